@@ -1,0 +1,59 @@
+import { z } from "zod";
+
+export const BUCKETS = [
+  "present",
+  "pending",
+  "deadLettered",
+  "misplaced",
+  "byDesign",
+  "removed",
+  "lost",
+  "neverProduced",
+  "unknown",
+] as const;
+
+export const bucketSchema = z.enum(BUCKETS);
+export type Bucket = z.infer<typeof bucketSchema>;
+
+export const BUCKET_LABELS: Record<Bucket, string> = {
+  present: "present",
+  pending: "pending",
+  deadLettered: "dead-lettered",
+  misplaced: "misplaced",
+  byDesign: "no row by design",
+  removed: "removed",
+  lost: "lost",
+  neverProduced: "never produced",
+  unknown: "unknown",
+};
+
+export const countSchema = z.number().int().nonnegative();
+
+/** The buckets sum to `total`. `duplicates` counts surplus rows and stands apart, so it never cancels a loss. */
+export const accountingSchema = z.object({
+  total: countSchema,
+  present: countSchema,
+  pending: countSchema,
+  deadLettered: countSchema,
+  misplaced: countSchema,
+  byDesign: countSchema,
+  removed: countSchema,
+  lost: countSchema,
+  neverProduced: countSchema,
+  unknown: countSchema,
+  duplicates: countSchema,
+});
+export type Accounting = z.infer<typeof accountingSchema>;
+
+/** In order of precedence: a run gets the first that applies. */
+export const OUTCOMES = ["rows-missing", "cannot-tell", "delayed", "rows-wrong", "all-accounted-for"] as const;
+export const outcomeSchema = z.enum(OUTCOMES);
+export type Outcome = z.infer<typeof outcomeSchema>;
+
+export const OUTCOME_LABELS: Record<Outcome, string> = {
+  "rows-missing": "Rows missing",
+  "cannot-tell": "Cannot tell",
+  delayed: "Delayed",
+  "rows-wrong": "Rows wrong",
+  "all-accounted-for": "All accounted for",
+};

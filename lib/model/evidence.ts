@@ -1,0 +1,28 @@
+import { z } from "zod";
+import { countSchema } from "./accounting";
+import { instantSchema } from "./time";
+
+export const sourceSchema = z.enum(["kafka", "connect", "clickhouse", "upstream"]);
+export type Source = z.infer<typeof sourceSchema>;
+
+/** One recorded call, answered or failed. Secrets are gone before one of these exists. */
+export const evidenceSchema = z.object({
+  id: z.string(),
+  source: sourceSchema,
+  /** A short name, fit for a tab. */
+  title: z.string(),
+  /** What to paste to run the call again: SQL for ClickHouse, otherwise a shell command. */
+  text: z.string(),
+  startedAt: instantSchema,
+  durationMs: countSchema,
+  answeredBy: z.string(),
+  /** A reading of the present, such as a clock or a task's state: running it again gives other rows. */
+  live: z.boolean(),
+  error: z.string().nullable(),
+  columns: z.array(z.string()),
+  rows: z.array(z.array(z.string().nullable())),
+  /** How many rows came back. `rows` keeps only the first ones when `truncated`. */
+  rowCount: countSchema,
+  truncated: z.boolean(),
+});
+export type Evidence = z.infer<typeof evidenceSchema>;

@@ -1,0 +1,61 @@
+import { z } from "zod";
+import { bucketSchema, countSchema } from "./accounting";
+import { instantSchema } from "./time";
+
+/** Offsets pass 2^53, so they travel as text. */
+const offsetSchema = z.string().regex(/^\d+$/);
+
+const boundsShape = { firstOffset: offsetSchema, lastOffset: offsetSchema };
+
+/** Both ends are included. */
+export const rangeSchema = z.object({
+  topic: z.string(),
+  partition: countSchema,
+  ...boundsShape,
+  bucket: bucketSchema,
+});
+export type Range = z.infer<typeof rangeSchema>;
+
+/** What decided a range: ClickHouse's logs, a look-up of the ids, Kafka's own offsets and records, or nothing. */
+export const methodSchema = z.enum(["ledger", "identity", "kafka", "none"]);
+export type Method = z.infer<typeof methodSchema>;
+
+export const mapSegmentSchema = z.object({
+  ...boundsShape,
+  bucket: bucketSchema,
+  /** Fewer than the offsets spanned where markers or compaction holes lie between. */
+  records: countSchema,
+  duplicates: countSchema,
+  method: methodSchema,
+  /** One sentence on why the range is in its bucket. */
+  reason: z.string(),
+});
+export type MapSegment = z.infer<typeof mapSegmentSchema>;
+
+/** One partition's part of the window, in offset order. No segments means no records. */
+export const partitionMapSchema = z.object({
+  topic: z.string(),
+  partition: countSchema,
+  segments: z.array(mapSegmentSchema),
+  /** Why the partition could not be read, if it could not. */
+  problem: z.string().nullable(),
+});
+export type PartitionMap = z.infer<typeof partitionMapSchema>;
+
+/** A record kept with the run so that a range can show its content later. Long keys and values are cut. */
+export const recordPreviewSchema = z.object({
+  partition: countSchema,
+  offset: offsetSchema,
+  timestamp: instantSchema,
+  id: z.string().nullable(),
+  key: z.string().nullable(),
+  value: z.string().nullable(),
+});
+export type RecordPreview = z.infer<typeof recordPreviewSchema>;
+
+export const timeBinSchema = z.object({
+  from: instantSchema,
+  to: instantSchema,
+  counts: z.partialRecord(bucketSchema, countSchema),
+});
+export type TimeBin = z.infer<typeof timeBinSchema>;

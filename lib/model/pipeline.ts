@@ -1,0 +1,62 @@
+export interface KafkaConnection {
+  brokers: string[];
+}
+
+export interface ConnectConnection {
+  url: string;
+  username: string | null;
+  password: string | null;
+}
+
+export interface ClickHouseConnection {
+  url: string;
+  username: string;
+  password: string;
+  cluster: string | null;
+}
+
+/** A value in a record and the column that it ends up in. */
+export interface FieldMapping {
+  from: "key" | "value";
+  /** A dotted path into the JSON. Null only with `from: "key"`, for the whole key. */
+  field: string | null;
+  column: string;
+}
+
+export interface Limits {
+  /** For each call to a source. */
+  callTimeoutMs: number;
+  runTimeoutMs: number;
+  /** The most records that one run reads from Kafka. */
+  maxRecords: number;
+  /** Up to this size a window is checked record by record. Above it, what the ledger vouches for is sampled. */
+  fullCheckRecords: number;
+  /** How long a record may wait for its row and still count as in normal flight. */
+  stalledAfterMs: number;
+}
+
+export const DEFAULT_LIMITS: Limits = {
+  callTimeoutMs: 20_000,
+  runTimeoutMs: 600_000,
+  maxRecords: 1_000_000,
+  fullCheckRecords: 50_000,
+  stalledAfterMs: 120_000,
+};
+
+/** A validated pipeline with its connections filled in. A null topic, database or table is found from the connector. */
+export interface Pipeline {
+  id: string;
+  timezone: string;
+  kafka: { connection: KafkaConnection; topic: string | null };
+  /** At least one of `connect` and `group` is set. `group` and `dlq` override what the connector says. */
+  consumer: {
+    connect: { connection: ConnectConnection; connector: string } | null;
+    group: string | null;
+    dlq: string | null;
+  };
+  sink: { connection: ClickHouseConnection; database: string | null; table: string | null };
+  /** Together the parts identify one record. */
+  identity: FieldMapping[] | null;
+  eventTime: FieldMapping | null;
+  limits: Limits;
+}

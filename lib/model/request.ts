@@ -1,0 +1,12 @@
+import type { Pipeline } from "./pipeline";
+import type { Window } from "./time";
+
+/** What upstream says it produced in the window. Each id has one value for each part of the pipeline's identity. */
+export type UpstreamClaim = { kind: "count"; count: number } | { kind: "ids"; ids: string[][] };
+
+export interface RunRequest {
+  id: string;
+  pipeline: Pipeline;
+  window: Window;
+  upstream: UpstreamClaim | null;
+}

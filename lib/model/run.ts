@@ -1,0 +1,73 @@
+import { z } from "zod";
+import { accountingSchema, countSchema, outcomeSchema } from "./accounting";
+import { evidenceSchema } from "./evidence";
+import { partitionMapSchema, rangeSchema, recordPreviewSchema, timeBinSchema } from "./offset-map";
+import { stageIdSchema, stageSchema } from "./stage";
+import { instantSchema, windowSchema } from "./time";
+
+export const verdictSchema = z.object({
+  /** The answer in one plain sentence. */
+  headline: z.string(),
+  detail: z.string(),
+  /** The stage to look at first. */
+  stage: stageIdSchema.nullable(),
+});
+export type Verdict = z.infer<typeof verdictSchema>;
+
+/** Counts lost and dead-lettered records. `until` is null when nothing is due to expire, or retention is unknown. */
+export const recoverySchema = z.object({
+  recoverable: countSchema,
+  unrecoverable: countSchema,
+  until: instantSchema.nullable(),
+});
+export type Recovery = z.infer<typeof recoverySchema>;
+
+export const coverageSchema = z.object({
+  /** Records called written on the word of ClickHouse's logs alone. */
+  byLedger: countSchema,
+  /** Records whose id was looked up in the table. */
+  byIdentity: countSchema,
+  /** True when ids were looked up for only a spread of the records that the ledger vouches for. */
+  sampled: z.boolean(),
+  /** The same in a sentence. */
+  summary: z.string(),
+});
+export type Coverage = z.infer<typeof coverageSchema>;
+
+export const diagnosisSchema = z.object({
+  outcome: outcomeSchema,
+  verdict: verdictSchema,
+  accounting: accountingSchema.nullable(),
+  /** Every range that is not present, with neighbours of one kind merged. */
+  ranges: z.array(rangeSchema),
+  recovery: recoverySchema.nullable(),
+  coverage: coverageSchema,
+  stages: z.array(stageSchema),
+  offsetMap: z.array(partitionMapSchema),
+  timeline: z.array(timeBinSchema),
+});
+export type Diagnosis = z.infer<typeof diagnosisSchema>;
+
+/** A finished run: what `investigate --json` prints and the HTTP API returns. */
+export const runSchema = z.object({
+  schemaVersion: z.literal(1),
+  id: z.string(),
+  pipeline: z.string(),
+  window: windowSchema,
+  /** The pipeline's time zone, in which the run's sentences give their times. */
+  timezone: z.string(),
+  startedAt: instantSchema,
+  finishedAt: instantSchema,
+  ...diagnosisSchema.shape,
+  records: z.array(recordPreviewSchema),
+  evidence: z.array(evidenceSchema),
+});
+export type Run = z.infer<typeof runSchema>;
+
+/** Written once. `scope` and `facts` are plain JSON: what the diagnosis was computed from. */
+export interface Snapshot {
+  formatVersion: 1;
+  run: Run;
+  scope: unknown;
+  facts: unknown;
+}

@@ -1,0 +1,54 @@
+import { z } from "zod";
+
+export const stageIdSchema = z.enum(["upstream", "kafka", "connector", "consumer", "offsets", "insert", "partition"]);
+export type StageId = z.infer<typeof stageIdSchema>;
+
+export const STAGE_LABELS: Record<StageId, { name: string; question: string }> = {
+  upstream: { name: "Upstream", question: "Did everything that was produced reach the topic?" },
+  kafka: { name: "Kafka", question: "Are the partitions led and in sync, and is the window still retained?" },
+  connector: { name: "Connector", question: "Is it running, and where do its failed batches go?" },
+  consumer: { name: "Consumer", question: "Is it running, and did it pass over any record?" },
+  offsets: { name: "Offsets", question: "Is the consumer group keeping up?" },
+  insert: { name: "Insert", question: "Was each batch really written?" },
+  partition: { name: "Partition", question: "Are the rows where people look for them, and still there?" },
+};
+
+export const statusSchema = z.enum(["ok", "warning", "failing", "unknown", "skipped"]);
+export type Status = z.infer<typeof statusSchema>;
+
+export const STATUS_LABELS: Record<Status, string> = {
+  ok: "Clear",
+  warning: "Warning",
+  failing: "Failing",
+  unknown: "Unknown",
+  skipped: "Skipped",
+};
+
+export const findingSchema = z.object({
+  /** A stable id, such as `connector.task-failed`. */
+  rule: z.string(),
+  /** What the finding does to its stage. `info` leaves it clear. */
+  effect: z.enum(["failing", "unknown", "warning", "info"]),
+  /** Null where the finding claims nothing, as when evidence is missing. */
+  certainty: z.enum(["proven", "inferred"]).nullable(),
+  /** Whether it speaks of what happened in the window, or of the state when the run was made. */
+  when: z.enum(["window", "now"]),
+  summary: z.string(),
+  detail: z.string(),
+  nextStep: z.string().nullable(),
+  evidence: z.array(z.string()),
+});
+export type Finding = z.infer<typeof findingSchema>;
+
+export const stageSchema = z.object({
+  id: stageIdSchema,
+  status: statusSchema,
+  /** Two short lines for the stage's card in the chain. */
+  headline: z.string(),
+  note: z.string(),
+  /** The gravest first. */
+  findings: z.array(findingSchema),
+  /** Every call that the stage rests on, those of the first finding first. */
+  evidence: z.array(z.string()),
+});
+export type Stage = z.infer<typeof stageSchema>;
