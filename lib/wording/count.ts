@@ -1,0 +1,25 @@
+export function formatCount(count: number | bigint): string {
+  return count.toLocaleString("en-US");
+}
+
+/** `plural(3, "batch", "batches")` gives "3 batches". */
+export function plural(count: number, one: string, many: string = `${one}s`): string {
+  return `${formatCount(count)} ${count === 1 ? one : many}`;
+}
+
+/** Picks the verb or pronoun that agrees with a count. */
+export function agree(count: number, one: string, many: string): string {
+  return count === 1 ? one : many;
+}
+
+/** "a, b and c", or "a, b, c and 4 more" past `most`. */
+export function listed(items: readonly (string | number)[], most = 8): string {
+  const shown = items.slice(0, most).map(String);
+  if (items.length > most) return `${shown.join(", ")} and ${formatCount(items.length - most)} more`;
+  const last = shown.pop() ?? "";
+  return shown.length === 0 ? last : `${shown.join(", ")} and ${last}`;
+}
+
+export function clip(text: string, mostCharacters: number): string {
+  return text.length <= mostCharacters ? text : `${text.slice(0, mostCharacters - 1)}…`;
+}
