@@ -1,0 +1,17 @@
+/** Something a person typed or uploaded cannot be read with certainty. The message gives the reason and the fix. */
+export class InputError extends Error {
+  override name = "InputError";
+
+  /** `field` is set only by a parser that reads several fields. */
+  constructor(
+    message: string,
+    readonly field: string | null = null,
+  ) {
+    super(message);
+  }
+}
+
+/** A value as a message shows it: in quotes, on one line, and short. */
+export function quote(value: string): string {
+  return JSON.stringify(value.length > 60 ? `${value.slice(0, 60)}…` : value);
+}

@@ -1,0 +1,56 @@
+import path from "node:path";
+import { type Config, EMPTY_CONFIG, loadConfig } from "@/lib/config/load";
+import { ConfigError } from "@/lib/config/mistake";
+import { investigate } from "@/lib/investigation/investigate";
+import type { Progress } from "@/lib/model/progress";
+import type { RunRequest } from "@/lib/model/request";
+import type { Snapshot } from "@/lib/model/run";
+import { StoreError } from "@/lib/store/errors";
+import { openStore, type Store } from "@/lib/store/store";
+import { ServiceError } from "./errors";
+
+export type Investigator = (
+  request: RunRequest,
+  hooks: { signal: AbortSignal; onProgress: (progress: Progress) => void },
+) => Promise<Snapshot>;
+
+export interface ServiceContext {
+  config: Config;
+  store: Store;
+  investigate: Investigator;
+  /** The runs that this process is making, by id. */
+  active: Map<string, { controller: AbortController; done: Promise<unknown> }>;
+}
+
+export interface ContextOptions {
+  /** With none there are no configured pipelines, and stored runs still show. */
+  configFile?: string | null;
+  /** Defaults to ROWTRACE_DATA_DIR, then to `.rowtrace` in the working directory. */
+  dataDir?: string | null;
+}
+
+export async function openContext({ configFile, dataDir }: ContextOptions): Promise<ServiceContext> {
+  try {
+    const config = configFile ? await loadConfig(configFile, process.env) : EMPTY_CONFIG;
+    const directory = dataDir || process.env.ROWTRACE_DATA_DIR || ".rowtrace";
+    const store = await openStore(path.resolve(/* turbopackIgnore: true */ directory));
+    return { config, store, investigate, active: new Map() };
+  } catch (error) {
+    if (error instanceof ConfigError) throw new ServiceError("invalid", error.message, "configFile");
+    if (error instanceof StoreError) throw new ServiceError("invalid", error.message, "dataDir");
+    throw error;
+  }
+}
+
+const SHARED = Symbol.for("rowtrace.serverContext");
+
+/** The one context of a server process. It lives on `globalThis` because Next bundles each route apart. */
+export function serverContext(): Promise<ServiceContext> {
+  const holder = globalThis as { [SHARED]?: Promise<ServiceContext> };
+  holder[SHARED] ??= openContext({ configFile: process.env.ROWTRACE_CONFIG }).catch((error: unknown) => {
+    // Forget a failure, so that the next request sees a mended config.
+    holder[SHARED] = undefined;
+    throw error;
+  });
+  return holder[SHARED];
+}

@@ -1,0 +1,23 @@
+export type ServiceErrorCode = "invalid" | "not-found" | "conflict" | "busy";
+
+// Next bundles each route apart, so one process holds several copies of this class and `instanceof` would miss.
+const BRAND = Symbol.for("rowtrace.ServiceError");
+
+/** A refusal that the person can act on. Its message is safe to show. Anything else thrown is a fault in Rowtrace. */
+export class ServiceError extends Error {
+  readonly [BRAND] = true;
+  readonly code: ServiceErrorCode;
+  /** The input field at fault, if one is. */
+  readonly field: string | null;
+
+  constructor(code: ServiceErrorCode, message: string, field: string | null = null) {
+    super(message);
+    this.name = "ServiceError";
+    this.code = code;
+    this.field = field;
+  }
+}
+
+export function isServiceError(error: unknown): error is ServiceError {
+  return typeof error === "object" && error !== null && BRAND in error;
+}

@@ -1,0 +1,10 @@
+import { encodeRecording } from "@/lib/store/recording";
+import type { ServiceContext } from "./context";
+import { ServiceError } from "./errors";
+
+/** A finished run's whole snapshot, in the form that `importRecording` takes. */
+export async function exportRecording(ctx: ServiceContext, id: string): Promise<Uint8Array> {
+  const snapshot = await ctx.store.runs.snapshot(id);
+  if (!snapshot) throw new ServiceError("not-found", `There is no finished run "${id}".`);
+  return encodeRecording(snapshot);
+}

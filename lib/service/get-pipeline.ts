@@ -1,0 +1,32 @@
+import type { PipelineSummary } from "@/lib/model/run-state";
+import type { ServiceContext } from "./context";
+import { ServiceError } from "./errors";
+
+export async function getPipeline(ctx: ServiceContext, id: string): Promise<PipelineSummary> {
+  const [latest = null] = await ctx.store.runs.list({ pipeline: id, limit: 1 });
+  const pipeline = ctx.config.pipelines.get(id);
+  if (pipeline) {
+    const { database, table } = pipeline.sink;
+    return {
+      id,
+      timezone: pipeline.timezone,
+      configured: true,
+      topic: pipeline.kafka.topic,
+      consumer: pipeline.consumer.connect?.connector ?? pipeline.consumer.group,
+      table: database && table ? `${database}.${table}` : table,
+      hasIdentity: pipeline.identity !== null,
+      latest,
+    };
+  }
+  if (!latest) throw new ServiceError("not-found", `There is no pipeline "${id}".`);
+  return {
+    id,
+    timezone: latest.timezone,
+    configured: false,
+    topic: null,
+    consumer: null,
+    table: null,
+    hasIdentity: false,
+    latest,
+  };
+}

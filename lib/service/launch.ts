@@ -1,0 +1,90 @@
+import type { Progress } from "@/lib/model/progress";
+import type { RunRequest } from "@/lib/model/request";
+import type { RunHeader, RunState } from "@/lib/model/run-state";
+import { newRunId } from "@/lib/store/run-id";
+import type { ServiceContext } from "./context";
+import { ServiceError } from "./errors";
+import { getRun } from "./get-run";
+import { MAX_ACTIVE_RUNS } from "./limits";
+
+const HEARTBEAT_MS = 500;
+
+export interface RunOptions {
+  onProgress?: (progress: Progress) => void;
+}
+
+export interface StartedRun {
+  id: string;
+  /** How the run ended. It never rejects. */
+  done: Promise<RunState>;
+}
+
+/** Stores a run as running and carries it out in the background. */
+export async function launch(
+  ctx: ServiceContext,
+  plan: Omit<RunRequest, "id">,
+  options: RunOptions,
+): Promise<StartedRun> {
+  if (ctx.active.size >= MAX_ACTIVE_RUNS) {
+    throw new ServiceError("busy", `${MAX_ACTIVE_RUNS} runs are under way. Wait for one to end, or cancel one.`);
+  }
+  const id = newRunId();
+  const header: RunHeader = {
+    id,
+    pipeline: plan.pipeline.id,
+    window: plan.window,
+    timezone: plan.pipeline.timezone,
+    startedAt: new Date().toISOString(),
+    recorded: false,
+  };
+  const controller = new AbortController();
+  const stored = ctx.store.runs.begin(header, plan.upstream);
+  const done = stored
+    .then(() => carryOut(ctx, { id, ...plan }, controller, options))
+    .then(() => getRun(ctx, id))
+    // Only the store can fail here, so the failure cannot be stored.
+    .catch((error: unknown): RunState => ({ ...header, status: "failed", progress: null, error: describe(error) }))
+    .finally(() => ctx.active.delete(id));
+  // The slot is taken before the first await, or requests that arrive together would all pass the check above.
+  ctx.active.set(id, { controller, done });
+  await stored;
+  return { id, done };
+}
+
+async function carryOut(
+  ctx: ServiceContext,
+  request: RunRequest,
+  controller: AbortController,
+  options: RunOptions,
+): Promise<void> {
+  const { runs } = ctx.store;
+  let latest: Progress | null = null;
+  const beat = () => {
+    runs.heartbeat(request.id, latest).then(
+      (stillWanted) => {
+        if (!stillWanted) controller.abort();
+      },
+      // A busy store must not end the run. The next beat tries again, and a store that stays broken fails the finish.
+      () => undefined,
+    );
+  };
+  const timer = setInterval(beat, HEARTBEAT_MS);
+  const onProgress = (progress: Progress) => {
+    const isNewStep = progress.stepsDone !== latest?.stepsDone;
+    latest = progress;
+    if (isNewStep) beat();
+    options.onProgress?.(progress);
+  };
+  try {
+    await runs.finish(request.id, await ctx.investigate(request, { signal: controller.signal, onProgress }));
+  } catch (error) {
+    // Whoever aborts a run has stored why, and then this changes nothing.
+    await runs.stop(request.id, "failed", describe(error));
+  } finally {
+    clearInterval(timer);
+  }
+}
+
+function describe(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,24 @@
+import type { ServiceContext } from "./context";
+import { ServiceError } from "./errors";
+import { launch, type RunOptions, type StartedRun } from "./launch";
+
+/** Starts a new run with the pipeline, window and upstream claim of an earlier one. */
+export async function rerun(ctx: ServiceContext, id: string, options: RunOptions = {}): Promise<StartedRun> {
+  const earlier = await ctx.store.runs.summary(id);
+  if (!earlier) throw new ServiceError("not-found", `There is no run "${id}".`);
+  if (earlier.recorded) {
+    throw new ServiceError("conflict", "This run was recorded on other servers, so it cannot be run again here.");
+  }
+  const pipeline = ctx.config.pipelines.get(earlier.pipeline);
+  if (!pipeline) {
+    throw new ServiceError("conflict", `The pipeline "${earlier.pipeline}" is not in the config. Add it to run again.`);
+  }
+  const upstream = await ctx.store.runs.claim(id);
+  if (upstream?.kind === "ids" && upstream.ids[0]?.length !== pipeline.identity?.length) {
+    throw new ServiceError(
+      "conflict",
+      "The pipeline's identity has changed, so this run's ids no longer fit it. Start a new run with new ids.",
+    );
+  }
+  return launch(ctx, { pipeline, window: earlier.window, upstream }, options);
+}

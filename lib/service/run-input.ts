@@ -1,0 +1,86 @@
+import { z } from "zod";
+import type { Config } from "@/lib/config/load";
+import { parseCount } from "@/lib/input/count";
+import { InputError } from "@/lib/input/errors";
+import { parseIds } from "@/lib/input/ids/parse-ids";
+import { parseTimezone } from "@/lib/input/timezone";
+import { parseWindow } from "@/lib/input/window";
+import type { Pipeline } from "@/lib/model/pipeline";
+import type { RunRequest, UpstreamClaim } from "@/lib/model/request";
+import { ServiceError } from "./errors";
+
+// A form sends the fields that were left blank, too.
+const blankAsAbsent = (value: string | null | undefined) => (value?.trim() ? value : undefined);
+const typed = z.string("Give this as text.").max(200, "This is too long.").nullish().transform(blankAsAbsent);
+
+const runInputSchema = z.strictObject(
+  {
+    pipeline: z.string("Name a pipeline.").min(1, "Name a pipeline.").max(200, "This is too long."),
+    from: typed,
+    to: typed,
+    last: typed,
+    timezone: typed,
+    count: z.preprocess((value) => (typeof value === "number" ? String(value) : value), typed).optional(),
+    ids: z.string("Give the ids as text, one a line.").nullish().transform(blankAsAbsent),
+    idsFile: z.custom<Uint8Array>((value) => ArrayBuffer.isView(value), "Give the ids as a file.").nullish(),
+    idColumn: typed,
+  },
+  {
+    error: (issue) =>
+      issue.code === "unrecognized_keys"
+        ? `A run takes no "${issue.keys.join('" or "')}".`
+        : "Give a pipeline and a window.",
+  },
+);
+type RunInput = z.output<typeof runInputSchema>;
+
+export function parseRunInput(config: Config, raw: unknown, now: Date): Omit<RunRequest, "id"> {
+  const parsed = runInputSchema.safeParse(raw);
+  if (!parsed.success) {
+    const [issue] = parsed.error.issues;
+    throw new ServiceError("invalid", issue?.message ?? "This is not a run.", issue?.path[0]?.toString() ?? null);
+  }
+  const input = parsed.data;
+  const pipeline = findPipeline(config, input.pipeline);
+  const { timezone } = input;
+  const zone = timezone ? blame("timezone", () => parseTimezone(timezone)) : pipeline.timezone;
+  const window = blame("last", () => parseWindow(input, zone, now));
+  return { pipeline, window, upstream: parseClaim(pipeline, input) };
+}
+
+function findPipeline(config: Config, id: string): Pipeline {
+  const pipeline = config.pipelines.get(id);
+  if (pipeline) return pipeline;
+  const known = [...config.pipelines.keys()].join(", ") || "none";
+  throw new ServiceError("not-found", `There is no pipeline "${id}" in the config. It has: ${known}.`, "pipeline");
+}
+
+function parseClaim({ id, identity }: Pipeline, { count, ids, idsFile, idColumn }: RunInput): UpstreamClaim | null {
+  const source = idsFile ?? ids;
+  if (source === undefined) {
+    if (idColumn) throw new ServiceError("invalid", "An id column is named, but no ids are given.", "idColumn");
+    return count ? { kind: "count", count: blame("count", () => parseCount(count)) } : null;
+  }
+  if (idsFile && ids) throw new ServiceError("invalid", "Give pasted ids or a file of ids, not both.", "ids");
+  if (count) throw new ServiceError("invalid", "Give a count or ids, not both. The ids are counted.", "count");
+  const field = idsFile ? "idsFile" : "ids";
+  if (!identity) {
+    throw new ServiceError(
+      "invalid",
+      `The pipeline "${id}" has no identity, so its records cannot be matched with ids. ` +
+        "Add one to the config, such as identity: { field: id, column: id }, or give a count instead.",
+      field,
+    );
+  }
+  return { kind: "ids", ids: blame(field, () => parseIds(source, identity, idColumn)) };
+}
+
+/** Lays a parser's refusal at `field`, unless the parser names a field itself. */
+function blame<T>(field: string, parse: () => T): T {
+  try {
+    return parse();
+  } catch (error) {
+    if (error instanceof InputError) throw new ServiceError("invalid", error.message, error.field ?? field);
+    throw error;
+  }
+}

@@ -1,0 +1,125 @@
+import type { Kysely } from "kysely";
+import type { Progress } from "@/lib/model/progress";
+import type { UpstreamClaim } from "@/lib/model/request";
+import type { Run, Snapshot } from "@/lib/model/run";
+import type { RunHeader, RunState, RunStatus, RunSummary } from "@/lib/model/run-state";
+import { pack, unpack } from "./packed-json";
+import { finishedColumns, headerOf, newRow, statusOf, summaryOf } from "./run-rows";
+import type { RunRow, Tables } from "./tables";
+
+/** A run leaves `running` once. Of a finish and a cancel that race, the first holds and the other changes nothing. */
+export class RunStore {
+  constructor(private readonly db: Kysely<Tables>) {}
+
+  async begin(header: RunHeader, upstream: UpstreamClaim | null): Promise<void> {
+    const claim = upstream && (await pack(upstream));
+    await this.db.transaction().execute(async (tx) => {
+      await tx.insertInto("runs").values(newRow(header)).execute();
+      if (claim) await tx.insertInto("run_claims").values({ run_id: header.id, claim }).execute();
+    });
+  }
+
+  /** False once the run has ended, as when another process cancelled it. */
+  heartbeat(id: string, progress: Progress | null): Promise<boolean> {
+    return updateRunning(this.db, id, { progress: progress && JSON.stringify(progress) });
+  }
+
+  async stop(id: string, status: Exclude<RunStatus, "running" | "finished">, error?: string): Promise<void> {
+    await updateRunning(this.db, id, { status, error: error ?? null });
+  }
+
+  async finish(id: string, snapshot: Snapshot): Promise<void> {
+    const row = await snapshotRow(id, snapshot);
+    await this.db.transaction().execute(async (tx) => {
+      if (await updateRunning(tx, id, finishedColumns(snapshot.run))) {
+        await tx.insertInto("run_snapshots").values(row).execute();
+      }
+    });
+  }
+
+  /** False when a run with that id is already stored. */
+  async addRecorded(snapshot: Snapshot): Promise<boolean> {
+    const { run } = snapshot;
+    const row = await snapshotRow(run.id, snapshot);
+    return this.db.transaction().execute(async (tx) => {
+      const added = await tx
+        .insertInto("runs")
+        .values({ ...newRow({ ...run, recorded: true }), ...finishedColumns(run) })
+        .onConflict((conflict) => conflict.column("id").doNothing())
+        .returning("id")
+        .executeTakeFirst();
+      if (added) await tx.insertInto("run_snapshots").values(row).execute();
+      return added !== undefined;
+    });
+  }
+
+  async summary(id: string): Promise<RunSummary | null> {
+    const row = await this.row(id);
+    return row ? summaryOf(row) : null;
+  }
+
+  async state(id: string): Promise<RunState | null> {
+    const row = await this.row(id);
+    if (!row) return null;
+    const status = statusOf(row);
+    if (status !== "finished") {
+      const progress = row.progress === null ? null : (JSON.parse(row.progress) as Progress);
+      return { ...headerOf(row), status, progress, error: row.error };
+    }
+    const { run } = await this.db
+      .selectFrom("run_snapshots")
+      .select("run")
+      .where("run_id", "=", id)
+      .executeTakeFirstOrThrow();
+    return { ...headerOf(row), status, run: JSON.parse(run) as Run };
+  }
+
+  async snapshot(id: string): Promise<Snapshot | null> {
+    const row = await this.db.selectFrom("run_snapshots").selectAll().where("run_id", "=", id).executeTakeFirst();
+    if (!row) return null;
+    const { scope, facts } = (await unpack(row.basis)) as Pick<Snapshot, "scope" | "facts">;
+    const formatVersion = row.format_version as Snapshot["formatVersion"];
+    return { formatVersion, run: JSON.parse(row.run) as Run, scope, facts };
+  }
+
+  async claim(id: string): Promise<UpstreamClaim | null> {
+    const row = await this.db.selectFrom("run_claims").select("claim").where("run_id", "=", id).executeTakeFirst();
+    return row ? ((await unpack(row.claim)) as UpstreamClaim) : null;
+  }
+
+  /** Newest first. */
+  async list(filter: { pipeline?: string; limit: number; before?: RunHeader }): Promise<RunSummary[]> {
+    const { pipeline, limit, before } = filter;
+    let query = this.db.selectFrom("runs").selectAll();
+    if (pipeline !== undefined) query = query.where("pipeline", "=", pipeline);
+    if (before) {
+      query = query.where((eb) => eb(eb.refTuple("started_at", "id"), "<", eb.tuple(before.startedAt, before.id)));
+    }
+    const rows = await query.orderBy("started_at", "desc").orderBy("id", "desc").limit(limit).execute();
+    return rows.map(summaryOf);
+  }
+
+  async pipelineIds(): Promise<string[]> {
+    const rows = await this.db.selectFrom("runs").select("pipeline").distinct().orderBy("pipeline").execute();
+    return rows.map((row) => row.pipeline);
+  }
+
+  private row(id: string): Promise<RunRow | undefined> {
+    return this.db.selectFrom("runs").selectAll().where("id", "=", id).executeTakeFirst();
+  }
+}
+
+async function updateRunning(db: Kysely<Tables>, id: string, columns: Partial<RunRow>): Promise<boolean> {
+  const { numUpdatedRows } = await db
+    .updateTable("runs")
+    .set({ updated_at: new Date().toISOString(), ...columns })
+    .where("id", "=", id)
+    .where("status", "=", "running")
+    .executeTakeFirstOrThrow();
+  return numUpdatedRows > 0n;
+}
+
+async function snapshotRow(id: string, snapshot: Snapshot): Promise<Tables["run_snapshots"]> {
+  const { formatVersion, run, scope, facts } = snapshot;
+  return { run_id: id, format_version: formatVersion, run: JSON.stringify(run), basis: await pack({ scope, facts }) };
+}
