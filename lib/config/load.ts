@@ -1,0 +1,58 @@
+import { createReadStream } from "node:fs";
+import { buffer } from "node:stream/consumers";
+import { decodeText } from "@/lib/input/text";
+import type { Pipeline } from "@/lib/model/pipeline";
+import { readDocument } from "./document";
+import { explainIssues } from "./issues";
+import { ConfigError, configError, formatPath, type KeyPath } from "./mistake";
+import { buildPipelines } from "./pipelines";
+import { checkRelations } from "./relations";
+import { fileSchema } from "./schema";
+import type { Environment } from "./variables";
+
+const MAX_BYTES = 1024 * 1024;
+
+export interface Config {
+  pipelines: ReadonlyMap<string, Pipeline>;
+}
+
+export const EMPTY_CONFIG: Config = { pipelines: new Map() };
+
+export async function loadConfig(file: string, env: Environment): Promise<Config> {
+  // `end` is included, so this reads one byte more than is allowed, and a pipe or a huge file no further.
+  const bytes = await buffer(createReadStream(file, { end: MAX_BYTES })).catch((error: unknown) => {
+    throw new ConfigError(`${file}: ${whyUnreadable(error as NodeJS.ErrnoException)}`);
+  });
+  if (bytes.length > MAX_BYTES) throw new ConfigError(`${file}: This is over 1 MB. Check that it is the config file.`);
+  const text = decodeText(bytes);
+  if (text === null) throw new ConfigError(`${file}: This is not a text file. Check that it is the config file.`);
+  return parseConfig(text, file, env);
+}
+
+/** Throws a `ConfigError` that lists every mistake. */
+export function parseConfig(text: string, file: string, env: Environment): Config {
+  const document = readDocument(text, env);
+  if (!document.readable) throw configError(file, document.mistakes);
+
+  const parsed = fileSchema.safeParse(document.value);
+  const issues = explainIssues(parsed.error?.issues ?? [], document.value);
+  // One slip gets one line: an unset variable is not also a bad URL, nor a misspelt key also a missing one.
+  const explained = [...document.mistakes.map(({ path }) => path), ...issues.map(({ meant }) => meant)];
+  const isExplained = (path: KeyPath) => explained.some((other) => other && formatPath(other) === formatPath(path));
+  const mistakes = [
+    ...document.mistakes,
+    ...[...issues, ...checkRelations(document.value)]
+      .filter(({ path }) => !isExplained(path))
+      .map(({ path, text }) => ({ path, text, line: document.lineOf(path) })),
+  ];
+  if (!parsed.success || mistakes.length > 0) throw configError(file, mistakes);
+  return { pipelines: buildPipelines(parsed.data) };
+}
+
+function whyUnreadable({ code }: NodeJS.ErrnoException): string {
+  if (code === "ENOENT") {
+    return "There is no such file. Write one as docs/configuration.md shows, or name another with --config.";
+  }
+  if (code === "EISDIR") return "This is a folder. Name the config file in it.";
+  return `This file cannot be read (${code ?? "unknown error"}). Check its path and permissions.`;
+}

@@ -1,0 +1,79 @@
+import { closest } from "./closest";
+import type { KeyPath, Mistake } from "./mistake";
+
+type Keys = Partial<Record<string, unknown>>;
+
+const KIND_OF_PART = { kafka: "kafka", consumer: "connect", sink: "clickhouse" };
+const PIPELINE_ID = /^[A-Za-z0-9][\w.-]{0,99}$/;
+
+/**
+ * The rules that span several keys. They read the file before validation, passing over whatever has the wrong shape,
+ * so that their mistakes come in the same report as the schema's.
+ */
+export function checkRelations(document: unknown): Mistake[] {
+  const connections = keysOf(keysOf(document)?.connections);
+  const pipelines = keysOf(keysOf(document)?.pipelines);
+  return [
+    ...Object.entries(connections ?? {}).flatMap(([name, entry]) => checkSignIn(name, keysOf(entry) ?? {})),
+    ...Object.entries(pipelines ?? {}).flatMap(([id, entry]) => {
+      const path = ["pipelines", id];
+      const pipeline = keysOf(entry) ?? {};
+      const badId = { path, text: "A pipeline's name takes up to 100 letters, digits, dots, dashes and underscores." };
+      return [
+        ...(PIPELINE_ID.test(id) ? [] : [badId]),
+        ...(connections ? checkConnections(path, pipeline, connections) : []),
+        ...checkConsumer(path, pipeline),
+      ];
+    }),
+  ];
+}
+
+function keysOf(value: unknown): Keys | undefined {
+  return typeof value === "object" && value !== null && !Array.isArray(value) ? value : undefined;
+}
+
+function checkSignIn(name: string, { kind, username, password }: Keys): Mistake[] {
+  if (kind !== "connect" || password === undefined || username !== undefined) return [];
+  return [{ path: ["connections", name, "username"], text: "This is missing. A password needs a username." }];
+}
+
+function checkConnections(path: KeyPath, pipeline: Keys, connections: Keys): Mistake[] {
+  return Object.entries(KIND_OF_PART).flatMap(([part, kind]): Mistake[] => {
+    const name = keysOf(pipeline[part])?.connection;
+    if (typeof name !== "string") return [];
+    const at = [...path, part, "connection"];
+    const fitting = Object.keys(connections).filter((other) => keysOf(connections[other])?.kind === kind);
+    const fix = fitting.length > 0 ? `Use ${fitting.join(" or ")}.` : `Add one with kind: ${kind} under connections.`;
+    if (!Object.hasOwn(connections, name.trim())) {
+      const meant = closest(name, fitting);
+      return [{ path: at, text: `No connection has this name. ${meant ? `Did you mean "${meant}"?` : fix}` }];
+    }
+    const actual = Object.values(KIND_OF_PART).find((known) => known === keysOf(connections[name.trim()])?.kind);
+    if (actual === undefined || actual === kind) return [];
+    return [{ path: at, text: `This names a ${actual} connection, where a ${kind} one is needed. ${fix}` }];
+  });
+}
+
+function checkConsumer(path: KeyPath, pipeline: Keys): Mistake[] {
+  const consumer = keysOf(pipeline.consumer);
+  if (!consumer) return [];
+  const missing = (part: string, key: string, fix: string): Mistake[] => {
+    const keys = keysOf(pipeline[part]);
+    return keys && keys[key] === undefined ? [{ path: [...path, part, key], text: `This is missing. ${fix}` }] : [];
+  };
+  if (consumer.connector !== undefined) {
+    return missing("consumer", "connection", "Name the connect connection that runs this connector.");
+  }
+  if (consumer.connection !== undefined) {
+    return missing("consumer", "connector", "Name the connector, or remove connection and name only a group.");
+  }
+  if (consumer.group === undefined) {
+    return missing("consumer", "group", "Name the consumer group, or a connection and a connector.");
+  }
+  const why = "With no connector named it cannot be discovered.";
+  return [
+    ...missing("kafka", "topic", `${why} Add topic: orders`),
+    ...missing("sink", "database", `${why} Add database: shop`),
+    ...missing("sink", "table", `${why} Add table: orders`),
+  ];
+}

@@ -1,0 +1,99 @@
+import { z } from "zod";
+import type { FieldMapping } from "@/lib/model/pipeline";
+import { brokers, count, duration, expecting, httpUrl, secret, section, text, timezone } from "./values";
+
+const CONNECTION = 'events: { kind: kafka, brokers: ["127.0.0.1:9092"] }';
+
+const connection = z.discriminatedUnion(
+  "kind",
+  [
+    section(CONNECTION, { kind: z.literal("kafka"), brokers }),
+    section(CONNECTION, {
+      kind: z.literal("connect"),
+      url: httpUrl('url: "http://127.0.0.1:8083"'),
+      username: text("username: rowtrace").optional(),
+      password: secret.optional(),
+    }),
+    section(CONNECTION, {
+      kind: z.literal("clickhouse"),
+      url: httpUrl('url: "http://127.0.0.1:8123"'),
+      username: text("username: rowtrace").default("default"),
+      password: secret.default(""),
+      cluster: text("cluster: default").optional(),
+    }),
+  ],
+  { error: `A connection needs a kind, one of kafka, connect or clickhouse: ${CONNECTION}` },
+);
+export type ConnectionEntry = z.output<typeof connection>;
+
+function mapping(example: string) {
+  return section(example, {
+    field: text("field: order.id")
+      .regex(/^([^.]+(\.[^.]+)*)?$/, "This must be a name or a dotted path: field: order.id")
+      .optional(),
+    key: z.stringbool("This must be true or false.").optional(),
+    column: text("column: id").optional(),
+  }).transform(({ field, key, column }, ctx): FieldMapping => {
+    const target = column ?? field?.split(".").at(-1);
+    if (!field && !key) ctx.addIssue(`This needs a field, or key: true for the record's key: ${example}`);
+    else if (!target) ctx.addIssue("Name the column that holds the record's key: { key: true, column: id }");
+    else return { from: key ? "key" : "value", field: field ?? null, column: target };
+    return z.NEVER;
+  });
+}
+
+const IDENTITY = "identity: { field: id, column: id }";
+
+const identity = z.preprocess(
+  (value): unknown => (Array.isArray(value) ? value : [value]),
+  z
+    .array(mapping(IDENTITY))
+    .min(1, `This list is empty. Write ${IDENTITY}`)
+    .refine(
+      (parts) => new Set(parts.map((part) => part.column)).size === parts.length,
+      "Two parts name the same column. Give each part a column of its own.",
+    ),
+);
+
+const pipeline = section("the keys kafka, consumer and sink under it", {
+  timezone: timezone.default("UTC"),
+  kafka: section("kafka: { connection: events, topic: orders }", {
+    connection: text("connection: events"),
+    topic: text("topic: orders")
+      .regex(/^[\w.-]{0,249}$/, "This must be one topic's name: letters, digits, dots, dashes and underscores.")
+      .optional(),
+  }),
+  consumer: section("consumer: { connection: workers, connector: orders-sink }", {
+    connection: text("connection: workers").optional(),
+    connector: text("connector: orders-sink").optional(),
+    group: text("group: connect-orders-sink").optional(),
+    dlq: text("dlq: orders-dlq").optional(),
+  }),
+  sink: section("sink: { connection: warehouse, database: shop, table: orders }", {
+    connection: text("connection: warehouse"),
+    database: text("database: shop").optional(),
+    table: text("table: orders").optional(),
+  }),
+  identity: identity.optional(),
+  eventTime: mapping("eventTime: { field: ts, column: ts }").optional(),
+  limits: section("limits: { callTimeout: 20s }", {
+    callTimeout: duration("callTimeout: 20s").optional(),
+    runTimeout: duration("runTimeout: 10m").optional(),
+    maxRecords: count("maxRecords: 1000000")
+      .refine((records) => records > 0, "This must be above zero: maxRecords: 1000000")
+      .optional(),
+    fullCheckRecords: count("fullCheckRecords: 50000").optional(),
+    stalledAfter: duration("stalledAfter: 2m").optional(),
+  }).optional(),
+});
+export type PipelineEntry = z.output<typeof pipeline>;
+
+export const fileSchema = section("the keys connections and pipelines, as in docs/configuration.md", {
+  connections: z.record(z.string(), connection, {
+    error: expecting("a set of named connections", `connections: { ${CONNECTION} }`),
+  }),
+  pipelines: z.record(z.string(), pipeline, {
+    error: expecting("a set of named pipelines", "pipelines: { orders: { kafka: …, consumer: …, sink: … } }"),
+  }),
+});
+export type ConfigFile = z.output<typeof fileSchema>;

@@ -1,0 +1,96 @@
+import { z } from "zod";
+import { parseCount } from "@/lib/input/count";
+import { parseDurationMs } from "@/lib/input/duration";
+import { InputError } from "@/lib/input/errors";
+import { parseTimezone } from "@/lib/input/timezone";
+
+// The kinds of value in the file. No message here repeats a value, since any of them may come from a secret.
+
+/** The fix names the key, as in `topic: orders`, so that it can be pasted. */
+export function expecting(what: string, example: string): (issue: z.core.$ZodRawIssue) => string {
+  return ({ input }) => (input === undefined ? `This is missing. Add ${example}` : `This must be ${what}: ${example}`);
+}
+
+/** A set of keys. For an unknown key the issue's message lists the known ones, for `explainIssues` to choose from. */
+export function section<Shape extends z.ZodRawShape>(
+  example: string,
+  shape: Shape,
+): z.ZodObject<Shape, z.core.$strict> {
+  const wrongType = expecting("a set of keys", example);
+  return z.strictObject(shape, {
+    error: (issue) => (issue.code === "unrecognized_keys" ? Object.keys(shape).join(", ") : wrongType(issue)),
+  });
+}
+
+export function text(example: string): z.ZodString {
+  return z
+    .string({ error: expecting("a single value", example) })
+    .trim()
+    .min(1, `This is empty. Write ${example}`);
+}
+
+export const secret = z.string("This must be a single value. Put it in single quotes.");
+
+function parsed<T>(parse: (typed: string) => T, what: string, example: string): z.ZodType<T, string> {
+  return text(example).transform((typed, ctx) => {
+    try {
+      return parse(typed);
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      ctx.addIssue(`This must be ${what}: ${example}`);
+      return z.NEVER;
+    }
+  });
+}
+
+export const timezone = parsed(parseTimezone, "UTC or the name of a time zone", "timezone: Europe/Berlin");
+
+export function duration(example: string): z.ZodType<number, string> {
+  // Timers overflow at 24.8 days and then fire at once.
+  return parsed(parseDurationMs, "a duration with its unit", example).refine(
+    (ms) => ms <= 7 * 86_400_000,
+    `This can be at most 7d: ${example}`,
+  );
+}
+
+export function count(example: string): z.ZodType<number, string> {
+  return parsed(parseCount, "a whole number", example);
+}
+
+const HAS_CREDENTIALS = "This address has credentials in it. Take them out, and use the keys username and password.";
+
+export function httpUrl(example: string): z.ZodType<string, string> {
+  return text(example).transform((typed, ctx) => {
+    const url = URL.canParse(typed) ? new URL(typed) : null;
+    if (typed.includes("@") || /[?&](user|username|password)=/i.test(typed)) ctx.addIssue(HAS_CREDENTIALS);
+    else if (url?.protocol !== "http:" && url?.protocol !== "https:") {
+      ctx.addIssue(`This must be an address that starts with http:// or https://, as in ${example}`);
+    } else if (url.search || url.hash) ctx.addIssue(`This address can have no ? or # part. Write ${example}`);
+    else return url.href.replace(/[/?#]+$/, "");
+    return z.NEVER;
+  });
+}
+
+const BROKERS = 'brokers: ["127.0.0.1:9092"]';
+
+function isHostAndPort(address: string): boolean {
+  const port = Number(/^(?:[\w.-]+|\[[\da-f:.]+\]):(\d{1,5})$/i.exec(address)?.[1]);
+  return port >= 1 && port <= 65_535;
+}
+
+/** A list, or one text with commas as in Kafka's `bootstrap.servers`, which lets one variable hold them all. */
+export const brokers = z.preprocess(
+  (value) => (typeof value === "string" ? [value] : value),
+  z
+    .array(
+      text(BROKERS)
+        .transform((typed) => typed.split(",").map((address) => address.trim()))
+        .refine(
+          (addresses) => addresses.every(isHostAndPort),
+          `Each broker must be host:port, with no scheme or credentials: ${BROKERS}`,
+        ),
+      { error: expecting("a list", BROKERS) },
+    )
+    .min(1, `This list is empty. Write ${BROKERS}`)
+    .transform((lists) => lists.flat()),
+);

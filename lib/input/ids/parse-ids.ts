@@ -1,0 +1,26 @@
+import type { FieldMapping } from "@/lib/model/pipeline";
+import { InputError } from "../errors";
+import { decodeText, normaliseText } from "../text";
+import { wantedColumns } from "./columns";
+import { looksLikeJson, readJson } from "./json";
+import { MAX_ID_BYTES, MAX_IDS, tooManyRows } from "./limits";
+import { readTable } from "./table";
+import { checkUsable } from "./values";
+
+/** Distinct ids in the order given, each with one value for each part of the identity. Case is kept. */
+export function parseIds(source: string | Uint8Array, identity: FieldMapping[], idColumn?: string): string[][] {
+  if (source.length > MAX_ID_BYTES) {
+    throw new InputError(`The ids take more than ${MAX_ID_BYTES / 1024 / 1024} MB. Export only the id column.`);
+  }
+  const text = typeof source === "string" ? normaliseText(source) : decodeText(source);
+  if (text === null) throw new InputError("This is not a text file. Save a workbook as CSV, and unpack an archive.");
+
+  const wanted = wantedColumns(identity, idColumn);
+  const rows = looksLikeJson(text) ? readJson(text, wanted) : readTable(text, wanted);
+  for (const row of rows) checkUsable(row);
+
+  const distinct = new Map(rows.map(({ parts }) => [JSON.stringify(parts), parts]));
+  if (distinct.size === 0) throw new InputError("There are no ids in this. If none were produced, give a count of 0.");
+  if (distinct.size > MAX_IDS) throw tooManyRows();
+  return [...distinct.values()];
+}

@@ -1,0 +1,73 @@
+import { CsvError, parse } from "csv-parse/sync";
+import { InputError } from "../errors";
+import { hasColumns, type Wanted } from "./columns";
+import { MAX_ROWS, tooManyRows } from "./limits";
+
+export interface Row {
+  line: number;
+  cells: string[];
+}
+
+/** How far down a header is looked for. */
+export const HEAD_ROWS = 50;
+
+const DELIMITERS = ["\t", ";", ","];
+// The rules and row counts that psql and mysql print around a table.
+const DECORATION = /^\s*([-+=| ]{3,}|\(\d+ rows?\)|\d+ rows? in set.*)\s*$/;
+
+/** Splits delimited text into rows, leaving out those with nothing in them. */
+export function readRows(text: string, wanted: Wanted): Row[] {
+  // Excel reads the delimiter from a first line such as "sep=;".
+  const declared = /^"?sep=(.)"?\n/i.exec(text)?.[1];
+  const lines = text.split("\n").map((line, index) => ((declared && index === 0) || DECORATION.test(line) ? "" : line));
+  const head = lines.filter((line) => line.trim() !== "").slice(0, HEAD_ROWS);
+  const delimiter = declared ? [declared] : chooseDelimiter(head, wanted);
+
+  const rows: Row[] = [];
+  let line = 1;
+  try {
+    parse(lines.join("\n"), {
+      delimiter,
+      record_delimiter: "\n",
+      relax_column_count: true,
+      relax_quotes: true,
+      ltrim: true,
+      on_record: (record, { lines: lastLine }) => {
+        const cells = record.map(unwrap);
+        if (cells.some(Boolean)) rows.push({ line, cells });
+        if (rows.length > MAX_ROWS) throw tooManyRows();
+        line = lastLine + 1;
+        return null;
+      },
+    });
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+    throw new InputError(`Line ${line} has a quote that is not closed, or text after one. Mend or remove the quote.`);
+  }
+  return rows;
+}
+
+function chooseDelimiter(head: string[], wanted: Wanted): string[] {
+  const split = (line: string, delimiter: string) => line.replace(/"[^"]*"/g, mask(delimiter)).split(delimiter);
+  const splitsHeader = (delimiter: string) =>
+    head.some((line) => line.includes(delimiter) && hasColumns(split(line, delimiter).map(unwrap), wanted));
+  // A bar counts only with a header to vouch for it, since ids such as "tenant|7" are common.
+  const byHeader = [...DELIMITERS, "|"].find(splitsHeader);
+  if (byHeader) return [byHeader];
+  const byMajority = DELIMITERS.find(
+    (delimiter) => head.filter((line) => split(line, delimiter).length > 1).length * 2 > head.length,
+  );
+  // In a single column every delimiter still splits, so that a stray "2;3" is noticed instead of taken for one id.
+  return byMajority ? [byMajority] : DELIMITERS;
+}
+
+function mask(delimiter: string): (quoted: string) => string {
+  return (quoted) => quoted.replaceAll(delimiter, " ");
+}
+
+/** Takes off what protects a value: ="007" and '007 from spreadsheets, and the quotes of SQL and word processors. */
+function unwrap(cell: string): string {
+  const value = cell.replace(/[\u200B\u200E\u200F]/g, "").trim();
+  const inner = /^(?:=?"(.*)"|'(.*)'|[“‘](.*)[”’]|'(\d+))$/.exec(value);
+  return inner ? inner.slice(1).join("").trim() : value;
+}

@@ -1,0 +1,41 @@
+# Copy this to rowtrace.yaml and put in your own addresses. docs/configuration.md describes every key.
+
+connections:
+  events:
+    kind: kafka
+    brokers: ["127.0.0.1:9092"]
+  workers:
+    kind: connect
+    url: http://127.0.0.1:8083
+  warehouse:
+    kind: clickhouse
+    url: http://127.0.0.1:8123
+    username: rowtrace
+    password: ${CH_PASSWORD}
+    # With several nodes, name the cluster so that the logs of every node are read.
+    cluster: default
+
+pipelines:
+  orders:
+    # The zone in which people reckon this table's days.
+    timezone: UTC
+    kafka: { connection: events, topic: orders }
+    # The consumer group and the dead-letter topic are discovered from the connector.
+    consumer: { connection: workers, connector: orders-sink }
+    sink: { connection: warehouse, database: shop, table: orders }
+    # Optional. Lets Rowtrace look each record up in the table.
+    identity: { field: id, column: id }
+    # Optional. Lets it find rows that landed under the wrong day.
+    eventTime: { field: ts, column: ts }
+
+  # A consumer with no Connect REST API to ask.
+  payments:
+    timezone: Europe/Berlin
+    kafka: { connection: events, topic: payments }
+    consumer: { group: payments-loader, dlq: payments-dlq }
+    sink: { connection: warehouse, database: shop, table: payments }
+    identity:
+      - { key: true, column: account_id }
+      - { field: payment.number, column: payment_number }
+    limits:
+      stalledAfter: 10m
