@@ -1,0 +1,26 @@
+const STATUS_OF_CODE = {
+  invalid: 400,
+  forbidden: 403,
+  "not-found": 404,
+  conflict: 409,
+  "too-large": 413,
+  "unsupported-type": 415,
+  busy: 429,
+  internal: 500,
+} as const;
+
+export type ErrorCode = keyof typeof STATUS_OF_CODE;
+
+export function errorResponse(code: ErrorCode, message: string, field: string | null = null): Response {
+  return Response.json({ error: { code, message, field } }, { status: STATUS_OF_CODE[code] });
+}
+
+/** A request that could not be read, so that no service verb was called. */
+export class RequestError extends Error {
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+  ) {
+    super(message);
+  }
+}

@@ -1,0 +1,25 @@
+import { isServiceError } from "@/lib/service/errors";
+import { errorResponse, RequestError } from "./error-response";
+
+export interface IdRoute {
+  params: Promise<{ id: string }>;
+}
+
+/** Runs a route's body and gives whatever it throws the API's one error shape. */
+export async function respond(handle: () => Promise<Response>): Promise<Response> {
+  const response = await handle().catch(renderError);
+  response.headers.set("Cache-Control", "no-store");
+  return response;
+}
+
+export function runAccepted(id: string): Response {
+  return Response.json({ id }, { status: 202, headers: { Location: `/api/v1/runs/${encodeURIComponent(id)}` } });
+}
+
+function renderError(error: unknown): Response {
+  if (error instanceof RequestError) return errorResponse(error.code, error.message);
+  if (isServiceError(error)) return errorResponse(error.code, error.message, error.field);
+  // An unexpected message may name a path or an address, so it goes to the log only.
+  console.error(error);
+  return errorResponse("internal", "Rowtrace could not answer. The server's log says why.");
+}

@@ -1,0 +1,33 @@
+"use client";
+
+import { TriangleAlert } from "lucide-react";
+import type { ReactNode } from "react";
+import { Page } from "@/components/shell/page";
+import { Button } from "@/components/ui/button";
+import { Card } from "@/components/ui/card";
+import { EmptyState } from "@/components/ui/empty-state";
+
+export default function ErrorPage({ error }: { error: Error & { digest?: string } }): ReactNode {
+  const reload = (): void => {
+    window.location.reload();
+  };
+  return (
+    <Page trail={[{ label: "Error" }]}>
+      <Card>
+        <EmptyState
+          icon={TriangleAlert}
+          heading="h1"
+          title="This page could not be shown"
+          action={
+            <Button variant="primary" onClick={reload}>
+              Try again
+            </Button>
+          }
+        >
+          Check that <code>rowtrace serve</code> is still running.
+          {error.digest && ` Its output gives the cause, under the digest ${error.digest}.`}
+        </EmptyState>
+      </Card>
+    </Page>
+  );
+}

@@ -1,0 +1,37 @@
+import type { Metadata } from "next";
+import { cache, type ReactNode } from "react";
+import { orNotFound } from "@/app/_http/or-not-found";
+import type { IdRoute } from "@/app/_http/respond";
+import { PipelinePage } from "@/components/pipelines/pipeline-page";
+import { serverContext } from "@/lib/service/context";
+import { getPipeline } from "@/lib/service/get-pipeline";
+import { listRuns } from "@/lib/service/list-runs";
+
+const PAGE_SIZE = 20;
+
+interface Props extends IdRoute {
+  searchParams: Promise<{ before?: string | string[] }>;
+}
+
+const loadPipeline = cache(async (id: string) => orNotFound(getPipeline(await serverContext(), id)));
+
+export async function generateMetadata({ params }: Props): Promise<Metadata> {
+  return { title: (await loadPipeline((await params).id)).id };
+}
+
+export default async function Pipeline({ params, searchParams }: Props): Promise<ReactNode> {
+  const pipeline = await loadPipeline((await params).id);
+  const [before] = [(await searchParams).before].flat();
+  // One more than fits tells whether there is another page.
+  const runs = await orNotFound(
+    listRuns(await serverContext(), { pipeline: pipeline.id, before, limit: PAGE_SIZE + 1 }),
+  );
+  return (
+    <PipelinePage
+      pipeline={pipeline}
+      runs={runs.slice(0, PAGE_SIZE)}
+      olderCursor={runs.length > PAGE_SIZE ? (runs[PAGE_SIZE - 1]?.id ?? null) : null}
+      isFirstPage={before === undefined}
+    />
+  );
+}

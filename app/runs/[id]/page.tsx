@@ -1,0 +1,24 @@
+import type { Metadata } from "next";
+import { cache, type ReactNode } from "react";
+import { orNotFound } from "@/app/_http/or-not-found";
+import type { IdRoute } from "@/app/_http/respond";
+import { RUN_STATUS_LABELS } from "@/components/run/run-status";
+import { RunPage } from "@/components/run/run-page";
+import { OUTCOME_LABELS } from "@/lib/model/accounting";
+import { serverContext } from "@/lib/service/context";
+import { getPipeline } from "@/lib/service/get-pipeline";
+import { getRun } from "@/lib/service/get-run";
+
+const loadRun = cache(async (id: string) => orNotFound(getRun(await serverContext(), id)));
+
+export async function generateMetadata({ params }: IdRoute): Promise<Metadata> {
+  const state = await loadRun((await params).id);
+  const result = state.status === "finished" ? OUTCOME_LABELS[state.run.outcome] : RUN_STATUS_LABELS[state.status];
+  return { title: `${result} · ${state.pipeline}${state.recorded ? " (recorded)" : ""}` };
+}
+
+export default async function Run({ params }: IdRoute): Promise<ReactNode> {
+  const state = await loadRun((await params).id);
+  const pipeline = await getPipeline(await serverContext(), state.pipeline);
+  return <RunPage state={state} canRerun={pipeline.configured && !state.recorded} />;
+}

@@ -1,0 +1,49 @@
+import type { Progress } from "@/lib/model/progress";
+import type { RunStatus } from "@/lib/model/run-state";
+
+export class ApiError extends Error {
+  constructor(
+    message: string,
+    readonly field: string | null = null,
+  ) {
+    super(message);
+  }
+}
+
+export interface LiveStatus {
+  status: RunStatus;
+  progress: Progress | null;
+}
+
+interface Accepted {
+  id: string;
+}
+
+export function runJsonPath(id: string): string {
+  return `/api/v1/runs/${encodeURIComponent(id)}`;
+}
+
+export function startRun(form: FormData): Promise<Accepted> {
+  return call("/api/v1/runs", { method: "POST", body: form });
+}
+
+export function rerun(id: string): Promise<Accepted> {
+  return call(`${runJsonPath(id)}/rerun`, { method: "POST" });
+}
+
+export function cancelRun(id: string): Promise<Accepted> {
+  return call(`${runJsonPath(id)}/cancel`, { method: "POST" });
+}
+
+export function fetchStatus(id: string, signal: AbortSignal): Promise<LiveStatus> {
+  return call(`${runJsonPath(id)}/status`, { signal });
+}
+
+async function call<T>(path: string, init: RequestInit): Promise<T> {
+  const response = await fetch(path, init).catch(() => {
+    throw new ApiError("The Rowtrace server does not answer. Check that it is still running.");
+  });
+  if (response.ok) return (await response.json()) as T;
+  const body = (await response.json().catch(() => ({}))) as { error?: { message: string; field: string | null } };
+  throw new ApiError(body.error?.message ?? `The server answered with status ${response.status}.`, body.error?.field);
+}

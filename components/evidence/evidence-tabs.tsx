@@ -1,0 +1,55 @@
+import * as Tabs from "@radix-ui/react-tabs";
+import { X } from "lucide-react";
+import { useRef, type ReactNode } from "react";
+import { select } from "@/components/run/navigation";
+import { useHydrated } from "@/components/ui/use-hydrated";
+import { useKeepInView } from "@/components/ui/use-keep-in-view";
+import type { StageId } from "@/lib/model/stage";
+import { EvidenceView } from "./evidence-view";
+import type { EvidenceTab } from "./stage-evidence";
+
+interface Props {
+  stage: StageId;
+  tabs: EvidenceTab[];
+  selected: EvidenceTab;
+  timezone: string;
+}
+
+export function EvidenceTabs({ stage, tabs, selected, timezone }: Props): ReactNode {
+  const hydrated = useHydrated();
+  const list = useRef<HTMLDivElement>(null);
+  const selectedId = selected.evidence.id;
+  useKeepInView(list, '[aria-selected="true"]', selectedId);
+  return (
+    <Tabs.Root
+      id="evidence"
+      value={selectedId}
+      // Each selection is a step in the browser's history, so the arrow keys only move the focus.
+      activationMode="manual"
+      onValueChange={(evidence) => {
+        select({ stage, evidence });
+      }}
+      className="mt-4 scroll-my-4 border-t pt-3.5"
+    >
+      <h3 className="mb-2 font-semibold">Evidence</h3>
+      <Tabs.List ref={list} aria-label="Evidence" className="-m-1 flex max-h-30 flex-wrap gap-1.5 overflow-y-auto p-1">
+        {tabs.map(({ label, evidence }) => (
+          <Tabs.Trigger
+            key={evidence.id}
+            value={evidence.id}
+            disabled={!hydrated}
+            className="text-muted hover:text-ink hover:border-line-strong aria-selected:border-ink aria-selected:bg-ink aria-selected:text-card flex items-center gap-1 rounded-md border px-2.5 py-1 text-left text-[13px] font-medium wrap-anywhere"
+          >
+            {label}
+            {evidence.error !== null && (
+              <X role="img" aria-label="(failed)" strokeWidth={3} className="text-bad size-3.5 shrink-0" />
+            )}
+          </Tabs.Trigger>
+        ))}
+      </Tabs.List>
+      <Tabs.Content key={selectedId} value={selectedId} className="mt-3 rounded-lg">
+        <EvidenceView evidence={selected.evidence} timezone={timezone} />
+      </Tabs.Content>
+    </Tabs.Root>
+  );
+}

@@ -1,0 +1,75 @@
+import { memo, type ReactNode } from "react";
+import { select } from "@/components/run/navigation";
+import { Prose } from "@/components/ui/prose";
+import { useHydrated } from "@/components/ui/use-hydrated";
+import { AREA_COLOURS } from "@/components/verdict/buckets";
+import { BUCKET_LABELS } from "@/lib/model/accounting";
+import type { MapSegment, PartitionMap } from "@/lib/model/offset-map";
+import { formatCount, plural } from "@/lib/wording/count";
+import { layOut } from "./layout";
+import { describeOffsets, rangeKey, standsOut } from "./ranges";
+
+export const DUPLICATE_STRIPES = "repeating-linear-gradient(135deg, var(--color-warn) 0 2px, transparent 2px 5px)";
+
+interface Props {
+  map: PartitionMap;
+  /** Both are null unless the range is in this row, so that a selection renders no other row again. */
+  selectedKey: string | null;
+  tabStopKey: string | null;
+}
+
+export const PartitionRow = memo(function PartitionRow({ map, selectedKey, tabStopKey }: Props): ReactNode {
+  const hydrated = useHydrated();
+  const { partition, segments, problem } = map;
+  const records = segments.reduce((sum, segment) => sum + segment.records, 0);
+  return (
+    <li className="col-span-3 grid grid-cols-subgrid items-center text-xs">
+      <span className="text-muted font-mono">p{partition}</span>
+      {segments.length === 0 ? (
+        <span className="text-muted rounded-sm border border-dashed px-2 text-[11px] leading-4">
+          {problem === null ? "No records in the window" : "Could not be read"}
+        </span>
+      ) : (
+        <div data-track className="relative isolate h-4.5">
+          {layOut(segments).map(({ segment, leftPercent, widthPercent }) => {
+            const key = rangeKey(partition, segment);
+            const label = describe(partition, segment);
+            return (
+              <button
+                key={key}
+                type="button"
+                title={label}
+                aria-label={label}
+                aria-pressed={key === selectedKey}
+                tabIndex={key === tabStopKey ? 0 : -1}
+                disabled={!hydrated}
+                onClick={() => {
+                  select({ range: key }, "range");
+                }}
+                className={standsOut(segment) ? "map-range z-1 min-w-0.75" : "map-range"}
+                style={{
+                  left: `${leftPercent.toFixed(3)}%`,
+                  width: `${widthPercent.toFixed(3)}%`,
+                  backgroundColor: AREA_COLOURS[segment.bucket],
+                  backgroundImage: segment.duplicates > 0 ? DUPLICATE_STRIPES : undefined,
+                }}
+              />
+            );
+          })}
+        </div>
+      )}
+      <span className="text-muted text-right tabular-nums">{problem === null ? formatCount(records) : "?"}</span>
+      {problem !== null && (
+        <p className="text-warn-ink col-start-2 mt-1 wrap-anywhere">
+          <Prose text={problem} />
+        </p>
+      )}
+    </li>
+  );
+});
+
+function describe(partition: number, segment: MapSegment): string {
+  const duplicates = segment.duplicates > 0 ? `, ${plural(segment.duplicates, "duplicate")}` : "";
+  const content = `${formatCount(segment.records)} ${BUCKET_LABELS[segment.bucket]}${duplicates}`;
+  return `Partition ${partition}, ${describeOffsets(segment)}: ${content}`;
+}

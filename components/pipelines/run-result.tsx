@@ -1,0 +1,36 @@
+import type { ReactNode } from "react";
+import { MiniChain } from "@/components/chain/mini-chain";
+import { RecordedBadge, RunStatusBadge } from "@/components/run/run-status";
+import { runPath } from "@/components/shell/paths";
+import { Link } from "@/components/ui/link";
+import { Prose } from "@/components/ui/prose";
+import { OutcomeBadge } from "@/components/verdict/outcome-badge";
+import type { RunSummary } from "@/lib/model/run-state";
+import { formatInstant, formatWindow } from "@/lib/wording/time";
+import { RunningActivity } from "./running-activity";
+
+/** One run in a list. The link's box is stretched over the whole of it, so a click anywhere opens the run. */
+export function RunResult({ run }: { run: RunSummary }): ReactNode {
+  return (
+    <div className="hover:bg-sunken relative -m-2 flex min-w-0 flex-col gap-2 rounded-lg p-2 wrap-anywhere">
+      <div className="text-muted flex flex-wrap items-center gap-x-2 gap-y-1 text-xs">
+        {run.result && <OutcomeBadge outcome={run.result.outcome} />}
+        {run.status !== "finished" && <RunStatusBadge status={run.status} />}
+        {run.recorded && <RecordedBadge />}
+        <span>
+          {formatWindow(run.window, run.timezone)} {run.timezone} · run{" "}
+          <time dateTime={run.startedAt}>{formatInstant(run.startedAt, run.timezone)}</time>
+        </span>
+      </div>
+      <Link href={runPath(run.id)} className="w-fit rounded-xs text-[15px] font-semibold after:absolute after:inset-0">
+        <Sentence run={run} />
+      </Link>
+      {run.result && <MiniChain stages={run.result.stages} />}
+    </div>
+  );
+}
+
+function Sentence({ run }: { run: RunSummary }): ReactNode {
+  if (run.result) return <Prose text={run.result.headline} />;
+  return run.status === "running" ? <RunningActivity id={run.id} /> : "This run stopped before it had a verdict.";
+}

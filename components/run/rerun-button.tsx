@@ -1,0 +1,40 @@
+"use client";
+
+import { useMutation } from "@tanstack/react-query";
+import { RotateCw } from "lucide-react";
+import { useRouter } from "next/navigation";
+import type { ReactNode } from "react";
+import { rerun } from "@/components/api/client";
+import { runPath } from "@/components/shell/paths";
+import { Button } from "@/components/ui/button";
+import { Notice } from "@/components/ui/notice";
+
+export function RerunButton({ id }: { id: string }): ReactNode {
+  const router = useRouter();
+  const { mutate, error, isPending, isSuccess } = useMutation({
+    mutationFn: rerun,
+    onSuccess: (started) => {
+      router.push(runPath(started.id));
+    },
+  });
+  return (
+    <>
+      <Button
+        variant="primary"
+        icon={RotateCw}
+        title="Investigate the same window as a new run. This one stays as it is."
+        busy={isPending || isSuccess}
+        onClick={() => {
+          mutate(id);
+        }}
+      >
+        Run again
+      </Button>
+      {error && (
+        <Notice tone="bad" alert>
+          {error.message}
+        </Notice>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,28 @@
+import type { ReactNode } from "react";
+import { Card } from "@/components/ui/card";
+import type { RunHeader } from "@/lib/model/run-state";
+import { formatWindow } from "@/lib/wording/time";
+import { RunStatusBadge, type UnfinishedStatus } from "./run-status";
+
+interface Props {
+  header: RunHeader;
+  status: UnfinishedStatus;
+  title: string;
+  children: ReactNode;
+}
+
+/** Stands where the verdict would. */
+export function StatusCard({ header, status, title, children }: Props): ReactNode {
+  return (
+    <Card aria-label="Run status" className="flex flex-col gap-2.5 wrap-anywhere">
+      <div className="text-muted flex flex-wrap items-center gap-x-3 gap-y-1.5">
+        <RunStatusBadge status={status} />
+        <span>
+          {formatWindow(header.window, header.timezone)} {header.timezone}
+        </span>
+      </div>
+      <h1 className="text-xl leading-tight font-bold tracking-tight sm:text-2xl">{title}</h1>
+      {children}
+    </Card>
+  );
+}

@@ -1,0 +1,129 @@
+import type { ChangeEvent, ComponentProps, ReactNode } from "react";
+import { Field } from "@/components/ui/field";
+import { Notice } from "@/components/ui/notice";
+import { Segmented } from "@/components/ui/segmented";
+import { useHydrated } from "@/components/ui/use-hydrated";
+import { UPSTREAM_CHOICES, WINDOW_CHOICES, type Draft, type FieldError, type TextField } from "./draft";
+
+export interface DraftEditor {
+  draft: Draft;
+  error: FieldError | null;
+  update: (change: Partial<Draft>) => void;
+}
+
+export function WindowFields({ editor }: { editor: DraftEditor }): ReactNode {
+  // Only the browser's list is offered: the server's may differ, and the two renders have to agree.
+  const zones = useHydrated() ? new Set(["UTC", ...Intl.supportedValuesOf("timeZone")]) : [];
+  const custom = editor.draft.window === "custom";
+  return (
+    <>
+      <Segmented
+        legend={custom ? "Window" : "Window: the last"}
+        options={WINDOW_CHOICES}
+        value={editor.draft.window}
+        onChange={(window) => {
+          editor.update({ window });
+        }}
+      />
+      {custom && (
+        <div className="grid grid-cols-1 gap-3 sm:grid-cols-2">
+          <TextInput editor={editor} field="from" label="From" placeholder="YYYY-MM-DD HH:MM" hint="Included." />
+          <TextInput editor={editor} field="to" label="To" placeholder="YYYY-MM-DD HH:MM" hint="Not included." />
+        </div>
+      )}
+      <TextInput
+        editor={editor}
+        field="timezone"
+        label="Time zone"
+        list="time-zones"
+        hint="A custom window is read in this zone, unless its times carry an offset."
+      />
+      <datalist id="time-zones">
+        {[...zones].map((zone) => (
+          <option key={zone} value={zone} />
+        ))}
+      </datalist>
+    </>
+  );
+}
+
+export function UpstreamFields({ editor, hasIdentity }: { editor: DraftEditor; hasIdentity: boolean }): ReactNode {
+  const { draft, update } = editor;
+  const byIds = draft.upstream === "ids" || draft.upstream === "idsFile";
+  return (
+    <>
+      <div>
+        <Segmented
+          legend="What upstream produced (optional)"
+          options={UPSTREAM_CHOICES}
+          value={draft.upstream}
+          onChange={(upstream) => {
+            update({ upstream });
+          }}
+        />
+        <p className="text-muted mt-1.5 text-xs">A count or the ids can show records that never reached Kafka.</p>
+      </div>
+      {byIds && !hasIdentity && (
+        <Notice tone="warn">
+          Ids can be matched only once this pipeline has an <code>identity</code> in the config. A count works without.
+        </Notice>
+      )}
+      {draft.upstream === "count" && (
+        <TextInput editor={editor} field="count" label="Records produced in the window" inputMode="numeric" />
+      )}
+      {draft.upstream === "ids" && (
+        <Field label="Ids" hint="One a line, or CSV, TSV or JSON." error={errorOf(editor, "ids")}>
+          {(control) => <textarea {...control} {...bind(editor, "ids")} rows={6} className="control block font-mono" />}
+        </Field>
+      )}
+      {/* Hidden and not removed: a file input cannot be given its file back. */}
+      <div hidden={draft.upstream !== "idsFile"}>
+        <Field label="File of ids" hint="One id a line, or CSV, TSV or JSON." error={errorOf(editor, "idsFile")}>
+          {(control) => (
+            <input
+              {...control}
+              type="file"
+              onChange={(event) => {
+                update({ idsFile: event.target.files?.[0] ?? null });
+              }}
+              className="control text-muted file:bg-neutral-wash file:text-ink file:mr-3 file:rounded-md file:px-2.5 file:py-1 file:font-medium"
+            />
+          )}
+        </Field>
+      </div>
+      {byIds && (
+        <TextInput editor={editor} field="idColumn" label="Id column" hint="Needed only where there are several." />
+      )}
+    </>
+  );
+}
+
+interface TextInputProps extends Pick<ComponentProps<"input">, "placeholder" | "list" | "inputMode"> {
+  editor: DraftEditor;
+  field: TextField;
+  label: string;
+  hint?: string;
+}
+
+function TextInput({ editor, field, label, hint, ...rest }: TextInputProps): ReactNode {
+  return (
+    <Field label={label} hint={hint} error={errorOf(editor, field)}>
+      {(control) => <input {...control} {...bind(editor, field)} {...rest} className="control" />}
+    </Field>
+  );
+}
+
+function bind({ draft, update }: DraftEditor, field: TextField) {
+  return {
+    value: draft[field],
+    spellCheck: false,
+    autoComplete: "off",
+    onChange: (event: ChangeEvent<HTMLInputElement | HTMLTextAreaElement>) => {
+      update({ [field]: event.target.value });
+    },
+  };
+}
+
+function errorOf({ error }: DraftEditor, field: FieldError["field"]): string | undefined {
+  return error?.field === field ? error.message : undefined;
+}

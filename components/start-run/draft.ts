@@ -1,0 +1,85 @@
+export const WINDOW_CHOICES = [
+  { value: "15m", label: "15 min" },
+  { value: "1h", label: "1 hour" },
+  { value: "6h", label: "6 hours" },
+  { value: "24h", label: "24 hours" },
+  { value: "custom", label: "Custom" },
+] as const;
+
+export const UPSTREAM_CHOICES = [
+  { value: "none", label: "Skip" },
+  { value: "count", label: "Count" },
+  { value: "ids", label: "Paste ids" },
+  { value: "idsFile", label: "Upload ids" },
+] as const;
+
+export type TextField = "from" | "to" | "timezone" | "count" | "ids" | "idColumn";
+export type FieldName = TextField | "idsFile";
+
+/** Everything entered, including under a choice that is no longer selected, so that going back to it loses nothing. */
+export interface Draft extends Record<TextField, string> {
+  window: (typeof WINDOW_CHOICES)[number]["value"];
+  upstream: (typeof UPSTREAM_CHOICES)[number]["value"];
+  idsFile: File | null;
+}
+
+export interface FieldError {
+  field: FieldName;
+  message: string;
+}
+
+const MISSING: Partial<Record<FieldName, string>> = {
+  from: "Enter the start of the window.",
+  to: "Enter the end of the window.",
+  timezone: "Enter a time zone, such as UTC.",
+  count: "Enter how many records upstream produced, or choose Skip.",
+  ids: "Paste at least one id, or choose Skip.",
+  idsFile: "Choose a file of ids, or choose Skip.",
+};
+
+export function emptyDraft(timezone: string): Draft {
+  return {
+    window: "1h",
+    upstream: "none",
+    timezone,
+    from: "",
+    to: "",
+    count: "",
+    ids: "",
+    idColumn: "",
+    idsFile: null,
+  };
+}
+
+/** The fields that the draft's choices put on screen. Only these are sent. */
+export function activeFields({ window, upstream }: Draft): FieldName[] {
+  const fields: FieldName[] = window === "custom" ? ["from", "to", "timezone"] : ["timezone"];
+  if (upstream !== "none") fields.push(upstream);
+  if (upstream === "ids" || upstream === "idsFile") fields.push("idColumn");
+  return fields;
+}
+
+/** The server takes a blank for "not given", which would start another run than the one the form shows. */
+export function firstBlank(draft: Draft): FieldError | null {
+  for (const field of activeFields(draft)) {
+    const message = MISSING[field];
+    if (message && valueOf(draft, field) === null) return { field, message };
+  }
+  return null;
+}
+
+export function toFormData(pipeline: string, draft: Draft): FormData {
+  const form = new FormData();
+  form.set("pipeline", pipeline);
+  if (draft.window !== "custom") form.set("last", draft.window);
+  for (const field of activeFields(draft)) {
+    const value = valueOf(draft, field);
+    if (value !== null) form.set(field, value);
+  }
+  return form;
+}
+
+function valueOf(draft: Draft, field: FieldName): string | File | null {
+  if (field === "idsFile") return draft.idsFile;
+  return draft[field].trim() === "" ? null : draft[field];
+}

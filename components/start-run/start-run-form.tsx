@@ -1,0 +1,80 @@
+"use client";
+
+import { useMutation } from "@tanstack/react-query";
+import { Search } from "lucide-react";
+import { useRouter } from "next/navigation";
+import { useEffect, useRef, useState, type ReactNode } from "react";
+import { ApiError, startRun } from "@/components/api/client";
+import { runPath } from "@/components/shell/paths";
+import { Button } from "@/components/ui/button";
+import { Notice } from "@/components/ui/notice";
+import { useHydrated } from "@/components/ui/use-hydrated";
+import { activeFields, emptyDraft, firstBlank, toFormData, type Draft, type FieldError } from "./draft";
+import { UpstreamFields, WindowFields, type DraftEditor } from "./draft-fields";
+
+interface Props {
+  pipeline: string;
+  timezone: string;
+  hasIdentity: boolean;
+}
+
+export function StartRunForm({ pipeline, timezone, hasIdentity }: Props): ReactNode {
+  const router = useRouter();
+  const hydrated = useHydrated();
+  const form = useRef<HTMLFormElement>(null);
+  const [draft, setDraft] = useState(() => emptyDraft(timezone));
+  const start = useMutation({
+    mutationFn: async (submitted: Draft) => {
+      const blank = firstBlank(submitted);
+      if (blank) throw new ApiError(blank.message, blank.field);
+      return startRun(toFormData(pipeline, submitted));
+    },
+    onSuccess: ({ id }) => {
+      router.push(runPath(id));
+    },
+  });
+
+  // Focus takes a screen reader to the message, and everyone else to where the fix goes.
+  useEffect(() => {
+    if (start.error) form.current?.querySelector<HTMLElement>('[aria-invalid="true"]')?.focus();
+  }, [start.error]);
+
+  const editor: DraftEditor = {
+    draft,
+    error: placeError(start.error, draft),
+    update: (change) => {
+      setDraft((current) => ({ ...current, ...change }));
+      if (start.isError) start.reset();
+    },
+  };
+
+  return (
+    <form
+      ref={form}
+      onSubmit={(event) => {
+        event.preventDefault();
+        start.mutate(draft);
+      }}
+    >
+      <fieldset disabled={!hydrated} className="flex min-w-0 flex-col gap-4">
+        <WindowFields editor={editor} />
+        <UpstreamFields editor={editor} hasIdentity={hasIdentity} />
+        {start.error && !editor.error && (
+          <Notice tone="bad" alert>
+            {start.error.message}
+          </Notice>
+        )}
+        <Button type="submit" variant="primary" icon={Search} busy={start.isPending || start.isSuccess}>
+          Start run
+        </Button>
+      </fieldset>
+    </form>
+  );
+}
+
+/** Null where the error is about no field on screen. It is then shown above the button. */
+function placeError(error: Error | null, draft: Draft): FieldError | null {
+  if (!(error instanceof ApiError)) return null;
+  const field = activeFields(draft).find((active) => active === error.field);
+  return field ? { field, message: error.message } : null;
+}

@@ -1,0 +1,33 @@
+import dynamic from "next/dynamic";
+import { memo, type ReactNode } from "react";
+import { Card, CardHeading } from "@/components/ui/card";
+import type { TimeBin } from "@/lib/model/offset-map";
+import { formatDuration } from "@/lib/wording/time";
+
+// The chart needs the browser to measure it, and its library is the page's largest script.
+const TimelineChart = dynamic(async () => (await import("./timeline-chart")).TimelineChart, {
+  ssr: false,
+  loading: () => <div className="bg-sunken h-full rounded-lg motion-safe:animate-pulse" />,
+});
+
+interface Props {
+  bins: TimeBin[];
+  timezone: string;
+}
+
+export const TimelineCard = memo(function TimelineCard({ bins, timezone }: Props): ReactNode {
+  const filled = bins.find((bin) => Object.values(bin.counts).some((count) => count > 0));
+  const step = filled && formatDuration(Date.parse(filled.to) - Date.parse(filled.from));
+  return (
+    <Card aria-label="Records over time">
+      <CardHeading aside={step && `${step} a bar · ${timezone}`}>Records over time</CardHeading>
+      {filled ? (
+        <div className="h-40">
+          <TimelineChart bins={bins} timezone={timezone} />
+        </div>
+      ) : (
+        <p className="text-muted">This run has no records to place in time.</p>
+      )}
+    </Card>
+  );
+});

@@ -1,0 +1,26 @@
+"use client";
+
+import NextLink, { useLinkStatus } from "next/link";
+import type { ComponentProps, ReactNode } from "react";
+
+/** Shows a bar along the top of the window while its page loads. Pages can be large, so none is fetched ahead. */
+export function Link({ children, ...rest }: ComponentProps<typeof NextLink>): ReactNode {
+  return (
+    <NextLink prefetch={false} {...rest}>
+      {children}
+      <LoadingBar />
+    </NextLink>
+  );
+}
+
+function LoadingBar(): ReactNode {
+  const { pending } = useLinkStatus();
+  if (!pending) return null;
+  return (
+    <span
+      role="progressbar"
+      aria-label="Loading the page"
+      className="bg-focus fixed inset-x-0 top-0 z-50 h-0.5 motion-safe:animate-pulse"
+    />
+  );
+}

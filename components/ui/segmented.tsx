@@ -1,0 +1,37 @@
+import { useId, type ReactNode } from "react";
+
+interface Props<T extends string> {
+  legend: string;
+  options: readonly { value: T; label: string }[];
+  value: T;
+  onChange: (value: T) => void;
+}
+
+/** A row of real radio buttons, so that arrow keys and screen readers work as they do everywhere. */
+export function Segmented<T extends string>({ legend, options, value, onChange }: Props<T>): ReactNode {
+  const name = useId();
+  return (
+    <fieldset className="min-w-0">
+      <legend className="mb-1.5 font-medium">{legend}</legend>
+      <div className="bg-sunken flex gap-0.5 rounded-lg border p-0.5">
+        {options.map((option) => (
+          <label
+            key={option.value}
+            className="text-muted hover:text-ink has-checked:bg-ink has-checked:text-card relative flex-auto rounded-md px-1.5 py-1.5 text-center font-medium whitespace-nowrap"
+          >
+            <input
+              type="radio"
+              name={name}
+              checked={option.value === value}
+              onChange={() => {
+                onChange(option.value);
+              }}
+              className="absolute inset-0 size-full cursor-pointer appearance-none rounded-md"
+            />
+            {option.label}
+          </label>
+        ))}
+      </div>
+    </fieldset>
+  );
+}

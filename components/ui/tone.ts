@@ -1,0 +1,17 @@
+export type Tone = "good" | "bad" | "warn" | "info" | "neutral";
+
+export const TONE_WASH: Record<Tone, string> = {
+  good: "bg-good-wash text-good-ink",
+  bad: "bg-bad-wash text-bad-ink",
+  warn: "bg-warn-wash text-warn-ink",
+  info: "bg-info-wash text-info-ink",
+  neutral: "bg-neutral-wash text-neutral-ink",
+};
+
+export const TONE_FILL: Record<Tone, string> = {
+  good: "bg-good",
+  bad: "bg-bad",
+  warn: "bg-warn",
+  info: "bg-info",
+  neutral: "bg-neutral",
+};

@@ -1,0 +1,46 @@
+import { ScanSearch } from "lucide-react";
+import type { ReactNode } from "react";
+import { Card } from "@/components/ui/card";
+import { Notice } from "@/components/ui/notice";
+import { Prose } from "@/components/ui/prose";
+import type { Run } from "@/lib/model/run";
+import { plural } from "@/lib/wording/count";
+import { formatDuration, formatWindow } from "@/lib/wording/time";
+import { AccountingBar } from "./accounting-bar";
+import { OutcomeBadge } from "./outcome-badge";
+
+export function VerdictCard({ run }: { run: Run }): ReactNode {
+  const took = formatDuration(Date.parse(run.finishedAt) - Date.parse(run.startedAt));
+  const examined = run.accounting ? `${plural(run.accounting.total, "record")} examined in ${took}` : `took ${took}`;
+  return (
+    <Card aria-label="Verdict" className="wrap-anywhere">
+      <div className="text-muted flex flex-wrap items-center gap-x-3 gap-y-1.5">
+        <OutcomeBadge outcome={run.outcome} />
+        <span>
+          {formatWindow(run.window, run.timezone)} {run.timezone} · {examined}
+        </span>
+      </div>
+      <h1 className="mt-2.5 text-xl leading-tight font-bold tracking-tight sm:text-2xl">
+        <Prose text={run.verdict.headline} />
+      </h1>
+      <p className="text-muted mt-1.5 max-w-5xl text-[15px] empty:hidden">
+        <Prose text={run.verdict.detail} />
+      </p>
+      <div className="mt-4">
+        {run.accounting ? (
+          <AccountingBar accounting={run.accounting} />
+        ) : (
+          <Notice tone="neutral">
+            The records in this window could not be counted. The stages marked Unknown say why, and what to do.
+          </Notice>
+        )}
+      </div>
+      <p className="text-muted mt-3.5 flex gap-1.5 border-t pt-3 text-xs">
+        <ScanSearch role="img" aria-label="Coverage:" className="mt-px size-3.5 shrink-0" />
+        <span>
+          <Prose text={run.coverage.summary} />
+        </span>
+      </p>
+    </Card>
+  );
+}
