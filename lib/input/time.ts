@@ -43,7 +43,9 @@ function toPlain(text: string, parts: Partial<Record<string, string>>): Temporal
       Number((parts.fraction ?? "").padEnd(3, "0").slice(0, 3)),
     );
   } catch {
-    throw new InputError(`${quote(text)} is not on the calendar or the clock. Write year-month-day and a 24-hour time.`);
+    throw new InputError(
+      `${quote(text)} is not on the calendar or the clock. Write year-month-day and a 24-hour time.`,
+    );
   }
 }
 

@@ -1,0 +1,95 @@
+// The arrows of docs/architecture.md. Check them with `npm run imports`.
+
+const TEST = "\\.test\\.tsx?$";
+const PRODUCT = "^(app|cli|components|lib)/|^proxy\\.ts$";
+const NODE_IO = "^(node:)?(fs|net|tls|dns|dgram|https?|http2|child_process|worker_threads|os|process|timers)(/|$)";
+
+const packages = (...names) => `(^|/)node_modules/(@types/)?(${names.join("|")})/`;
+const forbid = (name, comment, from, to) => ({ name, comment, severity: "error", from, to });
+const outsideTests = (path, ...except) => ({ path, pathNot: [TEST, ...except] });
+
+const PURE = outsideTests(["^lib/(diagnosis|wording)/", "^lib/stages/(.+/)?rules(/|\\.ts$)"]);
+
+module.exports = {
+  forbidden: [
+    forbid("no-cycles", "Move what both files need into a third.", {}, { circular: true }),
+    forbid("no-unresolved", "An import that does not resolve escapes every other rule.", {}, { couldNotResolve: true }),
+    forbid("model-stands-alone", "The model imports only zod.", outsideTests("^lib/model/"), {
+      pathNot: ["^lib/model/", packages("zod")],
+    }),
+    forbid(
+      "lib-has-no-interface",
+      "lib serves both the dashboard and the command line, so it depends on neither.",
+      { path: "^lib/" },
+      { path: [packages("next", "react", "react-dom", "server-only"), "^(app|cli|components)/"] },
+    ),
+    forbid(
+      "kafka-client-has-one-home",
+      "Read-only by structure: the rest of the product gets named reads.",
+      outsideTests(PRODUCT, "^lib/sources/kafka/"),
+      { path: packages("kafkajs") },
+    ),
+    forbid(
+      "clickhouse-client-has-one-home",
+      "Read-only by structure: the rest of the product gets named reads.",
+      outsideTests(PRODUCT, "^lib/sources/clickhouse/"),
+      { path: packages("@clickhouse") },
+    ),
+    forbid(
+      "database-has-one-home",
+      "Only the store knows its database.",
+      { pathNot: "^lib/store/" },
+      { path: packages("better-sqlite3", "kysely") },
+    ),
+    forbid(
+      "rules-are-pure",
+      "A diagnosis follows from the facts alone, so it can be made again from a snapshot.",
+      PURE,
+      {
+        path: ["^lib/(sources|investigation|store|service|config)/", "/collect[^/]*(/|\\.ts$)", NODE_IO],
+      },
+    ),
+    forbid(
+      "entries-call-the-service",
+      "Routes and commands parse, call a verb and render.",
+      outsideTests("^(app|cli)/"),
+      {
+        path: "^lib/",
+        pathNot: "^lib/(service|model|wording)/",
+      },
+    ),
+    forbid("components-only-render", "Components may end up in the browser.", outsideTests("^components/"), {
+      path: "^(lib|app|cli)/",
+      pathNot: "^lib/(model|wording)/",
+    }),
+    forbid(
+      "ui-knows-no-domain",
+      "components/ui holds parts that would fit any product.",
+      { path: "^components/ui/" },
+      { path: "^(lib|components)/", pathNot: "^components/ui/" },
+    ),
+    forbid(
+      "product-knows-no-lab",
+      "The product must not be able to tell the lab from production.",
+      { path: PRODUCT },
+      { path: "^(lab|e2e)/" },
+    ),
+    forbid("product-ships-no-tests", "Fixtures are for tests.", outsideTests(PRODUCT, "\\.fixture\\.ts$"), {
+      path: ["^test/", TEST, "\\.fixture\\.ts$"],
+    }),
+    forbid(
+      "lab-knows-no-product",
+      "Ground truth must not come from the code that it judges.",
+      { path: "^lab/" },
+      { path: PRODUCT },
+    ),
+  ],
+  options: {
+    doNotFollow: { path: "node_modules" },
+    exclude: { path: "^lab/target/" },
+    // Imports of types count too.
+    tsPreCompilationDeps: true,
+    tsConfig: { fileName: "tsconfig.json" },
+    enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "require", "node", "default"] },
+  },
+};

@@ -1,0 +1,80 @@
+import { once } from "node:events";
+import fs from "node:fs";
+import http from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import { closeContext } from "@/lib/service/close-context";
+import { serverContext } from "@/lib/service/context";
+import { ServiceError } from "@/lib/service/errors";
+import { plural } from "@/lib/wording/count";
+import { findUsablePort, formatAddress, parsePort, requireLoopback } from "../address";
+import { DEFAULT_CONFIG_FILE, findConfigFile } from "../config-file";
+import { stopRequested } from "../signals";
+
+const START_TIMEOUT_MS = 120_000;
+
+export interface ServeOptions {
+  config?: string;
+  host: string;
+  port: string;
+}
+
+export async function serve(options: ServeOptions): Promise<void> {
+  const host = requireLoopback(options.host);
+  const port = await findUsablePort(host, parsePort(options.port));
+  const configFile = findConfigFile(options.config);
+  process.env.ROWTRACE_CONFIG = configFile ?? "";
+  // The routes get this very context. It is opened here so that a bad config stops the start, and so that relative
+  // paths are resolved before Next changes the working directory.
+  const ctx = await serverContext();
+
+  const stopped = stopRequested();
+  const address = formatAddress(host, port);
+  await startNext(host, port, address);
+  console.log(
+    configFile
+      ? `Serving ${plural(ctx.config.pipelines.size, "pipeline")} from ${configFile}.`
+      : `There is no ${DEFAULT_CONFIG_FILE} here and no --config, so only stored runs are served.`,
+  );
+  console.log(`Runs are kept in ${ctx.store.directory}. Ctrl-C stops the server.`);
+  console.log(`Dashboard: ${address}`);
+  await stopped;
+  await closeContext(ctx);
+}
+
+async function startNext(host: string, port: number, address: string): Promise<void> {
+  // This code runs as dist/cli.js, beside dist/server.
+  const entry = new URL("server/server.js", import.meta.url);
+  if (!fs.existsSync(entry)) {
+    throw new ServiceError("invalid", "The dashboard is not built yet. In Rowtrace's folder, run: npm run build");
+  }
+  Object.assign(process.env, {
+    HOSTNAME: host,
+    PORT: String(port),
+    NEXT_TELEMETRY_DISABLED: "1",
+    NEXT_MANUAL_SIG_HANDLE: "1",
+  });
+  // Next has no setting that turns its banner off, and the banner says "ready" before the server is.
+  const { log } = console;
+  console.log = () => undefined;
+  try {
+    await import(entry.href);
+    await untilAnswering(address);
+  } finally {
+    console.log = log;
+  }
+}
+
+async function untilAnswering(address: string): Promise<void> {
+  const signal = AbortSignal.timeout(START_TIMEOUT_MS);
+  for (;;) {
+    try {
+      const request = http.request(address, { method: "HEAD", agent: false, signal }).end();
+      const [response] = (await once(request, "response")) as [http.IncomingMessage];
+      response.resume();
+      return;
+    } catch (error) {
+      if (signal.aborted) throw new Error(`The server did not answer at ${address}.`, { cause: error });
+      await sleep(50);
+    }
+  }
+}

@@ -1,0 +1,10 @@
+import type { Run } from "@/lib/model/run";
+
+export const EXIT = { ok: 0, problem: 1, usage: 2, cannotTell: 3, cancelled: 130 } as const;
+export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
+
+export function exitCodeOf({ outcome, stages }: Pick<Run, "outcome" | "stages">): ExitCode {
+  if (outcome === "cannot-tell") return EXIT.cannotTell;
+  const isClear = outcome === "all-accounted-for" && stages.every((stage) => stage.status !== "failing");
+  return isClear ? EXIT.ok : EXIT.problem;
+}

@@ -1,0 +1,20 @@
+import { runProgram } from "./program";
+
+// Node's own code for a crash is 1, which a script would read as "a problem was found".
+process.on("uncaughtException", (error) => {
+  console.error("Rowtrace failed:", error);
+  process.exit(3);
+});
+
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error: NodeJS.ErrnoException) => {
+    // A reader such as `head` has all that it wants. The exit code still stands.
+    if (error.code !== "EPIPE") throw error;
+  });
+}
+
+const code = await runProgram(process.argv.slice(2));
+
+// A socket to a dead source could keep the process alive, so it exits by itself, once the pipes have taken everything.
+await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))));
+process.exit(code);

@@ -1,0 +1,97 @@
+import { Command, CommanderError } from "commander";
+import { isServiceError } from "@/lib/service/errors";
+import manifest from "../package.json";
+import { exportRun } from "./commands/export";
+import { importRuns } from "./commands/import";
+import { investigate, type InvestigateOptions } from "./commands/investigate";
+import { serve, type ServeOptions } from "./commands/serve";
+import { EXIT, type ExitCode } from "./exit-code";
+import { neutralise } from "./render/text";
+
+const CONFIG_HELP = "the config file (default: $ROWTRACE_CONFIG, then ./rowtrace.yaml)";
+const INVESTIGATE_NOTES = `
+Examples:
+  rowtrace investigate --pipeline orders --last 2h
+  rowtrace investigate --pipeline orders --from "2026-12-24 01:00" --to now --ids sent.csv
+
+Exit codes:
+  0  all accounted for, and no stage failing
+  1  a problem was found
+  2  bad usage or config
+  3  cannot tell`;
+
+const FLAG_OF_FIELD: Partial<Record<string, string>> = {
+  pipeline: "--pipeline",
+  from: "--from",
+  to: "--to",
+  last: "--last",
+  timezone: "--timezone",
+  count: "--count",
+  idsFile: "--ids",
+  idColumn: "--id-column",
+  host: "--host",
+  port: "--port",
+};
+
+export async function runProgram(args: string[]): Promise<ExitCode> {
+  let code: ExitCode = EXIT.ok;
+  const program = new Command("rowtrace")
+    .description(manifest.description)
+    .version(manifest.version)
+    .showHelpAfterError("Add --help to see the options.")
+    .exitOverride();
+
+  program
+    .command("investigate")
+    .description("account for every record of a pipeline in a time window")
+    .option("--config <file>", CONFIG_HELP)
+    .requiredOption("--pipeline <id>", "a pipeline in the config")
+    .option("--from <time>", "the start of the window, included")
+    .option("--to <time>", "the end of the window, not included")
+    .option("--last <duration>", "in place of --from and --to: 15m, 2h, 1d")
+    .option("--timezone <zone>", "for times that name no zone (default: the pipeline's)")
+    .option("--count <n>", "how many records upstream produced in the window")
+    .option("--ids <file>", "the ids that upstream produced; - reads standard input")
+    .option("--id-column <name>", "the heading or number of the column that holds the ids")
+    .option("--json", "print the run as one JSON object")
+    .addHelpText("after", INVESTIGATE_NOTES)
+    .action(async (options: InvestigateOptions) => {
+      code = await investigate(options);
+    });
+
+  program
+    .command("serve")
+    .description("serve the dashboard")
+    .option("--config <file>", CONFIG_HELP)
+    .option("--host <address>", "a loopback address", "127.0.0.1")
+    .option("--port <number>", "0 takes any free port", "3000")
+    .action((options: ServeOptions) => serve(options));
+
+  program.command("import", { hidden: true }).argument("<file...>").action(importRuns);
+  program.command("export", { hidden: true }).argument("<run>").argument("<file>").action(exportRun);
+
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return code;
+  } catch (error) {
+    return report(error);
+  }
+}
+
+function report(error: unknown): ExitCode {
+  // Commander has printed its own message. It also throws after --help and --version.
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
+  if (!isServiceError(error)) {
+    console.error("Rowtrace failed:", error);
+    return EXIT.cannotTell;
+  }
+  const flag = FLAG_OF_FIELD[error.field ?? ""];
+  console.error(
+    error.message
+      .split("\n")
+      .map(neutralise)
+      .join("\n")
+      .replace(/^/, flag ? `${flag}: ` : ""),
+  );
+  return EXIT.usage;
+}

@@ -1,0 +1,117 @@
+import { type Accounting, BUCKET_LABELS, BUCKETS, type Outcome, OUTCOME_LABELS } from "@/lib/model/accounting";
+import type { Range } from "@/lib/model/offset-map";
+import type { Recovery, Run } from "@/lib/model/run";
+import { type Finding, type Stage, STAGE_LABELS, type Status, STATUS_LABELS } from "@/lib/model/stage";
+import { formatCount, plural } from "@/lib/wording/count";
+import { formatInstant, formatWindow } from "@/lib/wording/time";
+import type { Style, Tone } from "./style";
+import { wrap } from "./text";
+
+const MAX_RANGES = 20;
+
+const STATUS_MARKS: Record<Status, { symbol: string; tone: Tone }> = {
+  ok: { symbol: "✓", tone: "green" },
+  warning: { symbol: "!", tone: "yellow" },
+  failing: { symbol: "✗", tone: "red" },
+  unknown: { symbol: "?", tone: "magenta" },
+  skipped: { symbol: "-", tone: "dim" },
+};
+
+const OUTCOME_TONES: Record<Outcome, Tone> = {
+  "rows-missing": "red",
+  "cannot-tell": "magenta",
+  delayed: "yellow",
+  "rows-wrong": "yellow",
+  "all-accounted-for": "green",
+};
+
+/** The run as a person reads it. All text from the run passes through `paragraph`, which makes it safe to print. */
+export function renderRun(run: Run, style: Style, dataDir: string): string {
+  const zone = run.timezone;
+  const blocks = [
+    paragraph(style, `${run.pipeline}, ${formatWindow(run.window, zone)} ${zone}`, 0, "dim"),
+    [
+      style.paint(OUTCOME_TONES[run.outcome], OUTCOME_LABELS[run.outcome].toUpperCase()),
+      ...paragraph(style, run.verdict.headline, 0, "bold"),
+      ...paragraph(style, run.verdict.detail),
+    ],
+    [...accountingLines(run.accounting), ...paragraph(style, describeRecovery(run.recovery, zone))],
+    run.stages.flatMap((stage) => stageLines(style, stage)),
+    rangeLines(style, run.ranges),
+    paragraph(style, run.coverage.summary),
+    paragraph(
+      style,
+      `Run ${run.id} is stored in ${dataDir}. For its queries and their rows, open it in the dashboard ` +
+        "(rowtrace serve), or add --json.",
+      0,
+      "dim",
+    ),
+  ];
+  return blocks
+    .filter((lines) => lines.length > 0)
+    .map((lines) => `${lines.join("\n")}\n`)
+    .join("\n");
+}
+
+function paragraph(style: Style, text: string, indent = 0, tone: Tone = "plain"): string[] {
+  return wrap(text, style.width - indent).map((line) => " ".repeat(indent) + style.paint(tone, line));
+}
+
+function accountingLines(accounting: Accounting | null): string[] {
+  if (!accounting) return ["The records in this window could not be counted."];
+  const { total, duplicates } = accounting;
+  const width = formatCount(Math.max(total, duplicates)).length;
+  const line = (count: number, label: string) => `  ${formatCount(count).padStart(width)}  ${label}`;
+  return [
+    plural(total, "record"),
+    ...BUCKETS.filter((bucket) => accounting[bucket] > 0).map((b) => line(accounting[b], BUCKET_LABELS[b])),
+    ...(duplicates > 0 ? [line(duplicates, "duplicated, counted apart")] : []),
+  ];
+}
+
+function describeRecovery(recovery: Recovery | null, zone: string): string {
+  if (!recovery) return "";
+  const { recoverable, unrecoverable, until } = recovery;
+  const deadline = until ? ` until about ${formatInstant(until, zone)} ${zone}` : "";
+  return [
+    recoverable > 0 ? `${plural(recoverable, "record")} can be recovered${deadline}.` : "",
+    unrecoverable > 0 ? `${plural(unrecoverable, "record")} cannot be recovered from Kafka.` : "",
+  ].join(" ");
+}
+
+function stageLines(style: Style, stage: Stage): string[] {
+  const { symbol, tone } = STATUS_MARKS[stage.status];
+  const label = `${symbol} ${STATUS_LABELS[stage.status].padEnd(8)} ${STAGE_LABELS[stage.id].name.padEnd(10)}`;
+  const summary = [stage.headline, stage.note].filter(Boolean).join(" · ");
+  const [first = "", ...rest] = paragraph(style, summary, label.length + 1);
+  return [
+    `${style.paint(tone, label)} ${first.trimStart()}`.trimEnd(),
+    ...rest,
+    ...stage.findings.flatMap((finding) => findingLines(style, finding)),
+  ];
+}
+
+function findingLines(style: Style, finding: Finding): string[] {
+  if (finding.effect === "info") return paragraph(style, finding.summary, 4, "dim");
+  const tags = [finding.rule, finding.certainty, finding.when === "now" ? "as of now" : null].filter(Boolean);
+  const evidence = finding.evidence.length > 0 ? `; evidence ${finding.evidence.join(", ")}` : "";
+  return [
+    ...paragraph(style, finding.summary, 4, "bold"),
+    ...paragraph(style, finding.detail, 6),
+    ...paragraph(style, finding.nextStep ? `Next: ${finding.nextStep}` : "", 6),
+    ...paragraph(style, `(${tags.join(", ")}${evidence})`, 6, "dim"),
+  ];
+}
+
+function rangeLines(style: Style, ranges: Range[]): string[] {
+  if (ranges.length === 0) return [];
+  // Losses first, so that the cap never hides them behind records that are only pending.
+  const gravity = (range: Range) => ["deadLettered", "removed", "lost"].indexOf(range.bucket);
+  const shown = ranges.toSorted((a, b) => gravity(b) - gravity(a)).slice(0, MAX_RANGES);
+  const lines = shown.map(({ topic, partition, firstOffset, lastOffset, bucket }) => {
+    const offsets = firstOffset === lastOffset ? `offset ${firstOffset}` : `offsets ${firstOffset} to ${lastOffset}`;
+    return `${BUCKET_LABELS[bucket]}: ${topic} partition ${partition}, ${offsets}`;
+  });
+  if (ranges.length > shown.length) lines.push(`and ${formatCount(ranges.length - shown.length)} more; see --json`);
+  return ["Ranges that are not present", ...lines.flatMap((line) => paragraph(style, line, 2))];
+}

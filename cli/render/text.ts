@@ -1,0 +1,24 @@
+// Control characters, and the marks that reverse the direction of text.
+const UNSAFE = /[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu;
+
+/** Makes data safe for a terminal, on one line. A record or an exception could otherwise redraw the screen. */
+export function neutralise(text: string): string {
+  return text
+    .replace(/[\t\n\r]+/g, " ")
+    .replace(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+/** Neutralises and breaks at spaces. A longer word stays whole, so that a path or a token can still be copied. */
+export function wrap(text: string, width: number): string[] {
+  const lines: string[] = [];
+  let line = "";
+  for (const word of neutralise(text).split(" ").filter(Boolean)) {
+    if (line !== "" && line.length + 1 + word.length > width) {
+      lines.push(line);
+      line = word;
+    } else {
+      line = line === "" ? word : `${line} ${word}`;
+    }
+  }
+  return line === "" ? lines : [...lines, line];
+}
