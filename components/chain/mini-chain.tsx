@@ -11,7 +11,7 @@ export function MiniChain({ stages }: { stages: { id: StageId; status: Status }[
         return (
           <li
             key={id}
-            className={`flex items-center gap-1 rounded-md px-1.5 py-0.5 text-[11px] font-medium ${TONE_WASH[tone]}`}
+            className={`flex items-center gap-1 rounded-md px-1.5 py-0.5 text-[11px] font-medium ${status === "skipped" ? "text-muted inset-ring-line inset-ring" : TONE_WASH[tone]}`}
           >
             <Icon aria-hidden strokeWidth={2.75} className="size-3" />
             {STAGE_LABELS[id].name}

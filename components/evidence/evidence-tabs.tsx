@@ -32,7 +32,7 @@ export function EvidenceTabs({ stage, tabs, selected, timezone }: Props): ReactN
       className="mt-4 scroll-my-4 border-t pt-3.5"
     >
       <h3 className="mb-2 font-semibold">Evidence</h3>
-      <Tabs.List ref={list} aria-label="Evidence" className="-m-1 flex max-h-30 flex-wrap gap-1.5 overflow-y-auto p-1">
+      <Tabs.List ref={list} aria-label="Evidence" className="-m-1 flex max-h-32 flex-wrap gap-1.5 overflow-y-auto p-1">
         {tabs.map(({ label, evidence }) => (
           <Tabs.Trigger
             key={evidence.id}

@@ -4,7 +4,7 @@ import { useKeepInView } from "@/components/ui/use-keep-in-view";
 import { AREA_COLOURS, BUCKET_ORDER, Swatch } from "@/components/verdict/buckets";
 import { BUCKET_LABELS } from "@/lib/model/accounting";
 import type { PartitionMap, RecordPreview } from "@/lib/model/offset-map";
-import { formatCount } from "@/lib/wording/count";
+import { formatCount, plural } from "@/lib/wording/count";
 import { moveFocus } from "./arrow-keys";
 import { DUPLICATE_STRIPES, PartitionRow } from "./partition-row";
 import { RangeDetail } from "./range-detail";
@@ -36,13 +36,15 @@ export function OffsetMap({ map, selected, records, timezone }: Props): ReactNod
 
   return (
     <Card aria-label="Offset map">
-      <CardHeading aside={ranges.length > 0 && "Click a range for its records"}>Offset map</CardHeading>
+      <CardHeading aside={ranges.length > 0 && `${plural(map.length, "partition")} · click a range for its records`}>
+        Offset map
+      </CardHeading>
       {map.length === 0 && <p className="text-muted">No offsets could be read. The stages marked Unknown say why.</p>}
       <ul
         ref={list}
         aria-label="Partitions. The arrow keys move between ranges."
         onKeyDown={moveFocus}
-        className="-m-1 grid max-h-82 grid-cols-[auto_1fr_auto] gap-x-3 gap-y-2 overflow-y-auto p-1 empty:hidden"
+        className="-m-1 grid max-h-84 grid-cols-[auto_1fr_auto] gap-x-3 gap-y-2 overflow-y-auto p-1 empty:hidden"
       >
         {rows.map((row) => (
           <PartitionRow

@@ -9,7 +9,7 @@ import { formatCount, plural } from "@/lib/wording/count";
 import { layOut } from "./layout";
 import { describeOffsets, rangeKey, standsOut } from "./ranges";
 
-export const DUPLICATE_STRIPES = "repeating-linear-gradient(135deg, var(--color-warn) 0 2px, transparent 2px 5px)";
+export const DUPLICATE_STRIPES = "repeating-linear-gradient(135deg, var(--color-warn) 0 25%, transparent 25% 50%)";
 
 interface Props {
   map: PartitionMap;

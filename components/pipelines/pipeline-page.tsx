@@ -28,7 +28,7 @@ export function PipelinePage(props: Props): ReactNode {
       </div>
       <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-[28rem_minmax(0,1fr)]">
         <Card aria-label="New run">
-          <CardHeading aside={pipeline.configured && "Only reads"}>New run</CardHeading>
+          <CardHeading aside={pipeline.configured && "Read-only"}>New run</CardHeading>
           {pipeline.configured ? (
             <StartRunForm pipeline={pipeline.id} timezone={pipeline.timezone} hasIdentity={pipeline.hasIdentity} />
           ) : (

@@ -31,9 +31,11 @@ export function RerunButton({ id }: { id: string }): ReactNode {
         Run again
       </Button>
       {error && (
-        <Notice tone="bad" alert>
-          {error.message}
-        </Notice>
+        <div className="absolute top-full right-0 z-10 mt-2 w-72 rounded-lg shadow-lg">
+          <Notice tone="bad" alert>
+            {error.message}
+          </Notice>
+        </div>
       )}
     </>
   );

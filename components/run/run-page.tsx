@@ -1,4 +1,4 @@
-import { Braces, Snowflake } from "lucide-react";
+import { Braces } from "lucide-react";
 import type { ReactNode } from "react";
 import { runJsonPath } from "@/components/api/client";
 import { Page } from "@/components/shell/page";
@@ -6,9 +6,7 @@ import { pipelinePath } from "@/components/shell/paths";
 import { buttonClass } from "@/components/ui/button-class";
 import { Notice } from "@/components/ui/notice";
 import { VerdictCard } from "@/components/verdict/verdict-card";
-import type { Run } from "@/lib/model/run";
 import type { RunState } from "@/lib/model/run-state";
-import { formatInstant } from "@/lib/wording/time";
 import { LiveRun } from "./live-run";
 import { RerunButton } from "./rerun-button";
 import { RunExplorer } from "./run-explorer";
@@ -21,7 +19,12 @@ export function RunPage({ state, canRerun }: { state: RunState; canRerun: boolea
   ];
   const actions = state.status !== "running" && (
     <>
-      {state.status === "finished" && <FrozenRunActions run={state.run} />}
+      {state.status === "finished" && (
+        <a href={runJsonPath(state.id)} className={buttonClass()}>
+          <Braces aria-hidden />
+          <span className="max-sm:sr-only">JSON</span>
+        </a>
+      )}
       {canRerun && <RerunButton key={state.id} id={state.id} />}
     </>
   );
@@ -50,24 +53,4 @@ function RunBody({ state }: { state: RunState }): ReactNode {
   const { status, progress, error, ...header } = state;
   if (status === "running") return <LiveRun header={header} initial={progress} />;
   return <StoppedRun header={header} status={status} progress={progress} error={error} />;
-}
-
-function FrozenRunActions({ run }: { run: Run }): ReactNode {
-  return (
-    <>
-      <span
-        title="A finished run never changes, and opening it queries nothing."
-        className="text-muted mr-2 flex items-center gap-1.5 text-[13px]"
-      >
-        <Snowflake aria-hidden className="size-3.5" />
-        <span>
-          Frozen <time dateTime={run.finishedAt}>{formatInstant(run.finishedAt, run.timezone)}</time> {run.timezone}
-        </span>
-      </span>
-      <a href={runJsonPath(run.id)} className={buttonClass()}>
-        <Braces aria-hidden />
-        JSON
-      </a>
-    </>
-  );
 }

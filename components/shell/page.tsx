@@ -18,13 +18,13 @@ export function Page({ trail = [], actions, children }: Props): ReactNode {
         Skip to content
       </a>
       <header className="bg-card border-b">
-        <div className={`${FRAME} flex min-h-14 flex-wrap items-center justify-between gap-x-6 gap-y-2 py-2.5`}>
+        <div className={`${FRAME} flex min-h-14 items-center justify-between gap-3 py-2`}>
           <nav aria-label="Breadcrumb" className="min-w-0">
             <ol className="flex items-center gap-2">
               <li className="shrink-0">
                 <Link href="/" className="flex items-center gap-2 rounded-sm text-base font-bold tracking-tight">
                   <Image src="/icon.svg" alt="" width={24} height={24} loading="eager" />
-                  Rowtrace
+                  <span className={actions ? "max-sm:sr-only" : undefined}>Rowtrace</span>
                 </Link>
               </li>
               {trail.map(({ label, href }, index) => (
@@ -45,7 +45,7 @@ export function Page({ trail = [], actions, children }: Props): ReactNode {
               ))}
             </ol>
           </nav>
-          {actions && <div className="flex flex-wrap items-center gap-2">{actions}</div>}
+          {actions && <div className="relative flex shrink-0 items-center gap-2">{actions}</div>}
         </div>
       </header>
       <main id="content" className={`${FRAME} flex flex-col gap-4 pt-4 pb-12 sm:pt-5`}>

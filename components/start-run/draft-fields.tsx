@@ -18,7 +18,7 @@ export function WindowFields({ editor }: { editor: DraftEditor }): ReactNode {
   return (
     <>
       <Segmented
-        legend={custom ? "Window" : "Window: the last"}
+        legend={custom ? "Window" : "Window, ending now"}
         options={WINDOW_CHOICES}
         value={editor.draft.window}
         onChange={(window) => {

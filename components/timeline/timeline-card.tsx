@@ -20,7 +20,7 @@ export const TimelineCard = memo(function TimelineCard({ bins, timezone }: Props
   const step = filled && formatDuration(Date.parse(filled.to) - Date.parse(filled.from));
   return (
     <Card aria-label="Records over time">
-      <CardHeading aside={step && `${step} a bar · ${timezone}`}>Records over time</CardHeading>
+      <CardHeading aside={step && `Each bar is ${step} · ${timezone}`}>Records over time</CardHeading>
       {filled ? (
         <div className="h-40">
           <TimelineChart bins={bins} timezone={timezone} />

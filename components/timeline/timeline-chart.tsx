@@ -32,6 +32,7 @@ export function TimelineChart({ bins, timezone }: { bins: TimeBin[]; timezone: s
           dataKey="from"
           height={22}
           minTickGap={40}
+          interval="equidistantPreserveStart"
           stroke="var(--color-line-strong)"
           tickFormatter={(from: string) => clock.format(new Date(from))}
         />

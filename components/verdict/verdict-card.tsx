@@ -1,11 +1,11 @@
-import { ScanSearch } from "lucide-react";
+import { ScanSearch, Snowflake } from "lucide-react";
 import type { ReactNode } from "react";
 import { Card } from "@/components/ui/card";
 import { Notice } from "@/components/ui/notice";
 import { Prose } from "@/components/ui/prose";
 import type { Run } from "@/lib/model/run";
 import { plural } from "@/lib/wording/count";
-import { formatDuration, formatWindow } from "@/lib/wording/time";
+import { formatDuration, formatInstant, formatWindow } from "@/lib/wording/time";
 import { AccountingBar } from "./accounting-bar";
 import { OutcomeBadge } from "./outcome-badge";
 
@@ -35,12 +35,20 @@ export function VerdictCard({ run }: { run: Run }): ReactNode {
           </Notice>
         )}
       </div>
-      <p className="text-muted mt-3.5 flex gap-1.5 border-t pt-3 text-xs">
-        <ScanSearch role="img" aria-label="Coverage:" className="mt-px size-3.5 shrink-0" />
-        <span>
-          <Prose text={run.coverage.summary} />
-        </span>
-      </p>
+      <div className="text-muted mt-3.5 flex justify-between gap-x-8 gap-y-1.5 border-t pt-3 text-xs max-md:flex-col">
+        <p className="flex gap-1.5">
+          <ScanSearch role="img" aria-label="Coverage:" className="mt-px size-3.5 shrink-0" />
+          <span>
+            <Prose text={run.coverage.summary} />
+          </span>
+        </p>
+        <p title="A finished run never changes, and opening it queries nothing." className="flex shrink-0 gap-1.5">
+          <Snowflake aria-hidden className="mt-px size-3.5 shrink-0" />
+          <span>
+            Frozen <time dateTime={run.finishedAt}>{formatInstant(run.finishedAt, run.timezone)}</time> {run.timezone}
+          </span>
+        </p>
+      </div>
     </Card>
   );
 }
