@@ -1,0 +1,73 @@
+import { randomUUID } from "node:crypto";
+import { createRequire } from "node:module";
+import kafkajs, { type Admin, type Kafka, type KafkaMessage, type Producer } from "kafkajs";
+import { waitFor } from "../wait";
+
+interface RequestQueue {
+  pending: unknown[];
+  throttledUntil: number;
+  scheduleCheckPendingRequests: (this: RequestQueue) => void;
+}
+
+// An idle kafkajs connection re-arms a timer about a thousand times a second, which the servers beside it would feel.
+const { prototype: queue } = createRequire(import.meta.url)("kafkajs/src/network/requestQueue") as {
+  prototype: RequestQueue;
+};
+const scheduleCheck = queue.scheduleCheckPendingRequests;
+queue.scheduleCheckPendingRequests = function () {
+  if (this.pending.length > 0 || this.throttledUntil > Date.now()) scheduleCheck.call(this);
+};
+
+export function kafkaClient(brokers: string[], retries = 8): Kafka {
+  return new kafkajs.Kafka({
+    brokers,
+    clientId: "rowtrace-lab",
+    logLevel: kafkajs.logLevel.NOTHING,
+    connectionTimeout: 20_000,
+    retry: { retries, initialRetryTime: 100 },
+  });
+}
+
+export async function connectProducer(kafka: Kafka): Promise<Producer> {
+  const producer = kafka.producer({
+    allowAutoTopicCreation: false,
+    createPartitioner: kafkajs.Partitioners.DefaultPartitioner,
+  });
+  await producer.connect();
+  return producer;
+}
+
+export async function pingKafka(brokers: string[]): Promise<void> {
+  const admin = kafkaClient(brokers, 0).admin();
+  try {
+    await admin.connect();
+    if ((await admin.describeCluster()).brokers.length === 0) throw new Error("No broker has registered yet.");
+  } finally {
+    await admin.disconnect();
+  }
+}
+
+/** Everything that a topic without markers or compaction holds now. The group it uses is deleted afterwards. */
+export async function readTopic(kafka: Kafka, admin: Admin, topic: string): Promise<KafkaMessage[]> {
+  const offsets = await admin.fetchTopicOffsets(topic);
+  const count = offsets.reduce((sum, { low, high }) => sum + Number(BigInt(high) - BigInt(low)), 0);
+  const messages: KafkaMessage[] = [];
+  if (count === 0) return messages;
+  const groupId = `lab-reader-${randomUUID()}`;
+  const consumer = kafka.consumer({ groupId, maxWaitTimeInMs: 100, allowAutoTopicCreation: false });
+  try {
+    await consumer.connect();
+    await consumer.subscribe({ topic, fromBeginning: true });
+    await consumer.run({
+      eachBatch: ({ batch }) => {
+        messages.push(...batch.messages);
+        return Promise.resolve();
+      },
+    });
+    await waitFor(`${count} records from ${topic}`, () => messages.length >= count);
+  } finally {
+    await consumer.disconnect();
+  }
+  await admin.deleteGroups([groupId]);
+  return messages;
+}

@@ -1,0 +1,50 @@
+import fs from "node:fs";
+import { z } from "zod";
+import { labPath } from "./paths";
+
+const endpointsSchema = z.object({
+  kafka: z.object({ brokers: z.array(z.string()) }),
+  connect: z.object({
+    url: z.string(),
+    sinkClass: z.string(),
+    /** The folder of the real connector, or null for the stand-in. */
+    sinkPlugin: z.string().nullable(),
+  }),
+  clickhouse: z.object({
+    url: z.string(),
+    username: z.string(),
+    password: z.string(),
+    cluster: z.string(),
+    nodes: z.array(z.string()),
+    reader: z.object({ username: z.string(), password: z.string() }),
+  }),
+  /** The file holds one line, fit for `java -cp`, with the broker, Connect, MirrorMaker and Kafka's tools. */
+  java: z.object({ classpathFile: z.string() }),
+});
+
+export type Endpoints = z.infer<typeof endpointsSchema>;
+
+const file = (): string => labPath("endpoints.json");
+
+/** The file is written last by `up` and removed first by `down`; a damaged one counts as absent. */
+export function findEndpoints(): Endpoints | undefined {
+  try {
+    return endpointsSchema.parse(JSON.parse(fs.readFileSync(file(), "utf8")));
+  } catch {
+    return undefined;
+  }
+}
+
+export function readEndpoints(): Endpoints {
+  const endpoints = findEndpoints();
+  if (!endpoints) throw new Error(`No lab is up in ${labPath()}. Start it with: npm run lab -- up`);
+  return endpoints;
+}
+
+export function writeEndpoints(endpoints: Endpoints): void {
+  fs.writeFileSync(file(), `${JSON.stringify(endpoints, null, 2)}\n`, { mode: 0o600 });
+}
+
+export function removeEndpoints(): void {
+  fs.rmSync(file(), { force: true });
+}

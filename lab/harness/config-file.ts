@@ -1,0 +1,42 @@
+import fs from "node:fs";
+import path from "node:path";
+import { stringify } from "yaml";
+import type { Endpoints } from "../endpoints";
+import type { Names } from "./pipeline";
+
+/** How much Rowtrace is told about a pipeline. */
+export interface Variant {
+  /** Whether `identity` and `eventTime` are configured. */
+  identity: boolean;
+  /** Only the consumer group is named, as where there is no Connect REST. */
+  groupOnly?: boolean;
+  /** Another ClickHouse user with the reader's password, such as rowtrace_no_part_log. */
+  username?: string;
+}
+
+/** Writes a rowtrace.yaml that reaches ClickHouse with the reader's privileges only. */
+export function writeConfigFile(
+  file: string,
+  { kafka, connect, clickhouse }: Endpoints,
+  pipelines: Record<string, Names>,
+  { identity, groupOnly = false, username = clickhouse.reader.username }: Variant,
+): void {
+  const { url, cluster, reader } = clickhouse;
+  const describe = ({ topic, connector, group, database, table }: Names): object => ({
+    timezone: "UTC",
+    kafka: { connection: "events", topic },
+    consumer: groupOnly ? { group } : { connection: "workers", connector },
+    sink: { connection: "warehouse", database, table },
+    ...(identity && { identity: { field: "id", column: "id" }, eventTime: { field: "ts", column: "ts" } }),
+  });
+  const config = {
+    connections: {
+      events: { kind: "kafka", brokers: kafka.brokers },
+      ...(!groupOnly && { workers: { kind: "connect", url: connect.url } }),
+      warehouse: { kind: "clickhouse", url, username, password: reader.password, cluster },
+    },
+    pipelines: Object.fromEntries(Object.entries(pipelines).map(([id, names]) => [id, describe(names)])),
+  };
+  fs.mkdirSync(path.dirname(file), { recursive: true });
+  fs.writeFileSync(file, stringify(config), { mode: 0o600 });
+}

@@ -1,0 +1,53 @@
+import { RETENTION_MS, type Pipeline } from "./pipeline";
+import { accountingOf, rangesOf, type Accounting, type Fate, type OffsetRange } from "./truth";
+
+export type Outcome = "rows-missing" | "cannot-tell" | "delayed" | "rows-wrong" | "all-accounted-for";
+export type StageStatus = "ok" | "warning" | "failing" | "unknown" | "skipped";
+
+export interface ExpectedFinding {
+  stage: string;
+  rule: string;
+  /** A string matches in any letter case. */
+  phrases?: (string | RegExp)[];
+}
+
+/** What a scenario says about the diagnosis. */
+export interface Verdict {
+  outcome: Outcome;
+  /** The first failing stage of the chain, or null where none may fail. */
+  blamed: string | null;
+  stages?: Record<string, StageStatus>;
+  findings?: ExpectedFinding[];
+}
+
+/** The right answer to one investigation. */
+export interface Expectation extends Required<Verdict> {
+  exitCode: number;
+  accounting: Accounting;
+  ranges: OffsetRange[];
+  /** When retention may take the oldest lost record; null where nothing is lost. */
+  recoverableUntil: string | null;
+}
+
+const EXIT_CODES: Record<Outcome, number> = {
+  "all-accounted-for": 0,
+  "rows-missing": 1,
+  delayed: 1,
+  "rows-wrong": 1,
+  "cannot-tell": 3,
+};
+
+/** Completes a verdict with the numbers that follow from the fates. */
+export function expectation(pipeline: Pipeline, fates: Fate[], verdict: Verdict): Expectation {
+  const lostAtMs = fates.filter(({ bucket }) => bucket === "lost").map(({ record }) => record.timestampMs);
+  return {
+    findings: [],
+    ...verdict,
+    // No scenario hands over a list of ids unless it says so, and without one that stage must not be green.
+    stages: { upstream: "skipped", ...verdict.stages },
+    exitCode: EXIT_CODES[verdict.outcome],
+    accounting: accountingOf(fates),
+    ranges: rangesOf(pipeline.names.topic, fates),
+    recoverableUntil: lostAtMs.length === 0 ? null : new Date(Math.min(...lostAtMs) + RETENTION_MS).toISOString(),
+  };
+}

@@ -1,0 +1,39 @@
+import type { Pipeline, Produced } from "./pipeline";
+
+/** What ClickHouse logged about one attempt to insert a batch. */
+export interface LoggedInsert {
+  /** query_log row types, in order. */
+  events: string[];
+  exceptionCode: number;
+  /** The error code of each NewPart row: 0 was written, 389 was deduplicated. */
+  partErrors: number[];
+}
+
+/** The token of the insert that holds exactly these records, which are of one partition and in order. */
+export function tokenOf(pipeline: Pipeline, batch: Produced[]): string {
+  const [first, last] = [batch.at(0), batch.at(-1)];
+  if (!first || !last) throw new Error("An empty batch has no token.");
+  return `${pipeline.names.topic}-${first.partition}-${first.offset}-${last.offset}`;
+}
+
+/** Every attempt with this token, oldest first. */
+export async function loggedInserts(pipeline: Pipeline, token: string): Promise<LoggedInsert[]> {
+  const { clickhouse } = pipeline.lab;
+  await clickhouse.flushLogs();
+  return clickhouse.rows<LoggedInsert>(
+    `SELECT events, exceptionCode, partErrors
+     FROM (
+       SELECT query_id, arrayMap(x -> toString(x), arraySort(groupArray(type))) AS events,
+              max(exception_code) AS exceptionCode, min(event_time_microseconds) AS started
+       FROM system.query_log
+       WHERE query_kind = 'Insert' AND Settings['insert_deduplication_token'] = {token:String}
+       GROUP BY query_id
+     ) AS queries
+     LEFT JOIN (
+       SELECT query_id, groupArray(error) AS partErrors
+       FROM system.part_log WHERE event_type = 'NewPart' AND table = {table:String} GROUP BY query_id
+     ) AS parts USING query_id
+     ORDER BY started`,
+    { token, table: pipeline.names.table },
+  );
+}

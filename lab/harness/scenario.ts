@@ -1,0 +1,38 @@
+import type { Variant } from "./config-file";
+import type { Lab } from "./connections";
+import type { Expectation } from "./expectation";
+import type { Pipeline, PipelineOptions, TimeWindow } from "./pipeline";
+
+/** What a scenario works with. */
+export interface Bench {
+  lab: Lab;
+  /** False where nothing may go on producing after the injection. */
+  keepFlowing: boolean;
+  /** Creates a running pipeline, whose connector is removed at cleanup. */
+  pipeline: (options?: PipelineOptions) => Promise<Pipeline>;
+  /** Registers work for cleanup, which also runs when the injection fails. Kafka connections are closed by then. */
+  onCleanup: (work: () => Promise<unknown>) => void;
+}
+
+export interface Case {
+  name: string;
+  variant: Variant;
+  expected: Expectation;
+  /** Checks the traces that an investigation left on the servers, and returns what is wrong with them. */
+  audit?: () => Promise<string[]>;
+}
+
+export interface Staged {
+  pipeline: Pipeline;
+  window: TimeWindow;
+  cases: [Case, ...Case[]];
+}
+
+export interface Scenario {
+  name: string;
+  summary: string;
+  /** It damages what all pipelines share, so nothing else may be injected or investigated meanwhile. */
+  exclusive?: boolean;
+  /** Causes the fault, and throws unless the servers show that it happened. */
+  stage: (bench: Bench) => Promise<Staged>;
+}

@@ -1,0 +1,43 @@
+import type { Scenario } from "../harness/scenario";
+import { inject, type Injection } from "../inject";
+import type { Progress } from "../lifecycle";
+import { runCase, type CaseResult } from "./run-case";
+
+/** An injection mostly waits for commits, so a few fit side by side even on two cores. */
+const CONCURRENCY = 4;
+
+/** Scores the scenarios in the running lab. Results come in the order given. */
+export async function score(
+  scenarios: readonly Scenario[],
+  progress: Progress = () => undefined,
+): Promise<CaseResult[]> {
+  const results = new Map<Scenario, CaseResult[]>();
+  const drain = async (queue: Scenario[]): Promise<void> => {
+    for (let scenario = queue.shift(); scenario; scenario = queue.shift()) {
+      results.set(scenario, await scoreOne(scenario, progress));
+    }
+  };
+  const shared = scenarios.filter(({ exclusive }) => !exclusive);
+  await Promise.all(Array.from({ length: CONCURRENCY }, () => drain(shared)));
+  await drain(scenarios.filter(({ exclusive }) => exclusive));
+  return scenarios.flatMap((scenario) => results.get(scenario) ?? []);
+}
+
+async function scoreOne(scenario: Scenario, progress: Progress): Promise<CaseResult[]> {
+  const startedMs = Date.now();
+  let injection: Injection;
+  try {
+    injection = await inject(scenario);
+  } catch (error) {
+    const differences = [`the lab could not inject it: ${error instanceof Error ? error.message : String(error)}`];
+    return [{ scenario: scenario.name, caseName: "-", differences }];
+  }
+  progress(`Injected ${scenario.name} in ${((Date.now() - startedMs) / 1000).toFixed(1)} s`);
+  try {
+    const results: CaseResult[] = [];
+    for (const testCase of injection.cases) results.push(await runCase(injection, testCase));
+    return results;
+  } finally {
+    await injection.cleanup();
+  }
+}
