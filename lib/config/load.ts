@@ -37,8 +37,11 @@ export function parseConfig(text: string, file: string, env: Environment): Confi
   const parsed = fileSchema.safeParse(document.value);
   const issues = explainIssues(parsed.error?.issues ?? [], document.value);
   // One slip gets one line: an unset variable is not also a bad URL, nor a misspelt key also a missing one.
-  const explained = [...document.mistakes.map(({ path }) => path), ...issues.map(({ meant }) => meant)];
-  const isExplained = (path: KeyPath) => explained.some((other) => other && formatPath(other) === formatPath(path));
+  const explained = [
+    ...document.mistakes.map(({ path }) => path),
+    ...issues.flatMap(({ meant }) => (meant ? [meant, meant.slice(0, -1)] : [])),
+  ];
+  const isExplained = (path: KeyPath) => explained.some((other) => formatPath(other) === formatPath(path));
   const mistakes = [
     ...document.mistakes,
     ...[...issues, ...checkRelations(document.value)]

@@ -13,13 +13,15 @@ export const HEAD_ROWS = 50;
 
 const DELIMITERS = ["\t", ";", ","];
 // The rules and row counts that psql and mysql print around a table.
-const DECORATION = /^\s*([-+=| ]{3,}|\(\d+ rows?\)|\d+ rows? in set.*)\s*$/;
+const DECORATION = /^([-+=| ]{3,}|\(\d+ rows?\)|\d+ rows? in set.*)$/;
 
 /** Splits delimited text into rows, leaving out those with nothing in them. */
 export function readRows(text: string, wanted: Wanted): Row[] {
   // Excel reads the delimiter from a first line such as "sep=;".
   const declared = /^"?sep=(.)"?\n/i.exec(text)?.[1];
-  const lines = text.split("\n").map((line, index) => ((declared && index === 0) || DECORATION.test(line) ? "" : line));
+  const lines = text
+    .split("\n")
+    .map((line, index) => ((declared && index === 0) || DECORATION.test(line.trim()) ? "" : line));
   const head = lines.filter((line) => line.trim() !== "").slice(0, HEAD_ROWS);
   const delimiter = declared ? [declared] : chooseDelimiter(head, wanted);
 

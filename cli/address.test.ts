@@ -1,0 +1,22 @@
+import { once } from "node:events";
+import net from "node:net";
+import { expect, onTestFinished, test } from "vitest";
+import { findUsablePort, formatAddress, parsePort, requireLoopback } from "./address";
+
+test("only loopback hosts pass", () => {
+  expect(["127.0.0.1", "LOCALHOST", "[::1]"].map(requireLoopback)).toEqual(["127.0.0.1", "localhost", "::1"]);
+  for (const host of ["0.0.0.0", "::", "", "127.0.0.1.invalid"]) expect(() => requireLoopback(host)).toThrow("sign-in");
+  expect(formatAddress("::1", 3000)).toBe("http://[::1]:3000");
+});
+
+test.each(["", "-1", "65536", "80a"])("%j is not a port", (typed) => {
+  expect(() => parsePort(typed)).toThrow("not a port");
+});
+
+test("port 0 becomes a free port, and a taken one is refused", async () => {
+  const port = await findUsablePort("127.0.0.1", 0);
+  const server = net.createServer().listen(port, "127.0.0.1");
+  onTestFinished(() => void server.close());
+  await once(server, "listening");
+  await expect(findUsablePort("127.0.0.1", port)).rejects.toThrow(`Port ${port} on 127.0.0.1 is already in use`);
+});
