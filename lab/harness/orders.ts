@@ -15,7 +15,7 @@ export const FAULTY_PARTITION = 2;
 export const DAY_MS = 86_400_000;
 
 /** Valid JSON, so the converter passes it, and ClickHouse then refuses the whole insert. */
-export const UNPARSABLE: Record<string, unknown> = { quantity: "three" };
+export const UNPARSABLE: Record<string, unknown> = { quantity: "2 boxes" };
 
 const SKUS = ["KETTLE-STEEL", "MUG-BLUE", "GRINDER-PRO", "BEANS-1KG", "FILTER-V60", "SCALE-MINI"];
 const CURRENCIES = ["EUR", "USD", "GBP", "CNY"];

@@ -10,12 +10,14 @@ const topic = process.argv[2];
 if (topic === undefined) throw new Error("Usage: traffic-main.ts TOPIC");
 
 await withLab(async ({ producer }) => {
-  for (const end = Date.now() + DURATION_MS; Date.now() < end; await sleep(PACE_MS)) {
+  const endMs = Date.now() + DURATION_MS;
+  while (Date.now() < endMs) {
     const messages = orders(PARTITIONS).map((order) => ({
       partition: order.partition,
       key: order.id,
       value: encodeOrder(order, Date.now()),
     }));
     await producer.send({ topic, messages });
+    await sleep(PACE_MS);
   }
 });
