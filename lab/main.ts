@@ -11,6 +11,11 @@ import { formatResults } from "./score/table";
 
 const INTERRUPTS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
+// A reader that has seen enough, such as `head`, must not break off a start halfway.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+});
+
 function say(message: string): void {
   console.log(message);
 }
