@@ -85,6 +85,7 @@ class Reader {
     const text = String(node.value);
     if (node.type === "PLAIN" && NO_VALUE.test(text)) {
       if (node.anchor) this.report(node, path, "YAML reads a value that starts with & as an anchor. Quote it.");
+      else if (path.at(-1) !== "password") this.report(node, path, "This has no value. Give it one, or remove it.");
       return undefined;
     }
     if (text.includes(UNDECODABLE)) this.report(node, path, "This is not valid UTF-8. Save the file as UTF-8.");

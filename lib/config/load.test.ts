@@ -138,6 +138,7 @@ describe("a mistake", () => {
     ["http://127.0.0.1:8083", "localhost:8083", "3: connections.workers.url: This must be an address"],
     ["127.0.0.1:9092", "127.0.0.1", "2: connections.events.brokers[0]: Each broker must be host:port"],
     [PASSWORD, "${CH_PASSWORD}", '4: Inside { } or [ ], a variable needs quotes. Write "${NAME}"'],
+    ["cluster: default", "cluster: ", "4: connections.warehouse.cluster: This has no value"],
     ["UTC", "Berlin", "7: pipelines.orders.timezone: This must be UTC or the name of a time zone"],
     ["    timezone", "\ttimezone", "7: This line is indented with a tab"],
     ["    sink:", "   sink:", "10: The indentation is off"],

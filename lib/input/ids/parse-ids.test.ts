@@ -16,6 +16,7 @@ describe("the same two ids", () => {
     `\n 7 \r\n\r\n${BIG}\r\n7\r\n`,
     `7, ${BIG}`,
     `7 ${BIG}`,
+    `\`\`\`json\n// sent\n[7, ${BIG}]\n\`\`\``,
     `'7',\n'${BIG}'`,
     `\uFEFFID\r7\r${BIG}`,
     `id\n7\nid\n${BIG}`,

@@ -12,9 +12,11 @@ export function parseIds(source: string | Uint8Array, identity: FieldMapping[], 
   if (source.length > MAX_ID_BYTES) {
     throw new InputError(`The ids take more than ${MAX_ID_BYTES / 1024 / 1024} MB. Export only the id column.`);
   }
-  const text = typeof source === "string" ? normaliseText(source) : decodeText(source);
-  if (text === null) throw new InputError("This is not a text file. Save a workbook as CSV, and unpack an archive.");
+  const decoded = typeof source === "string" ? normaliseText(source) : decodeText(source);
+  if (decoded === null) throw new InputError("This is not a text file. Save a workbook as CSV, and unpack an archive.");
 
+  // Ids copied from a chat come in a code fence, and exports may open with comments. The lines keep their numbers.
+  const text = decoded.replace(/^```\w*$|^\/\/ .*$/gm, "");
   const wanted = wantedColumns(identity, idColumn);
   const rows = looksLikeJson(text) ? readJson(text, wanted) : readTable(text, wanted);
   for (const row of rows) checkUsable(row);
