@@ -26,8 +26,9 @@ export async function ensureInstalled() {
   const installed = readPackages(inRoot("node_modules", ".package-lock.json"));
   if (!isInstalled(readPackages(inRoot("package-lock.json")), installed)) {
     announce("Installing packages (a few minutes if SQLite has to be compiled)");
-    // `npm ci` starts from nothing. Where packages are in place, catching up with the lockfile spares the compile.
-    await run("npm", [...(installed === null ? ["ci"] : ["install", "--no-save"]), ...FLAGS], NPM);
+    // This follows the lockfile and never writes it. Unlike `npm ci` it keeps a driver that is already compiled, and
+    // accepts a lockfile that lacks another platform's optional packages.
+    await run("npm", ["install", "--no-save", ...FLAGS], NPM);
   }
   if (!succeeds(process.execPath, ["--input-type=commonjs", "-e", 'new (require("better-sqlite3"))().close()'])) {
     announce("Building the SQLite driver (needs python3, make and a C++ compiler)");
