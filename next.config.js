@@ -21,6 +21,8 @@ const config = {
     // body is always refused as too large, and never read as a shorter list of ids.
     proxyClientMaxBodySize: "34mb",
   },
+  // Browsers ask for this path when they show JSON, which has no <head> to name an icon in.
+  rewrites: async () => [{ source: "/favicon.ico", destination: "/icon.svg" }],
   headers: async () => [
     { source: "/:path*", headers: Object.entries(SECURITY_HEADERS).map(([key, value]) => ({ key, value })) },
   ],

@@ -1,0 +1,56 @@
+import path from "node:path";
+import { IDLE_PIPELINE } from "./support/config";
+import { PIPELINE } from "./support/incident";
+import { Rowtrace } from "./support/rowtrace";
+import { expect, test } from "./support/test";
+
+test("the list shows each pipeline's latest result, and leads to it", async ({
+  pipelinesPage,
+  runPage,
+  finishedRun,
+}) => {
+  await pipelinesPage.open();
+  await expect(pipelinesPage.row(IDLE_PIPELINE)).toContainText("Not investigated yet");
+  const row = pipelinesPage.row(PIPELINE);
+  await expect(row).toContainText("Rows missing");
+  await expect(row).toContainText("Connector: Failing");
+  await row.getByRole("link", { name: finishedRun.verdict.headline }).click();
+  await expect(runPage.verdict).toContainText(finishedRun.verdict.headline);
+});
+
+test("a recorded run is labelled wherever it shows, and cannot be run", async ({
+  page,
+  rowtrace,
+  finishedRun,
+  pipelinesPage,
+  pipelinePage,
+  runPage,
+  allowedErrors,
+}) => {
+  const elsewhere = new Rowtrace(null);
+  try {
+    await elsewhere.start();
+    allowedErrors.push(new RegExp(`left the server: ${elsewhere.url}/`));
+    await page.goto(elsewhere.url);
+    await expect(page.getByRole("heading", { name: "No pipelines yet" })).toBeVisible();
+
+    const recording = path.join(elsewhere.folder, "run.json.gz");
+    expect((await rowtrace.command("export", finishedRun.id, recording)).exitCode).toBe(0);
+    expect((await elsewhere.command("import", recording)).exitCode).toBe(0);
+    await page.reload();
+    await expect(pipelinesPage.row(PIPELINE)).toContainText("Recorded");
+
+    await pipelinesPage.row(PIPELINE).getByRole("link", { name: "Past runs" }).click();
+    await expect(pipelinePage.form).toContainText("cannot be run");
+    await expect(pipelinePage.startButton).toBeHidden();
+    await expect(pipelinePage.pastRuns).toContainText("Recorded");
+
+    await pipelinePage.pastRuns.getByRole("link").click();
+    await runPage.untilFinished();
+    await expect(page.getByRole("main")).toContainText("Recorded run.");
+    await expect(runPage.runAgain).toBeHidden();
+    await page.goto("about:blank");
+  } finally {
+    await elsewhere.remove();
+  }
+});

@@ -1,0 +1,57 @@
+import { IDLE_PIPELINE } from "./support/config";
+import { PIPELINE } from "./support/incident";
+import { expect, test } from "./support/test";
+
+test("a mistake shows at its field, and what was typed stays", async ({ pipelinePage, allowedErrors }) => {
+  allowedErrors.push(/status of 400/);
+  await pipelinePage.open(IDLE_PIPELINE);
+  await expect(pipelinePage.field("Time zone")).toHaveValue("Asia/Shanghai");
+
+  async function expectMistake(label: string, message: RegExp): Promise<void> {
+    await pipelinePage.startButton.click();
+    await expect(pipelinePage.field(label)).toHaveAttribute("aria-invalid", "true");
+    await expect(pipelinePage.field(label)).toHaveAccessibleDescription(message);
+    await expect(pipelinePage.field(label)).toBeFocused();
+  }
+
+  await pipelinePage.enterWindow({ from: "last night", to: "" });
+  await expectMistake("To", /Enter the end/);
+  await pipelinePage.field("To").fill("2025-01-01 02:00");
+  await expectMistake("From", /last night/);
+  await pipelinePage.field("From").fill("2025-01-01 01:00");
+  await pipelinePage.field("Time zone").fill("Mars/Olympus");
+  await expectMistake("Time zone", /Mars\/Olympus/);
+  await pipelinePage.field("Time zone").fill("UTC");
+  await pipelinePage.choose("Count");
+  await pipelinePage.field("Records produced in the window").fill("plenty");
+  await expectMistake("Records produced in the window", /plenty/);
+  await pipelinePage.uploadIds("mangled.csv", "id\n1.79E+18\n");
+  await expectMistake("File of ids", /1\.79E\+18/);
+
+  await pipelinePage.choose("Count");
+  await expect(pipelinePage.field("Records produced in the window")).toHaveValue("plenty");
+  await expect(pipelinePage.field("From")).toHaveValue("2025-01-01 01:00");
+  await expect(pipelinePage.pastRuns).toContainText("No runs yet");
+});
+
+test("uploaded ids show the ones that never reached Kafka", async ({ pipelinePage, runPage, incident }) => {
+  const ids = [...incident.fates.map(({ record }) => record.id), "41", "42"];
+  await pipelinePage.open(PIPELINE);
+  await pipelinePage.enterWindow(incident.window);
+  await pipelinePage.uploadIds("export.csv", `shop,order\r\n${ids.map((id) => `7,${id}\r\n`).join("")}`);
+  await pipelinePage.field("Id column").fill("order");
+  await pipelinePage.start();
+  await runPage.untilFinished();
+  await expect(runPage.accounting).toContainText("2 never produced");
+  await expect(runPage.stage("Upstream")).toContainText("Failing");
+});
+
+test("pasted ids that all reached Kafka clear the upstream stage", async ({ pipelinePage, runPage, incident }) => {
+  await pipelinePage.open(PIPELINE);
+  await pipelinePage.enterWindow(incident.window);
+  await pipelinePage.choose("Paste ids");
+  await pipelinePage.field("Ids").fill(incident.fates.map(({ record }) => record.id).join("\n"));
+  await pipelinePage.start();
+  await runPage.untilFinished();
+  await expect(runPage.stage("Upstream")).toContainText("Clear");
+});

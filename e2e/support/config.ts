@@ -1,0 +1,31 @@
+import fs from "node:fs";
+import { parse } from "yaml";
+import { PIPELINE, type Incident } from "./incident";
+
+/** Never run by any test. It reckons in another zone than UTC. */
+export const IDLE_PIPELINE = "idle";
+/** Its ClickHouse never answers. */
+export const STUCK_PIPELINE = "stuck";
+
+interface Config {
+  connections: Record<string, object>;
+  pipelines: Record<string, { sink: object }>;
+}
+
+/** The lab's config for the incident, with two variations on its pipeline. */
+export function configFor(incident: Incident, silentUrl: string): object {
+  const { connections, pipelines } = parse(fs.readFileSync(incident.cases[0].configFile, "utf8")) as Config;
+  const pipeline = pipelines[PIPELINE];
+  return {
+    connections: { ...connections, silent: { kind: "clickhouse", url: silentUrl, username: "nobody", password: "" } },
+    pipelines: {
+      ...pipelines,
+      [IDLE_PIPELINE]: { ...pipeline, timezone: "Asia/Shanghai" },
+      [STUCK_PIPELINE]: {
+        ...pipeline,
+        sink: { ...pipeline?.sink, connection: "silent" },
+        limits: { callTimeout: "5m" },
+      },
+    },
+  };
+}

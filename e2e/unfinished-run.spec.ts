@@ -1,0 +1,42 @@
+import type { RunState } from "@/lib/model/run-state";
+import { RUN_TIMEOUT_MS } from "./pages/run-page";
+import { STUCK_PIPELINE } from "./support/config";
+import { expect, test } from "./support/test";
+
+test("a run shows its progress and can be cancelled", async ({ page, request, pipelinePage, runPage }) => {
+  await pipelinePage.open(STUCK_PIPELINE);
+  await pipelinePage.choose("15 min");
+  await pipelinePage.start();
+  await expect(runPage.status.getByRole("progressbar")).toBeVisible();
+  await expect(runPage.stage("Insert")).toContainText("Checking");
+
+  const running = await request.get(`/api/v1/runs/${runPage.id}`);
+  expect(running.status()).toBe(202);
+  const { window } = (await running.json()) as RunState;
+  expect(Date.parse(window.to) - Date.parse(window.from)).toBe(15 * 60_000);
+
+  await page.getByRole("button", { name: "Cancel" }).click();
+  await expect(runPage.status).toContainText("This run was cancelled");
+  await expect(runPage.stage("Insert")).toContainText("Not checked");
+  await expect(runPage.runAgain).toBeEnabled();
+
+  const cancelled = await request.get(`/api/v1/runs/${runPage.id}`);
+  expect(cancelled.status()).toBe(410);
+  expect(await cancelled.json()).toMatchObject({ status: "cancelled" });
+});
+
+test("an open page says that the server is gone, then that its run was interrupted", async ({
+  rowtrace,
+  pipelinePage,
+  runPage,
+  allowedErrors,
+}) => {
+  allowedErrors.push(/net::ERR_/);
+  await pipelinePage.open(STUCK_PIPELINE);
+  await pipelinePage.start();
+  await expect(runPage.stage("Insert")).toContainText("Checking");
+  await rowtrace.stop("SIGKILL");
+  await expect(runPage.status.getByRole("alert")).toContainText("does not answer");
+  await rowtrace.start();
+  await expect(runPage.status).toContainText("Interrupted", { timeout: RUN_TIMEOUT_MS });
+});
