@@ -14,7 +14,7 @@ export const verdictSchema = z.object({
 });
 export type Verdict = z.infer<typeof verdictSchema>;
 
-/** Counts lost and dead-lettered records. `until` is null when nothing is due to expire, or retention is unknown. */
+/** Counts lost, dead-lettered and removed records. `until` is null when nothing is due to expire, or retention is unknown. */
 export const recoverySchema = z.object({
   recoverable: countSchema,
   unrecoverable: countSchema,
@@ -23,7 +23,7 @@ export const recoverySchema = z.object({
 export type Recovery = z.infer<typeof recoverySchema>;
 
 export const coverageSchema = z.object({
-  /** Records called written on the word of ClickHouse's logs alone. */
+  /** Records decided on the word of ClickHouse's logs alone. */
   byLedger: countSchema,
   /** Records whose id was looked up in the table. */
   byIdentity: countSchema,

@@ -1,0 +1,146 @@
+import type { Facts } from "@/lib/model/facts";
+import type { Attempt, ViewRun } from "@/lib/model/facts/ledger";
+import { groupBy, sumOf } from "@/lib/model/grouping";
+import { valueOf } from "@/lib/model/observed";
+import { sizeOf } from "@/lib/model/span";
+import type { BlindSpot } from "./blind-spots";
+import type { Fate } from "./ruling";
+
+/** What ClickHouse's logs say of the batch that a record was in. */
+export type LedgerWord =
+  | {
+      says: "written";
+      fate: Extract<Fate, "written" | "late-commit" | "deduplicated">;
+      times: number;
+      attempt: Attempt | null;
+      /** Whether the rows were enough to include the batch's aborted and filtered records. */
+      everyRecord: boolean;
+      /** Rows that failed attempts left behind before another wrote the whole batch again. */
+      strayRows: number;
+    }
+  | { says: "thinned"; by: "view" | "engine"; attempt: Attempt; spared: number }
+  | { says: "queued"; attempt: Attempt }
+  | { says: "short"; attempt: Attempt; fate: Fate; missing: number }
+  /** Proven unless `blind` says why not. `fate` is what it means if the record turns out to be missing. */
+  | { says: "unwritten"; attempt: Attempt | null; fate: Fate; blind: BlindSpot | null };
+
+/** The rows that a batch should make, or null if not all of its records were read. */
+export type ExpectedRows = { least: number; most: number } | null;
+
+export class BatchJudge {
+  readonly #viewRuns: Map<string, ViewRun[]>;
+
+  constructor(private readonly facts: Facts) {
+    this.#viewRuns = groupBy(valueOf(facts.viewRuns) ?? [], (run) => run.queryId);
+  }
+
+  /** `attempts` share one token, and are in the order in which they started. */
+  judge(attempts: Attempt[], last: Attempt, expected: ExpectedRows): LedgerWord {
+    const needed = expected?.least ?? sizeOf(last);
+    const whole = attempts.filter((attempt) => attempt.partRows >= Math.max(1, needed));
+    const written = sumOf(attempts, (attempt) => attempt.partRows);
+    const completed = attempts.find((attempt) => attempt.partRows + attempt.deduplicatedRows >= Math.max(1, needed));
+    // An insert that fails midway keeps its first blocks, and the retry writes the rest and deduplicates those.
+    const writer = whole[0] ?? (written >= needed ? completed : undefined);
+    if (writer) {
+      const repeat = attempts.find((attempt) => attempt.deduplicatedRows > 0);
+      return {
+        says: "written",
+        fate: writer.ending !== "finished" ? "late-commit" : repeat ? "deduplicated" : "written",
+        times: Math.max(1, whole.length),
+        attempt: writer.ending !== "finished" ? writer : (repeat ?? null),
+        everyRecord: Math.max(writer.partRows, whole[0] ? 0 : written) >= (expected?.most ?? needed),
+        strayRows: whole.length > 0 ? written - sumOf(whole, (attempt) => attempt.partRows) : 0,
+      };
+    }
+    const fullest = attempts.reduce((best, attempt) => (attempt.partRows >= best.partRows ? attempt : best));
+    if (written === 0 && attempts.some((attempt) => attempt.deduplicatedRows > 0)) {
+      const reason = "The batch was deduplicated against an earlier insert that is not in the logs.";
+      return this.inconclusive(last, "old-token", reason);
+    }
+    const acknowledged = attempts.findLast((attempt) => attempt.ending !== "failed");
+    return this.#fellShort(written > 0 ? fullest : (acknowledged ?? last), expected?.least ?? null);
+  }
+
+  inconclusive(attempt: Attempt, fate: Fate, reason: string): LedgerWord {
+    const remedy = attempt.async
+      ? "Insert with `async_insert=0`, or look for the query id in system.asynchronous_insert_log."
+      : "Look the batch up by its query id in system.query_log and system.part_log.";
+    const blind: BlindSpot = {
+      kind: attempt.async ? "async" : "inconclusive",
+      reason,
+      remedy,
+      evidence: this.facts.ledger.evidence,
+    };
+    return { says: "unwritten", attempt, fate, blind };
+  }
+
+  #fellShort(attempt: Attempt, needed: number | null): LedgerWord {
+    const table = valueOf(this.facts.table);
+    const views = this.#viewRuns.get(attempt.queryId) ?? [];
+    const thrown = views.find((run) => run.error !== null);
+    const lacking = (fate: Fate, cause: Attempt = attempt): LedgerWord => {
+      if (attempt.partRows === 0) return { says: "unwritten", attempt: cause, fate, blind: null };
+      if (needed !== null) return { says: "short", attempt: cause, fate, missing: needed - attempt.partRows };
+      return this.inconclusive(
+        attempt,
+        "absent",
+        "The batch wrote fewer rows than it spans, and part of it could not be read from Kafka.",
+      );
+    };
+
+    if (attempt.async) {
+      return this.inconclusive(
+        attempt,
+        "no-part",
+        "The insert was asynchronous, so its rows are written under another query id.",
+      );
+    }
+    if (attempt.ending === "failed") {
+      // With no row reported there is nothing that part_log could have missed.
+      const certain = attempt.reportedRows === 0 || attempt.partRows > 0 || this.#partLogCovers(attempt);
+      return certain
+        ? lacking("insert-failed")
+        : this.inconclusive(attempt, "insert-failed", "The insert failed midway, before the start of system.part_log.");
+    }
+    if (attempt.ending === "open") {
+      return this.inconclusive(attempt, "absent", "The insert has started and has no end in the logs.");
+    }
+    if (thrown) return lacking("view-failed", { ...attempt, error: `${thrown.view}: ${thrown.error ?? ""}` });
+    if (needed !== null && sumOf(views, (run) => run.readRows) >= Math.max(1, needed)) {
+      return { says: "thinned", by: "view", attempt, spared: needed - attempt.partRows };
+    }
+    if (table?.distributed && valueOf(this.facts.queuedFiles) !== 0) {
+      return this.facts.queuedFiles.ok
+        ? { says: "queued", attempt }
+        : this.inconclusive(
+            attempt,
+            "maybe-by-design",
+            `The rows may be queued for a shard. ${this.facts.queuedFiles.reason}`,
+          );
+    }
+    if (table?.fedByView && !this.facts.viewRuns.ok) {
+      return this.inconclusive(
+        attempt,
+        "maybe-by-design",
+        `A view may have left rows out. ${this.facts.viewRuns.reason}`,
+      );
+    }
+    const allArrived = needed !== null && attempt.reportedRows >= needed && views.length === 0;
+    if (table?.collapses && allArrived && attempt.partRows > 0) {
+      return { says: "thinned", by: "engine", attempt, spared: needed - attempt.partRows };
+    }
+    if (attempt.allowsBadRows && (attempt.partRows > 0 || attempt.reportedRows === 0)) return lacking("rows-skipped");
+    if (attempt.reportedRows === 0 || (attempt.partRows > 0 && !table?.distributed)) return lacking("left-out");
+    return this.inconclusive(
+      attempt,
+      "no-part",
+      "The insert finished, but system.part_log does not have all of its rows.",
+    );
+  }
+
+  #partLogCovers(attempt: Attempt): boolean {
+    const logs = valueOf(this.facts.logs) ?? [];
+    return logs.length > 0 && logs.every((log) => (log.partLogSinceMs ?? Infinity) <= attempt.startedMs);
+  }
+}

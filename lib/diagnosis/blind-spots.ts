@@ -1,0 +1,144 @@
+import type { Facts } from "@/lib/model/facts";
+import type { NodeLogs } from "@/lib/model/facts/ledger";
+import { greatest, groupBy, sumOf } from "@/lib/model/grouping";
+import { evidenceOf, valueOf, type Gap } from "@/lib/model/observed";
+import { formatInstant } from "@/lib/wording/time";
+
+/** A reason why the absence of an insert from ClickHouse's logs does not prove that there was none. */
+export interface BlindSpot {
+  kind: "unreadable" | "nodes" | "horizon" | "incomplete" | "async" | "inconclusive";
+  reason: string;
+  remedy: string;
+  evidence: string[];
+}
+
+/** It hides the inserts of records that were produced before `untilMs`. */
+type TimedBlindSpot = BlindSpot & { untilMs: number };
+
+const unreadable = ({ reason, remedy, evidence }: Gap): BlindSpot => ({ kind: "unreadable", reason, remedy, evidence });
+
+/** A node without the table cannot have written to it, so its logs do not matter. */
+export function logsOfHolders(facts: Facts): NodeLogs[] {
+  const holders = valueOf(facts.table)?.holders ?? [];
+  return (valueOf(facts.logs) ?? []).filter(({ node }) => holders.length === 0 || holders.includes(node));
+}
+
+export function queryLogsCaughtUp(facts: Facts): boolean {
+  const clocks = new Map(valueOf(facts.nodes)?.answered.map((node) => [node.name, node.nowMs]));
+  return logsOfHolders(facts).every((log) => (log.queryLogUntilMs ?? 0) >= (clocks.get(log.node) ?? Infinity));
+}
+
+/** Only the replica that took an insert logs it. The others log a download, with no token. */
+export function replicasUnheard(facts: Facts): boolean {
+  const engine = valueOf(facts.table)?.engine ?? "";
+  if (engine.startsWith("Shared")) return valueOf(facts.nodes)?.cluster === null;
+  if (!engine.startsWith("Replicated")) return false;
+  const shards = [...groupBy(valueOf(facts.replicas) ?? [], (replica) => replica.path).values()];
+  return shards.length === 0 || shards.some((heard) => heard.some((one) => one.totalReplicas > heard.length));
+}
+
+/** What keeps the ledger from seeing the whole of the cluster, whatever the time. */
+export function ledgerOutage(facts: Facts): BlindSpot | null {
+  for (const fact of [facts.nodes, facts.table, facts.logs, facts.ledger, facts.arrivals]) {
+    if (!fact.ok) return unreadable(fact);
+  }
+  const shortfall = valueOf(facts.nodes)?.shortfall;
+  if (shortfall) {
+    const remedy = "Bring the node back and run again: its logs and rows cannot be seen without it.";
+    return { kind: "nodes", reason: shortfall, remedy, evidence: facts.nodes.evidence };
+  }
+  if (!replicasUnheard(facts)) return null;
+  if (!facts.replicas.ok && valueOf(facts.table)?.engine.startsWith("Replicated")) return unreadable(facts.replicas);
+  return {
+    kind: "nodes",
+    reason: "The table has replicas whose logs were not read, and only the replica that takes an insert logs it.",
+    remedy: "Set the connection's `cluster` to one that holds every replica.",
+    evidence: evidenceOf(facts.replicas, facts.nodes),
+  };
+}
+
+function horizon(facts: Facts, zone: string): TimedBlindSpot | null {
+  const [youngest] = logsOfHolders(facts).toSorted(
+    (a, b) => (b.queryLogSinceMs ?? Number.MAX_VALUE) - (a.queryLogSinceMs ?? Number.MAX_VALUE),
+  );
+  if (!youngest) return null;
+  const sinceMs = youngest.queryLogSinceMs;
+  const reach =
+    sinceMs === null ? "is empty" : `goes back only to ${formatInstant(sinceMs, zone, { seconds: true })} ${zone}`;
+  return {
+    kind: "horizon",
+    untilMs: sinceMs ?? Infinity,
+    reason: `system.query_log on ${youngest.node} ${reach}, so the inserts of older records are past its horizon.`,
+    remedy: "Keep query_log and part_log for as long as the topic keeps its records.",
+    evidence: facts.logs.evidence,
+  };
+}
+
+function holesInLogs(facts: Facts): (TimedBlindSpot | null)[] {
+  const hole = (untilMs: number | null, reason: string, remedy: string, evidence: string[]): TimedBlindSpot | null =>
+    untilMs === null ? null : { kind: "incomplete", untilMs, reason, remedy, evidence };
+  const always = (applies: boolean): number | null => (applies ? Infinity : null);
+  const ledger = valueOf(facts.ledger);
+  const settings = valueOf(facts.connectorSettings);
+  const silent = ledger?.anyInsert === false;
+  const skipsTable = valueOf(facts.table)?.exists === false && settings?.skipsMissingTable === true;
+  return [
+    hole(
+      always(settings?.sendsTokens === false),
+      "The connector's inserts do not name their offsets in `insert_deduplication_token`.",
+      "Turn `ignorePartitionsWhenBatching` off, and set no token in `clickhouseSettings`.",
+      facts.connectorSettings.evidence,
+    ),
+    hole(
+      greatest((valueOf(facts.arrivals) ?? []).map((arrival) => arrival.lastUnexplainedMs)),
+      "The table received parts that no logged insert with a token accounts for: query logging is off or sampled, inserts are asynchronous, or something else writes to the table.",
+      "For the sink's user set `log_queries=1`, `log_query_settings=1` and `log_queries_probability=1`.",
+      facts.arrivals.evidence,
+    ),
+    facts.unloggedParts.ok
+      ? hole(
+          facts.unloggedParts.value.lastMs,
+          "The table has parts that system.part_log knows nothing of. A server that is killed keeps its parts and loses its last log rows.",
+          "Check whether a node restarted, or its logs were cleared.",
+          facts.unloggedParts.evidence,
+        )
+      : { ...unreadable(facts.unloggedParts), untilMs: Infinity },
+    hole(
+      always(!queryLogsCaughtUp(facts)),
+      "A node's query_log had not caught up with the start of this run, so the newest inserts may be missing from it.",
+      "Run again. If it persists, turn `log_queries` on for Rowtrace's user, or flush the logs at least every 7.5 s.",
+      facts.logs.evidence,
+    ),
+    hole(
+      always(ledger?.attemptsComplete === false),
+      "There are too many irregular inserts to list.",
+      "Investigate a shorter window.",
+      facts.ledger.evidence,
+    ),
+    hole(
+      always(silent && !skipsTable),
+      "The logs hold no insert at all from this topic into this table.",
+      "Check that the pipeline names the server and the table that the consumer writes to.",
+      facts.ledger.evidence,
+    ),
+  ];
+}
+
+/** For a record produced at some time: why its insert could be missing from the logs, or null if it could not. */
+export function blindSpotFinder(facts: Facts, zone: string): (producedMs: number) => BlindSpot | null {
+  const outage = ledgerOutage(facts);
+  if (outage) return () => outage;
+  const spots = [horizon(facts, zone), ...holesInLogs(facts)].filter((spot) => spot !== null);
+  return (producedMs) => spots.find((spot) => producedMs < spot.untilMs) ?? null;
+}
+
+/** When the table came to be, if the logs have seen every row that it ever got. Otherwise null. */
+export function loggedLifeStartMs(facts: Facts): number | null {
+  const [table, partitions, arrivals] = [valueOf(facts.table), valueOf(facts.tablePartitions), valueOf(facts.arrivals)];
+  if (!table?.exists || !partitions || !arrivals) return null;
+  // Its time is in whole seconds, and an ALTER moves it too, which is why the rows are counted as well.
+  const createdMs = table.changedMs + 999;
+  const allLogged = sumOf(partitions, (partition) => partition.rows) <= sumOf(arrivals, (arrival) => arrival.rows);
+  const searched = (valueOf(facts.ledger)?.sinceMs ?? Infinity) <= createdMs;
+  return allLogged && searched && blindSpotFinder(facts, "UTC")(createdMs) === null ? createdMs : null;
+}

@@ -1,0 +1,146 @@
+import type { Facts } from "@/lib/model/facts";
+import type { DeadLetter } from "@/lib/model/facts/records";
+import { valueOf } from "@/lib/model/observed";
+import type { Scope } from "@/lib/model/scope";
+import type { LedgerWord } from "./batch-outcome";
+import { connectorHalted, groupIsEmpty } from "./consumer-position";
+import type { Placement } from "./placement";
+import type { RemovalFinder } from "./removal-finder";
+import type { Claimant } from "./row-matching";
+import type { Fate, Ruling } from "./ruling";
+
+// The sink retries these for ever, whatever its tolerance, so a batch that failed with one is still on its way.
+const RETRIED_ERRORS = new Set([3, 107, 159, 164, 202, 203, 209, 210, 241, 242, 252, 285, 319, 425, 999]);
+
+export interface Bench {
+  scope: Scope;
+  facts: Facts;
+  placement: Placement | null;
+  removals: RemovalFinder;
+  /** Whether the consumer is known to read aborted records. */
+  readsAborted: boolean;
+}
+
+/** Where a record stands in relation to the consumer. */
+export interface Standing {
+  /** Null where the consumer's position is unknown. */
+  passed: boolean | null;
+  /** A later offset of its partition was written. */
+  overtaken: boolean;
+  letter: DeadLetter | null;
+}
+
+type Unwritten = Extract<LedgerWord, { says: "unwritten" | "short" }>;
+
+/** The one place where the two methods meet. Null for a record that the consumer never sees. */
+export function ruleOn(claimant: Claimant, standing: Standing, bench: Bench): Ruling | null {
+  const { record, ledger, identity } = claimant;
+  const vouched = ledger.says === "written" || ledger.says === "thinned";
+  const written = ledger.says === "written" && ledger.everyRecord;
+  if (record.aborted && identity.says !== "found" && !written && (vouched || !bench.readsAborted)) return null;
+  if (record.tombstone) return { fate: "tombstone", method: "kafka", vouched: true };
+
+  const blind = ledger.says === "unwritten" && standing.passed !== false ? ledger.blind : null;
+  if (identity.says === "found") {
+    const restored = ledger.says === "unwritten" && !ledger.blind && standing.passed === true;
+    const base = {
+      method: "identity",
+      vouched,
+      blind,
+      letter: standing.letter,
+      duplicates: identity.surplus,
+      rewritten: identity.surplus > 0 && ledger.says === "written" && (ledger.times > 1 || ledger.strayRows > 0),
+    } as const;
+    const misplacement = record.eventMs === null ? null : bench.placement?.check(record.eventMs, identity.row);
+    if (misplacement) return { ...base, fate: "misplaced", misplacement };
+    if (ledger.says === "written" && ledger.attempt) return { ...base, fate: ledger.fate, attempt: ledger.attempt };
+    return { ...base, fate: restored ? "restored" : "found" };
+  }
+  if (record.filtered) return { fate: "filtered", method: "kafka", vouched: true };
+  if (identity.says === "superseded") return { fate: "collapsed", method: "identity", vouched, blind };
+  if (ledger.says === "queued") return { fate: "queued", method: "ledger", vouched, attempt: ledger.attempt };
+  if (ledger.says === "written" || ledger.says === "thinned") return ruleOnDelivered(claimant, ledger, standing, bench);
+  const fate = fateOfUnwritten(claimant, ledger, standing, bench);
+  const decided = identity.says === "absent" ? "identity" : "ledger";
+  return {
+    fate,
+    method: fate === "waiting" ? "kafka" : decided,
+    vouched,
+    blind,
+    attempt: ledger.attempt,
+    letter: standing.letter,
+  };
+}
+
+/** The batch arrived, and no row was seen: either none was looked for, or it is not there. */
+function ruleOnDelivered(
+  { record, identity }: Claimant,
+  ledger: Extract<LedgerWord, { says: "written" | "thinned" }>,
+  { letter }: Standing,
+  { facts, placement, removals }: Bench,
+): Ruling {
+  const removal = removals.after(record.timestampMs, record.eventMs);
+  const collapses = valueOf(facts.table)?.collapses ?? false;
+  if (identity.says === "absent") {
+    const ruling = { method: "identity", vouched: true } as const;
+    const leftOutByView = ledger.says === "thinned" && ledger.by === "view";
+    if (removal) return { ...ruling, fate: leftOutByView ? "maybe-removed" : "removed", removal };
+    if (!facts.removals.ok) return { ...ruling, fate: "maybe-removed" };
+    return { ...ruling, fate: leftOutByView ? "view-filter" : collapses ? "collapsed" : "conflict" };
+  }
+  const ruling = { method: "ledger", vouched: true, attempt: ledger.attempt, letter } as const;
+  if (removal) return { ...ruling, fate: "maybe-removed", removal };
+  if (!facts.removals.ok) return { ...ruling, fate: "maybe-removed" };
+  if (identity.says === "shared") return { ...ruling, fate: "shared-id" };
+  if (ledger.says === "thinned") return { ...ruling, fate: "thinned" };
+  const repeats = collapses ? {} : { duplicates: ledger.times - 1, rewritten: ledger.times > 1 };
+  const misplacement = record.eventMs === null ? null : placement?.check(record.eventMs, null);
+  return misplacement
+    ? { ...ruling, ...repeats, fate: "misplaced", misplacement }
+    : { ...ruling, ...repeats, fate: ledger.fate };
+}
+
+function fateOfUnwritten(claimant: Claimant, ledger: Unwritten, standing: Standing, bench: Bench): Fate {
+  const { facts } = bench;
+  const doubt = doubtAboutAbsence(claimant, ledger, bench);
+  if (standing.passed === null) return doubt ?? "no-position";
+  if (!standing.passed) {
+    const tolerant = valueOf(facts.connectorSettings)?.toleratesErrors ?? true;
+    // A consumer that is down starts again from its commit.
+    if (connectorHalted(facts) || groupIsEmpty(facts)) return "waiting";
+    if (standing.letter && tolerant) return doubt ?? "dead-letter";
+    const { attempt } = ledger;
+    const givenUp =
+      attempt !== null && attempt.ending !== "open" && !attempt.async && !RETRIED_ERRORS.has(attempt.errorCode);
+    const settled = attempt?.ending === "failed" ? tolerant : ledger.says === "short" || !ledger.blind;
+    return standing.overtaken || (givenUp && settled) ? "passed-uncommitted" : "waiting";
+  }
+  if (doubt) return doubt;
+  if (standing.letter) return "dead-letter";
+  if (facts.target.dlq !== null && !valueOf(facts.deadLetters)?.complete) return "maybe-dead-letter";
+  return mayBeFiltered(ledger.fate, bench) ? "maybe-by-design" : ledger.fate;
+}
+
+/** Null where it is certain that the record has no row and should have one. */
+function doubtAboutAbsence({ record, identity }: Claimant, ledger: Unwritten, { facts, removals }: Bench): Fate | null {
+  if (identity.says === "shared") return "shared-id";
+  const proven = ledger.says === "unwritten" && !ledger.blind;
+  if (proven) return null;
+  if (identity.says !== "absent") return ledger.says === "short" ? "short-batch" : "no-ledger";
+  // The id is not there, but with no proof that it never was, whatever takes rows away has to be ruled out.
+  if (!facts.removals.ok || removals.after(record.timestampMs, record.eventMs)) return "maybe-removed";
+  const table = valueOf(facts.table);
+  if (ledger.says === "short") return table?.collapses || table?.fedByView ? "maybe-by-design" : null;
+  if (removals.ttlMayHaveExpired(record.eventMs ?? record.timestampMs)) return "maybe-removed";
+  if (ledger.attempt?.ending === "failed" || ledger.fate === "old-token") return null;
+  const mayBeQueued = table?.distributed && valueOf(facts.queuedFiles) !== 0;
+  const ranNoView = ledger.fate === "no-part" && !ledger.attempt?.async;
+  return mayBeQueued || table?.collapses || (table?.fedByView && !ranNoView) ? "maybe-by-design" : null;
+}
+
+/** A record that never reached ClickHouse may have been dropped on purpose, by a transform that cannot be seen. */
+function mayBeFiltered(fate: Fate, { scope, facts }: Bench): boolean {
+  if (fate !== "never-sent" && fate !== "left-out" && fate !== "absent") return false;
+  if (facts.connectorSettings.ok) return facts.connectorSettings.value.opaqueTransforms.length > 0;
+  return scope.connector !== null || fate === "left-out";
+}

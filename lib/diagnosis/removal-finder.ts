@@ -1,0 +1,57 @@
+import type { Facts } from "@/lib/model/facts";
+import type { Removal } from "@/lib/model/facts/table";
+import { valueOf } from "@/lib/model/observed";
+import type { Placement } from "./placement";
+import { dayIn } from "@/lib/wording/time";
+
+const UNIT_MS: Record<string, number> = {
+  Second: 1e3,
+  Minute: 6e4,
+  Hour: 36e5,
+  Day: 864e5,
+  Week: 6048e5,
+  Month: 24192e5,
+  Quarter: 76896e5,
+  Year: 31536e6,
+};
+
+/** Works out what may have deleted the row of a record. */
+export class RemovalFinder {
+  readonly #removals: Removal[];
+
+  constructor(
+    private readonly facts: Facts,
+    private readonly placement: Placement | null,
+  ) {
+    // Dropping old partitions is routine. It matters only for one that received rows since the window began.
+    const received = valueOf(facts.arrivals)?.map((arrival) => arrival.partitionId);
+    const whole = received !== undefined && valueOf(facts.unloggedParts)?.lastMs === null;
+    this.#removals = (valueOf(facts.removals) ?? [])
+      .filter(({ partitionId }) => partitionId === null || !whole || received.includes(partitionId))
+      .sort((a, b) => a.atMs - b.atMs);
+  }
+
+  /** The removal that best explains a missing row. One that names the row's own partition comes first. */
+  after(producedMs: number, eventMs: number | null): Removal | null {
+    const later = this.#removals.filter((removal) => removal.atMs >= producedMs);
+    if (later.length === 0) return null;
+    const own = eventMs === null ? null : this.placement?.partitionFor(dayIn(eventMs, this.placement.tableZone));
+    if (!own) return later[0] ?? null;
+    return (
+      later.find(({ partitionId }) => partitionId === own) ??
+      later.find(({ partitionId }) => partitionId === null) ??
+      null
+    );
+  }
+
+  /** With no logs to go by, whether the table's TTL could have deleted a row of this age. */
+  ttlMayHaveExpired(eventMs: number): boolean {
+    const ttl = valueOf(this.facts.table)?.ttl;
+    if (!ttl) return false;
+    const lifetimes = [...ttl.matchAll(/toInterval(\w+)\((\d+)\)/g)].map(
+      ([, unit = "", n]) => (UNIT_MS[unit] ?? 0) * Number(n),
+    );
+    // A TTL counted from a date starts up to a day before the event.
+    return lifetimes.length === 0 || this.facts.nowMs - eventMs >= Math.min(...lifetimes) - 864e5;
+  }
+}

@@ -1,0 +1,138 @@
+import type { SinkRows, TopicRecord } from "@/lib/model/facts/records";
+import { groupBy, sumOf } from "@/lib/model/grouping";
+import type { LedgerWord } from "./batch-outcome";
+import { looksLikeZoneShift, type Placement } from "./placement";
+
+/** What the table itself says of a record. */
+export type IdentityWord =
+  | { says: "found"; row: SinkRows; surplus: number }
+  | { says: "absent" }
+  /** A later version stands in its place. */
+  | { says: "superseded" }
+  /** A row has its id, but may be another record's. */
+  | { says: "shared" }
+  | { says: "unchecked" };
+
+export interface Claimant {
+  record: TopicRecord;
+  ledger: LedgerWord;
+  /** Whether the consumer has committed past it. */
+  passed: boolean;
+  identity: IdentityWord;
+}
+
+export interface MatchingRules {
+  collapses: boolean;
+  placement: Placement | null;
+}
+
+const ABSENT: IdentityWord = { says: "absent" };
+const SHARED: IdentityWord = { says: "shared" };
+const SUPERSEDED: IdentityWord = { says: "superseded" };
+
+const delivered = ({ ledger }: Claimant): boolean => ledger.says === "written" || ledger.says === "thinned";
+/** The logs have nothing against its having been written. */
+const plausible = (claimant: Claimant): boolean =>
+  delivered(claimant) ||
+  (claimant.passed &&
+    claimant.ledger.says === "unwritten" &&
+    claimant.ledger.blind !== null &&
+    claimant.ledger.attempt?.ending !== "failed");
+
+/**
+ * Shares the rows of one id out among the records that carry it, and sets each one's `identity`. There is more than
+ * one where a record was replayed or produced twice, or where the id names a thing that has several versions.
+ */
+export function matchRows(all: Claimant[], rows: SinkRows[], rules: MatchingRules): void {
+  for (const claimant of all) claimant.identity = ABSENT;
+  const spareRows = sumOf(rows, (row) => row.count) > all.filter(({ record }) => !record.aborted).length;
+  // An aborted record and its retry share an id. The row is the retry's, unless there is one for each.
+  const claimants = all
+    .filter(({ record, ledger }) => !record.aborted || (ledger.says === "written" ? ledger.everyRecord : spareRows))
+    .sort((a, b) => a.record.timestampMs - b.record.timestampMs);
+  const { placement } = rules;
+  if (rows.length === 0 || claimants.length === 0) return;
+  if (
+    !placement ||
+    claimants.some(({ record }) => record.eventMs === null) ||
+    rows.some((row) => row.eventMs === null)
+  ) {
+    share(claimants, rows, rules.collapses, false);
+    return;
+  }
+
+  const rowTimeOf = ({ record }: Claimant): number | null =>
+    rows.find((row) => placement.sameTime(record.eventMs ?? 0, row.eventMs ?? 0))?.eventMs ?? null;
+  const byTime = groupBy(claimants, rowTimeOf);
+  for (const [eventMs, own] of byTime) {
+    if (eventMs === null)
+      shareOtherTimes(
+        own,
+        rows.filter((row) => !byTime.has(row.eventMs)),
+        rows,
+        rules.collapses,
+      );
+    else
+      share(
+        own,
+        rows.filter((row) => row.eventMs === eventMs),
+        rules.collapses,
+        true,
+      );
+  }
+}
+
+/** For records whose time no row has. `spare` are the rows whose time no record has. */
+function shareOtherTimes(claimants: Claimant[], spare: SinkRows[], rows: SinkRows[], collapses: boolean): void {
+  const shifted = claimants.filter((claimant) => {
+    const shifts = (among: SinkRows[]): number[] =>
+      among.map((row) => (row.eventMs ?? 0) - (claimant.record.eventMs ?? 0));
+    if (collapses && !(plausible(claimant) && shifts(spare).some((ms) => looksLikeZoneShift(ms) || ms < -3e11))) {
+      claimant.identity = delivered(claimant) || shifts(rows).some((ms) => ms > 0) ? SUPERSEDED : ABSENT;
+      return false;
+    }
+    if (spare.length > 0) claimant.identity = SHARED;
+    return plausible(claimant);
+  });
+  if (shifted.length > 0 && spare.length > 0) share(shifted, spare, collapses, true);
+}
+
+/** `timed`: the rows are known to have the claimants' event time, so they are not of some other version. */
+function share(claimants: Claimant[], rows: SinkRows[], collapses: boolean, timed: boolean): void {
+  const count = sumOf(rows, (row) => row.count);
+  const give = (owners: Claimant[]): void => {
+    let surplus = collapses ? 0 : Math.max(0, count - owners.length);
+    for (const [index, owner] of owners.entries()) {
+      const rewrites = owner.ledger.says === "written" ? owner.ledger.times - 1 : 0;
+      const own = index === owners.length - 1 ? surplus : Math.min(surplus, rewrites);
+      surplus -= own;
+      const row = rows[Math.min(index, rows.length - 1)];
+      if (row) owner.identity = { says: "found", row, surplus: own };
+    }
+  };
+
+  if (collapses) {
+    const candidates = claimants.some(plausible) ? claimants.filter(plausible) : timed ? claimants : [];
+    const owners = candidates.slice(-count);
+    const newest = claimants.findLastIndex((claimant) => owners.includes(claimant));
+    for (const [index, claimant] of claimants.entries()) {
+      const accountedFor = owners.length > 0 && owners.every(delivered);
+      claimant.identity = index < newest ? SUPERSEDED : accountedFor ? ABSENT : SHARED;
+    }
+    give(owners);
+    return;
+  }
+  if (count >= claimants.length || claimants.every(({ record }) => record.digest === claimants[0]?.record.digest)) {
+    give(claimants);
+    return;
+  }
+  const writers = claimants.filter(delivered);
+  if (writers.length !== count) {
+    for (const claimant of claimants) claimant.identity = SHARED;
+    return;
+  }
+  // An unwritten record that a written one follows was replayed. One that comes after it is a new, missing event.
+  const lastWriter = claimants.findLastIndex(delivered);
+  const digests = new Set(writers.map(({ record }) => record.digest));
+  give(claimants.filter(({ record }, index) => index <= lastWriter || digests.has(record.digest)));
+}

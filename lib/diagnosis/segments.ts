@@ -1,0 +1,83 @@
+import type { Bucket } from "@/lib/model/accounting";
+import { greatest, least, sumOf } from "@/lib/model/grouping";
+import { sizeOf, type Span } from "@/lib/model/span";
+import { bucketOf, type Ruling } from "./ruling";
+import type { Entry } from "./tally";
+
+/** Neighbouring records with one story. It spans any markers and holes between them. */
+export interface Segment extends Span, Ruling {
+  partition: number;
+  bucket: Bucket;
+  records: number;
+  duplicates: number;
+  /** Null where the records were not read. */
+  firstMs: number | null;
+  lastMs: number | null;
+}
+
+function sameStory(segment: Segment, { partition, timestampMs, ruling }: Entry): boolean {
+  return (
+    segment.partition === partition &&
+    segment.fate === ruling.fate &&
+    segment.method === ruling.method &&
+    segment.vouched === ruling.vouched &&
+    (segment.firstMs === null) === (timestampMs === null) &&
+    segment.duplicates > 0 === (ruling.duplicates ?? 0) > 0 &&
+    (segment.rewritten ?? false) === (ruling.rewritten ?? false) &&
+    segment.attempt?.queryId === ruling.attempt?.queryId &&
+    segment.blind?.reason === ruling.blind?.reason &&
+    segment.removal === ruling.removal &&
+    !segment.letter === !ruling.letter &&
+    segment.letter?.batch?.start === ruling.letter?.batch?.start &&
+    segment.letter?.rootCause === ruling.letter?.rootCause &&
+    segment.misplacement?.kind === ruling.misplacement?.kind &&
+    segment.misplacement?.actualDay === ruling.misplacement?.actualDay &&
+    segment.misplacement?.expectedDay === ruling.misplacement?.expectedDay
+  );
+}
+
+export function segmentsOf(entries: Entry[]): Segment[] {
+  const segments: Segment[] = [];
+  for (const entry of entries) {
+    const { partition, start, end, timestampMs, ruling } = entry;
+    const last = segments.at(-1);
+    if (last && sameStory(last, entry)) {
+      last.end = end;
+      last.records += sizeOf(entry);
+      last.duplicates += ruling.duplicates ?? 0;
+      last.firstMs = least([last.firstMs, timestampMs]);
+      last.lastMs = greatest([last.lastMs, timestampMs]);
+    } else {
+      const counts = { records: sizeOf(entry), duplicates: ruling.duplicates ?? 0 };
+      segments.push({
+        ...ruling,
+        partition,
+        start,
+        end,
+        bucket: bucketOf(ruling),
+        ...counts,
+        firstMs: timestampMs,
+        lastMs: timestampMs,
+      });
+    }
+  }
+  return segments;
+}
+
+export const recordsIn = (segments: readonly Segment[]): number => sumOf(segments, (segment) => segment.records);
+
+/** Joins each segment to the one before it where they are in one partition and `alike`. */
+export function joined(segments: readonly Segment[], alike: (a: Segment, b: Segment) => boolean): Segment[] {
+  const result: Segment[] = [];
+  for (const segment of segments) {
+    const last = result.at(-1);
+    if (last?.partition === segment.partition && alike(last, segment)) {
+      last.end = segment.end;
+      last.records += segment.records;
+      last.duplicates += segment.duplicates;
+    } else {
+      result.push({ ...segment });
+    }
+  }
+  return result;
+}

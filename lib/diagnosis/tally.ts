@@ -1,0 +1,163 @@
+import type { Facts } from "@/lib/model/facts";
+import type { PartitionRecords } from "@/lib/model/facts/records";
+import { groupBy } from "@/lib/model/grouping";
+import { valueOf } from "@/lib/model/observed";
+import type { Scope } from "@/lib/model/scope";
+import { compareOffsets, maxOffset, sizeOf, subtract, totalSize, type Span } from "@/lib/model/span";
+import { blindSpotFinder, loggedLifeStartMs } from "./blind-spots";
+import { positionIn } from "./consumer-position";
+import { DeadLetterIndex } from "./dead-letter-index";
+import { LedgerReader } from "./ledger-reader";
+import { Placement } from "./placement";
+import { ruleOn, type Bench } from "./record-ruling";
+import { RemovalFinder } from "./removal-finder";
+import { matchRows, type Claimant, type IdentityWord } from "./row-matching";
+import type { Ruling } from "./ruling";
+import { ruleOnUnread } from "./unread-ruling";
+import { windowSpans, type WindowSpan } from "./window";
+
+/** One record, or a run of offsets that were not read, and what became of it. */
+export interface Entry extends Span {
+  partition: number;
+  /** Null where the record was not read. */
+  timestampMs: number | null;
+  ruling: Ruling;
+}
+
+export interface Tally {
+  windows: WindowSpan[];
+  /** In the order of partition and offset. */
+  entries: Entry[];
+  /** Records counted as present that a view or the engine is known to have spared, without knowing which. */
+  spared: number;
+  /** Surplus rows that cannot be pinned on a record. */
+  strayRows: number;
+}
+
+interface Lane {
+  window: WindowSpan;
+  read: PartitionRecords;
+  ledger: LedgerReader;
+  position: bigint | null;
+  claimants: Claimant[];
+}
+
+const UNCHECKED: IdentityWord = { says: "unchecked" };
+
+/** Puts every record of the window in one bucket. */
+export function tally(scope: Scope, facts: Facts): Tally {
+  const windows = windowSpans(scope, facts);
+  const blindSpotFor = blindSpotFinder(facts, scope.timezone);
+  const lanes = windows.map((window): Lane => {
+    const read = valueOf(facts.records)?.partitions.get(window.partition) ?? { read: [], records: [] };
+    const ledger = new LedgerReader(facts, window.partition, read, blindSpotFor);
+    const position = positionIn(window.partition, facts);
+    const claimants = read.records.map((record) => ({
+      record,
+      ledger: ledger.wordOn(record),
+      passed: position === null || record.offset < position,
+      identity: UNCHECKED,
+    }));
+    return { window, read, ledger, position, claimants };
+  });
+
+  const placement = Placement.of(scope, valueOf(facts.table));
+  const claimants = lanes.flatMap((lane) => lane.claimants);
+  matchAll(claimants, facts, placement);
+  const abortedRowSeen = ({ record, ledger, identity }: Claimant): boolean =>
+    record.aborted &&
+    !record.tombstone &&
+    (identity.says === "found" || (ledger.says === "written" && ledger.everyRecord));
+  const readsAborted =
+    valueOf(facts.connectorSettings)?.isolation === "read_uncommitted" || claimants.some(abortedRowSeen);
+  const bench: Bench = { scope, facts, placement, removals: new RemovalFinder(facts, placement), readsAborted };
+  const letters = new DeadLetterIndex(valueOf(facts.deadLetters));
+  const sparse = isSparse(lanes, facts);
+  const entries = lanes.flatMap((lane) => entriesOf(lane, letters, sparse, bench));
+  return { windows, entries, ...unattributed(lanes, entries) };
+}
+
+function matchAll(claimants: Claimant[], facts: Facts, placement: Placement | null): void {
+  const found = valueOf(facts.rows);
+  if (!found) return;
+  const rules = { collapses: valueOf(facts.table)?.collapses ?? false, placement };
+  const withId = claimants.filter(({ record }) => record.id !== null && !record.tombstone);
+  for (const [id, same] of groupBy(withId, ({ record }) => record.id ?? "")) {
+    const rows = found.byId.get(id);
+    if (!rows) continue;
+    matchRows(same, rows, rules);
+    for (const claimant of same) {
+      if (found.doubt && claimant.identity.says === "absent") claimant.identity = UNCHECKED;
+    }
+  }
+}
+
+function isSparse(lanes: Lane[], facts: Facts): boolean {
+  const settings = valueOf(facts.connectorSettings);
+  const filters = settings !== null && settings.filters.length + settings.opaqueTransforms.length > 0;
+  const gappy = ({ read, ledger }: Lane): boolean =>
+    read.records.length < totalSize(read.read) ||
+    read.records.some((record) => record.tombstone) ||
+    ledger.attempts.some((attempt) => attempt.partRows > 0 && attempt.partRows < sizeOf(attempt));
+  return filters || valueOf(facts.topicSettings)?.compacted !== false || !facts.records.ok || lanes.some(gappy);
+}
+
+function entriesOf(lane: Lane, letters: DeadLetterIndex, sparse: boolean, bench: Bench): Entry[] {
+  const { window, ledger, position } = lane;
+  const { partition } = window;
+  // After the offsets started again, the ledger's highest offset says nothing of where the consumer is.
+  const writtenUpTo = valueOf(bench.facts.ledger)?.offsetsRestarted
+    ? 0n
+    : [...ledger.written, ...ledger.attempts.filter((attempt) => attempt.partRows > 0)].reduce(
+        (end, span) => maxOffset(end, span.end),
+        0n,
+      );
+  const entries: Entry[] = [];
+  for (const claimant of lane.claimants) {
+    const { offset, timestampMs } = claimant.record;
+    if (offset < window.start || offset >= window.end) continue;
+    const standing = {
+      passed: position === null ? null : offset < position,
+      overtaken: writtenUpTo > (claimant.ledger.attempt?.end ?? offset + 1n),
+      letter: letters.of(claimant.record),
+    };
+    const ruling = ruleOn(claimant, standing, bench);
+    if (ruling) entries.push({ partition, start: offset, end: offset + 1n, timestampMs, ruling });
+  }
+
+  const unread = subtract([window], lane.read.read);
+  if (unread.length === 0) return entries;
+  const producedSinceMs = Math.max(bench.scope.fromMs, loggedLifeStartMs(bench.facts) ?? 0);
+  const context = {
+    ledger,
+    position,
+    logStart: window.logStart,
+    letters: letters.fromPartition(partition),
+    producedSinceMs,
+    sparse,
+  };
+  for (const { span, ruling } of unread.flatMap((whole) => ruleOnUnread(whole, context, bench))) {
+    entries.push({ partition, ...span, timestampMs: null, ruling });
+  }
+  return entries.sort((a, b) => compareOffsets(a.start, b.start));
+}
+
+/** With no ids to go by, the logs still give counts for whole batches. */
+function unattributed(lanes: Lane[], entries: Entry[]): Pick<Tally, "spared" | "strayRows"> {
+  const thinned = new Set(entries.flatMap(({ ruling }) => (ruling.fate === "thinned" ? [ruling.attempt] : [])));
+  let spared = 0;
+  let strayRows = 0;
+  for (const { window, claimants } of lanes) {
+    const makers = claimants.filter(({ record }) => !record.tombstone && !record.filtered && !record.aborted);
+    for (const [word, batch] of groupBy(makers, (claimant) => claimant.ledger)) {
+      const whollyUnchecked = batch.every(
+        ({ record, identity }) =>
+          identity.says === "unchecked" && record.offset >= window.start && record.offset < window.end,
+      );
+      if (!whollyUnchecked) continue;
+      if (word.says === "thinned" && thinned.has(word.attempt)) spared += Math.min(word.spared, batch.length);
+      if (word.says === "written") strayRows += word.strayRows;
+    }
+  }
+  return { spared: Math.min(spared, entries.filter(({ ruling }) => ruling.fate === "thinned").length), strayRows };
+}

@@ -1,0 +1,130 @@
+import { BUCKET_LABELS, type Accounting, type Outcome } from "@/lib/model/accounting";
+import { distinct, greatest } from "@/lib/model/grouping";
+import type { Verdict } from "@/lib/model/run";
+import type { Finding, Stage } from "@/lib/model/stage";
+import { agree, formatCount, listed, plural } from "@/lib/wording/count";
+import { formatInstant } from "@/lib/wording/time";
+import type { Case } from "./case";
+import { isDelayed } from "./delay";
+import type { Fate } from "./ruling";
+
+const MISSING = ["lost", "deadLettered", "removed", "neverProduced"] as const;
+
+const missingIn = (accounting: Accounting): number => MISSING.reduce((sum, bucket) => sum + accounting[bucket], 0);
+
+/** A batch can be known to lack rows without its being known which. */
+const lacksUnnamedRows = ({ segments }: Case): boolean =>
+  segments.some(
+    ({ fate, attempt }) => fate === "short-batch" && (attempt?.allowsBadRows || attempt?.ending === "failed"),
+  );
+
+export function outcomeOf(investigated: Case): Outcome {
+  const { accounting, incomplete, scope, facts } = investigated;
+  if (accounting === null) return "cannot-tell";
+  if (missingIn(accounting) > 0 || lacksUnnamedRows(investigated)) return "rows-missing";
+  if (accounting.unknown > 0 || incomplete || (scope.upstream?.kind === "ids" && !facts.upstreamIds.ok))
+    return "cannot-tell";
+  if (isDelayed(investigated)) return "delayed";
+  return accounting.misplaced + accounting.duplicates > 0 ? "rows-wrong" : "all-accounted-for";
+}
+
+function howLost(fate: Fate, count: number, consumer: string): string {
+  const were = agree(count, "was", "were");
+  if (fate === "expired-unread")
+    return `${were} deleted by Kafka before the ${consumer} read ${agree(count, "it", "them")}`;
+  const byClickHouse: Fate[] = ["rows-skipped", "view-failed", "no-part", "old-token"];
+  return `${were} ${byClickHouse.includes(fate) ? "discarded by ClickHouse" : `dropped by the ${consumer}`}`;
+}
+
+function missingHeadline({ segments, scope, recovery }: Case, accounting: Accounting): string {
+  const count = missingIn(accounting);
+  if (count === 0) return "Rows are missing from a batch that was only partly written.";
+  const records = plural(count, "record");
+  const kinds = MISSING.filter((bucket) => accounting[bucket] > 0);
+  if (kinds.length > 1) {
+    return `${records} are missing: ${listed(kinds.map((bucket) => `${formatCount(accounting[bucket])} ${BUCKET_LABELS[bucket]}`))}.`;
+  }
+  if (kinds[0] === "neverProduced") return `${records} never reached Kafka.`;
+  if (kinds[0] === "removed")
+    return `${records} ${agree(count, "was", "were")} written and later deleted from the table.`;
+  if (kinds[0] === "deadLettered") return `${records} went to the dead-letter topic and can still be replayed.`;
+  const consumer = scope.connector === null ? "consumer" : "connector";
+  const ways = distinct(
+    segments.filter(({ bucket }) => bucket === "lost").map(({ fate }) => howLost(fate, count, consumer)),
+  );
+  const what = `${records} ${ways.length === 1 ? (ways[0] ?? "") : "were lost"}`;
+  if (!recovery?.recoverable) return `${what} and cannot be replayed.`;
+  return recovery.unrecoverable > 0
+    ? `${what}, and ${formatCount(recovery.recoverable)} can still be replayed.`
+    : `${what} and can still be replayed.`;
+}
+
+function headlineOf(outcome: Outcome, investigated: Case): string {
+  const { accounting } = investigated;
+  if (accounting === null) return "Rowtrace cannot tell, because the topic's offsets could not be read.";
+  const { total, pending, misplaced, duplicates, unknown } = accounting;
+  switch (outcome) {
+    case "rows-missing":
+      return missingHeadline(investigated, accounting);
+    case "cannot-tell":
+      return unknown > 0
+        ? `Rowtrace cannot tell what became of ${formatCount(unknown)} of ${plural(total, "record")}.`
+        : "Rowtrace cannot tell, because part of the window could not be checked.";
+    case "delayed":
+      return `${plural(pending, "record")} ${agree(pending, "is", "are")} held up on the way to the table, and none is lost.`;
+    case "rows-wrong": {
+      const wrong = [
+        misplaced > 0 && `${plural(misplaced, "row")} ${agree(misplaced, "is", "are")} under the wrong day or time`,
+        duplicates > 0 && `the table has ${plural(duplicates, "duplicate row")}`,
+      ];
+      return `Nothing is lost, but ${listed(wrong.filter((part) => part !== false))}.`;
+    }
+    case "all-accounted-for":
+      if (total === 0) return "The topic received no records in this window.";
+      return total === 1
+        ? "The window's one record is accounted for."
+        : `All ${formatCount(total)} records are accounted for.`;
+  }
+}
+
+function recoveryDetail({ segments, recovery, scope }: Case): string[] {
+  const at = (ms: number | string): string => `${formatInstant(ms, scope.timezone)} ${scope.timezone}`;
+  const lastMs = greatest(
+    segments.filter(({ bucket }) => MISSING.some((kind) => kind === bucket)).map(({ lastMs: ms }) => ms),
+  );
+  const them = agree(recovery?.recoverable ?? 0, "it", "them");
+  return [
+    ...(lastMs === null ? [] : [`The last missing record is from ${at(lastMs)}.`]),
+    ...(recovery?.until ? [`Kafka keeps ${them} until about ${at(recovery.until)}.`] : []),
+  ];
+}
+
+/** The first stage of the chain that explains the outcome, and its gravest finding. */
+function culprit(outcome: Outcome, stages: Stage[]): { stage: Stage; finding: Finding } | null {
+  const effects = outcome === "cannot-tell" ? ["unknown", "failing"] : ["failing", "warning"];
+  const suspects = stages.flatMap((stage) => stage.findings.map((finding) => ({ stage, finding })));
+  // With the table's side unreadable, earlier stages are unknown only because of it.
+  if (outcome === "cannot-tell") {
+    const cause = suspects.find(
+      ({ finding }) => finding.effect === "unknown" && !finding.rule.endsWith(".unconfirmed"),
+    );
+    if (cause) return cause;
+  }
+  return effects.map((effect) => suspects.find(({ finding }) => finding.effect === effect)).find(Boolean) ?? null;
+}
+
+export function verdictOf(outcome: Outcome, investigated: Case, stages: Stage[]): Verdict {
+  const blamed = culprit(outcome, stages);
+  const { unknown = 0, pending = 0 } = investigated.accounting ?? {};
+  const unseen = stages.filter((stage) => stage.status === "unknown").map((stage) => stage.id);
+  const detail = outcome === "rows-missing" ? recoveryDetail(investigated) : [];
+  if (outcome === "rows-missing" && unknown > 0)
+    detail.push(`Another ${plural(unknown, "record")} could not be decided.`);
+  if (outcome === "all-accounted-for" && pending > 0)
+    detail.push(`${formatCount(pending)} ${agree(pending, "is", "are")} in normal flight.`);
+  if (blamed && (outcome !== "rows-missing" || detail.length === 0)) detail.push(`${blamed.finding.summary}.`);
+  if (outcome === "all-accounted-for" && unseen.length > 0) {
+    detail.push(`The ${listed(unseen)} ${agree(unseen.length, "stage", "stages")} could not be checked in full.`);
+  }
+  return { headline: headlineOf(outcome, investigated), detail: detail.join(" "), stage: blamed?.stage.id ?? null };
+}

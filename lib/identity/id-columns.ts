@@ -1,0 +1,75 @@
+import type { TableShape } from "@/lib/model/facts/table";
+import { gap, observed, type Observed } from "@/lib/model/observed";
+import type { FieldMapping } from "@/lib/model/pipeline";
+import { listed } from "@/lib/wording/count";
+import { bareType, integerRange, timeType } from "./column-type";
+import { eventTimeMs } from "./event-time";
+
+const LONGEST_ID = 1024;
+const UUID = /^([\da-f]{8})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{12})$/;
+
+export interface IdColumn {
+  name: string;
+  kind: "integer" | "uuid" | "text" | "time" | "other";
+  /** The value as the column would give it back, or null where the column could not hold it. */
+  spell: (text: string) => string | null;
+}
+
+export function idColumn(name: string, type: string, serverZone: string): IdColumn {
+  const range = integerRange(type);
+  if (range) {
+    const spell = (text: string): string | null => {
+      const value = /^[+-]?\d{1,80}$/.test(text) ? BigInt(text) : null;
+      return value !== null && value >= range.least && value <= range.most ? String(value) : null;
+    };
+    return { name, kind: "integer", spell };
+  }
+  const time = timeType(type);
+  if (time && !time.dateOnly) {
+    const spell = (text: string): string | null => {
+      const ms = eventTimeMs(text, time.zone ?? serverZone);
+      return ms === null ? null : String(ms - (ms % time.stepMs));
+    };
+    return { name, kind: "time", spell };
+  }
+  const bare = bareType(type);
+  if (bare === "UUID") {
+    return { name, kind: "uuid", spell: (text) => UUID.exec(text.toLowerCase())?.slice(1).join("-") ?? null };
+  }
+  const width = Number(/^FixedString\((\d+)\)$/.exec(bare)?.[1] ?? LONGEST_ID);
+  // U+FFFD stands for bytes that were not UTF-8, and the table has the bytes.
+  const spell = (text: string): string | null =>
+    Buffer.byteLength(text) <= width && !/\uFFFD|\p{Surrogate}/u.test(text) ? text : null;
+  return { name, kind: /^(Fixed)?String/.test(bare) ? "text" : "other", spell };
+}
+
+export function idColumnsOf(identity: FieldMapping[], table: TableShape): Observed<IdColumn[]> {
+  const columns = [];
+  for (const { column } of identity) {
+    const type = Object.hasOwn(table.columns, column) ? table.columns[column] : undefined;
+    if (type === undefined) {
+      return gap(
+        `${table.storage.database}.${table.storage.table} has no column \`${column}\`.`,
+        `Set \`identity.column\` to one of ${listed(Object.keys(table.columns), 12)}.`,
+      );
+    }
+    columns.push(idColumn(column, type, table.serverZone));
+  }
+  return observed(columns, []);
+}
+
+export function joinId(parts: string[]): string {
+  return parts.length === 1 ? (parts[0] ?? "") : JSON.stringify(parts);
+}
+
+export function splitId(id: string, parts: number): string[] {
+  return parts === 1 ? [id] : (JSON.parse(id) as string[]);
+}
+
+export function spellId(parts: (string | null)[], columns: IdColumn[]): string | null {
+  const spelled = columns.map((column, index) => {
+    const part = parts[index] ?? null;
+    return part === null ? null : column.spell(part);
+  });
+  return spelled.every((part) => part !== null) ? joinId(spelled) : null;
+}

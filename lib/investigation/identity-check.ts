@@ -1,0 +1,100 @@
+import { Placement } from "@/lib/diagnosis/placement";
+import { bucketOf } from "@/lib/diagnosis/ruling";
+import { tally } from "@/lib/diagnosis/tally";
+import type { Facts } from "@/lib/model/facts";
+import type { RecordsRead, RowsFound, TopicRecord } from "@/lib/model/facts/records";
+import { sumOf } from "@/lib/model/grouping";
+import { evidenceOf, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { sizeOf } from "@/lib/model/span";
+import type { Collection } from "@/lib/stages/collection";
+import { readRecords, spanCount, type Spans } from "@/lib/stages/kafka/collect-records";
+import { findRows, searchOrder } from "@/lib/stages/partition/collect-rows";
+import { formatCount } from "@/lib/wording/count";
+import { planEverything, planGapsAndSample, planNeighbours } from "./read-plan";
+
+type Checked = Pick<Facts, "records" | "rows">;
+
+const STRAY_PARTITION_MS = 366 * 86_400_000;
+
+const rowMakers = (records: Observed<RecordsRead>): TopicRecord[] =>
+  [...(valueOf(records)?.partitions.values() ?? [])]
+    .flatMap((partition) => partition.records)
+    .filter((record) => !record.tombstone);
+
+/** Reads records from Kafka and looks their ids up: all of a small window, or the gaps and a sample of a large one. */
+export async function checkIdentities(collection: Collection): Promise<Checked> {
+  const { scope, facts } = collection;
+  const { maxRecords, fullCheckRecords } = scope.limits;
+  const size = sumOf(valueOf(facts.bounds)?.partitions ?? [], (bounds) =>
+    sizeOf({ start: bounds.windowStart, end: bounds.windowEnd }),
+  );
+  const whole = size <= fullCheckRecords || scope.upstream?.kind === "ids";
+  let checked = await check(
+    collection,
+    "Records",
+    (whole ? planEverything : planGapsAndSample)(facts, maxRecords),
+    null,
+  );
+  checked = { ...checked, rows: await calibrated({ ...collection, facts: { ...facts, ...checked } }) };
+  if (whole || !surprised({ ...collection, facts: { ...facts, ...checked } })) return checked;
+
+  const rest = planEverything({ ...facts, ...checked }, maxRecords);
+  const { records, rows } = await check(collection, "Remaining records", rest, checked);
+  return { records: mapObserved(records, (read) => ({ ...read, widened: true })), rows };
+}
+
+async function check(
+  collection: Collection,
+  title: string,
+  plan: { spans: Spans; cut: boolean },
+  before: Checked | null,
+): Promise<Checked> {
+  const overBudget = {
+    reason: `The check needs more than the ${formatCount(collection.scope.limits.maxRecords)} records that one run may read.`,
+    remedy: "Investigate a shorter window, or raise `limits.maxRecords`.",
+  };
+  const fetched = await readRecords(collection, title, plan.spans, before?.records);
+  const records = mapObserved(fetched, (read) =>
+    plan.cut ? { ...read, shortfall: read.shortfall ?? overBudget } : read,
+  );
+  if (!records.ok) return { records, rows: records };
+  return { records, rows: await findRows(collection, "Id look-up", rowMakers(records), before?.rows) };
+}
+
+/** A wrong field or column would make every record look lost. So some id must be found before a miss counts. */
+async function calibrated(collection: Collection): Promise<Observed<RowsFound>> {
+  const { facts } = collection;
+  const { rows } = facts;
+  const anyFound = (found: Observed<RowsFound>): boolean =>
+    [...(valueOf(found)?.byId.values() ?? [])].some((own) => own.length > 0);
+  if (!rows.ok || rows.value.doubt || rows.value.byId.size === 0 || anyFound(rows)) return rows;
+  const nothingWritten = searchOrder(valueOf(facts.tablePartitions), rowMakers(facts.records)).length === 0;
+  if (nothingWritten) return rows;
+
+  const spans = planNeighbours(facts);
+  const neighbours = await readRecords(collection, "Neighbouring records", spans);
+  const probe =
+    spanCount(spans) > 0 ? await findRows(collection, "Id look-up of neighbours", rowMakers(neighbours)) : rows;
+  const doubt = {
+    reason: "The table has rows, but none with the id of any record in or next to the window.",
+    remedy: "Check that `identity` names the right field and column, and that `sink` names the right table.",
+  };
+  return observed({ ...rows.value, doubt: anyFound(probe) ? null : doubt }, evidenceOf(rows, probe, neighbours));
+}
+
+/** Whether the sample, or the logs, give a reason not to take the ledger's word for the rest. */
+function surprised({ scope, facts }: Collection): boolean {
+  const placement = Placement.of(scope, valueOf(facts.table));
+  if (scope.identity === null && placement === null) return false;
+  const received = new Set(valueOf(facts.arrivals)?.map((arrival) => arrival.partitionId));
+  const strayed = (valueOf(facts.tablePartitions) ?? []).some(
+    ({ id, times }) =>
+      received.has(id) && (times ? Math.abs(times.toMs - scope.fromMs) > STRAY_PARTITION_MS : id.startsWith("1970")),
+  );
+  if (strayed || placement?.zonesDiffer(scope.fromMs)) return true;
+  return tally(scope, facts).entries.some(
+    ({ ruling }) =>
+      ruling.vouched &&
+      (!["present", "byDesign"].includes(bucketOf(ruling)) || ((ruling.duplicates ?? 0) > 0 && !ruling.rewritten)),
+  );
+}

@@ -1,0 +1,88 @@
+import { positionIn } from "@/lib/diagnosis/consumer-position";
+import type { Facts } from "@/lib/model/facts";
+import type { PartitionBounds } from "@/lib/model/facts/kafka";
+import { sumOf } from "@/lib/model/grouping";
+import { valueOf } from "@/lib/model/observed";
+import { intersect, minOffset, overlaps, sizeOf, subtract, totalSize, unite, type Span } from "@/lib/model/span";
+import type { Spans } from "@/lib/stages/kafka/collect-records";
+
+const SAMPLE_RECORDS = 4000;
+const SAMPLE_RUN = 20n;
+
+/** Spans of each partition, in the order in which they should get their share of the budget. */
+type Priorities = (bounds: PartitionBounds, window: Span) => Span[][];
+
+/** Short runs at even steps through a span, its two ends among them. */
+export function spread(span: Span, runs: number): Span[] {
+  const room = span.end - span.start - SAMPLE_RUN;
+  if (room <= 0n || runs < 2) return [{ start: span.start, end: minOffset(span.end, span.start + SAMPLE_RUN) }];
+  return Array.from({ length: runs }, (_, index) => {
+    const start = span.start + (room * BigInt(index)) / BigInt(runs - 1);
+    return { start, end: start + SAMPLE_RUN };
+  });
+}
+
+/** What to read next, within the budget, and whether anything had to be left out. */
+function plan(facts: Facts, budget: number, priorities: Priorities): { spans: Spans; cut: boolean } {
+  const spans: Spans = new Map();
+  const read = valueOf(facts.records)?.partitions;
+  let left = budget - sumOf([...(read?.values() ?? [])], (partition) => totalSize(partition.read));
+  let cut = false;
+  const wishes = (valueOf(facts.bounds)?.partitions ?? []).map((bounds) => ({
+    bounds,
+    tiers: priorities(bounds, { start: bounds.windowStart, end: bounds.windowEnd }),
+  }));
+  for (let tier = 0; wishes.some(({ tiers }) => tier < tiers.length); tier++) {
+    for (const { bounds, tiers } of wishes) {
+      const { partition, logStart, highWatermark } = bounds;
+      const planned = spans.get(partition) ?? [];
+      const retained = intersect(tiers[tier] ?? [], [{ start: logStart, end: highWatermark }]);
+      const granted = subtract(retained, [...planned, ...(read?.get(partition)?.read ?? [])]).map((span) => {
+        const size = Math.max(0, Math.min(sizeOf(span), left));
+        cut ||= size < sizeOf(span);
+        left -= size;
+        return { start: span.start, end: span.start + BigInt(size) };
+      });
+      const all = unite([...planned, ...granted]);
+      if (all.length > 0) spans.set(partition, all);
+    }
+  }
+  return { spans, cut };
+}
+
+/** What the ledger cannot vouch for. A batch is read whole, also past the window, to count the rows that it owes. */
+function unvouched(facts: Facts, partition: number, window: Span): Span[] {
+  const ledger = valueOf(facts.ledger);
+  const own = <T extends { partition: number }>(spans: T[] = []): T[] =>
+    spans.filter((span) => span.partition === partition);
+  const batches = own(ledger?.attempts).filter((attempt) => overlaps(attempt, window));
+  return unite([
+    ...subtract([window], own(ledger?.written)),
+    ...intersect([window], own(ledger?.doubtful)),
+    ...batches,
+  ]);
+}
+
+export function planEverything(facts: Facts, budget: number): { spans: Spans; cut: boolean } {
+  return plan(facts, budget, ({ partition }, window) => [unvouched(facts, partition, window), [window]]);
+}
+
+/** The gaps behind the consumer first, then a spread of the rest, and last the backlog ahead of it. */
+export function planGapsAndSample(facts: Facts, budget: number): { spans: Spans; cut: boolean } {
+  const partitions = valueOf(facts.bounds)?.partitions.length ?? 1;
+  const runs = Math.max(2, Math.round(SAMPLE_RECORDS / Number(SAMPLE_RUN) / partitions));
+  return plan(facts, budget, ({ partition }, window) => {
+    const doubtful = unvouched(facts, partition, window);
+    const position = positionIn(partition, facts) ?? window.end;
+    const behind = intersect(doubtful, [{ start: 0n, end: position + SAMPLE_RUN }]);
+    return [behind, sizeOf(window) > 0 ? spread(window, runs) : [], doubtful];
+  });
+}
+
+/** A few records from just outside the window, on the side that the consumer has passed. */
+export function planNeighbours(facts: Facts): Spans {
+  return plan(facts, Infinity, ({ partition }, { start, end }) => {
+    const after = { start: end, end: minOffset(end + SAMPLE_RUN, positionIn(partition, facts) ?? end) };
+    return [[{ start: start - SAMPLE_RUN, end: start }, after]];
+  }).spans;
+}

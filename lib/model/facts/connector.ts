@@ -1,0 +1,38 @@
+export interface TaskStatus {
+  id: number;
+  state: string;
+  worker: string;
+  rootCause: string | null;
+}
+
+export interface ConnectorStatus {
+  state: string;
+  rootCause: string | null;
+  tasks: TaskStatus[];
+}
+
+/** One of Connect's own Filter transforms. `negate` turns the test round. */
+export type RecordFilter = { negate: boolean } & (
+  { test: "always" } | { test: "tombstone" } | { test: "header"; name: string }
+);
+
+/** The connector's config as it is now, which need not be what it was during the window. */
+export interface ConnectorSettings {
+  toleratesErrors: boolean;
+  dlq: string | null;
+  dlqHeaders: boolean;
+  group: string;
+  exactlyOnce: boolean;
+  sendsTokens: boolean;
+  skipsMissingTable: boolean;
+  skipsStateMismatch: boolean;
+  /** Null where the connector does not say, and the worker's setting, which REST hides, applies. */
+  isolation: "read_committed" | "read_uncommitted" | null;
+  filters: RecordFilter[];
+  /** Transforms that may drop records in ways that cannot be worked out from outside. */
+  opaqueTransforms: string[];
+  insertsAsync: boolean;
+  waitsForAsync: boolean;
+  allowsBadRows: boolean;
+  ignoresViewErrors: boolean;
+}

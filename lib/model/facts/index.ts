@@ -1,0 +1,85 @@
+import { gap, type Gap, type Observed } from "../observed";
+import type { ConnectorSettings, ConnectorStatus } from "./connector";
+import type { CommitSample, GroupState, TimeMark, TopicBounds, TopicLayout, TopicSettings } from "./kafka";
+import type { Ledger, LedgerEdge, NodeLogs, PartArrivals, UnloggedParts, ViewRun } from "./ledger";
+import type { DeadLetters, RecordsRead, RowsFound, UpstreamIds } from "./records";
+import type { Removal, ReplicaState, ServerNodes, TableName, TablePartition, TableShape } from "./table";
+
+/** The names that a run works with, from the config or else from the connector. Null where neither gave one. */
+export interface Target {
+  topic: string | null;
+  /** The topic's name in the inserts' tokens, which a transform may have changed. */
+  tokenTopic: string | null;
+  group: string | null;
+  dlq: string | null;
+  /** The table that people query. */
+  table: TableName | null;
+  /** The table that the connector inserts into. */
+  landing: TableName | null;
+}
+
+export interface Readings {
+  connectorSettings: Observed<ConnectorSettings>;
+  connectorStatus: Observed<ConnectorStatus>;
+  layout: Observed<TopicLayout>;
+  topicSettings: Observed<TopicSettings>;
+  bounds: Observed<TopicBounds>;
+  /** Read again where a commit lay past the end in `bounds`, to tell new traffic from a log that was cut back. */
+  laterBounds: Observed<TopicBounds>;
+  timeMarks: Observed<TimeMark[]>;
+  commits: Observed<CommitSample[]>;
+  group: Observed<GroupState>;
+  nodes: Observed<ServerNodes>;
+  table: Observed<TableShape>;
+  replicas: Observed<ReplicaState[]>;
+  tablePartitions: Observed<TablePartition[]>;
+  ledger: Observed<Ledger>;
+  ledgerEdges: Observed<LedgerEdge[]>;
+  logs: Observed<NodeLogs[]>;
+  arrivals: Observed<PartArrivals[]>;
+  unloggedParts: Observed<UnloggedParts>;
+  viewRuns: Observed<ViewRun[]>;
+  /** Files that a Distributed table has yet to send to its shards. */
+  queuedFiles: Observed<number>;
+  removals: Observed<Removal[]>;
+  records: Observed<RecordsRead>;
+  rows: Observed<RowsFound>;
+  deadLetters: Observed<DeadLetters>;
+  upstreamIds: Observed<UpstreamIds>;
+}
+
+/** Everything that was read, and when. The diagnosis is a pure function of this and the scope. */
+export interface Facts extends Readings {
+  nowMs: number;
+  target: Target;
+}
+
+export const NOT_READ: Gap = gap("This was not read.", "Run the investigation again.");
+
+export const NO_READINGS: Readings = {
+  connectorSettings: NOT_READ,
+  connectorStatus: NOT_READ,
+  layout: NOT_READ,
+  topicSettings: NOT_READ,
+  bounds: NOT_READ,
+  laterBounds: NOT_READ,
+  timeMarks: NOT_READ,
+  commits: NOT_READ,
+  group: NOT_READ,
+  nodes: NOT_READ,
+  table: NOT_READ,
+  replicas: NOT_READ,
+  tablePartitions: NOT_READ,
+  ledger: NOT_READ,
+  ledgerEdges: NOT_READ,
+  logs: NOT_READ,
+  arrivals: NOT_READ,
+  unloggedParts: NOT_READ,
+  viewRuns: NOT_READ,
+  queuedFiles: NOT_READ,
+  removals: NOT_READ,
+  records: NOT_READ,
+  rows: NOT_READ,
+  deadLetters: NOT_READ,
+  upstreamIds: NOT_READ,
+};

@@ -1,0 +1,54 @@
+export interface PartitionLayout {
+  partition: number;
+  leader: number | null;
+  replicas: number[];
+  inSync: number[];
+  offline: number[];
+}
+
+export interface TopicLayout {
+  exists: boolean;
+  partitions: PartitionLayout[];
+}
+
+export interface TopicSettings {
+  /** Null where records never expire by age. */
+  retentionMs: number | null;
+  retentionBytes: number | null;
+  compacted: boolean;
+  minInSync: number;
+}
+
+export interface PartitionBounds {
+  partition: number;
+  logStart: bigint;
+  highWatermark: bigint;
+  /** The first retained record at or after the window's start, or else the high watermark. */
+  windowStart: bigint;
+  /** The same for the window's end. */
+  windowEnd: bigint;
+  firstRecordMs: number | null;
+}
+
+export interface TopicBounds {
+  partitions: PartitionBounds[];
+  unreadable: { partition: number; problem: string }[];
+}
+
+/** Where each partition stood at a moment: the first offset at or after it. */
+export interface TimeMark {
+  atMs: number;
+  offsets: Map<number, bigint>;
+}
+
+/** A partition that the group never committed is absent. */
+export interface CommitSample {
+  atMs: number;
+  committed: Map<number, bigint>;
+}
+
+export interface GroupState {
+  /** Kafka answers `Dead` both for an unknown group and for one on the newer consumer protocol. */
+  state: string;
+  members: { clientId: string; host: string; partitions: number[] }[];
+}

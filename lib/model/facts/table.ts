@@ -1,0 +1,65 @@
+export interface TableName {
+  database: string;
+  table: string;
+}
+
+export interface ServerNode {
+  name: string;
+  nowMs: number;
+  startedMs: number;
+}
+
+export interface ServerNodes {
+  cluster: string | null;
+  answered: ServerNode[];
+  /** Why some nodes are not among those that answered. Null when all did. */
+  shortfall: string | null;
+}
+
+export interface ReplicaState {
+  node: string;
+  /** Replicas with the same path hold the same rows. */
+  path: string;
+  totalReplicas: number;
+  behind: boolean;
+}
+
+export interface TableShape {
+  /** The MergeTree table that holds the rows, behind any Distributed table or materialized view. */
+  storage: TableName;
+  exists: boolean;
+  engine: string;
+  /** Whether the engine folds several rows into one. */
+  collapses: boolean;
+  /** Whether rows arrive through a materialized view, which may leave some out. */
+  fedByView: boolean;
+  distributed: TableName | null;
+  partitionKey: string;
+  /** The table's TTL clause, if it can delete rows. */
+  ttl: string | null;
+  /** How many blocks it remembers for deduplication. Null where that is unknown. */
+  deduplicationWindow: number | null;
+  columns: Record<string, string>;
+  serverZone: string;
+  changedMs: number;
+  /** The nodes that hold `storage`. */
+  holders: string[];
+  /** Whether the server that answers the address is the only one of them. */
+  onlyHere: boolean;
+}
+
+export interface TablePartition {
+  id: string;
+  rows: number;
+  /** The times that its rows span, where the partition key is a time. */
+  times: { fromMs: number; toMs: number } | null;
+  modifiedMs: number;
+}
+
+export interface Removal {
+  kind: "ttl" | "delete" | "drop";
+  atMs: number;
+  /** Null where it may have touched any partition. */
+  partitionId: string | null;
+  what: string;
+}

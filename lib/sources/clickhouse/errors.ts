@@ -1,0 +1,37 @@
+import { ClickHouseError } from "@clickhouse/client";
+import { messageOf, SourceError } from "../source-error";
+import { tidyClickHouseError } from "../stack-trace";
+
+const SETTING_REFUSED = new Set(["115", "164", "452"]);
+const LOGIN_REFUSED = new Set(["192", "193", "194", "516"]);
+const TOO_HEAVY = new Set(["158", "159", "160", "241", "307", "396"]);
+
+export function refusesSettings(error: unknown): boolean {
+  return error instanceof ClickHouseError && SETTING_REFUSED.has(error.code);
+}
+
+export function explain(error: unknown, url: string, username: string): SourceError {
+  if (error instanceof SourceError) return error;
+  if (!(error instanceof ClickHouseError)) {
+    return new SourceError(
+      `ClickHouse at ${url} did not answer: ${messageOf(error).trim().slice(0, 200)}.`,
+      "Check that it is up and that the connection's `url` is its HTTP address.",
+    );
+  }
+  const message = `ClickHouse answered ${error.type ?? "error"} (${error.code}): ${tidyClickHouseError(error.message)}`;
+  return new SourceError(message, remedyFor(error, username));
+}
+
+function remedyFor({ code, message }: ClickHouseError, username: string): string {
+  if (LOGIN_REFUSED.has(code)) return "Check the ClickHouse connection's `username` and `password`.";
+  if (TOO_HEAVY.has(code)) return "Investigate a shorter window, or raise the limits of Rowtrace's ClickHouse user.";
+  const grant = /necessary to have (?:the )?grant (\w[\w ]*?)(?:\([^)]*\))? ON ([\w.*`]*[\w*`])/.exec(message);
+  if (grant) return `Run \`GRANT ${grant[1] ?? ""} ON ${(grant[2] ?? "").replaceAll("`", "")} TO ${username}\`.`;
+  const log = /\b(query_log|part_log|query_views_log)\b/.exec(message)?.[1];
+  if (/no tables satisfied|Merge table|regexp/i.test(message) || (code === "60" && log)) {
+    return `Turn the log on in the server's config, and run \`GRANT SELECT ON system.${log ?? "<log>"} TO ${username}\`.`;
+  }
+  if (code === "701" || code === "170") return "Set the connection's `cluster` to a name from system.clusters.";
+  if (code === "279" || code === "210") return "Bring the node that does not answer back, then run again.";
+  return "Run the recorded SQL by hand to see the whole error.";
+}

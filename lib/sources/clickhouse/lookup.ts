@@ -1,0 +1,104 @@
+import { splitId, joinId, type IdColumn } from "@/lib/identity/id-columns";
+import type { SinkRows } from "@/lib/model/facts/records";
+import type { TableName } from "@/lib/model/facts/table";
+import { groupBy, sumOf } from "@/lib/model/grouping";
+import type { Observed } from "@/lib/model/observed";
+import { NODE_NAME, type Row, type Session } from "./session";
+import { identifier, NOTHING, sql, tableIdentifier, type Sql, type SqlValue } from "./sql";
+
+// ClickHouse refuses a statement over 256 KiB, and a read-only user cannot raise that.
+const LONGEST_ID_LIST_BYTES = 160_000;
+const MOST_IDS_PER_QUERY = 8000;
+
+export interface LookupSubject {
+  storage: TableName;
+  idColumns: IdColumn[];
+  timeColumn: string | null;
+  /** False where only the server that answers the address has the table. */
+  everyNode: boolean;
+  /** Nodes that map to the same name are replicas, and hold the same rows. */
+  copyOf: (node: string) => string;
+}
+
+// For a Date column this is the day's first instant in UTC.
+const millisecondsOf = (column: string): Sql =>
+  sql`toUnixTimestamp64Milli(toDateTime64(${identifier(column)}, 3, 'UTC'))`;
+
+/** A column whose values can be written as literals is compared as it is, so that its index is used. */
+function comparable({ name, kind }: IdColumn): Sql {
+  if (kind === "time") return millisecondsOf(name);
+  return kind === "other" ? sql`toString(${identifier(name)})` : identifier(name);
+}
+
+function literal(id: string, columns: IdColumn[]): SqlValue {
+  const parts = splitId(id, columns.length).map((part, index) => {
+    const kind = columns[index]?.kind;
+    return kind === "integer" || kind === "time" ? BigInt(part) : part;
+  });
+  return parts.length === 1 ? parts : sql`(${parts})`;
+}
+
+export function inQuerySizedLots(ids: Iterable<string>): string[][] {
+  const lots: string[][] = [];
+  let bytes = Infinity;
+  for (const id of ids) {
+    // At worst, escaping makes a character four times as long.
+    const size = (/^[\w -]*$/.test(id) ? id.length : 4 * Buffer.byteLength(id)) + 6;
+    if (bytes + size > LONGEST_ID_LIST_BYTES || lots.at(-1)?.length === MOST_IDS_PER_QUERY) {
+      lots.push([]);
+      bytes = 0;
+    }
+    lots.at(-1)?.push(id);
+    bytes += size;
+  }
+  return lots;
+}
+
+/** `partitionIds` null searches the whole table. The answer has only the ids that were found. */
+export function lookUp(
+  session: Session,
+  subject: LookupSubject,
+  ids: string[],
+  partitionIds: string[] | null,
+  title: string,
+): Promise<Observed<Map<string, SinkRows[]>>> {
+  const { idColumns, timeColumn } = subject;
+  // The aliases have spaces so that no column of the table is likely to be shadowed by one.
+  const aliases = idColumns.map(({ name }) => `id: ${name}`);
+  const keys = idColumns.map(comparable);
+  const shown = idColumns.map(
+    (column, index) => sql`toString(${comparable(column)}) AS ${identifier(aliases[index] ?? "")}`,
+  );
+  const each = sql`
+    SELECT ${shown}, _partition_id AS \`table partition\`,
+      ${timeColumn === null ? NOTHING : sql`${millisecondsOf(timeColumn)} AS \`event time ms\`,`}
+      ${NODE_NAME} AS \`on node\`, count() AS \`row count\`
+    FROM ${tableIdentifier(subject.storage)}
+    WHERE ${partitionIds === null ? sql`1` : sql`_partition_id IN (${partitionIds})`}
+      AND (${keys}) IN (${ids.map((id) => literal(id, idColumns))})
+    GROUP BY ALL`;
+  const order = [...aliases, "table partition", ...(timeColumn === null ? [] : ["event time ms"]), "on node"];
+  const query = sql`
+    ${subject.everyNode ? sql`SELECT * FROM ${session.onEveryNode(each)}` : each}
+    ORDER BY ${order.map(identifier)}`;
+  return session.select({ title, sql: query }, (rows) => {
+    const byId = groupBy(rows, (row) => joinId(aliases.map((alias) => row.text(alias))));
+    return new Map([...byId].map(([id, own]) => [id, countOnce(own, subject)]));
+  });
+}
+
+/** Adds up the shards, and counts a row once however many replicas hold it. */
+function countOnce(rows: Row[], { timeColumn, copyOf }: LookupSubject): SinkRows[] {
+  const timeOf = (row: Row): string | null => (timeColumn === null ? null : row.maybe("event time ms"));
+  return [...groupBy(rows, (row) => `${row.text("table partition")} ${timeOf(row) ?? ""}`).values()].flatMap((same) => {
+    const [first] = same;
+    if (!first) return [];
+    const copies = [...groupBy(same, (row) => copyOf(row.text("on node"))).values()];
+    const time = timeOf(first);
+    return {
+      partitionId: first.text("table partition"),
+      eventMs: time === null ? null : Number(time),
+      count: sumOf(copies, (replicas) => Math.max(...replicas.map((row) => row.number("row count")))),
+    };
+  });
+}

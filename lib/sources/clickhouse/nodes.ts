@@ -1,0 +1,87 @@
+import type { ReplicaState, ServerNode, ServerNodes, TableName } from "@/lib/model/facts/table";
+import { evidenceOf, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { NODE_NAME, utc, type Session } from "./session";
+import { sql } from "./sql";
+
+export interface Server {
+  name: string;
+  zone: string;
+  skipsDeadNodes: boolean;
+}
+
+/** The first query. It carries no settings, since it finds out which ones this user may send. */
+export function greet(session: Session): Promise<Observed<Server>> {
+  const query = sql`
+    SELECT ${NODE_NAME} AS node, version() AS version, timezone() AS timezone,
+      toUInt8(getSetting('skip_unavailable_shards')) AS skips_dead_nodes, toUInt8(getSetting('readonly')) AS readonly`;
+  return session.select({ title: "Server", sql: query, live: true }, ([row]) => {
+    if (!row) throw new Error("ClickHouse answered with no row.");
+    session.useSettingsFor(row.number("readonly"));
+    return { name: row.text("node"), zone: row.text("timezone"), skipsDeadNodes: row.text("skips_dead_nodes") === "1" };
+  });
+}
+
+function callRoll(session: Session): Promise<Observed<ServerNode[]>> {
+  const each = sql`
+    SELECT ${NODE_NAME} AS node, ${utc(sql`now64(3)`)} AS now, ${utc(sql`now() - uptime()`)} AS started
+    FROM system.one`;
+  const query = sql`
+    SELECT node, now, started
+    FROM ${session.onEveryNode(each)}
+    ORDER BY node`;
+  return session.select({ title: "Nodes", sql: query, live: true }, (rows) =>
+    rows.map((row) => ({ name: row.text("node"), nowMs: row.ms("now"), startedMs: row.ms("started") })),
+  );
+}
+
+/** Finds out which nodes answer, and sets the session to ask those from now on. */
+export async function readNodes(
+  session: Session,
+  server: Server,
+  cluster: string | null,
+): Promise<Observed<ServerNodes>> {
+  session.cluster = cluster;
+  const whole = await callRoll(session);
+  if (cluster === null || (whole.ok && (session.acceptsSettings || !server.skipsDeadNodes))) {
+    if (whole.ok) session.reach = `${whole.value.length} of ${whole.value.length} nodes`;
+    return mapObserved(whole, (answered) => ({ cluster, answered, shortfall: null }));
+  }
+
+  let roll = whole;
+  if (!roll.ok && session.acceptsSettings) {
+    session.skipsDeadNodes = true;
+    roll = await callRoll(session);
+  }
+  if (!roll.ok) {
+    session.cluster = null;
+    roll = await callRoll(session);
+  }
+  if (!roll.ok) return roll;
+
+  const query = sql`
+    SELECT shard_num, replica_num, host_name, port FROM system.clusters WHERE cluster = ${cluster} ORDER BY 1, 2`;
+  const listed = await session.select({ title: "Cluster", sql: query }, (rows) => rows.length);
+  const expected = valueOf(listed) ?? 0;
+  const answered = roll.value;
+  session.reach = `${answered.length} of ${expected > 0 ? expected : "the"} nodes`;
+  const complete = session.cluster !== null && answered.length === expected;
+  const shortfall = `Only ${session.reach} of cluster ${cluster} answered.${whole.ok ? "" : ` ${whole.reason}`}`;
+  return observed({ cluster, answered, shortfall: complete ? null : shortfall }, evidenceOf(whole, roll, listed));
+}
+
+export function readReplicas(session: Session, { database, table }: TableName): Promise<Observed<ReplicaState[]>> {
+  const each = sql`
+    SELECT ${NODE_NAME} AS node, zookeeper_path, total_replicas, is_readonly, inserts_in_queue, absolute_delay
+    FROM system.replicas WHERE database = ${database} AND table = ${table}`;
+  const query = sql`
+    SELECT * FROM ${session.onEveryNode(each)}
+    ORDER BY node`;
+  return session.select({ title: "Replicas", sql: query, live: true }, (rows) =>
+    rows.map((row) => ({
+      node: row.text("node"),
+      path: row.text("zookeeper_path"),
+      totalReplicas: row.number("total_replicas"),
+      behind: ["is_readonly", "inserts_in_queue", "absolute_delay"].some((column) => row.number(column) > 0),
+    })),
+  );
+}

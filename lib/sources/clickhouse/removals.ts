@@ -1,0 +1,109 @@
+import type { Removal, TableName, TableShape } from "@/lib/model/facts/table";
+import { evidenceOf, observed, type Observed } from "@/lib/model/observed";
+import { clip } from "@/lib/wording/count";
+import { utc, type Session } from "./session";
+import { instant, NOTHING, sql } from "./sql";
+import { loggedIn, namesInLog, PART_LOG, partsOf, QUERY_LOG, type Period } from "./system-logs";
+
+const REMOVING_STATEMENT = String.raw`(?i)\b(DELETE\s+(FROM|WHERE|IN)|TRUNCATE|(DROP|DETACH|REPLACE)\s+(PARTITION|PART|TABLE)|TO\s+TABLE|EXCHANGE)\b`;
+const MOST_REMOVALS = 1000;
+
+/** The id of the one partition that a statement names, where it is a date or a number. Others' ids are hashes. */
+export function partitionNamedIn(statement: string): string | null {
+  if (statement.match(/\bPARTITION\b/gi)?.length !== 1) return null;
+  const named = /\bPARTITION\s+(?:ID\s+'([\w-]+)'|(\d+)(?![\w.])|'((?:19|20)\d\d-?\d\d(?:-?\d\d)?)')/i.exec(statement);
+  return named ? (named[1] ?? named[2] ?? (named[3] ?? "").replaceAll("-", "")) : null;
+}
+
+function readStatements(session: Session, tables: TableName[], period: Period): Promise<Observed<Removal[]>> {
+  const each = sql`
+    SELECT ${utc(sql`event_time_microseconds`)} AS time_utc, user, substring(query, 1, 500) AS statement
+    FROM ${QUERY_LOG}
+    WHERE ${loggedIn(period)}
+      AND type = 'QueryFinish' AND query_kind IN ('Alter', 'Delete', 'Drop', 'Create', 'Rename')
+      AND hasAny(tables, [${namesInLog(tables)}]) AND match(query, ${REMOVING_STATEMENT})`;
+  const query = sql`
+    SELECT * FROM ${session.onEveryNode(each)}
+    ORDER BY time_utc DESC, statement
+    LIMIT ${MOST_REMOVALS}`;
+  return session.select({ title: "Deletes and drops", sql: query }, (rows) =>
+    rows.map((row) => {
+      const statement = session.recorder.redactor.clean(row.text("statement")).replace(/\s+/g, " ");
+      return {
+        kind: /\bDELETE\b/i.test(statement) ? "delete" : "drop",
+        atMs: row.ms("time_utc"),
+        // With the list cut short, the statements left out may have touched any partition.
+        partitionId: rows.length < MOST_REMOVALS ? partitionNamedIn(statement) : null,
+        what: `\`${clip(statement.replaceAll("`", ""), 160)}\` by user ${row.text("user")}`,
+      };
+    }),
+  );
+}
+
+// A regular merge applies the TTL too, and then only its row counts show it.
+function readExpiries(session: Session, table: TableShape, period: Period): Promise<Observed<Removal[]>> {
+  const shrank = table.collapses || table.ttl === null ? NOTHING : sql`OR rows < read_rows`;
+  const each = sql`
+    SELECT partition_id, event_time_microseconds AS merged, read_rows, rows
+    FROM ${PART_LOG}
+    WHERE ${loggedIn(period)}
+      AND event_type = 'MergeParts' AND error = 0 AND ${partsOf(table.storage)}
+      AND (toString(merge_reason) LIKE 'TTLD%' AND (rows < read_rows OR rows = 0) ${shrank})`;
+  const query = sql`
+    SELECT partition_id, ${utc(sql`max(merged)`)} AS last_merge, count() AS merges,
+      sum(read_rows) AS rows_before, sum(rows) AS rows_after
+    FROM ${session.onEveryNode(each)}
+    GROUP BY partition_id ORDER BY partition_id`;
+  return session.select({ title: "TTL merges", sql: query }, (rows) =>
+    rows.map((row) => ({
+      kind: "ttl",
+      atMs: row.ms("last_merge"),
+      partitionId: row.text("partition_id"),
+      what: table.ttl === null ? "the table's TTL" : `the table's TTL, \`${table.ttl.replaceAll("`", "")}\``,
+    })),
+  );
+}
+
+// system.mutations outlives the logs, and does not wait for a flush.
+function readMutations(session: Session, storage: TableName, period: Period): Promise<Observed<Removal[]>> {
+  const each = sql`
+    SELECT ${utc(sql`create_time`)} AS time_utc, substring(command, 1, 500) AS mutation
+    FROM system.mutations
+    WHERE ${partsOf(storage)} AND create_time BETWEEN ${instant(period.sinceMs)} AND ${instant(period.untilMs)}
+      AND match(command, '^[(]?(DELETE |UPDATE _row_exists)')`;
+  const query = sql`
+    SELECT DISTINCT * FROM ${session.onEveryNode(each)}
+    ORDER BY time_utc DESC, mutation`;
+  return session.select({ title: "Mutations", sql: query }, (rows) =>
+    rows.map((row) => {
+      const mutation = session.recorder.redactor.clean(row.text("mutation"));
+      return {
+        kind: "delete",
+        // The time is in whole seconds.
+        atMs: row.ms("time_utc") + 999,
+        partitionId: partitionNamedIn(mutation),
+        what: `the mutation \`${clip(mutation.replaceAll("`", ""), 160)}\``,
+      };
+    }),
+  );
+}
+
+/** Everything that took rows out of the table in the period. */
+export async function readRemovals(session: Session, table: TableShape, period: Period): Promise<Observed<Removal[]>> {
+  const tables = table.distributed ? [table.storage, table.distributed] : [table.storage];
+  const [statements, mutations, expiries] = await Promise.all([
+    readStatements(session, tables, period),
+    readMutations(session, table.storage, period),
+    readExpiries(session, table, period),
+  ]);
+  const evidence = evidenceOf(statements, mutations, expiries);
+  if (!statements.ok) return { ...statements, evidence };
+  if (!mutations.ok) return { ...mutations, evidence };
+  // Without part_log, a table that has no TTL still cannot have lost rows to one.
+  if (!expiries.ok && table.ttl !== null) return { ...expiries, evidence };
+  const deletes = statements.value.filter((removal) => removal.kind === "delete");
+  const unlogged = mutations.value.filter(
+    (mutation) => !deletes.some(({ atMs }) => Math.abs(atMs - mutation.atMs) < 2000),
+  );
+  return observed([...statements.value, ...unlogged, ...(expiries.ok ? expiries.value : [])], evidence);
+}

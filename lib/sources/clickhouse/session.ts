@@ -1,0 +1,172 @@
+import { ClickHouseLogLevel, createClient, type ClickHouseClient, type ClickHouseSettings } from "@clickhouse/client";
+import { z } from "zod";
+import type { Observed } from "@/lib/model/observed";
+import type { ClickHouseConnection } from "@/lib/model/pipeline";
+import type { Recorder } from "../recorder";
+import { readBody } from "../response-body";
+import { SourceError } from "../source-error";
+import { explain, refusesSettings } from "./errors";
+import { sql, type Sql } from "./sql";
+
+const LARGEST_ANSWER_BYTES = 96 * 2 ** 20;
+const NULL_TEXT = "ᴺᵁᴸᴸ";
+
+// Every value comes as text: whether 64-bit numbers are quoted in the other JSON formats depends on the version.
+const answerSchema = z.object({
+  meta: z.array(z.object({ name: z.string() })),
+  data: z.custom<(string | null)[][]>(Array.isArray),
+  exception: z.string().optional(),
+});
+
+export interface Query {
+  title: string;
+  sql: Sql;
+  live?: boolean;
+}
+
+export class Row {
+  constructor(
+    private readonly columns: Map<string, number>,
+    private readonly cells: (string | null)[],
+  ) {}
+
+  maybe(name: string): string | null {
+    const index = this.columns.get(name);
+    if (index === undefined) throw new Error(`ClickHouse's answer has no column ${name}.`);
+    return this.cells[index] ?? null;
+  }
+  text(name: string): string {
+    return this.maybe(name) ?? "";
+  }
+  number(name: string): number {
+    return Number(this.text(name));
+  }
+  offset(name: string): bigint {
+    return BigInt(this.text(name));
+  }
+  /** For a column made with `utc`. */
+  ms(name: string): number {
+    return Date.parse(`${this.text(name).replace(" ", "T")}Z`);
+  }
+  maybeMs(name: string): number | null {
+    return this.maybe(name) === null ? null : this.ms(name);
+  }
+}
+
+export const utc = (time: Sql): Sql => sql`toDateTime64(${time}, 3, 'UTC')`;
+
+/** `hostName()` alone is the same for two servers on one machine. */
+export const NODE_NAME: Sql = sql`concat(hostName(), ':', toString(tcpPort()))`;
+
+/** Sends SELECT statements to one server, and through it to the other nodes of its cluster. */
+export class Session {
+  readonly #client: ClickHouseClient;
+  #settings: ClickHouseSettings = {};
+  /** Null to ask only the server that answers the address. */
+  cluster: string | null = null;
+  skipsDeadNodes = false;
+  /** Such as "2 of 3 nodes", once the roll has been called. */
+  reach: string | null = null;
+
+  constructor(
+    readonly connection: ClickHouseConnection,
+    readonly recorder: Recorder,
+    private readonly callTimeoutMs: number,
+  ) {
+    recorder.redactor.learn(connection.password);
+    this.#client = createClient({
+      url: connection.url,
+      username: connection.username,
+      password: connection.password,
+      database: "system",
+      application: "rowtrace",
+      request_timeout: callTimeoutMs + 1000,
+      log: { level: ClickHouseLogLevel.OFF },
+    });
+  }
+
+  get acceptsSettings(): boolean {
+    return Object.keys(this.#settings).length > 0;
+  }
+
+  /** A user with `readonly=1` may change no setting, and one with `readonly=2` may not change that one. */
+  useSettingsFor(readonly: number): void {
+    if (readonly === 1) return;
+    this.#settings = {
+      ...(readonly === 0 ? { readonly: "2" } : {}),
+      max_execution_time: Math.ceil(this.callTimeoutMs / 1000),
+      cancel_http_readonly_queries_on_client_close: 1,
+      // A profile may say "break" or "skip", which turns a limit or a dead node into a short answer with no error.
+      timeout_overflow_mode: "throw",
+      read_overflow_mode: "throw",
+      result_overflow_mode: "throw",
+      skip_unavailable_shards: 0,
+    };
+  }
+
+  /** A table expression with the rows that `each` gives on every node. */
+  onEveryNode(each: Sql): Sql {
+    if (this.cluster === null) {
+      return sql`
+        (
+          ${each}
+        )`;
+    }
+    return sql`
+      clusterAllReplicas(${this.cluster}, view(
+        ${each}
+      ))`;
+  }
+
+  select<T>(query: Query, interpret: (rows: Row[]) => T): Promise<Observed<T>> {
+    const spread = query.sql.text.includes("clusterAllReplicas(");
+    const text = query.sql.text + (spread && this.skipsDeadNodes ? "\nSETTINGS skip_unavailable_shards = 1" : "");
+    const { url, username } = this.connection;
+    const call = { source: "clickhouse", title: query.title, text, address: url, live: query.live } as const;
+    return this.recorder.record(call, async (signal) => {
+      const answer = await this.#send(text, signal).catch((error: unknown) => {
+        throw explain(error, url, username);
+      });
+      const columns = answer.meta.map((column) => column.name);
+      const indexes = new Map(columns.map((name, index) => [name, index]));
+      const rows = answer.data.map((cells) => cells.map((cell) => (cell === NULL_TEXT ? null : cell)));
+      const value = interpret(rows.map((cells) => new Row(indexes, cells)));
+      return { value, columns, rows, answeredBy: spread && this.reach ? `${this.reach}, through ${url}` : url };
+    });
+  }
+
+  close(): Promise<void> {
+    return this.#client.close();
+  }
+
+  async #send(text: string, signal: AbortSignal): Promise<z.infer<typeof answerSchema>> {
+    const settings = this.#settings;
+    let body: string;
+    try {
+      const query = `${text}\nFORMAT JSONCompactStrings`;
+      const { stream } = await this.#client.exec({ query, clickhouse_settings: settings, abort_signal: signal });
+      signal.addEventListener("abort", () => stream.destroy(), { once: true });
+      body = await readBody(stream, LARGEST_ANSWER_BYTES);
+    } catch (error) {
+      if (Object.keys(settings).length === 0 || !refusesSettings(error)) throw error;
+      this.#settings = {};
+      return this.#send(text, signal);
+    }
+    return parseAnswer(body);
+  }
+}
+
+// An error that strikes after the first rows were sent arrives inside a response whose status is 200.
+function parseAnswer(body: string): z.infer<typeof answerSchema> {
+  let answer;
+  try {
+    answer = answerSchema.parse(JSON.parse(body));
+  } catch {
+    throw new SourceError(
+      "The answer broke off, or is not ClickHouse's JSON.",
+      "Check that the connection's `url` is ClickHouse's HTTP address, then run the recorded SQL by hand.",
+    );
+  }
+  if (answer.exception) throw new SourceError(answer.exception, "Run the recorded SQL by hand to see the whole error.");
+  return answer;
+}

@@ -1,0 +1,44 @@
+import type { TableName } from "@/lib/model/facts/table";
+import { instant, sql, type Sql } from "./sql";
+
+const DAY_MS = 86_400_000;
+
+// An upgrade renames a log to query_log_0 and starts a new one, so each log is read with its earlier copies.
+export const QUERY_LOG: Sql = sql`merge('system', '^query_log(_[0-9]+)?$')`;
+export const PART_LOG: Sql = sql`merge('system', '^part_log(_[0-9]+)?$')`;
+export const VIEWS_LOG: Sql = sql`merge('system', '^query_views_log(_[0-9]+)?$')`;
+
+export const TOKEN: Sql = sql`Settings['insert_deduplication_token']`;
+
+/** On ClickHouse's clock. Both ends are spelled out in the SQL, so that running it again gives the same rows. */
+export interface Period {
+  sinceMs: number;
+  untilMs: number;
+}
+
+/** `event_date` only prunes. It is in the server's zone, hence the day to spare. */
+export function loggedSince(sinceMs: number): Sql {
+  const date = new Date(Math.max(0, sinceMs - DAY_MS)).toISOString().slice(0, 10);
+  return sql`event_date >= ${date} AND event_time >= ${instant(Math.floor(sinceMs / 1000) * 1000)}`;
+}
+
+export function loggedIn({ sinceMs, untilMs }: Period): Sql {
+  return sql`
+    ${loggedSince(sinceMs)}
+    AND event_time_microseconds <= ${instant(untilMs)}`;
+}
+
+export function partsOf({ database, table }: TableName): Sql {
+  return sql`database = ${database} AND table = ${table}`;
+}
+
+/** query_log puts backquotes round a name that is not a plain word. */
+export function namesInLog(tables: TableName[]): string[] {
+  const quote = (name: string): string =>
+    /^[A-Za-z_]\w*$/.test(name) ? name : `\`${name.replace(/[\\`]/g, "\\$&")}\``;
+  const spellings = tables.flatMap(({ database, table }) => [
+    `${database}.${table}`,
+    `${quote(database)}.${quote(table)}`,
+  ]);
+  return [...new Set(spellings)];
+}

@@ -1,0 +1,179 @@
+import type { TableName, TablePartition, TableShape } from "@/lib/model/facts/table";
+import { evidenceOf, gap, observed, type Observed } from "@/lib/model/observed";
+import type { Server } from "./nodes";
+import { NODE_NAME, utc, type Session } from "./session";
+import { sql } from "./sql";
+
+const COLLAPSING_ENGINE = /Replacing|Collapsing|Summing|Aggregating|Coalescing|Graphite/;
+const NAME = String.raw`(?:\x60((?:[^\x60\\]|\\.)+)\x60|(\w+))`;
+const VIEW_TARGET = new RegExp(String.raw`^CREATE MATERIALIZED VIEW ${NAME}\.${NAME} TO ${NAME}\.${NAME}`);
+const DISTRIBUTED = /^Distributed\('((?:[^'\\]|\\.)*)', '((?:[^'\\]|\\.)*)', '((?:[^'\\]|\\.)*)'/;
+const DAY_MS = 86_400_000;
+
+interface Definition extends TableName {
+  engine: string;
+  engineFull: string;
+  partitionKey: string;
+  changedMs: number;
+  /** The materialized views that read from it, as "database.view". */
+  readers: string[];
+  /** For a materialized view, the table that it writes to. */
+  target: TableName | null;
+}
+
+export interface ResolvedTable {
+  shape: TableShape;
+  /** The cluster that a Distributed table spreads over. */
+  cluster: string | null;
+}
+
+export const dotted = ({ database, table }: TableName): string => `${database}.${table}`;
+const unescape = (text = ""): string => text.replace(/\\(.)/g, "$1");
+
+// A view's SELECT and the definitions of other engines can hold credentials, so only what is needed is read.
+function readDefinitions(session: Session, names: TableName[]): Promise<Observed<Definition[]>> {
+  const query = sql`
+    SELECT database, name, engine, partition_key, ${utc(sql`metadata_modification_time`)} AS changed,
+      if(engine LIKE '%MergeTree' OR engine = 'Distributed', engine_full, '') AS definition,
+      arrayStringConcat(arrayMap((d, t) -> concat(d, '.', t), dependencies_database, dependencies_table), ', ') AS read_by,
+      extract(create_table_query, '^CREATE MATERIALIZED VIEW [^(]+') AS view_head
+    FROM system.tables
+    WHERE (database, name) IN (${names.map((name) => sql`(${name.database}, ${name.table})`)})
+      OR engine = 'MaterializedView' AND database IN (${[...new Set(names.map((name) => name.database))]})
+    ORDER BY database, name`;
+  return session.select({ title: "Table definition", sql: query }, (rows) =>
+    rows.map((row) => {
+      const to = VIEW_TARGET.exec(row.text("view_head"));
+      return {
+        database: row.text("database"),
+        table: row.text("name"),
+        engine: row.text("engine"),
+        engineFull: row.text("definition"),
+        partitionKey: row.text("partition_key"),
+        changedMs: row.ms("changed"),
+        readers: row.text("read_by").split(", ").filter(Boolean),
+        target: to ? { database: unescape(to[5] ?? to[6]), table: unescape(to[7] ?? to[8]) } : null,
+      };
+    }),
+  );
+}
+
+/** Follows a Distributed table, a view or a Null table with one view to the MergeTree table that holds the rows. */
+export async function resolveTable(
+  session: Session,
+  server: Server,
+  named: TableName,
+): Promise<Observed<ResolvedTable>> {
+  const evidence: string[] = [];
+  let name = named;
+  let distributed: TableName | null = null;
+  let cluster: string | null = null;
+  for (let hops = 0; hops < 4; hops++) {
+    const definitions = await readDefinitions(session, [name]);
+    if (!definitions.ok) return definitions;
+    evidence.push(...definitions.evidence);
+    const wanted = dotted(name);
+    const found = definitions.value.find((definition) => dotted(definition) === wanted);
+    if (!found || found.engine.endsWith("MergeTree")) {
+      const columns = found ? await readColumns(session, name) : observed({}, []);
+      if (!columns.ok) return columns;
+      const fedByView = definitions.value.some(({ target }) => target !== null && dotted(target) === wanted);
+      const shape = shapeOf(name, found, { distributed, fedByView, columns: columns.value, server });
+      return observed({ shape, cluster }, [...evidence, ...evidenceOf(columns)]);
+    }
+    const spread = DISTRIBUTED.exec(found.engineFull);
+    const views = definitions.value.filter((view) => found.engine === "Null" && found.readers.includes(dotted(view)));
+    const next = found.target ?? (views.length === 1 ? views[0]?.target : null);
+    if (spread) {
+      distributed = name;
+      cluster = unescape(spread[1]);
+      name = { database: unescape(spread[2]) || name.database, table: unescape(spread[3]) };
+    } else if (next) {
+      name = next;
+    } else {
+      const reason = `${wanted} is a ${found.engine} table, and no single MergeTree table behind it holds its rows.`;
+      return gap(reason, "Set `sink.table` to the MergeTree table that people query.", evidence);
+    }
+  }
+  return gap(`${dotted(named)} leads through too many tables.`, "Set `sink.table` to the last of them.", evidence);
+}
+
+function shapeOf(
+  storage: TableName,
+  definition: Definition | undefined,
+  { server, ...rest }: Pick<TableShape, "distributed" | "fedByView" | "columns"> & { server: Server },
+): TableShape {
+  const { engine = "", engineFull = "", partitionKey = "", changedMs = 0 } = definition ?? {};
+  const ttl = /\sTTL (.+?)(?: SETTINGS |$)/.exec(engineFull)?.[1] ?? null;
+  const onlyMoves = ttl?.split(/, (?![^(]*\))/).every((rule) => /\b(TO DISK|TO VOLUME|RECOMPRESS)\b/.test(rule));
+  const replicated = /^(Replicated|Shared)/.test(engine);
+  const window = new RegExp(String.raw`\b${replicated ? "" : "non_"}replicated_deduplication_window = '?(\d+)`);
+  const declaredWindow = window.exec(engineFull)?.[1];
+  return {
+    ...rest,
+    storage,
+    exists: definition !== undefined,
+    engine,
+    collapses: COLLAPSING_ENGINE.test(engine),
+    partitionKey,
+    ttl: onlyMoves ? null : ttl,
+    deduplicationWindow: declaredWindow === undefined ? (replicated ? null : 0) : Number(declaredWindow),
+    serverZone: server.zone,
+    changedMs,
+    holders: definition ? [server.name] : [],
+    onlyHere: true,
+  };
+}
+
+function readColumns(session: Session, { database, table }: TableName): Promise<Observed<Record<string, string>>> {
+  const query = sql`
+    SELECT name, type FROM system.columns WHERE database = ${database} AND table = ${table} ORDER BY position`;
+  return session.select({ title: "Columns", sql: query }, (rows) =>
+    Object.fromEntries(rows.map((row) => [row.text("name"), row.text("type")])),
+  );
+}
+
+export function readHolders(session: Session, { database, table }: TableName): Promise<Observed<string[]>> {
+  const each = sql`SELECT ${NODE_NAME} AS node, engine FROM system.tables WHERE database = ${database} AND name = ${table}`;
+  const query = sql`
+    SELECT node, engine FROM ${session.onEveryNode(each)}
+    ORDER BY node`;
+  return session.select({ title: "Table by node", sql: query }, (rows) => rows.map((row) => row.text("node")));
+}
+
+export function readPartitions(session: Session, { database, table }: TableName): Promise<Observed<TablePartition[]>> {
+  const each = sql`
+    SELECT partition_id, rows, modification_time, min_time, max_time, min_date, max_date
+    FROM system.parts WHERE database = ${database} AND table = ${table} AND active`;
+  const query = sql`
+    SELECT partition_id, sum(rows) AS total_rows, ${utc(sql`max(modification_time)`)} AS modified,
+      ${utc(sql`min(min_time)`)} AS first_time, ${utc(sql`max(max_time)`)} AS last_time,
+      min(min_date) AS first_date, max(max_date) AS last_date
+    FROM ${session.onEveryNode(each)}
+    GROUP BY partition_id ORDER BY partition_id`;
+  return session.select({ title: "Table partitions", sql: query, live: true }, (rows) =>
+    rows.map((row) => {
+      // ClickHouse fills in the times or the dates, whichever the partition key is made of, and leaves the rest 0.
+      const byTime = { fromMs: row.ms("first_time"), toMs: row.ms("last_time") };
+      const byDate = { fromMs: Date.parse(row.text("first_date")), toMs: Date.parse(row.text("last_date")) + DAY_MS };
+      return {
+        id: row.text("partition_id"),
+        rows: row.number("total_rows"),
+        times: byTime.toMs > 0 ? byTime : byDate.toMs > DAY_MS ? byDate : null,
+        modifiedMs: row.ms("modified"),
+      };
+    }),
+  );
+}
+
+export function readQueuedFiles(session: Session, { database, table }: TableName): Promise<Observed<number>> {
+  const each = sql`
+    SELECT ${NODE_NAME} AS node, data_files, error_count, is_blocked, substring(last_exception, 1, 400) AS last_error
+    FROM system.distribution_queue WHERE database = ${database} AND table = ${table}`;
+  const query = sql`
+    SELECT * FROM ${session.onEveryNode(each)}
+    ORDER BY node, data_files`;
+  return session.select({ title: "Distribution queue", sql: query, live: true }, (rows) =>
+    rows.reduce((files, row) => files + row.number("data_files"), 0),
+  );
+}

@@ -1,0 +1,28 @@
+import { HIDDEN, secretsWithin, type Redactor } from "../redaction";
+
+// Connect returns a config as it was submitted, and a secret can sit under any key. So a value is shown only if its
+// key is known to be harmless.
+const SHOWN_KEYS = [
+  /^(name|connector\.class|tasks\.max|topics|topics\.regex|hostname|port|ssl|database|username|client_version)$/,
+  /^(topic2TableMap|enableDbTopicSplit|dbTopicSplitChar|exactlyOnce|zkDatabase|zkPath|keeperOnCluster)$/,
+  /^(tolerateStateMismatch|ignorePartitionsWhenBatching|suppressTableExistenceException|reportInsertedOffsets)$/,
+  /^(bufferCount|bufferFlushTime|retryCount|timeoutSeconds|tableRefreshInterval|bypass[A-Z]\w+|auto\.evolve)$/,
+  /^(clickhouseSettings|errorsTolerance|error\.tolerance|errors\.(tolerance|retry\.timeout|log\.enable))$/,
+  /^errors\.deadletterqueue\.(topic\.name|topic\.replication\.factor|context\.headers\.enable)$/,
+  /^(key|value|header)\.converter(\.schemas\.enable)?$/,
+  /^consumer\.override\.(group\.id|group\.protocol|isolation\.level|auto\.offset\.reset|(max|fetch)\.[a-z.]+)$/,
+  /^(transforms|predicates)(\.[^.]+\.(type|predicate|negate|regex|pattern|name|field))?$/,
+];
+const SECRET_KEY = /password|passwd|pwd|secret|token|credential|jaas|user\.info|(api|access|private|keystore).?key/i;
+
+/** Learns the config's secrets, so that they also vanish from stack traces, and gives the rows that may be stored. */
+export function disclosable(config: Record<string, string>, redactor: Redactor): [string, string][] {
+  return Object.entries(config)
+    .map(([key, value]): [string, string] => {
+      const shown = SHOWN_KEYS.some((pattern) => pattern.test(key));
+      if (!shown && SECRET_KEY.test(key) && !/^(true|false)$/i.test(value)) redactor.learn(value);
+      for (const secret of secretsWithin(value)) redactor.learn(secret);
+      return [key, shown ? value : HIDDEN];
+    })
+    .sort();
+}

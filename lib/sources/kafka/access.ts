@@ -1,0 +1,37 @@
+import type { Observed } from "@/lib/model/observed";
+import type { KafkaConnection } from "@/lib/model/pipeline";
+import type { Answer, Call, Recorder } from "../recorder";
+import { shellCommand } from "../shell";
+import type { Answers } from "./protocol";
+import { KafkaWire } from "./wire";
+
+/** What the readers of one cluster share: its connections, and how their calls are recorded. */
+export class KafkaAccess {
+  readonly wire: KafkaWire;
+  readonly bootstrap: string;
+
+  constructor(
+    connection: KafkaConnection,
+    readonly recorder: Recorder,
+  ) {
+    this.wire = new KafkaWire(connection);
+    this.bootstrap = connection.brokers.join(",");
+  }
+
+  record<T>(
+    call: Omit<Call, "source" | "address">,
+    perform: (signal: AbortSignal) => Promise<Answer<T>>,
+  ): Promise<Observed<T>> {
+    return this.recorder.record({ ...call, source: "kafka", address: this.bootstrap }, perform);
+  }
+
+  /** One request of a long call, with a time limit of its own. */
+  sendLimited<Api extends keyof Answers>(address: string, api: Api, args: object): Promise<Answers[Api]> {
+    return this.recorder.limit(address, (signal) => this.wire.send(address, api, args, signal));
+  }
+
+  /** A command line for one of Kafka's own tools. */
+  tool(name: string, ...args: (string | number)[]): string {
+    return shellCommand(name, "--bootstrap-server", this.bootstrap, ...args);
+  }
+}

@@ -1,0 +1,72 @@
+export interface WireMessage {
+  offset: string;
+  timestamp: string;
+  key: Buffer | null;
+  value: Buffer | null;
+  /** A key that is repeated has a list. */
+  headers?: Record<string, Buffer | null | (Buffer | null)[]>;
+  isControlRecord?: boolean;
+  /** Absent in the message format from before Kafka 0.11. */
+  batchContext?: { firstOffset: string; lastOffsetDelta: number; producerId: string; inTransaction: boolean };
+}
+
+export interface WireFetchPartition {
+  errorCode: number;
+  highWatermark: string;
+  lastStableOffset: string;
+  abortedTransactions: { producerId: string; firstOffset: string }[];
+  messages: WireMessage[];
+}
+
+export interface WirePartitionOffset {
+  partition: number;
+  errorCode: number;
+  offset: string;
+  timestamp?: string;
+}
+
+/** Every request that Rowtrace can send, and the part of each answer that it reads. None changes anything. */
+export interface Answers {
+  Metadata: {
+    brokers: { nodeId: number; host: string; port: number }[];
+    topicMetadata: {
+      topicErrorCode: number;
+      partitionMetadata: {
+        partitionId: number;
+        leader: number;
+        replicas: number[];
+        isr: number[];
+        offlineReplicas?: number[];
+      }[];
+    }[];
+  };
+  ListOffsets: { responses: { partitions: WirePartitionOffset[] }[] };
+  Fetch: { clientSideThrottleTime?: number; responses: { partitions: WireFetchPartition[] }[] };
+  GroupCoordinator: { errorCode: number; coordinator: { host: string; port: number } };
+  OffsetFetch: { errorCode: number; responses: { partitions: WirePartitionOffset[] }[] };
+  DescribeGroups: {
+    groups: {
+      errorCode: number;
+      state: string;
+      protocolType: string;
+      members: { clientId: string; clientHost: string; memberAssignment: Buffer | null }[];
+    }[];
+  };
+  DescribeConfigs: {
+    resources: { errorCode: number; configEntries: { configName: string; configValue: string | null }[] }[];
+  };
+}
+
+export const API_KEYS: Record<keyof Answers, number> = {
+  Fetch: 1,
+  ListOffsets: 2,
+  Metadata: 3,
+  OffsetFetch: 9,
+  GroupCoordinator: 10,
+  DescribeGroups: 15,
+  DescribeConfigs: 32,
+};
+
+export const READ_UNCOMMITTED = 0;
+export const READ_COMMITTED = 1;
+export const UNKNOWN_TOPIC = 3;

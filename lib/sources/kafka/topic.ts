@@ -1,0 +1,242 @@
+import type { PartitionBounds, TimeMark, TopicBounds, TopicLayout, TopicSettings } from "@/lib/model/facts/kafka";
+import { groupBy } from "@/lib/model/grouping";
+import type { Observed } from "@/lib/model/observed";
+import { maxOffset, minOffset, sizeOf, unite, type Span } from "@/lib/model/span";
+import { MOST_ROWS_KEPT, type Cell } from "../recorder";
+import { shellCommand } from "../shell";
+import { messageOf } from "../source-error";
+import type { KafkaAccess } from "./access";
+import { fetchSpan, type FetchedRecord } from "./fetch";
+import { READ_UNCOMMITTED, UNKNOWN_TOPIC } from "./protocol";
+import { failOnError } from "./wire";
+
+const LATEST = -1;
+const EARLIEST = -2;
+const TOPIC_RESOURCE = 2;
+const SETTING_NAMES = ["cleanup.policy", "min.insync.replicas", "retention.bytes", "retention.ms"];
+const MOST_COMMAND_LINES = 50;
+
+/** `offset` is null where no record is as late as the time asked for. */
+type Position = { offset: bigint | null; timestampMs: number | null } | { problem: string };
+
+export interface ReadPlan {
+  title: string;
+  spans: Map<number, Span[]>;
+  columns: string[];
+  /** Takes each record in, and gives its row of evidence or null for none. */
+  visit: (record: FetchedRecord) => (() => Cell[]) | null;
+}
+
+export interface ReadResult {
+  read: Map<number, Span[]>;
+  problems: string[];
+}
+
+/** The reads of one topic. `layout` comes first, since it finds the leaders that the others ask. */
+export class TopicReader {
+  readonly #leaders = new Map<number, string | null>();
+
+  constructor(
+    private readonly kafka: KafkaAccess,
+    private readonly topic: string,
+  ) {}
+
+  layout(title = "Partitions"): Promise<Observed<TopicLayout>> {
+    const text = this.kafka.tool("kafka-topics.sh", "--describe", "--topic", this.topic);
+    return this.kafka.record({ title, text, live: true }, async (signal) => {
+      const args = { topics: [this.topic], allowAutoTopicCreation: false };
+      const { brokers, topicMetadata } = await this.kafka.wire.sendToAny("Metadata", args, signal);
+      const { topicErrorCode = UNKNOWN_TOPIC, partitionMetadata = [] } = topicMetadata[0] ?? {};
+      if (topicErrorCode !== UNKNOWN_TOPIC) failOnError(topicErrorCode, `topic ${this.topic}`);
+      const partitions = partitionMetadata
+        .toSorted((a, b) => a.partitionId - b.partitionId)
+        .map(({ partitionId: partition, leader, replicas, isr, offlineReplicas = [] }) => {
+          const broker = brokers.find((candidate) => candidate.nodeId === leader);
+          this.#leaders.set(partition, broker ? `${broker.host}:${broker.port}` : null);
+          return { partition, leader: broker ? leader : null, replicas, inSync: isr, offline: offlineReplicas };
+        });
+      return {
+        value: { exists: topicErrorCode === 0, partitions },
+        columns: ["partition", "leader", "replicas", "in sync", "offline"],
+        rows: partitions.map((p) => [p.partition, p.leader, p.replicas.join(), p.inSync.join(), p.offline.join()]),
+      };
+    });
+  }
+
+  settings(title = "Topic config"): Promise<Observed<TopicSettings>> {
+    const text = this.kafka.tool("kafka-configs.sh", "--describe", "--all", "--topic", this.topic);
+    return this.kafka.record({ title, text, live: true }, async (signal) => {
+      const resources = [{ type: TOPIC_RESOURCE, name: this.topic, configNames: SETTING_NAMES }];
+      const answer = await this.kafka.wire.sendToAny("DescribeConfigs", { resources }, signal);
+      const { errorCode = UNKNOWN_TOPIC, configEntries = [] } = answer.resources[0] ?? {};
+      failOnError(errorCode, `topic ${this.topic}`);
+      const settings = new Map(configEntries.map((entry) => [entry.configName, entry.configValue]));
+      const policy = settings.get("cleanup.policy") ?? "delete";
+      const limit = (name: string): number | null => {
+        const amount = Number(settings.get(name) ?? -1);
+        // Long.MAX_VALUE is another way to say "never", and no date can be made of it.
+        return policy.includes("delete") && amount >= 0 && amount < 1e15 ? amount : null;
+      };
+      const value = {
+        retentionMs: limit("retention.ms"),
+        retentionBytes: limit("retention.bytes"),
+        compacted: policy.includes("compact"),
+        minInSync: Number(settings.get("min.insync.replicas") ?? 1),
+      };
+      return { value, columns: ["setting", "value"], rows: [...settings].sort() };
+    });
+  }
+
+  bounds(fromMs: number, toMs: number, title = "Window offsets"): Promise<Observed<TopicBounds>> {
+    const text = [EARLIEST, fromMs, toMs, LATEST].map((time) => this.#offsetsCommand(time)).join("\n");
+    return this.kafka.record({ title, text, live: true, long: true }, async () => {
+      // The end comes first. Read last, it could pass a record that arrived after the search by time found none.
+      const ends = await this.#positions(LATEST);
+      const answers = await Promise.all([EARLIEST, fromMs, toMs].map((time) => this.#positions(time)));
+      const value: TopicBounds = { partitions: [], unreadable: [] };
+      for (const partition of this.#leaders.keys()) {
+        const bounds = boundsOf(partition, [ends, ...answers]);
+        if ("problem" in bounds) value.unreadable.push(bounds);
+        else value.partitions.push(bounds);
+      }
+      return {
+        value,
+        columns: ["partition", "log start", "window start", "window end", "high watermark", "problem"],
+        rows: [
+          ...value.unreadable.map((p) => [p.partition, null, null, null, null, p.problem]),
+          ...value.partitions.map((p) => [p.partition, p.logStart, p.windowStart, p.windowEnd, p.highWatermark, ""]),
+        ],
+      };
+    });
+  }
+
+  timeMarks(timesMs: number[], bounds: PartitionBounds[]): Promise<Observed<TimeMark[]>> {
+    const text = timesMs.map((time) => this.#offsetsCommand(time)).join("\n");
+    return this.kafka.record({ title: "Offsets by time", text, long: true }, async () => {
+      const value = await Promise.all(
+        timesMs.map(async (atMs) => {
+          const positions = await this.#positions(atMs);
+          const offsets = bounds.map(({ partition, windowEnd }): [number, bigint] => {
+            const position = positions.get(partition);
+            if (!position || "problem" in position) throw new Error(position?.problem ?? "No answer.");
+            return [partition, minOffset(position.offset ?? windowEnd, windowEnd)];
+          });
+          return { atMs, offsets: new Map(offsets) };
+        }),
+      );
+      return {
+        value,
+        columns: ["time", "partition:offset"],
+        rows: value.map(({ atMs, offsets }) => [
+          new Date(atMs).toISOString(),
+          [...offsets].map((entry) => entry.join(":")).join(" "),
+        ]),
+      };
+    });
+  }
+
+  /** A partition that fails part of the way keeps what was read of it, and does not stop the others. */
+  read(plan: ReadPlan): Promise<Observed<ReadResult>> {
+    const call = { title: plan.title, text: this.#readCommands(plan.spans), long: true };
+    return this.kafka.record(call, async () => {
+      const value: ReadResult = { read: new Map(), problems: [] };
+      const rows: Cell[][] = [];
+      let rowCount = 0;
+      for (const [partition, spans] of plan.spans) {
+        const read: Span[] = [];
+        try {
+          const send = (args: object) => this.kafka.sendLimited(this.#leaderOf(partition), "Fetch", args);
+          for (const span of spans) {
+            for await (const { covered, records } of fetchSpan(send, this.topic, partition, span)) {
+              for (const record of records) {
+                const row = plan.visit(record);
+                if (row && ++rowCount <= MOST_ROWS_KEPT) rows.push(row());
+              }
+              read.push(covered);
+            }
+          }
+        } catch (error) {
+          value.problems.push(`Partition ${partition}: ${messageOf(error)}`);
+        }
+        value.read.set(partition, unite(read));
+      }
+      return { value, columns: plan.columns, rows, rowCount };
+    });
+  }
+
+  async #positions(timestamp: number): Promise<Map<number, Position>> {
+    const positions = new Map<number, Position>();
+    const byLeader = groupBy(this.#leaders.keys(), (partition) => this.#leaders.get(partition));
+    await Promise.all(
+      [...byLeader.values()].map(async (ids) => {
+        try {
+          const topics = [{ topic: this.topic, partitions: ids.map((partition) => ({ partition, timestamp })) }];
+          // kafkajs defaults to read-committed, which gives the last stable offset for the high watermark.
+          const args = { isolationLevel: READ_UNCOMMITTED, topics };
+          const answer = await this.kafka.sendLimited(this.#leaderOf(ids[0] ?? 0), "ListOffsets", args);
+          for (const { partition, errorCode, offset, timestamp: at } of answer.responses[0]?.partitions ?? []) {
+            try {
+              failOnError(errorCode, `topic ${this.topic}`);
+              const found = offset !== "-1";
+              positions.set(partition, {
+                offset: found ? BigInt(offset) : null,
+                timestampMs: found ? Number(at) : null,
+              });
+            } catch (error) {
+              positions.set(partition, { problem: messageOf(error) });
+            }
+          }
+        } catch (error) {
+          for (const partition of ids) positions.set(partition, { problem: messageOf(error) });
+        }
+      }),
+    );
+    return positions;
+  }
+
+  #leaderOf(partition: number): string {
+    const leader = this.#leaders.get(partition);
+    if (!leader) throw new Error("It has no leader.");
+    return leader;
+  }
+
+  #offsetsCommand(time: number): string {
+    const when = time === LATEST ? "latest" : time === EARLIEST ? "earliest" : time;
+    return this.kafka.tool("kafka-get-offsets.sh", "--topic", this.topic, "--time", when);
+  }
+
+  #readCommands(spans: Map<number, Span[]>): string {
+    const options = ["-e", "-q", "-X", "isolation.level=read_uncommitted", "-f", String.raw`%p %o %T %k %s %h\n`];
+    const lines = [...spans].flatMap(([partition, list]) =>
+      list.map((span) => {
+        const range = ["-t", this.topic, "-p", partition, "-o", span.start, "-c", sizeOf(span)];
+        return shellCommand("kcat", "-C", "-b", this.kafka.bootstrap, ...range, ...options);
+      }),
+    );
+    const more = lines.length - MOST_COMMAND_LINES;
+    return [...lines.slice(0, MOST_COMMAND_LINES), ...(more > 0 ? [`# and ${more} more ranges`] : [])].join("\n");
+  }
+}
+
+function boundsOf(
+  partition: number,
+  answers: Map<number, Position>[],
+): PartitionBounds | { partition: number; problem: string } {
+  const found = [];
+  for (const answer of answers) {
+    const position = answer.get(partition) ?? { problem: "Its leader left it out of the answer." };
+    if ("problem" in position) return { partition, problem: position.problem };
+    found.push(position);
+  }
+  const [end, start, from, to] = found;
+  const highWatermark = end?.offset ?? 0n;
+  const windowStart = minOffset(from?.offset ?? highWatermark, highWatermark);
+  return {
+    partition,
+    logStart: minOffset(start?.offset ?? 0n, windowStart),
+    highWatermark,
+    windowStart,
+    windowEnd: maxOffset(windowStart, minOffset(to?.offset ?? highWatermark, highWatermark)),
+    firstRecordMs: from?.timestampMs ?? null,
+  };
+}

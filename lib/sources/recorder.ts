@@ -1,0 +1,151 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Evidence, Source } from "@/lib/model/evidence";
+import { gap, observed, type Observed } from "@/lib/model/observed";
+import { clip } from "@/lib/wording/count";
+import { formatDuration } from "@/lib/wording/time";
+import { Redactor } from "./redaction";
+import { messageOf, SourceError } from "./source-error";
+
+export const MOST_ROWS_KEPT = 500;
+const LONGEST_CELL = 20_000;
+
+export type Cell = string | number | bigint | null;
+
+export interface Call {
+  source: Source;
+  title: string;
+  text: string;
+  /** Who is asked. The answer may name someone more exact. */
+  address: string;
+  live?: boolean;
+  /** For a call made of many requests: `perform` gets the run's deadline and limits each request itself. */
+  long?: boolean;
+}
+
+export interface Answer<T> {
+  value: T;
+  columns: string[];
+  rows: Cell[][];
+  /** Where `rows` is only the start of what came back. */
+  rowCount?: number;
+  answeredBy?: string;
+}
+
+/** Rejects when the signal fires, even if the work does not heed it. */
+export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => {
+      reject(signal.reason as Error);
+    };
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort, { once: true });
+    void work.then(resolve, reject).finally(() => {
+      signal.removeEventListener("abort", abort);
+    });
+  });
+}
+
+/** Every call to a source goes through here, to be limited in time, stripped of secrets and kept as evidence. */
+export class Recorder {
+  readonly redactor = new Redactor();
+  readonly #evidence = new Map<string, Evidence>();
+  readonly #cancel: AbortSignal;
+  readonly #callTimeoutMs: number;
+  readonly #runTimeoutMs: number;
+  readonly #deadline: number;
+  #calls = 0;
+
+  constructor(cancel: AbortSignal, limits: { callTimeoutMs: number; runTimeoutMs: number }) {
+    this.#cancel = cancel;
+    this.#callTimeoutMs = limits.callTimeoutMs;
+    this.#runTimeoutMs = limits.runTimeoutMs;
+    this.#deadline = performance.now() + limits.runTimeoutMs;
+  }
+
+  get evidence(): Evidence[] {
+    return [...this.#evidence.values()].sort((a, b) => Number(a.id.slice(1)) - Number(b.id.slice(1)));
+  }
+
+  /** A failed call comes back as a gap. Only cancelling the run throws. */
+  async record<T>(call: Call, perform: (signal: AbortSignal) => Promise<Answer<T>>): Promise<Observed<T>> {
+    const id = `e${++this.#calls}`;
+    const startedAt = new Date().toISOString();
+    const began = performance.now();
+    const keep = (answer: Omit<Answer<T>, "value">, error: string | null): void => {
+      const rows = answer.rows.slice(0, MOST_ROWS_KEPT).map((row) => row.map((cell) => this.#cellText(cell)));
+      const rowCount = answer.rowCount ?? answer.rows.length;
+      this.#evidence.set(id, {
+        id,
+        source: call.source,
+        title: call.title,
+        text: call.text,
+        startedAt,
+        durationMs: Math.round(performance.now() - began),
+        answeredBy: answer.answeredBy ?? call.address,
+        live: call.live ?? false,
+        error,
+        columns: answer.columns,
+        rows,
+        rowCount,
+        truncated: rowCount > rows.length,
+      });
+    };
+    try {
+      const answer = await this.#within(call.long ? Infinity : this.#callTimeoutMs, call.address, perform);
+      keep(answer, null);
+      return observed(answer.value, [id]);
+    } catch (error) {
+      this.#cancel.throwIfAborted();
+      const reason = clip(this.redactor.clean(messageOf(error)), 1000);
+      keep({ columns: [], rows: [] }, reason);
+      const remedy = error instanceof SourceError ? error.remedy : `Check that ${call.address} is the right address.`;
+      return gap(reason, this.redactor.clean(remedy), [id]);
+    }
+  }
+
+  /** Limits one of the requests of a long call. */
+  limit<T>(address: string, perform: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    return this.#within(this.#callTimeoutMs, address, perform);
+  }
+
+  /** Drops a reading that a later one replaces, such as a poll. Nothing may cite it afterwards. */
+  forget(replaced: Observed<unknown>): void {
+    for (const id of replaced.evidence) this.#evidence.delete(id);
+  }
+
+  async pause(ms: number): Promise<void> {
+    await untilAborted(sleep(ms), this.#cancel);
+  }
+
+  async #within<T>(ms: number, address: string, perform: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    this.#cancel.throwIfAborted();
+    const leftMs = this.#deadline - performance.now();
+    const expired =
+      leftMs <= ms
+        ? new SourceError(
+            `The run reached its limit of ${formatDuration(this.#runTimeoutMs)}.`,
+            "Investigate a shorter window, or raise `limits.runTimeout`.",
+          )
+        : new SourceError(
+            `${address} did not answer within ${formatDuration(ms)}.`,
+            "Check that it is up and can be reached from here. If it is only slow, raise `limits.callTimeout`.",
+          );
+    if (leftMs <= 0) throw expired;
+    const limit = new AbortController();
+    const stop = (): void => {
+      limit.abort(expired);
+    };
+    const timer = setTimeout(stop, Math.min(ms, leftMs));
+    const signal = AbortSignal.any([limit.signal, this.#cancel]);
+    try {
+      return await untilAborted(perform(signal), signal);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  #cellText(cell: Cell): string | null {
+    if (cell === null) return null;
+    return typeof cell === "string" ? clip(this.redactor.clean(cell), LONGEST_CELL) : String(cell);
+  }
+}

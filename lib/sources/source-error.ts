@@ -1,0 +1,17 @@
+/** A failed call, with what a person can do about it. */
+export class SourceError extends Error {
+  constructor(
+    message: string,
+    readonly remedy: string,
+  ) {
+    super(message);
+    this.name = "SourceError";
+  }
+}
+
+/** Node hides the useful part of a network error in `cause`, or in `errors` when several addresses were tried. */
+export function messageOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  if (error instanceof AggregateError && error.errors.length > 0) return messageOf(error.errors[0]);
+  return error.cause instanceof Error ? messageOf(error.cause) : error.message;
+}

@@ -1,0 +1,15 @@
+import { clip } from "@/lib/wording/count";
+
+/** Connect wraps a failure several times over. ClickHouse's own message, or else the last cause, is the real one. */
+export function rootCauseOf(trace: string): string {
+  const lines = trace.split(/\r?\n/);
+  const fromClickHouse = lines.findLast((line) => /Code: \d+\. DB::/.test(line));
+  if (fromClickHouse) return tidyClickHouseError(fromClickHouse.slice(fromClickHouse.search(/Code: \d+\. DB::/)));
+  const line = lines.findLast((candidate) => candidate.startsWith("Caused by: ")) ?? lines[0] ?? "";
+  return clip(line.replace(/^Caused by: /, "").replace(/^(?:[a-z]\w*\.)+(?=[A-Z])/, ""), 400);
+}
+
+export function tidyClickHouseError(message: string): string {
+  const line = message.split("\n")[0] ?? "";
+  return clip(line.replace(/DB::\w*Exception: /g, "").replace(/\s*\(version [\s\S]*$/, ""), 400).trim();
+}

@@ -1,0 +1,16 @@
+import type { Facts } from "@/lib/model/facts";
+import type { Scope } from "@/lib/model/scope";
+import type { Session } from "@/lib/sources/clickhouse/session";
+import type { KafkaSource, TopicReader } from "@/lib/sources/kafka/source";
+import type { Recorder } from "@/lib/sources/recorder";
+
+/** What a collector works with: the question, the facts read before it, and the sources. */
+export interface Collection {
+  scope: Scope;
+  facts: Facts;
+  recorder: Recorder;
+  kafka: KafkaSource;
+  /** Null where the topic's name is not known. */
+  topic: TopicReader | null;
+  clickhouse: Session;
+}

@@ -1,0 +1,126 @@
+import type { ConnectorSettings, RecordFilter } from "@/lib/model/facts/connector";
+import type { TableName } from "@/lib/model/facts/table";
+
+export type ConnectorConfig = Record<string, string>;
+
+const KAFKA_TRANSFORMS = "org.apache.kafka.connect.transforms.";
+// Connect's own transforms change records and never drop one, but for Filter. Nor do these others.
+const KEEPS_RECORDS = /^org\.apache\.kafka\.connect\.transforms\.(?!Filter$)|\.(KeyToValue|ExtractTopic)\b/;
+
+const isOn = (value?: string): boolean => value?.trim().toLowerCase() === "true";
+const listOf = (value = ""): string[] =>
+  value
+    .split(",")
+    .map((item) => item.trim())
+    .filter(Boolean);
+const textOf = (value?: string): string | null => (value?.trim() ? value.trim() : null);
+
+function pairsOf(value?: string): Record<string, string> {
+  const pairs = listOf(value).map((pair) => pair.split("=").map((side) => side.trim()));
+  return Object.fromEntries(pairs.filter((pair): pair is [string, string] => pair.length === 2));
+}
+
+/** Java's patterns are JavaScript's for all ordinary uses. One that is not gives null. */
+function wholeMatch(pattern: string | undefined): RegExp | null {
+  try {
+    return pattern === undefined ? null : new RegExp(`^(?:${pattern})$`);
+  } catch {
+    return null;
+  }
+}
+
+/** The one topic that the connector reads, if it reads only one. */
+export function topicOf(config: ConnectorConfig): string | null {
+  const topics = listOf(config.topics);
+  return topics.length === 1 ? (topics[0] ?? null) : null;
+}
+
+export function readsTopic(config: ConnectorConfig, topic: string): boolean {
+  const pattern = textOf(config["topics.regex"]);
+  return pattern === null ? listOf(config.topics).includes(topic) : (wholeMatch(pattern)?.test(topic) ?? true);
+}
+
+/** Null where the predicate is of a kind that cannot be evaluated here, and false where it never holds. */
+function predicateOf(config: ConnectorConfig, transform: string, topic: string): RecordFilter | false | null {
+  const name = textOf(config[`transforms.${transform}.predicate`]);
+  if (name === null) return { test: "always", negate: false };
+  const negate = isOn(config[`transforms.${transform}.negate`]);
+  const option = (key: string): string | undefined => config[`predicates.${name}.${key}`];
+  switch (option("type")?.trim().replace(`${KAFKA_TRANSFORMS}predicates.`, "")) {
+    case "RecordIsTombstone":
+      return { test: "tombstone", negate };
+    case "HasHeaderKey":
+      return { test: "header", name: option("name") ?? "", negate };
+    case "TopicNameMatches": {
+      const matches = wholeMatch(option("pattern"))?.test(topic);
+      return matches === undefined ? null : matches !== negate && { test: "always", negate: false };
+    }
+    default:
+      return null;
+  }
+}
+
+/** Follows a record of the topic through the transforms: what may drop it, and what its topic is called after. */
+function traceTransforms(
+  config: ConnectorConfig,
+  topic: string,
+): Pick<ConnectorSettings, "filters" | "opaqueTransforms"> & { routed: string } {
+  const filters: RecordFilter[] = [];
+  const opaqueTransforms: string[] = [];
+  let routed = topic;
+  let headersChanged = false;
+  for (const name of listOf(config.transforms)) {
+    const type = config[`transforms.${name}.type`]?.trim() ?? "";
+    const applies = predicateOf(config, name, routed);
+    if (applies === false) continue;
+    if (type === `${KAFKA_TRANSFORMS}Filter` && applies && !(applies.test === "header" && headersChanged))
+      filters.push(applies);
+    else if (!KEEPS_RECORDS.test(type)) opaqueTransforms.push(name);
+    headersChanged ||= type.includes("Header");
+    const pattern = type === `${KAFKA_TRANSFORMS}RegexRouter` ? wholeMatch(config[`transforms.${name}.regex`]) : null;
+    if (pattern)
+      routed = routed.replace(pattern, (config[`transforms.${name}.replacement`] ?? "").replaceAll("$0", "$$&"));
+  }
+  return { filters, opaqueTransforms, routed };
+}
+
+/** The table that the sink inserts a topic's records into, and the name that its tokens give the topic. */
+export function destinationOf(config: ConnectorConfig, topic: string): { table: TableName; tokenTopic: string } {
+  const { routed } = traceTransforms(config, topic);
+  const separator = isOn(config.enableDbTopicSplit) ? config.dbTopicSplitChar : undefined;
+  const parts = separator ? routed.split(separator) : [];
+  const [database = textOf(config.database) ?? "default", tokenTopic = routed] = parts.length === 2 ? parts : [];
+  const tables = pairsOf(config.topic2TableMap);
+  return {
+    table: { database, table: Object.hasOwn(tables, tokenTopic) ? (tables[tokenTopic] ?? "") : tokenTopic },
+    tokenTopic,
+  };
+}
+
+export function settingsOf(config: ConnectorConfig, connector: string, topic: string): ConnectorSettings {
+  const { filters, opaqueTransforms } = traceTransforms(config, topic);
+  const clickhouseSettings = pairsOf(config.clickhouseSettings);
+  const exactlyOnce = isOn(config.exactlyOnce);
+  const isolation = config["consumer.override.isolation.level"]?.trim().toLowerCase();
+  const setting = (name: string): string => clickhouseSettings[name] ?? "0";
+  return {
+    toleratesErrors: config["errors.tolerance"]?.trim().toLowerCase() === "all",
+    dlq: textOf(config["errors.deadletterqueue.topic.name"]),
+    dlqHeaders: isOn(config["errors.deadletterqueue.context.headers.enable"]),
+    group: textOf(config["consumer.override.group.id"]) ?? `connect-${connector}`,
+    exactlyOnce,
+    sendsTokens:
+      (exactlyOnce || !isOn(config.ignorePartitionsWhenBatching)) &&
+      !("insert_deduplication_token" in clickhouseSettings),
+    skipsMissingTable: isOn(config.suppressTableExistenceException),
+    skipsStateMismatch: isOn(config.tolerateStateMismatch),
+    isolation: isolation === "read_committed" || isolation === "read_uncommitted" ? isolation : null,
+    filters,
+    opaqueTransforms,
+    insertsAsync: setting("async_insert") !== "0",
+    waitsForAsync: clickhouseSettings.wait_for_async_insert !== "0",
+    allowsBadRows:
+      Number(setting("input_format_allow_errors_num")) + Number(setting("input_format_allow_errors_ratio")) > 0,
+    ignoresViewErrors: setting("materialized_views_ignore_errors") !== "0",
+  };
+}

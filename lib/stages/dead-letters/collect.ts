@@ -1,0 +1,115 @@
+import type { DeadLetter, DeadLetters } from "@/lib/model/facts/records";
+import { least } from "@/lib/model/grouping";
+import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { minOffset, sizeOf, type Span } from "@/lib/model/span";
+import type { FetchedRecord } from "@/lib/sources/kafka/source";
+import type { Redactor } from "@/lib/sources/redaction";
+import { rootCauseOf } from "@/lib/sources/stack-trace";
+import type { Collection } from "../collection";
+import { digestOf, previewOf, spanCount, type Spans } from "../kafka/collect-records";
+
+const BATCH_IN_MESSAGE = /MinOffset: \[(\d+)\], MaxOffset: \[(\d+)\]/;
+
+const headerOf = (record: FetchedRecord, name: string): string | null =>
+  record.headers.get(`__connect.errors.${name}`)?.toString("utf8") ?? null;
+
+function letterReader(redactor: Redactor): (record: FetchedRecord) => DeadLetter {
+  // Every letter of a batch carries the same long trace.
+  let last: { trace: string | null; rootCause: string | null } = { trace: null, rootCause: null };
+  return (record) => {
+    const [partition, offset] = [headerOf(record, "partition") ?? "", headerOf(record, "offset") ?? ""];
+    const batch = BATCH_IN_MESSAGE.exec(headerOf(record, "exception.message") ?? "");
+    const trace = headerOf(record, "exception.stacktrace") ?? headerOf(record, "exception.message");
+    if (trace !== last.trace) last = { trace, rootCause: trace === null ? null : rootCauseOf(redactor.clean(trace)) };
+    return {
+      dlqPartition: record.partition,
+      dlqOffset: record.offset,
+      origin:
+        /^\d+$/.test(partition) && /^\d+$/.test(offset)
+          ? { partition: Number(partition), offset: BigInt(offset) }
+          : null,
+      timestampMs: record.timestampMs,
+      digest: digestOf(record),
+      batch: batch ? { start: BigInt(batch[1] ?? 0), end: BigInt(batch[2] ?? 0) + 1n } : null,
+      rootCause: last.rootCause,
+    };
+  };
+}
+
+/** A dead letter keeps its record's timestamp, and may be written at any later time, so the read goes to the end. */
+export async function collectDeadLetters({
+  scope,
+  facts,
+  kafka,
+  recorder,
+}: Collection): Promise<Observed<DeadLetters>> {
+  const none = { letters: [], complete: true, retentionMs: null };
+  const { dlq, topic } = facts.target;
+  if (dlq === null) return observed(none, []);
+  if (!facts.layout.ok) return facts.layout;
+  const reader = kafka.topic(dlq);
+  const layout = await reader.layout("Dead-letter partitions");
+  if (!layout.ok) return layout;
+  if (!layout.value.exists) return observed(none, layout.evidence);
+
+  const read = [...(valueOf(facts.records)?.partitions.values() ?? [])];
+  const sinceMs =
+    least([scope.fromMs, ...read.map(({ records }) => least(records.map((record) => record.timestampMs)))]) ?? 0;
+  const [settings, bounds] = await Promise.all([
+    reader.settings("Dead-letter config"),
+    reader.bounds(Math.max(0, sinceMs), scope.toMs, "Dead-letter offsets"),
+  ]);
+  if (!bounds.ok) return bounds;
+
+  const spans: Spans = new Map();
+  let all = 0;
+  for (const { partition, windowStart: start, highWatermark } of bounds.value.partitions) {
+    all += sizeOf({ start, end: highWatermark });
+    const span: Span = {
+      start,
+      end: minOffset(highWatermark, start + BigInt(scope.limits.maxRecords - spanCount(spans))),
+    };
+    if (sizeOf(span) > 0) spans.set(partition, [span]);
+  }
+  const letters: DeadLetter[] = [];
+  const letterOf = letterReader(recorder.redactor);
+  const result =
+    spans.size === 0
+      ? observed({ read: spans, problems: [] }, [])
+      : await reader.read({
+          title: "Dead letters",
+          spans,
+          columns: [
+            "from partition",
+            "from offset",
+            "message",
+            "root cause",
+            "key",
+            "value",
+            "dlq partition",
+            "dlq offset",
+          ],
+          visit: (record) => {
+            // Several connectors, or topics, may share one dead-letter topic.
+            if ((headerOf(record, "topic") ?? topic) !== topic) return null;
+            if (scope.connector !== null && (headerOf(record, "connector.name") ?? scope.connector) !== scope.connector)
+              return null;
+            const letter = letterOf(record);
+            letters.push(letter);
+            const origin = [letter.origin?.partition ?? null, letter.origin?.offset ?? null];
+            const content = (): (string | null)[] => [previewOf(record.key), previewOf(record.value)];
+            return () => [
+              ...origin,
+              headerOf(record, "exception.message"),
+              letter.rootCause,
+              ...content(),
+              record.partition,
+              record.offset,
+            ];
+          },
+        });
+  if (!result.ok) return result;
+  const complete = bounds.value.unreadable.length === 0 && spanCount(result.value.read) === all;
+  const retentionMs = valueOf(settings)?.retentionMs ?? null;
+  return observed({ letters, complete, retentionMs }, evidenceOf(result, bounds, settings, layout));
+}

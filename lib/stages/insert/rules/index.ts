@@ -1,0 +1,118 @@
+import { recordsIn } from "@/lib/diagnosis/segments";
+import { sumOf } from "@/lib/model/grouping";
+import { valueOf } from "@/lib/model/observed";
+import { agree, plural } from "@/lib/wording/count";
+import { batches, batchesIn, countOf, offsetsPhrase, subject, withFate } from "../../phrases";
+import type { Rule, StageDefinition } from "../../stage";
+import { blindSpotRules } from "./blind-spots";
+import { failureRules, insertEvidence } from "./failures";
+
+const rewritten: Rule = {
+  id: "insert.rewritten",
+  check: (investigated) => {
+    const twice = investigated.segments.filter((segment) => segment.rewritten);
+    const surplus = sumOf(twice, (segment) => segment.duplicates) + investigated.strayRows;
+    if (surplus === 0) return null;
+    const unguarded = valueOf(investigated.facts.table)?.deduplicationWindow === 0;
+    const why = unguarded
+      ? "The table has no deduplication window."
+      : "Deduplication only catches a batch that comes back with the same bounds, and soon enough.";
+    return {
+      effect: "failing",
+      label: `${plural(surplus, "row")} written again`,
+      summary: `Redelivered batches left ${plural(surplus, "duplicate row")}`,
+      detail: `${twice.length > 0 ? `More than one insert wrote ${offsetsPhrase(twice)}.` : "An insert failed midway, and its retry wrote the first rows again."} ${why}`,
+      nextStep: `Delete the surplus rows. ${unguarded ? "Set `non_replicated_deduplication_window` on the table." : "Turn on `exactlyOnce` in the connector."}`,
+      evidence: insertEvidence(investigated),
+    };
+  },
+};
+
+const queued: Rule = {
+  id: "insert.queued",
+  check: (investigated) => {
+    const segments = withFate(investigated, "queued");
+    if (segments.length === 0) return null;
+    return {
+      effect: "warning",
+      certainty: "inferred",
+      when: "now",
+      label: `${countOf(segments)} queued`,
+      summary: `${subject(segments, "is", "are")} queued for a shard of the Distributed table`,
+      detail: `The inserts of ${offsetsPhrase(segments)} were accepted, and a shard has not received its share.`,
+      nextStep: "Do not replay them: they arrive once the shard does. system.distribution_queue has its last error.",
+      evidence: [...investigated.facts.queuedFiles.evidence, ...insertEvidence(investigated)],
+    };
+  },
+};
+
+const lateCommit: Rule = {
+  id: "insert.late-commit",
+  check: (investigated) => {
+    const segments = withFate(investigated, "late-commit");
+    if (segments.length === 0) return null;
+    return {
+      effect: "info",
+      label: "Late commit",
+      summary: `${batches(segments)} ${agree(batchesIn(segments), "looks", "look")} unfinished in query_log, but ${agree(batchesIn(segments), "was", "were")} written`,
+      detail: `system.part_log has the parts for ${offsetsPhrase(segments)}. The client may have given up before the insert committed.`,
+      nextStep: "Do not replay these records: their rows are there.",
+      evidence: insertEvidence(investigated),
+    };
+  },
+};
+
+const deduplicated: Rule = {
+  id: "insert.deduplicated",
+  check: (investigated) => {
+    const segments = withFate(investigated, "deduplicated");
+    if (segments.length === 0) return null;
+    return {
+      effect: "info",
+      label: "Retry deduplicated",
+      summary: `${batches(segments)} ${agree(batchesIn(segments), "was", "were")} sent again and deduplicated`,
+      detail: `query_log counts the rows of ${offsetsPhrase(segments)} twice. The repeat's part has error 389, so they were written once.`,
+      nextStep: null,
+      evidence: insertEvidence(investigated),
+    };
+  },
+};
+
+const restored: Rule = {
+  id: "insert.restored",
+  check: (investigated) => {
+    const segments = withFate(investigated, "restored");
+    if (segments.length === 0) return null;
+    return {
+      effect: "info",
+      label: "Restored",
+      summary: `${subject(segments, "was", "were")} passed over, but ${agree(recordsIn(segments), "is", "are")} in the table now`,
+      detail: `No insert wrote ${offsetsPhrase(segments)}, yet their ids are there, as after a replay.`,
+      nextStep: "Do not replay them again.",
+      evidence: insertEvidence(investigated),
+    };
+  },
+};
+
+export const insertStage: StageDefinition = {
+  id: "insert",
+  rules: [...failureRules, rewritten, ...blindSpotRules, queued, lateCommit, deduplicated, restored],
+  readings: ({ facts }) => [
+    facts.ledger,
+    facts.arrivals,
+    facts.unloggedParts,
+    facts.logs,
+    facts.viewRuns,
+    facts.queuedFiles,
+    facts.nodes,
+    facts.replicas,
+  ],
+  describe: ({ segments, facts }) => {
+    const written = segments.filter(({ vouched, bucket }) => vouched && bucket !== "byDesign");
+    const nodes = valueOf(facts.nodes)?.answered.length;
+    return {
+      headline: written.length > 0 ? `${countOf(written)} written` : "No batch to check",
+      note: nodes === undefined || !facts.ledger.ok ? "" : `From the logs of ${plural(nodes, "node")}`,
+    };
+  },
+};

@@ -1,0 +1,135 @@
+import { sumOf } from "@/lib/model/grouping";
+import { evidenceOf, valueOf } from "@/lib/model/observed";
+import { minOffset, sizeOf } from "@/lib/model/span";
+import { plural } from "@/lib/wording/count";
+import { formatDuration } from "@/lib/wording/time";
+import { code, partitionsPhrase } from "../phrases";
+import { couldNotRead, type Rule, type StageDefinition } from "../stage";
+
+const unreadable: Rule = {
+  id: "kafka.unreadable",
+  check: ({ facts }) => {
+    if (!facts.layout.ok) return couldNotRead("The topic", facts.layout, "now");
+    if (!facts.layout.value.exists) return null;
+    if (!facts.bounds.ok) return couldNotRead("The topic's offsets", facts.bounds);
+    const { unreadable: partitions } = facts.bounds.value;
+    if (partitions[0]) {
+      const what = `The offsets of ${partitionsPhrase(partitions.map(({ partition }) => partition))}`;
+      const remedy = "Bring their leader back and run again. Their records are not in this run's accounting.";
+      return couldNotRead(what, { ok: false, reason: partitions[0].problem, remedy, evidence: facts.bounds.evidence });
+    }
+    return facts.topicSettings.ok ? null : couldNotRead("The topic's retention", facts.topicSettings, "now");
+  },
+};
+
+const topicMissing: Rule = {
+  id: "kafka.topic-missing",
+  check: ({ facts }) =>
+    valueOf(facts.layout)?.exists === false
+      ? {
+          effect: "unknown",
+          when: "now",
+          label: "No such topic",
+          summary: `The cluster has no topic ${code(facts.target.topic ?? "")}`,
+          detail: "Either the name is wrong, or the topic was deleted with its records.",
+          nextStep: "Check `kafka.topic` and the connection's `brokers`.",
+          evidence: facts.layout.evidence,
+        }
+      : null,
+};
+
+const leaderless: Rule = {
+  id: "kafka.leaderless",
+  check: ({ facts }) => {
+    const ids = (valueOf(facts.layout)?.partitions ?? [])
+      .filter(({ leader }) => leader === null)
+      .map(({ partition }) => partition);
+    if (ids.length === 0) return null;
+    return {
+      effect: "failing",
+      when: "now",
+      label: `${plural(ids.length, "partition")} without a leader`,
+      summary: `No broker leads ${partitionsPhrase(ids)}`,
+      detail: "Nothing can be written to them or read from them, and producers may be dropping what they cannot send.",
+      nextStep: "Bring back a broker that holds one of their in-sync replicas.",
+      evidence: facts.layout.evidence,
+    };
+  },
+};
+
+const underReplicated: Rule = {
+  id: "kafka.under-replicated",
+  check: ({ facts }) => {
+    const needed = valueOf(facts.topicSettings)?.minInSync ?? 1;
+    const behind = (valueOf(facts.layout)?.partitions ?? []).filter(
+      (p) => p.leader !== null && p.inSync.length < p.replicas.length,
+    );
+    if (behind.length === 0) return null;
+    const refusing = behind.filter((p) => p.inSync.length < Math.min(needed, p.replicas.length));
+    return {
+      effect: refusing.length > 0 ? "failing" : "warning",
+      when: "now",
+      label: `${plural(behind.length, "partition")} out of sync`,
+      summary: `Replicas are out of sync for ${partitionsPhrase(behind.map(({ partition }) => partition))}`,
+      detail:
+        refusing.length > 0
+          ? `Fewer than \`min.insync.replicas\` are left for ${partitionsPhrase(refusing.map(({ partition }) => partition))}, so writes with \`acks=all\` are refused.`
+          : "Writes still succeed, with fewer copies than intended.",
+      nextStep: "Find out why the missing brokers are down or behind.",
+      evidence: evidenceOf(facts.layout, facts.topicSettings),
+    };
+  },
+};
+
+const windowDeleted: Rule = {
+  id: "kafka.window-deleted",
+  check: ({ windows, facts }) => {
+    const evidence = evidenceOf(facts.bounds, facts.ledgerEdges, facts.topicSettings);
+    const named = (list: typeof windows): string => partitionsPhrase(list.map(({ partition }) => partition));
+    const unknown = windows.filter(({ head }) => head === "unknown");
+    if (unknown.length > 0) {
+      return {
+        effect: "unknown",
+        label: "Window partly deleted",
+        summary: `Kafka may have deleted part of the window in ${named(unknown)}`,
+        detail:
+          "No record from before the window is left there, and ClickHouse's logs do not show where the window began.",
+        nextStep: "Start the window after the oldest record that Kafka still holds.",
+        evidence,
+      };
+    }
+    const cut = windows.filter(({ start, end, logStart }) => start < minOffset(end, logStart));
+    const gone = sumOf(cut, ({ start, end, logStart }) => sizeOf({ start, end: minOffset(end, logStart) }));
+    const assumed = windows.filter(({ head }) => head === "assumed");
+    if (cut.length + assumed.length === 0) return null;
+    return {
+      effect: "warning",
+      certainty: "inferred",
+      label: cut.length > 0 ? `${plural(gone, "offset")} deleted` : "Older records deleted",
+      summary:
+        cut.length > 0
+          ? `Kafka has deleted ${plural(gone, "offset")} of the window`
+          : "Kafka has deleted every record from before the window",
+      detail:
+        cut.length > 0
+          ? `In ${named(cut)} they were placed in the window by the times of the inserts, and only ClickHouse's logs can speak for them.`
+          : `In ${named(assumed)} the deleted records are taken to be older than the window, since retention does not reach it. Records that were deleted by hand before they were read would not show.`,
+      nextStep: null,
+      evidence,
+    };
+  },
+};
+
+export const kafkaStage: StageDefinition = {
+  id: "kafka",
+  rules: [unreadable, topicMissing, leaderless, underReplicated, windowDeleted],
+  readings: ({ facts }) => [facts.layout, facts.bounds, facts.topicSettings, facts.records, facts.timeMarks],
+  describe: ({ facts }) => {
+    const partitions = valueOf(facts.layout)?.partitions ?? [];
+    const inSync = partitions.filter((p) => p.leader !== null && p.inSync.length === p.replicas.length).length;
+    const settings = valueOf(facts.topicSettings);
+    const retentionMs = settings?.retentionMs ?? null;
+    const kept = retentionMs === null ? "Records do not expire by age" : `Keeps ${formatDuration(retentionMs)}`;
+    return { headline: `${inSync} of ${plural(partitions.length, "partition")} in sync`, note: settings ? kept : "" };
+  },
+};

@@ -1,0 +1,107 @@
+import { replicasUnheard } from "@/lib/diagnosis/blind-spots";
+import { Placement } from "@/lib/diagnosis/placement";
+import { idColumnsOf } from "@/lib/identity/id-columns";
+import type { Facts } from "@/lib/model/facts";
+import type { RowsFound, SinkRows, TopicRecord } from "@/lib/model/facts/records";
+import type { TablePartition } from "@/lib/model/facts/table";
+import { distinct, greatest, groupBy, least } from "@/lib/model/grouping";
+import { evidenceOf, gap, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { inQuerySizedLots, lookUp, type LookupSubject } from "@/lib/sources/clickhouse/lookup";
+import type { Collection } from "../collection";
+import { CLOCK_SLACK_MS } from "../insert/collect";
+
+// No zone is a day from UTC, so a row that a zone displaced is within this of where it belongs.
+const NEIGHBOURHOOD_MS = 26 * 3_600_000;
+// A large check makes hundreds of look-ups, each with thousands of ids in its text.
+const MOST_ROUTINE_LOOKUPS_KEPT = 6;
+const MOST_LOOKUPS_KEPT = 24;
+
+export type Wanted = Pick<TopicRecord, "id" | "timestampMs" | "eventMs">;
+
+/** Where to look, in order. A null list is the whole table. */
+export function searchOrder(partitions: TablePartition[] | null, records: Wanted[]): (string[] | null)[] {
+  if (partitions === null) return [null];
+  // Whatever the partition key, a row can only be in a partition that has changed since its record was produced.
+  const sinceMs = (least(records.map((record) => record.timestampMs)) ?? 0) - CLOCK_SLACK_MS;
+  const times = records.map((record) => record.eventMs);
+  const [firstMs, lastMs] = [least(times), greatest(times)];
+  const near = ({ times: held, modifiedMs }: TablePartition): boolean =>
+    held && firstMs !== null && lastMs !== null
+      ? held.toMs >= firstMs - NEIGHBOURHOOD_MS && held.fromMs <= lastMs + NEIGHBOURHOOD_MS
+      : modifiedMs >= sinceMs;
+  const far = partitions.filter((partition) => !near(partition) && partition.modifiedMs >= sinceMs);
+  return [partitions.filter(near), far].filter((list) => list.length > 0).map((list) => list.map(({ id }) => id));
+}
+
+/** Why a row could exist and still not be seen from here. */
+function reachDoubt(facts: Facts): RowsFound["doubt"] {
+  const shortfall = valueOf(facts.nodes)?.shortfall;
+  if (shortfall) return { reason: shortfall, remedy: "Bring the node back and run again: the rows may be on it." };
+  if (!valueOf(facts.table)?.engine.startsWith("Replicated") || !replicasUnheard(facts)) return null;
+  const shards = [...groupBy(valueOf(facts.replicas) ?? [], (replica) => replica.path).values()];
+  if (shards.length > 0 && shards.every((heard) => heard.some((replica) => !replica.behind))) return null;
+  return {
+    reason:
+      "The replica that answered is behind or read-only, or its state could not be read, so another may have the rows.",
+    remedy: "Set the connection's `cluster` to one that holds every replica, and grant SELECT on system.replicas.",
+  };
+}
+
+function subjectOf({ scope, facts }: Collection): Observed<LookupSubject> {
+  const { table } = facts;
+  if (scope.identity === null) return gap("The pipeline has no `identity`.", "Add one to the config.");
+  if (!table.ok) return table;
+  // A table that this user may not see looks the same as one that is not there, so nothing follows from it.
+  if (!table.value.exists) return gap("The table was not found.", "Check `sink.table` and the grants.", table.evidence);
+  const columns = idColumnsOf(scope.identity, table.value);
+  if (!columns.ok) return { ...columns, evidence: table.evidence };
+  const { storage, engine, onlyHere } = table.value;
+  const paths = new Map(valueOf(facts.replicas)?.map(({ node, path }) => [node, path]));
+  const subject: LookupSubject = {
+    storage,
+    idColumns: columns.value,
+    timeColumn: Placement.of(scope, table.value) ? (scope.eventTime?.column ?? null) : null,
+    everyNode: !onlyHere,
+    copyOf: (node) => (/^(Replicated|Shared)/.test(engine) ? (paths.get(node) ?? "") : node),
+  };
+  return observed(subject, []);
+}
+
+/** Looks up the ids that are not in `before` yet. */
+export async function findRows(
+  collection: Collection,
+  title: string,
+  records: Wanted[],
+  before: Observed<RowsFound> | null = null,
+): Promise<Observed<RowsFound>> {
+  const { facts, clickhouse, recorder } = collection;
+  const subject = subjectOf(collection);
+  if (!subject.ok) return subject;
+  if (before && !before.ok) return before;
+  const byId = new Map<string, SinkRows[]>(before?.value.byId);
+  const evidence = before ? [...before.evidence] : [];
+  let doubt = before?.value.doubt ?? reachDoubt(facts);
+
+  const fresh = records.filter(({ id }) => id !== null && !byId.has(id));
+  let missing = distinct(fresh.map(({ id }) => id ?? ""));
+  for (const [pass, partitionIds] of searchOrder(valueOf(facts.tablePartitions), fresh).entries()) {
+    const lots = inQuerySizedLots(missing);
+    for (const [index, ids] of lots.entries()) {
+      const name = `${title}${pass > 0 ? ", other partitions" : ""}${lots.length > 1 ? ` ${index + 1} of ${lots.length}` : ""}`;
+      const found = await lookUp(clickhouse, subject.value, ids, partitionIds, name);
+      if (!found.ok) {
+        if (byId.size === 0) return { ...found, evidence: [...found.evidence, ...evidence] };
+        doubt = { reason: found.reason, remedy: found.remedy };
+        return observed({ byId, doubt }, [...found.evidence, ...evidence]);
+      }
+      for (const [id, rows] of found.value) byId.set(id, rows);
+      const routine = found.value.size === ids.length;
+      if (evidence.length < (routine ? MOST_ROUTINE_LOOKUPS_KEPT : MOST_LOOKUPS_KEPT))
+        evidence.push(...evidenceOf(found));
+      else recorder.forget(found);
+    }
+    missing = missing.filter((id) => !byId.has(id));
+  }
+  for (const id of missing) byId.set(id, []);
+  return observed({ byId, doubt }, evidence);
+}

@@ -1,0 +1,35 @@
+import type { Facts } from "@/lib/model/facts";
+import { evidenceOf, gap, observed } from "@/lib/model/observed";
+import { greet, readNodes, readReplicas } from "@/lib/sources/clickhouse/nodes";
+import { readHolders, resolveTable } from "@/lib/sources/clickhouse/table";
+import type { Collection } from "../collection";
+
+type TableFacts = Pick<Facts, "nodes" | "table"> & Partial<Pick<Facts, "replicas">>;
+
+/** The roll call also reads ClickHouse's clock. Whatever the group had committed before it is in the logs by then. */
+export async function collectTable({ facts, clickhouse }: Collection): Promise<TableFacts> {
+  if (facts.target.table === null) {
+    const why = facts.connectorSettings.ok ? "" : ` ${facts.connectorSettings.reason}`;
+    const unnamed = gap(
+      `The table could not be found from the connector.${why}`,
+      "Name it in `sink.database` and `sink.table`.",
+    );
+    return { nodes: unnamed, table: unnamed };
+  }
+  const server = await greet(clickhouse);
+  if (!server.ok) return { nodes: server, table: server };
+  const resolved = await resolveTable(clickhouse, server.value, facts.target.table);
+  if (!resolved.ok) return { nodes: resolved, table: resolved };
+
+  const { shape, cluster } = resolved.value;
+  const called = await readNodes(clickhouse, server.value, cluster ?? clickhouse.connection.cluster);
+  const nodes = { ...called, evidence: evidenceOf(called, server) };
+  if (!nodes.ok) return { nodes, table: nodes };
+  const holders =
+    clickhouse.cluster === null ? observed(shape.holders, []) : await readHolders(clickhouse, shape.storage);
+  if (!holders.ok) return { nodes, table: holders };
+  const onlyHere = holders.value.length === 1 && holders.value[0] === server.value.name;
+  const table = observed({ ...shape, holders: holders.value, onlyHere }, evidenceOf(resolved, holders));
+  if (!shape.engine.startsWith("Replicated")) return { nodes, table };
+  return { nodes, table, replicas: await readReplicas(clickhouse, shape.storage) };
+}

@@ -1,0 +1,43 @@
+import type { Case } from "@/lib/diagnosis/case";
+import type { Segment } from "@/lib/diagnosis/segments";
+import { evidenceOf, valueOf } from "@/lib/model/observed";
+import { causesPhrase, countOf, offsetsPhrase, replayPhrase, withFate } from "./phrases";
+import type { Draft } from "./stage";
+
+/** Lost records that the consumer committed past without their having been written. */
+export const passedOver = (investigated: Case): Segment[] =>
+  withFate(investigated, "insert-failed", "never-sent", "left-out", "absent");
+
+/** Whether the consumer's stage answers for them. A connector that is set to stop on any failure does not. */
+export function consumerMayDrop({ facts }: Case): boolean {
+  const settings = valueOf(facts.connectorSettings);
+  return !settings || settings.toleratesErrors || settings.skipsMissingTable || settings.skipsStateMismatch;
+}
+
+/** Which records, why, and whether they can be had back. */
+export function describeLoss(investigated: Case, lost: Segment[]): Pick<Draft, "detail" | "evidence"> {
+  const { facts } = investigated;
+  const byLogsAlone = lost.some((segment) => segment.method === "ledger")
+    ? " Their ids were not looked up, so a replay that was already made would not show here."
+    : "";
+  return {
+    detail: `The group has committed past ${offsetsPhrase(lost)}, and no row was written.${causesPhrase(lost)} ${replayPhrase(investigated, lost)}${byLogsAlone}`,
+    evidence: evidenceOf(facts.ledger, facts.rows, facts.commits),
+  };
+}
+
+/** A running consumer with no lag proves nothing, so it is clear only once every record has been found. */
+export function unconfirmed(investigated: Case): Draft | null {
+  const undecided = investigated.segments.filter((segment) => segment.bucket === "unknown" && !segment.vouched);
+  if (!consumerMayDrop(investigated) || (undecided.length === 0 && !investigated.incomplete)) return null;
+  return {
+    effect: "unknown",
+    label: "Drops not ruled out",
+    summary: "It may have dropped records",
+    detail: `A consumer that drops a batch keeps running and shows no lag. ${undecided.length > 0 ? countOf(undecided) : "Part of the window"} could not be traced to the table.`,
+    nextStep: "Clear up what the other stages could not read, then run again.",
+    evidence: [],
+  };
+}
+
+export const MEND_AND_REPLAY = "Mend what made the batch fail, then replay exactly these offsets.";

@@ -1,0 +1,107 @@
+import type { Case } from "@/lib/diagnosis/case";
+import { recordsIn } from "@/lib/diagnosis/segments";
+import { evidenceOf, valueOf } from "@/lib/model/observed";
+import { formatCount, listed, plural } from "@/lib/wording/count";
+import { code } from "../phrases";
+import { couldNotRead, type Rule, type StageDefinition } from "../stage";
+
+const CHECK_PRODUCER =
+  "Look in the producer's log for failed sends, such as records over `max.message.bytes`, and send them again from upstream.";
+
+const reached = ({ scope, facts, segments }: Case): number => {
+  const ids = valueOf(facts.upstreamIds);
+  return scope.upstream?.kind === "ids" ? (ids?.inWindow ?? 0) + (ids?.elsewhere ?? 0) : recordsIn(segments);
+};
+
+const short: Rule = {
+  id: "upstream.short",
+  check: ({ scope, facts, accounting, segments }) => {
+    const count = accounting?.neverProduced ?? 0;
+    if (count === 0) return null;
+    const base = { effect: "failing", label: `${formatCount(count)} never arrived`, nextStep: CHECK_PRODUCER } as const;
+    const summary = `${plural(count, "record")} never reached the topic`;
+    const ids = valueOf(facts.upstreamIds);
+    if (ids) {
+      const detail = `Not in the window, near it or in the table: ${listed(ids.missing.map(code), 10)}.`;
+      return { ...base, summary, detail, evidence: facts.upstreamIds.evidence };
+    }
+    return {
+      ...base,
+      certainty: "inferred",
+      summary,
+      detail: `Upstream counts ${formatCount(scope.upstream?.count ?? 0)} and the topic has ${formatCount(recordsIn(segments))} in the window. A count cannot say which are missing, and it is off if upstream's clock or window differs from Kafka's.`,
+      nextStep: `Run again with a list of ids to name them. ${CHECK_PRODUCER}`,
+      evidence: facts.bounds.evidence,
+    };
+  },
+};
+
+const surplus: Rule = {
+  id: "upstream.surplus",
+  check: ({ scope, facts, segments }) => {
+    const extra = recordsIn(segments) - (scope.upstream?.count ?? 0);
+    if (scope.upstream?.kind !== "count" || extra <= 0) return null;
+    return {
+      effect: "warning",
+      label: `${formatCount(extra)} more than sent`,
+      summary: `The topic has ${plural(extra, "record")} more than upstream counts`,
+      detail:
+        "Retries, a second producer or a different window can cause that. The surplus could also hide records that never arrived.",
+      nextStep: "Run again with a list of ids.",
+      evidence: facts.bounds.evidence,
+    };
+  },
+};
+
+const undecided: Rule = {
+  id: "upstream.undecided",
+  check: ({ scope, facts, incomplete, segments }) => {
+    if (scope.upstream === null) return null;
+    if (!facts.bounds.ok) return couldNotRead("The topic", facts.bounds);
+    if (scope.upstream.kind === "ids" && !facts.upstreamIds.ok)
+      return couldNotRead("The records' ids", facts.upstreamIds);
+    const ids = valueOf(facts.upstreamIds);
+    const unread = segments.some((segment) => segment.firstMs === null && !segment.vouched);
+    // Offsets that were not read may be markers.
+    if (ids ? ids.undecided === 0 : !incomplete && !unread) return null;
+    return {
+      effect: "unknown",
+      label: "Could not be compared",
+      summary: ids ? `${plural(ids.undecided, "listed id")} could not be checked` : "The topic's count is not exact",
+      detail: ids
+        ? "They were not found, but some records could not be read or have no usable id, or the ids do not fit the column's type."
+        : "Part of the window could not be read, so its number of records is only an estimate.",
+      nextStep: "Check the list against the pipeline's `identity`, and see what the other stages could not read.",
+      evidence: evidenceOf(facts.upstreamIds, facts.bounds),
+    };
+  },
+};
+
+const outsideWindow: Rule = {
+  id: "upstream.outside-window",
+  check: ({ facts }) => {
+    const elsewhere = valueOf(facts.upstreamIds)?.elsewhere ?? 0;
+    if (elsewhere === 0) return null;
+    return {
+      effect: "warning",
+      label: `${formatCount(elsewhere)} outside the window`,
+      summary: `${plural(elsewhere, "listed id")} reached Kafka outside the window`,
+      detail: "They were produced, but this run's accounting does not cover them.",
+      nextStep: "Run again with a wider window.",
+      evidence: facts.upstreamIds.evidence,
+    };
+  },
+};
+
+export const upstreamStage: StageDefinition = {
+  id: "upstream",
+  rules: [short, surplus, undecided, outsideWindow],
+  skipped: ({ scope }) => scope.upstream === null,
+  readings: ({ scope, facts }) => (scope.upstream ? [facts.upstreamIds, facts.bounds] : []),
+  describe: (investigated) => {
+    const { upstream } = investigated.scope;
+    if (!upstream) return { headline: "Not checked", note: "Give a count or ids to check it" };
+    const note = investigated.accounting ? `${formatCount(reached(investigated))} reached Kafka` : "";
+    return { headline: `${formatCount(upstream.count)} sent`, note };
+  },
+};
