@@ -1,5 +1,4 @@
 import type { RunState } from "@/lib/model/run-state";
-import { RUN_TIMEOUT_MS } from "./pages/run-page";
 import { STUCK_PIPELINE } from "./support/config";
 import { expect, test } from "./support/test";
 
@@ -8,6 +7,7 @@ test("a run shows its progress and can be cancelled", async ({ page, request, pi
   await pipelinePage.choose("15 min");
   await pipelinePage.start();
   await expect(runPage.status.getByRole("progressbar")).toBeVisible();
+  await expect(runPage.stage("Kafka")).toContainText("Clear");
   await expect(runPage.stage("Insert")).toContainText("Checking");
 
   const running = await request.get(`/api/v1/runs/${runPage.id}`);
@@ -26,6 +26,7 @@ test("a run shows its progress and can be cancelled", async ({ page, request, pi
 });
 
 test("an open page says that the server is gone, then that its run was interrupted", async ({
+  context,
   rowtrace,
   pipelinePage,
   runPage,
@@ -35,8 +36,12 @@ test("an open page says that the server is gone, then that its run was interrupt
   await pipelinePage.open(STUCK_PIPELINE);
   await pipelinePage.start();
   await expect(runPage.stage("Insert")).toContainText("Checking");
-  await rowtrace.stop("SIGKILL");
+
+  // Cut off first, or one last poll might or might not reach the server as it stops.
+  await context.setOffline(true);
+  await rowtrace.stop();
   await expect(runPage.status.getByRole("alert")).toContainText("does not answer");
   await rowtrace.start();
-  await expect(runPage.status).toContainText("Interrupted", { timeout: RUN_TIMEOUT_MS });
+  await context.setOffline(false);
+  await expect(runPage.status).toContainText("Interrupted");
 });

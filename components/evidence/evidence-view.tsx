@@ -32,7 +32,7 @@ export const EvidenceView = memo(function EvidenceView({ evidence, timezone }: P
       <p className="text-muted text-xs wrap-anywhere">
         <span className={`font-medium ${evidence.truncated ? "text-warn-ink" : "text-ink"}`}>{extent(evidence)}</span>
         {` · ${facts.join(" · ")}`}
-        {evidence.live && !failed && " · a reading of that moment, so running it again gives other rows"}
+        {evidence.live && !failed && " · a reading of that moment, which may since have changed"}
       </p>
       {evidence.rows.length > 0 && <DataTable label="Raw rows" columns={evidence.columns} rows={evidence.rows} />}
     </div>

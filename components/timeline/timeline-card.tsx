@@ -16,11 +16,14 @@ interface Props {
 }
 
 export const TimelineCard = memo(function TimelineCard({ bins, timezone }: Props): ReactNode {
-  const filled = bins.find((bin) => Object.values(bin.counts).some((count) => count > 0));
-  const step = filled && formatDuration(Date.parse(filled.to) - Date.parse(filled.from));
+  const filled = bins.some((bin) => Object.values(bin.counts).some((count) => count > 0));
+  // The window cuts the first and the last bin short.
+  const stepMs = Math.max(...bins.map((bin) => Date.parse(bin.to) - Date.parse(bin.from)));
   return (
     <Card aria-label="Records over time">
-      <CardHeading aside={step && `Each bar is ${step} · ${timezone}`}>Records over time</CardHeading>
+      <CardHeading aside={filled && `Each bar is ${formatDuration(stepMs)} · ${timezone}`}>
+        Records over time
+      </CardHeading>
       {filled ? (
         <div className="h-40">
           <TimelineChart bins={bins} timezone={timezone} />

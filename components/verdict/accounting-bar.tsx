@@ -19,7 +19,7 @@ export function AccountingBar({ accounting }: { accounting: Accounting }): React
           <div
             key={bucket}
             title={`${formatCount(accounting[bucket])} ${BUCKET_LABELS[bucket]}`}
-            className="min-w-2.5 basis-0"
+            className="min-w-3.5 basis-0"
             style={{ flexGrow: accounting[bucket], background: BUCKET_COLOURS[bucket] }}
           />
         ))}

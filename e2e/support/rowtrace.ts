@@ -34,11 +34,11 @@ export class Rowtrace {
     throw new Error("rowtrace serve ended before it was ready.");
   }
 
-  async stop(signal: NodeJS.Signals = "SIGTERM"): Promise<void> {
+  async stop(): Promise<void> {
     const { server } = this;
     if (!server || server.exitCode !== null || server.signalCode !== null) return;
     const exited = once(server, "exit");
-    server.kill(signal);
+    server.kill("SIGTERM");
     await exited;
   }
 
