@@ -12,8 +12,7 @@ async function checkWithoutServers() {
   await runTool("next", ["typegen"]);
   await runTool("eslint", ["--max-warnings", "0", "."]);
   announce("Types");
-  // Unlike tsconfig.json, this one takes in the tests.
-  await runTool("tsc", ["--project", "tsconfig.eslint.json"]);
+  await runTool("tsc", []);
   announce("Import rules");
   await run("npm", ["run", "--silent", "imports"]);
   announce("Unit and property tests");

@@ -88,12 +88,13 @@ function ruleOnDelivered(
     if (!facts.removals.ok) return { ...ruling, fate: "maybe-removed" };
     return { ...ruling, fate: leftOutByView ? "view-filter" : collapses ? "collapsed" : "conflict" };
   }
-  const ruling = { method: "ledger", vouched: true, attempt: ledger.attempt, letter } as const;
+  const rewritten = !collapses && ledger.says === "written" && (ledger.times > 1 || ledger.strayRows > 0);
+  const ruling = { method: "ledger", vouched: true, attempt: ledger.attempt, letter, rewritten } as const;
   if (removal) return { ...ruling, fate: "maybe-removed", removal };
   if (!facts.removals.ok) return { ...ruling, fate: "maybe-removed" };
   if (identity.says === "shared") return { ...ruling, fate: "shared-id" };
   if (ledger.says === "thinned") return { ...ruling, fate: "thinned" };
-  const repeats = collapses ? {} : { duplicates: ledger.times - 1, rewritten: ledger.times > 1 };
+  const repeats = { duplicates: rewritten ? ledger.times - 1 : 0 };
   const misplacement = record.eventMs === null ? null : placement?.check(record.eventMs, null);
   return misplacement
     ? { ...ruling, ...repeats, fate: "misplaced", misplacement }

@@ -34,12 +34,13 @@ function ruleOnPiece(piece: Span, context: UnreadContext, { facts, removals }: B
   const deleted = piece.start < context.logStart;
   if (word.says === "written") {
     const removal = removals.after(context.producedSinceMs, null);
-    const ruling = { method: "ledger", vouched: true, attempt: word.attempt } as const;
+    const repeats = valueOf(facts.table)?.collapses ? 0 : word.times - 1;
+    const ruling = { method: "ledger", vouched: true, attempt: word.attempt, rewritten: repeats > 0 } as const;
     if (removal) return { ...ruling, fate: "maybe-removed", removal };
     if (!facts.removals.ok) return { ...ruling, fate: "maybe-removed" };
     if (!deleted && valueOf(facts.records)?.widened) return { ...ruling, fate: "doubted" };
-    const repeats = valueOf(facts.table)?.collapses ? 0 : word.times - 1;
-    return { ...ruling, fate: word.fate, duplicates: repeats * sizeOf(piece), rewritten: repeats > 0 };
+
+    return { ...ruling, fate: word.fate, duplicates: repeats * sizeOf(piece) };
   }
   const blind = word.says === "unwritten" ? word.blind : null;
   const ruling = (fate: Fate, method: Ruling["method"]): Ruling => ({

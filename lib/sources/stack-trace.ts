@@ -9,7 +9,12 @@ export function rootCauseOf(trace: string): string {
   return clip(line.replace(/^Caused by: /, "").replace(/^(?:[a-z]\w*\.)+(?=[A-Z])/, ""), 400);
 }
 
+/** One line, without the stretch of the batch that a parse error quotes: it is mostly of other records. */
 export function tidyClickHouseError(message: string): string {
-  const line = message.split("\n")[0] ?? "";
-  return clip(line.replace(/DB::\w*Exception: /g, "").replace(/\s*\(version [\s\S]*$/, ""), 400).trim();
+  const line = (message.split("\n")[0] ?? "")
+    .replace(/DB::\w*Exception: /g, "")
+    .replace(/\s*\(version .*$/, "")
+    .replace(/ before: '.*': (?=\(while |\(at row )/, " ")
+    .replace(/\): \(at row/, ") (at row");
+  return clip(line, 400).trim();
 }

@@ -27,7 +27,6 @@ export interface PartitionBounds {
   windowStart: bigint;
   /** The same for the window's end. */
   windowEnd: bigint;
-  firstRecordMs: number | null;
 }
 
 export interface TopicBounds {

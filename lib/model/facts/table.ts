@@ -6,7 +6,6 @@ export interface TableName {
 export interface ServerNode {
   name: string;
   nowMs: number;
-  startedMs: number;
 }
 
 export interface ServerNodes {

@@ -67,7 +67,6 @@ export function readArrivals(session: Session, storage: TableName, period: Perio
     rows.map((row) => ({
       partitionId: row.text("partition_id"),
       rows: row.number("total_rows"),
-      lastMs: row.ms("last_part"),
       lastUnexplainedMs: row.maybeMs("last_unexplained"),
     })),
   );

@@ -30,7 +30,7 @@ function callRoll(session: Session): Promise<Observed<ServerNode[]>> {
     FROM ${session.onEveryNode(each)}
     ORDER BY node`;
   return session.select({ title: "Nodes", sql: query, live: true }, (rows) =>
-    rows.map((row) => ({ name: row.text("node"), nowMs: row.ms("now"), startedMs: row.ms("started") })),
+    rows.map((row) => ({ name: row.text("node"), nowMs: row.ms("now") })),
   );
 }
 

@@ -22,7 +22,6 @@ export interface WirePartitionOffset {
   partition: number;
   errorCode: number;
   offset: string;
-  timestamp?: string;
 }
 
 /** Every request that Rowtrace can send, and the part of each answer that it reads. None changes anything. */

@@ -17,7 +17,7 @@ const SETTING_NAMES = ["cleanup.policy", "min.insync.replicas", "retention.bytes
 const MOST_COMMAND_LINES = 50;
 
 /** `offset` is null where no record is as late as the time asked for. */
-type Position = { offset: bigint | null; timestampMs: number | null } | { problem: string };
+type Position = { offset: bigint | null } | { problem: string };
 
 export interface ReadPlan {
   title: string;
@@ -174,14 +174,10 @@ export class TopicReader {
           // kafkajs defaults to read-committed, which gives the last stable offset for the high watermark.
           const args = { isolationLevel: READ_UNCOMMITTED, topics };
           const answer = await this.kafka.sendLimited(this.#leaderOf(ids[0] ?? 0), "ListOffsets", args);
-          for (const { partition, errorCode, offset, timestamp: at } of answer.responses[0]?.partitions ?? []) {
+          for (const { partition, errorCode, offset } of answer.responses[0]?.partitions ?? []) {
             try {
               failOnError(errorCode, `topic ${this.topic}`);
-              const found = offset !== "-1";
-              positions.set(partition, {
-                offset: found ? BigInt(offset) : null,
-                timestampMs: found ? Number(at) : null,
-              });
+              positions.set(partition, { offset: offset === "-1" ? null : BigInt(offset) });
             } catch (error) {
               positions.set(partition, { problem: messageOf(error) });
             }
@@ -237,6 +233,5 @@ function boundsOf(
     highWatermark,
     windowStart,
     windowEnd: maxOffset(windowStart, minOffset(to?.offset ?? highWatermark, highWatermark)),
-    firstRecordMs: from?.timestampMs ?? null,
   };
 }

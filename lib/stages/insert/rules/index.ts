@@ -12,16 +12,16 @@ const rewritten: Rule = {
   check: (investigated) => {
     const twice = investigated.segments.filter((segment) => segment.rewritten);
     const surplus = sumOf(twice, (segment) => segment.duplicates) + investigated.strayRows;
-    if (surplus === 0) return null;
+    if (twice.length === 0) return null;
     const unguarded = valueOf(investigated.facts.table)?.deduplicationWindow === 0;
     const why = unguarded
       ? "The table has no deduplication window."
       : "Deduplication only catches a batch that comes back with the same bounds, and soon enough.";
     return {
-      effect: "failing",
-      label: `${plural(surplus, "row")} written again`,
-      summary: `Redelivered batches left ${plural(surplus, "duplicate row")}`,
-      detail: `${twice.length > 0 ? `More than one insert wrote ${offsetsPhrase(twice)}.` : "An insert failed midway, and its retry wrote the first rows again."} ${why}`,
+      effect: surplus > 0 ? "failing" : "warning",
+      label: surplus > 0 ? `${plural(surplus, "row")} written again` : "Batches written again",
+      summary: `Redelivered batches ${surplus > 0 ? `left ${plural(surplus, "duplicate row")}` : "may have left duplicate rows"}`,
+      detail: `More than one insert wrote ${offsetsPhrase(twice)}. ${why}`,
       nextStep: `Delete the surplus rows. ${unguarded ? "Set `non_replicated_deduplication_window` on the table." : "Turn on `exactlyOnce` in the connector."}`,
       evidence: insertEvidence(investigated),
     };
