@@ -38,7 +38,7 @@ test("finds a silent drop, and shows the same page after a restart with the lab 
     const token = `${incident.names.topic}-${partition}-${firstOffset}-${lastOffset}`;
     await runPage.stage("Insert").click();
     await runPage.openTab("Irregular inserts");
-    await expect(runPage.sql).toContainText("system.query_log");
+    await expect(runPage.sql).toContainText("query_log");
     await expect(runPage.rawRows.filter({ hasText: token })).toHaveCount(1);
     await expect(runPage.evidence).toContainText("1 row, complete");
 

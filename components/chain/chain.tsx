@@ -6,7 +6,7 @@ export function Chain({ children }: { children: ReactNode }): ReactNode {
   return (
     <ol
       aria-label="Stages"
-      className="grid grid-cols-2 gap-2.5 sm:grid-cols-3 xl:auto-cols-fr xl:grid-flow-col xl:grid-cols-none xl:gap-6"
+      className="grid grid-cols-2 gap-2.5 sm:grid-cols-3 lg:auto-cols-fr lg:grid-flow-col lg:grid-cols-none lg:gap-6"
     >
       {children}
     </ol>
@@ -19,7 +19,7 @@ export function ChainItem({ children }: { children: ReactNode }): ReactNode {
       {children}
       <ArrowRight
         aria-hidden
-        className="text-neutral absolute top-1/2 -right-4.75 size-3.5 -translate-y-1/2 group-last/item:hidden max-xl:hidden"
+        className="text-neutral absolute top-1/2 -right-4.75 size-3.5 -translate-y-1/2 group-last/item:hidden max-lg:hidden"
       />
     </li>
   );

@@ -18,7 +18,7 @@ export function StageCard({ id, stage, running = false }: Props): ReactNode {
   return (
     <div className="bg-card group-hover:border-line-strong relative h-full overflow-hidden rounded-xl border p-3 pt-3.5 wrap-anywhere">
       <div className={`absolute inset-x-0 top-0 h-0.75 ${stripe}`} />
-      <div className="mb-2 flex flex-wrap items-start justify-between gap-1 max-sm:flex-col">
+      <div className="mb-2 flex flex-wrap items-start justify-between gap-1 max-sm:flex-col lg:max-xl:flex-col">
         <span className="font-semibold">{STAGE_LABELS[id].name}</span>{" "}
         {stage ? (
           <StatusBadge status={stage.status} />

@@ -38,7 +38,7 @@ export function EvidenceTabs({ stage, tabs, selected, timezone }: Props): ReactN
             key={evidence.id}
             value={evidence.id}
             disabled={!hydrated}
-            className="text-muted hover:text-ink hover:border-line-strong aria-selected:border-ink aria-selected:bg-ink aria-selected:text-card flex items-center gap-1 rounded-md border px-2.5 py-1 text-left text-[13px] font-medium wrap-anywhere"
+            className="text-muted hover:text-ink hover:border-line-strong aria-selected:border-ink aria-selected:bg-ink aria-selected:text-card flex items-center gap-1 rounded-md border px-2 py-1 text-left text-xs leading-5 font-medium wrap-anywhere"
           >
             {label}
             {evidence.error !== null && (

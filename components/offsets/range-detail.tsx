@@ -76,7 +76,10 @@ function IconLink({ icon: Icon, label, range }: { icon: LucideIcon; label: strin
 }
 
 function RecordsTable({ records, timezone }: { records: RecordPreview[]; timezone: string }): ReactNode {
-  const optional = (["id", "key"] as const).filter((field) => records.some((record) => record[field] !== null));
+  const hasIds = records.some(({ id }) => id !== null);
+  // The key is often the id, and the value needs the room.
+  const hasOwnKeys = records.some(({ id, key }) => key !== null && key !== id);
+  const optional = (["id", "key"] as const).filter((field) => (field === "id" ? hasIds : hasOwnKeys));
   const rows = records.map((record) => [
     record.offset,
     ...optional.map((field) => record[field]),

@@ -20,7 +20,7 @@ export function CodeBlock({ text, language, label }: { text: string; language: L
         role="group"
         aria-label={label}
         tabIndex={0}
-        className="max-h-56 overflow-auto p-3 text-xs leading-5 wrap-anywhere whitespace-pre-wrap -outline-offset-2"
+        className="max-h-80 overflow-auto p-3 text-xs leading-5 wrap-anywhere whitespace-pre-wrap -outline-offset-2"
       >
         <code>
           {highlight(text, language).map((token, index) =>

@@ -14,7 +14,7 @@ import {
 export const PIPELINE = "orders";
 export const MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>";
 
-/** A dropped batch whose bad value is markup, which thereby reaches the record, the logs and the findings. */
+/** A dropped batch whose bad value is markup, so that a lost record holds it. */
 const markupDrop: Scenario = {
   name: "markup-drop",
   summary: "A batch is dropped because one of its numbers is a piece of HTML",
