@@ -7,6 +7,8 @@ import type { Scenario } from "../harness/scenario";
 import { confirmFates, observeFates } from "../harness/truth";
 
 const FINISHED = { events: ["QueryStart", "QueryFinish"], exceptionCode: 0 };
+/** `timeoutSeconds` limits only the ping at start; an insert waits as long as the client library does. */
+const SHORT_TIMEOUT = { jdbcConnectionProperties: "socket_timeout=5000" };
 
 export const deduplicatedRetry: Scenario = {
   name: "deduplicated-retry",
@@ -14,7 +16,7 @@ export const deduplicatedRetry: Scenario = {
   async stage(bench) {
     const proxy = new SinkProxy(bench.lab.clickhouse.url);
     bench.onCleanup(() => proxy.close());
-    const pipeline = await bench.pipeline({ sinkUrl: await proxy.open(), connector: { timeoutSeconds: "5" } });
+    const pipeline = await bench.pipeline({ sinkUrl: await proxy.open(), connector: SHORT_TIMEOUT });
 
     let token = "";
     const window = await pipeline.window(async () => {

@@ -4,10 +4,10 @@ import java.util.List;
 import java.util.function.LongPredicate;
 import org.apache.kafka.connect.sink.SinkRecord;
 
-/** The records of one insert, in offset order. The topic is the one after transforms; the offsets are Kafka's. */
+/** The records of one insert, in offset order. Topic and partition are those after transforms; the offsets are Kafka's. */
 record Batch(SinkConfig.Route route, List<SinkRecord> records) {
   int partition() {
-    return records.get(0).originalKafkaPartition();
+    return records.get(0).kafkaPartition();
   }
 
   long minOffset() {

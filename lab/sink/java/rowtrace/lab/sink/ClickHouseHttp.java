@@ -18,6 +18,9 @@ import java.util.stream.Collectors;
 
 /** ClickHouse's HTTP interface. */
 final class ClickHouseHttp {
+  /** The V2 client library repeats an insert by itself; the connector then takes its last failure as final. */
+  private static final int V2_ATTEMPTS = 4;
+
   private final SinkConfig config;
 
   ClickHouseHttp(SinkConfig config) {
@@ -31,7 +34,7 @@ final class ClickHouseHttp {
   void ping() throws IOException {
     for (int attempt = 1; ; attempt++) {
       try {
-        query("SELECT 1", Map.of());
+        post(Map.of(), "SELECT 1", config.getInt("timeoutSeconds") * 1000);
         return;
       } catch (IOException failure) {
         if (attempt >= config.getInt("retryCount")) {
@@ -45,13 +48,20 @@ final class ClickHouseHttp {
   List<String> query(String sql, Map<String, String> parameters) throws IOException {
     Map<String, String> arguments = new LinkedHashMap<>(Map.of("async_insert", "0"));
     parameters.forEach((name, value) -> arguments.put("param_" + name, value));
-    return post(arguments, sql, config.getInt("timeoutSeconds") * 1000).lines().toList();
+    return post(arguments, sql, config.socketTimeoutMs()).lines().toList();
   }
 
   void insert(Map<String, String> arguments, String rows) throws IOException {
-    int timeoutMs =
-        config.usesV1Client() ? config.getInt("timeoutSeconds") * 1000 : config.getInt("clickhouseClientInsertTimeoutMs");
-    post(arguments, rows, timeoutMs);
+    for (int attempt = 1; ; attempt++) {
+      try {
+        post(arguments, rows, config.socketTimeoutMs());
+        return;
+      } catch (ClickHouseException refusal) {
+        if (config.usesV1Client() || !refusal.isTransient() || attempt == V2_ATTEMPTS) {
+          throw refusal;
+        }
+      }
+    }
   }
 
   private String post(Map<String, String> arguments, String body, int timeoutMs) throws IOException {
@@ -65,7 +75,7 @@ final class ClickHouseHttp {
     connection.setConnectTimeout(timeoutMs);
     connection.setReadTimeout(timeoutMs);
     connection.setRequestProperty("Content-Type", "text/plain; charset=UTF-8");
-    connection.setRequestProperty("User-Agent", "clickhouse-kafka-connect/" + ClickHouseSinkConnector.VERSION);
+    connection.setRequestProperty("User-Agent", "clickhouse-kafka-connect/v" + ClickHouseSinkConnector.VERSION);
     connection.setRequestProperty("Authorization", "Basic " + Base64.getEncoder().encodeToString(account.getBytes(UTF_8)));
     try {
       try (OutputStream request = connection.getOutputStream()) {
@@ -91,7 +101,7 @@ final class ClickHouseHttp {
       throw new ClickHouseException(code, text.strip());
     }
     if (status != 200) {
-      throw new ClickHouseException(ClickHouseException.UNKNOWN_ERROR, "HTTP " + status + ": " + text.strip());
+      throw new ClickHouseException(ClickHouseException.UNKNOWN_ERROR, text.isBlank() ? "HTTP " + status : text.strip());
     }
     return text;
   }

@@ -5,16 +5,21 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.connect.errors.ConnectException;
-import org.apache.kafka.connect.errors.DataException;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.sink.SinkTask;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Splits what Connect delivers into batches, and says which offsets may be committed. */
 public final class ClickHouseSinkTask extends SinkTask {
+  private static final Logger LOG = LoggerFactory.getLogger(ClickHouseSinkTask.class);
+
+  private record Refusal(Batch batch, Exception failure) {}
+
   private final Map<TopicPartition, OffsetAndMetadata> handled = new HashMap<>();
 
   private SinkConfig config;
@@ -36,12 +41,26 @@ public final class ClickHouseSinkTask extends SinkTask {
     writer = new TableWriter(config, http);
     errors = new ErrorPolicy(config, context.errantRecordReporter());
     buffer = config.getInt("bufferCount") > 0 ? new RecordBuffer(config) : null;
+    if (!findsTables(http)) {
+      // No cause: a wrong password, a server that is down and an empty database all read the same.
+      throw new RuntimeException("Connection to ClickHouse is not active.");
+    }
     try {
-      http.ping();
       StateStore store = config.exactlyOnce() ? new TableStateStore(http, config) : new StateStore.InMemory();
       stateMachine = new StateMachine(store, writer, errors, config.getBoolean("tolerateStateMismatch"));
     } catch (IOException failure) {
-      throw new ConnectException("Connection to ClickHouse is not active.", failure);
+      throw new RuntimeException(failure);
+    }
+  }
+
+  private boolean findsTables(ClickHouseHttp http) {
+    try {
+      http.ping();
+      String sql = "SELECT 1 FROM system.tables WHERE database = {db:String} LIMIT 1";
+      return !http.query(sql, Map.of("db", config.getString("database"))).isEmpty();
+    } catch (IOException failure) {
+      LOG.error("ClickHouse did not answer", failure);
+      return false;
     }
   }
 
@@ -57,7 +76,8 @@ public final class ClickHouseSinkTask extends SinkTask {
 
   @Override
   public Map<TopicPartition, OffsetAndMetadata> preCommit(Map<TopicPartition, OffsetAndMetadata> consumed) {
-    return buffer != null || config.getBoolean("reportInsertedOffsets") ? new HashMap<>(handled) : consumed;
+    boolean reportsInserted = config.getBoolean("reportInsertedOffsets") && !config.ignoresPartitions();
+    return buffer != null || reportsInserted ? new HashMap<>(handled) : consumed;
   }
 
   @Override
@@ -76,27 +96,44 @@ public final class ClickHouseSinkTask extends SinkTask {
   private void write(Collection<SinkRecord> records) {
     try {
       records.forEach(RowEncoder::requireSupported);
-      batches(records).forEach(this::write);
-    } catch (DataException unsupported) {
-      errors.handle(records, unsupported);
+      writeBatches(records);
+    } catch (RuntimeException failure) {
+      // A batch's failure is judged here a second time, so a task's trace counts the records twice.
+      errors.throwUnlessTolerated(records.size(), failure);
+      errors.report(records, failure);
     }
-    // Under the name after transforms, as the real connector has it: with a renaming transform nothing is committed.
-    for (SinkRecord record : records) {
-      handled.put(
-          new TopicPartition(record.topic(), record.originalKafkaPartition()),
-          new OffsetAndMetadata(record.originalKafkaOffset() + 1));
+    if (buffer != null) {
+      markHandled(records);
     }
   }
 
-  private void write(Batch batch) {
-    try {
-      if (config.ignoresPartitions()) {
-        writer.insert(batch);
-      } else {
-        stateMachine.process(batch);
+  private void writeBatches(Collection<SinkRecord> records) {
+    List<Refusal> refusals = new ArrayList<>();
+    for (Batch batch : batches(records)) {
+      try {
+        if (config.ignoresPartitions()) {
+          writer.insert(batch);
+        } else {
+          stateMachine.process(batch);
+        }
+        if (buffer == null) {
+          markHandled(batch.records());
+        }
+      } catch (IOException | RuntimeException failure) {
+        errors.throwUnlessTolerated(records.size(), failure);
+        refusals.add(new Refusal(batch, failure));
       }
-    } catch (IOException | RuntimeException failure) {
-      errors.handle(batch.records(), failure);
+    }
+    // Only at the end, so that a put which is retried does not dead-letter a batch twice.
+    refusals.forEach(refusal -> errors.report(refusal.batch().records(), refusal.failure()));
+  }
+
+  /** Under the name after transforms, as the real connector has it: with a renaming transform nothing is committed. */
+  private void markHandled(Collection<SinkRecord> records) {
+    for (SinkRecord record : records) {
+      handled.put(
+          new TopicPartition(record.topic(), record.kafkaPartition()),
+          new OffsetAndMetadata(record.originalKafkaOffset() + 1));
     }
   }
 
@@ -105,7 +142,7 @@ public final class ClickHouseSinkTask extends SinkTask {
     Map<String, Batch> batches = new LinkedHashMap<>();
     for (SinkRecord record : records) {
       SinkConfig.Route route = config.route(record.topic());
-      String key = config.ignoresPartitions() ? route.topic() : route.topic() + "-" + record.originalKafkaPartition();
+      String key = config.ignoresPartitions() ? route.topic() : route.topic() + "-" + record.kafkaPartition();
       batches.computeIfAbsent(key, unused -> new Batch(route, new ArrayList<>())).records().add(record);
     }
     return batches.values();

@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.net.UnknownHostException;
 import java.util.Collection;
-import java.util.Set;
 import org.apache.kafka.connect.errors.RetriableException;
 import org.apache.kafka.connect.sink.ErrantRecordReporter;
 import org.apache.kafka.connect.sink.SinkRecord;
@@ -14,8 +13,6 @@ import org.slf4j.LoggerFactory;
 /** What becomes of records whose insert failed: retried, fatal, dead-lettered or dropped. */
 final class ErrorPolicy {
   private static final Logger LOG = LoggerFactory.getLogger(ErrorPolicy.class);
-  private static final Set<Integer> RETRIABLE_CODES =
-      Set.of(3, 107, 159, 164, 202, 203, 209, 210, 241, 242, 252, 285, 319, 425, 999);
 
   private final SinkConfig config;
   /** Null unless the connector has a dead-letter topic or errors.log.enable. */
@@ -26,16 +23,15 @@ final class ErrorPolicy {
     this.reporter = reporter;
   }
 
-  /** Returns only when the records are given up, and Connect then commits past them. */
-  void handle(Collection<SinkRecord> records, Exception failure) {
+  /** Returns only when the failure is tolerated, and Connect then commits past the records it hit. */
+  void throwUnlessTolerated(int recordsInPut, Exception failure) {
     if (isRetriable(failure)) {
       throw new RetriableException(failure);
     }
     if (!config.toleratesErrors()) {
-      throw new RuntimeException("Number of records: " + records.size(), failure);
+      throw new RuntimeException("Number of records: " + recordsInPut, failure);
     }
-    LOG.warn("Giving up {} records, as errors.tolerance is all", records.size(), failure);
-    report(records, failure);
+    LOG.warn("Giving up records, as errors.tolerance is all", failure);
   }
 
   void report(Collection<SinkRecord> records, Exception failure) {
@@ -50,13 +46,11 @@ final class ErrorPolicy {
       root = root.getCause();
     }
     if (root instanceof ClickHouseException refusal) {
-      return config.usesV1Client() && RETRIABLE_CODES.contains(refusal.code);
-    }
-    if (root instanceof SocketTimeoutException) {
-      return config.usesV1Client();
+      return config.usesV1Client() && refusal.isTransient();
     }
     String message = String.valueOf(root.getMessage());
-    return root instanceof UnknownHostException
+    return root instanceof SocketTimeoutException
+        || root instanceof UnknownHostException
         || root instanceof IOException
             && (message.startsWith("Read timed out after") || message.startsWith("Write timed out after"));
   }

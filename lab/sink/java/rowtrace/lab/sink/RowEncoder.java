@@ -2,7 +2,7 @@ package rowtrace.lab.sink;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.util.LinkedHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -11,7 +11,7 @@ import org.apache.kafka.connect.errors.DataException;
 import org.apache.kafka.connect.json.JsonConverter;
 import org.apache.kafka.connect.sink.SinkRecord;
 
-/** Turns record values into JSONEachRow. */
+/** Turns record values into JSONEachRow. Nothing separates the rows, so a parse error quotes several on one line. */
 final class RowEncoder {
   private final JsonConverter json = new JsonConverter();
   private final boolean keepsUnknownFields;
@@ -34,7 +34,7 @@ final class RowEncoder {
     StringBuilder rows = new StringBuilder();
     for (SinkRecord record : records) {
       if (record.value() != null) {
-        rows.append(text ? (String) record.value() : object(record, columns)).append('\n');
+        rows.append(text ? (String) record.value() : object(record, columns));
       }
     }
     return rows.toString();
@@ -44,7 +44,7 @@ final class RowEncoder {
     if (record.value() instanceof Struct struct) {
       return new String(json.fromConnectData(record.topic(), struct.schema(), struct), UTF_8);
     }
-    Map<?, ?> fields = new LinkedHashMap<>((Map<?, ?>) record.value());
+    Map<?, ?> fields = new HashMap<>((Map<?, ?>) record.value());
     if (!keepsUnknownFields) {
       fields.keySet().retainAll(columns);
     }

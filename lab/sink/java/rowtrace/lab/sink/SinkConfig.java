@@ -30,12 +30,12 @@ final class SinkConfig extends AbstractConfig {
           .define("bufferCount", Type.INT, 0, Importance.LOW, "Records to gather before writing.")
           .define("bufferFlushTime", Type.LONG, 0L, Importance.LOW, "Longest time to gather, in ms.")
           .define("reportInsertedOffsets", Type.BOOLEAN, false, Importance.LOW, "Commit inserted offsets only.")
-          .define("client_version", Type.STRING, "V1", Importance.LOW, "Anything but V1 retries no server error.")
+          .define("client_version", Type.STRING, "V1", Importance.LOW, "Anything but V1 soon gives up on a server error.")
           .define("clickhouseSettings", Type.STRING, "", Importance.LOW, "name=value pairs sent with each insert.")
           .define("bypassFieldCleanup", Type.BOOLEAN, false, Importance.LOW, "Send fields that match no column.")
-          .define("clickhouseClientInsertTimeoutMs", Type.INT, 240_000, Importance.LOW, "Insert time limit under V2.")
+          .define("jdbcConnectionProperties", Type.STRING, "", Importance.LOW, "Only socket_timeout is read.")
           .define("retryCount", Type.INT, 3, Importance.LOW, "Attempts to reach the server at start.")
-          .define("timeoutSeconds", Type.INT, 30, Importance.LOW, "Time limit of a request.")
+          .define("timeoutSeconds", Type.INT, 30, Importance.LOW, "Time limit of the ping at start.")
           .define("tableRefreshInterval", Type.LONG, 0L, Importance.LOW, "Seconds to remember a table; 0 is for ever.");
 
   /** Where a topic's records go. {@code topic} is the name that the token carries. */
@@ -48,8 +48,9 @@ final class SinkConfig extends AbstractConfig {
         throw new ConfigException(key + " needs the real connector; see LAB_SINK_PLUGIN in docs/lab.md");
       }
     }
-    if (exactlyOnce() && getInt("bufferCount") > 0 && getLong("bufferFlushTime") > 0) {
-      throw new ConfigException("exactlyOnce with bufferCount needs bufferFlushTime=0");
+    if (exactlyOnce() && getInt("bufferCount") > 0
+        && (getLong("bufferFlushTime") > 0 || getBoolean("ignorePartitionsWhenBatching"))) {
+      throw new ConfigException("exactlyOnce with bufferCount needs bufferFlushTime=0 and batches by partition");
     }
   }
 
@@ -67,6 +68,15 @@ final class SinkConfig extends AbstractConfig {
 
   boolean usesV1Client() {
     return getString("client_version").equals("V1");
+  }
+
+  /** 0 is no limit: under V2 an insert whose answer never comes hangs, whatever clickhouseClientInsertTimeoutMs says. */
+  int socketTimeoutMs() {
+    if (!usesV1Client()) {
+      return 0;
+    }
+    String options = getString("jdbcConnectionProperties").replaceFirst("^\\?", "").replace('&', ',');
+    return Integer.parseInt(pairs(options).getOrDefault("socket_timeout", "30000"));
   }
 
   Map<String, String> userSettings() {

@@ -55,7 +55,9 @@ final class TableWriter {
       return;
     }
     Map<String, String> arguments = new LinkedHashMap<>(DEFAULT_SETTINGS);
-    arguments.put("query", "INSERT INTO " + table + " FORMAT JSONEachRow");
+    // The statement names no database, which matters where query_log lists no tables.
+    String gap = config.usesV1Client() ? "\n " : " ";
+    arguments.put("query", "INSERT INTO " + ClickHouseHttp.identifier(route.table()) + gap + "FORMAT JSONEachRow");
     arguments.put("database", route.database());
     arguments.put("query_id", queryId);
     if (!config.ignoresPartitions()) {
