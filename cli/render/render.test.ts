@@ -9,7 +9,7 @@ const PIPE = styleFor({}, {});
 
 test("a run reads as a verdict, a count and a chain", () => {
   expect(renderRun(sampleRun(), PIPE, "/data")).toMatchInlineSnapshot(`
-    "orders, 24 Dec 01:00 to 02:00 UTC
+    "orders, 24 Dec 2026, 01:00 to 02:00 UTC
 
     ROWS MISSING
     3 of 11 records never reached ClickHouse.

@@ -15,13 +15,13 @@ export interface Segment extends Span, Ruling {
   lastMs: number | null;
 }
 
-function sameStory(segment: Segment, { partition, timestampMs, ruling }: Entry): boolean {
+function sameStory(segment: Segment, { partition, record, ruling }: Entry): boolean {
   return (
     segment.partition === partition &&
     segment.fate === ruling.fate &&
     segment.method === ruling.method &&
     segment.vouched === ruling.vouched &&
-    (segment.firstMs === null) === (timestampMs === null) &&
+    (segment.firstMs === null) === (record === null) &&
     segment.duplicates > 0 === (ruling.duplicates ?? 0) > 0 &&
     (segment.rewritten ?? false) === (ruling.rewritten ?? false) &&
     segment.attempt?.queryId === ruling.attempt?.queryId &&
@@ -39,7 +39,8 @@ function sameStory(segment: Segment, { partition, timestampMs, ruling }: Entry):
 export function segmentsOf(entries: Entry[]): Segment[] {
   const segments: Segment[] = [];
   for (const entry of entries) {
-    const { partition, start, end, timestampMs, ruling } = entry;
+    const { partition, start, end, ruling } = entry;
+    const timestampMs = entry.record?.timestampMs ?? null;
     const last = segments.at(-1);
     if (last && sameStory(last, entry)) {
       last.end = end;

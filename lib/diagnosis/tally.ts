@@ -1,5 +1,5 @@
 import type { Facts } from "@/lib/model/facts";
-import type { PartitionRecords } from "@/lib/model/facts/records";
+import type { PartitionRecords, TopicRecord } from "@/lib/model/facts/records";
 import { groupBy } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
@@ -20,7 +20,7 @@ import { windowSpans, type WindowSpan } from "./window";
 export interface Entry extends Span {
   partition: number;
   /** Null where the record was not read. */
-  timestampMs: number | null;
+  record: TopicRecord | null;
   ruling: Ruling;
 }
 
@@ -114,15 +114,16 @@ function entriesOf(lane: Lane, letters: DeadLetterIndex, sparse: boolean, bench:
       );
   const entries: Entry[] = [];
   for (const claimant of lane.claimants) {
-    const { offset, timestampMs } = claimant.record;
+    const { record } = claimant;
+    const { offset } = record;
     if (offset < window.start || offset >= window.end) continue;
     const standing = {
       passed: position === null ? null : offset < position,
       overtaken: writtenUpTo > (claimant.ledger.attempt?.end ?? offset + 1n),
-      letter: letters.of(claimant.record),
+      letter: letters.of(record),
     };
     const ruling = ruleOn(claimant, standing, bench);
-    if (ruling) entries.push({ partition, start: offset, end: offset + 1n, timestampMs, ruling });
+    if (ruling) entries.push({ partition, start: offset, end: offset + 1n, record, ruling });
   }
 
   const unread = subtract([window], lane.read.read);
@@ -137,7 +138,7 @@ function entriesOf(lane: Lane, letters: DeadLetterIndex, sparse: boolean, bench:
     sparse,
   };
   for (const { span, ruling } of unread.flatMap((whole) => ruleOnUnread(whole, context, bench))) {
-    entries.push({ partition, ...span, timestampMs: null, ruling });
+    entries.push({ partition, ...span, record: null, ruling });
   }
   return entries.sort((a, b) => compareOffsets(a.start, b.start));
 }

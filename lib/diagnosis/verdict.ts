@@ -8,6 +8,7 @@ import type { Case } from "./case";
 import { isDelayed } from "./delay";
 import type { Fate } from "./ruling";
 
+const LONGEST_DETAIL = 320;
 const MISSING = ["lost", "deadLettered", "removed", "neverProduced"] as const;
 
 const missingIn = (accounting: Accounting): number => MISSING.reduce((sum, bucket) => sum + accounting[bucket], 0);
@@ -113,6 +114,14 @@ function culprit(outcome: Outcome, stages: Stage[]): { stage: Stage; finding: Fi
   return effects.map((effect) => suspects.find(({ finding }) => finding.effect === effect)).find(Boolean) ?? null;
 }
 
+/** Where the headline already says what the finding's summary would, its detail stands alone. */
+function explanation(outcome: Outcome, { summary, detail, rule }: Finding): string {
+  if (outcome === "all-accounted-for" || detail.length > LONGEST_DETAIL) return `${summary}.`;
+  return outcome === "rows-wrong" || rule === "kafka.unreadable" || rule === "upstream.short"
+    ? detail
+    : `${summary}. ${detail}`;
+}
+
 export function verdictOf(outcome: Outcome, investigated: Case, stages: Stage[]): Verdict {
   const blamed = culprit(outcome, stages);
   const { unknown = 0, pending = 0 } = investigated.accounting ?? {};
@@ -122,7 +131,7 @@ export function verdictOf(outcome: Outcome, investigated: Case, stages: Stage[])
     detail.push(`Another ${plural(unknown, "record")} could not be decided.`);
   if (outcome === "all-accounted-for" && pending > 0)
     detail.push(`${formatCount(pending)} ${agree(pending, "is", "are")} in normal flight.`);
-  if (blamed && (outcome !== "rows-missing" || detail.length === 0)) detail.push(`${blamed.finding.summary}.`);
+  if (blamed && (outcome !== "rows-missing" || detail.length === 0)) detail.push(explanation(outcome, blamed.finding));
   if (outcome === "all-accounted-for" && unseen.length > 0) {
     detail.push(`The ${listed(unseen)} ${agree(unseen.length, "stage", "stages")} could not be checked in full.`);
   }

@@ -14,6 +14,7 @@ import { planEverything, planGapsAndSample, planNeighbours } from "./read-plan";
 
 type Checked = Pick<Facts, "records" | "rows">;
 
+const MOST_EXCEPTIONS_SHOWN = 200;
 const STRAY_PARTITION_MS = 366 * 86_400_000;
 
 const rowMakers = (records: Observed<RecordsRead>): TopicRecord[] =>
@@ -23,6 +24,24 @@ const rowMakers = (records: Observed<RecordsRead>): TopicRecord[] =>
 
 /** Reads records from Kafka and looks their ids up: all of a small window, or the gaps and a sample of a large one. */
 export async function checkIdentities(collection: Collection): Promise<Checked> {
+  const checked = await checkEnough(collection);
+  const shown = await showExceptions({ ...collection, facts: { ...collection.facts, ...checked } });
+  return { ...checked, rows: { ...checked.rows, evidence: [...shown, ...checked.rows.evidence] } };
+}
+
+/** The rows that matter are few among thousands, so they get a look-up of their own for a person to read. */
+async function showExceptions(collection: Collection): Promise<string[]> {
+  const { scope, facts } = collection;
+  if ((valueOf(facts.rows)?.byId.size ?? 0) <= MOST_EXCEPTIONS_SHOWN) return [];
+  const exceptions = tally(scope, facts).entries.flatMap(({ record, ruling }) => {
+    const ordinary = ["present", "byDesign"].includes(bucketOf(ruling)) && !ruling.duplicates;
+    return record && ruling.method === "identity" && !ordinary ? [record] : [];
+  });
+  if (exceptions.length === 0) return [];
+  return (await findRows(collection, "Ids in question", exceptions.slice(0, MOST_EXCEPTIONS_SHOWN))).evidence;
+}
+
+async function checkEnough(collection: Collection): Promise<Checked> {
   const { scope, facts } = collection;
   const { maxRecords, fullCheckRecords } = scope.limits;
   const size = sumOf(valueOf(facts.bounds)?.partitions ?? [], (bounds) =>

@@ -45,13 +45,13 @@ export function formatInstant(instant: string | number, zone: string, options: {
   return `${dateOf(clock)} ${timeOf(clock, options.seconds ?? false)}`;
 }
 
-/** "24 Dec 01:00 to 02:00", without the zone's name. Short windows show their seconds. */
+/** "24 Dec 2026, 01:00 to 02:00", without the zone's name. Short windows show their seconds. */
 export function formatWindow(window: Window, zone: string): string {
   const seconds = Date.parse(window.to) - Date.parse(window.from) < 10 * 60_000;
   const from = wallClock(window.from, zone);
   const to = wallClock(window.to, zone);
-  const toDate = dateOf(from) === dateOf(to) ? "" : `${dateOf(to)} `;
-  return `${dateOf(from)} ${timeOf(from, seconds)} to ${toDate}${timeOf(to, seconds)}`;
+  const toDate = dateOf(from) === dateOf(to) ? "" : `${dateOf(to)}, `;
+  return `${dateOf(from)} ${from.year}, ${timeOf(from, seconds)} to ${toDate}${timeOf(to, seconds)}`;
 }
 
 export function formatDuration(ms: number): string {

@@ -64,7 +64,7 @@ export function lookUp(
 ): Promise<Observed<Map<string, SinkRows[]>>> {
   const { idColumns, timeColumn } = subject;
   // The aliases have spaces so that no column of the table is likely to be shadowed by one.
-  const aliases = idColumns.map(({ name }) => `id: ${name}`);
+  const aliases = idColumns.map(({ name }) => `${name} as text`);
   const keys = idColumns.map(comparable);
   const shown = idColumns.map(
     (column, index) => sql`toString(${comparable(column)}) AS ${identifier(aliases[index] ?? "")}`,

@@ -42,8 +42,7 @@ export async function collectUpstreamIds(collection: Collection, listed: string[
   const { scope, facts, recorder } = collection;
   if (!facts.records.ok) return facts.records;
   const { entries, incomplete } = buildCase(scope, facts);
-  const ruled = new Set(entries.map(({ partition, start }) => `${partition} ${start}`));
-  const records = recordsOf(facts.records.value).filter(({ partition, offset }) => ruled.has(`${partition} ${offset}`));
+  const records = entries.flatMap(({ record }) => record ?? []);
   const inWindow = new Set(records.map((record) => record.id));
   const columns = idColumnsFor(collection);
   const ids = [...new Map(listed.map((parts) => [spellId(parts, columns) ?? parts, parts.join(", ")] as const))].map(
@@ -64,7 +63,7 @@ export async function collectUpstreamIds(collection: Collection, listed: string[
 
   const sawAll =
     !incomplete &&
-    entries.every(({ timestampMs }) => timestampMs !== null) &&
+    records.length === entries.length &&
     records.every(({ id, tombstone }) => id !== null || tombstone) &&
     margins?.ok === true &&
     margins.value.shortfall === null;
