@@ -26,3 +26,12 @@ export function disclosable(config: Record<string, string>, redactor: Redactor):
     })
     .sort();
 }
+
+// A quote or a space can end a password early, and Kafka's JAAS parser then names the rest. No config holds that piece
+// as a value, and the line may be the worker's own, which Rowtrace never sees.
+const JAAS_COMPLAINT = /(Value not specified for key|Invalid login module control flag) '.*'/g;
+
+/** A connector's or a task's stack trace, fit to be stored. */
+export function disclosableTrace(trace: string, redactor: Redactor): string {
+  return redactor.clean(trace.replace(JAAS_COMPLAINT, `$1 '${HIDDEN}'`));
+}

@@ -8,7 +8,7 @@ import { readBody } from "../response-body";
 import { shellCommand } from "../shell";
 import { messageOf, SourceError } from "../source-error";
 import { rootCauseOf } from "../stack-trace";
-import { disclosable } from "./config-secrets";
+import { disclosable, disclosableTrace } from "./config-secrets";
 
 const LARGEST_ANSWER_BYTES = 8 * 2 ** 20;
 const RETRY_DELAYS_MS = [250, 500, 1000, 2000];
@@ -56,8 +56,8 @@ export class ConnectSource {
   }
 
   status(): Promise<Observed<ConnectorStatus>> {
-    const causeOf = (trace?: string | null): string | null =>
-      trace ? rootCauseOf(this.recorder.redactor.clean(trace)) : null;
+    const shown = (trace?: string | null): string => disclosableTrace(trace ?? "", this.recorder.redactor);
+    const causeOf = (trace?: string | null): string | null => (trace ? rootCauseOf(shown(trace)) : null);
     return this.#get("Task status", "status", statusSchema, ({ connector, tasks }) => ({
       value: {
         state: connector.state,
@@ -71,8 +71,8 @@ export class ConnectSource {
       },
       columns: ["part", "state", "worker", "trace"],
       rows: [
-        ["connector", connector.state, connector.worker_id ?? null, connector.trace ?? ""],
-        ...tasks.map((task) => [`task ${task.id}`, task.state, task.worker_id ?? null, task.trace ?? ""]),
+        ["connector", connector.state, connector.worker_id ?? null, shown(connector.trace)],
+        ...tasks.map((task) => [`task ${task.id}`, task.state, task.worker_id ?? null, shown(task.trace)]),
       ],
     }));
   }
