@@ -1,0 +1,68 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { Pipeline, type TimeWindow } from "@/lab";
+import { connectProducer, kafkaClient } from "@/lab/clients/kafka";
+import { waitFor } from "@/lab/wait";
+import { KafkaSource } from "@/lib/sources/kafka/source";
+import { DEFAULT_LIMITS } from "@/lib/model/pipeline";
+import { Recorder } from "@/lib/sources/recorder";
+import { Bench } from "./support/bench";
+import { OwnBroker } from "./support/own-broker";
+import { evidenceTitled, findingsOf, runOn, statusesOf } from "./support/run";
+
+const bench = new Bench();
+const broker = new OwnBroker();
+let subject: { pipeline: Pipeline; window: TimeWindow };
+
+async function leadersOf(topic: string): Promise<(number | null)[]> {
+  const source = new KafkaSource(
+    { brokers: [broker.address] },
+    new Recorder(new AbortController().signal, DEFAULT_LIMITS),
+  );
+  const layout = await source.topic(topic).layout();
+  source.close();
+  return layout.ok ? layout.value.partitions.map(({ leader }) => leader) : [];
+}
+
+beforeAll(async () => {
+  await broker.start();
+  // Only its names are used: no connector reads this broker.
+  const pipeline = new Pipeline(bench.lab, "leaderless");
+  const { topic } = pipeline.names;
+  const kafka = kafkaClient([broker.address]);
+  const [admin, producer] = [kafka.admin(), await connectProducer(kafka)];
+  const from = new Date().toISOString();
+  try {
+    // Two partitions, so one on each disk.
+    await admin.createTopics({ topics: [{ topic, numPartitions: 2, replicationFactor: 1 }], waitForLeaders: false });
+    await waitFor(`topic ${topic}`, async () => (await admin.listTopics()).includes(topic));
+    await producer.send({ topic, messages: [0, 1, 1].map((partition, id) => ({ partition, value: `{"id":${id}}` })) });
+  } finally {
+    await Promise.all([admin.disconnect(), producer.disconnect()]);
+  }
+  broker.failDiskOf(topic, 0);
+  await waitFor("partition 0 to lose its leader", async () => (await leadersOf(topic))[0] === null);
+  subject = { pipeline, window: { from, to: new Date().toISOString() } };
+});
+
+afterAll(() => broker.remove());
+
+test("a partition with no leader fails the Kafka stage, and the other partition is still read", async () => {
+  const run = await runOn(subject, { brokers: [broker.address], pipeline: { consumer: { group: "readers" } } });
+
+  expect(statusesOf(run).kafka).toBe("failing");
+  expect(findingsOf(run, "kafka").map(({ rule }) => rule)).toContain("kafka.leaderless");
+  expect(run.outcome).toBe("cannot-tell");
+  expect(run.offsetMap.map(({ partition, problem }) => [partition, problem])).toEqual([
+    [0, expect.stringContaining("no leader")],
+    [1, null],
+  ]);
+  expect(
+    evidenceTitled(run, "Records").rows.map(([partition, offset, , , value]) => [partition, offset, value]),
+  ).toEqual([
+    ["1", "0", '{"id":1}'],
+    ["1", "1", '{"id":2}'],
+  ]);
+  // Asking this new cluster for a coordinator would have made it create __consumer_offsets.
+  expect(evidenceTitled(run, "Committed offsets").error).toContain("No consumer group has ever used this cluster");
+  expect(await leadersOf("__consumer_offsets")).toEqual([]);
+});

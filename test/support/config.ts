@@ -1,0 +1,35 @@
+import { stringify } from "yaml";
+import type { Pipeline } from "@/lab";
+
+export const PIPELINE_ID = "orders";
+
+/** What to lay over the usual config. In `pipeline`, an undefined value takes the key out. */
+export interface ConfigChanges {
+  brokers?: string[];
+  connect?: Record<string, string>;
+  clickhouse?: Record<string, string>;
+  pipeline?: Record<string, unknown>;
+}
+
+/** The text of a rowtrace.yaml that names everything, and reaches ClickHouse as the least privileged user. */
+export function configFor({ lab, names }: Pipeline, changes: ConfigChanges = {}): string {
+  const { kafka, connect, clickhouse } = lab.endpoints;
+  const { url, cluster, reader } = clickhouse;
+  return stringify({
+    connections: {
+      events: { kind: "kafka", brokers: changes.brokers ?? kafka.brokers },
+      workers: { kind: "connect", url: connect.url, ...changes.connect },
+      warehouse: { kind: "clickhouse", url, cluster, ...reader, ...changes.clickhouse },
+    },
+    pipelines: {
+      [PIPELINE_ID]: {
+        kafka: { connection: "events", topic: names.topic },
+        consumer: { connection: "workers", connector: names.connector },
+        sink: { connection: "warehouse", database: names.database, table: names.table },
+        identity: { field: "id", column: "id" },
+        eventTime: { field: "ts", column: "ts" },
+        ...changes.pipeline,
+      },
+    },
+  });
+}
