@@ -3,7 +3,7 @@ import { bucketSchema, countSchema } from "./accounting";
 import { instantSchema } from "./time";
 
 /** Offsets pass 2^53, so they travel as text. */
-const offsetSchema = z.string().regex(/^\d+$/);
+export const offsetSchema = z.string().regex(/^\d+$/);
 
 const boundsShape = { firstOffset: offsetSchema, lastOffset: offsetSchema };
 

@@ -1,0 +1,59 @@
+import { z } from "zod";
+import { bucketSchema, countSchema } from "./accounting";
+import { offsetSchema, rangeSchema } from "./offset-map";
+import { instantSchema } from "./time";
+import { suspectSchema } from "./triage";
+
+/** `upstream`: Kafka does not have it, so only the producer can send it again. */
+export const replaySourceSchema = z.enum(["topic", "dead-letter-topic", "upstream"]);
+export type ReplaySource = z.infer<typeof replaySourceSchema>;
+
+export const planRangeSchema = rangeSchema.extend({
+  records: countSchema,
+  source: replaySourceSchema,
+  /** About when the source may delete the first of them. Null where it will not, or that is unknown. */
+  until: instantSchema.nullable(),
+});
+export type PlanRange = z.infer<typeof planRangeSchema>;
+
+/** One missing record. An id that was never produced has no partition or offset. */
+export const planRecordSchema = z.object({
+  id: z.string().nullable(),
+  partition: countSchema.nullable(),
+  offset: offsetSchema.nullable(),
+  bucket: bucketSchema,
+  source: replaySourceSchema,
+});
+export type PlanRecord = z.infer<typeof planRecordSchema>;
+
+export const planStepSchema = z.object({
+  kind: z.enum(["stop-loss", "save", "mend", "replay", "resend", "verify"]),
+  title: z.string(),
+  detail: z.string(),
+  /** Lines for a POSIX shell, for the engineer to run. Rowtrace never runs them. */
+  command: z.string().nullable(),
+});
+export type PlanStep = z.infer<typeof planStepSchema>;
+
+export const planWarningSchema = z.object({
+  /** Whether a replay would write rows twice, be deduplicated away, or do other harm. */
+  kind: z.enum(["duplicates", "deduplicated", "other"]),
+  summary: z.string(),
+  detail: z.string(),
+});
+export type PlanWarning = z.infer<typeof planWarningSchema>;
+
+export const planSchema = z.object({
+  /** Is it still happening? */
+  ongoing: z.object({ answer: z.enum(["yes", "no", "unknown"]), detail: z.string(), evidence: z.array(z.string()) }),
+  ranges: z.array(planRangeSchema),
+  /** The first 100,000 of those whose records were read. */
+  records: z.array(planRecordSchema),
+  recordsComplete: z.boolean(),
+  /** The first 200 records to mend before a replay. */
+  suspects: z.array(suspectSchema),
+  /** Empty where there is nothing to replay, and the plan only warns against it. */
+  steps: z.array(planStepSchema),
+  warnings: z.array(planWarningSchema),
+});
+export type Plan = z.infer<typeof planSchema>;
