@@ -6,6 +6,7 @@ import { healthy } from "./healthy";
 import { lateCommit } from "./late-commit";
 import { logsExpired } from "./logs-expired";
 import { poisonPill } from "./poison-pill";
+import { SAFEGUARD_SCENARIOS } from "./safeguards";
 import { silentDrop } from "./silent-drop";
 
 export const SCENARIOS: readonly Scenario[] = [
@@ -17,6 +18,7 @@ export const SCENARIOS: readonly Scenario[] = [
   deduplicatedRetry,
   adjacentDay,
   logsExpired,
+  ...SAFEGUARD_SCENARIOS,
 ];
 
 export function findScenario(name: string): Scenario {
