@@ -51,6 +51,7 @@ describe("a good config", () => {
     expect(orders(BASE)).toEqual({
       id: "orders",
       timezone: "UTC",
+      upstream: null,
       kafka: { connection: { brokers: ["127.0.0.1:9092"] }, topic: "orders" },
       consumer: {
         connect: {

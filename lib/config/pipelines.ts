@@ -13,6 +13,7 @@ function buildPipeline(file: ConfigFile, id: string, entry: PipelineEntry): Pipe
   return {
     id,
     timezone: entry.timezone,
+    upstream: null,
     kafka: { connection: { brokers }, topic: kafka.topic ?? null },
     consumer: { connect: buildConnect(file, consumer), group: consumer.group ?? null, dlq: consumer.dlq ?? null },
     sink: {

@@ -15,6 +15,47 @@ export interface ClickHouseConnection {
   cluster: string | null;
 }
 
+export interface SqlConnection {
+  host: string;
+  port: number;
+  database: string;
+  username: string;
+  password: string;
+  /** The server's certificate and name are always verified. */
+  tls: boolean;
+}
+
+export interface HttpConnection {
+  url: string;
+  /** Sent as a bearer token. */
+  token: string | null;
+  /** Every value is treated as a secret. */
+  headers: Record<string, string>;
+}
+
+export interface SqlUpstream {
+  kind: "postgres" | "mysql";
+  gives: "count" | "ids";
+  connection: SqlConnection;
+  /** One statement, with `:from` and `:to` for the window's bounds. */
+  query: string;
+  /** The zone of the columns that hold a time without one. */
+  timezone: string;
+}
+
+export interface HttpUpstream {
+  kind: "http";
+  gives: "count" | "ids";
+  connection: HttpConnection;
+  /** What follows the connection's address, with `:from` and `:to` for the window's bounds. */
+  path: string;
+  /** A dotted path to the count or the list in a JSON answer. */
+  field: string | null;
+}
+
+/** Where to ask what was produced in a window. */
+export type UpstreamSource = SqlUpstream | HttpUpstream;
+
 /** A value in a record and the column that it ends up in. */
 export interface FieldMapping {
   from: "key" | "value";
@@ -47,6 +88,7 @@ export const DEFAULT_LIMITS: Limits = {
 export interface Pipeline {
   id: string;
   timezone: string;
+  upstream: UpstreamSource | null;
   kafka: { connection: KafkaConnection; topic: string | null };
   /** At least one of `connect` and `group` is set. `group` and `dlq` override what the connector says. */
   consumer: {
