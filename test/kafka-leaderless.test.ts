@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { Pipeline, type TimeWindow } from "@/lab";
 import { connectProducer, kafkaClient } from "@/lab/clients/kafka";
-import { waitFor } from "@/lab/wait";
+import { succeeds, waitFor } from "@/lab/wait";
 import { KafkaSource } from "@/lib/sources/kafka/source";
 import { DEFAULT_LIMITS } from "@/lib/model/pipeline";
 import { Recorder } from "@/lib/sources/recorder";
@@ -34,7 +34,8 @@ beforeAll(async () => {
   try {
     // Two partitions, so one on each disk.
     await admin.createTopics({ topics: [{ topic, numPartitions: 2, replicationFactor: 1 }], waitForLeaders: false });
-    await waitFor(`topic ${topic}`, async () => (await admin.listTopics()).includes(topic));
+    // If one partition is not ready, kafkajs sends the other's records a second time.
+    await waitFor(`both partitions of ${topic} to answer`, () => succeeds(admin.fetchTopicOffsets(topic)));
     await producer.send({ topic, messages: [0, 1, 1].map((partition, id) => ({ partition, value: `{"id":${id}}` })) });
   } finally {
     await Promise.all([admin.disconnect(), producer.disconnect()]);
