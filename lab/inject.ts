@@ -1,3 +1,5 @@
+import fs from "node:fs";
+import path from "node:path";
 import { writeConfigFile } from "./harness/config-file";
 import { withLab } from "./harness/connections";
 import { Pipeline, type Backdrop, type Names, type TimeWindow } from "./harness/pipeline";
@@ -18,6 +20,7 @@ export interface InjectOptions {
 export interface InjectedCase extends Case {
   configFile: string;
   pipelineId: string;
+  upstreamArguments?: string[];
 }
 
 export interface Injection {
@@ -62,8 +65,9 @@ export async function inject(which: string | Scenario, options: InjectOptions = 
       const { names } = pipeline;
       const withConfig = (testCase: Case): InjectedCase => {
         const configFile = labPath("scenarios", names.topic, testCase.name, "rowtrace.yaml");
-        writeConfigFile(configFile, lab.endpoints, { [pipelineId]: names }, testCase.variant);
-        return { ...testCase, configFile, pipelineId };
+        const named = { ...names, table: testCase.table ?? names.table };
+        writeConfigFile(configFile, lab.endpoints, { [pipelineId]: named }, testCase.variant);
+        return { ...testCase, configFile, pipelineId, upstreamArguments: handOver(testCase, path.dirname(configFile)) };
       };
       const [first, ...rest] = cases;
       return { scenario: scenario.name, window, names, cases: [withConfig(first), ...rest.map(withConfig)], cleanup };
@@ -75,8 +79,18 @@ export async function inject(which: string | Scenario, options: InjectOptions = 
   }
 }
 
+/** Puts what upstream says in the form that the command line takes. */
+function handOver({ upstream }: Case, folder: string): string[] {
+  if (!upstream) return [];
+  if ("count" in upstream) return ["--count", String(upstream.count)];
+  const file = path.join(folder, "upstream-ids.txt");
+  fs.writeFileSync(file, `${upstream.ids.join("\n")}\n`);
+  return ["--ids", file];
+}
+
 /** The arguments to `node`, run from the project's root, that investigate one case. */
-export function investigateArguments({ window }: Injection, { configFile, pipelineId }: InjectedCase): string[] {
+export function investigateArguments({ window }: Injection, testCase: InjectedCase): string[] {
+  const { configFile, pipelineId, upstreamArguments = [] } = testCase;
   const scope = ["--pipeline", pipelineId, "--from", window.from, "--to", window.to];
-  return ["bin/rowtrace.js", "investigate", "--config", configFile, ...scope];
+  return ["bin/rowtrace.js", "investigate", "--config", configFile, ...scope, ...upstreamArguments];
 }

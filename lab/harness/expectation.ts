@@ -25,8 +25,10 @@ export interface Expectation extends Required<Verdict> {
   exitCode: number;
   accounting: Accounting;
   ranges: OffsetRange[];
-  /** When retention may take the oldest lost record; null where nothing is lost. */
+  /** When retention may take the oldest lost or removed record; null where there is none. */
   recoverableUntil: string | null;
+  /** Set where Kafka holds none of the missing records any more, so that no deadline may be given. */
+  unrecoverable?: number;
 }
 
 const EXIT_CODES: Record<Outcome, number> = {
@@ -39,7 +41,8 @@ const EXIT_CODES: Record<Outcome, number> = {
 
 /** Completes a verdict with the numbers that follow from the fates. */
 export function expectation(pipeline: Pipeline, fates: Fate[], verdict: Verdict): Expectation {
-  const lostAtMs = fates.filter(({ bucket }) => bucket === "lost").map(({ record }) => record.timestampMs);
+  const gone = fates.filter(({ bucket }) => bucket === "lost" || bucket === "removed");
+  const goneAtMs = gone.map(({ record }) => record.timestampMs);
   return {
     findings: [],
     ...verdict,
@@ -48,6 +51,16 @@ export function expectation(pipeline: Pipeline, fates: Fate[], verdict: Verdict)
     exitCode: EXIT_CODES[verdict.outcome],
     accounting: accountingOf(fates),
     ranges: rangesOf(pipeline.names.topic, fates),
-    recoverableUntil: lostAtMs.length === 0 ? null : new Date(Math.min(...lostAtMs) + RETENTION_MS).toISOString(),
+    recoverableUntil: goneAtMs.length === 0 ? null : new Date(Math.min(...goneAtMs) + RETENTION_MS).toISOString(),
+  };
+}
+
+/** Adds records that upstream sent and Kafka never took. They have no offsets, and so no fates and no ranges. */
+export function withNeverProduced(expected: Expectation, count: number): Expectation {
+  const { accounting, stages } = expected;
+  return {
+    ...expected,
+    accounting: { ...accounting, total: accounting.total + count, neverProduced: count },
+    stages: { ...stages, upstream: "failing" },
   };
 }

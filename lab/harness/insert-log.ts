@@ -37,3 +37,9 @@ export async function loggedInserts(pipeline: Pipeline, token: string): Promise<
     { token, table: pipeline.names.table },
   );
 }
+
+/** For each attempt to insert exactly these records: its exception code, and the error code of each of its parts. */
+export async function insertOutcomes(pipeline: Pipeline, batch: Produced[]): Promise<Omit<LoggedInsert, "events">[]> {
+  const attempts = await loggedInserts(pipeline, tokenOf(pipeline, batch));
+  return attempts.map(({ exceptionCode, partErrors }) => ({ exceptionCode, partErrors }));
+}

@@ -17,9 +17,21 @@ export interface Bench {
 export interface Case {
   name: string;
   variant: Variant;
+  /** What upstream says that it sent in the window. */
+  upstream?: { ids: string[] } | { count: number };
+  /** The table that the config names, if not the one that holds the rows. */
+  table?: string;
   expected: Expectation;
   /** Checks the traces that an investigation left on the servers, and returns what is wrong with them. */
   audit?: () => Promise<string[]>;
+}
+
+/** For a fault that the logs alone account for exactly. */
+export function withAndWithoutIdentity(expected: Expectation): [Case, Case] {
+  return [
+    { name: "identity", variant: { identity: true }, expected },
+    { name: "no-identity", variant: { identity: false }, expected },
+  ];
 }
 
 export interface Staged {

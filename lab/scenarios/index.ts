@@ -1,13 +1,29 @@
 import type { Scenario } from "../harness/scenario";
 import { adjacentDay } from "./adjacent-day";
 import { deduplicatedRetry } from "./deduplicated-retry";
+import { distributedShort } from "./distributed-short";
 import { dlqBatch } from "./dlq-batch";
+import { dlqNoHeaders } from "./dlq-no-headers";
+import { duplicatesHideLoss } from "./duplicates-hide-loss";
+import { epoch1970 } from "./epoch-1970";
 import { healthy } from "./healthy";
 import { lateCommit } from "./late-commit";
 import { logsExpired } from "./logs-expired";
+import { missingTable, missingTableSuppressed, missingTableStill } from "./missing-table";
 import { poisonPill } from "./poison-pill";
+import { redeliveryDuplicates, redeliveryDuplicatesWindow } from "./redelivery-duplicates";
+import { removedLater } from "./removed-later";
+import { retentionOvertook } from "./retention-overtook";
+import { retryingForever } from "./retrying-forever";
+import { rowsSkipped, rowsSkippedMidway } from "./rows-skipped";
 import { SAFEGUARD_SCENARIOS } from "./safeguards";
 import { silentDrop } from "./silent-drop";
+import { stateContains, stateContainsNoDlq } from "./state-contains";
+import { stateMismatch, stateMismatchDlq } from "./state-mismatch";
+import { threeCauses } from "./three-causes";
+import { topicRecreated } from "./topic-recreated";
+import { upstreamShort } from "./upstream-short";
+import { viewSwallowed } from "./view-swallowed";
 
 export const SCENARIOS: readonly Scenario[] = [
   healthy,
@@ -18,6 +34,28 @@ export const SCENARIOS: readonly Scenario[] = [
   deduplicatedRetry,
   adjacentDay,
   logsExpired,
+  upstreamShort,
+  threeCauses,
+  duplicatesHideLoss,
+  redeliveryDuplicates,
+  redeliveryDuplicatesWindow,
+  retentionOvertook,
+  retryingForever,
+  stateMismatch,
+  stateMismatchDlq,
+  stateContains,
+  stateContainsNoDlq,
+  dlqNoHeaders,
+  missingTable,
+  missingTableSuppressed,
+  missingTableStill,
+  topicRecreated,
+  rowsSkipped,
+  rowsSkippedMidway,
+  viewSwallowed,
+  distributedShort,
+  removedLater,
+  epoch1970,
   ...SAFEGUARD_SCENARIOS,
 ];
 

@@ -43,6 +43,13 @@ describe("compare", () => {
     expect(compare(expected, 0, rightAnswer)).toEqual(["exit code: expected 1, got 0"]);
   });
 
+  it("allows no promise of recovery for records that Kafka has deleted", () => {
+    const gone = { ...expected, recoverableUntil: null, unrecoverable: 3 };
+    const answer = (recovery: object): string[] => compare(gone, 1, { ...rightAnswer, recovery });
+    expect(answer({ recoverable: 0, unrecoverable: 3, until: null })).toEqual([]);
+    expect(answer({ recoverable: 3, unrecoverable: 0, until: "2026-01-04T00:00:00Z" })).toHaveLength(3);
+  });
+
   it.each<[string, object]>([
     ["outcome", { outcome: "cannot-tell" }],
     ["duplicates", { accounting: { ...accounting, duplicates: 1 } }],

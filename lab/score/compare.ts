@@ -24,7 +24,9 @@ const reportSchema = z.object({
     }),
   ),
   verdict: z.object({ headline: text, detail: text }).nullish(),
-  recovery: z.object({ until: text }).nullish(),
+  recovery: z
+    .object({ until: text, recoverable: z.number().optional(), unrecoverable: z.number().optional() })
+    .nullish(),
 });
 
 type Report = z.infer<typeof reportSchema>;
@@ -46,7 +48,7 @@ export function compare(expected: Expectation, exitCode: number, output: unknown
     ...differ("first failing stage", expected.blamed ?? "none", firstFailing ?? "none"),
     ...Object.entries(expected.stages).flatMap(([id, status]) => differ(`stage ${id}`, status, statusOf(id))),
     ...expected.findings.flatMap((finding) => compareFinding(finding, report)),
-    ...compareRecovery(expected.recoverableUntil, report),
+    ...compareRecovery(expected, report),
   ];
 }
 
@@ -77,8 +79,15 @@ function compareFinding({ stage, rule, phrases = [] }: ExpectedFinding, report: 
     .map((phrase) => `stage ${stage}: never says ${typeof phrase === "string" ? `"${phrase}"` : String(phrase)}`);
 }
 
-function compareRecovery(expectedUntil: string | null, report: Report): string[] {
+function compareRecovery({ recoverableUntil: expectedUntil, unrecoverable }: Expectation, report: Report): string[] {
   const until = report.recovery?.until ?? undefined;
+  if (unrecoverable !== undefined) {
+    return [
+      ...differ("recovery.unrecoverable", unrecoverable, report.recovery?.unrecoverable),
+      ...differ("recovery.recoverable", 0, report.recovery?.recoverable),
+      ...differ("recovery.until", "none", until ?? "none"),
+    ];
+  }
   if (expectedUntil === null || (until !== undefined && Date.parse(until) === Date.parse(expectedUntil))) return [];
   return differ("recovery.until", expectedUntil, until);
 }
