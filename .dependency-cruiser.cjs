@@ -36,6 +36,12 @@ module.exports = {
       { path: packages("@clickhouse") },
     ),
     forbid(
+      "upstream-drivers-have-one-home",
+      "Read-only by structure: the rest of the product gets named reads.",
+      outsideTests(PRODUCT, "^lib/sources/upstream/(postgres|mysql)\\.ts$"),
+      { path: packages("pg", "mysql2") },
+    ),
+    forbid(
       "database-has-one-home",
       "Only the store knows its database.",
       { pathNot: "^lib/store/" },

@@ -1,4 +1,4 @@
-import { DEFAULT_LIMITS, type Pipeline } from "@/lib/model/pipeline";
+import { DEFAULT_LIMITS, type Pipeline, type UpstreamSource } from "@/lib/model/pipeline";
 import type { ConfigFile, ConnectionEntry, PipelineEntry } from "./schema";
 
 /** Fills in the connections and defaults. The file must have passed `checkRelations`. */
@@ -10,10 +10,11 @@ function buildPipeline(file: ConfigFile, id: string, entry: PipelineEntry): Pipe
   const { kafka, consumer, sink, limits } = entry;
   const { brokers } = connectionOf(file, kafka.connection, "kafka");
   const { url, username, password, cluster = null } = connectionOf(file, sink.connection, "clickhouse");
+  const callTimeoutMs = limits?.callTimeout ?? DEFAULT_LIMITS.callTimeoutMs;
   return {
     id,
     timezone: entry.timezone,
-    upstream: null,
+    upstream: buildUpstream(file, entry.upstream, callTimeoutMs),
     kafka: { connection: { brokers }, topic: kafka.topic ?? null },
     consumer: { connect: buildConnect(file, consumer), group: consumer.group ?? null, dlq: consumer.dlq ?? null },
     sink: {
@@ -24,7 +25,7 @@ function buildPipeline(file: ConfigFile, id: string, entry: PipelineEntry): Pipe
     identity: entry.identity ?? null,
     eventTime: entry.eventTime ?? null,
     limits: {
-      callTimeoutMs: limits?.callTimeout ?? DEFAULT_LIMITS.callTimeoutMs,
+      callTimeoutMs,
       runTimeoutMs: limits?.runTimeout ?? DEFAULT_LIMITS.runTimeoutMs,
       maxRecords: limits?.maxRecords ?? DEFAULT_LIMITS.maxRecords,
       fullCheckRecords: limits?.fullCheckRecords ?? DEFAULT_LIMITS.fullCheckRecords,
@@ -39,8 +40,23 @@ function buildConnect(file: ConfigFile, consumer: PipelineEntry["consumer"]): Pi
   return { connection: { url, username, password }, connector: consumer.connector };
 }
 
-function connectionOf<Kind extends ConnectionEntry["kind"]>(file: ConfigFile, name: string, kind: Kind) {
+function buildUpstream(file: ConfigFile, entry: PipelineEntry["upstream"], timeoutMs: number): UpstreamSource | null {
+  if (entry === undefined) return null;
+  const gives = entry.ids === undefined ? "count" : "ids";
+  const template = entry[gives];
+  if (template === undefined) throw new Error("The upstream source was not checked.");
+  const found = connectionOf(file, entry.connection, "postgres", "mysql", "http");
+  if (found.kind === "http") {
+    const { kind, url, token = null, headers } = found;
+    const { field = null, idColumn = null } = entry;
+    return { kind, gives, connection: { url, token, headers }, path: template, field, idColumn };
+  }
+  const { kind, ...connection } = found;
+  return { kind, gives, connection, query: template, timezone: entry.timezone ?? "UTC", timeoutMs };
+}
+
+function connectionOf<Kind extends ConnectionEntry["kind"]>(file: ConfigFile, name: string, ...kinds: Kind[]) {
   const connection = file.connections[name];
-  if (connection?.kind !== kind) throw new Error(`The connection ${name} was not checked.`);
+  if (!kinds.some((kind) => kind === connection?.kind)) throw new Error(`The connection ${name} was not checked.`);
   return connection as Extract<ConnectionEntry, { kind: Kind }>;
 }

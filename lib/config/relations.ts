@@ -1,9 +1,15 @@
 import { closest } from "./closest";
 import type { KeyPath, Mistake } from "./mistake";
+import { checkUpstream, UPSTREAM_KINDS } from "./upstream-relations";
 
 type Keys = Partial<Record<string, unknown>>;
 
-const KIND_OF_PART = { kafka: "kafka", consumer: "connect", sink: "clickhouse" };
+const KINDS_OF_PART: Record<string, string[]> = {
+  kafka: ["kafka"],
+  consumer: ["connect"],
+  sink: ["clickhouse"],
+  upstream: UPSTREAM_KINDS,
+};
 const PIPELINE_ID = /^[A-Za-z0-9][\w.-]{0,99}$/;
 
 /**
@@ -23,6 +29,7 @@ export function checkRelations(document: unknown): Mistake[] {
         ...(PIPELINE_ID.test(id) ? [] : [badId]),
         ...(connections ? checkConnections(path, pipeline, connections) : []),
         ...checkConsumer(path, pipeline),
+        ...checkSource(path, pipeline, connections ?? {}),
       ];
     }),
   ];
@@ -32,26 +39,42 @@ function keysOf(value: unknown): Keys | undefined {
   return typeof value === "object" && value !== null && !Array.isArray(value) ? value : undefined;
 }
 
-function checkSignIn(name: string, { kind, username, password }: Keys): Mistake[] {
+function kindAmong<Kind extends string>(kinds: Kind[], connection: unknown): Kind | undefined {
+  return kinds.find((kind) => kind === keysOf(connection)?.kind);
+}
+
+function checkSignIn(name: string, { kind, username, password, token, headers }: Keys): Mistake[] {
+  if (token !== undefined && Object.keys(keysOf(headers) ?? {}).some((header) => /^authorization$/i.test(header))) {
+    return [{ path: ["connections", name, "token"], text: "The headers already hold Authorization. Remove one." }];
+  }
   if (kind !== "connect" || password === undefined || username !== undefined) return [];
   return [{ path: ["connections", name, "username"], text: "This is missing. A password needs a username." }];
 }
 
 function checkConnections(path: KeyPath, pipeline: Keys, connections: Keys): Mistake[] {
-  return Object.entries(KIND_OF_PART).flatMap(([part, kind]): Mistake[] => {
+  return Object.entries(KINDS_OF_PART).flatMap(([part, kinds]): Mistake[] => {
     const name = keysOf(pipeline[part])?.connection;
     if (typeof name !== "string") return [];
     const at = [...path, part, "connection"];
-    const fitting = Object.keys(connections).filter((other) => keysOf(connections[other])?.kind === kind);
+    const kind = kinds.join(" or ");
+    const fitting = Object.keys(connections).filter((other) => kindAmong(kinds, connections[other]));
     const fix = fitting.length > 0 ? `Use ${fitting.join(" or ")}.` : `Add one with kind: ${kind} under connections.`;
     if (!Object.hasOwn(connections, name.trim())) {
       const meant = closest(name, fitting);
       return [{ path: at, text: `No connection has this name. ${meant ? `Did you mean "${meant}"?` : fix}` }];
     }
-    const actual = Object.values(KIND_OF_PART).find((known) => known === keysOf(connections[name.trim()])?.kind);
-    if (actual === undefined || actual === kind) return [];
+    const actual = kindAmong(Object.values(KINDS_OF_PART).flat(), connections[name.trim()]);
+    if (actual === undefined || kinds.includes(actual)) return [];
     return [{ path: at, text: `This names a ${actual} connection, where a ${kind} one is needed. ${fix}` }];
   });
+}
+
+function checkSource(path: KeyPath, pipeline: Keys, connections: Keys): Mistake[] {
+  const upstream = keysOf(pipeline.upstream);
+  if (!upstream) return [];
+  const connection = typeof upstream.connection === "string" ? connections[upstream.connection.trim()] : undefined;
+  const kind = kindAmong(UPSTREAM_KINDS, connection);
+  return checkUpstream([...path, "upstream"], upstream, kind, Object.hasOwn(pipeline, "identity"));
 }
 
 function checkConsumer(path: KeyPath, pipeline: Keys): Mistake[] {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { FieldMapping } from "@/lib/model/pipeline";
+import { httpConnection, mysqlConnection, postgresConnection, upstream } from "./upstream-schema";
 import { brokers, count, duration, expecting, httpUrl, secret, section, text, timezone } from "./values";
 
 const CONNECTION = 'events: { kind: kafka, brokers: ["127.0.0.1:9092"] }';
@@ -21,8 +22,11 @@ const connection = z.discriminatedUnion(
       password: secret.default(""),
       cluster: text("cluster: default").optional(),
     }),
+    postgresConnection,
+    mysqlConnection,
+    httpConnection,
   ],
-  { error: `A connection needs a kind, one of kafka, connect or clickhouse: ${CONNECTION}` },
+  { error: `A connection needs a kind, one of kafka, connect, clickhouse, postgres, mysql or http: ${CONNECTION}` },
 );
 export type ConnectionEntry = z.output<typeof connection>;
 
@@ -74,6 +78,7 @@ const pipeline = section("the keys kafka, consumer and sink under it", {
     database: text("database: shop").optional(),
     table: text("table: orders").optional(),
   }),
+  upstream: upstream.optional(),
   identity: identity.optional(),
   eventTime: mapping("eventTime: { field: ts, column: ts }").optional(),
   limits: section("limits: { callTimeout: 20s }", {

@@ -57,12 +57,11 @@ export function count(example: string): z.ZodType<number, string> {
   return parsed(parseCount, "a whole number", example);
 }
 
-const HAS_CREDENTIALS = "This address has credentials in it. Take them out, and use the keys username and password.";
-
-export function httpUrl(example: string): z.ZodType<string, string> {
+export function httpUrl(example: string, credentialKeys = "username and password"): z.ZodType<string, string> {
+  const hasCredentials = `This address has credentials in it. Take them out, and use the keys ${credentialKeys}.`;
   return text(example).transform((typed, ctx) => {
     const url = URL.canParse(typed) ? new URL(typed) : null;
-    if (typed.includes("@") || /[?&](user|username|password)=/i.test(typed)) ctx.addIssue(HAS_CREDENTIALS);
+    if (typed.includes("@") || /[?&](user|username|password)=/i.test(typed)) ctx.addIssue(hasCredentials);
     else if (url?.protocol !== "http:" && url?.protocol !== "https:") {
       ctx.addIssue(`This must be an address that starts with http:// or https://, as in ${example}`);
     } else if (url.search || url.hash) ctx.addIssue(`This address can have no ? or # part. Write ${example}`);

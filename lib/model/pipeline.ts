@@ -29,7 +29,7 @@ export interface HttpConnection {
   url: string;
   /** Sent as a bearer token. */
   token: string | null;
-  /** Every value is treated as a secret. */
+  /** Every value but that of Accept is treated as a secret. */
   headers: Record<string, string>;
 }
 
@@ -41,6 +41,8 @@ export interface SqlUpstream {
   query: string;
   /** The zone of the columns that hold a time without one. */
   timezone: string;
+  /** The pipeline's limit for a call, which the server is told too. */
+  timeoutMs: number;
 }
 
 export interface HttpUpstream {
@@ -51,6 +53,8 @@ export interface HttpUpstream {
   path: string;
   /** A dotted path to the count or the list in a JSON answer. */
   field: string | null;
+  /** The column or key that holds the ids, where it is not named like the identity. */
+  idColumn: string | null;
 }
 
 /** Where to ask what was produced in a window. */
