@@ -1,5 +1,6 @@
 import { BUCKETS, type Accounting } from "@/lib/model/accounting";
 import type { Facts } from "@/lib/model/facts";
+import type { ListedId } from "@/lib/model/facts/records";
 import { sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Recovery } from "@/lib/model/run";
@@ -30,6 +31,10 @@ export function buildCase(scope: Scope, facts: Facts): Case {
   return { ...counted, scope, facts, segments, accounting, incomplete, recovery: recoveryOf(segments, facts) };
 }
 
+export function listedAs(facts: Facts, ...places: ListedId["where"][]): ListedId[] {
+  return (valueOf(facts.upstreamIds)?.listed ?? []).filter(({ where }) => places.includes(where));
+}
+
 /** What upstream has over and above the window's records. */
 function upstreamShortfall(
   scope: Scope,
@@ -37,12 +42,13 @@ function upstreamShortfall(
   segments: Segment[],
   incomplete: boolean,
 ): { neverProduced: number; undecided: number } {
-  if (scope.upstream === null) return { neverProduced: 0, undecided: 0 };
-  if (scope.upstream.kind === "ids") {
-    const ids = valueOf(facts.upstreamIds);
-    return { neverProduced: ids?.missing.length ?? 0, undecided: ids?.undecided ?? 0 };
+  if (scope.upstream === "ids") {
+    return {
+      neverProduced: listedAs(facts, "missing").length,
+      undecided: listedAs(facts, "unfit", "undecided").length,
+    };
   }
-  const short = Math.max(0, scope.upstream.count - recordsIn(segments));
+  const short = Math.max(0, (valueOf(facts.upstreamCount) ?? 0) - recordsIn(segments));
   return incomplete ? { neverProduced: 0, undecided: short } : { neverProduced: short, undecided: 0 };
 }
 

@@ -119,6 +119,9 @@ export function worldOf(history: History): World {
           digest,
           aborted: false,
           filtered: false,
+          misfit: null,
+          oneLine: true,
+          hasHeaders: false,
           preview: null,
         });
         truth.set(`${partition} ${offset}`, tombstone ? "byDesign" : STORIES[batch.story]);
@@ -189,6 +192,8 @@ export function worldOf(history: History): World {
       offsetsRestarted: false,
     },
     ledgerEdges: [],
+    laterFailures: [],
+    upstreamCount: 0,
     logs: [
       { node: "node", queryLogSinceMs: FROM_MS - DAY_MS, queryLogUntilMs: NOW_MS, partLogSinceMs: FROM_MS - DAY_MS },
     ],
@@ -200,7 +205,7 @@ export function worldOf(history: History): World {
     records: { partitions: read, shortfall: null, widened: false },
     rows: { byId, doubt: null },
     deadLetters: { letters, complete: true, retentionMs: 7 * DAY_MS },
-    upstreamIds: { inWindow: 0, elsewhere: 0, missing: [], undecided: 0 },
+    upstreamIds: { listed: [], batches: [] },
   };
   const readings = Object.fromEntries(Object.entries(values).map(([name, value]) => [name, observed(value, [name])]));
   const table = TABLE.storage;
@@ -215,6 +220,7 @@ export function worldOf(history: History): World {
     identity: identity ? [{ from: "value", field: "id", column: "id" }] : null,
     eventTime: identity ? { from: "value", field: "ts", column: "ts" } : null,
     upstream: null,
+    brokers: "127.0.0.1:9092",
     limits: DEFAULT_LIMITS,
   };
   const unasked: (keyof Readings)[] = [
@@ -223,6 +229,11 @@ export function worldOf(history: History): World {
     ...(history.groupOnly ? (["connectorSettings", "connectorStatus"] as const) : []),
   ];
   return { scope, truth, replayed, facts: without(facts, unasked) };
+}
+
+export function claimUpstream({ scope, facts }: World, count: number): void {
+  scope.upstream = "count";
+  facts.upstreamCount = observed(count, ["upstreamCount"]);
 }
 
 export function without(facts: Facts, names: readonly (keyof Readings)[]): Facts {
@@ -246,6 +257,11 @@ const SETTINGS: ConnectorSettings = {
   group: "connect-sink",
   exactlyOnce: false,
   sendsTokens: true,
+  fixedToken: false,
+  logsErrors: false,
+  clientV2: false,
+  namesakes: [],
+  splitsDatabase: false,
   skipsMissingTable: false,
   skipsStateMismatch: false,
   isolation: null,

@@ -9,7 +9,7 @@ import type { Case } from "./case";
 import { bucketOf, reasonOf } from "./ruling";
 import { joined, recordsIn } from "./segments";
 
-const offsetsOf = ({ start, end }: Span): { firstOffset: string; lastOffset: string } => ({
+export const offsetsOf = ({ start, end }: Span): { firstOffset: string; lastOffset: string } => ({
   firstOffset: String(start),
   lastOffset: String(end - 1n),
 });

@@ -6,7 +6,7 @@ import { sumOf } from "@/lib/model/grouping";
 import { mapObserved } from "@/lib/model/observed";
 import { diagnosisSchema, type Diagnosis } from "@/lib/model/run";
 import { diagnose } from "./diagnose";
-import { NOW_MS, STORIES, without, worldOf, type Batch, type World } from "./history.fixture";
+import { claimUpstream, NOW_MS, STORIES, without, worldOf, type Batch, type World } from "./history.fixture";
 
 const RUNS = { seed: 20_261_224, numRuns: 500 };
 const READINGS = Object.keys(NO_READINGS) as (keyof Readings)[];
@@ -27,8 +27,7 @@ const worlds = fc
     // Dead letters imply the tolerance that lets a task go on after them.
     const dead = history.partitions.flat().some((one) => one.story === "dead");
     const world = worldOf(dead ? { ...history, settings: {} } : history);
-    if (upstreamShort !== null)
-      world.scope.upstream = { kind: "count", count: Math.max(0, world.truth.size + upstreamShort) };
+    if (upstreamShort !== null) claimUpstream(world, Math.max(0, world.truth.size + upstreamShort));
     // A counterexample is easier to read as its history than as its facts.
     return Object.assign(world, { [fc.toStringMethod]: () => JSON.stringify({ ...history, upstreamShort }) });
   });

@@ -1,26 +1,31 @@
+import type { Bucket } from "@/lib/model/accounting";
 import type { Facts } from "@/lib/model/facts";
 import { least } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
+import type { ReplaySource } from "@/lib/model/plan";
 import type { Recovery } from "@/lib/model/run";
 import { recordsIn, type Segment } from "./segments";
 
-const NEEDS_REPLAY = new Set(["lost", "deadLettered", "removed"]);
+export const needsReplay = (bucket: Bucket): boolean =>
+  bucket === "lost" || bucket === "deadLettered" || bucket === "removed";
 
-/** When the first of a segment's records expires, counted from its own timestamp, which a dead letter keeps. */
-function expiryMs(segment: Segment, facts: Facts): number | null {
-  const dead = segment.bucket === "deadLettered";
-  const retentionMs = (dead ? valueOf(facts.deadLetters) : valueOf(facts.topicSettings))?.retentionMs ?? null;
+/** A record that was just read from its topic can be replayed from there, without a dead letter's extra headers. */
+export function sourceOf({ bucket, firstMs }: Pick<Segment, "bucket" | "firstMs">): ReplaySource {
+  return firstMs !== null ? "topic" : bucket === "deadLettered" ? "dead-letter-topic" : "upstream";
+}
+
+/** When its source may delete the first of a segment's records. A dead letter keeps its record's timestamp. */
+export function expiryMs(segment: Segment, facts: Facts): number | null {
+  const settings = sourceOf(segment) === "topic" ? valueOf(facts.topicSettings) : valueOf(facts.deadLetters);
   const producedMs = segment.firstMs ?? segment.letter?.timestampMs ?? null;
+  const retentionMs = settings?.retentionMs ?? null;
   return retentionMs === null || producedMs === null ? null : producedMs + retentionMs;
 }
 
-/** A record that was just read from Kafka can be replayed from there. */
-export const canReplay = (segment: Segment): boolean => segment.firstMs !== null || segment.bucket === "deadLettered";
-
 export function recoveryOf(segments: readonly Segment[], facts: Facts): Recovery | null {
-  const missing = segments.filter((segment) => NEEDS_REPLAY.has(segment.bucket));
+  const missing = segments.filter(({ bucket }) => needsReplay(bucket));
   if (missing.length === 0) return null;
-  const replayable = missing.filter(canReplay);
+  const replayable = missing.filter((segment) => sourceOf(segment) !== "upstream");
   const untilMs = least(replayable.map((segment) => expiryMs(segment, facts)));
   return {
     recoverable: recordsIn(replayable),

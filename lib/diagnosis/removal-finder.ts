@@ -1,19 +1,9 @@
+import { lifetimeMs } from "@/lib/model/ttl";
 import type { Facts } from "@/lib/model/facts";
 import type { Removal } from "@/lib/model/facts/table";
 import { valueOf } from "@/lib/model/observed";
 import type { Placement } from "./placement";
 import { dayIn } from "@/lib/wording/time";
-
-const UNIT_MS: Record<string, number> = {
-  Second: 1e3,
-  Minute: 6e4,
-  Hour: 36e5,
-  Day: 864e5,
-  Week: 6048e5,
-  Month: 24192e5,
-  Quarter: 76896e5,
-  Year: 31536e6,
-};
 
 /** Works out what may have deleted the row of a record. */
 export class RemovalFinder {
@@ -48,10 +38,7 @@ export class RemovalFinder {
   ttlMayHaveExpired(eventMs: number): boolean {
     const ttl = valueOf(this.facts.table)?.ttl;
     if (!ttl) return false;
-    const lifetimes = [...ttl.matchAll(/toInterval(\w+)\((\d+)\)/g)].map(
-      ([, unit = "", n]) => (UNIT_MS[unit] ?? 0) * Number(n),
-    );
     // A TTL counted from a date starts up to a day before the event.
-    return lifetimes.length === 0 || this.facts.nowMs - eventMs >= Math.min(...lifetimes) - 864e5;
+    return this.facts.nowMs - eventMs >= (lifetimeMs(ttl) ?? 0) - 86_400_000;
   }
 }

@@ -76,6 +76,7 @@ export function joined(segments: readonly Segment[], alike: (a: Segment, b: Segm
       last.end = segment.end;
       last.records += segment.records;
       last.duplicates += segment.duplicates;
+      last.firstMs = least([last.firstMs, segment.firstMs]);
     } else {
       result.push({ ...segment });
     }

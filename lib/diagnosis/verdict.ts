@@ -23,8 +23,9 @@ export function outcomeOf(investigated: Case): Outcome {
   const { accounting, incomplete, scope, facts } = investigated;
   if (accounting === null) return "cannot-tell";
   if (missingIn(accounting) > 0 || lacksUnnamedRows(investigated)) return "rows-missing";
-  if (accounting.unknown > 0 || incomplete || (scope.upstream?.kind === "ids" && !facts.upstreamIds.ok))
-    return "cannot-tell";
+  const upstreamUnheard =
+    scope.upstream !== null && !(scope.upstream === "ids" ? facts.upstreamIds : facts.upstreamCount).ok;
+  if (accounting.unknown > 0 || incomplete || upstreamUnheard) return "cannot-tell";
   if (isDelayed(investigated)) return "delayed";
   return accounting.misplaced + accounting.duplicates > 0 ? "rows-wrong" : "all-accounted-for";
 }

@@ -47,7 +47,7 @@ async function checkEnough(collection: Collection): Promise<Checked> {
   const size = sumOf(valueOf(facts.bounds)?.partitions ?? [], (bounds) =>
     sizeOf({ start: bounds.windowStart, end: bounds.windowEnd }),
   );
-  const whole = size <= fullCheckRecords || scope.upstream?.kind === "ids";
+  const whole = size <= fullCheckRecords || scope.upstream === "ids";
   let checked = await check(
     collection,
     "Records",

@@ -1,3 +1,4 @@
+import { instantOf } from "@/lib/diagnosis/journeys";
 import { recordsWithin } from "@/lib/diagnosis/ledger-reader";
 import type { Facts } from "@/lib/model/facts";
 import { mapObserved, valueOf } from "@/lib/model/observed";
@@ -7,7 +8,6 @@ import type { Redactor } from "@/lib/sources/redaction";
 const MOST_PREVIEWS = 3000;
 const MOST_PREVIEWS_PER_RANGE = 50;
 const MOST_PREVIEWS_PER_PRESENT_RANGE = 10;
-const LATEST_DATE_MS = 253_402_300_799_999;
 
 /** The first records of each range, for the offset map to show once Kafka no longer has them. Trouble comes first. */
 export function previewsFor(offsetMap: PartitionMap[], facts: Facts, redactor: Redactor): RecordPreview[] {
@@ -28,7 +28,7 @@ export function previewsFor(offsetMap: PartitionMap[], facts: Facts, redactor: R
       most,
     )) {
       if (!preview) continue;
-      const timestamp = new Date(Math.min(Math.max(0, timestampMs), LATEST_DATE_MS)).toISOString();
+      const timestamp = instantOf(timestampMs);
       previews.push({
         partition,
         offset: String(offset),
@@ -50,6 +50,7 @@ export function storedFacts(facts: Facts): unknown {
       ...rest,
       read: new Map([...partitions].map(([partition, { read }]) => [partition, read])),
     })),
+    upstreamIds: mapObserved(facts.upstreamIds, ({ listed }) => ({ listedCount: listed.length })),
     rows: mapObserved(facts.rows, ({ byId, doubt }) => ({ idsLookedUp: byId.size, doubt })),
     deadLetters: mapObserved(facts.deadLetters, ({ letters, ...rest }) => ({ ...rest, letterCount: letters.length })),
   };

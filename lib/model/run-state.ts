@@ -1,4 +1,5 @@
 import type { Accounting, Outcome } from "./accounting";
+import type { UpstreamSource } from "./pipeline";
 import type { Progress } from "./progress";
 import type { Run } from "./run";
 import type { StageId, Status } from "./stage";
@@ -44,5 +45,7 @@ export interface PipelineSummary {
   consumer: string | null;
   table: string | null;
   hasIdentity: boolean;
+  /** The source that a run asks when it is given no count or ids. */
+  upstream: Pick<UpstreamSource, "kind" | "gives"> | null;
   latest: RunSummary | null;
 }

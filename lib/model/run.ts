@@ -1,9 +1,12 @@
 import { z } from "zod";
 import { accountingSchema, countSchema, outcomeSchema } from "./accounting";
 import { evidenceSchema } from "./evidence";
+import { journeySchema } from "./journey";
 import { partitionMapSchema, rangeSchema, recordPreviewSchema, timeBinSchema } from "./offset-map";
+import { planSchema } from "./plan";
 import { stageIdSchema, stageSchema } from "./stage";
 import { instantSchema, windowSchema } from "./time";
+import { triageSchema } from "./triage";
 
 export const verdictSchema = z.object({
   /** The answer in one plain sentence. */
@@ -45,6 +48,12 @@ export const diagnosisSchema = z.object({
   stages: z.array(stageSchema),
   offsetMap: z.array(partitionMapSchema),
   timeline: z.array(timeBinSchema),
+  /** Null for a run with no ids. */
+  journeys: z.array(journeySchema).nullable(),
+  /** Null where no record of the window is in the dead-letter topic. */
+  triage: triageSchema.nullable(),
+  /** Null where nothing is missing and nothing invites a harmful replay. */
+  plan: planSchema.nullable(),
 });
 export type Diagnosis = z.infer<typeof diagnosisSchema>;
 

@@ -1,6 +1,6 @@
 import type { FieldMapping, Limits } from "./pipeline";
 
-/** The question that a run answers. It holds no address and no credential. */
+/** The question that a run answers. It holds no credential. */
 export interface Scope {
   pipeline: string;
   timezone: string;
@@ -10,6 +10,9 @@ export interface Scope {
   connector: string | null;
   identity: FieldMapping[] | null;
   eventTime: FieldMapping | null;
-  upstream: { kind: "count" | "ids"; count: number } | null;
+  /** What upstream was asked for, or null where that stage is skipped. */
+  upstream: "count" | "ids" | null;
+  /** For the commands of the recovery plan. */
+  brokers: string;
   limits: Limits;
 }

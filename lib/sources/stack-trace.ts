@@ -15,6 +15,7 @@ export function tidyClickHouseError(message: string): string {
     .replace(/DB::\w*Exception: /g, "")
     .replace(/\s*\(version .*$/, "")
     .replace(/ before: '.*': (?=\(while |\(at row )/, " ")
-    .replace(/\): \(at row/, ") (at row");
+    .replace(/\): \(at row/, ") (at row")
+    .replace(/\s*: While executing \w+\./g, "");
   return clip(line, 400).trim();
 }

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { buildCase } from "@/lib/diagnosis/case";
-import { NOW_MS, valueIn, without, worldOf } from "@/lib/diagnosis/history.fixture";
+import { claimUpstream, NOW_MS, valueIn, without, worldOf } from "@/lib/diagnosis/history.fixture";
 import { observed } from "@/lib/model/observed";
 import { kafkaStage } from "./kafka/rules";
 import { assess } from "./stage";
@@ -168,8 +168,8 @@ const ROWS: Row[] = [
     name: "a count from upstream that is higher",
     stories: ["written"],
     history: STRICT,
-    change: ({ scope }) => {
-      scope.upstream = { kind: "count", count: 5 };
+    change: (world) => {
+      claimUpstream(world, 5);
     },
     outcome: "rows-missing",
     counts: { total: 5, neverProduced: 2 },

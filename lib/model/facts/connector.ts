@@ -24,6 +24,13 @@ export interface ConnectorSettings {
   group: string;
   exactlyOnce: boolean;
   sendsTokens: boolean;
+  /** Every insert carries the same token, from `clickhouseSettings`. */
+  fixedToken: boolean;
+  logsErrors: boolean;
+  clientV2: boolean;
+  /** The connector's other topics whose tokens get the same name as this one's. Null where a pattern hides them. */
+  namesakes: string[] | null;
+  splitsDatabase: boolean;
   skipsMissingTable: boolean;
   skipsStateMismatch: boolean;
   /** Null where the connector does not say, and the worker's setting, which REST hides, applies. */

@@ -1,7 +1,7 @@
 import { gap, type Gap, type Observed } from "../observed";
 import type { ConnectorSettings, ConnectorStatus } from "./connector";
 import type { CommitSample, GroupState, TimeMark, TopicBounds, TopicLayout, TopicSettings } from "./kafka";
-import type { Ledger, LedgerEdge, NodeLogs, PartArrivals, UnloggedParts, ViewRun } from "./ledger";
+import type { Attempt, Ledger, LedgerEdge, NodeLogs, PartArrivals, UnloggedParts, ViewRun } from "./ledger";
 import type { DeadLetters, RecordsRead, RowsFound, UpstreamIds } from "./records";
 import type { Removal, ReplicaState, ServerNodes, TableName, TablePartition, TableShape } from "./table";
 
@@ -19,6 +19,8 @@ export interface Target {
 }
 
 export interface Readings {
+  /** How many records, or ids, upstream says it produced. */
+  upstreamCount: Observed<number>;
   connectorSettings: Observed<ConnectorSettings>;
   connectorStatus: Observed<ConnectorStatus>;
   layout: Observed<TopicLayout>;
@@ -35,6 +37,8 @@ export interface Readings {
   tablePartitions: Observed<TablePartition[]>;
   ledger: Observed<Ledger>;
   ledgerEdges: Observed<LedgerEdge[]>;
+  /** The last failed inserts of offsets after the window. */
+  laterFailures: Observed<Attempt[]>;
   logs: Observed<NodeLogs[]>;
   arrivals: Observed<PartArrivals[]>;
   unloggedParts: Observed<UnloggedParts>;
@@ -57,6 +61,7 @@ export interface Facts extends Readings {
 export const NOT_READ: Gap = gap("This was not read.", "Run the investigation again.");
 
 export const NO_READINGS: Readings = {
+  upstreamCount: NOT_READ,
   connectorSettings: NOT_READ,
   connectorStatus: NOT_READ,
   layout: NOT_READ,
@@ -72,6 +77,7 @@ export const NO_READINGS: Readings = {
   tablePartitions: NOT_READ,
   ledger: NOT_READ,
   ledgerEdges: NOT_READ,
+  laterFailures: NOT_READ,
   logs: NOT_READ,
   arrivals: NOT_READ,
   unloggedParts: NOT_READ,

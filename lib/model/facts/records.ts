@@ -1,4 +1,10 @@
 import type { Span } from "../span";
+import type { Attempt } from "./ledger";
+
+export interface Misfit {
+  column: string | null;
+  problem: string;
+}
 
 /** What the diagnosis needs of one Kafka record. */
 export interface TopicRecord {
@@ -14,6 +20,11 @@ export interface TopicRecord {
   eventMs: number | null;
   /** A checksum of key and value. */
   digest: number;
+  /** Looked for only where the ledger does not vouch for the record. */
+  misfit: Misfit | null;
+  /** Key and value are text with no tab or line break, so a line of a file can hold them. */
+  oneLine: boolean;
+  hasHeaders: boolean;
   preview: { key: string | null; value: string | null } | null;
 }
 
@@ -63,11 +74,20 @@ export interface DeadLetters {
   retentionMs: number | null;
 }
 
-/** Where the ids that upstream listed turned up. The four parts add up to the list. */
+/** One of the ids that upstream listed, and where it turned up. */
+export interface ListedId {
+  shown: string;
+  /** Null where it does not fit the id column. */
+  id: string | null;
+  /** `nearby`: in Kafka just outside the window. `table`: only there. `missing`: proven to be in none of these. */
+  where: "window" | "nearby" | "table" | "missing" | "unfit" | "undecided";
+  /** Its record and rows, for an id from outside the window. */
+  record: TopicRecord | null;
+  rows: SinkRows[];
+}
+
 export interface UpstreamIds {
-  inWindow: number;
-  /** In Kafka just outside the window, or in the table. */
-  elsewhere: number;
-  missing: string[];
-  undecided: number;
+  listed: ListedId[];
+  /** The inserts that carried the listed ids' records. */
+  batches: Attempt[];
 }

@@ -36,7 +36,7 @@ export interface TableShape {
   partitionKey: string;
   /** The table's TTL clause, if it can delete rows. */
   ttl: string | null;
-  /** How many blocks it remembers for deduplication. Null where that is unknown. */
+  /** How many blocks it remembers for deduplication. Null where it takes the server's default. */
   deduplicationWindow: number | null;
   columns: Record<string, string>;
   serverZone: string;

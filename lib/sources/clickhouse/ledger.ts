@@ -19,6 +19,7 @@ import {
 } from "./system-logs";
 
 export const MOST_ATTEMPTS = 100_000;
+const MOST_FAILURES = 500;
 const MOST_CONDITIONS = 300;
 const DEDUPLICATED = 389;
 
@@ -45,6 +46,7 @@ function inserts(session: Session, subject: LedgerSubject): Sql {
   // An insert that fails before it starts lists no tables, so there the statement's text has to say.
   const names = distinct(route.map(({ table }) => literally(table))).join("|");
   const statement = `(?i)INTO +([^ ]+[.])?[\`"]?(${names})[\`"]?[[:space:](]`;
+  const databases = distinct(route.map(({ database }) => database));
   const onNode = sql`
     SELECT * FROM (
       SELECT query_id, any(initial_query_id) AS insert_id, any(is_initial_query) AS initial,
@@ -58,7 +60,8 @@ function inserts(session: Session, subject: LedgerSubject): Sql {
       WHERE ${loggedSince(sinceMs)}
         AND query_start_time_microseconds <= ${instant(untilMs)}
         AND query_kind = 'Insert' AND match(${TOKEN}, ${tokenPattern})
-        AND (hasAny(tables, [${namesInLog(route)}]) OR empty(tables) AND match(query, ${statement}))
+        AND (hasAny(tables, [${namesInLog(route)}]) OR empty(tables) AND match(query, ${statement})
+          AND (current_database IN (${databases}) OR multiSearchAny(query, [${databases}])))
       GROUP BY query_id
     ) AS queries LEFT JOIN (
       SELECT query_id, sumIf(rows, error = 0) AS node_rows, sumIf(rows, error = ${DEDUPLICATED}) AS node_deduplicated,
@@ -127,8 +130,14 @@ export function fewSpans(spans: PartitionSpan[]): PartitionSpan[] {
 export function readAttempts(
   session: Session,
   subject: LedgerSubject,
+  title: string,
   touching: PartitionSpan[],
+  which: "all" | "last failures" = "all",
 ): Promise<Observed<Attempt[]>> {
+  const selection =
+    which === "all"
+      ? sql`ORDER BY started, insert_id LIMIT ${MOST_ATTEMPTS}`
+      : sql`AND error_code != 0 ORDER BY started DESC, insert_id LIMIT ${MOST_FAILURES}`;
   const conditions = touching.map(
     ({ partition, start, end }) =>
       sql`kafka_partition = ${partition} AND last_offset >= ${start} AND first_offset < ${end}`,
@@ -141,9 +150,8 @@ export function readAttempts(
       ${inserts(session, subject)}
     )
     WHERE ${anyOf(conditions)}
-    ORDER BY started, insert_id
-    LIMIT ${MOST_ATTEMPTS}`;
-  return session.select({ title: "Irregular inserts", sql: query }, (rows) =>
+    ${selection}`;
+  return session.select({ title, sql: query }, (rows) =>
     rows.map((row) => ({
       ...spanOf(row),
       token: row.text("token"),

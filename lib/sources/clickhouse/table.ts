@@ -17,8 +17,10 @@ interface Definition extends TableName {
   changedMs: number;
   /** The materialized views that read from it, as "database.view". */
   readers: string[];
-  /** For a materialized view, the table that it writes to. */
+  /** For a materialized view or a Distributed table, the table that it writes to. */
   target: TableName | null;
+  /** For a Distributed table, the cluster that it spreads over. */
+  cluster: string | null;
 }
 
 export interface ResolvedTable {
@@ -27,23 +29,25 @@ export interface ResolvedTable {
   cluster: string | null;
 }
 
-export const dotted = ({ database, table }: TableName): string => `${database}.${table}`;
+const dotted = ({ database, table }: TableName): string => `${database}.${table}`;
 const unescape = (text = ""): string => text.replace(/\\(.)/g, "$1");
 
 // A view's SELECT and the definitions of other engines can hold credentials, so only what is needed is read.
-function readDefinitions(session: Session, names: TableName[]): Promise<Observed<Definition[]>> {
+function readDefinitions(session: Session, { database, table }: TableName): Promise<Observed<Definition[]>> {
   const query = sql`
     SELECT database, name, engine, partition_key, ${utc(sql`metadata_modification_time`)} AS changed,
       if(engine LIKE '%MergeTree' OR engine = 'Distributed', engine_full, '') AS definition,
       arrayStringConcat(arrayMap((d, t) -> concat(d, '.', t), dependencies_database, dependencies_table), ', ') AS read_by,
       extract(create_table_query, '^CREATE MATERIALIZED VIEW [^(]+') AS view_head
     FROM system.tables
-    WHERE (database, name) IN (${names.map((name) => sql`(${name.database}, ${name.table})`)})
-      OR engine = 'MaterializedView' AND database IN (${[...new Set(names.map((name) => name.database))]})
+    WHERE database = ${database} AND name = ${table}
+      OR engine IN ('MaterializedView', 'Distributed') AND position(create_table_query, ${table}) > 0
     ORDER BY database, name`;
   return session.select({ title: "Table definition", sql: query }, (rows) =>
     rows.map((row) => {
       const to = VIEW_TARGET.exec(row.text("view_head"));
+      const spread = DISTRIBUTED.exec(row.text("definition"));
+      const shards = spread && { database: unescape(spread[2]) || row.text("database"), table: unescape(spread[3]) };
       return {
         database: row.text("database"),
         table: row.text("name"),
@@ -52,24 +56,28 @@ function readDefinitions(session: Session, names: TableName[]): Promise<Observed
         partitionKey: row.text("partition_key"),
         changedMs: row.ms("changed"),
         readers: row.text("read_by").split(", ").filter(Boolean),
-        target: to ? { database: unescape(to[5] ?? to[6]), table: unescape(to[7] ?? to[8]) } : null,
+        target: to ? { database: unescape(to[5] ?? to[6]), table: unescape(to[7] ?? to[8]) } : shards,
+        cluster: spread && unescape(spread[1]),
       };
     }),
   );
 }
 
-/** Follows a Distributed table, a view or a Null table with one view to the MergeTree table that holds the rows. */
+/**
+ * Follows a Distributed table, a view or a Null table with one view to the MergeTree table that holds the rows, and
+ * finds what feeds that one. `landing` is the table that the consumer inserts into, if that is known.
+ */
 export async function resolveTable(
   session: Session,
   server: Server,
   named: TableName,
+  landing: TableName | null,
 ): Promise<Observed<ResolvedTable>> {
   const evidence: string[] = [];
+  const passed: Definition[] = [];
   let name = named;
-  let distributed: TableName | null = null;
-  let cluster: string | null = null;
   for (let hops = 0; hops < 4; hops++) {
-    const definitions = await readDefinitions(session, [name]);
+    const definitions = await readDefinitions(session, name);
     if (!definitions.ok) return definitions;
     evidence.push(...definitions.evidence);
     const wanted = dotted(name);
@@ -77,23 +85,22 @@ export async function resolveTable(
     if (!found || found.engine.endsWith("MergeTree")) {
       const columns = found ? await readColumns(session, name) : observed({}, []);
       if (!columns.ok) return columns;
-      const fedByView = definitions.value.some(({ target }) => target !== null && dotted(target) === wanted);
+      const feeders = definitions.value.filter(({ target }) => target !== null && dotted(target) === wanted);
+      const fedByView = feeders.some(({ cluster }) => cluster === null);
+      const inUse = feeders.filter((feeder) => landing === null || fedByView || dotted(feeder) === dotted(landing));
+      const front = [...passed, ...inUse].find(({ cluster }) => cluster !== null);
+      const distributed = front ? { database: front.database, table: front.table } : null;
       const shape = shapeOf(name, found, { distributed, fedByView, columns: columns.value, server });
-      return observed({ shape, cluster }, [...evidence, ...evidenceOf(columns)]);
+      return observed({ shape, cluster: front?.cluster ?? null }, [...evidence, ...evidenceOf(columns)]);
     }
-    const spread = DISTRIBUTED.exec(found.engineFull);
     const views = definitions.value.filter((view) => found.engine === "Null" && found.readers.includes(dotted(view)));
     const next = found.target ?? (views.length === 1 ? views[0]?.target : null);
-    if (spread) {
-      distributed = name;
-      cluster = unescape(spread[1]);
-      name = { database: unescape(spread[2]) || name.database, table: unescape(spread[3]) };
-    } else if (next) {
-      name = next;
-    } else {
+    if (!next) {
       const reason = `${wanted} is a ${found.engine} table, and no single MergeTree table behind it holds its rows.`;
       return gap(reason, "Set `sink.table` to the MergeTree table that people query.", evidence);
     }
+    passed.push(found);
+    name = next;
   }
   return gap(`${dotted(named)} leads through too many tables.`, "Set `sink.table` to the last of them.", evidence);
 }
@@ -117,7 +124,7 @@ function shapeOf(
     collapses: COLLAPSING_ENGINE.test(engine),
     partitionKey,
     ttl: onlyMoves ? null : ttl,
-    deduplicationWindow: declaredWindow === undefined ? (replicated ? null : 0) : Number(declaredWindow),
+    deduplicationWindow: declaredWindow === undefined ? null : Number(declaredWindow),
     serverZone: server.zone,
     changedMs,
     holders: definition ? [server.name] : [],

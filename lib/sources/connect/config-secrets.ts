@@ -11,7 +11,7 @@ const SHOWN_KEYS = [
   /^errors\.deadletterqueue\.(topic\.name|topic\.replication\.factor|context\.headers\.enable)$/,
   /^(key|value|header)\.converter(\.schemas\.enable)?$/,
   /^consumer\.override\.(group\.id|group\.protocol|isolation\.level|auto\.offset\.reset|(max|fetch)\.[a-z.]+)$/,
-  /^(transforms|predicates)(\.[^.]+\.(type|predicate|negate|regex|pattern|name|field))?$/,
+  /^(transforms|predicates)(\.[^.]+\.(type|predicate|negate|regex|replacement|pattern|name|field))?$/,
 ];
 const SECRET_KEY = /password|passwd|pwd|secret|token|credential|jaas|user\.info|(api|access|private|keystore).?key/i;
 

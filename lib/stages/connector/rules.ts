@@ -34,6 +34,9 @@ function adviceFor(cause: string): string {
   if (STATE_CONFLICT.test(cause)) {
     return "A restart will not help: with `exactlyOnce`, the offsets that the task is reading disagree with the state that it stored. Move the group's offsets past what is already written. Do not replay those records.";
   }
+  if (cause.includes("Connection to ClickHouse is not active")) {
+    return "The sink says this for a wrong address, a wrong password and a database with no tables. The worker's log has the reason. Mend it, then restart the task.";
+  }
   return BAD_RECORD.test(cause)
     ? "A restart will not help: the task would read the same record and fail again. Make the table accept it, or set `errors.tolerance=all` together with a dead-letter topic, and then restart the task."
     : "Remove the cause, then restart the task. If the cause is in a record, a restart alone will not help.";

@@ -97,11 +97,20 @@ export function destinationOf(config: ConnectorConfig, topic: string): { table: 
   };
 }
 
+function namesakesOf(config: ConnectorConfig, topic: string): string[] | null {
+  const { tokenTopic } = destinationOf(config, topic);
+  if (textOf(config["topics.regex"]) !== null) return tokenTopic === topic ? [] : null;
+  return listOf(config.topics).filter(
+    (other) => other !== topic && destinationOf(config, other).tokenTopic === tokenTopic,
+  );
+}
+
 export function settingsOf(config: ConnectorConfig, connector: string, topic: string): ConnectorSettings {
   const { filters, opaqueTransforms } = traceTransforms(config, topic);
   const clickhouseSettings = pairsOf(config.clickhouseSettings);
   const exactlyOnce = isOn(config.exactlyOnce);
   const isolation = config["consumer.override.isolation.level"]?.trim().toLowerCase();
+  const fixedToken = "insert_deduplication_token" in clickhouseSettings;
   const setting = (name: string): string => clickhouseSettings[name] ?? "0";
   return {
     toleratesErrors: config["errors.tolerance"]?.trim().toLowerCase() === "all",
@@ -109,9 +118,12 @@ export function settingsOf(config: ConnectorConfig, connector: string, topic: st
     dlqHeaders: isOn(config["errors.deadletterqueue.context.headers.enable"]),
     group: textOf(config["consumer.override.group.id"]) ?? `connect-${connector}`,
     exactlyOnce,
-    sendsTokens:
-      (exactlyOnce || !isOn(config.ignorePartitionsWhenBatching)) &&
-      !("insert_deduplication_token" in clickhouseSettings),
+    sendsTokens: (exactlyOnce || !isOn(config.ignorePartitionsWhenBatching)) && !fixedToken,
+    fixedToken,
+    logsErrors: isOn(config["errors.log.enable"]),
+    clientV2: (textOf(config.client_version) ?? "V1") !== "V1",
+    namesakes: namesakesOf(config, topic),
+    splitsDatabase: isOn(config.enableDbTopicSplit),
     skipsMissingTable: isOn(config.suppressTableExistenceException),
     skipsStateMismatch: isOn(config.tolerateStateMismatch),
     isolation: isolation === "read_committed" || isolation === "read_uncommitted" ? isolation : null,

@@ -1,10 +1,10 @@
 import { queryLogsCaughtUp } from "@/lib/diagnosis/blind-spots";
 import { mayHaveLostItsHead } from "@/lib/diagnosis/window";
 import type { Facts, Readings } from "@/lib/model/facts";
-import type { Ledger } from "@/lib/model/facts/ledger";
+import type { Attempt, Ledger } from "@/lib/model/facts/ledger";
 import type { TableShape } from "@/lib/model/facts/table";
 import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
-import { intersect, subtract } from "@/lib/model/span";
+import { intersect, maxOffset, subtract } from "@/lib/model/span";
 import {
   fewSpans,
   MOST_ATTEMPTS,
@@ -30,20 +30,27 @@ const RECENT_MS = 10 * 60_000;
 
 type LogState = Pick<Facts, "logs" | "unloggedParts">;
 
-export async function collectInserts(collection: Collection): Promise<Partial<Readings>> {
-  const { scope, facts, clickhouse, recorder } = collection;
+/** Null until the table is resolved and its nodes have answered. */
+export function ledgerSubject({ scope, facts }: Collection): LedgerSubject | null {
   const { nodes, table, target } = facts;
-  if (!table.ok) return { ledger: table, removals: table };
-  if (!nodes.ok) return { ledger: nodes, removals: nodes };
-
+  if (!table.ok || !nodes.ok) return null;
   const { storage, distributed } = table.value;
-  const subject: LedgerSubject = {
+  return {
     tokenTopic: target.tokenTopic ?? "",
     storage,
     route: [storage, distributed, target.table, target.landing].filter((name) => name !== null),
     sinceMs: Math.max(0, scope.fromMs - CLOCK_SLACK_MS),
     untilMs: Math.max(...nodes.value.answered.map((node) => node.nowMs)),
   };
+}
+
+export async function collectInserts(collection: Collection): Promise<Partial<Readings>> {
+  const { scope, facts, clickhouse, recorder } = collection;
+  const { table } = facts;
+  const subject = ledgerSubject(collection);
+  if (!table.ok) return { ledger: table, removals: table };
+  if (!subject) return {};
+  const { storage } = subject;
 
   // How far the logs reach is read before the ledger, or it could promise rows that the ledger came too early for.
   const deadline = performance.now() + LONGEST_FLUSH_WAIT_MS;
@@ -62,15 +69,16 @@ export async function collectInserts(collection: Collection): Promise<Partial<Re
   const headless = (valueOf(facts.bounds)?.partitions ?? [])
     .filter(mayHaveLostItsHead)
     .map(({ partition }) => partition);
-  const [ledger, arrivals, removals, tablePartitions, ledgerEdges, viaOthers] = await Promise.all([
+  const [ledger, arrivals, removals, tablePartitions, ledgerEdges, laterFailures, viaOthers] = await Promise.all([
     ranges.ok ? readLedger(collection, subject, ranges) : ranges,
     readArrivals(clickhouse, storage, subject),
     readRemovals(clickhouse, table.value, { ...subject, sinceMs: Math.max(0, scope.fromMs - 1000) }),
     readPartitions(clickhouse, storage),
     headless.length > 0 ? readEdges(clickhouse, subject, scope, headless) : observed([], []),
+    ranges.ok ? readLaterFailures(collection, subject, ranges.value) : ranges,
     readDetours(collection, table.value, subject),
   ]);
-  return { ...state, ledger, arrivals, removals, tablePartitions, ledgerEdges, ...viaOthers };
+  return { ...state, ledger, arrivals, removals, tablePartitions, ledgerEdges, laterFailures, ...viaOthers };
 }
 
 async function readLogState({ facts, clickhouse }: Collection, subject: LedgerSubject): Promise<LogState> {
@@ -133,7 +141,8 @@ async function readLedger(
     intersect([window], within(suspect, window.partition)).map((span) => ({ ...span, partition: window.partition })),
   );
   const doubtful = fewSpans(facts.bounds.ok ? inWindow : suspect);
-  const attempts = doubtful.length > 0 ? await readAttempts(clickhouse, subject, doubtful) : observed([], []);
+  const attempts =
+    doubtful.length > 0 ? await readAttempts(clickhouse, subject, "Irregular inserts", doubtful) : observed([], []);
   const evidence = evidenceOf(restarted, ranges, attempts);
   if (!attempts.ok) return { ...attempts, evidence };
   const ledger: Ledger = {
@@ -147,6 +156,19 @@ async function readLedger(
     offsetsRestarted: valueOf(restarted) ?? false,
   };
   return observed(ledger, evidence);
+}
+
+async function readLaterFailures(
+  { facts, clickhouse }: Collection,
+  subject: LedgerSubject,
+  { irregular }: LedgerRanges,
+): Promise<Observed<Attempt[]>> {
+  const ends = new Map(valueOf(facts.bounds)?.partitions.map(({ partition, windowEnd }) => [partition, windowEnd]));
+  const later = fewSpans(
+    irregular.map((span) => ({ ...span, start: maxOffset(span.start, ends.get(span.partition) ?? span.end) })),
+  );
+  if (later.length === 0) return observed([], []);
+  return readAttempts(clickhouse, subject, "Failed inserts after the window", later, "last failures");
 }
 
 /** What happened between the table that takes the inserts and the one that holds the rows. */

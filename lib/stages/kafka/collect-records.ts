@@ -1,12 +1,14 @@
+import { isUtf8 } from "node:buffer";
 import { crc32 } from "node:zlib";
 import { eventTimeMs } from "@/lib/identity/event-time";
 import { idColumn, idColumnsOf, spellId, type IdColumn } from "@/lib/identity/id-columns";
+import { misfitOf } from "@/lib/identity/misfit";
 import { fieldsOf } from "@/lib/identity/record-fields";
 import type { RecordFilter } from "@/lib/model/facts/connector";
 import type { PartitionRecords, RecordsRead, TopicRecord } from "@/lib/model/facts/records";
 import { groupBy, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
-import { compareOffsets, totalSize, unite, type Span } from "@/lib/model/span";
+import { compareOffsets, spanAt, totalSize, unite, type Span } from "@/lib/model/span";
 import type { FetchedRecord } from "@/lib/sources/kafka/source";
 import { clip, formatCount } from "@/lib/wording/count";
 import type { Collection } from "../collection";
@@ -27,6 +29,9 @@ export function previewOf(bytes: Buffer | null): string | null {
   return bytes && clip(bytes.toString("utf8", 0, 4 * LONGEST_PREVIEW + 4), LONGEST_PREVIEW);
 }
 
+const isOneLine = (bytes: Buffer | null): boolean =>
+  bytes === null || (!bytes.includes(0x0a) && !bytes.includes(0x09) && !bytes.includes(0) && isUtf8(bytes));
+
 function drops(filter: RecordFilter, record: FetchedRecord): boolean {
   const holds =
     filter.test === "always" || (filter.test === "tombstone" ? record.value === null : record.headers.has(filter.name));
@@ -45,7 +50,12 @@ function describer(collection: Collection): (record: FetchedRecord, keepPreview:
   const columns = idColumnsFor(collection);
   const fields = [...(scope.identity ?? []), ...(scope.eventTime ? [scope.eventTime] : [])];
   const filters = valueOf(facts.connectorSettings)?.filters ?? [];
+  const table = valueOf(facts.table);
+  // A view may convert the fields, and then the table's types say nothing of what the insert accepts.
+  const types = table && !table.fedByView ? table.columns : {};
+  const written = groupBy(valueOf(facts.ledger)?.written ?? [], (range) => range.partition);
   return (record, keepPreview) => {
+    const vouched = spanAt(written.get(record.partition) ?? [], record.offset) !== null;
     const texts = fieldsOf(record, fields);
     const time = scope.eventTime ? (texts.at(-1) ?? null) : null;
     return {
@@ -58,6 +68,9 @@ function describer(collection: Collection): (record: FetchedRecord, keepPreview:
       id: columns.length > 0 ? spellId(texts, columns) : null,
       eventMs: time === null ? null : eventTimeMs(time, scope.timezone),
       digest: digestOf(record),
+      misfit: vouched || record.value === null ? null : misfitOf(record.value, types),
+      oneLine: isOneLine(record.key) && isOneLine(record.value),
+      hasHeaders: record.headers.size > 0,
       preview: keepPreview ? { key: previewOf(record.key), value: previewOf(record.value) } : null,
     };
   };

@@ -18,7 +18,7 @@ export async function collectTable({ facts, clickhouse }: Collection): Promise<T
   }
   const server = await greet(clickhouse);
   if (!server.ok) return { nodes: server, table: server };
-  const resolved = await resolveTable(clickhouse, server.value, facts.target.table);
+  const resolved = await resolveTable(clickhouse, server.value, facts.target.table, facts.target.landing);
   if (!resolved.ok) return { nodes: resolved, table: resolved };
 
   const { shape, cluster } = resolved.value;

@@ -1,10 +1,13 @@
 import { buildCase } from "@/lib/diagnosis/case";
 import { spellId } from "@/lib/identity/id-columns";
-import type { RecordsRead, TopicRecord, UpstreamIds } from "@/lib/model/facts/records";
+import type { Attempt } from "@/lib/model/facts/ledger";
+import type { ListedId, RecordsRead, TopicRecord, UpstreamIds } from "@/lib/model/facts/records";
 import { evidenceOf, gap, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { maxOffset, minOffset, subtract } from "@/lib/model/span";
+import { fewSpans, readAttempts } from "@/lib/sources/clickhouse/ledger";
 import { plural } from "@/lib/wording/count";
 import type { Collection } from "../collection";
+import { ledgerSubject } from "../insert/collect";
 import { idColumnsFor, readRecords, type Spans } from "../kafka/collect-records";
 import { findRows } from "../partition/collect-rows";
 
@@ -37,55 +40,81 @@ async function readMargins(collection: Collection): Promise<Observed<RecordsRead
   return { ...read, evidence: evidenceOf(read, wide) };
 }
 
+const WHERE: Record<ListedId["where"], string> = {
+  window: "in the window",
+  nearby: "in Kafka, outside the window",
+  table: "in the table, from outside the window",
+  missing: "never produced",
+  unfit: "does not fit the id column",
+  undecided: "not found, but not every record could be compared",
+};
+
+/** Two spellings of one id, such as a UUID in upper and lower case, count once. */
+function spelledOnce(collection: Collection, given: string[][]): Pick<ListedId, "id" | "shown">[] {
+  const columns = idColumnsFor(collection);
+  const spelled = given.map((parts) => ({ id: spellId(parts, columns), shown: parts.join(", ") }));
+  return [...new Map(spelled.map((listed) => [listed.id ?? listed, listed])).values()];
+}
+
+/** The ledger merges ordinary batches into ranges, so their tokens are fetched only for the ids that were asked about. */
+async function readCarriers(collection: Collection, records: TopicRecord[]): Promise<Observed<Attempt[]>> {
+  const subject = ledgerSubject(collection);
+  if (!subject || !collection.facts.ledger.ok || records.length === 0) return observed([], []);
+  const spans = fewSpans(records.map(({ partition, offset }) => ({ partition, start: offset, end: offset + 1n })));
+  return readAttempts(collection.clickhouse, subject, "Inserts of the listed ids", spans);
+}
+
 /** An id is called missing only when every record of the window was read and has an id to compare it with. */
-export async function collectUpstreamIds(collection: Collection, listed: string[][]): Promise<Observed<UpstreamIds>> {
+export async function collectUpstreamIds(collection: Collection, given: string[][]): Promise<Observed<UpstreamIds>> {
   const { scope, facts, recorder } = collection;
   if (!facts.records.ok) return facts.records;
   const { entries, incomplete } = buildCase(scope, facts);
   const records = entries.flatMap(({ record }) => record ?? []);
   const inWindow = new Set(records.map((record) => record.id));
-  const columns = idColumnsFor(collection);
-  const ids = [...new Map(listed.map((parts) => [spellId(parts, columns) ?? parts, parts.join(", ")] as const))].map(
-    ([id, shown]) => ({
-      id: typeof id === "string" ? id : null,
-      shown,
-    }),
-  );
-  const outside = ids.filter(({ id }) => id === null || !inWindow.has(id));
+  const ids = spelledOnce(collection, given);
+  const outside = ids.filter(({ id }) => id !== null && !inWindow.has(id));
 
   const margins = outside.length > 0 ? await readMargins(collection) : null;
-  const nearby = new Set(recordsOf(margins && valueOf(margins)).flatMap(({ id, aborted }) => (aborted ? [] : [id])));
-  const wanted = outside
-    .filter(({ id }) => id !== null && !nearby.has(id))
-    .map(({ id }) => ({ id, timestampMs: scope.fromMs - MARGIN_MS, eventMs: null }));
-  const rows = wanted.length > 0 ? await findRows(collection, "Listed ids in the table", wanted) : null;
-  const inTable = rows && valueOf(rows)?.byId;
-
+  const nearby = new Map(
+    recordsOf(margins && valueOf(margins)).flatMap((record) => (record.aborted ? [] : [[record.id, record]])),
+  );
+  const wanted = outside.map(({ id }) => ({ id, timestampMs: scope.fromMs - MARGIN_MS, eventMs: null }));
+  const found = wanted.length > 0 ? await findRows(collection, "Listed ids in the table", wanted) : null;
   const sawAll =
     !incomplete &&
     records.length === entries.length &&
     records.every(({ id, tombstone }) => id !== null || tombstone) &&
     margins?.ok === true &&
     margins.value.shortfall === null;
-  const fates = outside.map(({ id, shown }) => {
-    if (id === null) return { shown, where: "does not fit the id column" };
-    if (nearby.has(id)) return { shown, where: "in Kafka, outside the window" };
-    if (inTable?.get(id)?.length) return { shown, where: "in the table, from outside the window" };
-    return { shown, where: sawAll ? "never produced" : "not found, but not every record could be compared" };
-  });
-  const missing = fates.filter(({ where }) => where === "never produced").map(({ shown }) => shown);
-  const elsewhere = fates.filter(({ where }) => where.startsWith("in ")).length;
-  const value = {
-    inWindow: ids.length - outside.length,
-    elsewhere,
-    missing,
-    undecided: outside.length - missing.length - elsewhere,
-  };
 
-  const text = `# The ${plural(ids.length, "id")} given with this run, less those that a record of the window has.`;
+  const listed = ids.map(({ id, shown }): ListedId => {
+    if (id === null || inWindow.has(id))
+      return { id, shown, where: id === null ? "unfit" : "window", record: null, rows: [] };
+    const record = nearby.get(id) ?? null;
+    const rows = (found && valueOf(found)?.byId.get(id)) ?? [];
+    return {
+      id,
+      shown,
+      record,
+      rows,
+      where: record ? "nearby" : rows.length > 0 ? "table" : sawAll ? "missing" : "undecided",
+    };
+  });
+  const asked = new Set(ids.map(({ id }) => id));
+  const batches = await readCarriers(
+    collection,
+    records.filter(({ id }) => id !== null && asked.has(id)),
+  );
+  const value = { listed, batches: valueOf(batches) ?? [] };
+
+  const text = `# The ${plural(ids.length, "listed id")}, less those that a record of the window has.`;
+  const rows = listed.filter(({ where }) => where !== "window").map(({ shown, where }) => [shown, WHERE[where]]);
   const compared = await recorder.record(
     { source: "upstream", title: "Ids not in the window", text, address: "Rowtrace" },
-    () => Promise.resolve({ value, columns: ["id", "where"], rows: fates.map(({ shown, where }) => [shown, where]) }),
+    () => Promise.resolve({ value, columns: ["id", "where"], rows }),
   );
-  return observed(value, evidenceOf(compared, facts.records, ...[rows, margins].filter((fact) => fact !== null)));
+  return observed(
+    value,
+    evidenceOf(compared, facts.records, batches, ...[found, margins].filter((fact) => fact !== null)),
+  );
 }

@@ -1,4 +1,4 @@
-import type { Case } from "@/lib/diagnosis/case";
+import { listedAs, type Case } from "@/lib/diagnosis/case";
 import { recordsIn } from "@/lib/diagnosis/segments";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { formatCount, listed, plural } from "@/lib/wording/count";
@@ -8,10 +8,8 @@ import { couldNotRead, type Rule, type StageDefinition } from "../stage";
 const CHECK_PRODUCER =
   "Look in the producer's log for failed sends, such as records over `max.message.bytes`, and send them again from upstream.";
 
-const reached = ({ scope, facts, segments }: Case): number => {
-  const ids = valueOf(facts.upstreamIds);
-  return scope.upstream?.kind === "ids" ? (ids?.inWindow ?? 0) + (ids?.elsewhere ?? 0) : recordsIn(segments);
-};
+const reached = ({ scope, facts, segments }: Case): number =>
+  scope.upstream === "ids" ? listedAs(facts, "window", "nearby", "table").length : recordsIn(segments);
 
 const short: Rule = {
   id: "upstream.short",
@@ -20,18 +18,22 @@ const short: Rule = {
     if (count === 0) return null;
     const base = { effect: "failing", label: `${formatCount(count)} never arrived`, nextStep: CHECK_PRODUCER } as const;
     const summary = `${plural(count, "record")} never reached the topic`;
-    const ids = valueOf(facts.upstreamIds);
-    if (ids) {
-      const detail = `Not in the window, near it or in the table: ${listed(ids.missing.map(code), 10)}.`;
-      return { ...base, summary, detail, evidence: facts.upstreamIds.evidence };
+    const fresh =
+      facts.nowMs - scope.toMs < scope.limits.stalledAfterMs
+        ? " The window has only just ended, so the newest may still be on their way."
+        : "";
+    if (scope.upstream === "ids") {
+      const ids = listedAs(facts, "missing").map(({ shown }) => code(shown));
+      const detail = `Not in the window, within ten minutes of it or in the table: ${listed(ids, 10)}.${fresh}`;
+      return { ...base, summary, detail, evidence: evidenceOf(facts.upstreamIds, facts.upstreamCount) };
     }
     return {
       ...base,
       certainty: "inferred",
       summary,
-      detail: `Upstream counts ${formatCount(scope.upstream?.count ?? 0)} and the topic has ${formatCount(recordsIn(segments))} in the window. A count cannot say which are missing, and it is off if upstream's clock or window differs from Kafka's.`,
+      detail: `Upstream counts ${formatCount(valueOf(facts.upstreamCount) ?? 0)} and the topic has ${formatCount(recordsIn(segments))} in the window. A count cannot say which are missing, and it is off if upstream's clock or window differs from Kafka's.${fresh}`,
       nextStep: `Run again with a list of ids to name them. ${CHECK_PRODUCER}`,
-      evidence: facts.bounds.evidence,
+      evidence: evidenceOf(facts.upstreamCount, facts.bounds),
     };
   },
 };
@@ -39,8 +41,8 @@ const short: Rule = {
 const surplus: Rule = {
   id: "upstream.surplus",
   check: ({ scope, facts, segments }) => {
-    const extra = recordsIn(segments) - (scope.upstream?.count ?? 0);
-    if (scope.upstream?.kind !== "count" || extra <= 0) return null;
+    const extra = recordsIn(segments) - (valueOf(facts.upstreamCount) ?? 0);
+    if (scope.upstream !== "count" || !facts.upstreamCount.ok || extra <= 0) return null;
     return {
       effect: "warning",
       label: `${formatCount(extra)} more than sent`,
@@ -48,7 +50,7 @@ const surplus: Rule = {
       detail:
         "Retries, a second producer or a different window can cause that. The surplus could also hide records that never arrived.",
       nextStep: "Run again with a list of ids.",
-      evidence: facts.bounds.evidence,
+      evidence: evidenceOf(facts.upstreamCount, facts.bounds),
     };
   },
 };
@@ -57,17 +59,18 @@ const undecided: Rule = {
   id: "upstream.undecided",
   check: ({ scope, facts, incomplete, segments }) => {
     if (scope.upstream === null) return null;
+    if (!facts.upstreamCount.ok) return couldNotRead("Upstream", facts.upstreamCount);
     if (!facts.bounds.ok) return couldNotRead("The topic", facts.bounds);
-    if (scope.upstream.kind === "ids" && !facts.upstreamIds.ok)
-      return couldNotRead("The records' ids", facts.upstreamIds);
-    const ids = valueOf(facts.upstreamIds);
+    if (scope.upstream === "ids" && !facts.upstreamIds.ok) return couldNotRead("The records' ids", facts.upstreamIds);
+    const ids = scope.upstream === "ids";
+    const open = listedAs(facts, "unfit", "undecided").length;
     const unread = segments.some((segment) => segment.firstMs === null && !segment.vouched);
     // Offsets that were not read may be markers.
-    if (ids ? ids.undecided === 0 : !incomplete && !unread) return null;
+    if (ids ? open === 0 : !incomplete && !unread) return null;
     return {
       effect: "unknown",
       label: "Could not be compared",
-      summary: ids ? `${plural(ids.undecided, "listed id")} could not be checked` : "The topic's count is not exact",
+      summary: ids ? `${plural(open, "listed id")} could not be checked` : "The topic's count is not exact",
       detail: ids
         ? "They were not found, but some records could not be read or have no usable id, or the ids do not fit the column's type."
         : "Part of the window could not be read, so its number of records is only an estimate.",
@@ -80,7 +83,7 @@ const undecided: Rule = {
 const outsideWindow: Rule = {
   id: "upstream.outside-window",
   check: ({ facts }) => {
-    const elsewhere = valueOf(facts.upstreamIds)?.elsewhere ?? 0;
+    const elsewhere = listedAs(facts, "nearby", "table").length;
     if (elsewhere === 0) return null;
     return {
       effect: "warning",
@@ -88,7 +91,7 @@ const outsideWindow: Rule = {
       summary: `${plural(elsewhere, "listed id")} reached Kafka outside the window`,
       detail: "They were produced, but this run's accounting does not cover them.",
       nextStep: "Run again with a wider window.",
-      evidence: facts.upstreamIds.evidence,
+      evidence: evidenceOf(facts.upstreamIds, facts.upstreamCount),
     };
   },
 };
@@ -97,11 +100,14 @@ export const upstreamStage: StageDefinition = {
   id: "upstream",
   rules: [short, surplus, undecided, outsideWindow],
   skipped: ({ scope }) => scope.upstream === null,
-  readings: ({ scope, facts }) => (scope.upstream ? [facts.upstreamIds, facts.bounds] : []),
+  readings: ({ scope, facts }) => (scope.upstream ? [facts.upstreamCount, facts.upstreamIds, facts.bounds] : []),
   describe: (investigated) => {
     const { upstream } = investigated.scope;
     if (!upstream) return { headline: "Not checked", note: "Give a count or ids to check it" };
-    const note = investigated.accounting ? `${formatCount(reached(investigated))} reached Kafka` : "";
-    return { headline: `${formatCount(upstream.count)} sent`, note };
+    const note =
+      investigated.accounting && investigated.facts.upstreamCount.ok
+        ? `${formatCount(reached(investigated))} reached Kafka`
+        : "";
+    return { headline: `${formatCount(valueOf(investigated.facts.upstreamCount) ?? 0)} sent`, note };
   },
 };

@@ -13,7 +13,11 @@ const rewritten: Rule = {
     const twice = investigated.segments.filter((segment) => segment.rewritten);
     const surplus = sumOf(twice, (segment) => segment.duplicates) + investigated.strayRows;
     if (twice.length === 0) return null;
-    const unguarded = valueOf(investigated.facts.table)?.deduplicationWindow === 0;
+    const table = valueOf(investigated.facts.table);
+    // Only replicated tables deduplicate by default.
+    const unguarded =
+      table?.deduplicationWindow === 0 ||
+      (table?.deduplicationWindow === null && !/^(Replicated|Shared)/.test(table.engine));
     const why = unguarded
       ? "The table has no deduplication window."
       : "Deduplication only catches a batch that comes back with the same bounds, and soon enough.";
@@ -99,6 +103,7 @@ export const insertStage: StageDefinition = {
   rules: [...failureRules, rewritten, ...blindSpotRules, queued, lateCommit, deduplicated, restored],
   readings: ({ facts }) => [
     facts.ledger,
+    facts.laterFailures,
     facts.arrivals,
     facts.unloggedParts,
     facts.logs,

@@ -1,0 +1,93 @@
+import type { DeadLetter } from "@/lib/model/facts/records";
+import { groupBy, sumOf } from "@/lib/model/grouping";
+import { valueOf } from "@/lib/model/observed";
+import type { DeadBatch, DeadLetterCause, Suspect, Triage } from "@/lib/model/triage";
+import type { Case } from "./case";
+import { bucketOf } from "./ruling";
+import type { Entry } from "./tally";
+
+const MOST_BATCHES_PER_CAUSE = 200;
+const MOST_SUSPECTS_PER_BATCH = 20;
+
+type Dead = Entry & { letter: DeadLetter };
+
+export function suspectsAmong(entries: readonly Entry[], most: number): Suspect[] {
+  return entries
+    .flatMap(({ record }) => (record?.misfit ? [{ record, misfit: record.misfit }] : []))
+    .slice(0, most)
+    .map(({ record: { partition, offset, id }, misfit }) => ({
+      partition,
+      offset: String(offset),
+      id,
+      ...misfit,
+      certainty: "inferred",
+    }));
+}
+
+/** Two messages are of one kind when they differ only in the values and positions that they quote. */
+export function kindOfCause(cause: string): string {
+  const code = /^Code: \d+/.exec(cause)?.[0];
+  const column = /value of key (\S+?)\)/.exec(cause)?.[1];
+  if (code) return `${code} ${column ?? ""}`;
+  return cause.replace(/'[^']*'|"[^"]*"|\[[^\]]*\]|\d+/g, "_");
+}
+
+function causeOf({ letter, ruling }: Dead): Pick<DeadLetterCause, "cause" | "takenFrom"> {
+  if (letter.rootCause) return { cause: letter.rootCause, takenFrom: "trace" };
+  if (ruling.attempt?.error) return { cause: ruling.attempt.error, takenFrom: "query_log" };
+  return { cause: "The dead letters have no context headers, and no failed insert is logged.", takenFrom: "none" };
+}
+
+/** The sink names a failed batch in its message, and the insert in its token. Otherwise neighbours go together. */
+function batchesOf(dead: Dead[]): Dead[][] {
+  const nameOf = ({ letter, ruling }: Dead): bigint | undefined => letter.batch?.start ?? ruling.attempt?.start;
+  const batches: Dead[][] = [];
+  for (const entry of dead) {
+    const last = batches.at(-1)?.at(-1);
+    const together = last?.partition === entry.partition && nameOf(last) === nameOf(entry);
+    if (together && (nameOf(entry) !== undefined || last.end === entry.start)) batches.at(-1)?.push(entry);
+    else batches.push([entry]);
+  }
+  return batches;
+}
+
+const writtenAmong = (dead: Dead[]): number =>
+  dead.filter(({ ruling }) => ["present", "misplaced"].includes(bucketOf(ruling))).length;
+
+function describeBatch(batch: Dead[]): DeadBatch {
+  return {
+    partition: batch[0]?.partition ?? 0,
+    firstOffset: String(batch[0]?.start),
+    lastOffset: String(batch.at(-1)?.start),
+    records: batch.length,
+    alreadyInTable: writtenAmong(batch),
+    suspects: suspectsAmong(batch, MOST_SUSPECTS_PER_BATCH),
+  };
+}
+
+/** Null where no record of the window is in the dead-letter topic. */
+export function triageOf({ entries, facts }: Case): Triage | null {
+  const dead = entries.flatMap((entry): Dead[] =>
+    entry.ruling.letter ? [{ ...entry, letter: entry.ruling.letter }] : [],
+  );
+  if (dead.length === 0) return null;
+  const causes = [...groupBy(dead, (entry) => kindOfCause(causeOf(entry).cause)).values()].flatMap(
+    (same): DeadLetterCause[] => {
+      const batches = batchesOf(same);
+      const counts = { records: same.length, alreadyInTable: writtenAmong(same), batchCount: batches.length };
+      return same.slice(0, 1).map((first) => ({
+        ...causeOf(first),
+        ...counts,
+        batches: batches.slice(0, MOST_BATCHES_PER_CAUSE).map(describeBatch),
+      }));
+    },
+  );
+  return {
+    topic: facts.target.dlq ?? "",
+    records: dead.length,
+    alreadyInTable: sumOf(causes, (cause) => cause.alreadyInTable),
+    complete: valueOf(facts.deadLetters)?.complete ?? false,
+    causes: causes.sort((a, b) => b.records - a.records),
+    evidence: facts.deadLetters.evidence,
+  };
+}

@@ -1,0 +1,55 @@
+import type { Misfit } from "@/lib/model/facts/records";
+import { clip } from "@/lib/wording/count";
+import { bareType, integerRange, timeType } from "./column-type";
+import { eventTimeMs } from "./event-time";
+import { idColumn } from "./id-columns";
+import { parseRecord } from "./record-fields";
+
+const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$|^[+-]?(nan|inf|infinity)$/i;
+
+/** Only what ClickHouse is sure to refuse or mangle. A type that is not known here fits anything. */
+function fits(value: unknown, declared: string): boolean {
+  const type = bareType(declared);
+  // A null becomes the column's default, and a String takes any JSON as its text.
+  if (value === null || type === "String") return true;
+  const element = /^Array\((.*)\)$/.exec(type)?.[1];
+  if (element !== undefined) return Array.isArray(value) && value.every((item) => fits(item, element));
+  if (/^(Map|Tuple)\(/.test(type)) return typeof value === "object";
+
+  const text = typeof value === "string" ? value : typeof value === "boolean" ? String(Number(value)) : null;
+  const test = scalarTest(type);
+  return test === null || (text !== null && test(text));
+}
+
+function scalarTest(type: string): ((text: string) => boolean) | null {
+  if (integerRange(type) || type === "UUID" || type.startsWith("FixedString")) {
+    return (text) => idColumn("", type, "UTC").spell(text) !== null;
+  }
+  if (/^(B?Float|Decimal)/.test(type)) return (text) => NUMBER.test(text);
+  if (timeType(type)) return (text) => NUMBER.test(text) || eventTimeMs(text, "UTC") !== null;
+  if (type === "Bool") return (text) => /^(0|1|true|false)$/i.test(text);
+  if (type === "IPv4") return (text) => /^(\d{1,3}\.){3}\d{1,3}$/.test(text);
+  if (!type.startsWith("Enum")) return null;
+  const members = [...type.matchAll(/'((?:[^'\\]|\\.)*)' = (-?\d+)/g)].flatMap(([, name = "", number]) => [
+    name.replace(/\\(.)/g, "$1"),
+    number,
+  ]);
+  return (text) => members.includes(text);
+}
+
+/** The first field of a record that its column of the same name could not hold. */
+export function misfitOf(value: Buffer, columns: Record<string, string>): Misfit | null {
+  const record = parseRecord(value);
+  if (typeof record !== "object" || record === null || Array.isArray(record)) {
+    // Avro and Protobuf are not JSON either, and are none the worse for it.
+    const binary = value[0] === 0;
+    return binary ? null : { column: null, problem: "The value is not a JSON object." };
+  }
+  for (const [column, field] of Object.entries(record)) {
+    const type = Object.hasOwn(columns, column) ? columns[column] : undefined;
+    if (type === undefined || fits(field, type)) continue;
+    const shown = clip(typeof field === "string" ? field : JSON.stringify(field), 60).replaceAll("`", "'");
+    return { column, problem: `\`${column}\` is \`${shown}\`, which does not fit \`${clip(type, 80)}\`.` };
+  }
+  return null;
+}

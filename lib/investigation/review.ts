@@ -1,0 +1,70 @@
+import { logsOfHolders } from "@/lib/diagnosis/blind-spots";
+import type { Facts } from "@/lib/model/facts";
+import { greatest } from "@/lib/model/grouping";
+import { gap, mapObserved, observed, type Gap, type Observed } from "@/lib/model/observed";
+import type { Pipeline } from "@/lib/model/pipeline";
+import type { RiskReview } from "@/lib/model/risk";
+import type { Setup } from "@/lib/risks/risk";
+import { judgeRisks } from "@/lib/risks/rules";
+import { readLogSpans } from "@/lib/sources/clickhouse/log-coverage";
+import { readDeduplicationWindow, readLogLifetime } from "@/lib/sources/clickhouse/server-settings";
+import type { Collection } from "@/lib/stages/collection";
+import { collectTopic } from "@/lib/stages/kafka/collect";
+import { collectTable } from "@/lib/stages/partition/collect-table";
+import { scopeOf, withSources } from "./sources";
+
+type StorageSetup = Pick<Setup, "table" | "logs" | "logLifetimeMs" | "deduplicationWindow">;
+
+async function readStorage(collection: Collection): Promise<StorageSetup> {
+  const { clickhouse } = collection;
+  const without = (missing: Gap): StorageSetup => ({
+    table: missing,
+    logs: missing,
+    logLifetimeMs: missing,
+    deduplicationWindow: missing,
+  });
+  const { nodes, table } = await collectTable(collection);
+  if (!nodes.ok) return without(nodes);
+  if (!table.ok) return without(table);
+  if (!table.value.exists)
+    return without(gap("The table was not found.", "Check `sink.table` and the grants.", table.evidence));
+  const { deduplicationWindow: own, engine } = table.value;
+  const [logs, logLifetimeMs, deduplicationWindow] = await Promise.all([
+    readLogSpans(
+      clickhouse,
+      nodes.value.answered.map((node) => node.name),
+    ),
+    readLogLifetime(clickhouse),
+    own === null ? readDeduplicationWindow(clickhouse, /^(Replicated|Shared)/.test(engine)) : observed(own, []),
+  ]);
+  return { table, logs, logLifetimeMs, deduplicationWindow };
+}
+
+async function readOutlivesLogs({ topic }: Collection, facts: Facts): Promise<Observed<boolean>> {
+  if (!facts.bounds.ok) return facts.bounds;
+  if (!facts.logs.ok) return facts.logs;
+  const sinceMs = greatest(logsOfHolders(facts).map((log) => log.queryLogSinceMs ?? facts.nowMs)) ?? facts.nowMs;
+  const atHorizon = (await topic?.bounds(sinceMs, sinceMs, "Offsets at the logs' horizon")) ?? facts.bounds;
+  return mapObserved(atHorizon, ({ partitions }) =>
+    partitions.some(({ logStart, windowStart }) => windowStart > logStart),
+  );
+}
+
+/** Judges how a pipeline is set up now. It reads no record, and only cancelling rejects. */
+export function reviewRisks(pipeline: Pipeline, signal: AbortSignal): Promise<RiskReview> {
+  const nowMs = Date.now();
+  const scope = scopeOf(pipeline, { fromMs: nowMs, toMs: nowMs, upstream: null });
+  return withSources(pipeline, scope, signal, async (collection) => {
+    const [topic, storage] = await Promise.all([collectTopic(collection), readStorage(collection)]);
+    const facts = { ...collection.facts, ...topic, ...storage };
+    if (scope.connector === null) {
+      facts.connectorSettings = gap(
+        "The pipeline names no connector, so its config cannot be seen.",
+        "Name it in `consumer.connector`.",
+      );
+    }
+    const checks = judgeRisks({ ...facts, scope, outlivesLogs: await readOutlivesLogs(collection, facts) });
+    const { evidence } = collection.recorder;
+    return { schemaVersion: 1, pipeline: pipeline.id, reviewedAt: new Date(nowMs).toISOString(), checks, evidence };
+  });
+}

@@ -1,0 +1,43 @@
+import { NO_READINGS } from "@/lib/model/facts";
+import type { Pipeline } from "@/lib/model/pipeline";
+import type { Scope } from "@/lib/model/scope";
+import { Session } from "@/lib/sources/clickhouse/session";
+import { KafkaSource } from "@/lib/sources/kafka/source";
+import { Recorder } from "@/lib/sources/recorder";
+import type { Collection } from "@/lib/stages/collection";
+import { collectConnector } from "@/lib/stages/connector/collect";
+
+export function scopeOf(pipeline: Pipeline, question: Pick<Scope, "fromMs" | "toMs" | "upstream">): Scope {
+  const { id, timezone, identity, eventTime, limits, consumer, kafka } = pipeline;
+  const connector = consumer.connect?.connector ?? null;
+  return {
+    pipeline: id,
+    timezone,
+    identity,
+    eventTime,
+    limits,
+    connector,
+    brokers: kafka.connection.brokers.join(","),
+    ...question,
+  };
+}
+
+/** Reads the connector, which names everything else, and keeps the other sources open for as long as `use` runs. */
+export async function withSources<T>(
+  pipeline: Pipeline,
+  scope: Scope,
+  signal: AbortSignal,
+  use: (collection: Collection) => Promise<T>,
+): Promise<T> {
+  const recorder = new Recorder(signal, pipeline.limits);
+  const kafka = new KafkaSource(pipeline.kafka.connection, recorder);
+  const clickhouse = new Session(pipeline.sink.connection, recorder, pipeline.limits.callTimeoutMs);
+  try {
+    const facts = { ...NO_READINGS, nowMs: Date.now(), ...(await collectConnector(pipeline, recorder)) };
+    const topic = facts.target.topic === null ? null : kafka.topic(facts.target.topic);
+    return await use({ scope, facts, recorder, kafka, topic, clickhouse });
+  } finally {
+    kafka.close();
+    await clickhouse.close();
+  }
+}

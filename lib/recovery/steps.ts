@@ -1,0 +1,134 @@
+import type { Case } from "@/lib/diagnosis/case";
+import type { Entry } from "@/lib/diagnosis/tally";
+import { valueOf } from "@/lib/model/observed";
+import type { PlanStep } from "@/lib/model/plan";
+import type { Stage } from "@/lib/model/stage";
+import { shellCommand } from "@/lib/sources/shell";
+import { code } from "@/lib/stages/phrases";
+import { agree, plural } from "@/lib/wording/count";
+import { replayScript, type ReplayScript } from "./commands";
+
+const MOST_SUSPECTS_NAMED = 5;
+
+function mendStep(entries: Entry[], script: ReplayScript): PlanStep[] {
+  const suspects = entries.filter(({ record }) => record?.misfit);
+  const cause = entries.flatMap(
+    ({ ruling }) => [ruling.attempt?.error, ruling.letter?.rootCause].find(Boolean) ?? [],
+  )[0];
+  if (suspects.length === 0 && cause === undefined) return [];
+  const named = suspects
+    .slice(0, MOST_SUSPECTS_NAMED)
+    .map((entry) => `On ${script.placeOf(entry) ?? `offset ${entry.start}`}: ${entry.record?.misfit?.problem ?? ""}`);
+  const detail =
+    suspects.length > 0
+      ? `Inferred from the columns' types. ${named.join(" ")}`
+      : `No record stands out. The error was ${code(cause ?? "")}.`;
+  return [
+    {
+      kind: "mend",
+      title:
+        suspects.length > 0
+          ? `Mend ${plural(suspects.length, "record")} in the ${agree(suspects.length, "file", "files")}`
+          : "Mend the records or the table",
+      detail: `${detail} Keep each id as it is. Left unmended, the batch fails again.`,
+      command: null,
+    },
+  ];
+}
+
+function replaySteps({ scope, facts }: Case, entries: Entry[], deleted: boolean): PlanStep[] {
+  if (entries.length === 0) return [];
+  const place = { brokers: scope.brokers, topic: facts.target.topic ?? "", dlq: facts.target.dlq };
+  const script = replayScript(entries, place, deleted ? "undelete" : "replay");
+  const count = plural(entries.length - script.omitted, deleted ? "deleted record" : "record");
+  const layout = script.oneRecordPerLine
+    ? "A line has a key, a tab and a value."
+    : "Marks stand between keys and values, since some are not one line of text.";
+  const rest =
+    script.omitted > 0
+      ? ` Another ${plural(script.omitted, "record")} did not fit: run again afterwards for their commands.`
+      : "";
+  return [
+    {
+      kind: "save",
+      title: `Save the ${count}`,
+      detail: `This only reads, with kcat 1.7 or later, into a file for each partition. ${layout}${rest}`,
+      command: script.save,
+    },
+    ...mendStep(entries, script),
+    {
+      kind: "replay",
+      title: deleted ? "Send them again, only if the deletion was a mistake" : "Send them to the topic again",
+      detail: "Each file goes back to its own partition and is then renamed, so that it cannot be sent twice.",
+      command: script.send,
+    },
+  ];
+}
+
+/** `replayable` are still in Kafka, and `gone` is how many others have to come from upstream. */
+export function stepsOf(investigated: Case, stages: Stage[], replayable: Entry[], gone: number): PlanStep[] {
+  const { scope, facts } = investigated;
+  if (replayable.length + gone === 0) return [];
+  const steps: PlanStep[] = [];
+  const settings = valueOf(facts.connectorSettings);
+  const inClickHouse = [
+    "insert.rows-skipped",
+    "insert.view-failed",
+    "insert.no-part",
+    "insert.old-token",
+    "consumer.dropped",
+  ];
+  const cause = stages.flatMap((stage) => stage.findings).find(({ rule }) => inClickHouse.includes(rule));
+  if (cause?.nextStep)
+    steps.push({
+      kind: "stop-loss",
+      title: "Remove the cause",
+      detail: `${cause.summary}. ${cause.nextStep}`,
+      command: null,
+    });
+  else if (valueOf(facts.table)?.exists === false) {
+    steps.push({
+      kind: "stop-loss",
+      title: "Create the table",
+      detail: "Until it exists, a replay is lost the same way.",
+      command: null,
+    });
+  } else if (
+    settings?.toleratesErrors &&
+    settings.dlq === null &&
+    replayable.some(({ ruling }) => ruling.fate !== "removed")
+  ) {
+    const detail =
+      "Set `errors.deadletterqueue.topic.name` and `errors.deadletterqueue.context.headers.enable=true`, so that the next batch that fails is kept.";
+    steps.push({ kind: "stop-loss", title: "Give the connector a dead-letter topic", detail, command: null });
+  }
+
+  steps.push(
+    ...replaySteps(
+      investigated,
+      replayable.filter(({ ruling }) => ruling.fate !== "removed"),
+      false,
+    ),
+  );
+  steps.push(
+    ...replaySteps(
+      investigated,
+      replayable.filter(({ ruling }) => ruling.fate === "removed"),
+      true,
+    ),
+  );
+  if (gone > 0) {
+    const detail = "Kafka does not have them. The plan's ranges and ids say which, as far as that is known.";
+    steps.push({ kind: "resend", title: `Send ${plural(gone, "record")} again from upstream`, detail, command: null });
+  }
+  const window = ["--from", new Date(scope.fromMs).toISOString(), "--to", new Date(scope.toMs).toISOString()];
+  steps.push({
+    kind: "verify",
+    title: "Check the same window again",
+    detail: scope.identity
+      ? "Once the consumer has written the replay, the run should show nothing missing and no duplicates."
+      : "Give the pipeline an `identity` first. Without one the run cannot see a replay, and goes on calling these records missing.",
+    command: shellCommand("rowtrace", "investigate", "--pipeline", scope.pipeline, ...window),
+  });
+  return steps;
+}

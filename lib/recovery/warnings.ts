@@ -1,0 +1,93 @@
+import type { Case } from "@/lib/diagnosis/case";
+import { positionIn } from "@/lib/diagnosis/consumer-position";
+import { recordsIn, type Segment } from "@/lib/diagnosis/segments";
+import type { Entry } from "@/lib/diagnosis/tally";
+import { valueOf } from "@/lib/model/observed";
+import type { PlanWarning } from "@/lib/model/plan";
+import { countOf, offsetsPhrase, withFate } from "@/lib/stages/phrases";
+
+const warning = (applies: boolean, kind: PlanWarning["kind"], summary: string, detail: string): PlanWarning[] =>
+  applies ? [{ kind, summary, detail }] : [];
+
+/** Records that look missing from somewhere, and that a replay would write twice. The plan's commands leave them out. */
+export function doNotReplay(investigated: Case, delayed: boolean): PlanWarning[] {
+  const { segments } = investigated;
+  const inBucket = (bucket: Segment["bucket"]): Segment[] => segments.filter((segment) => segment.bucket === bucket);
+  const about = (own: Segment[], which: string, why: string): PlanWarning[] =>
+    warning(
+      recordsIn(own) > 0,
+      "duplicates",
+      `Do not replay ${countOf(own)} ${which}`,
+      `${why} See ${offsetsPhrase(own)}.`,
+    );
+  return [
+    ...about(
+      segments.filter(({ letter, bucket }) => letter && (bucket === "present" || bucket === "misplaced")),
+      "in both the dead-letter topic and the table",
+      "Sending the whole dead-letter topic back would write these rows a second time.",
+    ),
+    ...about(withFate(investigated, "late-commit"), "whose insert only looks unfinished", "The part was written."),
+    ...about(inBucket("misplaced"), "under another day or time", "The rows are in the table."),
+    ...about(
+      delayed ? inBucket("pending") : [],
+      "still on the way",
+      "The rows arrive by themselves once the hold-up is cleared.",
+    ),
+    ...about(inBucket("unknown"), "of unknown fate", "The rows may be in the table. Settle that first."),
+  ];
+}
+
+/** What can go wrong with the replay that the plan does propose. */
+export function replayHazards({ facts }: Case, replayed: Entry[]): PlanWarning[] {
+  if (replayed.length === 0) return [];
+  const some = (test: (entry: Entry) => unknown): boolean => replayed.some(test);
+  const table = valueOf(facts.table);
+  const partitions = new Set(replayed.map(({ partition }) => partition));
+  return [
+    ...warning(
+      some(({ ruling }) => ruling.method !== "identity"),
+      "duplicates",
+      "A replay that was already made would not show",
+      "Some of these records were judged by ClickHouse's logs alone, and a replay has other offsets. Make sure that nobody has sent them again. With an `identity`, a run checks that.",
+    ),
+    ...warning(
+      (valueOf(facts.bounds)?.partitions ?? []).some(
+        ({ partition, highWatermark }) =>
+          partitions.has(partition) && highWatermark > (positionIn(partition, facts) ?? 0n),
+      ),
+      "duplicates",
+      "A replay may already be on its way",
+      "These partitions have records that the consumer has not committed yet. If someone has just sent these again, wait and run again.",
+    ),
+    ...warning(
+      valueOf(facts.ledger)?.offsetsRestarted === true || some(({ ruling }) => ruling.fate === "old-token"),
+      "deduplicated",
+      "The replay may be deduplicated too",
+      "The topic's offsets started again, and the table remembers tokens from before. A replayed batch that meets one is discarded. Set the table's deduplication window to 0 until the offsets have passed the old ones.",
+    ),
+    ...warning(
+      some(({ ruling }) => ruling.fate === "removed") && table?.deduplicationWindow !== 0,
+      "deduplicated",
+      "Rewinding the group would restore nothing",
+      "The table still knows the tokens of deleted rows and would discard the same batches. The commands here give the records new offsets, and so new tokens.",
+    ),
+    ...warning(
+      true,
+      "duplicates",
+      "Every other consumer of the topic gets these records again",
+      "They go back into the topic with new offsets and timestamps. Do not rewind the group instead: it would also repeat the records around them.",
+    ),
+    ...warning(
+      table?.collapses === true || valueOf(facts.topicSettings)?.compacted === true,
+      "other",
+      "An old version may replace a newer one",
+      "In a compacted topic or a collapsing table, a replayed record counts as the latest for its key. Compaction can also take a record away before it is saved, so check the files against the plan's ids.",
+    ),
+    ...warning(
+      some(({ record }) => record?.hasHeaders),
+      "other",
+      "Headers are not carried over",
+      "Some of these records have headers, and the commands copy only keys and values. Add `-H name=value` where the sink needs one.",
+    ),
+  ];
+}

@@ -1,0 +1,31 @@
+import type { Facts } from "@/lib/model/facts";
+import type { Gap, Observed } from "@/lib/model/observed";
+import type { RiskCheck } from "@/lib/model/risk";
+import type { Scope } from "@/lib/model/scope";
+
+export interface Setup extends Pick<Facts, "connectorSettings" | "topicSettings" | "table" | "logs" | "nowMs"> {
+  scope: Scope;
+  logLifetimeMs: Observed<number | null>;
+  /** Whether the topic holds records from before the logs begin. */
+  outlivesLogs: Observed<boolean>;
+  deduplicationWindow: Observed<number>;
+}
+
+export type Judgement = Pick<RiskCheck, "status" | "detail" | "fix">;
+
+export interface Risk {
+  id: string;
+  title: string;
+  /** The readings that it needs. If one is missing, the risk is unknown and `judge` is not asked. */
+  needs: (setup: Setup) => Observed<unknown>[];
+  /** Null where the pipeline is clear of it. */
+  judge: (setup: Setup) => Judgement | null;
+}
+
+export const high = (detail: string, fix: string): Judgement => ({ status: "high", detail, fix });
+export const medium = (detail: string, fix: string): Judgement => ({ status: "medium", detail, fix });
+export const unknown = ({ reason, remedy }: Pick<Gap, "reason" | "remedy">): Judgement => ({
+  status: "unknown",
+  detail: reason,
+  fix: remedy,
+});

@@ -1,0 +1,103 @@
+import { Placement } from "@/lib/diagnosis/placement";
+import { timeType } from "@/lib/identity/column-type";
+import { greatest } from "@/lib/model/grouping";
+import { valueOf } from "@/lib/model/observed";
+import { code } from "@/lib/stages/phrases";
+import { listed } from "@/lib/wording/count";
+import { formatDuration } from "@/lib/wording/time";
+import { medium, type Risk } from "./risk";
+
+const noDeduplication: Risk = {
+  id: "risk.no-deduplication",
+  title: "A repeated batch is deduplicated",
+  needs: ({ table, deduplicationWindow }) => [table, deduplicationWindow],
+  judge: ({ table, deduplicationWindow }) => {
+    if (valueOf(deduplicationWindow) !== 0) return null;
+    const setting = `${/^(Replicated|Shared)/.test(valueOf(table)?.engine ?? "") ? "" : "non_"}replicated_deduplication_window`;
+    return medium(
+      "The table remembers no tokens, so a batch that is sent again after a timeout or a restart is written twice.",
+      `Run ${code(`ALTER TABLE … MODIFY SETTING ${setting} = 1000`)}, with a number above the batches that it gets in a few minutes.`,
+    );
+  },
+};
+
+const logRetention: Risk = {
+  id: "risk.log-retention",
+  title: "ClickHouse's logs last as long as the topic",
+  needs: ({ topicSettings, logs, logLifetimeMs, outlivesLogs }) => [logLifetimeMs, topicSettings, logs, outlivesLogs],
+  judge: ({ topicSettings, logs, logLifetimeMs, outlivesLogs, nowMs }) => {
+    const retentionMs = valueOf(topicSettings)?.retentionMs ?? null;
+    const lifetimeMs = valueOf(logLifetimeMs);
+    const fix = "Lengthen the TTL of system.query_log and system.part_log on every node.";
+    const effect = "A loss that is noticed later can still be replayed, but only a check of every id can find it.";
+    if (lifetimeMs !== null && lifetimeMs < (retentionMs ?? Infinity)) {
+      const kept = retentionMs === null ? "without a limit" : `for ${formatDuration(retentionMs)}`;
+      return medium(
+        `The logs keep ${formatDuration(lifetimeMs)}, and the topic keeps its records ${kept}. ${effect}`,
+        fix,
+      );
+    }
+    // Managed services trim the logs by other means than a TTL.
+    if (!valueOf(outlivesLogs)) return null;
+    const sinceMs = greatest((valueOf(logs) ?? []).map((log) => log.queryLogSinceMs ?? nowMs)) ?? nowMs;
+    return medium(
+      `query_log goes back ${formatDuration(Math.max(0, nowMs - sinceMs))}, and the topic holds older records. ${effect}`,
+      fix,
+    );
+  },
+};
+
+const serverZone: Risk = {
+  id: "risk.server-zone",
+  title: "The partition key does not depend on the server's zone",
+  needs: ({ table }) => [table],
+  judge: ({ table }) => {
+    const { partitionKey = "", columns = {}, serverZone: zone = "" } = valueOf(table) ?? {};
+    const names = new Set([...partitionKey.matchAll(/`([^`]+)`|[\w.]+/g)].map(([word, quoted]) => quoted ?? word));
+    const zoneless = Object.entries(columns).filter(([name, declared]) => {
+      const type = timeType(declared);
+      return names.has(name) && type?.zone === null && !type.dateOnly;
+    });
+    const calendar = /\bto(YYYY|Date|StartOf|Monday|Year|Month|Day|Hour|Week)|\b(date_?trunc|formatDateTime)/i.test(
+      partitionKey,
+    );
+    if (zoneless.length === 0 || !calendar || /'(UTC|\w+\/[\w/+-]+)'/.test(partitionKey)) return null;
+    return medium(
+      `${code(partitionKey)} cuts ${listed(zoneless.map(([name]) => code(name)))} into days in the zone of whichever server takes the insert, now ${zone}. A node with another zone files the same row under another day.`,
+      "Name a zone in the partition key or in the column's type. For the rows already there that takes a new table.",
+    );
+  },
+};
+
+const zonesDiffer: Risk = {
+  id: "risk.zones-differ",
+  title: "The table and the pipeline agree on days",
+  needs: ({ table }) => [table],
+  judge: ({ scope, table, nowMs }) => {
+    const placement = Placement.of(scope, valueOf(table));
+    if (!placement) {
+      const fix = "Set `eventTime` to the record's time field and its date or time column.";
+      return { status: "unknown", detail: "The pipeline names no time column of this table.", fix };
+    }
+    if (!placement.zonesDiffer(nowMs)) return null;
+    return medium(
+      `The table reckons days in ${placement.tableZone} and the pipeline in ${scope.timezone}, so for part of each day rows land under another date than people expect.`,
+      "Declare the column in the pipeline's zone, or correct the pipeline's `timezone`.",
+    );
+  },
+};
+
+const tombstones: Risk = {
+  id: "risk.tombstones",
+  title: "The topic is not compacted",
+  needs: ({ topicSettings }) => [topicSettings],
+  judge: ({ topicSettings }) =>
+    valueOf(topicSettings)?.compacted
+      ? medium(
+          "The sink writes nothing for a tombstone, so deletes never reach the table. Compaction can also remove a record before it is read or replayed.",
+          "Send deletes as records with a flag, and set `min.compaction.lag.ms` above the longest outage that you expect.",
+        )
+      : null,
+};
+
+export const STORAGE_RISKS: Risk[] = [noDeduplication, logRetention, serverZone, zonesDiffer, tombstones];
