@@ -14,6 +14,13 @@ connections:
     password: ${CH_PASSWORD}
     # With several nodes, name the cluster so that the logs of every node are read.
     cluster: default
+  # Only for `upstream` below. The kind can also be mysql or http.
+  # shop:
+  #   kind: postgres
+  #   host: 127.0.0.1
+  #   database: shop
+  #   username: rowtrace
+  #   password: ${SHOP_PASSWORD}
 
 pipelines:
   orders:
@@ -27,6 +34,10 @@ pipelines:
     identity: { field: id, column: id }
     # Optional. Lets it find rows that landed under the wrong day.
     eventTime: { field: ts, column: ts }
+    # Optional. Lets it find records that never reached Kafka. See docs/upstream.md.
+    # upstream:
+    #   connection: shop
+    #   ids: SELECT id FROM orders WHERE created_at >= :from AND created_at < :to
 
   # A consumer with no Connect REST API to ask.
   payments:

@@ -3,6 +3,7 @@ import { ensureBuilt } from "./steps/build.js";
 import { announce, main, run, runLab, runTool, StepError } from "./steps/commands.js";
 import { ensureInstalled } from "./steps/install.js";
 import { HOW_TO_GET_JAVA, missingLabTools, withOwnLab } from "./steps/own-lab.js";
+import { ensureTestTools } from "./steps/test-tools.js";
 
 async function checkWithoutServers() {
   announce("Format");
@@ -37,6 +38,7 @@ await main(async () => {
     throw new StepError(`The tests need ${missing.join(" and ")}. To install:\n${HOW_TO_GET_JAVA}\n${without}`);
   }
   await ensureInstalled();
+  await ensureTestTools();
   const browser = part === "lab" ? null : await ensureBrowser();
 
   if (part === "all") await checkWithoutServers();

@@ -35,6 +35,15 @@ test("a fingerprint follows sources and ignores tests", () => {
   expect(after("a.ts", "2")).not.toBe(first);
 });
 
+test("only the packages whose programs are missing are installed", () => {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-programs-"));
+  onTestFinished(() => {
+    fs.rmSync(folder, { recursive: true });
+  });
+  for (const name of ["curl", "openssl", "psql", "mysql"]) fs.writeFileSync(path.join(folder, name), "");
+  expect(call("test-tools.js", "missingPackages", [folder])).toEqual(["kcat", "postgresql", "mariadb-server-core"]);
+});
+
 test("a recording loses the machine's folders and name", () => {
   const machine = { folders: ["/home/kim", "/home/kim/rowtrace"], hostname: "box.local" };
   const value = { box: ["box.local:9000 read /home/kim/rowtrace/a", "inbox", 1, null] };

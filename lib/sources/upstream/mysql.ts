@@ -20,6 +20,8 @@ const ERROR_NUMBERS: [Refusal, number[]][] = [
 function connect({ host, port, database, username, password, tls }: SqlConnection): SqlSession {
   // The driver only half-closes a socket of its own, which a server that hangs would keep open.
   const socket = net.connect({ host, port, noDelay: true });
+  // For an IP address the driver gives TLS no name, and Node then takes this one, or else checks for "localhost".
+  Object.assign(socket, { _host: host });
   const client = createConnection({
     stream: socket,
     host,

@@ -1,6 +1,9 @@
-import { Client, DatabaseError, Query, type QueryArrayConfig } from "pg";
+import pg, { type QueryArrayConfig } from "pg";
 import type { SqlConnection } from "@/lib/model/pipeline";
 import type { Refusal, SqlColumn, SqlDriver, SqlRow, SqlSession } from "./sql-driver";
+
+// The dashboard loads pg unbundled, through a CommonJS file in which Node finds no named exports.
+const { Client, DatabaseError, Query } = pg;
 
 const UNFIT_TYPES: Partial<Record<number, SqlColumn["unfit"]>> = {
   17: "binary",
@@ -76,6 +79,8 @@ export const postgres: SqlDriver = {
   sessionId: "SELECT pg_backend_pid()",
   stop: (pid) => `SELECT pg_cancel_backend(${pid})`,
   refusalOf: (error) => {
+    // The driver itself gives up on an empty password.
+    if (error instanceof Error && error.message.startsWith("SASL:")) return "sign-in";
     if (!(error instanceof DatabaseError)) return null;
     const { code = "" } = error;
     return REFUSALS[code] ?? REFUSALS[code.slice(0, 2)] ?? "other";
