@@ -47,12 +47,12 @@ export async function pingKafka(brokers: string[]): Promise<void> {
   }
 }
 
-/** Everything that a topic without markers or compaction holds now. The group it uses is deleted afterwards. */
+/** Everything that a topic without markers holds now. The group it uses is deleted afterwards. */
 export async function readTopic(kafka: Kafka, admin: Admin, topic: string): Promise<KafkaMessage[]> {
-  const offsets = await admin.fetchTopicOffsets(topic);
-  const count = offsets.reduce((sum, { low, high }) => sum + Number(BigInt(high) - BigInt(low)), 0);
+  const filled = (await admin.fetchTopicOffsets(topic)).filter(({ low, high }) => low !== high);
+  const unreadEnds = new Map(filled.map(({ partition, high }) => [partition, BigInt(high)]));
   const messages: KafkaMessage[] = [];
-  if (count === 0) return messages;
+  if (unreadEnds.size === 0) return messages;
   const groupId = `lab-reader-${randomUUID()}`;
   const consumer = kafka.consumer({ groupId, maxWaitTimeInMs: 100, allowAutoTopicCreation: false });
   try {
@@ -61,10 +61,12 @@ export async function readTopic(kafka: Kafka, admin: Admin, topic: string): Prom
     await consumer.run({
       eachBatch: ({ batch }) => {
         messages.push(...batch.messages);
+        if (BigInt(batch.lastOffset()) + 1n >= (unreadEnds.get(batch.partition) ?? 0n))
+          unreadEnds.delete(batch.partition);
         return Promise.resolve();
       },
     });
-    await waitFor(`${count} records from ${topic}`, () => messages.length >= count);
+    await waitFor(`the records of ${topic}`, () => unreadEnds.size === 0);
   } finally {
     await consumer.disconnect();
   }

@@ -12,6 +12,12 @@ export interface Variant {
   groupOnly?: boolean;
   /** Another ClickHouse user with the reader's password, such as rowtrace_no_part_log. */
   username?: string;
+  /** No cluster is named, so only the first node is asked. */
+  oneNode?: boolean;
+  /** Another address for Connect's REST interface than the lab's worker. */
+  connectUrl?: string;
+  /** The pipeline's `limits`, as they are written in the file. */
+  limits?: Record<string, string | number>;
 }
 
 /** Writes a rowtrace.yaml that reaches ClickHouse with the reader's privileges only. */
@@ -19,7 +25,14 @@ export function writeConfigFile(
   file: string,
   { kafka, connect, clickhouse }: Endpoints,
   pipelines: Record<string, Names>,
-  { identity, groupOnly = false, username = clickhouse.reader.username }: Variant,
+  {
+    identity,
+    groupOnly = false,
+    oneNode = false,
+    username = clickhouse.reader.username,
+    connectUrl = connect.url,
+    limits,
+  }: Variant,
 ): void {
   const { url, cluster, reader } = clickhouse;
   const describe = ({ topic, connector, group, database, table }: Names): object => ({
@@ -28,12 +41,13 @@ export function writeConfigFile(
     consumer: groupOnly ? { group } : { connection: "workers", connector },
     sink: { connection: "warehouse", database, table },
     ...(identity && { identity: { field: "id", column: "id" }, eventTime: { field: "ts", column: "ts" } }),
+    ...(limits && { limits }),
   });
   const config = {
     connections: {
       events: { kind: "kafka", brokers: kafka.brokers },
-      ...(!groupOnly && { workers: { kind: "connect", url: connect.url } }),
-      warehouse: { kind: "clickhouse", url, username, password: reader.password, cluster },
+      ...(!groupOnly && { workers: { kind: "connect", url: connectUrl } }),
+      warehouse: { kind: "clickhouse", url, username, password: reader.password, ...(!oneNode && { cluster }) },
     },
     pipelines: Object.fromEntries(Object.entries(pipelines).map(([id, names]) => [id, describe(names)])),
   };

@@ -4,6 +4,9 @@ import { randomInt } from "node:crypto";
 export interface Order {
   partition: number;
   id: string;
+  /** The record's key; the id when absent. */
+  key?: string;
+  headers?: Record<string, string>;
   /** The `ts` field; the record's own timestamp when absent. */
   eventTimeMs?: number;
   /** Fields to replace or add; null makes the record a tombstone. */

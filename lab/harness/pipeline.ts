@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import type { Producer } from "kafkajs";
 import type { TaskStatus } from "../clients/connect";
 import { DATABASE } from "../services/clickhouse";
 import { waitFor } from "../wait";
@@ -14,6 +15,10 @@ export interface PipelineOptions {
   /** Where the sink sends its inserts, if not straight to the first node. */
   sinkUrl?: string;
   topicConfig?: Record<string, string>;
+  /** `window` and `orders` need the default of 8. */
+  partitions?: number;
+  /** The sink inserts into a Null table, and a view with this WHERE condition feeds the real one. */
+  viewFilter?: string;
   columnTimezone?: string;
   /** Everything after the column list in CREATE TABLE. */
   engine?: string;
@@ -83,11 +88,21 @@ export class Pipeline {
     return `${this.names.database}.${this.names.table}`;
   }
 
+  private get landingTable(): string {
+    return this.options.viewFilter === undefined ? this.names.table : `${this.names.table}_in`;
+  }
+
   async create(): Promise<void> {
-    const { columnTimezone = "UTC", engine = DEFAULT_ENGINE, topicConfig } = this.options;
+    const {
+      columnTimezone = "UTC",
+      engine = DEFAULT_ENGINE,
+      topicConfig,
+      partitions = PARTITIONS,
+      viewFilter,
+    } = this.options;
     const settings = Object.entries({ "retention.ms": String(RETENTION_MS), ...topicConfig });
     const configEntries = settings.map(([name, value]) => ({ name, value }));
-    const topics = [{ topic: this.names.topic, numPartitions: PARTITIONS, replicationFactor: 1, configEntries }];
+    const topics = [{ topic: this.names.topic, numPartitions: partitions, replicationFactor: 1, configEntries }];
     // kafkajs's own wait for leaders throws when the broker has not yet heard of the topic.
     await this.lab.admin.createTopics({ topics, waitForLeaders: false });
     await waitFor(`topic ${this.names.topic}`, async () =>
@@ -95,6 +110,12 @@ export class Pipeline {
     );
     for (const node of this.lab.nodes) {
       await node.run(`CREATE TABLE ${this.qualifiedTable} (${orderColumns(columnTimezone)}) ${engine}`);
+      if (viewFilter === undefined) continue;
+      const landing = `${this.names.database}.${this.landingTable}`;
+      await node.run(`CREATE TABLE ${landing} (${orderColumns(columnTimezone)}) ENGINE = Null`);
+      await node.run(
+        `CREATE MATERIALIZED VIEW ${landing}_view TO ${this.qualifiedTable} AS SELECT * FROM ${landing} WHERE ${viewFilter}`,
+      );
     }
     await this.configureConnector();
     await this.waitForTask("RUNNING");
@@ -103,7 +124,7 @@ export class Pipeline {
   /** Creates the connector, or changes it, which restarts its task. */
   async configureConnector(changes: Pick<PipelineOptions, "connector" | "sinkUrl"> = {}): Promise<void> {
     const { clickhouse, connect } = this.lab.endpoints;
-    const { topic, table, database, deadLetterTopic } = this.names;
+    const { topic, database, deadLetterTopic } = this.names;
     const sink = new URL(changes.sinkUrl ?? this.options.sinkUrl ?? clickhouse.url);
     await this.lab.connect.configure(this.names.connector, {
       "connector.class": connect.sinkClass,
@@ -115,7 +136,7 @@ export class Pipeline {
       username: clickhouse.username,
       password: clickhouse.password,
       database,
-      topic2TableMap: `${topic}=${table}`,
+      topic2TableMap: `${topic}=${this.landingTable}`,
       clickhouseSettings: "date_time_input_format=best_effort",
       ...(deadLetterTopic !== null && {
         "errors.tolerance": "all",
@@ -139,7 +160,11 @@ export class Pipeline {
    * Sends one record batch per partition. A fetch never splits a record batch, so after `settle` the records of a
    * partition become exactly one insert, as long as all of them fit in one poll of 500.
    */
-  async produce(batch: Order[], timestampOf?: (index: number) => number): Promise<Produced[]> {
+  async produce(
+    batch: Order[],
+    timestampOf?: (index: number) => number,
+    sender: Pick<Producer, "send"> = this.lab.producer,
+  ): Promise<Produced[]> {
     const nowMs = this.clock.now();
     const stamped = batch.map((order, index) => {
       const timestampMs = timestampOf?.(index) ?? nowMs;
@@ -148,11 +173,12 @@ export class Pipeline {
     });
     const messages = stamped.map((order) => ({
       partition: order.partition,
-      key: order.id,
+      key: order.key ?? order.id,
+      headers: order.headers,
       value: encodeOrder(order, order.timestampMs),
       timestamp: String(order.timestampMs),
     }));
-    const acks = await this.lab.producer.send({ topic: this.names.topic, messages });
+    const acks = await sender.send({ topic: this.names.topic, messages });
     const next = new Map(acks.map(({ partition, baseOffset }) => [partition, baseOffset && BigInt(baseOffset)]));
     const produced = stamped.map((order) => {
       const offset = next.get(order.partition);
@@ -162,6 +188,13 @@ export class Pipeline {
     });
     for (const record of produced) this.produced.push(record);
     return produced;
+  }
+
+  /** For what is no longer a record: compacted away, or aborted and hidden from the consumer. */
+  forget(records: Produced[]): void {
+    const gone = new Set(records);
+    const kept = this.produced.splice(0).filter((record) => !gone.has(record));
+    for (const record of kept) this.produced.push(record);
   }
 
   async committedOffsets(): Promise<Map<number, bigint>> {

@@ -65,7 +65,7 @@ export async function observeFates(pipeline: Pipeline, window: TimeWindow): Prom
     if (rows.length > 0) return rows.includes(utcDayId(record.eventTimeMs)) ? "present" : "misplaced";
     if (record.fields === null) return "byDesign";
     if (record.offset >= (committed.get(record.partition) ?? 0n)) return "pending";
-    return deadLettered.has(record.id) ? "deadLettered" : "lost";
+    return deadLettered.has(record.key ?? record.id) ? "deadLettered" : "lost";
   };
   return pipeline.produced
     .filter(({ timestampMs }) => timestampMs >= Date.parse(window.from) && timestampMs < Date.parse(window.to))
@@ -84,25 +84,25 @@ export function accountingOf(fates: Fate[]): Accounting {
   };
 }
 
-/** The ranges that are not present, neighbours of one kind merged. */
+/** The ranges that are not present. Neighbours of one kind merge, also across offsets that hold no record. */
 export function rangesOf(topic: string, fates: Fate[]): OffsetRange[] {
-  const absent = fates.filter(({ bucket }) => bucket !== "present");
-  absent.sort((a, b) => a.record.partition - b.record.partition || Number(a.record.offset - b.record.offset));
+  const inOrder = fates.toSorted(
+    (a, b) => a.record.partition - b.record.partition || Number(a.record.offset - b.record.offset),
+  );
   const ranges: OffsetRange[] = [];
-  for (const { record, bucket } of absent) {
+  for (const { record, bucket } of inOrder) {
     const offset = String(record.offset);
     const last = ranges.at(-1);
-    if (
-      last?.partition === record.partition &&
-      last.bucket === bucket &&
-      BigInt(last.lastOffset) + 1n === record.offset
-    ) {
-      last.lastOffset = offset;
-    } else {
-      ranges.push({ topic, partition: record.partition, firstOffset: offset, lastOffset: offset, bucket });
-    }
+    if (last?.partition === record.partition && last.bucket === bucket) last.lastOffset = offset;
+    else ranges.push({ topic, partition: record.partition, firstOffset: offset, lastOffset: offset, bucket });
   }
-  return ranges;
+  return ranges.filter(({ bucket }) => bucket !== "present");
+}
+
+/** The same fates with these records in another bucket, for what the table alone does not say, such as why. */
+export function reclassify(fates: Fate[], records: Produced[], bucket: Bucket): Fate[] {
+  const moved = new Set(records);
+  return fates.map((fate) => (moved.has(fate.record) ? { ...fate, bucket } : fate));
 }
 
 /** Fails the injection unless just these records met these fates, and every other one is present exactly once. */

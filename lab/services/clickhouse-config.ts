@@ -4,6 +4,7 @@ export const CLUSTER = "default";
 export const WRITER = "lab";
 export const READER = "rowtrace";
 export const SYSTEM_LOGS = ["query_log", "part_log", "query_views_log"] as const;
+export const LOG_FLUSH_MS = 1000;
 
 export interface NodePorts {
   http: number;
@@ -37,7 +38,7 @@ export function serverXml(own: NodePorts, all: NodePorts[], usersFile: string, s
     (log) => `<${log}>
     <database>system</database>
     <table>${log}</table>
-    <flush_interval_milliseconds>1000</flush_interval_milliseconds>
+    <flush_interval_milliseconds>${LOG_FLUSH_MS}</flush_interval_milliseconds>
   </${log}>`,
   );
   return `<clickhouse>

@@ -66,6 +66,13 @@ export async function stopNode(service: string): Promise<void> {
   });
 }
 
+/** Takes effect when the node next starts. */
+export function setLogFlushInterval(service: string, intervalMs: number): void {
+  const file = servicePath(service, "config.xml");
+  const xml = fs.readFileSync(file, "utf8");
+  fs.writeFileSync(file, xml.replace(/(?<=<flush_interval_milliseconds>)\d+/g, String(intervalMs)));
+}
+
 /** Puts a row in each system log. The tables appear only with their first row, and an empty log has no horizon. */
 export async function warmUpLogs(node: ClickHouseNode): Promise<void> {
   await node.run("CREATE DATABASE IF NOT EXISTS warmup");
