@@ -1,7 +1,10 @@
 import { constants } from "node:os";
-import { Command } from "commander";
+import { Command, InvalidArgumentError } from "commander";
 import { demo } from "./demo";
 import type { Endpoints } from "./endpoints";
+import { generate } from "./generate/generate";
+import { parseSeeds } from "./generate/seeds";
+import { formatHistory, formatTotals, passed } from "./generate/summary";
 import { inject, investigateArguments } from "./inject";
 import { down, up } from "./lifecycle";
 import { labPath } from "./paths";
@@ -40,6 +43,11 @@ async function upUnlessInterrupted(): Promise<Endpoints> {
 }
 
 const shellQuote = (word: string): string => (/^[\w./:=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+function positiveInteger(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number above zero.");
+  return Number(text);
+}
 
 const program = new Command("npm run lab --").description(
   "Real Kafka, Connect and ClickHouse on loopback, and faults.",
@@ -89,6 +97,22 @@ program
     const results = await score(scenarios, say);
     say(`\n${formatResults(results)}`);
     if (results.some(({ differences }) => differences.length > 0)) process.exitCode = 1;
+  });
+
+program
+  .command("generate")
+  .description("build random histories, investigate each in three ways, and count false greens and false losses")
+  .option("--seeds <list>", "seeds and ranges of seeds, such as 7 or 1-20,31", "1-200")
+  .option("--parallel <count>", "how many histories run at once", positiveInteger, 6)
+  .action(async (options: { seeds: string; parallel: number }) => {
+    const seeds = parseSeeds(options.seeds);
+    await upUnlessInterrupted();
+    const startedMs = Date.now();
+    const results = await generate(seeds, options.parallel, (result) => {
+      say(formatHistory(result));
+    });
+    say(`\n${formatTotals(results, Date.now() - startedMs)}`);
+    if (!results.every(passed)) process.exitCode = 1;
   });
 
 program
