@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import os from "node:os";
@@ -8,6 +8,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { parseDocument } from "yaml";
 import { expectation, inject, investigateArguments, observeFates, orders, type Injection } from "@/lab";
 import { PROJECT_DIR } from "@/lab/paths";
+import { waitFor } from "@/lab/wait";
 import { runSchema, type Run } from "@/lib/model/run";
 import { OWNER, startMariaDb, startPostgres, type DatabaseServer } from "./support/database-servers";
 import { countsOf, findingsOf, statusesOf } from "./support/run";
@@ -35,9 +36,19 @@ beforeAll(async () => {
 afterAll(() => injection.cleanup());
 
 describe.each([
-  { name: "PostgreSQL", start: startPostgres },
-  { name: "MariaDB", start: startMariaDb },
-])("with $name upstream, over TLS", ({ start }) => {
+  {
+    name: "PostgreSQL",
+    start: startPostgres,
+    sleep: "pg_sleep",
+    running: "SELECT pid FROM pg_stat_activity WHERE wait_event = 'PgSleep'",
+  },
+  {
+    name: "MariaDB",
+    start: startMariaDb,
+    sleep: "sleep",
+    running: "SELECT id FROM information_schema.processlist WHERE state = 'User sleep'",
+  },
+])("with $name upstream, over TLS", ({ start, sleep, running }) => {
   let server: DatabaseServer;
 
   beforeAll(async () => {
@@ -48,7 +59,7 @@ describe.each([
   });
   afterAll(() => server.stop());
 
-  async function investigate(changes: object): Promise<{ exitCode: number | null; output: string; run: Run }> {
+  function launch(changes: object, ids: string): ChildProcessWithoutNullStreams {
     const folder = fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-test-"));
     onTestFinished(() => {
       fs.rmSync(folder, { recursive: true });
@@ -57,16 +68,19 @@ describe.each([
     const config = parseDocument(fs.readFileSync(injected.configFile, "utf8"));
     const secure = { host: "localhost", tls: true, password: "${SHOP_PASSWORD}" };
     config.setIn(["connections", "shop"], { ...server.connection, ...secure, ...changes });
-    const ids = "SELECT id FROM orders WHERE created_at >= :from AND created_at < :to";
     config.setIn(["pipelines", injected.pipelineId, "upstream"], { connection: "shop", ids });
     const configFile = path.join(folder, "rowtrace.yaml");
     fs.writeFileSync(configFile, String(config));
 
     const env = { ROWTRACE_DATA_DIR: folder, SHOP_PASSWORD: OWNER.password, NODE_EXTRA_CA_CERTS: server.certificate };
-    const child = spawn(process.execPath, [...investigateArguments(injection, { ...injected, configFile }), "--json"], {
+    return spawn(process.execPath, [...investigateArguments(injection, { ...injected, configFile }), "--json"], {
       cwd: PROJECT_DIR,
       env: { ...process.env, ...env },
     });
+  }
+
+  async function investigate(changes: object): Promise<{ exitCode: number | null; output: string; run: Run }> {
+    const child = launch(changes, "SELECT id FROM orders WHERE created_at >= :from AND created_at < :to");
     const [stdout, stderr] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
     expect(stdout, stderr).not.toBe("");
     return { exitCode: child.exitCode, output: stdout + stderr, run: runSchema.parse(JSON.parse(stdout)) };
@@ -83,6 +97,17 @@ describe.each([
     expect(all.filter(({ id }) => findings.includes(id))).toEqual(unsent);
     expect(output).not.toContain(OWNER.password);
     expect(exitCode).toBe(1);
+  });
+
+  test("Ctrl-C stops the query before the command exits", async () => {
+    const child = launch({}, `SELECT ${sleep}(600) FROM orders WHERE :from < :to`);
+    const closed = Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
+    const queries = async (): Promise<number> => (await server.sql(running)).length;
+    await waitFor("the query to run", async () => (await queries()) > 0);
+    child.kill("SIGINT");
+    await closed;
+    // Well within the limit that the server was given.
+    await expect.poll(queries, { timeout: 5000 }).toBe(0);
   });
 
   test("a certificate for another name is refused, and leaves the stage unknown", async () => {

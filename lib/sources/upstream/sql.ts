@@ -5,7 +5,7 @@ import type { UpstreamClaim } from "@/lib/model/request";
 import type { Window } from "@/lib/model/time";
 import { formatCount } from "@/lib/wording/count";
 import { untilAborted, type Recorder } from "../recorder";
-import { shellCommand } from "../shell";
+import { shellCommand } from "@/lib/wording/shell";
 import { SourceError } from "../source-error";
 import { mysql } from "./mysql";
 import { fillWindow, splitStatement } from "./placeholders";
@@ -24,7 +24,7 @@ interface Script {
   select: string;
 }
 
-export function readSql(
+export async function readSql(
   source: SqlUpstream,
   identity: FieldMapping[],
   window: Window,
@@ -36,13 +36,21 @@ export function readSql(
   const script = scriptFor(driver, source, window);
   const address = `${connection.host.includes(":") ? `[${connection.host}]` : connection.host}:${connection.port}`;
   const text = commandFor(driver, connection, script);
-  return recorder.record({ source: "upstream", title: `Upstream ${gives}`, text, address }, async (signal) => {
-    const result = await execute(driver, connection, script, signal).catch((error: unknown) => {
-      throw explainSqlError(error, driver, source, address);
+  let ended: Promise<unknown> = Promise.resolve();
+  try {
+    return await recorder.record({ source: "upstream", title: `Upstream ${gives}`, text, address }, async (signal) => {
+      const running = execute(driver, connection, script, signal);
+      ended = running.catch(() => undefined);
+      const result = await running.catch((error: unknown) => {
+        throw explainSqlError(error, driver, source, address);
+      });
+      const value = gives === "count" ? countFromRows(result) : idsFromRows(result, identity);
+      return { value, columns: result.columns.map(({ name }) => name), rows: result.rows };
     });
-    const value = gives === "count" ? countFromRows(result) : idsFromRows(result, identity);
-    return { value, columns: result.columns.map(({ name }) => name), rows: result.rows };
-  });
+  } finally {
+    // The recorder does not wait for a cancelled call, and the command line would exit before the query was stopped.
+    await ended;
+  }
 }
 
 /**
