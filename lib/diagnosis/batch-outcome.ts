@@ -131,12 +131,10 @@ export class BatchJudge {
       return { says: "thinned", by: "engine", attempt, spared: needed - attempt.partRows };
     }
     if (attempt.allowsBadRows && (attempt.partRows > 0 || attempt.reportedRows === 0)) return lacking("rows-skipped");
-    if (attempt.reportedRows === 0 || (attempt.partRows > 0 && !table?.distributed)) return lacking("left-out");
-    return this.inconclusive(
-      attempt,
-      "no-part",
-      "The insert finished, but system.part_log does not have all of its rows.",
-    );
+    // Only where ClickHouse stored all that it was sent is the consumer known to have sent too little.
+    if (attempt.reportedRows <= attempt.partRows) return lacking("left-out");
+    const fate = attempt.partRows > 0 && !table?.distributed ? "left-out" : "no-part";
+    return this.inconclusive(attempt, fate, "The insert finished, but system.part_log does not have all of its rows.");
   }
 
   #partLogCovers(attempt: Attempt): boolean {

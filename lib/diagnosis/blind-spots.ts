@@ -1,5 +1,6 @@
 import type { Facts } from "@/lib/model/facts";
 import type { NodeLogs } from "@/lib/model/facts/ledger";
+import type { TableName } from "@/lib/model/facts/table";
 import { greatest, groupBy, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, valueOf, type Gap } from "@/lib/model/observed";
 import { formatInstant } from "@/lib/wording/time";
@@ -37,6 +38,21 @@ export function replicasUnheard(facts: Facts): boolean {
   return shards.length === 0 || shards.some((heard) => heard.some((one) => one.totalReplicas > heard.length));
 }
 
+/** The connector inserts into another table, and nothing that is known leads from there to this one. */
+export function takesUnknownRoute({ target: { landing, table: named }, table }: Facts): boolean {
+  const shape = valueOf(table);
+  const isLanding = (name: TableName | null): boolean =>
+    name?.database === landing?.database && name?.table === landing?.table;
+  return (
+    landing !== null &&
+    shape !== null &&
+    !shape.fedByView &&
+    !shape.distributed &&
+    !isLanding(shape.storage) &&
+    !isLanding(named)
+  );
+}
+
 /** What keeps the ledger from seeing the whole of the cluster, whatever the time. */
 export function ledgerOutage(facts: Facts): BlindSpot | null {
   for (const fact of [facts.nodes, facts.table, facts.logs, facts.ledger, facts.arrivals]) {
@@ -46,6 +62,17 @@ export function ledgerOutage(facts: Facts): BlindSpot | null {
   if (shortfall) {
     const remedy = "Bring the node back and run again: its logs and rows cannot be seen without it.";
     return { kind: "nodes", reason: shortfall, remedy, evidence: facts.nodes.evidence };
+  }
+  if (takesUnknownRoute(facts)) {
+    const [landing, named] = [facts.target.landing, facts.target.table].map(
+      (name) => `\`${name?.database ?? ""}.${name?.table ?? ""}\``,
+    );
+    return {
+      kind: "incomplete",
+      reason: `The connector writes to ${landing ?? ""} and the config names ${named ?? ""}. No view or Distributed table is known to lead from one to the other.`,
+      remedy: "Correct `sink.database` and `sink.table`, or leave them out to use the connector's.",
+      evidence: evidenceOf(facts.connectorSettings, facts.table),
+    };
   }
   if (!replicasUnheard(facts)) return null;
   if (!facts.replicas.ok && valueOf(facts.table)?.engine.startsWith("Replicated")) return unreadable(facts.replicas);

@@ -197,7 +197,7 @@ export function worldOf(history: History): World {
     logs: [
       { node: "node", queryLogSinceMs: FROM_MS - DAY_MS, queryLogUntilMs: NOW_MS, partLogSinceMs: FROM_MS - DAY_MS },
     ],
-    arrivals: [{ partitionId: "20261224", rows: 1, lastUnexplainedMs: null }],
+    arrivals: [{ partitionId: "20261224", rows: 1, lastMs: NOW_MS, lastUnexplainedMs: null }],
     unloggedParts: { lastMs: null, mayAwaitFlush: false },
     viewRuns: [],
     queuedFiles: 0,

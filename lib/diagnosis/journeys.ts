@@ -72,7 +72,7 @@ function lastStageOf({ ruling }: Entry, rows: number, consumer: StageId): StageI
     return consumer;
   if (
     bucket === "removed" ||
-    ruling.fate === "collapsed" ||
+    ["collapsed", "folded"].includes(ruling.fate) ||
     (rows > 0 && (bucket === "present" || bucket === "misplaced"))
   )
     return "partition";

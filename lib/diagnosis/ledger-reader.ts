@@ -83,9 +83,9 @@ export class LedgerReader {
 
   // Where the logs have holes, another insert may have written what the logged ones did not.
   #unlessBlind(word: LedgerWord, producedMs: number): LedgerWord {
-    if (word.says !== "short" && (word.says !== "unwritten" || word.blind)) return word;
+    if (word.says !== "short" && word.says !== "unwritten") return word;
     const blind = this.blindSpotFor(producedMs);
-    if (!blind) return word;
+    if (!blind || (word.says === "unwritten" && word.blind?.kind === "async")) return word;
     return { says: "unwritten", attempt: word.attempt, fate: word.attempt ? word.fate : "absent", blind };
   }
 

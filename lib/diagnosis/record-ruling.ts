@@ -3,6 +3,7 @@ import type { DeadLetter } from "@/lib/model/facts/records";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
 import type { LedgerWord } from "./batch-outcome";
+import { takesUnknownRoute } from "./blind-spots";
 import { connectorHalted, groupIsEmpty } from "./consumer-position";
 import type { Placement } from "./placement";
 import type { RemovalFinder } from "./removal-finder";
@@ -10,7 +11,9 @@ import type { Claimant } from "./row-matching";
 import type { Fate, Ruling } from "./ruling";
 
 // The sink retries these for ever, whatever its tolerance, so a batch that failed with one is still on its way.
-const RETRIED_ERRORS = new Set([3, 107, 159, 164, 202, 203, 209, 210, 241, 242, 252, 285, 319, 425, 999]);
+export const RETRIED_ERRORS: ReadonlySet<number> = new Set([
+  3, 107, 159, 164, 202, 203, 209, 210, 241, 242, 252, 285, 319, 425, 999,
+]);
 
 export interface Bench {
   scope: Scope;
@@ -54,7 +57,7 @@ export function ruleOn(claimant: Claimant, standing: Standing, bench: Bench): Ru
     const misplacement = record.eventMs === null ? null : bench.placement?.check(record.eventMs, identity.row);
     if (misplacement) return { ...base, fate: "misplaced", misplacement };
     if (ledger.says === "written" && ledger.attempt) return { ...base, fate: ledger.fate, attempt: ledger.attempt };
-    return { ...base, fate: restored ? "restored" : "found" };
+    return restored ? { ...base, fate: "restored", attempt: ledger.attempt } : { ...base, fate: "found" };
   }
   if (record.filtered) return { fate: "filtered", method: "kafka", vouched: true };
   if (identity.says === "superseded") return { fate: "collapsed", method: "identity", vouched, blind };
@@ -86,7 +89,7 @@ function ruleOnDelivered(
     const leftOutByView = ledger.says === "thinned" && ledger.by === "view";
     if (removal) return { ...ruling, fate: leftOutByView ? "maybe-removed" : "removed", removal };
     if (!facts.removals.ok) return { ...ruling, fate: "maybe-removed" };
-    return { ...ruling, fate: leftOutByView ? "view-filter" : collapses ? "collapsed" : "conflict" };
+    return { ...ruling, fate: leftOutByView ? "view-filter" : collapses ? "folded" : "conflict" };
   }
   const rewritten = !collapses && ledger.says === "written" && (ledger.times > 1 || ledger.strayRows > 0);
   const ruling = { method: "ledger", vouched: true, attempt: ledger.attempt, letter, rewritten } as const;
@@ -134,7 +137,7 @@ function doubtAboutAbsence({ record, identity }: Claimant, ledger: Unwritten, { 
   if (ledger.says === "short") return table?.collapses || table?.fedByView ? "maybe-by-design" : null;
   if (removals.ttlMayHaveExpired(record.eventMs ?? record.timestampMs)) return "maybe-removed";
   if (ledger.attempt?.ending === "failed" || ledger.fate === "old-token") return null;
-  const mayBeQueued = table?.distributed && valueOf(facts.queuedFiles) !== 0;
+  const mayBeQueued = table?.distributed ? valueOf(facts.queuedFiles) !== 0 : takesUnknownRoute(facts);
   const ranNoView = ledger.fate === "no-part" && !ledger.attempt?.async;
   return mayBeQueued || table?.collapses || (table?.fedByView && !ranNoView) ? "maybe-by-design" : null;
 }

@@ -21,13 +21,14 @@ export const FATES = {
   tombstone: ["byDesign", "A tombstone makes no row."],
   filtered: ["byDesign", "Dropped on purpose by a Filter transform of the connector."],
   "view-filter": ["byDesign", "Read by the materialized view, which made no row."],
-  collapsed: ["byDesign", "Folded into another row by the table's engine."],
+  collapsed: ["byDesign", "Replaced by a later version with the same id."],
+  folded: ["byDesign", "Folded by the table's engine into a row with another id."],
   removed: ["removed", "Written, and later deleted from the table."],
   "insert-failed": ["lost", "The insert failed, and the consumer went on."],
   "never-sent": ["lost", "The consumer went past without sending an insert."],
   "left-out": ["lost", "Left out of the batch that the consumer sent."],
   absent: ["lost", "The consumer went past, and the table has no row."],
-  "rows-skipped": ["lost", "Skipped by ClickHouse as unparseable, while the rest of the batch was accepted."],
+  "rows-skipped": ["lost", "Skipped by ClickHouse at a parse error, while the rest of the batch was accepted."],
   "view-failed": ["lost", "The materialized view threw, and the insert was acknowledged all the same."],
   "no-part": ["lost", "The insert was acknowledged and wrote no part."],
   "old-token": ["lost", "ClickHouse took the batch for a repeat of an older one with the same token."],
@@ -69,3 +70,7 @@ export interface Ruling {
 
 export const bucketOf = (ruling: { fate: Fate }): Bucket => FATES[ruling.fate][0];
 export const reasonOf = (ruling: { fate: Fate }): string => FATES[ruling.fate][1];
+
+/** A dead letter has the error that the consumer gave up on. The last insert may have failed with an earlier one. */
+export const errorBehind = ({ letter, attempt }: Ruling): string | null =>
+  [letter?.rootCause, attempt?.error].find(Boolean) ?? null;

@@ -42,6 +42,7 @@ interface Lane {
   claimants: Claimant[];
 }
 
+const CLOCK_SKEW_MS = 60_000;
 const UNCHECKED: IdentityWord = { says: "unchecked" };
 
 /** Puts every record of the window in one bucket. */
@@ -77,16 +78,32 @@ export function tally(scope: Scope, facts: Facts): Tally {
   return { windows, entries, ...unattributed(lanes, entries) };
 }
 
+/** A record that was passed over has a row only through a replay, and a replay is a write that comes after it. */
+function rowIsOlder(
+  { record, ledger, passed, identity }: Claimant,
+  sameId: Claimant[],
+  lastArrivalMs: Map<string, number>,
+): boolean {
+  if (identity.says !== "found" || !passed || ledger.says !== "unwritten" || ledger.blind) return false;
+  if (sameId.some((other) => other.record !== record && other.record.digest === record.digest)) return false;
+  return (
+    (lastArrivalMs.get(identity.row.partitionId) ?? 0) <
+    (ledger.attempt?.startedMs ?? record.timestampMs - CLOCK_SKEW_MS)
+  );
+}
+
 function matchAll(claimants: Claimant[], facts: Facts, placement: Placement | null): void {
   const found = valueOf(facts.rows);
   if (!found) return;
   const rules = { collapses: valueOf(facts.table)?.collapses ?? false, placement };
+  const lastArrivalMs = new Map(valueOf(facts.arrivals)?.map(({ partitionId, lastMs }) => [partitionId, lastMs]));
   const withId = claimants.filter(({ record }) => record.id !== null && !record.tombstone);
   for (const [id, same] of groupBy(withId, ({ record }) => record.id ?? "")) {
     const rows = found.byId.get(id);
     if (!rows) continue;
     matchRows(same, rows, rules);
     for (const claimant of same) {
+      if (rowIsOlder(claimant, same, lastArrivalMs)) claimant.identity = { says: "absent" };
       if (found.doubt && claimant.identity.says === "absent") claimant.identity = UNCHECKED;
     }
   }

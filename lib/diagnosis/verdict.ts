@@ -5,6 +5,7 @@ import type { Finding, Stage } from "@/lib/model/stage";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
 import { formatInstant } from "@/lib/wording/time";
 import type { Case } from "./case";
+import { connectorHalted } from "./consumer-position";
 import { isDelayed } from "./delay";
 import type { Fate } from "./ruling";
 
@@ -73,7 +74,7 @@ function headlineOf(outcome: Outcome, investigated: Case): string {
         ? `Rowtrace cannot tell what became of ${formatCount(unknown)} of ${plural(total, "record")}.`
         : "Rowtrace cannot tell, because part of the window could not be checked.";
     case "delayed":
-      return `${plural(pending, "record")} ${agree(pending, "is", "are")} held up on the way to the table, and none is lost.`;
+      return `${plural(pending, "record")} ${agree(pending, "is", "are")} held up ${connectorHalted(investigated.facts) ? "because the connector has stopped" : "on the way to the table"}, and none is lost.`;
     case "rows-wrong": {
       const wrong = [
         misplaced > 0 && `${plural(misplaced, "row")} ${agree(misplaced, "is", "are")} under the wrong day or time`,
@@ -89,35 +90,45 @@ function headlineOf(outcome: Outcome, investigated: Case): string {
   }
 }
 
-function recoveryDetail({ segments, recovery, scope }: Case): string[] {
+function recoveryDetail({ segments, recovery, scope, accounting }: Case): string[] {
   const at = (ms: number | string): string => `${formatInstant(ms, scope.timezone)} ${scope.timezone}`;
   const lastMs = greatest(
     segments.filter(({ bucket }) => MISSING.some((kind) => kind === bucket)).map(({ lastMs: ms }) => ms),
   );
-  const them = agree(recovery?.recoverable ?? 0, "it", "them");
+  const kept = recovery?.recoverable ?? 0;
+  const them = accounting && kept < missingIn(accounting) ? `${formatCount(kept)} of them` : agree(kept, "it", "them");
   return [
     ...(lastMs === null ? [] : [`The last missing record is from ${at(lastMs)}.`]),
     ...(recovery?.until ? [`Kafka keeps ${them} until about ${at(recovery.until)}.`] : []),
   ];
 }
 
-/** The first stage of the chain that explains the outcome, and its gravest finding. */
+// These say only that a stage could not be cleared, which another finding usually explains.
+const CONSEQUENCES = /\.(unconfirmed|unconfigured)$/;
+const DELAYS = /\.(task-failed|not-running|stalled|lagging|refused|queued)$/;
+const WRONG_ROWS = /\.(misplaced|duplicates|rewritten)$/;
+
+/** The first finding of the chain that explains the outcome, or else the gravest. */
 function culprit(outcome: Outcome, stages: Stage[]): { stage: Stage; finding: Finding } | null {
-  const effects = outcome === "cannot-tell" ? ["unknown", "failing"] : ["failing", "warning"];
+  const explains: Record<Outcome, (finding: Finding) => boolean> = {
+    "rows-missing": ({ effect, when, rule }) =>
+      effect === "failing" && when === "window" && !WRONG_ROWS.test(rule) && !DELAYS.test(rule),
+    "cannot-tell": ({ effect, rule }) => effect === "unknown" && !CONSEQUENCES.test(rule),
+    delayed: ({ effect, rule }) => effect !== "unknown" && DELAYS.test(rule),
+    "rows-wrong": ({ rule }) => WRONG_ROWS.test(rule),
+    "all-accounted-for": ({ effect, when }) => effect === "failing" || (effect === "warning" && when === "window"),
+  };
   const suspects = stages.flatMap((stage) => stage.findings.map((finding) => ({ stage, finding })));
-  // With the table's side unreadable, earlier stages are unknown only because of it.
-  if (outcome === "cannot-tell") {
-    const cause = suspects.find(
-      ({ finding }) => finding.effect === "unknown" && !finding.rule.endsWith(".unconfirmed"),
-    );
-    if (cause) return cause;
-  }
-  return effects.map((effect) => suspects.find(({ finding }) => finding.effect === effect)).find(Boolean) ?? null;
+  const fallbacks = outcome === "cannot-tell" ? ["unknown", "failing"] : ["failing", "warning"];
+  const tests = [explains[outcome], ...fallbacks.map((effect) => (finding: Finding) => finding.effect === effect)];
+  return tests.map((test) => suspects.find(({ finding }) => test(finding))).find(Boolean) ?? null;
 }
 
 /** Where the headline already says what the finding's summary would, its detail stands alone. */
 function explanation(outcome: Outcome, { summary, detail, rule }: Finding): string {
-  if (outcome === "all-accounted-for" || detail.length > LONGEST_DETAIL) return `${summary}.`;
+  if (outcome === "all-accounted-for")
+    return `Worth a look: ${summary.replace(/^(?!Kafka|ClickHouse)[A-Z]/, (first) => first.toLowerCase())}.`;
+  if (detail.length > LONGEST_DETAIL) return `${summary}.`;
   return outcome === "rows-wrong" || rule === "kafka.unreadable" || rule === "upstream.short"
     ? detail
     : `${summary}. ${detail}`;
@@ -128,8 +139,7 @@ export function verdictOf(outcome: Outcome, investigated: Case, stages: Stage[])
   const { unknown = 0, pending = 0 } = investigated.accounting ?? {};
   const unseen = stages.filter((stage) => stage.status === "unknown").map((stage) => stage.id);
   const detail = outcome === "rows-missing" ? recoveryDetail(investigated) : [];
-  if (outcome === "rows-missing" && unknown > 0)
-    detail.push(`Another ${plural(unknown, "record")} could not be decided.`);
+  if (outcome === "rows-missing" && unknown > 0) detail.push(`${plural(unknown, "record")} could not be decided.`);
   if (outcome === "all-accounted-for" && pending > 0)
     detail.push(`${formatCount(pending)} ${agree(pending, "is", "are")} in normal flight.`);
   if (blamed && (outcome !== "rows-missing" || detail.length === 0)) detail.push(explanation(outcome, blamed.finding));

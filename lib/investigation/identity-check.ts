@@ -8,7 +8,7 @@ import { evidenceOf, mapObserved, observed, valueOf, type Observed } from "@/lib
 import { sizeOf } from "@/lib/model/span";
 import type { Collection } from "@/lib/stages/collection";
 import { readRecords, spanCount, type Spans } from "@/lib/stages/kafka/collect-records";
-import { findRows, searchOrder } from "@/lib/stages/partition/collect-rows";
+import { findAnyRow, findRows } from "@/lib/stages/partition/collect-rows";
 import { formatCount } from "@/lib/wording/count";
 import { planEverything, planGapsAndSample, planNeighbours } from "./read-plan";
 
@@ -87,18 +87,22 @@ async function calibrated(collection: Collection): Promise<Observed<RowsFound>> 
   const anyFound = (found: Observed<RowsFound>): boolean =>
     [...(valueOf(found)?.byId.values() ?? [])].some((own) => own.length > 0);
   if (!rows.ok || rows.value.doubt || rows.value.byId.size === 0 || anyFound(rows)) return rows;
-  const nothingWritten = searchOrder(valueOf(facts.tablePartitions), rowMakers(facts.records)).length === 0;
-  if (nothingWritten) return rows;
+  const anyRow = await findAnyRow(collection, rowMakers(facts.records));
+  if (valueOf(anyRow) === false) return observed(rows.value, evidenceOf(rows, anyRow));
 
   const spans = planNeighbours(facts);
   const neighbours = await readRecords(collection, "Neighbouring records", spans);
   const probe =
     spanCount(spans) > 0 ? await findRows(collection, "Id look-up of neighbours", rowMakers(neighbours)) : rows;
   const doubt = {
-    reason: "The table has rows, but none with the id of any record in or next to the window.",
-    remedy: "Check that `identity` names the right field and column, and that `sink` names the right table.",
+    reason: "The table has rows, but none with the id of any record in the window or sampled outside it.",
+    remedy:
+      "If some of them should be there, check that `identity` names the right field and column, and that `sink` names the right table.",
   };
-  return observed({ ...rows.value, doubt: anyFound(probe) ? null : doubt }, evidenceOf(rows, probe, neighbours));
+  return observed(
+    { ...rows.value, doubt: anyFound(probe) ? null : doubt },
+    evidenceOf(rows, probe, neighbours, anyRow),
+  );
 }
 
 /** Whether the sample, or the logs, give a reason not to take the ledger's word for the rest. */

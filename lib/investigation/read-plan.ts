@@ -79,10 +79,13 @@ export function planGapsAndSample(facts: Facts, budget: number): { spans: Spans;
   });
 }
 
-/** A few records from just outside the window, on the side that the consumer has passed. */
+/** A few records from outside the window that the consumer has passed, those next to it among them. */
 export function planNeighbours(facts: Facts): Spans {
-  return plan(facts, Infinity, ({ partition }, { start, end }) => {
-    const after = { start: end, end: minOffset(end + SAMPLE_RUN, positionIn(partition, facts) ?? end) };
-    return [[{ start: start - SAMPLE_RUN, end: start }, after]];
+  return plan(facts, Infinity, ({ partition, logStart }, { start, end }) => {
+    const sides = [
+      { start: logStart, end: start },
+      { start: end, end: positionIn(partition, facts) ?? end },
+    ];
+    return [sides.flatMap((side) => spread(side, 4))];
   }).spans;
 }

@@ -8,7 +8,7 @@ const placeSchema = z.object({ partition: countSchema, offset: offsetSchema });
 
 /** How far one listed id got. Each step is null where it was not seen there. */
 export const journeySchema = z.object({
-  /** As it was listed. The parts of a several-part id have ", " between them. */
+  /** As it was listed. An id of several parts is a JSON list of them. */
   id: z.string(),
   /** Null for an id that turned up only outside the window, and so is in none of the run's buckets. */
   bucket: bucketSchema.nullable(),

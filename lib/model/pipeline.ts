@@ -72,7 +72,7 @@ export interface Limits {
   /** For each call to a source. */
   callTimeoutMs: number;
   runTimeoutMs: number;
-  /** The most records that one run reads from Kafka. */
+  /** The most records of the window that one run reads, and the most dead letters. */
   maxRecords: number;
   /** Up to this size a window is checked record by record. Above it, what the ledger vouches for is sampled. */
   fullCheckRecords: number;

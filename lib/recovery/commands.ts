@@ -1,7 +1,7 @@
 import type { Entry } from "@/lib/diagnosis/tally";
 import { groupBy } from "@/lib/model/grouping";
 import { sizeOf, unite, type Span } from "@/lib/model/span";
-import { shellCommand, shellWord } from "@/lib/sources/shell";
+import { shellCommand, shellWord } from "@/lib/wording/shell";
 
 export const MOST_SAVE_COMMANDS = 4000;
 

@@ -1,9 +1,10 @@
 import type { Case } from "@/lib/diagnosis/case";
+import { errorBehind } from "@/lib/diagnosis/ruling";
 import type { Entry } from "@/lib/diagnosis/tally";
 import { valueOf } from "@/lib/model/observed";
 import type { PlanStep } from "@/lib/model/plan";
 import type { Stage } from "@/lib/model/stage";
-import { shellCommand } from "@/lib/sources/shell";
+import { shellCommand } from "@/lib/wording/shell";
 import { code } from "@/lib/stages/phrases";
 import { agree, plural } from "@/lib/wording/count";
 import { replayScript, type ReplayScript } from "./commands";
@@ -12,9 +13,7 @@ const MOST_SUSPECTS_NAMED = 5;
 
 function mendStep(entries: Entry[], script: ReplayScript): PlanStep[] {
   const suspects = entries.filter(({ record }) => record?.misfit);
-  const cause = entries.flatMap(
-    ({ ruling }) => [ruling.attempt?.error, ruling.letter?.rootCause].find(Boolean) ?? [],
-  )[0];
+  const cause = entries.flatMap(({ ruling }) => errorBehind(ruling) ?? [])[0];
   if (suspects.length === 0 && cause === undefined) return [];
   const named = suspects
     .slice(0, MOST_SUSPECTS_NAMED)
@@ -122,13 +121,26 @@ export function stepsOf(investigated: Case, stages: Stage[], replayable: Entry[]
     steps.push({ kind: "resend", title: `Send ${plural(gone, "record")} again from upstream`, detail, command: null });
   }
   const window = ["--from", new Date(scope.fromMs).toISOString(), "--to", new Date(scope.toMs).toISOString()];
+  const count = scope.upstream === "count" ? valueOf(facts.upstreamCount) : null;
+  // Run without its ids, the check would skip upstream, and pass with records still unsent.
+  const sameIds = scope.upstream === "ids" && facts.upstreamCount.evidence.length === 0;
+  const claim = sameIds
+    ? ["--ids", "ids.txt"]
+    : count === null || facts.upstreamCount.evidence.length > 0
+      ? []
+      : ["--count", count];
+  const resent =
+    (investigated.accounting?.neverProduced ?? 0) > 0
+      ? " Records that upstream sends again arrive after the window, so for those move `--to` to now."
+      : "";
+  const outlook = scope.identity
+    ? "Once the consumer has written the replay, the run should show nothing missing and no duplicates."
+    : "Give the pipeline an `identity` first. Without one the run cannot see a replay, and goes on calling these records missing.";
   steps.push({
     kind: "verify",
     title: "Check the same window again",
-    detail: scope.identity
-      ? "Once the consumer has written the replay, the run should show nothing missing and no duplicates."
-      : "Give the pipeline an `identity` first. Without one the run cannot see a replay, and goes on calling these records missing.",
-    command: shellCommand("rowtrace", "investigate", "--pipeline", scope.pipeline, ...window),
+    detail: `${outlook}${sameIds ? " Put this run's ids in `ids.txt`." : ""}${resent}`,
+    command: shellCommand("rowtrace", "investigate", "--pipeline", scope.pipeline, ...window, ...claim),
   });
   return steps;
 }

@@ -30,7 +30,7 @@ export const CONNECTOR_RISKS: Risk[] = [
   ),
   ofConnector(
     "risk.dead-letter-headers",
-    "Dead letters say where they came from",
+    "No dead letter lacks its context headers",
     ({ dlq, dlqHeaders }) =>
       dlq !== null &&
       !dlqHeaders &&

@@ -4,7 +4,7 @@ import { partitionNamedIn } from "./clickhouse/removals";
 import { identifier, sql } from "./clickhouse/sql";
 import { disclosable } from "./connect/config-secrets";
 import { Redactor } from "./redaction";
-import { shellCommand } from "./shell";
+import { shellCommand } from "@/lib/wording/shell";
 import { rootCauseOf } from "./stack-trace";
 
 describe("text from outside stays text", () => {

@@ -1,7 +1,8 @@
 import type { Case } from "@/lib/diagnosis/case";
 import { recoveryOf } from "@/lib/diagnosis/recovery";
-import type { Fate } from "@/lib/diagnosis/ruling";
+import { errorBehind, type Fate } from "@/lib/diagnosis/ruling";
 import { recordsIn, type Segment } from "@/lib/diagnosis/segments";
+import { kindOfCause } from "@/lib/diagnosis/triage";
 import { distinct, groupBy } from "@/lib/model/grouping";
 import { unite, type Span } from "@/lib/model/span";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
@@ -21,7 +22,7 @@ export function subject(segments: Segment[], one: string, many: string): string 
 export const batchesIn = (segments: Segment[]): number =>
   distinct(
     segments.map(
-      (segment) => segment.attempt?.token ?? `${segment.partition} ${segment.letter?.batch?.start ?? segment.start}`,
+      (segment) => `${segment.partition} ${segment.letter?.batch?.start ?? segment.attempt?.start ?? segment.start}`,
     ),
   ).length;
 
@@ -61,12 +62,16 @@ export function replayPhrase(investigated: Case, segments: Segment[]): string {
 /** Text from outside, set as code. */
 export const code = (text: string): string => `\`${text.replaceAll("`", "'")}\``;
 
+/** These come back with the same records, unlike a timeout or a refused login. */
+export const BAD_RECORD =
+  /Cannot (parse|read|convert|insert NULL)|CANNOT_PARSE|INCORRECT_DATA|TYPE_MISMATCH|VIOLATED_CONSTRAINT|Constraint .* is violated|JsonParse|Serialization|schema validation|No converter/i;
+
+/** The sink's own refusals, where a batch does not fit the offsets that it remembers. */
+export const STATE_CONFLICT = /State (MISMATCH|CONTAINS)|ERROR State/;
+
 /** The distinct errors behind some segments, as a sentence to append. */
 export function causesPhrase(segments: Segment[]): string {
-  const causes = segments.flatMap(({ attempt, letter }) => [attempt?.error, letter?.rootCause].find(Boolean) ?? []);
-  // Messages of one kind differ in the values and the row that they quote.
-  const kinds = [...groupBy(causes, (cause) => /^Code: \d+/.exec(cause)?.[0] ?? cause).values()].flatMap(
-    (same) => same[0] ?? [],
-  );
+  const causes = segments.flatMap((segment) => errorBehind(segment) ?? []);
+  const kinds = [...groupBy(causes, kindOfCause).values()].flatMap((same) => same[0] ?? []);
   return kinds.length === 0 ? "" : ` The cause: ${listed(kinds.map(code), 2)}.`;
 }

@@ -54,6 +54,38 @@ const ROWS: Row[] = [
     rules: ["insert.restored"],
   },
   {
+    name: "a dropped batch whose ids have rows from before it",
+    stories: ["replayed"],
+    change: ({ facts }) => {
+      for (const arrival of valueIn(facts, "arrivals")) arrival.lastMs = NOW_MS - 5000;
+    },
+    outcome: "rows-missing",
+    counts: { lost: 3 },
+    rules: ["connector.dropped", "insert.failed"],
+  },
+  {
+    name: "an id that a ReplacingMergeTree folded into another",
+    stories: ["written"],
+    history: { ...STRICT, table: { collapses: true } },
+    change: (world) => {
+      withoutRow(world, 0);
+    },
+    outcome: "all-accounted-for",
+    counts: { present: 2, byDesign: 1 },
+    rules: ["partition.ids-folded", "partition.no-row-by-design"],
+  },
+  {
+    name: "a config that names another table than the connector's",
+    stories: ["unsent"],
+    history: STRICT,
+    change: ({ facts }) => {
+      facts.target.landing = { database: "shop", table: "other" };
+    },
+    outcome: "cannot-tell",
+    counts: { unknown: 3 },
+    rules: ["insert.logs-incomplete", "partition.undecided"],
+  },
+  {
     name: "a delete",
     stories: ["deleted"],
     history: STRICT,

@@ -27,6 +27,8 @@ export interface PartitionBounds {
   windowStart: bigint;
   /** The same for the window's end. */
   windowEnd: bigint;
+  /** Whether the end was moved on, past records that are stamped inside the window and come after a later one. */
+  extended?: true;
 }
 
 export interface TopicBounds {

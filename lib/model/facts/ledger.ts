@@ -54,6 +54,7 @@ export interface NodeLogs {
 export interface PartArrivals {
   partitionId: string;
   rows: number;
+  lastMs: number;
   /** The last part that no logged insert with a token accounts for. */
   lastUnexplainedMs: number | null;
 }

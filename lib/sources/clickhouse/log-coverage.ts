@@ -67,6 +67,7 @@ export function readArrivals(session: Session, storage: TableName, period: Perio
     rows.map((row) => ({
       partitionId: row.text("partition_id"),
       rows: row.number("total_rows"),
+      lastMs: row.ms("last_part"),
       lastUnexplainedMs: row.maybeMs("last_unexplained"),
     })),
   );

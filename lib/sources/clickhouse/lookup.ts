@@ -54,6 +54,18 @@ export function inQuerySizedLots(ids: Iterable<string>): string[][] {
   return lots;
 }
 
+const inPartitions = (ids: string[] | null): Sql => (ids === null ? sql`1` : sql`_partition_id IN (${ids})`);
+
+export function hasRows(
+  session: Session,
+  subject: LookupSubject,
+  partitionIds: string[] | null,
+): Promise<Observed<boolean>> {
+  const each = sql`SELECT 1 AS \`has a row\` FROM ${tableIdentifier(subject.storage)} WHERE ${inPartitions(partitionIds)} LIMIT 1`;
+  const query = subject.everyNode ? sql`SELECT * FROM ${session.onEveryNode(each)} LIMIT 1` : each;
+  return session.select({ title: "Any row at all", sql: query }, (rows) => rows.length > 0);
+}
+
 /** `partitionIds` null searches the whole table. The answer has only the ids that were found. */
 export function lookUp(
   session: Session,
@@ -74,7 +86,7 @@ export function lookUp(
       ${timeColumn === null ? NOTHING : sql`${millisecondsOf(timeColumn)} AS \`event time ms\`,`}
       ${NODE_NAME} AS \`on node\`, count() AS \`row count\`
     FROM ${tableIdentifier(subject.storage)}
-    WHERE ${partitionIds === null ? sql`1` : sql`_partition_id IN (${partitionIds})`}
+    WHERE ${inPartitions(partitionIds)}
       AND (${keys}) IN (${ids.map((id) => literal(id, idColumns))})
     GROUP BY ALL`;
   const order = [...aliases, "table partition", ...(timeColumn === null ? [] : ["event time ms"]), "on node"];

@@ -121,11 +121,11 @@ export class Session {
   select<T>(query: Query, interpret: (rows: Row[]) => T): Promise<Observed<T>> {
     const spread = query.sql.text.includes("clusterAllReplicas(");
     const text = query.sql.text + (spread && this.skipsDeadNodes ? "\nSETTINGS skip_unavailable_shards = 1" : "");
-    const { url, username } = this.connection;
+    const { url } = this.connection;
     const call = { source: "clickhouse", title: query.title, text, address: url, live: query.live } as const;
     return this.recorder.record(call, async (signal) => {
       const answer = await this.#send(text, signal).catch((error: unknown) => {
-        throw explain(error, url, username);
+        throw explain(error, this.connection, text);
       });
       const columns = answer.meta.map((column) => column.name);
       const indexes = new Map(columns.map((name, index) => [name, index]));

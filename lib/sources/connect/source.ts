@@ -5,7 +5,7 @@ import type { Observed } from "@/lib/model/observed";
 import type { ConnectConnection } from "@/lib/model/pipeline";
 import type { Answer, Recorder } from "../recorder";
 import { readBody } from "../response-body";
-import { shellCommand } from "../shell";
+import { shellCommand } from "@/lib/wording/shell";
 import { messageOf, SourceError } from "../source-error";
 import { rootCauseOf } from "../stack-trace";
 import { disclosable, disclosableTrace } from "./config-secrets";

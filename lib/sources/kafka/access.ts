@@ -1,7 +1,7 @@
 import type { Observed } from "@/lib/model/observed";
 import type { KafkaConnection } from "@/lib/model/pipeline";
 import type { Answer, Call, Recorder } from "../recorder";
-import { shellCommand } from "../shell";
+import { shellCommand } from "@/lib/wording/shell";
 import type { Answers } from "./protocol";
 import { KafkaWire } from "./wire";
 

@@ -3,7 +3,7 @@ import { groupBy } from "@/lib/model/grouping";
 import type { Observed } from "@/lib/model/observed";
 import { maxOffset, minOffset, sizeOf, unite, type Span } from "@/lib/model/span";
 import { MOST_ROWS_KEPT, type Cell } from "../recorder";
-import { shellCommand } from "../shell";
+import { shellCommand } from "@/lib/wording/shell";
 import { messageOf } from "../source-error";
 import type { KafkaAccess } from "./access";
 import { fetchSpan, type FetchedRecord } from "./fetch";

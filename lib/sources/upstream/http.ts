@@ -7,7 +7,7 @@ import type { UpstreamClaim } from "@/lib/model/request";
 import type { Window } from "@/lib/model/time";
 import type { Answer, Recorder } from "../recorder";
 import { readBody } from "../response-body";
-import { shellCommand, shellWord } from "../shell";
+import { shellCommand, shellWord } from "@/lib/wording/shell";
 import { messageOf, SourceError } from "../source-error";
 import { countFromAnswer, idsFromAnswer, type HttpAnswer } from "./http-claim";
 import { remarksOn } from "./http-completeness";

@@ -1,23 +1,23 @@
 import type { Case } from "@/lib/diagnosis/case";
 import { waitingIn } from "@/lib/diagnosis/delay";
+import { RETRIED_ERRORS } from "@/lib/diagnosis/record-ruling";
 import { recordsIn } from "@/lib/diagnosis/segments";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
 import { consumerMayDrop, describeLoss, MEND_AND_REPLAY, passedOver, unconfirmed } from "../passed-over";
-import { code, countOf, partitionsPhrase, subject, withFate } from "../phrases";
+import { BAD_RECORD, code, countOf, partitionsPhrase, STATE_CONFLICT, subject, withFate } from "../phrases";
 import { deadLetterRules } from "../dead-letters/rules";
 import { couldNotRead, type Rule, type StageDefinition } from "../stage";
-
-// These come back with the same records, unlike a timeout or a refused login.
-const BAD_RECORD =
-  /Cannot (parse|read|convert|insert NULL)|CANNOT_PARSE|INCORRECT_DATA|TYPE_MISMATCH|VIOLATED_CONSTRAINT|JsonParse|Serialization|schema validation|No converter/i;
-const STATE_CONFLICT = /State (MISMATCH|CONTAINS)|ERROR State/;
 
 const unreadable: Rule = {
   id: "connector.unreadable",
   check: ({ facts }) => {
     if (!facts.connectorStatus.ok) return couldNotRead("The connector's status", facts.connectorStatus, "now");
-    return facts.connectorSettings.ok ? null : couldNotRead("The connector's config", facts.connectorSettings, "now");
+    if (facts.connectorSettings.ok) return null;
+    return {
+      ...couldNotRead("The config", facts.connectorSettings, "now"),
+      summary: "The connector's config for this topic is not known",
+    };
   },
 };
 
@@ -135,11 +135,16 @@ const dropped: Rule = {
     const { facts } = investigated;
     const { detail, evidence } = describeLoss(investigated, lost);
     const { why, fix } = dropPath(investigated);
+    const retriable = lost.some(({ attempt }) => RETRIED_ERRORS.has(attempt?.errorCode ?? 0));
+    const afterRetry =
+      retriable && valueOf(facts.connectorSettings)?.exactlyOnce
+        ? " The sink retries that error, so the drop most likely came later: with `exactlyOnce`, a batch that comes back smaller is refused as State CONTAINS."
+        : "";
     return {
       effect: "failing",
       label: `Dropped ${countOf(lost)}`,
       summary: `The connector dropped ${countOf(lost)} and carried on`,
-      detail: `${detail} ${why}`,
+      detail: `${detail}${afterRetry} ${why}`,
       nextStep: `${fix} ${MEND_AND_REPLAY}`.trim(),
       evidence: [...evidenceOf(facts.connectorSettings, facts.connectorStatus), ...evidence],
     };

@@ -1,24 +1,41 @@
 import type { Case } from "@/lib/diagnosis/case";
+import { errorBehind } from "@/lib/diagnosis/ruling";
 import { recordsIn } from "@/lib/diagnosis/segments";
 import { evidenceOf } from "@/lib/model/observed";
 import { formatCount } from "@/lib/wording/count";
-import { batches, batchesIn, causesPhrase, code, offsetsPhrase, replayPhrase, subject, withFate } from "../phrases";
+import {
+  BAD_RECORD,
+  batches,
+  batchesIn,
+  causesPhrase,
+  code,
+  offsetsPhrase,
+  replayPhrase,
+  subject,
+  withFate,
+} from "../phrases";
 import { couldNotRead, type Draft, type Rule } from "../stage";
 
 function deadLettered(investigated: Case): Draft | null {
   const { facts } = investigated;
   const dead = withFate(investigated, "dead-letter");
   if (dead.length === 0) return null;
+  const badRecord = dead.some(
+    (segment) => BAD_RECORD.test(errorBehind(segment) ?? "") || errorBehind(segment) === null,
+  );
   const wholeBatches =
-    dead.some(({ attempt, letter }) => attempt?.ending === "failed" || letter?.batch) &&
-    recordsIn(dead) > batchesIn(dead);
+    badRecord &&
+    recordsIn(dead) > batchesIn(dead) &&
+    dead.some(({ attempt, letter }) => attempt?.ending === "failed" || letter?.batch);
   const whole = " One bad record takes its whole batch with it, so the batch holds good records too.";
   return {
     effect: "failing",
     label: `${formatCount(recordsIn(dead))} dead-lettered`,
     summary: `${subject(dead, "is", "are")} in ${code(facts.target.dlq ?? "")} and not in the table`,
     detail: `${batches(dead)} failed: ${offsetsPhrase(dead)}.${wholeBatches ? whole : ""}${causesPhrase(dead)} ${replayPhrase(investigated, dead)}`,
-    nextStep: "Mend the bad record, then replay each batch whole, with its good records.",
+    nextStep: badRecord
+      ? "Mend the bad record, then replay each batch whole, with its good records."
+      : "Remove the cause, then replay these records.",
     evidence: evidenceOf(facts.deadLetters, facts.ledger, facts.rows),
   };
 }

@@ -1,6 +1,7 @@
 import type { Facts } from "@/lib/model/facts";
 import { gap, type Gap } from "@/lib/model/observed";
 import type { Collection } from "../collection";
+import { takeInStrays } from "./collect-strays";
 
 const MOST_BINS = 40;
 const BIN_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200, 86_400];
@@ -31,7 +32,8 @@ export async function collectTopic({ scope, facts, topic }: Collection): Promise
   if (!layout.value.exists) {
     return { ...without(gap("The topic does not exist.", "Check `kafka.topic`.", layout.evidence)), layout };
   }
-  const [topicSettings, bounds] = await Promise.all([topic.settings(), topic.bounds(scope.fromMs, scope.toMs)]);
+  const [topicSettings, cut] = await Promise.all([topic.settings(), topic.bounds(scope.fromMs, scope.toMs)]);
+  const bounds = scope.toMs > scope.fromMs ? await takeInStrays(topic, cut, scope) : cut;
   const timeMarks = bounds.ok
     ? await topic.timeMarks(binStarts(scope.fromMs, scope.toMs), bounds.value.partitions)
     : bounds;

@@ -120,9 +120,45 @@ const windowDeleted: Rule = {
   },
 };
 
+const outOfOrder: Rule = {
+  id: "kafka.timestamps-out-of-order",
+  check: ({ facts }) => {
+    const ids = (valueOf(facts.bounds)?.partitions ?? [])
+      .filter(({ extended }) => extended)
+      .map(({ partition }) => partition);
+    if (ids.length === 0) return null;
+    return {
+      effect: "warning",
+      label: "Timestamps out of order",
+      summary: `Timestamps are out of order in ${partitionsPhrase(ids)}`,
+      detail:
+        "Records that are stamped inside the window come after one that is stamped later. The window was extended to them, so it also counts the records in between.",
+      nextStep: "Check the producers' clocks, or give the topic `message.timestamp.type=LogAppendTime`.",
+      evidence: facts.bounds.evidence.toReversed(),
+    };
+  },
+};
+
+const beforeRetention: Rule = {
+  id: "kafka.before-retention",
+  check: ({ scope, facts, windows }) => {
+    const retentionMs = valueOf(facts.topicSettings)?.retentionMs ?? Infinity;
+    const empty = windows.length > 0 && windows.every((window) => sizeOf(window) === 0);
+    if (!empty || scope.toMs >= facts.nowMs - retentionMs) return null;
+    return {
+      effect: "warning",
+      label: "Older than retention",
+      summary: `The window is older than the ${formatDuration(retentionMs)} that the topic keeps`,
+      detail: "The topic shows no sign of records from then. It would look the same if it had been recreated since.",
+      nextStep: "Compare the table with upstream for that period.",
+      evidence: evidenceOf(facts.topicSettings, facts.bounds),
+    };
+  },
+};
+
 export const kafkaStage: StageDefinition = {
   id: "kafka",
-  rules: [unreadable, topicMissing, leaderless, underReplicated, windowDeleted],
+  rules: [unreadable, topicMissing, leaderless, underReplicated, windowDeleted, outOfOrder, beforeRetention],
   readings: ({ facts }) => [facts.layout, facts.bounds, facts.topicSettings, facts.records, facts.timeMarks],
   describe: ({ facts }) => {
     const partitions = valueOf(facts.layout)?.partitions ?? [];

@@ -6,7 +6,7 @@ import type { RowsFound, SinkRows, TopicRecord } from "@/lib/model/facts/records
 import type { TablePartition } from "@/lib/model/facts/table";
 import { distinct, greatest, groupBy, least } from "@/lib/model/grouping";
 import { evidenceOf, gap, observed, valueOf, type Observed } from "@/lib/model/observed";
-import { inQuerySizedLots, lookUp, type LookupSubject } from "@/lib/sources/clickhouse/lookup";
+import { hasRows, inQuerySizedLots, lookUp, type LookupSubject } from "@/lib/sources/clickhouse/lookup";
 import type { Collection } from "../collection";
 import { CLOCK_SLACK_MS } from "../insert/collect";
 
@@ -19,7 +19,7 @@ const MOST_LOOKUPS_KEPT = 24;
 export type Wanted = Pick<TopicRecord, "id" | "timestampMs" | "eventMs">;
 
 /** Where to look, in order. A null list is the whole table. */
-export function searchOrder(partitions: TablePartition[] | null, records: Wanted[]): (string[] | null)[] {
+function searchOrder(partitions: TablePartition[] | null, records: Wanted[]): (string[] | null)[] {
   if (partitions === null) return [null];
   // Whatever the partition key, a row can only be in a partition that has changed since its record was produced.
   const sinceMs = (least(records.map((record) => record.timestampMs)) ?? 0) - CLOCK_SLACK_MS;
@@ -65,6 +65,19 @@ function subjectOf({ scope, facts }: Collection): Observed<LookupSubject> {
     copyOf: (node) => (/^(Replicated|Shared)/.test(engine) ? (paths.get(node) ?? "") : node),
   };
   return observed(subject, []);
+}
+
+/** Whether the table has any row where these records' rows could be. system.parts also counts deleted ones. */
+export async function findAnyRow(collection: Collection, records: Wanted[]): Promise<Observed<boolean>> {
+  const subject = subjectOf(collection);
+  if (!subject.ok) return subject;
+  const passes = searchOrder(valueOf(collection.facts.tablePartitions), records);
+  if (passes.length === 0) return observed(false, []);
+  return hasRows(
+    collection.clickhouse,
+    subject.value,
+    passes.includes(null) ? null : passes.flatMap((ids) => ids ?? []),
+  );
 }
 
 /** Looks up the ids that are not in `before` yet. */

@@ -99,13 +99,18 @@ const tableMissing: Rule = {
   check: ({ facts }) => {
     const table = valueOf(facts.table);
     if (table?.exists !== false) return null;
+    const elsewhere = table.holders.length > 0;
     return {
       effect: "unknown",
       when: "now",
       label: "No such table",
-      summary: `There is no table ${code(`${table.storage.database}.${table.storage.table}`)}`,
-      detail: "It does not exist, or Rowtrace's user may not see it.",
-      nextStep: "Check `sink.database` and `sink.table`, and grant SELECT on the table.",
+      summary: `The server that answers has no table ${code(`${table.storage.database}.${table.storage.table}`)}`,
+      detail: elsewhere
+        ? `Only ${listed(table.holders)} ${agree(table.holders.length, "has", "have")} it, so its rows cannot be looked up from here.`
+        : "It does not exist, or Rowtrace's user may not see it.",
+      nextStep: elsewhere
+        ? "Set the connection's `url` to a node that has the table."
+        : "Check `sink.database` and `sink.table`, and grant SELECT on the table.",
       evidence: facts.table.evidence,
     };
   },
@@ -225,7 +230,7 @@ function timelessRecords({ facts }: Case): number {
 const spared: Rule = {
   id: "partition.no-row-by-design",
   check: (investigated) => {
-    const count = recordsIn(withFate(investigated, "collapsed", "view-filter")) + investigated.spared;
+    const count = recordsIn(withFate(investigated, "collapsed", "folded", "view-filter")) + investigated.spared;
     if (count === 0) return null;
     const { facts } = investigated;
     const table = valueOf(facts.table);
@@ -245,9 +250,28 @@ const spared: Rule = {
   },
 };
 
+const folded: Rule = {
+  id: "partition.ids-folded",
+  check: (investigated) => {
+    const segments = withFate(investigated, "folded");
+    if (segments.length === 0) return null;
+    const { facts } = investigated;
+    return {
+      effect: "warning",
+      certainty: "inferred",
+      label: `${plural(recordsIn(segments), "id")} folded away`,
+      summary: `${subject(segments, "has", "have")} no row with ${agree(recordsIn(segments), "its", "their")} id, because ${valueOf(facts.table)?.engine ?? ""} folded ${agree(recordsIn(segments), "it", "them")} into others`,
+      detail: `The engine keeps one row for each sorting key, and that key is not the pipeline's identity. See ${offsetsPhrase(segments)}.`,
+      nextStep:
+        "If each of these ids should have a row, the table's ORDER BY lacks a column. A replay would be folded away too.",
+      evidence: evidenceOf(facts.table, facts.rows),
+    };
+  },
+};
+
 export const partitionStage: StageDefinition = {
   id: "partition",
-  rules: [misplaced, removed, duplicates, tableMissing, unreadable, unconfigured, undecided, spared],
+  rules: [misplaced, removed, duplicates, tableMissing, unreadable, unconfigured, undecided, folded, spared],
   readings: ({ facts }) => [facts.rows, facts.tablePartitions, facts.table, facts.removals],
   describe: (investigated) => {
     const found = investigated.segments.filter(({ bucket, method }) => bucket === "present" && method === "identity");

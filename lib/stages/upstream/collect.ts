@@ -1,5 +1,5 @@
 import { buildCase } from "@/lib/diagnosis/case";
-import { spellId } from "@/lib/identity/id-columns";
+import { joinId, spellId } from "@/lib/identity/id-columns";
 import type { Attempt } from "@/lib/model/facts/ledger";
 import type { ListedId, RecordsRead, TopicRecord, UpstreamIds } from "@/lib/model/facts/records";
 import { evidenceOf, gap, observed, valueOf, type Observed } from "@/lib/model/observed";
@@ -52,7 +52,7 @@ const WHERE: Record<ListedId["where"], string> = {
 /** Two spellings of one id, such as a UUID in upper and lower case, count once. */
 function spelledOnce(collection: Collection, given: string[][]): Pick<ListedId, "id" | "shown">[] {
   const columns = idColumnsFor(collection);
-  const spelled = given.map((parts) => ({ id: spellId(parts, columns), shown: parts.join(", ") }));
+  const spelled = given.map((parts) => ({ id: spellId(parts, columns), shown: joinId(parts) }));
   return [...new Map(spelled.map((listed) => [listed.id ?? listed, listed])).values()];
 }
 

@@ -42,14 +42,17 @@ const surplus: Rule = {
   id: "upstream.surplus",
   check: ({ scope, facts, segments }) => {
     const extra = recordsIn(segments) - (valueOf(facts.upstreamCount) ?? 0);
-    if (scope.upstream !== "count" || !facts.upstreamCount.ok || extra <= 0) return null;
+    // A list may be of only the ids in question, but an empty one checks nothing.
+    const compared = scope.upstream === "count" || (scope.upstream === "ids" && valueOf(facts.upstreamCount) === 0);
+    if (!compared || !facts.upstreamCount.ok || extra <= 0) return null;
     return {
       effect: "warning",
       label: `${formatCount(extra)} more than sent`,
       summary: `The topic has ${plural(extra, "record")} more than upstream counts`,
       detail:
         "Retries, a second producer or a different window can cause that. The surplus could also hide records that never arrived.",
-      nextStep: "Run again with a list of ids.",
+      nextStep:
+        scope.upstream === "ids" ? "Check the upstream query and its time zone." : "Run again with a list of ids.",
       evidence: evidenceOf(facts.upstreamCount, facts.bounds),
     };
   },

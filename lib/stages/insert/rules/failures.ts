@@ -43,7 +43,7 @@ const failed: Rule = {
       effect: "failing",
       label: `${batches(segments)} failed`,
       summary: `${batches(segments)} failed with code ${errorCodes(segments)} and ${agree(batchesIn(segments), "was", "were")} never written`,
-      detail: `No part holds ${offsetsPhrase(segments)}${looked}.${causesPhrase(segments)}`,
+      detail: `No part holds ${offsetsPhrase(segments)}${looked}.${causesPhrase(segments.map((segment) => ({ ...segment, letter: null })))}`,
       nextStep: "Mend the record or the table that the error names before replaying, or the batch will fail again.",
       evidence: insertEvidence(investigated),
     };
@@ -161,8 +161,8 @@ export const failureRules: Rule[] = [
   neverWritten,
   discarded("insert.rows-skipped", "rows-skipped", {
     label: "Bad rows skipped",
-    what: "skipped by ClickHouse as unparseable",
-    why: "`input_format_allow_errors_num` or `input_format_allow_errors_ratio` lets an insert succeed without its bad rows.",
+    what: "skipped by ClickHouse in an insert that succeeded",
+    why: "`input_format_allow_errors_num` or `input_format_allow_errors_ratio` lets an insert succeed without its bad rows. After one, ClickHouse skips to the end of the line, which can take good rows of the batch with it.",
     fix: "Turn that setting off and mend the records.",
   }),
   discarded("insert.view-failed", "view-failed", {

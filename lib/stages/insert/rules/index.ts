@@ -88,19 +88,38 @@ const restored: Rule = {
     const segments = withFate(investigated, "restored");
     if (segments.length === 0) return null;
     return {
-      effect: "info",
-      label: "Restored",
+      effect: investigated.scope.eventTime ? "info" : "warning",
+      certainty: "inferred",
+      label: "Restored, going by ids",
       summary: `${subject(segments, "was", "were")} passed over, but ${agree(recordsIn(segments), "is", "are")} in the table now`,
-      detail: `No insert wrote ${offsetsPhrase(segments)}, yet their ids are there, as after a replay.`,
-      nextStep: "Do not replay them again.",
+      detail: `No insert wrote ${offsetsPhrase(segments)}, yet rows with their ${investigated.scope.eventTime ? "ids and times are there, as after a replay." : "ids are there. A replay looks like that, and so does an older record with the same id."}`,
+      nextStep: investigated.scope.eventTime
+        ? "Do not replay them again."
+        : "If nobody replayed them, the ids are not unique: add `eventTime`, or a field to `identity`, and run again.",
       evidence: insertEvidence(investigated),
     };
   },
 };
 
+const offsetsRestarted: Rule = {
+  id: "insert.offsets-restarted",
+  check: (investigated) =>
+    valueOf(investigated.facts.ledger)?.offsetsRestarted
+      ? {
+          effect: "warning",
+          label: "Offsets started again",
+          summary: "The logs hold offsets that the topic has not reached",
+          detail:
+            "The topic was recreated or cut back. Its earlier records are not in this run's accounting, and new batches can meet their tokens.",
+          nextStep: "Compare the table with upstream for the time before that.",
+          evidence: investigated.facts.ledger.evidence,
+        }
+      : null,
+};
+
 export const insertStage: StageDefinition = {
   id: "insert",
-  rules: [...failureRules, rewritten, ...blindSpotRules, queued, lateCommit, deduplicated, restored],
+  rules: [...failureRules, rewritten, ...blindSpotRules, queued, offsetsRestarted, lateCommit, deduplicated, restored],
   readings: ({ facts }) => [
     facts.ledger,
     facts.laterFailures,

@@ -1,0 +1,77 @@
+import { expect, it } from "vitest";
+import { diagnose } from "@/lib/diagnosis/diagnose";
+import { claimUpstream, valueIn, worldOf, type Batch, type History, type World } from "@/lib/diagnosis/history.fixture";
+import type { Plan } from "@/lib/model/plan";
+import { deleteUpTo } from "@/lib/stages/table.fixture";
+
+function planFor(
+  stories: Batch["story"][],
+  history: Partial<History> = {},
+  change?: (world: World) => void,
+): Plan | null {
+  const world = worldOf({ partitions: [stories.map((story) => ({ story, size: 3 }))], ...history });
+  change?.(world);
+  return diagnose(world.scope, world.facts).plan;
+}
+
+const commandsOf = (plan: Plan | null, kind: string) =>
+  plan?.steps.flatMap((step) => (step.kind === kind ? [step.command] : []));
+const warningsOf = (plan: Plan | null) => plan?.warnings.map(({ kind, summary }) => `${kind}: ${summary}`);
+
+it("is absent when all is well", () => {
+  expect(planFor(["written", "waiting"])).toBeNull();
+});
+
+it("only warns where a replay is tempting and nothing is missing", () => {
+  const plan = planFor(["late", "shifted"]);
+  expect(plan?.steps).toEqual([]);
+  expect(warningsOf(plan)).toEqual([
+    "duplicates: Do not replay 3 records whose insert only looks unfinished",
+    "duplicates: Do not replay 3 records under another day or time",
+  ]);
+});
+
+it("keeps deleted rows out of the replay of lost ones, and warns against a rewind", () => {
+  const plan = planFor(["failed", "deleted"]);
+  expect(commandsOf(plan, "save")).toEqual([
+    expect.stringMatching(/-o 0 -c 3 .* > replay-orders-0\.txt$/),
+    expect.stringMatching(/-o 3 -c 3 .* > undelete-orders-0\.txt$/),
+  ]);
+  expect(warningsOf(plan)).toContain("deduplicated: Rewinding the group would restore nothing");
+});
+
+it("warns that an earlier replay would not show without an identity", () => {
+  const unseen = "duplicates: A replay that was already made would not show";
+  expect(warningsOf(planFor(["failed"], { identity: false }))).toContain(unseen);
+  expect(warningsOf(planFor(["failed"]))).not.toContain(unseen);
+});
+
+it("takes records that the topic has deleted from the dead letters, or else from upstream", () => {
+  const plan = planFor(["written", "dead", "unsent", "written"], {}, (world) => {
+    deleteUpTo(world, 9n);
+  });
+  expect(plan?.ranges).toMatchObject([
+    { firstOffset: "3", lastOffset: "5", source: "dead-letter-topic", until: "2026-12-31T01:00:00.003Z" },
+    { firstOffset: "6", lastOffset: "8", source: "upstream", until: null },
+  ]);
+  expect(commandsOf(plan, "save")).toEqual([expect.stringContaining("-t orders-dlq -p 0 -o 0 -c 3 ")]);
+  expect(plan?.steps.find(({ kind }) => kind === "resend")?.title).toBe("Send 3 records again from upstream");
+  expect(plan?.recordsComplete).toBe(false);
+});
+
+it("checks the repair against the same count from upstream", () => {
+  const plan = planFor(["written"], {}, (world) => {
+    claimUpstream(world, 5);
+    world.facts.upstreamCount.evidence = [];
+  });
+  expect(commandsOf(plan, "verify")).toEqual([expect.stringMatching(/ --count 5$/)]);
+});
+
+it("says that the loss has stopped only when later records are known to be written", () => {
+  expect(planFor(["failed", "written"])?.ongoing.answer).toBe("no");
+  expect(planFor(["written", "failed"])?.ongoing.answer).toBe("unknown");
+  const unvouchedLater = ({ facts }: World) => {
+    for (const bounds of valueIn(facts, "bounds").partitions) bounds.windowEnd = 6n;
+  };
+  expect(planFor(["failed", "written", "unsent"], {}, unvouchedLater)?.ongoing.answer).toBe("unknown");
+});

@@ -1,0 +1,55 @@
+import { expect, test } from "vitest";
+import type { Pipeline } from "@/lab";
+import { parseConfig } from "@/lib/config/load";
+import { reviewRisks } from "@/lib/investigation/review";
+import { riskReviewSchema } from "@/lib/model/risk";
+import { Bench } from "./support/bench";
+import { configFor, PIPELINE_ID, type ConfigChanges } from "./support/config";
+
+const bench = new Bench();
+
+/** The checks that are not clear. */
+async function review(subject: Pipeline, changes?: ConfigChanges): Promise<Record<string, string>> {
+  const pipeline = parseConfig(configFor(subject, changes), "rowtrace.yaml", {}).pipelines.get(PIPELINE_ID);
+  if (!pipeline) throw new Error("The config has no pipeline.");
+  const { checks, evidence } = riskReviewSchema.parse(await reviewRisks(pipeline, new AbortController().signal));
+  expect(evidence.map(({ id }) => id)).toEqual(expect.arrayContaining(checks.flatMap((check) => check.evidence)));
+  return Object.fromEntries(
+    checks.filter(({ status }) => status !== "clear").map(({ rule, status }) => [rule, status]),
+  );
+}
+
+test("a careful pipeline is clear, and one whose connector cannot be seen is not", async () => {
+  const pipeline = await bench.pipeline("careful", { deadLetters: true });
+  expect(await review(pipeline)).toEqual({});
+
+  const unseen = await review(pipeline, { pipeline: { consumer: { group: pipeline.names.group } } });
+  expect(unseen["risk.no-dead-letter-topic"]).toBe("unknown");
+  expect(new Set(Object.values(unseen))).toEqual(new Set(["unknown"]));
+});
+
+test("a careless one has each of its risks named", async () => {
+  const pipeline = await bench.pipeline("careless", {
+    connector: { "errors.tolerance": "all", clickhouseSettings: "input_format_allow_errors_num=5" },
+    engine: "ENGINE = MergeTree ORDER BY id",
+  });
+  const table = `${pipeline.names.table}_zoneless`;
+  await bench.lab.nodes[0]?.run(
+    `CREATE TABLE ${pipeline.names.database}.${table} (id UInt64, ts DateTime) ENGINE = MergeTree PARTITION BY toYYYYMMDD(ts) ORDER BY id`,
+  );
+  // Older than any log of the lab.
+  await bench.lab.producer.send({
+    topic: pipeline.names.topic,
+    messages: [{ value: null, timestamp: String(Date.now() - 86_400_000) }],
+  });
+
+  const sink = { connection: "warehouse", database: pipeline.names.database, table };
+  expect(await review(pipeline, { pipeline: { sink, timezone: "Asia/Tokyo" } })).toEqual({
+    "risk.no-dead-letter-topic": "high",
+    "risk.bad-rows-allowed": "high",
+    "risk.no-deduplication": "medium",
+    "risk.log-retention": "medium",
+    "risk.server-zone": "medium",
+    "risk.zones-differ": "medium",
+  });
+});
