@@ -61,7 +61,7 @@ export const connectDownDrop: Scenario = {
     return cutOffFromConnect(
       bench,
       { pipeline, window, lost: batch },
-      { outcome: "rows-missing", blamed: "connector" },
+      { outcome: "rows-missing", blamed: "insert", stages: { connector: "unknown" } },
     );
   },
 };

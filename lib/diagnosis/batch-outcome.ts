@@ -36,6 +36,12 @@ export class BatchJudge {
 
   /** `attempts` share one token, and are in the order in which they started. */
   judge(attempts: Attempt[], last: Attempt, expected: ExpectedRows): LedgerWord {
+    const buffered = attempts.findLast((attempt) => attempt.async);
+    if (buffered) {
+      const reason =
+        "The insert was asynchronous, so its rows are written together with others', under another query id.";
+      return this.inconclusive(buffered, buffered.ending === "failed" ? "insert-failed" : "no-part", reason);
+    }
     const needed = expected?.least ?? sizeOf(last);
     const whole = attempts.filter((attempt) => attempt.partRows >= Math.max(1, needed));
     const written = sumOf(attempts, (attempt) => attempt.partRows);
@@ -89,13 +95,6 @@ export class BatchJudge {
       );
     };
 
-    if (attempt.async) {
-      return this.inconclusive(
-        attempt,
-        "no-part",
-        "The insert was asynchronous, so its rows are written under another query id.",
-      );
-    }
     if (attempt.ending === "failed") {
       // With no row reported there is nothing that part_log could have missed.
       const certain = attempt.reportedRows === 0 || attempt.partRows > 0 || this.#partLogCovers(attempt);

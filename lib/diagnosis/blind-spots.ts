@@ -1,5 +1,6 @@
 import type { Facts } from "@/lib/model/facts";
 import type { NodeLogs } from "@/lib/model/facts/ledger";
+import type { RowsFound } from "@/lib/model/facts/records";
 import type { TableName } from "@/lib/model/facts/table";
 import { greatest, groupBy, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, valueOf, type Gap } from "@/lib/model/observed";
@@ -30,12 +31,30 @@ export function queryLogsCaughtUp(facts: Facts): boolean {
 }
 
 /** Only the replica that took an insert logs it. The others log a download, with no token. */
-export function replicasUnheard(facts: Facts): boolean {
+function replicasUnheard(facts: Facts): boolean {
   const engine = valueOf(facts.table)?.engine ?? "";
   if (engine.startsWith("Shared")) return valueOf(facts.nodes)?.cluster === null;
   if (!engine.startsWith("Replicated")) return false;
   const shards = [...groupBy(valueOf(facts.replicas) ?? [], (replica) => replica.path).values()];
-  return shards.length === 0 || shards.some((heard) => heard.some((one) => one.totalReplicas > heard.length));
+  // A replica that has lost its Keeper session reports a total of 0.
+  return (
+    shards.length === 0 ||
+    shards.some((heard) => (greatest(heard.map((one) => one.totalReplicas)) || Infinity) > heard.length)
+  );
+}
+
+/** Why a row could exist and still not be seen from here. */
+export function reachDoubt(facts: Facts): RowsFound["doubt"] {
+  const shortfall = valueOf(facts.nodes)?.shortfall;
+  if (shortfall) return { reason: shortfall, remedy: "Bring the node back and run again: the rows may be on it." };
+  if (!valueOf(facts.table)?.engine.startsWith("Replicated") || !replicasUnheard(facts)) return null;
+  const shards = [...groupBy(valueOf(facts.replicas) ?? [], (replica) => replica.path).values()];
+  if (shards.length > 0 && shards.every((heard) => heard.some((replica) => !replica.behind))) return null;
+  return {
+    reason:
+      "The replica that answered is behind or read-only, or its state could not be read, so another may have the rows.",
+    remedy: "Set the connection's `cluster` to one that holds every replica, and grant SELECT on system.replicas.",
+  };
 }
 
 /** The connector inserts into another table, and nothing that is known leads from there to this one. */

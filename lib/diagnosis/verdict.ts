@@ -136,9 +136,15 @@ function explanation(outcome: Outcome, { summary, detail, rule }: Finding): stri
 
 export function verdictOf(outcome: Outcome, investigated: Case, stages: Stage[]): Verdict {
   const blamed = culprit(outcome, stages);
-  const { unknown = 0, pending = 0 } = investigated.accounting ?? {};
+  const { scope, facts } = investigated;
+  const { unknown = 0, pending = 0, lost = 0 } = investigated.accounting ?? {};
   const unseen = stages.filter((stage) => stage.status === "unknown").map((stage) => stage.id);
   const detail = outcome === "rows-missing" ? recoveryDetail(investigated) : [];
+  if (lost > 0 && scope.connector !== null && !facts.connectorSettings.ok && facts.target.dlq === null) {
+    detail.push(
+      "Connect did not give its config, so they may be in a dead-letter topic that Rowtrace does not know of.",
+    );
+  }
   if (outcome === "rows-missing" && unknown > 0) detail.push(`${plural(unknown, "record")} could not be decided.`);
   if (outcome === "all-accounted-for" && pending > 0)
     detail.push(`${formatCount(pending)} ${agree(pending, "is", "are")} in normal flight.`);

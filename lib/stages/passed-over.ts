@@ -8,10 +8,11 @@ import type { Draft } from "./stage";
 export const passedOver = (investigated: Case): Segment[] =>
   withFate(investigated, "insert-failed", "never-sent", "left-out", "absent");
 
-/** Whether the consumer's stage answers for them. A connector that is set to stop on any failure does not. */
-export function consumerMayDrop({ facts }: Case): boolean {
+/** Whether the consumer's stage answers for them. A connector does only where its config is seen to let it go on. */
+export function consumerMayDrop({ scope, facts }: Case): boolean {
   const settings = valueOf(facts.connectorSettings);
-  return !settings || settings.toleratesErrors || settings.skipsMissingTable || settings.skipsStateMismatch;
+  if (!settings) return scope.connector === null;
+  return settings.toleratesErrors || settings.skipsMissingTable || settings.skipsStateMismatch;
 }
 
 /** Which records, why, and whether they can be had back. */

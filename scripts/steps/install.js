@@ -3,7 +3,8 @@ import { announce, inRoot, run, StepError, succeeds } from "./commands.js";
 
 // Whatever npm prints is progress, so it goes to standard error. JOBS lets node-gyp compile on every core.
 const NPM = { stdout: 2, env: { JOBS: "max" } };
-const FLAGS = ["--include=dev", "--no-audit", "--no-fund"];
+// Three of ESLint's helpers declare Node 22 and run on 20, so npm's warnings are only noise.
+const FLAGS = ["--include=dev", "--no-audit", "--no-fund", "--loglevel=error"];
 
 function readPackages(file) {
   return fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, "utf8")).packages : null;

@@ -98,7 +98,7 @@ export function readRanges(session: Session, subject: LedgerSubject): Promise<Ob
       SELECT kafka_partition, kind, position, sum(change) OVER so_far AS times, leadInFrame(position) OVER ahead AS next_position
       FROM (
         SELECT kafka_partition, edge.1 AS position, sum(edge.2) AS change,
-          if(ended AND error_code = 0 AND deduplicated_rows = 0 AND part_rows = last_offset - first_offset + 1,
+          if(ended AND NOT async AND error_code = 0 AND deduplicated_rows = 0 AND part_rows = last_offset - first_offset + 1,
             'written', 'irregular') AS kind
         FROM (
           ${inserts(session, subject)}

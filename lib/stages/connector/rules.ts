@@ -112,16 +112,10 @@ function dropPath({ facts }: Case): { why: string; fix: string } {
       fix: "Set `errors.deadletterqueue.topic.name` to stop further losses.",
     };
   }
-  if (!settings) {
-    return {
-      why: "Its config could not be read, so they may be in a dead-letter topic that Rowtrace does not know of.",
-      fix: "",
-    };
-  }
   const skips = [
-    settings.skipsMissingTable && "`suppressTableExistenceException`",
-    settings.skipsStateMismatch && "`tolerateStateMismatch`",
-  ].filter((name) => name !== false);
+    settings?.skipsMissingTable && "`suppressTableExistenceException`",
+    settings?.skipsStateMismatch && "`tolerateStateMismatch`",
+  ].filter((name) => typeof name === "string");
   return skips.length > 0
     ? { why: `Its config now has ${listed(skips)} on, which skips batches without a trace.`, fix: "Turn that off." }
     : { why: "They are not in the dead-letter topic either, so it was set up later or has expired them.", fix: "" };

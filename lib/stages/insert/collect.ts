@@ -133,8 +133,10 @@ async function readLedger(
   ranges: Extract<Observed<LedgerRanges>, { ok: true }>,
 ): Promise<Observed<Ledger>> {
   const { facts, clickhouse } = collection;
-  const { written, irregular } = ranges.value;
-  const logged = [...written, ...irregular];
+  const logged = [...ranges.value.written, ...ranges.value.irregular];
+  // query_log leaves out a setting that is at its default, and newer servers default to asynchronous inserts.
+  const allAsync = valueOf(facts.connectorSettings)?.insertsAsync ?? false;
+  const { written, irregular } = allAsync ? { written: [], irregular: logged } : ranges.value;
   const restarted = await offsetsRestarted(collection, logged);
   const suspect = valueOf(restarted) ? logged : [...irregular, ...written.filter((range) => range.times > 1)];
   const inWindow = spansOfInterest(facts).flatMap((window) =>
@@ -151,7 +153,7 @@ async function readLedger(
     written,
     anyInsert: logged.length > 0,
     doubtful,
-    attempts: attempts.value,
+    attempts: allAsync ? attempts.value.map((attempt) => ({ ...attempt, async: true })) : attempts.value,
     attemptsComplete: attempts.value.length < MOST_ATTEMPTS,
     offsetsRestarted: valueOf(restarted) ?? false,
   };

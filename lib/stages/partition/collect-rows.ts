@@ -1,10 +1,9 @@
-import { replicasUnheard } from "@/lib/diagnosis/blind-spots";
+import { reachDoubt } from "@/lib/diagnosis/blind-spots";
 import { Placement } from "@/lib/diagnosis/placement";
 import { idColumnsOf } from "@/lib/identity/id-columns";
-import type { Facts } from "@/lib/model/facts";
 import type { RowsFound, SinkRows, TopicRecord } from "@/lib/model/facts/records";
 import type { TablePartition } from "@/lib/model/facts/table";
-import { distinct, greatest, groupBy, least } from "@/lib/model/grouping";
+import { distinct, greatest, least } from "@/lib/model/grouping";
 import { evidenceOf, gap, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { hasRows, inQuerySizedLots, lookUp, type LookupSubject } from "@/lib/sources/clickhouse/lookup";
 import type { Collection } from "../collection";
@@ -31,20 +30,6 @@ function searchOrder(partitions: TablePartition[] | null, records: Wanted[]): (s
       : modifiedMs >= sinceMs;
   const far = partitions.filter((partition) => !near(partition) && partition.modifiedMs >= sinceMs);
   return [partitions.filter(near), far].filter((list) => list.length > 0).map((list) => list.map(({ id }) => id));
-}
-
-/** Why a row could exist and still not be seen from here. */
-function reachDoubt(facts: Facts): RowsFound["doubt"] {
-  const shortfall = valueOf(facts.nodes)?.shortfall;
-  if (shortfall) return { reason: shortfall, remedy: "Bring the node back and run again: the rows may be on it." };
-  if (!valueOf(facts.table)?.engine.startsWith("Replicated") || !replicasUnheard(facts)) return null;
-  const shards = [...groupBy(valueOf(facts.replicas) ?? [], (replica) => replica.path).values()];
-  if (shards.length > 0 && shards.every((heard) => heard.some((replica) => !replica.behind))) return null;
-  return {
-    reason:
-      "The replica that answered is behind or read-only, or its state could not be read, so another may have the rows.",
-    remedy: "Set the connection's `cluster` to one that holds every replica, and grant SELECT on system.replicas.",
-  };
 }
 
 function subjectOf({ scope, facts }: Collection): Observed<LookupSubject> {
