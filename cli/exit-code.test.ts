@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
+import { sampleCheck } from "@/lib/store/recovery.fixture";
 import { sampleRun } from "@/lib/store/snapshot.fixture";
-import { exitCodeOf } from "./exit-code";
+import { exitCodeOf, exitCodeOfReview } from "./exit-code";
 
 test.each([
   ["all-accounted-for", "ok", 0],
@@ -13,4 +14,13 @@ test.each([
 ] as const)("%s with a stage that is %s exits with %i", (outcome, status, code) => {
   const stages = sampleRun().stages.map((stage) => ({ ...stage, status }));
   expect(exitCodeOf({ outcome, stages })).toBe(code);
+});
+
+test.each([
+  [["clear", "clear"], 0],
+  [["clear", "unknown"], 3],
+  [["medium", "unknown"], 1],
+  [["high", "clear"], 1],
+] as const)("a review with checks that are %j exits with %i", (statuses, code) => {
+  expect(exitCodeOfReview({ checks: statuses.map(sampleCheck) })).toBe(code);
 });

@@ -1,3 +1,4 @@
+import type { RiskReview } from "@/lib/model/risk";
 import type { Run } from "@/lib/model/run";
 
 export const EXIT = { ok: 0, problem: 1, usage: 2, cannotTell: 3, cancelled: 130 } as const;
@@ -7,4 +8,9 @@ export function exitCodeOf({ outcome, stages }: Pick<Run, "outcome" | "stages">)
   if (outcome === "cannot-tell") return EXIT.cannotTell;
   const isClear = outcome === "all-accounted-for" && stages.every((stage) => stage.status !== "failing");
   return isClear ? EXIT.ok : EXIT.problem;
+}
+
+export function exitCodeOfReview({ checks }: Pick<RiskReview, "checks">): ExitCode {
+  if (checks.some(({ status }) => status === "high" || status === "medium")) return EXIT.problem;
+  return checks.some(({ status }) => status === "unknown") ? EXIT.cannotTell : EXIT.ok;
 }

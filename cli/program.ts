@@ -1,9 +1,13 @@
-import { Command, CommanderError } from "commander";
+import { Command, CommanderError, Option } from "commander";
+import { JOURNEY_GROUPS } from "@/lib/model/journey-page";
 import { isServiceError } from "@/lib/service/errors";
 import manifest from "../package.json";
 import { exportRun } from "./commands/export";
 import { importRuns } from "./commands/import";
 import { investigate, type InvestigateOptions } from "./commands/investigate";
+import { type JourneysOptions, showJourneys } from "./commands/journeys";
+import { type PlanOptions, showPlan } from "./commands/plan";
+import { review, type ReviewOptions } from "./commands/review";
 import { serve, type ServeOptions } from "./commands/serve";
 import { EXIT, type ExitCode } from "./exit-code";
 import { neutralise } from "./render/text";
@@ -19,6 +23,13 @@ Exit codes:
   1  a problem was found
   2  bad usage or config
   3  cannot tell`;
+const REVIEW_NOTES = `
+Exit codes:
+  0  every check is clear
+  1  a risk was found
+  2  bad usage or config
+  3  no risk was found, but a check could not be made`;
+const RUN_HELP = "the id of a stored run";
 
 const FLAG_OF_FIELD: Partial<Record<string, string>> = {
   pipeline: "--pipeline",
@@ -29,6 +40,7 @@ const FLAG_OF_FIELD: Partial<Record<string, string>> = {
   count: "--count",
   idsFile: "--ids",
   idColumn: "--id-column",
+  bucket: "--bucket",
   host: "--host",
   port: "--port",
 };
@@ -57,6 +69,35 @@ export async function runProgram(args: string[]): Promise<ExitCode> {
     .addHelpText("after", INVESTIGATE_NOTES)
     .action(async (options: InvestigateOptions) => {
       code = await investigate(options);
+    });
+
+  program
+    .command("plan")
+    .description("show how to get a run's missing rows back")
+    .argument("<run>", RUN_HELP)
+    .option("--json", "print the plan as one JSON object")
+    .addOption(new Option("--csv <list>", "print one of its lists as CSV").choices(["ranges", "ids"]).conflicts("json"))
+    .action((id: string, options: PlanOptions) => showPlan(id, options));
+
+  program
+    .command("journeys")
+    .description("show how far each of a run's ids got, trouble first")
+    .argument("<run>", RUN_HELP)
+    .option("--bucket <name>", `only these: ${JOURNEY_GROUPS.join(", ")}`)
+    .option("--search <text>", "only ids that contain this")
+    .option("--json", "print them as a JSON list")
+    .addOption(new Option("--csv", "print them as CSV").conflicts("json"))
+    .action((id: string, options: JourneysOptions) => showJourneys(id, options));
+
+  program
+    .command("review")
+    .description("look for settings that could lose rows, before any incident")
+    .option("--config <file>", CONFIG_HELP)
+    .requiredOption("--pipeline <id>", "a pipeline in the config")
+    .option("--json", "print the review as one JSON object")
+    .addHelpText("after", REVIEW_NOTES)
+    .action(async (options: ReviewOptions) => {
+      code = await review(options);
     });
 
   program

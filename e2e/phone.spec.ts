@@ -1,4 +1,5 @@
 import type { Page } from "@playwright/test";
+import { SOURCED_PIPELINE } from "./support/config";
 import { PIPELINE } from "./support/incident";
 import { expect, test } from "./support/test";
 
@@ -24,6 +25,22 @@ test("no page is wider than a phone", async ({ page, pipelinesPage, pipelinePage
   for (const name of ["Upstream", "Kafka", "Connector", "Offsets", "Insert", "Partition"]) {
     await runPage.stage(name).tap();
     await expect(page.getByRole("region", { name: `${name} stage` })).toBeInViewport();
+    await expectNoOverflow(page);
+  }
+});
+
+test("nor is a risk review, a plan or a list of journeys", async ({ page, pipelinePage, runPage, incident }) => {
+  await pipelinePage.open(SOURCED_PIPELINE);
+  await pipelinePage.review.getByRole("button", { name: "Review risks" }).tap();
+  await pipelinePage.risks.first().locator("summary").first().tap();
+  await expect(pipelinePage.risks.first().getByRole("button", { name: "Copy" })).toBeVisible();
+  await expectNoOverflow(page);
+
+  await pipelinePage.enterWindow(incident.window);
+  await pipelinePage.start();
+  await runPage.untilFinished();
+  for (const view of ["Recovery plan", "Traced ids"]) {
+    await runPage.openView(view);
     await expectNoOverflow(page);
   }
 });

@@ -1,4 +1,4 @@
-import { IDLE_PIPELINE } from "./support/config";
+import { IDLE_PIPELINE, SOURCED_PIPELINE, UNSENT_IDS } from "./support/config";
 import { PIPELINE } from "./support/incident";
 import { expect, test } from "./support/test";
 
@@ -32,6 +32,62 @@ test("a mistake shows at its field, and what was typed stays", async ({ pipeline
   await expect(pipelinePage.field("Records produced in the window")).toHaveValue("plenty");
   await expect(pipelinePage.field("From")).toHaveValue("2025-01-01 01:00");
   await expect(pipelinePage.pastRuns).toContainText("No runs yet");
+});
+
+test("an ambiguous time is refused with the reason", async ({ pipelinePage, allowedErrors }) => {
+  allowedErrors.push(/status of 400/);
+  await pipelinePage.open(IDLE_PIPELINE);
+  await pipelinePage.enterWindow({ from: "01/02/2025", to: "2025-11-02 03:00" });
+  await pipelinePage.startButton.click();
+  await expect(pipelinePage.field("From")).toHaveAccessibleDescription(/01\/02\/2025.*ambiguous/);
+
+  // New York's clocks went back that night.
+  await pipelinePage.field("Time zone").fill("America/New_York");
+  await pipelinePage.field("From").fill("2025-11-02 01:30");
+  await pipelinePage.startButton.click();
+  await expect(pipelinePage.field("From")).toHaveAccessibleDescription(/2025-11-02 01:30.*twice/);
+  await expect(pipelinePage.pastRuns).toContainText("No runs yet");
+});
+
+test("a pasted id that a spreadsheet mangled is refused by its line", async ({ pipelinePage, allowedErrors }) => {
+  allowedErrors.push(/status of 400/);
+  await pipelinePage.open(IDLE_PIPELINE);
+  await pipelinePage.choose("Paste ids");
+  await pipelinePage.field("Ids").fill("id\n1790000000000000001\n1.79E+18\n");
+  await pipelinePage.startButton.click();
+  await expect(pipelinePage.field("Ids")).toHaveAccessibleDescription(/Line 3: "1\.79E\+18".*spreadsheet/);
+  await expect(pipelinePage.pastRuns).toContainText("No runs yet");
+});
+
+test("a configured source is asked, unless the form gives a count", async ({
+  page,
+  pipelinePage,
+  runPage,
+  incident,
+  upstream,
+}) => {
+  const before = upstream.asked.length;
+  await pipelinePage.open(SOURCED_PIPELINE);
+  await expect(page.getByRole("definition").first()).toHaveText("ids from an HTTP endpoint");
+  await expect(pipelinePage.form.getByRole("radio", { name: "Source" })).toBeChecked();
+  await expect(pipelinePage.form).toContainText("The run asks the configured source");
+  await pipelinePage.enterWindow(incident.window);
+  await pipelinePage.start();
+  await runPage.untilFinished();
+  await expect(runPage.accounting).toContainText("2 never produced");
+  expect(upstream.asked.slice(before)).toEqual([incident.window]);
+  await runPage.openView("Traced ids");
+  await expect(runPage.journeys.filter({ hasText: "never produced" }).getByRole("heading")).toHaveText(UNSENT_IDS);
+
+  await pipelinePage.open(SOURCED_PIPELINE);
+  await pipelinePage.enterWindow(incident.window);
+  await pipelinePage.choose("Count");
+  await expect(pipelinePage.form).toContainText("does not ask the configured source");
+  await pipelinePage.field("Records produced in the window").fill(String(incident.fates.length));
+  await pipelinePage.start();
+  await runPage.untilFinished();
+  await expect(runPage.stage("Upstream")).toContainText("Clear");
+  expect(upstream.asked).toHaveLength(before + 1);
 });
 
 test("uploaded ids show the ones that never reached Kafka", async ({ pipelinePage, runPage, incident }) => {

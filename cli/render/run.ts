@@ -3,9 +3,12 @@ import type { Range } from "@/lib/model/offset-map";
 import type { Recovery, Run } from "@/lib/model/run";
 import { type Finding, type Stage, STAGE_LABELS, type Status, STATUS_LABELS } from "@/lib/model/stage";
 import { formatCount, plural } from "@/lib/wording/count";
+import { describeSpan } from "@/lib/wording/journey";
 import { formatInstant, formatWindow } from "@/lib/wording/time";
+import { troubledJourneyLines } from "./journeys";
+import { joinBlocks, paragraph } from "./layout";
 import type { Style, Tone } from "./style";
-import { wrap } from "./text";
+import { triageLines } from "./triage";
 
 const MAX_RANGES = 20;
 
@@ -38,7 +41,10 @@ export function renderRun(run: Run, style: Style, dataDir: string): string {
     [...accountingLines(run.accounting), ...paragraph(style, describeRecovery(run.recovery, zone))],
     run.stages.flatMap((stage) => stageLines(style, stage)),
     rangeLines(style, run.ranges),
+    run.triage ? triageLines(style, run.triage) : [],
+    run.journeys ? troubledJourneyLines(style, run.id, run.journeys) : [],
     paragraph(style, run.coverage.summary),
+    planLines(style, run),
     paragraph(
       style,
       `Run ${run.id} is stored in ${dataDir}. For its queries and their rows, open it in the dashboard ` +
@@ -47,14 +53,16 @@ export function renderRun(run: Run, style: Style, dataDir: string): string {
       "dim",
     ),
   ];
-  return blocks
-    .filter((lines) => lines.length > 0)
-    .map((lines) => `${lines.join("\n")}\n`)
-    .join("\n");
+  return joinBlocks(blocks);
 }
 
-function paragraph(style: Style, text: string, indent = 0, tone: Tone = "plain"): string[] {
-  return wrap(text, style.width - indent).map((line) => " ".repeat(indent) + style.paint(tone, line));
+function planLines(style: Style, { id, plan }: Run): string[] {
+  if (!plan) return [];
+  const title = plan.steps.length > 0 ? "To get the rows back" : "Before you replay anything";
+  return [
+    ...plan.warnings.flatMap(({ summary }) => paragraph(style, `Warning: ${summary}`, 0, "yellow")),
+    ...paragraph(style, `${title}: rowtrace plan ${id}`, 0, "bold"),
+  ];
 }
 
 function accountingLines(accounting: Accounting | null): string[] {
@@ -108,10 +116,7 @@ function rangeLines(style: Style, ranges: Range[]): string[] {
   // Losses first, so that the cap never hides them behind records that are only pending.
   const gravity = (range: Range) => ["deadLettered", "removed", "lost"].indexOf(range.bucket);
   const shown = ranges.toSorted((a, b) => gravity(b) - gravity(a)).slice(0, MAX_RANGES);
-  const lines = shown.map(({ topic, partition, firstOffset, lastOffset, bucket }) => {
-    const offsets = firstOffset === lastOffset ? `offset ${firstOffset}` : `offsets ${firstOffset} to ${lastOffset}`;
-    return `${BUCKET_LABELS[bucket]}: ${topic} partition ${partition}, ${offsets}`;
-  });
+  const lines = shown.map((range) => `${BUCKET_LABELS[range.bucket]}: ${range.topic} ${describeSpan(range)}`);
   if (ranges.length > shown.length) lines.push(`and ${formatCount(ranges.length - shown.length)} more; see --json`);
   return ["Ranges that are not present", ...lines.flatMap((line) => paragraph(style, line, 2))];
 }

@@ -6,6 +6,7 @@ export type Tone = keyof typeof CODES;
 
 export interface Style {
   width: number;
+  isTerminal: boolean;
   paint: (tone: Tone, text: string) => string;
 }
 
@@ -13,6 +14,7 @@ export function styleFor(stream: { isTTY?: boolean; columns?: number }, env: Par
   const hasColour = stream.isTTY === true && !env.NO_COLOR && env.TERM !== "dumb";
   return {
     width: Math.min(Math.max(stream.columns || 100, MIN_WIDTH), MAX_WIDTH),
+    isTerminal: stream.isTTY === true,
     paint: (tone, text) => (hasColour && tone !== "plain" ? `\x1b[${CODES[tone]}m${text}\x1b[0m` : text),
   };
 }

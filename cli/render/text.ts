@@ -3,9 +3,14 @@ const UNSAFE = /[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu;
 
 /** Makes data safe for a terminal, on one line. A record or an exception could otherwise redraw the screen. */
 export function neutralise(text: string): string {
-  return text
-    .replace(/[\t\n\r]+/g, " ")
-    .replace(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return spellOutControls(text.replace(/[\t\n\r]+/g, " "));
+}
+
+/** The same for text whose lines and tabs matter. */
+export function spellOutControls(text: string): string {
+  return text.replace(UNSAFE, (character) =>
+    "\t\n".includes(character) ? character : `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
 }
 
 /** Neutralises and breaks at spaces. A longer word stays whole, so that a path or a token can still be copied. */

@@ -1,4 +1,6 @@
+import { withQuery } from "@/components/shell/paths";
 import type { Progress } from "@/lib/model/progress";
+import type { RiskReview } from "@/lib/model/risk";
 import type { RunStatus } from "@/lib/model/run-state";
 
 export class ApiError extends Error {
@@ -21,6 +23,26 @@ interface Accepted {
 
 export function runJsonPath(id: string): string {
   return `/api/v1/runs/${encodeURIComponent(id)}`;
+}
+
+export function runFilePath(id: string, name: string): string {
+  return `${runJsonPath(id)}/files/${name}`;
+}
+
+/** One of a run's lists in each format that it comes in. */
+export function runFileFormats(
+  id: string,
+  list: string,
+  filter: Record<string, string | null> = {},
+): { format: string; href: string }[] {
+  return ["CSV", "JSON"].map((format) => ({
+    format,
+    href: withQuery(runFilePath(id, `${list}.${format.toLowerCase()}`), filter),
+  }));
+}
+
+export function reviewPipeline(id: string): Promise<RiskReview> {
+  return call(`/api/v1/pipelines/${encodeURIComponent(id)}/review`, { method: "POST" });
 }
 
 export function startRun(form: FormData): Promise<Accepted> {

@@ -1,5 +1,6 @@
 import { History } from "lucide-react";
 import type { ReactNode } from "react";
+import { RiskReviewCard } from "@/components/risks/risk-review-card";
 import { Page } from "@/components/shell/page";
 import { pipelinePath } from "@/components/shell/paths";
 import { StartRunForm } from "@/components/start-run/start-run-form";
@@ -9,6 +10,7 @@ import { Link } from "@/components/ui/link";
 import type { PipelineSummary, RunSummary } from "@/lib/model/run-state";
 import { PipelineParts } from "./pipeline-parts";
 import { RunResult } from "./run-result";
+import { describeUpstream } from "./upstream-source";
 
 interface Props {
   pipeline: PipelineSummary;
@@ -30,7 +32,12 @@ export function PipelinePage(props: Props): ReactNode {
         <Card aria-label="New run">
           <CardHeading aside={pipeline.configured && "Read-only"}>New run</CardHeading>
           {pipeline.configured ? (
-            <StartRunForm pipeline={pipeline.id} timezone={pipeline.timezone} hasIdentity={pipeline.hasIdentity} />
+            <StartRunForm
+              pipeline={pipeline.id}
+              timezone={pipeline.timezone}
+              hasIdentity={pipeline.hasIdentity}
+              source={pipeline.upstream && describeUpstream(pipeline.upstream)}
+            />
           ) : (
             <p className="text-muted">
               This pipeline is not in the config, so it cannot be run: only its stored runs remain. To investigate it,
@@ -38,7 +45,12 @@ export function PipelinePage(props: Props): ReactNode {
             </p>
           )}
         </Card>
-        <PastRuns {...props} />
+        <div className="flex min-w-0 flex-col gap-4">
+          {pipeline.configured && (
+            <RiskReviewCard key={pipeline.id} pipeline={pipeline.id} timezone={pipeline.timezone} />
+          )}
+          <PastRuns {...props} />
+        </div>
       </div>
     </Page>
   );

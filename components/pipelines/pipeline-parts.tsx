@@ -1,9 +1,15 @@
 import type { ReactNode } from "react";
 import type { PipelineSummary } from "@/lib/model/run-state";
+import { describeUpstream } from "./upstream-source";
 
 /** What the config says the pipeline is made of. Parts that are found from the connector at run time are left out. */
 export function PipelineParts({ pipeline }: { pipeline: PipelineSummary }): ReactNode {
-  const parts = Object.entries({ Topic: pipeline.topic, Consumer: pipeline.consumer, Table: pipeline.table });
+  const parts = Object.entries({
+    Upstream: pipeline.upstream && describeUpstream(pipeline.upstream),
+    Topic: pipeline.topic,
+    Consumer: pipeline.consumer,
+    Table: pipeline.table,
+  });
   return (
     <dl className="grid grid-cols-[auto_minmax(0,1fr)] items-baseline gap-x-3 gap-y-0.5 text-xs empty:hidden">
       {parts.map(
@@ -11,7 +17,7 @@ export function PipelineParts({ pipeline }: { pipeline: PipelineSummary }): Reac
           value !== null && (
             <div key={name} className="contents">
               <dt className="text-muted">{name}</dt>
-              <dd className="font-mono wrap-anywhere">{value}</dd>
+              <dd className={name === "Upstream" ? undefined : "font-mono wrap-anywhere"}>{value}</dd>
             </div>
           ),
       )}

@@ -11,8 +11,10 @@ import type { Run } from "@/lib/model/run";
 import { resolveSelection } from "./selection";
 import { SelectionLink } from "./selection-link";
 
+type Explored = Pick<Run, "verdict" | "stages" | "evidence" | "offsetMap" | "records" | "timeline" | "timezone">;
+
 /** The part of a finished run that answers to clicks. The address is its only state. */
-export function RunExplorer({ run }: { run: Run }): ReactNode {
+export function RunExplorer({ run }: { run: Explored }): ReactNode {
   const { stage, tabs, tab, range } = resolveSelection(run, useSearchParams());
   return (
     <>

@@ -5,14 +5,20 @@ import { Page } from "@/components/shell/page";
 import { pipelinePath } from "@/components/shell/paths";
 import { buttonClass } from "@/components/ui/button-class";
 import { Notice } from "@/components/ui/notice";
-import { VerdictCard } from "@/components/verdict/verdict-card";
 import type { RunState } from "@/lib/model/run-state";
+import { FinishedRun } from "./finished-run";
 import { LiveRun } from "./live-run";
 import { RerunButton } from "./rerun-button";
-import { RunExplorer } from "./run-explorer";
+import type { Query } from "./resolve-view";
 import { StoppedRun } from "./stopped-run";
 
-export function RunPage({ state, canRerun }: { state: RunState; canRerun: boolean }): ReactNode {
+interface Props {
+  state: RunState;
+  query: Query;
+  canRerun: boolean;
+}
+
+export function RunPage({ state, query, canRerun }: Props): ReactNode {
   const trail = [
     { label: state.pipeline, href: pipelinePath(state.pipeline) },
     { label: state.recorded ? "Recorded run" : "Run" },
@@ -36,20 +42,13 @@ export function RunPage({ state, canRerun }: { state: RunState; canRerun: boolea
           it says nothing about your own systems.
         </Notice>
       )}
-      <RunBody key={state.id} state={state} />
+      <RunBody key={state.id} state={state} query={query} />
     </Page>
   );
 }
 
-function RunBody({ state }: { state: RunState }): ReactNode {
-  if (state.status === "finished") {
-    return (
-      <>
-        <VerdictCard run={state.run} />
-        <RunExplorer run={state.run} />
-      </>
-    );
-  }
+function RunBody({ state, query }: Omit<Props, "canRerun">): ReactNode {
+  if (state.status === "finished") return <FinishedRun run={state.run} query={query} />;
   const { status, progress, error, ...header } = state;
   if (status === "running") return <LiveRun header={header} initial={progress} />;
   return <StoppedRun header={header} status={status} progress={progress} error={error} />;

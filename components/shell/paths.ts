@@ -5,3 +5,9 @@ export function pipelinePath(id: string): string {
 export function runPath(id: string): string {
   return `/runs/${encodeURIComponent(id)}`;
 }
+
+/** Values that say nothing are left out, so that each state of a page has one address. */
+export function withQuery(path: string, query: Record<string, string | null>): string {
+  const search = new URLSearchParams(Object.entries(query).flatMap(([name, value]) => (value ? [[name, value]] : [])));
+  return search.size > 0 ? `${path}?${search.toString()}` : path;
+}

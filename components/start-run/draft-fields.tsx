@@ -3,7 +3,7 @@ import { Field } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
 import { Segmented } from "@/components/ui/segmented";
 import { useHydrated } from "@/components/ui/use-hydrated";
-import { UPSTREAM_CHOICES, WINDOW_CHOICES, type Draft, type FieldError, type TextField } from "./draft";
+import { upstreamChoices, WINDOW_CHOICES, type Draft, type FieldError, type TextField } from "./draft";
 
 export interface DraftEditor {
   draft: Draft;
@@ -47,21 +47,27 @@ export function WindowFields({ editor }: { editor: DraftEditor }): ReactNode {
   );
 }
 
-export function UpstreamFields({ editor, hasIdentity }: { editor: DraftEditor; hasIdentity: boolean }): ReactNode {
+interface UpstreamProps {
+  editor: DraftEditor;
+  hasIdentity: boolean;
+  source: string | null;
+}
+
+export function UpstreamFields({ editor, hasIdentity, source }: UpstreamProps): ReactNode {
   const { draft, update } = editor;
   const byIds = draft.upstream === "ids" || draft.upstream === "idsFile";
   return (
     <>
       <div>
         <Segmented
-          legend="What upstream produced (optional)"
-          options={UPSTREAM_CHOICES}
+          legend={source === null ? "What upstream produced (optional)" : "What upstream produced"}
+          options={upstreamChoices(source !== null)}
           value={draft.upstream}
           onChange={(upstream) => {
             update({ upstream });
           }}
         />
-        <p className="text-muted mt-1.5 text-xs">A count or the ids can show records that never reached Kafka.</p>
+        <p className="text-muted mt-1.5 text-xs">{upstreamHint(draft, source)}</p>
       </div>
       {byIds && !hasIdentity && (
         <Notice tone="warn">
@@ -96,6 +102,12 @@ export function UpstreamFields({ editor, hasIdentity }: { editor: DraftEditor; h
       )}
     </>
   );
+}
+
+function upstreamHint({ upstream }: Draft, source: string | null): string {
+  if (source === null) return "A count or the ids can show records that never reached Kafka.";
+  if (upstream === "none") return `The run asks the configured source: ${source}.`;
+  return "The run uses this, and does not ask the configured source.";
 }
 
 interface TextInputProps extends Pick<ComponentProps<"input">, "placeholder" | "list" | "inputMode"> {

@@ -6,12 +6,17 @@ export const WINDOW_CHOICES = [
   { value: "custom", label: "Custom" },
 ] as const;
 
-export const UPSTREAM_CHOICES = [
-  { value: "none", label: "Skip" },
-  { value: "count", label: "Count" },
-  { value: "ids", label: "Paste ids" },
-  { value: "idsFile", label: "Upload ids" },
-] as const;
+/** Giving nothing skips the upstream stage, unless the pipeline has a source to ask. */
+const nothingGiven = (hasSource: boolean): string => (hasSource ? "Source" : "Skip");
+
+export function upstreamChoices(hasSource: boolean): { value: Draft["upstream"]; label: string }[] {
+  return [
+    { value: "none", label: nothingGiven(hasSource) },
+    { value: "count", label: "Count" },
+    { value: "ids", label: "Paste ids" },
+    { value: "idsFile", label: "Upload ids" },
+  ];
+}
 
 export type TextField = "from" | "to" | "timezone" | "count" | "ids" | "idColumn";
 export type FieldName = TextField | "idsFile";
@@ -19,7 +24,7 @@ export type FieldName = TextField | "idsFile";
 /** Everything entered, including under a choice that is no longer selected, so that going back to it loses nothing. */
 export interface Draft extends Record<TextField, string> {
   window: (typeof WINDOW_CHOICES)[number]["value"];
-  upstream: (typeof UPSTREAM_CHOICES)[number]["value"];
+  upstream: "none" | "count" | "ids" | "idsFile";
   idsFile: File | null;
 }
 
@@ -28,14 +33,14 @@ export interface FieldError {
   message: string;
 }
 
-const MISSING: Partial<Record<FieldName, string>> = {
+const whenBlank = (otherwise: string): Partial<Record<FieldName, string>> => ({
   from: "Enter the start of the window.",
   to: "Enter the end of the window.",
   timezone: "Enter a time zone, such as UTC.",
-  count: "Enter how many records upstream produced, or choose Skip.",
-  ids: "Paste at least one id, or choose Skip.",
-  idsFile: "Choose a file of ids, or choose Skip.",
-};
+  count: `Enter how many records upstream produced, or choose ${otherwise}.`,
+  ids: `Paste at least one id, or choose ${otherwise}.`,
+  idsFile: `Choose a file of ids, or choose ${otherwise}.`,
+});
 
 export function emptyDraft(timezone: string): Draft {
   return {
@@ -60,9 +65,10 @@ export function activeFields({ window, upstream }: Draft): FieldName[] {
 }
 
 /** The server takes a blank for "not given", which would start another run than the one the form shows. */
-export function firstBlank(draft: Draft): FieldError | null {
+export function firstBlank(draft: Draft, hasSource: boolean): FieldError | null {
+  const messages = whenBlank(nothingGiven(hasSource));
   for (const field of activeFields(draft)) {
-    const message = MISSING[field];
+    const message = messages[field];
     if (message && valueOf(draft, field) === null) return { field, message };
   }
   return null;

@@ -16,16 +16,18 @@ interface Props {
   pipeline: string;
   timezone: string;
   hasIdentity: boolean;
+  /** What the configured upstream source gives, in words. Null without one. */
+  source: string | null;
 }
 
-export function StartRunForm({ pipeline, timezone, hasIdentity }: Props): ReactNode {
+export function StartRunForm({ pipeline, timezone, hasIdentity, source }: Props): ReactNode {
   const router = useRouter();
   const hydrated = useHydrated();
   const form = useRef<HTMLFormElement>(null);
   const [draft, setDraft] = useState(() => emptyDraft(timezone));
   const start = useMutation({
     mutationFn: async (submitted: Draft) => {
-      const blank = firstBlank(submitted);
+      const blank = firstBlank(submitted, source !== null);
       if (blank) throw new ApiError(blank.message, blank.field);
       return startRun(toFormData(pipeline, submitted));
     },
@@ -58,7 +60,7 @@ export function StartRunForm({ pipeline, timezone, hasIdentity }: Props): ReactN
     >
       <fieldset disabled={!hydrated} className="flex min-w-0 flex-col gap-4">
         <WindowFields editor={editor} />
-        <UpstreamFields editor={editor} hasIdentity={hasIdentity} />
+        <UpstreamFields editor={editor} hasIdentity={hasIdentity} source={source} />
         {start.error && !editor.error && (
           <Notice tone="bad" alert>
             {start.error.message}

@@ -9,12 +9,20 @@ const TOKEN_CLASSES: Record<Exclude<TokenKind, "plain">, string> = {
   number: "text-code-number",
 };
 
-export function CodeBlock({ text, language, label }: { text: string; language: Language; label: string }): ReactNode {
+interface Props {
+  text: string;
+  language: Language;
+  label: string;
+  /** Where `text` is an excerpt: the address of the whole, which is what Copy takes. */
+  whole?: string;
+}
+
+export function CodeBlock({ text, language, label, whole }: Props): ReactNode {
   return (
     <div className="bg-code text-code-ink border-code-line overflow-hidden rounded-lg border scheme-dark">
       <div className="border-code-line flex items-center justify-between gap-3 border-b py-1 pr-1 pl-3">
         <span className="text-code-comment text-xs">{label}</span>
-        <CopyButton text={text} />
+        <CopyButton source={whole === undefined ? { text } : { url: whole }} />
       </div>
       <pre
         role="group"

@@ -4,10 +4,15 @@ import { Check, Copy } from "lucide-react";
 import { useEffect, useState, type ReactNode } from "react";
 import { useHydrated } from "./use-hydrated";
 
-const LABELS = { idle: "Copy", copied: "Copied", refused: "Not allowed: select the text to copy it" };
+const LABELS = {
+  idle: "Copy",
+  copied: "Copied",
+  refused: "Not allowed: select the text to copy it",
+  failed: "Not copied",
+};
 const FEEDBACK_MS = 2500;
 
-export function CopyButton({ text }: { text: string }): ReactNode {
+export function CopyButton({ source }: { source: { text: string } | { url: string } }): ReactNode {
   const hydrated = useHydrated();
   const [state, setState] = useState<keyof typeof LABELS>("idle");
 
@@ -21,10 +26,13 @@ export function CopyButton({ text }: { text: string }): ReactNode {
 
   async function copy(): Promise<void> {
     try {
-      await navigator.clipboard.writeText(text);
+      // Safari allows a write only during the click, so the clipboard is handed a promise of the text.
+      if ("url" in source)
+        await navigator.clipboard.write([new ClipboardItem({ "text/plain": fetchText(source.url) })]);
+      else await navigator.clipboard.writeText(source.text);
       setState("copied");
     } catch {
-      setState("refused");
+      setState("url" in source ? "failed" : "refused");
     }
   }
 
@@ -40,4 +48,10 @@ export function CopyButton({ text }: { text: string }): ReactNode {
       <span aria-live="polite">{LABELS[state]}</span>
     </button>
   );
+}
+
+async function fetchText(url: string): Promise<Blob> {
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`The server answered with status ${response.status}.`);
+  return new Blob([await response.text()], { type: "text/plain" });
 }

@@ -17,7 +17,7 @@ export function Segmented<T extends string>({ legend, options, value, onChange }
         {options.map((option) => (
           <label
             key={option.value}
-            className="text-muted hover:text-ink has-checked:bg-ink has-checked:text-card relative flex-auto rounded-md px-1.5 py-1.5 text-center font-medium whitespace-nowrap"
+            className="text-muted hover:text-ink has-checked:bg-ink has-checked:text-card relative flex-auto rounded-md px-1 py-1.5 text-center font-medium whitespace-nowrap max-sm:text-[13px] sm:px-1.5"
           >
             <input
               type="radio"

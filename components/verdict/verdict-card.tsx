@@ -1,6 +1,9 @@
-import { ScanSearch, Snowflake } from "lucide-react";
+import { LifeBuoy, ScanSearch, Snowflake } from "lucide-react";
 import type { ReactNode } from "react";
+import { viewPath } from "@/components/run/views";
+import { buttonClass } from "@/components/ui/button-class";
 import { Card } from "@/components/ui/card";
+import { Link } from "@/components/ui/link";
 import { Notice } from "@/components/ui/notice";
 import { Prose } from "@/components/ui/prose";
 import type { Run } from "@/lib/model/run";
@@ -20,12 +23,22 @@ export function VerdictCard({ run }: { run: Run }): ReactNode {
           {formatWindow(run.window, run.timezone)} {run.timezone} · {examined}
         </span>
       </div>
-      <h1 className="mt-2.5 text-xl leading-tight font-bold tracking-tight sm:text-2xl">
-        <Prose text={run.verdict.headline} />
-      </h1>
-      <p className="text-muted mt-1.5 max-w-5xl text-[15px] empty:hidden">
-        <Prose text={run.verdict.detail} />
-      </p>
+      <div className="flex items-start justify-between gap-x-8 gap-y-3 max-md:flex-col md:items-end">
+        <div className="min-w-0">
+          <h1 className="mt-2.5 text-xl leading-tight font-bold tracking-tight sm:text-2xl">
+            <Prose text={run.verdict.headline} />
+          </h1>
+          <p className="text-muted mt-1.5 max-w-5xl text-[15px] empty:hidden">
+            <Prose text={run.verdict.detail} />
+          </p>
+        </div>
+        {run.plan && (
+          <Link href={`${viewPath(run.id, "plan")}#views`} className={buttonClass("primary")}>
+            <LifeBuoy aria-hidden />
+            Recovery plan
+          </Link>
+        )}
+      </div>
       <div className="mt-4">
         {run.accounting ? (
           <AccountingBar accounting={run.accounting} />

@@ -1,3 +1,4 @@
+import { text } from "node:stream/consumers";
 import { expect, type Locator, type Page } from "@playwright/test";
 
 export const RUN_TIMEOUT_MS = 120_000;
@@ -18,6 +19,12 @@ export class RunPage {
   readonly records: Locator;
   readonly chart: Locator;
   readonly runAgain: Locator;
+  readonly views: Locator;
+  readonly plan: Locator;
+  readonly steps: Locator;
+  readonly deadLetters: Locator;
+  readonly tracedIds: Locator;
+  readonly journeys: Locator;
   private readonly chain: Locator;
 
   constructor(private readonly page: Page) {
@@ -36,6 +43,12 @@ export class RunPage {
     this.records = this.selectedRange.locator("tbody tr");
     this.chart = page.getByRole("region", { name: "Records over time" }).getByRole("application");
     this.runAgain = page.getByRole("button", { name: "Run again" });
+    this.views = page.getByRole("navigation", { name: "Views" });
+    this.plan = page.getByRole("region", { name: "Recovery plan" });
+    this.steps = this.plan.getByRole("list", { name: "Steps" }).getByRole("listitem");
+    this.deadLetters = page.getByRole("region", { name: "Dead letters" });
+    this.tracedIds = page.getByRole("region", { name: "Traced ids" });
+    this.journeys = page.getByRole("list", { name: "Journeys" }).getByRole("listitem");
   }
 
   get id(): string {
@@ -66,9 +79,26 @@ export class RunPage {
     await this.page.getByRole("tab", { name }).first().click();
   }
 
-  async copyEvidence(): Promise<string> {
-    await this.evidence.getByRole("button", { name: "Copy" }).click();
-    await expect(this.evidence.getByRole("button", { name: "Copied" })).toBeVisible();
+  async openView(name: string): Promise<void> {
+    await this.views.getByRole("link", { name }).click();
+    await expect(this.views.locator("[aria-current]")).toContainText(name);
+  }
+
+  async download(link: string): Promise<{ name: string; content: string }> {
+    const [download] = await Promise.all([
+      this.page.waitForEvent("download"),
+      this.page.getByRole("link", { name: link }).click(),
+    ]);
+    return { name: download.suggestedFilename(), content: await text(await download.createReadStream()) };
+  }
+
+  copyEvidence(): Promise<string> {
+    return this.copyFrom(this.evidence);
+  }
+
+  async copyFrom(part: Locator): Promise<string> {
+    await part.getByRole("button", { name: "Copy" }).click();
+    await expect(part.getByRole("button", { name: "Copied" })).toBeVisible();
     return this.page.evaluate(() => navigator.clipboard.readText());
   }
 

@@ -34,6 +34,7 @@ const markupDrop: Scenario = {
 export interface Incident extends Injection {
   /** The truth about each record of the window, as the lab read it from the servers. */
   fates: Fate[];
+  /** The batch that did not reach the table, whether it was dropped or dead-lettered. */
   lost: { partition: number; firstOffset: string; lastOffset: string; ids: string[] };
 }
 
@@ -48,7 +49,7 @@ export async function injectIncident(name: string): Promise<Incident> {
   };
   const injection = await inject({ ...scenario, stage }, { pipelineId: PIPELINE });
   const [range] = injection.cases[0].expected.ranges;
-  if (range?.bucket !== "lost") throw new Error(`${name} loses no records.`);
-  const ids = fates.filter(({ bucket }) => bucket === "lost").map(({ record }) => record.id);
+  if (range?.bucket !== "lost" && range?.bucket !== "deadLettered") throw new Error(`${name} loses no records.`);
+  const ids = fates.filter(({ bucket }) => bucket === range.bucket).map(({ record }) => record.id);
   return { ...injection, fates, lost: { ...range, ids } };
 }

@@ -4,14 +4,16 @@ import { runSchema, type Run } from "@/lib/model/run";
 import { PipelinePage } from "../pages/pipeline-page";
 import { PipelinesPage } from "../pages/pipelines-page";
 import { RunPage } from "../pages/run-page";
-import { configFor } from "./config";
+import { configFor, UNSENT_IDS } from "./config";
 import { injectIncident, PIPELINE, type Incident } from "./incident";
 import { Rowtrace } from "./rowtrace";
 import { startSilentServer } from "./silent-server";
+import { startUpstreamServer, type UpstreamServer } from "./upstream-server";
 
 interface WorkerFixtures {
   scenario: string;
   incident: Incident;
+  upstream: UpstreamServer;
   rowtrace: Rowtrace;
   /** The incident as `rowtrace investigate --json` printed it, into the store that the server reads. */
   finishedRun: Run;
@@ -42,10 +44,19 @@ export const test = base.extend<TestFixtures, WorkerFixtures>({
     SLOW_WORKER_FIXTURE,
   ],
 
-  rowtrace: [
+  upstream: [
     async ({ incident }, use) => {
+      const upstream = await startUpstreamServer([...incident.fates.map(({ record }) => record.id), ...UNSENT_IDS]);
+      await use(upstream);
+      await upstream.close();
+    },
+    SLOW_WORKER_FIXTURE,
+  ],
+
+  rowtrace: [
+    async ({ incident, upstream }, use) => {
       const silent = await startSilentServer();
-      const rowtrace = new Rowtrace(configFor(incident, silent.url));
+      const rowtrace = new Rowtrace(configFor(incident, silent.url, upstream.url));
       try {
         await rowtrace.start();
         await use(rowtrace);

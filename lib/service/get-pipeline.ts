@@ -15,6 +15,7 @@ export async function getPipeline(ctx: ServiceContext, id: string): Promise<Pipe
       consumer: pipeline.consumer.connect?.connector ?? pipeline.consumer.group,
       table: database && table ? `${database}.${table}` : table,
       hasIdentity: pipeline.identity !== null,
+      upstream: pipeline.upstream && { kind: pipeline.upstream.kind, gives: pipeline.upstream.gives },
       latest,
     };
   }
@@ -27,6 +28,7 @@ export async function getPipeline(ctx: ServiceContext, id: string): Promise<Pipe
     consumer: null,
     table: null,
     hasIdentity: false,
+    upstream: null,
     latest,
   };
 }

@@ -8,6 +8,7 @@ import { parseWindow } from "@/lib/input/window";
 import type { Pipeline } from "@/lib/model/pipeline";
 import type { RunRequest, UpstreamClaim } from "@/lib/model/request";
 import { ServiceError } from "./errors";
+import { findPipeline } from "./find-pipeline";
 
 // A form sends the fields that were left blank, too.
 const blankAsAbsent = (value: string | null | undefined) => (value?.trim() ? value : undefined);
@@ -46,13 +47,6 @@ export function parseRunInput(config: Config, raw: unknown, now: Date): Omit<Run
   const zone = timezone ? blame("timezone", () => parseTimezone(timezone)) : pipeline.timezone;
   const window = blame("last", () => parseWindow(input, zone, now));
   return { pipeline, window, upstream: parseClaim(pipeline, input) };
-}
-
-function findPipeline(config: Config, id: string): Pipeline {
-  const pipeline = config.pipelines.get(id);
-  if (pipeline) return pipeline;
-  const known = [...config.pipelines.keys()].join(", ") || "none";
-  throw new ServiceError("not-found", `There is no pipeline "${id}" in the config. It has: ${known}.`, "pipeline");
 }
 
 function parseClaim({ id, identity }: Pipeline, { count, ids, idsFile, idColumn }: RunInput): UpstreamClaim | null {

@@ -1,10 +1,12 @@
 import type { Kysely } from "kysely";
+import type { FieldMapping } from "@/lib/model/pipeline";
 import type { Progress } from "@/lib/model/progress";
 import type { UpstreamClaim } from "@/lib/model/request";
-import type { Run, Snapshot } from "@/lib/model/run";
+import type { Snapshot } from "@/lib/model/run";
 import type { RunHeader, RunState, RunStatus, RunSummary } from "@/lib/model/run-state";
 import { pack, unpack } from "./packed-json";
 import { finishedColumns, headerOf, newRow, statusOf, summaryOf } from "./run-rows";
+import { identityIn, parseStoredRun } from "./stored-run";
 import type { RunRow, Tables } from "./tables";
 
 /** A run leaves `running` once. Of a finish and a cancel that race, the first holds and the other changes nothing. */
@@ -71,7 +73,7 @@ export class RunStore {
       .select("run")
       .where("run_id", "=", id)
       .executeTakeFirstOrThrow();
-    return { ...headerOf(row), status, run: JSON.parse(run) as Run };
+    return { ...headerOf(row), status, run: parseStoredRun(run) };
   }
 
   async snapshot(id: string): Promise<Snapshot | null> {
@@ -79,7 +81,13 @@ export class RunStore {
     if (!row) return null;
     const { scope, facts } = (await unpack(row.basis)) as Pick<Snapshot, "scope" | "facts">;
     const formatVersion = row.format_version as Snapshot["formatVersion"];
-    return { formatVersion, run: JSON.parse(row.run) as Run, scope, facts };
+    return { formatVersion, run: parseStoredRun(row.run), scope, facts };
+  }
+
+  /** The identity that a finished run was made with, whatever the config says by now. */
+  async identity(id: string): Promise<FieldMapping[] | null> {
+    const row = await this.db.selectFrom("run_snapshots").select("basis").where("run_id", "=", id).executeTakeFirst();
+    return row ? identityIn(((await unpack(row.basis)) as Pick<Snapshot, "scope">).scope) : null;
   }
 
   async claim(id: string): Promise<UpstreamClaim | null> {

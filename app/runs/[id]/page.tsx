@@ -2,6 +2,7 @@ import type { Metadata } from "next";
 import { cache, type ReactNode } from "react";
 import { orNotFound } from "@/app/_http/or-not-found";
 import type { IdRoute } from "@/app/_http/respond";
+import type { Query } from "@/components/run/resolve-view";
 import { RUN_STATUS_LABELS } from "@/components/run/run-status";
 import { RunPage } from "@/components/run/run-page";
 import { OUTCOME_LABELS } from "@/lib/model/accounting";
@@ -17,8 +18,11 @@ export async function generateMetadata({ params }: IdRoute): Promise<Metadata> {
   return { title: `${result} · ${state.pipeline}${state.recorded ? " (recorded)" : ""}` };
 }
 
-export default async function Run({ params }: IdRoute): Promise<ReactNode> {
+export default async function Run({
+  params,
+  searchParams,
+}: IdRoute & { searchParams: Promise<Query> }): Promise<ReactNode> {
   const state = await loadRun((await params).id);
   const pipeline = await getPipeline(await serverContext(), state.pipeline);
-  return <RunPage state={state} canRerun={pipeline.configured && !state.recorded} />;
+  return <RunPage state={state} query={await searchParams} canRerun={pipeline.configured && !state.recorded} />;
 }

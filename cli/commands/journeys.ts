@@ -1,0 +1,30 @@
+import { selectJourneys } from "@/lib/model/journey-page";
+import { closeContext } from "@/lib/service/close-context";
+import { openContext } from "@/lib/service/context";
+import { exportFile } from "@/lib/service/export-file";
+import { getRunWith } from "@/lib/service/get-run-with";
+import { parseJourneyFilter, type TypedJourneyFilter } from "@/lib/service/journey-filter";
+import { printFile } from "../print-file";
+import { renderJourneys } from "../render/journeys";
+import { styleFor } from "../render/style";
+
+export interface JourneysOptions extends TypedJourneyFilter {
+  json?: boolean;
+  csv?: boolean;
+}
+
+export async function showJourneys(id: string, { json, csv, ...typed }: JourneysOptions): Promise<void> {
+  const ctx = await openContext({});
+  try {
+    if (json || csv) {
+      printFile(await exportFile(ctx, id, json ? "journeys.json" : "journeys.csv", typed));
+    } else {
+      const filter = parseJourneyFilter(typed);
+      const { journeys } = await getRunWith(ctx, id, "journeys");
+      const style = styleFor(process.stdout, process.env);
+      process.stdout.write(renderJourneys(selectJourneys(journeys, filter), journeys.length, style));
+    }
+  } finally {
+    await closeContext(ctx);
+  }
+}

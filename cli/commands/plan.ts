@@ -1,0 +1,30 @@
+import { closeContext } from "@/lib/service/close-context";
+import { openContext } from "@/lib/service/context";
+import { exportFile } from "@/lib/service/export-file";
+import { getRunWith } from "@/lib/service/get-run-with";
+import { describeIdShortfall } from "@/lib/wording/plan";
+import { printFile } from "../print-file";
+import { renderPlan } from "../render/plan";
+import { styleFor } from "../render/style";
+
+export interface PlanOptions {
+  json?: boolean;
+  csv?: "ranges" | "ids";
+}
+
+export async function showPlan(id: string, { json, csv }: PlanOptions): Promise<void> {
+  const ctx = await openContext({});
+  try {
+    const run = await getRunWith(ctx, id, "plan");
+    if (csv) {
+      printFile(await exportFile(ctx, id, `${csv}.csv`));
+      const shortfall = csv === "ids" && describeIdShortfall(run.plan);
+      if (shortfall) console.error(shortfall);
+    } else {
+      const style = styleFor(process.stdout, process.env);
+      process.stdout.write(json ? `${JSON.stringify(run.plan)}\n` : renderPlan(run, run.plan, style));
+    }
+  } finally {
+    await closeContext(ctx);
+  }
+}

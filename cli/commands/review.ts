@@ -1,0 +1,32 @@
+import { closeContext } from "@/lib/service/close-context";
+import { openContext } from "@/lib/service/context";
+import { reviewPipeline } from "@/lib/service/review-pipeline";
+import { DEFAULT_CONFIG_FILE, findConfigFile } from "../config-file";
+import { EXIT, type ExitCode, exitCodeOfReview } from "../exit-code";
+import { renderReview } from "../render/review";
+import { styleFor } from "../render/style";
+import { stopRequested } from "../signals";
+
+export interface ReviewOptions {
+  config?: string;
+  pipeline: string;
+  json?: boolean;
+}
+
+export async function review({ config, pipeline, json }: ReviewOptions): Promise<ExitCode> {
+  const ctx = await openContext({ configFile: findConfigFile(config) ?? DEFAULT_CONFIG_FILE });
+  const controller = new AbortController();
+  try {
+    const result = await Promise.race([stopRequested(), reviewPipeline(ctx, pipeline, controller.signal)]);
+    if (!result) {
+      controller.abort();
+      console.error("The review was cancelled.");
+      return EXIT.cancelled;
+    }
+    const style = styleFor(process.stdout, process.env);
+    process.stdout.write(json ? `${JSON.stringify(result)}\n` : renderReview(result, style));
+    return exitCodeOfReview(result);
+  } finally {
+    await closeContext(ctx);
+  }
+}

@@ -1,0 +1,57 @@
+import type { Journey } from "@/lib/model/journey";
+import { countByGroup, groupOf, isTroubled, JOURNEY_GROUPS, troubleFirst } from "@/lib/model/journey-page";
+import { STAGE_LABELS } from "@/lib/model/stage";
+import { formatCount, plural } from "@/lib/wording/count";
+import { describePlace, JOURNEY_GROUP_LABELS } from "@/lib/wording/journey";
+import { capped, joinBlocks, paragraph } from "./layout";
+import type { Style } from "./style";
+
+const MAX_TROUBLED = 10;
+
+/** The journeys that a filter selected, out of `total`, all of them in full. */
+export function renderJourneys(selected: readonly Journey[], total: number, style: Style): string {
+  const share = selected.length === total ? "" : `${formatCount(selected.length)} of `;
+  return joinBlocks([
+    paragraph(style, `${share}${plural(total, "traced id")}${countsOf(selected)}`),
+    selected.flatMap((journey) => journeyLines(style, journey, 0)),
+  ]);
+}
+
+/** For the account of a whole run: the counts, and the first ids that fared badly. */
+export function troubledJourneyLines(style: Style, runId: string, journeys: readonly Journey[]): string[] {
+  return [
+    ...paragraph(style, `${plural(journeys.length, "traced id")}${countsOf(journeys)}`),
+    ...capped(
+      troubleFirst(journeys.filter(isTroubled)),
+      MAX_TROUBLED,
+      (journey) => journeyLines(style, journey, 2),
+      (rest) => paragraph(style, `and ${rest} more like these`, 2),
+    ),
+    ...paragraph(style, `For every id: rowtrace journeys ${runId}`, 2, "dim"),
+  ];
+}
+
+function countsOf(journeys: readonly Journey[]): string {
+  const counts = countByGroup(journeys);
+  const parts = JOURNEY_GROUPS.flatMap((group) => {
+    const count = counts[group];
+    return count ? [`${formatCount(count)} ${JOURNEY_GROUP_LABELS[group]}`] : [];
+  });
+  return parts.length > 0 ? `: ${parts.join(", ")}` : "";
+}
+
+function journeyLines(style: Style, journey: Journey, indent: number): string[] {
+  const { id, kafka, records, batch, deadLetter, tablePartitions, rows, lastStage, note } = journey;
+  const stops = [
+    kafka && `Kafka ${describePlace(kafka)}${records > 1 ? ` (one of ${formatCount(records)} records)` : ""}`,
+    batch && `batch ${batch}`,
+    deadLetter && `dead-letter ${describePlace(deadLetter)}`,
+    tablePartitions.length > 0 && `${plural(rows, "row")} in table partition ${tablePartitions.join(", ")}`,
+  ];
+  const fate = `${JOURNEY_GROUP_LABELS[groupOf(journey)]}, last seen at ${STAGE_LABELS[lastStage].name}`;
+  return [
+    ...paragraph(style, `${id}: ${fate}`, indent, isTroubled(journey) ? "bold" : "plain"),
+    ...paragraph(style, stops.filter(Boolean).join(" → "), indent + 2),
+    ...paragraph(style, note, indent + 2, "dim"),
+  ];
+}

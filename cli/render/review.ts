@@ -1,0 +1,36 @@
+import type { RiskCheck, RiskReview } from "@/lib/model/risk";
+import { RISK_LABELS, summariseReview } from "@/lib/wording/risk";
+import { joinBlocks, paragraph } from "./layout";
+import type { Style, Tone } from "./style";
+
+const MARKS: Record<RiskCheck["status"], { symbol: string; tone: Tone }> = {
+  high: { symbol: "✗", tone: "red" },
+  medium: { symbol: "!", tone: "yellow" },
+  unknown: { symbol: "?", tone: "magenta" },
+  clear: { symbol: "✓", tone: "dim" },
+};
+
+export function renderReview({ pipeline, checks }: RiskReview, style: Style): string {
+  const clear = checks.filter(({ status }) => status === "clear");
+  return joinBlocks([
+    [
+      ...paragraph(style, `Risk review of ${pipeline}`, 0, "dim"),
+      ...paragraph(style, summariseReview(checks), 0, "bold"),
+    ],
+    ...checks.filter(({ status }) => status !== "clear").map((check) => checkLines(style, check)),
+    clear.flatMap(({ title }) => paragraph(style, `${MARKS.clear.symbol} ${title}`, 0, MARKS.clear.tone)),
+    paragraph(style, "A review is not stored. For its queries and their rows, add --json.", 0, "dim"),
+  ]);
+}
+
+/** A title says what ought to hold, so alone beside a risk it would read as the opposite of what was found. */
+function checkLines(style: Style, { rule, title, status, detail, fix, evidence }: RiskCheck): string[] {
+  const { symbol, tone } = MARKS[status];
+  const cited = evidence.length > 0 ? `; evidence ${evidence.join(", ")}` : "";
+  return [
+    ...paragraph(style, `${symbol} ${RISK_LABELS[status]}. Expected: ${title}`, 0, tone),
+    ...paragraph(style, detail, 2),
+    ...paragraph(style, fix ? `${status === "unknown" ? "To check it" : "Fix"}: ${fix}` : "", 2),
+    ...paragraph(style, `(${rule}${cited})`, 2, "dim"),
+  ];
+}

@@ -1,0 +1,56 @@
+import { Search } from "lucide-react";
+import Form from "next/form";
+import type { ReactNode } from "react";
+import { runPath } from "@/components/shell/paths";
+import { buttonClass } from "@/components/ui/button-class";
+import { Link } from "@/components/ui/link";
+import { Swatch } from "@/components/verdict/buckets";
+import { sumOf } from "@/lib/model/grouping";
+import { JOURNEY_GROUPS, type JourneyPage } from "@/lib/model/journey-page";
+import { formatCount } from "@/lib/wording/count";
+import { JOURNEY_GROUP_LABELS } from "@/lib/wording/journey";
+import { GROUP_COLOURS } from "./group-colours";
+import { journeysPath } from "./journeys-path";
+
+export function JourneyFilters({ runId, page }: { runId: string; page: JourneyPage }): ReactNode {
+  const { bucket, search, counts } = page;
+  const groups = JOURNEY_GROUPS.filter((group) => counts[group] !== undefined || group === bucket);
+  const all = sumOf(groups, (group) => counts[group] ?? 0);
+  return (
+    <div className="flex flex-wrap items-center justify-between gap-x-6 gap-y-3">
+      <nav aria-label="Buckets" className="flex flex-wrap gap-1.5">
+        {[null, ...groups].map((group) => (
+          <Link
+            key={group ?? "all"}
+            href={journeysPath(runId, { bucket: group, search })}
+            scroll={false}
+            aria-current={group === bucket ? "true" : undefined}
+            className="hover:border-line-strong aria-[current]:border-ink aria-[current]:bg-ink aria-[current]:text-card flex items-center gap-1.5 rounded-md border px-2.5 py-1.5 text-[13px] leading-5 font-medium whitespace-nowrap"
+          >
+            {group && <Swatch colour={GROUP_COLOURS[group]} />}
+            {group ? `${formatCount(counts[group] ?? 0)} ${JOURNEY_GROUP_LABELS[group]}` : `All ${formatCount(all)}`}
+          </Link>
+        ))}
+      </nav>
+      {/* A search leaves the bucket behind: whoever looks for an id does not know which one it is in. */}
+      <Form role="search" action={runPath(runId)} prefetch={false} scroll={false} className="flex gap-2 max-sm:w-full">
+        <input type="hidden" name="view" value="ids" />
+        <input
+          key={search}
+          type="search"
+          name="search"
+          aria-label="Find an id"
+          placeholder="Find an id"
+          defaultValue={search}
+          spellCheck={false}
+          autoComplete="off"
+          className="control h-9 font-mono placeholder:font-sans sm:w-72"
+        />
+        <button type="submit" className={buttonClass()}>
+          <Search aria-hidden />
+          <span className="max-sm:sr-only">Find</span>
+        </button>
+      </Form>
+    </div>
+  );
+}

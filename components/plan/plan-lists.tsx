@@ -1,0 +1,69 @@
+import type { ReactNode } from "react";
+import { runFileFormats } from "@/components/api/client";
+import { Card, CardHeading } from "@/components/ui/card";
+import { DownloadLinks } from "@/components/ui/download-links";
+import { Notice } from "@/components/ui/notice";
+import { BUCKET_COLOURS, Swatch } from "@/components/verdict/buckets";
+import { BUCKET_LABELS } from "@/lib/model/accounting";
+import type { Plan, PlanRange } from "@/lib/model/plan";
+import type { Run } from "@/lib/model/run";
+import { formatCount, plural } from "@/lib/wording/count";
+import { describeSpan } from "@/lib/wording/journey";
+import { describeIdShortfall, REPLAY_SOURCE_LABELS } from "@/lib/wording/plan";
+import { formatInstant } from "@/lib/wording/time";
+
+const RANGES_SHOWN = 8;
+
+/** The missing records as files, with the first ranges in words. */
+export function PlanLists({ run, plan }: { run: Run; plan: Plan }): ReactNode {
+  const { ranges } = plan;
+  const ids = plan.records.filter(({ id }) => id !== null).length;
+  if (ranges.length + ids === 0) return null;
+  const shortfall = describeIdShortfall(plan);
+  const lists = [
+    { name: "ranges", count: ranges.length, label: plural(ranges.length, "offset range") },
+    { name: "ids", count: ids, label: plural(ids, "id") },
+  ];
+  return (
+    <Card aria-label="Missing records">
+      <CardHeading aside={ranges[0] && <code>{ranges[0].topic}</code>}>Missing records</CardHeading>
+      <div className="flex flex-col gap-2">
+        {lists
+          .filter(({ count }) => count > 0)
+          .map(({ name, label }) => (
+            <div key={name} className="flex items-center justify-between gap-3">
+              <span className="font-medium">{label}</span>
+              <DownloadLinks subject={name} files={runFileFormats(run.id, name)} />
+            </div>
+          ))}
+        {shortfall && <Notice tone="neutral">{shortfall}</Notice>}
+      </div>
+      <ul aria-label="Ranges" className="mt-4 flex flex-col gap-2.5 border-t pt-4 text-[13px] empty:hidden">
+        {ranges.slice(0, RANGES_SHOWN).map((range, index) => (
+          <RangeItem key={index} range={range} timezone={run.timezone} />
+        ))}
+        {ranges.length > RANGES_SHOWN && (
+          <li className="text-muted text-xs">And {plural(ranges.length - RANGES_SHOWN, "more range")} in the files.</li>
+        )}
+      </ul>
+    </Card>
+  );
+}
+
+function RangeItem({ range, timezone }: { range: PlanRange; timezone: string }): ReactNode {
+  return (
+    <li className="flex items-baseline gap-2">
+      <Swatch colour={BUCKET_COLOURS[range.bucket]} />
+      <div className="text-muted min-w-0">
+        <span className="text-ink font-semibold">
+          {formatCount(range.records)} {BUCKET_LABELS[range.bucket]}
+        </span>{" "}
+        in {describeSpan(range)}
+        <p className="text-xs">
+          From {REPLAY_SOURCE_LABELS[range.source]}
+          {range.until !== null && `, until about ${formatInstant(range.until, timezone)} ${timezone}`}
+        </p>
+      </div>
+    </li>
+  );
+}

@@ -1,0 +1,37 @@
+import type { ReactNode } from "react";
+import { JourneysView } from "@/components/journeys/journeys-view";
+import { PlanView } from "@/components/plan/plan-view";
+import { TriageView } from "@/components/triage/triage-view";
+import { VerdictCard } from "@/components/verdict/verdict-card";
+import type { Run } from "@/lib/model/run";
+import { resolveView, type Query } from "./resolve-view";
+import { RunExplorer } from "./run-explorer";
+import { ViewTabs } from "./view-tabs";
+import type { RunView } from "./views";
+
+export function FinishedRun({ run, query }: { run: Run; query: Query }): ReactNode {
+  const view = resolveView(run, query);
+  return (
+    <>
+      <VerdictCard run={run} />
+      <ViewTabs run={run} selected={view.name} />
+      <View run={run} view={view} />
+    </>
+  );
+}
+
+function View({ run, view }: { run: Run; view: RunView }): ReactNode {
+  switch (view.name) {
+    case "plan":
+      return <PlanView run={run} plan={view.plan} />;
+    case "dead-letters":
+      return <TriageView run={run} triage={view.triage} />;
+    case "ids":
+      return <JourneysView runId={run.id} timezone={run.timezone} page={view.page} />;
+    case "diagnosis": {
+      // Whatever the explorer is given goes to the browser, and the journeys and the plan can be tens of megabytes.
+      const { verdict, stages, evidence, offsetMap, records, timeline, timezone } = run;
+      return <RunExplorer run={{ verdict, stages, evidence, offsetMap, records, timeline, timezone }} />;
+    }
+  }
+}

@@ -1,0 +1,24 @@
+import { JOURNEY_GROUPS, pageOfJourneys } from "@/lib/model/journey-page";
+import type { Run } from "@/lib/model/run";
+import type { RunView } from "./views";
+
+const PAGE_SIZE = 50;
+
+export type Query = Record<string, string | string[] | undefined>;
+
+/** What the address selects. A value that the run does not have falls back, so a mangled link still opens. */
+export function resolveView({ plan, triage, journeys }: Run, query: Query): RunView {
+  const first = (name: string): string => [query[name]].flat()[0] ?? "";
+  const name = first("view");
+  if (name === "plan" && plan) return { name, plan };
+  if (name === "dead-letters" && triage) return { name, triage };
+  if (name !== "ids" || !journeys) return { name: "diagnosis" };
+
+  const bucket = JOURNEY_GROUPS.find((group) => group === first("bucket")) ?? null;
+  const filter = { bucket, search: first("search").trim(), limit: PAGE_SIZE };
+  const page = pageOfJourneys(journeys, {
+    ...filter,
+    page: /^[1-9]\d*$/.test(first("page")) ? Number(first("page")) : 1,
+  });
+  return { name, page: page.page > page.pages ? pageOfJourneys(journeys, { ...filter, page: page.pages }) : page };
+}

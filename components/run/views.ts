@@ -1,0 +1,15 @@
+import { runPath, withQuery } from "@/components/shell/paths";
+import type { JourneyPage } from "@/lib/model/journey-page";
+import type { Plan } from "@/lib/model/plan";
+import type { Triage } from "@/lib/model/triage";
+
+/** What shows under the verdict of a finished run. */
+export type RunView =
+  | { name: "diagnosis" }
+  | { name: "plan"; plan: Plan }
+  | { name: "dead-letters"; triage: Triage }
+  | { name: "ids"; page: JourneyPage };
+
+export function viewPath(id: string, view: RunView["name"], query: Record<string, string | null> = {}): string {
+  return withQuery(runPath(id), { view: view === "diagnosis" ? null : view, ...query });
+}

@@ -1,0 +1,51 @@
+import { downloadName } from "@/lib/export/file-name";
+import { journeysCsv } from "@/lib/export/journeys-csv";
+import { idsCsv, rangesCsv, recordsWithIds } from "@/lib/export/plan-files";
+import { selectJourneys } from "@/lib/model/journey-page";
+import type { Run } from "@/lib/model/run";
+import type { ServiceContext } from "./context";
+import { ServiceError } from "./errors";
+import { getRunWith } from "./get-run-with";
+import { parseJourneyFilter, type TypedJourneyFilter } from "./journey-filter";
+
+export interface ExportedFile {
+  /** Safe in a header and as a file's name. */
+  name: string;
+  mediaType: string;
+  text: string;
+}
+
+/** `ranges`, `ids` or `journeys` as `.csv` or `.json`, or a step's command as `step-N.sh`. Only journeys are filtered. */
+export async function exportFile(
+  ctx: ServiceContext,
+  id: string,
+  file: string,
+  filter: TypedJourneyFilter = {},
+): Promise<ExportedFile> {
+  const step = /^step-([1-9]\d{0,5})\.sh$/.exec(file)?.[1];
+  if (step) {
+    const run = await getRunWith(ctx, id, "plan");
+    const command = run.plan.steps[Number(step) - 1]?.command;
+    if (!command) throw new ServiceError("not-found", `This plan has no step ${step} with a command.`);
+    return { name: downloadName(run, file), mediaType: "text/plain", text: command };
+  }
+
+  const [, list, format] = /^(ranges|ids|journeys)\.(csv|json)$/.exec(file) ?? [];
+  if (!list) {
+    throw new ServiceError("not-found", "A run's files are ranges, ids and journeys, as .csv or .json, and step-N.sh.");
+  }
+  const write = async (run: Run, items: unknown[], csv: () => string | Promise<string>): Promise<ExportedFile> => ({
+    name: downloadName(run, file),
+    mediaType: format === "csv" ? "text/csv" : "application/json",
+    text: format === "csv" ? await csv() : `${JSON.stringify(items)}\n`,
+  });
+  if (list === "journeys") {
+    const wanted = parseJourneyFilter(filter);
+    const run = await getRunWith(ctx, id, "journeys");
+    const journeys = selectJourneys(run.journeys, wanted);
+    return write(run, journeys, async () => journeysCsv(journeys, await ctx.store.runs.identity(id)));
+  }
+  const run = await getRunWith(ctx, id, "plan");
+  if (list === "ranges") return write(run, run.plan.ranges, () => rangesCsv(run.plan));
+  return write(run, recordsWithIds(run.plan), async () => idsCsv(run.plan, await ctx.store.runs.identity(id)));
+}

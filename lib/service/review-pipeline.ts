@@ -1,0 +1,19 @@
+import { reviewRisks } from "@/lib/investigation/review";
+import type { RiskReview } from "@/lib/model/risk";
+import type { ServiceContext } from "./context";
+import { ServiceError } from "./errors";
+import { findPipeline } from "./find-pipeline";
+
+/** Reads how the pipeline is set up now. Nothing is stored. */
+export async function reviewPipeline(ctx: ServiceContext, id: string, signal: AbortSignal): Promise<RiskReview> {
+  const pipeline = findPipeline(ctx.config, id);
+  try {
+    const review = await reviewRisks(pipeline, signal);
+    // Reads that were cut short would show as checks that could not be made.
+    signal.throwIfAborted();
+    return review;
+  } catch (error) {
+    if (signal.aborted) throw new ServiceError("conflict", "The review was cancelled.");
+    throw error;
+  }
+}
