@@ -99,13 +99,14 @@ describe("with a running task", () => {
 
 describe("with a task whose trace quotes its password", () => {
   beforeAll(async () => {
-    // Pasted into both fields, it comes back in ClickHouse's refusal as the user's name.
-    await incident.pipeline.configureConnector({ connector: { username: PLANTED.trace, password: PLANTED.trace } });
+    // Pasted into a second field too, it comes back in the consumer's complaint that it is not an address.
+    const connector = { password: PLANTED.trace, "consumer.override.bootstrap.servers": PLANTED.trace };
+    await incident.pipeline.configureConnector({ connector });
     await traceQuoting(PLANTED.trace);
   });
 
   test("the command line prints and stores no secret", async () => {
-    await expectNoneFromCommandLine("Authentication failed");
+    await expectNoneFromCommandLine("Invalid url in bootstrap.servers");
   });
 });
 
