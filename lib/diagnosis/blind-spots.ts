@@ -103,12 +103,24 @@ export function ledgerOutage(facts: Facts): BlindSpot | null {
   };
 }
 
+/** When the table was created, if that is within the time that the ledger searched. */
+function createdWithinSearch(facts: Facts): number | null {
+  const [table, partitions, arrivals] = [valueOf(facts.table), valueOf(facts.tablePartitions), valueOf(facts.arrivals)];
+  if (!table?.exists || !partitions || !arrivals) return null;
+  // Its time is in whole seconds, and an ALTER moves it too, which is why the rows are counted as well.
+  const createdMs = table.changedMs + 999;
+  const allLogged = sumOf(partitions, (partition) => partition.rows) <= sumOf(arrivals, (arrival) => arrival.rows);
+  return allLogged && (valueOf(facts.ledger)?.sinceMs ?? Infinity) <= createdMs ? createdMs : null;
+}
+
 function horizon(facts: Facts, zone: string): TimedBlindSpot | null {
   const [youngest] = logsOfHolders(facts).toSorted(
     (a, b) => (b.queryLogSinceMs ?? Number.MAX_VALUE) - (a.queryLogSinceMs ?? Number.MAX_VALUE),
   );
   if (!youngest) return null;
   const sinceMs = youngest.queryLogSinceMs;
+  // Nothing can have been written to a table before it existed, however old the records say they are.
+  if ((sinceMs ?? Infinity) <= (createdWithinSearch(facts) ?? 0)) return null;
   const reach =
     sinceMs === null ? "is empty" : `goes back only to ${formatInstant(sinceMs, zone, { seconds: true })} ${zone}`;
   return {
@@ -180,11 +192,6 @@ export function blindSpotFinder(facts: Facts, zone: string): (producedMs: number
 
 /** When the table came to be, if the logs have seen every row that it ever got. Otherwise null. */
 export function loggedLifeStartMs(facts: Facts): number | null {
-  const [table, partitions, arrivals] = [valueOf(facts.table), valueOf(facts.tablePartitions), valueOf(facts.arrivals)];
-  if (!table?.exists || !partitions || !arrivals) return null;
-  // Its time is in whole seconds, and an ALTER moves it too, which is why the rows are counted as well.
-  const createdMs = table.changedMs + 999;
-  const allLogged = sumOf(partitions, (partition) => partition.rows) <= sumOf(arrivals, (arrival) => arrival.rows);
-  const searched = (valueOf(facts.ledger)?.sinceMs ?? Infinity) <= createdMs;
-  return allLogged && searched && blindSpotFinder(facts, "UTC")(createdMs) === null ? createdMs : null;
+  const createdMs = createdWithinSearch(facts);
+  return createdMs !== null && blindSpotFinder(facts, "UTC")(createdMs) === null ? createdMs : null;
 }

@@ -45,6 +45,15 @@ describe("secrets", () => {
     ]);
     expect(redactor.clean("login as s3 cr/t or s3%20cr%2Ft")).toBe("login as [hidden] or [hidden]");
   });
+
+  it("under an innocent key are removed from traces too, but ordinary settings are not", () => {
+    const redactor = new Redactor();
+    disclosable(
+      { topics: "orders-2026", "x.login": "Tr0ub4dor&3", "x.mode": "best_effort", "x.name": "orders-2026" },
+      redactor,
+    );
+    expect(redactor.clean("Tr0ub4dor&3 best_effort orders-2026")).toBe("[hidden] best_effort orders-2026");
+  });
 });
 
 it.each([

@@ -7,10 +7,6 @@ const recordingSchema = z.object({
   run: runSchema.extend({
     // The id becomes part of an address.
     id: z.string().regex(/^[\w-]{1,64}$/),
-    // A recording made by an earlier version lacks these.
-    journeys: runSchema.shape.journeys.default(null),
-    triage: runSchema.shape.triage.default(null),
-    plan: runSchema.shape.plan.default(null),
   }),
   scope: z.unknown(),
   facts: z.unknown(),

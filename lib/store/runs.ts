@@ -2,11 +2,11 @@ import type { Kysely } from "kysely";
 import type { FieldMapping } from "@/lib/model/pipeline";
 import type { Progress } from "@/lib/model/progress";
 import type { UpstreamClaim } from "@/lib/model/request";
-import type { Snapshot } from "@/lib/model/run";
+import type { Run, Snapshot } from "@/lib/model/run";
 import type { RunHeader, RunState, RunStatus, RunSummary } from "@/lib/model/run-state";
 import { pack, unpack } from "./packed-json";
 import { finishedColumns, headerOf, newRow, statusOf, summaryOf } from "./run-rows";
-import { identityIn, parseStoredRun } from "./stored-run";
+import { identityIn } from "./stored-scope";
 import type { RunRow, Tables } from "./tables";
 
 /** A run leaves `running` once. Of a finish and a cancel that race, the first holds and the other changes nothing. */
@@ -73,7 +73,7 @@ export class RunStore {
       .select("run")
       .where("run_id", "=", id)
       .executeTakeFirstOrThrow();
-    return { ...headerOf(row), status, run: parseStoredRun(run) };
+    return { ...headerOf(row), status, run: JSON.parse(run) as Run };
   }
 
   async snapshot(id: string): Promise<Snapshot | null> {
@@ -81,7 +81,7 @@ export class RunStore {
     if (!row) return null;
     const { scope, facts } = (await unpack(row.basis)) as Pick<Snapshot, "scope" | "facts">;
     const formatVersion = row.format_version as Snapshot["formatVersion"];
-    return { formatVersion, run: parseStoredRun(row.run), scope, facts };
+    return { formatVersion, run: JSON.parse(row.run) as Run, scope, facts };
   }
 
   /** The identity that a finished run was made with, whatever the config says by now. */

@@ -4,7 +4,6 @@ import path from "node:path";
 import Database from "better-sqlite3";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { StoreError } from "./errors";
-import { decodeRecording, encodeRecording } from "./recording";
 import { newRunId } from "./run-id";
 import { STALE_AFTER_MS } from "./run-rows";
 import { sampleRun, sampleSnapshot } from "./snapshot.fixture";
@@ -54,14 +53,6 @@ test.each([
   await begin("run1");
   await store.runs.finish("run1", sampleSnapshot());
   expect(() => openDirectly().exec(statement)).toThrow("frozen");
-});
-
-test("a run stored or recorded before there were journeys, triage and plans reads as having none", async () => {
-  const earlier = { journeys: undefined, triage: undefined, plan: undefined };
-  await store.runs.addRecorded(sampleSnapshot(earlier));
-  expect(await store.runs.state("run1")).toHaveProperty("run", sampleRun());
-  expect(await store.runs.snapshot("run1")).toEqual(sampleSnapshot());
-  expect(await decodeRecording(await encodeRecording(sampleSnapshot(earlier)))).toEqual(sampleSnapshot());
 });
 
 test("a run can be deleted whole", async () => {

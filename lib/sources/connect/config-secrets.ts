@@ -17,10 +17,15 @@ const SECRET_KEY = /password|passwd|pwd|secret|token|credential|jaas|user\.info|
 
 /** Learns the config's secrets, so that they also vanish from stack traces, and gives the rows that may be stored. */
 export function disclosable(config: Record<string, string>, redactor: Redactor): [string, string][] {
+  const isShown = (key: string): boolean => SHOWN_KEYS.some((pattern) => pattern.test(key));
+  const inTheOpen = Object.entries(config).flatMap(([key, value]) => (isShown(key) ? [value] : []));
+  // Under an innocent key, only a long value that is no plain word or number, and no name shown elsewhere, is suspect.
+  const looksSecret = (value: string): boolean =>
+    value.length >= 8 && !/^([a-z_.]+|[A-Z_]+|[\d.]+)$/.test(value) && !inTheOpen.some((open) => open.includes(value));
   return Object.entries(config)
     .map(([key, value]): [string, string] => {
-      const shown = SHOWN_KEYS.some((pattern) => pattern.test(key));
-      if (!shown && SECRET_KEY.test(key) && !/^(true|false)$/i.test(value)) redactor.learn(value);
+      const shown = isShown(key);
+      if (!shown && (SECRET_KEY.test(key) ? !/^(true|false)$/i.test(value) : looksSecret(value))) redactor.learn(value);
       for (const secret of secretsWithin(value)) redactor.learn(secret);
       return [key, shown ? value : HIDDEN];
     })

@@ -2,7 +2,34 @@ import { expect, it } from "vitest";
 import { FROM_MS, valueIn } from "@/lib/diagnosis/history.fixture";
 import { answerTo, insertedAs, NO_IDENTITY, STRICT, withoutRow, type Row } from "../table.fixture";
 
+/** The logs begin after the records' timestamps, and just before the table was created or altered. */
+function withYoungLogs(rowsLogged: number): Row["change"] {
+  return ({ facts }) => {
+    for (const log of valueIn(facts, "logs")) log.queryLogSinceMs = FROM_MS + 60_000;
+    valueIn(facts, "table").changedMs = FROM_MS + 61_000;
+    for (const arrival of valueIn(facts, "arrivals")) arrival.rows = rowsLogged;
+  };
+}
+
 const ROWS: Row[] = [
+  {
+    name: "old records, and logs that have seen the table's whole life",
+    stories: ["failed", "written"],
+    history: NO_IDENTITY,
+    change: withYoungLogs(10_000),
+    outcome: "rows-missing",
+    counts: { lost: 3 },
+    rules: ["insert.failed", "partition.unconfigured"],
+  },
+  {
+    name: "old records, and a table with rows from before the logs",
+    stories: ["failed", "written"],
+    history: NO_IDENTITY,
+    change: withYoungLogs(3),
+    outcome: "cannot-tell",
+    counts: { unknown: 3 },
+    rules: ["insert.log-horizon", "partition.unconfigured"],
+  },
   {
     name: "a retriable error",
     stories: ["written", "waiting"],
