@@ -150,7 +150,7 @@ function holesInLogs(facts: Facts): (TimedBlindSpot | null)[] {
     hole(
       greatest((valueOf(facts.arrivals) ?? []).map((arrival) => arrival.lastUnexplainedMs)),
       "The table received parts that no logged insert with a token accounts for: query logging is off or sampled, inserts are asynchronous, or something else writes to the table.",
-      "For the sink's user set `log_queries=1`, `log_query_settings=1` and `log_queries_probability=1`.",
+      "If another writer explains them, there is nothing to mend. Otherwise, for the sink's user set `log_queries=1`, `log_query_settings=1` and `log_queries_probability=1`.",
       facts.arrivals.evidence,
     ),
     facts.unloggedParts.ok

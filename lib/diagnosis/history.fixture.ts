@@ -120,6 +120,7 @@ export function worldOf(history: History): World {
           aborted: false,
           filtered: false,
           misfit: null,
+          values: null,
           oneLine: true,
           hasHeaders: false,
           preview: null,

@@ -39,7 +39,10 @@ export const FATES = {
   "maybe-removed": ["unknown", "Rows were deleted from the table since, or that could not be ruled out."],
   "maybe-by-design": ["unknown", "No row was found, but a filter, a view or the table's engine may mean that."],
   "maybe-dead-letter": ["unknown", "Not in the table, and the dead-letter topic could not be read in full."],
-  "shared-id": ["unknown", "A row has the id, but may belong to another record with the same one."],
+  "shared-id": [
+    "unknown",
+    "A row has the id, but not the same values or time. It may be a mended replay, or another record's.",
+  ],
   "no-position": ["unknown", "Not known to be written, and the consumer's position is unknown."],
   "passed-uncommitted": ["unknown", "The consumer seems to have gone past, but has not committed that yet."],
   doubted: ["unknown", "Not checked, though a sample showed that the logs are not the whole story."],

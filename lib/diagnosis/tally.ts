@@ -45,6 +45,8 @@ interface Lane {
 const CLOCK_SKEW_MS = 60_000;
 const UNCHECKED: IdentityWord = { says: "unchecked" };
 
+const makesRow = ({ tombstone, filtered, aborted }: TopicRecord): boolean => !tombstone && !filtered && !aborted;
+
 /** Puts every record of the window in one bucket. */
 export function tally(scope: Scope, facts: Facts): Tally {
   const windows = windowSpans(scope, facts);
@@ -104,8 +106,21 @@ function matchAll(claimants: Claimant[], facts: Facts, placement: Placement | nu
     matchRows(same, rows, rules);
     for (const claimant of same) {
       if (rowIsOlder(claimant, same, lastArrivalMs)) claimant.identity = { says: "absent" };
+      if (found.unlike?.has(claimant.record) && claimant.identity.says === "found")
+        claimant.identity = { says: "shared" };
       if (found.doubt && claimant.identity.says === "absent") claimant.identity = UNCHECKED;
     }
+  }
+  if (!found.doubt) settleShortBatches(claimants);
+}
+
+/** Once every row of a short batch has been found, its records with no readable id are the ones that it lacks. */
+function settleShortBatches(claimants: Claimant[]): void {
+  const makers = claimants.filter(({ ledger, record }) => ledger.says === "short" && makesRow(record));
+  for (const [word, batch] of groupBy(makers, (claimant) => claimant.ledger)) {
+    const open = batch.filter(({ identity }) => identity.says !== "found");
+    if (word.says !== "short" || open.length !== word.missing) continue;
+    for (const claimant of open) if (claimant.record.id === null) claimant.identity = { says: "absent" };
   }
 }
 
@@ -166,7 +181,7 @@ function unattributed(lanes: Lane[], entries: Entry[]): Pick<Tally, "spared" | "
   let spared = 0;
   let strayRows = 0;
   for (const { window, claimants } of lanes) {
-    const makers = claimants.filter(({ record }) => !record.tombstone && !record.filtered && !record.aborted);
+    const makers = claimants.filter(({ record }) => makesRow(record));
     for (const [word, batch] of groupBy(makers, (claimant) => claimant.ledger)) {
       const whollyUnchecked = batch.every(
         ({ record, identity }) =>

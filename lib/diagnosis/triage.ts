@@ -3,7 +3,7 @@ import { groupBy, sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { DeadBatch, DeadLetterCause, Suspect, Triage } from "@/lib/model/triage";
 import type { Case } from "./case";
-import { bucketOf } from "./ruling";
+import { bucketOf, errorBehind } from "./ruling";
 import type { Entry } from "./tally";
 
 const MOST_BATCHES_PER_CAUSE = 200;
@@ -33,8 +33,9 @@ export function kindOfCause(cause: string): string {
 }
 
 function causeOf({ letter, ruling }: Dead): Pick<DeadLetterCause, "cause" | "takenFrom"> {
-  if (letter.rootCause) return { cause: letter.rootCause, takenFrom: "trace" };
-  if (ruling.attempt?.error) return { cause: ruling.attempt.error, takenFrom: "query_log" };
+  // The row's number holds for one batch, and a cause stands for many.
+  const cause = errorBehind(ruling)?.replace(/:? \(at row \d+\)/, "");
+  if (cause) return { cause, takenFrom: letter.rootCause ? "trace" : "query_log" };
   return { cause: "The dead letters have no context headers, and no failed insert is logged.", takenFrom: "none" };
 }
 

@@ -9,6 +9,7 @@ import { sizeOf } from "@/lib/model/span";
 import type { Collection } from "@/lib/stages/collection";
 import { readRecords, spanCount, type Spans } from "@/lib/stages/kafka/collect-records";
 import { findAnyRow, findRows } from "@/lib/stages/partition/collect-rows";
+import { compareValues } from "@/lib/stages/partition/collect-values";
 import { formatCount } from "@/lib/wording/count";
 import { planEverything, planGapsAndSample, planNeighbours } from "./read-plan";
 
@@ -24,7 +25,11 @@ const rowMakers = (records: Observed<RecordsRead>): TopicRecord[] =>
 
 /** Reads records from Kafka and looks their ids up: all of a small window, or the gaps and a sample of a large one. */
 export async function checkIdentities(collection: Collection): Promise<Checked> {
-  const checked = await checkEnough(collection);
+  const enough = await checkEnough(collection);
+  const checked = {
+    ...enough,
+    rows: await compareValues({ ...collection, facts: { ...collection.facts, ...enough } }),
+  };
   const shown = await showExceptions({ ...collection, facts: { ...collection.facts, ...checked } });
   return { ...checked, rows: { ...checked.rows, evidence: [...shown, ...checked.rows.evidence] } };
 }

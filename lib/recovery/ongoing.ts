@@ -2,10 +2,10 @@ import type { Case } from "@/lib/diagnosis/case";
 import { positionIn } from "@/lib/diagnosis/consumer-position";
 import { isDelayed } from "@/lib/diagnosis/delay";
 import { recordsIn, type Segment } from "@/lib/diagnosis/segments";
-import { distinct, greatest, sumOf } from "@/lib/model/grouping";
+import { distinct, greatest, groupBy, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import type { Plan } from "@/lib/model/plan";
-import { sizeOf, subtract, totalSize, type Span } from "@/lib/model/span";
+import { subtract, totalSize, type Span } from "@/lib/model/span";
 import { timePhrase, withFate } from "@/lib/stages/phrases";
 import { plural } from "@/lib/wording/count";
 
@@ -55,11 +55,21 @@ function afterLoss(investigated: Case, missing: Segment[]): Omit<Ongoing, "evide
       detail: `The logs do not vouch for ${plural(open, "offset")} consumed since the window. ${RUN_LATER}`,
     };
   }
-  const lastMs = greatest(missing.map((segment) => segment.lastMs)) ?? investigated.scope.fromMs;
-  const laterInWindow = segments.filter((segment) => segment.bucket === "present" && (segment.firstMs ?? 0) > lastMs);
-  const written = sumOf(since, ({ consumed }) => sizeOf(consumed)) + recordsIn(laterInWindow);
-  if (written === 0)
-    return { answer: "unknown", detail: "No later record has been consumed, so there is nothing to go by." };
+  // Other partitions say nothing here: their records may be from the same moment as the loss.
+  const later = [...groupBy(missing, (segment) => segment.partition)].map(([partition, own]) => {
+    const after = segments.filter(
+      (segment) => segment.partition === partition && segment.start >= (own.at(-1)?.end ?? 0n),
+    );
+    const consumed = since.filter((one) => one.partition === partition).map((one) => one.consumed);
+    return recordsIn(after.filter((segment) => segment.bucket === "present")) + totalSize(consumed);
+  });
+  if (later.includes(0)) {
+    return {
+      answer: "unknown",
+      detail: "Nothing has been written from the partition since its last loss, so there is nothing to go by.",
+    };
+  }
+  const written = sumOf(later, (count) => count);
   const settings = valueOf(facts.connectorSettings);
   const recurs =
     settings?.toleratesErrors && settings.dlq === null
@@ -91,8 +101,6 @@ export function ongoingOf(investigated: Case): Ongoing {
   const { neverProduced = 0, misplaced = 0, unknown = 0 } = accounting ?? {};
   if (neverProduced + misplaced + removed.length > 0)
     return answer("unknown", `Only the window was checked for this. ${RUN_LATER}`);
-  if (loss) return { ...loss, evidence };
-  return unknown > 0
-    ? answer("unknown", "Part of the window is undecided.")
-    : answer("no", "No record of the window is missing.");
+  if (unknown > 0) return answer("unknown", "Part of the window is undecided.");
+  return loss ? { ...loss, evidence } : answer("no", "No record of the window is missing.");
 }

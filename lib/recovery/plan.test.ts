@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { diagnose } from "@/lib/diagnosis/diagnose";
 import { claimUpstream, valueIn, worldOf, type Batch, type History, type World } from "@/lib/diagnosis/history.fixture";
 import type { Plan } from "@/lib/model/plan";
-import { deleteUpTo } from "@/lib/stages/table.fixture";
+import { deleteUpTo, recordsOf } from "@/lib/stages/table.fixture";
 
 function planFor(
   stories: Batch["story"][],
@@ -65,6 +65,34 @@ it("checks the repair against the same count from upstream", () => {
     world.facts.upstreamCount.evidence = [];
   });
   expect(commandsOf(plan, "verify")).toEqual([expect.stringMatching(/ --count 5$/)]);
+});
+
+it("sends only the later of two copies, as after a replay that failed too", () => {
+  const plan = planFor(["failed", "failed"], {}, (world) => {
+    const records = recordsOf(world);
+    for (const [index, { id, digest, eventMs }] of records.slice(0, 3).entries()) {
+      Object.assign(records[index + 3] ?? {}, { id, digest, eventMs });
+    }
+  });
+  expect(commandsOf(plan, "save")).toEqual([expect.stringContaining("-o 3 -c 3 ")]);
+  expect(plan?.records.map(({ offset }) => offset)).toEqual(["3", "4", "5"]);
+  expect(warningsOf(plan)).toContain("duplicates: The commands leave out 3 earlier copies of the same records");
+});
+
+it("warns of different records that share an id", () => {
+  const plan = planFor(["failed"], {}, (world) => {
+    for (const record of recordsOf(world)) record.id = "0.0";
+  });
+  expect(warningsOf(plan)).toContain("duplicates: 1 id would have more than one row");
+});
+
+it("names the error of a batch with no suspect beside another batch's suspect", () => {
+  const plan = planFor(["failed", "failed"], {}, (world) => {
+    Object.assign(recordsOf(world)[1] ?? {}, { misfit: { column: "n", problem: "Too big." } });
+  });
+  expect(plan?.steps.find(({ kind }) => kind === "mend")?.detail).toMatch(
+    /line 2 .* Too big\. No record stands out in the batch from line 4 .*Code: 27/,
+  );
 });
 
 it("says that the loss has stopped only when later records are known to be written", () => {

@@ -1,38 +1,51 @@
 import type { Case } from "@/lib/diagnosis/case";
 import { errorBehind } from "@/lib/diagnosis/ruling";
 import type { Entry } from "@/lib/diagnosis/tally";
+import { kindOfCause } from "@/lib/diagnosis/triage";
+import { groupBy } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { PlanStep } from "@/lib/model/plan";
 import type { Stage } from "@/lib/model/stage";
 import { shellCommand } from "@/lib/wording/shell";
 import { code } from "@/lib/stages/phrases";
-import { agree, plural } from "@/lib/wording/count";
+import { agree, listed, plural } from "@/lib/wording/count";
 import { replayScript, type ReplayScript } from "./commands";
 
 const MOST_SUSPECTS_NAMED = 5;
 
 function mendStep(entries: Entry[], script: ReplayScript): PlanStep[] {
+  const where = (entry: Entry): string => script.placeOf(entry) ?? `offset ${entry.start}`;
   const suspects = entries.filter(({ record }) => record?.misfit);
-  const cause = entries.flatMap(({ ruling }) => errorBehind(ruling) ?? [])[0];
-  if (suspects.length === 0 && cause === undefined) return [];
+  const failed = entries.filter(({ ruling }) => errorBehind(ruling) !== null);
+  const batches = groupBy(
+    failed,
+    ({ partition, ruling }) => `${partition} ${ruling.letter?.batch?.start ?? ruling.attempt?.start ?? ""}`,
+  );
+  const unexplained = [...batches.values()].flatMap((batch) =>
+    batch.some(({ record }) => record?.misfit) ? [] : batch.slice(0, 1),
+  );
+  if (suspects.length + unexplained.length === 0) return [];
+
   const named = suspects
     .slice(0, MOST_SUSPECTS_NAMED)
-    .map((entry) => `On ${script.placeOf(entry) ?? `offset ${entry.start}`}: ${entry.record?.misfit?.problem ?? ""}`);
-  const detail =
-    suspects.length > 0
-      ? `Inferred from the columns' types. ${named.join(" ")}`
-      : `No record stands out. The error was ${code(cause ?? "")}.`;
-  return [
-    {
-      kind: "mend",
-      title:
-        suspects.length > 0
-          ? `Mend ${plural(suspects.length, "record")} in the ${agree(suspects.length, "file", "files")}`
-          : "Mend the records or the table",
-      detail: `${detail} Keep each id as it is. Left unmended, the batch fails again.`,
-      command: null,
-    },
+    .map((entry) => `On ${where(entry)}: ${entry.record?.misfit?.problem ?? ""}`);
+  const more = suspects.length > named.length ? ["The list of suspects has the others."] : [];
+  const causes = [...groupBy(unexplained, ({ ruling }) => kindOfCause(errorBehind(ruling) ?? "")).values()].flatMap(
+    (same) =>
+      same
+        .slice(0, 1)
+        .map(
+          ({ ruling }) =>
+            `No record stands out in the ${agree(same.length, "batch", "batches")} from ${listed(same.map(where), 3)}. The error was ${code(errorBehind(ruling) ?? "")}.`,
+        ),
+  );
+  const what = [
+    suspects.length > 0 && plural(suspects.length, "record"),
+    unexplained.length > 0 && `what made ${plural(unexplained.length, "batch", "batches")} fail`,
   ];
+  const inferred = named.length > 0 ? ["Inferred from the columns' types.", ...named, ...more] : [];
+  const detail = [...inferred, ...causes, "Keep each id as it is. Left unmended, a batch fails again."].join(" ");
+  return [{ kind: "mend", title: `Mend ${listed(what.filter((part) => part !== false))}`, detail, command: null }];
 }
 
 function replaySteps({ scope, facts }: Case, entries: Entry[], deleted: boolean): PlanStep[] {
@@ -125,7 +138,7 @@ export function stepsOf(investigated: Case, stages: Stage[], replayable: Entry[]
   // Run without its ids, the check would skip upstream, and pass with records still unsent.
   const sameIds = scope.upstream === "ids" && facts.upstreamCount.evidence.length === 0;
   const claim = sameIds
-    ? ["--ids", "ids.txt"]
+    ? ["--ids", "ids.csv"]
     : count === null || facts.upstreamCount.evidence.length > 0
       ? []
       : ["--count", count];
@@ -139,7 +152,7 @@ export function stepsOf(investigated: Case, stages: Stage[], replayable: Entry[]
   steps.push({
     kind: "verify",
     title: "Check the same window again",
-    detail: `${outlook}${sameIds ? " Put this run's ids in `ids.txt`." : ""}${resent}`,
+    detail: `${outlook}${sameIds ? " `ids.csv` is the list that this run was given. `rowtrace journeys RUN --csv` writes it out." : ""}${resent}`,
     command: shellCommand("rowtrace", "investigate", "--pipeline", scope.pipeline, ...window, ...claim),
   });
   return steps;

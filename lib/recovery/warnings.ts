@@ -2,9 +2,11 @@ import type { Case } from "@/lib/diagnosis/case";
 import { positionIn } from "@/lib/diagnosis/consumer-position";
 import { recordsIn, type Segment } from "@/lib/diagnosis/segments";
 import type { Entry } from "@/lib/diagnosis/tally";
+import { groupBy } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { PlanWarning } from "@/lib/model/plan";
-import { countOf, offsetsPhrase, withFate } from "@/lib/stages/phrases";
+import { code, countOf, offsetsPhrase, withFate } from "@/lib/stages/phrases";
+import { listed, plural } from "@/lib/wording/count";
 
 const warning = (applies: boolean, kind: PlanWarning["kind"], summary: string, detail: string): PlanWarning[] =>
   applies ? [{ kind, summary, detail }] : [];
@@ -34,6 +36,30 @@ export function doNotReplay(investigated: Case, delayed: boolean): PlanWarning[]
       "The rows arrive by themselves once the hold-up is cleared.",
     ),
     ...about(inBucket("unknown"), "of unknown fate", "The rows may be in the table. Settle that first."),
+  ];
+}
+
+/** Ids that would end up with more than one row. `copies` is how many records the plan has left out for that. */
+export function repeatHazards({ facts }: Case, replayed: Entry[], copies: number): PlanWarning[] {
+  const byId = groupBy(
+    replayed.flatMap(({ record }) => record?.id ?? []),
+    (id) => id,
+  );
+  const rows = valueOf(facts.rows)?.byId;
+  const repeated = [...byId].flatMap(([id, same]) => (same.length > 1 || rows?.get(id)?.length ? [id] : []));
+  return [
+    ...warning(
+      copies > 0,
+      "duplicates",
+      `The commands leave out ${plural(copies, "earlier copy", "earlier copies")} of the same records`,
+      "The ranges hold some records twice, as after a replay that failed. Replaying the ranges whole would write those twice.",
+    ),
+    ...warning(
+      repeated.length > 0,
+      "duplicates",
+      `${plural(repeated.length, "id")} would have more than one row`,
+      `Another record with the same id has a row, or is replayed too. If that is the same event, take it out of the file: ${listed(repeated.map(code), 10)}.`,
+    ),
   ];
 }
 

@@ -22,6 +22,8 @@ export interface TopicRecord {
   digest: number;
   /** Looked for only where the ledger does not vouch for the record. */
   misfit: Misfit | null;
+  /** Its fields that can be compared with a row. Kept only where there is a ledger and it does not vouch for the record. */
+  values: Map<string, string> | null;
   /** Key and value are text with no tab or line break, so a line of a file can hold them. */
   oneLine: boolean;
   hasHeaders: boolean;
@@ -52,6 +54,8 @@ export interface SinkRows {
 export interface RowsFound {
   /** An id that was looked up and not found has an empty list. One that was not looked up has no entry. */
   byId: Map<string, SinkRows[]>;
+  /** Records whose id has rows, none of which has the record's other values. */
+  unlike?: Set<TopicRecord>;
   /** Why "not found" cannot be taken for "not there". */
   doubt: { reason: string; remedy: string } | null;
 }

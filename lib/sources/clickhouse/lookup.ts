@@ -2,9 +2,9 @@ import { splitId, joinId, type IdColumn } from "@/lib/identity/id-columns";
 import type { SinkRows } from "@/lib/model/facts/records";
 import type { TableName } from "@/lib/model/facts/table";
 import { groupBy, sumOf } from "@/lib/model/grouping";
-import type { Observed } from "@/lib/model/observed";
+import { mapObserved, type Observed } from "@/lib/model/observed";
 import { NODE_NAME, type Row, type Session } from "./session";
-import { identifier, NOTHING, sql, tableIdentifier, type Sql, type SqlValue } from "./sql";
+import { identifier, sql, tableIdentifier, type Sql, type SqlValue } from "./sql";
 
 // ClickHouse refuses a statement over 256 KiB, and a read-only user cannot raise that.
 const LONGEST_ID_LIST_BYTES = 160_000;
@@ -66,37 +66,69 @@ export function hasRows(
   return session.select({ title: "Any row at all", sql: query }, (rows) => rows.length > 0);
 }
 
+// The aliases have spaces so that no column of the table is likely to be shadowed by one.
+const aliasOf = (column: string): string => `${column} as text`;
+
+/** Groups the rows that have these ids by id and by `shown`, which maps an alias to its expression. */
+function selectByIds(
+  session: Session,
+  subject: LookupSubject,
+  query: { title: string; ids: string[]; partitionIds: string[] | null; shown: [string, Sql][] },
+): Promise<Observed<Map<string, Row[]>>> {
+  const { idColumns } = subject;
+  const idAliases = idColumns.map(({ name }) => aliasOf(name));
+  const shown = [
+    ...idColumns.map((column): [string, Sql] => [aliasOf(column.name), sql`toString(${comparable(column)})`]),
+    ...query.shown,
+  ];
+  const each = sql`
+    SELECT ${shown.map(([alias, expression]) => sql`${expression} AS ${identifier(alias)}`)}, count() AS \`row count\`
+    FROM ${tableIdentifier(subject.storage)}
+    WHERE ${inPartitions(query.partitionIds)}
+      AND (${idColumns.map(comparable)}) IN (${query.ids.map((id) => literal(id, idColumns))})
+    GROUP BY ALL`;
+  const text = sql`
+    ${subject.everyNode ? sql`SELECT * FROM ${session.onEveryNode(each)}` : each}
+    ORDER BY ${shown.map(([alias]) => identifier(alias))}`;
+  return session.select({ title: query.title, sql: text }, (rows) =>
+    groupBy(rows, (row) => joinId(idAliases.map((alias) => row.text(alias)))),
+  );
+}
+
 /** `partitionIds` null searches the whole table. The answer has only the ids that were found. */
-export function lookUp(
+export async function lookUp(
   session: Session,
   subject: LookupSubject,
   ids: string[],
   partitionIds: string[] | null,
   title: string,
 ): Promise<Observed<Map<string, SinkRows[]>>> {
-  const { idColumns, timeColumn } = subject;
-  // The aliases have spaces so that no column of the table is likely to be shadowed by one.
-  const aliases = idColumns.map(({ name }) => `${name} as text`);
-  const keys = idColumns.map(comparable);
-  const shown = idColumns.map(
-    (column, index) => sql`toString(${comparable(column)}) AS ${identifier(aliases[index] ?? "")}`,
-  );
-  const each = sql`
-    SELECT ${shown}, _partition_id AS \`table partition\`,
-      ${timeColumn === null ? NOTHING : sql`${millisecondsOf(timeColumn)} AS \`event time ms\`,`}
-      ${NODE_NAME} AS \`on node\`, count() AS \`row count\`
-    FROM ${tableIdentifier(subject.storage)}
-    WHERE ${inPartitions(partitionIds)}
-      AND (${keys}) IN (${ids.map((id) => literal(id, idColumns))})
-    GROUP BY ALL`;
-  const order = [...aliases, "table partition", ...(timeColumn === null ? [] : ["event time ms"]), "on node"];
-  const query = sql`
-    ${subject.everyNode ? sql`SELECT * FROM ${session.onEveryNode(each)}` : each}
-    ORDER BY ${order.map(identifier)}`;
-  return session.select({ title, sql: query }, (rows) => {
-    const byId = groupBy(rows, (row) => joinId(aliases.map((alias) => row.text(alias))));
-    return new Map([...byId].map(([id, own]) => [id, countOnce(own, subject)]));
+  const time: [string, Sql][] =
+    subject.timeColumn === null ? [] : [["event time ms", millisecondsOf(subject.timeColumn)]];
+  const shown: [string, Sql][] = [["table partition", sql`_partition_id`], ...time, ["on node", NODE_NAME]];
+  const found = await selectByIds(session, subject, { title, ids, partitionIds, shown });
+  return mapObserved(found, (byId) => new Map([...byId].map(([id, own]) => [id, countOnce(own, subject)])));
+}
+
+/** For each id, the text of these columns in each of its rows. */
+export async function readValues(
+  session: Session,
+  subject: LookupSubject,
+  ids: string[],
+  partitionIds: string[],
+  columns: string[],
+): Promise<Observed<Map<string, Map<string, string>[]>>> {
+  const others = columns.filter((column) => !subject.idColumns.some(({ name }) => name === column));
+  const shown = others.map((column): [string, Sql] => [aliasOf(column), sql`toString(${identifier(column)})`]);
+  const found = await selectByIds(session, subject, {
+    title: "Rows of unwritten records' ids",
+    ids,
+    partitionIds,
+    shown,
   });
+  const valuesIn = (row: Row): Map<string, string> =>
+    new Map(columns.map((column) => [column, row.text(aliasOf(column))]));
+  return mapObserved(found, (byId) => new Map([...byId].map(([id, own]) => [id, own.map(valuesIn)])));
 }
 
 /** Adds up the shards, and counts a row once however many replicas hold it. */

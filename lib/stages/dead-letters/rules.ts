@@ -34,7 +34,7 @@ function deadLettered(investigated: Case): Draft | null {
     summary: `${subject(dead, "is", "are")} in ${code(facts.target.dlq ?? "")} and not in the table`,
     detail: `${batches(dead)} failed: ${offsetsPhrase(dead)}.${wholeBatches ? whole : ""}${causesPhrase(dead)} ${replayPhrase(investigated, dead)}`,
     nextStep: badRecord
-      ? "Mend the bad record, then replay each batch whole, with its good records."
+      ? `Mend the bad record, then replay each batch whole, with its good records${alreadyWritten(investigated) ? ", but for those that are already in the table" : ""}.`
       : "Remove the cause, then replay these records.",
     evidence: evidenceOf(facts.deadLetters, facts.ledger, facts.rows),
   };
@@ -45,6 +45,7 @@ function alreadyWritten({ segments, facts }: Case): Draft | null {
   if (written.length === 0) return null;
   return {
     effect: "warning",
+    certainty: written.every(({ vouched }) => vouched) ? "proven" : "inferred",
     label: "Dead letters already written",
     summary: `${subject(written, "is", "are")} in the dead-letter topic and also in the table`,
     detail: `They are ${offsetsPhrase(written)}.${causesPhrase(written)}`,

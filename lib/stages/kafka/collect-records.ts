@@ -4,6 +4,7 @@ import { eventTimeMs } from "@/lib/identity/event-time";
 import { idColumn, idColumnsOf, spellId, type IdColumn } from "@/lib/identity/id-columns";
 import { misfitOf } from "@/lib/identity/misfit";
 import { fieldsOf } from "@/lib/identity/record-fields";
+import { valuesOf } from "@/lib/identity/row-values";
 import type { RecordFilter } from "@/lib/model/facts/connector";
 import type { PartitionRecords, RecordsRead, TopicRecord } from "@/lib/model/facts/records";
 import { groupBy, sumOf } from "@/lib/model/grouping";
@@ -13,7 +14,7 @@ import type { FetchedRecord } from "@/lib/sources/kafka/source";
 import { clip, formatCount } from "@/lib/wording/count";
 import type { Collection } from "../collection";
 
-const MOST_PREVIEWS = 100_000;
+const MOST_CONTENTS_KEPT = 100_000;
 const LONGEST_PREVIEW = 600;
 
 export type Spans = Map<number, Span[]>;
@@ -45,7 +46,7 @@ export function idColumnsFor({ scope, facts }: Collection): IdColumn[] {
   return typed ?? (scope.identity ?? []).map(({ column }) => idColumn(column, "String", "UTC"));
 }
 
-function describer(collection: Collection): (record: FetchedRecord, keepPreview: boolean) => TopicRecord {
+function describer(collection: Collection): (record: FetchedRecord, keepContent: boolean) => TopicRecord {
   const { scope, facts } = collection;
   const columns = idColumnsFor(collection);
   const fields = [...(scope.identity ?? []), ...(scope.eventTime ? [scope.eventTime] : [])];
@@ -54,7 +55,7 @@ function describer(collection: Collection): (record: FetchedRecord, keepPreview:
   // A view may convert the fields, and then the table's types say nothing of what the insert accepts.
   const types = table && !table.fedByView ? table.columns : {};
   const written = groupBy(valueOf(facts.ledger)?.written ?? [], (range) => range.partition);
-  return (record, keepPreview) => {
+  return (record, keepContent) => {
     const vouched = spanAt(written.get(record.partition) ?? [], record.offset) !== null;
     const texts = fieldsOf(record, fields);
     const time = scope.eventTime ? (texts.at(-1) ?? null) : null;
@@ -69,9 +70,10 @@ function describer(collection: Collection): (record: FetchedRecord, keepPreview:
       eventMs: time === null ? null : eventTimeMs(time, scope.timezone),
       digest: digestOf(record),
       misfit: vouched || record.value === null ? null : misfitOf(record.value, types),
+      values: !vouched && keepContent && record.value && facts.ledger.ok ? valuesOf(record.value, types) : null,
       oneLine: isOneLine(record.key) && isOneLine(record.value),
       hasHeaders: record.headers.size > 0,
-      preview: keepPreview ? { key: previewOf(record.key), value: previewOf(record.value) } : null,
+      preview: keepContent ? { key: previewOf(record.key), value: previewOf(record.value) } : null,
     };
   };
 }
@@ -96,7 +98,7 @@ export async function readRecords(
     spans: wanted,
     columns: ["partition", "offset", "timestamp", "key", "value"],
     visit: (record) => {
-      fresh.push(describe(record, kept + fresh.length < MOST_PREVIEWS));
+      fresh.push(describe(record, kept + fresh.length < MOST_CONTENTS_KEPT));
       const { partition, offset, timestampMs, key, value } = record;
       return () => [partition, offset, timestampMs, previewOf(key), previewOf(value)];
     },

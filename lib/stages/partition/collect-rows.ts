@@ -32,7 +32,7 @@ function searchOrder(partitions: TablePartition[] | null, records: Wanted[]): (s
   return [partitions.filter(near), far].filter((list) => list.length > 0).map((list) => list.map(({ id }) => id));
 }
 
-function subjectOf({ scope, facts }: Collection): Observed<LookupSubject> {
+export function lookupSubject({ scope, facts }: Collection): Observed<LookupSubject> {
   const { table } = facts;
   if (scope.identity === null) return gap("The pipeline has no `identity`.", "Add one to the config.");
   if (!table.ok) return table;
@@ -54,7 +54,7 @@ function subjectOf({ scope, facts }: Collection): Observed<LookupSubject> {
 
 /** Whether the table has any row where these records' rows could be. system.parts also counts deleted ones. */
 export async function findAnyRow(collection: Collection, records: Wanted[]): Promise<Observed<boolean>> {
-  const subject = subjectOf(collection);
+  const subject = lookupSubject(collection);
   if (!subject.ok) return subject;
   const passes = searchOrder(valueOf(collection.facts.tablePartitions), records);
   if (passes.length === 0) return observed(false, []);
@@ -73,7 +73,7 @@ export async function findRows(
   before: Observed<RowsFound> | null = null,
 ): Promise<Observed<RowsFound>> {
   const { facts, clickhouse, recorder } = collection;
-  const subject = subjectOf(collection);
+  const subject = lookupSubject(collection);
   if (!subject.ok) return subject;
   if (before && !before.ok) return before;
   const byId = new Map<string, SinkRows[]>(before?.value.byId);

@@ -67,7 +67,8 @@ const undecided: Rule = {
       const cause = fate === "unread" ? shortfall : null;
       const remedies: Partial<Record<typeof fate, string>> = {
         "passed-uncommitted": "Run again after the consumer's next commit, which Connect makes once a minute.",
-        "shared-id": "Add a field to `identity`, such as a version, so that it names one record.",
+        "shared-id":
+          "Compare the record with its row. If the id is not unique, add a field to `identity`, such as a version, and run again.",
         "maybe-by-design":
           "Check whether these records are meant to make a row. Name the connector, if there is one, so that its filters are known.",
         expired: "Compare with upstream: only it still has these records.",
@@ -78,7 +79,7 @@ const undecided: Rule = {
         summary: `${subject(own, "is", "are")} not known to be written`,
         detail: `${reasonOf({ fate })} They are ${offsetsPhrase(own)}.${cause ? ` ${cause.reason}` : ""}`,
         nextStep: cause?.remedy ?? remedies[fate] ?? "See what the earlier stages could not read, then run again.",
-        evidence: evidenceOf(facts.ledger, facts.records),
+        evidence: evidenceOf(facts.rows, facts.ledger, facts.records),
       };
     });
     if (!incomplete || !valueOf(facts.ledger)) return drafts;

@@ -37,7 +37,7 @@ const failed: Rule = {
     const segments = failedAmong(investigated, "lost", "deadLettered");
     if (segments.length === 0) return null;
     const looked = segments.every(({ method }) => method === "identity")
-      ? ", and none of their ids is in the table"
+      ? ", and a look-up found no row of theirs"
       : "";
     return {
       effect: "failing",
@@ -146,9 +146,8 @@ const shortBatch: Rule = {
       effect: proven ? "failing" : "unknown",
       label: `${batches(segments)} written short`,
       summary: `${batches(segments)} wrote fewer rows than there are records`,
-      detail: `Some of ${offsetsPhrase(segments)} have no row, and the logs cannot say which.${causesPhrase(segments)}`,
-      nextStep:
-        "Give the pipeline an `identity` and run again. Do not replay these batches whole: most of their rows are there.",
+      detail: `The logs cannot say which records have no row. Undecided: ${offsetsPhrase(segments)}.${causesPhrase(segments)}`,
+      nextStep: `${investigated.scope.identity ? "Look for their rows by hand: their ids could not be read or looked up." : "Give the pipeline an `identity` and run again."} Do not replay these batches whole: most of their rows are there.`,
       evidence: insertEvidence(investigated),
     };
   },

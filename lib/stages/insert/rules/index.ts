@@ -92,7 +92,7 @@ const restored: Rule = {
       certainty: "inferred",
       label: "Restored, going by ids",
       summary: `${subject(segments, "was", "were")} passed over, but ${agree(recordsIn(segments), "is", "are")} in the table now`,
-      detail: `No insert wrote ${offsetsPhrase(segments)}, yet rows with their ${investigated.scope.eventTime ? "ids and times are there, as after a replay." : "ids are there. A replay looks like that, and so does an older record with the same id."}`,
+      detail: `No insert wrote ${offsetsPhrase(segments)}, yet rows with their ${investigated.scope.eventTime ? "ids and times are there, as after a replay." : "ids are there, and agree with them as far as they could be compared. A replay looks like that, and so can an older record with the same id."}`,
       nextStep: investigated.scope.eventTime
         ? "Do not replay them again."
         : "If nobody replayed them, the ids are not unique: add `eventTime`, or a field to `identity`, and run again.",

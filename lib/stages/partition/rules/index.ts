@@ -1,14 +1,11 @@
-import type { Case } from "@/lib/diagnosis/case";
-import { Placement } from "@/lib/diagnosis/placement";
-import { reasonOf } from "@/lib/diagnosis/ruling";
+import type { Placement } from "@/lib/diagnosis/placement";
 import { recordsIn, type Segment } from "@/lib/diagnosis/segments";
 import { distinct, groupBy, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
-import { code, countOf, offsetsPhrase, replayPhrase, subject, timePhrase, withFate } from "../phrases";
-import { couldNotRead, type Draft, type Rule, type StageDefinition } from "../stage";
-
-const placementOf = ({ scope, facts }: Case): Placement | null => Placement.of(scope, valueOf(facts.table));
+import { code, offsetsPhrase, replayPhrase, subject, timePhrase, withFate } from "../../phrases";
+import type { Draft, Rule, StageDefinition } from "../../stage";
+import { blindSpotRules, placementOf } from "./blind-spots";
 
 function movesPhrase(segments: Segment[], placement: Placement | null): string {
   const moves = segments.flatMap(({ misplacement: moved }) => {
@@ -94,138 +91,30 @@ const duplicates: Rule = {
   },
 };
 
-const tableMissing: Rule = {
-  id: "partition.table-missing",
-  check: ({ facts }) => {
-    const table = valueOf(facts.table);
-    if (table?.exists !== false) return null;
-    const elsewhere = table.holders.length > 0;
+const repeatedIds: Rule = {
+  id: "partition.repeated-ids",
+  check: ({ entries, facts }) => {
+    if (valueOf(facts.table)?.collapses) return null;
+    const withRows = entries.flatMap(({ record, ruling }) =>
+      record && ruling.vouched && ruling.fate === "found" ? [record] : [],
+    );
+    const repeated = [...groupBy(withRows, ({ id, eventMs }) => `${id ?? ""} ${eventMs ?? ""}`).values()].flatMap(
+      (same) =>
+        same.length > 1 && sumOf(valueOf(facts.rows)?.byId.get(same[0]?.id ?? "") ?? [], (row) => row.count) > 1
+          ? [same[0]?.id ?? ""]
+          : [],
+    );
+    if (repeated.length === 0) return null;
     return {
-      effect: "unknown",
-      when: "now",
-      label: "No such table",
-      summary: `The server that answers has no table ${code(`${table.storage.database}.${table.storage.table}`)}`,
-      detail: elsewhere
-        ? `Only ${listed(table.holders)} ${agree(table.holders.length, "has", "have")} it, so its rows cannot be looked up from here.`
-        : "It does not exist, or Rowtrace's user may not see it.",
-      nextStep: elsewhere
-        ? "Set the connection's `url` to a node that has the table."
-        : "Check `sink.database` and `sink.table`, and grant SELECT on the table.",
-      evidence: facts.table.evidence,
+      effect: "warning",
+      label: `${plural(repeated.length, "id")} produced twice`,
+      summary: `${plural(repeated.length, "id")} ${agree(repeated.length, "has", "have")} several records in the topic, and a row for each`,
+      detail: `The sink wrote what it was given, so they do not count as duplicates. A producer's retry or a replay that was sent twice does that. See ${listed(repeated.map(code), 5)}.`,
+      nextStep: "Delete the surplus rows. If one id is meant to have several, add a field to `identity`.",
+      evidence: facts.rows.evidence,
     };
   },
 };
-
-const unreadable: Rule = {
-  id: "partition.unreadable",
-  check: ({ scope, facts }) => {
-    if (!facts.table.ok) return couldNotRead("The table", facts.table);
-    if (!facts.table.value.exists) return null;
-    if (!facts.removals.ok) return couldNotRead("The record of deletions", facts.removals);
-    if (scope.identity === null) return null;
-    if (!facts.records.ok) return couldNotRead("The topic's records", facts.records);
-    if (!facts.rows.ok) return couldNotRead("The table's rows", facts.rows);
-    const shortfall = facts.rows.value.doubt ?? facts.records.value.shortfall;
-    return (
-      shortfall &&
-      couldNotRead("Some of the rows", { ok: false, ...shortfall, evidence: evidenceOf(facts.rows, facts.records) })
-    );
-  },
-};
-
-const unconfigured: Rule = {
-  id: "partition.unconfigured",
-  check: (investigated) => {
-    const { scope, facts } = investigated;
-    const table = valueOf(facts.table);
-    const base = { effect: "unknown", evidence: facts.table.evidence } as const;
-    if (scope.identity === null) {
-      const detail = "The logs say what was written, but not whether a row is still there or under the right day.";
-      const nextStep = "Give the pipeline an `identity` and an `eventTime`.";
-      return {
-        ...base,
-        label: "Rows not looked up",
-        summary: "The rows themselves were not looked up",
-        detail,
-        nextStep,
-      };
-    }
-    if (!table?.exists || placementOf(investigated)) return null;
-    const detail = scope.eventTime
-      ? `The table has no date or time column ${code(scope.eventTime.column)}.`
-      : "The pipeline has no `eventTime`.";
-    const nextStep = "Set `eventTime` to the record's time field and the column that it goes to.";
-    return {
-      ...base,
-      label: "Days not checked",
-      summary: "The rows were not checked for being under the right day",
-      detail,
-      nextStep,
-    };
-  },
-};
-
-const undecided: Rule = {
-  id: "partition.undecided",
-  check: (investigated) => {
-    const { facts, scope, segments, incomplete } = investigated;
-    const evidence = evidenceOf(facts.rows, facts.removals);
-    const open = segments.filter(
-      ({ bucket, vouched, fate }) => bucket === "unknown" && (vouched || fate === "maybe-removed"),
-    );
-    const drafts = [...groupBy(open, ({ fate }) => fate)].map(([fate, own]): Draft => {
-      const removal = own.find((segment) => segment.removal)?.removal;
-      const cause = removal ? ` See ${removal.what}, at ${timePhrase(investigated, removal.atMs, true)}.` : "";
-      return {
-        effect: "unknown",
-        label: `${countOf(own)} undecided`,
-        summary: `${subject(own, "is", "are")} not known to be in the table`,
-        detail: `${reasonOf({ fate })} They are ${offsetsPhrase(own)}.${cause}`,
-        nextStep:
-          scope.identity === null
-            ? "Give the pipeline an `identity` and run again."
-            : "Check that `identity` names one record and matches the column, and look for the rows by hand before any replay.",
-        evidence,
-      };
-    });
-    if (drafts.length > 0 || scope.identity === null || !facts.rows.ok) return drafts;
-    const idless = segments.filter(
-      ({ bucket, method, firstMs }) =>
-        method === "ledger" && firstMs !== null && (bucket === "present" || bucket === "misplaced"),
-    );
-    const unseen = segments.filter(({ bucket }) => bucket === "unknown");
-    const timeless = placementOf(investigated) ? timelessRecords(investigated) : 0;
-    const reasons = [
-      idless.length > 0 && `${subject(idless, "has", "have")} no usable id, or could not be looked up.`,
-      timeless > 0 &&
-        `${plural(timeless, "record")} with a row ${agree(timeless, "has", "have")} no time that can be read at ${code(scope.eventTime?.field ?? "the key")}.`,
-      (unseen.length > 0 || incomplete) && "Part of the window is undecided.",
-    ].filter((reason) => reason !== false);
-    if (reasons.length === 0) return null;
-    const nextStep =
-      "Check `identity` and `eventTime` against a record, and see what the earlier stages could not read.";
-    return {
-      effect: "unknown",
-      label: "Only partly checked",
-      summary: "Not every row could be checked",
-      detail: reasons.join(" "),
-      nextStep,
-      evidence,
-    };
-  },
-};
-
-function timelessRecords({ facts }: Case): number {
-  const found = valueOf(facts.rows)?.byId;
-  const partitions = [...(valueOf(facts.records)?.partitions.values() ?? [])];
-  const timed = new Set(
-    partitions.flatMap(({ records }) => records.flatMap(({ id, eventMs }) => (eventMs === null ? [] : [id]))),
-  );
-  return sumOf(
-    partitions,
-    ({ records }) => records.filter(({ id }) => id !== null && !timed.has(id) && found?.get(id)?.length).length,
-  );
-}
 
 const spared: Rule = {
   id: "partition.no-row-by-design",
@@ -271,7 +160,7 @@ const folded: Rule = {
 
 export const partitionStage: StageDefinition = {
   id: "partition",
-  rules: [misplaced, removed, duplicates, tableMissing, unreadable, unconfigured, undecided, folded, spared],
+  rules: [misplaced, removed, duplicates, repeatedIds, ...blindSpotRules, folded, spared],
   readings: ({ facts }) => [facts.rows, facts.tablePartitions, facts.table, facts.removals],
   describe: (investigated) => {
     const found = investigated.segments.filter(({ bucket, method }) => bucket === "present" && method === "identity");
