@@ -278,6 +278,7 @@ const TABLE: TableShape = {
   storage: { database: "shop", table: "orders" },
   exists: true,
   engine: "MergeTree",
+  replicated: false,
   collapses: false,
   fedByView: false,
   distributed: null,

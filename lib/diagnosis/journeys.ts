@@ -1,4 +1,4 @@
-import type { Bucket } from "@/lib/model/accounting";
+import { isInTable, type Bucket } from "@/lib/model/accounting";
 import type { Attempt } from "@/lib/model/facts/ledger";
 import type { ListedId, SinkRows, TopicRecord } from "@/lib/model/facts/records";
 import { distinct, groupBy, sumOf } from "@/lib/model/grouping";
@@ -70,11 +70,7 @@ function lastStageOf({ ruling }: Entry, rows: number, consumer: StageId): StageI
   const bucket = bucketOf(ruling);
   if (bucket === "deadLettered" || ["filtered", "tombstone", "never-sent", "left-out"].includes(ruling.fate))
     return consumer;
-  if (
-    bucket === "removed" ||
-    ["collapsed", "folded"].includes(ruling.fate) ||
-    (rows > 0 && (bucket === "present" || bucket === "misplaced"))
-  )
+  if (bucket === "removed" || ["collapsed", "folded"].includes(ruling.fate) || (rows > 0 && isInTable(bucket)))
     return "partition";
   if (ruling.vouched || ruling.attempt) return "insert";
   return ruling.fate === "absent" ? consumer : "kafka";

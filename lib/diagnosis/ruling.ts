@@ -77,3 +77,10 @@ export const reasonOf = (ruling: { fate: Fate }): string => FATES[ruling.fate][1
 /** A dead letter has the error that the consumer gave up on. The last insert may have failed with an earlier one. */
 export const errorBehind = ({ letter, attempt }: Ruling): string | null =>
   [letter?.rootCause, attempt?.error].find(Boolean) ?? null;
+
+/** The first offset of the batch that failed. A dead letter names the one that the consumer gave up on. */
+export const batchStartOf = ({ letter, attempt }: Ruling): bigint | undefined => letter?.batch?.start ?? attempt?.start;
+
+/** A batch can be known to lack rows without its being known which. */
+export const lacksUnnamedRows = ({ fate, attempt }: Ruling): boolean =>
+  fate === "short-batch" && (attempt?.allowsBadRows === true || attempt?.ending === "failed");

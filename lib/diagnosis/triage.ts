@@ -1,9 +1,10 @@
+import { isInTable } from "@/lib/model/accounting";
 import type { DeadLetter } from "@/lib/model/facts/records";
 import { groupBy, sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { DeadBatch, DeadLetterCause, Suspect, Triage } from "@/lib/model/triage";
 import type { Case } from "./case";
-import { bucketOf, errorBehind } from "./ruling";
+import { batchStartOf, bucketOf, errorBehind } from "./ruling";
 import type { Entry } from "./tally";
 
 const MOST_BATCHES_PER_CAUSE = 200;
@@ -41,7 +42,7 @@ function causeOf({ letter, ruling }: Dead): Pick<DeadLetterCause, "cause" | "tak
 
 /** The sink names a failed batch in its message, and the insert in its token. Otherwise neighbours go together. */
 function batchesOf(dead: Dead[]): Dead[][] {
-  const nameOf = ({ letter, ruling }: Dead): bigint | undefined => letter.batch?.start ?? ruling.attempt?.start;
+  const nameOf = ({ ruling }: Dead): bigint | undefined => batchStartOf(ruling);
   const batches: Dead[][] = [];
   for (const entry of dead) {
     const last = batches.at(-1)?.at(-1);
@@ -52,8 +53,7 @@ function batchesOf(dead: Dead[]): Dead[][] {
   return batches;
 }
 
-const writtenAmong = (dead: Dead[]): number =>
-  dead.filter(({ ruling }) => ["present", "misplaced"].includes(bucketOf(ruling))).length;
+const writtenAmong = (dead: Dead[]): number => dead.filter(({ ruling }) => isInTable(bucketOf(ruling))).length;
 
 function describeBatch(batch: Dead[]): DeadBatch {
   return {

@@ -7,23 +7,17 @@ import { formatInstant } from "@/lib/wording/time";
 import type { Case } from "./case";
 import { connectorHalted } from "./consumer-position";
 import { isDelayed } from "./delay";
-import type { Fate } from "./ruling";
+import { lacksUnnamedRows, type Fate } from "./ruling";
 
 const LONGEST_DETAIL = 320;
 const MISSING = ["lost", "deadLettered", "removed", "neverProduced"] as const;
 
 const missingIn = (accounting: Accounting): number => MISSING.reduce((sum, bucket) => sum + accounting[bucket], 0);
 
-/** A batch can be known to lack rows without its being known which. */
-const lacksUnnamedRows = ({ segments }: Case): boolean =>
-  segments.some(
-    ({ fate, attempt }) => fate === "short-batch" && (attempt?.allowsBadRows || attempt?.ending === "failed"),
-  );
-
 export function outcomeOf(investigated: Case): Outcome {
   const { accounting, incomplete, scope, facts } = investigated;
   if (accounting === null) return "cannot-tell";
-  if (missingIn(accounting) > 0 || lacksUnnamedRows(investigated)) return "rows-missing";
+  if (missingIn(accounting) > 0 || investigated.segments.some(lacksUnnamedRows)) return "rows-missing";
   const upstreamUnheard =
     scope.upstream !== null && !(scope.upstream === "ids" ? facts.upstreamIds : facts.upstreamCount).ok;
   if (accounting.unknown > 0 || incomplete || upstreamUnheard) return "cannot-tell";

@@ -2,7 +2,7 @@ import { Placement } from "@/lib/diagnosis/placement";
 import { bucketOf } from "@/lib/diagnosis/ruling";
 import { tally } from "@/lib/diagnosis/tally";
 import type { Facts } from "@/lib/model/facts";
-import type { RecordsRead, RowsFound, TopicRecord } from "@/lib/model/facts/records";
+import { allRecords, type RecordsRead, type RowsFound, type TopicRecord } from "@/lib/model/facts/records";
 import { sumOf } from "@/lib/model/grouping";
 import { evidenceOf, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { sizeOf } from "@/lib/model/span";
@@ -19,9 +19,7 @@ const MOST_EXCEPTIONS_SHOWN = 200;
 const STRAY_PARTITION_MS = 366 * 86_400_000;
 
 const rowMakers = (records: Observed<RecordsRead>): TopicRecord[] =>
-  [...(valueOf(records)?.partitions.values() ?? [])]
-    .flatMap((partition) => partition.records)
-    .filter((record) => !record.tombstone);
+  allRecords(records).filter((record) => !record.tombstone);
 
 /** Reads records from Kafka and looks their ids up: all of a small window, or the gaps and a sample of a large one. */
 export async function checkIdentities(collection: Collection): Promise<Checked> {

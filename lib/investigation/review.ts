@@ -28,14 +28,14 @@ async function readStorage(collection: Collection): Promise<StorageSetup> {
   if (!table.ok) return without(table);
   if (!table.value.exists)
     return without(gap("The table was not found.", "Check `sink.table` and the grants.", table.evidence));
-  const { deduplicationWindow: own, engine } = table.value;
+  const { deduplicationWindow: own, replicated } = table.value;
   const [logs, logLifetimeMs, deduplicationWindow] = await Promise.all([
     readLogSpans(
       clickhouse,
       nodes.value.answered.map((node) => node.name),
     ),
     readLogLifetime(clickhouse),
-    own === null ? readDeduplicationWindow(clickhouse, /^(Replicated|Shared)/.test(engine)) : observed(own, []),
+    own === null ? readDeduplicationWindow(clickhouse, replicated) : observed(own, []),
   ]);
   return { table, logs, logLifetimeMs, deduplicationWindow };
 }

@@ -15,6 +15,8 @@ export const BUCKETS = [
 export const bucketSchema = z.enum(BUCKETS);
 export type Bucket = z.infer<typeof bucketSchema>;
 
+export const isInTable = (bucket: Bucket): boolean => bucket === "present" || bucket === "misplaced";
+
 export const BUCKET_LABELS: Record<Bucket, string> = {
   present: "present",
   pending: "pending",

@@ -1,5 +1,5 @@
 import type { Case } from "@/lib/diagnosis/case";
-import { errorBehind } from "@/lib/diagnosis/ruling";
+import { batchStartOf, errorBehind } from "@/lib/diagnosis/ruling";
 import type { Entry } from "@/lib/diagnosis/tally";
 import { kindOfCause } from "@/lib/diagnosis/triage";
 import { groupBy } from "@/lib/model/grouping";
@@ -17,10 +17,7 @@ function mendStep(entries: Entry[], script: ReplayScript): PlanStep[] {
   const where = (entry: Entry): string => script.placeOf(entry) ?? `offset ${entry.start}`;
   const suspects = entries.filter(({ record }) => record?.misfit);
   const failed = entries.filter(({ ruling }) => errorBehind(ruling) !== null);
-  const batches = groupBy(
-    failed,
-    ({ partition, ruling }) => `${partition} ${ruling.letter?.batch?.start ?? ruling.attempt?.start ?? ""}`,
-  );
+  const batches = groupBy(failed, ({ partition, ruling }) => `${partition} ${batchStartOf(ruling) ?? ""}`);
   const unexplained = [...batches.values()].flatMap((batch) =>
     batch.some(({ record }) => record?.misfit) ? [] : batch.slice(0, 1),
   );

@@ -2,6 +2,7 @@ import type { Case } from "@/lib/diagnosis/case";
 import { positionIn } from "@/lib/diagnosis/consumer-position";
 import { recordsIn, type Segment } from "@/lib/diagnosis/segments";
 import type { Entry } from "@/lib/diagnosis/tally";
+import { isInTable } from "@/lib/model/accounting";
 import { groupBy } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { PlanWarning } from "@/lib/model/plan";
@@ -24,7 +25,7 @@ export function doNotReplay(investigated: Case, delayed: boolean): PlanWarning[]
     );
   return [
     ...about(
-      segments.filter(({ letter, bucket }) => letter && (bucket === "present" || bucket === "misplaced")),
+      segments.filter(({ letter, bucket }) => letter && isInTable(bucket)),
       "in both the dead-letter topic and the table",
       "Sending the whole dead-letter topic back would write these rows a second time.",
     ),

@@ -13,7 +13,7 @@ const noDeduplication: Risk = {
   needs: ({ table, deduplicationWindow }) => [table, deduplicationWindow],
   judge: ({ table, deduplicationWindow }) => {
     if (valueOf(deduplicationWindow) !== 0) return null;
-    const setting = `${/^(Replicated|Shared)/.test(valueOf(table)?.engine ?? "") ? "" : "non_"}replicated_deduplication_window`;
+    const setting = `${valueOf(table)?.replicated ? "" : "non_"}replicated_deduplication_window`;
     return medium(
       "The table remembers no tokens, so a batch that is sent again after a timeout or a restart is written twice.",
       `Run ${code(`ALTER TABLE … MODIFY SETTING ${setting} = 1000`)}, with a number above the batches that it gets in a few minutes.`,

@@ -1,6 +1,6 @@
 import type { Case } from "@/lib/diagnosis/case";
 import { recoveryOf } from "@/lib/diagnosis/recovery";
-import { errorBehind, type Fate } from "@/lib/diagnosis/ruling";
+import { batchStartOf, errorBehind, type Fate } from "@/lib/diagnosis/ruling";
 import { recordsIn, type Segment } from "@/lib/diagnosis/segments";
 import { kindOfCause } from "@/lib/diagnosis/triage";
 import { distinct, groupBy } from "@/lib/model/grouping";
@@ -20,11 +20,7 @@ export function subject(segments: Segment[], one: string, many: string): string 
 }
 
 export const batchesIn = (segments: Segment[]): number =>
-  distinct(
-    segments.map(
-      (segment) => `${segment.partition} ${segment.letter?.batch?.start ?? segment.attempt?.start ?? segment.start}`,
-    ),
-  ).length;
+  distinct(segments.map((segment) => `${segment.partition} ${batchStartOf(segment) ?? segment.start}`)).length;
 
 export const batches = (segments: Segment[]): string => plural(batchesIn(segments), "batch", "batches");
 

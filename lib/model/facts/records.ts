@@ -1,3 +1,4 @@
+import type { Observed } from "../observed";
 import type { Span } from "../span";
 import type { Attempt } from "./ledger";
 
@@ -42,6 +43,10 @@ export interface RecordsRead {
   shortfall: { reason: string; remedy: string } | null;
   /** A sample cast doubt on the ledger, so its word is not enough for records that were not read. */
   widened: boolean;
+}
+
+export function allRecords(read: Observed<RecordsRead> | null): TopicRecord[] {
+  return read?.ok ? [...read.value.partitions.values()].flatMap(({ records }) => records) : [];
 }
 
 /** Rows of the table that have the same id, event time and partition. */

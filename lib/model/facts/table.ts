@@ -28,6 +28,8 @@ export interface TableShape {
   storage: TableName;
   exists: boolean;
   engine: string;
+  /** Whether several nodes hold the same rows. */
+  replicated: boolean;
   /** Whether the engine folds several rows into one. */
   collapses: boolean;
   /** Whether rows arrive through a materialized view, which may leave some out. */

@@ -121,6 +121,7 @@ function shapeOf(
     storage,
     exists: definition !== undefined,
     engine,
+    replicated,
     collapses: COLLAPSING_ENGINE.test(engine),
     partitionKey,
     ttl: onlyMoves ? null : ttl,

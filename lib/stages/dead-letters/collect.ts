@@ -1,4 +1,4 @@
-import type { DeadLetter, DeadLetters } from "@/lib/model/facts/records";
+import { allRecords, type DeadLetter, type DeadLetters } from "@/lib/model/facts/records";
 import { least } from "@/lib/model/grouping";
 import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { minOffset, sizeOf, type Span } from "@/lib/model/span";
@@ -52,9 +52,7 @@ export async function collectDeadLetters({
   if (!layout.ok) return layout;
   if (!layout.value.exists) return observed(none, layout.evidence);
 
-  const read = [...(valueOf(facts.records)?.partitions.values() ?? [])];
-  const sinceMs =
-    least([scope.fromMs, ...read.map(({ records }) => least(records.map((record) => record.timestampMs)))]) ?? 0;
+  const sinceMs = least([scope.fromMs, ...allRecords(facts.records).map((record) => record.timestampMs)]) ?? 0;
   const [settings, bounds] = await Promise.all([
     reader.settings("Dead-letter config"),
     reader.bounds(Math.max(0, sinceMs), scope.toMs, "Dead-letter offsets"),

@@ -1,6 +1,7 @@
 import type { Case } from "@/lib/diagnosis/case";
 import { errorBehind } from "@/lib/diagnosis/ruling";
 import { recordsIn } from "@/lib/diagnosis/segments";
+import { isInTable } from "@/lib/model/accounting";
 import { evidenceOf } from "@/lib/model/observed";
 import { formatCount } from "@/lib/wording/count";
 import {
@@ -41,7 +42,7 @@ function deadLettered(investigated: Case): Draft | null {
 }
 
 function alreadyWritten({ segments, facts }: Case): Draft | null {
-  const written = segments.filter(({ letter, bucket }) => letter && (bucket === "present" || bucket === "misplaced"));
+  const written = segments.filter(({ letter, bucket }) => letter && isInTable(bucket));
   if (written.length === 0) return null;
   return {
     effect: "warning",

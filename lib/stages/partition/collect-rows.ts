@@ -40,14 +40,14 @@ export function lookupSubject({ scope, facts }: Collection): Observed<LookupSubj
   if (!table.value.exists) return gap("The table was not found.", "Check `sink.table` and the grants.", table.evidence);
   const columns = idColumnsOf(scope.identity, table.value);
   if (!columns.ok) return { ...columns, evidence: table.evidence };
-  const { storage, engine, onlyHere } = table.value;
+  const { storage, replicated, onlyHere } = table.value;
   const paths = new Map(valueOf(facts.replicas)?.map(({ node, path }) => [node, path]));
   const subject: LookupSubject = {
     storage,
     idColumns: columns.value,
     timeColumn: Placement.of(scope, table.value) ? (scope.eventTime?.column ?? null) : null,
     everyNode: !onlyHere,
-    copyOf: (node) => (/^(Replicated|Shared)/.test(engine) ? (paths.get(node) ?? "") : node),
+    copyOf: (node) => (replicated ? (paths.get(node) ?? "") : node),
   };
   return observed(subject, []);
 }

@@ -1,7 +1,7 @@
 import { Placement } from "@/lib/diagnosis/placement";
 import { tally } from "@/lib/diagnosis/tally";
 import { comparableText } from "@/lib/identity/row-values";
-import type { RowsFound, TopicRecord } from "@/lib/model/facts/records";
+import { allRecords, type RowsFound, type TopicRecord } from "@/lib/model/facts/records";
 import { distinct } from "@/lib/model/grouping";
 import { observed, valueOf, type Observed } from "@/lib/model/observed";
 import { inQuerySizedLots, readValues } from "@/lib/sources/clickhouse/lookup";
@@ -20,8 +20,7 @@ export async function compareValues(collection: Collection): Promise<Observed<Ro
   const timed = Placement.of(scope, table.value) !== null;
   const hasRow = ({ id, values, eventMs }: TopicRecord): boolean =>
     values !== null && !(timed && eventMs !== null) && (rows.value.byId.get(id ?? "")?.length ?? 0) > 0;
-  if (![...(valueOf(facts.records)?.partitions.values() ?? [])].some(({ records }) => records.some(hasRow)))
-    return rows;
+  if (!allRecords(facts.records).some(hasRow)) return rows;
 
   const claimants = tally(scope, facts).entries.flatMap(({ record, ruling }) =>
     record && hasRow(record) && !ruling.vouched && !ruling.blind ? [record] : [],

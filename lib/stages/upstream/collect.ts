@@ -1,7 +1,13 @@
 import { buildCase } from "@/lib/diagnosis/case";
 import { joinId, spellId } from "@/lib/identity/id-columns";
 import type { Attempt } from "@/lib/model/facts/ledger";
-import type { ListedId, RecordsRead, TopicRecord, UpstreamIds } from "@/lib/model/facts/records";
+import {
+  allRecords,
+  type ListedId,
+  type RecordsRead,
+  type TopicRecord,
+  type UpstreamIds,
+} from "@/lib/model/facts/records";
 import { evidenceOf, gap, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { maxOffset, minOffset, subtract } from "@/lib/model/span";
 import { fewSpans, readAttempts } from "@/lib/sources/clickhouse/ledger";
@@ -14,9 +20,6 @@ import { findRows } from "../partition/collect-rows";
 // Upstream stamps an event a little before Kafka does, so an id at the window's edge can fall on the other side.
 const MARGIN_MS = 10 * 60_000;
 const MOST_MARGIN_RECORDS = 200_000;
-
-const recordsOf = (read: RecordsRead | null): TopicRecord[] =>
-  [...(read?.partitions.values() ?? [])].flatMap(({ records }) => records);
 
 async function readMargins(collection: Collection): Promise<Observed<RecordsRead>> {
   const { scope, facts, topic } = collection;
@@ -75,9 +78,7 @@ export async function collectUpstreamIds(collection: Collection, given: string[]
   const outside = ids.filter(({ id }) => id !== null && !inWindow.has(id));
 
   const margins = outside.length > 0 ? await readMargins(collection) : null;
-  const nearby = new Map(
-    recordsOf(margins && valueOf(margins)).flatMap((record) => (record.aborted ? [] : [[record.id, record]])),
-  );
+  const nearby = new Map(allRecords(margins).flatMap((record) => (record.aborted ? [] : [[record.id, record]])));
   const wanted = outside.map(({ id }) => ({ id, timestampMs: scope.fromMs - MARGIN_MS, eventMs: null }));
   const found = wanted.length > 0 ? await findRows(collection, "Listed ids in the table", wanted) : null;
   const sawAll =

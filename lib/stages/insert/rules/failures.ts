@@ -1,5 +1,5 @@
 import type { Case } from "@/lib/diagnosis/case";
-import type { Fate } from "@/lib/diagnosis/ruling";
+import { lacksUnnamedRows, type Fate } from "@/lib/diagnosis/ruling";
 import type { Segment } from "@/lib/diagnosis/segments";
 import { distinct } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
@@ -141,7 +141,7 @@ const shortBatch: Rule = {
   check: (investigated) => {
     const segments = withFate(investigated, "short-batch");
     if (segments.length === 0) return null;
-    const proven = segments.some(({ attempt }) => attempt?.allowsBadRows || attempt?.ending === "failed");
+    const proven = segments.some(lacksUnnamedRows);
     return {
       effect: proven ? "failing" : "unknown",
       label: `${batches(segments)} written short`,

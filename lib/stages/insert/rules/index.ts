@@ -15,9 +15,7 @@ const rewritten: Rule = {
     if (twice.length === 0) return null;
     const table = valueOf(investigated.facts.table);
     // Only replicated tables deduplicate by default.
-    const unguarded =
-      table?.deduplicationWindow === 0 ||
-      (table?.deduplicationWindow === null && !/^(Replicated|Shared)/.test(table.engine));
+    const unguarded = table?.deduplicationWindow === 0 || (table?.deduplicationWindow === null && !table.replicated);
     const why = unguarded
       ? "The table has no deduplication window."
       : "Deduplication only catches a batch that comes back with the same bounds, and soon enough.";

@@ -1,7 +1,9 @@
 import type { Case } from "@/lib/diagnosis/case";
 import { Placement } from "@/lib/diagnosis/placement";
 import { reasonOf } from "@/lib/diagnosis/ruling";
-import { groupBy, sumOf } from "@/lib/model/grouping";
+import { isInTable } from "@/lib/model/accounting";
+import { allRecords } from "@/lib/model/facts/records";
+import { groupBy } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { agree, listed, plural } from "@/lib/wording/count";
 import { code, countOf, offsetsPhrase, subject, timePhrase } from "../../phrases";
@@ -105,8 +107,7 @@ const undecided: Rule = {
     });
     if (drafts.length > 0 || scope.identity === null || !facts.rows.ok) return drafts;
     const idless = segments.filter(
-      ({ bucket, method, firstMs }) =>
-        method === "ledger" && firstMs !== null && (bucket === "present" || bucket === "misplaced"),
+      ({ bucket, method, firstMs }) => method === "ledger" && firstMs !== null && isInTable(bucket),
     );
     const unseen = segments.filter(({ bucket }) => bucket === "unknown");
     const timeless = placementOf(investigated) ? timelessRecords(investigated) : 0;
@@ -132,14 +133,9 @@ const undecided: Rule = {
 
 function timelessRecords({ facts }: Case): number {
   const found = valueOf(facts.rows)?.byId;
-  const partitions = [...(valueOf(facts.records)?.partitions.values() ?? [])];
-  const timed = new Set(
-    partitions.flatMap(({ records }) => records.flatMap(({ id, eventMs }) => (eventMs === null ? [] : [id]))),
-  );
-  return sumOf(
-    partitions,
-    ({ records }) => records.filter(({ id }) => id !== null && !timed.has(id) && found?.get(id)?.length).length,
-  );
+  const records = allRecords(facts.records);
+  const timed = new Set(records.flatMap(({ id, eventMs }) => (eventMs === null ? [] : [id])));
+  return records.filter(({ id }) => id !== null && !timed.has(id) && found?.get(id)?.length).length;
 }
 
 export const blindSpotRules: Rule[] = [tableMissing, unreadable, unconfigured, undecided];
