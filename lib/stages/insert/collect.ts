@@ -20,6 +20,7 @@ import { readArrivals, readLogSpans, readUnloggedParts } from "@/lib/sources/cli
 import { readRemovals } from "@/lib/sources/clickhouse/removals";
 import { readPartitions, readQueuedFiles } from "@/lib/sources/clickhouse/table";
 import type { Collection } from "../collection";
+import { offsetsRestarted } from "./collect-restart";
 
 /** Kafka accepts a timestamp up to an hour ahead of its own clock, so a record's insert can be that much older. */
 export const CLOCK_SLACK_MS = 3_600_000;
@@ -113,20 +114,6 @@ function coversWindow({ written }: LedgerRanges, facts: Facts): boolean {
   );
 }
 
-/** New traffic also takes the ledger past an end that was read earlier, so the ends are read again to be sure. */
-async function offsetsRestarted(
-  { scope, facts, topic }: Collection,
-  logged: PartitionSpan[],
-): Promise<Observed<boolean>> {
-  const beyond = (bounds: Facts["bounds"]): boolean =>
-    (valueOf(bounds)?.partitions ?? []).some(({ partition, highWatermark }) =>
-      within(logged, partition).some(({ end }) => end > highWatermark),
-    );
-  if (!topic || !beyond(facts.bounds)) return observed(false, []);
-  const later = await topic.bounds(scope.fromMs, scope.toMs, "End offsets, after the ledger");
-  return observed(beyond(later), later.evidence);
-}
-
 async function readLedger(
   collection: Collection,
   subject: LedgerSubject,
@@ -137,8 +124,9 @@ async function readLedger(
   // query_log leaves out a setting that is at its default, and newer servers default to asynchronous inserts.
   const allAsync = valueOf(facts.connectorSettings)?.insertsAsync ?? false;
   const { written, irregular } = allAsync ? { written: [], irregular: logged } : ranges.value;
-  const restarted = await offsetsRestarted(collection, logged);
-  const suspect = valueOf(restarted) ? logged : [...irregular, ...written.filter((range) => range.times > 1)];
+  const restarted = await offsetsRestarted(facts.bounds, logged, collection.topic, collection.scope);
+  if (!restarted.ok) return { ...restarted, evidence: evidenceOf(restarted, ranges) };
+  const suspect = restarted.value ? logged : [...irregular, ...written.filter((range) => range.times > 1)];
   const inWindow = spansOfInterest(facts).flatMap((window) =>
     intersect([window], within(suspect, window.partition)).map((span) => ({ ...span, partition: window.partition })),
   );
@@ -155,7 +143,7 @@ async function readLedger(
     doubtful,
     attempts: allAsync ? attempts.value.map((attempt) => ({ ...attempt, async: true })) : attempts.value,
     attemptsComplete: attempts.value.length < MOST_ATTEMPTS,
-    offsetsRestarted: valueOf(restarted) ?? false,
+    offsetsRestarted: restarted.value,
   };
   return observed(ledger, evidence);
 }

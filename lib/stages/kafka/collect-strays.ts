@@ -1,5 +1,5 @@
 import type { PartitionBounds, TopicBounds } from "@/lib/model/facts/kafka";
-import { evidenceOf, observed, type Observed } from "@/lib/model/observed";
+import { evidenceOf, gap, observed, type Observed } from "@/lib/model/observed";
 import { minOffset, sizeOf, unite } from "@/lib/model/span";
 import type { TopicReader } from "@/lib/sources/kafka/source";
 
@@ -11,7 +11,7 @@ const ORDINARY_SKEW_MS = 60_000;
 
 /** For each partition, the offset after the last stray among the records that follow its cut and those at its end. */
 async function probe(
-  topic: TopicReader,
+  topic: Pick<TopicReader, "read">,
   partitions: PartitionBounds[],
   window: { fromMs: number; toMs: number },
 ): Promise<Observed<Map<number, bigint>>> {
@@ -34,7 +34,15 @@ async function probe(
       return () => [partition, offset, new Date(timestampMs).toISOString()];
     },
   });
-  return read.ok ? observed(ends, read.evidence) : read;
+  if (!read.ok) return read;
+  const [problem] = read.value.problems;
+  if (problem === undefined) return observed(ends, read.evidence);
+  const remedy = "Check that the brokers are up and that Rowtrace's user may read the topic, then run again.";
+  return gap(
+    `The records after the window could not be read, so its end is not sure. ${problem}`,
+    remedy,
+    read.evidence,
+  );
 }
 
 /**
@@ -42,7 +50,7 @@ async function probe(
  * follow it, and the end is moved past any of those that belong in the window.
  */
 export async function takeInStrays(
-  topic: TopicReader,
+  topic: Pick<TopicReader, "read">,
   bounds: Observed<TopicBounds>,
   window: { fromMs: number; toMs: number },
 ): Promise<Observed<TopicBounds>> {
