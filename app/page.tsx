@@ -1,12 +1,12 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
+import { requestContext } from "@/app/_http/context";
 import { PipelinesPage } from "@/components/pipelines/pipelines-page";
-import { serverContext } from "@/lib/service/context";
 import { listPipelines } from "@/lib/service/list-pipelines";
 
 // A layout's title template does not reach the page beside it.
 export const metadata: Metadata = { title: "Pipelines · Rowtrace" };
 
 export default async function Home(): Promise<ReactNode> {
-  return <PipelinesPage pipelines={await listPipelines(await serverContext())} />;
+  return <PipelinesPage pipelines={await listPipelines(await requestContext())} />;
 }

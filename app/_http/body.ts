@@ -1,18 +1,35 @@
+import { requireInvestigator } from "@/lib/service/access";
+import type { ServiceContext } from "@/lib/service/context";
 import { MAX_ID_BYTES } from "@/lib/service/limits";
 import { RequestError } from "./error-response";
 
 const MIB = 1024 * 1024;
 /** The largest file of ids and the rest of its form. `proxyClientMaxBodySize` in next.config.js must stay above it. */
 const MAX_BODY_BYTES = MAX_ID_BYTES + MIB;
+const MAX_JSON_BYTES = MIB;
+
+// Only investigators change anything, and they are checked first so that nobody else can have a body parsed.
 
 /** The body as a JSON value, or a multipart form as an object of strings and bytes. */
-export async function readBody(request: Request): Promise<unknown> {
+export async function readBody(ctx: ServiceContext, request: Request): Promise<unknown> {
+  requireInvestigator(ctx);
+  return parse(request, ["application/json", "multipart/form-data"], MAX_BODY_BYTES, "Send only the column of ids.");
+}
+
+/** A small body, such as a note. */
+export async function readJson(ctx: ServiceContext, request: Request): Promise<unknown> {
+  requireInvestigator(ctx);
+  return parse(request, ["application/json"], MAX_JSON_BYTES, "Send less.");
+}
+
+async function parse(request: Request, mediaTypes: string[], mostBytes: number, advice: string): Promise<unknown> {
   const contentType = request.headers.get("content-type") ?? "";
-  const mediaType = contentType.split(";")[0]?.trim().toLowerCase();
-  if (mediaType !== "application/json" && mediaType !== "multipart/form-data") {
-    throw new RequestError("unsupported-type", "Send the body as application/json or multipart/form-data.");
+  const mediaType = contentType.split(";")[0]?.trim().toLowerCase() ?? "";
+  if (!mediaTypes.includes(mediaType)) {
+    throw new RequestError("unsupported-type", `Send the body as ${mediaTypes.join(" or ")}.`);
   }
-  const body = new Response(await readWithinLimit(request), { headers: { "content-type": contentType } });
+  const bytes = await readWithinLimit(request, mostBytes, advice);
+  const body = new Response(bytes, { headers: { "content-type": contentType } });
   try {
     return mediaType === "application/json" ? await body.json() : await fieldsOf(await body.formData());
   } catch {
@@ -21,22 +38,19 @@ export async function readBody(request: Request): Promise<unknown> {
 }
 
 /** Counts what arrives, since a chunked request declares no length. */
-async function readWithinLimit(request: Request): Promise<Blob> {
+export async function readWithinLimit(request: Request, mostBytes: number, advice: string): Promise<Blob> {
   const chunks: Uint8Array<ArrayBuffer>[] = [];
   let size = 0;
   await request.body?.pipeTo(
     new WritableStream<Uint8Array<ArrayBuffer>>({
       write(chunk) {
         size += chunk.byteLength;
-        if (size <= MAX_BODY_BYTES) chunks.push(chunk);
+        if (size <= mostBytes) chunks.push(chunk);
       },
     }),
   );
-  if (size > MAX_BODY_BYTES) {
-    throw new RequestError(
-      "too-large",
-      `The request is over ${MAX_BODY_BYTES / MIB} MiB. Send only the column of ids.`,
-    );
+  if (size > mostBytes) {
+    throw new RequestError("too-large", `The request is over ${mostBytes / MIB} MiB. ${advice}`);
   }
   return new Blob(chunks);
 }

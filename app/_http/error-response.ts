@@ -1,5 +1,6 @@
 const STATUS_OF_CODE = {
   invalid: 400,
+  unauthenticated: 401,
   forbidden: 403,
   "not-found": 404,
   conflict: 409,

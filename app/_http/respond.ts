@@ -1,13 +1,15 @@
+import type { ServiceContext } from "@/lib/service/context";
 import { isServiceError } from "@/lib/service/errors";
+import { requestContext } from "./context";
 import { errorResponse, RequestError } from "./error-response";
 
 export interface IdRoute {
   params: Promise<{ id: string }>;
 }
 
-/** Runs a route's body and gives whatever it throws the API's one error shape. */
-export async function respond(handle: () => Promise<Response>): Promise<Response> {
-  const response = await handle().catch(renderError);
+/** Runs a route's body for whoever sent the request, and gives whatever it throws the API's one error shape. */
+export async function respond(handle: (ctx: ServiceContext) => Promise<Response>): Promise<Response> {
+  const response = await requestContext().then(handle).catch(renderError);
   response.headers.set("Cache-Control", "no-store");
   return response;
 }

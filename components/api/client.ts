@@ -1,7 +1,6 @@
 import { withQuery } from "@/components/shell/paths";
-import type { Progress } from "@/lib/model/progress";
 import type { RiskReview } from "@/lib/model/risk";
-import type { RunStatus } from "@/lib/model/run-state";
+import type { LiveStatus } from "@/lib/model/run-state";
 
 export class ApiError extends Error {
   constructor(
@@ -12,10 +11,7 @@ export class ApiError extends Error {
   }
 }
 
-export interface LiveStatus {
-  status: RunStatus;
-  progress: Progress | null;
-}
+export type { LiveStatus };
 
 interface Accepted {
   id: string;

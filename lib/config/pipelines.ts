@@ -24,6 +24,7 @@ function buildPipeline(file: ConfigFile, id: string, entry: PipelineEntry): Pipe
     },
     identity: entry.identity ?? null,
     eventTime: entry.eventTime ?? null,
+    ...(entry.impact && { impact: entry.impact }),
     limits: {
       callTimeoutMs,
       runTimeoutMs: limits?.runTimeout ?? DEFAULT_LIMITS.runTimeoutMs,

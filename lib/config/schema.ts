@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { DEFAULT_IMPACT } from "@/lib/model/impact";
 import type { FieldMapping } from "@/lib/model/pipeline";
 import { httpConnection, mysqlConnection, postgresConnection, upstream } from "./upstream-schema";
 import { brokers, count, duration, expecting, httpUrl, secret, section, text, timezone } from "./values";
@@ -59,6 +60,20 @@ const identity = z.preprocess(
     ),
 );
 
+const AFFECTS = "affects: [Daily settlement report]";
+const phrase = (example: string) => text(example).max(200, `This can be at most 200 characters: ${example}`);
+
+const impact = section(`impact: { records: orders, destination: the warehouse, ${AFFECTS} }`, {
+  records: phrase("records: orders").default(DEFAULT_IMPACT.records),
+  destination: phrase("destination: the warehouse").default(DEFAULT_IMPACT.destination),
+  affects: z
+    .preprocess(
+      (value) => (typeof value === "string" ? [value] : value),
+      z.array(phrase(AFFECTS), { error: expecting("a list", AFFECTS) }),
+    )
+    .default([]),
+});
+
 const pipeline = section("the keys kafka, consumer and sink under it", {
   timezone: timezone.default("UTC"),
   kafka: section("kafka: { connection: events, topic: orders }", {
@@ -81,6 +96,7 @@ const pipeline = section("the keys kafka, consumer and sink under it", {
   upstream: upstream.optional(),
   identity: identity.optional(),
   eventTime: mapping("eventTime: { field: ts, column: ts }").optional(),
+  impact: impact.optional(),
   limits: section("limits: { callTimeout: 20s }", {
     callTimeout: duration("callTimeout: 20s").optional(),
     runTimeout: duration("runTimeout: 10m").optional(),

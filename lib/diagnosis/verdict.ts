@@ -1,4 +1,11 @@
-import { BUCKET_LABELS, type Accounting, type Outcome } from "@/lib/model/accounting";
+import {
+  BUCKET_LABELS,
+  isMissing,
+  MISSING_BUCKETS,
+  missingIn,
+  type Accounting,
+  type Outcome,
+} from "@/lib/model/accounting";
 import { distinct, greatest } from "@/lib/model/grouping";
 import type { Verdict } from "@/lib/model/run";
 import type { Finding, Stage } from "@/lib/model/stage";
@@ -10,9 +17,6 @@ import { isDelayed } from "./delay";
 import { lacksUnnamedRows, type Fate } from "./ruling";
 
 const LONGEST_DETAIL = 320;
-const MISSING = ["lost", "deadLettered", "removed", "neverProduced"] as const;
-
-const missingIn = (accounting: Accounting): number => MISSING.reduce((sum, bucket) => sum + accounting[bucket], 0);
 
 export function outcomeOf(investigated: Case): Outcome {
   const { accounting, incomplete, scope, facts } = investigated;
@@ -37,7 +41,7 @@ function missingHeadline({ segments, scope, recovery }: Case, accounting: Accoun
   const count = missingIn(accounting);
   if (count === 0) return "Rows are missing from a batch that was only partly written.";
   const records = plural(count, "record");
-  const kinds = MISSING.filter((bucket) => accounting[bucket] > 0);
+  const kinds = MISSING_BUCKETS.filter((bucket) => accounting[bucket] > 0);
   if (kinds.length > 1) {
     return `${records} are missing: ${listed(kinds.map((bucket) => `${formatCount(accounting[bucket])} ${BUCKET_LABELS[bucket]}`))}.`;
   }
@@ -86,9 +90,7 @@ function headlineOf(outcome: Outcome, investigated: Case): string {
 
 function recoveryDetail({ segments, recovery, scope, accounting }: Case): string[] {
   const at = (ms: number | string): string => `${formatInstant(ms, scope.timezone)} ${scope.timezone}`;
-  const lastMs = greatest(
-    segments.filter(({ bucket }) => MISSING.some((kind) => kind === bucket)).map(({ lastMs: ms }) => ms),
-  );
+  const lastMs = greatest(segments.filter(({ bucket }) => isMissing(bucket)).map(({ lastMs: ms }) => ms));
   const kept = recovery?.recoverable ?? 0;
   const them = accounting && kept < missingIn(accounting) ? `${formatCount(kept)} of them` : agree(kept, "it", "them");
   return [

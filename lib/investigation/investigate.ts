@@ -116,6 +116,7 @@ export async function investigate(request: RunRequest, { signal, onProgress }: H
       timezone: pipeline.timezone,
       startedAt,
       finishedAt: new Date().toISOString(),
+      ...(pipeline.impact && { impact: pipeline.impact }),
       ...diagnosis,
       records: previewsFor(diagnosis.offsetMap, facts, recorder.redactor),
       evidence: recorder.evidence,

@@ -17,6 +17,11 @@ export type Bucket = z.infer<typeof bucketSchema>;
 
 export const isInTable = (bucket: Bucket): boolean => bucket === "present" || bucket === "misplaced";
 
+/** The buckets of records that should have a row and will not get one by themselves. */
+export const MISSING_BUCKETS = ["lost", "deadLettered", "removed", "neverProduced"] as const;
+
+export const isMissing = (bucket: Bucket | null): boolean => MISSING_BUCKETS.some((missing) => missing === bucket);
+
 export const BUCKET_LABELS: Record<Bucket, string> = {
   present: "present",
   pending: "pending",
@@ -46,6 +51,9 @@ export const accountingSchema = z.object({
   duplicates: countSchema,
 });
 export type Accounting = z.infer<typeof accountingSchema>;
+
+export const missingIn = (accounting: Accounting | null): number =>
+  MISSING_BUCKETS.reduce((sum, bucket) => sum + (accounting?.[bucket] ?? 0), 0);
 
 /** In order of precedence: a run gets the first that applies. */
 export const OUTCOMES = ["rows-missing", "cannot-tell", "delayed", "rows-wrong", "all-accounted-for"] as const;

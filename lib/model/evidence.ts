@@ -5,6 +5,12 @@ import { instantSchema } from "./time";
 export const sourceSchema = z.enum(["kafka", "connect", "clickhouse", "upstream"]);
 export type Source = z.infer<typeof sourceSchema>;
 
+/** What stands in a secret's place. */
+export const HIDDEN = "[hidden]";
+
+/** Stored runs are compared by the call with this title, so it cannot change. */
+export const CONNECTOR_CONFIG_TITLE = "Connector config";
+
 /** One recorded call, answered or failed. Secrets are gone before one of these exists. */
 export const evidenceSchema = z.object({
   id: z.string(),

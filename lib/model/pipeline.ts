@@ -1,3 +1,5 @@
+import type { Impact } from "./impact";
+
 export interface KafkaConnection {
   brokers: string[];
 }
@@ -104,5 +106,6 @@ export interface Pipeline {
   /** Together the parts identify one record. */
   identity: FieldMapping[] | null;
   eventTime: FieldMapping | null;
+  impact?: Impact;
   limits: Limits;
 }

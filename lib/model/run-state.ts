@@ -1,51 +1,62 @@
-import type { Accounting, Outcome } from "./accounting";
-import type { UpstreamSource } from "./pipeline";
-import type { Progress } from "./progress";
+import { z } from "zod";
+import { accountingSchema, outcomeSchema } from "./accounting";
+import { progressSchema } from "./progress";
 import type { Run } from "./run";
-import type { StageId, Status } from "./stage";
-import type { Window } from "./time";
+import { stageIdSchema, statusSchema } from "./stage";
+import { instantSchema, windowSchema } from "./time";
 
 /** `interrupted`: the process that ran it went away. `failed`: Rowtrace itself could not finish it. */
-export type RunStatus = "running" | "finished" | "cancelled" | "interrupted" | "failed";
+export const runStatusSchema = z.enum(["running", "finished", "cancelled", "interrupted", "failed"]);
+export type RunStatus = z.infer<typeof runStatusSchema>;
 
-export interface RunHeader {
-  id: string;
-  pipeline: string;
-  window: Window;
-  timezone: string;
-  startedAt: string;
-  /** Loaded from a recording, not made by this installation. */
-  recorded: boolean;
-}
+export const runHeaderSchema = z.object({
+  id: z.string(),
+  pipeline: z.string(),
+  window: windowSchema,
+  timezone: z.string(),
+  startedAt: instantSchema,
+  /** Loaded from a recording or a bundle, not made by this installation. */
+  recorded: z.boolean(),
+});
+export type RunHeader = z.infer<typeof runHeaderSchema>;
 
-export type RunState = RunHeader &
-  (
-    | { status: "finished"; run: Run }
-    | { status: Exclude<RunStatus, "finished">; progress: Progress | null; error: string | null }
-  );
+export const unfinishedRunSchema = runHeaderSchema.extend({
+  status: runStatusSchema.exclude(["finished"]),
+  progress: progressSchema.nullable(),
+  error: z.string().nullable(),
+});
 
-/** A line in a list of runs. */
-export interface RunSummary extends RunHeader {
-  status: RunStatus;
-  result: {
-    outcome: Outcome;
-    headline: string;
-    accounting: Accounting | null;
-    stages: { id: StageId; status: Status }[];
-  } | null;
-}
+export type RunState = (RunHeader & { status: "finished"; run: Run }) | z.infer<typeof unfinishedRunSchema>;
+
+export const liveStatusSchema = z.object({ status: runStatusSchema, progress: progressSchema.nullable() });
+export type LiveStatus = z.infer<typeof liveStatusSchema>;
+
+/** A line in a list of runs. Viewers get these too, so the headline is made of counts and fixed phrases. */
+export const runSummarySchema = runHeaderSchema.extend({
+  status: runStatusSchema,
+  result: z
+    .object({
+      outcome: outcomeSchema,
+      headline: z.string(),
+      accounting: accountingSchema.nullable(),
+      stages: z.array(z.object({ id: stageIdSchema, status: statusSchema })),
+    })
+    .nullable(),
+});
+export type RunSummary = z.infer<typeof runSummarySchema>;
 
 /** What a page may know of a pipeline: no address and no credential. */
-export interface PipelineSummary {
-  id: string;
-  timezone: string;
+export const pipelineSummarySchema = z.object({
+  id: z.string(),
+  timezone: z.string(),
   /** False for a pipeline that only stored runs remember. It cannot be run again. */
-  configured: boolean;
-  topic: string | null;
-  consumer: string | null;
-  table: string | null;
-  hasIdentity: boolean;
+  configured: z.boolean(),
+  topic: z.string().nullable(),
+  consumer: z.string().nullable(),
+  table: z.string().nullable(),
+  hasIdentity: z.boolean(),
   /** The source that a run asks when it is given no count or ids. */
-  upstream: Pick<UpstreamSource, "kind" | "gives"> | null;
-  latest: RunSummary | null;
-}
+  upstream: z.object({ kind: z.enum(["postgres", "mysql", "http"]), gives: z.enum(["count", "ids"]) }).nullable(),
+  latest: runSummarySchema.nullable(),
+});
+export type PipelineSummary = z.infer<typeof pipelineSummarySchema>;

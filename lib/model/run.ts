@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { accountingSchema, countSchema, outcomeSchema } from "./accounting";
 import { evidenceSchema } from "./evidence";
+import { impactSchema } from "./impact";
 import { journeySchema } from "./journey";
 import { partitionMapSchema, rangeSchema, recordPreviewSchema, timeBinSchema } from "./offset-map";
 import { planSchema } from "./plan";
@@ -67,6 +68,8 @@ export const runSchema = z.object({
   timezone: z.string(),
   startedAt: instantSchema,
   finishedAt: instantSchema,
+  /** As the config had it. Absent where it had none. */
+  impact: impactSchema.optional(),
   ...diagnosisSchema.shape,
   records: z.array(recordPreviewSchema),
   evidence: z.array(evidenceSchema),

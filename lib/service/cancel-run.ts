@@ -1,11 +1,15 @@
+import { requireInvestigator } from "./access";
+import { audit } from "./audit";
 import type { ServiceContext } from "./context";
 import { ServiceError } from "./errors";
+import { findRun } from "./find-run";
 
 /** Works on another process's run too: that process learns of it at its next heartbeat. Harmless when repeated. */
 export async function cancelRun(ctx: ServiceContext, id: string): Promise<void> {
+  requireInvestigator(ctx);
   await ctx.store.runs.stop(id, "cancelled");
-  const run = await ctx.store.runs.summary(id);
-  if (!run) throw new ServiceError("not-found", `There is no run "${id}".`);
+  const run = await findRun(ctx, id);
   if (run.status !== "cancelled") throw new ServiceError("conflict", "This run has already ended.");
   ctx.active.get(id)?.controller.abort();
+  await audit(ctx, "run.cancel", { kind: "run", id });
 }

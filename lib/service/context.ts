@@ -2,6 +2,7 @@ import path from "node:path";
 import { type Config, EMPTY_CONFIG, loadConfig } from "@/lib/config/load";
 import { ConfigError } from "@/lib/config/mistake";
 import { investigate } from "@/lib/investigation/investigate";
+import type { Actor } from "@/lib/model/actor";
 import type { Progress } from "@/lib/model/progress";
 import type { RunRequest } from "@/lib/model/request";
 import type { Snapshot } from "@/lib/model/run";
@@ -18,6 +19,8 @@ export interface ServiceContext {
   config: Config;
   store: Store;
   investigate: Investigator;
+  /** Read it with `actorOf`, which knows what its absence means. */
+  actor?: Actor;
   /** The runs that this process is making, by id. */
   active: Map<string, { controller: AbortController; done: Promise<unknown> }>;
 }

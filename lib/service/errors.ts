@@ -1,4 +1,4 @@
-export type ServiceErrorCode = "invalid" | "not-found" | "conflict" | "busy";
+export type ServiceErrorCode = "invalid" | "unauthenticated" | "forbidden" | "not-found" | "conflict" | "busy";
 
 // Next bundles each route apart, so one process holds several copies of this class and `instanceof` would miss.
 const BRAND = Symbol.for("rowtrace.ServiceError");

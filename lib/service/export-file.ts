@@ -3,6 +3,7 @@ import { journeysCsv } from "@/lib/export/journeys-csv";
 import { idsCsv, rangesCsv, recordsWithIds } from "@/lib/export/plan-files";
 import { selectJourneys } from "@/lib/model/journey-page";
 import type { Run } from "@/lib/model/run";
+import { requireDetail } from "./access";
 import type { ServiceContext } from "./context";
 import { ServiceError } from "./errors";
 import { getRunWith } from "./get-run-with";
@@ -22,6 +23,7 @@ export async function exportFile(
   file: string,
   filter: TypedJourneyFilter = {},
 ): Promise<ExportedFile> {
+  await requireDetail(ctx, { kind: "run", id });
   const step = /^step-([1-9]\d{0,5})\.sh$/.exec(file)?.[1];
   if (step) {
     const run = await getRunWith(ctx, id, "plan");

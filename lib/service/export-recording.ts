@@ -1,9 +1,11 @@
 import { encodeRecording } from "@/lib/store/recording";
+import { requireDetail } from "./access";
 import type { ServiceContext } from "./context";
 import { ServiceError } from "./errors";
 
 /** A finished run's whole snapshot, in the form that `importRecording` takes. */
 export async function exportRecording(ctx: ServiceContext, id: string): Promise<Uint8Array> {
+  await requireDetail(ctx, { kind: "run", id });
   const snapshot = await ctx.store.runs.snapshot(id);
   if (!snapshot) throw new ServiceError("not-found", `There is no finished run "${id}".`);
   return encodeRecording(snapshot);

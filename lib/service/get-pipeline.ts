@@ -1,8 +1,10 @@
 import type { PipelineSummary } from "@/lib/model/run-state";
+import { requireMember } from "./access";
 import type { ServiceContext } from "./context";
 import { ServiceError } from "./errors";
 
 export async function getPipeline(ctx: ServiceContext, id: string): Promise<PipelineSummary> {
+  requireMember(ctx);
   const [latest = null] = await ctx.store.runs.list({ pipeline: id, limit: 1 });
   const pipeline = ctx.config.pipelines.get(id);
   if (pipeline) {

@@ -11,15 +11,20 @@ const ABSENT = {
 
 export type RunWith<Part extends keyof typeof ABSENT> = Run & { [Key in Part]: NonNullable<Run[Key]> };
 
+export async function getFinishedRun(ctx: ServiceContext, id: string): Promise<Run> {
+  const state = await getRun(ctx, id);
+  if (state.status === "running") throw new ServiceError("conflict", `The run "${id}" has not finished yet.`);
+  if (state.status !== "finished") throw new ServiceError("conflict", `The run "${id}" stopped without a result.`);
+  return state.run;
+}
+
 /** A finished run that has the part. It refuses otherwise, since an empty answer would read as "nothing is missing". */
 export async function getRunWith<Part extends keyof typeof ABSENT>(
   ctx: ServiceContext,
   id: string,
   part: Part,
 ): Promise<RunWith<Part>> {
-  const state = await getRun(ctx, id);
-  if (state.status === "running") throw new ServiceError("conflict", `The run "${id}" has not finished yet.`);
-  if (state.status !== "finished") throw new ServiceError("conflict", `The run "${id}" stopped without a result.`);
-  if (state.run[part] === null) throw new ServiceError("not-found", `The run "${id}" ${ABSENT[part]}`);
-  return state.run as RunWith<Part>;
+  const run = await getFinishedRun(ctx, id);
+  if (run[part] === null) throw new ServiceError("not-found", `The run "${id}" ${ABSENT[part]}`);
+  return run as RunWith<Part>;
 }

@@ -2,6 +2,7 @@ import type { Progress } from "@/lib/model/progress";
 import type { RunRequest } from "@/lib/model/request";
 import type { RunHeader, RunState } from "@/lib/model/run-state";
 import { newRunId } from "@/lib/store/run-id";
+import { audit } from "./audit";
 import type { ServiceContext } from "./context";
 import { ServiceError } from "./errors";
 import { getRun } from "./get-run";
@@ -24,6 +25,7 @@ export async function launch(
   ctx: ServiceContext,
   plan: Omit<RunRequest, "id">,
   options: RunOptions,
+  repeats?: string,
 ): Promise<StartedRun> {
   if (ctx.active.size >= MAX_ACTIVE_RUNS) {
     throw new ServiceError("busy", `${MAX_ACTIVE_RUNS} runs are under way. Wait for one to end, or cancel one.`);
@@ -38,7 +40,10 @@ export async function launch(
     recorded: false,
   };
   const controller = new AbortController();
-  const stored = ctx.store.runs.begin(header, plan.upstream);
+  const { from, to } = plan.window;
+  const stored = ctx.store.runs
+    .begin(header, plan.upstream, repeats)
+    .then(() => audit(ctx, "run.start", { kind: "run", id }, `${header.pipeline}, ${from} to ${to}`));
   const done = stored
     .then(() => carryOut(ctx, { id, ...plan }, controller, options))
     .then(() => getRun(ctx, id))

@@ -1,9 +1,11 @@
 import type { PipelineSummary } from "@/lib/model/run-state";
+import { requireMember } from "./access";
 import type { ServiceContext } from "./context";
 import { getPipeline } from "./get-pipeline";
 
 /** The configured pipelines in the config's order, then those that only stored runs remember. */
 export async function listPipelines(ctx: ServiceContext): Promise<PipelineSummary[]> {
+  requireMember(ctx);
   const ids = new Set([...ctx.config.pipelines.keys(), ...(await ctx.store.runs.pipelineIds())]);
   return Promise.all([...ids].map((id) => getPipeline(ctx, id)));
 }

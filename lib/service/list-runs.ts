@@ -1,4 +1,5 @@
 import type { RunSummary } from "@/lib/model/run-state";
+import { requireMember } from "./access";
 import type { ServiceContext } from "./context";
 import { ServiceError } from "./errors";
 
@@ -14,6 +15,7 @@ export interface RunFilter {
 
 /** Newest first. */
 export async function listRuns(ctx: ServiceContext, filter: RunFilter = {}): Promise<RunSummary[]> {
+  requireMember(ctx);
   const { pipeline, limit = DEFAULT_LIMIT } = filter;
   if (!Number.isInteger(limit) || limit < 1 || limit > MAX_LIMIT) {
     throw new ServiceError("invalid", `The limit must be a whole number from 1 to ${MAX_LIMIT}.`, "limit");

@@ -1,11 +1,14 @@
+import { requireInvestigator } from "./access";
 import type { ServiceContext } from "./context";
 import { ServiceError } from "./errors";
+import { findRun } from "./find-run";
+import { requireRoomIn } from "./incidents/add-run";
 import { launch, type RunOptions, type StartedRun } from "./launch";
 
-/** Starts a new run with the pipeline, window and upstream claim of an earlier one. */
+/** Starts a new run with the pipeline, window and upstream claim of an earlier one, in the same incident. */
 export async function rerun(ctx: ServiceContext, id: string, options: RunOptions = {}): Promise<StartedRun> {
-  const earlier = await ctx.store.runs.summary(id);
-  if (!earlier) throw new ServiceError("not-found", `There is no run "${id}".`);
+  requireInvestigator(ctx);
+  const earlier = await findRun(ctx, id);
   if (earlier.recorded) {
     throw new ServiceError("conflict", "This run was recorded on other servers, so it cannot be run again here.");
   }
@@ -20,5 +23,7 @@ export async function rerun(ctx: ServiceContext, id: string, options: RunOptions
       "The pipeline's identity has changed, so this run's ids no longer fit it. Start a new run with new ids.",
     );
   }
-  return launch(ctx, { pipeline, window: earlier.window, upstream }, options);
+  const incident = await ctx.store.incidents.holding(id);
+  if (incident) await requireRoomIn(ctx, incident.id);
+  return launch(ctx, { pipeline, window: earlier.window, upstream }, options, id);
 }

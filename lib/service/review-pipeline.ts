@@ -1,11 +1,13 @@
 import { reviewRisks } from "@/lib/investigation/review";
 import type { RiskReview } from "@/lib/model/risk";
+import { requireInvestigator } from "./access";
 import type { ServiceContext } from "./context";
 import { ServiceError } from "./errors";
 import { findPipeline } from "./find-pipeline";
 
 /** Reads how the pipeline is set up now. Nothing is stored. */
 export async function reviewPipeline(ctx: ServiceContext, id: string, signal: AbortSignal): Promise<RiskReview> {
+  requireInvestigator(ctx);
   const pipeline = findPipeline(ctx.config, id);
   try {
     const review = await reviewRisks(pipeline, signal);

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import type { Config } from "@/lib/config/load";
 import { parseCount } from "@/lib/input/count";
-import { InputError } from "@/lib/input/errors";
 import { parseIds } from "@/lib/input/ids/parse-ids";
 import { parseTimezone } from "@/lib/input/timezone";
 import { parseWindow } from "@/lib/input/window";
@@ -9,12 +8,13 @@ import type { Pipeline } from "@/lib/model/pipeline";
 import type { RunRequest, UpstreamClaim } from "@/lib/model/request";
 import { ServiceError } from "./errors";
 import { findPipeline } from "./find-pipeline";
+import { blame, parseInput } from "./parse-input";
 
 // A form sends the fields that were left blank, too.
 const blankAsAbsent = (value: string | null | undefined) => (value?.trim() ? value : undefined);
 const typed = z.string("Give this as text.").max(200, "This is too long.").nullish().transform(blankAsAbsent);
 
-const runInputSchema = z.strictObject(
+export const runInputSchema = z.strictObject(
   {
     pipeline: z.string("Name a pipeline.").min(1, "Name a pipeline.").max(200, "This is too long."),
     from: typed,
@@ -36,12 +36,7 @@ const runInputSchema = z.strictObject(
 type RunInput = z.output<typeof runInputSchema>;
 
 export function parseRunInput(config: Config, raw: unknown, now: Date): Omit<RunRequest, "id"> {
-  const parsed = runInputSchema.safeParse(raw);
-  if (!parsed.success) {
-    const [issue] = parsed.error.issues;
-    throw new ServiceError("invalid", issue?.message ?? "This is not a run.", issue?.path[0]?.toString() ?? null);
-  }
-  const input = parsed.data;
+  const input = parseInput(runInputSchema, raw);
   const pipeline = findPipeline(config, input.pipeline);
   const { timezone } = input;
   const zone = timezone ? blame("timezone", () => parseTimezone(timezone)) : pipeline.timezone;
@@ -67,14 +62,4 @@ function parseClaim({ id, identity }: Pipeline, { count, ids, idsFile, idColumn 
     );
   }
   return { kind: "ids", ids: blame(field, () => parseIds(source, identity, idColumn)) };
-}
-
-/** Lays a parser's refusal at `field`, unless the parser names a field itself. */
-function blame<T>(field: string, parse: () => T): T {
-  try {
-    return parse();
-  } catch (error) {
-    if (error instanceof InputError) throw new ServiceError("invalid", error.message, error.field ?? field);
-    throw error;
-  }
 }

@@ -1,8 +1,10 @@
+import { requireInvestigator } from "./access";
 import type { ServiceContext } from "./context";
 import { launch, type RunOptions, type StartedRun } from "./launch";
 import { parseRunInput } from "./run-input";
 
 /** Returns once the run is in the store. See `runInputSchema` for the input. */
 export async function startRun(ctx: ServiceContext, input: unknown, options: RunOptions = {}): Promise<StartedRun> {
+  requireInvestigator(ctx);
   return launch(ctx, parseRunInput(ctx.config, input, new Date()), options);
 }

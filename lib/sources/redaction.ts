@@ -1,4 +1,6 @@
-export const HIDDEN = "[hidden]";
+import { HIDDEN } from "@/lib/model/evidence";
+
+export { HIDDEN };
 
 const SECRET_WORD = "(?:password|passwd|pwd|secret|access[._-]?token|api[._-]?key|access[._-]?key|credentials?)";
 const ASSIGNED_SECRET = new RegExp(

@@ -1,10 +1,11 @@
 import { type Kysely, sql } from "kysely";
 import { StoreError } from "./errors";
 import { runs } from "./migrations/001-runs";
+import { incidents } from "./migrations/002-incidents";
 import type { Tables } from "./tables";
 
 /** A migration's version is its place here, from 1. Add to the end, and never edit one that has been released. */
-const MIGRATIONS: string[][] = [runs];
+const MIGRATIONS: string[][] = [runs, incidents];
 
 export async function migrate(db: Kysely<Tables>, file: string): Promise<void> {
   await db.connection().execute(async (connection) => {

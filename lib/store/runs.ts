@@ -13,11 +13,20 @@ import type { RunRow, Tables } from "./tables";
 export class RunStore {
   constructor(private readonly db: Kysely<Tables>) {}
 
-  async begin(header: RunHeader, upstream: UpstreamClaim | null): Promise<void> {
+  /** A run that repeats another joins its incident. */
+  async begin(header: RunHeader, upstream: UpstreamClaim | null, repeats?: string): Promise<void> {
     const claim = upstream && (await pack(upstream));
     await this.db.transaction().execute(async (tx) => {
       await tx.insertInto("runs").values(newRow(header)).execute();
       if (claim) await tx.insertInto("run_claims").values({ run_id: header.id, claim }).execute();
+      if (repeats === undefined) return;
+      await tx.insertInto("run_repeats").values({ run_id: header.id, earlier_id: repeats }).execute();
+      const held = await tx.selectFrom("incident_runs").selectAll().where("run_id", "=", repeats).executeTakeFirst();
+      if (held)
+        await tx
+          .insertInto("incident_runs")
+          .values({ ...held, run_id: header.id })
+          .execute();
     });
   }
 
@@ -74,6 +83,23 @@ export class RunStore {
       .where("run_id", "=", id)
       .executeTakeFirstOrThrow();
     return { ...headerOf(row), status, run: JSON.parse(run) as Run };
+  }
+
+  /** The runs that this one repeats, through any number of repeats, the nearest first. */
+  async ancestors(id: string): Promise<RunSummary[]> {
+    const found = new Map<string, RunSummary>();
+    for (let later = id; ;) {
+      const row = await this.db
+        .selectFrom("run_repeats")
+        .innerJoin("runs", "runs.id", "earlier_id")
+        .selectAll("runs")
+        .where("run_id", "=", later)
+        .executeTakeFirst();
+      // A bundle can claim a loop.
+      if (!row || row.id === id || found.has(row.id)) return [...found.values()];
+      found.set(row.id, summaryOf(row));
+      later = row.id;
+    }
   }
 
   async snapshot(id: string): Promise<Snapshot | null> {

@@ -2,9 +2,12 @@ import fs from "node:fs";
 import path from "node:path";
 import Database from "better-sqlite3";
 import { Kysely, SqliteDialect } from "kysely";
+import { AuditLog } from "./audit-log";
 import { StoreError } from "./errors";
+import { IncidentStore } from "./incidents";
 import { migrate } from "./migrate";
 import { RunStore } from "./runs";
+import { ShareStore } from "./shares";
 import type { Tables } from "./tables";
 
 export const STORE_FILE = "rowtrace.db";
@@ -12,6 +15,9 @@ export const STORE_FILE = "rowtrace.db";
 export interface Store {
   directory: string;
   runs: RunStore;
+  incidents: IncidentStore;
+  shares: ShareStore;
+  audit: AuditLog;
   close: () => Promise<void>;
 }
 
@@ -28,7 +34,14 @@ export async function openStore(directory: string): Promise<Store> {
     database.pragma("foreign_keys = ON");
     const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database }) });
     await migrate(db, file);
-    return { directory, runs: new RunStore(db), close: () => db.destroy() };
+    return {
+      directory,
+      runs: new RunStore(db),
+      incidents: new IncidentStore(db),
+      shares: new ShareStore(db),
+      audit: new AuditLog(db),
+      close: () => db.destroy(),
+    };
   } catch (error) {
     database?.close();
     throw explainOpenFailure(error, file);

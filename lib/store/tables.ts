@@ -1,4 +1,9 @@
+import type { Generated } from "kysely";
+import type { AuditEntry } from "@/lib/model/audit";
+import type { IncidentEvent } from "@/lib/model/incident";
+import type { IncidentStatus } from "@/lib/model/incident-status";
 import type { RunStatus } from "@/lib/model/run-state";
+import type { Audience, Subject } from "@/lib/model/share";
 
 // Columns are text, integers and bytes only, which SQLite and PostgreSQL treat alike. Instants are ISO 8601 in UTC
 // with milliseconds, so they sort as text.
@@ -22,6 +27,44 @@ export interface RunRow {
   result: string | null;
 }
 
+export interface IncidentRow {
+  id: string;
+  title: string;
+  status: IncidentStatus;
+  owner: string | null;
+  next_update_at: string | null;
+  origin: "local" | "imported";
+  created_at: string;
+  updated_at: string;
+  search_text: string;
+}
+
+export interface IncidentEventRow extends IncidentEvent {
+  incident_id: string;
+  search_text: string;
+}
+
+export interface ShareRow {
+  id: string;
+  secret_hash: string;
+  subject_kind: Subject["kind"];
+  subject_id: string;
+  audience: Audience;
+  label: string | null;
+  created_by: string;
+  created_at: string;
+  expires_at: string | null;
+  revoked_at: string | null;
+}
+
+interface AuditRow extends Pick<AuditEntry, "at" | "action" | "detail"> {
+  id: Generated<number>;
+  actor_kind: AuditEntry["actor"]["kind"];
+  actor_name: string;
+  target_kind: NonNullable<AuditEntry["target"]>["kind"] | null;
+  target_id: string | null;
+}
+
 export interface Tables {
   migrations: { version: number; applied_at: string };
   runs: RunRow;
@@ -29,4 +72,11 @@ export interface Tables {
   run_claims: { run_id: string; claim: Buffer };
   /** `run` is JSON. `basis` is the scope and facts as gzipped JSON; it is last so that reading `run` never walks it. */
   run_snapshots: { run_id: string; format_version: number; run: string; basis: Buffer };
+  /** `run_id` was made by "Run again" on `earlier_id`. */
+  run_repeats: { run_id: string; earlier_id: string };
+  incidents: IncidentRow;
+  incident_runs: { run_id: string; incident_id: string };
+  incident_events: IncidentEventRow;
+  shares: ShareRow;
+  audit_log: AuditRow;
 }

@@ -23,3 +23,12 @@ export function listed(items: readonly (string | number)[], most = 8): string {
 export function clip(text: string, mostCharacters: number): string {
   return text.length <= mostCharacters ? text : `${text.slice(0, mostCharacters - 1)}…`;
 }
+
+/** A percentage that never rounds some down to none, or most up to all. */
+export function formatShare(part: number, whole: number): string {
+  if (part <= 0 || part >= whole) return part <= 0 ? "0%" : "100%";
+  const percent = (100 * part) / whole;
+  if (percent < 0.01) return "under 0.01%";
+  if (percent > 99) return "over 99%";
+  return `${Number(percent.toPrecision(percent < 1 ? 1 : 2))}%`;
+}

@@ -1,9 +1,9 @@
 import type { Metadata } from "next";
 import { cache, type ReactNode } from "react";
+import { requestContext } from "@/app/_http/context";
 import { orNotFound } from "@/app/_http/or-not-found";
 import type { IdRoute } from "@/app/_http/respond";
 import { PipelinePage } from "@/components/pipelines/pipeline-page";
-import { serverContext } from "@/lib/service/context";
 import { getPipeline } from "@/lib/service/get-pipeline";
 import { listRuns } from "@/lib/service/list-runs";
 
@@ -13,7 +13,7 @@ interface Props extends IdRoute {
   searchParams: Promise<{ before?: string | string[] }>;
 }
 
-const loadPipeline = cache(async (id: string) => orNotFound(getPipeline(await serverContext(), id)));
+const loadPipeline = cache(async (id: string) => orNotFound(getPipeline(await requestContext(), id)));
 
 export async function generateMetadata({ params }: Props): Promise<Metadata> {
   return { title: (await loadPipeline((await params).id)).id };
@@ -24,7 +24,7 @@ export default async function Pipeline({ params, searchParams }: Props): Promise
   const [before] = [(await searchParams).before].flat();
   // One more than fits tells whether there is another page.
   const runs = await orNotFound(
-    listRuns(await serverContext(), { pipeline: pipeline.id, before, limit: PAGE_SIZE + 1 }),
+    listRuns(await requestContext(), { pipeline: pipeline.id, before, limit: PAGE_SIZE + 1 }),
   );
   return (
     <PipelinePage

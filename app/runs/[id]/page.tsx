@@ -1,16 +1,16 @@
 import type { Metadata } from "next";
 import { cache, type ReactNode } from "react";
+import { requestContext } from "@/app/_http/context";
 import { orNotFound } from "@/app/_http/or-not-found";
 import type { IdRoute } from "@/app/_http/respond";
 import type { Query } from "@/components/run/resolve-view";
 import { RUN_STATUS_LABELS } from "@/components/run/run-status";
 import { RunPage } from "@/components/run/run-page";
 import { OUTCOME_LABELS } from "@/lib/model/accounting";
-import { serverContext } from "@/lib/service/context";
 import { getPipeline } from "@/lib/service/get-pipeline";
 import { getRun } from "@/lib/service/get-run";
 
-const loadRun = cache(async (id: string) => orNotFound(getRun(await serverContext(), id)));
+const loadRun = cache(async (id: string) => orNotFound(getRun(await requestContext(), id)));
 
 export async function generateMetadata({ params }: IdRoute): Promise<Metadata> {
   const state = await loadRun((await params).id);
@@ -23,6 +23,6 @@ export default async function Run({
   searchParams,
 }: IdRoute & { searchParams: Promise<Query> }): Promise<ReactNode> {
   const state = await loadRun((await params).id);
-  const pipeline = await getPipeline(await serverContext(), state.pipeline);
+  const pipeline = await getPipeline(await requestContext(), state.pipeline);
   return <RunPage state={state} query={await searchParams} canRerun={pipeline.configured && !state.recorded} />;
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
+import { CONNECTOR_CONFIG_TITLE } from "@/lib/model/evidence";
 import type { ConnectorStatus } from "@/lib/model/facts/connector";
 import type { Observed } from "@/lib/model/observed";
 import type { ConnectConnection } from "@/lib/model/pipeline";
@@ -48,7 +49,7 @@ export class ConnectSource {
 
   /** Read this before anything else: it teaches the recorder the connector's secrets. */
   config(): Promise<Observed<Record<string, string>>> {
-    return this.#get("Connector config", "config", configSchema, (config) => ({
+    return this.#get(CONNECTOR_CONFIG_TITLE, "config", configSchema, (config) => ({
       value: config,
       columns: ["key", "value"],
       rows: disclosable(config, this.recorder.redactor),

@@ -1,10 +1,7 @@
 import { respond, type IdRoute } from "@/app/_http/respond";
-import { serverContext } from "@/lib/service/context";
 import { reviewPipeline } from "@/lib/service/review-pipeline";
 
 /** A POST although it stores nothing: it queries the sources, which a page on another site must not set off. */
 export function POST(request: Request, { params }: IdRoute): Promise<Response> {
-  return respond(async () =>
-    Response.json(await reviewPipeline(await serverContext(), (await params).id, request.signal)),
-  );
+  return respond(async (ctx) => Response.json(await reviewPipeline(ctx, (await params).id, request.signal)));
 }

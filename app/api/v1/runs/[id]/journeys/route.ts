@@ -1,12 +1,11 @@
 import { respond, type IdRoute } from "@/app/_http/respond";
-import { serverContext } from "@/lib/service/context";
 import { listJourneys } from "@/lib/service/list-journeys";
 
 export function GET(request: Request, { params }: IdRoute): Promise<Response> {
-  return respond(async () => {
+  return respond(async (ctx) => {
     const { bucket, search, page, limit } = Object.fromEntries(new URL(request.url).searchParams);
     const number = (text: string | undefined): number | undefined => (text === undefined ? undefined : Number(text));
     const query = { bucket, search, page: number(page), limit: number(limit) };
-    return Response.json(await listJourneys(await serverContext(), (await params).id, query));
+    return Response.json(await listJourneys(ctx, (await params).id, query));
   });
 }

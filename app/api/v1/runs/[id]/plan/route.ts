@@ -1,10 +1,9 @@
 import { respond, type IdRoute } from "@/app/_http/respond";
-import { serverContext } from "@/lib/service/context";
 import { getRunWith } from "@/lib/service/get-run-with";
 
 export function GET(_request: Request, { params }: IdRoute): Promise<Response> {
-  return respond(async () => {
-    const run = await getRunWith(await serverContext(), (await params).id, "plan");
+  return respond(async (ctx) => {
+    const run = await getRunWith(ctx, (await params).id, "plan");
     return Response.json(run.plan);
   });
 }

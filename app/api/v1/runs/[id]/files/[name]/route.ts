@@ -1,5 +1,4 @@
 import { respond } from "@/app/_http/respond";
-import { serverContext } from "@/lib/service/context";
 import { exportFile } from "@/lib/service/export-file";
 
 interface FileRoute {
@@ -7,10 +6,10 @@ interface FileRoute {
 }
 
 export function GET(request: Request, { params }: FileRoute): Promise<Response> {
-  return respond(async () => {
+  return respond(async (ctx) => {
     const { id, name } = await params;
     const { bucket, search } = Object.fromEntries(new URL(request.url).searchParams);
-    const file = await exportFile(await serverContext(), id, name, { bucket, search });
+    const file = await exportFile(ctx, id, name, { bucket, search });
     const headers = {
       "Content-Type": `${file.mediaType}; charset=utf-8`,
       "Content-Disposition": `attachment; filename="${file.name}"`,

@@ -1,0 +1,9 @@
+import { readJson } from "@/app/_http/body";
+import { respond, type IdRoute } from "@/app/_http/respond";
+import { addNote } from "@/lib/service/incidents/add-note";
+
+export function POST(request: Request, { params }: IdRoute): Promise<Response> {
+  return respond(async (ctx) =>
+    Response.json(await addNote(ctx, (await params).id, await readJson(ctx, request)), { status: 201 }),
+  );
+}

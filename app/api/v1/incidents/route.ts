@@ -1,0 +1,16 @@
+import { readJson } from "@/app/_http/body";
+import { queryOf } from "@/app/_http/query";
+import { respond } from "@/app/_http/respond";
+import { listIncidents } from "@/lib/service/incidents/list-incidents";
+import { openIncident } from "@/lib/service/incidents/open-incident";
+
+export function GET(request: Request): Promise<Response> {
+  return respond(async (ctx) => Response.json({ incidents: await listIncidents(ctx, queryOf(request)) }));
+}
+
+export function POST(request: Request): Promise<Response> {
+  return respond(async (ctx) => {
+    const incident = await openIncident(ctx, await readJson(ctx, request));
+    return Response.json(incident, { status: 201, headers: { Location: `/api/v1/incidents/${incident.id}` } });
+  });
+}

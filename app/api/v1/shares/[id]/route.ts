@@ -1,0 +1,6 @@
+import { respond, type IdRoute } from "@/app/_http/respond";
+import { revokeShare } from "@/lib/service/shares/revoke-share";
+
+export function DELETE(_request: Request, { params }: IdRoute): Promise<Response> {
+  return respond(async (ctx) => Response.json(await revokeShare(ctx, (await params).id)));
+}

@@ -1,0 +1,6 @@
+import { respond } from "@/app/_http/respond";
+import { listShares } from "@/lib/service/shares/list-shares";
+
+export function GET(): Promise<Response> {
+  return respond(async (ctx) => Response.json({ shares: await listShares(ctx) }));
+}

@@ -1,0 +1,160 @@
+import { isInTable, isMissing, missingIn, type Bucket } from "@/lib/model/accounting";
+import type { Change, ChangedRange, Comparison } from "@/lib/model/comparison";
+import { sumOf } from "@/lib/model/grouping";
+import type { MapSegment } from "@/lib/model/offset-map";
+import type { Run } from "@/lib/model/run";
+import { compareOffsets, overlapOf, overlapping, sizeOf, subtract, type Span } from "@/lib/model/span";
+import { agree, formatCount, listed, plural } from "@/lib/wording/count";
+import { configChanges } from "./config-changes";
+
+type Placed = MapSegment & Span & { lane: string; partition: number };
+type Counts = Record<Exclude<Change, "undecided">, number>;
+
+function segmentsOf({ offsetMap }: Run): Map<string, Placed[]> {
+  return new Map(
+    offsetMap.map(({ topic, partition, segments }) => {
+      const lane = `${topic}/${partition}`;
+      const spanOf = ({ firstOffset, lastOffset }: MapSegment) => ({
+        start: BigInt(firstOffset),
+        end: BigInt(lastOffset) + 1n,
+      });
+      return [lane, segments.map((segment) => ({ ...segment, ...spanOf(segment), lane, partition }))];
+    }),
+  );
+}
+
+/** The records that two segments are sure to share. With markers or holes in both, there may be more. */
+function shared(a: Placed, b: Placed): number {
+  const size = sizeOf(overlapOf(a, b));
+  const atLeast = ({ records, ...span }: Placed): number => records - (sizeOf(span) - size);
+  return Math.min(a.records, b.records, Math.max(0, atLeast(a), atLeast(b)));
+}
+
+function changeOf(before: Bucket, { bucket, method }: MapSegment): Change {
+  if (isMissing(bucket) || bucket === "pending") return "stillMissing";
+  // The logs vouched for a removed row's insert all along, so only finding the row shows that it is back.
+  if (before === "removed" && method !== "identity") return "undecided";
+  // A filter that was added since writes no row. A view or an engine that took the record has had its say.
+  return isInTable(bucket) || (bucket === "byDesign" && method !== "kafka") ? "recovered" : "undecided";
+}
+
+function byOffset(was: Placed[], now: (segment: Placed) => Placed[]): Counts & { ranges: ChangedRange[] } {
+  const counts = { recovered: 0, stillMissing: 0 };
+  const ranges = was.flatMap((segment) => {
+    const met = now(segment);
+    let left = segment.records;
+    const seen = met.map((later) => {
+      const change = changeOf(segment.bucket, later);
+      const records = Math.min(left, shared(segment, later));
+      left -= records;
+      if (change !== "undecided") counts[change] += records;
+      return { ...overlapOf(segment, later), after: later.bucket, change };
+    });
+    // Once every record is matched, the offsets that remain are markers.
+    const unseen = left > 0 ? subtract([segment], met) : [];
+    return [...seen, ...unseen.map((span) => ({ ...span, after: null, change: "undecided" as const }))]
+      .sort((a, b) => compareOffsets(a.start, b.start))
+      .map(({ start, end, after, change }) => ({
+        partition: segment.partition,
+        firstOffset: String(start),
+        lastOffset: String(end - 1n),
+        before: segment.bucket,
+        after,
+        change,
+      }));
+  });
+  return { ...counts, ranges };
+}
+
+/** These have no offsets. Sent again, they land outside the window, so only their ids can show that they arrived. */
+function ofUnproduced(before: Run, after: Run): Counts {
+  const was = before.accounting?.neverProduced ?? 0;
+  if (before.journeys && after.journeys) {
+    const now = new Map(after.journeys.map((journey) => [journey.id, journey]));
+    const counts = { recovered: 0, stillMissing: 0 };
+    for (const { id } of before.journeys.filter(({ bucket }) => bucket === "neverProduced")) {
+      const later = now.get(id);
+      if (!later || later.bucket === "unknown") continue;
+      const arrived = later.bucket === null ? later.rows > 0 : isInTable(later.bucket) || later.bucket === "byDesign";
+      counts[arrived ? "recovered" : "stillMissing"] += 1;
+    }
+    return counts;
+  }
+  const stillMissing = Math.min(was, after.accounting?.neverProduced ?? 0);
+  const sameQuestion =
+    before.window.from === after.window.from &&
+    before.window.to === after.window.to &&
+    before.accounting?.total === after.accounting?.total;
+  const whole = after.outcome !== "rows-missing" && after.accounting?.unknown === 0;
+  return { stillMissing, recovered: sameQuestion && whole && !before.journeys ? was - stillMissing : 0 };
+}
+
+function summaryOf(counts: Omit<Comparison, "before" | "after" | "summary" | "ranges" | "config">): string {
+  const { missingBefore, recovered, stillMissing, undecided, newlyMissing, caughtUp, newDuplicates } = counts;
+  const are = (count: number): string => `${formatCount(count)} ${agree(count, "is", "are")}`;
+  const parts = [
+    recovered > 0 && `${are(recovered)} back`,
+    stillMissing > 0 && `${are(stillMissing)} still missing`,
+    undecided > 0 && `${formatCount(undecided)} could not be decided`,
+  ].filter((part) => part !== false);
+  const all = missingBefore === 1 ? "The missing record is" : `All ${formatCount(missingBefore)} missing records are`;
+  let lead = `Of ${plural(missingBefore, "missing record")}, ${listed(parts)}.`;
+  if (missingBefore === 0) lead = "The earlier run found no record missing.";
+  else if (recovered === missingBefore) lead = `${all} back.`;
+  return [
+    lead,
+    newlyMissing > 0 && `${are(newlyMissing)} newly missing.`,
+    caughtUp > 0 && `${plural(caughtUp, "pending record")} ${agree(caughtUp, "has", "have")} arrived.`,
+    newDuplicates > 0 && `The table has ${plural(newDuplicates, "new duplicate row")}.`,
+  ]
+    .filter((sentence) => sentence !== false)
+    .join(" ");
+}
+
+const sideOf = ({ id, finishedAt, outcome, accounting }: Run): Comparison["before"] => ({
+  id,
+  finishedAt,
+  outcome,
+  accounting,
+});
+
+/** What `after` says of the records that `before` found missing. What it no longer sees is undecided, not recovered. */
+export function compareRuns(before: Run, after: Run): Comparison {
+  const [was, is] = [segmentsOf(before), segmentsOf(after)];
+  const among = (lanes: typeof was) => (segment: Placed) => overlapping(lanes.get(segment.lane) ?? [], segment);
+  const earlier = [...was.values()].flat();
+  const { ranges, ...placed } = byOffset(
+    earlier.filter(({ bucket }) => isMissing(bucket)),
+    among(is),
+  );
+  const unproduced = ofUnproduced(before, after);
+  const missingBefore = missingIn(before.accounting);
+  const recovered = placed.recovered + unproduced.recovered;
+  const stillMissing = placed.stillMissing + unproduced.stillMissing;
+  const duplicatesIn = (items: { duplicates: number }[]): number => sumOf(items, ({ duplicates }) => duplicates);
+  // Range by range too, so that duplicates which were cleaned up do not hide new ones.
+  const newDuplicates = Math.max(
+    sumOf([...is.values()].flat(), (now) => Math.max(0, now.duplicates - duplicatesIn(among(was)(now)))),
+    (after.accounting?.duplicates ?? 0) - (before.accounting?.duplicates ?? 0),
+  );
+  const counts = {
+    missingBefore,
+    recovered,
+    stillMissing,
+    undecided: Math.max(0, missingBefore - recovered - stillMissing),
+    newlyMissing: Math.max(0, missingIn(after.accounting) - stillMissing),
+    caughtUp: byOffset(
+      earlier.filter(({ bucket }) => bucket === "pending"),
+      among(is),
+    ).recovered,
+    newDuplicates,
+  };
+  return {
+    before: sideOf(before),
+    after: sideOf(after),
+    summary: summaryOf(counts),
+    ...counts,
+    ranges,
+    config: configChanges(before, after),
+  };
+}

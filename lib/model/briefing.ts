@@ -1,0 +1,99 @@
+import { z } from "zod";
+import { countSchema } from "./accounting";
+import { incidentStatusSchema } from "./incident-status";
+import { stageIdSchema, statusSchema } from "./stage";
+import { instantSchema, windowSchema } from "./time";
+
+/** The gravest first. */
+export const STANDINGS = [
+  "ongoing",
+  "missing",
+  "stopped",
+  "unconfirmed",
+  "cannot-tell",
+  "delayed",
+  "wrong",
+  "at-risk",
+  "repaired",
+  "clear",
+  "checking",
+  "not-checked",
+] as const;
+export const standingSchema = z.enum(STANDINGS);
+export type Standing = z.infer<typeof standingSchema>;
+
+export const STANDING_LABELS: Record<Standing, string> = {
+  ongoing: "Loss ongoing",
+  missing: "Missing, may be ongoing",
+  stopped: "Loss stopped, not yet repaired",
+  unconfirmed: "Repair not confirmed",
+  "cannot-tell": "Cannot tell yet",
+  delayed: "Delayed, nothing lost",
+  wrong: "Arrived, but stored wrongly",
+  "at-risk": "Nothing missing, but a fault remains",
+  repaired: "Repaired",
+  clear: "Nothing missing",
+  checking: "Being checked",
+  "not-checked": "Not checked",
+};
+
+export const figuresSchema = z.object({
+  total: countSchema,
+  /** `recoverable` and `gone` together. */
+  missing: countSchema,
+  recoverable: countSchema,
+  /** Kafka does not hold them, so only their source can send them again. */
+  gone: countSchema,
+  delayed: countSchema,
+  misplaced: countSchema,
+  duplicates: countSchema,
+  undecided: countSchema,
+  /** Missing in an earlier run, and found since. */
+  recovered: countSchema,
+});
+export type Figures = z.infer<typeof figuresSchema>;
+
+const periodSchema = z.object({
+  pipeline: z.string(),
+  window: windowSchema,
+  timezone: z.string(),
+  standing: standingSchema,
+  /** The answer in one plain sentence. */
+  headline: z.string(),
+  /** When the run behind it finished. Null where none has. */
+  asOf: instantSchema.nullable(),
+});
+
+/**
+ * All that a viewer or a manager's link is given of a run or an incident. It is the allow-list: its sentences are made
+ * from counts and fixed phrases, and its only free text is what people wrote for this audience.
+ */
+export const briefingSchema = periodSchema.extend({
+  /** Null where they could not be had. */
+  figures: figuresSchema.nullable(),
+  /** About when the first recoverable record may be deleted, and whether that time is behind us. */
+  deadline: z.object({ at: instantSchema, passed: z.boolean() }).nullable(),
+  causes: z.array(z.object({ certainty: z.enum(["confirmed", "suspected"]), text: z.string() })),
+  affects: z.array(z.string()),
+  /** What could not be checked. */
+  unchecked: z.array(z.string()),
+  stages: z.array(z.object({ id: stageIdSchema, status: statusSchema })),
+  /** Whether a run is under way that may change this. */
+  checking: z.boolean(),
+  /** Made by another installation. */
+  recorded: z.boolean(),
+  /** An incident leads with its gravest period. These are the rest. */
+  otherPeriods: z.array(periodSchema),
+  incident: z
+    .object({
+      title: z.string(),
+      status: incidentStatusSchema,
+      owner: z.string().nullable(),
+      nextUpdateAt: instantSchema.nullable(),
+      updatedAt: instantSchema,
+      /** The notes that were written for everyone, newest first. */
+      updates: z.array(z.object({ at: instantSchema, text: z.string() })),
+    })
+    .nullable(),
+});
+export type Briefing = z.infer<typeof briefingSchema>;

@@ -1,0 +1,78 @@
+import { z } from "zod";
+import { countSchema } from "./accounting";
+import { briefingSchema, standingSchema } from "./briefing";
+import { comparisonSchema } from "./comparison";
+import { incidentStatusSchema } from "./incident-status";
+import { runSummarySchema } from "./run-state";
+import { instantSchema } from "./time";
+
+export const INCIDENT_LIMITS = { titleLength: 200, ownerLength: 100, noteLength: 10_000, runs: 200 } as const;
+
+/** The title, the owner and the next update are shown to managers. */
+export const incidentHeaderSchema = z.object({
+  id: z.string(),
+  title: z.string(),
+  status: incidentStatusSchema,
+  owner: z.string().nullable(),
+  nextUpdateAt: instantSchema.nullable(),
+  createdAt: instantSchema,
+  updatedAt: instantSchema,
+  /** It came in a bundle from another installation. */
+  imported: z.boolean(),
+});
+export type IncidentHeader = z.infer<typeof incidentHeaderSchema>;
+
+/** A line in the list of incidents. */
+export const incidentSummarySchema = incidentHeaderSchema.extend({
+  pipelines: z.array(z.string()),
+  timezone: z.string(),
+  runCount: countSchema,
+  standing: standingSchema,
+  headline: z.string(),
+});
+export type IncidentSummary = z.infer<typeof incidentSummarySchema>;
+
+export const noteAudienceSchema = z.enum(["engineers", "everyone"]);
+export type NoteAudience = z.infer<typeof noteAudienceSchema>;
+
+/** Something that a person did. The rest of the timeline is worked out from the runs. */
+export const incidentEventSchema = z.object({
+  id: z.string(),
+  at: instantSchema,
+  kind: z.enum(["opened", "change", "note"]),
+  author: z.string(),
+  audience: noteAudienceSchema,
+  text: z.string(),
+});
+export type IncidentEvent = z.infer<typeof incidentEventSchema>;
+
+export const timelineEntrySchema = z.object({
+  at: instantSchema,
+  kind: z.enum(["first-loss", "detection", "run", "repair", ...incidentEventSchema.shape.kind.options]),
+  text: z.string(),
+  /** The run that shows it. Null for what a person did. */
+  runId: z.string().nullable(),
+  /** Null for what a run shows. */
+  event: incidentEventSchema.pick({ id: true, author: true, audience: true }).nullable(),
+});
+export type TimelineEntry = z.infer<typeof timelineEntrySchema>;
+
+export const incidentSchema = incidentHeaderSchema.extend({
+  briefing: briefingSchema,
+  /** The run that the briefing is about. */
+  leadRunId: z.string(),
+  /** Oldest first, as is the timeline. */
+  runs: z.array(runSummarySchema),
+  /** The lead run beside the run that it repeats with the most missing. Null where it repeats none. */
+  comparison: comparisonSchema.nullable(),
+  timeline: z.array(timelineEntrySchema),
+});
+export type Incident = z.infer<typeof incidentSchema>;
+
+/** How a run is tied to others. */
+export const runLinksSchema = z.object({
+  incident: incidentHeaderSchema.pick({ id: true, title: true }).nullable(),
+  /** The run that "Run again" was used on. */
+  repeats: z.string().nullable(),
+});
+export type RunLinks = z.infer<typeof runLinksSchema>;

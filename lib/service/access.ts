@@ -1,0 +1,50 @@
+import { type Actor, isMember, mayChange, type Member, OPERATOR, seesDetail } from "@/lib/model/actor";
+import type { Subject } from "@/lib/model/share";
+import type { ServiceContext } from "./context";
+import { ServiceError } from "./errors";
+
+// Every verb starts with one of these checks. They come before any look-up, so a refusal never tells what exists.
+
+export function actorOf(ctx: ServiceContext): Actor {
+  return ctx.actor ?? OPERATOR;
+}
+
+const signInFirst = (): ServiceError =>
+  new ServiceError("unauthenticated", "Sign in first. A script sends an API token as Authorization: Bearer TOKEN.");
+
+const beyondLink = (): ServiceError =>
+  new ServiceError("forbidden", "A share link only shows what was shared. Sign in for anything else.");
+
+/** Anyone who is signed in, whatever the role. */
+export function requireMember(ctx: ServiceContext): Member {
+  const actor = actorOf(ctx);
+  if (isMember(actor)) return actor;
+  throw actor.kind === "link" ? beyondLink() : signInFirst();
+}
+
+export function requireInvestigator(ctx: ServiceContext): Member {
+  const member = requireMember(ctx);
+  if (mayChange(member)) return member;
+  throw new ServiceError("forbidden", "This takes the investigator role. Ask whoever runs Rowtrace for it.");
+}
+
+/** A member, or a link that reaches the subject. A link to an incident reaches its runs. */
+export async function requireReader(ctx: ServiceContext, { kind, id }: Subject): Promise<Actor> {
+  const actor = actorOf(ctx);
+  if (actor.kind !== "link") return requireMember(ctx);
+  const shared = actor.share.subject;
+  if (shared.kind === kind && shared.id === id) return actor;
+  const viaIncident = shared.kind === "incident" && kind === "run" && seesDetail(actor);
+  if (viaIncident && (await ctx.store.incidents.holding(id))?.id === shared.id) return actor;
+  throw beyondLink();
+}
+
+/** A reader who may see payloads, ids, SQL and exception text. */
+export async function requireDetail(ctx: ServiceContext, subject: Subject): Promise<Actor> {
+  const actor = await requireReader(ctx, subject);
+  if (seesDetail(actor)) return actor;
+  throw new ServiceError(
+    "forbidden",
+    `The detail is for investigators and engineers' links. The ${subject.kind}'s briefing has the answer in plain words.`,
+  );
+}

@@ -1,0 +1,25 @@
+import { compareRuns } from "@/lib/incident/compare";
+import { covers } from "@/lib/incident/periods";
+import type { Comparison } from "@/lib/model/comparison";
+import { requireDetail } from "./access";
+import type { ServiceContext } from "./context";
+import { ServiceError } from "./errors";
+import { resultsOf } from "./find-run";
+import { getFinishedRun } from "./get-run-with";
+
+/** Sets a run beside `earlierId`, or else beside the nearest finished run that it repeats. Null where it repeats none. */
+export async function compareRun(ctx: ServiceContext, id: string, earlierId?: string): Promise<Comparison | null> {
+  await requireDetail(ctx, { kind: "run", id });
+  if (earlierId === undefined) {
+    const nearest = (await ctx.store.runs.ancestors(id)).filter(({ status }) => status === "finished").slice(0, 1);
+    const after = await getFinishedRun(ctx, id);
+    const [before] = await resultsOf(ctx, nearest);
+    return before ? compareRuns(before, after) : null;
+  }
+  const [before, after] = [await getFinishedRun(ctx, earlierId), await getFinishedRun(ctx, id)];
+  if (!covers(after, before) || Date.parse(before.startedAt) >= Date.parse(after.startedAt)) {
+    const message = "Compare with an earlier run of the same pipeline, whose window lies within this run's.";
+    throw new ServiceError("invalid", message, "with");
+  }
+  return compareRuns(before, after);
+}

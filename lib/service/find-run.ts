@@ -1,0 +1,19 @@
+import type { Run } from "@/lib/model/run";
+import type { RunSummary } from "@/lib/model/run-state";
+import type { ServiceContext } from "./context";
+import { ServiceError } from "./errors";
+
+// For verbs that have checked the actor already.
+
+export async function findRun(ctx: ServiceContext, id: string, field: string | null = null): Promise<RunSummary> {
+  const run = await ctx.store.runs.summary(id);
+  if (!run) throw new ServiceError("not-found", `There is no run "${id}".`, field);
+  return run;
+}
+
+/** The results of those that have one, in the same order. */
+export async function resultsOf(ctx: ServiceContext, runs: readonly RunSummary[]): Promise<Run[]> {
+  const finished = runs.filter(({ status }) => status === "finished");
+  const states = await Promise.all(finished.map(({ id }) => ctx.store.runs.state(id)));
+  return states.flatMap((state) => (state?.status === "finished" ? [state.run] : []));
+}

@@ -1,0 +1,11 @@
+import { createHash, randomBytes } from "node:crypto";
+
+/** 192 random bits, in hex so that no chat client takes a part of it for markup. The prefix says what it opens. */
+export function newSecret(prefix: string): string {
+  return `${prefix}${randomBytes(24).toString("hex")}`;
+}
+
+/** What is stored in a secret's place. With that many random bits, a slow hash would add nothing. */
+export function hashOfSecret(secret: string): string {
+  return createHash("sha256").update(secret).digest("hex");
+}
