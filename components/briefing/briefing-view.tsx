@@ -1,0 +1,96 @@
+import { LoaderCircle } from "lucide-react";
+import type { ReactNode } from "react";
+import { Badge } from "@/components/ui/badge";
+import type { Briefing } from "@/lib/model/briefing";
+import { INCIDENT_STATUS_LABELS } from "@/lib/model/incident-status";
+import { Fact, FirstFew } from "./fact";
+import { FigureTiles } from "./figure-tiles";
+import { Findings } from "./findings";
+import { StageStrip } from "./stage-strip";
+import { StandingBadge } from "./standing-badge";
+import { TeamFacts } from "./team-facts";
+import { Period, When } from "./when";
+
+const CARD = "bg-card rounded-xl border px-4 py-3 sm:p-5";
+
+/** The manager view. It holds the page's main heading. */
+export function BriefingView({ briefing, now = new Date() }: { briefing: Briefing; now?: Date }): ReactNode {
+  const { incident, timezone, otherPeriods } = briefing;
+  return (
+    <article
+      aria-label="Briefing"
+      className="mx-auto flex w-full max-w-3xl flex-col gap-2 [print-color-adjust:exact] sm:gap-3"
+    >
+      <Answer briefing={briefing} />
+      <FigureTiles briefing={briefing} />
+      <dl className={`${CARD} flex flex-col gap-2 empty:hidden sm:gap-3 sm:text-base print:text-sm`}>
+        <Findings briefing={briefing} />
+        {otherPeriods.length > 0 && (
+          <Fact name="Other periods">
+            <FirstFew
+              most={2}
+              more="more"
+              items={otherPeriods.map((period, index) => (
+                <OtherPeriod key={index} period={period} named={period.pipeline !== briefing.pipeline} />
+              ))}
+            />
+          </Fact>
+        )}
+        {incident && <TeamFacts incident={incident} zone={timezone} nowMs={now.getTime()} />}
+      </dl>
+      <StageStrip stages={briefing.stages} />
+    </article>
+  );
+}
+
+function Answer({ briefing }: { briefing: Briefing }): ReactNode {
+  const { incident, standing, headline, window, timezone, asOf, checking, recorded, pipeline } = briefing;
+  return (
+    <header className={`${CARD} flex flex-col gap-1.5 wrap-anywhere sm:gap-2`}>
+      <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
+        <StandingBadge standing={standing} />
+        {recorded && <Badge>Recorded elsewhere</Badge>}
+      </div>
+      <h1 className="text-xl leading-tight font-bold tracking-tight text-pretty sm:text-3xl">{headline}</h1>
+      <p className="text-muted sm:text-base">
+        <Period window={window} zone={timezone} />.
+        {asOf !== null && (
+          <>
+            {" "}
+            <span className="whitespace-nowrap">
+              As of <When at={asOf} zone={timezone} />.
+            </span>
+          </>
+        )}
+      </p>
+      <p className="text-muted text-xs sm:text-sm">
+        {incident ? `${INCIDENT_STATUS_LABELS[incident.status]} incident: ${incident.title}` : `Pipeline: ${pipeline}`}
+      </p>
+      {checking && standing !== "checking" && (
+        <p className="text-info-ink flex items-center gap-1.5 font-medium">
+          <LoaderCircle aria-hidden className="size-4 shrink-0 motion-safe:animate-spin" />A new check is under way and
+          may change this.
+        </p>
+      )}
+    </header>
+  );
+}
+
+function OtherPeriod({ period, named }: { period: Briefing["otherPeriods"][number]; named: boolean }): ReactNode {
+  const { pipeline, window, timezone, standing, headline, asOf } = period;
+  return (
+    <>
+      <StandingBadge standing={standing} /> {headline}{" "}
+      <span className="text-muted">
+        {named && `${pipeline}, `}
+        <Period window={window} zone={timezone} />.
+        {asOf !== null && (
+          <>
+            {" "}
+            As of <When at={asOf} zone={timezone} />.
+          </>
+        )}
+      </span>
+    </>
+  );
+}
