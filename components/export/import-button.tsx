@@ -5,7 +5,6 @@ import { useMutation } from "@tanstack/react-query";
 import { Upload } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useRef } from "react";
-import { call } from "@/components/api/client";
 import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
 import { BUNDLE_LIMITS, type ImportResult } from "@/lib/model/bundle";
@@ -14,11 +13,13 @@ async function upload(file: File): Promise<ImportResult> {
   if (file.size > BUNDLE_LIMITS.uploadBytes) {
     throw new Error(`It is over ${BUNDLE_LIMITS.uploadBytes / 2 ** 20} MiB. Gzip it, or use rowtrace import.`);
   }
-  return call("/api/v1/bundles", {
+  const response = await fetch("/api/v1/bundles", {
     method: "POST",
     headers: { "Content-Type": "application/octet-stream" },
     body: file,
   });
+  if (response.ok) return (await response.json()) as ImportResult;
+  throw new Error(((await response.json()) as { error: { message: string } }).error.message);
 }
 
 /** Asks for a bundle, and opens what it held. */
