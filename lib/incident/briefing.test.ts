@@ -1,0 +1,160 @@
+import fs from "node:fs";
+import { describe, expect, test } from "vitest";
+import type { Plan } from "@/lib/model/plan";
+import type { Run } from "@/lib/model/run";
+import type { Finding, Stage } from "@/lib/model/stage";
+import { formatShare } from "@/lib/wording/count";
+import { briefingOf, byGravity } from "./briefing";
+import { periodsOf } from "./periods";
+import { PLAIN_CAUSES, PLAIN_CAVEATS } from "./plain-findings";
+import { hour, runFrom } from "./runs.fixture";
+import { timelineOf } from "./timeline";
+
+const IMPACT = { records: "orders", destination: "the warehouse", affects: ["Daily settlement report"] };
+
+function brief(runs: Run[], now = 10) {
+  const [lead] = periodsOf(runs)
+    .map((period) => briefingOf(period, IMPACT, new Date(hour(now))))
+    .sort(byGravity);
+  if (!lead) throw new Error("There is no period.");
+  return lead;
+}
+
+const ongoing = (answer: Plan["ongoing"]["answer"]): Partial<Run> => ({ plan: { ongoing: { answer } } as Plan });
+
+function finding(rule: string, effect: Finding["effect"], changes: Partial<Finding> = {}): Partial<Run> {
+  const texts = { summary: "PLANTED", detail: "PLANTED", nextStep: "PLANTED" };
+  const findings = [{ rule, effect, certainty: "proven", when: "window", evidence: [], ...texts, ...changes }];
+  const stage = {
+    id: rule.split(".")[0],
+    status: effect,
+    headline: "PLANTED",
+    note: "PLANTED",
+    evidence: [],
+    findings,
+  };
+  return { stages: [stage as Stage] };
+}
+
+describe("one run", () => {
+  test("gives how many, what share, until when, why and what it affects", () => {
+    expect(brief([runFrom("PPPPPLLLPPW", 3, ongoing("no"))])).toMatchObject({
+      standing: "stopped",
+      headline: "3 of 11 orders (27%) are missing from the warehouse.",
+      figures: { total: 11, missing: 3, recoverable: 3, gone: 0, delayed: 1 },
+      deadline: { at: hour(72), passed: false },
+      causes: [{ certainty: "confirmed", text: "The loader skipped some records and carried on." }],
+      affects: ["Daily settlement report"],
+      asOf: hour(3.25),
+    });
+  });
+
+  test.each([
+    ["ongoing", runFrom("PL", 3, ongoing("yes")), "1 of 2 orders (50%) is missing"],
+    ["missing", runFrom("PL?", 3, ongoing("unknown")), "At least 1 of 3 orders"],
+    ["missing", runFrom("P??", 3, { outcome: "rows-missing" }), "How many is not yet known"],
+    ["cannot-tell", runFrom("P?", 3), "not yet known whether 1 of 2 orders"],
+    ["cannot-tell", runFrom("", 3, { outcome: "cannot-tell", accounting: null }), "whether any orders are missing"],
+    ["cannot-tell", runFrom("", 3, finding("kafka.before-retention", "warning")), "may be missing"],
+    ["delayed", runFrom("PWW", 3, { outcome: "delayed" }), "2 of 3 orders (67%) are delayed"],
+    ["wrong", runFrom("PM", 3, {}, { duplicates: 2 }), "wrong day or time and there are 2 extra copies"],
+    ["at-risk", runFrom("PP", 3, finding("connector.task-failed", "failing")), "No orders are missing"],
+    ["clear", runFrom("PPW", 3), "3 of 3 accounted for"],
+  ])("stands as %s", (standing, run, words) => {
+    expect(brief([run])).toMatchObject({ standing, headline: expect.stringContaining(words) as string });
+  });
+
+  test("counts what never reached Kafka as gone", () => {
+    const { figures } = brief([runFrom("PL", 3, {}, { neverProduced: 2 })]);
+    expect(figures).toMatchObject({ missing: 3, recoverable: 1, gone: 2 });
+  });
+
+  test("says when the deadline has passed", () => {
+    expect(brief([runFrom("PL", 3)], 73).deadline?.passed).toBe(true);
+  });
+
+  test.each([
+    ["an inference", finding("connector.dropped", "failing", { certainty: "inferred" })],
+    ["a fault that was seen only after the loss", finding("connector.task-failed", "failing", { when: "now" })],
+  ])("only suspects %s", (_name, changes) => {
+    expect(brief([runFrom("PL", 3, changes)]).causes.map(({ certainty }) => certainty)).toEqual(["suspected"]);
+  });
+
+  test.each(["insert.failed", "insert.unheard-of"])("repeats no word of a finding of %s", (rule) => {
+    const verdict = { headline: "PLANTED", detail: "PLANTED", stage: null };
+    const failing = brief([runFrom("PL", 3, { verdict, ...finding(rule, "failing") })]);
+    const blind = brief([runFrom("P?", 3, { verdict, ...finding(rule, "unknown") })]);
+    expect([failing.causes.length, blind.unchecked.length]).toEqual([1, 1]);
+    expect(JSON.stringify([failing, blind])).not.toContain("PLANTED");
+  });
+});
+
+describe("several runs", () => {
+  const loss = runFrom("PLLP", 3, ongoing("no"));
+
+  test("a repair keeps the cause and drops the deadline", () => {
+    expect(brief([loss, runFrom("PPPP", 4), runFrom("PPPP", 5)])).toMatchObject({
+      standing: "repaired",
+      headline: "The missing orders are back in the warehouse: 2 of 2 recovered.",
+      causes: [{ certainty: "confirmed" }],
+      deadline: null,
+    });
+  });
+
+  test.each([
+    ["a clean run of another hour", runFrom("PP", 4, { window: { from: hour(3), to: hour(4) } }), "stopped"],
+    ["a clean run of part of the window", runFrom("P", 4, { window: { from: hour(1), to: hour(1.5) } }), "stopped"],
+    ["a clean run of another pipeline", runFrom("PPPP", 4, { pipeline: "refunds" }), "stopped"],
+    ["a run after retention took the records", runFrom("...P", 4), "unconfirmed"],
+    ["a run that cannot tell", runFrom("????", 4), "unconfirmed"],
+    ["a rewind that has not been consumed yet", runFrom("PWWP", 4), "delayed"],
+    ["a replay that made duplicates", runFrom("PPPP", 4, {}, { duplicates: 2 }), "wrong"],
+  ])("%s is no repair", (_name, later, standing) => {
+    expect(brief([loss, later]).standing).toBe(standing);
+  });
+
+  test("a repair that is not confirmed keeps the deadline, and shows no zeros", () => {
+    expect(brief([loss, runFrom("????", 4)])).toMatchObject({ figures: null, deadline: { at: hour(72) } });
+  });
+
+  test("a repair that was shown stays shown when Kafka has deleted the records", () => {
+    expect(brief([loss, runFrom("PPPP", 4), runFrom("...P", 5)]).standing).toBe("repaired");
+  });
+
+  test("a loss after a repair counts again", () => {
+    expect(brief([loss, runFrom("PPPP", 4), runFrom("RPPP", 5), runFrom(".PPP", 6)]).standing).toBe("unconfirmed");
+  });
+
+  test("the timeline has the first loss, the detection, each run, the notes and the repair", () => {
+    const records = [{ partition: 0, offset: "1", timestamp: hour(1.5), id: null, key: null, value: null }];
+    const runs = [runFrom("????", 2), { ...loss, records }, runFrom("PPLP", 4), runFrom("PPPP", 5)];
+    const note = { id: "n", at: hour(3.5), kind: "note", author: "oncall", audience: "everyone", text: "" } as const;
+    expect(timelineOf([], [...runs.slice(0, 2), ...runs.slice(3)], [note]).map(({ kind, at }) => [kind, at])).toEqual([
+      ["first-loss", hour(1.5)],
+      ["run", hour(2.25)],
+      ["detection", hour(3.25)],
+      ["note", hour(3.5)],
+      ["run", hour(5.25)],
+      ["repair", hour(5.25)],
+    ]);
+    expect(timelineOf([], runs.slice(0, 3), []).map(({ kind }) => kind)).not.toContain("repair");
+  });
+});
+
+test("every rule that can fail has a plain sentence, and no sentence is for a rule that is gone", () => {
+  const page = fs.readFileSync(new URL("../../docs/findings.md", import.meta.url), "utf8");
+  const rulesIn = (headings: RegExp) =>
+    (page.match(headings) ?? []).flatMap((line) => [...line.matchAll(/`([^`]+)`/g)].map(([, id]) => id));
+  expect(Object.keys(PLAIN_CAUSES)).toEqual(expect.arrayContaining(rulesIn(/^### .*failing.*/gm)));
+  expect(rulesIn(/^### .*/gm)).toEqual(expect.arrayContaining(Object.keys({ ...PLAIN_CAUSES, ...PLAIN_CAVEATS })));
+});
+
+test.each([
+  [151, 48_210, "0.3%"],
+  [1, 1_000_000, "under 0.01%"],
+  [999_999, 1_000_000, "over 99%"],
+  [5, 5, "100%"],
+  [1, 80, "1.3%"],
+])("%i of %i is %s", (part, whole, share) => {
+  expect(formatShare(part, whole)).toBe(share);
+});

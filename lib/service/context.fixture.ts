@@ -1,0 +1,68 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { onTestFinished } from "vitest";
+import { parseConfig } from "@/lib/config/load";
+import type { Role } from "@/lib/model/actor";
+import type { Run } from "@/lib/model/run";
+import { sampleSnapshot } from "@/lib/store/snapshot.fixture";
+import { openStore } from "@/lib/store/store";
+import { closeContext } from "./close-context";
+import type { ServiceContext } from "./context";
+import { isServiceError } from "./errors";
+import { rerun } from "./rerun";
+import { startRun } from "./start-run";
+
+const CONFIG = `
+connections:
+  events: { kind: kafka, brokers: ["127.0.0.1:9092"] }
+  warehouse: { kind: clickhouse, url: "http://127.0.0.1:8123" }
+pipelines:
+  refunds: &plain
+    kafka: { connection: events, topic: orders }
+    consumer: { group: loader }
+    sink: { connection: warehouse, database: shop, table: orders }
+  orders: { <<: *plain, timezone: Asia/Tokyo, impact: { records: orders, affects: Daily report } }
+`;
+
+export const as = (ctx: ServiceContext, role: Role): ServiceContext => ({
+  ...ctx,
+  actor: { kind: "account", name: role, role },
+});
+
+/** An investigator's context on a new store. */
+export async function newRoom(): Promise<ServiceContext> {
+  const store = await openStore(fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-room-")));
+  const investigate = () => Promise.reject(new Error("PLANTED failure"));
+  const ctx = { config: parseConfig(CONFIG, "rowtrace.yaml", {}), store, investigate, active: new Map() };
+  onTestFinished(async () => {
+    await closeContext(ctx);
+    fs.rmSync(store.directory, { recursive: true, force: true });
+  });
+  return as(ctx, "investigator");
+}
+
+/** Makes a run that gives `result`, as a repeat of `earlier` if that is given. */
+export async function finishedAs(ctx: ServiceContext, result: Run, earlier?: string): Promise<string> {
+  // Runs are ordered by the millisecond at which they start.
+  for (const began = Date.now(); Date.now() === began;);
+  const giving: ServiceContext = {
+    ...ctx,
+    investigate: ({ id }) => Promise.resolve(sampleSnapshot({ ...result, id })),
+  };
+  const input = { pipeline: result.pipeline, from: "2024-12-24T01:00Z", to: "2024-12-24T02:00Z" };
+  const { id, done } = await (earlier ? rerun(giving, earlier) : startRun(giving, input));
+  await done;
+  return id;
+}
+
+/** The code and the field of the refusal, or "allowed". */
+export function refusalOf(attempt: Promise<unknown>): Promise<string> {
+  return attempt.then(
+    () => "allowed",
+    (error: unknown) => {
+      if (!isServiceError(error)) throw error;
+      return [error.code, error.field].filter(Boolean).join(" ");
+    },
+  );
+}
