@@ -2,8 +2,13 @@ import "@fontsource-variable/inter/wght.css";
 import "@fontsource-variable/jetbrains-mono/wght.css";
 import "./globals.css";
 import type { Metadata } from "next";
+import { cookies } from "next/headers";
 import type { ReactNode } from "react";
+import { requestReader } from "@/app/_http/reader";
 import { QueryProvider } from "@/components/api/query-provider";
+import { readDisplay } from "@/components/shell/display";
+import { PreferencesProvider } from "@/components/shell/preferences";
+import { ReaderProvider } from "@/components/shell/reader";
 
 // Pages show the store and the config of the machine that serves them, so none may be rendered at build time.
 export const dynamic = "force-dynamic";
@@ -14,11 +19,17 @@ export const metadata: Metadata = {
   robots: { index: false },
 };
 
-export default function RootLayout({ children }: { children: ReactNode }): ReactNode {
+export default async function RootLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
+  const jar = await cookies();
+  const display = readDisplay((name) => jar.get(name)?.value);
   return (
-    <html lang="en">
+    <html lang="en" data-theme={display.theme}>
       <body>
-        <QueryProvider>{children}</QueryProvider>
+        <ReaderProvider reader={await requestReader()}>
+          <PreferencesProvider initial={display}>
+            <QueryProvider>{children}</QueryProvider>
+          </PreferencesProvider>
+        </ReaderProvider>
       </body>
     </html>
   );

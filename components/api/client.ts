@@ -1,4 +1,5 @@
-import { withQuery } from "@/components/shell/paths";
+import { signInPath, withQuery } from "@/components/shell/paths";
+import { basePathOf, within } from "@/components/ui/base-path";
 import type { RiskReview } from "@/lib/model/risk";
 import type { LiveStatus } from "@/lib/model/run-state";
 
@@ -6,6 +7,8 @@ export class ApiError extends Error {
   constructor(
     message: string,
     readonly field: string | null = null,
+    /** Null where the server did not answer. */
+    readonly status: number | null = null,
   ) {
     super(message);
   }
@@ -57,11 +60,22 @@ export function fetchStatus(id: string, signal: AbortSignal): Promise<LiveStatus
   return call(`${runJsonPath(id)}/status`, { signal });
 }
 
-async function call<T>(path: string, init: RequestInit): Promise<T> {
-  const response = await fetch(path, init).catch(() => {
+export function send<T>(method: "POST" | "PUT" | "PATCH" | "DELETE", path: string, body?: unknown): Promise<T> {
+  if (body === undefined) return call(path, { method });
+  return call(path, { method, headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+}
+
+/** Under a share link the call goes through the link, which is then its only credential. */
+export async function call<T>(path: string, init: RequestInit = {}): Promise<T> {
+  const response = await fetch(within(basePathOf(window.location.pathname), path), init).catch(() => {
     throw new ApiError("The Rowtrace server does not answer. Check that it is still running.");
   });
-  if (response.ok) return (await response.json()) as T;
-  const body = (await response.json().catch(() => ({}))) as { error?: { message: string; field: string | null } };
-  throw new ApiError(body.error?.message ?? `The server answered with status ${response.status}.`, body.error?.field);
+  const { ok, status } = response;
+  if (ok) return (status === 204 ? undefined : await response.json()) as T;
+  // The server's own words for this are meant for scripts.
+  if (status === 401 && !window.location.pathname.startsWith(signInPath())) {
+    throw new ApiError("Your session has ended.", null, status);
+  }
+  const { error } = (await response.json().catch(() => ({}))) as { error?: { message: string; field: string | null } };
+  throw new ApiError(error?.message ?? `The server answered with status ${status}.`, error?.field, status);
 }

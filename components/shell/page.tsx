@@ -1,54 +1,29 @@
-import Image from "next/image";
 import type { ReactNode } from "react";
-import { Link } from "@/components/ui/link";
+import { Header } from "./header";
+import { PageBar, type Crumb } from "./page-bar";
 
 interface Props {
-  /** The way from the list of pipelines down to this page. */
-  trail?: { label: string; href?: string }[];
+  /** The way from a section's list down to this page. */
+  trail?: Crumb[];
   actions?: ReactNode;
+  /** One column, about as wide as a sheet of paper. */
+  narrow?: boolean;
   children: ReactNode;
 }
 
-const FRAME = "mx-auto w-full max-w-400 px-3 sm:px-6";
+const WIDE = "mx-auto w-full max-w-400 px-3 sm:px-6";
+const NARROW = "mx-auto w-full max-w-2xl px-3 sm:px-6";
 
-export function Page({ trail = [], actions, children }: Props): ReactNode {
+export function Page({ trail = [], actions, narrow = false, children }: Props): ReactNode {
+  const frame = narrow ? NARROW : WIDE;
   return (
     <>
-      <a href="#content" className="bg-card fixed -top-20 left-2 z-50 rounded-lg px-3 py-2 focus:top-2">
+      <a href="#content" className="bg-card fixed -top-20 left-2 z-50 rounded-lg px-3 py-2 focus:top-2 print:hidden">
         Skip to content
       </a>
-      <header className="bg-card border-b">
-        <div className={`${FRAME} flex min-h-14 items-center justify-between gap-3 py-2`}>
-          <nav aria-label="Breadcrumb" className="min-w-0">
-            <ol className="flex items-center gap-2">
-              <li className="shrink-0">
-                <Link href="/" className="flex items-center gap-2 rounded-sm text-base font-bold tracking-tight">
-                  <Image src="/icon.svg" alt="" width={24} height={24} loading="eager" />
-                  <span className={actions ? "max-sm:sr-only" : undefined}>Rowtrace</span>
-                </Link>
-              </li>
-              {trail.map(({ label, href }, index) => (
-                <li key={index} className="text-muted flex min-w-0 gap-2">
-                  <span aria-hidden className="text-line-strong">
-                    /
-                  </span>
-                  {href ? (
-                    <Link href={href} className="link truncate">
-                      {label}
-                    </Link>
-                  ) : (
-                    <span aria-current="page" className="truncate">
-                      {label}
-                    </span>
-                  )}
-                </li>
-              ))}
-            </ol>
-          </nav>
-          {actions && <div className="relative flex shrink-0 items-center gap-2">{actions}</div>}
-        </div>
-      </header>
-      <main id="content" className={`${FRAME} flex flex-col gap-4 pt-4 pb-12 sm:pt-5`}>
+      <Header frame={WIDE} guestFrame={frame} />
+      <main id="content" className={`${frame} flex flex-col gap-4 pt-4 pb-12 print:max-w-none print:p-0`}>
+        <PageBar trail={trail} actions={actions} />
         {children}
       </main>
     </>

@@ -6,6 +6,15 @@ export function runPath(id: string): string {
   return `/runs/${encodeURIComponent(id)}`;
 }
 
+export function incidentPath(id: string): string {
+  return `/incidents/${encodeURIComponent(id)}`;
+}
+
+/** `next` is where to go afterwards. */
+export function signInPath(next: string | null = null): string {
+  return withQuery("/sign-in", { next: next === "/" ? null : next });
+}
+
 /** Values that say nothing are left out, so that each state of a page has one address. */
 export function withQuery(path: string, query: Record<string, string | null>): string {
   const search = new URLSearchParams(Object.entries(query).flatMap(([name, value]) => (value ? [[name, value]] : [])));

@@ -1,22 +1,45 @@
 "use client";
 
 import { LoaderCircle, type LucideIcon } from "lucide-react";
-import type { ComponentProps, ReactNode } from "react";
+import type { ComponentProps, MouseEvent, ReactNode } from "react";
 import { buttonClass, type ButtonVariant } from "./button-class";
 import { useHydrated } from "./use-hydrated";
 
-interface Props extends Omit<ComponentProps<"button">, "className" | "disabled"> {
+interface Props extends Omit<ComponentProps<"button">, "className"> {
   variant?: ButtonVariant;
   icon?: LucideIcon;
   busy?: boolean;
 }
 
-export function Button({ variant, icon: Icon, busy = false, children, ...rest }: Props): ReactNode {
+/** While it is busy or disabled it ignores clicks but keeps the focus, which the `disabled` attribute would drop. */
+export function Button({
+  variant,
+  icon: Icon,
+  busy = false,
+  disabled = false,
+  onClick,
+  children,
+  ...rest
+}: Props): ReactNode {
   const hydrated = useHydrated();
+  const inert = busy || disabled;
   return (
-    <button type="button" {...rest} disabled={busy || !hydrated} aria-busy={busy} className={buttonClass(variant)}>
+    <button
+      type="button"
+      {...rest}
+      disabled={!hydrated}
+      aria-disabled={inert || undefined}
+      onClick={inert ? ignore : onClick}
+      aria-busy={busy}
+      className={buttonClass(variant)}
+    >
       {busy ? <LoaderCircle aria-hidden className="motion-safe:animate-spin" /> : Icon && <Icon aria-hidden />}
       {children}
     </button>
   );
+}
+
+/** Also keeps a submit button from sending its form. */
+function ignore(event: MouseEvent): void {
+  event.preventDefault();
 }

@@ -2,6 +2,7 @@
 
 import { Check, Copy } from "lucide-react";
 import { useEffect, useState, type ReactNode } from "react";
+import { useWithinBase } from "./base-path";
 import { useHydrated } from "./use-hydrated";
 
 const LABELS = {
@@ -14,6 +15,7 @@ const FEEDBACK_MS = 2500;
 
 export function CopyButton({ source }: { source: { text: string } | { url: string } }): ReactNode {
   const hydrated = useHydrated();
+  const withinBase = useWithinBase();
   const [state, setState] = useState<keyof typeof LABELS>("idle");
 
   useEffect(() => {
@@ -28,7 +30,7 @@ export function CopyButton({ source }: { source: { text: string } | { url: strin
     try {
       // Safari allows a write only during the click, so the clipboard is handed a promise of the text.
       if ("url" in source)
-        await navigator.clipboard.write([new ClipboardItem({ "text/plain": fetchText(source.url) })]);
+        await navigator.clipboard.write([new ClipboardItem({ "text/plain": fetchText(withinBase(source.url)) })]);
       else await navigator.clipboard.writeText(source.text);
       setState("copied");
     } catch {

@@ -1,5 +1,6 @@
 import { Download } from "lucide-react";
 import type { ReactNode } from "react";
+import { Anchor } from "./anchor";
 import { buttonClass } from "./button-class";
 
 interface Props {
@@ -12,10 +13,16 @@ export function DownloadLinks({ subject, files }: Props): ReactNode {
   return (
     <div className="flex shrink-0 gap-2">
       {files.map(({ format, href }) => (
-        <a key={format} href={href} download aria-label={`Download ${subject} as ${format}`} className={buttonClass()}>
+        <Anchor
+          key={format}
+          href={href}
+          download
+          aria-label={`Download ${subject} as ${format}`}
+          className={buttonClass()}
+        >
           <Download aria-hidden />
           {format}
-        </a>
+        </Anchor>
       ))}
     </div>
   );

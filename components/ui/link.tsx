@@ -2,11 +2,12 @@
 
 import NextLink, { useLinkStatus } from "next/link";
 import type { ComponentProps, ReactNode } from "react";
+import { useWithinBase } from "./base-path";
 
 /** Shows a bar along the top of the window while its page loads. Pages can be large, so none is fetched ahead. */
-export function Link({ children, ...rest }: ComponentProps<typeof NextLink>): ReactNode {
+export function Link({ href, children, ...rest }: ComponentProps<typeof NextLink> & { href: string }): ReactNode {
   return (
-    <NextLink prefetch={false} {...rest}>
+    <NextLink prefetch={false} {...rest} href={useWithinBase()(href)}>
       {children}
       <LoadingBar />
     </NextLink>

@@ -1,0 +1,47 @@
+"use client";
+
+import type { ReactNode } from "react";
+import { useBasePath } from "@/components/ui/base-path";
+import { Link } from "@/components/ui/link";
+
+export interface Crumb {
+  label: string;
+  href?: string;
+}
+
+/** The pages that there are under a share link. */
+const SHARED = /^\/($|[?#]|runs\/|s\/)/;
+
+/** Where the page is, and what can be done with it. */
+export function PageBar({ trail, actions }: { trail: Crumb[]; actions: ReactNode }): ReactNode {
+  const shared = useBasePath() !== "";
+  // A lone name would only repeat the page's heading.
+  if (!actions && trail.length < 2) return null;
+  return (
+    <div className="-my-1 flex min-h-9 items-center justify-between gap-3 print:hidden">
+      {trail.length > 0 && (
+        <nav aria-label="Breadcrumb" className="min-w-0">
+          <ol className="text-muted flex items-center gap-2">
+            {trail.map(({ label, href }, index) => (
+              <li key={index} className="group flex min-w-6 gap-2">
+                <span aria-hidden className="text-line-strong group-first:hidden">
+                  /
+                </span>
+                {href && (!shared || SHARED.test(href)) ? (
+                  <Link href={href} className="link truncate">
+                    {label}
+                  </Link>
+                ) : (
+                  <span aria-current={index === trail.length - 1 ? "page" : undefined} className="truncate">
+                    {label}
+                  </span>
+                )}
+              </li>
+            ))}
+          </ol>
+        </nav>
+      )}
+      {actions && <div className="relative ml-auto flex shrink-0 items-center gap-1.5 sm:gap-2">{actions}</div>}
+    </div>
+  );
+}

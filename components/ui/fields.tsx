@@ -1,0 +1,49 @@
+import { ChevronDown } from "lucide-react";
+import type { ComponentProps, ReactNode } from "react";
+import { Field } from "./field";
+
+type Props<Tag extends "input" | "textarea" | "select"> = Omit<ComponentProps<Tag>, "id" | "children"> & {
+  label: string;
+  hint?: string;
+  error?: string;
+};
+
+export function TextField({ label, hint, error, className = "", ...rest }: Props<"input">): ReactNode {
+  return (
+    <Field label={label} hint={hint} error={error}>
+      {(control) => <input {...rest} {...control} className={`control ${className}`} />}
+    </Field>
+  );
+}
+
+export function TextArea({ label, hint, error, className = "", ...rest }: Props<"textarea">): ReactNode {
+  return (
+    <Field label={label} hint={hint} error={error}>
+      {(control) => <textarea rows={3} {...rest} {...control} className={`control block ${className}`} />}
+    </Field>
+  );
+}
+
+type SelectProps = Props<"select"> & { options: readonly { value: string; label: string }[] };
+
+export function SelectField({ label, hint, error, options, className = "", ...rest }: SelectProps): ReactNode {
+  return (
+    <Field label={label} hint={hint} error={error}>
+      {(control) => (
+        <div className="relative">
+          <select {...rest} {...control} className={`control appearance-none truncate pr-9 ${className}`}>
+            {options.map((option) => (
+              <option key={option.value} value={option.value}>
+                {option.label}
+              </option>
+            ))}
+          </select>
+          <ChevronDown
+            aria-hidden
+            className="text-muted pointer-events-none absolute top-1/2 right-3 size-4 -translate-y-1/2"
+          />
+        </div>
+      )}
+    </Field>
+  );
+}
