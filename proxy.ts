@@ -1,17 +1,39 @@
 import { NextResponse, type NextRequest } from "next/server";
+import { contentSecurityPolicy } from "@/app/_http/content-security-policy";
 import { errorResponse } from "@/app/_http/error-response";
-import { isCrossSite, isLoopbackHost } from "@/app/_http/origin";
+import { isCrossSite, isHostOf, isLoopbackHost } from "@/app/_http/origin";
+import { linkSecretIn, PROXY_HEADERS } from "@/app/_http/proxy-headers";
 
 /**
- * There is no sign-in, so being on this computer is the only credential. Any web page can make a browser send requests
- * to loopback, either directly or by pointing its own name at 127.0.0.1. Both are refused here.
+ * Any web page can make a browser send requests here, either directly or by pointing its own name at this address.
+ * Both are refused. Who may see what is not decided here, but in the service.
  */
 export function proxy(request: NextRequest): Response {
-  if (!isLoopbackHost(request.headers.get("host"))) {
-    return errorResponse("forbidden", "Rowtrace answers only at a loopback address, such as localhost or 127.0.0.1.");
+  // `rowtrace serve` sets this to server.publicUrl, and only where there is sign-in.
+  const publicUrl = process.env.ROWTRACE_SERVED_URL || null;
+  const host = request.headers.get("host");
+  if (!isLoopbackHost(host) && !isHostOf(publicUrl, host)) {
+    return errorResponse(
+      "forbidden",
+      "Rowtrace answers only at a loopback address, such as localhost or 127.0.0.1, and with sign-in set up, at " +
+        "the config's server.publicUrl.",
+    );
   }
-  if (!["GET", "HEAD"].includes(request.method) && isCrossSite(request.headers)) {
+  if (!["GET", "HEAD"].includes(request.method) && isCrossSite(request.headers, publicUrl)) {
     return errorResponse("forbidden", "A request from another site may not change anything.");
   }
-  return NextResponse.next();
+
+  const { pathname, search } = request.nextUrl;
+  const headers = new Headers(request.headers);
+  const link = linkSecretIn(pathname);
+  if (link === null) headers.delete(PROXY_HEADERS.link);
+  else headers.set(PROXY_HEADERS.link, link);
+  headers.set(PROXY_HEADERS.path, link === null ? pathname + search : "/");
+
+  // Next finds the nonce for its own scripts in the request's copy of the policy.
+  const nonce = Buffer.from(crypto.getRandomValues(new Uint8Array(18))).toString("base64");
+  const policy = contentSecurityPolicy(nonce);
+  headers.set(PROXY_HEADERS.nonce, nonce);
+  headers.set("Content-Security-Policy", policy);
+  return NextResponse.next({ request: { headers }, headers: { "Content-Security-Policy": policy } });
 }

@@ -22,6 +22,11 @@ export async function readJson(ctx: ServiceContext, request: Request): Promise<u
   return parse(request, ["application/json"], MAX_JSON_BYTES, "Send less.");
 }
 
+/** The one body that is read for a stranger. */
+export function readSignIn(request: Request): Promise<unknown> {
+  return parse(request, ["application/json"], MAX_JSON_BYTES, "Send less.");
+}
+
 async function parse(request: Request, mediaTypes: string[], mostBytes: number, advice: string): Promise<unknown> {
   const contentType = request.headers.get("content-type") ?? "";
   const mediaType = contentType.split(";")[0]?.trim().toLowerCase() ?? "";

@@ -1,11 +1,43 @@
 import { headers } from "next/headers";
 import { cache } from "react";
+import { ANONYMOUS } from "@/lib/model/actor";
+import { TOKEN_PREFIX } from "@/lib/model/token";
+import { openSession } from "@/lib/service/auth/sessions";
 import { serverContext, type ServiceContext } from "@/lib/service/context";
+import { isServiceError, type ServiceError } from "@/lib/service/errors";
 import { openLink } from "@/lib/service/shares/open-link";
+import { openToken } from "@/lib/service/tokens/open-token";
+import { readCookie } from "./cookies";
+import { PROXY_HEADERS } from "./proxy-headers";
+
+interface Sender {
+  ctx: ServiceContext;
+  /** Why the link or token that was sent opens nothing. The actor is then anonymous, whatever else was sent. */
+  refusal: ServiceError | null;
+}
+
+export const identifySender: () => Promise<Sender> = cache(async () => {
+  const sent = await headers();
+  const shared = await serverContext();
+  try {
+    return { ctx: await contextFor(shared, sent), refusal: null };
+  } catch (error) {
+    if (!isServiceError(error)) throw error;
+    return { ctx: { ...shared, actor: ANONYMOUS }, refusal: error };
+  }
+});
 
 /** The server's context, with whoever sent this request as its actor. */
-export const requestContext: () => Promise<ServiceContext> = cache(async () => {
-  const ctx = await serverContext();
-  const bearer = /^Bearer +(\S+)$/i.exec((await headers()).get("authorization") ?? "")?.[1];
-  return bearer?.startsWith("rts") ? openLink(ctx, bearer) : ctx;
-});
+export async function requestContext(): Promise<ServiceContext> {
+  return (await identifySender()).ctx;
+}
+
+async function contextFor(shared: ServiceContext, sent: Pick<Headers, "get">): Promise<ServiceContext> {
+  const link = sent.get(PROXY_HEADERS.link);
+  if (link !== null) return openLink(shared, link);
+  // Any other Authorization is a reverse proxy's own business.
+  const bearer = /^Bearer +(\S+)$/i.exec(sent.get("authorization") ?? "")?.[1];
+  if (bearer?.startsWith("rts")) return openLink(shared, bearer);
+  if (bearer?.startsWith(TOKEN_PREFIX)) return openToken(shared, bearer);
+  return (await openSession(shared, await readCookie(shared, "session"))) ?? shared;
+}

@@ -8,12 +8,14 @@ const STATUS_OF_CODE = {
   "unsupported-type": 415,
   busy: 429,
   internal: 500,
+  unavailable: 503,
 } as const;
 
 export type ErrorCode = keyof typeof STATUS_OF_CODE;
 
 export function errorResponse(code: ErrorCode, message: string, field: string | null = null): Response {
-  return Response.json({ error: { code, message, field } }, { status: STATUS_OF_CODE[code] });
+  const headers = code === "unauthenticated" ? { "WWW-Authenticate": 'Bearer realm="Rowtrace"' } : undefined;
+  return Response.json({ error: { code, message, field } }, { status: STATUS_OF_CODE[code], headers });
 }
 
 /** A request that could not be read, so that no service verb was called. */

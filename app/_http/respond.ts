@@ -1,6 +1,6 @@
 import type { ServiceContext } from "@/lib/service/context";
 import { isServiceError } from "@/lib/service/errors";
-import { requestContext } from "./context";
+import { identifySender } from "./context";
 import { errorResponse, RequestError } from "./error-response";
 
 export interface IdRoute {
@@ -9,13 +9,20 @@ export interface IdRoute {
 
 /** Runs a route's body for whoever sent the request, and gives whatever it throws the API's one error shape. */
 export async function respond(handle: (ctx: ServiceContext) => Promise<Response>): Promise<Response> {
-  const response = await requestContext().then(handle).catch(renderError);
+  const response = await identifySender()
+    .then(({ ctx, refusal }) => (refusal ? renderError(refusal) : handle(ctx)))
+    .catch(renderError);
   response.headers.set("Cache-Control", "no-store");
   return response;
 }
 
 export function runAccepted(id: string): Response {
   return Response.json({ id }, { status: 202, headers: { Location: `/api/v1/runs/${encodeURIComponent(id)}` } });
+}
+
+/** The path is left relative, so it holds at the public address whatever Host a reverse proxy sends. */
+export function seeOther(path: string): Response {
+  return new Response(null, { status: 303, headers: { Location: path } });
 }
 
 function renderError(error: unknown): Response {

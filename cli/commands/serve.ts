@@ -6,8 +6,10 @@ import { closeContext } from "@/lib/service/close-context";
 import { serverContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
 import { plural } from "@/lib/wording/count";
-import { findUsablePort, formatAddress, parsePort, requireLoopback } from "../address";
+import { findUsablePort, formatAddress, parseHost, parsePort, reachableHost } from "../address";
 import { DEFAULT_CONFIG_FILE, findConfigFile } from "../config-file";
+import { hideSecretsIn } from "../hide-secrets";
+import { describeAccess } from "../render/access";
 import { stopRequested } from "../signals";
 
 const START_TIMEOUT_MS = 120_000;
@@ -19,16 +21,21 @@ export interface ServeOptions {
 }
 
 export async function serve(options: ServeOptions): Promise<void> {
-  const host = requireLoopback(options.host);
-  const port = await findUsablePort(host, parsePort(options.port));
+  const wantedPort = parsePort(options.port);
   const configFile = findConfigFile(options.config);
   process.env.ROWTRACE_CONFIG = configFile ?? "";
   // The routes get this very context. It is opened here so that a bad config stops the start, and so that relative
   // paths are resolved before Next changes the working directory.
   const ctx = await serverContext();
+  const { signIn, server } = ctx.config;
+  const host = parseHost(options.host, signIn !== undefined);
+  const port = await findUsablePort(host, wantedPort);
+  // For proxy.ts, which lets this host in beside loopback.
+  process.env.ROWTRACE_SERVED_URL = (signIn && server?.publicUrl) ?? "";
+  for (const stream of [process.stdout, process.stderr]) hideSecretsIn(stream);
 
   const stopped = stopRequested();
-  const address = formatAddress(host, port);
+  const address = formatAddress(reachableHost(host), port);
   await startNext(host, port, address);
   console.log(
     configFile
@@ -36,6 +43,7 @@ export async function serve(options: ServeOptions): Promise<void> {
       : `There is no ${DEFAULT_CONFIG_FILE} here and no --config, so only stored runs are served.`,
   );
   console.log(`Runs are kept in ${ctx.store.directory}. Ctrl-C stops the server.`);
+  for (const line of describeAccess(ctx.config, host)) console.log(line);
   console.log(`Dashboard: ${address}`);
   await stopped;
   await closeContext(ctx);

@@ -14,15 +14,23 @@ export class Rowtrace {
   readonly folder = fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-e2e-"));
   /** Chosen at the first start, and kept through restarts. */
   url = "";
+  /** All that the server has printed, on either stream, through restarts. */
+  output = "";
   private server: ChildProcess | null = null;
 
   constructor(config: object | null) {
-    if (config) fs.writeFileSync(path.join(this.folder, "rowtrace.yaml"), stringify(config));
+    if (config) this.configure(config);
+  }
+
+  /** A server reads it at its next start. */
+  configure(config: object): void {
+    fs.writeFileSync(path.join(this.folder, "rowtrace.yaml"), stringify(config));
   }
 
   async start(): Promise<void> {
     const server = this.spawn(["serve", "--port", this.url ? new URL(this.url).port : "0"]);
     this.server = server;
+    for (const stream of [server.stdout, server.stderr]) stream.on("data", (chunk) => (this.output += String(chunk)));
     for await (const line of readline.createInterface(server.stdout)) {
       const url = /^Dashboard: (\S+)/.exec(line)?.[1];
       if (url) {
@@ -37,15 +45,24 @@ export class Rowtrace {
   async stop(): Promise<void> {
     const { server } = this;
     if (!server || server.exitCode !== null || server.signalCode !== null) return;
-    const exited = once(server, "exit");
+    const exited = once(server, "close");
     server.kill("SIGTERM");
     await exited;
   }
 
   async command(...args: string[]): Promise<{ exitCode: number | null; stdout: string }> {
+    const { exitCode, stdout } = await this.pipe("", ...args);
+    return { exitCode, stdout };
+  }
+
+  /** A command with this on its standard input. */
+  async pipe(input: string, ...args: string[]): Promise<{ exitCode: number | null; stdout: string; stderr: string }> {
     const child = this.spawn(args);
-    const [stdout] = await Promise.all([text(child.stdout), once(child, "exit")]);
-    return { exitCode: child.exitCode, stdout };
+    child.stdin.end(input);
+    let stderr = "";
+    child.stderr.on("data", (chunk) => (stderr += String(chunk)));
+    const [stdout] = await Promise.all([text(child.stdout), once(child, "close")]);
+    return { exitCode: child.exitCode, stdout, stderr };
   }
 
   async remove(): Promise<void> {
@@ -54,10 +71,11 @@ export class Rowtrace {
   }
 
   private spawn(args: string[]) {
-    return spawn(process.execPath, [BIN, ...args], {
+    const child = spawn(process.execPath, [BIN, ...args], {
       cwd: this.folder,
       env: { ...process.env, ROWTRACE_DATA_DIR: path.join(this.folder, "data") },
-      stdio: ["ignore", "pipe", "inherit"],
     });
+    child.stderr.on("data", (chunk: Buffer) => process.stderr.write(chunk));
+    return child;
   }
 }

@@ -2,6 +2,7 @@ import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { decodeText } from "@/lib/input/text";
 import type { Pipeline } from "@/lib/model/pipeline";
+import type { SignInSettings } from "@/lib/model/sign-in";
 import { readDocument } from "./document";
 import { explainIssues } from "./issues";
 import { ConfigError, configError, formatPath, type KeyPath } from "./mistake";
@@ -14,6 +15,9 @@ const MAX_BYTES = 1024 * 1024;
 
 export interface Config {
   pipelines: ReadonlyMap<string, Pipeline>;
+  /** `publicUrl` is an origin, with no last slash. */
+  server?: { publicUrl?: string };
+  signIn?: SignInSettings;
 }
 
 export const EMPTY_CONFIG: Config = { pipelines: new Map() };
@@ -49,7 +53,7 @@ export function parseConfig(text: string, file: string, env: Environment): Confi
       .map(({ path, text }) => ({ path, text, line: document.lineOf(path) })),
   ];
   if (!parsed.success || mistakes.length > 0) throw configError(file, mistakes);
-  return { pipelines: buildPipelines(parsed.data) };
+  return { pipelines: buildPipelines(parsed.data), server: parsed.data.server, signIn: parsed.data.signIn };
 }
 
 function whyUnreadable({ code }: NodeJS.ErrnoException): string {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { DEFAULT_IMPACT } from "@/lib/model/impact";
 import type { FieldMapping } from "@/lib/model/pipeline";
+import { server, signIn } from "./sign-in-schema";
 import { httpConnection, mysqlConnection, postgresConnection, upstream } from "./upstream-schema";
 import { brokers, count, duration, expecting, httpUrl, secret, section, text, timezone } from "./values";
 
@@ -116,5 +117,7 @@ export const fileSchema = section("the keys connections and pipelines, as in doc
   pipelines: z.record(z.string(), pipeline, {
     error: expecting("a set of named pipelines", "pipelines: { orders: { kafka: …, consumer: …, sink: … } }"),
   }),
+  server: server.optional(),
+  signIn: signIn.optional(),
 });
 export type ConfigFile = z.output<typeof fileSchema>;

@@ -1,12 +1,13 @@
-import { type Actor, isMember, mayChange, type Member, OPERATOR, seesDetail } from "@/lib/model/actor";
+import { type Actor, ANONYMOUS, isMember, mayChange, type Member, OPERATOR, seesDetail } from "@/lib/model/actor";
 import type { Subject } from "@/lib/model/share";
 import type { ServiceContext } from "./context";
 import { ServiceError } from "./errors";
 
 // Every verb starts with one of these checks. They come before any look-up, so a refusal never tells what exists.
 
+/** With sign-in configured, a context that names nobody is nobody, so a route that forgets to ask is refused. */
 export function actorOf(ctx: ServiceContext): Actor {
-  return ctx.actor ?? OPERATOR;
+  return ctx.actor ?? (ctx.config.signIn ? ANONYMOUS : OPERATOR);
 }
 
 const signInFirst = (): ServiceError =>

@@ -1,11 +1,13 @@
+import os from "node:os";
 import path from "node:path";
 import { type Config, EMPTY_CONFIG, loadConfig } from "@/lib/config/load";
 import { ConfigError } from "@/lib/config/mistake";
 import { investigate } from "@/lib/investigation/investigate";
-import type { Actor } from "@/lib/model/actor";
+import { type Actor, OPERATOR } from "@/lib/model/actor";
 import type { Progress } from "@/lib/model/progress";
 import type { RunRequest } from "@/lib/model/request";
 import type { Snapshot } from "@/lib/model/run";
+import type { Holder } from "@/lib/model/sign-in";
 import { StoreError } from "@/lib/store/errors";
 import { openStore, type Store } from "@/lib/store/store";
 import { ServiceError } from "./errors";
@@ -21,6 +23,8 @@ export interface ServiceContext {
   investigate: Investigator;
   /** Read it with `actorOf`, which knows what its absence means. */
   actor?: Actor;
+  /** Whose session the actor came by. The tokens that it makes are tied to them. */
+  holder?: Holder;
   /** The runs that this process is making, by id. */
   active: Map<string, { controller: AbortController; done: Promise<unknown> }>;
 }
@@ -32,7 +36,21 @@ export interface ContextOptions {
   dataDir?: string | null;
 }
 
-export async function openContext({ configFile, dataDir }: ContextOptions): Promise<ServiceContext> {
+/** For the command line. Whoever can read the store's file needs no sign-in. */
+export async function openContext(options: ContextOptions): Promise<ServiceContext> {
+  return { ...(await openWithoutActor(options)), actor: { ...OPERATOR, name: userName() } };
+}
+
+function userName(): string {
+  try {
+    return os.userInfo().username;
+  } catch {
+    // A container's user may have no entry in /etc/passwd.
+    return OPERATOR.name;
+  }
+}
+
+async function openWithoutActor({ configFile, dataDir }: ContextOptions): Promise<ServiceContext> {
   try {
     const config = configFile ? await loadConfig(configFile, process.env) : EMPTY_CONFIG;
     const directory = dataDir || process.env.ROWTRACE_DATA_DIR || ".rowtrace";
@@ -47,10 +65,10 @@ export async function openContext({ configFile, dataDir }: ContextOptions): Prom
 
 const SHARED = Symbol.for("rowtrace.serverContext");
 
-/** The one context of a server process. It lives on `globalThis` because Next bundles each route apart. */
+/** The one context of a server, with no actor. It lives on `globalThis` because Next bundles each route apart. */
 export function serverContext(): Promise<ServiceContext> {
   const holder = globalThis as { [SHARED]?: Promise<ServiceContext> };
-  holder[SHARED] ??= openContext({ configFile: process.env.ROWTRACE_CONFIG }).catch((error: unknown) => {
+  holder[SHARED] ??= openWithoutActor({ configFile: process.env.ROWTRACE_CONFIG }).catch((error: unknown) => {
     // Forget a failure, so that the next request sees a mended config.
     holder[SHARED] = undefined;
     throw error;

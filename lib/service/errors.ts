@@ -1,4 +1,5 @@
-export type ServiceErrorCode = "invalid" | "unauthenticated" | "forbidden" | "not-found" | "conflict" | "busy";
+export type ServiceErrorCode =
+  "invalid" | "unauthenticated" | "forbidden" | "not-found" | "conflict" | "busy" | "unavailable";
 
 // Next bundles each route apart, so one process holds several copies of this class and `instanceof` would miss.
 const BRAND = Symbol.for("rowtrace.ServiceError");

@@ -2,10 +2,11 @@ import { type Kysely, sql } from "kysely";
 import { StoreError } from "./errors";
 import { runs } from "./migrations/001-runs";
 import { incidents } from "./migrations/002-incidents";
+import { signIn } from "./migrations/003-sign-in";
 import type { Tables } from "./tables";
 
 /** A migration's version is its place here, from 1. Add to the end, and never edit one that has been released. */
-const MIGRATIONS: string[][] = [runs, incidents];
+const MIGRATIONS: string[][] = [runs, incidents, signIn];
 
 export async function migrate(db: Kysely<Tables>, file: string): Promise<void> {
   await db.connection().execute(async (connection) => {

@@ -2,13 +2,17 @@ import fs from "node:fs";
 import path from "node:path";
 import Database from "better-sqlite3";
 import { Kysely, SqliteDialect } from "kysely";
+import { AttemptStore } from "./attempts";
 import { AuditLog } from "./audit-log";
 import { StoreError } from "./errors";
 import { IncidentStore } from "./incidents";
 import { migrate } from "./migrate";
+import { OidcUserStore } from "./oidc-users";
 import { RunStore } from "./runs";
+import { SessionStore } from "./sessions";
 import { ShareStore } from "./shares";
 import type { Tables } from "./tables";
+import { TokenStore } from "./tokens";
 
 export const STORE_FILE = "rowtrace.db";
 
@@ -18,6 +22,10 @@ export interface Store {
   incidents: IncidentStore;
   shares: ShareStore;
   audit: AuditLog;
+  sessions: SessionStore;
+  attempts: AttemptStore;
+  oidcUsers: OidcUserStore;
+  tokens: TokenStore;
   close: () => Promise<void>;
 }
 
@@ -40,6 +48,10 @@ export async function openStore(directory: string): Promise<Store> {
       incidents: new IncidentStore(db),
       shares: new ShareStore(db),
       audit: new AuditLog(db),
+      sessions: new SessionStore(db),
+      attempts: new AttemptStore(db),
+      oidcUsers: new OidcUserStore(db),
+      tokens: new TokenStore(db),
       close: () => db.destroy(),
     };
   } catch (error) {

@@ -1,9 +1,11 @@
 import type { Generated } from "kysely";
+import type { Role } from "@/lib/model/actor";
 import type { AuditEntry } from "@/lib/model/audit";
 import type { IncidentEvent } from "@/lib/model/incident";
 import type { IncidentStatus } from "@/lib/model/incident-status";
 import type { RunStatus } from "@/lib/model/run-state";
 import type { Audience, Subject } from "@/lib/model/share";
+import type { Holder } from "@/lib/model/sign-in";
 
 // Columns are text, integers and bytes only, which SQLite and PostgreSQL treat alike. Instants are ISO 8601 in UTC
 // with milliseconds, so they sort as text.
@@ -65,6 +67,24 @@ interface AuditRow extends Pick<AuditEntry, "at" | "action" | "detail"> {
   target_id: string | null;
 }
 
+export interface HolderColumns {
+  holder_kind: Holder["kind"];
+  holder_id: string;
+  holder_stamp: string;
+}
+
+export interface TokenRow extends HolderColumns {
+  id: string;
+  secret_hash: string;
+  label: string;
+  role: Role;
+  created_by: string;
+  created_at: string;
+  expires_at: string | null;
+  last_used_at: string | null;
+  revoked_at: string | null;
+}
+
 export interface Tables {
   migrations: { version: number; applied_at: string };
   runs: RunRow;
@@ -79,4 +99,10 @@ export interface Tables {
   incident_events: IncidentEventRow;
   shares: ShareRow;
   audit_log: AuditRow;
+  server_keys: { name: string; secret: string };
+  sessions: HolderColumns & { secret_hash: string; created_at: string; expires_at: string };
+  /** `group_names` is JSON. */
+  oidc_users: { stamp: string; subject: string; name: string; group_names: string };
+  sign_in_attempts: { name_key: string; source_key: string; at: string };
+  tokens: TokenRow;
 }

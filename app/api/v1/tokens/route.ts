@@ -1,0 +1,12 @@
+import { readJson } from "@/app/_http/body";
+import { respond } from "@/app/_http/respond";
+import { createToken } from "@/lib/service/tokens/create-token";
+import { listTokens } from "@/lib/service/tokens/list-tokens";
+
+export function GET(): Promise<Response> {
+  return respond(async (ctx) => Response.json({ tokens: await listTokens(ctx) }));
+}
+
+export function POST(request: Request): Promise<Response> {
+  return respond(async (ctx) => Response.json(await createToken(ctx, await readJson(ctx, request)), { status: 201 }));
+}

@@ -1,0 +1,17 @@
+import { readCookie, writeCookie } from "@/app/_http/cookies";
+import { respond, seeOther } from "@/app/_http/respond";
+import { signInPath } from "@/components/account/paths";
+import { finishOidcSignIn } from "@/lib/service/auth/sign-in-with-oidc";
+
+export function GET(request: Request): Promise<Response> {
+  return respond(async (ctx) => {
+    const result = await finishOidcSignIn(ctx, new URL(request.url).searchParams, {
+      flow: await readCookie(ctx, "oidc"),
+      session: await readCookie(ctx, "session"),
+    });
+    if ("problem" in result) return seeOther(signInPath(result.next, result.problem));
+    await writeCookie(ctx, "oidc", null);
+    await writeCookie(ctx, "session", result.session);
+    return seeOther(result.next);
+  });
+}

@@ -1,0 +1,29 @@
+import type { Metadata } from "next";
+import { redirect } from "next/navigation";
+import type { ReactNode } from "react";
+import { requestContext } from "@/app/_http/context";
+import { Door } from "@/components/account/door";
+import { SignInForm } from "@/components/account/sign-in-form";
+import { isMember } from "@/lib/model/actor";
+import { OIDC_PROBLEMS } from "@/lib/model/sign-in";
+import { actorOf } from "@/lib/service/access";
+import { getSignInOptions } from "@/lib/service/auth/get-sign-in-options";
+
+export const metadata: Metadata = { title: "Sign in" };
+
+interface Props {
+  searchParams: Promise<{ next?: unknown; problem?: unknown }>;
+}
+
+export default async function SignIn({ searchParams }: Props): Promise<ReactNode> {
+  const query = await searchParams;
+  const ctx = await requestContext();
+  const options = getSignInOptions(ctx, query.next);
+  const problem = Object.entries(OIDC_PROBLEMS).find(([key]) => key === query.problem)?.[1] ?? null;
+  if (isMember(actorOf(ctx))) redirect(options.next);
+  return (
+    <Door title="Sign in">
+      <SignInForm {...options} problem={problem} />
+    </Door>
+  );
+}

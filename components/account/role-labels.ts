@@ -1,0 +1,3 @@
+import type { Role } from "@/lib/model/actor";
+
+export const ROLE_LABELS: Record<Role, string> = { investigator: "Investigator", viewer: "Viewer" };

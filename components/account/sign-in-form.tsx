@@ -1,0 +1,109 @@
+"use client";
+
+import { useMutation } from "@tanstack/react-query";
+import { KeyRound } from "lucide-react";
+import { useRef, type ReactNode } from "react";
+import { Button } from "@/components/ui/button";
+import { Field } from "@/components/ui/field";
+import { Notice } from "@/components/ui/notice";
+import { signIn } from "./requests";
+
+interface Props {
+  password: boolean;
+  provider: string | null;
+  next: string;
+  /** What went wrong at the provider, before this page was loaded. */
+  problem: string | null;
+}
+
+export function SignInForm({ password, provider, next, problem }: Props): ReactNode {
+  // The fields keep their own text, so that whatever a password manager fills in before hydration stays.
+  const nameField = useRef<HTMLInputElement>(null);
+  const passwordField = useRef<HTMLInputElement>(null);
+  const attempt = useMutation({
+    mutationFn: (account: { name: string; password: string } | null) => signIn(next, account),
+    onSuccess: ({ location }) => {
+      window.location.assign(location);
+    },
+    onError: (_error, account) => {
+      if (!account) return;
+      passwordField.current?.focus();
+      passwordField.current?.select();
+    },
+  });
+  const message = attempt.isIdle ? problem : attempt.error?.message;
+
+  return (
+    <>
+      {message && (
+        <Notice tone="bad" alert>
+          {message}
+        </Notice>
+      )}
+      {provider !== null && (
+        <Button
+          variant="primary"
+          icon={KeyRound}
+          busy={attempt.isPending && !attempt.variables}
+          onClick={() => {
+            attempt.mutate(null);
+          }}
+        >
+          <span className="truncate">Continue with {provider}</span>
+        </Button>
+      )}
+      {provider !== null && password && (
+        <p className="text-muted flex items-center gap-3 text-xs before:border-line after:border-line before:flex-1 before:border-t after:flex-1 after:border-t">
+          or with a local account
+        </p>
+      )}
+      {password && (
+        <form
+          method="post"
+          className="flex flex-col gap-4"
+          onSubmit={(event) => {
+            event.preventDefault();
+            attempt.mutate({ name: nameField.current?.value ?? "", password: passwordField.current?.value ?? "" });
+          }}
+        >
+          <Field label="Name">
+            {(control) => (
+              <input
+                {...control}
+                ref={nameField}
+                name="name"
+                required
+                autoFocus={provider === null}
+                autoComplete="username"
+                autoCapitalize="none"
+                spellCheck={false}
+                className="control"
+              />
+            )}
+          </Field>
+          <Field label="Password">
+            {(control) => (
+              <input
+                {...control}
+                ref={passwordField}
+                name="password"
+                type="password"
+                required
+                autoComplete="current-password"
+                className="control"
+              />
+            )}
+          </Field>
+          <Button
+            type="submit"
+            variant={provider === null ? "primary" : "plain"}
+            busy={attempt.isPending && attempt.variables !== null}
+          >
+            Sign in
+          </Button>
+        </form>
+      )}
+      <noscript>Signing in takes JavaScript. Turn it on for this site.</noscript>
+    </>
+  );
+}

@@ -1,0 +1,31 @@
+import { randomBytes, scrypt, timingSafeEqual } from "node:crypto";
+
+// 32 MiB a hash. Only this cost is accepted, so every account takes equally long to check.
+const COST = { N: 2 ** 15, r: 8, p: 3, maxmem: 64 * 1024 * 1024 };
+const PREFIX = "scrypt.15.8.3";
+// Letters, digits and dots mean nothing to YAML, a shell or a .env file. The usual $ does.
+const FORMAT = /^scrypt\.15\.8\.3\.([\da-f]{32})\.([\da-f]{64})$/;
+
+export const isPasswordHash = (text: string): boolean => FORMAT.test(text);
+
+export async function hashPassword(password: string): Promise<string> {
+  const salt = randomBytes(16);
+  return `${PREFIX}.${salt.toString("hex")}.${(await derive(password, salt)).toString("hex")}`;
+}
+
+/** With no hash it does the same work and says no, so the time taken does not tell whether an account exists. */
+export async function verifyPassword(password: string, hash: string | undefined): Promise<boolean> {
+  const [, salt = "", key] = FORMAT.exec(hash ?? "") ?? [];
+  const derived = await derive(password, Buffer.from(salt, "hex"));
+  return key !== undefined && timingSafeEqual(derived, Buffer.from(key, "hex"));
+}
+
+function derive(password: string, salt: Buffer): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    // Keyboards differ in whether é is one character or two.
+    scrypt(password.normalize("NFKC"), salt, 32, COST, (error, key) => {
+      if (error) reject(error);
+      else resolve(key);
+    });
+  });
+}

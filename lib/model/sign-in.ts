@@ -1,0 +1,56 @@
+import { z } from "zod";
+import { type Role, roleSchema } from "./actor";
+
+export interface Account {
+  name: string;
+  role: Role;
+  passwordHash: string;
+}
+
+export interface OidcSettings {
+  issuer: string;
+  clientId: string;
+  /** Null for a public client, which has only PKCE. */
+  clientSecret: string | null;
+  groupsClaim: string;
+  scopes: string[];
+  label: string;
+  roles: Record<Role, string[]>;
+}
+
+export interface SignInSettings {
+  /** By `accountKey`. */
+  accounts: ReadonlyMap<string, Account>;
+  oidc: OidcSettings | null;
+  sessionLengthMs: number;
+}
+
+/** Phones capitalise a name and add a space after it. */
+export const accountKey = (typed: string): string => typed.normalize("NFKC").trim().toLowerCase();
+
+/** Whom a session or a token stands for. It holds no role, since that is looked up anew at each request. */
+export interface Holder {
+  kind: "operator" | "account" | "oidc";
+  /** An account's key, the provider's `sub`, or a user of this machine. */
+  id: string;
+  /** A digest of what vouched for them: the password's hash, or the provider. When that changes, they are out. */
+  stamp: string;
+}
+
+export const meSchema = z.object({
+  kind: z.enum(["operator", "account", "oidc", "token"]),
+  name: z.string(),
+  role: roleSchema,
+});
+
+/** Why a sign-in through the provider failed. Addresses carry the key, so nobody can put words of theirs on the page. */
+export const OIDC_PROBLEMS = {
+  "no-role":
+    "The provider knows you, but you are in no group that has a role in Rowtrace. Ask whoever runs Rowtrace to add you.",
+  denied: "The provider did not sign you in. Try again, or ask whoever runs it for access to Rowtrace.",
+  stale: "That sign-in took too long, or was started in another browser or tab. Try again.",
+  unreachable: "The sign-in provider does not answer. Try again in a moment.",
+  misconfigured:
+    "The provider's answer could not be accepted. Ask whoever runs Rowtrace to check signIn.oidc: the server's output says why.",
+} as const;
+export type OidcProblem = keyof typeof OIDC_PROBLEMS;
