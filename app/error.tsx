@@ -3,6 +3,7 @@
 import { TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { Page } from "@/components/shell/page";
+import { IfMayChange } from "@/components/shell/reader";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { EmptyState } from "@/components/ui/empty-state";
@@ -12,7 +13,7 @@ export default function ErrorPage({ error }: { error: Error & { digest?: string 
     window.location.reload();
   };
   return (
-    <Page trail={[{ label: "Error" }]}>
+    <Page narrow>
       <Card>
         <EmptyState
           icon={TriangleAlert}
@@ -24,8 +25,10 @@ export default function ErrorPage({ error }: { error: Error & { digest?: string 
             </Button>
           }
         >
-          Check that <code>rowtrace serve</code> is still running.
-          {error.digest && ` Its output gives the cause, under the digest ${error.digest}.`}
+          <IfMayChange otherwise="Try again in a minute. If it goes on, tell whoever runs Rowtrace.">
+            Check that <code>rowtrace serve</code> is still running.
+            {error.digest && ` Its output gives the cause, under the digest ${error.digest}.`}
+          </IfMayChange>
         </EmptyState>
       </Card>
     </Page>

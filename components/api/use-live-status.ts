@@ -1,7 +1,7 @@
 import { useQuery, type UseQueryResult } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
 import { useEffect } from "react";
-import { fetchStatus, type LiveStatus } from "./client";
+import { ApiError, fetchStatus, type LiveStatus } from "./client";
 
 /** Follows a run, and has the server render the page again once it has ended. */
 export function useLiveStatus(id: string, intervalMs: number): UseQueryResult<LiveStatus> {
@@ -13,7 +13,8 @@ export function useLiveStatus(id: string, intervalMs: number): UseQueryResult<Li
     // The next poll is the retry.
     retry: false,
   });
-  const ended = hasEnded(query.data);
+  // A run is not found once the link through which it was read is revoked. The page then says so.
+  const ended = hasEnded(query.data) || (query.error instanceof ApiError && query.error.status === 404);
   useEffect(() => {
     if (ended) router.refresh();
   }, [ended, router]);

@@ -8,13 +8,14 @@ import { STAGE_LABELS, type Stage } from "@/lib/model/stage";
 import { FindingItem } from "./finding-item";
 
 interface Props {
+  runId: string;
   stage: Stage;
   tabs: EvidenceTab[];
   selected: EvidenceTab | null;
   timezone: string;
 }
 
-export function StagePanel({ stage, tabs, selected, timezone }: Props): ReactNode {
+export function StagePanel({ runId, stage, tabs, selected, timezone }: Props): ReactNode {
   const { name, question } = STAGE_LABELS[stage.id];
   return (
     <Card id="stage" aria-label={`${name} stage`} className="scroll-mt-4">
@@ -36,7 +37,7 @@ export function StagePanel({ stage, tabs, selected, timezone }: Props): ReactNod
           ))}
         </ul>
       )}
-      {selected && <EvidenceTabs stage={stage.id} tabs={tabs} selected={selected} timezone={timezone} />}
+      {selected && <EvidenceTabs runId={runId} stage={stage.id} tabs={tabs} selected={selected} timezone={timezone} />}
     </Card>
   );
 }

@@ -15,7 +15,7 @@ export function CitedEvidence({ run, ids }: { run: Run; ids: string[] }): ReactN
       <span>Evidence:</span>
       {calls.map((call) => {
         const tab = tabs.find(({ evidence }) => evidence === call);
-        if (!tab) return <EvidenceDisclosure key={call.id} evidence={call} timezone={run.timezone} />;
+        if (!tab) return <EvidenceDisclosure key={call.id} runId={run.id} evidence={call} timezone={run.timezone} />;
         const path = viewPath(run.id, "diagnosis", { stage: tab.stage.id, evidence: call.id });
         return (
           <Link key={call.id} href={`${path}#evidence`} className="link">

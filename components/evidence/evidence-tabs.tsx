@@ -9,13 +9,14 @@ import { EvidenceView } from "./evidence-view";
 import type { EvidenceTab } from "./stage-evidence";
 
 interface Props {
+  runId: string;
   stage: StageId;
   tabs: EvidenceTab[];
   selected: EvidenceTab;
   timezone: string;
 }
 
-export function EvidenceTabs({ stage, tabs, selected, timezone }: Props): ReactNode {
+export function EvidenceTabs({ runId, stage, tabs, selected, timezone }: Props): ReactNode {
   const hydrated = useHydrated();
   const list = useRef<HTMLDivElement>(null);
   const selectedId = selected.evidence.id;
@@ -48,7 +49,7 @@ export function EvidenceTabs({ stage, tabs, selected, timezone }: Props): ReactN
         ))}
       </Tabs.List>
       <Tabs.Content key={selectedId} value={selectedId} className="mt-3 rounded-lg">
-        <EvidenceView evidence={selected.evidence} timezone={timezone} />
+        <EvidenceView runId={runId} evidence={selected.evidence} timezone={timezone} />
       </Tabs.Content>
     </Tabs.Root>
   );

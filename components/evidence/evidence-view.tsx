@@ -1,24 +1,31 @@
+import { Download } from "lucide-react";
 import { memo, type ReactNode } from "react";
+import { runFilePath } from "@/components/api/client";
+import { useZone } from "@/components/shell/preferences";
+import { DataTable } from "@/components/table/data-table";
+import { Anchor } from "@/components/ui/anchor";
 import { CodeBlock } from "@/components/ui/code-block";
-import { DataTable } from "@/components/ui/data-table";
 import { Notice } from "@/components/ui/notice";
 import type { Evidence } from "@/lib/model/evidence";
 import { formatCount, plural } from "@/lib/wording/count";
 import { formatInstant } from "@/lib/wording/time";
 
 interface Props {
+  /** Null for a call that is stored with no run, and so has no file. */
+  runId: string | null;
   evidence: Evidence;
   timezone: string;
 }
 
 /** Memoised: it can hold thousands of cells, and every selection on the page renders its parent again. */
-export const EvidenceView = memo(function EvidenceView({ evidence, timezone }: Props): ReactNode {
+export const EvidenceView = memo(function EvidenceView({ runId, evidence, timezone }: Props): ReactNode {
+  const zone = useZone(timezone);
   const isSql = evidence.source === "clickhouse";
   const failed = evidence.error !== null;
   const facts = [
     `${formatCount(evidence.durationMs)} ms`,
     `${failed ? "asked of" : "answered by"} ${evidence.answeredBy}`,
-    `${formatInstant(evidence.startedAt, timezone, { seconds: true })} ${timezone}`,
+    `${formatInstant(evidence.startedAt, zone, { seconds: true })} ${zone}`,
   ];
   return (
     <div className="flex flex-col gap-2.5">
@@ -26,14 +33,34 @@ export const EvidenceView = memo(function EvidenceView({ evidence, timezone }: P
       {failed && (
         <Notice tone="bad">
           <strong className="font-semibold">This call failed.</strong>
-          <pre className="mt-1 max-h-48 overflow-auto text-xs whitespace-pre-wrap">{evidence.error}</pre>
+          <pre
+            role="group"
+            aria-label="Error"
+            tabIndex={0}
+            className="mt-1 max-h-48 overflow-auto text-xs whitespace-pre-wrap"
+          >
+            {evidence.error}
+          </pre>
         </Notice>
       )}
-      <p className="text-muted text-xs wrap-anywhere">
-        <span className={`font-medium ${evidence.truncated ? "text-warn-ink" : "text-ink"}`}>{extent(evidence)}</span>
-        {` · ${facts.join(" · ")}`}
-        {evidence.live && !failed && " · a reading of that moment, which may since have changed"}
-      </p>
+      <div className="flex items-start justify-between gap-3 text-xs">
+        <p className="text-muted wrap-anywhere">
+          <span className={`font-medium ${evidence.truncated ? "text-warn-ink" : "text-ink"}`}>{extent(evidence)}</span>
+          {` · ${facts.join(" · ")}`}
+          {evidence.live && !failed && " · a reading of that moment, which may since have changed"}
+        </p>
+        {runId !== null && evidence.rows.length > 0 && (
+          <Anchor
+            href={runFilePath(runId, `evidence-${encodeURIComponent(evidence.id)}.csv`)}
+            download
+            aria-label="Download these rows as CSV"
+            className="link -my-1 flex shrink-0 items-center gap-1 py-1 font-medium"
+          >
+            <Download aria-hidden className="size-3.5" />
+            CSV
+          </Anchor>
+        )}
+      </div>
       {evidence.rows.length > 0 && <DataTable label="Raw rows" columns={evidence.columns} rows={evidence.rows} />}
     </div>
   );

@@ -1,18 +1,24 @@
 import { Search } from "lucide-react";
-import Form from "next/form";
 import type { ReactNode } from "react";
 import { runPath } from "@/components/shell/paths";
 import { buttonClass } from "@/components/ui/button-class";
 import { Link } from "@/components/ui/link";
+import { QueryForm } from "@/components/ui/query-form";
 import { Swatch } from "@/components/verdict/buckets";
 import { sumOf } from "@/lib/model/grouping";
-import { JOURNEY_GROUPS, type JourneyPage } from "@/lib/model/journey-page";
+import { JOURNEY_GROUPS, type JourneyPage, type JourneySort } from "@/lib/model/journey-page";
 import { formatCount } from "@/lib/wording/count";
 import { JOURNEY_GROUP_LABELS } from "@/lib/wording/journey";
 import { GROUP_COLOURS } from "./group-colours";
-import { journeysPath } from "./journeys-path";
+import { journeysPath, journeysQuery } from "./journeys-path";
 
-export function JourneyFilters({ runId, page }: { runId: string; page: JourneyPage }): ReactNode {
+interface Props {
+  runId: string;
+  page: JourneyPage;
+  sort: JourneySort | null;
+}
+
+export function JourneyFilters({ runId, page, sort }: Props): ReactNode {
   const { bucket, search, counts } = page;
   const groups = JOURNEY_GROUPS.filter((group) => counts[group] !== undefined || group === bucket);
   const all = sumOf(groups, (group) => counts[group] ?? 0);
@@ -22,7 +28,7 @@ export function JourneyFilters({ runId, page }: { runId: string; page: JourneyPa
         {[null, ...groups].map((group) => (
           <Link
             key={group ?? "all"}
-            href={journeysPath(runId, { bucket: group, search })}
+            href={journeysPath(runId, { bucket: group, search, sort })}
             scroll={false}
             aria-current={group === bucket ? "true" : undefined}
             className="hover:border-line-strong aria-[current]:border-ink aria-[current]:bg-ink aria-[current]:text-card flex items-center gap-1.5 rounded-md border px-2.5 py-1.5 text-[13px] leading-5 font-medium whitespace-nowrap"
@@ -33,8 +39,10 @@ export function JourneyFilters({ runId, page }: { runId: string; page: JourneyPa
         ))}
       </nav>
       {/* A search leaves the bucket behind: whoever looks for an id does not know which one it is in. */}
-      <Form role="search" action={runPath(runId)} prefetch={false} scroll={false} className="flex gap-2 max-sm:w-full">
-        <input type="hidden" name="view" value="ids" />
+      <QueryForm role="search" action={runPath(runId)} className="flex gap-2 max-sm:w-full">
+        {Object.entries({ view: "ids", ...journeysQuery({ bucket: null, search: "", sort }) }).map(
+          ([name, value]) => value && <input key={name} type="hidden" name={name} value={value} />,
+        )}
         <input
           key={search}
           type="search"
@@ -50,7 +58,7 @@ export function JourneyFilters({ runId, page }: { runId: string; page: JourneyPa
           <Search aria-hidden />
           <span className="max-sm:sr-only">Find</span>
         </button>
-      </Form>
+      </QueryForm>
     </div>
   );
 }

@@ -1,6 +1,13 @@
 import { viewPath } from "@/components/run/views";
-import type { JourneyFilter } from "@/lib/model/journey-page";
+import type { JourneyFilter, JourneySort } from "@/lib/model/journey-page";
 
-export function journeysPath(runId: string, { bucket, search }: JourneyFilter, page = 1): string {
-  return viewPath(runId, "ids", { bucket, search, page: page > 1 ? String(page) : null });
+type Selection = JourneyFilter & { sort: JourneySort | null };
+
+/** The page and the API take the same parameters. */
+export function journeysQuery({ bucket, search, sort }: Selection): Record<string, string | null> {
+  return { bucket, search, sort: sort?.column ?? null, order: sort?.order === "desc" ? "desc" : null };
+}
+
+export function journeysPath(runId: string, selection: Selection): string {
+  return viewPath(runId, "ids", journeysQuery(selection));
 }

@@ -1,7 +1,8 @@
 import { ChevronLeft, ChevronRight, X, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { SelectionLink } from "@/components/run/selection-link";
-import { DataTable } from "@/components/ui/data-table";
+import { useZone } from "@/components/shell/preferences";
+import { DataTable } from "@/components/table/data-table";
 import { Prose } from "@/components/ui/prose";
 import { AREA_COLOURS, Swatch } from "@/components/verdict/buckets";
 import { BUCKET_LABELS } from "@/lib/model/accounting";
@@ -76,6 +77,7 @@ function IconLink({ icon: Icon, label, range }: { icon: LucideIcon; label: strin
 }
 
 function RecordsTable({ records, timezone }: { records: RecordPreview[]; timezone: string }): ReactNode {
+  const zone = useZone(timezone);
   const hasIds = records.some(({ id }) => id !== null);
   // The key is often the id, and the value needs the room.
   const hasOwnKeys = records.some(({ id, key }) => key !== null && key !== id);
@@ -84,7 +86,10 @@ function RecordsTable({ records, timezone }: { records: RecordPreview[]; timezon
     record.offset,
     ...optional.map((field) => record[field]),
     record.value,
-    formatInstant(record.timestamp, timezone, { seconds: true }),
+    record.timestamp,
   ]);
-  return <DataTable label="Records" columns={["offset", ...optional, "value", `time (${timezone})`]} rows={rows} />;
+  const columns = ["offset", ...optional, "value", `time (${zone})`];
+  const show = (value: string, column: number): string =>
+    column === columns.length - 1 ? formatInstant(value, zone, { seconds: true }) : value;
+  return <DataTable label="Records" columns={columns} rows={rows} show={show} />;
 }

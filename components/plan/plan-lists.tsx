@@ -1,5 +1,7 @@
 import type { ReactNode } from "react";
 import { runFileFormats } from "@/components/api/client";
+import { Time } from "@/components/shell/time";
+import { firstRows, fitsList } from "@/components/table/first-rows";
 import { Card, CardHeading } from "@/components/ui/card";
 import { DownloadLinks } from "@/components/ui/download-links";
 import { Notice } from "@/components/ui/notice";
@@ -10,11 +12,9 @@ import type { Run } from "@/lib/model/run";
 import { formatCount, plural } from "@/lib/wording/count";
 import { describeSpan } from "@/lib/wording/journey";
 import { describeIdShortfall, REPLAY_SOURCE_LABELS } from "@/lib/wording/plan";
-import { formatInstant } from "@/lib/wording/time";
+import { RangesTable } from "./ranges-table";
 
-const RANGES_SHOWN = 8;
-
-/** The missing records as files, with the first ranges in words. */
+/** The missing records as files, and their ranges. */
 export function PlanLists({ run, plan }: { run: Run; plan: Plan }): ReactNode {
   const { ranges } = plan;
   const ids = plan.records.filter(({ id }) => id !== null).length;
@@ -38,14 +38,17 @@ export function PlanLists({ run, plan }: { run: Run; plan: Plan }): ReactNode {
           ))}
         {shortfall && <Notice tone="neutral">{shortfall}</Notice>}
       </div>
-      <ul aria-label="Ranges" className="mt-4 flex flex-col gap-2.5 border-t pt-4 text-[13px] empty:hidden">
-        {ranges.slice(0, RANGES_SHOWN).map((range, index) => (
-          <RangeItem key={index} range={range} timezone={run.timezone} />
-        ))}
-        {ranges.length > RANGES_SHOWN && (
-          <li className="text-muted text-xs">And {plural(ranges.length - RANGES_SHOWN, "more range")} in the files.</li>
-        )}
-      </ul>
+      {fitsList(ranges) ? (
+        <ul aria-label="Ranges" className="mt-4 flex flex-col gap-2.5 border-t pt-4 text-[13px] empty:hidden">
+          {ranges.map((range, index) => (
+            <RangeItem key={index} range={range} timezone={run.timezone} />
+          ))}
+        </ul>
+      ) : (
+        <div className="mt-4 flex flex-col gap-3">
+          <RangesTable runId={run.id} timezone={run.timezone} first={firstRows(ranges)} />
+        </div>
+      )}
     </Card>
   );
 }
@@ -61,7 +64,11 @@ function RangeItem({ range, timezone }: { range: PlanRange; timezone: string }):
         in {describeSpan(range)}
         <p className="text-xs">
           From {REPLAY_SOURCE_LABELS[range.source]}
-          {range.until !== null && `, until about ${formatInstant(range.until, timezone)} ${timezone}`}
+          {range.until !== null && (
+            <>
+              , until about <Time at={range.until} zone={timezone} />
+            </>
+          )}
         </p>
       </div>
     </li>

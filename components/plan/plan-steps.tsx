@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { runFilePath } from "@/components/api/client";
+import { Anchor } from "@/components/ui/anchor";
 import { Card, CardHeading } from "@/components/ui/card";
 import { CodeBlock } from "@/components/ui/code-block";
 import { Prose } from "@/components/ui/prose";
@@ -51,9 +52,9 @@ function Command({ command, file }: { command: string; file: string }): ReactNod
       />
       <p className="text-muted text-xs">
         Only the start of its {formatCount(command.length)} characters is shown. Copy takes them all, or{" "}
-        <a href={file} download className="link">
+        <Anchor href={file} download className="link">
           download the command
-        </a>
+        </Anchor>
         .
       </p>
     </>

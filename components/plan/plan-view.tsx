@@ -1,8 +1,10 @@
 import { Check, CircleHelp, TriangleAlert, X } from "lucide-react";
 import type { ReactNode } from "react";
-import { runJsonPath } from "@/components/api/client";
 import { CitedEvidence } from "@/components/evidence/cited-evidence";
+import { Time } from "@/components/shell/time";
+import { fitsList } from "@/components/table/first-rows";
 import { SuspectList, SUSPECTS_NOTE } from "@/components/triage/suspect-list";
+import { SuspectsTable } from "@/components/triage/suspects-table";
 import { Badge } from "@/components/ui/badge";
 import { Card, CardHeading } from "@/components/ui/card";
 import { Notice } from "@/components/ui/notice";
@@ -13,8 +15,6 @@ import { plural } from "@/lib/wording/count";
 import { ONGOING_LABELS, recoverableShares, REPLAY_SOURCE_LABELS } from "@/lib/wording/plan";
 import { PlanLists } from "./plan-lists";
 import { PlanSteps } from "./plan-steps";
-
-const SUSPECTS_SHOWN = 8;
 
 const ONGOING_LOOKS = {
   yes: { tone: "bad", icon: X },
@@ -28,6 +28,8 @@ interface Props {
 }
 
 export function PlanView({ run, plan }: Props): ReactNode {
+  // Lists go beside the steps. Tables need the whole width.
+  const beside = fitsList(plan.suspects) && fitsList(plan.ranges);
   return (
     <section aria-label="Recovery plan" className="flex flex-col gap-4 wrap-anywhere">
       <div className="grid grid-cols-1 gap-4 lg:grid-cols-[minmax(0,7fr)_minmax(0,5fr)]">
@@ -35,13 +37,19 @@ export function PlanView({ run, plan }: Props): ReactNode {
         <Recoverable run={run} plan={plan} />
       </div>
       <Warnings warnings={plan.warnings} />
-      <div className="grid grid-cols-1 items-start gap-4 empty:hidden lg:grid-cols-[minmax(0,7fr)_minmax(0,5fr)]">
+      <div
+        className={`grid grid-cols-1 items-start gap-4 empty:hidden ${beside ? "lg:grid-cols-[minmax(0,7fr)_minmax(0,5fr)]" : ""}`}
+      >
         {plan.steps.length > 0 && <PlanSteps runId={run.id} steps={plan.steps} />}
         <div className="flex min-w-0 flex-col gap-4 empty:hidden">
           {plan.suspects.length > 0 && (
             <Card aria-label="Records to mend">
               <CardHeading>Records to mend</CardHeading>
-              <SuspectList suspects={plan.suspects} most={SUSPECTS_SHOWN} whole={`${runJsonPath(run.id)}/plan`} />
+              {fitsList(plan.suspects) ? (
+                <SuspectList suspects={plan.suspects} />
+              ) : (
+                <SuspectsTable rows={plan.suspects} />
+              )}
               <p className="text-muted mt-3 text-xs">{SUSPECTS_NOTE}</p>
             </Card>
           )}
@@ -69,17 +77,28 @@ function Ongoing({ run, plan: { ongoing } }: Props): ReactNode {
 }
 
 function Recoverable({ run, plan }: Props): ReactNode {
-  const shares = recoverableShares(plan, run);
+  const shares = recoverableShares(plan, run).map((share) => {
+    const ends = plan.ranges.flatMap(({ source, until }) => (source === share.source && until !== null ? until : []));
+    return { ...share, until: share.source === "upstream" ? null : (ends.sort()[0] ?? null) };
+  });
   return (
     <Card aria-label="What can be recovered" className="flex flex-col gap-2">
       <h2 className="text-base font-semibold">What can be recovered</h2>
       {shares.length === 0 && <p className="text-muted">There is nothing to replay.</p>}
-      {shares.map(({ source, records, deadline }) => (
+      {shares.map(({ source, records, deadline, until }) => (
         <p key={source}>
           <span className="font-semibold">
             {plural(records, "record")} from {REPLAY_SOURCE_LABELS[source]}.
           </span>{" "}
-          <span className="text-muted">{deadline}</span>
+          <span className="text-muted">
+            {until === null ? (
+              deadline
+            ) : (
+              <>
+                Kept until about <Time at={until} zone={run.timezone} />.
+              </>
+            )}
+          </span>
         </p>
       ))}
     </Card>

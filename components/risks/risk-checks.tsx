@@ -75,7 +75,7 @@ function CheckItem({ check, review, timezone }: Props & { check: RiskCheck }): R
         <div className="text-muted flex flex-wrap gap-x-3 gap-y-1 text-xs">
           <span>Evidence:</span>
           {calls.map((call) => (
-            <EvidenceDisclosure key={call.id} evidence={call} timezone={timezone} />
+            <EvidenceDisclosure key={call.id} runId={null} evidence={call} timezone={timezone} />
           ))}
         </div>
       )}

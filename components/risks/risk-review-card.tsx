@@ -4,11 +4,11 @@ import { useMutation } from "@tanstack/react-query";
 import { RotateCw, ShieldQuestion } from "lucide-react";
 import type { ReactNode } from "react";
 import { reviewPipeline } from "@/components/api/client";
+import { ErrorNotice } from "@/components/api/error-notice";
+import { Time } from "@/components/shell/time";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
-import { Notice } from "@/components/ui/notice";
 import { summariseReview } from "@/lib/wording/risk";
-import { formatInstant } from "@/lib/wording/time";
 import { RiskChecks } from "./risk-checks";
 
 export function RiskReviewCard({ pipeline, timezone }: { pipeline: string; timezone: string }): ReactNode {
@@ -24,7 +24,7 @@ export function RiskReviewCard({ pipeline, timezone }: { pipeline: string; timez
             {review && (
               <>
                 <strong className="text-ink font-semibold">{summariseReview(review.checks)}</strong> As of{" "}
-                {formatInstant(review.reviewedAt, timezone, { seconds: true })} {timezone}.
+                <Time at={review.reviewedAt} zone={timezone} seconds />.
               </>
             )}
             {!isPending &&
@@ -42,11 +42,7 @@ export function RiskReviewCard({ pipeline, timezone }: { pipeline: string; timez
           {review ? "Review again" : error ? "Try again" : "Review risks"}
         </Button>
       </div>
-      {error && (
-        <Notice tone="bad" alert>
-          <strong className="font-semibold">The review could not be made.</strong> {error.message}
-        </Notice>
-      )}
+      <ErrorNotice error={error}>The review could not be made.</ErrorNotice>
       {review && <RiskChecks review={review} timezone={timezone} />}
     </Card>
   );

@@ -27,11 +27,11 @@ function View({ run, view }: { run: Run; view: RunView }): ReactNode {
     case "dead-letters":
       return <TriageView run={run} triage={view.triage} />;
     case "ids":
-      return <JourneysView runId={run.id} timezone={run.timezone} page={view.page} />;
+      return <JourneysView runId={run.id} timezone={run.timezone} page={view.page} sort={view.sort} />;
     case "diagnosis": {
       // Whatever the explorer is given goes to the browser, and the journeys and the plan can be tens of megabytes.
-      const { verdict, stages, evidence, offsetMap, records, timeline, timezone } = run;
-      return <RunExplorer run={{ verdict, stages, evidence, offsetMap, records, timeline, timezone }} />;
+      const { id, verdict, stages, evidence, offsetMap, records, timeline, timezone } = run;
+      return <RunExplorer run={{ id, verdict, stages, evidence, offsetMap, records, timeline, timezone }} />;
     }
   }
 }

@@ -3,9 +3,10 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
 import { cancelRun } from "@/components/api/client";
+import { ErrorNotice } from "@/components/api/error-notice";
 import { useLiveStatus } from "@/components/api/use-live-status";
+import { IfMayChange } from "@/components/shell/reader";
 import { Button } from "@/components/ui/button";
-import { Notice } from "@/components/ui/notice";
 import type { Progress } from "@/lib/model/progress";
 import type { RunHeader } from "@/lib/model/run-state";
 import { PartialChain } from "./partial-chain";
@@ -24,7 +25,6 @@ export function LiveRun({ header, initial }: { header: RunHeader; initial: Progr
   const percent = finished
     ? 100
     : Math.round((100 * (progress?.stepsDone ?? 0)) / Math.max(progress?.stepsTotal ?? 0, 1));
-  const problem = live.error ?? cancel.error;
   return (
     <>
       <StatusCard header={header} status="running" title={`Investigating ${header.pipeline}`}>
@@ -32,14 +32,16 @@ export function LiveRun({ header, initial }: { header: RunHeader; initial: Progr
           <p role="status" className="text-muted text-[15px]">
             {finished ? "Opening the result" : (progress?.activity ?? "Starting")}
           </p>
-          <Button
-            busy={cancel.isPending || cancel.isSuccess}
-            onClick={() => {
-              cancel.mutate(header.id);
-            }}
-          >
-            Cancel
-          </Button>
+          <IfMayChange>
+            <Button
+              busy={cancel.isPending || cancel.isSuccess}
+              onClick={() => {
+                cancel.mutate(header.id);
+              }}
+            >
+              Cancel
+            </Button>
+          </IfMayChange>
         </div>
         <div role="progressbar" aria-label="Progress" aria-valuenow={percent} className="bg-info-wash h-3 rounded-full">
           <div
@@ -48,11 +50,7 @@ export function LiveRun({ header, initial }: { header: RunHeader; initial: Progr
           />
         </div>
         <p className="text-muted text-xs">The run goes on if you leave. Its result will be at this address.</p>
-        {problem && (
-          <Notice tone="bad" alert>
-            {problem.message}
-          </Notice>
-        )}
+        <ErrorNotice error={live.error ?? cancel.error} />
       </StatusCard>
       <PartialChain progress={progress} running />
     </>

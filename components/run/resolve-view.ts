@@ -1,8 +1,12 @@
-import { JOURNEY_GROUPS, pageOfJourneys } from "@/lib/model/journey-page";
+import {
+  DEFAULT_JOURNEY_LIMIT,
+  JOURNEY_COLUMNS,
+  JOURNEY_GROUPS,
+  pageOfJourneys,
+  type JourneySort,
+} from "@/lib/model/journey-page";
 import type { Run } from "@/lib/model/run";
 import type { RunView } from "./views";
-
-const PAGE_SIZE = 50;
 
 export type Query = Record<string, string | string[] | undefined>;
 
@@ -15,10 +19,16 @@ export function resolveView({ plan, triage, journeys }: Run, query: Query): RunV
   if (name !== "ids" || !journeys) return { name: "diagnosis" };
 
   const bucket = JOURNEY_GROUPS.find((group) => group === first("bucket")) ?? null;
-  const filter = { bucket, search: first("search").trim(), limit: PAGE_SIZE };
+  const column = JOURNEY_COLUMNS.find((id) => id === first("sort"));
+  const sort: JourneySort | null = column ? { column, order: first("order") === "desc" ? "desc" : "asc" } : null;
+  const filter = { bucket, sort, search: first("search").trim(), limit: DEFAULT_JOURNEY_LIMIT };
   const page = pageOfJourneys(journeys, {
     ...filter,
     page: /^[1-9]\d*$/.test(first("page")) ? Number(first("page")) : 1,
   });
-  return { name, page: page.page > page.pages ? pageOfJourneys(journeys, { ...filter, page: page.pages }) : page };
+  return {
+    name,
+    sort,
+    page: page.page > page.pages ? pageOfJourneys(journeys, { ...filter, page: page.pages }) : page,
+  };
 }

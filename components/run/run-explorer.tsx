@@ -11,7 +11,7 @@ import type { Run } from "@/lib/model/run";
 import { resolveSelection } from "./selection";
 import { SelectionLink } from "./selection-link";
 
-type Explored = Pick<Run, "verdict" | "stages" | "evidence" | "offsetMap" | "records" | "timeline" | "timezone">;
+type Explored = Pick<Run, "id" | "verdict" | "stages" | "evidence" | "offsetMap" | "records" | "timeline" | "timezone">;
 
 /** The part of a finished run that answers to clicks. The address is its only state. */
 export function RunExplorer({ run }: { run: Explored }): ReactNode {
@@ -33,7 +33,7 @@ export function RunExplorer({ run }: { run: Explored }): ReactNode {
         ))}
       </Chain>
       <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-[minmax(0,7fr)_minmax(0,5fr)]">
-        {stage && <StagePanel stage={stage} tabs={tabs} selected={tab} timezone={run.timezone} />}
+        {stage && <StagePanel runId={run.id} stage={stage} tabs={tabs} selected={tab} timezone={run.timezone} />}
         <div className="flex min-w-0 flex-col gap-4">
           <OffsetMap map={run.offsetMap} selected={range} records={run.records} timezone={run.timezone} />
           <TimelineCard bins={run.timeline} timezone={run.timezone} />

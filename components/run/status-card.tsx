@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
+import { TimeWindow } from "@/components/shell/time";
 import { Card } from "@/components/ui/card";
 import type { RunHeader } from "@/lib/model/run-state";
-import { formatWindow } from "@/lib/wording/time";
 import { RunStatusBadge, type UnfinishedStatus } from "./run-status";
 
 interface Props {
@@ -18,7 +18,7 @@ export function StatusCard({ header, status, title, children }: Props): ReactNod
       <div className="text-muted flex flex-wrap items-center gap-x-3 gap-y-1.5">
         <RunStatusBadge status={status} />
         <span>
-          {formatWindow(header.window, header.timezone)} {header.timezone}
+          <TimeWindow window={header.window} zone={header.timezone} />
         </span>
       </div>
       <h1 className="text-xl leading-tight font-bold tracking-tight sm:text-2xl">{title}</h1>

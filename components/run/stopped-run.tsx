@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { IfMayChange } from "@/components/shell/reader";
 import { Notice } from "@/components/ui/notice";
 import type { Progress } from "@/lib/model/progress";
 import type { RunHeader } from "@/lib/model/run-state";
@@ -25,7 +26,10 @@ export function StoppedRun({ header, status, progress, error }: Props): ReactNod
   return (
     <>
       <StatusCard header={header} status={status} title={WORDS[status].title}>
-        <p className="text-muted text-[15px]">It has no verdict on the pipeline. {WORDS[status].advice}</p>
+        <p className="text-muted text-[15px]">
+          It has no verdict on the pipeline.{" "}
+          <IfMayChange otherwise="Ask an investigator to run it again.">{WORDS[status].advice}</IfMayChange>
+        </p>
         {error !== null && (
           <Notice tone={status === "failed" ? "bad" : "neutral"}>
             <span className="whitespace-pre-wrap">{error}</span>

@@ -1,5 +1,5 @@
 import { runPath, withQuery } from "@/components/shell/paths";
-import type { JourneyPage } from "@/lib/model/journey-page";
+import type { JourneyPage, JourneySort } from "@/lib/model/journey-page";
 import type { Plan } from "@/lib/model/plan";
 import type { Triage } from "@/lib/model/triage";
 
@@ -8,7 +8,7 @@ export type RunView =
   | { name: "diagnosis" }
   | { name: "plan"; plan: Plan }
   | { name: "dead-letters"; triage: Triage }
-  | { name: "ids"; page: JourneyPage };
+  | { name: "ids"; page: JourneyPage; sort: JourneySort | null };
 
 export function viewPath(id: string, view: RunView["name"], query: Record<string, string | null> = {}): string {
   return withQuery(runPath(id), { view: view === "diagnosis" ? null : view, ...query });

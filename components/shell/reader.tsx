@@ -21,6 +21,6 @@ export function useReader(): Reader {
   return use(Context);
 }
 
-export function IfMayChange({ children }: { children: ReactNode }): ReactNode {
-  return useReader().mayChange && children;
+export function IfMayChange({ children, otherwise }: { children: ReactNode; otherwise?: ReactNode }): ReactNode {
+  return useReader().mayChange ? children : otherwise;
 }

@@ -5,9 +5,9 @@ import { Search } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useEffect, useRef, useState, type ReactNode } from "react";
 import { ApiError, startRun } from "@/components/api/client";
+import { ErrorNotice } from "@/components/api/error-notice";
 import { runPath } from "@/components/shell/paths";
 import { Button } from "@/components/ui/button";
-import { Notice } from "@/components/ui/notice";
 import { useHydrated } from "@/components/ui/use-hydrated";
 import { activeFields, emptyDraft, firstBlank, toFormData, type Draft, type FieldError } from "./draft";
 import { UpstreamFields, WindowFields, type DraftEditor } from "./draft-fields";
@@ -61,11 +61,7 @@ export function StartRunForm({ pipeline, timezone, hasIdentity, source }: Props)
       <fieldset disabled={!hydrated} className="flex min-w-0 flex-col gap-4">
         <WindowFields editor={editor} />
         <UpstreamFields editor={editor} hasIdentity={hasIdentity} source={source} />
-        {start.error && !editor.error && (
-          <Notice tone="bad" alert>
-            {start.error.message}
-          </Notice>
-        )}
+        {!editor.error && <ErrorNotice error={start.error} />}
         <Button type="submit" variant="primary" icon={Search} busy={start.isPending || start.isSuccess}>
           Start run
         </Button>

@@ -1,5 +1,6 @@
 import dynamic from "next/dynamic";
 import { memo, type ReactNode } from "react";
+import { useZone } from "@/components/shell/preferences";
 import { Card, CardHeading } from "@/components/ui/card";
 import type { TimeBin } from "@/lib/model/offset-map";
 import { formatDuration } from "@/lib/wording/time";
@@ -16,17 +17,16 @@ interface Props {
 }
 
 export const TimelineCard = memo(function TimelineCard({ bins, timezone }: Props): ReactNode {
+  const zone = useZone(timezone);
   const filled = bins.some((bin) => Object.values(bin.counts).some((count) => count > 0));
   // The window cuts the first and the last bin short.
   const stepMs = Math.max(...bins.map((bin) => Date.parse(bin.to) - Date.parse(bin.from)));
   return (
     <Card aria-label="Records over time">
-      <CardHeading aside={filled && `Each bar is ${formatDuration(stepMs)} · ${timezone}`}>
-        Records over time
-      </CardHeading>
+      <CardHeading aside={filled && `Each bar is ${formatDuration(stepMs)} · ${zone}`}>Records over time</CardHeading>
       {filled ? (
         <div className="h-40">
-          <TimelineChart bins={bins} timezone={timezone} />
+          <TimelineChart bins={bins} timezone={zone} />
         </div>
       ) : (
         <p className="text-muted">This run has no records to place in time.</p>

@@ -1,25 +1,28 @@
 import { Layers2 } from "lucide-react";
 import type { ReactNode } from "react";
+import { firstRows, fitsList } from "@/components/table/first-rows";
 import { Badge } from "@/components/ui/badge";
 import { Card, CardHeading } from "@/components/ui/card";
 import type { DeadBatch, DeadLetterCause } from "@/lib/model/triage";
 import { formatCount, plural } from "@/lib/wording/count";
 import { describeSpan } from "@/lib/wording/journey";
 import { CAUSE_ORIGINS } from "@/lib/wording/triage";
+import { BatchesTable, CauseSuspects } from "./cause-tables";
 import { SuspectList, SUSPECTS_NOTE } from "./suspect-list";
-
-const BATCHES_SHOWN = 20;
-const SUSPECTS_SHOWN = 3;
 
 interface Props {
   cause: DeadLetterCause;
+  /** Its place among the causes, from 0. */
+  position: number;
   title: string;
-  /** The address of the JSON that has what the card leaves out. */
+  /** The address of the JSON that has every cause. */
   whole: string;
 }
 
-export function CauseCard({ cause, title, whole }: Props): ReactNode {
-  const batches = cause.batches.slice(0, BATCHES_SHOWN);
+export function CauseCard({ cause, position, title, whole }: Props): ReactNode {
+  const { batches } = cause;
+  const suspects = batches.flatMap((batch) => batch.suspects);
+  const listed = fitsList(batches) && fitsList(suspects);
   return (
     <Card aria-label={title} className="grid grid-cols-1 gap-x-8 gap-y-4 wrap-anywhere lg:grid-cols-2">
       <div className="min-w-0">
@@ -32,29 +35,43 @@ export function CauseCard({ cause, title, whole }: Props): ReactNode {
       </div>
       <div className="min-w-0">
         <h3 className="mb-3 text-base font-semibold">Batches</h3>
-        <ul aria-label="Batches">
-          {batches.map((batch, index) => (
-            <BatchItem key={index} batch={batch} whole={whole} />
-          ))}
-        </ul>
-        {batches.some(({ suspects }) => suspects.length > 0) && (
-          <p className="text-muted mt-3 text-xs">{SUSPECTS_NOTE}</p>
+        {listed ? (
+          <ul aria-label="Batches">
+            {batches.map((batch, index) => (
+              <BatchItem key={index} batch={batch} />
+            ))}
+          </ul>
+        ) : (
+          <BatchesTable
+            batches={batches.map(({ partition, firstOffset, lastOffset, records, alreadyInTable }) => ({
+              partition,
+              firstOffset,
+              lastOffset,
+              records,
+              alreadyInTable,
+            }))}
+          />
         )}
+        {listed && suspects.length > 0 && <p className="text-muted mt-3 text-xs">{SUSPECTS_NOTE}</p>}
         {cause.batchCount > batches.length && (
-          <p className="text-muted mt-3 border-t pt-3 text-xs">
-            And {plural(cause.batchCount - batches.length, "more batch", "more batches")}.{" "}
-            <a href={whole} className="link">
-              The JSON lists {formatCount(cause.batches.length)}
-            </a>
-            .
+          <p className="text-muted mt-3 text-xs">
+            A run keeps the first {formatCount(batches.length)} batches of a cause. The recovery plan has every range
+            that is missing.
           </p>
         )}
       </div>
+      {!listed && suspects.length > 0 && (
+        <div className="flex min-w-0 flex-col gap-3 lg:col-span-2">
+          <h3 className="text-base font-semibold">{plural(suspects.length, "suspect")}</h3>
+          <CauseSuspects whole={whole} position={position} first={firstRows(suspects)} />
+          <p className="text-muted text-xs">{SUSPECTS_NOTE}</p>
+        </div>
+      )}
     </Card>
   );
 }
 
-function BatchItem({ batch, whole }: { batch: DeadBatch; whole: string }): ReactNode {
+function BatchItem({ batch }: { batch: DeadBatch }): ReactNode {
   return (
     <li className="flex flex-col gap-2 border-t py-3 last:pb-0">
       <p className="flex flex-wrap items-center gap-x-2 gap-y-1">
@@ -62,7 +79,7 @@ function BatchItem({ batch, whole }: { batch: DeadBatch; whole: string }): React
         <span className="text-muted">from {describeSpan(batch)}</span>
         <InTableBadge count={batch.alreadyInTable} />
       </p>
-      <SuspectList suspects={batch.suspects} most={SUSPECTS_SHOWN} whole={whole} />
+      <SuspectList suspects={batch.suspects} />
     </li>
   );
 }

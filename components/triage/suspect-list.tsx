@@ -3,25 +3,15 @@ import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import { Prose } from "@/components/ui/prose";
 import type { Suspect } from "@/lib/model/triage";
-import { plural } from "@/lib/wording/count";
 import { describePlace } from "@/lib/wording/journey";
 
 export const SUSPECTS_NOTE = "A suspect is inferred from the table's column types. ClickHouse was not asked about it.";
 
-/** `whole` is the address of the JSON that has them all. */
-export function SuspectList({
-  suspects,
-  most,
-  whole,
-}: {
-  suspects: Suspect[];
-  most: number;
-  whole: string;
-}): ReactNode {
+export function SuspectList({ suspects }: { suspects: Suspect[] }): ReactNode {
   if (suspects.length === 0) return null;
   return (
     <ul aria-label="Suspects" className="flex flex-col gap-2 wrap-anywhere">
-      {suspects.slice(0, most).map((suspect, index) => (
+      {suspects.map((suspect, index) => (
         <li key={index} className="bg-sunken flex flex-col gap-1 rounded-lg px-3 py-2">
           <div className="text-muted flex flex-wrap items-center gap-x-2 gap-y-1 text-xs">
             <Badge tone="warn" icon={ScanSearch}>
@@ -39,13 +29,6 @@ export function SuspectList({
           </p>
         </li>
       ))}
-      {suspects.length > most && (
-        <li className="text-muted text-xs">
-          <a href={whole} className="link">
-            {plural(suspects.length - most, "more suspect")} in the JSON
-          </a>
-        </li>
-      )}
     </ul>
   );
 }

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { runJsonPath } from "@/components/api/client";
 import { CitedEvidence } from "@/components/evidence/cited-evidence";
+import { Anchor } from "@/components/ui/anchor";
 import { Card, CardHeading } from "@/components/ui/card";
 import { Notice } from "@/components/ui/notice";
 import type { Run } from "@/lib/model/run";
@@ -40,14 +41,15 @@ export function TriageView({ run, triage }: { run: Run; triage: Triage }): React
         <CauseCard
           key={index}
           cause={cause}
+          position={index}
           title={causes.length > 1 ? `Root cause ${index + 1}` : "Root cause"}
           whole={whole}
         />
       ))}
       {causes.length > CAUSES_SHOWN && (
-        <a href={whole} className="link text-muted w-fit">
+        <Anchor href={whole} className="link text-muted w-fit">
           {plural(causes.length - CAUSES_SHOWN, "smaller cause")} in the JSON
-        </a>
+        </Anchor>
       )}
     </section>
   );

@@ -1,6 +1,7 @@
 import { LifeBuoy, ScanSearch, Snowflake } from "lucide-react";
 import type { ReactNode } from "react";
 import { viewPath } from "@/components/run/views";
+import { Time, TimeWindow } from "@/components/shell/time";
 import { buttonClass } from "@/components/ui/button-class";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
@@ -8,7 +9,7 @@ import { Notice } from "@/components/ui/notice";
 import { Prose } from "@/components/ui/prose";
 import type { Run } from "@/lib/model/run";
 import { plural } from "@/lib/wording/count";
-import { formatDuration, formatInstant, formatWindow } from "@/lib/wording/time";
+import { formatDuration } from "@/lib/wording/time";
 import { AccountingBar } from "./accounting-bar";
 import { OutcomeBadge } from "./outcome-badge";
 
@@ -20,7 +21,7 @@ export function VerdictCard({ run }: { run: Run }): ReactNode {
       <div className="text-muted flex flex-wrap items-center gap-x-3 gap-y-1.5">
         <OutcomeBadge outcome={run.outcome} />
         <span>
-          {formatWindow(run.window, run.timezone)} {run.timezone} · {examined}
+          <TimeWindow window={run.window} zone={run.timezone} /> · {examined}
         </span>
       </div>
       <div className="flex items-start justify-between gap-x-8 gap-y-3 max-md:flex-col md:items-end">
@@ -58,7 +59,7 @@ export function VerdictCard({ run }: { run: Run }): ReactNode {
         <p title="A finished run never changes, and opening it queries nothing." className="flex shrink-0 gap-1.5">
           <Snowflake aria-hidden className="mt-px size-3.5 shrink-0" />
           <span>
-            Frozen <time dateTime={run.finishedAt}>{formatInstant(run.finishedAt, run.timezone)}</time> {run.timezone}
+            Frozen <Time at={run.finishedAt} zone={run.timezone} />
           </span>
         </p>
       </div>

@@ -1,5 +1,8 @@
-import type { Bucket } from "./accounting";
-import type { Journey } from "./journey";
+import { z } from "zod";
+import { countSchema, type Bucket } from "./accounting";
+import { journeySchema, type Journey } from "./journey";
+import { SORT_ORDERS, sortedBy, type Sort, type SortValue } from "./sorting";
+import { stageIdSchema } from "./stage";
 
 /** The gravest first. `outside` stands for the ids that are in no bucket, having turned up only outside the window. */
 export const JOURNEY_GROUPS = [
@@ -22,19 +25,59 @@ export interface JourneyFilter {
   search: string;
 }
 
-export interface JourneyPage extends JourneyFilter {
+export const JOURNEY_COLUMNS = [
+  "id",
+  "bucket",
+  "lastStage",
+  "kafka",
+  "batch",
+  "deadLetter",
+  "tablePartitions",
+] as const;
+export type JourneyColumn = (typeof JOURNEY_COLUMNS)[number];
+export type JourneySort = Sort<JourneyColumn>;
+
+const SORT_VALUES: Record<JourneyColumn, (journey: Journey) => SortValue> = {
+  id: ({ id }) => id,
+  bucket: (journey) => JOURNEY_GROUPS.indexOf(groupOf(journey)),
+  lastStage: ({ lastStage }) => stageIdSchema.options.indexOf(lastStage),
+  kafka: ({ kafka }) => kafka && [kafka.partition, kafka.offset],
+  batch: ({ batch }) => batch,
+  deadLetter: ({ deadLetter }) => deadLetter && [deadLetter.partition, deadLetter.offset],
+  tablePartitions: ({ tablePartitions }) => (tablePartitions.length > 0 ? tablePartitions : null),
+};
+
+export const DEFAULT_JOURNEY_LIMIT = 50;
+export const MAX_JOURNEY_LIMIT = 1000;
+
+const groupSchema = z.enum(JOURNEY_GROUPS);
+
+/** The parameters of a request for a page. */
+export const journeyQuerySchema = z.object({
+  bucket: groupSchema.optional(),
+  search: z.string().optional(),
+  sort: z.enum(JOURNEY_COLUMNS).optional(),
+  order: z.enum(SORT_ORDERS).default("asc"),
+  page: z.int().min(1).default(1),
+  limit: z.int().min(1).max(MAX_JOURNEY_LIMIT).default(DEFAULT_JOURNEY_LIMIT),
+});
+
+export const journeyPageSchema = z.object({
+  bucket: groupSchema.nullable(),
+  search: z.string(),
   /** How many ids the run traced. */
-  total: number;
+  total: countSchema,
   /** Of the ids that match the search, whichever bucket is selected. Groups with none are left out. */
-  counts: Partial<Record<JourneyGroup, number>>;
+  counts: z.partialRecord(groupSchema, countSchema),
   /** How many match both the search and the bucket. */
-  matching: number;
+  matching: countSchema,
   /** From 1. */
-  page: number;
-  pages: number;
-  limit: number;
-  journeys: Journey[];
-}
+  page: countSchema,
+  pages: countSchema,
+  limit: countSchema,
+  journeys: z.array(journeySchema),
+});
+export type JourneyPage = z.infer<typeof journeyPageSchema>;
 
 const HARMLESS: readonly JourneyGroup[] = ["outside", "byDesign", "present"];
 
@@ -76,13 +119,14 @@ export function countByGroup(journeys: readonly Journey[]): JourneyPage["counts"
   return counts;
 }
 
-/** A page past the end gives no journeys, which is how a script knows to stop. */
+/** A page past the end gives no journeys, which is how a script knows to stop. `sort` orders all pages. */
 export function pageOfJourneys(
   journeys: readonly Journey[],
-  { bucket, search, page, limit }: JourneyFilter & { page: number; limit: number },
+  { bucket, search, page, limit, sort }: JourneyFilter & { page: number; limit: number; sort?: JourneySort | null },
 ): JourneyPage {
   const found = selectJourneys(journeys, { bucket: null, search });
   const matching = bucket === null ? found : found.filter((journey) => groupOf(journey) === bucket);
+  const ordered = sort ? sortedBy(matching, SORT_VALUES[sort.column], sort.order) : matching;
   return {
     bucket,
     search,
@@ -92,6 +136,6 @@ export function pageOfJourneys(
     page,
     pages: Math.max(1, Math.ceil(matching.length / limit)),
     limit,
-    journeys: matching.slice((page - 1) * limit, page * limit),
+    journeys: ordered.slice((page - 1) * limit, page * limit),
   };
 }

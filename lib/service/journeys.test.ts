@@ -39,6 +39,9 @@ test.each([
   [{ limit: 2, page: 4 }, []],
   [{ bucket: "outside" }, ["near-2"]],
   [{ search: " gone " }, ["GONE-5"]],
+  [{ sort: "id", limit: 2 }, ["fine-1", "GONE-5"]],
+  [{ sort: "id", order: "desc", limit: 2, page: 2 }, ["late-4", "GONE-5"]],
+  [{ sort: "bucket", order: "desc" }, ["twice-3", "fine-1", "near-2", "late-4", "GONE-5"]],
 ])("%j lists %j", async (query, ids) => {
   expect((await listJourneys(ctx, "run1", query)).journeys.map(({ id }) => id)).toEqual(ids);
 });
@@ -52,6 +55,8 @@ test.each([
   [{ bucket: "constructor" }, "bucket"],
   [{ page: 0 }, "page"],
   [{ limit: 1001 }, "limit"],
+  [{ sort: "constructor" }, "sort"],
+  [{ sort: "id", order: "up" }, "order"],
 ])("%j is refused", async (query, field) => {
   await expect(listJourneys(ctx, "run1", query)).rejects.toMatchObject({ code: "invalid", field });
 });

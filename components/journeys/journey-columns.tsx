@@ -1,0 +1,86 @@
+import { Layers2 } from "lucide-react";
+import type { ReactNode } from "react";
+import { Time } from "@/components/shell/time";
+import type { Column } from "@/components/table/column";
+import { Badge } from "@/components/ui/badge";
+import { Prose } from "@/components/ui/prose";
+import { Swatch } from "@/components/verdict/buckets";
+import type { Journey } from "@/lib/model/journey";
+import { groupOf, hasSurplusRows, type JourneyColumn } from "@/lib/model/journey-page";
+import { STAGE_LABELS } from "@/lib/model/stage";
+import { formatCount, listed, plural } from "@/lib/wording/count";
+import { describePlace, JOURNEY_GROUP_LABELS } from "@/lib/wording/journey";
+import { GROUP_COLOURS } from "./group-colours";
+
+/** After the result come the stops, in the order in which a record passes them. */
+export function journeyColumns(timezone: string): Column<Journey, JourneyColumn>[] {
+  return [
+    {
+      id: "id",
+      header: "Id",
+      width: "min(11.5rem, 34cqw)",
+      cell: ({ id }) => <code className="text-xs leading-5 font-semibold">{id}</code>,
+    },
+    { id: "bucket", header: "Result", width: "min(21rem, 60cqw)", cell: (journey) => <Result journey={journey} /> },
+    { id: "lastStage", header: "Last seen", width: "6.5rem", cell: ({ lastStage }) => STAGE_LABELS[lastStage].name },
+    {
+      id: "kafka",
+      header: "Kafka",
+      width: "13rem",
+      cell: ({ kafka, records }) => (
+        <Stop value={kafka && describePlace(kafka)}>
+          {records > 1
+            ? `worst of ${formatCount(records)} records`
+            : kafka && <Time at={kafka.timestamp} zone={timezone} seconds />}
+        </Stop>
+      ),
+    },
+    { id: "batch", header: "Batch", width: "13rem", cell: ({ batch }) => <Stop value={batch} /> },
+    {
+      id: "deadLetter",
+      header: "Dead letter",
+      width: "9.5rem",
+      cell: ({ deadLetter }) => <Stop value={deadLetter && describePlace(deadLetter)} />,
+    },
+    {
+      id: "tablePartitions",
+      header: "Table partition",
+      width: "8.5rem",
+      cell: ({ tablePartitions, rows }) => (
+        <Stop value={tablePartitions.length > 0 ? listed(tablePartitions, 3) : null}>
+          {rows > 0 && plural(rows, "row")}
+        </Stop>
+      ),
+    },
+  ];
+}
+
+function Result({ journey }: { journey: Journey }): ReactNode {
+  const group = groupOf(journey);
+  return (
+    <>
+      <p className="flex flex-wrap items-center gap-x-1.5 font-medium">
+        <Swatch colour={GROUP_COLOURS[group]} />
+        {JOURNEY_GROUP_LABELS[group]}
+        {hasSurplusRows(journey) && (
+          <Badge tone="warn" icon={Layers2}>
+            {plural(journey.rows, "row")}
+          </Badge>
+        )}
+      </p>
+      <p className="text-muted text-xs">
+        <Prose text={journey.note} />
+      </p>
+    </>
+  );
+}
+
+/** `value` is null where the id was not seen there. */
+function Stop({ value, children }: { value: string | null; children?: ReactNode }): ReactNode {
+  return (
+    <>
+      <p className={value === null ? "text-muted" : undefined}>{value ?? "not seen"}</p>
+      {children && <p className="text-muted text-xs">{children}</p>}
+    </>
+  );
+}

@@ -1,0 +1,67 @@
+"use client";
+
+import { useMemo, type ReactNode } from "react";
+import { runJsonPath } from "@/components/api/client";
+import { Time } from "@/components/shell/time";
+import type { SortableColumn } from "@/components/table/column";
+import { FetchFailure } from "@/components/table/fetch-failure";
+import type { FirstRows } from "@/components/table/first-rows";
+import { SortableTable } from "@/components/table/sortable-table";
+import { SPAN_COLUMNS } from "@/components/table/span-columns";
+import { useWholeList } from "@/components/table/use-whole-list";
+import { BUCKET_COLOURS, BUCKET_ORDER, Swatch } from "@/components/verdict/buckets";
+import { BUCKET_LABELS } from "@/lib/model/accounting";
+import type { Plan, PlanRange } from "@/lib/model/plan";
+import { REPLAY_SOURCE_LABELS } from "@/lib/wording/plan";
+
+interface Props {
+  runId: string;
+  timezone: string;
+  first: FirstRows<PlanRange>;
+}
+
+const rangesOf = (plan: Plan): PlanRange[] => plan.ranges;
+
+export function RangesTable({ runId, timezone, first }: Props): ReactNode {
+  const { rows, total, error, retry } = useWholeList(first, `${runJsonPath(runId)}/plan`, rangesOf);
+  const columns = useMemo(() => rangeColumns(timezone), [timezone]);
+  return (
+    <>
+      <FetchFailure error={error} retry={retry} />
+      <SortableTable label="Ranges" columns={columns} rows={rows} total={total} />
+    </>
+  );
+}
+
+function rangeColumns(timezone: string): SortableColumn<PlanRange>[] {
+  return [
+    ...SPAN_COLUMNS,
+    {
+      id: "bucket",
+      header: "Result",
+      width: "9rem",
+      sortBy: ({ bucket }) => BUCKET_ORDER.indexOf(bucket),
+      cell: ({ bucket }) => (
+        <span className="flex items-center gap-1.5">
+          <Swatch colour={BUCKET_COLOURS[bucket]} />
+          {BUCKET_LABELS[bucket]}
+        </span>
+      ),
+    },
+    {
+      id: "source",
+      header: "Replay from",
+      width: "10.5rem",
+      sortBy: ({ source }) => source,
+      cell: ({ source }) => REPLAY_SOURCE_LABELS[source],
+    },
+    {
+      id: "until",
+      header: "Kept until about",
+      width: "15rem",
+      sortBy: ({ until }) => until,
+      cell: ({ until }) =>
+        until === null ? <span className="text-muted">not known</span> : <Time at={until} zone={timezone} />,
+    },
+  ];
+}
