@@ -9,11 +9,19 @@ import { RunExplorer } from "./run-explorer";
 import { ViewTabs } from "./view-tabs";
 import type { RunView } from "./views";
 
-export function FinishedRun({ run, query }: { run: Run; query: Query }): ReactNode {
+interface Props {
+  run: Run;
+  query: Query;
+  /** Shown between the verdict and the views. */
+  children?: ReactNode;
+}
+
+export function FinishedRun({ run, query, children }: Props): ReactNode {
   const view = resolveView(run, query);
   return (
     <>
       <VerdictCard run={run} />
+      {children}
       <ViewTabs run={run} selected={view.name} />
       <View run={run} view={view} />
     </>

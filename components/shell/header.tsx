@@ -3,6 +3,7 @@
 import Image from "next/image";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
+import { AccountMenu } from "@/components/account/account-menu";
 import { Badge } from "@/components/ui/badge";
 import { useBasePath } from "@/components/ui/base-path";
 import { Link } from "@/components/ui/link";
@@ -42,6 +43,7 @@ export function Header({ frame, guestFrame }: { frame: string; guestFrame: strin
             </span>
           )}
           <DisplayMenu />
+          {member && <AccountMenu member={member} />}
         </div>
       </div>
     </header>

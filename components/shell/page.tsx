@@ -12,7 +12,7 @@ interface Props {
 }
 
 const WIDE = "mx-auto w-full max-w-400 px-3 sm:px-6";
-const NARROW = "mx-auto w-full max-w-2xl px-3 sm:px-6";
+const NARROW = "mx-auto w-full max-w-204 px-3 sm:px-6";
 
 export function Page({ trail = [], actions, narrow = false, children }: Props): ReactNode {
   const frame = narrow ? NARROW : WIDE;
