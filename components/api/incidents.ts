@@ -1,0 +1,45 @@
+import { withQuery } from "@/components/shell/paths";
+import type { Incident, IncidentEvent, IncidentSummary, NoteAudience } from "@/lib/model/incident";
+import type { IncidentStatus } from "@/lib/model/incident-status";
+import { call } from "./client";
+import { sending, subjectApiPath } from "./subject";
+
+/** A field that is left out stays as it is, and a blank clears the owner or the next update. */
+export interface IncidentChange {
+  title?: string;
+  status?: IncidentStatus;
+  owner?: string;
+  nextUpdateAt?: string;
+  timezone?: string;
+}
+
+const pathOf = (id: string): string => subjectApiPath({ kind: "incident", id });
+
+export async function searchIncidents(search: string, limit: number, signal: AbortSignal): Promise<IncidentSummary[]> {
+  const path = withQuery("/api/v1/incidents", { search, limit: String(limit) });
+  return (await call<{ incidents: IncidentSummary[] }>(path, { signal })).incidents;
+}
+
+export function openIncident(runId: string, details: IncidentChange): Promise<Incident> {
+  return call("/api/v1/incidents", sending("POST", { runs: [runId], ...details }));
+}
+
+export function changeIncident(id: string, change: IncidentChange): Promise<Incident> {
+  return call(pathOf(id), sending("PATCH", change));
+}
+
+export function addRun(id: string, runId: string): Promise<Incident> {
+  return call(`${pathOf(id)}/runs`, sending("POST", { run: runId }));
+}
+
+export function removeRun(id: string, runId: string): Promise<Incident> {
+  return call(`${pathOf(id)}/runs/${encodeURIComponent(runId)}`, { method: "DELETE" });
+}
+
+export function addNote(id: string, note: { text: string; audience: NoteAudience }): Promise<IncidentEvent> {
+  return call(`${pathOf(id)}/notes`, sending("POST", note));
+}
+
+export function deleteNote(id: string, noteId: string): Promise<unknown> {
+  return call(`${pathOf(id)}/notes/${encodeURIComponent(noteId)}`, { method: "DELETE" });
+}

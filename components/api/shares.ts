@@ -1,0 +1,22 @@
+import type { Audience, NewShare, Share, Subject } from "@/lib/model/share";
+import { call } from "./client";
+import { sending, subjectApiPath } from "./subject";
+
+export interface ShareRequest {
+  audience: Audience;
+  /** A duration such as 7d. Blank for a link that lasts. */
+  expiresIn: string;
+  label: string;
+}
+
+export async function fetchShares(subject: Subject, signal: AbortSignal): Promise<Share[]> {
+  return (await call<{ shares: Share[] }>(`${subjectApiPath(subject)}/shares`, { signal })).shares;
+}
+
+export function createShare(subject: Subject, request: ShareRequest): Promise<NewShare> {
+  return call(`${subjectApiPath(subject)}/shares`, sending("POST", request));
+}
+
+export function revokeShare(id: string): Promise<Share> {
+  return call(`/api/v1/shares/${encodeURIComponent(id)}`, { method: "DELETE" });
+}

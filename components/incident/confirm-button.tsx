@@ -1,0 +1,69 @@
+"use client";
+
+import { useRef, useState, type ReactNode } from "react";
+import { flushSync } from "react-dom";
+import type { Change } from "@/components/api/use-change";
+import { useHydrated } from "@/components/ui/use-hydrated";
+
+interface Props {
+  label: string;
+  /** Tells the button from those beside it, for a screen reader. */
+  about: string;
+  question: string;
+  change: Change<void>;
+}
+
+const SMALL = "hover:bg-sunken rounded-md px-2 py-1 font-medium disabled:opacity-60";
+
+/** A quiet button in a list, for a change that takes a second click. */
+export function ConfirmButton({ label, about, question, change }: Props): ReactNode {
+  const hydrated = useHydrated();
+  const [asking, setAsking] = useState(false);
+  const opener = useRef<HTMLButtonElement>(null);
+  if (!asking) {
+    return (
+      <button
+        ref={opener}
+        type="button"
+        aria-label={`${label} ${about}`}
+        disabled={!hydrated}
+        onClick={() => {
+          setAsking(true);
+        }}
+        className={`${SMALL} text-muted hover:text-ink -my-1 -mr-2 ml-auto shrink-0 text-xs print:hidden`}
+      >
+        {label}
+      </button>
+    );
+  }
+  const keep = (): void => {
+    flushSync(() => {
+      setAsking(false);
+    });
+    change.reset();
+    opener.current?.focus();
+  };
+  return (
+    <div role="group" aria-label={question} className="flex w-full flex-wrap items-center gap-1.5 text-xs">
+      <span className="text-ink mr-auto">{question}</span>
+      <button type="button" autoFocus onClick={keep} className={`${SMALL} text-ink border-line-strong border`}>
+        Keep
+      </button>
+      <button
+        type="button"
+        disabled={change.busy}
+        onClick={() => {
+          change.send();
+        }}
+        className={`${SMALL} text-bad-ink border-bad border`}
+      >
+        {label}
+      </button>
+      {change.error && (
+        <p role="alert" className="text-bad-ink w-full font-medium">
+          {change.error.message}
+        </p>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,79 @@
+"use client";
+
+import { useState, type KeyboardEvent, type ReactNode } from "react";
+import { addNote } from "@/components/api/incidents";
+import { useChange } from "@/components/api/use-change";
+import { Button } from "@/components/ui/button";
+import { Field } from "@/components/ui/field";
+import { Segmented } from "@/components/ui/segmented";
+import { useHydrated } from "@/components/ui/use-hydrated";
+import type { NoteAudience } from "@/lib/model/incident";
+import { ChangeError } from "./change-error";
+import { useDraft } from "./use-draft";
+
+const AUDIENCES = [
+  { value: "engineers", label: "Engineers only" },
+  { value: "everyone", label: "Everyone" },
+] as const;
+
+const HINTS: Record<NoteAudience, string> = {
+  engineers: "Investigators and engineers' links see it. Ctrl+Enter sends.",
+  everyone: "Managers and viewers see it too, so leave out ids and errors. Ctrl+Enter sends.",
+};
+
+function submitOnCtrlEnter(event: KeyboardEvent<HTMLFormElement>): void {
+  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+  event.preventDefault();
+  event.currentTarget.requestSubmit();
+}
+
+export function NoteForm({ incidentId }: { incidentId: string }): ReactNode {
+  const hydrated = useHydrated();
+  const [text, setText] = useDraft(`note:${incidentId}`);
+  const [audience, setAudience] = useState<NoteAudience>("engineers");
+  const save = useChange(
+    () => addNote(incidentId, { text, audience }),
+    () => {
+      setText("");
+      // The next note may hold an id or an error, so showing one to everyone is chosen each time.
+      setAudience("engineers");
+    },
+  );
+  return (
+    <form
+      aria-label="New note"
+      className="mt-4 border-t pt-4 print:hidden"
+      onKeyDown={submitOnCtrlEnter}
+      onSubmit={(event) => {
+        event.preventDefault();
+        save.send();
+      }}
+    >
+      <fieldset disabled={!hydrated} className="flex min-w-0 flex-col gap-3">
+        <Field label="Note" hint={HINTS[audience]}>
+          {(control) => (
+            <textarea
+              {...control}
+              value={text}
+              readOnly={save.busy}
+              placeholder="What you found, tried or decided"
+              onChange={(event) => {
+                setText(event.target.value);
+              }}
+              className="control block field-sizing-content max-h-96 min-h-20"
+            />
+          )}
+        </Field>
+        <ChangeError error={save.error} />
+        <div className="flex flex-wrap items-end justify-between gap-3">
+          <div className="w-56">
+            <Segmented legend="Who sees it" options={AUDIENCES} value={audience} onChange={setAudience} />
+          </div>
+          <Button type="submit" variant="primary" busy={save.busy}>
+            Add note
+          </Button>
+        </div>
+      </fieldset>
+    </form>
+  );
+}

@@ -1,0 +1,33 @@
+"use client";
+
+import { RotateCw } from "lucide-react";
+import type { ReactNode } from "react";
+import { rerun } from "@/components/api/client";
+import { useChange } from "@/components/api/use-change";
+import { Button } from "@/components/ui/button";
+import { ChangeError } from "./change-error";
+
+/** Stays on the incident, which takes in the new run and shows its progress. */
+export function RunAgain({ runId, running }: { runId: string; running: boolean }): ReactNode {
+  const { send, busy, error } = useChange(rerun);
+  return (
+    <>
+      <Button
+        variant="primary"
+        icon={RotateCw}
+        title="Investigate the same window again, and compare the two."
+        busy={busy || running}
+        onClick={() => {
+          send(runId);
+        }}
+      >
+        Run again
+      </Button>
+      {error && (
+        <div className="w-full">
+          <ChangeError error={error} />
+        </div>
+      )}
+    </>
+  );
+}
