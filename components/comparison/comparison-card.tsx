@@ -1,0 +1,86 @@
+import { ArrowRight } from "lucide-react";
+import type { ReactNode } from "react";
+import { runPath } from "@/components/shell/paths";
+import { Time } from "@/components/time/time";
+import { Card, CardHeading } from "@/components/ui/card";
+import { Link } from "@/components/ui/link";
+import { TONE_WASH, type Tone } from "@/components/ui/tone";
+import { OutcomeBadge } from "@/components/verdict/outcome-badge";
+import type { Comparison } from "@/lib/model/comparison";
+import { formatCount } from "@/lib/wording/count";
+import { ChangedRanges } from "./changed-ranges";
+import { ConfigChangeList } from "./config-change-list";
+
+const COUNTS = [
+  { name: "recovered", label: "Recovered", tone: "good" },
+  { name: "stillMissing", label: "Still missing", tone: "bad" },
+  { name: "undecided", label: "Undecided", tone: "warn" },
+  { name: "newlyMissing", label: "Newly missing", tone: "bad" },
+  { name: "newDuplicates", label: "New duplicates", tone: "warn" },
+] as const satisfies { name: keyof Comparison; label: string; tone: Tone }[];
+
+interface Props {
+  comparison: Comparison;
+  timezone: string;
+  /** The sides whose runs the reader can open, and is not looking at. */
+  linked: readonly ("before" | "after")[];
+}
+
+export function ComparisonCard({ comparison, timezone, linked }: Props): ReactNode {
+  const side = (name: "before" | "after", label: string): ReactNode => (
+    <Side label={label} run={comparison[name]} timezone={timezone} linked={linked.includes(name)} />
+  );
+  return (
+    <Card aria-label="Before and after" className="@container">
+      <CardHeading aside="Matched by offset and id, never by totals">Before and after</CardHeading>
+      <p className="text-[15px] font-semibold">{comparison.summary}</p>
+      <div className="text-muted mt-2 flex gap-x-3 gap-y-1.5 text-xs @max-2xl:flex-col @2xl:items-center">
+        {side("before", "Before")}
+        <ArrowRight aria-hidden className="size-3.5 shrink-0 @max-2xl:hidden" />
+        {side("after", "After")}
+      </div>
+      <dl className="mt-4 flex flex-wrap gap-2">
+        {COUNTS.map(({ name, label, tone }) => (
+          <div
+            key={name}
+            className={`grow basis-28 rounded-lg px-3 py-2 ${comparison[name] > 0 ? TONE_WASH[tone] : "bg-sunken text-muted"}`}
+          >
+            <dt className="text-xs font-medium whitespace-nowrap">{label}</dt>
+            <dd className="text-xl font-bold tracking-tight tabular-nums">{formatCount(comparison[name])}</dd>
+          </div>
+        ))}
+      </dl>
+      {comparison.undecided > 0 && (
+        <p className="text-muted mt-2 text-xs">
+          Undecided records were missing before, and the later run could not see them or could not tell. They do not
+          count as recovered.
+        </p>
+      )}
+      <div className="mt-4 grid grid-cols-1 gap-x-6 gap-y-4 @5xl:auto-cols-fr @5xl:grid-flow-col">
+        {comparison.ranges.length > 0 && <ChangedRanges ranges={comparison.ranges} />}
+        <ConfigChangeList config={comparison.config} />
+      </div>
+    </Card>
+  );
+}
+
+function Side(props: { label: string; run: Comparison["before"]; timezone: string; linked: boolean }): ReactNode {
+  const { label, run, timezone, linked } = props;
+  const name = (
+    <>
+      {label}, <Time at={run.finishedAt} zone={timezone} seconds />
+    </>
+  );
+  return (
+    <p className="flex flex-wrap items-center gap-x-2 gap-y-1">
+      {linked ? (
+        <Link href={runPath(run.id)} className="link">
+          {name}
+        </Link>
+      ) : (
+        <span>{name}</span>
+      )}
+      <OutcomeBadge outcome={run.outcome} />
+    </p>
+  );
+}

@@ -1,0 +1,57 @@
+import type { ReactNode } from "react";
+import { subjectApiPath } from "@/components/api/subject";
+import { BriefingView } from "@/components/briefing/briefing-view";
+import { Page } from "@/components/shell/page";
+import { pipelinePath } from "@/components/shell/paths";
+import { Link } from "@/components/ui/link";
+import { Notice } from "@/components/ui/notice";
+import type { Briefing } from "@/lib/model/briefing";
+import type { RunLinks } from "@/lib/model/incident";
+import type { Subject } from "@/lib/model/share";
+import { KeepCurrent } from "./keep-current";
+import { incidentPath, incidentsPath, subjectPath } from "./paths";
+import type { Reader } from "./reader";
+
+interface Props {
+  subject: Subject;
+  briefing: Briefing;
+  reader: Reader;
+  /** The reader may see the detail, and is looking at what others get. */
+  preview: boolean;
+  /** The incident that a run is part of. */
+  incident?: RunLinks["incident"];
+}
+
+/** The manager view of a run or an incident. */
+export function BriefingPage({ subject, briefing, reader, preview, incident }: Props): ReactNode {
+  const isRun = subject.kind === "run";
+  const parent = isRun
+    ? { label: briefing.pipeline, href: pipelinePath(briefing.pipeline) }
+    : { label: "Incidents", href: incidentsPath() };
+  return (
+    <Page trail={[...(reader.viaLink ? [] : [parent]), { label: isRun ? "Run" : "Incident" }]}>
+      <div className="mx-auto flex w-full max-w-3xl flex-col gap-2 empty:hidden print:hidden">
+        {(!isRun || briefing.checking) && (
+          <KeepCurrent path={`${subjectApiPath(subject)}/briefing`} shown={briefing} running={briefing.checking} />
+        )}
+        {preview && (
+          <Notice tone="info">
+            This is what viewers and managers&apos; links show.{" "}
+            <Link href={subjectPath(subject)} className="link font-semibold">
+              Back to the full {subject.kind}
+            </Link>
+          </Notice>
+        )}
+        {incident && !preview && (
+          <Notice tone="neutral">
+            This is one check. Its incident has the latest:{" "}
+            <Link href={incidentPath(incident.id)} className="link font-semibold">
+              {incident.title}
+            </Link>
+          </Notice>
+        )}
+      </div>
+      <BriefingView briefing={briefing} />
+    </Page>
+  );
+}

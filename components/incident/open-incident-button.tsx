@@ -1,0 +1,122 @@
+"use client";
+
+import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
+import { Siren } from "lucide-react";
+import { useRouter } from "next/navigation";
+import { useState, type ReactNode } from "react";
+import { addRun, openIncident, searchIncidents } from "@/components/api/incidents";
+import { Button } from "@/components/ui/button";
+import { Dialog } from "@/components/ui/dialog";
+import { Field } from "@/components/ui/field";
+import { listed } from "@/lib/wording/count";
+import { ChangeError } from "./change-error";
+import { incidentPath } from "./paths";
+import { IncidentStatusBadge } from "./status-badge";
+
+const OFFERED = 5;
+
+export function OpenIncidentButton({ runId }: { runId: string }): ReactNode {
+  const router = useRouter();
+  const [title, setTitle] = useState("");
+  const file = useMutation({
+    mutationFn: (existing: string | null) =>
+      existing === null ? openIncident(runId, title.trim() ? { title } : {}) : addRun(existing, runId),
+    onSuccess: ({ id }) => {
+      router.push(incidentPath(id));
+    },
+  });
+  const busy = file.isPending || file.isSuccess;
+  const fileUnder = (existing: string | null): void => {
+    if (!busy) file.mutate(existing);
+  };
+  return (
+    <Dialog
+      trigger={<Button icon={Siren}>Open incident</Button>}
+      title="Open an incident"
+      description="It gathers this run, its repeats and your notes under one lasting address."
+    >
+      <form
+        className="flex flex-col gap-3"
+        onSubmit={(event) => {
+          event.preventDefault();
+          fileUnder(null);
+        }}
+      >
+        <Field label="Title" hint="Managers see it. Left blank, it is the pipeline and the window.">
+          {(control) => (
+            <input
+              {...control}
+              autoFocus
+              autoComplete="off"
+              value={title}
+              onChange={(event) => {
+                setTitle(event.target.value);
+              }}
+              className="control"
+            />
+          )}
+        </Field>
+        <ChangeError error={file.error} />
+        <Button type="submit" variant="primary" busy={busy && file.variables === null}>
+          Open incident
+        </Button>
+      </form>
+      <ExistingIncidents adding={busy ? file.variables : null} onAdd={fileUnder} />
+    </Dialog>
+  );
+}
+
+function ExistingIncidents({ adding, onAdd }: { adding: string | null; onAdd: (id: string) => void }): ReactNode {
+  const [search, setSearch] = useState("");
+  const { data, error, isPlaceholderData } = useQuery({
+    queryKey: ["incidents", search.trim()],
+    queryFn: ({ signal }) => searchIncidents(search.trim(), OFFERED, signal),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+    retry: false,
+  });
+  const noneExists = data?.length === 0 && search === "" && !isPlaceholderData;
+  if (noneExists || (!data && !error && search === "")) return null;
+  return (
+    <div className="mt-4 flex flex-col gap-2 border-t pt-4">
+      <Field label="Or add the run to an existing one">
+        {(control) => (
+          <input
+            {...control}
+            type="search"
+            placeholder="Search incidents"
+            value={search}
+            onChange={(event) => {
+              setSearch(event.target.value);
+            }}
+            className="control"
+          />
+        )}
+      </Field>
+      <ChangeError error={error} />
+      {data?.length === 0 && <p className="text-muted">No incident matches. Try fewer words.</p>}
+      <ul aria-label="Existing incidents" className="divide-y">
+        {data?.map(({ id, title, status, pipelines }) => (
+          <li key={id} className="flex items-center justify-between gap-3 py-2 last:pb-0">
+            <div className="min-w-0 wrap-anywhere">
+              <p className="font-medium">{title}</p>
+              <p className="text-muted mt-1 flex flex-wrap items-center gap-2 text-xs">
+                <IncidentStatusBadge status={status} />
+                {listed(pipelines, 3)}
+              </p>
+            </div>
+            <Button
+              aria-label={`Add to ${title}`}
+              busy={adding === id}
+              onClick={() => {
+                onAdd(id);
+              }}
+            >
+              Add
+            </Button>
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}

@@ -1,0 +1,95 @@
+import type { ReactNode } from "react";
+import { StandingBadge } from "@/components/briefing/standing-badge";
+import { MiniChain } from "@/components/chain/mini-chain";
+import { runPath } from "@/components/shell/paths";
+import { Time, TimeWindow } from "@/components/time/time";
+import { buttonClass } from "@/components/ui/button-class";
+import { Card } from "@/components/ui/card";
+import { Link } from "@/components/ui/link";
+import { AccountingBar } from "@/components/verdict/accounting-bar";
+import type { Briefing } from "@/lib/model/briefing";
+import type { Incident } from "@/lib/model/incident";
+import { RunAgain } from "./run-again";
+import { RunProgress } from "./run-progress";
+
+export function StandingCard({ incident, canRerun }: { incident: Incident; canRerun: boolean }): ReactNode {
+  const { briefing, runs, leadRunId } = incident;
+  const { standing, headline, pipeline, window, timezone, asOf, otherPeriods } = briefing;
+  const accounting = runs.find(({ id }) => id === leadRunId)?.result?.accounting;
+  const running = runs.filter(({ status }) => status === "running");
+  const repeating = running.some(
+    (run) => run.pipeline === pipeline && run.window.from === window.from && run.window.to === window.to,
+  );
+  return (
+    <Card aria-label="Where it stands" className="flex flex-col gap-4 wrap-anywhere">
+      <div className="flex justify-between gap-x-8 gap-y-3 max-md:flex-col md:items-end">
+        <div className="min-w-0">
+          <div className="text-muted flex flex-wrap items-center gap-x-3 gap-y-1.5">
+            <StandingBadge standing={standing} />
+            <span>
+              {pipeline} · <TimeWindow window={window} zone={timezone} />
+            </span>
+          </div>
+          <h2 className="mt-2.5 text-lg leading-tight font-bold tracking-tight sm:text-xl">{headline}</h2>
+          <Explanation briefing={briefing} />
+        </div>
+        <div className="flex flex-wrap gap-2 md:max-w-xs md:shrink-0 md:justify-end print:hidden">
+          <Link href={runPath(leadRunId)} className={buttonClass()}>
+            See the run
+          </Link>
+          {canRerun && <RunAgain runId={leadRunId} running={repeating} />}
+        </div>
+      </div>
+      {running.map(({ id }) => (
+        <RunProgress key={id} runId={id} />
+      ))}
+      {accounting && <AccountingBar accounting={accounting} />}
+      {otherPeriods.length > 0 && <OtherPeriods periods={otherPeriods} />}
+      {asOf !== null && (
+        <div className="text-muted flex flex-wrap items-center justify-between gap-x-8 gap-y-2 border-t pt-3 text-xs">
+          <MiniChain stages={briefing.stages} />
+          <p>
+            As of <Time at={asOf} zone={timezone} />
+          </p>
+        </div>
+      )}
+    </Card>
+  );
+}
+
+function Explanation({ briefing: { causes, deadline, timezone } }: { briefing: Briefing }): ReactNode {
+  return (
+    <div className="text-muted mt-1.5 flex max-w-5xl flex-col gap-0.5 text-[15px] empty:hidden">
+      {causes.map(({ certainty, text }) => (
+        <p key={text}>
+          {certainty === "confirmed" ? "Confirmed" : "Suspected"} cause: {text}
+        </p>
+      ))}
+      {deadline && (
+        <p className={deadline.passed ? "text-bad-ink" : undefined}>
+          {deadline.passed ? "Kafka may have been deleting them since" : "Kafka keeps them until"} about{" "}
+          <Time at={deadline.at} zone={timezone} />.
+        </p>
+      )}
+    </div>
+  );
+}
+
+function OtherPeriods({ periods }: { periods: Briefing["otherPeriods"] }): ReactNode {
+  return (
+    <div className="border-t pt-3">
+      <h3 className="font-semibold">Other periods</h3>
+      <ul className="mt-2 flex flex-col gap-2">
+        {periods.map(({ standing, headline, pipeline, window, timezone }, index) => (
+          <li key={index} className="flex flex-wrap items-center gap-x-3 gap-y-1">
+            <StandingBadge standing={standing} />
+            {headline}
+            <span className="text-muted text-xs">
+              {pipeline} · <TimeWindow window={window} zone={timezone} />
+            </span>
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}

@@ -1,0 +1,82 @@
+"use client";
+
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { Share2 } from "lucide-react";
+import type { ReactNode } from "react";
+import { createShare, fetchShares, type ShareRequest } from "@/components/api/shares";
+import { ChangeError } from "@/components/incident/change-error";
+import { Button } from "@/components/ui/button";
+import { Dialog } from "@/components/ui/dialog";
+import { Notice } from "@/components/ui/notice";
+import type { Subject } from "@/lib/model/share";
+import { NewLink } from "./new-link";
+import { ShareForm } from "./share-form";
+import { ShareItem } from "./share-item";
+
+const SHOWS = {
+  run: "A link needs no account, and always shows this run.",
+  incident: "A link needs no account, and shows the incident's latest state.",
+};
+
+interface Props {
+  subject: Subject;
+  timezone: string;
+  localOnly: boolean;
+}
+
+export function ShareButton(props: Props): ReactNode {
+  const { kind } = props.subject;
+  const trigger = (
+    <Button icon={Share2}>
+      <span className={kind === "run" ? "max-sm:sr-only" : undefined}>Share</span>
+    </Button>
+  );
+  return (
+    <Dialog trigger={trigger} title={`Share this ${kind}`} description={SHOWS[kind]}>
+      <Sharing {...props} />
+    </Dialog>
+  );
+}
+
+/** Mounted only while the dialog is open, so that closing it forgets the new link. */
+function Sharing({ subject, timezone, localOnly }: Props): ReactNode {
+  const shares = useQuery({
+    queryKey: ["shares", subject],
+    queryFn: ({ signal }) => fetchShares(subject, signal),
+    retry: false,
+  });
+  const create = useMutation({
+    mutationFn: (request: ShareRequest) => createShare(subject, request),
+    onSuccess: () => shares.refetch(),
+    gcTime: 0,
+  });
+  const revoked = shares.data?.some(({ id, status }) => id === create.data?.id && status === "revoked");
+  return (
+    <div className="flex flex-col gap-4">
+      {localOnly && (
+        <Notice tone="warn">
+          No sign-in is configured, so this server answers only on its own computer, and a link works only where the
+          server can be reached. Set up sign-in to share with others, or use Export.
+        </Notice>
+      )}
+      {create.data && !revoked ? (
+        <NewLink share={create.data} onAnother={create.reset} />
+      ) : (
+        <ShareForm kind={subject.kind} busy={create.isPending} error={create.error} onSubmit={create.mutate} />
+      )}
+      <div className="border-t pt-4">
+        <h3 className="font-semibold">Links to this {subject.kind}</h3>
+        <ChangeError error={shares.error} />
+        {shares.isPending && <p className="text-muted mt-1">Loading</p>}
+        {shares.data?.length === 0 && <p className="text-muted mt-1">None yet.</p>}
+        <ul aria-label="Links" className="divide-y">
+          {shares.data?.map((share) => (
+            <li key={share.id} className="py-3 last:pb-0">
+              <ShareItem share={share} timezone={timezone} />
+            </li>
+          ))}
+        </ul>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,104 @@
+import { Link2 } from "lucide-react";
+import { useId, useState, type ReactNode } from "react";
+import type { ShareRequest } from "@/components/api/shares";
+import { ChangeError } from "@/components/incident/change-error";
+import { Button } from "@/components/ui/button";
+import { Field } from "@/components/ui/field";
+import { audienceSchema, type Audience, type Subject } from "@/lib/model/share";
+import { AUDIENCE_LABELS } from "./audience-labels";
+
+const SEES: Record<Subject["kind"], Record<Audience, string>> = {
+  run: {
+    manager: "One screen in plain words. No records, ids, SQL or error text.",
+    engineer: "The whole run, read-only: records, ids, SQL, error text and downloads.",
+  },
+  incident: {
+    manager: "One screen in plain words, with the notes for everyone. No records, ids, SQL or error text.",
+    engineer: "All notes and all runs, read-only: records, ids, SQL, error text and downloads.",
+  },
+};
+
+const LIVES = { "1h": "In 1 hour", "1d": "In 1 day", "7d": "In 7 days", "30d": "In 30 days", "": "Never" };
+
+interface Props {
+  kind: Subject["kind"];
+  busy: boolean;
+  error: Error | null;
+  onSubmit: (request: ShareRequest) => void;
+}
+
+export function ShareForm({ kind, busy, error, onSubmit }: Props): ReactNode {
+  const group = useId();
+  const [draft, setDraft] = useState<ShareRequest>({ audience: "manager", expiresIn: "7d", label: "" });
+  return (
+    <form
+      className="flex flex-col gap-3"
+      onSubmit={(event) => {
+        event.preventDefault();
+        if (!busy) onSubmit(draft);
+      }}
+    >
+      <fieldset className="flex min-w-0 flex-col gap-2">
+        <legend className="mb-1.5 font-medium">Who is it for?</legend>
+        {audienceSchema.options.map((audience) => (
+          <label
+            key={audience}
+            className="has-checked:border-ink hover:bg-sunken flex cursor-pointer gap-3 rounded-lg border px-3 py-2.5"
+          >
+            <input
+              type="radio"
+              name={group}
+              checked={draft.audience === audience}
+              onChange={() => {
+                setDraft({ ...draft, audience });
+              }}
+              className="accent-ink mt-0.5 size-4 shrink-0"
+            />
+            <span>
+              <span className="block font-semibold">{AUDIENCE_LABELS[audience]}</span>{" "}
+              <span className="text-muted block">{SEES[kind][audience]}</span>
+            </span>
+          </label>
+        ))}
+      </fieldset>
+      <div className="grid grid-cols-[minmax(0,1fr)_8.5rem] gap-3">
+        <Field label="Label" hint="Optional. It tells links apart here.">
+          {(control) => (
+            <input
+              {...control}
+              autoComplete="off"
+              placeholder="Who gets it"
+              value={draft.label}
+              onChange={(event) => {
+                setDraft({ ...draft, label: event.target.value });
+              }}
+              className="control h-9"
+            />
+          )}
+        </Field>
+        <Field label="Expires">
+          {(control) => (
+            <select
+              {...control}
+              value={draft.expiresIn}
+              onChange={(event) => {
+                setDraft({ ...draft, expiresIn: event.target.value });
+              }}
+              className="control h-9 py-0"
+            >
+              {Object.entries(LIVES).map(([value, label]) => (
+                <option key={value} value={value}>
+                  {label}
+                </option>
+              ))}
+            </select>
+          )}
+        </Field>
+      </div>
+      <ChangeError error={error} />
+      <Button type="submit" variant="primary" icon={Link2} busy={busy}>
+        Create link
+      </Button>
+    </form>
+  );
+}

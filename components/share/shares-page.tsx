@@ -1,0 +1,49 @@
+import { Link2 } from "lucide-react";
+import type { ReactNode } from "react";
+import { incidentsPath, subjectPath } from "@/components/incident/paths";
+import { Page } from "@/components/shell/page";
+import { buttonClass } from "@/components/ui/button-class";
+import { Card } from "@/components/ui/card";
+import { EmptyState } from "@/components/ui/empty-state";
+import { Link } from "@/components/ui/link";
+import type { Share } from "@/lib/model/share";
+import { ShareItem } from "./share-item";
+
+export function SharesPage({ shares }: { shares: (Share & { subjectName: string })[] }): ReactNode {
+  const action = (
+    <Link href={incidentsPath()} className={buttonClass("primary")}>
+      See all incidents
+    </Link>
+  );
+  return (
+    <Page trail={[{ label: "Share links" }]}>
+      <div className="py-1">
+        <h1 className="text-2xl font-bold tracking-tight">Share links</h1>
+        <p className="text-muted mt-1">
+          Newest first. A link is shown only when it is made: if one was mislaid, revoke it and make another.
+        </p>
+      </div>
+      {shares.length === 0 ? (
+        <Card>
+          <EmptyState icon={Link2} title="No links yet" action={action}>
+            Choose Share on a run or an incident to make a link that needs no account.
+          </EmptyState>
+        </Card>
+      ) : (
+        <ul aria-label="Links" className="bg-card divide-y rounded-xl border">
+          {shares.map(({ subjectName, ...share }) => (
+            <li key={share.id} className="grid grid-cols-1 gap-x-8 gap-y-2 p-4 sm:px-5 md:grid-cols-2">
+              <p className="wrap-anywhere">
+                <span className="text-muted block text-xs">{share.subject.kind === "run" ? "Run" : "Incident"}</span>{" "}
+                <Link href={subjectPath(share.subject)} className="link font-semibold">
+                  {subjectName}
+                </Link>
+              </p>
+              <ShareItem share={share} timezone="UTC" />
+            </li>
+          ))}
+        </ul>
+      )}
+    </Page>
+  );
+}
