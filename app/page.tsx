@@ -1,6 +1,8 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { requestContext } from "@/app/_http/context";
+import { orNotFound } from "@/app/_http/or-not-found";
+import { requestReader } from "@/app/_http/reader";
 import { PipelinesPage } from "@/components/pipelines/pipelines-page";
 import { listPipelines } from "@/lib/service/list-pipelines";
 
@@ -8,5 +10,6 @@ import { listPipelines } from "@/lib/service/list-pipelines";
 export const metadata: Metadata = { title: "Pipelines · Rowtrace" };
 
 export default async function Home(): Promise<ReactNode> {
-  return <PipelinesPage pipelines={await listPipelines(await requestContext())} />;
+  const pipelines = await orNotFound(requestContext().then(listPipelines));
+  return <PipelinesPage pipelines={pipelines} mayChange={(await requestReader()).mayChange} />;
 }

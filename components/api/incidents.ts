@@ -1,8 +1,8 @@
 import { withQuery } from "@/components/shell/paths";
 import type { Incident, IncidentEvent, IncidentSummary, NoteAudience } from "@/lib/model/incident";
 import type { IncidentStatus } from "@/lib/model/incident-status";
-import { call } from "./client";
-import { sending, subjectApiPath } from "./subject";
+import { call, send } from "./client";
+import { subjectApiPath } from "./subject";
 
 /** A field that is left out stays as it is, and a blank clears the owner or the next update. */
 export interface IncidentChange {
@@ -21,25 +21,25 @@ export async function searchIncidents(search: string, limit: number, signal: Abo
 }
 
 export function openIncident(runId: string, details: IncidentChange): Promise<Incident> {
-  return call("/api/v1/incidents", sending("POST", { runs: [runId], ...details }));
+  return send("POST", "/api/v1/incidents", { runs: [runId], ...details });
 }
 
 export function changeIncident(id: string, change: IncidentChange): Promise<Incident> {
-  return call(pathOf(id), sending("PATCH", change));
+  return send("PATCH", pathOf(id), change);
 }
 
 export function addRun(id: string, runId: string): Promise<Incident> {
-  return call(`${pathOf(id)}/runs`, sending("POST", { run: runId }));
+  return send("POST", `${pathOf(id)}/runs`, { run: runId });
 }
 
 export function removeRun(id: string, runId: string): Promise<Incident> {
-  return call(`${pathOf(id)}/runs/${encodeURIComponent(runId)}`, { method: "DELETE" });
+  return send("DELETE", `${pathOf(id)}/runs/${encodeURIComponent(runId)}`);
 }
 
 export function addNote(id: string, note: { text: string; audience: NoteAudience }): Promise<IncidentEvent> {
-  return call(`${pathOf(id)}/notes`, sending("POST", note));
+  return send("POST", `${pathOf(id)}/notes`, note);
 }
 
 export function deleteNote(id: string, noteId: string): Promise<unknown> {
-  return call(`${pathOf(id)}/notes/${encodeURIComponent(noteId)}`, { method: "DELETE" });
+  return send("DELETE", `${pathOf(id)}/notes/${encodeURIComponent(noteId)}`);
 }

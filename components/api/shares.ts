@@ -1,6 +1,6 @@
 import type { Audience, NewShare, Share, Subject } from "@/lib/model/share";
-import { call } from "./client";
-import { sending, subjectApiPath } from "./subject";
+import { call, send } from "./client";
+import { subjectApiPath } from "./subject";
 
 export interface ShareRequest {
   audience: Audience;
@@ -14,9 +14,9 @@ export async function fetchShares(subject: Subject, signal: AbortSignal): Promis
 }
 
 export function createShare(subject: Subject, request: ShareRequest): Promise<NewShare> {
-  return call(`${subjectApiPath(subject)}/shares`, sending("POST", request));
+  return send("POST", `${subjectApiPath(subject)}/shares`, request);
 }
 
 export function revokeShare(id: string): Promise<Share> {
-  return call(`/api/v1/shares/${encodeURIComponent(id)}`, { method: "DELETE" });
+  return send("DELETE", `/api/v1/shares/${encodeURIComponent(id)}`);
 }

@@ -11,7 +11,10 @@ export interface Change<Input> {
 }
 
 /** Sends a change, and has the server render the page again. What `onShown` sets appears together with the new page. */
-export function useChange<Input = void>(request: (input: Input) => Promise<unknown>, onShown?: () => void): Change<Input> {
+export function useChange<Input = void>(
+  request: (input: Input) => Promise<unknown>,
+  onShown?: () => void,
+): Change<Input> {
   const router = useRouter();
   const [refreshing, startTransition] = useTransition();
   const { mutate, isPending, error, reset } = useMutation({

@@ -1,7 +1,7 @@
 import { ArrowRight } from "lucide-react";
 import type { ReactNode } from "react";
 import { runPath } from "@/components/shell/paths";
-import { Time } from "@/components/time/time";
+import { Time } from "@/components/shell/time";
 import { Card, CardHeading } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { TONE_WASH, type Tone } from "@/components/ui/tone";

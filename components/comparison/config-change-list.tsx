@@ -24,12 +24,16 @@ function Changes({ changes, hiddenKeys }: ConfigChanges): ReactNode {
       ) : (
         <ul aria-label="Config changes" className="divide-y rounded-lg border text-xs">
           {changes.map(({ key, before, after }) => (
-            <li key={key} className="flex flex-wrap items-center justify-between gap-x-4 gap-y-1 px-3 py-2 wrap-anywhere">
+            <li
+              key={key}
+              className="flex flex-wrap items-center justify-between gap-x-4 gap-y-1 px-3 py-2 wrap-anywhere"
+            >
               <code className="font-semibold">{key}</code>{" "}
               <span className="flex flex-wrap items-center gap-1.5">
                 <span className="sr-only">was</span> <Value text={before} className="bg-sunken text-muted" />{" "}
                 <ArrowRight aria-hidden className="text-muted size-3.5 shrink-0" />
-                <span className="sr-only">and is now</span> <Value text={after} className="bg-info-wash text-info-ink" />
+                <span className="sr-only">and is now</span>{" "}
+                <Value text={after} className="bg-info-wash text-info-ink" />
               </span>
             </li>
           ))}

@@ -2,15 +2,15 @@ import type { ReactNode } from "react";
 import { subjectApiPath } from "@/components/api/subject";
 import { BriefingView } from "@/components/briefing/briefing-view";
 import { Page } from "@/components/shell/page";
-import { pipelinePath } from "@/components/shell/paths";
+import { incidentPath, pipelinePath } from "@/components/shell/paths";
+import type { Reader } from "@/components/shell/reader";
 import { Link } from "@/components/ui/link";
 import { Notice } from "@/components/ui/notice";
 import type { Briefing } from "@/lib/model/briefing";
 import type { RunLinks } from "@/lib/model/incident";
 import type { Subject } from "@/lib/model/share";
 import { KeepCurrent } from "./keep-current";
-import { incidentPath, incidentsPath, subjectPath } from "./paths";
-import type { Reader } from "./reader";
+import { incidentsPath, subjectPath } from "./paths";
 
 interface Props {
   subject: Subject;
@@ -29,15 +29,15 @@ export function BriefingPage({ subject, briefing, reader, preview, incident }: P
     ? { label: briefing.pipeline, href: pipelinePath(briefing.pipeline) }
     : { label: "Incidents", href: incidentsPath() };
   return (
-    <Page trail={[...(reader.viaLink ? [] : [parent]), { label: isRun ? "Run" : "Incident" }]}>
-      <div className="mx-auto flex w-full max-w-3xl flex-col gap-2 empty:hidden print:hidden">
+    <Page narrow trail={reader.member ? [parent, { label: isRun ? "Run" : "Incident" }] : []}>
+      <div className="flex flex-col gap-2 empty:hidden print:hidden">
         {(!isRun || briefing.checking) && (
           <KeepCurrent path={`${subjectApiPath(subject)}/briefing`} shown={briefing} running={briefing.checking} />
         )}
         {preview && (
           <Notice tone="info">
             This is what viewers and managers&apos; links show.{" "}
-            <Link href={subjectPath(subject)} className="link font-semibold">
+            <Link href={subjectPath(subject, reader)} className="link font-semibold">
               Back to the full {subject.kind}
             </Link>
           </Notice>

@@ -2,6 +2,7 @@
 
 import { useRef, useState, type ReactNode } from "react";
 import { flushSync } from "react-dom";
+import { ErrorNotice } from "@/components/api/error-notice";
 import type { Change } from "@/components/api/use-change";
 import { useHydrated } from "@/components/ui/use-hydrated";
 
@@ -59,11 +60,9 @@ export function ConfirmButton({ label, about, question, change }: Props): ReactN
       >
         {label}
       </button>
-      {change.error && (
-        <p role="alert" className="text-bad-ink w-full font-medium">
-          {change.error.message}
-        </p>
-      )}
+      <div className="w-full empty:hidden">
+        <ErrorNotice error={change.error} />
+      </div>
     </div>
   );
 }

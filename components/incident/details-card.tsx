@@ -2,7 +2,7 @@
 
 import { Pencil } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { Time } from "@/components/time/time";
+import { Time } from "@/components/shell/time";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { INCIDENT_STATUS_LABELS } from "@/lib/model/incident-status";

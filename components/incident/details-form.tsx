@@ -1,15 +1,15 @@
 import { useEffect, useRef, useState, type ReactNode } from "react";
 import { ApiError } from "@/components/api/client";
+import { ErrorNotice } from "@/components/api/error-notice";
 import { changeIncident, type IncidentChange } from "@/components/api/incidents";
 import { useChange } from "@/components/api/use-change";
-import { useZone } from "@/components/time/zone";
+import { useZone } from "@/components/shell/preferences";
 import { Button } from "@/components/ui/button";
-import { Field } from "@/components/ui/field";
+import { TextField } from "@/components/ui/fields";
 import { Segmented } from "@/components/ui/segmented";
 import type { IncidentHeader } from "@/lib/model/incident";
 import { INCIDENT_STATUS_LABELS, INCIDENT_STATUSES } from "@/lib/model/incident-status";
 import { dayIn, formatInstant } from "@/lib/wording/time";
-import { ChangeError } from "./change-error";
 
 export type Details = Pick<IncidentHeader, "id" | "title" | "status" | "owner" | "nextUpdateAt">;
 
@@ -40,21 +40,18 @@ export function DetailsForm({ incident, timezone, onClose }: Props): ReactNode {
     if (save.error) save.reset();
   };
   const textField = (name: (typeof TEXT_FIELDS)[number], label: string, saved: string, hint?: string): ReactNode => (
-    <Field label={label} hint={hint} error={blamed === name ? save.error?.message : undefined}>
-      {(control) => (
-        <input
-          {...control}
-          autoFocus={name === "title"}
-          autoComplete="off"
-          readOnly={save.busy}
-          value={edits[name] ?? saved}
-          onChange={(event) => {
-            edit({ [name]: event.target.value });
-          }}
-          className="control"
-        />
-      )}
-    </Field>
+    <TextField
+      label={label}
+      hint={hint}
+      error={blamed === name ? save.error?.message : undefined}
+      autoFocus={name === "title"}
+      autoComplete="off"
+      readOnly={save.busy}
+      value={edits[name] ?? saved}
+      onChange={(event) => {
+        edit({ [name]: event.target.value });
+      }}
+    />
   );
 
   return (
@@ -82,7 +79,7 @@ export function DetailsForm({ incident, timezone, onClose }: Props): ReactNode {
         incident.nextUpdateAt === null ? "" : asTyped(incident.nextUpdateAt, zone),
         `From now, such as 30m, or a date and time in ${zone}. Blank for none.`,
       )}
-      {blamed === undefined && <ChangeError error={save.error} />}
+      {blamed === undefined && <ErrorNotice error={save.error} />}
       <div className="flex justify-end gap-2">
         <Button onClick={onClose}>Cancel</Button>
         <Button type="submit" variant="primary" busy={save.busy}>

@@ -4,10 +4,15 @@ import { Search } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useState, useTransition, type ReactNode } from "react";
 import { Button } from "@/components/ui/button";
-import { Field } from "@/components/ui/field";
+import { SelectField, TextField } from "@/components/ui/fields";
 import { useHydrated } from "@/components/ui/use-hydrated";
 import { INCIDENT_STATUS_LABELS, INCIDENT_STATUSES } from "@/lib/model/incident-status";
 import { incidentsPath, type IncidentFilter } from "./paths";
+
+const STATUSES = [
+  { value: "", label: "Any status" },
+  ...INCIDENT_STATUSES.map((value) => ({ value, label: INCIDENT_STATUS_LABELS[value] })),
+];
 
 export function IncidentFilters({ filter, pipelines }: { filter: IncidentFilter; pipelines: string[] }): ReactNode {
   const router = useRouter();
@@ -27,7 +32,8 @@ export function IncidentFilters({ filter, pipelines }: { filter: IncidentFilter;
       router.push(incidentsPath({ ...next, search: next.search.trim() }), { scroll: false });
     });
   };
-  const offered = filter.pipeline === null || pipelines.includes(filter.pipeline) ? pipelines : [filter.pipeline, ...pipelines];
+  const offered =
+    filter.pipeline === null || pipelines.includes(filter.pipeline) ? pipelines : [filter.pipeline, ...pipelines];
 
   return (
     <form
@@ -38,66 +44,45 @@ export function IncidentFilters({ filter, pipelines }: { filter: IncidentFilter;
         apply(draft);
       }}
     >
-      <fieldset disabled={!hydrated} className="grid min-w-0 grid-cols-2 gap-3 md:grid-cols-[minmax(0,1fr)_11rem_14rem]">
-        <div className="max-md:col-span-2">
-          <Field label="Search">
-            {(control) => (
-              <div className="flex items-center gap-2">
-                <input
-                  {...control}
-                  type="search"
-                  value={draft.search}
-                  placeholder="Title, owner, pipeline or note"
-                  onChange={(event) => {
-                    setDraft({ ...draft, search: event.target.value });
-                  }}
-                  className="control h-9"
-                />
-                <Button type="submit" icon={Search} busy={loading}>
-                  Search
-                </Button>
-              </div>
-            )}
-          </Field>
+      <fieldset
+        disabled={!hydrated}
+        className="grid min-w-0 grid-cols-2 gap-3 md:grid-cols-[minmax(0,1fr)_11rem_14rem]"
+      >
+        <div className="flex items-end gap-2 max-md:col-span-2">
+          <div className="min-w-0 flex-1">
+            <TextField
+              label="Search"
+              type="search"
+              value={draft.search}
+              placeholder="Title, owner, pipeline or note"
+              onChange={(event) => {
+                setDraft({ ...draft, search: event.target.value });
+              }}
+              className="h-9"
+            />
+          </div>
+          <Button type="submit" icon={Search} busy={loading}>
+            Search
+          </Button>
         </div>
-        <Field label="Status">
-          {(control) => (
-            <select
-              {...control}
-              value={draft.status ?? ""}
-              onChange={({ target }) => {
-                apply({ ...draft, status: INCIDENT_STATUSES.find((status) => status === target.value) ?? null });
-              }}
-              className="control h-9 py-0"
-            >
-              <option value="">Any status</option>
-              {INCIDENT_STATUSES.map((status) => (
-                <option key={status} value={status}>
-                  {INCIDENT_STATUS_LABELS[status]}
-                </option>
-              ))}
-            </select>
-          )}
-        </Field>
-        <Field label="Pipeline">
-          {(control) => (
-            <select
-              {...control}
-              value={draft.pipeline ?? ""}
-              onChange={({ target }) => {
-                apply({ ...draft, pipeline: target.value || null });
-              }}
-              className="control h-9 py-0"
-            >
-              <option value="">Any pipeline</option>
-              {offered.map((pipeline) => (
-                <option key={pipeline} value={pipeline}>
-                  {pipeline}
-                </option>
-              ))}
-            </select>
-          )}
-        </Field>
+        <SelectField
+          label="Status"
+          options={STATUSES}
+          value={draft.status ?? ""}
+          onChange={({ target }) => {
+            apply({ ...draft, status: INCIDENT_STATUSES.find((status) => status === target.value) ?? null });
+          }}
+          className="h-9 py-0"
+        />
+        <SelectField
+          label="Pipeline"
+          options={[{ value: "", label: "Any pipeline" }, ...offered.map((id) => ({ value: id, label: id }))]}
+          value={draft.pipeline ?? ""}
+          onChange={({ target }) => {
+            apply({ ...draft, pipeline: target.value || null });
+          }}
+          className="h-9 py-0"
+        />
       </fieldset>
     </form>
   );

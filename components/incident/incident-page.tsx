@@ -3,12 +3,12 @@ import { subjectApiPath } from "@/components/api/subject";
 import { ComparisonCard } from "@/components/comparison/comparison-card";
 import { SubjectActions } from "@/components/share/subject-actions";
 import { Page } from "@/components/shell/page";
+import type { Reader } from "@/components/shell/reader";
 import { Notice } from "@/components/ui/notice";
 import type { Incident } from "@/lib/model/incident";
 import { DetailsCard } from "./details-card";
 import { KeepCurrent } from "./keep-current";
 import { incidentsPath } from "./paths";
-import type { Reader } from "./reader";
 import { ResolvedWarning } from "./resolved-warning";
 import { RunsCard } from "./runs-card";
 import { StandingCard } from "./standing-card";
@@ -25,16 +25,13 @@ interface Props {
 export function IncidentPage({ incident, reader, canRerun }: Props): ReactNode {
   const { id, title, status, owner, nextUpdateAt, briefing, comparison } = incident;
   const subject = { kind: "incident", id } as const;
-  const trail = [...(reader.viaLink ? [] : [{ label: "Incidents", href: incidentsPath() }]), { label: "Incident" }];
+  const trail = [...(reader.member ? [{ label: "Incidents", href: incidentsPath() }] : []), { label: "Incident" }];
   return (
-    <Page trail={trail}>
+    <Page trail={trail} actions={<SubjectActions subject={subject} reader={reader} timezone={briefing.timezone} />}>
       <KeepCurrent path={subjectApiPath(subject)} shown={incident} running={briefing.checking} />
-      <div className="flex justify-between gap-x-8 gap-y-3 py-1 max-md:flex-col md:items-center">
-        <div className="flex min-w-0 flex-wrap items-center gap-x-3 gap-y-1.5">
-          <h1 className="min-w-0 text-xl leading-tight font-bold tracking-tight wrap-anywhere sm:text-2xl">{title}</h1>
-          <IncidentStatusBadge status={status} />
-        </div>
-        <SubjectActions subject={subject} reader={reader} timezone={briefing.timezone} />
+      <div className="flex flex-wrap items-center gap-x-3 gap-y-1.5">
+        <h1 className="min-w-0 text-xl leading-tight font-bold tracking-tight wrap-anywhere sm:text-2xl">{title}</h1>
+        <IncidentStatusBadge status={status} />
       </div>
       {incident.imported && (
         <Notice tone="info">

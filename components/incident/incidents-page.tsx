@@ -1,9 +1,11 @@
-import { SearchX, Siren } from "lucide-react";
+import { Link2, SearchX, Siren } from "lucide-react";
 import type { ReactNode } from "react";
 import { StandingBadge } from "@/components/briefing/standing-badge";
 import { ImportButton } from "@/components/export/import-button";
 import { Page } from "@/components/shell/page";
-import { Time } from "@/components/time/time";
+import { incidentPath } from "@/components/shell/paths";
+import { Time } from "@/components/shell/time";
+import { ActionLabel } from "@/components/ui/action-label";
 import { Badge } from "@/components/ui/badge";
 import { buttonClass } from "@/components/ui/button-class";
 import { Card } from "@/components/ui/card";
@@ -13,7 +15,7 @@ import { Notice } from "@/components/ui/notice";
 import type { IncidentSummary } from "@/lib/model/incident";
 import { listed, plural } from "@/lib/wording/count";
 import { IncidentFilters } from "./incident-filters";
-import { incidentPath, incidentsPath, type IncidentFilter } from "./paths";
+import { incidentsPath, type IncidentFilter } from "./paths";
 import { IncidentStatusBadge } from "./status-badge";
 
 interface Props {
@@ -38,9 +40,19 @@ export function IncidentsPage(props: Props): ReactNode {
           <h1 className="text-2xl font-bold tracking-tight">Incidents</h1>
           <p className="text-muted mt-1">Newest first, each with what its runs show.</p>
         </div>
-        {mayChange && <ImportButton />}
+        {mayChange && (
+          <div className="flex shrink-0 gap-2">
+            <Link href="/shares" className={buttonClass()}>
+              <Link2 aria-hidden />
+              <ActionLabel>Share links</ActionLabel>
+            </Link>
+            <ImportButton />
+          </div>
+        )}
       </div>
-      {(narrowed || incidents.length > 0) && <IncidentFilters filter={filter} pipelines={pipelines} />}
+      {(narrowed || refusal !== null || incidents.length > 0) && (
+        <IncidentFilters filter={filter} pipelines={pipelines} />
+      )}
       {refusal !== null && (
         <Notice tone="bad" alert>
           {refusal}

@@ -4,7 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
 import { useEffect, type ReactNode } from "react";
 import { ApiError, call } from "@/components/api/client";
-import { Notice } from "@/components/ui/notice";
+import { ErrorNotice } from "@/components/api/error-notice";
 
 const QUIET_POLL_MS = 10_000;
 const RUNNING_POLL_MS = 2000;
@@ -44,11 +44,5 @@ export function KeepCurrent({ path, shown, running }: Props): ReactNode {
     if (gone) window.location.reload();
   }, [gone]);
 
-  return (
-    error && (
-      <Notice tone="warn" alert>
-        <strong className="font-semibold">This page may be out of date.</strong> {error.message}
-      </Notice>
-    )
-  );
+  return <ErrorNotice error={error}>This page may be out of date.</ErrorNotice>;
 }

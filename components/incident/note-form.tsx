@@ -1,14 +1,14 @@
 "use client";
 
 import { useState, type KeyboardEvent, type ReactNode } from "react";
+import { ErrorNotice } from "@/components/api/error-notice";
 import { addNote } from "@/components/api/incidents";
 import { useChange } from "@/components/api/use-change";
 import { Button } from "@/components/ui/button";
-import { Field } from "@/components/ui/field";
+import { TextArea } from "@/components/ui/fields";
 import { Segmented } from "@/components/ui/segmented";
 import { useHydrated } from "@/components/ui/use-hydrated";
 import type { NoteAudience } from "@/lib/model/incident";
-import { ChangeError } from "./change-error";
 import { useDraft } from "./use-draft";
 
 const AUDIENCES = [
@@ -50,21 +50,18 @@ export function NoteForm({ incidentId }: { incidentId: string }): ReactNode {
       }}
     >
       <fieldset disabled={!hydrated} className="flex min-w-0 flex-col gap-3">
-        <Field label="Note" hint={HINTS[audience]}>
-          {(control) => (
-            <textarea
-              {...control}
-              value={text}
-              readOnly={save.busy}
-              placeholder="What you found, tried or decided"
-              onChange={(event) => {
-                setText(event.target.value);
-              }}
-              className="control block field-sizing-content max-h-96 min-h-20"
-            />
-          )}
-        </Field>
-        <ChangeError error={save.error} />
+        <TextArea
+          label="Note"
+          hint={HINTS[audience]}
+          value={text}
+          readOnly={save.busy}
+          placeholder="What you found, tried or decided"
+          onChange={(event) => {
+            setText(event.target.value);
+          }}
+          className="field-sizing-content max-h-96 min-h-20"
+        />
+        <ErrorNotice error={save.error}>The note was not saved.</ErrorNotice>
         <div className="flex flex-wrap items-end justify-between gap-3">
           <div className="w-56">
             <Segmented legend="Who sees it" options={AUDIENCES} value={audience} onChange={setAudience} />

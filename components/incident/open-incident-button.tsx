@@ -4,13 +4,14 @@ import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { Siren } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useState, type ReactNode } from "react";
+import { ErrorNotice } from "@/components/api/error-notice";
 import { addRun, openIncident, searchIncidents } from "@/components/api/incidents";
+import { incidentPath } from "@/components/shell/paths";
+import { ActionLabel } from "@/components/ui/action-label";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
-import { Field } from "@/components/ui/field";
+import { TextField } from "@/components/ui/fields";
 import { listed } from "@/lib/wording/count";
-import { ChangeError } from "./change-error";
-import { incidentPath } from "./paths";
 import { IncidentStatusBadge } from "./status-badge";
 
 const OFFERED = 5;
@@ -31,7 +32,11 @@ export function OpenIncidentButton({ runId }: { runId: string }): ReactNode {
   };
   return (
     <Dialog
-      trigger={<Button icon={Siren}>Open incident</Button>}
+      trigger={
+        <Button icon={Siren}>
+          <ActionLabel>Open incident</ActionLabel>
+        </Button>
+      }
       title="Open an incident"
       description="It gathers this run, its repeats and your notes under one lasting address."
     >
@@ -42,21 +47,16 @@ export function OpenIncidentButton({ runId }: { runId: string }): ReactNode {
           fileUnder(null);
         }}
       >
-        <Field label="Title" hint="Managers see it. Left blank, it is the pipeline and the window.">
-          {(control) => (
-            <input
-              {...control}
-              autoFocus
-              autoComplete="off"
-              value={title}
-              onChange={(event) => {
-                setTitle(event.target.value);
-              }}
-              className="control"
-            />
-          )}
-        </Field>
-        <ChangeError error={file.error} />
+        <TextField
+          label="Title"
+          hint="Managers see it. Left blank, it is the pipeline and the window."
+          autoComplete="off"
+          value={title}
+          onChange={(event) => {
+            setTitle(event.target.value);
+          }}
+        />
+        <ErrorNotice error={file.error} />
         <Button type="submit" variant="primary" busy={busy && file.variables === null}>
           Open incident
         </Button>
@@ -78,22 +78,17 @@ function ExistingIncidents({ adding, onAdd }: { adding: string | null; onAdd: (i
   const noneExists = data?.length === 0 && search === "" && !isPlaceholderData;
   if (noneExists || (!data && !error && search === "")) return null;
   return (
-    <div className="mt-4 flex flex-col gap-2 border-t pt-4">
-      <Field label="Or add the run to an existing one">
-        {(control) => (
-          <input
-            {...control}
-            type="search"
-            placeholder="Search incidents"
-            value={search}
-            onChange={(event) => {
-              setSearch(event.target.value);
-            }}
-            className="control"
-          />
-        )}
-      </Field>
-      <ChangeError error={error} />
+    <div className="flex flex-col gap-2 border-t pt-4">
+      <TextField
+        label="Or add the run to an existing one"
+        type="search"
+        placeholder="Search incidents"
+        value={search}
+        onChange={(event) => {
+          setSearch(event.target.value);
+        }}
+      />
+      <ErrorNotice error={error} />
       {data?.length === 0 && <p className="text-muted">No incident matches. Try fewer words.</p>}
       <ul aria-label="Existing incidents" className="divide-y">
         {data?.map(({ id, title, status, pipelines }) => (

@@ -1,4 +1,5 @@
-import { runPath, withQuery } from "@/components/shell/paths";
+import { incidentPath, runPath, withQuery } from "@/components/shell/paths";
+import type { Reader } from "@/components/shell/reader";
 import type { IncidentStatus } from "@/lib/model/incident-status";
 import type { Subject } from "@/lib/model/share";
 
@@ -13,14 +14,8 @@ export function incidentsPath(filter: Partial<IncidentFilter> = {}, before: stri
   return withQuery("/incidents", { search, status, pipeline, before });
 }
 
-export function incidentPath(id: string): string {
-  return `/incidents/${encodeURIComponent(id)}`;
-}
-
-export function subjectPath({ kind, id }: Subject): string {
-  return kind === "run" ? runPath(id) : incidentPath(id);
-}
-
-export function managerViewPath(subject: Subject): string {
-  return withQuery(subjectPath(subject), { view: "manager" });
+/** Under a share link there is one incident at most, and it is the link's own page. */
+export function subjectPath({ kind, id }: Subject, reader?: Reader): string {
+  if (kind === "run") return runPath(id);
+  return reader?.kind === "link" ? "/" : incidentPath(id);
 }

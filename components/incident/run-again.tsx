@@ -3,9 +3,9 @@
 import { RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { rerun } from "@/components/api/client";
+import { ErrorNotice } from "@/components/api/error-notice";
 import { useChange } from "@/components/api/use-change";
 import { Button } from "@/components/ui/button";
-import { ChangeError } from "./change-error";
 
 /** Stays on the incident, which takes in the new run and shows its progress. */
 export function RunAgain({ runId, running }: { runId: string; running: boolean }): ReactNode {
@@ -25,7 +25,7 @@ export function RunAgain({ runId, running }: { runId: string; running: boolean }
       </Button>
       {error && (
         <div className="w-full">
-          <ChangeError error={error} />
+          <ErrorNotice error={error} />
         </div>
       )}
     </>

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { RecordedBadge, RunStatusBadge } from "@/components/run/run-status";
 import { runPath } from "@/components/shell/paths";
-import { Time, TimeWindow } from "@/components/time/time";
+import { Time, TimeWindow } from "@/components/shell/time";
 import { Card, CardHeading } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { OutcomeBadge } from "@/components/verdict/outcome-badge";

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { StandingBadge } from "@/components/briefing/standing-badge";
 import { MiniChain } from "@/components/chain/mini-chain";
 import { runPath } from "@/components/shell/paths";
-import { Time, TimeWindow } from "@/components/time/time";
+import { Time, TimeWindow } from "@/components/shell/time";
 import { buttonClass } from "@/components/ui/button-class";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";

@@ -11,7 +11,7 @@ import {
 } from "lucide-react";
 import type { ReactNode } from "react";
 import { runPath } from "@/components/shell/paths";
-import { Time } from "@/components/time/time";
+import { Time } from "@/components/shell/time";
 import { Badge } from "@/components/ui/badge";
 import { Card, CardHeading } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";

@@ -18,6 +18,7 @@ interface Props {
   /** Where the next page of runs starts, if there is one. */
   olderCursor: string | null;
   isFirstPage: boolean;
+  mayChange: boolean;
 }
 
 export function PipelinePage(props: Props): ReactNode {
@@ -28,42 +29,51 @@ export function PipelinePage(props: Props): ReactNode {
         <h1 className="text-2xl font-bold tracking-tight wrap-anywhere">{pipeline.id}</h1>
         <PipelineParts pipeline={pipeline} />
       </div>
-      <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-[28rem_minmax(0,1fr)]">
-        <Card aria-label="New run">
-          <CardHeading aside={pipeline.configured && "Read-only"}>New run</CardHeading>
-          {pipeline.configured ? (
-            <StartRunForm
-              pipeline={pipeline.id}
-              timezone={pipeline.timezone}
-              hasIdentity={pipeline.hasIdentity}
-              source={pipeline.upstream && describeUpstream(pipeline.upstream)}
-            />
-          ) : (
-            <p className="text-muted">
-              This pipeline is not in the config, so it cannot be run: only its stored runs remain. To investigate it,
-              add it to <code>rowtrace.yaml</code> and start the server again.
-            </p>
-          )}
-        </Card>
-        <div className="flex min-w-0 flex-col gap-4">
-          {pipeline.configured && (
-            <RiskReviewCard key={pipeline.id} pipeline={pipeline.id} timezone={pipeline.timezone} />
-          )}
-          <PastRuns {...props} />
-        </div>
-      </div>
+      {props.mayChange ? <Workbench {...props} /> : <PastRuns {...props} />}
     </Page>
   );
 }
 
-function PastRuns({ pipeline, runs, olderCursor, isFirstPage }: Props): ReactNode {
+function Workbench(props: Props): ReactNode {
+  const { pipeline } = props;
+  return (
+    <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-[28rem_minmax(0,1fr)]">
+      <Card aria-label="New run">
+        <CardHeading aside={pipeline.configured && "Read-only"}>New run</CardHeading>
+        {pipeline.configured ? (
+          <StartRunForm
+            pipeline={pipeline.id}
+            timezone={pipeline.timezone}
+            hasIdentity={pipeline.hasIdentity}
+            source={pipeline.upstream && describeUpstream(pipeline.upstream)}
+          />
+        ) : (
+          <p className="text-muted">
+            This pipeline is not in the config, so it cannot be run: only its stored runs remain. To investigate it, add
+            it to <code>rowtrace.yaml</code> and start the server again.
+          </p>
+        )}
+      </Card>
+      <div className="flex min-w-0 flex-col gap-4">
+        {pipeline.configured && (
+          <RiskReviewCard key={pipeline.id} pipeline={pipeline.id} timezone={pipeline.timezone} />
+        )}
+        <PastRuns {...props} />
+      </div>
+    </div>
+  );
+}
+
+function PastRuns({ pipeline, runs, olderCursor, isFirstPage, mayChange }: Props): ReactNode {
   const path = pipelinePath(pipeline.id);
   return (
     <Card aria-label="Past runs">
       <CardHeading aside={runs.length > 1 && "Newest first"}>Past runs</CardHeading>
       {runs.length === 0 && (
         <EmptyState icon={History} heading="h3" title={isFirstPage ? "No runs yet" : "No older runs"}>
-          Choose the window in which rows seem to be missing and start a run. Its result is kept here.
+          {mayChange
+            ? "Choose the window in which rows seem to be missing and start a run. Its result is kept here."
+            : "Ask an investigator to check this pipeline. The result is kept here."}
         </EmptyState>
       )}
       <ul>

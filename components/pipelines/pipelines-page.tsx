@@ -10,7 +10,13 @@ import type { PipelineSummary } from "@/lib/model/run-state";
 import { PipelineParts } from "./pipeline-parts";
 import { RunResult } from "./run-result";
 
-export function PipelinesPage({ pipelines }: { pipelines: PipelineSummary[] }): ReactNode {
+export function PipelinesPage({
+  pipelines,
+  mayChange,
+}: {
+  pipelines: PipelineSummary[];
+  mayChange: boolean;
+}): ReactNode {
   return (
     <Page>
       <div className="py-1">
@@ -20,14 +26,20 @@ export function PipelinesPage({ pipelines }: { pipelines: PipelineSummary[] }): 
       {pipelines.length === 0 ? (
         <Card>
           <EmptyState icon={Workflow} title="No pipelines yet">
-            Describe one under <code>pipelines</code> in <code>rowtrace.yaml</code>, as{" "}
-            <code>docs/configuration.md</code> shows, and start the server again.
+            {mayChange ? (
+              <>
+                Describe one under <code>pipelines</code> in <code>rowtrace.yaml</code>, as{" "}
+                <code>docs/configuration.md</code> shows, and start the server again.
+              </>
+            ) : (
+              "They appear here once whoever runs Rowtrace has described them."
+            )}
           </EmptyState>
         </Card>
       ) : (
         <ul aria-label="Pipelines" className="bg-card divide-y rounded-xl border">
           {pipelines.map((pipeline) => (
-            <PipelineRow key={pipeline.id} pipeline={pipeline} />
+            <PipelineRow key={pipeline.id} pipeline={pipeline} mayChange={mayChange} />
           ))}
         </ul>
       )}
@@ -35,7 +47,7 @@ export function PipelinesPage({ pipelines }: { pipelines: PipelineSummary[] }): 
   );
 }
 
-function PipelineRow({ pipeline }: { pipeline: PipelineSummary }): ReactNode {
+function PipelineRow({ pipeline, mayChange }: { pipeline: PipelineSummary; mayChange: boolean }): ReactNode {
   const href = pipelinePath(pipeline.id);
   return (
     <li className="grid grid-cols-1 items-center gap-x-8 gap-y-4 p-4 sm:px-5 md:grid-cols-[minmax(0,1fr)_minmax(0,2.5fr)_7rem]">
@@ -46,11 +58,13 @@ function PipelineRow({ pipeline }: { pipeline: PipelineSummary }): ReactNode {
           </Link>
         </h2>
         <PipelineParts pipeline={pipeline} />
-        {!pipeline.configured && <p className="text-muted text-xs">Not in the config, so it cannot be run.</p>}
+        {!pipeline.configured && mayChange && (
+          <p className="text-muted text-xs">Not in the config, so it cannot be run.</p>
+        )}
       </div>
       {pipeline.latest ? <RunResult run={pipeline.latest} /> : <p className="text-muted">Not investigated yet.</p>}
       <Link href={href} className={buttonClass()}>
-        {pipeline.configured ? "Investigate" : "Past runs"}
+        {pipeline.configured && mayChange ? "Investigate" : "Past runs"}
       </Link>
     </li>
   );

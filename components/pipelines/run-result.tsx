@@ -2,11 +2,11 @@ import type { ReactNode } from "react";
 import { MiniChain } from "@/components/chain/mini-chain";
 import { RecordedBadge, RunStatusBadge } from "@/components/run/run-status";
 import { runPath } from "@/components/shell/paths";
+import { Time, TimeWindow } from "@/components/shell/time";
 import { Link } from "@/components/ui/link";
 import { Prose } from "@/components/ui/prose";
 import { OutcomeBadge } from "@/components/verdict/outcome-badge";
 import type { RunSummary } from "@/lib/model/run-state";
-import { formatInstant, formatWindow } from "@/lib/wording/time";
 import { RunningActivity } from "./running-activity";
 
 /** One run in a list. The link's box is stretched over the whole of it, so a click anywhere opens the run. */
@@ -18,8 +18,8 @@ export function RunResult({ run }: { run: RunSummary }): ReactNode {
         {run.status !== "finished" && <RunStatusBadge status={run.status} />}
         {run.recorded && <RecordedBadge />}
         <span>
-          {formatWindow(run.window, run.timezone)} {run.timezone} · run{" "}
-          <time dateTime={run.startedAt}>{formatInstant(run.startedAt, run.timezone)}</time>
+          <TimeWindow window={run.window} zone={run.timezone} /> · run{" "}
+          <Time at={run.startedAt} zone={run.timezone} bare />
         </span>
       </div>
       <Link href={runPath(run.id)} className="w-fit rounded-xs text-[15px] font-semibold after:absolute after:inset-0">

@@ -5,9 +5,10 @@ import { RotateCw } from "lucide-react";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { rerun } from "@/components/api/client";
+import { ErrorNotice } from "@/components/api/error-notice";
 import { runPath } from "@/components/shell/paths";
+import { ActionLabel } from "@/components/ui/action-label";
 import { Button } from "@/components/ui/button";
-import { Notice } from "@/components/ui/notice";
 
 export function RerunButton({ id }: { id: string }): ReactNode {
   const router = useRouter();
@@ -28,13 +29,11 @@ export function RerunButton({ id }: { id: string }): ReactNode {
           mutate(id);
         }}
       >
-        Run again
+        <ActionLabel>Run again</ActionLabel>
       </Button>
       {error && (
         <div className="absolute top-full right-0 z-10 mt-2 w-72 rounded-lg shadow-lg">
-          <Notice tone="bad" alert>
-            {error.message}
-          </Notice>
+          <ErrorNotice error={error} />
         </div>
       )}
     </>

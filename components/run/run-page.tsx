@@ -1,10 +1,20 @@
-import { Braces } from "lucide-react";
+import { Braces, Siren } from "lucide-react";
 import type { ReactNode } from "react";
 import { runJsonPath } from "@/components/api/client";
+import { ComparisonCard } from "@/components/comparison/comparison-card";
+import { OpenIncidentButton } from "@/components/incident/open-incident-button";
+import { subjectPath } from "@/components/incident/paths";
+import { SubjectActions } from "@/components/share/subject-actions";
 import { Page } from "@/components/shell/page";
 import { pipelinePath } from "@/components/shell/paths";
+import type { Reader } from "@/components/shell/reader";
+import { ActionLabel } from "@/components/ui/action-label";
+import { Anchor } from "@/components/ui/anchor";
 import { buttonClass } from "@/components/ui/button-class";
+import { Link } from "@/components/ui/link";
 import { Notice } from "@/components/ui/notice";
+import type { Comparison } from "@/lib/model/comparison";
+import type { RunLinks } from "@/lib/model/incident";
 import type { RunState } from "@/lib/model/run-state";
 import { FinishedRun } from "./finished-run";
 import { LiveRun } from "./live-run";
@@ -15,40 +25,69 @@ import { StoppedRun } from "./stopped-run";
 interface Props {
   state: RunState;
   query: Query;
+  reader: Reader;
   canRerun: boolean;
+  incident: RunLinks["incident"];
+  /** With the run that this one repeats. */
+  comparison: Comparison | null;
 }
 
-export function RunPage({ state, query, canRerun }: Props): ReactNode {
+export function RunPage(props: Props): ReactNode {
+  const { state, reader, incident } = props;
   const trail = [
-    { label: state.pipeline, href: pipelinePath(state.pipeline) },
+    { label: state.pipeline, href: reader.member ? pipelinePath(state.pipeline) : undefined },
     { label: state.recorded ? "Recorded run" : "Run" },
   ];
-  const actions = state.status !== "running" && (
-    <>
-      {state.status === "finished" && (
-        <a href={runJsonPath(state.id)} className={buttonClass()}>
-          <Braces aria-hidden />
-          <span className="max-sm:sr-only">JSON</span>
-        </a>
-      )}
-      {canRerun && <RerunButton key={state.id} id={state.id} />}
-    </>
-  );
   return (
-    <Page trail={trail} actions={actions}>
+    <Page trail={trail} actions={<Actions key={state.id} {...props} />}>
+      {incident && (
+        <Notice tone="neutral">
+          <Siren aria-hidden className="mr-1.5 -mt-0.5 inline size-4" />
+          Part of the incident{" "}
+          <Link href={subjectPath({ kind: "incident", id: incident.id }, reader)} className="link font-semibold">
+            {incident.title}
+          </Link>
+        </Notice>
+      )}
       {state.recorded && (
         <Notice tone="info">
           <strong className="font-semibold">Recorded run.</strong> It was made elsewhere and loaded from a recording, so
           it says nothing about your own systems.
         </Notice>
       )}
-      <RunBody key={state.id} state={state} query={query} />
+      <RunBody key={state.id} {...props} />
     </Page>
   );
 }
 
-function RunBody({ state, query }: Omit<Props, "canRerun">): ReactNode {
-  if (state.status === "finished") return <FinishedRun run={state.run} query={query} />;
+function Actions({ state: { id, status, timezone }, reader, canRerun, incident }: Props): ReactNode {
+  const finished = status === "finished";
+  return (
+    <>
+      {finished && (
+        <Anchor href={runJsonPath(id)} className={buttonClass()}>
+          <Braces aria-hidden />
+          <ActionLabel>JSON</ActionLabel>
+        </Anchor>
+      )}
+      <SubjectActions subject={{ kind: "run", id }} reader={reader} timezone={timezone} exportable={finished} />
+      {reader.mayChange && !incident && <OpenIncidentButton runId={id} />}
+      {canRerun && status !== "running" && <RerunButton id={id} />}
+    </>
+  );
+}
+
+function RunBody({ state, query, reader, comparison }: Props): ReactNode {
+  if (state.status === "finished") {
+    return (
+      <FinishedRun run={state.run} query={query}>
+        {comparison && (
+          // A share link may not reach the earlier run.
+          <ComparisonCard comparison={comparison} timezone={state.timezone} linked={reader.member ? ["before"] : []} />
+        )}
+      </FinishedRun>
+    );
+  }
   const { status, progress, error, ...header } = state;
   if (status === "running") return <LiveRun header={header} initial={progress} />;
   return <StoppedRun header={header} status={status} progress={progress} error={error} />;

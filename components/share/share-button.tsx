@@ -3,8 +3,9 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Share2 } from "lucide-react";
 import type { ReactNode } from "react";
+import { ErrorNotice } from "@/components/api/error-notice";
 import { createShare, fetchShares, type ShareRequest } from "@/components/api/shares";
-import { ChangeError } from "@/components/incident/change-error";
+import { ActionLabel } from "@/components/ui/action-label";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { Notice } from "@/components/ui/notice";
@@ -28,11 +29,11 @@ export function ShareButton(props: Props): ReactNode {
   const { kind } = props.subject;
   const trigger = (
     <Button icon={Share2}>
-      <span className={kind === "run" ? "max-sm:sr-only" : undefined}>Share</span>
+      <ActionLabel>Share</ActionLabel>
     </Button>
   );
   return (
-    <Dialog trigger={trigger} title={`Share this ${kind}`} description={SHOWS[kind]}>
+    <Dialog wide trigger={trigger} title={`Share this ${kind}`} description={SHOWS[kind]}>
       <Sharing {...props} />
     </Dialog>
   );
@@ -66,7 +67,7 @@ function Sharing({ subject, timezone, localOnly }: Props): ReactNode {
       )}
       <div className="border-t pt-4">
         <h3 className="font-semibold">Links to this {subject.kind}</h3>
-        <ChangeError error={shares.error} />
+        <ErrorNotice error={shares.error} />
         {shares.isPending && <p className="text-muted mt-1">Loading</p>}
         {shares.data?.length === 0 && <p className="text-muted mt-1">None yet.</p>}
         <ul aria-label="Links" className="divide-y">

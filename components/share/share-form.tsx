@@ -1,9 +1,9 @@
 import { Link2 } from "lucide-react";
 import { useId, useState, type ReactNode } from "react";
+import { ErrorNotice } from "@/components/api/error-notice";
 import type { ShareRequest } from "@/components/api/shares";
-import { ChangeError } from "@/components/incident/change-error";
 import { Button } from "@/components/ui/button";
-import { Field } from "@/components/ui/field";
+import { SelectField, TextField } from "@/components/ui/fields";
 import { audienceSchema, type Audience, type Subject } from "@/lib/model/share";
 import { AUDIENCE_LABELS } from "./audience-labels";
 
@@ -18,7 +18,13 @@ const SEES: Record<Subject["kind"], Record<Audience, string>> = {
   },
 };
 
-const LIVES = { "1h": "In 1 hour", "1d": "In 1 day", "7d": "In 7 days", "30d": "In 30 days", "": "Never" };
+const LIVES = [
+  { value: "1h", label: "In 1 hour" },
+  { value: "1d", label: "In 1 day" },
+  { value: "7d", label: "In 7 days" },
+  { value: "30d", label: "In 30 days" },
+  { value: "", label: "Never" },
+];
 
 interface Props {
   kind: Subject["kind"];
@@ -62,40 +68,26 @@ export function ShareForm({ kind, busy, error, onSubmit }: Props): ReactNode {
         ))}
       </fieldset>
       <div className="grid grid-cols-[minmax(0,1fr)_8.5rem] gap-3">
-        <Field label="Label" hint="Optional. It tells links apart here.">
-          {(control) => (
-            <input
-              {...control}
-              autoComplete="off"
-              placeholder="Who gets it"
-              value={draft.label}
-              onChange={(event) => {
-                setDraft({ ...draft, label: event.target.value });
-              }}
-              className="control h-9"
-            />
-          )}
-        </Field>
-        <Field label="Expires">
-          {(control) => (
-            <select
-              {...control}
-              value={draft.expiresIn}
-              onChange={(event) => {
-                setDraft({ ...draft, expiresIn: event.target.value });
-              }}
-              className="control h-9 py-0"
-            >
-              {Object.entries(LIVES).map(([value, label]) => (
-                <option key={value} value={value}>
-                  {label}
-                </option>
-              ))}
-            </select>
-          )}
-        </Field>
+        <TextField
+          label="Label"
+          hint="Optional. It tells links apart here."
+          autoComplete="off"
+          placeholder="Who gets it"
+          value={draft.label}
+          onChange={(event) => {
+            setDraft({ ...draft, label: event.target.value });
+          }}
+        />
+        <SelectField
+          label="Expires"
+          options={LIVES}
+          value={draft.expiresIn}
+          onChange={(event) => {
+            setDraft({ ...draft, expiresIn: event.target.value });
+          }}
+        />
       </div>
-      <ChangeError error={error} />
+      <ErrorNotice error={error} />
       <Button type="submit" variant="primary" icon={Link2} busy={busy}>
         Create link
       </Button>

@@ -5,7 +5,7 @@ import type { ReactNode } from "react";
 import { revokeShare } from "@/components/api/shares";
 import { useChange } from "@/components/api/use-change";
 import { ConfirmButton } from "@/components/incident/confirm-button";
-import { Time } from "@/components/time/time";
+import { Time } from "@/components/shell/time";
 import { Badge } from "@/components/ui/badge";
 import type { Share } from "@/lib/model/share";
 import { AUDIENCE_LABELS } from "./audience-labels";

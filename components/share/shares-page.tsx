@@ -16,7 +16,7 @@ export function SharesPage({ shares }: { shares: (Share & { subjectName: string 
     </Link>
   );
   return (
-    <Page trail={[{ label: "Share links" }]}>
+    <Page trail={[{ label: "Incidents", href: incidentsPath() }, { label: "Share links" }]}>
       <div className="py-1">
         <h1 className="text-2xl font-bold tracking-tight">Share links</h1>
         <p className="text-muted mt-1">

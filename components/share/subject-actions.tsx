@@ -1,8 +1,10 @@
 import { Eye } from "lucide-react";
 import type { ReactNode } from "react";
 import { ExportMenu } from "@/components/export/export-menu";
-import { managerViewPath } from "@/components/incident/paths";
-import type { Reader } from "@/components/incident/reader";
+import { subjectPath } from "@/components/incident/paths";
+import { withQuery } from "@/components/shell/paths";
+import type { Reader } from "@/components/shell/reader";
+import { ActionLabel } from "@/components/ui/action-label";
 import { buttonClass } from "@/components/ui/button-class";
 import { Link } from "@/components/ui/link";
 import type { Subject } from "@/lib/model/share";
@@ -19,15 +21,24 @@ interface Props {
 /** The ways to hand a run or an incident on. */
 export function SubjectActions({ subject, reader, timezone, exportable = true }: Props): ReactNode {
   return (
-    <div className="flex shrink-0 gap-2 print:hidden">
-      <Link href={managerViewPath(subject)} title="See what managers see" className={buttonClass()}>
+    <>
+      <Link
+        href={withQuery(subjectPath(subject, reader), { view: "manager" })}
+        title="See what managers see"
+        className={buttonClass()}
+      >
         <Eye aria-hidden />
-        <span className={subject.kind === "run" ? "max-sm:sr-only" : undefined}>Manager view</span>
+        <ActionLabel>Manager view</ActionLabel>
       </Link>
       {reader.mayChange && (
-        <ShareButton key={subject.id} subject={subject} timezone={timezone} localOnly={reader.localOnly} />
+        <ShareButton
+          key={subject.id}
+          subject={subject}
+          timezone={timezone}
+          localOnly={reader.member?.kind === "operator"}
+        />
       )}
       {exportable && <ExportMenu subject={subject} />}
-    </div>
+    </>
   );
 }

@@ -2,6 +2,7 @@ import type { Metadata } from "next";
 import { cache, type ReactNode } from "react";
 import { requestContext } from "@/app/_http/context";
 import { orNotFound } from "@/app/_http/or-not-found";
+import { requestReader } from "@/app/_http/reader";
 import type { IdRoute } from "@/app/_http/respond";
 import { PipelinePage } from "@/components/pipelines/pipeline-page";
 import { getPipeline } from "@/lib/service/get-pipeline";
@@ -13,7 +14,7 @@ interface Props extends IdRoute {
   searchParams: Promise<{ before?: string | string[] }>;
 }
 
-const loadPipeline = cache(async (id: string) => orNotFound(getPipeline(await requestContext(), id)));
+const loadPipeline = cache(async (id: string) => orNotFound(requestContext().then((ctx) => getPipeline(ctx, id))));
 
 export async function generateMetadata({ params }: Props): Promise<Metadata> {
   return { title: (await loadPipeline((await params).id)).id };
@@ -32,6 +33,7 @@ export default async function Pipeline({ params, searchParams }: Props): Promise
       runs={runs.slice(0, PAGE_SIZE)}
       olderCursor={runs.length > PAGE_SIZE ? (runs[PAGE_SIZE - 1]?.id ?? null) : null}
       isFirstPage={before === undefined}
+      mayChange={(await requestReader()).mayChange}
     />
   );
 }

@@ -1,0 +1,64 @@
+import { cache, type ReactNode } from "react";
+import { requestReader } from "@/app/_http/reader";
+import { BriefingPage } from "@/components/incident/briefing-page";
+import type { Query } from "@/components/run/resolve-view";
+import { RunPage } from "@/components/run/run-page";
+import { RUN_STATUS_LABELS } from "@/components/run/run-status";
+import { OUTCOME_LABELS } from "@/lib/model/accounting";
+import { mayChange, seesDetail } from "@/lib/model/actor";
+import { STANDING_LABELS } from "@/lib/model/briefing";
+import type { RunHeader } from "@/lib/model/run-state";
+import { actorOf } from "@/lib/service/access";
+import { compareRun } from "@/lib/service/compare-run";
+import type { ServiceContext } from "@/lib/service/context";
+import { getPipeline } from "@/lib/service/get-pipeline";
+import { getRun } from "@/lib/service/get-run";
+import { getRunBriefing } from "@/lib/service/get-run-briefing";
+import { getRunLinks } from "@/lib/service/get-run-links";
+
+const loadRun = cache(getRun);
+export const loadRunBriefing: typeof getRunBriefing = cache(getRunBriefing);
+
+export async function mayRerun(ctx: ServiceContext, { pipeline, recorded }: RunHeader): Promise<boolean> {
+  return mayChange(actorOf(ctx)) && !recorded && (await getPipeline(ctx, pipeline)).configured;
+}
+
+export async function runTitle(ctx: ServiceContext, id: string): Promise<string> {
+  if (!seesDetail(actorOf(ctx))) {
+    const { standing, pipeline } = await loadRunBriefing(ctx, id);
+    return `${STANDING_LABELS[standing]} · ${pipeline}`;
+  }
+  const state = await loadRun(ctx, id);
+  const result = state.status === "finished" ? OUTCOME_LABELS[state.run.outcome] : RUN_STATUS_LABELS[state.status];
+  return `${result} · ${state.pipeline}${state.recorded ? " (recorded)" : ""}`;
+}
+
+/** The manager view never loads the run itself, so nothing of it can reach the HTML or the React payload. */
+export async function renderRun(ctx: ServiceContext, id: string, query: Query): Promise<ReactNode> {
+  const { incident } = await getRunLinks(ctx, id);
+  const reader = await requestReader();
+  const detail = seesDetail(actorOf(ctx));
+  if (!detail || query.view === "manager") {
+    const briefing = await loadRunBriefing(ctx, id);
+    return (
+      <BriefingPage
+        subject={{ kind: "run", id }}
+        briefing={briefing}
+        reader={reader}
+        preview={detail}
+        incident={incident}
+      />
+    );
+  }
+  const state = await loadRun(ctx, id);
+  return (
+    <RunPage
+      state={state}
+      query={query}
+      reader={reader}
+      canRerun={await mayRerun(ctx, state)}
+      incident={incident}
+      comparison={state.status === "finished" ? await compareRun(ctx, id) : null}
+    />
+  );
+}

@@ -1,0 +1,12 @@
+import type { Metadata } from "next";
+import type { ReactNode } from "react";
+import { requestContext } from "@/app/_http/context";
+import { orNotFound } from "@/app/_http/or-not-found";
+import { SharesPage } from "@/components/share/shares-page";
+import { listNamedShares } from "@/lib/service/shares/list-named-shares";
+
+export const metadata: Metadata = { title: "Share links" };
+
+export default async function Shares(): Promise<ReactNode> {
+  return <SharesPage shares={await orNotFound(requestContext().then(listNamedShares))} />;
+}
