@@ -1,4 +1,5 @@
 # Copy this to rowtrace.yaml and put in your own addresses. docs/configuration.md describes every key.
+# To serve the dashboard beyond this machine, add the keys `signIn` and `server`. See docs/sign-in.md.
 
 connections:
   events:
@@ -34,6 +35,13 @@ pipelines:
     identity: { field: id, column: id }
     # Optional. Lets it find rows that landed under the wrong day.
     eventTime: { field: ts, column: ts }
+    # Optional. Fields of the records that are never stored or shown.
+    masked: [email, card.number]
+    # Optional. The words of the manager view. See docs/manager-view.md.
+    impact:
+      records: orders
+      destination: the warehouse
+      affects: [Daily settlement report]
     # Optional. Lets it find records that never reached Kafka. See docs/upstream.md.
     # upstream:
     #   connection: shop

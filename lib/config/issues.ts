@@ -19,11 +19,11 @@ export function explainIssues(issues: z.core.$ZodIssue[], document: unknown): Sc
   });
 }
 
-/** The schema wraps a lone value in a list. This takes out the index that the file does not have. */
+/** The schema wraps a lone value in a list, and a masked path in a set of keys. This takes out what the file lacks. */
 function asWritten(path: KeyPath, document: unknown): KeyPath {
   let node = document;
   return path.filter((key) => {
-    if (typeof key === "number" && !Array.isArray(node)) return false;
+    if (typeof key === "number" ? !Array.isArray(node) : typeof node === "string") return false;
     node = typeof node === "object" && node !== null ? Reflect.get(node, key) : undefined;
     return true;
   });

@@ -24,6 +24,7 @@ function buildPipeline(file: ConfigFile, id: string, entry: PipelineEntry): Pipe
     },
     identity: entry.identity ?? null,
     eventTime: entry.eventTime ?? null,
+    ...(entry.masked && { masked: entry.masked }),
     ...(entry.impact && { impact: entry.impact }),
     limits: {
       callTimeoutMs,

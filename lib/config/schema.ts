@@ -2,6 +2,7 @@ import { z } from "zod";
 import { DEFAULT_IMPACT } from "@/lib/model/impact";
 import type { FieldMapping } from "@/lib/model/pipeline";
 import { server, signIn } from "./sign-in-schema";
+import { checkMasked, masked } from "./masked";
 import { httpConnection, mysqlConnection, postgresConnection, upstream } from "./upstream-schema";
 import { brokers, count, duration, expecting, httpUrl, secret, section, text, timezone } from "./values";
 
@@ -97,6 +98,7 @@ const pipeline = section("the keys kafka, consumer and sink under it", {
   upstream: upstream.optional(),
   identity: identity.optional(),
   eventTime: mapping("eventTime: { field: ts, column: ts }").optional(),
+  masked: masked.optional(),
   impact: impact.optional(),
   limits: section("limits: { callTimeout: 20s }", {
     callTimeout: duration("callTimeout: 20s").optional(),
@@ -107,7 +109,7 @@ const pipeline = section("the keys kafka, consumer and sink under it", {
     fullCheckRecords: count("fullCheckRecords: 50000").optional(),
     stalledAfter: duration("stalledAfter: 2m").optional(),
   }).optional(),
-});
+}).superRefine(checkMasked);
 export type PipelineEntry = z.output<typeof pipeline>;
 
 export const fileSchema = section("the keys connections and pipelines, as in docs/configuration.md", {

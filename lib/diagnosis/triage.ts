@@ -4,8 +4,11 @@ import { groupBy, sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { DeadBatch, DeadLetterCause, Suspect, Triage } from "@/lib/model/triage";
 import type { Case } from "./case";
+import { kindOfCause } from "./error-kinds";
 import { batchStartOf, bucketOf, errorBehind } from "./ruling";
 import type { Entry } from "./tally";
+
+export { kindOfCause };
 
 const MOST_BATCHES_PER_CAUSE = 200;
 const MOST_SUSPECTS_PER_BATCH = 20;
@@ -23,14 +26,6 @@ export function suspectsAmong(entries: readonly Entry[], most: number): Suspect[
       ...misfit,
       certainty: "inferred",
     }));
-}
-
-/** Two messages are of one kind when they differ only in the values and positions that they quote. */
-export function kindOfCause(cause: string): string {
-  const code = /^Code: \d+/.exec(cause)?.[0];
-  const column = /value of key (\S+?)\)/.exec(cause)?.[1];
-  if (code) return `${code} ${column ?? ""}`;
-  return cause.replace(/'[^']*'|"[^"]*"|\[[^\]]*\]|\d+/g, "_");
 }
 
 function causeOf({ letter, ruling }: Dead): Pick<DeadLetterCause, "cause" | "takenFrom"> {

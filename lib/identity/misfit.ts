@@ -1,3 +1,4 @@
+import { MASKED } from "@/lib/model/evidence";
 import type { Misfit } from "@/lib/model/facts/records";
 import { clip } from "@/lib/wording/count";
 import { bareType, integerRange, timeType } from "./column-type";
@@ -37,8 +38,15 @@ function scalarTest(type: string): ((text: string) => boolean) | null {
   return (text) => members.includes(text);
 }
 
-/** The first field of a record that its column of the same name could not hold. */
-export function misfitOf(value: Buffer, columns: Record<string, string>): Misfit | null {
+function maskedField(masked: string | null, name: string): unknown {
+  const record = parseRecord(Buffer.from(masked ?? ""));
+  return typeof record === "object" && record !== null && Object.hasOwn(record, name)
+    ? Reflect.get(record, name)
+    : MASKED;
+}
+
+/** The first field of a record that its column of the same name could not hold. `masked` gives the value to quote from. */
+export function misfitOf(value: Buffer, columns: Record<string, string>, masked?: () => string | null): Misfit | null {
   const record = parseRecord(value);
   if (typeof record !== "object" || record === null || Array.isArray(record)) {
     // Avro and Protobuf are not JSON either, and are none the worse for it.
@@ -48,7 +56,8 @@ export function misfitOf(value: Buffer, columns: Record<string, string>): Misfit
   for (const [column, field] of Object.entries(record)) {
     const type = Object.hasOwn(columns, column) ? columns[column] : undefined;
     if (type === undefined || fits(field, type)) continue;
-    const shown = clip(typeof field === "string" ? field : JSON.stringify(field), 60).replaceAll("`", "'");
+    const quoted: unknown = masked ? maskedField(masked(), column) : field;
+    const shown = clip(typeof quoted === "string" ? quoted : JSON.stringify(quoted), 60).replaceAll("`", "'");
     return { column, problem: `\`${column}\` is \`${shown}\`, which does not fit \`${clip(type, 80)}\`.` };
   }
   return null;

@@ -15,6 +15,7 @@ import { collectGroup } from "@/lib/stages/offsets/collect";
 import { collectTable } from "@/lib/stages/partition/collect-table";
 import { collectUpstreamIds } from "@/lib/stages/upstream/collect";
 import { checkIdentities } from "./identity-check";
+import { withPartitionAliases } from "./partition-aliases";
 import { previewsFor, storedFacts } from "./snapshot";
 import { scopeOf, withSources } from "./sources";
 
@@ -100,7 +101,8 @@ export async function investigate(request: RunRequest, { signal, onProgress }: H
         result: isSettled(stage) ? stage : null,
       }));
     }
-    return collection;
+    const aliases = collection.clickhouse.partitionAliases;
+    return aliases ? { ...collection, facts: withPartitionAliases(collection.facts, aliases.of) } : collection;
   });
 
   const diagnosis = diagnose(scope, facts);

@@ -1,3 +1,4 @@
+import { Mask } from "@/lib/masking/mask";
 import { NO_READINGS } from "@/lib/model/facts";
 import type { Pipeline } from "@/lib/model/pipeline";
 import type { Scope } from "@/lib/model/scope";
@@ -29,7 +30,7 @@ export async function withSources<T>(
   signal: AbortSignal,
   use: (collection: Collection) => Promise<T>,
 ): Promise<T> {
-  const recorder = new Recorder(signal, pipeline.limits);
+  const recorder = new Recorder(signal, pipeline.limits, pipeline.masked?.length ? new Mask(pipeline.masked) : null);
   const kafka = new KafkaSource(pipeline.kafka.connection, recorder);
   const clickhouse = new Session(pipeline.sink.connection, recorder, pipeline.limits.callTimeoutMs);
   try {

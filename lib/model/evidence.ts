@@ -8,6 +8,9 @@ export type Source = z.infer<typeof sourceSchema>;
 /** What stands in a secret's place. */
 export const HIDDEN = "[hidden]";
 
+/** What stands in the place of a masked field, and of text that could quote one. */
+export const MASKED = "[masked]";
+
 /** Stored runs are compared by the call with this title, so it cannot change. */
 export const CONNECTOR_CONFIG_TITLE = "Connector config";
 

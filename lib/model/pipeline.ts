@@ -70,6 +70,12 @@ export interface FieldMapping {
   column: string;
 }
 
+/** A value in a record that is never stored. */
+export interface MaskedField extends Omit<FieldMapping, "column"> {
+  /** Null where the sink keeps it under the field's own name, or not at all. */
+  column: string | null;
+}
+
 export interface Limits {
   /** For each call to a source. */
   callTimeoutMs: number;
@@ -106,6 +112,7 @@ export interface Pipeline {
   /** Together the parts identify one record. */
   identity: FieldMapping[] | null;
   eventTime: FieldMapping | null;
+  masked?: MaskedField[];
   impact?: Impact;
   limits: Limits;
 }

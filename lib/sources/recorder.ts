@@ -1,10 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { maskCell, type CellRules } from "@/lib/masking/cells";
+import type { Mask } from "@/lib/masking/mask";
+import { maskFailure } from "@/lib/masking/message";
 import type { Evidence, Source } from "@/lib/model/evidence";
 import { gap, observed, type Observed } from "@/lib/model/observed";
 import { clip } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
 import { Redactor } from "./redaction";
-import { messageOf, SourceError } from "./source-error";
+import { messageOf, PlainError, SourceError } from "./source-error";
 
 export const MOST_ROWS_KEPT = 500;
 const LONGEST_CELL = 20_000;
@@ -20,6 +23,8 @@ export interface Call {
   live?: boolean;
   /** For a call made of many requests: `perform` gets the run's deadline and limits each request itself. */
   long?: boolean;
+  /** Where fields are masked, how to show the answer. With no rule, only names, numbers and times are kept. */
+  cells?: CellRules;
 }
 
 export interface Answer<T> {
@@ -29,6 +34,8 @@ export interface Answer<T> {
   /** Where `rows` is only the start of what came back. */
   rowCount?: number;
   answeredBy?: string;
+  /** In place of the call's, where the rules depend on the answer. */
+  cells?: CellRules;
 }
 
 /** Rejects when the signal fires, even if the work does not heed it. */
@@ -45,7 +52,7 @@ export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<
   });
 }
 
-/** Every call to a source goes through here, to be limited in time, stripped of secrets and kept as evidence. */
+/** Every call to a source goes through here, to be limited in time, stripped of secrets, masked and kept as evidence. */
 export class Recorder {
   readonly redactor = new Redactor();
   readonly #evidence = new Map<string, Evidence>();
@@ -55,7 +62,11 @@ export class Recorder {
   readonly #deadline: number;
   #calls = 0;
 
-  constructor(cancel: AbortSignal, limits: { callTimeoutMs: number; runTimeoutMs: number }) {
+  constructor(
+    cancel: AbortSignal,
+    limits: { callTimeoutMs: number; runTimeoutMs: number },
+    readonly mask: Mask | null = null,
+  ) {
     this.#cancel = cancel;
     this.#callTimeoutMs = limits.callTimeoutMs;
     this.#runTimeoutMs = limits.runTimeoutMs;
@@ -72,7 +83,13 @@ export class Recorder {
     const startedAt = new Date().toISOString();
     const began = performance.now();
     const keep = (answer: Omit<Answer<T>, "value">, error: string | null): void => {
-      const rows = answer.rows.slice(0, MOST_ROWS_KEPT).map((row) => row.map((cell) => this.#cellText(cell)));
+      const shown = (cell: Cell, index: number): Cell =>
+        this.mask && typeof cell === "string"
+          ? maskCell(cell, answer.columns[index] ?? "", answer.cells ?? call.cells)
+          : cell;
+      const rows = answer.rows
+        .slice(0, MOST_ROWS_KEPT)
+        .map((row) => row.map((cell, index) => this.#cellText(shown(cell, index))));
       const rowCount = answer.rowCount ?? answer.rows.length;
       this.#evidence.set(id, {
         id,
@@ -96,7 +113,10 @@ export class Recorder {
       return observed(answer.value, [id]);
     } catch (error) {
       this.#cancel.throwIfAborted();
-      const reason = clip(this.redactor.clean(messageOf(error)), 1000);
+      // Kafka's protocol answers with error codes, and its brokers never look inside a record.
+      const mayQuote = this.mask !== null && call.source !== "kafka" && !(error instanceof PlainError);
+      const said = this.redactor.clean(messageOf(error));
+      const reason = clip(mayQuote ? maskFailure(said) : said, 1000);
       keep({ columns: [], rows: [] }, reason);
       const remedy = error instanceof SourceError ? error.remedy : `Check that ${call.address} is the right address.`;
       return gap(reason, this.redactor.clean(remedy), [id]);
@@ -122,11 +142,11 @@ export class Recorder {
     const leftMs = this.#deadline - performance.now();
     const expired =
       leftMs <= ms
-        ? new SourceError(
+        ? new PlainError(
             `The run reached its limit of ${formatDuration(this.#runTimeoutMs)}.`,
             "Investigate a shorter window, or raise `limits.runTimeout`.",
           )
-        : new SourceError(
+        : new PlainError(
             `${address} did not answer within ${formatDuration(ms)}.`,
             "Check that it is up and can be reached from here. If it is only slow, raise `limits.callTimeout`.",
           );

@@ -1,4 +1,4 @@
-import { SourceError } from "./source-error";
+import { PlainError } from "./source-error";
 
 /** Collects a response body, and gives up on one that passes the limit. */
 export async function readBody(chunks: AsyncIterable<Uint8Array>, mostBytes: number): Promise<string> {
@@ -7,7 +7,7 @@ export async function readBody(chunks: AsyncIterable<Uint8Array>, mostBytes: num
   for await (const chunk of chunks) {
     bytes += chunk.length;
     if (bytes > mostBytes) {
-      throw new SourceError(`The answer is larger than ${mostBytes / 2 ** 20} MiB.`, "Investigate a shorter window.");
+      throw new PlainError(`The answer is larger than ${mostBytes / 2 ** 20} MiB.`, "Investigate a shorter window.");
     }
     kept.push(chunk);
   }

@@ -9,6 +9,9 @@ export class SourceError extends Error {
   }
 }
 
+/** A failure in Rowtrace's own words alone. Where fields are masked, any other is taken to quote a record. */
+export class PlainError extends SourceError {}
+
 /** Node hides the useful part of a network error in `cause`, or in `errors` when several addresses were tried. */
 export function messageOf(error: unknown): string {
   if (!(error instanceof Error)) return String(error);

@@ -1,3 +1,4 @@
+import type { Mask } from "@/lib/masking/mask";
 import { clip } from "@/lib/wording/count";
 
 /** Connect wraps a failure several times over. ClickHouse's own message, or else the last cause, is the real one. */
@@ -7,6 +8,12 @@ export function rootCauseOf(trace: string): string {
   if (fromClickHouse) return tidyClickHouseError(fromClickHouse.slice(fromClickHouse.search(/Code: \d+\. DB::/)));
   const line = lines.findLast((candidate) => candidate.startsWith("Caused by: ")) ?? lines[0] ?? "";
   return clip(line.replace(/^Caused by: /, "").replace(/^(?:[a-z]\w*\.)+(?=[A-Z])/, ""), 400);
+}
+
+/** The root cause, as a fact may hold it. */
+export function causeIn(trace: string, mask: Mask | null): string {
+  const cause = rootCauseOf(trace);
+  return mask?.cause(cause, trace) ?? cause;
 }
 
 /** One line, without the stretch of the batch that a parse error quotes: it is mostly of other records. */

@@ -1,12 +1,14 @@
 import type { Case } from "@/lib/diagnosis/case";
+import { kindOfCause } from "@/lib/diagnosis/error-kinds";
 import { recoveryOf } from "@/lib/diagnosis/recovery";
 import { batchStartOf, errorBehind, type Fate } from "@/lib/diagnosis/ruling";
 import { recordsIn, type Segment } from "@/lib/diagnosis/segments";
-import { kindOfCause } from "@/lib/diagnosis/triage";
 import { distinct, groupBy } from "@/lib/model/grouping";
 import { unite, type Span } from "@/lib/model/span";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
 import { formatInstant } from "@/lib/wording/time";
+
+export { BAD_RECORD, STATE_CONFLICT } from "@/lib/diagnosis/error-kinds";
 
 export function withFate({ segments }: Case, ...fates: Fate[]): Segment[] {
   return segments.filter((segment) => fates.includes(segment.fate));
@@ -57,13 +59,6 @@ export function replayPhrase(investigated: Case, segments: Segment[]): string {
 
 /** Text from outside, set as code. */
 export const code = (text: string): string => `\`${text.replaceAll("`", "'")}\``;
-
-/** These come back with the same records, unlike a timeout or a refused login. */
-export const BAD_RECORD =
-  /Cannot (parse|read|convert|insert NULL)|CANNOT_PARSE|INCORRECT_DATA|TYPE_MISMATCH|VIOLATED_CONSTRAINT|Constraint .* is violated|JsonParse|Serialization|schema validation|No converter/i;
-
-/** The sink's own refusals, where a batch does not fit the offsets that it remembers. */
-export const STATE_CONFLICT = /State (MISMATCH|CONTAINS)|ERROR State/;
 
 /** The distinct errors behind some segments, as a sentence to append. */
 export function causesPhrase(segments: Segment[]): string {

@@ -2,7 +2,7 @@ import { ClickHouseError } from "@clickhouse/client";
 import { distinct } from "@/lib/model/grouping";
 import type { ClickHouseConnection } from "@/lib/model/pipeline";
 import { agree, listed } from "@/lib/wording/count";
-import { messageOf, SourceError } from "../source-error";
+import { messageOf, PlainError, SourceError } from "../source-error";
 import { tidyClickHouseError } from "../stack-trace";
 
 const SETTING_REFUSED = new Set(["115", "164", "452"]);
@@ -16,7 +16,9 @@ export function refusesSettings(error: unknown): boolean {
 export function explain(error: unknown, { url, username }: ClickHouseConnection, query: string): SourceError {
   if (error instanceof SourceError) return error;
   if (!(error instanceof ClickHouseError)) {
-    return new SourceError(
+    // Without a system call behind it, the error may be the body of an answer.
+    const Failure = error instanceof Error && "syscall" in error ? PlainError : SourceError;
+    return new Failure(
       `ClickHouse at ${url} did not answer: ${messageOf(error).trim().slice(0, 200)}.`,
       "Check that it is up and that the connection's `url` is its HTTP address.",
     );

@@ -1,3 +1,5 @@
+import { kindOfCause } from "@/lib/diagnosis/error-kinds";
+import { showing } from "@/lib/masking/cells";
 import type { Attempt, LedgerEdge, ViewRun, WrittenRange } from "@/lib/model/facts/ledger";
 import type { TableName } from "@/lib/model/facts/table";
 import { distinct, groupBy } from "@/lib/model/grouping";
@@ -84,6 +86,13 @@ function inserts(session: Session, subject: LedgerSubject): Sql {
     GROUP BY insert_id`;
 }
 
+/** `lead` is what the diagnosis puts before the error when it groups errors by kind. */
+function errorIn({ recorder }: Session, row: Row, lead = ""): string {
+  const whole = recorder.redactor.clean(row.text("error_text"));
+  const error = tidyClickHouseError(whole);
+  return recorder.mask?.cause(error, whole, kindOfCause(lead + error)) ?? error;
+}
+
 const spanOf = (row: Row): PartitionSpan => ({
   partition: row.number("kafka_partition"),
   start: row.offset("first_offset"),
@@ -159,7 +168,7 @@ export function readAttempts(
       startedMs: row.ms("started_utc"),
       ending: row.text("ending") as Attempt["ending"],
       errorCode: row.number("error_code"),
-      error: tidyClickHouseError(session.recorder.redactor.clean(row.text("error_text"))),
+      error: errorIn(session, row),
       reportedRows: row.number("reported_rows"),
       partRows: row.number("part_rows"),
       deduplicatedRows: row.number("deduplicated_rows"),
@@ -208,15 +217,12 @@ export function readViewRuns(session: Session, subject: LedgerSubject): Promise<
     SELECT * FROM ${session.onEveryNode(each)}
     ORDER BY time_utc, insert_id, view_name
     LIMIT ${MOST_ATTEMPTS}`;
-  return session.select({ title: "View runs", sql: query }, (rows) =>
+  return session.select({ title: "View runs", sql: query, cells: showing("view_name") }, (rows) =>
     rows.map((row) => ({
       queryId: row.text("insert_id"),
       view: row.text("view_name"),
       readRows: row.number("read_rows"),
-      error:
-        row.number("exception_code") === 0
-          ? null
-          : tidyClickHouseError(session.recorder.redactor.clean(row.text("error_text"))),
+      error: row.number("exception_code") === 0 ? null : errorIn(session, row, `${row.text("view_name")}: `),
     })),
   );
 }

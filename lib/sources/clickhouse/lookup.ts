@@ -1,4 +1,6 @@
 import { splitId, joinId, type IdColumn } from "@/lib/identity/id-columns";
+import { asItIs, type CellRules } from "@/lib/masking/cells";
+import { MASKED } from "@/lib/model/evidence";
 import type { SinkRows } from "@/lib/model/facts/records";
 import type { TableName } from "@/lib/model/facts/table";
 import { groupBy, sumOf } from "@/lib/model/grouping";
@@ -73,7 +75,7 @@ const aliasOf = (column: string): string => `${column} as text`;
 function selectByIds(
   session: Session,
   subject: LookupSubject,
-  query: { title: string; ids: string[]; partitionIds: string[] | null; shown: [string, Sql][] },
+  query: { title: string; ids: string[]; partitionIds: string[] | null; shown: [string, Sql][]; cells?: CellRules },
 ): Promise<Observed<Map<string, Row[]>>> {
   const { idColumns } = subject;
   const idAliases = idColumns.map(({ name }) => aliasOf(name));
@@ -90,7 +92,8 @@ function selectByIds(
   const text = sql`
     ${subject.everyNode ? sql`SELECT * FROM ${session.onEveryNode(each)}` : each}
     ORDER BY ${shown.map(([alias]) => identifier(alias))}`;
-  return session.select({ title: query.title, sql: text }, (rows) =>
+  const cells: CellRules = (alias) => (idAliases.includes(alias) ? asItIs : query.cells?.(alias));
+  return session.select({ title: query.title, sql: text, cells }, (rows) =>
     groupBy(rows, (row) => joinId(idAliases.map((alias) => row.text(alias)))),
   );
 }
@@ -125,6 +128,8 @@ export async function readValues(
     ids,
     partitionIds,
     shown,
+    // A row of an older record can hold a masked value in any column, and its record is not there to say which.
+    cells: (alias) => (others.some((column) => aliasOf(column) === alias) ? () => MASKED : undefined),
   });
   const valuesIn = (row: Row): Map<string, string> =>
     new Map(columns.map((column) => [column, row.text(aliasOf(column))]));

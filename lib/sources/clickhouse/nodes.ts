@@ -1,3 +1,4 @@
+import { HOLDS_NO_CONTENT } from "@/lib/masking/cells";
 import type { ReplicaState, ServerNode, ServerNodes, TableName } from "@/lib/model/facts/table";
 import { evidenceOf, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { NODE_NAME, utc, type Session } from "./session";
@@ -14,7 +15,7 @@ export function greet(session: Session): Promise<Observed<Server>> {
   const query = sql`
     SELECT ${NODE_NAME} AS node, version() AS version, timezone() AS timezone,
       toUInt8(getSetting('skip_unavailable_shards')) AS skips_dead_nodes, toUInt8(getSetting('readonly')) AS readonly`;
-  return session.select({ title: "Server", sql: query, live: true }, ([row]) => {
+  return session.select({ title: "Server", sql: query, cells: HOLDS_NO_CONTENT, live: true }, ([row]) => {
     if (!row) throw new Error("ClickHouse answered with no row.");
     session.useSettingsFor(row.number("readonly"));
     return { name: row.text("node"), zone: row.text("timezone"), skipsDeadNodes: row.text("skips_dead_nodes") === "1" };
@@ -76,7 +77,7 @@ export function readReplicas(session: Session, { database, table }: TableName): 
   const query = sql`
     SELECT * FROM ${session.onEveryNode(each)}
     ORDER BY node`;
-  return session.select({ title: "Replicas", sql: query, live: true }, (rows) =>
+  return session.select({ title: "Replicas", sql: query, cells: HOLDS_NO_CONTENT, live: true }, (rows) =>
     rows.map((row) => ({
       node: row.text("node"),
       path: row.text("zookeeper_path"),

@@ -1,6 +1,8 @@
+import { showing, type CellRules } from "@/lib/masking/cells";
 import type { Removal, TableName, TableShape } from "@/lib/model/facts/table";
 import { evidenceOf, observed, type Observed } from "@/lib/model/observed";
 import { clip } from "@/lib/wording/count";
+import { maskStatement } from "./masking";
 import { utc, type Session } from "./session";
 import { instant, NOTHING, sql } from "./sql";
 import { loggedIn, namesInLog, PART_LOG, partsOf, QUERY_LOG, type Period } from "./system-logs";
@@ -15,6 +17,20 @@ export function partitionNamedIn(statement: string): string | null {
   return named ? (named[1] ?? named[2] ?? (named[3] ?? "").replaceAll("-", "")) : null;
 }
 
+/** A statement that deletes rows often names them by a masked value. */
+function shownStatement({ recorder, partitionAliases }: Session, statement: string): string {
+  if (!recorder.mask) return statement;
+  const partition = partitionNamedIn(statement.replace(/\bWHERE\b.*/is, ""));
+  const shown = maskStatement(statement);
+  if (partition === null) return shown;
+  return shown.replace(/(?<=\bPARTITION )\[masked\]/i, partitionAliases?.of(partition) ?? partition);
+}
+
+const statementsIn =
+  (session: Session, name: string): CellRules =>
+  (column) =>
+    column === name ? (text) => shownStatement(session, text) : showing("user")(column);
+
 function readStatements(session: Session, tables: TableName[], period: Period): Promise<Observed<Removal[]>> {
   const each = sql`
     SELECT ${utc(sql`event_time_microseconds`)} AS time_utc, user, substring(query, 1, 500) AS statement
@@ -26,15 +42,17 @@ function readStatements(session: Session, tables: TableName[], period: Period): 
     SELECT * FROM ${session.onEveryNode(each)}
     ORDER BY time_utc DESC, statement
     LIMIT ${MOST_REMOVALS}`;
-  return session.select({ title: "Deletes and drops", sql: query }, (rows) =>
+  return session.select({ title: "Deletes and drops", sql: query, cells: statementsIn(session, "statement") }, (rows) =>
     rows.map((row) => {
-      const statement = session.recorder.redactor.clean(row.text("statement")).replace(/\s+/g, " ");
+      const written = session.recorder.redactor.clean(row.text("statement"));
+      const statement = written.replace(/\s+/g, " ");
+      const shown = shownStatement(session, written).replace(/\s+/g, " ");
       return {
         kind: /\bDELETE\b/i.test(statement) ? "delete" : "drop",
         atMs: row.ms("time_utc"),
         // With the list cut short, the statements left out may have touched any partition.
         partitionId: rows.length < MOST_REMOVALS ? partitionNamedIn(statement) : null,
-        what: `\`${clip(statement.replaceAll("`", ""), 160)}\` by user ${row.text("user")}`,
+        what: `\`${clip(shown.replaceAll("`", ""), 160)}\` by user ${row.text("user")}`,
       };
     }),
   );
@@ -74,7 +92,7 @@ function readMutations(session: Session, storage: TableName, period: Period): Pr
   const query = sql`
     SELECT DISTINCT * FROM ${session.onEveryNode(each)}
     ORDER BY time_utc DESC, mutation`;
-  return session.select({ title: "Mutations", sql: query }, (rows) =>
+  return session.select({ title: "Mutations", sql: query, cells: statementsIn(session, "mutation") }, (rows) =>
     rows.map((row) => {
       const mutation = session.recorder.redactor.clean(row.text("mutation"));
       return {
@@ -82,7 +100,7 @@ function readMutations(session: Session, storage: TableName, period: Period): Pr
         // The time is in whole seconds.
         atMs: row.ms("time_utc") + 999,
         partitionId: partitionNamedIn(mutation),
-        what: `the mutation \`${clip(mutation.replaceAll("`", ""), 160)}\``,
+        what: `the mutation \`${clip(shownStatement(session, mutation).replaceAll("`", ""), 160)}\``,
       };
     }),
   );

@@ -1,11 +1,13 @@
 import { ClickHouseLogLevel, createClient, type ClickHouseClient, type ClickHouseSettings } from "@clickhouse/client";
 import { z } from "zod";
+import type { CellRules } from "@/lib/masking/cells";
 import type { Observed } from "@/lib/model/observed";
 import type { ClickHouseConnection } from "@/lib/model/pipeline";
-import type { Recorder } from "../recorder";
+import type { Call, Recorder } from "../recorder";
 import { readBody } from "../response-body";
-import { SourceError } from "../source-error";
+import { PlainError, SourceError } from "../source-error";
 import { explain, refusesSettings } from "./errors";
+import type { PartitionAliases } from "./masking";
 import { sql, type Sql } from "./sql";
 
 const LARGEST_ANSWER_BYTES = 96 * 2 ** 20;
@@ -22,6 +24,7 @@ export interface Query {
   title: string;
   sql: Sql;
   live?: boolean;
+  cells?: CellRules;
 }
 
 export class Row {
@@ -67,6 +70,8 @@ export class Session {
   skipsDeadNodes = false;
   /** Such as "2 of 3 nodes", once the roll has been called. */
   reach: string | null = null;
+  /** Set where the table is partitioned by a masked column. */
+  partitionAliases: PartitionAliases | null = null;
 
   constructor(
     readonly connection: ClickHouseConnection,
@@ -122,7 +127,15 @@ export class Session {
     const spread = query.sql.text.includes("clusterAllReplicas(");
     const text = query.sql.text + (spread && this.skipsDeadNodes ? "\nSETTINGS skip_unavailable_shards = 1" : "");
     const { url } = this.connection;
-    const call = { source: "clickhouse", title: query.title, text, address: url, live: query.live } as const;
+    const aliases = this.partitionAliases;
+    const call: Call = {
+      source: "clickhouse",
+      title: query.title,
+      text: aliases?.inQuery(text) ?? text,
+      address: url,
+      live: query.live,
+      cells: (column) => aliases?.cells(column) ?? query.cells?.(column),
+    };
     return this.recorder.record(call, async (signal) => {
       const answer = await this.#send(text, signal).catch((error: unknown) => {
         throw explain(error, this.connection, text);
@@ -162,7 +175,7 @@ function parseAnswer(body: string): z.infer<typeof answerSchema> {
   try {
     answer = answerSchema.parse(JSON.parse(body));
   } catch {
-    throw new SourceError(
+    throw new PlainError(
       "The answer broke off, or is not ClickHouse's JSON.",
       "Check that the connection's `url` is ClickHouse's HTTP address, then run the recorded SQL by hand.",
     );

@@ -1,3 +1,4 @@
+import { HOLDS_NO_CONTENT } from "@/lib/masking/cells";
 import type { TableName, TablePartition, TableShape } from "@/lib/model/facts/table";
 import { evidenceOf, gap, observed, type Observed } from "@/lib/model/observed";
 import type { Server } from "./nodes";
@@ -43,7 +44,7 @@ function readDefinitions(session: Session, { database, table }: TableName): Prom
     WHERE database = ${database} AND name = ${table}
       OR engine IN ('MaterializedView', 'Distributed') AND position(create_table_query, ${table}) > 0
     ORDER BY database, name`;
-  return session.select({ title: "Table definition", sql: query }, (rows) =>
+  return session.select({ title: "Table definition", sql: query, cells: HOLDS_NO_CONTENT }, (rows) =>
     rows.map((row) => {
       const to = VIEW_TARGET.exec(row.text("view_head"));
       const spread = DISTRIBUTED.exec(row.text("definition"));
@@ -136,7 +137,7 @@ function shapeOf(
 function readColumns(session: Session, { database, table }: TableName): Promise<Observed<Record<string, string>>> {
   const query = sql`
     SELECT name, type FROM system.columns WHERE database = ${database} AND table = ${table} ORDER BY position`;
-  return session.select({ title: "Columns", sql: query }, (rows) =>
+  return session.select({ title: "Columns", sql: query, cells: HOLDS_NO_CONTENT }, (rows) =>
     Object.fromEntries(rows.map((row) => [row.text("name"), row.text("type")])),
   );
 }

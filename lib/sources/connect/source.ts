@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
+import { HOLDS_NO_CONTENT, showing } from "@/lib/masking/cells";
+import { maskMessage } from "@/lib/masking/message";
 import { CONNECTOR_CONFIG_TITLE } from "@/lib/model/evidence";
 import type { ConnectorStatus } from "@/lib/model/facts/connector";
 import type { Observed } from "@/lib/model/observed";
@@ -7,8 +9,8 @@ import type { ConnectConnection } from "@/lib/model/pipeline";
 import type { Answer, Recorder } from "../recorder";
 import { readBody } from "../response-body";
 import { shellCommand } from "@/lib/wording/shell";
-import { messageOf, SourceError } from "../source-error";
-import { rootCauseOf } from "../stack-trace";
+import { messageOf, PlainError, SourceError } from "../source-error";
+import { causeIn } from "../stack-trace";
 import { disclosable, disclosableTrace } from "./config-secrets";
 
 const LARGEST_ANSWER_BYTES = 8 * 2 ** 20;
@@ -53,12 +55,14 @@ export class ConnectSource {
       value: config,
       columns: ["key", "value"],
       rows: disclosable(config, this.recorder.redactor),
+      cells: HOLDS_NO_CONTENT,
     }));
   }
 
   status(): Promise<Observed<ConnectorStatus>> {
     const shown = (trace?: string | null): string => disclosableTrace(trace ?? "", this.recorder.redactor);
-    const causeOf = (trace?: string | null): string | null => (trace ? rootCauseOf(shown(trace)) : null);
+    const causeOf = (trace?: string | null): string | null =>
+      trace ? causeIn(shown(trace), this.recorder.mask) : null;
     return this.#get("Task status", "status", statusSchema, ({ connector, tasks }) => ({
       value: {
         state: connector.state,
@@ -71,6 +75,7 @@ export class ConnectSource {
         })),
       },
       columns: ["part", "state", "worker", "trace"],
+      cells: (column) => (column === "trace" ? maskMessage : showing("part", "worker")(column)),
       rows: [
         ["connector", connector.state, connector.worker_id ?? null, shown(connector.trace)],
         ...tasks.map((task) => [`task ${task.id}`, task.state, task.worker_id ?? null, shown(task.trace)]),
@@ -91,7 +96,7 @@ export class ConnectSource {
     return this.recorder.record({ source: "connect", title, text, address: this.#base, live: true }, async (signal) => {
       const body = schema.safeParse(await this.#fetchJson(url, signal));
       if (body.success) return interpret(body.data);
-      throw new SourceError(
+      throw new PlainError(
         `${this.#base} answered with something other than Kafka Connect's JSON.`,
         "Check that the connection's `url` is a Connect worker's REST address.",
       );
@@ -124,7 +129,7 @@ export class ConnectSource {
       // Addresses come from the config alone, so a redirect is not followed.
       return await fetch(url, { method: "GET", headers, redirect: "manual", cache: "no-store", signal });
     } catch (error) {
-      throw new SourceError(
+      throw new PlainError(
         `Connect at ${this.#base} did not answer: ${messageOf(error)}.`,
         "Check that the worker is up and that the connection's `url` is right.",
       );

@@ -1,3 +1,4 @@
+import { HOLDS_NO_CONTENT } from "@/lib/masking/cells";
 import type { Observed } from "@/lib/model/observed";
 import type { KafkaConnection } from "@/lib/model/pipeline";
 import type { Answer, Call, Recorder } from "../recorder";
@@ -22,7 +23,11 @@ export class KafkaAccess {
     call: Omit<Call, "source" | "address">,
     perform: (signal: AbortSignal) => Promise<Answer<T>>,
   ): Promise<Observed<T>> {
-    return this.recorder.record({ ...call, source: "kafka", address: this.bootstrap }, perform);
+    // A record's content gets into a row only as a preview, which is masked before it is cut short.
+    return this.recorder.record(
+      { cells: HOLDS_NO_CONTENT, ...call, source: "kafka", address: this.bootstrap },
+      perform,
+    );
   }
 
   /** One request of a long call, with a time limit of its own. */

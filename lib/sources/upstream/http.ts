@@ -1,6 +1,7 @@
 import { InputError } from "@/lib/input/errors";
 import { MAX_ID_BYTES } from "@/lib/input/ids/limits";
 import { normaliseText } from "@/lib/input/text";
+import { HOLDS_NO_CONTENT } from "@/lib/masking/cells";
 import type { Observed } from "@/lib/model/observed";
 import type { FieldMapping, HttpConnection, HttpUpstream } from "@/lib/model/pipeline";
 import type { UpstreamClaim } from "@/lib/model/request";
@@ -8,7 +9,7 @@ import type { Window } from "@/lib/model/time";
 import type { Answer, Recorder } from "../recorder";
 import { readBody } from "../response-body";
 import { shellCommand, shellWord } from "@/lib/wording/shell";
-import { messageOf, SourceError } from "../source-error";
+import { messageOf, PlainError, SourceError } from "../source-error";
 import { countFromAnswer, idsFromAnswer, type HttpAnswer } from "./http-claim";
 import { remarksOn } from "./http-completeness";
 import { fillWindow } from "./placeholders";
@@ -52,7 +53,12 @@ function interpret(answer: HttpAnswer, source: HttpUpstream, identity: FieldMapp
     return { value: { kind: "count", count }, columns: [source.field ?? "count"], rows: [[count]] };
   }
   const ids = idsFromAnswer(answer, source, identity);
-  return { value: { kind: "ids", ids }, columns: identity.map(({ column }) => column), rows: ids };
+  return {
+    value: { kind: "ids", ids },
+    columns: identity.map(({ column }) => column),
+    rows: ids,
+    cells: HOLDS_NO_CONTENT,
+  };
 }
 
 /** Secrets are left to shell variables: UPSTREAM_TOKEN, and for a header such as X-Api-Key, UPSTREAM_X_API_KEY. */
@@ -74,7 +80,7 @@ async function get({ connection, gives }: HttpUpstream, url: string, signal: Abo
     if (response.status !== 200) {
       await response.body?.cancel();
       const status = `${response.status} ${response.statusText}`.trim();
-      throw new SourceError(`${connection.url} answered ${status}.`, remedyFor(response.status, gives));
+      throw new PlainError(`${connection.url} answered ${status}.`, remedyFor(response.status, gives));
     }
     const chunks = response.body as AsyncIterable<Uint8Array> | null;
     const body = normaliseText(chunks ? await readBody(chunks, MAX_ID_BYTES) : "");
@@ -83,7 +89,7 @@ async function get({ connection, gives }: HttpUpstream, url: string, signal: Abo
     return { contentType, body, remarks: remarksOn(url, response.headers) };
   } catch (error) {
     if (error instanceof SourceError) throw error;
-    throw new SourceError(
+    throw new PlainError(
       `${connection.url} gave no complete answer: ${messageOf(error)}.`,
       "Check that the service is up and that the upstream connection's `url` is right.",
     );
@@ -92,13 +98,13 @@ async function get({ connection, gives }: HttpUpstream, url: string, signal: Abo
 
 function checkIsData(body: string, gives: HttpUpstream["gives"]): void {
   if (body.trim() === "") {
-    throw new SourceError(
+    throw new PlainError(
       "The answer is empty, which a failure could be too.",
       `For a window with no records, have the endpoint answer ${gives === "count" ? "0" : "[] or a header line"}.`,
     );
   }
   if (/^\s*</.test(body)) {
-    throw new SourceError(
+    throw new PlainError(
       "The answer is HTML or XML, such as a sign-in or error page.",
       `Check the path in \`upstream.${gives}\`, and the connection's \`token\` or \`headers\`.`,
     );

@@ -2,6 +2,8 @@ import { parseCount } from "@/lib/input/count";
 import { InputError, quote } from "@/lib/input/errors";
 import { fold, wantedColumns } from "@/lib/input/ids/columns";
 import { MAX_ID_LENGTH } from "@/lib/input/ids/limits";
+import { asItIs, type CellRules } from "@/lib/masking/cells";
+import { MASKED } from "@/lib/model/evidence";
 import type { FieldMapping } from "@/lib/model/pipeline";
 import type { UpstreamClaim } from "@/lib/model/request";
 import { listed, plural } from "@/lib/wording/count";
@@ -44,6 +46,12 @@ export function idsFromRows({ columns, rows }: SqlResult, identity: FieldMapping
   }
   const ids = rows.map((row) => chosen.map((column) => usable(row[columns.indexOf(column)] ?? null, column)));
   return { kind: "ids", ids: [...new Map(ids.map((id) => [JSON.stringify(id), id])).values()] };
+}
+
+/** Where fields are masked, only the count or the ids are shown, whatever else the query selects. */
+export function claimCells({ columns }: SqlResult, claim: UpstreamClaim, identity: FieldMapping[]): CellRules {
+  const used = claim.kind === "count" ? columns : chooseColumns(columns, identity);
+  return (name) => (used.some((column) => column.name === name) ? asItIs : () => MASKED);
 }
 
 /** By name where every part has a column of its name. Otherwise in order, unless a name says that the order is off. */

@@ -1,5 +1,5 @@
 import type { SqlUpstream } from "@/lib/model/pipeline";
-import { messageOf, SourceError } from "../source-error";
+import { messageOf, PlainError, SourceError } from "../source-error";
 import type { Refusal, SqlDriver } from "./sql-driver";
 
 function remedyFor(refusal: Refusal, { gives, connection }: SqlUpstream): string {
@@ -28,7 +28,7 @@ export function explainSqlError(error: unknown, driver: SqlDriver, source: SqlUp
   const message = messageOf(error).replace(/\.$/, "");
   const refusal = driver.refusalOf(error);
   if (refusal) return new SourceError(`${driver.name} answered: ${message}.`, remedyFor(refusal, source));
-  return new SourceError(
+  return new PlainError(
     `The connection to ${driver.name} at ${address} failed: ${message}.`,
     /certificate|SSL|TLS|secure connection/i.test(message)
       ? "Check that the server offers TLS with a certificate for the name in `host`. For a private authority, name its certificate file in NODE_EXTRA_CA_CERTS."

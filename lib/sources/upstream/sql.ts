@@ -10,7 +10,7 @@ import { SourceError } from "../source-error";
 import { mysql } from "./mysql";
 import { fillWindow, splitStatement } from "./placeholders";
 import { postgres } from "./postgres";
-import { countFromRows, idsFromRows } from "./sql-claim";
+import { claimCells, countFromRows, idsFromRows } from "./sql-claim";
 import type { SqlDriver, SqlResult, SqlRow } from "./sql-driver";
 import { explainSqlError } from "./sql-errors";
 
@@ -45,7 +45,12 @@ export async function readSql(
         throw explainSqlError(error, driver, source, address);
       });
       const value = gives === "count" ? countFromRows(result) : idsFromRows(result, identity);
-      return { value, columns: result.columns.map(({ name }) => name), rows: result.rows };
+      return {
+        value,
+        columns: result.columns.map(({ name }) => name),
+        rows: result.rows,
+        cells: claimCells(result, value, identity),
+      };
     });
   } finally {
     // The recorder does not wait for a cancelled call, and the command line would exit before the query was stopped.

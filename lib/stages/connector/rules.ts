@@ -2,10 +2,11 @@ import type { Case } from "@/lib/diagnosis/case";
 import { waitingIn } from "@/lib/diagnosis/delay";
 import { RETRIED_ERRORS } from "@/lib/diagnosis/record-ruling";
 import { recordsIn } from "@/lib/diagnosis/segments";
+import { BAD_RECORD, SINK_NOT_CONNECTED, STATE_CONFLICT } from "@/lib/diagnosis/error-kinds";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
 import { consumerMayDrop, describeLoss, MEND_AND_REPLAY, passedOver, unconfirmed } from "../passed-over";
-import { BAD_RECORD, code, countOf, partitionsPhrase, STATE_CONFLICT, subject, withFate } from "../phrases";
+import { code, countOf, partitionsPhrase, subject, withFate } from "../phrases";
 import { deadLetterRules } from "../dead-letters/rules";
 import { couldNotRead, type Rule, type StageDefinition } from "../stage";
 
@@ -34,7 +35,7 @@ function adviceFor(cause: string): string {
   if (STATE_CONFLICT.test(cause)) {
     return "A restart will not help: with `exactlyOnce`, the offsets that the task is reading disagree with the state that it stored. Move the group's offsets past what is already written. Do not replay those records.";
   }
-  if (cause.includes("Connection to ClickHouse is not active")) {
+  if (SINK_NOT_CONNECTED.test(cause)) {
     return "The sink says this for a wrong address, a wrong password and a database with no tables. The worker's log has the reason. Mend it, then restart the task.";
   }
   return BAD_RECORD.test(cause)

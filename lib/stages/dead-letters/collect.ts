@@ -1,26 +1,27 @@
+import { maskMessage } from "@/lib/masking/message";
 import { allRecords, type DeadLetter, type DeadLetters } from "@/lib/model/facts/records";
 import { least } from "@/lib/model/grouping";
 import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { minOffset, sizeOf, type Span } from "@/lib/model/span";
 import type { FetchedRecord } from "@/lib/sources/kafka/source";
-import type { Redactor } from "@/lib/sources/redaction";
-import { rootCauseOf } from "@/lib/sources/stack-trace";
+import type { Recorder } from "@/lib/sources/recorder";
+import { causeIn } from "@/lib/sources/stack-trace";
 import type { Collection } from "../collection";
-import { digestOf, previewOf, spanCount, type Spans } from "../kafka/collect-records";
+import { contentOf, digestOf, spanCount, type Spans } from "../kafka/collect-records";
 
 const BATCH_IN_MESSAGE = /MinOffset: \[(\d+)\], MaxOffset: \[(\d+)\]/;
 
 const headerOf = (record: FetchedRecord, name: string): string | null =>
   record.headers.get(`__connect.errors.${name}`)?.toString("utf8") ?? null;
 
-function letterReader(redactor: Redactor): (record: FetchedRecord) => DeadLetter {
+function letterReader({ redactor, mask }: Recorder): (record: FetchedRecord) => DeadLetter {
   // Every letter of a batch carries the same long trace.
   let last: { trace: string | null; rootCause: string | null } = { trace: null, rootCause: null };
   return (record) => {
     const [partition, offset] = [headerOf(record, "partition") ?? "", headerOf(record, "offset") ?? ""];
     const batch = BATCH_IN_MESSAGE.exec(headerOf(record, "exception.message") ?? "");
     const trace = headerOf(record, "exception.stacktrace") ?? headerOf(record, "exception.message");
-    if (trace !== last.trace) last = { trace, rootCause: trace === null ? null : rootCauseOf(redactor.clean(trace)) };
+    if (trace !== last.trace) last = { trace, rootCause: trace === null ? null : causeIn(redactor.clean(trace), mask) };
     return {
       dlqPartition: record.partition,
       dlqOffset: record.offset,
@@ -70,7 +71,7 @@ export async function collectDeadLetters({
     if (sizeOf(span) > 0) spans.set(partition, [span]);
   }
   const letters: DeadLetter[] = [];
-  const letterOf = letterReader(recorder.redactor);
+  const letterOf = letterReader(recorder);
   const result =
     spans.size === 0
       ? observed({ read: spans, problems: [] }, [])
@@ -95,15 +96,12 @@ export async function collectDeadLetters({
             const letter = letterOf(record);
             letters.push(letter);
             const origin = [letter.origin?.partition ?? null, letter.origin?.offset ?? null];
-            const content = (): (string | null)[] => [previewOf(record.key), previewOf(record.value)];
-            return () => [
-              ...origin,
-              headerOf(record, "exception.message"),
-              letter.rootCause,
-              ...content(),
-              record.partition,
-              record.offset,
-            ];
+            return () => {
+              const { key, value } = contentOf(record, recorder.mask);
+              const message = headerOf(record, "exception.message");
+              const shown = recorder.mask && message !== null ? maskMessage(message) : message;
+              return [...origin, shown, letter.rootCause, key, value, record.partition, record.offset];
+            };
           },
         });
   if (!result.ok) return result;

@@ -5,6 +5,8 @@ import { idColumn, idColumnsOf, spellId, type IdColumn } from "@/lib/identity/id
 import { misfitOf } from "@/lib/identity/misfit";
 import { fieldsOf } from "@/lib/identity/record-fields";
 import { valuesOf } from "@/lib/identity/row-values";
+import type { Mask } from "@/lib/masking/mask";
+import type { RecordContent } from "@/lib/masking/record";
 import type { RecordFilter } from "@/lib/model/facts/connector";
 import type { PartitionRecords, RecordsRead, TopicRecord } from "@/lib/model/facts/records";
 import { groupBy, sumOf } from "@/lib/model/grouping";
@@ -30,6 +32,15 @@ export function previewOf(bytes: Buffer | null): string | null {
   return bytes && clip(bytes.toString("utf8", 0, 4 * LONGEST_PREVIEW + 4), LONGEST_PREVIEW);
 }
 
+/** The start of a record's key and value. Masking comes first, since a record that is cut short cannot be read. */
+export function contentOf(record: FetchedRecord, mask: Mask | null): RecordContent<string> {
+  if (!mask) return { key: previewOf(record.key), value: previewOf(record.value) };
+  const { key, value } = mask.record(record);
+  // Through a buffer, so that the preview does not keep the whole text alive as a slice of it.
+  const start = (text: string | null): string | null => (text === null ? null : previewOf(Buffer.from(text)));
+  return { key: start(key), value: start(value) };
+}
+
 const isOneLine = (bytes: Buffer | null): boolean =>
   bytes === null || (!bytes.includes(0x0a) && !bytes.includes(0x09) && !bytes.includes(0) && isUtf8(bytes));
 
@@ -48,6 +59,7 @@ export function idColumnsFor({ scope, facts }: Collection): IdColumn[] {
 
 function describer(collection: Collection): (record: FetchedRecord, keepContent: boolean) => TopicRecord {
   const { scope, facts } = collection;
+  const { mask } = collection.recorder;
   const columns = idColumnsFor(collection);
   const fields = [...(scope.identity ?? []), ...(scope.eventTime ? [scope.eventTime] : [])];
   const filters = valueOf(facts.connectorSettings)?.filters ?? [];
@@ -69,11 +81,14 @@ function describer(collection: Collection): (record: FetchedRecord, keepContent:
       id: columns.length > 0 ? spellId(texts, columns) : null,
       eventMs: time === null ? null : eventTimeMs(time, scope.timezone),
       digest: digestOf(record),
-      misfit: vouched || record.value === null ? null : misfitOf(record.value, types),
+      misfit:
+        vouched || record.value === null
+          ? null
+          : misfitOf(record.value, types, mask ? () => mask.record(record).value : undefined),
       values: !vouched && keepContent && record.value && facts.ledger.ok ? valuesOf(record.value, types) : null,
       oneLine: isOneLine(record.key) && isOneLine(record.value),
       hasHeaders: record.headers.size > 0,
-      preview: keepContent ? { key: previewOf(record.key), value: previewOf(record.value) } : null,
+      preview: keepContent ? contentOf(record, mask) : null,
     };
   };
 }
@@ -99,8 +114,10 @@ export async function readRecords(
     columns: ["partition", "offset", "timestamp", "key", "value"],
     visit: (record) => {
       fresh.push(describe(record, kept + fresh.length < MOST_CONTENTS_KEPT));
-      const { partition, offset, timestampMs, key, value } = record;
-      return () => [partition, offset, timestampMs, previewOf(key), previewOf(value)];
+      return () => {
+        const { key, value } = contentOf(record, collection.recorder.mask);
+        return [record.partition, record.offset, record.timestampMs, key, value];
+      };
     },
   });
   if (!result.ok) {

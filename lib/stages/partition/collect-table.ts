@@ -1,5 +1,6 @@
 import type { Facts } from "@/lib/model/facts";
 import { evidenceOf, gap, observed } from "@/lib/model/observed";
+import { PartitionAliases } from "@/lib/sources/clickhouse/masking";
 import { greet, readNodes, readReplicas } from "@/lib/sources/clickhouse/nodes";
 import { readHolders, resolveTable } from "@/lib/sources/clickhouse/table";
 import type { Collection } from "../collection";
@@ -7,7 +8,7 @@ import type { Collection } from "../collection";
 type TableFacts = Pick<Facts, "nodes" | "table"> & Partial<Pick<Facts, "replicas">>;
 
 /** The roll call also reads ClickHouse's clock. Whatever the group had committed before it is in the logs by then. */
-export async function collectTable({ facts, clickhouse }: Collection): Promise<TableFacts> {
+export async function collectTable({ facts, clickhouse, recorder }: Collection): Promise<TableFacts> {
   if (facts.target.table === null) {
     const why = facts.connectorSettings.ok ? "" : ` ${facts.connectorSettings.reason}`;
     const unnamed = gap(
@@ -22,6 +23,7 @@ export async function collectTable({ facts, clickhouse }: Collection): Promise<T
   if (!resolved.ok) return { nodes: resolved, table: resolved };
 
   const { shape, cluster } = resolved.value;
+  if (recorder.mask?.covers(shape.partitionKey)) clickhouse.partitionAliases = new PartitionAliases();
   const called = await readNodes(clickhouse, server.value, cluster ?? clickhouse.connection.cluster);
   const nodes = { ...called, evidence: evidenceOf(called, server) };
   if (!nodes.ok) return { nodes, table: nodes };

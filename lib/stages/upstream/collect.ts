@@ -1,5 +1,6 @@
 import { buildCase } from "@/lib/diagnosis/case";
 import { joinId, spellId } from "@/lib/identity/id-columns";
+import { HOLDS_NO_CONTENT } from "@/lib/masking/cells";
 import type { Attempt } from "@/lib/model/facts/ledger";
 import {
   allRecords,
@@ -111,7 +112,7 @@ export async function collectUpstreamIds(collection: Collection, given: string[]
   const text = `# The ${plural(ids.length, "listed id")}, less those that a record of the window has.`;
   const rows = listed.filter(({ where }) => where !== "window").map(({ shown, where }) => [shown, WHERE[where]]);
   const compared = await recorder.record(
-    { source: "upstream", title: "Ids not in the window", text, address: "Rowtrace" },
+    { source: "upstream", title: "Ids not in the window", text, address: "Rowtrace", cells: HOLDS_NO_CONTENT },
     () => Promise.resolve({ value, columns: ["id", "where"], rows }),
   );
   return observed(

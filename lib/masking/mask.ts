@@ -1,0 +1,47 @@
+import { kindOfCause, maskedCauseTag } from "@/lib/diagnosis/error-kinds";
+import type { MaskedField } from "@/lib/model/pipeline";
+import { outlineOf } from "./message";
+import { recordMasker, type RecordContent } from "./record";
+
+/** Numbers texts in the order in which they are met. Unlike a hash, the number cannot be tried against guesses. */
+export function numbering(): (text: string) => number {
+  const numbers = new Map<string, number>();
+  return (text) => {
+    if (!numbers.has(text)) numbers.set(text, numbers.size + 1);
+    return numbers.get(text) ?? 0;
+  };
+}
+
+/** The names under which a sink may keep a field: the one given, its outermost object's, its own, or its whole path. */
+function columnsOf({ field, column }: MaskedField): string[] {
+  const parts = field?.split(".") ?? [];
+  return [column, parts[0], parts.at(-1), field, parts.join("_")].flatMap((name) => (name ? [name.toLowerCase()] : []));
+}
+
+/** What one run may show of a pipeline that has masked fields. */
+export class Mask {
+  readonly record: (record: RecordContent<Buffer>) => RecordContent<string>;
+  readonly #columns: string[];
+  readonly #kinds = numbering();
+  readonly #wordings = numbering();
+
+  constructor(fields: MaskedField[]) {
+    this.record = recordMasker(fields);
+    this.#columns = fields.flatMap(columnsOf);
+  }
+
+  /** Whether a column of the sink, or an expression over its columns, may hold a masked value. */
+  covers(expression: string): boolean {
+    const words = (text: string): string => ` ${text.toLowerCase().replace(/[^\p{L}\p{N}_]+/gu, " ")} `;
+    return this.#columns.some((column) => words(expression).includes(words(column)));
+  }
+
+  /**
+   * An error for the diagnosis, which groups errors by kind and compares their wording. The numbers at its end keep
+   * both as they were. `whole` is the text that `text` was shortened from.
+   */
+  cause(text: string, whole: string, kind: string = kindOfCause(text)): string {
+    if (text === "") return text;
+    return `${outlineOf(text, whole)} ${maskedCauseTag(this.#kinds(kind), this.#wordings(text))}`.trimStart();
+  }
+}
