@@ -4,7 +4,7 @@ import { useRouter } from "next/navigation";
 import { useMemo, useOptimistic, useTransition, type ReactNode } from "react";
 import { FetchFailure } from "@/components/table/fetch-failure";
 import { VirtualTable } from "@/components/table/virtual-table";
-import { useWithinBase } from "@/components/ui/base-path";
+import { useWithinBase } from "@/components/ui/use-base-path";
 import type { JourneyPage, JourneySort } from "@/lib/model/journey-page";
 import { journeyColumns } from "./journey-columns";
 import { journeysPath } from "./journeys-path";

@@ -2,7 +2,7 @@
 
 import { SearchX, Unlink } from "lucide-react";
 import type { ReactNode } from "react";
-import { useBasePath } from "@/components/ui/base-path";
+import { useBasePath } from "@/components/ui/use-base-path";
 import { buttonClass } from "@/components/ui/button-class";
 import { EmptyState } from "@/components/ui/empty-state";
 import { Link } from "@/components/ui/link";

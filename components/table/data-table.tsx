@@ -1,3 +1,5 @@
+"use client";
+
 import { ChevronRight } from "lucide-react";
 import { useId, useMemo, type ReactNode, type SyntheticEvent } from "react";
 import type { SortableColumn } from "./column";

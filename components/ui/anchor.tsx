@@ -1,7 +1,7 @@
 "use client";
 
 import type { ComponentProps, ReactNode } from "react";
-import { useWithinBase } from "./base-path";
+import { useWithinBase } from "./use-base-path";
 
 /** A plain link to a file or to JSON on this site. Pages take `Link`. */
 export function Anchor({ href, ...rest }: ComponentProps<"a"> & { href: string }): ReactNode {

@@ -1,5 +1,3 @@
-import { usePathname } from "next/navigation";
-
 /** The part of the site that a page under `/s/SECRET` must not lead out of. Empty everywhere else. */
 export function basePathOf(pathname: string): string {
   return /^\/s\/[^/]+/.exec(pathname)?.[0] ?? "";
@@ -9,13 +7,4 @@ export function basePathOf(pathname: string): string {
 export function within(base: string, href: string): string {
   if (base === "" || !href.startsWith("/") || basePathOf(href.replace(/[?#].*/s, "")) === base) return href;
   return base + href.replace(/^\/(?=$|[?#])/, "");
-}
-
-export function useBasePath(): string {
-  return basePathOf(usePathname());
-}
-
-export function useWithinBase(): (href: string) => string {
-  const base = useBasePath();
-  return (href) => within(base, href);
 }

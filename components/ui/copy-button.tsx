@@ -2,7 +2,7 @@
 
 import { Check, Copy } from "lucide-react";
 import { useEffect, useState, type ReactNode } from "react";
-import { useWithinBase } from "./base-path";
+import { useWithinBase } from "./use-base-path";
 import { useHydrated } from "./use-hydrated";
 
 const LABELS = {

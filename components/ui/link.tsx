@@ -2,7 +2,7 @@
 
 import NextLink, { useLinkStatus } from "next/link";
 import type { ComponentProps, ReactNode } from "react";
-import { useWithinBase } from "./base-path";
+import { useWithinBase } from "./use-base-path";
 
 /** Shows a bar along the top of the window while its page loads. Pages can be large, so none is fetched ahead. */
 export function Link({ href, children, ...rest }: ComponentProps<typeof NextLink> & { href: string }): ReactNode {

@@ -2,7 +2,7 @@
 
 import Form from "next/form";
 import type { ComponentProps, ReactNode } from "react";
-import { useWithinBase } from "./base-path";
+import { useWithinBase } from "./use-base-path";
 
 /** A form whose fields become the query of the page at `action`. */
 export function QueryForm({ action, ...rest }: ComponentProps<typeof Form> & { action: string }): ReactNode {
