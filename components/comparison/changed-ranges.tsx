@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { DataTable } from "@/components/ui/data-table";
+import { DataTable } from "@/components/table/data-table";
 import { BUCKET_LABELS } from "@/lib/model/accounting";
 import type { Change, ChangedRange } from "@/lib/model/comparison";
 
