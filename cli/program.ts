@@ -2,8 +2,8 @@ import { Command, CommanderError, Option } from "commander";
 import { JOURNEY_GROUPS } from "@/lib/model/journey-page";
 import { isServiceError } from "@/lib/service/errors";
 import manifest from "../package.json";
-import { exportRun } from "./commands/export";
-import { importRuns } from "./commands/import";
+import { addExportCommand } from "./commands/export";
+import { addImportCommand } from "./commands/import";
 import { investigate, type InvestigateOptions } from "./commands/investigate";
 import { type JourneysOptions, showJourneys } from "./commands/journeys";
 import { type PlanOptions, showPlan } from "./commands/plan";
@@ -108,8 +108,8 @@ export async function runProgram(args: string[]): Promise<ExitCode> {
     .option("--port <number>", "0 takes any free port", "3000")
     .action((options: ServeOptions) => serve(options));
 
-  program.command("import", { hidden: true }).argument("<file...>").action(importRuns);
-  program.command("export", { hidden: true }).argument("<run>").argument("<file>").action(exportRun);
+  addExportCommand(program);
+  addImportCommand(program);
 
   try {
     await program.parseAsync(args, { from: "user" });

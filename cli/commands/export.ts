@@ -1,16 +1,89 @@
 import fs from "node:fs/promises";
+import { gzipSync } from "node:zlib";
+import { type Command, Option } from "commander";
+import type { Subject } from "@/lib/model/share";
 import { closeContext } from "@/lib/service/close-context";
-import { openContext } from "@/lib/service/context";
+import { openContext, type ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
+import { type ExportedFile, exportFile } from "@/lib/service/export-file";
+import { exportIncidentFile } from "@/lib/service/export-incident-file";
 import { exportRecording } from "@/lib/service/export-recording";
+import { subjectToExport } from "@/lib/service/export-subject";
+import { printFile } from "../print-file";
 
-export async function exportRun(id: string, file: string): Promise<void> {
-  const ctx = await openContext({});
+const FORMATS = ["bundle", "postmortem", "recording"] as const;
+
+export interface ExportOptions {
+  config?: string;
+  format?: (typeof FORMATS)[number];
+  evidence?: string;
+}
+
+const NOTES = `
+Without --format, a file named .md gets the post-mortem, any other file of a
+run gets its recording, and all else a bundle. A file named .gz is gzipped.
+
+Examples:
+  rowtrace export ID review.md
+  rowtrace export ID incident.json.gz --format bundle
+  rowtrace export ID --evidence e4 > rows.csv`;
+
+export function addExportCommand(program: Command): void {
+  program
+    .command("export")
+    .description("write a post-mortem, a bundle or an evidence table")
+    .argument("<id>", "the id of a stored run or incident")
+    .argument("[file]", "where to write (default: standard output)")
+    .option("--config <file>", "a config to take the pipeline's impact from, for runs that stored none")
+    .addOption(new Option("--format <name>", "what to write").choices(FORMATS))
+    .addOption(new Option("--evidence <id>", "one of a run's evidence tables, as CSV").conflicts("format"))
+    .addHelpText("after", NOTES)
+    .action((id: string, file: string | undefined, options: ExportOptions) => exportRun(id, file, options));
+}
+
+function formatFor({ kind }: Subject, file: string | undefined): ExportOptions["format"] {
+  if (file === undefined) return "bundle";
+  if (/\.md$/i.test(file)) return "postmortem";
+  return kind === "run" ? "recording" : "bundle";
+}
+
+export async function exportRun(id: string, file?: string, options: ExportOptions = {}): Promise<void> {
+  const ctx = await openContext({ configFile: options.config });
   try {
-    await fs.writeFile(file, await exportRecording(ctx, id)).catch((error: unknown) => {
-      throw new ServiceError("invalid", `Cannot write ${file} (${(error as NodeJS.ErrnoException).code ?? "failed"}).`);
-    });
+    const subject = await subjectToExport(ctx, id);
+    const format = options.evidence === undefined ? (options.format ?? formatFor(subject, file)) : undefined;
+    if (format === "recording") {
+      if (subject.kind !== "run" || file === undefined) {
+        throw new ServiceError(
+          "invalid",
+          "A recording takes a run and a file to write. Use --format bundle otherwise.",
+        );
+      }
+      await write(file, await exportRecording(ctx, id));
+      return;
+    }
+    const exported = await textOf(ctx, subject, { ...options, format });
+    if (file === undefined) printFile(exported);
+    else await write(file, /\.gz$/i.test(file) ? gzipSync(exported.text) : exported.text);
   } finally {
     await closeContext(ctx);
   }
+}
+
+function textOf(ctx: ServiceContext, subject: Subject, { format, evidence }: ExportOptions): Promise<ExportedFile> {
+  const { kind, id } = subject;
+  if (evidence === undefined) {
+    const name = format === "postmortem" ? "postmortem.md" : "bundle.json";
+    return kind === "run" ? exportFile(ctx, id, name) : exportIncidentFile(ctx, id, name);
+  }
+  if (kind === "incident")
+    throw new ServiceError("invalid", "Evidence belongs to a run. Name one of the incident's runs.");
+  if (!/^[\w-]+$/.test(evidence)) throw new ServiceError("invalid", "--evidence takes the id of a call, such as e4.");
+  return exportFile(ctx, id, `evidence-${evidence}.csv`);
+}
+
+async function write(file: string, content: string | Uint8Array): Promise<void> {
+  await fs.writeFile(file, content).catch((error: unknown) => {
+    throw new ServiceError("invalid", `Cannot write ${file} (${(error as NodeJS.ErrnoException).code ?? "failed"}).`);
+  });
 }

@@ -1,19 +1,38 @@
+import type { Command } from "commander";
+import type { ImportResult } from "@/lib/model/bundle";
+import { BUNDLE_LIMITS, MIB } from "@/lib/model/bundle-limits";
 import { closeContext } from "@/lib/service/close-context";
 import { openContext } from "@/lib/service/context";
 import { isServiceError, ServiceError } from "@/lib/service/errors";
-import { importRecording } from "@/lib/service/import-recording";
+import { importBundle } from "@/lib/service/import-bundle";
 import { plural } from "@/lib/wording/count";
 import { readInputFile } from "../read-file";
 
+export function addImportCommand(program: Command): void {
+  program
+    .command("import")
+    .description("store runs and incidents that another Rowtrace exported")
+    .argument("<file...>", "bundles or recordings, gzipped or not; - reads standard input")
+    .action(importRuns);
+}
+
+function describeIncident({ subject, changed, runsAdded, notesAdded }: ImportResult): string {
+  const what = changed ? `${plural(runsAdded, "new run")}, ${plural(notesAdded, "new note")}` : "nothing new";
+  return `Incident ${subject.id}: ${what}.`;
+}
+
+/** Stops at the first file that is refused. Those before it stay. */
 export async function importRuns(files: string[]): Promise<void> {
   const ctx = await openContext({});
   try {
     let added = 0;
     for (const file of files) {
-      const result = await importRecording(ctx, await readInputFile(file, null)).catch((error: unknown) => {
+      const bytes = await readInputFile(file, null, BUNDLE_LIMITS.fileMib * MIB);
+      const result = await importBundle(ctx, bytes).catch((error: unknown) => {
         throw isServiceError(error) ? new ServiceError(error.code, `${file}: ${error.message}`) : error;
       });
-      if (result.added) added += 1;
+      if (result.subject.kind === "incident") console.log(describeIncident(result));
+      added += result.runsAdded;
     }
     console.log(`Imported ${plural(added, "recorded run")}.`);
   } finally {

@@ -1,15 +1,16 @@
 import { LoaderCircle } from "lucide-react";
 import type { ReactNode } from "react";
+import { Time } from "@/components/shell/time";
 import { Badge } from "@/components/ui/badge";
 import type { Briefing } from "@/lib/model/briefing";
 import { INCIDENT_STATUS_LABELS } from "@/lib/model/incident-status";
 import { Fact, FirstFew } from "./fact";
 import { FigureTiles } from "./figure-tiles";
 import { Findings } from "./findings";
+import { Period } from "./period";
 import { StageStrip } from "./stage-strip";
 import { StandingBadge } from "./standing-badge";
 import { TeamFacts } from "./team-facts";
-import { Period, When } from "./when";
 
 const CARD = "bg-card rounded-xl border px-4 py-3 sm:p-5";
 
@@ -58,7 +59,7 @@ function Answer({ briefing }: { briefing: Briefing }): ReactNode {
           <>
             {" "}
             <span className="whitespace-nowrap">
-              As of <When at={asOf} zone={timezone} />.
+              As of <Time at={asOf} zone={timezone} bare />.
             </span>
           </>
         )}
@@ -87,7 +88,7 @@ function OtherPeriod({ period, named }: { period: Briefing["otherPeriods"][numbe
         {asOf !== null && (
           <>
             {" "}
-            As of <When at={asOf} zone={timezone} />.
+            As of <Time at={asOf} zone={timezone} bare />.
           </>
         )}
       </span>

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
+import { Time } from "@/components/shell/time";
 import type { Briefing } from "@/lib/model/briefing";
 import { agree, formatCount } from "@/lib/wording/count";
 import { Fact } from "./fact";
-import { When } from "./when";
 
 const NEEDS_A_CAUSE = ["ongoing", "missing", "stopped", "unconfirmed", "delayed", "wrong"];
 
@@ -45,7 +45,7 @@ function Deadline({ briefing: { deadline, figures, timezone } }: { briefing: Bri
   if (deadline === null) {
     return (figures?.recoverable ?? 0) > 0 && <Fact name="Deadline">None is known. Recover them soon.</Fact>;
   }
-  const at = <When at={deadline.at} zone={timezone} />;
+  const at = <Time at={deadline.at} zone={timezone} bare />;
   if (!deadline.passed) return <Fact name="Deadline">Recover before about {at}.</Fact>;
   return (
     <Fact name="Deadline">

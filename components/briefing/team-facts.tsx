@@ -1,7 +1,8 @@
 import type { ReactNode } from "react";
+import { Time } from "@/components/shell/time";
 import type { Briefing } from "@/lib/model/briefing";
+import { clip } from "@/lib/wording/count";
 import { Fact, FirstFew } from "./fact";
-import { When } from "./when";
 
 interface Props {
   incident: NonNullable<Briefing["incident"]>;
@@ -23,7 +24,7 @@ export function TeamFacts({ incident, zone, nowMs }: Props): ReactNode {
             {" · "}
             <span className={overdue ? "text-bad-ink font-semibold" : undefined}>
               {overdue && "Overdue since "}
-              <When at={next} zone={zone} />
+              <Time at={next} zone={zone} bare />
             </span>
           </>
         )}
@@ -35,16 +36,39 @@ export function TeamFacts({ incident, zone, nowMs }: Props): ReactNode {
             most={1}
             more="earlier"
             items={updates.map(({ at, text }, index) => (
-              <p key={index} className="whitespace-pre-line print:line-clamp-6">
-                <span className="text-muted">
-                  <When at={at} zone={zone} />:
-                </span>{" "}
-                {text}
-              </p>
+              <Update key={index} at={at} text={text} zone={zone} />
             ))}
           />
         </Fact>
       )}
     </>
+  );
+}
+
+const SHORT_UPDATE = 160;
+
+function Update({ at, text, zone }: { at: string; text: string; zone: string }): ReactNode {
+  const time = (
+    <span className="text-muted">
+      <Time at={at} zone={zone} bare />:
+    </span>
+  );
+  if (text.length <= SHORT_UPDATE) {
+    return (
+      <p>
+        {time} {text}
+      </p>
+    );
+  }
+  return (
+    <details className="group/update">
+      <summary className="block rounded-xs">
+        {time}{" "}
+        <span className="group-open/update:hidden">
+          {clip(text, SHORT_UPDATE)} <span className="link whitespace-nowrap print:hidden">Read all</span>
+        </span>
+      </summary>
+      <p className="whitespace-pre-line">{text}</p>
+    </details>
   );
 }

@@ -5,21 +5,23 @@ import { useMutation } from "@tanstack/react-query";
 import { Upload } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useRef } from "react";
+import { call } from "@/components/api/client";
+import { ErrorNotice } from "@/components/api/error-notice";
+import { incidentPath, runPath } from "@/components/shell/paths";
+import { ActionLabel } from "@/components/ui/action-label";
 import { Button } from "@/components/ui/button";
-import { Notice } from "@/components/ui/notice";
-import { BUNDLE_LIMITS, type ImportResult } from "@/lib/model/bundle";
+import type { ImportResult } from "@/lib/model/bundle";
+import { BUNDLE_LIMITS, MIB } from "@/lib/model/bundle-limits";
 
 async function upload(file: File): Promise<ImportResult> {
-  if (file.size > BUNDLE_LIMITS.uploadBytes) {
-    throw new Error(`It is over ${BUNDLE_LIMITS.uploadBytes / 2 ** 20} MiB. Gzip it, or use rowtrace import.`);
+  if (file.size > BUNDLE_LIMITS.uploadMib * MIB) {
+    throw new Error(`It is over ${BUNDLE_LIMITS.uploadMib} MiB. Gzip it, or use rowtrace import.`);
   }
-  const response = await fetch("/api/v1/bundles", {
+  return call("/api/v1/bundles", {
     method: "POST",
     headers: { "Content-Type": "application/octet-stream" },
     body: file,
   });
-  if (response.ok) return (await response.json()) as ImportResult;
-  throw new Error(((await response.json()) as { error: { message: string } }).error.message);
 }
 
 /** Asks for a bundle, and opens what it held. */
@@ -29,7 +31,7 @@ export function ImportButton(): ReactNode {
   const { mutate, reset, error, variables, isPending } = useMutation({
     mutationFn: upload,
     onSuccess: ({ subject }) => {
-      router.push(`/${subject.kind}s/${encodeURIComponent(subject.id)}`);
+      router.push((subject.kind === "run" ? runPath : incidentPath)(subject.id));
     },
   });
   return (
@@ -41,7 +43,7 @@ export function ImportButton(): ReactNode {
           busy={isPending}
           onClick={() => input.current?.click()}
         >
-          Import
+          <ActionLabel>Import</ActionLabel>
         </Button>
       </Popover.Anchor>
       <input
@@ -64,9 +66,7 @@ export function ImportButton(): ReactNode {
           collisionPadding={12}
           className="z-50 w-80 max-w-[calc(100vw-1.5rem)] rounded-lg shadow-lg"
         >
-          <Notice tone="bad" alert>
-            {variables?.name} was not imported. {error?.message}
-          </Notice>
+          <ErrorNotice error={error}>{variables?.name} was not imported.</ErrorNotice>
         </Popover.Content>
       </Popover.Portal>
     </Popover.Root>

@@ -1,12 +1,16 @@
+import { evidenceCsv, evidenceFileName } from "@/lib/export/evidence-csv";
 import { downloadName } from "@/lib/export/file-name";
 import { journeysCsv } from "@/lib/export/journeys-csv";
 import { idsCsv, rangesCsv, recordsWithIds } from "@/lib/export/plan-files";
 import { selectJourneys } from "@/lib/model/journey-page";
 import type { Run } from "@/lib/model/run";
 import { requireDetail } from "./access";
+import { audit } from "./audit";
 import type { ServiceContext } from "./context";
 import { ServiceError } from "./errors";
-import { getRunWith } from "./get-run-with";
+import { bundleOfRun } from "./export-bundle";
+import { postMortemOfRun } from "./export-post-mortem";
+import { getFinishedRun, getRunWith } from "./get-run-with";
 import { parseJourneyFilter, type TypedJourneyFilter } from "./journey-filter";
 
 export interface ExportedFile {
@@ -16,7 +20,10 @@ export interface ExportedFile {
   text: string;
 }
 
-/** `ranges`, `ids` or `journeys` as `.csv` or `.json`, or a step's command as `step-N.sh`. Only journeys are filtered. */
+const FILES =
+  "A run's files are postmortem.md, bundle.json, evidence-ID.csv, step-N.sh, and ranges, ids and journeys as .csv or .json.";
+
+/** One of a run's `FILES`. Only journeys are filtered. */
 export async function exportFile(
   ctx: ServiceContext,
   id: string,
@@ -24,6 +31,33 @@ export async function exportFile(
   filter: TypedJourneyFilter = {},
 ): Promise<ExportedFile> {
   await requireDetail(ctx, { kind: "run", id });
+  const exported = await fileOf(ctx, id, file, filter);
+  await audit(ctx, "export", { kind: "run", id }, file);
+  return exported;
+}
+
+async function fileOf(
+  ctx: ServiceContext,
+  id: string,
+  file: string,
+  filter: TypedJourneyFilter,
+): Promise<ExportedFile> {
+  if (file === "postmortem.md" || file === "bundle.json") {
+    const run = await getFinishedRun(ctx, id);
+    const name = downloadName(run, file);
+    return file === "bundle.json"
+      ? { name, mediaType: "application/json", text: await bundleOfRun(ctx, id) }
+      : { name, mediaType: "text/markdown", text: await postMortemOfRun(ctx, run) };
+  }
+
+  const evidenceId = /^evidence-([\w-]{1,64})\.csv$/.exec(file)?.[1];
+  if (evidenceId) {
+    const run = await getFinishedRun(ctx, id);
+    const evidence = run.evidence.find((call) => call.id === evidenceId);
+    if (!evidence) throw new ServiceError("not-found", `The run "${id}" has no evidence "${evidenceId}".`);
+    return { name: downloadName(run, evidenceFileName(evidence)), mediaType: "text/csv", text: evidenceCsv(evidence) };
+  }
+
   const step = /^step-([1-9]\d{0,5})\.sh$/.exec(file)?.[1];
   if (step) {
     const run = await getRunWith(ctx, id, "plan");
@@ -33,9 +67,7 @@ export async function exportFile(
   }
 
   const [, list, format] = /^(ranges|ids|journeys)\.(csv|json)$/.exec(file) ?? [];
-  if (!list) {
-    throw new ServiceError("not-found", "A run's files are ranges, ids and journeys, as .csv or .json, and step-N.sh.");
-  }
+  if (!list) throw new ServiceError("not-found", FILES);
   const write = async (run: Run, items: unknown[], csv: () => string | Promise<string>): Promise<ExportedFile> => ({
     name: downloadName(run, file),
     mediaType: format === "csv" ? "text/csv" : "application/json",

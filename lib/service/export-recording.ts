@@ -1,5 +1,6 @@
 import { encodeRecording } from "@/lib/store/recording";
 import { requireDetail } from "./access";
+import { audit } from "./audit";
 import type { ServiceContext } from "./context";
 import { ServiceError } from "./errors";
 
@@ -8,5 +9,6 @@ export async function exportRecording(ctx: ServiceContext, id: string): Promise<
   await requireDetail(ctx, { kind: "run", id });
   const snapshot = await ctx.store.runs.snapshot(id);
   if (!snapshot) throw new ServiceError("not-found", `There is no finished run "${id}".`);
+  await audit(ctx, "export", { kind: "run", id }, "recording");
   return encodeRecording(snapshot);
 }

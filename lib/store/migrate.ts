@@ -3,10 +3,11 @@ import { StoreError } from "./errors";
 import { runs } from "./migrations/001-runs";
 import { incidents } from "./migrations/002-incidents";
 import { signIn } from "./migrations/003-sign-in";
+import { imports } from "./migrations/004-imports";
 import type { Tables } from "./tables";
 
 /** A migration's version is its place here, from 1. Add to the end, and never edit one that has been released. */
-const MIGRATIONS: string[][] = [runs, incidents, signIn];
+const MIGRATIONS: string[][] = [runs, incidents, signIn, imports];
 
 export async function migrate(db: Kysely<Tables>, file: string): Promise<void> {
   await db.connection().execute(async (connection) => {

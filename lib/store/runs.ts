@@ -153,7 +153,7 @@ async function updateRunning(db: Kysely<Tables>, id: string, columns: Partial<Ru
   return numUpdatedRows > 0n;
 }
 
-async function snapshotRow(id: string, snapshot: Snapshot): Promise<Tables["run_snapshots"]> {
+export async function snapshotRow(id: string, snapshot: Snapshot): Promise<Tables["run_snapshots"]> {
   const { formatVersion, run, scope, facts } = snapshot;
   return { run_id: id, format_version: formatVersion, run: JSON.stringify(run), basis: await pack({ scope, facts }) };
 }

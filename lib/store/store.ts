@@ -4,6 +4,7 @@ import Database from "better-sqlite3";
 import { Kysely, SqliteDialect } from "kysely";
 import { AttemptStore } from "./attempts";
 import { AuditLog } from "./audit-log";
+import { BundleStore } from "./bundles";
 import { StoreError } from "./errors";
 import { IncidentStore } from "./incidents";
 import { migrate } from "./migrate";
@@ -20,6 +21,7 @@ export interface Store {
   directory: string;
   runs: RunStore;
   incidents: IncidentStore;
+  bundles: BundleStore;
   shares: ShareStore;
   audit: AuditLog;
   sessions: SessionStore;
@@ -46,6 +48,7 @@ export async function openStore(directory: string): Promise<Store> {
       directory,
       runs: new RunStore(db),
       incidents: new IncidentStore(db),
+      bundles: new BundleStore(db),
       shares: new ShareStore(db),
       audit: new AuditLog(db),
       sessions: new SessionStore(db),

@@ -97,6 +97,8 @@ export interface Tables {
   incidents: IncidentRow;
   incident_runs: { run_id: string; incident_id: string };
   incident_events: IncidentEventRow;
+  /** `brought` is JSON: what the bundles of an imported incident have held so far. */
+  incident_imports: { incident_id: string; exported_at: string; brought: string };
   shares: ShareRow;
   audit_log: AuditRow;
   server_keys: { name: string; secret: string };

@@ -1,0 +1,10 @@
+import { download, type FileRoute } from "@/app/_http/download";
+import { respond } from "@/app/_http/respond";
+import { exportIncidentFile } from "@/lib/service/export-incident-file";
+
+export function GET(_request: Request, { params }: FileRoute): Promise<Response> {
+  return respond(async (ctx) => {
+    const { id, name } = await params;
+    return download(await exportIncidentFile(ctx, id, name));
+  });
+}

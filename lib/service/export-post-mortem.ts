@@ -1,0 +1,46 @@
+import type { Chapter } from "@/lib/export/post-mortem/chapter";
+import { writePostMortem } from "@/lib/export/post-mortem/post-mortem";
+import { compareRuns } from "@/lib/incident/compare";
+import { baselineOf, type Period, periodsOf } from "@/lib/incident/periods";
+import { timelineOf } from "@/lib/incident/timeline";
+import type { IncidentHeader } from "@/lib/model/incident";
+import type { Run } from "@/lib/model/run";
+import { compareRun } from "./compare-run";
+import type { ServiceContext } from "./context";
+import { exportableAncestors } from "./export-ancestors";
+import { resultsOf } from "./find-run";
+import { getRunBriefing } from "./get-run-briefing";
+import { dossierOf } from "./incidents/dossier";
+
+// For verbs that have checked the actor already.
+
+function chapterOf(period: Period): Chapter {
+  const baseline = baselineOf(period);
+  return { latest: period.run, baseline, comparison: baseline && compareRuns(baseline, period.run) };
+}
+
+export async function postMortemOfRun(ctx: ServiceContext, run: Run): Promise<string> {
+  const repeated = await resultsOf(ctx, await exportableAncestors(ctx, run.id));
+  const earlier = repeated.filter(({ finishedAt }) => Date.parse(finishedAt) <= Date.parse(run.finishedAt));
+  const chapter = chapterOf({ run, earlier });
+  return writePostMortem({
+    subject: { kind: "run", id: run.id },
+    briefing: await getRunBriefing(ctx, run.id),
+    // A link to this run alone is given the comparison, though not the earlier run.
+    chapters: [{ ...chapter, comparison: chapter.comparison ?? (await compareRun(ctx, run.id)) }],
+    timeline: timelineOf([], [...earlier, run], []),
+    writtenAt: new Date().toISOString(),
+  });
+}
+
+export async function postMortemOfIncident(ctx: ServiceContext, header: IncidentHeader): Promise<string> {
+  const { runs, finished, events, lead, leadRunId, briefing } = await dossierOf(ctx, header);
+  const others = periodsOf(finished).filter(({ run }) => run.id !== leadRunId);
+  return writePostMortem({
+    subject: { kind: "incident", id: header.id },
+    briefing,
+    chapters: (lead ? [lead, ...others] : []).map(chapterOf),
+    timeline: timelineOf(runs, finished, events),
+    writtenAt: new Date().toISOString(),
+  });
+}
