@@ -34,14 +34,13 @@ export async function packRun(run: BundledRun): Promise<PackedRun> {
 }
 
 function isSameRun(held: RunRow, brought: RunRow): boolean {
-  const asked = ["pipeline", "window_from", "window_to", "started_at"] as const;
-  if (asked.some((column) => held[column] !== brought[column])) return false;
-  if (held.result === null || brought.result === null) return true;
+  const asked = (row: RunRow): string => JSON.stringify([row.pipeline, row.window_from, row.window_to]);
   const found = (row: RunRow): string => {
     const { outcome, headline } = JSON.parse(row.result ?? "") as Record<string, unknown>;
-    return JSON.stringify([row.updated_at, outcome, headline]);
+    return JSON.stringify([row.pipeline, row.updated_at, outcome, headline]);
   };
-  return found(held) === found(brought);
+  const mark = held.result === null || brought.result === null ? asked : found;
+  return mark(held) === mark(brought);
 }
 
 /** `local`: this installation made that very run, which stays untouched. */

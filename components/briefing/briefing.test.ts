@@ -1,0 +1,54 @@
+import { createElement } from "react";
+import { renderToStaticMarkup } from "react-dom/server";
+import { expect, test } from "vitest";
+import { briefingOf } from "@/lib/incident/briefing";
+import { hour, runFrom } from "@/lib/incident/runs.fixture";
+import { type Briefing, STANDINGS } from "@/lib/model/briefing";
+import { BriefingView } from "./briefing-view";
+import { STANDING_LOOKS } from "./standing-badge";
+import { tilesOf } from "./tiles";
+
+function briefed(picture: string, at = 4, earlier?: string): Briefing {
+  const period = { run: runFrom(picture, 3), earlier: earlier ? [runFrom(earlier, 2)] : [] };
+  return briefingOf(period, undefined, new Date(hour(at)));
+}
+
+const tiles = (briefing: Briefing): string =>
+  tilesOf(briefing)
+    .map(({ count, label }) => `${count ?? "?"} ${label}`)
+    .join(", ");
+
+const wordsOf = (briefing: Briefing, at = 4): string =>
+  renderToStaticMarkup(createElement(BriefingView, { briefing, now: new Date(hour(at)) })).replace(/<[^>]+>/g, "");
+
+test("only a clear or a repaired standing is green", () => {
+  expect(STANDINGS.filter((standing) => STANDING_LOOKS[standing].tone === "good")).toEqual(["repaired", "clear"]);
+});
+
+test.each([
+  ["0 delayed, 0 recoverable, 0 gone", briefed("PPP")],
+  ["0 delayed, 2 recoverable, 0 gone", briefed("PLL")],
+  ["? delayed, 1 recoverable, ? gone, 1 not yet known", briefed("PL?")],
+  ["? delayed, ? recoverable, ? gone, 2 not yet known", briefed("P??")],
+  ["? delayed, ? recoverable, ? gone", { ...briefed(""), standing: "cannot-tell" as const }],
+  ["0 delayed, 2 may be gone, ? gone", briefed("PLL", 100)],
+  ["0 delayed, 0 recoverable, 0 gone, 2 recovered", briefed("PPP", 4, "PLL")],
+  ["0 delayed, 0 recoverable, 0 gone, 1 wrong day or time", briefed("PM")],
+  ["", briefed("P??", 4, "PLL")],
+])("a zero is shown only where it is certain: %s", (expected, briefing) => {
+  expect(tiles(briefing)).toBe(expected);
+});
+
+test("a deadline that has passed is not offered as one to meet", () => {
+  expect(wordsOf(briefed("PL"))).toContain("Recover before about 27 Dec 00:00.");
+  expect(wordsOf(briefed("PL", 100))).toContain("Passed at about 27 Dec 00:00.");
+  expect(wordsOf(briefed("PL", 100))).not.toContain("Recover before");
+});
+
+test("an update is overdue once its time has come, unless the incident is resolved", () => {
+  const incident = { title: "T", owner: "On-call", nextUpdateAt: hour(9), updatedAt: hour(4), updates: [] };
+  const open: Briefing = { ...briefed("PL"), incident: { ...incident, status: "open" } };
+  expect(wordsOf(open, 8)).toContain("On-call · 24 Dec 09:00");
+  expect(wordsOf(open, 10)).toContain("On-call · Overdue since 24 Dec 09:00");
+  expect(wordsOf({ ...open, incident: { ...incident, status: "resolved" } }, 10)).not.toContain("09:00");
+});
