@@ -48,6 +48,12 @@ module.exports = {
       { path: packages("better-sqlite3", "kysely") },
     ),
     forbid(
+      "credentials-have-one-home",
+      "Cookies are sealed, and the provider is spoken to, in one place each.",
+      outsideTests(PRODUCT, "^lib/auth/(seal|oidc)\\.ts$"),
+      { path: packages("iron-session", "openid-client", "oidc-provider") },
+    ),
+    forbid(
       "rules-are-pure",
       "A diagnosis follows from the facts alone, so it can be made again from a snapshot.",
       PURE,

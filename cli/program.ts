@@ -5,10 +5,12 @@ import manifest from "../package.json";
 import { addExportCommand } from "./commands/export";
 import { addImportCommand } from "./commands/import";
 import { investigate, type InvestigateOptions } from "./commands/investigate";
+import { addHashPasswordCommand } from "./commands/hash-password";
 import { type JourneysOptions, showJourneys } from "./commands/journeys";
 import { type PlanOptions, showPlan } from "./commands/plan";
 import { review, type ReviewOptions } from "./commands/review";
 import { serve, type ServeOptions } from "./commands/serve";
+import { addTokenCommands } from "./commands/token";
 import { EXIT, type ExitCode } from "./exit-code";
 import { neutralise } from "./render/text";
 
@@ -43,6 +45,9 @@ const FLAG_OF_FIELD: Partial<Record<string, string>> = {
   bucket: "--bucket",
   host: "--host",
   port: "--port",
+  label: "--label",
+  role: "--role",
+  expiresIn: "--expires-in",
 };
 
 export async function runProgram(args: string[]): Promise<ExitCode> {
@@ -100,11 +105,14 @@ export async function runProgram(args: string[]): Promise<ExitCode> {
       code = await review(options);
     });
 
+  addHashPasswordCommand(program);
+  addTokenCommands(program, CONFIG_HELP);
+
   program
     .command("serve")
     .description("serve the dashboard")
     .option("--config <file>", CONFIG_HELP)
-    .option("--host <address>", "a loopback address", "127.0.0.1")
+    .option("--host <address>", "the address to listen on; any but loopback takes sign-in", "127.0.0.1")
     .option("--port <number>", "0 takes any free port", "3000")
     .action((options: ServeOptions) => serve(options));
 

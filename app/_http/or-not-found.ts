@@ -1,6 +1,6 @@
 import { headers } from "next/headers";
 import { forbidden, notFound, redirect } from "next/navigation";
-import { signInPath } from "@/components/account/paths";
+import { signInPath } from "@/components/shell/paths";
 import { isServiceError } from "@/lib/service/errors";
 import { identifySender } from "./context";
 import { PROXY_HEADERS } from "./proxy-headers";

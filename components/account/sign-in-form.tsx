@@ -4,7 +4,7 @@ import { useMutation } from "@tanstack/react-query";
 import { KeyRound } from "lucide-react";
 import { useRef, type ReactNode } from "react";
 import { Button } from "@/components/ui/button";
-import { Field } from "@/components/ui/field";
+import { TextField } from "@/components/ui/fields";
 import { Notice } from "@/components/ui/notice";
 import { signIn } from "./requests";
 
@@ -66,34 +66,24 @@ export function SignInForm({ password, provider, next, problem }: Props): ReactN
             attempt.mutate({ name: nameField.current?.value ?? "", password: passwordField.current?.value ?? "" });
           }}
         >
-          <Field label="Name">
-            {(control) => (
-              <input
-                {...control}
-                ref={nameField}
-                name="name"
-                required
-                autoFocus={provider === null}
-                autoComplete="username"
-                autoCapitalize="none"
-                spellCheck={false}
-                className="control"
-              />
-            )}
-          </Field>
-          <Field label="Password">
-            {(control) => (
-              <input
-                {...control}
-                ref={passwordField}
-                name="password"
-                type="password"
-                required
-                autoComplete="current-password"
-                className="control"
-              />
-            )}
-          </Field>
+          <TextField
+            label="Name"
+            ref={nameField}
+            name="name"
+            required
+            autoFocus={provider === null}
+            autoComplete="username"
+            autoCapitalize="none"
+            spellCheck={false}
+          />
+          <TextField
+            label="Password"
+            ref={passwordField}
+            name="password"
+            type="password"
+            required
+            autoComplete="current-password"
+          />
           <Button
             type="submit"
             variant={provider === null ? "primary" : "plain"}

@@ -1,11 +1,16 @@
 import { hashPassword } from "@/lib/auth/password";
+import { decodeText, UNDECODABLE } from "@/lib/input/text";
 import { ServiceError } from "../errors";
 
 const LEAST_CHARACTERS = 8;
 export const MOST_PASSWORD_CHARACTERS = 1000;
 
 /** The value for an account's `passwordHash`. It refuses what could not be typed at sign-in. */
-export async function hashNewPassword(password: string): Promise<string> {
+export async function hashNewPassword(given: string | Uint8Array): Promise<string> {
+  const password = typeof given === "string" ? given : decodeText(given)?.replace(/[\r\n]+$/, "");
+  if (password === undefined || password.includes(UNDECODABLE)) {
+    throw new ServiceError("invalid", "The password is not UTF-8 text. Run this in a terminal, and type it.");
+  }
   if (/\p{Cc}/u.test(password)) {
     throw new ServiceError("invalid", "A password is one line, with no tabs or other control characters.");
   }

@@ -1,6 +1,6 @@
 import { readCookie, writeCookie } from "@/app/_http/cookies";
 import { respond, seeOther } from "@/app/_http/respond";
-import { signInPath } from "@/components/account/paths";
+import { withQuery } from "@/components/shell/paths";
 import { finishOidcSignIn } from "@/lib/service/auth/sign-in-with-oidc";
 
 export function GET(request: Request): Promise<Response> {
@@ -9,7 +9,7 @@ export function GET(request: Request): Promise<Response> {
       flow: await readCookie(ctx, "oidc"),
       session: await readCookie(ctx, "session"),
     });
-    if ("problem" in result) return seeOther(signInPath(result.next, result.problem));
+    if ("problem" in result) return seeOther(withQuery("/sign-in", { problem: result.problem, next: result.next }));
     await writeCookie(ctx, "oidc", null);
     await writeCookie(ctx, "session", result.session);
     return seeOther(result.next);

@@ -1,0 +1,14 @@
+import type { Metadata } from "next";
+import type { ReactNode } from "react";
+import { requestContext } from "@/app/_http/context";
+import { orNotFound } from "@/app/_http/or-not-found";
+import { publicOrigin } from "@/app/_http/public-origin";
+import { TokensPage } from "@/components/account/tokens-page";
+import { listTokens } from "@/lib/service/tokens/list-tokens";
+
+export const metadata: Metadata = { title: "API tokens" };
+
+export default async function Tokens(): Promise<ReactNode> {
+  const tokens = await orNotFound(listTokens(await requestContext()));
+  return <TokensPage tokens={tokens} origin={await publicOrigin()} />;
+}

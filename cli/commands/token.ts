@@ -1,0 +1,70 @@
+import type { Command } from "commander";
+import { closeContext } from "@/lib/service/close-context";
+import { openContext, type ServiceContext } from "@/lib/service/context";
+import { createToken } from "@/lib/service/tokens/create-token";
+import { listTokens } from "@/lib/service/tokens/list-tokens";
+import { revokeToken } from "@/lib/service/tokens/revoke-token";
+import { findConfigFile } from "../config-file";
+import { neutralise } from "../render/text";
+import { renderTokens } from "../render/tokens";
+
+interface CreateOptions {
+  label: string;
+  role: string;
+  expiresIn?: string;
+  json?: boolean;
+}
+
+export function addTokenCommands(program: Command, configHelp: string): void {
+  const token = program.command("token").description("make, list and revoke API tokens");
+  token
+    .command("create")
+    .description("make a token and print it, this once")
+    .requiredOption("--label <text>", "what will use it")
+    .option("--role <role>", "investigator or viewer", "viewer")
+    .option("--expires-in <duration>", "such as 90d (default: never)")
+    .option("--json", "print it with its id, as one JSON object")
+    .action((options: CreateOptions) => inContext(null, (ctx) => create(ctx, options)));
+  token
+    .command("list")
+    .description("list every token, newest first")
+    .option("--config <file>", configHelp)
+    .option("--json", "print them as a JSON list")
+    .action((options: { config?: string; json?: boolean }) =>
+      inContext(findConfigFile(options.config), (ctx) => list(ctx, options)),
+    );
+  token
+    .command("revoke")
+    .description("stop a token, from its next request on")
+    .argument("<id>", "as `rowtrace token list` shows it")
+    .action((id: string) =>
+      inContext(null, async (ctx) => {
+        console.log(`The token for ${neutralise((await revokeToken(ctx, id)).label)} is revoked.`);
+      }),
+    );
+}
+
+async function inContext(configFile: string | null, act: (ctx: ServiceContext) => Promise<void>): Promise<void> {
+  const ctx = await openContext({ configFile });
+  try {
+    await act(ctx);
+  } finally {
+    await closeContext(ctx);
+  }
+}
+
+async function create(ctx: ServiceContext, { json, ...wanted }: CreateOptions): Promise<void> {
+  const token = await createToken(ctx, wanted);
+  console.log(json ? JSON.stringify(token) : token.secret);
+  console.error(
+    `Made ${token.role} token ${token.id}, for the server that uses ${ctx.store.directory}. It cannot be shown again.`,
+  );
+}
+
+async function list(ctx: ServiceContext, { json }: { json?: boolean }): Promise<void> {
+  const tokens = await listTokens(ctx);
+  console.log(json ? JSON.stringify(tokens) : renderTokens(tokens));
+  if (!ctx.config.signIn && tokens.some(({ status }) => status === "orphaned")) {
+    console.error("No signIn was read, so people's tokens show as orphaned. Give the server's config with --config.");
+  }
+}

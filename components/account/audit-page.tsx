@@ -1,0 +1,101 @@
+import { ScrollText } from "lucide-react";
+import type { ReactNode } from "react";
+import { Page } from "@/components/shell/page";
+import { incidentPath, runPath, withQuery } from "@/components/shell/paths";
+import { ZoneName } from "@/components/shell/time";
+import { buttonClass } from "@/components/ui/button-class";
+import { Card } from "@/components/ui/card";
+import { EmptyState } from "@/components/ui/empty-state";
+import { Link } from "@/components/ui/link";
+import { AUDIT_ACTIONS, type AuditEntry } from "@/lib/model/audit";
+import { AuditFilter } from "./audit-filter";
+import { DatedTime } from "./dated-time";
+
+const ACTOR_KINDS: Record<AuditEntry["actor"]["kind"], string> = {
+  operator: "on the server",
+  account: "local account",
+  oidc: "single sign-on",
+  token: "API token",
+  link: "share link",
+  anonymous: "not signed in",
+};
+const TARGET_PATHS = { run: runPath, incident: incidentPath, token: () => "/tokens" };
+
+interface Props {
+  entries: AuditEntry[];
+  action: string | null;
+  isNewest: boolean;
+  hasOlder: boolean;
+}
+
+export function AuditPage({ entries, action, isNewest, hasOlder }: Props): ReactNode {
+  return (
+    <Page>
+      <div className="flex flex-wrap items-end justify-between gap-3">
+        <div>
+          <h1 className="text-2xl font-bold tracking-tight">Audit log</h1>
+          <p className="text-muted mt-1">
+            Who did what, newest first. Times are in <ZoneName zone="UTC" />.
+          </p>
+        </div>
+        <AuditFilter action={action} />
+      </div>
+      <Card>
+        {entries.length === 0 ? (
+          <EmptyState icon={ScrollText} title="No entries">
+            {action
+              ? "Nobody has done this. Choose another action, or every action."
+              : "Runs, share links, exports, tokens and sign-ins are listed here as they happen."}
+          </EmptyState>
+        ) : (
+          <ol aria-label="Entries" className="-my-2.5 divide-y">
+            {entries.map((entry) => (
+              <Entry key={entry.id} entry={entry} />
+            ))}
+          </ol>
+        )}
+      </Card>
+      {(hasOlder || !isNewest) && (
+        <nav aria-label="Pages" className="flex justify-end gap-2">
+          {!isNewest && (
+            <Link href={withQuery("/audit", { action })} className={buttonClass()}>
+              Newest
+            </Link>
+          )}
+          {hasOlder && (
+            <Link href={withQuery("/audit", { action, before: String(entries.at(-1)?.id) })} className={buttonClass()}>
+              Older
+            </Link>
+          )}
+        </nav>
+      )}
+    </Page>
+  );
+}
+
+function Entry({ entry: { at, actor, action, target, detail } }: { entry: AuditEntry }): ReactNode {
+  return (
+    <li className="grid items-baseline gap-x-4 gap-y-0.5 py-2.5 wrap-anywhere lg:grid-cols-[10rem_16rem_12rem_1fr]">
+      <span className="text-muted tabular-nums max-lg:text-xs">
+        <DatedTime at={at} seconds />
+      </span>
+      <span>
+        {actor.name || "Someone"} <span className="text-muted text-xs">· {ACTOR_KINDS[actor.kind]}</span>
+      </span>
+      <span className={`font-medium ${action === "sign-in.refused" ? "text-bad-ink" : ""}`}>
+        {AUDIT_ACTIONS[action]}
+      </span>
+      <span className="text-muted empty:hidden">
+        {detail}
+        {target && (
+          <>
+            {" "}
+            <Link href={TARGET_PATHS[target.kind](target.id)} className="link whitespace-nowrap underline">
+              {target.kind} {target.id}
+            </Link>
+          </>
+        )}
+      </span>
+    </li>
+  );
+}

@@ -1,0 +1,87 @@
+import { KeyRound } from "lucide-react";
+import type { ReactNode } from "react";
+import { Page } from "@/components/shell/page";
+import { ZoneName } from "@/components/shell/time";
+import { Badge } from "@/components/ui/badge";
+import { Card } from "@/components/ui/card";
+import { EmptyState } from "@/components/ui/empty-state";
+import type { Tone } from "@/components/ui/tone";
+import type { Token } from "@/lib/model/token";
+import { DatedTime } from "./dated-time";
+import { NewTokenDialog } from "./new-token-dialog";
+import { RevokeTokenDialog } from "./revoke-token-dialog";
+import { ROLE_LABELS } from "./role-labels";
+
+const STATUS_LOOKS: Record<Token["status"], { label: string; tone: Tone }> = {
+  active: { label: "Active", tone: "good" },
+  expired: { label: "Expired", tone: "neutral" },
+  revoked: { label: "Revoked", tone: "neutral" },
+  orphaned: { label: "Stopped: its maker's account changed", tone: "warn" },
+};
+
+export function TokensPage({ tokens, origin }: { tokens: Token[]; origin: string }): ReactNode {
+  return (
+    <Page>
+      <div className="flex flex-wrap items-end justify-between gap-3">
+        <div>
+          <h1 className="text-2xl font-bold tracking-tight">API tokens</h1>
+          <p className="text-muted mt-1">
+            For scripts. A token stops when its maker is removed or is given a new password. Times are in{" "}
+            <ZoneName zone="UTC" />.
+          </p>
+        </div>
+        <NewTokenDialog origin={origin} />
+      </div>
+      <Card>
+        {tokens.length === 0 ? (
+          <EmptyState icon={KeyRound} title="No tokens yet">
+            Make one with New token, and have the script send it in the header <code>Authorization: Bearer</code>.
+          </EmptyState>
+        ) : (
+          <ul aria-label="Tokens" className="-my-3 divide-y">
+            {tokens.map((token) => (
+              <TokenItem key={token.id} token={token} />
+            ))}
+          </ul>
+        )}
+      </Card>
+    </Page>
+  );
+}
+
+function TokenItem({ token }: { token: Token }): ReactNode {
+  const { label, tone } = STATUS_LOOKS[token.status];
+  const end = token.revokedAt ? "Revoked" : token.status === "expired" ? "Expired" : "Expires";
+  return (
+    <li className="grid grid-cols-[1fr_auto] items-center gap-x-4 gap-y-2 py-3 lg:grid-cols-[1fr_1.4fr_5rem]">
+      <div className="min-w-0">
+        <p className="flex flex-wrap items-center gap-x-2 gap-y-1">
+          <span className="font-semibold wrap-anywhere">{token.label}</span>
+          <Badge tone={tone}>{label}</Badge>
+        </p>
+        <p className="text-muted mt-0.5 text-xs wrap-anywhere">
+          {ROLE_LABELS[token.role]} · made by {token.createdBy} · <span className="font-mono">{token.id}</span>
+        </p>
+      </div>
+      <dl className="grid gap-x-4 gap-y-0.5 max-lg:order-last max-lg:col-span-2 sm:grid-cols-3">
+        <Moment name="Made" at={token.createdAt} />
+        <Moment name="Last used" at={token.lastUsedAt} />
+        <Moment name={end} at={token.revokedAt ?? token.expiresAt} />
+      </dl>
+      <div className="justify-self-end">
+        {(token.status === "active" || token.status === "orphaned") && (
+          <RevokeTokenDialog id={token.id} label={token.label} />
+        )}
+      </div>
+    </li>
+  );
+}
+
+function Moment({ name, at }: { name: string; at: string | null }): ReactNode {
+  return (
+    <div className="items-baseline max-sm:flex">
+      <dt className="text-muted text-xs max-sm:w-20">{name}</dt>
+      <dd className="tabular-nums">{at ? <DatedTime at={at} /> : "Never"}</dd>
+    </div>
+  );
+}
