@@ -28,6 +28,11 @@ export async function renderIncident(ctx: ServiceContext, id: string, query: Que
   const incident = await loadIncident(ctx, id);
   const lead = incident.runs.find((run) => run.id === incident.leadRunId);
   return (
-    <IncidentPage incident={incident} reader={reader} canRerun={lead !== undefined && (await mayRerun(ctx, lead))} />
+    <IncidentPage
+      incident={incident}
+      reader={reader}
+      publicUrl={ctx.config.server?.publicUrl ?? null}
+      canRerun={lead !== undefined && (await mayRerun(ctx, lead))}
+    />
   );
 }

@@ -56,6 +56,7 @@ export async function renderRun(ctx: ServiceContext, id: string, query: Query): 
       state={state}
       query={query}
       reader={reader}
+      publicUrl={ctx.config.server?.publicUrl ?? null}
       canRerun={await mayRerun(ctx, state)}
       incident={incident}
       comparison={state.status === "finished" ? await compareRun(ctx, id) : null}

@@ -18,16 +18,20 @@ import { TimelineCard } from "./timeline-card";
 interface Props {
   incident: Incident;
   reader: Reader;
+  publicUrl: string | null;
   /** Whether the lead run's pipeline can be run here. */
   canRerun: boolean;
 }
 
-export function IncidentPage({ incident, reader, canRerun }: Props): ReactNode {
+export function IncidentPage({ incident, reader, publicUrl, canRerun }: Props): ReactNode {
   const { id, title, status, owner, nextUpdateAt, briefing, comparison } = incident;
   const subject = { kind: "incident", id } as const;
   const trail = [...(reader.member ? [{ label: "Incidents", href: incidentsPath() }] : []), { label: "Incident" }];
   return (
-    <Page trail={trail} actions={<SubjectActions subject={subject} reader={reader} timezone={briefing.timezone} />}>
+    <Page
+      trail={trail}
+      actions={<SubjectActions subject={subject} reader={reader} publicUrl={publicUrl} timezone={briefing.timezone} />}
+    >
       <KeepCurrent path={subjectApiPath(subject)} shown={incident} running={briefing.checking} />
       <div className="flex flex-wrap items-center gap-x-3 gap-y-1.5">
         <h1 className="min-w-0 text-xl leading-tight font-bold tracking-tight wrap-anywhere sm:text-2xl">{title}</h1>

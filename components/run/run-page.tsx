@@ -26,6 +26,7 @@ interface Props {
   state: RunState;
   query: Query;
   reader: Reader;
+  publicUrl: string | null;
   canRerun: boolean;
   incident: RunLinks["incident"];
   /** With the run that this one repeats. */
@@ -60,7 +61,7 @@ export function RunPage(props: Props): ReactNode {
   );
 }
 
-function Actions({ state: { id, status, timezone }, reader, canRerun, incident }: Props): ReactNode {
+function Actions({ state: { id, status, timezone }, reader, publicUrl, canRerun, incident }: Props): ReactNode {
   const finished = status === "finished";
   return (
     <>
@@ -70,7 +71,13 @@ function Actions({ state: { id, status, timezone }, reader, canRerun, incident }
           <ActionLabel>JSON</ActionLabel>
         </Anchor>
       )}
-      <SubjectActions subject={{ kind: "run", id }} reader={reader} timezone={timezone} exportable={finished} />
+      <SubjectActions
+        subject={{ kind: "run", id }}
+        reader={reader}
+        publicUrl={publicUrl}
+        timezone={timezone}
+        exportable={finished}
+      />
       {reader.mayChange && !incident && <OpenIncidentButton runId={id} />}
       {canRerun && status !== "running" && <RerunButton id={id} />}
     </>

@@ -3,8 +3,14 @@ import { Button } from "@/components/ui/button";
 import { CopyButton } from "@/components/ui/copy-button";
 import type { NewShare } from "@/lib/model/share";
 
-export function NewLink({ share, onAnother }: { share: NewShare; onAnother: () => void }): ReactNode {
-  const url = window.location.origin + share.path;
+interface Props {
+  share: NewShare;
+  origin: string;
+  onAnother: () => void;
+}
+
+export function NewLink({ share, origin, onAnother }: Props): ReactNode {
+  const url = origin + share.path;
   return (
     <div className="flex flex-col gap-2">
       <p>

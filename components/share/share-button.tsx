@@ -5,6 +5,7 @@ import { Share2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { ErrorNotice } from "@/components/api/error-notice";
 import { createShare, fetchShares, type ShareRequest } from "@/components/api/shares";
+import { useReader } from "@/components/shell/reader";
 import { ActionLabel } from "@/components/ui/action-label";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
@@ -22,7 +23,8 @@ const SHOWS = {
 interface Props {
   subject: Subject;
   timezone: string;
-  localOnly: boolean;
+  /** Null where the server answers only on loopback. */
+  publicUrl: string | null;
 }
 
 export function ShareButton(props: Props): ReactNode {
@@ -40,7 +42,8 @@ export function ShareButton(props: Props): ReactNode {
 }
 
 /** Mounted only while the dialog is open, so that closing it forgets the new link. */
-function Sharing({ subject, timezone, localOnly }: Props): ReactNode {
+function Sharing({ subject, timezone, publicUrl }: Props): ReactNode {
+  const noSignIn = useReader().member?.kind === "operator";
   const shares = useQuery({
     queryKey: ["shares", subject],
     queryFn: ({ signal }) => fetchShares(subject, signal),
@@ -54,14 +57,15 @@ function Sharing({ subject, timezone, localOnly }: Props): ReactNode {
   const revoked = shares.data?.some(({ id, status }) => id === create.data?.id && status === "revoked");
   return (
     <div className="flex flex-col gap-4">
-      {localOnly && (
+      {(noSignIn || publicUrl === null) && (
         <Notice tone="warn">
-          No sign-in is configured, so this server answers only on its own computer, and a link works only where the
-          server can be reached. Set up sign-in to share with others, or use Export.
+          {noSignIn ? "No sign-in is configured" : "The config has no server.publicUrl"}, so a link works only where
+          this server can be reached: on its own computer, or through a tunnel. To share further, set that up, or use
+          Export.
         </Notice>
       )}
       {create.data && !revoked ? (
-        <NewLink share={create.data} onAnother={create.reset} />
+        <NewLink share={create.data} origin={publicUrl ?? window.location.origin} onAnother={create.reset} />
       ) : (
         <ShareForm kind={subject.kind} busy={create.isPending} error={create.error} onSubmit={create.mutate} />
       )}

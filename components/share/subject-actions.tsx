@@ -14,12 +14,13 @@ interface Props {
   subject: Subject;
   reader: Reader;
   timezone: string;
+  publicUrl: string | null;
   /** False for a run with no result. */
   exportable?: boolean;
 }
 
 /** The ways to hand a run or an incident on. */
-export function SubjectActions({ subject, reader, timezone, exportable = true }: Props): ReactNode {
+export function SubjectActions({ subject, reader, timezone, publicUrl, exportable = true }: Props): ReactNode {
   return (
     <>
       <Link
@@ -30,14 +31,7 @@ export function SubjectActions({ subject, reader, timezone, exportable = true }:
         <Eye aria-hidden />
         <ActionLabel>Manager view</ActionLabel>
       </Link>
-      {reader.mayChange && (
-        <ShareButton
-          key={subject.id}
-          subject={subject}
-          timezone={timezone}
-          localOnly={reader.member?.kind === "operator"}
-        />
-      )}
+      {reader.mayChange && <ShareButton key={subject.id} subject={subject} timezone={timezone} publicUrl={publicUrl} />}
       {exportable && <ExportMenu subject={subject} />}
     </>
   );
