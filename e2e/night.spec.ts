@@ -56,7 +56,7 @@ test("an engineer's night, and a manager who follows it on a phone", async ({
   const room = new IncidentPage(page);
   const share = new ShareDialog(page);
   const manager = new IncidentPage(phone);
-  const engineersNote = `The order ${incident.lost.ids.join(" or ")} has words for a quantity.`;
+  const engineersNote = `The order ${incident.lost.ids[1] ?? ""} has words for a quantity.`;
 
   const expectOneScreen = async (): Promise<void> => {
     await expect(manager.briefing).toBeInViewport({ ratio: 1 });

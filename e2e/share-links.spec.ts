@@ -1,9 +1,11 @@
 import type { Page } from "@playwright/test";
 import { newShareSchema, type NewShare } from "@/lib/model/share";
 import { confirm } from "./pages/incident-page";
-import { signIn } from "./support/accounts";
+import { ShareDialog } from "./pages/share-dialog";
+import { SIGN_IN, signIn } from "./support/accounts";
 import { MARKUP } from "./support/incident";
-import { detailOf, expect, sourceOf, test } from "./support/room-test";
+import { detailOf, expect, recordingOf, sourceOf, test } from "./support/room-test";
+import { Rowtrace } from "./support/rowtrace";
 
 const USER_AGENTS = ["Slackbot-LinkExpanding 1.0", "Mozilla/5.0 (X11; Linux x86_64) Chrome/140.0", "an-unknown-chat/1"];
 
@@ -126,6 +128,34 @@ test("a link is shown once, listed, and revoked", async ({ page, oncall, runPage
   await confirm(row, "Revoke");
   await expect(row).toContainText("Revoked");
   expect(await statuses()).toEqual([404, 404]);
+});
+
+test("the dialog says where a link will work, and builds it on the public address", async ({ context }) => {
+  const server = new Rowtrace(null);
+  try {
+    const { run, file } = recordingOf("refunds", server.folder);
+    await server.command("import", file);
+    await server.start();
+    const page = await context.newPage();
+    const share = new ShareDialog(page);
+    await page.goto(`${server.url}/runs/${run.id}`);
+    await share.open();
+    await expect(share.dialog).toContainText("No sign-in is configured, so a link works only where");
+
+    const publicUrl = `http://localhost:${new URL(server.url).port}`;
+    expect(publicUrl).not.toBe(server.url);
+    await server.stop();
+    server.configure({ signIn: SIGN_IN, server: { publicUrl } });
+    await server.start();
+    await signIn(page, "investigator", server.url);
+    await page.reload();
+    expect(new URL(await share.create("Manager")).origin).toBe(publicUrl);
+    await share.open();
+    await expect(share.links).toHaveCount(1);
+    await expect(share.dialog).not.toContainText("works only where");
+  } finally {
+    await server.remove();
+  }
 });
 
 test("a revoked, an expired and a wrong link show one page, with nothing of the subject", async ({

@@ -32,7 +32,7 @@ export function ComparisonCard({ comparison, timezone, linked }: Props): ReactNo
   );
   return (
     <Card aria-label="Before and after" className="@container">
-      <CardHeading aside="Matched by offset and id, never by totals">Before and after</CardHeading>
+      <CardHeading>Before and after</CardHeading>
       <p className="text-[15px] font-semibold">{comparison.summary}</p>
       <div className="text-muted mt-2 flex gap-x-3 gap-y-1.5 text-xs @max-2xl:flex-col @2xl:items-center">
         {side("before", "Before")}
@@ -43,7 +43,7 @@ export function ComparisonCard({ comparison, timezone, linked }: Props): ReactNo
         {COUNTS.map(({ name, label, tone }) => (
           <div
             key={name}
-            className={`grow basis-28 rounded-lg px-3 py-2 ${comparison[name] > 0 ? TONE_WASH[tone] : "bg-sunken text-muted"}`}
+            className={`grow basis-24 rounded-lg px-3 py-2 ${comparison[name] > 0 ? TONE_WASH[tone] : "bg-sunken text-muted"}`}
           >
             <dt className="text-xs font-medium whitespace-nowrap">{label}</dt>
             <dd className="text-xl font-bold tracking-tight tabular-nums">{formatCount(comparison[name])}</dd>

@@ -19,7 +19,7 @@ export function DetailsCard({ incident, timezone, mayChange }: Props): ReactNode
   const { status, owner, nextUpdateAt } = incident;
   return (
     <Card aria-label="Details">
-      <div className="mb-3 flex items-center justify-between gap-4">
+      <div className="mb-4 flex items-center justify-between gap-4">
         <h2 className="text-base font-semibold">Details</h2>
         {mayChange && mode !== "editing" && (
           <div className="-my-1.5 print:hidden">

@@ -54,7 +54,7 @@ export function IncidentFilters({ filter, pipelines }: { filter: IncidentFilter;
               label="Search"
               type="search"
               value={draft.search}
-              placeholder="Title, owner, pipeline or note"
+              placeholder="Title, owner or note"
               onChange={(event) => {
                 setDraft({ ...draft, search: event.target.value });
               }}

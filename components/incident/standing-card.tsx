@@ -12,6 +12,8 @@ import type { Incident } from "@/lib/model/incident";
 import { RunAgain } from "./run-again";
 import { RunProgress } from "./run-progress";
 
+const CERTAINTIES = { confirmed: "Confirmed cause", suspected: "Suspected cause" };
+
 export function StandingCard({ incident, canRerun }: { incident: Incident; canRerun: boolean }): ReactNode {
   const { briefing, runs, leadRunId } = incident;
   const { standing, headline, pipeline, window, timezone, asOf, otherPeriods } = briefing;
@@ -60,14 +62,13 @@ export function StandingCard({ incident, canRerun }: { incident: Incident; canRe
 function Explanation({ briefing: { causes, deadline, timezone } }: { briefing: Briefing }): ReactNode {
   return (
     <div className="text-muted mt-1.5 flex max-w-5xl flex-col gap-0.5 text-[15px] empty:hidden">
-      {causes.map(({ certainty, text }) => (
-        <p key={text}>
-          {certainty === "confirmed" ? "Confirmed" : "Suspected"} cause: {text}
-        </p>
-      ))}
+      {Object.entries(CERTAINTIES).map(([wanted, label]) => {
+        const texts = causes.filter(({ certainty }) => certainty === wanted).map(({ text }) => text);
+        return texts.length > 0 && <p key={wanted}>{`${label}: ${texts.join(" ")}`}</p>;
+      })}
       {deadline && (
         <p className={deadline.passed ? "text-bad-ink" : undefined}>
-          {deadline.passed ? "Kafka may have been deleting them since" : "Kafka keeps them until"} about{" "}
+          {deadline.passed ? "Kafka may have been deleting the records since" : "Kafka keeps the records until"} about{" "}
           <Time at={deadline.at} zone={timezone} />.
         </p>
       )}

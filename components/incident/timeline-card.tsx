@@ -61,7 +61,9 @@ function Entry({ entry, incident, mayChange }: Props & { entry: TimelineEntry })
   const note = kind === "note" ? event : null;
   return (
     <li className="before:bg-line relative flex gap-3 pb-4 before:absolute before:top-7 before:bottom-0 before:left-3.5 before:w-px last:pb-0 last:before:hidden">
-      <Icon aria-hidden className={`box-content size-3.5 shrink-0 rounded-full p-1.75 ${TONE_WASH[tone]}`} />
+      <span className={`grid size-7 shrink-0 place-items-center rounded-full ${TONE_WASH[tone]}`}>
+        <Icon aria-hidden className="size-3.5" />
+      </span>
       <div className="min-w-0 flex-1 pt-1 wrap-anywhere">
         <div className="text-muted flex flex-wrap items-center gap-x-2 gap-y-1 text-xs">
           <h3 className="text-ink text-sm font-semibold">{label}</h3>

@@ -8,7 +8,6 @@ import { SubjectActions } from "@/components/share/subject-actions";
 import { Page } from "@/components/shell/page";
 import { pipelinePath } from "@/components/shell/paths";
 import type { Reader } from "@/components/shell/reader";
-import { ActionLabel } from "@/components/ui/action-label";
 import { Anchor } from "@/components/ui/anchor";
 import { buttonClass } from "@/components/ui/button-class";
 import { Link } from "@/components/ui/link";
@@ -66,9 +65,9 @@ function Actions({ state: { id, status, timezone }, reader, publicUrl, canRerun,
   return (
     <>
       {finished && (
-        <Anchor href={runJsonPath(id)} className={buttonClass()}>
+        <Anchor href={runJsonPath(id)} className={`${buttonClass()} max-sm:hidden`}>
           <Braces aria-hidden />
-          <ActionLabel>JSON</ActionLabel>
+          JSON
         </Anchor>
       )}
       <SubjectActions

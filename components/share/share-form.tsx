@@ -70,7 +70,7 @@ export function ShareForm({ kind, busy, error, onSubmit }: Props): ReactNode {
       <div className="grid grid-cols-[minmax(0,1fr)_8.5rem] gap-3">
         <TextField
           label="Label"
-          hint="Optional. It tells links apart here."
+          hint="Optional, for your list."
           autoComplete="off"
           placeholder="Who gets it"
           value={draft.label}

@@ -35,6 +35,16 @@ function configFor(silentUrl: string): object {
   };
 }
 
+/** Writes a copy under a new id, since a run can be in one incident only. */
+export function recordingOf(pipeline: keyof typeof RECORDINGS, folder: string): { run: Run; file: string } {
+  const source = path.resolve(import.meta.dirname, `../../lab/recorded/${RECORDINGS[pipeline]}.json.gz`);
+  const snapshot = JSON.parse(gunzipSync(fs.readFileSync(source)).toString()) as { run: Run };
+  snapshot.run.id = randomBytes(8).toString("hex");
+  const file = path.join(folder, `${snapshot.run.id}.json.gz`);
+  fs.writeFileSync(file, gzipSync(JSON.stringify(snapshot)));
+  return { run: snapshot.run, file };
+}
+
 /** What an investigator's script does, to set a scene. */
 class Oncall {
   constructor(
@@ -48,15 +58,10 @@ class Oncall {
     return response.json();
   }
 
-  /** A copy under a new id, since a run can be in one incident only. */
   async recordedRun(pipeline: keyof typeof RECORDINGS): Promise<Run> {
-    const source = path.resolve(import.meta.dirname, `../../lab/recorded/${RECORDINGS[pipeline]}.json.gz`);
-    const snapshot = JSON.parse(gunzipSync(fs.readFileSync(source)).toString()) as { run: Run };
-    snapshot.run.id = randomBytes(8).toString("hex");
-    const file = path.join(this.rowtrace.folder, `${snapshot.run.id}.json.gz`);
-    fs.writeFileSync(file, gzipSync(JSON.stringify(snapshot)));
+    const { run, file } = recordingOf(pipeline, this.rowtrace.folder);
     expect(await this.rowtrace.command("import", file)).toMatchObject({ exitCode: 0 });
-    return snapshot.run;
+    return run;
   }
 
   async cancelledRun(): Promise<{ id: string }> {
@@ -110,8 +115,8 @@ export const test = base.extend<Fixtures>({
 export function detailOf({ records, evidence }: Run): string[] {
   const ids = records.flatMap(({ id }) => id ?? []).slice(0, 3);
   expect(ids).toHaveLength(3);
-  expect(evidence.some(({ text }) => text.includes("system.query_log"))).toBe(true);
-  return [...ids, "system.query_log"];
+  expect(evidence.some(({ text }) => text.includes("query_log"))).toBe(true);
+  return [...ids, "query_log"];
 }
 
 /** Opens a page, and gives its HTML as it was sent, which includes the React payload. */
