@@ -89,7 +89,8 @@ interface Fixtures {
 /** A server with sign-in and no lab. `page` starts out signed in as nobody. */
 export const test = base.extend<Fixtures>({
   rowtrace: [
-    async ({ browserName: _browser }, use) => {
+    // eslint-disable-next-line no-empty-pattern -- Playwright reads the fixtures that it needs from the pattern.
+    async ({}, use) => {
       const silent = await startSilentServer();
       const rowtrace = new Rowtrace(configFor(silent.url));
       try {
