@@ -2,10 +2,11 @@ import type { Page } from "@playwright/test";
 import { newShareSchema, type NewShare } from "@/lib/model/share";
 import { confirm } from "./pages/incident-page";
 import { ShareDialog } from "./pages/share-dialog";
-import { SIGN_IN, signIn } from "./support/accounts";
+import { signIn } from "./support/accounts";
 import { MARKUP } from "./support/incident";
 import { detailOf, expect, recordingOf, sourceOf, test } from "./support/room-test";
 import { Rowtrace } from "./support/rowtrace";
+import { CONFIG } from "./support/signed-in-test";
 
 const USER_AGENTS = ["Slackbot-LinkExpanding 1.0", "Mozilla/5.0 (X11; Linux x86_64) Chrome/140.0", "an-unknown-chat/1"];
 
@@ -145,7 +146,7 @@ test("the dialog says where a link will work, and builds it on the public addres
     const publicUrl = `http://localhost:${new URL(server.url).port}`;
     expect(publicUrl).not.toBe(server.url);
     await server.stop();
-    server.configure({ signIn: SIGN_IN, server: { publicUrl } });
+    server.configure({ ...CONFIG, server: { publicUrl } });
     await server.start();
     await signIn(page, "investigator", server.url);
     await page.reload();

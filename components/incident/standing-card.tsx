@@ -9,6 +9,7 @@ import { Link } from "@/components/ui/link";
 import { AccountingBar } from "@/components/verdict/accounting-bar";
 import type { Briefing } from "@/lib/model/briefing";
 import type { Incident } from "@/lib/model/incident";
+import { agree, formatCount } from "@/lib/wording/count";
 import { RunAgain } from "./run-again";
 import { RunProgress } from "./run-progress";
 
@@ -59,7 +60,8 @@ export function StandingCard({ incident, canRerun }: { incident: Incident; canRe
   );
 }
 
-function Explanation({ briefing: { causes, deadline, timezone } }: { briefing: Briefing }): ReactNode {
+function Explanation({ briefing: { causes, deadline, figures, timezone } }: { briefing: Briefing }): ReactNode {
+  const held = figures && figures.gone > 0 ? `${formatCount(figures.recoverable)} of the records` : "the records";
   return (
     <div className="text-muted mt-1.5 flex max-w-5xl flex-col gap-0.5 text-[15px] empty:hidden">
       {Object.entries(CERTAINTIES).map(([wanted, label]) => {
@@ -68,8 +70,14 @@ function Explanation({ briefing: { causes, deadline, timezone } }: { briefing: B
       })}
       {deadline && (
         <p className={deadline.passed ? "text-bad-ink" : undefined}>
-          {deadline.passed ? "Kafka may have been deleting the records since" : "Kafka keeps the records until"} about{" "}
+          {deadline.passed ? `Kafka may have been deleting ${held} since` : `Kafka keeps ${held} until`} about{" "}
           <Time at={deadline.at} zone={timezone} />.
+        </p>
+      )}
+      {figures && figures.gone > 0 && (
+        <p>
+          Kafka does not hold {formatCount(figures.gone)} of the missing records: only the source can send{" "}
+          {agree(figures.gone, "that one", "those")} again.
         </p>
       )}
     </div>

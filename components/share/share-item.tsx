@@ -23,7 +23,7 @@ export function ShareItem({ share, timezone }: { share: Share; timezone: string 
   const endsAt = revokedAt ?? expiresAt;
   return (
     <div className="flex min-w-0 flex-col gap-1.5 wrap-anywhere">
-      <div className="flex flex-wrap items-center gap-2">
+      <div className="flex flex-wrap items-start gap-2">
         <Badge tone={status === "active" ? "info" : "neutral"}>{STATUS_LABELS[status]}</Badge>
         <span className="min-w-0 flex-1 font-medium">{name}</span>
         {status === "active" && (
