@@ -24,6 +24,9 @@ export function proxy(request: NextRequest): Response {
   }
 
   const { pathname, search } = request.nextUrl;
+  // Next would answer this with a bare 500, and with none of the headers of next.config.js.
+  if (!isDecodable(pathname))
+    return errorResponse("invalid", "This address has a broken % code. Check that it is complete.");
   const headers = new Headers(request.headers);
   const link = linkSecretIn(pathname);
   if (link === null) headers.delete(PROXY_HEADERS.link);
@@ -36,4 +39,13 @@ export function proxy(request: NextRequest): Response {
   headers.set(PROXY_HEADERS.nonce, nonce);
   headers.set("Content-Security-Policy", policy);
   return NextResponse.next({ request: { headers }, headers: { "Content-Security-Policy": policy } });
+}
+
+function isDecodable(pathname: string): boolean {
+  try {
+    decodeURIComponent(pathname);
+    return true;
+  } catch {
+    return false;
+  }
 }

@@ -34,8 +34,10 @@ test("a stranger signs in, comes back to the page they asked for, and signs out 
   const cookie = (await page.context().cookies()).find(({ name }) => name === "rowtrace-session");
   expect(cookie).toMatchObject({ httpOnly: true, sameSite: "Lax", secure: false });
   const copy = { headers: { cookie: `rowtrace-session=${cookie?.value}` } };
+  await page.goto("about:blank");
   await guarded.stop();
   await guarded.start();
+  await page.goto("/");
   expect(await (await request.get(ME, copy)).json()).toEqual({ kind: "account", name: "oncall", role: "investigator" });
 
   await page.getByRole("button", { name: "Account: oncall" }).click();
@@ -151,7 +153,7 @@ test("under /s/ a request is the link and nothing more, and the secret is never 
   const status = async (path: string, headers = {}) => (await request.get(path, { headers })).status();
 
   expect(await status(`${manager.path}${run}/briefing`)).toBe(200);
-  expect(await status(`${engineer.path}${run}/journeys?limit=0`)).toBe(await status(`${run}/journeys?limit=0`));
+  expect(await status(`${engineer.path}${run}/journeys?limit=0`)).toBe(400);
   expect(await status(`${engineer.path}${run}`)).toBe(200);
   expect(await status(`${manager.path}${run}`)).toBe(403);
   expect(await status(`${manager.path.replace("/s/", "/S/")}${run}`)).toBe(403);

@@ -68,19 +68,20 @@ test("groups come from a list, one name, a claim named by a URL, or a path", () 
 });
 
 test("the queue bounds what runs and what waits, puts urgent work first, and outlives a failure", async () => {
-  const queue = new WorkQueue(1, 2);
+  const queue = new WorkQueue({ running: 1, waiting: 2, perSender: 1 });
   const order: string[] = [];
   const job = (name: string) => () => Promise.resolve(order.push(name));
-  let fail = (_error: Error): void => undefined;
-  const first = queue.offer(() => new Promise((_resolve, reject) => (fail = reject)));
-  const waiting = [queue.offer(job("a")), queue.offer(job("b"))];
-  expect(queue.offer(job("refused"))).toBeNull();
-  waiting.push(queue.offer(job("urgent"), true));
+  let fail: (error: Error) => void = () => undefined;
+  const first = queue.offer("first", () => new Promise((_resolve, reject) => (fail = reject)));
+  expect(queue.offer("first", job("greedy"), true)).toBeNull();
+  const waiting = [queue.offer("a", job("a")), queue.offer("b", job("b"))];
+  expect(queue.offer("c", job("refused"))).toBeNull();
+  waiting.push(queue.offer("d", job("urgent"), true));
   await Promise.resolve();
   expect(order).toEqual([]);
   fail(new Error("broke"));
   await expect(first).rejects.toThrow("broke");
   for (const done of waiting) await done;
-  await queue.offer(job("later"));
+  await queue.offer("first", job("later"));
   expect(order).toEqual(["urgent", "a", "b", "later"]);
 });

@@ -28,6 +28,14 @@ export class AttemptStore {
     return numAffectedRows === 1n;
   }
 
+  /** For an attempt that was admitted and then never checked. */
+  async takeBack({ nameKey, sourceKey }: Attempt): Promise<void> {
+    await sql`
+      DELETE FROM sign_in_attempts
+      WHERE rowid = (SELECT max(rowid) FROM sign_in_attempts WHERE name_key = ${nameKey} AND source_key = ${sourceKey})
+    `.execute(this.db);
+  }
+
   async forget({ nameKey, sourceKey }: Attempt): Promise<void> {
     await this.db
       .deleteFrom("sign_in_attempts")

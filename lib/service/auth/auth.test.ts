@@ -131,6 +131,15 @@ test("guesses from many addresses are limited too, but never shut out a browser 
   expect((await Promise.all(own)).filter((answer) => answer.includes("Too many attempts"))).toHaveLength(1);
 });
 
+test("one address cannot fill the queue, and being turned away from it costs no attempt", async () => {
+  const flood = Array.from({ length: 5 }, (_, index) => outcome(signIn(`name${index}`, "wrong")));
+  const turnedAway = Array.from({ length: 5 }, () => outcome(signIn()));
+  expect(await outcome(signIn("oncall", PASSWORD, { address: "b" }))).toBe("in");
+  for (const answer of await Promise.all(turnedAway)) expect(answer).toContain("signing in at once");
+  await Promise.all(flood);
+  expect(await outcome(signIn())).toBe("in");
+});
+
 test("the store holds no password, even one typed as a name, and no token", async () => {
   await outcome(signIn(PASSWORD, "oncall"));
   await outcome(signIn("oncall", "mistyped-9e02"));

@@ -21,7 +21,7 @@ const LIMIT: AttemptLimit = { perSource: 5, perName: 20, windowMs: WINDOW_MINUTE
 const BROWSER_MEMORY_MS = 365 * 86_400_000;
 
 // Node has four threads for hashing, files and DNS. Two stay free for the runs.
-const hashing = new WorkQueue(2, 16);
+const hashing = new WorkQueue({ running: 2, waiting: 18, perSender: 5 });
 
 export const signInInputSchema = fields("A sign-in", {
   name: z.string("Give your account's name.").trim().min(1, "Give your account's name.").max(200, "That is too long."),
@@ -62,8 +62,15 @@ export async function signInWithPassword(
     throw new ServiceError("busy", `Too many attempts with that name. Try again in ${WINDOW_MINUTES} minutes.`);
   }
 
-  const verdict = hashing.offer(() => verifyPassword(password, account?.passwordHash), known !== null);
-  if (!verdict) throw new ServiceError("busy", "Too many people are signing in at once. Try again in a moment.");
+  const verdict = hashing.offer(
+    known?.id ?? attempt.sourceKey,
+    () => verifyPassword(password, account?.passwordHash),
+    known !== null,
+  );
+  if (!verdict) {
+    await ctx.store.attempts.takeBack(attempt);
+    throw new ServiceError("busy", "Too many people are signing in at once. Try again in a moment.");
+  }
   if (!(await verdict) || !account) {
     await auditRefusal(ctx, account);
     throw new ServiceError("unauthenticated", "The name or the password is wrong.");
@@ -86,8 +93,7 @@ function shortDigest(key: string, text: string): string {
 
 async function auditRefusal(ctx: ServiceContext, account: Account | undefined): Promise<void> {
   // There is no end of unknown names, so together they get one name's share of the log.
-  const hasRoom = await ctx.store.attempts.admit({ nameKey: `log:${account?.name ?? ""}`, sourceKey: newId() }, LIMIT);
-  if (!account && !hasRoom) return;
+  if (!account && !(await ctx.store.attempts.admit({ nameKey: "unknown", sourceKey: newId() }, LIMIT))) return;
   const detail = account ? `Wrong password for ${account.name}.` : "No account has the name that was given.";
   await audit({ ...ctx, actor: ANONYMOUS }, "sign-in.refused", null, detail);
 }

@@ -34,7 +34,7 @@ export async function createToken(ctx: ServiceContext, raw: unknown): Promise<Ne
   const { label, role, expiresIn } = parseInput(newTokenInputSchema, raw);
   const expiresAt = expiresIn ? blame("expiresIn", () => expiryAfter(expiresIn)) : null;
   const { token, secret } = await ctx.store.tokens.create(holder, { label, role, createdBy: name, expiresAt });
-  const detail = `"${label}", as ${role}, until ${expiresAt ?? "revoked"}.`;
+  const detail = `"${label}", as ${role}, until ${expiresAt?.slice(0, 10) ?? "revoked"}.`;
   await audit(ctx, "token.create", { kind: "token", id: token.id }, detail);
   return { ...token, secret };
 }
