@@ -13,7 +13,7 @@ import { shareSchema } from "@/lib/model/share";
 import { stageSchema } from "@/lib/model/stage";
 import { instantSchema, windowSchema } from "@/lib/model/time";
 import { triageSchema } from "@/lib/model/triage";
-import manifest from "../../package.json";
+import manifest from "../../package.json" with { type: "json" };
 import { ACCESS_OPERATIONS } from "./access-operations";
 import { INCIDENT_OPERATIONS } from "./incident-operations";
 import { AUDIENCES, JSON_TYPE, type Operation, type Reply } from "./operation";

@@ -10,7 +10,16 @@ const TARGETS = {
   server: {
     title: "the dashboard",
     output: "dist/server/server.js",
-    inputs: ["app", "components", "public", "next.config.js", "proxy.ts", "postcss.config.js", "postcss.config.mjs"],
+    inputs: [
+      "app",
+      "components",
+      "public",
+      "next.config.js",
+      "proxy.ts",
+      "instrumentation-client.ts",
+      "postcss.config.js",
+      "postcss.config.mjs",
+    ],
     build: buildServer,
   },
 };
