@@ -47,7 +47,7 @@ test("a finding links to its evidence", async ({ runPage, finishedRun }) => {
 
 test("the offset map works by keyboard", async ({ page, runPage, finishedRun, incident: { lost } }) => {
   await runPage.open(finishedRun.id);
-  await runPage.evidence.locator('[tabindex="0"], summary').last().focus();
+  await runPage.evidence.locator('[tabindex="0"], summary, button:enabled').last().focus();
   await page.keyboard.press("Tab");
   await expect(runPage.range(lost.partition, lost.firstOffset)).toBeFocused();
   await page.keyboard.press("ArrowDown");

@@ -15,7 +15,8 @@ test("ids uploaded as UTF-16 CSV each get a journey", async ({
   const ids = [...fates.map(({ record }) => record.id), ...UNSENT];
   const present = fates.find(({ bucket }) => bucket === "present")?.record.id ?? "no present record";
   const buckets = page.getByRole("navigation", { name: "Buckets" });
-  const headings = runPage.journeys.getByRole("heading");
+  const { journeys } = runPage;
+  const shown = journeys.column(1);
 
   await test.step("upload them as a spreadsheet saves them", async () => {
     const csv = `\uFEFFOrders sent\r\n\r\nShop;ID\r\n${ids.map((id) => `Köln;"${id}"\r\n`).join("")}`;
@@ -29,26 +30,32 @@ test("ids uploaded as UTF-16 CSV each get a journey", async ({
 
   await test.step("trouble comes first", async () => {
     await expect(buckets.getByRole("link")).toHaveText(["All 71", "3 lost", "60 never produced", "8 present"]);
-    await expect(headings).toHaveText([...lost.ids, ...UNSENT.slice(0, 47)]);
-    await expect(runPage.journeys.first().getByRole("definition")).toHaveText([
+    await expect(shown).toHaveText([
+      ...lost.ids,
+      ...UNSENT,
+      ...ids.filter((id) => !lost.ids.includes(id) && !UNSENT.includes(id)),
+    ]);
+    await expect(journeys.row(1).getByRole("cell")).toContainText([
+      "lost",
+      "Insert",
       `partition ${lost.partition}, offset ${lost.firstOffset}`,
       `${names.topic}-${lost.partition}-${lost.firstOffset}-${lost.lastOffset}`,
       "not seen",
       "not seen",
     ]);
-    await expect(runPage.journeys.first()).toContainText("Last seen at Insert");
   });
 
-  await test.step("the filter and the page are in the address", async () => {
+  await test.step("the filter and the order are in the address", async () => {
     await buckets.getByRole("link", { name: "never produced" }).click();
     await expect(page).toHaveURL(/\?view=ids&bucket=neverProduced$/);
-    await page.getByRole("link", { name: "Next" }).click();
-    await expect(page).toHaveURL(/\?view=ids&bucket=neverProduced&page=2/);
+    await journeys.sort("Id", "ascending");
+    await journeys.sort("Id", "descending");
+    await expect(page).toHaveURL(/\?view=ids&bucket=neverProduced&sort=id&order=desc$/);
     await page.reload();
-    await expect(headings).toHaveText(UNSENT.slice(50));
+    await expect(shown).toHaveText(UNSENT.toReversed());
   });
 
-  await test.step("a download has every page of the selection", async () => {
+  await test.step("a download has the selection", async () => {
     const { content } = await runPage.download("Download these journeys as CSV");
     expect(
       content
@@ -65,18 +72,18 @@ test("ids uploaded as UTF-16 CSV each get a journey", async ({
     const search = page.getByRole("searchbox", { name: "Find an id" });
     await search.fill(` ${present} `);
     await search.press("Enter");
-    await expect(headings).toHaveText([present]);
-    await expect(runPage.journeys.getByRole("definition").last()).toHaveText(/^\d{8}$/);
+    await expect(shown).toHaveText([present]);
+    await expect(journeys.column(7)).toHaveText(/^\d{8}1 row$/);
     await search.fill("nonsense");
     await search.press("Enter");
     await expect(runPage.tracedIds).toContainText("No id matches");
     await page.goBack();
-    await expect(headings).toHaveText([present]);
+    await expect(shown).toHaveText([present]);
   });
 
   await test.step("a mangled address still opens, where the API refuses it", async () => {
-    await page.goto(`/runs/${runPage.id}?view=ids&bucket=nonsense&page=99`);
-    await expect(runPage.tracedIds).toContainText("51 to 71 of 71");
+    await page.goto(`/runs/${runPage.id}?view=ids&bucket=nonsense&sort=nonsense&page=99`);
+    await expect(shown).toHaveCount(ids.length);
     const api = `/api/v1/runs/${runPage.id}/journeys`;
     expect(await (await request.get(`${api}?bucket=nonsense`)).json()).toHaveProperty("error.field", "bucket");
     const second = await request.get(`${api}?bucket=lost&limit=2&page=2`);

@@ -4,6 +4,7 @@ import { runPath } from "@/components/shell/paths";
 import { buttonClass } from "@/components/ui/button-class";
 import { Link } from "@/components/ui/link";
 import { QueryForm } from "@/components/ui/query-form";
+import { SearchBox } from "@/components/ui/search-box";
 import { Swatch } from "@/components/verdict/buckets";
 import { sumOf } from "@/lib/model/grouping";
 import { JOURNEY_GROUPS, type JourneyPage, type JourneySort } from "@/lib/model/journey-page";
@@ -43,13 +44,11 @@ export function JourneyFilters({ runId, page, sort }: Props): ReactNode {
         {Object.entries({ view: "ids", ...journeysQuery({ bucket: null, search: "", sort }) }).map(
           ([name, value]) => value && <input key={name} type="hidden" name={name} value={value} />,
         )}
-        <input
-          key={search}
-          type="search"
+        <SearchBox
           name="search"
           aria-label="Find an id"
           placeholder="Find an id"
-          defaultValue={search}
+          search={search}
           spellCheck={false}
           autoComplete="off"
           className="control h-9 font-mono placeholder:font-sans sm:w-72"

@@ -22,7 +22,7 @@ export function Page({ trail = [], actions, narrow = false, children }: Props): 
         Skip to content
       </a>
       <Header frame={WIDE} guestFrame={frame} />
-      <main id="content" className={`${frame} flex flex-col gap-4 pt-4 pb-12 print:max-w-none print:p-0`}>
+      <main id="content" className={`${frame} flex flex-col gap-4 pt-4 pb-4 sm:pb-12 print:max-w-none print:p-0`}>
         <PageBar trail={trail} actions={actions} />
         {children}
       </main>

@@ -1,4 +1,13 @@
-import { Fragment, memo, useEffect, useRef, useState, type KeyboardEvent, type ReactNode } from "react";
+import {
+  Fragment,
+  memo,
+  useEffect,
+  useLayoutEffect,
+  useRef,
+  useState,
+  type KeyboardEvent,
+  type ReactNode,
+} from "react";
 import { useHydrated } from "@/components/ui/use-hydrated";
 import type { Sort } from "@/lib/model/sorting";
 import type { Column } from "./column";
@@ -33,18 +42,29 @@ export function VirtualTable<Row, Id extends string>(props: Props<Row, Id>): Rea
   const { rowPx = 33, className = "max-h-96 text-[13px]", startAt = 0, busy = false } = props;
   const hydrated = useHydrated();
   const frame = useRef<HTMLDivElement>(null);
+  const atEnd = useRef(false);
   const [pinned, setPinned] = useState<number | null>(null);
   const { rows, restPx, measure, scrollTo } = useDrawnRows({ frame, count, rowPx, startAt, pinned, onSight });
 
   useEffect(() => {
+    atEnd.current = false;
     if (hydrated) scrollTo(startAt);
   }, [hydrated, scrollTo, startAt, listKey]);
 
-  // The browser would scroll to where the end was before the rows on the way had been measured.
-  function jump(event: KeyboardEvent): void {
-    if (event.key !== "Home" && event.key !== "End") return;
+  // Rows grow as they are fetched and measured, so End holds the table there until the reader moves it.
+  useLayoutEffect(() => {
+    if (atEnd.current) frame.current?.scrollTo({ top: frame.current.scrollHeight });
+  });
+
+  function jump(event: KeyboardEvent<HTMLElement>): void {
+    atEnd.current = event.key === "End";
+    if (!atEnd.current && event.key !== "Home") return;
     event.preventDefault();
-    scrollTo(event.key === "Home" ? 0 : count - 1);
+    event.currentTarget.scrollTo({ top: atEnd.current ? event.currentTarget.scrollHeight : 0 });
+  }
+
+  function letGo(): void {
+    atEnd.current = false;
   }
 
   return (
@@ -54,6 +74,8 @@ export function VirtualTable<Row, Id extends string>(props: Props<Row, Id>): Rea
       aria-label={label}
       tabIndex={0}
       onKeyDown={jump}
+      onWheel={letGo}
+      onPointerDown={letGo}
       onFocus={({ target }) => {
         const index = target.closest("tr")?.dataset.index;
         setPinned(index === undefined ? null : Number(index));

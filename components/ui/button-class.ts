@@ -1,7 +1,7 @@
 const VARIANTS = {
-  primary: "border-ink bg-ink text-card px-3 hover:opacity-85",
-  plain: "border-line-strong bg-card text-ink hover:bg-sunken px-3",
-  danger: "border-bad-ink bg-bad-ink text-card px-3 hover:opacity-85",
+  primary: "border-ink bg-ink text-card px-(--button-pad,0.75rem) hover:opacity-85",
+  plain: "border-line-strong bg-card text-ink hover:bg-sunken px-(--button-pad,0.75rem)",
+  danger: "border-bad-ink bg-bad-ink text-card px-(--button-pad,0.75rem) hover:opacity-85",
   quiet: "text-muted hover:bg-sunken hover:text-ink aria-expanded:bg-sunken border-transparent px-2",
 };
 

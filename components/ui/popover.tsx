@@ -32,7 +32,7 @@ export function Popover({ label, trigger, align = "end", children, ...state }: P
             event.preventDefault();
             first.focus();
           }}
-          className="bg-card z-40 max-h-(--radix-popover-content-available-height) w-80 max-w-[calc(100vw-1.5rem)] overflow-y-auto rounded-xl border p-1.5 shadow-xl outline-none print:hidden"
+          className="bg-card border-line-strong z-40 max-h-(--radix-popover-content-available-height) w-80 max-w-[calc(100vw-1.5rem)] overflow-y-auto rounded-xl border p-1.5 shadow-xl outline-none print:hidden"
         >
           {children}
         </Radix.Content>

@@ -1,5 +1,6 @@
 import { text } from "node:stream/consumers";
 import { expect, type Locator, type Page } from "@playwright/test";
+import { Table } from "./table";
 
 export const RUN_TIMEOUT_MS = 120_000;
 
@@ -24,7 +25,7 @@ export class RunPage {
   readonly steps: Locator;
   readonly deadLetters: Locator;
   readonly tracedIds: Locator;
-  readonly journeys: Locator;
+  readonly journeys: Table;
   private readonly chain: Locator;
 
   constructor(private readonly page: Page) {
@@ -37,7 +38,7 @@ export class RunPage {
     this.selectedTab = page.getByRole("tab", { selected: true });
     this.evidence = page.getByRole("tabpanel");
     this.sql = this.evidence.getByRole("group", { name: "SQL" });
-    this.rawRows = this.evidence.getByRole("group", { name: "Raw rows" }).locator("tbody tr");
+    this.rawRows = new Table(this.evidence, "Raw rows").rows;
     this.offsetMap = page.getByRole("region", { name: "Offset map" });
     this.selectedRange = page.getByRole("region", { name: "Selected range" });
     this.records = this.selectedRange.locator("tbody tr");
@@ -48,7 +49,7 @@ export class RunPage {
     this.steps = this.plan.getByRole("list", { name: "Steps" }).getByRole("listitem");
     this.deadLetters = page.getByRole("region", { name: "Dead letters" });
     this.tracedIds = page.getByRole("region", { name: "Traced ids" });
-    this.journeys = page.getByRole("list", { name: "Journeys" }).getByRole("listitem");
+    this.journeys = new Table(this.tracedIds, "Journeys");
   }
 
   get id(): string {
