@@ -43,9 +43,10 @@ export function useJourneyRows(runId: string, page: JourneyPage, sort: JourneySo
       return { queryKey: ["frozen", path], queryFn: () => call<JourneyPage>(path), ...FROZEN };
     }),
   });
+  // Read here and not in `rowAt`: a query renders its component again only for the fields that were read.
+  const blocks = results.map(({ data }) => data?.journeys);
   return {
-    rowAt: (index) =>
-      page.journeys[index - start] ?? results[wanted.indexOf(blockOf(index))]?.data?.journeys[index % BLOCK_ROWS],
+    rowAt: (index) => page.journeys[index - start] ?? blocks[wanted.indexOf(blockOf(index))]?.[index % BLOCK_ROWS],
     onSight,
     error: results.find(({ error }) => error)?.error ?? null,
     retry: () => {
