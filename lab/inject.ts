@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
-import { writeConfigFile } from "./harness/config-file";
+import { writeConfigFile, writeYaml } from "./harness/config-file";
 import { withLab } from "./harness/connections";
 import { Pipeline, type Backdrop, type Names, type TimeWindow } from "./harness/pipeline";
-import type { Bench, Case, Scenario } from "./harness/scenario";
+import type { AnyScenario, Bench, Case } from "./harness/scenario";
 import { labPath } from "./paths";
 import { findScenario } from "./scenarios";
 
@@ -34,7 +34,7 @@ export interface Injection {
 }
 
 /** Causes one fault in the running lab. It leaves no connection open, so a test may end without `cleanup`. */
-export async function inject(which: string | Scenario, options: InjectOptions = {}): Promise<Injection> {
+export async function inject(which: string | AnyScenario, options: InjectOptions = {}): Promise<Injection> {
   const scenario = typeof which === "string" ? findScenario(which) : which;
   const { pipelineId = scenario.name, backdrop, keepFlowing = true } = options;
   const cleanups: (() => Promise<unknown>)[] = [];
@@ -44,6 +44,7 @@ export async function inject(which: string | Scenario, options: InjectOptions = 
     if (failures.length > 0) throw failures[0];
   };
 
+  await scenario.needs?.ensure();
   try {
     return await withLab(async (lab) => {
       const bench: Bench = {
@@ -66,7 +67,10 @@ export async function inject(which: string | Scenario, options: InjectOptions = 
       const withConfig = (testCase: Case): InjectedCase => {
         const configFile = labPath("scenarios", names.topic, testCase.name, "rowtrace.yaml");
         const named = { ...names, table: testCase.table ?? names.table };
-        writeConfigFile(configFile, lab.endpoints, { [pipelineId]: named }, testCase.variant);
+        const { config, variant } = testCase;
+        if (config)
+          writeYaml(configFile, { connections: config.connections, pipelines: { [pipelineId]: config.pipeline } });
+        else writeConfigFile(configFile, lab.endpoints, { [pipelineId]: named }, variant);
         return { ...testCase, configFile, pipelineId, upstreamArguments: handOver(testCase, path.dirname(configFile)) };
       };
       const [first, ...rest] = cases;
@@ -90,7 +94,7 @@ function handOver({ upstream }: Case, folder: string): string[] {
 
 /** The arguments to `node`, run from the project's root, that investigate one case. */
 export function investigateArguments({ window }: Injection, testCase: InjectedCase): string[] {
-  const { configFile, pipelineId, upstreamArguments = [] } = testCase;
+  const { configFile, pipelineId, upstreamArguments = [], flags = [] } = testCase;
   const scope = ["--pipeline", pipelineId, "--from", window.from, "--to", window.to];
-  return ["bin/rowtrace.js", "investigate", "--config", configFile, ...scope, ...upstreamArguments];
+  return ["bin/rowtrace.js", "investigate", "--config", configFile, ...scope, ...upstreamArguments, ...flags];
 }

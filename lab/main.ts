@@ -8,7 +8,7 @@ import { formatHistory, formatTotals, passed } from "./generate/summary";
 import { inject, investigateArguments } from "./inject";
 import { down, up } from "./lifecycle";
 import { labPath } from "./paths";
-import { findScenario, SCENARIOS } from "./scenarios";
+import { findScenario, ALL_SCENARIOS } from "./scenarios";
 import { score } from "./score/score";
 import { formatResults } from "./score/table";
 
@@ -75,7 +75,7 @@ program
 program
   .command("scenario")
   .description("inject one fault and print the command that investigates it")
-  .argument("<name>", SCENARIOS.map(({ name }) => name).join(", "))
+  .argument("<name>", ALL_SCENARIOS.map(({ name }) => name).join(", "))
   .action(async (name: string) => {
     const scenario = findScenario(name);
     await upUnlessInterrupted();
@@ -92,7 +92,7 @@ program
   .description("investigate scenarios and compare the answers with their ground truth")
   .argument("[names...]", "the scenarios to score; all of them by default")
   .action(async (names: string[]) => {
-    const scenarios = names.length === 0 ? SCENARIOS : [...new Set(names)].map(findScenario);
+    const scenarios = names.length === 0 ? ALL_SCENARIOS : [...new Set(names)].map(findScenario);
     await upUnlessInterrupted();
     const results = await score(scenarios, say);
     say(`\n${formatResults(results)}`);

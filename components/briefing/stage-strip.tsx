@@ -7,6 +7,8 @@ import type { StageId, Status } from "@/lib/model/stage";
 const NAMES: Record<StageId, string> = {
   upstream: "Sender",
   kafka: "Queue",
+  mirror: "Copy",
+  index: "Search",
   connector: "Loader",
   consumer: "Loader",
   offsets: "Progress",

@@ -51,6 +51,10 @@ export function writeConfigFile(
     },
     pipelines: Object.fromEntries(Object.entries(pipelines).map(([id, names]) => [id, describe(names)])),
   };
+  writeYaml(file, config);
+}
+
+export function writeYaml(file: string, config: object): void {
   fs.mkdirSync(path.dirname(file), { recursive: true });
   fs.writeFileSync(file, stringify(config), { mode: 0o600 });
 }

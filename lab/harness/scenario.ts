@@ -1,7 +1,7 @@
 import type { Variant } from "./config-file";
 import type { Lab } from "./connections";
 import type { Expectation } from "./expectation";
-import type { Pipeline, PipelineOptions, TimeWindow } from "./pipeline";
+import type { Names, Pipeline, PipelineOptions, TimeWindow } from "./pipeline";
 
 /** What a scenario works with. */
 export interface Bench {
@@ -17,6 +17,10 @@ export interface Bench {
 export interface Case {
   name: string;
   variant: Variant;
+  /** The whole config, for a pipeline that the variants cannot describe. */
+  config?: { connections: object; pipeline: object };
+  /** More arguments for `investigate`. */
+  flags?: string[];
   /** What upstream says that it sent in the window. */
   upstream?: { ids: string[] } | { count: number };
   /** The table that the config names, if not the one that holds the rows. */
@@ -34,17 +38,21 @@ export function withAndWithoutIdentity(expected: Expectation): [Case, Case] {
   ];
 }
 
-export interface Staged {
-  pipeline: Pipeline;
+export interface Staged<Subject extends { names: Names } = Pipeline> {
+  pipeline: Subject;
   window: TimeWindow;
   cases: [Case, ...Case[]];
 }
 
-export interface Scenario {
+export interface Scenario<Subject extends { names: Names } = Pipeline> {
   name: string;
   summary: string;
   /** It damages what all pipelines share, so nothing else may be injected or investigated meanwhile. */
   exclusive?: boolean;
+  /** Servers that it needs besides the lab's own. They are started on first use, and stay until the lab stops. */
+  needs?: { name: string; ensure: () => Promise<unknown> };
   /** Causes the fault, and throws unless the servers show that it happened. */
-  stage: (bench: Bench) => Promise<Staged>;
+  stage: (bench: Bench) => Promise<Staged<Subject>>;
 }
+
+export type AnyScenario = Scenario<{ names: Names }>;

@@ -1,5 +1,8 @@
-import type { Scenario } from "../harness/scenario";
+import type { AnyScenario, Scenario } from "../harness/scenario";
 import { adjacentDay } from "./adjacent-day";
+import { BROKER_SCENARIOS } from "./brokers";
+import { CANAL_SCENARIOS } from "./canal";
+import { CONSUMER_SCENARIOS } from "./consumers";
 import { deduplicatedRetry } from "./deduplicated-retry";
 import { distributedShort } from "./distributed-short";
 import { dlqBatch } from "./dlq-batch";
@@ -9,6 +12,7 @@ import { epoch1970 } from "./epoch-1970";
 import { healthy } from "./healthy";
 import { lateCommit } from "./late-commit";
 import { logsExpired } from "./logs-expired";
+import { MIRROR_SCENARIOS } from "./mirror";
 import { missingTable, missingTableSuppressed, missingTableStill } from "./missing-table";
 import { poisonPill } from "./poison-pill";
 import { redeliveryDuplicates, redeliveryDuplicatesWindow } from "./redelivery-duplicates";
@@ -25,6 +29,7 @@ import { topicRecreated } from "./topic-recreated";
 import { upstreamShort } from "./upstream-short";
 import { viewSwallowed } from "./view-swallowed";
 
+/** Those of a topic, a connector and a table on the lab's own servers. */
 export const SCENARIOS: readonly Scenario[] = [
   healthy,
   poisonPill,
@@ -59,8 +64,18 @@ export const SCENARIOS: readonly Scenario[] = [
   ...SAFEGUARD_SCENARIOS,
 ];
 
-export function findScenario(name: string): Scenario {
-  const scenario = SCENARIOS.find((candidate) => candidate.name === name);
+export const ALL_SCENARIOS: readonly AnyScenario[] = [
+  ...SCENARIOS,
+  ...CONSUMER_SCENARIOS,
+  ...BROKER_SCENARIOS,
+  ...MIRROR_SCENARIOS,
+  ...CANAL_SCENARIOS,
+];
+
+export function findScenario(name: string): AnyScenario {
+  const scenario = ALL_SCENARIOS.find((candidate) => candidate.name === name);
   if (scenario) return scenario;
-  throw new Error(`There is no scenario "${name}". Choose from: ${SCENARIOS.map((known) => known.name).join(", ")}`);
+  throw new Error(
+    `There is no scenario "${name}". Choose from: ${ALL_SCENARIOS.map((known) => known.name).join(", ")}`,
+  );
 }

@@ -1,4 +1,4 @@
-import type { Scenario } from "../harness/scenario";
+import type { AnyScenario } from "../harness/scenario";
 import { inject, type Injection } from "../inject";
 import type { Progress } from "../lifecycle";
 import { runCase, type CaseResult } from "./run-case";
@@ -8,22 +8,29 @@ const CONCURRENCY = 4;
 
 /** Scores the scenarios in the running lab. Results come in the order given. */
 export async function score(
-  scenarios: readonly Scenario[],
+  scenarios: readonly AnyScenario[],
   progress: Progress = () => undefined,
 ): Promise<CaseResult[]> {
-  const results = new Map<Scenario, CaseResult[]>();
-  const drain = async (queue: Scenario[]): Promise<void> => {
+  const results = new Map<AnyScenario, CaseResult[]>();
+  const drain = async (queue: AnyScenario[]): Promise<void> => {
     for (let scenario = queue.shift(); scenario; scenario = queue.shift()) {
       results.set(scenario, await scoreOne(scenario, progress));
     }
   };
-  const shared = scenarios.filter(({ exclusive }) => !exclusive);
-  await Promise.all(Array.from({ length: CONCURRENCY }, () => drain(shared)));
-  await drain(scenarios.filter(({ exclusive }) => exclusive));
+  const scoreTogether = async (group: AnyScenario[]): Promise<void> => {
+    const shared = group.filter(({ exclusive }) => !exclusive);
+    await Promise.all(Array.from({ length: CONCURRENCY }, () => drain(shared)));
+    await drain(group.filter(({ exclusive }) => exclusive));
+  };
+  const needing = (name?: string): AnyScenario[] => scenarios.filter(({ needs }) => needs?.name === name);
+  await scoreTogether(needing());
+  // Each of these groups damages only servers of its own.
+  const extras = new Set(scenarios.flatMap(({ needs }) => needs?.name ?? []));
+  await Promise.all([...extras].map((name) => scoreTogether(needing(name))));
   return scenarios.flatMap((scenario) => results.get(scenario) ?? []);
 }
 
-async function scoreOne(scenario: Scenario, progress: Progress): Promise<CaseResult[]> {
+async function scoreOne(scenario: AnyScenario, progress: Progress): Promise<CaseResult[]> {
   const startedMs = Date.now();
   let injection: Injection;
   try {

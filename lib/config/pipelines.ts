@@ -1,4 +1,6 @@
 import { DEFAULT_LIMITS, type Pipeline, type UpstreamSource } from "@/lib/model/pipeline";
+import { buildIndex, INDEX_KINDS } from "./index-schema";
+import { buildMirror } from "./mirror-schema";
 import type { ConfigFile, ConnectionEntry, PipelineEntry } from "./schema";
 
 /** Fills in the connections and defaults. The file must have passed `checkRelations`. */
@@ -7,21 +9,18 @@ export function buildPipelines(file: ConfigFile): Map<string, Pipeline> {
 }
 
 function buildPipeline(file: ConfigFile, id: string, entry: PipelineEntry): Pipeline {
-  const { kafka, consumer, sink, limits } = entry;
-  const { brokers } = connectionOf(file, kafka.connection, "kafka");
-  const { url, username, password, cluster = null } = connectionOf(file, sink.connection, "clickhouse");
+  const { kafka, consumer = {}, limits } = entry;
+  const cluster = (name: string) => ({ brokers: connectionOf(file, name, "kafka").brokers });
   const callTimeoutMs = limits?.callTimeout ?? DEFAULT_LIMITS.callTimeoutMs;
   return {
     id,
     timezone: entry.timezone,
     upstream: buildUpstream(file, entry.upstream, callTimeoutMs),
-    kafka: { connection: { brokers }, topic: kafka.topic ?? null },
+    kafka: { connection: cluster(kafka.connection), topic: kafka.topic ?? null },
     consumer: { connect: buildConnect(file, consumer), group: consumer.group ?? null, dlq: consumer.dlq ?? null },
-    sink: {
-      connection: { url, username, password, cluster },
-      database: sink.database ?? null,
-      table: sink.table ?? null,
-    },
+    ...buildSink(file, entry),
+    ...(entry.mirror && { mirror: buildMirror(entry.mirror, cluster) }),
+    ...(entry.producer && { producer: entry.producer }),
     identity: entry.identity ?? null,
     eventTime: entry.eventTime ?? null,
     ...(entry.masked && { masked: entry.masked }),
@@ -36,7 +35,24 @@ function buildPipeline(file: ConfigFile, id: string, entry: PipelineEntry): Pipe
   };
 }
 
-function buildConnect(file: ConfigFile, consumer: PipelineEntry["consumer"]): Pipeline["consumer"]["connect"] {
+function buildSink(file: ConfigFile, { sink, canal }: PipelineEntry): Pick<Pipeline, "sink" | "index"> {
+  if (sink === undefined) return { sink: null };
+  const found = connectionOf(file, sink.connection, "clickhouse", ...INDEX_KINDS);
+  if (found.kind !== "clickhouse") {
+    return {
+      sink: null,
+      index: buildIndex(found, sink.index ?? "", canal, (name) => connectionOf(file, name, "canal")),
+    };
+  }
+  const { url, username, password, cluster = null } = found;
+  const { database = null, table = null } = sink;
+  return { sink: { connection: { url, username, password, cluster }, database, table } };
+}
+
+function buildConnect(
+  file: ConfigFile,
+  consumer: NonNullable<PipelineEntry["consumer"]>,
+): Pipeline["consumer"]["connect"] {
   if (consumer.connection === undefined || consumer.connector === undefined) return null;
   const { url, username = null, password = null } = connectionOf(file, consumer.connection, "connect");
   return { connection: { url, username, password }, connector: consumer.connector };

@@ -1,15 +1,20 @@
 import { closest } from "./closest";
+import { checkIndex, INDEX_KINDS } from "./index-schema";
+import { keysOf, type Keys } from "./keys";
+import { checkMirror } from "./mirror-schema";
 import type { KeyPath, Mistake } from "./mistake";
 import { checkUpstream, UPSTREAM_KINDS } from "./upstream-relations";
 
-type Keys = Partial<Record<string, unknown>>;
-
-const KINDS_OF_PART: Record<string, string[]> = {
-  kafka: ["kafka"],
-  consumer: ["connect"],
-  sink: ["clickhouse"],
-  upstream: UPSTREAM_KINDS,
-};
+/** Each key that names a connection, and the kinds that it may name. */
+const REFERENCES: [part: string, key: string, kinds: string[]][] = [
+  ["kafka", "connection", ["kafka"]],
+  ["mirror", "to", ["kafka"]],
+  ["mirror", "from", ["kafka"]],
+  ["consumer", "connection", ["connect"]],
+  ["canal", "connection", ["canal"]],
+  ["sink", "connection", ["clickhouse", ...INDEX_KINDS]],
+  ["upstream", "connection", UPSTREAM_KINDS],
+];
 const PIPELINE_ID = /^[A-Za-z0-9][\w.-]{0,99}$/;
 
 /**
@@ -28,18 +33,15 @@ export function checkRelations(document: unknown): Mistake[] {
       return [
         ...(PIPELINE_ID.test(id) ? [] : [badId]),
         ...(connections ? checkConnections(path, pipeline, connections) : []),
-        ...checkConsumer(path, pipeline),
+        ...(keysOf(entry) ? checkParts(path, pipeline, connections ?? {}) : []),
+        ...(pipeline.mirror === undefined ? [] : checkMirror(path, pipeline)),
         ...checkSource(path, pipeline, connections ?? {}),
       ];
     }),
   ];
 }
 
-function keysOf(value: unknown): Keys | undefined {
-  return typeof value === "object" && value !== null && !Array.isArray(value) ? value : undefined;
-}
-
-function kindAmong<Kind extends string>(kinds: Kind[], connection: unknown): Kind | undefined {
+function kindAmong<Kind extends string>(kinds: readonly Kind[], connection: unknown): Kind | undefined {
   return kinds.find((kind) => kind === keysOf(connection)?.kind);
 }
 
@@ -52,10 +54,10 @@ function checkSignIn(name: string, { kind, username, password, token, headers }:
 }
 
 function checkConnections(path: KeyPath, pipeline: Keys, connections: Keys): Mistake[] {
-  return Object.entries(KINDS_OF_PART).flatMap(([part, kinds]): Mistake[] => {
-    const name = keysOf(pipeline[part])?.connection;
+  return REFERENCES.flatMap(([part, key, kinds]): Mistake[] => {
+    const name = keysOf(pipeline[part])?.[key];
     if (typeof name !== "string") return [];
-    const at = [...path, part, "connection"];
+    const at = [...path, part, key];
     const kind = kinds.join(" or ");
     const fitting = Object.keys(connections).filter((other) => kindAmong(kinds, connections[other]));
     const fix = fitting.length > 0 ? `Use ${fitting.join(" or ")}.` : `Add one with kind: ${kind} under connections.`;
@@ -63,7 +65,10 @@ function checkConnections(path: KeyPath, pipeline: Keys, connections: Keys): Mis
       const meant = closest(name, fitting);
       return [{ path: at, text: `No connection has this name. ${meant ? `Did you mean "${meant}"?` : fix}` }];
     }
-    const actual = kindAmong(Object.values(KINDS_OF_PART).flat(), connections[name.trim()]);
+    const actual = kindAmong(
+      REFERENCES.flatMap(([, , some]) => some),
+      connections[name.trim()],
+    );
     if (actual === undefined || kinds.includes(actual)) return [];
     return [{ path: at, text: `This names a ${actual} connection, where a ${kind} one is needed. ${fix}` }];
   });
@@ -75,6 +80,29 @@ function checkSource(path: KeyPath, pipeline: Keys, connections: Keys): Mistake[
   const connection = typeof upstream.connection === "string" ? connections[upstream.connection.trim()] : undefined;
   const kind = kindAmong(UPSTREAM_KINDS, connection);
   return checkUpstream([...path, "upstream"], upstream, kind, Object.hasOwn(pipeline, "identity"));
+}
+
+/** A pipeline ends in a table, in an index, or at a mirror's target. */
+function checkParts(path: KeyPath, pipeline: Keys, connections: Keys): Mistake[] {
+  const absent = (part: string, example: string): Mistake[] =>
+    Object.hasOwn(pipeline, part) ? [] : [{ path: [...path, part], text: `This is missing. Add ${example}` }];
+  const onlyMirrors = keysOf(pipeline.mirror) && keysOf(pipeline.mirror)?.from === undefined;
+  const isBare = pipeline.consumer === undefined && pipeline.sink === undefined;
+  const sink = keysOf(pipeline.sink);
+  const isIndex = typeof sink?.connection === "string" && kindAmong(INDEX_KINDS, connections[sink.connection.trim()]);
+  if (isIndex) return [...absent("consumer", "consumer: { group: g1 }"), ...checkIndex(path, pipeline)];
+  const needsIndex = "This needs a sink whose connection is of the kind elasticsearch or opensearch.";
+  const strays = [
+    ...(sink?.index === undefined ? [] : [{ path: [...path, "sink", "index"], text: needsIndex }]),
+    ...(pipeline.canal === undefined ? [] : [{ path: [...path, "canal"], text: needsIndex }]),
+  ];
+  if (onlyMirrors && isBare) return strays;
+  return [
+    ...absent("consumer", "consumer: { connection: workers, connector: orders-sink }"),
+    ...absent("sink", "sink: { connection: warehouse, database: shop, table: orders }"),
+    ...strays,
+    ...checkConsumer(path, pipeline),
+  ];
 }
 
 function checkConsumer(path: KeyPath, pipeline: Keys): Mistake[] {

@@ -1,6 +1,9 @@
 import { z } from "zod";
 import { DEFAULT_IMPACT } from "@/lib/model/impact";
 import type { FieldMapping } from "@/lib/model/pipeline";
+import { canal, canalConnection, indexConnection } from "./index-schema";
+import { mirror } from "./mirror-schema";
+import { producer } from "./producer-schema";
 import { server, signIn } from "./sign-in-schema";
 import { checkMasked, masked } from "./masked";
 import { httpConnection, mysqlConnection, postgresConnection, upstream } from "./upstream-schema";
@@ -28,8 +31,12 @@ const connection = z.discriminatedUnion(
     postgresConnection,
     mysqlConnection,
     httpConnection,
+    indexConnection,
+    canalConnection,
   ],
-  { error: `A connection needs a kind, one of kafka, connect, clickhouse, postgres, mysql or http: ${CONNECTION}` },
+  {
+    error: `A connection needs a kind, one of kafka, connect, clickhouse, elasticsearch, opensearch, canal, postgres, mysql or http: ${CONNECTION}`,
+  },
 );
 export type ConnectionEntry = z.output<typeof connection>;
 
@@ -89,12 +96,16 @@ const pipeline = section("the keys kafka, consumer and sink under it", {
     connector: text("connector: orders-sink").optional(),
     group: text("group: connect-orders-sink").optional(),
     dlq: text("dlq: orders-dlq").optional(),
-  }),
+  }).optional(),
   sink: section("sink: { connection: warehouse, database: shop, table: orders }", {
     connection: text("connection: warehouse"),
     database: text("database: shop").optional(),
     table: text("table: orders").optional(),
-  }),
+    index: text("index: orders").optional(),
+  }).optional(),
+  producer: producer.optional(),
+  mirror: mirror.optional(),
+  canal: canal.optional(),
   upstream: upstream.optional(),
   identity: identity.optional(),
   eventTime: mapping("eventTime: { field: ts, column: ts }").optional(),

@@ -5,15 +5,26 @@ import { sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Recovery } from "@/lib/model/run";
 import type { Scope } from "@/lib/model/scope";
+import { tallyRows } from "./index/tally";
+import { tallyCrossing, type Crossing } from "./mirror/tally";
 import { recoveryOf } from "./recovery";
-import { recordsIn, segmentsOf, type Segment } from "./segments";
-import { tally, type Tally } from "./tally";
+import { bucketOf } from "./ruling";
+import { joined, recordsIn, segmentsOf, type Segment } from "./segments";
+import { stretchesOf } from "./stretches";
+import { tally, type Entry, type Tally } from "./tally";
+import { logWasCut } from "./window";
 
 /** The facts and the accounting made from them: what every rule looks at. */
 export interface Case extends Tally {
   scope: Scope;
   facts: Facts;
   segments: Segment[];
+  /** The same, with no offset in more than one. They differ only where a message holds several rows. */
+  stretches: Segment[];
+  /** Null where the pipeline has no mirror. */
+  crossing: (Crossing & { segments: Segment[] }) | null;
+  /** Where the topic is a mirror's copy: the source's records that are not in it, under the source's offsets. */
+  uncrossed: { entries: Entry[]; segments: Segment[] };
   /** Null where not even the window's offsets are known. */
   accounting: Accounting | null;
   /** Whether the window may hold records that the accounting does not. */
@@ -21,14 +32,49 @@ export interface Case extends Tally {
   recovery: Recovery | null;
 }
 
+function tallyOf(scope: Scope, facts: Facts, crossing: Crossing | null): Tally {
+  if (scope.destination === "index") return tallyRows(scope, facts);
+  if (scope.destination !== "mirror" || !crossing) return tally(scope, facts);
+  return { windows: crossing.windows, entries: crossing.entries, spared: 0, strayRows: 0 };
+}
+
+function uncrossedIn(scope: Scope, crossing: Case["crossing"]): Case["uncrossed"] {
+  if (!crossing || scope.mirror?.direction !== "in") return { entries: [], segments: [] };
+  const stayed = (ruling: Entry["ruling"]): boolean => !["present", "byDesign"].includes(bucketOf(ruling));
+  return {
+    entries: crossing.entries.filter(({ ruling }) => stayed(ruling)),
+    segments: joined(crossing.segments, (a, b) => a.fate === b.fate).filter(stayed),
+  };
+}
+
 export function buildCase(scope: Scope, facts: Facts): Case {
-  const counted = tally(scope, facts);
+  const crossed = scope.mirror ? tallyCrossing(scope, facts) : null;
+  const crossing = crossed && { ...crossed, segments: segmentsOf(crossed.entries) };
+  const counted = tallyOf(scope, facts, crossing);
   const segments = segmentsOf(counted.entries);
+  const uncrossed = uncrossedIn(scope, crossing);
+  const all = [...segments, ...uncrossed.segments];
   const bounds = valueOf(facts.bounds);
   const known = bounds !== null && bounds.partitions.length > 0;
-  const incomplete = !known || bounds.unreadable.length > 0 || counted.windows.some(({ head }) => head === "unknown");
-  const accounting = known ? account(counted, segments, upstreamShortfall(scope, facts, segments, incomplete)) : null;
-  return { ...counted, scope, facts, segments, accounting, incomplete, recovery: recoveryOf(segments, facts) };
+  const countsCrossing = scope.destination === "mirror" || scope.mirror?.direction === "in";
+  const incomplete =
+    !known ||
+    bounds.unreadable.length > 0 ||
+    counted.windows.some(({ head }) => head === "unknown") ||
+    logWasCut(scope, facts) ||
+    (countsCrossing && crossing?.incomplete === true);
+  return {
+    ...counted,
+    scope,
+    facts,
+    segments,
+    stretches: scope.destination === "index" ? stretchesOf(counted.entries) : segments,
+    crossing,
+    uncrossed,
+    accounting: known ? account(counted, all, upstreamShortfall(scope, facts, all, incomplete)) : null,
+    incomplete,
+    recovery: recoveryOf(all, facts),
+  };
 }
 
 export function listedAs(facts: Facts, ...places: ListedId["where"][]): ListedId[] {

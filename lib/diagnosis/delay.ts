@@ -2,6 +2,7 @@ import { least } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Case } from "./case";
 import { connectorHalted, groupIsEmpty } from "./consumer-position";
+import { mirrorHoldsUp } from "./mirror/delay";
 import type { Segment } from "./segments";
 
 export const waitingIn = ({ segments }: Case): Segment[] => segments.filter((segment) => segment.fate === "waiting");
@@ -33,6 +34,7 @@ export function isDelayed(investigated: Case): boolean {
   return (
     (blocked && waiting.length > 0) ||
     overdueIn(investigated).length > 0 ||
-    segments.some(({ fate }) => fate === "queued")
+    segments.some(({ fate }) => fate === "queued") ||
+    mirrorHoldsUp(investigated)
   );
 }

@@ -1,5 +1,5 @@
 import type { Bucket } from "@/lib/model/accounting";
-import type { Facts, Readings } from "@/lib/model/facts";
+import { NO_READINGS, type Facts, type Readings } from "@/lib/model/facts";
 import type { ConnectorSettings } from "@/lib/model/facts/connector";
 import type { Attempt, WrittenRange } from "@/lib/model/facts/ledger";
 import type { DeadLetter, PartitionRecords, SinkRows, TopicRecord } from "@/lib/model/facts/records";
@@ -149,7 +149,7 @@ export function worldOf(history: History): World {
   const doubtful = [
     ...new Map(attempts.map(({ token, partition, start, end }) => [token, { partition, start, end }])).values(),
   ];
-  const values: { [Name in keyof Readings]: Extract<Readings[Name], { ok: true }>["value"] } = {
+  const values: { [Name in keyof Readings]?: Extract<Readings[Name], { ok: true }>["value"] } = {
     connectorSettings: { ...SETTINGS, dlq, ...history.settings },
     connectorStatus: {
       state: "RUNNING",
@@ -211,7 +211,7 @@ export function worldOf(history: History): World {
   const readings = Object.fromEntries(Object.entries(values).map(([name, value]) => [name, observed(value, [name])]));
   const table = TABLE.storage;
   const target = { topic: "orders", tokenTopic: "orders", group: "connect-sink", dlq, table, landing: table };
-  const facts = { ...(readings as unknown as Readings), nowMs: NOW_MS, target };
+  const facts = { ...NO_READINGS, ...readings, nowMs: NOW_MS, target };
   const scope: Scope = {
     pipeline: "orders",
     timezone: "UTC",

@@ -1,4 +1,4 @@
-import { isInTable, type Bucket } from "@/lib/model/accounting";
+import { byGravity, isInTable } from "@/lib/model/accounting";
 import type { Attempt } from "@/lib/model/facts/ledger";
 import type { ListedId, SinkRows, TopicRecord } from "@/lib/model/facts/records";
 import { distinct, groupBy, sumOf } from "@/lib/model/grouping";
@@ -10,16 +10,6 @@ import { recordsWithin } from "./ledger-reader";
 import { bucketOf, reasonOf } from "./ruling";
 import type { Entry } from "./tally";
 
-const WORST_FIRST: Bucket[] = [
-  "lost",
-  "deadLettered",
-  "removed",
-  "unknown",
-  "misplaced",
-  "pending",
-  "present",
-  "byDesign",
-];
 const LATEST_DATE_MS = 253_402_300_799_999;
 
 const OUTSIDE: Record<Exclude<ListedId["where"], "window">, Pick<Journey, "bucket" | "lastStage" | "note">> = {
@@ -78,20 +68,28 @@ function lastStageOf({ ruling }: Entry, rows: number, consumer: StageId): StageI
 
 /** In the order of the list. Null for a run with no ids. */
 export function journeysOf(investigated: Case): Journey[] | null {
-  const { scope, facts, entries } = investigated;
+  const { scope, facts, entries, uncrossed } = investigated;
   const traced = valueOf(facts.upstreamIds);
   if (!traced) return null;
-  const byId = groupBy(entries, (entry) => entry.record?.id ?? null);
+  const byId = groupBy([...entries, ...uncrossed.entries], (entry) => entry.record?.id ?? null);
   const carrier = carriers(investigated, traced.batches);
   const consumer = scope.connector === null ? "consumer" : "connector";
-  const severity = (entry: Entry): number => WORST_FIRST.indexOf(bucketOf(entry.ruling));
+  const onSource = new Set(uncrossed.entries);
+  const stageOf = (entry: Entry, rows: number): StageId => {
+    if (onSource.has(entry)) return "upstream";
+    const bucket = bucketOf(entry.ruling);
+    if (scope.destination === "mirror") return bucket === "present" ? "mirror" : "kafka";
+    if (scope.destination !== "index") return lastStageOf(entry, rows, consumer);
+    return bucket === "present" || bucket === "byDesign" ? "index" : bucket === "lost" ? "consumer" : "kafka";
+  };
 
   return traced.listed.map(({ id, shown, where, record: nearby, rows: elsewhere }): Journey => {
     const own = where === "window" ? (byId.get(id) ?? []) : [];
-    const [worst] = own.toSorted((a, b) => severity(a) - severity(b));
+    const [worst] = own.toSorted((a, b) => byGravity(bucketOf(a.ruling), bucketOf(b.ruling)));
     if (!worst?.record) {
       const outside = OUTSIDE[where === "window" ? "undecided" : where];
-      const found = elsewhere.length > 0 ? { lastStage: "partition" as const } : {};
+      const found: Partial<Journey> =
+        elsewhere.length > 0 ? { lastStage: scope.destination === "index" ? "index" : "partition" } : {};
       return {
         id: shown,
         ...outside,
@@ -108,7 +106,7 @@ export function journeysOf(investigated: Case): Journey[] | null {
     return {
       id: shown,
       bucket: bucketOf(ruling),
-      lastStage: lastStageOf(worst, table.rows, consumer),
+      lastStage: stageOf(worst, table.rows),
       kafka: placeOf(record),
       records: own.length,
       batch: (ruling.attempt ?? carrier.get(record))?.token ?? null,

@@ -7,28 +7,29 @@ import { firstIndex, overlapOf, sizeOf, type Span } from "@/lib/model/span";
 import { formatCount, plural } from "@/lib/wording/count";
 import type { Case } from "./case";
 import { bucketOf, reasonOf } from "./ruling";
-import { joined, recordsIn } from "./segments";
+import { joined, recordsIn, type Segment } from "./segments";
 
 export const offsetsOf = ({ start, end }: Span): { firstOffset: string; lastOffset: string } => ({
   firstOffset: String(start),
   lastOffset: String(end - 1n),
 });
 
-export function rangesOf({ segments, facts }: Case): Range[] {
-  return joined(segments, (a, b) => a.bucket === b.bucket)
-    .filter((segment) => segment.bucket !== "present")
-    .map(({ partition, bucket, ...span }) => ({
-      topic: facts.target.topic ?? "",
-      partition,
-      ...offsetsOf(span),
-      bucket,
-    }));
+export function rangesOf({ stretches, facts, scope, crossing }: Case): Range[] {
+  const among = (segments: Segment[], topic: string): Range[] =>
+    joined(segments, (a, b) => a.bucket === b.bucket)
+      .filter((segment) => segment.bucket !== "present")
+      .map(({ partition, bucket, ...span }) => ({ topic, partition, ...offsetsOf(span), bucket }));
+  const own = among(stretches, facts.target.topic ?? "");
+  if (!crossing || scope.mirror?.direction !== "in") return own;
+  const cluster = scope.mirror.sourceAlias;
+  const uncrossed = among(crossing.segments, crossing.topic).filter(({ bucket }) => bucket !== "byDesign");
+  return [...uncrossed.map((range) => ({ ...range, cluster })), ...own];
 }
 
-export function offsetMapOf({ segments, facts, windows }: Case): PartitionMap[] {
+export function offsetMapOf({ stretches, facts, windows }: Case): PartitionMap[] {
   const topic = facts.target.topic ?? "";
   const shown = joined(
-    segments,
+    stretches,
     (a, b) => a.fate === b.fate && a.method === b.method && a.duplicates > 0 === b.duplicates > 0,
   );
   const byPartition = groupBy(shown, (segment) => segment.partition);
@@ -37,8 +38,16 @@ export function offsetMapOf({ segments, facts, windows }: Case): PartitionMap[] 
     partition,
     problem: null,
     segments: (byPartition.get(partition) ?? []).map((segment) => {
-      const { bucket, records, duplicates, method } = segment;
-      return { ...offsetsOf(segment), bucket, records, duplicates, method, reason: reasonOf(segment) };
+      const { bucket, records, counts, duplicates, method } = segment;
+      return {
+        ...offsetsOf(segment),
+        bucket,
+        records,
+        ...(counts && { counts }),
+        duplicates,
+        method,
+        reason: reasonOf(segment),
+      };
     }),
   }));
   const unread = (valueOf(facts.bounds)?.unreadable ?? []).map((partition) => ({ topic, ...partition, segments: [] }));

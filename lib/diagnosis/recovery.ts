@@ -18,7 +18,7 @@ export function sourceOf({ bucket, firstMs }: Pick<Segment, "bucket" | "firstMs"
 export function expiryMs(segment: Segment, facts: Facts): number | null {
   const settings = sourceOf(segment) === "topic" ? valueOf(facts.topicSettings) : valueOf(facts.deadLetters);
   const producedMs = segment.firstMs ?? segment.letter?.timestampMs ?? null;
-  const retentionMs = settings?.retentionMs ?? null;
+  const { retentionMs = settings?.retentionMs ?? null } = segment;
   return retentionMs === null || producedMs === null ? null : producedMs + retentionMs;
 }
 

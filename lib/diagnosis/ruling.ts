@@ -4,6 +4,8 @@ import type { DeadLetter } from "@/lib/model/facts/records";
 import type { Removal } from "@/lib/model/facts/table";
 import type { Method } from "@/lib/model/offset-map";
 import type { BlindSpot } from "./blind-spots";
+import { INDEX_FATES } from "./index/fates";
+import { MIRROR_FATES } from "./mirror/fates";
 import type { Misplacement } from "./placement";
 
 /** Every way that a record can end up, with its bucket and a sentence that fits one record or many. */
@@ -48,6 +50,8 @@ export const FATES = {
   doubted: ["unknown", "Not checked, though a sample showed that the logs are not the whole story."],
   unread: ["unknown", "The logs do not vouch for these offsets, and their records were not read."],
   expired: ["unknown", "The logs do not vouch for these offsets, and Kafka no longer holds them."],
+  ...MIRROR_FATES,
+  ...INDEX_FATES,
 } as const satisfies Record<string, readonly [Bucket, string]>;
 
 export type Fate = keyof typeof FATES;
@@ -69,6 +73,8 @@ export interface Ruling {
   letter?: DeadLetter | null;
   misplacement?: Misplacement;
   removal?: Removal;
+  /** For a record of another topic than the pipeline's: how long that one keeps it. */
+  retentionMs?: number | null;
 }
 
 export const bucketOf = (ruling: { fate: Fate }): Bucket => FATES[ruling.fate][0];

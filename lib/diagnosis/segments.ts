@@ -1,4 +1,4 @@
-import type { Bucket } from "@/lib/model/accounting";
+import { BUCKETS, type Bucket } from "@/lib/model/accounting";
 import { greatest, least, sumOf } from "@/lib/model/grouping";
 import { sizeOf, type Span } from "@/lib/model/span";
 import { bucketOf, type Ruling } from "./ruling";
@@ -9,6 +9,8 @@ export interface Segment extends Span, Ruling {
   partition: number;
   bucket: Bucket;
   records: number;
+  /** For a stretch of messages that hold several rows: all of their rows. */
+  counts?: Partial<Record<Bucket, number>>;
   duplicates: number;
   /** Null where the records were not read. */
   firstMs: number | null;
@@ -67,6 +69,12 @@ export function segmentsOf(entries: Entry[]): Segment[] {
 
 export const recordsIn = (segments: readonly Segment[]): number => sumOf(segments, (segment) => segment.records);
 
+function added(a: Partial<Record<Bucket, number>>, b: typeof a): typeof a {
+  const sum = { ...a };
+  for (const bucket of BUCKETS) if (b[bucket]) sum[bucket] = (a[bucket] ?? 0) + b[bucket];
+  return sum;
+}
+
 /** Joins each segment to the one before it where they are in one partition and `alike`. */
 export function joined(segments: readonly Segment[], alike: (a: Segment, b: Segment) => boolean): Segment[] {
   const result: Segment[] = [];
@@ -77,6 +85,7 @@ export function joined(segments: readonly Segment[], alike: (a: Segment, b: Segm
       last.records += segment.records;
       last.duplicates += segment.duplicates;
       last.firstMs = least([last.firstMs, segment.firstMs]);
+      if (segment.counts) last.counts = added(last.counts ?? {}, segment.counts);
     } else {
       result.push({ ...segment });
     }

@@ -52,3 +52,8 @@ function withDeletedHead(retained: WindowSpan, scope: Scope, facts: Facts): Wind
   const logged = blindSpotFinder(facts, scope.timezone)(scope.fromMs) === null;
   return { ...retained, start, end, head: withinRetention && logged && facts.commits.ok ? "assumed" : "unknown" };
 }
+
+/** Whether a partition's log was cut back, so that the window may have held records that it no longer does. */
+export function logWasCut(_scope: Scope, _facts: Facts): boolean {
+  return false;
+}

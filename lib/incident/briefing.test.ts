@@ -1,8 +1,8 @@
-import fs from "node:fs";
 import { describe, expect, test } from "vitest";
 import type { Plan } from "@/lib/model/plan";
 import type { Run } from "@/lib/model/run";
 import type { Finding, Stage } from "@/lib/model/stage";
+import { RULE_ENTRIES } from "@/lib/stages/documented.fixture";
 import { formatShare } from "@/lib/wording/count";
 import { briefingOf, byGravity } from "./briefing";
 import { periodsOf } from "./periods";
@@ -142,11 +142,10 @@ describe("several runs", () => {
 });
 
 test("every rule that can fail has a plain sentence, and no sentence is for a rule that is gone", () => {
-  const page = fs.readFileSync(new URL("../../docs/findings.md", import.meta.url), "utf8");
-  const rulesIn = (headings: RegExp) =>
-    (page.match(headings) ?? []).flatMap((line) => [...line.matchAll(/`([^`]+)`/g)].map(([, id]) => id));
-  expect(Object.keys(PLAIN_CAUSES)).toEqual(expect.arrayContaining(rulesIn(/^### .*failing.*/gm)));
-  expect(rulesIn(/^### .*/gm)).toEqual(expect.arrayContaining(Object.keys({ ...PLAIN_CAUSES, ...PLAIN_CAVEATS })));
+  const failing = RULE_ENTRIES.filter(({ heading }) => heading.includes("failing"));
+  expect(Object.keys(PLAIN_CAUSES)).toEqual(expect.arrayContaining(failing.map(({ id }) => id)));
+  const worded = Object.keys({ ...PLAIN_CAUSES, ...PLAIN_CAVEATS });
+  expect(RULE_ENTRIES.map(({ id }) => id)).toEqual(expect.arrayContaining(worded));
 });
 
 test.each([

@@ -3,6 +3,7 @@ import { type Briefing, briefingSchema, type Figures, type Standing, STANDINGS }
 import { DEFAULT_IMPACT, type Impact } from "@/lib/model/impact";
 import type { Run } from "@/lib/model/run";
 import type { RunSummary } from "@/lib/model/run-state";
+import type { StageId } from "@/lib/model/stage";
 import { headlineOf } from "./headline";
 import { type Loss, lossesOf, type Period } from "./periods";
 import { causesOf, hasFinding, uncheckedIn } from "./plain-findings";
@@ -39,11 +40,19 @@ function figuresOf({ accounting, recovery }: Run, standing: Standing, [largest]:
   };
 }
 
+const DESTINATIONS: Partial<Record<StageId, string>> = { mirror: "the second site", index: "the search index" };
+
+/** A destination that the config leaves out is named after the chain's last stage. */
+function wordsFor({ stages }: Run, impact: Impact = DEFAULT_IMPACT): Impact {
+  const named = DESTINATIONS[stages.at(-1)?.id ?? "partition"];
+  return named && impact.destination === DEFAULT_IMPACT.destination ? { ...impact, destination: named } : impact;
+}
+
 const ALONE = { checking: false, otherPeriods: [], incident: null };
 
 export function briefingOf(period: Period, impact: Impact | undefined, now: Date): Briefing {
   const { run } = period;
-  const words = impact ?? DEFAULT_IMPACT;
+  const words = wordsFor(run, impact);
   const losses = lossesOf(period);
   const open = losses.find(({ repaired }) => !repaired);
   const standing = standingOf(run, losses);

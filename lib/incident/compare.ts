@@ -1,9 +1,9 @@
-import { isInTable, isMissing, missingIn, type Bucket } from "@/lib/model/accounting";
+import { isInTable, isMissing, MISSING_BUCKETS, missingIn, type Bucket } from "@/lib/model/accounting";
 import type { Change, ChangedRange, Comparison } from "@/lib/model/comparison";
 import { sumOf } from "@/lib/model/grouping";
 import type { MapSegment } from "@/lib/model/offset-map";
 import type { Run } from "@/lib/model/run";
-import { compareOffsets, overlapOf, overlapping, sizeOf, subtract, type Span } from "@/lib/model/span";
+import { compareOffsets, overlapOf, overlapping, sizeOf, spanAt, subtract, type Span } from "@/lib/model/span";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
 import { configChanges } from "./config-changes";
 
@@ -38,31 +38,52 @@ function changeOf(before: Bucket, { bucket, method }: MapSegment): Change {
   return isInTable(bucket) || (bucket === "byDesign" && method !== "kafka") ? "recovered" : "undecided";
 }
 
-function byOffset(was: Placed[], now: (segment: Placed) => Placed[]): Counts & { ranges: ChangedRange[] } {
+/** Where a message holds several rows, only counts are kept. A row is back once its messages lack fewer than they did. */
+function byRows(segment: Placed, met: Placed[], kinds: readonly Bucket[]): Counts {
+  const rowsOf = (among: Placed[], buckets: readonly Bucket[]): number =>
+    sumOf(among, ({ counts }) => sumOf(buckets, (bucket) => counts?.[bucket] ?? 0));
+  const was = rowsOf([segment], kinds);
+  const stillMissing = Math.min(was, rowsOf(met, [...MISSING_BUCKETS, "pending"]));
+  const seenWhole = spanAt(met, segment.start) !== null && spanAt(met, segment.end - 1n) !== null;
+  return { stillMissing, recovered: seenWhole ? Math.max(0, was - stillMissing - rowsOf(met, ["unknown"])) : 0 };
+}
+
+function byOffset(
+  earlier: Placed[],
+  kinds: readonly Bucket[],
+  now: (segment: Placed) => Placed[],
+): Counts & { ranges: ChangedRange[] } {
   const counts = { recovered: 0, stillMissing: 0 };
-  const ranges = was.flatMap((segment) => {
-    const met = now(segment);
-    let left = segment.records;
-    const seen = met.map((later) => {
-      const change = changeOf(segment.bucket, later);
-      const records = Math.min(left, shared(segment, later));
-      left -= records;
-      if (change !== "undecided") counts[change] += records;
-      return { ...overlapOf(segment, later), after: later.bucket, change };
+  const ranges = earlier
+    .filter(({ bucket }) => kinds.includes(bucket))
+    .flatMap((segment) => {
+      const met = now(segment);
+      if (segment.counts) {
+        const rows = byRows(segment, met, kinds);
+        counts.recovered += rows.recovered;
+        counts.stillMissing += rows.stillMissing;
+      }
+      let left = segment.counts ? 0 : segment.records;
+      const seen = met.map((later) => {
+        const change = changeOf(segment.bucket, later);
+        const records = Math.min(left, shared(segment, later));
+        left -= records;
+        if (change !== "undecided") counts[change] += records;
+        return { ...overlapOf(segment, later), after: later.bucket, change };
+      });
+      // Once every record is matched, the offsets that remain are markers.
+      const unseen = left > 0 ? subtract([segment], met) : [];
+      return [...seen, ...unseen.map((span) => ({ ...span, after: null, change: "undecided" as const }))]
+        .sort((a, b) => compareOffsets(a.start, b.start))
+        .map(({ start, end, after, change }) => ({
+          partition: segment.partition,
+          firstOffset: String(start),
+          lastOffset: String(end - 1n),
+          before: segment.bucket,
+          after,
+          change,
+        }));
     });
-    // Once every record is matched, the offsets that remain are markers.
-    const unseen = left > 0 ? subtract([segment], met) : [];
-    return [...seen, ...unseen.map((span) => ({ ...span, after: null, change: "undecided" as const }))]
-      .sort((a, b) => compareOffsets(a.start, b.start))
-      .map(({ start, end, after, change }) => ({
-        partition: segment.partition,
-        firstOffset: String(start),
-        lastOffset: String(end - 1n),
-        before: segment.bucket,
-        after,
-        change,
-      }));
-  });
   return { ...counts, ranges };
 }
 
@@ -123,10 +144,7 @@ export function compareRuns(before: Run, after: Run): Comparison {
   const [was, is] = [segmentsOf(before), segmentsOf(after)];
   const among = (lanes: typeof was) => (segment: Placed) => overlapping(lanes.get(segment.lane) ?? [], segment);
   const earlier = [...was.values()].flat();
-  const { ranges, ...placed } = byOffset(
-    earlier.filter(({ bucket }) => isMissing(bucket)),
-    among(is),
-  );
+  const { ranges, ...placed } = byOffset(earlier, MISSING_BUCKETS, among(is));
   const unproduced = ofUnproduced(before, after);
   const missingBefore = missingIn(before.accounting);
   const recovered = placed.recovered + unproduced.recovered;
@@ -143,10 +161,7 @@ export function compareRuns(before: Run, after: Run): Comparison {
     stillMissing,
     undecided: Math.max(0, missingBefore - recovered - stillMissing),
     newlyMissing: Math.max(0, missingIn(after.accounting) - stillMissing),
-    caughtUp: byOffset(
-      earlier.filter(({ bucket }) => bucket === "pending"),
-      among(is),
-    ).recovered,
+    caughtUp: byOffset(earlier, ["pending"], among(is)).recovered,
     newDuplicates,
   };
   return {

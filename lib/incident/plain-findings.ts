@@ -2,6 +2,10 @@ import type { Briefing } from "@/lib/model/briefing";
 import { distinct } from "@/lib/model/grouping";
 import type { Run } from "@/lib/model/run";
 import type { Finding, StageId } from "@/lib/model/stage";
+import { ADAPTER_LOG_CAUSES } from "./plain-adapter-log";
+import { BROKERS_CAUSES } from "./plain-brokers";
+import { INDEX_CAUSES } from "./plain-index";
+import { MIRROR_CAUSES } from "./plain-mirror";
 
 // A finding's own text quotes errors, ids and values. A briefing takes only its rule's id, and says one of these.
 
@@ -37,6 +41,10 @@ export const PLAIN_CAUSES: Record<string, string> = {
   "partition.misplaced": "Some records are stored under the wrong day or time.",
   "partition.removed": "Records were stored, and later deleted from the database.",
   "partition.duplicates": "Some records are stored more than once.",
+  ...BROKERS_CAUSES,
+  ...MIRROR_CAUSES,
+  ...INDEX_CAUSES,
+  ...ADAPTER_LOG_CAUSES,
 };
 
 /** These are only warnings, but explain a delay or a duplicate. */
@@ -47,6 +55,11 @@ const CONSUMER = { fault: "The loader has a fault.", question: "Whether the load
 const PLAIN_STAGES: Record<StageId, { fault: string; question: string }> = {
   upstream: { fault: "The sending system has a fault.", question: "Whether everything that was sent arrived." },
   kafka: { fault: "The message queue has a fault.", question: "Part of what the message queue holds." },
+  mirror: {
+    fault: "Copying between the two sites has a fault.",
+    question: "Part of the copying between the two sites.",
+  },
+  index: { fault: "The search index is not up to date.", question: "Whether each record is in the search index." },
   connector: CONSUMER,
   consumer: CONSUMER,
   offsets: { fault: "The loader is not keeping up.", question: "How far the loader has got." },

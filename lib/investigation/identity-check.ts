@@ -6,7 +6,7 @@ import { allRecords, type RecordsRead, type RowsFound, type TopicRecord } from "
 import { sumOf } from "@/lib/model/grouping";
 import { evidenceOf, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { sizeOf } from "@/lib/model/span";
-import type { Collection } from "@/lib/stages/collection";
+import type { TableCollection } from "@/lib/stages/collection";
 import { readRecords, spanCount, type Spans } from "@/lib/stages/kafka/collect-records";
 import { findAnyRow, findRows } from "@/lib/stages/partition/collect-rows";
 import { compareValues } from "@/lib/stages/partition/collect-values";
@@ -22,7 +22,7 @@ const rowMakers = (records: Observed<RecordsRead>): TopicRecord[] =>
   allRecords(records).filter((record) => !record.tombstone);
 
 /** Reads records from Kafka and looks their ids up: all of a small window, or the gaps and a sample of a large one. */
-export async function checkIdentities(collection: Collection): Promise<Checked> {
+export async function checkIdentities(collection: TableCollection): Promise<Checked> {
   const enough = await checkEnough(collection);
   const checked = {
     ...enough,
@@ -33,7 +33,7 @@ export async function checkIdentities(collection: Collection): Promise<Checked> 
 }
 
 /** The rows that matter are few among thousands, so they get a look-up of their own for a person to read. */
-async function showExceptions(collection: Collection): Promise<string[]> {
+async function showExceptions(collection: TableCollection): Promise<string[]> {
   const { scope, facts } = collection;
   if ((valueOf(facts.rows)?.byId.size ?? 0) <= MOST_EXCEPTIONS_SHOWN) return [];
   const exceptions = tally(scope, facts).entries.flatMap(({ record, ruling }) => {
@@ -44,7 +44,7 @@ async function showExceptions(collection: Collection): Promise<string[]> {
   return (await findRows(collection, "Ids in question", exceptions.slice(0, MOST_EXCEPTIONS_SHOWN))).evidence;
 }
 
-async function checkEnough(collection: Collection): Promise<Checked> {
+async function checkEnough(collection: TableCollection): Promise<Checked> {
   const { scope, facts } = collection;
   const { maxRecords, fullCheckRecords } = scope.limits;
   const size = sumOf(valueOf(facts.bounds)?.partitions ?? [], (bounds) =>
@@ -66,7 +66,7 @@ async function checkEnough(collection: Collection): Promise<Checked> {
 }
 
 async function check(
-  collection: Collection,
+  collection: TableCollection,
   title: string,
   plan: { spans: Spans; cut: boolean },
   before: Checked | null,
@@ -84,7 +84,7 @@ async function check(
 }
 
 /** A wrong field or column would make every record look lost. So some id must be found before a miss counts. */
-async function calibrated(collection: Collection): Promise<Observed<RowsFound>> {
+async function calibrated(collection: TableCollection): Promise<Observed<RowsFound>> {
   const { facts } = collection;
   const { rows } = facts;
   const anyFound = (found: Observed<RowsFound>): boolean =>
@@ -109,7 +109,7 @@ async function calibrated(collection: Collection): Promise<Observed<RowsFound>> 
 }
 
 /** Whether the sample, or the logs, give a reason not to take the ledger's word for the rest. */
-function surprised({ scope, facts }: Collection): boolean {
+function surprised({ scope, facts }: TableCollection): boolean {
   const placement = Placement.of(scope, valueOf(facts.table));
   if (scope.identity === null && placement === null) return false;
   const received = new Set(valueOf(facts.arrivals)?.map((arrival) => arrival.partitionId));

@@ -8,14 +8,14 @@ import type { Setup } from "@/lib/risks/risk";
 import { judgeRisks } from "@/lib/risks/rules";
 import { readLogSpans } from "@/lib/sources/clickhouse/log-coverage";
 import { readDeduplicationWindow, readLogLifetime } from "@/lib/sources/clickhouse/server-settings";
-import type { Collection } from "@/lib/stages/collection";
+import { withTable, type Collection, type TableCollection } from "@/lib/stages/collection";
 import { collectTopic } from "@/lib/stages/kafka/collect";
 import { collectTable } from "@/lib/stages/partition/collect-table";
 import { scopeOf, withSources } from "./sources";
 
 type StorageSetup = Pick<Setup, "table" | "logs" | "logLifetimeMs" | "deduplicationWindow">;
 
-async function readStorage(collection: Collection): Promise<StorageSetup> {
+async function readStorage(collection: TableCollection): Promise<StorageSetup> {
   const { clickhouse } = collection;
   const without = (missing: Gap): StorageSetup => ({
     table: missing,
@@ -55,7 +55,7 @@ export function reviewRisks(pipeline: Pipeline, signal: AbortSignal): Promise<Ri
   const nowMs = Date.now();
   const scope = scopeOf(pipeline, { fromMs: nowMs, toMs: nowMs, upstream: null });
   return withSources(pipeline, scope, signal, async (collection) => {
-    const [topic, storage] = await Promise.all([collectTopic(collection), readStorage(collection)]);
+    const [topic, storage] = await Promise.all([collectTopic(collection), readStorage(withTable(collection))]);
     const facts = { ...collection.facts, ...topic, ...storage };
     if (scope.connector === null) {
       facts.connectorSettings = gap(

@@ -1,5 +1,6 @@
 import { Mask } from "@/lib/masking/mask";
 import { NO_READINGS } from "@/lib/model/facts";
+import { flowOf } from "@/lib/model/mirror";
 import type { Pipeline } from "@/lib/model/pipeline";
 import type { Scope } from "@/lib/model/scope";
 import { Session } from "@/lib/sources/clickhouse/session";
@@ -9,7 +10,7 @@ import type { Collection } from "@/lib/stages/collection";
 import { collectConnector } from "@/lib/stages/connector/collect";
 
 export function scopeOf(pipeline: Pipeline, question: Pick<Scope, "fromMs" | "toMs" | "upstream">): Scope {
-  const { id, timezone, identity, eventTime, limits, consumer, kafka } = pipeline;
+  const { id, timezone, identity, eventTime, limits, consumer, kafka, sink, index, mirror, producer } = pipeline;
   const connector = consumer.connect?.connector ?? null;
   return {
     pipeline: id,
@@ -18,6 +19,10 @@ export function scopeOf(pipeline: Pipeline, question: Pick<Scope, "fromMs" | "to
     eventTime,
     limits,
     connector,
+    destination: sink ? "table" : index ? "index" : "mirror",
+    ...(index && { index: index.target }),
+    ...(mirror && { mirror: flowOf(mirror) }),
+    ...(producer && { producer }),
     brokers: kafka.connection.brokers.join(","),
     ...question,
   };
@@ -32,13 +37,13 @@ export async function withSources<T>(
 ): Promise<T> {
   const recorder = new Recorder(signal, pipeline.limits, pipeline.masked?.length ? new Mask(pipeline.masked) : null);
   const kafka = new KafkaSource(pipeline.kafka.connection, recorder);
-  const clickhouse = new Session(pipeline.sink.connection, recorder, pipeline.limits.callTimeoutMs);
+  const clickhouse = pipeline.sink && new Session(pipeline.sink.connection, recorder, pipeline.limits.callTimeoutMs);
   try {
     const facts = { ...NO_READINGS, nowMs: Date.now(), ...(await collectConnector(pipeline, recorder)) };
     const topic = facts.target.topic === null ? null : kafka.topic(facts.target.topic);
     return await use({ scope, facts, recorder, kafka, topic, clickhouse });
   } finally {
     kafka.close();
-    await clickhouse.close();
+    await clickhouse?.close();
   }
 }

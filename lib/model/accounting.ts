@@ -22,6 +22,20 @@ export const MISSING_BUCKETS = ["lost", "deadLettered", "removed", "neverProduce
 
 export const isMissing = (bucket: Bucket | null): boolean => MISSING_BUCKETS.some((missing) => missing === bucket);
 
+const GRAVEST_FIRST: Bucket[] = [
+  "lost",
+  "neverProduced",
+  "deadLettered",
+  "removed",
+  "unknown",
+  "misplaced",
+  "pending",
+  "present",
+  "byDesign",
+];
+
+export const byGravity = (a: Bucket, b: Bucket): number => GRAVEST_FIRST.indexOf(a) - GRAVEST_FIRST.indexOf(b);
+
 export const BUCKET_LABELS: Record<Bucket, string> = {
   present: "present",
   pending: "pending",

@@ -16,6 +16,8 @@ export function gap(reason: string, remedy: string, evidence: string[] = []): Ga
   return { ok: false, reason, remedy, evidence };
 }
 
+export const NOT_READ: Gap = gap("This was not read.", "Run the investigation again.");
+
 export function valueOf<T>(fact: Observed<T>): T | null {
   return fact.ok ? fact.value : null;
 }

@@ -13,6 +13,8 @@ export const rangeSchema = z.object({
   partition: countSchema,
   ...boundsShape,
   bucket: bucketSchema,
+  /** Only for offsets on the source of a mirror that feeds the pipeline: that cluster's alias. */
+  cluster: z.string().optional(),
 });
 export type Range = z.infer<typeof rangeSchema>;
 
@@ -25,6 +27,8 @@ export const mapSegmentSchema = z.object({
   bucket: bucketSchema,
   /** Fewer than the offsets spanned where markers or compaction holes lie between. */
   records: countSchema,
+  /** Only where a message holds several rows: all the rows of the range. `bucket` is then the gravest among them. */
+  counts: z.partialRecord(bucketSchema, countSchema).optional(),
   duplicates: countSchema,
   method: methodSchema,
   /** One sentence on why the range is in its bucket. */

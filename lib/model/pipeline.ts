@@ -1,39 +1,16 @@
+import type {
+  ClickHouseConnection,
+  ConnectConnection,
+  HttpConnection,
+  KafkaConnection,
+  SqlConnection,
+} from "./connections";
 import type { Impact } from "./impact";
+import type { Mirror } from "./mirror";
+import type { Producer } from "./producer";
+import type { SearchIndex } from "./search-index";
 
-export interface KafkaConnection {
-  brokers: string[];
-}
-
-export interface ConnectConnection {
-  url: string;
-  username: string | null;
-  password: string | null;
-}
-
-export interface ClickHouseConnection {
-  url: string;
-  username: string;
-  password: string;
-  cluster: string | null;
-}
-
-export interface SqlConnection {
-  host: string;
-  port: number;
-  database: string;
-  username: string;
-  password: string;
-  /** The server's certificate and name are always verified. */
-  tls: boolean;
-}
-
-export interface HttpConnection {
-  url: string;
-  /** Sent as a bearer token. */
-  token: string | null;
-  /** Every value but that of Accept is treated as a secret. */
-  headers: Record<string, string>;
-}
+export type { ClickHouseConnection, ConnectConnection, HttpConnection, KafkaConnection, SqlConnection };
 
 export interface SqlUpstream {
   kind: "postgres" | "mysql";
@@ -102,13 +79,17 @@ export interface Pipeline {
   timezone: string;
   upstream: UpstreamSource | null;
   kafka: { connection: KafkaConnection; topic: string | null };
-  /** At least one of `connect` and `group` is set. `group` and `dlq` override what the connector says. */
+  /** With a sink or an index, at least one of `connect` and `group` is set. `group` and `dlq` override what the connector says. */
   consumer: {
     connect: { connection: ConnectConnection; connector: string } | null;
     group: string | null;
     dlq: string | null;
   };
-  sink: { connection: ClickHouseConnection; database: string | null; table: string | null };
+  /** Null where the records go to an index, or only to a mirror. */
+  sink: { connection: ClickHouseConnection; database: string | null; table: string | null } | null;
+  index?: SearchIndex;
+  mirror?: Mirror;
+  producer?: Producer;
   /** Together the parts identify one record. */
   identity: FieldMapping[] | null;
   eventTime: FieldMapping | null;

@@ -1,3 +1,4 @@
+import type { AdapterLog } from "./adapter-log";
 import type { Pipeline } from "./pipeline";
 import type { Window } from "./time";
 
@@ -9,4 +10,5 @@ export interface RunRequest {
   pipeline: Pipeline;
   window: Window;
   upstream: UpstreamClaim | null;
+  adapterLog?: AdapterLog;
 }

@@ -54,6 +54,9 @@ export const pipelineSummarySchema = z.object({
   topic: z.string().nullable(),
   consumer: z.string().nullable(),
   table: z.string().nullable(),
+  /** The search index, for a pipeline that has one in place of a table. */
+  index: z.string().optional(),
+  mirror: z.enum(["out", "in"]).optional(),
   hasIdentity: z.boolean(),
   /** The source that a run asks when it is given no count or ids. */
   upstream: z.object({ kind: z.enum(["postgres", "mysql", "http"]), gives: z.enum(["count", "ids"]) }).nullable(),

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { accountingSchema, countSchema, outcomeSchema } from "./accounting";
 import { evidenceSchema } from "./evidence";
+import { failoverSchema } from "./failover";
 import { impactSchema } from "./impact";
 import { journeySchema } from "./journey";
 import { partitionMapSchema, rangeSchema, recordPreviewSchema, timeBinSchema } from "./offset-map";
@@ -55,6 +56,10 @@ export const diagnosisSchema = z.object({
   triage: triageSchema.nullable(),
   /** Null where nothing is missing and nothing invites a harmful replay. */
   plan: planSchema.nullable(),
+  /** Only where the pipeline has a mirror. */
+  failover: failoverSchema.optional(),
+  /** Only where the counts are of the rows in the messages, and not of Kafka's records. */
+  unit: z.literal("row").optional(),
 });
 export type Diagnosis = z.infer<typeof diagnosisSchema>;
 

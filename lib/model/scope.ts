@@ -1,4 +1,7 @@
+import type { MirrorFlow } from "./mirror";
 import type { FieldMapping, Limits } from "./pipeline";
+import type { Producer } from "./producer";
+import type { IndexTarget } from "./search-index";
 
 /** The question that a run answers. It holds no credential. */
 export interface Scope {
@@ -8,6 +11,11 @@ export interface Scope {
   toMs: number;
   /** Null where only a consumer group is named. */
   connector: string | null;
+  /** Where the records are bound. Absent, it is a table. */
+  destination?: "table" | "index" | "mirror";
+  index?: IndexTarget;
+  mirror?: MirrorFlow;
+  producer?: Producer;
   identity: FieldMapping[] | null;
   eventTime: FieldMapping | null;
   /** What upstream was asked for, or null where that stage is skipped. */

@@ -1,16 +1,31 @@
 import { z } from "zod";
 
-export const stageIdSchema = z.enum(["upstream", "kafka", "connector", "consumer", "offsets", "insert", "partition"]);
+export const stageIdSchema = z.enum([
+  "upstream",
+  "kafka",
+  "mirror",
+  "connector",
+  "consumer",
+  "offsets",
+  "insert",
+  "partition",
+  "index",
+]);
 export type StageId = z.infer<typeof stageIdSchema>;
 
 export const STAGE_LABELS: Record<StageId, { name: string; question: string }> = {
   upstream: { name: "Upstream", question: "Did everything that was produced reach the topic?" },
-  kafka: { name: "Kafka", question: "Are the partitions led and in sync, and is the window still retained?" },
+  kafka: {
+    name: "Kafka",
+    question: "Are the partitions led, in sync, durable and receiving, and is the window still retained?",
+  },
+  mirror: { name: "Mirror", question: "Did the data cross, and did the consumers' positions?" },
   connector: { name: "Connector", question: "Is it running, and where do its failed batches go?" },
   consumer: { name: "Consumer", question: "Is it running, and did it pass over any record?" },
   offsets: { name: "Offsets", question: "Is the consumer group keeping up?" },
   insert: { name: "Insert", question: "Was each batch really written?" },
   partition: { name: "Partition", question: "Are the rows where people look for them, and still there?" },
+  index: { name: "Index", question: "Is each document there, as its last row left it?" },
 };
 
 export const statusSchema = z.enum(["ok", "warning", "failing", "unknown", "skipped"]);

@@ -8,7 +8,7 @@ export async function getPipeline(ctx: ServiceContext, id: string): Promise<Pipe
   const [latest = null] = await ctx.store.runs.list({ pipeline: id, limit: 1 });
   const pipeline = ctx.config.pipelines.get(id);
   if (pipeline) {
-    const { database, table } = pipeline.sink;
+    const { database = null, table = null } = pipeline.sink ?? {};
     return {
       id,
       timezone: pipeline.timezone,
@@ -16,6 +16,8 @@ export async function getPipeline(ctx: ServiceContext, id: string): Promise<Pipe
       topic: pipeline.kafka.topic,
       consumer: pipeline.consumer.connect?.connector ?? pipeline.consumer.group,
       table: database && table ? `${database}.${table}` : table,
+      ...(pipeline.index && { index: pipeline.index.target.name }),
+      ...(pipeline.mirror && { mirror: pipeline.mirror.direction }),
       hasIdentity: pipeline.identity !== null,
       upstream: pipeline.upstream && { kind: pipeline.upstream.kind, gives: pipeline.upstream.gives },
       latest,

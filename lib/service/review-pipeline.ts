@@ -9,6 +9,10 @@ import { findPipeline } from "./find-pipeline";
 export async function reviewPipeline(ctx: ServiceContext, id: string, signal: AbortSignal): Promise<RiskReview> {
   requireInvestigator(ctx);
   const pipeline = findPipeline(ctx.config, id);
+  if (!pipeline.sink) {
+    const message = `The review covers pipelines that end in ClickHouse. A run of "${id}" checks its brokers and its mirror.`;
+    throw new ServiceError("invalid", message, "pipeline");
+  }
   try {
     const review = await reviewRisks(pipeline, signal);
     // Reads that were cut short would show as checks that could not be made.

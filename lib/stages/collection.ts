@@ -12,5 +12,15 @@ export interface Collection {
   kafka: KafkaSource;
   /** Null where the topic's name is not known. */
   topic: TopicReader | null;
+  /** Null where the pipeline does not end in a table. */
+  clickhouse: Session | null;
+}
+
+export interface TableCollection extends Collection {
   clickhouse: Session;
+}
+
+export function withTable({ clickhouse, ...rest }: Collection): TableCollection {
+  if (!clickhouse) throw new Error("This pipeline has no table to read.");
+  return { ...rest, clickhouse };
 }

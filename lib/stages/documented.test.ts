@@ -1,16 +1,18 @@
-import fs from "node:fs";
 import { expect, it } from "vitest";
 import { RISKS } from "@/lib/risks/rules";
 import { chainFor } from "./chain";
+import { RULE_ENTRIES as entries } from "./documented.fixture";
+import { mirrorStage } from "./mirror/rules";
 
-const page = fs.readFileSync(new URL("../../docs/findings.md", import.meta.url), "utf8");
-const entries = [...page.matchAll(/^### (.+)\n([^#]+)/gm)].flatMap(([, heading = "", text = ""]) =>
-  [...heading.matchAll(/`([^`]+)`/g)].map(([, id]) => ({ id, text })),
-);
-const stages = [...chainFor({ connector: "any" }), ...chainFor({ connector: null })];
+const stages = [
+  ...chainFor({ connector: "any" }),
+  ...chainFor({ connector: null }),
+  ...chainFor({ connector: null, destination: "index" }),
+  mirrorStage,
+];
 const ids = new Set([...stages.flatMap((stage) => stage.rules), ...RISKS].map((rule) => rule.id));
 
-it("docs/findings.md has one entry for every rule, and none for a rule that is gone", () => {
+it("the docs have one entry for every rule, and none for a rule that is gone", () => {
   expect(entries.map(({ id }) => id).sort()).toEqual([...ids].sort());
 });
 

@@ -1,8 +1,12 @@
-import { gap, type Gap, type Observed } from "../observed";
+import type { AdapterLog } from "../adapter-log";
+import { NOT_READ, type Observed } from "../observed";
+import { NO_BROKER_READINGS, type BrokerReadings } from "./brokers";
 import type { ConnectorSettings, ConnectorStatus } from "./connector";
 import type { CommitSample, GroupState, TimeMark, TopicBounds, TopicLayout, TopicSettings } from "./kafka";
 import type { Attempt, Ledger, LedgerEdge, NodeLogs, PartArrivals, UnloggedParts, ViewRun } from "./ledger";
+import { NO_MIRROR_READINGS, type MirrorReadings } from "./mirror";
 import type { DeadLetters, RecordsRead, RowsFound, UpstreamIds } from "./records";
+import { NO_INDEX_READINGS, type IndexReadings } from "./search-index";
 import type { Removal, ReplicaState, ServerNodes, TableName, TablePartition, TableShape } from "./table";
 
 /** The names that a run works with, from the config or else from the connector. Null where neither gave one. */
@@ -18,7 +22,7 @@ export interface Target {
   landing: TableName | null;
 }
 
-export interface Readings {
+export interface Readings extends BrokerReadings, MirrorReadings, IndexReadings {
   /** How many records, or ids, upstream says it produced. */
   upstreamCount: Observed<number>;
   connectorSettings: Observed<ConnectorSettings>;
@@ -50,6 +54,7 @@ export interface Readings {
   rows: Observed<RowsFound>;
   deadLetters: Observed<DeadLetters>;
   upstreamIds: Observed<UpstreamIds>;
+  adapterLog: Observed<AdapterLog>;
 }
 
 /** Everything that was read, and when. The diagnosis is a pure function of this and the scope. */
@@ -58,7 +63,7 @@ export interface Facts extends Readings {
   target: Target;
 }
 
-export const NOT_READ: Gap = gap("This was not read.", "Run the investigation again.");
+export { NOT_READ };
 
 export const NO_READINGS: Readings = {
   upstreamCount: NOT_READ,
@@ -88,4 +93,8 @@ export const NO_READINGS: Readings = {
   rows: NOT_READ,
   deadLetters: NOT_READ,
   upstreamIds: NOT_READ,
+  adapterLog: NOT_READ,
+  ...NO_BROKER_READINGS,
+  ...NO_MIRROR_READINGS,
+  ...NO_INDEX_READINGS,
 };

@@ -11,8 +11,8 @@ type ConnectorFacts = Pick<Facts, "target"> & Partial<Pick<Facts, "connectorSett
 export async function collectConnector(pipeline: Pipeline, recorder: Recorder): Promise<ConnectorFacts> {
   const { consumer, sink } = pipeline;
   const targetOf = (topic: string | null, found: Partial<Target>): Target => {
-    const database = sink.database ?? found.landing?.database;
-    const table = sink.table ?? found.landing?.table;
+    const database = sink?.database ?? found.landing?.database;
+    const table = sink?.table ?? found.landing?.table;
     return {
       topic,
       tokenTopic: found.tokenTopic ?? topic,

@@ -19,7 +19,7 @@ import {
 import { readArrivals, readLogSpans, readUnloggedParts } from "@/lib/sources/clickhouse/log-coverage";
 import { readRemovals } from "@/lib/sources/clickhouse/removals";
 import { readPartitions, readQueuedFiles } from "@/lib/sources/clickhouse/table";
-import type { Collection } from "../collection";
+import type { TableCollection } from "../collection";
 import { offsetsRestarted } from "./collect-restart";
 
 /** Kafka accepts a timestamp up to an hour ahead of its own clock, so a record's insert can be that much older. */
@@ -32,7 +32,7 @@ const RECENT_MS = 10 * 60_000;
 type LogState = Pick<Facts, "logs" | "unloggedParts">;
 
 /** Null until the table is resolved and its nodes have answered. */
-export function ledgerSubject({ scope, facts }: Collection): LedgerSubject | null {
+export function ledgerSubject({ scope, facts }: TableCollection): LedgerSubject | null {
   const { nodes, table, target } = facts;
   if (!table.ok || !nodes.ok) return null;
   const { storage, distributed } = table.value;
@@ -45,7 +45,7 @@ export function ledgerSubject({ scope, facts }: Collection): LedgerSubject | nul
   };
 }
 
-export async function collectInserts(collection: Collection): Promise<Partial<Readings>> {
+export async function collectInserts(collection: TableCollection): Promise<Partial<Readings>> {
   const { scope, facts, clickhouse, recorder } = collection;
   const { table } = facts;
   const subject = ledgerSubject(collection);
@@ -82,7 +82,7 @@ export async function collectInserts(collection: Collection): Promise<Partial<Re
   return { ...state, ledger, arrivals, removals, tablePartitions, ledgerEdges, laterFailures, ...viaOthers };
 }
 
-async function readLogState({ facts, clickhouse }: Collection, subject: LedgerSubject): Promise<LogState> {
+async function readLogState({ facts, clickhouse }: TableCollection, subject: LedgerSubject): Promise<LogState> {
   const names = (valueOf(facts.nodes)?.answered ?? []).map((node) => node.name);
   const [logs, unloggedParts] = await Promise.all([
     readLogSpans(clickhouse, names),
@@ -115,7 +115,7 @@ function coversWindow({ written }: LedgerRanges, facts: Facts): boolean {
 }
 
 async function readLedger(
-  collection: Collection,
+  collection: TableCollection,
   subject: LedgerSubject,
   ranges: Extract<Observed<LedgerRanges>, { ok: true }>,
 ): Promise<Observed<Ledger>> {
@@ -149,7 +149,7 @@ async function readLedger(
 }
 
 async function readLaterFailures(
-  { facts, clickhouse }: Collection,
+  { facts, clickhouse }: TableCollection,
   subject: LedgerSubject,
   { irregular }: LedgerRanges,
 ): Promise<Observed<Attempt[]>> {
@@ -163,7 +163,7 @@ async function readLaterFailures(
 
 /** What happened between the table that takes the inserts and the one that holds the rows. */
 async function readDetours(
-  { clickhouse }: Collection,
+  { clickhouse }: TableCollection,
   table: TableShape,
   subject: LedgerSubject,
 ): Promise<Pick<Facts, "viewRuns" | "queuedFiles">> {

@@ -3,6 +3,7 @@ import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { minOffset, sizeOf } from "@/lib/model/span";
 import { plural } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
+import { brokerRules } from "../brokers/rules";
 import { code, partitionsPhrase } from "../phrases";
 import { couldNotRead, type Rule, type StageDefinition } from "../stage";
 
@@ -158,7 +159,16 @@ const beforeRetention: Rule = {
 
 export const kafkaStage: StageDefinition = {
   id: "kafka",
-  rules: [unreadable, topicMissing, leaderless, underReplicated, windowDeleted, outOfOrder, beforeRetention],
+  rules: [
+    unreadable,
+    topicMissing,
+    leaderless,
+    ...brokerRules,
+    underReplicated,
+    windowDeleted,
+    outOfOrder,
+    beforeRetention,
+  ],
   readings: ({ facts }) => [facts.layout, facts.bounds, facts.topicSettings, facts.records, facts.timeMarks],
   describe: ({ facts }) => {
     const partitions = valueOf(facts.layout)?.partitions ?? [];

@@ -6,7 +6,7 @@ import type { TablePartition } from "@/lib/model/facts/table";
 import { distinct, greatest, least } from "@/lib/model/grouping";
 import { evidenceOf, gap, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { hasRows, inQuerySizedLots, lookUp, type LookupSubject } from "@/lib/sources/clickhouse/lookup";
-import type { Collection } from "../collection";
+import type { TableCollection } from "../collection";
 import { CLOCK_SLACK_MS } from "../insert/collect";
 
 // No zone is a day from UTC, so a row that a zone displaced is within this of where it belongs.
@@ -32,7 +32,7 @@ function searchOrder(partitions: TablePartition[] | null, records: Wanted[]): (s
   return [partitions.filter(near), far].filter((list) => list.length > 0).map((list) => list.map(({ id }) => id));
 }
 
-export function lookupSubject({ scope, facts }: Collection): Observed<LookupSubject> {
+export function lookupSubject({ scope, facts }: TableCollection): Observed<LookupSubject> {
   const { table } = facts;
   if (scope.identity === null) return gap("The pipeline has no `identity`.", "Add one to the config.");
   if (!table.ok) return table;
@@ -53,7 +53,7 @@ export function lookupSubject({ scope, facts }: Collection): Observed<LookupSubj
 }
 
 /** Whether the table has any row where these records' rows could be. system.parts also counts deleted ones. */
-export async function findAnyRow(collection: Collection, records: Wanted[]): Promise<Observed<boolean>> {
+export async function findAnyRow(collection: TableCollection, records: Wanted[]): Promise<Observed<boolean>> {
   const subject = lookupSubject(collection);
   if (!subject.ok) return subject;
   const passes = searchOrder(valueOf(collection.facts.tablePartitions), records);
@@ -67,7 +67,7 @@ export async function findAnyRow(collection: Collection, records: Wanted[]): Pro
 
 /** Looks up the ids that are not in `before` yet. */
 export async function findRows(
-  collection: Collection,
+  collection: TableCollection,
   title: string,
   records: Wanted[],
   before: Observed<RowsFound> | null = null,

@@ -3,12 +3,12 @@ import { evidenceOf, gap, observed } from "@/lib/model/observed";
 import { PartitionAliases } from "@/lib/sources/clickhouse/masking";
 import { greet, readNodes, readReplicas } from "@/lib/sources/clickhouse/nodes";
 import { readHolders, resolveTable } from "@/lib/sources/clickhouse/table";
-import type { Collection } from "../collection";
+import type { TableCollection } from "../collection";
 
 type TableFacts = Pick<Facts, "nodes" | "table"> & Partial<Pick<Facts, "replicas">>;
 
 /** The roll call also reads ClickHouse's clock. Whatever the group had committed before it is in the logs by then. */
-export async function collectTable({ facts, clickhouse, recorder }: Collection): Promise<TableFacts> {
+export async function collectTable({ facts, clickhouse, recorder }: TableCollection): Promise<TableFacts> {
   if (facts.target.table === null) {
     const why = facts.connectorSettings.ok ? "" : ` ${facts.connectorSettings.reason}`;
     const unnamed = gap(

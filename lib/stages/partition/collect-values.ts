@@ -5,14 +5,14 @@ import { allRecords, type RowsFound, type TopicRecord } from "@/lib/model/facts/
 import { distinct } from "@/lib/model/grouping";
 import { observed, valueOf, type Observed } from "@/lib/model/observed";
 import { inQuerySizedLots, readValues } from "@/lib/sources/clickhouse/lookup";
-import type { Collection } from "../collection";
+import type { TableCollection } from "../collection";
 import { lookupSubject } from "./collect-rows";
 
 /**
  * The logs say that these records were not written, and yet their ids have rows. That is a replay, or else the id is
  * not unique and the row is an older record's. Where no event time tells the two apart, the other columns have to.
  */
-export async function compareValues(collection: Collection): Promise<Observed<RowsFound>> {
+export async function compareValues(collection: TableCollection): Promise<Observed<RowsFound>> {
   const { scope, facts, clickhouse } = collection;
   const { rows, table } = facts;
   const subject = lookupSubject(collection);

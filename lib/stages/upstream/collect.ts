@@ -6,23 +6,30 @@ import {
   allRecords,
   type ListedId,
   type RecordsRead,
+  type RowsFound,
   type TopicRecord,
   type UpstreamIds,
 } from "@/lib/model/facts/records";
 import { evidenceOf, gap, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { maxOffset, minOffset, subtract } from "@/lib/model/span";
-import { fewSpans, readAttempts } from "@/lib/sources/clickhouse/ledger";
 import { plural } from "@/lib/wording/count";
 import type { Collection } from "../collection";
-import { ledgerSubject } from "../insert/collect";
-import { idColumnsFor, readRecords, type Spans } from "../kafka/collect-records";
-import { findRows } from "../partition/collect-rows";
+import { idColumnsFor, type Spans } from "../kafka/collect-records";
+import type { Wanted } from "../partition/collect-rows";
 
 // Upstream stamps an event a little before Kafka does, so an id at the window's edge can fall on the other side.
 const MARGIN_MS = 10 * 60_000;
 const MOST_MARGIN_RECORDS = 200_000;
 
-async function readMargins(collection: Collection): Promise<Observed<RecordsRead>> {
+/** How ids are looked for, which depends on what the topic's records hold and where they go. */
+export interface IdSearch {
+  read: (title: string, spans: Spans) => Promise<Observed<RecordsRead>>;
+  /** In the sink. */
+  lookUp: (wanted: Wanted[]) => Promise<Observed<RowsFound>>;
+  carriers: (records: TopicRecord[]) => Promise<Observed<Attempt[]>>;
+}
+
+async function readMargins(collection: Collection, search: IdSearch): Promise<Observed<RecordsRead>> {
   const { scope, facts, topic } = collection;
   const wide = await topic?.bounds(
     Math.max(0, scope.fromMs - MARGIN_MS),
@@ -40,7 +47,7 @@ async function readMargins(collection: Collection): Promise<Observed<RecordsRead
     };
     spans.set(own.partition, subtract([span], [{ start: own.windowStart, end: own.windowEnd }]));
   }
-  const read = await readRecords(collection, "Records around the window", spans);
+  const read = await search.read("Records around the window", spans);
   return { ...read, evidence: evidenceOf(read, wide) };
 }
 
@@ -60,28 +67,25 @@ function spelledOnce(collection: Collection, given: string[][]): Pick<ListedId, 
   return [...new Map(spelled.map((listed) => [listed.id ?? listed, listed])).values()];
 }
 
-/** The ledger merges ordinary batches into ranges, so their tokens are fetched only for the ids that were asked about. */
-async function readCarriers(collection: Collection, records: TopicRecord[]): Promise<Observed<Attempt[]>> {
-  const subject = ledgerSubject(collection);
-  if (!subject || !collection.facts.ledger.ok || records.length === 0) return observed([], []);
-  const spans = fewSpans(records.map(({ partition, offset }) => ({ partition, start: offset, end: offset + 1n })));
-  return readAttempts(collection.clickhouse, subject, "Inserts of the listed ids", spans);
-}
-
 /** An id is called missing only when every record of the window was read and has an id to compare it with. */
-export async function collectUpstreamIds(collection: Collection, given: string[][]): Promise<Observed<UpstreamIds>> {
+export async function collectUpstreamIds(
+  collection: Collection,
+  given: string[][],
+  search: IdSearch,
+): Promise<Observed<UpstreamIds>> {
   const { scope, facts, recorder } = collection;
   if (!facts.records.ok) return facts.records;
-  const { entries, incomplete } = buildCase(scope, facts);
+  const { entries: own, uncrossed, incomplete } = buildCase(scope, facts);
+  const entries = [...own, ...uncrossed.entries];
   const records = entries.flatMap(({ record }) => record ?? []);
   const inWindow = new Set(records.map((record) => record.id));
   const ids = spelledOnce(collection, given);
   const outside = ids.filter(({ id }) => id !== null && !inWindow.has(id));
 
-  const margins = outside.length > 0 ? await readMargins(collection) : null;
+  const margins = outside.length > 0 ? await readMargins(collection, search) : null;
   const nearby = new Map(allRecords(margins).flatMap((record) => (record.aborted ? [] : [[record.id, record]])));
   const wanted = outside.map(({ id }) => ({ id, timestampMs: scope.fromMs - MARGIN_MS, eventMs: null }));
-  const found = wanted.length > 0 ? await findRows(collection, "Listed ids in the table", wanted) : null;
+  const found = wanted.length > 0 ? await search.lookUp(wanted) : null;
   const sawAll =
     !incomplete &&
     records.length === entries.length &&
@@ -103,9 +107,8 @@ export async function collectUpstreamIds(collection: Collection, given: string[]
     };
   });
   const asked = new Set(ids.map(({ id }) => id));
-  const batches = await readCarriers(
-    collection,
-    records.filter(({ id }) => id !== null && asked.has(id)),
+  const batches = await search.carriers(
+    own.flatMap(({ record }) => (record?.id && asked.has(record.id) ? [record] : [])),
   );
   const value = { listed, batches: valueOf(batches) ?? [] };
 

@@ -8,12 +8,17 @@ import { couldNotRead, type Rule, type StageDefinition } from "../stage";
 const CHECK_PRODUCER =
   "Look in the producer's log for failed sends, such as records over `max.message.bytes`, and send them again from upstream.";
 
-const reached = ({ scope, facts, segments }: Case): number =>
-  scope.upstream === "ids" ? listedAs(facts, "window", "nearby", "table").length : recordsIn(segments);
+const inKafka = ({ segments, uncrossed }: Case): number => recordsIn(segments) + recordsIn(uncrossed.segments);
+
+const reached = (investigated: Case): number =>
+  investigated.scope.upstream === "ids"
+    ? listedAs(investigated.facts, "window", "nearby", "table").length
+    : inKafka(investigated);
 
 const short: Rule = {
   id: "upstream.short",
-  check: ({ scope, facts, accounting, segments }) => {
+  check: (investigated) => {
+    const { scope, facts, accounting } = investigated;
     const count = accounting?.neverProduced ?? 0;
     if (count === 0) return null;
     const base = { effect: "failing", label: `${formatCount(count)} never arrived`, nextStep: CHECK_PRODUCER } as const;
@@ -31,7 +36,7 @@ const short: Rule = {
       ...base,
       certainty: "inferred",
       summary,
-      detail: `Upstream counts ${formatCount(valueOf(facts.upstreamCount) ?? 0)} and the topic has ${formatCount(recordsIn(segments))} in the window. A count cannot say which are missing, and it is off if upstream's clock or window differs from Kafka's.${fresh}`,
+      detail: `Upstream counts ${formatCount(valueOf(facts.upstreamCount) ?? 0)} and the topic has ${formatCount(inKafka(investigated))} in the window. A count cannot say which are missing, and it is off if upstream's clock or window differs from Kafka's.${fresh}`,
       nextStep: `Run again with a list of ids to name them. ${CHECK_PRODUCER}`,
       evidence: evidenceOf(facts.upstreamCount, facts.bounds),
     };
@@ -40,8 +45,9 @@ const short: Rule = {
 
 const surplus: Rule = {
   id: "upstream.surplus",
-  check: ({ scope, facts, segments }) => {
-    const extra = recordsIn(segments) - (valueOf(facts.upstreamCount) ?? 0);
+  check: (investigated) => {
+    const { scope, facts } = investigated;
+    const extra = inKafka(investigated) - (valueOf(facts.upstreamCount) ?? 0);
     // A list may be of only the ids in question, but an empty one checks nothing.
     const compared = scope.upstream === "count" || (scope.upstream === "ids" && valueOf(facts.upstreamCount) === 0);
     if (!compared || !facts.upstreamCount.ok || extra <= 0) return null;

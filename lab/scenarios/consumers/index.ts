@@ -1,0 +1,3 @@
+import type { AnyScenario } from "../../harness/scenario";
+
+export const CONSUMER_SCENARIOS: readonly AnyScenario[] = [];

@@ -1,0 +1,3 @@
+import type { AnyScenario } from "../../harness/scenario";
+
+export const MIRROR_SCENARIOS: readonly AnyScenario[] = [];

@@ -1,0 +1,1 @@
+export const ADAPTER_LOG_CAUSES: Record<string, string> = {};

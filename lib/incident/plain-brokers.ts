@@ -1,0 +1,1 @@
+export const BROKERS_CAUSES: Record<string, string> = {};

@@ -1,0 +1,1 @@
+export const INDEX_CAUSES: Record<string, string> = {};

@@ -1,0 +1,1 @@
+export const MIRROR_CAUSES: Record<string, string> = {};

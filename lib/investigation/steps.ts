@@ -1,0 +1,91 @@
+import type { Readings } from "@/lib/model/facts";
+import { mapObserved, observed, type Observed } from "@/lib/model/observed";
+import type { RunRequest, UpstreamClaim } from "@/lib/model/request";
+import { readUpstream } from "@/lib/sources/upstream/source";
+import { collectAdapterLog } from "@/lib/stages/adapter-log/collect";
+import { collectBrokers } from "@/lib/stages/brokers/collect";
+import { withTable, type Collection } from "@/lib/stages/collection";
+import { collectDeadLetters } from "@/lib/stages/dead-letters/collect";
+import { collectIndex, searchInIndex } from "@/lib/stages/index/collect";
+import { collectInserts } from "@/lib/stages/insert/collect";
+import { collectTopic } from "@/lib/stages/kafka/collect";
+import { collectMirror } from "@/lib/stages/mirror/collect";
+import { collectGroup } from "@/lib/stages/offsets/collect";
+import { collectTable } from "@/lib/stages/partition/collect-table";
+import { collectUpstreamIds } from "@/lib/stages/upstream/collect";
+import { searchInTable, searchInTopic } from "@/lib/stages/upstream/collect-search";
+import { checkIdentities } from "./identity-check";
+
+export interface Step {
+  activity: string;
+  read: (collection: Collection) => Promise<Partial<Readings>>;
+  /** Whether to work out again which stages are settled. After the records are in, that costs a whole diagnosis. */
+  settles?: true;
+}
+
+// The order is what makes a gap a loss. Whatever the group had committed is in the logs when they are read, and
+// whatever the logs show is in the table, or the dead-letter topic, when those are.
+const TABLE_STEPS: Step[] = [
+  { activity: "Calling ClickHouse's nodes", read: (collection) => collectTable(withTable(collection)) },
+  { activity: "Reading the insert logs", read: (collection) => collectInserts(withTable(collection)), settles: true },
+  {
+    activity: "Reading records and looking up their ids",
+    read: (collection) => checkIdentities(withTable(collection)),
+  },
+  {
+    activity: "Reading dead letters",
+    read: async (collection) => ({ deadLetters: await collectDeadLetters(collection) }),
+  },
+];
+
+function pipelineSteps(request: RunRequest): Step[] {
+  const { pipeline, adapterLog } = request;
+  const { mirror, index, sink } = pipeline;
+  const steps: Step[] = [{ activity: "Finding the window's offsets", read: collectTopic, settles: true }];
+  if (sink || index) steps.push({ activity: "Sampling the group's offsets", read: collectGroup, settles: true });
+  steps.push({
+    activity: "Asking the brokers",
+    read: (collection) => collectBrokers(collection, request),
+    settles: true,
+  });
+  if (mirror)
+    steps.push({ activity: "Comparing the two clusters", read: (collection) => collectMirror(collection, mirror) });
+  if (index) {
+    steps.push({
+      activity: "Reading rows and looking up their documents",
+      read: (collection) => collectIndex(collection, index),
+    });
+  }
+  if (adapterLog) {
+    const read: Step["read"] = async (collection) => ({ adapterLog: await collectAdapterLog(collection, adapterLog) });
+    steps.push({ activity: "Reading the adapter's log", read });
+  }
+  return sink ? [...steps, ...TABLE_STEPS] : steps;
+}
+
+/** Upstream is asked first, so that whatever it lists has had the longest to reach Kafka. */
+export function stepsFor(request: RunRequest): Step[] {
+  const { pipeline, window, upstream } = request;
+  const source = upstream ? null : pipeline.upstream;
+  let claim: Observed<UpstreamClaim> | null = upstream && observed(upstream, []);
+  if (!claim && !source) return pipelineSteps(request);
+  const ask: Step["read"] = async ({ recorder }) => {
+    if (source) claim = await readUpstream(source, pipeline.identity, window, recorder);
+    return claim
+      ? { upstreamCount: mapObserved(claim, (said) => (said.kind === "ids" ? said.ids.length : said.count)) }
+      : {};
+  };
+  const searchIn = (collection: Collection) => {
+    if (pipeline.index) return searchInIndex(collection, pipeline.index);
+    return pipeline.sink ? searchInTable(withTable(collection)) : searchInTopic(collection);
+  };
+  const compare: Step["read"] = async (collection) =>
+    claim?.ok && claim.value.kind === "ids"
+      ? { upstreamIds: await collectUpstreamIds(collection, claim.value.ids, searchIn(collection)) }
+      : {};
+  return [
+    { activity: "Asking upstream", read: ask },
+    ...pipelineSteps(request),
+    { activity: "Comparing with upstream", read: compare },
+  ];
+}

@@ -1,0 +1,3 @@
+import type { Rule } from "../stage";
+
+export const brokerRules: Rule[] = [];
