@@ -54,7 +54,7 @@ export async function inject(which: string | AnyScenario, options: InjectOptions
         async pipeline(own = {}) {
           const connector = { ...own.connector, ...options.connector };
           const created = new Pipeline(lab, pipelineId, { ...own, connector }, backdrop);
-          cleanups.push(() => lab.connect.remove(created.names.connector));
+          if (!own.noConnector) cleanups.push(() => lab.connect.remove(created.names.connector));
           await created.create();
           return created;
         },

@@ -10,6 +10,10 @@ import { DAY_MS, encodeOrder, orderColumns, orders, PARTITIONS, type Order } fro
 export interface PipelineOptions {
   /** Keys of the real connector or of Connect only. */
   connector?: Record<string, string>;
+  /** The scenario brings a consumer of its own. */
+  noConnector?: boolean;
+  /** The brokers of each partition, the preferred leader first. By default there is one replica. */
+  replicas?: number[][];
   /** Adds a dead-letter topic with context headers, and errors.tolerance=all. */
   deadLetters?: boolean;
   /** Where the sink sends its inserts, if not straight to the first node. */
@@ -78,7 +82,7 @@ export class Pipeline {
       database: DATABASE,
       table: topic.replaceAll("-", "_"),
       connector: `${topic}-sink`,
-      group: `connect-${topic}-sink`,
+      group: options.noConnector ? `${topic}-loader` : `connect-${topic}-sink`,
       deadLetterTopic: options.deadLetters ? `${topic}-dlq` : null,
     };
     this.clock = new RecordClock(backdrop.spanMs);
@@ -102,7 +106,9 @@ export class Pipeline {
     } = this.options;
     const settings = Object.entries({ "retention.ms": String(RETENTION_MS), ...topicConfig });
     const configEntries = settings.map(([name, value]) => ({ name, value }));
-    const topics = [{ topic: this.names.topic, numPartitions: partitions, replicationFactor: 1, configEntries }];
+    const replicaAssignment = this.options.replicas?.map((replicas, partition) => ({ partition, replicas }));
+    const layout = replicaAssignment ? { replicaAssignment } : { numPartitions: partitions, replicationFactor: 1 };
+    const topics = [{ topic: this.names.topic, ...layout, configEntries }];
     // kafkajs's own wait for leaders throws when the broker has not yet heard of the topic.
     await this.lab.admin.createTopics({ topics, waitForLeaders: false });
     await waitFor(`topic ${this.names.topic}`, async () =>
@@ -117,6 +123,7 @@ export class Pipeline {
         `CREATE MATERIALIZED VIEW ${landing}_view TO ${this.qualifiedTable} AS SELECT * FROM ${landing} WHERE ${viewFilter}`,
       );
     }
+    if (this.options.noConnector) return;
     await this.configureConnector();
     await this.waitForTask("RUNNING");
   }

@@ -2,7 +2,7 @@ import type { AnyScenario, Scenario } from "../harness/scenario";
 import { adjacentDay } from "./adjacent-day";
 import { BROKER_SCENARIOS } from "./brokers";
 import { CANAL_SCENARIOS } from "./canal";
-import { CONSUMER_SCENARIOS } from "./consumers";
+import { CLIENT_SCENARIOS } from "./clients";
 import { deduplicatedRetry } from "./deduplicated-retry";
 import { distributedShort } from "./distributed-short";
 import { dlqBatch } from "./dlq-batch";
@@ -66,7 +66,7 @@ export const SCENARIOS: readonly Scenario[] = [
 
 export const ALL_SCENARIOS: readonly AnyScenario[] = [
   ...SCENARIOS,
-  ...CONSUMER_SCENARIOS,
+  ...CLIENT_SCENARIOS,
   ...BROKER_SCENARIOS,
   ...MIRROR_SCENARIOS,
   ...CANAL_SCENARIOS,

@@ -4,6 +4,7 @@ import type { RowsFound } from "@/lib/model/facts/records";
 import type { TableName } from "@/lib/model/facts/table";
 import { greatest, groupBy, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, valueOf, type Gap } from "@/lib/model/observed";
+import type { Scope } from "@/lib/model/scope";
 import { formatInstant } from "@/lib/wording/time";
 
 /** A reason why the absence of an insert from ClickHouse's logs does not prove that there was none. */
@@ -194,4 +195,9 @@ export function blindSpotFinder(facts: Facts, zone: string): (producedMs: number
 export function loggedLifeStartMs(facts: Facts): number | null {
   const createdMs = createdWithinSearch(facts);
   return createdMs !== null && blindSpotFinder(facts, "UTC")(createdMs) === null ? createdMs : null;
+}
+
+/** A plain consumer's inserts name no offsets. That is no fault of the logs, and the ids decide in their place. */
+export function goesByIds({ connector, identity }: Scope, facts: Facts): boolean {
+  return connector === null && identity !== null && valueOf(facts.ledger)?.anyInsert === false && !ledgerOutage(facts);
 }

@@ -1,5 +1,7 @@
 import type { Facts } from "@/lib/model/facts";
+import { sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
+import { maxOffset, sizeOf } from "@/lib/model/span";
 
 const HALTED_STATES = new Set(["FAILED", "PAUSED", "STOPPED"]);
 
@@ -37,4 +39,12 @@ export function positionIn(partition: number, facts: Facts): bigint | null {
   const bounds = [facts.bounds, facts.laterBounds].flatMap((fact) => valueOf(fact)?.partitions ?? []);
   const reached = bounds.some((own) => own.partition === partition && own.highWatermark >= committed);
   return reached ? committed : null;
+}
+
+/** How many offsets of the topic the group has yet to commit. */
+export function lagOf(facts: Facts): number {
+  const committed = valueOf(facts.commits)?.at(-1)?.committed;
+  return sumOf(valueOf(facts.bounds)?.partitions ?? [], ({ partition, logStart, highWatermark }) =>
+    sizeOf({ start: maxOffset(logStart, committed?.get(partition) ?? 0n), end: highWatermark }),
+  );
 }

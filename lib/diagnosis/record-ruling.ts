@@ -4,7 +4,7 @@ import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
 import type { LedgerWord } from "./batch-outcome";
 import { takesUnknownRoute } from "./blind-spots";
-import { connectorHalted, groupIsEmpty } from "./consumer-position";
+import { connectorHalted, groupIsEmpty, lagOf } from "./consumer-position";
 import type { Placement } from "./placement";
 import type { RemovalFinder } from "./removal-finder";
 import type { Claimant } from "./row-matching";
@@ -30,6 +30,8 @@ export interface Standing {
   passed: boolean | null;
   /** A later offset of its partition was written. */
   overtaken: boolean;
+  /** A later record of its partition was found in the table. */
+  followed: boolean;
   letter: DeadLetter | null;
 }
 
@@ -122,6 +124,7 @@ function fateOfUnwritten(claimant: Claimant, ledger: Unwritten, standing: Standi
   if (doubt) return doubt;
   if (standing.letter) return "dead-letter";
   if (facts.target.dlq !== null && !valueOf(facts.deadLetters)?.complete) return "maybe-dead-letter";
+  if (!standing.followed && mayBeBuffered(claimant, ledger, bench)) return "maybe-buffered";
   return mayBeFiltered(ledger.fate, bench) ? "maybe-by-design" : ledger.fate;
 }
 
@@ -140,6 +143,14 @@ function doubtAboutAbsence({ record, identity }: Claimant, ledger: Unwritten, { 
   const mayBeQueued = table?.distributed ? valueOf(facts.queuedFiles) !== 0 : takesUnknownRoute(facts);
   const ranNoView = ledger.fate === "no-part" && !ledger.attempt?.async;
   return mayBeQueued || table?.collapses || (table?.fedByView && !ranNoView) ? "maybe-by-design" : null;
+}
+
+/** Connect commits only what it has put. Any other consumer may commit on a timer, ahead of a buffer of its own. */
+function mayBeBuffered({ record }: Claimant, ledger: Unwritten, { scope, facts }: Bench): boolean {
+  if (scope.connector !== null || ledger.says !== "unwritten" || !ledger.blind || ledger.attempt) return false;
+  if (groupIsEmpty(facts)) return false;
+  // A consumer that is working off a backlog has old records in its buffer.
+  return record.timestampMs > facts.nowMs - scope.limits.stalledAfterMs || lagOf(facts) > 0;
 }
 
 /** A record that never reached ClickHouse may have been dropped on purpose, by a transform that cannot be seen. */

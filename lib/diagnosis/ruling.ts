@@ -47,6 +47,10 @@ export const FATES = {
   ],
   "no-position": ["unknown", "Not known to be written, and the consumer's position is unknown."],
   "passed-uncommitted": ["unknown", "The consumer seems to have gone past, but has not committed that yet."],
+  "maybe-buffered": [
+    "unknown",
+    "Committed and not in the table, but the running consumer may still be about to write it.",
+  ],
   doubted: ["unknown", "Not checked, though a sample showed that the logs are not the whole story."],
   unread: ["unknown", "The logs do not vouch for these offsets, and their records were not read."],
   expired: ["unknown", "The logs do not vouch for these offsets, and Kafka no longer holds them."],

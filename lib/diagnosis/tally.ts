@@ -144,6 +144,7 @@ function entriesOf(lane: Lane, letters: DeadLetterIndex, sparse: boolean, bench:
         (end, span) => maxOffset(end, span.end),
         0n,
       );
+  const lastFound = lane.claimants.findLast(({ identity }) => identity.says === "found")?.record.offset ?? 0n;
   const entries: Entry[] = [];
   for (const claimant of lane.claimants) {
     const { record } = claimant;
@@ -152,6 +153,7 @@ function entriesOf(lane: Lane, letters: DeadLetterIndex, sparse: boolean, bench:
     const standing = {
       passed: position === null ? null : offset < position,
       overtaken: writtenUpTo > (claimant.ledger.attempt?.end ?? offset + 1n),
+      followed: lastFound > offset,
       letter: letters.of(record),
     };
     const ruling = ruleOn(claimant, standing, bench);

@@ -102,7 +102,7 @@ function recoveryDetail({ segments, recovery, scope, accounting }: Case): string
 // These say only that a stage could not be cleared, which another finding usually explains.
 const CONSEQUENCES = /\.(unconfirmed|unconfigured)$/;
 const DELAYS = /\.(task-failed|not-running|stalled|lagging|refused|queued)$/;
-const WRONG_ROWS = /\.(misplaced|duplicates|rewritten)$/;
+const WRONG_ROWS = /\.(misplaced|duplicates|rewritten|repeated)$/;
 
 /** The first finding of the chain that explains the outcome, or else the gravest. */
 function culprit(outcome: Outcome, stages: Stage[]): { stage: Stage; finding: Finding } | null {

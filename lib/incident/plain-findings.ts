@@ -19,6 +19,7 @@ export const PLAIN_CAUSES: Record<string, string> = {
   "kafka.under-replicated": "The message queue has too few working copies to accept new records safely.",
   "connector.dropped": DROPPED,
   "consumer.dropped": DROPPED,
+  "consumer.repeated": "The loader stored some records a second time.",
   "connector.dead-lettered": SET_ASIDE,
   "consumer.dead-lettered": SET_ASIDE,
   "connector.task-failed": "The loader stopped at an error.",

@@ -11,7 +11,7 @@ import { readRecords, spanCount, type Spans } from "@/lib/stages/kafka/collect-r
 import { findAnyRow, findRows } from "@/lib/stages/partition/collect-rows";
 import { compareValues } from "@/lib/stages/partition/collect-values";
 import { formatCount } from "@/lib/wording/count";
-import { planEverything, planGapsAndSample, planNeighbours } from "./read-plan";
+import { planEverything, planGapsAndSample, planNeighbours, planSequels } from "./read-plan";
 
 type Checked = Pick<Facts, "records" | "rows">;
 
@@ -23,13 +23,23 @@ const rowMakers = (records: Observed<RecordsRead>): TopicRecord[] =>
 
 /** Reads records from Kafka and looks their ids up: all of a small window, or the gaps and a sample of a large one. */
 export async function checkIdentities(collection: TableCollection): Promise<Checked> {
-  const enough = await checkEnough(collection);
+  const enough = await checkSequels(collection, await checkEnough(collection));
   const checked = {
     ...enough,
     rows: await compareValues({ ...collection, facts: { ...collection.facts, ...enough } }),
   };
   const shown = await showExceptions({ ...collection, facts: { ...collection.facts, ...checked } });
   return { ...checked, rows: { ...checked.rows, evidence: [...shown, ...checked.rows.evidence] } };
+}
+
+/** Only a later row from the same partition shows that a consumer has emptied its buffer and left a record out. */
+async function checkSequels(collection: TableCollection, checked: Checked): Promise<Checked> {
+  const { scope } = collection;
+  const facts = { ...collection.facts, ...checked };
+  if (scope.connector !== null) return checked;
+  const open = tally(scope, facts).entries.filter(({ ruling }) => ruling.fate === "maybe-buffered");
+  const plan = planSequels(facts, new Set(open.map(({ partition }) => partition)));
+  return spanCount(plan.spans) > 0 ? check(collection, "Records after the window", plan, checked) : checked;
 }
 
 /** The rows that matter are few among thousands, so they get a look-up of their own for a person to read. */

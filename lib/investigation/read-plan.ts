@@ -89,3 +89,10 @@ export function planNeighbours(facts: Facts): Spans {
     return [sides.flatMap((side) => spread(side, 4))];
   }).spans;
 }
+
+/** A few records from between the window's end and the consumer's position. */
+export function planSequels(facts: Facts, partitions: ReadonlySet<number>): { spans: Spans; cut: boolean } {
+  return plan(facts, Infinity, ({ partition }, { end }) => [
+    partitions.has(partition) ? spread({ start: end, end: positionIn(partition, facts) ?? end }, 4) : [],
+  ]);
+}

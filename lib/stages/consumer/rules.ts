@@ -1,9 +1,10 @@
-import { groupIsEmpty } from "@/lib/diagnosis/consumer-position";
-import { valueOf } from "@/lib/model/observed";
+import { groupIsEmpty, lagOf } from "@/lib/diagnosis/consumer-position";
+import { sumOf } from "@/lib/model/grouping";
+import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { plural } from "@/lib/wording/count";
 import { deadLetterRules } from "../dead-letters/rules";
 import { describeLoss, MEND_AND_REPLAY, passedOver, unconfirmed } from "../passed-over";
-import { code, countOf } from "../phrases";
+import { code, countOf, offsetsPhrase } from "../phrases";
 import { couldNotRead, type Rule, type StageDefinition } from "../stage";
 
 const notRunning: Rule = {
@@ -45,20 +46,54 @@ const dropped: Rule = {
       investigated.facts.target.dlq === null
         ? " If the consumer has a dead-letter topic, name it in `consumer.dlq`: they may be there."
         : "";
+    const untried = lost.every(({ attempt }) => !attempt);
+    const calm = lagOf(investigated.facts) === 0 ? " The group has no lag, so nothing else shows it." : "";
+    const how = untried
+      ? " A consumer that commits before it writes, as with `enable.auto.commit`, loses what it holds when it dies. One that swallows a failed write looks the same."
+      : "";
     return {
       effect: "failing",
       label: `Dropped ${countOf(lost)}`,
       summary: `The consumer went past ${countOf(lost)} without writing them`,
-      detail: detail + unseen,
-      nextStep: `Make the consumer commit only what it has written or dead-lettered. ${MEND_AND_REPLAY}`,
+      detail: detail + calm + how + unseen,
+      nextStep: `Make the consumer commit only what it has written or dead-lettered. ${untried ? "Then replay exactly these offsets." : MEND_AND_REPLAY}`,
       evidence,
+    };
+  },
+};
+
+const repeated: Rule = {
+  id: "consumer.repeated",
+  check: ({ segments, facts }) => {
+    // Where the logs vouch for the batch, the insert and partition stages know better where the copies came from.
+    const twice = segments.filter(({ duplicates, vouched }) => duplicates > 0 && !vouched);
+    if (twice.length === 0) return null;
+    const surplus = plural(
+      sumOf(twice, ({ duplicates }) => duplicates),
+      "duplicate row",
+    );
+    return {
+      effect: "failing",
+      certainty: "inferred",
+      label: `Repeated ${countOf(twice)}`,
+      summary: `The consumer wrote ${countOf(twice)} more than once`,
+      detail: `The table has ${surplus} from ${offsetsPhrase(twice)}. A consumer that dies or loses its partitions after it writes and before it commits reads that batch again.`,
+      nextStep:
+        "Do not replay them, and delete the surplus rows. Keep committing after the write, and make a repeat harmless with `insert_deduplication_token` or a ReplacingMergeTree.",
+      evidence: evidenceOf(facts.rows, facts.commits),
     };
   },
 };
 
 export const consumerStage: StageDefinition = {
   id: "consumer",
-  rules: [notRunning, dropped, ...deadLetterRules("consumer"), { id: "consumer.unconfirmed", check: unconfirmed }],
+  rules: [
+    notRunning,
+    dropped,
+    repeated,
+    ...deadLetterRules("consumer"),
+    { id: "consumer.unconfirmed", check: unconfirmed },
+  ],
   readings: ({ facts }) => [facts.group, facts.deadLetters],
   describe: ({ facts }) => ({
     headline: `${plural(valueOf(facts.group)?.members.length ?? 0, "member")} reading`,

@@ -1,21 +1,12 @@
 import type { Case } from "@/lib/diagnosis/case";
-import { commitsPastEnd, groupIsEmpty, groupUnseen, positionIn } from "@/lib/diagnosis/consumer-position";
+import { commitsPastEnd, groupIsEmpty, groupUnseen, lagOf, positionIn } from "@/lib/diagnosis/consumer-position";
 import { commitMoved, oldestMs, overdueIn, waitingIn } from "@/lib/diagnosis/delay";
 import type { Segment } from "@/lib/diagnosis/segments";
-import { sumOf } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
-import { maxOffset, sizeOf } from "@/lib/model/span";
 import { formatCount } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
 import { code, countOf, offsetsPhrase, partitionsPhrase, subject, withFate } from "../phrases";
 import { couldNotRead, type Rule, type StageDefinition } from "../stage";
-
-function lagOf({ facts }: Case): number {
-  const committed = valueOf(facts.commits)?.at(-1)?.committed;
-  return sumOf(valueOf(facts.bounds)?.partitions ?? [], ({ partition, logStart, highWatermark }) =>
-    sizeOf({ start: maxOffset(logStart, committed?.get(partition) ?? 0n), end: highWatermark }),
-  );
-}
 
 function waitPhrase({ facts }: Case, segments: Segment[]): string {
   const sinceMs = oldestMs(segments);
@@ -170,7 +161,7 @@ export const offsetsStage: StageDefinition = {
   rules: [unreadable, noGroup, overtaken, pastEnd, stalled, lagging, rewound],
   readings: ({ facts }) => [facts.commits, facts.group, facts.bounds, facts.laterBounds],
   describe: (investigated) => {
-    const lag = lagOf(investigated);
+    const lag = lagOf(investigated.facts);
     const known = investigated.facts.commits.ok && investigated.facts.bounds.ok;
     return { headline: "Keeping up", note: !known ? "" : lag === 0 ? "No lag" : `Lag ${formatCount(lag)}` };
   },

@@ -4,9 +4,13 @@ import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { formatCount, listed, plural } from "@/lib/wording/count";
 import { code } from "../phrases";
 import { couldNotRead, type Rule, type StageDefinition } from "../stage";
+import { stretchOfMissing } from "./sequence";
 
 const CHECK_PRODUCER =
   "Look in the producer's log for failed sends, such as records over `max.message.bytes`, and send them again from upstream.";
+
+const FLUSH_PRODUCER =
+  "If it was restarted then, have it flush when it stops, and count a record as sent only once Kafka has acknowledged it.";
 
 const inKafka = ({ segments, uncrossed }: Case): number => recordsIn(segments) + recordsIn(uncrossed.segments);
 
@@ -29,8 +33,14 @@ const short: Rule = {
         : "";
     if (scope.upstream === "ids") {
       const ids = listedAs(facts, "missing").map(({ shown }) => code(shown));
-      const detail = `Not in the window, within ten minutes of it or in the table: ${listed(ids, 10)}.${fresh}`;
-      return { ...base, summary, detail, evidence: evidenceOf(facts.upstreamIds, facts.upstreamCount) };
+      const stretch = stretchOfMissing(valueOf(facts.upstreamIds)?.listed ?? []);
+      const place = stretch?.isTail ? `the last ${formatCount(count)}` : "one unbroken stretch";
+      const pattern = stretch
+        ? ` They are ${place} ${stretch.by}, as when a producer is killed with records in its buffer, or its buffer overflows.`
+        : "";
+      const detail = `Not in the window, within ten minutes of it or in the table: ${listed(ids, 10)}.${pattern}${fresh}`;
+      const nextStep = stretch ? `${CHECK_PRODUCER} ${FLUSH_PRODUCER}` : CHECK_PRODUCER;
+      return { ...base, summary, detail, nextStep, evidence: evidenceOf(facts.upstreamIds, facts.upstreamCount) };
     }
     return {
       ...base,

@@ -1,4 +1,4 @@
-import { ledgerOutage, type BlindSpot } from "@/lib/diagnosis/blind-spots";
+import { goesByIds, ledgerOutage, type BlindSpot } from "@/lib/diagnosis/blind-spots";
 import type { Case } from "@/lib/diagnosis/case";
 import { reasonOf } from "@/lib/diagnosis/ruling";
 import { groupBy } from "@/lib/model/grouping";
@@ -24,6 +24,7 @@ const WORDS: Record<BlindSpot["kind"], { id: string; label: string; summary: str
 };
 
 function blindSpots(kind: BlindSpot["kind"], investigated: Case): Draft[] {
+  if (goesByIds(investigated.scope, investigated.facts)) return [];
   const outage = ledgerOutage(investigated.facts);
   const hidden = groupBy(
     investigated.segments.filter(({ blind }) => blind?.kind === kind),
@@ -58,9 +59,11 @@ function blindSpots(kind: BlindSpot["kind"], investigated: Case): Draft[] {
 
 const undecided: Rule = {
   id: "insert.undecided",
-  check: ({ segments, facts, incomplete }) => {
+  check: ({ scope, segments, facts, incomplete }) => {
+    const byIds = goesByIds(scope, facts);
     const open = segments.filter(
-      ({ bucket, vouched, blind, fate }) => bucket === "unknown" && !vouched && !blind && fate !== "short-batch",
+      ({ bucket, vouched, blind, fate }) =>
+        bucket === "unknown" && !vouched && (byIds || !blind) && fate !== "short-batch",
     );
     const shortfall = facts.records.ok ? facts.records.value.shortfall : facts.records;
     const drafts = [...groupBy(open, ({ fate }) => fate)].map(([fate, own]): Draft => {
@@ -71,6 +74,8 @@ const undecided: Rule = {
           "Compare the record with its row. If the id is not unique, add a field to `identity`, such as a version, and run again.",
         "maybe-by-design":
           "Check whether these records are meant to make a row. Name the connector, if there is one, so that its filters are known.",
+        "maybe-buffered":
+          "Run again once the consumer has written a later record of that partition, or has been idle for `limits.stalledAfter`.",
         expired: "Compare with upstream: only it still has these records.",
       };
       return {

@@ -1,3 +1,4 @@
+import { goesByIds } from "@/lib/diagnosis/blind-spots";
 import { recordsIn } from "@/lib/diagnosis/segments";
 import { sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
@@ -129,7 +130,9 @@ export const insertStage: StageDefinition = {
     facts.nodes,
     facts.replicas,
   ],
-  describe: ({ segments, facts }) => {
+  skipped: ({ scope, facts }) => goesByIds(scope, facts),
+  describe: ({ scope, segments, facts }) => {
+    if (goesByIds(scope, facts)) return { headline: "Decided by id", note: "Its inserts name no offsets" };
     const written = segments.filter(({ vouched, bucket }) => vouched && bucket !== "byDesign");
     const nodes = valueOf(facts.nodes)?.answered.length;
     return {

@@ -1,3 +1,0 @@
-import type { AnyScenario } from "../../harness/scenario";
-
-export const CONSUMER_SCENARIOS: readonly AnyScenario[] = [];
