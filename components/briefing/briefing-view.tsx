@@ -1,7 +1,6 @@
 import { LoaderCircle } from "lucide-react";
 import type { ReactNode } from "react";
 import { Time } from "@/components/shell/time";
-import { Badge } from "@/components/ui/badge";
 import type { Briefing } from "@/lib/model/briefing";
 import { INCIDENT_STATUS_LABELS } from "@/lib/model/incident-status";
 import { Fact, FirstFew } from "./fact";
@@ -39,7 +38,7 @@ export function BriefingView({ briefing, now = new Date() }: { briefing: Briefin
         )}
         {incident && <TeamFacts incident={incident} zone={timezone} nowMs={now.getTime()} />}
       </dl>
-      <StageStrip stages={briefing.stages} />
+      <StageStrip stages={briefing.stages} standing={briefing.standing} />
     </article>
   );
 }
@@ -48,9 +47,8 @@ function Answer({ briefing }: { briefing: Briefing }): ReactNode {
   const { incident, standing, headline, window, timezone, asOf, checking, recorded, pipeline } = briefing;
   return (
     <header className={`${CARD} flex flex-col gap-1.5 wrap-anywhere sm:gap-2`}>
-      <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
+      <div className="flex">
         <StandingBadge standing={standing} />
-        {recorded && <Badge>Recorded elsewhere</Badge>}
       </div>
       <h1 className="text-xl leading-tight font-bold tracking-tight text-pretty sm:text-3xl">{headline}</h1>
       <p className="text-muted sm:text-base">
@@ -66,6 +64,7 @@ function Answer({ briefing }: { briefing: Briefing }): ReactNode {
       </p>
       <p className="text-muted text-xs sm:text-sm">
         {incident ? `${INCIDENT_STATUS_LABELS[incident.status]} incident: ${incident.title}` : `Pipeline: ${pipeline}`}
+        {recorded && " · Recorded elsewhere"}
       </p>
       {checking && standing !== "checking" && (
         <p className="text-info-ink flex items-center gap-1.5 font-medium">

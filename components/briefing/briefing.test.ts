@@ -1,6 +1,7 @@
 import { createElement } from "react";
 import { renderToStaticMarkup } from "react-dom/server";
 import { expect, test } from "vitest";
+import { PreferencesProvider } from "@/components/shell/preferences";
 import { briefingOf } from "@/lib/incident/briefing";
 import { hour, runFrom } from "@/lib/incident/runs.fixture";
 import { type Briefing, STANDINGS } from "@/lib/model/briefing";
@@ -18,22 +19,28 @@ const tiles = (briefing: Briefing): string =>
     .map(({ count, label }) => `${count ?? "?"} ${label}`)
     .join(", ");
 
-const wordsOf = (briefing: Briefing, at = 4): string =>
-  renderToStaticMarkup(createElement(BriefingView, { briefing, now: new Date(hour(at)) })).replace(/<[^>]+>/g, "");
+function wordsOf(briefing: Briefing, at = 4): string {
+  const children = createElement(BriefingView, { briefing, now: new Date(hour(at)) });
+  const page = createElement(PreferencesProvider, {
+    initial: { zone: { kind: "pipeline" }, theme: "system" },
+    children,
+  });
+  return renderToStaticMarkup(page).replace(/<[^>]+>/g, "");
+}
 
 test("only a clear or a repaired standing is green", () => {
   expect(STANDINGS.filter((standing) => STANDING_LOOKS[standing].tone === "good")).toEqual(["repaired", "clear"]);
 });
 
 test.each([
-  ["0 delayed, 0 recoverable, 0 gone", briefed("PPP")],
+  ["0 delayed, 0 missing", briefed("PPP")],
   ["0 delayed, 2 recoverable, 0 gone", briefed("PLL")],
   ["? delayed, 1 recoverable, ? gone, 1 not yet known", briefed("PL?")],
-  ["? delayed, ? recoverable, ? gone, 2 not yet known", briefed("P??")],
-  ["? delayed, ? recoverable, ? gone", { ...briefed(""), standing: "cannot-tell" as const }],
+  ["? delayed, ? missing, 2 not yet known", briefed("P??")],
+  ["? delayed, ? missing", { ...briefed(""), standing: "cannot-tell" as const }],
   ["0 delayed, 2 may be gone, ? gone", briefed("PLL", 100)],
-  ["0 delayed, 0 recoverable, 0 gone, 2 recovered", briefed("PPP", 4, "PLL")],
-  ["0 delayed, 0 recoverable, 0 gone, 1 wrong day or time", briefed("PM")],
+  ["0 delayed, 0 missing, 2 recovered", briefed("PPP", 4, "PLL")],
+  ["0 delayed, 0 missing, 1 wrong day or time", briefed("PM")],
   ["", briefed("P??", 4, "PLL")],
 ])("a zero is shown only where it is certain: %s", (expected, briefing) => {
   expect(tiles(briefing)).toBe(expected);
@@ -51,4 +58,10 @@ test("an update is overdue once its time has come, unless the incident is resolv
   expect(wordsOf(open, 8)).toContain("On-call · 24 Dec 09:00");
   expect(wordsOf(open, 10)).toContain("On-call · Overdue since 24 Dec 09:00");
   expect(wordsOf({ ...open, incident: { ...incident, status: "resolved" } }, 10)).not.toContain("09:00");
+});
+
+test("steps that are all fine are not shown under a standing that is not", () => {
+  const stages: Briefing["stages"] = [{ id: "kafka", status: "ok" }];
+  expect(wordsOf({ ...briefed("PP"), stages })).toContain("Queue Fine");
+  expect(wordsOf({ ...briefed("P??", 4, "PLL"), stages })).not.toContain("Fine");
 });

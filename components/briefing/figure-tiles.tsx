@@ -20,7 +20,7 @@ export function FigureTiles({ briefing }: { briefing: Briefing }): ReactNode {
       {tiles.map(({ label, count, tone }) => (
         <li
           key={label}
-          className={`bg-card min-w-fit grow rounded-xl border px-2.5 py-2 sm:basis-0 sm:px-5 sm:py-4 ${tiles.length > 4 ? "basis-1/4" : "basis-0"}`}
+          className={`bg-card min-w-fit grow rounded-xl border py-2 sm:basis-0 sm:px-5 sm:py-4 ${tiles.length > 4 ? "basis-1/4" : "basis-0"} ${tiles.length === 4 ? "px-2.5" : "px-4"}`}
         >
           {count === null ? (
             <span className="text-muted block text-xl font-bold sm:text-3xl">

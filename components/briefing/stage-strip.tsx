@@ -3,6 +3,7 @@ import { STATUS_LOOKS } from "@/components/chain/status-badge";
 import { TONE_WASH } from "@/components/ui/tone";
 import type { Briefing } from "@/lib/model/briefing";
 import type { StageId, Status } from "@/lib/model/stage";
+import { STANDING_LOOKS } from "./standing-badge";
 
 const NAMES: Record<StageId, string> = {
   upstream: "Sender",
@@ -22,8 +23,10 @@ const STATES: Record<Status, string> = {
   skipped: "No check",
 };
 
-export function StageStrip({ stages }: Pick<Briefing, "stages">): ReactNode {
-  if (stages.length === 0) return null;
+export function StageStrip({ stages, standing }: Pick<Briefing, "stages" | "standing">): ReactNode {
+  // A row of ticks would outshout a standing such as "Repair not confirmed".
+  const allFine = stages.every(({ status }) => status === "ok" || status === "skipped");
+  if (stages.length === 0 || (allFine && STANDING_LOOKS[standing].tone !== "good")) return null;
   return (
     <ol
       aria-label="Each step on the way"

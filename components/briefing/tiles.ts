@@ -24,10 +24,10 @@ export function tilesOf({ figures, standing, deadline }: Briefing): Tile[] {
     tile("wrong day or time", misplaced, "warn"),
     tile(agree(duplicates, "extra copy", "extra copies"), duplicates, "warn"),
   ];
-  return [
-    tile("delayed", delayed, "neutral", open),
-    tile(overdue ? "may be gone" : "recoverable", recoverable, "bad", open),
-    tile("gone", gone, "bad", open || overdue),
-    ...others.filter(({ count }) => count !== 0),
-  ];
+  // With nothing missing, "0 recoverable" would read as if nothing could be saved.
+  const fates =
+    missing === 0
+      ? [tile("missing", 0, "bad", open)]
+      : [tile(overdue ? "may be gone" : "recoverable", recoverable, "bad", open), tile("gone", gone, "bad", open || overdue)];
+  return [tile("delayed", delayed, "neutral", open), ...fates, ...others.filter(({ count }) => count !== 0)];
 }

@@ -6,7 +6,16 @@ import { blocks, fenced, list, prose, table, text } from "./markdown";
 const PIECES = [
   ...String.raw`\ * _ ** __ ~ ~~ | # ## - + = === --- 1. 2) > < ! [ ] ( ) & $ : . @ a é 7`.split(" "),
   ...["`", "``", "```", " ", "    ", "\t", "\n", "\n\n", "\r", "\u2028", "[ ] ", "&lt;", "&#60;", "<!--", "[a]: b"],
-  ...["<b>", "<script>", "[a](b)", "![a](b)", "https://a.example", "www.a.example", "a@b.example", "mailto:a@b.example"],
+  ...[
+    "<b>",
+    "<script>",
+    "[a](b)",
+    "![a](b)",
+    "https://a.example",
+    "www.a.example",
+    "a@b.example",
+    "mailto:a@b.example",
+  ],
 ];
 const typed = fc.array(fc.constantFrom(...PIECES), { maxLength: 8 }).map((pieces) => `${pieces.join("")}z`);
 const holds = (property: (value: string) => void): void => {

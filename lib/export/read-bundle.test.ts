@@ -15,13 +15,28 @@ import { writePostMortem } from "./post-mortem/post-mortem";
 import { readBundle } from "./read-bundle";
 
 const AT = "2026-12-24T04:00:00.000Z";
-const NOTE = { id: "n1", at: AT, kind: "note", author: "oncall", audience: "everyone", text: "é 订\uFEFF单\r\n" } as const;
+const NOTE = {
+  id: "n1",
+  at: AT,
+  kind: "note",
+  author: "oncall",
+  audience: "everyone",
+  text: "é 订\uFEFF单\r\n",
+} as const;
 const BUNDLE: Bundle = {
   format: "rowtrace-bundle",
   formatVersion: 1,
   exportedAt: AT,
   subject: { kind: "incident", id: "i1" },
-  incident: { title: "T", status: "open", owner: null, nextUpdateAt: null, createdAt: AT, updatedAt: AT, events: [NOTE] },
+  incident: {
+    title: "T",
+    status: "open",
+    owner: null,
+    nextUpdateAt: null,
+    createdAt: AT,
+    updatedAt: AT,
+    events: [NOTE],
+  },
   runs: [{ status: "finished", repeats: null, snapshot: sampleSnapshot(runFrom("PLP", 3)) }],
 };
 const JSON_TEXT = JSON.stringify(BUNDLE, null, 2);
@@ -99,7 +114,17 @@ test("whatever one change to a real run lets through can still be briefed, compa
   const file = fs.readFileSync(new URL("../store/released/0.1.0-recording.json.gz", import.meta.url));
   const whole = JSON.parse(gunzipSync(file).toString()) as Snapshot;
   const real = { ...whole, facts: null, run: { ...whole.run, evidence: whole.run.evidence.slice(0, 2) } };
-  const values = [null, [], "", "0", "9".repeat(20), 0, Number.MAX_SAFE_INTEGER, "0000-01-01T00:00:00Z", "9999-12-31T23:59:59Z"];
+  const values = [
+    null,
+    [],
+    "",
+    "0",
+    "9".repeat(20),
+    0,
+    Number.MAX_SAFE_INTEGER,
+    "0000-01-01T00:00:00Z",
+    "9999-12-31T23:59:59Z",
+  ];
   let accepted = 0;
   const change = fc.tuple(fc.constantFrom(...pathsIn(real.run, "run")), fc.constantFrom<unknown>(...values));
   for (const [path, value] of fc.sample(change, { seed: 1, numRuns: 600 })) {
@@ -108,7 +133,10 @@ test("whatever one change to a real run lets through can still be briefed, compa
     });
     if (!read || !("run" in read)) continue;
     accepted += 1;
-    for (const [baseline, latest] of [[read.run, real.run], [real.run, read.run]] as const) {
+    for (const [baseline, latest] of [
+      [read.run, real.run],
+      [real.run, read.run],
+    ] as const) {
       const written = writePostMortem({
         subject: { kind: "run", id: latest.id },
         briefing: briefingOf({ run: latest, earlier: [baseline] }, undefined, new Date(AT)),

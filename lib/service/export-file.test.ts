@@ -28,10 +28,17 @@ async function csvOf(changes: Partial<Evidence>): Promise<{ name: string; rows: 
 }
 
 test("an evidence table's headings and cells cannot run in a spreadsheet", async () => {
-  const rows = [["@SUM(A1)", "-9007199254740993"], ['a,"b"\nc', null]];
+  const rows = [
+    ["@SUM(A1)", "-9007199254740993"],
+    ['a,"b"\nc', null],
+  ];
   expect(await csvOf({ columns: ["=1+1", "offset"], rows, rowCount: 2 })).toEqual({
     name: "rowtrace-orders-ID-evidence-e1.csv",
-    rows: [["'=1+1'", "offset"], ["'@SUM(A1)'", "-9007199254740993"], ['a,"b"\nc', ""]],
+    rows: [
+      ["'=1+1'", "offset"],
+      ["'@SUM(A1)'", "-9007199254740993"],
+      ['a,"b"\nc', ""],
+    ],
   });
 });
 
@@ -64,7 +71,9 @@ test("every export takes the right to see detail, and is in the audit log", asyn
   expect(await refusalOf(exportIncidentFile(ctx, id, "constructor"))).toBe("not-found");
   expect(await listAudit(ctx, { action: "export" })).toEqual([]);
 
-  expect(new Set(await exportAll(await linkTo(ctx, { kind: "incident", id }, "engineer")))).toEqual(new Set(["allowed"]));
+  expect(new Set(await exportAll(await linkTo(ctx, { kind: "incident", id }, "engineer")))).toEqual(
+    new Set(["allowed"]),
+  );
   const logged = (await listAudit(ctx, { action: "export" })).reverse();
   expect(logged.map(({ actor, target, detail }) => `${actor.kind} ${target?.kind} ${detail}`)).toEqual([
     "link run postmortem.md",

@@ -24,7 +24,12 @@ const HEADINGS = [
 ];
 
 const config = (tolerance: string) =>
-  sampleEvidence({ id: "e2", source: "connect", title: CONNECTOR_CONFIG_TITLE, rows: [["errors.tolerance", tolerance]] });
+  sampleEvidence({
+    id: "e2",
+    source: "connect",
+    title: CONNECTOR_CONFIG_TITLE,
+    rows: [["errors.tolerance", tolerance]],
+  });
 
 function sectionsOf(markdown: string): Record<string, string> {
   const sections = markdown.split(/^## /m).slice(1);
@@ -63,6 +68,7 @@ test("undecided records and other periods are not passed over", async () => {
   const sections = sectionsOf((await exportIncidentFile(ctx, id, "postmortem.md")).text);
   expect(sections.Summary).toMatch(/Repair not confirmed[^]*Other periods[^]*02:00 to 03:00/);
   expect(sections["What could not be checked"]).toContain("2 records that the earlier run found missing could not");
+  expect(sections["What could not be checked"]).toContain("does not decide what became of 2 records");
   expect(sections.Impact?.match(/^### /gm)).toHaveLength(2);
 });
 
@@ -84,7 +90,10 @@ test("markup in any text of a run or an incident stays text", async () => {
   const author = { ...ctx, actor: { kind: "oidc", name: MARKUP, role: "investigator" } } as const;
   for (const text of [MARKUP, MARKUP.replaceAll("\n", " ")]) await addNote(author, id, { text });
 
-  for (const { text } of [await exportFile(ctx, again, "postmortem.md"), await exportIncidentFile(ctx, id, "postmortem.md")]) {
+  for (const { text } of [
+    await exportFile(ctx, again, "postmortem.md"),
+    await exportIncidentFile(ctx, id, "postmortem.md"),
+  ]) {
     const html = marked.parse(text, { async: false });
     expect(html).toContain("&lt;img src=x&gt; [a](https://a.example) www.a.example | _b_ ~~c~~");
     expect(html).not.toMatch(/<(img|script|a|em|del)\b/);

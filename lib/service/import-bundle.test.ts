@@ -31,7 +31,7 @@ async function night() {
   const note = await addNote(home, id, { text: "Looking.", audience: "everyone" });
   const bundle = async (from = home): Promise<Bundle> => {
     // Bundles are ordered by the millisecond of their export.
-    for (const began = Date.now(); Date.now() === began; );
+    for (const began = Date.now(); Date.now() === began;);
     return bundleSchema.parse(JSON.parse((await exportIncidentFile(from, id, "bundle.json")).text));
   };
   const runBundle = async (runId: string) => Buffer.from((await exportFile(home, runId, "bundle.json")).text);
@@ -158,7 +158,11 @@ describe("a bundle whose ids are taken is refused whole", () => {
 
   test.each<[string, RegExp, (night: Night) => Promise<Bundle>]>([
     ["by a run", /Another run/, async (it) => renamed(await it.bundle(), it.loss, (await ownIncident(it)).leadRunId)],
-    ["by an incident", /Another incident with/, async (it) => renamed(await it.bundle(), it.id, (await ownIncident(it)).id)],
+    [
+      "by an incident",
+      /Another incident with/,
+      async (it) => renamed(await it.bundle(), it.id, (await ownIncident(it)).id),
+    ],
     [
       "by a note",
       /has a note/,
@@ -181,7 +185,10 @@ describe("a bundle whose ids are taken is refused whole", () => {
     const it = await night();
     const bundle = await prepare(it);
     const before = await stateOf(it.away);
-    await expect(send(it.away, bundle)).rejects.toMatchObject({ code: "conflict", message: expect.stringMatching(message) as string });
+    await expect(send(it.away, bundle)).rejects.toMatchObject({
+      code: "conflict",
+      message: expect.stringMatching(message) as string,
+    });
     expect(await stateOf(it.away)).toEqual(before);
   });
 

@@ -36,7 +36,9 @@ export function causeOf(chapter: Chapter): string {
 
 export function uncheckedOf({ latest, comparison }: Chapter): string {
   const undecided = comparison?.undecided ?? 0;
+  const unknown = latest.accounting?.unknown ?? 0;
   const items = [
+    ...(unknown > 0 ? [`The evidence does not decide what became of ${plural(unknown, "record")}.`] : []),
     ...(undecided > 0
       ? [`${plural(undecided, "record")} that the earlier run found missing could not be decided.`]
       : []),

@@ -51,7 +51,7 @@ function summaryOf({ briefing, chapters: [lead] }: PostMortem): string {
     `**${STANDING_LABELS[standing]}.** ${text(headline)}`;
   return blocks(
     answer(briefing),
-    causes.map((cause) => `${text(cause.text)} (${cause.certainty})`).join(" "),
+    list(causes.map((cause) => `Cause, ${cause.certainty}: ${text(cause.text)}`)),
     lead ? `The latest run says: ${prose(`${lead.latest.verdict.headline} ${lead.latest.verdict.detail}`)}` : null,
     deadline?.passed === true &&
       `**The deadline for recovery has passed:** it was about ${text(`${formatInstant(deadline.at, timezone)} ${timezone}`)}.`,

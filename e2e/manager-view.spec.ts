@@ -1,0 +1,178 @@
+import { AxeBuilder } from "@axe-core/playwright";
+import { test as base, expect, type Page } from "@playwright/test";
+import { runFrom } from "@/lib/incident/runs.fixture";
+import type { Bundle, BundledIncident } from "@/lib/model/bundle";
+import type { Run } from "@/lib/model/run";
+import type { NewShare } from "@/lib/model/share";
+import type { Stage } from "@/lib/model/stage";
+import { samplePlan } from "@/lib/store/recovery.fixture";
+import { sampleRun, sampleSnapshot } from "@/lib/store/snapshot.fixture";
+import { Rowtrace } from "./support/rowtrace";
+
+// These runs are made up, so as to reach each standing. export.spec.ts has the manager view of a real one.
+
+const test = base.extend<object, { rowtrace: Rowtrace }>({
+  rowtrace: [
+    // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
+    async ({}, use) => {
+      const rowtrace = new Rowtrace(null);
+      await rowtrace.start();
+      await use(rowtrace);
+      await rowtrace.remove();
+    },
+    { scope: "worker" },
+  ],
+  baseURL: ({ rowtrace }, use) => use(rowtrace.url),
+});
+
+const PHONE = { width: 390, height: 844 };
+test.use({ viewport: PHONE });
+
+const FUTURE = "2999-12-26T17:22:00.000Z";
+const PAST = "2020-12-26T17:22:00.000Z";
+const IMPACT = { records: "orders", destination: "the warehouse", affects: ["Daily settlement report"] };
+const stage = (id: Stage["id"], status: Stage["status"]): Stage => ({
+  id,
+  status,
+  headline: "",
+  note: "",
+  findings: [],
+  evidence: [],
+});
+const chain = (middle: Stage[]): Stage[] => [
+  stage("upstream", "skipped"),
+  ...middle,
+  stage("offsets", "ok"),
+  stage("insert", "ok"),
+  stage("partition", "ok"),
+];
+const FAULTY = chain(sampleRun().stages);
+const SOUND = chain([stage("kafka", "ok"), stage("connector", "ok")]);
+const still = (answer: "yes" | "no") => ({ plan: samplePlan({ ongoing: { answer, detail: "", evidence: [] } }) });
+const until = (at: string, recoverable = 151) => ({ recovery: { recoverable, unrecoverable: 0, until: at } });
+
+function check(
+  picture: string,
+  at: number,
+  changes: Partial<Run> = {},
+  extra: Parameters<typeof runFrom>[3] = {},
+): Run {
+  const stages = picture.includes("L") ? FAULTY : SOUND;
+  const common = { timezone: "Asia/Shanghai", impact: IMPACT, stages };
+  return runFrom(picture, at, { ...common, ...changes }, { present: 48_047, ...extra });
+}
+const LOST = "L".repeat(151);
+const USUAL = check(LOST, 3, { ...still("no"), ...until(FUTURE) }, { pending: 12 });
+const update = (text: string, id = "n") =>
+  ({ id, at: USUAL.finishedAt, kind: "note", author: "oncall", audience: "everyone", text }) as const;
+
+let opened = 0;
+
+/** Opens a manager's link to an incident of these runs. */
+async function openAsManager(page: Page, runs: Run[], changes: Partial<BundledIncident> = {}): Promise<void> {
+  const id = `i${(opened += 1)}`;
+  const at = USUAL.finishedAt;
+  const { events = [update("The fault is fixed. We are reloading the missing orders.")] } = changes;
+  const bundle: Bundle = {
+    format: "rowtrace-bundle",
+    formatVersion: 1,
+    exportedAt: at,
+    subject: { kind: "incident", id },
+    incident: {
+      ...{ title: "Orders are short", status: "open", owner: "Data platform on-call", nextUpdateAt: FUTURE },
+      ...{ createdAt: at, updatedAt: at, ...changes },
+      events: events.map((event) => ({ ...event, id: id + event.id })),
+    },
+    runs: runs.map((run) => ({
+      status: "finished",
+      repeats: null,
+      snapshot: sampleSnapshot({ ...run, id: id + run.id }),
+    })),
+  };
+  await expect(await page.request.post("/api/v1/bundles", { data: bundle })).toBeOK();
+  const shared = await page.request.post(`/api/v1/incidents/${id}/shares`, { data: { audience: "manager" } });
+  await page.goto(((await shared.json()) as NewShare).path);
+  await page.evaluate(() => document.fonts.ready);
+}
+
+const briefingOn = (page: Page) => page.getByRole("article", { name: "Briefing" });
+const pageWidth = (page: Page): Promise<number> => page.evaluate(() => document.documentElement.scrollWidth);
+const sheetsIn = async (page: Page, format: string): Promise<number | undefined> =>
+  (await page.pdf({ format, margin: { top: "1cm", right: "1cm", bottom: "1cm", left: "1cm" } })).toString("latin1").match(/\/Type \/Page\b/g)?.length;
+
+test("a usual incident is told on one phone screen", async ({ page }) => {
+  await openAsManager(page, [USUAL]);
+  const briefing = briefingOn(page);
+  await expect(briefing.getByRole("heading", { level: 1 })).toHaveText(
+    "151 of 48,210 orders (0.3%) are missing from the warehouse.",
+  );
+  await expect(briefing).toContainText("24 Dec 2026, 09:00 to 10:00 Shanghai time. As of 24 Dec 11:15.");
+  await expect(briefing.getByRole("list", { name: "Counts" }).getByRole("listitem")).toHaveText([
+    "12 delayed",
+    "151 recoverable",
+    "0 gone",
+  ]);
+  await expect(briefing.getByRole("definition")).toHaveText([
+    "Recover before about 27 Dec 01:22.",
+    "The loader skipped some records and carried on.",
+    "Daily settlement report",
+    "Whether everything that was sent arrived.",
+    "Data platform on-call · 27 Dec 01:22",
+    "24 Dec 11:15: The fault is fixed. We are reloading the missing orders.",
+  ]);
+  await expect(briefing.getByRole("list", { name: "Each step on the way" })).toContainText("Loader Fault");
+  await expect(briefing).toBeInViewport({ ratio: 1 });
+});
+
+const STANDINGS: [label: string, said: string, runs: Run[]][] = [
+  [
+    "Loss ongoing",
+    "Only the sender can send them again.",
+    [check(LOST, 3, { ...still("yes"), ...until(FUTURE, 100) })],
+  ],
+  ["Missing, may be ongoing", "At least 151 of", [check(`${LOST}???`, 3, until(FUTURE))]],
+  ["Loss stopped, not yet repaired", "Passed at about 27 Dec 01:22.", [{ ...USUAL, ...until(PAST) }]],
+  ["Repair not confirmed", "could not confirm that they are back", [USUAL, check("?".repeat(151), 4)]],
+  ["Cannot tell yet", "Not known how many are missing", [check("???", 3)]],
+  ["Delayed, nothing lost", "3 delayed", [check("WWW", 3, { outcome: "delayed" })]],
+  ["Arrived, but stored wrongly", "2 extra copies", [check("MMM", 3, {}, { duplicates: 2 })]],
+  ["Nothing missing, but a fault remains", "Fault (confirmed)", [check("P", 3, { stages: FAULTY })]],
+  ["Repaired", "151 recovered", [USUAL, check("P".repeat(151), 4)]],
+  ["Nothing missing", "0 missing", [check("P", 3)]],
+];
+
+for (const [label, said, runs] of STANDINGS) {
+  test(`the standing "${label}"`, async ({ page }) => {
+    await openAsManager(page, runs);
+    await expect(briefingOn(page).getByText(label, { exact: true })).toBeVisible();
+    await expect(briefingOn(page)).toContainText(said);
+    expect(await pageWidth(page)).toBe(PHONE.width);
+  });
+}
+
+test("long and marked-up text stays text, fits a phone, and prints on one light sheet", async ({ page }) => {
+  const long = `<img src=x> ${"word ".repeat(1900)}THE END`;
+  const others = [5, 6, 7, 8].map((at) =>
+    check("P", at, { window: { from: `2026-12-24T0${at}:00:00Z`, to: `2026-12-24T0${at}:10:00Z` } }),
+  );
+  await page.emulateMedia({ colorScheme: "dark" });
+  await openAsManager(page, [check(`${LOST}???`, 3, until(PAST, 100), { present: 9e9, duplicates: 1e7 }), ...others], {
+    title: `<b>${"x".repeat(190)}`,
+    nextUpdateAt: PAST,
+    events: [update("First.", "a"), update(long, "b")],
+  });
+  const briefing = briefingOn(page);
+  await expect(briefing).toContainText("Overdue since 27 Dec 01:22");
+  await expect(briefing).toContainText("Open incident: <b>xxx");
+  await expect(briefing.locator("img, b")).toHaveCount(0);
+  expect(await pageWidth(page)).toBe(PHONE.width);
+  expect((await new AxeBuilder({ page }).include("article").analyze()).violations).toEqual([]);
+  expect([await sheetsIn(page, "A4"), await sheetsIn(page, "Letter")]).toEqual([1, 1]);
+
+  await expect(briefing.getByText("THE END")).toBeHidden();
+  await briefing.getByText("Read all").click();
+  await expect(briefing.getByText("THE END")).toBeVisible();
+
+  await page.emulateMedia({ media: "print" });
+  await expect(briefing.locator("header")).toHaveCSS("background-color", "rgb(255, 255, 255)");
+});
