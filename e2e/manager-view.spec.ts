@@ -1,5 +1,6 @@
+import { randomUUID } from "node:crypto";
 import { AxeBuilder } from "@axe-core/playwright";
-import { test as base, expect, type Page } from "@playwright/test";
+import type { Page } from "@playwright/test";
 import { runFrom } from "@/lib/incident/runs.fixture";
 import type { Bundle, BundledIncident } from "@/lib/model/bundle";
 import type { Run } from "@/lib/model/run";
@@ -7,26 +8,11 @@ import type { NewShare } from "@/lib/model/share";
 import type { Stage } from "@/lib/model/stage";
 import { samplePlan } from "@/lib/store/recovery.fixture";
 import { sampleRun, sampleSnapshot } from "@/lib/store/snapshot.fixture";
-import { Rowtrace } from "./support/rowtrace";
+import { expect, SILENT_PIPELINE, test as base } from "./support/room-test";
 
 // These runs are made up, so as to reach each standing. export.spec.ts has the manager view of a real one.
 
-const test = base.extend<object, { rowtrace: Rowtrace }>({
-  rowtrace: [
-    // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
-    async ({}, use) => {
-      const rowtrace = new Rowtrace(null);
-      await rowtrace.start();
-      await use(rowtrace);
-      await rowtrace.remove();
-    },
-    { scope: "worker" },
-  ],
-  baseURL: ({ rowtrace }, use) => use(rowtrace.url),
-});
-
 const PHONE = { width: 390, height: 844 };
-test.use({ viewport: PHONE });
 
 const FUTURE = "2999-12-26T17:22:00.000Z";
 const PAST = "2020-12-26T17:22:00.000Z";
@@ -66,14 +52,11 @@ const USUAL = check(LOST, 3, { ...still("no"), ...until(FUTURE) }, { pending: 12
 const update = (text: string, id = "n") =>
   ({ id, at: USUAL.finishedAt, kind: "note", author: "oncall", audience: "everyone", text }) as const;
 
-let opened = 0;
-
-/** Opens a manager's link to an incident of these runs. */
-async function openAsManager(page: Page, runs: Run[], changes: Partial<BundledIncident> = {}): Promise<void> {
-  const id = `i${(opened += 1)}`;
+function bundleOf(runs: Run[], changes: Partial<BundledIncident>): Bundle {
+  const id = randomUUID().slice(0, 8);
   const at = USUAL.finishedAt;
   const { events = [update("The fault is fixed. We are reloading the missing orders.")] } = changes;
-  const bundle: Bundle = {
+  return {
     format: "rowtrace-bundle",
     formatVersion: 1,
     exportedAt: at,
@@ -89,19 +72,38 @@ async function openAsManager(page: Page, runs: Run[], changes: Partial<BundledIn
       snapshot: sampleSnapshot({ ...run, id: id + run.id }),
     })),
   };
-  await expect(await page.request.post("/api/v1/bundles", { data: bundle })).toBeOK();
-  const shared = await page.request.post(`/api/v1/incidents/${id}/shares`, { data: { audience: "manager" } });
-  await page.goto(((await shared.json()) as NewShare).path);
-  await page.evaluate(() => document.fonts.ready);
 }
+
+interface Fixtures {
+  /** Opens a manager's link to a run or an incident, given as its path in the API. */
+  openLink: (subject: string) => Promise<void>;
+  openAsManager: (runs: Run[], changes?: Partial<BundledIncident>) => Promise<void>;
+}
+
+const test = base.extend<Fixtures>({
+  openLink: ({ page, oncall }, use) =>
+    use(async (subject) => {
+      await page.goto(((await oncall.post(`${subject}/shares`, { audience: "manager" })) as NewShare).path);
+      await page.evaluate(() => document.fonts.ready);
+    }),
+  openAsManager: ({ oncall, openLink }, use) =>
+    use(async (runs, changes = {}) => {
+      const bundle = bundleOf(runs, changes);
+      await oncall.post("bundles", bundle);
+      await openLink(`incidents/${bundle.subject.id}`);
+    }),
+});
+test.use({ viewport: PHONE });
 
 const briefingOn = (page: Page) => page.getByRole("article", { name: "Briefing" });
 const pageWidth = (page: Page): Promise<number> => page.evaluate(() => document.documentElement.scrollWidth);
 const sheetsIn = async (page: Page, format: string): Promise<number | undefined> =>
-  (await page.pdf({ format, margin: { top: "1cm", right: "1cm", bottom: "1cm", left: "1cm" } })).toString("latin1").match(/\/Type \/Page\b/g)?.length;
+  (await page.pdf({ format, margin: { top: "1cm", right: "1cm", bottom: "1cm", left: "1cm" } }))
+    .toString("latin1")
+    .match(/\/Type \/Page\b/g)?.length;
 
-test("a usual incident is told on one phone screen", async ({ page }) => {
-  await openAsManager(page, [USUAL]);
+test("a usual incident is told on one phone screen", async ({ page, openAsManager }) => {
+  await openAsManager([USUAL]);
   const briefing = briefingOn(page);
   await expect(briefing.getByRole("heading", { level: 1 })).toHaveText(
     "151 of 48,210 orders (0.3%) are missing from the warehouse.",
@@ -142,21 +144,42 @@ const STANDINGS: [label: string, said: string, runs: Run[]][] = [
 ];
 
 for (const [label, said, runs] of STANDINGS) {
-  test(`the standing "${label}"`, async ({ page }) => {
-    await openAsManager(page, runs);
+  test(`the standing "${label}"`, async ({ page, openAsManager }) => {
+    await openAsManager(runs);
     await expect(briefingOn(page).getByText(label, { exact: true })).toBeVisible();
     await expect(briefingOn(page)).toContainText(said);
     expect(await pageWidth(page)).toBe(PHONE.width);
   });
 }
 
-test("long and marked-up text stays text, fits a phone, and prints on one light sheet", async ({ page }) => {
+test("a check that is under way or was stopped says so, and adds no counts", async ({ page, oncall, openLink }) => {
+  const briefing = briefingOn(page);
+  const running = (await oncall.post("runs", { pipeline: SILENT_PIPELINE, last: "5m" })) as { id: string };
+  await openLink(`runs/${running.id}`);
+  await expect(briefing).toContainText("Being checked");
+  await expect(briefing.getByRole("list")).toHaveCount(0);
+
+  const { id } = await oncall.openIncident(await oncall.recordedRun("orders"));
+  await oncall.post(`incidents/${id}/runs`, { run: running.id });
+  await openLink(`incidents/${id}`);
+  await expect(briefing).toContainText("A new check is under way and may change this.");
+
+  await oncall.cancel(running.id);
+  await openLink(`runs/${running.id}`);
+  await expect(briefing).toContainText("Not checked");
+  await expect(briefing.getByRole("list")).toHaveCount(0);
+});
+
+test("long and marked-up text stays text, fits a phone, and prints on one light sheet", async ({
+  page,
+  openAsManager,
+}) => {
   const long = `<img src=x> ${"word ".repeat(1900)}THE END`;
   const others = [5, 6, 7, 8].map((at) =>
     check("P", at, { window: { from: `2026-12-24T0${at}:00:00Z`, to: `2026-12-24T0${at}:10:00Z` } }),
   );
   await page.emulateMedia({ colorScheme: "dark" });
-  await openAsManager(page, [check(`${LOST}???`, 3, until(PAST, 100), { present: 9e9, duplicates: 1e7 }), ...others], {
+  await openAsManager([check(`${LOST}???`, 3, until(PAST, 100), { present: 9e9, duplicates: 1e7 }), ...others], {
     title: `<b>${"x".repeat(190)}`,
     nextUpdateAt: PAST,
     events: [update("First.", "a"), update(long, "b")],

@@ -28,6 +28,9 @@ export function tilesOf({ figures, standing, deadline }: Briefing): Tile[] {
   const fates =
     missing === 0
       ? [tile("missing", 0, "bad", open)]
-      : [tile(overdue ? "may be gone" : "recoverable", recoverable, "bad", open), tile("gone", gone, "bad", open || overdue)];
+      : [
+          tile(overdue ? "may be gone" : "recoverable", recoverable, "bad", open),
+          tile("gone", gone, "bad", open || overdue),
+        ];
   return [tile("delayed", delayed, "neutral", open), ...fates, ...others.filter(({ count }) => count !== 0)];
 }
