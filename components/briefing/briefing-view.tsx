@@ -11,7 +11,7 @@ import { StageStrip } from "./stage-strip";
 import { StandingBadge } from "./standing-badge";
 import { TeamFacts } from "./team-facts";
 
-const CARD = "bg-card rounded-xl border px-4 py-3 sm:p-5";
+const CARD = "bg-card rounded-xl border px-4 py-3 sm:p-5 print:py-3";
 
 /** The manager view. It holds the page's main heading. */
 export function BriefingView({ briefing, now = new Date() }: { briefing: Briefing; now?: Date }): ReactNode {
@@ -19,11 +19,11 @@ export function BriefingView({ briefing, now = new Date() }: { briefing: Briefin
   return (
     <article
       aria-label="Briefing"
-      className="mx-auto flex w-full max-w-3xl flex-col gap-2 [print-color-adjust:exact] sm:gap-3"
+      className="mx-auto flex w-full max-w-3xl flex-col gap-2 [print-color-adjust:exact] sm:gap-3 print:gap-2"
     >
       <Answer briefing={briefing} />
       <FigureTiles briefing={briefing} />
-      <dl className={`${CARD} flex flex-col gap-2 empty:hidden sm:gap-3 sm:text-base print:text-sm`}>
+      <dl className={`${CARD} flex flex-col gap-2 empty:hidden sm:gap-3 sm:text-base print:gap-2 print:text-sm`}>
         <Findings briefing={briefing} />
         {otherPeriods.length > 0 && (
           <Fact name="Other periods">
@@ -50,7 +50,9 @@ function Answer({ briefing }: { briefing: Briefing }): ReactNode {
       <div className="flex">
         <StandingBadge standing={standing} />
       </div>
-      <h1 className="text-xl leading-tight font-bold tracking-tight text-pretty sm:text-3xl">{headline}</h1>
+      <h1 className="text-xl leading-tight font-bold tracking-tight text-pretty sm:text-3xl print:text-2xl">
+        {headline}
+      </h1>
       <p className="text-muted sm:text-base">
         <Period window={window} zone={timezone} />.
         {asOf !== null && (

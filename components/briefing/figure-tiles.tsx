@@ -20,15 +20,15 @@ export function FigureTiles({ briefing }: { briefing: Briefing }): ReactNode {
       {tiles.map(({ label, count, tone }) => (
         <li
           key={label}
-          className={`bg-card min-w-fit grow rounded-xl border py-2 sm:basis-0 sm:px-5 sm:py-4 ${tiles.length > 4 ? "basis-1/4" : "basis-0"} ${tiles.length === 4 ? "px-2.5" : "px-4"}`}
+          className={`bg-card min-w-fit grow rounded-xl border py-2 sm:basis-0 sm:px-5 sm:py-4 print:py-2 ${tiles.length > 4 ? "basis-1/4" : "basis-0"} ${tiles.length === 4 ? "px-2.5" : "px-4"}`}
         >
           {count === null ? (
-            <span className="text-muted block text-xl font-bold sm:text-3xl">
+            <span className="text-muted block text-xl font-bold sm:text-3xl print:text-xl">
               <span aria-hidden>?</span>
               <span className="sr-only">Not known how many are</span>
             </span>
           ) : (
-            <span className={`block text-xl font-bold tracking-tight sm:text-3xl ${INK[tone]}`}>
+            <span className={`block text-xl font-bold tracking-tight sm:text-3xl print:text-xl ${INK[tone]}`}>
               {formatCount(count)}
             </span>
           )}{" "}
