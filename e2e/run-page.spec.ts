@@ -11,6 +11,7 @@ test("the selection is in the address, and Back and Forward step through it", as
   await expect(page).toHaveTitle(`Rows missing · ${PIPELINE} · Rowtrace`);
   await runPage.stage("Insert").click();
   await expect(page).toHaveURL(/\?stage=insert$/);
+  await expect(runPage.selectedStage).toContainText("Insert");
   const firstTab = await runPage.selectedTab.innerText();
   await page.getByRole("tab").last().click();
   await expect(page).toHaveURL(/\?stage=insert&evidence=\w+$/);

@@ -77,7 +77,8 @@ test("a configured source is asked, unless the form gives a count", async ({
   await expect(runPage.accounting).toContainText("2 never produced");
   expect(upstream.asked.slice(before)).toEqual([incident.window]);
   await runPage.openView("Traced ids");
-  await expect(runPage.journeys.filter({ hasText: "never produced" }).getByRole("heading")).toHaveText(UNSENT_IDS);
+  const unsent = runPage.journeys.rows.filter({ hasText: "never produced" });
+  await expect(unsent.locator("td:first-child")).toHaveText(UNSENT_IDS);
 
   await pipelinePage.open(SOURCED_PIPELINE);
   await pipelinePage.enterWindow(incident.window);
