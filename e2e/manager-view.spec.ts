@@ -118,7 +118,7 @@ test("a usual incident is told on one phone screen", async ({ page, openAsManage
     "Recover before about 27 Dec 01:22.",
     "The loader skipped some records and carried on.",
     "Daily settlement report",
-    "Whether everything that was sent arrived.",
+    "Whether the sender's own count agrees.",
     "Data platform on-call · 27 Dec 01:22",
     "24 Dec 11:15: The fault is fixed. We are reloading the missing orders.",
   ]);

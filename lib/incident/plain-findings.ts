@@ -45,7 +45,7 @@ const CAUSING_WARNINGS = ["offsets.lagging", "insert.queued", "insert.rewritten"
 const CONSUMER = { fault: "The loader has a fault.", question: "Whether the loader is working properly." };
 
 const PLAIN_STAGES: Record<StageId, { fault: string; question: string }> = {
-  upstream: { fault: "The sending system has a fault.", question: "Whether everything that was sent arrived." },
+  upstream: { fault: "The sending system has a fault.", question: "Whether the sender's own count agrees." },
   kafka: { fault: "The message queue has a fault.", question: "Part of what the message queue holds." },
   connector: CONSUMER,
   consumer: CONSUMER,

@@ -1,5 +1,3 @@
-import { parseDurationMs } from "@/lib/input/duration";
-import { InputError } from "@/lib/input/errors";
 import { ROLES } from "@/lib/model/actor";
 import type { Holder } from "@/lib/model/sign-in";
 import type { NewToken } from "@/lib/model/token";
@@ -7,22 +5,14 @@ import { requireInvestigator } from "../access";
 import { audit } from "../audit";
 import type { ServiceContext } from "../context";
 import { ServiceError } from "../errors";
-import { blame, fields, oneOf, parseInput, typedLine } from "../parse-input";
-
-const LONGEST_LIFE_MS = 3650 * 86_400_000;
+import { expiryAfter } from "../expiry";
+import { fields, oneOf, parseInput, typedLine } from "../parse-input";
 
 export const newTokenInputSchema = fields("An API token", {
   label: typedLine("the label", 60).min(1, "Give a label that says what will use the token."),
   role: oneOf("The role", ROLES),
   expiresIn: typedLine("the time to expiry", 100).nullish().describe("A duration such as 90d. With none it lasts."),
 });
-
-function expiryAfter(typed: string): string {
-  const ms = parseDurationMs(typed);
-  if (ms > LONGEST_LIFE_MS)
-    throw new InputError("That is over ten years. Leave it out for a token that never expires.");
-  return new Date(Date.now() + ms).toISOString();
-}
 
 export async function createToken(ctx: ServiceContext, raw: unknown): Promise<NewToken> {
   const { kind, name } = requireInvestigator(ctx);
@@ -32,7 +22,7 @@ export async function createToken(ctx: ServiceContext, raw: unknown): Promise<Ne
     throw new ServiceError("forbidden", "A token cannot make tokens. Sign in, or run `rowtrace token create`.");
   }
   const { label, role, expiresIn } = parseInput(newTokenInputSchema, raw);
-  const expiresAt = expiresIn ? blame("expiresIn", () => expiryAfter(expiresIn)) : null;
+  const expiresAt = expiryAfter(expiresIn);
   const { token, secret } = await ctx.store.tokens.create(holder, { label, role, createdBy: name, expiresAt });
   const detail = `"${label}", as ${role}, until ${expiresAt?.slice(0, 10) ?? "revoked"}.`;
   await audit(ctx, "token.create", { kind: "token", id: token.id }, detail);
