@@ -1,6 +1,7 @@
 import type { Page } from "@playwright/test";
 import type { NewShare } from "@/lib/model/share";
 import { formatInstant, formatWindow } from "@/lib/wording/time";
+import { SOURCED_PIPELINE } from "./support/config";
 import { importRun } from "./support/import-run";
 import { PIPELINE } from "./support/incident";
 import { expect, test } from "./support/test";
@@ -83,7 +84,7 @@ test("nothing in a run's views leads out of a share link", async ({
   runPage,
   incident,
 }) => {
-  await pipelinePage.open(PIPELINE);
+  await pipelinePage.open(SOURCED_PIPELINE);
   await pipelinePage.enterWindow(incident.window);
   await pipelinePage.uploadIds("ids.csv", Array.from({ length: 300 }, (_, index) => index + 1).join("\n"));
   await pipelinePage.start();

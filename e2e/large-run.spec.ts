@@ -1,5 +1,5 @@
 import { Table } from "./pages/table";
-import { PIPELINE } from "./support/incident";
+import { SOURCED_PIPELINE } from "./support/config";
 import { importLargeRun, LARGE, longIds } from "./support/large-run";
 import { expect, test } from "./support/test";
 
@@ -31,7 +31,7 @@ test("a real run's 10,000 ids scroll and sort as one table", async ({
   const sent = incident.fates.map(({ record }) => record.id);
   const listed = [...IDS.slice(0, 10_000 - sent.length - short.length).reverse(), ...short, ...sent];
   const ascending = listed.toSorted((a, b) => Number(BigInt(a) - BigInt(b)));
-  await pipelinePage.open(PIPELINE);
+  await pipelinePage.open(SOURCED_PIPELINE);
   await pipelinePage.enterWindow(incident.window);
   await pipelinePage.uploadIds("ids.csv", ["id", ...listed].join("\n"));
   await pipelinePage.start();
