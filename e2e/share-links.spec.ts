@@ -190,3 +190,22 @@ test("a revoked, an expired and a wrong link show one page, with nothing of the 
   }
   expect(shown.size).toBe(1);
 });
+
+for (const audience of ["manager", "engineer"]) {
+  test(`an open tab on a run's link for the ${audience} empties once it is revoked`, async ({
+    page,
+    oncall,
+    allowedErrors,
+  }) => {
+    allowedErrors.push(/status of 404/);
+    const run = await oncall.recordedRun("payments");
+    const link = asShare(await oncall.post(`runs/${run.id}/shares`, { audience }));
+    await page.clock.install();
+    await page.goto(link.path);
+    await expect(await oncall.request.delete(`/api/v1/shares/${link.id}`)).toBeOK();
+    await expect(async () => {
+      await page.clock.fastForward("00:10");
+      await expect(page.getByRole("heading", { level: 1 })).toHaveText("This link shows nothing", { timeout: 2000 });
+    }).toPass();
+  });
+}

@@ -66,3 +66,17 @@ describe.each([
     ]);
   });
 });
+
+test("a dead letter that outlives its original still shows whether it was replayed", async () => {
+  const incident = await bench.refusedBatch("outlived", { deadLetters: true });
+  const { pipeline, batch } = incident;
+  const [replayed] = batch;
+  await pipeline.deliver([{ partition: 2, id: replayed?.id ?? "", eventTimeMs: replayed?.eventTimeMs }]);
+  const offset = String((batch.at(-1)?.offset ?? 0n) + 1n);
+  await bench.lab.admin.deleteTopicRecords({ topic: pipeline.names.topic, partitions: [{ partition: 2, offset }] });
+
+  const run = await runOn(incident);
+
+  expect(run.accounting).toMatchObject({ deadLettered: 2, lost: 0, unknown: 0, duplicates: 0 });
+  expect(run.plan?.ranges).toMatchObject([{ firstOffset: "6", lastOffset: "7", source: "dead-letter-topic" }]);
+});

@@ -23,10 +23,11 @@ export async function asLink<T>(secret: string, read: (ctx: LinkContext) => Prom
  * What chat shows under a pasted link. A whole channel reads it, so an engineer's link says no more than a manager's.
  * Chat keeps it after the incident has moved on, hence the time. There is no `og:url`, which would repeat the secret.
  */
-export function unfurl({ headline, standing, window, timezone, asOf }: Briefing): Metadata {
+export function unfurl({ headline, standing, window, timezone, asOf, deadline }: Briefing): Metadata {
   const description = [
     headline,
     `${STANDING_LABELS[standing]}.`,
+    ...(deadline?.passed ? ["The deadline for recovering them has passed."] : []),
     `Period: ${formatWindow(window, timezone)} ${timezone}.`,
     ...(asOf === null ? [] : [`As of ${formatInstant(asOf, timezone)} ${timezone}.`]),
   ].join(" ");

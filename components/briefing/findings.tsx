@@ -8,7 +8,7 @@ const NEEDS_A_CAUSE = ["ongoing", "missing", "stopped", "unconfirmed", "delayed"
 
 /** What the check found, as rows of a description list. */
 export function Findings({ briefing }: { briefing: Briefing }): ReactNode {
-  const { figures, causes, affects, unchecked, standing } = briefing;
+  const { figures, causes, risks, affects, unchecked, standing } = briefing;
   const gone = figures?.gone ?? 0;
   return (
     <>
@@ -29,8 +29,18 @@ export function Findings({ briefing }: { briefing: Briefing }): ReactNode {
         );
       })}
       {causes.length === 0 && NEEDS_A_CAUSE.includes(standing) && <Fact name="Cause">Not yet known.</Fact>}
+      {/* While there is trouble, the screen is for the trouble. */}
+      {risks.length > 0 && !NEEDS_A_CAUSE.includes(standing) && <Fact name="Still at risk">{risks.join(" ")}</Fact>}
       {affects.length > 0 && <Fact name={affectsHeading(briefing)}>{affects.join(" · ")}</Fact>}
-      {unchecked.length > 0 && <Fact name="Could not be checked">{unchecked.join(" ")}</Fact>}
+      {unchecked.length > 0 && (
+        <Fact name="Could not be checked">
+          <ul className={unchecked.length > 1 ? "list-disc pl-4" : undefined}>
+            {unchecked.map((text) => (
+              <li key={text}>{text}</li>
+            ))}
+          </ul>
+        </Fact>
+      )}
     </>
   );
 }

@@ -31,9 +31,8 @@ export function BriefingPage({ subject, briefing, reader, preview, incident }: P
   return (
     <Page narrow trail={reader.member ? [parent, { label: isRun ? "Run" : "Incident" }] : []}>
       <div className="flex flex-col gap-2 empty:hidden print:hidden">
-        {(!isRun || briefing.checking) && (
-          <KeepCurrent path={`${subjectApiPath(subject)}/briefing`} shown={briefing} running={briefing.checking} />
-        )}
+        {/* A finished run is frozen, but its deadline can pass and its link can be revoked. */}
+        <KeepCurrent path={`${subjectApiPath(subject)}/briefing`} shown={briefing} running={briefing.checking} />
         {preview && (
           <Notice tone="info">
             This is what viewers and managers&apos; links show.{" "}

@@ -77,7 +77,7 @@ export function DetailsForm({ incident, timezone, onClose }: Props): ReactNode {
         "nextUpdateAt",
         "Next update",
         incident.nextUpdateAt === null ? "" : asTyped(incident.nextUpdateAt, zone),
-        `From now, such as 30m, or a date and time in ${zone}. Blank for none.`,
+        `From now, such as 30m, or a time in ${zone}, such as 09:00. Blank for none.`,
       )}
       {blamed === undefined && <ErrorNotice error={save.error} />}
       <div className="flex justify-end gap-2">

@@ -2,6 +2,7 @@ import { Braces, Siren } from "lucide-react";
 import type { ReactNode } from "react";
 import { runJsonPath } from "@/components/api/client";
 import { ComparisonCard } from "@/components/comparison/comparison-card";
+import { KeepCurrent } from "@/components/incident/keep-current";
 import { OpenIncidentButton } from "@/components/incident/open-incident-button";
 import { subjectPath } from "@/components/incident/paths";
 import { SubjectActions } from "@/components/share/subject-actions";
@@ -14,7 +15,7 @@ import { Link } from "@/components/ui/link";
 import { Notice } from "@/components/ui/notice";
 import type { Comparison } from "@/lib/model/comparison";
 import type { RunLinks } from "@/lib/model/incident";
-import type { RunState } from "@/lib/model/run-state";
+import type { LiveStatus, RunState } from "@/lib/model/run-state";
 import { FinishedRun } from "./finished-run";
 import { LiveRun } from "./live-run";
 import { RerunButton } from "./rerun-button";
@@ -32,6 +33,9 @@ interface Props {
   comparison: Comparison | null;
 }
 
+// It never changes, so asking for it only finds out that the link is gone.
+const FINISHED: LiveStatus = { status: "finished", progress: null };
+
 export function RunPage(props: Props): ReactNode {
   const { state, reader, incident } = props;
   const trail = [
@@ -40,6 +44,9 @@ export function RunPage(props: Props): ReactNode {
   ];
   return (
     <Page trail={trail} actions={<Actions key={state.id} {...props} />}>
+      {!reader.member && state.status === "finished" && (
+        <KeepCurrent path={`${runJsonPath(state.id)}/status`} shown={FINISHED} running={false} />
+      )}
       {incident && (
         <Notice tone="neutral">
           <Siren aria-hidden className="mr-1.5 -mt-0.5 inline size-4" />

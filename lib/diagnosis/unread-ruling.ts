@@ -1,3 +1,4 @@
+import { sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import { compareOffsets, overlapping, overlaps, sizeOf, type Span } from "@/lib/model/span";
 import type { DeadLetter } from "@/lib/model/facts/records";
@@ -29,7 +30,8 @@ export function ruleOnUnread(span: Span, context: UnreadContext, bench: Bench): 
   });
 }
 
-function ruleOnPiece(piece: Span, context: UnreadContext, { facts, removals }: Bench): Ruling {
+function ruleOnPiece(piece: Span, context: UnreadContext, bench: Bench): Ruling {
+  const { facts, removals } = bench;
   const word = context.ledger.wordOnUnread(piece.start, context.producedSinceMs);
   const deleted = piece.start < context.logStart;
   if (word.says === "written") {
@@ -59,7 +61,7 @@ function ruleOnPiece(piece: Span, context: UnreadContext, { facts, removals }: B
   }
   if (word.says !== "unwritten" || blind) return ruling("expired", "none");
   const letter = context.letters.get(piece.start);
-  if (letter) return { ...ruling("dead-letter", "ledger"), letter };
+  if (letter) return { ...ruling("dead-letter", "ledger"), letter, ...byIdOf(letter, bench) };
   if (facts.target.dlq !== null && word.attempt && !valueOf(facts.connectorSettings)?.dlqHeaders) {
     return ruling("maybe-dead-letter", "none");
   }
@@ -67,4 +69,16 @@ function ruleOnPiece(piece: Span, context: UnreadContext, { facts, removals }: B
   if (context.sparse || (!word.attempt && sizeOf(piece) === 1 && piece.end < context.logStart))
     return ruling("expired", "none");
   return ruling(word.attempt ? word.fate : "expired-unread", "ledger");
+}
+
+/** With the original gone, only the event time tells a replay's row from that of another record with the same id. */
+function byIdOf({ original }: DeadLetter, { facts, placement }: Bench): Partial<Ruling> {
+  const found = valueOf(facts.rows);
+  const rows = original?.id ? found?.byId.get(original.id) : undefined;
+  if (!original || !rows) return {};
+  if (rows.length === 0) return found?.doubt ? {} : { method: "identity" };
+  const { eventMs } = original;
+  const own = rows.filter((row) => eventMs !== null && row.eventMs !== null && placement?.check(eventMs, row) === null);
+  if (own.length === 0) return { fate: "shared-id", method: "identity" };
+  return { fate: "restored", method: "identity", duplicates: sumOf(own, ({ count }) => count) - 1 };
 }

@@ -6,7 +6,7 @@ import type { Finding, Stage } from "@/lib/model/stage";
 import { formatShare } from "@/lib/wording/count";
 import { briefingOf, byGravity } from "./briefing";
 import { periodsOf } from "./periods";
-import { PLAIN_CAUSES, PLAIN_CAVEATS } from "./plain-findings";
+import { PLAIN_CAUSES, PLAIN_CAVEATS, PLAIN_RISKS } from "./plain-findings";
 import { hour, runFrom } from "./runs.fixture";
 import { timelineOf } from "./timeline";
 
@@ -121,6 +121,33 @@ describe("several runs", () => {
     expect(brief([loss, runFrom("PPPP", 4), runFrom("...P", 5)]).standing).toBe("repaired");
   });
 
+  test("a run that cannot see the replay does not undo the repair", () => {
+    const [repair, blind] = [runFrom("PPPP", 4), runFrom("pllp", 5)];
+    expect(brief([loss, repair, blind])).toMatchObject({ standing: "repaired", asOf: repair.finishedAt });
+    expect(briefingOf({ run: blind, earlier: [loss, repair] }, IMPACT, new Date()).standing).toBe("unconfirmed");
+    expect(brief([loss, runFrom("PPLP", 4), blind]).figures).toMatchObject({ missing: 1 });
+  });
+
+  test.each([
+    ["only the logs vouch for them", "ppp", "unconfirmed"],
+    ["Kafka has deleted them", "..P", "unconfirmed"],
+    ["they are found in place", "PPP", "clear"],
+    ["they are still misplaced", "MPP", "wrong"],
+  ])("rows that were misplaced, where %s", (_name, later, standing) => {
+    expect(brief([runFrom("MMP", 3), runFrom(later, 4)]).standing).toBe(standing);
+  });
+
+  test("records that never arrived stay in the count when a later run does not ask upstream", () => {
+    const first = runFrom("PLLP", 3, finding("upstream.short", "failing"), { neverProduced: 2 });
+    const { headline, figures, causes } = brief([first, runFrom("PLLP", 4)]);
+    expect([headline, figures?.undecided, causes.length]).toEqual([expect.stringContaining("At least 2 of 6"), 2, 2]);
+  });
+
+  test("a repair says what can still go wrong", () => {
+    const repair = runFrom("PPPP", 4, finding("connector.no-dead-letter-topic", "warning"));
+    expect(brief([loss, repair])).toMatchObject({ standing: "repaired", risks: [expect.stringContaining("skip")] });
+  });
+
   test("a loss after a repair counts again", () => {
     expect(brief([loss, runFrom("PPPP", 4), runFrom("RPPP", 5), runFrom(".PPP", 6)]).standing).toBe("unconfirmed");
   });
@@ -146,7 +173,9 @@ test("every rule that can fail has a plain sentence, and no sentence is for a ru
   const rulesIn = (headings: RegExp) =>
     (page.match(headings) ?? []).flatMap((line) => [...line.matchAll(/`([^`]+)`/g)].map(([, id]) => id));
   expect(Object.keys(PLAIN_CAUSES)).toEqual(expect.arrayContaining(rulesIn(/^### .*failing.*/gm)));
-  expect(rulesIn(/^### .*/gm)).toEqual(expect.arrayContaining(Object.keys({ ...PLAIN_CAUSES, ...PLAIN_CAVEATS })));
+  expect(rulesIn(/^### .*/gm)).toEqual(
+    expect.arrayContaining(Object.keys({ ...PLAIN_CAUSES, ...PLAIN_CAVEATS, ...PLAIN_RISKS })),
+  );
 });
 
 test.each([

@@ -3,16 +3,36 @@ import { type Briefing, briefingSchema, type Figures, type Standing, STANDINGS }
 import { DEFAULT_IMPACT, type Impact } from "@/lib/model/impact";
 import type { Run } from "@/lib/model/run";
 import type { RunSummary } from "@/lib/model/run-state";
-import { headlineOf } from "./headline";
-import { type Loss, lossesOf, type Period } from "./periods";
-import { causesOf, hasFinding, uncheckedIn } from "./plain-findings";
+import { headlineOf, unmendedHeadline } from "./headline";
+import { type Loss, lossesOf, type Period, uncheckedFaultOf, wronglyMissing } from "./periods";
+import { causesOf, hasFinding, risksIn, uncheckedIn } from "./plain-findings";
 
 const ONGOING = { yes: "ongoing", no: "stopped", unknown: "missing" } as const;
 const NOT_RECONFIRMED = "Whether some of the records that were missing earlier are back.";
+const NOT_RECHECKED = "Whether the records that were stored wrongly have been put right.";
 
-function standingOf(run: Run, losses: Loss[]): Standing {
+/** What the earlier runs of a period add to its newest. */
+interface Past {
+  losses: Loss[];
+  /** The loss with the most records that the newest run could not decide. */
+  unsettled: Loss | null;
+  fault: Run | null;
+  /** Called missing by the newest run, and known to be back. */
+  back: number;
+}
+
+function pastOf(period: Period): Past {
+  const losses = lossesOf(period);
+  const [unsettled = null] = losses
+    .filter(({ comparison }) => comparison.undecided > 0)
+    .sort((a, b) => b.comparison.undecided - a.comparison.undecided);
+  return { losses, unsettled, fault: uncheckedFaultOf(period), back: wronglyMissing(period) };
+}
+
+function standingOf(run: Run, { losses, unsettled, fault, back }: Past): Standing {
+  if (back > 0 && back === missingIn(run.accounting)) return "unconfirmed";
   if (run.outcome === "rows-missing") return ONGOING[run.plan?.ongoing.answer ?? "unknown"];
-  if (losses.some(({ repaired, comparison }) => !repaired && comparison.undecided > 0)) return "unconfirmed";
+  if (unsettled || fault) return "unconfirmed";
   if (run.outcome === "cannot-tell" || hasFinding(run, "kafka.before-retention")) return "cannot-tell";
   // A consumer that was rewound has them as pending again. Until it writes them, nothing is repaired.
   if (run.outcome === "delayed" || losses.some(({ repaired }) => !repaired)) return "delayed";
@@ -21,21 +41,26 @@ function standingOf(run: Run, losses: Loss[]): Standing {
   return losses.length > 0 ? "repaired" : "clear";
 }
 
-function figuresOf({ accounting, recovery }: Run, standing: Standing, [largest]: Loss[]): Figures | null {
+function figuresOf(
+  { accounting, recovery }: Run,
+  standing: Standing,
+  { losses, unsettled, back }: Past,
+): Figures | null {
   if (accounting === null || standing === "unconfirmed") return null;
-  const missing = missingIn(accounting);
-  const recoverable = recovery?.recoverable ?? 0;
+  const missing = missingIn(accounting) - back;
+  // Which side of the split those that are back fall on is not known, so the worse side keeps its count.
+  const gone = Math.min(missing, missingIn(accounting) - (recovery?.recoverable ?? 0));
   const inNormalFlight = standing === "clear" || standing === "repaired" || standing === "wrong";
   return {
-    total: accounting.total,
+    total: Math.max(accounting.total, unsettled?.found.accounting?.total ?? 0),
     missing,
-    recoverable,
-    gone: missing - recoverable,
+    recoverable: missing - gone,
+    gone,
     delayed: inNormalFlight ? 0 : accounting.pending,
     misplaced: accounting.misplaced,
     duplicates: accounting.duplicates,
-    undecided: accounting.unknown,
-    recovered: largest?.comparison.recovered ?? 0,
+    undecided: Math.max(accounting.unknown, unsettled?.comparison.undecided ?? 0),
+    recovered: losses[0]?.comparison.recovered ?? 0,
   };
 }
 
@@ -44,13 +69,15 @@ const ALONE = { checking: false, otherPeriods: [], incident: null };
 export function briefingOf(period: Period, impact: Impact | undefined, now: Date): Briefing {
   const { run } = period;
   const words = impact ?? DEFAULT_IMPACT;
-  const losses = lossesOf(period);
-  const open = losses.find(({ repaired }) => !repaired);
-  const standing = standingOf(run, losses);
-  const figures = figuresOf(run, standing, losses);
-  // Where the newest run no longer shows the loss, its cause and its deadline are those of the run that found it.
-  const source = (standing === "repaired" ? losses[0] : standing === "unconfirmed" ? open : null)?.found ?? run;
-  const until = standing === "repaired" ? null : (source.recovery?.until ?? null);
+  const past = pastOf(period);
+  const { losses, unsettled, fault, back } = past;
+  const standing = standingOf(run, past);
+  const figures = figuresOf(run, standing, past);
+  // Where the newest run no longer shows a loss, its cause and its deadline are those of the run that found it.
+  const found = standing === "repaired" ? [losses[0]?.found] : [unsettled?.found, fault];
+  const dated = standing === "unconfirmed" ? unsettled?.found : run;
+  const until = dated?.recovery?.until ?? null;
+  const onlyWrong = standing === "unconfirmed" && !unsettled && back === 0;
   // Parsing drops whatever the schema does not list.
   return briefingSchema.parse({
     ...ALONE,
@@ -58,13 +85,14 @@ export function briefingOf(period: Period, impact: Impact | undefined, now: Date
     window: run.window,
     timezone: run.timezone,
     standing,
-    headline: headlineOf(standing, figures, words),
+    headline: onlyWrong ? unmendedHeadline(words) : headlineOf(standing, figures, words),
     asOf: run.finishedAt,
     figures,
     deadline: until === null ? null : { at: until, passed: Date.parse(until) <= now.getTime() },
-    causes: causesOf(source),
+    causes: causesOf(...found.flatMap((earlier) => earlier ?? []), run),
+    risks: risksIn(run),
     affects: words.affects,
-    unchecked: [...(open && open.comparison.undecided > 0 ? [NOT_RECONFIRMED] : []), ...uncheckedIn(run)],
+    unchecked: [...(unsettled ? [NOT_RECONFIRMED] : []), ...(fault ? [NOT_RECHECKED] : []), ...uncheckedIn(run)],
     stages: run.stages,
     recorded: false,
   } satisfies Briefing);
@@ -84,6 +112,7 @@ export function briefingOfUnfinished(run: RunSummary, impact: Impact | undefined
     figures: null,
     deadline: null,
     causes: [],
+    risks: [],
     affects: words.affects,
     unchecked: [],
     stages: [],

@@ -28,6 +28,13 @@ describe("records that were missing", () => {
     expect(compare("LLPP", "PPRR")).toMatchObject({ recovered: 2, stillMissing: 0, newlyMissing: 2 });
   });
 
+  test("a row that was found is not newly missing when only the logs say so", () => {
+    expect(compare("PPP", "plp")).toMatchObject({
+      newlyMissing: 0,
+      summary: expect.stringContaining("Do not replay") as string,
+    });
+  });
+
   test("a filter that was added since recovers nothing", () => {
     const after = runFrom("PBP", 4);
     for (const segment of after.offsetMap[0]?.segments ?? []) segment.method = "kafka";

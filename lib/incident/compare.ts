@@ -3,32 +3,13 @@ import type { Change, ChangedRange, Comparison } from "@/lib/model/comparison";
 import { sumOf } from "@/lib/model/grouping";
 import type { MapSegment } from "@/lib/model/offset-map";
 import type { Run } from "@/lib/model/run";
-import { compareOffsets, overlapOf, overlapping, sizeOf, subtract, type Span } from "@/lib/model/span";
+import { compareOffsets, overlapOf, subtract } from "@/lib/model/span";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
 import { configChanges } from "./config-changes";
+import { type Placed, placed, shared } from "./placed";
+import { foundBefore } from "./sight";
 
-type Placed = MapSegment & Span & { lane: string; partition: number };
 type Counts = Record<Exclude<Change, "undecided">, number>;
-
-function segmentsOf({ offsetMap }: Run): Map<string, Placed[]> {
-  return new Map(
-    offsetMap.map(({ topic, partition, segments }) => {
-      const lane = `${topic}/${partition}`;
-      const spanOf = ({ firstOffset, lastOffset }: MapSegment) => ({
-        start: BigInt(firstOffset),
-        end: BigInt(lastOffset) + 1n,
-      });
-      return [lane, segments.map((segment) => ({ ...segment, ...spanOf(segment), lane, partition }))];
-    }),
-  );
-}
-
-/** The records that two segments are sure to share. With markers or holes in both, there may be more. */
-function shared(a: Placed, b: Placed): number {
-  const size = sizeOf(overlapOf(a, b));
-  const atLeast = ({ records, ...span }: Placed): number => records - (sizeOf(span) - size);
-  return Math.min(a.records, b.records, Math.max(0, atLeast(a), atLeast(b)));
-}
 
 function changeOf(before: Bucket, { bucket, method }: MapSegment): Change {
   if (isMissing(bucket) || bucket === "pending") return "stillMissing";
@@ -89,7 +70,10 @@ function ofUnproduced(before: Run, after: Run): Counts {
   return { stillMissing, recovered: sameQuestion && whole && !before.journeys ? was - stillMissing : 0 };
 }
 
-function summaryOf(counts: Omit<Comparison, "before" | "after" | "summary" | "ranges" | "config">): string {
+function summaryOf(
+  counts: Omit<Comparison, "before" | "after" | "summary" | "ranges" | "config">,
+  unseen: number,
+): string {
   const { missingBefore, recovered, stillMissing, undecided, newlyMissing, caughtUp, newDuplicates } = counts;
   const are = (count: number): string => `${formatCount(count)} ${agree(count, "is", "are")}`;
   const parts = [
@@ -104,6 +88,8 @@ function summaryOf(counts: Omit<Comparison, "before" | "after" | "summary" | "ra
   return [
     lead,
     newlyMissing > 0 && `${are(newlyMissing)} newly missing.`,
+    unseen > 0 &&
+      `Do not replay the ${plural(unseen, "record")} that the earlier run found by id. The later one went by the logs alone, which cannot see a replay.`,
     caughtUp > 0 && `${plural(caughtUp, "pending record")} ${agree(caughtUp, "has", "have")} arrived.`,
     newDuplicates > 0 && `The table has ${plural(newDuplicates, "new duplicate row")}.`,
   ]
@@ -120,39 +106,39 @@ const sideOf = ({ id, finishedAt, outcome, accounting }: Run): Comparison["befor
 
 /** What `after` says of the records that `before` found missing. What it no longer sees is undecided, not recovered. */
 export function compareRuns(before: Run, after: Run): Comparison {
-  const [was, is] = [segmentsOf(before), segmentsOf(after)];
-  const among = (lanes: typeof was) => (segment: Placed) => overlapping(lanes.get(segment.lane) ?? [], segment);
-  const earlier = [...was.values()].flat();
-  const { ranges, ...placed } = byOffset(
+  const [was, is] = [placed(before), placed(after)];
+  const earlier = was.segments;
+  const { ranges, ...byPlace } = byOffset(
     earlier.filter(({ bucket }) => isMissing(bucket)),
-    among(is),
+    is.meeting,
   );
   const unproduced = ofUnproduced(before, after);
   const missingBefore = missingIn(before.accounting);
-  const recovered = placed.recovered + unproduced.recovered;
-  const stillMissing = placed.stillMissing + unproduced.stillMissing;
+  const recovered = byPlace.recovered + unproduced.recovered;
+  const stillMissing = byPlace.stillMissing + unproduced.stillMissing;
   const duplicatesIn = (items: { duplicates: number }[]): number => sumOf(items, ({ duplicates }) => duplicates);
   // Range by range too, so that duplicates which were cleaned up do not hide new ones.
   const newDuplicates = Math.max(
-    sumOf([...is.values()].flat(), (now) => Math.max(0, now.duplicates - duplicatesIn(among(was)(now)))),
+    sumOf(is.segments, (now) => Math.max(0, now.duplicates - duplicatesIn(was.meeting(now)))),
     (after.accounting?.duplicates ?? 0) - (before.accounting?.duplicates ?? 0),
   );
+  const unseen = foundBefore(before, after);
   const counts = {
     missingBefore,
     recovered,
     stillMissing,
     undecided: Math.max(0, missingBefore - recovered - stillMissing),
-    newlyMissing: Math.max(0, missingIn(after.accounting) - stillMissing),
+    newlyMissing: Math.max(0, missingIn(after.accounting) - stillMissing - unseen),
     caughtUp: byOffset(
       earlier.filter(({ bucket }) => bucket === "pending"),
-      among(is),
+      is.meeting,
     ).recovered,
     newDuplicates,
   };
   return {
     before: sideOf(before),
     after: sideOf(after),
-    summary: summaryOf(counts),
+    summary: summaryOf(counts, unseen),
     ...counts,
     ranges,
     config: configChanges(before, after),

@@ -1,7 +1,9 @@
 import { missingIn } from "@/lib/model/accounting";
 import type { Comparison } from "@/lib/model/comparison";
+import { greatest } from "@/lib/model/grouping";
 import type { Run } from "@/lib/model/run";
 import { compareRuns } from "./compare";
+import { foundBefore, hasWrongRows, rechecksWrongRows } from "./sight";
 
 /** One window of one pipeline, as its newest run sees it. */
 export interface Period {
@@ -18,7 +20,9 @@ export interface Loss {
   repaired: boolean;
 }
 
-export function covers(later: Run, earlier: Run): boolean {
+type Asked = Pick<Run, "pipeline" | "window">;
+
+export function covers(later: Asked, earlier: Asked): boolean {
   return (
     later.pipeline === earlier.pipeline &&
     Date.parse(later.window.from) <= Date.parse(earlier.window.from) &&
@@ -26,8 +30,19 @@ export function covers(later: Run, earlier: Run): boolean {
   );
 }
 
+/** How many of the records that the newest run calls missing are known to be back. */
+export function wronglyMissing({ run, earlier }: Period): number {
+  return greatest(earlier.map((before) => foundBefore(before, run))) ?? 0;
+}
+
 /** A run is superseded only by one that covers its whole window, so a clean run of another hour hides nothing. */
-export function periodsOf(oldestFirst: readonly Run[]): Period[] {
+export function periodsOf(runs: readonly Run[]): Period[] {
+  // A run whose only news is a loss that it could not see repaired must not undo the repair.
+  const oldestFirst = runs.filter((run, index) => {
+    const earlier = runs.slice(0, index).filter((before) => covers(before, run));
+    const missing = missingIn(run.accounting);
+    return missing === 0 || wronglyMissing({ run, earlier }) < missing;
+  });
   return oldestFirst.flatMap((run, index) =>
     oldestFirst.slice(index + 1).some((later) => covers(later, run))
       ? []
@@ -50,6 +65,13 @@ export function lossesOf({ run, earlier }: Period): Loss[] {
       return [{ found, comparison, repaired: isRepair(comparison) }];
     })
     .sort((a, b) => b.comparison.missingBefore - a.comparison.missingBefore);
+}
+
+/** An earlier run whose misplaced or duplicated rows no later run has looked at again. */
+export function uncheckedFaultOf({ run, earlier }: Period): Run | null {
+  const isOpen = (found: Run, index: number): boolean =>
+    hasWrongRows(found) && ![...earlier.slice(index + 1), run].some((later) => rechecksWrongRows(found, later));
+  return earlier.findLast(isOpen) ?? null;
 }
 
 /** The earlier run to set beside the newest: the first with the most missing, or with none missing the latest. */

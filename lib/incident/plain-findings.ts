@@ -62,6 +62,13 @@ export const PLAIN_CAVEATS: Record<string, string> = {
   "partition.ids-folded": "Whether the database was meant to merge some different records into one.",
 };
 
+/** Warnings that it can happen again. */
+export const PLAIN_RISKS: Record<string, string> = {
+  "connector.no-dead-letter-topic": "The loader will skip the next batch that fails, too.",
+  "consumer.not-running": "The loader is not running.",
+  "kafka.under-replicated": "The message queue has fewer working copies than it should.",
+};
+
 const sentenceFor = <T>(table: Record<string, T>, rule: string): T | undefined =>
   Object.hasOwn(table, rule) ? table[rule] : undefined;
 
@@ -77,9 +84,10 @@ function certaintyOf({ certainty, when }: Finding, { outcome }: Run): "confirmed
 }
 
 /** The confirmed ones first, each kind in the order of the chain. */
-export function causesOf(run: Run): Briefing["causes"] {
-  const causes = run.stages
-    .flatMap(({ id, findings }) =>
+export function causesOf(...runs: Run[]): Briefing["causes"] {
+  const causes = runs
+    .flatMap((run) => run.stages.map((stage) => ({ ...stage, run })))
+    .flatMap(({ id, findings, run }) =>
       findings.filter(isCause).map((finding) => ({
         certainty: certaintyOf(finding, run),
         text: sentenceFor(PLAIN_CAUSES, finding.rule) ?? PLAIN_STAGES[id].fault,
@@ -87,6 +95,11 @@ export function causesOf(run: Run): Briefing["causes"] {
     )
     .sort((a, b) => Number(a.certainty === "suspected") - Number(b.certainty === "suspected"));
   return causes.filter(({ text }, index) => causes.findIndex((cause) => cause.text === text) === index);
+}
+
+export function risksIn({ stages }: Run): string[] {
+  const warnings = stages.flatMap(({ findings }) => findings.filter(({ effect }) => effect === "warning"));
+  return distinct(warnings.flatMap(({ rule }) => sentenceFor(PLAIN_RISKS, rule) ?? []));
 }
 
 export function uncheckedIn({ stages, coverage }: Run): string[] {
@@ -98,6 +111,6 @@ export function uncheckedIn({ stages, coverage }: Run): string[] {
   return distinct([
     ...blind.map(({ id }) => PLAIN_STAGES[id].question),
     ...warnings.flatMap(({ rule }) => sentenceFor(PLAIN_CAVEATS, rule) ?? []),
-    ...(coverage.sampled ? ["Every record one by one. Most were confirmed from the database's own account."] : []),
+    ...(coverage.sampled ? ["Each record singly: most were confirmed from the database's own account."] : []),
   ]);
 }

@@ -8,7 +8,7 @@ import type { Stage } from "@/lib/model/stage";
 import { readUpstream } from "@/lib/sources/upstream/source";
 import { chainFor } from "@/lib/stages/chain";
 import type { Collection } from "@/lib/stages/collection";
-import { collectDeadLetters } from "@/lib/stages/dead-letters/collect";
+import { collectLettersAndRows } from "@/lib/stages/dead-letters/collect-rows";
 import { collectInserts } from "@/lib/stages/insert/collect";
 import { collectTopic } from "@/lib/stages/kafka/collect";
 import { collectGroup } from "@/lib/stages/offsets/collect";
@@ -39,10 +39,7 @@ const PIPELINE_STEPS: Step[] = [
   { activity: "Calling ClickHouse's nodes", read: collectTable },
   { activity: "Reading the insert logs", read: collectInserts, settles: true },
   { activity: "Reading records and looking up their ids", read: checkIdentities },
-  {
-    activity: "Reading dead letters",
-    read: async (collection) => ({ deadLetters: await collectDeadLetters(collection) }),
-  },
+  { activity: "Reading dead letters", read: collectLettersAndRows },
 ];
 
 /** Upstream is asked first, so that whatever it lists has had the longest to reach Kafka. */

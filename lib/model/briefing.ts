@@ -14,10 +14,10 @@ export const STANDINGS = [
   "delayed",
   "wrong",
   "at-risk",
+  "not-checked",
+  "checking",
   "repaired",
   "clear",
-  "checking",
-  "not-checked",
 ] as const;
 export const standingSchema = z.enum(STANDINGS);
 export type Standing = z.infer<typeof standingSchema>;
@@ -74,6 +74,8 @@ export const briefingSchema = periodSchema.extend({
   /** About when the first recoverable record may be deleted, and whether that time is behind us. */
   deadline: z.object({ at: instantSchema, passed: z.boolean() }).nullable(),
   causes: z.array(z.object({ certainty: z.enum(["confirmed", "suspected"]), text: z.string() })),
+  /** Why it could happen again. */
+  risks: z.array(z.string()),
   affects: z.array(z.string()),
   /** What could not be checked. */
   unchecked: z.array(z.string()),

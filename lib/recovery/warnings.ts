@@ -65,7 +65,7 @@ export function repeatHazards({ facts }: Case, replayed: Entry[], copies: number
 }
 
 /** What can go wrong with the replay that the plan does propose. */
-export function replayHazards({ facts }: Case, replayed: Entry[]): PlanWarning[] {
+export function replayHazards({ scope, facts }: Case, replayed: Entry[]): PlanWarning[] {
   if (replayed.length === 0) return [];
   const some = (test: (entry: Entry) => unknown): boolean => replayed.some(test);
   const table = valueOf(facts.table);
@@ -75,7 +75,7 @@ export function replayHazards({ facts }: Case, replayed: Entry[]): PlanWarning[]
       some(({ ruling }) => ruling.method !== "identity"),
       "duplicates",
       "A replay that was already made would not show",
-      "Some of these records were judged by ClickHouse's logs alone, and a replay has other offsets. Make sure that nobody has sent them again. With an `identity`, a run checks that.",
+      `Some of these records were judged by ClickHouse's logs alone, and a replay has other offsets. Make sure that nobody has sent them again.${scope.identity ? "" : " With an `identity`, a run checks that."}`,
     ),
     ...warning(
       (valueOf(facts.bounds)?.partitions ?? []).some(

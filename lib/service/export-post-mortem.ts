@@ -39,7 +39,7 @@ export async function postMortemOfIncident(ctx: ServiceContext, header: Incident
   return writePostMortem({
     subject: { kind: "incident", id: header.id },
     briefing,
-    chapters: (lead ? [lead, ...others] : []).map(chapterOf),
+    chapters: (lead ? [lead, ...others] : others).map(chapterOf),
     timeline: timelineOf(runs, finished, events),
     writtenAt: new Date().toISOString(),
   });

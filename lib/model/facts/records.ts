@@ -75,6 +75,8 @@ export interface DeadLetter {
   /** The offsets of the batch that failed, where the sink's message names them. */
   batch: Span | null;
   rootCause: string | null;
+  /** Where the topic has deleted the original: what this copy says of it. */
+  original?: Pick<TopicRecord, "id" | "timestampMs" | "eventMs">;
 }
 
 export interface DeadLetters {

@@ -1,9 +1,10 @@
 import { briefingOf, briefingOfUnfinished, byGravity } from "@/lib/incident/briefing";
-import { type Period, periodsOf } from "@/lib/incident/periods";
+import { covers, type Period, periodsOf } from "@/lib/incident/periods";
 import { type Briefing, briefingSchema } from "@/lib/model/briefing";
 import type { IncidentEvent, IncidentHeader } from "@/lib/model/incident";
 import type { Run } from "@/lib/model/run";
 import type { RunSummary } from "@/lib/model/run-state";
+import { plural } from "@/lib/wording/count";
 import type { ServiceContext } from "../context";
 import { resultsOf } from "../find-run";
 
@@ -12,7 +13,7 @@ export interface Dossier {
   runs: RunSummary[];
   finished: Run[];
   events: IncidentEvent[];
-  /** Null until a run has finished. */
+  /** Null where the gravest period has no finished run. */
   lead: Period | null;
   leadRunId: string;
   briefing: Briefing;
@@ -22,26 +23,37 @@ export async function dossierOf(ctx: ServiceContext, header: IncidentHeader): Pr
   const runs = await ctx.store.incidents.runs(header.id);
   const events = await ctx.store.incidents.events(header.id);
   const finished = await resultsOf(ctx, runs);
-  const newest = runs.at(-1);
-  if (!newest) throw new Error(`The incident ${header.id} has no run.`);
 
   const recorded = new Set(runs.filter((run) => run.recorded).map(({ id }) => id));
   // A pipeline of another installation may only share its name with one here.
   const impactOf = ({ id, pipeline }: Pick<Run, "id" | "pipeline">) =>
     recorded.has(id) ? undefined : ctx.config.pipelines.get(pipeline)?.impact;
   const now = new Date();
-  const [lead, ...others] = periodsOf(finished)
-    .map((period) => ({ period, briefing: briefingOf(period, impactOf(period.run) ?? period.run.impact, now) }))
-    .sort((a, b) => byGravity(a.briefing, b.briefing));
-  const leadRunId = lead?.period.run.id ?? newest.id;
+  const checked = periodsOf(finished).map((period) => ({
+    id: period.run.id,
+    period,
+    briefing: briefingOf(period, impactOf(period.run) ?? period.run.impact, now),
+  }));
+  // A window that was asked about and never answered keeps the incident from looking clear.
+  const unanswered = runs
+    .filter((run, index) => ![...finished, ...runs.slice(index + 1)].some((other) => covers(other, run)))
+    .filter(({ status }) => status !== "finished")
+    .map((run) => ({ id: run.id, period: null, briefing: briefingOfUnfinished(run, impactOf(run)) }));
+  const [lead, ...others] = [...checked, ...unanswered].sort((a, b) => byGravity(a.briefing, b.briefing));
+  if (!lead) throw new Error(`The incident ${header.id} has no run.`);
+  const leadRunId = lead.id;
+  // The headline is all that a list or a chat shows.
+  const lacking = others.filter((other) => (other.briefing.figures?.missing ?? 0) > 0).length;
+  const more = lacking > 0 ? ` More are missing in ${plural(lacking, "other period")}.` : "";
   const updates = events.filter(({ kind, audience }) => kind === "note" && audience === "everyone").reverse();
   // Parsing drops whatever the schema does not list.
   const briefing = briefingSchema.parse({
-    ...(lead?.briefing ?? briefingOfUnfinished(newest, impactOf(newest))),
+    ...lead.briefing,
+    headline: lead.briefing.headline + more,
     checking: runs.some(({ status }) => status === "running"),
     recorded: recorded.has(leadRunId),
     otherPeriods: others.map((other) => other.briefing),
     incident: { ...header, updates },
   } satisfies Briefing);
-  return { runs, finished, events, lead: lead?.period ?? null, leadRunId, briefing };
+  return { runs, finished, events, lead: lead.period, leadRunId, briefing };
 }

@@ -7,9 +7,11 @@ import type { Member } from "@/lib/model/actor";
 import { INCIDENT_LIMITS, type IncidentEvent } from "@/lib/model/incident";
 import { INCIDENT_STATUSES } from "@/lib/model/incident-status";
 import { newId } from "@/lib/store/new-id";
+import { dayIn } from "@/lib/wording/time";
 import { blame, fields, oneOf, typedLine } from "../parse-input";
 
-const YEAR_MS = 366 * 86_400_000;
+const DAY_MS = 86_400_000;
+const YEAR_MS = 366 * DAY_MS;
 
 export const incidentChangeSchema = fields("An incident", {
   title: typedLine("the title", INCIDENT_LIMITS.titleLength).min(1, "Give the incident a title.").optional(),
@@ -21,6 +23,14 @@ export const incidentChangeSchema = fields("An incident", {
 
 export const runIdSchema: z.ZodString = typedLine("the run's id", 64).min(1, "Name a run.");
 
+/** A time of day with no date is the next time that the clocks show it. */
+function nextTimeMs(typed: string, zone: string, now: Date): number {
+  if (!/^\d{1,2}:\d{2}$/.test(typed)) return parseTimeMs(typed, zone, now);
+  const today = dayIn(now.getTime(), zone);
+  const ms = parseTimeMs(`${today} ${typed}`, zone, now);
+  return ms > now.getTime() ? ms : parseTimeMs(`${dayIn(Date.parse(today) + DAY_MS, "UTC")} ${typed}`, zone, now);
+}
+
 /** Undefined leaves it as it is, and null or a blank clears it. */
 export function nextUpdateIn(
   { nextUpdateAt: typed, timezone }: z.output<typeof incidentChangeSchema>,
@@ -31,7 +41,7 @@ export function nextUpdateIn(
   const zone = timezone ? blame("timezone", () => parseTimezone(timezone)) : defaultZone;
   return blame("nextUpdateAt", () => {
     const span = /^(?:in\s+)?([\d.]+\s*[a-z].*)$/i.exec(typed)?.[1];
-    const ms = span ? now.getTime() + parseDurationMs(span) : parseTimeMs(typed, zone, now);
+    const ms = span ? now.getTime() + parseDurationMs(span) : nextTimeMs(typed, zone, now);
     if (Math.abs(ms - now.getTime()) > YEAR_MS) throw new InputError("Give a time within a year of today.");
     return new Date(ms).toISOString();
   });

@@ -6,6 +6,7 @@ import { as, finishedAs, newRoom, refusalOf } from "../context.fixture";
 import { getRunBriefing } from "../get-run-briefing";
 import { getRunLinks } from "../get-run-links";
 import { listAudit } from "../list-audit";
+import { rerun } from "../rerun";
 import { startRun } from "../start-run";
 import { addNote } from "./add-note";
 import { addRun } from "./add-run";
@@ -13,6 +14,7 @@ import { changeIncident } from "./change-incident";
 import { deleteNote } from "./delete-note";
 import { getIncident } from "./get-incident";
 import { getIncidentBriefing } from "./get-incident-briefing";
+import { nextUpdateIn } from "./incident-input";
 import { listIncidents } from "./list-incidents";
 import { openIncident } from "./open-incident";
 import { removeRun } from "./remove-run";
@@ -70,6 +72,30 @@ describe("runs", () => {
     expect([(await listIncidents(ctx)).length, (await getRunLinks(ctx, free)).incident]).toEqual([1, null]);
   });
 
+  test("a window with no answer keeps an incident from looking clear, and a failed repeat does not", async () => {
+    const ctx = await newRoom();
+    const window = { from: "2024-12-24T01:00:00.000Z", to: "2024-12-24T02:00:00.000Z" };
+    const clear = await finishedAs(ctx, runFrom("PP", 3, { window }));
+    const { id } = await openIncident(ctx, { runs: [clear] });
+    await (
+      await rerun(ctx, clear)
+    ).done;
+    expect((await getIncidentBriefing(ctx, id)).standing).toBe("clear");
+
+    const failed = await startRun(ctx, { pipeline: "orders", last: "1h" });
+    await failed.done;
+    const { briefing } = await addRun(ctx, id, { run: failed.id });
+    expect(briefing).toMatchObject({ standing: "not-checked", otherPeriods: [{ standing: "clear" }] });
+  });
+
+  test("the headline says when other periods lack records too", async () => {
+    const { ctx, id } = await opened();
+    const run = await finishedAs(ctx, runFrom("PL", 4, { pipeline: "refunds" }));
+    expect((await addRun(ctx, id, { run })).briefing.headline).toMatch(
+      /^2 of 4 .* More are missing in 1 other period\.$/,
+    );
+  });
+
   test("a run that failed is not checked, and its error is kept from viewers", async () => {
     const ctx = await newRoom();
     const { id: run, done } = await startRun(ctx, { pipeline: "orders", last: "1h" });
@@ -101,6 +127,13 @@ describe("changes", () => {
     const at = async (more: object) =>
       (await changeIncident(ctx, id, { nextUpdateAt: `${day}T09:00`, ...more })).nextUpdateAt;
     expect([await at({}), await at({ timezone: "UTC" })]).toEqual([`${day}T00:00:00.000Z`, `${day}T09:00:00.000Z`]);
+  });
+
+  test.each([
+    ["09:00", "2026-12-25T00:00:00.000Z"],
+    ["23:30", "2026-12-24T14:30:00.000Z"],
+  ])("%s is the next time that the clocks show it", (nextUpdateAt, expected) => {
+    expect(nextUpdateIn({ nextUpdateAt }, "Asia/Tokyo", new Date("2026-12-24T03:00:00Z"))).toBe(expected);
   });
 
   test.each([

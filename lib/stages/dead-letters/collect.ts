@@ -7,7 +7,7 @@ import type { FetchedRecord } from "@/lib/sources/kafka/source";
 import type { Recorder } from "@/lib/sources/recorder";
 import { causeIn } from "@/lib/sources/stack-trace";
 import type { Collection } from "../collection";
-import { contentOf, digestOf, spanCount, type Spans } from "../kafka/collect-records";
+import { contentOf, describer, digestOf, spanCount, type Spans } from "../kafka/collect-records";
 
 const BATCH_IN_MESSAGE = /MinOffset: \[(\d+)\], MaxOffset: \[(\d+)\]/;
 
@@ -38,12 +38,8 @@ function letterReader({ redactor, mask }: Recorder): (record: FetchedRecord) => 
 }
 
 /** A dead letter keeps its record's timestamp, and may be written at any later time, so the read goes to the end. */
-export async function collectDeadLetters({
-  scope,
-  facts,
-  kafka,
-  recorder,
-}: Collection): Promise<Observed<DeadLetters>> {
+export async function collectDeadLetters(collection: Collection): Promise<Observed<DeadLetters>> {
+  const { scope, facts, kafka, recorder } = collection;
   const none = { letters: [], complete: true, retentionMs: null };
   const { dlq, topic } = facts.target;
   if (dlq === null) return observed(none, []);
@@ -72,6 +68,8 @@ export async function collectDeadLetters({
   }
   const letters: DeadLetter[] = [];
   const letterOf = letterReader(recorder);
+  const describe = describer(collection);
+  const logStarts = new Map(valueOf(facts.bounds)?.partitions.map(({ partition, logStart }) => [partition, logStart]));
   const result =
     spans.size === 0
       ? observed({ read: spans, problems: [] }, [])
@@ -94,6 +92,10 @@ export async function collectDeadLetters({
             if (scope.connector !== null && (headerOf(record, "connector.name") ?? scope.connector) !== scope.connector)
               return null;
             const letter = letterOf(record);
+            if (letter.origin && letter.origin.offset < (logStarts.get(letter.origin.partition) ?? 0n)) {
+              const { id, timestampMs, eventMs } = describe(record, false);
+              letter.original = { id, timestampMs, eventMs };
+            }
             letters.push(letter);
             const origin = [letter.origin?.partition ?? null, letter.origin?.offset ?? null];
             return () => {

@@ -57,7 +57,7 @@ export function idColumnsFor({ scope, facts }: Collection): IdColumn[] {
   return typed ?? (scope.identity ?? []).map(({ column }) => idColumn(column, "String", "UTC"));
 }
 
-function describer(collection: Collection): (record: FetchedRecord, keepContent: boolean) => TopicRecord {
+export function describer(collection: Collection): (record: FetchedRecord, keepContent: boolean) => TopicRecord {
   const { scope, facts } = collection;
   const { mask } = collection.recorder;
   const columns = idColumnsFor(collection);
