@@ -1,7 +1,6 @@
 import { LoaderCircle } from "lucide-react";
 import type { ReactNode } from "react";
 import { Time } from "@/components/shell/time";
-import { Badge } from "@/components/ui/badge";
 import type { Briefing } from "@/lib/model/briefing";
 import { INCIDENT_STATUS_LABELS } from "@/lib/model/incident-status";
 import { Fact, FirstFew } from "./fact";
@@ -12,7 +11,7 @@ import { StageStrip } from "./stage-strip";
 import { StandingBadge } from "./standing-badge";
 import { TeamFacts } from "./team-facts";
 
-const CARD = "bg-card rounded-xl border px-4 py-3 sm:p-5";
+const CARD = "bg-card rounded-xl border px-4 py-3 sm:p-5 print:py-3";
 
 /** The manager view. It holds the page's main heading. */
 export function BriefingView({ briefing, now = new Date() }: { briefing: Briefing; now?: Date }): ReactNode {
@@ -20,11 +19,11 @@ export function BriefingView({ briefing, now = new Date() }: { briefing: Briefin
   return (
     <article
       aria-label="Briefing"
-      className="mx-auto flex w-full max-w-3xl flex-col gap-2 [print-color-adjust:exact] sm:gap-3"
+      className="mx-auto flex w-full max-w-3xl flex-col gap-2 [print-color-adjust:exact] sm:gap-3 print:gap-2"
     >
       <Answer briefing={briefing} />
       <FigureTiles briefing={briefing} />
-      <dl className={`${CARD} flex flex-col gap-2 empty:hidden sm:gap-3 sm:text-base print:text-sm`}>
+      <dl className={`${CARD} flex flex-col gap-2 empty:hidden sm:gap-3 sm:text-base print:gap-2 print:text-sm`}>
         <Findings briefing={briefing} />
         {otherPeriods.length > 0 && (
           <Fact name="Other periods">
@@ -39,7 +38,7 @@ export function BriefingView({ briefing, now = new Date() }: { briefing: Briefin
         )}
         {incident && <TeamFacts incident={incident} zone={timezone} nowMs={now.getTime()} />}
       </dl>
-      <StageStrip stages={briefing.stages} />
+      <StageStrip stages={briefing.stages} standing={briefing.standing} />
     </article>
   );
 }
@@ -48,11 +47,12 @@ function Answer({ briefing }: { briefing: Briefing }): ReactNode {
   const { incident, standing, headline, window, timezone, asOf, checking, recorded, pipeline } = briefing;
   return (
     <header className={`${CARD} flex flex-col gap-1.5 wrap-anywhere sm:gap-2`}>
-      <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
+      <div className="flex">
         <StandingBadge standing={standing} />
-        {recorded && <Badge>Recorded elsewhere</Badge>}
       </div>
-      <h1 className="text-xl leading-tight font-bold tracking-tight text-pretty sm:text-3xl">{headline}</h1>
+      <h1 className="text-xl leading-tight font-bold tracking-tight text-pretty sm:text-3xl print:text-2xl">
+        {headline}
+      </h1>
       <p className="text-muted sm:text-base">
         <Period window={window} zone={timezone} />.
         {asOf !== null && (
@@ -66,6 +66,7 @@ function Answer({ briefing }: { briefing: Briefing }): ReactNode {
       </p>
       <p className="text-muted text-xs sm:text-sm">
         {incident ? `${INCIDENT_STATUS_LABELS[incident.status]} incident: ${incident.title}` : `Pipeline: ${pipeline}`}
+        {recorded && " · Recorded elsewhere"}
       </p>
       {checking && standing !== "checking" && (
         <p className="text-info-ink flex items-center gap-1.5 font-medium">

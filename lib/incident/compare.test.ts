@@ -28,6 +28,13 @@ describe("records that were missing", () => {
     expect(compare("LLPP", "PPRR")).toMatchObject({ recovered: 2, stillMissing: 0, newlyMissing: 2 });
   });
 
+  test("a row that was found is not newly missing when only the logs say so", () => {
+    expect(compare("PPP", "plp")).toMatchObject({
+      newlyMissing: 0,
+      summary: expect.stringContaining("Do not replay") as string,
+    });
+  });
+
   test("a filter that was added since recovers nothing", () => {
     const after = runFrom("PBP", 4);
     for (const segment of after.offsetMap[0]?.segments ?? []) segment.method = "kafka";
@@ -78,6 +85,18 @@ describe("records that never reached Kafka", () => {
   ])("with a count, where the later run %s", (_name, after, expected) => {
     expect(compareRuns(runFrom("PP", 3, {}, { neverProduced: 3 }), after)).toMatchObject(expected);
   });
+});
+
+test.each([
+  ["are all found", { present: 10 }, "0", [7, 0, 0]],
+  ["are partly found", { present: 6, lost: 3, unknown: 1 }, "0", [3, 3, 1]],
+  ["are in messages that Kafka has partly deleted", { present: 5 }, "1", [0, 0, 7]],
+])("rows of messages with several %s", (_name, counts, firstOffset, expected) => {
+  const [before, after] = [runFrom("LL", 3, {}, { lost: 5, present: 3 }), runFrom("PP", 4)];
+  Object.assign(before.offsetMap[0]?.segments[0] ?? {}, { records: 7, counts: { lost: 7, present: 3 } });
+  Object.assign(after.offsetMap[0]?.segments[0] ?? {}, { firstOffset, counts });
+  const { recovered, stillMissing, undecided } = compareRuns(before, after);
+  expect([recovered, stillMissing, undecided]).toEqual(expected);
 });
 
 test("pending records that arrived are counted apart", () => {

@@ -5,7 +5,7 @@ import { readUpstream } from "@/lib/sources/upstream/source";
 import { collectAdapterLog } from "@/lib/stages/adapter-log/collect";
 import { collectBrokers } from "@/lib/stages/brokers/collect";
 import { withTable, type Collection } from "@/lib/stages/collection";
-import { collectDeadLetters } from "@/lib/stages/dead-letters/collect";
+import { collectLettersAndRows } from "@/lib/stages/dead-letters/collect-rows";
 import { collectIndex, searchInIndex } from "@/lib/stages/index/collect";
 import { collectInserts } from "@/lib/stages/insert/collect";
 import { collectTopic } from "@/lib/stages/kafka/collect";
@@ -34,7 +34,7 @@ const TABLE_STEPS: Step[] = [
   },
   {
     activity: "Reading dead letters",
-    read: async (collection) => ({ deadLetters: await collectDeadLetters(collection) }),
+    read: (collection) => collectLettersAndRows(withTable(collection)),
   },
 ];
 
