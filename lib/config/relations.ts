@@ -79,7 +79,8 @@ function checkSource(path: KeyPath, pipeline: Keys, connections: Keys): Mistake[
   if (!upstream) return [];
   const connection = typeof upstream.connection === "string" ? connections[upstream.connection.trim()] : undefined;
   const kind = kindAmong(UPSTREAM_KINDS, connection);
-  return checkUpstream([...path, "upstream"], upstream, kind, Object.hasOwn(pipeline, "identity"));
+  const hasIds = Object.hasOwn(pipeline, "identity") || keysOf(pipeline.sink)?.index !== undefined;
+  return checkUpstream([...path, "upstream"], upstream, kind, hasIds);
 }
 
 /** A pipeline ends in a table, in an index, or at a mirror's target. */

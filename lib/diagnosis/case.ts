@@ -59,6 +59,7 @@ export function buildCase(scope: Scope, facts: Facts): Case {
   const countsCrossing = scope.destination === "mirror" || scope.mirror?.direction === "in";
   const incomplete =
     !known ||
+    counted.inexact === true ||
     bounds.unreadable.length > 0 ||
     counted.windows.some(({ head }) => head === "unknown") ||
     logWasCut(scope, facts) ||
@@ -73,7 +74,8 @@ export function buildCase(scope: Scope, facts: Facts): Case {
     uncrossed,
     accounting: known ? account(counted, all, upstreamShortfall(scope, facts, all, incomplete)) : null,
     incomplete,
-    recovery: recoveryOf(all, facts),
+    // Old messages would overwrite newer documents, so Kafka's retention does not matter to an index.
+    recovery: scope.destination === "index" ? null : recoveryOf(all, facts),
   };
 }
 

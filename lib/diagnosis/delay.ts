@@ -2,6 +2,7 @@ import { least } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Case } from "./case";
 import { connectorHalted, groupIsEmpty } from "./consumer-position";
+import { switchIsOn } from "./index/adapter-switch";
 import { mirrorHoldsUp } from "./mirror/delay";
 import type { Segment } from "./segments";
 
@@ -30,7 +31,10 @@ export function isDelayed(investigated: Case): boolean {
   const { facts, segments } = investigated;
   const waiting = waitingIn(investigated);
   const blocked =
-    connectorHalted(facts) || groupIsEmpty(facts) || waiting.some(({ attempt }) => attempt?.ending === "failed");
+    connectorHalted(facts) ||
+    switchIsOn(investigated) === false ||
+    groupIsEmpty(facts) ||
+    waiting.some(({ attempt }) => attempt?.ending === "failed");
   return (
     (blocked && waiting.length > 0) ||
     overdueIn(investigated).length > 0 ||

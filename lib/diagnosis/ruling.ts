@@ -70,6 +70,8 @@ export interface Ruling {
   duplicates?: number;
   /** Whether the logs show the batch being written more than once. */
   rewritten?: boolean;
+  /** Only where it is on a row of a message. */
+  unit?: "row";
   /** The insert that explains the fate. */
   attempt?: Attempt | null;
   /** Why the logs could not say. */

@@ -32,6 +32,8 @@ export interface Tally {
   spared: number;
   /** Surplus rows that cannot be pinned on a record. */
   strayRows: number;
+  /** Whether an entry may stand for more rows than it counts. */
+  inexact?: boolean;
 }
 
 interface Lane {

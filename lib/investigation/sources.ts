@@ -1,4 +1,4 @@
-import { Mask } from "@/lib/masking/mask";
+import { maskFor } from "@/lib/masking/mask";
 import { NO_READINGS } from "@/lib/model/facts";
 import { flowOf } from "@/lib/model/mirror";
 import type { Pipeline } from "@/lib/model/pipeline";
@@ -35,7 +35,7 @@ export async function withSources<T>(
   signal: AbortSignal,
   use: (collection: Collection) => Promise<T>,
 ): Promise<T> {
-  const recorder = new Recorder(signal, pipeline.limits, pipeline.masked?.length ? new Mask(pipeline.masked) : null);
+  const recorder = new Recorder(signal, pipeline.limits, maskFor(pipeline));
   const kafka = new KafkaSource(pipeline.kafka.connection, recorder);
   const clickhouse = pipeline.sink && new Session(pipeline.sink.connection, recorder, pipeline.limits.callTimeoutMs);
   try {

@@ -1,5 +1,6 @@
 import type { Readings } from "@/lib/model/facts";
 import { mapObserved, observed, type Observed } from "@/lib/model/observed";
+import { idPartsOf } from "@/lib/model/pipeline";
 import type { RunRequest, UpstreamClaim } from "@/lib/model/request";
 import { readUpstream } from "@/lib/sources/upstream/source";
 import { collectAdapterLog } from "@/lib/stages/adapter-log/collect";
@@ -70,7 +71,7 @@ export function stepsFor(request: RunRequest): Step[] {
   let claim: Observed<UpstreamClaim> | null = upstream && observed(upstream, []);
   if (!claim && !source) return pipelineSteps(request);
   const ask: Step["read"] = async ({ recorder }) => {
-    if (source) claim = await readUpstream(source, pipeline.identity, window, recorder);
+    if (source) claim = await readUpstream(source, idPartsOf(pipeline), window, recorder);
     return claim
       ? { upstreamCount: mapObserved(claim, (said) => (said.kind === "ids" ? said.ids.length : said.count)) }
       : {};

@@ -1,5 +1,6 @@
 import { kindOfCause, maskedCauseTag } from "@/lib/diagnosis/error-kinds";
-import type { MaskedField } from "@/lib/model/pipeline";
+import type { MaskedField, Pipeline } from "@/lib/model/pipeline";
+import { inFlatMessages } from "./canal";
 import { outlineOf } from "./message";
 import { recordMasker, type RecordContent } from "./record";
 
@@ -25,9 +26,14 @@ export class Mask {
   readonly #kinds = numbering();
   readonly #wordings = numbering();
 
-  constructor(fields: MaskedField[]) {
+  constructor(private readonly fields: MaskedField[]) {
     this.record = recordMasker(fields);
     this.#columns = fields.flatMap(columnsOf);
+  }
+
+  /** Whether the value at this path of a record is masked, whole or in part. */
+  hides(path: string): boolean {
+    return this.fields.some(({ field }) => `${field ?? ""}.`.toLowerCase().startsWith(`${path}.`.toLowerCase()));
   }
 
   /** Whether a column of the sink, or an expression over its columns, may hold a masked value. */
@@ -44,4 +50,8 @@ export class Mask {
     if (text === "") return text;
     return `${outlineOf(text, whole)} ${maskedCauseTag(this.#kinds(kind), this.#wordings(text))}`.trimStart();
   }
+}
+
+export function maskFor({ masked = [], index }: Pick<Pipeline, "masked" | "index">): Mask | null {
+  return masked.length === 0 ? null : new Mask(index ? inFlatMessages(masked, index.target) : masked);
 }

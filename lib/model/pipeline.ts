@@ -97,3 +97,10 @@ export interface Pipeline {
   impact?: Impact;
   limits: Limits;
 }
+
+const DOCUMENT_ID: FieldMapping[] = [{ from: "value", field: "id", column: "id" }];
+
+/** The parts of an id in a list from upstream. canal's messages name their own key, so an index needs no `identity`. */
+export function idPartsOf({ identity, index }: Pick<Pipeline, "identity" | "index">): FieldMapping[] | null {
+  return identity ?? (index ? DOCUMENT_ID : null);
+}

@@ -74,6 +74,23 @@ function replaySteps({ scope, facts }: Case, entries: Entry[], deleted: boolean)
   ];
 }
 
+/** The command that asks this run's question again, and a sentence to append where it needs one. */
+export function verifyCommand({ scope, facts }: Case): { command: string; note: string } {
+  const window = ["--from", new Date(scope.fromMs).toISOString(), "--to", new Date(scope.toMs).toISOString()];
+  const count = scope.upstream === "count" ? valueOf(facts.upstreamCount) : null;
+  // Run without its ids, the check would skip upstream, and pass with records still unsent.
+  const sameIds = scope.upstream === "ids" && facts.upstreamCount.evidence.length === 0;
+  const claim = sameIds
+    ? ["--ids", "ids.csv"]
+    : count === null || facts.upstreamCount.evidence.length > 0
+      ? []
+      : ["--count", count];
+  return {
+    command: shellCommand("rowtrace", "investigate", "--pipeline", scope.pipeline, ...window, ...claim),
+    note: sameIds ? " `ids.csv` is the list that this run was given. `rowtrace journeys RUN --csv` writes it out." : "",
+  };
+}
+
 /** `replayable` are still in Kafka, and `gone` is how many others have to come from upstream. */
 export function stepsOf(investigated: Case, stages: Stage[], replayable: Entry[], gone: number): PlanStep[] {
   const { scope, facts } = investigated;
@@ -130,15 +147,7 @@ export function stepsOf(investigated: Case, stages: Stage[], replayable: Entry[]
     const detail = "Kafka does not have them. The plan's ranges and ids say which, as far as that is known.";
     steps.push({ kind: "resend", title: `Send ${plural(gone, "record")} again from upstream`, detail, command: null });
   }
-  const window = ["--from", new Date(scope.fromMs).toISOString(), "--to", new Date(scope.toMs).toISOString()];
-  const count = scope.upstream === "count" ? valueOf(facts.upstreamCount) : null;
-  // Run without its ids, the check would skip upstream, and pass with records still unsent.
-  const sameIds = scope.upstream === "ids" && facts.upstreamCount.evidence.length === 0;
-  const claim = sameIds
-    ? ["--ids", "ids.csv"]
-    : count === null || facts.upstreamCount.evidence.length > 0
-      ? []
-      : ["--count", count];
+  const { command, note } = verifyCommand(investigated);
   const resent =
     (investigated.accounting?.neverProduced ?? 0) > 0
       ? " Records that upstream sends again arrive after the window, so for those move `--to` to now."
@@ -149,8 +158,8 @@ export function stepsOf(investigated: Case, stages: Stage[], replayable: Entry[]
   steps.push({
     kind: "verify",
     title: "Check the same window again",
-    detail: `${outlook}${sameIds ? " `ids.csv` is the list that this run was given. `rowtrace journeys RUN --csv` writes it out." : ""}${resent}`,
-    command: shellCommand("rowtrace", "investigate", "--pipeline", scope.pipeline, ...window, ...claim),
+    detail: `${outlook}${note}${resent}`,
+    command,
   });
   return steps;
 }

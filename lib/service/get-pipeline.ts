@@ -1,3 +1,4 @@
+import { idPartsOf } from "@/lib/model/pipeline";
 import type { PipelineSummary } from "@/lib/model/run-state";
 import { requireMember } from "./access";
 import type { ServiceContext } from "./context";
@@ -18,7 +19,7 @@ export async function getPipeline(ctx: ServiceContext, id: string): Promise<Pipe
       table: database && table ? `${database}.${table}` : table,
       ...(pipeline.index && { index: pipeline.index.target.name }),
       ...(pipeline.mirror && { mirror: pipeline.mirror.direction }),
-      hasIdentity: pipeline.identity !== null,
+      hasIdentity: idPartsOf(pipeline) !== null,
       upstream: pipeline.upstream && { kind: pipeline.upstream.kind, gives: pipeline.upstream.gives },
       latest,
     };

@@ -1,3 +1,4 @@
+import { idPartsOf } from "@/lib/model/pipeline";
 import { requireInvestigator } from "./access";
 import type { ServiceContext } from "./context";
 import { ServiceError } from "./errors";
@@ -17,7 +18,7 @@ export async function rerun(ctx: ServiceContext, id: string, options: RunOptions
     throw new ServiceError("conflict", `The pipeline "${earlier.pipeline}" is not in the config. Add it to run again.`);
   }
   const upstream = await ctx.store.runs.claim(id);
-  if (upstream?.kind === "ids" && upstream.ids[0]?.length !== pipeline.identity?.length) {
+  if (upstream?.kind === "ids" && upstream.ids[0]?.length !== idPartsOf(pipeline)?.length) {
     throw new ServiceError(
       "conflict",
       "The pipeline's identity has changed, so this run's ids no longer fit it. Start a new run with new ids.",

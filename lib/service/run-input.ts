@@ -4,7 +4,7 @@ import { parseCount } from "@/lib/input/count";
 import { parseIds } from "@/lib/input/ids/parse-ids";
 import { parseTimezone } from "@/lib/input/timezone";
 import { parseWindow } from "@/lib/input/window";
-import type { Pipeline } from "@/lib/model/pipeline";
+import { idPartsOf, type Pipeline } from "@/lib/model/pipeline";
 import type { RunRequest, UpstreamClaim } from "@/lib/model/request";
 import { ServiceError } from "./errors";
 import { findPipeline } from "./find-pipeline";
@@ -44,7 +44,7 @@ export function parseRunInput(config: Config, raw: unknown, now: Date): Omit<Run
   return { pipeline, window, upstream: parseClaim(pipeline, input) };
 }
 
-function parseClaim({ id, identity }: Pipeline, { count, ids, idsFile, idColumn }: RunInput): UpstreamClaim | null {
+function parseClaim(pipeline: Pipeline, { count, ids, idsFile, idColumn }: RunInput): UpstreamClaim | null {
   const source = idsFile ?? ids;
   if (source === undefined) {
     if (idColumn) throw new ServiceError("invalid", "An id column is named, but no ids are given.", "idColumn");
@@ -53,10 +53,11 @@ function parseClaim({ id, identity }: Pipeline, { count, ids, idsFile, idColumn 
   if (idsFile && ids) throw new ServiceError("invalid", "Give pasted ids or a file of ids, not both.", "ids");
   if (count) throw new ServiceError("invalid", "Give a count or ids, not both. The ids are counted.", "count");
   const field = idsFile ? "idsFile" : "ids";
+  const identity = idPartsOf(pipeline);
   if (!identity) {
     throw new ServiceError(
       "invalid",
-      `The pipeline "${id}" has no identity, so its records cannot be matched with ids. ` +
+      `The pipeline "${pipeline.id}" has no identity, so its records cannot be matched with ids. ` +
         "Add one to the config, such as identity: { field: id, column: id }, or give a count instead.",
       field,
     );

@@ -14,7 +14,7 @@ export function withFate({ segments }: Case, ...fates: Fate[]): Segment[] {
   return segments.filter((segment) => fates.includes(segment.fate));
 }
 
-export const countOf = (segments: Segment[]): string => plural(recordsIn(segments), "record");
+export const countOf = (segments: Segment[]): string => plural(recordsIn(segments), segments[0]?.unit ?? "record");
 
 /** "1 record was" or "3 records were". */
 export function subject(segments: Segment[], one: string, many: string): string {

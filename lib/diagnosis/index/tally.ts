@@ -1,8 +1,103 @@
 import type { Facts } from "@/lib/model/facts";
+import { allRecords, type TopicRecord } from "@/lib/model/facts/records";
+import type { RowChange } from "@/lib/model/facts/search-index";
+import { groupBy } from "@/lib/model/grouping";
+import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
-import type { Tally } from "../tally";
+import { compareOffsets, maxOffset, minOffset, subtract, unite } from "@/lib/model/span";
+import { positionIn } from "../consumer-position";
+import { bucketOf, type Fate, type Ruling } from "../ruling";
+import type { Entry, Tally } from "../tally";
+import { windowSpans, type WindowSpan } from "../window";
+import { ruleOnHistory, type Turn } from "./row-ruling";
+
+export type Row = TopicRecord & { change: RowChange };
+
+export const isRow = (record: TopicRecord | null): record is Row =>
+  record?.change !== undefined && "document" in record.change;
+
+/** The fate of every row that has an id, those outside the window too. */
+export function fatesOfRows(facts: Facts): Map<TopicRecord, Fate> {
+  const documents = valueOf(facts.documents);
+  const records = allRecords(facts.records);
+  const rows = records.filter(isRow);
+  const positions = new Map(
+    [...(valueOf(facts.records)?.partitions.keys() ?? [])].map((id) => [id, positionIn(id, facts)]),
+  );
+  const lastPackets = new Map(
+    records.flatMap(({ change, partition, offset }) =>
+      change?.kind === "packet" ? [[partition, offset] as const] : [],
+    ),
+  );
+  const copied = new Set<string>();
+  for (const { change } of rows) {
+    for (const [column, sighting] of change.columns) if (sighting === "new" || sighting === "old") copied.add(column);
+  }
+  const turnOf = ({ partition, offset, change }: Row): Turn => {
+    const position = positions.get(partition) ?? null;
+    return {
+      partition,
+      change,
+      passed: position === null ? null : offset < position,
+      passedSince: offset < (documents?.laterCommits.get(partition) ?? 0n),
+      sequelKnown: documents?.laterUnread === null && offset >= (lastPackets.get(partition) ?? 0n),
+    };
+  };
+
+  const fates = new Map<TopicRecord, Fate>();
+  for (const history of groupBy(rows, ({ id }) => id).values()) {
+    const turns = history.map(turnOf);
+    const answered = documents?.doubt === null && history.every(({ change }) => change.document !== "unread");
+    const ruled = answered ? ruleOnHistory(turns, copied) : [];
+    for (const [index, row] of history.entries()) {
+      fates.set(row, ruled[index] ?? (turns[index]?.passed === false ? "waiting" : "document-unread"));
+    }
+  }
+  return fates;
+}
+
+function rulingOf(fate: Fate, lookedUp: boolean): Ruling {
+  const method = lookedUp ? "identity" : bucketOf({ fate }) === "unknown" ? "none" : "kafka";
+  return { fate, method, vouched: false, unit: "row" };
+}
+
+/** Nothing says how many rows a message that was not read holds, so each counts as one. */
+function unreadIn(window: WindowSpan, facts: Facts): Entry[] {
+  const { partition, logStart } = window;
+  const position = positionIn(partition, facts);
+  const unread = subtract([window], valueOf(facts.records)?.partitions.get(partition)?.read ?? []);
+  return unread.flatMap(({ start, end }) => {
+    const cut = position === null ? end : minOffset(end, maxOffset(start, maxOffset(position, logStart)));
+    const pieces = [["message-unread", { start, end: cut }] as const, ["waiting", { start: cut, end }] as const];
+    return pieces.flatMap(([fate, piece]) =>
+      unite([piece]).map((span) => ({ partition, ...span, record: null, ruling: rulingOf(fate, false) })),
+    );
+  });
+}
 
 /** One entry for each row of each message, so several can have one offset. */
-export function tallyRows(_scope: Scope, _facts: Facts): Tally {
-  throw new Error("TODO");
+export function tallyRows(scope: Scope, facts: Facts): Tally {
+  const windows = windowSpans(scope, facts);
+  const fates = fatesOfRows(facts);
+  const trusted = valueOf(facts.documents)?.doubt === null;
+  const entryOf = (record: TopicRecord): Entry => {
+    const { partition, offset, change } = record;
+    const ruling =
+      change && !("document" in change)
+        ? rulingOf(change.kind, false)
+        : rulingOf(
+            fates.get(record) ?? "document-unread",
+            trusted && isRow(record) && record.change.document !== "unread",
+          );
+    return { partition, start: offset, end: offset + 1n, record, ruling };
+  };
+  const entries = windows.flatMap((window) => {
+    const records = valueOf(facts.records)?.partitions.get(window.partition)?.records ?? [];
+    const within = records.filter(({ offset }) => offset >= window.start && offset < window.end).map(entryOf);
+    return within.concat(unreadIn(window, facts)).sort((a, b) => compareOffsets(a.start, b.start));
+  });
+  const inexact = entries.some(
+    ({ record, ruling }) => !record || ruling.fate === "packet" || ruling.fate === "not-flat",
+  );
+  return { windows, entries, spared: 0, strayRows: 0, inexact };
 }

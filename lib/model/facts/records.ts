@@ -1,6 +1,7 @@
 import type { Observed } from "../observed";
 import type { Span } from "../span";
 import type { Attempt } from "./ledger";
+import type { NoChange, RowChange } from "./search-index";
 
 export interface Misfit {
   column: string | null;
@@ -29,6 +30,8 @@ export interface TopicRecord {
   oneLine: boolean;
   hasHeaders: boolean;
   preview: { key: string | null; value: string | null } | null;
+  /** Only where this is one row of a canal message. The rows of a message share its offset. */
+  change?: RowChange | NoChange;
 }
 
 export interface PartitionRecords {

@@ -1,7 +1,83 @@
 import { NOT_READ, type Observed } from "../observed";
 
-export interface IndexReadings {
-  indexPlaceholder: Observed<never>;
+export interface Doubt {
+  reason: string;
+  remedy: string;
 }
 
-export const NO_INDEX_READINGS: IndexReadings = { indexPlaceholder: NOT_READ };
+/** Which value of a changed column the document has. `unmatched`: no field could be found for the column. */
+export type Sighting = "new" | "old" | "other" | "unmatched";
+
+export type Operation = "insert" | "update" | "delete";
+
+/** A row of the table that the index follows, and how its document looked. It holds none of their values. */
+export interface RowChange {
+  kind: Operation;
+  /** The times of the binlog event and of the message. They order rows that are in different partitions. */
+  stamp: readonly [number, number] | null;
+  document: "found" | "absent" | "unread";
+  /** What an UPDATE changed, or how an INSERT differs from the row that was deleted before it. */
+  columns: ReadonlyMap<string, Sighting>;
+  /** Whether it is an INSERT that follows a DELETE of its id. */
+  again: boolean;
+}
+
+/** A row or a message that has no document to look up. `packet` is canal's binary format. */
+export interface NoChange {
+  kind: "other-table" | "unsure-table" | "no-id" | "masked-id" | "packet" | "not-flat";
+}
+
+export interface IndexField {
+  type: string;
+  /** Whether the index takes a document whatever this field holds. */
+  lenient: boolean;
+  format: string | null;
+}
+
+export interface IndexShape {
+  /** What the configured name stands for. None where there is no such index. */
+  indices: string[];
+  /** By dotted path. */
+  fields: Map<string, IndexField>;
+  source: "whole" | "filtered" | "off";
+  routed: boolean;
+}
+
+export interface MappingConflict {
+  column: string;
+  field: string;
+  type: string;
+  /**
+   * `misfit`: the field cannot take the value. `json-text`: an object field gets JSON as text, and no document shows
+   * that the adapter parses it. `object`: an object field with nothing against it but that a column feeds it.
+   */
+  kind: "misfit" | "json-text" | "object";
+  rows: number;
+  /** The value is null where fields are masked. */
+  first: { partition: number; offset: bigint; id: string | null; value: string | null } | null;
+}
+
+export interface DocumentsRead {
+  lookedUp: number;
+  found: number;
+  /** Why the look-up says nothing of the rows, whatever it found. */
+  doubt: Doubt | null;
+  /** Why some ids got no answer. */
+  failure: Doubt | null;
+  /** Why rows may follow the window that were not read. */
+  laterUnread: Doubt | null;
+  /** The group's commits after the look-up, where a DELETE was in flight before it. */
+  laterCommits: Map<number, bigint>;
+  /** As `database.table`, of all the messages that were read. */
+  tables: string[];
+  conflicts: MappingConflict[];
+}
+
+export interface IndexReadings {
+  index: Observed<IndexShape>;
+  documents: Observed<DocumentsRead>;
+  /** Each destination of the adapter, and whether its switch is on. */
+  adapterSwitches: Observed<{ destination: string; on: boolean }[]>;
+}
+
+export const NO_INDEX_READINGS: IndexReadings = { index: NOT_READ, documents: NOT_READ, adapterSwitches: NOT_READ };

@@ -7,7 +7,7 @@ import { describeLoss, MEND_AND_REPLAY, passedOver, unconfirmed } from "../passe
 import { code, countOf, offsetsPhrase } from "../phrases";
 import { couldNotRead, type Rule, type StageDefinition } from "../stage";
 
-const notRunning: Rule = {
+export const notRunning: Rule = {
   id: "consumer.not-running",
   check: ({ facts }) => {
     if (!facts.group.ok) return couldNotRead("The group's members", facts.group, "now");

@@ -63,7 +63,10 @@ const WHERE: Record<ListedId["where"], string> = {
 /** Two spellings of one id, such as a UUID in upper and lower case, count once. */
 function spelledOnce(collection: Collection, given: string[][]): Pick<ListedId, "id" | "shown">[] {
   const columns = idColumnsFor(collection);
-  const spelled = given.map((parts) => ({ id: spellId(parts, columns), shown: joinId(parts) }));
+  const spelled = given.map((parts) => ({
+    id: collection.scope.index ? joinId(parts) : spellId(parts, columns),
+    shown: joinId(parts),
+  }));
   return [...new Map(spelled.map((listed) => [listed.id ?? listed, listed])).values()];
 }
 
@@ -89,7 +92,7 @@ export async function collectUpstreamIds(
   const sawAll =
     !incomplete &&
     records.length === entries.length &&
-    records.every(({ id, tombstone }) => id !== null || tombstone) &&
+    records.every(({ id, tombstone, change }) => id !== null || tombstone || change?.kind === "other-table") &&
     margins?.ok === true &&
     margins.value.shortfall === null;
 
@@ -113,7 +116,9 @@ export async function collectUpstreamIds(
   const value = { listed, batches: valueOf(batches) ?? [] };
 
   const text = `# The ${plural(ids.length, "listed id")}, less those that a record of the window has.`;
-  const rows = listed.filter(({ where }) => where !== "window").map(({ shown, where }) => [shown, WHERE[where]]);
+  const rows = listed
+    .filter(({ where }) => where !== "window")
+    .map(({ shown, where }) => [shown, scope.index ? WHERE[where].replace("table", "index") : WHERE[where]]);
   const compared = await recorder.record(
     { source: "upstream", title: "Ids not in the window", text, address: "Rowtrace", cells: HOLDS_NO_CONTENT },
     () => Promise.resolve({ value, columns: ["id", "where"], rows }),

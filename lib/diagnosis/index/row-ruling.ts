@@ -1,0 +1,148 @@
+import type { RowChange, Sighting } from "@/lib/model/facts/search-index";
+import { distinct, groupBy } from "@/lib/model/grouping";
+import { bucketOf, type Fate } from "../ruling";
+
+/** One row in the history of an id. */
+export interface Turn {
+  partition: number;
+  change: RowChange;
+  /** Whether the adapter had committed past it before the look-up. Null where its position is not known. */
+  passed: boolean | null;
+  /** The same, after the look-up. */
+  passedSince: boolean;
+  /** Whether every row that could follow it was read. */
+  sequelKnown: boolean;
+}
+
+/** What the rows after a row have done to its document. */
+interface Sequel {
+  deleted: "surely" | "perhaps" | null;
+  inserted: boolean;
+  /** A DELETE and then an INSERT. */
+  replaced: boolean;
+  columns: Set<string>;
+}
+
+const shows = ({ columns }: RowChange, sighting: Sighting): boolean => [...columns.values()].includes(sighting);
+
+/** A third value in a document is an old one too, where an earlier row of the column accounts for it. */
+function withOlderValues(turns: Turn[]): Turn[] {
+  const explained = new Set<string>();
+  return turns.map((turn) => {
+    if (turn.change.columns.size === 0) return turn;
+    const columns = new Map(turn.change.columns);
+    for (const [column, sighting] of columns) {
+      if (sighting === "other" && explained.has(column)) columns.set(column, "old");
+      if (sighting === "old" || sighting === "new") explained.add(column);
+    }
+    return { ...turn, change: { ...turn.change, columns } };
+  });
+}
+
+function ruleOnUpdate({ columns }: RowChange, sequel: Sequel, copied: ReadonlySet<string>): Fate {
+  const live = [...columns].filter(([column]) => !sequel.columns.has(column));
+  if (live.some(([, sighting]) => sighting === "old")) return "document-stale";
+  const others = live.filter(([, sighting]) => sighting === "other");
+  // The adapter may compute a field from its column, so a third value counts only in one that it is seen to copy.
+  if (others.some(([column]) => copied.has(column))) return "other-value";
+  if (live.some(([, sighting]) => sighting === "new")) return "change-shown";
+  return others.length > 0 ? "other-value" : "no-field";
+}
+
+/** The row's fate, supposing that the adapter has gone past it. */
+function ruleOnPassed(change: RowChange, sequel: Sequel, copied: ReadonlySet<string>): Fate {
+  const { kind, document, columns } = change;
+  const absent = document === "absent";
+  if (kind === "delete") return sequel.inserted ? "inserted-again" : absent ? "document-deleted" : "document-kept";
+  if (sequel.replaced || (absent && sequel.deleted === "surely")) return "deleted-later";
+  if (kind === "update") {
+    if (columns.size === 0) return "not-copied";
+    if (sequel.inserted || [...columns.keys()].every((column) => sequel.columns.has(column))) return "changed-again";
+  }
+  if (absent) return sequel.deleted ? "later-in-flight" : "document-absent";
+  const compared = ruleOnUpdate(change, sequel, copied);
+  if (kind === "update") return compared;
+  // The document that a lost DELETE left behind is not the new row's.
+  return compared === "document-stale" && !sequel.inserted ? compared : "document-found";
+}
+
+/** Whether the document is as it was before this row, the first of its id that the adapter has not committed. */
+function isUntouched(turns: Turn[], first: number): boolean {
+  const change = turns[first]?.change;
+  if (!change) return false;
+  if (change.document === "absent") return change.kind !== "delete";
+  if (change.kind !== "delete") return shows(change, "old") || (change.again && !shows(change, "new"));
+  return !turns.slice(first).some((later) => later.change.kind === "insert" && shows(later.change, "new"));
+}
+
+function ruleInOrder(history: Turn[], copied: ReadonlySet<string>): Fate[] {
+  const turns = withOlderValues(history);
+  const firstOpen = turns.findIndex(({ passed }) => passed === false);
+  const untouched = isUntouched(turns, firstOpen);
+  const sequel: Sequel = { deleted: null, inserted: false, replaced: false, columns: new Set() };
+  const fates: Fate[] = [];
+  for (const [index, { change, passed, passedSince, sequelKnown }] of [...turns.entries()].reverse()) {
+    const fate = ruleOnPassed(change, sequel, copied);
+    const bucket = bucketOf({ fate });
+    const settled = bucket === "present" || bucket === "byDesign";
+    if (passed === false) fates[index] = settled && !untouched ? fate : "waiting";
+    else if (bucket === "lost" || fate === "other-value") {
+      fates[index] = passed === null ? "no-position" : sequelKnown ? fate : "later-unread";
+    } else fates[index] = fate;
+
+    const applied = passed !== false || (settled && !untouched);
+    if (change.kind === "delete") {
+      sequel.replaced ||= sequel.inserted;
+      sequel.deleted = passed === true || passedSince ? "surely" : (sequel.deleted ?? "perhaps");
+    } else if (change.kind === "insert") sequel.inserted ||= applied;
+    else {
+      for (const [column, sighting] of change.columns) if (applied || sighting === "new") sequel.columns.add(column);
+    }
+  }
+  return fates;
+}
+
+const compareStamps = ({ change: { stamp: a } }: Turn, { change: { stamp: b } }: Turn): number =>
+  a && b ? a[0] - b[0] || a[1] - b[1] : 0;
+
+/** In the order of the binlog, or null where the messages' times do not give it. */
+function acrossPartitions(turns: Turn[]): Turn[] | null {
+  if (turns.some(({ change }) => change.stamp === null)) return null;
+  const lanes = [...groupBy(turns, ({ partition }) => partition).values()];
+  if (lanes.some((lane) => lane.some((turn, index) => compareStamps(lane[index - 1] ?? turn, turn) > 0))) return null;
+  const sorted = turns.toSorted(compareStamps);
+  const tied = sorted.some((turn, index) => {
+    const before = sorted[index - 1] ?? turn;
+    return before.partition !== turn.partition && compareStamps(before, turn) === 0;
+  });
+  return tied ? null : sorted;
+}
+
+/** With no order to go by, only the rows that no other row could have undone are decided. */
+function ruleInAnyOrder(turns: Turn[], copied: ReadonlySet<string>): Fate[] {
+  const kinds = groupBy(turns, ({ change }) => change.kind);
+  const changes = groupBy(
+    turns.flatMap(({ change }) => [...change.columns.keys()]),
+    (column) => column,
+  );
+  const contested = ({ columns }: RowChange): boolean =>
+    kinds.has("delete") ||
+    (kinds.get("insert")?.length ?? 0) > 1 ||
+    [...columns.keys()].some((column) => changes.get(column)?.length !== 1);
+  return turns.flatMap((turn) => {
+    if (!contested(turn.change)) return ruleInOrder([turn], copied);
+    return turn.passed === false ? "waiting" : "unordered";
+  });
+}
+
+/**
+ * The fate of each row of one id, whose document was looked up. Rows of one partition must come in their order.
+ * `copied` are the columns that some document was seen to have a row's value of.
+ */
+export function ruleOnHistory(turns: Turn[], copied: ReadonlySet<string>): Fate[] {
+  if (distinct(turns.map(({ partition }) => partition)).length === 1) return ruleInOrder(turns, copied);
+  const ordered = acrossPartitions(turns);
+  if (!ordered) return ruleInAnyOrder(turns, copied);
+  const fates = new Map(ruleInOrder(ordered, copied).map((fate, index) => [ordered[index], fate]));
+  return turns.map((turn) => fates.get(turn) ?? "unordered");
+}

@@ -1,0 +1,168 @@
+import { stringify } from "lossless-json";
+import { z } from "zod";
+import { parseExactly } from "@/lib/canal/json";
+import { HOLDS_NO_CONTENT } from "@/lib/masking/cells";
+import type { IndexShape } from "@/lib/model/facts/search-index";
+import type { Observed } from "@/lib/model/observed";
+import type { IndexConnection } from "@/lib/model/search-index";
+import { clip } from "@/lib/wording/count";
+import { shellCommand } from "@/lib/wording/shell";
+import { request } from "../http-request";
+import type { Answer, Recorder } from "../recorder";
+import { PlainError } from "../source-error";
+import { mappingsSchema, shapeOf } from "./mapping";
+
+const LARGEST_ANSWER_BYTES = 64 * 2 ** 20;
+// A server refuses a request line of more than 4 KB.
+const LONGEST_FIELD_LIST = 3000;
+const LONGEST_SOURCE_SHOWN = 400;
+
+const count = z.coerce.number();
+// An error's reason can quote a document, so only its type is ever shown.
+const failureSchema = z.object({ type: z.string().regex(/^\w{1,80}$/) });
+const errorSchema = z.object({ error: failureSchema });
+const documentsSchema = z.object({
+  docs: z.array(
+    z.object({
+      _id: z.string(),
+      found: z.boolean().optional(),
+      _source: z.unknown().optional(),
+      error: z.unknown().optional(),
+    }),
+  ),
+});
+const hitsSchema = z.object({
+  hits: z.object({ hits: z.array(z.object({ _id: z.string(), _routing: z.string().optional() })) }),
+});
+const statsSchema = z.object({
+  _shards: z.object({ failed: count }),
+  _all: z.object({
+    primaries: z.object({ docs: z.object({ count }), indexing: z.object({ index_total: count }) }),
+  }),
+});
+
+export type Document = { id: string } & ({ found: boolean; source: unknown } | { error: string });
+
+interface Read<Body> {
+  title: string;
+  /** The four endpoints that are ever called. None of them can write. */
+  endpoint: "_mapping" | "_mget" | "_search" | "_stats/docs,indexing";
+  query?: string;
+  body?: object;
+  schema: z.ZodType<Body>;
+  /** What a missing index stands for. Without it, that is a failure. */
+  ifMissing?: Body;
+}
+
+function remedyFor(status: number): string {
+  if (status === 401) return "Check the connection's `username` and `password`, or its `apiKey`.";
+  if (status === 403) return "Give Rowtrace's user `read`, `view_index_metadata` and `monitor` on the index.";
+  if (status === 404) return "Check `sink.index` and the connection's `url`.";
+  if (status < 400) return "Put the address that it redirects to in the connection's `url`.";
+  return "Check that the index is open and the cluster is healthy, then run again.";
+}
+
+/** The reads of one index of Elasticsearch or OpenSearch. */
+export class IndexSource {
+  readonly #authorization: Record<string, string> = {};
+
+  constructor(
+    private readonly connection: IndexConnection,
+    private readonly index: string,
+    private readonly recorder: Recorder,
+  ) {
+    const { username, password, apiKey } = connection;
+    const basic = username === null ? null : Buffer.from(`${username}:${password ?? ""}`).toString("base64");
+    for (const secret of [password, apiKey, basic]) recorder.redactor.learn(secret);
+    if (apiKey !== null) this.#authorization.authorization = `ApiKey ${apiKey}`;
+    else if (basic !== null) this.#authorization.authorization = `Basic ${basic}`;
+  }
+
+  shape(): Promise<Observed<IndexShape>> {
+    const read = { title: "Index mapping", endpoint: "_mapping", schema: mappingsSchema, ifMissing: {} } as const;
+    return this.#read(read, (answer) => {
+      const value = shapeOf(answer);
+      const index = value.indices.join(", ");
+      const rows = [...value.fields].map(([name, { type, format }]) => [index, name, type, format]);
+      return { value, columns: ["index", "field", "type", "format"], rows };
+    });
+  }
+
+  /** In real time, so a document counts before the index is refreshed. With no fields, no source is fetched. */
+  documents(title: string, ids: string[], fields: string[]): Promise<Observed<Document[]>> {
+    const list = fields.map(encodeURIComponent).join(",");
+    const some = list.length > LONGEST_FIELD_LIST ? "_source=true" : `_source_includes=${list}`;
+    const query = fields.length === 0 ? "_source=false" : some;
+    return this.#read({ title, endpoint: "_mget", query, body: { ids }, schema: documentsSchema }, ({ docs }) => {
+      const value = docs.map(({ _id: id, found, _source: source, error }): Document => {
+        return found === undefined
+          ? { id, error: failureSchema.safeParse(error).data?.type ?? "error" }
+          : { id, found, source };
+      });
+      // A document can hold a masked column under any name.
+      const shows = fields.length > 0 && this.recorder.mask === null;
+      const rows = value.map((document) => {
+        if ("error" in document) return [document.id, document.error, ...(shows ? [null] : [])];
+        const source = document.found ? clip(stringify(document.source) ?? "", LONGEST_SOURCE_SHOWN) : null;
+        return [document.id, String(document.found), ...(shows ? [source] : [])];
+      });
+      return { value, columns: ["_id", "found", ...(shows ? ["_source"] : [])], rows };
+    });
+  }
+
+  /** Which of the ids are stored with a routing value, and so on a shard that a look-up by id may not ask. */
+  routed(ids: string[]): Promise<Observed<string[]>> {
+    const body = { size: ids.length, _source: false, query: { ids: { values: ids } } };
+    return this.#read(
+      { title: "Missing ids on any shard", endpoint: "_search", body, schema: hitsSchema },
+      ({ hits }) => {
+        const value = hits.hits.filter((hit) => hit._routing !== undefined).map((hit) => hit._id);
+        return { value, columns: ["_id with a routing value"], rows: value.map((id) => [id]) };
+      },
+    );
+  }
+
+  /** A count alone would miss the documents that have not been refreshed. */
+  isEmpty(): Promise<Observed<boolean>> {
+    return this.#read({ title: "Index size", endpoint: "_stats/docs,indexing", schema: statsSchema }, (stats) => {
+      const { docs, indexing } = stats._all.primaries;
+      const row = [docs.count, indexing.index_total, stats._shards.failed];
+      return { value: row.every((n) => n === 0), columns: ["documents", "writes", "failed shards"], rows: [row] };
+    });
+  }
+
+  #read<Body, T>(read: Read<Body>, interpret: (body: Body) => Answer<T>): Promise<Observed<T>> {
+    const address = this.connection.url;
+    const url = `${address}/${encodeURIComponent(this.index)}/${read.endpoint}${read.query ? `?${read.query}` : ""}`;
+    const body = read.body && JSON.stringify(read.body);
+    const call = { source: "index", title: read.title, text: this.#curl(url, body), address, live: true } as const;
+    return this.recorder.record({ ...call, cells: HOLDS_NO_CONTENT }, async (signal) => {
+      const headers = { accept: "application/json", "content-type": "application/json", ...this.#authorization };
+      const init = { method: body ? "POST" : "GET", headers, body, signal };
+      const { status, text } = await request(url, init, LARGEST_ANSWER_BYTES);
+      const json = parseExactly(text);
+      if (status !== 200) {
+        const type = errorSchema.safeParse(json).data?.error.type;
+        if (type === "index_not_found_exception" && read.ifMissing) return interpret(read.ifMissing);
+        throw new PlainError(`${address} answered ${status}${type ? `: ${type}` : ""}.`, remedyFor(status));
+      }
+      const parsed = read.schema.safeParse(json);
+      if (parsed.success) return interpret(parsed.data);
+      throw new PlainError(
+        `${address} answered with something other than the JSON of Elasticsearch or OpenSearch.`,
+        "Check that the connection's `url` is the cluster's REST address.",
+      );
+    });
+  }
+
+  #curl(url: string, body: string | undefined): string {
+    const { username, apiKey } = this.connection;
+    // Given a user alone, curl asks for the password.
+    const user = username === null ? [] : ["-u", username];
+    const data = body === undefined ? [] : ["-H", "Content-Type: application/json", "-d", body];
+    return (
+      shellCommand("curl", "-sS", ...user, url, ...data) +
+      (apiKey === null ? "" : ' -H "Authorization: ApiKey $API_KEY"')
+    );
+  }
+}

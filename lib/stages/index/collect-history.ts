@@ -1,0 +1,208 @@
+import type { ColumnChange } from "@/lib/canal/comparison";
+import { ConflictFinder } from "@/lib/canal/conflicts";
+import type { Columns, FlatMessage } from "@/lib/canal/flat-message";
+import type { PartitionBounds } from "@/lib/model/facts/kafka";
+import type { TopicRecord } from "@/lib/model/facts/records";
+import type { Doubt, IndexShape, RowChange } from "@/lib/model/facts/search-index";
+import { evidenceOf, type Observed } from "@/lib/model/observed";
+import type { IndexTarget } from "@/lib/model/search-index";
+import { intersect, maxOffset, sizeOf, subtract, totalSize, unite, type Span } from "@/lib/model/span";
+import { formatCount } from "@/lib/wording/count";
+import type { Collection } from "../collection";
+import { spanCount, type Spans } from "../kafka/collect-records";
+import { changesIn, isWanted, readRows, recordOf, tableOf, type DecodedRow } from "./collect-rows";
+
+const MESSAGES_BEFORE = 2000n;
+const MOST_ROWS_BEFORE = 50_000;
+const MOST_CONTENTS_KEPT = 100_000;
+const MOST_INSERTS_COMPARED = 200;
+const MOST_NEIGHBOURS = 500;
+const MOST_TABLES = 50;
+
+/** A row with an id, until it has been held against its document. */
+export interface Tracked extends Pick<RowChange, "kind" | "stamp" | "again"> {
+  id: string;
+  table: string | null;
+  record: TopicRecord;
+  changes: ColumnChange[];
+}
+
+/** Reads the window's rows, and around it those with the same ids. Their values stay in here, and out of the facts. */
+export class History {
+  /** The window's rows, and the binary messages after it. */
+  readonly records: TopicRecord[] = [];
+  readonly read: Spans = new Map();
+  readonly ids = new Set<string>();
+  /** Ids from outside the window that should have a document. */
+  readonly neighbours = { before: [] as string[], after: [] as string[] };
+  readonly inserts: { id: string; data: Columns }[] = [];
+  readonly tables = new Set<string>();
+  /** Those of the window's rows that the config does not rule out. */
+  readonly windowTables = new Set<string | null>();
+  readonly finder: ConflictFinder;
+  readonly evidence: string[] = [];
+  sawWantedTable = false;
+  shortfall: Doubt | null = null;
+  laterUnread: Doubt | null = null;
+  readonly #tracked: Tracked[] = [];
+  readonly #deleted = new Map<string, Columns>();
+  #messagesLeft: number;
+  #rowsLeft: number;
+
+  constructor(
+    private readonly collection: Collection,
+    private readonly target: IndexTarget,
+    shape: Pick<IndexShape, "fields">,
+  ) {
+    this.finder = new ConflictFinder(shape, target);
+    this.#messagesLeft = this.#rowsLeft = collection.scope.limits.maxRecords;
+  }
+
+  get tracked(): Tracked[] {
+    return this.#tracked.filter(({ id, table }) => this.ids.has(id) && this.windowTables.has(table));
+  }
+
+  /** A bad row from before the window can be what broke the adapter. */
+  async readBefore(bounds: PartitionBounds[]): Promise<void> {
+    const spans = spansOf(bounds, ({ logStart, windowStart }) => ({
+      start: maxOffset(logStart, windowStart - MESSAGES_BEFORE),
+      end: windowStart,
+    }));
+    await this.#read("Rows before the window", spans, (rows) => {
+      for (const row of rows) {
+        this.#inspect(row);
+        if (this.#tracked.length < MOST_ROWS_BEFORE) this.#track(row, recordOf(row, this.collection, false));
+        this.#noteNeighbour(row, this.neighbours.before);
+      }
+      return rows;
+    });
+  }
+
+  async readWindow(bounds: PartitionBounds[]): Promise<Observed<unknown> | null> {
+    const wanted = spansOf(bounds, ({ windowStart, windowEnd }) => ({ start: windowStart, end: windowEnd }));
+    const { result, doubt } = await this.#readWithinLimits("Rows", wanted, (rows) => {
+      for (const row of rows) {
+        const record = recordOf(row, this.collection, this.records.length < MOST_CONTENTS_KEPT);
+        this.records.push(record);
+        this.#inspect(row);
+        this.#track(row, record);
+        if (row.id === null) continue;
+        this.ids.add(row.id);
+        this.windowTables.add(row.table);
+        if (row.row?.operation === "insert" && this.inserts.length < MOST_INSERTS_COMPARED) {
+          this.inserts.push({ id: row.id, data: new Map([...row.row.data].filter(([name]) => name !== row.idColumn)) });
+        }
+      }
+      return rows;
+    });
+    this.shortfall = this.laterUnread = doubt;
+    return result;
+  }
+
+  /** From the window's end, or from where the last call stopped, to the end of the log. */
+  async readAfter(title: string, bounds: PartitionBounds[]): Promise<void> {
+    if (this.ids.size === 0) return;
+    const wanted = spansOf(bounds, ({ windowEnd, highWatermark }) => ({ start: windowEnd, end: highWatermark }));
+    for (const [partition, spans] of wanted) wanted.set(partition, subtract(spans, this.read.get(partition) ?? []));
+    const { doubt } = await this.#readWithinLimits(title, wanted, (rows) =>
+      rows.filter((row) => {
+        this.#noteNeighbour(row, this.neighbours.after);
+        if (row.problem === "packet") this.records.push(recordOf(row, this.collection, false));
+        if (row.id === null || !this.ids.has(row.id)) return row.problem === "packet";
+        this.#track(row, recordOf(row, this.collection, false));
+        return true;
+      }),
+    );
+    this.laterUnread ??= doubt;
+  }
+
+  async #readWithinLimits(
+    title: string,
+    wanted: Spans,
+    keep: (rows: DecodedRow[]) => DecodedRow[],
+  ): Promise<{ result: Observed<unknown> | null; doubt: Doubt | null }> {
+    const granted: Spans = new Map();
+    for (const [partition, spans] of wanted)
+      granted.set(
+        partition,
+        spans.map((span) => this.#grant(span)),
+      );
+    const stops = new Map<number, bigint>();
+    const result = await this.#read(title, granted, (rows) => {
+      const { partition = 0, offset = 0n } = rows[0]?.message ?? {};
+      if (rows.length > 0 && this.#rowsLeft <= 0 && !stops.has(partition)) stops.set(partition, offset);
+      const kept = this.#rowsLeft > 0 ? keep(rows) : [];
+      this.#rowsLeft -= kept.length;
+      return kept;
+    });
+    if (result && !result.ok) return { result, doubt: { reason: result.reason, remedy: result.remedy } };
+    for (const [partition, spans] of result?.value.read ?? []) {
+      const stop = stops.get(partition);
+      const kept = stop === undefined ? spans : intersect(spans, [{ start: 0n, end: stop }]);
+      this.read.set(partition, unite([...(this.read.get(partition) ?? []), ...kept]));
+    }
+    if (![...wanted].some(([partition, spans]) => totalSize(subtract(spans, this.read.get(partition) ?? [])) > 0)) {
+      return { result, doubt: null };
+    }
+    const overBudget = stops.size > 0 || spanCount(granted) < spanCount(wanted);
+    const doubt = overBudget
+      ? {
+          reason: `The window and what follows it hold more than the ${formatCount(this.collection.scope.limits.maxRecords)} messages or rows that one run may read.`,
+          remedy: "Raise `limits.maxRecords`, or investigate a shorter or more recent window.",
+        }
+      : {
+          reason: result?.value.problems[0] ?? "A partition ended early.",
+          remedy: "Check that the brokers are up and that Rowtrace's user may read the topic, then run again.",
+        };
+    return { result, doubt };
+  }
+
+  async #read(
+    title: string,
+    spans: Spans,
+    keep: (rows: DecodedRow[]) => DecodedRow[],
+  ): Promise<Awaited<ReturnType<typeof readRows>> | null> {
+    const some = new Map([...spans].map(([partition, own]) => [partition, unite(own)]));
+    if (spanCount(some) === 0) return null;
+    const visit = (rows: DecodedRow[], flat: FlatMessage | null): DecodedRow[] => {
+      if (flat?.table && this.tables.size < MOST_TABLES) this.tables.add(tableOf(flat));
+      this.sawWantedTable ||= flat !== null && isWanted(flat, this.target);
+      return keep(rows);
+    };
+    const result = await readRows(this.collection, this.target, { title, spans: some, visit });
+    this.evidence.push(...evidenceOf(result));
+    return result;
+  }
+
+  #grant(span: Span): Span {
+    const size = Math.min(sizeOf(span), this.#messagesLeft);
+    this.#messagesLeft -= size;
+    return { start: span.start, end: span.start + BigInt(size) };
+  }
+
+  #inspect({ row, id, problem, message: { partition, offset } }: DecodedRow): void {
+    if (row && problem !== "other-table") this.finder.see(row, { partition, offset, id });
+  }
+
+  #noteNeighbour({ id, row }: DecodedRow, ids: string[]): void {
+    if (id !== null && row?.operation !== "delete" && ids.length < MOST_NEIGHBOURS) ids.push(id);
+  }
+
+  #track(decoded: DecodedRow, record: TopicRecord): void {
+    const { id, row, table, stamp } = decoded;
+    if (id === null || !row) return;
+    const key = `${record.partition} ${table ?? ""} ${id}`;
+    const deleted = row.operation === "insert" ? this.#deleted.get(key) : undefined;
+    if (row.operation === "delete") this.#deleted.set(key, row.data);
+    else if (deleted) this.#deleted.delete(key);
+    const changes = changesIn(decoded, deleted ?? row.old, this.target);
+    // To the index, an UPDATE of the id is a new document.
+    const rekeyed = decoded.idColumn !== null && row.old.has(decoded.idColumn) && row.old.get(decoded.idColumn) !== id;
+    const kind = rekeyed ? "insert" : row.operation;
+    this.#tracked.push({ id, table, record, kind, stamp, changes, again: deleted !== undefined });
+  }
+}
+
+function spansOf(bounds: PartitionBounds[], spanOf: (own: PartitionBounds) => Span): Spans {
+  return new Map(bounds.map((own) => [own.partition, [spanOf(own)]]));
+}

@@ -1,0 +1,66 @@
+import { idsOf, lostAfter, lostIn } from "@/lib/diagnosis/index/losses";
+import type { Fate } from "@/lib/diagnosis/ruling";
+import { distinct } from "@/lib/model/grouping";
+import { evidenceOf, valueOf } from "@/lib/model/observed";
+import { agree, formatCount, listed, plural } from "@/lib/wording/count";
+import { code } from "../../phrases";
+import type { Rule, StageDefinition } from "../../stage";
+import { undecided, unreadable } from "./blind-spots";
+import { mappingConflict } from "./conflicts";
+
+export { adapterStage } from "./adapter";
+
+const WRONGS: [Fate, one: string, many: string][] = [
+  ["document-absent", "is missing", "are missing"],
+  ["document-stale", "has an old value", "have old values"],
+  ["document-kept", "was not deleted", "were not deleted"],
+];
+
+const missing: Rule = {
+  id: "index.missing",
+  check: (investigated) => {
+    const lost = lostIn(investigated);
+    if (lost.length === 0) return null;
+    const wrongs = WRONGS.flatMap(([fate, one, many]) => {
+      const ids = idsOf(lost.filter(({ ruling }) => ruling.fate === fate));
+      return ids.length > 0 ? [{ said: `${plural(ids.length, "document")} ${agree(ids.length, one, many)}`, ids }] : [];
+    });
+    const onlyAbsent = lost.every(({ ruling }) => ruling.fate === "document-absent");
+    return {
+      effect: "failing",
+      label: `${plural(idsOf(lost).length, "document")} ${onlyAbsent ? "missing" : "wrong"}`,
+      summary: `In ${code(investigated.scope.index?.name ?? "")}, ${listed(wrongs.map(({ said }) => said))}`,
+      detail: `${wrongs.map(({ said, ids }) => `${said}: ${listed(ids.map(code), 5)}.`).join(" ")} They were read in real time, so a refresh will change nothing, and no later row explains it.`,
+      nextStep: "Follow the recovery plan. Do not replay the messages: they would overwrite newer documents.",
+      evidence: evidenceOf(investigated.facts.documents, investigated.facts.records),
+    };
+  },
+};
+
+const lostLater: Rule = {
+  id: "index.lost-later",
+  check: (investigated) => {
+    const later = lostAfter(investigated);
+    if (later.length === 0) return null;
+    return {
+      effect: "warning",
+      label: "Lost after the window",
+      summary: `${plural(later.length, "row")} after the window never reached the index`,
+      detail: `So these documents of the window's rows are wrong now: ${listed(distinct(later.map(({ id }) => code(id ?? ""))), 10)}. Later rows with other ids were not checked.`,
+      nextStep: "Run again on a window that ends now.",
+      evidence: evidenceOf(investigated.facts.documents, investigated.facts.records),
+    };
+  },
+};
+
+export const indexStage: StageDefinition = {
+  id: "index",
+  rules: [missing, mappingConflict, unreadable, undecided, lostLater],
+  readings: ({ facts }) => [facts.documents, facts.index],
+  describe: ({ facts }) => {
+    const { lookedUp = 0, found = 0 } = valueOf(facts.documents) ?? {};
+    return lookedUp === 0
+      ? { headline: "No document to check", note: "" }
+      : { headline: "Up to date", note: `${formatCount(found)} of ${plural(lookedUp, "id")} found` };
+  },
+};
