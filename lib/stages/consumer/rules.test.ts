@@ -37,7 +37,7 @@ const ROWS: Omit<Row, "history">[] = [
     change: plain(FRESH),
     outcome: "cannot-tell",
     counts: { lost: 0, unknown: 3 },
-    rules: ["consumer.unconfirmed", "insert.undecided"],
+    rules: ["consumer.unconfirmed", "insert.undecided", "partition.undecided"],
   },
   {
     name: "old records are committed while it works off a backlog",
@@ -47,7 +47,7 @@ const ROWS: Omit<Row, "history">[] = [
     }),
     outcome: "cannot-tell",
     counts: { lost: 0, unknown: 3 },
-    rules: ["consumer.unconfirmed", "insert.undecided"],
+    rules: ["consumer.unconfirmed", "insert.undecided", "partition.undecided"],
   },
   {
     name: "the last records are missing, and it has long been idle",
