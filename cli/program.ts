@@ -19,6 +19,7 @@ const INVESTIGATE_NOTES = `
 Examples:
   rowtrace investigate --pipeline orders --last 2h
   rowtrace investigate --pipeline orders --from "2026-12-24 01:00" --to now --ids sent.csv
+  rowtrace investigate --pipeline works --last 1d --adapter-log adapter.log --adapter-log adapter-0.log.gz
 
 Exit codes:
   0  all accounted for, and no stage failing
@@ -42,6 +43,7 @@ const FLAG_OF_FIELD: Partial<Record<string, string>> = {
   count: "--count",
   idsFile: "--ids",
   idColumn: "--id-column",
+  adapterLog: "--adapter-log",
   bucket: "--bucket",
   host: "--host",
   port: "--port",
@@ -70,6 +72,11 @@ export async function runProgram(args: string[]): Promise<ExitCode> {
     .option("--count <n>", "how many records upstream produced in the window")
     .option("--ids <file>", "the ids that upstream produced; - reads standard input")
     .option("--id-column <name>", "the heading or number of the column that holds the ids")
+    .option(
+      "--adapter-log <file>",
+      "canal-adapter's log, plain or gzipped; repeat it for more files; - reads standard input",
+      (file: string, earlier: string[] | undefined) => [...(earlier ?? []), file],
+    )
     .option("--json", "print the run as one JSON object")
     .addHelpText("after", INVESTIGATE_NOTES)
     .action(async (options: InvestigateOptions) => {

@@ -1,4 +1,7 @@
 import { createReadStream } from "node:fs";
+import { stat } from "node:fs/promises";
+import { addAbortSignal } from "node:stream";
+import { LOG_FIELD, type LogFile } from "@/lib/service/adapter-log";
 import { ServiceError } from "@/lib/service/errors";
 
 const REASONS: Partial<Record<string, string>> = {
@@ -6,6 +9,11 @@ const REASONS: Partial<Record<string, string>> = {
   EISDIR: "it is a folder",
   EACCES: "permission is denied",
 };
+
+function cannotRead(file: string, field: string | null, error: unknown): ServiceError {
+  const { code = "", message } = error as NodeJS.ErrnoException;
+  return new ServiceError("invalid", `Cannot read ${file}: ${REASONS[code] ?? message}.`, field);
+}
 
 /** Reads a file, or standard input for "-". Stops just past `maxBytes`, so the reader can refuse it as too large. */
 export async function readInputFile(file: string, field: string | null, maxBytes = Infinity): Promise<Buffer> {
@@ -18,8 +26,27 @@ export async function readInputFile(file: string, field: string | null, maxBytes
       if (size > maxBytes) break;
     }
   } catch (error) {
-    const { code = "", message } = error as NodeJS.ErrnoException;
-    throw new ServiceError("invalid", `Cannot read ${file}: ${REASONS[code] ?? message}.`, field);
+    throw cannotRead(file, field, error);
   }
   return Buffer.concat(chunks);
+}
+
+/** A log, or standard input for "-", that is read only as it is asked for, and no further once `signal` fires. */
+export async function openLogFile(name: string, signal: AbortSignal): Promise<LogFile> {
+  const refuse = (error: unknown): never => {
+    throw cannotRead(name, LOG_FIELD, error);
+  };
+  const found = name === "-" ? null : await stat(name).catch(refuse);
+  return {
+    name,
+    size: found?.isFile() ? found.size : null,
+    async *stream() {
+      try {
+        yield* addAbortSignal(signal, name === "-" ? process.stdin : createReadStream(name)) as AsyncIterable<Buffer>;
+      } catch (error) {
+        signal.throwIfAborted();
+        refuse(error);
+      }
+    },
+  };
 }

@@ -1,19 +1,22 @@
+import { MAX_LOG_UPLOAD_BYTES } from "@/lib/model/adapter-log";
 import { requireInvestigator } from "@/lib/service/access";
+import { LOG_FIELD } from "@/lib/service/adapter-log";
 import type { ServiceContext } from "@/lib/service/context";
 import { MAX_ID_BYTES } from "@/lib/service/limits";
 import { RequestError } from "./error-response";
 
 const MIB = 1024 * 1024;
-/** The largest file of ids and the rest of its form. `proxyClientMaxBodySize` in next.config.js must stay above it. */
-const MAX_BODY_BYTES = MAX_ID_BYTES + MIB;
+/** The most in files, of ids or of logs, and the rest of their form. `proxyClientMaxBodySize` in next.config.js must stay above it. */
+const MAX_BODY_BYTES = Math.max(MAX_ID_BYTES, MAX_LOG_UPLOAD_BYTES) + MIB;
 const MAX_JSON_BYTES = MIB;
+const SEND_LESS = "Send only the column of ids. Gzip a log, or give it on the command line.";
 
 // Only investigators change anything, and they are checked first so that nobody else can have a body parsed.
 
-/** The body as a JSON value, or a multipart form as an object of strings and bytes. */
+/** The body as a JSON value, or a multipart form as an object of strings, bytes and a list of logs. */
 export async function readBody(ctx: ServiceContext, request: Request): Promise<unknown> {
   requireInvestigator(ctx);
-  return parse(request, ["application/json", "multipart/form-data"], MAX_BODY_BYTES, "Send only the column of ids.");
+  return parse(request, ["application/json", "multipart/form-data"], MAX_BODY_BYTES, SEND_LESS);
 }
 
 /** A small body, such as a note. */
@@ -60,11 +63,15 @@ export async function readWithinLimit(request: Request, mostBytes: number, advic
   return new Blob(chunks);
 }
 
-async function fieldsOf(form: FormData): Promise<Record<string, string | Uint8Array>> {
-  const fields = new Map<string, string | Uint8Array>();
+async function fieldsOf(form: FormData): Promise<Record<string, unknown>> {
+  const fields = new Map<string, unknown>();
   for (const [name, value] of form) {
+    if (name === LOG_FIELD) continue;
     if (typeof value === "string") fields.set(name, value);
     else fields.set(name, new Uint8Array(await value.arrayBuffer()));
   }
+  // A file input that was left alone sends an empty part with no name.
+  const logs = form.getAll(LOG_FIELD).filter((part) => (typeof part === "string" ? part : part.name || part.size));
+  if (logs.length > 0) fields.set(LOG_FIELD, logs);
   return Object.fromEntries(fields);
 }

@@ -46,8 +46,14 @@ export const RUN_OPERATIONS: Operation[] = [
     summary: "Start a run",
     who: "investigator",
     body: {
-      [JSON_TYPE]: runInputSchema.omit({ idsFile: true }),
-      "multipart/form-data": runInputSchema.extend({ idsFile: z.file().optional() }),
+      [JSON_TYPE]: runInputSchema.omit({ idsFile: true, adapterLog: true }),
+      "multipart/form-data": runInputSchema.extend({
+        idsFile: z.file().optional(),
+        adapterLog: z
+          .array(z.file())
+          .optional()
+          .describe("canal-adapter's log, plain or gzipped. Repeat the field for each file."),
+      }),
     },
     replies: ACCEPTED,
   },

@@ -1,13 +1,14 @@
 import type { RunState } from "@/lib/model/run-state";
+import { LOG_FIELD } from "@/lib/service/adapter-log";
 import { cancelRun } from "@/lib/service/cancel-run";
 import { closeContext } from "@/lib/service/close-context";
 import { openContext, type ServiceContext } from "@/lib/service/context";
-import { isServiceError } from "@/lib/service/errors";
+import { isServiceError, ServiceError } from "@/lib/service/errors";
 import { MAX_ID_BYTES } from "@/lib/service/limits";
 import { startRun } from "@/lib/service/start-run";
 import { DEFAULT_CONFIG_FILE, findConfigFile } from "../config-file";
 import { EXIT, type ExitCode, exitCodeOf } from "../exit-code";
-import { readInputFile } from "../read-file";
+import { openLogFile, readInputFile } from "../read-file";
 import { progressLine } from "../render/progress";
 import { renderRun } from "../render/run";
 import { styleFor } from "../render/style";
@@ -24,21 +25,26 @@ export interface InvestigateOptions {
   count?: string;
   ids?: string;
   idColumn?: string;
+  adapterLog?: string[];
   json?: boolean;
 }
 
-export async function investigate({ config, ids, json, ...typed }: InvestigateOptions): Promise<ExitCode> {
+export async function investigate(options: InvestigateOptions): Promise<ExitCode> {
+  const { config, ids, adapterLog: logs = [], json, ...typed } = options;
+  if ([ids, ...logs].filter((file) => file === "-").length > 1) {
+    throw new ServiceError("invalid", "Standard input can be read only once. Give the others as files.", LOG_FIELD);
+  }
   const ctx = await openContext({ configFile: findConfigFile(config) ?? DEFAULT_CONFIG_FILE });
   try {
     const idsFile = ids === undefined ? undefined : await readInputFile(ids, "idsFile", MAX_ID_BYTES);
-    const state = await runToEnd(ctx, { ...typed, idsFile });
-    if (state.status === "finished") {
+    const state = await runToEnd(ctx, { ...typed, idsFile }, logs);
+    if (state?.status === "finished") {
       const { run } = state;
       const style = styleFor(process.stdout, process.env);
       process.stdout.write(json ? `${JSON.stringify(run)}\n` : renderRun(run, style, ctx.store.directory));
       return exitCodeOf(run);
     }
-    if (state.status === "cancelled") {
+    if (!state || state.status === "cancelled") {
       console.error("The run was cancelled.");
       return EXIT.cancelled;
     }
@@ -49,11 +55,16 @@ export async function investigate({ config, ids, json, ...typed }: InvestigateOp
   }
 }
 
-async function runToEnd(ctx: ServiceContext, input: object): Promise<RunState> {
-  const stopped = stopRequested();
+/** Null if it was stopped while the logs were read, before there was a run. */
+async function runToEnd(ctx: ServiceContext, typed: object, logs: string[]): Promise<RunState | null> {
+  const reading = new AbortController();
+  const stopped = stopRequested().then(() => {
+    reading.abort();
+  });
   const progress = progressLine(process.stderr);
   try {
-    const { id, done } = await startRun(ctx, input, { onProgress: progress.show });
+    const adapterLog = await Promise.all(logs.map((file) => openLogFile(file, reading.signal)));
+    const { id, done } = await startRun(ctx, { ...typed, adapterLog }, { onProgress: progress.show });
     const ended = await Promise.race([done, stopped]);
     if (ended) return ended;
     await cancelRun(ctx, id).catch((error: unknown) => {
@@ -61,6 +72,9 @@ async function runToEnd(ctx: ServiceContext, input: object): Promise<RunState> {
       if (!isServiceError(error)) throw error;
     });
     return await done;
+  } catch (error) {
+    if (reading.signal.aborted && error === reading.signal.reason) return null;
+    throw error;
   } finally {
     progress.clear();
   }

@@ -45,6 +45,7 @@ function Workbench(props: Props): ReactNode {
             pipeline={pipeline.id}
             timezone={pipeline.timezone}
             hasIdentity={pipeline.hasIdentity}
+            takesLog={pipeline.index !== undefined}
             source={pipeline.upstream && describeUpstream(pipeline.upstream)}
           />
         ) : (

@@ -1,9 +1,13 @@
-import type { ChangeEvent, ComponentProps, ReactNode } from "react";
+import { useRef, type ChangeEvent, type ComponentProps, type ReactNode } from "react";
+import { Button } from "@/components/ui/button";
 import { Field } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
 import { Segmented } from "@/components/ui/segmented";
 import { useHydrated } from "@/components/ui/use-hydrated";
-import { upstreamChoices, WINDOW_CHOICES, type Draft, type FieldError, type TextField } from "./draft";
+import { LOG_LIMIT, upstreamChoices, WINDOW_CHOICES, type Draft, type FieldError, type TextField } from "./draft";
+
+const FILE_INPUT =
+  "control text-muted file:bg-neutral-wash file:text-ink file:mr-3 file:rounded-md file:px-2.5 file:py-1 file:font-medium";
 
 export interface DraftEditor {
   draft: Draft;
@@ -92,7 +96,7 @@ export function UpstreamFields({ editor, hasIdentity, source }: UpstreamProps): 
               onChange={(event) => {
                 update({ idsFile: event.target.files?.[0] ?? null });
               }}
-              className="control text-muted file:bg-neutral-wash file:text-ink file:mr-3 file:rounded-md file:px-2.5 file:py-1 file:font-medium"
+              className={FILE_INPUT}
             />
           )}
         </Field>
@@ -101,6 +105,36 @@ export function UpstreamFields({ editor, hasIdentity, source }: UpstreamProps): 
         <TextInput editor={editor} field="idColumn" label="Id column" hint="Needed only where there are several." />
       )}
     </>
+  );
+}
+
+export function AdapterLogField({ editor }: { editor: DraftEditor }): ReactNode {
+  const input = useRef<HTMLInputElement>(null);
+  const chosen = editor.draft.adapterLog.length;
+  const hint = `One or more files, plain or gzipped, up to ${LOG_LIMIT} in all. Their times are read in the zone above.`;
+  const remove = (): void => {
+    editor.update({ adapterLog: [] });
+    if (input.current) input.current.value = "";
+    input.current?.focus();
+  };
+  return (
+    <Field label="Adapter log (optional)" hint={hint} error={errorOf(editor, "adapterLog")}>
+      {(control) => (
+        <div className="flex items-center gap-2">
+          <input
+            {...control}
+            ref={input}
+            type="file"
+            multiple
+            onChange={(event) => {
+              editor.update({ adapterLog: [...(event.target.files ?? [])] });
+            }}
+            className={`${FILE_INPUT} min-w-0`}
+          />
+          {chosen > 0 && <Button onClick={remove}>Remove</Button>}
+        </div>
+      )}
+    </Field>
   );
 }
 

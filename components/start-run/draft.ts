@@ -1,3 +1,5 @@
+import { MAX_LOG_UPLOAD_BYTES } from "@/lib/model/adapter-log";
+
 export const WINDOW_CHOICES = [
   { value: "15m", label: "15 min" },
   { value: "1h", label: "1 hour" },
@@ -19,13 +21,14 @@ export function upstreamChoices(hasSource: boolean): { value: Draft["upstream"];
 }
 
 export type TextField = "from" | "to" | "timezone" | "count" | "ids" | "idColumn";
-export type FieldName = TextField | "idsFile";
+export type FieldName = TextField | "idsFile" | "adapterLog";
 
 /** Everything entered, including under a choice that is no longer selected, so that going back to it loses nothing. */
 export interface Draft extends Record<TextField, string> {
   window: (typeof WINDOW_CHOICES)[number]["value"];
   upstream: "none" | "count" | "ids" | "idsFile";
   idsFile: File | null;
+  adapterLog: File[];
 }
 
 export interface FieldError {
@@ -53,14 +56,16 @@ export function emptyDraft(timezone: string): Draft {
     ids: "",
     idColumn: "",
     idsFile: null,
+    adapterLog: [],
   };
 }
 
 /** The fields that the draft's choices put on screen. Only these are sent. */
-export function activeFields({ window, upstream }: Draft): FieldName[] {
+export function activeFields({ window, upstream, adapterLog }: Draft): FieldName[] {
   const fields: FieldName[] = window === "custom" ? ["from", "to", "timezone"] : ["timezone"];
   if (upstream !== "none") fields.push(upstream);
   if (upstream === "ids" || upstream === "idsFile") fields.push("idColumn");
+  if (adapterLog.length > 0) fields.push("adapterLog");
   return fields;
 }
 
@@ -69,9 +74,18 @@ export function firstBlank(draft: Draft, hasSource: boolean): FieldError | null 
   const messages = whenBlank(nothingGiven(hasSource));
   for (const field of activeFields(draft)) {
     const message = messages[field];
-    if (message && valueOf(draft, field) === null) return { field, message };
+    if (message && valuesOf(draft, field).length === 0) return { field, message };
   }
   return null;
+}
+
+export const LOG_LIMIT = `${MAX_LOG_UPLOAD_BYTES / 1024 / 1024} MiB`;
+
+/** Found here, it is refused before it is uploaded. */
+export function oversizedLog({ adapterLog }: Draft): FieldError | null {
+  if (adapterLog.reduce((sum, { size }) => sum + size, 0) <= MAX_LOG_UPLOAD_BYTES) return null;
+  const message = `The log is over ${LOG_LIMIT}. Gzip it, or give it to rowtrace investigate with --adapter-log.`;
+  return { field: "adapterLog", message };
 }
 
 export function toFormData(pipeline: string, draft: Draft): FormData {
@@ -79,13 +93,13 @@ export function toFormData(pipeline: string, draft: Draft): FormData {
   form.set("pipeline", pipeline);
   if (draft.window !== "custom") form.set("last", draft.window);
   for (const field of activeFields(draft)) {
-    const value = valueOf(draft, field);
-    if (value !== null) form.set(field, value);
+    for (const value of valuesOf(draft, field)) form.append(field, value);
   }
   return form;
 }
 
-function valueOf(draft: Draft, field: FieldName): string | File | null {
-  if (field === "idsFile") return draft.idsFile;
-  return draft[field].trim() === "" ? null : draft[field];
+function valuesOf(draft: Draft, field: FieldName): (string | File)[] {
+  if (field === "adapterLog") return draft.adapterLog;
+  if (field === "idsFile") return draft.idsFile ? [draft.idsFile] : [];
+  return draft[field].trim() === "" ? [] : [draft[field]];
 }

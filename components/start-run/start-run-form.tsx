@@ -9,8 +9,8 @@ import { ErrorNotice } from "@/components/api/error-notice";
 import { runPath } from "@/components/shell/paths";
 import { Button } from "@/components/ui/button";
 import { useHydrated } from "@/components/ui/use-hydrated";
-import { activeFields, emptyDraft, firstBlank, toFormData, type Draft, type FieldError } from "./draft";
-import { UpstreamFields, WindowFields, type DraftEditor } from "./draft-fields";
+import { activeFields, emptyDraft, firstBlank, oversizedLog, toFormData, type Draft, type FieldError } from "./draft";
+import { AdapterLogField, UpstreamFields, WindowFields, type DraftEditor } from "./draft-fields";
 
 interface Props {
   pipeline: string;
@@ -18,17 +18,19 @@ interface Props {
   hasIdentity: boolean;
   /** What the configured upstream source gives, in words. Null without one. */
   source: string | null;
+  /** Whether the pipeline ends in a search index, which canal-adapter writes. */
+  takesLog: boolean;
 }
 
-export function StartRunForm({ pipeline, timezone, hasIdentity, source }: Props): ReactNode {
+export function StartRunForm({ pipeline, timezone, hasIdentity, source, takesLog }: Props): ReactNode {
   const router = useRouter();
   const hydrated = useHydrated();
   const form = useRef<HTMLFormElement>(null);
   const [draft, setDraft] = useState(() => emptyDraft(timezone));
   const start = useMutation({
     mutationFn: async (submitted: Draft) => {
-      const blank = firstBlank(submitted, source !== null);
-      if (blank) throw new ApiError(blank.message, blank.field);
+      const mistake = firstBlank(submitted, source !== null) ?? oversizedLog(submitted);
+      if (mistake) throw new ApiError(mistake.message, mistake.field);
       return startRun(toFormData(pipeline, submitted));
     },
     onSuccess: ({ id }) => {
@@ -61,6 +63,7 @@ export function StartRunForm({ pipeline, timezone, hasIdentity, source }: Props)
       <fieldset disabled={!hydrated} className="flex min-w-0 flex-col gap-4">
         <WindowFields editor={editor} />
         <UpstreamFields editor={editor} hasIdentity={hasIdentity} source={source} />
+        {takesLog && <AdapterLogField editor={editor} />}
         {!editor.error && <ErrorNotice error={start.error} />}
         <Button type="submit" variant="primary" icon={Search} busy={start.isPending || start.isSuccess}>
           Start run

@@ -6,6 +6,7 @@ import { parseTimezone } from "@/lib/input/timezone";
 import { parseWindow } from "@/lib/input/window";
 import { idPartsOf, type Pipeline } from "@/lib/model/pipeline";
 import type { RunRequest, UpstreamClaim } from "@/lib/model/request";
+import { logFilesSchema, type GivenLogs } from "./adapter-log";
 import { ServiceError } from "./errors";
 import { findPipeline } from "./find-pipeline";
 import { blame, parseInput } from "./parse-input";
@@ -25,6 +26,7 @@ export const runInputSchema = z.strictObject(
     ids: z.string("Give the ids as text, one a line.").nullish().transform(blankAsAbsent),
     idsFile: z.custom<Uint8Array>((value) => ArrayBuffer.isView(value), "Give the ids as a file.").nullish(),
     idColumn: typed,
+    adapterLog: logFilesSchema.nullish(),
   },
   {
     error: (issue) =>
@@ -35,13 +37,15 @@ export const runInputSchema = z.strictObject(
 );
 type RunInput = z.output<typeof runInputSchema>;
 
-export function parseRunInput(config: Config, raw: unknown, now: Date): Omit<RunRequest, "id"> {
+export function parseRunInput(config: Config, raw: unknown, now: Date): Omit<RunRequest, "id"> & { logs?: GivenLogs } {
   const input = parseInput(runInputSchema, raw);
   const pipeline = findPipeline(config, input.pipeline);
   const { timezone } = input;
   const zone = timezone ? blame("timezone", () => parseTimezone(timezone)) : pipeline.timezone;
   const window = blame("last", () => parseWindow(input, zone, now));
-  return { pipeline, window, upstream: parseClaim(pipeline, input) };
+  const files = input.adapterLog ?? [];
+  const logs = files.length > 0 && { logs: { files, timezone: zone } };
+  return { pipeline, window, upstream: parseClaim(pipeline, input), ...logs };
 }
 
 function parseClaim(pipeline: Pipeline, { count, ids, idsFile, idColumn }: RunInput): UpstreamClaim | null {

@@ -1,4 +1,5 @@
 import { requireInvestigator } from "./access";
+import { readAdapterLog } from "./adapter-log";
 import type { ServiceContext } from "./context";
 import { launch, type RunOptions, type StartedRun } from "./launch";
 import { parseRunInput } from "./run-input";
@@ -6,5 +7,6 @@ import { parseRunInput } from "./run-input";
 /** Returns once the run is in the store. See `runInputSchema` for the input. */
 export async function startRun(ctx: ServiceContext, input: unknown, options: RunOptions = {}): Promise<StartedRun> {
   requireInvestigator(ctx);
-  return launch(ctx, parseRunInput(ctx.config, input, new Date()), options);
+  const { logs, ...plan } = parseRunInput(ctx.config, input, new Date());
+  return launch(ctx, logs ? { ...plan, adapterLog: await readAdapterLog(plan, logs) } : plan, options);
 }

@@ -1,0 +1,46 @@
+import { encodingOf } from "../text";
+
+// A line with a thousand rows says what it is at its start, and whose it is at its end.
+const HEAD = 4096;
+const TAIL = 1024;
+const CUT = " … ";
+
+const shorten = (line: string): string =>
+  line.length <= HEAD + CUT.length + TAIL ? line : line.slice(0, HEAD) + CUT + line.slice(-TAIL);
+
+/** Turns bytes of UTF-8 or UTF-16 into lines that are not empty. Of a long line, only both ends are ever held. */
+export class LineReader {
+  #decoder: InstanceType<typeof TextDecoder> | null = null;
+  #undecided: Uint8Array = new Uint8Array();
+  #open = "";
+
+  constructor(private readonly onLine: (line: string) => void) {}
+
+  push(bytes: Uint8Array): void {
+    if (this.#decoder) {
+      this.#split(this.#decoder.decode(bytes, { stream: true }));
+      return;
+    }
+    this.#undecided = Buffer.concat([this.#undecided, bytes]);
+    if (this.#undecided.length < 2) return;
+    this.#decoder = new TextDecoder(encodingOf(this.#undecided));
+    this.push(this.#undecided);
+  }
+
+  /** Gives the last line, where no line break follows it. */
+  end(): void {
+    this.#split("\n");
+  }
+
+  #split(text: string): void {
+    // A file that was emptied while the adapter had it open starts with a run of zeros.
+    const pieces = (text.includes("\0") ? text.replace(/\0+/g, "") : text).split(/[\r\n]+/);
+    for (const [index, piece] of pieces.entries()) {
+      if (index > 0) {
+        if (this.#open !== "") this.onLine(this.#open);
+        this.#open = "";
+      }
+      this.#open = shorten(this.#open + piece);
+    }
+  }
+}
