@@ -31,7 +31,7 @@ export async function readAdapterLog(
     throw new ServiceError("invalid", message, LOG_FIELD);
   }
   // When it reads from Kafka, the adapter calls a destination by its topic.
-  const destinations = [kafka.topic].flatMap((name) => name ?? []);
+  const destinations = [kafka.topic, index.target.adapter?.destination].flatMap((name) => name ?? []);
   const times = { timezone, fromMs: Date.parse(window.from), toMs: Date.parse(window.to) };
   try {
     return await readLogs(files, { ...times, destinations, index: index.target.name });

@@ -3,21 +3,19 @@ import { z } from "zod";
 import { labPath } from "../../paths";
 import type { CanalPipeline } from "./pipeline";
 
-const planSchema = z.object({ recovery: z.object({ records: z.array(z.object({ id: z.string() })) }) });
+const planSchema = z.object({ plan: z.object({ records: z.array(z.object({ id: z.string() })) }) });
 
 /** The recovery plan of a case must list the id of every lost row, once, and no other. */
 export function auditLostIds({ names }: CanalPipeline, caseName: string, lost: string[]): string[] {
   const result: unknown = JSON.parse(
     fs.readFileSync(labPath("scenarios", names.topic, caseName, "result.json"), "utf8"),
   );
-  const plan = planSchema.safeParse(result);
-  if (!plan.success) return ["recovery.records: expected the lost rows with their ids"];
-  const listed = plan.data.recovery.records.map(({ id }) => id);
+  const parsed = planSchema.safeParse(result);
+  if (!parsed.success) return ["plan.records: expected the lost rows with their ids"];
+  const listed = parsed.data.plan.records.map(({ id }) => id);
   const wrong = [...lost.filter((id) => !listed.includes(id)), ...listed.filter((id) => !lost.includes(id))];
   if (wrong.length === 0 && listed.length === lost.length) return [];
-  return [
-    `recovery.records: expected ${lost.length} ids, got ${listed.length}; wrong: ${wrong.slice(0, 10).join(", ")}`,
-  ];
+  return [`plan.records: expected ${lost.length} ids, got ${listed.length}; wrong: ${wrong.slice(0, 10).join(", ")}`];
 }
 
 export function auditAdapterOnlyRead({ adapter }: CanalPipeline): string[] {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import type { SearchDocument } from "../../clients/opensearch";
 import type { Expectation, Verdict } from "../../harness/expectation";
-import { RETENTION_MS, type TimeWindow } from "../../harness/pipeline";
+import type { TimeWindow } from "../../harness/pipeline";
 import { BUCKETS, type Accounting, type Bucket, type OffsetRange } from "../../harness/truth";
 import type { Row } from "../../programs/canal-settings";
 import type { CanalPipeline, Sent } from "./pipeline";
@@ -106,7 +106,6 @@ function rangesOf(topic: string, fates: RowFate[]): OffsetRange[] {
 
 /** Completes a verdict with the numbers that follow from the rows' fates. */
 export function rowExpectation({ names }: CanalPipeline, fates: RowFate[], verdict: Verdict): Expectation {
-  const lostAtMs = fates.filter(({ bucket }) => bucket === "lost").map(({ sent }) => sent.timestampMs);
   return {
     findings: [],
     ...verdict,
@@ -114,6 +113,7 @@ export function rowExpectation({ names }: CanalPipeline, fates: RowFate[], verdi
     exitCode: verdict.outcome === "all-accounted-for" ? 0 : verdict.outcome === "cannot-tell" ? 3 : 1,
     accounting: accountingOf(fates),
     ranges: rangesOf(names.topic, fates),
-    recoverableUntil: lostAtMs.length === 0 ? null : new Date(Math.min(...lostAtMs) + RETENTION_MS).toISOString(),
+    // Rows come back from the database, so Kafka's retention sets no deadline.
+    recoverableUntil: null,
   };
 }
