@@ -17,7 +17,8 @@ export function renderPlan(run: Run, plan: Plan, style: Style): string {
   const zone = run.timezone;
   const { answer, detail } = plan.ongoing;
   const shares = recoverableShares(plan, run).map(
-    ({ source, records, deadline }) => `${plural(records, "record")} from ${REPLAY_SOURCE_LABELS[source]}. ${deadline}`,
+    ({ source, records, deadline }) =>
+      `${plural(records, run.unit ?? "record")} from ${REPLAY_SOURCE_LABELS[source]}. ${deadline}`,
   );
   return joinBlocks([
     paragraph(style, `Recovery plan for ${run.pipeline}, ${formatWindow(run.window, zone)} ${zone}`, 0, "dim"),
@@ -50,7 +51,7 @@ function section(style: Style, title: string, items: string[], flagForAll: strin
 }
 
 function describeRange(range: PlanRange): string {
-  const from = `${plural(range.records, "record")} from ${REPLAY_SOURCE_LABELS[range.source]}`;
+  const from = `${plural(range.records, range.source === "database" ? "row" : "record")} from ${REPLAY_SOURCE_LABELS[range.source]}`;
   return `${BUCKET_LABELS[range.bucket]}: ${range.topic} ${describeSpan(range)}, ${from}`;
 }
 

@@ -38,7 +38,7 @@ export function renderRun(run: Run, style: Style, dataDir: string): string {
       ...paragraph(style, run.verdict.headline, 0, "bold"),
       ...paragraph(style, run.verdict.detail),
     ],
-    [...accountingLines(run.accounting), ...paragraph(style, describeRecovery(run.recovery, zone))],
+    [...accountingLines(run.accounting, run.unit), ...paragraph(style, describeRecovery(run.recovery, zone, run.unit))],
     run.stages.flatMap((stage) => stageLines(style, stage)),
     rangeLines(style, run.ranges),
     run.triage ? triageLines(style, run.triage) : [],
@@ -65,25 +65,25 @@ function planLines(style: Style, { id, plan }: Run): string[] {
   ];
 }
 
-function accountingLines(accounting: Accounting | null): string[] {
+function accountingLines(accounting: Accounting | null, unit = "record"): string[] {
   if (!accounting) return ["The records in this window could not be counted."];
   const { total, duplicates } = accounting;
   const width = formatCount(Math.max(total, duplicates)).length;
   const line = (count: number, label: string) => `  ${formatCount(count).padStart(width)}  ${label}`;
   return [
-    plural(total, "record"),
+    plural(total, unit),
     ...BUCKETS.filter((bucket) => accounting[bucket] > 0).map((b) => line(accounting[b], BUCKET_LABELS[b])),
     ...(duplicates > 0 ? [line(duplicates, "duplicated, counted apart")] : []),
   ];
 }
 
-function describeRecovery(recovery: Recovery | null, zone: string): string {
+function describeRecovery(recovery: Recovery | null, zone: string, unit = "record"): string {
   if (!recovery) return "";
   const { recoverable, unrecoverable, until } = recovery;
   const deadline = until ? ` until about ${formatInstant(until, zone)} ${zone}` : "";
   return [
-    recoverable > 0 ? `${plural(recoverable, "record")} can be recovered${deadline}.` : "",
-    unrecoverable > 0 ? `${plural(unrecoverable, "record")} cannot be recovered from Kafka.` : "",
+    recoverable > 0 ? `${plural(recoverable, unit)} can be recovered${deadline}.` : "",
+    unrecoverable > 0 ? `${plural(unrecoverable, unit)} cannot be recovered from Kafka.` : "",
   ].join(" ");
 }
 

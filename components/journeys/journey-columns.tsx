@@ -13,8 +13,8 @@ import { describePlace, JOURNEY_GROUP_LABELS } from "@/lib/wording/journey";
 import { GROUP_COLOURS } from "./group-colours";
 
 /** After the result come the stops, in the order in which a record passes them. */
-export function journeyColumns(timezone: string): Column<Journey, JourneyColumn>[] {
-  return [
+export function journeyColumns(timezone: string, unit?: "row"): Column<Journey, JourneyColumn>[] {
+  const common: Column<Journey, JourneyColumn>[] = [
     {
       id: "id",
       header: "Id",
@@ -30,11 +30,18 @@ export function journeyColumns(timezone: string): Column<Journey, JourneyColumn>
       cell: ({ kafka, records }) => (
         <Stop value={kafka && describePlace(kafka)}>
           {records > 1
-            ? `worst of ${formatCount(records)} records`
+            ? `worst of ${formatCount(records)} ${unit ?? "record"}s`
             : kafka && <Time at={kafka.timestamp} zone={timezone} seconds />}
         </Stop>
       ),
     },
+  ];
+  if (unit) {
+    const cell = ({ tablePartitions }: Journey): ReactNode => <Stop value={tablePartitions[0] ?? null} />;
+    return [...common, { id: "tablePartitions", header: "Document in", width: "13rem", cell }];
+  }
+  return [
+    ...common,
     { id: "batch", header: "Batch", width: "13rem", cell: ({ batch }) => <Stop value={batch} /> },
     {
       id: "deadLetter",

@@ -13,17 +13,18 @@ import { useJourneyRows } from "./use-journey-rows";
 interface Props {
   runId: string;
   timezone: string;
+  unit?: "row";
   page: JourneyPage;
   sort: JourneySort | null;
 }
 
 /** The server sorts, since only it has every row. The order is part of the address. */
-export function JourneysTable({ runId, timezone, page, sort }: Props): ReactNode {
+export function JourneysTable({ runId, timezone, unit, page, sort }: Props): ReactNode {
   const router = useRouter();
   const withinBase = useWithinBase();
   const [sorting, startSorting] = useTransition();
   const [shownSort, showSort] = useOptimistic(sort);
-  const columns = useMemo(() => journeyColumns(timezone), [timezone]);
+  const columns = useMemo(() => journeyColumns(timezone, unit), [timezone, unit]);
   const { rowAt, onSight, error, retry } = useJourneyRows(runId, page, sort);
   return (
     <>

@@ -14,11 +14,12 @@ import { JourneysTable } from "./journeys-table";
 interface Props {
   runId: string;
   timezone: string;
+  unit?: "row";
   page: JourneyPage;
   sort: JourneySort | null;
 }
 
-export function JourneysView({ runId, timezone, page, sort }: Props): ReactNode {
+export function JourneysView({ runId, timezone, unit, page, sort }: Props): ReactNode {
   const { bucket, search, matching, total, journeys } = page;
   return (
     <Card aria-label="Traced ids" className="flex flex-col gap-3">
@@ -49,7 +50,7 @@ export function JourneysView({ runId, timezone, page, sort }: Props): ReactNode 
           Only the ids that this run was given are traced. Any part of one finds it, in either case.
         </EmptyState>
       ) : (
-        <JourneysTable runId={runId} timezone={timezone} page={page} sort={sort} />
+        <JourneysTable runId={runId} timezone={timezone} unit={unit} page={page} sort={sort} />
       )}
     </Card>
   );

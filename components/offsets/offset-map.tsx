@@ -36,7 +36,12 @@ export function OffsetMap({ map, selected, records, timezone }: Props): ReactNod
 
   return (
     <Card aria-label="Offset map">
-      <CardHeading aside={ranges.length > 0 && `${plural(map.length, "partition")} · click a range for its records`}>
+      <CardHeading
+        aside={
+          ranges.length > 0 &&
+          `${plural(map.length, "partition")} · click a range for its ${ranges[0]?.segment.counts ? "rows" : "records"}`
+        }
+      >
         Offset map
       </CardHeading>
       {map.length === 0 && <p className="text-muted">No offsets could be read. The stages marked Unknown say why.</p>}

@@ -3,11 +3,10 @@ import { select } from "@/components/run/navigation";
 import { Prose } from "@/components/ui/prose";
 import { useHydrated } from "@/components/ui/use-hydrated";
 import { AREA_COLOURS } from "@/components/verdict/buckets";
-import { BUCKET_LABELS } from "@/lib/model/accounting";
 import type { MapSegment, PartitionMap } from "@/lib/model/offset-map";
-import { formatCount, plural } from "@/lib/wording/count";
+import { formatCount } from "@/lib/wording/count";
 import { layOut } from "./layout";
-import { describeOffsets, rangeKey, standsOut } from "./ranges";
+import { describeContent, describeOffsets, rangeKey, sizeOf, standsOut } from "./ranges";
 
 export const DUPLICATE_STRIPES = "repeating-linear-gradient(135deg, var(--color-warn) 0 25%, transparent 25% 50%)";
 
@@ -21,7 +20,7 @@ interface Props {
 export const PartitionRow = memo(function PartitionRow({ map, selectedKey, tabStopKey }: Props): ReactNode {
   const hydrated = useHydrated();
   const { partition, segments, problem } = map;
-  const records = segments.reduce((sum, segment) => sum + segment.records, 0);
+  const records = segments.reduce((sum, segment) => sum + sizeOf(segment), 0);
   return (
     <li className="col-span-3 grid grid-cols-subgrid items-center text-xs">
       <span className="text-muted font-mono">p{partition}</span>
@@ -69,7 +68,5 @@ export const PartitionRow = memo(function PartitionRow({ map, selectedKey, tabSt
 });
 
 function describe(partition: number, segment: MapSegment): string {
-  const duplicates = segment.duplicates > 0 ? `, ${plural(segment.duplicates, "duplicate")}` : "";
-  const content = `${formatCount(segment.records)} ${BUCKET_LABELS[segment.bucket]}${duplicates}`;
-  return `Partition ${partition}, ${describeOffsets(segment)}: ${content}`;
+  return `Partition ${partition}, ${describeOffsets(segment)}: ${describeContent(segment)}`;
 }

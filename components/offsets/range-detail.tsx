@@ -5,17 +5,22 @@ import { useZone } from "@/components/shell/preferences";
 import { DataTable } from "@/components/table/data-table";
 import { Prose } from "@/components/ui/prose";
 import { AREA_COLOURS, Swatch } from "@/components/verdict/buckets";
-import { BUCKET_LABELS } from "@/lib/model/accounting";
 import type { Method, RecordPreview } from "@/lib/model/offset-map";
 import { formatCount, plural } from "@/lib/wording/count";
 import { formatInstant } from "@/lib/wording/time";
-import { describeOffsets, recordsIn, type MapRange } from "./ranges";
+import { describeContent, describeOffsets, recordsIn, sizeOf, type MapRange } from "./ranges";
 
 const METHOD_SENTENCES: Record<Method, string> = {
   ledger: "Decided by ClickHouse's insert logs.",
   identity: "Decided by looking the ids up in the table.",
   kafka: "Decided by Kafka's own offsets and records.",
   none: "No method could decide it.",
+};
+
+const ROW_METHOD_SENTENCES: Record<Method, string> = {
+  ...METHOD_SENTENCES,
+  identity: "Decided by looking the documents up in the index.",
+  kafka: "Decided by Kafka's own offsets and messages.",
 };
 
 interface Props {
@@ -28,6 +33,7 @@ interface Props {
 
 export function RangeDetail({ range, notable, records, timezone }: Props): ReactNode {
   const { segment } = range;
+  const [unit, methods] = segment.counts ? ["row", ROW_METHOD_SENTENCES] : ["record", METHOD_SENTENCES];
   const kept = recordsIn(range, records);
   const position = notable.findIndex(({ key }) => key === range.key);
   const neighbour = (step: number): string | null => notable.at((position + step) % notable.length)?.key ?? null;
@@ -37,8 +43,7 @@ export function RangeDetail({ range, notable, records, timezone }: Props): React
         <div className="min-w-0">
           <h3 className="flex items-center gap-2 font-semibold">
             <Swatch colour={AREA_COLOURS[segment.bucket]} />
-            {formatCount(segment.records)} {BUCKET_LABELS[segment.bucket]}
-            {segment.duplicates > 0 && `, ${plural(segment.duplicates, "duplicate")}`}
+            {describeContent(segment)}
           </h3>
           <p className="text-muted mt-0.5 text-xs">
             {range.topic}, partition {range.partition}, {describeOffsets(segment)}
@@ -56,12 +61,12 @@ export function RangeDetail({ range, notable, records, timezone }: Props): React
         </div>
       </div>
       <p>
-        <Prose text={segment.reason} /> <span className="text-muted">{METHOD_SENTENCES[segment.method]}</span>
+        <Prose text={segment.reason} /> <span className="text-muted">{methods[segment.method]}</span>
       </p>
       <p className="text-muted text-xs">
         {kept.length === 0
-          ? "None of these records were read and kept with this run."
-          : `${formatCount(kept.length)} of ${plural(segment.records, "record")} kept with this run.`}
+          ? `None of these ${unit}s were read and kept with this run.`
+          : `${formatCount(kept.length)} of ${plural(sizeOf(segment), unit)} kept with this run.`}
       </p>
       {kept.length > 0 && <RecordsTable key={range.key} records={kept} timezone={timezone} />}
     </section>

@@ -2,9 +2,8 @@ import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
 import { SelectionLink } from "@/components/run/selection-link";
 import { AREA_COLOURS, BUCKET_ORDER, Swatch } from "@/components/verdict/buckets";
-import { BUCKET_LABELS } from "@/lib/model/accounting";
-import { formatCount, plural } from "@/lib/wording/count";
-import { describeOffsets, type MapRange } from "./ranges";
+import { plural } from "@/lib/wording/count";
+import { describeContent, describeOffsets, type MapRange } from "./ranges";
 
 const RANGES_LISTED = 4;
 
@@ -23,10 +22,7 @@ export function RangeList({ ranges }: { ranges: MapRange[] }): ReactNode {
           >
             <Swatch colour={AREA_COLOURS[segment.bucket]} />
             <span className="min-w-0 flex-1 wrap-anywhere">
-              <span className="font-semibold">
-                {formatCount(segment.records)} {BUCKET_LABELS[segment.bucket]}
-                {segment.duplicates > 0 && `, ${plural(segment.duplicates, "duplicate")}`}
-              </span>{" "}
+              <span className="font-semibold">{describeContent(segment)}</span>{" "}
               <span className="text-muted">
                 in partition {partition}, {describeOffsets(segment)}
               </span>

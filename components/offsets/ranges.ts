@@ -1,4 +1,7 @@
+import { BUCKET_LABELS, BUCKETS, byGravity } from "@/lib/model/accounting";
+import { sumOf } from "@/lib/model/grouping";
 import type { MapSegment, PartitionMap, RecordPreview } from "@/lib/model/offset-map";
+import { formatCount, plural } from "@/lib/wording/count";
 
 /** A segment of the offset map together with where it lies. */
 export interface MapRange {
@@ -33,4 +36,15 @@ export function recordsIn({ partition, segment }: MapRange, records: RecordPrevi
   return records
     .filter(({ offset, partition: other }) => other === partition && BigInt(offset) >= first && BigInt(offset) <= last)
     .sort((a, b) => Number(BigInt(a.offset) - BigInt(b.offset)));
+}
+
+/** Its records, or all the rows of its messages. */
+export const sizeOf = ({ records, counts }: MapSegment): number =>
+  counts ? sumOf(Object.values(counts), (rows) => rows) : records;
+
+/** "3 lost", and for messages of many rows the other buckets too: "24 lost, 1 present". */
+export function describeContent({ bucket, records, counts = { [bucket]: records }, duplicates }: MapSegment): string {
+  const buckets = BUCKETS.toSorted(byGravity).filter((own) => counts[own] !== undefined);
+  const parts = buckets.map((own) => `${formatCount(counts[own] ?? 0)} ${BUCKET_LABELS[own]}`);
+  return [...parts, ...(duplicates > 0 ? [plural(duplicates, "duplicate")] : [])].join(", ");
 }

@@ -19,14 +19,15 @@ export function PlanLists({ run, plan }: { run: Run; plan: Plan }): ReactNode {
   const { ranges } = plan;
   const ids = plan.records.filter(({ id }) => id !== null).length;
   if (ranges.length + ids === 0) return null;
+  const title = `Missing ${run.unit ?? "record"}s`;
   const shortfall = describeIdShortfall(plan);
   const lists = [
     { name: "ranges", count: ranges.length, label: plural(ranges.length, "offset range") },
     { name: "ids", count: ids, label: plural(ids, "id") },
   ];
   return (
-    <Card aria-label="Missing records">
-      <CardHeading aside={ranges[0] && <code>{ranges[0].topic}</code>}>Missing records</CardHeading>
+    <Card aria-label={title}>
+      <CardHeading aside={ranges[0] && <code>{ranges[0].topic}</code>}>{title}</CardHeading>
       <div className="flex flex-col gap-2">
         {lists
           .filter(({ count }) => count > 0)
@@ -46,7 +47,7 @@ export function PlanLists({ run, plan }: { run: Run; plan: Plan }): ReactNode {
         </ul>
       ) : (
         <div className="mt-4 flex flex-col gap-3">
-          <RangesTable runId={run.id} timezone={run.timezone} first={firstRows(ranges)} />
+          <RangesTable runId={run.id} timezone={run.timezone} first={firstRows(ranges)} unit={run.unit} />
         </div>
       )}
     </Card>

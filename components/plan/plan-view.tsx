@@ -88,7 +88,7 @@ function Recoverable({ run, plan }: Props): ReactNode {
       {shares.map(({ source, records, deadline, until }) => (
         <p key={source}>
           <span className="font-semibold">
-            {plural(records, "record")} from {REPLAY_SOURCE_LABELS[source]}.
+            {plural(records, run.unit ?? "record")} from {REPLAY_SOURCE_LABELS[source]}.
           </span>{" "}
           <span className="text-muted">
             {until === null ? (

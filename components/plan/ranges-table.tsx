@@ -18,13 +18,18 @@ interface Props {
   runId: string;
   timezone: string;
   first: FirstRows<PlanRange>;
+  unit?: "row";
 }
 
 const rangesOf = (plan: Plan): PlanRange[] => plan.ranges;
 
-export function RangesTable({ runId, timezone, first }: Props): ReactNode {
+export function RangesTable({ runId, timezone, first, unit }: Props): ReactNode {
   const { rows, total, error, retry } = useWholeList(first, `${runJsonPath(runId)}/plan`, rangesOf);
-  const columns = useMemo(() => rangeColumns(timezone), [timezone]);
+  // Rows all come from the database, which sets no deadline.
+  const columns = useMemo(
+    () => rangeColumns(timezone).filter(({ id }) => !unit || (id !== "source" && id !== "until")),
+    [timezone, unit],
+  );
   return (
     <>
       <FetchFailure error={error} retry={retry} />

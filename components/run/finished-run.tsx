@@ -35,11 +35,13 @@ function View({ run, view }: { run: Run; view: RunView }): ReactNode {
     case "dead-letters":
       return <TriageView run={run} triage={view.triage} />;
     case "ids":
-      return <JourneysView runId={run.id} timezone={run.timezone} page={view.page} sort={view.sort} />;
+      return <JourneysView runId={run.id} timezone={run.timezone} unit={run.unit} page={view.page} sort={view.sort} />;
     case "diagnosis": {
       // Whatever the explorer is given goes to the browser, and the journeys and the plan can be tens of megabytes.
       const { id, verdict, stages, evidence, offsetMap, records, timeline, timezone } = run;
-      return <RunExplorer run={{ id, verdict, stages, evidence, offsetMap, records, timeline, timezone }} />;
+      return (
+        <RunExplorer run={{ id, verdict, stages, evidence, offsetMap, records, timeline, timezone }} unit={run.unit} />
+      );
     }
   }
 }

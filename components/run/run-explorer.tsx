@@ -14,7 +14,7 @@ import { SelectionLink } from "./selection-link";
 type Explored = Pick<Run, "id" | "verdict" | "stages" | "evidence" | "offsetMap" | "records" | "timeline" | "timezone">;
 
 /** The part of a finished run that answers to clicks. The address is its only state. */
-export function RunExplorer({ run }: { run: Explored }): ReactNode {
+export function RunExplorer({ run, unit }: { run: Explored; unit?: "row" }): ReactNode {
   const { stage, tabs, tab, range } = resolveSelection(run, useSearchParams());
   return (
     <>
@@ -36,7 +36,7 @@ export function RunExplorer({ run }: { run: Explored }): ReactNode {
         {stage && <StagePanel runId={run.id} stage={stage} tabs={tabs} selected={tab} timezone={run.timezone} />}
         <div className="flex min-w-0 flex-col gap-4">
           <OffsetMap map={run.offsetMap} selected={range} records={run.records} timezone={run.timezone} />
-          <TimelineCard bins={run.timeline} timezone={run.timezone} />
+          <TimelineCard bins={run.timeline} unit={unit} timezone={run.timezone} />
         </div>
       </div>
     </>

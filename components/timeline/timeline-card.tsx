@@ -14,16 +14,19 @@ const TimelineChart = dynamic(async () => (await import("./timeline-chart")).Tim
 interface Props {
   bins: TimeBin[];
   timezone: string;
+  unit?: "row";
 }
 
-export const TimelineCard = memo(function TimelineCard({ bins, timezone }: Props): ReactNode {
+export const TimelineCard = memo(function TimelineCard({ bins, timezone, unit }: Props): ReactNode {
   const zone = useZone(timezone);
   const filled = bins.some((bin) => Object.values(bin.counts).some((count) => count > 0));
   // The window cuts the first and the last bin short.
   const stepMs = Math.max(...bins.map((bin) => Date.parse(bin.to) - Date.parse(bin.from)));
   return (
     <Card aria-label="Records over time">
-      <CardHeading aside={filled && `Each bar is ${formatDuration(stepMs)} · ${zone}`}>Records over time</CardHeading>
+      <CardHeading aside={filled && `Each bar is ${formatDuration(stepMs)} · ${zone}`}>
+        {unit ? "Rows" : "Records"} over time
+      </CardHeading>
       {filled ? (
         <div className="h-40">
           <TimelineChart bins={bins} timezone={zone} />

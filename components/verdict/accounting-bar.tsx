@@ -3,14 +3,15 @@ import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import { BUCKET_LABELS, type Accounting, type Bucket } from "@/lib/model/accounting";
 import { formatCount, plural } from "@/lib/wording/count";
-import { BUCKET_COLOURS, BUCKET_MEANINGS, BUCKET_ORDER, Swatch } from "./buckets";
+import { BUCKET_COLOURS, BUCKET_MEANINGS, BUCKET_ORDER, ROW_MEANINGS, Swatch } from "./buckets";
 
 /** For these a zero is itself an answer. */
 const ALWAYS_LISTED: readonly Bucket[] = ["present", "lost", "deadLettered", "pending", "unknown"];
 
-export function AccountingBar({ accounting }: { accounting: Accounting }): ReactNode {
+export function AccountingBar({ accounting, unit }: { accounting: Accounting; unit?: "row" }): ReactNode {
   const filled = BUCKET_ORDER.filter((bucket) => accounting[bucket] > 0);
-  const empty = ALWAYS_LISTED.filter((bucket) => accounting[bucket] === 0);
+  // canal-adapter has no dead letters, and an index holds an id only once.
+  const empty = ALWAYS_LISTED.filter((bucket) => accounting[bucket] === 0 && !(unit && bucket === "deadLettered"));
   const duplicates = plural(accounting.duplicates, "duplicate");
   return (
     <div>
@@ -26,7 +27,11 @@ export function AccountingBar({ accounting }: { accounting: Accounting }): React
       </div>
       <ul aria-label="Accounting" className="text-muted mt-3 flex flex-wrap items-center gap-x-5 gap-y-1.5">
         {[...filled, ...empty].map((bucket) => (
-          <li key={bucket} title={BUCKET_MEANINGS[bucket]} className="flex items-center gap-1.5">
+          <li
+            key={bucket}
+            title={(unit ? ROW_MEANINGS : BUCKET_MEANINGS)[bucket]}
+            className="flex items-center gap-1.5"
+          >
             <Swatch colour={BUCKET_COLOURS[bucket]} />
             <span>
               <span className={accounting[bucket] > 0 ? "text-ink font-semibold" : undefined}>
@@ -36,15 +41,17 @@ export function AccountingBar({ accounting }: { accounting: Accounting }): React
             </span>
           </li>
         ))}
-        <li title="Surplus rows. They are counted apart, so they never hide a loss." className="flex sm:ml-auto">
-          {accounting.duplicates > 0 ? (
-            <Badge tone="warn" icon={Layers2}>
-              {duplicates}
-            </Badge>
-          ) : (
-            duplicates
-          )}
-        </li>
+        {!unit && (
+          <li title="Surplus rows. They are counted apart, so they never hide a loss." className="flex sm:ml-auto">
+            {accounting.duplicates > 0 ? (
+              <Badge tone="warn" icon={Layers2}>
+                {duplicates}
+              </Badge>
+            ) : (
+              duplicates
+            )}
+          </li>
+        )}
       </ul>
     </div>
   );

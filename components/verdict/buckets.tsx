@@ -41,6 +41,16 @@ export const BUCKET_MEANINGS: Record<Bucket, string> = {
   unknown: "The evidence does not decide.",
 };
 
+/** Where the counts are of the rows in canal's messages. */
+export const ROW_MEANINGS: Record<Bucket, string> = {
+  ...BUCKET_MEANINGS,
+  present: "The index has its document, with its change.",
+  pending: "Not applied yet, and the adapter will still get to it.",
+  byDesign:
+    "Meant to leave nothing in the index: a delete, a change that a later one replaced, or another table's row.",
+  lost: "The adapter went past it, and the index does not show it.",
+};
+
 export function Swatch({ colour }: { colour: string }): ReactNode {
   return <span aria-hidden className="inline-block size-2.5 shrink-0 rounded-xs" style={{ background: colour }} />;
 }

@@ -15,7 +15,9 @@ import { OutcomeBadge } from "./outcome-badge";
 
 export function VerdictCard({ run }: { run: Run }): ReactNode {
   const took = formatDuration(Date.parse(run.finishedAt) - Date.parse(run.startedAt));
-  const examined = run.accounting ? `${plural(run.accounting.total, "record")} examined in ${took}` : `took ${took}`;
+  const examined = run.accounting
+    ? `${plural(run.accounting.total, run.unit ?? "record")} examined in ${took}`
+    : `took ${took}`;
   return (
     <Card aria-label="Verdict" className="wrap-anywhere">
       <div className="text-muted flex flex-wrap items-center gap-x-3 gap-y-1.5">
@@ -42,7 +44,7 @@ export function VerdictCard({ run }: { run: Run }): ReactNode {
       </div>
       <div className="mt-4">
         {run.accounting ? (
-          <AccountingBar accounting={run.accounting} />
+          <AccountingBar accounting={run.accounting} unit={run.unit} />
         ) : (
           <Notice tone="neutral">
             The records in this window could not be counted. The stages marked Unknown say why, and what to do.

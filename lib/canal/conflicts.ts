@@ -41,7 +41,7 @@ interface Watch {
   witnesses: string[];
 }
 
-/** Holds each row that is read against the mapping, and keeps one conflict for each column. */
+/** Holds each row that is read against the mapping, and keeps one conflict of each kind for each column. */
 export class ConflictFinder {
   readonly #watches = new Map<string, Watch | null>();
 
@@ -84,8 +84,8 @@ export class ConflictFinder {
       if (!watch) return [];
       const { name, field, conflicts, witnesses } = watch;
       const parsed = witnesses.some((id) => [heldBy(id, name)].flat().some(isObject));
-      const found = conflicts.get("misfit") ?? (parsed ? undefined : conflicts.get("json-text"));
-      if (found) return [found];
+      const found = [...conflicts.values()].filter(({ kind }) => kind === "misfit" || !parsed);
+      if (found.length > 0) return found;
       return holdsObjects(field)
         ? [{ column, field: name, type: field.type, kind: "object", rows: 0, first: null }]
         : [];

@@ -77,7 +77,7 @@ export function holds(text: string | null, held: unknown, type: string | undefin
   return isExactly(text, held) || isConverted(text, held, type, zone);
 }
 
-/** Which side of a change a document's value is on. One that could stand for either is on neither. */
+/** Which side of a change a document's value is on. */
 export function sightingOf(
   change: { before: string | null; after: string | null },
   held: unknown,
@@ -86,6 +86,6 @@ export function sightingOf(
 ): Sighting {
   if (isExactly(change.after, held)) return "new";
   const old = holds(change.before, held, type, zone);
-  if (isConverted(change.after, held, type, zone)) return old ? "other" : "new";
+  if (isConverted(change.after, held, type, zone)) return old ? "either" : "new";
   return old ? "old" : "other";
 }

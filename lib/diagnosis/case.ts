@@ -74,8 +74,7 @@ export function buildCase(scope: Scope, facts: Facts): Case {
     uncrossed,
     accounting: known ? account(counted, all, upstreamShortfall(scope, facts, all, incomplete)) : null,
     incomplete,
-    // Old messages would overwrite newer documents, so Kafka's retention does not matter to an index.
-    recovery: scope.destination === "index" ? null : recoveryOf(all, facts),
+    recovery: recoveryOf(all, facts),
   };
 }
 

@@ -6,6 +6,7 @@ import type { Journey } from "@/lib/model/journey";
 import { valueOf } from "@/lib/model/observed";
 import type { StageId } from "@/lib/model/stage";
 import type { Case } from "./case";
+import { isRow } from "./index/tally";
 import { recordsWithin } from "./ledger-reader";
 import { bucketOf, reasonOf } from "./ruling";
 import type { Entry } from "./tally";
@@ -94,6 +95,7 @@ export function journeysOf(investigated: Case): Journey[] | null {
         id: shown,
         ...outside,
         ...found,
+        ...(scope.index && { note: outside.note.replace("the table", "the index") }),
         kafka: nearby && placeOf(nearby),
         records: 0,
         batch: null,
@@ -102,7 +104,10 @@ export function journeysOf(investigated: Case): Journey[] | null {
       };
     }
     const { record, ruling } = worst;
-    const table = inTable(valueOf(facts.rows)?.byId.get(id ?? "") ?? []);
+    const table =
+      isRow(record) && record.change.document === "found"
+        ? { tablePartitions: [scope.index?.name ?? ""], rows: 1 }
+        : inTable(valueOf(facts.rows)?.byId.get(id ?? "") ?? []);
     return {
       id: shown,
       bucket: bucketOf(ruling),

@@ -10,12 +10,15 @@ export const needsReplay = (bucket: Bucket): boolean =>
   bucket === "lost" || bucket === "deadLettered" || bucket === "removed";
 
 /** A record that was just read from its topic can be replayed from there, without a dead letter's extra headers. */
-export function sourceOf({ bucket, firstMs }: Pick<Segment, "bucket" | "firstMs">): ReplaySource {
+export function sourceOf({ bucket, firstMs, unit }: Pick<Segment, "bucket" | "firstMs" | "unit">): ReplaySource {
+  // Old messages would overwrite newer documents.
+  if (unit === "row") return "database";
   return firstMs !== null ? "topic" : bucket === "deadLettered" ? "dead-letter-topic" : "upstream";
 }
 
 /** When its source may delete the first of a segment's records. A dead letter keeps its record's timestamp. */
 export function expiryMs(segment: Segment, facts: Facts): number | null {
+  if (sourceOf(segment) === "database") return null;
   const settings = sourceOf(segment) === "topic" ? valueOf(facts.topicSettings) : valueOf(facts.deadLetters);
   const producedMs = segment.firstMs ?? segment.letter?.timestampMs ?? null;
   const { retentionMs = settings?.retentionMs ?? null } = segment;

@@ -4,8 +4,8 @@ import { offsetSchema, rangeSchema } from "./offset-map";
 import { instantSchema } from "./time";
 import { suspectSchema } from "./triage";
 
-/** `upstream`: Kafka does not have it, so only the producer can send it again. */
-export const replaySourceSchema = z.enum(["topic", "dead-letter-topic", "upstream"]);
+/** `upstream`: Kafka does not have it, so only the producer can send it again. `database`: the one that canal follows. */
+export const replaySourceSchema = z.enum(["topic", "dead-letter-topic", "upstream", "database"]);
 export type ReplaySource = z.infer<typeof replaySourceSchema>;
 
 export const planRangeSchema = rangeSchema.extend({

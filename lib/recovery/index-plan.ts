@@ -84,8 +84,8 @@ function repairSteps(investigated: Case, stages: Stage[]): PlanStep[] {
 function deletionStep({ scope }: Case, lost: Entry[]): PlanStep[] {
   const ids = idsOf(lost.filter(({ record }) => isRow(record) && record.change.kind === "delete"));
   if (ids.length === 0) return [];
-  const body = JSON.stringify({ query: { ids: { values: ids.slice(0, MOST_DELETIONS) } } });
-  const path = `/${encodeURIComponent(scope.index?.name ?? "")}/_delete_by_query?refresh=true`;
+  const lines = ids.slice(0, MOST_DELETIONS).map((_id) => JSON.stringify({ delete: { _id } }));
+  const path = `/${encodeURIComponent(scope.index?.name ?? "")}/_bulk`;
   const rest =
     ids.length > MOST_DELETIONS ? ` This takes the first ${plural(MOST_DELETIONS, "id")}: run again for the rest.` : "";
   return [
@@ -93,7 +93,7 @@ function deletionStep({ scope }: Case, lost: Entry[]): PlanStep[] {
       kind: "mend",
       title: `Delete the ${plural(ids.length, "document")} whose ${agree(ids.length, "row is", "rows are")} gone`,
       detail: `The ETL never deletes. Do this before it, so that it brings back any row that was inserted again. Set \`INDEX_URL\` to the cluster's address, and sign in as a user who may write.${rest}`,
-      command: `curl -sS -X POST "$INDEX_URL"${shellCommand(path, "-H", "Content-Type: application/json", "-d", body)}`,
+      command: `${shellCommand("printf", String.raw`%s\n`, ...lines)} |\n  curl -sS "$INDEX_URL"${shellCommand(path, "-H", "Content-Type: application/x-ndjson", "--data-binary", "@-")}`,
     },
   ];
 }
@@ -123,13 +123,13 @@ export function indexPlanOf(investigated: Case, stages: Stage[]): Plan | null {
   const lost = lostIn(investigated);
   const missing = lost.length + (accounting?.neverProduced ?? 0);
   if (missing === 0) return null;
-  const source = "upstream";
+  const source = "database";
   const records = [
     ...lost.slice(0, MOST_RECORDS).map(({ record, partition, start }): PlanRecord => {
       return { id: record?.id ?? null, partition, offset: String(start), bucket: "lost", source };
     }),
     ...listedAs(facts, "missing").map(({ shown }): PlanRecord => {
-      return { id: shown, partition: null, offset: null, bucket: "neverProduced", source };
+      return { id: shown, partition: null, offset: null, bucket: "neverProduced", source: "upstream" };
     }),
   ].slice(0, MOST_RECORDS);
   const topic = facts.target.topic ?? "";

@@ -14,6 +14,7 @@ export const REPLAY_SOURCE_LABELS: Record<ReplaySource, string> = {
   topic: "the topic",
   "dead-letter-topic": "the dead-letter topic",
   upstream: "upstream",
+  database: "the database",
 };
 
 export interface RecoverableShare {
@@ -37,6 +38,7 @@ export function recoverableShares(plan: Plan, run: Pick<Run, "accounting" | "tim
 
 function describeDeadline(source: ReplaySource, untilMs: number | null, zone: string): string {
   if (source === "upstream") return "Not in Kafka: only the producer can send that again.";
+  if (source === "database") return "The adapter's ETL reads them from there, so Kafka's retention sets no deadline.";
   return untilMs === null ? "No expiry is known." : `Kept until about ${formatInstant(untilMs, zone)} ${zone}.`;
 }
 

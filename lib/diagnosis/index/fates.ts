@@ -21,8 +21,11 @@ export const INDEX_FATES = {
   "masked-id": ["unknown", "The row's id is in a masked column."],
   "document-unread": ["unknown", "The document could not be looked up."],
   "no-field": ["unknown", "The document is there, but no changed column could be found in it."],
-  "other-value": ["unknown", "The document has neither the old value nor the new one."],
+  "other-value": ["unknown", "The document has a value that is not plainly the old one or the new one."],
   "later-unread": ["unknown", "The document is not as the row left it, and a later row that was not read may be why."],
-  "later-in-flight": ["unknown", "The document is gone, and a DELETE that is not yet committed may be why."],
+  "later-in-flight": [
+    "unknown",
+    "The document is not as the row left it, and a row that is not yet committed may be why.",
+  ],
   unordered: ["unknown", "Rows of this id are in several partitions, and their order is not known."],
 } as const satisfies Record<string, readonly [Bucket, string]>;

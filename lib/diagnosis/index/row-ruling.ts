@@ -1,3 +1,4 @@
+import { compareStamps } from "@/lib/canal/reinserts";
 import type { RowChange, Sighting } from "@/lib/model/facts/search-index";
 import { distinct, groupBy } from "@/lib/model/grouping";
 import { bucketOf, type Fate } from "../ruling";
@@ -18,6 +19,8 @@ export interface Turn {
 interface Sequel {
   deleted: "surely" | "perhaps" | null;
   inserted: boolean;
+  /** An INSERT that is in flight, and may have been applied. */
+  inserting: boolean;
   /** A DELETE and then an INSERT. */
   replaced: boolean;
   columns: Set<string>;
@@ -42,18 +45,18 @@ function withOlderValues(turns: Turn[]): Turn[] {
 function ruleOnUpdate({ columns }: RowChange, sequel: Sequel, copied: ReadonlySet<string>): Fate {
   const live = [...columns].filter(([column]) => !sequel.columns.has(column));
   if (live.some(([, sighting]) => sighting === "old")) return "document-stale";
-  const others = live.filter(([, sighting]) => sighting === "other");
   // The adapter may compute a field from its column, so a third value counts only in one that it is seen to copy.
-  if (others.some(([column]) => copied.has(column))) return "other-value";
+  if (live.some(([column, sighting]) => sighting === "other" && copied.has(column))) return "other-value";
   if (live.some(([, sighting]) => sighting === "new")) return "change-shown";
-  return others.length > 0 ? "other-value" : "no-field";
+  return live.some(([, sighting]) => sighting !== "unmatched") ? "other-value" : "no-field";
 }
 
 /** The row's fate, supposing that the adapter has gone past it. */
 function ruleOnPassed(change: RowChange, sequel: Sequel, copied: ReadonlySet<string>): Fate {
   const { kind, document, columns } = change;
   const absent = document === "absent";
-  if (kind === "delete") return sequel.inserted ? "inserted-again" : absent ? "document-deleted" : "document-kept";
+  if (kind === "delete")
+    return sequel.inserted || sequel.inserting ? "inserted-again" : absent ? "document-deleted" : "document-kept";
   if (sequel.replaced || (absent && sequel.deleted === "surely")) return "deleted-later";
   if (kind === "update") {
     if (columns.size === 0) return "not-copied";
@@ -61,6 +64,7 @@ function ruleOnPassed(change: RowChange, sequel: Sequel, copied: ReadonlySet<str
   }
   if (absent) return sequel.deleted ? "later-in-flight" : "document-absent";
   const compared = ruleOnUpdate(change, sequel, copied);
+  if (compared === "document-stale" && sequel.inserting && !sequel.inserted) return "later-in-flight";
   if (kind === "update") return compared;
   // The document that a lost DELETE left behind is not the new row's.
   return compared === "document-stale" && !sequel.inserted ? compared : "document-found";
@@ -79,10 +83,12 @@ function ruleInOrder(history: Turn[], copied: ReadonlySet<string>): Fate[] {
   const turns = withOlderValues(history);
   const firstOpen = turns.findIndex(({ passed }) => passed === false);
   const untouched = isUntouched(turns, firstOpen);
-  const sequel: Sequel = { deleted: null, inserted: false, replaced: false, columns: new Set() };
+  const sequel: Sequel = { deleted: null, inserted: false, inserting: false, replaced: false, columns: new Set() };
   const fates: Fate[] = [];
   for (const [index, { change, passed, passedSince, sequelKnown }] of [...turns.entries()].reverse()) {
-    const fate = ruleOnPassed(change, sequel, copied);
+    const unpaired = change.kind === "insert" && !change.again && turns[index - 1]?.change.kind === "delete";
+    const supposed = ruleOnPassed(change, sequel, copied);
+    const fate = unpaired && supposed === "document-found" ? "unordered" : supposed;
     const bucket = bucketOf({ fate });
     const settled = bucket === "present" || bucket === "byDesign";
     if (passed === false) fates[index] = settled && !untouched ? fate : "waiting";
@@ -94,26 +100,27 @@ function ruleInOrder(history: Turn[], copied: ReadonlySet<string>): Fate[] {
     if (change.kind === "delete") {
       sequel.replaced ||= sequel.inserted;
       sequel.deleted = passed === true || passedSince ? "surely" : (sequel.deleted ?? "perhaps");
-    } else if (change.kind === "insert") sequel.inserted ||= applied;
-    else {
+    } else if (change.kind === "insert") {
+      sequel.inserted ||= applied;
+      sequel.inserting ||= !applied;
+    } else {
       for (const [column, sighting] of change.columns) if (applied || sighting === "new") sequel.columns.add(column);
     }
   }
   return fates;
 }
 
-const compareStamps = ({ change: { stamp: a } }: Turn, { change: { stamp: b } }: Turn): number =>
-  a && b ? a[0] - b[0] || a[1] - b[1] : 0;
+const byStamp = (a: Turn, b: Turn): number => compareStamps(a.change, b.change);
 
 /** In the order of the binlog, or null where the messages' times do not give it. */
 function acrossPartitions(turns: Turn[]): Turn[] | null {
   if (turns.some(({ change }) => change.stamp === null)) return null;
   const lanes = [...groupBy(turns, ({ partition }) => partition).values()];
-  if (lanes.some((lane) => lane.some((turn, index) => compareStamps(lane[index - 1] ?? turn, turn) > 0))) return null;
-  const sorted = turns.toSorted(compareStamps);
+  if (lanes.some((lane) => lane.some((turn, index) => byStamp(lane[index - 1] ?? turn, turn) > 0))) return null;
+  const sorted = turns.toSorted(byStamp);
   const tied = sorted.some((turn, index) => {
     const before = sorted[index - 1] ?? turn;
-    return before.partition !== turn.partition && compareStamps(before, turn) === 0;
+    return before.partition !== turn.partition && byStamp(before, turn) === 0;
   });
   return tied ? null : sorted;
 }

@@ -5,8 +5,11 @@ export interface Doubt {
   remedy: string;
 }
 
-/** Which value of a changed column the document has. `unmatched`: no field could be found for the column. */
-export type Sighting = "new" | "old" | "other" | "unmatched";
+/**
+ * Which value of a changed column the document has. `either`: one that both are converted to. `unmatched`: no field
+ * could be found for the column.
+ */
+export type Sighting = "new" | "old" | "either" | "other" | "unmatched";
 
 export type Operation = "insert" | "update" | "delete";
 

@@ -1,6 +1,7 @@
 import type { ColumnChange } from "@/lib/canal/comparison";
 import { ConflictFinder } from "@/lib/canal/conflicts";
 import type { Columns, FlatMessage } from "@/lib/canal/flat-message";
+import { reinsertsIn, type Lifecycle } from "@/lib/canal/reinserts";
 import type { PartitionBounds } from "@/lib/model/facts/kafka";
 import type { TopicRecord } from "@/lib/model/facts/records";
 import type { Doubt, IndexShape, RowChange } from "@/lib/model/facts/search-index";
@@ -20,8 +21,7 @@ const MOST_NEIGHBOURS = 500;
 const MOST_TABLES = 50;
 
 /** A row with an id, until it has been held against its document. */
-export interface Tracked extends Pick<RowChange, "kind" | "stamp" | "again"> {
-  id: string;
+export interface Tracked extends Lifecycle, Pick<RowChange, "again"> {
   table: string | null;
   record: TopicRecord;
   changes: ColumnChange[];
@@ -45,7 +45,7 @@ export class History {
   shortfall: Doubt | null = null;
   laterUnread: Doubt | null = null;
   readonly #tracked: Tracked[] = [];
-  readonly #deleted = new Map<string, Columns>();
+  readonly #deleted = new Set<string>();
   #messagesLeft: number;
   #rowsLeft: number;
 
@@ -58,8 +58,14 @@ export class History {
     this.#messagesLeft = this.#rowsLeft = collection.scope.limits.maxRecords;
   }
 
-  get tracked(): Tracked[] {
-    return this.#tracked.filter(({ id, table }) => this.ids.has(id) && this.windowTables.has(table));
+  /** The rows read so far that have the id of one in the window. */
+  tracked(): Tracked[] {
+    const rows = this.#tracked.filter(({ id, table }) => this.ids.has(id) && this.windowTables.has(table));
+    const reinserts = reinsertsIn(rows);
+    return rows.map((row) => {
+      const deleted = reinserts.get(row);
+      return deleted && row.data ? { ...row, again: true, changes: changesIn(row.data, deleted, this.target) } : row;
+    });
   }
 
   /** A bad row from before the window can be what broke the adapter. */
@@ -189,17 +195,26 @@ export class History {
   }
 
   #track(decoded: DecodedRow, record: TopicRecord): void {
-    const { id, row, table, stamp } = decoded;
+    const { id, row, table, stamp, idColumn } = decoded;
     if (id === null || !row) return;
-    const key = `${record.partition} ${table ?? ""} ${id}`;
-    const deleted = row.operation === "insert" ? this.#deleted.get(key) : undefined;
-    if (row.operation === "delete") this.#deleted.set(key, row.data);
-    else if (deleted) this.#deleted.delete(key);
-    const changes = changesIn(decoded, deleted ?? row.old, this.target);
     // To the index, an UPDATE of the id is a new document.
-    const rekeyed = decoded.idColumn !== null && row.old.has(decoded.idColumn) && row.old.get(decoded.idColumn) !== id;
+    const rekeyed = idColumn !== null && row.old.has(idColumn) && row.old.get(idColumn) !== id;
     const kind = rekeyed ? "insert" : row.operation;
-    this.#tracked.push({ id, table, record, kind, stamp, changes, again: deleted !== undefined });
+    if (kind === "delete") this.#deleted.add(id);
+    const keeps = kind !== "update" && (this.#deleted.has(id) || this.#tracked.length < MOST_CONTENTS_KEPT);
+    const changes = kind === "update" ? changesIn(row.data, row.old, this.target) : [];
+    const { partition } = record;
+    this.#tracked.push({
+      id,
+      table,
+      partition,
+      record,
+      kind,
+      stamp,
+      changes,
+      again: false,
+      data: keeps ? row.data : null,
+    });
   }
 }
 

@@ -53,13 +53,11 @@ function rowsIn(
   });
 }
 
-/** The columns in which `data` differs from `before`, of those that the adapter copies. */
-export function changesIn({ row, idColumn }: DecodedRow, before: Columns, target: IndexTarget): ColumnChange[] {
+/** The columns in which a row differs from `before`, of those that the adapter copies. */
+export function changesIn(data: Columns, before: Columns, target: IndexTarget): ColumnChange[] {
   return [...before].flatMap(([column, value]) => {
-    const after = row?.data.get(column) ?? null;
-    return after === value || column === idColumn || isIgnored(column, target)
-      ? []
-      : [{ column, before: value, after }];
+    const after = data.get(column) ?? null;
+    return after === value || isIgnored(column, target) ? [] : [{ column, before: value, after }];
   });
 }
 

@@ -39,7 +39,7 @@ async function lookUpAll(
   shape: IndexShape,
   target: IndexTarget,
 ): Promise<void> {
-  const changed = history.tracked.filter(({ changes }) => changes.length > 0);
+  const changed = history.tracked().filter(({ changes }) => changes.length > 0);
   const { inserts, finder } = history;
   const columns = distinct([
     ...changed.flatMap(({ changes }) => changes.map(({ column }) => column)),
@@ -69,9 +69,11 @@ async function catchUp({ scope, topic }: Collection, history: History): Promise<
 /** A DELETE that was in flight is usually committed a moment later. */
 async function commitsAfter({ facts, kafka }: Collection, history: History): Promise<Observed<Map<number, bigint>>> {
   const { group, topic } = facts.target;
-  const flying = history.tracked.flatMap(({ kind, record }) =>
-    kind === "delete" && record.offset >= (positionIn(record.partition, facts) ?? record.offset + 1n) ? [record] : [],
-  );
+  const flying = history
+    .tracked()
+    .flatMap(({ kind, record }) =>
+      kind === "delete" && record.offset >= (positionIn(record.partition, facts) ?? record.offset + 1n) ? [record] : [],
+    );
   if (flying.length === 0 || group === null || topic === null) return observed(new Map(), []);
   const commits = await kafka
     .group(group, topic)
@@ -86,7 +88,8 @@ async function commitsAfter({ facts, kafka }: Collection, history: History): Pro
 
 /** Says of each row how its document looked, or that its table is in doubt. */
 function describeRows(history: History, documents: Documents, comparison: Comparison): TopicRecord[] {
-  const { tracked, records } = history;
+  const { records } = history;
+  const tracked = history.tracked();
   for (const { id, record, kind, stamp, again, changes } of tracked) {
     const found = documents.found.get(id);
     const sightings = changes.map((change) => [change.column, comparison.sighting(id, change)] as const);
@@ -133,7 +136,7 @@ export async function collectIndex(
     await history.readAfter("Later rows of the same ids", partitions);
     await lookUpAll(history, documents, shape, target);
     ends.push(...(await catchUp(collection, history)));
-    const rowsById = groupBy(history.tracked, ({ id }) => id);
+    const rowsById = groupBy(history.tracked(), ({ id }) => id);
     doubt = comparison.areOfOtherRows(history.inserts.filter(({ id }) => rowsById.get(id)?.length === 1))
       ? { reason: "The documents with these ids do not hold these rows' values.", remedy: WRONG_ID }
       : await documents.doubtOfMisses([...history.neighbours.before, ...history.neighbours.after]);

@@ -26,7 +26,7 @@ const short: Rule = {
     const count = accounting?.neverProduced ?? 0;
     if (count === 0) return null;
     const base = { effect: "failing", label: `${formatCount(count)} never arrived`, nextStep: CHECK_PRODUCER } as const;
-    const summary = `${plural(count, "record")} never reached the topic`;
+    const summary = `${plural(count, scope.index ? "row" : "record")} never reached the topic`;
     const fresh =
       facts.nowMs - scope.toMs < scope.limits.stalledAfterMs
         ? " The window has only just ended, so the newest may still be on their way."
@@ -38,7 +38,7 @@ const short: Rule = {
       const pattern = stretch
         ? ` They are ${place} ${stretch.by}, as when a producer is killed with records in its buffer, or its buffer overflows.`
         : "";
-      const detail = `Not in the window, within ten minutes of it or in the table: ${listed(ids, 10)}.${pattern}${fresh}`;
+      const detail = `Not in the window, within ten minutes of it or in the ${scope.index ? "index" : "table"}: ${listed(ids, 10)}.${pattern}${fresh}`;
       const nextStep = stretch ? `${CHECK_PRODUCER} ${FLUSH_PRODUCER}` : CHECK_PRODUCER;
       return { ...base, summary, detail, nextStep, evidence: evidenceOf(facts.upstreamIds, facts.upstreamCount) };
     }
@@ -64,7 +64,7 @@ const surplus: Rule = {
     return {
       effect: "warning",
       label: `${formatCount(extra)} more than sent`,
-      summary: `The topic has ${plural(extra, "record")} more than upstream counts`,
+      summary: `The topic has ${plural(extra, scope.index ? "row" : "record")} more than upstream counts`,
       detail:
         "Retries, a second producer or a different window can cause that. The surplus could also hide records that never arrived.",
       nextStep:

@@ -10,9 +10,11 @@ import { couldNotRead, type Draft, type Rule } from "../../stage";
 
 const RUN_AGAIN = "Run the investigation again.";
 
-function columnsSeenAs({ entries }: Case, fate: Fate, sighting: Sighting): string {
+function columnsSeenAs({ entries }: Case, fate: Fate, ...sightings: Sighting[]): string {
   const columns = entries.flatMap(({ record, ruling }) =>
-    ruling.fate === fate && isRow(record) ? [...record.change.columns].filter(([, own]) => own === sighting) : [],
+    ruling.fate === fate && isRow(record)
+      ? [...record.change.columns].filter(([, own]) => sightings.includes(own))
+      : [],
   );
   return listed(distinct(columns.map(([column]) => code(column))));
 }
@@ -62,7 +64,7 @@ function doubtOf(fate: Fate, investigated: Case): Partial<Doubt> {
           };
     case "other-value":
       return {
-        reason: `That is so for ${columnsSeenAs(investigated, fate, "other")}. An earlier update may be lost too, or something else writes the field.`,
+        reason: `That is so for ${columnsSeenAs(investigated, fate, "other", "either")}. An earlier update may be lost too, or something else writes the field.`,
         remedy: "Start the window earlier. If the adapter computes the field, list its column in `canal.ignore`.",
       };
     case "later-unread":

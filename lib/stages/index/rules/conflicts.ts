@@ -1,5 +1,6 @@
 import type { Case } from "@/lib/diagnosis/case";
 import type { MappingConflict } from "@/lib/model/facts/search-index";
+import { distinct } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { agree, listed, plural } from "@/lib/wording/count";
 import { code } from "../../phrases";
@@ -32,10 +33,7 @@ export const mappingConflict: Rule = {
     const seen = all.filter(({ kind }) => kind === "misfit" || (loss && kind === "json-text"));
     const conflicts = seen.length === 0 && loss ? all : seen;
     if (conflicts.length === 0) return null;
-    const fields = listed(
-      conflicts.map(({ field }) => code(field)),
-      50,
-    );
+    const fields = listed(distinct(conflicts.map(({ field }) => code(field))), 50);
     const objects = conflicts.some(({ type }) => /^(object|nested)$/.test(type));
     const sequel =
       seen.length === 0
