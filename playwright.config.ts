@@ -10,6 +10,7 @@ function findChromium(): string | undefined {
 }
 
 const STOPS_THE_LAB = "silent-drop.spec.ts";
+const NEED_MORE_SERVERS = ["brokers", "mirror", "canal", "adapter-log"].map((name) => `${name}.spec.ts`);
 
 export default defineConfig({
   testDir: "e2e",
@@ -21,7 +22,8 @@ export default defineConfig({
   expect: { timeout: 20_000 },
   reporter: "list",
   projects: [
-    { name: "lab up", testIgnore: STOPS_THE_LAB },
+    { name: "lab up", testIgnore: [STOPS_THE_LAB, ...NEED_MORE_SERVERS] },
+    { name: "more servers", testMatch: NEED_MORE_SERVERS },
     { name: "stops the lab", testMatch: STOPS_THE_LAB },
   ],
   use: {

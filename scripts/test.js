@@ -1,7 +1,9 @@
+import path from "node:path";
 import { ensureBrowser } from "./steps/browser.js";
 import { ensureBuilt } from "./steps/build.js";
 import { announce, main, run, runLab, runTool, StepError } from "./steps/commands.js";
 import { ensureInstalled } from "./steps/install.js";
+import { sideBySide } from "./steps/lanes.js";
 import { HOW_TO_GET_JAVA, missingLabTools, withOwnLab } from "./steps/own-lab.js";
 import { ensureTestTools } from "./steps/test-tools.js";
 
@@ -41,13 +43,33 @@ await main(async () => {
   await ensureTestTools();
   const browser = part === "lab" ? null : await ensureBrowser();
 
-  if (part === "all") await checkWithoutServers();
-  await ensureBuilt();
-  await withOwnLab("test", async (env) => {
-    if (part !== "e2e") await testOnLab(env);
-    if (browser === null) return;
+  const browse = (env, ...projects) => {
     announce("Browser tests");
-    await runTool("playwright", ["test"], { env: { ...env, CHROMIUM_PATH: browser } });
-  });
+    const flags = [
+      ...projects.map((name) => `--project=${name}`),
+      `--output=test-results/${path.basename(env.LAB_DIR)}`,
+    ];
+    return runTool("playwright", ["test", ...flags], { env: { ...env, CHROMIUM_PATH: browser } });
+  };
+
+  await ensureBuilt();
+  if (part === "lab") await withOwnLab("test", testOnLab);
+  else if (part === "e2e") await withOwnLab("test", browse);
+  else {
+    // The lab's tests mostly wait for servers, and the rest mostly compute.
+    await sideBySide(
+      async () => {
+        await checkWithoutServers();
+        await withOwnLab("browser", (env) => browse(env, "lab up", "stops the lab"));
+      },
+      "test",
+      () =>
+        withOwnLab("test", async (env) => {
+          await testOnLab(env);
+          // The scenarios have started these servers already.
+          await browse(env, "more servers");
+        }),
+    );
+  }
   announce("All passed");
 });

@@ -1,5 +1,7 @@
+import { AsyncLocalStorage } from "node:async_hooks";
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
+import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -8,6 +10,10 @@ export const inRoot = (...segments) => path.join(ROOT, ...segments);
 
 const KILL_AFTER_MS = 15_000;
 const stopping = new AbortController();
+const logFile = new AsyncLocalStorage();
+
+/** Sends what `work` announces, and the output of the commands that it runs, to an open file. */
+export const writingTo = (descriptor, work) => logFile.run(descriptor, work);
 
 /** A failure whose message says it all, so it is printed without a stack. */
 export class StepError extends Error {
@@ -19,7 +25,9 @@ export class StepError extends Error {
 
 /** Progress goes to standard error, which leaves standard output to the command that a script wraps. */
 export function announce(step) {
-  console.error(`\n==> ${step}`);
+  const log = logFile.getStore();
+  if (log === undefined) console.error(`\n==> ${step}`);
+  else fs.writeSync(log, `\n==> ${step}\n`);
 }
 
 export function succeeds(command, args) {
@@ -60,10 +68,11 @@ export async function main(work) {
 export async function run(command, args, options = {}) {
   const { env = {}, cwd = ROOT, capture, accept = [0], speaksForItself, cleanUp, foreground } = options;
   if (!cleanUp) stopping.signal.throwIfAborted();
+  const out = logFile.getStore() ?? "inherit";
   const child = spawn(command, args, {
     cwd,
     env: { ...process.env, NEXT_TELEMETRY_DISABLED: "1", ...env },
-    stdio: [foreground ? "inherit" : "ignore", capture ? "pipe" : (options.stdout ?? "inherit"), "inherit"],
+    stdio: [foreground ? "inherit" : "ignore", capture ? "pipe" : (options.stdout ?? out), out],
     detached: !foreground,
   });
   const output = [];
