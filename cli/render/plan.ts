@@ -2,6 +2,7 @@ import { BUCKET_LABELS } from "@/lib/model/accounting";
 import type { Plan, PlanRange, PlanStep } from "@/lib/model/plan";
 import type { Run } from "@/lib/model/run";
 import { plural } from "@/lib/wording/count";
+import { describeTopic } from "@/lib/wording/failover";
 import { describeSpan } from "@/lib/wording/journey";
 import { ONGOING_LABELS, recoverableShares, REPLAY_SOURCE_LABELS } from "@/lib/wording/plan";
 import { formatWindow } from "@/lib/wording/time";
@@ -52,7 +53,7 @@ function section(style: Style, title: string, items: string[], flagForAll: strin
 
 function describeRange(range: PlanRange): string {
   const from = `${plural(range.records, range.source === "database" ? "row" : "record")} from ${REPLAY_SOURCE_LABELS[range.source]}`;
-  return `${BUCKET_LABELS[range.bucket]}: ${range.topic} ${describeSpan(range)}, ${from}`;
+  return `${BUCKET_LABELS[range.bucket]}: ${describeTopic(range)} ${describeSpan(range)}, ${from}`;
 }
 
 function stepBlocks(style: Style, { title, detail, command }: PlanStep, number: number): string[][] {

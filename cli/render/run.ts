@@ -3,8 +3,10 @@ import type { Range } from "@/lib/model/offset-map";
 import type { Recovery, Run } from "@/lib/model/run";
 import { type Finding, type Stage, STAGE_LABELS, type Status, STATUS_LABELS } from "@/lib/model/stage";
 import { formatCount, plural } from "@/lib/wording/count";
+import { describeTopic } from "@/lib/wording/failover";
 import { describeSpan } from "@/lib/wording/journey";
 import { formatInstant, formatWindow } from "@/lib/wording/time";
+import { failoverLines } from "./failover";
 import { troubledJourneyLines } from "./journeys";
 import { joinBlocks, paragraph } from "./layout";
 import type { Style, Tone } from "./style";
@@ -40,6 +42,7 @@ export function renderRun(run: Run, style: Style, dataDir: string): string {
     ],
     [...accountingLines(run.accounting, run.unit), ...paragraph(style, describeRecovery(run.recovery, zone, run.unit))],
     run.stages.flatMap((stage) => stageLines(style, stage)),
+    run.failover ? failoverLines(style, run.failover, run.verdict.headline) : [],
     rangeLines(style, run.ranges),
     run.triage ? triageLines(style, run.triage) : [],
     run.journeys ? troubledJourneyLines(style, run.id, run.journeys) : [],
@@ -56,9 +59,10 @@ export function renderRun(run: Run, style: Style, dataDir: string): string {
   return joinBlocks(blocks);
 }
 
-function planLines(style: Style, { id, plan }: Run): string[] {
+function planLines(style: Style, { id, plan, outcome }: Run): string[] {
   if (!plan) return [];
-  const title = plan.steps.length > 0 ? "To get the rows back" : "Before you replay anything";
+  const aim = outcome === "rows-missing" ? "To get the rows back" : "What to do";
+  const title = plan.steps.length > 0 ? aim : "Before you replay anything";
   return [
     ...plan.warnings.flatMap(({ summary }) => paragraph(style, `Warning: ${summary}`, 0, "yellow")),
     ...paragraph(style, `${title}: rowtrace plan ${id}`, 0, "bold"),
@@ -116,7 +120,7 @@ function rangeLines(style: Style, ranges: Range[]): string[] {
   // Losses first, so that the cap never hides them behind records that are only pending.
   const gravity = (range: Range) => ["deadLettered", "removed", "lost"].indexOf(range.bucket);
   const shown = ranges.toSorted((a, b) => gravity(b) - gravity(a)).slice(0, MAX_RANGES);
-  const lines = shown.map((range) => `${BUCKET_LABELS[range.bucket]}: ${range.topic} ${describeSpan(range)}`);
+  const lines = shown.map((range) => `${BUCKET_LABELS[range.bucket]}: ${describeTopic(range)} ${describeSpan(range)}`);
   if (ranges.length > shown.length) lines.push(`and ${formatCount(ranges.length - shown.length)} more; see --json`);
   return ["Ranges that are not present", ...lines.flatMap((line) => paragraph(style, line, 2))];
 }

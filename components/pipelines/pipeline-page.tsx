@@ -34,6 +34,9 @@ export function PipelinePage(props: Props): ReactNode {
   );
 }
 
+/** The table's name may be left to the connector, so a consumer that writes to no index is what tells. */
+const endsInTable = ({ consumer, index }: PipelineSummary): boolean => consumer !== null && index === undefined;
+
 function Workbench(props: Props): ReactNode {
   const { pipeline } = props;
   return (
@@ -56,7 +59,7 @@ function Workbench(props: Props): ReactNode {
         )}
       </Card>
       <div className="flex min-w-0 flex-col gap-4">
-        {pipeline.configured && (
+        {pipeline.configured && endsInTable(pipeline) && (
           <RiskReviewCard key={pipeline.id} pipeline={pipeline.id} timezone={pipeline.timezone} />
         )}
         <PastRuns {...props} />

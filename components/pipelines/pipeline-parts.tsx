@@ -2,13 +2,18 @@ import type { ReactNode } from "react";
 import type { PipelineSummary } from "@/lib/model/run-state";
 import { describeUpstream } from "./upstream-source";
 
+const MIRROR_ROLES = { out: "Copies the topic to another cluster", in: "Fills the topic from another cluster" };
+const IN_WORDS = ["Upstream", "Mirror"];
+
 /** What the config says the pipeline is made of. Parts that are found from the connector at run time are left out. */
 export function PipelineParts({ pipeline }: { pipeline: PipelineSummary }): ReactNode {
   const parts = Object.entries({
     Upstream: pipeline.upstream && describeUpstream(pipeline.upstream),
     Topic: pipeline.topic,
+    Mirror: pipeline.mirror ? MIRROR_ROLES[pipeline.mirror] : null,
     Consumer: pipeline.consumer,
     Table: pipeline.table,
+    Index: pipeline.index ?? null,
   });
   return (
     <dl className="grid grid-cols-[auto_minmax(0,1fr)] items-baseline gap-x-3 gap-y-0.5 text-xs empty:hidden">
@@ -17,7 +22,7 @@ export function PipelineParts({ pipeline }: { pipeline: PipelineSummary }): Reac
           value !== null && (
             <div key={name} className="contents">
               <dt className="text-muted">{name}</dt>
-              <dd className={name === "Upstream" ? undefined : "font-mono wrap-anywhere"}>{value}</dd>
+              <dd className={IN_WORDS.includes(name) ? undefined : "font-mono wrap-anywhere"}>{value}</dd>
             </div>
           ),
       )}

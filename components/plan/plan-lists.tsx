@@ -7,9 +7,11 @@ import { DownloadLinks } from "@/components/ui/download-links";
 import { Notice } from "@/components/ui/notice";
 import { BUCKET_COLOURS, Swatch } from "@/components/verdict/buckets";
 import { BUCKET_LABELS } from "@/lib/model/accounting";
+import { distinct } from "@/lib/model/grouping";
 import type { Plan, PlanRange } from "@/lib/model/plan";
 import type { Run } from "@/lib/model/run";
 import { formatCount, plural } from "@/lib/wording/count";
+import { describeTopic } from "@/lib/wording/failover";
 import { describeSpan } from "@/lib/wording/journey";
 import { describeIdShortfall, REPLAY_SOURCE_LABELS } from "@/lib/wording/plan";
 import { RangesTable } from "./ranges-table";
@@ -27,7 +29,9 @@ export function PlanLists({ run, plan }: { run: Run; plan: Plan }): ReactNode {
   ];
   return (
     <Card aria-label={title}>
-      <CardHeading aside={ranges[0] && <code>{ranges[0].topic}</code>}>{title}</CardHeading>
+      <CardHeading aside={ranges.length > 0 && <code>{distinct(ranges.map(describeTopic)).join(", ")}</code>}>
+        {title}
+      </CardHeading>
       <div className="flex flex-col gap-2">
         {lists
           .filter(({ count }) => count > 0)
@@ -62,7 +66,8 @@ function RangeItem({ range, timezone }: { range: PlanRange; timezone: string }):
         <span className="text-ink font-semibold">
           {formatCount(range.records)} {BUCKET_LABELS[range.bucket]}
         </span>{" "}
-        in {describeSpan(range)}
+        in {range.cluster !== undefined && `${describeTopic(range)}, `}
+        {describeSpan(range)}
         <p className="text-xs">
           From {REPLAY_SOURCE_LABELS[range.source]}
           {range.until !== null && (

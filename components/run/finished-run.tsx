@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { FailoverCard } from "@/components/failover/failover-card";
 import { JourneysView } from "@/components/journeys/journeys-view";
 import { PlanView } from "@/components/plan/plan-view";
 import { TriageView } from "@/components/triage/triage-view";
@@ -21,6 +22,7 @@ export function FinishedRun({ run, query, children }: Props): ReactNode {
   return (
     <>
       <VerdictCard run={run} />
+      {run.failover && <FailoverCard failover={run.failover} headline={run.verdict.headline} />}
       {children}
       <ViewTabs run={run} selected={view.name} />
       <View run={run} view={view} />

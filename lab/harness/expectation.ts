@@ -48,7 +48,7 @@ export function expectation(pipeline: Pipeline, fates: Fate[], verdict: Verdict)
     ...verdict,
     // No scenario hands over a list of ids unless it says so, and without one that stage must not be green.
     stages: { upstream: "skipped", ...verdict.stages },
-    exitCode: EXIT_CODES[verdict.outcome],
+    exitCode: EXIT_CODES[verdict.outcome] || (verdict.blamed === null ? 0 : 1),
     accounting: accountingOf(fates),
     ranges: rangesOf(pipeline.names.topic, fates),
     recoverableUntil: goneAtMs.length === 0 ? null : new Date(Math.min(...goneAtMs) + RETENTION_MS).toISOString(),

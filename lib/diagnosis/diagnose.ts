@@ -1,6 +1,7 @@
 import type { Facts } from "@/lib/model/facts";
 import type { Diagnosis } from "@/lib/model/run";
 import type { Scope } from "@/lib/model/scope";
+import { withUncrossed } from "@/lib/recovery/mirror-plan";
 import { planOf } from "@/lib/recovery/plan";
 import { chainFor } from "@/lib/stages/chain";
 import { assess } from "@/lib/stages/stage";
@@ -38,7 +39,7 @@ export function diagnose(scope: Scope, facts: Facts): Diagnosis {
     timeline: timelineOf(investigated),
     journeys: journeysOf(investigated),
     triage: triageOf(investigated),
-    plan: destination.plan(investigated, stages),
+    plan: withUncrossed(destination.plan(investigated, stages), investigated, stages),
     ...(scope.mirror && { failover: failoverOf(investigated) }),
     ...(scope.destination === "index" && { unit: "row" }),
   };

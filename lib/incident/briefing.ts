@@ -7,6 +7,7 @@ import type { StageId } from "@/lib/model/stage";
 import { headlineOf, unmendedHeadline } from "./headline";
 import { type Loss, lossesOf, type Period, uncheckedFaultOf, wronglyMissing } from "./periods";
 import { causesOf, hasFinding, risksIn, uncheckedIn } from "./plain-findings";
+import { withFailover } from "./plain-mirror";
 
 const ONGOING = { yes: "ongoing", no: "stopped", unknown: "missing" } as const;
 const NOT_RECONFIRMED = "Whether some of the records that were missing earlier are back.";
@@ -94,7 +95,7 @@ export function briefingOf(period: Period, impact: Impact | undefined, now: Date
     window: run.window,
     timezone: run.timezone,
     standing,
-    headline: onlyWrong ? unmendedHeadline(words) : headlineOf(standing, figures, words),
+    headline: withFailover(onlyWrong ? unmendedHeadline(words) : headlineOf(standing, figures, words), run),
     asOf: run.finishedAt,
     figures,
     deadline: until === null ? null : { at: until, passed: Date.parse(until) <= now.getTime() },

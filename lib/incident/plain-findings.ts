@@ -5,7 +5,7 @@ import type { Finding, StageId } from "@/lib/model/stage";
 import { ADAPTER_LOG_CAUSES } from "./plain-adapter-log";
 import { BROKERS_CAUSES } from "./plain-brokers";
 import { INDEX_CAUSES } from "./plain-index";
-import { MIRROR_CAUSES } from "./plain-mirror";
+import { MIRROR_CAUSES, MIRROR_RISKS } from "./plain-mirror";
 
 // A finding's own text quotes errors, ids and values. A briefing takes only its rule's id, and says one of these.
 
@@ -79,6 +79,7 @@ export const PLAIN_CAVEATS: Record<string, string> = {
 /** Warnings that it can happen again. */
 export const PLAIN_RISKS: Record<string, string> = {
   "connector.no-dead-letter-topic": "The loader will skip the next batch that fails, too.",
+  ...MIRROR_RISKS,
   "consumer.not-running": "The loader is not running.",
   "kafka.under-replicated": "The message queue has fewer working copies than it should.",
 };

@@ -4,6 +4,7 @@ import type { Facts } from "@/lib/model/facts";
 import { mapObserved, valueOf } from "@/lib/model/observed";
 import type { PartitionMap, RecordPreview } from "@/lib/model/offset-map";
 import type { Redactor } from "@/lib/sources/redaction";
+import { storedMirrorFacts } from "@/lib/stages/mirror/stored";
 
 const MOST_PREVIEWS = 3000;
 const MOST_PREVIEWS_PER_RANGE = 50;
@@ -50,6 +51,7 @@ export function storedFacts(facts: Facts): unknown {
       ...rest,
       read: new Map([...partitions].map(([partition, { read }]) => [partition, read])),
     })),
+    ...storedMirrorFacts(facts),
     upstreamIds: mapObserved(facts.upstreamIds, ({ listed }) => ({ listedCount: listed.length })),
     rows: mapObserved(facts.rows, ({ byId, doubt }) => ({ idsLookedUp: byId.size, doubt })),
     deadLetters: mapObserved(facts.deadLetters, ({ letters, ...rest }) => ({ ...rest, letterCount: letters.length })),

@@ -50,7 +50,10 @@ function pipelineSteps(request: RunRequest): Step[] {
     settles: true,
   });
   if (mirror)
-    steps.push({ activity: "Comparing the two clusters", read: (collection) => collectMirror(collection, mirror) });
+    steps.push({
+      activity: "Comparing the two clusters",
+      read: (collection) => collectMirror(collection, mirror, pipeline.kafka.connection),
+    });
   if (index) {
     steps.push({
       activity: "Reading rows and looking up their documents",

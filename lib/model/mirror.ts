@@ -5,14 +5,31 @@ export interface MirrorFlow {
   /** `out`: the pipeline's topic is copied to the other cluster. `in`: it is itself the copy. */
   direction: "out" | "in";
   sourceAlias: string;
+  /** Needed only to find the offset syncs on the source. */
+  targetAlias: string | null;
+  naming: "default" | "identity";
+  separator: string;
+  /** Null where the config names none. */
+  groups: string[] | null;
+  /** Of the other cluster, for the commands of the recovery plan. */
+  brokers: string;
 }
 
-export interface Mirror extends MirrorFlow {
+export interface Mirror extends Omit<MirrorFlow, "brokers"> {
   /** The flow's other end. */
   connection: KafkaConnection;
 }
 
 /** Without the connection, for a scope. */
-export function flowOf({ direction, sourceAlias }: Mirror): MirrorFlow {
-  return { direction, sourceAlias };
+export function flowOf({ connection, ...flow }: Mirror): MirrorFlow {
+  return { ...flow, brokers: connection.brokers.join(",") };
+}
+
+type Naming = Pick<MirrorFlow, "direction" | "sourceAlias" | "naming" | "separator">;
+
+/** The topic's name on each cluster. Null where the pipeline's topic is said to be a copy, and is not named like one. */
+export function topicsOf(flow: Naming, own: string): { source: string; target: string } | null {
+  const prefix = flow.naming === "identity" ? "" : flow.sourceAlias + flow.separator;
+  if (flow.direction === "out") return { source: own, target: prefix + own };
+  return own.startsWith(prefix) && own !== prefix ? { source: own.slice(prefix.length), target: own } : null;
 }

@@ -15,6 +15,8 @@ export interface ReplayPlace {
   brokers: string;
   topic: string;
   dlq: string | null;
+  /** Where they go, if not back into the same topic. */
+  sendTo?: { brokers: string; topic: string };
 }
 
 export interface ReplayScript {
@@ -77,7 +79,8 @@ export function replayScript(entries: Entry[], place: ReplayPlace, prefix: strin
       save.push(`${command} ${index === 0 ? ">" : ">>"} ${shellWord(file)}`);
     }
     const writing = ["-K", layout.key, "-D", layout.end, "-Z", "-X", "enable.idempotence=true", "-l", file];
-    const produce = shellCommand("kcat", "-P", "-b", place.brokers, "-t", place.topic, "-p", partition, ...writing);
+    const { brokers, topic } = place.sendTo ?? place;
+    const produce = shellCommand("kcat", "-P", "-b", brokers, "-t", topic, "-p", partition, ...writing);
     // With the file renamed, running the line a second time sends nothing.
     send.push(`${produce} && ${shellCommand("mv", file, `${file}.sent`)}`);
     for (const [index, entry] of own.entries())

@@ -1,6 +1,7 @@
 import { BUCKET_LABELS, BUCKETS, type Accounting } from "@/lib/model/accounting";
 import type { Comparison, ConfigChanges } from "@/lib/model/comparison";
 import { formatCount, plural } from "@/lib/wording/count";
+import { describeTopic } from "@/lib/wording/failover";
 import { ONGOING_LABELS, recoverableShares, REPLAY_SOURCE_LABELS } from "@/lib/wording/plan";
 import { blocks, list, prose, table, text } from "../markdown";
 import { type Chapter, shortTable, worstOf } from "./chapter";
@@ -18,8 +19,8 @@ export function impactOf(chapter: Chapter): string {
   const worst = worstOf(chapter);
   const { latest } = chapter;
   const { plan } = latest;
-  const ranges = worst.ranges.map(({ topic, partition, firstOffset, lastOffset, bucket }) => [
-    topic,
+  const ranges = worst.ranges.map(({ partition, firstOffset, lastOffset, bucket, ...place }) => [
+    describeTopic(place),
     String(partition),
     `${firstOffset} to ${lastOffset}`,
     BUCKET_LABELS[bucket],

@@ -5,6 +5,7 @@ import type { Subject } from "@/lib/model/share";
 import { formatInstant, formatWindow } from "@/lib/wording/time";
 import { blocks, fenced, list, prose, text } from "../markdown";
 import type { Chapter } from "./chapter";
+import { failoverOf } from "./failover";
 import { causeOf, followUpsOf, uncheckedOf } from "./findings";
 import { beforeAndAfterOf, impactOf } from "./impact";
 import { queriesOf } from "./queries";
@@ -83,6 +84,7 @@ export function writePostMortem(postMortem: PostMortem): string {
     "## Impact",
     affects.length > 0 && `What relies on this data: ${text(affects.join("; "))}`,
     each(impactOf),
+    chapters.some(({ latest }) => latest.failover) && blocks("## Failover", each(failoverOf)),
     "## Timeline",
     `Times are in ${text(timezone)}.`,
     list(timeline.map((entry) => entryOf(entry, timezone))),

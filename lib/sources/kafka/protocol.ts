@@ -29,6 +29,7 @@ export interface Answers {
   Metadata: {
     brokers: { nodeId: number; host: string; port: number }[];
     topicMetadata: {
+      topic: string;
       topicErrorCode: number;
       partitionMetadata: {
         partitionId: number;
@@ -51,6 +52,7 @@ export interface Answers {
       members: { clientId: string; clientHost: string; memberAssignment: Buffer | null }[];
     }[];
   };
+  ListGroups: { errorCode: number; groups: { groupId: string; protocolType: string }[] };
   DescribeConfigs: {
     resources: { errorCode: number; configEntries: { configName: string; configValue: string | null }[] }[];
   };
@@ -63,6 +65,7 @@ export const API_KEYS: Record<keyof Answers, number> = {
   OffsetFetch: 9,
   GroupCoordinator: 10,
   DescribeGroups: 15,
+  ListGroups: 16,
   DescribeConfigs: 32,
 };
 
