@@ -20,13 +20,14 @@ export interface Entry {
 const TIME = String.raw`(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d):([0-5]\d)[.,](\d{3})`;
 const LEVEL = "(TRACE|DEBUG|INFO|WARN|ERROR)";
 /** The adapter's logback.xml, and Spring Boot's own layout, which versions up to 1.1.3 used. */
-const LOGBACK = String.raw`\[(.{1,120}?)\] +${LEVEL} +(\S+) +- ?`;
+const LOGBACK = String.raw`\[(.{1,120}?)\] +${LEVEL} +(\S+) +[-–—] ?`;
 const SPRING = String.raw`${LEVEL} +\d+ --- \[ *(.{1,120}?)\] (\S+) *: ?`;
 // Not anchored: grep, docker and journald each put something of their own before a line.
 const HEADER = new RegExp(`${TIME} +(?:${LOGBACK}|${SPRING})`);
 const LONGEST_HEADER = 700;
 
 const COLOUR = new RegExp(String.raw`${String.fromCharCode(27)}\[[\d;]*[mK]`, "g");
+const NO_BREAK_SPACE = "\u00A0";
 const DOCKER_JSON = /^\uFEFF?\{"log":"/;
 const EXCEPTION = /(?:^|[\s:|-])((?:[a-z]\w*\.)+[A-Z]\w*(?:Exception|Error)(?:: .*)?)$/;
 const BULK_ACTION = /\{"(?:index|create|update|delete)":\{"_/;
@@ -56,7 +57,7 @@ export class EntryReader {
   }
 
   push(saved: string): void {
-    const line = unwrapped(saved).replace(COLOUR, "");
+    const line = unwrapped(saved).replace(COLOUR, "").replaceAll(NO_BREAK_SPACE, " ");
     const next = this.#entryAt(line);
     if (next) {
       this.end();

@@ -33,6 +33,7 @@ test.each<[string, string | Uint8Array]>([
   ["a byte order mark", `\uFEFF${INCIDENT}`],
   ["UTF-16", utf16(`\uFEFF${INCIDENT}`)],
   ["UTF-16, big end first and with no mark", utf16(INCIDENT).swap16()],
+  ["a chat's spaces and dashes", INCIDENT.replaceAll(" - ", " – ").replaceAll(" ", "\u00A0")],
   ["zeros at its start", "\0".repeat(100_000) + INCIDENT],
   ["a start inside a stack trace", `\tat a.B.c(B.java:1)\n${INCIDENT}`],
   ["grep's prefixes", eachLine((text, n) => `2026-12-24/adapter-2026-12-24-3.log.gz:${n + 1}:${text}\n--`)],
@@ -114,6 +115,12 @@ describe("past a limit", () => {
   test.each([
     ["a pipe", endless("x"), { fileBytes: 500_000 }, /Standard input is over 500,000 bytes/],
     ["a gzip", endless("x", gzipSync), { unpackedBytes: 500_000 }, /past 500,000 bytes, unpacked/],
+    [
+      "a gzip that is packed too tightly",
+      endless("x".repeat(100), gzipSync),
+      { tightBytes: 500_000 },
+      /over 200 times its size/,
+    ],
     ["short lines", endless("x\n"), { lines: 50_000 }, /past 50,000 lines/],
     ["another kind of file", piped(forEver(Buffer.from("id\n"), Buffer.from("1\n".repeat(10_000)))), {}, /not a canal/],
   ])("%s without end is refused", async (_, file, limits, message) => {
@@ -129,6 +136,12 @@ describe("past a limit", () => {
         QUESTION,
       ),
     ).rejects.toThrow(/more than 20 logs/);
+  });
+
+  test("a log that repeats itself is not packed too tightly", async () => {
+    const packed = gzipSync(INCIDENT.repeat(1000));
+    const log = await readLogs([fileOf(packed)], QUESTION, { ...LOG_LIMITS, tightBytes: 500_000 });
+    expect(log.events.acknowledged?.during).toBe(3000);
   });
 
   test("the files share what they may unpack to", async () => {

@@ -1,3 +1,4 @@
+import { StringDecoder } from "node:string_decoder";
 import { encodingOf } from "../text";
 
 // A line with a thousand rows says what it is at its start, and whose it is at its end.
@@ -8,22 +9,34 @@ const CUT = " … ";
 const shorten = (line: string): string =>
   line.length <= HEAD + CUT.length + TAIL ? line : line.slice(0, HEAD) + CUT + line.slice(-TAIL);
 
+type Decode = (bytes: Uint8Array) => string;
+
+function decoderFor(encoding: string): Decode {
+  if (encoding === "utf-8") {
+    // Several times as fast as a TextDecoder that streams.
+    const utf8 = new StringDecoder("utf8");
+    return (bytes) => utf8.write(bytes);
+  }
+  const utf16 = new TextDecoder(encoding);
+  return (bytes) => utf16.decode(bytes, { stream: true });
+}
+
 /** Turns bytes of UTF-8 or UTF-16 into lines that are not empty. Of a long line, only both ends are ever held. */
 export class LineReader {
-  #decoder: InstanceType<typeof TextDecoder> | null = null;
+  #decode: Decode | null = null;
   #undecided: Uint8Array = new Uint8Array();
   #open = "";
 
   constructor(private readonly onLine: (line: string) => void) {}
 
   push(bytes: Uint8Array): void {
-    if (this.#decoder) {
-      this.#split(this.#decoder.decode(bytes, { stream: true }));
+    if (this.#decode) {
+      this.#split(this.#decode(bytes));
       return;
     }
     this.#undecided = Buffer.concat([this.#undecided, bytes]);
     if (this.#undecided.length < 2) return;
-    this.#decoder = new TextDecoder(encodingOf(this.#undecided));
+    this.#decode = decoderFor(encodingOf(this.#undecided));
     this.push(this.#undecided);
   }
 

@@ -5,7 +5,7 @@ import { clip, formatCount } from "@/lib/wording/count";
 import { InputError } from "../errors";
 import { EntryReader } from "./entries";
 import { FileSummary } from "./file-summary";
-import { formatBytes, LOG_LIMITS, SEND_LESS, type LogLimits } from "./limits";
+import { formatBytes, LOG_LIMITS, SEND_LESS, TIGHTEST_PACKING, type LogLimits } from "./limits";
 import { LineReader } from "./lines";
 import type { Subject } from "./ownership";
 import { LogTally, type WindowMs } from "./tally";
@@ -95,8 +95,14 @@ async function readFile(file: LogFile, question: LogQuestion, budget: Budget): P
     if (!entries.started && budget.lines - linesBefore > MOST_LINES_BEFORE_AN_ENTRY) throw new InputError(NO_ENTRY);
   });
   const content = createHash("sha256");
-  const unpacked = await unpack(withinLimit(file, limits), (bytes) => {
+  const bytesBefore = budget.bytes;
+  const unpacked = await unpack(withinLimit(file, limits), (bytes, bytesRead) => {
     budget.bytes += bytes.length;
+    if (budget.bytes - bytesBefore > Math.max(limits.tightBytes, TIGHTEST_PACKING * bytesRead)) {
+      throw new InputError(
+        `unpacks to over ${TIGHTEST_PACKING} times its size, which no log does. If it is one, unpack it first.`,
+      );
+    }
     if (budget.bytes > limits.unpackedBytes) {
       throw new InputError(`takes the logs past ${formatBytes(limits.unpackedBytes)}, unpacked. ${SEND_LESS}`);
     }

@@ -5,6 +5,9 @@ const BLOCK_BYTES = 64 * 1024;
 const GZIP = "1f8b";
 const OTHER_ARCHIVES = { zip: "504b0304", xz: "fd377a58", zstd: "28b52ffd", bzip2: "425a68", "7z": "377abcaf" };
 
+/** `bytesRead` is how much of the file, as it is given, has been used so far. It may throw to stop the reading. */
+type Take = (bytes: Buffer, bytesRead: number) => void;
+
 export interface Unpacked {
   gzipped: boolean;
   partial: boolean;
@@ -29,8 +32,8 @@ async function* blocksOf(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Buff
   if (filled > 0) yield block.subarray(0, filled);
 }
 
-/** Hands `take` the file's content piece by piece, unpacked if its first bytes are gzip's. `take` may throw to stop. */
-export async function unpack(chunks: AsyncIterable<Uint8Array>, take: (bytes: Buffer) => void): Promise<Unpacked> {
+/** Hands `take` the file's content piece by piece, unpacked if its first bytes are gzip's. */
+export async function unpack(chunks: AsyncIterable<Uint8Array>, take: Take): Promise<Unpacked> {
   const blocks = blocksOf(chunks);
   try {
     const first = await blocks.next();
@@ -39,8 +42,9 @@ export async function unpack(chunks: AsyncIterable<Uint8Array>, take: (bytes: Bu
     if (magic.startsWith(GZIP)) return { gzipped: true, partial: !(await gunzip(first.value, blocks, take)) };
     const [archive] = Object.entries(OTHER_ARCHIVES).find(([, start]) => magic.startsWith(start)) ?? [];
     if (archive) throw new InputError(`is a ${archive} archive. Unpack it: only plain and gzipped logs are read.`);
-    take(first.value);
-    for await (const block of blocks) take(block);
+    let bytesRead = first.value.length;
+    take(first.value, bytesRead);
+    for await (const block of blocks) take(block, (bytesRead += block.length));
     return { gzipped: false, partial: false };
   } finally {
     await blocks.return(undefined);
@@ -48,12 +52,12 @@ export async function unpack(chunks: AsyncIterable<Uint8Array>, take: (bytes: Bu
 }
 
 /** Whether the stream was whole. It listens for data, since an iterator drops what it has buffered at an error. */
-async function gunzip(first: Buffer, rest: AsyncIterable<Buffer>, take: (bytes: Buffer) => void): Promise<boolean> {
+async function gunzip(first: Buffer, rest: AsyncIterable<Buffer>, take: Take): Promise<boolean> {
   const stream = createGunzip({ chunkSize: 4 * BLOCK_BYTES });
   const refusals: unknown[] = [];
   stream.on("data", (bytes: Buffer) => {
     try {
-      if (refusals.length === 0) take(bytes);
+      if (refusals.length === 0) take(bytes, stream.bytesWritten);
     } catch (error) {
       refusals.push(error);
       stream.destroy();

@@ -28,7 +28,7 @@ function storable(log: AdapterLog, { redactor, mask }: Recorder): AdapterLog {
   const cause = ({ type, field, text, seen }: FailureCause): FailureCause => ({
     type,
     // The keys inside a masked object are part of its value.
-    field: field !== null && mask?.covers(field) ? field.replace(/\..*/, "") : field,
+    field: mask && field !== null ? field.replace(/\..*/, "") : field,
     text: mask || text === null ? null : shown(text, LONGEST_CAUSE),
     seen,
   });

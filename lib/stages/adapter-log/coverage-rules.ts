@@ -67,7 +67,7 @@ function howItWasRead(investigated: Case, { files, timezone }: AdapterLog): stri
   const repeats = files.length - counted.length;
   return [
     `The log has ${plural(entries, "entry", "entries")} in ${plural(counted.length, "file")}, from ${timePhrase(investigated, firstMs, true)} to ${timePhrase(investigated, lastMs, true)}.`,
-    `Its times name no zone, and were read as ${timezone}.`,
+    `Its times name no zone, and were read as ${timezone}. The minute after the window counts as in it.`,
     ...(foreign > 0 ? [`Left out: ${plural(foreign, "entry", "entries")} of other destinations or indexes.`] : []),
     ...(repeats > 0 ? [`Left out: ${plural(repeats, "file")} with the same content as another.`] : []),
   ].join(" ");

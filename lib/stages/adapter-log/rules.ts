@@ -75,7 +75,7 @@ const failures = onLog("consumer.log-failures", (investigated, { events, causes 
     nextStep:
       field === null
         ? "Remove the cause that the sample lines name."
-        : `Make the adapter's mapping file and the index agree on ${code(field)}: an object needs an entry in \`objFields\`. Then restart the adapter.`,
+        : `Make the adapter's mapping file and the index agree on ${code(field)}, then restart the adapter. A column that holds an object needs an entry in \`objFields\`.`,
   };
 });
 
