@@ -37,9 +37,10 @@ beforeAll(async () => {
     "source.consumer.isolation.level": "read_committed",
   };
   flow = await Flow.start({ onCleanup: (work) => cleanups.push(work) }, pipeline, { separator: "_", source });
-  let atMs = Date.now() - 600_000;
+  // Never behind the clock, which stamps the transactions' markers: a marker stamped after the window would end it.
+  let atMs = 0;
   const send = (batch: ReturnType<typeof orders>, sender?: Parameters<Pipeline["produce"]>[2]) =>
-    pipeline.produce(batch, () => (atMs += 100), sender);
+    pipeline.produce(batch, () => (atMs = Math.max(atMs + 1, Date.now())), sender);
   await send(orders(800));
   const from = new Date(atMs + 1).toISOString();
   await transact(pipeline, "commit", (transaction) => send(orders(80), transaction));
@@ -52,6 +53,7 @@ beforeAll(async () => {
   await flow.untilCopied(pipeline.produced.filter((record) => !dropped.includes(record)));
   await flow.startCheckpoints({ groups: group.name, "sync.group.offsets.enabled": "false" });
   await flow.untilTargetHas(flow.checkpoints);
+  await waitFor("the window to close", () => Date.now() > atMs);
   await waitFor("the checkpoints", async () => (await flow.countOnTarget(flow.checkpoints)) >= 8);
 });
 

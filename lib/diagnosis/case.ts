@@ -6,6 +6,7 @@ import { valueOf } from "@/lib/model/observed";
 import type { Recovery } from "@/lib/model/run";
 import type { Scope } from "@/lib/model/scope";
 import { tallyRows } from "./index/tally";
+import { withoutRepeats } from "./mirror/repeats";
 import { tallyCrossing, type Crossing } from "./mirror/tally";
 import { recoveryOf } from "./recovery";
 import { bucketOf } from "./ruling";
@@ -34,6 +35,7 @@ export interface Case extends Tally {
 
 function tallyOf(scope: Scope, facts: Facts, crossing: Crossing | null): Tally {
   if (scope.destination === "index") return tallyRows(scope, facts);
+  if (crossing && scope.mirror?.direction === "in") return withoutRepeats(tally(scope, facts), crossing, facts);
   if (scope.destination !== "mirror" || !crossing) return tally(scope, facts);
   return { windows: crossing.windows, entries: crossing.entries, spared: 0, strayRows: 0 };
 }

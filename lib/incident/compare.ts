@@ -1,9 +1,9 @@
 import { isInTable, isMissing, MISSING_BUCKETS, missingIn, type Bucket } from "@/lib/model/accounting";
 import type { Change, ChangedRange, Comparison } from "@/lib/model/comparison";
-import { sumOf } from "@/lib/model/grouping";
+import { groupBy, sumOf } from "@/lib/model/grouping";
 import type { MapSegment } from "@/lib/model/offset-map";
 import type { Run } from "@/lib/model/run";
-import { compareOffsets, overlapOf, spanAt, subtract } from "@/lib/model/span";
+import { compareOffsets, overlapOf, overlapping, sizeOf, spanAt, subtract } from "@/lib/model/span";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
 import { configChanges } from "./config-changes";
 import { type Placed, placed, shared } from "./placed";
@@ -91,6 +91,20 @@ function ofUnproduced(before: Run, after: Run): Counts {
   return { stillMissing, recovered: sameQuestion && whole && !before.journeys ? was - stillMissing : 0 };
 }
 
+/** Records that a mirror dropped before the topic have only its source's offsets, which no offset map holds. */
+function stillUncrossed(before: Run, after: Run): number {
+  const dropped = ({ plan }: Run) =>
+    (plan?.ranges ?? [])
+      .filter(({ cluster }) => cluster !== undefined)
+      .map((range) => ({ ...range, start: BigInt(range.firstOffset), end: BigInt(range.lastOffset) + 1n }));
+  const now = groupBy(dropped(after), ({ partition }) => partition);
+  return sumOf(dropped(before), (was) =>
+    sumOf(overlapping(now.get(was.partition) ?? [], was), (is) =>
+      Math.min(was.records, is.records, sizeOf(overlapOf(was, is))),
+    ),
+  );
+}
+
 function summaryOf(
   counts: Omit<Comparison, "before" | "after" | "summary" | "ranges" | "config">,
   unseen: number,
@@ -133,7 +147,7 @@ export function compareRuns(before: Run, after: Run): Comparison {
   const unproduced = ofUnproduced(before, after);
   const missingBefore = missingIn(before.accounting);
   const recovered = byPlace.recovered + unproduced.recovered;
-  const stillMissing = byPlace.stillMissing + unproduced.stillMissing;
+  const stillMissing = byPlace.stillMissing + unproduced.stillMissing + stillUncrossed(before, after);
   const duplicatesIn = (items: { duplicates: number }[]): number => sumOf(items, ({ duplicates }) => duplicates);
   // Range by range too, so that duplicates which were cleaned up do not hide new ones.
   const newDuplicates = Math.max(

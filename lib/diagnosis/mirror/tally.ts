@@ -23,6 +23,8 @@ export interface Crossing extends Pick<Tally, "windows"> {
   ruled: Segment[];
   backlogs: Backlog[];
   groups: FailoverGroup[];
+  /** The target's offsets that hold a record for the second time or more, by partition. */
+  repeats: Map<number, Set<bigint>>;
   /** Records of aborted transactions that are ordinary records on the target. */
   abortedCopies: number;
   /** Source offsets that were deleted and that, by the offset syncs, made no record on the target. */
@@ -100,6 +102,16 @@ function windowOf(lane: Lane, scope: Scope, facts: Facts): WindowSpan {
   return { ...span, head: withinRetention && !uncounted && overtakenIn(lane, facts) === 0 ? "assumed" : "unknown" };
 }
 
+function repeatsIn(lanes: Lane[], entries: Entry[]): Crossing["repeats"] {
+  const repeated = new Set(entries.flatMap(({ record, ruling }) => (ruling.duplicates ? [record] : [])));
+  const repeats: Crossing["repeats"] = new Map();
+  for (const { partition, copiesOf } of repeated.size > 0 ? lanes : []) {
+    const later = [...copiesOf].flatMap(([original, copies]) => (repeated.has(original) ? copies.slice(1) : []));
+    repeats.set(partition, new Set(later.map(({ offset }) => offset)));
+  }
+  return repeats;
+}
+
 export function tallyCrossing(scope: Scope, facts: Facts): Crossing {
   const source = valueOf(facts.mirrorSource);
   const judged = lanesOf(facts).map((lane) => ({ lane, absent: fatesOfAbsent(lane, facts), backlog: backlogOf(lane) }));
@@ -124,6 +136,7 @@ export function tallyCrossing(scope: Scope, facts: Facts): Crossing {
     ruled: segmentsOf(all),
     backlogs: judged.map(({ backlog }) => backlog),
     groups: positionsOf(lanes, new Map(lost), facts),
+    repeats: repeatsIn(lanes, all),
     abortedCopies: all.filter(({ record }) => record?.aborted).length,
     overtaken: lanes
       .map((lane) => ({ partition: lane.partition, offsets: overtakenIn(lane, facts) }))

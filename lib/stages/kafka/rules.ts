@@ -84,7 +84,8 @@ const underReplicated: Rule = {
 
 const windowDeleted: Rule = {
   id: "kafka.window-deleted",
-  check: ({ windows, facts }) => {
+  check: ({ windows, facts, scope }) => {
+    const witness = (scope.destination ?? "table") === "table" ? "ClickHouse's logs do not show" : "nothing else shows";
     const evidence = evidenceOf(facts.bounds, facts.ledgerEdges, facts.topicSettings);
     const named = (list: typeof windows): string => partitionsPhrase(list.map(({ partition }) => partition));
     const unknown = windows.filter(({ head }) => head === "unknown");
@@ -93,8 +94,7 @@ const windowDeleted: Rule = {
         effect: "unknown",
         label: "Window partly deleted",
         summary: `Kafka may have deleted part of the window in ${named(unknown)}`,
-        detail:
-          "No record from before the window is left there, and ClickHouse's logs do not show where the window began.",
+        detail: `No record from before the window is left there, and ${witness} where the window began.`,
         nextStep: "Start the window after the oldest record that Kafka still holds.",
         evidence,
       };

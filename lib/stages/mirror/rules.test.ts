@@ -1,12 +1,15 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { diagnose } from "@/lib/diagnosis/diagnose";
-import { valueIn } from "@/lib/diagnosis/history.fixture";
+import { valueIn, worldOf } from "@/lib/diagnosis/history.fixture";
 import { logOf, mirroredWorld, NOW_MS, type Mirrored } from "@/lib/diagnosis/mirror/mirror.fixture";
+import { compareRuns } from "@/lib/incident/compare";
 import type { Accounting } from "@/lib/model/accounting";
 import type { Failover } from "@/lib/model/failover";
+import { allRecords } from "@/lib/model/facts/records";
 import { gap, observed } from "@/lib/model/observed";
 import type { Diagnosis } from "@/lib/model/run";
+import { sampleRun } from "@/lib/store/snapshot.fixture";
 
 type World = ReturnType<typeof mirroredWorld>;
 type Row = [
@@ -149,6 +152,37 @@ it("where the pipeline reads the copy, what has not crossed joins the accounting
   ]);
   expect(plan?.steps.find(({ kind }) => kind === "replay")?.command).toContain("-P -b primary:9092 -t A.orders");
   expect(failover).toBeUndefined();
+});
+
+/** The copy has these letters, and the table has a row for each of them. */
+function throughTable(source: string, target: string): Diagnosis {
+  const mirrored = mirroredWorld({ source, target, targetStart: 0 });
+  const { scope, facts } = worldOf({ partitions: [[{ story: "written", size: target.length }]] });
+  const { mirrorSource, mirrorTarget, mirrorRecords } = mirrored.facts;
+  const mirror = mirrored.scope.mirror && { ...mirrored.scope.mirror, direction: "in" as const };
+  const rows = valueIn(facts, "rows").byId;
+  const [row] = [...rows.values()].flat();
+  for (const [index, record] of allRecords(facts.records).entries()) {
+    const id = target.charAt(index);
+    Object.assign(record, { id, digest: id.charCodeAt(0), eventMs: row?.eventMs });
+    if (row) rows.set(id, [{ ...row, count: target.split(id).length - 1 }]);
+  }
+  return diagnose({ ...scope, mirror }, { ...facts, mirrorSource, mirrorTarget, mirrorRecords });
+}
+
+it("a repeat that a sink wrote is a duplicate row, and not another record", () => {
+  const { accounting, outcome } = throughTable("abc", "ababc");
+  expect({ outcome, ...accounting }).toMatchObject({ outcome: "rows-wrong", total: 3, present: 3, duplicates: 2 });
+});
+
+it("a record dropped before the topic is never taken for the copy at its offset in a later run", () => {
+  const [before, after] = [sampleRun(throughTable("abcd", "acd")), sampleRun(throughTable("abcd", "acd"))];
+  expect(compareRuns(before, after)).toMatchObject({
+    missingBefore: 1,
+    stillMissing: 1,
+    recovered: 0,
+    newlyMissing: 0,
+  });
 });
 
 it("any mixture of drops, repeats and a backlog is counted exactly, whatever the offsets", () => {
