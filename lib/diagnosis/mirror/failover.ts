@@ -49,9 +49,11 @@ function whyUnsafe(investigated: Case): string | null {
   }
   const adrift = groupsWhere(investigated, isAdrift);
   if (adrift.length > 0) {
-    const [redone, skipped] = [totalOf(rowsOf(adrift), "reread"), totalOf(rowsOf(adrift), "skipped")];
-    const cost =
-      redone && skipped ? `, and would redo ${describeRecords(redone)} or skip ${describeRecords(skipped)}` : "";
+    const harms = Object.entries({ redo: "reread", skip: "skipped" } as const).flatMap(([verb, key]) => {
+      const total = totalOf(rowsOf(adrift), key);
+      return total?.count ? [`${verb} ${describeRecords(total)}`] : [];
+    });
+    const cost = harms.length > 0 ? `, and ${harms.length > 1 ? "would" : "could"} ${harms.join(" or ")}` : "";
     return `${groupCount(adrift)} ${agree(adrift.length, "has", "have")} no position on the target${cost}`;
   }
   const ahead = groupsWhere(investigated, overshoots);
