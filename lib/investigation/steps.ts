@@ -49,11 +49,6 @@ function pipelineSteps(request: RunRequest): Step[] {
     read: (collection) => collectBrokers(collection, request),
     settles: true,
   });
-  if (mirror)
-    steps.push({
-      activity: "Comparing the two clusters",
-      read: (collection) => collectMirror(collection, mirror, pipeline.kafka.connection),
-    });
   if (index) {
     steps.push({
       activity: "Reading rows and looking up their documents",
@@ -64,7 +59,13 @@ function pipelineSteps(request: RunRequest): Step[] {
     const read: Step["read"] = async (collection) => ({ adapterLog: await collectAdapterLog(collection, adapterLog) });
     steps.push({ activity: "Reading the adapter's log", read });
   }
-  return sink ? [...steps, ...TABLE_STEPS] : steps;
+  if (sink) steps.push(...TABLE_STEPS);
+  // After the table, so that the ids of records that have not crossed are spelled as its columns would spell them.
+  if (mirror) {
+    const read: Step["read"] = (collection) => collectMirror(collection, mirror, pipeline.kafka.connection);
+    steps.push({ activity: "Comparing the two clusters", read });
+  }
+  return steps;
 }
 
 /** Upstream is asked first, so that whatever it lists has had the longest to reach Kafka. */

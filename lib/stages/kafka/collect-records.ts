@@ -57,7 +57,11 @@ export function idColumnsFor({ scope, facts }: Collection): IdColumn[] {
   return typed ?? (scope.identity ?? []).map(({ column }) => idColumn(column, "String", "UTC"));
 }
 
-export function describer(collection: Collection): (record: FetchedRecord, keepContent: boolean) => TopicRecord {
+/** `forSink` is false for records that are not judged against the sink, and spares parsing each of them. */
+export function describer(
+  collection: Collection,
+  forSink = true,
+): (record: FetchedRecord, keepContent: boolean) => TopicRecord {
   const { scope, facts } = collection;
   const { mask } = collection.recorder;
   const columns = idColumnsFor(collection);
@@ -68,7 +72,7 @@ export function describer(collection: Collection): (record: FetchedRecord, keepC
   const types = table && !table.fedByView ? table.columns : {};
   const written = groupBy(valueOf(facts.ledger)?.written ?? [], (range) => range.partition);
   return (record, keepContent) => {
-    const vouched = spanAt(written.get(record.partition) ?? [], record.offset) !== null;
+    const vouched = !forSink || spanAt(written.get(record.partition) ?? [], record.offset) !== null;
     const texts = fieldsOf(record, fields);
     const time = scope.eventTime ? (texts.at(-1) ?? null) : null;
     return {

@@ -124,7 +124,7 @@ async function compare(collection: Collection, mirror: Mirror, ends: Ends, topic
   facts.mirrorTarget = reached.ok ? await readTarget(subject, readers.target, mirror.separator) : reached;
   if (!facts.mirrorSource.ok) return facts;
 
-  const describe = describer(collection);
+  const describe = describer(collection, false);
   let described = 0;
   const setup = (end: "source" | "target", read: Observed<MirrorEnd>) => ({
     cluster: ends[end],
