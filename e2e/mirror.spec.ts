@@ -43,6 +43,7 @@ test("a mirror with no checkpoints is shown as unsafe to fail over to, with what
     await page.goto(`${rowtrace.url}/runs/${id}`);
     const runPage = new RunPage(page);
     await expect(page.getByRole("heading", { level: 1 })).toHaveText(UNSAFE);
+    await expect(runPage.verdict).toContainText("Failover: not safe");
     await expect(runPage.findings).toContainText("Likely causes: the default groups.exclude leaves out connect-.*");
     const billing = page.getByRole("region", { name: "Failover" }).getByRole("listitem").first();
     await expect(billing).toContainText("earliest would redo 188 records, and latest would skip 92 records");
@@ -62,7 +63,7 @@ test("a mirror with no checkpoints is shown as unsafe to fail over to, with what
 
     const postMortem = await page.request.get(`${rowtrace.url}/api/v1/runs/${id}/files/postmortem.md`);
     expect(await postMortem.text()).toContain(
-      "| 3 | 23 | auto.offset.reset | none | 23 if earliest | 12 if latest | 0 |",
+      "| 3 | 23 if earliest | 12 if latest | 0 | 23 | auto.offset.reset | none |",
     );
   } finally {
     await rowtrace.remove();

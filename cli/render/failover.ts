@@ -31,7 +31,7 @@ function groupLines(style: Style, failover: Failover, group: FailoverGroup): str
     ...capped(
       failoverRows(failover, group),
       MAX_PARTITIONS,
-      ([partition = "", committed = "", , resumeOffset = "", reread = "", skipped = ""]) =>
+      ([partition = "", reread = "", skipped = "", , committed = "", , resumeOffset = ""]) =>
         paragraph(
           style,
           `partition ${partition}: source ${committed}, target ${resumeOffset}; reread ${reread}, skipped ${skipped}`,

@@ -1,25 +1,12 @@
-import { Check, ChevronRight, CircleHelp, TriangleAlert, X } from "lucide-react";
+import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
 import { DataTable } from "@/components/table/data-table";
-import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { Prose } from "@/components/ui/prose";
 import type { Failover, FailoverGroup } from "@/lib/model/failover";
 import { plural } from "@/lib/wording/count";
-import {
-  describeGroup,
-  describeUncopied,
-  FAILOVER_COLUMNS,
-  FAILOVER_LABELS,
-  failoverRows,
-} from "@/lib/wording/failover";
-
-const LOOKS = {
-  safe: { tone: "good", icon: Check },
-  manual: { tone: "warn", icon: TriangleAlert },
-  unsafe: { tone: "bad", icon: X },
-  unknown: { tone: "neutral", icon: CircleHelp },
-} as const;
+import { describeGroup, describeUncopied, FAILOVER_COLUMNS, failoverRows } from "@/lib/wording/failover";
+import { FailoverBadge } from "./failover-badge";
 
 /** `headline` is the verdict's, which is not repeated. */
 export function FailoverCard({ failover, headline }: { failover: Failover; headline: string }): ReactNode {
@@ -27,7 +14,7 @@ export function FailoverCard({ failover, headline }: { failover: Failover; headl
     <Card aria-label="Failover" className="flex flex-col gap-2 wrap-anywhere">
       <div className="flex flex-wrap items-center gap-x-3 gap-y-1">
         <h2 className="text-base font-semibold">Failover</h2>
-        <Badge {...LOOKS[failover.answer]}>{FAILOVER_LABELS[failover.answer]}</Badge>
+        <FailoverBadge answer={failover.answer} />
         <span className="text-muted text-xs sm:ml-auto">If the consumers had moved at the time of the run</span>
       </div>
       {failover.headline !== headline && <p className="font-medium">{failover.headline}</p>}

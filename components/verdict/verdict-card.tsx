@@ -1,5 +1,6 @@
 import { LifeBuoy, ScanSearch, Snowflake } from "lucide-react";
 import type { ReactNode } from "react";
+import { FailoverBadge } from "@/components/failover/failover-badge";
 import { viewPath } from "@/components/run/views";
 import { Time, TimeWindow } from "@/components/shell/time";
 import { buttonClass } from "@/components/ui/button-class";
@@ -22,6 +23,7 @@ export function VerdictCard({ run }: { run: Run }): ReactNode {
     <Card aria-label="Verdict" className="wrap-anywhere">
       <div className="text-muted flex flex-wrap items-center gap-x-3 gap-y-1.5">
         <OutcomeBadge outcome={run.outcome} />
+        {run.failover && run.failover.answer !== "safe" && <FailoverBadge answer={run.failover.answer} named />}
         <span>
           <TimeWindow window={run.window} zone={run.timezone} /> · {examined}
         </span>

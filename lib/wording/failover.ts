@@ -68,12 +68,12 @@ export function describeTopic({ topic, cluster }: Pick<Range, "topic" | "cluster
 
 export const FAILOVER_COLUMNS: readonly string[] = [
   "Partition",
-  "Source commit",
-  "Resumes from",
-  "Target offset",
   "Reread",
   "Skipped",
   "Not yet copied",
+  "Source commit",
+  "Resumes from",
+  "Target offset",
 ];
 
 /** A row of text for each of the group's partitions, under `FAILOVER_COLUMNS`. */
@@ -83,12 +83,12 @@ export function failoverRows({ uncopied }: Failover, { partitions }: FailoverGro
     const waiting = uncopied.filter(({ partition }) => partition === row.partition);
     return [
       String(row.partition),
-      row.committed,
-      RESUME_LABELS[row.resume],
-      row.resumeOffset ?? "none",
       describeCount(totalOf([row], "reread")) + under("earliest"),
       describeCount(totalOf([row], "skipped")) + under("latest"),
       describeCount(totalOf(waiting, "records")),
+      row.committed,
+      RESUME_LABELS[row.resume],
+      row.resumeOffset ?? "none",
     ];
   });
 }

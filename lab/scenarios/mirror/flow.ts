@@ -53,7 +53,12 @@ export class Flow {
     });
     await flow.createCopy();
     if (options.heartbeats) await flow.startHeartbeats();
-    await flow.run("Source", { "sync.topic.acls.enabled": "false", ...options.source });
+    await flow.run("Source", {
+      "sync.topic.acls.enabled": "false",
+      // All flows share the source's heartbeats topic, and another flow's beats end when that flow does.
+      "heartbeats.replication.enabled": String(options.heartbeats ?? false),
+      ...options.source,
+    });
     return flow;
   }
 
