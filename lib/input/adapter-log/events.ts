@@ -35,6 +35,7 @@ const TYPE = /\btype=(\w{1,60}_exception)\b|^(?:[a-z]\w*\.)*([A-Z]\w{0,60}(?:Exc
 const WRAPPERS = /^(?:Runtime|Execution|Elasticsearch|OpenSearch|RemoteTransport)Exception$/;
 const FIELD =
   /(?:object mapping for|failed to parse(?: field)?|mapper(?: for)?|dynamic introduction of|existing mapping for|\bField) \[([^\]\s]{1,200})\]/i;
+const REASON = /^\w+Exception\[\w+ exception \[type=\w+, reason=(.*?)\]\](?:; nested: |$)/;
 const LASTING = /mapp(?:er|ing)|document_?parsing|illegal_?argument/i;
 
 function failureOf({ message, exception }: Entry): Failure {
@@ -43,7 +44,12 @@ function failureOf({ message, exception }: Entry): Failure {
   const types = [text, exception ?? ""].flatMap((part) => [...part.matchAll(TYPE)].map(([, a, b]) => a ?? b ?? ""));
   const type = types.find((name) => !WRAPPERS.test(name)) ?? null;
   const lasting = COMMIT_ERROR.test(message) && LASTING.test(type ?? text);
-  return { type, field: lasting ? (FIELD.exec(text)?.[1] ?? null) : null, text, lasting };
+  return {
+    type,
+    field: lasting ? (FIELD.exec(text)?.[1] ?? null) : null,
+    text: REASON.exec(text)?.[1] ?? text,
+    lasting,
+  };
 }
 
 function errorOf(entry: Entry): LogEvent | null {

@@ -19,7 +19,7 @@ export class FileSummary {
   /** The last load of the Elasticsearch adapter before the window, and the first that failed in it. */
   loadBefore: Load | null = null;
   loadFailedAtMs: number | null = null;
-  readonly #bulks: BulkWatch;
+  readonly bulks: BulkWatch;
 
   constructor(
     private readonly name: string,
@@ -27,7 +27,7 @@ export class FileSummary {
   ) {
     this.tally = new LogTally(question);
     this.ownership = new Ownership(question);
-    this.#bulks = new BulkWatch((bulk) => {
+    this.bulks = new BulkWatch((bulk) => {
       this.tally.addBulk(bulk);
     });
   }
@@ -44,14 +44,10 @@ export class FileSummary {
     else counts.foreign++;
   }
 
-  end(): void {
-    this.#bulks.end(null);
-  }
-
   #count(entry: Entry, event: LogEvent): void {
     const { atMs, message } = entry;
     const line = (kind: LogEventKind, text = message) => ({ file: this.name, atMs, kind, text });
-    this.#bulks.see(entry, event);
+    this.bulks.see(entry, event);
     switch (event.kind) {
       case "failure":
       case "skipped-item":

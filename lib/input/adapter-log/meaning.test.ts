@@ -1,12 +1,14 @@
 import { describe, expect, test } from "vitest";
-import { fileOf, INCIDENT, instant, line, Lines, NOT_AN_OBJECT, QUESTION, read, refusal, works } from "./log.fixture";
+import { fileOf, INCIDENT, instant, line, Lines, QUESTION, read, refusal, works } from "./log.fixture";
 import { readLogs } from "./read-logs";
 
 test("the incident's log gives the mapping error, the acknowledged batches and the bulk", async () => {
   const log = await read(INCIDENT);
   const span = { firstMs: instant("08:10:00"), lastMs: instant("09:59:59") };
   const seen = { before: 2, during: 4, after: 0, ...span };
-  expect(log.causes).toEqual([{ type: "mapper_parsing_exception", field: "studentJson", text: NOT_AN_OBJECT, seen }]);
+  const text =
+    "object mapping for [studentJson] tried to parse field [studentJson] as object, but found a concrete value";
+  expect(log.causes).toEqual([{ type: "mapper_parsing_exception", field: "studentJson", text, seen }]);
   expect(log.events.acknowledged).toEqual({ before: 1, during: 3, after: 0, ...span });
   const fullAtMs = instant("09:30:00");
   expect(log.bulk).toEqual({ ...span, attempts: 6, batches: 4, fullAtMs, actions: null, endedAtMs: null });
@@ -114,6 +116,20 @@ describe("a growing bulk", () => {
   test("is measured where the requests are logged", async () => {
     const { bulk } = await read(request("09:10:00", 2) + first + request("09:20:00", 7) + second);
     expect(bulk?.actions).toEqual({ first: 2, last: 7 });
+  });
+
+  test("is followed through a log that was rotated at any entry", async () => {
+    const entries = (INCIDENT + works.start("11:00:00")).split(/^(?=2026)/m);
+    const { bulk } = await read(entries.join(""));
+    expect(bulk).toMatchObject({ attempts: 6, endedAtMs: instant("11:00:00") });
+    for (let turn = 1; turn < entries.length; turn++) {
+      expect((await read(entries.slice(turn).join(""), entries.slice(0, turn).join(""))).bulk).toEqual(bulk);
+    }
+  });
+
+  test("is not made of two adapters' batches", async () => {
+    const later = works.poll("11:00:00", "INFO", "idle");
+    expect((await read(first + later, second + later)).bulk).toBeNull();
   });
 
   test("ends at a restart, and the one nearest to the window is kept", async () => {

@@ -3,6 +3,7 @@ import type { AdapterLog, LogFileSummary } from "@/lib/model/adapter-log";
 import { distinct } from "@/lib/model/grouping";
 import { clip, formatCount } from "@/lib/wording/count";
 import { InputError } from "../errors";
+import { bulksAcross } from "./bulk";
 import { EntryReader } from "./entries";
 import { FileSummary } from "./file-summary";
 import { formatBytes, LOG_LIMITS, SEND_LESS, TIGHTEST_PACKING, type LogLimits } from "./limits";
@@ -112,7 +113,6 @@ async function readFile(file: LogFile, question: LogQuestion, budget: Budget): P
   // Half a line could read as another error.
   if (!unpacked.partial) lines.end();
   entries.end();
-  summary.end();
 
   if (summary.counts.entries === 0 && unpacked.partial) {
     throw new InputError("is a gzip that is damaged or cut off before its first log line. Copy it again.");
@@ -131,6 +131,8 @@ function merge(reads: Read[], question: LogQuestion): AdapterLog {
     .sort((a, b) => a.counts.firstMs - b.counts.firstMs);
   const tally = new LogTally(question);
   for (const summary of summaries) tally.addAll(summary.tally);
+  for (const bulk of bulksAcross(summaries.map(({ counts, bulks }) => ({ ...counts, watch: bulks }))))
+    tally.addBulk(bulk);
   const [lastLoad] = summaries.flatMap(({ loadBefore }) => loadBefore ?? []).sort((a, b) => b.atMs - a.atMs);
   const [failedWithin = null] = summaries.flatMap(({ loadFailedAtMs }) => loadFailedAtMs ?? []);
   return {

@@ -12,10 +12,10 @@ const LONGEST_CAUSE = 300;
 
 const MEANINGS: Record<LogEventKind, string> = {
   failure: "A write failed",
-  "row-error": "A message was given up at one of its rows",
-  retry: "A batch is tried again",
-  acknowledged: "A failed batch was acknowledged",
-  stopped: "The destination was switched off",
+  "row-error": "A row failed",
+  retry: "Batch retried",
+  acknowledged: "Failed, but acknowledged",
+  stopped: "Switched off",
   "not-loaded": "The adapter did not load",
   start: "The adapter started",
 };

@@ -93,7 +93,7 @@ describe("what is stored", () => {
   }
 
   test("has no rows and no secrets, not even the start of one where a line is cut", async () => {
-    for (const padding of [0, 205, 485]) {
+    for (const padding of [0, 290, 485]) {
       const recorder = recorderWith();
       recorder.redactor.learn("PLANTED-and-rather-long");
       const text = await stored(recorder, `${"x".repeat(padding)} PLANTED-and-rather-long password=PLANTED`);
