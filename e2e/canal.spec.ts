@@ -57,6 +57,8 @@ test("rows that canal-adapter dropped are counted, named and given a plan", asyn
   await expect(run.plan).toContainText(`${canal.adapter.url}/etl/es7/${canal.index}.yml`);
 
   await page.goto(`${address}?view=manager`);
-  await expect(page.getByRole("heading", { level: 1 })).toContainText("are missing from the search index");
+  await expect(page.getByRole("heading", { level: 1 })).toContainText(
+    "2 of 12 rows (17%) are missing from the search index",
+  );
   await expect(page.getByRole("main")).not.toContainText("studentJson");
 });

@@ -53,16 +53,16 @@ export const canal = section("canal: { database: school, table: works }", {
 export function checkIndex(path: KeyPath, pipeline: Keys): Mistake[] {
   const mistakes: Mistake[] = [];
   const say = (keys: string[], said: string): void => void mistakes.push({ path: [...path, ...keys], text: said });
-  const require = (part: string, key: string, example: string): void => {
+  const demand = (part: string, key: string, example: string): void => {
     const keys = keysOf(pipeline[part]);
     if (keys && keys[key] === undefined) say([part, key], `This is missing. Add ${example}`);
   };
   const refuse = (part: string, keys: string[], why: string): void => {
     for (const key of keys) if (keysOf(pipeline[part])?.[key] !== undefined) say([part, key], why);
   };
-  require("kafka", "topic", "topic: example, which is the adapter's instance");
-  require("consumer", "group", "group: g1, which is the adapter's groupId");
-  require("sink", "index", "index: works");
+  demand("kafka", "topic", "topic: example, which is the adapter's instance");
+  demand("consumer", "group", "group: g1, which is the adapter's groupId");
+  demand("sink", "index", "index: works");
   refuse("consumer", ["connection", "connector", "dlq"], "canal-adapter is known by its group alone. Remove this.");
   refuse("sink", ["database", "table"], "An index has no such part. To name the source table, move this under canal.");
   if (keysOf(pipeline.canal)?.connection === undefined) {

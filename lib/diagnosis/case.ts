@@ -62,6 +62,7 @@ export function buildCase(scope: Scope, facts: Facts): Case {
   const incomplete =
     !known ||
     counted.inexact === true ||
+    (scope.destination === "index" && uncrossed.entries.length > 0) ||
     bounds.unreadable.length > 0 ||
     counted.windows.some(({ head }) => head === "unknown") ||
     logWasCut(scope, facts) ||

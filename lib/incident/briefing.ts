@@ -69,7 +69,8 @@ function figuresOf(
 const DESTINATIONS: Partial<Record<StageId, string>> = { mirror: "the second site", index: "the search index" };
 
 /** A destination that the config leaves out is named after the chain's last stage. */
-function wordsFor({ stages }: Run, impact: Impact = DEFAULT_IMPACT): Impact {
+function wordsFor({ stages, unit }: Run, given: Impact = DEFAULT_IMPACT): Impact {
+  const impact = unit && given.records === DEFAULT_IMPACT.records ? { ...given, records: "rows" } : given;
   const named = DESTINATIONS[stages.at(-1)?.id ?? "partition"];
   return named && impact.destination === DEFAULT_IMPACT.destination ? { ...impact, destination: named } : impact;
 }

@@ -7,6 +7,7 @@ import { offsetsOf } from "@/lib/diagnosis/presentation";
 import { bucketOf } from "@/lib/diagnosis/ruling";
 import { joined } from "@/lib/diagnosis/segments";
 import type { Entry } from "@/lib/diagnosis/tally";
+import { missingIn } from "@/lib/model/accounting";
 import { evidenceOf } from "@/lib/model/observed";
 import type { Plan, PlanRecord, PlanStep, PlanWarning } from "@/lib/model/plan";
 import type { Stage } from "@/lib/model/stage";
@@ -101,13 +102,13 @@ function deletionStep({ scope }: Case, lost: Entry[]): PlanStep[] {
 function stepsOf(investigated: Case, stages: Stage[], lost: Entry[]): PlanStep[] {
   const repairs = repairSteps(investigated, stages);
   const steps = lost.length > 0 ? repairs.toSpliced(-1, 0, ...deletionStep(investigated, lost)) : [];
-  const unsent = investigated.accounting?.neverProduced ?? 0;
+  const unsent = missingIn(investigated.accounting) - lost.length;
   if (unsent > 0) {
     const detail =
-      "Kafka does not have them. Check canal's position and its table filter, then load them with the ETL.";
+      "Check canal's position and its table filter, and any mirror on the way. Then run the adapter's ETL.";
     steps.push({
       kind: "resend",
-      title: `Load the ${plural(unsent, "row")} that canal never sent`,
+      title: `Load the ${plural(unsent, "row")} that never reached the topic`,
       detail,
       command: null,
     });
@@ -121,7 +122,7 @@ function stepsOf(investigated: Case, stages: Stage[], lost: Entry[]): PlanStep[]
 export function indexPlanOf(investigated: Case, stages: Stage[]): Plan | null {
   const { facts, accounting, stretches } = investigated;
   const lost = lostIn(investigated);
-  const missing = lost.length + (accounting?.neverProduced ?? 0);
+  const missing = missingIn(accounting);
   if (missing === 0) return null;
   const source = "database";
   const records = [

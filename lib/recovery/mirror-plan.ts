@@ -209,6 +209,8 @@ export function mirrorPlanOf(investigated: Case, stages: Stage[]): Plan | null {
 
 /** Adds what the mirror needs to the plan of a pipeline that reads the copy. */
 export function withUncrossed(plan: Plan | null, investigated: Case, stages: Stage[]): Plan | null {
-  const crossing = investigated.scope.mirror?.direction === "in" ? crossingPlan(investigated, stages) : null;
+  // Old messages would overwrite an index's newer documents.
+  const { mirror, index } = investigated.scope;
+  const crossing = mirror?.direction === "in" && !index ? crossingPlan(investigated, stages) : null;
   return crossing ? merged(investigated, crossing, plan) : plan;
 }

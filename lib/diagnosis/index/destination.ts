@@ -10,6 +10,7 @@ import type { Destination } from "../destination";
 import { recordsIn } from "../segments";
 import { verdictOf } from "../verdict";
 import { switchIsOn } from "./adapter-switch";
+import { lostIn } from "./losses";
 
 function missingHeadline(accounting: Accounting): string {
   const { lost, neverProduced, total } = accounting;
@@ -55,7 +56,7 @@ function verdict(outcome: Outcome, investigated: Case, stages: Stage[]): Verdict
   return {
     ...general,
     headline: headlineOf(outcome, investigated, accounting),
-    ...(accounting.lost > 0 && { detail: lossDetail(investigated, accounting) }),
+    ...(lostIn(investigated).length > 0 && { detail: lossDetail(investigated, accounting) }),
   };
 }
 

@@ -1,3 +1,4 @@
+import { byGravity } from "@/lib/model/accounting";
 import type { Facts } from "@/lib/model/facts";
 import { allRecords, type TopicRecord } from "@/lib/model/facts/records";
 import type { RowChange } from "@/lib/model/facts/search-index";
@@ -94,7 +95,10 @@ export function tallyRows(scope: Scope, facts: Facts): Tally {
   const entries = windows.flatMap((window) => {
     const records = valueOf(facts.records)?.partitions.get(window.partition)?.records ?? [];
     const within = records.filter(({ offset }) => offset >= window.start && offset < window.end).map(entryOf);
-    return within.concat(unreadIn(window, facts)).sort((a, b) => compareOffsets(a.start, b.start));
+    // Within a message, rows that fared alike go together, so that they make few segments.
+    return within
+      .concat(unreadIn(window, facts))
+      .sort((a, b) => compareOffsets(a.start, b.start) || byGravity(bucketOf(a.ruling), bucketOf(b.ruling)));
   });
   const inexact = entries.some(
     ({ record, ruling }) => !record || ruling.fate === "packet" || ruling.fate === "not-flat",

@@ -16,6 +16,8 @@ import { changesIn, isWanted, readRows, recordOf, tableOf, type DecodedRow } fro
 const MESSAGES_BEFORE = 2000n;
 const MOST_ROWS_BEFORE = 50_000;
 const MOST_CONTENTS_KEPT = 100_000;
+// For a DELETE that turns up later in another partition.
+const MOST_INSERTS_KEPT = 20_000;
 const MOST_INSERTS_COMPARED = 200;
 const MOST_NEIGHBOURS = 500;
 const MOST_TABLES = 50;
@@ -46,6 +48,7 @@ export class History {
   laterUnread: Doubt | null = null;
   readonly #tracked: Tracked[] = [];
   readonly #deleted = new Set<string>();
+  #insertsKept = 0;
   #messagesLeft: number;
   #rowsLeft: number;
 
@@ -201,7 +204,7 @@ export class History {
     const rekeyed = idColumn !== null && row.old.has(idColumn) && row.old.get(idColumn) !== id;
     const kind = rekeyed ? "insert" : row.operation;
     if (kind === "delete") this.#deleted.add(id);
-    const keeps = kind !== "update" && (this.#deleted.has(id) || this.#tracked.length < MOST_CONTENTS_KEPT);
+    const keeps = kind !== "update" && (this.#deleted.has(id) || this.#insertsKept++ < MOST_INSERTS_KEPT);
     const changes = kind === "update" ? changesIn(row.data, row.old, this.target) : [];
     const { partition } = record;
     this.#tracked.push({

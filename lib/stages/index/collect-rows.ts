@@ -40,7 +40,7 @@ function rowsIn(
   { scope, recorder }: Collection,
   target: IndexTarget,
 ): DecodedRow[] {
-  const base = { message, table: tableOf(flat), stamp: flat.stamp };
+  const table = tableOf(flat);
   const wanted = isWanted(flat, target);
   const named = scope.identity?.[0]?.field ?? (flat.pkNames.length === 1 ? flat.pkNames[0] : undefined);
   const masked = named !== undefined && recorder.mask?.hides(`data.${named}`) === true;
@@ -49,7 +49,7 @@ function rowsIn(
     const id = idColumn === null ? null : row.data.get(idColumn);
     const usable = id && Buffer.byteLength(id) <= LONGEST_ID_BYTES;
     const problem = !wanted ? "other-table" : masked ? "masked-id" : usable ? null : "no-id";
-    return { ...base, row, idColumn, id: problem === null ? (id ?? null) : null, problem };
+    return { message, table, stamp: flat.stamp, row, idColumn, id: problem === null ? (id ?? null) : null, problem };
   });
 }
 
@@ -68,7 +68,7 @@ function shown(
 ): NonNullable<TopicRecord["preview"]> {
   if (!row) return mask ? { key: null, value: MASKED } : contentOf(message, null);
   const old = row.operation === "update" ? { old: Object.fromEntries(row.old) } : {};
-  const own = { type: row.operation.toUpperCase(), table, ...old, data: Object.fromEntries(row.data) };
+  const own = { type: row.operation.toUpperCase(), ...old, data: Object.fromEntries(row.data), table };
   return contentOf({ ...message, value: Buffer.from(JSON.stringify(own)) }, mask);
 }
 

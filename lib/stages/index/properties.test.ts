@@ -71,7 +71,7 @@ async function check(
     const played = play(made);
     test(played, await tell(played.story));
   });
-  await fc.assert(property, { seed: 20_230_616, numRuns: Number(process.env.RUNS ?? 400) });
+  await fc.assert(property, { seed: 20_230_616, numRuns: 400 });
 }
 
 it("never calls a row lost that the adapter applied to a document that is right", () =>

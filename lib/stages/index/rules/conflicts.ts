@@ -20,7 +20,7 @@ function described({ column, field, type, kind, rows, first }: MappingConflict, 
       : /^(object|nested)$/.test(type)
         ? "a plain string"
         : "a value that it cannot take";
-  return `${mapped}, and ${code(column)} has ${what} in ${plural(rows, "row")}, first at ${id}partition ${first.partition}, offset ${first.offset}${early ? ", before the window" : ""}${value}.`;
+  return `${mapped}, and ${column === field ? "its column" : code(column)} has ${what} in ${plural(rows, "row")}, first at ${id}partition ${first.partition}, offset ${first.offset}${early ? ", before the window" : ""}${value}.`;
 }
 
 export const mappingConflict: Rule = {

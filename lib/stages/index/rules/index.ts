@@ -10,10 +10,10 @@ import { mappingConflict } from "./conflicts";
 
 export { adapterStage } from "./adapter";
 
-const WRONGS: [Fate, one: string, many: string][] = [
-  ["document-absent", "is missing", "are missing"],
-  ["document-stale", "has an old value", "have old values"],
-  ["document-kept", "was not deleted", "were not deleted"],
+const WRONGS: [Fate, name: string, one: string, many: string][] = [
+  ["document-absent", "Missing", "is missing", "are missing"],
+  ["document-stale", "With an old value", "has an old value", "have old values"],
+  ["document-kept", "Not deleted", "was not deleted", "were not deleted"],
 ];
 
 const missing: Rule = {
@@ -21,16 +21,18 @@ const missing: Rule = {
   check: (investigated) => {
     const lost = lostIn(investigated);
     if (lost.length === 0) return null;
-    const wrongs = WRONGS.flatMap(([fate, one, many]) => {
+    const wrongs = WRONGS.flatMap(([fate, name, one, many]) => {
       const ids = idsOf(lost.filter(({ ruling }) => ruling.fate === fate));
-      return ids.length > 0 ? [{ said: `${plural(ids.length, "document")} ${agree(ids.length, one, many)}`, ids }] : [];
+      return ids.length > 0
+        ? [{ said: `${plural(ids.length, "document")} ${agree(ids.length, one, many)}`, name, ids }]
+        : [];
     });
     const onlyAbsent = lost.every(({ ruling }) => ruling.fate === "document-absent");
     return {
       effect: "failing",
       label: `${plural(idsOf(lost).length, "document")} ${onlyAbsent ? "missing" : "wrong"}`,
       summary: `In ${code(investigated.scope.index?.name ?? "")}, ${listed(wrongs.map(({ said }) => said))}`,
-      detail: `${wrongs.map(({ said, ids }) => `${said}: ${listed(ids.map(code), 5)}.`).join(" ")} They were read in real time, so a refresh will change nothing, and no later row explains it.`,
+      detail: `${wrongs.map(({ name, ids }) => `${name}: ${listed(ids.map(code), 5)}.`).join(" ")} The index was read in real time, so a refresh will change nothing, and no later row explains it.`,
       nextStep: "Follow the recovery plan. Do not replay the messages: they would overwrite newer documents.",
       evidence: evidenceOf(investigated.facts.documents, investigated.facts.records),
     };
