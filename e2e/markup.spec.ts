@@ -1,5 +1,3 @@
-import fs from "node:fs";
-import path from "node:path";
 import type { Page } from "@playwright/test";
 import { withLab } from "@/lab";
 import { importResultSchema } from "@/lib/model/bundle";
@@ -17,7 +15,7 @@ async function expectAsText(page: Page, url: string): Promise<void> {
 }
 
 // Kafka allows no such name, so it can only come from a connector's config or from a bundle.
-test("markup in the name of a connector's topic shows as text", async ({ page, incident, rowtrace }) => {
+test("markup in the name of a connector's topic shows as text", async ({ page, incident, rowtrace, allowedErrors }) => {
   const connector = `${incident.names.connector}-markup`;
   await withLab((lab) =>
     lab.connect.configure(connector, {
@@ -32,21 +30,15 @@ test("markup in the name of a connector's topic shows as text", async ({ page, i
     kafka: { connection: "events" },
     consumer: { connection: "workers", connector },
   };
-  const file = path.join(rowtrace.folder, "markup.json");
-  fs.writeFileSync(file, JSON.stringify(config));
+  // The other tests expect the shared server's latest run to be of the incident.
+  const own = new Rowtrace(config);
   try {
-    const { stdout } = await rowtrace.command(
-      "investigate",
-      "--config",
-      file,
-      "--pipeline",
-      PIPELINE,
-      "--last",
-      "1h",
-      "--json",
-    );
-    await expectAsText(page, `/runs/${runSchema.parse(JSON.parse(stdout)).id}?stage=kafka`);
+    const investigated = own.command("investigate", "--pipeline", PIPELINE, "--last", "1h", "--json");
+    const [{ stdout }] = await Promise.all([investigated, own.start()]);
+    allowedErrors.push(new RegExp(`A request left the server: ${own.url}/`));
+    await expectAsText(page, `${own.url}/runs/${runSchema.parse(JSON.parse(stdout)).id}?stage=kafka`);
   } finally {
+    await own.remove();
     await withLab((lab) => lab.connect.remove(connector));
   }
 });
