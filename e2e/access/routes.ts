@@ -9,7 +9,7 @@ export interface Visit {
   /** Everyone else must be refused. */
   open: readonly Reader[];
   /** The addresses to try, where the route has parameters. Under /s/, `SECRET` stands for the reader's link. */
-  at?: (room: Room) => string[];
+  urls?: (room: Room) => string[];
   body?: (room: Room) => object | Buffer;
   /** For those who are let in, where that is not 200. */
   status?: number;
@@ -35,23 +35,23 @@ const ofIncident =
   (...tails: string[]) =>
   ({ incident }: Room) =>
     tails.map((tail) => `/api/v1/incidents/${incident}${tail}`);
-const manager = () => ({ audience: "manager" });
+const manager = (): object => ({ audience: "manager" });
 
 /** Every route of the server, and who may use it. They are visited in this order. */
 export const ROUTES: Record<string, Visit | Visit[]> = {
   "PAGE /": { open: MEMBERS },
-  "PAGE /pipelines/[id]": { open: MEMBERS, at: () => [`/pipelines/${PIPELINE}`] },
-  "PAGE /runs/[id]": { open: RUN_READERS, at: ({ run }) => VIEWS.map((view) => `/runs/${run}${view}`) },
-  "PAGE /incidents": { open: MEMBERS, at: () => ["/incidents", "/incidents?search=bad+order"] },
-  "PAGE /incidents/[id]": { open: INCIDENT_READERS, at: ({ incident }) => [`/incidents/${incident}`] },
+  "PAGE /pipelines/[id]": { open: MEMBERS, urls: () => [`/pipelines/${PIPELINE}`] },
+  "PAGE /runs/[id]": { open: RUN_READERS, urls: ({ run }) => VIEWS.map((view) => `/runs/${run}${view}`) },
+  "PAGE /incidents": { open: MEMBERS, urls: () => ["/incidents", "/incidents?search=bad+order"] },
+  "PAGE /incidents/[id]": { open: INCIDENT_READERS, urls: ({ incident }) => [`/incidents/${incident}`] },
   "PAGE /shares": { open: INVESTIGATORS },
   "PAGE /tokens": { open: INVESTIGATORS },
   "PAGE /audit": { open: INVESTIGATORS },
-  "PAGE /s/[secret]": { open: LINK_HOLDERS, at: () => VIEWS.map((view) => `/s/SECRET${view}`) },
+  "PAGE /s/[secret]": { open: LINK_HOLDERS, urls: () => VIEWS.map((view) => `/s/SECRET${view}`) },
   "PAGE /s/[secret]/runs/[id]": [
-    { open: ["managerOfRun", "engineerOfRun", "engineerOfIncident"], at: ({ run }) => [`/s/SECRET/runs/${run}`] },
-    { open: ["engineerOfIncident"], at: ({ first }) => [`/s/SECRET/runs/${first}`] },
-    { open: [], at: ({ stranger }) => [`/s/SECRET/runs/${stranger}`] },
+    { open: ["managerOfRun", "engineerOfRun", "engineerOfIncident"], urls: ({ run }) => [`/s/SECRET/runs/${run}`] },
+    { open: ["engineerOfIncident"], urls: ({ first }) => [`/s/SECRET/runs/${first}`] },
+    { open: [], urls: ({ stranger }) => [`/s/SECRET/runs/${stranger}`] },
   ],
 
   "GET /api/v1/openapi.json": { open: ANYONE },
@@ -59,77 +59,82 @@ export const ROUTES: Record<string, Visit | Visit[]> = {
   "GET /api/v1/pipelines": { open: MEMBERS },
   "GET /api/v1/runs": { open: MEMBERS },
   "GET /api/v1/runs/[id]": [
-    { open: RUN_DETAIL, at: ofRun("") },
-    { open: INCIDENT_DETAIL, at: ({ first }) => [`/api/v1/runs/${first}`] },
-    { open: INVESTIGATORS, at: ({ stranger }) => [`/api/v1/runs/${stranger}`] },
+    { open: RUN_DETAIL, urls: ofRun("") },
+    { open: INCIDENT_DETAIL, urls: ({ first }) => [`/api/v1/runs/${first}`] },
+    { open: INVESTIGATORS, urls: ({ stranger }) => [`/api/v1/runs/${stranger}`] },
   ],
-  "GET /api/v1/runs/[id]/status": { open: RUN_READERS, at: ofRun("/status") },
+  "GET /api/v1/runs/[id]/status": { open: RUN_READERS, urls: ofRun("/status") },
   "GET /api/v1/runs/[id]/briefing": [
-    { open: RUN_READERS, at: ofRun("/briefing") },
-    { open: MEMBERS, at: ({ stranger }) => [`/api/v1/runs/${stranger}/briefing`] },
+    { open: RUN_READERS, urls: ofRun("/briefing") },
+    { open: MEMBERS, urls: ({ stranger }) => [`/api/v1/runs/${stranger}/briefing`] },
   ],
-  "GET /api/v1/runs/[id]/links": { open: RUN_READERS, at: ofRun("/links") },
+  "GET /api/v1/runs/[id]/links": { open: RUN_READERS, urls: ofRun("/links") },
   "GET /api/v1/runs/[id]/comparison": [
-    { open: RUN_DETAIL, at: ofRun("/comparison") },
-    { open: INVESTIGATORS, at: (room) => ofRun(`/comparison?with=${room.stranger}`)(room) },
+    { open: RUN_DETAIL, urls: ofRun("/comparison") },
+    { open: INVESTIGATORS, urls: (room) => ofRun(`/comparison?with=${room.stranger}`)(room) },
   ],
-  "GET /api/v1/runs/[id]/plan": { open: RUN_DETAIL, at: ofRun("/plan") },
-  "GET /api/v1/runs/[id]/triage": { open: RUN_DETAIL, at: ofRun("/triage") },
-  "GET /api/v1/runs/[id]/journeys": { open: RUN_DETAIL, at: ofRun("/journeys") },
+  "GET /api/v1/runs/[id]/plan": { open: RUN_DETAIL, urls: ofRun("/plan") },
+  "GET /api/v1/runs/[id]/triage": { open: RUN_DETAIL, urls: ofRun("/triage") },
+  "GET /api/v1/runs/[id]/journeys": { open: RUN_DETAIL, urls: ofRun("/journeys") },
   "GET /api/v1/runs/[id]/files/[name]": {
     open: RUN_DETAIL,
-    at: (room) => {
+    urls: (room) => {
       const files = [...RUN_FILES, ...room.evidence.slice(0, 3).map((id) => `evidence-${id}.csv`)];
       return ofRun(...files.map((file) => `/files/${file}`))(room);
     },
   },
-  "GET /api/v1/runs/[id]/shares": { open: INVESTIGATORS, at: ofRun("/shares") },
+  "GET /api/v1/runs/[id]/shares": { open: INVESTIGATORS, urls: ofRun("/shares") },
   "GET /api/v1/incidents": { open: MEMBERS },
-  "GET /api/v1/incidents/[id]": { open: INCIDENT_DETAIL, at: ofIncident("") },
-  "GET /api/v1/incidents/[id]/briefing": { open: INCIDENT_READERS, at: ofIncident("/briefing") },
+  "GET /api/v1/incidents/[id]": { open: INCIDENT_DETAIL, urls: ofIncident("") },
+  "GET /api/v1/incidents/[id]/briefing": { open: INCIDENT_READERS, urls: ofIncident("/briefing") },
   "GET /api/v1/incidents/[id]/files/[name]": {
     open: INCIDENT_DETAIL,
-    at: ofIncident("/files/postmortem.md", "/files/bundle.json"),
+    urls: ofIncident("/files/postmortem.md", "/files/bundle.json"),
   },
-  "GET /api/v1/incidents/[id]/shares": { open: INVESTIGATORS, at: ofIncident("/shares") },
+  "GET /api/v1/incidents/[id]/shares": { open: INVESTIGATORS, urls: ofIncident("/shares") },
   "GET /api/v1/shares": { open: INVESTIGATORS },
   "GET /api/v1/tokens": { open: INVESTIGATORS },
   "GET /api/v1/audit": { open: INVESTIGATORS },
 
-  "POST /api/v1/pipelines/[id]/review": { open: INVESTIGATORS, at: () => [`/api/v1/pipelines/${PIPELINE}/review`] },
-  "POST /api/v1/runs/[id]/cancel": { open: INVESTIGATORS, at: ofRun("/cancel"), status: 409 },
-  "POST /api/v1/runs/[id]/shares": { open: INVESTIGATORS, at: ofRun("/shares"), body: manager, status: 201 },
-  "POST /api/v1/incidents/[id]/shares": { open: INVESTIGATORS, at: ofIncident("/shares"), body: manager, status: 201 },
-  "DELETE /api/v1/shares/[id]": { open: INVESTIGATORS, at: ({ spare }) => [`/api/v1/shares/${spare.share}`] },
-  "PATCH /api/v1/incidents/[id]": { open: INVESTIGATORS, at: ofIncident(""), body: () => ({ owner: "On-call" }) },
+  "POST /api/v1/pipelines/[id]/review": { open: INVESTIGATORS, urls: () => [`/api/v1/pipelines/${PIPELINE}/review`] },
+  "POST /api/v1/runs/[id]/cancel": { open: INVESTIGATORS, urls: ofRun("/cancel"), status: 409 },
+  "POST /api/v1/runs/[id]/shares": { open: INVESTIGATORS, urls: ofRun("/shares"), body: manager, status: 201 },
+  "POST /api/v1/incidents/[id]/shares": {
+    open: INVESTIGATORS,
+    urls: ofIncident("/shares"),
+    body: manager,
+    status: 201,
+  },
+  "DELETE /api/v1/shares/[id]": { open: INVESTIGATORS, urls: ({ spare }) => [`/api/v1/shares/${spare.share}`] },
+  "PATCH /api/v1/incidents/[id]": { open: INVESTIGATORS, urls: ofIncident(""), body: () => ({ owner: "On-call" }) },
   "POST /api/v1/incidents/[id]/notes": {
     open: INVESTIGATORS,
-    at: ofIncident("/notes"),
+    urls: ofIncident("/notes"),
     body: () => ({ text: "Another note" }),
     status: 201,
   },
   "DELETE /api/v1/incidents/[id]/notes/[note]": {
     open: INVESTIGATORS,
-    at: (room) => ofIncident(`/notes/${room.spare.note}`)(room),
+    urls: (room) => ofIncident(`/notes/${room.spare.note}`)(room),
     status: 204,
   },
   "POST /api/v1/incidents/[id]/runs": {
     open: INVESTIGATORS,
-    at: ofIncident("/runs"),
+    urls: ofIncident("/runs"),
     body: ({ spare }) => ({ run: spare.run }),
   },
   "DELETE /api/v1/incidents/[id]/runs/[run]": {
     open: INVESTIGATORS,
-    at: (room) => ofIncident(`/runs/${room.spare.run}`)(room),
+    urls: (room) => ofIncident(`/runs/${room.spare.run}`)(room),
   },
   "POST /api/v1/incidents": { open: INVESTIGATORS, body: ({ stranger }) => ({ runs: [stranger] }), status: 201 },
   "POST /api/v1/bundles": { open: INVESTIGATORS, body: ({ bundle }) => bundle },
   "POST /api/v1/tokens": { open: ["investigator"], body: () => ({ label: "more", role: "viewer" }), status: 201 },
-  "DELETE /api/v1/tokens/[id]": { open: INVESTIGATORS, at: ({ spare }) => [`/api/v1/tokens/${spare.token}`] },
+  "DELETE /api/v1/tokens/[id]": { open: INVESTIGATORS, urls: ({ spare }) => [`/api/v1/tokens/${spare.token}`] },
   "POST /api/v1/runs": { open: INVESTIGATORS, body: ({ newRun }) => newRun, status: 202 },
   "POST /api/v1/runs/[id]/rerun": {
     open: INVESTIGATORS,
-    at: ({ spare }) => [`/api/v1/runs/${spare.run}/rerun`],
+    urls: ({ spare }) => [`/api/v1/runs/${spare.run}/rerun`],
     status: 202,
   },
 };

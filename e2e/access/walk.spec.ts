@@ -122,12 +122,12 @@ async function stateOfRoom(): Promise<string[]> {
   return Promise.all(paths.map(async (path) => (await room.investigator.get(`/api/v1/${path}`)).text()));
 }
 
-async function walk(route: string, { open, at, body, status = 200 }: Visit): Promise<void> {
+async function walk(route: string, { open, urls, body, status = 200 }: Visit): Promise<void> {
   const [kind = "", pattern = ""] = route.split(" ");
   const isPage = kind === "PAGE";
   const method = isPage ? "GET" : kind;
   const data = body?.(room);
-  for (const url of at?.(room) ?? [pattern]) {
+  for (const url of urls?.(room) ?? [pattern]) {
     const ways = waysTo(url);
     const visit = async (way: Way, expected: number): Promise<void> => {
       const response = await ask(method, way, data);

@@ -25,6 +25,8 @@ pipelines:
   orders: { <<: *plain, timezone: Asia/Tokyo, impact: { records: orders, affects: Daily report } }
 `;
 
+const WINDOW = { from: "2024-12-24T01:00:00.000Z", to: "2024-12-24T02:00:00.000Z" };
+
 export const as = (ctx: ServiceContext, role: Role): ServiceContext => ({
   ...ctx,
   actor: { kind: "account", name: role, role },
@@ -48,9 +50,9 @@ export async function finishedAs(ctx: ServiceContext, result: Run, earlier?: str
   for (const began = Date.now(); Date.now() === began;);
   const giving: ServiceContext = {
     ...ctx,
-    investigate: ({ id }) => Promise.resolve(sampleSnapshot({ ...result, id })),
+    investigate: ({ id }) => Promise.resolve(sampleSnapshot({ ...result, id, window: WINDOW })),
   };
-  const input = { pipeline: result.pipeline, from: "2024-12-24T01:00Z", to: "2024-12-24T02:00Z" };
+  const input = { pipeline: result.pipeline, ...WINDOW };
   const { id, done } = await (earlier ? rerun(giving, earlier) : startRun(giving, input));
   await done;
   return id;

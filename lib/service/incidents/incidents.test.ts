@@ -74,8 +74,7 @@ describe("runs", () => {
 
   test("a window with no answer keeps an incident from looking clear, and a failed repeat does not", async () => {
     const ctx = await newRoom();
-    const window = { from: "2024-12-24T01:00:00.000Z", to: "2024-12-24T02:00:00.000Z" };
-    const clear = await finishedAs(ctx, runFrom("PP", 3, { window }));
+    const clear = await finishedAs(ctx, runFrom("PP", 3));
     const { id } = await openIncident(ctx, { runs: [clear] });
     await (
       await rerun(ctx, clear)
