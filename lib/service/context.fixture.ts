@@ -10,8 +10,9 @@ import { openStore } from "@/lib/store/store";
 import { closeContext } from "./close-context";
 import type { ServiceContext } from "./context";
 import { isServiceError } from "./errors";
+import { findPipeline } from "./find-pipeline";
+import { launch } from "./launch";
 import { rerun } from "./rerun";
-import { startRun } from "./start-run";
 
 const CONFIG = `
 connections:
@@ -24,8 +25,6 @@ pipelines:
     sink: { connection: warehouse, database: shop, table: orders }
   orders: { <<: *plain, timezone: Asia/Tokyo, impact: { records: orders, affects: Daily report } }
 `;
-
-const WINDOW = { from: "2024-12-24T01:00:00.000Z", to: "2024-12-24T02:00:00.000Z" };
 
 export const as = (ctx: ServiceContext, role: Role): ServiceContext => ({
   ...ctx,
@@ -50,10 +49,10 @@ export async function finishedAs(ctx: ServiceContext, result: Run, earlier?: str
   for (const began = Date.now(); Date.now() === began;);
   const giving: ServiceContext = {
     ...ctx,
-    investigate: ({ id }) => Promise.resolve(sampleSnapshot({ ...result, id, window: WINDOW })),
+    investigate: ({ id }) => Promise.resolve(sampleSnapshot({ ...result, id })),
   };
-  const input = { pipeline: result.pipeline, ...WINDOW };
-  const { id, done } = await (earlier ? rerun(giving, earlier) : startRun(giving, input));
+  const request = { pipeline: findPipeline(ctx.config, result.pipeline), window: result.window, upstream: null };
+  const { id, done } = await (earlier ? rerun(giving, earlier) : launch(giving, request, {}));
   await done;
   return id;
 }
