@@ -28,7 +28,9 @@ export function OffsetMap({ map, selected, records, timezone }: Props): ReactNod
 
   const ranges = allRanges(map);
   const notable = ranges.filter((range) => standsOut(range.segment));
-  const affected = new Set(map.filter((row) => row.problem !== null || row.segments.some(standsOut)));
+  const affected = new Set(
+    map.filter((row) => row.problem !== null || row.quiet !== undefined || row.segments.some(standsOut)),
+  );
   const canFilter = map.length > ROWS_IN_SIGHT && affected.size > 0 && affected.size < map.length;
   const rows =
     canFilter && !showAll ? map.filter((row) => affected.has(row) || row.partition === selected?.partition) : map;

@@ -19,7 +19,8 @@ interface Props {
 
 export const PartitionRow = memo(function PartitionRow({ map, selectedKey, tabStopKey }: Props): ReactNode {
   const hydrated = useHydrated();
-  const { partition, segments, problem } = map;
+  const { partition, segments, problem, quiet } = map;
+  const note = problem ?? quiet;
   const records = segments.reduce((sum, segment) => sum + sizeOf(segment), 0);
   return (
     <li className="col-span-3 grid grid-cols-subgrid items-center text-xs">
@@ -57,10 +58,12 @@ export const PartitionRow = memo(function PartitionRow({ map, selectedKey, tabSt
           })}
         </div>
       )}
-      <span className="text-muted text-right tabular-nums">{problem === null ? formatCount(records) : "?"}</span>
-      {problem !== null && (
+      <span className={`text-right tabular-nums ${quiet ? "text-warn-ink font-semibold" : "text-muted"}`}>
+        {problem === null ? formatCount(records) : "?"}
+      </span>
+      {note !== undefined && (
         <p className="text-warn-ink col-start-2 mt-1 wrap-anywhere">
-          <Prose text={problem} />
+          <Prose text={note} />
         </p>
       )}
     </li>

@@ -158,9 +158,19 @@ export function worldOf(history: History): World {
     },
     layout: {
       exists: true,
-      partitions: ids.map((partition) => ({ partition, leader: 1, replicas: [1], inSync: [1], offline: [] })),
+      partitions: ids.map((partition) => ({
+        partition,
+        leader: 1,
+        replicas: [1, 2, 3],
+        inSync: [1, 2, 3],
+        offline: [],
+      })),
     },
-    topicSettings: { retentionMs: 3 * DAY_MS, retentionBytes: null, compacted: false, minInSync: 1 },
+    topicSettings: { retentionMs: 3 * DAY_MS, retentionBytes: null, compacted: false, minInSync: 2 },
+    logDirs: [1, 2, 3].map((broker) => ({ broker, failed: [], problem: null })),
+    lineage: { topicId: "orders-id", terms: [] },
+    logHistory: { cuts: [], replacedAfterMs: null },
+    silences: [],
     bounds: {
       unreadable: [],
       partitions: ids.map((partition) => ({

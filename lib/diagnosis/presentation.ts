@@ -8,6 +8,7 @@ import { formatCount, plural } from "@/lib/wording/count";
 import type { Case } from "./case";
 import { bucketOf, reasonOf } from "./ruling";
 import { joined, recordsIn, type Segment } from "./segments";
+import { describeQuiet, quietPartitions } from "./traffic";
 
 export const offsetsOf = ({ start, end }: Span): { firstOffset: string; lastOffset: string } => ({
   firstOffset: String(start),
@@ -26,7 +27,8 @@ export function rangesOf({ stretches, facts, scope, crossing }: Case): Range[] {
   return [...uncrossed.map((range) => ({ ...range, cluster })), ...own];
 }
 
-export function offsetMapOf({ stretches, facts, windows }: Case): PartitionMap[] {
+export function offsetMapOf({ stretches, scope, facts, windows }: Case): PartitionMap[] {
+  const quiet = new Map(quietPartitions(scope, facts).map((one) => [one.partition, describeQuiet(one, scope)]));
   const topic = facts.target.topic ?? "";
   const shown = joined(
     stretches,
@@ -37,6 +39,7 @@ export function offsetMapOf({ stretches, facts, windows }: Case): PartitionMap[]
     topic,
     partition,
     problem: null,
+    ...(quiet.has(partition) && { quiet: quiet.get(partition) }),
     segments: (byPartition.get(partition) ?? []).map((segment) => {
       const { bucket, records, counts, duplicates, method } = segment;
       return {

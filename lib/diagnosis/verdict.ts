@@ -8,7 +8,7 @@ import {
 } from "@/lib/model/accounting";
 import { distinct, greatest } from "@/lib/model/grouping";
 import type { Verdict } from "@/lib/model/run";
-import type { Finding, Stage } from "@/lib/model/stage";
+import { isStanding, type Finding, type Stage } from "@/lib/model/stage";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
 import { formatInstant } from "@/lib/wording/time";
 import type { Case } from "./case";
@@ -103,6 +103,11 @@ function recoveryDetail({ segments, recovery, scope, accounting }: Case): string
 const CONSEQUENCES = /\.(unconfirmed|unconfigured)$/;
 const DELAYS = /\.(task-failed|not-running|stalled|lagging|refused|queued)$/;
 const WRONG_ROWS = /\.(misplaced|duplicates|rewritten|repeated)$/;
+// Faults of the brokers, and the findings elsewhere that merely follow from them.
+const ROOT_CAUSES: [cause: RegExp, follows: RegExp][] = [
+  [/^kafka\.(log-cut|leaderless)$/, /\.(unreadable|unconfirmed|undecided)$/],
+  [/^kafka\.stale-producer$/, /^upstream\.short$/],
+];
 
 /** The first finding of the chain that explains the outcome, or else the gravest. */
 function culprit(outcome: Outcome, stages: Stage[]): { stage: Stage; finding: Finding } | null {
@@ -114,10 +119,15 @@ function culprit(outcome: Outcome, stages: Stage[]): { stage: Stage; finding: Fi
     "rows-wrong": ({ rule }) => WRONG_ROWS.test(rule),
     "all-accounted-for": ({ effect, when }) => effect === "failing" || (effect === "warning" && when === "window"),
   };
-  const suspects = stages.flatMap((stage) => stage.findings.map((finding) => ({ stage, finding })));
+  const suspects = stages.flatMap((stage) =>
+    stage.findings.filter((finding) => !isStanding(finding)).map((finding) => ({ stage, finding })),
+  );
   const fallbacks = outcome === "cannot-tell" ? ["unknown", "failing"] : ["failing", "warning"];
   const tests = [explains[outcome], ...fallbacks.map((effect) => (finding: Finding) => finding.effect === effect)];
-  return tests.map((test) => suspects.find(({ finding }) => test(finding))).find(Boolean) ?? null;
+  const first = tests.map((test) => suspects.find(({ finding }) => test(finding))).find(Boolean);
+  if (!first) return null;
+  const causes = ROOT_CAUSES.filter(([, follows]) => follows.test(first.finding.rule));
+  return suspects.find(({ finding }) => causes.some(([cause]) => cause.test(finding.rule))) ?? first;
 }
 
 /** Where the headline already says what the finding's summary would, its detail stands alone. */

@@ -1,8 +1,9 @@
 import type { Facts } from "@/lib/model/facts";
+import type { Cut } from "@/lib/model/facts/brokers";
 import type { PartitionBounds } from "@/lib/model/facts/kafka";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
-import { maxOffset, minOffset, type Span } from "@/lib/model/span";
+import { maxOffset, minOffset, overlaps, type Span } from "@/lib/model/span";
 import { blindSpotFinder, loggedLifeStartMs } from "./blind-spots";
 
 /** One partition's share of the window. It starts before the log does where Kafka has deleted some of it. */
@@ -53,7 +54,25 @@ function withDeletedHead(retained: WindowSpan, scope: Scope, facts: Facts): Wind
   return { ...retained, start, end, head: withinRetention && logged && facts.commits.ok ? "assumed" : "unknown" };
 }
 
+/** The cuts that can have taken records of this window. */
+export function cutsIn(scope: Scope, facts: Facts): Cut[] {
+  return (valueOf(facts.logHistory)?.cuts ?? []).filter(({ partition, at, reached, noticedMs }) => {
+    const bounds = valueOf(facts.bounds)?.partitions.find((own) => own.partition === partition);
+    if (!bounds) return false;
+    const { windowStart: start, windowEnd: end } = bounds;
+    // What was cut came after the last record that stayed, and before the first that followed.
+    if (start <= at && at <= end && scope.fromMs < noticedMs) return true;
+    // Offsets that were used twice name two records, and only an id tells them apart.
+    return scope.identity === null && start < end && overlaps({ start, end }, { start: at, end: reached });
+  });
+}
+
+/** Whether the window began while an earlier topic of this name still had records. */
+export function topicWasReplaced(scope: Scope, facts: Facts): boolean {
+  return scope.fromMs < (valueOf(facts.logHistory)?.replacedAfterMs ?? -Infinity);
+}
+
 /** Whether a partition's log was cut back, so that the window may have held records that it no longer does. */
-export function logWasCut(_scope: Scope, _facts: Facts): boolean {
-  return false;
+export function logWasCut(scope: Scope, facts: Facts): boolean {
+  return cutsIn(scope, facts).length > 0 || topicWasReplaced(scope, facts);
 }

@@ -82,6 +82,8 @@ export const PLAIN_RISKS: Record<string, string> = {
   ...MIRROR_RISKS,
   "consumer.not-running": "The loader is not running.",
   "kafka.under-replicated": "The message queue has fewer working copies than it should.",
+  "kafka.disk-failed": "A disk of the message queue has failed.",
+  "kafka.went-quiet": "Part of the usual traffic has stopped arriving.",
 };
 
 const sentenceFor = <T>(table: Record<string, T>, rule: string): T | undefined =>

@@ -43,6 +43,8 @@ export const partitionMapSchema = z.object({
   segments: z.array(mapSegmentSchema),
   /** Why the partition could not be read, if it could not. */
   problem: z.string().nullable(),
+  /** Only where the partition stopped receiving while the others went on: a sentence that says since when. */
+  quiet: z.string().optional(),
 });
 export type PartitionMap = z.infer<typeof partitionMapSchema>;
 

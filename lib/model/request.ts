@@ -1,4 +1,5 @@
 import type { AdapterLog } from "./adapter-log";
+import type { EarlierSample } from "./facts/brokers";
 import type { Pipeline } from "./pipeline";
 import type { Window } from "./time";
 
@@ -11,4 +12,6 @@ export interface RunRequest {
   window: Window;
   upstream: UpstreamClaim | null;
   adapterLog?: AdapterLog;
+  /** What stored runs of the pipeline saw of its topic, the newest first. */
+  earlier?: EarlierSample[];
 }

@@ -4,6 +4,7 @@ import type { RunHeader, RunState } from "@/lib/model/run-state";
 import { newRunId } from "@/lib/store/run-id";
 import { audit } from "./audit";
 import type { ServiceContext } from "./context";
+import { earlierSamples } from "./earlier-samples";
 import { ServiceError } from "./errors";
 import { getRun } from "./get-run";
 import { MAX_ACTIVE_RUNS } from "./limits";
@@ -81,7 +82,11 @@ async function carryOut(
     options.onProgress?.(progress);
   };
   try {
-    await runs.finish(request.id, await ctx.investigate(request, { signal: controller.signal, onProgress }));
+    const earlier = await earlierSamples(runs, request.pipeline);
+    await runs.finish(
+      request.id,
+      await ctx.investigate({ ...request, earlier }, { signal: controller.signal, onProgress }),
+    );
   } catch (error) {
     // Whoever aborts a run has stored why, and then this changes nothing.
     await runs.stop(request.id, "failed", describe(error));

@@ -211,7 +211,7 @@ const ROWS: Row[] = [
     name: "a replica out of sync",
     stories: ["written"],
     history: STRICT,
-    change: ({ facts }) => valueIn(facts, "layout").partitions[0]?.replicas.push(2),
+    change: ({ facts }) => valueIn(facts, "layout").partitions[0]?.replicas.push(4),
     outcome: "all-accounted-for",
     counts: { present: 3 },
     rules: ["kafka.under-replicated"],

@@ -12,12 +12,23 @@ const endingAt = (highWatermark: bigint): Observed<TopicBounds> =>
     [],
   );
 
-it.each([
-  [[], true],
-  [["Partition 0: It has no leader."], false],
-])("the window's end is known when reading past it had the problems %j: %s", async (problems, known) => {
-  const topic = { read: () => Promise.resolve(observed({ read: new Map<number, never>(), problems }, [])) };
-  expect((await takeInStrays(topic, endingAt(10n), WINDOW)).ok).toBe(known);
+it("a partition whose records after the window cannot be read is left out, and the others are kept", async () => {
+  const partitions = [0, 1].map((partition) => ({
+    partition,
+    logStart: 0n,
+    windowStart: 0n,
+    windowEnd: 3n,
+    highWatermark: 10n,
+  }));
+  const read = new Map([
+    [0, [{ start: 3n, end: 5n }]],
+    [1, [{ start: 3n, end: 10n }]],
+  ]);
+  const topic = { read: () => Promise.resolve(observed({ read, problems: ["Partition 0: It has no leader."] }, [])) };
+  const bounds = valueOf(await takeInStrays(topic, observed({ partitions, unreadable: [] }, []), WINDOW));
+  expect(bounds?.partitions).toEqual([partitions[1]]);
+  expect(bounds?.unreadable.map(({ partition }) => partition)).toEqual([0]);
+  expect(bounds?.unreadable[0]?.problem).toContain("no leader");
 });
 
 it.each<[string, Observed<TopicBounds>, boolean | null]>([

@@ -1,4 +1,5 @@
 import type { Kysely } from "kysely";
+import type { EarlierSample } from "@/lib/model/facts/brokers";
 import type { FieldMapping } from "@/lib/model/pipeline";
 import type { Progress } from "@/lib/model/progress";
 import type { UpstreamClaim } from "@/lib/model/request";
@@ -6,6 +7,7 @@ import type { Run, Snapshot } from "@/lib/model/run";
 import type { RunHeader, RunState, RunStatus, RunSummary } from "@/lib/model/run-state";
 import { pack, unpack } from "./packed-json";
 import { finishedColumns, headerOf, newRow, statusOf, summaryOf } from "./run-rows";
+import { sampleIn } from "./stored-sample";
 import { identityIn } from "./stored-scope";
 import type { RunRow, Tables } from "./tables";
 
@@ -114,6 +116,24 @@ export class RunStore {
   async identity(id: string): Promise<FieldMapping[] | null> {
     const row = await this.db.selectFrom("run_snapshots").select("basis").where("run_id", "=", id).executeTakeFirst();
     return row ? identityIn(((await unpack(row.basis)) as Pick<Snapshot, "scope">).scope) : null;
+  }
+
+  /** What the pipeline's latest runs saw of its topic, the newest first. Each is unpacked only when it is asked for. */
+  async *samples(pipeline: string, limit: number): AsyncGenerator<EarlierSample> {
+    const rows = await this.db
+      .selectFrom("runs")
+      .selectAll()
+      .where("pipeline", "=", pipeline)
+      .where("status", "=", "finished")
+      .orderBy("started_at", "desc")
+      .limit(limit)
+      .execute();
+    // An imported run may be of any cluster, and says whatever its file says.
+    for (const { id } of rows.map(headerOf).filter(({ recorded }) => !recorded)) {
+      const row = await this.db.selectFrom("run_snapshots").select("basis").where("run_id", "=", id).executeTakeFirst();
+      const sample = row && sampleIn(id, await unpack(row.basis));
+      if (sample) yield sample;
+    }
   }
 
   async claim(id: string): Promise<UpstreamClaim | null> {

@@ -9,6 +9,7 @@ export interface PartitionLayout {
 export interface TopicLayout {
   exists: boolean;
   partitions: PartitionLayout[];
+  clusterId?: string;
 }
 
 export interface TopicSettings {
@@ -17,6 +18,8 @@ export interface TopicSettings {
   retentionBytes: number | null;
   compacted: boolean;
   minInSync: number;
+  /** Whether a replica that is out of sync may become leader. */
+  uncleanElection?: boolean;
 }
 
 export interface PartitionBounds {

@@ -1,4 +1,4 @@
-// kafkajs has no typings for its internals. These cover what wire.ts uses, for the pinned version.
+// kafkajs has no typings for its internals. These cover what this folder uses, for the pinned version.
 
 declare module "kafkajs/src/network/connectionPool.js" {
   export interface ProtocolCall {
@@ -18,6 +18,7 @@ declare module "kafkajs/src/broker/index.js" {
   export default class Broker {
     constructor(options: { connectionPool: ConnectionPool; logger: unknown; allowAutoTopicCreation: false });
     connectionPool: ConnectionPool;
+    versions: Record<number, { minVersion: number; maxVersion: number } | undefined>;
     connect(): Promise<void>;
     lookupRequest(apiKey: number, definition: unknown): (args: object) => ProtocolCall;
   }
@@ -25,6 +26,31 @@ declare module "kafkajs/src/broker/index.js" {
 
 declare module "kafkajs/src/protocol/requests/index.js" {
   export const requests: Record<string, unknown>;
+}
+
+declare module "kafkajs/src/protocol/encoder.js" {
+  export default class Encoder {
+    writeBoolean(value: boolean): this;
+    writeInt32(value: number): this;
+    writeUVarInt(value: number): this;
+    writeString(value: string): this;
+    writeBuffer(value: Buffer): this;
+    writeArray(values: number[], type: "int32"): this;
+  }
+}
+
+declare module "kafkajs/src/protocol/decoder.js" {
+  export default class Decoder {
+    constructor(buffer: Buffer);
+    offset: number;
+    forward(bytes: number): void;
+    readInt16(): number;
+    readInt32(): number;
+    readInt64(): { toString(): string };
+    readUVarInt(): number;
+    readString(): string | null;
+    readArray<T>(readItem: () => T): T[];
+  }
 }
 
 declare module "kafkajs/src/protocol/error.js" {

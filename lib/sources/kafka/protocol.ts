@@ -22,11 +22,14 @@ export interface WirePartitionOffset {
   partition: number;
   errorCode: number;
   offset: string;
+  /** Of the record that a search by time found. */
+  timestamp?: string;
 }
 
 /** Every request that Rowtrace can send, and the part of each answer that it reads. None changes anything. */
 export interface Answers {
   Metadata: {
+    clusterId?: string | null;
     brokers: { nodeId: number; host: string; port: number }[];
     topicMetadata: {
       topic: string;
@@ -56,17 +59,24 @@ export interface Answers {
   DescribeConfigs: {
     resources: { errorCode: number; configEntries: { configName: string; configValue: string | null }[] }[];
   };
+  DescribeLogDirs: { errorCode: number; dir: string; partitions: number[] }[];
+  OffsetForLeaderEpoch: WirePartitionOffset[];
+  /** Metadata again, in a version that kafkajs lacks. */
+  TopicIdentity: { errorCode: number; topicId: string | null; epochs: Map<number, number> };
 }
 
 export const API_KEYS: Record<keyof Answers, number> = {
   Fetch: 1,
   ListOffsets: 2,
   Metadata: 3,
+  TopicIdentity: 3,
   OffsetFetch: 9,
   GroupCoordinator: 10,
   DescribeGroups: 15,
   ListGroups: 16,
+  OffsetForLeaderEpoch: 23,
   DescribeConfigs: 32,
+  DescribeLogDirs: 35,
 };
 
 export const READ_UNCOMMITTED = 0;

@@ -5,6 +5,8 @@ import { GroupReader } from "./group";
 import { TopicReader } from "./topic";
 
 export type { FetchedRecord } from "./fetch";
+export type { BrokerReader } from "./brokers";
+export type { FoundMark } from "./topic";
 export type { GroupReader, TopicReader };
 
 /** All that the rest of Rowtrace can do with Kafka: named reads of a topic or a group. */

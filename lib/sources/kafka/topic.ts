@@ -1,11 +1,12 @@
 import type { PartitionBounds, TimeMark, TopicBounds, TopicLayout, TopicSettings } from "@/lib/model/facts/kafka";
-import { groupBy } from "@/lib/model/grouping";
+import { groupBy, least } from "@/lib/model/grouping";
 import type { Observed } from "@/lib/model/observed";
 import { maxOffset, minOffset, sizeOf, unite, type Span } from "@/lib/model/span";
-import { MOST_ROWS_KEPT, type Cell } from "../recorder";
+import { MOST_ROWS_KEPT, type Answer, type Cell } from "../recorder";
 import { shellCommand } from "@/lib/wording/shell";
 import { messageOf } from "../source-error";
 import type { KafkaAccess } from "./access";
+import { BrokerReader } from "./brokers";
 import { fetchSpan, type FetchedRecord } from "./fetch";
 import { READ_UNCOMMITTED, UNKNOWN_TOPIC } from "./protocol";
 import { failOnError } from "./wire";
@@ -13,11 +14,17 @@ import { failOnError } from "./wire";
 const LATEST = -1;
 const EARLIEST = -2;
 const TOPIC_RESOURCE = 2;
-const SETTING_NAMES = ["cleanup.policy", "min.insync.replicas", "retention.bytes", "retention.ms"];
+const UNCLEAN_ELECTION = "unclean.leader.election.enable";
+const SETTING_NAMES = ["cleanup.policy", "min.insync.replicas", "retention.bytes", "retention.ms", UNCLEAN_ELECTION];
 const MOST_COMMAND_LINES = 50;
 
 /** `offset` is null where no record is as late as the time asked for. */
-type Position = { offset: bigint | null } | { problem: string };
+type Position = { offset: bigint | null; timestampMs: number } | { problem: string };
+
+export interface FoundMark extends TimeMark {
+  /** The earliest of the records that were found. */
+  firstRecordMs: number | null;
+}
 
 export interface ReadPlan {
   title: string;
@@ -35,17 +42,24 @@ export interface ReadResult {
 /** The reads of one topic. `layout` comes first, since it finds the leaders that the others ask. */
 export class TopicReader {
   readonly #leaders = new Map<number, string | null>();
+  readonly #brokers = new Map<number, string>();
 
   constructor(
     private readonly kafka: KafkaAccess,
     private readonly topic: string,
   ) {}
 
+  brokers(): BrokerReader {
+    return new BrokerReader(this.kafka, this.topic, { brokers: this.#brokers, leaders: this.#leaders });
+  }
+
   layout(title = "Partitions"): Promise<Observed<TopicLayout>> {
     const text = this.kafka.tool("kafka-topics.sh", "--describe", "--topic", this.topic);
     return this.kafka.record({ title, text, live: true }, async (signal) => {
       const args = { topics: [this.topic], allowAutoTopicCreation: false };
-      const { brokers, topicMetadata } = await this.kafka.wire.sendToAny("Metadata", args, signal);
+      const { brokers, clusterId, topicMetadata } = await this.kafka.wire.sendToAny("Metadata", args, signal);
+      this.#brokers.clear();
+      for (const { nodeId, host, port } of brokers) this.#brokers.set(nodeId, `${host}:${port}`);
       const { topicErrorCode = UNKNOWN_TOPIC, partitionMetadata = [] } = topicMetadata[0] ?? {};
       if (topicErrorCode !== UNKNOWN_TOPIC) failOnError(topicErrorCode, `topic ${this.topic}`);
       const partitions = partitionMetadata
@@ -56,7 +70,7 @@ export class TopicReader {
           return { partition, leader: broker ? leader : null, replicas, inSync: isr, offline: offlineReplicas };
         });
       return {
-        value: { exists: topicErrorCode === 0, partitions },
+        value: { exists: topicErrorCode === 0, partitions, ...(clusterId && { clusterId }) },
         columns: ["partition", "leader", "replicas", "in sync", "offline"],
         rows: partitions.map((p) => [p.partition, p.leader, p.replicas.join(), p.inSync.join(), p.offline.join()]),
       };
@@ -82,6 +96,7 @@ export class TopicReader {
         retentionBytes: limit("retention.bytes"),
         compacted: policy.includes("compact"),
         minInSync: Number(settings.get("min.insync.replicas") ?? 1),
+        uncleanElection: settings.get(UNCLEAN_ELECTION)?.toLowerCase() === "true",
       };
       return { value, columns: ["setting", "value"], rows: [...settings].sort() };
     });
@@ -135,6 +150,41 @@ export class TopicReader {
     });
   }
 
+  /**
+   * Searches by time for `search`, which starts from `timesMs` and may choose more times from the answers.
+   * A partition with no record that late stands at its high watermark.
+   */
+  searchByTime<T>(
+    title: string,
+    timesMs: number[],
+    bounds: PartitionBounds[],
+    search: (markAt: (atMs: number) => Promise<FoundMark>) => Promise<Answer<T>>,
+  ): Promise<Observed<T>> {
+    const asked = new Map<number, Promise<FoundMark>>();
+    const find = async (atMs: number): Promise<FoundMark> => {
+      const positions = await this.#positions(atMs);
+      const times: number[] = [];
+      const offsets = bounds.map(({ partition, highWatermark }): [number, bigint] => {
+        const position = positions.get(partition);
+        if (!position || "problem" in position) throw new Error(position?.problem ?? "No answer.");
+        if (position.offset !== null) times.push(position.timestampMs);
+        return [partition, minOffset(position.offset ?? highWatermark, highWatermark)];
+      });
+      return { atMs, offsets: new Map(offsets), firstRecordMs: least(times) };
+    };
+    const markAt = (time: number): Promise<FoundMark> => {
+      const atMs = Math.max(0, Math.round(time));
+      const mark = asked.get(atMs) ?? find(atMs);
+      asked.set(atMs, mark);
+      return mark;
+    };
+    const text = atMost(
+      [...timesMs.map((time) => Math.max(0, time)), LATEST].map((time) => this.#offsetsCommand(time)),
+      "times",
+    );
+    return this.kafka.record({ title, text, long: true, live: true }, () => search(markAt));
+  }
+
   /** A partition that fails part of the way keeps what was read of it, and does not stop the others. */
   read(plan: ReadPlan): Promise<Observed<ReadResult>> {
     const call = { title: plan.title, text: this.#readCommands(plan.spans), long: true };
@@ -174,10 +224,10 @@ export class TopicReader {
           // kafkajs defaults to read-committed, which gives the last stable offset for the high watermark.
           const args = { isolationLevel: READ_UNCOMMITTED, topics };
           const answer = await this.kafka.sendLimited(this.#leaderOf(ids[0] ?? 0), "ListOffsets", args);
-          for (const { partition, errorCode, offset } of answer.responses[0]?.partitions ?? []) {
+          for (const { partition, errorCode, offset, timestamp: found } of answer.responses[0]?.partitions ?? []) {
             try {
               failOnError(errorCode, `topic ${this.topic}`);
-              positions.set(partition, { offset: offset === "-1" ? null : BigInt(offset) });
+              positions.set(partition, { offset: offset === "-1" ? null : BigInt(offset), timestampMs: Number(found) });
             } catch (error) {
               positions.set(partition, { problem: messageOf(error) });
             }
@@ -209,9 +259,13 @@ export class TopicReader {
         return shellCommand("kcat", "-C", "-b", this.kafka.bootstrap, ...range, ...options);
       }),
     );
-    const more = lines.length - MOST_COMMAND_LINES;
-    return [...lines.slice(0, MOST_COMMAND_LINES), ...(more > 0 ? [`# and ${more} more ranges`] : [])].join("\n");
+    return atMost(lines, "ranges");
   }
+}
+
+function atMost(lines: string[], what: string): string {
+  const more = lines.length - MOST_COMMAND_LINES;
+  return [...lines.slice(0, MOST_COMMAND_LINES), ...(more > 0 ? [`# and ${more} more ${what}`] : [])].join("\n");
 }
 
 function boundsOf(

@@ -1,11 +1,12 @@
 import net from "node:net";
 import Broker from "kafkajs/src/broker/index.js";
-import ConnectionPool from "kafkajs/src/network/connectionPool.js";
+import ConnectionPool, { type ProtocolCall } from "kafkajs/src/network/connectionPool.js";
 import { createErrorFromCode } from "kafkajs/src/protocol/error.js";
 import { requests } from "kafkajs/src/protocol/requests/index.js";
 import type { KafkaConnection } from "@/lib/model/pipeline";
 import { untilAborted } from "../recorder";
 import { messageOf, SourceError } from "../source-error";
+import { OWN_REQUESTS } from "./own-requests";
 import { patchKafkajs } from "./patches";
 import { API_KEYS, type Answers } from "./protocol";
 
@@ -22,6 +23,22 @@ export function failOnError(code: number, about: string): void {
     ? `Allow Rowtrace's user to describe ${about}. A topic also needs Read and DescribeConfigs.`
     : "Check the brokers' health, then run again.";
   throw new SourceError(`Kafka answered ${type} (${code}) for ${about}: ${message}.`, remedy);
+}
+
+export class UnsupportedRequest extends SourceError {}
+
+function callOf(broker: Broker, api: keyof Answers, args: object): ProtocolCall {
+  const apiKey = API_KEYS[api];
+  const own = OWN_REQUESTS[api];
+  if (!own) return broker.lookupRequest(apiKey, requests[api])(args);
+  const { minVersion = Infinity, maxVersion = -1 } = broker.versions[apiKey] ?? {};
+  if (own.version < minVersion || own.version > maxVersion) {
+    throw new UnsupportedRequest(`It does not take version ${own.version} of ${api}.`, "Ask with Kafka's own tools.");
+  }
+  return {
+    request: { apiKey, apiVersion: own.version, apiName: api, encode: () => own.encode(args as never) },
+    response: { decode: (payload) => Promise.resolve(own.decode(payload)), parse: (decoded) => decoded },
+  };
 }
 
 /**
@@ -48,12 +65,13 @@ export class KafkaWire {
   ): Promise<Answers[Api]> {
     const exchange = async (): Promise<unknown> => {
       const broker = await this.#connected(address);
-      const { request, response } = broker.lookupRequest(API_KEYS[api], requests[api])(args);
+      const { request, response } = callOf(broker, api, args);
       return broker.connectionPool.send({ request, response: { decode: response.decode, parse: (raw) => raw } });
     };
     try {
       return (await untilAborted(exchange(), signal)) as Answers[Api];
     } catch (error) {
+      if (error instanceof UnsupportedRequest) throw error;
       this.#brokers.delete(address);
       signal.throwIfAborted();
       throw new SourceError(

@@ -1,6 +1,6 @@
 import type { PartitionBounds, TopicBounds } from "@/lib/model/facts/kafka";
-import { evidenceOf, gap, observed, type Observed } from "@/lib/model/observed";
-import { minOffset, sizeOf, unite } from "@/lib/model/span";
+import { evidenceOf, observed, type Observed } from "@/lib/model/observed";
+import { minOffset, sizeOf, subtract, unite } from "@/lib/model/span";
 import type { TopicReader } from "@/lib/sources/kafka/source";
 
 const PROBE_RECORDS = 200n;
@@ -14,7 +14,7 @@ async function probe(
   topic: Pick<TopicReader, "read">,
   partitions: PartitionBounds[],
   window: { fromMs: number; toMs: number },
-): Promise<Observed<Map<number, bigint>>> {
+): Promise<Observed<{ ends: Map<number, bigint>; unreadable: TopicBounds["unreadable"] }>> {
   const spans = partitions.map(({ partition, windowEnd, highWatermark }) => {
     const next = { start: windowEnd, end: minOffset(highWatermark, windowEnd + PROBE_RECORDS) };
     const tail = { start: highWatermark - minOffset(TAIL_RECORDS, highWatermark - windowEnd), end: highWatermark };
@@ -35,14 +35,17 @@ async function probe(
     },
   });
   if (!read.ok) return read;
-  const [problem] = read.value.problems;
-  if (problem === undefined) return observed(ends, read.evidence);
-  const remedy = "Check that the brokers are up and that Rowtrace's user may read the topic, then run again.";
-  return gap(
-    `The records after the window could not be read, so its end is not sure. ${problem}`,
-    remedy,
-    read.evidence,
-  );
+  const unreadable =
+    read.value.problems.length === 0
+      ? []
+      : spans.flatMap(([partition, wanted]) => {
+          if (subtract(wanted, read.value.read.get(partition) ?? []).length === 0) return [];
+          const cause = read.value.problems.find((problem) => problem.startsWith(`Partition ${partition}:`)) ?? "";
+          return [
+            { partition, problem: `The records after the window could not be read, so its end is not sure. ${cause}` },
+          ];
+        });
+  return observed({ ends, unreadable }, read.evidence);
 }
 
 /**
@@ -55,18 +58,21 @@ export async function takeInStrays(
   window: { fromMs: number; toMs: number },
 ): Promise<Observed<TopicBounds>> {
   if (!bounds.ok) return bounds;
-  const partitions = bounds.value.partitions.map((own) => ({ ...own }));
+  let partitions = bounds.value.partitions.map((own) => ({ ...own }));
+  const unreadable = [...bounds.value.unreadable];
   const evidence = [...bounds.evidence];
   let open = partitions;
   for (let round = 1; ; round++) {
     open = open.filter(({ windowEnd, highWatermark }) => sizeOf({ start: windowEnd, end: highWatermark }) > 1);
-    if (open.length === 0) return observed({ ...bounds.value, partitions }, evidence);
+    if (open.length === 0) return observed({ partitions, unreadable }, evidence);
     const found = await probe(topic, open, window);
     if (!found.ok) return found;
     evidence.push(...evidenceOf(found));
-    open = open.filter(({ partition }) => found.value.has(partition));
+    unreadable.push(...found.value.unreadable);
+    partitions = partitions.filter((own) => !unreadable.some(({ partition }) => partition === own.partition));
+    open = partitions.filter(({ partition }) => found.value.ends.has(partition));
     for (const own of open) {
-      own.windowEnd = round < MOST_ROUNDS ? (found.value.get(own.partition) ?? own.windowEnd) : own.highWatermark;
+      own.windowEnd = round < MOST_ROUNDS ? (found.value.ends.get(own.partition) ?? own.windowEnd) : own.highWatermark;
       own.extended = true;
     }
   }

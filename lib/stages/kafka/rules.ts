@@ -3,7 +3,7 @@ import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { minOffset, sizeOf } from "@/lib/model/span";
 import { plural } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
-import { brokerRules } from "../brokers/rules";
+import { incidentRules, standingRules } from "../brokers/rules";
 import { code, partitionsPhrase } from "../phrases";
 import { couldNotRead, type Rule, type StageDefinition } from "../stage";
 
@@ -16,7 +16,8 @@ const unreadable: Rule = {
     const { unreadable: partitions } = facts.bounds.value;
     if (partitions[0]) {
       const what = `The offsets of ${partitionsPhrase(partitions.map(({ partition }) => partition))}`;
-      const remedy = "Bring their leader back and run again. Their records are not in this run's accounting.";
+      const remedy =
+        "Run again once they have a leader that answers, and Rowtrace's user may read the topic. Their records are not in this run's accounting.";
       return couldNotRead(what, { ok: false, reason: partitions[0].problem, remedy, evidence: facts.bounds.evidence });
     }
     return facts.topicSettings.ok ? null : couldNotRead("The topic's retention", facts.topicSettings, "now");
@@ -162,14 +163,24 @@ export const kafkaStage: StageDefinition = {
   rules: [
     unreadable,
     topicMissing,
+    ...incidentRules,
     leaderless,
-    ...brokerRules,
     underReplicated,
     windowDeleted,
     outOfOrder,
     beforeRetention,
+    ...standingRules,
   ],
-  readings: ({ facts }) => [facts.layout, facts.bounds, facts.topicSettings, facts.records, facts.timeMarks],
+  readings: ({ facts }) => [
+    facts.layout,
+    facts.bounds,
+    facts.silences,
+    facts.topicSettings,
+    facts.logDirs,
+    facts.logHistory,
+    facts.records,
+    facts.timeMarks,
+  ],
   describe: ({ facts }) => {
     const partitions = valueOf(facts.layout)?.partitions ?? [];
     const inSync = partitions.filter((p) => p.leader !== null && p.inSync.length === p.replicas.length).length;
