@@ -3,6 +3,7 @@ import { orders } from "@/lab";
 import type { Run } from "@/lib/model/run";
 import type { StageId } from "@/lib/model/stage";
 import { Bench, type Incident } from "./support/bench";
+import { expectKafkaClear } from "./support/kafka-clear";
 import { hangingServer, refusingAddress } from "./support/listener";
 import { countsOf, findingsOf, placesIn, placesOf, runOn, statusesOf } from "./support/run";
 
@@ -57,12 +58,13 @@ describe.each([
 
     expect(statusesOf(run)).toEqual({
       upstream: "skipped",
-      kafka: "ok",
+      kafka: "warning",
       connector: "unknown",
       offsets: "ok",
       insert: "ok",
       partition: "ok",
     });
+    expectKafkaClear(run);
     expect(countsOf(run)).toEqual({ total: 16, present: 16 });
     expect(remediesOf(run, "connector")).toMatch(remedy);
   });
@@ -72,7 +74,8 @@ describe.each([
 
     expect(run.outcome).toBe("cannot-tell");
     expect(countsOf(run)).toEqual({ total: 16, unknown: 16 });
-    expect(statusesOf(run)).toMatchObject({ kafka: "ok", offsets: "ok", insert: "unknown", partition: "unknown" });
+    expectKafkaClear(run);
+    expect(statusesOf(run)).toMatchObject({ offsets: "ok", insert: "unknown", partition: "unknown" });
     expect(statusesOf(run).connector).not.toBe("failing");
     expect(remediesOf(run, "insert")).toMatch(remedy);
     // One time limit is spent on it, and not one for each query.
@@ -100,7 +103,8 @@ test("a wrong ClickHouse password points at the config", async () => {
 test("an unknown connector points at its name, and no written record is called missing", async () => {
   const run = await runOn(healthy, { pipeline: { consumer: { connection: "workers", connector: "no-such-sink" } } });
 
-  expect(statusesOf(run)).toMatchObject({ kafka: "ok", connector: "unknown" });
+  expectKafkaClear(run);
+  expect(statusesOf(run).connector).toBe("unknown");
   expect(remediesOf(run, "connector")).toContain("`consumer.connector`");
   expect(countsOf(run)).toEqual({ total: 16, present: 16 });
 });

@@ -1,9 +1,11 @@
+import kafkajs, { type Admin } from "kafkajs";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { Pipeline, type TimeWindow } from "@/lab";
+import { Pipeline } from "@/lab";
 import { connectProducer, kafkaClient } from "@/lab/clients/kafka";
 import { succeeds, waitFor } from "@/lab/wait";
 import { KafkaSource } from "@/lib/sources/kafka/source";
 import { DEFAULT_LIMITS } from "@/lib/model/pipeline";
+import type { Run } from "@/lib/model/run";
 import { Recorder } from "@/lib/sources/recorder";
 import { Bench } from "./support/bench";
 import { OwnBroker } from "./support/own-broker";
@@ -11,7 +13,23 @@ import { evidenceTitled, findingsOf, runOn, statusesOf } from "./support/run";
 
 const bench = new Bench();
 const broker = new OwnBroker();
-let subject: { pipeline: Pipeline; window: TimeWindow };
+let run: Run;
+
+function hideLogDirs(admin: Admin): Promise<unknown> {
+  const { AclOperationTypes: operations, AclPermissionTypes: permissions } = kafkajs;
+  const onCluster = {
+    resourceType: kafkajs.AclResourceTypes.CLUSTER,
+    resourceName: "kafka-cluster",
+    resourcePatternType: kafkajs.ResourcePatternTypes.LITERAL,
+    principal: "User:ANONYMOUS",
+    host: "*",
+  };
+  const acl = [
+    { ...onCluster, operation: operations.ALL, permissionType: permissions.ALLOW },
+    { ...onCluster, operation: operations.DESCRIBE, permissionType: permissions.DENY },
+  ];
+  return admin.createAcls({ acl });
+}
 
 async function leadersOf(topic: string): Promise<(number | null)[]> {
   const source = new KafkaSource(
@@ -32,6 +50,7 @@ beforeAll(async () => {
   const [admin, producer] = [kafka.admin(), await connectProducer(kafka)];
   const from = new Date().toISOString();
   try {
+    await hideLogDirs(admin);
     // Two partitions, so one on each disk.
     await admin.createTopics({ topics: [{ topic, numPartitions: 2, replicationFactor: 1 }], waitForLeaders: false });
     // If one partition is not ready, kafkajs sends the other's records a second time.
@@ -42,16 +61,21 @@ beforeAll(async () => {
   }
   broker.failDiskOf(topic, 0);
   await waitFor("partition 0 to lose its leader", async () => (await leadersOf(topic))[0] === null);
-  subject = { pipeline, window: { from, to: new Date().toISOString() } };
+  const subject = { pipeline, window: { from, to: new Date().toISOString() } };
+  run = await runOn(subject, { brokers: [broker.address], pipeline: { consumer: { group: "readers" } } });
 });
 
 afterAll(() => broker.remove());
 
 test("a partition with no leader fails the Kafka stage, and the other partition is still read", async () => {
-  const run = await runOn(subject, { brokers: [broker.address], pipeline: { consumer: { group: "readers" } } });
-
   expect(statusesOf(run).kafka).toBe("failing");
-  expect(findingsOf(run, "kafka").map(({ rule }) => rule)).toContain("kafka.leaderless");
+  expect(findingsOf(run, "kafka").map(({ rule }) => rule)).toEqual([
+    "kafka.disk-failed",
+    "kafka.leaderless",
+    "kafka.unreadable",
+    "kafka.brokers-unread",
+    "kafka.weak-durability",
+  ]);
   expect(run.outcome).toBe("cannot-tell");
   expect(run.offsetMap.map(({ partition, problem }) => [partition, problem])).toEqual([
     [0, expect.stringContaining("no leader")],
@@ -66,4 +90,13 @@ test("a partition with no leader fails the Kafka stage, and the other partition 
   // Asking this new cluster for a coordinator would have made it create __consumer_offsets.
   expect(evidenceTitled(run, "Committed offsets").error).toContain("No consumer group has ever used this cluster");
   expect(await leadersOf("__consumer_offsets")).toEqual([]);
+});
+
+test("log dirs that the user may not see are unknown, and the offline replica still gives the disk away", () => {
+  const findings = findingsOf(run, "kafka");
+  expect(findings.find(({ rule }) => rule === "kafka.brokers-unread")).toMatchObject({
+    effect: "unknown",
+    nextStep: "Allow Rowtrace's user Describe on the cluster.",
+  });
+  expect(findings[0]).toMatchObject({ rule: "kafka.disk-failed", effect: "failing", certainty: "inferred" });
 });

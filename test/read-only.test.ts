@@ -17,7 +17,9 @@ const READS = new Map([
   [10, "FindCoordinator"],
   [15, "DescribeGroups"],
   [18, "ApiVersions"],
+  [23, "OffsetForLeaderEpoch"],
   [32, "DescribeConfigs"],
+  [35, "DescribeLogDirs"],
 ]);
 
 const bench = new Bench();
@@ -43,9 +45,10 @@ function expectNoAutoCreation({ requests }: KafkaTap): void {
   const metadata = requests.filter(({ apiKey }) => READS.get(apiKey) === "Metadata");
   expect(metadata).not.toEqual([]);
   for (const { version, bytes } of metadata) {
-    // Before version 4 there is no such flag and the broker may create the topic. Up to 7 it is the last byte.
-    expect([4, 5, 6, 7]).toContain(version);
-    expect(bytes.at(-1)).toBe(0);
+    // Before version 4 there is no such flag and the broker may create the topic. Up to 7 it is the last byte, and
+    // in 10 two more flags and the count of tagged fields follow it.
+    expect([4, 5, 6, 7, 10]).toContain(version);
+    expect(bytes.at(version === 10 ? -4 : -1)).toBe(0);
   }
 }
 

@@ -2,7 +2,8 @@ import { RETENTION_MS, type Pipeline } from "./pipeline";
 import { accountingOf, rangesOf, type Accounting, type Fate, type OffsetRange } from "./truth";
 
 export type Outcome = "rows-missing" | "cannot-tell" | "delayed" | "rows-wrong" | "all-accounted-for";
-export type StageStatus = "ok" | "warning" | "failing" | "unknown" | "skipped";
+/** `only-one-replica` is Kafka on the lab's own broker with nothing wrong: that one warning, and no other finding. */
+export type StageStatus = "ok" | "warning" | "failing" | "unknown" | "skipped" | "only-one-replica";
 
 export interface ExpectedFinding {
   stage: string;

@@ -18,7 +18,7 @@ export function bothWays(
 
 /** The answer to a false alarm. Giving up is no way to pass one, so the stages have to be green. */
 export function allClear(pipeline: Pipeline, fates: Fate[], findings: ExpectedFinding[] = []): Expectation {
-  const stages = { kafka: "ok", connector: "ok", offsets: "ok", insert: "ok" } as const;
+  const stages = { kafka: "only-one-replica", connector: "ok", offsets: "ok", insert: "ok" } as const;
   return expectation(pipeline, fates, { outcome: "all-accounted-for", blamed: null, stages, findings });
 }
 

@@ -35,7 +35,7 @@ export const threeCauses: Scenario = {
     const inKafka = expectation(pipeline, fates, {
       outcome: "rows-missing",
       blamed: "upstream",
-      stages: { kafka: "ok", connector: "failing", offsets: "ok", partition: "failing" },
+      stages: { kafka: "only-one-replica", connector: "failing", offsets: "ok", partition: "failing" },
       findings: [
         { stage: "upstream", rule: "upstream.short", phrases: refused },
         { stage: "connector", rule: "connector.dead-lettered", phrases: [offsetRangeOf(deadLettered)] },

@@ -23,7 +23,7 @@ export const upstreamShort: Scenario = {
       const expected = expectation(pipeline, fates, {
         outcome: "rows-missing",
         blamed: "upstream",
-        stages: { kafka: "ok", connector: "ok", offsets: "ok", insert: "ok", ...stages },
+        stages: { kafka: "only-one-replica", connector: "ok", offsets: "ok", insert: "ok", ...stages },
         findings: [{ stage: "upstream", rule: "upstream.short", phrases: ["never reached", ...phrases] }],
       });
       return withNeverProduced(expected, refused.length);

@@ -43,6 +43,18 @@ describe("compare", () => {
     expect(compare(expected, 0, rightAnswer)).toEqual(["exit code: expected 1, got 0"]);
   });
 
+  it("allows Kafka the warning of its one replica, and no other finding", () => {
+    const oneReplica = { rule: "kafka.weak-durability", summary: "The topic has one replica" };
+    const answer = (...findings: object[]): string[] =>
+      compare({ ...expected, stages: { kafka: "only-one-replica" } }, 1, {
+        ...rightAnswer,
+        stages: [{ id: "kafka", status: "warning", findings }, connector],
+      });
+    expect(answer(oneReplica)).toEqual([]);
+    expect(answer(oneReplica, { rule: "kafka.went-quiet", summary: "Quiet" })).toHaveLength(1);
+    expect(answer()).toHaveLength(1);
+  });
+
   it("allows no promise of recovery for records that Kafka has deleted", () => {
     const gone = { ...expected, recoverableUntil: null, unrecoverable: 3 };
     const answer = (recovery: object): string[] => compare(gone, 1, { ...rightAnswer, recovery });

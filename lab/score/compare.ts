@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Expectation, ExpectedFinding } from "../harness/expectation";
+import type { Expectation, ExpectedFinding, StageStatus } from "../harness/expectation";
 
 const text = z.string().nullish();
 const rangeSchema = z.object({
@@ -37,7 +37,6 @@ export function compare(expected: Expectation, exitCode: number, output: unknown
   if (!parsed.success) return parsed.error.issues.map(({ path, message }) => `output ${path.join(".")}: ${message}`);
   const report = parsed.data;
   const firstFailing = report.stages.find(({ status }) => status === "failing")?.id;
-  const statusOf = (id: string): string | undefined => report.stages.find((stage) => stage.id === id)?.status;
   return [
     ...differ("exit code", expected.exitCode, exitCode),
     ...differ("outcome", expected.outcome, report.outcome),
@@ -46,7 +45,7 @@ export function compare(expected: Expectation, exitCode: number, output: unknown
     ),
     ...differ("ranges", describeRanges(expected.ranges), describeRanges(report.ranges)),
     ...differ("first failing stage", expected.blamed ?? "none", firstFailing ?? "none"),
-    ...Object.entries(expected.stages).flatMap(([id, status]) => differ(`stage ${id}`, status, statusOf(id))),
+    ...Object.entries(expected.stages).flatMap(([id, status]) => compareStage(id, status, report)),
     ...expected.findings.flatMap((finding) => compareFinding(finding, report)),
     ...compareRecovery(expected, report),
   ];
@@ -56,6 +55,16 @@ function differ(what: string, expected: string | number, actual: unknown): strin
   if (expected === actual) return [];
   return [
     `${what}: expected ${JSON.stringify(expected)}, got ${actual === undefined ? "nothing" : JSON.stringify(actual)}`,
+  ];
+}
+
+function compareStage(id: string, status: StageStatus, report: Report): string[] {
+  const stage = report.stages.find((candidate) => candidate.id === id);
+  if (status !== "only-one-replica") return differ(`stage ${id}`, status, stage?.status);
+  const findings = stage?.findings.map(({ rule, summary }) => `${rule}: ${summary}`).join("; ");
+  return [
+    ...differ(`stage ${id}`, "warning", stage?.status),
+    ...differ(`findings of ${id}`, "kafka.weak-durability: The topic has one replica", findings),
   ];
 }
 

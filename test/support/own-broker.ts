@@ -34,6 +34,9 @@ export class OwnBroker {
       "replica.high.watermark.checkpoint.interval.ms": 200,
       "broker.heartbeat.interval.ms": 200,
       "broker.session.timeout.ms": 60_000,
+      // Everything is allowed until a test adds an ACL.
+      "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+      "allow.everyone.if.no.acl.found": true,
     });
     const clusterId = randomBytes(16).toString("base64url");
     await runJava("kafka.tools.StorageTool", ["format", `--cluster-id=${clusterId}`, "--config", properties]);

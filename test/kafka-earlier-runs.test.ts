@@ -1,0 +1,72 @@
+import { expect, test } from "vitest";
+import { orders, Pipeline } from "@/lab";
+import { succeeds, waitFor } from "@/lab/wait";
+import { parseConfig } from "@/lib/config/load";
+import { investigate } from "@/lib/investigation/investigate";
+import type { Run, Snapshot } from "@/lib/model/run";
+import type { ServiceContext } from "@/lib/service/context";
+import { newRoom } from "@/lib/service/context.fixture";
+import { startRun } from "@/lib/service/start-run";
+import { Bench } from "./support/bench";
+import { configFor, PIPELINE_ID, type ConfigChanges } from "./support/config";
+import { expectKafkaClear } from "./support/kafka-clear";
+import { refusingAddress } from "./support/listener";
+import { findingsOf } from "./support/run";
+
+const bench = new Bench();
+const now = (): string => new Date().toISOString();
+
+/** As older versions stored it: no ids of the cluster or the topic, and no epochs. */
+function withoutLineage(snapshot: Snapshot): Snapshot {
+  const added = ["clusterId", "lineage", "logHistory", "logDirs", "silences"];
+  const text = JSON.stringify(snapshot.facts, (key, value: unknown) => (added.includes(key) ? undefined : value));
+  return { ...snapshot, facts: JSON.parse(text) };
+}
+
+async function storedRun(ctx: ServiceContext, pipeline: Pipeline, from: string, changes?: ConfigChanges): Promise<Run> {
+  const text = configFor(pipeline, { pipeline: { consumer: { group: pipeline.names.group } }, ...changes });
+  const config = parseConfig(text, "rowtrace.yaml", {});
+  const to = new Date(Date.now() + 1).toISOString();
+  const state = await (await startRun({ ...ctx, config }, { pipeline: PIPELINE_ID, from, to })).done;
+  if (state.status !== "finished") throw new Error(`The run ended as ${state.status}: ${state.error ?? ""}`);
+  return state.run;
+}
+
+async function filled(records: number): Promise<Pipeline> {
+  const pipeline = new Pipeline(bench.lab, "earlier", { noConnector: true });
+  await pipeline.create();
+  await pipeline.produce(orders(records));
+  return pipeline;
+}
+
+test.each([
+  ["this version", (snapshot: Snapshot) => snapshot],
+  ["an older version", withoutLineage],
+])("a topic that was recreated since a run of %s is not taken for a cut log", async (_name, stored) => {
+  const ctx = { ...(await newRoom()), investigate };
+  const from = now();
+  // Spares the wait for ClickHouse's logs where only Kafka matters.
+  const kafkaOnly = { clickhouse: { url: `http://${await refusingAddress()}` } };
+  const pipeline = await filled(40);
+  const { topic } = pipeline.names;
+  await storedRun({ ...ctx, investigate: (...args) => investigate(...args).then(stored) }, pipeline, now(), kafkaOnly);
+  // Neither a run on a shorter topic nor one that could not reach Kafka hides the first.
+  expectKafkaClear(await storedRun(ctx, await filled(8), now(), kafkaOnly));
+  await storedRun(ctx, pipeline, from, { ...kafkaOnly, brokers: [await refusingAddress()] });
+
+  const { admin } = bench.lab;
+  await admin.deleteTopics({ topics: [topic] });
+  await waitFor(`${topic} to go`, async () => !(await admin.listTopics()).includes(topic));
+  const recreated = now();
+  await admin.createTopics({ topics: [{ topic, numPartitions: 8, replicationFactor: 1 }], waitForLeaders: false });
+  await waitFor(`${topic} to come back`, () => succeeds(admin.fetchTopicOffsets(topic)));
+
+  for (const run of [await storedRun(ctx, pipeline, from), await storedRun(ctx, pipeline, from)]) {
+    expect(run.outcome).toBe("cannot-tell");
+    expect(findingsOf(run, "kafka").map(({ rule }) => rule)).toEqual([
+      "kafka.topic-recreated",
+      "kafka.weak-durability",
+    ]);
+  }
+  expectKafkaClear(await storedRun(ctx, pipeline, recreated, kafkaOnly));
+});
