@@ -108,6 +108,7 @@ function stillUncrossed(before: Run, after: Run): number {
 function summaryOf(
   counts: Omit<Comparison, "before" | "after" | "summary" | "ranges" | "config">,
   unseen: number,
+  unit: string,
 ): string {
   const { missingBefore, recovered, stillMissing, undecided, newlyMissing, caughtUp, newDuplicates } = counts;
   const are = (count: number): string => `${formatCount(count)} ${agree(count, "is", "are")}`;
@@ -116,16 +117,16 @@ function summaryOf(
     stillMissing > 0 && `${are(stillMissing)} still missing`,
     undecided > 0 && `${formatCount(undecided)} could not be decided`,
   ].filter((part) => part !== false);
-  const all = missingBefore === 1 ? "The missing record is" : `All ${formatCount(missingBefore)} missing records are`;
-  let lead = `Of ${plural(missingBefore, "missing record")}, ${listed(parts)}.`;
-  if (missingBefore === 0) lead = "The earlier run found no record missing.";
+  const all = missingBefore === 1 ? `The missing ${unit} is` : `All ${formatCount(missingBefore)} missing ${unit}s are`;
+  let lead = `Of ${plural(missingBefore, `missing ${unit}`)}, ${listed(parts)}.`;
+  if (missingBefore === 0) lead = `The earlier run found no ${unit} missing.`;
   else if (recovered === missingBefore) lead = `${all} back.`;
   return [
     lead,
     newlyMissing > 0 && `${are(newlyMissing)} newly missing.`,
     unseen > 0 &&
       `Do not replay the ${plural(unseen, "record")} that the earlier run found by id. The later one went by the logs alone, which cannot see a replay.`,
-    caughtUp > 0 && `${plural(caughtUp, "pending record")} ${agree(caughtUp, "has", "have")} arrived.`,
+    caughtUp > 0 && `${plural(caughtUp, `pending ${unit}`)} ${agree(caughtUp, "has", "have")} arrived.`,
     newDuplicates > 0 && `The table has ${plural(newDuplicates, "new duplicate row")}.`,
   ]
     .filter((sentence) => sentence !== false)
@@ -167,7 +168,7 @@ export function compareRuns(before: Run, after: Run): Comparison {
   return {
     before: sideOf(before),
     after: sideOf(after),
-    summary: summaryOf(counts, unseen),
+    summary: summaryOf(counts, unseen, after.unit ?? "record"),
     ...counts,
     ranges,
     config: configChanges(before, after),
