@@ -1,4 +1,4 @@
-import type { SinkRows, TopicRecord } from "@/lib/model/facts/records";
+import type { RowsFound, SinkRows, TopicRecord } from "@/lib/model/facts/records";
 import { groupBy, sumOf } from "@/lib/model/grouping";
 import type { LedgerWord } from "./batch-outcome";
 import { looksLikeZoneShift, type Placement } from "./placement";
@@ -79,6 +79,21 @@ export function matchRows(all: Claimant[], rows: SinkRows[], rules: MatchingRule
         rules.collapses,
         true,
       );
+  }
+}
+
+/** A version stands in for the earlier ones only if the row has its values. Those after it are not shown to have arrived. */
+export function matchVersions(all: Claimant[], rows: SinkRows[], { versions, unlike }: RowsFound): void {
+  const inOrder = all.toSorted((a, b) => a.record.timestampMs - b.record.timestampMs);
+  const owner = inOrder.findLast(({ identity }) => identity.says === "found");
+  const [row] = rows;
+  if (!row || !owner || !versions?.has(owner.record) || !unlike?.has(owner.record)) return;
+  const kept = inOrder.findLastIndex(({ record }) => versions.has(record) && !unlike.has(record));
+  for (const [index, claimant] of inOrder.entries()) {
+    if (delivered(claimant)) continue;
+    if (index > kept) claimant.identity = SHARED;
+    else if (index === kept && claimant.identity.says === "superseded")
+      claimant.identity = { says: "found", row, surplus: 0 };
   }
 }
 

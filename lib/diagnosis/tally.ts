@@ -11,7 +11,7 @@ import { LedgerReader } from "./ledger-reader";
 import { Placement } from "./placement";
 import { ruleOn, type Bench } from "./record-ruling";
 import { RemovalFinder } from "./removal-finder";
-import { matchRows, type Claimant, type IdentityWord } from "./row-matching";
+import { matchRows, matchVersions, type Claimant, type IdentityWord } from "./row-matching";
 import type { Ruling } from "./ruling";
 import { ruleOnUnread } from "./unread-ruling";
 import { windowSpans, type WindowSpan } from "./window";
@@ -106,6 +106,7 @@ function matchAll(claimants: Claimant[], facts: Facts, placement: Placement | nu
     const rows = found.byId.get(id);
     if (!rows) continue;
     matchRows(same, rows, rules);
+    matchVersions(same, rows, found);
     for (const claimant of same) {
       if (rowIsOlder(claimant, same, lastArrivalMs)) claimant.identity = { says: "absent" };
       if (found.unlike?.has(claimant.record) && claimant.identity.says === "found")

@@ -11,7 +11,7 @@ import { readRecords, spanCount, type Spans } from "@/lib/stages/kafka/collect-r
 import { findAnyRow, findRows } from "@/lib/stages/partition/collect-rows";
 import { compareValues } from "@/lib/stages/partition/collect-values";
 import { formatCount } from "@/lib/wording/count";
-import { planEverything, planGapsAndSample, planNeighbours, planSequels } from "./read-plan";
+import { planEverything, planGapsAndSample, planLater, planNeighbours, planSequels } from "./read-plan";
 
 type Checked = Pick<Facts, "records" | "rows">;
 
@@ -24,12 +24,25 @@ const rowMakers = (records: Observed<RecordsRead>): TopicRecord[] =>
 /** Reads records from Kafka and looks their ids up: all of a small window, or the gaps and a sample of a large one. */
 export async function checkIdentities(collection: TableCollection): Promise<Checked> {
   const enough = await checkSequels(collection, await checkEnough(collection));
-  const checked = {
-    ...enough,
-    rows: await compareValues({ ...collection, facts: { ...collection.facts, ...enough } }),
-  };
+  const checked = await checkLaterVersions(collection, await compared(collection, enough));
   const shown = await showExceptions({ ...collection, facts: { ...collection.facts, ...checked } });
   return { ...checked, rows: { ...checked.rows, evidence: [...shown, ...checked.rows.evidence] } };
+}
+
+async function compared(collection: TableCollection, checked: Checked): Promise<Checked> {
+  return { ...checked, rows: await compareValues({ ...collection, facts: { ...collection.facts, ...checked } }) };
+}
+
+/** A row that has the values of no record in the window may be a version from after it. */
+async function checkLaterVersions(collection: TableCollection, checked: Checked): Promise<Checked> {
+  const { scope } = collection;
+  const facts = { ...collection.facts, ...checked };
+  if (!valueOf(checked.rows)?.versions?.size) return checked;
+  if (!tally(scope, facts).entries.some(({ ruling }) => ruling.fate === "shared-id")) return checked;
+  const budget = Math.min(scope.limits.maxRecords, allRecords(checked.records).length + scope.limits.fullCheckRecords);
+  const { spans } = planLater(facts, budget);
+  if (spanCount(spans) === 0) return checked;
+  return compared(collection, await check(collection, "Later versions", { spans, cut: false }, checked));
 }
 
 /** Only a later row from the same partition shows that a consumer has emptied its buffer and left a record out. */

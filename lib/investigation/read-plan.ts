@@ -96,3 +96,8 @@ export function planSequels(facts: Facts, partitions: ReadonlySet<number>): { sp
     partitions.has(partition) ? spread({ start: end, end: positionIn(partition, facts) ?? end }, 4) : [],
   ]);
 }
+
+/** What follows the window. */
+export function planLater(facts: Facts, budget: number): { spans: Spans; cut: boolean } {
+  return plan(facts, budget, ({ highWatermark }, { end }) => [[{ start: end, end: highWatermark }]]);
+}

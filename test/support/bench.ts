@@ -47,7 +47,7 @@ export class Bench {
 
   async pipeline(label: string, options?: PipelineOptions): Promise<Pipeline> {
     const pipeline = new Pipeline(this.lab, label, options);
-    this.#connectors.push(pipeline.names.connector);
+    if (!options?.noConnector) this.#connectors.push(pipeline.names.connector);
     await pipeline.create();
     return pipeline;
   }

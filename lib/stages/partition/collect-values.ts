@@ -1,6 +1,7 @@
 import { Placement } from "@/lib/diagnosis/placement";
 import { tally } from "@/lib/diagnosis/tally";
 import { comparableText } from "@/lib/identity/row-values";
+import type { Facts } from "@/lib/model/facts";
 import { allRecords, type RowsFound, type TopicRecord } from "@/lib/model/facts/records";
 import { distinct } from "@/lib/model/grouping";
 import { observed, valueOf, type Observed } from "@/lib/model/observed";
@@ -8,9 +9,13 @@ import { inQuerySizedLots, readValues } from "@/lib/sources/clickhouse/lookup";
 import type { TableCollection } from "../collection";
 import { lookupSubject } from "./collect-rows";
 
+/** Such a table keeps one version of each id, with its values as they were written. */
+const keepsVersions = ({ table }: Facts): boolean => /Replacing/.test(valueOf(table)?.engine ?? "");
+
 /**
  * The logs say that these records were not written, and yet their ids have rows. That is a replay, or else the id is
  * not unique and the row is an older record's. Where no event time tells the two apart, the other columns have to.
+ * They also have to say which version a table has kept, where the logs vouch for none.
  */
 export async function compareValues(collection: TableCollection): Promise<Observed<RowsFound>> {
   const { scope, facts, clickhouse } = collection;
@@ -18,13 +23,21 @@ export async function compareValues(collection: TableCollection): Promise<Observ
   const subject = lookupSubject(collection);
   if (!rows.ok || !table.ok || !subject.ok) return rows;
   const timed = Placement.of(scope, table.value) !== null;
-  const hasRow = ({ id, values, eventMs }: TopicRecord): boolean =>
-    values !== null && !(timed && eventMs !== null) && (rows.value.byId.get(id ?? "")?.length ?? 0) > 0;
-  if (!allRecords(facts.records).some(hasRow)) return rows;
+  const isUntimed = ({ eventMs }: TopicRecord): boolean => !timed || eventMs === null;
+  const hasRow = ({ id, values }: TopicRecord): boolean =>
+    values !== null && (rows.value.byId.get(id ?? "")?.length ?? 0) > 0;
+  const withRows = allRecords(facts.records).filter(hasRow);
+  const versioned = keepsVersions(facts);
+  if (!withRows.some((record) => versioned || isUntimed(record))) return rows;
 
-  const claimants = tally(scope, facts).entries.flatMap(({ record, ruling }) =>
-    record && hasRow(record) && !ruling.vouched && !ruling.blind ? [record] : [],
+  const unvouched = tally(scope, facts).entries.filter(
+    ({ record, ruling }) => record && hasRow(record) && !ruling.vouched,
   );
+  const openIds = new Set(unvouched.flatMap(({ record, ruling }) => (versioned && ruling.blind ? [record?.id] : [])));
+  const claimants = distinct([
+    ...unvouched.flatMap(({ record, ruling }) => (record && !ruling.blind && isUntimed(record) ? [record] : [])),
+    ...withRows.filter(({ id }) => openIds.has(id)),
+  ]);
   const columns = distinct(claimants.flatMap(({ values }) => [...(values?.keys() ?? [])]));
   const partitionIds = distinct(
     claimants.flatMap(({ id }) => rows.value.byId.get(id ?? "") ?? []).map((row) => row.partitionId),
@@ -45,5 +58,6 @@ export async function compareValues(collection: TableCollection): Promise<Observ
   const unlike = claimants.filter(
     (record) => record.values?.size && !stored.get(record.id ?? "")?.some((row) => isRowOf(record, row)),
   );
-  return observed({ ...rows.value, unlike: new Set(unlike) }, [...evidence, ...rows.evidence]);
+  const versions = new Set(claimants.filter(({ id }) => openIds.has(id)));
+  return observed({ ...rows.value, unlike: new Set(unlike), versions }, [...evidence, ...rows.evidence]);
 }
