@@ -67,11 +67,12 @@ export function quietPartitions(scope: Scope, facts: Facts): QuietPartition[] {
   const judged = (valueOf(facts.silences) ?? []).map((silence) => {
     const { partition, sinceMs, untilMs, during, before } = silence;
     const others = othersIn(during, partition);
-    const othersBefore = sumOf(before, (slice) => othersIn(slice, partition));
+    const flowing = new Set(fedIn(during).filter((id) => id !== partition));
+    // Only against those that still flow, or several quiet partitions would make each other look less short.
+    const othersBefore = sumOf(before, (slice) => sumOf([...flowing], (id) => slice.get(id) ?? 0));
     const ownBefore = sumOf(before, (slice) => slice.get(partition) ?? 0);
     const missed = Math.round(others * (othersBefore > 0 ? ownBefore / othersBefore : 1 / used.length));
     const peers = used.filter((id) => id !== partition);
-    const flowing = new Set(fedIn(during));
     const { fedShare, busySlices } = rhythmOf(silence, peers);
     const silentMs = untilMs - (sinceMs ?? scope.fromMs);
     const quiet = { ...silence, others, missed, displaced: displaced.has(partition) };
