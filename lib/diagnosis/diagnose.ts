@@ -25,7 +25,7 @@ const DESTINATIONS: Record<NonNullable<Scope["destination"]>, Destination> = {
 export function diagnose(scope: Scope, facts: Facts): Diagnosis {
   const investigated = buildCase(scope, facts);
   const stages = chainFor(scope).map((stage) => assess(stage, investigated));
-  const outcome = outcomeOf(investigated);
+  const outcome = outcomeOf(investigated, stages);
   const destination = DESTINATIONS[scope.destination ?? "table"];
   return {
     outcome,

@@ -18,13 +18,19 @@ import { lacksUnnamedRows, type Fate } from "./ruling";
 
 const LONGEST_DETAIL = 320;
 
-export function outcomeOf(investigated: Case): Outcome {
+/** What a stuck producer holds never reaches the topic, so only upstream can say that nothing is missing. */
+const producerUnheard = ({ scope }: Case, stages: Stage[]): boolean =>
+  scope.upstream === null &&
+  stages.some(({ findings }) => findings.some(({ rule }) => rule === "kafka.stale-producer"));
+
+export function outcomeOf(investigated: Case, stages: Stage[] = []): Outcome {
   const { accounting, incomplete, scope, facts } = investigated;
   if (accounting === null) return "cannot-tell";
   if (missingIn(accounting) > 0 || investigated.segments.some(lacksUnnamedRows)) return "rows-missing";
   const upstreamUnheard =
     scope.upstream !== null && !(scope.upstream === "ids" ? facts.upstreamIds : facts.upstreamCount).ok;
-  if (accounting.unknown > 0 || incomplete || upstreamUnheard) return "cannot-tell";
+  if (accounting.unknown > 0 || incomplete || upstreamUnheard || producerUnheard(investigated, stages))
+    return "cannot-tell";
   if (isDelayed(investigated)) return "delayed";
   return accounting.misplaced + accounting.duplicates > 0 ? "rows-wrong" : "all-accounted-for";
 }
@@ -60,7 +66,7 @@ function missingHeadline({ segments, scope, recovery }: Case, accounting: Accoun
     : `${what} and can still be replayed.`;
 }
 
-function headlineOf(outcome: Outcome, investigated: Case): string {
+function headlineOf(outcome: Outcome, investigated: Case, stages: Stage[]): string {
   const { accounting } = investigated;
   if (accounting === null) return "Rowtrace cannot tell, because the topic's offsets could not be read.";
   const { total, pending, misplaced, duplicates, unknown } = accounting;
@@ -68,6 +74,9 @@ function headlineOf(outcome: Outcome, investigated: Case): string {
     case "rows-missing":
       return missingHeadline(investigated, accounting);
     case "cannot-tell":
+      if (producerUnheard(investigated, stages)) {
+        return "Records have stopped reaching some partitions, and only upstream's count or ids can say how many are missing.";
+      }
       return unknown > 0
         ? `Rowtrace cannot tell what became of ${formatCount(unknown)} of ${plural(total, "record")}.`
         : "Rowtrace cannot tell, because part of the window could not be checked.";
@@ -114,7 +123,8 @@ function culprit(outcome: Outcome, stages: Stage[]): { stage: Stage; finding: Fi
   const explains: Record<Outcome, (finding: Finding) => boolean> = {
     "rows-missing": ({ effect, when, rule }) =>
       effect === "failing" && when === "window" && !WRONG_ROWS.test(rule) && !DELAYS.test(rule),
-    "cannot-tell": ({ effect, rule }) => effect === "unknown" && !CONSEQUENCES.test(rule),
+    "cannot-tell": ({ effect, rule }) =>
+      rule === "kafka.stale-producer" || (effect === "unknown" && !CONSEQUENCES.test(rule)),
     delayed: ({ effect, rule }) => effect !== "unknown" && DELAYS.test(rule),
     "rows-wrong": ({ rule }) => WRONG_ROWS.test(rule),
     "all-accounted-for": ({ effect, when }) => effect === "failing" || (effect === "warning" && when === "window"),
@@ -158,5 +168,9 @@ export function verdictOf(outcome: Outcome, investigated: Case, stages: Stage[])
   if (outcome === "all-accounted-for" && unseen.length > 0) {
     detail.push(`The ${listed(unseen)} ${agree(unseen.length, "stage", "stages")} could not be checked in full.`);
   }
-  return { headline: headlineOf(outcome, investigated), detail: detail.join(" "), stage: blamed?.stage.id ?? null };
+  return {
+    headline: headlineOf(outcome, investigated, stages),
+    detail: detail.join(" "),
+    stage: blamed?.stage.id ?? null,
+  };
 }

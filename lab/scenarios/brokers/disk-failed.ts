@@ -82,7 +82,7 @@ export const diskFailed: Scenario = {
       const failed = { stage: "kafka", rule: "kafka.disk-failed", phrases: [`broker ${BROKER}`, disk] };
       const named = new RegExp(`partitions? ${quiet.join("(, | and )")} went quiet`);
       const verdict = (...more: string[]): Verdict => ({
-        outcome: "all-accounted-for",
+        outcome: "cannot-tell",
         blamed: "kafka",
         findings: [
           failed,
@@ -93,23 +93,19 @@ export const diskFailed: Scenario = {
           },
         ],
       });
-      const failing = (on: Pipeline, own: typeof fates, answer: Verdict) => ({
-        ...expectation(on, own, answer),
-        exitCode: 1,
-      });
       const stale = { pipeline, window, kafka: [...HARMED, "stale-producer"], verdict: "kafka" };
       const short = expectation(pipeline, fates, { ...verdict(), outcome: "rows-missing", blamed: "upstream" });
       return {
         pipeline,
         window,
         cases: [
-          caseOf(pipeline, { ...stale, name: "undeclared", expected: failing(pipeline, fates, verdict()) }),
+          caseOf(pipeline, { ...stale, name: "undeclared", expected: expectation(pipeline, fates, verdict()) }),
           caseOf(pipeline, {
             ...stale,
             name: "filebeat",
             producer: { client: "filebeat", version: "8.16.1" },
             kafka: [...stale.kafka, "faulty-client"],
-            expected: failing(pipeline, fates, verdict("`filebeat 8.16.1` is one of them")),
+            expected: expectation(pipeline, fates, verdict("`filebeat 8.16.1` is one of them")),
           }),
           caseOf(pipeline, {
             ...stale,
@@ -123,7 +119,11 @@ export const diskFailed: Scenario = {
             window,
             kafka: HARMED,
             verdict: "kafka",
-            expected: failing(sound, soundFates, { ...verdict(), findings: [failed] }),
+            expected: expectation(sound, soundFates, {
+              outcome: "all-accounted-for",
+              blamed: "kafka",
+              findings: [failed],
+            }),
           }),
         ],
       };

@@ -114,7 +114,8 @@ it.each<[string, Change[], string[]]>([
   ["a silence of a moment", [silent({ sinceMs: NOW_MS - 2000 })], []],
   ["a silence of all but one partition", [silent({ during: counts(0, 500, 0, 0) })], []],
 ])("%s", (_name, changes, found) => {
-  expect(answer(changes)).toMatchObject({ outcome: "all-accounted-for", found });
+  const outcome = found.includes("stale-producer failing") ? "cannot-tell" : "all-accounted-for";
+  expect(answer(changes)).toMatchObject({ outcome, found });
 });
 
 describe("a log that was cut back", () => {
