@@ -137,6 +137,12 @@ test("a target that is down leaves every record unknown", async () => {
   expect(run.verdict.headline).toContain("the target could not be read");
 });
 
+test("a topic is never compared with itself", async () => {
+  const run = await runWith({ naming: "identity" }, {}, bench.lab.endpoints.kafka.brokers[0]);
+  expect(run).toMatchObject({ outcome: "cannot-tell", failover: { answer: "unknown" } });
+  expect(findingsOf(run, "mirror")[0]?.detail).toContain("the same cluster");
+});
+
 test("a new target is left without a single topic, and its groups are absent", async () => {
   const admin = kafkaClient([await newCluster]).admin();
   const run = await runWith({}, {}, await newCluster);

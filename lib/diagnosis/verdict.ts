@@ -14,6 +14,7 @@ import { formatInstant } from "@/lib/wording/time";
 import type { Case } from "./case";
 import { connectorHalted } from "./consumer-position";
 import { isDelayed } from "./delay";
+import { failoverOf } from "./mirror/failover";
 import { lacksUnnamedRows, type Fate } from "./ruling";
 
 const LONGEST_DETAIL = 320;
@@ -31,6 +32,8 @@ export function outcomeOf(investigated: Case, stages: Stage[] = []): Outcome {
     scope.upstream !== null && !(scope.upstream === "ids" ? facts.upstreamIds : facts.upstreamCount).ok;
   if (accounting.unknown > 0 || incomplete || upstreamUnheard || producerUnheard(investigated, stages))
     return "cannot-tell";
+  // A pipeline that is only a mirror is there to answer this.
+  if (scope.destination === "mirror" && failoverOf(investigated)?.answer === "unknown") return "cannot-tell";
   if (isDelayed(investigated)) return "delayed";
   return accounting.misplaced + accounting.duplicates > 0 ? "rows-wrong" : "all-accounted-for";
 }

@@ -11,7 +11,7 @@ export type Resume = z.infer<typeof resumeSchema>;
 
 export const failoverPartitionSchema = z.object({
   partition: countSchema,
-  /** On the source. */
+  /** On the source. Its log's start, where the group has a position only on the target. */
   committed: offsetSchema,
   resume: resumeSchema,
   /** On the target. */

@@ -72,25 +72,35 @@ function countsOf(lane: Lane, copies: Arrival[], committed: bigint, start: Start
   return { reread: earliest.reread, skipped: latest.skipped, exact: earliest.exact && latest.exact };
 }
 
-/** `lost` has the source's offsets that the mirror passed over, for each partition. */
-export function positionsOf(lanes: Lane[], lost: Map<number, bigint[]>, facts: MirrorReadings): FailoverGroup[] {
+/** A partition's source offsets that are not on the target, though the mirror is past them. */
+export interface Holes {
+  lost: bigint[];
+  /** Retention, a later start or a transform may be why. */
+  undecided: bigint[];
+}
+
+export function positionsOf(lanes: Lane[], holes: Map<number, Holes>, facts: MirrorReadings): FailoverGroup[] {
   const compacted = !facts.mirrorSource.ok || valueOf(facts.mirrorSource.value.settings)?.compacted !== false;
   const copies = lanes.map((lane) => copiesIn(lane, compacted));
   return (valueOf(facts.mirrorGroups) ?? []).map((group) => ({
     group: group.name,
     partitions: lanes.flatMap((lane, index): FailoverPartition[] => {
-      const { partition } = lane;
-      const committed = valueOf(group.onSource)?.get(partition);
-      if (committed === undefined) return [];
+      const { partition, bounds, log } = lane;
+      const own = valueOf(group.onSource)?.get(partition);
       const start = startOf(group, lane, facts);
+      // With no commit on the source, a position inside the target's log passes over records that it may not have read.
+      if (own === undefined && (start.offset === null || start.offset === log?.start)) return [];
+      const committed = own ?? bounds.logStart;
+      const { lost = [], undecided = [] } = holes.get(partition) ?? {};
+      const countable = own !== undefined && undecided.every((offset) => offset < committed);
       return [
         {
           partition,
           committed: String(committed),
           resume: start.resume,
           resumeOffset: start.offset === null ? null : String(start.offset),
-          ...countsOf(lane, copies[index] ?? [], committed, start),
-          missing: (lost.get(partition) ?? []).filter((offset) => offset >= committed).length,
+          ...(countable ? countsOf(lane, copies[index] ?? [], committed, start) : UNCOUNTED),
+          missing: lost.filter((offset) => offset >= committed).length,
         },
       ];
     }),

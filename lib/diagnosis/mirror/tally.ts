@@ -1,16 +1,17 @@
+import type { Bucket } from "@/lib/model/accounting";
 import type { FailoverGroup } from "@/lib/model/failover";
 import type { Facts } from "@/lib/model/facts";
 import type { Original } from "@/lib/model/facts/mirror";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
 import { compareOffsets, subtract } from "@/lib/model/span";
-import type { Ruling } from "../ruling";
+import { bucketOf, type Ruling } from "../ruling";
 import { segmentsOf, type Segment } from "../segments";
 import type { Entry, Tally } from "../tally";
 import { mayHaveLostItsHead, type WindowSpan } from "../window";
 import type { MirrorFate } from "./fates";
 import { backlogOf, landingOf, lanesOf, restampsIn, unreadIn, within, type Backlog, type Lane } from "./lanes";
-import { positionsOf } from "./positions";
+import { positionsOf, type Holes } from "./positions";
 import { fatesOfAbsent } from "./record-fates";
 
 /** The source's records of the window, by whether they are on the target. */
@@ -120,10 +121,13 @@ export function tallyCrossing(scope: Scope, facts: Facts): Crossing {
   const entries =
     scope.mirror?.direction === "in" ? all.filter(({ ruling }) => !MAYBE_COUNTED.includes(ruling.fate)) : all;
   const windows = lanes.map((lane) => windowOf(lane, scope, facts));
-  const lost = judged.map(({ lane, absent }): [number, bigint[]] => [
-    lane.partition,
-    [...absent].flatMap(([{ offset }, fate]) => (fate === "mirror-skipped" ? [offset] : [])),
-  ]);
+  const holes = judged.map(({ lane, absent }): [number, Holes] => {
+    const under = (bucket: Bucket): bigint[] =>
+      [...absent].flatMap(([{ offset }, fate]) =>
+        bucketOf({ fate }) === bucket && fate !== "not-compared" ? [offset] : [],
+      );
+    return [lane.partition, { lost: under("lost"), undecided: under("unknown") }];
+  });
   return {
     topic: source?.topic ?? facts.target.topic ?? "",
     windows,
@@ -135,7 +139,7 @@ export function tallyCrossing(scope: Scope, facts: Facts): Crossing {
       windows.some(({ head }) => head === "unknown"),
     ruled: segmentsOf(all),
     backlogs: judged.map(({ backlog }) => backlog),
-    groups: positionsOf(lanes, new Map(lost), facts),
+    groups: positionsOf(lanes, new Map(holes), facts),
     repeats: repeatsIn(lanes, all),
     abortedCopies: all.filter(({ record }) => record?.aborted).length,
     overtaken: lanes

@@ -114,6 +114,12 @@ async function compare(collection: Collection, mirror: Mirror, ends: Ends, topic
     const remedy = "Check `kafka.topic`, and the mirror's `sourceAlias` and `naming`.";
     return { ...facts, mirrorSource: gap(`The source has no topic ${topics.source}.`, remedy, layout.evidence) };
   }
+  const { clusterId } = layout.value;
+  if (clusterId !== undefined && clusterId === valueOf(reached)?.clusterId && topics.source === topics.target) {
+    const reason =
+      "Both of the mirror's connections reach the same cluster, so the topic would be compared with itself.";
+    return { ...facts, mirrorSource: gap(reason, "Check the `brokers` of each.", evidenceOf(layout, reached)) };
+  }
   const subject = { ends, topics, partitions: layout.value.partitions.map(({ partition }) => partition) };
   if (reached.ok) {
     recorder.forget(reached);

@@ -64,15 +64,15 @@ const ROWS: Row[] = [
     ({ facts }) => Object.assign(valueIn(facts, "bounds").partitions[0] ?? {}, { windowEnd: 2n })],
   ["repeats do not cancel a loss", { source: "abcd", target: "ababd" }, { present: 3, lost: 1, duplicates: 2 }, "unsafe", ["dropped", "copied-twice", REREAD]],
   ["sent again by hand", { source: "abc", target: "acb", restamped: "b" }, { present: 3 }, "safe", [REREAD]],
-  ["a transform", { source: "abc", target: "aBc" }, { present: 2, unknown: 1 }, "unknown", ["undecided", REREAD]],
+  ["a transform", { source: "abc", target: "aBc" }, { present: 2, unknown: 1 }, "unknown", ["undecided", "groups-unchecked"]],
   ["a transform of every record", { source: "ab", target: "AB" }, { unknown: 2 }, "unknown", ["undecided", "groups-unchecked"]],
-  ["another producer in the hole", { source: "abc", target: "azc" }, { present: 2, unknown: 1 }, "unknown", ["undecided", REREAD]],
-  ["the target's retention", { source: "abc", target: "c" }, { present: 1, unknown: 2 }, "unknown", ["undecided", REREAD]],
+  ["another producer in the hole", { source: "abc", target: "azc" }, { present: 2, unknown: 1 }, "unknown", ["undecided", "groups-unchecked"]],
+  ["the target's retention", { source: "abc", target: "c" }, { present: 1, unknown: 2 }, "unknown", ["undecided", "groups-unchecked"]],
   ["the target emptied", { source: "ab", target: "" }, { unknown: 2 }, "unknown", ["undecided", "groups-unchecked"]],
-  ["a mirror that began later", { source: "abc", target: "c", targetStart: 0 }, { present: 1, unknown: 2 }, "unknown", ["undecided", REREAD]],
+  ["a mirror that began later", { source: "abc", target: "c", targetStart: 0 }, { present: 1, unknown: 2 }, "unknown", ["undecided", "groups-unchecked"]],
   ["the target's compaction", { source: "abc", target: "a!c", compacted: true }, { present: 2, byDesign: 1 }, "safe", [REREAD]],
   ["LogAppendTime", { ...WHOLE, logAppendTime: true }, { present: 3 }, "safe", [REREAD]],
-  ["a hole under LogAppendTime", { source: "abc", target: "ac", logAppendTime: true }, { present: 2, unknown: 1 }, "unknown", ["undecided", REREAD]],
+  ["a hole under LogAppendTime", { source: "abc", target: "ac", logAppendTime: true }, { present: 2, unknown: 1 }, "unknown", ["undecided", "groups-unchecked"]],
   ["an aborted record left behind", { source: "ab!c", target: "ac", aborted: "b" }, { present: 2 }, "safe", [REREAD]],
   ["an aborted record copied", { source: "ab!c", target: "abc", aborted: "b" }, { present: 3 }, "safe", ["aborted-copied", REREAD]],
   ["part of the target unread", { source: "abc", target: "a#c" }, { present: 2, unknown: 1 }, "unknown", ["undecided", REREAD]],
@@ -90,6 +90,9 @@ const ROWS: Row[] = [
     ({ facts }) => (valueIn(facts, "checkpoints").undecodable = 1)],
   ["checkpoints read in part", { ...WHOLE, synced: null }, { present: 3 }, "unknown", ["groups-unchecked"],
     ({ facts }) => (valueIn(facts, "checkpoints").complete = false)],
+  ["a position only on the target", { ...WHOLE, committed: null, synced: 3 }, { present: 3 }, "unknown", ["groups-unchecked"]],
+  ["records that the group has yet to read, trimmed from the target before the window", { source: "abcd", target: "cd", committed: 1 }, { present: 2 }, "unknown", ["groups-unchecked"],
+    ({ facts }) => Object.assign(valueIn(facts, "bounds").partitions[0] ?? {}, { windowStart: 2n })],
   ["a misspelt group", { ...WHOLE, committed: null }, { present: 3 }, "unknown", ["groups-unchecked"]],
   ["no group at all", WHOLE, { present: 3 }, "unknown", ["groups-unchecked"], ({ facts }) => (facts.mirrorGroups = observed([], []))],
 ];
@@ -108,6 +111,7 @@ it.each(ROWS)("%s", (...[, story, counts, answer, rules, change]) => {
   expect(Object.fromEntries(filled)).toEqual(counts);
   expect(findingsOf(diagnosis).map(({ rule }) => rule.replace("mirror.", ""))).toEqual(rules);
   expect(diagnosis.failover?.answer).toBe(answer);
+  if (answer === "unknown") expect(diagnosis.outcome).toBe("cannot-tell");
   expect(diagnosis.verdict.headline).toBe(diagnosis.failover?.headline);
 });
 
