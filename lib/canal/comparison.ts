@@ -1,7 +1,7 @@
 import type { IndexShape, Sighting } from "@/lib/model/facts/search-index";
 import { distinct } from "@/lib/model/grouping";
 import type { IndexTarget } from "@/lib/model/search-index";
-import { fieldNamesFor } from "./field-names";
+import { fieldNamesFor, isIgnored } from "./field-names";
 import type { Columns } from "./flat-message";
 import { valueAt } from "./json";
 import { holds, sightingOf } from "./same-value";
@@ -15,6 +15,13 @@ export interface ColumnChange {
   after: string | null;
 }
 
+export interface Inserted {
+  id: string;
+  data: Columns;
+  /** Whether it is the only row of its id, so that nothing else accounts for a difference. */
+  alone: boolean;
+}
+
 /** Holds rows against the sources of their documents. */
 export class Comparison {
   readonly #fields = new Map<string, { name: string; seen: boolean } | null>();
@@ -22,7 +29,7 @@ export class Comparison {
   constructor(
     private readonly sources: ReadonlyMap<string, unknown>,
     private readonly shape: Pick<IndexShape, "fields" | "source">,
-    private readonly target: Pick<IndexTarget, "fields">,
+    private readonly target: Pick<IndexTarget, "fields" | "ignored">,
     private readonly zone: string,
   ) {}
 
@@ -53,6 +60,39 @@ export class Comparison {
       return [agreeing.length / found.length];
     });
     return shares.length > 0 && shares.every((share) => share < AGREEING_SHARE);
+  }
+
+  /**
+   * For each INSERT, the columns whose values its document does not have. A field may be computed, so one that is
+   * lacking counts only if another document has its row's value, and one that differs only if half of the others do.
+   */
+  unshownIn<Row extends Inserted>(inserts: Row[]): Map<Row, string[]> {
+    const tallies = new Map<string, { agreeing: number; differing: number }>();
+    const misses: { row: Row; column: string; lacking: boolean }[] = [];
+    for (const row of inserts) {
+      const source = this.sources.get(row.id);
+      for (const [column, text] of source === undefined ? [] : row.data) {
+        const field = this.#fieldOf(column);
+        if (!field?.seen || isIgnored(column, this.target)) continue;
+        const tally = tallies.get(column) ?? { agreeing: 0, differing: 0 };
+        tallies.set(column, tally);
+        const held = valueAt(source, field.name);
+        if (holds(text, held ?? null, this.shape.fields.get(field.name)?.type, this.zone)) {
+          if (text !== null) tally.agreeing++;
+        } else {
+          misses.push({ row, column, lacking: held === undefined });
+          if (row.alone && held !== undefined) tally.differing++;
+        }
+      }
+    }
+    const unshown = new Map<Row, string[]>();
+    for (const { row, column, lacking } of misses) {
+      const { agreeing = 0, differing = 0 } = tallies.get(column) ?? {};
+      if (agreeing > 0 && (lacking || agreeing >= differing - Number(row.alone))) {
+        unshown.set(row, [...(unshown.get(row) ?? []), column]);
+      }
+    }
+    return unshown;
   }
 
   #fieldOf(column: string): { name: string; seen: boolean } | null {

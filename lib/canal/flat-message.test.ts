@@ -19,6 +19,7 @@ it("gives back every row of a message, in order, with its own old values", () =>
       return { operation, data: new Map(Object.entries(data)), old: new Map(Object.entries(old ?? {})) };
     });
     expect(decodeMessage(bytes(sent))).toEqual({
+      wipe: null,
       database: "school",
       table: "works",
       pkNames: ["id"],

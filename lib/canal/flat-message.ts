@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { stringify } from "lossless-json";
-import type { Operation } from "@/lib/model/facts/search-index";
+import type { Operation, Wipe } from "@/lib/model/facts/search-index";
 import { isObject, parseExactly } from "./json";
 
 export type Columns = ReadonlyMap<string, string | null>;
@@ -19,11 +19,17 @@ export interface FlatMessage {
   stamp: readonly [number, number] | null;
   /** None for DDL, and for the other events that the adapter passes over. */
   rows: FlatRow[];
+  wipe: Wipe | null;
 }
 
 const OPERATIONS: Operation[] = ["insert", "update", "delete"];
 // A protobuf Packet of the type MESSAGES, with or without its version.
 const PACKET_STARTS = [Buffer.of(0x18, 0x07), Buffer.of(0x10, 0x01, 0x18, 0x07)];
+// ERASE is canal's name for DROP TABLE.
+const WIPES = new Map<string, Wipe>([
+  ["TRUNCATE", "TRUNCATE"],
+  ["ERASE", "DROP"],
+]);
 const NO_COLUMNS: Columns = new Map();
 
 function columnsOf(row: Record<string, unknown>): Columns {
@@ -77,6 +83,7 @@ export function decodeMessage(bytes: Buffer): FlatMessage | "packet" | "not-flat
     pkNames: Array.isArray(pkNames) ? pkNames.filter((name) => typeof name === "string") : [],
     stamp: binlogMs > 0 ? [binlogMs, builtMs] : null,
     rows,
+    wipe: WIPES.get(type.toUpperCase()) ?? null,
   };
 }
 

@@ -1,13 +1,14 @@
 import { listedAs, type Case } from "@/lib/diagnosis/case";
 import { isDelayed } from "@/lib/diagnosis/delay";
 import { destinationOf } from "@/lib/diagnosis/index/adapter-switch";
-import { idsOf, lostAfter, lostIn } from "@/lib/diagnosis/index/losses";
+import { idsOf, lostAfter, lostIn, orphansIn } from "@/lib/diagnosis/index/losses";
 import { isRow } from "@/lib/diagnosis/index/tally";
 import { offsetsOf } from "@/lib/diagnosis/presentation";
 import { bucketOf } from "@/lib/diagnosis/ruling";
 import { joined } from "@/lib/diagnosis/segments";
 import type { Entry } from "@/lib/diagnosis/tally";
 import { missingIn } from "@/lib/model/accounting";
+import { distinct } from "@/lib/model/grouping";
 import { evidenceOf } from "@/lib/model/observed";
 import type { Plan, PlanRecord, PlanStep, PlanWarning } from "@/lib/model/plan";
 import type { Stage } from "@/lib/model/stage";
@@ -57,7 +58,7 @@ function repairSteps(investigated: Case, stages: Stage[]): PlanStep[] {
   const conflicts = stages.flatMap(({ findings }) => findings).filter(({ rule }) => rule === "index.mapping-conflict");
   const known = conflicts.map(({ summary, nextStep }) => `${summary}. ${nextStep ?? ""}`).join(" ");
   const { name = "", adapter = null } = investigated.scope.index ?? {};
-  const address = adapter?.url ?? "http://127.0.0.1:8081";
+  const path = `/etl/es7/${encodeURIComponent(name)}.yml`;
   return [
     {
       kind: "mend",
@@ -76,14 +77,18 @@ function repairSteps(investigated: Case, stages: Stage[]): PlanStep[] {
     {
       kind: "resend",
       title: "Load the rows again with the adapter's ETL",
-      detail: `This writes to the index, from the database as it is now. It takes the whole table, unless you add \`-d params=…\` for the mapping's \`etlCondition\`. Put the adapter's name in place of \`es7\` and the mapping file's in place of \`${name}.yml\` if they differ${adapter ? "" : `, and run it on the host that serves \`${destinationOf(investigated)}\``}.`,
-      command: shellCommand("curl", "-sS", "-X", "POST", `${address}/etl/es7/${encodeURIComponent(name)}.yml`),
+      detail: `This writes to the index, from the database as it is now. It takes the whole table, unless you add \`-d params=…\` for the mapping's \`etlCondition\`. Put the adapter's name in place of \`es7\` and the mapping file's in place of \`${name}.yml\` if they differ${adapter ? "" : `, and set \`ADAPTER_URL\` to the REST address of the adapter that serves \`${destinationOf(investigated)}\``}.`,
+      command: adapter
+        ? shellCommand("curl", "-sS", "-X", "POST", adapter.url + path)
+        : `curl -sS -X POST "$ADAPTER_URL"${shellCommand(path)}`,
     },
   ];
 }
 
-function deletionStep({ scope }: Case, lost: Entry[]): PlanStep[] {
-  const ids = idsOf(lost.filter(({ record }) => isRow(record) && record.change.kind === "delete"));
+function deletionStep(investigated: Case, lost: Entry[]): PlanStep[] {
+  const { scope } = investigated;
+  const deleted = idsOf(lost.filter(({ record }) => isRow(record) && record.change.kind === "delete"));
+  const ids = distinct([...deleted, ...orphansIn(investigated)]);
   if (ids.length === 0) return [];
   const lines = ids.slice(0, MOST_DELETIONS).map((_id) => JSON.stringify({ delete: { _id } }));
   const path = `/${encodeURIComponent(scope.index?.name ?? "")}/_bulk`;

@@ -12,19 +12,23 @@ import { verdictOf } from "../verdict";
 import { switchIsOn } from "./adapter-switch";
 import { lostIn } from "./losses";
 
-function missingHeadline(accounting: Accounting): string {
+function missingHeadline(investigated: Case, accounting: Accounting): string {
   const { lost, neverProduced, total } = accounting;
   const missing = missingIn(accounting);
   if (missing === neverProduced) return `${plural(missing, "row")} never reached Kafka.`;
   if (missing > lost) {
     return `${plural(missing, "row")} are missing: ${formatCount(lost)} lost and ${formatCount(neverProduced)} never produced.`;
   }
-  return `${formatCount(lost)} of ${plural(total, "row")} never reached the index.`;
+  const leftBehind = lostIn(investigated).some(
+    ({ ruling }) => ruling.fate === "document-kept" || ruling.fate === "document-orphaned",
+  );
+  const what = leftBehind ? `${agree(lost, "was", "were")} not applied to` : "never reached";
+  return `${formatCount(lost)} of ${plural(total, "row")} ${what} the index.`;
 }
 
 function headlineOf(outcome: Outcome, investigated: Case, accounting: Accounting): string {
   const { total, pending, unknown } = accounting;
-  if (outcome === "rows-missing") return missingHeadline(accounting);
+  if (outcome === "rows-missing") return missingHeadline(investigated, accounting);
   if (outcome === "cannot-tell") {
     return unknown > 0
       ? `Rowtrace cannot tell what became of ${formatCount(unknown)} of ${plural(total, "row")}.`
@@ -43,6 +47,8 @@ function lossDetail({ segments, scope }: Case, { unknown }: Accounting): string 
   return [
     lastMs !== null && `The last is from ${formatInstant(lastMs, scope.timezone)} ${scope.timezone}.`,
     "The adapter committed past them, so it will not try again. Its ETL can load them from the database.",
+    segments.some(({ fate }) => fate === "document-kept" || fate === "document-orphaned") &&
+      "Documents whose rows are gone must be deleted separately.",
     unknown > 0 && `${plural(unknown, "row")} could not be decided.`,
   ]
     .filter(Boolean)

@@ -1,13 +1,27 @@
 import type { TopicRecord } from "@/lib/model/facts/records";
 import { distinct } from "@/lib/model/grouping";
+import { valueOf } from "@/lib/model/observed";
 import type { Case } from "../case";
 import { bucketOf } from "../ruling";
 import type { Entry } from "../tally";
-import { fatesOfRows } from "./tally";
+import { fatesOfRows, fatesOfTurns } from "./tally";
 
 export const lostIn = ({ entries }: Case): Entry[] => entries.filter(({ ruling }) => bucketOf(ruling) === "lost");
 
 export const idsOf = (entries: Entry[]): string[] => distinct(entries.flatMap(({ record }) => record?.id ?? []));
+
+/** The old ids that still have a document, of the window's updates that changed an id. */
+export function orphansIn(investigated: Case): string[] {
+  const moves = valueOf(investigated.facts.documents)?.moves ?? [];
+  if (moves.length === 0) return [];
+  const fates = fatesOfTurns(investigated.facts);
+  const lost = new Set(lostIn(investigated).map(({ record }) => record));
+  return distinct(
+    moves.flatMap(({ update, removal }) =>
+      lost.has(update) && fates.get(removal) === "document-kept" ? (removal.id ?? []) : [],
+    ),
+  );
+}
 
 /** Lost rows that follow the window. Only those that share an id with one of its rows were checked. */
 export function lostAfter({ facts, windows }: Case): TopicRecord[] {

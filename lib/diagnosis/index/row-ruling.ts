@@ -23,6 +23,9 @@ interface Sequel {
   inserting: boolean;
   /** A DELETE and then an INSERT. */
   replaced: boolean;
+  /** An INSERT that the document neither shows nor plainly predates. */
+  doubtful: boolean;
+  /** Those in which the document has a later UPDATE's value. A row that it does not show excuses nothing. */
   columns: Set<string>;
 }
 
@@ -55,6 +58,7 @@ function ruleOnUpdate({ columns }: RowChange, sequel: Sequel, copied: ReadonlySe
 function ruleOnPassed(change: RowChange, sequel: Sequel, copied: ReadonlySet<string>): Fate {
   const { kind, document, columns } = change;
   const absent = document === "absent";
+  if (sequel.doubtful && !sequel.inserted) return "later-unshown";
   if (kind === "delete")
     return sequel.inserted || sequel.inserting ? "inserted-again" : absent ? "document-deleted" : "document-kept";
   if (sequel.replaced || (absent && sequel.deleted === "surely")) return "deleted-later";
@@ -67,7 +71,10 @@ function ruleOnPassed(change: RowChange, sequel: Sequel, copied: ReadonlySet<str
   if (compared === "document-stale" && sequel.inserting && !sequel.inserted) return "later-in-flight";
   if (kind === "update") return compared;
   // The document that a lost DELETE left behind is not the new row's.
-  return compared === "document-stale" && !sequel.inserted ? compared : "document-found";
+  if (sequel.inserted) return "document-found";
+  if (compared === "document-stale") return compared;
+  if (change.unshown.every((column) => sequel.columns.has(column))) return "document-found";
+  return sequel.inserting ? "later-in-flight" : "other-document";
 }
 
 /** Whether the document is as it was before this row, the first of its id that the adapter has not committed. */
@@ -83,7 +90,14 @@ function ruleInOrder(history: Turn[], copied: ReadonlySet<string>): Fate[] {
   const turns = withOlderValues(history);
   const firstOpen = turns.findIndex(({ passed }) => passed === false);
   const untouched = isUntouched(turns, firstOpen);
-  const sequel: Sequel = { deleted: null, inserted: false, inserting: false, replaced: false, columns: new Set() };
+  const sequel: Sequel = {
+    deleted: null,
+    inserted: false,
+    inserting: false,
+    replaced: false,
+    doubtful: false,
+    columns: new Set(),
+  };
   const fates: Fate[] = [];
   for (const [index, { change, passed, passedSince, sequelKnown }] of [...turns.entries()].reverse()) {
     const unpaired = change.kind === "insert" && !change.again && turns[index - 1]?.change.kind === "delete";
@@ -92,7 +106,7 @@ function ruleInOrder(history: Turn[], copied: ReadonlySet<string>): Fate[] {
     const bucket = bucketOf({ fate });
     const settled = bucket === "present" || bucket === "byDesign";
     if (passed === false) fates[index] = settled && !untouched ? fate : "waiting";
-    else if (bucket === "lost" || fate === "other-value") {
+    else if (bucket === "lost" || fate === "other-value" || fate === "other-document") {
       fates[index] = passed === null ? "no-position" : sequelKnown ? fate : "later-unread";
     } else fates[index] = fate;
 
@@ -100,11 +114,16 @@ function ruleInOrder(history: Turn[], copied: ReadonlySet<string>): Fate[] {
     if (change.kind === "delete") {
       sequel.replaced ||= sequel.inserted;
       sequel.deleted = passed === true || passedSince ? "surely" : (sequel.deleted ?? "perhaps");
+    } else if (change.kind === "insert" && (supposed === "document-stale" || supposed === "other-document")) {
+      // With upserts, a later UPDATE makes a document whose lacking fields can pass for old nulls.
+      sequel.doubtful ||= supposed === "other-document" || sequel.columns.size > 0;
     } else if (change.kind === "insert") {
       sequel.inserted ||= applied;
       sequel.inserting ||= !applied;
     } else {
-      for (const [column, sighting] of change.columns) if (applied || sighting === "new") sequel.columns.add(column);
+      for (const [column, sighting] of change.columns) {
+        if (sighting === "new" || sighting === "either") sequel.columns.add(column);
+      }
     }
   }
   return fates;
@@ -137,7 +156,8 @@ function ruleInAnyOrder(turns: Turn[], copied: ReadonlySet<string>): Fate[] {
     (kinds.get("insert")?.length ?? 0) > 1 ||
     [...columns.keys()].some((column) => changes.get(column)?.length !== 1);
   return turns.flatMap((turn) => {
-    if (!contested(turn.change)) return ruleInOrder([turn], copied);
+    const unshown = turn.change.unshown.filter((column) => !changes.has(column));
+    if (!contested(turn.change)) return ruleInOrder([{ ...turn, change: { ...turn.change, unshown } }], copied);
     return turn.passed === false ? "waiting" : "unordered";
   });
 }

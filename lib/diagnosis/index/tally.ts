@@ -17,11 +17,12 @@ export type Row = TopicRecord & { change: RowChange };
 export const isRow = (record: TopicRecord | null): record is Row =>
   record?.change !== undefined && "document" in record.change;
 
-/** The fate of every row that has an id, those outside the window too. */
-export function fatesOfRows(facts: Facts): Map<TopicRecord, Fate> {
+/** The fate of every row that has an id, and of the removal of each old id. */
+export function fatesOfTurns(facts: Facts): Map<TopicRecord, Fate> {
   const documents = valueOf(facts.documents);
   const records = allRecords(facts.records);
-  const rows = records.filter(isRow);
+  // Within a message, an id is given up before another row takes it.
+  const rows = [...(documents?.moves ?? []).map(({ removal }) => removal), ...records].filter(isRow);
   const positions = new Map(
     [...(valueOf(facts.records)?.partitions.keys() ?? [])].map((id) => [id, positionIn(id, facts)]),
   );
@@ -47,12 +48,27 @@ export function fatesOfRows(facts: Facts): Map<TopicRecord, Fate> {
 
   const fates = new Map<TopicRecord, Fate>();
   for (const history of groupBy(rows, ({ id }) => id).values()) {
+    history.sort((a, b) => compareOffsets(a.offset, b.offset));
     const turns = history.map(turnOf);
     const answered = documents?.doubt === null && history.every(({ change }) => change.document !== "unread");
     const ruled = answered ? ruleOnHistory(turns, copied) : [];
     for (const [index, row] of history.entries()) {
       fates.set(row, ruled[index] ?? (turns[index]?.passed === false ? "waiting" : "document-unread"));
     }
+  }
+  return fates;
+}
+
+/** The fate of every row that has an id, those outside the window too. A changed id takes the graver of its two. */
+export function fatesOfRows(facts: Facts): Map<TopicRecord, Fate> {
+  const fates = fatesOfTurns(facts);
+  for (const { update, removal } of valueOf(facts.documents)?.moves ?? []) {
+    const [own, left] = [fates.get(update), fates.get(removal)];
+    fates.delete(removal);
+    if (left === undefined || bucketOf({ fate: left }) === "byDesign") continue;
+    if (own !== undefined && bucketOf({ fate: own }) === "lost") continue;
+    if (left === "document-kept") fates.set(own === undefined ? removal : update, "document-orphaned");
+    else if (own !== undefined && bucketOf({ fate: own }) !== "unknown") fates.set(update, left);
   }
   return fates;
 }

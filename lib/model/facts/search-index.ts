@@ -1,4 +1,5 @@
 import { NOT_READ, type Observed } from "../observed";
+import type { TopicRecord } from "./records";
 
 export interface Doubt {
   reason: string;
@@ -10,6 +11,8 @@ export interface Doubt {
  * could be found for the column.
  */
 export type Sighting = "new" | "old" | "either" | "other" | "unmatched";
+
+export type Wipe = "TRUNCATE" | "DROP";
 
 export type Operation = "insert" | "update" | "delete";
 
@@ -23,6 +26,8 @@ export interface RowChange {
   columns: ReadonlyMap<string, Sighting>;
   /** Whether it is an INSERT that follows a DELETE of its id. */
   again: boolean;
+  /** The columns of an INSERT whose values the document lacks or contradicts, though other rows' documents have theirs. */
+  unshown: readonly string[];
 }
 
 /** A row or a message that has no document to look up. `packet` is canal's binary format. */
@@ -74,6 +79,10 @@ export interface DocumentsRead {
   /** As `database.table`, of all the messages that were read. */
   tables: string[];
   conflicts: MappingConflict[];
+  /** Each UPDATE that changed an id, and the DELETE of the old id that it amounts to. That one is not a row. */
+  moves: { update: TopicRecord; removal: TopicRecord }[];
+  /** The window's statements that removed all of the table's rows. */
+  wipes: { statement: Wipe; table: string }[];
 }
 
 export interface IndexReadings {

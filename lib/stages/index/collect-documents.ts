@@ -76,7 +76,7 @@ export class Documents {
   }
 
   /** A wrong id column, or routing, would make rows look lost. So the misses count only once those are ruled out. */
-  async doubtOfMisses(neighbours: string[]): Promise<Doubt | null> {
+  async doubtOfMisses(neighbours: string[], oldest: () => Promise<string[]>): Promise<Doubt | null> {
     const missed = [...this.found].flatMap(([id, found]) => (found ? [] : [id]));
     if (missed.length === 0) return null;
     const routed = await this.source.routed(missed.slice(0, IDS_PER_CALL));
@@ -84,11 +84,12 @@ export class Documents {
     if (!routed.ok) return { reason: routed.reason, remedy: routed.remedy };
     if (routed.value.length > 0) return ROUTED;
     if (!this.#anyFound) await this.lookUp("Documents of neighbouring rows", neighbours);
+    if (!this.#anyFound) await this.lookUp("Documents of the oldest rows", await oldest());
     if (this.#anyFound) return null;
     const empty = await this.source.isEmpty();
     this.evidence.push(...empty.evidence);
     if (empty.ok && empty.value) return null;
-    const none = "No document has the id of any row in the window or sampled around it";
+    const none = "No document has the id of any row in the window or sampled around it and at the start of the topic";
     return empty.ok
       ? {
           reason: `${none}, though the index has been written to.`,

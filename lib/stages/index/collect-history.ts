@@ -4,20 +4,30 @@ import type { Columns, FlatMessage } from "@/lib/canal/flat-message";
 import { reinsertsIn, type Lifecycle } from "@/lib/canal/reinserts";
 import type { PartitionBounds } from "@/lib/model/facts/kafka";
 import type { TopicRecord } from "@/lib/model/facts/records";
-import type { Doubt, IndexShape, RowChange } from "@/lib/model/facts/search-index";
+import type { DocumentsRead, Doubt, IndexShape, RowChange } from "@/lib/model/facts/search-index";
 import { evidenceOf, type Observed } from "@/lib/model/observed";
 import type { IndexTarget } from "@/lib/model/search-index";
-import { intersect, maxOffset, sizeOf, subtract, totalSize, unite, type Span } from "@/lib/model/span";
+import { intersect, maxOffset, minOffset, sizeOf, subtract, totalSize, unite, type Span } from "@/lib/model/span";
 import { formatCount } from "@/lib/wording/count";
 import type { Collection } from "../collection";
 import { spanCount, type Spans } from "../kafka/collect-records";
-import { changesIn, isWanted, readRows, recordOf, tableOf, type DecodedRow } from "./collect-rows";
+import {
+  changesIn,
+  formerIdOf,
+  isWanted,
+  readRows,
+  recordOf,
+  tableOf,
+  type DecodedRow,
+  type RowReading,
+} from "./collect-rows";
 
 const MESSAGES_BEFORE = 2000n;
 const MOST_ROWS_BEFORE = 50_000;
 const MOST_CONTENTS_KEPT = 100_000;
-// For a DELETE that turns up later in another partition.
-const MOST_INSERTS_KEPT = 20_000;
+// Of those before the window, and again of the rest.
+const MOST_INSERTS_KEPT = 50_000;
+const OLDEST_MESSAGES = 500n;
 const MOST_INSERTS_COMPARED = 200;
 const MOST_NEIGHBOURS = 500;
 const MOST_TABLES = 50;
@@ -27,6 +37,8 @@ export interface Tracked extends Lifecycle, Pick<RowChange, "again"> {
   table: string | null;
   record: TopicRecord;
   changes: ColumnChange[];
+  /** Where this stands for the DELETE of an old id: the UPDATE that changed it. */
+  movedBy?: TopicRecord;
 }
 
 /** Reads the window's rows, and around it those with the same ids. Their values stay in here, and out of the facts. */
@@ -43,6 +55,7 @@ export class History {
   readonly windowTables = new Set<string | null>();
   readonly finder: ConflictFinder;
   readonly evidence: string[] = [];
+  readonly wipes: DocumentsRead["wipes"] = [];
   sawWantedTable = false;
   shortfall: Doubt | null = null;
   laterUnread: Doubt | null = null;
@@ -87,16 +100,34 @@ export class History {
     });
   }
 
+  /** Ids from the start of the log, which may be all that is older than a long outage. */
+  async oldestIds(bounds: PartitionBounds[]): Promise<string[]> {
+    const spans = spansOf(bounds, ({ logStart, windowStart }) => ({
+      start: logStart,
+      end: maxOffset(logStart, minOffset(logStart + OLDEST_MESSAGES, windowStart)),
+    }));
+    const ids = new Map(bounds.map(({ partition }) => [partition, [] as string[]]));
+    await this.#read("The topic's oldest rows", spans, (rows) => {
+      for (const row of rows) {
+        if (this.windowTables.has(row.table)) this.#noteNeighbour(row, ids.get(row.message.partition) ?? []);
+      }
+      return rows;
+    });
+    return [...ids.values()].flat();
+  }
+
   async readWindow(bounds: PartitionBounds[]): Promise<Observed<unknown> | null> {
     const wanted = spansOf(bounds, ({ windowStart, windowEnd }) => ({ start: windowStart, end: windowEnd }));
-    const { result, doubt } = await this.#readWithinLimits("Rows", wanted, (rows) => {
+    this.#insertsKept = 0;
+    const { result, doubt } = await this.#readWithinLimits("Rows", wanted, (rows, flat) => {
+      if (flat?.wipe && isWanted(flat, this.target)) this.wipes.push({ statement: flat.wipe, table: tableOf(flat) });
       for (const row of rows) {
         const record = recordOf(row, this.collection, this.records.length < MOST_CONTENTS_KEPT);
         this.records.push(record);
         this.#inspect(row);
         this.#track(row, record);
         if (row.id === null) continue;
-        this.ids.add(row.id);
+        this.ids.add(row.id).add(formerIdOf(row) ?? row.id);
         this.windowTables.add(row.table);
         if (row.row?.operation === "insert" && this.inserts.length < MOST_INSERTS_COMPARED) {
           this.inserts.push({ id: row.id, data: new Map([...row.row.data].filter(([name]) => name !== row.idColumn)) });
@@ -117,7 +148,7 @@ export class History {
       rows.filter((row) => {
         this.#noteNeighbour(row, this.neighbours.after);
         if (row.problem === "packet") this.records.push(recordOf(row, this.collection, false));
-        if (row.id === null || !this.ids.has(row.id)) return row.problem === "packet";
+        if (![row.id, formerIdOf(row)].some((id) => id !== null && this.ids.has(id))) return row.problem === "packet";
         this.#track(row, recordOf(row, this.collection, false));
         return true;
       }),
@@ -128,7 +159,7 @@ export class History {
   async #readWithinLimits(
     title: string,
     wanted: Spans,
-    keep: (rows: DecodedRow[]) => DecodedRow[],
+    keep: RowReading["visit"],
   ): Promise<{ result: Observed<unknown> | null; doubt: Doubt | null }> {
     const granted: Spans = new Map();
     for (const [partition, spans] of wanted)
@@ -137,10 +168,10 @@ export class History {
         spans.map((span) => this.#grant(span)),
       );
     const stops = new Map<number, bigint>();
-    const result = await this.#read(title, granted, (rows) => {
+    const result = await this.#read(title, granted, (rows, flat) => {
       const { partition = 0, offset = 0n } = rows[0]?.message ?? {};
       if (rows.length > 0 && this.#rowsLeft <= 0 && !stops.has(partition)) stops.set(partition, offset);
-      const kept = this.#rowsLeft > 0 ? keep(rows) : [];
+      const kept = this.#rowsLeft > 0 ? keep(rows, flat) : [];
       this.#rowsLeft -= kept.length;
       return kept;
     });
@@ -169,14 +200,14 @@ export class History {
   async #read(
     title: string,
     spans: Spans,
-    keep: (rows: DecodedRow[]) => DecodedRow[],
+    keep: RowReading["visit"],
   ): Promise<Awaited<ReturnType<typeof readRows>> | null> {
     const some = new Map([...spans].map(([partition, own]) => [partition, unite(own)]));
     if (spanCount(some) === 0) return null;
     const visit = (rows: DecodedRow[], flat: FlatMessage | null): DecodedRow[] => {
       if (flat?.table && this.tables.size < MOST_TABLES) this.tables.add(tableOf(flat));
       this.sawWantedTable ||= flat !== null && isWanted(flat, this.target);
-      return keep(rows);
+      return keep(rows, flat);
     };
     const result = await readRows(this.collection, this.target, { title, spans: some, visit });
     this.evidence.push(...evidenceOf(result));
@@ -198,15 +229,30 @@ export class History {
   }
 
   #track(decoded: DecodedRow, record: TopicRecord): void {
-    const { id, row, table, stamp, idColumn } = decoded;
+    const { id, row, table, stamp } = decoded;
     if (id === null || !row) return;
-    // To the index, an UPDATE of the id is a new document.
-    const rekeyed = idColumn !== null && row.old.has(idColumn) && row.old.get(idColumn) !== id;
-    const kind = rekeyed ? "insert" : row.operation;
+    const { partition } = record;
+    // An UPDATE of the id should take one document away and make another.
+    const former = formerIdOf(decoded);
+    if (former !== null) {
+      this.#deleted.add(former);
+      this.#tracked.push({
+        id: former,
+        table,
+        partition,
+        record: { ...record, id: former },
+        kind: "delete",
+        stamp,
+        changes: [],
+        again: false,
+        data: new Map([...row.data, ...row.old]),
+        movedBy: record,
+      });
+    }
+    const kind = former === null ? row.operation : "insert";
     if (kind === "delete") this.#deleted.add(id);
     const keeps = kind !== "update" && (this.#deleted.has(id) || this.#insertsKept++ < MOST_INSERTS_KEPT);
     const changes = kind === "update" ? changesIn(row.data, row.old, this.target) : [];
-    const { partition } = record;
     this.#tracked.push({
       id,
       table,

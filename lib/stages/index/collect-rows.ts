@@ -53,6 +53,12 @@ function rowsIn(
   });
 }
 
+/** The id that an UPDATE took from its row. */
+export function formerIdOf({ id, row, idColumn }: DecodedRow): string | null {
+  const former = id === null || idColumn === null ? null : (row?.old.get(idColumn) ?? null);
+  return former === id || former === "" ? null : former;
+}
+
 /** The columns in which a row differs from `before`, of those that the adapter copies. */
 export function changesIn(data: Columns, before: Columns, target: IndexTarget): ColumnChange[] {
   return [...before].flatMap(([column, value]) => {

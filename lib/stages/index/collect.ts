@@ -1,4 +1,4 @@
-import { Comparison } from "@/lib/canal/comparison";
+import { Comparison, type Inserted } from "@/lib/canal/comparison";
 import { fieldNamesFor } from "@/lib/canal/field-names";
 import { valueAt } from "@/lib/canal/json";
 import { positionIn } from "@/lib/diagnosis/consumer-position";
@@ -16,11 +16,12 @@ import type { Collection } from "../collection";
 import type { Spans } from "../kafka/collect-records";
 import type { IdSearch } from "../upstream/collect";
 import { Documents, obstacleIn, WRONG_ID } from "./collect-documents";
-import { History } from "./collect-history";
+import { History, type Tracked } from "./collect-history";
 import { readRows, recordOf } from "./collect-rows";
 
 const LONGEST_EXAMPLE = 60;
 const NO_SHAPE: IndexShape = { indices: [], fields: new Map(), source: "off", routed: false };
+const NO_COLUMNS: readonly string[] = [];
 const NO_SIGHTINGS: ReadonlyMap<string, Sighting> = new Map();
 
 function recordsRead(records: TopicRecord[], read: Spans, shortfall: Doubt | null): RecordsRead {
@@ -32,6 +33,13 @@ function recordsRead(records: TopicRecord[], read: Spans, shortfall: Doubt | nul
   return { partitions: new Map(partitions), shortfall, widened: false };
 }
 
+function insertsIn(tracked: Tracked[]): (Inserted & { record: TopicRecord })[] {
+  const rowsById = groupBy(tracked, ({ id }) => id);
+  return tracked.flatMap(({ kind, id, data, record }) =>
+    kind === "insert" && data ? [{ id, data, record, alone: rowsById.get(id)?.length === 1 }] : [],
+  );
+}
+
 /** Only the documents whose values will be compared are fetched with any. */
 async function lookUpAll(
   history: History,
@@ -40,10 +48,11 @@ async function lookUpAll(
   target: IndexTarget,
 ): Promise<void> {
   const changed = history.tracked().filter(({ changes }) => changes.length > 0);
-  const { inserts, finder } = history;
+  const { finder } = history;
+  const inserts = insertsIn(history.tracked());
   const columns = distinct([
     ...changed.flatMap(({ changes }) => changes.map(({ column }) => column)),
-    ...inserts.flatMap(({ data }) => [...data.keys()]),
+    ...distinct(inserts.flatMap(({ data }) => [...data.keys()])),
   ]);
   const fields = distinct([...columns.flatMap((column) => fieldNamesFor(column, target)), ...finder.witnesses.fields]);
   const compared = [...[...inserts, ...changed].map(({ id }) => id), ...finder.witnesses.ids];
@@ -90,19 +99,21 @@ async function commitsAfter({ facts, kafka }: Collection, history: History): Pro
 function describeRows(history: History, documents: Documents, comparison: Comparison): TopicRecord[] {
   const { records } = history;
   const tracked = history.tracked();
+  const unshownIn = new Map([...comparison.unshownIn(insertsIn(tracked))].map(([{ record }, own]) => [record, own]));
   for (const { id, record, kind, stamp, again, changes } of tracked) {
     const found = documents.found.get(id);
     const sightings = changes.map((change) => [change.column, comparison.sighting(id, change)] as const);
     const document = found === undefined ? "unread" : found ? "found" : "absent";
     const columns = sightings.length > 0 ? new Map(sightings) : NO_SIGHTINGS;
+    const unshown = unshownIn.get(record) ?? NO_COLUMNS;
     record.change =
-      history.windowTables.size > 1 ? { kind: "unsure-table" } : { kind, stamp, again, document, columns };
+      history.windowTables.size > 1 ? { kind: "unsure-table" } : { kind, stamp, again, document, columns, unshown };
   }
   // A misspelt table would otherwise put every row down to design.
   for (const record of history.sawWantedTable ? [] : records) {
     if (record.change?.kind === "other-table") record.change = { kind: "unsure-table" };
   }
-  return distinct([...tracked.map(({ record }) => record), ...records]);
+  return distinct([...tracked.flatMap(({ record, movedBy }) => (movedBy ? [] : [record])), ...records]);
 }
 
 function withSafeExample({ recorder }: Collection, { first, ...conflict }: MappingConflict): MappingConflict {
@@ -139,7 +150,9 @@ export async function collectIndex(
     const rowsById = groupBy(history.tracked(), ({ id }) => id);
     doubt = comparison.areOfOtherRows(history.inserts.filter(({ id }) => rowsById.get(id)?.length === 1))
       ? { reason: "The documents with these ids do not hold these rows' values.", remedy: WRONG_ID }
-      : await documents.doubtOfMisses([...history.neighbours.before, ...history.neighbours.after]);
+      : await documents.doubtOfMisses([...history.neighbours.before, ...history.neighbours.after], () =>
+          history.oldestIds(partitions),
+        );
   }
   const laterCommits = await commitsAfter(collection, history);
   const answers = [...history.ids].flatMap((id) => documents.found.get(id) ?? []);
@@ -158,6 +171,10 @@ export async function collectIndex(
         laterUnread: history.laterUnread,
         laterCommits: valueOf(laterCommits) ?? new Map<number, bigint>(),
         tables: [...history.tables].sort(),
+        moves: history
+          .tracked()
+          .flatMap(({ record, movedBy }) => (movedBy ? [{ update: movedBy, removal: record }] : [])),
+        wipes: history.wipes.filter(({ table }) => history.windowTables.size === 0 || history.windowTables.has(table)),
         conflicts: conflicts.map((conflict) => withSafeExample(collection, conflict)),
       },
       [...documents.evidence, ...ends, ...evidenceOf(laterCommits)],

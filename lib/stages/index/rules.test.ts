@@ -4,6 +4,7 @@ import { flat, insert, remove, tell, update, type Message, type Story } from "./
 
 const mapping = { score: { type: "byte" }, studentJson: { properties: { name: { type: "keyword" } } } };
 const row = (id: string, student: string | null = null): Message => ({ value: insert({ id, student_json: student }) });
+const ddl = (type: string, table = "works"): Message => ({ value: flat(type, null, { isDdl: true, table }) });
 const healthy: Story = { messages: [row("1")], documents: { 1: {} }, mapping };
 const lossy: Story = { ...healthy, messages: [row("1"), row("2")] };
 const off = [{ destination: "example", status: "off" }];
@@ -50,6 +51,15 @@ it.each<[string, Story, string[], string]>([
     ["index.lost-later warning"],
     "`1`",
   ],
+  ["a misspelt table", { ...healthy, target: { table: "work" } }, BLIND, "The config names `work`"],
+  [
+    "a TRUNCATE",
+    { ...healthy, messages: [row("1"), ddl("TRUNCATE")] },
+    ["index.table-wiped warning"],
+    "TRUNCATE of `school.works`",
+  ],
+  ["a DROP", { ...healthy, messages: [ddl("ERASE")] }, ["index.table-wiped warning"], "a DROP of"],
+  ["another table's DROP", { ...healthy, messages: [row("1"), ddl("ERASE", "users")] }, [], ""],
   ["a binary message", { ...healthy, messages: [{ value: Buffer.of(0x18, 0x07) }] }, BLIND, "flatMessage"],
   [
     "a column with no field",
@@ -98,6 +108,12 @@ it("takes a neighbouring row's document as proof of the id column", async () => 
   expect(accounting).toMatchObject({ total: 1, lost: 1 });
 });
 
+it("takes the oldest rows' documents as that proof after a long outage", async () => {
+  const earlier = Array.from({ length: 2100 }, (_, id): Message => ({ ...row(String(id)), when: "before" }));
+  const { accounting } = await tell({ messages: [...earlier, row("new")], documents: { 0: {} } });
+  expect(accounting).toMatchObject({ total: 1, lost: 1 });
+});
+
 it("calls rows delayed behind a switch that is off", async () => {
   const { diagnosis } = await tell({ ...healthy, messages: [row("1"), { ...row("2"), open: true }], switches: off });
   expect(diagnosis.verdict.headline).toBe("1 row is held up because the adapter is switched off, and none is lost.");
@@ -118,9 +134,16 @@ describe("the plan", () => {
       "Restart the adapter",
       String.raw`printf '%s\n' '{"delete":{"_id":"it'\''s"}}' |
   curl -sS "$INDEX_URL"/works/_bulk -H 'Content-Type: application/x-ndjson' --data-binary @-`,
-      "curl -sS -X POST http://127.0.0.1:8081/etl/es7/works.yml",
+      'curl -sS -X POST "$ADAPTER_URL"/etl/es7/works.yml',
       expect.stringMatching(/^rowtrace investigate /),
     ]);
+  });
+
+  it("deletes the old id of a row whose id changed", async () => {
+    const moved = [{ value: update({ id: "2" }, { id: "1" }) }];
+    const { plan, verdict } = (await tell({ messages: moved, documents: { 1: {}, 2: {} } })).diagnosis;
+    expect(verdict.headline).toBe("1 of 1 row was not applied to the index.");
+    expect(plan?.steps.find(({ command }) => command?.includes("_bulk"))?.command).toContain('{"_id":"1"}');
   });
 
   it("does not take a few later rows for the end of the fault", async () => {

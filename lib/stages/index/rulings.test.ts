@@ -9,6 +9,9 @@ const BC = update({ id, x: "c", y: "p" }, { x: "b" });
 const BOTH = update({ id, x: "b", y: "q" }, { x: "a", y: "p" });
 const D = remove({ id, x: "a", y: "p" });
 const AGAIN = insert({ id, x: "z", y: "p" });
+const ROW = { x: "a", y: "p" };
+const OTHER = insert({ id: "3", ...ROW });
+const MOVE = update({ id: "2", ...ROW }, { id });
 const PACKET = Buffer.of(0x18, 0x07, 0x2a, 0x00);
 
 const open = (value: object): Message => ({ value, open: true });
@@ -33,9 +36,66 @@ const LINES: Line[] = [
   ["a delete that took", [I, AB, D], null, ["deleted-later", "deleted-later", "document-deleted"]],
   ["a delete that did not", [I, D], { x: "a" }, ["document-found", "document-kept"]],
   ["a delete and a new insert", [I, D, AGAIN], { x: "z" }, ["deleted-later", "inserted-again", "document-found"]],
-  ["a new insert under the deleted row's document", [D, AGAIN], { x: "a" }, ["inserted-again", "document-stale"]],
+  ["a new insert under the deleted row's document", [D, AGAIN], { x: "a" }, ["document-kept", "document-stale"]],
   ["a column changed twice", [AB, BC], { x: "c" }, ["changed-again", "change-shown"]],
-  ["two lost updates", [AB, BC], { x: "a" }, ["changed-again", "document-stale"]],
+  ["two lost updates", [AB, BC], { x: "a" }, ["document-stale", "document-stale"]],
+  ["the second of them after the window", [AB, after(BC)], { x: "a" }, ["document-stale"]],
+  ["only the second lost", [AB, after(BC)], { x: "b" }, ["change-shown"]],
+  ["a value that neither wrote", [AB, after(BC)], { x: "q" }, ["other-value"]],
+  ["a value changed back", [AB, after(update({ id, x: "a" }, { x: "b" }))], { x: "a" }, ["changed-again"]],
+  ["a lost delete before a lost insert", [D, after(AGAIN)], { x: "a" }, ["document-kept"]],
+  ["a lost update before those", [AB, after(remove({ id, x: "b" })), after(AGAIN)], { x: "a" }, ["document-stale"]],
+  [
+    "an id that moved with its document",
+    [I, MOVE],
+    null,
+    ["deleted-later", "document-found"],
+    { documents: { 2: ROW } },
+  ],
+  [
+    "that move after the window",
+    [I, OTHER, after(MOVE)],
+    null,
+    ["deleted-later", "document-found"],
+    { documents: { 2: ROW, 3: ROW } },
+  ],
+  ["an orphan under the old id", [MOVE], null, ["document-orphaned"], { documents: { 1: ROW, 2: ROW } }],
+  ["a move that the adapter ignored", [I, MOVE], ROW, ["document-found", "document-absent"]],
+  [
+    "an old id that a new row took",
+    [MOVE, AGAIN],
+    null,
+    ["document-found", "document-found"],
+    { documents: { 1: { x: "z", y: "p" }, 2: ROW } },
+  ],
+  [
+    "a stub from an upsert",
+    [OTHER, I, AB],
+    null,
+    ["document-found", "other-document", "change-shown"],
+    { documents: { 1: { x: "b" }, 3: ROW } },
+  ],
+  [
+    "an older document",
+    [OTHER, I],
+    null,
+    ["document-found", "other-document"],
+    { documents: { 1: { x: "old", y: "p" }, 3: ROW } },
+  ],
+  [
+    "a computed field",
+    [OTHER, I],
+    null,
+    ["document-found", "document-found"],
+    { documents: { 1: { x: "A", y: "p" }, 3: { x: "A", y: "p" } } },
+  ],
+  [
+    "an inserted value that was changed later",
+    [OTHER, I, after(AB)],
+    null,
+    ["document-found", "document-found"],
+    { documents: { 1: { x: "b", y: "p" }, 3: ROW } },
+  ],
   ["the first of them before the window", [before(AB), BC], { x: "a" }, ["document-stale"]],
   ["the first of them out of sight", [BC], { x: "a" }, ["other-value"]],
   ["one of two columns changed again", [BOTH, BC], { x: "c", y: "q" }, ["change-shown", "change-shown"]],
@@ -54,7 +114,7 @@ const LINES: Line[] = [
     "a new insert in another partition",
     [at(0, AGAIN, 2), at(1, D, 1)],
     { x: "a" },
-    ["document-stale", "inserted-again"],
+    ["document-stale", "document-kept"],
   ],
   ["a delete that waits", [open(D)], { x: "a" }, ["waiting"]],
   ["later rows past the limit", [I, after(AB)], null, ["later-unread"], { maxRecords: 1 }],

@@ -19,6 +19,13 @@ function columnsSeenAs({ entries }: Case, fate: Fate, ...sightings: Sighting[]):
   return listed(distinct(columns.map(([column]) => code(column))));
 }
 
+function tablesPhrase({ scope, facts }: Case): string {
+  const { database = null, table = null } = scope.index ?? {};
+  const named = [database, table].filter((part) => part !== null).join(".");
+  const seen = `messages are of ${listed(valueOf(facts.documents)?.tables.map(code) ?? [])}.`;
+  return named ? `The config names ${code(named)}, and the ${seen}` : `The ${seen}`;
+}
+
 /** What there is to say beyond the fate's own sentence. */
 function doubtOf(fate: Fate, investigated: Case): Partial<Doubt> {
   const { facts } = investigated;
@@ -38,7 +45,7 @@ function doubtOf(fate: Fate, investigated: Case): Partial<Doubt> {
         : facts.records;
     case "unsure-table":
       return {
-        reason: `The messages are of ${listed(documents?.tables.map(code) ?? [])}.`,
+        reason: tablesPhrase(investigated),
         remedy:
           "Name the index's own in `canal.database` and `canal.table`. If they are right, widen the window to a row of it.",
       };
@@ -67,6 +74,18 @@ function doubtOf(fate: Fate, investigated: Case): Partial<Doubt> {
         reason: `That is so for ${columnsSeenAs(investigated, fate, "other", "either")}. An earlier update may be lost too, or something else writes the field.`,
         remedy: "Start the window earlier. If the adapter computes the field, list its column in `canal.ignore`.",
       };
+    case "other-document": {
+      const columns = investigated.entries.flatMap(({ record, ruling }) =>
+        ruling.fate === fate && isRow(record) ? record.change.unshown : [],
+      );
+      return {
+        reason: `That is so for ${listed(distinct(columns).map(code))}. It may be an older document, or one that an upsert made from an UPDATE.`,
+        remedy:
+          "Compare these ids with the table. If the adapter computes the field, list its column in `canal.ignore`.",
+      };
+    }
+    case "later-unshown":
+      return { remedy: "Compare these ids with the table." };
     case "later-unread":
       return (
         documents?.laterUnread ?? { remedy: "Compare these ids with the table, since binary messages follow them." }

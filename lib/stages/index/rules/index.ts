@@ -1,4 +1,4 @@
-import { idsOf, lostAfter, lostIn } from "@/lib/diagnosis/index/losses";
+import { idsOf, lostAfter, lostIn, orphansIn } from "@/lib/diagnosis/index/losses";
 import type { Fate } from "@/lib/diagnosis/ruling";
 import { distinct } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
@@ -14,6 +14,12 @@ const WRONGS: [Fate, name: string, one: string, many: string][] = [
   ["document-absent", "Missing", "is missing", "are missing"],
   ["document-stale", "With an old value", "has an old value", "have old values"],
   ["document-kept", "Not deleted", "was not deleted", "were not deleted"],
+  [
+    "document-orphaned",
+    "Under an old id, which the adapter never removes",
+    "is left under an old id",
+    "are left under old ids",
+  ],
 ];
 
 const missing: Rule = {
@@ -22,7 +28,10 @@ const missing: Rule = {
     const lost = lostIn(investigated);
     if (lost.length === 0) return null;
     const wrongs = WRONGS.flatMap(([fate, name, one, many]) => {
-      const ids = idsOf(lost.filter(({ ruling }) => ruling.fate === fate));
+      const ids =
+        fate === "document-orphaned"
+          ? orphansIn(investigated)
+          : idsOf(lost.filter(({ ruling }) => ruling.fate === fate));
       return ids.length > 0
         ? [{ said: `${plural(ids.length, "document")} ${agree(ids.length, one, many)}`, name, ids }]
         : [];
@@ -47,7 +56,7 @@ const lostLater: Rule = {
     return {
       effect: "warning",
       label: "Lost after the window",
-      summary: `${plural(later.length, "row")} after the window never reached the index`,
+      summary: `${plural(later.length, "row")} after the window ${agree(later.length, "was", "were")} not applied to the index`,
       detail: `So these documents of the window's rows are wrong now: ${listed(distinct(later.map(({ id }) => code(id ?? ""))), 10)}. Later rows with other ids were not checked.`,
       nextStep: "Run again on a window that ends now.",
       evidence: evidenceOf(investigated.facts.documents, investigated.facts.records),
@@ -55,9 +64,25 @@ const lostLater: Rule = {
   },
 };
 
+const wiped: Rule = {
+  id: "index.table-wiped",
+  check: ({ facts }) => {
+    const wipes = valueOf(facts.documents)?.wipes ?? [];
+    if (wipes.length === 0) return null;
+    return {
+      effect: "warning",
+      label: "Table emptied",
+      summary: `The window has ${listed(distinct(wipes.map(({ statement, table }) => `a ${statement} of ${code(table)}`)))}`,
+      detail: "The adapter ignores DDL, so it deletes none of the documents of the rows that this removed.",
+      nextStep: "Unless that has been done since, empty the index and load it again with the adapter's ETL.",
+      evidence: evidenceOf(facts.records),
+    };
+  },
+};
+
 export const indexStage: StageDefinition = {
   id: "index",
-  rules: [missing, mappingConflict, unreadable, undecided, lostLater],
+  rules: [missing, mappingConflict, unreadable, undecided, lostLater, wiped],
   readings: ({ facts }) => [facts.documents, facts.index],
   describe: ({ facts }) => {
     const { lookedUp = 0, found = 0 } = valueOf(facts.documents) ?? {};
