@@ -48,8 +48,8 @@ function configure(id: BrokerId, { controller, brokers }: ClusterPlan): string {
     // A dead disk is noticed at the next checkpoint, and reported with the next heartbeat.
     "replica.high.watermark.checkpoint.interval.ms": 1000,
     "broker.heartbeat.interval.ms": 500,
-    // A busy machine must not fence a broker. One that is asked to stop tells the controller itself.
-    "broker.session.timeout.ms": 60_000,
+    // A busy machine must not fence a broker, but one that restarts is refused until its old session has run out.
+    "broker.session.timeout.ms": 15_000,
     "initial.broker.registration.timeout.ms": 180_000,
     "replica.fetch.backoff.ms": 200,
     "num.network.threads": 1,
@@ -134,10 +134,19 @@ async function mend(id: Exclude<BrokerId, 1>): Promise<void> {
   if (servicePid(serviceOf(id)) === undefined) await startBroker(id);
 }
 
-/** Three brokers with two log dirs each. What an earlier fault left broken is mended first. */
+/** An earlier fault's topics would lose their leaders in the next, and kafkajs then fails to read any metadata. */
+async function deleteTopics(): Promise<void> {
+  const listed = () => askCluster((admin) => admin.listTopics()).catch(() => undefined);
+  const topics = (await waitFor("every partition to have a leader", listed)).filter((name) => !name.startsWith("__"));
+  if (topics.length > 0) await askCluster((admin) => admin.deleteTopics({ topics, timeout: 60_000 }));
+  await waitFor("the topics to go", async () => (await listed())?.every((name) => !topics.includes(name)));
+}
+
+/** Three brokers with two log dirs each. What an earlier fault left broken is mended first, and its topics go. */
 export function ensureCluster(): Promise<void> {
   return withLock(labPath("cluster.lock"), async () => {
     if (servicePid(serviceOf(1)) === undefined) return createCluster();
     await Promise.all([mend(2), mend(3)]);
+    await deleteTopics();
   });
 }
