@@ -23,8 +23,10 @@ test("a plain consumer that commits first is blamed for the range that it lost",
     await page.goto(`${rowtrace.url}/runs/${runSchema.parse(JSON.parse(stdout)).id}`);
 
     await expect(page.getByRole("heading", { level: 1 })).toContainText("5 records were dropped by the consumer");
-    await expect(page.getByText("partition 2, offsets 5 to 9")).toContainText("commits before it writes");
-    await expect(page.getByText("Decided by id")).toBeVisible();
+    await expect(page.getByText("committed past partition 2, offsets 5 to 9")).toContainText(
+      "commits before it writes",
+    );
+    await expect(page.getByText("Decided by id").first()).toBeVisible();
 
     await page.goto(`${page.url()}?view=manager`);
     await expect(page.getByRole("heading", { level: 1 })).toContainText("5 of 13 records");
