@@ -18,5 +18,8 @@ test("a record from a clock that runs ahead does not hide a drop behind it", asy
   const run = await runOn({ pipeline, window });
 
   expect(placesIn(run, "lost")).toEqual(placesOf(dropped));
-  expect(findingsOf(run, "kafka").map(({ rule }) => rule)).toEqual(["kafka.timestamps-out-of-order"]);
+  expect(findingsOf(run, "kafka").map(({ rule }) => rule)).toEqual([
+    "kafka.timestamps-out-of-order",
+    "kafka.weak-durability",
+  ]);
 });

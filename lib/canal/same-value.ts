@@ -1,6 +1,6 @@
 import { isLosslessNumber, splitNumber } from "lossless-json";
 import { eventTimeMs } from "@/lib/identity/event-time";
-import type { Sighting } from "@/lib/model/facts/search-index";
+import type { Sighting } from "@/lib/model/facts/row-change";
 import { isObject, parseExactly } from "./json";
 
 export const NUMBER = /^-?\d+(\.\d+)?(e[+-]?\d{1,4})?$/i;

@@ -1,5 +1,5 @@
 import { compareStamps } from "@/lib/canal/reinserts";
-import type { RowChange, Sighting } from "@/lib/model/facts/search-index";
+import type { RowChange, Sighting } from "@/lib/model/facts/row-change";
 import { distinct, groupBy } from "@/lib/model/grouping";
 import { bucketOf, type Fate } from "../ruling";
 

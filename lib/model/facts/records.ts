@@ -1,7 +1,7 @@
 import type { Observed } from "../observed";
 import type { Span } from "../span";
 import type { Attempt } from "./ledger";
-import type { NoChange, RowChange } from "./search-index";
+import type { NoChange, RowChange } from "./row-change";
 
 export interface Misfit {
   column: string | null;

@@ -3,7 +3,7 @@ import { isIgnored } from "@/lib/canal/field-names";
 import { columnNamed, decodeMessage, type Columns, type FlatMessage, type FlatRow } from "@/lib/canal/flat-message";
 import { MASKED } from "@/lib/model/evidence";
 import type { TopicRecord } from "@/lib/model/facts/records";
-import type { NoChange } from "@/lib/model/facts/search-index";
+import type { NoChange } from "@/lib/model/facts/row-change";
 import { gap, type Observed } from "@/lib/model/observed";
 import type { IndexTarget } from "@/lib/model/search-index";
 import type { Span } from "@/lib/model/span";

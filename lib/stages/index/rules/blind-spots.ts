@@ -1,7 +1,8 @@
 import type { Case } from "@/lib/diagnosis/case";
 import { isRow } from "@/lib/diagnosis/index/tally";
 import { reasonOf, type Fate } from "@/lib/diagnosis/ruling";
-import type { Doubt, Sighting } from "@/lib/model/facts/search-index";
+import type { Sighting } from "@/lib/model/facts/row-change";
+import type { Doubt } from "@/lib/model/facts/search-index";
 import { distinct, groupBy } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { listed } from "@/lib/wording/count";
