@@ -25,6 +25,7 @@ function buildPipeline(file: ConfigFile, id: string, entry: PipelineEntry): Pipe
     eventTime: entry.eventTime ?? null,
     ...(entry.masked && { masked: entry.masked }),
     ...(entry.impact && { impact: entry.impact }),
+    ...(entry.watch && { watch: entry.watch }),
     limits: {
       callTimeoutMs,
       runTimeoutMs: limits?.runTimeout ?? DEFAULT_LIMITS.runTimeoutMs,

@@ -7,6 +7,7 @@ import { producer } from "./producer-schema";
 import { server, signIn } from "./sign-in-schema";
 import { checkMasked, masked } from "./masked";
 import { httpConnection, mysqlConnection, postgresConnection, upstream } from "./upstream-schema";
+import { watch } from "./watch-schema";
 import { brokers, count, duration, expecting, httpUrl, secret, section, text, timezone } from "./values";
 
 const CONNECTION = 'events: { kind: kafka, brokers: ["127.0.0.1:9092"] }';
@@ -111,6 +112,7 @@ const pipeline = section("the keys kafka, consumer and sink under it", {
   eventTime: mapping("eventTime: { field: ts, column: ts }").optional(),
   masked: masked.optional(),
   impact: impact.optional(),
+  watch: watch.optional(),
   limits: section("limits: { callTimeout: 20s }", {
     callTimeout: duration("callTimeout: 20s").optional(),
     runTimeout: duration("runTimeout: 10m").optional(),

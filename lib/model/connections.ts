@@ -1,3 +1,15 @@
+/** Present where a connection is encrypted. The server's certificate and name are always verified. */
+export interface TlsSettings {
+  /** PEM. Null to trust the authorities that Node does. */
+  ca: string | null;
+  /** PEM, for a server that asks for a client certificate. */
+  client: { cert: string; key: string; passphrase: string | null } | null;
+  /** The name to expect in the server's certificate, where it is not the address's. */
+  servername: string | null;
+  /** Where the PEM texts were read from, for commands to paste. Absent for one that the config holds itself. */
+  files: { ca?: string; cert?: string; key?: string };
+}
+
 export interface KafkaConnection {
   brokers: string[];
 }

@@ -9,6 +9,7 @@ import type { Impact } from "./impact";
 import type { Mirror } from "./mirror";
 import type { Producer } from "./producer";
 import type { SearchIndex } from "./search-index";
+import type { WatchSettings } from "./watch";
 
 export type { ClickHouseConnection, ConnectConnection, HttpConnection, KafkaConnection, SqlConnection };
 
@@ -95,6 +96,7 @@ export interface Pipeline {
   eventTime: FieldMapping | null;
   masked?: MaskedField[];
   impact?: Impact;
+  watch?: WatchSettings;
   limits: Limits;
 }
 

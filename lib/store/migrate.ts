@@ -4,10 +4,11 @@ import { runs } from "./migrations/001-runs";
 import { incidents } from "./migrations/002-incidents";
 import { signIn } from "./migrations/003-sign-in";
 import { imports } from "./migrations/004-imports";
+import { watch } from "./migrations/005-watch";
 import type { Tables } from "./tables";
 
 /** A migration's version is its place here, from 1. Add to the end, and never edit one that has been released. */
-const MIGRATIONS: string[][] = [runs, incidents, signIn, imports];
+const MIGRATIONS: string[][] = [runs, incidents, signIn, imports, watch];
 
 export async function migrate(db: Kysely<Tables>, file: string): Promise<void> {
   await db.connection().execute(async (connection) => {

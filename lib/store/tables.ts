@@ -85,6 +85,29 @@ export interface TokenRow extends HolderColumns {
   revoked_at: string | null;
 }
 
+/** A later check of the same time takes its place. */
+export interface CheckRow {
+  pipeline: string;
+  window_from: string;
+  window_to: string;
+  checked_at: string;
+  run_id: string | null;
+  /** JSON: the rest of a `Check`. */
+  result: string;
+}
+
+/** What one check saw in ClickHouse's logs. */
+export interface LedgerPageRow {
+  pipeline: string;
+  read_at: string;
+  window_from: string;
+  window_to: string;
+  /** 1 where the page bears on earlier windows too. */
+  eventful: number;
+  /** Gzipped JSON. */
+  page: Buffer;
+}
+
 export interface Tables {
   migrations: { version: number; applied_at: string };
   runs: RunRow;
@@ -107,4 +130,16 @@ export interface Tables {
   oidc_users: { stamp: string; subject: string; name: string; group_names: string };
   sign_in_attempts: { name_key: string; source_key: string; at: string };
   tokens: TokenRow;
+  /** `state` is JSON, and null before the first check. Whoever holds the lease makes the checks that are due. */
+  watches: {
+    pipeline: string;
+    next_at: string;
+    lease: string | null;
+    lease_until: string | null;
+    state: string | null;
+  };
+  watch_checks: CheckRow;
+  /** The runs that watch made. `edges` is JSON: the offsets that the run had to take in. */
+  watch_runs: { run_id: string; edges: string };
+  ledger_pages: LedgerPageRow;
 }
