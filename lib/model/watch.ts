@@ -10,6 +10,8 @@ export interface WatchSettings {
   undecidedAfterMs: number;
   /** A loss that follows another within this time joins its incident, and calls nobody. */
   groupWithinMs: number;
+  /** The names of the webhooks to call. */
+  notify?: string[];
 }
 
 /** One stretch of a watched pipeline's time, with the latest word on it. It holds only counts, so viewers get it too. */

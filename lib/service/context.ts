@@ -4,6 +4,7 @@ import { type Config, EMPTY_CONFIG, loadConfig } from "@/lib/config/load";
 import { ConfigError } from "@/lib/config/mistake";
 import { investigate } from "@/lib/investigation/investigate";
 import { type Actor, OPERATOR } from "@/lib/model/actor";
+import type { Log } from "@/lib/model/log";
 import type { Progress } from "@/lib/model/progress";
 import type { RunRequest } from "@/lib/model/request";
 import type { Snapshot } from "@/lib/model/run";
@@ -25,6 +26,8 @@ export interface ServiceContext {
   actor?: Actor;
   /** Whose session the actor came by. The tokens that it makes are tied to them. */
   holder?: Holder;
+  /** Read it with `logOf`. Only `serve` has one. */
+  log?: Log;
   /** The runs that this process is making, by id. */
   active: Map<string, { controller: AbortController; done: Promise<unknown> }>;
 }

@@ -5,10 +5,11 @@ import { incidents } from "./migrations/002-incidents";
 import { signIn } from "./migrations/003-sign-in";
 import { imports } from "./migrations/004-imports";
 import { watch } from "./migrations/005-watch";
+import { alerts } from "./migrations/006-alerts";
 import type { Tables } from "./tables";
 
 /** A migration's version is its place here, from 1. Add to the end, and never edit one that has been released. */
-const MIGRATIONS: string[][] = [runs, incidents, signIn, imports, watch];
+const MIGRATIONS: string[][] = [runs, incidents, signIn, imports, watch, alerts];
 
 export async function migrate(db: Kysely<Tables>, file: string): Promise<void> {
   await db.connection().execute(async (connection) => {

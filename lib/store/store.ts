@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import Database from "better-sqlite3";
 import { Kysely, SqliteDialect } from "kysely";
+import { AlertStore } from "./alerts";
 import { AttemptStore } from "./attempts";
 import { AuditLog } from "./audit-log";
 import { BundleStore } from "./bundles";
@@ -28,6 +29,7 @@ export interface Store {
   attempts: AttemptStore;
   oidcUsers: OidcUserStore;
   tokens: TokenStore;
+  alerts: AlertStore;
   close: () => Promise<void>;
 }
 
@@ -55,6 +57,7 @@ export async function openStore(directory: string): Promise<Store> {
       attempts: new AttemptStore(db),
       oidcUsers: new OidcUserStore(db),
       tokens: new TokenStore(db),
+      alerts: new AlertStore(db),
       close: () => db.destroy(),
     };
   } catch (error) {

@@ -1,5 +1,6 @@
 import type { Generated } from "kysely";
 import type { Role } from "@/lib/model/actor";
+import type { AlertEvent } from "@/lib/model/alert";
 import type { AuditEntry } from "@/lib/model/audit";
 import type { IncidentEvent } from "@/lib/model/incident";
 import type { IncidentStatus } from "@/lib/model/incident-status";
@@ -108,6 +109,32 @@ export interface LedgerPageRow {
   page: Buffer;
 }
 
+interface AlertRow {
+  /** The order of delivery. */
+  seq: Generated<number>;
+  id: string;
+  /** What it is about. Each gets one alert. */
+  occasion: string;
+  event: AlertEvent;
+  /** An incident's id, or that of a `cannot-tell`. */
+  thread: string;
+  pipeline: string;
+  raised_at: string;
+  /** JSON. */
+  notice: string;
+}
+
+interface DeliveryRow {
+  alert_id: string;
+  webhook: string;
+  attempts: number;
+  /** When it may next be claimed: after the backoff, or once the lease has run out. */
+  next_at: string;
+  lease: string | null;
+  delivered_at: string | null;
+  error: string | null;
+}
+
 export interface Tables {
   migrations: { version: number; applied_at: string };
   runs: RunRow;
@@ -142,4 +169,6 @@ export interface Tables {
   /** The runs that watch made. `edges` is JSON: the offsets that the run had to take in. */
   watch_runs: { run_id: string; edges: string };
   ledger_pages: LedgerPageRow;
+  alerts: AlertRow;
+  alert_deliveries: DeliveryRow;
 }

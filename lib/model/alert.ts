@@ -1,0 +1,53 @@
+import { z } from "zod";
+import { countSchema } from "./accounting";
+import { briefingSchema } from "./briefing";
+import { incidentStatusSchema } from "./incident-status";
+import { instantSchema } from "./time";
+
+/** What watch has to say. `key` names the occasion, and `summary` is made of counts and fixed phrases. */
+export type Alert = { key: string; pipeline: string } & (
+  | { kind: "loss"; incidentId: string; runId: string }
+  | { kind: "cannot-tell"; since: string; runId: string | null; summary: string }
+  | { kind: "can-tell"; runId: string | null; summary: string }
+);
+
+export const alertEventSchema = z.enum(["loss", "resolved", "reopened", "cannot-tell", "can-tell", "test"]);
+export type AlertEvent = z.infer<typeof alertEventSchema>;
+
+/** All that a webhook is told. It is an allow-list, and takes nothing from a run but parts of its briefing. */
+export const noticeSchema = z.object({
+  /** The same on every attempt, so a receiver can drop a repeat. */
+  id: z.string(),
+  event: alertEventSchema,
+  /** Shared by an alert and those that end or renew it. */
+  thread: z.string(),
+  at: instantSchema,
+  pipeline: z.string().nullable(),
+  title: z.string(),
+  summary: z.string(),
+  /** The page to open, below the server's address. */
+  path: z.string(),
+  incident: z.object({ id: z.string(), title: z.string(), status: incidentStatusSchema }).nullable(),
+  briefing: briefingSchema
+    .pick({ window: true, timezone: true, standing: true, figures: true, deadline: true, causes: true, affects: true })
+    .nullable(),
+  undecidedSince: instantSchema.nullable(),
+});
+export type Notice = z.infer<typeof noticeSchema>;
+
+/** One alert on its way to one webhook. */
+export const deliverySchema = z.object({
+  alertId: z.string(),
+  event: alertEventSchema,
+  pipeline: z.string(),
+  /** The connection's name. Its address is a secret. */
+  webhook: z.string(),
+  raisedAt: instantSchema,
+  attempts: countSchema,
+  deliveredAt: instantSchema.nullable(),
+  /** Null once delivered. It also waits for earlier alerts of its pipeline to the same webhook. */
+  nextAttemptAt: instantSchema.nullable(),
+  /** Why the last attempt failed, and what to do. */
+  error: z.string().nullable(),
+});
+export type Delivery = z.infer<typeof deliverySchema>;

@@ -1,0 +1,39 @@
+import type { Kysely } from "kysely";
+import type { Notice } from "@/lib/model/alert";
+import type { Tables } from "./tables";
+
+/** The outbox: what is to be said, and to which webhooks. */
+export class AlertStore {
+  constructor(private readonly db: Kysely<Tables>) {}
+
+  /** False where the occasion has its alert already. */
+  add(occasion: string, notice: Notice & { pipeline: string }, webhooks: string[]): Promise<boolean> {
+    const { id, event, thread, pipeline, at } = notice;
+    return this.db.transaction().execute(async (tx) => {
+      const added = await tx
+        .insertInto("alerts")
+        .values({ id, occasion, event, thread, pipeline, raised_at: at, notice: JSON.stringify(notice) })
+        .onConflict((conflict) => conflict.column("occasion").doNothing())
+        .returning("id")
+        .executeTakeFirst();
+      if (!added) return false;
+      for (const webhook of webhooks) {
+        await tx.insertInto("alert_deliveries").values({ alert_id: id, webhook, attempts: 0, next_at: at }).execute();
+      }
+      return true;
+    });
+  }
+
+  /** The pipeline's latest `cannot-tell`, which a `can-tell` ends. */
+  async lastDoubt(pipeline: string): Promise<Notice | null> {
+    const row = await this.db
+      .selectFrom("alerts")
+      .select("notice")
+      .where("pipeline", "=", pipeline)
+      .where("event", "=", "cannot-tell")
+      .orderBy("seq", "desc")
+      .limit(1)
+      .executeTakeFirst();
+    return row ? (JSON.parse(row.notice) as Notice) : null;
+  }
+}
