@@ -2,6 +2,8 @@ import fs from "node:fs";
 import { z } from "zod";
 import { labPath } from "./paths";
 
+const keyPair = z.object({ cert: z.string(), key: z.string() });
+
 const endpointsSchema = z.object({
   kafka: z.object({ brokers: z.array(z.string()) }),
   connect: z.object({
@@ -18,6 +20,8 @@ const endpointsSchema = z.object({
     nodes: z.array(z.string()),
     reader: z.object({ username: z.string(), password: z.string() }),
   }),
+  /** Paths of PEM files: the private authority, and what it issued for the servers and for CN=rowtrace. */
+  certificates: z.object({ ca: z.string(), server: keyPair, client: keyPair }).optional(),
   /** The file holds one line, fit for `java -cp`, with the broker, Connect, MirrorMaker and Kafka's tools. */
   java: z.object({ classpathFile: z.string() }),
 });
@@ -39,6 +43,16 @@ export function readEndpoints(): Endpoints {
   const endpoints = findEndpoints();
   if (!endpoints) throw new Error(`No lab is up in ${labPath()}. Start it with: npm run lab -- up`);
   return endpoints;
+}
+
+/** A lab that an earlier version started goes on serving, and lacks the optional parts. */
+function present<T>(part: T | undefined, what: string): T {
+  if (part !== undefined) return part;
+  throw new Error(`The lab in ${labPath()} has no ${what}. Start it again: npm run lab -- down && npm run lab -- up`);
+}
+
+export function readCertificates(): NonNullable<Endpoints["certificates"]> {
+  return present(readEndpoints().certificates, "certificates");
 }
 
 export function writeEndpoints(endpoints: Endpoints): void {

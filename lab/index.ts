@@ -1,7 +1,7 @@
 /** What integration and browser tests use. See docs/lab.md. */
 export { ClickHouseNode } from "./clients/clickhouse";
 export { demo, type Demo, type DemoIncident } from "./demo";
-export { findEndpoints, readEndpoints, type Endpoints } from "./endpoints";
+export { findEndpoints, readCertificates, readEndpoints, type Endpoints } from "./endpoints";
 export { writeConfigFile, type Variant } from "./harness/config-file";
 export { withLab, type Lab } from "./harness/connections";
 export { expectation, type Expectation } from "./harness/expectation";
@@ -16,6 +16,7 @@ export { down, up } from "./lifecycle";
 export { labPath } from "./paths";
 export { SCENARIOS } from "./scenarios";
 export { compare } from "./score/compare";
+export { issueCertificate, makeAuthority, makeCertificates, type KeyPair } from "./services/certificates";
 export { CLICKHOUSE_SERVICES, startNode, stopNode } from "./services/clickhouse";
 export { MissingToolError, runJava } from "./services/java";
 export { killService } from "./services/processes";

@@ -4,6 +4,7 @@ import { ConnectRest } from "./clients/connect";
 import { pingKafka } from "./clients/kafka";
 import { findEndpoints, removeEndpoints, writeEndpoints, type Endpoints } from "./endpoints";
 import { labPath } from "./paths";
+import { makeCertificates } from "./services/certificates";
 import { CLICKHOUSE_SERVICES, startClickHouse } from "./services/clickhouse";
 import { CONNECT_SERVICE, requestedSinkPlugin, startConnect } from "./services/connect";
 import { CLASSPATH_FILE, prepareJava } from "./services/java";
@@ -52,6 +53,7 @@ export async function down(): Promise<string[]> {
 }
 
 async function startAll(sinkPlugin: string | null, progress: Progress, signal?: AbortSignal): Promise<Endpoints> {
+  const certificates = await makeCertificates();
   progress("Starting two ClickHouse nodes");
   const clickhouse = await startClickHouse(signal);
   progress("Starting Kafka");
@@ -59,7 +61,8 @@ async function startAll(sinkPlugin: string | null, progress: Progress, signal?: 
   progress(`Starting Kafka Connect with ${sinkPlugin ?? "the stand-in sink"}`);
   const connect = await startConnect(broker, sinkPlugin, signal);
   signal?.throwIfAborted();
-  const endpoints = { kafka: { brokers: [broker] }, connect, clickhouse, java: { classpathFile: CLASSPATH_FILE } };
+  const java = { classpathFile: CLASSPATH_FILE };
+  const endpoints = { kafka: { brokers: [broker] }, connect, clickhouse, certificates, java };
   writeEndpoints(endpoints);
   return endpoints;
 }
