@@ -3,7 +3,8 @@ import type { Document, Pair, Scalar, YAMLMap } from "yaml";
 import { UNDECODABLE } from "@/lib/input/text";
 import type { KeyPath, Mistake } from "./mistake";
 import { explainSyntax } from "./syntax";
-import { type Environment, expandVariables } from "./variables";
+import { anchorTlsFile } from "./tls-schema";
+import { type Environment, expandVariables, type Surroundings } from "./variables";
 
 // Aliases can multiply a small file without end.
 const MAX_NODES = 100_000;
@@ -20,7 +21,8 @@ export interface ConfigDocument {
   lineOf: (path: KeyPath) => number;
 }
 
-export function readDocument(text: string, env: Environment): ConfigDocument {
+/** The files that the config names are looked for from `folder`. */
+export function readDocument(text: string, env: Environment, folder = "."): ConfigDocument {
   const counter = new LineCounter();
   const document = parseDocument(text, {
     schema: "failsafe",
@@ -39,7 +41,7 @@ export function readDocument(text: string, env: Environment): ConfigDocument {
     });
     return { value: undefined, readable: false, mistakes, lineOf: () => 1 };
   }
-  const reader = new Reader(document, counter, env);
+  const reader = new Reader(document, counter, { env, folder });
   const value = reader.read(document.contents, [], 0);
   return { value, readable: !reader.gaveUp, mistakes: reader.mistakes, lineOf: (path) => reader.lineOf(path) };
 }
@@ -53,7 +55,7 @@ class Reader {
   constructor(
     private readonly document: Document,
     private readonly counter: LineCounter,
-    private readonly env: Environment,
+    private readonly around: Surroundings,
   ) {}
 
   lineOf(path: KeyPath): number {
@@ -89,9 +91,10 @@ class Reader {
       return undefined;
     }
     if (text.includes(UNDECODABLE)) this.report(node, path, "This is not valid UTF-8. Save the file as UTF-8.");
-    return expandVariables(text, this.env, (problem) => {
+    const value = expandVariables(text, this.around, (problem) => {
       this.report(node, path, problem);
     });
+    return anchorTlsFile(path, value, this.around.folder);
   }
 
   private readMap(map: YAMLMap, path: KeyPath, depth: number): Map<string, unknown> {

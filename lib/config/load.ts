@@ -1,4 +1,5 @@
 import { createReadStream } from "node:fs";
+import { dirname } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { decodeText } from "@/lib/input/text";
 import type { Pipeline } from "@/lib/model/pipeline";
@@ -35,7 +36,7 @@ export async function loadConfig(file: string, env: Environment): Promise<Config
 
 /** Throws a `ConfigError` that lists every mistake. */
 export function parseConfig(text: string, file: string, env: Environment): Config {
-  const document = readDocument(text, env);
+  const document = readDocument(text, env, dirname(file));
   if (!document.readable) throw configError(file, document.mistakes);
 
   const parsed = fileSchema.safeParse(document.value);

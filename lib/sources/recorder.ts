@@ -6,6 +6,7 @@ import type { Evidence, Source } from "@/lib/model/evidence";
 import { gap, observed, type Observed } from "@/lib/model/observed";
 import { clip } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
+import { endingIn } from "./deadline";
 import { Redactor } from "./redaction";
 import { messageOf, PlainError, SourceError } from "./source-error";
 
@@ -156,7 +157,7 @@ export class Recorder {
       limit.abort(expired);
     };
     const timer = setTimeout(stop, Math.min(ms, leftMs));
-    const signal = AbortSignal.any([limit.signal, this.#cancel]);
+    const signal = endingIn(Math.min(ms, leftMs), AbortSignal.any([limit.signal, this.#cancel]));
     try {
       return await untilAborted(perform(signal), signal);
     } finally {
