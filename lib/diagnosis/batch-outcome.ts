@@ -22,10 +22,16 @@ export type LedgerWord =
   | { says: "queued"; attempt: Attempt }
   | { says: "short"; attempt: Attempt; fate: Fate; missing: number }
   /** Proven unless `blind` says why not. `fate` is what it means if the record turns out to be missing. */
-  | { says: "unwritten"; attempt: Attempt | null; fate: Fate; blind: BlindSpot | null };
+  | { says: "unwritten"; attempt: Attempt | null; fate: Fate; blind: BlindSpot | null; recalled?: true };
 
 /** The rows that a batch should make, or null if not all of its records were read. */
 export type ExpectedRows = { least: number; most: number } | null;
+
+export function partLogCovers(facts: Facts, attempt: Attempt): boolean {
+  const logs = valueOf(facts.logs) ?? [];
+  const reaches = logs.length > 0 && logs.every((log) => (log.partLogSinceMs ?? Infinity) <= attempt.startedMs);
+  return reaches || attempt.partsKnown === true;
+}
 
 export class BatchJudge {
   readonly #viewRuns: Map<string, ViewRun[]>;
@@ -97,7 +103,7 @@ export class BatchJudge {
 
     if (attempt.ending === "failed") {
       // With no row reported there is nothing that part_log could have missed.
-      const certain = attempt.reportedRows === 0 || attempt.partRows > 0 || this.#partLogCovers(attempt);
+      const certain = attempt.reportedRows === 0 || attempt.partRows > 0 || partLogCovers(this.facts, attempt);
       return certain
         ? lacking("insert-failed")
         : this.inconclusive(attempt, "insert-failed", "The insert failed midway, before the start of system.part_log.");
@@ -134,10 +140,5 @@ export class BatchJudge {
     if (attempt.reportedRows <= attempt.partRows) return lacking("left-out");
     const fate = attempt.partRows > 0 && !table?.distributed ? "left-out" : "no-part";
     return this.inconclusive(attempt, fate, "The insert finished, but system.part_log does not have all of its rows.");
-  }
-
-  #partLogCovers(attempt: Attempt): boolean {
-    const logs = valueOf(this.facts.logs) ?? [];
-    return logs.length > 0 && logs.every((log) => (log.partLogSinceMs ?? Infinity) <= attempt.startedMs);
   }
 }

@@ -32,6 +32,8 @@ const WRITTEN_ONCE = writtenTimes(1);
 export class LedgerReader {
   readonly written: WrittenRange[];
   readonly attempts: Attempt[];
+  /** Where watch saw every insert, whatever the logs have lost since. */
+  readonly recalled: Span[];
   readonly #judge: BatchJudge;
   readonly #attemptsAt = new Map<bigint, Attempt[]>();
   readonly #judged = new Map<string, LedgerWord>();
@@ -46,6 +48,7 @@ export class LedgerReader {
     const ledger = valueOf(facts.ledger);
     this.written = ledger?.written.filter((range) => range.partition === partition) ?? [];
     this.attempts = ledger?.attempts.filter((attempt) => attempt.partition === partition) ?? [];
+    this.recalled = valueOf(facts.recalled)?.whole.filter((span) => span.partition === partition) ?? [];
     this.#offsetsRestarted = ledger?.offsetsRestarted ?? false;
     this.#judge = new BatchJudge(facts);
     const doubtful = ledger?.doubtful.filter((span) => span.partition === partition) ?? [];
@@ -62,7 +65,7 @@ export class LedgerReader {
   wordOn(record: TopicRecord): LedgerWord {
     const attempts = this.#attemptsAt.get(record.offset);
     const word = attempts ? this.#weigh(attempts, record) : this.#fromRanges(record.offset);
-    return this.#unlessBlind(word, record.timestampMs);
+    return this.#unlessBlind(word, record.offset, record.timestampMs);
   }
 
   /** For offsets whose records were not read, and which no attempt starts or ends within. */
@@ -78,12 +81,13 @@ export class LedgerReader {
         "The topic's offsets started again, so a token may be of older records.",
       );
     }
-    return this.#unlessBlind(last ? this.#combine(attempts) : ranged, producedMs);
+    return this.#unlessBlind(last ? this.#combine(attempts) : ranged, offset, producedMs);
   }
 
   // Where the logs have holes, another insert may have written what the logged ones did not.
-  #unlessBlind(word: LedgerWord, producedMs: number): LedgerWord {
+  #unlessBlind(word: LedgerWord, offset: bigint, producedMs: number): LedgerWord {
     if (word.says !== "short" && word.says !== "unwritten") return word;
+    if (spanAt(this.recalled, offset)) return word.says === "short" ? word : { ...word, recalled: true };
     const blind = this.blindSpotFor(producedMs);
     if (!blind || (word.says === "unwritten" && word.blind?.kind === "async")) return word;
     return { says: "unwritten", attempt: word.attempt, fate: word.attempt ? word.fate : "absent", blind };

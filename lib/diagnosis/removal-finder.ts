@@ -14,8 +14,9 @@ export class RemovalFinder {
     private readonly placement: Placement | null,
   ) {
     // Dropping old partitions is routine. It matters only for one that received rows since the window began.
-    const received = valueOf(facts.arrivals)?.map((arrival) => arrival.partitionId);
-    const whole = received !== undefined && valueOf(facts.unloggedParts)?.lastMs === null;
+    const recalled = facts.recalled.ok ? facts.recalled.value.received : [];
+    const received = [...(valueOf(facts.arrivals) ?? []).map((arrival) => arrival.partitionId), ...(recalled ?? [])];
+    const whole = facts.arrivals.ok && recalled !== null && valueOf(facts.unloggedParts)?.lastMs === null;
     this.#removals = (valueOf(facts.removals) ?? [])
       .filter(({ partitionId }) => partitionId === null || !whole || received.includes(partitionId))
       .sort((a, b) => a.atMs - b.atMs);

@@ -89,6 +89,8 @@ function rowIsOlder(
   lastArrivalMs: Map<string, number>,
 ): boolean {
   if (identity.says !== "found" || !passed || ledger.says !== "unwritten" || ledger.blind) return false;
+  // The logs no longer show when its table partition was last written to.
+  if (ledger.recalled) return false;
   if (sameId.some((other) => other.record !== record && other.record.digest === record.digest)) return false;
   return (
     (lastArrivalMs.get(identity.row.partitionId) ?? 0) <

@@ -20,7 +20,11 @@ export interface UnreadContext {
 /** Rules on offsets whose records were not read, cut wherever the evidence changes. */
 export function ruleOnUnread(span: Span, context: UnreadContext, bench: Bench): { span: Span; ruling: Ruling }[] {
   const { ledger, position, logStart, letters } = context;
-  const known = [...overlapping(ledger.written, span), ...ledger.attempts.filter((attempt) => overlaps(attempt, span))];
+  const known = [
+    ...overlapping(ledger.written, span),
+    ...overlapping(ledger.recalled, span),
+    ...ledger.attempts.filter((attempt) => overlaps(attempt, span)),
+  ];
   const lettered = span.start < logStart ? [...letters.keys()].flatMap((offset) => [offset, offset + 1n]) : [];
   const inner = [...known.flatMap(({ start, end }) => [start, end]), ...lettered, position ?? 0n, logStart];
   const cuts = [...new Set(inner.filter((cut) => cut > span.start && cut < span.end))].sort(compareOffsets);

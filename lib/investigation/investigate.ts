@@ -4,6 +4,9 @@ import type { RunRequest } from "@/lib/model/request";
 import type { Snapshot } from "@/lib/model/run";
 import type { Stage } from "@/lib/model/stage";
 import { chainFor } from "@/lib/stages/chain";
+import { withTable } from "@/lib/stages/collection";
+import { keepsakeOf, type Bearing } from "@/lib/stages/insert/collect-memory";
+import { edgesSeen } from "@/lib/stages/kafka/collect-edges";
 import { withPartitionAliases } from "./partition-aliases";
 import { previewsFor, storedFacts } from "./snapshot";
 import { scopeOf, withSources } from "./sources";
@@ -25,18 +28,24 @@ function isSettled({ id, status, findings }: Stage): boolean {
 
 /** Reads the pipeline and diagnoses it. A source that fails becomes a gap in the facts. Only cancelling rejects. */
 export async function investigate(request: RunRequest, { signal, onProgress }: Hooks): Promise<Snapshot> {
-  const { id, pipeline, window } = request;
+  const { id, pipeline, window, edges } = request;
   const upstream = request.upstream?.kind ?? pipeline.upstream?.gives ?? null;
-  const scope = scopeOf(pipeline, { fromMs: Date.parse(window.from), toMs: Date.parse(window.to), upstream });
+  const scope = scopeOf(pipeline, {
+    fromMs: Date.parse(window.from),
+    toMs: Date.parse(window.to),
+    upstream,
+    ...(edges && { edges }),
+  });
   const startedAt = new Date().toISOString();
-  const steps = stepsFor(request);
+  const taken: { bearing: Bearing | null } = { bearing: null };
+  const steps = stepsFor(request, (bearing) => (taken.bearing = bearing));
   let stages: Progress["stages"] = chainFor(scope).map((stage) => ({ id: stage.id, result: null }));
   const report = (activity: string, stepsDone: number): void => {
     onProgress({ activity, stepsDone, stepsTotal: steps.length + 1, stages });
   };
 
   report(scope.connector === null ? "Starting" : "Reading the connector", 0);
-  const { facts, recorder } = await withSources(pipeline, scope, signal, async (opened) => {
+  const read = await withSources(pipeline, scope, signal, async (opened) => {
     let collection = opened;
     for (const [index, step] of steps.entries()) {
       report(step.activity, index + 1);
@@ -48,11 +57,18 @@ export async function investigate(request: RunRequest, { signal, onProgress }: H
         result: isSettled(stage) ? stage : null,
       }));
     }
-    const aliases = collection.clickhouse?.partitionAliases;
-    return aliases ? { ...collection, facts: withPartitionAliases(collection.facts, aliases.of) } : collection;
+    return collection;
   });
 
+  const { recorder, clickhouse } = read;
+  const aliases = clickhouse?.partitionAliases;
+  const facts = aliases ? withPartitionAliases(read.facts, aliases.of) : read.facts;
   const diagnosis = diagnose(scope, facts);
+  const { bearing } = taken;
+  request.onChecked?.({
+    seen: edgesSeen(facts),
+    kept: bearing && keepsakeOf(withTable(read), { id, pipeline, offsetMap: diagnosis.offsetMap }, bearing),
+  });
   return {
     formatVersion: 1,
     scope,

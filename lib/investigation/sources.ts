@@ -9,7 +9,7 @@ import { Recorder } from "@/lib/sources/recorder";
 import type { Collection } from "@/lib/stages/collection";
 import { collectConnector } from "@/lib/stages/connector/collect";
 
-export function scopeOf(pipeline: Pipeline, question: Pick<Scope, "fromMs" | "toMs" | "upstream">): Scope {
+export function scopeOf(pipeline: Pipeline, question: Pick<Scope, "fromMs" | "toMs" | "upstream" | "edges">): Scope {
   const { id, timezone, identity, eventTime, limits, consumer, kafka, sink, index, mirror, producer } = pipeline;
   const connector = consumer.connect?.connector ?? null;
   return {

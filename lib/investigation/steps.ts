@@ -9,6 +9,7 @@ import { withTable, type Collection } from "@/lib/stages/collection";
 import { collectLettersAndRows } from "@/lib/stages/dead-letters/collect-rows";
 import { collectIndex, searchInIndex } from "@/lib/stages/index/collect";
 import { collectInserts } from "@/lib/stages/insert/collect";
+import { collectMemory, type Bearing } from "@/lib/stages/insert/collect-memory";
 import { collectTopic } from "@/lib/stages/kafka/collect";
 import { collectMirror } from "@/lib/stages/mirror/collect";
 import { collectGroup } from "@/lib/stages/offsets/collect";
@@ -24,11 +25,26 @@ export interface Step {
   settles?: true;
 }
 
+type OnBearing = (bearing: Bearing | null) => void;
+
 // The order is what makes a gap a loss. Whatever the group had committed is in the logs when they are read, and
 // whatever the logs show is in the table, or the dead-letter topic, when those are.
-const TABLE_STEPS: Step[] = [
+const tableSteps = (request: RunRequest, onBearing: OnBearing): Step[] => [
   { activity: "Calling ClickHouse's nodes", read: (collection) => collectTable(withTable(collection)) },
-  { activity: "Reading the insert logs", read: (collection) => collectInserts(withTable(collection)), settles: true },
+  {
+    activity: "Reading the insert logs",
+    read: async (collection) => {
+      const { pipeline, memory, onChecked } = request;
+      const table = withTable(collection);
+      const live = await collectInserts(table, onChecked !== undefined);
+      if (!memory) return live;
+      const read = { ...table, facts: { ...table.facts, ...live } };
+      const { readings, bearing } = await collectMemory(read, pipeline, memory, onChecked !== undefined);
+      onBearing(bearing);
+      return { ...live, ...readings };
+    },
+    settles: true,
+  },
   {
     activity: "Reading records and looking up their ids",
     read: (collection) => checkIdentities(withTable(collection)),
@@ -39,7 +55,7 @@ const TABLE_STEPS: Step[] = [
   },
 ];
 
-function pipelineSteps(request: RunRequest): Step[] {
+function pipelineSteps(request: RunRequest, onBearing: OnBearing): Step[] {
   const { pipeline, adapterLog } = request;
   const { mirror, index, sink } = pipeline;
   const steps: Step[] = [{ activity: "Finding the window's offsets", read: collectTopic, settles: true }];
@@ -59,7 +75,7 @@ function pipelineSteps(request: RunRequest): Step[] {
     const read: Step["read"] = async (collection) => ({ adapterLog: await collectAdapterLog(collection, adapterLog) });
     steps.push({ activity: "Reading the adapter's log", read });
   }
-  if (sink) steps.push(...TABLE_STEPS);
+  if (sink) steps.push(...tableSteps(request, onBearing));
   // After the table, so that the ids of records that have not crossed are spelled as its columns would spell them.
   if (mirror) {
     const read: Step["read"] = (collection) => collectMirror(collection, mirror, pipeline.kafka.connection);
@@ -69,11 +85,11 @@ function pipelineSteps(request: RunRequest): Step[] {
 }
 
 /** Upstream is asked first, so that whatever it lists has had the longest to reach Kafka. */
-export function stepsFor(request: RunRequest): Step[] {
+export function stepsFor(request: RunRequest, onBearing: OnBearing = () => undefined): Step[] {
   const { pipeline, window, upstream } = request;
   const source = upstream ? null : pipeline.upstream;
   let claim: Observed<UpstreamClaim> | null = upstream && observed(upstream, []);
-  if (!claim && !source) return pipelineSteps(request);
+  if (!claim && !source) return pipelineSteps(request, onBearing);
   const ask: Step["read"] = async ({ recorder }) => {
     if (source) claim = await readUpstream(source, idPartsOf(pipeline), window, recorder);
     return claim
@@ -90,7 +106,7 @@ export function stepsFor(request: RunRequest): Step[] {
       : {};
   return [
     { activity: "Asking upstream", read: ask },
-    ...pipelineSteps(request),
+    ...pipelineSteps(request, onBearing),
     { activity: "Comparing with upstream", read: compare },
   ];
 }

@@ -1,5 +1,7 @@
 import type { AdapterLog } from "./adapter-log";
+import type { Edges } from "./edges";
 import type { EarlierSample } from "./facts/brokers";
+import type { LedgerPage, Memory, Sample } from "./facts/memory";
 import type { Pipeline } from "./pipeline";
 import type { Window } from "./time";
 
@@ -14,4 +16,16 @@ export interface RunRequest {
   adapterLog?: AdapterLog;
   /** What stored runs of the pipeline saw of its topic, the newest first. */
   earlier?: EarlierSample[];
+  edges?: Edges;
+  memory?: Memory;
+  /** Makes the run a check of watch. It is called once, before the run ends. */
+  onChecked?: (trail: Trail) => void;
+}
+
+/** What a check hands to the next, and to later runs. */
+export interface Trail {
+  /** The offsets of its window, and those from there to the end of the log. Null where Kafka did not give them. */
+  seen: { window: Edges; beyond: Edges } | null;
+  /** Null where there is no ledger. */
+  kept: { page: LedgerPage; sample: Sample } | null;
 }

@@ -1,3 +1,4 @@
+import type { Edges } from "./edges";
 import type { MirrorFlow } from "./mirror";
 import type { FieldMapping, Limits } from "./pipeline";
 import type { Producer } from "./producer";
@@ -9,6 +10,8 @@ export interface Scope {
   timezone: string;
   fromMs: number;
   toMs: number;
+  /** Only for a check of watch, and a run that repeats one. */
+  edges?: Edges;
   /** Null where only a consumer group is named. */
   connector: string | null;
   /** Where the records are bound. Absent, it is a table. */

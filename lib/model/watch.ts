@@ -34,7 +34,7 @@ export const watchStandingSchema = z.object({
   checkedUntil: instantSchema.nullable(),
   lastCheckAt: instantSchema.nullable(),
   nextCheckAt: instantSchema,
-  /** The end of the oldest window that is still open. */
+  /** When the oldest window that is still undecided was first checked. */
   undecidedSince: instantSchema.nullable(),
   /** Missing records that checks have found since the watch began, each counted once. */
   missingFound: countSchema,

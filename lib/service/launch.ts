@@ -13,6 +13,8 @@ const HEARTBEAT_MS = 500;
 
 export interface RunOptions {
   onProgress?: (progress: Progress) => void;
+  /** Ends the run as interrupted. */
+  signal?: AbortSignal;
 }
 
 export interface StartedRun {
@@ -42,9 +44,11 @@ export async function launch(
   };
   const controller = new AbortController();
   const { from, to } = plan.window;
-  const stored = ctx.store.runs
-    .begin(header, plan.upstream, repeats)
-    .then(() => audit(ctx, "run.start", { kind: "run", id }, `${header.pipeline}, ${from} to ${to}`));
+  const isCheck = plan.onChecked !== undefined;
+  const stored = ctx.store.runs.begin(header, plan.upstream, repeats, isCheck).then(async () => {
+    // Hundreds of checks a day would bury what people did.
+    if (!isCheck) await audit(ctx, "run.start", { kind: "run", id }, `${header.pipeline}, ${from} to ${to}`);
+  });
   const done = stored
     .then(() => carryOut(ctx, { id, ...plan }, controller, options))
     .then(() => getRun(ctx, id))
@@ -81,16 +85,24 @@ async function carryOut(
     if (isNewStep) beat();
     options.onProgress?.(progress);
   };
+  const interrupt = () => {
+    controller.abort();
+  };
+  options.signal?.addEventListener("abort", interrupt);
   try {
+    options.signal?.throwIfAborted();
     const earlier = await earlierSamples(runs, request.pipeline);
+    const memory = await ctx.store.ledgerPages.memory(request.pipeline.id, request.window);
     await runs.finish(
       request.id,
-      await ctx.investigate({ ...request, earlier }, { signal: controller.signal, onProgress }),
+      await ctx.investigate({ ...request, earlier, memory }, { signal: controller.signal, onProgress }),
     );
   } catch (error) {
+    if (options.signal?.aborted) await runs.stop(request.id, "interrupted");
     // Whoever aborts a run has stored why, and then this changes nothing.
     await runs.stop(request.id, "failed", describe(error));
   } finally {
+    options.signal?.removeEventListener("abort", interrupt);
     clearInterval(timer);
   }
 }

@@ -26,5 +26,6 @@ export async function rerun(ctx: ServiceContext, id: string, options: RunOptions
   }
   const incident = await ctx.store.incidents.holding(id);
   if (incident) await requireRoomIn(ctx, incident.id);
-  return launch(ctx, { pipeline, window: earlier.window, upstream }, options, id);
+  const edges = await ctx.store.runs.edges(id);
+  return launch(ctx, { pipeline, window: earlier.window, upstream, edges }, options, id);
 }

@@ -1,4 +1,5 @@
 import type { Kysely } from "kysely";
+import type { Edges } from "@/lib/model/edges";
 import type { EarlierSample } from "@/lib/model/facts/brokers";
 import type { FieldMapping } from "@/lib/model/pipeline";
 import type { Progress } from "@/lib/model/progress";
@@ -8,7 +9,7 @@ import type { RunHeader, RunState, RunStatus, RunSummary } from "@/lib/model/run
 import { pack, unpack } from "./packed-json";
 import { finishedColumns, headerOf, newRow, statusOf, summaryOf } from "./run-rows";
 import { sampleIn } from "./stored-sample";
-import { identityIn } from "./stored-scope";
+import { edgesIn, identityIn } from "./stored-scope";
 import type { RunRow, Tables } from "./tables";
 
 /** A run leaves `running` once. Of a finish and a cancel that race, the first holds and the other changes nothing. */
@@ -16,11 +17,12 @@ export class RunStore {
   constructor(private readonly db: Kysely<Tables>) {}
 
   /** A run that repeats another joins its incident. */
-  async begin(header: RunHeader, upstream: UpstreamClaim | null, repeats?: string): Promise<void> {
+  async begin(header: RunHeader, upstream: UpstreamClaim | null, repeats?: string, isCheck = false): Promise<void> {
     const claim = upstream && (await pack(upstream));
     await this.db.transaction().execute(async (tx) => {
       await tx.insertInto("runs").values(newRow(header)).execute();
       if (claim) await tx.insertInto("run_claims").values({ run_id: header.id, claim }).execute();
+      if (isCheck) await tx.insertInto("watch_runs").values({ run_id: header.id }).execute();
       if (repeats === undefined) return;
       await tx.insertInto("run_repeats").values({ run_id: header.id, earlier_id: repeats }).execute();
       const held = await tx.selectFrom("incident_runs").selectAll().where("run_id", "=", repeats).executeTakeFirst();
@@ -114,8 +116,12 @@ export class RunStore {
 
   /** The identity that a finished run was made with, whatever the config says by now. */
   async identity(id: string): Promise<FieldMapping[] | null> {
-    const row = await this.db.selectFrom("run_snapshots").select("basis").where("run_id", "=", id).executeTakeFirst();
-    return row ? identityIn(((await unpack(row.basis)) as Pick<Snapshot, "scope">).scope) : null;
+    return identityIn(await this.scope(id));
+  }
+
+  /** The offsets that a finished run had to take in, if it was a check of watch or repeats one. */
+  async edges(id: string): Promise<Edges | undefined> {
+    return edgesIn(await this.scope(id));
   }
 
   /** What the pipeline's latest runs saw of its topic, the newest first. Each is unpacked only when it is asked for. */
@@ -156,6 +162,11 @@ export class RunStore {
   async pipelineIds(): Promise<string[]> {
     const rows = await this.db.selectFrom("runs").select("pipeline").distinct().orderBy("pipeline").execute();
     return rows.map((row) => row.pipeline);
+  }
+
+  private async scope(id: string): Promise<unknown> {
+    const row = await this.db.selectFrom("run_snapshots").select("basis").where("run_id", "=", id).executeTakeFirst();
+    return row && ((await unpack(row.basis)) as Pick<Snapshot, "scope">).scope;
   }
 
   private row(id: string): Promise<RunRow | undefined> {

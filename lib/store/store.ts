@@ -8,6 +8,7 @@ import { AuditLog } from "./audit-log";
 import { BundleStore } from "./bundles";
 import { StoreError } from "./errors";
 import { IncidentStore } from "./incidents";
+import { LedgerPageStore } from "./ledger-pages";
 import { migrate } from "./migrate";
 import { OidcUserStore } from "./oidc-users";
 import { RunStore } from "./runs";
@@ -15,6 +16,7 @@ import { SessionStore } from "./sessions";
 import { ShareStore } from "./shares";
 import type { Tables } from "./tables";
 import { TokenStore } from "./tokens";
+import { WatchStore } from "./watches";
 
 export const STORE_FILE = "rowtrace.db";
 
@@ -30,6 +32,8 @@ export interface Store {
   oidcUsers: OidcUserStore;
   tokens: TokenStore;
   alerts: AlertStore;
+  watches: WatchStore;
+  ledgerPages: LedgerPageStore;
   close: () => Promise<void>;
 }
 
@@ -58,6 +62,8 @@ export async function openStore(directory: string): Promise<Store> {
       oidcUsers: new OidcUserStore(db),
       tokens: new TokenStore(db),
       alerts: new AlertStore(db),
+      watches: new WatchStore(db),
+      ledgerPages: new LedgerPageStore(db),
       close: () => db.destroy(),
     };
   } catch (error) {

@@ -164,10 +164,12 @@ export interface Tables {
     lease: string | null;
     lease_until: string | null;
     state: string | null;
+    /** Gzipped JSON: where the topic and the table stood when the last ledger page was made. */
+    sample: Buffer | null;
   };
   watch_checks: CheckRow;
-  /** The runs that watch made. `edges` is JSON: the offsets that the run had to take in. */
-  watch_runs: { run_id: string; edges: string };
+  /** The runs that watch made. */
+  watch_runs: { run_id: string };
   ledger_pages: LedgerPageRow;
   alerts: AlertRow;
   alert_deliveries: DeliveryRow;

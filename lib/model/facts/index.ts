@@ -4,6 +4,7 @@ import { NO_BROKER_READINGS, type BrokerReadings } from "./brokers";
 import type { ConnectorSettings, ConnectorStatus } from "./connector";
 import type { CommitSample, GroupState, TimeMark, TopicBounds, TopicLayout, TopicSettings } from "./kafka";
 import type { Attempt, Ledger, LedgerEdge, NodeLogs, PartArrivals, UnloggedParts, ViewRun } from "./ledger";
+import type { Recalled } from "./memory";
 import { NO_MIRROR_READINGS, type MirrorReadings } from "./mirror";
 import type { DeadLetters, RecordsRead, RowsFound, UpstreamIds } from "./records";
 import { NO_INDEX_READINGS, type IndexReadings } from "./search-index";
@@ -41,6 +42,8 @@ export interface Readings extends BrokerReadings, MirrorReadings, IndexReadings 
   tablePartitions: Observed<TablePartition[]>;
   ledger: Observed<Ledger>;
   ledgerEdges: Observed<LedgerEdge[]>;
+  /** Read only where the logs have lost what watch saw in them. */
+  recalled: Observed<Recalled>;
   /** The last failed inserts of offsets after the window. */
   laterFailures: Observed<Attempt[]>;
   logs: Observed<NodeLogs[]>;
@@ -82,6 +85,7 @@ export const NO_READINGS: Readings = {
   tablePartitions: NOT_READ,
   ledger: NOT_READ,
   ledgerEdges: NOT_READ,
+  recalled: NOT_READ,
   laterFailures: NOT_READ,
   logs: NOT_READ,
   arrivals: NOT_READ,

@@ -24,6 +24,8 @@ export interface Attempt extends Span {
   partBytes: number;
   allowsBadRows: boolean;
   async: boolean;
+  /** Only on a remembered insert: part_log reached back to it at the time, as it may not now. */
+  partsKnown?: true;
 }
 
 export interface Ledger {

@@ -7,7 +7,7 @@ import type { Observed } from "@/lib/model/observed";
 import { unite, type Span } from "@/lib/model/span";
 import { tidyClickHouseError } from "../stack-trace";
 import { utc, type Row, type Session } from "./session";
-import { anyOf, instant, sql, type Sql } from "./sql";
+import { anyOf, instant, NOTHING, sql, type Sql } from "./sql";
 import {
   loggedIn,
   loggedSince,
@@ -30,6 +30,8 @@ export interface LedgerSubject extends Period {
   storage: TableName;
   /** Every table that an insert may name on its way to `storage`, that one included. */
   route: TableName[];
+  /** Leaves out, to the millisecond, the inserts that an earlier reading had. */
+  startedAfterMs?: number;
 }
 
 export type PartitionSpan = Span & { partition: number };
@@ -49,6 +51,9 @@ function inserts(session: Session, subject: LedgerSubject): Sql {
   const names = distinct(route.map(({ table }) => literally(table))).join("|");
   const statement = `(?i)INTO +([^ ]+[.])?[\`"]?(${names})[\`"]?[[:space:](]`;
   const databases = distinct(route.map(({ database }) => database));
+  const { startedAfterMs } = subject;
+  const startedLater =
+    startedAfterMs === undefined ? NOTHING : sql` AND query_start_time_microseconds > ${instant(startedAfterMs)}`;
   const onNode = sql`
     SELECT * FROM (
       SELECT query_id, any(initial_query_id) AS insert_id, any(is_initial_query) AS initial,
@@ -60,7 +65,7 @@ function inserts(session: Session, subject: LedgerSubject): Sql {
         max(Settings['async_insert'] = '1' OR ProfileEvents['AsyncInsertQuery'] > 0) AS node_async
       FROM ${QUERY_LOG}
       WHERE ${loggedSince(sinceMs)}
-        AND query_start_time_microseconds <= ${instant(untilMs)}
+        AND query_start_time_microseconds <= ${instant(untilMs)}${startedLater}
         AND query_kind = 'Insert' AND match(${TOKEN}, ${tokenPattern})
         AND (hasAny(tables, [${namesInLog(route)}]) OR empty(tables) AND match(query, ${statement})
           AND (current_database IN (${databases}) OR multiSearchAny(query, [${databases}])))
@@ -100,7 +105,11 @@ const spanOf = (row: Row): PartitionSpan => ({
 });
 
 /** The inserts merged into ranges inside ClickHouse, so that millions of batches come back as a few rows. */
-export function readRanges(session: Session, subject: LedgerSubject): Promise<Observed<LedgerRanges>> {
+export function readRanges(
+  session: Session,
+  subject: LedgerSubject,
+  title = "Offset ledger",
+): Promise<Observed<LedgerRanges>> {
   const query = sql`
     SELECT kafka_partition, position AS first_offset, next_position - 1 AS last_offset, kind, times
     FROM (
@@ -119,7 +128,7 @@ export function readRanges(session: Session, subject: LedgerSubject): Promise<Ob
     )
     WHERE times > 0
     ORDER BY kafka_partition, first_offset, kind`;
-  return session.select({ title: "Offset ledger", sql: query }, (rows) => ({
+  return session.select({ title, sql: query }, (rows) => ({
     written: rows
       .filter((row) => row.text("kind") === "written")
       .map((row) => ({ ...spanOf(row), times: row.number("times") })),

@@ -45,7 +45,8 @@ export function ledgerSubject({ scope, facts }: TableCollection): LedgerSubject 
   };
 }
 
-export async function collectInserts(collection: TableCollection): Promise<Partial<Readings>> {
+/** `toDate` waits for the logs even where the window does not need it: a check answers for all the time since the last. */
+export async function collectInserts(collection: TableCollection, toDate = false): Promise<Partial<Readings>> {
   const { scope, facts, clickhouse, recorder } = collection;
   const { table } = facts;
   const subject = ledgerSubject(collection);
@@ -56,7 +57,7 @@ export async function collectInserts(collection: TableCollection): Promise<Parti
   // How far the logs reach is read before the ledger, or it could promise rows that the ledger came too early for.
   const deadline = performance.now() + LONGEST_FLUSH_WAIT_MS;
   let state = await readLogState(collection, subject);
-  let ranges = facts.nowMs - scope.toMs < RECENT_MS ? null : await readRanges(clickhouse, subject);
+  let ranges = toDate || facts.nowMs - scope.toMs < RECENT_MS ? null : await readRanges(clickhouse, subject);
   if (!ranges || (ranges.ok && !coversWindow(ranges.value, facts))) {
     while (awaitsFlush({ ...facts, ...state }) && performance.now() < deadline) {
       await recorder.pause(FLUSH_POLL_MS);

@@ -1,6 +1,7 @@
 import type { Facts } from "@/lib/model/facts";
 import { gap, type Gap } from "@/lib/model/observed";
 import type { Collection } from "../collection";
+import { takeInEdges } from "./collect-edges";
 import { takeInStrays } from "./collect-strays";
 
 const MOST_BINS = 40;
@@ -33,7 +34,9 @@ export async function collectTopic({ scope, facts, topic }: Collection): Promise
     return { ...without(gap("The topic does not exist.", "Check `kafka.topic`.", layout.evidence)), layout };
   }
   const [topicSettings, cut] = await Promise.all([topic.settings(), topic.bounds(scope.fromMs, scope.toMs)]);
-  const bounds = scope.toMs > scope.fromMs ? await takeInStrays(topic, cut, scope) : cut;
+  const here = { topic: facts.target.topic, clusterId: layout.value.clusterId ?? null };
+  const edged = await takeInEdges(topic, cut, scope.edges, here);
+  const bounds = scope.toMs > scope.fromMs ? await takeInStrays(topic, edged, scope) : edged;
   const timeMarks = bounds.ok
     ? await topic.timeMarks(binStarts(scope.fromMs, scope.toMs), bounds.value.partitions)
     : bounds;

@@ -4,7 +4,8 @@ export const watch: string[] = [
     next_at TEXT NOT NULL,
     lease TEXT,
     lease_until TEXT,
-    state TEXT
+    state TEXT,
+    sample BLOB
   ) STRICT`,
   `CREATE TABLE watch_checks (
     pipeline TEXT NOT NULL,
@@ -16,10 +17,7 @@ export const watch: string[] = [
     PRIMARY KEY (pipeline, window_from)
   ) STRICT`,
   "CREATE INDEX watch_checks_by_run ON watch_checks (run_id)",
-  `CREATE TABLE watch_runs (
-    run_id TEXT PRIMARY KEY REFERENCES runs (id) ON DELETE CASCADE,
-    edges TEXT NOT NULL
-  ) STRICT`,
+  "CREATE TABLE watch_runs (run_id TEXT PRIMARY KEY REFERENCES runs (id) ON DELETE CASCADE) STRICT",
   `CREATE TABLE ledger_pages (
     pipeline TEXT NOT NULL,
     read_at TEXT NOT NULL,

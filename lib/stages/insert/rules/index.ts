@@ -116,9 +116,39 @@ const offsetsRestarted: Rule = {
       : null,
 };
 
+const remembered: Rule = {
+  id: "insert.remembered",
+  check: ({ facts }) => {
+    const recalled = valueOf(facts.recalled);
+    if (!recalled || recalled.runs.length === 0) return null;
+    const since = recalled.counted
+      ? "For some of the time since, no log is left. The table's row counts show no rewind or deletion then, but a small one on a busy table could hide in them."
+      : "The checks since then, and the logs, show every later insert and deletion.";
+    return {
+      effect: recalled.counted ? "warning" : "info",
+      certainty: recalled.counted ? "inferred" : "proven",
+      label: "From watch's ledger",
+      summary: "ClickHouse's logs no longer show all of the window, so the ledger that watch kept was used",
+      detail: `${plural(recalled.runs.length, "check")} saw the inserts of ${offsetsPhrase(recalled.covered)}. ${since}`,
+      nextStep: recalled.counted ? "Before a replay, make sure that nobody has rewound the group meanwhile." : null,
+      evidence: facts.recalled.evidence,
+    };
+  },
+};
+
 export const insertStage: StageDefinition = {
   id: "insert",
-  rules: [...failureRules, rewritten, ...blindSpotRules, queued, offsetsRestarted, lateCommit, deduplicated, restored],
+  rules: [
+    ...failureRules,
+    rewritten,
+    ...blindSpotRules,
+    queued,
+    offsetsRestarted,
+    lateCommit,
+    deduplicated,
+    restored,
+    remembered,
+  ],
   readings: ({ facts }) => [
     facts.ledger,
     facts.laterFailures,

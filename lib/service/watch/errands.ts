@@ -1,0 +1,65 @@
+import type { Member } from "@/lib/model/actor";
+import { INCIDENT_LIMITS } from "@/lib/model/incident";
+import type { Errand } from "@/lib/model/watch-state";
+import { clip } from "@/lib/wording/count";
+import { formatInstant } from "@/lib/wording/time";
+import { raiseAlert } from "../alerts/raise-alert";
+import { audit } from "../audit";
+import type { ServiceContext } from "../context";
+import { dossierOf } from "../incidents/dossier";
+import { eventBy } from "../incidents/incident-input";
+
+export const WATCHER: Member = { kind: "operator", name: "Watch", role: "investigator" };
+
+async function fileLoss(ctx: ServiceContext, pipeline: string, incidentId: string, runId: string): Promise<void> {
+  const { incidents, runs } = ctx.store;
+  const run = await runs.summary(runId);
+  if (!run) return;
+  // Someone who was looking at the dashboard may have been quicker.
+  const holder = await incidents.holding(runId);
+  const opened = await incidents.header(incidentId);
+  if (opened && !holder) await incidents.addRun(incidentId, runId);
+  if (!opened && !holder) {
+    const event = eventBy(WATCHER, "opened", "Opened the incident, as a scheduled check found rows missing.");
+    const since = `${formatInstant(run.window.from, run.timezone)} ${run.timezone}`;
+    const header = {
+      id: incidentId,
+      title: clip(`${pipeline}: rows missing since ${since}`, INCIDENT_LIMITS.titleLength),
+      status: "open" as const,
+      owner: null,
+      nextUpdateAt: null,
+      createdAt: event.at,
+      updatedAt: event.at,
+      imported: false,
+    };
+    await incidents.create(header, [runId], event, () => new Error(`The run ${runId} was just put in an incident.`));
+    await audit(ctx, "incident.open", { kind: "incident", id: incidentId });
+  }
+  // The key is the incident's, so a loss that joins one calls nobody again.
+  const id = opened?.id ?? holder?.id ?? incidentId;
+  await raiseAlert(ctx, { kind: "loss", key: id, pipeline, incidentId: id, runId });
+}
+
+/** Resolves the incident only if nothing in it is left missing, wrong or failing. Otherwise that is for a person. */
+async function fileRepair(ctx: ServiceContext, incidentId: string, runId: string): Promise<void> {
+  const { incidents, runs } = ctx.store;
+  const header = await incidents.header(incidentId);
+  if (!header || !(await runs.summary(runId))) return;
+  if ((await incidents.runs(incidentId)).length < INCIDENT_LIMITS.runs) await incidents.addRun(incidentId, runId);
+  if ((await dossierOf(ctx, header)).briefing.standing !== "repaired") return;
+  const event = await incidents.change(incidentId, (now) =>
+    now.status === "resolved"
+      ? null
+      : {
+          header: { ...now, status: "resolved", nextUpdateAt: null },
+          event: eventBy(WATCHER, "change", "Set the status to Resolved, as every missing row is back."),
+        },
+  );
+  if (event) await audit(ctx, "incident.change", { kind: "incident", id: incidentId }, event.text);
+}
+
+export function runErrand(ctx: ServiceContext, pipeline: string, errand: Errand): Promise<void> {
+  if (errand.kind === "loss") return fileLoss(ctx, pipeline, errand.incidentId, errand.runId);
+  if (errand.kind === "repair") return fileRepair(ctx, errand.incidentId, errand.runId);
+  return raiseAlert(ctx, { ...errand, pipeline });
+}

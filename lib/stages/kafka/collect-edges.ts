@@ -1,0 +1,61 @@
+import type { Edges } from "@/lib/model/edges";
+import type { Facts } from "@/lib/model/facts";
+import type { PartitionBounds, TopicBounds } from "@/lib/model/facts/kafka";
+import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { maxOffset, minOffset } from "@/lib/model/span";
+import type { TopicReader } from "@/lib/sources/kafka/source";
+
+type Edge = Edges["partitions"][number];
+
+/** The start may also move forward, past what was checked already, but only while those offsets hold the same records. */
+export function stretched(bounds: PartitionBounds, { first, next }: Edge, sameLog: boolean): PartitionBounds {
+  const retained = (offset: string): bigint =>
+    maxOffset(bounds.logStart, minOffset(BigInt(offset), bounds.highWatermark));
+  const wanted = first === null ? bounds.windowStart : retained(first);
+  const windowStart = sameLog ? wanted : minOffset(wanted, bounds.windowStart);
+  const windowEnd = [windowStart, next === null ? 0n : retained(next)].reduce(maxOffset, bounds.windowEnd);
+  return { ...bounds, windowStart, windowEnd };
+}
+
+/** Makes the window begin where the check before it ended. */
+export async function takeInEdges(
+  topic: TopicReader,
+  bounds: Observed<TopicBounds>,
+  edges: Edges | undefined,
+  here: { topic: string | null; clusterId: string | null },
+): Promise<Observed<TopicBounds>> {
+  if (!bounds.ok || edges?.topic !== here.topic || edges.clusterId !== here.clusterId) return bounds;
+  const edgeOf = new Map(edges.partitions.map((edge) => [edge.partition, edge]));
+  // A record from a fast clock is the first "after" every time until that clock's, so each window would begin with it.
+  const overlaps = bounds.value.partitions.some(
+    ({ partition, windowStart }) => windowStart < BigInt(edgeOf.get(partition)?.first ?? 0),
+  );
+  const lineage = overlaps && edges.topicId !== null ? await topic.brokers().lineage() : observed(null, []);
+  const terms = valueOf(lineage)?.topicId === edges.topicId ? (valueOf(lineage)?.terms ?? []) : [];
+  const epochs = new Map(terms.map(({ partition, epoch }) => [partition, epoch]));
+  const partitions = bounds.value.partitions.map((own) => {
+    const edge = edgeOf.get(own.partition);
+    return edge ? stretched(own, edge, epochs.get(own.partition) === edge.epoch) : own;
+  });
+  return observed({ ...bounds.value, partitions }, evidenceOf(bounds, lineage));
+}
+
+/** The offsets that a run's window came to, and those from its end to the end of the log. */
+export function edgesSeen(facts: Facts): { window: Edges; beyond: Edges } | null {
+  const [bounds, { topic }] = [valueOf(facts.bounds), facts.target];
+  if (!bounds || topic === null) return null;
+  const { topicId = null, terms = [] } = valueOf(facts.lineage) ?? {};
+  const epochs = new Map(terms.map(({ partition, epoch }) => [partition, epoch]));
+  const between = (first: "windowStart" | "windowEnd", next: "windowEnd" | "highWatermark"): Edges => ({
+    topic,
+    clusterId: valueOf(facts.layout)?.clusterId ?? null,
+    topicId,
+    partitions: bounds.partitions.map((own) => ({
+      partition: own.partition,
+      epoch: epochs.get(own.partition) ?? null,
+      first: String(own[first]),
+      next: String(own[next]),
+    })),
+  });
+  return { window: between("windowStart", "windowEnd"), beyond: between("windowEnd", "highWatermark") };
+}

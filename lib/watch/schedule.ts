@@ -1,0 +1,74 @@
+import type { Edges } from "@/lib/model/edges";
+import type { Window } from "@/lib/model/time";
+import type { WatchSettings } from "@/lib/model/watch";
+import { isUrgent, type OpenWindow, type WatchState } from "@/lib/model/watch-state";
+
+const HOUR_MS = 3_600_000;
+
+/** One check to make. `again` is the open window that it is of. */
+export interface Task {
+  window: Window;
+  edges: Edges | null;
+  again: OpenWindow | null;
+}
+
+const iso = (ms: number): string => new Date(ms).toISOString();
+
+/** A backlog is taken in pieces, so that none of them runs into a run's limits where ordinary windows do not. */
+export const longestWindowMs = ({ everyMs }: WatchSettings): number => Math.max(everyMs, HOUR_MS / 4);
+
+export function firstState({ everyMs, settleMs }: WatchSettings, nowMs: number): WatchState {
+  return {
+    checkedUntil: iso(nowMs - settleMs - everyMs),
+    lastCheckAt: null,
+    beyond: null,
+    open: [],
+    reported: [],
+    missingFound: 0,
+    streak: null,
+    newestTold: true,
+    decidedAt: null,
+    alert: null,
+    errands: [],
+  };
+}
+
+/** The window after the last one, or null once the checks have caught up with the round's start. */
+export function nextWindow(state: WatchState, settings: WatchSettings, roundMs: number): Task | null {
+  const fromMs = Date.parse(state.checkedUntil);
+  const latestMs = roundMs - settings.settleMs;
+  if (latestMs <= fromMs) return null;
+  // A round that starts a little late leaves no sliver behind.
+  const longestMs = longestWindowMs(settings);
+  const toMs = latestMs - fromMs < 1.5 * longestMs ? latestMs : fromMs + longestMs;
+  const { beyond } = state;
+  // What was in the log before the window ends belongs to it, whatever it is stamped with.
+  const appended = beyond !== null && Date.parse(beyond.at) <= toMs;
+  const edges = beyond && {
+    ...beyond.edges,
+    partitions: beyond.edges.partitions.map((edge) => (appended ? edge : { ...edge, next: null })),
+  };
+  return { window: { from: state.checkedUntil, to: iso(toMs) }, edges, again: null };
+}
+
+const taskOf = (again: OpenWindow): Task => ({ window: again.window, edges: again.edges, again });
+const longestWaiting = (a: OpenWindow, b: OpenWindow): number => a.checkedAt.localeCompare(b.checkedAt);
+
+/**
+ * The open windows, in three queues. A round works through each until one stays open, so however many there are, it
+ * wastes at most three checks. Those that were opened last come first: they usually only wait for a commit.
+ */
+export function queuesOf({ open }: WatchState, { everyMs }: WatchSettings, roundMs: number): Task[][] {
+  const earlier = open.filter(({ checkedAt }) => Date.parse(checkedAt) < roundMs);
+  const urgent = earlier.filter(isUrgent);
+  const newest = urgent.filter(({ checks }) => checks === 1).at(-1);
+  const isDue = ({ openedAt, checkedAt }: OpenWindow): boolean => {
+    const pauseMs = Math.min(HOUR_MS, (roundMs - Date.parse(openedAt)) / 10);
+    return pauseMs <= everyMs || roundMs - Date.parse(checkedAt) >= pauseMs;
+  };
+  return [
+    newest ? [newest] : [],
+    urgent.filter((own) => own !== newest).sort(longestWaiting),
+    earlier.filter((own) => !isUrgent(own) && isDue(own)).sort(longestWaiting),
+  ].map((queue) => queue.map(taskOf));
+}
