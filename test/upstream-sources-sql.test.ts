@@ -237,7 +237,7 @@ describe.each([POSTGRES, MARIADB])("$name", (dialect) => {
     [{ password: "" }, "`username` and `password`"],
     [{ database: "shoop" }, "connection's `database`"],
     [{ username: "stranger" }, "Grant stranger SELECT"],
-    [{ tls: true }, "NODE_EXTRA_CA_CERTS"],
+    [{ tls: true }, "tls: { ca: FILE }"],
   ])("with %j the remedy names %s", async (change, remedy) => {
     const { said, evidence } = await readFrom({ ...server.connection, ...change }, { ids: `SELECT id ${ORDERS}` });
     expect(said).toContain(remedy);

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { SearchIndex } from "@/lib/model/search-index";
 import { keysOf, type Keys } from "./keys";
 import type { KeyPath, Mistake } from "./mistake";
+import { checkTlsFitsUrl, tls } from "./tls-schema";
 import { expecting, httpUrl, secret, section, text } from "./values";
 
 export const INDEX_KINDS = ["elasticsearch", "opensearch"] as const;
@@ -19,21 +20,25 @@ export const indexConnection = section('search: { kind: opensearch, url: "http:/
     .trim()
     .regex(/^[\w+/=-]+$/, "This must be the key in its encoded form, which is one word of Base64.")
     .optional(),
-}).superRefine(({ username, password, apiKey }, ctx) => {
-  const refuse = (key: string, message: string): void => {
-    ctx.addIssue({ code: "custom", path: [key], message });
-  };
-  if (apiKey !== undefined && (username ?? password) !== undefined) {
-    refuse("apiKey", "Give an apiKey, or a username and a password, but not both.");
-  } else if (password !== undefined && username === undefined) {
-    refuse("username", "This is missing. A password needs a username.");
-  }
-});
+  tls,
+})
+  .superRefine(checkTlsFitsUrl)
+  .superRefine(({ username, password, apiKey }, ctx) => {
+    const refuse = (key: string, message: string): void => {
+      ctx.addIssue({ code: "custom", path: [key], message });
+    };
+    if (apiKey !== undefined && (username ?? password) !== undefined) {
+      refuse("apiKey", "Give an apiKey, or a username and a password, but not both.");
+    } else if (password !== undefined && username === undefined) {
+      refuse("username", "This is missing. A password needs a username.");
+    }
+  });
 
 export const canalConnection = section('adapter: { kind: canal, url: "http://127.0.0.1:8081" }', {
   kind: z.literal("canal"),
   url: httpUrl('url: "http://127.0.0.1:8081"'),
-});
+  tls,
+}).superRefine(checkTlsFitsUrl);
 
 export const canal = section("canal: { database: school, table: works }", {
   database: text("database: school").optional(),
@@ -86,10 +91,12 @@ export function buildIndex(
   entry: z.output<typeof canal> = {},
   adapter: (name: string) => z.output<typeof canalConnection>,
 ): SearchIndex {
-  const { url, username = null, password = null, apiKey = null } = connection;
+  const { url, username = null, password = null, apiKey = null, tls } = connection;
   const { database = null, table = null, fields = {}, ignore = [], destination = null } = entry;
+  const adapterTls = entry.connection === undefined ? undefined : adapter(entry.connection).tls;
   return {
-    connection: { url, username, password, apiKey },
+    connection: { url, username, password, apiKey, ...(tls && { tls }) },
+    ...(adapterTls && { adapterTls }),
     target: {
       name,
       database,

@@ -1,4 +1,5 @@
 import { DEFAULT_LIMITS, type Pipeline, type UpstreamSource } from "@/lib/model/pipeline";
+import { buildClickHouseConnection, buildConnectConnection } from "./http-connections";
 import { buildIndex, INDEX_KINDS } from "./index-schema";
 import { buildMirror } from "./mirror-schema";
 import type { ConfigFile, ConnectionEntry, PipelineEntry } from "./schema";
@@ -45,9 +46,8 @@ function buildSink(file: ConfigFile, { sink, canal }: PipelineEntry): Pick<Pipel
       index: buildIndex(found, sink.index ?? "", canal, (name) => connectionOf(file, name, "canal")),
     };
   }
-  const { url, username, password, cluster = null } = found;
   const { database = null, table = null } = sink;
-  return { sink: { connection: { url, username, password, cluster }, database, table } };
+  return { sink: { connection: buildClickHouseConnection(found), database, table } };
 }
 
 function buildConnect(
@@ -55,8 +55,8 @@ function buildConnect(
   consumer: NonNullable<PipelineEntry["consumer"]>,
 ): Pipeline["consumer"]["connect"] {
   if (consumer.connection === undefined || consumer.connector === undefined) return null;
-  const { url, username = null, password = null } = connectionOf(file, consumer.connection, "connect");
-  return { connection: { url, username, password }, connector: consumer.connector };
+  const connection = buildConnectConnection(connectionOf(file, consumer.connection, "connect"));
+  return { connection, connector: consumer.connector };
 }
 
 function buildUpstream(file: ConfigFile, entry: PipelineEntry["upstream"], timeoutMs: number): UpstreamSource | null {
@@ -66,11 +66,12 @@ function buildUpstream(file: ConfigFile, entry: PipelineEntry["upstream"], timeo
   if (template === undefined) throw new Error("The upstream source was not checked.");
   const found = connectionOf(file, entry.connection, "postgres", "mysql", "http");
   if (found.kind === "http") {
-    const { kind, url, token = null, headers } = found;
+    const { kind, url, token = null, headers, tls } = found;
     const { field = null, idColumn = null } = entry;
-    return { kind, gives, connection: { url, token, headers }, path: template, field, idColumn };
+    return { kind, gives, connection: { url, token, headers, ...(tls && { tls }) }, path: template, field, idColumn };
   }
-  const { kind, ...connection } = found;
+  const { kind, tls, ...rest } = found;
+  const connection = { ...rest, tls: tls !== undefined, ...(tls && { tlsSettings: tls }) };
   return { kind, gives, connection, query: template, timezone: entry.timezone ?? "UTC", timeoutMs };
 }
 

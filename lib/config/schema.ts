@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { DEFAULT_IMPACT } from "@/lib/model/impact";
 import type { FieldMapping } from "@/lib/model/pipeline";
+import { clickhouseConnection, connectConnection } from "./http-connections";
 import { canal, canalConnection, indexConnection } from "./index-schema";
 import { mirror } from "./mirror-schema";
 import { producer } from "./producer-schema";
@@ -8,7 +9,7 @@ import { server, signIn } from "./sign-in-schema";
 import { checkMasked, masked } from "./masked";
 import { httpConnection, mysqlConnection, postgresConnection, upstream } from "./upstream-schema";
 import { watch } from "./watch-schema";
-import { brokers, count, duration, expecting, httpUrl, secret, section, text, timezone } from "./values";
+import { brokers, count, duration, expecting, section, text, timezone } from "./values";
 
 const CONNECTION = 'events: { kind: kafka, brokers: ["127.0.0.1:9092"] }';
 
@@ -16,19 +17,8 @@ const connection = z.discriminatedUnion(
   "kind",
   [
     section(CONNECTION, { kind: z.literal("kafka"), brokers }),
-    section(CONNECTION, {
-      kind: z.literal("connect"),
-      url: httpUrl('url: "http://127.0.0.1:8083"'),
-      username: text("username: rowtrace").optional(),
-      password: secret.optional(),
-    }),
-    section(CONNECTION, {
-      kind: z.literal("clickhouse"),
-      url: httpUrl('url: "http://127.0.0.1:8123"'),
-      username: text("username: rowtrace").default("default"),
-      password: secret.default(""),
-      cluster: text("cluster: default").optional(),
-    }),
+    connectConnection,
+    clickhouseConnection,
     postgresConnection,
     mysqlConnection,
     httpConnection,

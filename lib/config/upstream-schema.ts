@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { count, expecting, httpUrl, secret, section, text, timezone } from "./values";
+import { checkTlsFitsUrl, tls } from "./tls-schema";
+import { count, expecting, headerValue, httpUrl, secret, section, text, timezone } from "./values";
 
 const SQL_CONNECTION = "shop: { kind: postgres, host: 127.0.0.1, database: shop, username: rowtrace }";
 const HEADERS = 'headers: { X-Api-Key: "${API_KEY}" }';
@@ -17,15 +18,12 @@ function sqlConnection<Kind extends string>(kind: Kind, defaultPort: number) {
     database: text("database: shop"),
     username: text("username: rowtrace"),
     password: secret.default(""),
-    tls: z.stringbool("This must be true or false.").default(false),
+    tls,
   });
 }
 
 export const postgresConnection = sqlConnection("postgres", 5432);
 export const mysqlConnection = sqlConnection("mysql", 3306);
-
-const headerValue = (example: string) =>
-  text(example).regex(/^[ -~]*$/, "This goes into a header, so it must be ASCII on one line.");
 
 export const httpConnection = section('api: { kind: http, url: "http://127.0.0.1:8080" }', {
   kind: z.literal("http"),
@@ -39,7 +37,8 @@ export const httpConnection = section('api: { kind: http, url: "http://127.0.0.1
           : expecting("a set of headers", HEADERS)(issue),
     })
     .default({}),
-});
+  tls,
+}).superRefine(checkTlsFitsUrl);
 
 export const COUNT_QUERY = 'count: "SELECT count(*) FROM orders WHERE created_at >= :from AND created_at < :to"';
 

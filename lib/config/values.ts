@@ -31,6 +31,9 @@ export function text(example: string): z.ZodString {
 
 export const secret = z.string("This must be a single value. Put it in single quotes.");
 
+export const headerValue = (example: string): z.ZodString =>
+  text(example).regex(/^[ -~]*$/, "This goes into a header, so it must be ASCII on one line.");
+
 function parsed<T>(parse: (typed: string) => T, what: string, example: string): z.ZodType<T, string> {
   return text(example).transform((typed, ctx) => {
     try {

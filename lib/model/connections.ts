@@ -14,10 +14,17 @@ export interface KafkaConnection {
   brokers: string[];
 }
 
+/** A worker's own REST API, Confluent Cloud's for managed connectors, or Aiven's. */
+export type ConnectApi = "connect" | "confluent" | "aiven";
+
 export interface ConnectConnection {
   url: string;
+  /** Absent where the address's path tells. */
+  api?: ConnectApi;
   username: string | null;
   password: string | null;
+  token?: string;
+  tls?: TlsSettings;
 }
 
 export interface ClickHouseConnection {
@@ -25,6 +32,7 @@ export interface ClickHouseConnection {
   username: string;
   password: string;
   cluster: string | null;
+  tls?: TlsSettings;
 }
 
 export interface SqlConnection {
@@ -35,6 +43,7 @@ export interface SqlConnection {
   password: string;
   /** The server's certificate and name are always verified. */
   tls: boolean;
+  tlsSettings?: TlsSettings;
 }
 
 export interface HttpConnection {
@@ -43,4 +52,5 @@ export interface HttpConnection {
   token: string | null;
   /** Every value but that of Accept is treated as a secret. */
   headers: Record<string, string>;
+  tls?: TlsSettings;
 }

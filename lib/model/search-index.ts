@@ -1,3 +1,5 @@
+import type { TlsSettings } from "./connections";
+
 /** What a run needs to know of an index that canal-adapter writes. It holds no credential. */
 export interface IndexTarget {
   name: string;
@@ -17,9 +19,12 @@ export interface IndexConnection {
   username: string | null;
   password: string | null;
   apiKey: string | null;
+  tls?: TlsSettings;
 }
 
 export interface SearchIndex {
   connection: IndexConnection;
   target: IndexTarget;
+  /** Apart from the target, since it can hold a private key. */
+  adapterTls?: TlsSettings;
 }

@@ -28,6 +28,8 @@ export interface HttpRequest {
   ports?: string;
   /** False to get a 429 or a 503 back as it is, for a caller that schedules its own tries. */
   waits?: boolean;
+  /** Called as soon as the status is in, for a caller to whom it counts even if the body then fails. */
+  onStatus?: (status: number) => void;
 }
 
 export interface HttpResponse {
@@ -68,6 +70,7 @@ async function exchange(url: URL, init: HttpRequest, peer: Peer, mostBytes: numb
     throw failure(networkError(error, peer));
   });
   try {
+    init.onStatus?.(message.statusCode ?? 0);
     const headers = new Headers();
     for (const [name, values = []] of Object.entries(message.headersDistinct)) {
       for (const value of values) headers.append(name, value);

@@ -23,6 +23,14 @@ export function tlsOptions(tls?: TlsSettings | null): TlsOptions {
   };
 }
 
+/** The files for a command to paste. PEM text that the config holds itself gets a name to save it under. */
+export function pemFiles(tls: TlsSettings | null | undefined): TlsSettings["files"] {
+  return {
+    ...(tls?.ca && { ca: tls.files.ca ?? "ca.pem" }),
+    ...(tls?.client && { cert: tls.files.cert ?? "client.pem", key: tls.files.key ?? "client.key" }),
+  };
+}
+
 export function learnTlsSecrets(tls: TlsSettings | null | undefined, redactor: Redactor): void {
   redactor.learn(tls?.client?.passphrase ?? null);
 }
@@ -121,7 +129,7 @@ function wordsFor(fault: NetworkFault, peer: Peer, detail: string): [cause: stri
       ];
     case "wrong-name":
       return [
-        `has a certificate for another name (${detail.replace(/^.*?altnames: /, "")})`,
+        `has a certificate for another name (${detail.replace(/^.*?altnames: |:$/g, "")})`,
         `Use one of the certificate's names in ${address}, or set \`tls.servername\` to one.`,
       ];
     case "expired":

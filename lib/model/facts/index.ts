@@ -21,6 +21,10 @@ export interface Target {
   table: TableName | null;
   /** The table that the connector inserts into. */
   landing: TableName | null;
+  /** The names that follow from a cloud's habits alone. Kafka has to bear them out before anything rests on them. */
+  guessed?: ("group" | "dlq")[];
+  /** What Confluent Cloud runs the connector as. */
+  connectorId?: string;
 }
 
 export interface Readings extends BrokerReadings, MirrorReadings, IndexReadings {

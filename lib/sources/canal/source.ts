@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { parseExactly } from "@/lib/canal/json";
 import { HOLDS_NO_CONTENT } from "@/lib/masking/cells";
+import type { TlsSettings } from "@/lib/model/connections";
 import type { IndexReadings } from "@/lib/model/facts/search-index";
-import { shellCommand } from "@/lib/wording/shell";
+import { curlCommand } from "../curl";
 import { request } from "../http-request";
 import type { Recorder } from "../recorder";
 import { PlainError } from "../source-error";
@@ -12,12 +13,16 @@ const LARGEST_ANSWER_BYTES = 2 ** 20;
 const destinationsSchema = z.array(z.object({ destination: z.string(), status: z.enum(["on", "off"]) }));
 
 /** The only call that is made to canal-adapter. */
-export function readSwitches(address: string, recorder: Recorder): Promise<IndexReadings["adapterSwitches"]> {
+export function readSwitches(
+  address: string,
+  recorder: Recorder,
+  tls?: TlsSettings,
+): Promise<IndexReadings["adapterSwitches"]> {
   const url = `${address}/destinations`;
-  const text = shellCommand("curl", "-sS", url);
+  const text = curlCommand(url, tls, "-sS");
   const call = { source: "adapter", title: "Adapter switches", text, address, live: true } as const;
   return recorder.record({ ...call, cells: HOLDS_NO_CONTENT }, async (signal) => {
-    const answer = await request(url, { method: "GET", signal }, LARGEST_ANSWER_BYTES);
+    const answer = await request(url, { method: "GET", signal, tls }, LARGEST_ANSWER_BYTES);
     const listed = answer.status === 200 ? destinationsSchema.safeParse(parseExactly(answer.text)).data : undefined;
     if (!listed) {
       throw new PlainError(

@@ -11,6 +11,7 @@ const SHOWN_KEYS = [
   /^errors\.deadletterqueue\.(topic\.name|topic\.replication\.factor|context\.headers\.enable)$/,
   /^(key|value|header)\.converter(\.schemas\.enable)?$/,
   /^consumer\.override\.(group\.id|group\.protocol|isolation\.level|auto\.offset\.reset|(max|fetch)\.[a-z.]+)$/,
+  /^(input\.(data|key)\.format|max\.poll\.(records|interval\.ms)|kafka\.auth\.mode|auto\.restart\.on\.user\.error)$/,
   /^(transforms|predicates)(\.[^.]+\.(type|predicate|negate|regex|replacement|pattern|name|field))?$/,
 ];
 const SECRET_KEY = /password|passwd|pwd|secret|token|credential|jaas|user\.info|(api|access|private|keystore).?key/i;
@@ -21,11 +22,14 @@ export function disclosable(config: Record<string, string>, redactor: Redactor):
   const inTheOpen = Object.entries(config).flatMap(([key, value]) => (isShown(key) ? [value] : []));
   // Under an innocent key, only a long value that is no plain word or number, and no name shown elsewhere, is suspect.
   const looksSecret = (value: string): boolean =>
-    value.length >= 8 && !/^([a-z_.]+|[A-Z_]+|[\d.]+)$/.test(value) && !inTheOpen.some((open) => open.includes(value));
+    value.length >= 8 &&
+    !/^([a-z_.]+|[A-Z_]+|[\d.]+|\*+)$/.test(value) &&
+    !inTheOpen.some((open) => open.includes(value));
   return Object.entries(config)
     .map(([key, value]): [string, string] => {
       const shown = isShown(key);
-      if (!shown && (SECRET_KEY.test(key) ? !/^(true|false)$/i.test(value) : looksSecret(value))) redactor.learn(value);
+      if (!shown && (SECRET_KEY.test(key) ? !/^(true|false|\*+)$/i.test(value) : looksSecret(value)))
+        redactor.learn(value);
       for (const secret of secretsWithin(value)) redactor.learn(secret);
       return [key, shown ? value : HIDDEN];
     })

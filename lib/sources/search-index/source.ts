@@ -7,6 +7,7 @@ import type { Observed } from "@/lib/model/observed";
 import type { IndexConnection } from "@/lib/model/search-index";
 import { clip } from "@/lib/wording/count";
 import { shellCommand } from "@/lib/wording/shell";
+import { curlCommand } from "../curl";
 import { request } from "../http-request";
 import type { Answer, Recorder } from "../recorder";
 import { PlainError } from "../source-error";
@@ -138,7 +139,7 @@ export class IndexSource {
     const call = { source: "index", title: read.title, text: this.#curl(url, body), address, live: true } as const;
     return this.recorder.record({ ...call, cells: HOLDS_NO_CONTENT }, async (signal) => {
       const headers = { accept: "application/json", "content-type": "application/json", ...this.#authorization };
-      const init = { method: body ? "POST" : "GET", headers, body, signal };
+      const init = { method: body ? "POST" : "GET", headers, body, signal, tls: this.connection.tls } as const;
       const { status, text } = await request(url, init, LARGEST_ANSWER_BYTES);
       const json = parseExactly(text);
       if (status !== 200) {
@@ -156,12 +157,12 @@ export class IndexSource {
   }
 
   #curl(url: string, body: string | undefined): string {
-    const { username, apiKey } = this.connection;
+    const { username, apiKey, tls } = this.connection;
     // Given a user alone, curl asks for the password.
     const user = username === null ? [] : ["-u", username];
     const data = body === undefined ? [] : ["-H", "Content-Type: application/json", "-d", body];
     return (
-      shellCommand("curl", "-sS", ...user, url, ...data) +
+      [curlCommand(url, tls, "-sS", ...user), shellCommand(...data)].join(" ").trimEnd() +
       (apiKey === null ? "" : ' -H "Authorization: ApiKey $API_KEY"')
     );
   }

@@ -6,10 +6,11 @@ import type { Observed } from "@/lib/model/observed";
 import type { FieldMapping, HttpConnection, HttpUpstream } from "@/lib/model/pipeline";
 import type { UpstreamClaim } from "@/lib/model/request";
 import type { Window } from "@/lib/model/time";
+import { curlCommand } from "../curl";
+import { request } from "../http-request";
 import type { Answer, Recorder } from "../recorder";
-import { readBody } from "../response-body";
-import { shellCommand, shellWord } from "@/lib/wording/shell";
-import { messageOf, PlainError, SourceError } from "../source-error";
+import { shellWord } from "@/lib/wording/shell";
+import { PlainError, SourceError } from "../source-error";
 import { countFromAnswer, idsFromAnswer, type HttpAnswer } from "./http-claim";
 import { remarksOn } from "./http-completeness";
 import { fillWindow } from "./placeholders";
@@ -62,38 +63,27 @@ function interpret(answer: HttpAnswer, source: HttpUpstream, identity: FieldMapp
 }
 
 /** Secrets are left to shell variables: UPSTREAM_TOKEN, and for a header such as X-Api-Key, UPSTREAM_X_API_KEY. */
-function commandFor({ token, headers }: HttpConnection, url: string): string {
+function commandFor({ token, headers, tls }: HttpConnection, url: string): string {
   const lines = Object.entries(headers).map(([name, value]) =>
     isPublic(name) ? shellWord(`${name}: ${value}`) : `"${name}: $UPSTREAM_${name.toUpperCase().replaceAll("-", "_")}"`,
   );
   if (token !== null) lines.push('"Authorization: Bearer $UPSTREAM_TOKEN"');
-  return [shellCommand("curl", "-sSg", url), ...lines].join(" -H ");
+  return [curlCommand(url, tls, "-sSg"), ...lines].join(" -H ");
 }
 
 async function get({ connection, gives }: HttpUpstream, url: string, signal: AbortSignal): Promise<HttpAnswer> {
-  const headers = new Headers(connection.headers);
-  if (connection.token !== null) headers.set("authorization", `Bearer ${connection.token}`);
-  try {
-    // Addresses come from the config alone, so a redirect is not followed.
-    const response = await fetch(url, { method: "GET", headers, redirect: "manual", cache: "no-store", signal });
-    // 202, 204 and 206 are successes too, but none of them is the whole answer.
-    if (response.status !== 200) {
-      await response.body?.cancel();
-      const status = `${response.status} ${response.statusText}`.trim();
-      throw new PlainError(`${connection.url} answered ${status}.`, remedyFor(response.status, gives));
-    }
-    const chunks = response.body as AsyncIterable<Uint8Array> | null;
-    const body = normaliseText(chunks ? await readBody(chunks, MAX_ID_BYTES) : "");
-    const contentType = response.headers.get("content-type")?.toLowerCase() ?? "";
-    checkIsData(body, gives);
-    return { contentType, body, remarks: remarksOn(url, response.headers) };
-  } catch (error) {
-    if (error instanceof SourceError) throw error;
-    throw new PlainError(
-      `${connection.url} gave no complete answer: ${messageOf(error)}.`,
-      "Check that the service is up and that the upstream connection's `url` is right.",
-    );
+  const { token, tls } = connection;
+  const headers = { ...connection.headers, ...(token !== null && { authorization: `Bearer ${token}` }) };
+  const response = await request(url, { headers, signal, tls, name: connection.url }, MAX_ID_BYTES);
+  // 202, 204 and 206 are successes too, but none of them is the whole answer.
+  if (response.status !== 200) {
+    const status = `${response.status} ${response.statusText}`.trim();
+    throw new PlainError(`${connection.url} answered ${status}.`, remedyFor(response.status, gives));
   }
+  const body = normaliseText(response.text);
+  const contentType = response.headers.get("content-type")?.toLowerCase() ?? "";
+  checkIsData(body, gives);
+  return { contentType, body, remarks: remarksOn(url, response.headers) };
 }
 
 function checkIsData(body: string, gives: HttpUpstream["gives"]): void {

@@ -3,6 +3,7 @@ import { createConnection, type FieldPacket } from "mysql2";
 import { Temporal } from "temporal-polyfill";
 import type { SqlConnection } from "@/lib/model/pipeline";
 import type { Window } from "@/lib/model/time";
+import { pemFiles, tlsOptions } from "../tls";
 import type { Refusal, SqlColumn, SqlDriver, SqlRow, SqlSession } from "./sql-driver";
 
 const FLOAT = 4;
@@ -17,18 +18,19 @@ const ERROR_NUMBERS: [Refusal, number[]][] = [
   ["zone", [1298]],
 ];
 
-function connect({ host, port, database, username, password, tls }: SqlConnection): SqlSession {
+function connect({ host, port, database, username, password, tls, tlsSettings }: SqlConnection): SqlSession {
   // The driver only half-closes a socket of its own, which a server that hangs would keep open.
   const socket = net.connect({ host, port, noDelay: true });
   // For an IP address the driver gives TLS no name, and Node then takes this one, or else checks for "localhost".
   Object.assign(socket, { _host: host });
+  // Given a socket, the driver uses `host` only as the name to expect.
   const client = createConnection({
     stream: socket,
-    host,
+    host: tlsSettings?.servername ?? host,
     database,
     user: username,
     password,
-    ssl: tls ? { rejectUnauthorized: true, verifyIdentity: true } : undefined,
+    ssl: tls ? { ...tlsOptions(tlsSettings), verifyIdentity: true } : undefined,
     connectTimeout: 0,
     multipleStatements: false,
     flags: ["-LOCAL_FILES"],
@@ -87,10 +89,11 @@ function sessionZone({ from, to }: Window, timezone: string): string {
 export const mysql: SqlDriver = {
   name: "MySQL",
   connect,
-  client: ({ host, port, database, username, password, tls }) => [
+  client: ({ host, port, database, username, password, tls, tlsSettings }) => [
     ...["mysql", "--batch", "--protocol=tcp", "-h", host, "-P", String(port), "-u", username, "-D", database],
     ...(password === "" ? [] : ["-p"]),
     ...(tls ? ["--loose-ssl-mode=VERIFY_IDENTITY", "--loose-ssl-verify-server-cert"] : []),
+    ...Object.entries(pemFiles(tlsSettings)).map(([part, file]) => `--ssl-${part}=${file}`),
   ],
   begin: ({ timezone }, window) => [
     `SET time_zone = '${sessionZone(window, timezone)}'`,

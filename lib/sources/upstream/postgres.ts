@@ -1,5 +1,8 @@
+import { isIP } from "node:net";
+import { checkServerIdentity, type ConnectionOptions } from "node:tls";
 import pg, { type QueryArrayConfig } from "pg";
 import type { SqlConnection } from "@/lib/model/pipeline";
+import { pemFiles, tlsOptions } from "../tls";
 import type { Refusal, SqlColumn, SqlDriver, SqlRow, SqlSession } from "./sql-driver";
 
 // The dashboard loads pg unbundled, through a CommonJS file in which Node finds no named exports.
@@ -24,7 +27,29 @@ const REFUSALS: Partial<Record<string, Refusal>> = {
   "42": "query",
 };
 
-function connect({ host, port, database, username, password, tls }: SqlConnection): SqlSession {
+function secured({ host, tlsSettings }: SqlConnection): ConnectionOptions {
+  // The driver puts the host in place of any other `servername`.
+  const name = tlsSettings?.servername ?? host;
+  return { ...tlsOptions(tlsSettings), host, checkServerIdentity: (_, cert) => checkServerIdentity(name, cert) };
+}
+
+function clientFor({ host, port, database, username, tls, tlsSettings }: SqlConnection): string[] {
+  const { ca, cert, key } = pemFiles(tlsSettings);
+  // psql can expect another name only when it is given the server's IP address.
+  const name = isIP(host) === 0 ? null : tlsSettings?.servername;
+  const variables = Object.entries({ PGSSLROOTCERT: ca, PGSSLCERT: cert, PGSSLKEY: key, PGHOSTADDR: name && host })
+    .filter(([, value]) => value)
+    .map((pair) => pair.join("="));
+  return [
+    ...(tls ? ["PGSSLMODE=verify-full"] : []),
+    // A path may need quotes, and the shell takes no quoted word for an assignment.
+    ...(variables.length > 0 ? ["env", ...variables] : []),
+    ...["psql", "-X", "-q", "--csv", "-h", name ?? host, "-p", String(port), "-U", username, "-d", database],
+  ];
+}
+
+function connect(connection: SqlConnection): SqlSession {
+  const { host, port, database, username, password, tls } = connection;
   const client = new Client({
     host,
     port,
@@ -32,7 +57,7 @@ function connect({ host, port, database, username, password, tls }: SqlConnectio
     user: username,
     // Given an empty string, the driver would send PGPASSWORD or a line of ~/.pgpass instead.
     password: () => password,
-    ssl: tls && { host },
+    ssl: tls && secured(connection),
     application_name: "rowtrace",
     types: { getTypeParser: () => (text: string) => text },
   });
@@ -62,10 +87,7 @@ function connect({ host, port, database, username, password, tls }: SqlConnectio
 export const postgres: SqlDriver = {
   name: "PostgreSQL",
   connect,
-  client: ({ host, port, database, username, tls }) => [
-    ...(tls ? ["PGSSLMODE=verify-full"] : []),
-    ...["psql", "-X", "-q", "--csv", "-h", host, "-p", String(port), "-U", username, "-d", database],
-  ],
+  client: clientFor,
   // LOCAL, so that nothing is left on a connection that a pooler hands on.
   begin: ({ timezone }, _window, limitMs) => [
     "BEGIN READ ONLY",

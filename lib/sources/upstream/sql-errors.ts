@@ -1,5 +1,6 @@
 import type { SqlUpstream } from "@/lib/model/pipeline";
 import { messageOf, PlainError, SourceError } from "../source-error";
+import { networkError } from "../tls";
 import type { Refusal, SqlDriver } from "./sql-driver";
 
 function remedyFor(refusal: Refusal, { gives, connection }: SqlUpstream): string {
@@ -28,10 +29,12 @@ export function explainSqlError(error: unknown, driver: SqlDriver, source: SqlUp
   const message = messageOf(error).replace(/\.$/, "");
   const refusal = driver.refusalOf(error);
   if (refusal) return new SourceError(`${driver.name} answered: ${message}.`, remedyFor(refusal, source));
+  const { tls: encrypted, tlsSettings: tls } = source.connection;
+  const known = networkError(error, { name: `${driver.name} at ${address}`, addressKey: "host", encrypted, tls });
+  // These servers speak first, in plain text, so a closed connection says nothing of TLS.
+  if (known.fault !== "other" && known.fault !== "closed") return known;
   return new PlainError(
     `The connection to ${driver.name} at ${address} failed: ${message}.`,
-    /certificate|SSL|TLS|secure connection/i.test(message)
-      ? "Check that the server offers TLS with a certificate for the name in `host`. For a private authority, name its certificate file in NODE_EXTRA_CA_CERTS."
-      : "Check that the server is up, and the upstream connection's `kind`, `host` and `port`.",
+    "Check that the server is up, and the upstream connection's `kind`, `host` and `port`.",
   );
 }

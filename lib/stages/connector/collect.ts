@@ -1,48 +1,79 @@
 import type { Facts, Target } from "@/lib/model/facts";
-import { gap, observed, valueOf } from "@/lib/model/observed";
+import { gap, observed, valueOf, type Gap } from "@/lib/model/observed";
 import type { Pipeline } from "@/lib/model/pipeline";
+import { apiOf } from "@/lib/sources/connect/api";
 import { ConnectSource } from "@/lib/sources/connect/source";
 import type { Recorder } from "@/lib/sources/recorder";
-import { destinationOf, readsTopic, settingsOf, topicOf } from "./settings";
+import { listed } from "@/lib/wording/count";
+import { namesOf, NO_DLQ, starredOutKeys } from "./names";
+import { destinationOf, readsTopic, settingsOf, topicOf, type ConnectorConfig } from "./settings";
 
 type ConnectorFacts = Pick<Facts, "target"> & Partial<Pick<Facts, "connectorSettings" | "connectorStatus">>;
 
 /** Reads the connector, and settles the names that the rest of the run works with. The config's own names win. */
 export async function collectConnector(pipeline: Pipeline, recorder: Recorder): Promise<ConnectorFacts> {
-  const { consumer, sink } = pipeline;
-  const targetOf = (topic: string | null, found: Partial<Target>): Target => {
-    const database = sink?.database ?? found.landing?.database;
-    const table = sink?.table ?? found.landing?.table;
-    return {
-      topic,
-      tokenTopic: found.tokenTopic ?? topic,
-      group: consumer.group ?? found.group ?? null,
-      dlq: consumer.dlq ?? found.dlq ?? null,
-      table: database === undefined || table === undefined ? null : { database, table },
-      landing: found.landing ?? null,
-    };
-  };
-  if (!consumer.connect) return { target: targetOf(pipeline.kafka.topic, {}) };
+  const { consumer } = pipeline;
+  if (!consumer.connect) return { target: targetOf(pipeline, pipeline.kafka.topic, {}) };
 
   const { connection, connector } = consumer.connect;
   const source = new ConnectSource(connection, connector, recorder);
-  const config = await source.config();
+  const read = await source.definition();
   // A worker that is down has already cost one time limit, and its status would only cost another.
-  const connectorStatus = !config.ok && config.reason.includes("did not answer") ? config : await source.status();
-  const topic = pipeline.kafka.topic ?? topicOf(valueOf(config) ?? {});
-  const guessed = { target: targetOf(topic, { group: `connect-${connector}` }), connectorStatus };
-  if (!config.ok) return { ...guessed, connectorSettings: config };
-  if (topic === null || !readsTopic(config.value, topic)) {
-    const reason =
-      topic === null ? "The connector reads several topics." : `The connector does not read the topic \`${topic}\`.`;
-    return { ...guessed, connectorSettings: gap(reason, "Set `kafka.topic` to one that it reads.", config.evidence) };
-  }
-
-  const settings = settingsOf(config.value, connector, topic);
-  const { table: landing, tokenTopic } = destinationOf(config.value, topic);
-  return {
-    target: targetOf(topic, { group: settings.group, dlq: settings.dlq, landing, tokenTopic }),
-    connectorSettings: observed(settings, config.evidence),
+  const connectorStatus = !read.ok && read.reason.includes("did not answer") ? read : await source.status();
+  const { id = null, config = null } = valueOf(read) ?? {};
+  const topic = pipeline.kafka.topic ?? topicOf(config ?? {});
+  const unread = (connectorSettings: Gap): ConnectorFacts => ({
+    target: targetOf(pipeline, topic, namesOf(apiOf(connection), { name: connector, id, config: null }), id),
+    connectorSettings,
     connectorStatus,
+  });
+  if (!read.ok) return unread(read);
+  const unfit = whyUnfit(read.value.config, topic);
+  if (unfit || topic === null) return unread({ ...(unfit ?? SEVERAL_TOPICS), evidence: read.evidence });
+
+  const names = namesOf(apiOf(connection), { name: connector, id, config });
+  const { table: landing, tokenTopic } = destinationOf(read.value.config, topic);
+  const settings = settingsOf(read.value.config, connector, topic);
+  const dlq = names.guessed.includes("dlq") && consumer.dlq === NO_DLQ ? null : names.dlq;
+  return {
+    target: targetOf(pipeline, topic, { ...names, landing, tokenTopic }, id),
+    connectorSettings: observed({ ...settings, group: names.group ?? settings.group, dlq }, read.evidence),
+    connectorStatus,
+  };
+}
+
+const SEVERAL_TOPICS = gap("The connector reads several topics.", "Set `kafka.topic` to one that it reads.");
+
+function whyUnfit(config: ConnectorConfig, topic: string | null): Gap | null {
+  const starred = starredOutKeys(config).map((key) => `\`${key}\``);
+  if (starred.length > 0) {
+    return gap(
+      `The connector's config came with stars in place of ${listed(starred)}.`,
+      "Use credentials that may see those values, or name the topic, group, dead-letter topic and table in the pipeline.",
+    );
+  }
+  if (topic === null || readsTopic(config, topic)) return null;
+  return gap(`The connector does not read the topic \`${topic}\`.`, SEVERAL_TOPICS.remedy);
+}
+
+function targetOf(
+  { consumer, sink }: Pipeline,
+  topic: string | null,
+  found: Partial<Target>,
+  connectorId: string | null = null,
+): Target {
+  const database = sink?.database ?? found.landing?.database;
+  const table = sink?.table ?? found.landing?.table;
+  const guessed = found.guessed?.filter((name) => consumer[name] === null) ?? [];
+  const hasNoDlq = found.guessed?.includes("dlq") && consumer.dlq === NO_DLQ;
+  return {
+    topic,
+    tokenTopic: found.tokenTopic ?? topic,
+    group: consumer.group ?? found.group ?? null,
+    dlq: hasNoDlq ? null : (consumer.dlq ?? found.dlq ?? null),
+    table: database === undefined || table === undefined ? null : { database, table },
+    landing: found.landing ?? null,
+    ...(guessed.length > 0 && { guessed }),
+    ...(connectorId !== null && { connectorId }),
   };
 }

@@ -84,15 +84,18 @@ const notRunning: Rule = {
     if (!status || status.state === "FAILED") return null;
     const other = [status, ...status.tasks].find(({ state }) => state !== "RUNNING" && state !== "FAILED")?.state;
     if (other === undefined && status.tasks.length > 0) return null;
-    const halted = other === undefined || other === "PAUSED" || other === "STOPPED";
+    const halted = other === undefined || ["PAUSED", "STOPPED", "DELETED"].includes(other);
+    const cause = [status, ...status.tasks].find(({ state }) => state === other)?.rootCause;
     return {
       effect: halted ? "failing" : "warning",
       when: "now",
       label: other ? `State ${other}` : "No tasks",
       summary: other ? `The connector or one of its tasks is ${other}` : "The connector has no tasks",
-      detail: "Records wait in Kafka while it is not running, for as long as the topic keeps them.",
+      detail: `${cause ? `It says: ${code(cause)}. ` : ""}Records wait in Kafka while it is not running, for as long as the topic keeps them.`,
       nextStep: halted
-        ? "Resume the connector."
+        ? other === "DELETED"
+          ? "Create the connector again, starting from the offsets that this one had reached."
+          : "Resume the connector."
         : "Run again in a minute. If the state is the same, look at the workers' logs.",
       evidence: facts.connectorStatus.evidence,
     };

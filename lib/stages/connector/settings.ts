@@ -5,7 +5,10 @@ export type ConnectorConfig = Record<string, string>;
 
 const KAFKA_TRANSFORMS = "org.apache.kafka.connect.transforms.";
 // Connect's own transforms change records and never drop one, but for Filter. Nor do these others.
-const KEEPS_RECORDS = /^org\.apache\.kafka\.connect\.transforms\.(?!Filter$)|\.(KeyToValue|ExtractTopic)\b/;
+const KEEPS_RECORDS =
+  /^org\.apache\.kafka\.connect\.transforms\.(?!Filter$)|\.(KeyToValue|ExtractTopic|TopicRegexRouter)\b/;
+// Confluent Cloud offers the second in place of the first.
+const ROUTERS = [`${KAFKA_TRANSFORMS}RegexRouter`, "io.confluent.connect.cloud.transforms.TopicRegexRouter"];
 
 const isOn = (value?: string): boolean => value?.trim().toLowerCase() === "true";
 const listOf = (value = ""): string[] =>
@@ -77,7 +80,7 @@ function traceTransforms(
       filters.push(applies);
     else if (!KEEPS_RECORDS.test(type)) opaqueTransforms.push(name);
     headersChanged ||= type.includes("Header");
-    const pattern = type === `${KAFKA_TRANSFORMS}RegexRouter` ? wholeMatch(config[`transforms.${name}.regex`]) : null;
+    const pattern = ROUTERS.includes(type) ? wholeMatch(config[`transforms.${name}.regex`]) : null;
     if (pattern)
       routed = routed.replace(pattern, (config[`transforms.${name}.replacement`] ?? "").replaceAll("$0", "$$&"));
   }

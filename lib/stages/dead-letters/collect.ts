@@ -1,12 +1,14 @@
 import { maskMessage } from "@/lib/masking/message";
+import type { Target } from "@/lib/model/facts";
 import { allRecords, type DeadLetter, type DeadLetters } from "@/lib/model/facts/records";
 import { least } from "@/lib/model/grouping";
-import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { evidenceOf, gap, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { minOffset, sizeOf, type Span } from "@/lib/model/span";
 import type { FetchedRecord } from "@/lib/sources/kafka/source";
 import type { Recorder } from "@/lib/sources/recorder";
 import { causeIn } from "@/lib/sources/stack-trace";
 import type { Collection } from "../collection";
+import { NO_DLQ } from "../connector/names";
 import { contentOf, describer, digestOf, spanCount, type Spans } from "../kafka/collect-records";
 
 const BATCH_IN_MESSAGE = /MinOffset: \[(\d+)\], MaxOffset: \[(\d+)\]/;
@@ -37,6 +39,11 @@ function letterReader({ redactor, mask }: Recorder): (record: FetchedRecord) => 
   };
 }
 
+/** On Confluent Cloud the header holds the connector's id, which is not known while its API is out of reach. */
+function mayBeOwnId(sender: string | null, { connectorId }: Target): boolean {
+  return connectorId === undefined ? /^c?lcc-\w+$/.test(sender ?? "") : sender === connectorId;
+}
+
 /** A dead letter keeps its record's timestamp, and may be written at any later time, so the read goes to the end. */
 export async function collectDeadLetters(collection: Collection): Promise<Observed<DeadLetters>> {
   const { scope, facts, kafka, recorder } = collection;
@@ -47,6 +54,13 @@ export async function collectDeadLetters(collection: Collection): Promise<Observ
   const reader = kafka.topic(dlq);
   const layout = await reader.layout("Dead-letter partitions");
   if (!layout.ok) return layout;
+  if (!layout.value.exists && facts.target.guessed?.includes("dlq")) {
+    return gap(
+      `Confluent Cloud names a dead-letter topic after the connector's id, but there is no topic \`${dlq}\`.`,
+      `Name the connector's dead-letter topic in \`consumer.dlq\`, or write \`dlq: ${NO_DLQ}\` if it has none.`,
+      layout.evidence,
+    );
+  }
   if (!layout.value.exists) return observed(none, layout.evidence);
 
   const sinceMs = least([scope.fromMs, ...allRecords(facts.records).map((record) => record.timestampMs)]) ?? 0;
@@ -89,7 +103,8 @@ export async function collectDeadLetters(collection: Collection): Promise<Observ
           visit: (record) => {
             // Several connectors, or topics, may share one dead-letter topic.
             if ((headerOf(record, "topic") ?? topic) !== topic) return null;
-            if (scope.connector !== null && (headerOf(record, "connector.name") ?? scope.connector) !== scope.connector)
+            const sender = headerOf(record, "connector.name") ?? scope.connector;
+            if (scope.connector !== null && sender !== scope.connector && !mayBeOwnId(sender, facts.target))
               return null;
             const letter = letterOf(record);
             if (letter.origin && letter.origin.offset < (logStarts.get(letter.origin.partition) ?? 0n)) {

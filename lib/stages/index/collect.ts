@@ -125,12 +125,12 @@ function withSafeExample({ recorder }: Collection, { first, ...conflict }: Mappi
 /** The commits were read before this, so a committed row has had its turn by the time its document is looked up. */
 export async function collectIndex(
   collection: Collection,
-  { connection, target }: SearchIndex,
+  { connection, target, adapterTls }: SearchIndex,
 ): Promise<Partial<Readings>> {
   const { scope, facts, recorder } = collection;
   const source = new IndexSource(connection, target.name, recorder);
   const index = await source.shape();
-  const adapter = target.adapter && { adapterSwitches: await readSwitches(target.adapter.url, recorder) };
+  const adapter = target.adapter && { adapterSwitches: await readSwitches(target.adapter.url, recorder, adapterTls) };
   if (!facts.bounds.ok) return { ...adapter, index, records: facts.bounds, documents: facts.bounds };
 
   const { partitions } = facts.bounds.value;

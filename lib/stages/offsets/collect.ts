@@ -1,6 +1,7 @@
+import { groupUnseen } from "@/lib/diagnosis/consumer-position";
 import type { Facts } from "@/lib/model/facts";
 import type { CommitSample } from "@/lib/model/facts/kafka";
-import { gap } from "@/lib/model/observed";
+import { evidenceOf, gap } from "@/lib/model/observed";
 import type { Collection } from "../collection";
 
 const MOST_SAMPLES = 3;
@@ -31,6 +32,14 @@ export async function collectGroup({ scope, facts, kafka, topic }: Collection): 
     enough,
   );
   const group = commits.ok ? await reader.members() : commits;
+  if (commits.ok && target.guessed?.includes("group") && groupUnseen({ ...facts, commits, group })) {
+    const unconfirmed = gap(
+      `The connector's group was taken to be \`${target.group}\`, but that has no offsets or members for this topic.`,
+      "Name the group in `consumer.group`.",
+      evidenceOf(commits, group),
+    );
+    return { commits: unconfirmed, group: unconfirmed };
+  }
   const pastEnd =
     commits.ok &&
     partitions.some(({ partition, highWatermark }) => committedIn(commits.value, partition) > highWatermark);

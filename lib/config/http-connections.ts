@@ -1,0 +1,54 @@
+import { z } from "zod";
+import type { ClickHouseConnection, ConnectConnection } from "@/lib/model/connections";
+import { apiOf, WORDS } from "@/lib/sources/connect/api";
+import { checkTlsFitsUrl, tls } from "./tls-schema";
+import { headerValue, httpUrl, secret, section, text } from "./values";
+
+const CLOUD_HOSTS = { "api.confluent.cloud": "confluent", "api.aiven.io": "aiven" } as const;
+
+export const connectConnection = section('workers: { kind: connect, url: "http://127.0.0.1:8083" }', {
+  kind: z.literal("connect"),
+  url: httpUrl('url: "http://127.0.0.1:8083"'),
+  api: z.enum(["connect", "confluent", "aiven"], "This must be connect, confluent or aiven: api: confluent").optional(),
+  username: text("username: rowtrace").optional(),
+  password: secret.optional(),
+  token: headerValue('token: "${CONNECT_TOKEN}"')
+    .regex(/^\S*$/, "This must be the token alone, without a word such as Bearer before it.")
+    .optional(),
+  tls,
+})
+  .superRefine(checkTlsFitsUrl)
+  .superRefine(({ url, api, username, token }, ctx) => {
+    const refuse = (key: string, message: string): void => {
+      ctx.addIssue({ code: "custom", path: [key], message });
+    };
+    if (token !== undefined && username !== undefined) {
+      refuse("token", "Give a token, or a username and a password, but not both.");
+    }
+    if (!URL.canParse(url)) return;
+    const cloud = Object.entries(CLOUD_HOSTS).find(([host]) => host === new URL(url).hostname)?.[1];
+    if (cloud && (apiOf({ url }) !== cloud || !url.startsWith("https:"))) {
+      refuse("url", `For ${WORDS[cloud].name} this must be ${WORDS[cloud].address}`);
+    } else if (apiOf({ url, api }) === "aiven" && token === undefined) {
+      refuse("token", 'This is missing. Aiven\'s API takes no password. Add token: "${AIVEN_TOKEN}"');
+    }
+  });
+
+export function buildConnectConnection(entry: z.output<typeof connectConnection>): ConnectConnection {
+  const { url, username = null, password = null, api, token, tls } = entry;
+  return { url, username, password, ...(api && { api }), ...(token && { token }), ...(tls && { tls }) };
+}
+
+export const clickhouseConnection = section('warehouse: { kind: clickhouse, url: "http://127.0.0.1:8123" }', {
+  kind: z.literal("clickhouse"),
+  url: httpUrl('url: "http://127.0.0.1:8123"'),
+  username: text("username: rowtrace").default("default"),
+  password: secret.default(""),
+  cluster: text("cluster: default").optional(),
+  tls,
+}).superRefine(checkTlsFitsUrl);
+
+export function buildClickHouseConnection(entry: z.output<typeof clickhouseConnection>): ClickHouseConnection {
+  const { url, username, password, cluster = null, tls } = entry;
+  return { url, username, password, cluster, ...(tls && { tls }) };
+}
