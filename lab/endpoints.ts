@@ -16,6 +16,8 @@ const endpointsSchema = z.object({
     url: z.string(),
     username: z.string(),
     password: z.string(),
+    /** The first node, through a TLS terminator that has the lab's server certificate. */
+    httpsUrl: z.string().optional(),
     cluster: z.string(),
     nodes: z.array(z.string()),
     reader: z.object({ username: z.string(), password: z.string() }),
@@ -53,6 +55,10 @@ function present<T>(part: T | undefined, what: string): T {
 
 export function readCertificates(): NonNullable<Endpoints["certificates"]> {
   return present(readEndpoints().certificates, "certificates");
+}
+
+export function readClickHouseHttpsUrl(): string {
+  return present(readEndpoints().clickhouse.httpsUrl, "HTTPS address for ClickHouse");
 }
 
 export function writeEndpoints(endpoints: Endpoints): void {

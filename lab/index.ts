@@ -1,7 +1,7 @@
 /** What integration and browser tests use. See docs/lab.md. */
 export { ClickHouseNode } from "./clients/clickhouse";
 export { demo, type Demo, type DemoIncident } from "./demo";
-export { findEndpoints, readCertificates, readEndpoints, type Endpoints } from "./endpoints";
+export { findEndpoints, readCertificates, readClickHouseHttpsUrl, readEndpoints, type Endpoints } from "./endpoints";
 export { writeConfigFile, type Variant } from "./harness/config-file";
 export { withLab, type Lab } from "./harness/connections";
 export { expectation, type Expectation } from "./harness/expectation";

@@ -11,6 +11,7 @@ import { CLASSPATH_FILE, prepareJava } from "./services/java";
 import { KAFKA_SERVICE, startKafka } from "./services/kafka";
 import { withLock } from "./services/lock";
 import { killService, runningServices } from "./services/processes";
+import { startTlsFront } from "./services/tls-front";
 import { succeeds } from "./wait";
 
 export type Progress = (message: string) => void;
@@ -55,7 +56,8 @@ export async function down(): Promise<string[]> {
 async function startAll(sinkPlugin: string | null, progress: Progress, signal?: AbortSignal): Promise<Endpoints> {
   const certificates = await makeCertificates();
   progress("Starting two ClickHouse nodes");
-  const clickhouse = await startClickHouse(signal);
+  const nodes = await startClickHouse(signal);
+  const clickhouse = { ...nodes, httpsUrl: await startTlsFront("clickhouse-tls", nodes.url, certificates, signal) };
   progress("Starting Kafka");
   const broker = await startKafka(KAFKA_SERVICE, signal);
   progress(`Starting Kafka Connect with ${sinkPlugin ?? "the stand-in sink"}`);

@@ -29,6 +29,10 @@ const READABLE_SYSTEM_TABLES = [
   "one",
 ];
 
+// A profile under which a query that reaches its limit ends early with no error.
+const CUT_SHORT =
+  "<max_rows_to_group_by>100000</max_rows_to_group_by><group_by_overflow_mode>any</group_by_overflow_mode>";
+
 const escapeXml = (text: string): string => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
 
 /** Two shards, since nothing replicates. With the cluster secret, a hop to the other node keeps the caller's grants. */
@@ -82,18 +86,26 @@ function userXml(name: string, password: string, profile: string, grants: string
 
 export function usersXml(secrets: Secrets): string {
   const withoutPartLog = READABLE_SYSTEM_TABLES.filter((table) => table !== "part_log*");
+  const withoutLogs = READABLE_SYSTEM_TABLES.filter((table) => !table.endsWith("_log*"));
   const users = [
     // The engine runs its start-up statements as default, without a password, so that account may do nothing else.
     userXml("default", "", "default", ["GRANT SYSTEM LISTEN ON *.*"]),
     userXml(WRITER, secrets.writer, "default", ["GRANT ALL ON *.*"]),
     userXml(READER, secrets.reader, "default", readerGrants(READABLE_SYSTEM_TABLES)),
     userXml(`${READER}_readonly1`, secrets.reader, "readonly1", readerGrants(READABLE_SYSTEM_TABLES)),
+    userXml(`${READER}_readonly2`, secrets.reader, "readonly2", readerGrants(READABLE_SYSTEM_TABLES)),
+    userXml(`${READER}_cut_short1`, secrets.reader, "cut_short1", readerGrants(READABLE_SYSTEM_TABLES)),
+    userXml(`${READER}_cut_short2`, secrets.reader, "cut_short2", readerGrants(READABLE_SYSTEM_TABLES)),
+    userXml(`${READER}_no_logs`, secrets.reader, "default", [...readerGrants(withoutLogs), "REVOKE ALL ON denied.*"]),
     userXml(`${READER}_no_part_log`, secrets.reader, "default", readerGrants(withoutPartLog)),
   ];
   return `<clickhouse>
   <profiles>
     <default><log_queries>1</log_queries></default>
     <readonly1><log_queries>1</log_queries><readonly>1</readonly></readonly1>
+    <readonly2><log_queries>1</log_queries><readonly>2</readonly></readonly2>
+    <cut_short1>${CUT_SHORT}<readonly>1</readonly></cut_short1>
+    <cut_short2>${CUT_SHORT}<readonly>2</readonly></cut_short2>
   </profiles>
   <users>
     ${users.join("\n    ")}
