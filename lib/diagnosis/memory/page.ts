@@ -16,13 +16,11 @@ export type PageContent = Omit<LedgerPage, "subject" | "run" | "readAt" | "maski
 function spansOf(offsetMap: PartitionMap[], wanted: (segment: MapSegment) => boolean): PartitionSpan[] {
   return united(
     offsetMap.flatMap(({ partition, segments }) =>
-      segments
-        .filter(wanted)
-        .map(({ firstOffset, lastOffset }) => ({
-          partition,
-          start: BigInt(firstOffset),
-          end: BigInt(lastOffset) + 1n,
-        })),
+      segments.filter(wanted).map(({ firstOffset, lastOffset }) => ({
+        partition,
+        start: BigInt(firstOffset),
+        end: BigInt(lastOffset) + 1n,
+      })),
     ),
   );
 }

@@ -1,0 +1,205 @@
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { runFrom } from "@/lib/incident/runs.fixture";
+import type { Edges } from "@/lib/model/edges";
+import type { Run } from "@/lib/model/run";
+import type { Check } from "@/lib/model/watch";
+import type { Errand, WatchState } from "@/lib/model/watch-state";
+import { advance, withNeighboursJoined, withoutIncidents, type Checked, type Rules } from "./advance";
+import { firstState, nextWindow, queuesOf, type Task } from "./schedule";
+
+const MINUTE = 60_000;
+const START = Date.UTC(2026, 11, 24, 12);
+const RULES: Rules = {
+  everyMs: 5 * MINUTE,
+  settleMs: MINUTE,
+  undecidedAfterMs: 30 * MINUTE,
+  groupWithinMs: 0,
+  maxRecords: 1000,
+};
+
+const edges = (first: number, next: number, topicId = "life 1"): Edges => ({
+  topic: "orders",
+  clusterId: "cluster",
+  topicId,
+  partitions: [{ partition: 0, epoch: 0, first: String(first), next: String(next) }],
+});
+
+/** Stands in for the rounds of a server. Results are pictures of partition 0, from offset 0. */
+class Desk {
+  state: WatchState;
+  nowMs = START;
+  readonly errands: Errand[] = [];
+  readonly checks: Check[] = [];
+  readonly resolved = new Set<string>();
+  #runs = 0;
+
+  constructor(readonly rules: Rules = RULES) {
+    this.state = firstState(rules, START);
+  }
+
+  check(task: Task | null | undefined, result: string | Run | null, changes: Partial<Checked> = {}): void {
+    if (!task) throw new Error("No check is due.");
+    const run = typeof result === "string" ? runFrom(result, 12) : result;
+    const runId = `run ${++this.#runs}`;
+    const joinable = this.incidents.filter((id) => !this.resolved.has(id));
+    const times = { startedMs: this.nowMs, nowMs: ++this.nowMs };
+    const spareId = `incident ${this.incidents.length + 1}`;
+    const checked = { task, run, runId, seen: null, repaired: false, joinable, spareId, ...times, ...changes };
+    const { state, check } = advance(this.state, checked, this.rules);
+    this.errands.push(...state.errands);
+    if (check) this.checks.push(check);
+    this.state = { ...state, errands: [] };
+  }
+
+  /** The next round: its new window gives `fresh`, and each window that is checked again gives `again`. */
+  round(fresh: string | Run | null, again: string | Run | null = fresh, changes: Partial<Checked> = {}): void {
+    const roundMs = (this.nowMs += this.rules.everyMs - ((this.nowMs - START) % this.rules.everyMs));
+    this.state = withNeighboursJoined(withoutIncidents(this.state, [...this.resolved]), this.rules);
+    this.check(nextWindow(this.state, this.rules, roundMs), fresh, changes);
+    for (const [task] of queuesOf(this.state, this.rules, roundMs)) if (task) this.check(task, again, changes);
+  }
+
+  get incidents(): string[] {
+    return [...new Set(this.errands.flatMap((errand) => (errand.kind === "loss" ? [errand.incidentId] : [])))];
+  }
+
+  get said(): string[] {
+    return this.errands.map(({ kind }) => kind);
+  }
+}
+
+describe("the windows", () => {
+  it("leave no gap and no overlap, however late the rounds come", () => {
+    const pauses = fc.array(fc.integer({ min: 1, max: 180 * MINUTE }), { maxLength: 8 });
+    const property = fc.property(pauses, (all) => {
+      const desk = new Desk();
+      const from = desk.state.checkedUntil;
+      for (const pause of [0, ...all]) {
+        const roundMs = (desk.nowMs += pause);
+        for (let task; (task = nextWindow(desk.state, RULES, roundMs));) desk.check(task, "PP");
+        expect(Date.parse(desk.state.checkedUntil)).toBe(roundMs - MINUTE);
+      }
+      const windows = desk.checks.map(({ window }) => window);
+      expect(windows.map((window) => window.from)).toEqual([from, ...windows.slice(0, -1).map(({ to }) => to)]);
+      for (const window of windows) expect(Date.parse(window.to) - Date.parse(window.from)).toBeLessThan(23 * MINUTE);
+    });
+    fc.assert(property, { seed: 5, numRuns: 100 });
+  });
+
+  it("begin at the offset where the last ended, and take in what was in the log before their end", () => {
+    const desk = new Desk();
+    desk.round("PP", "", { seen: { window: edges(0, 2), beyond: edges(2, 5) } });
+    const partitionsAfter = (ms: number) => nextWindow(desk.state, RULES, desk.nowMs + ms)?.edges?.partitions;
+    expect(partitionsAfter(5 * MINUTE)).toMatchObject([{ first: "2", next: "5" }]);
+    expect(partitionsAfter(MINUTE / 2)).toMatchObject([{ first: "2", next: null }]);
+  });
+
+  it("are checked again, at the same offsets, until nothing in them is pending", () => {
+    const desk = new Desk();
+    desk.round("PW", "", { seen: { window: edges(0, 2), beyond: edges(2, 2) } });
+    expect(desk.checks.at(-1)).toMatchObject({ outcome: "all-accounted-for", open: true });
+    expect(queuesOf(desk.state, RULES, desk.nowMs + 1).flat()).toMatchObject([{ edges: edges(0, 2) }]);
+    desk.round("..PP", "PL");
+    expect(desk.said).toEqual(["loss"]);
+    expect(desk.checks.at(-1)).toMatchObject({ window: desk.checks[0]?.window, outcome: "rows-missing", open: false });
+  });
+
+  it("of an outage are joined, and none of its time is dropped", () => {
+    const desk = new Desk();
+    for (let round = 0; round < 24; round++) desk.round(null);
+    const windows = desk.state.open.map(({ window }) => window);
+    expect(windows.length).toBeLessThan(12);
+    expect(windows[0]?.from).toBe(desk.checks[0]?.window.from);
+    expect(windows.map(({ to }) => to)).toEqual([...windows.slice(1).map(({ from }) => from), desk.state.checkedUntil]);
+  });
+});
+
+describe("a loss", () => {
+  it("is reported once, though its window is checked again and the next overlaps it", () => {
+    const desk = new Desk();
+    desk.round("PLLW");
+    desk.round(".LLPP", "PLLP");
+    desk.round(".....P", "PLLP");
+    expect(desk.said).toEqual(["loss"]);
+    expect(desk.state.missingFound).toBe(2);
+  });
+
+  it("joins the incident of the window before, and opens another after a clean one", () => {
+    const desk = new Desk();
+    for (const picture of ["L", ".L", "..P", "...L"]) desk.round(picture, "P");
+    expect(desk.errands).toMatchObject([1, 1, 2].map((number) => ({ incidentId: `incident ${number}` })));
+  });
+
+  it("joins across clean windows within groupWithin, but never a resolved incident", () => {
+    const desk = new Desk({ ...RULES, groupWithinMs: 60 * MINUTE });
+    for (const picture of ["L", ".P", "..P", "...L"]) desk.round(picture, "P");
+    expect(desk.incidents).toHaveLength(1);
+    desk.resolved.add("incident 1");
+    desk.round("....L");
+    expect(desk.incidents).toHaveLength(2);
+    expect(desk.state.open).toHaveLength(1);
+  });
+
+  it("at the same offsets of a recreated topic is another loss", () => {
+    const desk = new Desk();
+    for (const life of ["life 1", "life 2"]) {
+      desk.round("LL", "PP", { seen: { window: edges(0, 2, life), beyond: edges(2, 2, life) } });
+    }
+    expect(desk.state.missingFound).toBe(4);
+  });
+
+  it("with no offsets is reported when it grows", () => {
+    const desk = new Desk();
+    const short = (neverProduced: number): Run => runFrom("PW", 12, {}, { neverProduced });
+    desk.round(short(2));
+    desk.round("..P", short(2));
+    desk.round("...P", short(5));
+    expect([desk.said, desk.incidents.length, desk.state.missingFound]).toEqual([["loss", "loss"], 1, 5]);
+  });
+
+  it("stays in the history until it is seen to be repaired", () => {
+    const desk = new Desk();
+    desk.round("PL");
+    const ofLoss = () => desk.checks.filter(({ window }) => window.from === desk.checks[0]?.window.from);
+    desk.round("..P", "??");
+    expect(ofLoss().map(({ outcome }) => outcome)).toEqual(["rows-missing"]);
+    desk.round("...P", "PP", { repaired: true });
+    expect(ofLoss().map(({ outcome }) => outcome)).toEqual(["rows-missing", "all-accounted-for"]);
+    expect([desk.said, desk.state.open]).toEqual([["loss", "repair"], []]);
+  });
+});
+
+describe("not being able to tell", () => {
+  it.each([
+    ["failed runs", null, "part of the pipeline could not be checked"],
+    ["unknown records", "??", "the evidence does not decide"],
+    ["a stalled consumer", runFrom("WW", 12, { outcome: "delayed" }), "have not been written yet"],
+  ])("alerts once for %s, when it has lasted, and again when it is over", (_name, result, words) => {
+    const desk = new Desk();
+    for (let round = 0; round < 6; round++) desk.round(result);
+    expect(desk.said).toEqual([]);
+    for (let round = 0; round < 6; round++) desk.round(result);
+    expect(desk.errands).toMatchObject([{ kind: "cannot-tell", summary: expect.stringContaining(words) as string }]);
+    for (let round = 0; round < 12; round++) desk.round("PP");
+    expect(desk.errands.slice(1)).toMatchObject([{ summary: "Everything that was undecided has been decided." }]);
+    expect(desk.state.open).toEqual([]);
+  });
+
+  it("is no alert where each window only ends with records in flight", () => {
+    const desk = new Desk();
+    for (let round = 0; round < 20; round++) desk.round("PW", "PP");
+    expect(desk.said).toEqual([]);
+  });
+
+  it("ends for one record that stays unknown, says so, and leaves the next outage its own alert", () => {
+    const desk = new Desk();
+    desk.round("P?");
+    for (let round = 0; round < 9; round++) desk.round("PP", "P?");
+    expect(desk.said).toEqual(["cannot-tell", "can-tell"]);
+    expect(desk.errands[1]).toMatchObject({ summary: expect.stringContaining("1 record from before is") as string });
+    expect(desk.state.open).toMatchObject([{ excused: true }]);
+    for (let round = 0; round < 8; round++) desk.round("??");
+    expect(desk.said).toEqual(["cannot-tell", "can-tell", "cannot-tell"]);
+  });
+});
