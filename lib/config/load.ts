@@ -2,8 +2,10 @@ import { createReadStream } from "node:fs";
 import { dirname } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { decodeText } from "@/lib/input/text";
+import type { KeepSettings } from "@/lib/model/keep";
 import type { Pipeline } from "@/lib/model/pipeline";
 import type { SignInSettings } from "@/lib/model/sign-in";
+import type { Webhook } from "@/lib/model/webhook";
 import { readDocument } from "./document";
 import { explainIssues } from "./issues";
 import { ConfigError, configError, formatPath, type KeyPath } from "./mistake";
@@ -11,11 +13,14 @@ import { buildPipelines } from "./pipelines";
 import { checkRelations } from "./relations";
 import { fileSchema } from "./schema";
 import type { Environment } from "./variables";
+import { buildWebhooks } from "./webhook-schema";
 
 const MAX_BYTES = 1024 * 1024;
 
 export interface Config {
   pipelines: ReadonlyMap<string, Pipeline>;
+  webhooks?: ReadonlyMap<string, Webhook>;
+  keep?: KeepSettings;
   /** `publicUrl` is an origin, with no last slash. */
   server?: { publicUrl?: string };
   signIn?: SignInSettings;
@@ -54,7 +59,13 @@ export function parseConfig(text: string, file: string, env: Environment): Confi
       .map(({ path, text }) => ({ path, text, line: document.lineOf(path) })),
   ];
   if (!parsed.success || mistakes.length > 0) throw configError(file, mistakes);
-  return { pipelines: buildPipelines(parsed.data), server: parsed.data.server, signIn: parsed.data.signIn };
+  return {
+    pipelines: buildPipelines(parsed.data),
+    webhooks: buildWebhooks(parsed.data.connections),
+    keep: parsed.data.keep,
+    server: parsed.data.server,
+    signIn: parsed.data.signIn,
+  };
 }
 
 function whyUnreadable({ code }: NodeJS.ErrnoException): string {

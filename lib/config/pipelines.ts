@@ -3,6 +3,7 @@ import { buildClickHouseConnection, buildConnectConnection } from "./http-connec
 import { buildIndex, INDEX_KINDS } from "./index-schema";
 import { buildMirror } from "./mirror-schema";
 import type { ConfigFile, ConnectionEntry, PipelineEntry } from "./schema";
+import { webhookNames } from "./webhook-schema";
 
 /** Fills in the connections and defaults. The file must have passed `checkRelations`. */
 export function buildPipelines(file: ConfigFile): Map<string, Pipeline> {
@@ -26,7 +27,7 @@ function buildPipeline(file: ConfigFile, id: string, entry: PipelineEntry): Pipe
     eventTime: entry.eventTime ?? null,
     ...(entry.masked && { masked: entry.masked }),
     ...(entry.impact && { impact: entry.impact }),
-    ...(entry.watch && { watch: entry.watch }),
+    ...(entry.watch && { watch: { ...entry.watch, notify: entry.watch.notify ?? webhookNames(file.connections) } }),
     limits: {
       callTimeoutMs,
       runTimeoutMs: limits?.runTimeout ?? DEFAULT_LIMITS.runTimeoutMs,

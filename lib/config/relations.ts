@@ -4,6 +4,7 @@ import { keysOf, type Keys } from "./keys";
 import { checkMirror } from "./mirror-schema";
 import type { KeyPath, Mistake } from "./mistake";
 import { checkUpstream, UPSTREAM_KINDS } from "./upstream-relations";
+import { checkNotify } from "./webhook-schema";
 
 /** Each key that names a connection, and the kinds that it may name. */
 const REFERENCES: [part: string, key: string, kinds: string[]][] = [
@@ -36,6 +37,7 @@ export function checkRelations(document: unknown): Mistake[] {
         ...(keysOf(entry) ? checkParts(path, pipeline, connections ?? {}) : []),
         ...(pipeline.mirror === undefined ? [] : checkMirror(path, pipeline)),
         ...checkSource(path, pipeline, connections ?? {}),
+        ...(connections ? checkNotify(path, pipeline, connections) : []),
       ];
     }),
   ];
@@ -65,10 +67,7 @@ function checkConnections(path: KeyPath, pipeline: Keys, connections: Keys): Mis
       const meant = closest(name, fitting);
       return [{ path: at, text: `No connection has this name. ${meant ? `Did you mean "${meant}"?` : fix}` }];
     }
-    const actual = kindAmong(
-      REFERENCES.flatMap(([, , some]) => some),
-      connections[name.trim()],
-    );
+    const actual = kindAmong([...REFERENCES.flatMap(([, , some]) => some), "webhook"], connections[name.trim()]);
     if (actual === undefined || kinds.includes(actual)) return [];
     return [{ path: at, text: `This names a ${actual} connection, where a ${kind} one is needed. ${fix}` }];
   });

@@ -3,12 +3,14 @@ import { DEFAULT_IMPACT } from "@/lib/model/impact";
 import type { FieldMapping } from "@/lib/model/pipeline";
 import { clickhouseConnection, connectConnection } from "./http-connections";
 import { canal, canalConnection, indexConnection } from "./index-schema";
+import { keep } from "./keep-schema";
 import { mirror } from "./mirror-schema";
 import { producer } from "./producer-schema";
 import { server, signIn } from "./sign-in-schema";
 import { checkMasked, masked } from "./masked";
 import { httpConnection, mysqlConnection, postgresConnection, upstream } from "./upstream-schema";
 import { watch } from "./watch-schema";
+import { webhookConnection } from "./webhook-schema";
 import { brokers, count, duration, expecting, section, text, timezone } from "./values";
 
 const CONNECTION = 'events: { kind: kafka, brokers: ["127.0.0.1:9092"] }';
@@ -24,9 +26,10 @@ const connection = z.discriminatedUnion(
     httpConnection,
     indexConnection,
     canalConnection,
+    webhookConnection,
   ],
   {
-    error: `A connection needs a kind, one of kafka, connect, clickhouse, elasticsearch, opensearch, canal, postgres, mysql or http: ${CONNECTION}`,
+    error: `A connection needs a kind, one of kafka, connect, clickhouse, elasticsearch, opensearch, canal, postgres, mysql, http or webhook: ${CONNECTION}`,
   },
 );
 export type ConnectionEntry = z.output<typeof connection>;
@@ -122,6 +125,7 @@ export const fileSchema = section("the keys connections and pipelines, as in doc
   pipelines: z.record(z.string(), pipeline, {
     error: expecting("a set of named pipelines", "pipelines: { orders: { kafka: …, consumer: …, sink: … } }"),
   }),
+  keep: keep.optional(),
   server: server.optional(),
   signIn: signIn.optional(),
 });

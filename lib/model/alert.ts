@@ -45,7 +45,7 @@ export const deliverySchema = z.object({
   raisedAt: instantSchema,
   attempts: countSchema,
   deliveredAt: instantSchema.nullable(),
-  /** Null once delivered. It also waits for earlier alerts of its pipeline to the same webhook. */
+  /** Null where there will be none. It also waits for earlier alerts of its pipeline to the same webhook. */
   nextAttemptAt: instantSchema.nullable(),
   /** Why the last attempt failed, and what to do. */
   error: z.string().nullable(),

@@ -1,9 +1,10 @@
 import { z } from "zod";
-import { accountingSchema, outcomeSchema } from "./accounting";
+import { accountingSchema, countSchema, outcomeSchema } from "./accounting";
 import { progressSchema } from "./progress";
 import type { Run } from "./run";
 import { stageIdSchema, statusSchema } from "./stage";
 import { instantSchema, windowSchema } from "./time";
+import { watchStatusSchema } from "./watch-status";
 
 /** `interrupted`: the process that ran it went away. `failed`: Rowtrace itself could not finish it. */
 export const runStatusSchema = z.enum(["running", "finished", "cancelled", "interrupted", "failed"]);
@@ -45,6 +46,10 @@ export const runSummarySchema = runHeaderSchema.extend({
 });
 export type RunSummary = z.infer<typeof runSummarySchema>;
 
+/** `people` made or imported a run that watch did not make. */
+export const RUN_MAKERS = ["people", "watch"] as const;
+export type RunMaker = (typeof RUN_MAKERS)[number];
+
 /** What a page may know of a pipeline: no address and no credential. */
 export const pipelineSummarySchema = z.object({
   id: z.string(),
@@ -61,5 +66,13 @@ export const pipelineSummarySchema = z.object({
   /** The source that a run asks when it is given no count or ids. */
   upstream: z.object({ kind: z.enum(["postgres", "mysql", "http"]), gives: z.enum(["count", "ids"]) }).nullable(),
   latest: runSummarySchema.nullable(),
+  /** The latest runs that people made or imported, newest first. */
+  recentRuns: z.array(runSummarySchema),
+  /** Null where the pipeline is not watched. */
+  watch: watchStatusSchema.nullable(),
+  /** The ids of its incidents that are not resolved, newest first. */
+  openIncidents: z.array(z.string()),
+  /** Calls to webhooks that are still to be made, and how many of them failed at their last attempt. */
+  alerts: z.object({ waiting: countSchema, failing: countSchema }),
 });
 export type PipelineSummary = z.infer<typeof pipelineSummarySchema>;

@@ -17,3 +17,18 @@ export async function resultsOf(ctx: ServiceContext, runs: readonly RunSummary[]
   const states = await Promise.all(finished.map(({ id }) => ctx.store.runs.state(id)));
   return states.flatMap((state) => (state?.status === "finished" ? [state.run] : []));
 }
+
+/** For a write that ties something to runs. If one was pruned since it was looked up, the answer is that it is gone. */
+export async function unlessPruned<T>(
+  ctx: ServiceContext,
+  ids: string[],
+  field: string | null,
+  write: Promise<T>,
+): Promise<T> {
+  try {
+    return await write;
+  } catch (error) {
+    for (const id of ids) await findRun(ctx, id, field);
+    throw error;
+  }
+}

@@ -3,11 +3,19 @@ import type { PipelineSummary } from "@/lib/model/run-state";
 import { requireMember } from "./access";
 import type { ServiceContext } from "./context";
 import { ServiceError } from "./errors";
+import { activityOf } from "./pipeline-activity";
 
-export async function getPipeline(ctx: ServiceContext, id: string): Promise<PipelineSummary> {
+const MOST_CHECKS = 96;
+
+export async function getPipeline(
+  ctx: ServiceContext,
+  id: string,
+  checks: number = MOST_CHECKS,
+): Promise<PipelineSummary> {
   requireMember(ctx);
   const [latest = null] = await ctx.store.runs.list({ pipeline: id, limit: 1 });
   const pipeline = ctx.config.pipelines.get(id);
+  const activity = await activityOf(ctx, id, checks);
   if (pipeline) {
     const { database = null, table = null } = pipeline.sink ?? {};
     return {
@@ -22,6 +30,7 @@ export async function getPipeline(ctx: ServiceContext, id: string): Promise<Pipe
       hasIdentity: idPartsOf(pipeline) !== null,
       upstream: pipeline.upstream && { kind: pipeline.upstream.kind, gives: pipeline.upstream.gives },
       latest,
+      ...activity,
     };
   }
   if (!latest) throw new ServiceError("not-found", `There is no pipeline "${id}".`);
@@ -35,5 +44,6 @@ export async function getPipeline(ctx: ServiceContext, id: string): Promise<Pipe
     hasIdentity: false,
     upstream: null,
     latest,
+    ...activity,
   };
 }

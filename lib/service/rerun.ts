@@ -2,7 +2,7 @@ import { idPartsOf } from "@/lib/model/pipeline";
 import { requireInvestigator } from "./access";
 import type { ServiceContext } from "./context";
 import { ServiceError } from "./errors";
-import { findRun } from "./find-run";
+import { findRun, unlessPruned } from "./find-run";
 import { requireRoomIn } from "./incidents/add-run";
 import { launch, type RunOptions, type StartedRun } from "./launch";
 
@@ -27,5 +27,5 @@ export async function rerun(ctx: ServiceContext, id: string, options: RunOptions
   const incident = await ctx.store.incidents.holding(id);
   if (incident) await requireRoomIn(ctx, incident.id);
   const edges = await ctx.store.runs.edges(id);
-  return launch(ctx, { pipeline, window: earlier.window, upstream, edges }, options, id);
+  return unlessPruned(ctx, [id], null, launch(ctx, { pipeline, window: earlier.window, upstream, edges }, options, id));
 }

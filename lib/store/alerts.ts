@@ -2,6 +2,15 @@ import type { Kysely } from "kysely";
 import type { Notice } from "@/lib/model/alert";
 import type { Tables } from "./tables";
 
+/** An incident whose status is not what its last alert said. */
+export interface Turn {
+  incidentId: string;
+  pipeline: string;
+  event: "resolved" | "reopened";
+  /** That alert's id. */
+  after: string;
+}
+
 /** The outbox: what is to be said, and to which webhooks. */
 export class AlertStore {
   constructor(private readonly db: Kysely<Tables>) {}
@@ -22,6 +31,31 @@ export class AlertStore {
       }
       return true;
     });
+  }
+
+  async turns(): Promise<Turn[]> {
+    const rows = await this.db
+      .selectFrom("alerts")
+      .innerJoin("incidents", "incidents.id", "thread")
+      .select(["alerts.id as after", "thread as incidentId", "pipeline", "status"])
+      .where((eb) => {
+        const later = eb.selectFrom("alerts as later").select("later.id").whereRef("later.seq", ">", "alerts.seq");
+        return eb.not(eb.exists(later.whereRef("later.thread", "=", "alerts.thread")));
+      })
+      .where((eb) =>
+        eb.or([
+          eb("status", "=", "resolved").and("event", "<>", "resolved"),
+          eb("status", "<>", "resolved").and("event", "=", "resolved"),
+        ]),
+      )
+      .orderBy("seq")
+      .execute();
+    return rows.map(({ status, ...turn }) => ({ ...turn, event: status === "resolved" ? "resolved" : "reopened" }));
+  }
+
+  async recipients(id: string): Promise<string[]> {
+    const rows = await this.db.selectFrom("alert_deliveries").select("webhook").where("alert_id", "=", id).execute();
+    return rows.map(({ webhook }) => webhook);
   }
 
   /** The pipeline's latest `cannot-tell`, which a `can-tell` ends. */

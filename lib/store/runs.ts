@@ -5,7 +5,7 @@ import type { FieldMapping } from "@/lib/model/pipeline";
 import type { Progress } from "@/lib/model/progress";
 import type { UpstreamClaim } from "@/lib/model/request";
 import type { Run, Snapshot } from "@/lib/model/run";
-import type { RunHeader, RunState, RunStatus, RunSummary } from "@/lib/model/run-state";
+import type { RunHeader, RunMaker, RunState, RunStatus, RunSummary } from "@/lib/model/run-state";
 import { pack, unpack } from "./packed-json";
 import { finishedColumns, headerOf, newRow, statusOf, summaryOf } from "./run-rows";
 import { sampleIn } from "./stored-sample";
@@ -148,10 +148,16 @@ export class RunStore {
   }
 
   /** Newest first. */
-  async list(filter: { pipeline?: string; limit: number; before?: RunHeader }): Promise<RunSummary[]> {
-    const { pipeline, limit, before } = filter;
+  async list(filter: { pipeline?: string; by?: RunMaker; limit: number; before?: RunHeader }): Promise<RunSummary[]> {
+    const { pipeline, by, limit, before } = filter;
     let query = this.db.selectFrom("runs").selectAll();
     if (pipeline !== undefined) query = query.where("pipeline", "=", pipeline);
+    if (by) {
+      query = query.where((eb) => {
+        const byWatch = eb.exists(eb.selectFrom("watch_runs").select("run_id").whereRef("run_id", "=", "runs.id"));
+        return by === "watch" ? byWatch : eb.not(byWatch);
+      });
+    }
     if (before) {
       query = query.where((eb) => eb(eb.refTuple("started_at", "id"), "<", eb.tuple(before.startedAt, before.id)));
     }

@@ -25,7 +25,13 @@ export class ShareStore {
       expires_at: wanted.expiresAt,
       revoked_at: null,
     };
-    await this.db.insertInto("shares").values(row).execute();
+    await this.db.transaction().execute(async (tx) => {
+      await tx.insertInto("shares").values(row).execute();
+      // No foreign key ties a link to its run, and pruning may just have taken it.
+      if (row.subject_kind === "run") {
+        await tx.selectFrom("runs").select("id").where("id", "=", row.subject_id).executeTakeFirstOrThrow();
+      }
+    });
     return { share: shareOf(row), secret };
   }
 

@@ -7,10 +7,13 @@ import { AttemptStore } from "./attempts";
 import { AuditLog } from "./audit-log";
 import { BundleStore } from "./bundles";
 import { StoreError } from "./errors";
+import { DeliveryStore } from "./deliveries";
 import { IncidentStore } from "./incidents";
 import { LedgerPageStore } from "./ledger-pages";
 import { migrate } from "./migrate";
 import { OidcUserStore } from "./oidc-users";
+import { Overview } from "./overview";
+import { Pruner } from "./pruning";
 import { RunStore } from "./runs";
 import { SessionStore } from "./sessions";
 import { ShareStore } from "./shares";
@@ -34,6 +37,9 @@ export interface Store {
   alerts: AlertStore;
   watches: WatchStore;
   ledgerPages: LedgerPageStore;
+  deliveries: DeliveryStore;
+  overview: Overview;
+  pruner: Pruner;
   close: () => Promise<void>;
 }
 
@@ -64,6 +70,9 @@ export async function openStore(directory: string): Promise<Store> {
       alerts: new AlertStore(db),
       watches: new WatchStore(db),
       ledgerPages: new LedgerPageStore(db),
+      deliveries: new DeliveryStore(db),
+      overview: new Overview(db),
+      pruner: new Pruner(db),
       close: () => db.destroy(),
     };
   } catch (error) {

@@ -131,6 +131,8 @@ interface DeliveryRow {
   /** When it may next be claimed: after the backoff, or once the lease has run out. */
   next_at: string;
   lease: string | null;
+  /** From the webhook's Retry-After. */
+  quiet_until: string | null;
   delivered_at: string | null;
   error: string | null;
 }

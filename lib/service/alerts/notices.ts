@@ -1,8 +1,11 @@
 import { OPERATOR } from "@/lib/model/actor";
 import { type Alert, type AlertEvent, type Notice, noticeSchema } from "@/lib/model/alert";
+import type { Turn } from "@/lib/store/alerts";
 import { newId } from "@/lib/store/new-id";
+import { listed } from "@/lib/wording/count";
 import type { ServiceContext } from "../context";
 import { getRunBriefing } from "../get-run-briefing";
+import { dossierOf } from "../incidents/dossier";
 import { findIncident } from "../incidents/find-incident";
 
 const TITLES: Record<Exclude<AlertEvent, "test">, (pipeline: string) => string> = {
@@ -15,12 +18,31 @@ const TITLES: Record<Exclude<AlertEvent, "test">, (pipeline: string) => string> 
 
 export type PipelineNotice = Notice & { pipeline: string };
 
-function notice(event: keyof typeof TITLES, pipeline: string, parts: Partial<Notice>): PipelineNotice {
+function blank(event: AlertEvent) {
   const id = newId();
-  const frame = { id, event, thread: id, at: new Date().toISOString(), pipeline, title: TITLES[event](pipeline) };
+  return { id, event, thread: id, at: new Date().toISOString(), incident: null, briefing: null, undecidedSince: null };
+}
+
+function notice(event: keyof typeof TITLES, pipeline: string, parts: Partial<Notice>): PipelineNotice {
   // Parsing drops whatever the schema does not list.
-  const parsed = noticeSchema.parse({ ...frame, incident: null, briefing: null, undecidedSince: null, ...parts });
-  return { ...parsed, pipeline };
+  return { ...noticeSchema.parse({ ...blank(event), pipeline, title: TITLES[event](pipeline), ...parts }), pipeline };
+}
+
+/** People may resolve an incident whose rows are still missing, so the summary is what its runs say. */
+export async function noticeOfTurn(ctx: ServiceContext, turn: Turn): Promise<PipelineNotice> {
+  const incident = await findIncident(ctx, turn.incidentId);
+  const { briefing } = await dossierOf(ctx, incident);
+  const summary = `The incident was ${turn.event}. Its runs say: ${briefing.headline}`;
+  const path = `/incidents/${incident.id}`;
+  return notice(turn.event, turn.pipeline, { thread: incident.id, summary, path, incident, briefing });
+}
+
+export function testNotice(pipelines: string[]): Notice {
+  const summary =
+    pipelines.length > 0
+      ? `This webhook works. It gets the alerts of ${listed(pipelines)}.`
+      : "This webhook works, but no watched pipeline sends alerts to it.";
+  return { ...blank("test"), pipeline: null, title: "Test message from Rowtrace", summary, path: "/" };
 }
 
 /** It is worded once, so that a late delivery says what was so at the time. */

@@ -1,14 +1,38 @@
 import type { Alert } from "@/lib/model/alert";
+import type { Turn } from "@/lib/store/alerts";
 import type { ServiceContext } from "../context";
 import { logOf } from "../log";
-import { noticeOf } from "./notices";
+import { noticeOf, noticeOfTurn, type PipelineNotice } from "./notices";
 
 /** Only writes to the outbox, from which any replica delivers. A key that was raised before changes nothing. */
 export async function raiseAlert(ctx: ServiceContext, alert: Alert): Promise<void> {
   const { key, kind, pipeline } = alert;
   const notice = await noticeOf(ctx, alert);
+  // "Resolved" for the last loss must not arrive after the news of the next.
+  for (const turn of await ctx.store.alerts.turns()) {
+    if (turn.pipeline !== pipeline || turn.incidentId === notice.thread) continue;
+    await raiseTurn(ctx, turn);
+  }
   const webhooks = ctx.config.pipelines.get(pipeline)?.watch?.notify ?? [];
-  if (!(await ctx.store.alerts.add(JSON.stringify([pipeline, kind, key]), notice, webhooks))) return;
-  const fields = { event: "alert.raised", alert: notice.id, kind, pipeline, incident: notice.incident?.id, webhooks };
-  logOf(ctx)[kind === "can-tell" ? "info" : "warn"](fields, `${notice.title}. ${notice.summary}`);
+  await post(ctx, JSON.stringify([pipeline, kind, key]), notice, webhooks);
+}
+
+/**
+ * Tells of each incident that was resolved or reopened since its last alert. It goes by the stored status, so it does
+ * not matter who changed that, on which replica, or whether any server was up.
+ */
+export async function raiseTurns(ctx: ServiceContext): Promise<void> {
+  for (const turn of await ctx.store.alerts.turns()) await raiseTurn(ctx, turn);
+}
+
+async function raiseTurn(ctx: ServiceContext, turn: Turn): Promise<void> {
+  const notice = await noticeOfTurn(ctx, turn);
+  await post(ctx, JSON.stringify(["after", turn.after]), notice, await ctx.store.alerts.recipients(turn.after));
+}
+
+async function post(ctx: ServiceContext, occasion: string, notice: PipelineNotice, webhooks: string[]): Promise<void> {
+  if (!(await ctx.store.alerts.add(occasion, notice, webhooks))) return;
+  const { id, event: kind, pipeline, incident, title, summary } = notice;
+  const fields = { event: "alert.raised", alert: id, kind, pipeline, incident: incident?.id, webhooks };
+  logOf(ctx)[kind === "can-tell" || kind === "resolved" ? "info" : "warn"](fields, `${title}. ${summary}`);
 }

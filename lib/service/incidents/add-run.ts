@@ -3,7 +3,7 @@ import { requireInvestigator } from "../access";
 import { audit } from "../audit";
 import type { ServiceContext } from "../context";
 import { ServiceError } from "../errors";
-import { findRun } from "../find-run";
+import { findRun, unlessPruned } from "../find-run";
 import { fields, parseInput } from "../parse-input";
 import { findIncident } from "./find-incident";
 import { getIncident } from "./get-incident";
@@ -26,7 +26,8 @@ export async function addRun(ctx: ServiceContext, id: string, raw: unknown): Pro
   if ((await ctx.store.incidents.holding(run))?.id !== id) {
     await requireRoomIn(ctx, id);
     for (const runId of await withUnfiledAncestors(ctx, [run])) {
-      if (!(await ctx.store.incidents.addRun(id, runId))) throw alreadyFiled(runId, "run");
+      const added = await unlessPruned(ctx, [runId], "run", ctx.store.incidents.addRun(id, runId));
+      if (!added) throw alreadyFiled(runId, "run");
       await audit(ctx, "incident.change", { kind: "incident", id }, `Added the run ${runId}.`);
     }
   }

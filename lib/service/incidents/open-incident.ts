@@ -9,7 +9,7 @@ import { requireInvestigator } from "../access";
 import { audit } from "../audit";
 import type { ServiceContext } from "../context";
 import { ServiceError } from "../errors";
-import { findRun } from "../find-run";
+import { findRun, unlessPruned } from "../find-run";
 import { fields, parseInput } from "../parse-input";
 import { getIncident } from "./get-incident";
 import { eventBy, incidentChangeSchema, nextUpdateIn, runIdSchema } from "./incident-input";
@@ -55,7 +55,8 @@ export async function openIncident(ctx: ServiceContext, raw: unknown): Promise<I
     imported: false,
   };
   const runIds = await withUnfiledAncestors(ctx, input.runs);
-  await ctx.store.incidents.create(header, runIds, opened, (runId) => alreadyFiled(runId, "runs"));
+  const stored = ctx.store.incidents.create(header, runIds, opened, (runId) => alreadyFiled(runId, "runs"));
+  await unlessPruned(ctx, runIds, "runs", stored);
   await audit(ctx, "incident.open", { kind: "incident", id: header.id });
   return getIncident(ctx, header.id);
 }

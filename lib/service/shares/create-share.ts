@@ -3,7 +3,7 @@ import { requireInvestigator } from "../access";
 import { audit } from "../audit";
 import type { ServiceContext } from "../context";
 import { expiryAfter } from "../expiry";
-import { findRun } from "../find-run";
+import { findRun, unlessPruned } from "../find-run";
 import { findIncident } from "../incidents/find-incident";
 import { fields, oneOf, parseInput, typedLine } from "../parse-input";
 
@@ -19,7 +19,8 @@ export async function createShare(ctx: ServiceContext, subject: Subject, raw: un
   const expiresAt = expiryAfter(expiresIn);
   await (subject.kind === "run" ? findRun : findIncident)(ctx, subject.id);
   const wanted = { subject, audience, label: label || null, createdBy: name, expiresAt };
-  const { share, secret } = await ctx.store.shares.create(wanted);
+  const runIds = subject.kind === "run" ? [subject.id] : [];
+  const { share, secret } = await unlessPruned(ctx, runIds, null, ctx.store.shares.create(wanted));
   await audit(ctx, "share.create", subject, `Link ${share.id} for ${audience}s, until ${expiresAt ?? "revoked"}.`);
   return { ...share, path: `/s/${secret}` };
 }

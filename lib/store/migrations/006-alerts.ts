@@ -17,6 +17,7 @@ export const alerts: string[] = [
     attempts INTEGER NOT NULL,
     next_at TEXT NOT NULL,
     lease TEXT,
+    quiet_until TEXT,
     delivered_at TEXT,
     error TEXT,
     PRIMARY KEY (alert_id, webhook)

@@ -1,0 +1,34 @@
+import type { Command } from "commander";
+import { testWebhooks } from "@/lib/service/alerts/test-webhooks";
+import { closeContext } from "@/lib/service/close-context";
+import { openContext } from "@/lib/service/context";
+import { findConfigFile } from "../config-file";
+import { EXIT, type ExitCode } from "../exit-code";
+import { neutralise } from "../render/text";
+
+const NOTES = `
+Exit codes:
+  0  every webhook took the message
+  1  one did not
+  2  bad usage or config`;
+
+export function addWebhookCommands(program: Command, configHelp: string, exitWith: (code: ExitCode) => void): void {
+  program
+    .command("webhook")
+    .description("try the webhooks that alerts go to")
+    .command("test")
+    .description("send a test message, once")
+    .argument("[names...]", "connections of the kind webhook (default: all of them)")
+    .option("--config <file>", configHelp)
+    .addHelpText("after", NOTES)
+    .action(async (names: string[], options: { config?: string }) => {
+      const ctx = await openContext({ configFile: findConfigFile(options.config) });
+      try {
+        const results = await testWebhooks(ctx, names);
+        for (const { webhook, error } of results) console.log(neutralise(`${webhook}: ${error ?? "delivered"}`));
+        exitWith(results.every(({ error }) => error === null) ? EXIT.ok : EXIT.problem);
+      } finally {
+        await closeContext(ctx);
+      }
+    });
+}
