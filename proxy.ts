@@ -2,6 +2,7 @@ import { NextResponse, type NextRequest } from "next/server";
 import { contentSecurityPolicy } from "@/app/_http/content-security-policy";
 import { errorResponse } from "@/app/_http/error-response";
 import { isCrossSite, isHostOf, isLoopbackHost } from "@/app/_http/origin";
+import { isProbe } from "@/app/_http/probe";
 import { linkSecretIn, PROXY_HEADERS } from "@/app/_http/proxy-headers";
 
 /**
@@ -12,7 +13,7 @@ export function proxy(request: NextRequest): Response {
   // `rowtrace serve` sets this to server.publicUrl, and only where there is sign-in.
   const publicUrl = process.env.ROWTRACE_SERVED_URL || null;
   const host = request.headers.get("host");
-  if (!isLoopbackHost(host) && !isHostOf(publicUrl, host)) {
+  if (!isLoopbackHost(host) && !isHostOf(publicUrl, host) && !isProbe(request)) {
     return errorResponse(
       "forbidden",
       "Rowtrace answers only at a loopback address, such as localhost or 127.0.0.1, and with sign-in set up, at " +

@@ -1,8 +1,10 @@
+import { format } from "node:util";
 import { runProgram } from "./program";
 
 // Node's own code for a crash is 1, which a script would read as "a problem was found".
 process.on("uncaughtException", (error) => {
-  console.error("Rowtrace failed:", error);
+  // Not through the console, which `serve` hands to a log that may be silent.
+  process.stderr.write(`${format("Rowtrace failed:", error)}\n`);
   process.exit(3);
 });
 

@@ -11,6 +11,7 @@ import { type PlanOptions, showPlan } from "./commands/plan";
 import { review, type ReviewOptions } from "./commands/review";
 import { serve, type ServeOptions } from "./commands/serve";
 import { addTokenCommands } from "./commands/token";
+import { addWebhookCommands } from "./commands/webhook";
 import { EXIT, type ExitCode } from "./exit-code";
 import { neutralise } from "./render/text";
 
@@ -114,13 +115,15 @@ export async function runProgram(args: string[]): Promise<ExitCode> {
 
   addHashPasswordCommand(program);
   addTokenCommands(program, CONFIG_HELP);
+  addWebhookCommands(program, CONFIG_HELP, (result) => (code = result));
 
   program
     .command("serve")
-    .description("serve the dashboard")
+    .description("serve the dashboard, and watch the pipelines that ask for it")
     .option("--config <file>", CONFIG_HELP)
     .option("--host <address>", "the address to listen on; any but loopback takes sign-in", "127.0.0.1")
     .option("--port <number>", "0 takes any free port", "3000")
+    .option("--log-level <level>", "debug, info, warn, error or silent (default: $ROWTRACE_LOG_LEVEL, then info)")
     .action((options: ServeOptions) => serve(options));
 
   addExportCommand(program);

@@ -7,6 +7,7 @@ import { serverContext, type ServiceContext } from "@/lib/service/context";
 import { isServiceError, type ServiceError } from "@/lib/service/errors";
 import { openLink } from "@/lib/service/shares/open-link";
 import { openToken } from "@/lib/service/tokens/open-token";
+import { bearerIn } from "./bearer";
 import { readCookie } from "./cookies";
 import { PROXY_HEADERS } from "./proxy-headers";
 
@@ -36,7 +37,7 @@ async function contextFor(shared: ServiceContext, sent: Pick<Headers, "get">): P
   const link = sent.get(PROXY_HEADERS.link);
   if (link !== null) return openLink(shared, link);
   // Any other Authorization is a reverse proxy's own business.
-  const bearer = /^Bearer +(\S+)$/i.exec(sent.get("authorization") ?? "")?.[1];
+  const bearer = bearerIn(sent);
   if (bearer?.startsWith("rts")) return openLink(shared, bearer);
   if (bearer?.startsWith(TOKEN_PREFIX)) return openToken(shared, bearer);
   return (await openSession(shared, await readCookie(shared, "session"))) ?? shared;

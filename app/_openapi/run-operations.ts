@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { deliverySchema } from "@/lib/model/alert";
 import { briefingSchema } from "@/lib/model/briefing";
 import { comparisonSchema } from "@/lib/model/comparison";
 import { runLinksSchema } from "@/lib/model/incident";
@@ -6,7 +7,13 @@ import { journeyPageSchema, journeyQuerySchema } from "@/lib/model/journey-page"
 import { planSchema } from "@/lib/model/plan";
 import { riskReviewSchema } from "@/lib/model/risk";
 import { runSchema } from "@/lib/model/run";
-import { liveStatusSchema, pipelineSummarySchema, runSummarySchema, unfinishedRunSchema } from "@/lib/model/run-state";
+import {
+  liveStatusSchema,
+  pipelineSummarySchema,
+  RUN_MAKERS,
+  runSummarySchema,
+  unfinishedRunSchema,
+} from "@/lib/model/run-state";
 import { triageSchema } from "@/lib/model/triage";
 import { runInputSchema } from "@/lib/service/run-input";
 import { JSON_TYPE, type Operation } from "./operation";
@@ -17,9 +24,28 @@ export const RUN_OPERATIONS: Operation[] = [
   {
     route: "GET /pipelines",
     id: "listPipelines",
-    summary: "List the pipelines, each with its latest run",
+    summary: "List the pipelines, each with its latest run and its last 24 checks",
     who: "member",
     replies: { 200: { means: "The pipelines.", json: z.object({ pipelines: z.array(pipelineSummarySchema) }) } },
+  },
+  {
+    route: "GET /pipelines/{id}",
+    id: "getPipeline",
+    summary: "Read one pipeline, with its last 96 checks",
+    who: "member",
+    replies: { 200: { means: "The pipeline.", json: pipelineSummarySchema } },
+  },
+  {
+    route: "GET /pipelines/{id}/deliveries",
+    id: "listDeliveries",
+    summary: "List a pipeline's calls to webhooks",
+    who: "investigator",
+    replies: {
+      200: {
+        means: "Up to 50 that wait, in their order, then the last 50 that were delivered.",
+        json: z.object({ deliveries: z.array(deliverySchema) }),
+      },
+    },
   },
   {
     route: "POST /pipelines/{id}/review",
@@ -35,6 +61,7 @@ export const RUN_OPERATIONS: Operation[] = [
     who: "member",
     query: z.object({
       pipeline: z.string().optional(),
+      by: z.enum(RUN_MAKERS).optional().describe("Only the runs that people made or imported, or only watch's."),
       before: z.string().optional().describe("The id of the last run of the previous page."),
       limit: z.int().min(1).max(500).optional(),
     }),

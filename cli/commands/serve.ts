@@ -2,14 +2,19 @@ import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
+import { startDelivering } from "@/lib/service/alerts/deliver";
 import { closeContext } from "@/lib/service/close-context";
 import { serverContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
+import { startPruning } from "@/lib/service/prune";
+import { startWatching } from "@/lib/service/watch/start-watching";
 import { plural } from "@/lib/wording/count";
 import { findUsablePort, formatAddress, parseHost, parsePort, reachableHost } from "../address";
 import { DEFAULT_CONFIG_FILE, findConfigFile } from "../config-file";
 import { hideSecretsIn } from "../hide-secrets";
+import { logConsoleTo, openLog, parseLogLevel } from "../log";
 import { describeAccess } from "../render/access";
+import { describeWatching } from "../render/watching";
 import { stopRequested } from "../signals";
 
 const START_TIMEOUT_MS = 120_000;
@@ -18,10 +23,12 @@ export interface ServeOptions {
   config?: string;
   host: string;
   port: string;
+  logLevel?: string;
 }
 
 export async function serve(options: ServeOptions): Promise<void> {
   const wantedPort = parsePort(options.port);
+  const logLevel = parseLogLevel(options.logLevel);
   const configFile = findConfigFile(options.config);
   process.env.ROWTRACE_CONFIG = configFile ?? "";
   // The routes get this very context. It is opened here so that a bad config stops the start, and so that relative
@@ -33,6 +40,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   // For proxy.ts, which lets this host in beside loopback.
   process.env.ROWTRACE_SERVED_URL = (signIn && server?.publicUrl) ?? "";
   for (const stream of [process.stdout, process.stderr]) hideSecretsIn(stream);
+  const log = (ctx.log = openLog(logLevel, process.stderr));
 
   const stopped = stopRequested();
   const address = formatAddress(reachableHost(host), port);
@@ -44,9 +52,24 @@ export async function serve(options: ServeOptions): Promise<void> {
   );
   console.log(`Runs are kept in ${ctx.store.directory}. Ctrl-C stops the server.`);
   for (const line of describeAccess(ctx.config, host)) console.log(line);
+  for (const line of describeWatching(ctx.config, address)) console.log(line);
   console.log(`Dashboard: ${address}`);
+
+  const restoreConsole = logConsoleTo(log);
+  log.info({ event: "server.start", address }, "Started.");
+  const watching = startWatching(ctx);
+  const delivering = startDelivering(ctx, server?.publicUrl ?? address);
+  const pruning = startPruning(ctx);
   await stopped;
-  await closeContext(ctx);
+  try {
+    log.info({ event: "server.stop" }, "Stopping.");
+    await Promise.all([watching.stop(), pruning.stop()]);
+    // It finishes the call in flight, and needs the store to write that down.
+    await delivering.stop();
+    await closeContext(ctx);
+  } finally {
+    restoreConsole();
+  }
 }
 
 async function startNext(host: string, port: number, address: string): Promise<void> {

@@ -1,20 +1,29 @@
 import { History } from "lucide-react";
 import type { ReactNode } from "react";
+import { KeepCurrent } from "@/components/incident/keep-current";
 import { RiskReviewCard } from "@/components/risks/risk-review-card";
 import { Page } from "@/components/shell/page";
-import { pipelinePath } from "@/components/shell/paths";
+import { pipelinePath, withQuery } from "@/components/shell/paths";
 import { StartRunForm } from "@/components/start-run/start-run-form";
 import { Card, CardHeading } from "@/components/ui/card";
 import { EmptyState } from "@/components/ui/empty-state";
 import { Link } from "@/components/ui/link";
-import type { PipelineSummary, RunSummary } from "@/lib/model/run-state";
+import type { Delivery } from "@/lib/model/alert";
+import { type PipelineSummary, RUN_MAKERS, type RunMaker, type RunSummary } from "@/lib/model/run-state";
+import { DeliveriesCard } from "./deliveries-card";
 import { PipelineParts } from "./pipeline-parts";
 import { RunResult } from "./run-result";
 import { describeUpstream } from "./upstream-source";
+import { WatchSummary } from "./watch-summary";
+
+const MAKER_LABELS: Record<RunMaker, string> = { people: "By people", watch: "By watch" };
 
 interface Props {
   pipeline: PipelineSummary;
   runs: RunSummary[];
+  /** Whose runs these are. Null where watch has made none, so that there is nothing to choose. */
+  by: RunMaker | null;
+  deliveries: Delivery[];
   /** Where the next page of runs starts, if there is one. */
   olderCursor: string | null;
   isFirstPage: boolean;
@@ -29,6 +38,15 @@ export function PipelinePage(props: Props): ReactNode {
         <h1 className="text-2xl font-bold tracking-tight wrap-anywhere">{pipeline.id}</h1>
         <PipelineParts pipeline={pipeline} />
       </div>
+      {pipeline.watch && (
+        <>
+          <KeepCurrent path={`/api/v1${pipelinePath(pipeline.id)}`} shown={pipeline} running={false} />
+          <Card aria-label="Watch">
+            <CardHeading>Watch</CardHeading>
+            <WatchSummary pipeline={pipeline} watch={pipeline.watch} />
+          </Card>
+        </>
+      )}
       {props.mayChange ? <Workbench {...props} /> : <PastRuns {...props} />}
     </Page>
   );
@@ -59,6 +77,7 @@ function Workbench(props: Props): ReactNode {
         )}
       </Card>
       <div className="flex min-w-0 flex-col gap-4">
+        <DeliveriesCard deliveries={props.deliveries} zone={pipeline.timezone} />
         {pipeline.configured && endsInTable(pipeline) && (
           <RiskReviewCard key={pipeline.id} pipeline={pipeline.id} timezone={pipeline.timezone} />
         )}
@@ -68,11 +87,27 @@ function Workbench(props: Props): ReactNode {
   );
 }
 
-function PastRuns({ pipeline, runs, olderCursor, isFirstPage, mayChange }: Props): ReactNode {
-  const path = pipelinePath(pipeline.id);
+function PastRuns({ pipeline, runs, by, olderCursor, isFirstPage, mayChange }: Props): ReactNode {
+  const pathTo = (maker: RunMaker | null, before: string | null = null): string =>
+    withQuery(pipelinePath(pipeline.id), { by: maker === "watch" ? maker : null, before });
   return (
     <Card aria-label="Past runs">
       <CardHeading aside={runs.length > 1 && "Newest first"}>Past runs</CardHeading>
+      {by && (
+        <nav aria-label="Whose runs" className={`flex gap-x-6 ${runs.length === 0 ? "border-b" : ""}`}>
+          {RUN_MAKERS.map((maker) => (
+            <Link
+              key={maker}
+              href={pathTo(maker)}
+              scroll={false}
+              aria-current={maker === by ? "page" : undefined}
+              className="text-muted hover:text-ink aria-[current]:border-ink aria-[current]:text-ink relative -mb-px border-b-2 border-transparent py-2 font-semibold"
+            >
+              {MAKER_LABELS[maker]}
+            </Link>
+          ))}
+        </nav>
+      )}
       {runs.length === 0 && (
         <EmptyState icon={History} heading="h3" title={isFirstPage ? "No runs yet" : "No older runs"}>
           {mayChange
@@ -89,12 +124,12 @@ function PastRuns({ pipeline, runs, olderCursor, isFirstPage, mayChange }: Props
       </ul>
       <nav aria-label="Pages of runs" className="text-muted mt-4 flex border-t pt-4 empty:hidden">
         {!isFirstPage && (
-          <Link href={path} className="link">
+          <Link href={pathTo(by)} className="link">
             Newest runs
           </Link>
         )}
         {olderCursor !== null && (
-          <Link href={`${path}?before=${encodeURIComponent(olderCursor)}`} className="link ml-auto">
+          <Link href={pathTo(by, olderCursor)} className="link ml-auto">
             Older runs
           </Link>
         )}

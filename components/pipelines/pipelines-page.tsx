@@ -1,14 +1,20 @@
 import { Workflow } from "lucide-react";
 import type { ReactNode } from "react";
+import { KeepCurrent } from "@/components/incident/keep-current";
 import { Page } from "@/components/shell/page";
-import { pipelinePath } from "@/components/shell/paths";
+import { pipelinePath, runPath } from "@/components/shell/paths";
+import { TimeWindow } from "@/components/shell/time";
 import { buttonClass } from "@/components/ui/button-class";
 import { Card } from "@/components/ui/card";
 import { EmptyState } from "@/components/ui/empty-state";
 import { Link } from "@/components/ui/link";
 import type { PipelineSummary } from "@/lib/model/run-state";
+import { plural } from "@/lib/wording/count";
+import { HistoryStrip } from "./history-strip";
+import { markOfRun } from "./marks";
 import { PipelineParts } from "./pipeline-parts";
 import { RunResult } from "./run-result";
+import { WatchSummary } from "./watch-summary";
 
 export function PipelinesPage({
   pipelines,
@@ -21,8 +27,12 @@ export function PipelinesPage({
     <Page>
       <div className="py-1">
         <h1 className="text-2xl font-bold tracking-tight">Pipelines</h1>
-        <p className="text-muted mt-1">Each with its latest run. A result speaks for its own window only.</p>
+        <p className="text-muted mt-1">Each with its recent history. A result speaks for its own window only.</p>
       </div>
+      {/* A tab that is left open must not go on showing green. */}
+      {pipelines.some(({ watch }) => watch) && (
+        <KeepCurrent path="/api/v1/pipelines" shown={{ pipelines }} running={false} />
+      )}
       {pipelines.length === 0 ? (
         <Card>
           <EmptyState icon={Workflow} title="No pipelines yet">
@@ -62,10 +72,43 @@ function PipelineRow({ pipeline, mayChange }: { pipeline: PipelineSummary; mayCh
           <p className="text-muted text-xs">Not in the config, so it cannot be run.</p>
         )}
       </div>
-      {pipeline.latest ? <RunResult run={pipeline.latest} /> : <p className="text-muted">Not investigated yet.</p>}
+      <History pipeline={pipeline} />
       <Link href={href} className={buttonClass()}>
         {pipeline.configured && mayChange ? "Investigate" : "Past runs"}
       </Link>
     </li>
+  );
+}
+
+function History({ pipeline }: { pipeline: PipelineSummary }): ReactNode {
+  const { watch, latest, recentRuns, timezone } = pipeline;
+  const [own] = recentRuns;
+  if (watch) {
+    return (
+      <div className="flex min-w-0 flex-col gap-1.5">
+        <WatchSummary pipeline={pipeline} watch={watch} />
+        {own && (
+          <p className="text-muted text-xs">
+            <Link href={runPath(own.id)} className="link">
+              Latest run by a person
+            </Link>
+            , for <TimeWindow window={own.window} zone={own.timezone} />: {markOfRun(own).words}
+          </p>
+        )}
+      </div>
+    );
+  }
+  if (!latest) return <p className="text-muted">Not investigated yet.</p>;
+  return (
+    <div className="flex min-w-0 flex-col gap-3">
+      <RunResult run={latest} />
+      {recentRuns.length > 1 && (
+        <HistoryStrip
+          label={`Last ${plural(recentRuns.length, "run")}`}
+          marks={recentRuns.map(markOfRun)}
+          zone={timezone}
+        />
+      )}
+    </div>
   );
 }

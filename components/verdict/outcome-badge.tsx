@@ -4,7 +4,7 @@ import { Badge } from "@/components/ui/badge";
 import type { Tone } from "@/components/ui/tone";
 import { OUTCOME_LABELS, type Outcome } from "@/lib/model/accounting";
 
-const OUTCOME_LOOKS: Record<Outcome, { tone: Tone; icon: LucideIcon }> = {
+export const OUTCOME_LOOKS: Record<Outcome, { tone: Tone; icon: LucideIcon }> = {
   "rows-missing": { tone: "bad", icon: X },
   "cannot-tell": { tone: "neutral", icon: CircleHelp },
   delayed: { tone: "warn", icon: Clock },

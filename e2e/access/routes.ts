@@ -57,6 +57,12 @@ export const ROUTES: Record<string, Visit | Visit[]> = {
   "GET /api/v1/openapi.json": { open: ANYONE },
   "GET /api/v1/me": { open: MEMBERS },
   "GET /api/v1/pipelines": { open: MEMBERS },
+  "GET /api/v1/pipelines/[id]": { open: MEMBERS, urls: () => [`/api/v1/pipelines/${PIPELINE}`] },
+  "GET /api/v1/pipelines/[id]/deliveries": {
+    open: INVESTIGATORS,
+    urls: () => [`/api/v1/pipelines/${PIPELINE}/deliveries`],
+  },
+  "GET /metrics": { open: MEMBERS },
   "GET /api/v1/runs": { open: MEMBERS },
   "GET /api/v1/runs/[id]": [
     { open: RUN_DETAIL, urls: ofRun("") },
@@ -139,10 +145,11 @@ export const ROUTES: Record<string, Visit | Visit[]> = {
   },
 };
 
-/** The way in and out, which nobody is refused. Their statuses are for a server without OpenID Connect. */
+/** The way in and out, and the health check, which nobody is refused. Their statuses are for a server without OpenID Connect. */
 export const DOORS: Record<string, number[]> = {
   "PAGE /sign-in": [200, 307],
   "PAGE /sign-out": [200, 307],
+  "GET /healthz": [200],
   "GET /auth/oidc/callback": [404],
   "POST /auth/oidc": [404],
   "POST /auth/sign-in": [400],

@@ -110,7 +110,7 @@ async function expectDocumented(route: string, response: APIResponse): Promise<v
   if (schema) {
     const body: unknown = await response.json();
     expect.soft(schema.safeParse(body).data, `${route} answers as documented`).toEqual(body);
-  } else {
+  } else if (route.includes(" /api/")) {
     expect.soft(reply, `${route} documents ${response.status()}`).toBeDefined();
     expect.soft(reply?.file ?? [undefined]).toContain(response.headers()["content-type"]?.split(";")[0]);
   }

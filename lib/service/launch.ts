@@ -8,6 +8,8 @@ import { earlierSamples } from "./earlier-samples";
 import { ServiceError } from "./errors";
 import { getRun } from "./get-run";
 import { MAX_ACTIVE_RUNS } from "./limits";
+import { logOf } from "./log";
+import { logRunEnd } from "./log-run";
 
 const HEARTBEAT_MS = 500;
 
@@ -54,10 +56,12 @@ export async function launch(
     .then(() => getRun(ctx, id))
     // Only the store can fail here, so the failure cannot be stored.
     .catch((error: unknown): RunState => ({ ...header, status: "failed", progress: null, error: describe(error) }))
+    .then((state) => logRunEnd(ctx, state))
     .finally(() => ctx.active.delete(id));
   // The slot is taken before the first await, or requests that arrive together would all pass the check above.
   ctx.active.set(id, { controller, done });
   await stored;
+  logOf(ctx).debug({ event: "run.start", run: id, pipeline: header.pipeline, from, to }, "Started a run.");
   return { id, done };
 }
 

@@ -5,13 +5,14 @@ import { orNotFound } from "@/app/_http/or-not-found";
 import { requestReader } from "@/app/_http/reader";
 import type { IdRoute } from "@/app/_http/respond";
 import { PipelinePage } from "@/components/pipelines/pipeline-page";
+import { listDeliveries } from "@/lib/service/alerts/list-deliveries";
 import { getPipeline } from "@/lib/service/get-pipeline";
 import { listRuns } from "@/lib/service/list-runs";
 
 const PAGE_SIZE = 20;
 
 interface Props extends IdRoute {
-  searchParams: Promise<{ before?: string | string[] }>;
+  searchParams: Promise<{ before?: string | string[]; by?: string | string[] }>;
 }
 
 const loadPipeline = cache(async (id: string) => orNotFound(requestContext().then((ctx) => getPipeline(ctx, id))));
@@ -22,18 +23,24 @@ export async function generateMetadata({ params }: Props): Promise<Metadata> {
 
 export default async function Pipeline({ params, searchParams }: Props): Promise<ReactNode> {
   const pipeline = await loadPipeline((await params).id);
-  const [before] = [(await searchParams).before].flat();
+  const query = await searchParams;
+  const [before] = [query.before].flat();
+  const ctx = await requestContext();
+  const { mayChange } = await requestReader();
+  // Watch makes hundreds of runs a day, so they have a list of their own.
+  const hasWatchRuns = (await listRuns(ctx, { pipeline: pipeline.id, by: "watch", limit: 1 })).length > 0;
+  const by = hasWatchRuns && query.by === "watch" ? "watch" : "people";
   // One more than fits tells whether there is another page.
-  const runs = await orNotFound(
-    listRuns(await requestContext(), { pipeline: pipeline.id, before, limit: PAGE_SIZE + 1 }),
-  );
+  const runs = await orNotFound(listRuns(ctx, { pipeline: pipeline.id, by, before, limit: PAGE_SIZE + 1 }));
   return (
     <PipelinePage
       pipeline={pipeline}
       runs={runs.slice(0, PAGE_SIZE)}
       olderCursor={runs.length > PAGE_SIZE ? (runs[PAGE_SIZE - 1]?.id ?? null) : null}
       isFirstPage={before === undefined}
-      mayChange={(await requestReader()).mayChange}
+      by={hasWatchRuns ? by : null}
+      deliveries={mayChange ? await listDeliveries(ctx, pipeline.id) : []}
+      mayChange={mayChange}
     />
   );
 }

@@ -5,8 +5,8 @@ import { startRun } from "@/lib/service/start-run";
 
 export function GET(request: Request): Promise<Response> {
   return respond(async (ctx) => {
-    const { pipeline, before, limit } = Object.fromEntries(new URL(request.url).searchParams);
-    const filter = { pipeline, before, limit: limit === undefined ? undefined : Number(limit) };
+    const { pipeline, by, before, limit } = Object.fromEntries(new URL(request.url).searchParams);
+    const filter = { pipeline, by, before, limit: limit === undefined ? undefined : Number(limit) };
     return Response.json({ runs: await listRuns(ctx, filter) });
   });
 }

@@ -1,0 +1,9 @@
+import { respond } from "@/app/_http/respond";
+import { readMetrics } from "@/lib/service/metrics/read-metrics";
+
+export function GET(): Promise<Response> {
+  return respond(async (ctx) => {
+    const { text, contentType } = await readMetrics(ctx);
+    return new Response(text, { headers: { "Content-Type": contentType } });
+  });
+}

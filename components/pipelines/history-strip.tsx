@@ -1,0 +1,98 @@
+"use client";
+
+import { CircleHelp, Hourglass, LoaderCircle, type LucideIcon } from "lucide-react";
+import { type KeyboardEvent, type ReactNode, useState } from "react";
+import { runPath } from "@/components/shell/paths";
+import { useZone } from "@/components/shell/preferences";
+import { Link } from "@/components/ui/link";
+import { TONE_WASH } from "@/components/ui/tone";
+import { OUTCOME_LOOKS } from "@/components/verdict/outcome-badge";
+import { formatWindow } from "@/lib/wording/time";
+import type { Mark } from "./marks";
+
+interface Props {
+  label: string;
+  /** Newest first. They are drawn the other way round. */
+  marks: Mark[];
+  zone: string;
+}
+
+function lookOf({ look }: Mark): { icon: LucideIcon; paint: string } {
+  if (look === "running") return { icon: LoaderCircle, paint: TONE_WASH.info };
+  if (look === "pending") return { icon: Hourglass, paint: TONE_WASH.info };
+  if (look === "no-result") return { icon: CircleHelp, paint: TONE_WASH.neutral };
+  const { icon, tone } = OUTCOME_LOOKS[look];
+  // Trouble is solid and the rest is pale, so that it stands out without colour too.
+  const solid = { bad: "bg-bad-ink text-card", warn: "bg-warn-ink text-card", neutral: "bg-neutral-ink text-card" };
+  return { icon, paint: tone === "good" || tone === "info" ? TONE_WASH[tone] : solid[tone] };
+}
+
+function moveFocus(event: KeyboardEvent<HTMLElement>): void {
+  if (!(event.target instanceof HTMLElement) || event.altKey || event.ctrlKey || event.metaKey) return;
+  const targets: Partial<Record<string, Element | null>> = {
+    ArrowLeft: event.target.previousElementSibling,
+    ArrowRight: event.target.nextElementSibling,
+    Home: event.currentTarget.firstElementChild,
+    End: event.currentTarget.lastElementChild,
+  };
+  const to = targets[event.key];
+  if (!(to instanceof HTMLElement)) return;
+  event.preventDefault();
+  to.focus();
+}
+
+/** One tab stop however long it is. Arrow keys, Home and End move within it. */
+export function HistoryStrip({ label, marks, zone }: Props): ReactNode {
+  const shownZone = useZone(zone);
+  const [stopKey, setStopKey] = useState<string | null>(null);
+  const [pointedKey, setPointedKey] = useState<string | null>(null);
+  const stop = marks.find(({ key }) => key === stopKey) ?? marks[0];
+  const pointed = marks.find(({ key }) => key === pointedKey);
+  const describe = ({ window, words }: Mark): string => `${formatWindow(window, shownZone)} ${shownZone}: ${words}`;
+  const leave = (): void => {
+    setPointedKey(null);
+  };
+  if (!stop) return null;
+  return (
+    <div className="flex min-w-0 flex-col gap-1.5">
+      <div
+        role="toolbar"
+        aria-label={label}
+        onKeyDown={moveFocus}
+        onMouseLeave={leave}
+        onBlur={leave}
+        className="flex flex-wrap gap-0.5"
+      >
+        {marks.toReversed().map((mark) => {
+          const { icon: Icon, paint } = lookOf(mark);
+          const props = {
+            "aria-label": describe(mark),
+            tabIndex: mark === stop ? 0 : -1,
+            onMouseEnter: () => {
+              setPointedKey(mark.key);
+            },
+            onFocus: () => {
+              setStopKey(mark.key);
+              setPointedKey(mark.key);
+            },
+            className: `grid h-7 w-6 place-items-center rounded-sm focus-visible:z-1 ${paint}`,
+            children: <Icon aria-hidden strokeWidth={2.75} className="size-3" />,
+          };
+          return mark.runId === null ? (
+            <span key={mark.key} role="img" {...props} />
+          ) : (
+            <Link
+              key={mark.key}
+              href={runPath(mark.runId)}
+              {...props}
+              className={`${props.className} ring-ink hover:ring-1`}
+            />
+          );
+        })}
+      </div>
+      <p aria-hidden className="text-muted text-xs sm:truncate">
+        {pointed ? describe(pointed) : `${label}, oldest first`}
+      </p>
+    </div>
+  );
+}

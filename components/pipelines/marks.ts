@@ -1,0 +1,53 @@
+import { RUN_STATUS_LABELS } from "@/components/run/run-status";
+import { type Accounting, BUCKET_LABELS, MISSING_BUCKETS, type Outcome, OUTCOME_LABELS } from "@/lib/model/accounting";
+import type { RunSummary } from "@/lib/model/run-state";
+import type { Window } from "@/lib/model/time";
+import type { Check } from "@/lib/model/watch";
+import { formatCount, listed, plural } from "@/lib/wording/count";
+
+/** One cell of a history strip. */
+export interface Mark {
+  key: string;
+  window: Window;
+  runId: string | null;
+  look: Outcome | "pending" | "running" | "no-result";
+  words: string;
+}
+
+/** "1,200 records, 3 lost and 10 pending". */
+export function describeCounts(accounting: Accounting | null): string {
+  if (!accounting) return "The records could not be counted";
+  const notable = ([...MISSING_BUCKETS, "unknown", "pending", "misplaced"] as const)
+    .filter((bucket) => accounting[bucket] > 0)
+    .map((bucket) => `${formatCount(accounting[bucket])} ${BUCKET_LABELS[bucket]}`);
+  if (accounting.duplicates > 0) notable.push(plural(accounting.duplicates, "duplicate"));
+  return [plural(accounting.total, "record"), listed(notable)].filter(Boolean).join(", ");
+}
+
+/** A window whose records are still on their way is not green yet. */
+export const isPending = ({ outcome, open }: Check): boolean => open && outcome === "all-accounted-for";
+
+export function markOfCheck(check: Check): Mark {
+  const { window, runId, outcome, accounting, open } = check;
+  const sentences = [
+    isPending(check) ? "Still arriving" : OUTCOME_LABELS[outcome],
+    describeCounts(accounting),
+    open && "It will be checked again",
+    runId === null && "Its run is no longer kept",
+  ];
+  const words = `${sentences.filter(Boolean).join(". ")}.`;
+  return { key: window.from, window, runId, look: isPending(check) ? "pending" : outcome, words };
+}
+
+export function markOfRun({ id, window, status, result }: RunSummary): Mark {
+  const run = { key: id, window, runId: id };
+  if (result) {
+    return {
+      ...run,
+      look: result.outcome,
+      words: `${OUTCOME_LABELS[result.outcome]}. ${describeCounts(result.accounting)}.`,
+    };
+  }
+  const words = status === "finished" ? "No result." : `${RUN_STATUS_LABELS[status]}.`;
+  return { ...run, look: status === "running" ? "running" : "no-result", words };
+}
