@@ -38,7 +38,11 @@ module.exports = {
     forbid(
       "upstream-drivers-have-one-home",
       "Read-only by structure: the rest of the product gets named reads.",
-      outsideTests(PRODUCT, "^lib/sources/upstream/(postgres|mysql)\\.ts$"),
+      outsideTests(
+        PRODUCT,
+        "^lib/sources/upstream/(postgres|mysql)\\.ts$",
+        "^lib/store/(postgres/pool|store\\.fixture)\\.ts$",
+      ),
       { path: packages("pg", "mysql2") },
     ),
     forbid(

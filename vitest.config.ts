@@ -8,6 +8,19 @@ export default defineConfig({
         extends: true,
         test: { name: "unit", include: ["{lib,cli,components,lab,scripts}/**/*.test.ts"], testTimeout: 60_000 },
       },
+      // The same tests again, with every store that they make in PostgreSQL.
+      {
+        extends: true,
+        test: {
+          name: "postgres",
+          include: ["lib/{store,service}/**/*.test.ts"],
+          // These spend their time on hashing and formatting, and ask nothing of the store that the others do not.
+          exclude: ["lib/store/sqlite.test.ts", "lib/service/{auth/auth,adapter-log,export-*,journeys}.test.ts"],
+          isolate: false,
+          globalSetup: "test/support/store-server.ts",
+          testTimeout: 60_000,
+        },
+      },
       // These share one lab and read its query log, so they take turns.
       {
         extends: true,

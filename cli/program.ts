@@ -1,6 +1,6 @@
 import { Command, CommanderError, Option } from "commander";
 import { JOURNEY_GROUPS } from "@/lib/model/journey-page";
-import { isServiceError } from "@/lib/service/errors";
+import { isServiceError, isStoreError } from "@/lib/service/errors";
 import manifest from "../package.json";
 import { addExportCommand } from "./commands/export";
 import { addImportCommand } from "./commands/import";
@@ -12,6 +12,7 @@ import { review, type ReviewOptions } from "./commands/review";
 import { serve, type ServeOptions } from "./commands/serve";
 import { addTokenCommands } from "./commands/token";
 import { addWebhookCommands } from "./commands/webhook";
+import { STORE_CONFIG_HELP } from "./config-file";
 import { EXIT, type ExitCode } from "./exit-code";
 import { neutralise } from "./render/text";
 
@@ -88,6 +89,7 @@ export async function runProgram(args: string[]): Promise<ExitCode> {
     .command("plan")
     .description("show how to get a run's missing rows back")
     .argument("<run>", RUN_HELP)
+    .option("--config <file>", STORE_CONFIG_HELP)
     .option("--json", "print the plan as one JSON object")
     .addOption(new Option("--csv <list>", "print one of its lists as CSV").choices(["ranges", "ids"]).conflicts("json"))
     .action((id: string, options: PlanOptions) => showPlan(id, options));
@@ -96,6 +98,7 @@ export async function runProgram(args: string[]): Promise<ExitCode> {
     .command("journeys")
     .description("show how far each of a run's ids got, trouble first")
     .argument("<run>", RUN_HELP)
+    .option("--config <file>", STORE_CONFIG_HELP)
     .option("--bucket <name>", `only these: ${JOURNEY_GROUPS.join(", ")}`)
     .option("--search <text>", "only ids that contain this")
     .option("--json", "print them as a JSON list")
@@ -141,7 +144,7 @@ function report(error: unknown): ExitCode {
   // Commander has printed its own message. It also throws after --help and --version.
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
   if (!isServiceError(error)) {
-    console.error("Rowtrace failed:", error);
+    console.error("Rowtrace failed:", isStoreError(error) ? neutralise(error.message) : error);
     return EXIT.cannotTell;
   }
   const flag = FLAG_OF_FIELD[error.field ?? ""];

@@ -18,8 +18,8 @@ async function checkWithoutServers() {
   await runTool("tsc", []);
   announce("Import rules");
   await run("npm", ["run", "--silent", "imports"]);
-  announce("Unit and property tests");
-  await runTool("vitest", ["run", "--project", "unit"]);
+  announce("Unit and property tests, and those of the store again on PostgreSQL");
+  await runTool("vitest", ["run", "--project", "unit", "--project", "postgres"]);
 }
 
 async function testOnLab(env) {
@@ -39,6 +39,8 @@ await main(async () => {
     const without = "`npm run test:unit` runs without the lab.";
     throw new StepError(`The tests need ${missing.join(" and ")}. To install:\n${HOW_TO_GET_JAVA}\n${without}`);
   }
+  // The tests make stores of their own, and must never write to the one that this shell names.
+  delete process.env.ROWTRACE_STORE_URL;
   await ensureInstalled();
   await ensureTestTools();
   const browser = part === "lab" ? null : await ensureBrowser();

@@ -1,5 +1,5 @@
 import type { ServiceContext } from "@/lib/service/context";
-import { isServiceError } from "@/lib/service/errors";
+import { isServiceError, isStoreError } from "@/lib/service/errors";
 import { identifySender } from "./context";
 import { errorResponse, RequestError } from "./error-response";
 
@@ -30,5 +30,8 @@ function renderError(error: unknown): Response {
   if (isServiceError(error)) return errorResponse(error.code, error.message, error.field);
   // An unexpected message may name a path or an address, so it goes to the log only.
   console.error(error);
+  if (isStoreError(error)) {
+    return errorResponse("unavailable", "Rowtrace cannot use its database just now. The server's log says why.");
+  }
   return errorResponse("internal", "Rowtrace could not answer. The server's log says why.");
 }

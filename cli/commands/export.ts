@@ -9,6 +9,7 @@ import { type ExportedFile, exportFile } from "@/lib/service/export-file";
 import { exportIncidentFile } from "@/lib/service/export-incident-file";
 import { exportRecording } from "@/lib/service/export-recording";
 import { subjectToExport } from "@/lib/service/export-subject";
+import { findConfigFile } from "../config-file";
 import { printFile } from "../print-file";
 
 const FORMATS = ["bundle", "postmortem", "recording"] as const;
@@ -34,7 +35,7 @@ export function addExportCommand(program: Command): void {
     .description("write a post-mortem, a bundle or an evidence table")
     .argument("<id>", "the id of a stored run or incident")
     .argument("[file]", "where to write (default: standard output)")
-    .option("--config <file>", "a config to take the pipeline's impact from, for runs that stored none")
+    .option("--config <file>", "the config that names the store, and a pipeline's impact for runs that stored none")
     .addOption(new Option("--format <name>", "what to write").choices(FORMATS))
     .addOption(new Option("--evidence <id>", "one of a run's evidence tables, as CSV").conflicts("format"))
     .addHelpText("after", NOTES)
@@ -48,7 +49,7 @@ function formatFor({ kind }: Subject, file: string | undefined): ExportOptions["
 }
 
 export async function exportRun(id: string, file?: string, options: ExportOptions = {}): Promise<void> {
-  const ctx = await openContext({ configFile: options.config });
+  const ctx = await openContext({ configFile: options.config, storeFrom: findConfigFile(undefined) });
   try {
     const subject = await subjectToExport(ctx, id);
     const format = options.evidence === undefined ? (options.format ?? formatFor(subject, file)) : undefined;

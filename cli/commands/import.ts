@@ -6,6 +6,7 @@ import { openContext } from "@/lib/service/context";
 import { isServiceError, ServiceError } from "@/lib/service/errors";
 import { importBundle } from "@/lib/service/import-bundle";
 import { plural } from "@/lib/wording/count";
+import { findConfigFile, STORE_CONFIG_HELP } from "../config-file";
 import { readInputFile } from "../read-file";
 
 export function addImportCommand(program: Command): void {
@@ -13,6 +14,7 @@ export function addImportCommand(program: Command): void {
     .command("import")
     .description("store runs and incidents that another Rowtrace exported")
     .argument("<file...>", "bundles or recordings, gzipped or not; - reads standard input")
+    .option("--config <file>", STORE_CONFIG_HELP)
     .action(importRuns);
 }
 
@@ -22,8 +24,8 @@ function describeIncident({ subject, changed, runsAdded, notesAdded }: ImportRes
 }
 
 /** Stops at the first file that is refused. Those before it stay. */
-export async function importRuns(files: string[]): Promise<void> {
-  const ctx = await openContext({});
+export async function importRuns(files: string[], { config }: { config?: string } = {}): Promise<void> {
+  const ctx = await openContext({ storeFrom: findConfigFile(config) });
   try {
     let added = 0;
     for (const file of files) {

@@ -41,7 +41,7 @@ export async function investigate(options: InvestigateOptions): Promise<ExitCode
     if (state?.status === "finished") {
       const { run } = state;
       const style = styleFor(process.stdout, process.env);
-      process.stdout.write(json ? `${JSON.stringify(run)}\n` : renderRun(run, style, ctx.store.directory));
+      process.stdout.write(json ? `${JSON.stringify(run)}\n` : renderRun(run, style, ctx.store.location));
       return exitCodeOf(run);
     }
     if (!state || state.status === "cancelled") {

@@ -4,17 +4,19 @@ import { openContext } from "@/lib/service/context";
 import { exportFile } from "@/lib/service/export-file";
 import { getRunWith } from "@/lib/service/get-run-with";
 import { parseJourneyFilter, type TypedJourneyFilter } from "@/lib/service/journey-filter";
+import { findConfigFile } from "../config-file";
 import { printFile } from "../print-file";
 import { renderJourneys } from "../render/journeys";
 import { styleFor } from "../render/style";
 
 export interface JourneysOptions extends TypedJourneyFilter {
+  config?: string;
   json?: boolean;
   csv?: boolean;
 }
 
-export async function showJourneys(id: string, { json, csv, ...typed }: JourneysOptions): Promise<void> {
-  const ctx = await openContext({});
+export async function showJourneys(id: string, { config, json, csv, ...typed }: JourneysOptions): Promise<void> {
+  const ctx = await openContext({ storeFrom: findConfigFile(config) });
   try {
     if (json || csv) {
       printFile(await exportFile(ctx, id, json ? "journeys.json" : "journeys.csv", typed));

@@ -3,17 +3,19 @@ import { openContext } from "@/lib/service/context";
 import { exportFile } from "@/lib/service/export-file";
 import { getRunWith } from "@/lib/service/get-run-with";
 import { describeIdShortfall } from "@/lib/wording/plan";
+import { findConfigFile } from "../config-file";
 import { printFile } from "../print-file";
 import { renderPlan } from "../render/plan";
 import { styleFor } from "../render/style";
 
 export interface PlanOptions {
+  config?: string;
   json?: boolean;
   csv?: "ranges" | "ids";
 }
 
-export async function showPlan(id: string, { json, csv }: PlanOptions): Promise<void> {
-  const ctx = await openContext({});
+export async function showPlan(id: string, { config, json, csv }: PlanOptions): Promise<void> {
+  const ctx = await openContext({ storeFrom: findConfigFile(config) });
   try {
     const run = await getRunWith(ctx, id, "plan");
     if (csv) {

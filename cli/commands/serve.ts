@@ -50,7 +50,7 @@ export async function serve(options: ServeOptions): Promise<void> {
       ? `Serving ${plural(ctx.config.pipelines.size, "pipeline")} from ${configFile}.`
       : `There is no ${DEFAULT_CONFIG_FILE} here and no --config, so only stored runs are served.`,
   );
-  console.log(`Runs are kept in ${ctx.store.directory}. Ctrl-C stops the server.`);
+  console.log(`Runs are kept in ${ctx.store.location}. Ctrl-C stops the server.`);
   for (const line of describeAccess(ctx.config, host)) console.log(line);
   for (const line of describeWatching(ctx.config, address)) console.log(line);
   console.log(`Dashboard: ${address}`);

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { closeContext } from "@/lib/service/close-context";
-import { openContext, type ServiceContext } from "@/lib/service/context";
+import { type ContextOptions, openContext, type ServiceContext } from "@/lib/service/context";
 import { createToken } from "@/lib/service/tokens/create-token";
 import { listTokens } from "@/lib/service/tokens/list-tokens";
 import { revokeToken } from "@/lib/service/tokens/revoke-token";
-import { findConfigFile } from "../config-file";
+import { findConfigFile, STORE_CONFIG_HELP } from "../config-file";
 import { neutralise } from "../render/text";
 import { renderTokens } from "../render/tokens";
 
@@ -24,28 +24,32 @@ export function addTokenCommands(program: Command, configHelp: string): void {
     .option("--role <role>", "investigator or viewer", "viewer")
     .option("--expires-in <duration>", "such as 90d (default: never)")
     .option("--json", "print it with its id, as one JSON object")
-    .action((options: CreateOptions) => inContext(null, (ctx) => create(ctx, options)));
+    .option("--config <file>", STORE_CONFIG_HELP)
+    .action(({ config, ...options }: CreateOptions & { config?: string }) =>
+      inContext({ storeFrom: findConfigFile(config) }, (ctx) => create(ctx, options)),
+    );
   token
     .command("list")
     .description("list every token, newest first")
     .option("--config <file>", configHelp)
     .option("--json", "print them as a JSON list")
     .action((options: { config?: string; json?: boolean }) =>
-      inContext(findConfigFile(options.config), (ctx) => list(ctx, options)),
+      inContext({ configFile: findConfigFile(options.config) }, (ctx) => list(ctx, options)),
     );
   token
     .command("revoke")
     .description("stop a token, from its next request on")
     .argument("<id>", "as `rowtrace token list` shows it")
-    .action((id: string) =>
-      inContext(null, async (ctx) => {
+    .option("--config <file>", STORE_CONFIG_HELP)
+    .action((id: string, { config }: { config?: string }) =>
+      inContext({ storeFrom: findConfigFile(config) }, async (ctx) => {
         console.log(`The token for ${neutralise((await revokeToken(ctx, id)).label)} is revoked.`);
       }),
     );
 }
 
-async function inContext(configFile: string | null, act: (ctx: ServiceContext) => Promise<void>): Promise<void> {
-  const ctx = await openContext({ configFile });
+async function inContext(options: ContextOptions, act: (ctx: ServiceContext) => Promise<void>): Promise<void> {
+  const ctx = await openContext(options);
   try {
     await act(ctx);
   } finally {
@@ -57,7 +61,7 @@ async function create(ctx: ServiceContext, { json, ...wanted }: CreateOptions): 
   const token = await createToken(ctx, wanted);
   console.log(json ? JSON.stringify(token) : token.secret);
   console.error(
-    `Made ${token.role} token ${token.id}, for the server that uses ${ctx.store.directory}. It cannot be shown again.`,
+    `Made ${token.role} token ${token.id}, for the server that uses ${ctx.store.location}. It cannot be shown again.`,
   );
 }
 

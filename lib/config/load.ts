@@ -12,6 +12,7 @@ import { ConfigError, configError, formatPath, type KeyPath } from "./mistake";
 import { buildPipelines } from "./pipelines";
 import { checkRelations } from "./relations";
 import { fileSchema } from "./schema";
+import type { StoreEntry } from "./store-schema";
 import type { Environment } from "./variables";
 import { buildWebhooks } from "./webhook-schema";
 
@@ -24,11 +25,16 @@ export interface Config {
   /** `publicUrl` is an origin, with no last slash. */
   server?: { publicUrl?: string };
   signIn?: SignInSettings;
+  store?: StoreEntry;
 }
 
 export const EMPTY_CONFIG: Config = { pipelines: new Map() };
 
 export async function loadConfig(file: string, env: Environment): Promise<Config> {
+  return parseConfig(await readConfigText(file), file, env);
+}
+
+export async function readConfigText(file: string): Promise<string> {
   // `end` is included, so this reads one byte more than is allowed, and a pipe or a huge file no further.
   const bytes = await buffer(createReadStream(file, { end: MAX_BYTES })).catch((error: unknown) => {
     throw new ConfigError(`${file}: ${whyUnreadable(error as NodeJS.ErrnoException)}`);
@@ -36,7 +42,7 @@ export async function loadConfig(file: string, env: Environment): Promise<Config
   if (bytes.length > MAX_BYTES) throw new ConfigError(`${file}: This is over 1 MB. Check that it is the config file.`);
   const text = decodeText(bytes);
   if (text === null) throw new ConfigError(`${file}: This is not a text file. Check that it is the config file.`);
-  return parseConfig(text, file, env);
+  return text;
 }
 
 /** Throws a `ConfigError` that lists every mistake. */
@@ -65,6 +71,7 @@ export function parseConfig(text: string, file: string, env: Environment): Confi
     keep: parsed.data.keep,
     server: parsed.data.server,
     signIn: parsed.data.signIn,
+    store: parsed.data.store,
   };
 }
 

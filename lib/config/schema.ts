@@ -7,6 +7,7 @@ import { keep } from "./keep-schema";
 import { mirror } from "./mirror-schema";
 import { producer } from "./producer-schema";
 import { server, signIn } from "./sign-in-schema";
+import { store } from "./store-schema";
 import { checkMasked, masked } from "./masked";
 import { httpConnection, mysqlConnection, postgresConnection, upstream } from "./upstream-schema";
 import { watch } from "./watch-schema";
@@ -128,5 +129,6 @@ export const fileSchema = section("the keys connections and pipelines, as in doc
   keep: keep.optional(),
   server: server.optional(),
   signIn: signIn.optional(),
+  store: store.optional(),
 });
 export type ConfigFile = z.output<typeof fileSchema>;

@@ -4,7 +4,8 @@ import type { ServiceContext } from "./context";
 export async function closeContext(ctx: ServiceContext): Promise<void> {
   const active = [...ctx.active];
   for (const [id, { controller }] of active) {
-    await ctx.store.runs.stop(id, "interrupted");
+    // With the database away, the run reads as interrupted all the same, once its heartbeat is stale.
+    await ctx.store.runs.stop(id, "interrupted").catch(() => undefined);
     controller.abort();
   }
   await Promise.all(active.map(([, { done }]) => done));

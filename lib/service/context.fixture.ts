@@ -1,12 +1,9 @@
-import fs from "node:fs";
-import os from "node:os";
-import path from "node:path";
 import { onTestFinished } from "vitest";
 import { parseConfig } from "@/lib/config/load";
 import type { Role } from "@/lib/model/actor";
 import type { Run } from "@/lib/model/run";
 import { sampleSnapshot } from "@/lib/store/snapshot.fixture";
-import { openStore } from "@/lib/store/store";
+import { newStore } from "@/lib/store/store.fixture";
 import { closeContext } from "./close-context";
 import type { ServiceContext } from "./context";
 import { isServiceError } from "./errors";
@@ -33,13 +30,10 @@ export const as = (ctx: ServiceContext, role: Role): ServiceContext => ({
 
 /** An investigator's context on a new store. */
 export async function newRoom(): Promise<ServiceContext> {
-  const store = await openStore(fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-room-")));
+  const store = await newStore();
   const investigate = () => Promise.reject(new Error("PLANTED failure"));
   const ctx = { config: parseConfig(CONFIG, "rowtrace.yaml", {}), store, investigate, active: new Map() };
-  onTestFinished(async () => {
-    await closeContext(ctx);
-    fs.rmSync(store.directory, { recursive: true, force: true });
-  });
+  onTestFinished(() => closeContext(ctx));
   return as(ctx, "investigator");
 }
 

@@ -1,7 +1,9 @@
 import os from "node:os";
 import path from "node:path";
 import { type Config, EMPTY_CONFIG, loadConfig } from "@/lib/config/load";
+import { loadStoreEntry } from "@/lib/config/load-store";
 import { ConfigError } from "@/lib/config/mistake";
+import { storeAddress } from "@/lib/config/store-schema";
 import { investigate } from "@/lib/investigation/investigate";
 import { type Actor, OPERATOR } from "@/lib/model/actor";
 import type { Log } from "@/lib/model/log";
@@ -35,11 +37,13 @@ export interface ServiceContext {
 export interface ContextOptions {
   /** With none there are no configured pipelines, and stored runs still show. */
   configFile?: string | null;
-  /** Defaults to ROWTRACE_DATA_DIR, then to `.rowtrace` in the working directory. */
+  /** In place of `configFile`, for a command that needs no pipeline: only this file's `store` is read. */
+  storeFrom?: string | null;
+  /** SQLite in this folder, whatever the config and the environment say. */
   dataDir?: string | null;
 }
 
-/** For the command line. Whoever can read the store's file needs no sign-in. */
+/** For the command line. Whoever can open the store needs no sign-in. */
 export async function openContext(options: ContextOptions): Promise<ServiceContext> {
   return { ...(await openWithoutActor(options)), actor: { ...OPERATOR, name: userName() } };
 }
@@ -53,11 +57,13 @@ function userName(): string {
   }
 }
 
-async function openWithoutActor({ configFile, dataDir }: ContextOptions): Promise<ServiceContext> {
+async function openWithoutActor({ configFile, storeFrom, dataDir }: ContextOptions): Promise<ServiceContext> {
   try {
     const config = configFile ? await loadConfig(configFile, process.env) : EMPTY_CONFIG;
+    const entry = storeFrom && !configFile ? await loadStoreEntry(storeFrom, process.env) : config.store;
+    const address = dataDir ? null : storeAddress(entry, process.env);
     const directory = dataDir || process.env.ROWTRACE_DATA_DIR || ".rowtrace";
-    const store = await openStore(path.resolve(/* turbopackIgnore: true */ directory));
+    const store = await openStore(address ?? path.resolve(/* turbopackIgnore: true */ directory));
     return { config, store, investigate, active: new Map() };
   } catch (error) {
     if (error instanceof ConfigError) throw new ServiceError("invalid", error.message, "configFile");

@@ -22,3 +22,6 @@ export class ServiceError extends Error {
 export function isServiceError(error: unknown): error is ServiceError {
   return typeof error === "object" && error !== null && BRAND in error;
 }
+
+/** Its message names the database and its user, so it is for the operator: a terminal or the log, and not a response. */
+export { isStoreError } from "@/lib/store/errors";

@@ -1,11 +1,8 @@
-import fs from "node:fs";
-import os from "node:os";
-import path from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { beforeEach, expect, test } from "vitest";
 import { sampleJourney } from "@/lib/store/recovery.fixture";
 import { sampleRun, sampleSnapshot } from "@/lib/store/snapshot.fixture";
-import { closeContext } from "./close-context";
-import { openContext, type ServiceContext } from "./context";
+import type { ServiceContext } from "./context";
+import { newRoom } from "./context.fixture";
 import { exportFile } from "./export-file";
 import { listJourneys } from "./list-journeys";
 
@@ -18,19 +15,14 @@ const journeys = [
 ];
 let ctx: ServiceContext;
 
-beforeAll(async () => {
-  ctx = await openContext({ dataDir: fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-journeys-")) });
+beforeEach(async () => {
+  ctx = await newRoom();
   const scope = { identity: [{ from: "value", field: "order.no", column: "order_no" }] };
   await ctx.store.runs.addRecorded({ ...sampleSnapshot({ journeys }), scope });
   await ctx.store.runs.begin(
     { ...sampleRun(), id: "live", startedAt: new Date().toISOString(), recorded: false },
     null,
   );
-});
-
-afterAll(async () => {
-  await closeContext(ctx);
-  fs.rmSync(ctx.store.directory, { recursive: true });
 });
 
 test.each([

@@ -1,6 +1,7 @@
 import type { Progress } from "@/lib/model/progress";
 import type { RunRequest } from "@/lib/model/request";
 import type { RunHeader, RunState } from "@/lib/model/run-state";
+import { patiently } from "@/lib/store/patiently";
 import { newRunId } from "@/lib/store/run-id";
 import { audit } from "./audit";
 import type { ServiceContext } from "./context";
@@ -73,14 +74,21 @@ async function carryOut(
 ): Promise<void> {
   const { runs } = ctx.store;
   let latest: Progress | null = null;
+  let beating = false;
   const beat = () => {
-    runs.heartbeat(request.id, latest).then(
-      (stillWanted) => {
-        if (!stillWanted) controller.abort();
-      },
-      // A busy store must not end the run. The next beat tries again, and a store that stays broken fails the finish.
-      () => undefined,
-    );
+    // One at a time, or on a slow database they would overtake each other and fill its pool.
+    if (beating) return;
+    beating = true;
+    void runs
+      .heartbeat(request.id, latest)
+      .then(
+        (stillWanted) => {
+          if (!stillWanted) controller.abort();
+        },
+        // A busy store must not end the run. The next beat tries again, and a store that stays broken fails the finish.
+        () => undefined,
+      )
+      .finally(() => (beating = false));
   };
   const timer = setInterval(beat, HEARTBEAT_MS);
   const onProgress = (progress: Progress) => {
@@ -97,10 +105,8 @@ async function carryOut(
     options.signal?.throwIfAborted();
     const earlier = await earlierSamples(runs, request.pipeline);
     const memory = await ctx.store.ledgerPages.memory(request.pipeline.id, request.window);
-    await runs.finish(
-      request.id,
-      await ctx.investigate({ ...request, earlier, memory }, { signal: controller.signal, onProgress }),
-    );
+    const snapshot = await ctx.investigate({ ...request, earlier, memory }, { signal: controller.signal, onProgress });
+    await patiently(() => runs.finish(request.id, snapshot), controller.signal);
   } catch (error) {
     if (options.signal?.aborted) await runs.stop(request.id, "interrupted");
     // Whoever aborts a run has stored why, and then this changes nothing.

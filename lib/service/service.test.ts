@@ -1,13 +1,11 @@
 import { once } from "node:events";
-import fs from "node:fs";
-import os from "node:os";
-import path from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { EMPTY_CONFIG, parseConfig } from "@/lib/config/load";
 import type { Progress } from "@/lib/model/progress";
 import { encodeRecording } from "@/lib/store/recording";
 import { sampleSnapshot } from "@/lib/store/snapshot.fixture";
-import { openStore } from "@/lib/store/store";
+import type { Store } from "@/lib/store/store";
+import { newStore, sameStore } from "@/lib/store/store.fixture";
 import { cancelRun } from "./cancel-run";
 import { closeContext } from "./close-context";
 import type { Investigator, ServiceContext } from "./context";
@@ -42,14 +40,11 @@ const waitsForAbort: Investigator = async (_request, { signal, onProgress }) => 
   throw signal.reason;
 };
 
-/** Given a `directory`, it stands for a second process on the same store. */
-async function newContext(investigate: Investigator, directory?: string): Promise<ServiceContext> {
-  const store = await openStore(directory ?? fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-service-")));
+/** Given a store, it stands for a second process on it. */
+async function newContext(investigate: Investigator, shared?: Store): Promise<ServiceContext> {
+  const store = await (shared ? sameStore(shared) : newStore());
   const ctx = { config: parseConfig(CONFIG, "rowtrace.yaml", {}), store, investigate, active: new Map() };
-  onTestFinished(async () => {
-    await closeContext(ctx);
-    fs.rmSync(store.directory, { recursive: true, force: true });
-  });
+  onTestFinished(() => closeContext(ctx));
   return ctx;
 }
 
@@ -117,7 +112,7 @@ describe("starting a run", () => {
 describe("ending a run", () => {
   test("another process sees its progress and can cancel it", async () => {
     const cli = await newContext(waitsForAbort);
-    const server = await newContext(finishes, cli.store.directory);
+    const server = await newContext(finishes, cli.store);
     const { id, done } = await startRun(cli, RECENT);
     await expect.poll(() => getRun(server, id)).toMatchObject({ status: "running", progress: PROGRESS });
     await cancelRun(server, id);

@@ -1,4 +1,4 @@
-import { type Kysely, sql } from "kysely";
+import type { Kysely } from "kysely";
 import type { Tables } from "./tables";
 
 export interface Attempt {
@@ -15,32 +15,35 @@ export interface AttemptLimit {
 export class AttemptStore {
   constructor(private readonly db: Kysely<Tables>) {}
 
-  /** Counts the attempt, or says false if it is over the limit. One statement does both, so no race gets past it. */
-  async admit({ nameKey, sourceKey }: Attempt, { perSource, perName, windowMs }: AttemptLimit): Promise<boolean> {
-    const since = new Date(Date.now() - windowMs).toISOString();
-    await this.db.deleteFrom("sign_in_attempts").where("at", "<=", since).execute();
-    const { numAffectedRows } = await sql`
-      INSERT INTO sign_in_attempts (name_key, source_key, at)
-      SELECT ${nameKey}, ${sourceKey}, ${new Date().toISOString()}
-      WHERE (SELECT count(*) FROM sign_in_attempts WHERE name_key = ${nameKey}) < ${perName}
-        AND (SELECT count(*) FROM sign_in_attempts WHERE name_key = ${nameKey} AND source_key = ${sourceKey}) < ${perSource}
-    `.execute(this.db);
-    return numAffectedRows === 1n;
+  /** Counts the attempt, or says false if it is over the limit. One transaction does both, so no race gets past it. */
+  admit({ nameKey, sourceKey }: Attempt, { perSource, perName, windowMs }: AttemptLimit): Promise<boolean> {
+    return this.db.transaction().execute(async (tx) => {
+      const since = new Date(Date.now() - windowMs).toISOString();
+      await tx.deleteFrom("sign_in_attempts").where("at", "<=", since).execute();
+      const made = await tx.selectFrom("sign_in_attempts").selectAll().where("name_key", "=", nameKey).execute();
+      if (made.length >= perName || made.filter((row) => row.source_key === sourceKey).length >= perSource)
+        return false;
+      const row = { name_key: nameKey, source_key: sourceKey, at: new Date().toISOString() };
+      await tx.insertInto("sign_in_attempts").values(row).execute();
+      return true;
+    });
   }
 
   /** For an attempt that was admitted and then never checked. */
-  async takeBack({ nameKey, sourceKey }: Attempt): Promise<void> {
-    await sql`
-      DELETE FROM sign_in_attempts
-      WHERE rowid = (SELECT max(rowid) FROM sign_in_attempts WHERE name_key = ${nameKey} AND source_key = ${sourceKey})
-    `.execute(this.db);
+  async takeBack(attempt: Attempt): Promise<void> {
+    await this.db.transaction().execute(async (tx) => {
+      // The rows have no key and may be equal, so all of them go, and all but the newest come back.
+      const made = await deleting(tx, attempt).returningAll().execute();
+      const kept = made.sort((a, b) => Date.parse(b.at) - Date.parse(a.at)).slice(1);
+      if (kept.length > 0) await tx.insertInto("sign_in_attempts").values(kept).execute();
+    });
   }
 
-  async forget({ nameKey, sourceKey }: Attempt): Promise<void> {
-    await this.db
-      .deleteFrom("sign_in_attempts")
-      .where("name_key", "=", nameKey)
-      .where("source_key", "=", sourceKey)
-      .execute();
+  async forget(attempt: Attempt): Promise<void> {
+    await this.db.transaction().execute((tx) => deleting(tx, attempt).execute());
   }
+}
+
+function deleting(db: Kysely<Tables>, { nameKey, sourceKey }: Attempt) {
+  return db.deleteFrom("sign_in_attempts").where("name_key", "=", nameKey).where("source_key", "=", sourceKey);
 }

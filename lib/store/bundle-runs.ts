@@ -13,7 +13,8 @@ export class BundleConflict extends Error {
 export const isBundleConflict = (error: unknown): error is BundleConflict =>
   error instanceof Error && error.name === "BundleConflict";
 
-export const ELSEWHERE = "To look at the bundle, import it with ROWTRACE_DATA_DIR set to another folder.";
+export const ELSEWHERE =
+  "To look at the bundle, import it into another store: with no PostgreSQL address, and ROWTRACE_DATA_DIR set to another folder.";
 
 export interface PackedRun {
   row: RunRow;

@@ -10,11 +10,7 @@ export class BundleStore {
   /** Stores all of a bundle, or throws a `BundleConflict` and stores none. What was made here is never touched. */
   async add(bundle: Bundle): Promise<ImportResult> {
     const runs = await Promise.all(bundle.runs.map(packRun));
-    return this.db.transaction().execute(async (tx) => {
-      // The write lock comes first: SQLite fails a transaction that has read, if another process writes meanwhile.
-      await tx.deleteFrom("incident_imports").where("incident_id", "=", "").execute();
-      return storeAll(tx, bundle, runs);
-    });
+    return this.db.transaction().execute((tx) => storeAll(tx, bundle, runs));
   }
 }
 

@@ -1,8 +1,8 @@
 import type { IncidentEvent, IncidentHeader } from "@/lib/model/incident";
 import type { IncidentEventRow, IncidentRow } from "./tables";
 
-/** SQLite folds the case of ASCII letters only, so text is folded here, for both the rows and the search. */
-export const folded = (text: string): string => text.normalize("NFKC").toLowerCase();
+/** For both the rows and the search. The database folds the case of ASCII only, and SQLite's LIKE stops at a NUL. */
+export const folded = (text: string): string => text.normalize("NFKC").toLowerCase().replaceAll("\0", "\uFFFD");
 
 export function incidentRow(header: IncidentHeader): IncidentRow {
   return {

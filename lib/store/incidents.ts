@@ -58,12 +58,7 @@ export class IncidentStore {
     edit: (now: IncidentHeader) => { header: IncidentHeader; event: IncidentEvent } | null,
   ): Promise<IncidentEvent | null> {
     return this.db.transaction().execute(async (tx) => {
-      const row = await tx
-        .updateTable("incidents")
-        .set({ id })
-        .where("id", "=", id)
-        .returningAll()
-        .executeTakeFirstOrThrow();
+      const row = await tx.selectFrom("incidents").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
       const edited = edit(incidentOf(row));
       if (!edited) return null;
       await tx.updateTable("incidents").set(incidentRow(edited.header)).where("id", "=", id).execute();

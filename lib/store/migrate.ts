@@ -1,4 +1,5 @@
-import { type Kysely, sql } from "kysely";
+import { sql } from "kysely";
+import type { Database } from "./database";
 import { StoreError } from "./errors";
 import { runs } from "./migrations/001-runs";
 import { incidents } from "./migrations/002-incidents";
@@ -6,38 +7,34 @@ import { signIn } from "./migrations/003-sign-in";
 import { imports } from "./migrations/004-imports";
 import { watch } from "./migrations/005-watch";
 import { alerts } from "./migrations/006-alerts";
-import type { Tables } from "./tables";
 
-/** A migration's version is its place here, from 1. Add to the end, and never edit one that has been released. */
+/**
+ * A migration's version is its place here, from 1. Add to the end, and never edit one that has been released. Write it
+ * for SQLite: postgres/translate.ts says what carries over.
+ */
 const MIGRATIONS: string[][] = [runs, incidents, signIn, imports, watch, alerts];
 
-export async function migrate(db: Kysely<Tables>, file: string): Promise<void> {
-  await db.connection().execute(async (connection) => {
-    // The write lock comes first, so two processes that open a new store together take turns.
-    await sql`BEGIN IMMEDIATE`.execute(connection);
-    try {
-      await applyMissing(connection, file);
-      await sql`COMMIT`.execute(connection);
-    } catch (error) {
-      await sql`ROLLBACK`.execute(connection);
-      throw error;
+const VERSIONS = "CREATE TABLE migrations (version INTEGER PRIMARY KEY, applied_at TEXT NOT NULL)";
+
+/** In one transaction, so processes that start together take turns, and the later ones find nothing left to do. */
+export async function migrate({ db, location, translate, prepare, elsewhere }: Database): Promise<void> {
+  await db.transaction().execute(async (tx) => {
+    const apply = async (statements: string[]) => {
+      for (const statement of statements.flatMap(translate)) await sql.raw(statement).execute(tx);
+    };
+    if (!(await prepare(tx))) await apply([VERSIONS]);
+    const newest = await tx.selectFrom("migrations").select("version").orderBy("version", "desc").executeTakeFirst();
+    let version = newest?.version ?? 0;
+    if (version > MIGRATIONS.length) {
+      throw new StoreError(
+        `The store in ${location} was written by a newer Rowtrace (store version ${version}; this one reads up to ` +
+          `${MIGRATIONS.length}). Upgrade Rowtrace, or ${elsewhere}.`,
+      );
+    }
+    for (const statements of MIGRATIONS.slice(version)) {
+      await apply(statements);
+      version += 1;
+      await tx.insertInto("migrations").values({ version, applied_at: new Date().toISOString() }).execute();
     }
   });
-}
-
-async function applyMissing(db: Kysely<Tables>, file: string): Promise<void> {
-  await sql`CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY, applied_at TEXT NOT NULL)`.execute(db);
-  const newest = await db.selectFrom("migrations").select("version").orderBy("version", "desc").executeTakeFirst();
-  let version = newest?.version ?? 0;
-  if (version > MIGRATIONS.length) {
-    throw new StoreError(
-      `${file} was written by a newer Rowtrace (store version ${version}; this one reads up to ${MIGRATIONS.length}). ` +
-        "Upgrade Rowtrace, or set ROWTRACE_DATA_DIR to another folder.",
-    );
-  }
-  for (const statements of MIGRATIONS.slice(version)) {
-    for (const statement of statements) await sql.raw(statement).execute(db);
-    version += 1;
-    await db.insertInto("migrations").values({ version, applied_at: new Date().toISOString() }).execute();
-  }
 }

@@ -81,12 +81,9 @@ export class RunStore {
       const progress = row.progress === null ? null : (JSON.parse(row.progress) as Progress);
       return { ...headerOf(row), status, progress, error: row.error };
     }
-    const { run } = await this.db
-      .selectFrom("run_snapshots")
-      .select("run")
-      .where("run_id", "=", id)
-      .executeTakeFirstOrThrow();
-    return { ...headerOf(row), status, run: JSON.parse(run) as Run };
+    const stored = await this.db.selectFrom("run_snapshots").select("run").where("run_id", "=", id).executeTakeFirst();
+    // Another process may have pruned it just now.
+    return stored ? { ...headerOf(row), status, run: JSON.parse(stored.run) as Run } : null;
   }
 
   /** The runs that this one repeats, through any number of repeats, the nearest first. */

@@ -1,63 +1,62 @@
-import fs from "node:fs";
-import os from "node:os";
-import path from "node:path";
-import Database from "better-sqlite3";
-import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { StoreError } from "./errors";
+import { sql } from "kysely";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { newRunId } from "./run-id";
 import { STALE_AFTER_MS } from "./run-rows";
 import { sampleRun, sampleSnapshot } from "./snapshot.fixture";
-import { explainOpenFailure, openStore, type Store, STORE_FILE } from "./store";
+import type { Store } from "./store";
+import { newStore, sameStore, tablesOf } from "./store.fixture";
 
-let directory: string;
 let store: Store;
 
 beforeEach(async () => {
-  directory = fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-store-"));
-  store = await openStore(directory);
+  store = await newStore();
 });
 
-afterEach(async () => {
+afterEach(() => {
   vi.useRealTimers();
-  await store.close();
-  fs.rmSync(directory, { recursive: true });
 });
 
 function begin(id: string, startedAt = new Date().toISOString()): Promise<void> {
   return store.runs.begin({ ...sampleRun(), id, startedAt, recorded: false }, { kind: "count", count: 11 });
 }
 
-function openDirectly(): Database.Database {
-  const database = new Database(path.join(directory, STORE_FILE));
-  onTestFinished(() => void database.close());
-  return database;
-}
+const directly = (statement: string) => sql.raw(statement).execute(tablesOf(store));
 
 test("a finished run reads back whole after the store is opened again", async () => {
   await begin("run1");
   await store.runs.finish("run1", sampleSnapshot());
   await store.close();
-  store = await openStore(directory);
+  store = await sameStore(store);
   expect(await store.runs.snapshot("run1")).toEqual(sampleSnapshot());
   expect(await store.runs.state("run1")).toMatchObject({ status: "finished", run: sampleRun() });
   expect(await store.runs.claim("run1")).toEqual({ kind: "count", count: 11 });
-  expect(fs.statSync(path.join(directory, STORE_FILE)).mode & 0o077).toBe(0);
 });
 
 test.each([
   "UPDATE runs SET pipeline = 'other'",
   "UPDATE run_snapshots SET run = '{}'",
-  "UPDATE run_claims SET claim = x'00'",
+  "UPDATE run_claims SET claim = claim",
   "DELETE FROM run_snapshots",
 ])("the database itself refuses %s on a finished run", async (statement) => {
   await begin("run1");
   await store.runs.finish("run1", sampleSnapshot());
-  expect(() => openDirectly().exec(statement)).toThrow("frozen");
+  await expect(directly(statement)).rejects.toThrow("frozen");
+});
+
+test("the audit log is numbered in order, and the database refuses to rewrite it", async () => {
+  const entry = { actor: { kind: "account", name: "oncall" }, action: "sign-in", target: null } as const;
+  for (const detail of ["a", "b", "c"]) await store.audit.append({ ...entry, detail });
+  expect(await store.audit.list({ before: 3, limit: 5 })).toMatchObject([
+    { id: 2, detail: "b" },
+    { id: 1, detail: "a" },
+  ]);
+  expect(await store.audit.list({ before: Number.MAX_SAFE_INTEGER, limit: 5 })).toHaveLength(3);
+  await expect(directly("UPDATE audit_log SET detail = ''")).rejects.toThrow("cannot be rewritten");
 });
 
 test("a run can be deleted whole", async () => {
   await store.runs.addRecorded(sampleSnapshot());
-  openDirectly().exec("DELETE FROM runs");
+  await directly("DELETE FROM runs");
   expect(await store.runs.snapshot("run1")).toBeNull();
 });
 
@@ -93,22 +92,8 @@ test("pages neither skip nor repeat runs that started in the same millisecond", 
 });
 
 test("a store from a newer version is refused", async () => {
-  openDirectly().exec("INSERT INTO migrations VALUES (999, '')");
-  await expect(openStore(directory)).rejects.toThrow(/newer Rowtrace \(store version 999/);
-});
-
-test("a folder that cannot be made, and a file that is no store, are explained", async () => {
-  await expect(openStore(path.join(directory, STORE_FILE, "below"))).rejects.toThrow(/Cannot write.*ROWTRACE_DATA_DIR/);
-  const other = path.join(directory, "other");
-  fs.mkdirSync(other);
-  fs.writeFileSync(path.join(other, STORE_FILE), "not a database, only some text that is long enough");
-  await expect(openStore(other)).rejects.toThrow("not a Rowtrace store");
-});
-
-test("a missing native driver is explained", () => {
-  const explained = explainOpenFailure(new Error("Could not locate the bindings file. Tried: …"), "file");
-  expect(explained).toBeInstanceOf(StoreError);
-  expect(String(explained)).toContain("npm rebuild better-sqlite3");
+  await directly("INSERT INTO migrations VALUES (999, '')");
+  await expect(sameStore(store)).rejects.toThrow(/newer Rowtrace \(store version 999/);
 });
 
 test("run ids fit in an address and do not repeat", () => {

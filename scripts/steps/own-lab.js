@@ -34,7 +34,7 @@ export async function withOwnFolder(name, work) {
       `Process ${owner} is using .lab/${name}. Stop it, or if it is not Rowtrace's, delete ${ownerFile}.`,
     );
   }
-  const env = { LAB_DIR: folder, ROWTRACE_DATA_DIR: path.join(folder, "store") };
+  const env = { LAB_DIR: folder, ROWTRACE_DATA_DIR: path.join(folder, "store"), ROWTRACE_STORE_URL: "" };
   fs.rmSync(env.ROWTRACE_DATA_DIR, { recursive: true, force: true });
   fs.mkdirSync(folder, { recursive: true });
   fs.writeFileSync(ownerFile, String(process.pid));

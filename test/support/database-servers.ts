@@ -25,6 +25,8 @@ export interface DatabaseServer {
   sql: (statements: string) => Promise<string[]>;
   /** The file of its self-signed certificate, which is for "localhost" only. */
   certificate: string;
+  /** Stops the server for as long as `meanwhile` takes. */
+  restart: (meanwhile: () => Promise<void>) => Promise<void>;
   stop: () => Promise<void>;
 }
 
@@ -67,27 +69,34 @@ async function start({ kind, prepare, stopSignal, sql }: Recipe): Promise<Databa
     await runIn(folder, "openssl", "req", "-x509", ...key, ...subject, "-out", "cert.pem");
     const port = await freePort();
     const [name, ...args] = await prepare(folder, port);
-    const server = spawn(program(name), args, {
-      ...ACCOUNT,
-      cwd: folder,
-      env: ENV,
-      stdio: ["ignore", "ignore", "pipe"],
-    });
-    let log = "";
-    server.stderr.setEncoding("utf8").on("data", (text: string) => (log += text));
-    const exited = new Promise((resolve) => server.once("exit", resolve));
-    end = () => {
-      server.kill(stopSignal);
-      return exited;
+    const serve = async (): Promise<void> => {
+      const server = spawn(program(name), args, {
+        ...ACCOUNT,
+        cwd: folder,
+        env: ENV,
+        stdio: ["ignore", "ignore", "pipe"],
+      });
+      let log = "";
+      server.stderr.setEncoding("utf8").on("data", (text: string) => (log += text));
+      const exited = new Promise((resolve) => server.once("exit", resolve));
+      end = () => {
+        server.kill(stopSignal);
+        return exited;
+      };
+      await waitFor(`${name} to answer`, () => {
+        if (server.exitCode !== null) throw new Error(`${name} did not start:\n${log}`);
+        return succeeds(sql(port, "SELECT 1"));
+      });
     };
-    await waitFor(`${name} to answer`, () => {
-      if (server.exitCode !== null) throw new Error(`${name} did not start:\n${log}`);
-      return succeeds(sql(port, "SELECT 1"));
-    });
+    await serve();
     return {
       connection: { kind, host: LOOPBACK, port, database: DATABASE, ...OWNER },
       sql: (statements) => sql(port, statements),
       certificate: path.join(folder, "cert.pem"),
+      async restart(meanwhile) {
+        await end();
+        await meanwhile().finally(serve);
+      },
       stop,
     };
   } catch (error) {

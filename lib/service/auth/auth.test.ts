@@ -1,13 +1,12 @@
-import fs from "node:fs";
 import os from "node:os";
-import path from "node:path";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { hashPassword } from "@/lib/auth/password";
 import { ANONYMOUS, OPERATOR } from "@/lib/model/actor";
 import type { Account } from "@/lib/model/sign-in";
+import { everythingIn } from "@/lib/store/store.fixture";
 import { actorOf } from "../access";
-import { closeContext } from "../close-context";
-import { openContext, type ServiceContext } from "../context";
+import type { ServiceContext } from "../context";
+import { newRoom } from "../context.fixture";
 import type { ServiceError } from "../errors";
 import { createToken } from "../tokens/create-token";
 import { listTokens } from "../tokens/list-tokens";
@@ -45,22 +44,14 @@ async function sessionOfOncall(): Promise<{ cookie: string; ctx: ServiceContext 
 
 const pass = (ms: number) => vi.setSystemTime(Date.now() + ms);
 
-const stored = (): string =>
-  fs
-    .readdirSync(operator.store.directory)
-    .map((file) => fs.readFileSync(path.join(operator.store.directory, file), "latin1"))
-    .join();
-
 beforeEach(async () => {
   vi.useFakeTimers({ toFake: ["Date"] });
-  operator = await openContext({ dataDir: fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-auth-")) });
+  operator = { ...(await newRoom()), actor: { ...OPERATOR, name: os.userInfo().username } };
   server = serverWith([ONCALL]);
 });
 
-afterEach(async () => {
+afterEach(() => {
   vi.useRealTimers();
-  await closeContext(operator);
-  fs.rmSync(operator.store.directory, { recursive: true });
 });
 
 test("a context with no actor is the operator's only where there is no sign-in", () => {
@@ -158,8 +149,9 @@ test("the store holds no password, even one typed as a name, and no token", asyn
     ["oncall", "token.revoke", '"cron".'],
     ["oncall", "sign-out", ""],
   ]);
-  expect(stored()).toContain(id);
-  for (const hidden of [PASSWORD, "mistyped-9e02", secret.slice(3)]) expect(stored().includes(hidden)).toBe(false);
+  const stored = await everythingIn(operator.store);
+  expect(stored).toContain(id);
+  for (const hidden of [PASSWORD, "mistyped-9e02", secret.slice(3)]) expect(stored.includes(hidden)).toBe(false);
 });
 
 test("a token records its use, makes no tokens, and stops at its expiry or revocation", async () => {

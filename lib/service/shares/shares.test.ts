@@ -1,8 +1,7 @@
-import fs from "node:fs";
-import path from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { runFrom } from "@/lib/incident/runs.fixture";
 import type { Audience, Subject } from "@/lib/model/share";
+import { everythingIn } from "@/lib/store/store.fixture";
 import { compareRun } from "../compare-run";
 import type { ServiceContext } from "../context";
 import { finishedAs, newRoom, refusalOf } from "../context.fixture";
@@ -92,13 +91,12 @@ test("a revoked, an expired and a wrong link get the same answer", async () => {
   expect(await listAudit(ctx, { action: "share.revoke" })).toHaveLength(1);
 });
 
-test("the secret is in no file of the store", async () => {
+test("the secret is nowhere in the store", async () => {
   const { ctx, first } = await night();
   const { secret, id } = await share(ctx, { kind: "run", id: first }, "engineer");
-  const { directory } = ctx.store;
-  const stored = fs.readdirSync(directory).map((file) => fs.readFileSync(path.join(directory, file), "latin1"));
+  const stored = await everythingIn(ctx.store);
   expect(secret).toMatch(/^rts[\da-f]{48}$/);
-  expect([stored.join().includes(id), stored.join().includes(secret.slice(3))]).toEqual([true, false]);
+  expect([stored.includes(id), stored.includes(secret.slice(3))]).toEqual([true, false]);
 });
 
 test.each([

@@ -1,0 +1,88 @@
+import { checkServerIdentity, type ConnectionOptions } from "node:tls";
+import type { PostgresPool, PostgresPoolClient } from "kysely";
+import pg, { type PoolClient } from "pg";
+import type { StoreAddress } from "@/lib/model/store";
+import { tlsOptions } from "@/lib/sources/tls";
+import { isStoreError } from "../errors";
+import { explainFailure } from "./failures";
+import { escapeText, unescapeText } from "./text";
+
+// The dashboard loads pg unbundled, through a CommonJS file in which Node finds no named exports.
+const { Pool, TypeOverrides, types } = pg;
+
+const MAX_CONNECTIONS = 10;
+const CONNECT_TIMEOUT_MS = 15_000;
+const QUERY_TIMEOUT_MS = 120_000;
+
+function sslOf({ host, tls }: StoreAddress): ConnectionOptions | false {
+  if (!tls) return false;
+  return {
+    ...tlsOptions(tls),
+    host,
+    // pg sets `servername` itself, over any that it is given.
+    checkServerIdentity: (name, certificate) => checkServerIdentity(tls.servername ?? name, certificate),
+  };
+}
+
+/** Its connections give the values that SQLite would, and failures that name their fix. */
+export function createPool(address: StoreAddress): PostgresPool {
+  const parsers = new TypeOverrides();
+  parsers.setTypeParser(types.builtins.TEXT, unescapeText);
+  // Counts, sums and row numbers. Offsets, which can pass 2^53, are stored as text.
+  parsers.setTypeParser(types.builtins.INT8, Number);
+  parsers.setTypeParser(types.builtins.NUMERIC, Number);
+  const pool = new Pool({
+    host: address.host,
+    port: address.port,
+    database: address.database,
+    user: address.username,
+    // Given an empty string, the driver would send PGPASSWORD or a line of ~/.pgpass instead.
+    password: () => address.password,
+    ssl: sslOf(address),
+    application_name: "rowtrace",
+    types: parsers,
+    max: MAX_CONNECTIONS,
+    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+    query_timeout: QUERY_TIMEOUT_MS,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 10_000,
+  });
+  // Unheard, a lost connection would end the process. The pool drops one that is idle, and one in use fails its query.
+  pool.on("error", () => undefined);
+  pool.on("connect", (client) => client.on("error", () => undefined));
+  return {
+    connect: () =>
+      pool.connect().then(
+        (client) => lend(client, address),
+        (error: unknown) => {
+          throw explainFailure(error, address);
+        },
+      ),
+    end: () => pool.end(),
+  };
+}
+
+function lend(client: PoolClient, address: StoreAddress): PostgresPoolClient {
+  let broken: Error | undefined;
+  const query = async (text: string, parameters: readonly unknown[]) => {
+    // A ROLLBACK would only wait behind the query that hangs. Closing the connection does the same.
+    if (broken) throw broken;
+    try {
+      return await client.query(
+        text,
+        parameters.map((value) => (typeof value === "string" ? escapeText(value) : value)),
+      );
+    } catch (error) {
+      const explained = explainFailure(error, address);
+      if (isStoreError(explained)) broken = explained;
+      throw explained;
+    }
+  };
+  return {
+    // The other form of `query` is for cursors, which the store does not use.
+    query: query as PostgresPoolClient["query"],
+    release: (discard) => {
+      client.release(broken ?? discard);
+    },
+  };
+}
