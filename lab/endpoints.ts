@@ -4,8 +4,23 @@ import { labPath } from "./paths";
 
 const keyPair = z.object({ cert: z.string(), key: z.string() });
 
+/** The broker's other listeners, each as host:port, and the account for PLAIN and SCRAM. */
+const secureKafka = z.object({
+  /** Requires a client certificate. */
+  ssl: z.string(),
+  /** PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 and OAUTHBEARER. */
+  saslSsl: z.string(),
+  /** PLAIN, and SCRAM-SHA-512 with sessions of two seconds. */
+  saslPlaintext: z.string(),
+  /** Plaintext. It advertises a port that nothing listens on. */
+  misadvertised: z.string(),
+  username: z.string(),
+  password: z.string(),
+});
+export type SecureKafka = z.infer<typeof secureKafka>;
+
 const endpointsSchema = z.object({
-  kafka: z.object({ brokers: z.array(z.string()) }),
+  kafka: z.object({ brokers: z.array(z.string()), secure: secureKafka.optional() }),
   connect: z.object({
     url: z.string(),
     sinkClass: z.string(),
@@ -59,6 +74,10 @@ export function readCertificates(): NonNullable<Endpoints["certificates"]> {
 
 export function readClickHouseHttpsUrl(): string {
   return present(readEndpoints().clickhouse.httpsUrl, "HTTPS address for ClickHouse");
+}
+
+export function readSecureKafka(): SecureKafka {
+  return present(readEndpoints().kafka.secure, "secure Kafka listeners");
 }
 
 export function writeEndpoints(endpoints: Endpoints): void {

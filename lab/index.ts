@@ -1,7 +1,23 @@
 /** What integration and browser tests use. See docs/lab.md. */
 export { ClickHouseNode } from "./clients/clickhouse";
+export {
+  allow,
+  documentedGrants,
+  kafkaUser,
+  scramConnection,
+  unsignedToken,
+  type Grant,
+  type KafkaUser,
+} from "./clients/kafka-users";
 export { demo, type Demo, type DemoIncident } from "./demo";
-export { findEndpoints, readCertificates, readClickHouseHttpsUrl, readEndpoints, type Endpoints } from "./endpoints";
+export {
+  findEndpoints,
+  readCertificates,
+  readClickHouseHttpsUrl,
+  readEndpoints,
+  readSecureKafka,
+  type Endpoints,
+} from "./endpoints";
 export { writeConfigFile, type Variant } from "./harness/config-file";
 export { withLab, type Lab } from "./harness/connections";
 export { expectation, type Expectation } from "./harness/expectation";

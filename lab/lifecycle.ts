@@ -9,6 +9,7 @@ import { CLICKHOUSE_SERVICES, startClickHouse } from "./services/clickhouse";
 import { CONNECT_SERVICE, requestedSinkPlugin, startConnect } from "./services/connect";
 import { CLASSPATH_FILE, prepareJava } from "./services/java";
 import { KAFKA_SERVICE, startKafka } from "./services/kafka";
+import { planSecurity } from "./services/kafka-security";
 import { withLock } from "./services/lock";
 import { killService, runningServices } from "./services/processes";
 import { startTlsFront } from "./services/tls-front";
@@ -59,12 +60,14 @@ async function startAll(sinkPlugin: string | null, progress: Progress, signal?: 
   const nodes = await startClickHouse(signal);
   const clickhouse = { ...nodes, httpsUrl: await startTlsFront("clickhouse-tls", nodes.url, certificates, signal) };
   progress("Starting Kafka");
-  const broker = await startKafka(KAFKA_SERVICE, signal);
+  const security = await planSecurity(certificates);
+  const broker = await startKafka(KAFKA_SERVICE, signal, security);
   progress(`Starting Kafka Connect with ${sinkPlugin ?? "the stand-in sink"}`);
   const connect = await startConnect(broker, sinkPlugin, signal);
   signal?.throwIfAborted();
   const java = { classpathFile: CLASSPATH_FILE };
-  const endpoints = { kafka: { brokers: [broker] }, connect, clickhouse, certificates, java };
+  const kafka = { brokers: [broker], secure: security.endpoints };
+  const endpoints = { kafka, connect, clickhouse, certificates, java };
   writeEndpoints(endpoints);
   return endpoints;
 }

@@ -1,26 +1,35 @@
 import { randomBytes } from "node:crypto";
-import { pingKafka } from "../clients/kafka";
+import { kafkaClient, pingKafka } from "../clients/kafka";
+import { allow, documentedGrants } from "../clients/kafka-users";
 import { servicePath } from "../paths";
 import { runJava, startJava, writeProperties } from "./java";
+import type { Listener, Security } from "./kafka-security";
 import { freePort, LOOPBACK } from "./ports";
 import { waitUntilServing } from "./processes";
 
 export const KAFKA_SERVICE = "kafka";
 
 /** Formats and starts a one-broker KRaft cluster, and returns its address. */
-export async function startKafka(service: string, signal?: AbortSignal): Promise<string> {
+export async function startKafka(service: string, signal?: AbortSignal, security?: Security): Promise<string> {
   const broker = `${LOOPBACK}:${await freePort()}`;
   const controller = `${LOOPBACK}:${await freePort()}`;
+  const listeners: Listener[] = [
+    { name: "PLAINTEXT", protocol: "PLAINTEXT", address: broker },
+    ...(security?.listeners ?? []),
+  ];
+  const all = [...listeners, { name: "CONTROLLER", protocol: "PLAINTEXT", address: controller }];
   // auto.create.topics.enable keeps its default, true, so that a reader which creates a topic by accident is caught.
   const properties = writeProperties(service, {
     "process.roles": "broker,controller",
     "node.id": 1,
     "log.dirs": servicePath(service, "data"),
-    listeners: `PLAINTEXT://${broker},CONTROLLER://${controller}`,
-    "advertised.listeners": `PLAINTEXT://${broker}`,
+    listeners: all.map(({ name, address }) => `${name}://${address}`).join(),
+    "advertised.listeners": listeners
+      .map(({ name, address, advertised = address }) => `${name}://${advertised}`)
+      .join(),
     "controller.listener.names": "CONTROLLER",
     "inter.broker.listener.name": "PLAINTEXT",
-    "listener.security.protocol.map": "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT",
+    "listener.security.protocol.map": all.map(({ name, protocol }) => `${name}:${protocol}`).join(),
     "controller.quorum.voters": `1@${controller}`,
     "offsets.topic.replication.factor": 1,
     "offsets.topic.num.partitions": 1,
@@ -38,10 +47,24 @@ export async function startKafka(service: string, signal?: AbortSignal): Promise
     "broker.session.timeout.ms": 60_000,
     "num.network.threads": 2,
     "num.io.threads": 4,
+    ...security?.properties,
   });
   const clusterId = randomBytes(16).toString("base64url");
-  await runJava("kafka.tools.StorageTool", ["format", `--cluster-id=${clusterId}`, "--config", properties], signal);
+  const format = ["format", `--cluster-id=${clusterId}`, "--config", properties, ...(security?.formatArguments ?? [])];
+  await runJava("kafka.tools.StorageTool", format, signal);
   await startJava(service, "kafka.Kafka", properties);
   await waitUntilServing(service, () => pingKafka([broker]), signal);
+  if (security) await admitReader(broker, security.endpoints.username);
   return broker;
+}
+
+/** Scenarios make their topics and groups later, so the ACLs are on all of them. */
+async function admitReader(broker: string, username: string): Promise<void> {
+  const admin = kafkaClient([broker]).admin();
+  try {
+    await admin.connect();
+    for (const name of [username, `CN=${username}`]) await allow(admin, `User:${name}`, documentedGrants(["*"], ["*"]));
+  } finally {
+    await admin.disconnect();
+  }
 }
