@@ -60,17 +60,24 @@ test("closing leaves no socket or timer, even with a broker that never answered"
 });
 
 test.each([
-  ["answers in HTTP", (socket: net.Socket) => socket.write("HTTP/1.1 400 Bad Request\r\n\r\n")],
-  ["answers with a TLS alert", (socket: net.Socket) => socket.write(Buffer.from("15030300020250", "hex"))],
-  ["announces a negative length", (socket: net.Socket) => socket.write(Buffer.from("ffffffff00000000", "hex"))],
-  ["sends an answer that is cut short", (socket: net.Socket) => socket.write(Buffer.from("0000000400000000", "hex"))],
-  ["hangs up", (socket: net.Socket) => socket.end()],
-])("a port that %s gives a remedy at once", async (_name, answer) => {
-  const { address } = await listen(net.createServer((socket) => socket.on("data", () => answer(socket))));
+  ["answers in HTTP", Buffer.from("HTTP/1.1 400 Bad Request\r\n\r\n"), "answered in HTTP", "a broker's listener"],
+  ["answers with a TLS alert", Buffer.from("15030300020250", "hex"), "expects TLS", "`tls: true`"],
+  ["announces a negative length", Buffer.from("ffffffff00000000", "hex"), "another protocol", "a broker's listener"],
+  [
+    "sends an answer that is cut short",
+    Buffer.from("0000000400000000", "hex"),
+    "another protocol",
+    "a broker's listener",
+  ],
+  ["hangs up", null, "closed the connection", "If that port expects TLS"],
+])("a port that %s gives a remedy at once", async (_name, answer, cause, fix) => {
+  const serve = (socket: net.Socket) => socket.on("data", () => (answer ? socket.write(answer) : socket.end()));
+  const { address } = await listen(net.createServer(serve));
 
   const layout = (await openKafka([address]).topic(ABSENT_TOPIC).layout()) as Gap;
 
   // Running into the time limit would give another remedy.
-  expect(layout.remedy).toContain(`${address} is a plaintext listener`);
+  expect(layout.remedy).toContain(fix);
   expect(layout.reason).toContain(`Kafka at ${address}`);
+  expect(layout.reason).toContain(cause);
 });

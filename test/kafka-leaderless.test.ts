@@ -96,7 +96,7 @@ test("log dirs that the user may not see are unknown, and the offline replica st
   const findings = findingsOf(run, "kafka");
   expect(findings.find(({ rule }) => rule === "kafka.brokers-unread")).toMatchObject({
     effect: "unknown",
-    nextStep: "Allow Rowtrace's user Describe on the cluster.",
+    nextStep: expect.stringContaining("--allow-principal User:ANONYMOUS --operation Describe --cluster") as string,
   });
   expect(findings[0]).toMatchObject({ rule: "kafka.disk-failed", effect: "failing", certainty: "inferred" });
 });

@@ -5,14 +5,8 @@ import { runJava } from "@/lab";
 import type { Run } from "@/lib/model/run";
 import { awkwardIncident, WRITTEN_REFS } from "./support/awkward-pipeline";
 import { Bench, type Incident } from "./support/bench";
+import { TOOL_CLASSES } from "./support/kafka-commands";
 import { countsOf, evidenceTitled, placesIn, placesOf, runOn } from "./support/run";
-
-const TOOL_CLASSES: Record<string, string> = {
-  "kafka-topics.sh": "org.apache.kafka.tools.TopicCommand",
-  "kafka-configs.sh": "kafka.admin.ConfigCommand",
-  "kafka-get-offsets.sh": "org.apache.kafka.tools.GetOffsetShell",
-  "kafka-consumer-groups.sh": "org.apache.kafka.tools.consumer.group.ConsumerGroupCommand",
-};
 
 const bench = new Bench();
 let incident: Incident;

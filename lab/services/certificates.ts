@@ -35,7 +35,13 @@ async function openssl(...args: string[]): Promise<void> {
 
 const keyBeside = (cert: string): string => cert.replace(/\.pem$/, ".key");
 
-async function certify(folder: string, name: string, extensions: string[], ca: string | null): Promise<KeyPair> {
+async function certify(
+  folder: string,
+  name: string,
+  extensions: string[],
+  ca: string | null,
+  above = "",
+): Promise<KeyPair> {
   fs.mkdirSync(folder, { recursive: true });
   const file = (ending: string): string => path.join(folder, `${name}.${ending}`);
   const [cert, key] = [file("pem"), file("key")];
@@ -43,7 +49,7 @@ async function certify(folder: string, name: string, extensions: string[], ca: s
   // An elliptic key is made at once, where RSA would take a good part of a second.
   const curve = ["-pkeyopt", "ec_paramgen_curve:prime256v1", "-pkeyopt", "ec_param_enc:named_curve"];
   await openssl("genpkey", "-algorithm", "EC", ...curve, "-out", key);
-  await openssl("req", "-new", "-key", key, "-subj", `/CN=${name}`, "-out", file("csr"));
+  await openssl("req", "-new", "-key", key, "-subj", `${above}/CN=${name}`, "-out", file("csr"));
   const signer = ca === null ? ["-signkey", key] : ["-CA", ca, "-CAkey", keyBeside(ca)];
   const terms = ["-days", DAYS, "-sha256", "-set_serial", `0x${randomBytes(8).toString("hex")}`];
   await openssl("x509", "-req", "-in", file("csr"), ...signer, ...terms, "-extfile", file("ext"), "-out", cert);
@@ -56,10 +62,13 @@ export async function makeAuthority(folder: string, name: string): Promise<strin
   return (await certify(folder, name, extensions, null)).cert;
 }
 
-/** A certificate for CN=`name`, put beside its authority. With `altNames`, such as DNS:localhost, it is a server's. */
-export function issueCertificate(ca: string, name: string, altNames: string[] = []): Promise<KeyPair> {
+/**
+ * A certificate for CN=`name`, put beside its authority. With `altNames`, such as DNS:localhost, it is a server's.
+ * `above` is the rest of its subject, such as /O=Shop.
+ */
+export function issueCertificate(ca: string, name: string, altNames: string[] = [], above = ""): Promise<KeyPair> {
   const names = altNames.length > 0 ? [`subjectAltName=${altNames.join()}`] : [];
-  return certify(path.dirname(ca), name, ["basicConstraints=CA:FALSE", ...names], ca);
+  return certify(path.dirname(ca), name, ["basicConstraints=CA:FALSE", ...names], ca, above);
 }
 
 /** What `up` makes once, before any server starts. */

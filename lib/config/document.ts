@@ -1,6 +1,7 @@
 import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
 import type { Document, Pair, Scalar, YAMLMap } from "yaml";
 import { UNDECODABLE } from "@/lib/input/text";
+import { anchorTokenFile } from "./kafka-schema";
 import type { KeyPath, Mistake } from "./mistake";
 import { explainSyntax } from "./syntax";
 import { anchorTlsFile } from "./tls-schema";
@@ -94,7 +95,8 @@ class Reader {
     const value = expandVariables(text, this.around, (problem) => {
       this.report(node, path, problem);
     });
-    return anchorTlsFile(path, value, this.around.folder);
+    const { folder } = this.around;
+    return anchorTokenFile(path, anchorTlsFile(path, value, folder), folder);
   }
 
   private readMap(map: YAMLMap, path: KeyPath, depth: number): Map<string, unknown> {

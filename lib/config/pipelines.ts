@@ -1,6 +1,7 @@
 import { DEFAULT_LIMITS, type Pipeline, type UpstreamSource } from "@/lib/model/pipeline";
 import { buildClickHouseConnection, buildConnectConnection } from "./http-connections";
 import { buildIndex, INDEX_KINDS } from "./index-schema";
+import { buildKafka } from "./kafka-schema";
 import { buildMirror } from "./mirror-schema";
 import type { ConfigFile, ConnectionEntry, PipelineEntry } from "./schema";
 import { webhookNames } from "./webhook-schema";
@@ -12,7 +13,7 @@ export function buildPipelines(file: ConfigFile): Map<string, Pipeline> {
 
 function buildPipeline(file: ConfigFile, id: string, entry: PipelineEntry): Pipeline {
   const { kafka, consumer = {}, limits } = entry;
-  const cluster = (name: string) => ({ brokers: connectionOf(file, name, "kafka").brokers });
+  const cluster = (name: string) => buildKafka(name, connectionOf(file, name, "kafka"));
   const callTimeoutMs = limits?.callTimeout ?? DEFAULT_LIMITS.callTimeoutMs;
   return {
     id,

@@ -4,6 +4,7 @@ import type { FieldMapping } from "@/lib/model/pipeline";
 import { clickhouseConnection, connectConnection } from "./http-connections";
 import { canal, canalConnection, indexConnection } from "./index-schema";
 import { keep } from "./keep-schema";
+import { kafkaConnection } from "./kafka-schema";
 import { mirror } from "./mirror-schema";
 import { producer } from "./producer-schema";
 import { server, signIn } from "./sign-in-schema";
@@ -13,13 +14,14 @@ import { httpConnection, mysqlConnection, postgresConnection, upstream } from ".
 import { watch } from "./watch-schema";
 import { webhookConnection } from "./webhook-schema";
 import { brokers, count, duration, expecting, section, text, timezone } from "./values";
+import { count, duration, expecting, section, text, timezone } from "./values";
 
 const CONNECTION = 'events: { kind: kafka, brokers: ["127.0.0.1:9092"] }';
 
 const connection = z.discriminatedUnion(
   "kind",
   [
-    section(CONNECTION, { kind: z.literal("kafka"), brokers }),
+    kafkaConnection,
     connectConnection,
     clickhouseConnection,
     postgresConnection,

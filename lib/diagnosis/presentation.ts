@@ -53,7 +53,12 @@ export function offsetMapOf({ stretches, scope, facts, windows }: Case): Partiti
       };
     }),
   }));
-  const unread = (valueOf(facts.bounds)?.unreadable ?? []).map((partition) => ({ topic, ...partition, segments: [] }));
+  const unread = (valueOf(facts.bounds)?.unreadable ?? []).map(({ partition, problem }) => ({
+    topic,
+    partition,
+    problem,
+    segments: [],
+  }));
   return [...read, ...unread].sort((a, b) => a.partition - b.partition);
 }
 

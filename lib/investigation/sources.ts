@@ -1,5 +1,6 @@
 import { maskFor } from "@/lib/masking/mask";
 import { NO_READINGS } from "@/lib/model/facts";
+import { clusterOf } from "@/lib/model/kafka-cluster";
 import { flowOf } from "@/lib/model/mirror";
 import type { Pipeline } from "@/lib/model/pipeline";
 import type { Scope } from "@/lib/model/scope";
@@ -23,7 +24,7 @@ export function scopeOf(pipeline: Pipeline, question: Pick<Scope, "fromMs" | "to
     ...(index && { index: index.target }),
     ...(mirror && { mirror: flowOf(mirror) }),
     ...(producer && { producer }),
-    brokers: kafka.connection.brokers.join(","),
+    ...clusterOf(kafka.connection),
     ...question,
   };
 }

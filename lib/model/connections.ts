@@ -10,8 +10,41 @@ export interface TlsSettings {
   files: { ca?: string; cert?: string; key?: string };
 }
 
+/** Where an OAUTHBEARER token comes from. */
+export type TokenSource =
+  | { from: "config"; token: string }
+  /** Read at each sign-in, so that whatever renews it need not restart Rowtrace. */
+  | { from: "file"; file: string }
+  | {
+      from: "endpoint";
+      url: string;
+      clientId: string;
+      clientSecret: string;
+      scope?: string;
+      audience?: string;
+      tls?: TlsSettings;
+    }
+  /** With neither keys, a profile nor a role, the credentials are those of AWS's default chain. */
+  | {
+      from: "aws";
+      region: string;
+      keys?: { accessKeyId: string; secretAccessKey: string; sessionToken?: string };
+      profile?: string;
+      roleArn?: string;
+    };
+
+export type KafkaSasl =
+  | { mechanism: "plain" | "scram-sha-256" | "scram-sha-512"; username: string; password: string }
+  | { mechanism: "oauthbearer"; source: TokenSource; extensions: Record<string, string> };
+
 export interface KafkaConnection {
   brokers: string[];
+  tls?: TlsSettings;
+  sasl?: KafkaSasl;
+  /** With TLS or SASL, commands to paste take their credentials from files of this name. It has no ending. */
+  clientFile?: string;
+  /** For a hosted cluster that shows its disks to nobody. */
+  skipsLogDirs?: true;
 }
 
 /** A worker's own REST API, Confluent Cloud's for managed connectors, or Aiven's. */

@@ -1,4 +1,5 @@
 import type { KafkaConnection } from "./connections";
+import { clusterOf } from "./kafka-cluster";
 
 /** One MirrorMaker 2 flow. The pipeline's own cluster is one of its ends. */
 export interface MirrorFlow {
@@ -13,16 +14,17 @@ export interface MirrorFlow {
   groups: string[] | null;
   /** Of the other cluster, for the commands of the recovery plan. */
   brokers: string;
+  clientFile?: string;
 }
 
-export interface Mirror extends Omit<MirrorFlow, "brokers"> {
+export interface Mirror extends Omit<MirrorFlow, "brokers" | "clientFile"> {
   /** The flow's other end. */
   connection: KafkaConnection;
 }
 
 /** Without the connection, for a scope. */
 export function flowOf({ connection, ...flow }: Mirror): MirrorFlow {
-  return { ...flow, brokers: connection.brokers.join(",") };
+  return { ...flow, ...clusterOf(connection) };
 }
 
 type Naming = Pick<MirrorFlow, "direction" | "sourceAlias" | "naming" | "separator">;

@@ -25,5 +25,7 @@ export interface Scope {
   upstream: "count" | "ids" | null;
   /** For the commands of the recovery plan. */
   brokers: string;
+  /** As the connection has it, where the cluster is secured. */
+  clientFile?: string;
   limits: Limits;
 }

@@ -1,6 +1,8 @@
 import type { Entry } from "@/lib/diagnosis/tally";
 import { groupBy } from "@/lib/model/grouping";
+import type { KafkaCluster } from "@/lib/model/kafka-cluster";
 import { sizeOf, unite, type Span } from "@/lib/model/span";
+import { kcatCommand } from "@/lib/wording/kafka-commands";
 import { shellCommand, shellWord } from "@/lib/wording/shell";
 
 export const MOST_SAVE_COMMANDS = 4000;
@@ -11,12 +13,11 @@ const LAYOUTS = {
   marked: { key: "<rowtrace:value>", end: String.raw`<rowtrace:end>\n` },
 };
 
-export interface ReplayPlace {
-  brokers: string;
+export interface ReplayPlace extends KafkaCluster {
   topic: string;
   dlq: string | null;
   /** Where they go, if not back into the same topic. */
-  sendTo?: { brokers: string; topic: string };
+  sendTo?: KafkaCluster & { topic: string };
 }
 
 export interface ReplayScript {
@@ -66,21 +67,12 @@ export function replayScript(entries: Entry[], place: ReplayPlace, prefix: strin
     if (fitting.length === 0) continue;
     for (const [index, read] of fitting.entries()) {
       const range = ["-t", read.topic, "-p", read.partition, "-o", read.start, "-c", sizeOf(read)];
-      const command = shellCommand(
-        "kcat",
-        "-C",
-        "-b",
-        place.brokers,
-        ...range,
-        ...reading,
-        "-f",
-        `%k${layout.key}%s${layout.end}`,
-      );
+      const command = kcatCommand(place, "-C", ...range, ...reading, "-f", `%k${layout.key}%s${layout.end}`);
       save.push(`${command} ${index === 0 ? ">" : ">>"} ${shellWord(file)}`);
     }
     const writing = ["-K", layout.key, "-D", layout.end, "-Z", "-X", "enable.idempotence=true", "-l", file];
-    const { brokers, topic } = place.sendTo ?? place;
-    const produce = shellCommand("kcat", "-P", "-b", brokers, "-t", topic, "-p", partition, ...writing);
+    const to = place.sendTo ?? place;
+    const produce = kcatCommand(to, "-P", "-t", to.topic, "-p", partition, ...writing);
     // With the file renamed, running the line a second time sends nothing.
     send.push(`${produce} && ${shellCommand("mv", file, `${file}.sent`)}`);
     for (const [index, entry] of own.entries())

@@ -10,7 +10,7 @@ import { evidenceOf, valueOf } from "@/lib/model/observed";
 import type { Plan, PlanRange, PlanRecord, PlanStep, PlanWarning } from "@/lib/model/plan";
 import type { Stage } from "@/lib/model/stage";
 import { plural } from "@/lib/wording/count";
-import { shellCommand } from "@/lib/wording/shell";
+import { credentialsNote, toolCommand } from "@/lib/wording/kafka-commands";
 import { replayScript } from "./commands";
 import { verifyCommand } from "./steps";
 
@@ -26,11 +26,11 @@ const REMEDY_TITLES: Record<string, string> = {
 };
 
 function placesOf({ scope, facts, crossing }: Case) {
-  const [own, other] = [scope.brokers, scope.mirror?.brokers ?? ""];
+  const [own, other] = [scope, scope.mirror ?? { brokers: "", clientFile: undefined }];
   const [source, target] = scope.mirror?.direction === "in" ? [other, own] : [own, other];
   return {
-    source: { brokers: source, topic: crossing?.topic ?? "" },
-    target: { brokers: target, topic: valueOf(facts.mirrorTarget)?.topic ?? "" },
+    source: { brokers: source.brokers, clientFile: source.clientFile, topic: crossing?.topic ?? "" },
+    target: { brokers: target.brokers, clientFile: target.clientFile, topic: valueOf(facts.mirrorTarget)?.topic ?? "" },
   };
 }
 
@@ -52,30 +52,30 @@ function copySteps(investigated: Case, lost: Entry[]): PlanStep[] {
     {
       kind: "save",
       title: `Save the ${plural(lost.length - script.omitted, "record")} from the mirror's source`,
-      detail: `This only reads, with kcat 1.7 or later, into a file for each partition.${rest}`,
+      detail: `This only reads, with kcat 1.7 or later, into a file for each partition.${rest}${credentialsNote(source, "kcat", "read the topic")}`,
       command: script.save,
     },
     {
       kind: "replay",
       title: "Send them to the mirror's target",
-      detail: "Each file goes to its own partition and is then renamed, so that it cannot be sent twice.",
+      detail: `Each file goes to its own partition and is then renamed, so that it cannot be sent twice.${credentialsNote(target, "kcat", "write to the topic")}`,
       command: script.send,
     },
   ];
 }
 
 function checkpointSteps(investigated: Case): PlanStep[] {
-  const { brokers, topic } = placesOf(investigated).target;
-  const tool = ["--bootstrap-server", brokers, "--reset-offsets", "--execute"];
+  const { target } = placesOf(investigated);
   const lines = groupsWhere(investigated, needsApplying).flatMap(({ group, partitions }) =>
     partitions.map(({ partition, resumeOffset }) => {
-      const where = ["--group", group, "--topic", `${topic}:${partition}`, "--to-offset", resumeOffset ?? ""];
-      return shellCommand("kafka-consumer-groups.sh", ...tool, ...where);
+      const where = ["--group", group, "--topic", `${target.topic}:${partition}`, "--to-offset", resumeOffset ?? ""];
+      return toolCommand(target, "kafka-consumer-groups.sh", "--reset-offsets", "--execute", ...where);
     }),
   );
   if (lines.length === 0) return [];
   const detail =
-    "These are the checkpoints as of this run, to apply before the consumers start on the target. With `sync.group.offsets.enabled=true` MirrorMaker keeps doing it for you.";
+    "These are the checkpoints as of this run, to apply before the consumers start on the target. With `sync.group.offsets.enabled=true` MirrorMaker keeps doing it for you." +
+    credentialsNote(target, "tool", "read the topic and these groups");
   return [
     { kind: "mend", title: "Set the offsets on the target from the checkpoints", detail, command: lines.join("\n") },
   ];

@@ -8,6 +8,7 @@ import type { PlanStep } from "@/lib/model/plan";
 import type { Stage } from "@/lib/model/stage";
 import { shellCommand } from "@/lib/wording/shell";
 import { code } from "@/lib/stages/phrases";
+import { credentialsNote } from "@/lib/wording/kafka-commands";
 import { agree, listed, plural } from "@/lib/wording/count";
 import { replayScript, type ReplayScript } from "./commands";
 
@@ -47,7 +48,12 @@ function mendStep(entries: Entry[], script: ReplayScript): PlanStep[] {
 
 function replaySteps({ scope, facts }: Case, entries: Entry[], deleted: boolean): PlanStep[] {
   if (entries.length === 0) return [];
-  const place = { brokers: scope.brokers, topic: facts.target.topic ?? "", dlq: facts.target.dlq };
+  const place = {
+    brokers: scope.brokers,
+    clientFile: scope.clientFile,
+    topic: facts.target.topic ?? "",
+    dlq: facts.target.dlq,
+  };
   const script = replayScript(entries, place, deleted ? "undelete" : "replay");
   const count = plural(entries.length - script.omitted, deleted ? "deleted record" : "record");
   const layout = script.oneRecordPerLine
@@ -61,14 +67,14 @@ function replaySteps({ scope, facts }: Case, entries: Entry[], deleted: boolean)
     {
       kind: "save",
       title: `Save the ${count}`,
-      detail: `This only reads, with kcat 1.7 or later, into a file for each partition. ${layout}${rest}`,
+      detail: `This only reads, with kcat 1.7 or later, into a file for each partition. ${layout}${rest}${credentialsNote(place, "kcat", "read the topic")}`,
       command: script.save,
     },
     ...mendStep(entries, script),
     {
       kind: "replay",
       title: deleted ? "Send them again, only if the deletion was a mistake" : "Send them to the topic again",
-      detail: "Each file goes back to its own partition and is then renamed, so that it cannot be sent twice.",
+      detail: `Each file goes back to its own partition and is then renamed, so that it cannot be sent twice.${credentialsNote(place, "kcat", "write to the topic")}`,
       command: script.send,
     },
   ];

@@ -6,6 +6,8 @@ export const PIPELINE_ID = "orders";
 /** What to lay over the usual config. In `pipeline`, an undefined value takes the key out. */
 export interface ConfigChanges {
   brokers?: string[];
+  /** Keys of the Kafka connection. */
+  kafka?: Record<string, unknown>;
   connect?: Record<string, string>;
   clickhouse?: Record<string, string>;
   pipeline?: Record<string, unknown>;
@@ -17,7 +19,7 @@ export function configFor({ lab, names }: Pipeline, changes: ConfigChanges = {})
   const { url, cluster, reader } = clickhouse;
   return stringify({
     connections: {
-      events: { kind: "kafka", brokers: changes.brokers ?? kafka.brokers },
+      events: { kind: "kafka", brokers: changes.brokers ?? kafka.brokers, ...changes.kafka },
       workers: { kind: "connect", url: connect.url, ...changes.connect },
       warehouse: { kind: "clickhouse", url, cluster, ...reader, ...changes.clickhouse },
     },

@@ -1,13 +1,36 @@
 import { expect, onTestFinished } from "vitest";
+import { stringify } from "yaml";
+import { parseConfig } from "@/lib/config/load";
+import type { KafkaConnection } from "@/lib/model/connections";
 import type { Observed } from "@/lib/model/observed";
 import { DEFAULT_LIMITS } from "@/lib/model/pipeline";
 import type { Span } from "@/lib/model/span";
 import { KafkaSource, type FetchedRecord } from "@/lib/sources/kafka/source";
 import { Recorder } from "@/lib/sources/recorder";
 
+export const newRecorder = (): Recorder => new Recorder(new AbortController().signal, DEFAULT_LIMITS);
+
+/** What the product makes of these keys of a Kafka connection named `events`. */
+export function configured(keys: object): KafkaConnection {
+  const connections = {
+    events: { kind: "kafka", ...keys },
+    warehouse: { kind: "clickhouse", url: "http://127.0.0.1:1" },
+  };
+  const orders = {
+    kafka: { connection: "events", topic: "orders" },
+    consumer: { group: "orders" },
+    sink: { connection: "warehouse", database: "shop", table: "orders" },
+  };
+  const pipeline = parseConfig(stringify({ connections, pipelines: { orders } }), "rowtrace.yaml", {}).pipelines.get(
+    "orders",
+  );
+  if (!pipeline) throw new Error("The config has no pipeline.");
+  return pipeline.kafka.connection;
+}
+
 /** The product's Kafka source, closed when the current test ends. */
-export function openKafka(brokers: string[]): KafkaSource {
-  const source = new KafkaSource({ brokers }, new Recorder(new AbortController().signal, DEFAULT_LIMITS));
+export function openKafka(to: string[] | KafkaConnection, recorder: Recorder = newRecorder()): KafkaSource {
+  const source = new KafkaSource(Array.isArray(to) ? { brokers: to } : to, recorder);
   onTestFinished(() => {
     source.close();
   });

@@ -6,6 +6,8 @@ export interface BrokerDirs {
   failed: string[];
   /** Why nothing is known of its dirs, if nothing is. */
   problem: { reason: string; remedy: string } | null;
+  /** The config says not to ask. */
+  unasked?: true;
 }
 
 /** The term of a partition's present leader. `end` is the end of its log, which a high watermark can lag behind. */

@@ -36,7 +36,7 @@ export interface PartitionBounds {
 
 export interface TopicBounds {
   partitions: PartitionBounds[];
-  unreadable: { partition: number; problem: string }[];
+  unreadable: { partition: number; problem: string; remedy?: string }[];
 }
 
 /** Where each partition stood at a moment: the first offset at or after it. */

@@ -1,31 +1,40 @@
+import { createErrorFromCode } from "kafkajs/src/protocol/error.js";
 import { HOLDS_NO_CONTENT } from "@/lib/masking/cells";
+import { clusterOf, type KafkaCluster } from "@/lib/model/kafka-cluster";
 import type { Observed } from "@/lib/model/observed";
 import type { KafkaConnection } from "@/lib/model/pipeline";
+import { toolCommand, withCredentialsComment } from "@/lib/wording/kafka-commands";
 import type { Answer, Call, Recorder } from "../recorder";
-import { shellCommand } from "@/lib/wording/shell";
+import { SourceError } from "../source-error";
+import { AclError, aclRemedy, resourceOf, type Acl } from "./acls";
 import type { Answers } from "./protocol";
 import { KafkaWire } from "./wire";
 
 /** What the readers of one cluster share: its connections, and how their calls are recorded. */
 export class KafkaAccess {
   readonly wire: KafkaWire;
+  readonly cluster: KafkaCluster;
   readonly bootstrap: string;
+  /** Once it is known, asking for a group's coordinator can create nothing. */
+  hasOffsetsTopic = false;
 
   constructor(
-    connection: KafkaConnection,
+    readonly connection: KafkaConnection,
     readonly recorder: Recorder,
   ) {
-    this.wire = new KafkaWire(connection);
-    this.bootstrap = connection.brokers.join(",");
+    this.wire = new KafkaWire(connection, recorder.redactor);
+    this.cluster = clusterOf(connection);
+    this.bootstrap = this.cluster.brokers;
   }
 
   record<T>(
     call: Omit<Call, "source" | "address">,
     perform: (signal: AbortSignal) => Promise<Answer<T>>,
   ): Promise<Observed<T>> {
+    const text = withCredentialsComment(this.cluster, call.text);
     // A record's content gets into a row only as a preview, which is masked before it is cut short.
     return this.recorder.record(
-      { cells: HOLDS_NO_CONTENT, ...call, source: "kafka", address: this.bootstrap },
+      { cells: HOLDS_NO_CONTENT, ...call, text, source: "kafka", address: this.bootstrap },
       perform,
     );
   }
@@ -37,6 +46,22 @@ export class KafkaAccess {
 
   /** A command line for one of Kafka's own tools. */
   tool(name: string, ...args: (string | number)[]): string {
-    return shellCommand(name, "--bootstrap-server", this.bootstrap, ...args);
+    return toolCommand(this.cluster, name, ...args);
+  }
+
+  /** Throws for any error code but 0. `needs` is what the request had to be allowed. */
+  failOnError(code: number, needs: Acl): void {
+    if (code === 0) return;
+    const { type, message } = createErrorFromCode(code);
+    const answered = `Kafka answered ${type} (${code}) for ${resourceOf(needs)}`;
+    if (type.endsWith("AUTHORIZATION_FAILED"))
+      throw this.denied(needs, `${answered}: Rowtrace's user lacks ${needs.operation} on it.`);
+    throw new SourceError(`${answered}: ${message}.`, "Check the brokers' health, then run again.");
+  }
+
+  /** `otherwise` is a sentence on a way round, for one who cannot grant it. */
+  denied(needs: Acl, reason: string, otherwise?: string): AclError {
+    const remedy = aclRemedy(this.connection, needs, this.wire.principal);
+    return new AclError(reason, otherwise ? `${remedy} ${otherwise}` : remedy);
   }
 }

@@ -5,9 +5,11 @@ import type { Observed } from "@/lib/model/observed";
 import type { Cell } from "../recorder";
 import { messageOf, SourceError } from "../source-error";
 import type { KafkaAccess } from "./access";
-import { failOnError, UnsupportedRequest } from "./wire";
+import { DESCRIBE_CLUSTER, readTopic } from "./acls";
+import { UnsupportedRequest } from "./link";
 
 const STORAGE_ERROR = 56;
+const SKIP_THEM = "Where a hosted cluster shows its disks to nobody, set `logDirs: false` on the connection.";
 const EPOCH_FILE = "# On each leader, a partition's folder has its epochs in leader-epoch-checkpoint.";
 
 /** The addresses that the topic's layout gave. */
@@ -53,7 +55,7 @@ export class BrokerReader {
           throw error;
         });
       if (!identity) return { value: { topicId: null, terms: [] }, columns, rows: [] };
-      failOnError(identity.errorCode, `topic ${this.topic}`);
+      this.kafka.failOnError(identity.errorCode, readTopic(this.topic));
       const epochs = [...identity.epochs].sort(([a], [b]) => a - b);
       const previous = epochs.flatMap(([partition, epoch]): [number, number][] =>
         epoch > 0 ? [[partition, epoch - 1]] : [],
@@ -87,16 +89,24 @@ export class BrokerReader {
   }
 
   async #dirsOf(broker: number, address: string, partitions: number[]): Promise<{ dirs: BrokerDirs; rows: Cell[][] }> {
+    if (this.kafka.connection.skipsLogDirs) {
+      return {
+        dirs: { broker, failed: [], problem: null, unasked: true },
+        rows: [[broker, null, "not asked, since `logDirs` is false", null]],
+      };
+    }
     try {
       const dirs = await this.kafka.sendLimited(address, "DescribeLogDirs", { topic: this.topic, partitions });
       // Every broker has a dir. This is how it refuses a user who may not ask.
       if (dirs.length === 0) {
-        throw new SourceError(
-          "It listed no log dirs, which means that Rowtrace's user may not see them.",
-          "Allow Rowtrace's user Describe on the cluster.",
+        throw this.kafka.denied(
+          DESCRIBE_CLUSTER,
+          "It listed no log dirs, which stands for CLUSTER_AUTHORIZATION_FAILED: Rowtrace's user lacks Describe on the cluster.",
+          SKIP_THEM,
         );
       }
-      for (const { errorCode } of dirs) if (errorCode !== STORAGE_ERROR) failOnError(errorCode, "the cluster");
+      for (const { errorCode } of dirs)
+        if (errorCode !== STORAGE_ERROR) this.kafka.failOnError(errorCode, DESCRIBE_CLUSTER);
       const failed = dirs.filter(({ errorCode }) => errorCode !== 0).map(({ dir }) => dir);
       return {
         dirs: { broker, failed, problem: null },
@@ -109,7 +119,8 @@ export class BrokerReader {
       };
     } catch (error) {
       const reason = messageOf(error);
-      const remedy = error instanceof SourceError ? error.remedy : "Run again once the broker answers.";
+      const advice = error instanceof SourceError ? error.remedy : "Run again once the broker answers.";
+      const remedy = error instanceof UnsupportedRequest ? SKIP_THEM : advice;
       return { dirs: { broker, failed: [], problem: { reason, remedy } }, rows: [[broker, null, reason, null]] };
     }
   }

@@ -1,6 +1,5 @@
 import { maxOffset, minOffset, type Span } from "@/lib/model/span";
 import { READ_COMMITTED, READ_UNCOMMITTED, type Answers, type WireFetchPartition, type WireMessage } from "./protocol";
-import { failOnError } from "./wire";
 
 const LARGEST_FETCH_BYTES = 4 * 2 ** 20;
 const SMALLEST_FETCH_BYTES = 64 * 2 ** 10;
@@ -62,7 +61,10 @@ function offsetAfter(message: WireMessage): bigint {
   return batch ? BigInt(batch.firstOffset) + BigInt(batch.lastOffsetDelta) + 1n : BigInt(message.offset) + 1n;
 }
 
-/** Reads a span with no group and no commit, a piece at a time. Each piece says which offsets it settles. */
+/**
+ * Reads a span with no group and no commit, a piece at a time. Each piece says which offsets it settles. `send` throws
+ * for an answer with an error code.
+ */
 export async function* fetchSpan(
   send: (args: object) => Promise<Answers["Fetch"]>,
   topic: string,
@@ -88,7 +90,6 @@ export async function* fetchSpan(
     // A broker that enforces a quota answers with nothing, and the next request waits its turn.
     if (!last && (reply.clientSideThrottleTime ?? 0) > 0) continue;
     if (!answer) throw new Error(`Kafka's answer left out partition ${partition} of ${topic}.`);
-    failOnError(answer.errorCode, `topic ${topic}`);
     if (!last && start >= BigInt(answer.highWatermark)) return;
     if (!last && isolationLevel === READ_COMMITTED && start >= BigInt(answer.lastStableOffset)) {
       isolationLevel = READ_UNCOMMITTED;

@@ -5,11 +5,12 @@ import type { Observed } from "@/lib/model/observed";
 import type { Cell } from "../recorder";
 import { SourceError } from "../source-error";
 import type { KafkaAccess } from "./access";
-import { UNKNOWN_TOPIC } from "./protocol";
-import { failOnError } from "./wire";
+import { describeGroup, describeTopic, readTopic } from "./acls";
+import { OFFSETS_TOPIC, TOPIC_DENIED, UNKNOWN_TOPIC } from "./protocol";
 
 const COORDINATOR_LOADING = 14;
-const COORDINATOR_MOVING = new Set([COORDINATOR_LOADING, 15, 16]);
+const NO_COORDINATOR_HERE = new Set([15, 16]);
+const COORDINATOR_MOVING = new Set([COORDINATOR_LOADING, ...NO_COORDINATOR_HERE]);
 const SAMPLE_INTERVAL_MS = 1000;
 
 /** The reads of one consumer group, as far as it concerns one topic. Rowtrace never joins it. */
@@ -74,7 +75,7 @@ export class GroupReader {
     );
     const committed = new Map<number, bigint>();
     for (const { partition, errorCode, offset } of answer.responses[0]?.partitions ?? []) {
-      failOnError(errorCode, `topic ${this.topic}`);
+      this.kafka.failOnError(errorCode, readTopic(this.topic));
       if (offset !== "-1") committed.set(partition, BigInt(offset));
     }
     return { atMs: Date.now(), committed };
@@ -90,19 +91,46 @@ export class GroupReader {
       const answer = found.errorCode === 0 ? await ask(`${found.coordinator.host}:${found.coordinator.port}`) : null;
       const code = answer?.errorCode ?? found.errorCode;
       if (answer && code === 0) return answer;
-      if (triesLeft === 0 || !COORDINATOR_MOVING.has(code)) failOnError(code, `group ${this.group}`);
+      if (triesLeft === 0 || !COORDINATOR_MOVING.has(code)) this.kafka.failOnError(code, describeGroup(this.group));
       await sleep(250, undefined, { signal });
     }
   }
 
   // Asking for a coordinator makes a broker create this topic if the cluster has none yet.
   async #refuseToCreateOffsetsTopic(signal: AbortSignal): Promise<void> {
-    const args = { topics: ["__consumer_offsets"], allowAutoTopicCreation: false };
-    const { topicMetadata } = await this.kafka.wire.sendToAny("Metadata", args, signal);
-    if (topicMetadata[0]?.topicErrorCode !== UNKNOWN_TOPIC) return;
-    throw new SourceError(
-      "No consumer group has ever used this cluster.",
-      "Check that the pipeline's Kafka connection is the cluster that its consumer reads.",
+    if (this.kafka.hasOffsetsTopic) return;
+    const args = { topics: [OFFSETS_TOPIC], allowAutoTopicCreation: false };
+    const { brokers, topicMetadata } = await this.kafka.wire.sendToAny("Metadata", args, signal);
+    const code = topicMetadata[0]?.topicErrorCode;
+    const isUnseen = code === UNKNOWN_TOPIC || code === TOPIC_DENIED;
+    const addresses = brokers.map(({ host, port }) => `${host}:${port}`);
+    if (!isUnseen || (await this.#isCoordinatedByOneOf(addresses, signal))) {
+      this.kafka.hasOffsetsTopic = true;
+      return;
+    }
+    const check = "Check that the pipeline's Kafka connection is the cluster that its consumer reads.";
+    if (code === UNKNOWN_TOPIC) throw new SourceError("No consumer group has ever used this cluster.", check);
+    throw this.kafka.denied(
+      describeTopic(OFFSETS_TOPIC),
+      `No broker coordinates group ${this.group}. Either its coordinator is down, or no group has ever used this cluster, and Rowtrace's user may not see which.`,
+      check,
     );
+  }
+
+  /** Where ACLs or a hosted service hide the offsets topic, a broker that answers for the group shows that it is there. */
+  async #isCoordinatedByOneOf(addresses: string[], signal: AbortSignal): Promise<boolean> {
+    const elsewhere = new Error("It is not the coordinator.");
+    const ask = async (address: string): Promise<number> => {
+      const { groups } = await this.kafka.wire.send(address, "DescribeGroups", { groupIds: [this.group] }, signal);
+      if (!groups[0] || NO_COORDINATOR_HERE.has(groups[0].errorCode)) throw elsewhere;
+      return groups[0].errorCode;
+    };
+    const code = await Promise.any(addresses.map(ask)).catch((error: unknown) => {
+      const unheard = (error as AggregateError).errors.find((one) => one !== elsewhere) as Error | undefined;
+      if (unheard) throw unheard;
+      return null;
+    });
+    if (code !== null && code !== COORDINATOR_LOADING) this.kafka.failOnError(code, describeGroup(this.group));
+    return code !== null;
   }
 }

@@ -1,14 +1,14 @@
 // kafkajs has no typings for its internals. These cover what this folder uses, for the pinned version.
 
 declare module "kafkajs/src/network/connectionPool.js" {
+  import type Connection from "kafkajs/src/network/connection.js";
   export interface ProtocolCall {
     request: unknown;
     response: { decode: (payload: Buffer) => Promise<unknown>; parse: (decoded: unknown) => unknown };
   }
   export default class ConnectionPool {
     constructor(options: Record<string, unknown>);
-    send(call: ProtocolCall): Promise<unknown>;
-    destroy(): Promise<void>;
+    pool: Connection[];
   }
 }
 
@@ -30,6 +30,8 @@ declare module "kafkajs/src/protocol/requests/index.js" {
 
 declare module "kafkajs/src/protocol/encoder.js" {
   export default class Encoder {
+    buffer: Buffer;
+    writeBytes(value: Buffer): this;
     writeBoolean(value: boolean): this;
     writeInt32(value: number): this;
     writeUVarInt(value: number): this;
@@ -70,8 +72,26 @@ declare module "kafkajs/src/network/connection.js" {
   export default class Connection {
     socket: Socket;
     bytesNeeded: number;
+    send(call: { request: unknown; response: unknown }): Promise<unknown>;
     processData: (this: Connection, data: Buffer) => void;
   }
+}
+
+declare module "kafkajs/src/broker/saslAuthenticator/scram256.js" {
+  interface Step {
+    request: { encode: () => Promise<Buffer> };
+    response: { decode: (bytes: Buffer) => Promise<unknown>; parse: (decoded: unknown) => Promise<unknown> };
+  }
+  export default function provider(account: { username: string; password: string }): (via: {
+    logger: unknown;
+    saslAuthenticate: (step: Step) => Promise<unknown>;
+  }) => {
+    authenticate: () => Promise<void>;
+  };
+}
+
+declare module "kafkajs/src/broker/saslAuthenticator/scram512.js" {
+  export { default } from "kafkajs/src/broker/saslAuthenticator/scram256.js";
 }
 
 declare module "kafkajs-snappy" {

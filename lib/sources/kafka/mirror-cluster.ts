@@ -3,13 +3,14 @@ import { distinct } from "@/lib/model/grouping";
 import type { Observed } from "@/lib/model/observed";
 import type { Answer, Call, Recorder } from "../recorder";
 import { KafkaAccess } from "./access";
+import { DESCRIBE_CLUSTER, describeConfigs, describeTopic, readTopic } from "./acls";
 import { GroupReader } from "./group";
-import { READ_UNCOMMITTED, UNKNOWN_TOPIC } from "./protocol";
+import { OFFSETS_TOPIC, READ_UNCOMMITTED, TOPIC_DENIED, UNKNOWN_TOPIC } from "./protocol";
 import { TopicReader } from "./topic";
-import { failOnError } from "./wire";
 
 const TOPIC_RESOURCE = 2;
 const TIMESTAMP_TYPE = "message.timestamp.type";
+const NOBODYS_TOPIC = "no-such-topic.rowtrace";
 const MOST_COMMAND_LINES = 50;
 
 export interface Seek {
@@ -51,17 +52,24 @@ export class MirrorCluster {
     return new GroupReader(this.#kafka, name, topic);
   }
 
-  /** Each broker knows only the groups that it coordinates, and shows only those that the user may describe. */
+  /** Each broker knows only the groups that it coordinates. */
   consumerGroups(): Promise<Observed<string[]>> {
     const { wire } = this.#kafka;
     const text = this.#kafka.tool("kafka-consumer-groups.sh", "--list");
     return this.#kafka.record({ title: "Consumer groups", text, live: true }, async (signal) => {
-      const args = { topics: ["__consumer_offsets"], allowAutoTopicCreation: false };
+      // Without this right, brokers leave out the groups that the user may not describe, and do not say so.
+      if (!(await wire.sendToAny("ClusterRights", {}, signal)).mayDescribe) {
+        throw this.#kafka.denied(
+          DESCRIBE_CLUSTER,
+          "The list of groups may be partial, since Rowtrace's user lacks Describe on the cluster.",
+        );
+      }
+      const args = { topics: [OFFSETS_TOPIC], allowAutoTopicCreation: false };
       const { brokers } = await wire.sendToAny("Metadata", args, signal);
       const answers = await Promise.all(
         brokers.map(({ host, port }) => wire.send(`${host}:${port}`, "ListGroups", {}, signal)),
       );
-      for (const { errorCode } of answers) failOnError(errorCode, "the cluster's groups");
+      for (const { errorCode } of answers) this.#kafka.failOnError(errorCode, DESCRIBE_CLUSTER);
       const consumers = answers
         .flatMap(({ groups }) => groups)
         .filter(({ protocolType }) => protocolType !== "connect");
@@ -76,6 +84,7 @@ export class MirrorCluster {
       const args = { topics: [], allowAutoTopicCreation: false };
       const { topicMetadata } = await this.#kafka.wire.sendToAny("Metadata", args, signal);
       const value = topicMetadata.map(({ topic }) => topic).filter(fits);
+      if (value.length === 0) await this.#requireAllTopicsShown(signal);
       return { value, columns: ["topic"], rows: value.map((topic) => [topic]) };
     });
   }
@@ -86,7 +95,7 @@ export class MirrorCluster {
       const resources = [{ type: TOPIC_RESOURCE, name: topic, configNames: [TIMESTAMP_TYPE] }];
       const answer = await this.#kafka.wire.sendToAny("DescribeConfigs", { resources }, signal);
       const { errorCode = UNKNOWN_TOPIC, configEntries = [] } = answer.resources[0] ?? {};
-      failOnError(errorCode, `topic ${topic}`);
+      this.#kafka.failOnError(errorCode, describeConfigs(topic));
       const type = configEntries.find(({ configName }) => configName === TIMESTAMP_TYPE)?.configValue ?? null;
       return { value: type === "LogAppendTime", columns: ["setting", "value"], rows: [[TIMESTAMP_TYPE, type]] };
     });
@@ -110,7 +119,7 @@ export class MirrorCluster {
         const args = { isolationLevel: READ_UNCOMMITTED, topics };
         const answer = (await this.#kafka.sendLimited(leader, "ListOffsets", args)).responses[0]?.partitions[0];
         if (!answer) throw new Error(`Kafka's answer left out partition ${partition} of ${topic}.`);
-        failOnError(answer.errorCode, `topic ${topic}`);
+        this.#kafka.failOnError(answer.errorCode, readTopic(topic));
         value.push(answer.offset === "-1" ? null : BigInt(answer.offset));
       }
       const rows = seeks.map(({ partition, atMs }, index) => [partition, atMs, value[index] ?? null]);
@@ -120,6 +129,18 @@ export class MirrorCluster {
 
   close(): void {
     this.#kafka.wire.close();
+  }
+
+  /** A list silently leaves out what the user may not describe. Only asking by name is refused aloud. */
+  async #requireAllTopicsShown(signal: AbortSignal): Promise<void> {
+    const args = { topics: [NOBODYS_TOPIC], allowAutoTopicCreation: false };
+    const { topicMetadata } = await this.#kafka.wire.sendToAny("Metadata", args, signal);
+    if (topicMetadata[0]?.topicErrorCode !== TOPIC_DENIED) return;
+    throw this.#kafka.denied(
+      describeTopic("*"),
+      "The copy is not under its expected name, and Rowtrace's user may not see every topic to look for another.",
+      "Or check that the mirror copies the topic, and check its `sourceAlias`, `separator` and `naming`.",
+    );
   }
 
   async #leadersOf(topic: string): Promise<Map<number, string | undefined>> {

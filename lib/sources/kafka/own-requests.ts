@@ -1,6 +1,6 @@
 import Decoder from "kafkajs/src/protocol/decoder.js";
 import Encoder from "kafkajs/src/protocol/encoder.js";
-import type { Answers } from "./protocol";
+import type { Answers, Exchanges } from "./protocol";
 
 // The reads that kafkajs lacks, each in one version, from the message definitions in Kafka's source.
 
@@ -122,7 +122,22 @@ const topicIdentity: OwnRequest<Answers["TopicIdentity"]> = {
   },
 };
 
-export const OWN_REQUESTS: { [Api in keyof Answers]?: OwnRequest<Answers[Api]> } = {
+const DESCRIBE_BIT = 1 << 8;
+
+/** Metadata in the first version that says what is allowed. The answer ends in a bit for each operation on the cluster. */
+const clusterRights: OwnRequest<Answers["ClusterRights"]> = {
+  version: 8,
+  encode: () =>
+    new Encoder()
+      .writeInt32(0) // topics
+      .writeBoolean(false) // allow_auto_topic_creation
+      .writeBoolean(true) // include_cluster_authorized_operations
+      .writeBoolean(false), // include_topic_authorized_operations
+  decode: (payload) => ({ mayDescribe: (payload.readInt32BE(payload.length - 4) & DESCRIBE_BIT) !== 0 }),
+};
+
+export const OWN_REQUESTS: { [Api in keyof Exchanges]?: OwnRequest<Exchanges[Api]> } = {
+  ClusterRights: clusterRights,
   DescribeLogDirs: describeLogDirs,
   OffsetForLeaderEpoch: offsetForLeaderEpoch,
   TopicIdentity: topicIdentity,

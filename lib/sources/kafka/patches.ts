@@ -7,6 +7,15 @@ import { decompress as unlz4 } from "lz4js";
 
 const LARGEST_RESPONSE_BYTES = 128 * 2 ** 20;
 
+const quiet = (): void => undefined;
+export const silentLogger = {
+  info: quiet,
+  warn: quiet,
+  error: quiet,
+  debug: quiet,
+  namespace: (): unknown => silentLogger,
+};
+
 let applied = false;
 
 /** Mends what kafkajs 2.2.4 gets wrong for a reader. The changes hold for the whole process. */
@@ -46,6 +55,6 @@ function survivePeersThatAreNotKafka(): void {
     } catch {
       // Falls through to the same verdict.
     }
-    this.socket.destroy(new Error("the answer is not Kafka's protocol, or the listener expects TLS"));
+    this.socket.destroy(new Error("the answer is not Kafka's protocol"));
   };
 }

@@ -63,22 +63,37 @@ export interface Answers {
   OffsetForLeaderEpoch: WirePartitionOffset[];
   /** Metadata again, in a version that kafkajs lacks. */
   TopicIdentity: { errorCode: number; topicId: string | null; epochs: Map<number, number> };
+  /** Metadata for no topic, with what the user may do to the cluster. */
+  ClusterRights: { mayDescribe: boolean };
 }
 
-export const API_KEYS: Record<keyof Answers, number> = {
+/** With the two requests that sign in. */
+export interface Exchanges extends Answers {
+  SaslHandshake: { errorCode: number; enabledMechanisms: string[] };
+  SaslAuthenticate: { errorCode: number; errorMessage: string | null; authBytes: Buffer; sessionLifetimeMs?: string };
+}
+
+export type Ask = <Api extends keyof Exchanges>(api: Api, args: object) => Promise<Exchanges[Api]>;
+
+export const API_KEYS: Record<keyof Exchanges, number> = {
   Fetch: 1,
   ListOffsets: 2,
   Metadata: 3,
   TopicIdentity: 3,
+  ClusterRights: 3,
   OffsetFetch: 9,
   GroupCoordinator: 10,
   DescribeGroups: 15,
   ListGroups: 16,
+  SaslHandshake: 17,
   OffsetForLeaderEpoch: 23,
   DescribeConfigs: 32,
   DescribeLogDirs: 35,
+  SaslAuthenticate: 36,
 };
 
 export const READ_UNCOMMITTED = 0;
 export const READ_COMMITTED = 1;
 export const UNKNOWN_TOPIC = 3;
+export const TOPIC_DENIED = 29;
+export const OFFSETS_TOPIC = "__consumer_offsets";

@@ -3,13 +3,13 @@ import { groupBy, least } from "@/lib/model/grouping";
 import type { Observed } from "@/lib/model/observed";
 import { maxOffset, minOffset, sizeOf, unite, type Span } from "@/lib/model/span";
 import { MOST_ROWS_KEPT, type Answer, type Cell } from "../recorder";
-import { shellCommand } from "@/lib/wording/shell";
-import { messageOf } from "../source-error";
+import { kcatCommand } from "@/lib/wording/kafka-commands";
+import { messageOf, SourceError } from "../source-error";
 import type { KafkaAccess } from "./access";
+import { AclError, describeConfigs, describeTopic, readTopic } from "./acls";
 import { BrokerReader } from "./brokers";
 import { fetchSpan, type FetchedRecord } from "./fetch";
-import { READ_UNCOMMITTED, UNKNOWN_TOPIC } from "./protocol";
-import { failOnError } from "./wire";
+import { OFFSETS_TOPIC, READ_UNCOMMITTED, UNKNOWN_TOPIC, type Answers } from "./protocol";
 
 const LATEST = -1;
 const EARLIEST = -2;
@@ -18,8 +18,10 @@ const UNCLEAN_ELECTION = "unclean.leader.election.enable";
 const SETTING_NAMES = ["cleanup.policy", "min.insync.replicas", "retention.bytes", "retention.ms", UNCLEAN_ELECTION];
 const MOST_COMMAND_LINES = 50;
 
+type Problem = Omit<TopicBounds["unreadable"][number], "partition">;
+
 /** `offset` is null where no record is as late as the time asked for. */
-type Position = { offset: bigint | null; timestampMs: number } | { problem: string };
+type Position = { offset: bigint | null; timestampMs: number } | Problem;
 
 export interface FoundMark extends TimeMark {
   /** The earliest of the records that were found. */
@@ -61,7 +63,9 @@ export class TopicReader {
       this.#brokers.clear();
       for (const { nodeId, host, port } of brokers) this.#brokers.set(nodeId, `${host}:${port}`);
       const { topicErrorCode = UNKNOWN_TOPIC, partitionMetadata = [] } = topicMetadata[0] ?? {};
-      if (topicErrorCode !== UNKNOWN_TOPIC) failOnError(topicErrorCode, `topic ${this.topic}`);
+      // Describe would do for this, but Read brings it, and is needed next.
+      if (topicErrorCode !== UNKNOWN_TOPIC)
+        this.kafka.failOnError(topicErrorCode, (this.topic === OFFSETS_TOPIC ? describeTopic : readTopic)(this.topic));
       const partitions = partitionMetadata
         .toSorted((a, b) => a.partitionId - b.partitionId)
         .map(({ partitionId: partition, leader, replicas, isr, offlineReplicas = [] }) => {
@@ -83,7 +87,10 @@ export class TopicReader {
       const resources = [{ type: TOPIC_RESOURCE, name: this.topic, configNames: SETTING_NAMES }];
       const answer = await this.kafka.wire.sendToAny("DescribeConfigs", { resources }, signal);
       const { errorCode = UNKNOWN_TOPIC, configEntries = [] } = answer.resources[0] ?? {};
-      failOnError(errorCode, `topic ${this.topic}`);
+      this.kafka.failOnError(errorCode, describeConfigs(this.topic));
+      // Taken at its word, an empty answer would say that the topic keeps its records for ever.
+      if (configEntries.length === 0)
+        throw this.kafka.denied(describeConfigs(this.topic), `Kafka showed no setting of topic ${this.topic}.`);
       const settings = new Map(configEntries.map((entry) => [entry.configName, entry.configValue]));
       const policy = settings.get("cleanup.policy") ?? "delete";
       const limit = (name: string): number | null => {
@@ -195,7 +202,7 @@ export class TopicReader {
       for (const [partition, spans] of plan.spans) {
         const read: Span[] = [];
         try {
-          const send = (args: object) => this.kafka.sendLimited(this.#leaderOf(partition), "Fetch", args);
+          const send = (args: object) => this.#fetch(partition, args);
           for (const span of spans) {
             for await (const { covered, records } of fetchSpan(send, this.topic, partition, span)) {
               for (const record of records) {
@@ -206,12 +213,19 @@ export class TopicReader {
             }
           }
         } catch (error) {
+          if (error instanceof AclError) throw error;
           value.problems.push(`Partition ${partition}: ${messageOf(error)}`);
         }
         value.read.set(partition, unite(read));
       }
       return { value, columns: plan.columns, rows, rowCount };
     });
+  }
+
+  async #fetch(partition: number, args: object): Promise<Answers["Fetch"]> {
+    const answer = await this.kafka.sendLimited(this.#leaderOf(partition), "Fetch", args);
+    this.kafka.failOnError(answer.responses[0]?.partitions[0]?.errorCode ?? 0, readTopic(this.topic));
+    return answer;
   }
 
   async #positions(timestamp: number): Promise<Map<number, Position>> {
@@ -226,14 +240,14 @@ export class TopicReader {
           const answer = await this.kafka.sendLimited(this.#leaderOf(ids[0] ?? 0), "ListOffsets", args);
           for (const { partition, errorCode, offset, timestamp: found } of answer.responses[0]?.partitions ?? []) {
             try {
-              failOnError(errorCode, `topic ${this.topic}`);
+              this.kafka.failOnError(errorCode, readTopic(this.topic));
               positions.set(partition, { offset: offset === "-1" ? null : BigInt(offset), timestampMs: Number(found) });
             } catch (error) {
-              positions.set(partition, { problem: messageOf(error) });
+              positions.set(partition, problemOf(error));
             }
           }
         } catch (error) {
-          for (const partition of ids) positions.set(partition, { problem: messageOf(error) });
+          for (const partition of ids) positions.set(partition, problemOf(error));
         }
       }),
     );
@@ -256,11 +270,15 @@ export class TopicReader {
     const lines = [...spans].flatMap(([partition, list]) =>
       list.map((span) => {
         const range = ["-t", this.topic, "-p", partition, "-o", span.start, "-c", sizeOf(span)];
-        return shellCommand("kcat", "-C", "-b", this.kafka.bootstrap, ...range, ...options);
+        return kcatCommand(this.kafka.cluster, "-C", ...range, ...options);
       }),
     );
     return atMost(lines, "ranges");
   }
+}
+
+function problemOf(error: unknown): Problem {
+  return { problem: messageOf(error), ...(error instanceof SourceError && { remedy: error.remedy }) };
 }
 
 function atMost(lines: string[], what: string): string {
@@ -271,11 +289,11 @@ function atMost(lines: string[], what: string): string {
 function boundsOf(
   partition: number,
   answers: Map<number, Position>[],
-): PartitionBounds | { partition: number; problem: string } {
+): PartitionBounds | TopicBounds["unreadable"][number] {
   const found = [];
   for (const answer of answers) {
     const position = answer.get(partition) ?? { problem: "Its leader left it out of the answer." };
-    if ("problem" in position) return { partition, problem: position.problem };
+    if ("problem" in position) return { partition, ...position };
     found.push(position);
   }
   const [end, start, from, to] = found;

@@ -1,44 +1,25 @@
-import net from "node:net";
-import Broker from "kafkajs/src/broker/index.js";
-import ConnectionPool, { type ProtocolCall } from "kafkajs/src/network/connectionPool.js";
-import { createErrorFromCode } from "kafkajs/src/protocol/error.js";
-import { requests } from "kafkajs/src/protocol/requests/index.js";
 import type { KafkaConnection } from "@/lib/model/pipeline";
 import { untilAborted } from "../recorder";
-import { messageOf, SourceError } from "../source-error";
-import { OWN_REQUESTS } from "./own-requests";
+import type { Redactor } from "../redaction";
+import { SourceError } from "../source-error";
+import { learnTlsSecrets } from "../tls";
+import { principalOf } from "./acls";
+import { explain, isOutOfReach, kafkaAt, saslRequired } from "./failures";
+import { Link, UnsupportedRequest } from "./link";
 import { patchKafkajs } from "./patches";
-import { API_KEYS, type Answers } from "./protocol";
+import type { Answers } from "./protocol";
+import { offeredMechanisms, signIn } from "./sasl";
+import { Tokens } from "./tokens";
 
-const CONNECT_TIMEOUT_MS = 5000;
+// The share of a SASL session after which it gets no more requests.
+const SESSION_USED = 0.8;
 
-const quiet = (): void => undefined;
-const silentLogger = { info: quiet, warn: quiet, error: quiet, debug: quiet, namespace: () => silentLogger };
-
-/** Throws for any error code but 0. `about` names what was asked for, such as "topic orders". */
-export function failOnError(code: number, about: string): void {
-  if (code === 0) return;
-  const { type, message } = createErrorFromCode(code);
-  const remedy = type.endsWith("AUTHORIZATION_FAILED")
-    ? `Allow Rowtrace's user to describe ${about}. A topic also needs Read and DescribeConfigs.`
-    : "Check the brokers' health, then run again.";
-  throw new SourceError(`Kafka answered ${type} (${code}) for ${about}: ${message}.`, remedy);
-}
-
-export class UnsupportedRequest extends SourceError {}
-
-function callOf(broker: Broker, api: keyof Answers, args: object): ProtocolCall {
-  const apiKey = API_KEYS[api];
-  const own = OWN_REQUESTS[api];
-  if (!own) return broker.lookupRequest(apiKey, requests[api])(args);
-  const { minVersion = Infinity, maxVersion = -1 } = broker.versions[apiKey] ?? {};
-  if (own.version < minVersion || own.version > maxVersion) {
-    throw new UnsupportedRequest(`It does not take version ${own.version} of ${api}.`, "Ask with Kafka's own tools.");
-  }
-  return {
-    request: { apiKey, apiVersion: own.version, apiName: api, encode: () => own.encode(args as never) },
-    response: { decode: (payload) => Promise.resolve(own.decode(payload)), parse: (decoded) => decoded },
-  };
+interface Session {
+  link: Link;
+  ready: Promise<void>;
+  staleAt: number;
+  /** The calls that wait on it. */
+  users: number;
 }
 
 /**
@@ -46,14 +27,24 @@ function callOf(broker: Broker, api: keyof Answers, args: object): ProtocolCall 
  * group, commit and create topics, and one partition without a leader makes them fail for all the others.
  */
 export class KafkaWire {
-  readonly #bootstrap: string[];
-  readonly #brokers = new Map<string, Promise<Broker>>();
-  readonly #sockets = new Set<net.Socket>();
-  #closed = false;
+  readonly #sessions = new Map<string, Session>();
+  readonly #links = new Set<Link>();
+  readonly #tokens: Tokens | null;
+  readonly #over = new AbortController();
 
-  constructor(connection: KafkaConnection) {
+  constructor(
+    private readonly connection: KafkaConnection,
+    redactor: Redactor,
+  ) {
     patchKafkajs();
-    this.#bootstrap = connection.brokers;
+    const { sasl, tls } = connection;
+    learnTlsSecrets(tls, redactor);
+    if (sasl && sasl.mechanism !== "oauthbearer") redactor.learn(sasl.password);
+    this.#tokens = sasl?.mechanism === "oauthbearer" ? new Tokens(sasl.source, redactor) : null;
+  }
+
+  get principal(): string {
+    return principalOf(this.connection, this.#tokens?.latest);
   }
 
   /** The answer is as decoded: the caller looks at the error codes, which may differ between partitions. */
@@ -63,63 +54,99 @@ export class KafkaWire {
     args: object,
     signal: AbortSignal,
   ): Promise<Answers[Api]> {
-    const exchange = async (): Promise<unknown> => {
-      const broker = await this.#connected(address);
-      const { request, response } = callOf(broker, api, args);
-      return broker.connectionPool.send({ request, response: { decode: response.decode, parse: (raw) => raw } });
-    };
-    try {
-      return (await untilAborted(exchange(), signal)) as Answers[Api];
-    } catch (error) {
-      if (error instanceof UnsupportedRequest) throw error;
-      this.#brokers.delete(address);
-      signal.throwIfAborted();
-      throw new SourceError(
-        `Kafka at ${address} did not answer: ${messageOf(error)}.`,
-        `Check that the broker is up and that ${address} is a plaintext listener that can be reached from here.`,
-      );
+    // A broker answers each socket in order, so large fetches get one of their own.
+    const key = `${address} ${api === "Fetch" ? "records" : "other"}`;
+    for (let isRetry = false; ; isRetry = true) {
+      const session = this.#sessionFor(key, address);
+      const { link } = session;
+      session.users++;
+      try {
+        return await untilAborted(
+          session.ready.then(() => link.ask(api, args)),
+          signal,
+        );
+      } catch (error) {
+        if (error instanceof UnsupportedRequest) throw error;
+        this.#retire(key, session);
+        signal.throwIfAborted();
+        if (error instanceof SourceError) throw error;
+        // Brokers drop sockets that are idle, or whose session ran out under a waiting request. Any read can be repeated.
+        const hadWorked = link.phase === "serving" || session.staleAt <= performance.now();
+        if (isRetry || !hadWorked) throw await untilAborted(this.#explain(error, link), signal);
+      } finally {
+        session.users--;
+        if (this.#sessions.get(key) !== session) this.#retire(key, session);
+      }
     }
   }
 
   /** Asks all the configured brokers at once, so that a dead one costs no time. */
   async sendToAny<Api extends keyof Answers>(api: Api, args: object, signal: AbortSignal): Promise<Answers[Api]> {
     try {
-      return await Promise.any(this.#bootstrap.map((address) => this.send(address, api, args, signal)));
+      return await Promise.any(this.connection.brokers.map((address) => this.send(address, api, args, signal)));
     } catch (error) {
-      throw (error as AggregateError).errors[0];
+      // That one broker is down must not hide that the others refuse the password.
+      const errors: unknown[] = (error as AggregateError).errors;
+      throw errors.find((one) => !isOutOfReach(one)) ?? errors[0];
     }
   }
 
   close(): void {
-    this.#closed = true;
-    // With an error, kafkajs also gives up the requests and timers that wait on the socket.
-    for (const socket of this.#sockets) socket.destroy(new Error("the run is over"));
+    this.#over.abort(new SourceError("The run is over.", "Run again."));
+    for (const link of this.#links) link.close();
   }
 
-  #connected(address: string): Promise<Broker> {
-    const known = this.#brokers.get(address);
-    if (known) return known;
-    const split = address.lastIndexOf(":");
-    const connectionPool = new ConnectionPool({
-      host: address.slice(0, split).replace(/^\[|\]$/g, ""),
-      port: Number(address.slice(split + 1)),
-      clientId: "rowtrace",
-      logger: silentLogger,
-      connectionTimeout: CONNECT_TIMEOUT_MS,
-      enforceRequestTimeout: false,
-      socketFactory: (to: { host: string; port: number; onConnect: () => void }) => this.#open(to),
-    });
-    const broker = new Broker({ connectionPool, logger: silentLogger, allowAutoTopicCreation: false });
-    const connecting = broker.connect().then(() => broker);
-    this.#brokers.set(address, connecting);
-    return connecting;
+  /** Signing in again on a new socket, unlike on the old one, need not hold back the requests under way. */
+  #sessionFor(key: string, address: string): Session {
+    const known = this.#sessions.get(key);
+    if (known && !known.link.ended.aborted && performance.now() < known.staleAt) return known;
+    if (known) this.#retire(key, known);
+    const link = this.#newLink(address);
+    const session: Session = {
+      link,
+      users: 0,
+      staleAt: Infinity,
+      ready: this.#start(link).then((lifetimeMs) => {
+        session.staleAt = performance.now() + SESSION_USED * lifetimeMs;
+      }),
+    };
+    this.#sessions.set(key, session);
+    return session;
   }
 
-  #open({ host, port, onConnect }: { host: string; port: number; onConnect: () => void }): net.Socket {
-    if (this.#closed) throw new Error("the run is over");
-    const socket = net.connect({ host, port, noDelay: true }, onConnect);
-    this.#sockets.add(socket);
-    socket.once("close", () => this.#sockets.delete(socket));
-    return socket;
+  #retire(key: string, session: Session): void {
+    if (this.#sessions.get(key) === session) this.#sessions.delete(key);
+    if (session.users > 0) return;
+    session.link.close();
+    this.#links.delete(session.link);
+  }
+
+  #newLink(address: string): Link {
+    this.#over.signal.throwIfAborted();
+    const link = new Link(address, this.connection.tls);
+    this.#links.add(link);
+    return link;
+  }
+
+  async #start(link: Link): Promise<number> {
+    await link.open();
+    const { sasl } = this.connection;
+    const token = async (): Promise<string> => (await this.#tokens?.get(this.#over.signal)) ?? "";
+    return sasl ? signIn(sasl, link.ask, kafkaAt(link.address), token) : Infinity;
+  }
+
+  async #explain(error: unknown, link: Link): Promise<SourceError> {
+    const failure = explain(error, link, this.connection);
+    if (link.phase !== "greeted" || this.connection.sasl) return failure;
+    const probe = this.#newLink(link.address);
+    try {
+      await probe.open();
+      const offered = await offeredMechanisms(probe.ask);
+      return offered ? saslRequired(link.address, offered) : failure;
+    } catch {
+      return failure;
+    } finally {
+      probe.close();
+    }
   }
 }

@@ -41,6 +41,22 @@ const unasked: Rule = {
   },
 };
 
+const disksSkipped: Rule = {
+  id: "kafka.disks-skipped",
+  check: ({ facts }) =>
+    valueOf(facts.logDirs)?.some((dirs) => dirs.unasked)
+      ? {
+          effect: "info",
+          when: "now",
+          label: "Disks not asked about",
+          summary: "The brokers' log dirs were not read, since the connection has `logDirs: false`",
+          detail: "A failed disk shows only through this topic's offline replicas, and without its name.",
+          nextStep: null,
+          evidence: facts.logDirs.evidence,
+        }
+      : null,
+};
+
 function signOf({ partition, reached, run }: Cut, facts: Facts): string {
   const end = valueOf(facts.bounds)?.partitions.find((own) => own.partition === partition)?.highWatermark ?? reached;
   const witness = run === null ? `the group's commit, ${reached}` : `an earlier run's sample, ${reached}`;
@@ -187,4 +203,4 @@ const wentQuiet: Rule = {
   },
 };
 
-export const incidentRules: Rule[] = [logCut, staleProducer, diskFailed, recreated, unasked, wentQuiet];
+export const incidentRules: Rule[] = [logCut, staleProducer, diskFailed, recreated, unasked, wentQuiet, disksSkipped];

@@ -16,8 +16,8 @@ const unreadable: Rule = {
     const { unreadable: partitions } = facts.bounds.value;
     if (partitions[0]) {
       const what = `The offsets of ${partitionsPhrase(partitions.map(({ partition }) => partition))}`;
-      const remedy =
-        "Run again once they have a leader that answers, and Rowtrace's user may read the topic. Their records are not in this run's accounting.";
+      const fix = partitions[0].remedy ?? "Run again once they have a leader that answers.";
+      const remedy = `${fix} Their records are not in this run's accounting.`;
       return couldNotRead(what, { ok: false, reason: partitions[0].problem, remedy, evidence: facts.bounds.evidence });
     }
     return facts.topicSettings.ok ? null : couldNotRead("The topic's retention", facts.topicSettings, "now");

@@ -1,0 +1,48 @@
+import { execFile } from "node:child_process";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { promisify } from "node:util";
+import { onTestFinished } from "vitest";
+import { readCertificates, readEndpoints, readSecureKafka } from "@/lab";
+
+export const TOOL_CLASSES: Record<string, string> = {
+  "kafka-acls.sh": "org.apache.kafka.tools.AclCommand",
+  "kafka-topics.sh": "org.apache.kafka.tools.TopicCommand",
+  "kafka-configs.sh": "kafka.admin.ConfigCommand",
+  "kafka-get-offsets.sh": "org.apache.kafka.tools.GetOffsetShell",
+  "kafka-consumer-groups.sh": "org.apache.kafka.tools.consumer.group.ConsumerGroupCommand",
+};
+
+/** Removed when the current test ends. */
+export function scratchFolder(): string {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-kafka-"));
+  onTestFinished(() => {
+    fs.rmSync(folder, { recursive: true });
+  });
+  return folder;
+}
+
+/** A person's terminal: Kafka's scripts on the PATH, and the docs' two files filled in for the lab's user. */
+export function terminal(): { folder: string; paste: (text: string) => Promise<string> } {
+  const folder = scratchFolder();
+  const page = fs.readFileSync(new URL("../../docs/kafka-security.md", import.meta.url), "utf8");
+  for (const [, file = "", text = ""] of page.matchAll(/```properties\n# (events\.\S+)\n(.*?)```/gs)) {
+    const filled = text
+      .replace("PASSWORD", readSecureKafka().password)
+      .replace("/etc/kafka/ca.pem", readCertificates().ca);
+    fs.writeFileSync(path.join(folder, file), filled);
+  }
+  for (const [script, mainClass] of Object.entries(TOOL_CLASSES)) {
+    const body = `#!/bin/sh\nexec java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC ${mainClass} "$@"\n`;
+    fs.writeFileSync(path.join(folder, script), body, { mode: 0o755 });
+  }
+  const env = {
+    ...process.env,
+    PATH: [folder, process.env.PATH].join(path.delimiter),
+    CLASSPATH: fs.readFileSync(readEndpoints().java.classpathFile, "utf8").trim(),
+  };
+  const paste = async (text: string): Promise<string> =>
+    (await promisify(execFile)("sh", ["-e", "-c", text], { cwd: folder, env, timeout: 120_000 })).stdout;
+  return { folder, paste };
+}
