@@ -13,7 +13,6 @@ import { checkMasked, masked } from "./masked";
 import { httpConnection, mysqlConnection, postgresConnection, upstream } from "./upstream-schema";
 import { watch } from "./watch-schema";
 import { webhookConnection } from "./webhook-schema";
-import { brokers, count, duration, expecting, section, text, timezone } from "./values";
 import { count, duration, expecting, section, text, timezone } from "./values";
 
 const CONNECTION = 'events: { kind: kafka, brokers: ["127.0.0.1:9092"] }';
