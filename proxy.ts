@@ -24,6 +24,11 @@ export function proxy(request: NextRequest): Response {
     return errorResponse("forbidden", "A request from another site may not change anything.");
   }
 
+  // A proxy that serves Rowtrace under a path says so here. Pages would load with no styles, and every link be dead.
+  if (/[^/]/.test(request.headers.get("x-forwarded-prefix") ?? "")) {
+    return errorResponse("invalid", "Rowtrace cannot be served under a path. Give it a host name of its own.");
+  }
+
   const { pathname, search } = request.nextUrl;
   // Next would answer this with a bare 500, and with none of the headers of next.config.js.
   if (!isDecodable(pathname))

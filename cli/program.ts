@@ -2,6 +2,7 @@ import { Command, CommanderError, Option } from "commander";
 import { JOURNEY_GROUPS } from "@/lib/model/journey-page";
 import { isServiceError, isStoreError } from "@/lib/service/errors";
 import manifest from "../package.json";
+import { addDemoCommand } from "./commands/demo";
 import { addExportCommand } from "./commands/export";
 import { addImportCommand } from "./commands/import";
 import { investigate, type InvestigateOptions } from "./commands/investigate";
@@ -14,6 +15,7 @@ import { addTokenCommands } from "./commands/token";
 import { addWebhookCommands } from "./commands/webhook";
 import { STORE_CONFIG_HELP } from "./config-file";
 import { EXIT, type ExitCode } from "./exit-code";
+import { inPackage } from "./package-files";
 import { neutralise } from "./render/text";
 
 const CONFIG_HELP = "the config file (default: $ROWTRACE_CONFIG, then ./rowtrace.yaml)";
@@ -60,6 +62,7 @@ export async function runProgram(args: string[]): Promise<ExitCode> {
     .description(manifest.description)
     .version(manifest.version)
     .showHelpAfterError("Add --help to see the options.")
+    .addHelpText("after", `\nThe docs are in ${inPackage("docs")}`)
     .exitOverride();
 
   program
@@ -129,6 +132,7 @@ export async function runProgram(args: string[]): Promise<ExitCode> {
     .option("--log-level <level>", "debug, info, warn, error or silent (default: $ROWTRACE_LOG_LEVEL, then info)")
     .action((options: ServeOptions) => serve(options));
 
+  addDemoCommand(program);
   addExportCommand(program);
   addImportCommand(program);
 

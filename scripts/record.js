@@ -1,4 +1,4 @@
-// Regenerates lab/recorded, the runs that `npm start` shows where the lab cannot run.
+// Regenerates demo/, the runs that `rowtrace demo` shows.
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
@@ -31,6 +31,6 @@ await main(async () => {
   fs.mkdirSync(RECORDINGS_DIR, { recursive: true });
   for (const { name, bytes } of recordings) {
     fs.writeFileSync(path.join(RECORDINGS_DIR, name), bytes);
-    console.log(`lab/recorded/${name}: ${Math.ceil(bytes.length / 1024)} KB`);
+    console.log(`demo/${name}: ${Math.ceil(bytes.length / 1024)} KB`);
   }
 });

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { expect, it } from "vitest";
 import { decodeRecording } from "@/lib/store/recording";
 
-const folder = new URL("../lab/recorded/", import.meta.url);
+const folder = new URL("../demo/", import.meta.url);
 
 it("the recorded demo opens, and shows each kind of outcome that the live one does", async () => {
   const files = fs.readdirSync(folder).sort();

@@ -1,11 +1,6 @@
-import { once } from "node:events";
-import fs from "node:fs";
-import http from "node:http";
-import { setTimeout as sleep } from "node:timers/promises";
 import { startDelivering } from "@/lib/service/alerts/deliver";
 import { closeContext } from "@/lib/service/close-context";
 import { serverContext } from "@/lib/service/context";
-import { ServiceError } from "@/lib/service/errors";
 import { startPruning } from "@/lib/service/prune";
 import { startWatching } from "@/lib/service/watch/start-watching";
 import { plural } from "@/lib/wording/count";
@@ -16,8 +11,7 @@ import { logConsoleTo, openLog, parseLogLevel } from "../log";
 import { describeAccess } from "../render/access";
 import { describeWatching } from "../render/watching";
 import { stopRequested } from "../signals";
-
-const START_TIMEOUT_MS = 120_000;
+import { startNext } from "../start-next";
 
 export interface ServeOptions {
   config?: string;
@@ -69,43 +63,5 @@ export async function serve(options: ServeOptions): Promise<void> {
     await closeContext(ctx);
   } finally {
     restoreConsole();
-  }
-}
-
-async function startNext(host: string, port: number, address: string): Promise<void> {
-  // This code runs as dist/cli.js, beside dist/server.
-  const entry = new URL("server/server.js", import.meta.url);
-  if (!fs.existsSync(entry)) {
-    throw new ServiceError("invalid", "The dashboard is not built yet. In Rowtrace's folder, run: npm run build");
-  }
-  Object.assign(process.env, {
-    HOSTNAME: host,
-    PORT: String(port),
-    NEXT_TELEMETRY_DISABLED: "1",
-    NEXT_MANUAL_SIG_HANDLE: "1",
-  });
-  // Next has no setting that turns its banner off, and the banner says "ready" before the server is.
-  const { log } = console;
-  console.log = () => undefined;
-  try {
-    await import(entry.href);
-    await untilAnswering(address);
-  } finally {
-    console.log = log;
-  }
-}
-
-async function untilAnswering(address: string): Promise<void> {
-  const signal = AbortSignal.timeout(START_TIMEOUT_MS);
-  for (;;) {
-    try {
-      const request = http.request(address, { method: "HEAD", agent: false, signal }).end();
-      const [response] = (await once(request, "response")) as [http.IncomingMessage];
-      response.resume();
-      return;
-    } catch (error) {
-      if (signal.aborted) throw new Error(`The server did not answer at ${address}.`, { cause: error });
-      await sleep(50);
-    }
   }
 }

@@ -85,6 +85,7 @@ async function buildServer() {
   fs.cpSync(inRoot(".next", "static"), path.join(draft, ".next", "static"), { recursive: true });
   if (fs.existsSync(inRoot("public"))) fs.cpSync(inRoot("public"), path.join(draft, "public"), { recursive: true });
   replaceLinks(path.join(standalone, links), path.join(draft, links));
+  forgetRoot(draft);
   fs.rmSync(inRoot("dist", "server"), { recursive: true, force: true });
   fs.renameSync(draft, inRoot("dist", "server"));
 }
@@ -97,5 +98,15 @@ function replaceLinks(from, to) {
     if (!name) throw new StepError(`Cannot tell which package .next/node_modules/${link} stands for.`);
     fs.mkdirSync(path.join(to, link), { recursive: true });
     fs.writeFileSync(path.join(to, link, "index.js"), `module.exports = require("${name}");\n`);
+  }
+}
+
+/** Next writes the checkout's path into its settings. The server never reads it, and a package should not tell it. */
+function forgetRoot(server) {
+  const root = JSON.stringify(path.resolve(ROOT)).slice(0, -1);
+  for (const name of ["server.js", path.join(".next", "required-server-files.json")]) {
+    const file = path.join(server, name);
+    const text = fs.readFileSync(file, "utf8");
+    fs.writeFileSync(file, text.replaceAll(`${root}"`, '"/rowtrace"').replaceAll(`${root}/`, '"/rowtrace/'));
   }
 }

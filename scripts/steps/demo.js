@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { announce, inRoot, runLab, runRowtrace, StepError } from "./commands.js";
 
-export const RECORDINGS_DIR = inRoot("lab", "recorded");
+export const RECORDINGS_DIR = inRoot("demo");
 
 export function recordingFiles() {
   const names = fs.existsSync(RECORDINGS_DIR) ? fs.readdirSync(RECORDINGS_DIR) : [];

@@ -19,7 +19,8 @@ export function isInstalled(locked, installed) {
   });
 }
 
-export async function ensureInstalled() {
+/** `npmFlags` are for the install, if one is needed. */
+export async function ensurePackages(...npmFlags) {
   const [major, minor] = process.versions.node.split(".").map(Number);
   if (major < 20 || (major === 20 && minor < 19)) {
     throw new StepError(`Rowtrace needs Node 20.19 or later, and this is ${process.versions.node}.`);
@@ -29,8 +30,12 @@ export async function ensureInstalled() {
     announce("Installing packages (a few minutes if SQLite has to be compiled)");
     // This follows the lockfile and never writes it. Unlike `npm ci` it keeps a driver that is already compiled, and
     // accepts a lockfile that lacks another platform's optional packages.
-    await run("npm", ["install", "--no-save", ...FLAGS], NPM);
+    await run("npm", ["install", "--no-save", ...FLAGS, ...npmFlags], NPM);
   }
+}
+
+export async function ensureInstalled() {
+  await ensurePackages();
   if (!succeeds(process.execPath, ["--input-type=commonjs", "-e", 'new (require("better-sqlite3"))().close()'])) {
     announce("Building the SQLite driver (needs python3, make and a C++ compiler)");
     await run("npm", ["rebuild", "better-sqlite3", "--ignore-scripts=false"], NPM);

@@ -25,7 +25,7 @@ export function missingLabTools() {
  * Gives `work` the folder .lab/NAME to itself, with an empty store in it, as the environment for its commands.
  * A developer's own lab and runs are left alone.
  */
-export async function withOwnFolder(name, work) {
+async function withOwnFolder(name, work) {
   const folder = inRoot(".lab", name);
   const ownerFile = path.join(folder, "owner.pid");
   const owner = fs.existsSync(ownerFile) ? Number(fs.readFileSync(ownerFile, "utf8")) : 0;

@@ -1,0 +1,46 @@
+import { once } from "node:events";
+import fs from "node:fs";
+import http from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import { ServiceError } from "@/lib/service/errors";
+
+const START_TIMEOUT_MS = 120_000;
+
+/** Starts the dashboard in this process, on `serverContext()`, and returns once it answers at `address`. */
+export async function startNext(host: string, port: number, address: string): Promise<void> {
+  // This code runs as dist/cli.js, beside dist/server.
+  const entry = new URL("server/server.js", import.meta.url);
+  if (!fs.existsSync(entry)) {
+    throw new ServiceError("invalid", "The dashboard is not built yet. In Rowtrace's folder, run: npm run build");
+  }
+  Object.assign(process.env, {
+    HOSTNAME: host,
+    PORT: String(port),
+    NEXT_TELEMETRY_DISABLED: "1",
+    NEXT_MANUAL_SIG_HANDLE: "1",
+  });
+  // Next has no setting that turns its banner off, and the banner says "ready" before the server is.
+  const { log } = console;
+  console.log = () => undefined;
+  try {
+    await import(entry.href);
+    await untilAnswering(address);
+  } finally {
+    console.log = log;
+  }
+}
+
+async function untilAnswering(address: string): Promise<void> {
+  const signal = AbortSignal.timeout(START_TIMEOUT_MS);
+  for (;;) {
+    try {
+      const request = http.request(address, { method: "HEAD", agent: false, signal }).end();
+      const [response] = (await once(request, "response")) as [http.IncomingMessage];
+      response.resume();
+      return;
+    } catch (error) {
+      if (signal.aborted) throw new Error(`The server did not answer at ${address}.`, { cause: error });
+      await sleep(50);
+    }
+  }
+}
