@@ -22,6 +22,8 @@ const config = {
   outputFileTracingRoot: import.meta.dirname,
   outputFileTracingExcludes: { "*": ["node_modules/sharp/**", "node_modules/@img/**"] },
   images: { unoptimized: true },
+  // `npm test` runs tsc on the same files, and an install from git should not wait for it.
+  typescript: { ignoreBuildErrors: true },
   poweredByHeader: false,
   agentRules: false,
   // Puts the tags that a link unfurls by in the first <head>, for every client.
