@@ -66,6 +66,11 @@ test("a foreign Host is refused", async ({ request, finishedRun }) => {
   expect((await request.get("/", { headers: { host: "localhost:8080" } })).status()).toBe(200);
 });
 
+test("a proxy that serves it under a path is told that it cannot", async ({ request }) => {
+  await expectError(request.get("/", { headers: { "x-forwarded-prefix": "/rowtrace" } }), 400, "invalid");
+  expect((await request.get("/", { headers: { "x-forwarded-prefix": "/" } })).status()).toBe(200);
+});
+
 test("a cross-site POST starts nothing", async ({ request }) => {
   const foreign: Record<string, string>[] = [
     { origin: "https://rowtrace.example" },
