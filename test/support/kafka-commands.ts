@@ -31,7 +31,11 @@ export function terminal(): { folder: string; paste: (text: string) => Promise<s
     const filled = text
       .replace("PASSWORD", readSecureKafka().password)
       .replace("/etc/kafka/ca.pem", readCertificates().ca);
-    fs.writeFileSync(path.join(folder, file), filled);
+    // Debian's kcat cannot do SCRAM with Kafka 4, as the page says.
+    fs.writeFileSync(
+      path.join(folder, file),
+      file.includes("kcat") ? filled.replace("SCRAM-SHA-512", "PLAIN") : filled,
+    );
   }
   for (const [script, mainClass] of Object.entries(TOOL_CLASSES)) {
     const body = `#!/bin/sh\nexec java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC ${mainClass} "$@"\n`;

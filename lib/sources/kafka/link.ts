@@ -79,7 +79,10 @@ export class Link {
   readonly ask: Ask = async (api, args) => {
     if (!this.#connection) throw new Error("Not connected");
     const { request, response } = callOf(this.#broker, api, args);
-    const answer = await this.#connection.send({ request, response: { decode: response.decode, parse: (raw) => raw } });
+    const answer = await this.#connection.send({
+      request,
+      response: { decode: response.decode, parse: (raw: unknown) => raw },
+    });
     if (api !== "SaslHandshake" && api !== "SaslAuthenticate") this.phase = "serving";
     return answer as never;
   };

@@ -51,8 +51,10 @@ async function namesOf(collection: Collection, mirror: Mirror, subject: Subject)
 }
 
 /** A cluster that no group has used yet has no offsets topic, and asking for a group's coordinator would create it. */
-async function commitsReader(cluster: MirrorCluster, topic: string, partitions: number[]) {
+async function commitsReader({ recorder }: Collection, cluster: MirrorCluster, topic: string, partitions: number[]) {
   const offsets = await cluster.topic("__consumer_offsets").layout("Offsets topic");
+  // A user may be allowed a group's commits and not this topic. Any other failure shows again in that read.
+  if (!offsets.ok) recorder.forget(offsets);
   return async (group: string): Promise<Commits> =>
     valueOf(offsets)?.exists === false
       ? observed(new Map<number, bigint>(), offsets.evidence)
@@ -73,8 +75,8 @@ export async function collectGroups(
   if (!names.ok) return names;
   if (names.value.length === 0) return observed([], names.evidence);
   const [askTarget, askSource] = await Promise.all([
-    commitsReader(ends.target, topics.target, partitions),
-    commitsReader(ends.source, topics.source, partitions),
+    commitsReader(collection, ends.target, topics.target, partitions),
+    commitsReader(collection, ends.source, topics.source, partitions),
   ]);
   const groups: MirroredGroup[] = [];
   for (const name of names.value) {
