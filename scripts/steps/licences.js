@@ -34,9 +34,7 @@ function bundledFolders() {
       for (const other of [...Object.keys(dependencies ?? {}), ...portable, ...peers]) visit(other, folder);
     }
   };
-  // npm installs the runtime dependencies itself, each with its licence.
-  const installed = packages[""].dependencies;
-  for (const name of [...FRAMEWORK, ...importedNames()]) if (!(name in installed)) visit(name, "");
+  for (const name of [...FRAMEWORK, ...importedNames()]) visit(name, "");
   return [...found].sort();
 }
 
@@ -49,14 +47,17 @@ function entryFor(folder) {
     .readdirSync(inRoot(folder), { recursive: name === "next" })
     .filter((file) => LICENCE_FILE.test(path.basename(file)) && fs.statSync(inRoot(folder, file)).isFile());
   const texts = files.sort().map((file) => `--- ${file}\n\n${fs.readFileSync(inRoot(folder, file), "utf8").trim()}`);
-  const fallback = `It ships no licence file. Its author: ${author?.name ?? author ?? "not named"}.`;
+  const readme = inRoot(folder, "README.md");
+  const inReadme = fs.existsSync(readme) ? /^#+ *licen[cs]e\b[^]*/im.exec(fs.readFileSync(readme, "utf8")) : null;
+  const fallback =
+    inReadme?.[0].trim() ?? `It ships no licence text. Its author: ${author?.name ?? author ?? "not named"}.`;
   return [`=== ${name} ${version} (${license ?? "see below"})`, ...(texts.length > 0 ? texts : [fallback])].join(
     "\n\n",
   );
 }
 
 export function writeLicences() {
-  const heading = "Rowtrace's build holds code and fonts of the packages below, under their own licences.";
+  const heading = "Rowtrace's build may hold code and fonts of the packages below, under their own licences.";
   const text = [heading, ...bundledFolders().map(entryFor)].join("\n\n\n");
   fs.writeFileSync(inRoot("dist", "THIRD-PARTY-LICENSES.txt"), `${text}\n`);
 }
