@@ -5,6 +5,9 @@ connections:
   events:
     kind: kafka
     brokers: ["127.0.0.1:9092"]
+    # For a secured cluster. See docs/kafka-security.md.
+    # tls: { ca: ca.pem }
+    # sasl: { mechanism: scram-sha-512, username: rowtrace, password: "${KAFKA_PASSWORD}" }
   workers:
     kind: connect
     url: http://127.0.0.1:8083

@@ -59,6 +59,16 @@ test("closing leaves no socket or timer, even with a broker that never answered"
   expect(handles()).toEqual([]);
 });
 
+test("a read is repeated on a new socket when the broker has dropped the old one", async () => {
+  const tap = await tapKafka();
+  const topic = openKafka([tap.address]).topic(ABSENT_TOPIC);
+  await answered(topic.layout());
+
+  for (const socket of tap.sockets) socket.destroy();
+
+  expect(await answered(topic.layout())).toMatchObject({ exists: false });
+});
+
 test.each([
   ["answers in HTTP", Buffer.from("HTTP/1.1 400 Bad Request\r\n\r\n"), "answered in HTTP", "a broker's listener"],
   ["answers with a TLS alert", Buffer.from("15030300020250", "hex"), "expects TLS", "`tls: true`"],

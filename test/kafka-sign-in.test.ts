@@ -3,6 +3,7 @@ import http from "node:http";
 import https from "node:https";
 import path from "node:path";
 import { text as bodyOf } from "node:stream/consumers";
+import tls from "node:tls";
 import { beforeAll, describe, expect, test } from "vitest";
 import {
   issueCertificate,
@@ -140,6 +141,23 @@ describe("the cause and the fix are named for", () => {
     expect(commits.reason).toMatch(/advertises a broker at 127\.0\.0\.1:\d+.*nothing listens/);
     expect(commits.remedy).toContain("`advertised.listeners`");
   });
+});
+
+test("a broker's host name is sent in the handshake, as the proxies of hosted clusters need", async () => {
+  const names: unknown[] = [];
+  const pair = { cert: fs.readFileSync(server.cert), key: fs.readFileSync(server.key) };
+  const { port } = await listen(
+    tls.createServer(pair, (socket) => {
+      names.push(Reflect.get(socket, "servername"));
+      socket.destroy();
+    }),
+  );
+
+  await openKafka(configured({ brokers: `localhost:${port}`, tls: { ca } }))
+    .topic(topic)
+    .layout();
+
+  expect(names).toEqual(["localhost"]);
 });
 
 test("reads go on past the end of a SASL session", async () => {

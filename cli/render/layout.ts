@@ -1,9 +1,20 @@
 import { formatCount } from "@/lib/wording/count";
 import type { Style, Tone } from "./style";
-import { wrap } from "./text";
+import { neutralise, wrap } from "./text";
 
-/** Wrapped, and safe to print whatever the text quotes. */
+const SHORT_COMMAND = 30;
+const COMMAND = /(?<=\bRun) `([^`]+)`\./;
+
+/** Wrapped, and safe to print whatever the text quotes. A long command to run stays whole, to be pasted. */
 export function paragraph(style: Style, text: string, indent = 0, tone: Tone = "plain"): string[] {
+  const found = COMMAND.exec(text);
+  if (found?.[1] !== undefined && found[1].length > SHORT_COMMAND) {
+    return [
+      ...paragraph(style, text.slice(0, found.index), indent, tone),
+      " ".repeat(indent + 2) + neutralise(found[1]),
+      ...paragraph(style, text.slice(found.index + found[0].length), indent, tone),
+    ];
+  }
   return wrap(text, style.width - indent).map((line) => " ".repeat(indent) + style.paint(tone, line));
 }
 
