@@ -1,3 +1,5 @@
+import { warmUpLogs } from "../services/clickhouse";
+import { SYSTEM_LOGS } from "../services/clickhouse-config";
 import type { Lab } from "./connections";
 
 /** The instant from which query_log and part_log both have rows, on every node. */
@@ -9,4 +11,13 @@ export async function logHorizonMs({ clickhouse }: Lab): Promise<number> {
   );
   if (!row) throw new Error("ClickHouse gave no log horizon.");
   return row.seconds * 1000;
+}
+
+/** Empties the system logs of every node, which blinds every earlier window in the lab. */
+export async function truncateLogs({ nodes }: Lab): Promise<void> {
+  for (const node of nodes) {
+    await node.flushLogs();
+    for (const log of SYSTEM_LOGS) await node.run(`TRUNCATE TABLE system.${log}`);
+    await warmUpLogs(node);
+  }
 }

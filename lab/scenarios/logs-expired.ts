@@ -1,12 +1,10 @@
 import assert from "node:assert/strict";
 import { expectation, type Verdict } from "../harness/expectation";
 import { loggedInserts, tokenOf } from "../harness/insert-log";
-import { logHorizonMs } from "../harness/log-horizon";
+import { logHorizonMs, truncateLogs } from "../harness/log-horizon";
 import { refuseOneBatch } from "../harness/refused-batch";
 import type { Scenario } from "../harness/scenario";
 import { confirmFates, observeFates, type Fate } from "../harness/truth";
-import { warmUpLogs } from "../services/clickhouse";
-import { SYSTEM_LOGS } from "../services/clickhouse-config";
 import { waitFor } from "../wait";
 
 const BLIND_INSERT_STAGE: Pick<Verdict, "stages" | "findings"> = {
@@ -26,11 +24,7 @@ export const logsExpired: Scenario = {
 
     // Log times are whole seconds, and the new horizon has to be clearly later than the window.
     await waitFor("the window's last second to pass", () => Date.now() > Date.parse(window.to) + 1000);
-    for (const node of bench.lab.nodes) {
-      await node.flushLogs();
-      for (const log of SYSTEM_LOGS) await node.run(`TRUNCATE TABLE system.${log}`);
-      await warmUpLogs(node);
-    }
+    await truncateLogs(bench.lab);
     assert.deepEqual(await loggedInserts(pipeline, tokenOf(pipeline, batch)), []);
     assert.ok((await logHorizonMs(bench.lab)) > Date.parse(window.to), "The logs still reach into the window.");
 
