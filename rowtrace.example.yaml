@@ -25,6 +25,8 @@ connections:
   #   database: shop
   #   username: rowtrace
   #   password: ${SHOP_PASSWORD}
+  # Optional. Where watched pipelines send their alerts. See docs/alerts.md.
+  # oncall: { kind: webhook, url: "${SLACK_WEBHOOK_URL}", format: slack }
 
 pipelines:
   orders:
