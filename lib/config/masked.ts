@@ -32,7 +32,11 @@ function overlaps(hidden: MaskedField, needed: FieldMapping): boolean {
   if (hidden.column?.toLowerCase() === needed.column.toLowerCase()) return true;
   if (hidden.from !== needed.from) return false;
   if (hidden.field === null || needed.field === null) return true;
-  return `${needed.field}.`.toLowerCase().startsWith(`${hidden.field}.`.toLowerCase());
+  // In a Debezium event, a field of the row is the same with or without its `before` or `after`.
+  const within = (outer: string, inner: string): boolean =>
+    `${inner}.`.toLowerCase().startsWith(`${outer}.`.toLowerCase());
+  const ofRow = (field: string): string => field.replace(/^(before|after)\./i, "");
+  return within(hidden.field, needed.field) || within(ofRow(hidden.field), ofRow(needed.field));
 }
 
 interface Needs {

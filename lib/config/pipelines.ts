@@ -3,6 +3,7 @@ import { buildClickHouseConnection, buildConnectConnection } from "./http-connec
 import { buildIndex, INDEX_KINDS } from "./index-schema";
 import { buildKafka } from "./kafka-schema";
 import { buildMirror } from "./mirror-schema";
+import { buildEncoding } from "./registry-schema";
 import type { ConfigFile, ConnectionEntry, PipelineEntry } from "./schema";
 import { webhookNames } from "./webhook-schema";
 
@@ -22,6 +23,7 @@ function buildPipeline(file: ConfigFile, id: string, entry: PipelineEntry): Pipe
     kafka: { connection: cluster(kafka.connection), topic: kafka.topic ?? null },
     consumer: { connect: buildConnect(file, consumer), group: consumer.group ?? null, dlq: consumer.dlq ?? null },
     ...buildSink(file, entry),
+    ...buildEncoding(kafka, (name) => connectionOf(file, name, "schema-registry")),
     ...(entry.mirror && { mirror: buildMirror(entry.mirror, cluster) }),
     ...(entry.producer && { producer: entry.producer }),
     identity: entry.identity ?? null,

@@ -9,6 +9,7 @@ import { checkNotify } from "./webhook-schema";
 /** Each key that names a connection, and the kinds that it may name. */
 const REFERENCES: [part: string, key: string, kinds: string[]][] = [
   ["kafka", "connection", ["kafka"]],
+  ["kafka", "registry", ["schema-registry"]],
   ["mirror", "to", ["kafka"]],
   ["mirror", "from", ["kafka"]],
   ["consumer", "connection", ["connect"]],

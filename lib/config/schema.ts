@@ -7,6 +7,7 @@ import { keep } from "./keep-schema";
 import { kafkaConnection } from "./kafka-schema";
 import { mirror } from "./mirror-schema";
 import { producer } from "./producer-schema";
+import { checkEncoding, encodingKeys, registryConnection } from "./registry-schema";
 import { server, signIn } from "./sign-in-schema";
 import { store } from "./store-schema";
 import { checkMasked, masked } from "./masked";
@@ -28,10 +29,11 @@ const connection = z.discriminatedUnion(
     httpConnection,
     indexConnection,
     canalConnection,
+    registryConnection,
     webhookConnection,
   ],
   {
-    error: `A connection needs a kind, one of kafka, connect, clickhouse, elasticsearch, opensearch, canal, postgres, mysql, http or webhook: ${CONNECTION}`,
+    error: `A connection needs a kind, one of kafka, connect, clickhouse, schema-registry, elasticsearch, opensearch, canal, postgres, mysql, http or webhook: ${CONNECTION}`,
   },
 );
 export type ConnectionEntry = z.output<typeof connection>;
@@ -86,7 +88,8 @@ const pipeline = section("the keys kafka, consumer and sink under it", {
     topic: text("topic: orders")
       .regex(/^[\w.-]{0,249}$/, "This must be one topic's name: letters, digits, dots, dashes and underscores.")
       .optional(),
-  }),
+    ...encodingKeys,
+  }).superRefine(checkEncoding),
   consumer: section("consumer: { connection: workers, connector: orders-sink }", {
     connection: text("connection: workers").optional(),
     connector: text("connector: orders-sink").optional(),

@@ -59,7 +59,7 @@ function carriers({ facts }: Case, attempts: Attempt[]): Map<TopicRecord, Attemp
 
 function lastStageOf({ ruling }: Entry, rows: number, consumer: StageId): StageId {
   const bucket = bucketOf(ruling);
-  if (bucket === "deadLettered" || ["filtered", "tombstone", "never-sent", "left-out"].includes(ruling.fate))
+  if (bucket === "deadLettered" || ["filtered", "tombstone", "rowless", "never-sent", "left-out"].includes(ruling.fate))
     return consumer;
   if (bucket === "removed" || ["collapsed", "folded"].includes(ruling.fate) || (rows > 0 && isInTable(bucket)))
     return "partition";

@@ -43,7 +43,7 @@ export function ruleOn(claimant: Claimant, standing: Standing, bench: Bench): Ru
   const vouched = ledger.says === "written" || ledger.says === "thinned";
   const written = ledger.says === "written" && ledger.everyRecord;
   if (record.aborted && identity.says !== "found" && !written && (vouched || !bench.readsAborted)) return null;
-  if (record.tombstone) return { fate: "tombstone", method: "kafka", vouched: true };
+  if (record.tombstone) return { fate: record.rowless ? "rowless" : "tombstone", method: "kafka", vouched: true };
 
   const blind = ledger.says === "unwritten" && standing.passed !== false ? ledger.blind : null;
   if (identity.says === "found") {
@@ -131,11 +131,15 @@ function fateOfUnwritten(claimant: Claimant, ledger: Unwritten, standing: Standi
 /** Null where it is certain that the record has no row and should have one. */
 function doubtAboutAbsence({ record, identity }: Claimant, ledger: Unwritten, { facts, removals }: Bench): Fate | null {
   if (identity.says === "shared") return "shared-id";
+  // The logs speak only of these offsets. A replay has others, and only the id would show that one has made the row.
+  if (record.undecoded?.hides === "row") return "undecoded";
   const proven = ledger.says === "unwritten" && !ledger.blind;
   if (proven) return null;
   if (identity.says !== "absent") return ledger.says === "short" ? "short-batch" : "no-ledger";
   // The id is not there, but with no proof that it never was, whatever takes rows away has to be ruled out.
   if (!facts.removals.ok || removals.after(record.timestampMs, record.eventMs)) return "maybe-removed";
+  // A consumer of unknown make may carry out a delete, or pass it over.
+  if (record.version?.deletes && !facts.connectorSettings.ok) return "maybe-by-design";
   const table = valueOf(facts.table);
   if (ledger.says === "short") return table?.collapses || table?.fedByView ? "maybe-by-design" : null;
   if (removals.ttlMayHaveExpired(record.eventMs ?? record.timestampMs)) return "maybe-removed";

@@ -136,6 +136,7 @@ function isSparse(lanes: Lane[], facts: Facts): boolean {
     read.records.length < totalSize(read.read) ||
     read.records.some((record) => record.tombstone) ||
     ledger.attempts.some((attempt) => attempt.partRows > 0 && attempt.partRows < sizeOf(attempt));
+  if (settings?.debezium?.deletesMakeRows === false) return true;
   return filters || valueOf(facts.topicSettings)?.compacted !== false || !facts.records.ok || lanes.some(gappy);
 }
 

@@ -77,6 +77,7 @@ function ruleOnPiece(piece: Span, context: UnreadContext, bench: Bench): Ruling 
 
 /** With the original gone, only the event time tells a replay's row from that of another record with the same id. */
 function byIdOf({ original }: DeadLetter, { facts, placement }: Bench): Partial<Ruling> {
+  if (original?.undecoded?.hides === "row") return { fate: "undecoded" };
   const found = valueOf(facts.rows);
   const rows = original?.id ? found?.byId.get(original.id) : undefined;
   if (!original || !rows) return {};

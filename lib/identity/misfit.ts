@@ -1,5 +1,7 @@
 import { MASKED } from "@/lib/model/evidence";
 import type { Misfit } from "@/lib/model/facts/records";
+import { RecordReading } from "@/lib/records/reading";
+import { fieldOf, isFields, jsonOf, Scalar, textOf, type Tree } from "@/lib/records/tree";
 import { clip } from "@/lib/wording/count";
 import { bareType, integerRange, timeType } from "./column-type";
 import { eventTimeMs } from "./event-time";
@@ -9,15 +11,17 @@ import { parseRecord } from "./record-fields";
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$|^[+-]?(nan|inf|infinity)$/i;
 
 /** Only what ClickHouse is sure to refuse or mangle. A type that is not known here fits anything. */
-function fits(value: unknown, declared: string): boolean {
+function fits(value: Tree, declared: string): boolean {
   const type = bareType(declared);
   // A null becomes the column's default, and a String takes any JSON as its text.
   if (value === null || type === "String") return true;
+  // The sink converts these by their schema, each kind of column in its own way.
+  if (value instanceof Scalar && value.kind !== "number") return true;
   const element = /^Array\((.*)\)$/.exec(type)?.[1];
   if (element !== undefined) return Array.isArray(value) && value.every((item) => fits(item, element));
-  if (/^(Map|Tuple)\(/.test(type)) return typeof value === "object";
+  if (/^(Map|Tuple)\(/.test(type)) return isFields(value) || Array.isArray(value);
 
-  const text = typeof value === "string" ? value : typeof value === "boolean" ? String(Number(value)) : null;
+  const text = typeof value === "boolean" ? String(Number(value)) : textOf(value);
   const test = scalarTest(type);
   return test === null || (text !== null && test(text));
 }
@@ -38,27 +42,30 @@ function scalarTest(type: string): ((text: string) => boolean) | null {
   return (text) => members.includes(text);
 }
 
-function maskedField(masked: string | null, name: string): unknown {
-  const record = parseRecord(Buffer.from(masked ?? ""));
-  return typeof record === "object" && record !== null && Object.hasOwn(record, name)
-    ? Reflect.get(record, name)
-    : MASKED;
-}
-
-/** The first field of a record that its column of the same name could not hold. `masked` gives the value to quote from. */
-export function misfitOf(value: Buffer, columns: Record<string, string>, masked?: () => string | null): Misfit | null {
-  const record = parseRecord(value);
-  if (typeof record !== "object" || record === null || Array.isArray(record)) {
-    // Avro and Protobuf are not JSON either, and are none the worse for it.
-    const binary = value[0] === 0;
-    return binary ? null : { column: null, problem: "The value is not a JSON object." };
+/** The first field of a record that its column of the same name could not hold. `masked` gives the row to quote from. */
+export function misfitIn(
+  reading: RecordReading,
+  columns: Record<string, string>,
+  masked?: () => string | null,
+): Misfit | null {
+  const value = reading.decoded("value");
+  // A record that only Rowtrace cannot read is none the worse for it.
+  if (!value?.ok) return value?.problem.kind === "damaged" ? { column: null, problem: value.problem.reason } : null;
+  const { row } = reading;
+  if (!isFields(row)) {
+    return reading.isBinary("value") ? null : { column: null, problem: "The value is not a JSON object." };
   }
-  for (const [column, field] of Object.entries(record)) {
+  for (const [column, field] of Object.entries(row)) {
     const type = Object.hasOwn(columns, column) ? columns[column] : undefined;
     if (type === undefined || fits(field, type)) continue;
-    const quoted: unknown = masked ? maskedField(masked(), column) : field;
-    const shown = clip(typeof quoted === "string" ? quoted : JSON.stringify(quoted), 60).replaceAll("`", "'");
+    const quoted = masked ? (fieldOf(parseRecord(Buffer.from(masked() ?? "")), column) ?? MASKED) : field;
+    const shown = clip(textOf(quoted) ?? jsonOf(quoted), 60).replaceAll("`", "'");
     return { column, problem: `\`${column}\` is \`${shown}\`, which does not fit \`${clip(type, 80)}\`.` };
   }
   return null;
+}
+
+/** The same for a value that needs no registry. */
+export function misfitOf(value: Buffer, columns: Record<string, string>, masked?: () => string | null): Misfit | null {
+  return misfitIn(new RecordReading({ key: null, value }), columns, masked);
 }

@@ -1,45 +1,26 @@
-import { parse as parseExactly } from "lossless-json";
 import type { FieldMapping } from "@/lib/model/pipeline";
+import { decodeJson, type RawRecord } from "@/lib/records/decoder";
+import { RecordReading } from "@/lib/records/reading";
+import { Scalar, textOf, type Tree } from "@/lib/records/tree";
+import type { IdColumn } from "./id-columns";
 
-type Json = Record<string, unknown>;
-
-const isObject = (value: unknown): value is Json => typeof value === "object" && value !== null;
-
-/** Numbers stay the text that they were written as, since a double cannot hold a 64-bit id. */
-export function parseRecord(bytes: Buffer): unknown {
-  try {
-    const parsed = parseExactly(bytes.toString("utf8"), null, (digits) => digits);
-    const enveloped = isObject(parsed) && Object.keys(parsed).sort().join() === "payload,schema";
-    return enveloped ? parsed.payload : parsed;
-  } catch {
-    return undefined;
-  }
+/** JSON, out of Connect's envelope if it is in one. Undefined for anything else. */
+export function parseRecord(bytes: Buffer): Tree | undefined {
+  return decodeJson(bytes)?.value;
 }
-
-/** A name that itself holds a dot wins over the nested reading of it. */
-function valueAt(root: unknown, path: string): unknown {
-  if (!isObject(root)) return undefined;
-  if (Object.hasOwn(root, path)) return root[path];
-  const dot = path.indexOf(".");
-  const head = path.slice(0, dot);
-  return dot > 0 && Object.hasOwn(root, head) ? valueAt(root[head], path.slice(dot + 1)) : undefined;
-}
-
-const scalarText = (value: unknown): string | null =>
-  typeof value === "string" ? value : typeof value === "boolean" ? String(value) : null;
 
 /** The text of each field, or null where the record is not JSON or has no plain value there. */
-export function fieldsOf(
-  record: { key: Buffer | null; value: Buffer | null },
-  fields: FieldMapping[],
-): (string | null)[] {
-  const parsed = new Map<string, unknown>();
-  return fields.map(({ from, field }) => {
-    const bytes = record[from];
-    if (bytes === null) return null;
-    // A key is bare text under StringConverter and a quoted string under JsonConverter.
-    if (field === null) return bytes[0] === 0x22 ? scalarText(parseRecord(bytes)) : bytes.toString("utf8");
-    if (!parsed.has(from)) parsed.set(from, parseRecord(bytes));
-    return scalarText(valueAt(parsed.get(from), field));
-  });
+export function fieldsOf(record: RawRecord, fields: FieldMapping[]): (string | null)[] {
+  const reading = new RecordReading(record);
+  return fields.map((mapping) => textOf(reading.at(mapping)));
+}
+
+/**
+ * A value as a column of this kind is given it. Null where that is not sure: one sink writes bytes as they are and
+ * another in hex, and each has its own way to write a time as text.
+ */
+export function textFor(value: Tree | undefined, column: IdColumn["kind"]): string | null {
+  if (!(value instanceof Scalar)) return textOf(value);
+  if (value.kind === "bytes" || (value.kind === "time" && column === "text")) return null;
+  return column === "integer" ? (value.count ?? value.text) : value.text;
 }

@@ -1,11 +1,17 @@
-import { bareType } from "./column-type";
+import { isFields, Scalar, type Tree } from "@/lib/records/tree";
+import { bareType, timeType } from "./column-type";
 import { idColumn } from "./id-columns";
-import { parseRecord } from "./record-fields";
+import { textFor } from "./record-fields";
 
-const MOST_COLUMNS = 40;
+export const MOST_COLUMNS = 40;
 
-/** The same value in a record and in a row gives the same text. Null for a type, or a value, where that is not sure. */
-export function comparableText(text: string, declared: string): string | null {
+const TRUTHS = new Map(Object.entries({ true: "1", false: "0", 1: "1", 0: "0" }));
+
+/**
+ * The same value in a record and in a row gives the same text. Null for a type, or a value, where that is not sure.
+ * Times are compared only where `serverZone` is given.
+ */
+export function comparableText(text: string, declared: string, serverZone?: string): string | null {
   const type = bareType(declared);
   const scale = /^Decimal\(\d+, (\d+)\)$/.exec(type)?.[1];
   if (scale !== undefined || type.startsWith("Float")) {
@@ -13,17 +19,27 @@ export function comparableText(text: string, declared: string): string | null {
     return exact && text.trim() !== "" && Number.isFinite(Number(text)) ? String(Math.fround(Number(text))) : null;
   }
   if (type.startsWith("Enum")) return /^-?\d+$/.test(text) ? null : text;
-  const column = idColumn("", type, "UTC");
-  return column.kind === "time" || column.kind === "other" ? null : column.spell(text);
+  if (type === "Bool") return TRUTHS.get(text) ?? null;
+  if (timeType(type)?.dateOnly) return serverZone !== undefined && /^\d{4}-\d\d-\d\d$/.test(text) ? text : null;
+  const column = idColumn("", type, serverZone ?? "UTC");
+  return column.kind === "other" || (column.kind === "time" && serverZone === undefined) ? null : column.spell(text);
+}
+
+/** One field of a record, as `comparableText` gives its column's value. */
+export function comparableValue(value: Tree | undefined, type: string, serverZone?: string): string | null {
+  const { kind } = idColumn("", type, "UTC");
+  if (typeof value === "boolean") return kind === "text" ? null : comparableText(String(Number(value)), type);
+  // Java and JavaScript do not print every fraction alike.
+  if (value instanceof Scalar && value.kind === "number" && kind === "text" && !/^-?\d+$/.test(value.text)) return null;
+  const text = textFor(value, kind);
+  return text === null ? null : comparableText(text, type, serverZone);
 }
 
 /** The fields of a record that can be compared with the columns of the same names. */
-export function valuesOf(value: Buffer, columns: Record<string, string>): Map<string, string> {
-  const record = parseRecord(value);
-  const fields = typeof record === "object" && record !== null ? Object.entries(record) : [];
-  const comparable = fields.flatMap(([name, field]): [string, string][] => {
+export function valuesOf(row: Tree, columns: Record<string, string>): Map<string, string> {
+  const comparable = Object.entries(isFields(row) ? row : {}).flatMap(([name, field]): [string, string][] => {
     const type = Object.hasOwn(columns, name) ? columns[name] : undefined;
-    const text = type !== undefined && typeof field === "string" ? comparableText(field, type) : null;
+    const text = type === undefined ? null : comparableValue(field, type);
     return text === null ? [] : [[name, text]];
   });
   return new Map(comparable.slice(0, MOST_COLUMNS));

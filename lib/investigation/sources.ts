@@ -2,8 +2,10 @@ import { maskFor } from "@/lib/masking/mask";
 import { NO_READINGS } from "@/lib/model/facts";
 import { clusterOf } from "@/lib/model/kafka-cluster";
 import { flowOf } from "@/lib/model/mirror";
+import { valueOf } from "@/lib/model/observed";
 import type { Pipeline } from "@/lib/model/pipeline";
 import type { Scope } from "@/lib/model/scope";
+import { decoderFor } from "@/lib/records/decoder-for";
 import { Session } from "@/lib/sources/clickhouse/session";
 import { KafkaSource } from "@/lib/sources/kafka/source";
 import { Recorder } from "@/lib/sources/recorder";
@@ -42,7 +44,8 @@ export async function withSources<T>(
   try {
     const facts = { ...NO_READINGS, nowMs: Date.now(), ...(await collectConnector(pipeline, recorder)) };
     const topic = facts.target.topic === null ? null : kafka.topic(facts.target.topic);
-    return await use({ scope, facts, recorder, kafka, topic, clickhouse });
+    const decoder = decoderFor(pipeline.encoding, recorder, valueOf(facts.connectorSettings));
+    return await use({ scope, facts, recorder, kafka, topic, decoder, clickhouse });
   } finally {
     kafka.close();
     await clickhouse?.close();

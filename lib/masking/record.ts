@@ -13,15 +13,27 @@ export interface RecordContent<T> {
 
 const lowered = (texts: string[]): string[] => [...new Set(texts.map((text) => text.toLowerCase()))];
 
-// Connect's JSON converter may wrap a record in an envelope, and paths start inside that.
-const pathsOf = (fields: MaskedField[]): string[] =>
-  lowered(fields.flatMap(({ field }) => (field === null ? [] : [field, `payload.${field}`])));
+// Connect's JSON converter may wrap a record in an envelope, and a path may start inside that or outside.
+const inOrOutOfEnvelope = (field: string): string[] => [field, `payload.${field}`, field.replace(/^payload\./i, "")];
+
+/** A field of a row is in both of the states that a Debezium event holds. */
+function inEitherState(field: string): string[] {
+  const own = field.replace(/^(payload\.)?((before|after)\.)?/i, "");
+  return [field, `before.${own}`, `after.${own}`];
+}
+
+const pathsOf = (fields: MaskedField[], spread = (field: string): string[] => [field]): string[] =>
+  lowered(fields.flatMap(({ field }) => (field === null ? [] : spread(field).flatMap(inOrOutOfEnvelope))));
+
+// Looser than the test for an event, so that one which has been reshaped is masked too.
+const HOLDS_STATE = /"(before|after)"\s*:\s*"?\{/i;
 
 /** Gives a record's key and value as text with nothing masked in it. What cannot be read is withheld whole. */
 export function recordMasker(fields: MaskedField[]): (record: RecordContent<Buffer>) => RecordContent<string> {
-  const valuePaths = pathsOf(fields.filter(({ from }) => from === "value"));
+  const inValues = fields.filter(({ from }) => from === "value");
+  const [valuePaths, eventPaths] = [pathsOf(inValues), pathsOf(inValues, inEitherState)];
   // A key is often made of the value's own fields.
-  const keyPaths = pathsOf(fields);
+  const keyPaths = pathsOf(fields, (field) => [field, field.replace(/^(before|after)\./i, "")]);
   const wholeKey = fields.some(({ from, field }) => from === "key" && field === null);
   const needsJsonKey = fields.some(({ from }) => from === "key");
   const names = keyPaths.map((path) => path.slice(path.lastIndexOf(".") + 1));
@@ -30,7 +42,7 @@ export function recordMasker(fields: MaskedField[]): (record: RecordContent<Buff
 
   return (record) => {
     const [key = null, value = null] = [record.key?.toString("utf8"), record.value?.toString("utf8")];
-    const inValue = value === null ? null : readJson(value, valuePaths);
+    const inValue = value === null ? null : readJson(value, HOLDS_STATE.test(value) ? eventPaths : valuePaths);
     const inKey = key === null || wholeKey ? null : readJson(key, keyPaths);
     const plainKey = key === null || inKey ? [] : [key, ...(readJson(key, "all")?.values ?? [])];
     const secrets = lowered([...(inValue?.values ?? []), ...(inKey?.values ?? []), ...(needsJsonKey ? plainKey : [])]);

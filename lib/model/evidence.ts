@@ -2,7 +2,7 @@ import { z } from "zod";
 import { countSchema } from "./accounting";
 import { instantSchema } from "./time";
 
-export const sourceSchema = z.enum(["kafka", "connect", "clickhouse", "upstream", "index", "adapter"]);
+export const sourceSchema = z.enum(["kafka", "connect", "clickhouse", "upstream", "index", "adapter", "registry"]);
 export type Source = z.infer<typeof sourceSchema>;
 
 /** What stands in a secret's place. */

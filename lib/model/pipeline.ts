@@ -8,6 +8,7 @@ import type {
 import type { Impact } from "./impact";
 import type { Mirror } from "./mirror";
 import type { Producer } from "./producer";
+import type { Encoding } from "./record-format";
 import type { SearchIndex } from "./search-index";
 import type { WatchSettings } from "./watch";
 
@@ -43,7 +44,7 @@ export type UpstreamSource = SqlUpstream | HttpUpstream;
 /** A value in a record and the column that it ends up in. */
 export interface FieldMapping {
   from: "key" | "value";
-  /** A dotted path into the JSON. Null only with `from: "key"`, for the whole key. */
+  /** A dotted path into the record. Null only with `from: "key"`, for the whole key. */
   field: string | null;
   column: string;
 }
@@ -88,6 +89,8 @@ export interface Pipeline {
   };
   /** Null where the records go to an index, or only to a mirror. */
   sink: { connection: ClickHouseConnection; database: string | null; table: string | null } | null;
+  /** Absent where there is no registry and the formats are left to be recognised. */
+  encoding?: Encoding;
   index?: SearchIndex;
   mirror?: Mirror;
   producer?: Producer;

@@ -1,5 +1,6 @@
 import type { Facts } from "@/lib/model/facts";
 import type { Scope } from "@/lib/model/scope";
+import type { RecordDecoder } from "@/lib/records/decoder";
 import type { Session } from "@/lib/sources/clickhouse/session";
 import type { KafkaSource, TopicReader } from "@/lib/sources/kafka/source";
 import type { Recorder } from "@/lib/sources/recorder";
@@ -12,6 +13,8 @@ export interface Collection {
   kafka: KafkaSource;
   /** Null where the topic's name is not known. */
   topic: TopicReader | null;
+  /** For the records of the topic, of its dead letters and of its mirror. */
+  decoder: RecordDecoder;
   /** Null where the pipeline does not end in a table. */
   clickhouse: Session | null;
 }

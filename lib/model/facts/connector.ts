@@ -16,6 +16,14 @@ export type RecordFilter = { negate: boolean } & (
   { test: "always" } | { test: "tombstone" } | { test: "header"; name: string }
 );
 
+/** How the connector makes a row of a Debezium event: with ExtractNewRecordState, or the sink's `debeziumCDCEnabled`. */
+export interface DebeziumHandling {
+  by: "transform" | "sink";
+  deletesMakeRows: boolean;
+  /** The transform's `add.fields`, each with its place in the envelope. */
+  added: { name: string; path: string[] }[];
+}
+
 /** The connector's config as it is now, which need not be what it was during the window. */
 export interface ConnectorSettings {
   toleratesErrors: boolean;
@@ -38,6 +46,12 @@ export interface ConnectorSettings {
   filters: RecordFilter[];
   /** Transforms that may drop records in ways that cannot be worked out from outside. */
   opaqueTransforms: string[];
+  /** Absent where envelopes go to the table as they are. */
+  debezium?: DebeziumHandling;
+  /** Values are lines of CSV or TSV. */
+  insertsText?: boolean;
+  /** The key converter reads binary integers. */
+  integerKeys?: boolean;
   insertsAsync: boolean;
   waitsForAsync: boolean;
   allowsBadRows: boolean;

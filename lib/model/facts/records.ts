@@ -1,4 +1,5 @@
 import type { Observed } from "../observed";
+import type { Undecodable } from "../record-format";
 import type { Span } from "../span";
 import type { Attempt } from "./ledger";
 import type { NoChange, RowChange } from "./row-change";
@@ -8,12 +9,22 @@ export interface Misfit {
   problem: string;
 }
 
+/** A record that changes a row of which the table may have an earlier version. */
+export interface RowVersion {
+  deletes: boolean;
+  /** Whether a row that has its `values` cannot be the version before. */
+  telling: boolean;
+}
+
 /** What the diagnosis needs of one Kafka record. */
 export interface TopicRecord {
   partition: number;
   offset: bigint;
   timestampMs: number;
+  /** It has no value, or is `rowless`. */
   tombstone: boolean;
+  /** A Debezium delete or truncate of which the connector makes no row. */
+  rowless?: true;
   aborted: boolean;
   /** One of the connector's Filter transforms drops it. */
   filtered: boolean;
@@ -30,6 +41,14 @@ export interface TopicRecord {
   oneLine: boolean;
   hasHeaders: boolean;
   preview: { key: string | null; value: string | null } | null;
+  /** Only where something that the run needs could not be read: which row is the record's, or only its event time. */
+  undecoded?: { problem: Undecodable; hides: "row" | "time" };
+  /** This and `binary` are looked for only where the ledger does not vouch for the record. */
+  version?: RowVersion;
+  /** Its value cannot be mended in an editor. */
+  binary?: true;
+  /** It cannot be decoded without its headers. */
+  schemaInHeader?: true;
   /** Only where this is one row of a canal message. The rows of a message share its offset. */
   change?: RowChange | NoChange;
 }
@@ -81,7 +100,7 @@ export interface DeadLetter {
   batch: Span | null;
   rootCause: string | null;
   /** Where the topic has deleted the original: what this copy says of it. */
-  original?: Pick<TopicRecord, "id" | "timestampMs" | "eventMs">;
+  original?: Pick<TopicRecord, "id" | "timestampMs" | "eventMs" | "undecoded">;
 }
 
 export interface DeadLetters {

@@ -12,6 +12,7 @@ const SHOWN_KEYS = [
   /^(key|value|header)\.converter(\.schemas\.enable)?$/,
   /^consumer\.override\.(group\.id|group\.protocol|isolation\.level|auto\.offset\.reset|(max|fetch)\.[a-z.]+)$/,
   /^(input\.(data|key)\.format|max\.poll\.(records|interval\.ms)|kafka\.auth\.mode|auto\.restart\.on\.user\.error)$/,
+  /^(debeziumCDCEnabled|insertFormat|transforms\.[^.]+\.(delete\.(tombstone\.)?handling\.mode|add\.fields(\.prefix)?))$/,
   /^(transforms|predicates)(\.[^.]+\.(type|predicate|negate|regex|replacement|pattern|name|field))?$/,
 ];
 const SECRET_KEY = /password|passwd|pwd|secret|token|credential|jaas|user\.info|(api|access|private|keystore).?key/i;

@@ -32,6 +32,8 @@ export interface ReadPlan {
   title: string;
   spans: Map<number, Span[]>;
   columns: string[];
+  /** Awaited with each piece that was fetched, before its records are visited. */
+  prepare?: (records: FetchedRecord[]) => Promise<void>;
   /** Takes each record in, and gives its row of evidence or null for none. */
   visit: (record: FetchedRecord) => (() => Cell[]) | null;
 }
@@ -205,6 +207,7 @@ export class TopicReader {
           const send = (args: object) => this.#fetch(partition, args);
           for (const span of spans) {
             for await (const { covered, records } of fetchSpan(send, this.topic, partition, span)) {
+              await plan.prepare?.(records);
               for (const record of records) {
                 const row = plan.visit(record);
                 if (row && ++rowCount <= MOST_ROWS_KEPT) rows.push(row());

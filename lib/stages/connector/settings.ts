@@ -1,5 +1,6 @@
 import type { ConnectorSettings, RecordFilter } from "@/lib/model/facts/connector";
 import type { TableName } from "@/lib/model/facts/table";
+import { UNWRAP, unwrapOf, UNWRAPPED_BY_SINK } from "./debezium-settings";
 
 export type ConnectorConfig = Record<string, string>;
 
@@ -67,16 +68,21 @@ function predicateOf(config: ConnectorConfig, transform: string, topic: string):
 function traceTransforms(
   config: ConnectorConfig,
   topic: string,
-): Pick<ConnectorSettings, "filters" | "opaqueTransforms"> & { routed: string } {
+): Pick<ConnectorSettings, "filters" | "opaqueTransforms" | "debezium"> & { routed: string } {
   const filters: RecordFilter[] = [];
   const opaqueTransforms: string[] = [];
   let routed = topic;
   let headersChanged = false;
+  let unwrap: ConnectorSettings["debezium"];
   for (const name of listOf(config.transforms)) {
     const type = config[`transforms.${name}.type`]?.trim() ?? "";
     const applies = predicateOf(config, name, routed);
     if (applies === false) continue;
-    if (type === `${KAFKA_TRANSFORMS}Filter` && applies && !(applies.test === "header" && headersChanged))
+    // One that spares only tombstones still takes every event.
+    const takesAll = applies?.test === "always" || (applies?.test === "tombstone" && applies.negate);
+    const unwraps = type === UNWRAP && takesAll ? unwrapOf((key) => config[`transforms.${name}.${key}`]) : null;
+    if (unwraps) unwrap ??= unwraps;
+    else if (type === `${KAFKA_TRANSFORMS}Filter` && applies && !(applies.test === "header" && headersChanged))
       filters.push(applies);
     else if (!KEEPS_RECORDS.test(type)) opaqueTransforms.push(name);
     headersChanged ||= type.includes("Header");
@@ -84,7 +90,8 @@ function traceTransforms(
     if (pattern)
       routed = routed.replace(pattern, (config[`transforms.${name}.replacement`] ?? "").replaceAll("$0", "$$&"));
   }
-  return { filters, opaqueTransforms, routed };
+  const debezium = unwrap ?? (isOn(config.debeziumCDCEnabled) ? UNWRAPPED_BY_SINK : undefined);
+  return { filters, opaqueTransforms, debezium, routed };
 }
 
 /** The table that the sink inserts a topic's records into, and the name that its tokens give the topic. */
@@ -109,7 +116,7 @@ function namesakesOf(config: ConnectorConfig, topic: string): string[] | null {
 }
 
 export function settingsOf(config: ConnectorConfig, connector: string, topic: string): ConnectorSettings {
-  const { filters, opaqueTransforms } = traceTransforms(config, topic);
+  const { filters, opaqueTransforms, debezium } = traceTransforms(config, topic);
   const clickhouseSettings = pairsOf(config.clickhouseSettings);
   const exactlyOnce = isOn(config.exactlyOnce);
   const isolation = config["consumer.override.isolation.level"]?.trim().toLowerCase();
@@ -132,6 +139,9 @@ export function settingsOf(config: ConnectorConfig, connector: string, topic: st
     isolation: isolation === "read_committed" || isolation === "read_uncommitted" ? isolation : null,
     filters,
     opaqueTransforms,
+    ...(debezium && { debezium }),
+    insertsText: /^(csv|tsv)$/i.test(config.insertFormat?.trim() ?? ""),
+    integerKeys: /\.(Short|Integer|Long)Converter$/.test(config["key.converter"]?.trim() ?? ""),
     insertsAsync: setting("async_insert") !== "0",
     waitsForAsync: clickhouseSettings.wait_for_async_insert !== "0",
     allowsBadRows:

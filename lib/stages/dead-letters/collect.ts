@@ -9,7 +9,8 @@ import type { Recorder } from "@/lib/sources/recorder";
 import { causeIn } from "@/lib/sources/stack-trace";
 import type { Collection } from "../collection";
 import { NO_DLQ } from "../connector/names";
-import { contentOf, describer, digestOf, spanCount, type Spans } from "../kafka/collect-records";
+import { spanCount, type Spans } from "../kafka/collect-records";
+import { describer, digestOf, shownContent } from "../kafka/describe-record";
 
 const BATCH_IN_MESSAGE = /MinOffset: \[(\d+)\], MaxOffset: \[(\d+)\]/;
 
@@ -84,6 +85,12 @@ export async function collectDeadLetters(collection: Collection): Promise<Observ
   const letterOf = letterReader(recorder);
   const describe = describer(collection);
   const logStarts = new Map(valueOf(facts.bounds)?.partitions.map(({ partition, logStart }) => [partition, logStart]));
+  // Several connectors, or topics, may share one dead-letter topic.
+  const isOwn = (record: FetchedRecord): boolean => {
+    const sender = headerOf(record, "connector.name") ?? scope.connector;
+    const isOwnSender = scope.connector === null || sender === scope.connector || mayBeOwnId(sender, facts.target);
+    return isOwnSender && (headerOf(record, "topic") ?? topic) === topic;
+  };
   const result =
     spans.size === 0
       ? observed({ read: spans, problems: [] }, [])
@@ -100,21 +107,18 @@ export async function collectDeadLetters(collection: Collection): Promise<Observ
             "dlq partition",
             "dlq offset",
           ],
+          prepare: (records) => collection.decoder.prepare(records.filter(isOwn)),
           visit: (record) => {
-            // Several connectors, or topics, may share one dead-letter topic.
-            if ((headerOf(record, "topic") ?? topic) !== topic) return null;
-            const sender = headerOf(record, "connector.name") ?? scope.connector;
-            if (scope.connector !== null && sender !== scope.connector && !mayBeOwnId(sender, facts.target))
-              return null;
+            if (!isOwn(record)) return null;
             const letter = letterOf(record);
             if (letter.origin && letter.origin.offset < (logStarts.get(letter.origin.partition) ?? 0n)) {
-              const { id, timestampMs, eventMs } = describe(record, false);
-              letter.original = { id, timestampMs, eventMs };
+              const { id, timestampMs, eventMs, undecoded } = describe(record, false);
+              letter.original = { id, timestampMs, eventMs, undecoded };
             }
             letters.push(letter);
             const origin = [letter.origin?.partition ?? null, letter.origin?.offset ?? null];
             return () => {
-              const { key, value } = contentOf(record, recorder.mask);
+              const { key, value } = shownContent(collection, record);
               const message = headerOf(record, "exception.message");
               const shown = recorder.mask && message !== null ? maskMessage(message) : message;
               return [...origin, shown, letter.rootCause, key, value, record.partition, record.offset];

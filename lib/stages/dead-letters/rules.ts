@@ -1,5 +1,5 @@
 import type { Case } from "@/lib/diagnosis/case";
-import { errorBehind } from "@/lib/diagnosis/ruling";
+import { errorBehind, type Fate } from "@/lib/diagnosis/ruling";
 import { recordsIn } from "@/lib/diagnosis/segments";
 import { isInTable } from "@/lib/model/accounting";
 import { evidenceOf } from "@/lib/model/observed";
@@ -16,6 +16,9 @@ import {
   withFate,
 } from "../phrases";
 import { couldNotRead, type Draft, type Rule } from "../stage";
+
+// Reading more of the dead-letter topic would not change these.
+const EXPLAINED: Fate[] = ["undecoded", "rowless"];
 
 function deadLettered(investigated: Case): Draft | null {
   const { facts } = investigated;
@@ -60,9 +63,9 @@ function unreadable({ facts, segments, incomplete }: Case): Draft | null {
   const { deadLetters } = facts;
   if (!deadLetters.ok) return couldNotRead("The dead-letter topic", deadLetters);
   // A letter is only evidence that a batch failed once. What became of its record has to be settled elsewhere.
-  const unsettled = segments.some(({ bucket, letter, firstMs }) =>
+  const unsettled = segments.some(({ bucket, fate, letter, firstMs }) =>
     letter
-      ? !["present", "misplaced", "deadLettered", "pending"].includes(bucket)
+      ? !["present", "misplaced", "deadLettered", "pending"].includes(bucket) && !EXPLAINED.includes(fate)
       : bucket === "unknown" && firstMs === null,
   );
   if (deadLetters.value.complete && !(deadLetters.value.letters.length > 0 && (unsettled || incomplete))) return null;

@@ -7,9 +7,10 @@ import type { NoChange } from "@/lib/model/facts/row-change";
 import { gap, type Observed } from "@/lib/model/observed";
 import type { IndexTarget } from "@/lib/model/search-index";
 import type { Span } from "@/lib/model/span";
+import { plainContentOf } from "@/lib/records/preview";
 import type { FetchedRecord } from "@/lib/sources/kafka/source";
 import type { Collection } from "../collection";
-import { contentOf, type Spans } from "../kafka/collect-records";
+import type { Spans } from "../kafka/collect-records";
 
 const LONGEST_ID_BYTES = 512;
 
@@ -72,10 +73,10 @@ function shown(
   { message, table, row }: DecodedRow,
   { mask }: Collection["recorder"],
 ): NonNullable<TopicRecord["preview"]> {
-  if (!row) return mask ? { key: null, value: MASKED } : contentOf(message, null);
+  if (!row) return mask ? { key: null, value: MASKED } : plainContentOf(message, null);
   const old = row.operation === "update" ? { old: Object.fromEntries(row.old) } : {};
   const own = { type: row.operation.toUpperCase(), ...old, data: Object.fromEntries(row.data), table };
-  return contentOf({ ...message, value: Buffer.from(JSON.stringify(own)) }, mask);
+  return plainContentOf({ ...message, value: Buffer.from(JSON.stringify(own)) }, mask);
 }
 
 export function recordOf(decoded: DecodedRow, { recorder }: Collection, keepContent: boolean): TopicRecord {

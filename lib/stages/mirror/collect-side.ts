@@ -3,11 +3,10 @@ import type { PartitionBounds } from "@/lib/model/facts/kafka";
 import type { Arrival, MirrorRecords, Stretches } from "@/lib/model/facts/mirror";
 import { greatest, groupBy, least, sumOf } from "@/lib/model/grouping";
 import { compareOffsets, intersect, minOffset, sizeOf, subtract, totalSize, unite, type Span } from "@/lib/model/span";
-import type { Mask } from "@/lib/masking/mask";
+import type { RecordContent } from "@/lib/masking/record";
 import type { MirrorCluster } from "@/lib/sources/kafka/mirror-cluster";
 import type { FetchedRecord, TopicReader } from "@/lib/sources/kafka/source";
 import { formatCount } from "@/lib/wording/count";
-import { contentOf } from "../kafka/collect-records";
 
 export type Place = Span & { partition: number };
 
@@ -24,7 +23,8 @@ interface Setup<T> {
   reader: TopicReader;
   bounds: PartitionBounds[];
   maxRecords: number;
-  mask: Mask | null;
+  prepare: (records: FetchedRecord[]) => Promise<void>;
+  show: (record: FetchedRecord) => RecordContent<string>;
   describe: (record: FetchedRecord) => T;
 }
 
@@ -54,7 +54,7 @@ export class Side<T extends Arrival> {
 
   /** Reads as much of them as `most` allows, from their starts. */
   async read(title: string, places: Place[], most = this.left): Promise<void> {
-    const { reader, describe, mask, maxRecords } = this.setup;
+    const { reader, prepare, describe, show, maxRecords } = this.setup;
     const spans = this.#unread(places);
     let allowed = Math.min(most, this.left);
     for (const [partition, wanted] of spans) {
@@ -80,10 +80,11 @@ export class Side<T extends Arrival> {
       title,
       spans,
       columns: ["partition", "offset", "timestamp", "key", "value"],
+      prepare,
       visit: (record) => {
         fresh.push(describe(record));
         return () => {
-          const { key, value } = contentOf(record, mask);
+          const { key, value } = show(record);
           return [record.partition, record.offset, record.timestampMs, key, value];
         };
       },

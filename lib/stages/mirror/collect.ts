@@ -20,8 +20,8 @@ import { MirrorCluster } from "@/lib/sources/kafka/mirror-cluster";
 import type { FetchedRecord, TopicReader } from "@/lib/sources/kafka/source";
 import { readCheckpoints, readHeartbeats, readOffsetSyncs, type Ends } from "@/lib/sources/mirror/internal-topics";
 import type { Collection } from "../collection";
-import { describer, digestOf } from "../kafka/collect-records";
 import { takeInStrays } from "../kafka/collect-strays";
+import { describer, digestOf, shownContent } from "../kafka/describe-record";
 import { collectGroups, type Subject } from "./collect-groups";
 import { Comparison } from "./collect-records";
 import { Side } from "./collect-side";
@@ -138,7 +138,8 @@ async function compare(collection: Collection, mirror: Mirror, ends: Ends, topic
     reader: readers[end],
     bounds: valueOf(read)?.bounds.partitions ?? [],
     maxRecords: scope.limits.maxRecords,
-    mask: recorder.mask,
+    prepare: collection.decoder.prepare,
+    show: (record: FetchedRecord) => shownContent(collection, record),
   });
   const source = new Side<Original>({
     ...setup("source", facts.mirrorSource),

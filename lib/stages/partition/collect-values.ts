@@ -23,7 +23,8 @@ export async function compareValues(collection: TableCollection): Promise<Observ
   const subject = lookupSubject(collection);
   if (!rows.ok || !table.ok || !subject.ok) return rows;
   const timed = Placement.of(scope, table.value) !== null;
-  const isUntimed = ({ eventMs }: TopicRecord): boolean => !timed || eventMs === null;
+  // The versions of a row can share their event time.
+  const isUntimed = ({ eventMs, version }: TopicRecord): boolean => !timed || eventMs === null || version !== undefined;
   const hasRow = ({ id, values }: TopicRecord): boolean =>
     values !== null && (rows.value.byId.get(id ?? "")?.length ?? 0) > 0;
   const withRows = allRecords(facts.records).filter(hasRow);
@@ -35,7 +36,9 @@ export async function compareValues(collection: TableCollection): Promise<Observ
   );
   const openIds = new Set(unvouched.flatMap(({ record, ruling }) => (versioned && ruling.blind ? [record?.id] : [])));
   const claimants = distinct([
-    ...unvouched.flatMap(({ record, ruling }) => (record && !ruling.blind && isUntimed(record) ? [record] : [])),
+    ...unvouched.flatMap(({ record, ruling }) =>
+      record && (!ruling.blind || record.version) && isUntimed(record) ? [record] : [],
+    ),
     ...withRows.filter(({ id }) => openIds.has(id)),
   ]);
   const columns = distinct(claimants.flatMap(({ values }) => [...(values?.keys() ?? [])]));
@@ -50,13 +53,17 @@ export async function compareValues(collection: TableCollection): Promise<Observ
     for (const [id, own] of valueOf(found) ?? []) stored.set(id, own);
   }
 
+  const { columns: types, serverZone } = table.value;
   const isRowOf = ({ values }: TopicRecord, row: Map<string, string>): boolean =>
-    [...(values ?? [])].every(
-      ([name, text]) => comparableText(row.get(name) ?? "", table.value.columns[name] ?? "") === text,
-    );
+    [...(values ?? [])].every(([name, text]) => {
+      const held = row.get(name) ?? "";
+      return text === "" ? held === "" : comparableText(held, types[name] ?? "", serverZone) === text;
+    });
   // Where the values could not be read, the row is not shown to be the record's either.
   const unlike = claimants.filter(
-    (record) => record.values?.size && !stored.get(record.id ?? "")?.some((row) => isRowOf(record, row)),
+    (record) =>
+      record.version?.telling === false ||
+      (record.values?.size && !stored.get(record.id ?? "")?.some((row) => isRowOf(record, row))),
   );
   const versions = new Set(claimants.filter(({ id }) => openIds.has(id)));
   return observed({ ...rows.value, unlike: new Set(unlike), versions }, [...evidence, ...rows.evidence]);

@@ -14,7 +14,8 @@ import { evidenceOf, gap, observed, valueOf, type Observed } from "@/lib/model/o
 import { maxOffset, minOffset, subtract } from "@/lib/model/span";
 import { plural } from "@/lib/wording/count";
 import type { Collection } from "../collection";
-import { idColumnsFor, type Spans } from "../kafka/collect-records";
+import type { Spans } from "../kafka/collect-records";
+import { idColumnsFor } from "../kafka/describe-record";
 import type { Wanted } from "../partition/collect-rows";
 
 // Upstream stamps an event a little before Kafka does, so an id at the window's edge can fall on the other side.
@@ -94,7 +95,8 @@ export async function collectUpstreamIds(
     records.length === entries.length &&
     records.every(({ id, tombstone, change }) => id !== null || tombstone || change?.kind === "other-table") &&
     margins?.ok === true &&
-    margins.value.shortfall === null;
+    margins.value.shortfall === null &&
+    allRecords(margins).every(({ undecoded }) => undecoded?.hides !== "row");
 
   const listed = ids.map(({ id, shown }): ListedId => {
     if (id === null || inWindow.has(id))

@@ -3,6 +3,7 @@ import type { Case } from "@/lib/diagnosis/case";
 import { reasonOf } from "@/lib/diagnosis/ruling";
 import { groupBy } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
+import { problemOf } from "../../partition/rules/undecoded";
 import { countOf, offsetsPhrase, subject } from "../../phrases";
 import type { Draft, Rule } from "../../stage";
 
@@ -59,7 +60,7 @@ function blindSpots(kind: BlindSpot["kind"], investigated: Case): Draft[] {
 
 const undecided: Rule = {
   id: "insert.undecided",
-  check: ({ scope, segments, facts, incomplete }) => {
+  check: ({ scope, segments, entries, facts, incomplete }) => {
     const byIds = goesByIds(scope, facts);
     const open = segments.filter(
       ({ bucket, vouched, blind, fate }) =>
@@ -67,7 +68,8 @@ const undecided: Rule = {
     );
     const shortfall = facts.records.ok ? facts.records.value.shortfall : facts.records;
     const drafts = [...groupBy(open, ({ fate }) => fate)].map(([fate, own]): Draft => {
-      const cause = fate === "unread" ? shortfall : null;
+      const undecoded = entries.find(({ ruling }) => ruling.fate === "undecoded");
+      const cause = fate === "unread" ? shortfall : fate === "undecoded" && undecoded ? problemOf(undecoded) : null;
       const remedies: Partial<Record<typeof fate, string>> = {
         "passed-uncommitted": "Run again after the consumer's next commit, which Connect makes once a minute.",
         "shared-id":

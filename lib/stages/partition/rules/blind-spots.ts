@@ -8,6 +8,7 @@ import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { agree, listed, plural } from "@/lib/wording/count";
 import { code, countOf, offsetsPhrase, subject, timePhrase } from "../../phrases";
 import { couldNotRead, type Draft, type Rule } from "../../stage";
+import { undecoded } from "./undecoded";
 
 export const placementOf = ({ scope, facts }: Case): Placement | null => Placement.of(scope, valueOf(facts.table));
 
@@ -138,4 +139,4 @@ function timelessRecords({ facts }: Case): number {
   return records.filter(({ id }) => id !== null && !timed.has(id) && found?.get(id)?.length).length;
 }
 
-export const blindSpotRules: Rule[] = [tableMissing, unreadable, unconfigured, undecided];
+export const blindSpotRules: Rule[] = [tableMissing, unreadable, unconfigured, undecoded, undecided];

@@ -1,0 +1,169 @@
+import { isUtf8 } from "node:buffer";
+import {
+  DEFAULT_ENCODING,
+  FORMAT_NAMES,
+  REGISTRY_FORMATS,
+  type Encoding,
+  type RecordFormat,
+  type Undecodable,
+} from "@/lib/model/record-format";
+import { SchemaCatalog, type SchemaSource } from "./catalog";
+import { frameOf, type Frame } from "./framing";
+import { isEnveloped, parseJson, payloadOf } from "./json";
+import { isFields, numberOf, type Tree } from "./tree";
+
+export type Side = "key" | "value";
+
+export interface RawRecord {
+  key: Buffer | null;
+  value: Buffer | null;
+  headers?: ReadonlyMap<string, Buffer | null>;
+}
+
+/** Text that is not JSON is decoded too: it is a `string`, and has no fields. */
+export type Decoded =
+  { ok: true; format: RecordFormat; value: Tree; schemaId?: Frame["schemaId"] } | { ok: false; problem: Undecodable };
+
+export const SCHEMA_HEADERS: Record<Side, string> = { key: "__key_schema_id", value: "__value_schema_id" };
+
+const FORMAT_KEYS: Record<Side, string> = { key: "`kafka.keyFormat`", value: "`kafka.format`" };
+const ENVELOPE_START = Buffer.from('{"schema":');
+
+/** Whether these bytes could be shown as they are. */
+export function isText(bytes: Buffer): boolean {
+  for (const byte of bytes) if (byte < 0x20 && byte !== 0x09 && byte !== 0x0a && byte !== 0x0d) return false;
+  return isUtf8(bytes);
+}
+
+/** JSON, with or without Connect's envelope. Null for anything else. */
+export function decodeJson(bytes: Buffer): Extract<Decoded, { ok: true }> | null {
+  // Connect writes the schema first, so its records are parsed only once.
+  const expected = ENVELOPE_START.compare(bytes, 0, Math.min(bytes.length, ENVELOPE_START.length)) === 0;
+  const first = parseJson(bytes, expected);
+  if (first === undefined) return null;
+  const enveloped = isEnveloped(first);
+  const tree = enveloped === expected ? first : (parseJson(bytes, enveloped) ?? null);
+  if (!enveloped) return { ok: true, format: "json", value: tree };
+  const { value, hasSchema } = payloadOf(tree);
+  return { ok: true, format: hasSchema ? "connect-json" : "json", value };
+}
+
+/** Turns the keys and values of one topic into fields. Call `prepare` on records before decoding them. */
+export class RecordDecoder {
+  readonly #catalog: SchemaCatalog | null;
+  /** A million records with one fault share one description of it. */
+  readonly #problems = new Map<string, Decoded>();
+
+  constructor(
+    private readonly formats: Pick<Encoding, Side> = DEFAULT_ENCODING,
+    registry: SchemaSource | null = null,
+  ) {
+    this.#catalog = registry && new SchemaCatalog(registry);
+  }
+
+  /** Fetches the schemas that these records name. What cannot be had is reported by `decode`. */
+  readonly prepare = async (records: readonly RawRecord[]): Promise<void> => {
+    if (!this.#catalog) return;
+    for (const side of ["value", "key"] as const) {
+      for (const record of records) {
+        const id = this.#frameOf(record, side)?.schemaId;
+        if (id !== undefined && !this.#catalog.get(id)) await this.#catalog.load(id);
+      }
+    }
+  };
+
+  /** Whether its bytes are not for a person to read, or to edit. */
+  isBinary(record: RawRecord, side: Side): boolean {
+    const bytes = record[side];
+    if (bytes === null) return false;
+    return this.formats[side] === "integer" || this.#frameOf(record, side) !== null || !isText(bytes);
+  }
+
+  /** Null where the record has no key, or is a tombstone. */
+  decode(record: RawRecord, side: Side): Decoded | null {
+    const bytes = record[side];
+    if (bytes === null) return null;
+    const expected = this.formats[side];
+    if (expected === "integer") return this.#integer(bytes);
+    if (expected === "string" && isUtf8(bytes)) return { ok: true, format: "string", value: bytes.toString("utf8") };
+    const frame = this.#frameOf(record, side);
+    if (frame) return this.#framed(frame, side);
+
+    const framedAs = REGISTRY_FORMATS.find((format) => format === expected);
+    if (framedAs) {
+      return this.#problem(
+        "damaged",
+        `The ${side} does not start with a schema's id, as ${FORMAT_NAMES[framedAs]} from a Schema Registry does.`,
+        `Find the producer that writes another format. If the topic is meant to hold several, remove ${FORMAT_KEYS[side]}.`,
+      );
+    }
+    const json = decodeJson(bytes);
+    if (json) return json;
+    if (isText(bytes)) return { ok: true, format: "string", value: bytes.toString("utf8") };
+    return this.#problem(
+      "format",
+      `The ${side} is binary, and does not start with a schema's id as Confluent's wire format does.`,
+      side === "key"
+        ? "For a key from IntegerSerializer or LongSerializer set `kafka.keyFormat: integer`. Otherwise identify the records by a field of the value."
+        : "Rowtrace reads JSON, and Avro, Protobuf or JSON Schema in Confluent's wire format. For any other, identify the records by their key.",
+    );
+  }
+
+  #frameOf(record: RawRecord, side: Side): Frame | null {
+    const [bytes, expected] = [record[side], this.formats[side]];
+    if (bytes === null || expected === "string" || expected === "integer") return null;
+    return frameOf(bytes, record.headers?.get(SCHEMA_HEADERS[side]));
+  }
+
+  #integer(bytes: Buffer): Decoded {
+    if (bytes.length === 2 || bytes.length === 4 || bytes.length === 8) {
+      const value = numberOf(bytes.length === 8 ? bytes.readBigInt64BE() : bytes.readIntBE(0, bytes.length));
+      return { ok: true, format: "integer", value };
+    }
+    return this.#problem("format", "The key is not an integer of 2, 4 or 8 bytes.", "Check `kafka.keyFormat`.");
+  }
+
+  #framed({ schemaId, payload }: Frame, side: Side): Decoded {
+    const schema = this.#catalog?.get(schemaId);
+    const expected = this.formats[side];
+    if (!schema?.ok) {
+      // No Avro or Protobuf payload is also a JSON object, so this needs no schema to be sure.
+      const mayBeJson = (expected === "auto" || expected === "json-schema") && payload[0] === 0x7b;
+      const value = mayBeJson ? parseJson(payload, true) : undefined;
+      if (isFields(value)) return { ok: true, format: "json-schema", value, schemaId };
+      if (schema) return schema;
+      if (this.#catalog) throw new Error("The record was decoded before its schema was asked for.");
+      return this.#problem(
+        "no-registry",
+        `The ${side} is in a Schema Registry's format, and the pipeline names no registry.`,
+        "Add a connection of the kind `schema-registry`, and name it in `kafka.registry`.",
+      );
+    }
+    const { format, read, evidence } = schema;
+    if (expected !== "auto" && expected !== format) {
+      return this.#problem(
+        "format",
+        `Schema ${schemaId} is ${FORMAT_NAMES[format]}, and ${FORMAT_KEYS[side]} says ${FORMAT_NAMES[expected]}.`,
+        `Correct or remove ${FORMAT_KEYS[side]}, and check that \`kafka.registry\` names the registry that the producer uses.`,
+        evidence,
+      );
+    }
+    try {
+      return { ok: true, format, value: read(payload), schemaId };
+    } catch {
+      // The library's own message could quote the record.
+      return this.#problem(
+        "damaged",
+        `The ${side}'s bytes do not fit schema ${schemaId} (${FORMAT_NAMES[format]}).`,
+        "If every record fails, check that `kafka.registry` names the registry that the producer uses: in another, the same id is another schema. If few do, they are damaged, and have to come from upstream again.",
+        evidence,
+      );
+    }
+  }
+
+  #problem(kind: Undecodable["kind"], reason: string, remedy: string, evidence: string[] = []): Decoded {
+    const known = this.#problems.get(reason) ?? { ok: false, problem: { kind, reason, remedy, evidence } };
+    this.#problems.set(reason, known);
+    return known;
+  }
+}

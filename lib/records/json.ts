@@ -1,0 +1,62 @@
+import { parse as parseExactly } from "lossless-json";
+import { withLogicalType } from "./logical-types";
+import { fieldOf, isFields, numberOf, Scalar, textOf, type Tree } from "./tree";
+
+// Connect's JSON converter takes the last of two fields with one name.
+const LAST_WINS = { onDuplicateKey: ({ newValue }: { newValue: unknown }): unknown => newValue };
+const AS_TEXT = { ...LAST_WINS, parseNumber: (digits: string): string => digits };
+const AS_SCALARS = { ...LAST_WINS, parseNumber: numberOf };
+
+/** Undefined where it is not JSON. `typed` keeps numbers apart from strings. */
+export function parseJson(bytes: Buffer, typed = false): Tree | undefined {
+  const text = bytes.toString("utf8", bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? 3 : 0);
+  try {
+    return parseExactly(text, null, typed ? AS_SCALARS : AS_TEXT) as Tree;
+  } catch {
+    return undefined;
+  }
+}
+
+export const isEnveloped = (tree: Tree | undefined): boolean =>
+  fieldOf(tree, "payload") !== undefined &&
+  fieldOf(tree, "schema") !== undefined &&
+  Object.keys(tree ?? {}).length === 2;
+
+/** What is needed of a schema, in whichever language, to give JSON its types. */
+export interface JsonTypes<Schema> {
+  /** The schema of an object's field, or with no name that of a list's items. */
+  below: (schema: Schema, name: string | null) => Schema | undefined;
+  logical: (schema: Schema) => { name: string | undefined; scale: number; isBytes: boolean };
+}
+
+export function typed<Schema>(value: Tree, schema: Schema | undefined, types: JsonTypes<Schema>): Tree {
+  if (schema === undefined || value === null) return value;
+  if (Array.isArray(value)) return value.map((item) => typed(item, types.below(schema, null), types));
+  const { name, scale, isBytes } = types.logical(schema);
+  if (!isFields(value)) {
+    return withLogicalType(isBytes && typeof value === "string" ? new Scalar("bytes", value) : value, name, scale);
+  }
+  const fields = Object.entries(value).map(
+    ([key, item]) => [key, typed(item, types.below(schema, key), types)] as const,
+  );
+  return withLogicalType(Object.fromEntries(fields), name);
+}
+
+const CONNECT_TYPES: JsonTypes<Tree> = {
+  below: (schema, name) => {
+    if (name === null) return fieldOf(schema, "items");
+    const fields = fieldOf(schema, "fields");
+    return Array.isArray(fields) ? fields.find((field) => fieldOf(field, "field") === name) : fieldOf(schema, "values");
+  },
+  logical: (schema) => ({
+    name: textOf(fieldOf(schema, "name")) ?? undefined,
+    scale: Number(textOf(fieldOf(fieldOf(schema, "parameters"), "scale"))),
+    isBytes: fieldOf(schema, "type") === "bytes",
+  }),
+};
+
+/** The payload of Connect's envelope, under its schema. The envelope must have been parsed as `typed`. */
+export function payloadOf(envelope: Tree): { value: Tree; hasSchema: boolean } {
+  const schema = fieldOf(envelope, "schema");
+  return { value: typed(fieldOf(envelope, "payload") ?? null, schema, CONNECT_TYPES), hasSchema: isFields(schema) };
+}

@@ -1,0 +1,156 @@
+import { isUtf8 } from "node:buffer";
+import { crc32 } from "node:zlib";
+import { eventTimeMs } from "@/lib/identity/event-time";
+import { idColumn, idColumnsOf, spellId, type IdColumn } from "@/lib/identity/id-columns";
+import { misfitIn } from "@/lib/identity/misfit";
+import { textFor } from "@/lib/identity/record-fields";
+import { valuesOf } from "@/lib/identity/row-values";
+import { versionOf } from "@/lib/identity/row-version";
+import type { RecordContent } from "@/lib/masking/record";
+import type { RecordFilter } from "@/lib/model/facts/connector";
+import type { TopicRecord } from "@/lib/model/facts/records";
+import { groupBy } from "@/lib/model/grouping";
+import { valueOf } from "@/lib/model/observed";
+import type { Undecodable } from "@/lib/model/record-format";
+import { spanAt } from "@/lib/model/span";
+import { SCHEMA_HEADERS } from "@/lib/records/decoder";
+import { contentOf, maskedRowOf } from "@/lib/records/preview";
+import { RecordReading } from "@/lib/records/reading";
+import { Scalar } from "@/lib/records/tree";
+import type { FetchedRecord } from "@/lib/sources/kafka/source";
+import type { Collection } from "../collection";
+
+const UNSPELLABLE_ID: Undecodable = {
+  kind: "format",
+  reason: "The id is raw bytes, or a time that goes into a text column, and sinks write those in different ways.",
+  remedy: "Identify the records by another field, or by their key.",
+  evidence: [],
+};
+
+const NOT_JSON_ROWS: Undecodable = {
+  kind: "format",
+  reason: "The connector's `insertFormat` is CSV or TSV, and Rowtrace does not read fields from those.",
+  remedy: "Identify the records by their key, or remove `identity` to go by ClickHouse's logs alone.",
+  evidence: [],
+};
+
+export function digestOf({ key, value }: FetchedRecord): number {
+  return crc32(value ?? "", crc32(key ?? ""));
+}
+
+export function readingOf({ decoder, facts }: Collection, record: FetchedRecord): RecordReading {
+  return new RecordReading(record, decoder, valueOf(facts.connectorSettings)?.debezium);
+}
+
+/** The start of a record's key and value, decoded and masked. */
+export function shownContent(collection: Collection, record: FetchedRecord): RecordContent<string> {
+  return contentOf(readingOf(collection, record), collection.recorder.mask);
+}
+
+const isOneLine = (bytes: Buffer | null): boolean =>
+  bytes === null || (!bytes.includes(0x0a) && !bytes.includes(0x09) && !bytes.includes(0) && isUtf8(bytes));
+
+function drops(filter: RecordFilter, record: FetchedRecord): boolean {
+  const holds =
+    filter.test === "always" || (filter.test === "tombstone" ? record.value === null : record.headers.has(filter.name));
+  return holds !== filter.negate;
+}
+
+/** Without the table's types, ids are compared as they are written. */
+export function idColumnsFor({ scope, facts }: Collection): IdColumn[] {
+  const table = valueOf(facts.table);
+  const typed = table && valueOf(idColumnsOf(scope.identity ?? [], table));
+  return typed ?? (scope.identity ?? []).map(({ column }) => idColumn(column, "String", "UTC"));
+}
+
+/** Reads a record's id and event time, and says what kept either from being read. */
+function identifier(
+  collection: Collection,
+): (reading: RecordReading) => Pick<TopicRecord, "id" | "eventMs" | "undecoded"> {
+  const { eventTime, timezone } = collection.scope;
+  const identity = collection.scope.identity ?? [];
+  const columns = idColumnsFor(collection);
+  const { debezium, insertsText } = valueOf(collection.facts.connectorSettings) ?? {};
+  // An unread change may be a delete that makes no row, and its key is that of every other version of the row.
+  const needsValue = debezium !== undefined && (identity.length > 0 || !debezium.deletesMakeRows);
+
+  const idProblemOf = (reading: RecordReading): Undecodable | null => {
+    for (const [index, part] of identity.entries()) {
+      const [problem, value] = [reading.problemAt(part), reading.at(part)];
+      if (problem) return problem;
+      if (value instanceof Scalar && textFor(value, columns[index]?.kind ?? "text") === null) return UNSPELLABLE_ID;
+      if (insertsText && part.from === "value" && value === undefined) return NOT_JSON_ROWS;
+    }
+    return null;
+  };
+  return (reading) => {
+    const parts = identity.map((part, index) => textFor(reading.at(part), columns[index]?.kind ?? "text"));
+    const id = columns.length > 0 ? spellId(parts, columns) : null;
+    const time = eventTime && textFor(reading.at(eventTime), "time");
+    const eventMs = time === null ? null : eventTimeMs(time, timezone);
+    if (reading.record.value === null) return { id, eventMs };
+
+    const value = needsValue ? reading.decoded("value") : null;
+    const hidesRow = value?.ok === false ? value.problem : id === null ? idProblemOf(reading) : null;
+    if (hidesRow) return { id: null, eventMs, undecoded: { problem: hidesRow, hides: "row" } };
+    const hidesTime = eventTime && eventMs === null ? reading.problemAt(eventTime) : null;
+    return hidesTime ? { id, eventMs, undecoded: { problem: hidesTime, hides: "time" } } : { id, eventMs };
+  };
+}
+
+/**
+ * `forSink` is false for records that are not judged against the sink, and spares parsing each of them. The records
+ * must have been through the decoder's `prepare`.
+ */
+export function describer(
+  collection: Collection,
+  forSink = true,
+): (record: FetchedRecord, keepContent: boolean) => TopicRecord {
+  const { scope, facts } = collection;
+  const { mask } = collection.recorder;
+  const identify = identifier(collection);
+  const settings = valueOf(facts.connectorSettings);
+  const filters = settings?.filters ?? [];
+  const table = valueOf(facts.table);
+  // A view may convert the fields, and then the table's types say nothing of what the insert accepts.
+  const types = table && !table.fedByView ? table.columns : {};
+  const written = groupBy(valueOf(facts.ledger)?.written ?? [], (range) => range.partition);
+  return (record, keepContent) => {
+    const vouched = !forSink || spanAt(written.get(record.partition) ?? [], record.offset) !== null;
+    const reading = readingOf(collection, record);
+    const { id, eventMs, undecoded } = identify(reading);
+    const makesNoRow = forSink && reading.isUnwrapped && reading.row === null;
+    const isOpen = !vouched && record.value !== null && !makesNoRow;
+    const described: TopicRecord = {
+      partition: record.partition,
+      offset: record.offset,
+      timestampMs: record.timestampMs,
+      tombstone: record.value === null || makesNoRow,
+      aborted: record.aborted,
+      filtered: filters.some((filter) => drops(filter, record)),
+      id,
+      eventMs,
+      digest: digestOf(record),
+      misfit:
+        isOpen && !settings?.insertsText
+          ? misfitIn(reading, types, mask ? () => maskedRowOf(reading, mask) : undefined)
+          : null,
+      values: isOpen && keepContent && facts.ledger.ok ? valuesOf(reading.row, types) : null,
+      oneLine: isOneLine(record.key) && isOneLine(record.value),
+      hasHeaders: record.headers.size > 0,
+      preview: keepContent ? contentOf(reading, mask) : null,
+    };
+    if (undecoded) described.undecoded = undecoded;
+    if (makesNoRow) described.rowless = true;
+    if (isOpen && reading.isBinary("value")) described.binary = true;
+    if (record.headers.has(SCHEMA_HEADERS.key) || record.headers.has(SCHEMA_HEADERS.value)) {
+      described.schemaInHeader = true;
+    }
+    const change = isOpen && table && id !== null ? versionOf(reading, table, scope.identity ?? []) : null;
+    if (change) {
+      described.version = keepContent ? change.version : { ...change.version, telling: false };
+      described.values = keepContent ? change.values : new Map();
+    }
+    return described;
+  };
+}
