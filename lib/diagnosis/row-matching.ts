@@ -97,6 +97,13 @@ export function matchVersions(all: Claimant[], rows: SinkRows[], { versions, unl
   }
 }
 
+/** A change whose own values are in the table has its row, whichever record the sharing gave that to. */
+export function matchChange(claimant: Claimant, rows: SinkRows[], placement: Placement | null): void {
+  const { eventMs } = claimant.record;
+  const row = rows.find((own) => eventMs === null || own.eventMs === null || placement?.sameTime(eventMs, own.eventMs));
+  if (row && claimant.identity.says !== "found") claimant.identity = { says: "found", row, surplus: 0 };
+}
+
 /** For records whose time no row has. `spare` are the rows whose time no record has. */
 function shareOtherTimes(claimants: Claimant[], spare: SinkRows[], rows: SinkRows[], collapses: boolean): void {
   const shifted = claimants.filter((claimant) => {

@@ -11,7 +11,7 @@ import { LedgerReader } from "./ledger-reader";
 import { Placement } from "./placement";
 import { ruleOn, type Bench } from "./record-ruling";
 import { RemovalFinder } from "./removal-finder";
-import { matchRows, matchVersions, type Claimant, type IdentityWord } from "./row-matching";
+import { matchChange, matchRows, matchVersions, type Claimant, type IdentityWord } from "./row-matching";
 import type { Ruling } from "./ruling";
 import { ruleOnUnread } from "./unread-ruling";
 import { windowSpans, type WindowSpan } from "./window";
@@ -111,6 +111,7 @@ function matchAll(claimants: Claimant[], facts: Facts, placement: Placement | nu
     matchVersions(same, rows, found);
     for (const claimant of same) {
       if (rowIsOlder(claimant, same, lastArrivalMs)) claimant.identity = { says: "absent" };
+      if (found.alike?.has(claimant.record)) matchChange(claimant, rows, placement);
       if (found.unlike?.has(claimant.record) && claimant.identity.says === "found")
         claimant.identity = { says: "shared" };
       if (found.doubt && claimant.identity.says === "absent") claimant.identity = UNCHECKED;

@@ -44,12 +44,12 @@ function inBlocks<T>(readItem: (tap: Tap) => T): (tap: Tap) => T[] {
   };
 }
 
-function bound(type: Type): void {
-  if (type instanceof avro.types.ArrayType) {
-    readsOf(type)._read = inBlocks((tap) => readsOf(type.itemsType)._read(tap));
-  } else if (type instanceof avro.types.MapType) {
-    readsOf(type)._read = inBlocks((tap) => [tap.readString(), readsOf(type.valuesType)._read(tap)]);
-  }
+function bounded(type: Type): Type {
+  // avsc freezes its types, so the reader goes on an heir.
+  const reading = (value: Reads["_read"]): Type => Object.create(type, { _read: { value } }) as Type;
+  if (type instanceof avro.types.ArrayType) return reading(inBlocks((tap) => readsOf(type.itemsType)._read(tap)));
+  if (!(type instanceof avro.types.MapType)) return type;
+  return reading(inBlocks((tap) => [tap.readString(), readsOf(type.valuesType)._read(tap)]));
 }
 
 /** A default plays no part in reading with the writer's own schema, and avsc refuses some that Java lets through. */
@@ -73,8 +73,7 @@ export function avroReader({ text, imports }: SchemaSet): PayloadReader {
       if (typeof schema !== "object" || Array.isArray(schema) || entered.has(schema)) return undefined;
       entered.add(schema);
       const attributes = schema as unknown as Attributes;
-      const type = attributes.type === "long" ? exactLong() : avro.Type.forSchema(schema, within);
-      bound(type);
+      const type = attributes.type === "long" ? exactLong() : bounded(avro.Type.forSchema(schema, within));
       logicalTypes.set(type, logicalTypeOf(attributes));
       return type;
     },

@@ -26,6 +26,20 @@ const BUILT_IN = new Map([
   ["google/type/decimal.proto", file("google.type", "message Decimal { string value = 1; }")],
 ]);
 
+const TOKEN = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\/\/.*|\/\*[^]*?\*\/|\S/g;
+
+/** protobufjs cannot parse a list of messages in an option, which Confluent's converter writes. No such option bears on reading. */
+function withoutNestedOptions(source: string): string {
+  let [kept, position, depth, previous] = ["", 0, 0, ""];
+  for (const { 0: token, index } of source.matchAll(TOKEN)) {
+    if (token === "{" && (depth > 0 || previous === "=")) {
+      if (depth++ === 0) kept += `${source.slice(position, index)}0`;
+    } else if (token === "}" && depth > 0 && --depth === 0) position = index + 1;
+    if (!token.startsWith("/")) previous = token;
+  }
+  return depth > 0 ? source : kept + source.slice(position);
+}
+
 export const messagesIn = (namespace: NamespaceBase): Type[] =>
   namespace.nestedArray.filter((nested) => nested instanceof protobuf.Type);
 
@@ -34,7 +48,7 @@ export function parseMessages({ text, imports }: SchemaSet): Type[] {
   const root = new protobuf.Root();
   const given = new Map(imports.map((other) => [other.name, other.text]));
   const parse = (source: string): { name: string | undefined; needs: string[] } => {
-    const parsed = protobuf.parse(source, root, { keepCase: true });
+    const parsed = protobuf.parse(withoutNestedOptions(source), root, { keepCase: true });
     return { name: parsed.package, needs: [...(parsed.imports ?? []), ...(parsed.weakImports ?? [])] };
   };
   const main = parse(text);

@@ -12,6 +12,7 @@ import type { Stage } from "@/lib/model/stage";
 import { plural } from "@/lib/wording/count";
 import { credentialsNote, toolCommand } from "@/lib/wording/kafka-commands";
 import { replayScript } from "./commands";
+import { headerBoundSteps, needsHeaders } from "./header-bound";
 import { verifyCommand } from "./steps";
 
 const MOST_RECORDS = 100_000;
@@ -42,8 +43,9 @@ function remedySteps(stages: Stage[]): PlanStep[] {
   });
 }
 
-function copySteps(investigated: Case, lost: Entry[]): PlanStep[] {
-  if (lost.length === 0) return [];
+function copySteps(investigated: Case, all: Entry[]): PlanStep[] {
+  const lost = all.filter((entry) => !needsHeaders(entry));
+  if (lost.length === 0) return headerBoundSteps(all);
   const { source, target } = placesOf(investigated);
   const script = replayScript(lost, { ...source, dlq: null, sendTo: target }, "uncopied");
   const rest =
@@ -61,6 +63,7 @@ function copySteps(investigated: Case, lost: Entry[]): PlanStep[] {
       detail: `Each file goes to its own partition and is then renamed, so that it cannot be sent twice.${credentialsNote(target, "kcat", "write to the topic")}`,
       command: script.send,
     },
+    ...headerBoundSteps(all),
   ];
 }
 

@@ -11,10 +11,14 @@ import { code } from "@/lib/stages/phrases";
 import { credentialsNote } from "@/lib/wording/kafka-commands";
 import { agree, listed, plural } from "@/lib/wording/count";
 import { replayScript, type ReplayScript } from "./commands";
+import { headerBoundSteps, needsHeaders } from "./header-bound";
 
 const MOST_SUSPECTS_NAMED = 5;
 
-function mendStep(entries: Entry[], script: ReplayScript): PlanStep[] {
+const isBinarySuspect = ({ record }: Entry): boolean => record?.binary === true && record.misfit !== null;
+
+/** `entries` are all that are replayed, since a suspect in another file still explains its batch. */
+function mendStep(entries: Entry[], script: Pick<ReplayScript, "placeOf">): PlanStep[] {
   const where = (entry: Entry): string => script.placeOf(entry) ?? `offset ${entry.start}`;
   const suspects = entries.filter(({ record }) => record?.misfit);
   const failed = entries.filter(({ ruling }) => errorBehind(ruling) !== null);
@@ -42,7 +46,12 @@ function mendStep(entries: Entry[], script: ReplayScript): PlanStep[] {
     unexplained.length > 0 && `what made ${plural(unexplained.length, "batch", "batches")} fail`,
   ];
   const inferred = named.length > 0 ? ["Inferred from the columns' types.", ...named, ...more] : [];
-  const detail = [...inferred, ...causes, "Keep each id as it is. Left unmended, a batch fails again."].join(" ");
+  const how = entries.some(({ record }) => record?.binary)
+    ? "Binary records cannot be mended in an editor: change the table to take them, or have the producer send them again, corrected."
+    : "";
+  const detail = [...inferred, ...causes, how, "Keep each id as it is. Left unmended, a batch fails again."]
+    .filter(Boolean)
+    .join(" ");
   return [{ kind: "mend", title: `Mend ${listed(what.filter((part) => part !== false))}`, detail, command: null }];
 }
 
@@ -54,29 +63,43 @@ function replaySteps({ scope, facts }: Case, entries: Entry[], deleted: boolean)
     topic: facts.target.topic ?? "",
     dlq: facts.target.dlq,
   };
-  const script = replayScript(entries, place, deleted ? "undelete" : "replay");
-  const count = plural(entries.length - script.omitted, deleted ? "deleted record" : "record");
+  const prefix = deleted ? "undelete" : "replay";
+  // Nobody can take a binary record out of a file by hand, so one that would spoil its batch again gets a file apart.
+  const apart = entries.every(isBinarySuspect) ? [] : entries.filter(isBinarySuspect);
+  const together = apart.length > 0 ? entries.filter((entry) => !isBinarySuspect(entry)) : entries;
+  const script = replayScript(together, place, prefix);
+  const suspects = replayScript(apart, place, `${prefix}-suspects`);
+  const omitted = script.omitted + suspects.omitted;
+  const count = plural(entries.length - omitted, deleted ? "deleted record" : "record");
   const layout = script.oneRecordPerLine
     ? "A line has a key, a tab and a value."
-    : "Marks stand between keys and values, since some are not one line of text.";
+    : entries.some(({ record }) => record?.binary)
+      ? "The records are binary and are copied byte for byte, with marks between them. Do not save the files from an editor."
+      : "Marks stand between keys and values, since some are not one line of text.";
   const rest =
-    script.omitted > 0
-      ? ` Another ${plural(script.omitted, "record")} did not fit: run again afterwards for their commands.`
-      : "";
+    omitted > 0 ? ` Another ${plural(omitted, "record")} did not fit: run again afterwards for their commands.` : "";
+  const mend = mendStep(entries, { placeOf: (entry) => script.placeOf(entry) ?? suspects.placeOf(entry) });
+  const sendSuspects: PlanStep = {
+    kind: "replay",
+    title: `Send the ${plural(apart.length, "suspect")}, only if the table now takes ${agree(apart.length, "it", "them")}`,
+    detail: "Leave this out if the producer sends them again. Sent as they are, they would spoil another batch.",
+    command: suspects.send,
+  };
   return [
     {
       kind: "save",
       title: `Save the ${count}`,
       detail: `This only reads, with kcat 1.7 or later, into a file for each partition. ${layout}${rest}${credentialsNote(place, "kcat", "read the topic")}`,
-      command: script.save,
+      command: [script.save, suspects.save].filter(Boolean).join("\n"),
     },
-    ...mendStep(entries, script),
+    ...mend,
     {
       kind: "replay",
       title: deleted ? "Send them again, only if the deletion was a mistake" : "Send them to the topic again",
       detail: `Each file goes back to its own partition and is then renamed, so that it cannot be sent twice.${credentialsNote(place, "kcat", "write to the topic")}`,
       command: script.send,
     },
+    ...(apart.length > 0 ? [sendSuspects] : []),
   ];
 }
 
@@ -135,20 +158,22 @@ export function stepsOf(investigated: Case, stages: Stage[], replayable: Entry[]
     steps.push({ kind: "stop-loss", title: "Give the connector a dead-letter topic", detail, command: null });
   }
 
+  const copyable = replayable.filter((entry) => !needsHeaders(entry));
   steps.push(
     ...replaySteps(
       investigated,
-      replayable.filter(({ ruling }) => ruling.fate !== "removed"),
+      copyable.filter(({ ruling }) => ruling.fate !== "removed"),
       false,
     ),
   );
   steps.push(
     ...replaySteps(
       investigated,
-      replayable.filter(({ ruling }) => ruling.fate === "removed"),
+      copyable.filter(({ ruling }) => ruling.fate === "removed"),
       true,
     ),
   );
+  steps.push(...headerBoundSteps(replayable));
   if (gone > 0) {
     const detail = "Kafka does not have them. The plan's ranges and ids say which, as far as that is known.";
     steps.push({ kind: "resend", title: `Send ${plural(gone, "record")} again from upstream`, detail, command: null });

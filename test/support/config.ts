@@ -10,6 +10,8 @@ export interface ConfigChanges {
   kafka?: Record<string, unknown>;
   connect?: Record<string, string>;
   clickhouse?: Record<string, string>;
+  /** Keys of a Schema Registry connection, which the pipeline then names. */
+  registry?: Record<string, unknown>;
   pipeline?: Record<string, unknown>;
 }
 
@@ -22,10 +24,11 @@ export function configFor({ lab, names }: Pipeline, changes: ConfigChanges = {})
       events: { kind: "kafka", brokers: changes.brokers ?? kafka.brokers, ...changes.kafka },
       workers: { kind: "connect", url: connect.url, ...changes.connect },
       warehouse: { kind: "clickhouse", url, cluster, ...reader, ...changes.clickhouse },
+      ...(changes.registry && { schemas: { kind: "schema-registry", ...changes.registry } }),
     },
     pipelines: {
       [PIPELINE_ID]: {
-        kafka: { connection: "events", topic: names.topic },
+        kafka: { connection: "events", topic: names.topic, ...(changes.registry && { registry: "schemas" }) },
         consumer: { connection: "workers", connector: names.connector },
         sink: { connection: "warehouse", database: names.database, table: names.table },
         identity: { field: "id", column: "id" },

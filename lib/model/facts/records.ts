@@ -83,6 +83,8 @@ export interface RowsFound {
   byId: Map<string, SinkRows[]>;
   /** Records whose id has rows, none of which has the record's other values. */
   unlike?: Set<TopicRecord>;
+  /** Changes to a row whose own values are in the table, and could be no other version's. */
+  alike?: Set<TopicRecord>;
   /** Records that were compared with their id's rows, to tell which version the table has kept. */
   versions?: Set<TopicRecord>;
   /** Why "not found" cannot be taken for "not there". */

@@ -60,11 +60,14 @@ export async function compareValues(collection: TableCollection): Promise<Observ
       return text === "" ? held === "" : comparableText(held, types[name] ?? "", serverZone) === text;
     });
   // Where the values could not be read, the row is not shown to be the record's either.
-  const unlike = claimants.filter(
-    (record) =>
-      record.version?.telling === false ||
-      (record.values?.size && !stored.get(record.id ?? "")?.some((row) => isRowOf(record, row))),
+  const isStored = (record: TopicRecord): boolean =>
+    stored.get(record.id ?? "")?.some((row) => isRowOf(record, row)) ?? false;
+  const unlike = new Set(
+    claimants.filter((record) => record.version?.telling === false || (record.values?.size && !isStored(record))),
+  );
+  const alike = new Set(
+    claimants.filter((record) => record.version?.telling && isStored(record) && record.values?.size),
   );
   const versions = new Set(claimants.filter(({ id }) => openIds.has(id)));
-  return observed({ ...rows.value, unlike: new Set(unlike), versions }, [...evidence, ...rows.evidence]);
+  return observed({ ...rows.value, unlike, alike, versions }, [...evidence, ...rows.evidence]);
 }
