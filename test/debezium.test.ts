@@ -62,9 +62,11 @@ test("with debeziumCDCEnabled, the row from before does not pass for a dropped u
     [row(1, "paid", { _version: 103 }), { id: 2, _version: 104, is_deleted: 1 }],
   );
   await subject.settle();
+  // Merged, the delete's row has taken the place of the insert's, and has no time.
+  await bench.lab.clickhouse.run(`OPTIMIZE TABLE ${pipeline.qualifiedTable} FINAL`);
   const repaired = await runOn({ pipeline, window }, { connect });
-  expect([repaired.outcome, placesIn(repaired, "byDesign")]).toEqual([
+  expect([repaired.outcome, placesIn(repaired, "present")]).toEqual([
     "all-accounted-for",
-    expect.not.arrayContaining(["0:2", "0:3"]),
+    expect.arrayContaining(["0:2", "0:3"]),
   ]);
 });

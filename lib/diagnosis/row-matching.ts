@@ -31,6 +31,8 @@ const SHARED: IdentityWord = { says: "shared" };
 const SUPERSEDED: IdentityWord = { says: "superseded" };
 
 const delivered = ({ ledger }: Claimant): boolean => ledger.says === "written" || ledger.says === "thinned";
+const hasTimeOf = ({ record }: Claimant, { eventMs }: SinkRows): boolean =>
+  record.eventMs !== null && eventMs !== null && Math.abs(record.eventMs - eventMs) < 1000;
 /** The logs have nothing against its having been written. */
 const plausible = (claimant: Claimant): boolean =>
   delivered(claimant) ||
@@ -104,6 +106,20 @@ export function matchChange(claimant: Claimant, rows: SinkRows[], placement: Pla
   if (row && claimant.identity.says !== "found") claimant.identity = { says: "found", row, surplus: 0 };
 }
 
+/**
+ * A delete that carries only its key leaves a row with no time in a table that keeps one version. That row is no
+ * misplaced one of the record before, unless no row at all has its record's time.
+ */
+export function yieldToDeletes(claimants: Claimant[], columns: Record<string, string>): void {
+  if (!Object.hasOwn(columns, "is_deleted") && !Object.hasOwn(columns, "__deleted")) return;
+  if (!claimants.some((one) => one.identity.says === "found" && hasTimeOf(one, one.identity.row))) return;
+  for (const claimant of claimants) {
+    const { identity, record } = claimant;
+    if (identity.says !== "found" || identity.row.eventMs !== 0 || !record.eventMs) continue;
+    claimant.identity = delivered(claimant) ? SUPERSEDED : SHARED;
+  }
+}
+
 /** For records whose time no row has. `spare` are the rows whose time no record has. */
 function shareOtherTimes(claimants: Claimant[], spare: SinkRows[], rows: SinkRows[], collapses: boolean): void {
   const shifted = claimants.filter((claimant) => {
@@ -128,7 +144,7 @@ function share(claimants: Claimant[], rows: SinkRows[], collapses: boolean, time
       const rewrites = owner.ledger.says === "written" ? owner.ledger.times - 1 : 0;
       const own = index === owners.length - 1 ? surplus : Math.min(surplus, rewrites);
       surplus -= own;
-      const row = rows[Math.min(index, rows.length - 1)];
+      const row = rows.find((one) => hasTimeOf(owner, one)) ?? rows[Math.min(index, rows.length - 1)];
       if (row) owner.identity = { says: "found", row, surplus: own };
     }
   };

@@ -11,7 +11,14 @@ import { LedgerReader } from "./ledger-reader";
 import { Placement } from "./placement";
 import { ruleOn, type Bench } from "./record-ruling";
 import { RemovalFinder } from "./removal-finder";
-import { matchChange, matchRows, matchVersions, type Claimant, type IdentityWord } from "./row-matching";
+import {
+  matchChange,
+  matchRows,
+  matchVersions,
+  yieldToDeletes,
+  type Claimant,
+  type IdentityWord,
+} from "./row-matching";
 import type { Ruling } from "./ruling";
 import { ruleOnUnread } from "./unread-ruling";
 import { windowSpans, type WindowSpan } from "./window";
@@ -117,6 +124,7 @@ function matchAll(claimants: Claimant[], facts: Facts, placement: Placement | nu
       if (found.doubt && claimant.identity.says === "absent") claimant.identity = UNCHECKED;
     }
   }
+  if (rules.collapses) yieldToDeletes(withId, valueOf(facts.table)?.columns ?? {});
   if (!found.doubt) settleShortBatches(claimants);
 }
 
