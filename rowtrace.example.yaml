@@ -63,3 +63,9 @@ pipelines:
       - { field: payment.number, column: payment_number }
     limits:
       stalledAfter: 10m
+
+# Optional. PostgreSQL in place of SQLite, so that several servers share one state. See docs/deployment.md.
+# store:
+#   url: postgres://rowtrace@db.example.com:5432/rowtrace
+#   password: ${STORE_PASSWORD}
+#   tls: true

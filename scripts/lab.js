@@ -12,6 +12,8 @@ const BUILDS = new Map([
 
 await main(async () => {
   const args = process.argv.slice(2);
+  // The lab's runs go to a store in its own folder, and never to the one that this shell names.
+  delete process.env.ROWTRACE_STORE_URL;
   await ensureInstalled();
   await ensureBuilt(BUILDS.get(args[0]) ?? []);
   await runLab(args, { foreground: true, speaksForItself: true });
