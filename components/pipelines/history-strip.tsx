@@ -7,21 +7,25 @@ import { useZone } from "@/components/shell/preferences";
 import { Link } from "@/components/ui/link";
 import { TONE_WASH } from "@/components/ui/tone";
 import { OUTCOME_LOOKS } from "@/components/verdict/outcome-badge";
+import { plural } from "@/lib/wording/count";
 import { formatWindow } from "@/lib/wording/time";
 import type { Mark } from "./marks";
 
 interface Props {
-  label: string;
+  noun: "check" | "run";
   /** Newest first. They are drawn the other way round. */
   marks: Mark[];
   zone: string;
+  /** The newest is old, so nothing is drawn green. */
+  stale?: boolean;
 }
 
-function lookOf({ look }: Mark): { icon: LucideIcon; paint: string } {
+function lookOf({ look }: Mark, stale: boolean): { icon: LucideIcon; paint: string } {
   if (look === "running") return { icon: LoaderCircle, paint: TONE_WASH.info };
   if (look === "pending") return { icon: Hourglass, paint: TONE_WASH.info };
   if (look === "no-result") return { icon: CircleHelp, paint: TONE_WASH.neutral };
   const { icon, tone } = OUTCOME_LOOKS[look];
+  if (stale && tone === "good") return { icon, paint: TONE_WASH.neutral };
   // Trouble is solid and the rest is pale, so that it stands out without colour too.
   const solid = { bad: "bg-bad-ink text-card", warn: "bg-warn-ink text-card", neutral: "bg-neutral-ink text-card" };
   return { icon, paint: tone === "good" || tone === "info" ? TONE_WASH[tone] : solid[tone] };
@@ -42,7 +46,7 @@ function moveFocus(event: KeyboardEvent<HTMLElement>): void {
 }
 
 /** One tab stop however long it is. Arrow keys, Home and End move within it. */
-export function HistoryStrip({ label, marks, zone }: Props): ReactNode {
+export function HistoryStrip({ noun, marks, zone, stale = false }: Props): ReactNode {
   const shownZone = useZone(zone);
   const [stopKey, setStopKey] = useState<string | null>(null);
   const [pointedKey, setPointedKey] = useState<string | null>(null);
@@ -53,6 +57,7 @@ export function HistoryStrip({ label, marks, zone }: Props): ReactNode {
     setPointedKey(null);
   };
   if (!stop) return null;
+  const label = marks.length > 1 ? `Last ${plural(marks.length, noun)}` : `One ${noun}`;
   return (
     <div className="flex min-w-0 flex-col gap-1.5">
       <div
@@ -64,7 +69,7 @@ export function HistoryStrip({ label, marks, zone }: Props): ReactNode {
         className="flex flex-wrap gap-0.5"
       >
         {marks.toReversed().map((mark) => {
-          const { icon: Icon, paint } = lookOf(mark);
+          const { icon: Icon, paint } = lookOf(mark, stale);
           const props = {
             "aria-label": describe(mark),
             tabIndex: mark === stop ? 0 : -1,
@@ -91,7 +96,7 @@ export function HistoryStrip({ label, marks, zone }: Props): ReactNode {
         })}
       </div>
       <p aria-hidden className="text-muted text-xs sm:truncate">
-        {pointed ? describe(pointed) : `${label}, oldest first`}
+        {pointed ? describe(pointed) : label + (marks.length > 1 ? ", oldest first" : " so far")}
       </p>
     </div>
   );

@@ -9,7 +9,6 @@ import { Card } from "@/components/ui/card";
 import { EmptyState } from "@/components/ui/empty-state";
 import { Link } from "@/components/ui/link";
 import type { PipelineSummary } from "@/lib/model/run-state";
-import { plural } from "@/lib/wording/count";
 import { HistoryStrip } from "./history-strip";
 import { markOfRun } from "./marks";
 import { PipelineParts } from "./pipeline-parts";
@@ -102,13 +101,7 @@ function History({ pipeline }: { pipeline: PipelineSummary }): ReactNode {
   return (
     <div className="flex min-w-0 flex-col gap-3">
       <RunResult run={latest} />
-      {recentRuns.length > 1 && (
-        <HistoryStrip
-          label={`Last ${plural(recentRuns.length, "run")}`}
-          marks={recentRuns.map(markOfRun)}
-          zone={timezone}
-        />
-      )}
+      {recentRuns.length > 1 && <HistoryStrip noun="run" marks={recentRuns.map(markOfRun)} zone={timezone} />}
     </div>
   );
 }

@@ -48,7 +48,7 @@ export function WatchSummary({ pipeline, watch }: Props): ReactNode {
         </Notice>
       )}
       {latest && <LatestCheck check={latest} zone={zone} />}
-      <HistoryStrip label={`Last ${plural(checks.length, "check")}`} marks={checks.map(markOfCheck)} zone={zone} />
+      <HistoryStrip noun="check" stale={state === "overdue"} marks={checks.map(markOfCheck)} zone={zone} />
     </div>
   );
 }

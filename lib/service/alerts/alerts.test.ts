@@ -87,6 +87,17 @@ describe("what is said", () => {
     expect([old.events(), added.events()]).toEqual([["loss", "resolved", "loss"], ["loss"]]);
   });
 
+  test("an incident that cannot be read holds up no other alert", async () => {
+    const ctx = await watchedRoom({ hook: { url: (await newReceiver()).url } });
+    const [broken, sound] = [await lose(ctx), await lose(ctx)];
+    for (const { incidentId } of [broken, sound]) await changeIncident(ctx, incidentId, { status: "resolved" });
+    vi.spyOn(ctx.store.incidents, "events").mockRejectedValueOnce(new Error("Damaged."));
+    await raiseAlert(ctx, doubt("a"));
+    const events = (await listDeliveries(ctx, "orders")).map(({ event }) => event);
+    expect(events).toEqual(["loss", "loss", "resolved", "cannot-tell"]);
+    expect(await ctx.store.alerts.turns()).toMatchObject([{ incidentId: broken.incidentId }]);
+  });
+
   test("being able to tell again names the alert that it ends", async () => {
     const hook = await newReceiver();
     const ctx = await watchedRoom({ hook: { url: hook.url } });

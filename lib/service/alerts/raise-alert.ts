@@ -8,11 +8,10 @@ import { noticeOf, noticeOfTurn, type PipelineNotice } from "./notices";
 export async function raiseAlert(ctx: ServiceContext, alert: Alert): Promise<void> {
   const { key, kind, pipeline } = alert;
   const notice = await noticeOf(ctx, alert);
-  // "Resolved" for the last loss must not arrive after the news of the next.
-  for (const turn of await ctx.store.alerts.turns()) {
-    if (turn.pipeline !== pipeline || turn.incidentId === notice.thread) continue;
-    await raiseTurn(ctx, turn);
-  }
+  // "Resolved" for the last loss must not arrive after the news of the next. If that fails, the news still goes out,
+  // and delivery, which tries again, logs why.
+  const isEarlier = (turn: Turn): boolean => turn.pipeline === pipeline && turn.incidentId !== notice.thread;
+  await raiseTurns(ctx, isEarlier).catch(() => undefined);
   const webhooks = ctx.config.pipelines.get(pipeline)?.watch?.notify ?? [];
   await post(ctx, JSON.stringify([pipeline, kind, key]), notice, webhooks);
 }
@@ -21,8 +20,12 @@ export async function raiseAlert(ctx: ServiceContext, alert: Alert): Promise<voi
  * Tells of each incident that was resolved or reopened since its last alert. It goes by the stored status, so it does
  * not matter who changed that, on which replica, or whether any server was up.
  */
-export async function raiseTurns(ctx: ServiceContext): Promise<void> {
-  for (const turn of await ctx.store.alerts.turns()) await raiseTurn(ctx, turn);
+export async function raiseTurns(ctx: ServiceContext, wanted: (turn: Turn) => boolean = () => true): Promise<void> {
+  const failures: unknown[] = [];
+  for (const turn of (await ctx.store.alerts.turns()).filter(wanted)) {
+    await raiseTurn(ctx, turn).catch((error: unknown) => failures.push(error));
+  }
+  if (failures.length > 0) throw failures[0];
 }
 
 async function raiseTurn(ctx: ServiceContext, turn: Turn): Promise<void> {
