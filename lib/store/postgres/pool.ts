@@ -80,7 +80,7 @@ function lend(client: PoolClient, address: StoreAddress): PostgresPoolClient {
   };
   return {
     // The other form of `query` is for cursors, which the store does not use.
-    query: query as PostgresPoolClient["query"],
+    query: query as unknown as PostgresPoolClient["query"],
     release: (discard) => {
       client.release(broken ?? discard);
     },
