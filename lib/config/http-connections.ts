@@ -39,16 +39,35 @@ export function buildConnectConnection(entry: z.output<typeof connectConnection>
   return { url, username, password, ...(api && { api }), ...(token && { token }), ...(tls && { tls }) };
 }
 
+const NAME = String.raw`(?:\x60([^\x60]+)\x60|"([^"]+)"|([^\x60".\s]+))`;
+const TABLE = new RegExp(String.raw`^${NAME}\.${NAME}$`);
+
+function archive(example: string) {
+  return text(example)
+    .transform((typed, ctx) => {
+      const [database, table] = (TABLE.exec(typed)?.slice(1) ?? []).filter(Boolean);
+      if (database !== undefined && table !== undefined) return { database, table };
+      ctx.addIssue(`This must be a database and a table, with backquotes round a name that has a dot: ${example}`);
+      return z.NEVER;
+    })
+    .optional();
+}
+
 export const clickhouseConnection = section('warehouse: { kind: clickhouse, url: "http://127.0.0.1:8123" }', {
   kind: z.literal("clickhouse"),
   url: httpUrl('url: "http://127.0.0.1:8123"'),
   username: text("username: rowtrace").default("default"),
   password: secret.default(""),
   cluster: text("cluster: default").optional(),
+  logs: section("logs: { query: archive.query_log, part: archive.part_log }", {
+    query: archive("query: archive.query_log"),
+    part: archive("part: archive.part_log"),
+    views: archive("views: archive.query_views_log"),
+  }).optional(),
   tls,
 }).superRefine(checkTlsFitsUrl);
 
 export function buildClickHouseConnection(entry: z.output<typeof clickhouseConnection>): ClickHouseConnection {
-  const { url, username, password, cluster = null, tls } = entry;
-  return { url, username, password, cluster, ...(tls && { tls }) };
+  const { url, username, password, cluster = null, logs, tls } = entry;
+  return { url, username, password, cluster, ...(logs && { logs }), ...(tls && { tls }) };
 }

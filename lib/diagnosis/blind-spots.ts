@@ -127,8 +127,8 @@ function horizon(facts: Facts, zone: string): TimedBlindSpot | null {
   return {
     kind: "horizon",
     untilMs: sinceMs ?? Infinity,
-    reason: `system.query_log on ${youngest.node} ${reach}, so the inserts of older records are past its horizon.`,
-    remedy: "Keep query_log and part_log for as long as the topic keeps its records.",
+    reason: `${youngest.archive?.query ?? `system.query_log on ${youngest.node}`} ${reach}, so the inserts of older records are past its horizon.`,
+    remedy: `Keep ${youngest.archive?.query ?? "query_log"} and ${youngest.archive?.part ?? "part_log"} for as long as the topic keeps its records.`,
     evidence: facts.logs.evidence,
   };
 }
@@ -139,6 +139,7 @@ function holesInLogs(facts: Facts): (TimedBlindSpot | null)[] {
   const always = (applies: boolean): number | null => (applies ? Infinity : null);
   const ledger = valueOf(facts.ledger);
   const settings = valueOf(facts.connectorSettings);
+  const archive = valueOf(facts.logs)?.[0]?.archive;
   const silent = ledger?.anyInsert === false;
   const skipsTable = valueOf(facts.table)?.exists === false && settings?.skipsMissingTable === true;
   return [
@@ -150,22 +151,25 @@ function holesInLogs(facts: Facts): (TimedBlindSpot | null)[] {
     ),
     hole(
       greatest((valueOf(facts.arrivals) ?? []).map((arrival) => arrival.lastUnexplainedMs)),
-      "The table received parts that no logged insert with a token accounts for: query logging is off or sampled, inserts are asynchronous, or something else writes to the table.",
-      "If another writer explains them, there is nothing to mend. Otherwise, for the sink's user set `log_queries=1`, `log_query_settings=1` and `log_queries_probability=1`.",
+      `The table received parts that no logged insert with a token accounts for: ${archive ? `${archive.query} has holes, ` : ""}query logging is off or sampled, inserts are asynchronous, or something else writes to the table.`,
+      `If another writer explains them, there is nothing to mend. Otherwise, for the sink's user set \`log_queries=1\`, \`log_query_settings=1\` and \`log_queries_probability=1\`.${archive ? ` ${archive.remedy}` : ""}`,
       facts.arrivals.evidence,
     ),
     facts.unloggedParts.ok
       ? hole(
           facts.unloggedParts.value.lastMs,
-          "The table has parts that system.part_log knows nothing of. A server that is killed keeps its parts and loses its last log rows.",
-          "Check whether a node restarted, or its logs were cleared.",
+          archive
+            ? `The table has parts that ${archive.part} knows nothing of: it lags, has holes, lacks a node or is younger than they are.`
+            : "The table has parts that system.part_log knows nothing of. A server that is killed keeps its parts and loses its last log rows.",
+          archive?.remedy ?? "Check whether a node restarted, or its logs were cleared.",
           facts.unloggedParts.evidence,
         )
       : { ...unreadable(facts.unloggedParts), untilMs: Infinity },
     hole(
       always(!queryLogsCaughtUp(facts)),
-      "A node's query_log had not caught up with the start of this run, so the newest inserts may be missing from it.",
-      "Run again. If it persists, turn `log_queries` on for Rowtrace's user, or flush the logs at least every 7.5 s.",
+      `${archive?.query ?? "A node's query_log"} had not caught up with the start of this run, so the newest inserts may be missing from it.`,
+      archive?.remedy ??
+        "Run again. If it persists, turn `log_queries` on for Rowtrace's user, or flush the logs at least every 7.5 s.",
       facts.logs.evidence,
     ),
     hole(

@@ -60,11 +60,16 @@ export interface ConnectConnection {
   tls?: TlsSettings;
 }
 
+/** query_log, part_log and query_views_log. */
+export type LogName = "query" | "part" | "views";
+
 export interface ClickHouseConnection {
   url: string;
   username: string;
   password: string;
   cluster: string | null;
+  /** The user's own tables that keep copies of the system logs. */
+  logs?: Partial<Record<LogName, { database: string; table: string }>>;
   tls?: TlsSettings;
 }
 

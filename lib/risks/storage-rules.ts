@@ -28,7 +28,8 @@ const logRetention: Risk = {
   judge: ({ topicSettings, logs, logLifetimeMs, outlivesLogs, nowMs }) => {
     const retentionMs = valueOf(topicSettings)?.retentionMs ?? null;
     const lifetimeMs = valueOf(logLifetimeMs);
-    const fix = "Lengthen the TTL of system.query_log and system.part_log on every node.";
+    const { query = "system.query_log", part = "system.part_log" } = valueOf(logs)?.[0]?.archive ?? {};
+    const fix = `Lengthen the TTL of ${query} and ${part} on every node.`;
     const effect = "A loss that is noticed later can still be replayed, but only a check of every id can find it.";
     if (lifetimeMs !== null && lifetimeMs < (retentionMs ?? Infinity)) {
       const kept = retentionMs === null ? "without a limit" : `for ${formatDuration(retentionMs)}`;

@@ -13,7 +13,10 @@ import { networkError, tlsOptions, type Peer } from "./tls";
 const DEFAULT_LIMIT_MS = 30_000;
 // "Retry-After: 0" must not turn into a flood.
 const SHORTEST_WAIT_MS = 250;
-const WANTS_TLS = /plain HTTP request was sent to HTTPS|HTTP request to an HTTPS server|requires TLS/i;
+
+/** What nginx, Go and Tomcat answer to plain text on a TLS port. */
+export const saysItWantsTls = (body: string): boolean =>
+  /plain HTTP request was sent to HTTPS|HTTP request to an HTTPS server|requires TLS/i.test(body);
 
 export interface HttpRequest {
   method?: "GET" | "POST";
@@ -51,7 +54,7 @@ export async function request(url: string, init: HttpRequest, mostBytes: number)
   for (;;) {
     const response = await exchange(target, { ...init, signal }, peer, mostBytes);
     const { status, headers, text } = response;
-    if (status === 400 && !peer.encrypted && WANTS_TLS.test(text)) throw networkError(text, peer, "wants-tls");
+    if (status === 400 && !peer.encrypted && saysItWantsTls(text)) throw networkError(text, peer, "wants-tls");
     const askedMs = init.waits !== false && (status === 429 || status === 503) ? retryAfterMs(headers) : null;
     if (askedMs === null) return response;
     const waitMs = Math.max(askedMs, SHORTEST_WAIT_MS);

@@ -8,8 +8,8 @@ export interface ConfigChanges {
   brokers?: string[];
   /** Keys of the Kafka connection. */
   kafka?: Record<string, unknown>;
-  connect?: Record<string, string>;
-  clickhouse?: Record<string, string>;
+  connect?: Record<string, unknown>;
+  clickhouse?: Record<string, unknown>;
   /** Keys of a Schema Registry connection, which the pipeline then names. */
   registry?: Record<string, unknown>;
   pipeline?: Record<string, unknown>;

@@ -50,6 +50,8 @@ export interface NodeLogs {
   queryLogSinceMs: number | null;
   queryLogUntilMs: number | null;
   partLogSinceMs: number | null;
+  /** Where archives are read: the tables as a sentence names them, and what to do when they fall short. */
+  archive?: { query: string; part: string; remedy: string };
 }
 
 /** The parts that one table partition received in the ledger's span of time. */

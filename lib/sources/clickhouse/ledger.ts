@@ -6,19 +6,10 @@ import { distinct, groupBy } from "@/lib/model/grouping";
 import type { Observed } from "@/lib/model/observed";
 import { unite, type Span } from "@/lib/model/span";
 import { tidyClickHouseError } from "../stack-trace";
+import { withLogs, type Logs } from "./logs";
 import { utc, type Row, type Session } from "./session";
 import { anyOf, instant, NOTHING, sql, type Sql } from "./sql";
-import {
-  loggedIn,
-  loggedSince,
-  namesInLog,
-  PART_LOG,
-  partsOf,
-  QUERY_LOG,
-  TOKEN,
-  VIEWS_LOG,
-  type Period,
-} from "./system-logs";
+import { loggedIn, loggedSince, namesInLog, partsOf, TOKEN, type Period } from "./system-logs";
 
 export const MOST_ATTEMPTS = 100_000;
 const MOST_FAILURES = 500;
@@ -44,7 +35,7 @@ export interface LedgerRanges {
 const literally = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 /** One row for each INSERT: the offsets in its token, how it ended, and the parts that it really wrote. */
-function inserts(session: Session, subject: LedgerSubject): Sql {
+function inserts(logs: Logs, subject: LedgerSubject): Sql {
   const { tokenTopic, storage, route, sinceMs, untilMs } = subject;
   const tokenPattern = `^${literally(tokenTopic)}-[0-9]+-[0-9]+-[0-9]+$`;
   // An insert that fails before it starts lists no tables, so there the statement's text has to say.
@@ -54,6 +45,15 @@ function inserts(session: Session, subject: LedgerSubject): Sql {
   const { startedAfterMs } = subject;
   const startedLater =
     startedAfterMs === undefined ? NOTHING : sql` AND query_start_time_microseconds > ${instant(startedAfterMs)}`;
+  const isInsert = sql`
+    ${loggedSince(sinceMs)}
+    AND query_start_time_microseconds <= ${instant(untilMs)}${startedLater}
+    AND query_kind = 'Insert' AND match(${TOKEN}, ${tokenPattern})
+    AND (hasAny(tables, [${namesInLog(route)}]) OR empty(tables) AND match(query, ${statement})
+      AND (current_database IN (${databases}) OR multiSearchAny(query, [${databases}])))`;
+  const isPart = sql`
+    ${loggedSince(sinceMs)}
+    AND event_type = 'NewPart' AND ${partsOf(storage)}`;
   const onNode = sql`
     SELECT * FROM (
       SELECT query_id, any(initial_query_id) AS insert_id, any(is_initial_query) AS initial,
@@ -63,19 +63,12 @@ function inserts(session: Session, subject: LedgerSubject): Sql {
         max(Settings['input_format_allow_errors_num'] NOT IN ('', '0')
           OR Settings['input_format_allow_errors_ratio'] NOT IN ('', '0')) AS node_lenient,
         max(Settings['async_insert'] = '1' OR ProfileEvents['AsyncInsertQuery'] > 0) AS node_async
-      FROM ${QUERY_LOG}
-      WHERE ${loggedSince(sinceMs)}
-        AND query_start_time_microseconds <= ${instant(untilMs)}${startedLater}
-        AND query_kind = 'Insert' AND match(${TOKEN}, ${tokenPattern})
-        AND (hasAny(tables, [${namesInLog(route)}]) OR empty(tables) AND match(query, ${statement})
-          AND (current_database IN (${databases}) OR multiSearchAny(query, [${databases}])))
+      FROM ${logs.rows("query", isInsert)}
       GROUP BY query_id
     ) AS queries LEFT JOIN (
       SELECT query_id, sumIf(rows, error = 0) AS node_rows, sumIf(rows, error = ${DEDUPLICATED}) AS node_deduplicated,
         sum(size_in_bytes) AS node_bytes
-      FROM ${PART_LOG}
-      WHERE ${loggedSince(sinceMs)}
-        AND event_type = 'NewPart' AND ${partsOf(storage)}
+      FROM ${logs.rows("part", isPart)}
       GROUP BY query_id
     ) AS parts USING query_id`;
   // The shards of a Distributed insert each log a query of their own, tied together by initial_query_id.
@@ -87,7 +80,7 @@ function inserts(session: Session, subject: LedgerSubject): Sql {
       argMax(node_reported, initial) AS reported_rows, sum(ifNull(node_rows, 0)) AS part_rows,
       sum(ifNull(node_deduplicated, 0)) AS deduplicated_rows, sum(ifNull(node_bytes, 0)) AS part_bytes,
       max(node_lenient) AS allows_bad_rows, max(node_async) AS async
-    FROM ${session.onEveryNode(onNode)}
+    FROM ${logs.across(onNode)}
     GROUP BY insert_id`;
 }
 
@@ -110,30 +103,32 @@ export function readRanges(
   subject: LedgerSubject,
   title = "Offset ledger",
 ): Promise<Observed<LedgerRanges>> {
-  const query = sql`
-    SELECT kafka_partition, position AS first_offset, next_position - 1 AS last_offset, kind, times
-    FROM (
-      SELECT kafka_partition, kind, position, sum(change) OVER so_far AS times, leadInFrame(position) OVER ahead AS next_position
+  return withLogs(session, ["query", "part"], (logs) => {
+    const query = sql`
+      SELECT kafka_partition, position AS first_offset, next_position - 1 AS last_offset, kind, times
       FROM (
-        SELECT kafka_partition, edge.1 AS position, sum(edge.2) AS change,
-          if(ended AND NOT async AND error_code = 0 AND deduplicated_rows = 0 AND part_rows = last_offset - first_offset + 1,
-            'written', 'irregular') AS kind
+        SELECT kafka_partition, kind, position, sum(change) OVER so_far AS times, leadInFrame(position) OVER ahead AS next_position
         FROM (
-          ${inserts(session, subject)}
-        ) ARRAY JOIN [(first_offset, 1), (last_offset + 1, -1)] AS edge
-        GROUP BY kafka_partition, kind, position HAVING change != 0
+          SELECT kafka_partition, edge.1 AS position, sum(edge.2) AS change,
+            if(ended AND NOT async AND error_code = 0 AND deduplicated_rows = 0 AND part_rows = last_offset - first_offset + 1,
+              'written', 'irregular') AS kind
+          FROM (
+            ${inserts(logs, subject)}
+          ) ARRAY JOIN [(first_offset, 1), (last_offset + 1, -1)] AS edge
+          GROUP BY kafka_partition, kind, position HAVING change != 0
+        )
+        WINDOW so_far AS (PARTITION BY kafka_partition, kind ORDER BY position ROWS UNBOUNDED PRECEDING),
+          ahead AS (PARTITION BY kafka_partition, kind ORDER BY position ROWS BETWEEN CURRENT ROW AND 1 FOLLOWING)
       )
-      WINDOW so_far AS (PARTITION BY kafka_partition, kind ORDER BY position ROWS UNBOUNDED PRECEDING),
-        ahead AS (PARTITION BY kafka_partition, kind ORDER BY position ROWS BETWEEN CURRENT ROW AND 1 FOLLOWING)
-    )
-    WHERE times > 0
-    ORDER BY kafka_partition, first_offset, kind`;
-  return session.select({ title, sql: query }, (rows) => ({
-    written: rows
-      .filter((row) => row.text("kind") === "written")
-      .map((row) => ({ ...spanOf(row), times: row.number("times") })),
-    irregular: rows.filter((row) => row.text("kind") === "irregular").map(spanOf),
-  }));
+      WHERE times > 0
+      ORDER BY kafka_partition, first_offset, kind`;
+    return session.select({ title, sql: query }, (rows) => ({
+      written: rows
+        .filter((row) => row.text("kind") === "written")
+        .map((row) => ({ ...spanOf(row), times: row.number("times") })),
+      irregular: rows.filter((row) => row.text("kind") === "irregular").map(spanOf),
+    }));
+  });
 }
 
 /** Keeps the SQL short: past a few hundred spans, each partition's are replaced by one that holds them all. */
@@ -152,40 +147,42 @@ export function readAttempts(
   touching: PartitionSpan[],
   which: "all" | "last failures" = "all",
 ): Promise<Observed<Attempt[]>> {
-  const selection =
-    which === "all"
-      ? sql`ORDER BY started, insert_id LIMIT ${MOST_ATTEMPTS}`
-      : sql`AND error_code != 0 ORDER BY started DESC, insert_id LIMIT ${MOST_FAILURES}`;
-  const conditions = touching.map(
-    ({ partition, start, end }) =>
-      sql`kafka_partition = ${partition} AND last_offset >= ${start} AND first_offset < ${end}`,
-  );
-  const query = sql`
-    SELECT ${utc(sql`started`)} AS started_utc, token, multiIf(error_code != 0, 'failed', ended, 'finished', 'open') AS ending,
-      part_rows, deduplicated_rows, reported_rows, error_code, error_text,
-      kafka_partition, first_offset, last_offset, part_bytes, allows_bad_rows, async, insert_id
-    FROM (
-      ${inserts(session, subject)}
-    )
-    WHERE ${anyOf(conditions)}
-    ${selection}`;
-  return session.select({ title, sql: query }, (rows) =>
-    rows.map((row) => ({
-      ...spanOf(row),
-      token: row.text("token"),
-      queryId: row.text("insert_id"),
-      startedMs: row.ms("started_utc"),
-      ending: row.text("ending") as Attempt["ending"],
-      errorCode: row.number("error_code"),
-      error: errorIn(session, row),
-      reportedRows: row.number("reported_rows"),
-      partRows: row.number("part_rows"),
-      deduplicatedRows: row.number("deduplicated_rows"),
-      partBytes: row.number("part_bytes"),
-      allowsBadRows: row.text("allows_bad_rows") === "1",
-      async: row.text("async") === "1",
-    })),
-  );
+  return withLogs(session, ["query", "part"], (logs) => {
+    const selection =
+      which === "all"
+        ? sql`ORDER BY started, insert_id LIMIT ${MOST_ATTEMPTS}`
+        : sql`AND error_code != 0 ORDER BY started DESC, insert_id LIMIT ${MOST_FAILURES}`;
+    const conditions = touching.map(
+      ({ partition, start, end }) =>
+        sql`kafka_partition = ${partition} AND last_offset >= ${start} AND first_offset < ${end}`,
+    );
+    const query = sql`
+      SELECT ${utc(sql`started`)} AS started_utc, token, multiIf(error_code != 0, 'failed', ended, 'finished', 'open') AS ending,
+        part_rows, deduplicated_rows, reported_rows, error_code, error_text,
+        kafka_partition, first_offset, last_offset, part_bytes, allows_bad_rows, async, insert_id
+      FROM (
+        ${inserts(logs, subject)}
+      )
+      WHERE ${anyOf(conditions)}
+      ${selection}`;
+    return session.select({ title, sql: query }, (rows) =>
+      rows.map((row) => ({
+        ...spanOf(row),
+        token: row.text("token"),
+        queryId: row.text("insert_id"),
+        startedMs: row.ms("started_utc"),
+        ending: row.text("ending") as Attempt["ending"],
+        errorCode: row.number("error_code"),
+        error: errorIn(session, row),
+        reportedRows: row.number("reported_rows"),
+        partRows: row.number("part_rows"),
+        deduplicatedRows: row.number("deduplicated_rows"),
+        partBytes: row.number("part_bytes"),
+        allowsBadRows: row.text("allows_bad_rows") === "1",
+        async: row.text("async") === "1",
+      })),
+    );
+  });
 }
 
 /** Deleted records took their timestamps with them, so the times of the inserts have to place the window. */
@@ -195,43 +192,48 @@ export function readEdges(
   window: { fromMs: number; toMs: number },
   partitions: number[],
 ): Promise<Observed<LedgerEdge[]>> {
-  const query = sql`
-    SELECT kafka_partition,
-      maxIfOrNull(last_offset + 1, started < ${instant(window.fromMs)}) AS end_before_window,
-      minIfOrNull(first_offset, started >= ${instant(window.toMs)}) AS first_after_window
-    FROM (
-      ${inserts(session, { ...subject, sinceMs: 0 })}
-    )
-    WHERE kafka_partition IN (${partitions})
-    GROUP BY kafka_partition ORDER BY kafka_partition`;
-  const offset = (row: Row, name: string): bigint | null => (row.maybe(name) === null ? null : row.offset(name));
-  return session.select({ title: "Window by inserts", sql: query }, (rows) =>
-    rows.map((row) => ({
-      partition: row.number("kafka_partition"),
-      endBeforeWindow: offset(row, "end_before_window"),
-      firstAfterWindow: offset(row, "first_after_window"),
-    })),
-  );
+  return withLogs(session, ["query", "part"], (logs) => {
+    const query = sql`
+      SELECT kafka_partition,
+        maxIfOrNull(last_offset + 1, started < ${instant(window.fromMs)}) AS end_before_window,
+        minIfOrNull(first_offset, started >= ${instant(window.toMs)}) AS first_after_window
+      FROM (
+        ${inserts(logs, { ...subject, sinceMs: 0 })}
+      )
+      WHERE kafka_partition IN (${partitions})
+      GROUP BY kafka_partition ORDER BY kafka_partition`;
+    const offset = (row: Row, name: string): bigint | null => (row.maybe(name) === null ? null : row.offset(name));
+    return session.select({ title: "Window by inserts", sql: query }, (rows) =>
+      rows.map((row) => ({
+        partition: row.number("kafka_partition"),
+        endBeforeWindow: offset(row, "end_before_window"),
+        firstAfterWindow: offset(row, "first_after_window"),
+      })),
+    );
+  });
 }
 
 /** The runs of the views that feed the table, where one threw or wrote fewer rows than it read. */
 export function readViewRuns(session: Session, subject: LedgerSubject): Promise<Observed<ViewRun[]>> {
-  const each = sql`
-    SELECT ${utc(sql`event_time_microseconds`)} AS time_utc, view_name, read_rows, written_rows, exception_code,
-      substring(exception, 1, 500) AS error_text, initial_query_id AS insert_id
-    FROM ${VIEWS_LOG}
-    WHERE ${loggedIn(subject)}
+  return withLogs(session, ["views"], (logs) => {
+    const fellShort = sql`
+      ${loggedIn(subject)}
       AND view_target IN (${namesInLog([subject.storage])}) AND (exception_code != 0 OR written_rows < read_rows)`;
-  const query = sql`
-    SELECT * FROM ${session.onEveryNode(each)}
-    ORDER BY time_utc, insert_id, view_name
-    LIMIT ${MOST_ATTEMPTS}`;
-  return session.select({ title: "View runs", sql: query, cells: showing("view_name") }, (rows) =>
-    rows.map((row) => ({
-      queryId: row.text("insert_id"),
-      view: row.text("view_name"),
-      readRows: row.number("read_rows"),
-      error: row.number("exception_code") === 0 ? null : errorIn(session, row, `${row.text("view_name")}: `),
-    })),
-  );
+    const each = sql`
+      SELECT ${utc(sql`event_time_microseconds`)} AS time_utc, view_name, read_rows, written_rows, exception_code,
+        substring(exception, 1, 500) AS error_text, initial_query_id AS insert_id
+      FROM ${logs.rows("views", fellShort)}`;
+    const query = sql`
+      SELECT * FROM ${logs.across(each)}
+      ORDER BY time_utc, insert_id, view_name
+      LIMIT ${MOST_ATTEMPTS}`;
+    return session.select({ title: "View runs", sql: query, cells: showing("view_name") }, (rows) =>
+      rows.map((row) => ({
+        queryId: row.text("insert_id"),
+        view: row.text("view_name"),
+        readRows: row.number("read_rows"),
+        error: row.number("exception_code") === 0 ? null : errorIn(session, row, `${row.text("view_name")}: `),
+      })),
+    );
+  });
 }

@@ -1,6 +1,7 @@
 import { HOLDS_NO_CONTENT } from "@/lib/masking/cells";
 import type { ReplicaState, ServerNode, ServerNodes, TableName } from "@/lib/model/facts/table";
 import { evidenceOf, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { LOOSE_SETTINGS, modesThatCutShort } from "./overflow";
 import { NODE_NAME, utc, type Session } from "./session";
 import { sql } from "./sql";
 
@@ -14,10 +15,11 @@ export interface Server {
 export function greet(session: Session): Promise<Observed<Server>> {
   const query = sql`
     SELECT ${NODE_NAME} AS node, version() AS version, timezone() AS timezone,
-      toUInt8(getSetting('skip_unavailable_shards')) AS skips_dead_nodes, toUInt8(getSetting('readonly')) AS readonly`;
+      toUInt8(getSetting('skip_unavailable_shards')) AS skips_dead_nodes, toUInt8(getSetting('readonly')) AS readonly,
+      ${LOOSE_SETTINGS} AS limits`;
   return session.select({ title: "Server", sql: query, cells: HOLDS_NO_CONTENT, live: true }, ([row]) => {
     if (!row) throw new Error("ClickHouse answered with no row.");
-    session.useSettingsFor(row.number("readonly"));
+    session.useSettingsFor(row.number("readonly"), modesThatCutShort(row.text("limits")));
     return { name: row.text("node"), zone: row.text("timezone"), skipsDeadNodes: row.text("skips_dead_nodes") === "1" };
   });
 }

@@ -1,11 +1,13 @@
 import { showing, type CellRules } from "@/lib/masking/cells";
 import type { Removal, TableName, TableShape } from "@/lib/model/facts/table";
-import { evidenceOf, observed, type Observed } from "@/lib/model/observed";
+import { evidenceOf, gap, observed, type Observed } from "@/lib/model/observed";
 import { clip } from "@/lib/wording/count";
+import { readPartsNotArchived, readVanishedParts, type Vanished } from "./archive-holes";
+import { withLogs } from "./logs";
 import { maskStatement } from "./masking";
 import { utc, type Session } from "./session";
 import { instant, NOTHING, sql } from "./sql";
-import { loggedIn, namesInLog, PART_LOG, partsOf, QUERY_LOG, type Period } from "./system-logs";
+import { loggedIn, namesInLog, partsOf, type Period } from "./system-logs";
 
 const REMOVING_STATEMENT = String.raw`(?i)\b(DELETE\s+(FROM|WHERE|IN)|TRUNCATE|(DROP|DETACH|REPLACE)\s+(PARTITION|PART|TABLE)|TO\s+TABLE|EXCHANGE)\b`;
 const MOST_REMOVALS = 1000;
@@ -32,54 +34,62 @@ const statementsIn =
     column === name ? (text) => shownStatement(session, text) : showing("user")(column);
 
 function readStatements(session: Session, tables: TableName[], period: Period): Promise<Observed<Removal[]>> {
-  const each = sql`
-    SELECT ${utc(sql`event_time_microseconds`)} AS time_utc, user, substring(query, 1, 500) AS statement
-    FROM ${QUERY_LOG}
-    WHERE ${loggedIn(period)}
+  return withLogs(session, ["query"], (logs) => {
+    const removes = sql`
+      ${loggedIn(period)}
       AND type = 'QueryFinish' AND query_kind IN ('Alter', 'Delete', 'Drop', 'Create', 'Rename')
       AND hasAny(tables, [${namesInLog(tables)}]) AND match(query, ${REMOVING_STATEMENT})`;
-  const query = sql`
-    SELECT * FROM ${session.onEveryNode(each)}
-    ORDER BY time_utc DESC, statement
-    LIMIT ${MOST_REMOVALS}`;
-  return session.select({ title: "Deletes and drops", sql: query, cells: statementsIn(session, "statement") }, (rows) =>
-    rows.map((row) => {
-      const written = session.recorder.redactor.clean(row.text("statement"));
-      const statement = written.replace(/\s+/g, " ");
-      const shown = shownStatement(session, written).replace(/\s+/g, " ");
-      return {
-        kind: /\bDELETE\b/i.test(statement) ? "delete" : "drop",
-        atMs: row.ms("time_utc"),
-        // With the list cut short, the statements left out may have touched any partition.
-        partitionId: rows.length < MOST_REMOVALS ? partitionNamedIn(statement) : null,
-        what: `\`${clip(shown.replaceAll("`", ""), 160)}\` by user ${row.text("user")}`,
-      };
-    }),
-  );
+    const each = sql`
+      SELECT ${utc(sql`event_time_microseconds`)} AS time_utc, user, substring(query, 1, 500) AS statement
+      FROM ${logs.rows("query", removes)}`;
+    const query = sql`
+      SELECT DISTINCT * FROM ${logs.across(each)}
+      ORDER BY time_utc DESC, statement
+      LIMIT ${MOST_REMOVALS}`;
+    return session.select(
+      { title: "Deletes and drops", sql: query, cells: statementsIn(session, "statement") },
+      (rows) =>
+        rows.map((row) => {
+          const written = session.recorder.redactor.clean(row.text("statement"));
+          const statement = written.replace(/\s+/g, " ");
+          const shown = shownStatement(session, written).replace(/\s+/g, " ");
+          return {
+            kind: /\bDELETE\b/i.test(statement) ? "delete" : "drop",
+            atMs: row.ms("time_utc"),
+            // With the list cut short, the statements left out may have touched any partition.
+            partitionId: rows.length < MOST_REMOVALS ? partitionNamedIn(statement) : null,
+            what: `\`${clip(shown.replaceAll("`", ""), 160)}\` by user ${row.text("user")}`,
+          };
+        }),
+    );
+  });
 }
 
 // A regular merge applies the TTL too, and then only its row counts show it.
 function readExpiries(session: Session, table: TableShape, period: Period): Promise<Observed<Removal[]>> {
-  const shrank = table.collapses || table.ttl === null ? NOTHING : sql`OR rows < read_rows`;
-  const each = sql`
-    SELECT partition_id, event_time_microseconds AS merged, read_rows, rows
-    FROM ${PART_LOG}
-    WHERE ${loggedIn(period)}
+  return withLogs(session, ["part"], (logs) => {
+    const shrank = table.collapses || table.ttl === null ? NOTHING : sql`OR rows < read_rows`;
+    const expires = sql`
+      ${loggedIn(period)}
       AND event_type = 'MergeParts' AND error = 0 AND ${partsOf(table.storage)}
       AND (toString(merge_reason) LIKE 'TTLD%' AND (rows < read_rows OR rows = 0) ${shrank})`;
-  const query = sql`
-    SELECT partition_id, ${utc(sql`max(merged)`)} AS last_merge, count() AS merges,
-      sum(read_rows) AS rows_before, sum(rows) AS rows_after
-    FROM ${session.onEveryNode(each)}
-    GROUP BY partition_id ORDER BY partition_id`;
-  return session.select({ title: "TTL merges", sql: query }, (rows) =>
-    rows.map((row) => ({
-      kind: "ttl",
-      atMs: row.ms("last_merge"),
-      partitionId: row.text("partition_id"),
-      what: table.ttl === null ? "the table's TTL" : `the table's TTL, \`${table.ttl.replaceAll("`", "")}\``,
-    })),
-  );
+    const each = sql`
+      SELECT partition_id, event_time_microseconds AS merged, read_rows, rows
+      FROM ${logs.rows("part", expires)}`;
+    const query = sql`
+      SELECT partition_id, ${utc(sql`max(merged)`)} AS last_merge, count() AS merges,
+        sum(read_rows) AS rows_before, sum(rows) AS rows_after
+      FROM ${logs.across(each)}
+      GROUP BY partition_id ORDER BY partition_id`;
+    return session.select({ title: "TTL merges", sql: query }, (rows) =>
+      rows.map((row) => ({
+        kind: "ttl",
+        atMs: row.ms("last_merge"),
+        partitionId: row.text("partition_id"),
+        what: table.ttl === null ? "the table's TTL" : `the table's TTL, \`${table.ttl.replaceAll("`", "")}\``,
+      })),
+    );
+  });
 }
 
 // system.mutations outlives the logs, and does not wait for a flush.
@@ -123,5 +133,34 @@ export async function readRemovals(session: Session, table: TableShape, period: 
   const unlogged = mutations.value.filter(
     (mutation) => !deletes.some(({ atMs }) => Math.abs(atMs - mutation.atMs) < 2000),
   );
-  return observed([...statements.value, ...unlogged, ...(expiries.ok ? expiries.value : [])], evidence);
+  const removals = [...statements.value, ...unlogged, ...(expiries.ok ? expiries.value : [])];
+  const { query, part } = session.connection.logs ?? {};
+  if (!query && !part) return observed(removals, evidence);
+  const confirmed = await confirmByParts(session, table, period, removals);
+  return { ...confirmed, evidence: [...confirmed.evidence, ...evidence] };
+}
+
+/** A drop or an expiry that an archive lacks would leave its rows counted as present. */
+function confirmByParts(
+  session: Session,
+  table: TableShape,
+  period: Period,
+  removals: Removal[],
+): Promise<Observed<Removal[]>> {
+  return withLogs(session, ["query", "part"], async (logs) => {
+    const vanished = await readVanishedParts(session, logs, table.storage, period);
+    if (!vanished.ok) return vanished;
+    const isExplained = ({ partitionId, writtenMs }: Vanished): boolean =>
+      removals.some((one) => one.atMs >= writtenMs && (one.partitionId ?? partitionId) === partitionId);
+    if (!vanished.value.every(isExplained)) {
+      const reason = `Parts that ${logs.nameOf("part")} shows as written are no longer in the table, and ${logs.nameOf("query")} has no statement that removed them.`;
+      return gap(reason, logs.remedy, vanished.evidence);
+    }
+    if (table.ttl === null || !logs.archives.has("part")) return observed(removals, vanished.evidence);
+    const missing = await readPartsNotArchived(session, logs, table.storage, period);
+    if (!missing.ok) return missing;
+    if (!missing.value.merges) return observed(removals, evidenceOf(vanished, missing));
+    const reason = `The table has a TTL, and ${logs.nameOf("part")} lacks merges that may have applied it.`;
+    return gap(reason, logs.remedy, missing.evidence);
+  });
 }

@@ -2,12 +2,17 @@ import type { Observed } from "@/lib/model/observed";
 import { lifetimeMs } from "@/lib/model/ttl";
 import type { Session } from "./session";
 import { sql } from "./sql";
+import { SYSTEM_LOGS } from "./system-logs";
 
-/** The shorter of the TTLs of query_log and part_log. Null where neither has one. */
+/** The shorter of the TTLs of query_log and part_log, or of their archives. Null where neither has one. */
 export function readLogLifetime(session: Session): Promise<Observed<number | null>> {
+  const tables = (["query", "part"] as const).map((log) => {
+    const { database = "system", table = SYSTEM_LOGS[log].name } = session.connection.logs?.[log] ?? {};
+    return sql`(${database}, ${table})`;
+  });
   const each = sql`
     SELECT name, extract(engine_full, ' TTL (.+?)(?: SETTINGS |$)') AS ttl
-    FROM system.tables WHERE database = 'system' AND name IN ('query_log', 'part_log')`;
+    FROM system.tables WHERE (database, name) IN (${tables})`;
   const query = sql`
     SELECT DISTINCT name, ttl FROM ${session.onEveryNode(each)}
     ORDER BY name, ttl`;

@@ -1,3 +1,4 @@
+import { Agent } from "node:https";
 import { ClickHouseLogLevel, createClient, type ClickHouseClient, type ClickHouseSettings } from "@clickhouse/client";
 import { z } from "zod";
 import type { CellRules } from "@/lib/masking/cells";
@@ -6,8 +7,10 @@ import type { ClickHouseConnection } from "@/lib/model/pipeline";
 import type { Call, Recorder } from "../recorder";
 import { readBody } from "../response-body";
 import { PlainError, SourceError } from "../source-error";
+import { learnTlsSecrets, tlsOptions } from "../tls";
 import { explain, refusesSettings } from "./errors";
 import type { PartitionAliases } from "./masking";
+import { cannotBeTrusted } from "./overflow";
 import { sql, type Sql } from "./sql";
 
 const LARGEST_ANSWER_BYTES = 96 * 2 ** 20;
@@ -64,7 +67,9 @@ export const NODE_NAME: Sql = sql`concat(hostName(), ':', toString(tcpPort()))`;
 /** Sends SELECT statements to one server, and through it to the other nodes of its cluster. */
 export class Session {
   readonly #client: ClickHouseClient;
+  readonly #agent: Agent | undefined;
   #settings: ClickHouseSettings = {};
+  #cuttingModes: string[] = [];
   /** Null to ask only the server that answers the address. */
   cluster: string | null = null;
   skipsDeadNodes = false;
@@ -79,7 +84,13 @@ export class Session {
     private readonly callTimeoutMs: number,
   ) {
     recorder.redactor.learn(connection.password);
+    learnTlsSecrets(connection.tls, recorder.redactor);
+    // The client's own `tls` takes neither a passphrase nor a name, nor a certificate without a CA.
+    this.#agent = connection.url.startsWith("https:")
+      ? new Agent({ keepAlive: true, maxSockets: 10, ...tlsOptions(connection.tls) })
+      : undefined;
     this.#client = createClient({
+      http_agent: this.#agent,
       url: connection.url,
       username: connection.username,
       password: connection.password,
@@ -95,7 +106,8 @@ export class Session {
   }
 
   /** A user with `readonly=1` may change no setting, and one with `readonly=2` may not change that one. */
-  useSettingsFor(readonly: number): void {
+  useSettingsFor(readonly: number, cuttingModes: string[] = []): void {
+    this.#cuttingModes = cuttingModes;
     if (readonly === 1) return;
     this.#settings = {
       ...(readonly === 0 ? { readonly: "2" } : {}),
@@ -106,6 +118,7 @@ export class Session {
       read_overflow_mode: "throw",
       result_overflow_mode: "throw",
       skip_unavailable_shards: 0,
+      ...Object.fromEntries(cuttingModes.map((mode) => [mode, "throw"])),
     };
   }
 
@@ -148,12 +161,16 @@ export class Session {
     });
   }
 
-  close(): Promise<void> {
-    return this.#client.close();
+  async close(): Promise<void> {
+    await this.#client.close();
+    this.#agent?.destroy();
   }
 
   async #send(text: string, signal: AbortSignal): Promise<z.infer<typeof answerSchema>> {
     const settings = this.#settings;
+    if (!this.acceptsSettings && this.#cuttingModes.length > 0) {
+      throw cannotBeTrusted(this.#cuttingModes, this.connection.username);
+    }
     let body: string;
     try {
       const query = `${text}\nFORMAT JSONCompactStrings`;

@@ -1,12 +1,17 @@
+import type { LogName } from "@/lib/model/connections";
 import type { TableName } from "@/lib/model/facts/table";
 import { instant, sql, type Sql } from "./sql";
 
 const DAY_MS = 86_400_000;
 
+const systemLog = (name: string) => ({ name, copies: sql`merge('system', ${`^${name}(_[0-9]+)?$`})` });
+
 // An upgrade renames a log to query_log_0 and starts a new one, so each log is read with its earlier copies.
-export const QUERY_LOG: Sql = sql`merge('system', '^query_log(_[0-9]+)?$')`;
-export const PART_LOG: Sql = sql`merge('system', '^part_log(_[0-9]+)?$')`;
-export const VIEWS_LOG: Sql = sql`merge('system', '^query_views_log(_[0-9]+)?$')`;
+export const SYSTEM_LOGS: Record<LogName, { name: string; copies: Sql }> = {
+  query: systemLog("query_log"),
+  part: systemLog("part_log"),
+  views: systemLog("query_views_log"),
+};
 
 export const TOKEN: Sql = sql`Settings['insert_deduplication_token']`;
 

@@ -89,7 +89,7 @@ export class ConnectClient {
   #refusal({ status, statusText, text }: HttpResponse, path: string): SourceError {
     const { name, signIn, permission, trouble } = WORDS[this.api];
     const message = errorSchema.safeParse(parseJson(text)).data;
-    const answered = `${name} answered ${status}: ${message ?? statusText}`;
+    const answered = `${name} answered ${status}: ${(message ?? statusText).replace(/\.$/, "")}.`;
     if (status === 401) {
       const why = this.#authorization ? "did not accept the credentials" : "wants credentials, and none are set";
       return new PlainError(`${name} answered 401: it ${why}.`, signIn);

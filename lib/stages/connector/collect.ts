@@ -1,5 +1,5 @@
 import type { Facts, Target } from "@/lib/model/facts";
-import { gap, observed, valueOf, type Gap } from "@/lib/model/observed";
+import { evidenceOf, gap, observed, valueOf, type Gap } from "@/lib/model/observed";
 import type { Pipeline } from "@/lib/model/pipeline";
 import { apiOf } from "@/lib/sources/connect/api";
 import { ConnectSource } from "@/lib/sources/connect/source";
@@ -19,7 +19,9 @@ export async function collectConnector(pipeline: Pipeline, recorder: Recorder): 
   const source = new ConnectSource(connection, connector, recorder);
   const read = await source.definition();
   // A worker that is down has already cost one time limit, and its status would only cost another.
-  const connectorStatus = !read.ok && read.reason.includes("did not answer") ? read : await source.status();
+  const status = !read.ok && read.reason.includes("did not answer") ? read : await source.status();
+  // Where both fail, the first says more: a list can tell why a connector has no status.
+  const connectorStatus = !read.ok && !status.ok ? { ...read, evidence: evidenceOf(read, status) } : status;
   const { id = null, config = null } = valueOf(read) ?? {};
   const topic = pipeline.kafka.topic ?? topicOf(config ?? {});
   const unread = (connectorSettings: Gap): ConnectorFacts => ({

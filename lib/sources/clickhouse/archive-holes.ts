@@ -1,0 +1,95 @@
+import type { UnloggedParts } from "@/lib/model/facts/ledger";
+import type { TableName } from "@/lib/model/facts/table";
+import type { Observed } from "@/lib/model/observed";
+import type { Logs } from "./logs";
+import { NODE_NAME, utc, type Session } from "./session";
+import { instant, sql } from "./sql";
+import { loggedIn, loggedSince, partsOf, type Period } from "./system-logs";
+
+// An archive can lag, skip a stretch or leave out a node, and shows none of it. The table's own parts do.
+
+const MAKES_A_PART = sql`event_type IN ('NewPart', 'DownloadPart', 'MergeParts', 'MutatePart')`;
+
+export interface PartsNotArchived extends UnloggedParts {
+  /** Whether a merge is among what is missing. */
+  merges: boolean;
+}
+
+/**
+ * Each part that is in the table, or that a logged merge used up, must have been logged as made. So every row in the table
+ * leads back to its insert, or a hole shows, even one that took in whole generations of merges. Names repeat between nodes
+ * and an archive need not say whose a row is, so they are counted.
+ */
+export function readPartsNotArchived(
+  session: Session,
+  logs: Logs,
+  storage: TableName,
+  period: Period,
+): Promise<Observed<PartsNotArchived>> {
+  const until = instant(period.untilMs);
+  // The replicas of a Shared table list the same parts, which one of them made.
+  const onNode = sql`
+    SELECT name, modification_time, active, if(engine LIKE 'Shared%', '', ${NODE_NAME}) AS holder
+    FROM system.parts WHERE ${partsOf(storage)} AND rows > 0`;
+  const query = sql`
+    SELECT part, ${utc(sql`max(seen)`)} AS seen_utc, sum(made) AS times_made,
+      greatest(sum(held), sum(in_use) + sum(used_up)) AS times_seen,
+      max(seen) >= (SELECT max(newest) FROM (
+        ${logs.fromEach("part", (log) => sql`SELECT max(event_time) AS newest FROM ${log} WHERE ${loggedSince(period.sinceMs)}`)}
+      )) AS after_newest_row
+    FROM (
+      SELECT name AS part, toDateTime(max(modification_time), 'UTC') AS seen,
+        uniqExact(holder) AS held, uniqExactIf(holder, active) AS in_use, 0 AS used_up, 0 AS made
+      FROM ${session.onEveryNode(onNode)}
+      WHERE modification_time <= ${until} GROUP BY name
+      UNION ALL
+      SELECT entry.1, toDateTime(if(entry.2, 0, toUInt32(event_time)), 'UTC'), 0, 0, 1 - entry.2, entry.2
+      FROM ${logs.rows("part", sql`${partsOf(storage)} AND error = 0 AND ${MAKES_A_PART}`)}
+      ARRAY JOIN arrayPushBack(arrayMap(name -> (name, 0), if(event_time_microseconds <= ${until}, merged_from, [])), (part_name, 1)) AS entry
+    )
+    GROUP BY part HAVING times_made < times_seen AND max(seen) >= ${instant(period.sinceMs)}
+    ORDER BY seen_utc DESC, part
+    LIMIT 100`;
+  return session.select({ title: "Unlogged parts", sql: query, live: true }, (rows) => ({
+    // The times are in whole seconds.
+    lastMs: rows[0] ? rows[0].ms("seen_utc") + 999 : null,
+    mayAwaitFlush: rows.some((row) => row.text("after_newest_row") === "1"),
+    merges: rows.length === 100 || rows.some((row) => !/^[^_]+_\d+_\d+_0$/.test(row.text("part"))),
+  }));
+}
+
+export interface Vanished {
+  partitionId: string;
+  /** When the last of the parts that are gone was written. */
+  writtenMs: number;
+}
+
+/** The partitions in which a part was written and no part now holds its block. Merges keep a block's number, and drops end it. */
+export function readVanishedParts(
+  session: Session,
+  logs: Logs,
+  storage: TableName,
+  period: Period,
+): Promise<Observed<Vanished[]>> {
+  const onNode = sql`
+    SELECT partition_id, min_block_number, max_block_number
+    FROM system.parts WHERE ${partsOf(storage)} AND active AND rows > 0`;
+  const written = sql`${loggedIn(period)} AND ${partsOf(storage)} AND event_type = 'NewPart' AND error = 0 AND rows > 0`;
+  const query = sql`
+    SELECT partition_id, count() AS blocks_gone, ${utc(sql`max(written)`)} AS last_written
+    FROM (
+      SELECT partition_id, toInt64OrZero(splitByChar('_', part_name)[2]) AS block, count() AS times,
+        max(event_time_microseconds) AS written
+      FROM ${logs.rows("part", written)}
+      GROUP BY partition_id, block
+    ) AS logged LEFT JOIN (
+      SELECT partition_id, groupArray((min_block_number, max_block_number)) AS spans
+      FROM ${session.onEveryNode(onNode)}
+      GROUP BY partition_id
+    ) AS held USING partition_id
+    WHERE arrayCount(span -> block BETWEEN span.1 AND span.2, spans) < times
+    GROUP BY partition_id ORDER BY partition_id`;
+  return session.select({ title: "Parts that are gone", sql: query, live: true }, (rows) =>
+    rows.map((row) => ({ partitionId: row.text("partition_id"), writtenMs: row.ms("last_written") })),
+  );
+}

@@ -1,0 +1,189 @@
+import { randomBytes } from "node:crypto";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { order, tokenOf, type ClickHouseNode, type Pipeline } from "@/lab";
+import { encodeOrder } from "@/lab/harness/orders";
+import { waitFor } from "@/lab/wait";
+import type { Run } from "@/lib/model/run";
+import { Bench, type Incident } from "./support/bench";
+import { countsOf, placesIn, placesOf, runOn } from "./support/run";
+
+// A view of a system log stands in for an archive that is fed as the rows are logged. A table is one that was copied once.
+
+const DATABASE = `archive_${randomBytes(3).toString("hex")}`;
+const NO_LOGS = "rowtrace_no_logs";
+
+type Subject = Pick<Incident, "pipeline" | "window">;
+type Logs = Record<string, string>;
+
+const bench = new Bench();
+let drop: Incident;
+let archives = 0;
+
+beforeAll(async () => {
+  for (const node of bench.lab.nodes) await node.run(`CREATE DATABASE ${DATABASE}`);
+  drop = await bench.refusedBatch("archive", { viewFilter: "1" });
+  await flush();
+});
+
+afterAll(async () => {
+  for (const node of bench.lab.nodes) await node.run(`DROP DATABASE ${DATABASE}`);
+});
+
+const flush = () => Promise.all(bench.lab.nodes.map((node) => node.flushLogs()));
+
+/** `select` gets a log's name, and gives the rows of its archive. */
+async function archive(
+  kind: "view" | "table",
+  select: (log: string) => string,
+  nodes = bench.lab.nodes,
+): Promise<Logs> {
+  const number = ++archives;
+  const logs: Logs = {};
+  for (const [key, log] of Object.entries({ query: "query_log", part: "part_log", views: "query_views_log" })) {
+    const name = (logs[key] = `${DATABASE}.${log}_${number}`);
+    const head =
+      kind === "view"
+        ? `CREATE VIEW ${name} DEFINER = CURRENT_USER SQL SECURITY DEFINER`
+        : `CREATE TABLE ${name} ENGINE = MergeTree ORDER BY event_time`;
+    for (const node of nodes) await node.run(`${head} AS ${select(log)}`);
+  }
+  return logs;
+}
+
+const all = (log: string): string => `SELECT * FROM system.${log} WHERE event_time > now() - 600`;
+const twice = (log: string): string => `${all(log)} UNION ALL ${all(log)}`;
+const ofEveryNode = (log: string): string => all(log).replace(/system\.\w+/, "clusterAllReplicas(default, $&)");
+
+async function distributed(): Promise<Logs> {
+  const logs = await archive("view", all);
+  for (const [key, name] of Object.entries(logs)) {
+    logs[key] = `${name}_all`;
+    await bench.lab.clickhouse.run(`CREATE TABLE ${name}_all AS ${name} ENGINE = Distributed(default, ${name.replace(".", ", ")})`);
+  }
+  return logs;
+}
+
+/** With no identity, the logs alone decide. */
+const byLogs = (subject: Subject, logs: Logs, username = NO_LOGS): Promise<Run> =>
+  runOn(subject, {
+    clickhouse: { logs, username },
+    pipeline: { identity: undefined, eventTime: undefined, ...consumerOf(subject) },
+  });
+
+function consumerOf({ pipeline }: Subject): object {
+  return pipeline === drop.pipeline ? {} : { consumer: { group: pipeline.names.group } };
+}
+
+const adviceIn = (run: Run): string =>
+  run.stages
+    .flatMap(({ findings }) => findings.map(({ detail, nextStep }) => `${detail} ${nextStep ?? ""}`))
+    .join("\n");
+
+/** Writes one record to each of the nodes in turn, as the sink would. */
+async function writtenTo(nodes: ClickHouseNode[], label: string): Promise<Subject> {
+  const engine =
+    "ENGINE = MergeTree ORDER BY id SETTINGS old_parts_lifetime = 0, cleanup_delay_period = 0, cleanup_delay_period_random_add = 0";
+  const pipeline = await bench.pipeline(label, { noConnector: true, partitions: 1, engine });
+  const from = new Date().toISOString();
+  for (const node of nodes) await write(pipeline, node);
+  const { group: groupId, topic } = pipeline.names;
+  await bench.lab.admin.setOffsets({ groupId, topic, partitions: [{ partition: 0, offset: String(nodes.length) }] });
+  return { pipeline, window: { from, to: new Date().toISOString() } };
+}
+
+async function write(pipeline: Pipeline, node: ClickHouseNode): Promise<void> {
+  const batch = await pipeline.produce([order(0)]);
+  const settings = `insert_deduplication_token = '${tokenOf(pipeline, batch)}', async_insert = 0, date_time_input_format = 'best_effort'`;
+  const rows = batch.map((record) => String(encodeOrder(record, record.timestampMs))).join("\n");
+  await node.run(`INSERT INTO ${pipeline.qualifiedTable} SETTINGS ${settings} FORMAT JSONEachRow ${rows}`);
+}
+
+describe("an archive", () => {
+  test.each<[string, () => Promise<Logs>, string?]>([
+    ["on each node, with every row twice", () => archive("view", twice)],
+    ["behind a Distributed table on one node", distributed],
+    ["of all nodes on each, beside the system logs", () => archive("table", ofEveryNode), "rowtrace_readonly1"],
+  ])("%s gives the exact answer", async (_, make, username) => {
+    const run = await byLogs(drop, await make(), username);
+
+    expect(run.evidence.flatMap(({ error }) => error ?? [])).toEqual([]);
+    expect(countsOf(run)).toEqual({ total: 11, present: 8, lost: 3 });
+    expect(placesIn(run, "lost")).toEqual(placesOf(drop.batch));
+  });
+
+  test("that lags proves what it has, and calls nothing lost", async () => {
+    const logs = await archive("table", all);
+    const run = await byLogs(drop, logs);
+
+    expect(countsOf(run)).toEqual({ total: 11, present: 8, unknown: 3 });
+    expect(adviceIn(run)).toContain(`${logs.query ?? ""} had not caught up`);
+    expect(adviceIn(run)).toContain(`GRANT SELECT ON system.query_log* TO ${NO_LOGS}`);
+  });
+
+  test("with a hole that took in an insert and its merge calls nothing lost", async () => {
+    const { clickhouse: node } = bench.lab;
+    const subject = await writtenTo([node, node], "archive-hole");
+    const { qualifiedTable, names } = subject.pipeline;
+    await node.run(`OPTIMIZE TABLE ${qualifiedTable} FINAL`);
+    await node.run(`OPTIMIZE TABLE ${qualifiedTable} FINAL`);
+    const listing = `SELECT name FROM system.parts WHERE table = '${names.table}'`;
+    await waitFor("the merged parts to go", async () => (await node.rows(listing)).length === 1);
+    const inHole: Logs = {
+      query_log: `Settings['insert_deduplication_token'] = '${names.topic}-0-1-1'`,
+      part_log: "part_name IN ('all_2_2_0', 'all_1_2_1')",
+    };
+    const logs = await archive("view", (log) => `${all(log)} AND NOT (${inHole[log] ?? "0"})`);
+
+    const run = await byLogs(subject, logs);
+
+    expect(countsOf(run)).toEqual({ total: 2, present: 1, unknown: 1 });
+    expect(adviceIn(run)).toContain(`parts that ${logs.part ?? ""} knows nothing of`);
+  });
+
+  test("that lacks a node calls nothing lost, though its parts have the same names", async () => {
+    const subject = await writtenTo(bench.lab.nodes, "archive-node");
+    const [partial, whole] = await Promise.all([
+      byLogs(subject, await archive("view", all, [bench.lab.clickhouse])),
+      byLogs(subject, await archive("view", all)),
+    ]);
+
+    expect(countsOf(partial)).toEqual({ total: 2, present: 1, unknown: 1 });
+    expect(countsOf(whole)).toEqual({ total: 2, present: 2 });
+  });
+
+  test("that lacks the statement which emptied the table calls nothing present", async () => {
+    const subject = await writtenTo([bench.lab.clickhouse], "archive-drop");
+    await bench.lab.clickhouse.run(`TRUNCATE TABLE ${subject.pipeline.qualifiedTable}`);
+    await flush();
+    const logs = await archive("view", (log) => all(log) + (log === "query_log" ? " AND query_kind != 'Drop'" : ""));
+
+    const run = await byLogs(subject, logs);
+
+    expect(countsOf(run)).toEqual({ total: 1, unknown: 1 });
+    expect(adviceIn(run)).toContain(`${logs.query ?? ""} has no statement that removed them`);
+  });
+
+  test.each<[string, () => Promise<Logs>, string]>([
+    [
+      "lacks a column",
+      () => archive("view", (log) => `SELECT * EXCEPT (Settings) FROM system.${log}`),
+      "lacks `Settings`",
+    ],
+    [
+      "has coarser times",
+      () => archive("view", (log) => `SELECT * REPLACE (event_time AS event_time_microseconds) FROM system.${log}`),
+      "DateTime64(6)",
+    ],
+    ["is not there", () => Promise.resolve({ part: `${DATABASE}.absent` }), "Correct `logs.part`"],
+    [
+      "is denied",
+      () => Promise.resolve({ query: "denied.`query-log`" }),
+      `Run \`GRANT SELECT ON denied."query-log" TO ${NO_LOGS}\`.`,
+    ],
+  ])("that %s decides nothing, and says what to mend", async (_, make, advice) => {
+    const run = await byLogs(drop, await make());
+
+    expect(countsOf(run)).toEqual({ total: 11, unknown: 11 });
+    expect(adviceIn(run)).toContain(advice);
+  });
+});
