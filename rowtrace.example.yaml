@@ -11,6 +11,7 @@ connections:
   workers:
     kind: connect
     url: http://127.0.0.1:8083
+    # Add username and password, or token. For Confluent Cloud and Aiven, see docs/connections.md.
   warehouse:
     kind: clickhouse
     url: http://127.0.0.1:8123
@@ -18,6 +19,11 @@ connections:
     password: ${CH_PASSWORD}
     # With several nodes, name the cluster so that the logs of every node are read.
     cluster: default
+    # A secret can also come from a file: ${file:/run/secrets/clickhouse}
+    # With an https:// address and a private CA:
+    # tls: { ca: ca.pem }
+    # Your own copies of the system logs, where those are short-lived:
+    # logs: { query: archive.query_log, part: archive.part_log }
   # Only for `upstream` below. The kind can also be mysql or http.
   # shop:
   #   kind: postgres

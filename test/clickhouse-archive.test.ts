@@ -54,11 +54,14 @@ const all = (log: string): string => `SELECT * FROM system.${log} WHERE event_ti
 const twice = (log: string): string => `${all(log)} UNION ALL ${all(log)}`;
 const ofEveryNode = (log: string): string => all(log).replace(/system\.\w+/, "clusterAllReplicas(default, $&)");
 
+// A definer's view of clusterAllReplicas would be shorter, but reading one as a user with no logs ends a chDB node.
 async function distributed(): Promise<Logs> {
   const logs = await archive("view", all);
   for (const [key, name] of Object.entries(logs)) {
     logs[key] = `${name}_all`;
-    await bench.lab.clickhouse.run(`CREATE TABLE ${name}_all AS ${name} ENGINE = Distributed(default, ${name.replace(".", ", ")})`);
+    await bench.lab.clickhouse.run(
+      `CREATE TABLE ${name}_all AS ${name} ENGINE = Distributed(default, ${name.replace(".", ", ")})`,
+    );
   }
   return logs;
 }
@@ -82,7 +85,7 @@ const adviceIn = (run: Run): string =>
 /** Writes one record to each of the nodes in turn, as the sink would. */
 async function writtenTo(nodes: ClickHouseNode[], label: string): Promise<Subject> {
   const engine =
-    "ENGINE = MergeTree ORDER BY id SETTINGS old_parts_lifetime = 0, cleanup_delay_period = 0, cleanup_delay_period_random_add = 0";
+    "ENGINE = MergeTree ORDER BY id SETTINGS old_parts_lifetime = 0, cleanup_delay_period = 1, max_cleanup_delay_period = 1, cleanup_delay_period_random_add = 0, cleanup_thread_preferred_points_per_iteration = 0";
   const pipeline = await bench.pipeline(label, { noConnector: true, partitions: 1, engine });
   const from = new Date().toISOString();
   for (const node of nodes) await write(pipeline, node);
@@ -98,7 +101,7 @@ async function write(pipeline: Pipeline, node: ClickHouseNode): Promise<void> {
   await node.run(`INSERT INTO ${pipeline.qualifiedTable} SETTINGS ${settings} FORMAT JSONEachRow ${rows}`);
 }
 
-describe("an archive", () => {
+describe.concurrent("an archive", () => {
   test.each<[string, () => Promise<Logs>, string?]>([
     ["on each node, with every row twice", () => archive("view", twice)],
     ["behind a Distributed table on one node", distributed],
@@ -177,7 +180,13 @@ describe("an archive", () => {
     ["is not there", () => Promise.resolve({ part: `${DATABASE}.absent` }), "Correct `logs.part`"],
     [
       "is denied",
-      () => Promise.resolve({ query: "denied.`query-log`" }),
+      async () => {
+        await bench.lab.clickhouse.run("CREATE DATABASE IF NOT EXISTS denied");
+        await bench.lab.clickhouse.run(
+          "CREATE VIEW IF NOT EXISTS denied.`query-log` AS SELECT * FROM system.query_log",
+        );
+        return { query: "denied.`query-log`" };
+      },
       `Run \`GRANT SELECT ON denied."query-log" TO ${NO_LOGS}\`.`,
     ],
   ])("that %s decides nothing, and says what to mend", async (_, make, advice) => {
