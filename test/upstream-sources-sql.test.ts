@@ -244,6 +244,15 @@ describe.each([POSTGRES, MARIADB])("$name", (dialect) => {
     expect(evidence.error).not.toBeNull();
   });
 
+  test("a private CA is trusted, for the name that the certificate has", async () => {
+    const readWith = (tls: object) => readFrom({ ...server.connection, tls }, { ids: `SELECT id ${ORDERS}` });
+    const ca = server.certificate;
+    const { evidence } = await readWith({ ca, servername: "localhost" });
+    expect(evidence).toMatchObject({ error: null, rowCount: INSIDE.length });
+    expect(evidence.text).toContain(ca);
+    for (const tls of [{ ca }, { ca, servername: "other" }]) expect((await readWith(tls)).said).toContain("another name");
+  });
+
   test("a refused port names the keys to check", async () => {
     const { said } = await readFrom({ ...server.connection, port: await freePort() }, { ids: `SELECT id ${ORDERS}` });
     expect(said).toMatch(/ECONNREFUSED.*`host` and `port`/);

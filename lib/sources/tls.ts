@@ -115,7 +115,7 @@ export function networkError(error: unknown, peer: Peer, fault: NetworkFault = f
 function wordsFor(fault: NetworkFault, peer: Peer, detail: string): [cause: string, fix: string] {
   const { addressKey, encrypted, tls, ports = "" } = peer;
   const address = `the connection's \`${addressKey}\``;
-  const port = addressKey === "host" ? "the connection's `port`" : `the port in ${address}`;
+  const port = addressKey === "host" ? "the connection's `host` and `port`" : `the port in ${address}`;
   const turnOn = addressKey === "url" ? `start ${address} with https://` : "add `tls: true` to the connection";
   const turnOff = addressKey === "url" ? `start ${address} with http://` : "remove `tls` from the connection";
   const giveCertificate = "set `tls.cert` and `tls.key` on the connection";
