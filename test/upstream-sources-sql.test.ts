@@ -250,7 +250,8 @@ describe.each([POSTGRES, MARIADB])("$name", (dialect) => {
     const { evidence } = await readWith({ ca, servername: "localhost" });
     expect(evidence).toMatchObject({ error: null, rowCount: INSIDE.length });
     expect(evidence.text).toContain(ca);
-    for (const tls of [{ ca }, { ca, servername: "other" }]) expect((await readWith(tls)).said).toContain("another name");
+    for (const tls of [{ ca }, { ca, servername: "other" }])
+      expect((await readWith(tls)).said).toContain("another name");
   });
 
   test("a refused port names the keys to check", async () => {
