@@ -110,7 +110,7 @@ export class Link {
       : net.connect({ host, port }, ready);
     socket.setNoDelay(true);
     socket.once("data", (bytes: Buffer) => (this.greeting = Buffer.from(bytes.subarray(0, 8))));
-    socket.on("error", (error) => (this.socketError ??= error));
+    socket.on("error", (error: Error) => (this.socketError ??= error));
     socket.once("close", () => {
       this.#ended.abort(this.socketError ?? new Error("Closed connection"));
     });
