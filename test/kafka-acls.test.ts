@@ -167,13 +167,15 @@ test("commands hold no secret, and work with the docs' files", async () => {
   const step = (kind: string): string => run.plan?.steps.find((one) => one.kind === kind)?.command ?? "false";
   const commits = evidenceTitled(run, "Committed offsets");
 
-  const [described, records] = await Promise.all([
+  const [dirs, described, records] = await Promise.all([
+    paste(evidenceTitled(run, "Log dirs").text),
     paste(commits.text),
     paste(evidenceTitled(run, "Dead letters").text),
     paste(step("save")),
   ]);
 
   expect(JSON.stringify(run)).not.toContain(readSecureKafka().password);
+  expect(dirs).toContain(`"${names.topic}-2"`);
   const rows = described
     .trim()
     .split("\n")

@@ -1,7 +1,8 @@
 import { createHook } from "node:async_hooks";
+import { once } from "node:events";
 import net from "node:net";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import type { Gap } from "@/lib/model/observed";
 import { answered, openKafka } from "./support/kafka-reader";
 import { tapKafka } from "./support/kafka-tap";
@@ -90,4 +91,18 @@ test.each([
   expect(layout.remedy).toContain(fix);
   expect(layout.reason).toContain(`Kafka at ${address}`);
   expect(layout.reason).toContain(cause);
+});
+
+test("a port that takes the connection and stays silent is not blamed on a slow broker", async ({ onTestFinished }) => {
+  const server = net.createServer();
+  const { address } = await listen(server);
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const layout = openKafka([address]).topic(ABSENT_TOPIC).layout();
+  const [socket] = (await once(server, "connection")) as [net.Socket];
+  await once(socket, "data");
+
+  await vi.advanceTimersByTimeAsync(10_000);
+
+  expect(((await layout) as Gap).remedy).toContain("is a broker's listener");
 });

@@ -8,6 +8,7 @@ import { readCertificates, readEndpoints, readSecureKafka } from "@/lab";
 
 export const TOOL_CLASSES: Record<string, string> = {
   "kafka-acls.sh": "org.apache.kafka.tools.AclCommand",
+  "kafka-log-dirs.sh": "org.apache.kafka.tools.LogDirsCommand",
   "kafka-topics.sh": "org.apache.kafka.tools.TopicCommand",
   "kafka-configs.sh": "kafka.admin.ConfigCommand",
   "kafka-get-offsets.sh": "org.apache.kafka.tools.GetOffsetShell",

@@ -1,7 +1,7 @@
 import type { KafkaConnection } from "@/lib/model/connections";
 import { SourceError } from "../source-error";
 import { NetworkError, networkError, type NetworkFault, type Peer } from "../tls";
-import type { Link } from "./link";
+import { NoGreeting, type Link } from "./link";
 import { choiceOf, NO_USABLE_MECHANISM, offerOf } from "./sasl";
 
 const TLS_ALERT = "1503";
@@ -18,6 +18,12 @@ export function explain(error: unknown, link: Link, { brokers, tls }: KafkaConne
   const peer: Peer = { name, addressKey: "brokers", encrypted: tls !== undefined, tls };
   const cause = link.socketError ?? error;
 
+  if (cause instanceof NoGreeting) {
+    return new SourceError(
+      `${name} took the connection, and did not answer in Kafka's protocol.`,
+      "Check that the port in the connection's `brokers` is a broker's listener. If it is, the broker is stuck.",
+    );
+  }
   if (phase === "greeting" && greeting.length > 0) {
     if (greeting.toString("hex", 0, 2) === TLS_ALERT) return networkError(cause, peer, "wants-tls");
     const speaks = greeting.toString("latin1").startsWith("HTTP/") ? "in HTTP" : "in another protocol";

@@ -14,8 +14,13 @@ import { API_KEYS, type Ask, type Exchanges } from "./protocol";
 
 const CONNECT_TIMEOUT_MS = 5000;
 const HANDSHAKE_TIMEOUT_MS = 10_000;
+// Some HTTP servers wait for the end of a line, and would otherwise pass for a slow broker.
+const GREETING_TIMEOUT_MS = 10_000;
 
 export class UnsupportedRequest extends SourceError {}
+
+/** The peer took the connection, and left the first request unanswered. */
+export class NoGreeting extends Error {}
 
 /** How far a link got. What a failure means depends on it. */
 export type Phase = "connecting" | "securing" | "greeting" | "greeted" | "serving";
@@ -99,11 +104,16 @@ export class Link {
     if (this.#socket) throw new Error("Closed connection");
     const ready = (): void => {
       this.phase = "greeting";
+      const timer = setTimeout(() => socket.destroy(new NoGreeting()), GREETING_TIMEOUT_MS);
+      for (const event of ["data", "close"])
+        socket.once(event, () => {
+          clearTimeout(timer);
+        });
       onConnect();
     };
     // Proxies in front of hosted clusters pick the broker by this name, and Node does not send it unasked.
     const named = net.isIP(host) === 0 && { servername: host };
-    const socket = this.encryption
+    const socket: net.Socket = this.encryption
       ? tls
           .connect({ host, port, ...named, ...tlsOptions(this.encryption) }, ready)
           .once("connect", () => (this.phase = "securing"))
