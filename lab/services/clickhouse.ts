@@ -47,14 +47,20 @@ export async function startNode(service: string, client: ClickHouseNode, signal?
     path.join(LAB_SOURCE_DIR, "services", "clickhouse-host.js"),
     `--path=${file("data")}`,
     `--config-file=${file("config.xml")}`,
-    // The engine exits after its last file of queries, so the last is a pipe that nobody has opened yet.
-    ...["--queries-file", file("listen.sql"), file("lifeline")],
+    // The engine waits at a pipe that nobody has opened yet. The missing file after it then makes it shut down.
+    ...["--queries-file", file("listen.sql"), file("lifeline"), file("no-more-queries")],
+    ...["--interactive", "--disable_suggestion", `--history_file=${file("history")}`],
   ];
-  await startService(service, process.execPath, args, { TZ: "UTC" });
+  // Unless it has a terminal, `clickhouse local` aborts when a peer resets a connection, as a cancelled query on the
+  // other node does. A real server only logs that.
+  const terminal = fs.openSync("/dev/ptmx", fs.constants.O_WRONLY | fs.constants.O_NOCTTY);
+  await startService(service, process.execPath, args, { TZ: "UTC" }, terminal).finally(() => {
+    fs.closeSync(terminal);
+  });
   await waitUntilServing(service, () => client.ping(), signal);
 }
 
-/** Ends the node's last file of queries, which flushes its logs. A signal would lose them. */
+/** Ends the node's pipe of queries, which flushes its logs. A signal would lose them. */
 export async function stopNode(service: string): Promise<void> {
   await stopService(service, () => {
     try {

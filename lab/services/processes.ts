@@ -54,13 +54,14 @@ export async function startService(
   command: string,
   args: string[],
   env: Record<string, string> = {},
+  stdin: number | "ignore" = "ignore",
 ): Promise<void> {
   fs.mkdirSync(servicePath(service), { recursive: true });
   const log = fs.openSync(servicePath(service, "output.log"), "a");
   const child = spawn(command, args, {
     cwd: PROJECT_DIR,
     detached: true,
-    stdio: ["ignore", log, log],
+    stdio: [stdin, log, log],
     env: { ...process.env, ...env },
   });
   fs.closeSync(log);
