@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { gap } from "@/lib/model/observed";
 import { ANSWERS, encoded, encodedOne, FIRST_ID } from "@/test/support/encoded";
 import { RecordDecoder, type RawRecord } from "./decoder";
 import { decoderOver, readingOf } from "./decoder.fixture";
@@ -186,4 +187,17 @@ describe("a whole key", () => {
     const reading = await readingOf({ key }, decoderOver({ key: format }));
     expect(textOf(reading.at({ from: "key", field: null }))).toBe(text);
   });
+});
+
+it("keys that only look framed do not use up the calls that the values need", async () => {
+  const asked: (number | string)[] = [];
+  const missing = (id: number | string) => {
+    asked.push(id);
+    return Promise.resolve(gap("There is none.", "Register it."));
+  };
+  const decoder = new RecordDecoder(undefined, { byId: missing, byReference: ({ name }) => missing(name) });
+  await decoder.prepare(Array.from({ length: 200 }, (_, index) => ({ key: framed(index + 1, 0), value: null })));
+  const last = await readingOf({ key: framed(200, 0), value: framed(250, 0) }, decoder);
+  expect(asked).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 250]);
+  expect(last.problemAt({ from: "key", field: null })?.remedy).toContain("`kafka.keyFormat`");
 });

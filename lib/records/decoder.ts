@@ -27,6 +27,8 @@ export type Decoded =
 export const SCHEMA_HEADERS: Record<Side, string> = { key: "__key_schema_id", value: "__value_schema_id" };
 
 const FORMAT_KEYS: Record<Side, string> = { key: "`kafka.keyFormat`", value: "`kafka.format`" };
+// A binary key of any other kind can start as a frame does, each with another id.
+const MOST_KEY_MISSES = 10;
 const ENVELOPE_START = Buffer.from('{"schema":');
 
 /** Whether these bytes could be shown as they are. */
@@ -53,6 +55,7 @@ export class RecordDecoder {
   readonly #catalog: SchemaCatalog | null;
   /** A million records with one fault share one description of it. */
   readonly #problems = new Map<string, Decoded>();
+  #keyMisses = 0;
 
   constructor(
     private readonly formats: Pick<Encoding, Side> = DEFAULT_ENCODING,
@@ -67,7 +70,9 @@ export class RecordDecoder {
     for (const side of ["value", "key"] as const) {
       for (const record of records) {
         const id = this.#frameOf(record, side)?.schemaId;
-        if (id !== undefined && !this.#catalog.get(id)) await this.#catalog.load(id);
+        if (id === undefined || this.#catalog.get(id) || this.#hasGivenUpOn(side)) continue;
+        await this.#catalog.load(id);
+        if (side === "key" && !this.#catalog.get(id)?.ok) this.#keyMisses++;
       }
     }
   };
@@ -109,6 +114,10 @@ export class RecordDecoder {
     );
   }
 
+  #hasGivenUpOn(side: Side): boolean {
+    return side === "key" && this.#keyMisses >= MOST_KEY_MISSES;
+  }
+
   #frameOf(record: RawRecord, side: Side): Frame | null {
     const [bytes, expected] = [record[side], this.formats[side]];
     if (bytes === null || expected === "string" || expected === "integer") return null;
@@ -132,6 +141,13 @@ export class RecordDecoder {
       const value = mayBeJson ? parseJson(payload, true) : undefined;
       if (isFields(value)) return { ok: true, format: "json-schema", value, schemaId };
       if (schema) return schema;
+      if (this.#hasGivenUpOn(side)) {
+        return this.#problem(
+          "format",
+          `The registry gave no schema for ${MOST_KEY_MISSES} of the ids that the keys start with, so no more were asked for.`,
+          "If the keys are not from a registry, set `kafka.keyFormat`, or identify the records by a field of the value.",
+        );
+      }
       if (this.#catalog) throw new Error("The record was decoded before its schema was asked for.");
       return this.#problem(
         "no-registry",

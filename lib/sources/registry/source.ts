@@ -10,6 +10,10 @@ import { learnTlsSecrets } from "../tls";
 
 const LARGEST_ANSWER_BYTES = 4 * 2 ** 20;
 export const MOST_REGISTRY_CALLS = 400;
+const TOO_MANY = gap(
+  `The records name more than the ${MOST_REGISTRY_CALLS} schemas that one run may fetch.`,
+  "Investigate a shorter window, and check that the records are in Confluent's wire format.",
+);
 
 const FORMATS: Record<string, RegistryFormat> = { AVRO: "avro", PROTOBUF: "protobuf", JSON: "json-schema" };
 
@@ -72,11 +76,7 @@ export class RegistrySource {
     const known = this.#asked.get(path);
     if (known) return known;
     if (this.#outage) return Promise.resolve(this.#outage);
-    if (this.#asked.size >= MOST_REGISTRY_CALLS) {
-      const reason = `The records name more than the ${MOST_REGISTRY_CALLS} schemas that one run may fetch.`;
-      const remedy = "Investigate a shorter window. If the keys are not from a registry, set `kafka.keyFormat`.";
-      return Promise.resolve(gap(reason, remedy));
-    }
+    if (this.#asked.size >= MOST_REGISTRY_CALLS) return Promise.resolve(TOO_MANY);
     const asked = this.#get(title, `${this.connection.url}/${path}`);
     this.#asked.set(path, asked);
     return asked;
