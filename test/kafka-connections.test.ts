@@ -4,6 +4,7 @@ import net from "node:net";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
 import type { Gap } from "@/lib/model/observed";
+import { DEFAULT_LIMITS } from "@/lib/model/pipeline";
 import { answered, openKafka } from "./support/kafka-reader";
 import { tapKafka } from "./support/kafka-tap";
 import { hangingServer, listen } from "./support/listener";
@@ -102,7 +103,7 @@ test("a port that takes the connection and stays silent is not blamed on a slow 
   const [socket] = (await once(server, "connection")) as [net.Socket];
   await once(socket, "data");
 
-  await vi.advanceTimersByTimeAsync(10_000);
+  await vi.advanceTimersByTimeAsync(DEFAULT_LIMITS.callTimeoutMs - 1000);
 
   expect(((await layout) as Gap).remedy).toContain("is a broker's listener");
 });

@@ -21,7 +21,7 @@ export function explain(error: unknown, link: Link, { brokers, tls }: KafkaConne
   if (cause instanceof NoGreeting) {
     return new SourceError(
       `${name} took the connection, and did not answer in Kafka's protocol.`,
-      "Check that the port in the connection's `brokers` is a broker's listener. If it is, the broker is stuck.",
+      "Check that the port in the connection's `brokers` is a broker's listener. If it is, and the broker is only slow, raise `limits.callTimeout`.",
     );
   }
   if (phase === "greeting" && greeting.length > 0) {

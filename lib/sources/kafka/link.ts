@@ -14,8 +14,6 @@ import { API_KEYS, type Ask, type Exchanges } from "./protocol";
 
 const CONNECT_TIMEOUT_MS = 5000;
 const HANDSHAKE_TIMEOUT_MS = 10_000;
-// Some HTTP servers wait for the end of a line, and would otherwise pass for a slow broker.
-const GREETING_TIMEOUT_MS = 10_000;
 
 export class UnsupportedRequest extends SourceError {}
 
@@ -73,9 +71,15 @@ export class Link {
     return this.#ended.signal;
   }
 
-  /** Connects, and learns which versions the broker speaks. */
-  async open(): Promise<void> {
-    await untilAborted(this.#broker.connect(), this.ended);
+  /** Connects, and learns which versions the broker speaks. A peer that has said nothing after `patienceMs` is given up. */
+  async open(patienceMs: number | null = null): Promise<void> {
+    const giveUp = (): void => {
+      if (this.phase === "greeting" && this.greeting.length === 0) this.#socket?.destroy(new NoGreeting());
+    };
+    const timer = patienceMs === null ? undefined : setTimeout(giveUp, patienceMs);
+    await untilAborted(this.#broker.connect(), this.ended).finally(() => {
+      clearTimeout(timer);
+    });
     this.#connection = this.#broker.connectionPool.pool[0] ?? null;
     this.phase = "greeted";
   }
@@ -104,11 +108,6 @@ export class Link {
     if (this.#socket) throw new Error("Closed connection");
     const ready = (): void => {
       this.phase = "greeting";
-      const timer = setTimeout(() => socket.destroy(new NoGreeting()), GREETING_TIMEOUT_MS);
-      for (const event of ["data", "close"])
-        socket.once(event, () => {
-          clearTimeout(timer);
-        });
       onConnect();
     };
     // Proxies in front of hosted clusters pick the broker by this name, and Node does not send it unasked.

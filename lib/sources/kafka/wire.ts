@@ -1,4 +1,5 @@
 import type { KafkaConnection } from "@/lib/model/pipeline";
+import { msLeft } from "../deadline";
 import { untilAborted } from "../recorder";
 import type { Redactor } from "../redaction";
 import { SourceError } from "../source-error";
@@ -13,6 +14,7 @@ import { Tokens } from "./tokens";
 
 // The share of a SASL session after which it gets no more requests.
 const SESSION_USED = 0.8;
+const LEAST_PATIENCE_MS = 2000;
 
 interface Session {
   link: Link;
@@ -57,7 +59,7 @@ export class KafkaWire {
     // A broker answers each socket in order, so large fetches get one of their own.
     const key = `${address} ${api === "Fetch" ? "records" : "other"}`;
     for (let isRetry = false; ; isRetry = true) {
-      const session = this.#sessionFor(key, address);
+      const session = this.#sessionFor(key, address, signal);
       const { link } = session;
       session.users++;
       try {
@@ -97,7 +99,7 @@ export class KafkaWire {
   }
 
   /** Signing in again on a new socket, unlike on the old one, need not hold back the requests under way. */
-  #sessionFor(key: string, address: string): Session {
+  #sessionFor(key: string, address: string, signal: AbortSignal): Session {
     const known = this.#sessions.get(key);
     if (known && !known.link.ended.aborted && performance.now() < known.staleAt) return known;
     if (known) this.#retire(key, known);
@@ -106,7 +108,7 @@ export class KafkaWire {
       link,
       users: 0,
       staleAt: Infinity,
-      ready: this.#start(link).then((lifetimeMs) => {
+      ready: this.#start(link, msLeft(signal)).then((lifetimeMs) => {
         session.staleAt = performance.now() + SESSION_USED * lifetimeMs;
       }),
     };
@@ -128,8 +130,9 @@ export class KafkaWire {
     return link;
   }
 
-  async #start(link: Link): Promise<number> {
-    await link.open();
+  async #start(link: Link, leftMs: number | null): Promise<number> {
+    // Some HTTP servers wait for the end of a line. Just ahead of the call's limit, that can still be told from slowness.
+    await link.open(leftMs === null ? null : Math.max(LEAST_PATIENCE_MS, 0.9 * leftMs));
     const { sasl } = this.connection;
     const token = async (): Promise<string> => (await this.#tokens?.get(this.#over.signal)) ?? "";
     return sasl ? signIn(sasl, link.ask, kafkaAt(link.address), token) : Infinity;
