@@ -1,4 +1,5 @@
-# Copy this to rowtrace.yaml and put in your own addresses. docs/configuration.md describes every key.
+# yaml-language-server: $schema=./rowtrace.schema.json
+# `rowtrace init` writes a config for your own pipelines. docs/configuration.md describes every key.
 # To serve the dashboard beyond this machine, add the keys `signIn` and `server`. See docs/sign-in.md.
 
 connections:
