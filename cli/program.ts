@@ -3,8 +3,10 @@ import { JOURNEY_GROUPS } from "@/lib/model/journey-page";
 import { isServiceError, isStoreError } from "@/lib/service/errors";
 import manifest from "../package.json";
 import { addDemoCommand } from "./commands/demo";
+import { addDoctorCommand } from "./commands/doctor";
 import { addExportCommand } from "./commands/export";
 import { addImportCommand } from "./commands/import";
+import { addInitCommand } from "./commands/init";
 import { investigate, type InvestigateOptions } from "./commands/investigate";
 import { addHashPasswordCommand } from "./commands/hash-password";
 import { type JourneysOptions, showJourneys } from "./commands/journeys";
@@ -119,6 +121,11 @@ export async function runProgram(args: string[]): Promise<ExitCode> {
       code = await review(options);
     });
 
+  const finish = (result: ExitCode): void => {
+    code = result;
+  };
+  addInitCommand(program, finish);
+  addDoctorCommand(program, CONFIG_HELP, finish);
   addHashPasswordCommand(program);
   addTokenCommands(program, CONFIG_HELP);
   addWebhookCommands(program, CONFIG_HELP, (result) => (code = result));

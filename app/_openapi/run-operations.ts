@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { deliverySchema } from "@/lib/model/alert";
+import { checkupSchema } from "@/lib/model/checkup";
 import { briefingSchema } from "@/lib/model/briefing";
 import { comparisonSchema } from "@/lib/model/comparison";
 import { runLinksSchema } from "@/lib/model/incident";
@@ -53,6 +54,14 @@ export const RUN_OPERATIONS: Operation[] = [
     summary: "Look for settings that could lose rows",
     who: "investigator",
     replies: { 200: { means: "The review. It is not stored.", json: riskReviewSchema } },
+  },
+  {
+    route: "POST /doctor",
+    id: "runDoctor",
+    summary: "Try each read that a run makes, and list what is missing",
+    who: "investigator",
+    query: z.object({ pipeline: z.string().optional().describe("Only this pipeline.") }),
+    replies: { 200: { means: "What was found, also where `ok` is false. It is not stored.", json: checkupSchema } },
   },
   {
     route: "GET /runs",

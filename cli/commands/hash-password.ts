@@ -1,9 +1,8 @@
-import readline from "node:readline";
-import { Writable } from "node:stream";
 import type { Command } from "commander";
 import { hashNewPassword } from "@/lib/service/auth/hash-new-password";
 import { ServiceError } from "@/lib/service/errors";
 import { readInputFile } from "../read-file";
+import { Terminal } from "../terminal";
 
 const MOST_PIPED_BYTES = 65_536;
 
@@ -21,28 +20,11 @@ export function addHashPasswordCommand(program: Command): void {
 }
 
 async function askTwice(): Promise<string> {
-  // Readline still edits the line, but what it would echo goes nowhere.
-  const nowhere = new Writable({
-    write: (_chunk, _encoding, done) => {
-      done();
-    },
-  });
-  const terminal = readline.createInterface({ input: process.stdin, output: nowhere, terminal: true, historySize: 0 });
-  terminal.on("SIGINT", () => {
-    terminal.close();
-    process.kill(process.pid, "SIGINT");
-  });
-  const lines = terminal[Symbol.asyncIterator]();
-  const ask = async (prompt: string): Promise<string> => {
-    process.stderr.write(prompt);
-    const line = await lines.next();
-    process.stderr.write("\n");
-    if (line.done) throw new ServiceError("invalid", "No password was given.");
-    return line.value;
-  };
+  const terminal = new Terminal();
   try {
-    const password = await ask("Password: ");
-    if ((await ask("Again: ")) !== password) throw new ServiceError("invalid", "The two differ. Run this again.");
+    const password = await terminal.askHidden("Password: ");
+    if ((await terminal.askHidden("Again: ")) !== password)
+      throw new ServiceError("invalid", "The two differ. Run this again.");
     return password;
   } finally {
     terminal.close();

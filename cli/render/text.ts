@@ -1,3 +1,5 @@
+import { wrapWords } from "@/lib/wording/wrap";
+
 // Control characters, and the marks that reverse the direction of text.
 const UNSAFE = /[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu;
 
@@ -13,17 +15,6 @@ export function spellOutControls(text: string): string {
   );
 }
 
-/** Neutralises and breaks at spaces. A longer word stays whole, so that a path or a token can still be copied. */
 export function wrap(text: string, width: number): string[] {
-  const lines: string[] = [];
-  let line = "";
-  for (const word of neutralise(text).split(" ").filter(Boolean)) {
-    if (line !== "" && line.length + 1 + word.length > width) {
-      lines.push(line);
-      line = word;
-    } else {
-      line = line === "" ? word : `${line} ${word}`;
-    }
-  }
-  return line === "" ? lines : [...lines, line];
+  return wrapWords(neutralise(text), width);
 }

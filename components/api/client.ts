@@ -1,5 +1,6 @@
 import { signInPath, withQuery } from "@/components/shell/paths";
 import { basePathOf, within } from "@/components/ui/base-path";
+import type { Checkup } from "@/lib/model/checkup";
 import type { RiskReview } from "@/lib/model/risk";
 import type { LiveStatus } from "@/lib/model/run-state";
 
@@ -42,6 +43,10 @@ export function runFileFormats(
 
 export function reviewPipeline(id: string): Promise<RiskReview> {
   return call(`/api/v1/pipelines/${encodeURIComponent(id)}/review`, { method: "POST" });
+}
+
+export function runDoctor(pipeline: string | null): Promise<Checkup> {
+  return call(withQuery("/api/v1/doctor", { pipeline }), { method: "POST" });
 }
 
 export function startRun(form: FormData): Promise<Accepted> {

@@ -1,6 +1,7 @@
 import { History } from "lucide-react";
 import type { ReactNode } from "react";
 import { KeepCurrent } from "@/components/incident/keep-current";
+import { DoctorLink } from "@/components/doctor/doctor-link";
 import { RiskReviewCard } from "@/components/risks/risk-review-card";
 import { Page } from "@/components/shell/page";
 import { pipelinePath, withQuery } from "@/components/shell/paths";
@@ -35,7 +36,10 @@ export function PipelinePage(props: Props): ReactNode {
   return (
     <Page trail={[{ label: pipeline.id }]}>
       <div className="flex flex-col gap-2 py-1">
-        <h1 className="text-2xl font-bold tracking-tight wrap-anywhere">{pipeline.id}</h1>
+        <div className="flex items-center justify-between gap-4">
+          <h1 className="text-2xl font-bold tracking-tight wrap-anywhere">{pipeline.id}</h1>
+          {props.mayChange && pipeline.configured && <DoctorLink pipeline={pipeline.id} />}
+        </div>
         <PipelineParts pipeline={pipeline} />
       </div>
       {pipeline.watch && (

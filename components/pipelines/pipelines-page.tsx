@@ -1,5 +1,6 @@
 import { Workflow } from "lucide-react";
 import type { ReactNode } from "react";
+import { DoctorLink } from "@/components/doctor/doctor-link";
 import { KeepCurrent } from "@/components/incident/keep-current";
 import { Page } from "@/components/shell/page";
 import { pipelinePath, runPath } from "@/components/shell/paths";
@@ -24,9 +25,12 @@ export function PipelinesPage({
 }): ReactNode {
   return (
     <Page>
-      <div className="py-1">
-        <h1 className="text-2xl font-bold tracking-tight">Pipelines</h1>
-        <p className="text-muted mt-1">Each with its recent history. A result speaks for its own window only.</p>
+      <div className="flex items-start justify-between gap-4 py-1">
+        <div>
+          <h1 className="text-2xl font-bold tracking-tight">Pipelines</h1>
+          <p className="text-muted mt-1">Each with its recent history. A result speaks for its own window only.</p>
+        </div>
+        {mayChange && pipelines.some(({ configured }) => configured) && <DoctorLink />}
       </div>
       {/* A tab that is left open must not go on showing green. */}
       {pipelines.some(({ watch }) => watch) && (
@@ -37,8 +41,8 @@ export function PipelinesPage({
           <EmptyState icon={Workflow} title="No pipelines yet">
             {mayChange ? (
               <>
-                Describe one under <code>pipelines</code> in <code>rowtrace.yaml</code>, as{" "}
-                <code>docs/configuration.md</code> shows, and start the server again.
+                Run <code>rowtrace init</code>, or describe one under <code>pipelines</code> in{" "}
+                <code>rowtrace.yaml</code> as <code>docs/configuration.md</code> shows. Then start the server again.
               </>
             ) : (
               "They appear here once whoever runs Rowtrace has described them."

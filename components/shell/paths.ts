@@ -2,6 +2,10 @@ export function pipelinePath(id: string): string {
   return `/pipelines/${encodeURIComponent(id)}`;
 }
 
+export function doctorPath(pipeline: string | null = null): string {
+  return withQuery("/doctor", { pipeline });
+}
+
 export function runPath(id: string): string {
   return `/runs/${encodeURIComponent(id)}`;
 }

@@ -44,6 +44,7 @@ export const ROUTES: Record<string, Visit | Visit[]> = {
   "PAGE /runs/[id]": { open: RUN_READERS, urls: ({ run }) => VIEWS.map((view) => `/runs/${run}${view}`) },
   "PAGE /incidents": { open: MEMBERS, urls: () => ["/incidents", "/incidents?search=bad+order"] },
   "PAGE /incidents/[id]": { open: INCIDENT_READERS, urls: ({ incident }) => [`/incidents/${incident}`] },
+  "PAGE /doctor": { open: INVESTIGATORS, urls: () => ["/doctor", `/doctor?pipeline=${PIPELINE}`] },
   "PAGE /shares": { open: INVESTIGATORS },
   "PAGE /tokens": { open: INVESTIGATORS },
   "PAGE /audit": { open: INVESTIGATORS },
@@ -103,6 +104,7 @@ export const ROUTES: Record<string, Visit | Visit[]> = {
   "GET /api/v1/audit": { open: INVESTIGATORS },
 
   "POST /api/v1/pipelines/[id]/review": { open: INVESTIGATORS, urls: () => [`/api/v1/pipelines/${PIPELINE}/review`] },
+  "POST /api/v1/doctor": { open: INVESTIGATORS, urls: () => [`/api/v1/doctor?pipeline=${PIPELINE}`] },
   "POST /api/v1/runs/[id]/cancel": { open: INVESTIGATORS, urls: ofRun("/cancel"), status: 409 },
   "POST /api/v1/runs/[id]/shares": { open: INVESTIGATORS, urls: ofRun("/shares"), body: manager, status: 201 },
   "POST /api/v1/incidents/[id]/shares": {

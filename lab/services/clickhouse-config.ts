@@ -73,7 +73,7 @@ function readerGrants(systemTables: string[]): string[] {
   ];
 }
 
-function userXml(name: string, password: string, profile: string, grants: string[]): string {
+export function userXml(name: string, password: string, profile: string, grants: string[]): string {
   return `<${name}>
       <password>${password}</password>
       <networks><ip>${LOOPBACK}</ip><ip>::1</ip></networks>

@@ -5,7 +5,16 @@ import path from "node:path";
 import { ClickHouseNode } from "../clients/clickhouse";
 import type { Endpoints } from "../endpoints";
 import { LAB_SOURCE_DIR, servicePath } from "../paths";
-import { CLUSTER, READER, serverXml, SYSTEM_LOGS, usersXml, WRITER, type NodePorts } from "./clickhouse-config";
+import {
+  CLUSTER,
+  READER,
+  serverXml,
+  SYSTEM_LOGS,
+  usersXml,
+  WRITER,
+  type NodePorts,
+  type Secrets,
+} from "./clickhouse-config";
 import { freePort, LOOPBACK } from "./ports";
 import { signalService, startService, stopService, waitUntilServing } from "./processes";
 
@@ -21,15 +30,7 @@ export async function startClickHouse(signal?: AbortSignal): Promise<Endpoints["
   const writer = { username: WRITER, password: secrets.writer };
 
   for (const node of nodes) {
-    const file = (...segments: string[]): string => servicePath(node.service, ...segments);
-    // Without a system database on disk, the log tables do not come back after a restart.
-    fs.mkdirSync(file("data", "metadata", "system"), { recursive: true });
-    fs.writeFileSync(file("data", "metadata", "system.sql"), "ATTACH DATABASE system ENGINE = Ordinary\n");
-    fs.writeFileSync(file("users.xml"), usersXml(secrets), { mode: 0o600 });
-    fs.writeFileSync(file("config.xml"), serverXml(node, nodes, file("users.xml"), secrets), { mode: 0o600 });
-    fs.writeFileSync(file("listen.sql"), "SYSTEM START LISTEN HTTP; SYSTEM START LISTEN TCP;\n");
-    execFileSync("mkfifo", [file("lifeline")]);
-
+    configureNode(node, nodes, secrets);
     const client = new ClickHouseNode(urlOf(node), writer);
     await startNode(node.service, client, signal);
     await client.run(`CREATE DATABASE ${DATABASE}`);
@@ -38,6 +39,17 @@ export async function startClickHouse(signal?: AbortSignal): Promise<Endpoints["
   const urls = nodes.map(urlOf);
   const reader = { username: READER, password: secrets.reader };
   return { url: urls[0] ?? "", ...writer, cluster: CLUSTER, nodes: urls, reader };
+}
+
+export function configureNode(node: NodePorts & { service: string }, nodes: NodePorts[], secrets: Secrets): void {
+  const file = (...segments: string[]): string => servicePath(node.service, ...segments);
+  // Without a system database on disk, the log tables do not come back after a restart.
+  fs.mkdirSync(file("data", "metadata", "system"), { recursive: true });
+  fs.writeFileSync(file("data", "metadata", "system.sql"), "ATTACH DATABASE system ENGINE = Ordinary\n");
+  fs.writeFileSync(file("users.xml"), usersXml(secrets), { mode: 0o600 });
+  fs.writeFileSync(file("config.xml"), serverXml(node, nodes, file("users.xml"), secrets), { mode: 0o600 });
+  fs.writeFileSync(file("listen.sql"), "SYSTEM START LISTEN HTTP; SYSTEM START LISTEN TCP;\n");
+  execFileSync("mkfifo", [file("lifeline")]);
 }
 
 /** Starts a configured node, for the first time or again on its old data and ports. */

@@ -77,7 +77,7 @@ export function parseConfig(text: string, file: string, env: Environment): Confi
 
 function whyUnreadable({ code }: NodeJS.ErrnoException): string {
   if (code === "ENOENT") {
-    return "There is no such file. Write one as docs/configuration.md shows, or name another with --config.";
+    return "There is no such file. Run `rowtrace init` to write one, or name another with --config.";
   }
   if (code === "EISDIR") return "This is a folder. Name the config file in it.";
   return `This file cannot be read (${code ?? "unknown error"}). Check its path and permissions.`;

@@ -5,8 +5,11 @@ import { ServiceError } from "./errors";
 
 // Every verb starts with one of these checks. They come before any look-up, so a refusal never tells what exists.
 
+/** A context, of which a verb that needs no store has only this much. */
+export type Caller = Pick<ServiceContext, "config" | "actor">;
+
 /** With sign-in configured, a context that names nobody is nobody, so a route that forgets to ask is refused. */
-export function actorOf(ctx: ServiceContext): Actor {
+export function actorOf(ctx: Caller): Actor {
   return ctx.actor ?? (ctx.config.signIn ? ANONYMOUS : OPERATOR);
 }
 
@@ -17,13 +20,13 @@ const beyondLink = (): ServiceError =>
   new ServiceError("forbidden", "A share link only shows what was shared. Sign in for anything else.");
 
 /** Anyone who is signed in, whatever the role. */
-export function requireMember(ctx: ServiceContext): Member {
+export function requireMember(ctx: Caller): Member {
   const actor = actorOf(ctx);
   if (isMember(actor)) return actor;
   throw actor.kind === "link" ? beyondLink() : signInFirst();
 }
 
-export function requireInvestigator(ctx: ServiceContext): Member {
+export function requireInvestigator(ctx: Caller): Member {
   const member = requireMember(ctx);
   if (mayChange(member)) return member;
   throw new ServiceError("forbidden", "This takes the investigator role. Ask whoever runs Rowtrace for it.");

@@ -26,10 +26,11 @@ export class BrokerReader {
     private readonly routes: Routes,
   ) {}
 
+  /** Where the layout is not known, every broker is asked. */
   logDirs(layout: PartitionLayout[]): Promise<Observed<BrokerDirs[]>> {
     const text = this.kafka.tool("kafka-log-dirs.sh", "--describe", "--topic-list", this.topic);
     const holders = [...this.routes.brokers]
-      .filter(([broker]) => layout.some(({ replicas }) => replicas.includes(broker)))
+      .filter(([broker]) => layout.length === 0 || layout.some(({ replicas }) => replicas.includes(broker)))
       .sort(([a], [b]) => a - b);
     const partitions = layout.map(({ partition }) => partition);
     return this.kafka.record({ title: "Log dirs", text, live: true, long: true }, async () => {

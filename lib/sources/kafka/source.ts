@@ -1,3 +1,4 @@
+import type { Observed } from "@/lib/model/observed";
 import type { KafkaConnection } from "@/lib/model/pipeline";
 import type { Recorder } from "../recorder";
 import { KafkaAccess } from "./access";
@@ -19,6 +20,17 @@ export class KafkaSource {
 
   topic(name: string): TopicReader {
     return new TopicReader(this.#access, name);
+  }
+
+  /** Kafka leaves out, without a word, the topics that the user may not describe. */
+  topics(): Promise<Observed<string[]>> {
+    const text = this.#access.tool("kafka-topics.sh", "--list");
+    return this.#access.record({ title: "Topics", text, live: true }, async (signal) => {
+      const args = { topics: [], allowAutoTopicCreation: false };
+      const { topicMetadata } = await this.#access.wire.sendToAny("Metadata", args, signal);
+      const value = topicMetadata.map(({ topic }) => topic).sort();
+      return { value, columns: ["topic"], rows: value.map((topic) => [topic]) };
+    });
   }
 
   group(name: string, topic: string): GroupReader {

@@ -96,12 +96,23 @@ async function readFirst<T>(first: Place, others: Place[], reading: Reading<T>):
 const spellings = (cluster: MirrorCluster, { separator }: Flow, ...parts: string[]): Place[] =>
   distinct([separator, "."]).map((between) => [cluster, parts.join(between)]);
 
-export function readCheckpoints(
-  { target }: Ends,
+/** Where each of the mirror's own topics is looked for, in order. */
+export function internalPlaces(
+  ends: Ends,
   flow: Flow,
-  topic: string,
-): Promise<Observed<InternalLog<Checkpoint>>> {
-  const [first, ...others] = spellings(target, flow, flow.sourceAlias, "checkpoints", "internal") as [Place];
+): Record<"checkpoints" | "syncs" | "heartbeats", [Place, ...Place[]]> {
+  const syncs = (cluster: MirrorCluster, alias: string | null): Place[] =>
+    alias === null ? [] : spellings(cluster, flow, "mm2-offset-syncs", alias, "internal");
+  return {
+    checkpoints: spellings(ends.target, flow, flow.sourceAlias, "checkpoints", "internal") as [Place],
+    // On the source under the target's alias, or with `offset-syncs.topic.location=target` the other way round.
+    syncs: [...syncs(ends.source, flow.targetAlias), ...syncs(ends.target, flow.sourceAlias)] as [Place],
+    heartbeats: [[ends.target, `${flow.sourceAlias}${flow.separator}heartbeats`]],
+  };
+}
+
+export function readCheckpoints(ends: Ends, flow: Flow, topic: string): Promise<Observed<InternalLog<Checkpoint>>> {
+  const [first, ...others] = internalPlaces(ends, flow).checkpoints;
   return readFirst(first, others, {
     title: "Checkpoints",
     decode: decodeCheckpoint,
@@ -112,12 +123,8 @@ export function readCheckpoints(
   });
 }
 
-/** They are on the source under the target's alias, or with `offset-syncs.topic.location=target` the other way round. */
 export function readOffsetSyncs(ends: Ends, flow: Flow, topic: string): Promise<Observed<InternalLog<OffsetSync>>> {
-  const places = (cluster: MirrorCluster, alias: string | null): Place[] =>
-    alias === null ? [] : spellings(cluster, flow, "mm2-offset-syncs", alias, "internal");
-  const all = [...places(ends.source, flow.targetAlias), ...places(ends.target, flow.sourceAlias)];
-  const [first, ...others] = all as [Place];
+  const [first, ...others] = internalPlaces(ends, flow).syncs;
   return readFirst(first, others, {
     title: "Offset syncs",
     decode: decodeOffsetSync,
@@ -129,8 +136,8 @@ export function readOffsetSyncs(ends: Ends, flow: Flow, topic: string): Promise<
 }
 
 /** Only the source's heartbeats that were copied show that copying works. They get the prefix under either naming. */
-export function readHeartbeats({ target }: Ends, flow: Flow): Promise<Observed<InternalLog<Heartbeat>>> {
-  return readBack([target, `${flow.sourceAlias}${flow.separator}heartbeats`], {
+export function readHeartbeats(ends: Ends, flow: Flow): Promise<Observed<InternalLog<Heartbeat>>> {
+  return readBack(internalPlaces(ends, flow).heartbeats[0], {
     title: "Copied heartbeats",
     decode: decodeHeartbeat,
     concerns: () => true,

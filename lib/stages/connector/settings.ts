@@ -1,6 +1,7 @@
 import type { ConnectorSettings, RecordFilter } from "@/lib/model/facts/connector";
 import type { TableName } from "@/lib/model/facts/table";
 import { UNWRAP, unwrapOf, UNWRAPPED_BY_SINK } from "./debezium-settings";
+import { wholeMatch } from "./java-regex";
 
 export type ConnectorConfig = Record<string, string>;
 
@@ -22,15 +23,6 @@ const textOf = (value?: string): string | null => (value?.trim() ? value.trim() 
 function pairsOf(value?: string): Record<string, string> {
   const pairs = listOf(value).map((pair) => pair.split("=").map((side) => side.trim()));
   return Object.fromEntries(pairs.filter((pair): pair is [string, string] => pair.length === 2));
-}
-
-/** Java's patterns are JavaScript's for all ordinary uses. One that is not gives null. */
-function wholeMatch(pattern: string | undefined): RegExp | null {
-  try {
-    return pattern === undefined ? null : new RegExp(`^(?:${pattern})$`);
-  } catch {
-    return null;
-  }
 }
 
 /** The one topic that the connector reads, if it reads only one. */

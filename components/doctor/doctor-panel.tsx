@@ -1,0 +1,68 @@
+"use client";
+
+import { useMutation } from "@tanstack/react-query";
+import { RotateCw, Stethoscope } from "lucide-react";
+import type { ReactNode } from "react";
+import { runDoctor } from "@/components/api/client";
+import { ErrorNotice } from "@/components/api/error-notice";
+import { Time } from "@/components/shell/time";
+import { Button } from "@/components/ui/button";
+import { Card, CardHeading } from "@/components/ui/card";
+import { CodeBlock } from "@/components/ui/code-block";
+import { summariseCheckup } from "@/lib/wording/checkup";
+import { IssueList } from "./issue-list";
+import { PipelineChecks } from "./pipeline-checks";
+
+export function DoctorPanel({ pipeline, subject }: { pipeline: string | null; subject: string }): ReactNode {
+  // A mutation forgets its last answer when it starts again, so a failed attempt never leaves an old "OK" on screen.
+  const { mutate, data: checkup, error, isPending, isIdle } = useMutation({ mutationFn: runDoctor });
+  return (
+    <>
+      <Card aria-label="Checks" className="flex flex-col gap-3">
+        <div className="flex items-start justify-between gap-x-6 gap-y-3 max-sm:flex-col">
+          <div className="min-w-0">
+            <h2 className="text-base font-semibold wrap-anywhere">{subject}</h2>
+            <p role="status" className="text-muted mt-0.5">
+              {isPending && "Trying each read…"}
+              {checkup && (
+                <>
+                  <strong className="text-ink font-semibold">{summariseCheckup(checkup)}</strong>
+                  {checkup.store.opens && " The store answers."} As of{" "}
+                  <Time at={checkup.checkedAt} zone={checkup.pipelines[0]?.timezone ?? "UTC"} seconds />.
+                </>
+              )}
+              {!isPending &&
+                !checkup &&
+                "Tries each read that a run makes, lists the access that is missing, and says how far back each stage can see. It only reads, and is not stored."}
+            </p>
+          </div>
+          <Button
+            variant={isIdle ? "primary" : undefined}
+            icon={isIdle ? Stethoscope : RotateCw}
+            busy={isPending}
+            onClick={() => {
+              mutate(pipeline);
+            }}
+          >
+            {checkup ? "Check again" : error ? "Try again" : "Run the checks"}
+          </Button>
+        </div>
+        <ErrorNotice error={error}>The checks could not be made.</ErrorNotice>
+        {checkup && <IssueList issues={checkup.issues} several={checkup.pipelines.length > 1} />}
+      </Card>
+      {checkup && checkup.grants.length > 0 && (
+        <Card aria-label="Missing access">
+          <CardHeading aside="Run these as an administrator, then check again">Missing access</CardHeading>
+          <div className="flex flex-col gap-3">
+            {checkup.grants.map(({ where, language, text }) => (
+              <CodeBlock key={where} label={where} language={language} text={text} />
+            ))}
+          </div>
+        </Card>
+      )}
+      {checkup?.pipelines.map((one) => (
+        <PipelineChecks key={one.pipeline} checkup={one} checkedAt={checkup.checkedAt} />
+      ))}
+    </>
+  );
+}

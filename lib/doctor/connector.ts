@@ -1,0 +1,15 @@
+import type { Examination } from "./examination";
+import { faultOf, subjectsOf } from "./findings";
+
+const CHECKS = subjectsOf("connect", "Kafka Connect", { config: "Connector config", status: "Task status" });
+
+/** Opening the sources has made both reads, since the connector names everything else. */
+export function examineConnector({ pipeline, facts, findings }: Examination): void {
+  if (!pipeline.consumer.connect) return;
+  const { connectorSettings: config, connectorStatus: status } = facts;
+  findings.read(CHECKS.config, config);
+  if (status === config) findings.notTried([CHECKS.status], "Connect could not be asked.");
+  // An unknown connector is refused twice, in different words.
+  else
+    findings.read(CHECKS.status, status, (gap) => faultOf(!config.ok && config.remedy === gap.remedy ? config : gap));
+}

@@ -1,0 +1,21 @@
+import { HOLDS_NO_CONTENT } from "@/lib/masking/cells";
+import type { TableName } from "@/lib/model/facts/table";
+import type { Observed } from "@/lib/model/observed";
+import type { Session } from "./session";
+import { sql, tableIdentifier } from "./sql";
+
+/** Reads no row. A refused query names only the first grant that it lacks, so each table is tried on its own. */
+export function tryTable(session: Session, name: TableName, everyNode: boolean): Promise<Observed<null>> {
+  const each = sql`SELECT 1 AS one FROM ${tableIdentifier(name)} WHERE 0`;
+  const query = everyNode ? sql`SELECT count() AS none FROM ${session.onEveryNode(each)}` : each;
+  return session.select({ title: `Access to ${name.database}.${name.table}`, sql: query, live: true }, () => null);
+}
+
+/** Whether the server takes a grant on `query_log*`, which came in 24.10. */
+export function takesWildcardGrants(session: Session): Promise<Observed<boolean>> {
+  const query = sql`SELECT version() AS version`;
+  return session.select({ title: "Version", sql: query, cells: HOLDS_NO_CONTENT }, ([row]) => {
+    const [major = 0, minor = 0] = (row?.text("version") ?? "").split(".").map(Number);
+    return major > 24 || (major === 24 && minor >= 10);
+  });
+}

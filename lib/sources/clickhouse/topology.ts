@@ -1,0 +1,31 @@
+import { HOLDS_NO_CONTENT } from "@/lib/masking/cells";
+import type { TableName } from "@/lib/model/facts/table";
+import type { Observed } from "@/lib/model/observed";
+import type { Session } from "./session";
+import { sql } from "./sql";
+
+export interface Cluster {
+  name: string;
+  nodes: number;
+  /** Whether the server that answers knows itself to be one of them. */
+  isOwn: boolean;
+}
+
+/** The clusters of more than one server, and the one that is named. The largest come first. */
+export function readClusters(session: Session, named: string | null): Promise<Observed<Cluster[]>> {
+  const query = sql`
+    SELECT cluster, uniqExact(host_name, port) AS nodes, max(is_local) AS own FROM system.clusters
+    GROUP BY cluster HAVING nodes > 1 OR cluster = ${named ?? ""} ORDER BY nodes DESC, cluster LIMIT 1000`;
+  return session.select({ title: "Clusters", sql: query, cells: HOLDS_NO_CONTENT }, (rows) =>
+    rows.map((row) => ({ name: row.text("cluster"), nodes: row.number("nodes"), isOwn: row.text("own") === "1" })),
+  );
+}
+
+export function readKeyColumns(session: Session, { database, table }: TableName): Promise<Observed<string[]>> {
+  const query = sql`
+    SELECT name FROM system.columns WHERE database = ${database} AND table = ${table} AND is_in_sorting_key
+    ORDER BY position`;
+  return session.select({ title: "Sorting key", sql: query, cells: HOLDS_NO_CONTENT }, (rows) =>
+    rows.map((row) => row.text("name")),
+  );
+}

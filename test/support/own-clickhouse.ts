@@ -1,0 +1,55 @@
+import { randomBytes } from "node:crypto";
+import fs from "node:fs";
+import { ClickHouseNode, killService, readEndpoints, startNode, stopNode } from "@/lab";
+import { servicePath } from "@/lab/paths";
+import { configureNode, DATABASE, warmUpLogs } from "@/lab/services/clickhouse";
+import { userXml } from "@/lab/services/clickhouse-config";
+import { freePort, LOOPBACK } from "@/lab/services/ports";
+
+/** One more node with the lab's accounts, as a cluster of its own, and a user who starts with no grant at all. */
+export class OwnClickHouse {
+  readonly #service = `test-clickhouse-${randomBytes(3).toString("hex")}`;
+  readonly #grants: string[] = [];
+  #users = "";
+  readonly newcomer = { username: "new-reader", password: randomBytes(8).toString("hex") };
+  url = "";
+
+  get node(): ClickHouseNode {
+    return new ClickHouseNode(this.url, readEndpoints().clickhouse);
+  }
+
+  async start(): Promise<void> {
+    const { password, reader } = readEndpoints().clickhouse;
+    const ports = { service: this.#service, http: await freePort(), tcp: await freePort() };
+    this.url = `http://${LOOPBACK}:${ports.http}`;
+    configureNode(ports, [ports], { writer: password, reader: reader.password, cluster: "own" });
+    this.#users = fs.readFileSync(servicePath(this.#service, "users.xml"), "utf8");
+    await this.#start();
+    await this.node.run(`CREATE DATABASE ${DATABASE}`);
+    await warmUpLogs(this.node);
+  }
+
+  /** This engine keeps no grants of its own, so the statements go into its users file, which takes them without TO. */
+  async grant(script: string): Promise<void> {
+    const ending = ` TO "${this.newcomer.username}";`;
+    for (const line of script.split("\n")) {
+      if (!line.endsWith(ending)) throw new Error(`This is not a grant to the newcomer: ${line}`);
+      this.#grants.push(line.slice(0, -ending.length));
+    }
+    await stopNode(this.#service);
+    await this.#start();
+  }
+
+  async remove(): Promise<void> {
+    await killService(this.#service);
+    fs.rmSync(servicePath(this.#service), { recursive: true, force: true });
+  }
+
+  async #start(): Promise<void> {
+    // A user with an empty list would get every grant.
+    const grants = ["GRANT USAGE ON *.*", ...this.#grants];
+    const user = userXml(this.newcomer.username, this.newcomer.password, "default", grants);
+    fs.writeFileSync(servicePath(this.#service, "users.xml"), this.#users.replace("</users>", `${user}</users>`));
+    await startNode(this.#service, this.node);
+  }
+}
