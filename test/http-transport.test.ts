@@ -75,7 +75,7 @@ describe("a secret from a file", () => {
 
   test.each<[string | Buffer, string]>([
     ["pässword\n", "pässword"],
-    ["\uFEFFpässword\r\n\r\n", "pässword"],
+    ["\uFEFFpässword\r\n  \r\n", "pässword"],
     [Buffer.from("\uFEFFpässword\r\n", "utf16le"), "pässword"],
     [" a ${HERE} $& ", " a ${HERE} $& "],
   ])("is read as it was meant (%#)", (content, password) => {

@@ -52,9 +52,8 @@ function readSecret(written: string, around: Surroundings, report: Report): stri
   if ("problem" in read) return refuse(`The file ${written} ${read.problem}`);
   const text = decodeText(read.bytes);
   if (text === null || text.includes(UNDECODABLE)) return refuse(`The file ${written} is not text. Save it as UTF-8.`);
-  // Editors and `echo` end a file with a newline, or several. Spaces may be part of a password, so they stay.
-  let end = text.length;
-  while (text[end - 1] === "\n") end--;
-  if (end === 0) return refuse(`The file ${written} is empty. Put the value in it, or remove this key.`);
-  return text.slice(0, end);
+  if (text.trim() === "") return refuse(`The file ${written} is empty. Put the value in it, or remove this key.`);
+  // Editors and `echo` end a file with a newline, or with blank lines. Spaces may be part of a password, so they stay.
+  const end = text.indexOf("\n", text.trimEnd().length);
+  return end === -1 ? text : text.slice(0, end);
 }

@@ -24,8 +24,9 @@ export async function collectConnector(pipeline: Pipeline, recorder: Recorder): 
   const connectorStatus = !read.ok && !status.ok ? { ...read, evidence: evidenceOf(read, status) } : status;
   const { id = null, config = null } = valueOf(read) ?? {};
   const topic = pipeline.kafka.topic ?? topicOf(config ?? {});
+  const names = namesOf(apiOf(connection), { name: connector, id, config });
   const unread = (connectorSettings: Gap): ConnectorFacts => ({
-    target: targetOf(pipeline, topic, namesOf(apiOf(connection), { name: connector, id, config: null }), id),
+    target: targetOf(pipeline, topic, names, id),
     connectorSettings,
     connectorStatus,
   });
@@ -33,7 +34,6 @@ export async function collectConnector(pipeline: Pipeline, recorder: Recorder): 
   const unfit = whyUnfit(read.value.config, topic);
   if (unfit || topic === null) return unread({ ...(unfit ?? SEVERAL_TOPICS), evidence: read.evidence });
 
-  const names = namesOf(apiOf(connection), { name: connector, id, config });
   const { table: landing, tokenTopic } = destinationOf(read.value.config, topic);
   const settings = settingsOf(read.value.config, connector, topic);
   const dlq = names.guessed.includes("dlq") && consumer.dlq === NO_DLQ ? null : names.dlq;
