@@ -7,6 +7,8 @@ WORKDIR /source
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY . .
+# A compile then takes the headers of the image's own Node, and does not download them.
+ENV npm_config_nodedir=/usr/local
 RUN npm pack --loglevel=warn \
   && npm install --global --prefix /opt/rowtrace --allow-scripts=better-sqlite3 --no-audit --no-fund ./rowtrace-*.tgz
 
