@@ -9,6 +9,7 @@ import { refuseOneBatch } from "@/lab/harness/refused-batch";
 import { waitFor } from "@/lab/wait";
 import { runSchema } from "@/lib/model/run";
 import { Bench } from "./support/bench";
+import { dashboardOf } from "./support/command";
 import { configFor } from "./support/config";
 import { OWNER, startPostgres } from "./support/database-servers";
 import { Installation, type Command } from "./support/installation";
@@ -120,9 +121,9 @@ it("makes each check once on two servers that share PostgreSQL, and resolves the
     startPostgres(),
   ]);
   onTestFinished(() => postgres.stop());
-  const store = { url: `postgres://${OWNER.username}:${OWNER.password}@127.0.0.1:${postgres.port}/shop` };
+  const store = { url: `postgres://${OWNER.username}:${OWNER.password}@127.0.0.1:${postgres.connection.port}/shop` };
   const servers = [0, 1].map(() => install(pipeline, hook.url, {}, { store }).start("serve", "--port", "0"));
-  await waitFor("both servers", () => servers.every(({ output }) => output.stdout.includes("Dashboard: ")));
+  await Promise.all(servers.map(dashboardOf));
   await untilChecked(...servers);
 
   const batch = await pipeline.deliver(batchOfThree(UNPARSABLE));
