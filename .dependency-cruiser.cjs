@@ -74,6 +74,12 @@ module.exports = {
         pathNot: "^lib/(service|model|wording)/",
       },
     ),
+    forbid(
+      "init-has-no-route",
+      "init calls the addresses that it is given, and a request must never choose one.",
+      { path: "^(app|components)/" },
+      { path: "^lib/service/init/" },
+    ),
     forbid("components-only-render", "Components may end up in the browser.", outsideTests("^components/"), {
       path: "^(lib|app|cli)/",
       pathNot: "^lib/(model|wording)/",

@@ -17,6 +17,8 @@ let pipeline: Pipeline;
 /** The sink inserts into a Null table on the test's own node, and a view fills the table that people query. */
 beforeAll(async () => {
   await own.start();
+  // The sink does not start on an empty database.
+  await own.node.run("CREATE TABLE shop.other (id UInt64) ENGINE = Null");
   pipeline = await bench.pipeline("grants", { deadLetters: true, viewFilter: "1", sinkUrl: own.url });
   const table = pipeline.qualifiedTable;
   await own.node.run(`CREATE TABLE ${table} (${orderColumns("UTC")}) ENGINE = MergeTree ORDER BY id`);

@@ -138,7 +138,7 @@ describe("the command", () => {
       installation.run(...flags({ "--kafka-ca": "absent.pem", "--connect": "workers:8083" })),
     ]);
     expect(unread.stderr.replace(/\s+/g, " ")).toMatch(
-      /^✗ Kafka Connect .*refused.*Fix: .*--connect.* ✗ ClickHouse .*Fix: .*--clickhouse-password/,
+      /^✗ Kafka Connect .*nothing listens.*Fix: .*--connect.* ✗ ClickHouse .*Fix: .*--clickhouse-password/,
     );
     expect(bad.stderr).toMatch(/^--kafka-ca: .*absent\.pem.*\n--connect: .*http:\/\//);
     expect([unread.exitCode, bad.exitCode]).toEqual([1, 2]);
@@ -146,18 +146,19 @@ describe("the command", () => {
   });
 });
 
-test("a regex gives a pipeline for each topic but its own dead letters, and a run on each is right", async () => {
+test("a regex gives a pipeline for each topic that is not internal, and a run on each is right", async () => {
   const stem = `multi${randomUUID().slice(0, 6)}`;
   const [one, two] = await Promise.all([
     bench.pipeline(`${stem}-a`, { noConnector: true }),
     bench.pipeline(`${stem}-b`, { noConnector: true }),
+    bench.lab.admin.createTopics({ topics: [{ topic: `${stem}-mm.internal` }], waitForLeaders: false }),
     // It only contains a match.
     bench.topic(`not-${stem}-c`),
   ]);
-  const [name, dlq] = [`${stem} sink #1: "\${HOME}"`, `${stem}-dlq`];
+  const [name, dlq] = [`${stem} sink #1: "\${HOME}"`, `dlq-${stem}`];
   await addConnector(name, incident.pipeline, {
     topics: undefined,
-    "topics.regex": String.raw`(?i)\Q${stem.toUpperCase()}-\E[\p{Alnum}-]+`,
+    "topics.regex": String.raw`(?i)\Q${stem.toUpperCase()}-\E[\p{Alnum}.-]+`,
     topic2TableMap: [one, two].map(({ names }) => `${names.topic} = ${names.table}`).join(", "),
     "errors.deadletterqueue.topic.name": dlq,
   });
@@ -183,7 +184,7 @@ test("a regex gives a pipeline for each topic but its own dead letters, and a ru
       eventTime: "ts",
     })),
   );
-  expect(notes.join()).toContain(`as dead letters or internal: ${dlq}.`);
+  expect(notes.join()).toContain(`as dead letters or internal: ${stem}-mm.internal.`);
 
   const config = parseConfig(text, "rowtrace.yaml", env());
   const runOn = async ({ names }: Pipeline) => {

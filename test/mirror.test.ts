@@ -17,6 +17,7 @@ import { investigate } from "@/lib/investigation/investigate";
 import { runSchema, type Run } from "@/lib/model/run";
 import { parseRunInput } from "@/lib/service/run-input";
 import { Bench, producedIn } from "./support/bench";
+import { doctorOn, unpassed } from "./support/doctor";
 import { countsOf, findingsOf, placesIn, placesOf } from "./support/run";
 
 const NEW_CLUSTER = `mirror-new-${randomUUID()}`;
@@ -170,4 +171,10 @@ test("records that were sent again by hand are found, and bad bytes among the ch
   expect(findingsOf(run, "mirror")).toMatchObject([
     { detail: expect.stringContaining("could not be decoded") as string },
   ]);
+});
+
+test("doctor reads both clusters and the mirror's own topics, and misses only the heartbeats", async () => {
+  const { connections, pipeline: orders } = mirrorOnly(flow, { groups: [group.name] });
+  const checkup = await doctorOn(stringify({ connections, pipelines: { orders } }));
+  expect(unpassed(checkup)).toEqual({ "mirror.heartbeats": "warning" });
 });

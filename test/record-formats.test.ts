@@ -6,8 +6,12 @@ import { promisify } from "node:util";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { readCertificates } from "@/lab";
 import { waitFor } from "@/lab/wait";
+import { parseConfig } from "@/lib/config/load";
+import { inspect } from "@/lib/init/inspect";
 import type { Run } from "@/lib/model/run";
 import { Bench } from "./support/bench";
+import { configFor } from "./support/config";
+import { doctorOn, issuesIn } from "./support/doctor";
 import { encoded, encodedOne, FIRST_ID } from "./support/encoded";
 import { EncodedPipeline, type Row } from "./support/encoded-pipeline";
 import { openKafka, readSpan } from "./support/kafka-reader";
@@ -61,6 +65,33 @@ describe("orders in Avro", () => {
   beforeAll(async () => {
     subject = await dropOneBatch("avro");
     incident = await subject.settle();
+  });
+
+  test("pass doctor, which tells a registry's refusal once, and are sampled by init", async () => {
+    const configWith = async (options: RunOptions): Promise<string> =>
+      configFor(incident.pipeline, { connect: await subject.connect(), ...options });
+    const { url } = await mockRegistry();
+    const config = await configWith({ registry: { url } });
+    const checks = (await doctorOn(config)).pipelines[0]?.checks ?? [];
+    expect(
+      checks.filter(({ id }) => /^(registry|records)/.test(id)).map(({ status, detail }) => `${status} ${detail}`),
+    ).toEqual([
+      "ok 2 schemas fetched.",
+      "ok 8 of 8 values read, as Avro.",
+      "warning 5 of 8 sampled records found by `id`.",
+      "ok 5 of 5 sampled records agree with `ts`.",
+    ]);
+    const locked = await mockRegistry({ authorization: "Bearer other" });
+    const refused = await doctorOn(await configWith({ registry: { url: locked.url } }));
+    expect(issuesIn(refused)).toEqual([expect.stringContaining("wants credentials")]);
+
+    const [pipeline] = parseConfig(config, "rowtrace.yaml", {}).pipelines.values();
+    const proposed = pipeline && (await inspect({ pipeline, otherAddress: null }, new AbortController().signal));
+    expect(proposed).toMatchObject({
+      identity: { mapping: { field: "id" }, holds: false },
+      eventTime: { holds: true },
+    });
+    expect(proposed?.identity.why).toContain("5 records cannot show that it is unique");
   });
 
   test("are found by their keys, through a registry with a private CA, and masked fields stay masked", async () => {

@@ -14,6 +14,7 @@ import { investigate } from "@/lib/investigation/investigate";
 import { runSchema, type Run, type Snapshot } from "@/lib/model/run";
 import { parseRunInput } from "@/lib/service/run-input";
 import { Bench } from "./support/bench";
+import { doctorOn, unpassed } from "./support/doctor";
 import { listen } from "./support/listener";
 import { countsOf, evidenceTitled, findingsOf, statusesOf } from "./support/run";
 
@@ -107,6 +108,16 @@ describe("an adapter that applied everything", () => {
     const run = await against(`${subject.canal.index}_one`);
     expect(countsOf(run)).toEqual(HEALTHY);
     expect(run.verdict.headline).toBe("All 8 rows are accounted for.");
+  });
+
+  test("passes doctor, which finds a wrong id column and a wrong index", async () => {
+    const { connections, pipeline } = subject.canal.config();
+    const doctor = (changes: object) =>
+      doctorOn(stringify({ connections, pipelines: { works: { ...pipeline, ...changes } } }));
+    expect(unpassed(await doctor({}))).toEqual({});
+    expect(unpassed(await doctor({ identity: { field: "contact_email" } }))).toEqual({ "records.identity": "problem" });
+    const missing = await doctor({ sink: { connection: "search", index: "no_such_index" } });
+    expect(unpassed(missing)).toMatchObject({ "index.mapping": "problem", "index.documents": "not-tried" });
   });
 
   test("cannot be checked against an index that is missing", async () => {

@@ -1,10 +1,12 @@
 import fs from "node:fs";
 import path from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { stringify } from "yaml";
 import { freePort } from "@/lab/services/ports";
 import { waitFor } from "@/lab/wait";
 import { OWNER, startMariaDb, startPostgres, type DatabaseServer } from "./support/database-servers";
-import { hangingServer } from "./support/listener";
+import { doctorOn, grantLines, unpassed } from "./support/doctor";
+import { hangingServer, refusingAddress } from "./support/listener";
 import { paste, readFrom, type ReadOptions, type Reading } from "./support/upstream-reader";
 
 const within = (column: string): string => `${column} >= :from AND ${column} < :to`;
@@ -242,6 +244,23 @@ describe.each([POSTGRES, MARIADB])("$name", (dialect) => {
     const { said, evidence } = await readFrom({ ...server.connection, ...change }, { ids: `SELECT id ${ORDERS}` });
     expect(said).toContain(remedy);
     expect(evidence.error).not.toBeNull();
+  });
+
+  test("doctor prints the grant that is missing, and passes once it is pasted", async () => {
+    await server.sql(`CREATE TABLE kept AS SELECT * FROM orders`);
+    // Kafka is of no interest here.
+    const events = { kind: "kafka", brokers: [await refusingAddress()] };
+    const upstream = { connection: "shop", count: `SELECT count(*) FROM kept WHERE ${within("zoned")}` };
+    const config = stringify({
+      connections: { events, standby: events, shop: { ...server.connection, username: "stranger" } },
+      pipelines: {
+        orders: { kafka: { connection: "events", topic: "t" }, mirror: { to: "standby", sourceAlias: "A" }, upstream },
+      },
+    });
+    const before = await doctorOn(config);
+    expect(unpassed(before)["upstream.query"]).toBe("problem");
+    await server.sql(grantLines(before).join());
+    expect(unpassed(await doctorOn(config))["upstream.query"]).toBeUndefined();
   });
 
   test("a private CA is trusted, for the name that the certificate has", async () => {
