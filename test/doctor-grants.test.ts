@@ -51,6 +51,9 @@ test("a ClickHouse user with no grant is given all of them at once, and passes o
   );
   expect(before.issues).toHaveLength(grantLines(before).length);
 
+  const masked = await doctorOn(configFor(pipeline, { clickhouse: clickhouse(), pipeline: { masked: ["customer"] } }));
+  expect(masked.grants).toEqual(before.grants);
+
   await own.grant(before.grants[0]?.text ?? "");
   const after = await doctorOn(config);
   expect(after.issues).toEqual([]);

@@ -140,7 +140,7 @@ describe("the command", () => {
     expect(unread.stderr.replace(/\s+/g, " ")).toMatch(
       /^✗ Kafka Connect .*nothing listens.*Fix: .*--connect.* ✗ ClickHouse .*Fix: .*--clickhouse-password/,
     );
-    expect(bad.stderr).toMatch(/^--kafka-ca: .*absent\.pem.*\n--connect: .*http:\/\//);
+    expect(bad.stderr).toMatch(/^--kafka-ca: This file does not exist\. Check the path\.\n--connect: .*http:\/\//);
     expect([unread.exitCode, bad.exitCode]).toEqual([1, 2]);
     expect(fs.readdirSync(installation.folder)).toEqual(["kafka password"]);
   });
@@ -155,7 +155,7 @@ test("a regex gives a pipeline for each topic that is not internal, and a run on
     // It only contains a match.
     bench.topic(`not-${stem}-c`),
   ]);
-  const [name, dlq] = [`${stem} sink #1: "\${HOME}"`, `dlq-${stem}`];
+  const [name, dlq] = [`${stem} sink #1: "$HOME" {é}`, `dlq-${stem}`];
   await addConnector(name, incident.pipeline, {
     topics: undefined,
     "topics.regex": String.raw`(?i)\Q${stem.toUpperCase()}-\E[\p{Alnum}.-]+`,

@@ -27,6 +27,9 @@ Exit codes:
   1  a system could not be read, or no pipeline was found
   2  bad usage`;
 
+// A path on the command line starts at the working directory instead.
+const CONFIG_RELATIVE = /: a relative one starts at .*/;
+
 type Options = Flags & { output: string; force?: boolean };
 
 export function addInitCommand(program: Command, finish: (code: ExitCode) => void): void {
@@ -79,7 +82,9 @@ async function init(options: Options): Promise<ExitCode> {
 
 function inTermsOfFlags(error: unknown): never {
   if (!(error instanceof RequestError)) throw error;
-  const lines = error.mistakes.map(({ system, key, text }) => `${flagOf(system, key) ?? `--${system}`}: ${text}`);
+  const lines = error.mistakes.map(
+    ({ system, key, text }) => `${flagOf(system, key) ?? `--${system}`}: ${text.replace(CONFIG_RELATIVE, ".")}`,
+  );
   throw new ServiceError("invalid", lines.join("\n"));
 }
 

@@ -56,7 +56,10 @@ async function examineNodes({ facts: { nodes }, findings, grants }: TableExamina
     const remedy = /CLUSTER_DOESNT_EXIST|BAD_GET/.test(shortfall)
       ? "Set the connection's `cluster` to a name from system.clusters."
       : "Bring the node back, or check that the nodes can reach each other as this user.";
-    faults.push(...(await grants.explain({ reason: shortfall, remedy }, [system("one")], false)));
+    const named = await grants.explain({ reason: shortfall, remedy }, [system("one")], false);
+    // Where fields are masked, an error loses its words. The roll call needs nothing else that can be denied.
+    const isUnnamed = shortfall.includes("ACCESS_DENIED") && !named.some((fault) => fault.grants);
+    faults.push(...(isUnnamed ? [grants.lacks("REMOTE ON *.*")] : named));
   }
   // A run reads this only once a node is down, which is too late to find it denied.
   if (cluster !== null) faults.push(...(await grants.ofTables([system("clusters")], false)));

@@ -23,13 +23,14 @@ function postgresGrant({ query, connection }: SqlUpstream, reason: string): stri
 
 function mysqlGrant({ connection }: SqlUpstream, reason: string): string | null {
   const denial =
-    /SELECT command denied to user ('[^'\\]*'@'[^'\\]*') for table (?:'([\w$-]+)'|`([\w$-]+)`\.`([\w$-]+)`)/;
+    /SELECT command denied to user ('[^'\\]*')@'[^'\\]*' for table (?:'([\w$-]+)'|`([\w$-]+)`\.`([\w$-]+)`)/;
   const [, account, alone, database = connection.database, table = alone] = denial.exec(reason) ?? [];
   if (account === undefined || table === undefined) return null;
-  return `GRANT SELECT ON \`${database.replaceAll("`", "``")}\`.\`${table}\` TO ${account};`;
+  // The server names the host that Rowtrace came from, which need not be the account's.
+  return `GRANT SELECT ON \`${database.replaceAll("`", "``")}\`.\`${table}\` TO ${account}@'%'; -- or the host that the account has`;
 }
 
-export function explainUpstream(source: UpstreamSource, gap: Gap): Fault {
+function explainUpstream(source: UpstreamSource, gap: Gap): Fault {
   if (source.kind === "http") return faultOf(gap);
   const line = (source.kind === "postgres" ? postgresGrant : mysqlGrant)(source, gap.reason);
   const { host, port, database } = source.connection;
