@@ -54,7 +54,6 @@ const all = (log: string): string => `SELECT * FROM system.${log} WHERE event_ti
 const twice = (log: string): string => `${all(log)} UNION ALL ${all(log)}`;
 const ofEveryNode = (log: string): string => all(log).replace(/system\.\w+/, "clusterAllReplicas(default, $&)");
 
-// A definer's view of clusterAllReplicas would be shorter, but reading one as a user with no logs ends a chDB node.
 async function distributed(): Promise<Logs> {
   const logs = await archive("view", all);
   for (const [key, name] of Object.entries(logs)) {

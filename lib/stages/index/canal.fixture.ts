@@ -10,6 +10,7 @@ import type { MaskedField } from "@/lib/model/pipeline";
 import type { Diagnosis } from "@/lib/model/run";
 import type { Scope } from "@/lib/model/scope";
 import type { IndexTarget } from "@/lib/model/search-index";
+import * as transport from "@/lib/sources/http-request";
 import type { TopicReader } from "@/lib/sources/kafka/source";
 import { Recorder } from "@/lib/sources/recorder";
 import type { Collection } from "../collection";
@@ -127,13 +128,14 @@ export async function tell(story: Story): Promise<Case & { diagnosis: Diagnosis;
   const kafka = { group: () => ({ commits: () => Promise.resolve(commits) }) };
   const collection = { scope, facts: known, recorder, kafka, topic: topicOf(lanes, boundsAt(true)), clickhouse: null };
 
-  vi.stubGlobal("fetch", (url: string, { body }: { body: string }) =>
-    Promise.resolve(Response.json(answer(story, url, body))),
-  );
+  const answering = vi.spyOn(transport, "request").mockImplementation((url, { body = "" }) => {
+    const text = JSON.stringify(answer(story, url, body));
+    return Promise.resolve({ status: 200, statusText: "OK", headers: new Headers(), text });
+  });
   try {
     const facts = { ...known, ...(await collectIndex(collection as unknown as Collection, index)) };
     return { ...buildCase(scope, facts), diagnosis: diagnose(scope, facts), recorder };
   } finally {
-    vi.unstubAllGlobals();
+    answering.mockRestore();
   }
 }
