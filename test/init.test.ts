@@ -155,7 +155,7 @@ test("a regex gives a pipeline for each topic that is not internal, and a run on
     // It only contains a match.
     bench.topic(`not-${stem}-c`),
   ]);
-  const [name, dlq] = [`${stem} sink #1: "$HOME" {é}`, `dlq-${stem}`];
+  const [name, dlq] = [`${stem} sink #1: "$HOME" [é]`, `dlq-${stem}`];
   await addConnector(name, incident.pipeline, {
     topics: undefined,
     "topics.regex": String.raw`(?i)\Q${stem.toUpperCase()}-\E[\p{Alnum}.-]+`,

@@ -5,7 +5,7 @@ import type { TopicReader } from "@/lib/sources/kafka/source";
 import { NO_DLQ } from "@/lib/stages/connector/names";
 import { plural } from "@/lib/wording/count";
 import type { Examination } from "./examination";
-import { problem, subjectsOf, warning } from "./findings";
+import { problem, subjectsOf, warning, type Subject } from "./findings";
 import { kafkaFault } from "./kafka-acls";
 import { examineTopic, topicChecks, type TopicFindings } from "./topic";
 
@@ -22,7 +22,7 @@ export async function examineKafka(examination: Examination): Promise<TopicFindi
   const hasGroup = pipeline.sink !== null || pipeline.index !== undefined;
   const mayHaveDlq = dlq !== null || (pipeline.consumer.connect !== null && !facts.connectorSettings.ok);
   const all = [TOPIC, BROKERS, hasGroup ? GROUP : {}, mayHaveDlq ? DEAD_LETTERS : {}].flatMap((checks) =>
-    Object.values(checks),
+    Object.values<Subject>(checks),
   );
   findings.notTried(all, "The connector has not named it.");
   if (name === null || !reader) return null;
