@@ -65,8 +65,6 @@ test("with debeziumCDCEnabled, the row from before does not pass for a dropped u
   // Merged, the delete's row has taken the place of the insert's, and has no time.
   await bench.lab.clickhouse.run(`OPTIMIZE TABLE ${pipeline.qualifiedTable} FINAL`);
   const repaired = await runOn({ pipeline, window }, { connect });
-  expect([repaired.outcome, placesIn(repaired, "present")]).toEqual([
-    "all-accounted-for",
-    expect.arrayContaining(["0:2", "0:3"]),
-  ]);
+  expect([repaired.outcome, countsOf(repaired)]).toEqual(["all-accounted-for", { total: 5, present: 3, byDesign: 2 }]);
+  expect(placesIn(repaired, "byDesign")).toEqual(["0:1", "0:4"]);
 });
