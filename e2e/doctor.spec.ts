@@ -6,7 +6,9 @@ test("doctor reads nothing until it is asked, and then shows each check and how 
   pipelinePage,
 }) => {
   const posts: string[] = [];
-  page.on("request", (request) => void (request.method() === "POST" && posts.push(request.url())));
+  page.on("request", (request) => {
+    if (request.method() === "POST") posts.push(request.url());
+  });
   await pipelinePage.open(PIPELINE);
   await page.getByRole("link", { name: "Doctor" }).click();
   const button = page.getByRole("button", { name: "Run the checks" });

@@ -51,7 +51,7 @@ test("a healthy pipeline passes over TLS and SCRAM, and each stage says how far 
 
 describe("one cause is told once, with its fix, and what it hides is not tried", () => {
   const scram = () => scramConnection() as { sasl: object };
-  const strangeCa = (): object => ({ ca: makeAuthority(scratchFolder(), "stranger").cert });
+  const strangeCa = async (): Promise<object> => ({ ca: await makeAuthority(scratchFolder(), "stranger") });
   test.each<[string, () => ConfigChanges | Promise<ConfigChanges>, RegExp, string]>([
     [
       "Kafka's password",
@@ -61,7 +61,7 @@ describe("one cause is told once, with its fix, and what it hides is not tried",
     ],
     [
       "Kafka's CA",
-      () => ({ kafka: { ...scram(), tls: strangeCa() } }),
+      async () => ({ kafka: { ...scram(), tls: await strangeCa() } }),
       /certificate.*`tls(\.ca|: \{ ca)/,
       "kafka.commits",
     ],

@@ -8,7 +8,9 @@ export function examineConnector({ pipeline, facts, findings }: Examination): vo
   if (!pipeline.consumer.connect) return;
   const { connectorSettings: config, connectorStatus: status } = facts;
   findings.read(CHECKS.config, config);
-  if (status === config) findings.notTried([CHECKS.status], "Connect could not be asked.");
+  // Where the worker did not answer, the failed read of the config stands for the status too.
+  if (!status.ok && status.evidence.join() === config.evidence.join())
+    findings.notTried([CHECKS.status], "Connect could not be asked.");
   // An unknown connector is refused twice, in different words.
   else
     findings.read(CHECKS.status, status, (gap) => faultOf(!config.ok && config.remedy === gap.remedy ? config : gap));
