@@ -1,10 +1,11 @@
 import fs from "node:fs";
 import http from "node:http";
 import path from "node:path";
-import { beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { makeAuthority, order, orders, readClickHouseHttpsUrl, scramConnection, type Pipeline } from "@/lab";
 import { RETENTION_MS } from "@/lab/harness/pipeline";
+import { waitFor } from "@/lab/wait";
 import { checkupSchema } from "@/lib/model/checkup";
 import { Bench } from "./support/bench";
 import { configFor, PIPELINE_ID, type ConfigChanges } from "./support/config";
@@ -172,6 +173,19 @@ test("a plain consumer's empty topic is read, but says nothing of the identity; 
   expect(unpassed(checkup)).toEqual({ ...untried, "kafka.commits": "warning", "clickhouse.reach": "warning" });
   expect(issuesIn(checkup, "warning")[1]).toMatch(/logs go back .* goes back 24 hours.*Turn on `watch`/);
   expect(checkup.ok).toBe(true);
+});
+
+test("a connector that is not running is a warning", async () => {
+  const { connect } = bench.lab;
+  const name = `${pipeline.names.connector}-stopped`;
+  const config = await connect.request<object>("GET", `/connectors/${pipeline.names.connector}/config`);
+  await connect.request("POST", "/connectors", { name, config: { ...config, name }, initial_state: "STOPPED" });
+  onTestFinished(() => connect.remove(name));
+  await waitFor("its status", () => connect.status(name));
+  const checkup = await doctor({
+    pipeline: { consumer: { connection: "workers", connector: name, group: pipeline.names.group } },
+  });
+  expect(unpassed(checkup)).toEqual({ "connect.status": "warning" });
 });
 
 describe("the command", () => {
