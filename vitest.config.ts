@@ -3,6 +3,9 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   resolve: { alias: { "@": import.meta.dirname } },
   test: {
+    // Loading the product anew for each file would take longer than the tests do.
+    isolate: false,
+    unstubEnvs: true,
     projects: [
       {
         extends: true,
@@ -16,7 +19,6 @@ export default defineConfig({
           include: ["lib/{store,service}/**/*.test.ts"],
           // These spend their time on hashing and formatting, and ask nothing of the store that the others do not.
           exclude: ["lib/store/sqlite.test.ts", "lib/service/{auth/auth,adapter-log,export-*,journeys}.test.ts"],
-          isolate: false,
           globalSetup: "test/support/store-server.ts",
           testTimeout: 60_000,
         },
