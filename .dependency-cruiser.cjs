@@ -8,7 +8,10 @@ const packages = (...names) => `(^|/)node_modules/(@types/)?(${names.join("|")})
 const forbid = (name, comment, from, to) => ({ name, comment, severity: "error", from, to });
 const outsideTests = (path, ...except) => ({ path, pathNot: [TEST, ...except] });
 
-const PURE = outsideTests(["^lib/(diagnosis|incident|watch|wording)/", "^lib/stages/.*rules(/|\\.ts$)"], "\\.fixture\\.ts$");
+const PURE = outsideTests(
+  ["^lib/(diagnosis|incident|watch|wording)/", "^lib/stages/.*rules(/|\\.ts$)"],
+  "\\.fixture\\.ts$",
+);
 
 module.exports = {
   forbidden: [

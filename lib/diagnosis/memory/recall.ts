@@ -24,13 +24,13 @@ const uniqueBy = <T>(items: T[], keyOf: (item: T) => string): T[] => [
 ];
 
 function joined(earlier: Interval, later: Interval): Interval {
-  const anywhere = earlier.shrunk === "any" || later.shrunk === "any";
+  const [before, after] = [earlier.shrunk, later.shrunk];
   return {
     insertsKnown: earlier.insertsKnown && later.insertsKnown,
     resent: earlier.resent.length > 0 ? united([...earlier.resent, ...later.resent]) : later.resent,
     // Only the last removal of each kind and partition can matter: any record before it is in question.
     removals: uniqueBy([...earlier.removals, ...later.removals], ({ kind, partitionId }) => `${kind} ${partitionId}`),
-    shrunk: anywhere ? "any" : distinct([...earlier.shrunk, ...later.shrunk]),
+    shrunk: before === "any" || after === "any" ? "any" : distinct([...before, ...after]),
     counted: earlier.counted || later.counted,
   };
 }
@@ -104,7 +104,7 @@ function withEdges(live: LedgerEdge[], scope: Scope, facts: Facts, pages: Ledger
   return (valueOf(facts.bounds)?.partitions ?? []).filter(mayHaveLostItsHead).map(({ partition }) => {
     const edge = live.find((own) => own.partition === partition);
     const pick = (offsets: (bigint | null | undefined)[], better: typeof minOffset): bigint | null =>
-      offsets.reduce<bigint | null>((best, one) => (one == null ? best : better(best ?? one, one)), null);
+      offsets.reduce<bigint | null>((best, one) => (typeof one === "bigint" ? better(best ?? one, one) : best), null);
     return {
       partition,
       endBeforeWindow: pick([edge?.endBeforeWindow, around(scope.fromMs, partition)?.start], maxOffset),
