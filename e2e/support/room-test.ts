@@ -37,7 +37,7 @@ function configFor(silentUrl: string): object {
 
 /** Writes a copy under a new id, since a run can be in one incident only. */
 export function recordingOf(pipeline: keyof typeof RECORDINGS, folder: string): { run: Run; file: string } {
-  const source = path.resolve(import.meta.dirname, `../../lab/recorded/${RECORDINGS[pipeline]}.json.gz`);
+  const source = path.resolve(import.meta.dirname, `../../demo/${RECORDINGS[pipeline]}.json.gz`);
   const snapshot = JSON.parse(gunzipSync(fs.readFileSync(source)).toString()) as { run: Run };
   snapshot.run.id = randomBytes(8).toString("hex");
   const file = path.join(folder, `${snapshot.run.id}.json.gz`);

@@ -5,7 +5,7 @@ import { SIGN_IN } from "./accounts";
 import { watchErrors } from "./page-errors";
 import { Rowtrace } from "./rowtrace";
 
-const RECORDED = path.resolve(import.meta.dirname, "../../lab/recorded");
+const RECORDED = path.resolve(import.meta.dirname, "../../demo");
 
 export const CONFIG = { connections: {}, pipelines: {}, signIn: SIGN_IN };
 

@@ -9,8 +9,8 @@ import { startBrokenConnect, type BrokenConnect } from "../services/broken-conne
 import { killService } from "../services/processes";
 
 const REMEDIES: Record<keyof BrokenConnect, string | RegExp> = {
-  refuses: "Check that the worker is up",
-  hangs: /callTimeout|worker is up/,
+  refuses: "Check that it is up, and check the port",
+  hangs: "callTimeout",
   rebalances: "rebalancing",
 };
 
