@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { createRequire } from "node:module";
 import kafkajs, { type Admin, type Kafka, type KafkaMessage, type Producer } from "kafkajs";
-import { waitFor } from "../wait";
+import { succeeds, waitFor } from "../wait";
 
 interface RequestQueue {
   pending: unknown[];
@@ -35,6 +35,12 @@ export async function connectProducer(kafka: Kafka): Promise<Producer> {
   });
   await producer.connect();
   return producer;
+}
+
+/** If one partition of a new topic refuses a send, kafkajs sends all of it again, and the others then have it twice. */
+export async function untilServed(admin: Admin, topic: string): Promise<void> {
+  await waitFor(`topic ${topic}`, async () => (await admin.listTopics()).includes(topic));
+  await waitFor(`every leader of ${topic} to answer`, () => succeeds(admin.fetchTopicOffsets(topic)));
 }
 
 export async function pingKafka(brokers: string[]): Promise<void> {

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Producer } from "kafkajs";
 import type { TaskStatus } from "../clients/connect";
+import { untilServed } from "../clients/kafka";
 import { DATABASE } from "../services/clickhouse";
 import { waitFor } from "../wait";
 import { RecordClock } from "./clock";
@@ -111,9 +112,7 @@ export class Pipeline {
     const topics = [{ topic: this.names.topic, ...layout, configEntries }];
     // kafkajs's own wait for leaders throws when the broker has not yet heard of the topic.
     await this.lab.admin.createTopics({ topics, waitForLeaders: false });
-    await waitFor(`topic ${this.names.topic}`, async () =>
-      (await this.lab.admin.listTopics()).includes(this.names.topic),
-    );
+    await untilServed(this.lab.admin, this.names.topic);
     for (const node of this.lab.nodes) {
       await node.run(`CREATE TABLE ${this.qualifiedTable} (${orderColumns(columnTimezone)}) ${engine}`);
       if (viewFilter === undefined) continue;

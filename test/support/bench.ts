@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { afterAll, beforeAll } from "vitest";
 import { Pipeline, withLab, type Lab, type PipelineOptions, type Produced, type TimeWindow } from "@/lab";
+import { untilServed } from "@/lab/clients/kafka";
 import { refuseOneBatch } from "@/lab/harness/refused-batch";
-import { waitFor } from "@/lab/wait";
 
 export interface Incident {
   pipeline: Pipeline;
@@ -64,7 +64,7 @@ export class Bench {
     const topic = `${label}-${randomBytes(3).toString("hex")}`;
     const { admin } = this.lab;
     await admin.createTopics({ topics: [{ topic, numPartitions: 1, replicationFactor: 1 }], waitForLeaders: false });
-    await waitFor(`topic ${topic}`, async () => (await admin.listTopics()).includes(topic));
+    await untilServed(admin, topic);
     return topic;
   }
 }

@@ -8,6 +8,7 @@ import type { Bench } from "../../harness/scenario";
 import { CanalAdapter } from "../../programs/canal-adapter";
 import type { AdapterOptions, FlatMessage } from "../../programs/canal-settings";
 import { ensureOpenSearch } from "../../services/opensearch";
+import { untilServed } from "../../clients/kafka";
 import { waitFor } from "../../wait";
 import { DATABASE, TABLE, WORKS_MAPPING, type Change } from "./changes";
 
@@ -65,7 +66,7 @@ export class CanalPipeline {
     const topics = [{ topic, numPartitions: PARTITIONS, replicationFactor: 1, configEntries }];
     await lab.admin.createTopics({ topics, waitForLeaders: false });
     await pipeline.search.createIndex(pipeline.index, options.mapping ?? WORKS_MAPPING, options.indexSettings);
-    await waitFor(`topic ${topic}`, async () => (await lab.admin.listTopics()).includes(topic));
+    await untilServed(lab.admin, topic);
     onCleanup(() => pipeline.adapter.stop());
     await pipeline.adapter.start(options.adapter);
     return pipeline;
