@@ -1,10 +1,10 @@
 import type { Facts } from "@/lib/model/facts";
 import type { Interval, PartitionSpan, Sample } from "@/lib/model/facts/memory";
 import type { Removal } from "@/lib/model/facts/table";
-import { sumOf } from "@/lib/model/grouping";
+import { greatest, sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import { sizeOf } from "@/lib/model/span";
-import { blindSpotFinder, logsOfHolders } from "../blind-spots";
+import { blindSpotFinder, logsOfHolders, queryLogsCaughtUp } from "../blind-spots";
 import { clipped, united } from "./partition-spans";
 
 /** What the logs still show of the time since a sample. */
@@ -21,17 +21,26 @@ function traffic(before: Sample, after: Sample): { least: number; most: number }
   return { least: between("end", "start"), most: between("start", "end") };
 }
 
-/**
- * A rewind writes old offsets again, so the table grows by more than the topic has. After a deletion it has grown by
- * less. Neither shows where several nodes count the same row, or the engine folds rows.
- */
-function byCounts(before: Sample, after: Sample, facts: Facts): Pick<Interval, "insertsKnown" | "shrunk"> {
-  const rowsIn = ({ tablePartitions }: Sample) => new Map(tablePartitions.map(({ id, rows }) => [id, rows]));
-  const [was, is] = [rowsIn(before), rowsIn(after)];
-  const shrunk = [...was].flatMap(([id, rows]) => ((is.get(id) ?? 0) < rows ? [id] : []));
-  const growth = sumOf([...is], ([id, rows]) => Math.max(0, rows - (was.get(id) ?? 0)));
+const rowsIn = ({ tablePartitions }: Sample): Map<string, number> =>
+  new Map(tablePartitions.map(({ id, rows }) => [id, rows]));
+
+function shrunkBetween(before: Sample, after: Sample): string[] {
+  const is = rowsIn(after);
+  return before.tablePartitions.flatMap(({ id, rows }) => ((is.get(id) ?? 0) < rows ? [id] : []));
+}
+
+/** Row counts say little where several nodes count the same row, or the engine folds rows. */
+function countsRows(facts: Facts): boolean {
   const table = valueOf(facts.table);
-  if (!table || table.replicated || table.collapses) {
+  return table !== null && !table.replicated && !table.collapses;
+}
+
+/** A rewind writes old offsets again, so the table grows by more than the topic has. After a deletion it has grown by less. */
+function byCounts(before: Sample, after: Sample, facts: Facts): Pick<Interval, "insertsKnown" | "shrunk"> {
+  const was = rowsIn(before);
+  const shrunk = shrunkBetween(before, after);
+  const growth = sumOf(after.tablePartitions, ({ id, rows }) => Math.max(0, rows - (was.get(id) ?? 0)));
+  if (!countsRows(facts)) {
     const untouched = growth === 0 && shrunk.length === 0 && after.lastModifiedMs <= before.lastModifiedMs;
     return { insertsKnown: untouched, shrunk: untouched ? [] : "any" };
   }
@@ -39,25 +48,44 @@ function byCounts(before: Sample, after: Sample, facts: Facts): Pick<Interval, "
   return { insertsKnown: growth <= most, shrunk: growth < least || shrunk.includes("") ? "any" : shrunk };
 }
 
+/** Logs that look whole can still lack a deletion: its user logs no queries, or the table was swapped for another. */
+function shrunkUnlogged(before: Sample, after: Sample, facts: Facts, removals: Removal[]): Interval["shrunk"] {
+  const unlogged = (countsRows(facts) ? shrunkBetween(before, after) : []).filter(
+    (id) => !removals.some(({ partitionId }) => (partitionId ?? id) === id),
+  );
+  return unlogged.includes("") ? "any" : unlogged;
+}
+
 export function intervalBetween(before: Sample, after: Sample, facts: Facts, logged: Logged): Interval {
   const sinceMs = before.untilMs;
   const searched = (valueOf(facts.ledger)?.sinceMs ?? Infinity) <= sinceMs;
   const sawInserts = searched && blindSpotFinder(facts, "UTC")(sinceMs) === null;
   const hasTtl = valueOf(facts.table)?.ttl !== null;
-  const sawRemovals = logsOfHolders(facts).every(
-    ({ queryLogSinceMs, partLogSinceMs }) =>
-      (queryLogSinceMs ?? Infinity) <= sinceMs && (!hasTtl || (partLogSinceMs ?? Infinity) <= sinceMs),
-  );
+  // What a lagging archive gets later is never looked for, since the next interval begins where this one ends.
+  const sawRemovals =
+    queryLogsCaughtUp(facts) &&
+    logsOfHolders(facts).every(
+      ({ queryLogSinceMs, partLogSinceMs }) =>
+        (queryLogSinceMs ?? Infinity) <= sinceMs && (!hasTtl || (partLogSinceMs ?? Infinity) <= sinceMs),
+    );
   const counts = byCounts(before, after, facts);
-  const insertsKnown = sawInserts || counts.insertsKnown;
-  const shrunk = sawRemovals ? [] : counts.shrunk;
+  // A backfill by hand is small enough to hide in a busy table's counts, and the logs show it plainly.
+  const logsBeganMs = greatest(logsOfHolders(facts).map(({ queryLogSinceMs }) => queryLogSinceMs ?? Infinity));
+  const otherWriter =
+    queryLogsCaughtUp(facts) &&
+    (valueOf(facts.arrivals) ?? []).some(
+      ({ lastUnexplainedMs }) => (lastUnexplainedMs ?? 0) > Math.max(sinceMs, logsBeganMs ?? Infinity),
+    );
+  const insertsKnown = sawInserts || (counts.insertsKnown && !otherWriter);
+  const removals = logged.removals.filter(({ atMs }) => atMs >= sinceMs);
+  const shrunk = sawRemovals ? shrunkUnlogged(before, after, facts, removals) : counts.shrunk;
   // With no traffic at all the logs hold no insert, which is no hole in them.
-  const idle = sawRemovals && counts.insertsKnown && traffic(before, after).most === 0;
+  const idle = insertsKnown && traffic(before, after).most === 0;
   return {
     insertsKnown,
     resent: united(clipped(logged.inserted, before.settled)),
-    removals: logged.removals.filter(({ atMs }) => atMs >= sinceMs),
+    removals,
     shrunk,
-    counted: !(sawInserts && sawRemovals) && !idle,
+    counted: !(sawRemovals && shrunk.length === 0 && (sawInserts || idle)),
   };
 }

@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import type { Bucket } from "@/lib/model/accounting";
 import type { Facts } from "@/lib/model/facts";
 import type { Interval, LedgerPage, Sample } from "@/lib/model/facts/memory";
-import type { TableShape } from "@/lib/model/facts/table";
+import type { Removal, TableShape } from "@/lib/model/facts/table";
 import { mapObserved, observed } from "@/lib/model/observed";
 import type { Diagnosis } from "@/lib/model/run";
 import { diagnose } from "../diagnose";
@@ -115,6 +115,30 @@ describe("a run after the logs have expired", () => {
     expect(bucketsOf(later(world, {}, [pageFor(world)], facts), world)).toEqual(["present", "unknown", "unknown"]);
   });
 
+  it("still says that row counts stood in, after a check has repeated the page", () => {
+    const recalling = (pages: LedgerPage[], since: Interval): Facts => {
+      const facts = expired(world.facts);
+      return { ...facts, ...withMemory(world.scope, facts, excerptsOf(facts, "orders", pages, since), ["memory"]) };
+    };
+    const since = { ...QUIET, counted: true };
+    const repeated = pageFor({ ...world, facts: recalling([pageFor(world)], since) }, { since });
+    expect(valueIn(recalling([pageFor(world), repeated], QUIET), "recalled").counted).toBe(true);
+  });
+
+  it("counts no old loss in a later window, where Kafka has deleted all of a quiet partition", () => {
+    const { toMs } = world.scope;
+    const emptied = { logStart: 3n, windowStart: 3n, windowEnd: 3n, highWatermark: 3n };
+    const bounds = mapObserved(world.facts.bounds, (all) => ({
+      ...all,
+      partitions: all.partitions.map((own) => ({ ...own, ...emptied })),
+    }));
+    const facts = { ...expired(single().facts), bounds, commits: world.facts.commits };
+    const window = [{ partition: 0, start: 3n, end: 3n }];
+    const pages = [pageFor(world), pageFor(single(), { fromMs: toMs, toMs: toMs + 1000, window, since: QUIET })];
+    const scope = { ...world.scope, fromMs: toMs + 1000, toMs: toMs + 2000 };
+    expect(later({ ...world, scope }, {}, pages, facts).accounting).toMatchObject({ total: 0 });
+  });
+
   it("takes no gap for proof from a check that could not", () => {
     const sampled = single("written", "unsent", "written");
     for (const arrival of valueIn(sampled.facts, "arrivals")) arrival.lastUnexplainedMs = NOW_MS;
@@ -152,5 +176,29 @@ describe("the time between two samples, with no log of it", () => {
     const facts = expired(worldOf({ partitions: [[]], table }).facts);
     const interval = intervalBetween(before, after, facts, { inserted: [], removals: [] });
     expect(interval).toMatchObject({ ...expected, counted: true });
+  });
+
+  describe("or with logs that look whole", () => {
+    const { facts } = worldOf({ partitions: [[]] });
+    const [last, emptied] = [{ ...before, untilMs: NOW_MS - 5000 }, sample(100, 100, { old: 50 })];
+    const between = (after: Sample, changes: Partial<Facts> = {}, removals: Removal[] = []): Interval =>
+      intervalBetween(last, after, { ...facts, ...changes }, { inserted: [], removals });
+
+    it("notices rows that went with no statement, and leaves a logged drop to its removal", () => {
+      expect(between(before)).toMatchObject({ shrunk: [], counted: false });
+      expect(between(emptied)).toMatchObject({ shrunk: ["today"], counted: true });
+      const drop = { kind: "drop", atMs: NOW_MS, partitionId: "today", what: "a DROP" } as const;
+      expect(between(emptied, {}, [drop])).toMatchObject({ shrunk: [], removals: [drop], counted: false });
+    });
+
+    it("does not take an archive that lags for proof that nothing was deleted", () => {
+      const logs = mapObserved(facts.logs, (all) => all.map((log) => ({ ...log, queryLogUntilMs: NOW_MS - 60_000 })));
+      expect(between(sample(110, 110, { old: 50, today: 50 }), { logs })).toMatchObject({ shrunk: "any" });
+    });
+
+    it("does not let a backfill by hand hide in the consumer's lag", () => {
+      const arrivals = mapObserved(facts.arrivals, (all) => all.map((one) => ({ ...one, lastUnexplainedMs: NOW_MS })));
+      expect(between(sample(110, 120, { old: 50, today: 60 }), { arrivals })).toMatchObject({ insertsKnown: false });
+    });
   });
 });

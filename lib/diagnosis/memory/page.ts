@@ -49,7 +49,7 @@ export function pageOf(scope: Scope, facts: Facts, offsetMap: PartitionMap[]): P
     fromMs: scope.fromMs,
     toMs: scope.toMs,
     window: windowSpans(scope, facts)
-      .filter(({ head }) => head === "exact")
+      .filter(({ head, start, end }) => head === "exact" || (head === "assumed" && start === end))
       .map(({ partition, start, end }) => ({ partition, start, end })),
     whole: usable,
     written: clipped(ledger.written, [...usable, ...plain]),
@@ -58,5 +58,6 @@ export function pageOf(scope: Scope, facts: Facts, offsetMap: PartitionMap[]): P
     viewRuns: (valueOf(facts.viewRuns) ?? []).filter(({ queryId }) => queries.has(queryId)),
     removals: facts.removals.value,
     received: knowsPartitions ? distinct([...arrived, ...(recalled?.received ?? [])]) : null,
+    ...(recalled?.counted && { counted: true }),
   };
 }

@@ -2,7 +2,7 @@ import type { Facts } from "@/lib/model/facts";
 import type { Ledger, LedgerEdge } from "@/lib/model/facts/ledger";
 import type { Interval, LedgerPage, PartitionSpan, Recalled } from "@/lib/model/facts/memory";
 import type { Removal } from "@/lib/model/facts/table";
-import { distinct } from "@/lib/model/grouping";
+import { distinct, groupBy } from "@/lib/model/grouping";
 import { observed, valueOf, type Observed } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
 import { compareOffsets, maxOffset, minOffset } from "@/lib/model/span";
@@ -67,7 +67,7 @@ export function excerptsOf(facts: Facts, subject: string, pages: LedgerPage[], l
     const plain = lostRows ? [] : without(page.written, page.doubtful);
     const covered = united([...whole, ...clipped(plain, usable)]);
     const removals = [...page.removals, ...since.removals];
-    excerpts.push({ page, covered, whole, removals, counted: since.counted });
+    excerpts.push({ page, covered, whole, removals, counted: since.counted || page.counted === true });
     open = without(open, covered);
     if (page.since === null) break;
     since = joined(page.since, since);
@@ -101,13 +101,19 @@ function withEdges(live: LedgerEdge[], scope: Scope, facts: Facts, pages: Ledger
     pages
       .find(({ fromMs, toMs }) => fromMs <= atMs && atMs < toMs)
       ?.window.find((span) => span.partition === partition);
+  // Where a quiet partition stood. Without it, each window after the last check would take in all that is remembered.
+  const idle = groupBy(
+    pages.flatMap(({ toMs, window }) => (toMs <= scope.fromMs ? window.filter(({ start, end }) => start === end) : [])),
+    ({ partition }) => partition,
+  );
   return (valueOf(facts.bounds)?.partitions ?? []).filter(mayHaveLostItsHead).map(({ partition }) => {
     const edge = live.find((own) => own.partition === partition);
     const pick = (offsets: (bigint | null | undefined)[], better: typeof minOffset): bigint | null =>
       offsets.reduce<bigint | null>((best, one) => (typeof one === "bigint" ? better(best ?? one, one) : best), null);
+    const stood = (idle.get(partition) ?? []).map(({ end }) => end);
     return {
       partition,
-      endBeforeWindow: pick([edge?.endBeforeWindow, around(scope.fromMs, partition)?.start], maxOffset),
+      endBeforeWindow: pick([edge?.endBeforeWindow, around(scope.fromMs, partition)?.start, ...stood], maxOffset),
       firstAfterWindow: pick([edge?.firstAfterWindow, around(scope.toMs - 1, partition)?.end], minOffset),
     };
   });

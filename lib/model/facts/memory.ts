@@ -53,6 +53,8 @@ export interface LedgerPage {
   removals: Removal[];
   /** The table partitions that can hold its rows. Null for any. */
   received: string[] | null;
+  /** It repeats earlier pages, and row counts had stood in for the logs since those. */
+  counted?: true;
   /** Since the page before. Null where there is none, or it is of another subject. */
   since: Interval | null;
 }
