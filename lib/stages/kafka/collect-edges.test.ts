@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { stretched } from "./collect-edges";
+import { stretched, withinEdges } from "./collect-edges";
 
 const byTime = { partition: 0, logStart: 10n, highWatermark: 100n, windowStart: 40n, windowEnd: 60n };
 
@@ -13,4 +13,14 @@ it.each([
 ])("a check's window takes in %s", (_name, first, next, sameLog, expected) => {
   const { windowStart, windowEnd } = stretched(byTime, { partition: 0, epoch: 0, first, next }, sameLog);
   expect([windowStart, windowEnd]).toEqual(expected);
+});
+
+it.each([
+  ["the same topic", "life 1", [35n, 80n]],
+  ["a recreated topic, where they name other records", "life 2", [10n, 60n]],
+])("a check's edges in %s", (_name, topicId, expected) => {
+  const partitions = [{ partition: 0, epoch: 0, first: "35", next: "80" }];
+  const edges = { topic: "orders", clusterId: "cluster", topicId: "life 1", partitions };
+  const [own] = withinEdges([byTime], edges, { topicId, terms: [] });
+  expect([own?.windowStart, own?.windowEnd]).toEqual(expected);
 });

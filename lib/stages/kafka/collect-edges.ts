@@ -1,5 +1,6 @@
 import type { Edges } from "@/lib/model/edges";
 import type { Facts } from "@/lib/model/facts";
+import type { Lineage } from "@/lib/model/facts/brokers";
 import type { PartitionBounds, TopicBounds } from "@/lib/model/facts/kafka";
 import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { maxOffset, minOffset } from "@/lib/model/span";
@@ -17,6 +18,20 @@ export function stretched(bounds: PartitionBounds, { first, next }: Edge, sameLo
   return { ...bounds, windowStart, windowEnd };
 }
 
+export function withinEdges(partitions: PartitionBounds[], edges: Edges, now: Lineage | null): PartitionBounds[] {
+  // An earlier topic's offsets name other records here, and no check has seen any of this one's.
+  if (now?.topicId && now.topicId !== edges.topicId) {
+    return partitions.map((own) => ({ ...own, windowStart: own.logStart }));
+  }
+  const edgeOf = new Map(edges.partitions.map((edge) => [edge.partition, edge]));
+  // A record from a fast clock is the first "after" every time until that clock's, so each window would begin with it.
+  const epochs = new Map(now?.topicId ? now.terms.map(({ partition, epoch }) => [partition, epoch]) : []);
+  return partitions.map((own) => {
+    const edge = edgeOf.get(own.partition);
+    return edge ? stretched(own, edge, epochs.get(own.partition) === edge.epoch) : own;
+  });
+}
+
 /** Makes the window begin where the check before it ended. */
 export async function takeInEdges(
   topic: TopicReader,
@@ -25,18 +40,8 @@ export async function takeInEdges(
   here: { topic: string | null; clusterId: string | null },
 ): Promise<Observed<TopicBounds>> {
   if (!bounds.ok || edges?.topic !== here.topic || edges.clusterId !== here.clusterId) return bounds;
-  const edgeOf = new Map(edges.partitions.map((edge) => [edge.partition, edge]));
-  // A record from a fast clock is the first "after" every time until that clock's, so each window would begin with it.
-  const overlaps = bounds.value.partitions.some(
-    ({ partition, windowStart }) => windowStart < BigInt(edgeOf.get(partition)?.first ?? 0),
-  );
-  const lineage = overlaps && edges.topicId !== null ? await topic.brokers().lineage() : observed(null, []);
-  const terms = valueOf(lineage)?.topicId === edges.topicId ? (valueOf(lineage)?.terms ?? []) : [];
-  const epochs = new Map(terms.map(({ partition, epoch }) => [partition, epoch]));
-  const partitions = bounds.value.partitions.map((own) => {
-    const edge = edgeOf.get(own.partition);
-    return edge ? stretched(own, edge, epochs.get(own.partition) === edge.epoch) : own;
-  });
+  const lineage = edges.topicId === null ? observed(null, []) : await topic.brokers().lineage();
+  const partitions = withinEdges(bounds.value.partitions, edges, valueOf(lineage));
   return observed({ ...bounds.value, partitions }, evidenceOf(bounds, lineage));
 }
 
