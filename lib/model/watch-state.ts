@@ -44,6 +44,8 @@ export interface WatchState {
   /** Oldest first. */
   open: OpenWindow[];
   reported: ReportedRange[];
+  /** The last that Kafka gave. A check that cannot read it must not take reported offsets for another topic's. */
+  topicId?: string;
   missingFound: number;
   /** The incident of the last loss, and how many windows have been opened since. */
   streak: { incidentId: string; at: string; windowsSince: number } | null;

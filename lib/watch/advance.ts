@@ -6,7 +6,7 @@ import type { Check, WatchSettings } from "@/lib/model/watch";
 import { isUrgent, type Errand, type OpenWindow, type WatchState } from "@/lib/model/watch-state";
 import { newsIn } from "./losses";
 import { longestWindowMs, type Task } from "./schedule";
-import { withUndecidedAlert } from "./undecided";
+import { excusing, withUndecidedAlert } from "./undecided";
 
 /** Past this a window is no longer checked again, unless its records are still on their way. */
 export const LONGEST_OPEN_MS: number = 7 * 86_400_000;
@@ -97,7 +97,8 @@ function incidentFor({ streak }: WatchState, { task, joinable, spareId, nowMs }:
 function movedOn(state: WatchState, { task, run, seen, nowMs }: Checked): WatchState {
   const at = new Date(nowMs).toISOString();
   const decided = undecidedIn(run) === null && (run?.accounting?.total ?? 0) > 0;
-  const after = { ...state, lastCheckAt: at, decidedAt: decided ? at : state.decidedAt };
+  const topicId = seen?.window.topicId ?? state.topicId;
+  const after = { ...state, topicId, lastCheckAt: at, decidedAt: decided ? at : state.decidedAt };
   if (task.again) return after;
   return {
     ...after,
@@ -121,7 +122,7 @@ export function advance(
   const errands: Errand[] = [];
 
   const edges = updated(task.edges, seen?.window);
-  const news = run && newsIn(run, edges?.topicId ?? null, state.reported, again?.reported ?? null);
+  const news = run && newsIn(run, state.topicId ?? null, state.reported, again?.reported ?? null);
   let loss = again?.loss ?? null;
   if (news?.any) {
     const incidentId = incidentFor(state, checked, rules);
@@ -155,6 +156,8 @@ export function advance(
   };
   const expired = nowMs - Date.parse(own.openedAt) > LONGEST_OPEN_MS && !undecided?.pending;
   const stays = (undecided !== null || loss !== null) && !expired;
+  // Giving up on a window does not decide it, and the alert must not end as if it had.
+  if (expired && isUrgent(own) && state.alert) state = { ...state, alert: excusing(state.alert, [own]) };
   const others = state.open.filter(({ window }) => window.from !== task.window.from);
   state = {
     ...state,

@@ -16,7 +16,17 @@ function summaryOf(urgent: OpenWindow[], waitedMs: number): string {
   return `For ${formatDuration(waitedMs)}, Rowtrace has not been able to tell whether rows are missing: ${listed(parts)}.`;
 }
 
-function allClear({ excusedRecords, excusedWindows }: NonNullable<WatchState["alert"]>): string {
+type Standing = NonNullable<WatchState["alert"]>;
+
+export function excusing(alert: Standing, windows: OpenWindow[]): Standing {
+  return {
+    ...alert,
+    excusedRecords: alert.excusedRecords + sumOf(windows, ({ undecided }) => undecided?.unknown ?? 0),
+    excusedWindows: alert.excusedWindows + windows.length,
+  };
+}
+
+function allClear({ excusedRecords, excusedWindows }: Standing): string {
   if (excusedWindows === 0) return "Everything that was undecided has been decided.";
   const left = excusedRecords > 0 ? `${plural(excusedRecords, "record")} from before` : "Part of the time before";
   return `New records are decided again. ${left} ${agree(Math.max(1, excusedRecords), "is", "are")} still undecided, and may be missing.`;
@@ -36,7 +46,9 @@ export function withUndecidedAlert(
     isUrgent(own) && nowMs - Date.parse(own.openedAt) >= settings.undecidedAfterMs;
   if (state.alert === null) {
     const oldest = state.open.find(isOverdue);
-    if (!oldest) return state;
+    // After a long stop, what was only in flight is overdue before it has been looked at again.
+    const stillSo = state.open.some((own) => isUrgent(own) && own.checks > 1 && Date.parse(own.checkedAt) === nowMs);
+    if (!oldest || !stillSo) return state;
     const key = new Date(nowMs).toISOString();
     const summary = summaryOf(state.open.filter(isUrgent), nowMs - Date.parse(oldest.openedAt));
     const errand: Errand = { kind: "cannot-tell", key, since: oldest.openedAt, runId, summary };
@@ -55,11 +67,7 @@ export function withUndecidedAlert(
       Date.parse(own.checkedAt) === nowMs,
   );
   const open = state.open.map((own) => (excusable.includes(own) ? { ...own, excused: true } : own));
-  const alert = {
-    ...state.alert,
-    excusedRecords: state.alert.excusedRecords + sumOf(excusable, ({ undecided }) => undecided?.unknown ?? 0),
-    excusedWindows: state.alert.excusedWindows + excusable.length,
-  };
+  const alert = excusing(state.alert, excusable);
   // Records in normal flight leave the newest window open on a healthy pipeline too.
   const stuck = open.some((own) => isUrgent(own) && (own.checks > 1 || isOverdue(own) || own.openedAt <= alert.key));
   if (stuck || !newestTold) return { ...state, open, alert };

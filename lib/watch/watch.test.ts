@@ -5,7 +5,7 @@ import type { Edges } from "@/lib/model/edges";
 import type { Run } from "@/lib/model/run";
 import type { Check } from "@/lib/model/watch";
 import type { Errand, WatchState } from "@/lib/model/watch-state";
-import { advance, withNeighboursJoined, withoutIncidents, type Checked, type Rules } from "./advance";
+import { advance, LONGEST_OPEN_MS, withNeighboursJoined, withoutIncidents, type Checked, type Rules } from "./advance";
 import { firstState, nextWindow, queuesOf, type Task } from "./schedule";
 
 const MINUTE = 60_000;
@@ -149,6 +149,14 @@ describe("a loss", () => {
     expect(desk.state.missingFound).toBe(4);
   });
 
+  it("is not reported again by a check that could not read the topic's id", () => {
+    const desk = new Desk();
+    desk.round("LLW", "", { seen: { window: edges(0, 3), beyond: edges(3, 3) } });
+    const nameless = { ...edges(0, 3), topicId: null };
+    desk.round("...P", "LLP", { seen: { window: nameless, beyond: nameless } });
+    expect([desk.said, desk.state.missingFound]).toEqual([["loss"], 2]);
+  });
+
   it("with no offsets is reported when it grows", () => {
     const desk = new Desk();
     const short = (neverProduced: number): Run => runFrom("PW", 12, {}, { neverProduced });
@@ -190,6 +198,24 @@ describe("not being able to tell", () => {
     const desk = new Desk();
     for (let round = 0; round < 20; round++) desk.round("PW", "PP");
     expect(desk.said).toEqual([]);
+  });
+
+  it("is no alert where records were in flight when Rowtrace stopped for a day", () => {
+    const desk = new Desk();
+    desk.round("PW");
+    desk.nowMs += 24 * 60 * MINUTE;
+    desk.round("..PP", "PP");
+    expect([desk.said, desk.state.open]).toEqual([[], []]);
+  });
+
+  it("does not end as decided where watch has only given up", () => {
+    const desk = new Desk();
+    desk.round("P?");
+    for (let round = 0; round < 7; round++) desk.round("", "P?");
+    desk.nowMs += LONGEST_OPEN_MS;
+    desk.round("", "P?");
+    expect(desk.said).toEqual(["cannot-tell", "can-tell"]);
+    expect(desk.errands[1]).toMatchObject({ summary: expect.stringContaining("1 record from before is") as string });
   });
 
   it("ends for one record that stays unknown, says so, and leaves the next outage its own alert", () => {

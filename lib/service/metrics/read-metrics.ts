@@ -59,7 +59,7 @@ function addWatch(sheet: Sheet, labels: Labels, { state: now, everyMs, standing,
   const times = [
     ["last_check", "When the last check was made.", standing?.lastCheckAt],
     ["checked_until", "Where the next check begins.", standing?.checkedUntil],
-    ["undecided_since", "The end of the oldest window that is still undecided.", standing?.undecidedSince],
+    ["undecided_since", "Since when some records have been undecided.", standing?.undecidedSince],
   ] as const;
   for (const [name, help, at] of times) sheet.gauge(`${name}_timestamp_seconds`, help, labels, secondsAt(at));
   const missing = standing?.missingFound ?? 0;

@@ -11,6 +11,16 @@ import { eventBy } from "../incidents/incident-input";
 
 export const WATCHER: Member = { kind: "operator", name: "Watch", role: "investigator" };
 
+/** Resolves an incident, or opens a resolved one again. Any other is left as it is. */
+async function setStatus(ctx: ServiceContext, id: string, status: "open" | "resolved", text: string): Promise<void> {
+  const event = await ctx.store.incidents.change(id, (now) =>
+    (now.status === "resolved") === (status === "resolved")
+      ? null
+      : { header: { ...now, status, nextUpdateAt: null }, event: eventBy(WATCHER, "change", text) },
+  );
+  if (event) await audit(ctx, "incident.change", { kind: "incident", id }, event.text);
+}
+
 async function fileLoss(ctx: ServiceContext, pipeline: string, incidentId: string, runId: string): Promise<void> {
   const { incidents, runs } = ctx.store;
   const run = await runs.summary(runId);
@@ -18,7 +28,11 @@ async function fileLoss(ctx: ServiceContext, pipeline: string, incidentId: strin
   // Someone who was looking at the dashboard may have been quicker.
   const holder = await incidents.holding(runId);
   const opened = await incidents.header(incidentId);
-  if (opened && !holder) await incidents.addRun(incidentId, runId);
+  if (opened && !holder) {
+    // Someone may have resolved it since the check chose it, and a loss in a resolved incident would call nobody.
+    await setStatus(ctx, incidentId, "open", "Set the status to Open, as a scheduled check found more rows missing.");
+    await incidents.addRun(incidentId, runId);
+  }
   if (!opened && !holder) {
     const event = eventBy(WATCHER, "opened", "Opened the incident, as a scheduled check found rows missing.");
     const since = `${formatInstant(run.window.from, run.timezone)} ${run.timezone}`;
@@ -47,15 +61,7 @@ async function fileRepair(ctx: ServiceContext, incidentId: string, runId: string
   if (!header || !(await runs.summary(runId))) return;
   if ((await incidents.runs(incidentId)).length < INCIDENT_LIMITS.runs) await incidents.addRun(incidentId, runId);
   if ((await dossierOf(ctx, header)).briefing.standing !== "repaired") return;
-  const event = await incidents.change(incidentId, (now) =>
-    now.status === "resolved"
-      ? null
-      : {
-          header: { ...now, status: "resolved", nextUpdateAt: null },
-          event: eventBy(WATCHER, "change", "Set the status to Resolved, as every missing row is back."),
-        },
-  );
-  if (event) await audit(ctx, "incident.change", { kind: "incident", id: incidentId }, event.text);
+  await setStatus(ctx, incidentId, "resolved", "Set the status to Resolved, as every missing row is back.");
 }
 
 export function runErrand(ctx: ServiceContext, pipeline: string, errand: Errand): Promise<void> {

@@ -41,6 +41,8 @@ export class Round {
   }
 
   async make(): Promise<void> {
+    // An incident that a killed server had yet to open would otherwise pass for a closed one.
+    if (this.#state.errands.length > 0) await this.#save(this.#state);
     // Also fixes where a new watch begins, should its first check not end.
     await this.#save(withNeighboursJoined(await this.#lessResolved(), this.#rules));
     for (let task; (task = nextWindow(this.#state, this.#rules, this.#startedMs));) await this.#check(task);
@@ -86,6 +88,8 @@ export class Round {
 
   async #isRepaired({ again }: Task, run: Run | null): Promise<boolean> {
     if (!again?.loss || !run || run.outcome === "rows-missing") return false;
+    // In a recreated topic, the offsets that were lost belong to other records.
+    if (run.stages.some(({ findings }) => findings.some(({ rule }) => rule === "kafka.topic-recreated"))) return false;
     const found = await this.ctx.store.runs.state(again.loss.runId);
     if (found?.status !== "finished") return false;
     const { missingBefore, recovered } = compareRuns(found.run, run);
