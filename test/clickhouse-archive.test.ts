@@ -165,6 +165,32 @@ describe.concurrent("an archive", () => {
     expect(adviceIn(run)).toContain(`${logs.query ?? ""} has no statement that removed them`);
   });
 
+  test("that lacks a drop on one shard does not take another shard's older block for the dropped one", async () => {
+    const subject = await writtenTo([bench.lab.clickhouse], "archive-shard");
+    const { qualifiedTable, names } = subject.pipeline;
+    const [, other] = bench.lab.nodes;
+    // Left out of the archive, this stands for a part that is older than it. The merge hides the part's age.
+    await other?.run(`INSERT INTO ${qualifiedTable} (id) SETTINGS async_insert = 0 VALUES (1), (2)`);
+    await other?.run(`OPTIMIZE TABLE ${qualifiedTable} FINAL`);
+    await bench.lab.clickhouse.run(`TRUNCATE TABLE ${qualifiedTable}`);
+    await flush();
+    const lacking: Logs = {
+      query_log: "query_kind = 'Drop'",
+      part_log: `table = '${names.table}' AND event_type = 'NewPart' AND rows = 2`,
+    };
+    const rows = (log: string): string => `${all(log)} AND NOT (${lacking[log] ?? "0"})`;
+    const anonymous = (log: string): string => rows(log).replace("*", "* EXCEPT ('^hostname|^path_on_disk')");
+
+    const [named, nameless] = await Promise.all([
+      byLogs(subject, await archive("view", rows)),
+      byLogs(subject, await archive("view", anonymous)),
+    ]);
+
+    expect([named, nameless].map(countsOf)).toEqual([1, 1].map((total) => ({ total, unknown: total })));
+    expect(adviceIn(named)).toContain("has no statement that removed them");
+    expect(adviceIn(nameless)).toContain("Copy `hostname` and `path_on_disk` into");
+  });
+
   test.each<[string, () => Promise<Logs>, string]>([
     [
       "lacks a column",

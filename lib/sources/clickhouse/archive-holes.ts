@@ -3,7 +3,7 @@ import type { TableName } from "@/lib/model/facts/table";
 import type { Observed } from "@/lib/model/observed";
 import type { Logs } from "./logs";
 import { NODE_NAME, utc, type Session } from "./session";
-import { instant, sql } from "./sql";
+import { instant, sql, type Sql } from "./sql";
 import { loggedIn, loggedSince, partsOf, type Period } from "./system-logs";
 
 // An archive can lag, skip a stretch or leave out a node, and shows none of it. The table's own parts do.
@@ -62,34 +62,61 @@ export interface Vanished {
   partitionId: string;
   /** When the last of the parts that are gone was written. */
   writtenMs: number;
+  /** Some node has each of those blocks, and the log does not say whether it is the one that wrote them. */
+  unattributed: boolean;
 }
 
-/** The partitions in which a part was written and no part now holds its block. Merges keep a block's number, and drops end it. */
+/** Empty where the log has no such column. */
+const optional = (column: string): Sql => sql`concat('', '', COLUMNS(${`^${column}$`}))`;
+
+/**
+ * The partitions in which a part was written and no part now holds its block. Merges keep a block's number, and drops end
+ * it. Each shard numbers its own blocks, so every node that can have written one must hold it. Servers that share a host
+ * differ in their folders.
+ */
 export function readVanishedParts(
   session: Session,
   logs: Logs,
   storage: TableName,
   period: Period,
 ): Promise<Observed<Vanished[]>> {
+  const holder = sql`
+    SELECT ${NODE_NAME} AS node, FQDN() AS host_name, data_paths
+    FROM system.tables WHERE database = ${storage.database} AND name = ${storage.table}`;
   const onNode = sql`
-    SELECT partition_id, min_block_number, max_block_number
+    SELECT ${NODE_NAME} AS node, partition_id, min_block_number, max_block_number
     FROM system.parts WHERE ${partsOf(storage)} AND active AND rows > 0`;
-  const written = sql`${loggedIn(period)} AND ${partsOf(storage)} AND event_type = 'NewPart' AND error = 0 AND rows > 0`;
+  const inserted = (log: Sql): Sql => sql`
+    SELECT partition_id, part_name, event_time_microseconds,
+      ${optional("hostname")} AS host, ${optional("path_on_disk")} AS folder
+    FROM ${log}
+    WHERE ${loggedIn(period)} AND ${partsOf(storage)} AND event_type = 'NewPart' AND error = 0 AND rows > 0`;
   const query = sql`
-    SELECT partition_id, count() AS blocks_gone, ${utc(sql`max(written)`)} AS last_written
+    SELECT partition_id, count() AS blocks_gone, ${utc(sql`max(written)`)} AS last_written,
+      min(arrayCount(span -> block BETWEEN span.2 AND span.3, spans) >= times AND length(writers) > 1) AS writer_unknown
     FROM (
-      SELECT partition_id, toInt64OrZero(splitByChar('_', part_name)[2]) AS block, count() AS times,
-        max(event_time_microseconds) AS written
-      FROM ${logs.rows("part", written)}
-      GROUP BY partition_id, block
+      WITH (SELECT arraySort(groupArray((node, host_name, data_paths))) FROM ${session.onEveryNode(holder)}) AS holders,
+        arrayFilter(one -> one.2 = host, holders) AS by_name, if(empty(by_name), holders, by_name) AS on_host,
+        arrayFilter(one -> arrayExists(path -> startsWith(folder, path), one.3), on_host) AS by_folder
+      SELECT partition_id, toInt64OrZero(splitByChar('_', part_name)[2]) AS block,
+        arrayMap(one -> one.1, if(empty(by_folder), on_host, by_folder)) AS writers,
+        uniqExact(event_time_microseconds) AS times, max(event_time_microseconds) AS written
+      FROM (
+        ${logs.fromEach("part", inserted)}
+      )
+      GROUP BY partition_id, block, writers
     ) AS logged LEFT JOIN (
-      SELECT partition_id, groupArray((min_block_number, max_block_number)) AS spans
+      SELECT partition_id, groupArray((node, min_block_number, max_block_number)) AS spans
       FROM ${session.onEveryNode(onNode)}
       GROUP BY partition_id
     ) AS held USING partition_id
-    WHERE arrayCount(span -> block BETWEEN span.1 AND span.2, spans) < times
+    WHERE arrayCount(span -> has(writers, span.1) AND block BETWEEN span.2 AND span.3, spans) < greatest(times, length(writers))
     GROUP BY partition_id ORDER BY partition_id`;
   return session.select({ title: "Parts that are gone", sql: query, live: true }, (rows) =>
-    rows.map((row) => ({ partitionId: row.text("partition_id"), writtenMs: row.ms("last_written") })),
+    rows.map((row) => ({
+      partitionId: row.text("partition_id"),
+      writtenMs: row.ms("last_written"),
+      unattributed: row.text("writer_unknown") === "1",
+    })),
   );
 }

@@ -152,7 +152,13 @@ function confirmByParts(
     if (!vanished.ok) return vanished;
     const isExplained = ({ partitionId, writtenMs }: Vanished): boolean =>
       removals.some((one) => one.atMs >= writtenMs && (one.partitionId ?? partitionId) === partitionId);
-    if (!vanished.value.every(isExplained)) {
+    const unexplained = vanished.value.filter((one) => !isExplained(one));
+    if (unexplained.length > 0 && unexplained.every(({ unattributed }) => unattributed)) {
+      const reason = `${logs.nameOf("part")} does not say which node wrote each part, so parts that were dropped on one shard cannot be told from another's.`;
+      const remedy = `Copy \`hostname\` and \`path_on_disk\` into ${logs.nameOf("part")} too, or give the pipeline an \`identity\`.`;
+      return gap(reason, remedy, vanished.evidence);
+    }
+    if (unexplained.length > 0) {
       const reason = `Parts that ${logs.nameOf("part")} shows as written are no longer in the table, and ${logs.nameOf("query")} has no statement that removed them.`;
       return gap(reason, logs.remedy, vanished.evidence);
     }
