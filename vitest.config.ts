@@ -18,7 +18,10 @@ export default defineConfig({
           name: "postgres",
           include: ["lib/{store,service}/**/*.test.ts"],
           // These spend their time on hashing and formatting, and ask nothing of the store that the others do not.
-          exclude: ["lib/store/sqlite.test.ts", "lib/service/{auth/auth,adapter-log,export-*,journeys}.test.ts"],
+          exclude: [
+            "lib/store/sqlite*.test.ts",
+            "lib/service/{auth/auth,adapter-log,export-*,journeys,runners/*}.test.ts",
+          ],
           globalSetup: "test/support/store-server.ts",
           testTimeout: 60_000,
         },

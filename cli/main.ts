@@ -1,5 +1,7 @@
 import { format } from "node:util";
+import { beRunner } from "@/lib/service/runners/be-runner";
 import { runProgram } from "./program";
+import { isRunner } from "./runner";
 
 // Node's own code for a crash is 1, which a script would read as "a problem was found".
 process.on("uncaughtException", (error) => {
@@ -15,7 +17,12 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-const code = await runProgram(process.argv.slice(2));
+const args = process.argv.slice(2);
+if (isRunner(args)) {
+  await beRunner();
+  process.exit(0);
+}
+const code = await runProgram(args);
 
 // A socket to a dead source could keep the process alive, so it exits by itself, once the pipes have taken everything.
 await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))));

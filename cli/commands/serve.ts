@@ -2,14 +2,17 @@ import { startDelivering } from "@/lib/service/alerts/deliver";
 import { closeContext } from "@/lib/service/close-context";
 import { serverContext } from "@/lib/service/context";
 import { startPruning } from "@/lib/service/prune";
+import { RunnerPool } from "@/lib/service/runners/pool";
 import { startWatching } from "@/lib/service/watch/start-watching";
 import { plural } from "@/lib/wording/count";
 import { findUsablePort, formatAddress, parseHost, parsePort, reachableHost } from "../address";
 import { DEFAULT_CONFIG_FILE, findConfigFile } from "../config-file";
 import { hideSecretsIn } from "../hide-secrets";
 import { logConsoleTo, openLog, parseLogLevel } from "../log";
+import { inPackage } from "../package-files";
 import { describeAccess } from "../render/access";
 import { describeWatching } from "../render/watching";
+import { AS_RUNNER } from "../runner";
 import { stopRequested } from "../signals";
 import { startNext } from "../start-next";
 
@@ -35,6 +38,8 @@ export async function serve(options: ServeOptions): Promise<void> {
   process.env.ROWTRACE_SERVED_URL = (signIn && server?.publicUrl) ?? "";
   for (const stream of [process.stdout, process.stderr]) hideSecretsIn(stream);
   const log = (ctx.log = openLog(logLevel, process.stderr));
+  const runners = new RunnerPool({ script: inPackage("bin/rowtrace.js"), args: [AS_RUNNER] });
+  ctx.investigate = runners.investigate;
 
   const stopped = stopRequested();
   const address = formatAddress(reachableHost(host), port);
@@ -62,6 +67,7 @@ export async function serve(options: ServeOptions): Promise<void> {
     await delivering.stop();
     await closeContext(ctx);
   } finally {
+    await runners.close();
     restoreConsole();
   }
 }

@@ -1,4 +1,4 @@
 export { MAX_ID_BYTES, MAX_IDS } from "@/lib/input/ids/limits";
 
-/** Each run holds its window's records in memory, and all of them share one event loop. */
+/** Each run holds its window's records in memory, in a process of its own. */
 export const MAX_ACTIVE_RUNS = 4;
