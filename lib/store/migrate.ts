@@ -7,12 +7,13 @@ import { signIn } from "./migrations/003-sign-in";
 import { imports } from "./migrations/004-imports";
 import { watch } from "./migrations/005-watch";
 import { alerts } from "./migrations/006-alerts";
+import { runCopies } from "./migrations/007-run-copies";
 
 /**
  * A migration's version is its place here, from 1. Add to the end, and never edit one that has been released. Write it
  * for SQLite: postgres/translate.ts says what carries over.
  */
-const MIGRATIONS: string[][] = [runs, incidents, signIn, imports, watch, alerts];
+const MIGRATIONS: string[][] = [runs, incidents, signIn, imports, watch, alerts, runCopies];
 
 const VERSIONS = "CREATE TABLE migrations (version INTEGER PRIMARY KEY, applied_at TEXT NOT NULL)";
 

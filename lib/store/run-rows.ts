@@ -1,8 +1,9 @@
 import type { Run } from "@/lib/model/run";
 import type { RunHeader, RunStatus, RunSummary } from "@/lib/model/run-state";
+import { newId } from "./new-id";
 import type { RunRow } from "./tables";
 
-/** Far above the heartbeat's period, because diagnosing a large window holds the event loop for many seconds. */
+/** Far above the heartbeat's period, because on the command line a large diagnosis holds the event loop for seconds. */
 export const STALE_AFTER_MS = 90_000;
 
 export function newRow(header: RunHeader): RunRow {
@@ -20,6 +21,7 @@ export function newRow(header: RunHeader): RunRow {
     progress: null,
     error: null,
     result: null,
+    copy_id: newId(),
   };
 }
 

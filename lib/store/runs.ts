@@ -7,6 +7,7 @@ import type { UpstreamClaim } from "@/lib/model/request";
 import type { Run, Snapshot } from "@/lib/model/run";
 import type { RunHeader, RunMaker, RunState, RunStatus, RunSummary } from "@/lib/model/run-state";
 import { pack, unpack } from "./packed-json";
+import { RunCache } from "./run-cache";
 import { finishedColumns, headerOf, newRow, statusOf, summaryOf } from "./run-rows";
 import { sampleIn } from "./stored-sample";
 import { edgesIn, identityIn } from "./stored-scope";
@@ -14,6 +15,8 @@ import type { RunRow, Tables } from "./tables";
 
 /** A run leaves `running` once. Of a finish and a cancel that race, the first holds and the other changes nothing. */
 export class RunStore {
+  private readonly results = new RunCache();
+
   constructor(private readonly db: Kysely<Tables>) {}
 
   /** A run that repeats another joins its incident. */
@@ -81,9 +84,12 @@ export class RunStore {
       const progress = row.progress === null ? null : (JSON.parse(row.progress) as Progress);
       return { ...headerOf(row), status, progress, error: row.error };
     }
-    const stored = await this.db.selectFrom("run_snapshots").select("run").where("run_id", "=", id).executeTakeFirst();
+    const run = await this.results.get(JSON.stringify([id, row.copy_id]), async () => {
+      const query = this.db.selectFrom("run_snapshots").select("run").where("run_id", "=", id);
+      return (await query.executeTakeFirst())?.run ?? null;
+    });
     // Another process may have pruned it just now.
-    return stored ? { ...headerOf(row), status, run: JSON.parse(stored.run) as Run } : null;
+    return run && { ...headerOf(row), status, run };
   }
 
   /** The runs that this one repeats, through any number of repeats, the nearest first. */

@@ -28,6 +28,8 @@ export interface RunRow {
   error: string | null;
   /** JSON: what a list shows of a finished run. */
   result: string | null;
+  /** Tells this row from one that had its id before, as when a run is pruned and then imported. Null in old rows. */
+  copy_id: string | null;
 }
 
 export interface IncidentRow {
