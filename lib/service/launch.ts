@@ -56,7 +56,10 @@ export async function launch(
     .then(() => carryOut(ctx, { id, ...plan }, controller, options))
     .then(() => getRun(ctx, id))
     // Only the store can fail here, so the failure cannot be stored.
-    .catch((error: unknown): RunState => ({ ...header, status: "failed", progress: null, error: describe(error) }))
+    .catch((err: unknown): RunState => {
+      logOf(ctx).error({ event: "store.failed", run: id, err }, "A run could not be stored.");
+      return { ...header, status: "failed", progress: null, error: describe(err) };
+    })
     .then((state) => logRunEnd(ctx, state))
     .finally(() => ctx.active.delete(id));
   // The slot is taken before the first await, or requests that arrive together would all pass the check above.

@@ -3,7 +3,7 @@ import os from "node:os";
 import path from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { StoreError } from "./errors";
-import { explainOpenFailure } from "./sqlite";
+import { explainOpenFailure } from "./sqlite-failures";
 import { openStore, STORE_FILE } from "./store";
 
 const directory = fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-sqlite-"));

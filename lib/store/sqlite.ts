@@ -3,7 +3,7 @@ import path from "node:path";
 import Sqlite from "better-sqlite3";
 import { CompiledQuery, type DatabaseConnection, Kysely, sql, SqliteDialect, SqliteDriver } from "kysely";
 import type { Database } from "./database";
-import { StoreError } from "./errors";
+import { explainFailure } from "./sqlite-failures";
 import type { Tables } from "./tables";
 
 export const STORE_FILE = "rowtrace.db";
@@ -11,6 +11,28 @@ export const STORE_FILE = "rowtrace.db";
 export const fileIn = (directory: string): string => path.join(/* turbopackIgnore: true */ directory, STORE_FILE);
 
 class LockingDriver extends SqliteDriver {
+  private explaining: DatabaseConnection | undefined;
+
+  constructor(private readonly database: Sqlite.Database) {
+    super({ database });
+  }
+
+  override async acquireConnection(): Promise<DatabaseConnection> {
+    const connection = await super.acquireConnection();
+    return (this.explaining ??= {
+      executeQuery: <Row>(query: CompiledQuery) =>
+        connection.executeQuery<Row>(query).catch((error: unknown) => {
+          throw explainFailure(error, this.database.name);
+        }),
+      streamQuery: (query, chunkSize) => connection.streamQuery(query, chunkSize),
+    });
+  }
+
+  /** On a full disk SQLite has rolled back by itself, and the error of a second rollback would hide the cause. */
+  override async rollbackTransaction(connection: DatabaseConnection): Promise<void> {
+    if (this.database.inTransaction) await super.rollbackTransaction(connection);
+  }
+
   /** The write lock comes first: SQLite fails a transaction that has read, if another process writes meanwhile. */
   override async beginTransaction(connection: DatabaseConnection): Promise<void> {
     await connection.executeQuery(CompiledQuery.raw("BEGIN IMMEDIATE"));
@@ -31,7 +53,7 @@ export function openSqlite(directory: string): Database {
     throw error;
   }
   const dialect = new SqliteDialect({ database });
-  dialect.createDriver = () => new LockingDriver({ database });
+  dialect.createDriver = () => new LockingDriver(database);
   return {
     db: new Kysely<Tables>({ dialect }),
     location: directory,
@@ -40,26 +62,4 @@ export function openSqlite(directory: string): Database {
       (await sql`SELECT 1 FROM sqlite_schema WHERE name = 'migrations'`.execute(tx)).rows.length > 0,
     elsewhere: "set ROWTRACE_DATA_DIR to another folder",
   };
-}
-
-export function explainOpenFailure(error: unknown, file: string): unknown {
-  if (!(error instanceof Error) || error instanceof StoreError) return error;
-  const code = "code" in error ? String(error.code) : "";
-  if (code === "ERR_DLOPEN_FAILED" || error.message.includes("Could not locate the bindings file")) {
-    return new StoreError(
-      "The SQLite driver is not built for this version of Node. Run `npm rebuild better-sqlite3` where Rowtrace is " +
-        "installed, with install scripts allowed. Without a prebuilt binary that takes python3, make and a C++ compiler.",
-    );
-  }
-  if (/^SQLITE_(NOTADB|CORRUPT)/.test(code)) {
-    return new StoreError(
-      `${file} is damaged, or is not a Rowtrace store. Restore it, or set ROWTRACE_DATA_DIR to another folder.`,
-    );
-  }
-  if (/^(E[A-Z]+$|SQLITE_(CANTOPEN|READONLY|IOERR|FULL|PERM|BUSY))/.test(code)) {
-    return new StoreError(
-      `Cannot write to ${file} (${code}). Set ROWTRACE_DATA_DIR to a folder that this user can write to.`,
-    );
-  }
-  return error;
 }

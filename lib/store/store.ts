@@ -15,7 +15,8 @@ import { openPostgres } from "./postgres/open";
 import { RunStore } from "./runs";
 import { SessionStore } from "./sessions";
 import { ShareStore } from "./shares";
-import { explainOpenFailure, fileIn, openSqlite } from "./sqlite";
+import { fileIn, openSqlite } from "./sqlite";
+import { explainOpenFailure } from "./sqlite-failures";
 import { TokenStore } from "./tokens";
 import { WatchStore } from "./watches";
 

@@ -1,0 +1,64 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import { sql } from "kysely";
+import { afterEach, expect, test, vi } from "vitest";
+import { isStoreError } from "./errors";
+import { STALE_AFTER_MS } from "./run-rows";
+import { RunStore } from "./runs";
+import { sampleRun, sampleSnapshot } from "./snapshot.fixture";
+import { STORE_FILE, type Store } from "./store";
+import { newPlace, newStore, storeAt, tablesOf } from "./store.fixture";
+
+afterEach(() => {
+  vi.useRealTimers();
+});
+
+async function expectUndamaged(store: Store): Promise<void> {
+  expect((await sql`PRAGMA integrity_check`.execute(tablesOf(store))).rows).toEqual([{ integrity_check: "ok" }]);
+  expect(await store.runs.snapshot("whole")).toEqual(sampleSnapshot({ id: "whole" }));
+}
+
+async function afterKill(moment: "before" | "after"): Promise<Store> {
+  const folder = (await newPlace()) as string;
+  const script = fileURLToPath(new URL("killed-writer.fixture.ts", import.meta.url));
+  const writer = spawn(process.execPath, ["--import", "tsx", script, folder, moment], { stdio: "inherit" });
+  expect(await once(writer, "exit")).toEqual([null, "SIGKILL"]);
+  expect(fs.statSync(path.join(folder, `${STORE_FILE}-wal`)).size).toBeGreaterThan(1_000_000);
+  const store = await storeAt(folder);
+  await expectUndamaged(store);
+  vi.setSystemTime(Date.now() + STALE_AFTER_MS + 1);
+  return store;
+}
+
+test("kill -9 in the middle of a write leaves nothing of it, and its run is interrupted", async () => {
+  const { runs } = await afterKill("before");
+  expect(await runs.summary("broken")).toMatchObject({ status: "interrupted", result: null });
+  expect(await runs.snapshot("broken")).toBeNull();
+});
+
+test("kill -9 straight after a write leaves all of it", async () => {
+  const { runs } = await afterKill("after");
+  expect(await runs.state("broken")).toHaveProperty("run.timezone.length", 20_000_000);
+});
+
+test("a full disk is named, damages nothing, and is forgotten once there is room", async () => {
+  const store = await newStore();
+  const db = tablesOf(store);
+  const runs = new RunStore(db);
+  const large = sampleSnapshot({ timezone: "x".repeat(1_000_000) });
+  await runs.addRecorded(sampleSnapshot({ id: "whole" }));
+  await runs.begin({ ...sampleRun(), startedAt: new Date().toISOString(), recorded: false }, null);
+  await sql`PRAGMA max_page_count = 1`.execute(db);
+
+  const failure: unknown = await runs.finish("run1", large).catch((error: unknown) => error);
+  expect(isStoreError(failure) && failure.message).toMatch(/rowtrace\.db: its disk is full.*Free some space/);
+  expect(await runs.summary("run1")).toMatchObject({ status: "running", result: null });
+  await expectUndamaged(store);
+
+  await sql`PRAGMA max_page_count = 100000`.execute(db);
+  await runs.finish("run1", large);
+  expect(await store.runs.snapshot("run1")).toEqual(large);
+});
