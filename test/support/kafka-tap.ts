@@ -1,5 +1,6 @@
 import net from "node:net";
 import { readEndpoints } from "@/lab/endpoints";
+import { advertised, onKafkaFrames } from "@/lab/harness/fault-proxy";
 import { LOOPBACK } from "@/lab/services/ports";
 import { listen, type Listener } from "./listener";
 
@@ -11,25 +12,6 @@ export interface KafkaRequest {
 
 export interface KafkaTap extends Listener {
   requests: KafkaRequest[];
-}
-
-function onFrames(socket: net.Socket, take: (frame: Buffer) => void): void {
-  let buffered = Buffer.alloc(0);
-  socket.on("data", (chunk: Buffer) => {
-    buffered = Buffer.concat([buffered, chunk]);
-    while (buffered.length >= 4 && buffered.length >= 4 + buffered.readInt32BE()) {
-      const end = 4 + buffered.readInt32BE();
-      take(buffered.subarray(0, end));
-      buffered = buffered.subarray(end);
-    }
-  });
-}
-
-/** How Metadata and FindCoordinator spell a broker's address, in every version. */
-function advertised(port: number): Buffer {
-  const bytes = Buffer.concat([Buffer.from(LOOPBACK), Buffer.alloc(4)]);
-  bytes.writeInt32BE(port, LOOPBACK.length);
-  return bytes;
 }
 
 /**
@@ -44,11 +26,11 @@ export async function tapKafka(): Promise<KafkaTap> {
     const broker = net.connect({ host: LOOPBACK, port: brokerPort, noDelay: true });
     broker.on("error", () => undefined).on("close", () => client.destroy());
     client.on("close", () => broker.destroy());
-    onFrames(client, (bytes) => {
+    onKafkaFrames(client, (bytes) => {
       requests.push({ apiKey: bytes.readInt16BE(4), version: bytes.readInt16BE(6), bytes });
       broker.write(bytes);
     });
-    onFrames(broker, (bytes) => {
+    onKafkaFrames(broker, (bytes) => {
       for (let at = bytes.indexOf(real); at >= 0; at = bytes.indexOf(real, at + 1)) {
         advertised(listener.port).copy(bytes, at);
       }
