@@ -140,7 +140,9 @@ describe("the command", () => {
     expect(unread.stderr.replace(/\s+/g, " ")).toMatch(
       /^✗ Kafka Connect .*nothing listens.*Fix: .*--connect.* ✗ ClickHouse .*Fix: .*--clickhouse-password/,
     );
-    expect(bad.stderr).toMatch(/^--kafka-ca: This file does not exist\. Check the path\.\n--connect: .*http:\/\//);
+    expect(bad.stderr).toMatch(
+      /^--kafka-ca: This file does not exist\. Check the path\.\n--connect: .*https:\/\/, such as http:\S+\n$/,
+    );
     expect([unread.exitCode, bad.exitCode]).toEqual([1, 2]);
     expect(fs.readdirSync(installation.folder)).toEqual(["kafka password"]);
   });

@@ -29,6 +29,8 @@ Exit codes:
 
 // A path on the command line starts at the working directory instead.
 const CONFIG_RELATIVE = /: a relative one starts at .*/;
+// The example of a key, as in `url: "…"` or `brokers: ["…"]`. A flag takes only its value.
+const CONFIG_EXAMPLE = /(?:, as in|:) \w+: \[?"([^"]+)"\]?$/;
 
 type Options = Flags & { output: string; force?: boolean };
 
@@ -83,7 +85,8 @@ async function init(options: Options): Promise<ExitCode> {
 function inTermsOfFlags(error: unknown): never {
   if (!(error instanceof RequestError)) throw error;
   const lines = error.mistakes.map(
-    ({ system, key, text }) => `${flagOf(system, key) ?? `--${system}`}: ${text.replace(CONFIG_RELATIVE, ".")}`,
+    ({ system, key, text }) =>
+      `${flagOf(system, key) ?? `--${system}`}: ${text.replace(CONFIG_RELATIVE, ".").replace(CONFIG_EXAMPLE, ", such as $1")}`,
   );
   throw new ServiceError("invalid", lines.join("\n"));
 }

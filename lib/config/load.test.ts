@@ -142,6 +142,8 @@ describe("a mistake", () => {
     ["cluster: default", "cluster: ", "4: connections.warehouse.cluster: This has no value"],
     ["UTC", "Berlin", "7: pipelines.orders.timezone: This must be UTC or the name of a time zone"],
     ["    timezone", "\ttimezone", "7: This line is indented with a tab"],
+    ["timezone: ", "timezone:\u00a0", "7: This line has a no-break space"],
+    ["connections:", "```yaml\nconnections:", "1: This is a fence of Markdown"],
     ["    sink:", "   sink:", "10: The indentation is off"],
     ["eventTime:", "identity:", "12: pipelines.orders.identity: This key is already on line 11"],
     [IDENTITY, "id", "11: pipelines.orders.identity: This must be a set of keys"],

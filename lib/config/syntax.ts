@@ -18,7 +18,14 @@ const ADVICE: Partial<Record<ErrorCode, string>> = {
 
 export function explainSyntax(error: YAMLError, line: string): string {
   if (/^ *\t/.test(line) && ADVICE.TAB_AS_INDENT) return ADVICE.TAB_AS_INDENT;
-  if (/[:,[]\s*[^\s"',]*\$\{/.test(line.replace(/"[^"]*"|'[^']*'/g, '""'))) {
+  if (line.startsWith("```"))
+    return "This is a fence of Markdown, which came along with a paste. Remove the ``` lines.";
+  const unquoted = line.replace(/"[^"]*"|'[^']*'/g, '""');
+  // Web pages and chats put these in, and they look like any other space.
+  if (/(^ *|:)(?! )\p{Zs}/u.test(unquoted)) {
+    return "This line has a no-break space, or another that YAML does not take for one. Type its spaces again.";
+  }
+  if (/[:,[]\s*[^\s"',]*\$\{/.test(unquoted)) {
     return 'Inside { } or [ ], a variable needs quotes. Write "${NAME}".';
   }
   return ADVICE[error.code] ?? "This is not valid YAML. Check its indentation and brackets, and quote unusual values.";
