@@ -26,7 +26,7 @@ export function DoctorPanel({ pipeline, subject }: { pipeline: string | null; su
               {isPending && "Trying each read…"}
               {checkup && (
                 <>
-                  <strong className="text-ink font-semibold">{summariseCheckup(checkup)}</strong>
+                  <strong className="text-ink block font-semibold">{summariseCheckup(checkup)}</strong>
                   {checkup.store.opens && " The store answers."} As of{" "}
                   <Time at={checkup.checkedAt} zone={checkup.pipelines[0]?.timezone ?? "UTC"} seconds />.
                 </>

@@ -11,6 +11,14 @@ import { LOOKS } from "./looks";
 const SECTION = "border-t py-3 last:pb-0";
 const HEADING = "text-muted mb-2 text-xs font-semibold";
 
+/** Checks with no issue that came out alike share a row, so that the few that differ stand out. */
+function foldAlike(checks: Check[]): Check[] {
+  const groups = groupBy(checks, ({ id, status, detail, issues }) => (issues.length > 0 ? id : `${status} ${detail}`));
+  return [...groups.values()].flatMap((alike) =>
+    alike[0] ? { ...alike[0], title: alike.map(({ title }) => title).join(", ") } : [],
+  );
+}
+
 export function PipelineChecks({ checkup, checkedAt }: { checkup: PipelineCheckup; checkedAt: string }): ReactNode {
   const { pipeline, timezone, checks, horizons } = checkup;
   return (
@@ -36,7 +44,7 @@ export function PipelineChecks({ checkup, checkedAt }: { checkup: PipelineChecku
         <div key={system} className={SECTION}>
           <h3 className={HEADING}>{system}</h3>
           <ul aria-label={system} className="flex flex-col gap-2">
-            {own.map((check) => (
+            {foldAlike(own).map((check) => (
               <CheckRow key={check.id} check={check} checkup={checkup} />
             ))}
           </ul>

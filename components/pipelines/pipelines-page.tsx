@@ -72,7 +72,11 @@ function PipelineRow({ pipeline, mayChange }: { pipeline: PipelineSummary; mayCh
         </h2>
         <PipelineParts pipeline={pipeline} />
         {!pipeline.configured && mayChange && (
-          <p className="text-muted text-xs">Not in the config, so it cannot be run.</p>
+          <p className="text-muted text-xs">
+            {pipeline.latest?.recorded
+              ? "Recorded on other servers. Open the result to see its evidence."
+              : "Not in the config, so it cannot be run."}
+          </p>
         )}
       </div>
       <History pipeline={pipeline} />

@@ -31,9 +31,9 @@ export function horizonTitle({ of, name }: Horizon): string {
   return `${{ topic: "Topic", "dead-letters": "Dead letters in", mirror: "Mirrored topic", commits: "Commits of" }[of]} ${name}`;
 }
 
-/** "3 days, to 22 Dec 01:00". Empty where there is no oldest entry. */
+/** "3 days, back to 22 Dec 01:00". Empty where there is no oldest entry. */
 export function horizonReach({ since }: Horizon, checkedAt: string, zone: string): string {
   if (since === null) return "";
   const ms = Math.max(0, Date.parse(checkedAt) - Date.parse(since));
-  return `${formatDuration(ms)}, to ${formatInstant(since, zone)}`;
+  return `${formatDuration(ms)}, back to ${formatInstant(since, zone)}`;
 }
