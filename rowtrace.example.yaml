@@ -18,7 +18,7 @@ connections:
     url: http://127.0.0.1:8123
     username: rowtrace
     password: ${CH_PASSWORD}
-    # With several nodes, name the cluster so that the logs of every node are read.
+    # The cluster whose nodes are read. Left out, it is the server's own. `none` reads this server alone.
     cluster: default
     # A secret can also come from a file: ${file:/run/secrets/clickhouse}
     # With an https:// address and a private CA:

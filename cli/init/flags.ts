@@ -62,7 +62,7 @@ export function addConnectionFlags(command: Command): void {
     };
     add(`--${system} ${ADDRESSES[system][0]}`, ADDRESSES[system][1]);
     if (system === "clickhouse")
-      add("--cluster <name>", "the cluster whose nodes are read (default: the server's own)");
+      add("--cluster <name>", "the cluster whose nodes are read, or none (default: the server's own)");
     for (const [name, help] of flagsOf(system)) add(`--${system}-${name}`, help);
   }
 }

@@ -12,7 +12,7 @@ export interface Variant {
   groupOnly?: boolean;
   /** Another ClickHouse user with the reader's password, such as rowtrace_no_part_log. */
   username?: string;
-  /** No cluster is named, so only the first node is asked. */
+  /** Only the first node is asked. */
   oneNode?: boolean;
   /** Another address for Connect's REST interface than the lab's worker. */
   connectUrl?: string;
@@ -47,7 +47,7 @@ export function writeConfigFile(
     connections: {
       events: { kind: "kafka", brokers: kafka.brokers },
       ...(!groupOnly && { workers: { kind: "connect", url: connectUrl } }),
-      warehouse: { kind: "clickhouse", url, username, password: reader.password, ...(!oneNode && { cluster }) },
+      warehouse: { kind: "clickhouse", url, username, password: reader.password, cluster: oneNode ? "none" : cluster },
     },
     pipelines: Object.fromEntries(Object.entries(pipelines).map(([id, names]) => [id, describe(names)])),
   };

@@ -40,7 +40,8 @@ const CONNECTIONS = {
   "connections.connect.url": "A Connect worker's REST API, or Confluent Cloud's or Aiven's.",
   "connections.connect.api": "Whose API it is, where the address's path does not tell.",
   "connections.clickhouse.url": "ClickHouse's HTTP interface, by default on port 8123, or 8443 with HTTPS.",
-  "connections.clickhouse.cluster": "The cluster whose nodes' logs are read. Set it whenever there are several nodes.",
+  "connections.clickhouse.cluster":
+    "The cluster whose nodes are read. By default the server's own; none reads only the server at the address.",
   "connections.clickhouse.logs": "Your own tables that keep copies of the system logs, each as database.table.",
   "connections.clickhouse.logs.query": "The archive of system.query_log.",
   "connections.clickhouse.logs.part": "The archive of system.part_log.",

@@ -39,6 +39,9 @@ export function buildConnectConnection(entry: z.output<typeof connectConnection>
   return { url, username, password, ...(api && { api }), ...(token && { token }), ...(tls && { tls }) };
 }
 
+/** What `cluster` says where the server at the address is to be read alone. */
+export const NO_CLUSTER = "none";
+
 const NAME = String.raw`(?:\x60([^\x60]+)\x60|"([^"]+)"|([^\x60".\s]+))`;
 const TABLE = new RegExp(String.raw`^${NAME}\.${NAME}$`);
 
@@ -69,5 +72,6 @@ export const clickhouseConnection = section('warehouse: { kind: clickhouse, url:
 
 export function buildClickHouseConnection(entry: z.output<typeof clickhouseConnection>): ClickHouseConnection {
   const { url, username, password, cluster = null, logs, tls } = entry;
-  return { url, username, password, cluster, ...(logs && { logs }), ...(tls && { tls }) };
+  const nodes = cluster === NO_CLUSTER ? { cluster: null, oneNode: true as const } : { cluster };
+  return { url, username, password, ...nodes, ...(logs && { logs }), ...(tls && { tls }) };
 }

@@ -46,8 +46,9 @@ function replicasUnheard(facts: Facts): boolean {
 
 /** Why a row could exist and still not be seen from here. */
 export function reachDoubt(facts: Facts): RowsFound["doubt"] {
-  const shortfall = valueOf(facts.nodes)?.shortfall;
-  if (shortfall) return { reason: shortfall, remedy: "Bring the node back and run again: the rows may be on it." };
+  const { shortfall, remedy = "Bring the node back and run again: the rows may be on it." } =
+    valueOf(facts.nodes) ?? {};
+  if (shortfall) return { reason: shortfall, remedy };
   if (!valueOf(facts.table)?.engine.startsWith("Replicated") || !replicasUnheard(facts)) return null;
   const shards = [...groupBy(valueOf(facts.replicas) ?? [], (replica) => replica.path).values()];
   if (shards.length > 0 && shards.every((heard) => heard.some((replica) => !replica.behind))) return null;
@@ -78,9 +79,9 @@ export function ledgerOutage(facts: Facts): BlindSpot | null {
   for (const fact of [facts.nodes, facts.table, facts.logs, facts.ledger, facts.arrivals]) {
     if (!fact.ok) return unreadable(fact);
   }
-  const shortfall = valueOf(facts.nodes)?.shortfall;
+  const { shortfall, remedy: mends } = valueOf(facts.nodes) ?? {};
   if (shortfall) {
-    const remedy = "Bring the node back and run again: its logs and rows cannot be seen without it.";
+    const remedy = mends ?? "Bring the node back and run again: its logs and rows cannot be seen without it.";
     return { kind: "nodes", reason: shortfall, remedy, evidence: facts.nodes.evidence };
   }
   if (takesUnknownRoute(facts)) {

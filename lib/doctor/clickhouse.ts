@@ -2,7 +2,7 @@ import { reachDoubt, takesUnknownRoute } from "@/lib/diagnosis/blind-spots";
 import type { TableName } from "@/lib/model/facts/table";
 import { valueOf, type Observed } from "@/lib/model/observed";
 import { spelled } from "@/lib/sources/clickhouse/grants";
-import { greet, readNodes, type Server } from "@/lib/sources/clickhouse/nodes";
+import { greet, IF_ALONE, readNodes, type Server } from "@/lib/sources/clickhouse/nodes";
 import { readDeduplicationWindow } from "@/lib/sources/clickhouse/server-settings";
 import type { Session } from "@/lib/sources/clickhouse/session";
 import { readPartitions, readQueuedFiles, resolveTable } from "@/lib/sources/clickhouse/table";
@@ -42,16 +42,16 @@ export async function examineClickHouse(
   const whole = { ...examination, grants: new Grants(clickhouse) };
   Object.assign(facts, await collectTable(whole));
   // A run gives up on the nodes where it cannot find the table. Their grants can be tried all the same.
-  if (!facts.nodes.ok) facts.nodes = await readNodes(clickhouse, server.value, clickhouse.connection.cluster);
+  if (!facts.nodes.ok) facts.nodes = await readNodes(clickhouse, server.value, null);
   await examineNodes(whole);
   await examineTable(whole, server.value);
   await examineLogs(whole, oldestRecordMs);
   return whole;
 }
 
-async function examineNodes({ facts: { nodes }, findings, grants }: TableExamination): Promise<void> {
+async function examineNodes({ clickhouse, facts: { nodes }, findings, grants }: TableExamination): Promise<void> {
   const faults: Fault[] = nodes.ok ? [] : await grants.explain(nodes, [system("one")]);
-  const { cluster = null, shortfall = null, answered = [] } = valueOf(nodes) ?? {};
+  const { cluster = null, shortfall = null, answered = [], clustersHidden } = valueOf(nodes) ?? {};
   if (shortfall !== null) {
     const remedy = /CLUSTER_DOESNT_EXIST|BAD_GET/.test(shortfall)
       ? "Set the connection's `cluster` to a name from system.clusters."
@@ -63,11 +63,22 @@ async function examineNodes({ facts: { nodes }, findings, grants }: TableExamina
   }
   // A run reads this only once a node is down, which is too late to find it denied.
   if (cluster !== null) faults.push(...(await grants.ofTables([system("clusters")], false)));
+  if (clustersHidden) {
+    faults.push({
+      ...grants.lacks("SELECT ON system.clusters"),
+      ...warning(
+        "No `cluster` is set, and this user may not see whether the server has other nodes. Rows on another shard would be called lost.",
+        `Run the GRANT under Missing access. ${IF_ALONE}`,
+      ),
+    });
+  }
   const detail =
-    cluster === null
-      ? "No `cluster` is set, so only the node at the address is read."
-      : `${plural(answered.length, "node")} of \`${cluster}\` answered.`;
-  findings.judged(CHECKS.nodes, { faults, detail: nodes.ok && shortfall === null ? detail : "" }, nodes);
+    cluster !== null
+      ? `${plural(answered.length, "node")} of \`${cluster}\` answered.`
+      : clickhouse.connection.oneNode
+        ? "With `cluster: none`, only the server at the address is read."
+        : "The server is in no cluster of several nodes.";
+  findings.judged(CHECKS.nodes, { faults, detail: faults.length === 0 ? detail : "" }, nodes);
 }
 
 async function examineTable(examination: TableExamination, server: Server): Promise<void> {

@@ -1,3 +1,4 @@
+import { NO_CLUSTER } from "@/lib/config/http-connections";
 import { registryOutage } from "@/lib/doctor/registry";
 import type { ClickHouseConnection, ConnectConnection, KafkaConnection } from "@/lib/model/connections";
 import type { System, Unreachable } from "@/lib/model/init";
@@ -6,7 +7,7 @@ import { DEFAULT_LIMITS } from "@/lib/model/pipeline";
 import type { RegistryConnection } from "@/lib/model/record-format";
 import { greet } from "@/lib/sources/clickhouse/nodes";
 import { Session } from "@/lib/sources/clickhouse/session";
-import { readClusters, type Cluster } from "@/lib/sources/clickhouse/topology";
+import { ownCluster, readClusters, type Cluster } from "@/lib/sources/clickhouse/topology";
 import { listConnectors, type ListedConnector } from "@/lib/sources/connect/source";
 import { KafkaSource } from "@/lib/sources/kafka/source";
 import { Recorder } from "@/lib/sources/recorder";
@@ -33,11 +34,8 @@ export interface Survey {
 
 const WHY_CLUSTER = "Each node keeps its own logs, so with several nodes name the cluster.";
 
-/** A cluster that only points at other servers is not chosen: their logs are not this table's. */
 export function chooseCluster(clusters: Cluster[] | null): ClusterChoice {
-  const own = clusters?.filter(({ isOwn }) => isOwn) ?? [];
-  // ClickHouse Cloud also has all_groups.default, which takes in the warehouse's other services.
-  const chosen = own.find(({ name }) => name === "default") ?? own[0];
+  const chosen = ownCluster(clusters ?? []);
   if (chosen) {
     const note = `This server is one of this cluster's ${chosen.nodes} nodes, and each keeps its own logs.`;
     return { name: chosen.name, comment: { note, suggestion: null } };
@@ -54,6 +52,7 @@ async function askClickHouse(connection: ClickHouseConnection, recorder: Recorde
   try {
     const server = await greet(session);
     if (!server.ok) return server;
+    if (connection.oneNode) return observed({ name: NO_CLUSTER, comment: null }, []);
     const clusters = await readClusters(session, connection.cluster);
     const { cluster } = connection;
     if (cluster === null) return observed(chooseCluster(clusters.ok ? clusters.value : null), []);

@@ -67,7 +67,10 @@ export interface ClickHouseConnection {
   url: string;
   username: string;
   password: string;
+  /** Null for the one that the server is a node of, if any. */
   cluster: string | null;
+  /** No cluster is looked for: the server at the address has the whole table. */
+  oneNode?: true;
   /** The user's own tables that keep copies of the system logs. */
   logs?: Partial<Record<LogName, { database: string; table: string }>>;
   tls?: TlsSettings;

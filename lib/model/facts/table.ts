@@ -13,6 +13,10 @@ export interface ServerNodes {
   answered: ServerNode[];
   /** Why some nodes are not among those that answered. Null when all did. */
   shortfall: string | null;
+  /** What mends the shortfall, where that is more than bringing a node back. */
+  remedy?: string;
+  /** No cluster is named, and the user may not see whether the server is a node of one. */
+  clustersHidden?: true;
 }
 
 export interface ReplicaState {

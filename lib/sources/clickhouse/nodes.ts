@@ -4,6 +4,9 @@ import { evidenceOf, mapObserved, observed, valueOf, type Observed } from "@/lib
 import { LOOSE_SETTINGS, modesThatCutShort } from "./overflow";
 import { NODE_NAME, utc, type Session } from "./session";
 import { sql } from "./sql";
+import { ownCluster, readClusters } from "./topology";
+
+export const IF_ALONE = "If the server at the address has the whole table, write `cluster: none` on the connection.";
 
 export interface Server {
   name: string;
@@ -37,12 +40,32 @@ function callRoll(session: Session): Promise<Observed<ServerNode[]>> {
   );
 }
 
-/** Finds out which nodes answer, and sets the session to ask those from now on. */
+/**
+ * Finds out which nodes answer, and sets the session to ask those from now on. `spreadOver` is a Distributed table's
+ * cluster. Where none is named the server's own is taken, or what a load balancer sent to another shard would look lost.
+ */
 export async function readNodes(
   session: Session,
   server: Server,
-  cluster: string | null,
+  spreadOver: string | null,
 ): Promise<Observed<ServerNodes>> {
+  const named = spreadOver ?? session.connection.cluster;
+  if (named !== null || session.connection.oneNode) return readNodesOf(session, server, named);
+
+  const clusters = await readClusters(session, null);
+  if (!clusters.ok) {
+    if (!clusters.reason.includes("ACCESS_DENIED")) return clusters;
+    session.recorder.forget(clusters);
+    return mapObserved(await readNodesOf(session, server, null), (nodes) => ({ ...nodes, clustersHidden: true }));
+  }
+  const called = await readNodesOf(session, server, ownCluster(clusters.value)?.name ?? null);
+  const nodes = { ...called, evidence: evidenceOf(called, clusters) };
+  if (!nodes.ok || nodes.value.shortfall === null) return nodes;
+  const remedy = `${nodes.value.remedy ?? "Bring the node back and run again."} ${IF_ALONE}`;
+  return { ...nodes, value: { ...nodes.value, remedy } };
+}
+
+async function readNodesOf(session: Session, server: Server, cluster: string | null): Promise<Observed<ServerNodes>> {
   session.cluster = cluster;
   const whole = await callRoll(session);
   if (cluster === null || (whole.ok && (session.acceptsSettings || !server.skipsDeadNodes))) {
@@ -69,7 +92,11 @@ export async function readNodes(
   session.reach = `${answered.length} of ${expected > 0 ? expected : "the"} nodes`;
   const complete = session.cluster !== null && answered.length === expected;
   const shortfall = `Only ${session.reach} of cluster ${cluster} answered.${whole.ok ? "" : ` ${whole.reason}`}`;
-  return observed({ cluster, answered, shortfall: complete ? null : shortfall }, evidenceOf(whole, roll, listed));
+  // No node is down where the cluster is denied or misnamed.
+  const mends = !whole.ok &&
+    /ACCESS_DENIED|CLUSTER_DOESNT_EXIST|BAD_GET/.test(whole.reason) && { remedy: whole.remedy };
+  const nodes = complete ? { cluster, answered, shortfall: null } : { cluster, answered, shortfall, ...mends };
+  return observed(nodes, evidenceOf(whole, roll, listed));
 }
 
 export function readReplicas(session: Session, { database, table }: TableName): Promise<Observed<ReplicaState[]>> {

@@ -21,6 +21,13 @@ export function readClusters(session: Session, named: string | null): Promise<Ob
   );
 }
 
+/** A cluster that only points at other servers is not chosen: their logs are not this table's. */
+export function ownCluster(clusters: Cluster[]): Cluster | null {
+  const own = clusters.filter(({ isOwn }) => isOwn);
+  // ClickHouse Cloud also has all_groups.default, which takes in the warehouse's other services.
+  return own.find(({ name }) => name === "default") ?? own[0] ?? null;
+}
+
 export function readKeyColumns(session: Session, { database, table }: TableName): Promise<Observed<string[]>> {
   const query = sql`
     SELECT name FROM system.columns WHERE database = ${database} AND table = ${table} AND is_in_sorting_key

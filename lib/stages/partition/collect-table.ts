@@ -24,7 +24,7 @@ export async function collectTable({ facts, clickhouse, recorder }: TableCollect
 
   const { shape, cluster } = resolved.value;
   if (recorder.mask?.covers(shape.partitionKey)) clickhouse.partitionAliases = new PartitionAliases();
-  const called = await readNodes(clickhouse, server.value, cluster ?? clickhouse.connection.cluster);
+  const called = await readNodes(clickhouse, server.value, cluster);
   const nodes = { ...called, evidence: evidenceOf(called, server) };
   if (!nodes.ok) return { nodes, table: nodes };
   const holders =
