@@ -5,6 +5,8 @@ import { encodeOrder } from "@/lab/harness/orders";
 import { waitFor } from "@/lab/wait";
 import type { Run } from "@/lib/model/run";
 import { Bench, type Incident } from "./support/bench";
+import { configFor } from "./support/config";
+import { doctorOn, issuesIn, unpassed } from "./support/doctor";
 import { countsOf, placesIn, placesOf, runOn } from "./support/run";
 
 // A view of a system log stands in for an archive that is fed as the rows are logged. A table is one that was copied once.
@@ -100,6 +102,15 @@ async function write(pipeline: Pipeline, node: ClickHouseNode): Promise<void> {
   await node.run(`INSERT INTO ${pipeline.qualifiedTable} SETTINGS ${settings} FORMAT JSONEachRow ${rows}`);
 }
 
+test("with no cluster named, rows that went to another shard are found", async () => {
+  const subject = await writtenTo(bench.lab.nodes, "other-shard");
+  const ask = (cluster?: string) => runOn(subject, { clickhouse: { cluster }, pipeline: consumerOf(subject) });
+  const [unnamed, alone] = await Promise.all([ask(), ask("none")]);
+
+  expect(countsOf(unnamed)).toEqual({ total: 2, present: 2 });
+  expect(alone.evidence.filter(({ text }) => text.includes("cluster"))).toEqual([]);
+});
+
 describe.concurrent("an archive", () => {
   test.each<[string, () => Promise<Logs>, string?]>([
     ["on each node, with every row twice", () => archive("view", twice)],
@@ -120,6 +131,23 @@ describe.concurrent("an archive", () => {
     expect(countsOf(run)).toEqual({ total: 11, present: 8, unknown: 3 });
     expect(adviceIn(run)).toContain(`${logs.query ?? ""} had not caught up`);
     expect(adviceIn(run)).toContain(`GRANT SELECT ON system.query_log* TO ${NO_LOGS}`);
+  });
+
+  test("that has stopped, or lacks the inserts, does not pass doctor", async () => {
+    const examine = async (logs: Promise<Logs>) =>
+      doctorOn(configFor(drop.pipeline, { clickhouse: { logs: await logs, username: NO_LOGS } }));
+    const without = (rows: string) => (log: string) => all(log) + (log === "query_log" ? ` AND NOT (${rows})` : "");
+    const [stopped, holed] = await Promise.all([
+      examine(archive("table", without("event_time > now() - 60"))),
+      examine(
+        archive("view", without(`Settings['insert_deduplication_token'] LIKE '${drop.pipeline.names.topic}-0-%'`)),
+      ),
+    ]);
+
+    expect(unpassed(stopped)).toMatchObject({ "clickhouse.logs": "warning", "clickhouse.ledger": "warning" });
+    expect(issuesIn(stopped, "warning")).toContainEqual(expect.stringMatching(/is (empty|.* old)\..*Copy every row/));
+    expect(unpassed(holed)).toMatchObject({ "clickhouse.parts": "warning" });
+    expect(unpassed(holed)["clickhouse.logs"]).toBeUndefined();
   });
 
   test("with a hole that took in an insert and its merge calls nothing lost", async () => {

@@ -25,10 +25,19 @@ beforeAll(async () => {
   await own.node.run(`CREATE TABLE ${table}_in AS ${table} ENGINE = Null`);
   await own.node.run(`CREATE MATERIALIZED VIEW ${table}_view TO ${table} AS SELECT * FROM ${table}_in`);
   await pipeline.deliver(orders(16));
+  own.filtered = { username: "filtered", table: pipeline.names.table, condition: "id % 4 != 0" };
 });
 afterAll(() => own.remove());
 
 const clickhouse = () => ({ url: own.url, ...own.newcomer });
+
+test("a user who may not see the clusters is warned, unless the config says that there is one node", async () => {
+  const ask = (cluster?: string) => doctorOn(configFor(pipeline, { clickhouse: { ...clickhouse(), cluster } }));
+  const [unnamed, alone] = await Promise.all([ask(), ask("none")]);
+  expect(unpassed(unnamed)["clickhouse.nodes"]).toBe("warning");
+  expect(grantLines(unnamed)).toContain('GRANT SELECT ON system.clusters TO "new-reader";');
+  expect(unpassed(alone)["clickhouse.nodes"]).toBeUndefined();
+});
 
 test("a ClickHouse user with no grant is given all of them at once, and passes once they are pasted", async () => {
   const config = configFor(pipeline, { clickhouse: clickhouse() });
@@ -60,7 +69,14 @@ test("a ClickHouse user with no grant is given all of them at once, and passes o
   expect(unpassed(after)).toEqual({});
 });
 
+test("with those grants, a row policy that hides rows is a problem", async () => {
+  const checkup = await doctorOn(configFor(pipeline, { clickhouse: { ...clickhouse(), username: "filtered" } }));
+  expect(issuesIn(checkup)).toEqual([expect.stringMatching(/filtered is shown 12 of 16 rows.*row policies/)]);
+});
+
 test("logs that expire before the topic's records are a warning", async () => {
+  // The first flush after a restart sets aside a log whose definition is not the config's, and the TTL with it.
+  await own.node.flushLogs();
   await own.node.run("ALTER TABLE system.part_log MODIFY TTL event_date + INTERVAL 2 DAY");
   const checkup = await doctorOn(configFor(pipeline, { clickhouse: { url: own.url } }));
   expect(issuesIn(checkup, "warning")).toEqual([expect.stringMatching(/keeps its logs for 2 days, and .* for 3 days/)]);

@@ -147,6 +147,17 @@ test.each<[string, ConfigChanges, Record<string, string>, RegExp]>([
   expect(issuesIn(checkup)[0]).toMatch(words);
 });
 
+test("a group or a dead-letter topic that is not the connector's does not pass", async () => {
+  const { connector, topic, deadLetterTopic } = pipeline.names;
+  const checkup = await doctor({
+    pipeline: { consumer: { connection: "workers", connector, group: "old", dlq: topic } },
+  });
+  expect(issuesIn(checkup)).toEqual([
+    expect.stringContaining(`sends its dead letters to \`${deadLetterTopic ?? ""}\``),
+  ]);
+  expect(issuesIn(checkup, "warning")).toContainEqual(expect.stringContaining("`consumer.group` is `old`"));
+});
+
 test("a table that is not there is not taken for a missing grant", async () => {
   const checkup = await doctor({
     pipeline: { sink: { connection: "warehouse", database: "shop", table: "nonsense" } },
@@ -164,8 +175,14 @@ test("one log that is denied is one grant, though five reads need it", async () 
 
 test("a plain consumer's empty topic is read, but says nothing of the identity; a record older than the logs is a warning", async () => {
   const plain = await bench.pipeline("doctor-plain", { noConnector: true });
+  // The broker lists a topic before it leads each partition, and no consumer has waited for that here.
+  await waitFor("the topic's leaders", () => bench.lab.admin.fetchTopicOffsets(plain.names.topic).catch(() => false));
   const config = configFor(plain, { pipeline: { consumer: { group: plain.names.group } } });
-  const untried = { "records.identity": "not-tried", "records.eventTime": "not-tried" };
+  const untried = {
+    "clickhouse.shown": "not-tried",
+    "records.identity": "not-tried",
+    "records.eventTime": "not-tried",
+  };
   expect(unpassed(await doctorOn(config))).toEqual({ ...untried, "records.decoding": "not-tried" });
 
   await plain.produce([order(0)], () => Date.now() - 86_400_000);
@@ -179,11 +196,15 @@ test("a connector that is not running is a warning", async () => {
   const { connect } = bench.lab;
   const name = `${pipeline.names.connector}-stopped`;
   const config = await connect.request<object>("GET", `/connectors/${pipeline.names.connector}/config`);
-  await connect.request("POST", "/connectors", { name, config: { ...config, name }, initial_state: "STOPPED" });
+  await connect.request("POST", "/connectors", {
+    name,
+    config: { ...config, name, "consumer.override.group.id": pipeline.names.group },
+    initial_state: "STOPPED",
+  });
   onTestFinished(() => connect.remove(name));
   await waitFor("its status", () => connect.status(name));
   const checkup = await doctor({
-    pipeline: { consumer: { connection: "workers", connector: name, group: pipeline.names.group } },
+    pipeline: { consumer: { connection: "workers", connector: name } },
   });
   expect(unpassed(checkup)).toEqual({ "connect.status": "warning" });
 });

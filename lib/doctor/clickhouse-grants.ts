@@ -35,7 +35,7 @@ export class Grants {
     const line = `GRANT ${privilege} TO ${spelled(username)};`;
     return {
       ...problem(
-        `ClickHouse at ${url} denies ${username} \`${privilege.replaceAll("`", "")}\`.`,
+        `ClickHouse at ${url} denies the user ${username} \`${privilege.replaceAll("`", "")}\`.`,
         "Run the GRANT under Missing access.",
       ),
       grants: [{ where: `ClickHouse at ${url}, on every node`, language: "sql", line }],

@@ -1,5 +1,6 @@
 import { logsOfHolders } from "@/lib/diagnosis/blind-spots";
 import type { TableName } from "@/lib/model/facts/table";
+import { least } from "@/lib/model/grouping";
 import { valueOf, type Observed } from "@/lib/model/observed";
 import { readAttempts, readRanges, readViewRuns, type LedgerRanges } from "@/lib/sources/clickhouse/ledger";
 import { readArrivals, readLogSpans, readUnloggedParts } from "@/lib/sources/clickhouse/log-coverage";
@@ -8,8 +9,12 @@ import { readLogLifetime } from "@/lib/sources/clickhouse/server-settings";
 import { ledgerSubject } from "@/lib/stages/insert/collect";
 import { system } from "./clickhouse-grants";
 import type { TableExamination } from "./examination";
-import { subjectsOf, warning, type Fault, type Subject } from "./findings";
+import { subjectsOf, warning, type Fault, type Judgement, type Subject } from "./findings";
+import { staleLogFaults, staleLogs, unexplainedPartFaults, unloggedPartFaults } from "./log-gaps";
 import { horizonsOfLogs, judgeReach } from "./reach";
+
+const LONGEST_FLUSH_WAIT_MS = 10_000;
+const FLUSH_POLL_MS = 500;
 
 export const LOG_CHECKS = subjectsOf("clickhouse", "ClickHouse", {
   logs: "Log coverage",
@@ -33,16 +38,20 @@ export async function examineLogs(examination: TableExamination, oldestRecordMs:
     return;
   }
   const nodes = facts.nodes.value.answered.map(({ name }) => name);
-  facts.logs = await readLogSpans(clickhouse, nodes);
+  await readFlushedSpans(examination, nodes);
   await tried(LOG_CHECKS.logs, facts.logs, queryLog, partLog);
+  const hasIdentity = examination.scope.identity !== null;
+  // Without the connector's tokens, a run does not rest on the logs.
+  const goesByLogs = examination.pipeline.consumer.connect !== null || !hasIdentity;
+  const stale = goesByLogs ? staleLogFaults(facts, hasIdentity) : [];
+  if (stale.length > 0) findings.judged(LOG_CHECKS.logs, { faults: stale }, facts.logs);
   await examineReach(examination, oldestRecordMs);
 
   const subject = ledgerSubject(examination);
   const table = valueOf(facts.table);
   if (!subject || !table) return;
   const ranges = await readRanges(clickhouse, subject);
-  if (ranges.ok) findings.judged(LOG_CHECKS.ledger, { faults: ledgerFaults(examination, ranges.value) }, ranges);
-  else await tried(LOG_CHECKS.ledger, ranges, queryLog, partLog);
+  await tried(LOG_CHECKS.ledger, ranges, queryLog, partLog);
   const anySpan = [{ partition: 0, start: 0n, end: 1n }];
   await tried(
     LOG_CHECKS.inserts,
@@ -50,13 +59,19 @@ export async function examineLogs(examination: TableExamination, oldestRecordMs:
     queryLog,
     partLog,
   );
-  await tried(LOG_CHECKS.parts, await readArrivals(clickhouse, subject.storage, subject), queryLog, partLog);
-  await tried(
-    LOG_CHECKS.unlogged,
-    await readUnloggedParts(clickhouse, subject.storage, subject),
-    partLog,
-    system("parts"),
-  );
+  // The two logs are flushed apart, so a part that is newer than query_log's last row may yet be explained.
+  const flushedMs = least(logsOfHolders(facts).map(({ queryLogUntilMs }) => queryLogUntilMs)) ?? subject.untilMs;
+  const arrivals = await readArrivals(clickhouse, subject.storage, { ...subject, untilMs: flushedMs });
+  const unlogged = await readUnloggedParts(clickhouse, subject.storage, subject);
+  await tried(LOG_CHECKS.parts, arrivals, queryLog, partLog);
+  await tried(LOG_CHECKS.unlogged, unlogged, partLog, system("parts"));
+  // A log that has stopped is the cause of whatever it lacks.
+  const unlessStale = (faults: Fault[]): Judgement => ({ faults: stale.length > 0 || !goesByLogs ? stale : faults });
+  if (ranges.ok) findings.judged(LOG_CHECKS.ledger, unlessStale(ledgerFaults(examination, ranges.value)), ranges);
+  if (arrivals.ok)
+    findings.judged(LOG_CHECKS.parts, unlessStale(unexplainedPartFaults(facts, arrivals.value, hasIdentity)), arrivals);
+  if (unlogged.ok)
+    findings.judged(LOG_CHECKS.unlogged, unlessStale(unloggedPartFaults(facts, unlogged.value, hasIdentity)), unlogged);
   await tried(
     LOG_CHECKS.removals,
     await readRemovals(clickhouse, table, subject),
@@ -65,6 +80,17 @@ export async function examineLogs(examination: TableExamination, oldestRecordMs:
     system("mutations"),
   );
   if (table.fedByView) await tried(VIEWS.views, await readViewRuns(clickhouse, subject), viewsLog);
+}
+
+/** On an idle node the newest row is old until doctor's own queries have been flushed. */
+async function readFlushedSpans({ clickhouse, facts, recorder }: TableExamination, nodes: string[]): Promise<void> {
+  const deadline = performance.now() + LONGEST_FLUSH_WAIT_MS;
+  facts.logs = await readLogSpans(clickhouse, nodes);
+  while (staleLogs(facts).length > 0 && performance.now() < deadline) {
+    await recorder.pause(FLUSH_POLL_MS);
+    recorder.forget(facts.logs);
+    facts.logs = await readLogSpans(clickhouse, nodes);
+  }
 }
 
 /** Logs that can be read are of no use if the sink's inserts are not in them. */
@@ -100,12 +126,16 @@ async function examineReach(examination: TableExamination, oldestRecordMs: numbe
   }
   const lifetime = await readLogLifetime(clickhouse);
   findings.horizons.push(...horizonsOfLogs(facts.logs.value, lifetime));
+  if (!lifetime.ok) {
+    findings.read(LOG_CHECKS.reach, lifetime);
+    return;
+  }
   const settings = valueOf(facts.topicSettings);
   if (!settings || !facts.bounds.ok) {
     findings.notTried([LOG_CHECKS.reach], "How far back the topic goes is not known.");
     return;
   }
   const topic = { name: facts.target.topic ?? "", oldestMs: oldestRecordMs, retentionMs: settings.retentionMs };
-  const logs = { nodes: logsOfHolders(facts), lifetimeMs: valueOf(lifetime) };
+  const logs = { nodes: logsOfHolders(facts), lifetimeMs: lifetime.value };
   findings.judged(LOG_CHECKS.reach, judgeReach(topic, logs, pipeline, facts.nowMs), facts.logs, lifetime);
 }

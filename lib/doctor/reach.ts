@@ -8,12 +8,15 @@ import { warning, type Judgement } from "./findings";
 
 export function horizonsOfLogs(nodes: NodeLogs[], lifetime: Observed<number | null>): Horizon[] {
   const retentionMs = valueOf(lifetime);
-  const kept = retentionMs === null ? "No TTL was found." : `The logs' shortest TTL is ${formatDuration(retentionMs)}.`;
-  return nodes.flatMap(({ node: name, queryLogSinceMs, partLogSinceMs }) =>
+  const none = lifetime.ok ? "No TTL was found." : "The TTL could not be read.";
+  const kept = retentionMs === null ? none : `The logs' shortest TTL is ${formatDuration(retentionMs)}.`;
+  return nodes.flatMap(({ node: name, queryLogSinceMs, partLogSinceMs, archive }) =>
     (["query_log", "part_log"] as const).map((of) => {
       const sinceMs = of === "query_log" ? queryLogSinceMs : partLogSinceMs;
       const since = sinceMs === null ? null : new Date(sinceMs).toISOString();
-      return { of, name, since, retentionMs, detail: since === null ? `It is empty. ${kept}` : kept };
+      const table = archive?.[of === "query_log" ? "query" : "part"];
+      const from = table === undefined || table === `system.${of}` ? "" : `From ${table}. `;
+      return { of, name, since, retentionMs, detail: `${from}${since === null ? "It is empty. " : ""}${kept}` };
     }),
   );
 }

@@ -13,6 +13,7 @@ import { listed, plural } from "@/lib/wording/count";
 import type { Examination, TableExamination } from "./examination";
 import { faultOf, problem, subjectsOf, warning, type Fault } from "./findings";
 import { judgeEventTime, judgeIdentity } from "./fit";
+import { examineHiddenRows } from "./hidden-rows";
 import { kafkaFault } from "./kafka-acls";
 import { examineRegistry } from "./registry";
 import { readSample, rowMakers, withRows } from "./sample";
@@ -116,6 +117,7 @@ async function examineFit(examination: TableExamination, shape: TableShape, reco
   const { identity, eventTime } = scope;
   const name = `\`${shape.storage.database}.${shape.storage.table}\``;
   const found = await lookUpRows(examination, shape, records);
+  if (found?.ok) await examineHiddenRows(examination, shape);
   const sampleOf = (own: TopicRecord[]) => withRows(facts, own, found && valueOf(found));
   const withIds = sampleOf(records.filter(({ undecoded }) => undecoded?.hides !== "row"));
   if (identity && found && withIds.length > 0) {

@@ -13,6 +13,8 @@ export class OwnClickHouse {
   #users = "";
   readonly newcomer = { username: "new-reader", password: randomBytes(8).toString("hex") };
   url = "";
+  /** From the next `grant` on, this user has the newcomer's password and grants, and sees only some rows of a table. */
+  filtered: { username: string; table: string; condition: string } | null = null;
 
   get node(): ClickHouseNode {
     return new ClickHouseNode(this.url, readEndpoints().clickhouse);
@@ -48,7 +50,12 @@ export class OwnClickHouse {
   async #start(): Promise<void> {
     // A user with an empty list would get every grant.
     const grants = ["GRANT USAGE ON *.*", ...this.#grants];
-    const user = userXml(this.newcomer.username, this.newcomer.password, "default", grants);
+    let user = userXml(this.newcomer.username, this.newcomer.password, "default", grants);
+    if (this.filtered) {
+      const { username, table, condition } = this.filtered;
+      const policy = `<databases><${DATABASE}><${table}><filter>${condition}</filter></${table}></${DATABASE}></databases>`;
+      user += userXml(username, this.newcomer.password, "default", grants).replace("<grants>", `${policy}<grants>`);
+    }
     fs.writeFileSync(servicePath(this.#service, "users.xml"), this.#users.replace("</users>", `${user}</users>`));
     await startNode(this.#service, this.node);
   }
