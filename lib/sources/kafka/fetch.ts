@@ -1,103 +1,153 @@
-import { maxOffset, minOffset, type Span } from "@/lib/model/span";
-import { READ_COMMITTED, READ_UNCOMMITTED, type Answers, type WireFetchPartition, type WireMessage } from "./protocol";
+import { compareOffsets, maxOffset, overlapOf, overlapping, unite, type Span } from "@/lib/model/span";
+import { READ_COMMITTED, READ_UNCOMMITTED, type Answers, type WireFetchPartition } from "./protocol";
+import { recordsOf, type FetchedRecord, type RecordBatch } from "./record-batch";
 
-const LARGEST_FETCH_BYTES = 4 * 2 ** 20;
+const LARGEST_FETCH_BYTES = 2 ** 20;
 const SMALLEST_FETCH_BYTES = 64 * 2 ** 10;
 const GUESSED_RECORD_BYTES = 1024;
+// Spans this close share their fetches, since the smallest one brings about as many records.
+const NEAR_OFFSETS = 256n;
+const FETCHES_AHEAD = 8;
+const MOST_EMPTY_ANSWERS = 3;
+// Records that are done with soon never leave the young heap, which is cheap to collect.
+const RECORDS_PER_PIECE = 1000;
 
-export interface FetchedRecord {
+/** Throws for an answer with an error code. */
+export type Send = (partition: number, args: object) => Promise<Answers["Fetch"]>;
+
+/** `covered` is the offsets that it settles. One of them with no record is a marker or a compaction hole. */
+export type Piece = { partition: number } & ({ covered: Span[]; records: FetchedRecord[] } | { failure: unknown });
+
+/** Spans of one partition that lie close together. */
+interface Cluster {
   partition: number;
-  offset: bigint;
-  timestampMs: number;
-  key: Buffer | null;
-  value: Buffer | null;
-  /** The last value of each header, since a replayed dead letter carries its old ones too. */
-  headers: Map<string, Buffer | null>;
-  /** Part of a transaction that was aborted. */
-  aborted: boolean;
+  spans: Span[];
 }
 
-const NO_HEADERS = new Map<string, Buffer | null>();
+/** Null where the log ends before the offset that was asked for. */
+type Fetched = Promise<WireFetchPartition | null>;
 
-function headersOf(message: WireMessage): Map<string, Buffer | null> {
-  const entries = Object.entries(message.headers ?? {});
-  if (entries.length === 0) return NO_HEADERS;
-  return new Map(entries.map(([name, value]) => [name, Array.isArray(value) ? (value.at(-1) ?? null) : value]));
-}
-
-/** Drops the markers, flags aborted records, and leaves out what a whole batch brought from outside `span`. */
-export function recordsIn(answer: WireFetchPartition, partition: number, span: Span): FetchedRecord[] {
-  const upcoming = answer.abortedTransactions.toSorted((a, b) => Number(BigInt(b.firstOffset) - BigInt(a.firstOffset)));
-  const abortedProducers = new Set<string>();
-  const records: FetchedRecord[] = [];
-  for (const message of answer.messages) {
-    const offset = BigInt(message.offset);
-    for (let next = upcoming.at(-1); next && BigInt(next.firstOffset) <= offset; next = upcoming.at(-1)) {
-      abortedProducers.add(next.producerId);
-      upcoming.pop();
-    }
-    const producer = message.batchContext?.inTransaction ? message.batchContext.producerId : null;
-    if (message.isControlRecord) {
-      // Only an abort ends it: a commit marker here belongs to an earlier transaction of the same producer.
-      if (producer !== null && message.key?.readInt16BE(2) === 0) abortedProducers.delete(producer);
-    } else if (offset >= span.start && offset < span.end) {
-      records.push({
-        partition,
-        offset,
-        timestampMs: Number(message.timestamp),
-        key: message.key,
-        value: message.value,
-        headers: headersOf(message),
-        aborted: producer !== null && abortedProducers.has(producer),
-      });
+function clustersOf(wanted: Map<number, Span[]>): Cluster[] {
+  const clusters: Cluster[] = [];
+  for (const [partition, spans] of wanted) {
+    for (const span of unite(spans)) {
+      const last = clusters.at(-1);
+      const isNear = last?.partition === partition && span.start - (last.spans.at(-1)?.end ?? 0n) <= NEAR_OFFSETS;
+      if (isNear) last.spans.push(span);
+      else clusters.push({ partition, spans: [span] });
     }
   }
-  return records;
+  return clusters;
 }
 
-// Compaction can empty the end of a batch, so the batch's own bound counts and not its last record.
-function offsetAfter(message: WireMessage): bigint {
-  const batch = message.batchContext;
-  return batch ? BigInt(batch.firstOffset) + BigInt(batch.lastOffsetDelta) + 1n : BigInt(message.offset) + 1n;
-}
-
-/**
- * Reads a span with no group and no commit, a piece at a time. Each piece says which offsets it settles. `send` throws
- * for an answer with an error code.
- */
-export async function* fetchSpan(
-  send: (args: object) => Promise<Answers["Fetch"]>,
-  topic: string,
-  partition: number,
-  span: Span,
-): AsyncGenerator<{ covered: Span; records: FetchedRecord[] }> {
-  // Only a read-committed fetch lists the aborted transactions, but it stops at the first open one.
-  let isolationLevel = READ_COMMITTED;
-  let start = span.start;
-  while (start < span.end) {
-    const wanted = Number(span.end - start) * GUESSED_RECORD_BYTES;
-    const maxBytes = Math.min(LARGEST_FETCH_BYTES, Math.max(SMALLEST_FETCH_BYTES, wanted));
-    const partitions = [{ partition, fetchOffset: String(start), maxBytes }];
-    const reply = await send({
-      isolationLevel,
-      maxWaitTime: 0,
-      minBytes: 0,
-      maxBytes,
-      topics: [{ topic, partitions }],
-    });
-    const answer = reply.responses[0]?.partitions[0];
-    const last = answer?.messages.at(-1);
-    // A broker that enforces a quota answers with nothing, and the next request waits its turn.
-    if (!last && (reply.clientSideThrottleTime ?? 0) > 0) continue;
-    if (!answer) throw new Error(`Kafka's answer left out partition ${partition} of ${topic}.`);
-    if (!last && start >= BigInt(answer.highWatermark)) return;
-    if (!last && isolationLevel === READ_COMMITTED && start >= BigInt(answer.lastStableOffset)) {
-      isolationLevel = READ_UNCOMMITTED;
-      continue;
+/** Says of each batch of an answer, taken in order, whether its transaction was aborted. */
+function abortFinder({ abortedTransactions }: WireFetchPartition): (batch: RecordBatch) => Promise<boolean> {
+  const upcoming = abortedTransactions.toSorted((a, b) => compareOffsets(b.firstOffset, a.firstOffset));
+  const producers = new Set<bigint>();
+  return async (batch) => {
+    for (let next = upcoming.at(-1); next && next.firstOffset < batch.end; next = upcoming.at(-1)) {
+      producers.add(next.producerId);
+      upcoming.pop();
     }
-    // A batch that compaction emptied decodes to nothing, and then only this one offset is known to be a hole.
-    const end = minOffset(span.end, maxOffset(start + 1n, last ? offsetAfter(last) : 0n));
-    yield { covered: { start, end }, records: recordsIn(answer, partition, { start, end }) };
-    start = end;
+    if (batch.transaction === null || !producers.has(batch.transaction)) return false;
+    if (!batch.isMarker) return true;
+    const [marker] = await recordsOf(batch, [batch], { partition: 0, aborted: false });
+    // Only an abort ends it: a commit marker here belongs to an earlier transaction of the same producer.
+    if (marker?.key?.readInt16BE(2) === 0) producers.delete(batch.transaction);
+    return false;
+  };
+}
+
+/** Reads with no group and no commit. Pieces come in the order of `wanted`, while later ones are being fetched. */
+export class Fetcher {
+  constructor(
+    private readonly send: Send,
+    private readonly topic: string,
+  ) {}
+
+  /** A partition ends with its first failure, and does not stop the others. */
+  async *read(wanted: Map<number, Span[]>): AsyncGenerator<Piece> {
+    const clusters = clustersOf(wanted).reverse();
+    const begun: { cluster: Cluster; first: Fetched }[] = [];
+    let failed: number | null = null;
+    for (;;) {
+      while (begun.length < FETCHES_AHEAD) {
+        const cluster = clusters.pop();
+        if (!cluster) break;
+        if (cluster.partition !== failed) begun.push({ cluster, first: this.#begin(cluster, 0n) });
+      }
+      const next = begun.shift();
+      if (!next) return;
+      const { partition } = next.cluster;
+      if (partition === failed) continue;
+      try {
+        yield* this.#piecesOf(next.cluster, next.first);
+      } catch (failure) {
+        failed = partition;
+        yield { partition, failure };
+      }
+    }
+  }
+
+  async *#piecesOf(cluster: Cluster, first: Fetched): AsyncGenerator<Piece> {
+    const { partition, spans } = cluster;
+    const within = (span: Span): Span[] => overlapping(spans, span).map((own) => overlapOf(own, span));
+    let settled = 0n;
+    for (let answer = await first; answer;) {
+      const next = this.#begin(cluster, answer.batches.at(-1)?.end ?? 0n);
+      const isAborted = abortFinder(answer);
+      let records: FetchedRecord[] = [];
+      let from = settled;
+      for (const [index, batch] of answer.batches.entries()) {
+        const aborted = await isAborted(batch);
+        const own = batch.isMarker ? [] : within({ start: maxOffset(settled, batch.start), end: batch.end });
+        if (own.length > 0) records = records.concat(await recordsOf(batch, own, { partition, aborted }));
+        settled = maxOffset(settled, batch.end);
+        if (records.length < RECORDS_PER_PIECE && index < answer.batches.length - 1) continue;
+        yield { partition, covered: within({ start: from, end: settled }), records };
+        [records, from] = [[], settled];
+      }
+      answer = await next;
+    }
+  }
+
+  /** Starts on the first wanted offset at or after `from`. */
+  #begin({ partition, spans }: Cluster, from: bigint): Fetched {
+    const end = spans.at(-1)?.end ?? 0n;
+    const [span] = overlapping(spans, { start: from, end });
+    if (!span || from >= end) return Promise.resolve(null);
+    const fetched = this.#fetch(partition, { start: maxOffset(from, span.start), end });
+    // The read may end before this one's turn, and then nobody awaits it.
+    fetched.catch(() => undefined);
+    return fetched;
+  }
+
+  async #fetch(partition: number, span: Span): Fetched {
+    for (let tries = 0; tries < MOST_EMPTY_ANSWERS; tries++) {
+      // Only a read-committed fetch lists the aborted transactions, but it stops at the first open one.
+      const stable = await this.#ask(partition, span, READ_COMMITTED);
+      if (stable.batches.length > 0) return stable;
+      if (span.start >= stable.highWatermark) return null;
+      const open = await this.#ask(partition, span, READ_UNCOMMITTED);
+      if ((open.batches[0]?.end ?? 0n) > stable.lastStableOffset) return open;
+    }
+    // Even a batch that compaction has emptied is sent, so an empty answer is never a hole. Slow tiered storage gives one.
+    throw new Error(`Kafka sent nothing for offset ${span.start}, though its log goes on past it.`);
+  }
+
+  async #ask(partition: number, { start, end }: Span, isolationLevel: number): Promise<WireFetchPartition> {
+    const guess = Number(end - start) * GUESSED_RECORD_BYTES;
+    const maxBytes = Math.min(LARGEST_FETCH_BYTES, Math.max(SMALLEST_FETCH_BYTES, guess));
+    const topics = [{ topic: this.topic, partitions: [{ partition, fetchOffset: String(start), maxBytes }] }];
+    for (;;) {
+      const reply = await this.send(partition, { isolationLevel, maxWaitTime: 0, minBytes: 0, maxBytes, topics });
+      const answer = reply.partitions.find((own) => own.partition === partition);
+      const last = answer?.batches.at(-1);
+      // A broker that enforces a quota answers with nothing, and the next request waits its turn.
+      if (!last && reply.throttled) continue;
+      if (!answer) throw new Error(`Kafka's answer left out partition ${partition} of ${this.topic}.`);
+      if (last && last.end <= start) throw new Error(`Kafka answered with other offsets than ${start} and after.`);
+      return answer;
+    }
   }
 }

@@ -3,7 +3,7 @@
 declare module "kafkajs/src/network/connectionPool.js" {
   import type Connection from "kafkajs/src/network/connection.js";
   export interface ProtocolCall {
-    request: unknown;
+    request: { apiKey: number; apiVersion: number; apiName: string; encode: () => unknown };
     response: { decode: (payload: Buffer) => Promise<unknown>; parse: (decoded: unknown) => unknown };
   }
   export default class ConnectionPool {
@@ -53,6 +53,20 @@ declare module "kafkajs/src/protocol/decoder.js" {
     readString(): string | null;
     readArray<T>(readItem: () => T): T[];
   }
+}
+
+declare module "kafkajs/src/protocol/message/compression/index.js" {
+  export function lookupCodecByAttributes(
+    attributes: number,
+  ): { decompress: (bytes: Buffer) => Buffer | Promise<Buffer> } | null;
+}
+
+declare module "kafkajs/src/protocol/messageSet/decoder.js" {
+  import type Decoder from "kafkajs/src/protocol/decoder.js";
+  export default function decode(
+    from: Decoder,
+    size: number,
+  ): Promise<{ offset: string; timestamp?: string; key: Buffer | null; value: Buffer | null }[]>;
 }
 
 declare module "kafkajs/src/protocol/error.js" {

@@ -8,6 +8,7 @@ import type { TlsSettings } from "@/lib/model/connections";
 import { untilAborted } from "../recorder";
 import { SourceError } from "../source-error";
 import { tlsOptions } from "../tls";
+import { decodeFetch, OLDEST_FETCH } from "./fetch-answer";
 import { OWN_REQUESTS } from "./own-requests";
 import { silentLogger } from "./patches";
 import { API_KEYS, type Ask, type Exchanges } from "./protocol";
@@ -23,9 +24,18 @@ export class NoGreeting extends Error {}
 /** How far a link got. What a failure means depends on it. */
 export type Phase = "connecting" | "securing" | "greeting" | "greeted" | "serving";
 
+function fetchCall({ request }: ProtocolCall): ProtocolCall {
+  if (request.apiVersion < OLDEST_FETCH) {
+    throw new UnsupportedRequest("It is older than Kafka 0.11.", "Read the records with Kafka's own tools.");
+  }
+  const decode = (payload: Buffer): Promise<unknown> => Promise.resolve(decodeFetch(payload, request.apiVersion));
+  return { request, response: { decode, parse: (decoded) => decoded } };
+}
+
 function callOf(broker: Broker, api: keyof Exchanges, args: object): ProtocolCall {
   const apiKey = API_KEYS[api];
   const own = OWN_REQUESTS[api];
+  if (api === "Fetch") return fetchCall(broker.lookupRequest(apiKey, requests[api])(args));
   if (!own) return broker.lookupRequest(apiKey, requests[api])(args);
   const { minVersion = Infinity, maxVersion = -1 } = broker.versions[apiKey] ?? {};
   if (own.version < minVersion || own.version > maxVersion) {

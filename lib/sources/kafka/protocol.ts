@@ -1,21 +1,12 @@
-export interface WireMessage {
-  offset: string;
-  timestamp: string;
-  key: Buffer | null;
-  value: Buffer | null;
-  /** A key that is repeated has a list. */
-  headers?: Record<string, Buffer | null | (Buffer | null)[]>;
-  isControlRecord?: boolean;
-  /** Absent in the message format from before Kafka 0.11. */
-  batchContext?: { firstOffset: string; lastOffsetDelta: number; producerId: string; inTransaction: boolean };
-}
+import type { RecordBatch } from "./record-batch";
 
 export interface WireFetchPartition {
+  partition: number;
   errorCode: number;
-  highWatermark: string;
-  lastStableOffset: string;
-  abortedTransactions: { producerId: string; firstOffset: string }[];
-  messages: WireMessage[];
+  highWatermark: bigint;
+  lastStableOffset: bigint;
+  abortedTransactions: { producerId: bigint; firstOffset: bigint }[];
+  batches: RecordBatch[];
 }
 
 export interface WirePartitionOffset {
@@ -44,7 +35,7 @@ export interface Answers {
     }[];
   };
   ListOffsets: { responses: { partitions: WirePartitionOffset[] }[] };
-  Fetch: { clientSideThrottleTime?: number; responses: { partitions: WireFetchPartition[] }[] };
+  Fetch: { clientSideThrottleTime: number; throttled: boolean; partitions: WireFetchPartition[] };
   GroupCoordinator: { errorCode: number; coordinator: { host: string; port: number } };
   OffsetFetch: { errorCode: number; responses: { partitions: WirePartitionOffset[] }[] };
   DescribeGroups: {

@@ -5,7 +5,7 @@ import { KafkaAccess } from "./access";
 import { GroupReader } from "./group";
 import { TopicReader } from "./topic";
 
-export type { FetchedRecord } from "./fetch";
+export type { FetchedRecord } from "./record-batch";
 export type { BrokerReader } from "./brokers";
 export type { FoundMark } from "./topic";
 export type { GroupReader, TopicReader };

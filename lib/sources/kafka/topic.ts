@@ -8,8 +8,9 @@ import { messageOf, SourceError } from "../source-error";
 import type { KafkaAccess } from "./access";
 import { AclError, describeConfigs, describeTopic, readTopic } from "./acls";
 import { BrokerReader } from "./brokers";
-import { fetchSpan, type FetchedRecord } from "./fetch";
+import { Fetcher } from "./fetch";
 import { OFFSETS_TOPIC, READ_UNCOMMITTED, UNKNOWN_TOPIC, type Answers } from "./protocol";
+import type { FetchedRecord } from "./record-batch";
 
 const LATEST = -1;
 const EARLIEST = -2;
@@ -36,6 +37,8 @@ export interface ReadPlan {
   prepare?: (records: FetchedRecord[]) => Promise<void>;
   /** Takes each record in, and gives its row of evidence or null for none. */
   visit: (record: FetchedRecord) => (() => Cell[]) | null;
+  /** Asked after each piece. */
+  isEnough?: () => boolean;
 }
 
 export interface ReadResult {
@@ -187,47 +190,43 @@ export class TopicReader {
       asked.set(atMs, mark);
       return mark;
     };
-    const text = atMost(
-      [...timesMs.map((time) => Math.max(0, time)), LATEST].map((time) => this.#offsetsCommand(time)),
-      "times",
-    );
+    const times = [...timesMs.map((time) => Math.max(0, time)), LATEST];
+    const text = atMost(times, "times", (time) => this.#offsetsCommand(time));
     return this.kafka.record({ title, text, long: true, live: true }, () => search(markAt));
   }
 
   /** A partition that fails part of the way keeps what was read of it, and does not stop the others. */
   read(plan: ReadPlan): Promise<Observed<ReadResult>> {
     const call = { title: plan.title, text: this.#readCommands(plan.spans), long: true };
-    return this.kafka.record(call, async () => {
-      const value: ReadResult = { read: new Map(), problems: [] };
+    return this.kafka.record(call, async (signal) => {
+      const covered = new Map([...plan.spans.keys()].map((partition): [number, Span[]] => [partition, []]));
+      const problems: string[] = [];
       const rows: Cell[][] = [];
       let rowCount = 0;
-      for (const [partition, spans] of plan.spans) {
-        const read: Span[] = [];
-        try {
-          const send = (args: object) => this.#fetch(partition, args);
-          for (const span of spans) {
-            for await (const { covered, records } of fetchSpan(send, this.topic, partition, span)) {
-              await plan.prepare?.(records);
-              for (const record of records) {
-                const row = plan.visit(record);
-                if (row && ++rowCount <= MOST_ROWS_KEPT) rows.push(row());
-              }
-              read.push(covered);
-            }
-          }
-        } catch (error) {
-          if (error instanceof AclError) throw error;
-          value.problems.push(`Partition ${partition}: ${messageOf(error)}`);
+      const fetcher = new Fetcher((partition, args) => this.#fetch(partition, args), this.topic);
+      for await (const piece of fetcher.read(plan.spans)) {
+        signal.throwIfAborted();
+        if ("failure" in piece) {
+          if (piece.failure instanceof AclError) throw piece.failure;
+          problems.push(`Partition ${piece.partition}: ${messageOf(piece.failure)}`);
+          continue;
         }
-        value.read.set(partition, unite(read));
+        await plan.prepare?.(piece.records);
+        for (const record of piece.records) {
+          const row = plan.visit(record);
+          if (row && ++rowCount <= MOST_ROWS_KEPT) rows.push(row());
+        }
+        for (const span of piece.covered) covered.get(piece.partition)?.push(span);
+        if (plan.isEnough?.()) break;
       }
-      return { value, columns: plan.columns, rows, rowCount };
+      const read = new Map([...covered].map(([partition, spans]) => [partition, unite(spans)]));
+      return { value: { read, problems }, columns: plan.columns, rows, rowCount };
     });
   }
 
   async #fetch(partition: number, args: object): Promise<Answers["Fetch"]> {
     const answer = await this.kafka.sendLimited(this.#leaderOf(partition), "Fetch", args);
-    this.kafka.failOnError(answer.responses[0]?.partitions[0]?.errorCode ?? 0, readTopic(this.topic));
+    this.kafka.failOnError(answer.partitions[0]?.errorCode ?? 0, readTopic(this.topic));
     return answer;
   }
 
@@ -270,13 +269,11 @@ export class TopicReader {
 
   #readCommands(spans: Map<number, Span[]>): string {
     const options = ["-e", "-q", "-X", "isolation.level=read_uncommitted", "-f", String.raw`%p %o %T %k %s %h\n`];
-    const lines = [...spans].flatMap(([partition, list]) =>
-      list.map((span) => {
-        const range = ["-t", this.topic, "-p", partition, "-o", span.start, "-c", sizeOf(span)];
-        return kcatCommand(this.kafka.cluster, "-C", ...range, ...options);
-      }),
-    );
-    return atMost(lines, "ranges");
+    const ranges = [...spans].flatMap(([partition, list]) => list.map((span) => ({ partition, span })));
+    return atMost(ranges, "ranges", ({ partition, span }) => {
+      const range = ["-t", this.topic, "-p", partition, "-o", span.start, "-c", sizeOf(span)];
+      return kcatCommand(this.kafka.cluster, "-C", ...range, ...options);
+    });
   }
 }
 
@@ -284,9 +281,11 @@ function problemOf(error: unknown): Problem {
   return { problem: messageOf(error), ...(error instanceof SourceError && { remedy: error.remedy }) };
 }
 
-function atMost(lines: string[], what: string): string {
-  const more = lines.length - MOST_COMMAND_LINES;
-  return [...lines.slice(0, MOST_COMMAND_LINES), ...(more > 0 ? [`# and ${more} more ${what}`] : [])].join("\n");
+function atMost<T>(items: T[], what: string, lineOf: (item: T) => string): string {
+  const more = items.length - MOST_COMMAND_LINES;
+  return [...items.slice(0, MOST_COMMAND_LINES).map(lineOf), ...(more > 0 ? [`# and ${more} more ${what}`] : [])].join(
+    "\n",
+  );
 }
 
 function boundsOf(
