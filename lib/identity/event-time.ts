@@ -1,6 +1,7 @@
 import { Temporal } from "temporal-polyfill";
 
 const ISO = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)\s*(Z|[+-]\d\d(?::?\d\d)?)?)?$/;
+const EPOCH_MS = /^[1-9]\d{12}$/;
 const EPOCH = /^\d+(\.\d+)?$/;
 
 // One zone offset serves every time in the same minute, and working one out is slow.
@@ -19,11 +20,32 @@ function zoneOffsetMs(wallMs: number, zone: string): number {
   return offset;
 }
 
+// Records come in the order of their times, more or less, so most are in the same minute as the one before.
+const lastMinute = { text: "", suffix: "", zone: "", ms: 0 };
+const MINUTE_LENGTH = "2026-01-01T00:00".length;
+const SECONDS = /:([0-5]\d)(?:\.(\d{3})\d*)?(Z|[+-]\d\d:\d\d|)$/y;
+
 /**
  * The instant that a record's time field names, or null if it names none. Text with no zone is read in `zone`.
  * A number's unit is told from its size, which is unambiguous from 1973 to 5138.
  */
 export function eventTimeMs(text: string, zone: string): number | null {
+  SECONDS.lastIndex = MINUTE_LENGTH;
+  const rest = SECONDS.exec(text);
+  if (!rest) return EPOCH_MS.test(text) ? Number(text) : anyTimeMs(text, zone);
+  const suffix = rest[3] ?? "";
+  const withinMs = 1000 * Number(rest[1]) + Number(rest[2] ?? 0);
+  const isKnown = lastMinute.text !== "" && lastMinute.suffix === suffix && lastMinute.zone === zone;
+  if (isKnown && text.startsWith(lastMinute.text)) return lastMinute.ms + withinMs;
+  const ms = anyTimeMs(text, zone);
+  // "24:00" is a time only with no seconds.
+  if (ms !== null && ms > 0 && text.slice(11, 13) !== "24") {
+    Object.assign(lastMinute, { text: text.slice(0, MINUTE_LENGTH), suffix, zone, ms: ms - withinMs });
+  }
+  return ms;
+}
+
+function anyTimeMs(text: string, zone: string): number | null {
   if (EPOCH.test(text)) {
     const amount = Number(text);
     const perMs = [1e-3, 1, 1e3, 1e6].find((unit) => amount / unit >= 1e11 && amount / unit < 1e14);

@@ -9,6 +9,7 @@ import {
 } from "@/lib/model/record-format";
 import { SchemaCatalog, type SchemaSource } from "./catalog";
 import { frameOf, type Frame } from "./framing";
+import { Glance } from "./glance";
 import { isEnveloped, parseJson, payloadOf } from "./json";
 import { isFields, numberOf, type Tree } from "./tree";
 
@@ -82,6 +83,12 @@ export class RecordDecoder {
     const bytes = record[side];
     if (bytes === null) return false;
     return this.formats[side] === "integer" || this.#frameOf(record, side) !== null || !isText(bytes);
+  }
+
+  /** Null unless the value is a plain JSON object, which can be read without being decoded whole. */
+  glance(record: RawRecord): Glance | null {
+    const mayBeJson = this.formats.value === "auto" || this.formats.value === "json";
+    return mayBeJson && record.value && !record.headers?.has(SCHEMA_HEADERS.value) ? Glance.of(record.value) : null;
   }
 
   /** Null where the record has no key, or is a tombstone. */

@@ -4,6 +4,7 @@ import type { FieldMapping } from "@/lib/model/pipeline";
 import type { Undecodable } from "@/lib/model/record-format";
 import { changeEventOf, rowOf, stateOf, type ChangeEvent } from "./debezium";
 import { RecordDecoder, type Decoded, type RawRecord, type Side } from "./decoder";
+import type { Glance } from "./glance";
 import { fieldOf, isFields, type Tree } from "./tree";
 
 const QUOTE = 0x22;
@@ -26,6 +27,7 @@ export class RecordReading {
   #value: Decoded | null | undefined;
   #event: ChangeEvent | null | undefined;
   #row: Tree | undefined;
+  #glance: Glance | null | undefined;
 
   constructor(
     readonly record: RawRecord,
@@ -40,6 +42,12 @@ export class RecordReading {
 
   isBinary(side: Side): boolean {
     return this.decoder.isBinary(this.record, side);
+  }
+
+  /** Null unless the value is a plain JSON object: in no envelope, and no change to a row. */
+  get glance(): Glance | null {
+    if (this.#glance === undefined) this.#glance = this.decoder.glance(this.record);
+    return this.#glance;
   }
 
   /** Null unless the value is Debezium's envelope. */
@@ -68,6 +76,8 @@ export class RecordReading {
   /** What a mapping names. Undefined where it is not there, or cannot be read. */
   at({ from, field }: Pick<FieldMapping, "from" | "field">): Tree | undefined {
     if (field === null) return this.#wholeKey();
+    const seen = from === "value" && this.#value === undefined ? this.glance?.textAt(field) : null;
+    if (typeof seen === "string") return seen;
     const decoded = this.decoded(from);
     if (!decoded?.ok) return undefined;
     const event = from === "value" ? this.event : null;
