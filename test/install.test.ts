@@ -55,7 +55,9 @@ test("the package holds what a user needs, and nothing of the lab, the tests or 
   expect([...named].filter((page) => !files.includes(page))).toEqual([]);
 
   // The bundle names the file that each of its parts came from, and the server has its packages in a folder.
-  const sources = [...(read("dist/cli.js").match(/^\/\/ .*node_modules\/.*/gm) ?? []), ...files];
+  const bundles = files.filter((name) => name.startsWith("dist/cli"));
+  expect(bundles).toContain("dist/cli-mysql2.cjs");
+  const sources = [...bundles.flatMap((name) => read(name).match(/^\/\/ .*node_modules\/.*/gm) ?? []), ...files];
   const bundled = new Set(
     sources
       .filter((name) => !name.includes("/.next/") && !name.includes("/next/dist/"))

@@ -11,7 +11,6 @@ import { migrate } from "./migrate";
 import { OidcUserStore } from "./oidc-users";
 import { Overview } from "./overview";
 import { Pruner } from "./pruning";
-import { openPostgres } from "./postgres/open";
 import { RunStore } from "./runs";
 import { SessionStore } from "./sessions";
 import { ShareStore } from "./shares";
@@ -50,7 +49,7 @@ export interface Store {
 export async function openStore(place: string | StoreAddress): Promise<Store> {
   let database: Database | undefined;
   try {
-    database = typeof place === "string" ? openSqlite(place) : openPostgres(place);
+    database = typeof place === "string" ? openSqlite(place) : (await import("./postgres/open")).openPostgres(place);
     await migrate(database);
     const { db, location } = database;
     return {

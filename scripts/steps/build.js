@@ -1,12 +1,20 @@
 import fs from "node:fs";
 import path from "node:path";
+import { bundleCli } from "./bundle-cli.js";
 import { announce, inRoot, ROOT, runTool, StepError } from "./commands.js";
 import { fingerprint } from "./fingerprint.js";
 
-const SHARED_INPUTS = ["lib", "package.json", "package-lock.json", "tsconfig.json", "scripts/steps/build.js"];
+const SHARED_INPUTS = [
+  "lib",
+  "package.json",
+  "package-lock.json",
+  "tsconfig.json",
+  "scripts/steps/build.js",
+  "scripts/steps/bundle-cli.js",
+];
 
 const TARGETS = {
-  cli: { title: "the command line", output: "dist/cli.js", inputs: ["cli"], build: bundleCli },
+  cli: { title: "the command line", output: "dist/cli.js", inputs: ["cli"], build: () => bundleCli(runtimePackages()) },
   server: {
     title: "the dashboard",
     output: "dist/server/server.js",
@@ -44,27 +52,6 @@ export async function ensureBuilt(names = TARGET_NAMES) {
 /** Native packages, which npm installs for the user's platform. Everything else is bundled. */
 function runtimePackages() {
   return Object.keys(JSON.parse(fs.readFileSync(inRoot("package.json"), "utf8")).dependencies);
-}
-
-async function bundleCli() {
-  const { build } = await import("esbuild");
-  const draft = inRoot("dist", `cli.${process.pid}.js`);
-  await build({
-    absWorkingDir: ROOT,
-    entryPoints: ["cli/main.ts"],
-    outfile: draft,
-    bundle: true,
-    platform: "node",
-    format: "esm",
-    target: "node20",
-    external: runtimePackages(),
-    // The CommonJS packages in the bundle call require() for Node's own modules.
-    banner: { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' },
-  }).catch((error) => {
-    throw error.errors ? new StepError("The command line does not build.") : error;
-  });
-  // A command that starts meanwhile gets the old file or the new one, never half of one.
-  fs.renameSync(draft, inRoot("dist", "cli.js"));
 }
 
 async function buildServer() {

@@ -7,14 +7,15 @@ import { formatCount } from "@/lib/wording/count";
 import { untilAborted, type Recorder } from "../recorder";
 import { shellCommand } from "@/lib/wording/shell";
 import { SourceError } from "../source-error";
-import { mysql } from "./mysql";
 import { fillWindow, splitStatement } from "./placeholders";
-import { postgres } from "./postgres";
 import { claimCells, countFromRows, idsFromRows } from "./sql-claim";
 import type { SqlDriver, SqlResult, SqlRow } from "./sql-driver";
 import { explainSqlError } from "./sql-errors";
 
-const DRIVERS: Record<SqlUpstream["kind"], SqlDriver> = { postgres, mysql };
+const DRIVERS: Record<SqlUpstream["kind"], () => Promise<SqlDriver>> = {
+  postgres: async () => (await import("./postgres")).postgres,
+  mysql: async () => (await import("./mysql")).mysql,
+};
 /** The server's own limit is for when Rowtrace dies or is cut off, so it comes a little after the recorder's. */
 const SERVER_LIMIT_MARGIN_MS = 1000;
 const STOP_TIMEOUT_MS = 2000;
@@ -31,7 +32,7 @@ export async function readSql(
   recorder: Recorder,
 ): Promise<Observed<UpstreamClaim>> {
   const { connection, gives } = source;
-  const driver = DRIVERS[source.kind];
+  const driver = await DRIVERS[source.kind]();
   recorder.redactor.learn(connection.password);
   const script = scriptFor(driver, source, window);
   const address = `${connection.host.includes(":") ? `[${connection.host}]` : connection.host}:${connection.port}`;
