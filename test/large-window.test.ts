@@ -77,8 +77,7 @@ test("a check that cannot widen within its budget leaves the rest unknown", asyn
   const eventTime = { field: "placed_at", column: "ts" };
   const run = await runOn(incident, { pipeline: { limits: { ...SAMPLING, maxRecords: 5000 }, eventTime } });
 
-  expect(recordsRead(run)).toBeLessThanOrEqual(5000);
-  expect(run.accounting).toMatchObject({ total: TOTAL, lost: 3, unknown: TOTAL - recordsRead(run) });
+  expect(run.accounting).toMatchObject({ total: TOTAL, lost: 3, unknown: TOTAL - 5000 });
   expect(JSON.stringify(run.stages)).toContain("limits.maxRecords");
 });
 

@@ -117,6 +117,9 @@ const pipeline = section("the keys kafka, consumer and sink under it", {
     maxRecords: count("maxRecords: 1000000")
       .refine((records) => records > 0, "This must be above zero: maxRecords: 1000000")
       .optional(),
+    maxScannedRecords: count("maxScannedRecords: 20000000")
+      .refine((records) => records > 0, "This must be above zero: maxScannedRecords: 20000000")
+      .optional(),
     fullCheckRecords: count("fullCheckRecords: 50000").optional(),
     stalledAfter: duration("stalledAfter: 2m").optional(),
   }).optional(),

@@ -14,7 +14,7 @@ export class DeadLetterIndex {
   }
 
   // The content has to agree in either case: after a topic is recreated, old letters name the new records' offsets.
-  of(record: TopicRecord): DeadLetter | null {
+  of(record: Pick<TopicRecord, "partition" | "offset" | "timestampMs" | "digest">): DeadLetter | null {
     if (this.#byContent.size === 0) return null;
     const fits = ({ origin }: DeadLetter): boolean =>
       origin === null || (origin.partition === record.partition && origin.offset === record.offset);

@@ -19,8 +19,9 @@ export interface Misplacement {
 export class Placement {
   /** The zone in which the table reckons its days. */
   readonly tableZone: string;
-  readonly #dailyKey: boolean;
-  readonly #days = new Map<string, string>();
+  readonly hasDailyKey: boolean;
+  readonly #days = new Map<string, Map<number, string>>();
+  readonly #homes = new Map<number, string | null>();
 
   private constructor(
     private readonly type: TimeType,
@@ -29,8 +30,8 @@ export class Placement {
     column: string,
   ) {
     const key = /^to(?:YYYYMMDD|Date)\(`?(.+?)`?(?:, '([^']+)')?\)$/.exec(table.partitionKey);
-    this.#dailyKey = key?.[1] === column;
-    this.tableZone = type.dateOnly ? "UTC" : ((this.#dailyKey ? key?.[2] : null) ?? type.zone ?? table.serverZone);
+    this.hasDailyKey = key?.[1] === column;
+    this.tableZone = type.dateOnly ? "UTC" : ((this.hasDailyKey ? key?.[2] : null) ?? type.zone ?? table.serverZone);
   }
 
   /** Null where no event time is configured, or its column is not a date or a time. */
@@ -60,22 +61,39 @@ export class Placement {
     const rowMs = row?.eventMs ?? recordMs;
     const expectedDay = this.#day(recordMs, this.zone);
     // A column with no zone of its own follows each node's, so the partition that it went to is the better witness.
-    const filedUnder = this.#dailyKey ? /^(\d{4})(\d\d)(\d\d)$/.exec(row?.partitionId ?? "") : null;
+    const filedUnder = this.hasDailyKey ? /^(\d{4})(\d\d)(\d\d)$/.exec(row?.partitionId ?? "") : null;
     const actualDay = filedUnder ? filedUnder.slice(1).join("-") : this.#day(rowMs, this.tableZone);
     const kind = !this.sameTime(recordMs, rowMs) ? "time" : actualDay === expectedDay ? null : "zone";
     return kind && { kind, expectedDay, actualDay, partitionId: row?.partitionId ?? null };
   }
 
+  /** The row that an exact copy of the record's time makes. Null where that row would be misplaced, or there is no time. */
+  rowFor(recordMs: number | null): Pick<SinkRows, "partitionId" | "eventMs"> | null {
+    if (recordMs === null || recordMs <= 0) return null;
+    const { dateOnly, stepMs } = this.type;
+    const eventMs = dateOnly ? Date.parse(this.#day(recordMs, this.zone)) : recordMs - (recordMs % stepMs);
+    const quarter = Math.floor(recordMs / QUARTER_HOUR_MS);
+    let partitionId = this.#homes.get(quarter);
+    if (partitionId === undefined) {
+      const home = this.partitionFor(this.#day(recordMs, this.zone)) ?? "";
+      partitionId = this.check(recordMs, { partitionId: home, eventMs, count: 1 }) ? null : home;
+      this.#homes.set(quarter, partitionId);
+    }
+    return partitionId === null ? null : { partitionId, eventMs };
+  }
+
   /** The id of the partition that a day's rows belong in, where the table has one for each day. */
   partitionFor(day: string): string | null {
-    return this.#dailyKey ? day.replaceAll("-", "") : null;
+    return this.hasDailyKey ? day.replaceAll("-", "") : null;
   }
 
   // Every zone's days begin on a quarter of an hour.
   #day(ms: number, zone: string): string {
-    const key = `${zone} ${Math.floor(ms / QUARTER_HOUR_MS)}`;
-    let day = this.#days.get(key);
-    if (day === undefined) this.#days.set(key, (day = dayIn(ms, zone)));
+    let days = this.#days.get(zone);
+    if (!days) this.#days.set(zone, (days = new Map<number, string>()));
+    const quarter = Math.floor(ms / QUARTER_HOUR_MS);
+    let day = days.get(quarter);
+    if (day === undefined) days.set(quarter, (day = dayIn(ms, zone)));
     return day;
   }
 }

@@ -2,11 +2,15 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { BUCKETS, type Bucket } from "@/lib/model/accounting";
 import { NO_READINGS, type Facts, type Readings } from "@/lib/model/facts";
+import type { PartitionRecords, TopicRecord } from "@/lib/model/facts/records";
 import { sumOf } from "@/lib/model/grouping";
-import { mapObserved } from "@/lib/model/observed";
+import { mapObserved, valueOf } from "@/lib/model/observed";
 import { diagnosisSchema, type Diagnosis } from "@/lib/model/run";
+import { spanAt } from "@/lib/model/span";
+import { DeadLetterIndex } from "./dead-letter-index";
 import { diagnose } from "./diagnose";
 import { claimUpstream, NOW_MS, STORIES, without, worldOf, type Batch, type World } from "./history.fixture";
+import { PlainJudge } from "./plain-records";
 
 const RUNS = { seed: 20_261_224, numRuns: 500 };
 const READINGS = Object.keys(NO_READINGS) as (keyof Readings)[];
@@ -94,6 +98,35 @@ function lessOf(facts: Facts, loss: { denied: (keyof Readings)[]; degraded: stri
   );
 }
 
+/** The facts that a check would have which lets every plain record go. Null if it has none. */
+function sieved({ scope, facts }: Pick<World, "scope" | "facts">): Facts | null {
+  const [judge, read, rows] = [PlainJudge.of(scope, facts), valueOf(facts.records), valueOf(facts.rows)];
+  if (!judge || !read || !rows || !facts.bounds.ok) return null;
+  const letters = new DeadLetterIndex(valueOf(facts.deadLetters));
+  const partitions = new Map<number, PartitionRecords>(read.partitions);
+  for (const { partition, windowStart, windowEnd } of facts.bounds.value.partitions) {
+    const own = read.partitions.get(partition) ?? { read: [], records: [] };
+    const spans = judge.spansIn(partition, { start: windowStart, end: windowEnd });
+    const isPlain = (record: TopicRecord): boolean => {
+      const [row, ...more] = rows.byId.get(record.id ?? "") ?? [];
+      const hasItsRow = row?.count === 1 && row.eventMs === record.eventMs && more.length === 0;
+      return hasItsRow && !!spanAt(spans, record.offset) && !!judge.footingOf(record) && !letters.of(record);
+    };
+    const plain = own.records
+      .filter(isPlain)
+      .map(({ offset, timestampMs }) => ({
+        start: offset,
+        end: offset + 1n,
+        firstMs: timestampMs,
+        lastMs: timestampMs,
+      }));
+    if (plain.length > 0)
+      partitions.set(partition, { ...own, records: own.records.filter((one) => !isPlain(one)), plain });
+  }
+  if (![...partitions.values()].some(({ plain }) => plain)) return null;
+  return { ...facts, records: mapObserved(facts.records, (all) => ({ ...all, partitions })) };
+}
+
 function bucketsOf({ offsetMap }: Diagnosis, { truth }: World): [string, Bucket | undefined, Bucket][] {
   return [...truth].map(([record, bucket]) => {
     const [partition, offset] = record.split(" ").map(Number);
@@ -154,6 +187,21 @@ describe("the diagnosis of any history", () => {
       }),
       { ...RUNS, numRuns: 2000 },
     );
+  });
+
+  it("is the same whether plain records are held or only counted", () => {
+    let compared = 0;
+    fc.assert(
+      fc.property(worlds, losses, ({ scope, facts: all }, loss) => {
+        const facts = lessOf(all, loss);
+        const counted = sieved({ scope, facts });
+        if (!counted) return;
+        compared++;
+        expect(diagnose(scope, counted)).toEqual(diagnose(scope, facts));
+      }),
+      RUNS,
+    );
+    expect(compared).toBeGreaterThan(100);
   });
 
   it("never says that all is accounted for while a record is missing", () => {

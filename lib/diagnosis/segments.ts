@@ -17,13 +17,13 @@ export interface Segment extends Span, Ruling {
   lastMs: number | null;
 }
 
-function sameStory(segment: Segment, { partition, record, ruling }: Entry): boolean {
+function sameStory(segment: Segment, { partition, record, plain, ruling }: Entry): boolean {
   return (
     segment.partition === partition &&
     segment.fate === ruling.fate &&
     segment.method === ruling.method &&
     segment.vouched === ruling.vouched &&
-    (segment.firstMs === null) === (record === null) &&
+    (segment.firstMs === null) === (record === null && !plain) &&
     segment.duplicates > 0 === (ruling.duplicates ?? 0) > 0 &&
     (segment.rewritten ?? false) === (ruling.rewritten ?? false) &&
     segment.attempt?.queryId === ruling.attempt?.queryId &&
@@ -42,14 +42,15 @@ export function segmentsOf(entries: Entry[]): Segment[] {
   const segments: Segment[] = [];
   for (const entry of entries) {
     const { partition, start, end, ruling } = entry;
-    const timestampMs = entry.record?.timestampMs ?? null;
+    const firstMs = entry.record?.timestampMs ?? entry.plain?.firstMs ?? null;
+    const lastMs = entry.plain?.lastMs ?? firstMs;
     const last = segments.at(-1);
     if (last && sameStory(last, entry)) {
       last.end = end;
       last.records += sizeOf(entry);
       last.duplicates += ruling.duplicates ?? 0;
-      last.firstMs = least([last.firstMs, timestampMs]);
-      last.lastMs = greatest([last.lastMs, timestampMs]);
+      last.firstMs = least([last.firstMs, firstMs]);
+      last.lastMs = greatest([last.lastMs, lastMs]);
     } else {
       const counts = { records: sizeOf(entry), duplicates: ruling.duplicates ?? 0 };
       segments.push({
@@ -59,8 +60,8 @@ export function segmentsOf(entries: Entry[]): Segment[] {
         end,
         bucket: bucketOf(ruling),
         ...counts,
-        firstMs: timestampMs,
-        lastMs: timestampMs,
+        firstMs,
+        lastMs,
       });
     }
   }

@@ -1,5 +1,5 @@
 import type { Facts } from "@/lib/model/facts";
-import type { PartitionRecords, TopicRecord } from "@/lib/model/facts/records";
+import type { PartitionRecords, PlainRun, TopicRecord } from "@/lib/model/facts/records";
 import { groupBy } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
@@ -9,6 +9,7 @@ import { positionIn } from "./consumer-position";
 import { DeadLetterIndex } from "./dead-letter-index";
 import { LedgerReader } from "./ledger-reader";
 import { Placement } from "./placement";
+import { standInFor } from "./plain-records";
 import { ruleOn, type Bench } from "./record-ruling";
 import { RemovalFinder } from "./removal-finder";
 import {
@@ -23,11 +24,12 @@ import type { Ruling } from "./ruling";
 import { ruleOnUnread } from "./unread-ruling";
 import { windowSpans, type WindowSpan } from "./window";
 
-/** One record, or a run of offsets that were not read, and what became of it. */
+/** One record, a run of plain ones, or a run of offsets that were not read, and what became of it. */
 export interface Entry extends Span {
   partition: number;
-  /** Null where the record was not read. */
+  /** Null for a run. */
   record: TopicRecord | null;
+  plain?: PlainRun;
   ruling: Ruling;
 }
 
@@ -53,6 +55,7 @@ interface Lane {
 
 const CLOCK_SKEW_MS = 60_000;
 const UNCHECKED: IdentityWord = { says: "unchecked" };
+const FOUND_ONCE: IdentityWord = { says: "found", row: { partitionId: "", eventMs: null, count: 1 }, surplus: 0 };
 
 const makesRow = ({ tombstone, filtered, aborted }: TopicRecord): boolean => !tombstone && !filtered && !aborted;
 
@@ -142,7 +145,7 @@ function isSparse(lanes: Lane[], facts: Facts): boolean {
   const settings = valueOf(facts.connectorSettings);
   const filters = settings !== null && settings.filters.length + settings.opaqueTransforms.length > 0;
   const gappy = ({ read, ledger }: Lane): boolean =>
-    read.records.length < totalSize(read.read) ||
+    read.records.length + totalSize(read.plain ?? []) < totalSize(read.read) ||
     read.records.some((record) => record.tombstone) ||
     ledger.attempts.some((attempt) => attempt.partRows > 0 && attempt.partRows < sizeOf(attempt));
   if (settings?.debezium?.deletesMakeRows === false) return true;
@@ -159,7 +162,11 @@ function entriesOf(lane: Lane, letters: DeadLetterIndex, sparse: boolean, bench:
         (end, span) => maxOffset(end, span.end),
         0n,
       );
-  const lastFound = lane.claimants.findLast(({ identity }) => identity.says === "found")?.record.offset ?? 0n;
+  const { plain = [] } = lane.read;
+  const lastFound = maxOffset(
+    lane.claimants.findLast(({ identity }) => identity.says === "found")?.record.offset ?? 0n,
+    (plain.at(-1)?.end ?? 0n) - 1n,
+  );
   const entries: Entry[] = [];
   for (const claimant of lane.claimants) {
     const { record } = claimant;
@@ -175,8 +182,16 @@ function entriesOf(lane: Lane, letters: DeadLetterIndex, sparse: boolean, bench:
     if (ruling) entries.push({ partition, start: offset, end: offset + 1n, record, ruling });
   }
 
+  for (const run of plain) {
+    const record = standInFor(partition, run);
+    const claimant = { record, ledger: ledger.wordOn(record), passed: true, identity: FOUND_ONCE };
+    const standing = { passed: position === null ? null : true, overtaken: false, followed: true, letter: null };
+    const ruling = ruleOn(claimant, standing, bench);
+    if (ruling) entries.push({ partition, start: run.start, end: run.end, record: null, plain: run, ruling });
+  }
+
   const unread = subtract([window], lane.read.read);
-  if (unread.length === 0) return entries;
+  if (unread.length === 0 && plain.length === 0) return entries;
   const producedSinceMs = Math.max(bench.scope.fromMs, loggedLifeStartMs(bench.facts) ?? 0);
   const context = {
     ledger,

@@ -11,6 +11,8 @@ const UUID = /^([\da-f]{8})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{
 export interface IdColumn {
   name: string;
   kind: "integer" | "uuid" | "text" | "time" | "other";
+  /** The type to which ClickHouse is to cast a spelled value, to compare it with the column. */
+  comparedAs: string;
   /** The value as the column would give it back, or null where the column could not hold it. */
   spell: (text: string) => string | null;
 }
@@ -18,11 +20,15 @@ export interface IdColumn {
 export function idColumn(name: string, type: string, serverZone: string): IdColumn {
   const range = integerRange(type);
   if (range) {
+    const mostText = String(range.most);
     const spell = (text: string): string | null => {
+      // Most ids are already spelled so, and going through a bigint would take longer than parsing their record.
+      const fits = text.length < mostText.length || (text.length === mostText.length && text <= mostText);
+      if (fits && /^[1-9]\d*$/.test(text)) return text;
       const value = /^[+-]?\d{1,80}$/.test(text) ? BigInt(text) : null;
       return value !== null && value >= range.least && value <= range.most ? String(value) : null;
     };
-    return { name, kind: "integer", spell };
+    return { name, kind: "integer", comparedAs: bareType(type), spell };
   }
   const time = timeType(type);
   if (time && !time.dateOnly) {
@@ -30,17 +36,23 @@ export function idColumn(name: string, type: string, serverZone: string): IdColu
       const ms = eventTimeMs(text, time.zone ?? serverZone);
       return ms === null ? null : String(ms - (ms % time.stepMs));
     };
-    return { name, kind: "time", spell };
+    return { name, kind: "time", comparedAs: "Int64", spell };
   }
   const bare = bareType(type);
   if (bare === "UUID") {
-    return { name, kind: "uuid", spell: (text) => UUID.exec(text.toLowerCase())?.slice(1).join("-") ?? null };
+    return {
+      name,
+      kind: "uuid",
+      comparedAs: bare,
+      spell: (text) => UUID.exec(text.toLowerCase())?.slice(1).join("-") ?? null,
+    };
   }
   const width = Number(/^FixedString\((\d+)\)$/.exec(bare)?.[1] ?? LONGEST_ID);
   // U+FFFD stands for bytes that were not UTF-8, and the table has the bytes.
   const spell = (text: string): string | null =>
     Buffer.byteLength(text) <= width && !/\uFFFD|\p{Surrogate}/u.test(text) ? text : null;
-  return { name, kind: /^(Fixed)?String/.test(bare) ? "text" : "other", spell };
+  const isText = /^(Fixed)?String/.test(bare);
+  return { name, kind: isText ? "text" : "other", comparedAs: isText ? bare : "String", spell };
 }
 
 export function idColumnsOf(identity: FieldMapping[], table: TableShape): Observed<IdColumn[]> {
@@ -67,6 +79,8 @@ export function splitId(id: string, parts: number): string[] {
 }
 
 export function spellId(parts: (string | null)[], columns: IdColumn[]): string | null {
+  const only = columns.length === 1 ? columns[0] : undefined;
+  if (only) return typeof parts[0] === "string" ? only.spell(parts[0]) : null;
   const spelled = columns.map((column, index) => {
     const part = parts[index] ?? null;
     return part === null ? null : column.spell(part);

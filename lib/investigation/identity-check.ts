@@ -1,30 +1,25 @@
 import { Placement } from "@/lib/diagnosis/placement";
 import { bucketOf } from "@/lib/diagnosis/ruling";
 import { tally } from "@/lib/diagnosis/tally";
-import type { Facts } from "@/lib/model/facts";
-import { allRecords, type RecordsRead, type RowsFound, type TopicRecord } from "@/lib/model/facts/records";
+import type { RowsFound } from "@/lib/model/facts/records";
 import { sumOf } from "@/lib/model/grouping";
 import { evidenceOf, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { sizeOf } from "@/lib/model/span";
 import type { TableCollection } from "@/lib/stages/collection";
-import { readRecords, spanCount, type Spans } from "@/lib/stages/kafka/collect-records";
+import { readRecords, spanCount } from "@/lib/stages/kafka/collect-records";
 import { findAnyRow, findRows } from "@/lib/stages/partition/collect-rows";
 import { compareValues } from "@/lib/stages/partition/collect-values";
-import { formatCount } from "@/lib/wording/count";
 import { planEverything, planGapsAndSample, planLater, planNeighbours, planSequels } from "./read-plan";
-
-type Checked = Pick<Facts, "records" | "rows">;
+import { RecordCheck, rowMakers, type Checked } from "./record-check";
 
 const MOST_EXCEPTIONS_SHOWN = 200;
 const STRAY_PARTITION_MS = 366 * 86_400_000;
 
-const rowMakers = (records: Observed<RecordsRead>): TopicRecord[] =>
-  allRecords(records).filter((record) => !record.tombstone);
-
 /** Reads records from Kafka and looks their ids up: all of a small window, or the gaps and a sample of a large one. */
 export async function checkIdentities(collection: TableCollection): Promise<Checked> {
-  const enough = await checkSequels(collection, await checkEnough(collection));
-  const checked = await checkLaterVersions(collection, await compared(collection, enough));
+  const check = new RecordCheck(collection);
+  const enough = await checkSequels(collection, check, await checkEnough(collection, check));
+  const checked = await checkLaterVersions(collection, check, await compared(collection, enough));
   const shown = await showExceptions({ ...collection, facts: { ...collection.facts, ...checked } });
   return { ...checked, rows: { ...checked.rows, evidence: [...shown, ...checked.rows.evidence] } };
 }
@@ -34,25 +29,26 @@ async function compared(collection: TableCollection, checked: Checked): Promise<
 }
 
 /** A row that has the values of no record in the window may be a version from after it. */
-async function checkLaterVersions(collection: TableCollection, checked: Checked): Promise<Checked> {
+async function checkLaterVersions(collection: TableCollection, check: RecordCheck, checked: Checked): Promise<Checked> {
   const { scope } = collection;
   const facts = { ...collection.facts, ...checked };
   if (!valueOf(checked.rows)?.versions?.size) return checked;
   if (!tally(scope, facts).entries.some(({ ruling }) => ruling.fate === "shared-id")) return checked;
-  const budget = Math.min(scope.limits.maxRecords, allRecords(checked.records).length + scope.limits.fullCheckRecords);
-  const { spans } = planLater(facts, budget);
+  const { spans } = planLater(facts, {
+    records: Math.min(check.roomAfter(checked.records), scope.limits.fullCheckRecords),
+  });
   if (spanCount(spans) === 0) return checked;
-  return compared(collection, await check(collection, "Later versions", { spans, cut: false }, checked));
+  return compared(collection, await check.few("Later versions", { spans, cut: false }, checked));
 }
 
 /** Only a later row from the same partition shows that a consumer has emptied its buffer and left a record out. */
-async function checkSequels(collection: TableCollection, checked: Checked): Promise<Checked> {
+async function checkSequels(collection: TableCollection, check: RecordCheck, checked: Checked): Promise<Checked> {
   const { scope } = collection;
   const facts = { ...collection.facts, ...checked };
   if (scope.connector !== null) return checked;
   const open = tally(scope, facts).entries.filter(({ ruling }) => ruling.fate === "maybe-buffered");
   const plan = planSequels(facts, new Set(open.map(({ partition }) => partition)));
-  return spanCount(plan.spans) > 0 ? check(collection, "Records after the window", plan, checked) : checked;
+  return spanCount(plan.spans) > 0 ? check.few("Records after the window", plan, checked) : checked;
 }
 
 /** The rows that matter are few among thousands, so they get a look-up of their own for a person to read. */
@@ -67,43 +63,19 @@ async function showExceptions(collection: TableCollection): Promise<string[]> {
   return (await findRows(collection, "Ids in question", exceptions.slice(0, MOST_EXCEPTIONS_SHOWN))).evidence;
 }
 
-async function checkEnough(collection: TableCollection): Promise<Checked> {
+async function checkEnough(collection: TableCollection, check: RecordCheck): Promise<Checked> {
   const { scope, facts } = collection;
-  const { maxRecords, fullCheckRecords } = scope.limits;
+  const { fullCheckRecords } = scope.limits;
   const size = sumOf(valueOf(facts.bounds)?.partitions ?? [], (bounds) =>
     sizeOf({ start: bounds.windowStart, end: bounds.windowEnd }),
   );
   const whole = size <= fullCheckRecords || scope.upstream === "ids";
-  let checked = await check(
-    collection,
-    "Records",
-    (whole ? planEverything : planGapsAndSample)(facts, maxRecords),
-    null,
-  );
+  let checked = await check.many("Records", whole ? planEverything : planGapsAndSample, null);
   checked = { ...checked, rows: await calibrated({ ...collection, facts: { ...facts, ...checked } }) };
   if (whole || !surprised({ ...collection, facts: { ...facts, ...checked } })) return checked;
 
-  const rest = planEverything({ ...facts, ...checked }, maxRecords);
-  const { records, rows } = await check(collection, "Remaining records", rest, checked);
+  const { records, rows } = await check.many("Remaining records", planEverything, checked);
   return { records: mapObserved(records, (read) => ({ ...read, widened: true })), rows };
-}
-
-async function check(
-  collection: TableCollection,
-  title: string,
-  plan: { spans: Spans; cut: boolean },
-  before: Checked | null,
-): Promise<Checked> {
-  const overBudget = {
-    reason: `The check needs more than the ${formatCount(collection.scope.limits.maxRecords)} records that one run may read.`,
-    remedy: "Investigate a shorter window, or raise `limits.maxRecords`.",
-  };
-  const fetched = await readRecords(collection, title, plan.spans, before?.records);
-  const records = mapObserved(fetched, (read) =>
-    plan.cut ? { ...read, shortfall: read.shortfall ?? overBudget } : read,
-  );
-  if (!records.ok) return { records, rows: records };
-  return { records, rows: await findRows(collection, "Id look-up", rowMakers(records), before?.rows) };
 }
 
 /** A wrong field or column would make every record look lost. So some id must be found before a miss counts. */

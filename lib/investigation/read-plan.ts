@@ -1,9 +1,9 @@
 import { positionIn } from "@/lib/diagnosis/consumer-position";
 import type { Facts } from "@/lib/model/facts";
 import type { PartitionBounds } from "@/lib/model/facts/kafka";
-import { sumOf } from "@/lib/model/grouping";
+import { groupBy } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
-import { intersect, minOffset, overlaps, sizeOf, subtract, totalSize, unite, type Span } from "@/lib/model/span";
+import { intersect, minOffset, overlaps, sizeOf, subtract, unite, type Span } from "@/lib/model/span";
 import type { Spans } from "@/lib/stages/kafka/collect-records";
 
 const SAMPLE_RECORDS = 4000;
@@ -13,7 +13,7 @@ const SAMPLE_RUN = 20n;
 type Priorities = (bounds: PartitionBounds, window: Span) => Span[][];
 
 /** Short runs at even steps through a span, its two ends among them. */
-export function spread(span: Span, runs: number): Span[] {
+function spread(span: Span, runs: number): Span[] {
   const room = span.end - span.start - SAMPLE_RUN;
   if (room <= 0n || runs < 2) return [{ start: span.start, end: minOffset(span.end, span.start + SAMPLE_RUN) }];
   return Array.from({ length: runs }, (_, index) => {
@@ -22,11 +22,25 @@ export function spread(span: Span, runs: number): Span[] {
   });
 }
 
-/** What to read next, within the budget, and whether anything had to be left out. */
-function plan(facts: Facts, budget: number, priorities: Priorities): { spans: Spans; cut: boolean } {
+export interface Plan {
+  spans: Spans;
+  /** Whether anything had to be left out. */
+  cut: boolean;
+}
+
+/** How many records to read at most, and optionally among which offsets. */
+export interface Room {
+  records: number;
+  within?: Spans;
+}
+
+const UNLIMITED: Room = { records: Infinity };
+
+/** What to read next, less what has been read. */
+function plan(facts: Facts, room: Room, priorities: Priorities): Plan {
   const spans: Spans = new Map();
   const read = valueOf(facts.records)?.partitions;
-  let left = budget - sumOf([...(read?.values() ?? [])], (partition) => totalSize(partition.read));
+  let left = room.records;
   let cut = false;
   const wishes = (valueOf(facts.bounds)?.partitions ?? []).map((bounds) => ({
     bounds,
@@ -36,7 +50,8 @@ function plan(facts: Facts, budget: number, priorities: Priorities): { spans: Sp
     for (const { bounds, tiers } of wishes) {
       const { partition, logStart, highWatermark } = bounds;
       const planned = spans.get(partition) ?? [];
-      const retained = intersect(tiers[tier] ?? [], [{ start: logStart, end: highWatermark }]);
+      const allowed = room.within ? (room.within.get(partition) ?? []) : [{ start: logStart, end: highWatermark }];
+      const retained = intersect(tiers[tier] ?? [], allowed);
       const granted = subtract(retained, [...planned, ...(read?.get(partition)?.read ?? [])]).map((span) => {
         const size = Math.max(0, Math.min(sizeOf(span), left));
         cut ||= size < sizeOf(span);
@@ -51,28 +66,31 @@ function plan(facts: Facts, budget: number, priorities: Priorities): { spans: Sp
 }
 
 /** What the ledger cannot vouch for. A batch is read whole, also past the window, to count the rows that it owes. */
-function unvouched(facts: Facts, partition: number, window: Span): Span[] {
+function unvouchedFinder(facts: Facts): (partition: number, window: Span) => Span[] {
   const ledger = valueOf(facts.ledger);
-  const own = <T extends { partition: number }>(spans: T[] = []): T[] =>
-    spans.filter((span) => span.partition === partition);
-  const batches = own(ledger?.attempts).filter((attempt) => overlaps(attempt, window));
-  return unite([
-    ...subtract([window], own(ledger?.written)),
-    ...intersect([window], own(ledger?.doubtful)),
-    ...batches,
-  ]);
+  const [attempts, written, doubtful] = [ledger?.attempts, ledger?.written, ledger?.doubtful].map((spans) =>
+    groupBy<Span & { partition: number }, number>(spans ?? [], ({ partition }) => partition),
+  );
+  return (partition, window) =>
+    unite([
+      ...subtract([window], written?.get(partition) ?? []),
+      ...intersect([window], doubtful?.get(partition) ?? []),
+      ...(attempts?.get(partition) ?? []).filter((attempt) => overlaps(attempt, window)),
+    ]);
 }
 
-export function planEverything(facts: Facts, budget: number): { spans: Spans; cut: boolean } {
-  return plan(facts, budget, ({ partition }, window) => [unvouched(facts, partition, window), [window]]);
+export function planEverything(facts: Facts, room: Room): Plan {
+  const unvouched = unvouchedFinder(facts);
+  return plan(facts, room, ({ partition }, window) => [unvouched(partition, window), [window]]);
 }
 
 /** The gaps behind the consumer first, then a spread of the rest, and last the backlog ahead of it. */
-export function planGapsAndSample(facts: Facts, budget: number): { spans: Spans; cut: boolean } {
+export function planGapsAndSample(facts: Facts, room: Room): Plan {
   const partitions = valueOf(facts.bounds)?.partitions.length ?? 1;
   const runs = Math.max(2, Math.round(SAMPLE_RECORDS / Number(SAMPLE_RUN) / partitions));
-  return plan(facts, budget, ({ partition }, window) => {
-    const doubtful = unvouched(facts, partition, window);
+  const unvouched = unvouchedFinder(facts);
+  return plan(facts, room, ({ partition }, window) => {
+    const doubtful = unvouched(partition, window);
     const position = positionIn(partition, facts) ?? window.end;
     const behind = intersect(doubtful, [{ start: 0n, end: position + SAMPLE_RUN }]);
     return [behind, sizeOf(window) > 0 ? spread(window, runs) : [], doubtful];
@@ -81,7 +99,7 @@ export function planGapsAndSample(facts: Facts, budget: number): { spans: Spans;
 
 /** A few records from outside the window that the consumer has passed, those next to it among them. */
 export function planNeighbours(facts: Facts): Spans {
-  return plan(facts, Infinity, ({ partition, logStart }, { start, end }) => {
+  return plan(facts, UNLIMITED, ({ partition, logStart }, { start, end }) => {
     const sides = [
       { start: logStart, end: start },
       { start: end, end: positionIn(partition, facts) ?? end },
@@ -91,13 +109,13 @@ export function planNeighbours(facts: Facts): Spans {
 }
 
 /** A few records from between the window's end and the consumer's position. */
-export function planSequels(facts: Facts, partitions: ReadonlySet<number>): { spans: Spans; cut: boolean } {
-  return plan(facts, Infinity, ({ partition }, { end }) => [
+export function planSequels(facts: Facts, partitions: ReadonlySet<number>): Plan {
+  return plan(facts, UNLIMITED, ({ partition }, { end }) => [
     partitions.has(partition) ? spread({ start: end, end: positionIn(partition, facts) ?? end }, 4) : [],
   ]);
 }
 
 /** What follows the window. */
-export function planLater(facts: Facts, budget: number): { spans: Spans; cut: boolean } {
-  return plan(facts, budget, ({ highWatermark }, { end }) => [[{ start: end, end: highWatermark }]]);
+export function planLater(facts: Facts, room: Room): Plan {
+  return plan(facts, room, ({ highWatermark }, { end }) => [[{ start: end, end: highWatermark }]]);
 }

@@ -59,8 +59,10 @@ export interface Limits {
   /** For each call to a source. */
   callTimeoutMs: number;
   runTimeoutMs: number;
-  /** The most records of the window that one run reads, and the most dead letters. */
+  /** The most records of the window that one run holds, and the most dead letters. */
   maxRecords: number;
+  /** The most records that a run on a table reads through, holding only those that are not plainly present. */
+  maxScannedRecords: number;
   /** Up to this size a window is checked record by record. Above it, what the ledger vouches for is sampled. */
   fullCheckRecords: number;
   /** How long a record may wait for its row and still count as in normal flight. */
@@ -71,6 +73,7 @@ export const DEFAULT_LIMITS: Limits = {
   callTimeoutMs: 20_000,
   runTimeoutMs: 600_000,
   maxRecords: 1_000_000,
+  maxScannedRecords: 20_000_000,
   fullCheckRecords: 50_000,
   stalledAfterMs: 120_000,
 };

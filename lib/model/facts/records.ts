@@ -53,10 +53,19 @@ export interface TopicRecord {
   change?: RowChange | NoChange;
 }
 
+/** Consecutive records that each have exactly one row, in its place, under an id that no other record has. */
+export interface PlainRun extends Span {
+  /** None of their timestamps is earlier, or later. */
+  firstMs: number;
+  lastMs: number;
+}
+
 export interface PartitionRecords {
-  /** The offsets that were read. One in here with no record is a marker or a compaction hole. */
+  /** The offsets that were read. One in here that is neither a record's nor plain is a marker or a compaction hole. */
   read: Span[];
   records: TopicRecord[];
+  /** Only in a large check, which cannot hold every record. In order. */
+  plain?: PlainRun[];
 }
 
 export interface RecordsRead {

@@ -18,16 +18,16 @@ export interface LookupSubject {
   timeColumn: string | null;
   /** False where only the server that answers the address has the table. */
   everyNode: boolean;
-  /** Nodes that map to the same name are replicas, and hold the same rows. */
-  copyOf: (node: string) => string;
+  /** By node, for a replicated table. Nodes with the same path, or with none, hold the same rows. */
+  replicaPaths: Map<string, string> | null;
 }
 
 // For a Date column this is the day's first instant in UTC.
-const millisecondsOf = (column: string): Sql =>
+export const millisecondsOf = (column: string): Sql =>
   sql`toUnixTimestamp64Milli(toDateTime64(${identifier(column)}, 3, 'UTC'))`;
 
 /** A column whose values can be written as literals is compared as it is, so that its index is used. */
-function comparable({ name, kind }: IdColumn): Sql {
+export function comparable({ name, kind }: IdColumn): Sql {
   if (kind === "time") return millisecondsOf(name);
   return kind === "other" ? sql`toString(${identifier(name)})` : identifier(name);
 }
@@ -56,7 +56,7 @@ export function inQuerySizedLots(ids: Iterable<string>): string[][] {
   return lots;
 }
 
-const inPartitions = (ids: string[] | null): Sql => (ids === null ? sql`1` : sql`_partition_id IN (${ids})`);
+export const inPartitions = (ids: string[] | null): Sql => (ids === null ? sql`1` : sql`_partition_id IN (${ids})`);
 
 export function hasRows(
   session: Session,
@@ -137,7 +137,8 @@ export async function readValues(
 }
 
 /** Adds up the shards, and counts a row once however many replicas hold it. */
-function countOnce(rows: Row[], { timeColumn, copyOf }: LookupSubject): SinkRows[] {
+function countOnce(rows: Row[], { timeColumn, replicaPaths }: LookupSubject): SinkRows[] {
+  const copyOf = (node: string): string => (replicaPaths ? (replicaPaths.get(node) ?? "") : node);
   const timeOf = (row: Row): string | null => (timeColumn === null ? null : row.maybe("event time ms"));
   return [...groupBy(rows, (row) => `${row.text("table partition")} ${timeOf(row) ?? ""}`).values()].flatMap((same) => {
     const [first] = same;

@@ -8,6 +8,7 @@ import type { Call, Recorder } from "../recorder";
 import { readBody } from "../response-body";
 import { PlainError, SourceError } from "../source-error";
 import { learnTlsSecrets, tlsOptions } from "../tls";
+import { asForm, type Attachment } from "./attachment";
 import { explain, refusesSettings } from "./errors";
 import type { PartitionAliases } from "./masking";
 import { cannotBeTrusted } from "./overflow";
@@ -28,6 +29,7 @@ export interface Query {
   sql: Sql;
   live?: boolean;
   cells?: CellRules;
+  attachment?: Attachment;
 }
 
 export class Row {
@@ -150,7 +152,7 @@ export class Session {
       cells: (column) => aliases?.cells(column) ?? query.cells?.(column),
     };
     return this.recorder.record(call, async (signal) => {
-      const answer = await this.#send(text, signal).catch((error: unknown) => {
+      const answer = await this.#send(text, signal, query.attachment).catch((error: unknown) => {
         throw explain(error, this.connection, text);
       });
       const columns = answer.meta.map((column) => column.name);
@@ -166,7 +168,7 @@ export class Session {
     this.#agent?.destroy();
   }
 
-  async #send(text: string, signal: AbortSignal): Promise<z.infer<typeof answerSchema>> {
+  async #send(text: string, signal: AbortSignal, attachment?: Attachment): Promise<z.infer<typeof answerSchema>> {
     const settings = this.#settings;
     if (!this.acceptsSettings && this.#cuttingModes.length > 0) {
       throw cannotBeTrusted(this.#cuttingModes, this.connection.username);
@@ -174,13 +176,19 @@ export class Session {
     let body: string;
     try {
       const query = `${text}\nFORMAT JSONCompactStrings`;
-      const { stream } = await this.#client.exec({ query, clickhouse_settings: settings, abort_signal: signal });
+      const form = attachment && asForm(attachment);
+      const { stream } = await this.#client.exec({
+        query,
+        clickhouse_settings: settings,
+        abort_signal: signal,
+        ...form,
+      });
       signal.addEventListener("abort", () => stream.destroy(), { once: true });
       body = await readBody(stream, LARGEST_ANSWER_BYTES);
     } catch (error) {
       if (Object.keys(settings).length === 0 || !refusesSettings(error)) throw error;
       this.#settings = {};
-      return this.#send(text, signal);
+      return this.#send(text, signal, attachment);
     }
     return parseAnswer(body);
   }

@@ -10,6 +10,11 @@ const MOST_CONTENTS_KEPT = 100_000;
 
 export type Spans = Map<number, Span[]>;
 
+export const NO_RECORDS: Observed<RecordsRead> = observed(
+  { partitions: new Map(), shortfall: null, widened: false },
+  [],
+);
+
 export const spanCount = (spans: Spans): number => sumOf([...spans.values()], totalSize);
 
 /** Reads `wanted`, and adds it to what was read before. */
@@ -20,7 +25,7 @@ export async function readRecords(
   before: Observed<RecordsRead> | null = null,
 ): Promise<Observed<RecordsRead>> {
   const { topic, facts } = collection;
-  const earlier = before ?? observed<RecordsRead>({ partitions: new Map(), shortfall: null, widened: false }, []);
+  const earlier = before ?? NO_RECORDS;
   if (!facts.bounds.ok) return facts.bounds;
   if (!topic || !earlier.ok || spanCount(wanted) === 0) return earlier;
 
@@ -52,7 +57,7 @@ export async function readRecords(
     const records = known.records
       .concat(byPartition.get(partition) ?? [])
       .sort((a, b) => compareOffsets(a.offset, b.offset));
-    partitions.set(partition, { read: unite([...known.read, ...read]), records });
+    partitions.set(partition, { ...known, read: unite([...known.read, ...read]), records });
   }
   const [problem, ...others] = result.value.problems;
   const failure = problem && {

@@ -98,6 +98,24 @@ function identifier(
   };
 }
 
+/** The id and time of a record that is simply meant to make a row. Null for one of which there is more to say. */
+export function ordinaryIdentifier(
+  collection: Collection,
+): (record: FetchedRecord, vouched: boolean) => { id: string; eventMs: number | null } | null {
+  const { scope, facts } = collection;
+  const identify = identifier(collection);
+  const filters = valueOf(facts.connectorSettings)?.filters ?? [];
+  const table = valueOf(facts.table);
+  return (record, vouched) => {
+    if (record.value === null || record.aborted || filters.some((filter) => drops(filter, record))) return null;
+    const reading = readingOf(collection, record);
+    const { id, eventMs, undecoded } = identify(reading);
+    if (id === null || undecoded || (reading.isUnwrapped && reading.row === null)) return null;
+    const isChange = !vouched && table && !reading.glance && versionOf(reading, table, scope.identity ?? []);
+    return isChange ? null : { id, eventMs };
+  };
+}
+
 /**
  * `forSink` is false for records that are not judged against the sink, and spares parsing each of them. The records
  * must have been through the decoder's `prepare`.

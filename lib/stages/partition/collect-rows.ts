@@ -17,8 +17,11 @@ const MOST_LOOKUPS_KEPT = 24;
 
 export type Wanted = Pick<TopicRecord, "id" | "timestampMs" | "eventMs">;
 
+export const isWorthKeeping = (kept: string[], foundAll: boolean): boolean =>
+  kept.length < (foundAll ? MOST_ROUTINE_LOOKUPS_KEPT : MOST_LOOKUPS_KEPT);
+
 /** Where to look, in order. A null list is the whole table. */
-function searchOrder(partitions: TablePartition[] | null, records: Wanted[]): (string[] | null)[] {
+export function searchOrder(partitions: TablePartition[] | null, records: Wanted[]): (string[] | null)[] {
   if (partitions === null) return [null];
   // Whatever the partition key, a row can only be in a partition that has changed since its record was produced.
   const sinceMs = (least(records.map((record) => record.timestampMs)) ?? 0) - CLOCK_SLACK_MS;
@@ -47,7 +50,7 @@ export function lookupSubject({ scope, facts }: TableCollection): Observed<Looku
     idColumns: columns.value,
     timeColumn: Placement.of(scope, table.value) ? (scope.eventTime?.column ?? null) : null,
     everyNode: !onlyHere,
-    copyOf: (node) => (replicated ? (paths.get(node) ?? "") : node),
+    replicaPaths: replicated ? paths : null,
   };
   return observed(subject, []);
 }
@@ -93,9 +96,7 @@ export async function findRows(
         return observed({ byId, doubt }, [...found.evidence, ...evidence]);
       }
       for (const [id, rows] of found.value) byId.set(id, rows);
-      const routine = found.value.size === ids.length;
-      if (evidence.length < (routine ? MOST_ROUTINE_LOOKUPS_KEPT : MOST_LOOKUPS_KEPT))
-        evidence.push(...evidenceOf(found));
+      if (isWorthKeeping(evidence, found.value.size === ids.length)) evidence.push(...evidenceOf(found));
       else recorder.forget(found);
     }
     missing = missing.filter((id) => !byId.has(id));

@@ -39,15 +39,13 @@ const unreadable: Rule = {
   check: ({ scope, facts }) => {
     if (!facts.table.ok) return couldNotRead("The table", facts.table);
     if (!facts.table.value.exists) return null;
-    if (!facts.removals.ok) return couldNotRead("The record of deletions", facts.removals);
+    const shortfall = scope.identity && (valueOf(facts.rows)?.doubt ?? valueOf(facts.records)?.shortfall);
+    const evidence = evidenceOf(facts.rows, facts.records);
+    const someRows = shortfall ? [couldNotRead("Some of the rows", { ok: false, ...shortfall, evidence })] : [];
+    if (!facts.removals.ok) return [couldNotRead("The record of deletions", facts.removals), ...someRows];
     if (scope.identity === null) return null;
     if (!facts.records.ok) return couldNotRead("The topic's records", facts.records);
-    if (!facts.rows.ok) return couldNotRead("The table's rows", facts.rows);
-    const shortfall = facts.rows.value.doubt ?? facts.records.value.shortfall;
-    return (
-      shortfall &&
-      couldNotRead("Some of the rows", { ok: false, ...shortfall, evidence: evidenceOf(facts.rows, facts.records) })
-    );
+    return facts.rows.ok ? someRows : couldNotRead("The table's rows", facts.rows);
   },
 };
 

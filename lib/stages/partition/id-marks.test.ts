@@ -1,0 +1,34 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { IdMarks, markOf } from "./id-marks";
+
+test("exactly the records that share an id are taken back, once", () => {
+  const partitions = fc.array(fc.array(fc.nat(40).map(String), { maxLength: 30 }), { maxLength: 4 });
+  fc.assert(
+    fc.property(partitions, (ids) => {
+      const marks = new IdMarks();
+      for (const [partition, own] of ids.entries()) marks.add(partition, 100n, Float64Array.from(own, markOf));
+      const isShared = (id: string): boolean => ids.flat().filter((other) => other === id).length > 1;
+      const expected = ids.flatMap((own, partition) =>
+        own.flatMap((id, index) => (isShared(id) ? [`${partition}:${100 + index}`] : [])),
+      );
+      const taken = marks
+        .take(marks.repeated())
+        .flatMap(({ partition, start, end }) =>
+          Array.from({ length: Number(end - start) }, (_, index) => `${partition}:${Number(start) + index}`),
+        );
+      expect(taken).toEqual(expected);
+      expect(marks.repeated().size).toBe(0);
+    }),
+    { seed: 20_261_225, numRuns: 100 },
+  );
+});
+
+test("among more marks than are sorted at once, every repeat is found and nothing else", () => {
+  const ids = Array.from({ length: 600_000 }, (_, index) => String(7_542_268_292_657_760_000n + BigInt(index)));
+  const repeats = ids.filter((_, index) => index % 10_000 === 0);
+  const marks = new IdMarks();
+  marks.add(0, 0n, Float64Array.from(ids, markOf));
+  marks.add(1, 0n, Float64Array.from(repeats, markOf));
+  expect(marks.repeated()).toEqual(new Set(repeats.map(markOf)));
+});
