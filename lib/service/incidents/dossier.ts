@@ -43,8 +43,14 @@ export async function dossierOf(ctx: ServiceContext, header: IncidentHeader): Pr
   if (!lead) throw new Error(`The incident ${header.id} has no run.`);
   const leadRunId = lead.id;
   // The headline is all that a list or a chat shows.
-  const lacking = others.filter((other) => (other.briefing.figures?.missing ?? 0) > 0).length;
-  const more = lacking > 0 ? ` More are missing in ${plural(lacking, "other period")}.` : "";
+  const elsewhere = (figure: "missing" | "recovered", verb: string): string => {
+    const periods = others.filter((other) => (other.briefing.figures?.[figure] ?? 0) > 0).length;
+    return periods > 0 ? ` More ${verb} in ${plural(periods, "other period")}.` : "";
+  };
+  const more =
+    lead.briefing.standing === "repaired"
+      ? elsewhere("recovered", "were recovered")
+      : elsewhere("missing", "are missing");
   const updates = events.filter(({ kind, audience }) => kind === "note" && audience === "everyone").reverse();
   // Parsing drops whatever the schema does not list.
   const briefing = briefingSchema.parse({

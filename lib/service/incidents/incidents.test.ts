@@ -95,6 +95,17 @@ describe("runs", () => {
     );
   });
 
+  test("the headline of a repair does not pass one period's count off as the whole", async () => {
+    const ctx = await newRoom();
+    const runs = [];
+    for (const pipeline of ["orders", "refunds"]) {
+      runs.push(await finishedAs(ctx, runFrom("PL", 3, { pipeline })));
+      runs.push(await finishedAs(ctx, runFrom("PP", 4, { pipeline })));
+    }
+    const { id } = await openIncident(ctx, { runs });
+    expect((await getIncidentBriefing(ctx, id)).headline).toMatch(/1 of 1 .* More were recovered in 1 other period\.$/);
+  });
+
   test("a run that failed is not checked, and its error is kept from viewers", async () => {
     const ctx = await newRoom();
     const { id: run, done } = await startRun(ctx, { pipeline: "orders", last: "1h" });
