@@ -97,7 +97,7 @@ module.exports = {
       "product-knows-no-lab",
       "The product must not be able to tell the lab from production.",
       { path: PRODUCT },
-      { path: "^(lab|e2e)/" },
+      { path: "^(bench|lab|e2e)/" },
     ),
     forbid("product-ships-no-tests", "Fixtures are for tests.", outsideTests(PRODUCT, "\\.fixture\\.ts$"), {
       path: ["^test/", TEST, "\\.fixture\\.ts$"],

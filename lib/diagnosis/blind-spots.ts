@@ -167,7 +167,7 @@ function holesInLogs(facts: Facts): (TimedBlindSpot | null)[] {
         )
       : { ...unreadable(facts.unloggedParts), untilMs: Infinity },
     hole(
-      always(!queryLogsCaughtUp(facts)),
+      always(!queryLogsCaughtUp(facts) && !ledger?.atRest),
       `${archive?.query ?? "A node's query_log"} had not caught up with the start of this run, so the newest inserts may be missing from it.`,
       archive?.remedy ??
         "Run again. If it persists, turn `log_queries` on for Rowtrace's user, or flush the logs at least every 7.5 s.",

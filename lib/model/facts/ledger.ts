@@ -42,6 +42,8 @@ export interface Ledger {
   attemptsComplete: boolean;
   /** The logs hold offsets that the topic has not reached, so its offsets started again. */
   offsetsRestarted: boolean;
+  /** The table's parts show that nothing has happened to it since the logs were last flushed. */
+  atRest?: true;
 }
 
 export interface NodeLogs {
@@ -59,7 +61,7 @@ export interface PartArrivals {
   partitionId: string;
   rows: number;
   lastMs: number;
-  /** The last part that no logged insert with a token accounts for. */
+  /** The last part that no logged insert with a token accounts for. The search may end with the table's last. */
   lastUnexplainedMs: number | null;
 }
 

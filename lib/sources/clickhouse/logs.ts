@@ -4,7 +4,7 @@ import { listed } from "@/lib/wording/count";
 import { LOG_COLUMNS, openArchive, type Archive } from "./archive";
 import { grantLine, spelledTable } from "./grants";
 import type { Session } from "./session";
-import { identifier, NOTHING, sql, tableIdentifier, type Sql } from "./sql";
+import { identifier, nested, sql, tableIdentifier, type Sql } from "./sql";
 import { SYSTEM_LOGS } from "./system-logs";
 
 // An archive may hold these as text, or as the Enum of another version.
@@ -49,33 +49,27 @@ export class Logs {
 
   /** What follows FROM, inside `across`. The rows of query_log may repeat, so nothing may be summed over them. */
   rows(log: LogName, where: Sql): Sql {
+    const all = this.rowsWithRepeats(log, where);
+    return this.gathered && log !== "query" ? nested(sql`SELECT DISTINCT * FROM ${all}`) : all;
+  }
+
+  /** The same, for a query that repeated rows do not mislead. Taking them out needs memory for each. */
+  rowsWithRepeats(log: LogName, where: Sql): Sql {
     if (!this.gathered) {
       return sql`
         ${SYSTEM_LOGS[log].copies}
         WHERE ${where}`;
     }
-    const all = this.fromEach(
-      log,
-      (table) => sql`
-        SELECT ${LOG_COLUMNS[log].map(selected)}
-        FROM ${table}
-        WHERE ${where}`,
-    );
-    return sql`
-      (
-        SELECT ${log === "query" ? NOTHING : sql`DISTINCT `}* FROM (
-          ${all}
-        )
-      )`;
+    const each = (table: Sql): Sql => sql`
+      SELECT ${LOG_COLUMNS[log].map(selected)}
+      FROM ${table}
+      WHERE ${where}`;
+    return nested(this.fromEach(log, each));
   }
 
   /** A table expression with what a query over `rows` gives for the whole cluster. */
   across(query: Sql): Sql {
-    if (!this.gathered) return this.session.onEveryNode(query);
-    return sql`
-      (
-        ${query}
-      )`;
+    return this.gathered ? nested(query) : this.session.onEveryNode(query);
   }
 
   /** A query with the rows that `each` gives from every table that holds the log, on every node that has one. */
@@ -91,6 +85,16 @@ export class Logs {
       ${copied}
       UNION ALL
       ${own}`;
+  }
+
+  /** A table expression with what two queries of the same columns give from every copy of query_log and of part_log. */
+  fromBoth(ofQueries: (table: Sql) => Sql, ofParts: (table: Sql) => Sql): Sql {
+    const from = (log: LogName, each: (table: Sql) => Sql): Sql =>
+      this.gathered ? this.fromEach(log, each) : each(SYSTEM_LOGS[log].copies);
+    return this.across(sql`
+      ${from("query", ofQueries)}
+      UNION ALL
+      ${from("part", ofParts)}`);
   }
 }
 

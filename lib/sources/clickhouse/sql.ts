@@ -61,3 +61,11 @@ export function anyOf(conditions: Sql[]): Sql {
 export function instant(ms: number): Sql {
   return sql`toDateTime64(${new Date(ms).toISOString().slice(0, -1).replace("T", " ")}, 3, 'UTC')`;
 }
+
+/** A query as a table expression. */
+export function nested(query: Sql): Sql {
+  return sql`
+    (
+      ${query}
+    )`;
+}

@@ -21,10 +21,15 @@ export interface Period {
   untilMs: number;
 }
 
+/** A time in whole seconds. ClickHouse compares it with `event_time` without widening each row's value. */
+export function second(ms: number): Sql {
+  return sql`toDateTime(${new Date(ms).toISOString().slice(0, 19).replace("T", " ")}, 'UTC')`;
+}
+
 /** `event_date` only prunes. It is in the server's zone, hence the day to spare. */
 export function loggedSince(sinceMs: number): Sql {
   const date = new Date(Math.max(0, sinceMs - DAY_MS)).toISOString().slice(0, 10);
-  return sql`event_date >= ${date} AND event_time >= ${instant(Math.floor(sinceMs / 1000) * 1000)}`;
+  return sql`event_date >= ${date} AND event_time >= ${second(Math.max(0, sinceMs))}`;
 }
 
 export function loggedIn({ sinceMs, untilMs }: Period): Sql {

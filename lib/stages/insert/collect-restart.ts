@@ -1,5 +1,6 @@
 import type { TopicBounds } from "@/lib/model/facts/kafka";
 import { gap, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { maxOffset } from "@/lib/model/span";
 import type { PartitionSpan } from "@/lib/sources/clickhouse/ledger";
 import type { TopicReader } from "@/lib/sources/kafka/source";
 
@@ -10,9 +11,11 @@ export async function offsetsRestarted(
   topic: Pick<TopicReader, "bounds"> | null,
   window: { fromMs: number; toMs: number },
 ): Promise<Observed<boolean>> {
+  const reached = new Map<number, bigint>();
+  for (const { partition, end } of logged) reached.set(partition, maxOffset(end, reached.get(partition) ?? 0n));
   const beyond = (read: Observed<TopicBounds>): number[] =>
     (valueOf(read)?.partitions ?? [])
-      .filter((own) => logged.some(({ partition, end }) => partition === own.partition && end > own.highWatermark))
+      .filter((own) => (reached.get(own.partition) ?? 0n) > own.highWatermark)
       .map(({ partition }) => partition);
   const suspects = beyond(bounds);
   if (!topic || suspects.length === 0) return observed(false, []);

@@ -3,23 +3,24 @@ import { mayHaveLostItsHead } from "@/lib/diagnosis/window";
 import type { Facts, Readings } from "@/lib/model/facts";
 import type { Attempt, Ledger } from "@/lib/model/facts/ledger";
 import type { TableShape } from "@/lib/model/facts/table";
-import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
-import { intersect, maxOffset, subtract } from "@/lib/model/span";
+import { groupBy, least } from "@/lib/model/grouping";
+import { evidenceOf, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { intersect, maxOffset } from "@/lib/model/span";
+import { listAttempts, listLastFailures } from "@/lib/sources/clickhouse/attempts";
 import {
   fewSpans,
-  MOST_ATTEMPTS,
-  readAttempts,
   readEdges,
   readRanges,
   readViewRuns,
+  searchIn,
   type LedgerRanges,
   type LedgerSubject,
-  type PartitionSpan,
 } from "@/lib/sources/clickhouse/ledger";
 import { readArrivals, readLogSpans, readUnloggedParts } from "@/lib/sources/clickhouse/log-coverage";
 import { readRemovals } from "@/lib/sources/clickhouse/removals";
 import { readPartitions, readQueuedFiles } from "@/lib/sources/clickhouse/table";
 import type { TableCollection } from "../collection";
+import { awaitsFlush, coversWindow, isAtRest, lacksRows, seemsAtRest, spansOfInterest } from "./collect-flush";
 import { offsetsRestarted } from "./collect-restart";
 
 /** Kafka accepts a timestamp up to an hour ahead of its own clock, so a record's insert can be that much older. */
@@ -30,6 +31,9 @@ const FLUSH_POLL_MS = 400;
 const RECENT_MS = 10 * 60_000;
 
 type LogState = Pick<Facts, "logs" | "unloggedParts">;
+type Detours = Pick<Facts, "viewRuns" | "queuedFiles">;
+type InsertReadings = Detours &
+  Pick<Facts, "ledger" | "arrivals" | "removals" | "tablePartitions" | "ledgerEdges" | "laterFailures">;
 
 /** Null until the table is resolved and its nodes have answered. */
 export function ledgerSubject({ scope, facts }: TableCollection): LedgerSubject | null {
@@ -52,67 +56,86 @@ export async function collectInserts(collection: TableCollection, toDate = false
   const subject = ledgerSubject(collection);
   if (!table.ok) return { ledger: table, removals: table };
   if (!subject) return {};
-  const { storage } = subject;
 
   // How far the logs reach is read before the ledger, or it could promise rows that the ledger came too early for.
-  const deadline = performance.now() + LONGEST_FLUSH_WAIT_MS;
-  let state = await readLogState(collection, subject);
-  let ranges = toDate || facts.nowMs - scope.toMs < RECENT_MS ? null : await readRanges(clickhouse, subject);
-  if (!ranges || (ranges.ok && !coversWindow(ranges.value, facts))) {
-    while (awaitsFlush({ ...facts, ...state }) && performance.now() < deadline) {
-      await recorder.pause(FLUSH_POLL_MS);
-      for (const stale of [state.logs, state.unloggedParts, ranges]) if (stale) recorder.forget(stale);
-      ranges = null;
-      state = await readLogState(collection, subject);
+  const state = await readLogState(collection, subject);
+  const known = { ...facts, ...state };
+  const flushed = !awaitsFlush(known);
+  const isPast = !toDate && facts.nowMs - scope.toMs >= RECENT_MS;
+  let early: Observed<LedgerRanges> | null = null;
+  let replaced: Observed<unknown>[] = [];
+  if (flushed || isPast) {
+    early = await readRanges(clickhouse, subject);
+    if (flushed || !early.ok) return { ...state, ...(await readBeside(collection, table.value, subject, early)) };
+    const covered = coversWindow(known, early.value);
+    if (covered || seemsAtRest(known, early.value)) {
+      const read = await readBeside(collection, table.value, subject, early);
+      if (covered && !lacksRows({ ...known, ...read })) return { ...state, ...read };
+      if (isAtRest({ ...known, ...read })) {
+        return { ...state, ...read, ledger: mapObserved(read.ledger, (ledger) => ({ ...ledger, atRest: true })) };
+      }
+      replaced = Object.values(read);
     }
   }
-  ranges ??= await readRanges(clickhouse, subject);
 
+  const later = await waitForFlush(collection, subject, state);
+  const ranges = await readRanges(clickhouse, subject, undefined, early?.ok ? early.value : undefined);
+  const stale = evidenceOf(...replaced, ...(early ? [early] : [])).filter((id) => !ranges.evidence.includes(id));
+  recorder.forget(observed(null, stale));
+  return { ...later, ...(await readBeside(collection, table.value, subject, ranges)) };
+}
+
+/** Everything else that the logs and the table say of the inserts. */
+async function readBeside(
+  collection: TableCollection,
+  table: TableShape,
+  subject: LedgerSubject,
+  ranges: Observed<LedgerRanges>,
+): Promise<InsertReadings> {
+  const { scope, facts, clickhouse } = collection;
   const headless = (valueOf(facts.bounds)?.partitions ?? [])
     .filter(mayHaveLostItsHead)
     .map(({ partition }) => partition);
+  const stretches = valueOf(ranges)?.stretches.map(({ value }) => value);
   const [ledger, arrivals, removals, tablePartitions, ledgerEdges, laterFailures, viaOthers] = await Promise.all([
     ranges.ok ? readLedger(collection, subject, ranges) : ranges,
-    readArrivals(clickhouse, storage, subject),
-    readRemovals(clickhouse, table.value, { ...subject, sinceMs: Math.max(0, scope.fromMs - 1000) }),
-    readPartitions(clickhouse, storage),
+    readArrivals(clickhouse, subject.storage, subject, stretches),
+    readRemovals(clickhouse, table, { ...subject, sinceMs: Math.max(0, scope.fromMs - 1000) }),
+    readPartitions(clickhouse, subject.storage),
     headless.length > 0 ? readEdges(clickhouse, subject, scope, headless) : observed([], []),
     ranges.ok ? readLaterFailures(collection, subject, ranges.value) : ranges,
-    readDetours(collection, table.value, subject),
+    readDetours(collection, table, subject),
   ]);
-  return { ...state, ledger, arrivals, removals, tablePartitions, ledgerEdges, laterFailures, ...viaOthers };
+  return { ledger, arrivals, removals, tablePartitions, ledgerEdges, laterFailures, ...viaOthers };
 }
 
+const nodeNames = ({ nodes }: Facts): string[] => (valueOf(nodes)?.answered ?? []).map((node) => node.name);
+
 async function readLogState({ facts, clickhouse }: TableCollection, subject: LedgerSubject): Promise<LogState> {
-  const names = (valueOf(facts.nodes)?.answered ?? []).map((node) => node.name);
   const [logs, unloggedParts] = await Promise.all([
-    readLogSpans(clickhouse, names),
+    readLogSpans(clickhouse, nodeNames(facts)),
     readUnloggedParts(clickhouse, subject.storage, subject),
   ]);
   return { logs, unloggedParts };
 }
 
-function awaitsFlush(facts: Facts): boolean {
-  return facts.logs.ok && (!queryLogsCaughtUp(facts) || valueOf(facts.unloggedParts)?.mayAwaitFlush === true);
-}
-
-/** The window's offsets, from 0 where its start has been deleted and only the ledger can place it. */
-function spansOfInterest(facts: Facts): PartitionSpan[] {
-  return (valueOf(facts.bounds)?.partitions ?? []).map((bounds) => ({
-    partition: bounds.partition,
-    start: mayHaveLostItsHead(bounds) ? 0n : bounds.windowStart,
-    end: bounds.windowEnd,
-  }));
-}
-
-const within = <T extends PartitionSpan>(spans: T[], partition: number): T[] =>
-  spans.filter((span) => span.partition === partition);
-
-function coversWindow({ written }: LedgerRanges, facts: Facts): boolean {
-  return (
-    facts.bounds.ok &&
-    spansOfInterest(facts).every((span) => subtract([span], within(written, span.partition)).length === 0)
-  );
+/** Polls only the logs' newest rows, and reads the whole state again when those have caught up or the time is over. */
+async function waitForFlush(collection: TableCollection, subject: LedgerSubject, first: LogState): Promise<LogState> {
+  const { facts, clickhouse, recorder } = collection;
+  const deadline = performance.now() + LONGEST_FLUSH_WAIT_MS;
+  const sinceMs = least((valueOf(facts.nodes)?.answered ?? []).map(({ nowMs }) => nowMs));
+  let state = first;
+  while (awaitsFlush({ ...facts, ...state }) && performance.now() < deadline) {
+    let newest: LogState["logs"];
+    do {
+      await recorder.pause(FLUSH_POLL_MS);
+      newest = await readLogSpans(clickhouse, nodeNames(facts), sinceMs);
+      recorder.forget(newest);
+    } while (newest.ok && !queryLogsCaughtUp({ ...facts, logs: newest }) && performance.now() < deadline);
+    for (const stale of [state.logs, state.unloggedParts]) recorder.forget(stale);
+    state = await readLogState(collection, subject);
+  }
+  return state;
 }
 
 async function readLedger(
@@ -128,22 +151,30 @@ async function readLedger(
   const restarted = await offsetsRestarted(facts.bounds, logged, collection.topic, collection.scope);
   if (!restarted.ok) return { ...restarted, evidence: evidenceOf(restarted, ranges) };
   const suspect = restarted.value ? logged : [...irregular, ...written.filter((range) => range.times > 1)];
+  const byPartition = groupBy(suspect, ({ partition }) => partition);
   const inWindow = spansOfInterest(facts).flatMap((window) =>
-    intersect([window], within(suspect, window.partition)).map((span) => ({ ...span, partition: window.partition })),
+    intersect([window], byPartition.get(window.partition) ?? []).map((span) => ({
+      ...span,
+      partition: window.partition,
+    })),
   );
   const doubtful = fewSpans(facts.bounds.ok ? inWindow : suspect);
-  const attempts =
-    doubtful.length > 0 ? await readAttempts(clickhouse, subject, "Irregular inserts", doubtful) : observed([], []);
-  const evidence = evidenceOf(restarted, ranges, attempts);
-  if (!attempts.ok) return { ...attempts, evidence };
+  const listed =
+    doubtful.length > 0
+      ? await listAttempts(clickhouse, searchIn(ranges.value, subject, doubtful), "Irregular inserts")
+      : observed({ attempts: [], complete: true }, []);
+  const evidence = evidenceOf(restarted, ranges, listed);
+  if (!listed.ok) return { ...listed, evidence };
+  const { attempts, complete } = listed.value;
   const ledger: Ledger = {
     sinceMs: subject.sinceMs,
     untilMs: subject.untilMs,
-    written,
+    // After a restart only its own insert says whether a range is of these records or of older ones.
+    written: restarted.value && !complete ? [] : written,
     anyInsert: logged.length > 0,
     doubtful,
-    attempts: allAsync ? attempts.value.map((attempt) => ({ ...attempt, async: true })) : attempts.value,
-    attemptsComplete: attempts.value.length < MOST_ATTEMPTS,
+    attempts: allAsync ? attempts.map((attempt) => ({ ...attempt, async: true })) : attempts,
+    attemptsComplete: complete,
     offsetsRestarted: restarted.value,
   };
   return observed(ledger, evidence);
@@ -152,14 +183,14 @@ async function readLedger(
 async function readLaterFailures(
   { facts, clickhouse }: TableCollection,
   subject: LedgerSubject,
-  { irregular }: LedgerRanges,
+  ranges: LedgerRanges,
 ): Promise<Observed<Attempt[]>> {
   const ends = new Map(valueOf(facts.bounds)?.partitions.map(({ partition, windowEnd }) => [partition, windowEnd]));
   const later = fewSpans(
-    irregular.map((span) => ({ ...span, start: maxOffset(span.start, ends.get(span.partition) ?? span.end) })),
+    ranges.irregular.map((span) => ({ ...span, start: maxOffset(span.start, ends.get(span.partition) ?? span.end) })),
   );
   if (later.length === 0) return observed([], []);
-  return readAttempts(clickhouse, subject, "Failed inserts after the window", later, "last failures");
+  return listLastFailures(clickhouse, searchIn(ranges, subject, later), "Failed inserts after the window");
 }
 
 /** What happened between the table that takes the inserts and the one that holds the rows. */
@@ -167,7 +198,7 @@ async function readDetours(
   { clickhouse }: TableCollection,
   table: TableShape,
   subject: LedgerSubject,
-): Promise<Pick<Facts, "viewRuns" | "queuedFiles">> {
+): Promise<Detours> {
   return {
     viewRuns: table.fedByView ? await readViewRuns(clickhouse, subject) : observed([], []),
     queuedFiles: table.distributed ? await readQueuedFiles(clickhouse, table.distributed) : observed(0, []),
