@@ -19,9 +19,10 @@ interface Props {
   selected: MapRange | null;
   records: RecordPreview[];
   timezone: string;
+  unit?: "row";
 }
 
-export function OffsetMap({ map, selected, records, timezone }: Props): ReactNode {
+export function OffsetMap({ map, selected, records, timezone, unit }: Props): ReactNode {
   const [showAll, setShowAll] = useState(false);
   const list = useRef<HTMLUListElement>(null);
   useKeepInView(list, '[aria-pressed="true"]', selected?.key ?? null);
@@ -41,7 +42,7 @@ export function OffsetMap({ map, selected, records, timezone }: Props): ReactNod
       <CardHeading
         aside={
           ranges.length > 0 &&
-          `${plural(map.length, "partition")} · click a range for its ${ranges[0]?.segment.counts ? "rows" : "records"}`
+          `${plural(map.length, "partition")} · click a range for its ${unit ?? "record"}s`
         }
       >
         Offset map
@@ -77,7 +78,7 @@ export function OffsetMap({ map, selected, records, timezone }: Props): ReactNod
       )}
       <div id="range" className="mt-3.5 scroll-my-4 border-t pt-3.5 empty:hidden">
         {selected ? (
-          <RangeDetail range={selected} notable={notable} records={records} timezone={timezone} />
+          <RangeDetail range={selected} notable={notable} records={records} timezone={timezone} unit={unit} />
         ) : (
           <RangeList ranges={notable} />
         )}

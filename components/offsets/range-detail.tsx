@@ -29,11 +29,12 @@ interface Props {
   notable: MapRange[];
   records: RecordPreview[];
   timezone: string;
+  unit?: "row";
 }
 
-export function RangeDetail({ range, notable, records, timezone }: Props): ReactNode {
+export function RangeDetail({ range, notable, records, timezone, unit: special }: Props): ReactNode {
   const { segment } = range;
-  const [unit, methods] = segment.counts ? ["row", ROW_METHOD_SENTENCES] : ["record", METHOD_SENTENCES];
+  const [unit, methods] = special ? [special, ROW_METHOD_SENTENCES] : ["record", METHOD_SENTENCES];
   const kept = recordsIn(range, records);
   const position = notable.findIndex(({ key }) => key === range.key);
   const neighbour = (step: number): string | null => notable.at((position + step) % notable.length)?.key ?? null;

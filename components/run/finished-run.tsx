@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { FailoverCard } from "@/components/failover/failover-card";
 import { JourneysView } from "@/components/journeys/journeys-view";
+import { abridged } from "@/components/offsets/abridge";
 import { PlanView } from "@/components/plan/plan-view";
 import { TriageView } from "@/components/triage/triage-view";
 import { VerdictCard } from "@/components/verdict/verdict-card";
@@ -40,7 +41,8 @@ function View({ run, view }: { run: Run; view: RunView }): ReactNode {
       return <JourneysView runId={run.id} timezone={run.timezone} unit={run.unit} page={view.page} sort={view.sort} />;
     case "diagnosis": {
       // Whatever the explorer is given goes to the browser, and the journeys and the plan can be tens of megabytes.
-      const { id, verdict, stages, evidence, offsetMap, records, timeline, timezone } = run;
+      const { id, verdict, stages, evidence, records, timeline, timezone } = run;
+      const offsetMap = abridged(run.offsetMap);
       return (
         <RunExplorer run={{ id, verdict, stages, evidence, offsetMap, records, timeline, timezone }} unit={run.unit} />
       );

@@ -35,7 +35,7 @@ export function RunExplorer({ run, unit }: { run: Explored; unit?: "row" }): Rea
       <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-[minmax(0,7fr)_minmax(0,5fr)]">
         {stage && <StagePanel runId={run.id} stage={stage} tabs={tabs} selected={tab} timezone={run.timezone} />}
         <div className="flex min-w-0 flex-col gap-4">
-          <OffsetMap map={run.offsetMap} selected={range} records={run.records} timezone={run.timezone} />
+          <OffsetMap map={run.offsetMap} selected={range} records={run.records} timezone={run.timezone} unit={unit} />
           <TimelineCard bins={run.timeline} unit={unit} timezone={run.timezone} />
         </div>
       </div>
