@@ -128,7 +128,7 @@ const PIPELINES = {
   "pipelines.limits.runTimeout": "For a whole run. By default 10m.",
   "pipelines.limits.maxRecords": "The most records that one run holds in memory. By default 1000000.",
   "pipelines.limits.maxScannedRecords":
-    "The most records that a run on a table reads through. By default `maxRecords` if that is set, or else 20000000.",
+    "The most records that a run on a table reads through. By default 20000000, or `maxRecords` if that is lowered.",
   "pipelines.limits.fullCheckRecords": "Up to this size every record of a window is looked up. By default 50000.",
   "pipelines.limits.stalledAfter":
     "How long a record may wait for its row and still be in normal flight. By default 2m.",

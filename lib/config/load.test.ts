@@ -86,12 +86,7 @@ describe("a good config", () => {
       { from: "key", field: null, column: "k" },
       { from: "key", field: "shop", column: "shop" },
     ]);
-    expect(pipeline?.limits).toEqual({
-      ...DEFAULT_LIMITS,
-      runTimeoutMs: 3_600_000,
-      maxRecords: 2000,
-      maxScannedRecords: 2000,
-    });
+    expect(pipeline?.limits).toEqual({ ...DEFAULT_LIMITS, runTimeoutMs: 3_600_000, maxRecords: 2000 });
   });
 
   test("leaves to the connector what it can discover", () => {

@@ -35,8 +35,7 @@ function buildPipeline(file: ConfigFile, id: string, entry: PipelineEntry): Pipe
       callTimeoutMs,
       runTimeoutMs: limits?.runTimeout ?? DEFAULT_LIMITS.runTimeoutMs,
       maxRecords: limits?.maxRecords ?? DEFAULT_LIMITS.maxRecords,
-      // Whoever limits only `maxRecords` may do so to spare the brokers.
-      maxScannedRecords: limits?.maxScannedRecords ?? limits?.maxRecords ?? DEFAULT_LIMITS.maxScannedRecords,
+      ...(limits?.maxScannedRecords && { maxScannedRecords: limits.maxScannedRecords }),
       fullCheckRecords: limits?.fullCheckRecords ?? DEFAULT_LIMITS.fullCheckRecords,
       stalledAfterMs: limits?.stalledAfter ?? DEFAULT_LIMITS.stalledAfterMs,
     },

@@ -36,8 +36,9 @@ export function commitsPastEnd(facts: Facts): { partition: number; committed: bi
 export function positionIn(partition: number, facts: Facts): bigint | null {
   if (!facts.commits.ok || (groupUnseen(facts) && !connectorHalted(facts))) return null;
   const committed = facts.commits.value.at(-1)?.committed.get(partition) ?? 0n;
-  const bounds = [facts.bounds, facts.laterBounds].flatMap((fact) => valueOf(fact)?.partitions ?? []);
-  const reached = bounds.some((own) => own.partition === partition && own.highWatermark >= committed);
+  const reached = [facts.bounds, facts.laterBounds].some((bounds) =>
+    valueOf(bounds)?.partitions.some((own) => own.partition === partition && own.highWatermark >= committed),
+  );
   return reached ? committed : null;
 }
 

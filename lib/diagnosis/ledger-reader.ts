@@ -1,11 +1,11 @@
 import type { Facts } from "@/lib/model/facts";
 import type { Attempt, WrittenRange } from "@/lib/model/facts/ledger";
 import type { PartitionRecords, TopicRecord } from "@/lib/model/facts/records";
-import { groupBy, sumOf } from "@/lib/model/grouping";
+import { byPartition, groupBy, sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
-import { firstIndex, spanAt, subtract, type Span } from "@/lib/model/span";
+import { firstIndex, overlapFinder, overlapping, spanAt, subtract, type Span } from "@/lib/model/span";
 import { BatchJudge, type ExpectedRows, type LedgerWord } from "./batch-outcome";
-import type { BlindSpot } from "./blind-spots";
+import { blindSpotFinder, type BlindSpot } from "./blind-spots";
 
 const CLOCK_TOLERANCE_MS = 50;
 
@@ -28,10 +28,38 @@ const writtenTimes = (times: number): LedgerWord => ({
 });
 const WRITTEN_ONCE = writtenTimes(1);
 
+/** One partition's share of the ledger. */
+interface Share {
+  written: WrittenRange[];
+  attempts: Attempt[];
+  doubtful: Span[];
+  recalled: Span[];
+  offsetsRestarted: boolean;
+}
+
+/** Gives the reader of a partition, of which these records were read. */
+export function ledgerReaders(facts: Facts, zone: string): (partition: number, read: PartitionRecords) => LedgerReader {
+  const ledger = valueOf(facts.ledger);
+  const [written, attempts] = [byPartition(ledger?.written), byPartition(ledger?.attempts)];
+  const [doubtful, recalled] = [byPartition(ledger?.doubtful), byPartition(valueOf(facts.recalled)?.whole)];
+  const [judge, blindSpotFor] = [new BatchJudge(facts), blindSpotFinder(facts, zone)];
+  return (partition, read) => {
+    const share: Share = {
+      written: written.get(partition) ?? [],
+      attempts: attempts.get(partition) ?? [],
+      doubtful: doubtful.get(partition) ?? [],
+      recalled: recalled.get(partition) ?? [],
+      offsetsRestarted: ledger?.offsetsRestarted ?? false,
+    };
+    return new LedgerReader(share, read, judge, blindSpotFor);
+  };
+}
+
 /** Answers, for any offset of one partition, what the ledger says of it. */
 export class LedgerReader {
   readonly written: WrittenRange[];
   readonly attempts: Attempt[];
+  readonly attemptsWithin: (span: Span) => Attempt[];
   /** Where watch saw every insert, whatever the logs have lost since. */
   readonly recalled: Span[];
   readonly #judge: BatchJudge;
@@ -40,18 +68,17 @@ export class LedgerReader {
   readonly #offsetsRestarted: boolean;
 
   constructor(
-    facts: Facts,
-    partition: number,
+    { written, attempts, doubtful, recalled, offsetsRestarted }: Share,
     private readonly read: PartitionRecords,
+    judge: BatchJudge,
     private readonly blindSpotFor: (producedMs: number) => BlindSpot | null,
   ) {
-    const ledger = valueOf(facts.ledger);
-    this.written = ledger?.written.filter((range) => range.partition === partition) ?? [];
-    this.attempts = ledger?.attempts.filter((attempt) => attempt.partition === partition) ?? [];
-    this.recalled = valueOf(facts.recalled)?.whole.filter((span) => span.partition === partition) ?? [];
-    this.#offsetsRestarted = ledger?.offsetsRestarted ?? false;
-    this.#judge = new BatchJudge(facts);
-    const doubtful = ledger?.doubtful.filter((span) => span.partition === partition) ?? [];
+    this.written = written;
+    this.attempts = attempts;
+    this.attemptsWithin = overlapFinder(attempts);
+    this.recalled = recalled;
+    this.#offsetsRestarted = offsetsRestarted;
+    this.#judge = judge;
     for (const attempt of this.attempts) {
       for (const { offset } of recordsWithin(read.records, attempt)) {
         if (!spanAt(doubtful, offset)) continue;
@@ -72,7 +99,7 @@ export class LedgerReader {
   wordOnUnread(offset: bigint, producedMs: number): LedgerWord {
     const ranged = this.#fromRanges(offset);
     if (ranged.says === "written" && !this.#offsetsRestarted) return ranged;
-    const attempts = this.attempts.filter((attempt) => attempt.start <= offset && offset < attempt.end);
+    const attempts = this.attemptsWithin({ start: offset, end: offset + 1n });
     const [last] = attempts.slice(-1);
     if (last && this.#offsetsRestarted) {
       return this.#judge.inconclusive(
@@ -131,7 +158,7 @@ export class LedgerReader {
   }
 
   #expectedRows(batch: Span): ExpectedRows {
-    if (subtract([batch], this.read.read).length > 0) return null;
+    if (subtract([batch], overlapping(this.read.read, batch)).length > 0) return null;
     const makers = recordsWithin(this.read.records, batch).filter((record) => !record.tombstone && !record.filtered);
     return { least: makers.filter((record) => !record.aborted).length, most: makers.length };
   }

@@ -1,6 +1,6 @@
 import type { Facts } from "@/lib/model/facts";
 import type { PlainRun, TopicRecord } from "@/lib/model/facts/records";
-import { groupBy } from "@/lib/model/grouping";
+import { byPartition } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
 import { minOffset, spanAt, subtract, type Span } from "@/lib/model/span";
@@ -8,9 +8,6 @@ import { blindSpotFinder, type BlindSpot } from "./blind-spots";
 import { positionIn } from "./consumer-position";
 
 type ByPartition = Map<number, Span[]>;
-
-const byPartition = (spans: (Span & { partition: number })[] = []): ByPartition =>
-  groupBy(spans, ({ partition }) => partition);
 
 /** Why finding a record's one row is all there is to know: the logs vouch for it, or have nothing to say of it. */
 export type Footing = "vouched" | BlindSpot;

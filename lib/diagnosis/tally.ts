@@ -4,10 +4,10 @@ import { groupBy } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
 import { compareOffsets, maxOffset, sizeOf, subtract, totalSize, type Span } from "@/lib/model/span";
-import { blindSpotFinder, loggedLifeStartMs } from "./blind-spots";
+import { loggedLifeStartMs } from "./blind-spots";
 import { positionIn } from "./consumer-position";
 import { DeadLetterIndex } from "./dead-letter-index";
-import { LedgerReader } from "./ledger-reader";
+import { ledgerReaders, type LedgerReader } from "./ledger-reader";
 import { Placement } from "./placement";
 import { standInFor } from "./plain-records";
 import { ruleOn, type Bench } from "./record-ruling";
@@ -62,10 +62,10 @@ const makesRow = ({ tombstone, filtered, aborted }: TopicRecord): boolean => !to
 /** Puts every record of the window in one bucket. */
 export function tally(scope: Scope, facts: Facts): Tally {
   const windows = windowSpans(scope, facts);
-  const blindSpotFor = blindSpotFinder(facts, scope.timezone);
+  const readerOf = ledgerReaders(facts, scope.timezone);
   const lanes = windows.map((window): Lane => {
     const read = valueOf(facts.records)?.partitions.get(window.partition) ?? { read: [], records: [] };
-    const ledger = new LedgerReader(facts, window.partition, read, blindSpotFor);
+    const ledger = readerOf(window.partition, read);
     const position = positionIn(window.partition, facts);
     const claimants = read.records.map((record) => ({
       record,

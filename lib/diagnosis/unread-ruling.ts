@@ -1,6 +1,6 @@
 import { sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
-import { compareOffsets, overlapping, overlaps, sizeOf, type Span } from "@/lib/model/span";
+import { compareOffsets, overlapping, sizeOf, type Span } from "@/lib/model/span";
 import type { DeadLetter } from "@/lib/model/facts/records";
 import type { LedgerReader } from "./ledger-reader";
 import type { Bench } from "./record-ruling";
@@ -23,7 +23,7 @@ export function ruleOnUnread(span: Span, context: UnreadContext, bench: Bench): 
   const known = [
     ...overlapping(ledger.written, span),
     ...overlapping(ledger.recalled, span),
-    ...ledger.attempts.filter((attempt) => overlaps(attempt, span)),
+    ...ledger.attemptsWithin(span),
   ];
   const lettered = span.start < logStart ? [...letters.keys()].flatMap((offset) => [offset, offset + 1n]) : [];
   const inner = [...known.flatMap(({ start, end }) => [start, end]), ...lettered, position ?? 0n, logStart];

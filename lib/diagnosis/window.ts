@@ -1,6 +1,7 @@
 import type { Facts } from "@/lib/model/facts";
 import type { Cut } from "@/lib/model/facts/brokers";
 import type { PartitionBounds } from "@/lib/model/facts/kafka";
+import { byPartition } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
 import { maxOffset, minOffset, overlaps, type Span } from "@/lib/model/span";
@@ -23,24 +24,24 @@ export function mayHaveLostItsHead(bounds: PartitionBounds): boolean {
 }
 
 export function windowSpans(scope: Scope, facts: Facts): WindowSpan[] {
+  const { written = [], attempts = [] } = valueOf(facts.ledger) ?? {};
+  const logged = byPartition([...written, ...attempts]);
   return (valueOf(facts.bounds)?.partitions ?? []).map((bounds) => {
     const { partition, logStart, windowStart, windowEnd } = bounds;
     const retained: WindowSpan = { partition, logStart, start: windowStart, end: windowEnd, head: "exact" };
-    return mayHaveLostItsHead(bounds) ? withDeletedHead(retained, scope, facts) : retained;
+    return mayHaveLostItsHead(bounds) ? withDeletedHead(retained, logged.get(partition) ?? [], scope, facts) : retained;
   });
 }
 
 // Deleted records have no timestamps. Those that were still to be inserted when the window began are counted in it.
-function withDeletedHead(retained: WindowSpan, scope: Scope, facts: Facts): WindowSpan {
+function withDeletedHead(retained: WindowSpan, inserted: Span[], scope: Scope, facts: Facts): WindowSpan {
   const { partition, logStart } = retained;
   const committed = valueOf(facts.commits)?.at(-1)?.committed.get(partition) ?? logStart;
   const ledger = valueOf(facts.ledger);
   if (!ledger || !facts.ledgerEdges.ok) return { ...retained, start: minOffset(committed, logStart), head: "unknown" };
 
   const edge = facts.ledgerEdges.value.find((candidate) => candidate.partition === partition);
-  const firstLogged = [...ledger.written, ...ledger.attempts]
-    .filter((span) => span.partition === partition)
-    .reduce((first, span) => minOffset(first, span.start), minOffset(committed, logStart));
+  const firstLogged = inserted.reduce((first, span) => minOffset(first, span.start), minOffset(committed, logStart));
   const known = edge?.endBeforeWindow ?? (firstLogged === 0n || loggedLifeStartMs(facts) !== null ? 0n : null);
   const start = minOffset(known ?? firstLogged, logStart);
   const whollyDeleted = retained.end === logStart;

@@ -1,7 +1,7 @@
 import { positionIn } from "@/lib/diagnosis/consumer-position";
 import type { Facts } from "@/lib/model/facts";
 import type { PartitionBounds } from "@/lib/model/facts/kafka";
-import { groupBy } from "@/lib/model/grouping";
+import { byPartition } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import { intersect, minOffset, overlaps, sizeOf, subtract, unite, type Span } from "@/lib/model/span";
 import type { Spans } from "@/lib/stages/kafka/collect-records";
@@ -68,14 +68,13 @@ function plan(facts: Facts, room: Room, priorities: Priorities): Plan {
 /** What the ledger cannot vouch for. A batch is read whole, also past the window, to count the rows that it owes. */
 function unvouchedFinder(facts: Facts): (partition: number, window: Span) => Span[] {
   const ledger = valueOf(facts.ledger);
-  const [attempts, written, doubtful] = [ledger?.attempts, ledger?.written, ledger?.doubtful].map((spans) =>
-    groupBy<Span & { partition: number }, number>(spans ?? [], ({ partition }) => partition),
-  );
+  const [attempts, written] = [byPartition(ledger?.attempts), byPartition(ledger?.written)];
+  const doubtful = byPartition(ledger?.doubtful);
   return (partition, window) =>
     unite([
-      ...subtract([window], written?.get(partition) ?? []),
-      ...intersect([window], doubtful?.get(partition) ?? []),
-      ...(attempts?.get(partition) ?? []).filter((attempt) => overlaps(attempt, window)),
+      ...subtract([window], written.get(partition) ?? []),
+      ...intersect([window], doubtful.get(partition) ?? []),
+      ...(attempts.get(partition) ?? []).filter((attempt) => overlaps(attempt, window)),
     ]);
 }
 

@@ -1,8 +1,9 @@
 import { reachDoubt } from "@/lib/diagnosis/blind-spots";
 import type { Facts } from "@/lib/model/facts";
 import { allRecords, type RecordsRead, type TopicRecord } from "@/lib/model/facts/records";
-import { groupBy, sumOf } from "@/lib/model/grouping";
+import { byPartition, sumOf } from "@/lib/model/grouping";
 import { mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { scanLimitOf } from "@/lib/model/pipeline";
 import { subtract, totalSize } from "@/lib/model/span";
 import type { TableCollection } from "@/lib/stages/collection";
 import { readRecords, spanCount } from "@/lib/stages/kafka/collect-records";
@@ -43,11 +44,11 @@ export class RecordCheck {
   /** Where the planner asks for more than are worth holding, they go through the sieve first. */
   async many(title: string, planner: Planner, before: Checked | null): Promise<Checked> {
     const facts = { ...this.collection.facts, ...before };
-    const { maxScannedRecords, fullCheckRecords } = this.collection.scope.limits;
-    const wanted = planner(facts, { records: maxScannedRecords - spent(before?.records).read });
+    const { limits } = this.collection.scope;
+    const wanted = planner(facts, { records: scanLimitOf(limits) - spent(before?.records).read });
     const limited = (checked: Checked): Checked =>
       wanted.cut ? { ...checked, records: this.#cutShort(checked.records, "maxScannedRecords") } : checked;
-    if (!this.#sieve || spanCount(wanted.spans) <= fullCheckRecords || before?.rows.ok === false) {
+    if (!this.#sieve || spanCount(wanted.spans) <= limits.fullCheckRecords || before?.rows.ok === false) {
       const room = this.roomAfter(before?.records);
       const plan = spanCount(wanted.spans) <= room ? { ...wanted, cut: false } : planner(facts, { records: room });
       return limited(await this.few(title, plan, before));
@@ -76,7 +77,7 @@ export class RecordCheck {
     );
     const records = await readRecords(this.collection, "Records with a repeated id", plan.spans, opened);
     // The logs' word must not cover up for a record that the sieve took exception to and that was not read again.
-    const isLeftOpen = [...groupBy(this.#sieve.surprises, ({ partition }) => partition)].some(
+    const isLeftOpen = [...byPartition(this.#sieve.surprises)].some(
       ([partition, spans]) => subtract(spans, valueOf(records)?.partitions.get(partition)?.read ?? []).length > 0,
     );
     const doubted = isLeftOpen ? mapObserved(records, (read) => ({ ...read, widened: true })) : records;
@@ -85,12 +86,11 @@ export class RecordCheck {
 
   #cutShort(records: Observed<RecordsRead>, limit: "maxRecords" | "maxScannedRecords"): Observed<RecordsRead> {
     const { limits } = this.collection.scope;
-    // Where only `maxRecords` is set, it stands for both.
-    const isReadLimit = limit === "maxScannedRecords" || limits.maxRecords === limits.maxScannedRecords;
-    const key = limits.maxRecords === limits.maxScannedRecords ? "maxRecords" : limit;
+    const most = limit === "maxRecords" ? limits.maxRecords : scanLimitOf(limits);
+    const isOneLimit = limits.maxScannedRecords === undefined && scanLimitOf(limits) === limits.maxRecords;
     const overBudget = {
-      reason: `The check needs more than the ${formatCount(limits[limit])} records that one run may ${isReadLimit ? "read" : "hold"}.`,
-      remedy: `Investigate a shorter window, or raise \`limits.${key}\`.`,
+      reason: `The check needs more than the ${formatCount(most)} records that one run may ${most === scanLimitOf(limits) ? "read" : "hold"}.`,
+      remedy: `Investigate a shorter window, or raise \`limits.${isOneLimit ? "maxRecords" : limit}\`.`,
     };
     return mapObserved(records, (read) => ({ ...read, shortfall: read.shortfall ?? overBudget }));
   }

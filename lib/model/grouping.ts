@@ -26,3 +26,7 @@ export function greatest(values: readonly (number | null)[]): number | null {
 export function sumOf<T>(items: readonly T[], amountOf: (item: T) => number): number {
   return items.reduce((sum, item) => sum + amountOf(item), 0);
 }
+
+export function byPartition<T extends { partition: number }>(items: Iterable<T> = []): Map<number, T[]> {
+  return groupBy(items, ({ partition }) => partition);
+}

@@ -70,3 +70,21 @@ export function spanAt<T extends Span>(spans: readonly T[], offset: bigint): T |
   const span = spans[firstIndex(spans, (candidate) => candidate.end > offset)];
   return span && span.start <= offset ? span : null;
 }
+
+/** The same as `overlapping` for spans in any order, which may overlap each other. It keeps their order. */
+export function overlapFinder<T extends Span>(spans: readonly T[]): (within: Span) => T[] {
+  let reached = 0n;
+  const sorted = spans
+    .map((span, index) => ({ span, index }))
+    .sort((a, b) => compareOffsets(a.span.start, b.span.start))
+    .map((one) => ({ ...one, reached: (reached = maxOffset(reached, one.span.end)) }));
+  return (within) =>
+    sorted
+      .slice(
+        firstIndex(sorted, (one) => one.reached > within.start),
+        firstIndex(sorted, ({ span }) => span.start >= within.end),
+      )
+      .filter(({ span }) => overlaps(span, within))
+      .sort((a, b) => a.index - b.index)
+      .map(({ span }) => span);
+}

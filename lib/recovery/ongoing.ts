@@ -2,7 +2,7 @@ import type { Case } from "@/lib/diagnosis/case";
 import { positionIn } from "@/lib/diagnosis/consumer-position";
 import { isDelayed } from "@/lib/diagnosis/delay";
 import { recordsIn, type Segment } from "@/lib/diagnosis/segments";
-import { distinct, greatest, groupBy, sumOf } from "@/lib/model/grouping";
+import { byPartition, distinct, greatest, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import type { Plan } from "@/lib/model/plan";
 import { subtract, totalSize, type Span } from "@/lib/model/span";
@@ -18,6 +18,7 @@ function sinceWindow({ facts, windows }: Case): { partition: number; consumed: S
   const ledger = valueOf(facts.ledger);
   const positions = windows.map(({ partition }) => positionIn(partition, facts));
   if (!ledger || ledger.offsetsRestarted || positions.includes(null)) return null;
+  const written = byPartition(ledger.written);
   return windows.map(({ partition, end }, index) => {
     const consumed = { start: end, end: positions[index] ?? end };
     return {
@@ -25,7 +26,7 @@ function sinceWindow({ facts, windows }: Case): { partition: number; consumed: S
       consumed,
       unwritten: subtract(
         [consumed],
-        ledger.written.filter((range) => range.partition === partition),
+        written.get(partition) ?? [],
       ),
     };
   });
@@ -56,10 +57,9 @@ function afterLoss(investigated: Case, missing: Segment[]): Omit<Ongoing, "evide
     };
   }
   // Other partitions say nothing here: their records may be from the same moment as the loss.
-  const later = [...groupBy(missing, (segment) => segment.partition)].map(([partition, own]) => {
-    const after = segments.filter(
-      (segment) => segment.partition === partition && segment.start >= (own.at(-1)?.end ?? 0n),
-    );
+  const all = byPartition(segments);
+  const later = [...byPartition(missing)].map(([partition, own]) => {
+    const after = (all.get(partition) ?? []).filter((segment) => segment.start >= (own.at(-1)?.end ?? 0n));
     const consumed = since.filter((one) => one.partition === partition).map((one) => one.consumed);
     return recordsIn(after.filter((segment) => segment.bucket === "present")) + totalSize(consumed);
   });

@@ -1,16 +1,16 @@
 import type { PartitionBounds, TimeMark, TopicBounds, TopicLayout, TopicSettings } from "@/lib/model/facts/kafka";
 import { groupBy, least } from "@/lib/model/grouping";
 import type { Observed } from "@/lib/model/observed";
-import { maxOffset, minOffset, sizeOf, unite, type Span } from "@/lib/model/span";
-import { MOST_ROWS_KEPT, type Answer, type Cell } from "../recorder";
+import { maxOffset, minOffset, sizeOf, type Span } from "@/lib/model/span";
+import type { Answer } from "../recorder";
 import { kcatCommand } from "@/lib/wording/kafka-commands";
 import { messageOf, SourceError } from "../source-error";
 import type { KafkaAccess } from "./access";
-import { AclError, describeConfigs, describeTopic, readTopic } from "./acls";
+import { describeConfigs, describeTopic, readTopic } from "./acls";
 import { BrokerReader } from "./brokers";
 import { Fetcher } from "./fetch";
 import { OFFSETS_TOPIC, READ_UNCOMMITTED, UNKNOWN_TOPIC, type Answers } from "./protocol";
-import type { FetchedRecord } from "./record-batch";
+import { visitRecords, type ReadPlan, type ReadResult } from "./visit";
 
 const LATEST = -1;
 const EARLIEST = -2;
@@ -27,23 +27,6 @@ type Position = { offset: bigint | null; timestampMs: number } | Problem;
 export interface FoundMark extends TimeMark {
   /** The earliest of the records that were found. */
   firstRecordMs: number | null;
-}
-
-export interface ReadPlan {
-  title: string;
-  spans: Map<number, Span[]>;
-  columns: string[];
-  /** Awaited with each piece that was fetched, before its records are visited. */
-  prepare?: (records: FetchedRecord[]) => Promise<void>;
-  /** Takes each record in, and gives its row of evidence or null for none. */
-  visit: (record: FetchedRecord) => (() => Cell[]) | null;
-  /** Asked after each piece. */
-  isEnough?: () => boolean;
-}
-
-export interface ReadResult {
-  read: Map<number, Span[]>;
-  problems: string[];
 }
 
 /** The reads of one topic. `layout` comes first, since it finds the leaders that the others ask. */
@@ -195,33 +178,10 @@ export class TopicReader {
     return this.kafka.record({ title, text, long: true, live: true }, () => search(markAt));
   }
 
-  /** A partition that fails part of the way keeps what was read of it, and does not stop the others. */
   read(plan: ReadPlan): Promise<Observed<ReadResult>> {
     const call = { title: plan.title, text: this.#readCommands(plan.spans), long: true };
-    return this.kafka.record(call, async (signal) => {
-      const covered = new Map([...plan.spans.keys()].map((partition): [number, Span[]] => [partition, []]));
-      const problems: string[] = [];
-      const rows: Cell[][] = [];
-      let rowCount = 0;
-      const fetcher = new Fetcher((partition, args) => this.#fetch(partition, args), this.topic);
-      for await (const piece of fetcher.read(plan.spans)) {
-        signal.throwIfAborted();
-        if ("failure" in piece) {
-          if (piece.failure instanceof AclError) throw piece.failure;
-          problems.push(`Partition ${piece.partition}: ${messageOf(piece.failure)}`);
-          continue;
-        }
-        await plan.prepare?.(piece.records);
-        for (const record of piece.records) {
-          const row = plan.visit(record);
-          if (row && ++rowCount <= MOST_ROWS_KEPT) rows.push(row());
-        }
-        for (const span of piece.covered) covered.get(piece.partition)?.push(span);
-        if (plan.isEnough?.()) break;
-      }
-      const read = new Map([...covered].map(([partition, spans]) => [partition, unite(spans)]));
-      return { value: { read, problems }, columns: plan.columns, rows, rowCount };
-    });
+    const fetcher = new Fetcher((partition, args) => this.#fetch(partition, args), this.topic);
+    return this.kafka.record(call, (signal) => visitRecords(fetcher, plan, signal));
   }
 
   async #fetch(partition: number, args: object): Promise<Answers["Fetch"]> {

@@ -2,7 +2,7 @@ import { DeadLetterIndex } from "@/lib/diagnosis/dead-letter-index";
 import { Placement } from "@/lib/diagnosis/placement";
 import { PlainJudge } from "@/lib/diagnosis/plain-records";
 import { allRecords, type PartitionRecords, type PlainRun, type RecordsRead } from "@/lib/model/facts/records";
-import { groupBy } from "@/lib/model/grouping";
+import { byPartition } from "@/lib/model/grouping";
 import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
 import {
   compareOffsets,
@@ -41,12 +41,10 @@ interface Pass {
   failed: boolean;
 }
 
-const spansOf = (places: Place[]): Spans => groupBy(places, ({ partition }) => partition);
-
 /** Makes these offsets unread again. */
 function reopened(records: RecordsRead, places: Place[]): RecordsRead {
   const partitions = new Map(records.partitions);
-  for (const [partition, spans] of spansOf(places)) {
+  for (const [partition, spans] of byPartition(places)) {
     const own = partitions.get(partition);
     if (!own?.plain) continue;
     const kept = subtract(own.plain, spans);
@@ -101,7 +99,7 @@ export class Sieve {
     if (!read.ok) return { records: before, lookUps: pass.evidence };
 
     const partitions = new Map(before.value.partitions);
-    const [plain, others] = [groupBy(pass.plain, ({ partition }) => partition), spansOf(pass.others)];
+    const [plain, others] = [byPartition(pass.plain), byPartition(pass.others)];
     for (const [partition, covered] of read.value) {
       const own: PartitionRecords = partitions.get(partition) ?? { read: [], records: [] };
       const runs = (plain.get(partition) ?? []).map(({ start, end, firstMs, lastMs }): PlainRun => ({
@@ -128,7 +126,7 @@ export class Sieve {
     for (const { id } of allRecords(records)) if (id !== null) marks.add(markOf(id));
     const spans: Spans = new Map();
     const places = this.#marks.take(marks);
-    for (const [partition, own] of spansOf(places))
+    for (const [partition, own] of byPartition(places))
       spans.set(partition, intersect(own, partitions.get(partition)?.plain ?? []));
     for (const place of places) this.surprises.push(place);
     return { records: observed(reopened(records.value, places), records.evidence), spans };
