@@ -92,6 +92,7 @@ test("a viewer sees each pipeline's history, and no green that is stale", async 
   await expect(list.row("stale")).toContainText("Watch is overdue.");
   await expect(list.row("stale")).not.toContainText("All accounted for");
   await expect(list.row("blind")).toContainText("Undecided since");
+  await expect(list.row("blind").getByRole("link", { name: "See why" })).toHaveAttribute("href", /^\/runs\//);
   await expect(list.row("blind")).toContainText("Alerts are not getting through.");
 
   await page.setViewportSize({ width: 360, height: 740 });

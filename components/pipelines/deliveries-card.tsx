@@ -46,9 +46,11 @@ function DeliveryItem({ delivery, zone }: { delivery: Delivery; zone: string }):
       <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
         <Badge {...badge} />
         <span>
-          <span className="font-semibold">{EVENT_LABELS[event]}</span> to <span className="font-mono">{webhook}</span>
+          <span className="font-semibold">{EVENT_LABELS[event]}</span>
+          <span className="text-muted"> · webhook </span>
+          <span className="font-mono">{webhook}</span>
         </span>
-        <span className="text-muted text-xs sm:ml-auto">
+        <span className="text-muted w-full text-xs sm:ml-auto sm:w-auto">
           <Time at={raisedAt} zone={zone} />
           {(attempts > 1 || error) && ` · ${plural(attempts, "attempt")}`}
         </span>

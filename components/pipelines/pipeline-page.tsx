@@ -113,7 +113,11 @@ function PastRuns({ pipeline, runs, by, olderCursor, isFirstPage, mayChange }: P
         </nav>
       )}
       {runs.length === 0 && (
-        <EmptyState icon={History} heading="h3" title={isFirstPage ? "No runs yet" : "No older runs"}>
+        <EmptyState
+          icon={History}
+          heading="h3"
+          title={isFirstPage ? `No runs yet${by ? ` by ${by}` : ""}` : "No older runs"}
+        >
           {mayChange
             ? "Choose the window in which rows seem to be missing and start a run. Its result is kept here."
             : "Ask an investigator to check this pipeline. The result is kept here."}

@@ -95,16 +95,25 @@ function OpenIncidents({ pipeline: { id, openIncidents } }: Pick<Props, "pipelin
   );
 }
 
-function Trouble({ pipeline: { timezone: zone }, watch: { state, standing } }: Props): ReactNode {
+function Trouble({ pipeline: { timezone: zone }, watch: { state, standing, checks } }: Props): ReactNode {
   if (state === "current") return null;
   if (state === "starting") return <Notice tone="neutral">No check has been made yet.</Notice>;
   if (state === "undecided" && standing?.undecidedSince) {
+    const runId = checks.find((check) => check.open && !isPending(check))?.runId;
     return (
       <Notice tone="warn">
         <strong className="font-semibold">
           Undecided since <Time at={standing.undecidedSince} zone={zone} />.
         </strong>{" "}
-        Rowtrace cannot tell whether some records arrived, so rows may be missing.
+        Rowtrace cannot tell whether some records arrived, so rows may be missing.{" "}
+        {runId && (
+          <Link
+            href={runPath(runId)}
+            className="rounded-xs font-semibold whitespace-nowrap underline underline-offset-2"
+          >
+            See why
+          </Link>
+        )}
       </Notice>
     );
   }
