@@ -41,10 +41,10 @@ export function chooseCluster(clusters: Cluster[] | null): ClusterChoice {
     return { name: chosen.name, comment: { note, suggestion: null } };
   }
   if (clusters?.length === 0) return { name: null, comment: null };
-  const seen = clusters
-    ? `It knows ${listed(clusters.map(({ name }) => name))}.`
-    : "This user may not read system.clusters.";
-  return { name: null, comment: { note: `${WHY_CLUSTER} ${seen}`, suggestion: clusters?.[0]?.name ?? "default" } };
+  const note = clusters
+    ? `${WHY_CLUSTER} It knows ${listed(clusters.map(({ name }) => name))}.`
+    : "This user may not read system.clusters, so other nodes cannot be found. `rowtrace doctor` prints the grant.";
+  return { name: null, comment: { note, suggestion: clusters?.[0]?.name ?? "default" } };
 }
 
 async function askClickHouse(connection: ClickHouseConnection, recorder: Recorder): Promise<Observed<ClusterChoice>> {

@@ -102,7 +102,7 @@ export class BrokerReader {
       if (dirs.length === 0) {
         throw this.kafka.denied(
           DESCRIBE_CLUSTER,
-          "It listed no log dirs, which stands for CLUSTER_AUTHORIZATION_FAILED: Rowtrace's user lacks Describe on the cluster.",
+          "The broker listed no log dirs, which stands for CLUSTER_AUTHORIZATION_FAILED: Rowtrace's user lacks Describe on the cluster.",
           SKIP_THEM,
         );
       }
