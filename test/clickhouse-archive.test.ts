@@ -181,11 +181,12 @@ describe.concurrent("an archive", () => {
     expect(countsOf(whole)).toEqual({ total: 2, present: 2 });
   });
 
-  test("that lacks the statement which emptied the table calls nothing present", async () => {
+  test("that lacks every trace of what emptied the table calls nothing present", async () => {
     const subject = await writtenTo([bench.lab.clickhouse], "archive-drop");
     await bench.lab.clickhouse.run(`TRUNCATE TABLE ${subject.pipeline.qualifiedTable}`);
     await flush();
-    const logs = await archive("view", (log) => all(log) + (log === "query_log" ? " AND query_kind != 'Drop'" : ""));
+    const kept: Logs = { query_log: "query_kind != 'Drop'", part_log: "rows > 0" };
+    const logs = await archive("view", (log) => `${all(log)} AND ${kept[log] ?? "1"}`);
 
     const run = await byLogs(subject, logs);
 
@@ -204,7 +205,7 @@ describe.concurrent("an archive", () => {
     await flush();
     const lacking: Logs = {
       query_log: "query_kind = 'Drop'",
-      part_log: `table = '${names.table}' AND event_type = 'NewPart' AND rows = 2`,
+      part_log: `table = '${names.table}' AND event_type = 'NewPart' AND rows IN (0, 2)`,
     };
     const rows = (log: string): string => `${all(log)} AND NOT (${lacking[log] ?? "0"})`;
     const anonymous = (log: string): string => rows(log).replace("*", "* EXCEPT ('^hostname|^path_on_disk')");

@@ -40,10 +40,7 @@ export function OffsetMap({ map, selected, records, timezone, unit }: Props): Re
   return (
     <Card aria-label="Offset map">
       <CardHeading
-        aside={
-          ranges.length > 0 &&
-          `${plural(map.length, "partition")} · click a range for its ${unit ?? "record"}s`
-        }
+        aside={ranges.length > 0 && `${plural(map.length, "partition")} · click a range for its ${unit ?? "record"}s`}
       >
         Offset map
       </CardHeading>

@@ -1,10 +1,12 @@
 import { Placement } from "@/lib/diagnosis/placement";
+import { needsReplay } from "@/lib/diagnosis/recovery";
 import { bucketOf } from "@/lib/diagnosis/ruling";
-import { tally } from "@/lib/diagnosis/tally";
+import { tally, type Entry } from "@/lib/diagnosis/tally";
 import type { RowsFound } from "@/lib/model/facts/records";
 import { sumOf } from "@/lib/model/grouping";
 import { evidenceOf, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { sizeOf } from "@/lib/model/span";
+import { readRowsShown } from "@/lib/sources/clickhouse/hidden-rows";
 import type { TableCollection } from "@/lib/stages/collection";
 import { readRecords, spanCount } from "@/lib/stages/kafka/collect-records";
 import { findAnyRow, findRows } from "@/lib/stages/partition/collect-rows";
@@ -20,8 +22,11 @@ export async function checkIdentities(collection: TableCollection): Promise<Chec
   const check = new RecordCheck(collection);
   const enough = await checkSequels(collection, check, await checkEnough(collection, check));
   const checked = await checkLaterVersions(collection, check, await compared(collection, enough));
-  const shown = await showExceptions({ ...collection, facts: { ...collection.facts, ...checked } });
-  return { ...checked, rows: { ...checked.rows, evidence: [...shown, ...checked.rows.evidence] } };
+  const whole = { ...collection, facts: { ...collection.facts, ...checked } };
+  if (!checked.rows.ok) return checked;
+  const { entries } = tally(whole.scope, whole.facts);
+  const [shown, rows] = await Promise.all([showExceptions(whole, entries), unlessHidden(whole, entries)]);
+  return { ...checked, rows: { ...rows, evidence: [...shown, ...rows.evidence] } };
 }
 
 async function compared(collection: TableCollection, checked: Checked): Promise<Checked> {
@@ -51,11 +56,26 @@ async function checkSequels(collection: TableCollection, check: RecordCheck, che
   return spanCount(plan.spans) > 0 ? check.few("Records after the window", plan, checked) : checked;
 }
 
+/** Where only a missing id speaks against a record, a row policy would make a written row look lost. */
+async function unlessHidden({ facts, clickhouse }: TableCollection, entries: Entry[]): Promise<Observed<RowsFound>> {
+  const { rows, table } = facts;
+  const restsOnId = ({ ruling }: Entry): boolean =>
+    ruling.method === "identity" && !!ruling.blind && needsReplay(bucketOf(ruling));
+  if (!rows.ok || !table.ok || rows.value.doubt || !entries.some(restsOnId)) return rows;
+  const counted = await readRowsShown(clickhouse, table.value.storage);
+  const doubt = {
+    reason: "The table shows Rowtrace's user fewer rows than its parts hold, as a row policy would.",
+    remedy: "Give that user a row policy that shows every row of the table.",
+  };
+  const hides = counted.ok && counted.value.shown < counted.value.held;
+  return observed({ ...rows.value, doubt: hides ? doubt : null }, evidenceOf(rows, counted));
+}
+
 /** The rows that matter are few among thousands, so they get a look-up of their own for a person to read. */
-async function showExceptions(collection: TableCollection): Promise<string[]> {
-  const { scope, facts } = collection;
+async function showExceptions(collection: TableCollection, entries: Entry[]): Promise<string[]> {
+  const { facts } = collection;
   if ((valueOf(facts.rows)?.byId.size ?? 0) <= MOST_EXCEPTIONS_SHOWN) return [];
-  const exceptions = tally(scope, facts).entries.flatMap(({ record, ruling }) => {
+  const exceptions = entries.flatMap(({ record, ruling }) => {
     const ordinary = ["present", "byDesign"].includes(bucketOf(ruling)) && !ruling.duplicates;
     return record && ruling.method === "identity" && !ordinary ? [record] : [];
   });

@@ -24,10 +24,7 @@ function sinceWindow({ facts, windows }: Case): { partition: number; consumed: S
     return {
       partition,
       consumed,
-      unwritten: subtract(
-        [consumed],
-        written.get(partition) ?? [],
-      ),
+      unwritten: subtract([consumed], written.get(partition) ?? []),
     };
   });
 }

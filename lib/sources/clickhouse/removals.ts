@@ -65,28 +65,33 @@ function readStatements(session: Session, tables: TableName[], period: Period): 
   });
 }
 
-// A regular merge applies the TTL too, and then only its row counts show it.
-function readExpiries(session: Session, table: TableShape, period: Period): Promise<Observed<Removal[]>> {
+/**
+ * What part_log shows, whoever's queries are logged. A regular merge applies the TTL too, and then only its row counts
+ * show it. A drop, a detach or a TRUNCATE covers what it takes with an empty part, which no insert makes.
+ */
+function readPartEvents(session: Session, table: TableShape, period: Period): Promise<Observed<Removal[]>> {
   return withLogs(session, ["part"], (logs) => {
     const shrank = table.collapses || table.ttl === null ? NOTHING : sql`OR rows < read_rows`;
-    const expires = sql`
+    const removes = sql`
       ${loggedIn(period)}
-      AND event_type = 'MergeParts' AND error = 0 AND ${partsOf(table.storage)}
-      AND (toString(merge_reason) LIKE 'TTLD%' AND (rows < read_rows OR rows = 0) ${shrank})`;
+      AND error = 0 AND ${partsOf(table.storage)} AND (event_type = 'NewPart' AND rows = 0
+        OR event_type = 'MergeParts' AND (toString(merge_reason) LIKE 'TTLD%' AND (rows < read_rows OR rows = 0) ${shrank}))`;
     const each = sql`
-      SELECT partition_id, event_time_microseconds AS merged, read_rows, rows
-      FROM ${logs.rows("part", expires)}`;
+      SELECT partition_id, event_type = 'NewPart' AS dropped, event_time_microseconds AS happened, read_rows, rows
+      FROM ${logs.rows("part", removes)}`;
     const query = sql`
-      SELECT partition_id, ${utc(sql`max(merged)`)} AS last_merge, count() AS merges,
+      SELECT partition_id, dropped, ${utc(sql`max(happened)`)} AS last_time_utc, count() AS times,
         sum(read_rows) AS rows_before, sum(rows) AS rows_after
       FROM ${logs.across(each)}
-      GROUP BY partition_id ORDER BY partition_id`;
-    return session.select({ title: "TTL merges", sql: query }, (rows) =>
+      GROUP BY partition_id, dropped ORDER BY partition_id, dropped`;
+    const ttl = table.ttl === null ? "the table's TTL" : `the table's TTL, \`${table.ttl.replaceAll("`", "")}\``;
+    return session.select({ title: "TTL merges and dropped parts", sql: query }, (rows) =>
       rows.map((row) => ({
-        kind: "ttl",
-        atMs: row.ms("last_merge"),
+        atMs: row.ms("last_time_utc"),
         partitionId: row.text("partition_id"),
-        what: table.ttl === null ? "the table's TTL" : `the table's TTL, \`${table.ttl.replaceAll("`", "")}\``,
+        ...(row.text("dropped") === "1"
+          ? { kind: "drop", what: "a drop or a TRUNCATE that query_log does not show" }
+          : { kind: "ttl", what: ttl }),
       })),
     );
   });
@@ -119,21 +124,26 @@ function readMutations(session: Session, storage: TableName, period: Period): Pr
 /** Everything that took rows out of the table in the period. */
 export async function readRemovals(session: Session, table: TableShape, period: Period): Promise<Observed<Removal[]>> {
   const tables = table.distributed ? [table.storage, table.distributed] : [table.storage];
-  const [statements, mutations, expiries] = await Promise.all([
+  const [statements, mutations, events] = await Promise.all([
     readStatements(session, tables, period),
     readMutations(session, table.storage, period),
-    readExpiries(session, table, period),
+    readPartEvents(session, table, period),
   ]);
-  const evidence = evidenceOf(statements, mutations, expiries);
+  const evidence = evidenceOf(statements, mutations, events);
   if (!statements.ok) return { ...statements, evidence };
   if (!mutations.ok) return { ...mutations, evidence };
   // Without part_log, a table that has no TTL still cannot have lost rows to one.
-  if (!expiries.ok && table.ttl !== null) return { ...expiries, evidence };
+  if (!events.ok && table.ttl !== null) return { ...events, evidence };
   const deletes = statements.value.filter((removal) => removal.kind === "delete");
   const unlogged = mutations.value.filter(
     (mutation) => !deletes.some(({ atMs }) => Math.abs(atMs - mutation.atMs) < 2000),
   );
-  const removals = [...statements.value, ...unlogged, ...(expiries.ok ? expiries.value : [])];
+  // A statement is logged when it ends, which is after its parts are.
+  const hasStatement = ({ kind, atMs, partitionId }: Removal): boolean =>
+    kind === "drop" &&
+    statements.value.some((one) => one.atMs >= atMs - 1000 && (one.partitionId ?? partitionId) === partitionId);
+  const unstated = (events.ok ? events.value : []).filter((event) => !hasStatement(event));
+  const removals = [...statements.value, ...unlogged, ...unstated];
   const { query, part } = session.connection.logs ?? {};
   if (!query && !part) return observed(removals, evidence);
   const confirmed = await confirmByParts(session, table, period, removals);

@@ -24,25 +24,25 @@ export interface ReadResult {
 
 /** A partition that fails part of the way keeps what was read of it, and does not stop the others. */
 export async function visitRecords(fetcher: Fetcher, plan: ReadPlan, signal: AbortSignal): Promise<Answer<ReadResult>> {
-      const covered = new Map([...plan.spans.keys()].map((partition): [number, Span[]] => [partition, []]));
-      const problems: string[] = [];
-      const rows: Cell[][] = [];
-      let rowCount = 0;
-      for await (const piece of fetcher.read(plan.spans)) {
-        signal.throwIfAborted();
-        if ("failure" in piece) {
-          if (piece.failure instanceof AclError) throw piece.failure;
-          problems.push(`Partition ${piece.partition}: ${messageOf(piece.failure)}`);
-          continue;
-        }
-        await plan.prepare?.(piece.records);
-        for (const record of piece.records) {
-          const row = plan.visit(record);
-          if (row && ++rowCount <= MOST_ROWS_KEPT) rows.push(row());
-        }
-        for (const span of piece.covered) covered.get(piece.partition)?.push(span);
-        if (plan.isEnough?.()) break;
-      }
-      const read = new Map([...covered].map(([partition, spans]) => [partition, unite(spans)]));
-      return { value: { read, problems }, columns: plan.columns, rows, rowCount };
+  const covered = new Map([...plan.spans.keys()].map((partition): [number, Span[]] => [partition, []]));
+  const problems: string[] = [];
+  const rows: Cell[][] = [];
+  let rowCount = 0;
+  for await (const piece of fetcher.read(plan.spans)) {
+    signal.throwIfAborted();
+    if ("failure" in piece) {
+      if (piece.failure instanceof AclError) throw piece.failure;
+      problems.push(`Partition ${piece.partition}: ${messageOf(piece.failure)}`);
+      continue;
+    }
+    await plan.prepare?.(piece.records);
+    for (const record of piece.records) {
+      const row = plan.visit(record);
+      if (row && ++rowCount <= MOST_ROWS_KEPT) rows.push(row());
+    }
+    for (const span of piece.covered) covered.get(piece.partition)?.push(span);
+    if (plan.isEnough?.()) break;
+  }
+  const read = new Map([...covered].map(([partition, spans]) => [partition, unite(spans)]));
+  return { value: { read, problems }, columns: plan.columns, rows, rowCount };
 }
