@@ -3,7 +3,7 @@ import { orders } from "@/lab";
 import { Bench } from "./support/bench";
 import { countsOf, findingsOf, runOn } from "./support/run";
 
-const bench = new Bench();
+const bench = new Bench({ oneNode: true });
 
 // The lab's ClickHouse runs these synchronously, so this covers the detection and not a real queue.
 test("a connector that inserts asynchronously is judged by its ids alone", async () => {

@@ -3,7 +3,7 @@ import { order, UNPARSABLE, type Order } from "@/lab";
 import { Bench } from "./support/bench";
 import { countsOf, runOn } from "./support/run";
 
-const bench = new Bench();
+const bench = new Bench({ oneNode: true });
 
 const spoiled = (partition: number, fields: Record<string, unknown>): Order[] => [
   order(partition),

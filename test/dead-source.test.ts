@@ -7,7 +7,7 @@ import { expectKafkaClear } from "./support/kafka-clear";
 import { hangingServer, refusingAddress } from "./support/listener";
 import { countsOf, findingsOf, placesIn, placesOf, runOn, statusesOf } from "./support/run";
 
-const bench = new Bench();
+const bench = new Bench({ oneNode: true });
 let drop: Incident;
 /** A later window of the same pipeline, in which all 16 records were written. */
 let healthy: Pick<Incident, "pipeline" | "window">;

@@ -4,7 +4,7 @@ import { DEBEZIUM, encodedOne, type EventName } from "./support/encoded";
 import { EncodedPipeline, type Row } from "./support/encoded-pipeline";
 import { countsOf, placesIn, runOn } from "./support/run";
 
-const bench = new Bench();
+const bench = new Bench({ oneNode: true });
 const UNWRAP = { transforms: "unwrap", "transforms.unwrap.type": "io.debezium.transforms.ExtractNewRecordState" };
 const BY_SINK = { debeziumCDCEnabled: "true" };
 const COLUMNS = "id UInt64, ts DateTime64(6, 'UTC'), status String, price Decimal(9, 2), day Date";

@@ -6,7 +6,7 @@ import { countsOf, evidenceTitled, placesIn, placesOf, runOn } from "./support/r
 
 const CONNECTIONS_ONLY = { kafka: { connection: "events" }, sink: { connection: "warehouse" } };
 
-const bench = new Bench();
+const bench = new Bench({ oneNode: true });
 
 test("the topic, group, dead-letter topic and mapped table are found from the connector", async () => {
   const connector = { "consumer.override.group.id": `own-group-${Date.now()}` };

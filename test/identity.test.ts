@@ -4,7 +4,7 @@ import { FAULTY_PARTITION } from "@/lab/harness/orders";
 import { Bench, type Incident } from "./support/bench";
 import { countsOf, placesIn, placesOf, runOn, statusesOf } from "./support/run";
 
-const bench = new Bench();
+const bench = new Bench({ oneNode: true });
 let incident: Incident;
 
 beforeAll(async () => {

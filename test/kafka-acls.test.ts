@@ -25,7 +25,7 @@ import { terminal } from "./support/kafka-commands";
 import { configured, openKafka } from "./support/kafka-reader";
 import { countsOf, evidenceTitled, findingsOf, runOn, statusesOf } from "./support/run";
 
-const bench = new Bench();
+const bench = new Bench({ oneNode: true });
 let incident: Incident;
 let grants: Grant[];
 let names: Record<"topic" | "dlq" | "group" | "cluster", string>;

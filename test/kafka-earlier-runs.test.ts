@@ -13,7 +13,7 @@ import { expectKafkaClear } from "./support/kafka-clear";
 import { refusingAddress } from "./support/listener";
 import { findingsOf } from "./support/run";
 
-const bench = new Bench();
+const bench = new Bench({ oneNode: true });
 const now = (): string => new Date().toISOString();
 
 /** As older versions stored it: no ids of the cluster or the topic, and no epochs. */

@@ -9,7 +9,7 @@ const TICK_MS = 10_000;
 const TICKS = 120;
 const ALL = [0, 1, 2, 3, 4, 5, 6, 7];
 
-const bench = new Bench();
+const bench = new Bench({ oneNode: true });
 
 /** Twenty minutes of traffic, stamped in the past. The window is the second half, from tick 60. */
 async function runOver(partitionsAt: (tick: number) => number[]): Promise<Run> {

@@ -13,7 +13,7 @@ const SAMPLING = { fullCheckRecords: 1000 };
 // The sample starts with the first 20 records of each partition, and the next run of it is further on than this.
 const UNSAMPLED = 25 * PARTITIONS;
 
-const bench = new Bench();
+const bench = new Bench({ oneNode: true });
 let incident: Incident;
 /** The first is in the sample and the second is not. Their `placed_at` is two days before the `ts` that is stored. */
 let strays: Produced[];

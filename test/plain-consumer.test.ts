@@ -3,7 +3,7 @@ import { order, type Order, type Pipeline, type Produced } from "@/lab";
 import { Bench } from "./support/bench";
 import { countsOf, runOn } from "./support/run";
 
-const bench = new Bench();
+const bench = new Bench({ oneNode: true });
 
 const EVENT_MS = Date.now();
 const FIXED = { customer: "c", sku: "MUG", amount_cents: 1, currency: "EUR" };

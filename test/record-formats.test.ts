@@ -19,7 +19,7 @@ import { refusingAddress } from "./support/listener";
 import { mockRegistry } from "./support/registry";
 import { countsOf, findingsOf, placesIn, runOn, type RunOptions } from "./support/run";
 
-const bench = new Bench();
+const bench = new Bench({ oneNode: true });
 const DROPPED = ["0:4", "0:5", "0:6"];
 
 const rowOf = (index: number, id = FIRST_ID + BigInt(index)): Row => ({

@@ -11,7 +11,7 @@ import type { Run } from "@/lib/model/run";
 import { Bench, type Incident } from "./support/bench";
 import { countsOf, placesOf, runOn } from "./support/run";
 
-const bench = new Bench();
+const bench = new Bench({ oneNode: true });
 
 function planIn(run: Run): Plan {
   if (!run.plan) throw new Error(`The run has no plan: ${run.verdict.headline}`);

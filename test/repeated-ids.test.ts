@@ -3,7 +3,7 @@ import { order, orders, UNPARSABLE, type Order } from "@/lab";
 import { Bench } from "./support/bench";
 import { countsOf, findingsOf, runOn } from "./support/run";
 
-const bench = new Bench();
+const bench = new Bench({ oneNode: true });
 const TOLERANT = { connector: { "errors.tolerance": "all" } };
 const WITHOUT_TIME = { pipeline: { eventTime: undefined } };
 const SAME = { customer: "ann", sku: "MUG", quantity: 1, currency: "EUR" };

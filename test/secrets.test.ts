@@ -22,7 +22,7 @@ const PLANTED = {
 };
 const JAAS = 'org.apache.kafka.common.security.plain.PlainLoginModule required username="sink"';
 
-const bench = new Bench();
+const bench = new Bench({ oneNode: true });
 let incident: Incident;
 
 beforeAll(async () => {

@@ -12,7 +12,7 @@ import { Installation } from "./support/installation";
 import { countsOf } from "./support/run";
 
 const READERS = 200;
-const bench = new Bench();
+const bench = new Bench({ oneNode: true });
 let drop: Incident;
 
 beforeAll(async () => {

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { beforeAll, expect, test } from "vitest";
-import { order, UNPARSABLE, type Order, type Pipeline, type Produced, type TimeWindow } from "@/lab";
+import { order, readEndpoints, UNPARSABLE, type Order, type Pipeline, type Produced, type TimeWindow } from "@/lab";
 import { DAY_MS } from "@/lab/harness/orders";
 import { whileStopped } from "@/lab/harness/sink-control";
 import { idColumn } from "@/lib/identity/id-columns";
@@ -16,7 +16,7 @@ import { countsOf, evidenceTitled, placesIn, placesOf, runOn, type RunOptions } 
 const RUN = 60;
 const NO_LOGS = { username: "rowtrace_no_logs" };
 
-const bench = new Bench();
+const bench = new Bench({ oneNode: true });
 let subject: { pipeline: Pipeline; window: TimeWindow };
 let refused: Produced[];
 
@@ -73,7 +73,10 @@ const withLimits = (options: RunOptions, limits: object): RunOptions => ({
 });
 
 test.concurrent.for<[string, RunOptions]>([
-  ["with the logs, as a user who may change no setting", { clickhouse: { username: "rowtrace_readonly1" } }],
+  [
+    "on two nodes with the logs, as a user who may change no setting",
+    { clickhouse: { username: "rowtrace_readonly1", cluster: undefined } },
+  ],
   ["without the logs or an event time", { clickhouse: NO_LOGS, pipeline: { eventTime: undefined } }],
   ["by a text", { clickhouse: NO_LOGS, pipeline: { identity: { field: "ref" } } }],
   ["by a UUID", { clickhouse: NO_LOGS, pipeline: { identity: { field: "uid" } } }],
@@ -121,7 +124,7 @@ test.each([
 
 // The lab cannot replicate a table, so its two nodes are given the same rows and called replicas.
 test("a row counts once however many replicas hold it, and twice on two shards", async () => {
-  const { endpoints, nodes } = bench.lab;
+  const { nodes } = bench.lab;
   const storage = { database: subject.pipeline.names.database, table: `${subject.pipeline.names.table}_copies` };
   const names: string[] = [];
   for (const [index, node] of nodes.entries()) {
@@ -130,7 +133,7 @@ test("a row counts once however many replicas hold it, and twice on two shards",
     const [own] = await node.rows<{ name: string }>("SELECT concat(hostName(), ':', toString(tcpPort())) AS name");
     names.push(own?.name ?? "");
   }
-  const { url, cluster, reader } = endpoints.clickhouse;
+  const { url, cluster, reader } = readEndpoints().clickhouse;
   const recorder = new Recorder(new AbortController().signal, DEFAULT_LIMITS);
   const session = new Session({ url, cluster, ...reader }, recorder, DEFAULT_LIMITS.callTimeoutMs);
   session.cluster = cluster;

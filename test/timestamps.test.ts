@@ -4,7 +4,7 @@ import { FAULTY_PARTITION } from "@/lab/harness/orders";
 import { Bench } from "./support/bench";
 import { findingsOf, placesIn, placesOf, runOn } from "./support/run";
 
-const bench = new Bench();
+const bench = new Bench({ oneNode: true });
 
 test("a record from a clock that runs ahead does not hide a drop behind it", async () => {
   const pipeline = await bench.pipeline("fast-clock", { connector: { "errors.tolerance": "all" } });

@@ -4,7 +4,7 @@ import { DAY_MS, utcDayId } from "@/lab/harness/orders";
 import { Bench } from "./support/bench";
 import { countsOf, findingsOf, runOn } from "./support/run";
 
-const bench = new Bench();
+const bench = new Bench({ oneNode: true });
 
 test("a partition that a user without query logging drops is not called present", async () => {
   const pipeline = await bench.pipeline("unlogged-drop");

@@ -3,7 +3,7 @@ import { orders, type Pipeline, type TimeWindow } from "@/lab";
 import { Bench } from "./support/bench";
 import { countsOf, evidenceTitled, findingsOf, runOn, statusesOf } from "./support/run";
 
-const bench = new Bench();
+const bench = new Bench({ oneNode: true });
 let subject: { pipeline: Pipeline; window: TimeWindow };
 let sent: string[];
 let unsent: string[];

@@ -20,7 +20,7 @@ import { Bench } from "./support/bench";
 import { configFor, PIPELINE_ID } from "./support/config";
 import { countsOf, evidenceTitled, findingsOf, placesIn, placesOf } from "./support/run";
 
-const bench = new Bench();
+const bench = new Bench({ oneNode: true });
 const folder = fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-memory-"));
 const NO_IDS = { identity: undefined, eventTime: undefined };
 const STORIES = ["quiet", "busy", "rewound", "dropped", "expired"] as const;

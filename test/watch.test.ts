@@ -16,7 +16,7 @@ import { Installation, type Command } from "./support/installation";
 import { listen } from "./support/listener";
 import { countsOf, placesIn, placesOf } from "./support/run";
 
-const bench = new Bench();
+const bench = new Bench({ oneNode: true });
 const TOLERANT = { connector: { "errors.tolerance": "all" } };
 
 const callSchema = z.object({ id: z.string(), event: z.string(), url: z.string(), summary: z.string() });

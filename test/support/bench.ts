@@ -16,13 +16,15 @@ export class Bench {
   #lab: Lab | undefined;
   readonly #connectors: string[] = [];
 
-  constructor() {
+  /** With `oneNode`, configs name no cluster. The sinks write to one node, and a run on both takes three times the CPU. */
+  constructor({ oneNode = false } = {}) {
     const open = new AbortController();
     let session: Promise<void> | undefined;
     beforeAll(async () => {
       await new Promise<void>((resolve, reject) => {
         session = withLab(async (lab) => {
-          this.#lab = lab;
+          const clickhouse = { ...lab.endpoints.clickhouse, ...(oneNode && { cluster: "none" }) };
+          this.#lab = { ...lab, endpoints: { ...lab.endpoints, clickhouse } };
           resolve();
           await new Promise((closed) => {
             open.signal.addEventListener("abort", closed);
