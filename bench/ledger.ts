@@ -17,6 +17,7 @@ import {
 } from "./ledger-history";
 import { startOwnNodes, type OwnNodes } from "./ledger-nodes";
 import { logHistory } from "./ledger-rows";
+import { median } from "./median";
 
 const [TOPIC, TABLE] = ["orders.v1", "orders"];
 const HOUR_MS = 3_600_000;
@@ -55,8 +56,6 @@ const SCAN = `
     UNION ALL
     SELECT count() FROM system.part_log
     WHERE NOT ignore(event_date, event_time, event_type, query_id, database, table, rows, error)))`;
-
-const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
 
 async function clock(node: ClickHouseNode): Promise<string> {
   const [row] = await node.rows<{ now: string }>("SELECT toString(now64(6)) AS now");

@@ -20,7 +20,7 @@ export const DAY_MS = 86_400_000;
 /** Valid JSON, so the converter passes it, and ClickHouse then refuses the whole insert. */
 export const UNPARSABLE: Record<string, unknown> = { quantity: "2 boxes" };
 
-const SKUS = ["KETTLE-STEEL", "MUG-BLUE", "GRINDER-PRO", "BEANS-1KG", "FILTER-V60", "SCALE-MINI"];
+export const SKUS = ["KETTLE-STEEL", "MUG-BLUE", "GRINDER-PRO", "BEANS-1KG", "FILTER-V60", "SCALE-MINI"];
 const CURRENCIES = ["EUR", "USD", "GBP", "CNY"];
 
 // Consecutive and above 2^53: a reader that turns ids into doubles mistakes a record for its neighbour.

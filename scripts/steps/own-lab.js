@@ -52,7 +52,7 @@ export function withOwnLab(name, work) {
       announce("Starting the lab: Kafka, Kafka Connect and ClickHouse");
       // A run that was killed outright leaves its lab behind, with that run's data in it.
       await runLab(["down"], { env, capture: true });
-      await runLab(["up"], { env });
+      await runLab(["up"], { env, capture: true });
       return await work(env);
     } finally {
       announce("Stopping the lab");

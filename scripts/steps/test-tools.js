@@ -31,8 +31,8 @@ export function missingPackages(folders = programFolders()) {
 }
 
 /** Installs the servers and clients that the tests start themselves. No service is left running. */
-export async function ensureTestTools() {
-  const packages = missingPackages();
+export async function ensureTestTools(only = Object.values(PACKAGE_OF)) {
+  const packages = missingPackages().filter((name) => only.includes(name));
   if (packages.length === 0) return;
   const prefix = process.getuid?.() === 0 ? [] : ["sudo", "-n"];
   const [command, ...lead] = [...prefix, "env", "DEBIAN_FRONTEND=noninteractive"];
@@ -45,7 +45,7 @@ export async function ensureTestTools() {
       ].join("\n"),
     );
   }
-  const asRoot = (args, options) => run(command, [...lead, ...args], { foreground: true, ...options });
+  const asRoot = (args, options) => run(command, [...lead, ...args], { foreground: true, stdout: 2, ...options });
 
   announce(`Installing ${packages.join(", ")}`);
   await asRoot(["apt-get", "update"]);

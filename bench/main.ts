@@ -1,0 +1,75 @@
+import os from "node:os";
+import { Command, InvalidArgumentError } from "commander";
+import { withLab, type Lab } from "@/lab";
+import { againstDiff, type DiffFigures } from "./against-diff";
+import { benchLedger } from "./ledger";
+import { TRIALS, tryLimit, type Trial } from "./limits";
+import { describeFigures, describeTrials, figuresOf, type Sizes } from "./report";
+import { trafficOf, type Shape } from "./traffic";
+
+const ROUNDS = 3;
+const BATCH_RECORDS = 100;
+const BATCHES_PER_DROP = 1000;
+
+const say = (line: string): void => {
+  console.error(line);
+};
+
+function share(text: string): number {
+  const scale = Number(text);
+  if (!(scale >= 0.1 && scale <= 1)) throw new InvalidArgumentError("It is a share of the full size, from 0.1 to 1.");
+  return scale;
+}
+
+async function diffed(lab: Lab, consumer: Shape["consumer"], records: number): Promise<DiffFigures> {
+  const batches = Math.round(records / BATCH_RECORDS);
+  const droppedBatches = Math.ceil(batches / BATCHES_PER_DROP);
+  say(`Writing ${records.toLocaleString("en")} records, ${consumer === "tokens" ? "with" : "without"} a ledger`);
+  const traffic = await trafficOf(lab, {
+    consumer,
+    partitions: 8,
+    batchRecords: BATCH_RECORDS,
+    batches,
+    droppedBatches,
+  });
+  say("Running Rowtrace and the full diff in turn");
+  return againstDiff(lab, traffic, ROUNDS);
+}
+
+async function measure(lab: Lab, scale: number): Promise<Sizes> {
+  return {
+    identity: await diffed(lab, "plain", Math.round(2_000_000 * scale)),
+    verdict: await diffed(lab, "tokens", Math.round(10_000_000 * scale)),
+    ledger: await benchLedger({ batches: Math.round(10_000_000 * scale), rounds: ROUNDS, say }),
+  };
+}
+
+async function tryLimits(lab: Lab): Promise<Trial[]> {
+  const trials: Trial[] = [];
+  for (const [name, shape] of Object.entries(TRIALS)) {
+    say(name);
+    trials.push(await tryLimit(lab, name, shape));
+  }
+  return trials;
+}
+
+const { json, limits, scale } = new Command("npm run bench --")
+  .description("Measures Rowtrace against baselines on the running lab, and fails if an answer is wrong.")
+  .option("--json", "print one JSON object")
+  .option("--scale <share>", "use this share of the full size", share, 1)
+  .option("--limits", "try awkward pipelines in place of the benchmark")
+  .parse()
+  .opts<{ json?: true; limits?: true; scale: number }>();
+
+await withLab(async (lab) => {
+  const machine = { cores: os.availableParallelism(), cpu: os.cpus()[0]?.model ?? "", node: process.version };
+  if (limits) {
+    const trials = await tryLimits(lab);
+    console.log(json ? JSON.stringify({ trials, machine }) : describeTrials(trials));
+    return;
+  }
+  // The small size goes first, while the servers' logs are still small too.
+  const tenth = await measure(lab, scale / 10);
+  const figures = figuresOf(await measure(lab, scale), tenth);
+  console.log(json ? JSON.stringify({ ...figures, machine }) : describeFigures(figures));
+});
