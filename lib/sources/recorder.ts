@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { maskCell, type CellRules } from "@/lib/masking/cells";
 import type { Mask } from "@/lib/masking/mask";
@@ -69,6 +70,8 @@ export class Recorder {
     readonly mask: Mask | null = null,
   ) {
     this.#cancel = cancel;
+    // Each call under way listens to it.
+    setMaxListeners(0, cancel);
     this.#callTimeoutMs = limits.callTimeoutMs;
     this.#runTimeoutMs = limits.runTimeoutMs;
     this.#deadline = performance.now() + limits.runTimeoutMs;
@@ -157,11 +160,17 @@ export class Recorder {
       limit.abort(expired);
     };
     const timer = setTimeout(stop, Math.min(ms, leftMs));
-    const signal = endingIn(Math.min(ms, leftMs), AbortSignal.any([limit.signal, this.#cancel]));
+    // Not AbortSignal.any: Node keeps such a signal for good while it has a listener, with all that the listener holds.
+    const cancel = (): void => {
+      limit.abort(this.#cancel.reason);
+    };
+    this.#cancel.addEventListener("abort", cancel);
+    const signal = endingIn(Math.min(ms, leftMs), limit.signal);
     try {
       return await untilAborted(perform(signal), signal);
     } finally {
       clearTimeout(timer);
+      this.#cancel.removeEventListener("abort", cancel);
     }
   }
 
