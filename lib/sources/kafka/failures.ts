@@ -11,6 +11,10 @@ export const kafkaAt = (address: string): string => `Kafka at ${address}`;
 
 export const isOutOfReach = (error: unknown): boolean => error instanceof NetworkError && OUT_OF_REACH.has(error.fault);
 
+/** The length of an answer to ApiVersions, and the number of a connection's first request. */
+const startsLikeKafka = (bytes: Buffer): boolean =>
+  bytes.length === 8 && bytes.readInt32BE() > 4 && bytes.readInt32BE() < 2 ** 16 && bytes.readInt32BE(4) === 0;
+
 /** Why a link failed, from how far it got and what the peer sent first. */
 export function explain(error: unknown, link: Link, { brokers, tls }: KafkaConnection): SourceError {
   const { address, phase, greeting } = link;
@@ -24,7 +28,7 @@ export function explain(error: unknown, link: Link, { brokers, tls }: KafkaConne
       "Check that the port in the connection's `brokers` is a broker's listener. If it is, and the broker is only slow, raise `limits.callTimeout`.",
     );
   }
-  if (phase === "greeting" && greeting.length > 0) {
+  if (phase === "greeting" && greeting.length > 0 && !startsLikeKafka(greeting)) {
     if (greeting.toString("hex", 0, 2) === TLS_ALERT) return networkError(cause, peer, "wants-tls");
     const speaks = greeting.toString("latin1").startsWith("HTTP/") ? "in HTTP" : "in another protocol";
     return new SourceError(
@@ -32,7 +36,7 @@ export function explain(error: unknown, link: Link, { brokers, tls }: KafkaConne
       "Put the port of a broker's listener in the connection's `brokers`, and not that of Connect, a REST proxy or a registry.",
     );
   }
-  if (phase === "greeted" || phase === "serving") {
+  if (phase === "greeted" || phase === "serving" || startsLikeKafka(greeting)) {
     return new SourceError(
       networkError(cause, peer).message,
       "Check that the broker is up, look at its log, and run again.",

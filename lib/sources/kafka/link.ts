@@ -10,7 +10,7 @@ import { SourceError } from "../source-error";
 import { tlsOptions } from "../tls";
 import { decodeFetch, OLDEST_FETCH } from "./fetch-answer";
 import { OWN_REQUESTS } from "./own-requests";
-import { silentLogger } from "./patches";
+import { NOT_KAFKA, silentLogger } from "./patches";
 import { API_KEYS, type Ask, type Exchanges } from "./protocol";
 
 const CONNECT_TIMEOUT_MS = 5000;
@@ -98,10 +98,12 @@ export class Link {
   readonly ask: Ask = async (api, args) => {
     if (!this.#connection) throw new Error("Not connected");
     const { request, response } = callOf(this.#broker, api, args);
-    const answer = await this.#connection.send({
-      request,
-      response: { decode: response.decode, parse: (raw: unknown) => raw },
-    });
+    const answer = await this.#connection
+      .send({ request, response: { decode: response.decode, parse: (raw: unknown) => raw } })
+      .catch((error: unknown) => {
+        // A read past the end of the answer, in words that would mean nothing to an operator.
+        throw error instanceof RangeError ? new Error(NOT_KAFKA) : error;
+      });
     if (api !== "SaslHandshake" && api !== "SaslAuthenticate") this.phase = "serving";
     return answer as never;
   };

@@ -1,5 +1,6 @@
 import Decoder from "kafkajs/src/protocol/decoder.js";
 import Encoder from "kafkajs/src/protocol/encoder.js";
+import { NOT_KAFKA } from "./patches";
 import type { Answers, Exchanges } from "./protocol";
 
 // The reads that kafkajs lacks, each in one version, from the message definitions in Kafka's source.
@@ -14,12 +15,21 @@ const ORDINARY_CONSUMER = -1;
 const ANY_CURRENT_EPOCH = -1;
 const UUID_BYTES = 16;
 
+/** kafkajs reads past the end without a word, and gives zeros there. An answer must end just where its last field does. */
+const whole =
+  <Answer>(read: (from: Decoder, payload: Buffer) => Answer) =>
+  (payload: Buffer): Answer => {
+    const from = new Decoder(payload);
+    const answer = read(from, payload);
+    if (from.offset !== payload.length) throw new RangeError(NOT_KAFKA);
+    return answer;
+  };
+
 const describeLogDirs: OwnRequest<Answers["DescribeLogDirs"]> = {
   version: 1,
   encode: ({ topic, partitions }: { topic: string; partitions: number[] }) =>
     new Encoder().writeInt32(1).writeString(topic).writeArray(partitions, "int32"),
-  decode: (payload) => {
-    const from = new Decoder(payload);
+  decode: whole((from) => {
     from.readInt32(); // throttle time
     const replica = (): number => {
       const partition = from.readInt32();
@@ -35,7 +45,7 @@ const describeLogDirs: OwnRequest<Answers["DescribeLogDirs"]> = {
       dir: from.readString() ?? "",
       partitions: from.readArray(replicasOfTopic).flat(),
     }));
-  },
+  }),
 };
 
 const offsetForLeaderEpoch: OwnRequest<Answers["OffsetForLeaderEpoch"]> = {
@@ -47,8 +57,7 @@ const offsetForLeaderEpoch: OwnRequest<Answers["OffsetForLeaderEpoch"]> = {
       request.writeInt32(partition).writeInt32(ANY_CURRENT_EPOCH).writeInt32(epoch);
     return request;
   },
-  decode: (payload) => {
-    const from = new Decoder(payload);
+  decode: whole((from) => {
     from.readInt32(); // throttle time
     const end = (): Answers["OffsetForLeaderEpoch"][number] => {
       const [errorCode, partition] = [from.readInt16(), from.readInt32()];
@@ -60,7 +69,7 @@ const offsetForLeaderEpoch: OwnRequest<Answers["OffsetForLeaderEpoch"]> = {
       return from.readArray(end);
     };
     return from.readArray(endsOfTopic).flat();
-  },
+  }),
 };
 
 /** Metadata in the first version that gives the topic's id. Lengths are varints, and each struct ends in tagged fields. */
@@ -81,16 +90,20 @@ const topicIdentity: OwnRequest<Answers["TopicIdentity"]> = {
       .writeBoolean(false) // include_topic_authorized_operations
       .writeUVarInt(noTags);
   },
-  decode: (payload) => {
-    const from = new Decoder(payload);
-    const length = (): number => Math.max(0, from.readUVarInt() - 1);
+  decode: whole((from, payload) => {
+    const count = (): number => {
+      const value = from.readUVarInt();
+      if (value > payload.length - from.offset + 1) throw new RangeError(NOT_KAFKA);
+      return value;
+    };
+    const length = (): number => Math.max(0, count() - 1);
     const skipText = (): void => {
       from.forward(length());
     };
     const skipTags = (): void => {
-      for (let left = from.readUVarInt(); left > 0; left--) {
+      for (let left = count(); left > 0; left--) {
         from.readUVarInt();
-        from.forward(from.readUVarInt());
+        from.forward(count());
       }
     };
     skipTags();
@@ -118,8 +131,12 @@ const topicIdentity: OwnRequest<Answers["TopicIdentity"]> = {
       for (let lists = 3; lists > 0; lists--) from.forward(4 * length());
       skipTags();
     }
+    from.readInt32(); // authorized operations on the topic
+    skipTags();
+    from.readInt32(); // and on the cluster
+    skipTags();
     return { errorCode, topicId: id.some((byte) => byte !== 0) ? id.toString("base64url") : null, epochs };
-  },
+  }),
 };
 
 const DESCRIBE_BIT = 1 << 8;

@@ -3,9 +3,12 @@ import kafkajs from "kafkajs";
 import snappy from "kafkajs-snappy";
 import Connection from "kafkajs/src/network/connection.js";
 import RequestQueue from "kafkajs/src/network/requestQueue/index.js";
+import Decoder from "kafkajs/src/protocol/decoder.js";
 import { decompress as unlz4 } from "lz4js";
 
 const LARGEST_RESPONSE_BYTES = 128 * 2 ** 20;
+
+export const NOT_KAFKA = "the answer is not Kafka's protocol";
 
 const quiet = (): void => undefined;
 export const silentLogger = {
@@ -25,6 +28,7 @@ export function patchKafkajs(): void {
   addCodecs();
   stopIdleTimer();
   survivePeersThatAreNotKafka();
+  refuseImpossibleLists();
 }
 
 function addCodecs(): void {
@@ -55,6 +59,18 @@ function survivePeersThatAreNotKafka(): void {
     } catch {
       // Falls through to the same verdict.
     }
-    this.socket.destroy(new Error("the answer is not Kafka's protocol"));
+    this.socket.destroy(new Error(NOT_KAFKA));
   };
+}
+
+// The stock methods believe any length, and some items can be read past the end for ever, until the memory is used up.
+function refuseImpossibleLists(): void {
+  for (const name of ["readArray", "readArrayAsync"]) {
+    const read = Reflect.get(Decoder.prototype, name) as (readItem: unknown) => unknown;
+    Reflect.set(Decoder.prototype, name, function (this: { buffer: Buffer; offset: number }, readItem: unknown) {
+      const length = this.buffer.readInt32BE(this.offset);
+      if (length < -1 || length > this.buffer.length - this.offset) throw new RangeError(NOT_KAFKA);
+      return read.call(this, readItem);
+    });
+  }
 }

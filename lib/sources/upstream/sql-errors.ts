@@ -26,7 +26,8 @@ function remedyFor(refusal: Refusal, { gives, connection }: SqlUpstream): string
 
 export function explainSqlError(error: unknown, driver: SqlDriver, source: SqlUpstream, address: string): SourceError {
   if (error instanceof SourceError) return error;
-  const message = messageOf(error).replace(/\.$/, "");
+  // A driver that reads past the end of an answer says so in words that mean nothing to an operator.
+  const message = error instanceof RangeError ? "the answer is not its protocol" : messageOf(error).replace(/\.$/, "");
   const refusal = driver.refusalOf(error);
   if (refusal) return new SourceError(`${driver.name} answered: ${message}.`, remedyFor(refusal, source));
   const { tls: encrypted, tlsSettings: tls } = source.connection;
