@@ -33,6 +33,8 @@ const READABLE_SYSTEM_TABLES = [
 const CUT_SHORT =
   "<max_rows_to_group_by>100000</max_rows_to_group_by><group_by_overflow_mode>any</group_by_overflow_mode>";
 
+const STOP_ON_CLOSE = "<cancel_http_readonly_queries_on_client_close>1</cancel_http_readonly_queries_on_client_close>";
+
 const escapeXml = (text: string): string => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
 
 /** Two shards, since nothing replicates. With the cluster secret, a hop to the other node keeps the caller's grants. */
@@ -102,7 +104,7 @@ export function usersXml(secrets: Secrets): string {
   return `<clickhouse>
   <profiles>
     <default><log_queries>1</log_queries></default>
-    <readonly1><log_queries>1</log_queries><readonly>1</readonly></readonly1>
+    <readonly1><log_queries>1</log_queries>${STOP_ON_CLOSE}<readonly>1</readonly></readonly1>
     <readonly2><log_queries>1</log_queries><readonly>2</readonly></readonly2>
     <cut_short1>${CUT_SHORT}<readonly>1</readonly></cut_short1>
     <cut_short2>${CUT_SHORT}<readonly>2</readonly></cut_short2>

@@ -24,6 +24,11 @@ const SOME_TABLES = subjectsOf("clickhouse", "ClickHouse", { replicas: "Replicas
 
 const { engine: ENGINE } = subjectsOf("clickhouse", "ClickHouse", { engine: "Reads that depend on the engine" });
 
+const OUTLIVES_CLIENT = warning(
+  "This user has `readonly = 1`, so a query that Rowtrace cancels or gives up on goes on running in ClickHouse.",
+  "Give it `readonly = 2`, or add `cancel_http_readonly_queries_on_client_close = 1` to its settings.",
+);
+
 const dotted = ({ database, table }: TableName): string => `\`${database}.${table}\``;
 
 /** Null where ClickHouse could not be asked. */
@@ -37,6 +42,7 @@ export async function examineClickHouse(
   const server = await outages.through(clickhouse.connection, () => greet(clickhouse));
   findings.read(CHECKS.server, server);
   if (!server.ok) return null;
+  if (server.value.outlivesClient) findings.judged(CHECKS.server, { faults: [OUTLIVES_CLIENT] }, server);
 
   findings.notTried(all, "The table is not known.");
   const whole = { ...examination, grants: new Grants(clickhouse) };

@@ -12,6 +12,8 @@ export interface Server {
   name: string;
   zone: string;
   skipsDeadNodes: boolean;
+  /** Whether a query goes on after Rowtrace has hung up. A user with `readonly = 1` cannot ask for it to be stopped. */
+  outlivesClient: boolean;
 }
 
 /** The first query. It carries no settings, since it finds out which ones this user may send. */
@@ -19,11 +21,17 @@ export function greet(session: Session): Promise<Observed<Server>> {
   const query = sql`
     SELECT ${NODE_NAME} AS node, version() AS version, timezone() AS timezone,
       toUInt8(getSetting('skip_unavailable_shards')) AS skips_dead_nodes, toUInt8(getSetting('readonly')) AS readonly,
+      toUInt8(getSetting('cancel_http_readonly_queries_on_client_close')) AS stops_on_close,
       ${LOOSE_SETTINGS} AS limits`;
   return session.select({ title: "Server", sql: query, cells: HOLDS_NO_CONTENT, live: true }, ([row]) => {
     if (!row) throw new Error("ClickHouse answered with no row.");
     session.useSettingsFor(row.number("readonly"), modesThatCutShort(row.text("limits")));
-    return { name: row.text("node"), zone: row.text("timezone"), skipsDeadNodes: row.text("skips_dead_nodes") === "1" };
+    return {
+      name: row.text("node"),
+      zone: row.text("timezone"),
+      skipsDeadNodes: row.text("skips_dead_nodes") === "1",
+      outlivesClient: !session.acceptsSettings && row.text("stops_on_close") !== "1",
+    };
   });
 }
 
