@@ -1,12 +1,16 @@
-import { isLosslessNumber, parse } from "lossless-json";
+import { LosslessNumber, parse } from "lossless-json";
+import { notTooDeep } from "@/lib/model/nesting";
+
+/** The library's own test takes any object with the key `isLosslessNumber` for one. */
+export const isNumber = (value: unknown): value is LosslessNumber => value instanceof LosslessNumber;
 
 export const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value) && !isLosslessNumber(value);
+  typeof value === "object" && value !== null && !Array.isArray(value) && !isNumber(value);
 
 /** Undefined where the text is not JSON. Numbers keep their digits, since a double cannot hold a 64-bit id. */
 export function parseExactly(text: string): unknown {
   try {
-    return parse(text);
+    return notTooDeep(parse(text), text.length);
   } catch {
     return undefined;
   }

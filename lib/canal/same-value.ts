@@ -1,7 +1,7 @@
-import { isLosslessNumber, splitNumber } from "lossless-json";
+import { splitNumber } from "lossless-json";
 import { eventTimeMs } from "@/lib/identity/event-time";
 import type { Sighting } from "@/lib/model/facts/row-change";
-import { isObject, parseExactly } from "./json";
+import { isNumber, isObject, parseExactly } from "./json";
 
 export const NUMBER = /^-?\d+(\.\d+)?(e[+-]?\d{1,4})?$/i;
 export const DATE = /^\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?$/;
@@ -18,9 +18,12 @@ function sameNumber(a: string, b: string): boolean {
   return x.digits === y.digits && (x.digits === "0" || (x.sign === y.sign && x.exponent === y.exponent));
 }
 
+const ownValue = (object: Record<string, unknown>, key: string): unknown =>
+  Object.hasOwn(object, key) ? object[key] : null;
+
 /** With `merged`, an object may have more keys than expected, since a partial update never takes one away. */
 function sameJson(expected: unknown, held: unknown, merged: boolean): boolean {
-  if (isLosslessNumber(expected)) return isLosslessNumber(held) && sameNumber(expected.value, held.value);
+  if (isNumber(expected)) return isNumber(held) && sameNumber(expected.value, held.value);
   if (Array.isArray(expected)) {
     return (
       Array.isArray(held) &&
@@ -30,13 +33,13 @@ function sameJson(expected: unknown, held: unknown, merged: boolean): boolean {
   }
   if (!isObject(expected) || !isObject(held)) return expected === held;
   const keys = Object.keys(merged ? expected : { ...expected, ...held });
-  return keys.every((key) => sameJson(expected[key] ?? null, held[key] ?? null, merged));
+  return keys.every((key) => sameJson(ownValue(expected, key), ownValue(held, key), merged));
 }
 
 function isExactly(text: string | null, held: unknown): boolean {
   if (text === null || held === null || typeof held === "string") return text === held;
   if (typeof held === "boolean") return TRUTHS.get(text.toLowerCase()) === held;
-  return isLosslessNumber(held) ? sameNumber(text, held.value) : sameJson(parseExactly(text), held, false);
+  return isNumber(held) ? sameNumber(text, held.value) : sameJson(parseExactly(text), held, false);
 }
 
 /** The adapter writes the column's own wall clock with its zone's offset. Other writers convert it. */
@@ -59,8 +62,7 @@ function isConverted(text: string | null, held: unknown, type: string | undefine
   if (text === null) return false;
   if (held === null) return text.startsWith("0000-00-00") || (type === "object" && /^(null)?$/.test(text));
   if (typeof held === "boolean") return NUMBER.test(text) && held === (Number(text) !== 0);
-  if (isLosslessNumber(held))
-    return DATE.test(text) ? sameTime(text, held.value, zone) : sameRounded(text, held.value, type);
+  if (isNumber(held)) return DATE.test(text) ? sameTime(text, held.value, zone) : sameRounded(text, held.value, type);
   if (typeof held === "string") {
     if (DATE.test(text)) return sameTime(text, held, zone);
     if (type === "binary") return Buffer.from(text, "latin1").toString("base64") === held;
@@ -68,7 +70,10 @@ function isConverted(text: string | null, held: unknown, type: string | undefine
       sameNumber(text, held) || (/^[[{]/.test(text) && sameJson(parseExactly(text) ?? text, parseExactly(held), false))
     );
   }
-  if (Array.isArray(held)) return [",", ";", "|"].some((separator) => held.map(String).join(separator) === text);
+  if (Array.isArray(held)) {
+    const isFlat = !held.some((item) => isObject(item) || Array.isArray(item));
+    return isFlat && [",", ";", "|"].some((separator) => held.map(String).join(separator) === text);
+  }
   const point = type === "geo_point" && /^([^,]+),([^,]+)$/.exec(text);
   return sameJson(parseExactly(point ? `{"lat":${point[1] ?? ""},"lon":${point[2] ?? ""}}` : text), held, true);
 }

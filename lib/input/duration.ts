@@ -24,5 +24,6 @@ export function parseDurationMs(typed: string): number {
     totalMs += Number(amount) * unitMs;
   }
   if (totalMs < 1) throw new InputError(`${quote(text)} is no time at all. Give a duration above zero.`);
+  if (totalMs > Number.MAX_SAFE_INTEGER) throw new InputError(`${quote(text)} is too long. Give a shorter duration.`);
   return Math.round(totalMs);
 }

@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { notTooDeep } from "@/lib/model/nesting";
 import {
   DEFAULT_ENCODING,
   FORMAT_NAMES,
@@ -172,7 +173,7 @@ export class RecordDecoder {
       );
     }
     try {
-      return { ok: true, format, value: read(payload), schemaId };
+      return { ok: true, format, value: notTooDeep(read(payload), payload.length), schemaId };
     } catch {
       // The library's own message could quote the record.
       return this.#problem(

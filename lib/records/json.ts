@@ -1,4 +1,5 @@
 import { parse as parseExactly } from "lossless-json";
+import { notTooDeep } from "@/lib/model/nesting";
 import { withLogicalType } from "./logical-types";
 import { fieldOf, isFields, numberOf, Scalar, textOf, type Tree } from "./tree";
 
@@ -11,7 +12,7 @@ const AS_SCALARS = { ...LAST_WINS, parseNumber: numberOf };
 export function parseJson(bytes: Buffer, typed = false): Tree | undefined {
   const text = bytes.toString("utf8", bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? 3 : 0);
   try {
-    return parseExactly(text, null, typed ? AS_SCALARS : AS_TEXT) as Tree;
+    return notTooDeep(parseExactly(text, null, typed ? AS_SCALARS : AS_TEXT) as Tree, text.length);
   } catch {
     return undefined;
   }

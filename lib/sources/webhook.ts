@@ -38,7 +38,7 @@ export async function callWebhook(
   const abort = (): void => {
     limit.abort();
   };
-  // After a diagnosis has held the event loop, timers fire before sockets are read. An answer that came must count.
+  // After other work has held the event loop, timers fire before sockets are read. An answer that came must count.
   const timer = setTimeout(() => setImmediate(abort), timeoutMs);
   // The status decides, whatever becomes of the body.
   let answered = 0;

@@ -13,12 +13,15 @@ const POSIX_CLASSES: Partial<Record<string, string>> = {
   Punct: String.raw`!-\/:-@\[-\x60{-~`,
 };
 const ANCHORS: Partial<Record<string, string>> = { A: "^", z: "$", Z: "$" };
-// JavaScript would take any other letter after a backslash for the letter itself.
-const SAME_ESCAPE = /^\\([^A-Za-z]|[bBdDfknrsStuwWx])$/;
+// JavaScript would take any other letter after a backslash for the letter itself, and reads digits by other rules.
+const SAME_ESCAPE = /^\\([^A-Za-z\d]|[bBdDfnrsStuwWx])$/;
+// A class that starts with "]", and a code point in braces.
+const READ_OTHERWISE = /\[\^?\]|\\x\{/;
 const TOKEN = /\\Q.*?(?:\\E|$)|\\p\{\w+\}|\\.|&&|./gs;
 
 /** Null for what JavaScript would read in another way, such as a class within a class. */
 function translate(pattern: string): string | null {
+  if (READ_OTHERWISE.test(pattern)) return null;
   let [source, inClass] = ["", false];
   for (const [token] of pattern.matchAll(TOKEN)) {
     let own: string | undefined = token;
