@@ -14,6 +14,7 @@ import { configFor } from "./support/config";
 import { doctorOn, issuesIn } from "./support/doctor";
 import { encoded, encodedOne, FIRST_ID } from "./support/encoded";
 import { EncodedPipeline, type Row } from "./support/encoded-pipeline";
+import { everyFault, expectFaultOnRecord, SHORT_CALLS, underStrikes } from "./support/faults";
 import { openKafka, readSpan } from "./support/kafka-reader";
 import { refusingAddress } from "./support/listener";
 import { mockRegistry } from "./support/registry";
@@ -135,6 +136,16 @@ describe("orders in Avro", () => {
     expect(undecodedIn(run)).toEqual([expect.stringMatching(/refused the credentials \(401\).*`password`/)]);
     expect(run.verdict.stage).toBe("partition");
     expect(JSON.stringify(run)).not.toMatch(new RegExp(`example\\.com|${Buffer.from("example").toString("hex")}`));
+  });
+
+  test("are unknown, and not lost, whatever goes wrong with the registry", async () => {
+    const runs = await underStrikes("http", (await mockRegistry()).url, everyFault(), ({ url }) =>
+      investigate({ registry: { url }, pipeline: { limits: SHORT_CALLS } }),
+    );
+    for (const [label, run] of runs) {
+      expectFaultOnRecord(run, "registry", label);
+      expect(run, label).toMatchObject({ outcome: "cannot-tell", accounting: { lost: 0 } });
+    }
   });
 
   test("are lost on the logs' word where there is no identity to read", async () => {

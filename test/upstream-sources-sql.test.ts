@@ -2,10 +2,12 @@ import fs from "node:fs";
 import path from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { stringify } from "yaml";
+import { FaultProxy } from "@/lab/harness/fault-proxy";
 import { freePort } from "@/lab/services/ports";
 import { waitFor } from "@/lab/wait";
 import { OWNER, startMariaDb, startPostgres, type DatabaseServer } from "./support/database-servers";
 import { doctorOn, grantLines, unpassed } from "./support/doctor";
+import { everyFault, MISLEADING, underStrikes } from "./support/faults";
 import { hangingServer, refusingAddress } from "./support/listener";
 import { paste, readFrom, type ReadOptions, type Reading } from "./support/upstream-reader";
 
@@ -225,6 +227,24 @@ describe.each([POSTGRES, MARIADB])("$name", (dialect) => {
     const reading = read({ count: dialect.slow });
     await server.sql(dialect.end(await slowQuery()));
     expect((await reading).said).toMatch(/terminating connection|killed|failed/);
+  });
+
+  test("whatever goes wrong with the greeting or with the rows, there is a gap and no shorter list", async () => {
+    const { host, port, kind } = server.connection;
+    const protocol = kind === "postgres" ? "postgres" : "mysql";
+    const through = (proxy: { port: number }, callTimeout?: string): Promise<Reading> =>
+      readFrom({ ...server.connection, port: proxy.port }, { ids: dialect.series(50) }, { callTimeout });
+    const counting = await FaultProxy.before(protocol, `${host}:${port}`);
+    expect((await through(counting).finally(() => counting.close())).said).toHaveLength(50);
+
+    // The last reply is to the rollback.
+    const strikes = [...everyFault(), ...everyFault({ after: counting.replies - 2 })];
+    for (const [label, { claim, said }] of await underStrikes(protocol, `${host}:${port}`, strikes, (proxy) =>
+      through(proxy, "3s"),
+    )) {
+      expect(claim.ok, label).toBe(false);
+      expect(said, label).not.toMatch(MISLEADING);
+    }
   });
 
   test("a server that never answers is left, with no connection open", async () => {

@@ -12,6 +12,8 @@ export interface ConfigChanges {
   clickhouse?: Record<string, unknown>;
   /** Keys of a Schema Registry connection, which the pipeline then names. */
   registry?: Record<string, unknown>;
+  /** More connections, by name. */
+  connections?: Record<string, object>;
   pipeline?: Record<string, unknown>;
 }
 
@@ -25,6 +27,7 @@ export function configFor({ lab, names }: Pipeline, changes: ConfigChanges = {})
       workers: { kind: "connect", url: connect.url, ...changes.connect },
       warehouse: { kind: "clickhouse", url, cluster, ...reader, ...changes.clickhouse },
       ...(changes.registry && { schemas: { kind: "schema-registry", ...changes.registry } }),
+      ...changes.connections,
     },
     pipelines: {
       [PIPELINE_ID]: {
