@@ -11,7 +11,7 @@ export interface Pace {
   pollMs: number;
   firstRetryMs: number;
   longestRetryMs: number;
-  /** Far above a call's time limit, because diagnosing a large window holds the event loop for many seconds. */
+  /** Far above a call's time limit, because a server can stall for many seconds, as on a large import. */
   leaseMs: number;
 }
 
