@@ -27,6 +27,8 @@ function translate(pattern: string): string | null {
     let own: string | undefined = token;
     if (token.startsWith("\\Q")) own = token.replace(/^\\Q|\\E$/g, "").replace(/\W/g, "\\$&");
     else if (token.startsWith("\\p{")) {
+      // Its first letter would end a range.
+      if (inClass && source.endsWith("-")) return null;
       const members = POSIX_CLASSES[token.slice(3, -1)];
       own = members && (inClass ? members : `[${members}]`);
     } else if (token.startsWith("\\") && !SAME_ESCAPE.test(token)) own = inClass ? undefined : ANCHORS[token.slice(1)];
