@@ -15,6 +15,7 @@ import { runSchema, type Run, type Snapshot } from "@/lib/model/run";
 import { parseRunInput } from "@/lib/service/run-input";
 import { Bench } from "./support/bench";
 import { doctorOn, unpassed } from "./support/doctor";
+import { everyFault, expectFaultOnRecord, SHORT_CALLS, underStrikes } from "./support/faults";
 import { listen } from "./support/listener";
 import { countsOf, evidenceTitled, findingsOf, statusesOf } from "./support/run";
 
@@ -34,6 +35,7 @@ interface Subject {
 
 interface Changes {
   search?: object;
+  adapter?: object;
   pipeline?: object;
   input?: object;
 }
@@ -45,7 +47,11 @@ function create(label: string, options?: CanalOptions): Promise<CanalPipeline> {
 function snapshotOf({ canal, window }: Subject, changes: Changes = {}): Promise<Snapshot> {
   const { connections, pipeline } = canal.config();
   const file = {
-    connections: { ...connections, search: { ...connections.search, ...changes.search } },
+    connections: {
+      ...connections,
+      search: { ...connections.search, ...changes.search },
+      adapter: { ...connections.adapter, ...changes.adapter },
+    },
     pipelines: { works: { ...pipeline, ...changes.pipeline } },
   };
   const config = parseConfig(stringify(file), "rowtrace.yaml", {});
@@ -224,6 +230,26 @@ describe("an adapter that applied everything", () => {
     );
     expect(new Set(subject.canal.adapter.requests())).toEqual(new Set(["GET /destinations"]));
     expect(JSON.stringify(snapshot)).not.toMatch(/loginPumice07|cm93dHJhY2U6|a2V5R25laXNzNjM/);
+  });
+
+  test("loses nothing, whatever goes wrong with the index or the adapter's status", async () => {
+    const { search, adapter } = subject.canal;
+    const pipeline = { limits: SHORT_CALLS };
+    const [ofIndex, ofAdapter] = await Promise.all([
+      // The mapping gets through, so that it is the look-up of documents that fails.
+      underStrikes("http", search.url, everyFault({ after: 1 }), ({ url }) =>
+        runOn(subject, { search: { url }, pipeline }),
+      ),
+      underStrikes("http", adapter.url, everyFault(), ({ url }) => runOn(subject, { adapter: { url }, pipeline })),
+    ]);
+    for (const [label, run] of ofIndex) {
+      expectFaultOnRecord(run, "index", label);
+      expect([run.outcome, run.accounting?.lost, statusesOf(run).index], label).toEqual(["cannot-tell", 0, "unknown"]);
+    }
+    for (const [label, run] of ofAdapter) {
+      expectFaultOnRecord(run, "adapter", label);
+      expect([run.accounting?.lost, statusesOf(run).consumer], label).toEqual([0, "unknown"]);
+    }
   });
 
   test("is unknown to a user who is denied, and the error's own words are left out", async () => {
