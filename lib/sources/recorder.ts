@@ -144,7 +144,7 @@ export class Recorder {
   async #within<T>(ms: number, address: string, perform: (signal: AbortSignal) => Promise<T>): Promise<T> {
     this.#cancel.throwIfAborted();
     const leftMs = this.#deadline - performance.now();
-    const expired =
+    const expired = (): PlainError =>
       leftMs <= ms
         ? new PlainError(
             `The run reached its limit of ${formatDuration(this.#runTimeoutMs)}.`,
@@ -154,10 +154,10 @@ export class Recorder {
             `${address} did not answer within ${formatDuration(ms)}.`,
             "Check that it is up and can be reached from here. If it is only slow, raise `limits.callTimeout`.",
           );
-    if (leftMs <= 0) throw expired;
+    if (leftMs <= 0) throw expired();
     const limit = new AbortController();
     const stop = (): void => {
-      limit.abort(expired);
+      limit.abort(expired());
     };
     const timer = setTimeout(stop, Math.min(ms, leftMs));
     // Not AbortSignal.any: Node keeps such a signal for good while it has a listener, with all that the listener holds.

@@ -37,6 +37,10 @@ export class IdList {
     this.#length = this.#bytes.writeUInt32LE(Number(partitionId), this.#length);
   }
 
+  clear(): void {
+    this.size = this.#length = 0;
+  }
+
   #text(text: string): void {
     const [bytes, start] = [this.#bytes, this.#length];
     // Copying a short ASCII text by hand is quicker than a call into the runtime.

@@ -24,8 +24,8 @@ function roomFor(count: number, numbers: Float64Array<ArrayBuffer>): Float64Arra
 export class Lot {
   readonly list: IdList;
   earliestMs = Infinity;
-  readonly eventTimes = { fromMs: Infinity, toMs: -Infinity };
-  readonly #stretches: Stretch[] = [];
+  eventTimes = { fromMs: Infinity, toMs: -Infinity };
+  #stretches: Stretch[] = [];
   #times = new Float64Array(1024);
   #marks = new Float64Array(1024);
 
@@ -39,6 +39,14 @@ export class Lot {
 
   get places(): Place[] {
     return this.#stretches;
+  }
+
+  /** Its buffers are used again, since large ones that are let go wait long for the collector. */
+  clear(): void {
+    this.list.clear();
+    this.#stretches = [];
+    this.earliestMs = Infinity;
+    this.eventTimes = { fromMs: Infinity, toMs: -Infinity };
   }
 
   add({ partition, offset, timestampMs }: Position, footing: Footing, id: string, row: ExpectedRow): void {

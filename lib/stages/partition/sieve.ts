@@ -136,7 +136,7 @@ export class Sieve {
     const { collection, subject } = this;
     const isLettered = await this.#letterTest();
     const identify = ordinaryIdentifier(collection);
-    let lot = new Lot(subject.idColumns.length);
+    let [lot, asked] = [new Lot(subject.idColumns.length), new Lot(subject.idColumns.length)];
     let asking = Promise.resolve();
     let lots = 0;
     // ClickHouse works on one lot while the next is being read.
@@ -144,7 +144,8 @@ export class Sieve {
       await asking;
       asking = this.#ask(`Bulk id look-up ${++lots}`, lot, pass);
       asking.catch(() => undefined);
-      lot = new Lot(subject.idColumns.length);
+      [lot, asked] = [asked, lot];
+      lot.clear();
     };
     const isTaken = (record: FetchedRecord): boolean => {
       const footing = this.judge.footingOf(record);
