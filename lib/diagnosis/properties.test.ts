@@ -112,14 +112,12 @@ function sieved({ scope, facts }: Pick<World, "scope" | "facts">): Facts | null 
       const hasItsRow = row?.count === 1 && row.eventMs === record.eventMs && more.length === 0;
       return hasItsRow && !!spanAt(spans, record.offset) && !!judge.footingOf(record) && !letters.of(record);
     };
-    const plain = own.records
-      .filter(isPlain)
-      .map(({ offset, timestampMs }) => ({
-        start: offset,
-        end: offset + 1n,
-        firstMs: timestampMs,
-        lastMs: timestampMs,
-      }));
+    const plain = own.records.filter(isPlain).map(({ offset, timestampMs }) => ({
+      start: offset,
+      end: offset + 1n,
+      firstMs: timestampMs,
+      lastMs: timestampMs,
+    }));
     if (plain.length > 0)
       partitions.set(partition, { ...own, records: own.records.filter((one) => !isPlain(one)), plain });
   }
