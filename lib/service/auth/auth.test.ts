@@ -1,6 +1,7 @@
 import os from "node:os";
-import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { hashPassword } from "@/lib/auth/password";
+import { WorkQueue } from "@/lib/auth/work-queue";
 import { ANONYMOUS, OPERATOR } from "@/lib/model/actor";
 import type { Account } from "@/lib/model/sign-in";
 import { everythingIn } from "@/lib/store/store.fixture";
@@ -36,6 +37,26 @@ const outcome = (attempt: Promise<unknown>): Promise<string> =>
     () => "in",
     (error: unknown) => `${(error as ServiceError).code}: ${(error as ServiceError).message}`,
   );
+
+/** Keeps each hash in the queue until `release`, however fast this machine is. */
+function holdHashing(): { offered: () => number; release: () => void } {
+  let release = (): void => undefined;
+  const released = new Promise<void>((resolve) => (release = resolve));
+  const offer = Reflect.get(WorkQueue.prototype, "offer");
+  const spy = vi.spyOn(WorkQueue.prototype, "offer").mockImplementation(function (
+    this: WorkQueue,
+    sender,
+    job,
+    urgent,
+  ) {
+    return offer.call(this, sender, () => released.then(job), urgent);
+  });
+  onTestFinished(() => {
+    release();
+    spy.mockRestore();
+  });
+  return { offered: () => spy.mock.calls.length, release };
+}
 
 async function sessionOfOncall(): Promise<{ cookie: string; ctx: ServiceContext }> {
   const cookie = (await signIn()).session.value;
@@ -123,10 +144,14 @@ test("guesses from many addresses are limited too, but never shut out a browser 
 });
 
 test("one address cannot fill the queue, and being turned away from it costs no attempt", async () => {
+  const hashing = holdHashing();
   const flood = Array.from({ length: 5 }, (_, index) => outcome(signIn(`name${index}`, "wrong")));
-  const turnedAway = Array.from({ length: 5 }, () => outcome(signIn()));
-  expect(await outcome(signIn("oncall", PASSWORD, { address: "b" }))).toBe("in");
-  for (const answer of await Promise.all(turnedAway)) expect(answer).toContain("signing in at once");
+  await expect.poll(hashing.offered, { timeout: 30_000 }).toBe(5);
+  for (let again = 0; again < 5; again++) expect(await outcome(signIn())).toContain("signing in at once");
+  const other = outcome(signIn("oncall", PASSWORD, { address: "b" }));
+  await expect.poll(hashing.offered, { timeout: 30_000 }).toBe(11);
+  hashing.release();
+  expect(await other).toBe("in");
   await Promise.all(flood);
   expect(await outcome(signIn())).toBe("in");
 });
