@@ -87,7 +87,7 @@ export async function prepareTour(site: Rowtrace, real: Run): Promise<Tour> {
       { name: "share links", address: "/shares" },
       { name: "tokens", address: "/tokens" },
       { name: "audit log", address: "/audit" },
-      { name: "doctor", address: "/doctor", press: { button: "Run the checks", shows: "As of" } },
+      { name: "doctor", address: `/doctor?pipeline=${PIPELINE}`, press: { button: "Run the checks", shows: "As of" } },
       { name: "sign out", address: "/sign-out" },
       { name: "not found", address: "/runs/nonsense", status: 404 },
     ],
