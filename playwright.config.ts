@@ -6,7 +6,9 @@ import { defineConfig } from "@playwright/test";
 function findChromium(): string | undefined {
   if (process.env.CHROMIUM_PATH) return process.env.CHROMIUM_PATH;
   const folders = (process.env.PATH ?? "").split(path.delimiter).filter(Boolean);
-  return folders.map((folder) => path.join(folder, "chromium")).find((file) => fs.existsSync(file));
+  return ["chromium-headless-shell", "chromium"]
+    .flatMap((name) => folders.map((folder) => path.join(folder, name)))
+    .find((file) => fs.existsSync(file));
 }
 
 const STOPS_THE_LAB = "silent-drop.spec.ts";

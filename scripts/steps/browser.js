@@ -2,11 +2,13 @@ import fs from "node:fs";
 import path from "node:path";
 import { announce, run, runTool, StepError } from "./commands.js";
 
-const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"];
+// A full browser draws its own toolbar for each test, which costs more than most of the pages do.
+const SHELLS = ["chromium-headless-shell", "chrome-headless-shell"];
+const FULL_BROWSERS = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"];
 
-function browserOnPath() {
+function onPath(names) {
   const folders = (process.env.PATH ?? "").split(path.delimiter).filter(Boolean);
-  return NAMES.flatMap((name) => folders.map((folder) => path.join(folder, name))).find((file) => fs.existsSync(file));
+  return names.flatMap((name) => folders.map((folder) => path.join(folder, name))).find((file) => fs.existsSync(file));
 }
 
 // Not Ubuntu, whose chromium package only points to a snap.
@@ -19,15 +21,15 @@ function isRootOnDebian() {
 export async function ensureBrowser() {
   const named = process.env.CHROMIUM_PATH;
   if (named && !fs.existsSync(named)) throw new StepError(`CHROMIUM_PATH is ${named}, which does not exist.`);
-  const found = named || browserOnPath();
+  const found = named || onPath(SHELLS) || (!isRootOnDebian() && onPath(FULL_BROWSERS));
   if (found) return found;
 
   announce("Installing Chromium");
   if (isRootOnDebian()) {
     const env = { DEBIAN_FRONTEND: "noninteractive" };
     await run("apt-get", ["update"], { env });
-    await run("apt-get", ["install", "-y", "--no-install-recommends", "chromium"], { env });
-    return "/usr/bin/chromium";
+    await run("apt-get", ["install", "-y", "--no-install-recommends", "chromium-headless-shell"], { env });
+    return "/usr/bin/chromium-headless-shell";
   }
   await runTool("playwright", ["install", "chromium"]);
   const { chromium } = await import("@playwright/test");
