@@ -40,6 +40,7 @@ function configure(id: BrokerId, { controller, brokers }: ClusterPlan): string {
     "listener.security.protocol.map": "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT",
     "controller.quorum.voters": `1@${controller}`,
     "controller.quorum.fetch.timeout.ms": 30_000,
+    "metadata.max.idle.interval.ms": 0,
     "offsets.topic.num.partitions": 1,
     "group.initial.rebalance.delay.ms": 0,
     "auto.leader.rebalance.enable": false,

@@ -21,6 +21,7 @@ const JVM_FLAGS = [
   "-XX:TieredStopAtLevel=1",
   "-XX:+UseSerialGC",
   "-Xshare:auto",
+  "-XX:-UsePerfData",
   "-Djava.net.preferIPv4Stack=true",
   "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
   "-Dorg.slf4j.simpleLogger.showDateTime=true",

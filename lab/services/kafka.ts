@@ -45,6 +45,8 @@ export async function startKafka(service: string, signal?: AbortSignal, security
     "log.index.size.max.bytes": 256 * 1024,
     // The only broker must not be fenced because a busy machine delayed its heartbeat.
     "broker.session.timeout.ms": 60_000,
+    // An idle controller otherwise writes and syncs an empty record twice a second.
+    "metadata.max.idle.interval.ms": 0,
     "num.network.threads": 2,
     "num.io.threads": 4,
     ...security?.properties,
