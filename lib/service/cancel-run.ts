@@ -10,6 +10,9 @@ export async function cancelRun(ctx: ServiceContext, id: string): Promise<void> 
   await ctx.store.runs.stop(id, "cancelled");
   const run = await findRun(ctx, id);
   if (run.status !== "cancelled") throw new ServiceError("conflict", "This run has already ended.");
-  ctx.active.get(id)?.controller.abort();
+  const own = ctx.active.get(id);
+  own?.controller.abort();
   await audit(ctx, "run.cancel", { kind: "run", id });
+  // Whoever cancels a run to make room for another must find the room. A runner that is slow to stop is killed.
+  await own?.done;
 }

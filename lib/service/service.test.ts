@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { EMPTY_CONFIG, parseConfig } from "@/lib/config/load";
 import type { Progress } from "@/lib/model/progress";
@@ -97,15 +98,15 @@ describe("starting a run", () => {
     expect(await (await startRun(ctx, RECENT)).done).toMatchObject({ status: "failed" });
   });
 
-  test("of five at once one is refused, and a slot frees when a run ends", async () => {
-    const ctx = await newContext(waitsForAbort);
+  test("of five at once one is refused, and cancelling one makes room at once", async () => {
+    const slowToStop: Investigator = (request, hooks) => waitsForAbort(request, hooks).finally(() => sleep(100));
+    const ctx = await newContext(slowToStop);
     const results = await Promise.allSettled(Array.from({ length: 5 }, () => startRun(ctx, RECENT)));
     expect(results.filter(({ status }) => status === "rejected")).toMatchObject([{ reason: { code: "busy" } }]);
-    for (const result of results.filter((each) => each.status === "fulfilled").slice(0, 1)) {
-      await cancelRun(ctx, result.value.id);
-      expect((await result.value.done).status).toBe("cancelled");
-    }
+    const first = results.find((each) => each.status === "fulfilled")?.value;
+    await cancelRun(ctx, first?.id ?? "");
     await expect(startRun(ctx, RECENT)).resolves.toHaveProperty("id");
+    expect((await first?.done)?.status).toBe("cancelled");
   });
 });
 
