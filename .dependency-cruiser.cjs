@@ -43,7 +43,7 @@ module.exports = {
       "Read-only by structure: the rest of the product gets named reads.",
       outsideTests(
         PRODUCT,
-        "^lib/sources/upstream/(postgres|mysql)\\.ts$",
+        "^lib/sources/(upstream/(postgres|mysql)|postgres-client)\\.ts$",
         "^lib/store/(postgres/pool|store\\.fixture)\\.ts$",
       ),
       { path: packages("pg", "mysql2") },

@@ -1,3 +1,4 @@
+import net from "node:net";
 import { inspect } from "node:util";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { LOOPBACK } from "@/lab/services/ports";
@@ -8,7 +9,7 @@ import { startRun } from "@/lib/service/start-run";
 import { sampleSnapshot } from "@/lib/store/snapshot.fixture";
 import { openStore, type Store } from "@/lib/store/store";
 import { type DatabaseServer, startPostgres } from "./support/database-servers";
-import { refusingAddress } from "./support/listener";
+import { listen, refusingAddress } from "./support/listener";
 
 const PASSWORD = "PLANTED-4e1b";
 let server: DatabaseServer;
@@ -72,6 +73,12 @@ test.each<[string, Changes, RegExp]>([
 
 test("a wrong port is explained", async () => {
   expect(await refusal({ host: await refusingAddress() })).toMatch(/ECONNREFUSED.*the port in store\.url/);
+});
+
+test("a server whose answer the driver cannot parse is explained", async () => {
+  const unknownSignInMethod = Buffer.from("R\0\0\0\x08junk");
+  const { address } = await listen(net.createServer((socket) => socket.resume().write(unknownSignInMethod)));
+  expect(await refusal({ host: address })).toMatch(/not PostgreSQL's.*the port in store\.url/);
 });
 
 test("a missing privilege is explained, with a statement that mends it", async () => {

@@ -2,11 +2,12 @@ import { isIP } from "node:net";
 import { checkServerIdentity, type ConnectionOptions } from "node:tls";
 import pg, { type QueryArrayConfig } from "pg";
 import type { SqlConnection } from "@/lib/model/pipeline";
+import { PostgresClient } from "../postgres-client";
 import { pemFiles, tlsOptions } from "../tls";
 import type { Refusal, SqlColumn, SqlDriver, SqlRow, SqlSession } from "./sql-driver";
 
 // The dashboard loads pg unbundled, through a CommonJS file in which Node finds no named exports.
-const { Client, DatabaseError, Query } = pg;
+const { DatabaseError, Query } = pg;
 
 const UNFIT_TYPES: Partial<Record<number, SqlColumn["unfit"]>> = {
   17: "binary",
@@ -50,7 +51,7 @@ function clientFor({ host, port, database, username, tls, tlsSettings }: SqlConn
 
 function connect(connection: SqlConnection): SqlSession {
   const { host, port, database, username, password, tls } = connection;
-  const client = new Client({
+  const client = new PostgresClient({
     host,
     port,
     database,

@@ -2,6 +2,7 @@ import { checkServerIdentity, type ConnectionOptions } from "node:tls";
 import type { PostgresPool, PostgresPoolClient } from "kysely";
 import pg, { type PoolClient } from "pg";
 import type { StoreAddress } from "@/lib/model/store";
+import { PostgresClient } from "@/lib/sources/postgres-client";
 import { tlsOptions } from "@/lib/sources/tls";
 import { isStoreError } from "../errors";
 import { explainFailure } from "./failures";
@@ -32,6 +33,7 @@ export function createPool(address: StoreAddress): PostgresPool {
   parsers.setTypeParser(types.builtins.INT8, Number);
   parsers.setTypeParser(types.builtins.NUMERIC, Number);
   const pool = new Pool({
+    Client: PostgresClient,
     host: address.host,
     port: address.port,
     database: address.database,
