@@ -76,6 +76,6 @@ test("the run's own limit ends a call that has time left, and nothing is read af
     runOn(drop, { connect: { url }, pipeline: { limits } }),
   );
   expect(runs.map(([, run]) => [run.outcome, new Set(run.evidence.map(({ error }) => error))])).toEqual([
-    ["cannot-tell", new Set(["The run reached its limit of 2.0 s."])],
+    ["cannot-tell", new Set(["The run reached its limit of 2 s."])],
   ]);
 });
