@@ -1,10 +1,12 @@
 #!/usr/bin/env node
 import fs from "node:fs";
+import { fileURLToPath } from "node:url";
+import { runBundle } from "./run-bundle.js";
 
-const bundle = new URL("../dist/cli.js", import.meta.url);
+const bundle = fileURLToPath(new URL("../dist/cli.cjs", import.meta.url));
 
 if (fs.existsSync(bundle)) {
-  await import(bundle.href);
+  runBundle(bundle);
 } else {
   console.error("Rowtrace is not built yet. In its folder, run: npm run build");
   process.exitCode = 2;

@@ -17,13 +17,17 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-const args = process.argv.slice(2);
-if (isRunner(args)) {
-  await beRunner();
-  process.exit(0);
-}
-const code = await runProgram(args);
+async function main(args: string[]): Promise<never> {
+  if (isRunner(args)) {
+    await beRunner();
+    process.exit(0);
+  }
+  const code = await runProgram(args);
 
-// A socket to a dead source could keep the process alive, so it exits by itself, once the pipes have taken everything.
-await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))));
-process.exit(code);
+  // A socket to a dead source could keep the process alive, so it exits by itself, once the pipes have taken everything.
+  await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))));
+  process.exit(code);
+}
+
+// A rejection reaches the handler above.
+void main(process.argv.slice(2));

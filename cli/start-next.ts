@@ -1,15 +1,16 @@
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
+import { createRequire } from "node:module";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ServiceError } from "@/lib/service/errors";
+import { inPackage } from "./package-files";
 
 const START_TIMEOUT_MS = 120_000;
 
 /** Starts the dashboard in this process, on `serverContext()`, and returns once it answers at `address`. */
 export async function startNext(host: string, port: number, address: string): Promise<void> {
-  // This code runs as dist/cli.js, beside dist/server.
-  const entry = new URL("server/server.js", import.meta.url);
+  const entry = inPackage("dist/server/start.cjs");
   if (!fs.existsSync(entry)) {
     throw new ServiceError("invalid", "The dashboard is not built yet. In Rowtrace's folder, run: npm run build");
   }
@@ -23,7 +24,7 @@ export async function startNext(host: string, port: number, address: string): Pr
   const { log } = console;
   console.log = () => undefined;
   try {
-    await import(entry.href);
+    await (createRequire(entry)(entry) as Promise<unknown>);
     await untilAnswering(address);
   } finally {
     console.log = log;

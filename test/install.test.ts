@@ -50,7 +50,7 @@ test("the package holds what a user needs, and nothing of the lab, the tests or 
   const spellings = [`"${PROJECT_DIR}"`, `"${PROJECT_DIR}/`, `file://${PROJECT_DIR}/`, "_cacache/tmp"];
   expect(own.filter((name) => spellings.some((spelling) => read(name).includes(spelling)))).toEqual([]);
 
-  const named = new Set(read("dist/cli.js").match(/(?<![\w/!])docs\/[a-z-]+\.md/g));
+  const named = new Set(read("dist/cli.cjs").match(/(?<![\w/!])docs\/[a-z-]+\.md/g));
   expect(named.size).toBeGreaterThan(0);
   expect([...named].filter((page) => !files.includes(page))).toEqual([]);
 

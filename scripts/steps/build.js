@@ -14,10 +14,15 @@ const SHARED_INPUTS = [
 ];
 
 const TARGETS = {
-  cli: { title: "the command line", output: "dist/cli.js", inputs: ["cli"], build: () => bundleCli(runtimePackages()) },
+  cli: {
+    title: "the command line",
+    output: "dist/cli.cjs",
+    inputs: ["cli"],
+    build: () => bundleCli(runtimePackages()),
+  },
   server: {
     title: "the dashboard",
-    output: "dist/server/server.js",
+    output: "dist/server/start.cjs",
     inputs: [
       "app",
       "components",
@@ -73,6 +78,8 @@ async function buildServer() {
   if (fs.existsSync(inRoot("public"))) fs.cpSync(inRoot("public"), path.join(draft, "public"), { recursive: true });
   replaceLinks(path.join(standalone, links), path.join(draft, links));
   forgetRoot(draft);
+  // The command line is run from V8's cache, where it has require() and no import().
+  fs.writeFileSync(path.join(draft, "start.cjs"), 'module.exports = import("./server.js");\n');
   fs.rmSync(inRoot("dist", "server"), { recursive: true, force: true });
   fs.renameSync(draft, inRoot("dist", "server"));
 }

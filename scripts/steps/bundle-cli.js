@@ -18,24 +18,27 @@ const keepApart = {
   },
 };
 
-/** Writes dist/cli.js, and beside it the packages that it loads on demand. `external` ones are left to npm. */
+/** Writes dist/cli.cjs, and beside it the packages that it loads on demand. `external` ones are left to npm. */
 export async function bundleCli(external) {
   const { build } = await import("esbuild");
   const bundle = async (name, options) => {
     const draft = inRoot("dist", `draft.${process.pid}.${name}`);
-    const shared = { absWorkingDir: ROOT, bundle: true, platform: "node", target: "node20", external };
+    const shared = { absWorkingDir: ROOT, bundle: true, platform: "node", format: "cjs", target: "node20", external };
     await build({ ...shared, outfile: draft, ...options }).catch((error) => {
       throw error.errors ? new StepError("The command line does not build.") : error;
     });
     // A command that starts meanwhile gets the old file or the new one, never half of one.
     fs.renameSync(draft, inRoot("dist", name));
   };
-  await Promise.all(KEPT_APART.map((name) => bundle(fileOf(name), { entryPoints: [name], format: "cjs" })));
-  await bundle("cli.js", {
+  await Promise.all(KEPT_APART.map((name) => bundle(fileOf(name), { entryPoints: [name] })));
+  await bundle("cli.cjs", {
     entryPoints: ["cli/main.ts"],
-    format: "esm",
     plugins: [keepApart],
-    // The CommonJS packages in the bundle call require() for Node's own modules.
-    banner: { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' },
+    define: { "import.meta.url": "bundleUrl" },
+    banner: { js: '"use strict"; const bundleUrl = require("node:url").pathToFileURL(__filename).href;' },
   });
+  // bin/run-bundle.js leaves these, and would never read one of an earlier build again.
+  for (const name of fs.readdirSync(inRoot("dist"))) {
+    if (name.endsWith(".cache")) fs.rmSync(inRoot("dist", name), { force: true });
+  }
 }
