@@ -6,6 +6,7 @@ export default defineConfig({
     // Loading the product anew for each file would take longer than the tests do.
     isolate: false,
     unstubEnvs: true,
+    tags: [{ name: "long", description: "Left to `npm run test:all`, so that `npm test` stays under 30 minutes" }],
     projects: [
       {
         extends: true,

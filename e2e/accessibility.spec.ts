@@ -70,7 +70,8 @@ async function auditDialogs(page: Page, what: string, seen: Set<string>): Promis
 }
 
 for (const visitor of ["investigator", "viewer", "anonymous"] as const) {
-  test(`every page and dialog for ${visitor} passes axe and fits a phone`, async ({ page }) => {
+  const tag = visitor === "investigator" ? ["@long"] : [];
+  test(`every page and dialog for ${visitor} passes axe and fits a phone`, { tag }, async ({ page }) => {
     test.slow();
     if (visitor !== "anonymous") await signIn(page, visitor, site.url);
     const seen = new Set<string>();

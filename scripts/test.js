@@ -22,18 +22,20 @@ async function checkWithoutServers() {
   await runTool("vitest", ["run", "--project", "unit", "--project", "postgres"]);
 }
 
-async function testOnLab(env) {
+async function testOnLab(env, withLong) {
   announce("Lab scenarios");
   await runLab(["score"], { env });
   announce("Tests on the lab");
-  await runTool("vitest", ["run", "--project", "lab"], { env });
+  await runTool("vitest", ["run", "--project", "lab", ...(withLong ? [] : ["--tags-filter=!long"])], { env });
 }
 
 await main(async () => {
-  const [part = "all", ...rest] = process.argv.slice(2);
-  if (!["all", "lab", "e2e"].includes(part) || rest.length > 0) {
-    throw new StepError("Usage: npm test [-- lab | e2e]", 2);
+  const [part, ...rest] = process.argv.slice(2);
+  if (![undefined, "all", "lab", "e2e"].includes(part) || rest.length > 0) {
+    throw new StepError("Usage: npm test [-- all | lab | e2e]", 2);
   }
+  // With the long tests, two slow cores need more than the half hour that CI has.
+  const withLong = part !== undefined;
   const missing = missingLabTools();
   if (missing.length > 0) {
     const without = "`npm run test:unit` runs without the lab.";
@@ -49,13 +51,14 @@ await main(async () => {
     announce("Browser tests");
     const flags = [
       ...projects.map((name) => `--project=${name}`),
+      ...(withLong ? [] : ["--grep-invert=@long"]),
       `--output=test-results/${path.basename(env.LAB_DIR)}`,
     ];
     return runTool("playwright", ["test", ...flags], { env: { ...env, CHROMIUM_PATH: browser } });
   };
 
   await ensureBuilt();
-  if (part === "lab") await withOwnLab("test", testOnLab);
+  if (part === "lab") await withOwnLab("test", (env) => testOnLab(env, withLong));
   else if (part === "e2e") await withOwnLab("test", browse);
   else {
     // The lab's tests mostly wait for servers, and the rest mostly compute.
@@ -67,11 +70,11 @@ await main(async () => {
       "test",
       () =>
         withOwnLab("test", async (env) => {
-          await testOnLab(env);
+          await testOnLab(env, withLong);
           // The scenarios have started these servers already.
           await browse(env, "more servers");
         }),
     );
   }
-  announce("All passed");
+  announce(withLong ? "All passed" : "Passed. The tests tagged long were left out: `npm run test:all` runs them too");
 });

@@ -133,7 +133,7 @@ describe.concurrent("an archive", () => {
     expect(adviceIn(run)).toContain(`GRANT SELECT ON system.query_log* TO ${NO_LOGS}`);
   });
 
-  test("that has stopped, or lacks the inserts, does not pass doctor", async () => {
+  test("that has stopped, or lacks the inserts, does not pass doctor", { tags: "long" }, async () => {
     const examine = async (logs: Promise<Logs>) =>
       doctorOn(configFor(drop.pipeline, { clickhouse: { logs: await logs, username: NO_LOGS } }));
     const without = (rows: string) => (log: string) => all(log) + (log === "query_log" ? ` AND NOT (${rows})` : "");
@@ -150,7 +150,7 @@ describe.concurrent("an archive", () => {
     expect(unpassed(holed)["clickhouse.logs"]).toBeUndefined();
   });
 
-  test("with a hole that took in an insert and its merge calls nothing lost", async () => {
+  test("with a hole that took in an insert and its merge calls nothing lost", { tags: "long" }, async () => {
     const { clickhouse: node } = bench.lab;
     const subject = await writtenTo([node, node], "archive-hole");
     const { qualifiedTable, names } = subject.pipeline;
@@ -170,7 +170,7 @@ describe.concurrent("an archive", () => {
     expect(adviceIn(run)).toContain(`parts that ${logs.part ?? ""} knows nothing of`);
   });
 
-  test("that lacks a node calls nothing lost, though its parts have the same names", async () => {
+  test("that lacks a node calls nothing lost, though its parts have the same names", { tags: "long" }, async () => {
     const subject = await writtenTo(bench.lab.nodes, "archive-node");
     const [partial, whole] = await Promise.all([
       byLogs(subject, await archive("view", all, [bench.lab.clickhouse])),
@@ -181,7 +181,7 @@ describe.concurrent("an archive", () => {
     expect(countsOf(whole)).toEqual({ total: 2, present: 2 });
   });
 
-  test("that lacks every trace of what emptied the table calls nothing present", async () => {
+  test("that lacks every trace of what emptied the table calls nothing present", { tags: "long" }, async () => {
     const subject = await writtenTo([bench.lab.clickhouse], "archive-drop");
     await bench.lab.clickhouse.run(`TRUNCATE TABLE ${subject.pipeline.qualifiedTable}`);
     await flush();
@@ -194,31 +194,35 @@ describe.concurrent("an archive", () => {
     expect(adviceIn(run)).toContain(`${logs.query ?? ""} has no statement that removed them`);
   });
 
-  test("that lacks a drop on one shard does not take another shard's older block for the dropped one", async () => {
-    const subject = await writtenTo([bench.lab.clickhouse], "archive-shard");
-    const { qualifiedTable, names } = subject.pipeline;
-    const [, other] = bench.lab.nodes;
-    // Left out of the archive, this stands for a part that is older than it. The merge hides the part's age.
-    await other?.run(`INSERT INTO ${qualifiedTable} (id) SETTINGS async_insert = 0 VALUES (1), (2)`);
-    await other?.run(`OPTIMIZE TABLE ${qualifiedTable} FINAL`);
-    await bench.lab.clickhouse.run(`TRUNCATE TABLE ${qualifiedTable}`);
-    await flush();
-    const lacking: Logs = {
-      query_log: "query_kind = 'Drop'",
-      part_log: `table = '${names.table}' AND event_type = 'NewPart' AND rows IN (0, 2)`,
-    };
-    const rows = (log: string): string => `${all(log)} AND NOT (${lacking[log] ?? "0"})`;
-    const anonymous = (log: string): string => rows(log).replace("*", "* EXCEPT ('^hostname|^path_on_disk')");
+  test(
+    "that lacks a drop on one shard does not take another shard's older block for the dropped one",
+    { tags: "long" },
+    async () => {
+      const subject = await writtenTo([bench.lab.clickhouse], "archive-shard");
+      const { qualifiedTable, names } = subject.pipeline;
+      const [, other] = bench.lab.nodes;
+      // Left out of the archive, this stands for a part that is older than it. The merge hides the part's age.
+      await other?.run(`INSERT INTO ${qualifiedTable} (id) SETTINGS async_insert = 0 VALUES (1), (2)`);
+      await other?.run(`OPTIMIZE TABLE ${qualifiedTable} FINAL`);
+      await bench.lab.clickhouse.run(`TRUNCATE TABLE ${qualifiedTable}`);
+      await flush();
+      const lacking: Logs = {
+        query_log: "query_kind = 'Drop'",
+        part_log: `table = '${names.table}' AND event_type = 'NewPart' AND rows IN (0, 2)`,
+      };
+      const rows = (log: string): string => `${all(log)} AND NOT (${lacking[log] ?? "0"})`;
+      const anonymous = (log: string): string => rows(log).replace("*", "* EXCEPT ('^hostname|^path_on_disk')");
 
-    const [named, nameless] = await Promise.all([
-      byLogs(subject, await archive("view", rows)),
-      byLogs(subject, await archive("view", anonymous)),
-    ]);
+      const [named, nameless] = await Promise.all([
+        byLogs(subject, await archive("view", rows)),
+        byLogs(subject, await archive("view", anonymous)),
+      ]);
 
-    expect([named, nameless].map(countsOf)).toEqual([1, 1].map((total) => ({ total, unknown: total })));
-    expect(adviceIn(named)).toContain("has no statement that removed them");
-    expect(adviceIn(nameless)).toContain("Copy `hostname` and `path_on_disk` into");
-  });
+      expect([named, nameless].map(countsOf)).toEqual([1, 1].map((total) => ({ total, unknown: total })));
+      expect(adviceIn(named)).toContain("has no statement that removed them");
+      expect(adviceIn(nameless)).toContain("Copy `hostname` and `path_on_disk` into");
+    },
+  );
 
   test.each<[string, () => Promise<Logs>, string]>([
     [

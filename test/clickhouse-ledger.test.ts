@@ -1,3 +1,4 @@
+// @module-tag long
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import type { LoggedInsert } from "@/bench/ledger-history";
 import { startOwnNodes, type OwnNodes } from "@/bench/ledger-nodes";

@@ -1,3 +1,4 @@
+// @module-tag long
 import { describe, expect, test } from "vitest";
 import { order, UNPARSABLE, type Order } from "@/lab";
 import { Bench } from "./support/bench";

@@ -1,3 +1,4 @@
+// @module-tag long
 import { beforeAll, describe, expect, test } from "vitest";
 import { orders } from "@/lab";
 import type { Run } from "@/lib/model/run";

@@ -35,36 +35,43 @@ test("behind ExtractNewRecordState, deletes, tombstones and truncates make no ro
   }
 });
 
-test("with debeziumCDCEnabled, the row from before does not pass for a dropped update or delete", async () => {
-  const subject = await EncodedPipeline.create(bench, "cdc", VERSIONED);
-  await subject.batch(
-    [event("snapshot"), event("create")],
-    [row(1, "new", { _version: 101 }), row(2, "new", { _version: 102 })],
-  );
-  const { to: from } = (await subject.settle()).window;
-  await subject.batch([event("update"), event("delete"), TOMBSTONE], null);
-  const { pipeline, window } = await subject.settle();
-  // Other rows go on arriving, so the time of the last write says nothing of a replay.
-  await subject.batch([{ value: '{"id":3}' }], [row(3, "new", { _version: 105 })]);
-  await subject.settle();
-  const connect = await subject.connect(BY_SINK);
+test(
+  "with debeziumCDCEnabled, the row from before does not pass for a dropped update or delete",
+  { tags: "long" },
+  async () => {
+    const subject = await EncodedPipeline.create(bench, "cdc", VERSIONED);
+    await subject.batch(
+      [event("snapshot"), event("create")],
+      [row(1, "new", { _version: 101 }), row(2, "new", { _version: 102 })],
+    );
+    const { to: from } = (await subject.settle()).window;
+    await subject.batch([event("update"), event("delete"), TOMBSTONE], null);
+    const { pipeline, window } = await subject.settle();
+    // Other rows go on arriving, so the time of the last write says nothing of a replay.
+    await subject.batch([{ value: '{"id":3}' }], [row(3, "new", { _version: 105 })]);
+    await subject.settle();
+    const connect = await subject.connect(BY_SINK);
 
-  const whole = await runOn({ pipeline, window }, { connect });
-  expect([countsOf(whole), placesIn(whole, "lost")]).toEqual([
-    { total: 5, present: 2, byDesign: 1, lost: 2 },
-    ["0:2", "0:3"],
-  ]);
-  const changes = { pipeline, window: { from, to: window.to } };
-  expect(countsOf(await runOn(changes, { connect }))).toEqual({ total: 3, byDesign: 1, unknown: 2 });
+    const whole = await runOn({ pipeline, window }, { connect });
+    expect([countsOf(whole), placesIn(whole, "lost")]).toEqual([
+      { total: 5, present: 2, byDesign: 1, lost: 2 },
+      ["0:2", "0:3"],
+    ]);
+    const changes = { pipeline, window: { from, to: window.to } };
+    expect(countsOf(await runOn(changes, { connect }))).toEqual({ total: 3, byDesign: 1, unknown: 2 });
 
-  await subject.batch(
-    [event("update"), event("delete")],
-    [row(1, "paid", { _version: 103 }), { id: 2, _version: 104, is_deleted: 1 }],
-  );
-  await subject.settle();
-  // Merged, the delete's row has taken the place of the insert's, and has no time.
-  await bench.lab.clickhouse.run(`OPTIMIZE TABLE ${pipeline.qualifiedTable} FINAL`);
-  const repaired = await runOn({ pipeline, window }, { connect });
-  expect([repaired.outcome, countsOf(repaired)]).toEqual(["all-accounted-for", { total: 5, present: 3, byDesign: 2 }]);
-  expect(placesIn(repaired, "byDesign")).toEqual(["0:1", "0:4"]);
-});
+    await subject.batch(
+      [event("update"), event("delete")],
+      [row(1, "paid", { _version: 103 }), { id: 2, _version: 104, is_deleted: 1 }],
+    );
+    await subject.settle();
+    // Merged, the delete's row has taken the place of the insert's, and has no time.
+    await bench.lab.clickhouse.run(`OPTIMIZE TABLE ${pipeline.qualifiedTable} FINAL`);
+    const repaired = await runOn({ pipeline, window }, { connect });
+    expect([repaired.outcome, countsOf(repaired)]).toEqual([
+      "all-accounted-for",
+      { total: 5, present: 3, byDesign: 2 },
+    ]);
+    expect(placesIn(repaired, "byDesign")).toEqual(["0:1", "0:4"]);
+  },
+);

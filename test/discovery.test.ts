@@ -1,3 +1,4 @@
+// @module-tag long
 import { expect, test } from "vitest";
 import { refuseOneBatch } from "@/lab/harness/refused-batch";
 import { awkwardIncident, WRITTEN_REFS } from "./support/awkward-pipeline";

@@ -1,3 +1,4 @@
+// @module-tag long
 import { beforeAll, describe, expect, test } from "vitest";
 import { order, UNPARSABLE, type Produced } from "@/lab";
 import { FAULTY_PARTITION } from "@/lab/harness/orders";

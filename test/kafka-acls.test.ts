@@ -161,7 +161,7 @@ test("a client certificate's principal is named as the broker has it", async () 
   expect((await layout()).ok).toBe(true);
 });
 
-test("commands hold no secret, and work with the docs' files", async () => {
+test("commands hold no secret, and work with the docs' files", { tags: "long" }, async () => {
   const run = await runOn(incident, { kafka: scramConnection() });
   const { folder, paste } = terminal();
   const step = (kind: string): string => run.plan?.steps.find((one) => one.kind === kind)?.command ?? "false";

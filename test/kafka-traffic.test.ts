@@ -1,3 +1,4 @@
+// @module-tag long
 import { expect, test } from "vitest";
 import { order, Pipeline } from "@/lab";
 import type { Run } from "@/lib/model/run";

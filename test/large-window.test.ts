@@ -1,3 +1,4 @@
+// @module-tag long
 import { beforeAll, describe, expect, test } from "vitest";
 import { batchOfThree, orders, UNPARSABLE, type Produced } from "@/lab";
 import { DAY_MS, PARTITIONS } from "@/lab/harness/orders";

@@ -119,7 +119,7 @@ test("a silent drop, a replay and a malformed record", async () => {
   expect(preview).toContain('"card":[{"number":"[masked]","brand":"visa"}]');
 });
 
-test("dead letters, on the command line and from the server", async () => {
+test("dead letters, on the command line and from the server", { tags: "long" }, async () => {
   const pipeline = await bench.pipeline("masked-dlq", { deadLetters: true });
   const window = await pipeline.window(async () => {
     await pipeline.deliver([
@@ -165,7 +165,7 @@ test("dead letters, on the command line and from the server", async () => {
   expect(markers.filter((marker) => everything.includes(marker))).toEqual([]);
 });
 
-test("a task that failed on a record from after the window, which is never shown", async () => {
+test("a task that failed on a record from after the window, which is never shown", { tags: "long" }, async () => {
   const pipeline = await bench.pipeline("masked-task", { connector: { "errors.tolerance": "none" } });
   const window = await pipeline.window(async () => {
     await pipeline.deliver([order(0)]);
@@ -178,7 +178,7 @@ test("a task that failed on a record from after the window, which is never shown
   expect(evidenceTitled(run, "Task status").rows.join()).toContain("(CANNOT_PARSE_INPUT_ASSERTION_FAILED)");
 });
 
-test("a view that throws on a masked value", async () => {
+test("a view that throws on a masked value", { tags: "long" }, async () => {
   const viewFilter = "NOT startsWith(customer, 'Q') OR toUInt8(customer) > 0";
   const connector = { clickhouseSettings: "date_time_input_format=best_effort,materialized_views_ignore_errors=1" };
   const pipeline = await bench.pipeline("masked-view", { viewFilter, connector });
@@ -191,7 +191,7 @@ test("a view that throws on a masked value", async () => {
   expect(evidenceTitled(run, "View runs").rows.join()).toContain("Code: 6. Cannot parse");
 });
 
-test("partitions and deletes that are named by a masked value", async () => {
+test("partitions and deletes that are named by a masked value", { tags: "long" }, async () => {
   const engine = "ENGINE = MergeTree PARTITION BY greatest(amount_cents, 1000000) ORDER BY id";
   const pipeline = await bench.pipeline("masked-parts", { engine });
   const [kept, dropped] = ["3918273645", "3827364519"];

@@ -138,7 +138,7 @@ describe("orders in Avro", () => {
     expect(JSON.stringify(run)).not.toMatch(new RegExp(`example\\.com|${Buffer.from("example").toString("hex")}`));
   });
 
-  test("are unknown, and not lost, whatever goes wrong with the registry", async () => {
+  test("are unknown, and not lost, whatever goes wrong with the registry", { tags: "long" }, async () => {
     const runs = await underStrikes("http", (await mockRegistry()).url, everyFault(), ({ url }) =>
       investigate({ registry: { url }, pipeline: { limits: SHORT_CALLS } }),
     );
@@ -153,44 +153,52 @@ describe("orders in Avro", () => {
     expect([placesIn(run, "lost"), undecodedIn(run), run.plan?.suspects]).toEqual([DROPPED, [], []]);
   });
 
-  test("come back byte for byte through the plan's commands, and are then never called lost", async () => {
-    const registry = { url: (await mockRegistry()).url };
-    const run = await investigate({ registry });
-    expectExact(run);
-    const cwd = fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-plan-"));
-    onTestFinished(() => {
-      fs.rmSync(cwd, { recursive: true });
-    });
-    const steps = run.plan?.steps ?? [];
-    expect(steps.find(({ kind }) => kind === "mend")?.detail).toMatch(/record 1 of `replay-suspects-.*in an editor/);
-    for (const { command } of steps.filter(({ kind }) => kind === "save" || kind === "replay")) {
-      await promisify(execFile)("sh", ["-e", "-c", command ?? "false"], { cwd, timeout: 60_000 });
-    }
+  test(
+    "come back byte for byte through the plan's commands, and are then never called lost",
+    { tags: "long" },
+    async () => {
+      const registry = { url: (await mockRegistry()).url };
+      const run = await investigate({ registry });
+      expectExact(run);
+      const cwd = fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-plan-"));
+      onTestFinished(() => {
+        fs.rmSync(cwd, { recursive: true });
+      });
+      const steps = run.plan?.steps ?? [];
+      expect(steps.find(({ kind }) => kind === "mend")?.detail).toMatch(/record 1 of `replay-suspects-.*in an editor/);
+      for (const { command } of steps.filter(({ kind }) => kind === "save" || kind === "replay")) {
+        await promisify(execFile)("sh", ["-e", "-c", command ?? "false"], { cwd, timeout: 60_000 });
+      }
 
-    const kafka = openKafka(bench.lab.endpoints.kafka.brokers);
-    const copies = await readSpan(kafka, subject.pipeline.names.topic, { start: 8n, end: 11n });
-    expect(copies.map(({ key, value }) => [key, value])).toEqual(
-      [4, 6, 5].map((index) => [encodedOne("avro keys", index), encodedOne("avro orders", index)]),
-    );
-    await subject.consume(3, [rowOf(4), rowOf(6), rowOf(5)]);
-    await subject.settle();
-    expect(countsOf(await investigate({ registry }))).toEqual({ total: 8, present: 8 });
-    const blind = await investigate({ registry: { url: `http://${await refusingAddress()}` } });
-    expect(countsOf(blind)).toEqual({ total: 8, present: 5, unknown: 3 });
-  });
+      const kafka = openKafka(bench.lab.endpoints.kafka.brokers);
+      const copies = await readSpan(kafka, subject.pipeline.names.topic, { start: 8n, end: 11n });
+      expect(copies.map(({ key, value }) => [key, value])).toEqual(
+        [4, 6, 5].map((index) => [encodedOne("avro keys", index), encodedOne("avro orders", index)]),
+      );
+      await subject.consume(3, [rowOf(4), rowOf(6), rowOf(5)]);
+      await subject.settle();
+      expect(countsOf(await investigate({ registry }))).toEqual({ total: 8, present: 8 });
+      const blind = await investigate({ registry: { url: `http://${await refusingAddress()}` } });
+      expect(countsOf(blind)).toEqual({ total: 8, present: 5, unknown: 3 });
+    },
+  );
 });
 
-test("a record with its schema's id in a header is read, and is kept out of commands that would drop the header", async () => {
-  const subject = await EncodedPipeline.create(bench, "avro-header");
-  const [header, value = null] = encoded("avro header and value");
-  await subject.batch([{ value, headers: { __value_schema_id: header } }], null);
-  await subject.batch([{ value: encodedOne("avro orders", 1) }], [rowOf(1)]);
-  const { url } = await mockRegistry();
-  const { plan } = await runOn(await subject.settle(), { registry: { url }, connect: await subject.connect() });
+test(
+  "a record with its schema's id in a header is read, and is kept out of commands that would drop the header",
+  { tags: "long" },
+  async () => {
+    const subject = await EncodedPipeline.create(bench, "avro-header");
+    const [header, value = null] = encoded("avro header and value");
+    await subject.batch([{ value, headers: { __value_schema_id: header } }], null);
+    await subject.batch([{ value: encodedOne("avro orders", 1) }], [rowOf(1)]);
+    const { url } = await mockRegistry();
+    const { plan } = await runOn(await subject.settle(), { registry: { url }, connect: await subject.connect() });
 
-  expect(plan?.records).toMatchObject([{ id: String(FIRST_ID), bucket: "lost" }]);
-  expect(plan?.steps.map(({ kind }) => kind)).toEqual(["stop-loss", "resend", "verify"]);
-});
+    expect(plan?.records).toMatchObject([{ id: String(FIRST_ID), bucket: "lost" }]);
+    expect(plan?.steps.map(({ kind }) => kind)).toEqual(["stop-loss", "resend", "verify"]);
+  },
+);
 
 test("behind a real converter, Connect's envelope is read, and of the dead letters only broken JSON is certain", async () => {
   const connector = {

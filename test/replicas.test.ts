@@ -1,3 +1,4 @@
+// @module-tag long
 import { expect, onTestFinished, test } from "vitest";
 import { LOOPBACK } from "@/lab/services/ports";
 import { waitFor } from "@/lab/wait";

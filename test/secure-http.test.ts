@@ -120,15 +120,19 @@ describe("Confluent Cloud", () => {
     expect(JSON.stringify(run)).not.toContain(KEY.password);
   });
 
-  test("calls nothing lost on a dead-letter topic that is not there, until told that it has none", async () => {
-    const [guessed, told] = await Promise.all([managedRun(drop), managedRun(drop, {}, { dlq: "none" })]);
+  test(
+    "calls nothing lost on a dead-letter topic that is not there, until told that it has none",
+    { tags: "long" },
+    async () => {
+      const [guessed, told] = await Promise.all([managedRun(drop), managedRun(drop, {}, { dlq: "none" })]);
 
-    expect(countsOf(guessed)).toEqual({ total: 11, present: 8, unknown: 3 });
-    expect(adviceIn(guessed, "connector")).toContain("`dlq: none`");
-    expect(countsOf(told)).toEqual(LOST);
-  });
+      expect(countsOf(guessed)).toEqual({ total: 11, present: 8, unknown: 3 });
+      expect(adviceIn(guessed, "connector")).toContain("`dlq: none`");
+      expect(countsOf(told)).toEqual(LOST);
+    },
+  );
 
-  test("calls nothing lost or waiting on a group that is not there", async () => {
+  test("calls nothing lost or waiting on a group that is not there", { tags: "long" }, async () => {
     const paused = { connector: { state: "PAUSED", worker_id: NAME } };
     const run = await managedRun(drop, { id: "lcc-other", status: paused }, { dlq: "none" });
 

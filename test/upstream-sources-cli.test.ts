@@ -1,3 +1,4 @@
+// @module-tag long
 import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";

@@ -114,31 +114,35 @@ it("calls the webhook once for a silent drop, across restarts, and explains it a
   expect(placesIn(run, "lost")).toEqual(placesOf(batch));
 });
 
-it("makes each check once on two servers that share PostgreSQL, and resolves the incident after a replay", async () => {
-  const [pipeline, hook, postgres] = await Promise.all([
-    bench.pipeline("shared", TOLERANT),
-    webhook(),
-    startPostgres(),
-  ]);
-  onTestFinished(() => postgres.stop());
-  const store = { url: `postgres://${OWNER.username}:${OWNER.password}@127.0.0.1:${postgres.connection.port}/shop` };
-  const servers = [0, 1].map(() => install(pipeline, hook.url, {}, { store }).start("serve", "--port", "0"));
-  await Promise.all(servers.map(dashboardOf));
-  await untilChecked(...servers);
+it(
+  "makes each check once on two servers that share PostgreSQL, and resolves the incident after a replay",
+  { tags: "long" },
+  async () => {
+    const [pipeline, hook, postgres] = await Promise.all([
+      bench.pipeline("shared", TOLERANT),
+      webhook(),
+      startPostgres(),
+    ]);
+    onTestFinished(() => postgres.stop());
+    const store = { url: `postgres://${OWNER.username}:${OWNER.password}@127.0.0.1:${postgres.connection.port}/shop` };
+    const servers = [0, 1].map(() => install(pipeline, hook.url, {}, { store }).start("serve", "--port", "0"));
+    await Promise.all(servers.map(dashboardOf));
+    await untilChecked(...servers);
 
-  const batch = await pipeline.deliver(batchOfThree(UNPARSABLE));
-  await waitFor("the call", () => hook.taken[0]);
-  const [busy, spare] = servers.toSorted((a, b) => logOf(b).length - logOf(a).length);
-  if (!busy || !spare) throw new Error("There are not two servers.");
-  await stop(busy);
-  await pipeline.deliver(batch.map(({ partition, id, eventTimeMs }) => ({ partition, id, eventTimeMs })));
-  await waitFor("the second call", () => hook.taken[1]);
-  await untilChecked(spare);
-  expect(hook.taken.map(({ event }) => event)).toEqual(["loss", "resolved"]);
+    const batch = await pipeline.deliver(batchOfThree(UNPARSABLE));
+    await waitFor("the call", () => hook.taken[0]);
+    const [busy, spare] = servers.toSorted((a, b) => logOf(b).length - logOf(a).length);
+    if (!busy || !spare) throw new Error("There are not two servers.");
+    await stop(busy);
+    await pipeline.deliver(batch.map(({ partition, id, eventTimeMs }) => ({ partition, id, eventTimeMs })));
+    await waitFor("the second call", () => hook.taken[1]);
+    await untilChecked(spare);
+    expect(hook.taken.map(({ event }) => event)).toEqual(["loss", "resolved"]);
 
-  const windows = servers
-    .flatMap(logOf)
-    .filter(isNewWindow)
-    .sort((a, b) => (a.from ?? "").localeCompare(b.from ?? ""));
-  expect(windows.slice(1).map(({ from }) => from)).toEqual(windows.slice(0, -1).map(({ to }) => to));
-});
+    const windows = servers
+      .flatMap(logOf)
+      .filter(isNewWindow)
+      .sort((a, b) => (a.from ?? "").localeCompare(b.from ?? ""));
+    expect(windows.slice(1).map(({ from }) => from)).toEqual(windows.slice(0, -1).map(({ to }) => to));
+  },
+);
