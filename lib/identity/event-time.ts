@@ -23,7 +23,19 @@ function zoneOffsetMs(wallMs: number, zone: string): number {
 // Records come in the order of their times, more or less, so most are in the same minute as the one before.
 const lastMinute = { text: "", suffix: "", zone: "", ms: 0 };
 const MINUTE_LENGTH = "2026-01-01T00:00".length;
-const SECONDS = /:([0-5]\d)(?:\.(\d{3})\d*)?(Z|[+-]\d\d:\d\d|)$/y;
+const SECONDS = /:[0-5]\d(?:\.\d{3,})?(?:Z|[+-]\d\d:\d\d|)$/y;
+const OFFSET_LENGTH = "+00:00".length;
+
+function digitsAt(text: string, from: number, count: number): number {
+  let value = 0;
+  for (let at = from; at < from + count; at++) value = 10 * value + text.charCodeAt(at) - 0x30;
+  return value;
+}
+
+function offsetOf(text: string): string {
+  const at = text.length - OFFSET_LENGTH;
+  return at > MINUTE_LENGTH && (text[at] === "+" || text[at] === "-") ? text.slice(at) : "";
+}
 
 /**
  * The instant that a record's time field names, or null if it names none. Text with no zone is read in `zone`.
@@ -31,10 +43,12 @@ const SECONDS = /:([0-5]\d)(?:\.(\d{3})\d*)?(Z|[+-]\d\d:\d\d|)$/y;
  */
 export function eventTimeMs(text: string, zone: string): number | null {
   SECONDS.lastIndex = MINUTE_LENGTH;
-  const rest = SECONDS.exec(text);
-  if (!rest) return EPOCH_MS.test(text) ? Number(text) : anyTimeMs(text, zone);
-  const suffix = rest[3] ?? "";
-  const withinMs = 1000 * Number(rest[1]) + Number(rest[2] ?? 0);
+  // Without groups, since making their strings would be most of the work.
+  if (!SECONDS.test(text)) return EPOCH_MS.test(text) ? Number(text) : anyTimeMs(text, zone);
+  const hasFraction = text[MINUTE_LENGTH + 3] === ".";
+  const withinMs =
+    1000 * digitsAt(text, MINUTE_LENGTH + 1, 2) + (hasFraction ? digitsAt(text, MINUTE_LENGTH + 4, 3) : 0);
+  const suffix = text[text.length - 1] === "Z" ? "Z" : offsetOf(text);
   const isKnown = lastMinute.text !== "" && lastMinute.suffix === suffix && lastMinute.zone === zone;
   if (isKnown && text.startsWith(lastMinute.text)) return lastMinute.ms + withinMs;
   const ms = anyTimeMs(text, zone);

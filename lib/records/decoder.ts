@@ -35,7 +35,10 @@ const ENVELOPE_START = Buffer.from('{"schema":');
 
 /** Whether these bytes could be shown as they are. */
 export function isText(bytes: Buffer): boolean {
-  for (const byte of bytes) if (byte < 0x20 && byte !== 0x09 && byte !== 0x0a && byte !== 0x0d) return false;
+  for (let at = 0; at < bytes.length; at++) {
+    const byte = bytes[at] as number;
+    if (byte < 0x20 && byte !== 0x09 && byte !== 0x0a && byte !== 0x0d) return false;
+  }
   return isUtf8(bytes);
 }
 
@@ -86,10 +89,14 @@ export class RecordDecoder {
     return this.formats[side] === "integer" || this.#frameOf(record, side) !== null || !isText(bytes);
   }
 
+  /** Whether the value is to be read as JSON if it looks like it. */
+  mayBeJson({ headers }: RawRecord): boolean {
+    return (this.formats.value === "auto" || this.formats.value === "json") && !headers?.has(SCHEMA_HEADERS.value);
+  }
+
   /** Null unless the value is a plain JSON object, which can be read without being decoded whole. */
   glance(record: RawRecord): Glance | null {
-    const mayBeJson = this.formats.value === "auto" || this.formats.value === "json";
-    return mayBeJson && record.value && !record.headers?.has(SCHEMA_HEADERS.value) ? Glance.of(record.value) : null;
+    return record.value && this.mayBeJson(record) ? Glance.of(record.value) : null;
   }
 
   /** Null where the record has no key, or is a tombstone. */

@@ -23,24 +23,33 @@ export class Glance {
 
   /** A string, or a number as it is written. Null for anything else, and where the field is not there. */
   textAt(path: string): string | null {
-    const { bytes, fields } = this;
-    if (NOT_ASCII.test(path) || path.startsWith("__proto__")) return null;
-    const found = this.#find(path);
-    if (found === NOWHERE) return this.#below(path);
-    const [start, end] = [fields[found + 2] ?? 0, fields[found + 3] ?? 0];
+    const { bytes } = this;
+    const [start, end] = this.#placeOf(path) ?? [];
+    if (start === undefined || end === undefined) return null;
     if (bytes[start] !== QUOTE) return startsNumber(bytes[start]) ? bytes.toString("latin1", start, end) : null;
     const text = bytes.toString(undefined, start + 1, end - 1);
     return text.includes("\\") ? (JSON.parse(`"${text}"`) as string) : text;
   }
 
-  #below(path: string): string | null {
+  /** Where in the bytes the field's value begins. */
+  startOf(path: string): number | null {
+    return this.#placeOf(path)?.[0] ?? null;
+  }
+
+  #placeOf(path: string): number[] | null {
+    if (NOT_ASCII.test(path) || path.startsWith("__proto__")) return null;
+    const found = this.#find(path);
+    return found === NOWHERE ? this.#below(path) : this.fields.slice(found + 2, found + 4);
+  }
+
+  #below(path: string): number[] | null {
     const dot = path.indexOf(".");
     const found = dot > 0 ? this.#find(path.slice(0, dot)) : NOWHERE;
     const start = found === NOWHERE ? undefined : this.fields[found + 2];
     const fields: number[] = [];
     if (start === undefined || this.bytes[start] !== BRACE || pastObject(this.bytes, start, fields) === FAILED)
       return null;
-    return new Glance(this.bytes, fields).textAt(path.slice(dot + 1));
+    return new Glance(this.bytes, fields).#placeOf(path.slice(dot + 1));
   }
 
   /** The last of two fields with one name counts. */

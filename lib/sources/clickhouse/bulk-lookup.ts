@@ -8,6 +8,8 @@ import { identifier, sql, tableIdentifier, type Sql } from "./sql";
 
 const FIRST_BYTES = 2 ** 16;
 
+const viewOf = ({ buffer, byteOffset, length }: Buffer): DataView => new DataView(buffer, byteOffset, length);
+
 /** What a record's row must say. The partition id is a day, as in 20261224, or empty for any. */
 export type ExpectedRow = Pick<SinkRows, "partitionId" | "eventMs">;
 
@@ -15,6 +17,7 @@ export type ExpectedRow = Pick<SinkRows, "partitionId" | "eventMs">;
 export class IdList {
   size = 0;
   #bytes = Buffer.allocUnsafe(FIRST_BYTES);
+  #view = viewOf(this.#bytes);
   #length = 0;
 
   constructor(private readonly parts: number) {}
@@ -29,12 +32,17 @@ export class IdList {
 
   add(id: string, { eventMs, partitionId }: ExpectedRow): void {
     const most = this.#length + 3 * id.length + 3 * this.parts + 16;
-    if (most > this.#bytes.length) this.#bytes = Buffer.concat([this.bytes], 2 * most);
-    this.#length = this.#bytes.writeUInt32LE(this.size++, this.#length);
+    if (most > this.#bytes.length) {
+      this.#bytes = Buffer.concat([this.bytes], 2 * most);
+      this.#view = viewOf(this.#bytes);
+    }
+    this.#view.setUint32(this.#length, this.size++, true);
+    this.#length += 4;
     if (this.parts === 1) this.#text(id);
     else for (const part of splitId(id, this.parts)) this.#text(part);
-    this.#length = this.#bytes.writeDoubleLE(eventMs ?? 0, this.#length);
-    this.#length = this.#bytes.writeUInt32LE(Number(partitionId), this.#length);
+    this.#view.setFloat64(this.#length, eventMs ?? 0, true);
+    this.#view.setUint32(this.#length + 8, Number(partitionId), true);
+    this.#length += 12;
   }
 
   clear(): void {
@@ -42,7 +50,8 @@ export class IdList {
   }
 
   #text(text: string): void {
-    const [bytes, start] = [this.#bytes, this.#length];
+    const bytes = this.#bytes;
+    const start = this.#length;
     // Copying a short ASCII text by hand is quicker than a call into the runtime.
     let copied = 0;
     for (let code; copied < text.length && (code = text.charCodeAt(copied)) < 0x80;) bytes[start + 1 + copied++] = code;
@@ -80,11 +89,12 @@ export function findExceptions(
   const held = idColumns.map((_, index) => identifier(`row id ${index}`));
   const time = timeColumn === null ? sql`toInt64(0)` : sql`ifNull(${millisecondsOf(timeColumn)}, -1)`;
   const day = query.byPartition ? sql`toUInt32OrZero(_partition_id)` : sql`toUInt32(0)`;
+  // With WHERE, ClickHouse weighs the ids against its column statistics first, and that is a third of the query.
   const each = sql`
     SELECT ${idColumns.map((column, index) => sql`${comparable(column)} AS ${held[index] ?? ""}`)},
       ${time} AS \`row ms\`, ${day} AS \`table partition\`, ${NODE_NAME} AS \`on node\`
     FROM ${tableIdentifier(subject.storage)}
-    WHERE ${inPartitions(query.partitionIds)} AND (${idColumns.map(comparable)}) IN (SELECT ${sent} FROM _ids)`;
+    PREWHERE ${inPartitions(query.partitionIds)} AND (${idColumns.map(comparable)}) IN (SELECT ${sent} FROM _ids)`;
   const text = sql`
     -- _ids is sent with the query, as external data: each record's number, id, event time and table partition.
     SELECT count() AS ids, arrayStringConcat(arraySort(groupArrayIf(number, (${sent}, toInt64(ms), partition) NOT IN (

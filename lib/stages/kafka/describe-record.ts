@@ -14,6 +14,7 @@ import { valueOf } from "@/lib/model/observed";
 import type { Undecodable } from "@/lib/model/record-format";
 import { spanAt } from "@/lib/model/span";
 import { SCHEMA_HEADERS } from "@/lib/records/decoder";
+import { Layouts } from "@/lib/records/layouts";
 import { contentOf, maskedRowOf } from "@/lib/records/preview";
 import { RecordReading } from "@/lib/records/reading";
 import { Scalar } from "@/lib/records/tree";
@@ -98,16 +99,39 @@ function identifier(
   };
 }
 
+interface Ordinary {
+  id: string;
+  eventMs: number | null;
+}
+
+/** The same as `identifier` for a record that is laid out like an earlier one, and null for any other. */
+function quickIdentifier(collection: Collection): (record: FetchedRecord) => Ordinary | null {
+  const { identity, eventTime, timezone } = collection.scope;
+  const mappings = [...(identity ?? []), ...(eventTime ? [eventTime] : [])];
+  const paths = mappings.flatMap(({ from, field }) => (from === "value" && field !== null ? [field] : []));
+  if (identity === null || paths.length < mappings.length) return () => null;
+  const [layouts, columns] = [new Layouts(paths), idColumnsFor(collection)];
+  return (record) => {
+    const texts = record.value && collection.decoder.mayBeJson(record) ? layouts.read(record.value) : null;
+    const id = texts && spellId(texts, columns);
+    if (id === null) return null;
+    const time = texts?.[identity.length];
+    return { id, eventMs: time === undefined ? null : eventTimeMs(time, timezone) };
+  };
+}
+
 /** The id and time of a record that is simply meant to make a row. Null for one of which there is more to say. */
 export function ordinaryIdentifier(
   collection: Collection,
-): (record: FetchedRecord, vouched: boolean) => { id: string; eventMs: number | null } | null {
+): (record: FetchedRecord, vouched: boolean) => Ordinary | null {
   const { scope, facts } = collection;
-  const identify = identifier(collection);
+  const [identify, identifyQuickly] = [identifier(collection), quickIdentifier(collection)];
   const filters = valueOf(facts.connectorSettings)?.filters ?? [];
   const table = valueOf(facts.table);
   return (record, vouched) => {
     if (record.value === null || record.aborted || filters.some((filter) => drops(filter, record))) return null;
+    const quick = identifyQuickly(record);
+    if (quick) return quick;
     const reading = readingOf(collection, record);
     const { id, eventMs, undecoded } = identify(reading);
     if (id === null || undecoded || (reading.isUnwrapped && reading.row === null)) return null;

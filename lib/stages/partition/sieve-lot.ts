@@ -13,9 +13,8 @@ type Stretch = Place & { footing: Footing; first: number };
 
 export type SievedRun = PlainRun & { partition: number; footing: Footing; marks: Float64Array };
 
-function roomFor(count: number, numbers: Float64Array<ArrayBuffer>): Float64Array<ArrayBuffer> {
-  if (count <= numbers.length) return numbers;
-  const larger = new Float64Array(2 * count);
+function doubled(numbers: Float64Array): Float64Array<ArrayBuffer> {
+  const larger = new Float64Array(2 * numbers.length);
   larger.set(numbers);
   return larger;
 }
@@ -52,8 +51,7 @@ export class Lot {
   add({ partition, offset, timestampMs }: Position, footing: Footing, id: string, row: ExpectedRow): void {
     const number = this.list.size;
     this.list.add(id, row);
-    this.#times = roomFor(number + 1, this.#times);
-    this.#marks = roomFor(number + 1, this.#marks);
+    if (number === this.#times.length) [this.#times, this.#marks] = [doubled(this.#times), doubled(this.#marks)];
     this.#times[number] = timestampMs;
     this.#marks[number] = markOf(id);
     this.earliestMs = Math.min(this.earliestMs, timestampMs);
@@ -61,7 +59,7 @@ export class Lot {
       this.eventTimes.fromMs = Math.min(this.eventTimes.fromMs, row.eventMs);
       this.eventTimes.toMs = Math.max(this.eventTimes.toMs, row.eventMs);
     }
-    const last = this.#stretches.at(-1);
+    const last = this.#stretches[this.#stretches.length - 1];
     if (last?.end === offset && last.partition === partition && last.footing === footing) last.end++;
     else this.#stretches.push({ partition, start: offset, end: offset + 1n, footing, first: number });
   }
