@@ -6,11 +6,25 @@ export interface TimeType {
   dateOnly: boolean;
 }
 
+const MOST_TYPES_KEPT = 1000;
+
+/** For what follows from a column's type, and is asked for each field of each record. */
+export function oncePerType<T>(workOut: (type: string) => T): (type: string) => T {
+  const known = new Map<string, T>();
+  return (type) => {
+    if (!known.has(type)) {
+      if (known.size >= MOST_TYPES_KEPT) known.clear();
+      known.set(type, workOut(type));
+    }
+    return known.get(type) as T;
+  };
+}
+
 /** The type inside Nullable and LowCardinality. */
-export function bareType(type: string): string {
+export const bareType: (type: string) => string = oncePerType((type) => {
   const inner = /^(?:Nullable|LowCardinality)\((.*)\)$/.exec(type)?.[1];
   return inner === undefined ? type : bareType(inner);
-}
+});
 
 export function integerRange(type: string): { least: bigint; most: bigint } | null {
   const match = /^(U?)Int(\d+)$/.exec(bareType(type));

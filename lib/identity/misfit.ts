@@ -3,7 +3,7 @@ import type { Misfit } from "@/lib/model/facts/records";
 import { RecordReading } from "@/lib/records/reading";
 import { fieldOf, isFields, jsonOf, Scalar, textOf, type Tree } from "@/lib/records/tree";
 import { clip } from "@/lib/wording/count";
-import { bareType, integerRange, timeType } from "./column-type";
+import { bareType, integerRange, oncePerType, timeType } from "./column-type";
 import { eventTimeMs } from "./event-time";
 import { idColumn } from "./id-columns";
 import { parseRecord } from "./record-fields";
@@ -26,9 +26,10 @@ function fits(value: Tree, declared: string): boolean {
   return test === null || (text !== null && test(text));
 }
 
-function scalarTest(type: string): ((text: string) => boolean) | null {
+const scalarTest = oncePerType((type): ((text: string) => boolean) | null => {
   if (integerRange(type) || type === "UUID" || type.startsWith("FixedString")) {
-    return (text) => idColumn("", type, "UTC").spell(text) !== null;
+    const { spell } = idColumn("", type, "UTC");
+    return (text) => spell(text) !== null;
   }
   if (/^(B?Float|Decimal)/.test(type)) return (text) => NUMBER.test(text);
   if (timeType(type)) return (text) => NUMBER.test(text) || eventTimeMs(text, "UTC") !== null;
@@ -40,7 +41,7 @@ function scalarTest(type: string): ((text: string) => boolean) | null {
     number,
   ]);
   return (text) => members.includes(text);
-}
+});
 
 /** The first field of a record that its column of the same name could not hold. `masked` gives the row to quote from. */
 export function misfitIn(
