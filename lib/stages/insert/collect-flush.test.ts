@@ -60,6 +60,30 @@ describe("a gap in a past window", () => {
   });
 });
 
+describe("a past window that goes by ids", () => {
+  function withoutTokens(): Facts {
+    const facts = quietTable();
+    set("ledger", { written: [], anyInsert: false })(facts);
+    setFirst("arrivals", { lastUnexplainedMs: LAST_PART_MS })(facts);
+    return facts;
+  }
+
+  test("needs no flush where the table is at rest", () => {
+    expect([isAtRest(withoutTokens(), true), isAtRest(withoutTokens())]).toEqual([true, false]);
+  });
+
+  test.each<[string, Change]>([
+    ["a part is not logged yet", set("unloggedParts", { lastMs: NOW_MS, mayAwaitFlush: true })],
+    ["older rows could hide a drop", setFirst("tablePartitions", { rows: 10_001 })],
+    ["rows are gone", setFirst("tablePartitions", { rows: 9_999 })],
+    ["the table has a TTL", set("table", { ttl: "day + 1" })],
+  ])("waits for one where %s", (_, change) => {
+    const facts = withoutTokens();
+    change(facts);
+    expect(isAtRest(facts, true)).toBe(false);
+  });
+});
+
 test("rows that are gone call for a flush, unless the engine folds rows", () => {
   const facts = quietTable();
   setFirst("tablePartitions", { rows: 9_999 })(facts);

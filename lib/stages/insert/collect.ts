@@ -68,10 +68,12 @@ export async function collectInserts(collection: TableCollection, toDate = false
     early = await readRanges(clickhouse, subject);
     if (flushed || !early.ok) return { ...state, ...(await readBeside(collection, table.value, subject, early)) };
     const covered = coversWindow(known, early.value);
-    if (covered || seemsAtRest(known, early.value)) {
+    const { written, irregular } = early.value;
+    const byIds = scope.connector === null && scope.identity !== null && written.length + irregular.length === 0;
+    if (covered || seemsAtRest(known, early.value, byIds)) {
       const read = await readBeside(collection, table.value, subject, early);
       if (covered && !lacksRows({ ...known, ...read })) return { ...state, ...read };
-      if (isAtRest({ ...known, ...read })) {
+      if (isAtRest({ ...known, ...read }, byIds)) {
         return { ...state, ...read, ledger: mapObserved(read.ledger, (ledger) => ({ ...ledger, atRest: true })) };
       }
       replaced = Object.values(read);
