@@ -86,7 +86,7 @@ function selectByIds(
   const each = sql`
     SELECT ${shown.map(([alias, expression]) => sql`${expression} AS ${identifier(alias)}`)}, count() AS \`row count\`
     FROM ${tableIdentifier(subject.storage)}
-    WHERE ${inPartitions(query.partitionIds)}
+    PREWHERE ${inPartitions(query.partitionIds)}
       AND (${idColumns.map(comparable)}) IN (${query.ids.map((id) => literal(id, idColumns))})
     GROUP BY ALL`;
   const text = sql`

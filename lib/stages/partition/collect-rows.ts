@@ -68,6 +68,19 @@ export async function findAnyRow(collection: TableCollection, records: Wanted[])
   );
 }
 
+/** Two at a time, since ClickHouse parses and plans a long list of ids on one core. The answers come in order. */
+async function* inPairs<T>(
+  lots: string[][],
+  ask: (ids: string[], index: number) => Promise<T>,
+): AsyncGenerator<[string[], T]> {
+  for (let first = 0; first < lots.length; first += 2) {
+    const pair = lots.slice(first, first + 2);
+    yield* await Promise.all(
+      pair.map(async (ids, index): Promise<[string[], T]> => [ids, await ask(ids, first + index)]),
+    );
+  }
+}
+
 /** Looks up the ids that are not in `before` yet. */
 export async function findRows(
   collection: TableCollection,
@@ -87,9 +100,11 @@ export async function findRows(
   let missing = distinct(fresh.map(({ id }) => id ?? ""));
   for (const [pass, partitionIds] of searchOrder(valueOf(facts.tablePartitions), fresh).entries()) {
     const lots = inQuerySizedLots(missing);
-    for (const [index, ids] of lots.entries()) {
+    const ask = (ids: string[], index: number) => {
       const name = `${title}${pass > 0 ? ", other partitions" : ""}${lots.length > 1 ? ` ${index + 1} of ${lots.length}` : ""}`;
-      const found = await lookUp(clickhouse, subject.value, ids, partitionIds, name);
+      return lookUp(clickhouse, subject.value, ids, partitionIds, name);
+    };
+    for await (const [ids, found] of inPairs(lots, ask)) {
       if (!found.ok) {
         if (byId.size === 0) return { ...found, evidence: [...found.evidence, ...evidence] };
         doubt = { reason: found.reason, remedy: found.remedy };
