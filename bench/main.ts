@@ -1,11 +1,13 @@
 import os from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Command, InvalidArgumentError } from "commander";
 import { withLab, type Lab } from "@/lab";
-import { againstDiff, type DiffFigures } from "./against-diff";
+import { RECENT_MS } from "@/lib/stages/insert/collect";
+import { againstDiff } from "./against-diff";
 import { benchLedger } from "./ledger";
 import { TRIALS, tryLimit, type Trial } from "./limits";
 import { describeFigures, describeTrials, figuresOf, type Sizes } from "./report";
-import { trafficOf, type Shape } from "./traffic";
+import { trafficOf, type Shape, type Traffic } from "./traffic";
 
 const ROUNDS = 3;
 const BATCH_RECORDS = 100;
@@ -21,27 +23,28 @@ function share(text: string): number {
   return scale;
 }
 
-async function diffed(lab: Lab, consumer: Shape["consumer"], records: number): Promise<DiffFigures> {
+function written(lab: Lab, consumer: Shape["consumer"], records: number): Promise<Traffic> {
   const batches = Math.round(records / BATCH_RECORDS);
   const droppedBatches = Math.ceil(batches / BATCHES_PER_DROP);
   say(`Writing ${records.toLocaleString("en")} records, ${consumer === "tokens" ? "with" : "without"} a ledger`);
-  const traffic = await trafficOf(lab, {
-    consumer,
-    partitions: 8,
-    batchRecords: BATCH_RECORDS,
-    batches,
-    droppedBatches,
-  });
-  say("Running Rowtrace and the full diff in turn");
-  return againstDiff(lab, traffic, ROUNDS);
+  return trafficOf(lab, { consumer, partitions: 8, batchRecords: BATCH_RECORDS, batches, droppedBatches });
 }
 
-async function measure(lab: Lab, scale: number): Promise<Sizes> {
-  return {
-    identity: await diffed(lab, "plain", Math.round(2_000_000 * scale)),
-    verdict: await diffed(lab, "tokens", Math.round(10_000_000 * scale)),
-    ledger: await benchLedger({ batches: Math.round(10_000_000 * scale), rounds: ROUNDS, say }),
-  };
+async function untilPast({ window }: Traffic): Promise<void> {
+  const leftMs = Date.parse(window.to) + RECENT_MS - Date.now();
+  if (leftMs <= 0) return;
+  say(`Waiting ${Math.ceil(leftMs / 1000)} s, until the window is a past one`);
+  await sleep(leftMs);
+}
+
+/** The times of a size that is measured only for its memory need no past window. */
+async function measure(lab: Lab, scale: number, purpose: "times" | "memory"): Promise<Sizes> {
+  const plain = await written(lab, "plain", Math.round(2_000_000 * scale));
+  const logged = await written(lab, "tokens", Math.round(10_000_000 * scale));
+  const ledger = await benchLedger({ batches: Math.round(10_000_000 * scale), rounds: ROUNDS, say });
+  if (purpose === "times") await untilPast(logged);
+  say("Running Rowtrace and the full diff in turn");
+  return { identity: await againstDiff(lab, plain, ROUNDS), verdict: await againstDiff(lab, logged, ROUNDS), ledger };
 }
 
 async function tryLimits(lab: Lab): Promise<Trial[]> {
@@ -69,7 +72,7 @@ await withLab(async (lab) => {
     return;
   }
   // The small size goes first, while the servers' logs are still small too.
-  const tenth = await measure(lab, scale / 10);
-  const figures = figuresOf(await measure(lab, scale), tenth);
+  const tenth = await measure(lab, scale / 10, "memory");
+  const figures = figuresOf(await measure(lab, scale, "times"), tenth);
   console.log(json ? JSON.stringify({ ...figures, machine }) : describeFigures(figures));
 });

@@ -28,7 +28,8 @@ export const CLOCK_SLACK_MS = 3_600_000;
 // ClickHouse flushes its logs every 7.5 s by default.
 const LONGEST_FLUSH_WAIT_MS = 10_000;
 const FLUSH_POLL_MS = 400;
-const RECENT_MS = 10 * 60_000;
+/** A window that ended longer ago than this is past, and may need no flush. */
+export const RECENT_MS: number = 10 * 60_000;
 
 type LogState = Pick<Facts, "logs" | "unloggedParts">;
 type Detours = Pick<Facts, "viewRuns" | "queuedFiles">;
