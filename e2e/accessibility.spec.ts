@@ -113,7 +113,7 @@ async function tabTo(page: Page, target: Locator, key = "Tab"): Promise<void> {
   throw new Error(`The keyboard does not reach ${target.toString()}.`);
 }
 
-test("a night's work needs no mouse", async ({ page, pipelinesPage, pipelinePage, runPage, incident }) => {
+test("a night's work needs no mouse @long", async ({ page, pipelinesPage, pipelinePage, runPage, incident }) => {
   const { keyboard } = page;
   const press = async (target: Locator, key?: string): Promise<void> => {
     await tabTo(page, target, key);

@@ -42,49 +42,45 @@ test("every time follows the zone switch, which is remembered", async ({ page, r
   await expect(page.getByRole("region", { name: "Past runs" })).toContainText(BROWSER_ZONE);
 });
 
-test(
-  "times are in the pipeline's zone until UTC is chosen",
-  { tag: "@long" },
-  async ({ page, runPage, finishedRun, rowtrace }) => {
-    const run = { ...finishedRun, id: "shanghai", timezone: "Asia/Shanghai" };
-    await importRun(rowtrace, run);
-    await runPage.open(run.id);
-    await expect(runPage.verdict).toContainText(`${formatWindow(run.window, "Asia/Shanghai")} Asia/Shanghai`);
-    await choose(page, "UTC");
-    await expect(runPage.verdict).toContainText(`${formatWindow(run.window, "UTC")} UTC`);
-  },
-);
+test("times are in the pipeline's zone until UTC is chosen @long", async ({ page, runPage, finishedRun, rowtrace }) => {
+  const run = { ...finishedRun, id: "shanghai", timezone: "Asia/Shanghai" };
+  await importRun(rowtrace, run);
+  await runPage.open(run.id);
+  await expect(runPage.verdict).toContainText(`${formatWindow(run.window, "Asia/Shanghai")} Asia/Shanghai`);
+  await choose(page, "UTC");
+  await expect(runPage.verdict).toContainText(`${formatWindow(run.window, "UTC")} UTC`);
+});
 
-test(
-  "a remembered zone gives way when the browser has moved",
-  { tag: "@long" },
-  async ({ context, runPage, finishedRun, rowtrace }) => {
-    await context.addCookies([{ name: "rowtrace-zone", value: "browser:Asia/Tokyo", url: rowtrace.url }]);
-    await runPage.open(finishedRun.id);
-    await expect(runPage.verdict).toContainText(BROWSER_ZONE);
-  },
-);
+test("a remembered zone gives way when the browser has moved @long", async ({
+  context,
+  runPage,
+  finishedRun,
+  rowtrace,
+}) => {
+  await context.addCookies([{ name: "rowtrace-zone", value: "browser:Asia/Tokyo", url: rowtrace.url }]);
+  await runPage.open(finishedRun.id);
+  await expect(runPage.verdict).toContainText(BROWSER_ZONE);
+});
 
-test(
-  "the theme can differ from the system's, is remembered, and is light on paper",
-  { tag: "@long" },
-  async ({ page, pipelinesPage }) => {
-    await pipelinesPage.open();
-    await choose(page, "Dark");
-    expect(await brightness(page)).toBeLessThan(50);
-    expect(await (await page.request.get("/")).text()).toContain('data-theme="dark"');
+test("the theme can differ from the system's, is remembered, and is light on paper @long", async ({
+  page,
+  pipelinesPage,
+}) => {
+  await pipelinesPage.open();
+  await choose(page, "Dark");
+  expect(await brightness(page)).toBeLessThan(50);
+  expect(await (await page.request.get("/")).text()).toContain('data-theme="dark"');
 
-    await page.emulateMedia({ media: "print" });
-    expect(await brightness(page)).toBeGreaterThan(200);
-    await expect(page.getByRole("banner")).toBeHidden();
+  await page.emulateMedia({ media: "print" });
+  expect(await brightness(page)).toBeGreaterThan(200);
+  await expect(page.getByRole("banner")).toBeHidden();
 
-    await page.emulateMedia({ media: "screen", colorScheme: "dark" });
-    await choose(page, "Light");
-    expect(await brightness(page)).toBeGreaterThan(200);
-    await choose(page, "System");
-    expect(await brightness(page)).toBeLessThan(50);
-  },
-);
+  await page.emulateMedia({ media: "screen", colorScheme: "dark" });
+  await choose(page, "Light");
+  expect(await brightness(page)).toBeGreaterThan(200);
+  await choose(page, "System");
+  expect(await brightness(page)).toBeLessThan(50);
+});
 
 test("nothing in a run's views leads out of a share link", async ({
   page,

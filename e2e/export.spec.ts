@@ -81,71 +81,73 @@ async function importOn(page: Page, file: SavedFile): Promise<void> {
   await chooser.setFiles({ ...file, mimeType: "application/json" });
 }
 
-test(
-  "an incident is written up, and shows whole in another installation",
-  { tag: "@long" },
-  async ({ page, request, installed: { run }, away, allowedErrors }) => {
-    const { id } = await post<Incident>(request, "/api/v1/incidents", { runs: [run.id], title: MARKUP });
-    await post(request, `/api/v1/incidents/${id}/notes`, { text: "Asked the producer's team." });
-    await page.goto(`/incidents/${id}`);
+test("an incident is written up, and shows whole in another installation @long", async ({
+  page,
+  request,
+  installed: { run },
+  away,
+  allowedErrors,
+}) => {
+  const { id } = await post<Incident>(request, "/api/v1/incidents", { runs: [run.id], title: MARKUP });
+  await post(request, `/api/v1/incidents/${id}/notes`, { text: "Asked the producer's team." });
+  await page.goto(`/incidents/${id}`);
 
-    const postMortem = await exported(page, /^Post-mortem/);
-    expect(postMortem.name).toBe(`rowtrace-incident-${id}-postmortem.md`);
-    const html = marked.parse(postMortem.buffer.toString(), { async: false });
-    expect(html).toContain(HEADLINE);
-    expect(html).toContain("Post-mortem: &lt;img src=x");
-    expect(html).toMatch(/<code class="language-sql">[^<]*query_log/);
-    expect(html).not.toMatch(/<(img|script|a)\b/);
-    const bundle = await exported(page, /^Bundle/);
+  const postMortem = await exported(page, /^Post-mortem/);
+  expect(postMortem.name).toBe(`rowtrace-incident-${id}-postmortem.md`);
+  const html = marked.parse(postMortem.buffer.toString(), { async: false });
+  expect(html).toContain(HEADLINE);
+  expect(html).toContain("Post-mortem: &lt;img src=x");
+  expect(html).toMatch(/<code class="language-sql">[^<]*query_log/);
+  expect(html).not.toMatch(/<(img|script|a)\b/);
+  const bundle = await exported(page, /^Bundle/);
 
-    await away.start();
-    allowedErrors.push(new RegExp(`left the server: ${away.url}/`), /status of 400/);
-    await page.goto(`${away.url}/incidents`);
-    await importOn(page, postMortem);
-    await expect(page.getByRole("dialog").getByRole("alert")).toContainText("This is not a Rowtrace bundle");
-    await page.keyboard.press("Escape");
-    await importOn(page, bundle);
-    await expect(page).toHaveURL(`${away.url}/incidents/${id}`);
-    for (const said of [MARKUP, HEADLINE, "Imported", "Asked the producer's team."]) {
-      await expect(page.getByRole("main")).toContainText(said);
-    }
-    expect(await (await request.get(`${away.url}/api/v1/runs/${run.id}`)).json()).toMatchObject(run);
-    await page.goto(`${away.url}/incidents/${id}?view=manager`);
-    await expect(page.getByRole("article")).toContainText(/Recorded elsewhere.*Daily settlement report/);
+  await away.start();
+  allowedErrors.push(new RegExp(`left the server: ${away.url}/`), /status of 400/);
+  await page.goto(`${away.url}/incidents`);
+  await importOn(page, postMortem);
+  await expect(page.getByRole("dialog").getByRole("alert")).toContainText("This is not a Rowtrace bundle");
+  await page.keyboard.press("Escape");
+  await importOn(page, bundle);
+  await expect(page).toHaveURL(`${away.url}/incidents/${id}`);
+  for (const said of [MARKUP, HEADLINE, "Imported", "Asked the producer's team."]) {
+    await expect(page.getByRole("main")).toContainText(said);
+  }
+  expect(await (await request.get(`${away.url}/api/v1/runs/${run.id}`)).json()).toMatchObject(run);
+  await page.goto(`${away.url}/incidents/${id}?view=manager`);
+  await expect(page.getByRole("article")).toContainText(/Recorded elsewhere.*Daily settlement report/);
 
-    await post(request, `/api/v1/incidents/${id}/notes`, { text: "They will resend." });
-    const newer = gzipSync(await (await request.get(`/api/v1/incidents/${id}/files/bundle.json`)).body());
-    const send = () => request.post(`${away.url}/api/v1/bundles`, { data: newer });
-    const [first, second] = [await send(), await send()];
-    expect([first.status(), second.status()]).toEqual([201, 200]);
-    expect(await first.json()).toEqual({
-      subject: { kind: "incident", id },
-      changed: true,
-      runsAdded: 0,
-      notesAdded: 1,
-    });
-  },
-);
+  await post(request, `/api/v1/incidents/${id}/notes`, { text: "They will resend." });
+  const newer = gzipSync(await (await request.get(`/api/v1/incidents/${id}/files/bundle.json`)).body());
+  const send = () => request.post(`${away.url}/api/v1/bundles`, { data: newer });
+  const [first, second] = [await send(), await send()];
+  expect([first.status(), second.status()]).toEqual([201, 200]);
+  expect(await first.json()).toEqual({
+    subject: { kind: "incident", id },
+    changed: true,
+    runsAdded: 0,
+    notesAdded: 1,
+  });
+});
 
-test(
-  "an engineer's link exports by keyboard, and gives an evidence table as CSV",
-  { tag: "@long" },
-  async ({ page, request, installed: { run } }) => {
-    const link = await post<NewShare>(request, `/api/v1/runs/${run.id}/shares`, { audience: "engineer" });
-    const evidence = run.evidence.find(({ title }) => title === "Connector config");
-    await page.goto(`${link.path}?stage=connector&evidence=${evidence?.id}`);
-    const csv = await saved(page, () => page.getByRole("link", { name: "Download these rows as CSV" }).click());
-    expect(parseCsv(csv.buffer)).toEqual(expect.arrayContaining([evidence?.columns, ["errors.tolerance", "all"]]));
+test("an engineer's link exports by keyboard, and gives an evidence table as CSV @long", async ({
+  page,
+  request,
+  installed: { run },
+}) => {
+  const link = await post<NewShare>(request, `/api/v1/runs/${run.id}/shares`, { audience: "engineer" });
+  const evidence = run.evidence.find(({ title }) => title === "Connector config");
+  await page.goto(`${link.path}?stage=connector&evidence=${evidence?.id}`);
+  const csv = await saved(page, () => page.getByRole("link", { name: "Download these rows as CSV" }).click());
+  expect(parseCsv(csv.buffer)).toEqual(expect.arrayContaining([evidence?.columns, ["errors.tolerance", "all"]]));
 
-    await page.getByRole("button", { name: "Export" }).press("Enter");
-    await expect(page.getByRole("link", { name: /^Post-mortem/ })).toBeFocused();
-    expect((await saved(page, () => page.keyboard.press("Enter"))).buffer.toString()).toContain(HEADLINE);
-    const log = await (await request.get("/api/v1/audit?action=export&limit=1")).text();
-    expect(log).toContain(`"actor":{"kind":"link","name":"${link.id}"}`);
-  },
-);
+  await page.getByRole("button", { name: "Export" }).press("Enter");
+  await expect(page.getByRole("link", { name: /^Post-mortem/ })).toBeFocused();
+  expect((await saved(page, () => page.keyboard.press("Enter"))).buffer.toString()).toContain(HEADLINE);
+  const log = await (await request.get("/api/v1/audit?action=export&limit=1")).text();
+  expect(log).toContain(`"actor":{"kind":"link","name":"${link.id}"}`);
+});
 
-test("an upload past a limit is refused with the way round it", { tag: "@long" }, async ({ request }) => {
+test("an upload past a limit is refused with the way round it @long", async ({ request }) => {
   const refusalOf = async (options: Parameters<APIRequestContext["post"]>[1]): Promise<string> => {
     const response = await request.post("/api/v1/bundles", options);
     return `${response.status()} ${await response.text()}`;
@@ -156,29 +158,28 @@ test("an upload past a limit is refused with the way round it", { tag: "@long" }
   expect(await refusalOf({ multipart: { file: "{}" } })).toMatch(/^415 .*--data-binary/);
 });
 
-test(
-  "the command line exports each form, and imports it elsewhere",
-  { tag: "@long" },
-  async ({ installed: { home, run }, away }) => {
-    const file = (name: string): string => path.join(away.folder, name);
-    expect((await home.command("export", run.id, file("review.md"))).exitCode).toBe(0);
-    expect(fs.readFileSync(file("review.md"), "utf8")).toContain(HEADLINE);
-    const [evidence] = run.evidence;
-    const table = await home.command("export", run.id, "--evidence", evidence?.id ?? "");
-    expect(parseCsv(table.stdout)[0]).toEqual(evidence?.columns);
+test("the command line exports each form, and imports it elsewhere @long", async ({
+  installed: { home, run },
+  away,
+}) => {
+  const file = (name: string): string => path.join(away.folder, name);
+  expect((await home.command("export", run.id, file("review.md"))).exitCode).toBe(0);
+  expect(fs.readFileSync(file("review.md"), "utf8")).toContain(HEADLINE);
+  const [evidence] = run.evidence;
+  const table = await home.command("export", run.id, "--evidence", evidence?.id ?? "");
+  expect(parseCsv(table.stdout)[0]).toEqual(evidence?.columns);
 
-    const { stdout: bundle } = await home.command("export", run.id);
-    expect(await away.pipe(bundle, "import", "-")).toMatchObject({ exitCode: 0, stdout: "Imported 1 recorded run.\n" });
-    await home.command("export", run.id, file("bundle.json.gz"), "--format", "bundle");
-    await home.command("export", run.id, file("recording"));
-    expect(fs.readFileSync(file("recording")).subarray(0, 2).toString("hex")).toBe("1f8b");
-    expect(await away.command("import", file("bundle.json.gz"), file("recording"))).toEqual({
-      exitCode: 0,
-      stdout: "Imported 0 recorded runs.\n",
-    });
-    expect(await home.command("import", file("bundle.json.gz"))).toMatchObject({ exitCode: 0 });
+  const { stdout: bundle } = await home.command("export", run.id);
+  expect(await away.pipe(bundle, "import", "-")).toMatchObject({ exitCode: 0, stdout: "Imported 1 recorded run.\n" });
+  await home.command("export", run.id, file("bundle.json.gz"), "--format", "bundle");
+  await home.command("export", run.id, file("recording"));
+  expect(fs.readFileSync(file("recording")).subarray(0, 2).toString("hex")).toBe("1f8b");
+  expect(await away.command("import", file("bundle.json.gz"), file("recording"))).toEqual({
+    exitCode: 0,
+    stdout: "Imported 0 recorded runs.\n",
+  });
+  expect(await home.command("import", file("bundle.json.gz"))).toMatchObject({ exitCode: 0 });
 
-    const newer = await away.pipe(bundle.replace('"formatVersion":1', '"formatVersion":2'), "import", "-");
-    expect([newer.exitCode, newer.stderr]).toEqual([2, expect.stringContaining("Upgrade Rowtrace")]);
-  },
-);
+  const newer = await away.pipe(bundle.replace('"formatVersion":1', '"formatVersion":2'), "import", "-");
+  expect([newer.exitCode, newer.stderr]).toEqual([2, expect.stringContaining("Upgrade Rowtrace")]);
+});

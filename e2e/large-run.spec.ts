@@ -18,73 +18,75 @@ async function expectInSight(table: Table, number: number, text: string): Promis
   expect(await table.rows.count()).toBeLessThan(MOST_ROWS_DRAWN);
 }
 
-test(
-  "a real run's 10,000 ids scroll and sort as one table",
-  { tag: "@long" },
-  async ({ page, pipelinePage, runPage, incident, allowedErrors }) => {
-    const { journeys } = runPage;
-    // Of every length, so that sorting them as text would give another order.
-    const short = ["9", "10", "100"];
-    const sent = incident.fates.map(({ record }) => record.id);
-    const listed = [...IDS.slice(0, 10_000 - sent.length - short.length).reverse(), ...short, ...sent];
-    const ascending = listed.toSorted((a, b) => Number(BigInt(a) - BigInt(b)));
-    await pipelinePage.open(SOURCED_PIPELINE);
-    await pipelinePage.enterWindow(incident.window);
-    await pipelinePage.uploadIds("ids.csv", ["id", ...listed].join("\n"));
-    await pipelinePage.start();
-    await runPage.untilFinished();
-    await runPage.openView("Traced ids");
-    await expect(journeys.table).toHaveAttribute("aria-rowcount", "10001");
+test("a real run's 10,000 ids scroll and sort as one table @long", async ({
+  page,
+  pipelinePage,
+  runPage,
+  incident,
+  allowedErrors,
+}) => {
+  const { journeys } = runPage;
+  // Of every length, so that sorting them as text would give another order.
+  const short = ["9", "10", "100"];
+  const sent = incident.fates.map(({ record }) => record.id);
+  const listed = [...IDS.slice(0, 10_000 - sent.length - short.length).reverse(), ...short, ...sent];
+  const ascending = listed.toSorted((a, b) => Number(BigInt(a) - BigInt(b)));
+  await pipelinePage.open(SOURCED_PIPELINE);
+  await pipelinePage.enterWindow(incident.window);
+  await pipelinePage.uploadIds("ids.csv", ["id", ...listed].join("\n"));
+  await pipelinePage.start();
+  await runPage.untilFinished();
+  await runPage.openView("Traced ids");
+  await expect(journeys.table).toHaveAttribute("aria-rowcount", "10001");
 
+  await journeys.goToEnd();
+  await expectInSight(journeys, 10_000, "present");
+
+  await test.step("a sort takes in every row, and goes back to the top", async () => {
+    await journeys.sort("Id", "ascending");
+    await expect(journeys.column(1)).toContainText(short);
+    await expectInSight(journeys, 1, "never produced");
     await journeys.goToEnd();
-    await expectInSight(journeys, 10_000, "present");
+    await expectInSight(journeys, 10_000, ascending.at(-1) ?? "no id");
+    await journeys.sort("Id", "descending");
+    await expect(page).toHaveURL(/\?view=ids&sort=id&order=desc$/);
+    await expectInSight(journeys, 1, ascending.at(-1) ?? "no id");
+  });
 
-    await test.step("a sort takes in every row, and goes back to the top", async () => {
-      await journeys.sort("Id", "ascending");
-      await expect(journeys.column(1)).toContainText(short);
-      await expectInSight(journeys, 1, "never produced");
-      await journeys.goToEnd();
-      await expectInSight(journeys, 10_000, ascending.at(-1) ?? "no id");
-      await journeys.sort("Id", "descending");
-      await expect(page).toHaveURL(/\?view=ids&sort=id&order=desc$/);
-      await expectInSight(journeys, 1, ascending.at(-1) ?? "no id");
+  await test.step("the wheel reaches the last row too", async () => {
+    await journeys.frame.hover();
+    await expect(async () => {
+      await page.mouse.wheel(0, 1_000_000);
+      await expect(journeys.row(10_000)).toBeInViewport({ timeout: 1000 });
+    }).toPass();
+    await expect(journeys.row(10_000).getByRole("cell").first()).toHaveText("9");
+  });
+
+  await test.step("ids that Kafka never saw come last either way", async () => {
+    for (const order of ["ascending", "descending"] as const) {
+      await journeys.sort("Kafka", order);
+      await expect(journeys.row(1)).toContainText(/partition \d+, offset/);
+    }
+    await journeys.sort("Kafka", null);
+    await expect(page).toHaveURL(/\?view=ids$/);
+  });
+
+  await test.step("rows that cannot be fetched say so, and can be tried again", async () => {
+    allowedErrors.push(/net::ERR_/);
+    await page.context().setOffline(true);
+    await journeys.frame.evaluate((frame) => {
+      frame.scrollTo({ top: frame.scrollHeight / 2 });
     });
+    await expect(runPage.tracedIds.getByRole("alert")).toContainText("Not every row could be loaded");
+    await expect(journeys.rows.first()).toHaveText("Not loaded yet");
+    await page.context().setOffline(false);
+    await runPage.tracedIds.getByRole("button", { name: "Try again" }).click();
+    await expect(journeys.rows.first()).toContainText("never produced");
+    await expect(runPage.tracedIds.getByRole("alert")).toBeHidden();
+  });
+});
 
-    await test.step("the wheel reaches the last row too", async () => {
-      await journeys.frame.hover();
-      await expect(async () => {
-        await page.mouse.wheel(0, 1_000_000);
-        await expect(journeys.row(10_000)).toBeInViewport({ timeout: 1000 });
-      }).toPass();
-      await expect(journeys.row(10_000).getByRole("cell").first()).toHaveText("9");
-    });
-
-    await test.step("ids that Kafka never saw come last either way", async () => {
-      for (const order of ["ascending", "descending"] as const) {
-        await journeys.sort("Kafka", order);
-        await expect(journeys.row(1)).toContainText(/partition \d+, offset/);
-      }
-      await journeys.sort("Kafka", null);
-      await expect(page).toHaveURL(/\?view=ids$/);
-    });
-
-    await test.step("rows that cannot be fetched say so, and can be tried again", async () => {
-      allowedErrors.push(/net::ERR_/);
-      await page.context().setOffline(true);
-      await journeys.frame.evaluate((frame) => {
-        frame.scrollTo({ top: frame.scrollHeight / 2 });
-      });
-      await expect(runPage.tracedIds.getByRole("alert")).toContainText("Not every row could be loaded");
-      await expect(journeys.rows.first()).toHaveText("Not loaded yet");
-      await page.context().setOffline(false);
-      await runPage.tracedIds.getByRole("button", { name: "Try again" }).click();
-      await expect(journeys.rows.first()).toContainText("never produced");
-      await expect(runPage.tracedIds.getByRole("alert")).toBeHidden();
-    });
-  },
-);
-
-test.describe("a run with 100,000 ids and 10,000 ranges", { tag: "@long" }, () => {
+test.describe("a run with 100,000 ids and 10,000 ranges @long", () => {
   test.beforeAll(({ rowtrace, finishedRun }) => importLargeRun(rowtrace, finishedRun, IDS, COMMAND));
 
   test("has light pages, and whole files", async ({ page, request, runPage }) => {

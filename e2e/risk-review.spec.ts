@@ -29,7 +29,7 @@ test("a check that could not be made is unknown, and not among the clear ones", 
   await expect(pipelinePage.clearChecks.filter({ hasText: DEDUPLICATION })).toHaveCount(0);
 });
 
-test("a review shows that it is under way", { tag: "@long" }, async ({ pipelinePage }) => {
+test("a review shows that it is under way @long", async ({ pipelinePage }) => {
   await pipelinePage.open(STUCK_PIPELINE);
   const button = pipelinePage.review.getByRole("button");
   await button.click();
@@ -37,20 +37,16 @@ test("a review shows that it is under way", { tag: "@long" }, async ({ pipelineP
   await expect(button).toBeDisabled();
 });
 
-test(
-  "a review that fails takes the earlier answer away",
-  { tag: "@long" },
-  async ({ page, pipelinePage, allowedErrors }) => {
-    allowedErrors.push(/ERR_FAILED/);
-    await pipelinePage.open(PIPELINE);
-    await pipelinePage.review.getByRole("button", { name: "Review risks" }).click();
-    await expect(pipelinePage.clearChecks.first()).toBeVisible();
+test("a review that fails takes the earlier answer away @long", async ({ page, pipelinePage, allowedErrors }) => {
+  allowedErrors.push(/ERR_FAILED/);
+  await pipelinePage.open(PIPELINE);
+  await pipelinePage.review.getByRole("button", { name: "Review risks" }).click();
+  await expect(pipelinePage.clearChecks.first()).toBeVisible();
 
-    await page.route("**/review", (route) => route.abort(), { times: 1 });
-    await pipelinePage.review.getByRole("button", { name: "Review again" }).click();
-    await expect(pipelinePage.review.getByRole("alert")).toContainText("does not answer");
-    await expect(pipelinePage.clearChecks).toHaveCount(0);
-    await pipelinePage.review.getByRole("button", { name: "Try again" }).click();
-    await expect(pipelinePage.clearChecks.first()).toBeVisible();
-  },
-);
+  await page.route("**/review", (route) => route.abort(), { times: 1 });
+  await pipelinePage.review.getByRole("button", { name: "Review again" }).click();
+  await expect(pipelinePage.review.getByRole("alert")).toContainText("does not answer");
+  await expect(pipelinePage.clearChecks).toHaveCount(0);
+  await pipelinePage.review.getByRole("button", { name: "Try again" }).click();
+  await expect(pipelinePage.clearChecks.first()).toBeVisible();
+});

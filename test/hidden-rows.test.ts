@@ -1,3 +1,4 @@
+// @module-tag long
 import { expect, onTestFinished, test } from "vitest";
 import { orders } from "@/lab";
 import { orderColumns } from "@/lab/harness/orders";

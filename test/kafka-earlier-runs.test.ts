@@ -1,3 +1,4 @@
+// @module-tag long
 import { expect, test } from "vitest";
 import { orders, Pipeline } from "@/lab";
 import { succeeds, waitFor } from "@/lab/wait";

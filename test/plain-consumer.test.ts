@@ -1,3 +1,4 @@
+// @module-tag long
 import { expect, test } from "vitest";
 import { order, type Order, type Pipeline, type Produced } from "@/lab";
 import { Bench } from "./support/bench";

@@ -1,3 +1,4 @@
+// @module-tag long
 import { expect, test } from "vitest";
 import { order, orders, UNPARSABLE, type Order } from "@/lab";
 import { Bench } from "./support/bench";

@@ -1,3 +1,4 @@
+// @module-tag long
 import { beforeAll, expect, test } from "vitest";
 import { orders, type Pipeline, type TimeWindow } from "@/lab";
 import { Bench } from "./support/bench";
