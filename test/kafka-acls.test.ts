@@ -161,7 +161,7 @@ test("a client certificate's principal is named as the broker has it", async () 
   expect((await layout()).ok).toBe(true);
 });
 
-test("commands hold no secret, and work with the docs' files", { tags: "long" }, async () => {
+test("commands hold no secret, and work with the docs' files", async () => {
   const run = await runOn(incident, { kafka: scramConnection() });
   const { folder, paste } = terminal();
   const step = (kind: string): string => run.plan?.steps.find((one) => one.kind === kind)?.command ?? "false";
@@ -186,7 +186,9 @@ test("commands hold no secret, and work with the docs' files", { tags: "long" },
   for (const { id } of incident.batch)
     expect([records, saved]).toEqual([expect.stringContaining(id), expect.stringContaining(id)]);
 
-  await expect(paste(step("replay"))).rejects.toThrow(/authorization failed/i);
+  // kcat's own exit code is wrong here about one time in ten.
+  for (let attempt = 0; attempt < 20; attempt++)
+    await expect(paste(step("replay"))).rejects.toThrow(/authorization failed/i);
   await allow(bench.lab.admin, `User:${readSecureKafka().username}`, [
     { operation: "Write", on: "topic", name: names.topic },
   ]);

@@ -50,6 +50,16 @@ function readsFor(entries: Entry[], partition: number, { topic, dlq }: ReplayPla
   return [...fromLetters, ...fromTopic];
 }
 
+/**
+ * With the file renamed, running the line a second time sends nothing. After a fatal error or Ctrl-C, kcat can exit with 0
+ * and records still unsent, and only its messages say so.
+ */
+export function sendOnce(produce: string, file: string): string {
+  const log = shellWord(`${file}.log`);
+  const allSent = `! grep -qE 'FATAL CLIENT ERROR|still in queue' ${log}`;
+  return `${produce} 2> ${log} && ${allSent} && ${shellCommand("mv", file, `${file}.sent`)} || { cat ${log} >&2; false; }`;
+}
+
 /** kcat commands that copy exactly these records into a file for each partition, and send each file back once. */
 export function replayScript(entries: Entry[], place: ReplayPlace, prefix: string): ReplayScript {
   const oneRecordPerLine = entries.every(({ record }) => record?.oneLine);
@@ -73,8 +83,7 @@ export function replayScript(entries: Entry[], place: ReplayPlace, prefix: strin
     const writing = ["-K", layout.key, "-D", layout.end, "-Z", "-X", "enable.idempotence=true", "-l", file];
     const to = place.sendTo ?? place;
     const produce = kcatCommand(to, "-P", "-t", to.topic, "-p", partition, ...writing);
-    // With the file renamed, running the line a second time sends nothing.
-    send.push(`${produce} && ${shellCommand("mv", file, `${file}.sent`)}`);
+    send.push(sendOnce(produce, file));
     for (const [index, entry] of own.entries())
       places.set(entry, `${oneRecordPerLine ? "line" : "record"} ${index + 1} of \`${file}\``);
   }
