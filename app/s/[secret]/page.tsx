@@ -2,8 +2,8 @@ import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { loadIncidentBriefing, renderIncident } from "@/app/incidents/render-incident";
 import { loadRunBriefing, renderRun } from "@/app/runs/render-run";
+import { asLink, unfurl } from "@/app/s/shared-page";
 import type { Query } from "@/components/run/resolve-view";
-import { asLink, unfurl } from "../shared-page";
 
 interface Props {
   params: Promise<{ secret: string }>;
