@@ -11,7 +11,7 @@ import { Bench } from "./support/bench";
 import { configFor, PIPELINE_ID, type ConfigChanges } from "./support/config";
 import { doctorOn, grantLines, issuesIn, unpassed } from "./support/doctor";
 import { Installation } from "./support/installation";
-import { scratchFolder } from "./support/kafka-commands";
+import { scratchFolder } from "./support/scratch-folder";
 import { hangingServer, listen, refusingAddress } from "./support/listener";
 
 const bench = new Bench();

@@ -16,7 +16,7 @@ import {
 import { waitFor } from "@/lab/wait";
 import type { Gap } from "@/lib/model/observed";
 import { Bench } from "./support/bench";
-import { scratchFolder } from "./support/kafka-commands";
+import { scratchFolder } from "./support/scratch-folder";
 import { answered, configured, newRecorder, openKafka, readSpan } from "./support/kafka-reader";
 import { listen, refusingAddress } from "./support/listener";
 

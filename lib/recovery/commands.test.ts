@@ -1,19 +1,16 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { shellCommand } from "@/lib/wording/shell";
+import { scratchFolder } from "@/test/support/scratch-folder";
 import { sendOnce } from "./commands";
 
 const FILE = "it's a $(file).txt";
 
 /** The real kcat gives these endings only by a race, so a stand-in repeats what kcat 1.7.1 printed. */
 function sendWith(says: string, code: number): { status: number | null; stderr: string; left: string[] } {
-  const cwd = fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-send-"));
-  onTestFinished(() => {
-    fs.rmSync(cwd, { recursive: true });
-  });
+  const cwd = scratchFolder();
   fs.writeFileSync(path.join(cwd, FILE), "key\tvalue\n");
   const kcat = shellCommand("sh", "-c", 'echo "$0" >&2; exit "$1"', says, code);
   const { status, stderr } = spawnSync("sh", ["-c", sendOnce(kcat, FILE)], { cwd, encoding: "utf8" });

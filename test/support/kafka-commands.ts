@@ -1,10 +1,9 @@
 import { execFile } from "node:child_process";
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
 import { promisify } from "node:util";
-import { onTestFinished } from "vitest";
 import { readCertificates, readEndpoints, readSecureKafka } from "@/lab";
+import { scratchFolder } from "./scratch-folder";
 
 export const TOOL_CLASSES: Record<string, string> = {
   "kafka-acls.sh": "org.apache.kafka.tools.AclCommand",
@@ -14,15 +13,6 @@ export const TOOL_CLASSES: Record<string, string> = {
   "kafka-get-offsets.sh": "org.apache.kafka.tools.GetOffsetShell",
   "kafka-consumer-groups.sh": "org.apache.kafka.tools.consumer.group.ConsumerGroupCommand",
 };
-
-/** Removed when the current test ends. */
-export function scratchFolder(): string {
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-kafka-"));
-  onTestFinished(() => {
-    fs.rmSync(folder, { recursive: true });
-  });
-  return folder;
-}
 
 /** A person's terminal: Kafka's scripts on the PATH, and the docs' two files filled in for the lab's user. */
 export function terminal(): { folder: string; paste: (text: string) => Promise<string> } {
