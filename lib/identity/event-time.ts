@@ -20,21 +20,26 @@ function zoneOffsetMs(wallMs: number, zone: string): number {
   return offset;
 }
 
-// Records come in the order of their times, more or less, so most are in the same minute as the one before.
-const lastMinute = { text: "", suffix: "", zone: "", ms: 0 };
-const MINUTE_LENGTH = "2026-01-01T00:00".length;
-const SECONDS = /:[0-5]\d(?:\.\d{3,})?(?:Z|[+-]\d\d:\d\d|)$/y;
-const OFFSET_LENGTH = "+00:00".length;
+// Records come in the order of their times, more or less, so most differ from the one before only in their seconds.
+const last = { text: "", digitsEnd: 0, zone: "", minuteMs: 0 };
+const SECONDS_AT = "2026-01-01T00:00:".length;
+const WITH_SECONDS = /^.{11}(?:[01]\d|2[0-3]):\d\d:[0-5]\d(?:\.\d+)?/;
+// What each digit from the tens of the seconds on is worth, in milliseconds.
+const WORTH = [10_000, 1000, 0, 100, 10, 1];
 
-function digitsAt(text: string, from: number, count: number): number {
-  let value = 0;
-  for (let at = from; at < from + count; at++) value = 10 * value + text.charCodeAt(at) - 0x30;
-  return value;
-}
-
-function offsetOf(text: string): string {
-  const at = text.length - OFFSET_LENGTH;
-  return at > MINUTE_LENGTH && (text[at] === "+" || text[at] === "-") ? text.slice(at) : "";
+/** The milliseconds into its minute, if the text has the last one's shape, minute and offset. */
+function withinLastMinute(text: string): number | null {
+  const { text: known, digitsEnd } = last;
+  if (text.length !== known.length || digitsEnd === 0) return null;
+  let ms = 0;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (at < SECONDS_AT || at >= digitsEnd || at === SECONDS_AT + 2) {
+      if (code !== known.charCodeAt(at)) return null;
+    } else if (code < 0x30 || code > 0x39) return null;
+    else ms += (code - 0x30) * (WORTH[at - SECONDS_AT] ?? 0);
+  }
+  return ms < 60_000 ? ms : null;
 }
 
 /**
@@ -42,19 +47,14 @@ function offsetOf(text: string): string {
  * A number's unit is told from its size, which is unambiguous from 1973 to 5138.
  */
 export function eventTimeMs(text: string, zone: string): number | null {
-  SECONDS.lastIndex = MINUTE_LENGTH;
-  // Without groups, since making their strings would be most of the work.
-  if (!SECONDS.test(text)) return EPOCH_MS.test(text) ? Number(text) : anyTimeMs(text, zone);
-  const hasFraction = text[MINUTE_LENGTH + 3] === ".";
-  const withinMs =
-    1000 * digitsAt(text, MINUTE_LENGTH + 1, 2) + (hasFraction ? digitsAt(text, MINUTE_LENGTH + 4, 3) : 0);
-  const suffix = text[text.length - 1] === "Z" ? "Z" : offsetOf(text);
-  const isKnown = lastMinute.text !== "" && lastMinute.suffix === suffix && lastMinute.zone === zone;
-  if (isKnown && text.startsWith(lastMinute.text)) return lastMinute.ms + withinMs;
+  const withinMs = zone === last.zone ? withinLastMinute(text) : null;
+  if (withinMs !== null) return last.minuteMs + withinMs;
+  if (EPOCH_MS.test(text)) return Number(text);
   const ms = anyTimeMs(text, zone);
-  // "24:00" is a time only with no seconds.
-  if (ms !== null && ms > 0 && text.slice(11, 13) !== "24") {
-    Object.assign(lastMinute, { text: text.slice(0, MINUTE_LENGTH), suffix, zone, ms: ms - withinMs });
+  const digitsEnd = WITH_SECONDS.exec(text)?.[0].length;
+  if (ms !== null && ms > 0 && digitsEnd !== undefined) {
+    Object.assign(last, { text, digitsEnd, zone });
+    last.minuteMs = ms - (withinLastMinute(text) ?? 0);
   }
   return ms;
 }

@@ -19,6 +19,8 @@ export class IdList {
   #bytes = Buffer.allocUnsafe(FIRST_BYTES);
   #view = viewOf(this.#bytes);
   #length = 0;
+  // Nearly every id has the partition of the one before, and reading its number is a third of the work.
+  #partition = { id: "", number: 0 };
 
   constructor(private readonly parts: number) {}
 
@@ -41,7 +43,8 @@ export class IdList {
     if (this.parts === 1) this.#text(id);
     else for (const part of splitId(id, this.parts)) this.#text(part);
     this.#view.setFloat64(this.#length, eventMs ?? 0, true);
-    this.#view.setUint32(this.#length + 8, Number(partitionId), true);
+    if (partitionId !== this.#partition.id) this.#partition = { id: partitionId, number: Number(partitionId) };
+    this.#view.setUint32(this.#length + 8, this.#partition.number, true);
     this.#length += 12;
   }
 

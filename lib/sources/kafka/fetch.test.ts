@@ -105,6 +105,26 @@ test("any spans of a compacted log give each of their records once, in order", a
   );
 });
 
+test("side by side, partitions take turns, each is read whole and in order, and one that fails stops no other", async () => {
+  const log = Array.from({ length: 30 }, (_, index) => batch(100 * index, Array<boolean>(100).fill(true)));
+  const healthy = broker(log);
+  const send: Send = (partition, args) =>
+    partition === 3 ? Promise.reject(new Error("Down")) : healthy(partition, args);
+  const wanted = new Map(Array.from({ length: 20 }, (_, partition) => [partition, [span(5, 1500), span(2000, 2990)]]));
+  const turns: number[] = [];
+  const offsets = new Map<number, number[]>();
+  for await (const piece of new Fetcher(send, "orders").readSideBySide(wanted)) {
+    turns.push(piece.partition);
+    const own = "failure" in piece ? [-1] : piece.records.map(({ offset }) => Number(offset));
+    offsets.set(piece.partition, [...(offsets.get(piece.partition) ?? []), ...own]);
+  }
+
+  const { offsets: alone } = await read(healthy, [[0, wanted.get(0) ?? []]]);
+  expect(alone).toHaveLength(2485);
+  expect(offsets).toEqual(new Map([...wanted.keys()].map((partition) => [partition, partition === 3 ? [-1] : alone])));
+  expect(turns.slice(0, 9)).toEqual([0, 1, 2, 3, 4, 5, 6, 7, 0]);
+});
+
 test("a hole that reaches up to an open transaction is read across", async () => {
   const log = [batch(0, [true]), batch(5, [true, true])];
   expect(await read(broker(log, 5n), [[0, [span(0, 7)]]])).toMatchObject({ covered: [span(0, 7)], offsets: [0, 5, 6] });

@@ -8,6 +8,7 @@ const GUESSED_RECORD_BYTES = 1024;
 // Spans this close share their fetches, since the smallest one brings about as many records.
 const NEAR_OFFSETS = 256n;
 const FETCHES_AHEAD = 8;
+const PARTITIONS_AT_ONCE = 8;
 const MOST_EMPTY_ANSWERS = 3;
 // Records that are done with soon never leave the young heap, which is cheap to collect.
 const RECORDS_PER_PIECE = 1000;
@@ -66,12 +67,12 @@ export class Fetcher {
   ) {}
 
   /** A partition ends with its first failure, and does not stop the others. */
-  async *read(wanted: Map<number, Span[]>): AsyncGenerator<Piece> {
+  async *read(wanted: Map<number, Span[]>, ahead: number = FETCHES_AHEAD): AsyncGenerator<Piece> {
     const clusters = clustersOf(wanted).reverse();
     const begun: { cluster: Cluster; first: Fetched }[] = [];
     let failed: number | null = null;
     for (;;) {
-      while (begun.length < FETCHES_AHEAD) {
+      while (begun.length < ahead) {
         const cluster = clusters.pop();
         if (!cluster) break;
         if (cluster.partition !== failed) begun.push({ cluster, first: this.#begin(cluster, 0n) });
@@ -86,6 +87,25 @@ export class Fetcher {
         failed = partition;
         yield { partition, failure };
       }
+    }
+  }
+
+  /** The same, with several partitions taking turns, so that records of about the same time come together. */
+  async *readSideBySide(wanted: Map<number, Span[]>): AsyncGenerator<Piece> {
+    const waiting = [...wanted].reverse();
+    const turns: { pieces: AsyncGenerator<Piece>; first?: Promise<IteratorResult<Piece>> }[] = [];
+    for (;;) {
+      for (let fresh; turns.length < PARTITIONS_AT_ONCE && (fresh = waiting.pop());) {
+        const pieces = this.read(new Map([fresh]), 2);
+        // Asking for the first piece sends its fetch, so that many small partitions do not wait for each other.
+        turns.push({ pieces, first: pieces.next() });
+      }
+      const turn = turns.shift();
+      if (!turn) return;
+      const next = await (turn.first ?? turn.pieces.next());
+      if (next.done) continue;
+      turns.push({ pieces: turn.pieces });
+      yield next.value;
     }
   }
 

@@ -9,6 +9,8 @@ export interface ReadPlan {
   title: string;
   spans: Map<number, Span[]>;
   columns: string[];
+  /** Lets the partitions' records come mixed. Those of each one are still in order. */
+  sideBySide?: boolean;
   /** Awaited with each piece that was fetched, before its records are visited. */
   prepare?: (records: FetchedRecord[]) => Promise<void>;
   /** Takes each record in, and gives its row of evidence or null for none. */
@@ -28,7 +30,7 @@ export async function visitRecords(fetcher: Fetcher, plan: ReadPlan, signal: Abo
   const problems: string[] = [];
   const rows: Cell[][] = [];
   let rowCount = 0;
-  for await (const piece of fetcher.read(plan.spans)) {
+  for await (const piece of plan.sideBySide ? fetcher.readSideBySide(plan.spans) : fetcher.read(plan.spans)) {
     signal.throwIfAborted();
     if ("failure" in piece) {
       if (piece.failure instanceof AclError) throw piece.failure;

@@ -24,7 +24,7 @@ test("exactly the records that share an id are taken back, once", () => {
   );
 });
 
-test("among more marks than are compared at once, every repeat is found and nothing else", () => {
+test("among marks that often share a slot, every repeat is found and nothing else", () => {
   const ids = Array.from({ length: 600_000 }, (_, index) => String(7_542_268_292_657_760_000n + BigInt(index)));
   const repeats = ids.filter((_, index) => index % 10_000 === 0);
   const marks = new IdMarks();
@@ -33,10 +33,10 @@ test("among more marks than are compared at once, every repeat is found and noth
   expect(marks.repeated()).toEqual(new Set(repeats.map(markOf)));
 });
 
-test("repeats are found where every mark falls in one share", () => {
-  const low = Float64Array.from({ length: 1_100_000 }, (_, index) => index * 7919);
+test("repeats are found where every mark falls in one slot", () => {
+  const low = Float64Array.from({ length: 1000 }, (_, index) => index * 2 ** 32);
   const marks = new IdMarks();
   marks.add(0, 0n, low);
-  marks.add(1, 0n, Float64Array.of(0, 7919 * 1_099_999, 5));
-  expect(marks.repeated()).toEqual(new Set([0, 7919 * 1_099_999]));
+  marks.add(1, 0n, Float64Array.of(0, 999 * 2 ** 32, 5));
+  expect(marks.repeated()).toEqual(new Set([0, 999 * 2 ** 32]));
 });

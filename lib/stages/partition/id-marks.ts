@@ -1,9 +1,8 @@
 import { sumOf } from "@/lib/model/grouping";
 import type { Span } from "@/lib/model/span";
 
-const MARK_RANGE = 2 ** 53;
-const MARKS_AT_ONCE = 500_000;
-const MOST_PASSES = 16;
+const SLOTS_PER_MARK = 8;
+const MOST_SLOTS = 2 ** 28;
 const VACANT = -1;
 
 export type Place = Span & { partition: number };
@@ -20,46 +19,36 @@ export function markOf(id: string): number {
   return (high >>> 11) * 2 ** 32 + (low >>> 0);
 }
 
-/** Open addressing in one typed array. A Set would box each number. */
-class MarkSet {
-  #slots: Float64Array;
-  #size = 0;
+/** Two bits for each of many slots: whether a mark has fallen in it, and whether another has. */
+class Slots {
+  readonly #mask: number;
+  readonly #words: Int32Array;
 
-  constructor(expected: number) {
-    this.#slots = new Float64Array(2 ** Math.ceil(Math.log2(2 * expected + 16)));
+  constructor(marks: number) {
+    const slots = Math.min(MOST_SLOTS, 2 ** Math.ceil(Math.log2(SLOTS_PER_MARK * marks + 16)));
+    this.#mask = slots - 1;
+    this.#words = new Int32Array(slots / 16);
   }
 
-  clear(): void {
-    this.#slots.fill(VACANT);
-    this.#size = 0;
+  fill(marks: Float64Array): void {
+    const [words, mask] = [this.#words, this.#mask];
+    for (let index = 0; index < marks.length; index++) {
+      const slot = (marks[index] as number) & mask;
+      const [word, once] = [words[slot >>> 4] as number, 1 << (2 * slot)];
+      words[slot >>> 4] = word | once | ((word & once) << 1);
+    }
   }
 
-  /** Adds the marks from `least` up to `most`, and puts those that were there already in `repeated`. */
-  addShare(marks: Float64Array, least: number, most: number, repeated: Set<number>): void {
+  /** Those of the marks whose slot has several. */
+  crowded(marks: Float64Array): Float64Array {
+    const [words, mask] = [this.#words, this.#mask];
+    const found: number[] = [];
     for (let index = 0; index < marks.length; index++) {
       const mark = marks[index] as number;
-      if (mark >= least && mark < most && !this.#add(mark)) repeated.add(mark);
+      const slot = mark & mask;
+      if ((words[slot >>> 4] as number) & (2 << (2 * slot)) && mark !== VACANT) found.push(mark);
     }
-  }
-
-  #add(mark: number): boolean {
-    if (this.#size > 0.75 * this.#slots.length) this.#grow();
-    const slots = this.#slots;
-    const mask = slots.length - 1;
-    for (let slot = (mark ^ (mark / 2 ** 32)) & mask; ; slot = (slot + 1) & mask) {
-      if (slots[slot] === mark) return false;
-      if (slots[slot] !== VACANT) continue;
-      slots[slot] = mark;
-      this.#size++;
-      return true;
-    }
-  }
-
-  #grow(): void {
-    const held = this.#slots;
-    this.#slots = new Float64Array(2 * held.length);
-    this.clear();
-    this.addShare(held, 0, MARK_RANGE, new Set());
+    return Float64Array.from(found);
   }
 }
 
@@ -72,18 +61,18 @@ export class IdMarks {
     this.#runs.push({ partition, start, marks });
   }
 
-  /** The marks that several records have. They go through a table a share at a time, since one of all would treble the memory. */
+  /** The marks that several records have. Only the tenth that share a slot are compared, since a set of all would treble the memory. */
   repeated(): Set<number> {
-    const count = sumOf(this.#runs, ({ marks }) => marks.length);
-    const passes = Math.min(MOST_PASSES, Math.ceil(count / MARKS_AT_ONCE));
-    const repeated = new Set<number>();
-    const seen = new MarkSet(count / Math.max(1, passes));
-    for (let pass = 0; pass < passes; pass++) {
-      const [least, most] = [(pass * MARK_RANGE) / passes, ((pass + 1) * MARK_RANGE) / passes];
-      seen.clear();
-      for (const { marks } of this.#runs) seen.addShare(marks, least, most, repeated);
+    const slots = new Slots(sumOf(this.#runs, ({ marks }) => marks.length));
+    for (const { marks } of this.#runs) slots.fill(marks);
+    const crowded = this.#runs.map(({ marks }) => slots.crowded(marks));
+    const suspects = new Float64Array(sumOf(crowded, ({ length }) => length));
+    let filled = 0;
+    for (const marks of crowded) {
+      suspects.set(marks, filled);
+      filled += marks.length;
     }
-    return repeated;
+    return new Set(suspects.sort().filter((mark, index) => mark === suspects[index - 1]));
   }
 
   /** Forgets the records that have one of these marks, and says where they are. */

@@ -13,6 +13,7 @@ import {
   sizeOf,
   subtract,
   unite,
+  type Span,
 } from "@/lib/model/span";
 import { findExceptions, type ExpectedRow } from "@/lib/sources/clickhouse/bulk-lookup";
 import type { LookupSubject } from "@/lib/sources/clickhouse/lookup";
@@ -32,8 +33,8 @@ const PREVIEWS_PER_RUN = 10n;
 
 /** What one pass has found so far. */
 interface Pass {
-  plain: Omit<SievedRun, "marks">[];
-  others: Place[];
+  plain: Map<number, Omit<SievedRun, "marks">[]>;
+  others: Map<number, Span[]>;
   runs: number;
   /** How many records and runs it leaves for the run to hold. */
   held: number;
@@ -94,12 +95,12 @@ export class Sieve {
     }
     if (!before.ok || spanCount(spans) === 0) return { records: before, lookUps: [] };
 
-    const pass: Pass = { plain: [], others: [], runs: 0, held: 0, evidence: [], failed: false };
+    const pass: Pass = { plain: new Map(), others: new Map(), runs: 0, held: 0, evidence: [], failed: false };
     const read = await this.#read(title, spans, pass);
     if (!read.ok) return { records: before, lookUps: pass.evidence };
 
     const partitions = new Map(before.value.partitions);
-    const [plain, others] = [byPartition(pass.plain), byPartition(pass.others)];
+    const { plain, others } = pass;
     for (const [partition, covered] of read.value) {
       const own: PartitionRecords = partitions.get(partition) ?? { read: [], records: [] };
       const runs = (plain.get(partition) ?? []).map(({ start, end, firstMs, lastMs }): PlainRun => ({
@@ -159,6 +160,8 @@ export class Sieve {
     const result = await this.topic.read({
       title: `${title}, first pass`,
       spans,
+      // A lot then holds a short time of several partitions, and most tables keep such rows together.
+      sideBySide: true,
       columns: ["partition", "offset", "timestamp"],
       prepare: async (records) => {
         if (lot.isFull) await send();
@@ -223,8 +226,9 @@ export class Sieve {
 
   #letGo({ marks, ...run }: SievedRun, pass: Pass): void {
     const { partition, end, footing } = run;
-    const last = pass.plain.at(-1);
-    if (last?.end === run.start && last.partition === partition && last.footing === footing) {
+    const plain = listIn(pass.plain, partition);
+    const last = plain.at(-1);
+    if (last?.end === run.start && last.footing === footing) {
       this.#marks.add(partition, run.start, marks);
       last.end = end;
       last.firstMs = Math.min(last.firstMs, run.firstMs);
@@ -235,14 +239,21 @@ export class Sieve {
     if (start > run.start) leave(pass, { ...run, end: start });
     if (start === end) return;
     this.#marks.add(partition, start, marks.subarray(Number(start - run.start)));
-    pass.plain.push({ ...run, start });
+    plain.push({ ...run, start });
     pass.held++;
   }
 }
 
+function listIn<T>(lists: Map<number, T[]>, partition: number): T[] {
+  const list = lists.get(partition) ?? [];
+  lists.set(partition, list);
+  return list;
+}
+
 function leave(pass: Pass, { partition, start, end }: Place): void {
-  const last = pass.others.at(-1);
-  if (last?.end === start && last.partition === partition) last.end = end;
-  else pass.others.push({ partition, start, end });
+  const others = listIn(pass.others, partition);
+  const last = others.at(-1);
+  if (last?.end === start) last.end = end;
+  else others.push({ start, end });
   pass.held += sizeOf({ start, end });
 }
