@@ -8,7 +8,7 @@ import { sendOnce } from "./commands";
 
 const FILE = "it's a $(file).txt";
 
-/** The real kcat gives these endings only by a race, so a stand-in repeats what kcat 1.7.1 printed. */
+/** The real kcat's endings depend on timing, so a stand-in repeats what kcat 1.7.1 printed. */
 function sendWith(says: string, code: number): { status: number | null; stderr: string; left: string[] } {
   const cwd = scratchFolder();
   fs.writeFileSync(path.join(cwd, FILE), "key\tvalue\n");

@@ -80,7 +80,9 @@ export function replayScript(entries: Entry[], place: ReplayPlace, prefix: strin
       const command = kcatCommand(place, "-C", ...range, ...reading, "-f", `%k${layout.key}%s${layout.end}`);
       save.push(`${command} ${index === 0 ? ">" : ">>"} ${shellWord(file)}`);
     }
-    const writing = ["-K", layout.key, "-D", layout.end, "-Z", "-X", "enable.idempotence=true", "-l", file];
+    // A lower level in the user's file of settings would hide what `sendOnce` looks for.
+    const settings = ["-X", "enable.idempotence=true", "-X", "log_level=4"];
+    const writing = ["-K", layout.key, "-D", layout.end, "-Z", ...settings, "-l", file];
     const to = place.sendTo ?? place;
     const produce = kcatCommand(to, "-P", "-t", to.topic, "-p", partition, ...writing);
     send.push(sendOnce(produce, file));
