@@ -21,7 +21,7 @@ function zoneOffsetMs(wallMs: number, zone: string): number {
 }
 
 // Records come in the order of their times, more or less, so most differ from the one before only in their seconds.
-const last = { text: "", digitsEnd: 0, zone: "", minuteMs: 0 };
+const last = { head: "", tail: "", length: 0, digitsEnd: 0, zone: "", minuteMs: 0 };
 const SECONDS_AT = "2026-01-01T00:00:".length;
 const WITH_SECONDS = /^.{11}(?:[01]\d|2[0-3]):\d\d:[0-5]\d(?:\.\d+)?/;
 // What each digit from the tens of the seconds on is worth, in milliseconds.
@@ -29,13 +29,13 @@ const WORTH = [10_000, 1000, 0, 100, 10, 1];
 
 /** The milliseconds into its minute, if the text has the last one's shape, minute and offset. */
 function withinLastMinute(text: string): number | null {
-  const { text: known, digitsEnd } = last;
-  if (text.length !== known.length || digitsEnd === 0) return null;
+  const { head, tail, length, digitsEnd } = last;
+  if (text.length !== length || text.indexOf(head) !== 0 || text.indexOf(tail, digitsEnd) !== digitsEnd) return null;
   let ms = 0;
-  for (let at = 0; at < text.length; at++) {
+  for (let at = SECONDS_AT; at < digitsEnd; at++) {
     const code = text.charCodeAt(at);
-    if (at < SECONDS_AT || at >= digitsEnd || at === SECONDS_AT + 2) {
-      if (code !== known.charCodeAt(at)) return null;
+    if (at === SECONDS_AT + 2) {
+      if (code !== 0x2e) return null;
     } else if (code < 0x30 || code > 0x39) return null;
     else ms += (code - 0x30) * (WORTH[at - SECONDS_AT] ?? 0);
   }
@@ -53,7 +53,8 @@ export function eventTimeMs(text: string, zone: string): number | null {
   const ms = anyTimeMs(text, zone);
   const digitsEnd = WITH_SECONDS.exec(text)?.[0].length;
   if (ms !== null && ms > 0 && digitsEnd !== undefined) {
-    Object.assign(last, { text, digitsEnd, zone });
+    const [head, tail] = [text.slice(0, SECONDS_AT), text.slice(digitsEnd)];
+    Object.assign(last, { head, tail, length: text.length, digitsEnd, zone });
     last.minuteMs = ms - (withinLastMinute(text) ?? 0);
   }
   return ms;

@@ -42,6 +42,8 @@ export async function visitRecords(fetcher: Fetcher, plan: ReadPlan, signal: Abo
       const row = plan.visit(record);
       if (row && ++rowCount <= MOST_ROWS_KEPT) rows.push(row());
     }
+    // A partition that waits for its turn still holds its last piece, and the collector would copy those records.
+    piece.records.length = 0;
     for (const span of piece.covered) covered.get(piece.partition)?.push(span);
     if (plan.isEnough?.()) break;
   }
