@@ -1,12 +1,14 @@
 import assert from "node:assert/strict";
 import type { Lab } from "@/lab";
 import { checkAnswer, investigate } from "./command";
+import { runOnDashboard, type PageTimes } from "./pages";
 import { trafficOf, type Shape } from "./traffic";
 
 export interface Trial {
   name: string;
   ms: number;
   peakRssMb: number;
+  pages: PageTimes;
 }
 
 export const TRIALS: Record<string, Shape> = {
@@ -36,12 +38,15 @@ export const TRIALS: Record<string, Shape> = {
   },
 };
 
-/** Runs `investigate` once on a pipeline that is awkward in one way, with the default limits, and throws if it is wrong. */
+/** Investigates a pipeline that is awkward in one way, by the command and on the dashboard. Throws if either is wrong. */
 export async function tryLimit(lab: Lab, name: string, shape: Shape): Promise<Trial> {
   const traffic = await trafficOf(lab, shape);
-  const { ms, peakRssMb, run } = await investigate(traffic);
-  if (shape.unparsable)
-    assert.deepEqual([run.accounting?.total, run.accounting?.deadLettered], [traffic.records, traffic.records]);
-  else checkAnswer(run, traffic);
-  return { name, ms, peakRssMb };
+  const { ms, peakRssMb, run: byCommand } = await investigate(traffic);
+  const { run: onDashboard, pages } = await runOnDashboard(traffic);
+  for (const run of [byCommand, onDashboard]) {
+    const { total, deadLettered } = run.accounting ?? {};
+    if (shape.unparsable) assert.deepEqual([total, deadLettered], [traffic.records, traffic.records]);
+    else checkAnswer(run, traffic);
+  }
+  return { name, ms, peakRssMb, pages };
 }

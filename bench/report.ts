@@ -66,6 +66,10 @@ export function describeFigures({ full, ledgerVsScan, peakRssMb, peakRssMbAtATen
 
 export function describeTrials(trials: Trial[]): string {
   return trials
-    .map(({ name, ms, peakRssMb }) => `${name}: right, in ${seconds(ms)} and ${count(peakRssMb)} MB`)
+    .flatMap(({ name, ms, peakRssMb, pages }) => [
+      `${name}: right, in ${seconds(ms)} and ${count(peakRssMb)} MB`,
+      `  The home page during the run: ${pages.medianMs} ms as a median, ${count(pages.slowestMs)} ms at worst`,
+      `  The run's page: ${count(pages.runPageMs)} ms, ${count(pages.runPageKb)} kB`,
+    ])
     .join("\n");
 }

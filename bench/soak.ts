@@ -1,4 +1,3 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
@@ -10,9 +9,8 @@ import { parseArgs } from "node:util";
 import { stringify } from "yaml";
 import { batchOfThree, orders, Pipeline, UNPARSABLE, withLab, type Lab, type Produced } from "@/lab";
 import { FaultProxy, FAULTS } from "@/lab/harness/fault-proxy";
-import { PROJECT_DIR } from "@/lab/paths";
 import { LOOPBACK } from "@/lab/services/ports";
-import { waitFor } from "@/lab/wait";
+import { withServer, type Server } from "./server";
 import { sampleServer, summarise, type Sample } from "./soak-samples";
 
 // Watch on a live pipeline for an hour, with drops, repairs, outages and readers. It needs Linux and a running lab:
@@ -103,18 +101,8 @@ async function soak(lab: Lab, folder: string): Promise<void> {
   const hookUrl = `http://${LOOPBACK}:${(hook.address() as AddressInfo).port}`;
   fs.writeFileSync(path.join(folder, "rowtrace.yaml"), configOf(pipeline, proxies, hookUrl));
 
-  const logFile = path.join(folder, "serve.log");
-  const log = fs.openSync(logFile, "a");
-  const server = spawn(process.execPath, [path.join(PROJECT_DIR, "bin/rowtrace.js"), "serve", "--port", "0"], {
-    cwd: folder,
-    env: { ...process.env, ROWTRACE_DATA_DIR: folder, ROWTRACE_STORE_URL: "", ROWTRACE_CONFIG: "" },
-    stdio: ["ignore", log, log],
-  });
-  const exited = once(server, "exit");
-  try {
-    const readLog = (): string => fs.readFileSync(logFile, "utf8");
-    const address = await waitFor("the dashboard", () => /^Dashboard: (\S+?)\/?$/m.exec(readLog())?.[1]);
-    const { samples, made } = await drive(pipeline, proxies, address, server.pid ?? 0);
+  const watch = async ({ address, pid, readLog }: Server): Promise<void> => {
+    const { samples, made } = await drive(pipeline, proxies, address, pid);
     const events: Record<string, number> = {};
     for (const line of readLog().match(/^\{.*\}$/gm) ?? []) {
       const { event, outcome, kind } = JSON.parse(line) as Record<string, string | undefined>;
@@ -122,9 +110,10 @@ async function soak(lab: Lab, folder: string): Promise<void> {
       events[name] = (events[name] ?? 0) + 1;
     }
     console.log(JSON.stringify({ minutes, ...made, events, sixths: summarise(samples, minutes) }, null, 2));
+  };
+  try {
+    await withServer(folder, watch);
   } finally {
-    server.kill("SIGTERM");
-    await exited;
     hook.close();
     await Promise.all([...proxies.map((proxy) => proxy.close()), lab.connect.remove(pipeline.names.connector)]);
   }

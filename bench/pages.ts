@@ -1,0 +1,57 @@
+import assert from "node:assert/strict";
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { runSchema, type Run } from "@/lib/model/run";
+import { median } from "./median";
+import { withServer } from "./server";
+import type { Traffic } from "./traffic";
+
+const PAUSE_MS = 200;
+
+export interface PageTimes {
+  /** Of the home page, while the run went on and was stored. */
+  medianMs: number;
+  slowestMs: number;
+  /** Of the run's own page, the first time that it is opened. */
+  runPageMs: number;
+  runPageKb: number;
+}
+
+async function load(url: string): Promise<{ ms: number; bytes: number }> {
+  const began = performance.now();
+  const response = await fetch(url);
+  const { byteLength } = await response.arrayBuffer();
+  assert.equal(response.status, 200, url);
+  return { ms: Math.round(performance.now() - began), bytes: byteLength };
+}
+
+/** Makes the run on the dashboard, as someone keeps loading its home page. */
+export function runOnDashboard({ configFile, window }: Traffic): Promise<{ run: Run; pages: PageTimes }> {
+  return withServer(path.dirname(configFile), async ({ address }) => {
+    // A page's first load is slow on an idle server too.
+    await load(address);
+    const started = await fetch(`${address}/api/v1/runs`, {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify({ pipeline: "orders", ...window }),
+    });
+    const { id } = (await started.json()) as { id: string };
+    const times: number[] = [];
+    // The status is asked beside the page, so that a pause of the server cannot fall between the two unseen.
+    for (let status = "running"; status === "running"; await sleep(PAUSE_MS)) {
+      const [page, answer] = await Promise.all([load(address), fetch(`${address}/api/v1/runs/${id}/status`)]);
+      times.push(page.ms);
+      ({ status } = (await answer.json()) as { status: string });
+    }
+    const own = await load(`${address}/runs/${id}`);
+    return {
+      run: runSchema.parse(await (await fetch(`${address}/api/v1/runs/${id}`)).json()),
+      pages: {
+        medianMs: median(times),
+        slowestMs: Math.max(...times),
+        runPageMs: own.ms,
+        runPageKb: Math.round(own.bytes / 1000),
+      },
+    };
+  });
+}
