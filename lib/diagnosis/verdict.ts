@@ -115,11 +115,12 @@ function recoveryDetail({ segments, recovery, scope, accounting }: Case): string
 const CONSEQUENCES = /\.(unconfirmed|unconfigured)$/;
 const DELAYS = /\.(task-failed|not-running|stalled|lagging|refused|queued)$/;
 const WRONG_ROWS = /\.(misplaced|duplicates|rewritten|repeated)$/;
-// Faults of the brokers or the records, and the findings elsewhere that merely follow from them.
+// Faults of the brokers, the records or a read, and the findings elsewhere that merely follow from them.
 const ROOT_CAUSES: [cause: RegExp, follows: RegExp][] = [
   [/^kafka\.(log-cut|leaderless)$/, /\.(unreadable|unconfirmed|undecided)$/],
   [/^kafka\.stale-producer$/, /^upstream\.short$/],
   [/^partition\.undecoded$/, /\.undecided$/],
+  [/^partition\.unreadable$/, /^insert\.(undecided|inconclusive)$/],
 ];
 
 /** The first finding of the chain that explains the outcome, or else the gravest. */
