@@ -112,7 +112,7 @@ test("the limits hold at their edges", () => {
   const most = Array.from({ length: MAX_IDS }, (_, index) => index).join("\n");
   expect(read(`${most}\n0`)).toHaveLength(MAX_IDS);
   expect(() => read(`${most}\n-1`)).toThrow("more than 100,000");
-  expect(() => read(new Uint8Array(MAX_ID_BYTES + 1))).toThrow("32 MB");
+  expect(() => read(new Uint8Array(MAX_ID_BYTES + 1))).toThrow("32 MiB");
 });
 
 test("any list of numbers or UUIDs reads back from any layout", () => {

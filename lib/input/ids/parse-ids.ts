@@ -10,7 +10,7 @@ import { checkUsable } from "./values";
 /** Distinct ids in the order given, each with one value for each part of the identity. Case is kept. */
 export function parseIds(source: string | Uint8Array, identity: FieldMapping[], idColumn?: string): string[][] {
   if (source.length > MAX_ID_BYTES) {
-    throw new InputError(`The ids take more than ${MAX_ID_BYTES / 1024 / 1024} MB. Export only the id column.`);
+    throw new InputError(`The ids take more than ${MAX_ID_BYTES / 1024 / 1024} MiB. Export only the id column.`);
   }
   const decoded = typeof source === "string" ? normaliseText(source) : decodeText(source);
   if (decoded === null) throw new InputError("This is not a text file. Save a workbook as CSV, and unpack an archive.");
