@@ -38,7 +38,8 @@ export function runOnDashboard({ configFile, window }: Traffic): Promise<{ run: 
     const { id } = (await started.json()) as { id: string };
     const times: number[] = [];
     // The status is asked beside the page, so that a pause of the server cannot fall between the two unseen.
-    for (let status = "running"; status === "running"; await sleep(PAUSE_MS)) {
+    for (let status = "running"; status === "running";) {
+      await sleep(PAUSE_MS);
       const [page, answer] = await Promise.all([load(address), fetch(`${address}/api/v1/runs/${id}/status`)]);
       times.push(page.ms);
       ({ status } = (await answer.json()) as { status: string });
