@@ -46,6 +46,7 @@ const CONNECTIONS = {
   "connections.clickhouse.logs.query": "The archive of system.query_log.",
   "connections.clickhouse.logs.part": "The archive of system.part_log.",
   "connections.clickhouse.logs.views": "The archive of system.query_views_log.",
+  "connections.clickhouse.logs.async": "The archive of system.asynchronous_insert_log.",
   "connections.schema-registry.url": "The Schema Registry's REST API.",
   "connections.http.url": "The upstream service. A pipeline's upstream adds the path.",
   "connections.elasticsearch.url": "The cluster's REST API.",

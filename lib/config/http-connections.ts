@@ -66,6 +66,7 @@ export const clickhouseConnection = section('warehouse: { kind: clickhouse, url:
     query: archive("query: archive.query_log"),
     part: archive("part: archive.part_log"),
     views: archive("views: archive.query_views_log"),
+    async: archive("async: archive.asynchronous_insert_log"),
   }).optional(),
   tls,
 }).superRefine(checkTlsFitsUrl);

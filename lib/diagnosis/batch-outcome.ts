@@ -10,7 +10,7 @@ import type { Fate } from "./ruling";
 export type LedgerWord =
   | {
       says: "written";
-      fate: Extract<Fate, "written" | "late-commit" | "deduplicated">;
+      fate: Extract<Fate, "written" | "late-commit" | "no-quorum" | "deduplicated">;
       times: number;
       attempt: Attempt | null;
       /** Whether the rows were enough to include the batch's aborted and filtered records. */
@@ -44,8 +44,7 @@ export class BatchJudge {
   judge(attempts: Attempt[], last: Attempt, expected: ExpectedRows): LedgerWord {
     const buffered = attempts.findLast((attempt) => attempt.async);
     if (buffered) {
-      const reason =
-        "The insert was asynchronous, so its rows are written together with others', under another query id.";
+      const reason = `The insert was asynchronous, so its rows are written together with others', under another query id. ${buffered.untraced?.reason ?? "The logs do not show which rows of which flush are its own."}`;
       return this.inconclusive(buffered, buffered.ending === "failed" ? "insert-failed" : "no-part", reason);
     }
     const needed = expected?.least ?? sizeOf(last);
@@ -58,7 +57,13 @@ export class BatchJudge {
       const repeat = attempts.find((attempt) => attempt.deduplicatedRows > 0);
       return {
         says: "written",
-        fate: writer.ending !== "finished" ? "late-commit" : repeat ? "deduplicated" : "written",
+        fate: writer.missedQuorum
+          ? "no-quorum"
+          : writer.ending !== "finished"
+            ? "late-commit"
+            : repeat
+              ? "deduplicated"
+              : "written",
         times: Math.max(1, whole.length),
         attempt: writer.ending !== "finished" ? writer : (repeat ?? null),
         everyRecord: Math.max(writer.partRows, whole[0] ? 0 : written) >= (expected?.most ?? needed),
@@ -70,13 +75,22 @@ export class BatchJudge {
       const reason = "The batch was deduplicated against an earlier insert that is not in the logs.";
       return this.inconclusive(last, "old-token", reason);
     }
+    const unsure = attempts.findLast(({ unconfirmedRows = 0 }) => unconfirmedRows > 0);
+    if (unsure) {
+      return this.inconclusive(
+        unsure,
+        "insert-failed",
+        "ClickHouse lost touch with Keeper, and did not learn whether the part was committed.",
+      );
+    }
     const acknowledged = attempts.findLast((attempt) => attempt.ending !== "failed");
     return this.#fellShort(written > 0 ? fullest : (acknowledged ?? last), expected?.least ?? null);
   }
 
   inconclusive(attempt: Attempt, fate: Fate, reason: string): LedgerWord {
     const remedy = attempt.async
-      ? "Insert with `async_insert=0`, or look for the query id in system.asynchronous_insert_log."
+      ? (attempt.untraced?.remedy ??
+        "Look for the query id in system.asynchronous_insert_log, or insert with `async_insert=0`.")
       : "Look the batch up by its query id in system.query_log and system.part_log.";
     const blind: BlindSpot = {
       kind: attempt.async ? "async" : "inconclusive",
@@ -108,6 +122,7 @@ export class BatchJudge {
         ? lacking("insert-failed")
         : this.inconclusive(attempt, "insert-failed", "The insert failed midway, before the start of system.part_log.");
     }
+    if (attempt.flushFailed) return lacking("flush-failed");
     if (attempt.ending === "open") {
       return this.inconclusive(attempt, "absent", "The insert has started and has no end in the logs.");
     }

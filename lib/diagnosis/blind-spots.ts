@@ -2,10 +2,11 @@ import type { Facts } from "@/lib/model/facts";
 import type { NodeLogs } from "@/lib/model/facts/ledger";
 import type { RowsFound } from "@/lib/model/facts/records";
 import type { TableName } from "@/lib/model/facts/table";
-import { greatest, groupBy, sumOf } from "@/lib/model/grouping";
+import { greatest, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, valueOf, type Gap } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
 import { formatInstant } from "@/lib/wording/time";
+import { replicasUnheard, shardsIn } from "./replicas";
 
 /** A reason why the absence of an insert from ClickHouse's logs does not prove that there was none. */
 export interface BlindSpot {
@@ -17,6 +18,10 @@ export interface BlindSpot {
 
 /** It hides the inserts of records that were produced before `untilMs`. */
 type TimedBlindSpot = BlindSpot & { untilMs: number };
+
+/** A managed service may fix the logs' TTL, and a replaced node takes its logs with it. */
+export const KEEP_THE_LOGS =
+  "Copy query_log and part_log with a materialized view, and name the copies in the connection's `logs`. On a server of your own, a longer TTL on them also works.";
 
 const unreadable = ({ reason, remedy, evidence }: Gap): BlindSpot => ({ kind: "unreadable", reason, remedy, evidence });
 
@@ -31,26 +36,13 @@ export function queryLogsCaughtUp(facts: Facts): boolean {
   return logsOfHolders(facts).every((log) => (log.queryLogUntilMs ?? 0) >= (clocks.get(log.node) ?? Infinity));
 }
 
-/** Only the replica that took an insert logs it. The others log a download, with no token. */
-function replicasUnheard(facts: Facts): boolean {
-  const engine = valueOf(facts.table)?.engine ?? "";
-  if (engine.startsWith("Shared")) return valueOf(facts.nodes)?.cluster === null;
-  if (!engine.startsWith("Replicated")) return false;
-  const shards = [...groupBy(valueOf(facts.replicas) ?? [], (replica) => replica.path).values()];
-  // A replica that has lost its Keeper session reports a total of 0.
-  return (
-    shards.length === 0 ||
-    shards.some((heard) => (greatest(heard.map((one) => one.totalReplicas)) || Infinity) > heard.length)
-  );
-}
-
 /** Why a row could exist and still not be seen from here. */
 export function reachDoubt(facts: Facts): RowsFound["doubt"] {
   const { shortfall, remedy = "Bring the node back and run again: the rows may be on it." } =
     valueOf(facts.nodes) ?? {};
   if (shortfall) return { reason: shortfall, remedy };
   if (!valueOf(facts.table)?.engine.startsWith("Replicated") || !replicasUnheard(facts)) return null;
-  const shards = [...groupBy(valueOf(facts.replicas) ?? [], (replica) => replica.path).values()];
+  const shards = shardsIn(facts);
   if (shards.length > 0 && shards.every((heard) => heard.some((replica) => !replica.behind))) return null;
   return {
     reason:
@@ -100,7 +92,8 @@ export function ledgerOutage(facts: Facts): BlindSpot | null {
   return {
     kind: "nodes",
     reason: "The table has replicas whose logs were not read, and only the replica that takes an insert logs it.",
-    remedy: "Set the connection's `cluster` to one that holds every replica.",
+    remedy:
+      "Set the connection's `cluster` to one that holds every replica. Remove one that is gone for good with `SYSTEM DROP REPLICA`.",
     evidence: evidenceOf(facts.replicas, facts.nodes),
   };
 }
@@ -129,9 +122,35 @@ function horizon(facts: Facts, zone: string): TimedBlindSpot | null {
     kind: "horizon",
     untilMs: sinceMs ?? Infinity,
     reason: `${youngest.archive?.query ?? `system.query_log on ${youngest.node}`} ${reach}, so the inserts of older records are past its horizon.`,
-    remedy: `Keep ${youngest.archive?.query ?? "query_log"} and ${youngest.archive?.part ?? "part_log"} for as long as the topic keeps its records.`,
+    remedy: youngest.archive
+      ? `Keep ${youngest.archive.query} and ${youngest.archive.part} for as long as the topic keeps its records.`
+      : KEEP_THE_LOGS,
     evidence: facts.logs.evidence,
   };
+}
+
+function unloggedHole({ unloggedParts, logs }: Facts): TimedBlindSpot | null {
+  if (!unloggedParts.ok) return { ...unreadable(unloggedParts), untilMs: Infinity };
+  const { lastMs, downloaded } = unloggedParts.value;
+  if (lastMs === null) return null;
+  const archive = valueOf(logs)?.[0]?.archive;
+  const hole = { kind: "incomplete", untilMs: lastMs, evidence: unloggedParts.evidence } as const;
+  if (archive) {
+    const reason = `The table has parts that ${archive.part} knows nothing of: it lags, has holes, lacks a node or is younger than they are.`;
+    return { ...hole, reason, remedy: archive.remedy };
+  }
+  if (downloaded) {
+    const reason =
+      "A replica downloaded parts that no node logged as written. A replica that is retired or replaced takes its logs with it.";
+    return {
+      ...hole,
+      reason,
+      remedy: "Copy query_log and part_log into replicated tables, and name those in the connection's `logs`.",
+    };
+  }
+  const reason =
+    "The table has parts that system.part_log knows nothing of. A server that is killed keeps its parts and loses its last log rows.";
+  return { ...hole, reason, remedy: "Check whether a node restarted, or its logs were cleared." };
 }
 
 function holesInLogs(facts: Facts): (TimedBlindSpot | null)[] {
@@ -152,20 +171,17 @@ function holesInLogs(facts: Facts): (TimedBlindSpot | null)[] {
     ),
     hole(
       greatest((valueOf(facts.arrivals) ?? []).map((arrival) => arrival.lastUnexplainedMs)),
-      `The table received parts that no logged insert with a token accounts for: ${archive ? `${archive.query} has holes, ` : ""}query logging is off or sampled, inserts are asynchronous, or something else writes to the table.`,
+      `The table received parts that no logged insert with a token accounts for: ${archive ? `${archive.query} has holes, ` : ""}query logging is off or sampled, asynchronous inserts cannot be traced, or something else writes to the table.`,
       `If another writer explains them, there is nothing to mend. Otherwise, for the sink's user set \`log_queries=1\`, \`log_query_settings=1\` and \`log_queries_probability=1\`.${archive ? ` ${archive.remedy}` : ""}`,
       facts.arrivals.evidence,
     ),
-    facts.unloggedParts.ok
-      ? hole(
-          facts.unloggedParts.value.lastMs,
-          archive
-            ? `The table has parts that ${archive.part} knows nothing of: it lags, has holes, lacks a node or is younger than they are.`
-            : "The table has parts that system.part_log knows nothing of. A server that is killed keeps its parts and loses its last log rows.",
-          archive?.remedy ?? "Check whether a node restarted, or its logs were cleared.",
-          facts.unloggedParts.evidence,
-        )
-      : { ...unreadable(facts.unloggedParts), untilMs: Infinity },
+    unloggedHole(facts),
+    hole(
+      greatest((valueOf(facts.removals) ?? []).map(({ kind, atMs }) => (kind === "lost-part" ? atMs : null))),
+      "The table has lost a part. It may have been written on a replica whose logs are gone too.",
+      "See system.detached_parts, and `lost_part_count` in system.replicas.",
+      facts.removals.evidence,
+    ),
     hole(
       always(!queryLogsCaughtUp(facts) && !ledger?.atRest),
       `${archive?.query ?? "A node's query_log"} had not caught up with the start of this run, so the newest inserts may be missing from it.`,

@@ -74,6 +74,7 @@ export function ruleOn(claimant: Claimant, standing: Standing, bench: Bench): Ru
     blind,
     attempt: ledger.attempt,
     letter: standing.letter,
+    ...(fate === "part-lost" && { removal: bench.removals.after(record.timestampMs, record.eventMs) ?? undefined }),
   };
 }
 
@@ -125,7 +126,11 @@ function fateOfUnwritten(claimant: Claimant, ledger: Unwritten, standing: Standi
   if (standing.letter) return "dead-letter";
   if (facts.target.dlq !== null && !valueOf(facts.deadLetters)?.complete) return "maybe-dead-letter";
   if (!standing.followed && mayBeBuffered(claimant, ledger, bench)) return "maybe-buffered";
-  return mayBeFiltered(ledger.fate, bench) ? "maybe-by-design" : ledger.fate;
+  if (mayBeFiltered(ledger.fate, bench)) return "maybe-by-design";
+  const { timestampMs, eventMs } = claimant.record;
+  return ledger.fate === "absent" && bench.removals.after(timestampMs, eventMs)?.kind === "lost-part"
+    ? "part-lost"
+    : ledger.fate;
 }
 
 /** Null where it is certain that the record has no row and should have one. */
@@ -137,7 +142,11 @@ function doubtAboutAbsence({ record, identity }: Claimant, ledger: Unwritten, { 
   if (proven) return null;
   if (identity.says !== "absent") return ledger.says === "short" ? "short-batch" : "no-ledger";
   // The id is not there, but with no proof that it never was, whatever takes rows away has to be ruled out.
-  if (!facts.removals.ok || removals.after(record.timestampMs, record.eventMs)) return "maybe-removed";
+  // Nobody meant a part to be lost, so its rows are missing either way.
+  const removal = removals.after(record.timestampMs, record.eventMs);
+  if (!facts.removals.ok || (removal && removal.kind !== "lost-part")) return "maybe-removed";
+  const { async, queuedUntilMs = 0 } = ledger.attempt ?? {};
+  if (async && queuedUntilMs > (valueOf(facts.ledger)?.untilMs ?? 0)) return "maybe-queued";
   // A consumer of unknown make may carry out a delete, or pass it over.
   if (record.version?.deletes && !facts.connectorSettings.ok) return "maybe-by-design";
   const table = valueOf(facts.table);

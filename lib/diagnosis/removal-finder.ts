@@ -14,12 +14,16 @@ export class RemovalFinder {
     private readonly placement: Placement | null,
   ) {
     // Dropping old partitions is routine. It matters only for one that received rows since the window began.
+    // A lost part may have arrived unlogged, and comes last, since a deletion may have been meant.
     const recalled = facts.recalled.ok ? facts.recalled.value.received : [];
     const received = [...(valueOf(facts.arrivals) ?? []).map((arrival) => arrival.partitionId), ...(recalled ?? [])];
     const whole = facts.arrivals.ok && recalled !== null && valueOf(facts.unloggedParts)?.lastMs === null;
     this.#removals = (valueOf(facts.removals) ?? [])
-      .filter(({ partitionId }) => partitionId === null || !whole || received.includes(partitionId))
-      .sort((a, b) => a.atMs - b.atMs);
+      .filter(
+        ({ kind, partitionId }) =>
+          kind === "lost-part" || partitionId === null || !whole || received.includes(partitionId),
+      )
+      .sort((a, b) => Number(a.kind === "lost-part") - Number(b.kind === "lost-part") || a.atMs - b.atMs);
   }
 
   /** The removal that best explains a missing row. One that names the row's own partition comes first. */

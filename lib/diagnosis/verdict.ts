@@ -42,7 +42,8 @@ function howLost(fate: Fate, count: number, consumer: string): string {
   const were = agree(count, "was", "were");
   if (fate === "expired-unread")
     return `${were} deleted by Kafka before the ${consumer} read ${agree(count, "it", "them")}`;
-  const byClickHouse: Fate[] = ["rows-skipped", "view-failed", "no-part", "old-token"];
+  const byClickHouse: Fate[] = ["rows-skipped", "view-failed", "no-part", "flush-failed", "old-token"];
+  if (fate === "part-lost") return `${were} lost with a part of the table`;
   return `${were} ${byClickHouse.includes(fate) ? "discarded by ClickHouse" : `dropped by the ${consumer}`}`;
 }
 
@@ -55,8 +56,10 @@ function missingHeadline({ segments, scope, recovery }: Case, accounting: Accoun
     return `${records} are missing: ${listed(kinds.map((bucket) => `${formatCount(accounting[bucket])} ${BUCKET_LABELS[bucket]}`))}.`;
   }
   if (kinds[0] === "neverProduced") return `${records} never reached Kafka.`;
-  if (kinds[0] === "removed")
-    return `${records} ${agree(count, "was", "were")} written and later deleted from the table.`;
+  if (kinds[0] === "removed") {
+    const withPart = segments.every(({ bucket, removal }) => bucket !== "removed" || removal?.kind === "lost-part");
+    return `${records} ${agree(count, "was", "were")} written and later ${withPart ? "lost with a part of" : "deleted from"} the table.`;
+  }
   if (kinds[0] === "deadLettered") return `${records} went to the dead-letter topic and can still be replayed.`;
   const consumer = scope.connector === null ? "consumer" : "connector";
   const ways = distinct(

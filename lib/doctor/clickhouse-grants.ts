@@ -16,7 +16,7 @@ const NAMED_GRANT = new RegExp(
 );
 // Newer servers name it in the first way, and take it in the second.
 const REMOTE = /necessary to have (?:the )?grant (?:READ ON REMOTE|REMOTE ON \*\.\*)/;
-const SYSTEM_LOG = /^(query_log|part_log|query_views_log)(_\d+)?$/;
+const SYSTEM_LOG = new RegExp(`^(${Object.values(SYSTEM_LOGS).join("|")})(_\\d+)?$`);
 
 const isDenial = (reason: string): boolean => reason.includes("ACCESS_DENIED");
 const isAbsence = (reason: string): boolean => /UNKNOWN_(TABLE|DATABASE)/.test(reason);
@@ -44,7 +44,7 @@ export class Grants {
 
   /** The table that holds a log: the user's archive, or else the system's own. */
   logTable(log: LogName): TableName {
-    return this.session.connection.logs?.[log] ?? system(SYSTEM_LOGS[log].name);
+    return this.session.connection.logs?.[log] ?? system(SYSTEM_LOGS[log]);
   }
 
   /** Tries each table alone. The faults are of those that are denied, or are not there. */
@@ -64,8 +64,7 @@ export class Grants {
 
   /** `tables` are those that the read selects from. */
   async explain(failure: Pick<Gap, "reason" | "remedy">, tables: TableName[], everyNode = true): Promise<Fault[]> {
-    // 636 is how merge() reports a table that is denied, and one that is not there.
-    const mayBeAccess = isDenial(failure.reason) || isAbsence(failure.reason) || failure.reason.includes("(636)");
+    const mayBeAccess = isDenial(failure.reason) || isAbsence(failure.reason);
     const faults = mayBeAccess
       ? [...(await this.ofTables(tables, everyNode)), ...(await this.#named(failure.reason))]
       : [];

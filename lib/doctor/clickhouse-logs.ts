@@ -1,9 +1,12 @@
 import { logsOfHolders } from "@/lib/diagnosis/blind-spots";
+import { replicaPathsOf } from "@/lib/diagnosis/replicas";
 import type { TableName } from "@/lib/model/facts/table";
 import { least } from "@/lib/model/grouping";
 import { valueOf, type Observed } from "@/lib/model/observed";
+import { readAsyncInserts } from "@/lib/sources/clickhouse/async-inserts";
 import { readAttempts, readRanges, readViewRuns, type LedgerRanges } from "@/lib/sources/clickhouse/ledger";
 import { readArrivals, readLogSpans, readUnloggedParts } from "@/lib/sources/clickhouse/log-coverage";
+import { readDetachedParts } from "@/lib/sources/clickhouse/lost-parts";
 import { readRemovals } from "@/lib/sources/clickhouse/removals";
 import { readLogLifetime } from "@/lib/sources/clickhouse/server-settings";
 import { ledgerSubject } from "@/lib/stages/insert/collect";
@@ -23,9 +26,10 @@ export const LOG_CHECKS = subjectsOf("clickhouse", "ClickHouse", {
   parts: "Parts written",
   unlogged: "Unlogged parts",
   removals: "Deletes and drops",
+  detached: "Detached parts",
   reach: "Logs against the topic",
 });
-const VIEWS = subjectsOf("clickhouse", "ClickHouse", { views: "View runs" });
+const SOME_SINKS = subjectsOf("clickhouse", "ClickHouse", { views: "View runs", async: "Asynchronous inserts" });
 
 export async function examineLogs(examination: TableExamination, oldestRecordMs: number | null): Promise<void> {
   const { clickhouse, facts, findings, grants } = examination;
@@ -62,7 +66,7 @@ export async function examineLogs(examination: TableExamination, oldestRecordMs:
   // The two logs are flushed apart, so a part that is newer than query_log's last row may yet be explained.
   const flushedMs = least(logsOfHolders(facts).map(({ queryLogUntilMs }) => queryLogUntilMs)) ?? subject.untilMs;
   const arrivals = await readArrivals(clickhouse, subject.storage, { ...subject, untilMs: flushedMs });
-  const unlogged = await readUnloggedParts(clickhouse, subject.storage, subject);
+  const unlogged = await readUnloggedParts(clickhouse, subject.storage, subject, replicaPathsOf(facts));
   await tried(LOG_CHECKS.parts, arrivals, queryLog, partLog);
   await tried(LOG_CHECKS.unlogged, unlogged, partLog, system("parts"));
   // A log that has stopped is the cause of whatever it lacks.
@@ -79,7 +83,14 @@ export async function examineLogs(examination: TableExamination, oldestRecordMs:
     partLog,
     system("mutations"),
   );
-  if (table.fedByView) await tried(VIEWS.views, await readViewRuns(clickhouse, subject), viewsLog);
+  const detached = await readDetachedParts(clickhouse, table.storage, replicaPathsOf(facts), subject);
+  // A run needs these only after a restart, or while no replica has a part, which is too late to find them denied.
+  await tried(LOG_CHECKS.detached, detached, system("detached_parts"));
+  if (table.fedByView) await tried(SOME_SINKS.views, await readViewRuns(clickhouse, subject), viewsLog);
+  if (valueOf(facts.connectorSettings)?.insertsAsync) {
+    const read = await readAsyncInserts(clickhouse, subject, anySpan, { fromMs: subject.untilMs - 60_000, toMs: null });
+    await tried(SOME_SINKS.async, read, queryLog, partLog, grants.logTable("async"));
+  }
 }
 
 /** On an idle node the newest row is old until doctor's own queries have been flushed. */

@@ -1,4 +1,5 @@
 import { reachDoubt, takesUnknownRoute } from "@/lib/diagnosis/blind-spots";
+import { replicaPathsOf } from "@/lib/diagnosis/replicas";
 import type { TableName } from "@/lib/model/facts/table";
 import { valueOf, type Observed } from "@/lib/model/observed";
 import { spelled } from "@/lib/sources/clickhouse/grants";
@@ -108,7 +109,7 @@ async function examineTable(examination: TableExamination, server: Server): Prom
   const detail = shape?.exists ? `${dotted(named)} is a ${shape.engine} table.` : "";
   findings.judged(CHECKS.table, { faults, detail }, facts.table);
 
-  facts.tablePartitions = await readPartitions(clickhouse, named);
+  facts.tablePartitions = await readPartitions(clickhouse, named, replicaPathsOf(facts));
   await tried(CHECKS.partitions, facts.tablePartitions, "parts");
   if (shape?.distributed) {
     await tried(SOME_TABLES.queue, await readQueuedFiles(clickhouse, shape.distributed), "distribution_queue");

@@ -10,13 +10,13 @@ const { shown: CHECK } = subjectsOf("clickhouse", "ClickHouse", { shown: "Row po
 /** Where the logs cannot vouch for a record, a row that is hidden from the look-up would be called lost. */
 export async function examineHiddenRows(examination: TableExamination, shape: TableShape): Promise<void> {
   const { clickhouse, findings, grants } = examination;
-  const read = await readRowsShown(clickhouse, shape.storage);
+  const read = await readRowsShown(clickhouse, shape);
   if (!read.ok) {
     findings.judged(CHECK, { faults: await grants.explain(read, [system("parts"), shape.storage], false) }, read);
     return;
   }
   const { held, shown } = read.value;
-  if (held === 0) findings.judged(CHECK, { untried: "This node has no small part whose rows could be counted." }, read);
+  if (held === 0) findings.judged(CHECK, { untried: "The table has no small part whose rows could be counted." }, read);
   else if (shown >= held) findings.judged(CHECK, {}, read);
   else {
     const { database, table } = shape.storage;

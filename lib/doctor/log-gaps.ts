@@ -45,7 +45,7 @@ export function unexplainedPartFaults(facts: Facts, arrivals: PartArrivals[], ha
   return [
     warning(
       `The table has lately got parts that no logged insert of the connector accounts for. ${instead(hasIdentity)}`,
-      `If something else writes to it, there is nothing to mend. Otherwise, for the connector's user set \`async_insert=0\`, \`log_queries=1\`, \`log_query_settings=1\` and \`log_queries_probability=1\`.${archive ? ` ${archive.remedy}` : ""}`,
+      `If something else writes to it, there is nothing to mend. Otherwise, for the connector's user set \`log_queries=1\`, \`log_query_settings=1\` and \`log_queries_probability=1\`.${archive ? ` ${archive.remedy}` : ""}`,
     ),
   ];
 }
@@ -56,7 +56,8 @@ export function unloggedPartFaults(facts: Facts, parts: UnloggedParts, hasIdenti
   return [
     warning(
       `The table has recent parts that \`${archive?.part ?? "system.part_log"}\` knows nothing of. ${instead(hasIdentity)}`,
-      archive?.remedy ?? "If a node was restarted or its logs were cleared, only older records are affected.",
+      archive?.remedy ??
+        "If a node was restarted or replaced, or its logs were cleared, only older records are affected.",
     ),
   ];
 }

@@ -1,3 +1,4 @@
+import { KEEP_THE_LOGS } from "@/lib/diagnosis/blind-spots";
 import type { Horizon } from "@/lib/model/checkup";
 import type { NodeLogs } from "@/lib/model/facts/ledger";
 import { greatest } from "@/lib/model/grouping";
@@ -44,12 +45,11 @@ export function judgeReach(
     ? "For older records a run has only the look-up of ids, and cannot say why one is missing."
     : "For older records a run cannot tell.";
   const ways = [
+    KEEP_THE_LOGS,
     watch
       ? "`watch` stores what the logs show from its first check on."
-      : "Turn on `watch`, which stores what the logs show.",
-    "A longer TTL on query_log and part_log also helps",
+      : "Or turn on `watch`, which stores what the logs show.",
+    ...(identity ? [] : ["An `identity` also helps."]),
   ];
-  return {
-    faults: [warning(`${shortfall} ${older}`, `${ways.join(" ")}${identity ? "" : ", as does an `identity`"}.`)],
-  };
+  return { faults: [warning(`${shortfall} ${older}`, ways.join(" "))] };
 }

@@ -35,6 +35,8 @@ export const PLAIN_CAUSES: Record<string, string> = {
   "insert.rows-skipped": "The database skipped badly formed records and reported success.",
   "insert.short-batch": "Some batches were only partly stored.",
   "insert.view-failed": "A step inside the database failed, and the failure was ignored.",
+  "insert.flush-failed": "The database accepted some batches, and then failed to store them.",
+  "partition.part-lost": "The database stored some records and then lost the files that held them.",
   "insert.no-part": "The database accepted some batches but did not store them.",
   "insert.old-token": "The database mistook new batches for repeats, and discarded them.",
   "insert.rewritten": "Some batches were stored more than once.",

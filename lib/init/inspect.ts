@@ -1,3 +1,4 @@
+import { replicaPathsOf } from "@/lib/diagnosis/replicas";
 import { readSample } from "@/lib/doctor/sample";
 import { parseTimezone } from "@/lib/input/timezone";
 import { InputError } from "@/lib/input/errors";
@@ -46,7 +47,7 @@ async function proposeFor(collection: TableCollection): Promise<Proposals> {
   if (!sample.ok) return denied("the topic", sample);
   if (sample.value.length === 0) return unproposed("the topic holds no record to try a field on.");
 
-  facts.tablePartitions = await readPartitions(clickhouse, shape.storage);
+  facts.tablePartitions = await readPartitions(clickhouse, shape.storage, replicaPathsOf(facts));
   const sortingKey = valueOf(await readKeyColumns(clickhouse, shape.storage)) ?? [];
   const names = [shape.storage.table, facts.target.table?.table ?? "", facts.target.topic ?? ""];
   const proposals = await new Proposer(collection, shape, { ...shape, names, sortingKey }, sample.value).propose();

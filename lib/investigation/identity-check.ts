@@ -62,7 +62,7 @@ async function unlessHidden({ facts, clickhouse }: TableCollection, entries: Ent
   const restsOnId = ({ ruling }: Entry): boolean =>
     ruling.method === "identity" && !!ruling.blind && needsReplay(bucketOf(ruling));
   if (!rows.ok || !table.ok || rows.value.doubt || !entries.some(restsOnId)) return rows;
-  const counted = await readRowsShown(clickhouse, table.value.storage);
+  const counted = await readRowsShown(clickhouse, table.value);
   const doubt = {
     reason: "The table shows Rowtrace's user fewer rows than its parts hold, as a row policy would.",
     remedy: "Give that user a row policy that shows every row of the table.",

@@ -60,8 +60,8 @@ export interface ConnectConnection {
   tls?: TlsSettings;
 }
 
-/** query_log, part_log and query_views_log. */
-export type LogName = "query" | "part" | "views";
+/** query_log, part_log, query_views_log and asynchronous_insert_log. */
+export type LogName = "query" | "part" | "views" | "async";
 
 export interface ClickHouseConnection {
   url: string;

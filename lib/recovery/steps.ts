@@ -130,6 +130,8 @@ export function stepsOf(investigated: Case, stages: Stage[], replayable: Entry[]
     "insert.rows-skipped",
     "insert.view-failed",
     "insert.no-part",
+    "insert.flush-failed",
+    "partition.part-lost",
     "insert.old-token",
     "consumer.dropped",
   ];

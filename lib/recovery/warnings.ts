@@ -29,7 +29,11 @@ export function doNotReplay(investigated: Case, delayed: boolean): PlanWarning[]
       "in both the dead-letter topic and the table",
       "Sending the whole dead-letter topic back would write these rows a second time.",
     ),
-    ...about(withFate(investigated, "late-commit"), "whose insert only looks unfinished", "The part was written."),
+    ...about(
+      withFate(investigated, "late-commit", "no-quorum"),
+      "whose insert only looks unfinished",
+      "The part was written.",
+    ),
     ...about(inBucket("misplaced"), "under another day or time", "The rows are in the table."),
     ...about(
       delayed ? inBucket("pending") : [],

@@ -23,9 +23,41 @@ export interface Attempt extends Span {
   deduplicatedRows: number;
   partBytes: number;
   allowsBadRows: boolean;
+  /** Rows in parts that were logged with error 319, and that may or may not be in the table. */
+  unconfirmedRows?: number;
+  /** It failed while it waited for other replicas to fetch its part. */
+  missedQuorum?: true;
+  /** Asynchronous, and not traced to its share of a flush. */
   async: boolean;
+  /** Why asynchronous_insert_log could not be asked. */
+  untraced?: { reason: string; remedy: string };
+  /** Until when its rows can have waited in ClickHouse's queue, if it is asynchronous. */
+  queuedUntilMs?: number;
+  /** It was acknowledged, and then failed in its flush with `error`. */
+  flushFailed?: true;
   /** Only on a remembered insert: part_log reached back to it at the time, as it may not now. */
   partsKnown?: true;
+}
+
+/** A row of asynchronous_insert_log, and the flush that it names. */
+export interface AsyncInsert {
+  /** Ok, ParsingError or FlushError. */
+  status: string;
+  rows: number;
+  error: string;
+  /** An earlier asynchronous insert with its token was flushed. */
+  repeatsToken: boolean;
+  flush: {
+    /** It ended after the time up to which the logs are known to be whole. */
+    late: boolean;
+    /** Of all its inserts, and of those among them that repeat a token. */
+    rows: number;
+    repeatedRows: number;
+    /** In its parts: written, deduplicated, and logged with another error. */
+    partRows: number;
+    deduplicatedRows: number;
+    unsureRows: number;
+  };
 }
 
 export interface Ledger {
@@ -69,6 +101,8 @@ export interface PartArrivals {
 export interface UnloggedParts {
   lastMs: number | null;
   mayAwaitFlush: boolean;
+  /** The last of them was downloaded from a replica that did not log it. */
+  downloaded?: true;
 }
 
 export interface ViewRun {

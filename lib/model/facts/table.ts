@@ -6,6 +6,7 @@ export interface TableName {
 export interface ServerNode {
   name: string;
   nowMs: number;
+  startedMs?: number;
 }
 
 export interface ServerNodes {
@@ -25,6 +26,11 @@ export interface ReplicaState {
   path: string;
   totalReplicas: number;
   behind: boolean;
+  readOnly?: boolean;
+  partsToFetch?: number;
+  delayMs?: number;
+  /** How many parts the shard has ever lost on all its replicas. */
+  lostParts?: number;
 }
 
 export interface TableShape {
@@ -49,7 +55,7 @@ export interface TableShape {
   changedMs: number;
   /** The nodes that hold `storage`. */
   holders: string[];
-  /** Whether the server that answers the address is the only one of them. */
+  /** Whether one server has it, and is asked without the cluster. */
   onlyHere: boolean;
 }
 
@@ -62,7 +68,7 @@ export interface TablePartition {
 }
 
 export interface Removal {
-  kind: "ttl" | "delete" | "drop";
+  kind: "ttl" | "delete" | "drop" | "lost-part";
   atMs: number;
   /** Null where it may have touched any partition. */
   partitionId: string | null;

@@ -3,6 +3,7 @@ import type { TableName } from "@/lib/model/facts/table";
 import type { Observed } from "@/lib/model/observed";
 import type { Session } from "./session";
 import { sql, tableIdentifier } from "./sql";
+import { isAtLeast } from "./version";
 
 /** Reads no row. A refused query names only the first grant that it lacks, so each table is tried on its own. */
 export function tryTable(session: Session, name: TableName, everyNode: boolean): Promise<Observed<null>> {
@@ -11,11 +12,10 @@ export function tryTable(session: Session, name: TableName, everyNode: boolean):
   return session.select({ title: `Access to ${name.database}.${name.table}`, sql: query, live: true }, () => null);
 }
 
-/** Whether the server takes a grant on `query_log*`, which came in 24.10. */
+/** Whether the server takes a grant on `query_log*`. */
 export function takesWildcardGrants(session: Session): Promise<Observed<boolean>> {
   const query = sql`SELECT version() AS version`;
-  return session.select({ title: "Version", sql: query, cells: HOLDS_NO_CONTENT }, ([row]) => {
-    const [major = 0, minor = 0] = (row?.text("version") ?? "").split(".").map(Number);
-    return major > 24 || (major === 24 && minor >= 10);
-  });
+  return session.select({ title: "Version", sql: query, cells: HOLDS_NO_CONTENT }, ([row]) =>
+    isAtLeast(row?.text("version") ?? "", "24.10"),
+  );
 }

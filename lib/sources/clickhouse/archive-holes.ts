@@ -4,11 +4,9 @@ import type { Observed } from "@/lib/model/observed";
 import type { Logs } from "./logs";
 import { NODE_NAME, utc, type Session } from "./session";
 import { instant, sql, type Sql } from "./sql";
-import { loggedIn, loggedSince, partsOf, type Period } from "./system-logs";
+import { loggedIn, loggedSince, MADE_A_PART, optionalColumn, partsOf, type Period } from "./system-logs";
 
 // An archive can lag, skip a stretch or leave out a node, and shows none of it. The table's own parts do.
-
-const MAKES_A_PART = sql`event_type IN ('NewPart', 'DownloadPart', 'MergeParts', 'MutatePart')`;
 
 export interface PartsNotArchived extends UnloggedParts {
   /** Whether a merge is among what is missing. */
@@ -44,7 +42,7 @@ export function readPartsNotArchived(
       WHERE modification_time <= ${until} GROUP BY name
       UNION ALL
       SELECT entry.1, toDateTime(if(entry.2, 0, toUInt32(event_time)), 'UTC'), 0, 0, 1 - entry.2, entry.2
-      FROM ${logs.rows("part", sql`${partsOf(storage)} AND error = 0 AND ${MAKES_A_PART}`)}
+      FROM ${logs.rows("part", sql`${partsOf(storage)} AND ${MADE_A_PART}`)}
       ARRAY JOIN arrayPushBack(arrayMap(name -> (name, 0), if(event_time_microseconds <= ${until}, merged_from, [])), (part_name, 1)) AS entry
     )
     GROUP BY part HAVING times_made < times_seen AND max(seen) >= ${instant(period.sinceMs)}
@@ -66,9 +64,6 @@ export interface Vanished {
   unattributed: boolean;
 }
 
-/** Empty where the log has no such column. */
-const optional = (column: string): Sql => sql`concat('', '', COLUMNS(${`^${column}$`}))`;
-
 /**
  * The partitions in which a part was written and no part now holds its block. Merges keep a block's number, and drops end
  * it. Each shard numbers its own blocks, so every node that can have written one must hold it. Servers that share a host
@@ -88,7 +83,7 @@ export function readVanishedParts(
     FROM system.parts WHERE ${partsOf(storage)} AND active AND rows > 0`;
   const inserted = (log: Sql): Sql => sql`
     SELECT partition_id, part_name, event_time_microseconds,
-      ${optional("hostname")} AS host, ${optional("path_on_disk")} AS folder
+      ${optionalColumn("hostname")} AS host, ${optionalColumn("path_on_disk")} AS folder
     FROM ${log}
     WHERE ${loggedIn(period)} AND ${partsOf(storage)} AND event_type = 'NewPart' AND error = 0 AND rows > 0`;
   const query = sql`

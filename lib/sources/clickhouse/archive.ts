@@ -4,30 +4,10 @@ import type { TableName } from "@/lib/model/facts/table";
 import { evidenceOf, gap, observed, type Observed } from "@/lib/model/observed";
 import { listed } from "@/lib/wording/count";
 import { grantLine, spelledTable } from "./grants";
+import { openSystemLog } from "./log-tables";
 import { NODE_NAME, type Session } from "./session";
 import { sql, tableIdentifier } from "./sql";
-import { SYSTEM_LOGS } from "./system-logs";
-
-const TIMES = ["event_date", "event_time", "event_time_microseconds"];
-
-/** Every column that a query of the logs reads. */
-export const LOG_COLUMNS: Record<LogName, string[]> = {
-  query: [
-    ...TIMES,
-    ...["type", "query_id", "initial_query_id", "is_initial_query", "query_start_time_microseconds", "query_kind"],
-    ...["query", "current_database", "tables", "user", "exception_code", "exception", "written_rows"],
-    ...["Settings", "ProfileEvents"],
-  ],
-  part: [
-    ...TIMES,
-    ...["event_type", "query_id", "database", "table", "part_name", "partition_id", "rows", "size_in_bytes"],
-    ...["merged_from", "merge_reason", "read_rows", "error"],
-  ],
-  views: [
-    ...TIMES,
-    ...["initial_query_id", "view_name", "view_target", "read_rows", "written_rows", "exception_code", "exception"],
-  ],
-};
+import { LOG_COLUMNS, SYSTEM_LOGS } from "./system-logs";
 
 // Such a table gives the same rows on whichever node it is read.
 const SAME_EVERYWHERE = /^(Distributed$|Shared)/;
@@ -40,14 +20,9 @@ export interface Archive {
   withSystemLog: boolean;
 }
 
-const opened = new WeakMap<Session, Map<LogName, Promise<Observed<Archive>>>>();
-
 /** Finds out once for a session how an archive can be read. Call it after the roll of the nodes. */
 export function openArchive(session: Session, log: LogName, table: TableName): Promise<Observed<Archive>> {
-  const known = opened.get(session) ?? new Map<LogName, Promise<Observed<Archive>>>();
-  const archive = known.get(log) ?? inspect(session, log, table);
-  opened.set(session, known.set(log, archive));
-  return archive;
+  return session.once(`archive.${log}`, () => inspect(session, log, table));
 }
 
 async function inspect(session: Session, log: LogName, table: TableName): Promise<Observed<Archive>> {
@@ -69,7 +44,7 @@ async function readFitness(session: Session, log: LogName, name: TableName): Pro
     SELECT name, type, (SELECT any(engine) FROM system.tables WHERE database = ${database} AND name = ${table}) AS engine
     FROM system.columns WHERE database = ${database} AND table = ${table} AND name IN (${LOG_COLUMNS[log]})
     ORDER BY position`;
-  const title = `Archive of ${SYSTEM_LOGS[log].name}`;
+  const title = `Archive of ${SYSTEM_LOGS[log]}`;
   const columns = await session.select({ title, sql: query, cells: HOLDS_NO_CONTENT }, (rows) => ({
     engine: rows[0]?.text("engine") ?? "",
     types: new Map(rows.map((row) => [row.text("name"), row.text("type")])),
@@ -93,7 +68,7 @@ async function readFitness(session: Session, log: LogName, name: TableName): Pro
   if (missing.length > 0) {
     return gap(
       `The archive ${archive} lacks ${listed(missing)}, or Rowtrace's user may not read that.`,
-      `Copy those columns of system.${SYSTEM_LOGS[log].name} too, and check that \`logs.${log}\` names the archive of that log.`,
+      `Copy those columns of system.${SYSTEM_LOGS[log]} too, and check that \`logs.${log}\` names the archive of that log.`,
       columns.evidence,
     );
   }
@@ -113,13 +88,15 @@ function isOnEveryNode(session: Session, log: LogName, { database, table }: Tabl
   const query = sql`
     SELECT node, columns_needed FROM ${session.onEveryNode(each)}
     ORDER BY node`;
-  return session.select({ title: `Archive of ${SYSTEM_LOGS[log].name} by node`, sql: query }, (rows) =>
+  return session.select({ title: `Archive of ${SYSTEM_LOGS[log]} by node`, sql: query }, (rows) =>
     rows.every((row) => row.number("columns_needed") === LOG_COLUMNS[log].length),
   );
 }
 
 async function systemLogAnswers(session: Session, log: LogName): Promise<boolean> {
-  const each = sql`SELECT count() AS found FROM (SELECT event_time FROM ${SYSTEM_LOGS[log].copies} LIMIT 1)`;
+  const system = await openSystemLog(session, log);
+  if (!system.ok || !system.value.isEverywhere) return false;
+  const each = sql`SELECT count() AS found FROM (SELECT event_time FROM ${system.value.from} LIMIT 1)`;
   const query = sql`SELECT found FROM ${session.onEveryNode(each)}`;
   const answer = await session.select({ title: "System log", sql: query }, () => null);
   // Being denied it is no fault: that may be why there is an archive.

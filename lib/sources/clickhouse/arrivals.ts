@@ -2,13 +2,14 @@ import type { PartArrivals } from "@/lib/model/facts/ledger";
 import type { TableName } from "@/lib/model/facts/table";
 import { greatest, groupBy, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, observed, type Observed } from "@/lib/model/observed";
+import { hasAsyncLog } from "./async-inserts";
 import { insertsSince, namesOffsets } from "./insert-rows";
 import { withLogs, type Logs } from "./logs";
 import { utc, type Session } from "./session";
 import { sql, type Sql } from "./sql";
 import type { StretchRanges } from "./stretch-ranges";
 import { ALL_TIMES, loggedWithin, type Times } from "./stretches";
-import { loggedIn, partsOf, TOKEN, type Period } from "./system-logs";
+import { loggedIn, loggedSince, MADE_A_PART, partsOf, TOKEN, type Period } from "./system-logs";
 
 const LONGEST_INSERT_MS = 10 * 60_000;
 
@@ -17,11 +18,13 @@ interface Search {
   logs: Logs;
   storage: TableName;
   period: Period;
+  /** Whether asynchronous_insert_log can be read. */
+  withFlushes: boolean;
 }
 
 const arrived = ({ storage, period }: Search, times: Times): Sql => sql`
   ${loggedIn(period)} ${loggedWithin(times)}
-  AND event_type = 'NewPart' AND error = 0 AND rows > 0 AND ${partsOf(storage)}`;
+  AND event_type = 'NewPart' AND ${MADE_A_PART} AND rows > 0 AND ${partsOf(storage)}`;
 
 function countParts(search: Search, times: Times): Promise<Observed<PartArrivals[]>> {
   const { session, logs } = search;
@@ -42,22 +45,43 @@ function countParts(search: Search, times: Times): Promise<Observed<PartArrivals
   );
 }
 
+/** The query ids that explain a part: an insert that names its offsets, and a flush of none but such inserts. */
+function explainedIds({ logs, period, withFlushes }: Search, partIds: Sql): Sql {
+  const sinceMs = period.sinceMs - LONGEST_INSERT_MS;
+  const namingOffsets = (ids: Sql): Sql => sql`
+    SELECT query_id FROM (
+      SELECT query_id, ${TOKEN} AS token FROM ${logs.rows("query", insertsSince({ ...period, sinceMs }))}
+    )
+    WHERE query_id IN (
+      ${ids}
+    ) AND ${namesOffsets(sql`token`)}`;
+  if (!withFlushes) return namingOffsets(partIds);
+  const entries = sql`
+    (
+      SELECT query_id, flush_query_id FROM ${logs.rowsWithRepeats("async", loggedSince(sinceMs))}
+    )
+    WHERE flush_query_id IN (
+      ${partIds}
+    )`;
+  return sql`
+    ${namingOffsets(partIds)}
+    UNION ALL
+    SELECT flush_query_id FROM ${entries}
+    GROUP BY flush_query_id HAVING min(query_id IN (
+      ${namingOffsets(sql`SELECT query_id FROM ${entries}`)}
+    ))`;
+}
+
 /** A part that no logged insert with a token explains means a hole in query_log, or another writer. */
 function findUnexplained(search: Search, times: Times): Promise<Observed<PartArrivals[]>> {
-  const { session, logs, period } = search;
+  const { session, logs } = search;
   const parts = logs.rowsWithRepeats("part", arrived(search, times));
-  const inserts = insertsSince({ ...period, sinceMs: period.sinceMs - LONGEST_INSERT_MS });
   const each = sql`
     SELECT partition_id, written FROM (
       SELECT partition_id, event_time_microseconds AS written, query_id FROM ${parts}
     )
     WHERE query_id NOT IN (
-      SELECT query_id FROM (
-        SELECT query_id, ${TOKEN} AS token FROM ${logs.rows("query", inserts)}
-      )
-      WHERE query_id IN (
-        SELECT query_id FROM ${parts}
-      ) AND ${namesOffsets(sql`token`)}
+      ${explainedIds(search, sql`SELECT query_id FROM ${parts}`)}
     )`;
   const query = sql`
     SELECT partition_id, ${utc(sql`max(written)`)} AS last_unexplained
@@ -77,14 +101,15 @@ const overlap = (a: Times, b: Times): boolean =>
   (a.fromMs ?? -Infinity) < (b.toMs ?? Infinity) && (b.fromMs ?? -Infinity) < (a.toMs ?? Infinity);
 
 /** With the ledger's `stretches`, unexplained parts are looked for only where it saw that there may be some. */
-export function readArrivals(
+export async function readArrivals(
   session: Session,
   storage: TableName,
   period: Period,
   stretches?: StretchRanges[],
 ): Promise<Observed<PartArrivals[]>> {
-  return withLogs(session, ["query", "part"], async (logs) => {
-    const search = { session, logs, storage, period };
+  const withFlushes = await hasAsyncLog(session);
+  return withLogs(session, withFlushes ? ["query", "part", "async"] : ["query", "part"], async (logs) => {
+    const search = { session, logs, storage, period, withFlushes };
     const each: Times[] = stretches?.map(({ stretch }) => stretch) ?? [ALL_TIMES];
     const doubted = stretches?.filter(({ strayParts }) => strayParts).map(({ stretch }) => stretch.reach) ?? each;
     const reads: Observed<PartArrivals[]>[] = [];

@@ -19,12 +19,14 @@ import { touches } from "./partition-spans";
 import { utc, type Row, type Session } from "./session";
 import { NOTHING, sql, type Sql } from "./sql";
 import { ALL_TIMES, loggedWithin, stepOf, type Times } from "./stretches";
-import { second, TOKEN } from "./system-logs";
+import { DEDUPLICATED, second, TOKEN, UNKNOWN_STATUS } from "./system-logs";
 
 export const MOST_ATTEMPTS = 100_000;
 const ROWS_PER_ATTEMPT = 3;
 const MOST_FAILURES = 500;
-const DEDUPLICATED = 389;
+// How long ClickHouse gathers asynchronous inserts by default, at most, and how long the flush may then take.
+const BUSY_TIMEOUT_MS = 1000;
+const FLUSH_MS = 10_000;
 
 export interface AttemptSearch {
   subject: LedgerSubject;
@@ -74,7 +76,8 @@ function attemptsQuery(logs: Logs, search: AttemptSearch, also: Sql, order: Sql)
     query_id, initial_query_id, is_initial_query, ${TOKEN} AS token, query_start_time_microseconds, event_time_microseconds,
     type != 'QueryStart' AS is_end, exception_code, substring(exception, 1, 500) AS error, written_rows,
     Settings['input_format_allow_errors_num'] NOT IN ('', '0') OR Settings['input_format_allow_errors_ratio'] NOT IN ('', '0') AS lenient,
-    Settings['async_insert'] = '1' OR ProfileEvents['AsyncInsertQuery'] > 0 AS buffered`;
+    Settings['async_insert'] = '1' OR ProfileEvents['AsyncInsertQuery'] > 0 AS buffered,
+    greatest(toUInt64OrZero(Settings['async_insert_busy_timeout_ms']), toUInt64OrZero(Settings['async_insert_busy_timeout_max_ms'])) AS busy_ms`;
   const isPart = sql`${newParts(subject)} ${loggedWithin({ ...logged, toMs: null })}`;
   // Times can step back, so they are asked only where the id does not say whose a part is.
   const ofOwn = (is: Sql): Sql =>
@@ -88,7 +91,7 @@ function attemptsQuery(logs: Logs, search: AttemptSearch, also: Sql, order: Sql)
       SELECT query_id, token, any(initial_query_id) AS insert_id, any(is_initial_query) AS initial,
         min(query_start_time_microseconds) AS node_started, max(event_time_microseconds) AS node_last_row,
         max(is_end) AS node_ended, max(exception_code) AS node_code, max(error) AS node_error, max(written_rows) AS node_reported,
-        max(lenient) AS node_lenient, max(buffered) AS node_async, sum(count()) OVER () AS node_rows_read
+        max(lenient) AS node_lenient, max(buffered) AS node_async, max(busy_ms) AS node_busy_ms, sum(count()) OVER () AS node_rows_read
       FROM (
         ${rowsFound(logs, search, columns, also)}
         LIMIT ${rowLimit(search)}
@@ -102,9 +105,11 @@ function attemptsQuery(logs: Logs, search: AttemptSearch, also: Sql, order: Sql)
       multiIf(error_code != 0, 'failed', min(node_ended), 'finished', 'open') AS ending,
       sum(if(${ofOwn(sql`part_error = 0`)}, rows, 0)) AS part_rows,
       sum(if(${ofOwn(sql`part_error = ${DEDUPLICATED}`)}, rows, 0)) AS deduplicated_rows,
+      sum(if(${ofOwn(sql`part_error = ${UNKNOWN_STATUS}`)}, rows, 0)) AS unconfirmed_rows,
+      error_code = ${UNKNOWN_STATUS} AND positionCaseInsensitive(error_text, 'quorum') > 0 AS missed_quorum,
       argMax(node_reported, initial) AS reported_rows, max(node_code) AS error_code, max(node_error) AS error_text,
       kafka_partition, first_offset, last_offset, sum(if(${ofOwn(sql`size_in_bytes > 0`)}, size_in_bytes, 0)) AS part_bytes,
-      max(node_lenient) AS allows_bad_rows, max(node_async) AS async, insert_id,
+      max(node_lenient) AS allows_bad_rows, max(node_async) AS async, max(node_busy_ms) AS async_timeout_ms, insert_id,
       max(node_rows_read) >= ${rowLimit(search)} AS cut_short
     FROM ${logs.across(onNode)}
     GROUP BY insert_id, token
@@ -125,7 +130,10 @@ function attemptIn(session: Session, row: Row): Attempt {
     deduplicatedRows: row.number("deduplicated_rows"),
     partBytes: row.number("part_bytes"),
     allowsBadRows: row.text("allows_bad_rows") === "1",
+    ...(row.number("unconfirmed_rows") > 0 && { unconfirmedRows: row.number("unconfirmed_rows") }),
+    ...(row.text("missed_quorum") === "1" && { missedQuorum: true }),
     async: row.text("async") === "1",
+    queuedUntilMs: row.ms("started_utc") + Math.max(BUSY_TIMEOUT_MS, row.number("async_timeout_ms")) + FLUSH_MS,
   };
 }
 

@@ -2,9 +2,10 @@ import { splitId } from "@/lib/identity/id-columns";
 import type { SinkRows } from "@/lib/model/facts/records";
 import type { Observed } from "@/lib/model/observed";
 import { PlainError } from "../source-error";
-import { comparable, inPartitions, millisecondsOf, type LookupSubject } from "./lookup";
+import { blockOfRow, comparable, inPartitions, millisecondsOf, type LookupSubject } from "./lookup";
+import { shardOf } from "./replicas";
 import { NODE_NAME, type Session } from "./session";
-import { identifier, sql, tableIdentifier, type Sql } from "./sql";
+import { identifier, NOTHING, sql, tableIdentifier, type Sql } from "./sql";
 
 const FIRST_BYTES = 2 ** 16;
 
@@ -70,11 +71,13 @@ export class IdList {
   }
 }
 
-/** Each replica of a shard may hold the row, once. */
+/** Each replica of a shard may hold the row, once. In parts that share no block they hold two rows. */
 function isOneRow({ replicaPaths }: LookupSubject): Sql {
   if (replicaPaths === null) return sql`count() = 1`;
-  const shard = sql`[${[...replicaPaths.values(), ""]}][indexOf([${[...replicaPaths.keys(), ""]}], \`on node\`)]`;
-  return sql`count() = uniqExact(\`on node\`) AND uniqExact(${shard}, \`row ms\`, \`table partition\`) = 1`;
+  const shard = shardOf(replicaPaths, sql`\`on node\``);
+  return sql`
+    count() = uniqExact(\`on node\`) AND uniqExact(${shard}, \`row ms\`, \`table partition\`) = 1
+    AND max(\`first block\`) <= min(\`last block\`)`;
 }
 
 /**
@@ -92,12 +95,13 @@ export function findExceptions(
   const held = idColumns.map((_, index) => identifier(`row id ${index}`));
   const time = timeColumn === null ? sql`toInt64(0)` : sql`ifNull(${millisecondsOf(timeColumn)}, -1)`;
   const day = query.byPartition ? sql`toUInt32OrZero(_partition_id)` : sql`toUInt32(0)`;
+  const blocks = sql`, ${blockOfRow("first")} AS \`first block\`, ${blockOfRow("last")} AS \`last block\``;
   // With WHERE, ClickHouse weighs the ids against its column statistics first, and that is a third of the query.
   const each = sql`
     SELECT ${idColumns.map((column, index) => sql`${comparable(column)} AS ${held[index] ?? ""}`)},
-      ${time} AS \`row ms\`, ${day} AS \`table partition\`, ${NODE_NAME} AS \`on node\`
+      ${time} AS \`row ms\`, ${day} AS \`table partition\`, ${NODE_NAME} AS \`on node\`${subject.replicaPaths ? blocks : NOTHING}
     FROM ${tableIdentifier(subject.storage)}
-    PREWHERE ${inPartitions(query.partitionIds)} AND (${idColumns.map(comparable)}) IN (SELECT ${sent} FROM _ids)`;
+    PREWHERE (${idColumns.map(comparable)}) IN (SELECT ${sent} FROM _ids) WHERE ${inPartitions(query.partitionIds)}`;
   const text = sql`
     -- _ids is sent with the query, as external data: each record's number, id, event time and table partition.
     SELECT count() AS ids, arrayStringConcat(arraySort(groupArrayIf(number, (${sent}, toInt64(ms), partition) NOT IN (

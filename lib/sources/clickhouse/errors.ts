@@ -1,27 +1,43 @@
 import { ClickHouseError } from "@clickhouse/client";
-import { distinct } from "@/lib/model/grouping";
 import type { ClickHouseConnection } from "@/lib/model/pipeline";
-import { agree, listed } from "@/lib/wording/count";
 import { saysItWantsTls } from "../http-request";
 import { messageOf, PlainError, SourceError } from "../source-error";
 import { tidyClickHouseError } from "../stack-trace";
 import { networkError, type Peer } from "../tls";
-import { grantAskedFor, grantLine } from "./grants";
+import { grantAskedFor } from "./grants";
 
 const SETTING_REFUSED = new Set(["115", "164", "452"]);
+const NO_TABLE = new Set(["60", "81"]);
 const LOGIN_REFUSED = new Set(["192", "193", "194", "516"]);
 const TOO_HEAVY = new Set(["158", "159", "160", "241", "307", "396"]);
 const PORTS = "By default ClickHouse has HTTP on 8123 and HTTPS on 8443; 9000 and 9440 are its native protocol.";
 
-export function refusesSettings(error: unknown): boolean {
-  return error instanceof ClickHouseError && SETTING_REFUSED.has(error.code);
+export const ANOTHER_NODE = "Another node answered";
+
+/** Those of the `sent` settings that an error refuses: the one that it names, or else all. Null for any other error. */
+export function refusedSettings(error: unknown, sent: string[]): string[] | null {
+  if (sent.length === 0 || !(error instanceof ClickHouseError) || !SETTING_REFUSED.has(error.code)) return null;
+  const named = /'(\w+)'|[Ss]etting (\w+) should/.exec(error.message);
+  const name = named?.[1] ?? named?.[2] ?? "";
+  return sent.includes(name) ? [name] : sent;
 }
 
-export function explain(error: unknown, connection: ClickHouseConnection, query: string): SourceError {
+/** A node that lacks the table says so before it can say that it is the wrong one. */
+export function isFromAnotherNode(error: unknown): boolean {
+  return error instanceof ClickHouseError && (error.message.includes(ANOTHER_NODE) || NO_TABLE.has(error.code));
+}
+
+export function explain(error: unknown, connection: ClickHouseConnection): SourceError {
   if (error instanceof SourceError) return error;
   if (!(error instanceof ClickHouseError)) return explainNoAnswer(error, connection);
+  if (error.code === "395" && error.message.includes(ANOTHER_NODE)) {
+    return new PlainError(
+      `${connection.url} leads to more than one server, and they were not read as a cluster.`,
+      "Set the connection's `cluster`, and grant what `rowtrace doctor` then asks for. Or put one server's own address in `url`.",
+    );
+  }
   const message = `ClickHouse answered ${error.type ?? "error"} (${error.code}): ${tidyClickHouseError(error.message)}`;
-  return new SourceError(message, remedyFor(error, connection.username, query));
+  return new SourceError(message, remedyFor(error, connection.username));
 }
 
 function explainNoAnswer(error: unknown, { url, tls }: ClickHouseConnection): SourceError {
@@ -44,17 +60,15 @@ function explainNoAnswer(error: unknown, { url, tls }: ClickHouseConnection): So
   );
 }
 
-function remedyFor({ code, message }: ClickHouseError, username: string, query: string): string {
+function remedyFor({ code, message }: ClickHouseError, username: string): string {
   if (LOGIN_REFUSED.has(code)) return "Check the ClickHouse connection's `username` and `password`.";
   if (code === "195") return "Allow Rowtrace's ClickHouse user to connect from this machine's address.";
   if (TOO_HEAVY.has(code)) return "Investigate a shorter window, or raise the limits of Rowtrace's ClickHouse user.";
   const grant = grantAskedFor(message, username);
   if (grant) return `Run ${grant}.`;
-  // merge() does not say which log it missed, nor whether that one is denied or switched off.
-  const logs = distinct([...query.matchAll(/merge\('system', '\^(\w+)/g)].map(([, log]) => log ?? ""));
-  if (code === "636" && logs.length > 0) {
-    const grants = listed(logs.map((log) => grantLine("SELECT", `system.${log}*`, username)));
-    return `Run ${grants}, and check that the server's config turns ${agree(logs.length, "that log", "those logs")} on.`;
+  const log = /system\.(\w+_log)\b/.exec(message)?.[1];
+  if (code === "60" && log) {
+    return `Check that every node's config turns system.${log} on. The table appears with its first row, or at \`SYSTEM FLUSH LOGS\`.`;
   }
   if (code === "701" || code === "170") return "Set the connection's `cluster` to a name from system.clusters.";
   if (code === "279" || code === "210") return "Bring the node that does not answer back, then run again.";

@@ -3,25 +3,40 @@ import type { LogName } from "@/lib/model/connections";
 import type { NodeLogs, UnloggedParts } from "@/lib/model/facts/ledger";
 import type { TableName } from "@/lib/model/facts/table";
 import { greatest, groupBy } from "@/lib/model/grouping";
-import { mapObserved, type Observed } from "@/lib/model/observed";
+import { evidenceOf, observed, type Observed } from "@/lib/model/observed";
 import { readPartsNotArchived } from "./archive-holes";
 import { withLogs, type Logs } from "./logs";
+import { readDownloadsOfUnknownOrigin, type ReplicaPaths } from "./replicas";
 import { NODE_NAME, utc, type Row, type Session } from "./session";
 import { instant, NOTHING, sql, type Sql } from "./sql";
-import { loggedIn, loggedSince, partsOf, second, SYSTEM_LOGS, type Period } from "./system-logs";
+import { loggedIn, loggedSince, MADE_A_PART, partsOf, second, SYSTEM_LOGS, type Period } from "./system-logs";
 
 export { readArrivals } from "./arrivals";
 
 // An upgrade is a restart, so a renamed log ends a little before its successor begins.
 const LONGEST_HANDOVER_MS = 10 * 60_000;
 
+interface Copy {
+  log: string;
+  oldestMs: number;
+  newestMs: number;
+}
+
 /** A renamed log counts only while it joins up with the next: one from last year says nothing of last week. */
-function unbrokenSince(copies: Row[]): number | null {
-  const newestFirst = copies.toSorted((a, b) => b.ms("newest") - a.ms("newest"));
-  return newestFirst.reduce<number | null>((since, copy) => {
-    const joins = since === null || copy.ms("newest") >= since - LONGEST_HANDOVER_MS;
-    return joins ? Math.min(since ?? Infinity, copy.ms("oldest")) : since;
+function unbrokenSince(copies: Copy[]): number | null {
+  const newestFirst = copies.toSorted((a, b) => b.newestMs - a.newestMs);
+  return newestFirst.reduce<number | null>((since, { oldestMs, newestMs }) => {
+    const joins = since === null || newestMs >= since - LONGEST_HANDOVER_MS;
+    return joins ? Math.min(since ?? Infinity, oldestMs) : since;
   }, null);
+}
+
+/** A TTL deletes at merges and in no order, so a row that has outlived it says nothing of the rows after it. */
+function copyIn(logs: Logs, row: Row): Copy {
+  const [node, log] = [row.text("node"), row.text("log")];
+  const { tables } = logs.system(log.startsWith(SYSTEM_LOGS.query) ? "query" : "part");
+  const keptSinceMs = tables.find((table) => table.node === node && table.name === log)?.keptSinceMs ?? 0;
+  return { log, oldestMs: Math.max(row.ms("oldest"), keptSinceMs), newestMs: row.ms("newest") };
 }
 
 /** An archive's rows are not told apart by node, so its span stands for every node. Its parts show one that it lacks. */
@@ -30,16 +45,16 @@ const ARCHIVED = "(archive)";
 function spansQuery(logs: Logs, sinceMs: number | null): Sql {
   const recent = sinceMs === null ? NOTHING : sql`WHERE ${loggedSince(sinceMs)}`;
   const span = sql`${utc(sql`min(event_time_microseconds)`)} AS oldest, ${utc(sql`max(event_time_microseconds)`)} AS newest`;
-  const ofCopies = (log: Sql): Sql => sql`
-    SELECT ${NODE_NAME} AS node, toString(_table) AS log,
-      ${span}
-    FROM ${log} ${recent} GROUP BY _table`;
   const spanOf = (log: LogName): Sql => {
-    if (!logs.gathered) return ofCopies(SYSTEM_LOGS[log].copies);
+    const ofCopies = sql`
+      SELECT ${NODE_NAME} AS node, materialize(${logs.system(log).copy}) AS log,
+        ${span}
+      FROM ${logs.system(log).from} ${recent} GROUP BY log`;
+    if (!logs.gathered) return ofCopies;
     return logs.fromEach(log, (table, isArchive) =>
       isArchive
-        ? sql`SELECT ${ARCHIVED} AS node, ${SYSTEM_LOGS[log].name} AS log, ${span} FROM ${table} ${recent} HAVING count() > 0`
-        : ofCopies(table),
+        ? sql`SELECT ${ARCHIVED} AS node, ${SYSTEM_LOGS[log]} AS log, ${span} FROM ${table} ${recent} HAVING count() > 0`
+        : ofCopies,
     );
   };
   const each = sql`
@@ -64,14 +79,17 @@ export function readLogSpans(
       (rows) => {
         const byNode = groupBy(rows, (row) => row.text("node"));
         return nodes.map((node) => {
-          const copies = (log: string, holders = [node, ARCHIVED]): Row[] =>
-            holders.flatMap((holder) => byNode.get(holder) ?? []).filter((row) => row.text("log").startsWith(log));
+          const copies = (log: string, holders = [node, ARCHIVED]): Copy[] =>
+            holders
+              .flatMap((holder) => byNode.get(holder) ?? [])
+              .map((row) => copyIn(logs, row))
+              .filter((copy) => copy.log.startsWith(log));
           // Another node's rows in the archive say nothing of how far this one has flushed.
           const own = copies("query_log", [node]);
           return {
             node,
             queryLogSinceMs: unbrokenSince(copies("query_log")),
-            queryLogUntilMs: greatest((own.length > 0 ? own : copies("query_log")).map((row) => row.ms("newest"))),
+            queryLogUntilMs: greatest((own.length > 0 ? own : copies("query_log")).map(({ newestMs }) => newestMs)),
             partLogSinceMs: unbrokenSince(copies("part_log")),
             ...(logs.gathered && {
               archive: { query: logs.nameOf("query"), part: logs.nameOf("part"), remedy: logs.remedy },
@@ -87,11 +105,24 @@ export function readUnloggedParts(
   session: Session,
   storage: TableName,
   period: Period,
+  paths: ReplicaPaths = null,
 ): Promise<Observed<UnloggedParts>> {
   return withLogs(session, ["part"], async (logs) => {
-    if (!logs.gathered) return readPartsNotLogged(session, storage, period);
-    const parts = await readPartsNotArchived(session, logs, storage, period);
-    return mapObserved(parts, ({ lastMs, mayAwaitFlush }) => ({ lastMs, mayAwaitFlush }));
+    const [held, fetched] = await Promise.all([
+      (logs.gathered ? readPartsNotArchived : readPartsNotLogged)(session, logs, storage, period),
+      paths && readDownloadsOfUnknownOrigin(session, logs, { storage, paths }, period),
+    ]);
+    if (!held.ok) return held;
+    const { lastMs, mayAwaitFlush } = held.value;
+    if (!fetched) return observed({ lastMs, mayAwaitFlush }, held.evidence);
+    if (!fetched.ok) return fetched;
+    const downloaded = (fetched.value.lastMs ?? 0) > (lastMs ?? 0);
+    const parts: UnloggedParts = {
+      lastMs: greatest([lastMs, fetched.value.lastMs]),
+      mayAwaitFlush: mayAwaitFlush || fetched.value.mayAwaitFlush,
+      ...(downloaded && { downloaded }),
+    };
+    return observed(parts, downloaded ? evidenceOf(fetched, held) : evidenceOf(held, fetched));
   });
 }
 
@@ -99,9 +130,13 @@ export function readUnloggedParts(
  * A server that is killed keeps its parts and loses the log rows that it had not flushed. Such a part is still in
  * system.parts, or a later merge names it. One that is newer than the log's last row may only be waiting for a flush.
  */
-function readPartsNotLogged(session: Session, storage: TableName, period: Period): Promise<Observed<UnloggedParts>> {
-  const partLog = SYSTEM_LOGS.part.copies;
-  const made = sql`error = 0 AND event_type IN ('NewPart', 'DownloadPart', 'MergeParts', 'MutatePart')`;
+function readPartsNotLogged(
+  session: Session,
+  logs: Logs,
+  storage: TableName,
+  period: Period,
+): Promise<Observed<UnloggedParts>> {
+  const partLog = logs.system("part").from;
   const inPeriod = sql`event_time_microseconds BETWEEN ${second(period.sinceMs)} AND ${instant(period.untilMs)}`;
   const held = sql`
     FROM system.parts WHERE ${partsOf(storage)} AND rows > 0
@@ -114,8 +149,8 @@ function readPartsNotLogged(session: Session, storage: TableName, period: Period
       SELECT fields[1] AS partition,
         bitmapAndnot(groupBitmapStateIf(number, place > 1), groupBitmapStateIf(number, place = 1)) AS blocks
       FROM (
-        SELECT arrayPushFront(if(${inPeriod}, merged_from, []), if(${made}, part_name, '')) AS names
-        FROM ${partLog} WHERE ${partsOf(storage)} AND (${made} OR notEmpty(merged_from))
+        SELECT arrayPushFront(if(${inPeriod}, merged_from, []), if(${MADE_A_PART}, part_name, '')) AS names
+        FROM ${partLog} WHERE ${partsOf(storage)} AND (${MADE_A_PART} OR notEmpty(merged_from))
       ) ARRAY JOIN names AS name, arrayEnumerate(names) AS place
       WHERE length(fields) = 4 AND fields[4] = '0'
       GROUP BY partition
@@ -128,7 +163,7 @@ function readPartsNotLogged(session: Session, storage: TableName, period: Period
       SELECT name AS part, modification_time AS seen ${held}
         AND name NOT IN (
           SELECT part_name FROM ${partLog}
-          WHERE ${partsOf(storage)} AND ${made} AND part_name IN (SELECT name ${held})
+          WHERE ${partsOf(storage)} AND ${MADE_A_PART} AND part_name IN (SELECT name ${held})
         )
       UNION ALL
       SELECT arrayJoin(merged_from) AS part, event_time AS seen FROM ${partLog}

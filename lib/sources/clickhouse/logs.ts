@@ -1,22 +1,12 @@
 import type { LogName } from "@/lib/model/connections";
 import type { Observed } from "@/lib/model/observed";
 import { listed } from "@/lib/wording/count";
-import { LOG_COLUMNS, openArchive, type Archive } from "./archive";
+import { openArchive, type Archive } from "./archive";
 import { grantLine, spelledTable } from "./grants";
+import { openSystemLog, type SystemLog } from "./log-tables";
 import type { Session } from "./session";
-import { identifier, nested, sql, tableIdentifier, type Sql } from "./sql";
-import { SYSTEM_LOGS } from "./system-logs";
-
-// An archive may hold these as text, or as the Enum of another version.
-const ENUMS = new Set(["type", "event_type", "merge_reason"]);
-
-function selected(column: string): Sql {
-  const name = identifier(column);
-  if (ENUMS.has(column)) return sql`toString(${name}) AS ${name}`;
-  // This is by far the widest column, and one entry of it is read.
-  if (column === "ProfileEvents") return sql`map('AsyncInsertQuery', ${name}['AsyncInsertQuery']) AS ${name}`;
-  return name;
-}
+import { nested, sql, tableIdentifier, type Sql } from "./sql";
+import { LOG_COLUMNS, logColumn, SYSTEM_LOGS } from "./system-logs";
 
 /**
  * How a query reads the logs. A system log holds its own node's rows, once each, so each node works on its own. An archive
@@ -26,7 +16,14 @@ export class Logs {
   constructor(
     private readonly session: Session,
     readonly archives: ReadonlyMap<LogName, Archive>,
+    private readonly systemLogs: ReadonlyMap<LogName, SystemLog>,
   ) {}
+
+  system(log: LogName): SystemLog {
+    const system = this.systemLogs.get(log);
+    if (!system) throw new Error(`${SYSTEM_LOGS[log]} is read without having been opened.`);
+    return system;
+  }
 
   get gathered(): boolean {
     return this.archives.size > 0;
@@ -34,7 +31,7 @@ export class Logs {
 
   nameOf(log: LogName): string {
     const archive = this.archives.get(log);
-    return archive ? spelledTable(archive.table) : `system.${SYSTEM_LOGS[log].name}`;
+    return archive ? spelledTable(archive.table) : `system.${SYSTEM_LOGS[log]}`;
   }
 
   /** For archives that lag or have holes. */
@@ -42,7 +39,7 @@ export class Logs {
     const tables = listed([...this.archives.keys()].map((log) => this.nameOf(log)));
     const grants = [...this.archives]
       .filter(([, { withSystemLog }]) => !withSystemLog)
-      .map(([log]) => grantLine("SELECT", `system.${SYSTEM_LOGS[log].name}*`, this.session.connection.username));
+      .map(([log]) => grantLine("SELECT", `system.${SYSTEM_LOGS[log]}`, this.session.connection.username));
     const tail = ` To have the rows that are not copied yet read from the system logs, run ${listed(grants)}.`;
     return `Copy every row of every node into ${tables}, as it is logged.${grants.length > 0 ? tail : ""}`;
   }
@@ -57,11 +54,11 @@ export class Logs {
   rowsWithRepeats(log: LogName, where: Sql): Sql {
     if (!this.gathered) {
       return sql`
-        ${SYSTEM_LOGS[log].copies}
+        ${this.system(log).from}
         WHERE ${where}`;
     }
     const each = (table: Sql): Sql => sql`
-      SELECT ${LOG_COLUMNS[log].map(selected)}
+      SELECT ${LOG_COLUMNS[log].map(logColumn)}
       FROM ${table}
       WHERE ${where}`;
     return nested(this.fromEach(log, each));
@@ -76,7 +73,7 @@ export class Logs {
   fromEach(log: LogName, each: (table: Sql, isArchive: boolean) => Sql): Sql {
     const everywhere = (query: Sql): Sql => sql`SELECT * FROM ${this.session.onEveryNode(query)}`;
     const archive = this.archives.get(log);
-    const own = everywhere(each(SYSTEM_LOGS[log].copies, false));
+    const own = everywhere(each(this.system(log).from, false));
     if (!archive) return own;
     const copy = each(tableIdentifier(archive.table), true);
     const copied = archive.onEveryNode ? everywhere(copy) : copy;
@@ -90,7 +87,7 @@ export class Logs {
   /** A table expression with what two queries of the same columns give from every copy of query_log and of part_log. */
   fromBoth(ofQueries: (table: Sql) => Sql, ofParts: (table: Sql) => Sql): Sql {
     const from = (log: LogName, each: (table: Sql) => Sql): Sql =>
-      this.gathered ? this.fromEach(log, each) : each(SYSTEM_LOGS[log].copies);
+      this.gathered ? this.fromEach(log, each) : each(this.system(log).from);
     return this.across(sql`
       ${from("query", ofQueries)}
       UNION ALL
@@ -105,12 +102,16 @@ export async function withLogs<T>(
   read: (logs: Logs) => Promise<Observed<T>>,
 ): Promise<Observed<T>> {
   const archives = new Map<LogName, Archive>();
+  const systemLogs = new Map<LogName, SystemLog>();
   for (const log of needed) {
+    const system = await openSystemLog(session, log);
+    if (!system.ok) return system;
+    systemLogs.set(log, system.value);
     const table = session.connection.logs?.[log];
     if (!table) continue;
     const archive = await openArchive(session, log, table);
     if (!archive.ok) return archive;
     archives.set(log, archive.value);
   }
-  return read(new Logs(session, archives));
+  return read(new Logs(session, archives, systemLogs));
 }

@@ -5,6 +5,7 @@ import type { SinkRows } from "@/lib/model/facts/records";
 import type { TableName } from "@/lib/model/facts/table";
 import { groupBy, sumOf } from "@/lib/model/grouping";
 import { mapObserved, type Observed } from "@/lib/model/observed";
+import type { ReplicaPaths } from "./replicas";
 import { NODE_NAME, type Row, type Session } from "./session";
 import { identifier, sql, tableIdentifier, type Sql, type SqlValue } from "./sql";
 
@@ -18,8 +19,7 @@ export interface LookupSubject {
   timeColumn: string | null;
   /** False where only the server that answers the address has the table. */
   everyNode: boolean;
-  /** By node, for a replicated table. Nodes with the same path, or with none, hold the same rows. */
-  replicaPaths: Map<string, string> | null;
+  replicaPaths: ReplicaPaths;
 }
 
 // For a Date column this is the day's first instant in UTC.
@@ -58,6 +58,10 @@ export function inQuerySizedLots(ids: Iterable<string>): string[][] {
 
 export const inPartitions = (ids: string[] | null): Sql => (ids === null ? sql`1` : sql`_partition_id IN (${ids})`);
 
+/** Replicas give a block the same number, and a part's name says which blocks it holds. */
+export const blockOfRow = (end: "first" | "last"): Sql =>
+  sql`toInt64(splitByChar('_', _part)[${end === "first" ? 2 : 3}])`;
+
 export function hasRows(
   session: Session,
   subject: LookupSubject,
@@ -86,8 +90,8 @@ function selectByIds(
   const each = sql`
     SELECT ${shown.map(([alias, expression]) => sql`${expression} AS ${identifier(alias)}`)}, count() AS \`row count\`
     FROM ${tableIdentifier(subject.storage)}
-    PREWHERE ${inPartitions(query.partitionIds)}
-      AND (${idColumns.map(comparable)}) IN (${query.ids.map((id) => literal(id, idColumns))})
+    PREWHERE (${idColumns.map(comparable)}) IN (${query.ids.map((id) => literal(id, idColumns))})
+    WHERE ${inPartitions(query.partitionIds)}
     GROUP BY ALL`;
   const text = sql`
     ${subject.everyNode ? sql`SELECT * FROM ${session.onEveryNode(each)}` : each}
@@ -109,6 +113,7 @@ export async function lookUp(
   const time: [string, Sql][] =
     subject.timeColumn === null ? [] : [["event time ms", millisecondsOf(subject.timeColumn)]];
   const shown: [string, Sql][] = [["table partition", sql`_partition_id`], ...time, ["on node", NODE_NAME]];
+  if (subject.replicaPaths) shown.push(["first block", blockOfRow("first")], ["last block", blockOfRow("last")]);
   const found = await selectByIds(session, subject, { title, ids, partitionIds, shown });
   return mapObserved(found, (byId) => new Map([...byId].map(([id, own]) => [id, countOnce(own, subject)])));
 }
@@ -136,6 +141,27 @@ export async function readValues(
   return mapObserved(found, (byId) => new Map([...byId].map(([id, own]) => [id, own.map(valuesIn)])));
 }
 
+/**
+ * Replicas that lag may each have a copy that the others lack. Their parts either hold other blocks, and so other rows, or
+ * one was merged from the other.
+ */
+function countInShard(rows: Row[]): number {
+  const parts = rows
+    .map((row) => ({
+      first: row.number("first block"),
+      last: row.number("last block"),
+      count: row.number("row count"),
+    }))
+    .sort((a, b) => a.first - b.first || b.last - a.last || b.count - a.count);
+  let [count, reached] = [0, -1];
+  for (const part of parts) {
+    if (part.last <= reached) continue;
+    count += part.count;
+    reached = part.last;
+  }
+  return count;
+}
+
 /** Adds up the shards, and counts a row once however many replicas hold it. */
 function countOnce(rows: Row[], { timeColumn, replicaPaths }: LookupSubject): SinkRows[] {
   const copyOf = (node: string): string => (replicaPaths ? (replicaPaths.get(node) ?? "") : node);
@@ -148,7 +174,9 @@ function countOnce(rows: Row[], { timeColumn, replicaPaths }: LookupSubject): Si
     return {
       partitionId: first.text("table partition"),
       eventMs: time === null ? null : Number(time),
-      count: sumOf(copies, (replicas) => Math.max(...replicas.map((row) => row.number("row count")))),
+      count: sumOf(copies, (shard) =>
+        replicaPaths ? countInShard(shard) : sumOf(shard, (row) => row.number("row count")),
+      ),
     };
   });
 }

@@ -19,14 +19,16 @@ export class PartitionAliases {
 
   readonly of = (id: string): string => `masked-${this.#number(id)}`;
 
+  readonly inPartName = (name: string): string => name.replace(/^[^_]*/, this.of);
+
   readonly cells: CellRules = (column) => {
     if (column === "partition_id" || column === "table partition") return this.of;
-    if (column === "part") return (name) => name.replace(/^[^_]*/, this.of);
+    if (column === "part" || column === "part name") return this.inPartName;
     return /^(first|last)_(time|date)$/.test(column) ? () => MASKED : undefined;
   };
 
   /** The query still runs when pasted, over the whole table. */
   inQuery(text: string): string {
-    return text.replace(/\b_partition_id IN \('[\w', -]*\)/g, `1 /* in partitions ${MASKED} */`);
+    return text.replace(/\b(_partition_id|_part|part_key) IN \('[\w', -]*\)/g, `1 /* in partitions ${MASKED} */`);
   }
 }

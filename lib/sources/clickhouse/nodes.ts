@@ -1,12 +1,16 @@
 import { HOLDS_NO_CONTENT } from "@/lib/masking/cells";
-import type { ReplicaState, ServerNode, ServerNodes, TableName } from "@/lib/model/facts/table";
-import { evidenceOf, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
+import type { ServerNode, ServerNodes } from "@/lib/model/facts/table";
+import { evidenceOf, gap, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { LOOSE_SETTINGS, modesThatCutShort } from "./overflow";
 import { NODE_NAME, utc, type Session } from "./session";
 import { sql } from "./sql";
 import { ownCluster, readClusters } from "./topology";
+import { isSupported, tooOld } from "./version";
 
 export const IF_ALONE = "If the server at the address has the whole table, write `cluster: none` on the connection.";
+
+// An unknown function or format, in the words of any version.
+const LACKS_WHAT_IS_ASKED = /\bCode: (46|73)\b|\((46|73)\)/;
 
 export interface Server {
   name: string;
@@ -17,22 +21,26 @@ export interface Server {
 }
 
 /** The first query. It carries no settings, since it finds out which ones this user may send. */
-export function greet(session: Session): Promise<Observed<Server>> {
+export async function greet(session: Session): Promise<Observed<Server>> {
   const query = sql`
     SELECT ${NODE_NAME} AS node, version() AS version, timezone() AS timezone,
       toUInt8(getSetting('skip_unavailable_shards')) AS skips_dead_nodes, toUInt8(getSetting('readonly')) AS readonly,
       toUInt8(getSetting('cancel_http_readonly_queries_on_client_close')) AS stops_on_close,
       ${LOOSE_SETTINGS} AS limits`;
-  return session.select({ title: "Server", sql: query, cells: HOLDS_NO_CONTENT, live: true }, ([row]) => {
+  const server = await session.select({ title: "Server", sql: query, cells: HOLDS_NO_CONTENT, live: true }, ([row]) => {
     if (!row) throw new Error("ClickHouse answered with no row.");
+    if (!isSupported(row.text("version"))) throw tooOld(row.text("version"));
     session.useSettingsFor(row.number("readonly"), modesThatCutShort(row.text("limits")));
     return {
       name: row.text("node"),
       zone: row.text("timezone"),
       skipsDeadNodes: row.text("skips_dead_nodes") === "1",
-      outlivesClient: !session.acceptsSettings && row.text("stops_on_close") !== "1",
+      outlivesClient: row.number("readonly") === 1 && row.text("stops_on_close") !== "1",
     };
   });
+  if (server.ok || !LACKS_WHAT_IS_ASKED.test(server.reason)) return server;
+  const { message, remedy } = tooOld(null);
+  return gap(message, remedy, server.evidence);
 }
 
 function callRoll(session: Session): Promise<Observed<ServerNode[]>> {
@@ -44,7 +52,7 @@ function callRoll(session: Session): Promise<Observed<ServerNode[]>> {
     FROM ${session.onEveryNode(each)}
     ORDER BY node`;
   return session.select({ title: "Nodes", sql: query, live: true }, (rows) =>
-    rows.map((row) => ({ name: row.text("node"), nowMs: row.ms("now") })),
+    rows.map((row) => ({ name: row.text("node"), nowMs: row.ms("now"), startedMs: row.ms("started") })),
   );
 }
 
@@ -76,13 +84,13 @@ export async function readNodes(
 async function readNodesOf(session: Session, server: Server, cluster: string | null): Promise<Observed<ServerNodes>> {
   session.cluster = cluster;
   const whole = await callRoll(session);
-  if (cluster === null || (whole.ok && (session.acceptsSettings || !server.skipsDeadNodes))) {
+  if (cluster === null || (whole.ok && (session.sets("skip_unavailable_shards") || !server.skipsDeadNodes))) {
     if (whole.ok) session.reach = `${whole.value.length} of ${whole.value.length} nodes`;
     return mapObserved(whole, (answered) => ({ cluster, answered, shortfall: null }));
   }
 
   let roll = whole;
-  if (!roll.ok && session.acceptsSettings) {
+  if (!roll.ok && session.sets("skip_unavailable_shards")) {
     session.skipsDeadNodes = true;
     roll = await callRoll(session);
   }
@@ -105,21 +113,4 @@ async function readNodesOf(session: Session, server: Server, cluster: string | n
     /ACCESS_DENIED|CLUSTER_DOESNT_EXIST|BAD_GET/.test(whole.reason) && { remedy: whole.remedy };
   const nodes = complete ? { cluster, answered, shortfall: null } : { cluster, answered, shortfall, ...mends };
   return observed(nodes, evidenceOf(whole, roll, listed));
-}
-
-export function readReplicas(session: Session, { database, table }: TableName): Promise<Observed<ReplicaState[]>> {
-  const each = sql`
-    SELECT ${NODE_NAME} AS node, zookeeper_path, total_replicas, is_readonly, inserts_in_queue, absolute_delay
-    FROM system.replicas WHERE database = ${database} AND table = ${table}`;
-  const query = sql`
-    SELECT * FROM ${session.onEveryNode(each)}
-    ORDER BY node`;
-  return session.select({ title: "Replicas", sql: query, cells: HOLDS_NO_CONTENT, live: true }, (rows) =>
-    rows.map((row) => ({
-      node: row.text("node"),
-      path: row.text("zookeeper_path"),
-      totalReplicas: row.number("total_replicas"),
-      behind: ["is_readonly", "inserts_in_queue", "absolute_delay"].some((column) => row.number(column) > 0),
-    })),
-  );
 }

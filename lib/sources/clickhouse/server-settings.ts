@@ -1,5 +1,5 @@
 import type { Observed } from "@/lib/model/observed";
-import { lifetimeMs } from "@/lib/model/ttl";
+import { deletingRules, lifetimeMs } from "@/lib/model/ttl";
 import type { Session } from "./session";
 import { sql } from "./sql";
 import { SYSTEM_LOGS } from "./system-logs";
@@ -7,7 +7,7 @@ import { SYSTEM_LOGS } from "./system-logs";
 /** The shorter of the TTLs of query_log and part_log, or of their archives. Null where neither has one. */
 export function readLogLifetime(session: Session): Promise<Observed<number | null>> {
   const tables = (["query", "part"] as const).map((log) => {
-    const { database = "system", table = SYSTEM_LOGS[log].name } = session.connection.logs?.[log] ?? {};
+    const { database = "system", table = SYSTEM_LOGS[log] } = session.connection.logs?.[log] ?? {};
     return sql`(${database}, ${table})`;
   });
   const each = sql`
@@ -17,7 +17,7 @@ export function readLogLifetime(session: Session): Promise<Observed<number | nul
     SELECT DISTINCT name, ttl FROM ${session.onEveryNode(each)}
     ORDER BY name, ttl`;
   return session.select({ title: "TTL of the logs", sql: query }, (rows) =>
-    lifetimeMs(rows.map((row) => row.text("ttl")).join(", ")),
+    lifetimeMs(rows.flatMap((row) => deletingRules(row.text("ttl"))).join(", ")),
   );
 }
 

@@ -9,12 +9,14 @@ import { readBody } from "../response-body";
 import { PlainError, SourceError } from "../source-error";
 import { learnTlsSecrets, tlsOptions } from "../tls";
 import { asForm, type Attachment } from "./attachment";
-import { explain, refusesSettings } from "./errors";
+import { ANOTHER_NODE, explain, isFromAnotherNode, refusedSettings } from "./errors";
 import type { PartitionAliases } from "./masking";
 import { cannotBeTrusted } from "./overflow";
 import { sql, type Sql } from "./sql";
 
 const LARGEST_ANSWER_BYTES = 96 * 2 ** 20;
+// With three nodes behind a balancer that picks at random, one query in 3,000 fails to reach its node.
+const MOST_TRIES_FOR_A_NODE = 20;
 const NULL_TEXT = "ᴺᵁᴸᴸ";
 
 // Every value comes as text: whether 64-bit numbers are quoted in the other JSON formats depends on the version.
@@ -72,8 +74,14 @@ export class Session {
   readonly #agent: Agent | undefined;
   #settings: ClickHouseSettings = {};
   #cuttingModes: string[] = [];
+  readonly #answers = new Map<string, Promise<unknown>>();
   /** Null to ask only the server that answers the address. */
   cluster: string | null = null;
+  /**
+   * The node that must answer whatever is not asked of the cluster, since a load balancer may send each query elsewhere.
+   * Unless `othersAreKnown`, an answer from another shows a node that the run knows nothing of, and is a failure.
+   */
+  pinned: { node: string; othersAreKnown: boolean } | null = null;
   skipsDeadNodes = false;
   /** Such as "2 of 3 nodes", once the roll has been called. */
   reach: string | null = null;
@@ -103,8 +111,15 @@ export class Session {
     });
   }
 
-  get acceptsSettings(): boolean {
-    return Object.keys(this.#settings).length > 0;
+  /** Whether this setting is sent with each query. */
+  sets(setting: string): boolean {
+    return setting in this.#settings;
+  }
+
+  /** For what does not change during a run. */
+  once<T>(key: string, ask: () => Promise<T>): Promise<T> {
+    if (!this.#answers.has(key)) this.#answers.set(key, ask());
+    return this.#answers.get(key) as Promise<T>;
   }
 
   /** A user with `readonly=1` may change no setting, and one with `readonly=2` may not change that one. */
@@ -140,7 +155,10 @@ export class Session {
 
   select<T>(query: Query, interpret: (rows: Row[]) => T): Promise<Observed<T>> {
     const spread = query.sql.text.includes("clusterAllReplicas(");
-    const text = query.sql.text + (spread && this.skipsDeadNodes ? "\nSETTINGS skip_unavailable_shards = 1" : "");
+    const pinned = spread ? null : this.pinned;
+    const statement = pinned ? onlyOn(pinned.node, query.sql) : query.sql;
+    const text = statement.text + (spread && this.skipsDeadNodes ? "\nSETTINGS skip_unavailable_shards = 1" : "");
+    const tries = pinned?.othersAreKnown ? MOST_TRIES_FOR_A_NODE : 1;
     const { url } = this.connection;
     const aliases = this.partitionAliases;
     const call: Call = {
@@ -152,8 +170,8 @@ export class Session {
       cells: (column) => aliases?.cells(column) ?? query.cells?.(column),
     };
     return this.recorder.record(call, async (signal) => {
-      const answer = await this.#send(text, signal, query.attachment).catch((error: unknown) => {
-        throw explain(error, this.connection, text);
+      const answer = await this.#send(text, signal, query.attachment, tries).catch((error: unknown) => {
+        throw explain(error, this.connection);
       });
       const columns = answer.meta.map((column) => column.name);
       const indexes = new Map(columns.map((name, index) => [name, index]));
@@ -168,11 +186,15 @@ export class Session {
     this.#agent?.destroy();
   }
 
-  async #send(text: string, signal: AbortSignal, attachment?: Attachment): Promise<z.infer<typeof answerSchema>> {
+  async #send(
+    text: string,
+    signal: AbortSignal,
+    attachment: Attachment | undefined,
+    tries: number,
+  ): Promise<z.infer<typeof answerSchema>> {
     const settings = this.#settings;
-    if (!this.acceptsSettings && this.#cuttingModes.length > 0) {
-      throw cannotBeTrusted(this.#cuttingModes, this.connection.username);
-    }
+    const unguarded = this.#cuttingModes.filter((mode) => !this.sets(mode));
+    if (unguarded.length > 0) throw cannotBeTrusted(unguarded, this.connection.username);
     let body: string;
     try {
       const query = `${text}\nFORMAT JSONCompactStrings`;
@@ -182,16 +204,29 @@ export class Session {
         clickhouse_settings: settings,
         abort_signal: signal,
         ...form,
+        // Some balancers pick a node for each connection, so one that leads to the wrong node must not be used again.
+        ...(tries > 1 && { http_headers: { ...form?.http_headers, Connection: "close" } }),
       });
       signal.addEventListener("abort", () => stream.destroy(), { once: true });
       body = await readBody(stream, LARGEST_ANSWER_BYTES);
     } catch (error) {
-      if (Object.keys(settings).length === 0 || !refusesSettings(error)) throw error;
-      this.#settings = {};
-      return this.#send(text, signal, attachment);
+      if (tries > 1 && isFromAnotherNode(error)) return this.#send(text, signal, attachment, tries - 1);
+      // A managed service fixes some settings. The others, the time limit among them, still hold.
+      const refused = refusedSettings(error, Object.keys(settings));
+      if (refused === null) throw error;
+      this.#settings = Object.fromEntries(Object.entries(this.#settings).filter(([name]) => !refused.includes(name)));
+      return this.#send(text, signal, attachment, tries);
     }
     return parseAnswer(body);
   }
+}
+
+// The subquery is worked out first, so it fails also where the answer would have no row.
+function onlyOn(node: string, query: Sql): Sql {
+  return sql`
+    SELECT * FROM (
+      ${query}
+    ) WHERE (SELECT throwIf(${NODE_NAME} != ${node}, ${ANOTHER_NODE})) = 0`;
 }
 
 // An error that strikes after the first rows were sent arrives inside a response whose status is 200.

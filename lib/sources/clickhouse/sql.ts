@@ -58,6 +58,10 @@ export function anyOf(conditions: Sql[]): Sql {
   return trusted(`(${conditions.map((condition) => condition.text).join("\n  OR ")})`);
 }
 
+export function unionOf(queries: Sql[]): Sql {
+  return trusted(queries.map((query) => query.text).join("\nUNION ALL\n"));
+}
+
 export function instant(ms: number): Sql {
   return sql`toDateTime64(${new Date(ms).toISOString().slice(0, -1).replace("T", " ")}, 3, 'UTC')`;
 }

@@ -16,7 +16,7 @@ import type { Logs } from "./logs";
 import type { Row, Session } from "./session";
 import { nested, NOTHING, sql, type Sql } from "./sql";
 import { isBounded, loggedWithin, startOfInsert, within, type Stretch } from "./stretches";
-import { second, TOKEN } from "./system-logs";
+import { second, TOKEN, UNKNOWN_STATUS } from "./system-logs";
 
 // Most of the time goes into grouping both logs by query id, and each aggregate adds to it. So there are two: the greatest
 // token, and one sum with the parts' rows in its low digits and the marks of the query's rows above them.
@@ -93,7 +93,7 @@ function queries(reading: StretchReading): Sql {
       ${queryRows(reading, columns)}
       UNION ALL
       SELECT ${ID}, if(${inside} AND event_time <= ${second(subject.untilMs)}, ${PART}, ''), toUInt64(rows), event_time${spread ? sql`, 0` : NOTHING}
-      FROM ${logs.rows("part", sql`${newParts(subject)} ${loggedWithin(stretch.reach)} AND error = 0`)}
+      FROM ${logs.rows("part", sql`${newParts(subject)} ${loggedWithin(stretch.reach)} AND error IN (0, ${UNKNOWN_STATUS})`)}
     )
     ${stretch.reachesFar ? near : NOTHING}
     GROUP BY id`;

@@ -1,7 +1,9 @@
 import { HOLDS_NO_CONTENT } from "@/lib/masking/cells";
 import type { TableName, TablePartition, TableShape } from "@/lib/model/facts/table";
 import { evidenceOf, gap, observed, type Observed } from "@/lib/model/observed";
+import { deletingRules } from "@/lib/model/ttl";
 import type { Server } from "./nodes";
+import { shardOf, type ReplicaPaths } from "./replicas";
 import { NODE_NAME, utc, type Session } from "./session";
 import { sql } from "./sql";
 
@@ -113,7 +115,6 @@ function shapeOf(
 ): TableShape {
   const { engine = "", engineFull = "", partitionKey = "", changedMs = 0 } = definition ?? {};
   const ttl = /\sTTL (.+?)(?: SETTINGS |$)/.exec(engineFull)?.[1] ?? null;
-  const onlyMoves = ttl?.split(/, (?![^(]*\))/).every((rule) => /\b(TO DISK|TO VOLUME|RECOMPRESS)\b/.test(rule));
   const replicated = /^(Replicated|Shared)/.test(engine);
   const window = new RegExp(String.raw`\b${replicated ? "" : "non_"}replicated_deduplication_window = '?(\d+)`);
   const declaredWindow = window.exec(engineFull)?.[1];
@@ -125,7 +126,7 @@ function shapeOf(
     replicated,
     collapses: COLLAPSING_ENGINE.test(engine),
     partitionKey,
-    ttl: onlyMoves ? null : ttl,
+    ttl: deletingRules(ttl ?? "").length > 0 ? ttl : null,
     deduplicationWindow: declaredWindow === undefined ? null : Number(declaredWindow),
     serverZone: server.zone,
     changedMs,
@@ -150,14 +151,20 @@ export function readHolders(session: Session, { database, table }: TableName): P
   return session.select({ title: "Table by node", sql: query }, (rows) => rows.map((row) => row.text("node")));
 }
 
-export function readPartitions(session: Session, { database, table }: TableName): Promise<Observed<TablePartition[]>> {
+/** A shard has the rows of its fullest replica. */
+export function readPartitions(
+  session: Session,
+  { database, table }: TableName,
+  paths: ReplicaPaths,
+): Promise<Observed<TablePartition[]>> {
   const each = sql`
-    SELECT partition_id, rows, modification_time, min_time, max_time, min_date, max_date
-    FROM system.parts WHERE database = ${database} AND table = ${table} AND active`;
+    SELECT ${shardOf(paths, NODE_NAME)} AS shard, partition_id, sum(rows) AS held, max(modification_time) AS changed,
+      min(min_time) AS from_time, max(max_time) AS to_time, min(min_date) AS from_date, max(max_date) AS to_date
+    FROM system.parts WHERE database = ${database} AND table = ${table} AND active GROUP BY partition_id`;
   const query = sql`
-    SELECT partition_id, sum(rows) AS total_rows, ${utc(sql`max(modification_time)`)} AS modified,
-      ${utc(sql`min(min_time)`)} AS first_time, ${utc(sql`max(max_time)`)} AS last_time,
-      min(min_date) AS first_date, max(max_date) AS last_date
+    SELECT partition_id, arraySum(maxMap([shard], [held]).2) AS total_rows, ${utc(sql`max(changed)`)} AS modified,
+      ${utc(sql`min(from_time)`)} AS first_time, ${utc(sql`max(to_time)`)} AS last_time,
+      min(from_date) AS first_date, max(to_date) AS last_date
     FROM ${session.onEveryNode(each)}
     GROUP BY partition_id ORDER BY partition_id`;
   return session.select({ title: "Table partitions", sql: query, live: true }, (rows) =>

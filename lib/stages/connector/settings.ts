@@ -114,6 +114,8 @@ export function settingsOf(config: ConnectorConfig, connector: string, topic: st
   const isolation = config["consumer.override.isolation.level"]?.trim().toLowerCase();
   const fixedToken = "insert_deduplication_token" in clickhouseSettings;
   const setting = (name: string): string => clickhouseSettings[name] ?? "0";
+  // ClickHouse also takes true and false, in any case.
+  const isOff = (name: string, byDefault = "0"): boolean => /^(0+|false)$/i.test(clickhouseSettings[name] ?? byDefault);
   return {
     toleratesErrors: config["errors.tolerance"]?.trim().toLowerCase() === "all",
     dlq: textOf(config["errors.deadletterqueue.topic.name"]),
@@ -134,10 +136,10 @@ export function settingsOf(config: ConnectorConfig, connector: string, topic: st
     ...(debezium && { debezium }),
     insertsText: /^(csv|tsv)$/i.test(config.insertFormat?.trim() ?? ""),
     integerKeys: /\.(Short|Integer|Long)Converter$/.test(config["key.converter"]?.trim() ?? ""),
-    insertsAsync: setting("async_insert") !== "0",
-    waitsForAsync: clickhouseSettings.wait_for_async_insert !== "0",
+    insertsAsync: !isOff("async_insert"),
+    waitsForAsync: !isOff("wait_for_async_insert", "1"),
     allowsBadRows:
       Number(setting("input_format_allow_errors_num")) + Number(setting("input_format_allow_errors_ratio")) > 0,
-    ignoresViewErrors: setting("materialized_views_ignore_errors") !== "0",
+    ignoresViewErrors: !isOff("materialized_views_ignore_errors"),
   };
 }

@@ -16,9 +16,9 @@ import type { PartitionMap } from "@/lib/model/offset-map";
 import type { Pipeline } from "@/lib/model/pipeline";
 import { compareOffsets, maxOffset } from "@/lib/model/span";
 import { readRanges } from "@/lib/sources/clickhouse/ledger";
-import { readRemovals } from "@/lib/sources/clickhouse/removals";
 import type { Cell } from "@/lib/sources/recorder";
 import type { TableCollection } from "../collection";
+import { collectRemovals } from "../partition/collect-removals";
 import { ledgerSubject } from "./collect";
 
 /** This run's sample, and what has happened since the last check's. */
@@ -77,7 +77,7 @@ async function readBearing(collection: TableCollection, before: Sample | null): 
   const period = { ...subject, sinceMs: before.untilMs, startedAfterMs: before.untilMs };
   const [ranges, removals] = await Promise.all([
     readRanges(clickhouse, period, "Inserts since the last check"),
-    scope.fromMs <= before.untilMs ? facts.removals : readRemovals(clickhouse, table, period),
+    scope.fromMs <= before.untilMs ? facts.removals : collectRemovals(collection, table, period),
   ]);
   if (!ranges.ok || !removals.ok) return null;
   const inserted = [...ranges.value.written, ...ranges.value.irregular].map(({ partition, start, end }) => ({

@@ -1,4 +1,6 @@
+import { withUnconfirmedParts } from "@/lib/diagnosis/attempt-parts";
 import { queryLogsCaughtUp } from "@/lib/diagnosis/blind-spots";
+import { replicaPathsOf } from "@/lib/diagnosis/replicas";
 import { mayHaveLostItsHead } from "@/lib/diagnosis/window";
 import type { Facts, Readings } from "@/lib/model/facts";
 import type { Attempt, Ledger } from "@/lib/model/facts/ledger";
@@ -6,6 +8,7 @@ import type { TableShape } from "@/lib/model/facts/table";
 import { groupBy, least } from "@/lib/model/grouping";
 import { evidenceOf, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { intersect, maxOffset } from "@/lib/model/span";
+import { countUnflushed, hasAsyncLog } from "@/lib/sources/clickhouse/async-inserts";
 import { listAttempts, listLastFailures } from "@/lib/sources/clickhouse/attempts";
 import {
   fewSpans,
@@ -17,9 +20,10 @@ import {
   type LedgerSubject,
 } from "@/lib/sources/clickhouse/ledger";
 import { readArrivals, readLogSpans, readUnloggedParts } from "@/lib/sources/clickhouse/log-coverage";
-import { readRemovals } from "@/lib/sources/clickhouse/removals";
 import { readPartitions, readQueuedFiles } from "@/lib/sources/clickhouse/table";
 import type { TableCollection } from "../collection";
+import { collectRemovals } from "../partition/collect-removals";
+import { traceAsyncInserts } from "./collect-async";
 import { awaitsFlush, coversWindow, isAtRest, lacksRows, seemsAtRest, spansOfInterest } from "./collect-flush";
 import { offsetsRestarted } from "./collect-restart";
 
@@ -101,10 +105,10 @@ async function readBeside(
     .map(({ partition }) => partition);
   const stretches = valueOf(ranges)?.stretches.map(({ value }) => value);
   const [ledger, arrivals, removals, tablePartitions, ledgerEdges, laterFailures, viaOthers] = await Promise.all([
-    ranges.ok ? readLedger(collection, subject, ranges) : ranges,
+    ranges.ok ? readLedger(collection, table, subject, ranges) : ranges,
     readArrivals(clickhouse, subject.storage, subject, stretches),
-    readRemovals(clickhouse, table, { ...subject, sinceMs: Math.max(0, scope.fromMs - 1000) }),
-    readPartitions(clickhouse, subject.storage),
+    collectRemovals(collection, table, { ...subject, sinceMs: Math.max(0, scope.fromMs - 1000) }),
+    readPartitions(clickhouse, subject.storage, replicaPathsOf(facts)),
     headless.length > 0 ? readEdges(clickhouse, subject, scope, headless) : observed([], []),
     ranges.ok ? readLaterFailures(collection, subject, ranges.value) : ranges,
     readDetours(collection, table, subject),
@@ -114,12 +118,25 @@ async function readBeside(
 
 const nodeNames = ({ nodes }: Facts): string[] => (valueOf(nodes)?.answered ?? []).map((node) => node.name);
 
-async function readLogState({ facts, clickhouse }: TableCollection, subject: LedgerSubject): Promise<LogState> {
-  const [logs, unloggedParts] = await Promise.all([
-    readLogSpans(clickhouse, nodeNames(facts)),
-    readUnloggedParts(clickhouse, subject.storage, subject),
+async function readLogState(collection: TableCollection, subject: LedgerSubject): Promise<LogState> {
+  const { facts, clickhouse } = collection;
+  const logs = await readLogSpans(clickhouse, nodeNames(facts));
+  const [parts, awaitsAsync] = await Promise.all([
+    readUnloggedParts(clickhouse, subject.storage, subject, replicaPathsOf(facts)),
+    awaitsAsyncFlush(collection, subject),
   ]);
-  return { logs, unloggedParts };
+  return {
+    logs,
+    unloggedParts: mapObserved(parts, (own) => ({ ...own, mayAwaitFlush: own.mayAwaitFlush || awaitsAsync })),
+  };
+}
+
+/** Only a reason to wait. An insert that is still not logged afterwards stays untraced. */
+async function awaitsAsyncFlush({ clickhouse, recorder }: TableCollection, subject: LedgerSubject): Promise<boolean> {
+  if (!(await hasAsyncLog(clickhouse))) return false;
+  const unflushed = await countUnflushed(clickhouse, subject);
+  recorder.forget(unflushed);
+  return (valueOf(unflushed) ?? 0) > 0;
 }
 
 /** Polls only the logs' newest rows, and reads the whole state again when those have caught up or the time is over. */
@@ -143,14 +160,13 @@ async function waitForFlush(collection: TableCollection, subject: LedgerSubject,
 
 async function readLedger(
   collection: TableCollection,
+  table: TableShape,
   subject: LedgerSubject,
   ranges: Extract<Observed<LedgerRanges>, { ok: true }>,
 ): Promise<Observed<Ledger>> {
   const { facts, clickhouse } = collection;
-  const logged = [...ranges.value.written, ...ranges.value.irregular];
-  // query_log leaves out a setting that is at its default, and newer servers default to asynchronous inserts.
-  const allAsync = valueOf(facts.connectorSettings)?.insertsAsync ?? false;
-  const { written, irregular } = allAsync ? { written: [], irregular: logged } : ranges.value;
+  const { written, irregular } = ranges.value;
+  const logged = [...written, ...irregular];
   const restarted = await offsetsRestarted(facts.bounds, logged, collection.topic, collection.scope);
   if (!restarted.ok) return { ...restarted, evidence: evidenceOf(restarted, ranges) };
   const suspect = restarted.value ? logged : [...irregular, ...written.filter((range) => range.times > 1)];
@@ -168,7 +184,13 @@ async function readLedger(
       : observed({ attempts: [], complete: true }, []);
   const evidence = evidenceOf(restarted, ranges, listed);
   if (!listed.ok) return { ...listed, evidence };
-  const { attempts, complete } = listed.value;
+  const { complete } = listed.value;
+  const traced = await traceAsyncInserts(
+    collection,
+    table,
+    subject,
+    withUnconfirmedParts(listed.value.attempts, table),
+  );
   const ledger: Ledger = {
     sinceMs: subject.sinceMs,
     untilMs: subject.untilMs,
@@ -176,11 +198,11 @@ async function readLedger(
     written: restarted.value && !complete ? [] : written,
     anyInsert: logged.length > 0,
     doubtful,
-    attempts: allAsync ? attempts.map((attempt) => ({ ...attempt, async: true })) : attempts,
+    attempts: traced.attempts,
     attemptsComplete: complete,
     offsetsRestarted: restarted.value,
   };
-  return observed(ledger, evidence);
+  return observed(ledger, [...evidence, ...traced.evidence]);
 }
 
 async function readLaterFailures(

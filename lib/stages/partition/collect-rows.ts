@@ -1,5 +1,6 @@
 import { reachDoubt } from "@/lib/diagnosis/blind-spots";
 import { Placement } from "@/lib/diagnosis/placement";
+import { replicaPathsOf } from "@/lib/diagnosis/replicas";
 import { idColumnsOf } from "@/lib/identity/id-columns";
 import type { RowsFound, SinkRows, TopicRecord } from "@/lib/model/facts/records";
 import type { TablePartition } from "@/lib/model/facts/table";
@@ -43,14 +44,13 @@ export function lookupSubject({ scope, facts }: TableCollection): Observed<Looku
   if (!table.value.exists) return gap("The table was not found.", "Check `sink.table` and the grants.", table.evidence);
   const columns = idColumnsOf(scope.identity, table.value);
   if (!columns.ok) return { ...columns, evidence: table.evidence };
-  const { storage, replicated, onlyHere } = table.value;
-  const paths = new Map(valueOf(facts.replicas)?.map(({ node, path }) => [node, path]));
+  const { storage, onlyHere } = table.value;
   const subject: LookupSubject = {
     storage,
     idColumns: columns.value,
     timeColumn: Placement.of(scope, table.value) ? (scope.eventTime?.column ?? null) : null,
     everyNode: !onlyHere,
-    replicaPaths: replicated ? paths : null,
+    replicaPaths: replicaPathsOf(facts),
   };
   return observed(subject, []);
 }

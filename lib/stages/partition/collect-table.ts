@@ -1,7 +1,8 @@
 import type { Facts } from "@/lib/model/facts";
 import { evidenceOf, gap, observed } from "@/lib/model/observed";
 import { PartitionAliases } from "@/lib/sources/clickhouse/masking";
-import { greet, readNodes, readReplicas } from "@/lib/sources/clickhouse/nodes";
+import { greet, readNodes } from "@/lib/sources/clickhouse/nodes";
+import { readReplicas } from "@/lib/sources/clickhouse/replicas";
 import { readHolders, resolveTable } from "@/lib/sources/clickhouse/table";
 import type { TableCollection } from "../collection";
 
@@ -27,10 +28,15 @@ export async function collectTable({ facts, clickhouse, recorder }: TableCollect
   const called = await readNodes(clickhouse, server.value, cluster);
   const nodes = { ...called, evidence: evidenceOf(called, server) };
   if (!nodes.ok) return { nodes, table: nodes };
-  const holders =
-    clickhouse.cluster === null ? observed(shape.holders, []) : await readHolders(clickhouse, shape.storage);
+  const { answered, shortfall, clustersHidden } = nodes.value;
+  const alone = observed(shape.exists ? answered.map(({ name }) => name) : [], []);
+  const holders = clickhouse.cluster === null ? alone : await readHolders(clickhouse, shape.storage);
   if (!holders.ok) return { nodes, table: holders };
-  const onlyHere = holders.value.length === 1 && holders.value[0] === server.value.name;
+  const [node] = holders.value;
+  const onlyHere = holders.value.length === 1;
+  const othersAreKnown = clickhouse.cluster !== null || shortfall !== null || shape.replicated;
+  if (onlyHere && node !== undefined && shape.exists && (othersAreKnown || clustersHidden))
+    clickhouse.pinned = { node, othersAreKnown };
   const table = observed({ ...shape, holders: holders.value, onlyHere }, evidenceOf(resolved, holders));
   if (!shape.engine.startsWith("Replicated")) return { nodes, table };
   return { nodes, table, replicas: await readReplicas(clickhouse, shape.storage) };

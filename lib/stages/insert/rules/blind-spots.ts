@@ -19,7 +19,7 @@ const WORDS: Record<BlindSpot["kind"], { id: string; label: string; summary: str
   async: {
     id: "insert.asynchronous",
     label: "Asynchronous inserts",
-    summary: "Asynchronous inserts cannot be traced to their parts",
+    summary: "Some asynchronous inserts could not be traced to their parts",
   },
   inconclusive: { id: "insert.inconclusive", label: "Logs inconclusive", summary: "The logs leave some batches open" },
 };

@@ -176,6 +176,12 @@ export const failureRules: Rule[] = [
     why: "An asynchronous insert that fails later does that, as does a Null table with no view or a shard that never got its rows.",
     fix: "Check the way from the table that the consumer inserts into to the one that holds the rows.",
   }),
+  discarded("insert.flush-failed", "flush-failed", {
+    label: "Acknowledged, then failed",
+    what: "acknowledged as an asynchronous insert, which then failed",
+    why: "With `wait_for_async_insert=0` ClickHouse answers before it reads the rows, and only system.asynchronous_insert_log has the error.",
+    fix: "Set `wait_for_async_insert=1`, and mend what the error names.",
+  }),
   discarded("insert.old-token", "old-token", {
     label: "Wrongly deduplicated",
     what: "deduplicated against an older batch",

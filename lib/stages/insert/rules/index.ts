@@ -17,15 +17,24 @@ const rewritten: Rule = {
     const table = valueOf(investigated.facts.table);
     // Only replicated tables deduplicate by default.
     const unguarded = table?.deduplicationWindow === 0 || (table?.deduplicationWindow === null && !table.replicated);
-    const why = unguarded
-      ? "The table has no deduplication window."
-      : "Deduplication only catches a batch that comes back with the same bounds, and soon enough.";
+    const window = `${table?.replicated ? "" : "non_"}replicated_deduplication_window`;
+    const [why, fix] = unguarded
+      ? ["The table has no deduplication window.", `Set \`${window}\` on the table.`]
+      : valueOf(investigated.facts.connectorSettings)?.insertsAsync
+        ? [
+            "Asynchronous inserts are deduplicated only with `async_insert_deduplicate=1`, and only with the same bounds.",
+            "Set that in `clickhouseSettings`, or insert with `async_insert=0`.",
+          ]
+        : [
+            "Deduplication only catches a batch that comes back with the same bounds, and soon enough.",
+            "Turn on `exactlyOnce` in the connector.",
+          ];
     return {
       effect: surplus > 0 ? "failing" : "warning",
       label: surplus > 0 ? `${plural(surplus, "row")} written again` : "Batches written again",
       summary: `Redelivered batches ${surplus > 0 ? `left ${plural(surplus, "duplicate row")}` : "may have left duplicate rows"}`,
       detail: `More than one insert wrote ${offsetsPhrase(twice)}. ${why}`,
-      nextStep: `Delete the surplus rows. ${unguarded ? "Set `non_replicated_deduplication_window` on the table." : "Turn on `exactlyOnce` in the connector."}`,
+      nextStep: `Delete the surplus rows. ${fix}`,
       evidence: insertEvidence(investigated),
     };
   },
@@ -65,6 +74,23 @@ const lateCommit: Rule = {
   },
 };
 
+const noQuorum: Rule = {
+  id: "insert.quorum-timeout",
+  check: (investigated) => {
+    const segments = withFate(investigated, "no-quorum");
+    if (segments.length === 0) return null;
+    return {
+      effect: "warning",
+      label: "Quorum timed out",
+      summary: `${batches(segments)} timed out waiting for a quorum, but ${agree(batchesIn(segments), "was", "were")} written`,
+      detail: `The inserts of ${offsetsPhrase(segments)} ended with error 319. The replica that took them had stored the rows, and too few others fetched them within \`insert_quorum_timeout\`.`,
+      nextStep:
+        "Do not replay these records: their rows are there. Find out why the other replicas were slow to fetch.",
+      evidence: [...insertEvidence(investigated), ...investigated.facts.replicas.evidence],
+    };
+  },
+};
+
 const deduplicated: Rule = {
   id: "insert.deduplicated",
   check: (investigated) => {
@@ -74,7 +100,7 @@ const deduplicated: Rule = {
       effect: "info",
       label: "Retry deduplicated",
       summary: `${batches(segments)} ${agree(batchesIn(segments), "was", "were")} sent again and deduplicated`,
-      detail: `query_log counts the rows of ${offsetsPhrase(segments)} twice. The repeat's part has error 389, so they were written once.`,
+      detail: `query_log counts the rows of ${offsetsPhrase(segments)} twice. ClickHouse knew the repeat's token, so they were written once.`,
       nextStep: null,
       evidence: insertEvidence(investigated),
     };
@@ -145,6 +171,7 @@ export const insertStage: StageDefinition = {
     queued,
     offsetsRestarted,
     lateCommit,
+    noQuorum,
     deduplicated,
     restored,
     remembered,

@@ -1,3 +1,4 @@
+import type { Case } from "@/lib/diagnosis/case";
 import type { Placement } from "@/lib/diagnosis/placement";
 import { recordsIn, type Segment } from "@/lib/diagnosis/segments";
 import { distinct, groupBy, sumOf } from "@/lib/model/grouping";
@@ -6,6 +7,7 @@ import { agree, formatCount, listed, plural } from "@/lib/wording/count";
 import { code, offsetsPhrase, replayPhrase, subject, timePhrase, withFate } from "../../phrases";
 import type { Draft, Rule, StageDefinition } from "../../stage";
 import { blindSpotRules, placementOf } from "./blind-spots";
+import { replicaRules } from "./replicas";
 
 function movesPhrase(segments: Segment[], placement: Placement | null): string {
   const moves = segments.flatMap(({ misplacement: moved }) => {
@@ -54,15 +56,18 @@ const misplaced: Rule = {
   },
 };
 
+const deletedIn = (investigated: Case): Segment[] =>
+  withFate(investigated, "removed").filter(({ removal }) => removal?.kind !== "lost-part");
+
 const removed: Rule = {
   id: "partition.removed",
   check: (investigated) =>
-    [...groupBy(withFate(investigated, "removed"), (segment) => segment.removal)]
+    [...groupBy(deletedIn(investigated), (segment) => segment.removal)]
       .slice(0, 10)
       .map(([removal, segments]): Draft => ({
         effect: "failing",
         certainty: "inferred",
-        label: `${plural(recordsIn(withFate(investigated, "removed")), "row")} deleted`,
+        label: `${plural(recordsIn(deletedIn(investigated)), "row")} deleted`,
         summary: `${subject(segments, "was", "were")} written and later deleted`,
         detail: `The rows of ${offsetsPhrase(segments)} are gone.${removal ? ` The likely cause is ${removal.what}, at ${timePhrase(investigated, removal.atMs, true)}.` : ""} ${replayPhrase(investigated, segments)}`,
         nextStep:
@@ -160,7 +165,7 @@ const folded: Rule = {
 
 export const partitionStage: StageDefinition = {
   id: "partition",
-  rules: [misplaced, removed, duplicates, repeatedIds, ...blindSpotRules, folded, spared],
+  rules: [misplaced, removed, ...replicaRules, duplicates, repeatedIds, ...blindSpotRules, folded, spared],
   readings: ({ facts }) => [facts.rows, facts.tablePartitions, facts.table, facts.removals],
   describe: (investigated) => {
     const found = investigated.segments.filter(({ bucket, method }) => bucket === "present" && method === "identity");

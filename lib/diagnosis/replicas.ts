@@ -1,0 +1,28 @@
+import type { Facts } from "@/lib/model/facts";
+import type { ReplicaState } from "@/lib/model/facts/table";
+import { greatest, groupBy } from "@/lib/model/grouping";
+import { valueOf } from "@/lib/model/observed";
+
+/** The replicas that answered, those of one shard together. */
+export function shardsIn(facts: Facts): ReplicaState[][] {
+  return [...groupBy(valueOf(facts.replicas) ?? [], (replica) => replica.path).values()];
+}
+
+/** Each node's path in Keeper. Null for a table that is not replicated. */
+export function replicaPathsOf(facts: Facts): Map<string, string> | null {
+  if (!valueOf(facts.table)?.replicated) return null;
+  return new Map(valueOf(facts.replicas)?.map(({ node, path }) => [node, path]));
+}
+
+/** Only the replica that took an insert logs it. The others log a download, with no token. */
+export function replicasUnheard(facts: Facts): boolean {
+  const engine = valueOf(facts.table)?.engine ?? "";
+  if (engine.startsWith("Shared")) return valueOf(facts.nodes)?.cluster === null;
+  if (!engine.startsWith("Replicated")) return false;
+  const shards = shardsIn(facts);
+  // A replica that has lost its Keeper session reports a total of 0.
+  return (
+    shards.length === 0 ||
+    shards.some((heard) => (greatest(heard.map((one) => one.totalReplicas)) || Infinity) > heard.length)
+  );
+}

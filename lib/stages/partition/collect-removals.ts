@@ -1,0 +1,42 @@
+import { replicaPathsOf, shardsIn } from "@/lib/diagnosis/replicas";
+import type { Facts } from "@/lib/model/facts";
+import type { Removal, TableShape } from "@/lib/model/facts/table";
+import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { readDetachedParts, readEmptiedParts } from "@/lib/sources/clickhouse/lost-parts";
+import { readRemovals } from "@/lib/sources/clickhouse/removals";
+import type { Period } from "@/lib/sources/clickhouse/system-logs";
+import type { TableCollection } from "../collection";
+
+/** A plain table detaches a broken part as its server starts. A replica does so at any time, and then wants it back. */
+function mayHaveDetached(facts: Facts, table: TableShape, { sinceMs }: Period): boolean {
+  if (!table.engine.startsWith("Replicated")) {
+    return (valueOf(facts.nodes)?.answered ?? []).some(({ startedMs = Infinity }) => startedMs >= sinceMs);
+  }
+  return !facts.replicas.ok || shardsIn(facts).some((replicas) => replicas.every(({ behind }) => behind));
+}
+
+/** Everything that took rows out of the table in the period: on purpose, or with a part that was lost. */
+export async function collectRemovals(
+  { facts, clickhouse, recorder }: Pick<TableCollection, "facts" | "clickhouse" | "recorder">,
+  table: TableShape,
+  period: Period,
+): Promise<Observed<Removal[]>> {
+  const none = observed<Removal[]>([], []);
+  const everLostOne = (valueOf(facts.replicas) ?? []).some(({ lostParts = 0 }) => lostParts > 0);
+  const [removals, detached, emptied] = await Promise.all([
+    readRemovals(clickhouse, table, period),
+    readDetachedParts(clickhouse, table.storage, replicaPathsOf(facts), period),
+    everLostOne ? readEmptiedParts(clickhouse, table.storage, period) : none,
+  ]);
+  const needless = !detached.ok && !mayHaveDetached(facts, table, period);
+  if (needless) recorder.forget(detached);
+  const reads = [removals, emptied, needless ? none : detached];
+  const evidence = evidenceOf(...reads);
+  const failed = reads.find((read) => !read.ok);
+  return failed
+    ? { ...failed, evidence }
+    : observed(
+        reads.flatMap((read) => valueOf(read) ?? []),
+        evidence,
+      );
+}
