@@ -4,7 +4,8 @@ import path from "node:path";
 import type { ClickHouseNode } from "@/lab/clients/clickhouse";
 import { PROJECT_DIR } from "@/lab/paths";
 import { DATABASE } from "@/lab/services/clickhouse";
-import { CLUSTER, READER } from "@/lab/services/clickhouse-config";
+import { CLUSTER } from "@/lab/services/clickhouse-config";
+import { READER } from "@/lab/services/clickhouse-users";
 import type { Outcome, Task } from "./ledger-child";
 import {
   endOffset,

@@ -33,6 +33,8 @@ const endpointsSchema = z.object({
     password: z.string(),
     /** The first node, through a TLS terminator that has the lab's server certificate. */
     httpsUrl: z.string().optional(),
+    /** Sends each request to another node. Only where the nodes are replicas. */
+    balancerUrl: z.string().optional(),
     cluster: z.string(),
     nodes: z.array(z.string()),
     reader: z.object({ username: z.string(), password: z.string() }),

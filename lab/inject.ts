@@ -6,6 +6,7 @@ import { Pipeline, type Backdrop, type Names, type TimeWindow } from "./harness/
 import type { AnyScenario, Bench, Case } from "./harness/scenario";
 import { labPath } from "./paths";
 import { findScenario } from "./scenarios";
+import { READER } from "./services/clickhouse-users";
 
 export interface InjectOptions {
   /** The pipeline id in the config, and the start of the topic's name. By default the scenario's name. */
@@ -15,6 +16,8 @@ export interface InjectOptions {
   keepFlowing?: boolean;
   /** More connector keys, laid over the scenario's own. */
   connector?: Record<string, string>;
+  /** Repeats each case for a ClickHouse user with each of these values of `readonly`, unless it has a user of its own. */
+  readonlyLevels?: string[];
 }
 
 export interface InjectedCase extends Case {
@@ -73,7 +76,7 @@ export async function inject(which: string | AnyScenario, options: InjectOptions
         else writeConfigFile(configFile, lab.endpoints, { [pipelineId]: named }, variant);
         return { ...testCase, configFile, pipelineId, upstreamArguments: handOver(testCase, path.dirname(configFile)) };
       };
-      const [first, ...rest] = cases;
+      const [first = cases[0], ...rest] = cases.flatMap((one) => underEach(options.readonlyLevels, one));
       return { scenario: scenario.name, window, names, cases: [withConfig(first), ...rest.map(withConfig)], cleanup };
     });
   } catch (error) {
@@ -81,6 +84,15 @@ export async function inject(which: string | AnyScenario, options: InjectOptions
     await cleanup().catch(() => undefined);
     throw error;
   }
+}
+
+function underEach(levels: string[] | undefined, testCase: Case): Case[] {
+  if (!levels || testCase.config || testCase.variant.username) return [testCase];
+  return levels.map((level) => ({
+    ...testCase,
+    name: `${testCase.name}-readonly${level}`,
+    variant: { ...testCase.variant, username: `${READER}_readonly${level}` },
+  }));
 }
 
 /** Puts what upstream says in the form that the command line takes. */

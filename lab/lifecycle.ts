@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { isDeepStrictEqual } from "node:util";
 import { ClickHouseNode } from "./clients/clickhouse";
 import { ConnectRest } from "./clients/connect";
 import { pingKafka } from "./clients/kafka";
@@ -13,6 +14,8 @@ import { planSecurity } from "./services/kafka-security";
 import { withLock } from "./services/lock";
 import { killService, runningServices } from "./services/processes";
 import { startTlsFront } from "./services/tls-front";
+import { ZOOKEEPER_SERVICE } from "./services/zookeeper";
+import { labVersions, NEWEST, recordVersions, type Versions } from "./versions";
 import { succeeds } from "./wait";
 
 export type Progress = (message: string) => void;
@@ -21,24 +24,28 @@ export interface UpOptions {
   progress?: Progress;
   /** Aborting stops whatever this call has started. */
   signal?: AbortSignal;
+  /** A lab of other versions is replaced. By default any running lab will do, and a new one is of the newest. */
+  versions?: Versions;
 }
 
 /** Returns the running lab, or replaces whatever is left of an earlier one with an empty new one. */
-export function up({ progress = () => undefined, signal }: UpOptions = {}): Promise<Endpoints> {
+export function up({ progress = () => undefined, signal, versions }: UpOptions = {}): Promise<Endpoints> {
   const bringUp = async (): Promise<Endpoints> => {
     const sinkPlugin = requestedSinkPlugin();
     const existing = findEndpoints();
-    if (existing && (await isServing(existing))) {
+    const isWanted = versions === undefined || isDeepStrictEqual(versions, labVersions());
+    if (existing && isWanted && (await isServing(existing))) {
       if (sinkPlugin !== null && sinkPlugin !== existing.connect.sinkPlugin) {
         throw new Error("The lab is up with another sink than LAB_SINK_PLUGIN. First run: npm run lab -- down");
       }
       progress("The lab is already up");
       return existing;
     }
-    if (runningServices().length > 0) progress("Stopping what is left of an earlier lab");
+    if (runningServices().length > 0) progress("Stopping an earlier lab");
     await stopAll();
     await prepareJava(progress, signal);
     fs.rmSync(labPath("services"), { recursive: true, force: true });
+    recordVersions(versions ?? NEWEST);
     try {
       return await startAll(sinkPlugin, progress, signal);
     } catch (error) {
@@ -56,10 +63,10 @@ export async function down(): Promise<string[]> {
 
 async function startAll(sinkPlugin: string | null, progress: Progress, signal?: AbortSignal): Promise<Endpoints> {
   const certificates = await makeCertificates();
-  progress("Starting two ClickHouse nodes");
+  progress(`Starting ZooKeeper and two nodes of ClickHouse ${labVersions().clickhouse}`);
   const nodes = await startClickHouse(signal);
   const clickhouse = { ...nodes, httpsUrl: await startTlsFront("clickhouse-tls", nodes.url, certificates, signal) };
-  progress("Starting Kafka");
+  progress(`Starting Kafka ${labVersions().kafka}`);
   const security = await planSecurity(certificates);
   const broker = await startKafka(KAFKA_SERVICE, signal, security);
   progress(`Starting Kafka Connect with ${sinkPlugin ?? "the stand-in sink"}`);
@@ -75,7 +82,10 @@ async function startAll(sinkPlugin: string | null, progress: Progress, signal?: 
 async function isServing({ kafka, connect, clickhouse }: Endpoints): Promise<boolean> {
   // Processes first: the ports of a dead lab may belong to someone else by now.
   const running = runningServices();
-  if (![KAFKA_SERVICE, CONNECT_SERVICE, ...CLICKHOUSE_SERVICES].every((name) => running.includes(name))) return false;
+  if (
+    ![KAFKA_SERVICE, CONNECT_SERVICE, ZOOKEEPER_SERVICE, ...CLICKHOUSE_SERVICES].every((name) => running.includes(name))
+  )
+    return false;
   const nodes = clickhouse.nodes.map((url) => new ClickHouseNode(url, clickhouse).ping());
   return succeeds(Promise.all([pingKafka(kafka.brokers), new ConnectRest(connect.url).ping(), ...nodes]));
 }

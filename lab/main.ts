@@ -1,17 +1,27 @@
 import { constants } from "node:os";
-import { Command, InvalidArgumentError } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 import { demo } from "./demo";
 import type { Endpoints } from "./endpoints";
 import { generate } from "./generate/generate";
 import { parseSeeds } from "./generate/seeds";
 import { formatHistory, formatTotals, passed } from "./generate/summary";
+import type { AnyScenario } from "./harness/scenario";
 import { inject, investigateArguments } from "./inject";
 import { down, up } from "./lifecycle";
 import { labPath } from "./paths";
 import { findScenario, ALL_SCENARIOS } from "./scenarios";
 import { score } from "./score/score";
 import { formatResults } from "./score/table";
+import {
+  CLICKHOUSE_WHEELS,
+  isWholeServer,
+  KAFKA_RELEASES,
+  NEWEST,
+  NEWEST_WHOLE_SERVER,
+  type Versions,
+} from "./versions";
 
+const NEEDS_WHOLE_SERVER = `cannot be staged without replicas and asynchronous inserts. Use --clickhouse ${NEWEST_WHOLE_SERVER}.`;
 const INTERRUPTS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 // A reader that has seen enough, such as `head`, must not break off a start halfway.
@@ -24,7 +34,7 @@ function say(message: string): void {
 }
 
 /** The servers are detached and never see Ctrl-C, so a start that is interrupted has to stop them itself. */
-async function upUnlessInterrupted(): Promise<Endpoints> {
+async function upUnlessInterrupted(versions: Versions): Promise<Endpoints> {
   const controller = new AbortController();
   const interrupt = (signal: NodeJS.Signals): void => {
     process.exitCode = 128 + constants.signals[signal];
@@ -32,7 +42,7 @@ async function upUnlessInterrupted(): Promise<Endpoints> {
   };
   for (const signal of INTERRUPTS) process.on(signal, interrupt);
   try {
-    const endpoints = await up({ progress: say, signal: controller.signal });
+    const endpoints = await up({ progress: say, signal: controller.signal, versions });
     controller.signal.throwIfAborted();
     return endpoints;
   } catch (error) {
@@ -53,14 +63,32 @@ const program = new Command("npm run lab --").description(
   "Real Kafka, Connect and ClickHouse on loopback, and faults.",
 );
 
-program
-  .command("up")
+/** A command that starts the lab, or replaces one of other versions. */
+function labCommand(name: string): Command {
+  const version = (flag: string, what: string, known: object, variable: string): Option =>
+    new Option(`--${flag} <version>`, `the version of ${what}`).choices(Object.keys(known)).env(variable);
+  return program
+    .command(name)
+    .addOption(version("clickhouse", "ClickHouse", CLICKHOUSE_WHEELS, "LAB_CLICKHOUSE"))
+    .addOption(version("kafka", "the brokers", KAFKA_RELEASES, "LAB_KAFKA"));
+}
+
+/** Where no version is asked for, the newest on which the named scenarios can be staged. */
+function versionsFor({ clickhouse, kafka = NEWEST.kafka }: Partial<Versions>, named: AnyScenario[] = []): Versions {
+  const demanding = named.find(({ wholeServer }) => wholeServer);
+  const versions = { clickhouse: clickhouse ?? (demanding ? NEWEST_WHOLE_SERVER : NEWEST.clickhouse), kafka };
+  if (!demanding || isWholeServer(versions)) return versions;
+  throw new Error(`${demanding.name} ${NEEDS_WHOLE_SERVER}`);
+}
+
+labCommand("up")
   .description("start the servers and return when they are ready")
-  .action(async () => {
-    const { kafka, connect, clickhouse } = await upUnlessInterrupted();
+  .action(async (options: Partial<Versions>) => {
+    const { kafka, connect, clickhouse } = await upUnlessInterrupted(versionsFor(options));
     say(`  Kafka       ${kafka.brokers.join(", ")}`);
     say(`  Connect     ${connect.url}`);
     say(`  ClickHouse  ${clickhouse.nodes.join(", ")}`);
+    if (clickhouse.balancerUrl) say(`  Balancer    ${clickhouse.balancerUrl}`);
     say(`  Accounts    ${labPath("endpoints.json")}`);
   });
 
@@ -72,13 +100,12 @@ program
     say(stopped.length === 0 ? "The lab is not up" : `Stopped ${stopped.join(", ")}`);
   });
 
-program
-  .command("scenario")
+labCommand("scenario")
   .description("inject one fault and print the command that investigates it")
   .argument("<name>", ALL_SCENARIOS.map(({ name }) => name).join(", "))
-  .action(async (name: string) => {
+  .action(async (name: string, options: Partial<Versions>) => {
     const scenario = findScenario(name);
-    await upUnlessInterrupted();
+    await upUnlessInterrupted(versionsFor(options, [scenario]));
     say(`Injecting ${name}: ${scenario.summary}`);
     const injection = await inject(scenario);
     for (const testCase of injection.cases) {
@@ -87,26 +114,36 @@ program
     }
   });
 
-program
-  .command("score")
+labCommand("score")
   .description("investigate scenarios and compare the answers with their ground truth")
   .argument("[names...]", "the scenarios to score; all of them by default")
-  .action(async (names: string[]) => {
-    const scenarios = names.length === 0 ? ALL_SCENARIOS : [...new Set(names)].map(findScenario);
-    await upUnlessInterrupted();
-    const results = await score(scenarios, say);
+  .addOption(
+    new Option("--readonly <level>", "read ClickHouse under this `readonly` alone, and not under both").choices([
+      "1",
+      "2",
+    ]),
+  )
+  .action(async (names: string[], options: Partial<Versions> & { readonly?: string }) => {
+    const named = [...new Set(names)].map(findScenario);
+    const versions = versionsFor(options, named);
+    const leftOut = named.length > 0 || isWholeServer(versions) ? [] : ALL_SCENARIOS.filter((one) => one.wholeServer);
+    const scenarios = named.length > 0 ? named : ALL_SCENARIOS.filter((one) => !leftOut.includes(one));
+    await upUnlessInterrupted(versions);
+    const results = await score(scenarios, options.readonly === undefined ? ["1", "2"] : [options.readonly], say);
+    say(`\nOn ClickHouse ${versions.clickhouse} and Kafka ${versions.kafka}`);
+    if (leftOut.length > 0)
+      say(`Not scored: ${leftOut.map(({ name }) => name).join(", ")}. They ${NEEDS_WHOLE_SERVER}`);
     say(`\n${formatResults(results)}`);
     if (results.some(({ differences }) => differences.length > 0)) process.exitCode = 1;
   });
 
-program
-  .command("generate")
+labCommand("generate")
   .description("build random histories, investigate each in three ways, and count false greens and false losses")
   .option("--seeds <list>", "seeds and ranges of seeds, such as 7 or 1-20,31", "1-200")
   .option("--parallel <count>", "how many histories run at once", positiveInteger, 6)
-  .action(async (options: { seeds: string; parallel: number }) => {
+  .action(async (options: Partial<Versions> & { seeds: string; parallel: number }) => {
     const seeds = parseSeeds(options.seeds);
-    await upUnlessInterrupted();
+    await upUnlessInterrupted(versionsFor(options));
     const startedMs = Date.now();
     const results = await generate(seeds, options.parallel, (result) => {
       say(formatHistory(result));
@@ -115,11 +152,10 @@ program
     if (!results.every(passed)) process.exitCode = 1;
   });
 
-program
-  .command("demo")
+labCommand("demo")
   .description("inject a few incidents among ordinary traffic, and write one config for them")
-  .action(async () => {
-    await upUnlessInterrupted();
+  .action(async (options: Partial<Versions>) => {
+    await upUnlessInterrupted(versionsFor(options));
     const { configFile, incidentsFile } = await demo(say);
     say(`  Config      ${configFile}`);
     say(`  Incidents   ${incidentsFile}`);

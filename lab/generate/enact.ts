@@ -125,7 +125,7 @@ export class Enactment {
     await lab.clickhouse.run(
       statement === "lightweight"
         ? `DELETE FROM ${table} WHERE ${condition}`
-        : `ALTER TABLE ${table} DELETE WHERE ${condition} SETTINGS mutations_sync = 1`,
+        : `ALTER TABLE ${table} DELETE WHERE ${condition} SETTINGS mutations_sync = 2`,
     );
     assert.deepEqual(await lab.clickhouse.rows(`SELECT id FROM ${table} WHERE ${condition}`), []);
     this.done.deleted.push(...produced.filter(({ id }) => ids.includes(id)));

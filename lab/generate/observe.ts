@@ -42,7 +42,7 @@ export async function observeHistory(pipeline: Pipeline, plan: Plan, enacted: En
 }
 
 async function readInserts({ lab, qualifiedTable }: Pipeline): Promise<Insert[]> {
-  await lab.clickhouse.run("SYSTEM FLUSH LOGS query_log");
+  await lab.clickhouse.flushLogs();
   return lab.clickhouse.rows<Insert>(
     `SELECT Settings['insert_deduplication_token'] AS token, toUInt32(uniqExact(query_id)) AS attempts,
        toBool(max(exception_code) != 0) AS refused

@@ -12,15 +12,17 @@ export interface Variant {
   groupOnly?: boolean;
   /** Another ClickHouse user with the reader's password, such as rowtrace_no_part_log. */
   username?: string;
-  /** Only the first node is asked. */
+  /** The config names no cluster, so only the node that answers is asked. */
   oneNode?: boolean;
   /** Another address for Connect's REST interface than the lab's worker. */
   connectUrl?: string;
+  /** The ClickHouse connection's archives. */
+  logs?: Record<string, string>;
   /** The pipeline's `limits`, as they are written in the file. */
   limits?: Record<string, string | number>;
 }
 
-/** Writes a rowtrace.yaml that reaches ClickHouse with the reader's privileges only. */
+/** Writes a rowtrace.yaml that reaches ClickHouse with the reader's privileges only, and through the balancer if there is one. */
 export function writeConfigFile(
   file: string,
   { kafka, connect, clickhouse }: Endpoints,
@@ -31,10 +33,11 @@ export function writeConfigFile(
     oneNode = false,
     username = clickhouse.reader.username,
     connectUrl = connect.url,
+    logs,
     limits,
   }: Variant,
 ): void {
-  const { url, cluster, reader } = clickhouse;
+  const { cluster, reader, balancerUrl: url = clickhouse.url } = clickhouse;
   const describe = ({ topic, connector, group, database, table }: Names): object => ({
     timezone: "UTC",
     kafka: { connection: "events", topic },
@@ -47,7 +50,14 @@ export function writeConfigFile(
     connections: {
       events: { kind: "kafka", brokers: kafka.brokers },
       ...(!groupOnly && { workers: { kind: "connect", url: connectUrl } }),
-      warehouse: { kind: "clickhouse", url, username, password: reader.password, cluster: oneNode ? "none" : cluster },
+      warehouse: {
+        kind: "clickhouse",
+        url,
+        username,
+        password: reader.password,
+        cluster: oneNode ? "none" : cluster,
+        logs,
+      },
     },
     pipelines: Object.fromEntries(Object.entries(pipelines).map(([id, names]) => [id, describe(names)])),
   };

@@ -1,3 +1,4 @@
+import { CLUSTER } from "../services/clickhouse-config";
 import type { Pipeline, Produced } from "./pipeline";
 
 /** What ClickHouse logged about one attempt to insert a batch. */
@@ -16,22 +17,22 @@ export function tokenOf(pipeline: Pipeline, batch: Produced[]): string {
   return `${pipeline.names.topic}-${first.partition}-${first.offset}-${last.offset}`;
 }
 
-/** Every attempt with this token, oldest first. */
+/** Every attempt with this token, on any node, oldest first. */
 export async function loggedInserts(pipeline: Pipeline, token: string): Promise<LoggedInsert[]> {
   const { clickhouse } = pipeline.lab;
-  await clickhouse.flushLogs();
+  await pipeline.onEveryNode("SYSTEM FLUSH LOGS");
   return clickhouse.rows<LoggedInsert>(
     `SELECT events, exceptionCode, partErrors
      FROM (
        SELECT query_id, arrayMap(x -> toString(x), arraySort(groupArray(type))) AS events,
               max(exception_code) AS exceptionCode, min(event_time_microseconds) AS started
-       FROM system.query_log
+       FROM clusterAllReplicas(${CLUSTER}, system.query_log)
        WHERE query_kind = 'Insert' AND Settings['insert_deduplication_token'] = {token:String}
        GROUP BY query_id
      ) AS queries
      LEFT JOIN (
        SELECT query_id, groupArray(error) AS partErrors
-       FROM system.part_log WHERE event_type = 'NewPart' AND table = {table:String} GROUP BY query_id
+       FROM clusterAllReplicas(${CLUSTER}, system.part_log) WHERE event_type = 'NewPart' AND table = {table:String} GROUP BY query_id
      ) AS parts USING query_id
      ORDER BY started`,
     { token, table: pipeline.names.table },

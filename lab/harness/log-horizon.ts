@@ -1,5 +1,5 @@
 import { warmUpLogs } from "../services/clickhouse";
-import { SYSTEM_LOGS } from "../services/clickhouse-config";
+import { systemLogs } from "../services/clickhouse-config";
 import type { Lab } from "./connections";
 
 /** The instant from which query_log and part_log both have rows, on every node. */
@@ -17,7 +17,7 @@ export async function logHorizonMs({ clickhouse }: Lab): Promise<number> {
 export async function truncateLogs({ nodes }: Lab): Promise<void> {
   for (const node of nodes) {
     await node.flushLogs();
-    for (const log of SYSTEM_LOGS) await node.run(`TRUNCATE TABLE system.${log}`);
+    for (const log of systemLogs()) await node.run(`TRUNCATE TABLE system.${log}`);
     await warmUpLogs(node);
   }
 }

@@ -3,10 +3,12 @@ import type { Producer } from "kafkajs";
 import type { TaskStatus } from "../clients/connect";
 import { untilServed } from "../clients/kafka";
 import { DATABASE } from "../services/clickhouse";
+import { isWholeServer } from "../versions";
 import { waitFor } from "../wait";
 import { RecordClock } from "./clock";
 import type { Lab } from "./connections";
 import { DAY_MS, encodeOrder, orderColumns, orders, PARTITIONS, type Order } from "./orders";
+import { replicating } from "./table-options";
 
 export interface PipelineOptions {
   /** Keys of the real connector or of Connect only. */
@@ -25,8 +27,12 @@ export interface PipelineOptions {
   /** The sink inserts into a Null table, and a view with this WHERE condition feeds the real one. */
   viewFilter?: string;
   columnTimezone?: string;
-  /** Everything after the column list in CREATE TABLE. */
+  /** Everything after the column list in CREATE TABLE, for an engine that does not replicate. */
   engine?: string;
+  /** Each node has rows of its own, even where the lab's nodes can be replicas. */
+  sharded?: boolean;
+  /** How old records say they are when they are produced. */
+  recordsAgeMs?: number;
   /** The `ts` field of orders that do not set one, from the record's timestamp. */
   eventTime?: (timestampMs: number) => number;
 }
@@ -86,11 +92,25 @@ export class Pipeline {
       group: options.noConnector ? `${topic}-loader` : `connect-${topic}-sink`,
       deadLetterTopic: options.deadLetters ? `${topic}-dlq` : null,
     };
-    this.clock = new RecordClock(backdrop.spanMs);
+    this.clock = new RecordClock(options.recordsAgeMs ?? backdrop.spanMs);
   }
 
   get qualifiedTable(): string {
     return `${this.names.database}.${this.names.table}`;
+  }
+
+  /** Whether the nodes hold the same rows. */
+  get replicated(): boolean {
+    return isWholeServer() && !this.options.sharded;
+  }
+
+  async onEveryNode(sql: string): Promise<void> {
+    for (const node of this.lab.nodes) await node.run(sql);
+  }
+
+  /** Returns once each replica has fetched what the others were given. */
+  async syncReplicas(): Promise<void> {
+    if (this.replicated) await this.onEveryNode(`SYSTEM SYNC REPLICA ${this.qualifiedTable} LIGHTWEIGHT`);
   }
 
   private get landingTable(): string {
@@ -113,12 +133,13 @@ export class Pipeline {
     // kafkajs's own wait for leaders throws when the broker has not yet heard of the topic.
     await this.lab.admin.createTopics({ topics, waitForLeaders: false });
     await untilServed(this.lab.admin, this.names.topic);
-    for (const node of this.lab.nodes) {
-      await node.run(`CREATE TABLE ${this.qualifiedTable} (${orderColumns(columnTimezone)}) ${engine}`);
-      if (viewFilter === undefined) continue;
+    const keeperPath = `/tables/${this.names.table}${this.replicated ? "" : "/{replica}"}`;
+    const storage = isWholeServer() ? replicating(engine, keeperPath) : engine;
+    await this.onEveryNode(`CREATE TABLE ${this.qualifiedTable} (${orderColumns(columnTimezone)}) ${storage}`);
+    if (viewFilter !== undefined) {
       const landing = `${this.names.database}.${this.landingTable}`;
-      await node.run(`CREATE TABLE ${landing} (${orderColumns(columnTimezone)}) ENGINE = Null`);
-      await node.run(
+      await this.onEveryNode(`CREATE TABLE ${landing} (${orderColumns(columnTimezone)}) ENGINE = Null`);
+      await this.onEveryNode(
         `CREATE MATERIALIZED VIEW ${landing}_view TO ${this.qualifiedTable} AS SELECT * FROM ${landing} WHERE ${viewFilter}`,
       );
     }

@@ -49,6 +49,8 @@ export interface Scenario<Subject extends { names: Names } = Pipeline> {
   summary: string;
   /** It damages what all pipelines share, so nothing else may be injected or investigated meanwhile. */
   exclusive?: boolean;
+  /** It needs replicas or asynchronous inserts, which not every ClickHouse in the lab has. */
+  wholeServer?: boolean;
   /** Servers that it needs besides the lab's own. They are started on first use, and stay until the lab stops. */
   needs?: { name: string; ensure: () => Promise<unknown> };
   /** Causes the fault, and throws unless the servers show that it happened. */

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import type { ClickHouseNode } from "../clients/clickhouse";
 import { readTopic } from "../clients/kafka";
 import { utcDayId } from "./orders";
 import type { Pipeline, Produced, TimeWindow } from "./pipeline";
@@ -50,12 +51,20 @@ export async function readDeadLetters({ lab, names }: Pipeline): Promise<DeadLet
   }));
 }
 
-/** Finds each record of the window by reading the whole table on every node, the dead letters and the commits. */
-export async function observeFates(pipeline: Pipeline, window: TimeWindow): Promise<Fate[]> {
+/**
+ * Finds each record of the window by reading the whole table, the dead letters and the commits. The rows of `holders` are
+ * added up. By default those are every shard, or one replica that has caught up.
+ */
+export async function observeFates(
+  pipeline: Pipeline,
+  window: TimeWindow,
+  holders?: ClickHouseNode[],
+): Promise<Fate[]> {
+  if (!holders) await pipeline.syncReplicas();
   const committed = await pipeline.committedOffsets();
   const deadLettered = new Set((await readDeadLetters(pipeline)).map(({ key }) => key));
   const rowsById = new Map<string, string[]>();
-  for (const node of pipeline.lab.nodes) {
+  for (const node of holders ?? (pipeline.replicated ? [pipeline.lab.clickhouse] : pipeline.lab.nodes)) {
     const sql = `SELECT id, _partition_id AS day FROM ${pipeline.qualifiedTable}`;
     for (const { id, day } of await node.rows<{ id: string; day: string }>(sql)) {
       rowsById.set(id, [...(rowsById.get(id) ?? []), day]);

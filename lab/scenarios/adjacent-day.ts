@@ -14,7 +14,7 @@ async function auditLookUps({ lab, qualifiedTable }: Pipeline, farDays: string[]
   const read = await lab.clickhouse.rows<{ day: string }>(
     `SELECT DISTINCT substring(name, length({prefix:String}) + 1) AS day
      FROM system.query_log ARRAY JOIN partitions AS name
-     WHERE initial_user = {reader:String} AND startsWith(name, {prefix:String})`,
+     WHERE startsWith(initial_user, {reader:String}) AND startsWith(name, {prefix:String})`,
     { prefix: `${qualifiedTable}.`, reader: lab.endpoints.clickhouse.reader.username },
   );
   if (read.length === 0) return ["look-ups: query_log shows none in the table"];

@@ -7,19 +7,20 @@ import { absentAs } from "../harness/relabel";
 import type { Scenario } from "../harness/scenario";
 import { insertThrough } from "../harness/sink-control";
 import { observeFates } from "../harness/truth";
+import { shardedCluster } from "../services/clickhouse-config";
 
 export const distributedShort: Scenario = {
   name: "distributed-short",
   summary: "A Distributed table accepts a batch of 6, and the other shard's half stays in its queue",
   async stage(bench) {
-    const { clickhouse, nodes, endpoints } = bench.lab;
-    const pipeline = await bench.pipeline();
+    const { clickhouse, nodes } = bench.lab;
+    const pipeline = await bench.pipeline({ sharded: true });
     const { database, table: local } = pipeline.names;
     const table = `${local}_all`;
     const distributed = `${database}.${table}`;
     for (const node of nodes) {
       await node.run(`CREATE TABLE ${distributed} AS ${pipeline.qualifiedTable}
-        ENGINE = Distributed('${endpoints.clickhouse.cluster}', '${database}', '${local}', id)`);
+        ENGINE = Distributed('${shardedCluster()}', '${database}', '${local}', id)`);
     }
     await insertThrough(pipeline, table);
 

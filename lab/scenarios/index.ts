@@ -1,5 +1,6 @@
 import type { AnyScenario, Scenario } from "../harness/scenario";
 import { adjacentDay } from "./adjacent-day";
+import { ASYNC_SCENARIOS } from "./async-inserts";
 import { BROKER_SCENARIOS } from "./brokers";
 import { CANAL_SCENARIOS } from "./canal";
 import { CLIENT_SCENARIOS } from "./clients";
@@ -12,11 +13,14 @@ import { epoch1970 } from "./epoch-1970";
 import { healthy } from "./healthy";
 import { lateCommit } from "./late-commit";
 import { logsExpired } from "./logs-expired";
+import { logsOneHour, logsOneHourArchived } from "./logs-one-hour";
 import { MIRROR_SCENARIOS } from "./mirror";
 import { missingTable, missingTableSuppressed, missingTableStill } from "./missing-table";
+import { partBroken, partLost } from "./part-lost";
 import { poisonPill } from "./poison-pill";
 import { redeliveryDuplicates, redeliveryDuplicatesWindow } from "./redelivery-duplicates";
 import { removedLater } from "./removed-later";
+import { REPLICA_SCENARIOS } from "./replicas";
 import { retentionOvertook } from "./retention-overtook";
 import { retryingForever } from "./retrying-forever";
 import { rowsSkipped, rowsSkippedMidway } from "./rows-skipped";
@@ -61,7 +65,13 @@ export const SCENARIOS: readonly Scenario[] = [
   distributedShort,
   removedLater,
   epoch1970,
+  partLost,
+  partBroken,
+  logsOneHour,
+  logsOneHourArchived,
   ...SAFEGUARD_SCENARIOS,
+  ...REPLICA_SCENARIOS,
+  ...ASYNC_SCENARIOS,
 ];
 
 export const ALL_SCENARIOS: readonly AnyScenario[] = [

@@ -43,9 +43,13 @@ async function remove(pipeline: Pipeline, { cause, statement }: Removal, records
   if (!first) throw new Error(`There are no records for ${cause} to remove.`);
   const ids = records.map(({ id }) => id).join(", ");
   const startedMs = Date.now();
-  await lab.clickhouse.run(statement(qualifiedTable, utcDayId(first.eventTimeMs), ids));
+  const sql = statement(qualifiedTable, utcDayId(first.eventTimeMs), ids);
+  await (sql.startsWith("SYSTEM") ? pipeline.onEveryNode(sql) : lab.clickhouse.run(sql));
   await waitFor(`${cause} to take its rows`, async () => {
-    return (await lab.clickhouse.rows(`SELECT id FROM ${qualifiedTable} WHERE id IN (${ids})`)).length === 0;
+    const left = await Promise.all(
+      lab.nodes.map((node) => node.rows(`SELECT id FROM ${qualifiedTable} WHERE id IN (${ids})`)),
+    );
+    return left.flat().length === 0;
   });
   return new RegExp(`partition ${first.partition}\\b.*${cause}.*(?:${anySecondOf(startedMs, Date.now())})`);
 }
@@ -56,7 +60,7 @@ export const removedLater: Scenario = {
   async stage(bench) {
     const pipeline = await bench.pipeline({ engine: ENGINE });
     // The oldest rows are due as they arrive, and must first be seen in the table.
-    await bench.lab.clickhouse.run(`SYSTEM STOP TTL MERGES ${pipeline.qualifiedTable}`);
+    await pipeline.onEveryNode(`SYSTEM STOP TTL MERGES ${pipeline.qualifiedTable}`);
     const nowMs = Date.now();
     let doomed: Produced[] = [];
     const window = await pipeline.window(async () => {

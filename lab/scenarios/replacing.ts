@@ -25,7 +25,7 @@ async function stageCollapse(
   collapse: (pipeline: Pipeline) => Promise<Produced[]>,
 ): Promise<{ pipeline: Pipeline; window: TimeWindow; written: Fate[]; fates: Fate[] }> {
   const pipeline = await bench.pipeline({ engine: ENGINE });
-  await bench.lab.clickhouse.run(`SYSTEM STOP MERGES ${pipeline.qualifiedTable}`);
+  await pipeline.onEveryNode(`SYSTEM STOP MERGES ${pipeline.qualifiedTable}`);
   let sent: Produced[] = [];
   const window = await pipeline.window(async () => {
     await pipeline.deliver(bystanders());
@@ -58,8 +58,8 @@ export const replacingMerge: Scenario = {
       const sent: Produced[] = [];
       for (const version of versions()) sent.push(...(await own.deliver([version])));
       assert.deepEqual(await versionsHeld(own, sent), [1, 2, 3]);
-      await bench.lab.clickhouse.run(`SYSTEM START MERGES ${own.qualifiedTable}`);
-      await bench.lab.clickhouse.run(`OPTIMIZE TABLE ${own.qualifiedTable} FINAL`);
+      await own.onEveryNode(`SYSTEM START MERGES ${own.qualifiedTable}`);
+      await bench.lab.clickhouse.run(`OPTIMIZE TABLE ${own.qualifiedTable} FINAL SETTINGS alter_sync = 2`);
       return sent;
     });
     // A merge names no offsets, so without ids all that can be said is that each version was written.

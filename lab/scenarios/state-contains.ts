@@ -13,7 +13,7 @@ const CONTAINS = /State CONTAINS/;
 
 async function confirmUnfinished({ lab, names }: Pipeline, batch: Produced[]): Promise<void> {
   const stored = await lab.clickhouse.rows(
-    `SELECT minOffset, maxOffset, state FROM ${names.database}.connect_state FINAL WHERE key = {key:String}`,
+    `SELECT minOffset, maxOffset, state FROM ${names.database}.connect_state WHERE key = {key:String}`,
     { key: `${names.topic}-${String(batch.at(0)?.partition)}` },
   );
   const [minOffset, maxOffset] = [String(batch.at(0)?.offset), String(batch.at(-1)?.offset)];

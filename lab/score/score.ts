@@ -6,15 +6,16 @@ import { runCase, type CaseResult } from "./run-case";
 /** An injection mostly waits for commits, so a few fit side by side even on two cores. */
 const CONCURRENCY = 4;
 
-/** Scores the scenarios in the running lab. Results come in the order given. */
+/** Scores the scenarios in the running lab. Results come in the order given. `levels` are values of `readonly`. */
 export async function score(
   scenarios: readonly AnyScenario[],
+  levels: string[],
   progress: Progress = () => undefined,
 ): Promise<CaseResult[]> {
   const results = new Map<AnyScenario, CaseResult[]>();
   const drain = async (queue: AnyScenario[]): Promise<void> => {
     for (let scenario = queue.shift(); scenario; scenario = queue.shift()) {
-      results.set(scenario, await scoreOne(scenario, progress));
+      results.set(scenario, await scoreOne(scenario, levels, progress));
     }
   };
   const scoreTogether = async (group: AnyScenario[]): Promise<void> => {
@@ -30,11 +31,11 @@ export async function score(
   return scenarios.flatMap((scenario) => results.get(scenario) ?? []);
 }
 
-async function scoreOne(scenario: AnyScenario, progress: Progress): Promise<CaseResult[]> {
+async function scoreOne(scenario: AnyScenario, levels: string[], progress: Progress): Promise<CaseResult[]> {
   const startedMs = Date.now();
   let injection: Injection;
   try {
-    injection = await inject(scenario);
+    injection = await inject(scenario, { readonlyLevels: levels });
   } catch (error) {
     const differences = [`the lab could not inject it: ${error instanceof Error ? error.message : String(error)}`];
     return [{ scenario: scenario.name, caseName: "-", differences }];

@@ -1,117 +1,89 @@
+import { servicePath } from "../paths";
+import { isWholeServer } from "../versions";
 import { LOOPBACK } from "./ports";
 
 export const CLUSTER = "default";
-export const WRITER = "lab";
-export const READER = "rowtrace";
-export const SYSTEM_LOGS = ["query_log", "part_log", "query_views_log"] as const;
+/** The same nodes, each as a shard of its own. `CLUSTER` has them as replicas where it can. */
+export const shardedCluster = (): string => (isWholeServer() ? "shards" : CLUSTER);
 export const LOG_FLUSH_MS = 1000;
 
-export interface NodePorts {
-  http: number;
-  tcp: number;
-}
-
-export interface Secrets {
-  writer: string;
-  reader: string;
-  cluster: string;
-}
-
-const READABLE_SYSTEM_TABLES = [
-  // The wildcard takes in the copies that an upgrade leaves behind, such as query_log_0.
-  ...SYSTEM_LOGS.map((log) => `${log}*`),
-  "parts",
-  "mutations",
-  "clusters",
-  "replicas",
-  "distribution_queue",
-  "merge_tree_settings",
-  "one",
+/** Only a whole server has asynchronous inserts to log. */
+export const systemLogs = (): string[] => [
+  ...["query_log", "part_log", "query_views_log"],
+  ...(isWholeServer() ? ["asynchronous_insert_log"] : []),
 ];
 
-// A profile under which a query that reaches its limit ends early with no error.
-const CUT_SHORT =
-  "<max_rows_to_group_by>100000</max_rows_to_group_by><group_by_overflow_mode>any</group_by_overflow_mode>";
+export interface NodePlace {
+  service: string;
+  http: number;
+  tcp: number;
+  interserver: number;
+}
 
-const STOP_ON_CLOSE = "<cancel_http_readonly_queries_on_client_close>1</cancel_http_readonly_queries_on_client_close>";
+export interface ClusterPlan {
+  nodes: NodePlace[];
+  /** With it, a hop to another node keeps the caller's grants. */
+  secret: string;
+  /** Null for nodes that need no ZooKeeper. */
+  zookeeperPort: number | null;
+}
 
 const escapeXml = (text: string): string => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+const pathOf = (service: string, name: string): string => escapeXml(servicePath(service, name));
 
-/** Two shards, since nothing replicates. With the cluster secret, a hop to the other node keeps the caller's grants. */
-export function serverXml(own: NodePorts, all: NodePorts[], usersFile: string, secrets: Secrets): string {
-  const shards = all.map(({ tcp }) => `<shard><replica><host>${LOOPBACK}</host><port>${tcp}</port></replica></shard>`);
-  const logs = SYSTEM_LOGS.map(
+function clustersXml({ nodes, secret }: ClusterPlan): string {
+  const replicas = nodes.map(({ tcp }) => `<replica><host>${LOOPBACK}</host><port>${tcp}</port></replica>`);
+  const cluster = (name: string, shards: string[]): string =>
+    `<${name}><secret>${secret}</secret>${shards.map((shard) => `\n      <shard>${shard}</shard>`).join("")}</${name}>`;
+  if (!isWholeServer()) return cluster(CLUSTER, replicas);
+  const replicated = cluster(CLUSTER, [`<internal_replication>true</internal_replication>${replicas.join("\n")}`]);
+  return `${replicated}\n    ${cluster(shardedCluster(), replicas)}`;
+}
+
+function wholeServerXml({ service, interserver }: NodePlace, { zookeeperPort }: ClusterPlan): string {
+  return `<path>${pathOf(service, "data")}/</path>
+  <logger><level>warning</level><console>1</console></logger>
+  <timezone>UTC</timezone>
+  <mlock_executable>false</mlock_executable>
+  <send_crash_reports><enabled>false</enabled></send_crash_reports>
+  <interserver_listen_host>${LOOPBACK}</interserver_listen_host>
+  <interserver_http_host>${LOOPBACK}</interserver_http_host>
+  <interserver_http_port>${interserver}</interserver_http_port>
+  <macros><replica>${service}</replica></macros>
+  <access_control_path>${pathOf(service, "access")}/</access_control_path>
+  ${zookeeperPort === null ? "" : "<distributed_ddl><path>/ddl</path></distributed_ddl>"}
+  <!-- chDB builds in pools for one embedded query, too small for a server's background work. -->
+  <background_schedule_pool_size>16</background_schedule_pool_size>
+  <background_distributed_schedule_pool_size>4</background_distributed_schedule_pool_size>
+  <shutdown_wait_unfinished>0</shutdown_wait_unfinished>`;
+}
+
+export function serverXml(own: NodePlace, plan: ClusterPlan): string {
+  const logs = systemLogs().map(
     (log) => `<${log}>
     <database>system</database>
     <table>${log}</table>
     <flush_interval_milliseconds>${LOG_FLUSH_MS}</flush_interval_milliseconds>
   </${log}>`,
   );
+  const zookeeper = `<zookeeper>
+    <node><host>${LOOPBACK}</host><port>${plan.zookeeperPort}</port></node>
+  </zookeeper>
+  <keeper_map_path_prefix>/keeper_map</keeper_map_path_prefix>`;
   return `<clickhouse>
   <listen_host>${LOOPBACK}</listen_host>
   <http_port>${own.http}</http_port>
   <tcp_port>${own.tcp}</tcp_port>
-  <users_config>${escapeXml(usersFile)}</users_config>
+  <users_config>${pathOf(own.service, "users.xml")}</users_config>
   <access_control_improvements>
     <select_from_system_db_requires_grant>true</select_from_system_db_requires_grant>
   </access_control_improvements>
   <remote_servers>
-    <${CLUSTER}>
-      <secret>${secrets.cluster}</secret>
-      ${shards.join("\n      ")}
-    </${CLUSTER}>
+    ${clustersXml(plan)}
   </remote_servers>
+  ${plan.zookeeperPort === null ? "" : zookeeper}
+  ${isWholeServer() ? wholeServerXml(own, plan) : ""}
   ${logs.join("\n  ")}
-</clickhouse>
-`;
-}
-
-function readerGrants(systemTables: string[]): string[] {
-  return [
-    "GRANT SELECT ON *.*",
-    "REVOKE SELECT ON system.*",
-    ...systemTables.map((table) => `GRANT SELECT ON system.${table}`),
-    "GRANT REMOTE ON *.*",
-  ];
-}
-
-export function userXml(name: string, password: string, profile: string, grants: string[]): string {
-  return `<${name}>
-      <password>${password}</password>
-      <networks><ip>${LOOPBACK}</ip><ip>::1</ip></networks>
-      <profile>${profile}</profile>
-      <grants>
-        ${grants.map((grant) => `<query>${grant}</query>`).join("\n        ")}
-      </grants>
-    </${name}>`;
-}
-
-export function usersXml(secrets: Secrets): string {
-  const withoutPartLog = READABLE_SYSTEM_TABLES.filter((table) => table !== "part_log*");
-  const withoutLogs = READABLE_SYSTEM_TABLES.filter((table) => !table.endsWith("_log*"));
-  const users = [
-    // The engine runs its start-up statements as default, without a password, so that account may do nothing else.
-    userXml("default", "", "default", ["GRANT SYSTEM LISTEN ON *.*"]),
-    userXml(WRITER, secrets.writer, "default", ["GRANT ALL ON *.*"]),
-    userXml(READER, secrets.reader, "default", readerGrants(READABLE_SYSTEM_TABLES)),
-    userXml(`${READER}_readonly1`, secrets.reader, "readonly1", readerGrants(READABLE_SYSTEM_TABLES)),
-    userXml(`${READER}_readonly2`, secrets.reader, "readonly2", readerGrants(READABLE_SYSTEM_TABLES)),
-    userXml(`${READER}_cut_short1`, secrets.reader, "cut_short1", readerGrants(READABLE_SYSTEM_TABLES)),
-    userXml(`${READER}_cut_short2`, secrets.reader, "cut_short2", readerGrants(READABLE_SYSTEM_TABLES)),
-    userXml(`${READER}_no_logs`, secrets.reader, "default", [...readerGrants(withoutLogs), "REVOKE ALL ON denied.*"]),
-    userXml(`${READER}_no_part_log`, secrets.reader, "default", readerGrants(withoutPartLog)),
-  ];
-  return `<clickhouse>
-  <profiles>
-    <default><log_queries>1</log_queries></default>
-    <readonly1><log_queries>1</log_queries>${STOP_ON_CLOSE}<readonly>1</readonly></readonly1>
-    <readonly2><log_queries>1</log_queries><readonly>2</readonly></readonly2>
-    <cut_short1>${CUT_SHORT}<readonly>1</readonly></cut_short1>
-    <cut_short2>${CUT_SHORT}<readonly>2</readonly></cut_short2>
-  </profiles>
-  <users>
-    ${users.join("\n    ")}
-  </users>
 </clickhouse>
 `;
 }

@@ -6,7 +6,8 @@ import { z } from "zod";
 import { kafkaClient } from "../clients/kafka";
 import { labPath, servicePath } from "../paths";
 import { waitFor } from "../wait";
-import { runJava, startJava, writeProperties } from "./java";
+import { writeProperties } from "./java";
+import { formatStorage, startBrokerProcess } from "./kafka";
 import { withLock } from "./lock";
 import { freePort, LOOPBACK } from "./ports";
 import { killService, servicePid, signalService, waitUntilServing } from "./processes";
@@ -71,7 +72,7 @@ export async function askCluster<T>(ask: (admin: Admin) => Promise<T>, id: Broke
 }
 
 export async function startBroker(id: BrokerId): Promise<void> {
-  await startJava(serviceOf(id), "kafka.Kafka", servicePath(serviceOf(id), "server.properties"));
+  await startBrokerProcess(serviceOf(id), servicePath(serviceOf(id), "server.properties"));
   await waitUntilServing(serviceOf(id), async () => {
     const { brokers } = await askCluster((admin) => admin.describeCluster(), id);
     if (!brokers.some(({ nodeId }) => nodeId === id)) throw new Error("It is still fenced.");
@@ -113,9 +114,7 @@ async function createCluster(): Promise<void> {
     controller: await address(),
     brokers: await Promise.all(BROKER_IDS.map(address)),
   };
-  const format = (id: BrokerId): Promise<string> =>
-    runJava("kafka.tools.StorageTool", ["format", `--cluster-id=${plan.clusterId}`, "--config", configure(id, plan)]);
-  await Promise.all(BROKER_IDS.map(format));
+  await Promise.all(BROKER_IDS.map((id) => formatStorage(plan.clusterId, configure(id, plan))));
   fs.writeFileSync(planFile(), JSON.stringify(plan));
   await Promise.all(BROKER_IDS.map(startBroker));
   const offsets = {

@@ -4,12 +4,14 @@ import fs from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
 import { LAB_SOURCE_DIR, servicePath } from "../paths";
+import { KAFKA_RELEASES, labVersions } from "../versions";
 import { withLock } from "./lock";
 import { startService } from "./processes";
 
 const run = promisify(execFile);
 const TARGET_DIR = path.join(LAB_SOURCE_DIR, "target");
 const STAMP_FILE = path.join(TARGET_DIR, "sources.sha256");
+const DEPENDENCY_PLUGIN = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1";
 const HOW_TO_INSTALL = [
   "  Debian, Ubuntu:  sudo apt-get install default-jdk-headless maven",
   "  Fedora:          sudo dnf install java-latest-openjdk-devel maven",
@@ -55,10 +57,26 @@ function hashSources(): string {
 
 const classpath = (): string => fs.readFileSync(CLASSPATH_FILE, "utf8").trim();
 
+function namesJars(classpathFile: string): boolean {
+  const jars = (): string[] => fs.readFileSync(classpathFile, "utf8").trim().split(path.delimiter);
+  return fs.existsSync(classpathFile) && jars().every((jar) => fs.existsSync(jar));
+}
+
 function isBuilt(sourcesHash: string): boolean {
-  if (![STAMP_FILE, CLASSPATH_FILE, SINK_JAR].every((file) => fs.existsSync(file))) return false;
-  const jars = classpath().split(path.delimiter);
-  return fs.readFileSync(STAMP_FILE, "utf8") === sourcesHash && jars.every((jar) => fs.existsSync(jar));
+  if (![STAMP_FILE, SINK_JAR].every((file) => fs.existsSync(file))) return false;
+  return fs.readFileSync(STAMP_FILE, "utf8") === sourcesHash && namesJars(CLASSPATH_FILE);
+}
+
+async function runMaven(folder: string, goals: string[], signal?: AbortSignal): Promise<void> {
+  try {
+    await run("mvn", ["--batch-mode", "--quiet", ...goals], { cwd: folder, signal });
+  } catch (error) {
+    signal?.throwIfAborted();
+    const { code, stdout = "", stderr = "" } = error as { code?: unknown; stdout?: string; stderr?: string };
+    if (code === "ENOENT")
+      throw new MissingToolError(`The lab needs Maven, and mvn is not on the PATH.\n${HOW_TO_INSTALL}`);
+    throw new Error(`Maven failed on ${path.join(folder, "pom.xml")}:\n${stdout}${stderr}`, { cause: error });
+  }
 }
 
 /** Fetches Kafka and builds the stand-in sink, unless that was done for these very sources. */
@@ -69,24 +87,50 @@ export async function prepareJava(progress: (message: string) => void, signal?: 
     if (isBuilt(sourcesHash)) return;
     progress("Fetching Kafka and building the stand-in sink with Maven");
     fs.rmSync(path.join(TARGET_DIR, "classes"), { recursive: true, force: true });
-    const goals = ["compile", "jar:jar", "dependency:build-classpath"];
-    try {
-      await run("mvn", ["--batch-mode", "--quiet", ...goals], { cwd: LAB_SOURCE_DIR, signal });
-    } catch (error) {
-      signal?.throwIfAborted();
-      const { code, stdout = "", stderr = "" } = error as { code?: unknown; stdout?: string; stderr?: string };
-      if (code === "ENOENT")
-        throw new MissingToolError(`The lab needs Maven, and mvn is not on the PATH.\n${HOW_TO_INSTALL}`);
-      throw new Error(`Maven could not build lab/pom.xml:\n${stdout}${stderr}`, { cause: error });
-    }
+    await runMaven(LAB_SOURCE_DIR, ["compile", "jar:jar", "dependency:build-classpath"], signal);
     fs.writeFileSync(STAMP_FILE, sourcesHash);
   };
   await withLock(path.join(TARGET_DIR, "build.lock"), build, signal);
 }
 
-/** Runs a class from Kafka's jars to its end and returns what it printed. */
-export async function runJava(mainClass: string, args: string[], signal?: AbortSignal): Promise<string> {
-  const env = { ...process.env, CLASSPATH: classpath() };
+/** The jars of these artifacts, each written GROUP:NAME:VERSION, and of all that they need. Fetched on first use. */
+export async function mavenClasspath(artifacts: string[], signal?: AbortSignal): Promise<string> {
+  const folder = path.join(
+    TARGET_DIR,
+    `jars-${createHash("sha256").update(artifacts.join()).digest("hex").slice(0, 12)}`,
+  );
+  const file = path.join(folder, "classpath.txt");
+  const coordinates = (artifact: string): string => {
+    const [group = "", name = "", version = ""] = artifact.split(":");
+    return `<groupId>${group}</groupId><artifactId>${name}</artifactId><version>${version}</version>`;
+  };
+  const fetchJars = async (): Promise<void> => {
+    if (namesJars(file)) return;
+    const dependencies = artifacts.map((artifact) => `<dependency>${coordinates(artifact)}</dependency>`).join("");
+    const project = `${coordinates("rowtrace.lab:jars:1")}<dependencies>${dependencies}</dependencies>`;
+    fs.mkdirSync(folder, { recursive: true });
+    fs.writeFileSync(path.join(folder, "pom.xml"), `<project><modelVersion>4.0.0</modelVersion>${project}</project>`);
+    await runMaven(folder, [`${DEPENDENCY_PLUGIN}:build-classpath`, `-Dmdep.outputFile=${file}`], signal);
+  };
+  await withLock(`${folder}.lock`, fetchJars, signal);
+  return fs.readFileSync(file, "utf8").trim();
+}
+
+/** The jars of the lab's brokers. */
+export async function brokerClasspath(signal?: AbortSignal): Promise<string> {
+  const release = KAFKA_RELEASES[labVersions().kafka];
+  if (release === null) return classpath();
+  return mavenClasspath([`org.apache.kafka:kafka_2.13:${release}`, "org.slf4j:slf4j-simple:1.7.36"], signal);
+}
+
+/** Runs a class, by default from the newest Kafka's jars, to its end and returns what it printed. */
+export async function runJava(
+  mainClass: string,
+  args: string[],
+  signal?: AbortSignal,
+  jars: string = classpath(),
+): Promise<string> {
+  const env = { ...process.env, CLASSPATH: jars };
   return (await run("java", ["-Xmx256m", ...JVM_FLAGS, mainClass, ...args], { env, signal })).stdout;
 }
 
@@ -101,7 +145,12 @@ export function writeProperties(service: string, properties: Record<string, stri
   return file;
 }
 
-export async function startJava(service: string, mainClass: string, propertiesFile: string): Promise<void> {
+export async function startJava(
+  service: string,
+  mainClass: string,
+  propertiesFile: string,
+  jars: string = classpath(),
+): Promise<void> {
   const args = ["-Xms64m", "-Xmx512m", ...JVM_FLAGS, mainClass, propertiesFile];
-  await startService(service, "java", args, { CLASSPATH: classpath() });
+  await startService(service, "java", args, { CLASSPATH: jars });
 }

@@ -2,12 +2,26 @@ import { randomBytes } from "node:crypto";
 import { kafkaClient, pingKafka } from "../clients/kafka";
 import { allow, documentedGrants } from "../clients/kafka-users";
 import { servicePath } from "../paths";
-import { runJava, startJava, writeProperties } from "./java";
+import { brokerClasspath, runJava, startJava, writeProperties } from "./java";
 import type { Listener, Security } from "./kafka-security";
 import { freePort, LOOPBACK } from "./ports";
 import { waitUntilServing } from "./processes";
 
 export const KAFKA_SERVICE = "kafka";
+
+export async function formatStorage(
+  clusterId: string,
+  properties: string,
+  more: string[] = [],
+  signal?: AbortSignal,
+): Promise<void> {
+  const args = ["format", `--cluster-id=${clusterId}`, "--config", properties, ...more];
+  await runJava("kafka.tools.StorageTool", args, signal, await brokerClasspath(signal));
+}
+
+export async function startBrokerProcess(service: string, properties: string): Promise<void> {
+  await startJava(service, "kafka.Kafka", properties, await brokerClasspath());
+}
 
 /** Formats and starts a one-broker KRaft cluster, and returns its address. */
 export async function startKafka(service: string, signal?: AbortSignal, security?: Security): Promise<string> {
@@ -51,10 +65,8 @@ export async function startKafka(service: string, signal?: AbortSignal, security
     "num.io.threads": 4,
     ...security?.properties,
   });
-  const clusterId = randomBytes(16).toString("base64url");
-  const format = ["format", `--cluster-id=${clusterId}`, "--config", properties, ...(security?.formatArguments ?? [])];
-  await runJava("kafka.tools.StorageTool", format, signal);
-  await startJava(service, "kafka.Kafka", properties);
+  await formatStorage(randomBytes(16).toString("base64url"), properties, security?.formatArguments, signal);
+  await startBrokerProcess(service, properties);
   await waitUntilServing(service, () => pingKafka([broker]), signal);
   if (security) await admitReader(broker, security.endpoints.username);
   return broker;

@@ -1,10 +1,11 @@
 import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { killService, runJava } from "@/lab";
+import { killService } from "@/lab";
 import { pingKafka } from "@/lab/clients/kafka";
 import { servicePath } from "@/lab/paths";
-import { startJava, writeProperties } from "@/lab/services/java";
+import { writeProperties } from "@/lab/services/java";
+import { formatStorage, startBrokerProcess } from "@/lab/services/kafka";
 import { freePort, LOOPBACK } from "@/lab/services/ports";
 import { waitUntilServing } from "@/lab/services/processes";
 
@@ -38,9 +39,8 @@ export class OwnBroker {
       "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
       "allow.everyone.if.no.acl.found": true,
     });
-    const clusterId = randomBytes(16).toString("base64url");
-    await runJava("kafka.tools.StorageTool", ["format", `--cluster-id=${clusterId}`, "--config", properties]);
-    await startJava(this.#service, "kafka.Kafka", properties);
+    await formatStorage(randomBytes(16).toString("base64url"), properties);
+    await startBrokerProcess(this.#service, properties);
     await waitUntilServing(this.#service, () => pingKafka([this.address]));
   }
 

@@ -2,9 +2,8 @@ import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import { ClickHouseNode, killService, readEndpoints, startNode, stopNode } from "@/lab";
 import { servicePath } from "@/lab/paths";
-import { configureNode, DATABASE, warmUpLogs } from "@/lab/services/clickhouse";
-import { userXml } from "@/lab/services/clickhouse-config";
-import { freePort, LOOPBACK } from "@/lab/services/ports";
+import { createNode, DATABASE, placeNode, urlOf } from "@/lab/services/clickhouse";
+import { userXml } from "@/lab/services/clickhouse-users";
 
 /** One more node with the lab's accounts, as a cluster of its own, and a user who starts with no grant at all. */
 export class OwnClickHouse {
@@ -22,13 +21,12 @@ export class OwnClickHouse {
 
   async start(): Promise<void> {
     const { password, reader } = readEndpoints().clickhouse;
-    const ports = { service: this.#service, http: await freePort(), tcp: await freePort() };
-    this.url = `http://${LOOPBACK}:${ports.http}`;
-    configureNode(ports, [ports], { writer: password, reader: reader.password, cluster: "own" });
+    const place = await placeNode(this.#service);
+    const secrets = { writer: password, reader: reader.password, cluster: "own" };
+    this.url = urlOf(place);
+    await createNode(place, { nodes: [place], secret: secrets.cluster, zookeeperPort: null }, secrets);
     this.#users = fs.readFileSync(servicePath(this.#service, "users.xml"), "utf8");
-    await this.#start();
-    await this.node.run(`CREATE DATABASE ${DATABASE}`);
-    await warmUpLogs(this.node);
+    await this.#restart();
   }
 
   /** This engine keeps no grants of its own, so the statements go into its users file, which takes them without TO. */
@@ -38,8 +36,7 @@ export class OwnClickHouse {
       if (!line.endsWith(ending)) throw new Error(`This is not a grant to the newcomer: ${line}`);
       this.#grants.push(line.slice(0, -ending.length));
     }
-    await stopNode(this.#service);
-    await this.#start();
+    await this.#restart();
   }
 
   async remove(): Promise<void> {
@@ -47,7 +44,8 @@ export class OwnClickHouse {
     fs.rmSync(servicePath(this.#service), { recursive: true, force: true });
   }
 
-  async #start(): Promise<void> {
+  async #restart(): Promise<void> {
+    await stopNode(this.#service);
     // A user with an empty list would get every grant.
     const grants = ["GRANT USAGE ON *.*", ...this.#grants];
     let user = userXml(this.newcomer.username, this.newcomer.password, "default", grants);

@@ -52,7 +52,10 @@ export function besideSink(flow: Flow): Config {
 export async function sinkOfCopy(flow: Flow, records: Produced[]): Promise<Config> {
   const { names, lab, qualifiedTable } = flow.pipeline;
   const [connector, table] = [`${names.connector}-copy`, `${names.table}_copy`];
-  for (const node of lab.nodes) await node.run(`CREATE TABLE ${qualifiedTable}_copy AS ${qualifiedTable}`);
+  for (const node of lab.nodes)
+    await node.run(
+      `CREATE TABLE ${qualifiedTable}_copy AS ${qualifiedTable} ENGINE = MergeTree PARTITION BY toYYYYMMDD(ts) ORDER BY id`,
+    );
   await flow.add(connector, {
     ...(await lab.connect.request<Record<string, string>>("GET", `/connectors/${names.connector}/config`)),
     name: connector,

@@ -46,7 +46,7 @@ public final class ClickHouseSinkTask extends SinkTask {
       throw new RuntimeException("Connection to ClickHouse is not active.");
     }
     try {
-      StateStore store = config.exactlyOnce() ? new TableStateStore(http, config) : new StateStore.InMemory();
+      StateStore store = config.exactlyOnce() ? new KeeperMapStateStore(http, config) : new StateStore.InMemory();
       stateMachine = new StateMachine(store, writer, errors, config.getBoolean("tolerateStateMismatch"));
     } catch (IOException failure) {
       throw new RuntimeException(failure);

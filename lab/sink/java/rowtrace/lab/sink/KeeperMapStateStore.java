@@ -4,29 +4,28 @@ import java.io.IOException;
 import java.util.Map;
 import java.util.Optional;
 
-/**
- * The exactlyOnce state. The real connector uses a KeeperMap, which needs ZooKeeper; this table has the same name and
- * columns, and is merged after each write so that it too shows one row per key.
- */
-final class TableStateStore implements StateStore {
+/** The exactlyOnce state: one row for each topic and partition, kept in ZooKeeper and so the same on every node. */
+final class KeeperMapStateStore implements StateStore {
   private final ClickHouseHttp http;
   private final String table;
 
-  TableStateStore(ClickHouseHttp http, SinkConfig config) throws IOException {
+  KeeperMapStateStore(ClickHouseHttp http, SinkConfig config) throws IOException {
     this.http = http;
     this.table =
         ClickHouseHttp.identifier(config.getString("database"))
             + "."
             + ClickHouseHttp.identifier(config.getString("zkDatabase"));
+    String cluster = config.getString("keeperOnCluster");
     http.query(
-        "CREATE TABLE IF NOT EXISTS " + table + " (key String, minOffset BIGINT, maxOffset BIGINT, state String)"
-            + " ENGINE = ReplacingMergeTree ORDER BY key",
+        "CREATE TABLE IF NOT EXISTS " + table + (cluster.isEmpty() ? "" : " ON CLUSTER " + cluster)
+            + " (key String, minOffset BIGINT, maxOffset BIGINT, state String)"
+            + " ENGINE = KeeperMap('" + config.getString("zkPath") + "') PRIMARY KEY key",
         Map.of());
   }
 
   @Override
   public Optional<State> read(String key) throws IOException {
-    String sql = "SELECT minOffset, maxOffset, state FROM " + table + " FINAL WHERE key = {key:String}";
+    String sql = "SELECT minOffset, maxOffset, state FROM " + table + " WHERE key = {key:String}";
     return http.query(sql, Map.of("key", key)).stream()
         .findFirst()
         .map(line -> line.split("\t"))
@@ -42,6 +41,5 @@ final class TableStateStore implements StateStore {
             "min", Long.toString(state.minOffset()),
             "max", Long.toString(state.maxOffset()),
             "state", state.phase().name()));
-    http.query("OPTIMIZE TABLE " + table + " FINAL", Map.of());
   }
 }

@@ -24,6 +24,8 @@ final class SinkConfig extends AbstractConfig {
           .define("dbTopicSplitChar", Type.STRING, "", Importance.LOW, "What separates database and table.")
           .define("exactlyOnce", Type.BOOLEAN, false, Importance.LOW, "Keep batch state in ClickHouse.")
           .define("zkDatabase", Type.STRING, "connect_state", Importance.LOW, "Name of the state table.")
+          .define("zkPath", Type.STRING, "/kafka-connect", Importance.LOW, "Where ZooKeeper keeps that table.")
+          .define("keeperOnCluster", Type.STRING, "", Importance.LOW, "The cluster on which it is created.")
           .define("tolerateStateMismatch", Type.BOOLEAN, false, Importance.LOW, "Skip rewound batches.")
           .define("ignorePartitionsWhenBatching", Type.BOOLEAN, false, Importance.LOW, "One batch per topic, no token.")
           .define("suppressTableExistenceException", Type.BOOLEAN, false, Importance.LOW, "Drop rows with no table.")
