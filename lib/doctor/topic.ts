@@ -3,7 +3,7 @@ import type { KafkaConnection } from "@/lib/model/connections";
 import type { Facts } from "@/lib/model/facts";
 import type { PartitionBounds, TopicSettings } from "@/lib/model/facts/kafka";
 import { gap, valueOf, type Observed } from "@/lib/model/observed";
-import { maxOffset } from "@/lib/model/span";
+import { maxOffset, unite } from "@/lib/model/span";
 import type { TopicReader } from "@/lib/sources/kafka/source";
 import { formatCount } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
@@ -40,16 +40,19 @@ export interface TopicFindings extends Pick<Facts, "layout" | "topicSettings" | 
   oldestMs: number | null;
 }
 
-/** A fetch is refused without Read even where it would bring nothing, so an empty topic can be tried too. */
+/**
+ * A fetch is refused without Read even where it would bring nothing, so an empty topic can be tried too. On a tiered
+ * topic, only the first record tries the remote store.
+ */
 export async function tryFetch(reader: TopicReader, partitions: PartitionBounds[]): Promise<Observed<unknown>> {
   const spans = new Map(
     partitions.map(({ partition, logStart, highWatermark }) => {
-      const start = maxOffset(logStart, highWatermark - 1n);
-      return [partition, [{ start, end: start + 1n }]];
+      const ends = [logStart, maxOffset(logStart, highWatermark - 1n)];
+      return [partition, unite(ends.map((start) => ({ start, end: start + 1n })))];
     }),
   );
   const read = await reader.read({
-    title: "Last records",
+    title: "First and last records",
     spans,
     columns: ["partition", "offset", "timestamp"],
     visit: (record) => () => [record.partition, record.offset, record.timestampMs],
@@ -70,8 +73,9 @@ function describeRetention(settings: TopicSettings | null): string {
   const { retentionMs, retentionBytes, compacted } = settings;
   return [
     retentionMs === null ? "Records do not expire by age" : `Records are kept for ${formatDuration(retentionMs)}`,
-    retentionBytes === null ? "" : `, up to ${formatCount(retentionBytes)} bytes a partition`,
+    typeof retentionBytes === "number" ? `, up to ${formatCount(retentionBytes)} bytes a partition` : "",
     compacted ? ", and it is compacted." : ".",
+    retentionBytes === undefined ? " The broker does not say whether it has a limit on size." : "",
   ].join("");
 }
 

@@ -59,7 +59,7 @@ export class Recorder {
   readonly redactor = new Redactor();
   readonly #evidence = new Map<string, Evidence>();
   readonly #cancel: AbortSignal;
-  readonly #callTimeoutMs: number;
+  readonly callTimeoutMs: number;
   readonly #runTimeoutMs: number;
   readonly #deadline: number;
   #calls = 0;
@@ -72,7 +72,7 @@ export class Recorder {
     this.#cancel = cancel;
     // Each call under way listens to it.
     setMaxListeners(0, cancel);
-    this.#callTimeoutMs = limits.callTimeoutMs;
+    this.callTimeoutMs = limits.callTimeoutMs;
     this.#runTimeoutMs = limits.runTimeoutMs;
     this.#deadline = performance.now() + limits.runTimeoutMs;
   }
@@ -112,7 +112,7 @@ export class Recorder {
       });
     };
     try {
-      const answer = await this.#within(call.long ? Infinity : this.#callTimeoutMs, call.address, perform);
+      const answer = await this.#within(call.long ? Infinity : this.callTimeoutMs, call.address, perform);
       keep(answer, null);
       return observed(answer.value, [id]);
     } catch (error) {
@@ -129,7 +129,7 @@ export class Recorder {
 
   /** Limits one of the requests of a long call. */
   limit<T>(address: string, perform: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    return this.#within(this.#callTimeoutMs, address, perform);
+    return this.#within(this.callTimeoutMs, address, perform);
   }
 
   /** Drops a reading that a later one replaces, such as a poll. Nothing may cite it afterwards. */

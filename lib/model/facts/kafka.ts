@@ -10,14 +10,17 @@ export interface TopicLayout {
   exists: boolean;
   partitions: PartitionLayout[];
   clusterId?: string;
+  /** The broker lists every replica as in sync, whatever its state. */
+  hidesLag?: true;
 }
 
+/** A setting is absent where the broker does not report it, or does not go by it. */
 export interface TopicSettings {
   /** Null where records never expire by age. */
   retentionMs: number | null;
-  retentionBytes: number | null;
+  retentionBytes?: number | null;
   compacted: boolean;
-  minInSync: number;
+  minInSync?: number;
   /** Whether a replica that is out of sync may become leader. */
   uncleanElection?: boolean;
 }

@@ -8,6 +8,7 @@ import type { Answer, Call, Recorder } from "../recorder";
 import { SourceError } from "../source-error";
 import { AclError, aclRemedy, resourceOf, type Acl } from "./acls";
 import type { Answers } from "./protocol";
+import { RequestLine } from "./request-line";
 import { KafkaWire } from "./wire";
 
 /** What the readers of one cluster share: its connections, and how their calls are recorded. */
@@ -17,6 +18,7 @@ export class KafkaAccess {
   readonly bootstrap: string;
   /** Once it is known, asking for a group's coordinator can create nothing. */
   hasOffsetsTopic = false;
+  readonly #lines = new Map<string, RequestLine>();
 
   constructor(
     readonly connection: KafkaConnection,
@@ -42,6 +44,14 @@ export class KafkaAccess {
   /** One request of a long call, with a time limit of its own. */
   sendLimited<Api extends keyof Answers>(address: string, api: Api, args: object): Promise<Answers[Api]> {
     return this.recorder.limit(address, (signal) => this.wire.send(address, api, args, signal));
+  }
+
+  /** The same for the two requests that may read tiered storage, of which many are sent at once. */
+  sendInLine<Api extends "Fetch" | "ListOffsets">(address: string, api: Api, args: object): Promise<Answers[Api]> {
+    const key = `${address} ${api}`;
+    const line = this.#lines.get(key) ?? new RequestLine(this.recorder, address);
+    this.#lines.set(key, line);
+    return line.join((signal) => this.wire.send(address, api, args, signal));
   }
 
   /** A command line for one of Kafka's own tools. */

@@ -142,8 +142,30 @@ test("an empty answer below the end of the log is a failure of that partition, a
     [0, [span(0, 2)]],
     [1, [span(1, 2)]],
   ]);
-  expect(failures).toEqual(["0: Error: Kafka sent nothing for offset 0, though its log goes on past it."]);
+  expect(failures).toEqual([expect.stringContaining("0: Error: Kafka sent nothing for offset 0, though its log")]);
   expect(rest).toEqual({ covered: [span(1, 2)], offsets: [1] });
+});
+
+/** Answers with no records, and keeps the wait of each fetch. */
+function silentBroker(highWatermark: bigint, waits: number[] = []): Send {
+  return (partition, args) => {
+    waits.push((args as { maxWaitTime: number }).maxWaitTime);
+    const offsets = { highWatermark, lastStableOffset: highWatermark };
+    const answer = { partition, errorCode: 0, ...offsets, abortedTransactions: [], batches: [] };
+    return Promise.resolve({ clientSideThrottleTime: 0, throttled: false, partitions: [answer] });
+  };
+}
+
+test("an empty answer that does not know the end of the log is a failure too", async () => {
+  expect((await read(silentBroker(-1n), [[0, [span(0, 2)]]])).failures).toHaveLength(1);
+});
+
+test("a remote store that hangs soon gets only a short wait", async () => {
+  const waits: number[] = [];
+  const wanted = new Map([0, 1, 2].map((partition) => [partition, [span(0, 2)]]));
+  for await (const piece of new Fetcher(silentBroker(2n, waits), "orders", 5000).read(wanted, 1))
+    expect(piece).toHaveProperty("failure");
+  expect(waits).toEqual([5000, 5000, 5000, 5000, 500, 500, 500, 500, 500]);
 });
 
 test("a message from before Kafka 0.11 is read", async () => {

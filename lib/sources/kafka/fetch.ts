@@ -10,6 +10,10 @@ const NEAR_OFFSETS = 256n;
 const FETCHES_AHEAD = 8;
 const PARTITIONS_AT_ONCE = 8;
 const MOST_EMPTY_ANSWERS = 3;
+// What Kafka's own consumer waits.
+const USUAL_WAIT_MS = 500;
+const REMOTE_ADVICE =
+  "On a tiered topic, the remote store is down or slow. For a slow one, raise `limits.callTimeout` on Kafka 3.6 and 3.7, and the brokers' `remote.fetch.max.wait.ms` on later ones.";
 // Records that are done with soon never leave the young heap, which is cheap to collect.
 const RECORDS_PER_PIECE = 1000;
 
@@ -61,10 +65,20 @@ function abortFinder({ abortedTransactions }: WireFetchPartition): (batch: Recor
 
 /** Reads with no group and no commit. Pieces come in the order of `wanted`, while later ones are being fetched. */
 export class Fetcher {
+  #waitMs: number;
+  #emptyInARow = 0;
+
+  /**
+   * Kafka 3.6 and 3.7 give up a read from tiered storage after the fetch's own wait, which is `waitMs`. A fetch asks for
+   * no least size, so one that the broker can answer from its disk never waits.
+   */
   constructor(
     private readonly send: Send,
     private readonly topic: string,
-  ) {}
+    waitMs: number = USUAL_WAIT_MS,
+  ) {
+    this.#waitMs = waitMs;
+  }
 
   /** A partition ends with its first failure, and does not stop the others. */
   async *read(wanted: Map<number, Span[]>, ahead: number = FETCHES_AHEAD): AsyncGenerator<Piece> {
@@ -144,15 +158,19 @@ export class Fetcher {
 
   async #fetch(partition: number, span: Span): Fetched {
     for (let tries = 0; tries < MOST_EMPTY_ANSWERS; tries++) {
+      // A remote store that hangs would cost the whole wait again for each try of each partition.
+      if (tries > 0 && ++this.#emptyInARow >= MOST_EMPTY_ANSWERS) this.#waitMs = Math.min(this.#waitMs, USUAL_WAIT_MS);
       // Only a read-committed fetch lists the aborted transactions, but it stops at the first open one.
       const stable = await this.#ask(partition, span, READ_COMMITTED);
       if (stable.batches.length > 0) return stable;
-      if (span.start >= stable.highWatermark) return null;
+      // A high watermark of -1 says that the broker does not know it.
+      if (stable.highWatermark >= 0n && span.start >= stable.highWatermark) return null;
+      if (stable.lastStableOffset >= stable.highWatermark) continue;
       const open = await this.#ask(partition, span, READ_UNCOMMITTED);
       if ((open.batches[0]?.end ?? 0n) > stable.lastStableOffset) return open;
     }
-    // Even a batch that compaction has emptied is sent, so an empty answer is never a hole. Slow tiered storage gives one.
-    throw new Error(`Kafka sent nothing for offset ${span.start}, though its log goes on past it.`);
+    // Even a batch that compaction has emptied is sent, so an empty answer is never a hole.
+    throw new Error(`Kafka sent nothing for offset ${span.start}, though its log goes on past it. ${REMOTE_ADVICE}`);
   }
 
   async #ask(partition: number, { start, end }: Span, isolationLevel: number): Promise<WireFetchPartition> {
@@ -160,13 +178,20 @@ export class Fetcher {
     const maxBytes = Math.min(LARGEST_FETCH_BYTES, Math.max(SMALLEST_FETCH_BYTES, guess));
     const topics = [{ topic: this.topic, partitions: [{ partition, fetchOffset: String(start), maxBytes }] }];
     for (;;) {
-      const reply = await this.send(partition, { isolationLevel, maxWaitTime: 0, minBytes: 0, maxBytes, topics });
+      const reply = await this.send(partition, {
+        isolationLevel,
+        maxWaitTime: this.#waitMs,
+        minBytes: 0,
+        maxBytes,
+        topics,
+      });
       const answer = reply.partitions.find((own) => own.partition === partition);
       const last = answer?.batches.at(-1);
       // A broker that enforces a quota answers with nothing, and the next request waits its turn.
       if (!last && reply.throttled) continue;
       if (!answer) throw new Error(`Kafka's answer left out partition ${partition} of ${this.topic}.`);
       if (last && last.end <= start) throw new Error(`Kafka answered with other offsets than ${start} and after.`);
+      if (last) this.#emptyInARow = 0;
       return answer;
     }
   }

@@ -7,6 +7,7 @@ import { DESCRIBE_CLUSTER, describeConfigs, describeTopic, readTopic } from "./a
 import { GroupReader } from "./group";
 import { OFFSETS_TOPIC, READ_UNCOMMITTED, TOPIC_DENIED, UNKNOWN_TOPIC } from "./protocol";
 import { TopicReader } from "./topic";
+import { unreported } from "./topic-settings";
 
 const TOPIC_RESOURCE = 2;
 const TIMESTAMP_TYPE = "message.timestamp.type";
@@ -97,6 +98,7 @@ export class MirrorCluster {
       const { errorCode = UNKNOWN_TOPIC, configEntries = [] } = answer.resources[0] ?? {};
       this.#kafka.failOnError(errorCode, describeConfigs(topic));
       const type = configEntries.find(({ configName }) => configName === TIMESTAMP_TYPE)?.configValue ?? null;
+      if (type === null) throw unreported(topic, TIMESTAMP_TYPE);
       return { value: type === "LogAppendTime", columns: ["setting", "value"], rows: [[TIMESTAMP_TYPE, type]] };
     });
   }

@@ -10,14 +10,15 @@ import { describeConfigs, describeTopic, readTopic } from "./acls";
 import { BrokerReader } from "./brokers";
 import { Fetcher } from "./fetch";
 import { OFFSETS_TOPIC, READ_UNCOMMITTED, UNKNOWN_TOPIC, type Answers } from "./protocol";
+import { replicatesByRaft, SETTING_NAMES, topicSettingsOf } from "./topic-settings";
 import { visitRecords, type ReadPlan, type ReadResult } from "./visit";
 
 const LATEST = -1;
 const EARLIEST = -2;
 const TOPIC_RESOURCE = 2;
-const UNCLEAN_ELECTION = "unclean.leader.election.enable";
-const SETTING_NAMES = ["cleanup.policy", "min.insync.replicas", "retention.bytes", "retention.ms", UNCLEAN_ELECTION];
 const MOST_COMMAND_LINES = 50;
+// The share of a call's time limit that the broker may spend on a remote read.
+const REMOTE_SHARE = 0.25;
 
 type Problem = Omit<TopicBounds["unreadable"][number], "partition">;
 
@@ -33,6 +34,7 @@ export interface FoundMark extends TimeMark {
 export class TopicReader {
   readonly #leaders = new Map<number, string | null>();
   readonly #brokers = new Map<number, string>();
+  #clusterId: string | null = null;
 
   constructor(
     private readonly kafka: KafkaAccess,
@@ -48,6 +50,7 @@ export class TopicReader {
     return this.kafka.record({ title, text, live: true }, async (signal) => {
       const args = { topics: [this.topic], allowAutoTopicCreation: false };
       const { brokers, clusterId, topicMetadata } = await this.kafka.wire.sendToAny("Metadata", args, signal);
+      this.#clusterId = clusterId ?? null;
       this.#brokers.clear();
       for (const { nodeId, host, port } of brokers) this.#brokers.set(nodeId, `${host}:${port}`);
       const { topicErrorCode = UNKNOWN_TOPIC, partitionMetadata = [] } = topicMetadata[0] ?? {};
@@ -62,7 +65,12 @@ export class TopicReader {
           return { partition, leader: broker ? leader : null, replicas, inSync: isr, offline: offlineReplicas };
         });
       return {
-        value: { exists: topicErrorCode === 0, partitions, ...(clusterId && { clusterId }) },
+        value: {
+          exists: topicErrorCode === 0,
+          partitions,
+          ...(clusterId && { clusterId }),
+          ...(replicatesByRaft(this.#clusterId) && { hidesLag: true }),
+        },
         columns: ["partition", "leader", "replicas", "in sync", "offline"],
         rows: partitions.map((p) => [p.partition, p.leader, p.replicas.join(), p.inSync.join(), p.offline.join()]),
       };
@@ -80,19 +88,7 @@ export class TopicReader {
       if (configEntries.length === 0)
         throw this.kafka.denied(describeConfigs(this.topic), `Kafka showed no setting of topic ${this.topic}.`);
       const settings = new Map(configEntries.map((entry) => [entry.configName, entry.configValue]));
-      const policy = settings.get("cleanup.policy") ?? "delete";
-      const limit = (name: string): number | null => {
-        const amount = Number(settings.get(name) ?? -1);
-        // Long.MAX_VALUE is another way to say "never", and no date can be made of it.
-        return policy.includes("delete") && amount >= 0 && amount < 1e15 ? amount : null;
-      };
-      const value = {
-        retentionMs: limit("retention.ms"),
-        retentionBytes: limit("retention.bytes"),
-        compacted: policy.includes("compact"),
-        minInSync: Number(settings.get("min.insync.replicas") ?? 1),
-        uncleanElection: settings.get(UNCLEAN_ELECTION)?.toLowerCase() === "true",
-      };
+      const value = topicSettingsOf(this.topic, settings, this.#clusterId);
       return { value, columns: ["setting", "value"], rows: [...settings].sort() };
     });
   }
@@ -180,12 +176,13 @@ export class TopicReader {
 
   read(plan: ReadPlan): Promise<Observed<ReadResult>> {
     const call = { title: plan.title, text: this.#readCommands(plan.spans), long: true };
-    const fetcher = new Fetcher((partition, args) => this.#fetch(partition, args), this.topic);
+    const waitMs = Math.ceil(REMOTE_SHARE * this.kafka.recorder.callTimeoutMs);
+    const fetcher = new Fetcher((partition, args) => this.#fetch(partition, args), this.topic, waitMs);
     return this.kafka.record(call, (signal) => visitRecords(fetcher, plan, signal));
   }
 
   async #fetch(partition: number, args: object): Promise<Answers["Fetch"]> {
-    const answer = await this.kafka.sendLimited(this.#leaderOf(partition), "Fetch", args);
+    const answer = await this.kafka.sendInLine(this.#leaderOf(partition), "Fetch", args);
     this.kafka.failOnError(answer.partitions[0]?.errorCode ?? 0, readTopic(this.topic));
     return answer;
   }
@@ -199,7 +196,7 @@ export class TopicReader {
           const topics = [{ topic: this.topic, partitions: ids.map((partition) => ({ partition, timestamp })) }];
           // kafkajs defaults to read-committed, which gives the last stable offset for the high watermark.
           const args = { isolationLevel: READ_UNCOMMITTED, topics };
-          const answer = await this.kafka.sendLimited(this.#leaderOf(ids[0] ?? 0), "ListOffsets", args);
+          const answer = await this.kafka.sendInLine(this.#leaderOf(ids[0] ?? 0), "ListOffsets", args);
           for (const { partition, errorCode, offset, timestamp: found } of answer.responses[0]?.partitions ?? []) {
             try {
               this.kafka.failOnError(errorCode, readTopic(this.topic));
@@ -259,11 +256,14 @@ function boundsOf(
     found.push(position);
   }
   const [end, start, from, to] = found;
-  const highWatermark = end?.offset ?? 0n;
+  const [highWatermark = null, logStart = null] = [end?.offset, start?.offset];
+  // Even an empty log has both. Taken for 0, a missing end would say that the window has no records.
+  if (highWatermark === null || logStart === null)
+    return { partition, problem: "Its leader did not say where its log starts and ends." };
   const windowStart = minOffset(from?.offset ?? highWatermark, highWatermark);
   return {
     partition,
-    logStart: minOffset(start?.offset ?? 0n, windowStart),
+    logStart: minOffset(logStart, windowStart),
     highWatermark,
     windowStart,
     windowEnd: maxOffset(windowStart, minOffset(to?.offset ?? highWatermark, highWatermark)),

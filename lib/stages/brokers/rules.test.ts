@@ -14,7 +14,13 @@ function answer(changes: Change[], first = WRITTEN) {
   for (const change of changes) change(world);
   const { outcome, stages, verdict, offsetMap } = diagnose(world.scope, world.facts);
   const findings = stages.find(({ id }) => id === "kafka")?.findings ?? [];
-  return { outcome, verdict, offsetMap, found: findings.map(({ rule, effect }) => `${rule.slice(6)} ${effect}`) };
+  return {
+    outcome,
+    verdict,
+    offsetMap,
+    findings,
+    found: findings.map(({ rule, effect }) => `${rule.slice(6)} ${effect}`),
+  };
 }
 
 const settings =
@@ -81,6 +87,7 @@ it.each<[string, Change[], string[]]>([
   ["a durable topic", [declare({ acks: "all", client: "java" })], []],
   ["one replica", [ONE_REPLICA], ["weak-durability warning"]],
   ["min.insync.replicas=1", [settings({ minInSync: 1 })], ["weak-durability warning"]],
+  ["no word of min.insync.replicas", [settings({ minInSync: undefined })], []],
   ["unclean elections", [settings({ uncleanElection: true })], ["weak-durability warning"]],
   ["acks=0", [declare({ acks: "0" })], ["weak-acks warning"]],
   [
@@ -116,6 +123,11 @@ it.each<[string, Change[], string[]]>([
 ])("%s", (_name, changes, found) => {
   const outcome = found.includes("stale-producer failing") ? "cannot-tell" : "all-accounted-for";
   expect(answer(changes)).toMatchObject({ outcome, found });
+});
+
+it("does not say that writes succeed where the broker does not say how many replicas they need", () => {
+  const { findings } = answer([moved(0), BROKER_DOWN, settings({ minInSync: undefined })]);
+  expect(findings.map(({ detail }) => detail)).toEqual([expect.stringContaining("still succeed is not known")]);
 });
 
 describe("a log that was cut back", () => {

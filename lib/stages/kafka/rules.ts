@@ -62,12 +62,18 @@ const leaderless: Rule = {
 const underReplicated: Rule = {
   id: "kafka.under-replicated",
   check: ({ facts }) => {
-    const needed = valueOf(facts.topicSettings)?.minInSync ?? 1;
+    const needed = valueOf(facts.topicSettings)?.minInSync;
     const behind = (valueOf(facts.layout)?.partitions ?? []).filter(
       (p) => p.leader !== null && p.inSync.length < p.replicas.length,
     );
     if (behind.length === 0) return null;
-    const refusing = behind.filter((p) => p.inSync.length < Math.min(needed, p.replicas.length));
+    const refusing = behind.filter(
+      (p) => needed !== undefined && p.inSync.length < Math.min(needed, p.replicas.length),
+    );
+    const otherwise =
+      needed === undefined
+        ? "Whether writes with `acks=all` still succeed is not known, since the broker did not say how many replicas they need."
+        : "Writes still succeed, with fewer copies than intended.";
     return {
       effect: refusing.length > 0 ? "failing" : "warning",
       when: "now",
@@ -76,7 +82,7 @@ const underReplicated: Rule = {
       detail:
         refusing.length > 0
           ? `Fewer than \`min.insync.replicas\` are left for ${partitionsPhrase(refusing.map(({ partition }) => partition))}, so writes with \`acks=all\` are refused.`
-          : "Writes still succeed, with fewer copies than intended.",
+          : otherwise,
       nextStep: "Find out why the missing brokers are down or behind.",
       evidence: evidenceOf(facts.layout, facts.topicSettings),
     };
@@ -187,6 +193,7 @@ export const kafkaStage: StageDefinition = {
     const settings = valueOf(facts.topicSettings);
     const retentionMs = settings?.retentionMs ?? null;
     const kept = retentionMs === null ? "Records do not expire by age" : `Keeps ${formatDuration(retentionMs)}`;
-    return { headline: `${inSync} of ${plural(partitions.length, "partition")} in sync`, note: settings ? kept : "" };
+    const state = valueOf(facts.layout)?.hidesLag ? "with a leader" : "in sync";
+    return { headline: `${inSync} of ${plural(partitions.length, "partition")} ${state}`, note: settings ? kept : "" };
   },
 };
