@@ -1,4 +1,3 @@
-import { apiOf } from "@/lib/sources/connect/api";
 import type { Examination } from "./examination";
 import { faultOf, problem, subjectsOf, warning, type Fault } from "./findings";
 
@@ -7,12 +6,11 @@ const CHECKS = subjectsOf("connect", "Kafka Connect", { config: "Connector confi
 /** The config's names win over the connector's, so one that is mistyped or out of date has a run read the wrong thing. */
 function staleNames({ pipeline: { consumer }, facts: { connectorSettings } }: Examination): Fault[] {
   if (!consumer.connect || !connectorSettings.ok) return [];
-  // A cloud's names are worked out, and the config is where they are corrected.
-  if (apiOf(consumer.connect.connection) !== "connect") return [];
-  const { group, dlq } = connectorSettings.value;
+  // A name that was only worked out is corrected in the config, so the two may differ.
+  const { group, dlq, guessed = [] } = connectorSettings.value;
   const fix = (key: string): string => `Take \`consumer.${key}\` out, so that each run asks the connector.`;
   const faults: Fault[] = [];
-  if (consumer.group !== null && consumer.group !== group) {
+  if (consumer.group !== null && consumer.group !== group && !guessed.includes("group")) {
     faults.push(
       warning(
         `\`consumer.group\` is \`${consumer.group}\`, and by its config the connector's is \`${group}\`. Another group's commits can make a record that is still to be read look lost.`,
@@ -20,7 +18,7 @@ function staleNames({ pipeline: { consumer }, facts: { connectorSettings } }: Ex
       ),
     );
   }
-  if (consumer.dlq !== null && dlq !== null && consumer.dlq !== dlq) {
+  if (consumer.dlq !== null && dlq !== null && consumer.dlq !== dlq && !guessed.includes("dlq")) {
     faults.push(
       problem(
         `\`consumer.dlq\` is \`${consumer.dlq}\`, and the connector sends its dead letters to \`${dlq}\`. A run would call them lost.`,

@@ -1,11 +1,12 @@
+import { groupUnseen } from "@/lib/diagnosis/consumer-position";
 import type { PartitionBounds } from "@/lib/model/facts/kafka";
 import { sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { TopicReader } from "@/lib/sources/kafka/source";
-import { NO_DLQ } from "@/lib/stages/connector/names";
+import { doubtAboutUse, noSuchTopic } from "@/lib/stages/dead-letters/guessed-topic";
 import { plural } from "@/lib/wording/count";
 import type { Examination } from "./examination";
-import { problem, subjectsOf, warning, type Subject } from "./findings";
+import { faultOf, problem, subjectsOf, warning, type Subject } from "./findings";
 import { kafkaFault } from "./kafka-acls";
 import { examineTopic, topicChecks, type TopicFindings } from "./topic";
 
@@ -16,7 +17,7 @@ const GROUP = subjectsOf("kafka", "Kafka", { members: "Group members", commits: 
 
 /** Null where the topic's name is not known. */
 export async function examineKafka(examination: Examination): Promise<TopicFindings | null> {
-  const { pipeline, facts, findings, topic: reader, kafka } = examination;
+  const { pipeline, facts, findings, topic: reader } = examination;
   const { connection } = pipeline.kafka;
   const { topic: name, dlq } = facts.target;
   const hasGroup = pipeline.sink !== null || pipeline.index !== undefined;
@@ -38,21 +39,31 @@ export async function examineKafka(examination: Examination): Promise<TopicFindi
   }
   await examineBrokers(examination, reader);
   if (hasGroup) await examineGroup(examination, name);
-  if (dlq !== null) {
-    await examineTopic(examination, {
-      ...{ connection, name: dlq, reader: kafka.topic(dlq), checks: DEAD_LETTERS, horizon: "dead-letters" },
-      ifAbsent: facts.target.guessed?.includes("dlq")
-        ? problem(
-            `The dead-letter topic was taken to be \`${dlq}\`, and there is no such topic.`,
-            `Name it in \`consumer.dlq\`, or write \`dlq: ${NO_DLQ}\` if the connector has none.`,
-          )
-        : warning(
-            `The dead-letter topic \`${dlq}\` does not exist, so a run takes it to be empty.`,
-            "Check `consumer.dlq`. If the name is right, run this again once the topic has been created.",
-          ),
-    });
-  }
+  if (dlq !== null) await examineDeadLetters(examination, dlq);
   return found;
+}
+
+async function examineDeadLetters(examination: Examination, name: string): Promise<void> {
+  const { pipeline, facts, findings, kafka } = examination;
+  const { layout, bounds } = await examineTopic(examination, {
+    ...{ connection: pipeline.kafka.connection, name, reader: kafka.topic(name) },
+    ...{ checks: DEAD_LETTERS, horizon: "dead-letters" },
+    ifAbsent: facts.target.guessed?.includes("dlq")
+      ? faultOf(noSuchTopic(name))
+      : warning(
+          `The dead-letter topic \`${name}\` does not exist, so a run takes it to be empty.`,
+          "Check `consumer.dlq`. If the name is right, run this again once the topic has been created.",
+        ),
+  });
+  if (!bounds.ok) return;
+  const settings = valueOf(facts.connectorSettings);
+  const doubt = settings?.dlqAssumed && settings.toleratesErrors ? doubtAboutUse(name, bounds) : null;
+  if (doubt)
+    findings.judged(DEAD_LETTERS.partitions, { faults: [warning(doubt.reason, doubt.remedy)] }, layout, bounds);
+  else if (!settings && facts.target.guessed?.includes("dlq")) {
+    const untried = `\`${name}\` is a guess, and the connector's config may name another topic.`;
+    findings.judged(DEAD_LETTERS.partitions, { untried }, layout);
+  }
 }
 
 async function examineBrokers({ pipeline, facts, findings }: Examination, reader: TopicReader): Promise<void> {
@@ -76,7 +87,8 @@ async function examineGroup({ facts, findings, kafka }: Examination, topic: stri
   const { group: name } = facts.target;
   if (name === null) return;
   const reader = kafka.group(name, topic);
-  findings.read(GROUP.members, await reader.members(), kafkaFault);
+  const group = await reader.members();
+  findings.read(GROUP.members, group, kafkaFault);
   const partitions = valueOf(facts.bounds)?.partitions;
   if (!partitions) {
     findings.notTried([GROUP.commits], "The topic's partitions are not known.");
@@ -97,7 +109,10 @@ async function examineGroup({ facts, findings, kafka }: Examination, topic: stri
     retentionMs: null,
     detail: position(partitions, committed),
   });
-  if (committed.size === 0 && partitions.some(({ logStart, highWatermark }) => highWatermark > logStart)) {
+  if (facts.target.guessed?.includes("group") && groupUnseen({ ...facts, group })) {
+    const cause = `The connector's group was taken to be \`${name}\`, but that has no offsets or members for \`${topic}\`.`;
+    findings.judged(GROUP.commits, { faults: [problem(cause, "Name the group in `consumer.group`.")] }, commits, group);
+  } else if (committed.size === 0 && partitions.some(({ logStart, highWatermark }) => highWatermark > logStart)) {
     const cause = `The group \`${name}\` has no commit on \`${topic}\`, so a run cannot tell a lost record from one that is still to be read.`;
     const fix = "Check `consumer.group`. If it is right, start the consumer: Kafka drops the commits of an idle group.";
     findings.judged(GROUP.commits, { faults: [warning(cause, fix)] }, commits);

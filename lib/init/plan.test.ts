@@ -14,13 +14,13 @@ function plan(changes: ConnectorConfig, topics: string[] = []): ReturnType<typeo
   });
 }
 
-test("each topic gets its table, and a cloud's names stay guesses until Kafka has them", () => {
+test("each topic gets its table, and a cloud's names stay guesses, for each run to check", () => {
   const shared = { group: "connect-lcc-1", dlq: "dlq-lcc-1", guessed: ["group", "dlq"], otherAddress: null };
   expect(plan({ topic2TableMap: "a=orders" }).planned).toMatchObject([
     { id: "a", table: { database: "shop", table: "orders" }, ...shared },
     { id: "b", table: { database: "shop", table: "b" }, ...shared },
   ]);
-  expect(plan({}, ["dlq-lcc-1"]).planned[0]?.guessed).toEqual(["group"]);
+  expect(plan({}, ["dlq-lcc-1"]).planned[0]?.guessed).toEqual(["group", "dlq"]);
 });
 
 test("another address is named, unless it could hold a password", () => {

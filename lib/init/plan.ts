@@ -42,7 +42,6 @@ function planConnector(
   const starred = starredOutKeys(config);
   if (starred.length > 0) return leftOut(`its config came with stars in place of ${listed(starred)}.`);
   const names = namesOf(known.api, { name, id, config });
-  const guessed = names.guessed.filter((which) => which === "group" || !known.topics.includes(names.dlq ?? ""));
   const { topics, notes } = topicsReadBy(name, config, names.dlq, known.topics);
   const otherAddress = known.named.includes(name) ? null : otherAddressOf(config, known.clickhouseUrl);
   const planned = topics.map((topic) => ({
@@ -50,7 +49,6 @@ function planConnector(
     topic,
     table: destinationOf(config, topic).table,
     ...names,
-    guessed,
     otherAddress,
   }));
   return { planned, notes };

@@ -1,7 +1,7 @@
 import { logsOfHolders } from "@/lib/diagnosis/blind-spots";
 import type { Facts } from "@/lib/model/facts";
 import { greatest } from "@/lib/model/grouping";
-import { gap, mapObserved, observed, type Gap, type Observed } from "@/lib/model/observed";
+import { evidenceOf, gap, mapObserved, observed, valueOf, type Gap, type Observed } from "@/lib/model/observed";
 import type { Pipeline } from "@/lib/model/pipeline";
 import type { RiskReview } from "@/lib/model/risk";
 import type { Setup } from "@/lib/risks/risk";
@@ -9,6 +9,7 @@ import { judgeRisks } from "@/lib/risks/rules";
 import { readLogSpans } from "@/lib/sources/clickhouse/log-coverage";
 import { readDeduplicationWindow, readLogLifetime } from "@/lib/sources/clickhouse/server-settings";
 import { withTable, type Collection, type TableCollection } from "@/lib/stages/collection";
+import { doubtAboutUse, noSuchTopic } from "@/lib/stages/dead-letters/guessed-topic";
 import { collectTopic } from "@/lib/stages/kafka/collect";
 import { collectTable } from "@/lib/stages/partition/collect-table";
 import { scopeOf, withSources } from "./sources";
@@ -50,6 +51,19 @@ async function readOutlivesLogs({ topic }: Collection, facts: Facts): Promise<Ob
   );
 }
 
+/** `consumer.dlq` says where to look for dead letters. It does not make the connector write any, so it is checked too. */
+async function readDlqDoubt({ facts, kafka }: Collection): Promise<Setup["dlqDoubt"]> {
+  const [settings, { dlq }] = [valueOf(facts.connectorSettings), facts.target];
+  if (dlq === null || !settings?.guessed?.includes("dlq")) return observed(null, []);
+  const reader = kafka.topic(dlq);
+  const layout = await reader.layout("Dead-letter partitions");
+  if (!layout.ok) return observed(layout, layout.evidence);
+  if (!layout.value.exists) return observed(noSuchTopic(dlq), layout.evidence);
+  if (!settings.dlqAssumed) return observed(null, layout.evidence);
+  const bounds = await reader.bounds(facts.nowMs, facts.nowMs, "Dead-letter offsets");
+  return observed(doubtAboutUse(dlq, bounds), evidenceOf(layout, bounds));
+}
+
 /** Judges how a pipeline is set up now. It reads no record, and only cancelling rejects. */
 export function reviewRisks(pipeline: Pipeline, signal: AbortSignal): Promise<RiskReview> {
   const nowMs = Date.now();
@@ -63,7 +77,8 @@ export function reviewRisks(pipeline: Pipeline, signal: AbortSignal): Promise<Ri
         "Name it in `consumer.connector`.",
       );
     }
-    const checks = judgeRisks({ ...facts, scope, outlivesLogs: await readOutlivesLogs(collection, facts) });
+    const [outlivesLogs, dlqDoubt] = await Promise.all([readOutlivesLogs(collection, facts), readDlqDoubt(collection)]);
+    const checks = judgeRisks({ ...facts, scope, outlivesLogs, dlqDoubt });
     const { evidence } = collection.recorder;
     return { schemaVersion: 1, pipeline: pipeline.id, reviewedAt: new Date(nowMs).toISOString(), checks, evidence };
   });

@@ -1,4 +1,5 @@
 import type { ConnectorSettings } from "@/lib/model/facts/connector";
+import { valueOf } from "@/lib/model/observed";
 import { code } from "@/lib/stages/phrases";
 import { listed } from "@/lib/wording/count";
 import { high, medium, unknown, type Judgement, type Risk } from "./risk";
@@ -16,8 +17,23 @@ function ofConnector(
   };
 }
 
+/** Where the dead-letter topic is in doubt, only what is a risk both with it and without it is known to be one. */
+function ofDeadLetters(id: string, title: string, judge: (settings: ConnectorSettings) => Judgement | false): Risk {
+  return {
+    id,
+    title,
+    needs: ({ connectorSettings, dlqDoubt }) => [connectorSettings, dlqDoubt],
+    judge: ({ connectorSettings, dlqDoubt }) => {
+      if (!connectorSettings.ok) return null;
+      const [withTopic, doubt] = [judge(connectorSettings.value), valueOf(dlqDoubt)];
+      const without = judge({ ...connectorSettings.value, dlq: null });
+      return doubt && !withTopic !== !without ? unknown(doubt) : withTopic || null;
+    },
+  };
+}
+
 export const CONNECTOR_RISKS: Risk[] = [
-  ofConnector(
+  ofDeadLetters(
     "risk.no-dead-letter-topic",
     "Failed batches are kept",
     ({ toleratesErrors, dlq }) =>
@@ -28,7 +44,7 @@ export const CONNECTOR_RISKS: Risk[] = [
         "Set `errors.deadletterqueue.topic.name`, or `errors.tolerance=none`.",
       ),
   ),
-  ofConnector(
+  ofDeadLetters(
     "risk.dead-letter-headers",
     "No dead letter lacks its context headers",
     ({ dlq, dlqHeaders }) =>
@@ -69,7 +85,7 @@ export const CONNECTOR_RISKS: Risk[] = [
         "Whenever offsets change their meaning, stop the connector and delete the topic's rows from its state table.",
       ),
   ),
-  ofConnector(
+  ofDeadLetters(
     "risk.overlap-discarded",
     "An overlapping batch is reported",
     ({ exactlyOnce, dlq, logsErrors }) =>
@@ -159,7 +175,7 @@ export const CONNECTOR_RISKS: Risk[] = [
         "Remove it from `clickhouseSettings`.",
       ),
   ),
-  ofConnector(
+  ofDeadLetters(
     "risk.transient-errors-dropped",
     "Transient errors are retried",
     ({ clientV2, toleratesErrors, dlq }) =>

@@ -9,6 +9,8 @@ export interface Setup extends Pick<Facts, "connectorSettings" | "topicSettings"
   /** Whether the topic holds records from before the logs begin. */
   outlivesLogs: Observed<boolean>;
   deduplicationWindow: Observed<number>;
+  /** Why Kafka does not bear out a dead-letter topic that the connector's config does not spell out, if it does not. */
+  dlqDoubt: Observed<Gap | null>;
 }
 
 export type Judgement = Pick<RiskCheck, "status" | "detail" | "fix">;

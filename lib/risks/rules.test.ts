@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { valueIn, worldOf } from "@/lib/diagnosis/history.fixture";
 import type { TableShape } from "@/lib/model/facts/table";
-import { observed } from "@/lib/model/observed";
+import { gap, observed } from "@/lib/model/observed";
 import { lifetimeMs } from "@/lib/model/ttl";
 import { settingsOf } from "@/lib/stages/connector/settings";
 import type { Setup } from "./risk";
@@ -29,6 +29,7 @@ function risksOf(
     logLifetimeMs: observed(null, []),
     outlivesLogs: observed(false, []),
     deduplicationWindow: observed(100, []),
+    dlqDoubt: observed(null, []),
   };
   const found = judgeRisks({ ...facts, scope, ...readings, ...changes }).filter(({ status }) => status !== "clear");
   expect(found.filter(({ fix }) => !fix)).toEqual([]);
@@ -57,6 +58,20 @@ it.each<[Record<string, string>, string[]]>([
   [{ client_version: "V2", "errors.tolerance": "all", ...DLQ }, ["transient-errors-dropped medium"]],
 ])("a connector with %j", (config, risks) => {
   expect(risksOf(config)).toEqual(risks);
+});
+
+it.each<[Record<string, string>, string[]]>([
+  [{}, []],
+  [{ "errors.tolerance": "all" }, ["no-dead-letter-topic unknown"]],
+  [{ "errors.deadletterqueue.context.headers.enable": "false" }, ["dead-letter-headers unknown"]],
+  [{ exactlyOnce: "true" }, ["stored-state medium", "overlap-discarded unknown"]],
+  [
+    { client_version: "V2", "errors.tolerance": "all" },
+    ["transient-errors-dropped medium", "no-dead-letter-topic unknown"],
+  ],
+])("a dead-letter topic in doubt clears nothing of a connector with %j", (config, risks) => {
+  const dlqDoubt = observed(gap("No such topic.", "Name it."), []);
+  expect(risksOf({ ...DLQ, ...config }, {}, { dlqDoubt })).toEqual(risks);
 });
 
 it.each([

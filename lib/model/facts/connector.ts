@@ -28,6 +28,10 @@ export interface DebeziumHandling {
 export interface ConnectorSettings {
   toleratesErrors: boolean;
   dlq: string | null;
+  /** The config names no dead-letter topic, so `dlq` is only the one that a cloud gives most sinks. */
+  dlqAssumed?: true;
+  /** The names here that the config does not spell out. */
+  guessed?: ("group" | "dlq")[];
   dlqHeaders: boolean;
   group: string;
   exactlyOnce: boolean;

@@ -37,9 +37,13 @@ export async function collectConnector(pipeline: Pipeline, recorder: Recorder): 
   const { table: landing, tokenTopic } = destinationOf(read.value.config, topic);
   const settings = settingsOf(read.value.config, connector, topic);
   const dlq = names.guessed.includes("dlq") && consumer.dlq === NO_DLQ ? null : names.dlq;
+  const guesses = {
+    ...(names.guessed.length > 0 && { guessed: names.guessed }),
+    ...(dlq !== null && settings.dlq === null && { dlqAssumed: true as const }),
+  };
   return {
     target: targetOf(pipeline, topic, { ...names, landing, tokenTopic }, id),
-    connectorSettings: observed({ ...settings, group: names.group ?? settings.group, dlq }, read.evidence),
+    connectorSettings: observed({ ...settings, ...guesses, group: names.group ?? settings.group, dlq }, read.evidence),
     connectorStatus,
   };
 }

@@ -7,6 +7,7 @@ import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
 import { consumerMayDrop, describeLoss, MEND_AND_REPLAY, passedOver, unconfirmed } from "../passed-over";
 import { code, countOf, partitionsPhrase, subject, withFate } from "../phrases";
+import { keepsLetters } from "../dead-letters/guessed-topic";
 import { deadLetterRules } from "../dead-letters/rules";
 import { couldNotRead, type Rule, type StageDefinition } from "../stage";
 
@@ -201,7 +202,11 @@ export const connectorStage: StageDefinition = {
   describe: ({ facts }) => {
     const tasks = valueOf(facts.connectorStatus)?.tasks ?? [];
     const settings = valueOf(facts.connectorSettings);
-    const tolerant = settings?.dlq ? "Failed batches are dead-lettered" : "Tolerance all, no dead-letter topic";
+    const kept =
+      settings && keepsLetters(settings, facts.deadLetters)
+        ? "Failed batches are dead-lettered"
+        : "Tolerance all, dead-letter topic not confirmed";
+    const tolerant = settings?.dlq ? kept : "Tolerance all, no dead-letter topic";
     return {
       headline: `${tasks.filter((task) => task.state === "RUNNING").length} of ${plural(tasks.length, "task")} running`,
       note: !settings ? "" : settings.toleratesErrors ? tolerant : "Stops at a failed batch",

@@ -2,15 +2,15 @@ import { maskMessage } from "@/lib/masking/message";
 import type { Target } from "@/lib/model/facts";
 import { allRecords, type DeadLetter, type DeadLetters } from "@/lib/model/facts/records";
 import { least } from "@/lib/model/grouping";
-import { evidenceOf, gap, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { minOffset, sizeOf, type Span } from "@/lib/model/span";
 import type { FetchedRecord } from "@/lib/sources/kafka/source";
 import type { Recorder } from "@/lib/sources/recorder";
 import { causeIn } from "@/lib/sources/stack-trace";
 import type { Collection } from "../collection";
-import { NO_DLQ } from "../connector/names";
 import { spanCount, type Spans } from "../kafka/collect-records";
 import { describer, digestOf, shownContent } from "../kafka/describe-record";
+import { doubtAboutName, noSuchTopic } from "./guessed-topic";
 
 const BATCH_IN_MESSAGE = /MinOffset: \[(\d+)\], MaxOffset: \[(\d+)\]/;
 
@@ -55,13 +55,8 @@ export async function collectDeadLetters(collection: Collection): Promise<Observ
   const reader = kafka.topic(dlq);
   const layout = await reader.layout("Dead-letter partitions");
   if (!layout.ok) return layout;
-  if (!layout.value.exists && facts.target.guessed?.includes("dlq")) {
-    return gap(
-      `Confluent Cloud names a dead-letter topic after the connector's id, but there is no topic \`${dlq}\`.`,
-      `Name the connector's dead-letter topic in \`consumer.dlq\`, or write \`dlq: ${NO_DLQ}\` if it has none.`,
-      layout.evidence,
-    );
-  }
+  if (!layout.value.exists && facts.target.guessed?.includes("dlq"))
+    return { ...noSuchTopic(dlq), evidence: layout.evidence };
   if (!layout.value.exists) return observed(none, layout.evidence);
 
   const sinceMs = least([scope.fromMs, ...allRecords(facts.records).map((record) => record.timestampMs)]) ?? 0;
@@ -126,7 +121,10 @@ export async function collectDeadLetters(collection: Collection): Promise<Observ
           },
         });
   if (!result.ok) return result;
+  const evidence = evidenceOf(result, bounds, settings, layout);
+  const doubt = doubtAboutName(facts, letters);
+  if (doubt) return { ...doubt, evidence };
   const complete = bounds.value.unreadable.length === 0 && spanCount(result.value.read) === all;
   const retentionMs = valueOf(settings)?.retentionMs ?? null;
-  return observed({ letters, complete, retentionMs }, evidenceOf(result, bounds, settings, layout));
+  return observed({ letters, complete, retentionMs }, evidence);
 }
