@@ -3,7 +3,7 @@ import http from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { kafkaClient } from "../clients/kafka";
-import { OpenSearch } from "../clients/opensearch";
+import { SearchServer } from "../clients/search-server";
 import { LOOPBACK } from "../services/ports";
 import { ACKNOWLEDGED, AdapterLog, SYNC_FAILED } from "./canal-log";
 import { adapterSettingsSchema, type FlatMessage } from "./canal-settings";
@@ -16,7 +16,7 @@ const settings = adapterSettingsSchema.parse(JSON.parse(z.string().parse(process
 const { topic, index } = settings;
 const attempts = settings.retries === -1 ? Infinity : Math.max(1, settings.retries);
 const log = new AdapterLog(settings.logFile, settings.timezone);
-const search = new OpenSearch(settings.searchUrl);
+const search = new SearchServer(settings.searchUrl, settings.searchLogin);
 const writer = new IndexWriter(settings, search, log);
 const timing = { sessionTimeout: 60_000, heartbeatInterval: 3000, maxWaitTimeInMs: 100 };
 const consumer = kafkaClient(settings.brokers).consumer({

@@ -6,7 +6,10 @@ import { freePort, LOOPBACK } from "../services/ports";
 import { servicePid, startService, stopService, waitUntilServing } from "../services/processes";
 import type { AdapterOptions, AdapterSettings } from "./canal-settings";
 
-type Wiring = Pick<AdapterSettings, "brokers" | "topic" | "group" | "searchUrl" | "index" | "database" | "table">;
+type Wiring = Pick<
+  AdapterSettings,
+  "brokers" | "topic" | "group" | "searchUrl" | "searchLogin" | "index" | "database" | "table"
+>;
 
 /** The stand-in for canal-adapter, in a process of its own. A restart keeps its address and log, and empties its bulk. */
 export class CanalAdapter {

@@ -6,6 +6,7 @@ export const adapterSettingsSchema = z.object({
   topic: z.string(),
   group: z.string(),
   searchUrl: z.string(),
+  searchLogin: z.object({ username: z.string(), password: z.string() }).optional(),
   index: z.string(),
   database: z.string(),
   table: z.string(),

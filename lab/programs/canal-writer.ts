@@ -1,4 +1,4 @@
-import type { OpenSearch, SearchDocument } from "../clients/opensearch";
+import type { SearchServer, SearchDocument } from "../clients/search-server";
 import { failureAtBatchEnd, failureAtRow, type AdapterLog } from "./canal-log";
 import type { AdapterSettings, FlatMessage, Row } from "./canal-settings";
 
@@ -18,7 +18,7 @@ export class IndexWriter {
 
   constructor(
     private readonly settings: AdapterSettings,
-    private readonly search: OpenSearch,
+    private readonly search: SearchServer,
     private readonly log: AdapterLog,
   ) {}
 

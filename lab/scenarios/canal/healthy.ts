@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import type { Case, Scenario } from "../../harness/scenario";
-import { ensureOpenSearch, OPENSEARCH_SERVICE } from "../../services/opensearch";
+import type { SearchEngine } from "../../services/search-engines";
 import { auditAdapterOnlyRead } from "./audits";
 import { altered, deleted, inserted, updated, work, works } from "./changes";
 import { CanalPipeline } from "./pipeline";
@@ -41,12 +41,11 @@ async function everyKindOfChange(pipeline: CanalPipeline): Promise<void> {
   ]);
 }
 
-export const canalHealthy: Scenario<CanalPipeline> = {
+export const canalHealthy = (engine: SearchEngine): Scenario<CanalPipeline> => ({
   name: "canal-healthy",
   summary: "Inserts, updates, deletes and DDL all reach an index that has not been refreshed",
-  needs: { name: OPENSEARCH_SERVICE, ensure: ensureOpenSearch },
   async stage(bench) {
-    const options = { adapter: ADAPTER, indexSettings: { refresh_interval: -1 } };
+    const options = { engine, adapter: ADAPTER, indexSettings: { refresh_interval: -1 } };
     const pipeline = await CanalPipeline.create(bench, "canal-healthy", options);
     await failAndRecover(pipeline);
     await pipeline.deliver(0, [inserted(works(1, 3))]);
@@ -77,4 +76,4 @@ export const canalHealthy: Scenario<CanalPipeline> = {
     const withLog = caseOf("log", true, ["--adapter-log", pipeline.adapter.logFile]);
     return { pipeline, window, cases: [caseOf("no-log", true), caseOf("no-status", false), withLog] };
   },
-};
+});

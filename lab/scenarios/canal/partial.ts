@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { gzipSync } from "node:zlib";
 import type { ExpectedFinding } from "../../harness/expectation";
 import type { Case, Scenario } from "../../harness/scenario";
-import { ensureOpenSearch, OPENSEARCH_SERVICE } from "../../services/opensearch";
+import type { SearchEngine } from "../../services/search-engines";
 import { auditAdapterOnlyRead, auditLostIds } from "./audits";
 import { inserted, work, works, type Change } from "./changes";
 import { CanalPipeline, PARTITIONS } from "./pipeline";
@@ -53,20 +53,20 @@ const FROM_THE_INDEX: ExpectedFinding[] = [
   { stage: "index", rule: "index.missing" },
   { stage: "index", rule: "index.mapping-conflict", phrases: ["studentJson"] },
 ];
-const FROM_THE_LOG: ExpectedFinding[] = [
-  { stage: "consumer", rule: "consumer.log-failures", phrases: ["mapper_parsing_exception", "studentJson"] },
+const fromTheLog = ({ misfitError }: SearchEngine): ExpectedFinding[] => [
+  { stage: "consumer", rule: "consumer.log-failures", phrases: [misfitError, "studentJson"] },
   { stage: "consumer", rule: "consumer.log-acknowledged", phrases: [`${POLLS.length} batches`] },
   { stage: "consumer", rule: "consumer.log-growing-bulk", phrases: ["restart"] },
   { stage: "consumer", rule: "consumer.log-read", phrases: ["Asia/Shanghai"] },
 ];
 
-export const canalPartial: Scenario<CanalPipeline> = {
+export const canalPartial = (engine: SearchEngine): Scenario<CanalPipeline> => ({
   name: "canal-partial",
   summary:
     "After a mapping error canal-adapter never empties its bulk: 14 of 330 rows arrive, and all are acknowledged",
-  needs: { name: OPENSEARCH_SERVICE, ensure: ensureOpenSearch },
   async stage(bench) {
-    const pipeline = await CanalPipeline.create(bench, "canal-partial", { adapter: { timezone: "Asia/Shanghai" } });
+    const options = { engine, adapter: { timezone: "Asia/Shanghai" } };
+    const pipeline = await CanalPipeline.create(bench, "canal-partial", options);
     await poisonTheBulk(pipeline);
     const polls = importedPolls();
     const window = await pipeline.window(async () => {
@@ -88,7 +88,7 @@ export const canalPartial: Scenario<CanalPipeline> = {
         outcome: "rows-missing",
         blamed: "consumer",
         stages: { offsets: "ok" },
-        findings: [...FROM_THE_INDEX, ...(log === undefined ? [] : FROM_THE_LOG)],
+        findings: [...FROM_THE_INDEX, ...(log === undefined ? [] : fromTheLog(engine))],
       }),
       audit: () =>
         Promise.resolve([...auditLostIds(pipeline, name, idsIn(fates, "lost")), ...auditAdapterOnlyRead(pipeline)]),
@@ -99,4 +99,4 @@ export const canalPartial: Scenario<CanalPipeline> = {
       cases: [caseOf("no-log"), caseOf("log", logFile), caseOf("gzipped-log", `${logFile}.gz`)],
     };
   },
-};
+});

@@ -1,13 +1,14 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import type { OpenSearch } from "../../clients/opensearch";
+import type { SearchServer } from "../../clients/search-server";
 import { RecordClock } from "../../harness/clock";
 import type { Lab } from "../../harness/connections";
 import { RETENTION_MS, type Names, type TimeWindow } from "../../harness/pipeline";
 import type { Bench } from "../../harness/scenario";
 import { CanalAdapter } from "../../programs/canal-adapter";
 import type { AdapterOptions, FlatMessage } from "../../programs/canal-settings";
-import { ensureOpenSearch } from "../../services/opensearch";
+import { OPENSEARCH, type SearchEngine } from "../../services/search-engines";
+import { ensureSearchServer } from "../../services/search-server";
 import { untilServed } from "../../clients/kafka";
 import { waitFor } from "../../wait";
 import { DATABASE, TABLE, WORKS_MAPPING, type Change } from "./changes";
@@ -15,6 +16,8 @@ import { DATABASE, TABLE, WORKS_MAPPING, type Change } from "./changes";
 export const PARTITIONS = 3;
 
 export interface CanalOptions {
+  /** OpenSearch by default. */
+  engine?: SearchEngine;
   adapter?: AdapterOptions;
   /** The `properties` of the index's mapping. */
   mapping?: object;
@@ -43,7 +46,8 @@ export class CanalPipeline {
 
   private constructor(
     readonly lab: Lab,
-    readonly search: OpenSearch,
+    private readonly engine: SearchEngine,
+    readonly search: SearchServer,
     label: string,
     readonly options: CanalOptions,
   ) {
@@ -51,7 +55,13 @@ export class CanalPipeline {
     const source = { topic, group: `${topic}-g1`, database: DATABASE, table: TABLE };
     this.names = { ...source, connector: "", deadLetterTopic: null };
     this.index = topic.replaceAll("-", "_");
-    this.adapter = new CanalAdapter({ ...source, ...lab.endpoints.kafka, searchUrl: search.url, index: this.index });
+    this.adapter = new CanalAdapter({
+      ...source,
+      ...lab.endpoints.kafka,
+      searchUrl: search.url,
+      searchLogin: search.login,
+      index: this.index,
+    });
   }
 
   /** Creates the topic and the index, and starts the adapter, which is stopped at cleanup. */
@@ -60,7 +70,8 @@ export class CanalPipeline {
     label: string,
     options: CanalOptions = {},
   ): Promise<CanalPipeline> {
-    const pipeline = new CanalPipeline(lab, await ensureOpenSearch(), label, options);
+    const { engine = OPENSEARCH } = options;
+    const pipeline = new CanalPipeline(lab, engine, await ensureSearchServer(engine), label, options);
     const { topic } = pipeline.names;
     const configEntries = [{ name: "retention.ms", value: String(RETENTION_MS) }];
     const topics = [{ topic, numPartitions: PARTITIONS, replicationFactor: 1, configEntries }];
@@ -127,7 +138,7 @@ export class CanalPipeline {
     return {
       connections: {
         events: { kind: "kafka", brokers: this.lab.endpoints.kafka.brokers },
-        search: { kind: "opensearch", url: this.search.url },
+        search: { kind: this.engine.kind, url: this.search.url, ...this.engine.logins?.reader },
         ...(status && { adapter: { kind: "canal", url: this.adapter.url } }),
       },
       pipeline: {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import type { SearchDocument } from "../../clients/opensearch";
+import type { SearchDocument } from "../../clients/search-server";
 import type { Expectation, Verdict } from "../../harness/expectation";
 import type { TimeWindow } from "../../harness/pipeline";
 import { BUCKETS, type Accounting, type Bucket, type OffsetRange } from "../../harness/truth";

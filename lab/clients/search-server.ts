@@ -1,26 +1,38 @@
 export type SearchDocument = Record<string, unknown>;
 
+export interface Login {
+  username: string;
+  password: string;
+}
+
 export interface BulkItem {
   _id: string;
   status: number;
   error?: { type: string; reason: string };
 }
 
-/** An OpenSearch server's REST interface, writes included. */
-export class OpenSearch {
-  constructor(readonly url: string) {}
+/** The REST interface of Elasticsearch or OpenSearch, writes included. */
+export class SearchServer {
+  constructor(
+    readonly url: string,
+    readonly login?: Login,
+  ) {}
 
   /** A string is sent as it is, as lines of JSON. Any status from 400 up is an error. */
   async request<Body>(method: string, path: string, body?: unknown): Promise<Body> {
+    const { login } = this;
     const lines = typeof body === "string";
     const response = await fetch(this.url + path, {
       method,
-      headers: { "content-type": lines ? "application/x-ndjson" : "application/json" },
+      headers: {
+        "content-type": lines ? "application/x-ndjson" : "application/json",
+        ...(login && { authorization: `Basic ${btoa(`${login.username}:${login.password}`)}` }),
+      },
       body: lines || body === undefined ? body : JSON.stringify(body),
       signal: AbortSignal.timeout(100_000),
     });
     const text = await response.text();
-    if (!response.ok) throw new Error(`OpenSearch answered ${method} ${path} with ${response.status}: ${text}`);
+    if (!response.ok) throw new Error(`${this.url} answered ${method} ${path} with ${response.status}: ${text}`);
     return JSON.parse(text) as Body;
   }
 
@@ -48,7 +60,7 @@ export class OpenSearch {
     }
     const { docs } = await this.request<Answer>("POST", `/${index}/_mget`, { ids });
     const failed = docs.find(({ error }) => error !== undefined);
-    if (failed) throw new Error(`OpenSearch could not look up ${failed._id}: ${JSON.stringify(failed.error)}`);
+    if (failed) throw new Error(`${this.url} could not look up ${failed._id}: ${JSON.stringify(failed.error)}`);
     return new Map(docs.flatMap(({ _id, _source }) => (_source ? [[_id, _source]] : [])));
   }
 
