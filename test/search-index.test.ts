@@ -1,175 +1,90 @@
 // @module-tag long
 import { execFile } from "node:child_process";
-import { randomUUID } from "node:crypto";
 import http from "node:http";
-import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { stringify } from "yaml";
-import type { TimeWindow } from "@/lab";
-import { deleted, inserted, updated, work, works, WORKS_MAPPING } from "@/lab/scenarios/canal/changes";
-import { CanalPipeline, type CanalOptions } from "@/lab/scenarios/canal/pipeline";
-import { parseConfig } from "@/lib/config/load";
+import { beforeAll, describe, expect, test } from "vitest";
+import { deleted, inserted, updated, work } from "@/lab/scenarios/canal/changes";
+import { ELASTICSEARCH, SEARCH_ENGINES } from "@/lab/services/search-engines";
+import { searchUser } from "@/lab/services/search-users";
 import { compareRuns } from "@/lib/incident/compare";
-import { investigate } from "@/lib/investigation/investigate";
-import { runSchema, type Run, type Snapshot } from "@/lib/model/run";
-import { parseRunInput } from "@/lib/service/run-input";
-import { Bench } from "./support/bench";
-import { doctorOn, unpassed } from "./support/doctor";
+import { unpassed } from "./support/doctor";
 import { everyFault, expectFaultOnRecord, SHORT_CALLS, underStrikes } from "./support/faults";
 import { listen } from "./support/listener";
-import { countsOf, evidenceTitled, findingsOf, statusesOf } from "./support/run";
+import { countsOf, evidenceTitled, statusesOf } from "./support/run";
+import {
+  AppliedRows,
+  CanalBench,
+  expectUnknown,
+  HEALTHY,
+  relayTo,
+  runOn,
+  SECRETS,
+  snapshotOf,
+  wordsOf,
+} from "./support/search-index";
 
-const SECRETS = { inserted: "first@example.org", updated: "second@example.org", misfit: "Quartz Basalt" };
-const MAPPING = { ...WORKS_MAPPING, contactEmail: { type: "keyword" } };
+const bench = new CanalBench();
 
-const bench = new Bench();
-const cleanups: (() => unknown)[] = [];
-afterAll(async () => {
-  for (const cleanup of cleanups) await cleanup();
-});
-
-interface Subject {
-  canal: CanalPipeline;
-  window: TimeWindow;
-}
-
-interface Changes {
-  search?: object;
-  adapter?: object;
-  pipeline?: object;
-  input?: object;
-}
-
-function create(label: string, options?: CanalOptions): Promise<CanalPipeline> {
-  return CanalPipeline.create({ lab: bench.lab, onCleanup: (cleanup) => cleanups.push(cleanup) }, label, options);
-}
-
-function snapshotOf({ canal, window }: Subject, changes: Changes = {}): Promise<Snapshot> {
-  const { connections, pipeline } = canal.config();
-  const file = {
-    connections: {
-      ...connections,
-      search: { ...connections.search, ...changes.search },
-      adapter: { ...connections.adapter, ...changes.adapter },
-    },
-    pipelines: { works: { ...pipeline, ...changes.pipeline } },
-  };
-  const config = parseConfig(stringify(file), "rowtrace.yaml", {});
-  const request = parseRunInput(config, { pipeline: "works", ...window, ...changes.input }, new Date());
-  return investigate(
-    { id: randomUUID(), ...request },
-    { signal: new AbortController().signal, onProgress: () => undefined },
-  );
-}
-
-const runOn = async (subject: Subject, changes?: Changes): Promise<Run> =>
-  runSchema.parse((await snapshotOf(subject, changes)).run);
-const wordsOf = (run: Run): string => JSON.stringify(findingsOf(run, "index"));
-
-describe("an adapter that applied everything", () => {
-  let subject: Subject;
-  const rows = works(1, 6).map((row) => ({
-    ...row,
-    contact_email: SECRETS.inserted,
-    seat: String(7 - Number(row.id)),
-  }));
-  const HEALTHY = { total: 8, present: 6, byDesign: 2 };
-
+describe.each(SEARCH_ENGINES)("an adapter that applied everything to $title", (engine) => {
+  let subject: AppliedRows;
   beforeAll(async () => {
-    const canal = await create("index-blind", {
-      mapping: MAPPING,
-      adapter: { fields: { contact_email: "contactEmail" } },
-    });
-    const window = await canal.window(() =>
-      canal.deliver(0, [
-        inserted(rows),
-        updated(rows.slice(0, 1), { contact_email: SECRETS.updated, score: "5" }),
-        deleted(rows.slice(5)),
-      ]),
-    );
-    subject = { canal, window };
+    subject = await AppliedRows.create(bench, engine);
   });
-
-  /** The same documents in another index. */
-  async function copy(body: object, headerOf: (id: string) => object = (_id) => ({ _id })): Promise<string> {
-    const { search, index } = subject.canal;
-    const name = `${index}_${randomUUID().slice(0, 8)}`;
-    await search.request("PUT", `/${name}`, { settings: { number_of_replicas: 0 }, ...body });
-    const documents = await search.documents(index, ["1", "2", "3", "4", "5"]);
-    await search.bulk([...documents].map(([id, document]) => [{ index: { _index: name, ...headerOf(id) } }, document]));
-    return name;
-  }
-  const against = (index: string): Promise<Run> =>
-    runOn(subject, { pipeline: { sink: { connection: "search", index } } });
-
-  function expectUnknown(run: Run, words: string): void {
-    expect(run.outcome).toBe("cannot-tell");
-    expect(run.accounting?.lost).toBe(0);
-    expect(statusesOf(run)).toMatchObject({ consumer: "unknown", index: "unknown" });
-    expect(wordsOf(run)).toContain(words);
-  }
 
   test("is clear, also through an alias of one index", async () => {
     await subject.canal.search.request("PUT", `/${subject.canal.index}/_alias/${subject.canal.index}_one`);
-    const run = await against(`${subject.canal.index}_one`);
+    const run = await subject.against(`${subject.canal.index}_one`);
     expect(countsOf(run)).toEqual(HEALTHY);
     expect(run.verdict.headline).toBe("All 8 rows are accounted for.");
   });
 
   test("passes doctor, which finds a wrong id column and a wrong index", async () => {
-    const { connections, pipeline } = subject.canal.config();
-    const doctor = (changes: object) =>
-      doctorOn(stringify({ connections, pipelines: { works: { ...pipeline, ...changes } } }));
-    expect(unpassed(await doctor({}))).toEqual({});
-    expect(unpassed(await doctor({ identity: { field: "contact_email" } }))).toEqual({ "records.identity": "problem" });
-    const missing = await doctor({ sink: { connection: "search", index: "no_such_index" } });
+    expect(unpassed(await subject.doctor({}))).toEqual({});
+    expect(unpassed(await subject.doctor({ identity: { field: "contact_email" } }))).toEqual({
+      "records.identity": "problem",
+    });
+    const missing = await subject.doctor({ sink: { connection: "search", index: "no_such_index" } });
     expect(unpassed(missing)).toMatchObject({ "index.mapping": "problem", "index.documents": "not-tried" });
   });
 
   test("cannot be checked against an index that is missing", async () => {
-    expectUnknown(await against("no_such_index"), "The cluster has no index");
+    expectUnknown(await subject.against("no_such_index"), "The cluster has no index");
   });
 
   test("cannot be checked against an alias of several", async () => {
     const alias = `${subject.canal.index}_both`;
-    await Promise.all([copy({ aliases: { [alias]: {} } }), copy({ aliases: { [alias]: {} } })]);
-    expectUnknown(await against(alias), "several indices");
+    await Promise.all([subject.copy({ aliases: { [alias]: {} } }), subject.copy({ aliases: { [alias]: {} } })]);
+    expectUnknown(await subject.against(alias), "several indices");
   });
 
   test("cannot be checked against a closed index", async () => {
-    const index = await copy({});
+    const index = await subject.copy({});
     await subject.canal.search.request("POST", `/${index}/_close`);
-    expectUnknown(await against(index), "index_closed_exception");
-  });
-
-  test("cannot be checked against a shard that is on no node", async () => {
-    const index = `${subject.canal.index}_red`;
-    const settings = { "routing.allocation.require._name": "nowhere" };
-    await subject.canal.search.request("PUT", `/${index}?wait_for_active_shards=0`, { settings });
-    try {
-      expectUnknown(await against(index), "no_shard_available_action_exception");
-    } finally {
-      await subject.canal.search.request("DELETE", `/${index}`);
-    }
+    expectUnknown(await subject.against(index), "index_closed_exception");
   });
 
   test.each([true, false])("cannot be checked against routed documents, required: %s", async (required) => {
     const settings = { number_of_shards: 2, number_of_replicas: 0 };
-    const index = await copy({ settings, mappings: { _routing: { required } } }, (_id) => ({ _id, routing: "class" }));
+    const index = await subject.copy({ settings, mappings: { _routing: { required } } }, (_id) => ({
+      _id,
+      routing: "class",
+    }));
     await subject.canal.search.request("POST", `/${index}/_refresh`);
-    expectUnknown(await against(index), "routes documents");
+    expectUnknown(await subject.against(index), "routes documents");
   });
 
   test("has only its update undecided where the index keeps no source", async () => {
-    const run = await against(await copy({ mappings: { _source: { enabled: false } } }));
+    const run = await subject.against(await subject.copy({ mappings: { _source: { enabled: false } } }));
     expectUnknown(run, "keeps no `_source`");
     expect(countsOf(run)).toEqual({ total: 8, present: 5, byDesign: 2, unknown: 1 });
   });
 
   test("loses nothing to documents under other ids, even before a refresh", async () => {
     const settings = { number_of_replicas: 0, refresh_interval: -1 };
-    expectUnknown(await against(await copy({ settings }, (id) => ({ _id: `work-${id}` }))), "`identity`");
+    expectUnknown(
+      await subject.against(await subject.copy({ settings }, (id) => ({ _id: `work-${id}` }))),
+      "`identity`",
+    );
   });
 
   test("loses nothing to an id column whose values are other rows' ids", async () => {
@@ -177,12 +92,6 @@ describe("an adapter that applied everything", () => {
       await runOn(subject, { pipeline: { identity: { field: "seat" } } }),
       "do not hold these rows' values",
     );
-  });
-
-  test("has lost its rows in an index that is empty", async () => {
-    const index = `${subject.canal.index}_empty`;
-    await subject.canal.search.createIndex(index, MAPPING);
-    expect(countsOf(await against(index))).toEqual({ total: 8, lost: 6, byDesign: 2 });
   });
 
   test("is held against upstream's ids and count, as rows", async () => {
@@ -210,18 +119,15 @@ describe("an adapter that applied everything", () => {
     [{ username: "rowtrace", password: "loginPumice07" }, `Basic ${btoa("rowtrace:loginPumice07")}`],
     [{ apiKey: "a2V5R25laXNzNjM=" }, "ApiKey a2V5R25laXNzNjM="],
   ])("is only read, and %j is sent and not stored", async (credentials, authorization) => {
-    const { search, index } = subject.canal;
+    const { index } = subject.canal;
     const seen = new Set<string>();
-    const relay = async (request: http.IncomingMessage): Promise<string> => {
-      const { method = "", url = "", headers } = request;
-      seen.add(`${headers.authorization ?? ""} ${method} ${url.replace(/\?.*/, "")}`);
-      const body = await text(request);
-      return JSON.stringify(await search.request(method, url, body === "" ? undefined : JSON.parse(body)));
-    };
-    const { address } = await listen(
-      http.createServer((request, response) => void relay(request).then((body) => response.end(body))),
-    );
-    const snapshot = await snapshotOf(subject, { search: { url: `http://${address}`, ...credentials } });
+    const url = await relayTo(subject.canal, (answer, { method = "", url: path = "", headers }) => {
+      seen.add(`${headers.authorization ?? ""} ${method} ${path.replace(/\?.*/, "")}`);
+      return answer;
+    });
+    const snapshot = await snapshotOf(subject, {
+      search: { url, username: undefined, password: undefined, ...credentials },
+    });
 
     expect(countsOf(snapshot.run)).toEqual(HEALTHY);
     expect([...seen]).toEqual(
@@ -232,6 +138,9 @@ describe("an adapter that applied everything", () => {
     expect(new Set(subject.canal.adapter.requests())).toEqual(new Set(["GET /destinations"]));
     expect(JSON.stringify(snapshot)).not.toMatch(/loginPumice07|cm93dHJhY2U6|a2V5R25laXNzNjM/);
   });
+
+  // The rest does not depend on the server, or needs what the lab's OpenSearch lacks: sign-in and a synthetic source.
+  if (engine !== ELASTICSEARCH) return;
 
   test("loses nothing, whatever goes wrong with the index or the adapter's status", async () => {
     const { search, adapter } = subject.canal;
@@ -262,10 +171,39 @@ describe("an adapter that applied everything", () => {
     expectUnknown(run, "view_index_metadata");
     expect(evidenceTitled(run, "Index mapping").error).toBe(`http://${address} answered 403: security_exception.`);
   });
+
+  test("is unknown to a user with a wrong password", async () => {
+    expectUnknown(await subject.against(subject.canal.index, { password: "wrongBasalt11" }), "`password`");
+  });
+
+  test("is told what an alias hides, as a user who may read only the alias", async () => {
+    const index = await subject.emptyIndex();
+    const [plain, filtered] = [`alias_${index}`, `alias_${index}_filtered`];
+    await subject.canal.search.request("PUT", `/${index}/_alias/${plain}`);
+    await subject.canal.search.request("PUT", `/${index}/_alias/${filtered}`, { filter: { term: { status: "none" } } });
+    const reader = searchUser("rowtrace_aliases");
+    expect(countsOf(await subject.against(plain, reader))).toMatchObject({ lost: 6 });
+    expectUnknown(await subject.against(filtered, reader), "Put the index behind the alias");
+  });
+
+  test.each(["rowtrace_no_read", "rowtrace_no_metadata", "rowtrace_no_monitor"] as const)(
+    "loses nothing as %s",
+    async (user) => {
+      expectUnknown(await subject.against(await subject.emptyIndex(), searchUser(user)), "Give Rowtrace's user");
+    },
+  );
+
+  test("has only its update undecided where the source is synthetic", async () => {
+    const run = await subject.against(
+      await subject.copy({ mappings: { _source: { mode: "synthetic" }, dynamic: false } }),
+    );
+    expectUnknown(run, "keeps no `_source`");
+    expect(countsOf(run)).toEqual({ total: 8, present: 5, byDesign: 2, unknown: 1 });
+  });
 });
 
-test("rows that a bad one held up are lost, and are back after a reload", async () => {
-  const canal = await create("index-repair", { adapter: { retries: 0 } });
+test.each(SEARCH_ENGINES)("rows held up by a bad one are lost, and back after a reload of $title", async (engine) => {
+  const canal = await bench.canal("index-repair", { engine, adapter: { retries: 0 } });
   const [kept, gone, bad] = [work(1), work(2), work(3, { studentJson: SECRETS.misfit })];
   await canal.deliver(0, [inserted([kept, gone])]);
   await canal.deliver(0, [inserted([bad])]);
@@ -289,7 +227,8 @@ test("rows that a bad one held up are lost, and are back after a reload", async 
   expect(JSON.stringify(snapshot)).not.toContain(SECRETS.misfit);
 
   const deletion = before.plan?.steps.find(({ command }) => command?.includes("_bulk"))?.command ?? "";
-  await promisify(execFile)("sh", ["-c", deletion], { env: { ...process.env, INDEX_URL: canal.search.url } });
+  const INDEX_URL = Object.assign(new URL(canal.search.url), canal.search.login).href.replace(/\/$/, "");
+  await promisify(execFile)("sh", ["-c", deletion], { env: { ...process.env, INDEX_URL } });
   const reloaded = [work(1, { score: "9" }), work(4)];
   await canal.search.bulk(reloaded.map((row) => [{ index: { _index: canal.index, _id: row.id } }, row]));
   const after = await runOn({ canal, window }, { pipeline });

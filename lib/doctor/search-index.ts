@@ -4,7 +4,7 @@ import { valueOf, type Observed } from "@/lib/model/observed";
 import type { SearchIndex } from "@/lib/model/search-index";
 import { readSwitches } from "@/lib/sources/canal/source";
 import { IndexSource } from "@/lib/sources/search-index/source";
-import { obstacleIn, WRONG_ID } from "@/lib/stages/index/collect-documents";
+import { doubtOfAlias, doubtOfRefusal, obstacleIn, WRONG_ID } from "@/lib/stages/index/collect-documents";
 import { readRows, type DecodedRow } from "@/lib/stages/index/collect-rows";
 import { formatCount, listed, plural } from "@/lib/wording/count";
 import type { Examination } from "./examination";
@@ -41,23 +41,18 @@ export async function examineIndex(examination: Examination, index: SearchIndex,
     ({ reason }) => !isDenial(reason),
   );
   const obstacle = obstacleIn(shape, target.name);
-  findings.judged(INDEX.mapping, { faults: obstacle ? [faultOf(obstacle)] : [] }, shape);
+  const alias = shape.ok && !obstacle ? await doubtOfAlias(source, shape.value, target.name) : null;
+  const doubt = obstacle ?? alias?.doubt;
+  const evidence = [...shape.evidence, ...(alias?.evidence ?? [])];
+  findings.judged(INDEX.mapping, { faults: doubt ? [faultOf(doubt)] : [] }, { ...shape, evidence });
   if (ids.length > 0) findings.notTried([ROWS.identity], "The sampled ids could not be looked up.");
   if (obstacle && !isDenial(obstacle.reason)) return;
 
   const asked = ids.length > 0 ? ids : [ANY_ID];
   const documents = await source.documents("Documents by id", asked, []);
-  // A denial can come for each document, inside an answer whose status is 200.
   const [refusal] = (valueOf(documents) ?? []).flatMap((document) => ("error" in document ? [document.error] : []));
   if (refusal === undefined) findings.read(INDEX.documents, documents);
-  else {
-    const fix = "Give Rowtrace's user `read` on the index, and check that its shards are available.";
-    findings.judged(
-      INDEX.documents,
-      { faults: [problem(`The index answered \`${refusal}\` to a look-up.`, fix)] },
-      documents,
-    );
-  }
+  else findings.judged(INDEX.documents, { faults: [faultOf(doubtOfRefusal(refusal))] }, documents);
   findings.read(INDEX.search, await source.routed(asked));
   findings.read(INDEX.size, await source.isEmpty());
   if (ids.length === 0 || !documents.ok || refusal !== undefined) return;

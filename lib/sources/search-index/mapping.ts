@@ -18,7 +18,12 @@ const typeSchema = z.object({
   properties: z.record(z.string(), propertySchema).optional(),
   _routing: z.object({ required: flag }).optional(),
   _source: z
-    .object({ enabled: flag, includes: z.array(z.string()).optional(), excludes: z.array(z.string()).optional() })
+    .object({
+      enabled: flag,
+      mode: z.string().optional(),
+      includes: z.array(z.string()).optional(),
+      excludes: z.array(z.string()).optional(),
+    })
     .optional(),
 });
 
@@ -44,10 +49,12 @@ export function shapeOf(answer: z.output<typeof mappingsSchema>): IndexShape {
   const { properties, _routing, _source = {} } = Object.values(answer)[0]?.mappings ?? {};
   const fields = new Map(fieldsIn(properties));
   const filtered = (_source.includes?.length ?? 0) + (_source.excludes?.length ?? 0) > 0;
+  // A synthetic source is rebuilt from the indexed values, whose rounding can make a new value look like the old one.
+  const stored = _source.enabled !== false && (_source.mode ?? "stored").toLowerCase() === "stored";
   return {
     indices: Object.keys(answer).sort(),
     fields,
-    source: _source.enabled === false ? "off" : filtered ? "filtered" : "whole",
+    source: !stored ? "off" : filtered ? "filtered" : "whole",
     // A child document lies on its parent's shard.
     routed: _routing?.required === true || [...fields.values()].some(({ type }) => type === "join"),
   };

@@ -12,6 +12,15 @@ import { request } from "../http-request";
 import type { Answer, Recorder } from "../recorder";
 import { PlainError } from "../source-error";
 import { mappingsSchema, shapeOf } from "./mapping";
+import {
+  coverageSchema,
+  failureSchema,
+  requireEveryId,
+  requireNoFailedShard,
+  requireShards,
+  requireWholeSearch,
+  shardsSchema,
+} from "./partial-answers";
 
 const LARGEST_ANSWER_BYTES = 64 * 2 ** 20;
 // A server refuses a request line of more than 4 KB.
@@ -19,35 +28,55 @@ const LONGEST_FIELD_LIST = 3000;
 const LONGEST_SOURCE_SHOWN = 400;
 
 const count = z.coerce.number();
-// An error's reason can quote a document, so only its type is ever shown.
-const failureSchema = z.object({ type: z.string().regex(/^\w{1,80}$/) });
 const errorSchema = z.object({ error: failureSchema });
 const documentsSchema = z.object({
   docs: z.array(
     z.object({
       _id: z.string(),
       found: z.boolean().optional(),
+      _routing: z.string().optional(),
       _source: z.unknown().optional(),
       error: z.unknown().optional(),
     }),
   ),
 });
-const hitsSchema = z.object({
+const hitsSchema = coverageSchema.extend({
   hits: z.object({ hits: z.array(z.object({ _id: z.string(), _routing: z.string().optional() })) }),
 });
 const statsSchema = z.object({
-  _shards: z.object({ failed: count }),
+  _shards: shardsSchema,
+  // Empty where no primary answered.
   _all: z.object({
-    primaries: z.object({ docs: z.object({ count }), indexing: z.object({ index_total: count }) }),
+    primaries: z.object({
+      docs: z.object({ count }).optional(),
+      indexing: z.object({ index_total: count }).optional(),
+    }),
   }),
+  indices: z.record(
+    z.string(),
+    z.object({ shards: z.record(z.string(), z.array(z.object({ routing: z.object({ primary: z.boolean() }) }))) }),
+  ),
 });
+const aliasesSchema = z.record(
+  z.string(),
+  z.object({
+    aliases: z.record(
+      z.string(),
+      z.object({
+        filter: z.unknown().optional(),
+        index_routing: z.string().optional(),
+        search_routing: z.string().optional(),
+      }),
+    ),
+  }),
+);
 
-export type Document = { id: string } & ({ found: boolean; source: unknown } | { error: string });
+export type Document = { id: string } & ({ found: boolean; routed: boolean; source: unknown } | { error: string });
 
 interface Read<Body> {
   title: string;
-  /** The four endpoints that are ever called. None of them can write. */
-  endpoint: "_mapping" | "_mget" | "_search" | "_stats/docs,indexing";
+  /** The five endpoints that are ever called. None of them can write. */
+  endpoint: "_mapping" | "_alias" | "_mget" | "_search" | "_stats/docs,indexing";
   query?: string;
   body?: object;
   schema: z.ZodType<Body>;
@@ -55,9 +84,11 @@ interface Read<Body> {
   ifMissing?: Body;
 }
 
+export const GRANT_READS = "Give Rowtrace's user `read`, `view_index_metadata` and `monitor` on the index.";
+
 function remedyFor(status: number): string {
   if (status === 401) return "Check the connection's `username` and `password`, or its `apiKey`.";
-  if (status === 403) return "Give Rowtrace's user `read`, `view_index_metadata` and `monitor` on the index.";
+  if (status === 403) return GRANT_READS;
   if (status === 404) return "Check `sink.index` and the connection's `url`.";
   if (status < 400) return "Put the address that it redirects to in the connection's `url`.";
   return "Check that the index is open and the cluster is healthy, then run again.";
@@ -89,16 +120,30 @@ export class IndexSource {
     });
   }
 
+  /** Whether the name is an alias with a filter or a routing value, through which only part of its index shows. */
+  isNarrowed(): Promise<Observed<boolean>> {
+    return this.#read({ title: "Alias", endpoint: "_alias", schema: aliasesSchema }, (answer) => {
+      const own = Object.values(answer).flatMap(({ aliases }) =>
+        Object.entries(aliases).flatMap(([name, limits]) => (name === this.index ? Object.keys(limits) : [])),
+      );
+      return { value: own.length > 0, columns: ["limited by"], rows: own.map((key) => [key]) };
+    });
+  }
+
   /** In real time, so a document counts before the index is refreshed. With no fields, no source is fetched. */
   documents(title: string, ids: string[], fields: string[]): Promise<Observed<Document[]>> {
     const list = fields.map(encodeURIComponent).join(",");
     const some = list.length > LONGEST_FIELD_LIST ? "_source=true" : `_source_includes=${list}`;
-    const query = fields.length === 0 ? "_source=false" : some;
+    const query = `stored_fields=_routing&${fields.length === 0 ? "_source=false" : some}`;
     return this.#read({ title, endpoint: "_mget", query, body: { ids }, schema: documentsSchema }, ({ docs }) => {
-      const value = docs.map(({ _id: id, found, _source: source, error }): Document => {
+      requireEveryId(
+        ids,
+        docs.map(({ _id }) => _id),
+      );
+      const value = docs.map(({ _id: id, found, _routing, _source: source, error }): Document => {
         return found === undefined
           ? { id, error: failureSchema.safeParse(error).data?.type ?? "error" }
-          : { id, found, source };
+          : { id, found, routed: _routing !== undefined, source };
       });
       // A document can hold a masked column under any name.
       const shows = fields.length > 0 && this.recorder.mask === null;
@@ -116,20 +161,37 @@ export class IndexSource {
     const body = { size: ids.length, _source: false, query: { ids: { values: ids } } };
     return this.#read(
       { title: "Missing ids on any shard", endpoint: "_search", body, schema: hitsSchema },
-      ({ hits }) => {
-        const value = hits.hits.filter((hit) => hit._routing !== undefined).map((hit) => hit._id);
+      (answer) => {
+        requireWholeSearch(answer);
+        const value = answer.hits.hits.filter((hit) => hit._routing !== undefined).map((hit) => hit._id);
         return { value, columns: ["_id with a routing value"], rows: value.map((id) => [id]) };
       },
     );
   }
 
   /** A count alone would miss the documents that have not been refreshed. */
-  isEmpty(): Promise<Observed<boolean>> {
-    return this.#read({ title: "Index size", endpoint: "_stats/docs,indexing", schema: statsSchema }, (stats) => {
-      const { docs, indexing } = stats._all.primaries;
-      const row = [docs.count, indexing.index_total, stats._shards.failed];
-      return { value: row.every((n) => n === 0), columns: ["documents", "writes", "failed shards"], rows: [row] };
-    });
+  async isEmpty(): Promise<Observed<boolean>> {
+    // The statistics leave out a shard that is on no node, and their totals do not tell a primary from a replica.
+    const body = { _source: false, query: { match_none: {} } };
+    const shards = await this.#read(
+      { title: "Index shards", endpoint: "_search", body, schema: coverageSchema },
+      (answer) => {
+        requireWholeSearch(answer);
+        return { value: answer._shards.total, columns: ["shards"], rows: [[answer._shards.total]] };
+      },
+    );
+    if (!shards.ok) return shards;
+    const empty = await this.#read(
+      { title: "Index size", endpoint: "_stats/docs,indexing", query: "level=shards", schema: statsSchema },
+      ({ _shards, _all, indices }) => {
+        requireNoFailedShard(_shards);
+        const copies = Object.values(indices).flatMap((index) => Object.values(index.shards));
+        requireShards(copies.filter((own) => own.some(({ routing }) => routing.primary)).length, shards.value);
+        const row = [_all.primaries.docs?.count ?? null, _all.primaries.indexing?.index_total ?? null];
+        return { value: row.every((n) => n === 0), columns: ["documents", "writes"], rows: [row] };
+      },
+    );
+    return { ...empty, evidence: [...shards.evidence, ...empty.evidence] };
   }
 
   #read<Body, T>(read: Read<Body>, interpret: (body: Body) => Answer<T>): Promise<Observed<T>> {

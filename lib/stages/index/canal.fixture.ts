@@ -48,13 +48,20 @@ export const remove = (row: Values, rest: object = {}): object => flat("DELETE",
 export const update = (row: Values, old: Values, rest: object = {}): object =>
   flat("UPDATE", [row], { old: [old], ...rest });
 
+const ONE_SHARD = { total: 1, successful: 1, failed: 0 };
+
 function answer({ documents, mapping = {}, switches }: Story, url: string, body: string): object {
   if (url.endsWith("/destinations")) return switches ?? {};
   if (url.endsWith("/_mapping")) return { works: { mappings: { properties: mapping } } };
-  if (url.endsWith("/_search")) return { hits: { hits: [] } };
+  if (url.endsWith("/_search")) return { timed_out: false, _shards: ONE_SHARD, hits: { hits: [] } };
   if (url.includes("/_stats")) {
     const count = Object.keys(documents).length;
-    return { _shards: { failed: 0 }, _all: { primaries: { docs: { count }, indexing: { index_total: count } } } };
+    const primaries = { docs: { count }, indexing: { index_total: count } };
+    return {
+      _shards: ONE_SHARD,
+      _all: { primaries },
+      indices: { works: { shards: { 0: [{ routing: { primary: true } }] } } },
+    };
   }
   const docs = (JSON.parse(body) as { ids: string[] }).ids.map((id) => {
     return { _id: id, found: id in documents, _source: url.endsWith("_source=false") ? undefined : documents[id] };

@@ -2,7 +2,7 @@ import type { Doubt, IndexShape } from "@/lib/model/facts/search-index";
 import { distinct } from "@/lib/model/grouping";
 import type { Observed } from "@/lib/model/observed";
 import type { Recorder } from "@/lib/sources/recorder";
-import type { IndexSource } from "@/lib/sources/search-index/source";
+import { GRANT_READS, type IndexSource } from "@/lib/sources/search-index/source";
 import { listed } from "@/lib/wording/count";
 import { code } from "../phrases";
 
@@ -14,6 +14,11 @@ const MOST_LOOKUPS_KEPT = 24;
 const ROUTED: Doubt = {
   reason: "The index routes documents by a value other than their id, so a look-up by id can ask the wrong shard.",
   remedy: "Rowtrace cannot check such an index. Compare its ids with the table's by a search.",
+};
+
+const NARROWED: Doubt = {
+  reason: "`sink.index` is an alias with a filter or a routing value, so a document can be there and not be found.",
+  remedy: "Put the index behind the alias in `sink.index`.",
 };
 
 export const WRONG_ID =
@@ -36,12 +41,37 @@ export function obstacleIn(index: Observed<IndexShape>, name: string): Doubt | n
   };
 }
 
+/** Why a document that is not found under this name may be in its index all the same. */
+export async function doubtOfAlias(
+  source: IndexSource,
+  { indices }: IndexShape,
+  name: string,
+): Promise<{ doubt: Doubt | null; evidence: string[] }> {
+  if (indices.includes(name)) return { doubt: null, evidence: [] };
+  const narrowed = await source.isNarrowed();
+  const { evidence } = narrowed;
+  if (!narrowed.ok) return { doubt: { reason: narrowed.reason, remedy: narrowed.remedy }, evidence };
+  return { doubt: narrowed.value ? NARROWED : null, evidence };
+}
+
+/** An error for one id comes inside an answer whose status is 200. */
+export function doubtOfRefusal(error: string): Doubt {
+  const reason = `The index answered ${code(error)} for some ids`;
+  if (error === "security_exception") return { reason: `${reason}.`, remedy: GRANT_READS };
+  if (error === "index_closed_exception") return { reason: `${reason}.`, remedy: "Open the index, then run again." };
+  return {
+    reason: `${reason}, as when a shard is not available.`,
+    remedy: "Bring the index's primary shards back, then run again.",
+  };
+}
+
 /** The answers to a run's look-ups. An id that got none is in neither map. */
 export class Documents {
   readonly found = new Map<string, boolean>();
   readonly sources = new Map<string, unknown>();
   readonly evidence: string[] = [];
   failure: Doubt | null = null;
+  #sawRouting = false;
 
   constructor(
     private readonly source: IndexSource,
@@ -59,13 +89,11 @@ export class Documents {
       }
       for (const document of answer.value) {
         if ("error" in document) {
-          this.failure ??= {
-            reason: `The index answered ${code(document.error)} for some ids, as when a shard is not available.`,
-            remedy: "Bring the index's primary shards back, then run again.",
-          };
+          this.failure ??= doubtOfRefusal(document.error);
           continue;
         }
         this.found.set(document.id, document.found);
+        this.#sawRouting ||= document.routed;
         if (document.source !== undefined) this.sources.set(document.id, document.source);
       }
       const routine = answer.value.every((document) => "found" in document && document.found);
@@ -75,16 +103,23 @@ export class Documents {
     }
   }
 
-  /** A wrong id column, or routing, would make rows look lost. So the misses count only once those are ruled out. */
-  async doubtOfMisses(neighbours: string[], oldest: () => Promise<string[]>): Promise<Doubt | null> {
+  /** A wrong id column, routing or an alias would make rows look lost. So the misses count only once those are ruled out. */
+  async doubtOfMisses(
+    shape: IndexShape,
+    name: string,
+    neighbours: string[],
+    oldest: () => Promise<string[]>,
+  ): Promise<Doubt | null> {
     const missed = [...this.found].flatMap(([id, found]) => (found ? [] : [id]));
     if (missed.length === 0) return null;
-    const routed = await this.source.routed(missed.slice(0, IDS_PER_CALL));
-    this.evidence.push(...routed.evidence);
-    if (!routed.ok) return { reason: routed.reason, remedy: routed.remedy };
-    if (routed.value.length > 0) return ROUTED;
+    const alias = await doubtOfAlias(this.source, shape, name);
+    this.evidence.push(...alias.evidence);
+    const doubt = alias.doubt ?? (await this.#doubtOfRouting(missed));
+    if (doubt) return doubt;
     if (!this.#anyFound) await this.lookUp("Documents of neighbouring rows", neighbours);
     if (!this.#anyFound) await this.lookUp("Documents of the oldest rows", await oldest());
+    // A search does not see what is not refreshed, and a look-up does.
+    if (this.#sawRouting) return ROUTED;
     if (this.#anyFound) return null;
     const empty = await this.source.isEmpty();
     this.evidence.push(...empty.evidence);
@@ -96,6 +131,18 @@ export class Documents {
           remedy: `${WRONG_ID} If they are right, start the window before the trouble began.`,
         }
       : { reason: `${none}, and the index's size could not be read. ${empty.reason}`, remedy: empty.remedy };
+  }
+
+  async #doubtOfRouting(missed: string[]): Promise<Doubt | null> {
+    for (let start = 0; start < missed.length; start += IDS_PER_CALL) {
+      const routed = await this.source.routed(missed.slice(start, start + IDS_PER_CALL));
+      const routine = routed.ok && routed.value.length === 0;
+      if (routine && start > 0) this.recorder.forget(routed);
+      else this.evidence.push(...routed.evidence);
+      if (!routed.ok) return { reason: routed.reason, remedy: routed.remedy };
+      if (!routine) return ROUTED;
+    }
+    return null;
   }
 
   get #anyFound(): boolean {

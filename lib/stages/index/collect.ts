@@ -151,8 +151,11 @@ export async function collectIndex(
     const rowsById = groupBy(history.tracked(), ({ id }) => id);
     doubt = comparison.areOfOtherRows(history.inserts.filter(({ id }) => rowsById.get(id)?.length === 1))
       ? { reason: "The documents with these ids do not hold these rows' values.", remedy: WRONG_ID }
-      : await documents.doubtOfMisses([...history.neighbours.before, ...history.neighbours.after], () =>
-          history.oldestIds(partitions),
+      : await documents.doubtOfMisses(
+          shape,
+          target.name,
+          [...history.neighbours.before, ...history.neighbours.after],
+          () => history.oldestIds(partitions),
         );
   }
   const laterCommits = await commitsAfter(collection, history);
