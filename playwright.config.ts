@@ -12,6 +12,7 @@ function findChromium(): string | undefined {
 }
 
 const STOPS_THE_LAB = "silent-drop.spec.ts";
+const NEEDS_REPLICAS = "replicated.spec.ts";
 const NEED_MORE_SERVERS = ["brokers", "mirror", "canal", "adapter-log"].map((name) => `${name}.spec.ts`);
 
 export default defineConfig({
@@ -24,8 +25,9 @@ export default defineConfig({
   expect: { timeout: 20_000 },
   reporter: "list",
   projects: [
-    { name: "lab up", testIgnore: [STOPS_THE_LAB, ...NEED_MORE_SERVERS] },
+    { name: "lab up", testIgnore: [STOPS_THE_LAB, NEEDS_REPLICAS, ...NEED_MORE_SERVERS] },
     { name: "more servers", testMatch: NEED_MORE_SERVERS },
+    { name: "replicas", testMatch: NEEDS_REPLICAS },
     { name: "stops the lab", testMatch: STOPS_THE_LAB },
   ],
   use: {

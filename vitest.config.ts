@@ -1,12 +1,14 @@
 import { defineConfig } from "vitest/config";
 
+const ON_A_LAB = { fileParallelism: false, testTimeout: 180_000, hookTimeout: 180_000 };
+
 export default defineConfig({
   resolve: { alias: { "@": import.meta.dirname } },
   test: {
     // Loading the product anew for each file would take longer than the tests do.
     isolate: false,
     unstubEnvs: true,
-    tags: [{ name: "long", description: "Left to `npm run test:all`, so that `npm test` stays under 30 minutes" }],
+    tags: [{ name: "long", description: "Left to `npm run test:slow`, so that `npm test` takes about 15 minutes" }],
     projects: [
       {
         extends: true,
@@ -28,14 +30,14 @@ export default defineConfig({
         },
       },
       // These share one lab and read its query log, so they take turns.
+      { extends: true, test: { ...ON_A_LAB, name: "lab", include: ["test/*.test.ts"] } },
+      // For a lab whose nodes are replicas. The last two depend on the version, and run on each.
       {
         extends: true,
         test: {
-          name: "lab",
-          include: ["test/**/*.test.ts"],
-          fileParallelism: false,
-          testTimeout: 180_000,
-          hookTimeout: 180_000,
+          ...ON_A_LAB,
+          name: "replicas",
+          include: ["test/replicated/*.test.ts", "test/{clickhouse-versions,doctor-grants}.test.ts"],
         },
       },
     ],

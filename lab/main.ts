@@ -9,8 +9,9 @@ import type { AnyScenario } from "./harness/scenario";
 import { inject, investigateArguments } from "./inject";
 import { down, up } from "./lifecycle";
 import { labPath } from "./paths";
-import { findScenario, ALL_SCENARIOS } from "./scenarios";
+import { findScenario, ALL_SCENARIOS, MAIN_SCENARIOS } from "./scenarios";
 import { score } from "./score/score";
+import { OLDEST_ENGINE, tryOnOldestEngine } from "./score/statements";
 import { formatResults } from "./score/table";
 import {
   CLICKHOUSE_WHEELS,
@@ -123,11 +124,13 @@ labCommand("score")
       "2",
     ]),
   )
-  .action(async (names: string[], options: Partial<Versions> & { readonly?: string }) => {
+  .option("--main", "where none is named, only the scenarios that depend most on the version")
+  .action(async (names: string[], options: Partial<Versions> & { readonly?: string; main?: true }) => {
     const named = [...new Set(names)].map(findScenario);
     const versions = versionsFor(options, named);
-    const leftOut = named.length > 0 || isWholeServer(versions) ? [] : ALL_SCENARIOS.filter((one) => one.wholeServer);
-    const scenarios = named.length > 0 ? named : ALL_SCENARIOS.filter((one) => !leftOut.includes(one));
+    const wanted = named.length > 0 ? named : options.main ? MAIN_SCENARIOS : ALL_SCENARIOS;
+    const leftOut = isWholeServer(versions) ? [] : wanted.filter(({ wholeServer }) => wholeServer);
+    const scenarios = wanted.filter((one) => !leftOut.includes(one));
     await upUnlessInterrupted(versions);
     const results = await score(scenarios, options.readonly === undefined ? ["1", "2"] : [options.readonly], say);
     say(`\nOn ClickHouse ${versions.clickhouse} and Kafka ${versions.kafka}`);
@@ -135,6 +138,19 @@ labCommand("score")
       say(`Not scored: ${leftOut.map(({ name }) => name).join(", ")}. They ${NEEDS_WHOLE_SERVER}`);
     say(`\n${formatResults(results)}`);
     if (results.some(({ differences }) => differences.length > 0)) process.exitCode = 1;
+  });
+
+program
+  .command("statements")
+  .description(`run each kind of statement that Rowtrace has sent to this lab on ClickHouse ${OLDEST_ENGINE.version}`)
+  .action(async () => {
+    const trials = await tryOnOldestEngine();
+    if (trials.length === 0)
+      throw new Error("Rowtrace has sent nothing to this lab. First run: npm run lab -- score --clickhouse 24.8");
+    const failed = trials.filter(({ error }) => error !== null);
+    for (const { statement, error } of failed) say(`${statement}\n    ${error?.slice(0, 600) ?? ""}\n`);
+    say(`${trials.length - failed.length} passed, ${failed.length} failed`);
+    if (failed.length > 0) process.exitCode = 1;
   });
 
 labCommand("generate")

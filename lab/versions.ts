@@ -38,3 +38,6 @@ export function recordVersions(versions: Versions): void {
 
 export const isWholeServer = ({ clickhouse }: Versions = labVersions()): boolean =>
   CLICKHOUSE_WHEELS[clickhouse] !== null;
+
+/** Such as `system.query_log*`. They came in 24.10. */
+export const takesWildcardGrants = (): boolean => !labVersions().clickhouse.startsWith("24.");

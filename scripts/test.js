@@ -22,20 +22,87 @@ async function checkWithoutServers() {
   await runTool("vitest", ["run", "--project", "unit", "--project", "postgres"]);
 }
 
-async function testOnLab(env, withLong) {
-  announce("Lab scenarios");
-  await runLab(["score"], { env });
+// 24.8 is scored under both values of `readonly`, one of them with the analyzer that 23.8 has.
+const OLDER_SERVERS = [
+  { clickhouse: "24.8", kafka: "3.7", score: [], oldestEngine: true },
+  { clickhouse: "25.8", kafka: "4.3", score: ["--readonly=1"], oldestEngine: false },
+];
+const ON_THE_NEWEST = ["lab up", "more servers", "stops the lab"];
+const TAGS = {
+  quick: { vitest: ["--tags-filter=!long"], playwright: ["--grep-invert=@long"] },
+  long: { vitest: ["--tags-filter=long"], playwright: ["--grep=@long"] },
+  any: { vitest: [], playwright: [] },
+};
+
+function testOnLab(env, project, tags) {
   announce("Tests on the lab");
-  await runTool("vitest", ["run", "--project", "lab", ...(withLong ? [] : ["--tags-filter=!long"])], { env });
+  return runTool("vitest", ["run", "--project", project, ...tags.vitest], { env });
 }
 
-await main(async () => {
-  const [part, ...rest] = process.argv.slice(2);
-  if (![undefined, "all", "lab", "e2e"].includes(part) || rest.length > 0) {
-    throw new StepError("Usage: npm test [-- all | lab | e2e]", 2);
+async function browse(env, projects, tags) {
+  announce("Browser tests");
+  const output = `--output=test-results/${path.basename(env.LAB_DIR)}`;
+  const flags = [...projects.map((name) => `--project=${name}`), ...tags.playwright, output];
+  await runTool("playwright", ["test", ...flags], { env: { ...env, CHROMIUM_PATH: await ensureBrowser() } });
+}
+
+function score(env, ...flags) {
+  announce("Lab scenarios");
+  return runLab(["score", ...flags], { env });
+}
+
+/** The lab's tests mostly wait for servers, and the rest mostly compute. */
+function quickChecks() {
+  return sideBySide(
+    async () => {
+      await checkWithoutServers();
+      await withOwnLab("browser", (env) => browse(env, ["lab up", "stops the lab"], TAGS.quick));
+    },
+    "test",
+    () =>
+      withOwnLab("test", async (env) => {
+        await score(env, "--readonly=1");
+        await testOnLab(env, "lab", TAGS.quick);
+        // The scenarios have started these servers already.
+        await browse(env, ["more servers"], TAGS.quick);
+      }),
+  );
+}
+
+async function checkOlderServers() {
+  for (const { clickhouse, kafka, score: flags, oldestEngine } of OLDER_SERVERS) {
+    const work = async (env) => {
+      await browse(env, ["replicas"], TAGS.any);
+      await testOnLab(env, "replicas", TAGS.any);
+      await score(env, "--main", ...flags);
+      if (oldestEngine) await runLab(["statements"], { env });
+    };
+    await withOwnLab("replicas", work, { clickhouse, kafka });
   }
-  // With the long tests, two slow cores need more than the half hour that CI has.
-  const withLong = part !== undefined;
+}
+
+/** All that `quickChecks` leaves out. */
+function slowChecks() {
+  return sideBySide(checkOlderServers, "test", () =>
+    withOwnLab("test", async (env) => {
+      await testOnLab(env, "lab", TAGS.long);
+      await browse(env, ON_THE_NEWEST, TAGS.long);
+    }),
+  );
+}
+
+const PARTS = {
+  quick: quickChecks,
+  slow: slowChecks,
+  all: () => quickChecks().then(slowChecks),
+  lab: () => withOwnLab("test", (env) => score(env).then(() => testOnLab(env, "lab", TAGS.any))),
+  e2e: () => withOwnLab("test", (env) => browse(env, ON_THE_NEWEST, TAGS.any)),
+};
+
+await main(async () => {
+  const [part = "quick", ...rest] = process.argv.slice(2);
+  if (!Object.hasOwn(PARTS, part) || rest.length > 0)
+    throw new StepError("Usage: npm test [-- slow | all | lab | e2e]", 2);
   const missing = missingLabTools();
   if (missing.length > 0) {
     const without = "`npm run test:unit` runs without the lab.";
@@ -45,36 +112,8 @@ await main(async () => {
   delete process.env.ROWTRACE_STORE_URL;
   await ensureInstalled();
   await ensureTestTools();
-  const browser = part === "lab" ? null : await ensureBrowser();
-
-  const browse = (env, ...projects) => {
-    announce("Browser tests");
-    const flags = [
-      ...projects.map((name) => `--project=${name}`),
-      ...(withLong ? [] : ["--grep-invert=@long"]),
-      `--output=test-results/${path.basename(env.LAB_DIR)}`,
-    ];
-    return runTool("playwright", ["test", ...flags], { env: { ...env, CHROMIUM_PATH: browser } });
-  };
-
+  if (part !== "lab") await ensureBrowser();
   await ensureBuilt();
-  if (part === "lab") await withOwnLab("test", (env) => testOnLab(env, withLong));
-  else if (part === "e2e") await withOwnLab("test", browse);
-  else {
-    // The lab's tests mostly wait for servers, and the rest mostly compute.
-    await sideBySide(
-      async () => {
-        await checkWithoutServers();
-        await withOwnLab("browser", (env) => browse(env, "lab up", "stops the lab"));
-      },
-      "test",
-      () =>
-        withOwnLab("test", async (env) => {
-          await testOnLab(env, withLong);
-          // The scenarios have started these servers already.
-          await browse(env, "more servers");
-        }),
-    );
-  }
-  announce(withLong ? "All passed" : "Passed. The tests tagged long were left out: `npm run test:all` runs them too");
+  await PARTS[part]();
+  announce(part === "quick" ? "Passed. `npm run test:slow` runs the long tests and the older servers" : "Passed");
 });

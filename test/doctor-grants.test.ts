@@ -5,6 +5,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { allow, documentedGrants, kafkaUser, orders, type Grant, type Pipeline } from "@/lab";
 import { orderColumns } from "@/lab/harness/orders";
+import { takesWildcardGrants } from "@/lab/versions";
 import { Bench } from "./support/bench";
 import { configFor } from "./support/config";
 import { doctorOn, grantLines, issuesIn, unpassed } from "./support/doctor";
@@ -44,10 +45,9 @@ test("a ClickHouse user with no grant is given all of them at once, and passes o
   const config = configFor(pipeline, { clickhouse: clickhouse() });
   const before = await doctorOn(config);
   const tables = [
-    "query_log*",
-    "part_log*",
-    "query_views_log*",
+    ...["query_log", "part_log", "query_views_log"].map((log) => (takesWildcardGrants() ? `${log}*` : log)),
     "parts",
+    "detached_parts",
     "mutations",
     "distribution_queue",
     "clusters",

@@ -82,6 +82,18 @@ export const ALL_SCENARIOS: readonly AnyScenario[] = [
   ...CANAL_SCENARIOS,
 ];
 
+const DEPEND_ON_THE_VERSION = [
+  ...["healthy", "poison-pill", "dlq-batch", "silent-drop", "late-commit", "adjacent-day", "retention-overtook"],
+  ...["state-contains", "view-swallowed", "distributed-short", "removed-later", "replacing", "transactions"],
+  ...["log-rotated", "logs-one-hour-archived", "part-broken"],
+];
+
+/** For a quick score on another version: each kind of read at least once, and all that need a whole server. */
+export const MAIN_SCENARIOS: readonly AnyScenario[] = [
+  ...DEPEND_ON_THE_VERSION.map(findScenario),
+  ...ALL_SCENARIOS.filter(({ wholeServer }) => wholeServer),
+];
+
 export function findScenario(name: string): AnyScenario {
   const scenario = ALL_SCENARIOS.find((candidate) => candidate.name === name);
   if (scenario) return scenario;

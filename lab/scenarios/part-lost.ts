@@ -52,10 +52,12 @@ export const partLost: Scenario = {
       const { lab, qualifiedTable: table, names } = pipeline;
       for (const node of lab.nodes) fs.rmSync(await dataFileOf(pipeline, node, batch));
       await pipeline.onEveryNode(`CHECK TABLE ${table}`);
-      await waitFor(
-        "the part to be given up",
-        async () => (await replicaState(pipeline, lab.clickhouse, "lost_part_count")) > 0,
-      );
+      const isGivenUp = async (): Promise<boolean> => {
+        // A replica that looked while the other still listed the part looks again only as it restarts.
+        await lab.clickhouse.run(`SYSTEM RESTART REPLICA ${table}`);
+        return (await replicaState(pipeline, lab.clickhouse, "lost_part_count")) > 0;
+      };
+      await waitFor("the part to be given up", isGivenUp, { intervalMs: 2000 });
       await pipeline.syncReplicas();
       await pipeline.onEveryNode(`SYSTEM START MERGES ${table}`);
       await lab.clickhouse.run(`OPTIMIZE TABLE ${table} FINAL SETTINGS alter_sync = 2`);

@@ -7,7 +7,8 @@ import { confirmFates, observeFates } from "../harness/truth";
 import { waitFor } from "../wait";
 
 const ENGINE = `ENGINE = MergeTree PARTITION BY toYYYYMMDD(ts) ORDER BY id TTL toDateTime(ts) + INTERVAL 30 DAY
-  SETTINGS non_replicated_deduplication_window = 1000, merge_with_ttl_timeout = 0`;
+  SETTINGS non_replicated_deduplication_window = 1000, merge_with_ttl_timeout = 0,
+    merge_selecting_sleep_ms = 200, max_merge_selecting_sleep_ms = 500`;
 
 interface Removal {
   /** What the finding has to name. */

@@ -5,7 +5,7 @@ import { buffer } from "node:stream/consumers";
 const [host, port, ...targets] = process.argv.slice(2);
 // The sink asks for progress headers, and a slow insert piles up many of them.
 const maxHeaderSize = 1 << 20;
-// Each program has its own turn, and so have its inserts. Otherwise one that repeats a few requests would send each of
+// Each user has its own turn, and so have its inserts. Otherwise one that repeats a few requests would send each of
 // them to the same server every time.
 const turns = new Map();
 
@@ -27,7 +27,7 @@ function forward(request, body, response, [target, ...others]) {
 }
 
 const server = http.createServer({ maxHeaderSize, keepAliveTimeout: 0 }, (request, response) => {
-  const client = `${request.headers["user-agent"]} ${new URL(request.url, `http://${host}`).searchParams.get("query")?.slice(0, 6)}`;
+  const client = `${request.headers.authorization} ${new URL(request.url, `http://${host}`).searchParams.get("query")?.slice(0, 6)}`;
   const turn = ((turns.get(client) ?? 0) + 1) % targets.length;
   turns.set(client, turn);
   buffer(request).then(

@@ -1,4 +1,4 @@
-import { isWholeServer, labVersions } from "../versions";
+import { isWholeServer, labVersions, takesWildcardGrants } from "../versions";
 import { LOOPBACK } from "./ports";
 
 export const WRITER = "lab";
@@ -29,8 +29,8 @@ const CUT_SHORT =
 const STOP_ON_CLOSE = "<cancel_http_readonly_queries_on_client_close>1</cancel_http_readonly_queries_on_client_close>";
 
 /** What the manual lists for the system database. An upgrade leaves copies of the logs behind, such as query_log_0. */
-export function systemGrants(wildcards: boolean, logs: string[] = LOGS): string[] {
-  const withCopies = logs.flatMap((log) => (wildcards ? [`${log}*`] : [log, `${log}_0`]));
+function systemGrants(logs: string[]): string[] {
+  const withCopies = logs.flatMap((log) => (takesWildcardGrants() ? [`${log}*`] : [log, `${log}_0`]));
   const selects = [...withCopies, ...OTHER_SYSTEM_TABLES].map((table) => `GRANT SELECT ON system.${table}`);
   return [...selects, "GRANT REMOTE ON *.*"];
 }
@@ -47,11 +47,11 @@ export function userXml(name: string, password: string, profile: string, grants:
 }
 
 export function usersXml(secrets: Secrets): string {
-  // Wildcards in grants came in 24.10, and the new analyzer became the default in 24.3.
-  const isOld = labVersions().clickhouse.startsWith("24.");
-  const asIn23 = isOld ? "<allow_experimental_analyzer>0</allow_experimental_analyzer>" : "";
+  // 23.8 has only the old analyzer, so on the lab's nearest server one user gets that.
+  const asIn23 =
+    labVersions().clickhouse === "24.8" ? "<allow_experimental_analyzer>0</allow_experimental_analyzer>" : "";
   const reader = (suffix: string, profile: string, logs = LOGS, more: string[] = []): string => {
-    const grants = ["GRANT SELECT ON *.*", "REVOKE SELECT ON system.*", ...systemGrants(!isOld, logs), ...more];
+    const grants = ["GRANT SELECT ON *.*", "REVOKE SELECT ON system.*", ...systemGrants(logs), ...more];
     return userXml(READER + suffix, secrets.reader, profile, grants);
   };
   const without = (denied: string): string[] => LOGS.filter((log) => log !== denied);

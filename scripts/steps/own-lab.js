@@ -45,11 +45,12 @@ async function withOwnFolder(name, work) {
   }
 }
 
-/** The same, with a new lab running in the folder until `work` ends, however it ends. */
-export function withOwnLab(name, work) {
-  return withOwnFolder(name, async (env) => {
+/** The same, with a new lab running in the folder until `work` ends, however it ends. By default it is of the newest servers. */
+export function withOwnLab(name, work, { clickhouse = "26.7", kafka = "4.3" } = {}) {
+  return withOwnFolder(name, async (folders) => {
+    const env = { ...folders, LAB_CLICKHOUSE: clickhouse, LAB_KAFKA: kafka };
     try {
-      announce("Starting the lab: Kafka, Kafka Connect and ClickHouse");
+      announce(`Starting the lab: Kafka ${kafka}, Kafka Connect and ClickHouse ${clickhouse}`);
       // A run that was killed outright leaves its lab behind, with that run's data in it.
       await runLab(["down"], { env, capture: true });
       await runLab(["up"], { env, capture: true });

@@ -7,8 +7,10 @@ import type { Pipeline, TimeWindow } from "../../harness/pipeline";
 import type { Scenario } from "../../harness/scenario";
 import { confirmFates, observeFates } from "../../harness/truth";
 import { labPath, PROJECT_DIR } from "../../paths";
-import { askCluster, startBroker, stopBroker } from "../../services/cluster";
-import { waitFor } from "../../wait";
+import { askCluster, clusterAddresses, startBroker, stopBroker } from "../../services/cluster";
+import { runJava } from "../../services/java";
+import { labVersions } from "../../versions";
+import { succeeds, waitFor } from "../../wait";
 import {
   boundary,
   caseOf,
@@ -44,6 +46,20 @@ async function investigateEarlier(pipeline: Pipeline, { from, to }: TimeWindow):
   assert.match(printed, /"outcome"/, "The earlier run gave no answer.");
 }
 
+/** Before 3.9, a KRaft controller does not go by the topic's setting, and holds such an election only when told to. */
+function electUncleanly(): Promise<boolean> {
+  const args = [
+    "--bootstrap-server",
+    clusterAddresses()[0] ?? "",
+    "--election-type",
+    "unclean",
+    "--all-topic-partitions",
+  ];
+  return waitFor("the stale replica to be elected", () =>
+    succeeds(runJava("org.apache.kafka.tools.LeaderElectionCommand", args)),
+  );
+}
+
 export const uncleanElection: Scenario = {
   name: NAME,
   summary: "A replica that missed the last records takes over, and the log is cut back",
@@ -69,7 +85,7 @@ export const uncleanElection: Scenario = {
       await consumer.stop();
 
       await stopBroker(LEADER);
-      await startBroker(STALE);
+      await Promise.all([startBroker(STALE), labVersions().kafka === "3.7" && electUncleanly()]);
       for (const pipeline of both) {
         await untilLayout(pipeline, "the stale replica to lead", ({ leader }) => leader === 1 || leader === STALE);
         const ends = await waitFor("the new leader to answer", () =>

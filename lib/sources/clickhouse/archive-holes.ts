@@ -90,14 +90,17 @@ export function readVanishedParts(
     SELECT partition_id, count() AS blocks_gone, ${utc(sql`max(written)`)} AS last_written,
       min(arrayCount(span -> block BETWEEN span.2 AND span.3, spans) >= times AND length(writers) > 1) AS writer_unknown
     FROM (
-      WITH (SELECT arraySort(groupArray((node, host_name, data_paths))) FROM ${session.onEveryNode(holder)}) AS holders,
-        arrayFilter(one -> one.2 = host, holders) AS by_name, if(empty(by_name), holders, by_name) AS on_host,
-        arrayFilter(one -> arrayExists(path -> startsWith(folder, path), one.3), on_host) AS by_folder
-      SELECT partition_id, toInt64OrZero(splitByChar('_', part_name)[2]) AS block,
-        arrayMap(one -> one.1, if(empty(by_folder), on_host, by_folder)) AS writers,
+      SELECT partition_id, block, arrayMap(one -> one.1, if(empty(by_folder), on_host, by_folder)) AS writers,
         uniqExact(event_time_microseconds) AS times, max(event_time_microseconds) AS written
       FROM (
-        ${logs.fromEach("part", inserted)}
+        SELECT *, arrayFilter(one -> arrayExists(path -> startsWith(folder, path), one.3), on_host) AS by_folder FROM (
+          WITH (SELECT arraySort(groupArray((node, host_name, data_paths))) FROM ${session.onEveryNode(holder)}) AS holders
+          SELECT partition_id, toInt64OrZero(splitByChar('_', part_name)[2]) AS block, event_time_microseconds, folder,
+            arrayFilter(one -> one.2 = host OR NOT arrayExists(any_one -> any_one.2 = host, holders), holders) AS on_host
+          FROM (
+            ${logs.fromEach("part", inserted)}
+          )
+        )
       )
       GROUP BY partition_id, block, writers
     ) AS logged LEFT JOIN (

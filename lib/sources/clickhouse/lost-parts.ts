@@ -46,7 +46,9 @@ export function readDetachedParts(
     ) AS active_parts USING (shard, partition)`;
   const query = sql`
     SELECT partition AS partition_id, part, max(why) AS reason, ${utc(sql`toDateTime(max(written))`)} AS seen_utc
-    FROM ${session.onEveryNode(detached)} AS detached_parts ${paths ? heldElsewhere : NOTHING}
+    FROM (
+      SELECT * FROM ${session.onEveryNode(detached)}
+    ) AS detached_parts ${paths ? heldElsewhere : NOTHING}
     WHERE written >= toUnixTimestamp(${second(period.sinceMs)})
       ${paths ? sql`AND NOT arrayExists(blocks -> blocks.1 <= first_block AND last_block <= blocks.2, held)` : NOTHING}
     GROUP BY partition, part ORDER BY seen_utc DESC, part`;

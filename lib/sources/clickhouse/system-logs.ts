@@ -49,7 +49,7 @@ export function logColumn(column: string): Sql {
 }
 
 /** As text, which is empty where the table has no such column. */
-export const optionalColumn = (column: string): Sql => sql`concat('', '', COLUMNS(${`^${column}$`}))`;
+export const optionalColumn = (column: string): Sql => sql`concat('', '', COLUMNS(${`^${column}$`}) APPLY toString)`;
 
 export const DEDUPLICATED = 389;
 /** The part is committed here and its quorum was not seen, or Keeper did not say whether it is committed. */

@@ -28,7 +28,7 @@ export async function collectRemovals(
     readDetachedParts(clickhouse, table.storage, replicaPathsOf(facts), period),
     everLostOne ? readEmptiedParts(clickhouse, table.storage, period) : none,
   ]);
-  const needless = !detached.ok && !mayHaveDetached(facts, table, period);
+  const needless = !detached.ok && detached.reason.includes("ACCESS_DENIED") && !mayHaveDetached(facts, table, period);
   if (needless) recorder.forget(detached);
   const reads = [removals, emptied, needless ? none : detached];
   const evidence = evidenceOf(...reads);
