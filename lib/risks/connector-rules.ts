@@ -147,8 +147,8 @@ export const CONNECTOR_RISKS: Risk[] = [
       insertsAsync &&
       (waitsForAsync
         ? medium(
-            "Asynchronous inserts are written under another query id, so the logs cannot vouch for a batch.",
-            "Set `async_insert=0` in `clickhouseSettings`.",
+            "By default ClickHouse does not deduplicate asynchronous inserts, and only system.asynchronous_insert_log says what became of each.",
+            "Set `async_insert=0` in `clickhouseSettings`. Or set `async_insert_deduplicate=1`, and let Rowtrace read that log.",
           )
         : high(
             "With `wait_for_async_insert=0`, offsets are committed before ClickHouse has parsed the rows, and a later failure reaches nobody.",

@@ -52,6 +52,8 @@ it.each<[Record<string, string>, string[]]>([
   [{ ignorePartitionsWhenBatching: "true" }, ["tokens medium"]],
   [{ clickhouseSettings: "insert_deduplication_token=x" }, ["tokens high"]],
   [{ clickhouseSettings: "async_insert=1" }, ["unconfirmed-async-insert medium"]],
+  [{ clickhouseSettings: "async_insert=true,wait_for_async_insert=False" }, ["unconfirmed-async-insert high"]],
+  [{ clickhouseSettings: "async_insert=false,materialized_views_ignore_errors=false" }, []],
   [{ clickhouseSettings: "async_insert=1,wait_for_async_insert=0" }, ["unconfirmed-async-insert high"]],
   [{ clickhouseSettings: "input_format_allow_errors_ratio=0.1" }, ["bad-rows-allowed high"]],
   [{ clickhouseSettings: "materialized_views_ignore_errors=1" }, ["view-errors-ignored high"]],

@@ -1,3 +1,4 @@
+import { KEEP_THE_LOGS } from "@/lib/diagnosis/blind-spots";
 import { Placement } from "@/lib/diagnosis/placement";
 import { timeType } from "@/lib/identity/column-type";
 import { greatest } from "@/lib/model/grouping";
@@ -28,8 +29,8 @@ const logRetention: Risk = {
   judge: ({ topicSettings, logs, logLifetimeMs, outlivesLogs, nowMs }) => {
     const retentionMs = valueOf(topicSettings)?.retentionMs ?? null;
     const lifetimeMs = valueOf(logLifetimeMs);
-    const { query = "system.query_log", part = "system.part_log" } = valueOf(logs)?.[0]?.archive ?? {};
-    const fix = `Lengthen the TTL of ${query} and ${part} on every node.`;
+    const archive = valueOf(logs)?.[0]?.archive;
+    const fix = archive ? `Lengthen the TTL of ${archive.query} and ${archive.part} on every node.` : KEEP_THE_LOGS;
     const effect = "A loss that is noticed later can still be replayed, but only a check of every id can find it.";
     if (lifetimeMs !== null && lifetimeMs < (retentionMs ?? Infinity)) {
       const kept = retentionMs === null ? "without a limit" : `for ${formatDuration(retentionMs)}`;
