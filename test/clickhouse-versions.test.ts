@@ -42,7 +42,9 @@ test("where some settings are fixed, as on a managed service, the others are sti
 test("a copy of a log that only one node has, as during an upgrade, does not stop the others from being read", async () => {
   const node = secondNode(bench.lab);
   await node.run("CREATE TABLE system.query_log_0 AS system.query_log");
-  onTestFinished(async () => void (await node.run("DROP TABLE system.query_log_0")));
+  onTestFinished(async () => {
+    await node.run("DROP TABLE system.query_log_0");
+  });
   await warmUpLogs(node);
   const run = await runOn(incident, {
     clickhouse: { username: "rowtrace_readonly1" },

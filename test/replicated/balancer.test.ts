@@ -37,7 +37,9 @@ test("with no cluster, a query that the balancer sends to a lagging replica make
   const subject = await byIdsAlone("lagging", ({ qualifiedTable }) =>
     lagging.run(`SYSTEM STOP FETCHES ${qualifiedTable}`),
   );
-  onTestFinished(async () => void (await lagging.run(`SYSTEM START FETCHES ${subject.pipeline.qualifiedTable}`)));
+  onTestFinished(async () => {
+    await lagging.run(`SYSTEM START FETCHES ${subject.pipeline.qualifiedTable}`);
+  });
 
   const answers: string[] = [];
   // Which replica a run keeps to depends on whose turn it is.
