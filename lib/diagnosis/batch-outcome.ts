@@ -47,6 +47,12 @@ export class BatchJudge {
       const reason = `The insert was asynchronous, so its rows are written together with others', under another query id. ${buffered.untraced?.reason ?? "The logs do not show which rows of which flush are its own."}`;
       return this.inconclusive(buffered, buffered.ending === "failed" ? "insert-failed" : "no-part", reason);
     }
+    const unsure = attempts.findLast(({ unconfirmedRows = 0 }) => unconfirmedRows > 0);
+    if (unsure) {
+      const reason =
+        "A part was logged with error 319, and nothing shows whether the table kept it. That takes `path_on_disk` in part_log, and SELECT on system.detached_parts.";
+      return this.inconclusive(unsure, "insert-failed", reason);
+    }
     const needed = expected?.least ?? sizeOf(last);
     const whole = attempts.filter((attempt) => attempt.partRows >= Math.max(1, needed));
     const written = sumOf(attempts, (attempt) => attempt.partRows);
@@ -74,14 +80,6 @@ export class BatchJudge {
     if (written === 0 && attempts.some((attempt) => attempt.deduplicatedRows > 0)) {
       const reason = "The batch was deduplicated against an earlier insert that is not in the logs.";
       return this.inconclusive(last, "old-token", reason);
-    }
-    const unsure = attempts.findLast(({ unconfirmedRows = 0 }) => unconfirmedRows > 0);
-    if (unsure) {
-      return this.inconclusive(
-        unsure,
-        "insert-failed",
-        "ClickHouse lost touch with Keeper, and did not learn whether the part was committed.",
-      );
     }
     const acknowledged = attempts.findLast((attempt) => attempt.ending !== "failed");
     return this.#fellShort(written > 0 ? fullest : (acknowledged ?? last), expected?.least ?? null);

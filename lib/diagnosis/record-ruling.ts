@@ -97,7 +97,8 @@ function ruleOnDelivered(
   const rewritten = !collapses && ledger.says === "written" && (ledger.times > 1 || ledger.strayRows > 0);
   const ruling = { method: "ledger", vouched: true, attempt: ledger.attempt, letter, rewritten } as const;
   if (removal) return { ...ruling, fate: "maybe-removed", removal };
-  if (!facts.removals.ok) return { ...ruling, fate: "maybe-removed" };
+  const isDisputed = record.id !== null && valueOf(facts.rows)?.disputed?.has(record.id);
+  if (!facts.removals.ok || isDisputed) return { ...ruling, fate: "maybe-removed" };
   if (identity.says === "shared") return { ...ruling, fate: "shared-id" };
   if (ledger.says === "thinned") return { ...ruling, fate: "thinned" };
   const repeats = { duplicates: rewritten ? ledger.times - 1 : 0 };

@@ -2,6 +2,7 @@ import type { Facts } from "@/lib/model/facts";
 import type { ReplicaState } from "@/lib/model/facts/table";
 import { greatest, groupBy } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
+import { RemovalFinder } from "./removal-finder";
 
 /** The replicas that answered, those of one shard together. */
 export function shardsIn(facts: Facts): ReplicaState[][] {
@@ -25,4 +26,14 @@ export function replicasUnheard(facts: Facts): boolean {
     shards.length === 0 ||
     shards.some((heard) => (greatest(heard.map((one) => one.totalReplicas)) || Infinity) > heard.length)
   );
+}
+
+/**
+ * For a record produced at some time: whether a row that only some replicas have may be one that the others have removed.
+ * Otherwise the others have just not fetched it yet.
+ */
+export function removalMayLag(facts: Facts): (producedMs: number) => boolean {
+  if ((valueOf(facts.replicas) ?? []).some(({ changesToApply = 0 }) => changesToApply > 0)) return () => true;
+  const removals = new RemovalFinder(facts, null);
+  return (producedMs) => (removals.after(producedMs, null)?.kind ?? "lost-part") !== "lost-part";
 }

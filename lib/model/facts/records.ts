@@ -85,11 +85,15 @@ export interface SinkRows {
   partitionId: string;
   eventMs: number | null;
   count: number;
+  /** A replica that answered lacks some of them. */
+  onSomeReplicas?: true;
 }
 
 export interface RowsFound {
   /** An id that was looked up and not found has an empty list. One that was not looked up has no entry. */
   byId: Map<string, SinkRows[]>;
+  /** Ids that count as not looked up, since their rows may be on a replica that has yet to remove them. */
+  disputed?: Set<string>;
   /** Records whose id has rows, none of which has the record's other values. */
   unlike?: Set<TopicRecord>;
   /** Changes to a row whose own values are in the table, and could be no other version's. */

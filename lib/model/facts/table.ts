@@ -28,6 +28,8 @@ export interface ReplicaState {
   behind: boolean;
   readOnly?: boolean;
   partsToFetch?: number;
+  /** Entries of its queue that are no fetch, merge or mutation: mostly partitions to drop or replace. */
+  changesToApply?: number;
   delayMs?: number;
   /** How many parts the shard has ever lost on all its replicas. */
   lostParts?: number;

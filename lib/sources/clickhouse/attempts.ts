@@ -1,7 +1,7 @@
 import { kindOfCause } from "@/lib/diagnosis/error-kinds";
 import type { Attempt } from "@/lib/model/facts/ledger";
 import { distinct } from "@/lib/model/grouping";
-import { evidenceOf, mapObserved, observed, type Observed } from "@/lib/model/observed";
+import { evidenceOf, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { tidyClickHouseError } from "../stack-trace";
 import {
   insertsSince,
@@ -20,6 +20,7 @@ import { utc, type Row, type Session } from "./session";
 import { NOTHING, sql, type Sql } from "./sql";
 import { ALL_TIMES, loggedWithin, stepOf, type Times } from "./stretches";
 import { DEDUPLICATED, second, TOKEN, UNKNOWN_STATUS } from "./system-logs";
+import { errorWithHindsight } from "./unconfirmed-parts";
 
 export const MOST_ATTEMPTS = 100_000;
 const ROWS_PER_ATTEMPT = 3;
@@ -70,7 +71,7 @@ function rowsFound(logs: Logs, search: AttemptSearch, columns: Sql, also: Sql = 
 const rowLimit = ({ most = MOST_ATTEMPTS }: AttemptSearch): number => most * ROWS_PER_ATTEMPT;
 
 /** One row for each INSERT: the offsets in its token, how it ended, and the parts that it really wrote. */
-function attemptsQuery(logs: Logs, search: AttemptSearch, also: Sql, order: Sql): Sql {
+function attemptsQuery(logs: Logs, search: AttemptSearch, also: Sql, order: Sql, hindsight = false): Sql {
   const { subject, logged = ALL_TIMES, reusesIds = false } = search;
   const columns = sql`
     query_id, initial_query_id, is_initial_query, ${TOKEN} AS token, query_start_time_microseconds, event_time_microseconds,
@@ -82,11 +83,12 @@ function attemptsQuery(logs: Logs, search: AttemptSearch, also: Sql, order: Sql)
   // Times can step back, so they are asked only where the id does not say whose a part is.
   const ofOwn = (is: Sql): Sql =>
     reusesIds ? sql`${is} AND written >= node_started AND (written <= node_last_row OR NOT node_ended)` : is;
+  const error = hindsight ? errorWithHindsight(logs, subject) : sql`error`;
   // The right side of a join is the one that is kept in memory.
   const onNode = sql`
     SELECT ${logs.gathered ? sql`DISTINCT *` : sql`*`} FROM (
-      SELECT query_id AS part_query_id, part_name, event_time_microseconds AS written, rows, error AS part_error, size_in_bytes
-      FROM ${logs.rowsWithRepeats("part", isPart)}
+      SELECT query_id AS part_query_id, part_name, event_time_microseconds AS written, rows, ${error} AS part_error, size_in_bytes
+      FROM ${logs.rowsWithRepeats("part", isPart, hindsight ? ["path_on_disk"] : [])}
     ) AS parts RIGHT JOIN (
       SELECT query_id, token, any(initial_query_id) AS insert_id, any(is_initial_query) AS initial,
         min(query_start_time_microseconds) AS node_started, max(event_time_microseconds) AS node_last_row,
@@ -157,10 +159,19 @@ export function listAttempts(session: Session, search: AttemptSearch, title: str
   return withLogs(session, ["query", "part"], async (logs) => {
     // One row is enough to say that the rest were cut short.
     const order = sql`ORDER BY cut_short DESC, min(node_started), insert_id, token LIMIT 1 BY if(cut_short, ('', ''), (insert_id, token)) LIMIT ${most}`;
-    const list = (also: Sql): Promise<Observed<Attempt[] | null>> =>
-      session.select({ title, sql: attemptsQuery(logs, search, also, order) }, (rows) =>
+    const read = (also: Sql, hindsight: boolean): Promise<Observed<Attempt[] | null>> =>
+      session.select({ title, sql: attemptsQuery(logs, search, also, order, hindsight), live: hindsight }, (rows) =>
         rows[0]?.text("cut_short") === "1" ? null : rows.map((row) => attemptIn(session, row)),
       );
+    // Hindsight reads the names of all the table's parts, so it is asked for only where a part is unconfirmed.
+    const list = async (also: Sql): Promise<Observed<Attempt[] | null>> => {
+      const asLogged = await read(also, false);
+      if (!valueOf(asLogged)?.some(({ unconfirmedRows }) => unconfirmedRows)) return asLogged;
+      const settled = await read(also, true);
+      if (!settled.ok) return { ...asLogged, evidence: evidenceOf(asLogged, settled) };
+      session.recorder.forget(asLogged);
+      return settled;
+    };
     const all = await list(NOTHING);
     if (!all.ok) return all;
     if (all.value) return observed({ attempts: all.value, complete: all.value.length < most }, all.evidence);

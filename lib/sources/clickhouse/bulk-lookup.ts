@@ -72,12 +72,15 @@ export class IdList {
 }
 
 /** Each replica of a shard may hold the row, once. In parts that share no block they hold two rows. */
-function isOneRow({ replicaPaths }: LookupSubject): Sql {
+function isOneRow({ replicaPaths, removalMayLag }: LookupSubject): Sql {
   if (replicaPaths === null) return sql`count() = 1`;
   const shard = shardOf(replicaPaths, sql`\`on node\``);
+  const paths = [...replicaPaths.values()];
+  const replicas = paths.map((path) => paths.filter((other) => other === path).length);
+  const onAll = sql` AND count() = transform(any(\`on node\`), [${[...replicaPaths.keys()]}], [${replicas}], 1)`;
   return sql`
     count() = uniqExact(\`on node\`) AND uniqExact(${shard}, \`row ms\`, \`table partition\`) = 1
-    AND max(\`first block\`) <= min(\`last block\`)`;
+    AND max(\`first block\`) <= min(\`last block\`)${removalMayLag && paths.length > 1 ? onAll : NOTHING}`;
 }
 
 /**

@@ -5,8 +5,8 @@ import { openArchive, type Archive } from "./archive";
 import { grantLine, spelledTable } from "./grants";
 import { openSystemLog, type SystemLog } from "./log-tables";
 import type { Session } from "./session";
-import { nested, sql, tableIdentifier, type Sql } from "./sql";
-import { LOG_COLUMNS, logColumn, SYSTEM_LOGS } from "./system-logs";
+import { identifier, nested, sql, tableIdentifier, type Sql } from "./sql";
+import { LOG_COLUMNS, logColumn, optionalColumn, SYSTEM_LOGS } from "./system-logs";
 
 /**
  * How a query reads the logs. A system log holds its own node's rows, once each, so each node works on its own. An archive
@@ -50,18 +50,32 @@ export class Logs {
     return this.gathered && log !== "query" ? nested(sql`SELECT DISTINCT * FROM ${all}`) : all;
   }
 
-  /** The same, for a query that repeated rows do not mislead. Taking them out needs memory for each. */
-  rowsWithRepeats(log: LogName, where: Sql): Sql {
+  /**
+   * The same, for a query that repeated rows do not mislead. Taking them out needs memory for each. `optional` columns are
+   * empty where an archive lacks them.
+   */
+  rowsWithRepeats(log: LogName, where: Sql, optional: string[] = []): Sql {
     if (!this.gathered) {
       return sql`
         ${this.system(log).from}
         WHERE ${where}`;
     }
+    const further = optional.map((column) => sql`${optionalColumn(column)} AS ${identifier(`optional ${column}`)}`);
     const each = (table: Sql): Sql => sql`
-      SELECT ${LOG_COLUMNS[log].map(logColumn)}
+      SELECT ${[...LOG_COLUMNS[log].map(logColumn), ...further]}
       FROM ${table}
       WHERE ${where}`;
     return nested(this.fromEach(log, each));
+  }
+
+  /** One of the `optional` columns of `rowsWithRepeats`. */
+  optional(column: string): Sql {
+    return identifier(this.gathered ? `optional ${column}` : column);
+  }
+
+  /** A table expression, inside `across`, with what a query gives on the nodes whose rows are being worked on. */
+  beside(query: Sql): Sql {
+    return this.gathered ? this.session.onEveryNode(query) : nested(query);
   }
 
   /** A table expression with what a query over `rows` gives for the whole cluster. */

@@ -20,6 +20,8 @@ export interface LookupSubject {
   /** False where only the server that answers the address has the table. */
   everyNode: boolean;
   replicaPaths: ReplicaPaths;
+  /** Whether a row that only some replicas have may be one that the others have removed. */
+  removalMayLag: boolean;
 }
 
 // For a Date column this is the day's first instant in UTC.
@@ -166,17 +168,21 @@ function countInShard(rows: Row[]): number {
 function countOnce(rows: Row[], { timeColumn, replicaPaths }: LookupSubject): SinkRows[] {
   const copyOf = (node: string): string => (replicaPaths ? (replicaPaths.get(node) ?? "") : node);
   const timeOf = (row: Row): string | null => (timeColumn === null ? null : row.maybe("event time ms"));
+  const countOf = (own: Row[]): number => sumOf(own, (row) => row.number("row count"));
   return [...groupBy(rows, (row) => `${row.text("table partition")} ${timeOf(row) ?? ""}`).values()].flatMap((same) => {
     const [first] = same;
     if (!first) return [];
-    const copies = [...groupBy(same, (row) => copyOf(row.text("on node"))).values()];
+    const shards = groupBy(same, (row) => copyOf(row.text("on node")));
+    const lacksSome = ([node, path]: [string, string]): boolean => {
+      const shard = shards.get(path) ?? [];
+      return countOf(shard.filter((row) => row.text("on node") === node)) < countInShard(shard);
+    };
     const time = timeOf(first);
     return {
       partitionId: first.text("table partition"),
       eventMs: time === null ? null : Number(time),
-      count: sumOf(copies, (shard) =>
-        replicaPaths ? countInShard(shard) : sumOf(shard, (row) => row.number("row count")),
-      ),
+      count: sumOf([...shards.values()], replicaPaths ? countInShard : countOf),
+      ...(replicaPaths && [...replicaPaths].some(lacksSome) && { onSomeReplicas: true }),
     };
   });
 }

@@ -20,7 +20,10 @@ function lossIn({ partitionAliases }: Session, row: Row, what: (part: string) =>
   };
 }
 
-/** The parts that ClickHouse set aside by itself. A replica fetches such a part again, if another still has its rows. */
+/**
+ * The parts that ClickHouse set aside by itself. A replica fetches such a part again, if another still has its rows. One that
+ * is detached as `noquorum` is no loss, since its insert was never acknowledged.
+ */
 export function readDetachedParts(
   session: Session,
   storage: TableName,
@@ -34,7 +37,7 @@ export function readDetachedParts(
       min_block_number AS first_block, max_block_number AS last_block,
       toUnixTimestamp(ifNull(toDateTimeOrNull(${optionalColumn("modification_time")}), ${second(period.untilMs)})) AS written
     FROM system.detached_parts
-    WHERE ${partsOf(storage)} AND match(why, ${paths ? "^(broken|unexpected|noquorum)" : "^broken"})`;
+    WHERE ${partsOf(storage)} AND match(why, ${paths ? "^(broken|unexpected)" : "^broken"})`;
   const active = sql`
     SELECT ${shard} AS shard, partition_id AS partition, min_block_number, max_block_number
     FROM system.parts WHERE ${partsOf(storage)} AND active AND rows > 0`;

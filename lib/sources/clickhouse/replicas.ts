@@ -23,7 +23,8 @@ export function shardOf(paths: ReplicaPaths, node: Sql): Sql {
 
 export function readReplicas(session: Session, table: TableName): Promise<Observed<ReplicaState[]>> {
   const each = sql`
-    SELECT ${NODE_NAME} AS node, zookeeper_path, total_replicas, is_readonly, inserts_in_queue, absolute_delay, lost_part_count
+    SELECT ${NODE_NAME} AS node, zookeeper_path, total_replicas, is_readonly, inserts_in_queue, absolute_delay, lost_part_count,
+      queue_size - inserts_in_queue - merges_in_queue - part_mutations_in_queue AS other_in_queue
     FROM system.replicas WHERE ${partsOf(table)}`;
   const query = sql`
     SELECT * FROM ${session.onEveryNode(each)}
@@ -36,6 +37,7 @@ export function readReplicas(session: Session, table: TableName): Promise<Observ
       behind: ["is_readonly", "inserts_in_queue", "absolute_delay"].some((column) => row.number(column) > 0),
       readOnly: row.number("is_readonly") > 0,
       partsToFetch: row.number("inserts_in_queue"),
+      changesToApply: row.number("other_in_queue"),
       delayMs: row.number("absolute_delay") * 1000,
       lostParts: row.number("lost_part_count"),
     })),

@@ -1,4 +1,4 @@
-import { withFlush } from "@/lib/diagnosis/attempt-parts";
+import { withFlush } from "@/lib/diagnosis/flush-share";
 import type { Attempt } from "@/lib/model/facts/ledger";
 import type { TableShape } from "@/lib/model/facts/table";
 import { greatest, least } from "@/lib/model/grouping";

@@ -1,4 +1,3 @@
-import { withUnconfirmedParts } from "@/lib/diagnosis/attempt-parts";
 import { queryLogsCaughtUp } from "@/lib/diagnosis/blind-spots";
 import { replicaPathsOf } from "@/lib/diagnosis/replicas";
 import { mayHaveLostItsHead } from "@/lib/diagnosis/window";
@@ -185,12 +184,7 @@ async function readLedger(
   const evidence = evidenceOf(restarted, ranges, listed);
   if (!listed.ok) return { ...listed, evidence };
   const { complete } = listed.value;
-  const traced = await traceAsyncInserts(
-    collection,
-    table,
-    subject,
-    withUnconfirmedParts(listed.value.attempts, table),
-  );
+  const traced = await traceAsyncInserts(collection, table, subject, listed.value.attempts);
   const ledger: Ledger = {
     sinceMs: subject.sinceMs,
     untilMs: subject.untilMs,

@@ -1,6 +1,6 @@
 import { reachDoubt } from "@/lib/diagnosis/blind-spots";
 import { Placement } from "@/lib/diagnosis/placement";
-import { replicaPathsOf } from "@/lib/diagnosis/replicas";
+import { removalMayLag, replicaPathsOf } from "@/lib/diagnosis/replicas";
 import { idColumnsOf } from "@/lib/identity/id-columns";
 import type { RowsFound, SinkRows, TopicRecord } from "@/lib/model/facts/records";
 import type { TablePartition } from "@/lib/model/facts/table";
@@ -51,6 +51,7 @@ export function lookupSubject({ scope, facts }: TableCollection): Observed<Looku
     timeColumn: Placement.of(scope, table.value) ? (scope.eventTime?.column ?? null) : null,
     everyNode: !onlyHere,
     replicaPaths: replicaPathsOf(facts),
+    removalMayLag: removalMayLag(facts)(scope.fromMs),
   };
   return observed(subject, []);
 }
@@ -93,10 +94,13 @@ export async function findRows(
   if (!subject.ok) return subject;
   if (before && !before.ok) return before;
   const byId = new Map<string, SinkRows[]>(before?.value.byId);
+  const disputed = new Set(before?.value.disputed);
   const evidence = before ? [...before.evidence] : [];
   let doubt = before?.value.doubt ?? reachDoubt(facts);
 
-  const fresh = records.filter(({ id }) => id !== null && !byId.has(id));
+  const fresh = records.filter(({ id }) => id !== null && !byId.has(id) && !disputed.has(id));
+  const mayLag = removalMayLag(facts);
+  const mayBeRemoved = new Set(fresh.flatMap(({ id, timestampMs }) => (mayLag(timestampMs) ? [id] : [])));
   let missing = distinct(fresh.map(({ id }) => id ?? ""));
   for (const [pass, partitionIds] of searchOrder(valueOf(facts.tablePartitions), fresh).entries()) {
     const lots = inQuerySizedLots(missing);
@@ -108,14 +112,17 @@ export async function findRows(
       if (!found.ok) {
         if (byId.size === 0) return { ...found, evidence: [...found.evidence, ...evidence] };
         doubt = { reason: found.reason, remedy: found.remedy };
-        return observed({ byId, doubt }, [...found.evidence, ...evidence]);
+        return observed({ byId, disputed, doubt }, [...found.evidence, ...evidence]);
       }
-      for (const [id, rows] of found.value) byId.set(id, rows);
+      for (const [id, rows] of found.value) {
+        if (mayBeRemoved.has(id) && rows.some(({ onSomeReplicas }) => onSomeReplicas)) disputed.add(id);
+        else byId.set(id, rows);
+      }
       if (isWorthKeeping(evidence, found.value.size === ids.length)) evidence.push(...evidenceOf(found));
       else recorder.forget(found);
     }
-    missing = missing.filter((id) => !byId.has(id));
+    missing = missing.filter((id) => !byId.has(id) && !disputed.has(id));
   }
   for (const id of missing) byId.set(id, []);
-  return observed({ byId, doubt }, evidence);
+  return observed({ byId, disputed, doubt }, evidence);
 }

@@ -25,10 +25,15 @@ const rewritten: Rule = {
             "Asynchronous inserts are deduplicated only with `async_insert_deduplicate=1`, and only with the same bounds.",
             "Set that in `clickhouseSettings`, or insert with `async_insert=0`.",
           ]
-        : [
-            "Deduplication only catches a batch that comes back with the same bounds, and soon enough.",
-            "Turn on `exactlyOnce` in the connector.",
-          ];
+        : withFate(investigated, "no-quorum").some((segment) => segment.rewritten)
+          ? [
+              "An insert that times out waiting for its quorum keeps its rows, and its retries were not deduplicated.",
+              "Keep `insert_deduplicate` on, and behind a view set `deduplicate_blocks_in_dependent_materialized_views=1`.",
+            ]
+          : [
+              "Deduplication only catches a batch that comes back with the same bounds, and soon enough.",
+              "Turn on `exactlyOnce` in the connector.",
+            ];
     return {
       effect: surplus > 0 ? "failing" : "warning",
       label: surplus > 0 ? `${plural(surplus, "row")} written again` : "Batches written again",

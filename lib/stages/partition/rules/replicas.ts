@@ -2,7 +2,7 @@ import { distinct } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { agree, listed, plural } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
-import { offsetsPhrase, replayPhrase, subject } from "../../phrases";
+import { code, offsetsPhrase, replayPhrase, subject } from "../../phrases";
 import type { Rule } from "../../stage";
 
 // A replica of a busy table is always a second or so behind.
@@ -54,4 +54,21 @@ const replicaBehind: Rule = {
   },
 };
 
-export const replicaRules: Rule[] = [partLost, replicaBehind];
+const replicasDiffer: Rule = {
+  id: "partition.replicas-differ",
+  check: ({ facts }) => {
+    const ids = [...(valueOf(facts.rows)?.disputed ?? [])];
+    if (ids.length === 0) return null;
+    return {
+      effect: "warning",
+      label: "Replicas differ",
+      summary: `The replicas do not hold the same rows for ${plural(ids.length, "id")}`,
+      detail: `A replica that has yet to carry out a drop or a delete still shows its rows, so the look-up decides nothing for ${listed(ids.map(code), 5)}.`,
+      nextStep:
+        "Replay and delete nothing yet. See system.replication_queue on each replica, and run again when they have caught up.",
+      evidence: evidenceOf(facts.rows, facts.replicas, facts.removals),
+    };
+  },
+};
+
+export const replicaRules: Rule[] = [partLost, replicaBehind, replicasDiffer];

@@ -1,37 +1,13 @@
 import { expect, test } from "vitest";
 import type { AsyncInsert, Attempt } from "@/lib/model/facts/ledger";
-import { withFlush, withUnconfirmedParts } from "./attempt-parts";
+import { withFlush } from "./flush-share";
 
-const TABLE = { collapses: false, distributed: null, deduplicationWindow: null };
+const TABLE = { collapses: false, distributed: null };
 
 const attempt = (own: Partial<Attempt> = {}): Attempt => ({
   ...{ partition: 0, start: 0n, end: 5n, token: "orders-0-0-4", queryId: "q", startedMs: 1000, ending: "finished" },
   ...{ errorCode: 0, error: "", reportedRows: 0, partRows: 0, deduplicatedRows: 0, partBytes: 0 },
   ...{ allowsBadRows: false, async: false, ...own },
-});
-const timedOut = (unconfirmedRows: number, own: Partial<Attempt> = {}) =>
-  attempt({ ending: "failed", errorCode: 319, missedQuorum: true, unconfirmedRows, ...own });
-const unanswered = attempt({ ending: "failed", errorCode: 319, unconfirmedRows: 5 });
-
-test.each([
-  { name: "a retry that waits too stores nothing", attempts: [timedOut(5), timedOut(5)], written: [5, 0] },
-  { name: "nor does one after a finished insert", attempts: [attempt({ partRows: 5 }), timedOut(5)], written: [5, 0] },
-  { name: "without a window each is stored", attempts: [timedOut(5), timedOut(5)], window: 0, written: [5, 5] },
-  {
-    name: "a retry gets one table partition further",
-    attempts: [timedOut(3), timedOut(2, { deduplicatedRows: 3 }), timedOut(2, { deduplicatedRows: 3 })],
-    written: [3, 2, 0],
-  },
-  { name: "each token counts alone", attempts: [timedOut(5), timedOut(5, { token: "orders-1-0-4" })], written: [5, 5] },
-  { name: "silence from Keeper proves no part", attempts: [unanswered], written: [0] },
-  {
-    name: "unless a retry was deduplicated",
-    attempts: [unanswered, attempt({ deduplicatedRows: 5 })],
-    written: [5, 0],
-  },
-])("error 319: $name", ({ attempts, window = null, written }) => {
-  const settled = withUnconfirmedParts(attempts, { ...TABLE, deduplicationWindow: window });
-  expect(settled.map(({ partRows }) => partRows)).toEqual(written);
 });
 
 const WRITTEN = { async: false, partRows: 5, deduplicatedRows: 0 };
