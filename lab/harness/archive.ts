@@ -11,16 +11,22 @@ const KEYS: Record<string, string> = {
   asynchronous_insert_log: "async",
 };
 
-/** Copies each system log from now on with a materialized view, as the manual says. Returns the connection's `logs`. */
-export async function archiveLogs({ lab, onCleanup }: Bench): Promise<Record<string, string>> {
+/** Copies each system log from now on with a materialized view, which in the manual writes to a table. Returns the connection's `logs`. */
+export async function archiveLogs(
+  { lab, onCleanup }: Bench,
+  heldBy: "table" | "view" = "table",
+): Promise<Record<string, string>> {
   const database = `archive_${randomBytes(3).toString("hex")}`;
   for (const node of lab.nodes) {
     await node.run(`CREATE DATABASE ${database}`);
     onCleanup(() => node.run(`DROP DATABASE ${database} SYNC`));
     for (const log of systemLogs()) {
       const engine = isWholeServer() ? `ReplicatedMergeTree('/${database}/${log}', '{replica}')` : "MergeTree";
-      await node.run(`CREATE MATERIALIZED VIEW ${database}.${log} ENGINE = ${engine}
-        PARTITION BY event_date ORDER BY event_time AS SELECT * FROM system.${log}`);
+      const [archive, rows] = [`${database}.${log}`, `AS SELECT * FROM system.${log}`];
+      const storage = `ENGINE = ${engine} PARTITION BY event_date ORDER BY event_time`;
+      if (heldBy === "table") await node.run(`CREATE TABLE ${archive} ${storage} EMPTY ${rows}`);
+      const view = heldBy === "table" ? `${archive}_view TO ${archive}` : `${archive} ${storage}`;
+      await node.run(`CREATE MATERIALIZED VIEW ${view} ${rows}`);
     }
     await warmUpLogs(node);
   }

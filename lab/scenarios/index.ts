@@ -5,6 +5,7 @@ import { BROKER_SCENARIOS } from "./brokers";
 import { CANAL_SCENARIOS } from "./canal";
 import { CLIENT_SCENARIOS } from "./clients";
 import { deduplicatedRetry } from "./deduplicated-retry";
+import { distributedCopies } from "./distributed-copies";
 import { distributedShort } from "./distributed-short";
 import { dlqBatch } from "./dlq-batch";
 import { dlqNoHeaders } from "./dlq-no-headers";
@@ -12,6 +13,7 @@ import { duplicatesHideLoss } from "./duplicates-hide-loss";
 import { epoch1970 } from "./epoch-1970";
 import { healthy } from "./healthy";
 import { lateCommit } from "./late-commit";
+import { logsDeniedArchived } from "./logs-denied-archived";
 import { logsExpired } from "./logs-expired";
 import { logsOneHour, logsOneHourArchived } from "./logs-one-hour";
 import { MIRROR_SCENARIOS } from "./mirror";
@@ -30,6 +32,7 @@ import { stateContains, stateContainsNoDlq } from "./state-contains";
 import { stateMismatch, stateMismatchDlq } from "./state-mismatch";
 import { threeCauses } from "./three-causes";
 import { topicRecreated } from "./topic-recreated";
+import { GONE_WITHOUT_DELETE_SCENARIOS } from "./gone-without-delete";
 import { upstreamShort } from "./upstream-short";
 import { viewSwallowed } from "./view-swallowed";
 
@@ -63,12 +66,15 @@ export const SCENARIOS: readonly Scenario[] = [
   rowsSkippedMidway,
   viewSwallowed,
   distributedShort,
+  distributedCopies,
   removedLater,
+  ...GONE_WITHOUT_DELETE_SCENARIOS,
   epoch1970,
   partLost,
   partBroken,
   logsOneHour,
   logsOneHourArchived,
+  logsDeniedArchived,
   ...SAFEGUARD_SCENARIOS,
   ...REPLICA_SCENARIOS,
   ...ASYNC_SCENARIOS,
@@ -85,7 +91,7 @@ export const ALL_SCENARIOS: readonly AnyScenario[] = [
 const DEPEND_ON_THE_VERSION = [
   ...["healthy", "poison-pill", "dlq-batch", "silent-drop", "late-commit", "adjacent-day", "retention-overtook"],
   ...["state-contains", "view-swallowed", "distributed-short", "removed-later", "replacing", "transactions"],
-  ...["log-rotated", "logs-one-hour-archived", "part-broken"],
+  ...["log-rotated", "logs-one-hour-archived", "part-broken", "ttl-modified", "distributed-copies"],
 ];
 
 /** For a quick score on another version: each kind of read at least once, and all that need a whole server. */

@@ -5,6 +5,8 @@ import { LOOPBACK } from "./ports";
 export const CLUSTER = "default";
 /** The same nodes, each as a shard of its own. `CLUSTER` has them as replicas where it can. */
 export const shardedCluster = (): string => (isWholeServer() ? "shards" : CLUSTER);
+/** One shard, to each of whose replicas a Distributed table writes on its own. */
+export const COPYING_CLUSTER = "without_internal_replication";
 export const LOG_FLUSH_MS = 1000;
 
 /** Only a whole server has asynchronous inserts to log. */
@@ -35,9 +37,10 @@ function clustersXml({ nodes, secret }: ClusterPlan): string {
   const replicas = nodes.map(({ tcp }) => `<replica><host>${LOOPBACK}</host><port>${tcp}</port></replica>`);
   const cluster = (name: string, shards: string[]): string =>
     `<${name}><secret>${secret}</secret>${shards.map((shard) => `\n      <shard>${shard}</shard>`).join("")}</${name}>`;
-  if (!isWholeServer()) return cluster(CLUSTER, replicas);
+  const copying = cluster(COPYING_CLUSTER, [replicas.join("\n")]);
+  if (!isWholeServer()) return [cluster(CLUSTER, replicas), copying].join("\n    ");
   const replicated = cluster(CLUSTER, [`<internal_replication>true</internal_replication>${replicas.join("\n")}`]);
-  return `${replicated}\n    ${cluster(shardedCluster(), replicas)}`;
+  return [replicated, cluster(shardedCluster(), replicas), copying].join("\n    ");
 }
 
 function wholeServerXml({ service, interserver }: NodePlace, { zookeeperPort }: ClusterPlan): string {

@@ -3,7 +3,7 @@ import type { NodeLogs } from "@/lib/model/facts/ledger";
 import type { RowsFound } from "@/lib/model/facts/records";
 import type { TableName } from "@/lib/model/facts/table";
 import { greatest, sumOf } from "@/lib/model/grouping";
-import { evidenceOf, valueOf, type Gap } from "@/lib/model/observed";
+import { evidenceOf, gap, valueOf, type Gap } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
 import { formatInstant } from "@/lib/wording/time";
 import { replicasUnheard, shardsIn } from "./replicas";
@@ -63,6 +63,16 @@ export function takesUnknownRoute({ target: { landing, table: named }, table }: 
     !shape.distributed &&
     !isLanding(shape.storage) &&
     !isLanding(named)
+  );
+}
+
+/** Half a batch on two replicas makes as many rows in the logs as a whole one. */
+export function copiedByDistributed({ table }: Facts): Gap | null {
+  if (!valueOf(table)?.unreplicatedCopies) return null;
+  return gap(
+    "The Distributed table writes to replicas that do not replicate, so the rows in the logs cannot be counted against a batch.",
+    "With an `identity`, the ids decide. To have the logs decide too, use ReplicatedMergeTree with `internal_replication`.",
+    table.evidence,
   );
 }
 

@@ -30,9 +30,10 @@ export function replicasUnheard(facts: Facts): boolean {
 
 /**
  * For a record produced at some time: whether a row that only some replicas have may be one that the others have removed.
- * Otherwise the others have just not fetched it yet.
+ * Otherwise the others have just not fetched it yet. Plain tables never fetch.
  */
 export function removalMayLag(facts: Facts): (producedMs: number) => boolean {
+  if (valueOf(facts.table)?.unreplicatedCopies) return () => true;
   if ((valueOf(facts.replicas) ?? []).some(({ changesToApply = 0 }) => changesToApply > 0)) return () => true;
   const removals = new RemovalFinder(facts, null);
   return (producedMs) => (removals.after(producedMs, null)?.kind ?? "lost-part") !== "lost-part";

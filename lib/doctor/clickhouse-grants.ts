@@ -56,7 +56,9 @@ export class Grants {
       const isArchive = Object.values(this.session.connection.logs ?? {}).includes(name);
       if (tried.ok && everyNode && !isArchive && this.session.cluster !== null) tried = await this.#try(name, true);
       if (tried.ok) continue;
-      if (isDenial(tried.reason)) faults.push(await this.#lacksSelect(name));
+      // An archive that is a view can be denied for its source.
+      const [named] = isArchive ? await this.#named(tried.reason) : [];
+      if (isDenial(tried.reason)) faults.push(named ?? (await this.#lacksSelect(name)));
       else if (isAbsence(tried.reason)) faults.push(absent(name));
     }
     return faults;

@@ -57,6 +57,8 @@ export interface TableShape {
   changedMs: number;
   /** The nodes that hold `storage`. */
   holders: string[];
+  /** Each node's shard, where a Distributed table writes every row to several plain tables in place of replication. */
+  unreplicatedCopies?: Record<string, string>;
   /** Whether one server has it, and is asked without the cluster. */
   onlyHere: boolean;
 }

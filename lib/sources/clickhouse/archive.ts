@@ -52,11 +52,16 @@ async function readFitness(session: Session, log: LogName, name: TableName): Pro
   if (!columns.ok) return columns;
   const { engine, types } = columns.value;
   const archive = `\`${spelledTable(name)}\``;
-  if (types.size === 0) {
+  if (types.size === 0 || engine === "MaterializedView") {
     // system.columns hides a table that is denied, so only a read tells that from one that is not there.
     const read = await session.select({ title, sql: sql`SELECT 1 FROM ${tableIdentifier(name)} LIMIT 0` }, () => null);
     if (!read.ok && read.reason.includes("ACCESS_DENIED")) {
-      return { ...read, remedy: `Run ${grantLine("SELECT", spelledTable(name), session.connection.username)}.` };
+      const grant = (on: string): string => grantLine("SELECT", on, session.connection.username);
+      const remedy =
+        types.size === 0
+          ? `Run ${grant(spelledTable(name))}.`
+          : `Reading a materialized view takes the grant on its source too. Run ${grant(`system.${SYSTEM_LOGS[log]}`)}, or make the view write \`TO\` a table and name that in \`logs.${log}\`.`;
+      return { ...read, remedy };
     }
     if (!read.ok && !read.reason.includes("UNKNOWN_")) return read;
     if (!read.ok) {

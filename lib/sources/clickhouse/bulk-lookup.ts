@@ -98,7 +98,7 @@ export function findExceptions(
   const held = idColumns.map((_, index) => identifier(`row id ${index}`));
   const time = timeColumn === null ? sql`toInt64(0)` : sql`ifNull(${millisecondsOf(timeColumn)}, -1)`;
   const day = query.byPartition ? sql`toUInt32OrZero(_partition_id)` : sql`toUInt32(0)`;
-  const blocks = sql`, ${blockOfRow("first")} AS \`first block\`, ${blockOfRow("last")} AS \`last block\``;
+  const blocks = sql`, ${blockOfRow(subject, "first")} AS \`first block\`, ${blockOfRow(subject, "last")} AS \`last block\``;
   // With WHERE, ClickHouse weighs the ids against its column statistics first, and that is a third of the query.
   const each = sql`
     SELECT ${idColumns.map((column, index) => sql`${comparable(column)} AS ${held[index] ?? ""}`)},

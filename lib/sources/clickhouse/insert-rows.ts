@@ -20,7 +20,7 @@ export interface LedgerSubject extends Period {
 
 export type PartitionSpan = Span & { partition: number };
 
-const literally = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+export const literally = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 /** The rows of query_log for any insert, from the start of the period on. */
 export function insertsSince({ sinceMs }: Period): Sql {

@@ -20,6 +20,8 @@ export interface LookupSubject {
   /** False where only the server that answers the address has the table. */
   everyNode: boolean;
   replicaPaths: ReplicaPaths;
+  /** False where each replica was written to on its own, and so numbers its own blocks. */
+  sharesBlocks: boolean;
   /** Whether a row that only some replicas have may be one that the others have removed. */
   removalMayLag: boolean;
 }
@@ -61,8 +63,8 @@ export function inQuerySizedLots(ids: Iterable<string>): string[][] {
 export const inPartitions = (ids: string[] | null): Sql => (ids === null ? sql`1` : sql`_partition_id IN (${ids})`);
 
 /** Replicas give a block the same number, and a part's name says which blocks it holds. */
-export const blockOfRow = (end: "first" | "last"): Sql =>
-  sql`toInt64(splitByChar('_', _part)[${end === "first" ? 2 : 3}])`;
+export const blockOfRow = ({ sharesBlocks }: LookupSubject, end: "first" | "last"): Sql =>
+  sharesBlocks ? sql`toInt64(splitByChar('_', _part)[${end === "first" ? 2 : 3}])` : sql`materialize(toInt64(0))`;
 
 export function hasRows(
   session: Session,
@@ -115,7 +117,8 @@ export async function lookUp(
   const time: [string, Sql][] =
     subject.timeColumn === null ? [] : [["event time ms", millisecondsOf(subject.timeColumn)]];
   const shown: [string, Sql][] = [["table partition", sql`_partition_id`], ...time, ["on node", NODE_NAME]];
-  if (subject.replicaPaths) shown.push(["first block", blockOfRow("first")], ["last block", blockOfRow("last")]);
+  if (subject.replicaPaths)
+    shown.push(["first block", blockOfRow(subject, "first")], ["last block", blockOfRow(subject, "last")]);
   const found = await selectByIds(session, subject, { title, ids, partitionIds, shown });
   return mapObserved(found, (byId) => new Map([...byId].map(([id, own]) => [id, countOnce(own, subject)])));
 }

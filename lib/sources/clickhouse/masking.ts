@@ -3,7 +3,7 @@ import { numbering } from "@/lib/masking/mask";
 import { MASKED } from "@/lib/model/evidence";
 
 const KEYWORD =
-  /^(ALTER|CREATE|OR|TABLES?|DELETE|FROM|IN|TRUNCATE|DROP|DETACH|REPLACE|MOVE|TO|EXCHANGE|UPDATE|PARTITION|PART|WHERE)$/i;
+  /^(ALTER|CREATE|OR|TABLES?|DELETE|FROM|IN|TRUNCATE|DROP|DETACH|REPLACE|MOVE|TO|EXCHANGE|UPDATE|RENAME|DATABASE|OPTIMIZE|DEDUPLICATE|MATERIALIZE|TTL|PARTITION|PART|WHERE)$/i;
 
 /** What a statement does, without what it does it to: its keywords, up to its condition or its first literal. */
 export function maskStatement(statement: string): string {

@@ -3,13 +3,16 @@ import type { Removal, TableName, TableShape } from "@/lib/model/facts/table";
 import { evidenceOf, gap, observed, type Observed } from "@/lib/model/observed";
 import { clip } from "@/lib/wording/count";
 import { readPartsNotArchived, readVanishedParts, type Vanished } from "./archive-holes";
+import { literally } from "./insert-rows";
 import { withLogs } from "./logs";
 import { maskStatement } from "./masking";
 import { utc, type Session } from "./session";
 import { instant, NOTHING, sql } from "./sql";
 import { loggedIn, namesInLog, partsOf, type Period } from "./system-logs";
 
-const REMOVING_STATEMENT = String.raw`(?i)\b(DELETE\s+(FROM|WHERE|IN)|TRUNCATE|(DROP|DETACH|REPLACE)\s+(PARTITION|PART|TABLE)|TO\s+TABLE|EXCHANGE)\b`;
+const REMOVING_STATEMENT = String.raw`(?i)\b(DELETE\s+(FROM|WHERE|IN)|DEDUPLICATE|TRUNCATE|(DROP|DETACH|REPLACE)\s+(PARTITION|PART|TABLE)|(TO|RENAME)\s+TABLE|EXCHANGE)\b`;
+// A change of the TTL applies it at once, as a mutation. The TTL may have been taken back since.
+const REMOVING_MUTATION = "^[(]?(DELETE |UPDATE _row_exists|MATERIALIZE TTL)";
 const MOST_REMOVALS = 1000;
 
 /** The id of the one partition that a statement names, where it is a date or a number. Others' ids are hashes. */
@@ -33,12 +36,19 @@ const statementsIn =
   (column) =>
     column === name ? (text) => shownStatement(session, text) : showing("user")(column);
 
-function readStatements(session: Session, tables: TableName[], period: Period): Promise<Observed<Removal[]>> {
+/** Such a statement takes the tables with it, and query_log lists none of them. */
+function takingDatabase({ database }: TableName): string {
+  return String.raw`(?i:\b(DROP|RENAME|TRUNCATE)\s+(DATABASE|(ALL\s+)?TABLES\s+FROM)\s+(IF\s+EXISTS\s+)?)[\x60"]?${literally(database)}($|\W)`;
+}
+
+function readStatements(session: Session, table: TableShape, period: Period): Promise<Observed<Removal[]>> {
+  const tables = table.distributed ? [table.storage, table.distributed] : [table.storage];
   return withLogs(session, ["query"], (logs) => {
     const removes = sql`
       ${loggedIn(period)}
-      AND type = 'QueryFinish' AND query_kind IN ('Alter', 'Delete', 'Drop', 'Create', 'Rename')
-      AND hasAny(tables, [${namesInLog(tables)}]) AND match(query, ${REMOVING_STATEMENT})`;
+      AND type = 'QueryFinish' AND query_kind IN ('Alter', 'Delete', 'Drop', 'Create', 'Rename', 'Optimize')
+      AND (hasAny(tables, [${namesInLog(tables)}]) AND match(query, ${REMOVING_STATEMENT})
+        OR match(query, ${takingDatabase(table.storage)}))`;
     const each = sql`
       SELECT ${utc(sql`event_time_microseconds`)} AS time_utc, user, substring(query, 1, 500) AS statement
       FROM ${logs.rows("query", removes)}`;
@@ -54,7 +64,7 @@ function readStatements(session: Session, tables: TableName[], period: Period): 
           const statement = written.replace(/\s+/g, " ");
           const shown = shownStatement(session, written).replace(/\s+/g, " ");
           return {
-            kind: /\bDELETE\b/i.test(statement) ? "delete" : "drop",
+            kind: /\b(DELETE|DEDUPLICATE)\b/i.test(statement) ? "delete" : "drop",
             atMs: row.ms("time_utc"),
             // With the list cut short, the statements left out may have touched any partition.
             partitionId: rows.length < MOST_REMOVALS ? partitionNamedIn(statement) : null,
@@ -103,7 +113,7 @@ function readMutations(session: Session, storage: TableName, period: Period): Pr
     SELECT ${utc(sql`create_time`)} AS time_utc, substring(command, 1, 500) AS mutation
     FROM system.mutations
     WHERE ${partsOf(storage)} AND create_time BETWEEN ${instant(period.sinceMs)} AND ${instant(period.untilMs)}
-      AND match(command, '^[(]?(DELETE |UPDATE _row_exists)')`;
+      AND match(command, ${REMOVING_MUTATION})`;
   const query = sql`
     SELECT DISTINCT * FROM ${session.onEveryNode(each)}
     ORDER BY time_utc DESC, mutation`;
@@ -111,7 +121,7 @@ function readMutations(session: Session, storage: TableName, period: Period): Pr
     rows.map((row) => {
       const mutation = session.recorder.redactor.clean(row.text("mutation"));
       return {
-        kind: "delete",
+        kind: /^\(?MATERIALIZE TTL/.test(mutation) ? "ttl" : "delete",
         // The time is in whole seconds.
         atMs: row.ms("time_utc") + 999,
         partitionId: partitionNamedIn(mutation),
@@ -123,9 +133,8 @@ function readMutations(session: Session, storage: TableName, period: Period): Pr
 
 /** Everything that took rows out of the table in the period. */
 export async function readRemovals(session: Session, table: TableShape, period: Period): Promise<Observed<Removal[]>> {
-  const tables = table.distributed ? [table.storage, table.distributed] : [table.storage];
   const [statements, mutations, events] = await Promise.all([
-    readStatements(session, tables, period),
+    readStatements(session, table, period),
     readMutations(session, table.storage, period),
     readPartEvents(session, table, period),
   ]);

@@ -1,7 +1,7 @@
 import { HOLDS_NO_CONTENT } from "@/lib/masking/cells";
 import type { TableName } from "@/lib/model/facts/table";
 import type { Observed } from "@/lib/model/observed";
-import type { Session } from "./session";
+import { NODE_NAME, type Session } from "./session";
 import { sql } from "./sql";
 
 export interface Cluster {
@@ -26,6 +26,21 @@ export function ownCluster(clusters: Cluster[]): Cluster | null {
   const own = clusters.filter(({ isOwn }) => isOwn);
   // ClickHouse Cloud also has all_groups.default, which takes in the warehouse's other services.
   return own.find(({ name }) => name === "default") ?? own[0] ?? null;
+}
+
+/** The shard of each node, if some shard of the cluster has several. Otherwise null. */
+export function readSharedShards(session: Session, cluster: string): Promise<Observed<Record<string, string> | null>> {
+  const each = sql`
+    SELECT ${NODE_NAME} AS node, minIf(shard_num, is_local) AS shard, max(replica_num) AS most_replicas
+    FROM system.clusters WHERE cluster = ${cluster}`;
+  const query = sql`
+    SELECT * FROM ${session.onEveryNode(each)}
+    ORDER BY node`;
+  return session.select({ title: "Shards", sql: query, cells: HOLDS_NO_CONTENT }, (rows) =>
+    rows.some((row) => row.number("most_replicas") > 1)
+      ? Object.fromEntries(rows.map((row) => [row.text("node"), row.text("shard")]))
+      : null,
+  );
 }
 
 export function readKeyColumns(session: Session, { database, table }: TableName): Promise<Observed<string[]>> {

@@ -1,4 +1,4 @@
-import { queryLogsCaughtUp } from "@/lib/diagnosis/blind-spots";
+import { copiedByDistributed, queryLogsCaughtUp } from "@/lib/diagnosis/blind-spots";
 import { replicaPathsOf } from "@/lib/diagnosis/replicas";
 import { mayHaveLostItsHead } from "@/lib/diagnosis/window";
 import type { Facts, Readings } from "@/lib/model/facts";
@@ -104,7 +104,7 @@ async function readBeside(
     .map(({ partition }) => partition);
   const stretches = valueOf(ranges)?.stretches.map(({ value }) => value);
   const [ledger, arrivals, removals, tablePartitions, ledgerEdges, laterFailures, viaOthers] = await Promise.all([
-    ranges.ok ? readLedger(collection, table, subject, ranges) : ranges,
+    copiedByDistributed(facts) ?? (ranges.ok ? readLedger(collection, table, subject, ranges) : ranges),
     readArrivals(clickhouse, subject.storage, subject, stretches),
     collectRemovals(collection, table, { ...subject, sinceMs: Math.max(0, scope.fromMs - 1000) }),
     readPartitions(clickhouse, subject.storage, replicaPathsOf(facts)),

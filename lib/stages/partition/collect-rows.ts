@@ -44,13 +44,14 @@ export function lookupSubject({ scope, facts }: TableCollection): Observed<Looku
   if (!table.value.exists) return gap("The table was not found.", "Check `sink.table` and the grants.", table.evidence);
   const columns = idColumnsOf(scope.identity, table.value);
   if (!columns.ok) return { ...columns, evidence: table.evidence };
-  const { storage, onlyHere } = table.value;
+  const { storage, onlyHere, unreplicatedCopies } = table.value;
   const subject: LookupSubject = {
     storage,
     idColumns: columns.value,
     timeColumn: Placement.of(scope, table.value) ? (scope.eventTime?.column ?? null) : null,
     everyNode: !onlyHere,
-    replicaPaths: replicaPathsOf(facts),
+    replicaPaths: unreplicatedCopies ? new Map(Object.entries(unreplicatedCopies)) : replicaPathsOf(facts),
+    sharesBlocks: !unreplicatedCopies,
     removalMayLag: removalMayLag(facts)(scope.fromMs),
   };
   return observed(subject, []);

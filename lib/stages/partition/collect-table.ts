@@ -4,6 +4,7 @@ import { PartitionAliases } from "@/lib/sources/clickhouse/masking";
 import { greet, readNodes } from "@/lib/sources/clickhouse/nodes";
 import { readReplicas } from "@/lib/sources/clickhouse/replicas";
 import { readHolders, resolveTable } from "@/lib/sources/clickhouse/table";
+import { readSharedShards } from "@/lib/sources/clickhouse/topology";
 import type { TableCollection } from "../collection";
 
 type TableFacts = Pick<Facts, "nodes" | "table"> & Partial<Pick<Facts, "replicas">>;
@@ -37,7 +38,13 @@ export async function collectTable({ facts, clickhouse, recorder }: TableCollect
   const othersAreKnown = clickhouse.cluster !== null || shortfall !== null || shape.replicated;
   if (onlyHere && node !== undefined && shape.exists && (othersAreKnown || clustersHidden))
     clickhouse.pinned = { node, othersAreKnown };
-  const table = observed({ ...shape, holders: holders.value, onlyHere }, evidenceOf(resolved, holders));
+  const mayCopy = cluster !== null && !shape.replicated && holders.value.length > 1;
+  const shards = mayCopy ? await readSharedShards(clickhouse, cluster) : observed(null, []);
+  if (!shards.ok) return { nodes, table: shards };
+  const table = observed(
+    { ...shape, holders: holders.value, onlyHere, ...(shards.value && { unreplicatedCopies: shards.value }) },
+    evidenceOf(resolved, holders, shards),
+  );
   if (!shape.engine.startsWith("Replicated")) return { nodes, table };
   return { nodes, table, replicas: await readReplicas(clickhouse, shape.storage) };
 }

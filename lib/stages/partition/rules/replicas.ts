@@ -59,13 +59,18 @@ const replicasDiffer: Rule = {
   check: ({ facts }) => {
     const ids = [...(valueOf(facts.rows)?.disputed ?? [])];
     if (ids.length === 0) return null;
+    const [cause, queue] = valueOf(facts.table)?.unreplicatedCopies
+      ? [
+          "The Distributed table writes to each replica on its own, and no replica fetches what it lacks",
+          "distribution",
+        ]
+      : ["A replica that has yet to carry out a drop or a delete still shows its rows", "replication"];
     return {
       effect: "warning",
       label: "Replicas differ",
       summary: `The replicas do not hold the same rows for ${plural(ids.length, "id")}`,
-      detail: `A replica that has yet to carry out a drop or a delete still shows its rows, so the look-up decides nothing for ${listed(ids.map(code), 5)}.`,
-      nextStep:
-        "Replay and delete nothing yet. See system.replication_queue on each replica, and run again when they have caught up.",
+      detail: `${cause}, so the look-up decides nothing for ${listed(ids.map(code), 5)}.`,
+      nextStep: `Replay and delete nothing yet. See system.${queue}_queue on each replica, and run again when they have caught up.`,
       evidence: evidenceOf(facts.rows, facts.replicas, facts.removals),
     };
   },
