@@ -2,7 +2,10 @@ import { once } from "node:events";
 import http from "node:http";
 import type { AddressInfo } from "node:net";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { orderColumns, orders } from "@/lab/harness/orders";
 import { secondNode } from "@/lab/harness/replicas";
+import { whileStopped } from "@/lab/harness/sink-control";
+import { NO_DEDUPLICATION } from "@/lab/harness/table-options";
 import { warmUpLogs } from "@/lab/services/clickhouse";
 import { LOOPBACK } from "@/lab/services/ports";
 import { waitFor } from "@/lab/wait";
@@ -51,6 +54,29 @@ test("a copy of a log that only one node has, as during an upgrade, does not sto
     pipeline: { identity: undefined },
   });
   expect(countsOf(run)).toEqual(EXACT);
+});
+
+test("rows that went with their database are not present, and the drop of another database casts no doubt", async () => {
+  const pipeline = await bench.pipeline("database");
+  const { table } = pipeline.names;
+  const create = async (database: string) => {
+    await pipeline.onEveryNode(`CREATE DATABASE ${database}`);
+    await pipeline.onEveryNode(`CREATE TABLE ${database}.${table} (${orderColumns("UTC")}) ${NO_DEDUPLICATION}`);
+  };
+  await create(table);
+  await whileStopped(pipeline, () => pipeline.configureConnector({ connector: { database: table } }));
+  const window = await pipeline.window(async () => {
+    await pipeline.deliver(orders(8));
+  });
+  const countsAfterDropping = async (database: string) => {
+    await pipeline.onEveryNode(`DROP DATABASE IF EXISTS \`${database}\` SYNC`);
+    await create(database);
+    for (const node of bench.lab.nodes) await node.flushLogs();
+    const sink = { connection: "warehouse", database: table, table };
+    return countsOf(await runOn({ pipeline, window, batch: [] }, { pipeline: { sink, identity: undefined } }));
+  };
+  expect(await countsAfterDropping(`${table}_2`)).toEqual({ total: 8, present: 8 });
+  expect(await countsAfterDropping(table)).toEqual({ total: 8, unknown: 8 });
 });
 
 const GREETING = ["node", "version", "timezone", "skips_dead_nodes", "readonly", "stops_on_close", "limits"];

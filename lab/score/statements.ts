@@ -6,7 +6,7 @@ import type { ClickHouseNode } from "../clients/clickhouse";
 import { withLab } from "../harness/connections";
 import { LAB_SOURCE_DIR, labPath } from "../paths";
 import { ensureWheel } from "../services/chdb-wheel";
-import { CLUSTER, shardedCluster, systemLogs } from "../services/clickhouse-config";
+import { CLUSTER, COPYING_CLUSTER, shardedCluster, systemLogs } from "../services/clickhouse-config";
 import { READER } from "../services/clickhouse-users";
 import { freePort, LOOPBACK } from "../services/ports";
 
@@ -89,7 +89,7 @@ export async function tryOnOldestEngine(): Promise<{ statement: string; error: s
   // A cluster whose one node is the engine itself, so that nothing is connected to.
   const port = await freePort();
   const shard = `<shard><replica><host>${LOOPBACK}</host><port>${port}</port></replica></shard>`;
-  const clusters = [CLUSTER, shardedCluster()].map((name) => `<${name}>${shard}</${name}>`).join("");
+  const clusters = [CLUSTER, shardedCluster(), COPYING_CLUSTER].map((name) => `<${name}>${shard}</${name}>`).join("");
   const config = labPath("oldest-engine.xml");
   fs.writeFileSync(
     config,

@@ -6,7 +6,9 @@ const DOCS = new URL("../../docs/", import.meta.url);
 export const RULE_ENTRIES: { id: string; heading: string; text: string }[] = fs
   .readdirSync(DOCS)
   .filter((name) => name.endsWith(".md"))
-  .flatMap((name) => [...fs.readFileSync(new URL(name, DOCS), "utf8").matchAll(/^### (`\w+\.[\w-]+`.*)\n([^#]+)/gm)])
+  .flatMap((name) => [
+    ...fs.readFileSync(new URL(name, DOCS), "utf8").matchAll(/^### (`\w+\.[\w-]+`.*)\n((?:(?!#).*\n)+)/gm),
+  ])
   .flatMap(([, heading = "", text = ""]) =>
     [...heading.matchAll(/`([^`]+)`/g)].map(([, id = ""]) => ({ id, heading, text })),
   );
