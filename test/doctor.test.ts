@@ -188,7 +188,7 @@ test("a plain consumer's empty topic is read, but says nothing of the identity; 
   await plain.produce([order(0)], () => Date.now() - 86_400_000);
   const checkup = await doctorOn(config);
   expect(unpassed(checkup)).toEqual({ ...untried, "kafka.commits": "warning", "clickhouse.reach": "warning" });
-  expect(issuesIn(checkup, "warning")[1]).toMatch(/logs go back .* goes back 24 hours.*Turn on `watch`/);
+  expect(issuesIn(checkup, "warning")[1]).toMatch(/logs go back .* goes back 24 hours.*Or turn on `watch`/);
   expect(checkup.ok).toBe(true);
 });
 
