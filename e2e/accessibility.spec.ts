@@ -70,8 +70,7 @@ async function auditDialogs(page: Page, what: string, seen: Set<string>): Promis
 }
 
 for (const visitor of ["investigator", "viewer", "anonymous"] as const) {
-  const tag = visitor === "investigator" ? ["@long"] : [];
-  test(`every page and dialog for ${visitor} passes axe and fits a phone`, { tag }, async ({ page }) => {
+  test(`every page and dialog for ${visitor} passes axe and fits a phone`, async ({ page }) => {
     test.slow();
     if (visitor !== "anonymous") await signIn(page, visitor, site.url);
     const seen = new Set<string>();
@@ -113,7 +112,7 @@ async function tabTo(page: Page, target: Locator, key = "Tab"): Promise<void> {
   throw new Error(`The keyboard does not reach ${target.toString()}.`);
 }
 
-test("a night's work needs no mouse @long", async ({ page, pipelinesPage, pipelinePage, runPage, incident }) => {
+test("a night's work needs no mouse", async ({ page, pipelinesPage, pipelinePage, runPage, incident }) => {
   const { keyboard } = page;
   const press = async (target: Locator, key?: string): Promise<void> => {
     await tabTo(page, target, key);

@@ -42,7 +42,7 @@ test("every time follows the zone switch, which is remembered", async ({ page, r
   await expect(page.getByRole("region", { name: "Past runs" })).toContainText(BROWSER_ZONE);
 });
 
-test("times are in the pipeline's zone until UTC is chosen @long", async ({ page, runPage, finishedRun, rowtrace }) => {
+test("times are in the pipeline's zone until UTC is chosen", async ({ page, runPage, finishedRun, rowtrace }) => {
   const run = { ...finishedRun, id: "shanghai", timezone: "Asia/Shanghai" };
   await importRun(rowtrace, run);
   await runPage.open(run.id);
@@ -51,18 +51,13 @@ test("times are in the pipeline's zone until UTC is chosen @long", async ({ page
   await expect(runPage.verdict).toContainText(`${formatWindow(run.window, "UTC")} UTC`);
 });
 
-test("a remembered zone gives way when the browser has moved @long", async ({
-  context,
-  runPage,
-  finishedRun,
-  rowtrace,
-}) => {
+test("a remembered zone gives way when the browser has moved", async ({ context, runPage, finishedRun, rowtrace }) => {
   await context.addCookies([{ name: "rowtrace-zone", value: "browser:Asia/Tokyo", url: rowtrace.url }]);
   await runPage.open(finishedRun.id);
   await expect(runPage.verdict).toContainText(BROWSER_ZONE);
 });
 
-test("the theme can differ from the system's, is remembered, and is light on paper @long", async ({
+test("the theme can differ from the system's, is remembered, and is light on paper", async ({
   page,
   pipelinesPage,
 }) => {

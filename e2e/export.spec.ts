@@ -81,7 +81,7 @@ async function importOn(page: Page, file: SavedFile): Promise<void> {
   await chooser.setFiles({ ...file, mimeType: "application/json" });
 }
 
-test("an incident is written up, and shows whole in another installation @long", async ({
+test("an incident is written up, and shows whole in another installation", async ({
   page,
   request,
   installed: { run },
@@ -129,7 +129,7 @@ test("an incident is written up, and shows whole in another installation @long",
   });
 });
 
-test("an engineer's link exports by keyboard, and gives an evidence table as CSV @long", async ({
+test("an engineer's link exports by keyboard, and gives an evidence table as CSV", async ({
   page,
   request,
   installed: { run },
@@ -147,7 +147,7 @@ test("an engineer's link exports by keyboard, and gives an evidence table as CSV
   expect(log).toContain(`"actor":{"kind":"link","name":"${link.id}"}`);
 });
 
-test("an upload past a limit is refused with the way round it @long", async ({ request }) => {
+test("an upload past a limit is refused with the way round it", async ({ request }) => {
   const refusalOf = async (options: Parameters<APIRequestContext["post"]>[1]): Promise<string> => {
     const response = await request.post("/api/v1/bundles", options);
     return `${response.status()} ${await response.text()}`;
@@ -158,10 +158,7 @@ test("an upload past a limit is refused with the way round it @long", async ({ r
   expect(await refusalOf({ multipart: { file: "{}" } })).toMatch(/^415 .*--data-binary/);
 });
 
-test("the command line exports each form, and imports it elsewhere @long", async ({
-  installed: { home, run },
-  away,
-}) => {
+test("the command line exports each form, and imports it elsewhere", async ({ installed: { home, run }, away }) => {
   const file = (name: string): string => path.join(away.folder, name);
   expect((await home.command("export", run.id, file("review.md"))).exitCode).toBe(0);
   expect(fs.readFileSync(file("review.md"), "utf8")).toContain(HEADLINE);

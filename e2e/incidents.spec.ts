@@ -38,7 +38,7 @@ test("the list is searched and filtered through its address", async ({ page, onc
   await expect(search).toHaveValue("x".repeat(201));
 });
 
-test("a long list comes in pages that keep the search @long", async ({ page, oncall }) => {
+test("a long list comes in pages that keep the search", async ({ page, oncall }) => {
   for (let number = 1; number <= 21; number += 1) {
     await oncall.openIncident(await oncall.cancelledRun(), { title: `Paged ${number}` });
   }
@@ -75,12 +75,7 @@ test("markup in a title, an owner and a note shows as text", async ({ page, onca
   }
 });
 
-test("a note's draft outlasts a failed save and a reload @long", async ({
-  page,
-  oncall,
-  incidentPage,
-  allowedErrors,
-}) => {
+test("a note's draft outlasts a failed save and a reload", async ({ page, oncall, incidentPage, allowedErrors }) => {
   allowedErrors.push(/status of 401/);
   const { id } = await oncall.openIncident(await oncall.cancelledRun());
   await incidentPage.open(id);
@@ -130,7 +125,7 @@ test("a colleague's note and change arrive without touching what is typed", asyn
   await expect(incidentPage.details.getByRole("definition")).toHaveText(["Open", "Data team", /\d\d:\d\d UTC$/]);
 });
 
-test("a run is added and taken out, and resolving a loss is questioned @long", async ({
+test("a run is added and taken out, and resolving a loss is questioned", async ({
   page,
   oncall,
   runPage,

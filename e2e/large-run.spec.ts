@@ -18,7 +18,7 @@ async function expectInSight(table: Table, number: number, text: string): Promis
   expect(await table.rows.count()).toBeLessThan(MOST_ROWS_DRAWN);
 }
 
-test("a real run's 10,000 ids scroll and sort as one table @long", async ({
+test("a real run's 10,000 ids scroll and sort as one table", async ({
   page,
   pipelinePage,
   runPage,
@@ -86,7 +86,7 @@ test("a real run's 10,000 ids scroll and sort as one table @long", async ({
   });
 });
 
-test.describe("a run with 100,000 ids and 10,000 ranges @long", () => {
+test.describe("a run with 100,000 ids and 10,000 ranges", () => {
   test.beforeAll(({ rowtrace, finishedRun }) => importLargeRun(rowtrace, finishedRun, IDS, COMMAND));
 
   test("has light pages, and whole files", async ({ page, request, runPage }) => {

@@ -114,7 +114,7 @@ test("the provider's answer works once, and only in the browser that asked", asy
   }
 });
 
-test("someone who has left their group loses their tokens at their next sign-in @long", async ({
+test("someone who has left their group loses their tokens at their next sign-in", async ({
   page,
   provider,
   request,
@@ -129,7 +129,7 @@ test("someone who has left their group loses their tokens at their next sign-in 
   expect((await request.get("/api/v1/me", { headers })).status()).toBe(401);
 });
 
-test("a provider that is down says so, leaves local accounts working, and is used again once it is up @long", async ({
+test("a provider that is down says so, leaves local accounts working, and is used again once it is up", async ({
   page,
   provider,
 }) => {
@@ -143,7 +143,7 @@ test("a provider that is down says so, leaves local accounts working, and is use
   await expect(await me(page)).toBeOK();
 });
 
-test("a wrong client secret is explained in the server's output, without the secret @long", async ({
+test("a wrong client secret is explained in the server's output, without the secret", async ({
   page,
   provider,
   rowtrace,

@@ -119,7 +119,7 @@ test("probes by a pod's address get the health, the metrics with a token, and no
   expect((await Promise.all(refused)).map(([status]) => status)).toEqual([403, 401, 403]);
 });
 
-test("an investigator sees why an alert waits, and it arrives once after a restart @long", async ({ page }) => {
+test("an investigator sees why an alert waits, and it arrives once after a restart", async ({ page }) => {
   await signIn(page, "investigator", rowtrace.url);
   await page.goto(`${rowtrace.url}/pipelines/blind`);
   const alerts = page.getByRole("region", { name: "Alerts" });

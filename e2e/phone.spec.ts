@@ -10,14 +10,7 @@ async function expectNoOverflow(page: Page): Promise<void> {
   expect(overflow, `${page.url()} is wider than the screen`).toBeLessThanOrEqual(0);
 }
 
-test("no page is wider than a phone @long", async ({
-  page,
-  pipelinesPage,
-  pipelinePage,
-  runPage,
-  finishedRun,
-  incident,
-}) => {
+test("no page is wider than a phone", async ({ page, pipelinesPage, pipelinePage, runPage, finishedRun, incident }) => {
   await pipelinesPage.open();
   await expectNoOverflow(page);
 
@@ -36,7 +29,7 @@ test("no page is wider than a phone @long", async ({
   }
 });
 
-test("nor is a risk review, a plan or a list of journeys @long", async ({ page, pipelinePage, runPage, incident }) => {
+test("nor is a risk review, a plan or a list of journeys", async ({ page, pipelinePage, runPage, incident }) => {
   await pipelinePage.open(SOURCED_PIPELINE);
   await pipelinePage.review.getByRole("button", { name: "Review risks" }).tap();
   await pipelinePage.risks.first().locator("summary").first().tap();

@@ -18,7 +18,7 @@ test("the list shows each pipeline's latest result, and leads to it", async ({
   await expect(runPage.verdict).toContainText(finishedRun.verdict.headline);
 });
 
-test("a recorded run is labelled wherever it shows, and cannot be run @long", async ({
+test("a recorded run is labelled wherever it shows, and cannot be run", async ({
   page,
   rowtrace,
   finishedRun,

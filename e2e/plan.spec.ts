@@ -29,7 +29,7 @@ test("the verdict leads to the plan, whose commands copy whole", async ({ page, 
   await expect(runPage.selectedStage).toContainText("Connector");
 });
 
-test("the ranges and the ids download exactly, and the ids start a new run @long", async ({
+test("the ranges and the ids download exactly, and the ids start a new run", async ({
   page,
   runPage,
   finishedRun,

@@ -29,7 +29,7 @@ test("a check that could not be made is unknown, and not among the clear ones", 
   await expect(pipelinePage.clearChecks.filter({ hasText: DEDUPLICATION })).toHaveCount(0);
 });
 
-test("a review shows that it is under way @long", async ({ pipelinePage }) => {
+test("a review shows that it is under way", async ({ pipelinePage }) => {
   await pipelinePage.open(STUCK_PIPELINE);
   const button = pipelinePage.review.getByRole("button");
   await button.click();
@@ -37,7 +37,7 @@ test("a review shows that it is under way @long", async ({ pipelinePage }) => {
   await expect(button).toBeDisabled();
 });
 
-test("a review that fails takes the earlier answer away @long", async ({ page, pipelinePage, allowedErrors }) => {
+test("a review that fails takes the earlier answer away", async ({ page, pipelinePage, allowedErrors }) => {
   allowedErrors.push(/ERR_FAILED/);
   await pipelinePage.open(PIPELINE);
   await pipelinePage.review.getByRole("button", { name: "Review risks" }).click();

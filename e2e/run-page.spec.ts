@@ -72,7 +72,7 @@ test("markup in a record shows as text", async ({ page, runPage, finishedRun, in
   expect(dialogs).toEqual([]);
 });
 
-test("Run again makes a new run of the same window @long", async ({ page, runPage, finishedRun }) => {
+test("Run again makes a new run of the same window", async ({ page, runPage, finishedRun }) => {
   await runPage.open(finishedRun.id);
   await runPage.runAgain.click();
   await page.waitForURL((url) => !url.pathname.includes(finishedRun.id));
@@ -83,7 +83,7 @@ test("Run again makes a new run of the same window @long", async ({ page, runPag
   expect(again).toMatchObject({ window: finishedRun.window, accounting: finishedRun.accounting });
 });
 
-test("an unknown run or pipeline is not found, and says where to go @long", async ({ page, allowedErrors }) => {
+test("an unknown run or pipeline is not found, and says where to go", async ({ page, allowedErrors }) => {
   allowedErrors.push(/status of 404/);
   for (const path of ["/runs/nonsense", "/pipelines/nonsense", `/pipelines/${PIPELINE}?before=nonsense`]) {
     expect((await page.goto(path))?.status()).toBe(404);

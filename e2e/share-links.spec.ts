@@ -131,7 +131,7 @@ test("a link is shown once, listed, and revoked", async ({ page, oncall, runPage
   expect(await statuses()).toEqual([404, 404]);
 });
 
-test("the dialog says where a link will work, and builds it on the public address @long", async ({ context }) => {
+test("the dialog says where a link will work, and builds it on the public address", async ({ context }) => {
   const server = new Rowtrace(null);
   try {
     const { run, file } = recordingOf("refunds", server.folder);

@@ -204,7 +204,7 @@ test("every kind of page runs under a policy that lets no injected script run", 
   errors.length = 0;
 });
 
-test("behind a proxy that ends TLS, hosts, origins and cookies go by the public address @long", async ({ request }) => {
+test("behind a proxy that ends TLS, hosts, origins and cookies go by the public address", async ({ request }) => {
   const publicUrl = "https://rowtrace.example";
   const rowtrace = new Rowtrace(null);
   const { stdout: passwordHash } = await rowtrace.pipe(`${ACCOUNTS.investigator.password}\n`, "hash-password");

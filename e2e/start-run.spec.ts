@@ -59,7 +59,7 @@ test("a pasted id that a spreadsheet mangled is refused by its line", async ({ p
   await expect(pipelinePage.pastRuns).toContainText("No runs yet");
 });
 
-test("a configured source is asked, unless the form gives a count @long", async ({
+test("a configured source is asked, unless the form gives a count", async ({
   page,
   pipelinePage,
   runPage,
@@ -91,7 +91,7 @@ test("a configured source is asked, unless the form gives a count @long", async 
   expect(upstream.asked).toHaveLength(before + 1);
 });
 
-test("uploaded ids show the ones that never reached Kafka @long", async ({ pipelinePage, runPage, incident }) => {
+test("uploaded ids show the ones that never reached Kafka", async ({ pipelinePage, runPage, incident }) => {
   const ids = [...incident.fates.map(({ record }) => record.id), "41", "42"];
   await pipelinePage.open(PIPELINE);
   await pipelinePage.enterWindow(incident.window);
@@ -103,11 +103,7 @@ test("uploaded ids show the ones that never reached Kafka @long", async ({ pipel
   await expect(runPage.stage("Upstream")).toContainText("Failing");
 });
 
-test("pasted ids that all reached Kafka clear the upstream stage @long", async ({
-  pipelinePage,
-  runPage,
-  incident,
-}) => {
+test("pasted ids that all reached Kafka clear the upstream stage", async ({ pipelinePage, runPage, incident }) => {
   await pipelinePage.open(PIPELINE);
   await pipelinePage.enterWindow(incident.window);
   await pipelinePage.choose("Paste ids");

@@ -3,7 +3,7 @@ import { expect, test } from "./support/test";
 
 const UNSENT = Array.from({ length: 60 }, (_, index) => String(9_007_199_254_740_993n + BigInt(index)));
 
-test("ids uploaded as UTF-16 CSV each get a journey @long", async ({
+test("ids uploaded as UTF-16 CSV each get a journey", async ({
   page,
   request,
   pipelinePage,

@@ -28,21 +28,17 @@ const OLDER_SERVERS = [
   { clickhouse: "25.8", kafka: "4.3", score: ["--readonly=1"], oldestEngine: false },
 ];
 const ON_THE_NEWEST = ["lab up", "more servers", "stops the lab"];
-const TAGS = {
-  quick: { vitest: ["--tags-filter=!long"], playwright: ["--grep-invert=@long"] },
-  long: { vitest: ["--tags-filter=long"], playwright: ["--grep=@long"] },
-  any: { vitest: [], playwright: [] },
-};
+const TAGS = { quick: ["--tags-filter=!long"], long: ["--tags-filter=long"], any: [] };
 
 function testOnLab(env, project, tags) {
   announce("Tests on the lab");
-  return runTool("vitest", ["run", "--project", project, ...tags.vitest], { env });
+  return runTool("vitest", ["run", "--project", project, ...tags], { env });
 }
 
-async function browse(env, projects, tags) {
+async function browse(env, projects) {
   announce("Browser tests");
   const output = `--output=test-results/${path.basename(env.LAB_DIR)}`;
-  const flags = [...projects.map((name) => `--project=${name}`), ...tags.playwright, output];
+  const flags = [...projects.map((name) => `--project=${name}`), output];
   await runTool("playwright", ["test", ...flags], { env: { ...env, CHROMIUM_PATH: await ensureBrowser() } });
 }
 
@@ -51,20 +47,19 @@ function score(env, ...flags) {
   return runLab(["score", ...flags], { env });
 }
 
-/** The lab's tests mostly wait for servers, and the rest mostly compute. */
+/** The two halves take about as long. */
 function quickChecks() {
   return sideBySide(
     async () => {
       await checkWithoutServers();
-      await withOwnLab("browser", (env) => browse(env, ["lab up", "stops the lab"], TAGS.quick));
+      await withOwnLab("test", (env) => testOnLab(env, "lab", TAGS.quick));
     },
-    "test",
+    "score",
     () =>
-      withOwnLab("test", async (env) => {
+      withOwnLab("score", async (env) => {
         await score(env, "--readonly=1");
-        await testOnLab(env, "lab", TAGS.quick);
-        // The scenarios have started these servers already.
-        await browse(env, ["more servers"], TAGS.quick);
+        // The scenarios have started the further servers already.
+        await browse(env, ["more servers", "stops the lab"]);
       }),
   );
 }
@@ -72,7 +67,7 @@ function quickChecks() {
 async function checkOlderServers() {
   for (const { clickhouse, kafka, score: flags, oldestEngine } of OLDER_SERVERS) {
     const work = async (env) => {
-      await browse(env, ["replicas"], TAGS.any);
+      await browse(env, ["replicas"]);
       await testOnLab(env, "replicas", TAGS.any);
       await score(env, "--main", ...flags);
       if (oldestEngine) await runLab(["statements"], { env });
@@ -86,7 +81,7 @@ function slowChecks() {
   return sideBySide(checkOlderServers, "test", () =>
     withOwnLab("test", async (env) => {
       await testOnLab(env, "lab", TAGS.long);
-      await browse(env, ON_THE_NEWEST, TAGS.long);
+      await browse(env, ["lab up"]);
     }),
   );
 }
@@ -96,7 +91,7 @@ const PARTS = {
   slow: slowChecks,
   all: () => quickChecks().then(slowChecks),
   lab: () => withOwnLab("test", (env) => score(env).then(() => testOnLab(env, "lab", TAGS.any))),
-  e2e: () => withOwnLab("test", (env) => browse(env, ON_THE_NEWEST, TAGS.any)),
+  e2e: () => withOwnLab("test", (env) => browse(env, ON_THE_NEWEST)),
 };
 
 await main(async () => {

@@ -130,7 +130,7 @@ describe.concurrent("an archive", () => {
 
     expect(countsOf(run)).toEqual({ total: 11, present: 8, unknown: 3 });
     expect(adviceIn(run)).toContain(`${logs.query ?? ""} had not caught up`);
-    expect(adviceIn(run)).toContain(`GRANT SELECT ON system.query_log* TO ${NO_LOGS}`);
+    expect(adviceIn(run)).toContain(`GRANT SELECT ON system.query_log TO ${NO_LOGS}`);
   });
 
   test("that has stopped, or lacks the inserts, does not pass doctor", { tags: "long" }, async () => {

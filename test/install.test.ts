@@ -41,7 +41,7 @@ async function loadPage(address: string, page: string): Promise<string> {
 test("the package holds what a user needs, and nothing of the lab, the tests or this machine", () => {
   const files = rowtrace.files().filter((name) => !name.startsWith("node_modules/"));
   expect([...new Set(files.map((name) => name.split("/")[0]))].sort()).toEqual([
-    ...["LICENSE", "README.md", "bin", "demo", "dist", "docs"],
+    ...["CHANGELOG.md", "LICENSE", "README.md", "bin", "demo", "dist", "docs"],
     ...["package.json", "rowtrace.example.yaml", "rowtrace.schema.json"],
   ]);
   const own = files.filter((name) => !name.includes("/node_modules/"));
