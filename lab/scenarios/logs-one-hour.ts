@@ -71,5 +71,5 @@ export const logsOneHourArchived: Scenario = {
   name: "logs-one-hour-archived",
   summary: "The same, where materialized views have copied the logs",
   exclusive: true,
-  stage: async (bench) => dropLongAgo(bench, await archiveLogs(bench)),
+  stage: async (bench) => dropLongAgo(bench, await archiveLogs(bench, "view")),
 };

@@ -61,22 +61,14 @@ export const replicaRetiredArchived: Scenario = {
     confirmFates(fates, { lost: batch });
     await whileStopped(pipeline, () => pipeline.configureConnector({ sinkUrl: clickhouse.url }));
     await secondNode(bench.lab).flushLogs();
-    for (const archive of Object.values(logs)) await waitForInnerTable(bench, archive);
+    for (const archive of Object.values(logs))
+      await bench.lab.clickhouse.run(`SYSTEM SYNC REPLICA ${archive} LIGHTWEIGHT`);
     await retireSecondNode(bench, pipeline);
 
     const expected = expectation(pipeline, fates, { outcome: "rows-missing", blamed: "connector" });
     return { pipeline, window, cases: bothWays(expected, expected, { logs }) };
   },
 };
-
-async function waitForInnerTable({ lab }: Bench, view: string): Promise<void> {
-  const [database = "", name = ""] = view.split(".");
-  const [{ uuid } = { uuid: "" }] = await lab.clickhouse.rows<{ uuid: string }>(
-    "SELECT uuid FROM system.tables WHERE database = {database:String} AND name = {name:String}",
-    { database, name },
-  );
-  await lab.clickhouse.run(`SYSTEM SYNC REPLICA ${database}.\`.inner_id.${uuid}\` LIGHTWEIGHT`);
-}
 
 export const replicaDead: Scenario = {
   name: "replica-dead",
