@@ -19,7 +19,7 @@ final class KeeperMapStateStore implements StateStore {
     http.query(
         "CREATE TABLE IF NOT EXISTS " + table + (cluster.isEmpty() ? "" : " ON CLUSTER " + cluster)
             + " (key String, minOffset BIGINT, maxOffset BIGINT, state String)"
-            + " ENGINE = KeeperMap('" + config.getString("zkPath") + "') PRIMARY KEY key",
+            + " ENGINE = KeeperMap('" + config.getString("zkPath") + "/" + config.getString("zkDatabase") + "') PRIMARY KEY key",
         Map.of());
   }
 
