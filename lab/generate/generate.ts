@@ -6,6 +6,7 @@ import { withLab } from "../harness/connections";
 import { Pipeline, type TimeWindow } from "../harness/pipeline";
 import { accountingOf, rangesOf, type Fate } from "../harness/truth";
 import { labPath, PROJECT_DIR } from "../paths";
+import { isWholeServer } from "../versions";
 import { Enactment, optionsFor } from "./enact";
 import { judge, unanswered, type Judgement } from "./judge";
 import { observeHistory } from "./observe";
@@ -94,7 +95,7 @@ async function investigate({ plan, pipeline: { lab, names }, window, truth }: Hi
     file("rowtrace.yaml"),
     lab.endpoints,
     { history: names },
-    { ...way.variant, oneNode: !plan.asksCluster },
+    { ...way.variant, oneNode: !plan.asksCluster && !isWholeServer() },
   );
   const scope = ["--config", file("rowtrace.yaml"), "--pipeline", "history", "--from", window.from, "--to", window.to];
   const { stdout, stderr } = await rowtrace(["investigate", ...scope, "--json"]);
