@@ -100,7 +100,9 @@ const undecided: Rule = {
         nextStep:
           scope.identity === null
             ? "Give the pipeline an `identity` and run again."
-            : "Check that `identity` names one record and matches the column, and look for the rows by hand before any replay.",
+            : fate === "maybe-removed" && valueOf(facts.rows)?.disputed?.size
+              ? "Run again when the replicas hold the same rows."
+              : "Check that `identity` names one record and matches the column, and look for the rows by hand before any replay.",
         evidence,
       };
     });
