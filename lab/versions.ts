@@ -7,7 +7,7 @@ import { labPath } from "./paths";
  * For each ClickHouse, the release of chDB on PyPI that holds its whole server. Null for the engine in npm's chDB, which
  * runs only as `clickhouse local`: that has no replication and no queue for asynchronous inserts.
  */
-export const CLICKHOUSE_WHEELS = { "26.7": null, "25.8": "3.7.2", "24.8": "3.1.2", "24.5": "2.0.4" } as const;
+export const CLICKHOUSE_WHEELS = { "26.7": null, "25.8": "3.7.2", "24.8": "3.1.2" } as const;
 
 /** For each broker, its release on Maven. Null for the one in lab/pom.xml, which Connect always runs on. */
 export const KAFKA_RELEASES = { "4.3": null, "3.7": "3.7.2" } as const;
