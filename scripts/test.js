@@ -30,9 +30,9 @@ const OLDER_SERVERS = [
 const ON_THE_NEWEST = ["lab up", "more servers", "stops the lab"];
 const TAGS = { quick: ["--tags-filter=!long"], long: ["--tags-filter=long"], any: [] };
 
-function testOnLab(env, project, tags) {
+function testOnLab(env, project, flags) {
   announce("Tests on the lab");
-  return runTool("vitest", ["run", "--project", project, ...tags], { env });
+  return runTool("vitest", ["run", "--project", project, ...flags], { env });
 }
 
 async function browse(env, projects) {
@@ -52,12 +52,15 @@ function quickChecks() {
   return sideBySide(
     async () => {
       await checkWithoutServers();
-      await withOwnLab("test", (env) => testOnLab(env, "lab", TAGS.quick));
+      await withOwnLab("test", async (env) => {
+        for (const shard of ["--shard=1/3", "--shard=2/3"]) await testOnLab(env, "lab", [...TAGS.quick, shard]);
+      });
     },
     "score",
     () =>
       withOwnLab("score", async (env) => {
         await score(env, "--readonly=1");
+        await testOnLab(env, "lab", [...TAGS.quick, "--shard=3/3"]);
         // The scenarios have started the further servers already.
         await browse(env, ["more servers", "stops the lab"]);
       }),
