@@ -15,7 +15,7 @@ import { freePort, LOOPBACK } from "../services/ports";
 
 export const OLDEST_ENGINE = { version: "23.10", wheel: "1.4.1" };
 /** Those that it has itself. */
-const BUILT_IN = ["one", "tables", "columns", "settings"];
+const BUILT_IN = ["merge_tree_settings", "one", "tables", "columns", "settings"];
 /** The logs got this column in 23.11. Rowtrace names it only where it has seen it. */
 const TOO_NEW = "hostname";
 
