@@ -1,4 +1,4 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import { isAlias, isMap, isNode, isScalar, isSeq, Lexer, LineCounter, parseDocument } from "yaml";
 import type { Document, Pair, Scalar, YAMLMap } from "yaml";
 import { UNDECODABLE } from "@/lib/input/text";
 import { anchorTokenFile } from "./kafka-schema";
@@ -22,8 +22,26 @@ export interface ConfigDocument {
   lineOf: (path: KeyPath) => number;
 }
 
+/** The parser's time grows with the square of the depth. Nesting by indentation alone runs out of room first. */
+function lineNestingTooDeeply(text: string): number | null {
+  let [line, inBrackets, inLine] = [1, 0, 0];
+  for (const token of new Lexer().lex(text)) {
+    if (token === "[" || token === "{") inBrackets++;
+    else if (token === "]" || token === "}") inBrackets = Math.max(0, inBrackets - 1);
+    else if (inBrackets === 0 && /^[-?:]$/.test(token)) inLine++;
+    else if (token.includes("\n")) [line, inLine] = [line + token.split("\n").length - 1, 0];
+    if (inBrackets + inLine > 10 * MAX_DEPTH) return line;
+  }
+  return null;
+}
+
 /** The files that the config names are looked for from `folder`. */
 export function readDocument(text: string, env: Environment, folder = "."): ConfigDocument {
+  const deep = lineNestingTooDeeply(text);
+  if (deep !== null) {
+    const mistakes = [{ path: [], line: deep, text: "This nests too much. Check that it is the config file." }];
+    return { value: undefined, readable: false, mistakes, lineOf: () => 1 };
+  }
   const counter = new LineCounter();
   const document = parseDocument(text, {
     schema: "failsafe",

@@ -1,7 +1,9 @@
 import { promisify } from "node:util";
+import { getHeapStatistics } from "node:v8";
 import { gunzip } from "node:zlib";
 import { z } from "zod";
 import { InputError } from "@/lib/input/errors";
+import { limitPassedBy } from "@/lib/input/json-size";
 import { encodingOf } from "@/lib/input/text";
 import { type Bundle, BUNDLE_FORMAT, BUNDLE_VERSION, bundleSchema } from "@/lib/model/bundle";
 import { BUNDLE_LIMITS, MIB } from "@/lib/model/bundle-limits";
@@ -10,6 +12,11 @@ import type { Snapshot } from "@/lib/model/run";
 import { clip } from "@/lib/wording/count";
 
 const AGAIN = "Export the bundle again, and import that file as it is.";
+// Each is held twice: as it is parsed, and as it is checked.
+const HEAP_BYTES_PER_VALUE = 160;
+const MOST_ITEMS = 5_000_000;
+// Writing JSON recurses, so a value that nests without end could be read but never stored.
+const MAX_DEPTH = 100;
 const GZIP = [0x1f, 0x8b];
 const ZIP = [0x50, 0x4b, 0x03, 0x04];
 
@@ -74,6 +81,17 @@ function jsonIn(bytes: Uint8Array): unknown {
     throw new InputError(`The file is not text in UTF-8 or UTF-16. ${AGAIN}`);
   }
   if (text === "") throw new InputError(`The file is empty. ${AGAIN}`);
+  const values = getHeapStatistics().heap_size_limit / HEAP_BYTES_PER_VALUE;
+  const passed = limitPassedBy(text, { values, items: MOST_ITEMS, depth: MAX_DEPTH });
+  if (passed === "values") {
+    throw new InputError(
+      "The file has more values than this process has the memory for. Export its runs one at a time, or raise --max-old-space-size in NODE_OPTIONS.",
+    );
+  }
+  if (passed)
+    throw new InputError(
+      `The JSON ${passed === "depth" ? "is nested too deeply" : "has too long a list"} for a bundle. ${AGAIN}`,
+    );
   try {
     return JSON.parse(text);
   } catch {

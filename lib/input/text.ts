@@ -9,7 +9,9 @@ export function decodeText(bytes: Uint8Array): string | null {
 
 /** Every line ends in "\n", and byte order marks are gone, also those left mid-file by joining files. */
 export function normaliseText(text: string): string {
-  return text.replaceAll("\uFEFF", "").replace(/\r+\n|\r/g, "\n");
+  return text
+    .replaceAll("\uFEFF", "")
+    .replace(/\r+\n?/g, (ends) => (ends.endsWith("\n") ? "\n" : "\n".repeat(ends.length)));
 }
 
 export function encodingOf([first, second]: Uint8Array): string {

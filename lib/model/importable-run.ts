@@ -95,17 +95,9 @@ const importableRunSchema = runSchema.extend(importedHeaderSchema.shape).superRe
   { when: ({ issues }) => issues.length === 0 },
 );
 
-/** Writing JSON recurses, so a value that nests without end could be read but never stored. */
-function isShallow(value: unknown, levels = 64): boolean {
-  if (typeof value !== "object" || value === null) return true;
-  return levels > 0 && Object.values(value).every((inner) => isShallow(inner, levels - 1));
-}
-
-const plainJsonSchema = z.unknown().refine((value) => isShallow(value), "it is nested too deeply");
-
 export const importableSnapshotSchema = z.object({
   formatVersion: z.literal(1),
   run: importableRunSchema,
-  scope: plainJsonSchema,
-  facts: plainJsonSchema,
+  scope: z.unknown(),
+  facts: z.unknown(),
 });

@@ -1,6 +1,8 @@
 import type { FieldMapping } from "@/lib/model/pipeline";
 import { InputError, quote } from "../errors";
 
+export const LONGEST_HEADING = 256;
+
 /** For each part of the identity, the headings that its column may have. */
 export interface Wanted {
   names: string[][];
@@ -29,7 +31,9 @@ export function fold(heading: string): string {
 function matches(headings: string[], names: string[]): number[] {
   const indexesWhere = (test: (heading: string) => boolean) => headings.flatMap((h, i) => (test(h) ? [i] : []));
   const exact = indexesWhere((heading) => names.includes(heading));
-  return exact.length > 0 ? exact : indexesWhere((heading) => names.map(fold).includes(fold(heading)));
+  const folded = names.map(fold);
+  const isAlike = (heading: string): boolean => heading.length <= LONGEST_HEADING && folded.includes(fold(heading));
+  return exact.length > 0 ? exact : indexesWhere(isAlike);
 }
 
 export function hasColumns(headings: string[], wanted: Wanted): boolean {

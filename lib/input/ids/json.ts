@@ -1,7 +1,8 @@
 import { isLosslessNumber, parse } from "lossless-json";
 import { InputError, quote } from "../errors";
+import { limitPassedBy } from "../json-size";
 import { findColumns, hasColumns, noSuchColumn, type Wanted } from "./columns";
-import { MAX_ROWS, tooManyRows } from "./limits";
+import { MAX_ROWS, MAX_VALUES, tooManyRows, tooManyValues } from "./limits";
 import { checkNumberIntact, type IdRow } from "./values";
 
 interface Item {
@@ -12,6 +13,8 @@ interface Item {
 // The keys under which ClickHouse's JSON formats and common APIs put their rows.
 const LIST_KEYS = ["ids", "data", "rows", "items", "results"];
 
+const MAX_DEPTH = 100;
+
 export function looksLikeJson(text: string): boolean {
   // Not {6F9619FF-…}, as Windows writes a GUID, nor a title in brackets.
   return /^\s*(\{\s*["}]|\[\s*([[\]{"'\d-]|null|$))/.test(text);
@@ -19,6 +22,9 @@ export function looksLikeJson(text: string): boolean {
 
 /** Ids from a JSON list, an object that holds one, or JSON Lines. Numbers keep every digit. */
 export function readJson(text: string, wanted: Wanted): IdRow[] {
+  const passed = limitPassedBy(text, { values: MAX_VALUES, items: MAX_ROWS, depth: MAX_DEPTH });
+  if (passed === "depth") throw new InputError("This JSON is nested too deeply. Give a list of ids, or one id a line.");
+  if (passed) throw passed === "items" ? tooManyRows() : tooManyValues();
   const items = readItems(text, wanted);
   if (items.length > MAX_ROWS) throw tooManyRows();
   const rows = items.map(({ where, value }) => ({ where, parts: partsOf(value, where, wanted) }));
@@ -30,8 +36,7 @@ export function readJson(text: string, wanted: Wanted): IdRow[] {
 }
 
 function readItems(text: string, wanted: Wanted): Item[] {
-  const lines = text.split("\n").map((json, index) => ({ json, line: index + 1 }));
-  const filled = lines.filter(({ json }) => json.trim() !== "");
+  const filled = text.split("\n").flatMap((json, index) => (json.trim() === "" ? [] : [{ json, line: index + 1 }]));
   if (filled.length > 1 && isWholeValue(filled[0]?.json ?? "")) {
     if (filled.length > MAX_ROWS) throw tooManyRows();
     return filled.map(({ json, line }) => ({ where: `Line ${line}`, value: parseAt(json, line) }));

@@ -1,9 +1,9 @@
 import type { FieldMapping } from "@/lib/model/pipeline";
 import { InputError } from "../errors";
-import { decodeText, normaliseText } from "../text";
+import { decodeText, encodingOf, normaliseText } from "../text";
 import { wantedColumns } from "./columns";
 import { looksLikeJson, readJson } from "./json";
-import { MAX_ID_BYTES, MAX_IDS, tooManyRows } from "./limits";
+import { checkPieces, MAX_ID_BYTES, MAX_IDS, tooManyRows } from "./limits";
 import { readTable } from "./table";
 import { checkUsable } from "./values";
 
@@ -12,6 +12,7 @@ export function parseIds(source: string | Uint8Array, identity: FieldMapping[], 
   if (source.length > MAX_ID_BYTES) {
     throw new InputError(`The ids take more than ${MAX_ID_BYTES / 1024 / 1024} MiB. Export only the id column.`);
   }
+  checkPieces(typeof source === "string" ? source : new TextDecoder(encodingOf(source)).decode(source));
   const decoded = typeof source === "string" ? normaliseText(source) : decodeText(source);
   if (decoded === null) throw new InputError("This is not a text file. Save a workbook as CSV, and unpack an archive.");
 

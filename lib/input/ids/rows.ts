@@ -11,6 +11,15 @@ export interface Row {
 /** How far down a header is looked for. */
 export const HEAD_ROWS = 50;
 
+// Room for the most UUIDs on one line, each in quotes.
+const LONGEST_LINE = 5_000_000;
+const LONGEST_HEAD_LINE = 20_000;
+// Some are empty, and a quoted value may take several.
+const MOST_LINES = 2 * MAX_ROWS;
+
+const hasTooManyCells = (line: string): boolean =>
+  line.length > MAX_ROWS && line.split(/[\t;,|]/, MAX_ROWS + 1).length > MAX_ROWS;
+
 const DELIMITERS = ["\t", ";", ","];
 // The rules and row counts that psql and mysql print around a table.
 const DECORATION = /^([-+=| ]{3,}|\(\d+ rows?\)|\d+ rows? in set.*)$/;
@@ -22,7 +31,11 @@ export function readRows(text: string, wanted: Wanted): Row[] {
   const lines = text
     .split("\n")
     .map((line, index) => ((declared && index === 0) || DECORATION.test(line.trim()) ? "" : line));
-  const head = lines.filter((line) => line.trim() !== "").slice(0, HEAD_ROWS);
+  const filled = lines.filter((line) => line.trim() !== "");
+  if (lines.length > MOST_LINES || filled.some(hasTooManyCells)) throw tooManyRows();
+  const long = lines.findIndex((line) => line.length > LONGEST_LINE);
+  if (long >= 0) throw new InputError(`Line ${long + 1} is over 5 million characters. Give one id a line.`);
+  const head = filled.slice(0, HEAD_ROWS).map((line) => line.slice(0, LONGEST_HEAD_LINE));
   const delimiter = declared ? [declared] : chooseDelimiter(head, wanted);
 
   const rows: Row[] = [];

@@ -1,5 +1,6 @@
 import { InputError, quote } from "../errors";
-import { findColumns, fold, hasColumns, noSuchColumn, type Wanted } from "./columns";
+import { findColumns, fold, hasColumns, LONGEST_HEADING, noSuchColumn, type Wanted } from "./columns";
+import { MAX_ROWS, tooManyRows } from "./limits";
 import { HEAD_ROWS, readRows, type Row } from "./rows";
 import { checkColumn, checkNumberIntact, type IdRow, IF_IT_IS_AN_ID, type Shape, shapeOf } from "./values";
 
@@ -39,7 +40,11 @@ export function readTable(text: string, wanted: Wanted): IdRow[] {
 function spreadSingleLine(rows: Row[], wanted: Wanted): Row[] {
   const [row] = rows;
   if (!row || rows.length > 1 || wanted.explicit || wanted.names.length > 1) return rows;
-  const values = row.cells.flatMap((cell) => cell.split(/\s+/)).filter(Boolean);
+  const values = row.cells
+    .join(" ")
+    .trim()
+    .split(/\s+/, MAX_ROWS + 1);
+  if (values.length > MAX_ROWS) throw tooManyRows();
   const shapes = new Set(values.map(shapeOf));
   return shapes.size === 1 && !shapes.has("word") ? values.map((value) => ({ line: row.line, cells: [value] })) : rows;
 }
@@ -81,7 +86,11 @@ function withLikelyHeader(rows: Row[], columns: number[]): Layout {
 }
 
 function isIdHeading(cell: string): boolean {
-  return !/\d/.test(cell) && ID_WORD.test(cell.replace(/(?<=^\p{L}?\p{Ll}{3,})(?=I[dD]s?$|Key$|No$|Number$)/u, " "));
+  return (
+    cell.length <= LONGEST_HEADING &&
+    !/\d/.test(cell) &&
+    ID_WORD.test(cell.replace(/(?<=^\p{L}?\p{Ll}{3,})(?=I[dD]s?$|Key$|No$|Number$)/u, " "))
+  );
 }
 
 /** The shapes in the later half of a column, which no title or header reaches. */

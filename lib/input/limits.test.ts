@@ -1,0 +1,53 @@
+import { gzipSync } from "node:zlib";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { parseConfig } from "@/lib/config/load";
+import { readBundle } from "@/lib/export/read-bundle";
+import { parseIds } from "./ids/parse-ids";
+import { limitPassedBy } from "./json-size";
+
+const IDENTITY = [{ from: "value" as const, field: "id", column: "id" }];
+
+test.each([
+  ["letters", () => "a".repeat(100_000), "over 1024 characters"],
+  ["one endless line", () => "a".repeat(30_000_000), "over 5 million characters"],
+  ["a line of short cells", () => "1,".repeat(15_000_000), "2.5 million values"],
+  ["a line of too many ids", () => "1,".repeat(400_000), "more than 100,000 ids"],
+  ["a line of too many ids with spaces between", () => "1 ".repeat(400_000), "more than 100,000 ids"],
+  ["carriage returns", () => "\ra".repeat(15_000_000), "2.5 million values"],
+  ["empty lines", () => "\n".repeat(1_000_000), "more than 100,000 ids"],
+  ["a long JSON list", () => `[${"1,".repeat(1_000_000)}1]`, "more than 100,000 ids"],
+  ["nested JSON lists", () => "[".repeat(1_000_000), "nested too deeply"],
+])("ids that are %s are refused before they are taken apart", (_, text, refusal) => {
+  expect(() => parseIds(text(), IDENTITY)).toThrow(refusal);
+});
+
+test.each(["[", "- ", "{a: ", "? ", "a: ", "[\n"])("a config of %j over and over is refused unparsed", (opening) => {
+  expect(() => parseConfig(opening.repeat(100_000), "rowtrace.yaml", {})).toThrow("This nests too much.");
+});
+
+test("a small gzip of millions of objects is refused unparsed", async () => {
+  await expect(readBundle(gzipSync(`[${"{},".repeat(10_000_000)}{}]`), 128)).rejects.toThrow(
+    /too long a list|more values/,
+  );
+});
+
+test("JSON passes a limit on its depth or its lists only if it has that much", () => {
+  const childrenOf = (value: unknown): unknown[] | null =>
+    typeof value === "object" && value ? Object.values(value) : null;
+  const depthOf = (value: unknown): number =>
+    Math.max(
+      0,
+      ...(childrenOf(value)
+        ?.concat(null)
+        .map((own) => 1 + depthOf(own)) ?? []),
+    );
+  const itemsOf = (value: unknown): number =>
+    Math.max(childrenOf(value)?.length ?? 0, ...(childrenOf(value) ?? []).map(itemsOf));
+  const property = fc.property(fc.json(), fc.integer({ min: 1, max: 4 }), (json, most) => {
+    const none = { values: Infinity, items: Infinity, depth: Infinity };
+    expect(limitPassedBy(json, { ...none, depth: most }) !== null).toBe(depthOf(JSON.parse(json)) > most);
+    expect(limitPassedBy(json, { ...none, items: most }) !== null).toBe(itemsOf(JSON.parse(json)) > most);
+  });
+  fc.assert(property, { seed: 1, numRuns: 500 });
+});
