@@ -3,6 +3,7 @@ import { JOURNEY_GROUPS } from "@/lib/model/journey-page";
 import { isServiceError, isStoreError } from "@/lib/service/errors";
 import manifest from "../package.json";
 import { addDemoCommand } from "./commands/demo";
+import { addDeleteCommand } from "./commands/delete";
 import { addDoctorCommand } from "./commands/doctor";
 import { addExportCommand } from "./commands/export";
 import { addImportCommand } from "./commands/import";
@@ -126,6 +127,7 @@ export async function runProgram(args: string[]): Promise<ExitCode> {
   };
   addInitCommand(program, finish);
   addDoctorCommand(program, CONFIG_HELP, finish);
+  addDeleteCommand(program);
   addHashPasswordCommand(program);
   addTokenCommands(program, CONFIG_HELP);
   addWebhookCommands(program, CONFIG_HELP, (result) => (code = result));

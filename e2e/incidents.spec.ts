@@ -188,3 +188,26 @@ test("a viewer gets the manager view, and nothing to press", async ({ page, onca
   await expect(page.getByRole("main").getByRole("region")).toHaveText([/^Past runs/]);
   await expect(controls).toHaveCount(0);
 });
+
+test("an incident is deleted from its page, and then its run from its own", async ({ page, oncall, allowedErrors }) => {
+  allowedErrors.push(/409/);
+  const run = await oncall.cancelledRun();
+  const { id } = await oncall.openIncident(run, { title: "To be deleted" });
+  const remove = async (kind: string) => {
+    await page.getByRole("button", { name: `Delete this ${kind}` }).click();
+    await page.getByRole("dialog").getByRole("button", { name: "Delete", exact: true }).click();
+  };
+  await page.goto(`/runs/${run.id}`);
+  await remove("run");
+  await expect(page.getByRole("dialog").getByRole("alert")).toContainText("its incident's only run");
+
+  await page.goto(`/incidents/${id}`);
+  await remove("incident");
+  await expect(page).toHaveURL("/incidents");
+  await expect(page.getByText("To be deleted")).toHaveCount(0);
+
+  await page.goto(`/runs/${run.id}`);
+  await remove("run");
+  await expect(page).toHaveURL("/");
+  expect((await page.request.get(`/api/v1/runs/${run.id}`)).status()).toBe(404);
+});

@@ -107,7 +107,7 @@ test("a silent drop, a replay and a malformed record", async () => {
     await pipeline.deliver([order(4)]);
   });
   await pipeline.deliver([replayed]);
-  const markers = ["Qpresent", "Qbeside", "Qbadvalue", "Qreplay", "Qspoiler", "Qbroken", "Qbrokenkey"];
+  const markers = ["Qbeside", "Qbadvalue", "Qreplay", "Qspoiler", "Qbroken", "Qbrokenkey"];
 
   // With no event time, a replay is recognised by comparing the row's values, masked ones among them.
   const run = await expectMasked({ pipeline, window, markers, config: { eventTime: undefined } });

@@ -6,6 +6,7 @@ import path from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { batchOfThree, bystanders, order, orders, UNPARSABLE } from "@/lab";
+import { readTopic } from "@/lab/clients/kafka";
 import { waitFor } from "@/lab/wait";
 import type { Plan, PlanStep } from "@/lib/model/plan";
 import type { Run } from "@/lib/model/run";
@@ -102,8 +103,9 @@ test("keys with tabs and line breaks survive a replay, and a tombstone between r
   await consumed(incident);
 
   expect(await rowsOf(incident)).toEqual(batch.map(({ id }) => id));
-  const replayed = await runOn({ pipeline, window: { from: window.to, to: new Date().toISOString() } });
-  expect(replayed.records.map(({ key }) => key)).toEqual(["a\tb\nc", batch[1]?.id]);
+  const sent = await readTopic(bench.lab.kafka, bench.lab.admin, pipeline.names.topic);
+  const replayed = sent.filter(({ timestamp }) => Number(timestamp) >= Date.parse(window.to));
+  expect(replayed.map(({ key }) => String(key))).toEqual(["a\tb\nc", batch[1]?.id]);
 });
 
 test("says whether it is still happening", async () => {

@@ -105,14 +105,21 @@ describe.each(SEARCH_ENGINES)("an adapter that applied everything to $title", (e
   });
 
   test.each(["contact_email", "contactEmail"])("stores no value of a column that is masked as %s", async (name) => {
-    const open = JSON.stringify(await snapshotOf(subject));
-    const snapshot = await snapshotOf(subject, { pipeline: { masked: [name] } });
-    expect(countsOf(snapshot.run)).toEqual(HEALTHY);
+    // Only rows that are in trouble keep their values.
+    const sink = { connection: "search", index: "no_such_index" };
+    const healthy = await snapshotOf(subject, { pipeline: { masked: [name] } });
+    const open = JSON.stringify(await snapshotOf(subject, { pipeline: { sink } }));
+    const snapshot = await snapshotOf(subject, { pipeline: { sink, masked: [name] } });
+    expect(countsOf(healthy.run)).toEqual(HEALTHY);
     expect(snapshot.run.records[0]?.value).toContain('"contact_email":"[masked]"');
     for (const secret of [SECRETS.inserted, SECRETS.updated]) {
       expect(open).toContain(secret);
-      expect(JSON.stringify(snapshot)).not.toContain(secret);
+      expect(JSON.stringify([snapshot, healthy])).not.toContain(secret);
     }
+  });
+
+  test("keeps no row's values", async () => {
+    expect(JSON.stringify(await snapshotOf(subject))).not.toContain("@example.org");
   });
 
   test.each([

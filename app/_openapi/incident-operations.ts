@@ -4,6 +4,7 @@ import { importResultSchema } from "@/lib/model/bundle";
 import { incidentEventSchema, incidentSchema, incidentSummarySchema } from "@/lib/model/incident";
 import { newShareSchema, shareSchema } from "@/lib/model/share";
 import { newNoteSchema } from "@/lib/service/incidents/add-note";
+import { deleteIncidentSchema } from "@/lib/service/incidents/delete-incident";
 import { addedRunSchema } from "@/lib/service/incidents/add-run";
 import { incidentChangeSchema } from "@/lib/service/incidents/incident-input";
 import { incidentFilterSchema } from "@/lib/service/incidents/list-incidents";
@@ -80,6 +81,14 @@ export const INCIDENT_OPERATIONS: Operation[] = [
     who: "investigator",
     body: { [JSON_TYPE]: addedRunSchema },
     replies: { 200: INCIDENT },
+  },
+  {
+    route: "DELETE /incidents/{id}",
+    id: "deleteIncident",
+    summary: "Delete an incident, with its notes and its links",
+    who: "investigator",
+    query: deleteIncidentSchema,
+    replies: { 204: { means: "It is deleted." } },
   },
   {
     route: "DELETE /incidents/{id}/runs/{run}",

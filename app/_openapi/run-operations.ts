@@ -126,6 +126,13 @@ export const RUN_OPERATIONS: Operation[] = [
     replies: { 200: { means: "A link to the run alone is told of neither.", json: runLinksSchema } },
   },
   {
+    route: "DELETE /runs/{id}",
+    id: "deleteRun",
+    summary: "Delete a run, with its evidence and its links",
+    who: "investigator",
+    replies: { 204: { means: "It is deleted." } },
+  },
+  {
     route: "POST /runs/{id}/cancel",
     id: "cancelRun",
     summary: "Cancel a run",

@@ -8,7 +8,7 @@ import { ServiceError } from "@/lib/service/errors";
 import { type ExportedFile, exportFile } from "@/lib/service/export-file";
 import { exportIncidentFile } from "@/lib/service/export-incident-file";
 import { exportRecording } from "@/lib/service/export-recording";
-import { subjectToExport } from "@/lib/service/export-subject";
+import { findSubject } from "@/lib/service/find-subject";
 import { findConfigFile } from "../config-file";
 import { printFile } from "../print-file";
 
@@ -51,7 +51,7 @@ function formatFor({ kind }: Subject, file: string | undefined): ExportOptions["
 export async function exportRun(id: string, file?: string, options: ExportOptions = {}): Promise<void> {
   const ctx = await openContext({ configFile: options.config, storeFrom: findConfigFile(undefined) });
   try {
-    const subject = await subjectToExport(ctx, id);
+    const subject = await findSubject(ctx, id);
     const format = options.evidence === undefined ? (options.format ?? formatFor(subject, file)) : undefined;
     if (format === "recording") {
       if (subject.kind !== "run" || file === undefined) {

@@ -4,7 +4,7 @@ import { subjectApiPath } from "./subject";
 
 export interface ShareRequest {
   audience: Audience;
-  /** A duration such as 7d. Blank for a link that lasts. */
+  /** A duration such as 7d, or never. */
   expiresIn: string;
   label: string;
 }

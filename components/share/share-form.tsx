@@ -23,7 +23,7 @@ const LIVES = [
   { value: "1d", label: "In 1 day" },
   { value: "7d", label: "In 7 days" },
   { value: "30d", label: "In 30 days" },
-  { value: "", label: "Never" },
+  { value: "never", label: "Never" },
 ];
 
 interface Props {

@@ -31,7 +31,7 @@ export function ShareItem({ share, timezone }: { share: Share; timezone: string 
         )}
       </div>
       <p className="text-muted text-xs">
-        Made by {createdBy}, <Time at={createdAt} zone={timezone} />.{" "}
+        Link <span className="font-mono">{id}</span>, made by {createdBy}, <Time at={createdAt} zone={timezone} />.{" "}
         {endsAt === null ? (
           "Never expires."
         ) : (

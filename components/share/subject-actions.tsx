@@ -8,6 +8,7 @@ import { ActionLabel } from "@/components/ui/action-label";
 import { buttonClass } from "@/components/ui/button-class";
 import { Link } from "@/components/ui/link";
 import type { Subject } from "@/lib/model/share";
+import { DeleteButton } from "./delete-button";
 import { ShareButton } from "./share-button";
 
 interface Props {
@@ -19,7 +20,7 @@ interface Props {
   exportable?: boolean;
 }
 
-/** The ways to hand a run or an incident on. */
+/** The ways to hand a run or an incident on, or to be rid of it. */
 export function SubjectActions({ subject, reader, timezone, publicUrl, exportable = true }: Props): ReactNode {
   return (
     <>
@@ -33,6 +34,7 @@ export function SubjectActions({ subject, reader, timezone, publicUrl, exportabl
       </Link>
       {reader.mayChange && <ShareButton key={subject.id} subject={subject} timezone={timezone} publicUrl={publicUrl} />}
       {exportable && <ExportMenu subject={subject} />}
+      {reader.mayChange && <DeleteButton subject={subject} />}
     </>
   );
 }

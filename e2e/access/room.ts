@@ -24,7 +24,7 @@ export interface Room {
   bundle: Buffer;
   links: Record<Link, string>;
   tokens: { viewer: string; investigator: string };
-  spare: { note: string; share: string; token: string; run: string };
+  spare: { note: string; share: string; token: string; run: string; incident: string; doomedRun: string };
 }
 
 export async function furnish(url: string, planted: Planted): Promise<Room> {
@@ -43,7 +43,8 @@ export async function furnish(url: string, planted: Planted): Promise<Room> {
   };
 
   const newRun = { pipeline: PIPELINE, ...planted.window, ids: planted.ids.join("\n") };
-  const [first, stranger, spare] = await Promise.all([
+  const [first, stranger, spare, doomed] = await Promise.all([
+    finish("/runs", newRun),
     finish("/runs", newRun),
     finish("/runs", newRun),
     finish("/runs", newRun),
@@ -85,6 +86,8 @@ export async function furnish(url: string, planted: Planted): Promise<Room> {
       share: (await share(ofRun, "manager")).id,
       token: (await token("viewer")).id,
       run: spare.id,
+      incident: (await post("/incidents", incidentSchema, { runs: [doomed.id] })).id,
+      doomedRun: doomed.id,
     },
   };
 }

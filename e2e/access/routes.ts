@@ -135,6 +135,16 @@ export const ROUTES: Record<string, Visit | Visit[]> = {
     open: INVESTIGATORS,
     urls: (room) => ofIncident(`/runs/${room.spare.run}`)(room),
   },
+  "DELETE /api/v1/incidents/[id]": {
+    open: INVESTIGATORS,
+    urls: ({ spare }) => [`/api/v1/incidents/${spare.incident}`],
+    status: 204,
+  },
+  "DELETE /api/v1/runs/[id]": {
+    open: INVESTIGATORS,
+    urls: ({ spare }) => [`/api/v1/runs/${spare.doomedRun}`],
+    status: 204,
+  },
   "POST /api/v1/incidents": { open: INVESTIGATORS, body: ({ stranger }) => ({ runs: [stranger] }), status: 201 },
   "POST /api/v1/bundles": { open: INVESTIGATORS, body: ({ bundle }) => bundle },
   "POST /api/v1/tokens": { open: ["investigator"], body: () => ({ label: "more", role: "viewer" }), status: 201 },

@@ -8,6 +8,7 @@ import { withTable } from "@/lib/stages/collection";
 import { keepsakeOf, type Bearing } from "@/lib/stages/insert/collect-memory";
 import { edgesSeen } from "@/lib/stages/kafka/collect-edges";
 import { withPartitionAliases } from "./partition-aliases";
+import { withPayloadsOfTrouble } from "./payloads";
 import { previewsFor, storedFacts } from "./snapshot";
 import { scopeOf, withSources } from "./sources";
 import { stepsFor } from "./steps";
@@ -64,6 +65,7 @@ export async function investigate(request: RunRequest, { signal, onProgress }: H
   const aliases = clickhouse?.partitionAliases;
   const facts = aliases ? withPartitionAliases(read.facts, aliases.of) : read.facts;
   const diagnosis = diagnose(scope, facts);
+  const records = previewsFor(diagnosis.offsetMap, facts, recorder.redactor);
   const { bearing } = taken;
   request.onChecked?.({
     seen: edgesSeen(facts),
@@ -83,8 +85,7 @@ export async function investigate(request: RunRequest, { signal, onProgress }: H
       finishedAt: new Date().toISOString(),
       ...(pipeline.impact && { impact: pipeline.impact }),
       ...diagnosis,
-      records: previewsFor(diagnosis.offsetMap, facts, recorder.redactor),
-      evidence: recorder.evidence,
+      ...withPayloadsOfTrouble({ records, evidence: recorder.evidence }, diagnosis, recorder.mask),
     },
   };
 }

@@ -2,7 +2,7 @@ import { kindOfCause, maskedCauseTag } from "@/lib/diagnosis/error-kinds";
 import type { MaskedField, Pipeline } from "@/lib/model/pipeline";
 import { inFlatMessages } from "./canal";
 import { outlineOf } from "./message";
-import { recordMasker, type RecordContent } from "./record";
+import { fieldFinder, recordMasker, type RecordContent } from "./record";
 
 /** Numbers texts in the order in which they are met. Unlike a hash, the number cannot be tried against guesses. */
 export function numbering(): (text: string) => number {
@@ -21,19 +21,37 @@ function columnsOf({ field, column }: MaskedField): string[] {
 
 /** What one run may show of a pipeline that has masked fields. */
 export class Mask {
-  readonly record: (record: RecordContent<Buffer>) => RecordContent<string>;
+  readonly #masker: (record: RecordContent<Buffer>) => RecordContent<string>;
+  readonly #unmatched: Map<string, (record: RecordContent<Buffer>) => boolean>;
+  readonly #fields: MaskedField[];
   readonly #columns: string[];
   readonly #kinds = numbering();
   readonly #wordings = numbering();
 
-  constructor(private readonly fields: MaskedField[]) {
-    this.record = recordMasker(fields);
-    this.#columns = fields.flatMap(columnsOf);
+  /** `spread` gives every place where a record may hold the fields that the config names. */
+  constructor(named: MaskedField[], spread = (fields: MaskedField[]): MaskedField[] => fields) {
+    this.#fields = spread(named);
+    this.#masker = recordMasker(this.#fields);
+    this.#columns = this.#fields.flatMap(columnsOf);
+    // What is masked whatever the config names is no sign that a name is right.
+    const always = new Set(spread([]).map(({ field }) => field));
+    const finderOf = (own: MaskedField) => fieldFinder(spread([own]).filter(({ field }) => !always.has(field)));
+    this.#unmatched = new Map(named.flatMap((own) => (own.field === null ? [] : [[own.field, finderOf(own)]])));
+  }
+
+  /** The paths that no record so far has had. One that is misspelt leaves its field in the open. */
+  get unmatched(): string[] {
+    return [...this.#unmatched.keys()];
+  }
+
+  record(record: RecordContent<Buffer>): RecordContent<string> {
+    for (const [path, isIn] of this.#unmatched) if (isIn(record)) this.#unmatched.delete(path);
+    return this.#masker(record);
   }
 
   /** Whether the value at this path of a record is masked, whole or in part. */
   hides(path: string): boolean {
-    return this.fields.some(({ field }) => `${field ?? ""}.`.toLowerCase().startsWith(`${path}.`.toLowerCase()));
+    return this.#fields.some(({ field }) => `${field ?? ""}.`.toLowerCase().startsWith(`${path}.`.toLowerCase()));
   }
 
   /** Whether a column of the sink, or an expression over its columns, may hold a masked value. */
@@ -53,5 +71,6 @@ export class Mask {
 }
 
 export function maskFor({ masked = [], index }: Pick<Pipeline, "masked" | "index">): Mask | null {
-  return masked.length === 0 ? null : new Mask(index ? inFlatMessages(masked, index.target) : masked);
+  if (masked.length === 0) return null;
+  return new Mask(masked, index ? (fields) => inFlatMessages(fields, index.target) : undefined);
 }

@@ -28,6 +28,17 @@ const pathsOf = (fields: MaskedField[], spread = (field: string): string[] => [f
 // Looser than the test for an event, so that one which has been reshaped is masked too.
 const HOLDS_STATE = /"(before|after)"\s*:\s*"?\{/i;
 
+/** Whether a record has any of these fields. A key that is no JSON object is masked whole, so it counts as having them. */
+export function fieldFinder(fields: MaskedField[]): (record: RecordContent<Buffer>) => boolean {
+  const paths = pathsOf(fields, inEitherState);
+  const has = (bytes: Buffer | null, otherwise: boolean): boolean => {
+    const reading = bytes && readJson(bytes.toString("utf8"), paths);
+    return reading ? reading.masked.length > 0 : otherwise;
+  };
+  const [inKey, inValue] = (["key", "value"] as const).map((side) => fields.some(({ from }) => from === side));
+  return ({ key, value }) => (inKey === true && has(key, true)) || (inValue === true && has(value, false));
+}
+
 /** Gives a record's key and value as text with nothing masked in it. What cannot be read is withheld whole. */
 export function recordMasker(fields: MaskedField[]): (record: RecordContent<Buffer>) => RecordContent<string> {
   const inValues = fields.filter(({ from }) => from === "value");

@@ -11,6 +11,9 @@ export const HIDDEN = "[hidden]";
 /** What stands in the place of a masked field, and of text that could quote one. */
 export const MASKED = "[masked]";
 
+/** What stands in the place of the key and value of a record that is in no trouble. */
+export const NOT_KEPT = "[not kept]";
+
 /** Stored runs are compared by the call with this title, so it cannot change. */
 export const CONNECTOR_CONFIG_TITLE = "Connector config";
 

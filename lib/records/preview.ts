@@ -61,6 +61,7 @@ export function plainContentOf(record: RawRecord, mask: Mask | null): RecordCont
 export function maskedRowOf(reading: RecordReading, mask: Mask): string | null {
   const key = readable(reading, "key") ?? reading.record.key;
   const { value } = mask.record({ key, value: readable(reading, "value") ?? null });
+  if (mask.unmatched.length > 0) return null;
   if (value === null || !reading.isUnwrapped) return value;
   const state = reading.event?.operation === "delete" ? "before" : "after";
   return jsonOf(fieldOf(parseJson(Buffer.from(value)), state) ?? null);

@@ -4,12 +4,12 @@ import { blame } from "./parse-input";
 
 const LONGEST_LIFE_MS = 3650 * 86_400_000;
 
-/** When a link or a token that lasts for the typed duration ends. With none, it never does. */
-export function expiryAfter(expiresIn: string | null | undefined): string | null {
-  if (!expiresIn) return null;
+/** When a link or a token that lasts for the typed duration ends. Null for `never`. */
+export function expiryAfter(expiresIn: string): string | null {
+  if (expiresIn.toLowerCase() === "never") return null;
   return blame("expiresIn", () => {
     const ms = parseDurationMs(expiresIn);
-    if (ms > LONGEST_LIFE_MS) throw new InputError("That is over ten years. Leave it out for one that never expires.");
+    if (ms > LONGEST_LIFE_MS) throw new InputError("That is over ten years. Write never for one that does not expire.");
     return new Date(Date.now() + ms).toISOString();
   });
 }

@@ -1,4 +1,5 @@
 import type { ExpressionBuilder, Kysely } from "kysely";
+import { deleteRuns } from "./deletion";
 import type { Tables } from "./tables";
 
 /** `clean`: watch's runs that accounted for everything with no stage failing. `watch`: all of watch's. `other`: the rest. */
@@ -24,9 +25,7 @@ export class Pruner {
         .limit(limit)
         .execute();
       const ids = rows.map(({ id }) => id);
-      if (ids.length === 0) return 0;
-      await tx.deleteFrom("shares").where("subject_kind", "=", "run").where("subject_id", "in", ids).execute();
-      await tx.deleteFrom("runs").where("id", "in", ids).execute();
+      await deleteRuns(tx, ids);
       return ids.length;
     });
   }

@@ -48,6 +48,8 @@ export function openSqlite(directory: string): Database {
   try {
     database.pragma("journal_mode = WAL");
     database.pragma("foreign_keys = ON");
+    // Otherwise the records of a deleted run stay readable in the file's free pages.
+    database.pragma("secure_delete = ON");
   } catch (error) {
     database.close();
     throw error;

@@ -3,6 +3,7 @@ import { AlertStore } from "./alerts";
 import { AttemptStore } from "./attempts";
 import { AuditLog } from "./audit-log";
 import { BundleStore } from "./bundles";
+import { Deleter } from "./deletion";
 import { DeliveryStore } from "./deliveries";
 import type { Database } from "./database";
 import { IncidentStore } from "./incidents";
@@ -39,6 +40,7 @@ export interface Store {
   deliveries: DeliveryStore;
   overview: Overview;
   pruner: Pruner;
+  deleter: Deleter;
   close: () => Promise<void>;
 }
 
@@ -69,6 +71,7 @@ export async function openStore(place: string | StoreAddress): Promise<Store> {
       deliveries: new DeliveryStore(db),
       overview: new Overview(db),
       pruner: new Pruner(db),
+      deleter: new Deleter(db),
       close: () => db.destroy(),
     };
   } catch (error) {

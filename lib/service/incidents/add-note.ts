@@ -1,5 +1,6 @@
 import { INCIDENT_LIMITS, type IncidentEvent } from "@/lib/model/incident";
 import { requireInvestigator } from "../access";
+import { audit } from "../audit";
 import type { ServiceContext } from "../context";
 import { fields, oneOf, parseInput, typedText } from "../parse-input";
 import { findIncident } from "./find-incident";
@@ -17,5 +18,6 @@ export async function addNote(ctx: ServiceContext, id: string, raw: unknown): Pr
   await findIncident(ctx, id);
   const note = { ...eventBy(member, "note", text), audience };
   await ctx.store.incidents.addEvent(id, note);
+  await audit(ctx, "note.add", { kind: "incident", id }, `For ${audience}.`);
   return note;
 }

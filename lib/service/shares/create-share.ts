@@ -9,14 +9,14 @@ import { fields, oneOf, parseInput, typedLine } from "../parse-input";
 
 export const newShareInputSchema = fields("A share link", {
   audience: oneOf("The audience", ["manager", "engineer"]),
-  expiresIn: typedLine("the time to expiry", 100).nullish().describe("A duration such as 7d. With none it lasts."),
+  expiresIn: typedLine("the time to expiry", 100).nullish().describe("A duration such as 1d, or never. By default 7d."),
   label: typedLine("the label", 100).nullish(),
 });
 
 export async function createShare(ctx: ServiceContext, subject: Subject, raw: unknown): Promise<NewShare> {
   const { name } = requireInvestigator(ctx);
   const { audience, expiresIn, label } = parseInput(newShareInputSchema, raw);
-  const expiresAt = expiryAfter(expiresIn);
+  const expiresAt = expiryAfter(expiresIn || "7d");
   await (subject.kind === "run" ? findRun : findIncident)(ctx, subject.id);
   const wanted = { subject, audience, label: label || null, createdBy: name, expiresAt };
   const runIds = subject.kind === "run" ? [subject.id] : [];

@@ -109,3 +109,24 @@ test.each([
   expect(await refusalOf(createShare(ctx, { kind: "run", id: first }, input))).toBe(refusal);
   expect(await listShares(ctx)).toEqual([]);
 });
+
+test("a link lasts a week unless it is told otherwise", async () => {
+  const { ctx, first } = await night();
+  const daysOf = async (more: object) => {
+    const { createdAt, expiresAt } = await share(ctx, { kind: "run", id: first }, "manager", more);
+    return expiresAt && Math.round((Date.parse(expiresAt) - Date.parse(createdAt)) / 86_400_000);
+  };
+  const choices = [{}, { expiresIn: null }, { expiresIn: "" }, { expiresIn: "2d" }, { expiresIn: "never" }];
+  expect(await Promise.all(choices.map(daysOf))).toEqual([7, 7, 7, 2, null]);
+});
+
+test("a link's use is recorded, once for each hour in which it is used", async () => {
+  const { ctx, first } = await night();
+  const { id, secret } = await share(ctx, { kind: "run", id: first }, "manager");
+  await Promise.all([openLink(ctx, secret), openLink(ctx, secret)]);
+  vi.setSystemTime(Date.now() + 3_600_000);
+  onTestFinished(() => void vi.useRealTimers());
+  await openLink(ctx, secret);
+  const entry = { actor: { kind: "link", name: id }, target: { kind: "run", id: first } };
+  expect(await listAudit(ctx, { action: "share.open" })).toMatchObject([entry, entry]);
+});

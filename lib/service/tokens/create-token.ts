@@ -22,7 +22,7 @@ export async function createToken(ctx: ServiceContext, raw: unknown): Promise<Ne
     throw new ServiceError("forbidden", "A token cannot make tokens. Sign in, or run `rowtrace token create`.");
   }
   const { label, role, expiresIn } = parseInput(newTokenInputSchema, raw);
-  const expiresAt = expiryAfter(expiresIn);
+  const expiresAt = expiryAfter(expiresIn || "never");
   const { token, secret } = await ctx.store.tokens.create(holder, { label, role, createdBy: name, expiresAt });
   const detail = `"${label}", as ${role}, until ${expiresAt?.slice(0, 10) ?? "revoked"}.`;
   await audit(ctx, "token.create", { kind: "token", id: token.id }, detail);

@@ -3,7 +3,6 @@ import type { PartitionBounds } from "@/lib/model/facts/kafka";
 import type { Arrival, MirrorRecords, Stretches } from "@/lib/model/facts/mirror";
 import { greatest, groupBy, least, sumOf } from "@/lib/model/grouping";
 import { compareOffsets, intersect, minOffset, sizeOf, subtract, totalSize, unite, type Span } from "@/lib/model/span";
-import type { RecordContent } from "@/lib/masking/record";
 import type { MirrorCluster } from "@/lib/sources/kafka/mirror-cluster";
 import type { FetchedRecord, TopicReader } from "@/lib/sources/kafka/source";
 import { formatCount } from "@/lib/wording/count";
@@ -24,7 +23,6 @@ interface Setup<T> {
   bounds: PartitionBounds[];
   maxRecords: number;
   prepare: (records: FetchedRecord[]) => Promise<void>;
-  show: (record: FetchedRecord) => RecordContent<string>;
   describe: (record: FetchedRecord) => T;
 }
 
@@ -54,7 +52,7 @@ export class Side<T extends Arrival> {
 
   /** Reads as much of them as `most` allows, from their starts. */
   async read(title: string, places: Place[], most = this.left): Promise<void> {
-    const { reader, prepare, describe, show, maxRecords } = this.setup;
+    const { reader, prepare, describe, maxRecords } = this.setup;
     const spans = this.#unread(places);
     let allowed = Math.min(most, this.left);
     for (const [partition, wanted] of spans) {
@@ -79,14 +77,12 @@ export class Side<T extends Arrival> {
     const result = await reader.read({
       title,
       spans,
-      columns: ["partition", "offset", "timestamp", "key", "value"],
+      columns: ["partition", "offset", "timestamp", "checksum"],
       prepare,
       visit: (record) => {
-        fresh.push(describe(record));
-        return () => {
-          const { key, value } = show(record);
-          return [record.partition, record.offset, record.timestampMs, key, value];
-        };
+        const described = describe(record);
+        fresh.push(described);
+        return () => [record.partition, record.offset, record.timestampMs, described.digest];
       },
     });
     this.evidence.push(...result.evidence);

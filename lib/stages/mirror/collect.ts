@@ -21,7 +21,7 @@ import type { FetchedRecord, TopicReader } from "@/lib/sources/kafka/source";
 import { readCheckpoints, readHeartbeats, readOffsetSyncs, type Ends } from "@/lib/sources/mirror/internal-topics";
 import type { Collection } from "../collection";
 import { takeInStrays } from "../kafka/collect-strays";
-import { describer, digestOf, shownContent } from "../kafka/describe-record";
+import { describer, digestOf } from "../kafka/describe-record";
 import { collectGroups, type Subject } from "./collect-groups";
 import { Comparison } from "./collect-records";
 import { Side } from "./collect-side";
@@ -139,7 +139,6 @@ async function compare(collection: Collection, mirror: Mirror, ends: Ends, topic
     bounds: valueOf(read)?.bounds.partitions ?? [],
     maxRecords: scope.limits.maxRecords,
     prepare: collection.decoder.prepare,
-    show: (record: FetchedRecord) => shownContent(collection, record),
   });
   const source = new Side<Original>({
     ...setup("source", facts.mirrorSource),

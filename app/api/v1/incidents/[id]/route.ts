@@ -1,6 +1,8 @@
 import { readJson } from "@/app/_http/body";
+import { queryOf } from "@/app/_http/query";
 import { respond, type IdRoute } from "@/app/_http/respond";
 import { changeIncident } from "@/lib/service/incidents/change-incident";
+import { deleteIncident } from "@/lib/service/incidents/delete-incident";
 import { getIncident } from "@/lib/service/incidents/get-incident";
 
 export function GET(_request: Request, { params }: IdRoute): Promise<Response> {
@@ -11,4 +13,11 @@ export function PATCH(request: Request, { params }: IdRoute): Promise<Response> 
   return respond(async (ctx) =>
     Response.json(await changeIncident(ctx, (await params).id, await readJson(ctx, request))),
   );
+}
+
+export function DELETE(request: Request, { params }: IdRoute): Promise<Response> {
+  return respond(async (ctx) => {
+    await deleteIncident(ctx, (await params).id, queryOf(request));
+    return new Response(null, { status: 204 });
+  });
 }

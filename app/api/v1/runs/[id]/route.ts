@@ -1,4 +1,5 @@
 import { respond, type IdRoute } from "@/app/_http/respond";
+import { deleteRun } from "@/lib/service/delete-run";
 import { getRun } from "@/lib/service/get-run";
 
 /** 200 always carries a finished run, so that a script cannot take a stopped one for a result. */
@@ -8,5 +9,12 @@ export function GET(_request: Request, { params }: IdRoute): Promise<Response> {
     if (state.status === "finished") return Response.json(state.run);
     if (state.status === "running") return Response.json(state, { status: 202, headers: { "Retry-After": "1" } });
     return Response.json(state, { status: 410 });
+  });
+}
+
+export function DELETE(_request: Request, { params }: IdRoute): Promise<Response> {
+  return respond(async (ctx) => {
+    await deleteRun(ctx, (await params).id);
+    return new Response(null, { status: 204 });
   });
 }

@@ -4,7 +4,7 @@ import type { ServiceContext } from "./context";
 import { ServiceError } from "./errors";
 
 /** What an id names, since the ids of runs and incidents look alike. */
-export async function subjectToExport(ctx: ServiceContext, id: string): Promise<Subject> {
+export async function findSubject(ctx: ServiceContext, id: string): Promise<Subject> {
   requireInvestigator(ctx);
   if (await ctx.store.runs.summary(id)) return { kind: "run", id };
   if (await ctx.store.incidents.header(id)) return { kind: "incident", id };

@@ -1,0 +1,35 @@
+import type { Command } from "commander";
+import { closeContext } from "@/lib/service/close-context";
+import { openContext } from "@/lib/service/context";
+import { deleteRun } from "@/lib/service/delete-run";
+import { findSubject } from "@/lib/service/find-subject";
+import { deleteIncident } from "@/lib/service/incidents/delete-incident";
+import { findConfigFile, STORE_CONFIG_HELP } from "../config-file";
+
+interface DeleteOptions {
+  config?: string;
+  withRuns?: boolean;
+}
+
+export function addDeleteCommand(program: Command): void {
+  program
+    .command("delete")
+    .description("delete a run or an incident for good, with its links")
+    .argument("<id>", "the id of a stored run or incident")
+    .option("--with-runs", "delete an incident's runs too")
+    .option("--config <file>", STORE_CONFIG_HELP)
+    .action(deleteSubject);
+}
+
+async function deleteSubject(id: string, { config, withRuns = false }: DeleteOptions): Promise<void> {
+  const ctx = await openContext({ storeFrom: findConfigFile(config) });
+  try {
+    const { kind } = await findSubject(ctx, id);
+    if (kind === "run") await deleteRun(ctx, id);
+    else await deleteIncident(ctx, id, { runs: withRuns ? "delete" : "keep" });
+    const runs = kind === "run" ? "" : withRuns ? " Its runs went with it." : " Its runs stay.";
+    console.log(`The ${kind} is deleted.${runs}`);
+  } finally {
+    await closeContext(ctx);
+  }
+}
