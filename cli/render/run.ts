@@ -27,6 +27,7 @@ const OUTCOME_TONES: Record<Outcome, Tone> = {
   "cannot-tell": "magenta",
   delayed: "yellow",
   "rows-wrong": "yellow",
+  "stage-failing": "yellow",
   "all-accounted-for": "green",
 };
 

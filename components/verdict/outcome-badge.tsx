@@ -1,4 +1,4 @@
-import { Check, CircleHelp, Clock, TriangleAlert, X, type LucideIcon } from "lucide-react";
+import { Check, CircleAlert, CircleHelp, Clock, TriangleAlert, X, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import type { Tone } from "@/components/ui/tone";
@@ -9,6 +9,7 @@ export const OUTCOME_LOOKS: Record<Outcome, { tone: Tone; icon: LucideIcon }> = 
   "cannot-tell": { tone: "neutral", icon: CircleHelp },
   delayed: { tone: "warn", icon: Clock },
   "rows-wrong": { tone: "warn", icon: TriangleAlert },
+  "stage-failing": { tone: "warn", icon: CircleAlert },
   "all-accounted-for": { tone: "good", icon: Check },
 };
 

@@ -16,6 +16,8 @@ export interface Variant {
   oneNode?: boolean;
   /** Another address for Connect's REST interface than the lab's worker. */
   connectUrl?: string;
+  /** `consumer.dlq` */
+  dlq?: string;
   /** The ClickHouse connection's archives. */
   logs?: Record<string, string>;
   /** The pipeline's `limits`, as they are written in the file. */
@@ -33,6 +35,7 @@ export function writeConfigFile(
     oneNode = false,
     username = clickhouse.reader.username,
     connectUrl = connect.url,
+    dlq,
     logs,
     limits,
   }: Variant,
@@ -41,7 +44,7 @@ export function writeConfigFile(
   const describe = ({ topic, connector, group, database, table }: Names): object => ({
     timezone: "UTC",
     kafka: { connection: "events", topic },
-    consumer: groupOnly ? { group } : { connection: "workers", connector },
+    consumer: groupOnly ? { group } : { connection: "workers", connector, dlq },
     sink: { connection: "warehouse", database, table },
     ...(identity && { identity: { field: "id", column: "id" }, eventTime: { field: "ts", column: "ts" } }),
     ...(limits && { limits }),

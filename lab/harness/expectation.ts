@@ -1,7 +1,7 @@
 import { RETENTION_MS, type Pipeline } from "./pipeline";
 import { accountingOf, rangesOf, type Accounting, type Fate, type OffsetRange } from "./truth";
 
-export type Outcome = "rows-missing" | "cannot-tell" | "delayed" | "rows-wrong" | "all-accounted-for";
+export type Outcome = "rows-missing" | "cannot-tell" | "delayed" | "rows-wrong" | "stage-failing" | "all-accounted-for";
 /** `only-one-replica` is Kafka on the lab's own broker with nothing wrong: that one warning, and no other finding. */
 export type StageStatus = "ok" | "warning" | "failing" | "unknown" | "skipped" | "only-one-replica";
 
@@ -37,6 +37,7 @@ const EXIT_CODES: Record<Outcome, number> = {
   "rows-missing": 1,
   delayed: 1,
   "rows-wrong": 1,
+  "stage-failing": 1,
   "cannot-tell": 3,
 };
 
@@ -49,7 +50,7 @@ export function expectation(pipeline: Pipeline, fates: Fate[], verdict: Verdict)
     ...verdict,
     // No scenario hands over a list of ids unless it says so, and without one that stage must not be green.
     stages: { upstream: "skipped", ...verdict.stages },
-    exitCode: EXIT_CODES[verdict.outcome] || (verdict.blamed === null ? 0 : 1),
+    exitCode: EXIT_CODES[verdict.outcome],
     accounting: accountingOf(fates),
     ranges: rangesOf(pipeline.names.topic, fates),
     recoverableUntil: goneAtMs.length === 0 ? null : new Date(Math.min(...goneAtMs) + RETENTION_MS).toISOString(),

@@ -4,7 +4,7 @@ import type { Pipeline, Produced, TimeWindow } from "../harness/pipeline";
 import { refuseOneBatch } from "../harness/refused-batch";
 import { bothWays } from "../harness/safeguard-cases";
 import type { Bench, Case, Scenario, Staged } from "../harness/scenario";
-import { confirmFates, observeFates } from "../harness/truth";
+import { confirmFates, observeFates, reclassify } from "../harness/truth";
 import { startBrokenConnect, type BrokenConnect } from "../services/broken-connect";
 import { killService } from "../services/processes";
 
@@ -30,13 +30,22 @@ async function cutOffFromConnect(
     const findings = [{ stage: "connector", rule: "connector.unreadable", phrases: [REMEDIES[way]] }];
     const expected = expectation(pipeline, fates, { ...verdict, findings });
     const limits = way === "hangs" ? { callTimeout: "8s" } : undefined;
-    const [first, second] = bothWays(expected, expected, { connectUrl: urls[way], limits });
+    const [first, second] = bothWays(expected, expected, { connectUrl: urls[way], limits, dlq: "none" });
     return [
       { ...first, name: `${way}-${first.name}` },
       { ...second, name: `${way}-${second.name}` },
     ];
   };
-  return { pipeline, window, cases: [...casesOf("refuses"), ...casesOf("hangs"), ...casesOf("rebalances")] };
+  // Unless the config says that there is no dead-letter topic, what the table lacks may be in one.
+  const unsure: Case = {
+    name: "dead-letter-topic-unknown",
+    variant: { identity: true, connectUrl: urls.refuses },
+    expected: expectation(pipeline, reclassify(fates, lost, "unknown"), {
+      ...verdict,
+      ...(lost.length > 0 && { outcome: "cannot-tell", blamed: null }),
+    }),
+  };
+  return { pipeline, window, cases: [...casesOf("refuses"), ...casesOf("hangs"), ...casesOf("rebalances"), unsure] };
 }
 
 export const connectDown: Scenario = {

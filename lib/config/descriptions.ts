@@ -69,7 +69,7 @@ const PIPELINES = {
   "pipelines.consumer.connection": "The name of a connect connection.",
   "pipelines.consumer.connector": "The sink connector on it.",
   "pipelines.consumer.group": "The consumer group. By default the connector's.",
-  "pipelines.consumer.dlq": "The dead-letter topic. By default the connector's.",
+  "pipelines.consumer.dlq": "The dead-letter topic, or none. By default the connector's.",
   "pipelines.sink": "Where the rows should end up.",
   "pipelines.sink.connection": "The name of a clickhouse, elasticsearch or opensearch connection.",
   "pipelines.sink.database": "By default the connector's.",

@@ -17,6 +17,8 @@ export type LedgerWord =
       everyRecord: boolean;
       /** Rows that failed attempts left behind before another wrote the whole batch again. */
       strayRows: number;
+      /** A view made more rows of the batch than it has records. */
+      fansOut?: true;
     }
   | { says: "thinned"; by: "view" | "engine"; attempt: Attempt; spared: number }
   | { says: "queued"; attempt: Attempt }
@@ -26,6 +28,9 @@ export type LedgerWord =
 
 /** The rows that a batch should make, or null if not all of its records were read. */
 export type ExpectedRows = { least: number; most: number } | null;
+
+export const hasMoreRowsThanOffsets = (attempt: Attempt | null): boolean =>
+  attempt !== null && attempt.partRows > sizeOf(attempt);
 
 export function partLogCovers(facts: Facts, attempt: Attempt): boolean {
   const logs = valueOf(facts.logs) ?? [];
@@ -59,6 +64,12 @@ export class BatchJudge {
     const completed = attempts.find((attempt) => attempt.partRows + attempt.deduplicatedRows >= Math.max(1, needed));
     // An insert that fails midway keeps its first blocks, and the retry writes the rest and deduplicates those.
     const writer = whole[0] ?? (written >= needed ? completed : undefined);
+    const overfull = attempts.filter(hasMoreRowsThanOffsets);
+    const unexplained = overfull.find((attempt) => !this.#viewMadeMore(attempt));
+    if (unexplained) {
+      const reason = "One insert wrote more rows than its token names offsets, so some records have several.";
+      return this.inconclusive(unexplained, "left-out", reason);
+    }
     if (writer) {
       const repeat = attempts.find((attempt) => attempt.deduplicatedRows > 0);
       return {
@@ -73,6 +84,7 @@ export class BatchJudge {
         times: Math.max(1, whole.length),
         attempt: writer.ending !== "finished" ? writer : (repeat ?? null),
         everyRecord: Math.max(writer.partRows, whole[0] ? 0 : written) >= (expected?.most ?? needed),
+        ...(overfull.length > 0 && { fansOut: true }),
         strayRows: whole.length > 0 ? written - sumOf(whole, (attempt) => attempt.partRows) : 0,
       };
     }
@@ -85,7 +97,7 @@ export class BatchJudge {
     return this.#fellShort(written > 0 ? fullest : (acknowledged ?? last), expected?.least ?? null);
   }
 
-  inconclusive(attempt: Attempt, fate: Fate, reason: string): LedgerWord {
+  inconclusive(attempt: Attempt, fate: Fate, reason: string): Extract<LedgerWord, { says: "unwritten" }> {
     const remedy = attempt.async
       ? (attempt.untraced?.remedy ??
         "Look for the query id in system.asynchronous_insert_log, or insert with `async_insert=0`.")
@@ -97,6 +109,12 @@ export class BatchJudge {
       evidence: this.facts.ledger.evidence,
     };
     return { says: "unwritten", attempt, fate, blind };
+  }
+
+  /** Whether a view read no more than the batch, and wrote the further rows. */
+  #viewMadeMore(attempt: Attempt): boolean {
+    const runs = this.#viewRuns.get(attempt.queryId) ?? [];
+    return runs.length > 0 && runs.every(({ readRows }) => readRows <= sizeOf(attempt));
   }
 
   #fellShort(attempt: Attempt, needed: number | null): LedgerWord {

@@ -66,8 +66,18 @@ export function takesUnknownRoute({ target: { landing, table: named }, table }: 
   );
 }
 
-/** Half a batch on two replicas makes as many rows in the logs as a whole one. */
-export function copiedByDistributed({ table }: Facts): Gap | null {
+/** Why nothing in the logs can be taken for this topic's batch, however whole they are. */
+export function ledgerUnfit({ table, connectorSettings }: Facts): Gap | null {
+  const { namesakes = [], splitsDatabase } = valueOf(connectorSettings) ?? {};
+  // Topics that are split by database have other tables, whose inserts are not read.
+  if (!splitsDatabase && (namesakes === null || namesakes.length > 0)) {
+    return gap(
+      `A router ${namesakes ? "gives" : "may give"} other topics the same name in the sink, so a token does not say whose offsets it names.`,
+      "With an `identity`, the ids decide. Give each topic a name of its own, and send them to one table with `topic2TableMap`: one topic's batch can be deduplicated against another's.",
+      connectorSettings.evidence,
+    );
+  }
+  // Half a batch on two replicas makes as many rows in the logs as a whole one.
   if (!valueOf(table)?.unreplicatedCopies) return null;
   return gap(
     "The Distributed table writes to replicas that do not replicate, so the rows in the logs cannot be counted against a batch.",
@@ -163,6 +173,12 @@ function unloggedHole({ unloggedParts, logs }: Facts): TimedBlindSpot | null {
   return { ...hole, reason, remedy: "Check whether a node restarted, or its logs were cleared." };
 }
 
+/** Only a connector's config says which table takes the inserts. */
+function isSeenOnlyThroughView({ target, table }: Facts): boolean {
+  const shape = valueOf(table);
+  return target.landing === null && shape?.fedByView === true && target.table?.table === shape.storage.table;
+}
+
 function holesInLogs(facts: Facts): (TimedBlindSpot | null)[] {
   const hole = (untilMs: number | null, reason: string, remedy: string, evidence: string[]): TimedBlindSpot | null =>
     untilMs === null ? null : { kind: "incomplete", untilMs, reason, remedy, evidence };
@@ -198,6 +214,12 @@ function holesInLogs(facts: Facts): (TimedBlindSpot | null)[] {
       archive?.remedy ??
         "Run again. If it persists, turn `log_queries` on for Rowtrace's user, or flush the logs at least every 7.5 s.",
       facts.logs.evidence,
+    ),
+    hole(
+      always(isSeenOnlyThroughView(facts)),
+      "An insert is found only if it ran the view that feeds the table, so one that came while the view was away would not show.",
+      "Set `sink.table` to the table that the consumer inserts into, and check that one.",
+      facts.table.evidence,
     ),
     hole(
       always(ledger?.attemptsComplete === false),

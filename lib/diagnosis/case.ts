@@ -95,7 +95,7 @@ function upstreamShortfall(
   if (scope.upstream === "ids") {
     return {
       neverProduced: listedAs(facts, "missing").length,
-      undecided: listedAs(facts, "unfit", "undecided").length,
+      undecided: listedAs(facts, "unfit", "undecided", "unaccounted").length,
     };
   }
   const short = Math.max(0, (valueOf(facts.upstreamCount) ?? 0) - recordsIn(segments));

@@ -1,24 +1,33 @@
 import type { DeadLetter, DeadLetters, TopicRecord } from "@/lib/model/facts/records";
 import { groupBy } from "@/lib/model/grouping";
 
-const contentOf = (item: { timestampMs: number; digest: number }): string => `${item.timestampMs} ${item.digest}`;
+type Letterable = Pick<TopicRecord, "partition" | "offset" | "timestampMs">;
+
+// A letter that names its record may have a timestamp of its own. One that does not has kept the record's.
+const keyOfLetter = ({ origin, timestampMs }: DeadLetter): string =>
+  origin ? `${origin.partition}:${origin.offset}` : String(timestampMs);
 
 /** Finds a record's dead letter: by the context headers, or else by the timestamp, key and value that it keeps. */
 export class DeadLetterIndex {
   readonly #byOrigin: Map<number | undefined, DeadLetter[]>;
-  readonly #byContent: Map<string, DeadLetter[]>;
+  readonly #byKey: Map<string, Map<number, DeadLetter>>;
 
   constructor(deadLetters: DeadLetters | null) {
-    this.#byOrigin = groupBy(deadLetters?.letters ?? [], (letter) => letter.origin?.partition);
-    this.#byContent = groupBy(deadLetters?.letters ?? [], contentOf);
+    const letters = deadLetters?.letters ?? [];
+    this.#byOrigin = groupBy(letters, (letter) => letter.origin?.partition);
+    this.#byKey = new Map(
+      [...groupBy(letters, keyOfLetter)].map(([key, own]) => [key, new Map(own.map((one) => [one.digest, one]))]),
+    );
   }
 
-  // The content has to agree in either case: after a topic is recreated, old letters name the new records' offsets.
-  of(record: Pick<TopicRecord, "partition" | "offset" | "timestampMs" | "digest">): DeadLetter | null {
-    if (this.#byContent.size === 0) return null;
-    const fits = ({ origin }: DeadLetter): boolean =>
-      origin === null || (origin.partition === record.partition && origin.offset === record.offset);
-    return this.#byContent.get(contentOf(record))?.findLast(fits) ?? null;
+  /**
+   * The content has to agree in either case: after a topic is recreated, old letters name the new records' offsets.
+   * `digest` is asked only where a letter could fit.
+   */
+  of({ partition, offset, timestampMs }: Letterable, digest: () => number): DeadLetter | null {
+    if (this.#byKey.size === 0) return null;
+    const under = (key: string): DeadLetter | undefined => this.#byKey.get(key)?.get(digest());
+    return under(`${partition}:${offset}`) ?? under(String(timestampMs)) ?? null;
   }
 
   /** The letters whose headers name an offset of the partition, by that offset. */

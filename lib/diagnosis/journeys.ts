@@ -14,12 +14,17 @@ import type { Entry } from "./tally";
 const LATEST_DATE_MS = 253_402_300_799_999;
 
 const OUTSIDE: Record<Exclude<ListedId["where"], "window">, Pick<Journey, "bucket" | "lastStage" | "note">> = {
-  nearby: { bucket: null, lastStage: "kafka", note: "It is in Kafka, just outside the window." },
+  nearby: { bucket: null, lastStage: "kafka", note: "It is in Kafka, outside the window." },
+  unaccounted: {
+    bucket: "unknown",
+    lastStage: "kafka",
+    note: "It is in Kafka, outside the window, and was not seen in the table.",
+  },
   table: { bucket: null, lastStage: "partition", note: "It is in the table, from a record outside the window." },
   missing: {
     bucket: "neverProduced",
     lastStage: "upstream",
-    note: "It is not in the window, near it or in the table.",
+    note: "It is neither in the topic nor in the table.",
   },
   unfit: { bucket: "unknown", lastStage: "upstream", note: "It does not fit the type of the id column." },
   undecided: {

@@ -9,6 +9,9 @@ import { blindSpotFinder, type BlindSpot } from "./blind-spots";
 
 const CLOCK_TOLERANCE_MS = 50;
 
+const MAYBE_RECREATED =
+  "The inserts of these offsets may be of other records: the topic was recreated, or its producer's clock is ahead of ClickHouse's.";
+
 const STRENGTH = ["written", "thinned", "queued", "short", "unwritten"];
 
 export function recordsWithin(records: readonly TopicRecord[], span: Span): TopicRecord[] {
@@ -34,6 +37,7 @@ interface Share {
   attempts: Attempt[];
   doubtful: Span[];
   recalled: Span[];
+  predating: Span[];
   offsetsRestarted: boolean;
 }
 
@@ -42,6 +46,7 @@ export function ledgerReaders(facts: Facts, zone: string): (partition: number, r
   const ledger = valueOf(facts.ledger);
   const [written, attempts] = [byPartition(ledger?.written), byPartition(ledger?.attempts)];
   const [doubtful, recalled] = [byPartition(ledger?.doubtful), byPartition(valueOf(facts.recalled)?.whole)];
+  const predating = byPartition(ledger?.predating);
   const [judge, blindSpotFor] = [new BatchJudge(facts), blindSpotFinder(facts, zone)];
   return (partition, read) => {
     const share: Share = {
@@ -49,6 +54,7 @@ export function ledgerReaders(facts: Facts, zone: string): (partition: number, r
       attempts: attempts.get(partition) ?? [],
       doubtful: doubtful.get(partition) ?? [],
       recalled: recalled.get(partition) ?? [],
+      predating: predating.get(partition) ?? [],
       offsetsRestarted: ledger?.offsetsRestarted ?? false,
     };
     return new LedgerReader(share, read, judge, blindSpotFor);
@@ -66,9 +72,10 @@ export class LedgerReader {
   readonly #attemptsAt = new Map<bigint, Attempt[]>();
   readonly #judged = new Map<string, LedgerWord>();
   readonly #offsetsRestarted: boolean;
+  readonly #predating: Span[];
 
   constructor(
-    { written, attempts, doubtful, recalled, offsetsRestarted }: Share,
+    { written, attempts, doubtful, recalled, predating, offsetsRestarted }: Share,
     private readonly read: PartitionRecords,
     judge: BatchJudge,
     private readonly blindSpotFor: (producedMs: number) => BlindSpot | null,
@@ -78,6 +85,7 @@ export class LedgerReader {
     this.attemptsWithin = overlapFinder(attempts);
     this.recalled = recalled;
     this.#offsetsRestarted = offsetsRestarted;
+    this.#predating = predating;
     this.#judge = judge;
     for (const attempt of this.attempts) {
       for (const { offset } of recordsWithin(read.records, attempt)) {
@@ -98,16 +106,11 @@ export class LedgerReader {
   /** For offsets whose records were not read, and which no attempt starts or ends within. */
   wordOnUnread(offset: bigint, producedMs: number): LedgerWord {
     const ranged = this.#fromRanges(offset);
-    if (ranged.says === "written" && !this.#offsetsRestarted) return ranged;
+    const mayBeReused = this.#offsetsRestarted || spanAt(this.#predating, offset) !== null;
+    if (ranged.says === "written" && !mayBeReused) return ranged;
     const attempts = this.attemptsWithin({ start: offset, end: offset + 1n });
     const [last] = attempts.slice(-1);
-    if (last && this.#offsetsRestarted) {
-      return this.#judge.inconclusive(
-        last,
-        "absent",
-        "The topic's offsets started again, so a token may be of older records.",
-      );
-    }
+    if (last && mayBeReused) return this.#judge.inconclusive(last, "absent", MAYBE_RECREATED);
     return this.#unlessBlind(last ? this.#combine(attempts) : ranged, offset, producedMs);
   }
 
@@ -131,17 +134,20 @@ export class LedgerReader {
   #weigh(attempts: Attempt[], record: TopicRecord): LedgerWord {
     const fresh = attempts.filter((attempt) => attempt.startedMs >= record.timestampMs - CLOCK_TOLERANCE_MS);
     const [last] = fresh.slice(-1);
-    if (fresh.length === attempts.length || (!last && !this.#offsetsRestarted)) return this.#combine(attempts);
-    if (!last) return { says: "unwritten", attempt: null, fate: "never-sent", blind: null };
+    const [oldest] = attempts;
+    if (!oldest || fresh.length === attempts.length) return this.#combine(attempts);
+    if (!last) {
+      if (this.#offsetsRestarted) return { says: "unwritten", attempt: null, fate: "never-sent", blind: null };
+      if (!spanAt(this.#predating, record.offset)) return this.#combine(attempts);
+      return { ...this.#judge.inconclusive(oldest, "absent", MAYBE_RECREATED), attempt: null };
+    }
 
     const word = this.#combine(fresh);
     const older = attempts.filter((attempt) => !fresh.includes(attempt) && attempt.partRows > 0);
     if (word.says !== "unwritten" || older.length === 0) return word;
     const otherData = last.deduplicatedRows > 0 && older.every((attempt) => attempt.partBytes !== last.partBytes);
     if (this.#offsetsRestarted || otherData) return word.fate === "old-token" ? { ...word, blind: null } : word;
-    const reason =
-      "The only insert that wrote these offsets is older than the records, so the topic may have been recreated.";
-    return this.#judge.inconclusive(last, word.fate, reason);
+    return this.#judge.inconclusive(last, word.fate, MAYBE_RECREATED);
   }
 
   #combine(attempts: Attempt[]): LedgerWord {

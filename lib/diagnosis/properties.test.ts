@@ -110,7 +110,12 @@ function sieved({ scope, facts }: Pick<World, "scope" | "facts">): Facts | null 
     const isPlain = (record: TopicRecord): boolean => {
       const [row, ...more] = rows.byId.get(record.id ?? "") ?? [];
       const hasItsRow = row?.count === 1 && row.eventMs === record.eventMs && more.length === 0;
-      return hasItsRow && !!spanAt(spans, record.offset) && !!judge.footingOf(record) && !letters.of(record);
+      return (
+        hasItsRow &&
+        !!spanAt(spans, record.offset) &&
+        !!judge.footingOf(record) &&
+        !letters.of(record, () => record.digest)
+      );
     };
     const plain = own.records.filter(isPlain).map(({ offset, timestampMs }) => ({
       start: offset,

@@ -2,7 +2,7 @@ import type { Facts } from "@/lib/model/facts";
 import type { DeadLetter } from "@/lib/model/facts/records";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
-import type { LedgerWord } from "./batch-outcome";
+import { hasMoreRowsThanOffsets, type LedgerWord } from "./batch-outcome";
 import { takesUnknownRoute } from "./blind-spots";
 import { connectorHalted, groupIsEmpty, lagOf } from "./consumer-position";
 import type { Placement } from "./placement";
@@ -47,19 +47,22 @@ export function ruleOn(claimant: Claimant, standing: Standing, bench: Bench): Ru
 
   const blind = ledger.says === "unwritten" && standing.passed !== false ? ledger.blind : null;
   if (identity.says === "found") {
+    const copies = copiesAmong(identity.surplus, ledger, bench);
+    if (copies === null) return { fate: "several-rows", method: "identity", vouched, blind };
     const restored = ledger.says === "unwritten" && !ledger.blind && standing.passed === true;
     const base = {
       method: "identity",
       vouched,
       blind,
       letter: standing.letter,
-      duplicates: identity.surplus,
-      rewritten: identity.surplus > 0 && ledger.says === "written" && (ledger.times > 1 || ledger.strayRows > 0),
+      duplicates: copies,
+      rewritten: copies > 0 && (isRewritten(ledger) || hasMoreRowsThanOffsets(ledger.attempt)),
     } as const;
     const misplacement = record.eventMs === null ? null : bench.placement?.check(record.eventMs, identity.row);
     if (misplacement) return { ...base, fate: "misplaced", misplacement };
     if (ledger.says === "written" && ledger.attempt) return { ...base, fate: ledger.fate, attempt: ledger.attempt };
-    return restored ? { ...base, fate: "restored", attempt: ledger.attempt } : { ...base, fate: "found" };
+    if (restored) return { ...base, fate: "restored", attempt: ledger.attempt };
+    return { ...base, fate: "found", ...(base.rewritten && { attempt: ledger.attempt }) };
   }
   if (record.filtered) return { fate: "filtered", method: "kafka", vouched: true };
   if (identity.says === "superseded") return { fate: "collapsed", method: "identity", vouched, blind };
@@ -78,13 +81,33 @@ export function ruleOn(claimant: Claimant, standing: Standing, bench: Bench): Ru
   };
 }
 
+const isRewritten = (ledger: LedgerWord): boolean =>
+  ledger.says === "written" && (ledger.times > 1 || ledger.strayRows > 0);
+
+/** How many of a record's `surplus` rows are copies. Behind a view, only the logs show how many rows a record makes. */
+function copiesAmong(surplus: number, ledger: LedgerWord, { facts }: Bench): number | null {
+  if (surplus === 0 || !valueOf(facts.table)?.fedByView) return surplus;
+  if (ledger.says !== "written") return null;
+  return ledger.fansOut ? Math.floor(((surplus + 1) * (ledger.times - 1)) / ledger.times) : surplus;
+}
+
+/** Why a written row is gone from a table that folds rows with the same sorting key. */
+function fateInFold({ scope, facts }: Bench): Fate {
+  const { engine = "", sortingKey = [] } = valueOf(facts.table) ?? {};
+  // A Replacing engine always leaves one row of a key. The others can cancel them all, or are meant to add them up.
+  const keepsOne = engine.includes("Replacing");
+  if (scope.identity?.every(({ column }) => sortingKey.includes(column))) return keepsOne ? "conflict" : "collapsed";
+  return keepsOne ? "folded" : "maybe-by-design";
+}
+
 /** The batch arrived, and no row was seen: either none was looked for, or it is not there. */
 function ruleOnDelivered(
   { record, identity }: Claimant,
   ledger: Extract<LedgerWord, { says: "written" | "thinned" }>,
   { letter }: Standing,
-  { facts, placement, removals }: Bench,
+  bench: Bench,
 ): Ruling {
+  const { facts, placement, removals } = bench;
   const removal = removals.after(record.timestampMs, record.eventMs);
   const collapses = valueOf(facts.table)?.collapses ?? false;
   if (identity.says === "absent") {
@@ -92,13 +115,13 @@ function ruleOnDelivered(
     const leftOutByView = ledger.says === "thinned" && ledger.by === "view";
     if (removal) return { ...ruling, fate: leftOutByView ? "maybe-removed" : "removed", removal };
     if (!facts.removals.ok) return { ...ruling, fate: "maybe-removed" };
-    return { ...ruling, fate: leftOutByView ? "view-filter" : collapses ? "folded" : "conflict" };
+    return { ...ruling, fate: leftOutByView ? "view-filter" : collapses ? fateInFold(bench) : "conflict" };
   }
-  const rewritten = !collapses && ledger.says === "written" && (ledger.times > 1 || ledger.strayRows > 0);
+  const rewritten = !collapses && isRewritten(ledger);
   const ruling = { method: "ledger", vouched: true, attempt: ledger.attempt, letter, rewritten } as const;
   if (removal) return { ...ruling, fate: "maybe-removed", removal };
-  const isDisputed = record.id !== null && valueOf(facts.rows)?.disputed?.has(record.id);
-  if (!facts.removals.ok || isDisputed) return { ...ruling, fate: "maybe-removed" };
+  if (!facts.removals.ok) return { ...ruling, fate: "maybe-removed" };
+  if (identity.says === "unsettled") return { ...ruling, fate: identity.doubt };
   if (identity.says === "shared") return { ...ruling, fate: "shared-id" };
   if (ledger.says === "thinned") return { ...ruling, fate: "thinned" };
   const repeats = { duplicates: rewritten ? ledger.times - 1 : 0 };
@@ -125,7 +148,7 @@ function fateOfUnwritten(claimant: Claimant, ledger: Unwritten, standing: Standi
   }
   if (doubt) return doubt;
   if (standing.letter) return "dead-letter";
-  if (facts.target.dlq !== null && !valueOf(facts.deadLetters)?.complete) return "maybe-dead-letter";
+  if (!knowsEveryLetter(facts)) return "maybe-dead-letter";
   if (!standing.followed && mayBeBuffered(claimant, ledger, bench)) return "maybe-buffered";
   if (mayBeFiltered(ledger.fate, bench)) return "maybe-by-design";
   const { timestampMs, eventMs } = claimant.record;
@@ -133,6 +156,9 @@ function fateOfUnwritten(claimant: Claimant, ledger: Unwritten, standing: Standi
     ? "part-lost"
     : ledger.fate;
 }
+
+const knowsEveryLetter = ({ target, deadLetters }: Facts): boolean =>
+  target.dlq === null ? !target.dlqUnknown : valueOf(deadLetters)?.complete === true;
 
 /** Null where it is certain that the record has no row and should have one. */
 function doubtAboutAbsence({ record, identity }: Claimant, ledger: Unwritten, { facts, removals }: Bench): Fate | null {
@@ -155,8 +181,7 @@ function doubtAboutAbsence({ record, identity }: Claimant, ledger: Unwritten, { 
   if (removals.ttlMayHaveExpired(record.eventMs ?? record.timestampMs)) return "maybe-removed";
   if (ledger.attempt?.ending === "failed" || ledger.fate === "old-token") return null;
   const mayBeQueued = table?.distributed ? valueOf(facts.queuedFiles) !== 0 : takesUnknownRoute(facts);
-  const ranNoView = ledger.fate === "no-part" && !ledger.attempt?.async;
-  return mayBeQueued || table?.collapses || (table?.fedByView && !ranNoView) ? "maybe-by-design" : null;
+  return mayBeQueued || table?.collapses || table?.fedByView ? "maybe-by-design" : null;
 }
 
 /** Connect commits only what it has put. Any other consumer may commit on a timer, ahead of a buffer of its own. */

@@ -2,6 +2,7 @@ import type { RowsFound, SinkRows, TopicRecord } from "@/lib/model/facts/records
 import { groupBy, sumOf } from "@/lib/model/grouping";
 import type { LedgerWord } from "./batch-outcome";
 import { looksLikeZoneShift, type Placement } from "./placement";
+import type { Fate } from "./ruling";
 
 /** What the table itself says of a record. */
 export type IdentityWord =
@@ -11,6 +12,9 @@ export type IdentityWord =
   | { says: "superseded" }
   /** A row has its id, but may be another record's. */
   | { says: "shared" }
+  /** It was to be looked up, and that settled nothing. `doubt` stands against whatever the logs say for it. */
+  | { says: "unsettled"; doubt: Fate }
+  /** Nothing was asked, so the logs speak alone. */
   | { says: "unchecked" };
 
 export interface Claimant {

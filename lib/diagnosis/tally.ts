@@ -55,6 +55,7 @@ interface Lane {
 
 const CLOCK_SKEW_MS = 60_000;
 const UNCHECKED: IdentityWord = { says: "unchecked" };
+const UNSEEN: IdentityWord = { says: "unsettled", doubt: "conflict" };
 const FOUND_ONCE: IdentityWord = { says: "found", row: { partitionId: "", eventMs: null, count: 1 }, surplus: 0 };
 
 const makesRow = ({ tombstone, filtered, aborted }: TopicRecord): boolean => !tombstone && !filtered && !aborted;
@@ -114,6 +115,11 @@ function matchAll(claimants: Claimant[], facts: Facts, placement: Placement | nu
   const rules = { collapses: valueOf(facts.table)?.collapses ?? false, placement };
   const lastArrivalMs = new Map(valueOf(facts.arrivals)?.map(({ partitionId, lastMs }) => [partitionId, lastMs]));
   const withId = claimants.filter(({ record }) => record.id !== null && !record.tombstone);
+  for (const claimant of claimants) {
+    const { id, undecoded } = claimant.record;
+    if (id === null) claimant.identity = { says: "unsettled", doubt: undecoded ? "undecoded" : "id-missing" };
+    else if (found.disputed?.has(id)) claimant.identity = { says: "unsettled", doubt: "maybe-removed" };
+  }
   for (const [id, same] of groupBy(withId, ({ record }) => record.id ?? "")) {
     const rows = found.byId.get(id);
     if (!rows) continue;
@@ -124,7 +130,9 @@ function matchAll(claimants: Claimant[], facts: Facts, placement: Placement | nu
       if (found.alike?.has(claimant.record)) matchChange(claimant, rows, placement);
       if (found.unlike?.has(claimant.record) && claimant.identity.says === "found")
         claimant.identity = { says: "shared" };
-      if (found.doubt && claimant.identity.says === "absent") claimant.identity = UNCHECKED;
+      if (found.outranked?.has(claimant.record) && claimant.ledger.says !== "unwritten")
+        claimant.identity = { says: "unsettled", doubt: "outranked" };
+      if (found.doubt && claimant.identity.says === "absent") claimant.identity = UNSEEN;
     }
   }
   if (rules.collapses) yieldToDeletes(withId, valueOf(facts.table)?.columns ?? {});
@@ -176,7 +184,7 @@ function entriesOf(lane: Lane, letters: DeadLetterIndex, sparse: boolean, bench:
       passed: position === null ? null : offset < position,
       overtaken: writtenUpTo > (claimant.ledger.attempt?.end ?? offset + 1n),
       followed: lastFound > offset,
-      letter: letters.of(record),
+      letter: letters.of(record, () => record.digest),
     };
     const ruling = ruleOn(claimant, standing, bench);
     if (ruling) entries.push({ partition, start: offset, end: offset + 1n, record, ruling });

@@ -66,7 +66,11 @@ function ruleOnPiece(piece: Span, context: UnreadContext, bench: Bench): Ruling 
   if (word.says !== "unwritten" || blind) return ruling("expired", "none");
   const letter = context.letters.get(piece.start);
   if (letter) return { ...ruling("dead-letter", "ledger"), letter, ...byIdOf(letter, bench) };
-  if (facts.target.dlq !== null && word.attempt && !valueOf(facts.connectorSettings)?.dlqHeaders) {
+  if (
+    (facts.target.dlq !== null || facts.target.dlqUnknown) &&
+    word.attempt &&
+    !valueOf(facts.connectorSettings)?.dlqHeaders
+  ) {
     return ruling("maybe-dead-letter", "none");
   }
   // A single offset between two batches is what a transaction's marker leaves.

@@ -7,6 +7,7 @@ import {
   type Outcome,
 } from "@/lib/model/accounting";
 import { distinct, greatest } from "@/lib/model/grouping";
+import { valueOf } from "@/lib/model/observed";
 import type { Verdict } from "@/lib/model/run";
 import { isStanding, type Finding, type Stage } from "@/lib/model/stage";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
@@ -18,11 +19,18 @@ import { failoverOf } from "./mirror/failover";
 import { lacksUnnamedRows, type Fate } from "./ruling";
 
 const LONGEST_DETAIL = 320;
+export const STAGE_FAILING = "Nothing from this window is missing, but a stage is failing.";
 
 /** What a stuck producer holds never reaches the topic, so only upstream can say that nothing is missing. */
 const producerUnheard = ({ scope }: Case, stages: Stage[]): boolean =>
   scope.upstream === null &&
   stages.some(({ findings }) => findings.some(({ rule }) => rule === "kafka.stale-producer"));
+
+/** Records can be called on their way, and an empty window quiet, only where their destination was seen. */
+export function destinationUnseen({ scope, facts }: Case): boolean {
+  if (scope.destination === "mirror") return false;
+  return scope.destination === "index" ? !facts.index.ok : !valueOf(facts.table)?.exists;
+}
 
 export function outcomeOf(investigated: Case, stages: Stage[] = []): Outcome {
   const { accounting, incomplete, scope, facts } = investigated;
@@ -35,7 +43,9 @@ export function outcomeOf(investigated: Case, stages: Stage[] = []): Outcome {
   // A pipeline that is only a mirror is there to answer this.
   if (scope.destination === "mirror" && failoverOf(investigated)?.answer === "unknown") return "cannot-tell";
   if (isDelayed(investigated)) return "delayed";
-  return accounting.misplaced + accounting.duplicates > 0 ? "rows-wrong" : "all-accounted-for";
+  if (destinationUnseen(investigated)) return "cannot-tell";
+  if (accounting.misplaced + accounting.duplicates > 0) return "rows-wrong";
+  return stages.some(({ status }) => status === "failing") ? "stage-failing" : "all-accounted-for";
 }
 
 function howLost(fate: Fate, count: number, consumer: string): string {
@@ -57,6 +67,8 @@ function missingHeadline({ segments, scope, recovery }: Case, accounting: Accoun
   }
   if (kinds[0] === "neverProduced") return `${records} never reached Kafka.`;
   if (kinds[0] === "removed") {
+    if (segments.every(({ bucket, fate }) => bucket !== "removed" || fate === "folded"))
+      return `${records} ${agree(count, "was", "were")} written and folded into rows with other ids.`;
     const withPart = segments.every(({ bucket, removal }) => bucket !== "removed" || removal?.kind === "lost-part");
     return `${records} ${agree(count, "was", "were")} written and later ${withPart ? "lost with a part of" : "deleted from"} the table.`;
   }
@@ -83,9 +95,9 @@ function headlineOf(outcome: Outcome, investigated: Case, stages: Stage[]): stri
       if (producerUnheard(investigated, stages)) {
         return "Records have stopped reaching some partitions, and only upstream's count or ids can say how many are missing.";
       }
-      return unknown > 0
-        ? `Rowtrace cannot tell what became of ${formatCount(unknown)} of ${plural(total, "record")}.`
-        : "Rowtrace cannot tell, because part of the window could not be checked.";
+      if (unknown > 0)
+        return `Rowtrace cannot tell what became of ${formatCount(unknown)} of ${plural(total, "record")}.`;
+      return `Rowtrace cannot tell, because ${destinationUnseen(investigated) ? "the table could not be read" : "part of the window could not be checked"}.`;
     case "delayed":
       return `${plural(pending, "record")} ${agree(pending, "is", "are")} held up ${connectorHalted(investigated.facts) ? "because the connector has stopped" : "on the way to the table"}, and none is lost.`;
     case "rows-wrong": {
@@ -95,6 +107,8 @@ function headlineOf(outcome: Outcome, investigated: Case, stages: Stage[]): stri
       ];
       return `Nothing is lost, but ${listed(wrong.filter((part) => part !== false))}.`;
     }
+    case "stage-failing":
+      return STAGE_FAILING;
     case "all-accounted-for":
       if (total === 0) return "The topic received no records in this window.";
       return total === 1
@@ -135,7 +149,8 @@ function culprit(outcome: Outcome, stages: Stage[]): { stage: Stage; finding: Fi
       rule === "kafka.stale-producer" || (effect === "unknown" && !CONSEQUENCES.test(rule)),
     delayed: ({ effect, rule }) => effect !== "unknown" && DELAYS.test(rule),
     "rows-wrong": ({ rule }) => WRONG_ROWS.test(rule),
-    "all-accounted-for": ({ effect, when }) => effect === "failing" || (effect === "warning" && when === "window"),
+    "stage-failing": ({ effect }) => effect === "failing",
+    "all-accounted-for": ({ effect, when }) => effect === "warning" && when === "window",
   };
   const suspects = stages.flatMap((stage) =>
     stage.findings.filter((finding) => !isStanding(finding)).map((finding) => ({ stage, finding })),
@@ -160,15 +175,9 @@ function explanation(outcome: Outcome, { summary, detail, rule }: Finding): stri
 
 export function verdictOf(outcome: Outcome, investigated: Case, stages: Stage[]): Verdict {
   const blamed = culprit(outcome, stages);
-  const { scope, facts } = investigated;
-  const { unknown = 0, pending = 0, lost = 0 } = investigated.accounting ?? {};
+  const { unknown = 0, pending = 0 } = investigated.accounting ?? {};
   const unseen = stages.filter((stage) => stage.status === "unknown").map((stage) => stage.id);
   const detail = outcome === "rows-missing" ? recoveryDetail(investigated) : [];
-  if (lost > 0 && scope.connector !== null && !facts.connectorSettings.ok && facts.target.dlq === null) {
-    detail.push(
-      "Connect did not give its config, so they may be in a dead-letter topic that Rowtrace does not know of.",
-    );
-  }
   if (outcome === "rows-missing" && unknown > 0) detail.push(`${plural(unknown, "record")} could not be decided.`);
   if (outcome === "all-accounted-for" && pending > 0)
     detail.push(`${formatCount(pending)} ${agree(pending, "is", "are")} in normal flight.`);

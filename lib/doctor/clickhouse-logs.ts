@@ -1,4 +1,4 @@
-import { copiedByDistributed, logsOfHolders } from "@/lib/diagnosis/blind-spots";
+import { ledgerUnfit, logsOfHolders } from "@/lib/diagnosis/blind-spots";
 import { replicaPathsOf } from "@/lib/diagnosis/replicas";
 import type { TableName } from "@/lib/model/facts/table";
 import { least } from "@/lib/model/grouping";
@@ -111,8 +111,8 @@ function ledgerFaults({ scope, facts }: TableExamination, { written, irregular }
   const instead = scope.identity
     ? "A run then looks every record up by its id."
     : "Without `identity`, a run then cannot tell.";
-  const copied = copiedByDistributed(facts);
-  if (copied) return [warning(`${copied.reason} ${instead}`, copied.remedy)];
+  const unfit = ledgerUnfit(facts);
+  if (unfit) return [warning(`${unfit.reason} ${instead}`, unfit.remedy)];
   if (!settings.sendsTokens) {
     const fix = "Take `insert_deduplication_token` and `ignorePartitionsWhenBatching` out of the connector's config.";
     return [warning(`The connector does not name its batches' offsets in its inserts. ${instead}`, fix)];

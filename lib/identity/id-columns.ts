@@ -6,7 +6,7 @@ import { bareType, integerRange, timeType } from "./column-type";
 import { eventTimeMs } from "./event-time";
 
 const LONGEST_ID = 1024;
-const UUID = /^([\da-f]{8})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{12})$/;
+export const UUID = /^([\da-f]{8})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{12})$/;
 
 export interface IdColumn {
   name: string;

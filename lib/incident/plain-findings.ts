@@ -43,6 +43,7 @@ export const PLAIN_CAUSES: Record<string, string> = {
   "insert.queued": "Records are queued between the database's servers.",
   "partition.misplaced": "Some records are stored under the wrong day or time.",
   "partition.removed": "Records were stored, and later deleted from the database.",
+  "partition.ids-folded": "The database took different records for one, and kept only one of them.",
   "partition.duplicates": "Some records are stored more than once.",
   ...BROKERS_CAUSES,
   ...MIRROR_CAUSES,

@@ -10,7 +10,8 @@ import { readRowsShown } from "@/lib/sources/clickhouse/hidden-rows";
 import type { TableCollection } from "@/lib/stages/collection";
 import { readRecords, spanCount } from "@/lib/stages/kafka/collect-records";
 import { findAnyRow, findRows } from "@/lib/stages/partition/collect-rows";
-import { compareValues } from "@/lib/stages/partition/collect-values";
+import { findRespelled } from "@/lib/stages/partition/collect-spellings";
+import { compareValues, findOutranked } from "@/lib/stages/partition/collect-values";
 import { planEverything, planGapsAndSample, planLater, planNeighbours, planSequels } from "./read-plan";
 import { RecordCheck, rowMakers, type Checked } from "./record-check";
 
@@ -21,7 +22,11 @@ const STRAY_PARTITION_MS = 366 * 86_400_000;
 export async function checkIdentities(collection: TableCollection): Promise<Checked> {
   const check = new RecordCheck(collection);
   const enough = await checkSequels(collection, check, await checkEnough(collection, check));
-  const checked = await checkLaterVersions(collection, check, await compared(collection, enough));
+  const respelled = {
+    ...enough,
+    rows: await findRespelled({ ...collection, facts: { ...collection.facts, ...enough } }),
+  };
+  const checked = await checkLaterVersions(collection, check, await compared(collection, respelled));
   const whole = { ...collection, facts: { ...collection.facts, ...checked } };
   if (!checked.rows.ok) return checked;
   const { entries } = tally(whole.scope, whole.facts);
@@ -30,15 +35,18 @@ export async function checkIdentities(collection: TableCollection): Promise<Chec
 }
 
 async function compared(collection: TableCollection, checked: Checked): Promise<Checked> {
-  return { ...checked, rows: await compareValues({ ...collection, facts: { ...collection.facts, ...checked } }) };
+  const facts = { ...collection.facts, ...checked };
+  const rows = await compareValues({ ...collection, facts });
+  return { ...checked, rows: await findOutranked({ ...collection, facts: { ...facts, rows } }) };
 }
 
 /** A row that has the values of no record in the window may be a version from after it. */
 async function checkLaterVersions(collection: TableCollection, check: RecordCheck, checked: Checked): Promise<Checked> {
   const { scope } = collection;
   const facts = { ...collection.facts, ...checked };
-  if (!valueOf(checked.rows)?.versions?.size) return checked;
-  if (!tally(scope, facts).entries.some(({ ruling }) => ruling.fate === "shared-id")) return checked;
+  const { versions, outranked } = valueOf(checked.rows) ?? {};
+  const isShared = (): boolean => tally(scope, facts).entries.some(({ ruling }) => ruling.fate === "shared-id");
+  if (!outranked?.size && !(versions?.size && isShared())) return checked;
   const { spans } = planLater(facts, {
     records: Math.min(check.roomAfter(checked.records), scope.limits.fullCheckRecords),
   });

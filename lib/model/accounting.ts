@@ -70,7 +70,14 @@ export const missingIn = (accounting: Accounting | null): number =>
   MISSING_BUCKETS.reduce((sum, bucket) => sum + (accounting?.[bucket] ?? 0), 0);
 
 /** In order of precedence: a run gets the first that applies. */
-export const OUTCOMES = ["rows-missing", "cannot-tell", "delayed", "rows-wrong", "all-accounted-for"] as const;
+export const OUTCOMES = [
+  "rows-missing",
+  "cannot-tell",
+  "delayed",
+  "rows-wrong",
+  "stage-failing",
+  "all-accounted-for",
+] as const;
 export const outcomeSchema = z.enum(OUTCOMES);
 export type Outcome = z.infer<typeof outcomeSchema>;
 
@@ -79,5 +86,6 @@ export const OUTCOME_LABELS: Record<Outcome, string> = {
   "cannot-tell": "Cannot tell",
   delayed: "Delayed",
   "rows-wrong": "Rows wrong",
+  "stage-failing": "Stage failing",
   "all-accounted-for": "All accounted for",
 };

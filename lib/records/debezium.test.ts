@@ -58,7 +58,7 @@ it.each<[EventName, Record<string, string>, string, string | null]>([
   ["update", {}, "id", "1"],
   ["update", {}, "after.id", "1"],
   ["delete", {}, "id", "2"],
-  ["delete", {}, "after.id", null],
+  ["delete", {}, "after.id", "2"],
   ["delete", SINK, "after.id", "2"],
   ["delete", SINK, "source.lsn", "104"],
   ["delete", SINK, "_version", "104"],

@@ -83,8 +83,9 @@ export class RecordReading {
     const event = from === "value" ? this.event : null;
     if (!event) return valueAt(decoded.value, field);
     // A view or a consumer may take the row out too, so a field of the row can be named with or without its `after`.
-    if (!this.isUnwrapped) return valueAt(event.envelope, field) ?? valueAt(stateOf(event), field);
-    const inRow = valueAt(this.row ?? stateOf(event), field.replace(/^after\./, ""));
+    const ofRow = field.replace(/^after\./, "");
+    if (!this.isUnwrapped) return valueAt(event.envelope, field) ?? valueAt(stateOf(event), ofRow);
+    const inRow = valueAt(this.row ?? stateOf(event), ofRow);
     return inRow === undefined ? valueAt(event.envelope, field) : inRow;
   }
 

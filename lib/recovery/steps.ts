@@ -7,6 +7,7 @@ import { valueOf } from "@/lib/model/observed";
 import type { PlanStep } from "@/lib/model/plan";
 import type { Stage } from "@/lib/model/stage";
 import { shellCommand } from "@/lib/wording/shell";
+import { passedOver, setDeadLetterTopic, skippedByState } from "@/lib/stages/passed-over";
 import { code } from "@/lib/stages/phrases";
 import { credentialsNote } from "@/lib/wording/kafka-commands";
 import { agree, listed, plural } from "@/lib/wording/count";
@@ -132,10 +133,12 @@ export function stepsOf(investigated: Case, stages: Stage[], replayable: Entry[]
     "insert.no-part",
     "insert.flush-failed",
     "partition.part-lost",
+    "partition.ids-folded",
     "insert.old-token",
     "consumer.dropped",
   ];
   const cause = stages.flatMap((stage) => stage.findings).find(({ rule }) => inClickHouse.includes(rule));
+  const state = skippedByState(investigated, passedOver(investigated));
   if (cause?.nextStep)
     steps.push({
       kind: "stop-loss",
@@ -143,7 +146,10 @@ export function stepsOf(investigated: Case, stages: Stage[], replayable: Entry[]
       detail: `${cause.summary}. ${cause.nextStep}`,
       command: null,
     });
-  else if (valueOf(facts.table)?.exists === false) {
+  else if (state) {
+    const detail = `${state.why} ${state.fix}`;
+    steps.push({ kind: "stop-loss", title: "Mend the connector's stored state", detail, command: null });
+  } else if (valueOf(facts.table)?.exists === false) {
     steps.push({
       kind: "stop-loss",
       title: "Create the table",
@@ -155,8 +161,7 @@ export function stepsOf(investigated: Case, stages: Stage[], replayable: Entry[]
     settings.dlq === null &&
     replayable.some(({ ruling }) => ruling.fate !== "removed")
   ) {
-    const detail =
-      "Set `errors.deadletterqueue.topic.name` and `errors.deadletterqueue.context.headers.enable=true`, so that the next batch that fails is kept.";
+    const detail = `${setDeadLetterTopic(facts)} The next batch that fails is then kept.`;
     steps.push({ kind: "stop-loss", title: "Give the connector a dead-letter topic", detail, command: null });
   }
 

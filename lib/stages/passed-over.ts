@@ -1,5 +1,7 @@
 import type { Case } from "@/lib/diagnosis/case";
 import type { Segment } from "@/lib/diagnosis/segments";
+import type { Facts } from "@/lib/model/facts";
+import { greatest } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { causesPhrase, countOf, offsetsPhrase, replayPhrase, withFate } from "./phrases";
 import type { Draft } from "./stage";
@@ -42,3 +44,20 @@ export function unconfirmed(investigated: Case): Draft | null {
 }
 
 export const MEND_AND_REPLAY = "Mend what made the batch fail, then replay exactly these offsets.";
+
+/** With `exactlyOnce` the sink skips, without a trace, a batch that its stored state says is written. */
+export function skippedByState({ facts }: Case, lost: Segment[]): { why: string; fix: string } | null {
+  if (!valueOf(facts.connectorSettings)?.exactlyOnce || lost.length === 0 || lost.some(({ attempt }) => attempt))
+    return null;
+  return {
+    why: "No insert was sent. With `exactlyOnce` the sink skips offsets that its stored state calls written, as when two connectors share a state table or the topic was recreated.",
+    fix: "Before a replay, give the connector a state of its own in `zkPath` and `zkDatabase`, and delete this topic's rows from a state that is out of date. Otherwise the replay can be skipped too.",
+  };
+}
+
+/** Connect makes the topic with three replicas by default, and fails the task where there are fewer brokers. */
+export function setDeadLetterTopic({ layout }: Pick<Facts, "layout">): string {
+  const replicas = greatest(valueOf(layout)?.partitions.map((own) => own.replicas.length) ?? []) ?? 3;
+  const factor = replicas < 3 ? `, \`errors.deadletterqueue.topic.replication.factor=${replicas}\`` : "";
+  return `Set \`errors.deadletterqueue.topic.name\`${factor} and \`errors.deadletterqueue.context.headers.enable=true\`.`;
+}

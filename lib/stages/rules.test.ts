@@ -66,13 +66,35 @@ const ROWS: Row[] = [
   {
     name: "an id that a ReplacingMergeTree folded into another",
     stories: ["written"],
-    history: { ...STRICT, table: { collapses: true } },
+    history: { ...STRICT, table: { collapses: true, engine: "ReplacingMergeTree", sortingKey: ["sku"] } },
+    change: (world) => {
+      withoutRow(world, 0);
+    },
+    outcome: "rows-missing",
+    counts: { present: 2, removed: 1 },
+    rules: ["partition.ids-folded"],
+  },
+  {
+    name: "an id that is gone from a ReplacingMergeTree which cannot have folded it",
+    stories: ["written"],
+    history: { ...STRICT, table: { collapses: true, engine: "ReplacingMergeTree", sortingKey: ["id"] } },
+    change: (world) => {
+      withoutRow(world, 0);
+    },
+    outcome: "cannot-tell",
+    counts: { present: 2, unknown: 1 },
+    rules: ["partition.undecided"],
+  },
+  {
+    name: "an id that a CollapsingMergeTree cancelled",
+    stories: ["written"],
+    history: { ...STRICT, table: { collapses: true, engine: "CollapsingMergeTree", sortingKey: ["id"] } },
     change: (world) => {
       withoutRow(world, 0);
     },
     outcome: "all-accounted-for",
     counts: { present: 2, byDesign: 1 },
-    rules: ["partition.ids-folded", "partition.no-row-by-design"],
+    rules: ["partition.no-row-by-design"],
   },
   {
     name: "a config that names another table than the connector's",

@@ -120,7 +120,7 @@ export const diskFailed: Scenario = {
             kafka: HARMED,
             verdict: "kafka",
             expected: expectation(sound, soundFates, {
-              outcome: "all-accounted-for",
+              outcome: "stage-failing",
               blamed: "kafka",
               findings: [failed],
             }),

@@ -41,7 +41,7 @@ export const mirrorNoCheckpoints: Scenario = {
         firstCause,
       ];
       const findings = [{ stage: "mirror", rule: "mirror.no-checkpoints", phrases }];
-      return expectation(pipeline, fates, { outcome: "all-accounted-for", blamed: "mirror", findings });
+      return expectation(pipeline, fates, { outcome: "stage-failing", blamed: "mirror", findings });
     };
     const unlisted = expectedFor(billing, /Likely causes: (?![^]*connect-\.\*)[^]*`groups`/);
     const excluded = expectedFor(sink, /Likely causes: [^;]*`connect-\.\*`/);

@@ -38,7 +38,7 @@ export const mirrorStopped: Scenario = {
     confirmFates(inTable, {});
     const findings = [{ stage: "mirror", rule: "mirror.stopped", phrases: ["11 records", "last heartbeat"] }];
     const delayed = expectation(pipeline, fates, { outcome: "delayed", blamed: "mirror", findings });
-    const written = expectation(pipeline, inTable, { outcome: "all-accounted-for", blamed: "mirror", findings });
+    const written = expectation(pipeline, inTable, { outcome: "stage-failing", blamed: "mirror", findings });
     const named = mirrorOnly(flow, { groups: groups.map(({ name }) => name) }, { limits: { fullCheckRecords: 0 } });
     const cases = await Promise.all([
       mirrorCase("mirror-only", flow, named, delayed, { answer: "unsafe", groups }),

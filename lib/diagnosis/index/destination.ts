@@ -8,7 +8,7 @@ import { formatInstant } from "@/lib/wording/time";
 import type { Case } from "../case";
 import type { Destination } from "../destination";
 import { recordsIn } from "../segments";
-import { verdictOf } from "../verdict";
+import { STAGE_FAILING, verdictOf } from "../verdict";
 import { switchIsOn } from "./adapter-switch";
 import { lostIn } from "./losses";
 
@@ -38,6 +38,7 @@ function headlineOf(outcome: Outcome, investigated: Case, accounting: Accounting
     const why = switchIsOn(investigated) === false ? "because the adapter is switched off" : "on the way to the index";
     return `${plural(pending, "row")} ${agree(pending, "is", "are")} held up ${why}, and none is lost.`;
   }
+  if (outcome === "stage-failing") return STAGE_FAILING;
   if (total === 0) return "The topic received no rows in this window.";
   return total === 1 ? "The window's one row is accounted for." : `All ${formatCount(total)} rows are accounted for.`;
 }

@@ -17,6 +17,8 @@ export interface Target {
   tokenTopic: string | null;
   group: string | null;
   dlq: string | null;
+  /** The connector's config was not seen, and the pipeline's does not say whether it has a dead-letter topic. */
+  dlqUnknown?: true;
   /** The table that people query. */
   table: TableName | null;
   /** The table that the connector inserts into. */

@@ -33,6 +33,8 @@ export interface PartitionBounds {
   windowStart: bigint;
   /** The same for the window's end. */
   windowEnd: bigint;
+  /** The timestamp of the log's first record, where the window begins with that one. */
+  oldestMs?: number;
   /** Whether the end was moved on, past records that are stamped inside the window and come after a later one. */
   extended?: true;
 }

@@ -37,6 +37,11 @@ export interface TopicRecord {
   misfit: Misfit | null;
   /** Its fields that can be compared with a row. Kept only where there is a ledger and it does not vouch for the record. */
   values: Map<string, string> | null;
+  /**
+   * The same fields as JSON, also of a written record, where the table chooses among versions by a column that the record
+   * does not carry.
+   */
+  state?: { values: string; deletes: boolean };
   /** Key and value are text with no tab or line break, so a line of a file can hold them. */
   oneLine: boolean;
   hasHeaders: boolean;
@@ -100,6 +105,8 @@ export interface RowsFound {
   alike?: Set<TopicRecord>;
   /** Records that were compared with their id's rows, to tell which version the table has kept. */
   versions?: Set<TopicRecord>;
+  /** The last changes of ids whose row has an earlier change's values, and not theirs. */
+  outranked?: Set<TopicRecord>;
   /** Why "not found" cannot be taken for "not there". */
   doubt: { reason: string; remedy: string } | null;
 }
@@ -129,8 +136,11 @@ export interface ListedId {
   shown: string;
   /** Null where it does not fit the id column. */
   id: string | null;
-  /** `nearby`: in Kafka just outside the window. `table`: only there. `missing`: proven to be in none of these. */
-  where: "window" | "nearby" | "table" | "missing" | "unfit" | "undecided";
+  /**
+   * `nearby`: in Kafka outside the window. `unaccounted`: the same, and not seen in the table. `table`: only there.
+   * `missing`: proven to be in none of these.
+   */
+  where: "window" | "nearby" | "unaccounted" | "table" | "missing" | "unfit" | "undecided";
   /** Its record and rows, for an id from outside the window. */
   record: TopicRecord | null;
   rows: SinkRows[];
@@ -138,6 +148,8 @@ export interface ListedId {
 
 export interface UpstreamIds {
   listed: ListedId[];
+  /** Why an id that was not found may be in the topic or the table all the same. */
+  unsearched?: { reason: string; remedy: string };
   /** The inserts that carried the listed ids' records. */
   batches: Attempt[];
 }

@@ -48,6 +48,10 @@ export interface TableShape {
   fedByView: boolean;
   distributed: TableName | null;
   partitionKey: string;
+  /** Its terms. A column that is one of them stands as its bare name. */
+  sortingKey?: string[];
+  /** The column by which a Replacing engine chooses the row to keep, if not by the order of the inserts. */
+  versionColumn?: string;
   /** The table's TTL clause, if it can delete rows. */
   ttl: string | null;
   /** How many blocks it remembers for deduplication. Null where it takes the server's default. */

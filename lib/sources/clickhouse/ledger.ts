@@ -161,16 +161,45 @@ export function readEdges(
   });
 }
 
-/** The runs of the views that feed the table, where one threw or wrote fewer rows than it read. */
+/** For each partition, the offsets from 0 to the highest that an insert named before that partition's time. */
+export function readInsertedBefore(
+  session: Session,
+  subject: LedgerSubject,
+  timesMs: Map<number, number>,
+): Promise<Observed<PartitionSpan[]>> {
+  return withLogs(session, ["query"], (logs) => {
+    const isInsert = sql`
+      ${insertsSince(subject)}
+      AND ${startedInPeriod({ ...subject, untilMs: greatest([...timesMs.values()]) ?? 0 })} AND ${startsWithTopic(subject, TOKEN)}
+      AND ${onRoute(subject)}`;
+    const each = sql`
+      WITH ${tokenFields(subject, TOKEN)}
+      SELECT of_topic, kafka_partition, last_offset, toUnixTimestamp64Milli(query_start_time_microseconds) AS started_ms
+      FROM ${logs.rows("query", isInsert)}`;
+    const query = sql`
+      SELECT kafka_partition, max(last_offset) AS highest_offset FROM ${logs.across(each)}
+      WHERE of_topic AND started_ms < [${[...timesMs.values()]}][indexOf([${[...timesMs.keys()]}], kafka_partition)]
+      GROUP BY kafka_partition ORDER BY kafka_partition`;
+    return session.select({ title: "Inserts older than the topic", sql: query }, (rows) =>
+      rows.map((row) => ({
+        partition: row.number("kafka_partition"),
+        start: 0n,
+        end: row.offset("highest_offset") + 1n,
+      })),
+    );
+  });
+}
+
+/** The runs of the views that feed the table, where one threw or wrote another number of rows than it read. */
 export function readViewRuns(session: Session, subject: LedgerSubject): Promise<Observed<ViewRun[]>> {
   return withLogs(session, ["views"], (logs) => {
-    const fellShort = sql`
+    const isIrregular = sql`
       ${loggedIn(subject)}
-      AND view_target IN (${namesInLog([subject.storage])}) AND (exception_code != 0 OR written_rows < read_rows)`;
+      AND view_target IN (${namesInLog([subject.storage])}) AND (exception_code != 0 OR written_rows != read_rows)`;
     const each = sql`
       SELECT ${utc(sql`event_time_microseconds`)} AS time_utc, view_name, read_rows, written_rows, exception_code,
         substring(exception, 1, 500) AS error_text, initial_query_id AS insert_id
-      FROM ${logs.rows("views", fellShort)}`;
+      FROM ${logs.rows("views", isIrregular)}`;
     const query = sql`
       SELECT * FROM ${logs.across(each)}
       ORDER BY time_utc, insert_id, view_name

@@ -11,12 +11,14 @@ const COLLAPSING_ENGINE = /Replacing|Collapsing|Summing|Aggregating|Coalescing|G
 const NAME = String.raw`(?:\x60((?:[^\x60\\]|\\.)+)\x60|(\w+))`;
 const VIEW_TARGET = new RegExp(String.raw`^CREATE MATERIALIZED VIEW ${NAME}\.${NAME} TO ${NAME}\.${NAME}`);
 const DISTRIBUTED = /^Distributed\('((?:[^'\\]|\\.)*)', '((?:[^'\\]|\\.)*)', '((?:[^'\\]|\\.)*)'/;
+const VERSION_COLUMN = new RegExp(String.raw`^\w*ReplacingMergeTree\((?:'(?:[^'\\]|\\.)*', )*${NAME}`);
 const DAY_MS = 86_400_000;
 
 interface Definition extends TableName {
   engine: string;
   engineFull: string;
   partitionKey: string;
+  sortingKey: string[];
   changedMs: number;
   /** The materialized views that read from it, as "database.view". */
   readers: string[];
@@ -38,7 +40,7 @@ const unescape = (text = ""): string => text.replace(/\\(.)/g, "$1");
 // A view's SELECT and the definitions of other engines can hold credentials, so only what is needed is read.
 function readDefinitions(session: Session, { database, table }: TableName): Promise<Observed<Definition[]>> {
   const query = sql`
-    SELECT database, name, engine, partition_key, ${utc(sql`metadata_modification_time`)} AS changed,
+    SELECT database, name, engine, partition_key, sorting_key, ${utc(sql`metadata_modification_time`)} AS changed,
       if(engine LIKE '%MergeTree' OR engine = 'Distributed', engine_full, '') AS definition,
       arrayStringConcat(arrayMap((d, t) -> concat(d, '.', t), dependencies_database, dependencies_table), ', ') AS read_by,
       extract(create_table_query, '^CREATE MATERIALIZED VIEW [^(]+') AS view_head
@@ -57,6 +59,10 @@ function readDefinitions(session: Session, { database, table }: TableName): Prom
         engine: row.text("engine"),
         engineFull: row.text("definition"),
         partitionKey: row.text("partition_key"),
+        sortingKey: row
+          .text("sorting_key")
+          .split(", ")
+          .map((term) => unescape(term.replace(/^`(.*)`$/, "$1"))),
         changedMs: row.ms("changed"),
         readers: row.text("read_by").split(", ").filter(Boolean),
         target: to ? { database: unescape(to[5] ?? to[6]), table: unescape(to[7] ?? to[8]) } : shards,
@@ -113,10 +119,11 @@ function shapeOf(
   definition: Definition | undefined,
   { server, ...rest }: Pick<TableShape, "distributed" | "fedByView" | "columns"> & { server: Server },
 ): TableShape {
-  const { engine = "", engineFull = "", partitionKey = "", changedMs = 0 } = definition ?? {};
+  const { engine = "", engineFull = "", partitionKey = "", sortingKey = [], changedMs = 0 } = definition ?? {};
   const ttl = /\sTTL (.+?)(?: SETTINGS |$)/.exec(engineFull)?.[1] ?? null;
   const replicated = /^(Replicated|Shared)/.test(engine);
   const window = new RegExp(String.raw`\b${replicated ? "" : "non_"}replicated_deduplication_window = '?(\d+)`);
+  const version = VERSION_COLUMN.exec(engineFull);
   const declaredWindow = window.exec(engineFull)?.[1];
   return {
     ...rest,
@@ -126,6 +133,8 @@ function shapeOf(
     replicated,
     collapses: COLLAPSING_ENGINE.test(engine),
     partitionKey,
+    sortingKey,
+    ...(version && { versionColumn: unescape(version[1] ?? version[2]) }),
     ttl: deletingRules(ttl ?? "").length > 0 ? ttl : null,
     deduplicationWindow: declaredWindow === undefined ? null : Number(declaredWindow),
     serverZone: server.zone,

@@ -267,5 +267,6 @@ function boundsOf(
     highWatermark,
     windowStart,
     windowEnd: maxOffset(windowStart, minOffset(to?.offset ?? highWatermark, highWatermark)),
+    ...(from?.offset === logStart && { oldestMs: from.timestampMs }),
   };
 }

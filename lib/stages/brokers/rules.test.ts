@@ -121,7 +121,11 @@ it.each<[string, Change[], string[]]>([
   ["a silence of a moment", [silent({ sinceMs: NOW_MS - 2000 })], []],
   ["a silence of all but one partition", [silent({ during: counts(0, 500, 0, 0) })], []],
 ])("%s", (_name, changes, found) => {
-  const outcome = found.includes("stale-producer failing") ? "cannot-tell" : "all-accounted-for";
+  const outcome = found.includes("stale-producer failing")
+    ? "cannot-tell"
+    : found.includes("disk-failed failing")
+      ? "stage-failing"
+      : "all-accounted-for";
   expect(answer(changes)).toMatchObject({ outcome, found });
 });
 
@@ -135,7 +139,7 @@ describe("a log that was cut back", () => {
   it.each<[string, Change[], string, string[]]>([
     ["at the window's end", [cut({})], "cannot-tell", ["log-cut failing"]],
     ["after the window", [cut({ at: 5n })], "all-accounted-for", []],
-    ["after the window, and found just now", [cut({ at: 5n, fresh: true })], "all-accounted-for", ["log-cut failing"]],
+    ["after the window, and found just now", [cut({ at: 5n, fresh: true })], "stage-failing", ["log-cut failing"]],
     ["before the window", [cut({ at: 1n }), startAt(2n)], "all-accounted-for", []],
     [
       "before a window that reuses its offsets, with no ids",

@@ -26,7 +26,10 @@ export async function collectConnector(pipeline: Pipeline, recorder: Recorder): 
   const topic = pipeline.kafka.topic ?? topicOf(config ?? {});
   const names = namesOf(apiOf(connection), { name: connector, id, config });
   const unread = (connectorSettings: Gap): ConnectorFacts => ({
-    target: targetOf(pipeline, topic, names, id),
+    target: {
+      ...targetOf(pipeline, topic, names, id),
+      ...(consumer.dlq === null && names.dlq === null && { dlqUnknown: true }),
+    },
     connectorSettings,
     connectorStatus,
   });
@@ -71,12 +74,12 @@ function targetOf(
   const database = sink?.database ?? found.landing?.database;
   const table = sink?.table ?? found.landing?.table;
   const guessed = found.guessed?.filter((name) => consumer[name] === null) ?? [];
-  const hasNoDlq = found.guessed?.includes("dlq") && consumer.dlq === NO_DLQ;
+  const configuredDlq = found.guessed?.includes("dlq") ? null : (found.dlq ?? null);
   return {
     topic,
     tokenTopic: found.tokenTopic ?? topic,
     group: consumer.group ?? found.group ?? null,
-    dlq: hasNoDlq ? null : (consumer.dlq ?? found.dlq ?? null),
+    dlq: consumer.dlq === NO_DLQ ? configuredDlq : (consumer.dlq ?? found.dlq ?? null),
     table: database === undefined || table === undefined ? null : { database, table },
     landing: found.landing ?? null,
     ...(guessed.length > 0 && { guessed }),

@@ -1,7 +1,7 @@
 import type { ConnectApi } from "@/lib/model/connections";
 import type { ConnectorConfig } from "./settings";
 
-/** What `consumer.dlq` says of a connector on Confluent Cloud that has no dead-letter topic. */
+/** What `consumer.dlq` says of a connector that has no dead-letter topic. */
 export const NO_DLQ = "none";
 
 const SINK_CLASS = /^(?:[\w.]+\.)?ClickHouseSink(?:Connector)?$/;

@@ -5,7 +5,15 @@ import { recordsIn } from "@/lib/diagnosis/segments";
 import { BAD_RECORD, SINK_NOT_CONNECTED, STATE_CONFLICT } from "@/lib/diagnosis/error-kinds";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
-import { consumerMayDrop, describeLoss, MEND_AND_REPLAY, passedOver, unconfirmed } from "../passed-over";
+import {
+  consumerMayDrop,
+  describeLoss,
+  MEND_AND_REPLAY,
+  passedOver,
+  setDeadLetterTopic,
+  skippedByState,
+  unconfirmed,
+} from "../passed-over";
 import { code, countOf, partitionsPhrase, subject, withFate } from "../phrases";
 import { keepsLetters } from "../dead-letters/guessed-topic";
 import { deadLetterRules } from "../dead-letters/rules";
@@ -114,7 +122,7 @@ function dropPath({ facts }: Case): { why: string; fix: string } {
   if (settings?.toleratesErrors && settings.dlq === null) {
     return {
       why: "Its config now has `errors.tolerance=all` and no dead-letter topic, which drops a failed batch whole, good records too.",
-      fix: "Set `errors.deadletterqueue.topic.name` to stop further losses.",
+      fix: `${setDeadLetterTopic(facts)} That stops further losses.`,
     };
   }
   const skips = [
@@ -134,6 +142,7 @@ const dropped: Rule = {
     const { facts } = investigated;
     const { detail, evidence } = describeLoss(investigated, lost);
     const { why, fix } = dropPath(investigated);
+    const state = skippedByState(investigated, lost);
     const retriable = lost.some(({ attempt }) => RETRIED_ERRORS.has(attempt?.errorCode ?? 0));
     const afterRetry =
       retriable && valueOf(facts.connectorSettings)?.exactlyOnce
@@ -143,8 +152,8 @@ const dropped: Rule = {
       effect: "failing",
       label: `Dropped ${countOf(lost)}`,
       summary: `The connector dropped ${countOf(lost)} and carried on`,
-      detail: `${detail}${afterRetry} ${why}`,
-      nextStep: `${fix} ${MEND_AND_REPLAY}`.trim(),
+      detail: `${detail}${afterRetry} ${why} ${state?.why ?? ""}`.trim(),
+      nextStep: [fix, state?.fix, MEND_AND_REPLAY].filter(Boolean).join(" "),
       evidence: [...evidenceOf(facts.connectorSettings, facts.connectorStatus), ...evidence],
     };
   },
@@ -163,7 +172,7 @@ const dropsSilently: Rule = {
       summary: "A batch that fails would be dropped without a trace",
       detail:
         "The connector has `errors.tolerance=all` and no dead-letter topic. Its tasks would stay RUNNING and show no lag.",
-      nextStep: "Set `errors.deadletterqueue.topic.name` and `errors.deadletterqueue.context.headers.enable=true`.",
+      nextStep: setDeadLetterTopic(facts),
       evidence: facts.connectorSettings.evidence,
     };
   },

@@ -6,9 +6,9 @@ import { wholeMatch } from "./java-regex";
 export type ConnectorConfig = Record<string, string>;
 
 const KAFKA_TRANSFORMS = "org.apache.kafka.connect.transforms.";
-// Connect's own transforms change records and never drop one, but for Filter. Nor do these others.
+// Connect's own transforms keep a record on its way to the table, but for Filter and those that route by record. So do these others.
 const KEEPS_RECORDS =
-  /^org\.apache\.kafka\.connect\.transforms\.(?!Filter$)|\.(KeyToValue|ExtractTopic|TopicRegexRouter)\b/;
+  /^org\.apache\.kafka\.connect\.transforms\.(?!Filter$|TimestampRouter$)|\.(KeyToValue|TopicRegexRouter)\b/;
 // Confluent Cloud offers the second in place of the first.
 const ROUTERS = [`${KAFKA_TRANSFORMS}RegexRouter`, "io.confluent.connect.cloud.transforms.TopicRegexRouter"];
 
@@ -56,15 +56,23 @@ function predicateOf(config: ConnectorConfig, transform: string, topic: string):
   }
 }
 
+/** Whether a router keeps all that can differ between two names. A lone dot is taken to stand for a dot. */
+function keepsNamesApart(regex: string, replacement: string): boolean {
+  const groups = regex.match(/\((?!\?)[^()]*\)/g) ?? [];
+  const fixed = groups.reduce((rest, group) => rest.replace(group, ""), regex);
+  const keepsGroups = groups.every((_, index) => replacement.includes(`$${index + 1}`));
+  return replacement.includes("$0") || (keepsGroups && /^\^?([\w.-]|\\[.-])*\$?$/.test(fixed));
+}
+
 /** Follows a record of the topic through the transforms: what may drop it, and what its topic is called after. */
 function traceTransforms(
   config: ConnectorConfig,
   topic: string,
-): Pick<ConnectorSettings, "filters" | "opaqueTransforms" | "debezium"> & { routed: string } {
+): Pick<ConnectorSettings, "filters" | "opaqueTransforms" | "debezium"> & { routed: string; mergesNames: boolean } {
   const filters: RecordFilter[] = [];
   const opaqueTransforms: string[] = [];
   let routed = topic;
-  let headersChanged = false;
+  let [headersChanged, mergesNames] = [false, false];
   let unwrap: ConnectorSettings["debezium"];
   for (const name of listOf(config.transforms)) {
     const type = config[`transforms.${name}.type`]?.trim() ?? "";
@@ -76,14 +84,15 @@ function traceTransforms(
     if (unwraps) unwrap ??= unwraps;
     else if (type === `${KAFKA_TRANSFORMS}Filter` && applies && !(applies.test === "header" && headersChanged))
       filters.push(applies);
-    else if (!KEEPS_RECORDS.test(type)) opaqueTransforms.push(name);
+    else if (!KEEPS_RECORDS.test(type) || (ROUTERS.includes(type) && !takesAll)) opaqueTransforms.push(name);
     headersChanged ||= type.includes("Header");
     const pattern = ROUTERS.includes(type) ? wholeMatch(config[`transforms.${name}.regex`]) : null;
-    if (pattern)
-      routed = routed.replace(pattern, (config[`transforms.${name}.replacement`] ?? "").replaceAll("$0", "$$&"));
+    const replacement = config[`transforms.${name}.replacement`] ?? "";
+    if (pattern) routed = routed.replace(pattern, replacement.replaceAll("$0", "$$&"));
+    if (pattern) mergesNames ||= !keepsNamesApart(config[`transforms.${name}.regex`] ?? "", replacement);
   }
   const debezium = unwrap ?? (isOn(config.debeziumCDCEnabled) ? UNWRAPPED_BY_SINK : undefined);
-  return { filters, opaqueTransforms, debezium, routed };
+  return { filters, opaqueTransforms, debezium, routed, mergesNames };
 }
 
 /** The table that the sink inserts a topic's records into, and the name that its tokens give the topic. */
@@ -101,7 +110,10 @@ export function destinationOf(config: ConnectorConfig, topic: string): { table: 
 
 function namesakesOf(config: ConnectorConfig, topic: string): string[] | null {
   const { tokenTopic } = destinationOf(config, topic);
-  if (textOf(config["topics.regex"]) !== null) return tokenTopic === topic ? [] : null;
+  if (textOf(config["topics.regex"]) !== null) {
+    const { routed, mergesNames } = traceTransforms(config, topic);
+    return tokenTopic === topic || (tokenTopic === routed && !mergesNames) ? [] : null;
+  }
   return listOf(config.topics).filter(
     (other) => other !== topic && destinationOf(config, other).tokenTopic === tokenTopic,
   );

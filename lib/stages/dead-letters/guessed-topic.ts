@@ -5,7 +5,7 @@ import type { DeadLetter, DeadLetters } from "@/lib/model/facts/records";
 import { gap, valueOf, type Gap, type Observed } from "@/lib/model/observed";
 import { NO_DLQ } from "../connector/names";
 
-const NAME_IT = `Name the connector's dead-letter topic in \`consumer.dlq\`, or write \`dlq: ${NO_DLQ}\` if it has none.`;
+export const NAME_IT = `Name the connector's dead-letter topic in \`consumer.dlq\`, or write \`dlq: ${NO_DLQ}\` if it has none.`;
 
 export const noSuchTopic = (dlq: string): Gap =>
   gap(`The dead-letter topic was taken to be \`${dlq}\`, and there is no such topic.`, NAME_IT);

@@ -189,14 +189,16 @@ export async function collectIndex(
 export function searchInIndex(collection: Collection, { connection, target }: SearchIndex): IdSearch {
   const { facts, recorder } = collection;
   return {
-    read: async (title, spans) => {
+    read: async (title, spans, keeps) => {
       const records: TopicRecord[] = [];
       const result = await readRows(collection, target, {
         title,
         spans,
         visit: (rows) => {
-          for (const row of rows) if (row.id !== null) records.push(recordOf(row, collection, false));
-          return rows;
+          return rows.filter((row) => {
+            const record = recordOf(row, collection, false);
+            return row.id !== null && keeps(record) && records.push(record) > 0;
+          });
         },
       });
       if (!result.ok) return result;

@@ -1,4 +1,4 @@
-import { copiedByDistributed, queryLogsCaughtUp } from "@/lib/diagnosis/blind-spots";
+import { ledgerUnfit, queryLogsCaughtUp } from "@/lib/diagnosis/blind-spots";
 import { replicaPathsOf } from "@/lib/diagnosis/replicas";
 import { mayHaveLostItsHead } from "@/lib/diagnosis/window";
 import type { Facts, Readings } from "@/lib/model/facts";
@@ -24,7 +24,7 @@ import type { TableCollection } from "../collection";
 import { collectRemovals } from "../partition/collect-removals";
 import { traceAsyncInserts } from "./collect-async";
 import { awaitsFlush, coversWindow, isAtRest, lacksRows, seemsAtRest, spansOfInterest } from "./collect-flush";
-import { offsetsRestarted } from "./collect-restart";
+import { insertsPredatingTopic, offsetsRestarted } from "./collect-restart";
 
 /** Kafka accepts a timestamp up to an hour ahead of its own clock, so a record's insert can be that much older. */
 export const CLOCK_SLACK_MS = 3_600_000;
@@ -104,7 +104,7 @@ async function readBeside(
     .map(({ partition }) => partition);
   const stretches = valueOf(ranges)?.stretches.map(({ value }) => value);
   const [ledger, arrivals, removals, tablePartitions, ledgerEdges, laterFailures, viaOthers] = await Promise.all([
-    copiedByDistributed(facts) ?? (ranges.ok ? readLedger(collection, table, subject, ranges) : ranges),
+    ledgerUnfit(facts) ?? (ranges.ok ? readLedger(collection, table, subject, ranges) : ranges),
     readArrivals(clickhouse, subject.storage, subject, stretches),
     collectRemovals(collection, table, { ...subject, sinceMs: Math.max(0, scope.fromMs - 1000) }),
     readPartitions(clickhouse, subject.storage, replicaPathsOf(facts)),
@@ -168,7 +168,10 @@ async function readLedger(
   const logged = [...written, ...irregular];
   const restarted = await offsetsRestarted(facts.bounds, logged, collection.topic, collection.scope);
   if (!restarted.ok) return { ...restarted, evidence: evidenceOf(restarted, ranges) };
-  const suspect = restarted.value ? logged : [...irregular, ...written.filter((range) => range.times > 1)];
+  const predating = logged.length > 0 ? await insertsPredatingTopic(collection, subject) : observed([], []);
+  if (!predating.ok) return { ...predating, evidence: evidenceOf(predating, ranges) };
+  const repeated = written.filter((range) => range.times > 1);
+  const suspect = restarted.value ? logged : [...irregular, ...repeated, ...predating.value];
   const byPartition = groupBy(suspect, ({ partition }) => partition);
   const inWindow = spansOfInterest(facts).flatMap((window) =>
     intersect([window], byPartition.get(window.partition) ?? []).map((span) => ({
@@ -181,7 +184,7 @@ async function readLedger(
     doubtful.length > 0
       ? await listAttempts(clickhouse, searchIn(ranges.value, subject, doubtful), "Irregular inserts")
       : observed({ attempts: [], complete: true }, []);
-  const evidence = evidenceOf(restarted, ranges, listed);
+  const evidence = evidenceOf(restarted, predating, ranges, listed);
   if (!listed.ok) return { ...listed, evidence };
   const { complete } = listed.value;
   const traced = await traceAsyncInserts(collection, table, subject, listed.value.attempts);
@@ -189,12 +192,13 @@ async function readLedger(
     sinceMs: subject.sinceMs,
     untilMs: subject.untilMs,
     // After a restart only its own insert says whether a range is of these records or of older ones.
-    written: restarted.value && !complete ? [] : written,
+    written: (restarted.value || predating.value.length > 0) && !complete ? [] : written,
     anyInsert: logged.length > 0,
     doubtful,
     attempts: traced.attempts,
     attemptsComplete: complete,
     offsetsRestarted: restarted.value,
+    ...(predating.value.length > 0 && { predating: predating.value }),
   };
   return observed(ledger, [...evidence, ...traced.evidence]);
 }

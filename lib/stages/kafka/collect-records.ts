@@ -17,12 +17,13 @@ export const NO_RECORDS: Observed<RecordsRead> = observed(
 
 export const spanCount = (spans: Spans): number => sumOf([...spans.values()], totalSize);
 
-/** Reads `wanted`, and adds it to what was read before. */
+/** Reads `wanted`, and adds it to what was read before. A search holds only the records that it `keeps`. */
 export async function readRecords(
   collection: Collection,
   title: string,
   wanted: Spans,
   before: Observed<RecordsRead> | null = null,
+  keeps: (record: TopicRecord) => boolean = () => true,
 ): Promise<Observed<RecordsRead>> {
   const { topic, facts } = collection;
   const earlier = before ?? NO_RECORDS;
@@ -38,7 +39,9 @@ export async function readRecords(
     columns: ["partition", "offset", "timestamp", "key", "value"],
     prepare: collection.decoder.prepare,
     visit: (record) => {
-      fresh.push(describe(record, kept + fresh.length < MOST_CONTENTS_KEPT));
+      const described = describe(record, kept + fresh.length < MOST_CONTENTS_KEPT);
+      if (!keeps(described)) return null;
+      fresh.push(described);
       return () => {
         const { key, value } = shownContent(collection, record);
         return [record.partition, record.offset, record.timestampMs, key, value];

@@ -13,11 +13,12 @@ import { groupBy } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Undecodable } from "@/lib/model/record-format";
 import { spanAt } from "@/lib/model/span";
+import { stateOf } from "@/lib/records/debezium";
 import { SCHEMA_HEADERS } from "@/lib/records/decoder";
 import { Layouts } from "@/lib/records/layouts";
 import { contentOf, maskedRowOf } from "@/lib/records/preview";
 import { RecordReading } from "@/lib/records/reading";
-import { Scalar } from "@/lib/records/tree";
+import { fieldOf, Scalar } from "@/lib/records/tree";
 import type { FetchedRecord } from "@/lib/sources/kafka/source";
 import type { Collection } from "../collection";
 
@@ -187,6 +188,13 @@ export function describer(
     if (isOpen && reading.isBinary("value")) described.binary = true;
     if (record.headers.has(SCHEMA_HEADERS.key) || record.headers.has(SCHEMA_HEADERS.value)) {
       described.schemaInHeader = true;
+    }
+    if (forSink && keepContent && table?.versionColumn && !described.tombstone) {
+      const row = reading.event && !reading.isUnwrapped ? stateOf(reading.event) : reading.row;
+      if (fieldOf(row, table.versionColumn) === undefined) {
+        const values = JSON.stringify([...valuesOf(row, types)]);
+        described.state = { values, deletes: reading.event?.operation === "delete" };
+      }
     }
     const change = isOpen && table && id !== null ? versionOf(reading, table, scope.identity ?? []) : null;
     if (change) {

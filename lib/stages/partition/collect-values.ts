@@ -3,7 +3,7 @@ import { tally } from "@/lib/diagnosis/tally";
 import { comparableText } from "@/lib/identity/row-values";
 import type { Facts } from "@/lib/model/facts";
 import { allRecords, type RowsFound, type TopicRecord } from "@/lib/model/facts/records";
-import { distinct } from "@/lib/model/grouping";
+import { distinct, groupBy, sumOf } from "@/lib/model/grouping";
 import { observed, valueOf, type Observed } from "@/lib/model/observed";
 import { inQuerySizedLots, readValues } from "@/lib/sources/clickhouse/lookup";
 import type { TableCollection } from "../collection";
@@ -12,16 +12,66 @@ import { lookupSubject } from "./collect-rows";
 /** Such a table keeps one version of each id, with its values as they were written. */
 const keepsVersions = ({ table }: Facts): boolean => /Replacing/.test(valueOf(table)?.engine ?? "");
 
+/** Reads the rows of the records' ids, to say of each record whether one of them has its values. */
+async function findStored(
+  collection: TableCollection,
+  records: TopicRecord[],
+  valuesOf: (record: TopicRecord) => Map<string, string>,
+): Promise<{ isStored: (record: TopicRecord) => boolean; evidence: string[] }> {
+  const { facts, clickhouse } = collection;
+  const [subject, table] = [valueOf(lookupSubject(collection)), valueOf(facts.table)];
+  const columns = distinct(records.flatMap((record) => [...valuesOf(record).keys()]));
+  if (!subject || !table || columns.length === 0) return { isStored: () => false, evidence: [] };
+  const rows = records.flatMap(({ id }) => valueOf(facts.rows)?.byId.get(id ?? "") ?? []);
+  const partitionIds = distinct(rows.map((row) => row.partitionId));
+  const stored = new Map<string, Map<string, string>[]>();
+  const evidence: string[] = [];
+  for (const ids of inQuerySizedLots(distinct(records.map(({ id }) => id ?? "")))) {
+    const found = await readValues(clickhouse, subject, ids, partitionIds, columns);
+    evidence.push(...found.evidence);
+    for (const [id, own] of valueOf(found) ?? []) stored.set(id, own);
+  }
+  const isRowOf = (record: TopicRecord, row: Map<string, string>): boolean =>
+    [...valuesOf(record)].every(([name, text]) => {
+      const held = row.get(name) ?? "";
+      return text === "" ? held === "" : comparableText(held, table.columns[name] ?? "", table.serverZone) === text;
+    });
+  return { isStored: (record) => stored.get(record.id ?? "")?.some((row) => isRowOf(record, row)) ?? false, evidence };
+}
+
+/** A version column that the writer fills in can rank an earlier change above the last, which is then folded away. */
+export async function findOutranked(collection: TableCollection): Promise<Observed<RowsFound>> {
+  const { facts, recorder } = collection;
+  const { rows } = facts;
+  if (!rows.ok) return rows;
+  const changes = allRecords(facts.records).filter(({ id, state, aborted }) => id !== null && state && !aborted);
+  const folded = [...groupBy(changes, ({ id }) => id ?? "")].flatMap(([id, same]) => {
+    const held = sumOf(rows.value.byId.get(id) ?? [], ({ count }) => count);
+    return held > 0 && held < same.length ? [same.toSorted((a, b) => a.timestampMs - b.timestampMs)] : [];
+  });
+  if (folded.length === 0) return rows;
+  const valuesOf = ({ state }: TopicRecord) => new Map(JSON.parse(state?.values ?? "[]") as [string, string][]);
+  const { isStored, evidence } = await findStored(collection, folded.flat(), valuesOf);
+  const outranked = new Set(
+    folded.flatMap((same) => {
+      const last = same.at(-1);
+      return last && !last.state?.deletes && !isStored(last) && same.some(isStored) ? [last] : [];
+    }),
+  );
+  // The rows of records that are in no trouble are not for a run to keep.
+  if (outranked.size === 0) recorder.forget(observed(null, evidence));
+  return observed({ ...rows.value, outranked }, [...(outranked.size > 0 ? evidence : []), ...rows.evidence]);
+}
+
 /**
  * The logs say that these records were not written, and yet their ids have rows. That is a replay, or else the id is
  * not unique and the row is an older record's. Where no event time tells the two apart, the other columns have to.
  * They also have to say which version a table has kept, where the logs vouch for none.
  */
 export async function compareValues(collection: TableCollection): Promise<Observed<RowsFound>> {
-  const { scope, facts, clickhouse } = collection;
+  const { scope, facts } = collection;
   const { rows, table } = facts;
-  const subject = lookupSubject(collection);
-  if (!rows.ok || !table.ok || !subject.ok) return rows;
+  if (!rows.ok || !table.ok) return rows;
   const timed = Placement.of(scope, table.value) !== null;
   // The versions of a row can share their event time.
   const isUntimed = ({ eventMs, version }: TopicRecord): boolean => !timed || eventMs === null || version !== undefined;
@@ -41,27 +91,12 @@ export async function compareValues(collection: TableCollection): Promise<Observ
     ),
     ...withRows.filter(({ id }) => openIds.has(id)),
   ]);
-  const columns = distinct(claimants.flatMap(({ values }) => [...(values?.keys() ?? [])]));
-  const partitionIds = distinct(
-    claimants.flatMap(({ id }) => rows.value.byId.get(id ?? "") ?? []).map((row) => row.partitionId),
-  );
-  const stored = new Map<string, Map<string, string>[]>();
-  const evidence: string[] = [];
-  for (const ids of columns.length > 0 ? inQuerySizedLots(distinct(claimants.map(({ id }) => id ?? ""))) : []) {
-    const found = await readValues(clickhouse, subject.value, ids, partitionIds, columns);
-    evidence.push(...found.evidence);
-    for (const [id, own] of valueOf(found) ?? []) stored.set(id, own);
-  }
-
-  const { columns: types, serverZone } = table.value;
-  const isRowOf = ({ values }: TopicRecord, row: Map<string, string>): boolean =>
-    [...(values ?? [])].every(([name, text]) => {
-      const held = row.get(name) ?? "";
-      return text === "" ? held === "" : comparableText(held, types[name] ?? "", serverZone) === text;
-    });
   // Where the values could not be read, the row is not shown to be the record's either.
-  const isStored = (record: TopicRecord): boolean =>
-    stored.get(record.id ?? "")?.some((row) => isRowOf(record, row)) ?? false;
+  const { isStored, evidence } = await findStored(
+    collection,
+    claimants,
+    ({ values }) => values ?? new Map<string, string>(),
+  );
   const unlike = new Set(
     claimants.filter((record) => record.version?.telling === false || (record.values?.size && !isStored(record))),
   );

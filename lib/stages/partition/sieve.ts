@@ -187,10 +187,7 @@ export class Sieve {
     // They are read again, and shown, once the rows are known.
     recorder.forget(letters);
     const index = new DeadLetterIndex(valueOf(letters));
-    const times = new Set(valueOf(letters)?.letters.map(({ timestampMs }) => timestampMs));
-    return (record) =>
-      record.timestampMs < scope.fromMs ||
-      (times.has(record.timestampMs) && index.of({ ...record, digest: digestOf(record) }) !== null);
+    return (record) => record.timestampMs < scope.fromMs || index.of(record, () => digestOf(record)) !== null;
   }
 
   async #ask(title: string, lot: Lot, pass: Pass): Promise<void> {

@@ -11,8 +11,8 @@ import type { IdSearch } from "./collect";
 /** For a pipeline with no sink. */
 export function searchInTopic(collection: Collection): IdSearch {
   return {
-    read: (title, spans) => readRecords(collection, title, spans),
-    lookUp: () => Promise.resolve(observed({ byId: new Map(), doubt: null }, [])),
+    read: (title, spans, keeps) => readRecords(collection, title, spans, null, keeps),
+    lookUp: null,
     carriers: () => Promise.resolve(observed([], [])),
   };
 }

@@ -1,8 +1,9 @@
 import { listedAs, type Case } from "@/lib/diagnosis/case";
 import { recordsIn } from "@/lib/diagnosis/segments";
+import { greatest, least } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
-import { formatCount, listed, plural } from "@/lib/wording/count";
-import { code } from "../phrases";
+import { agree, formatCount, listed, plural } from "@/lib/wording/count";
+import { code, timePhrase } from "../phrases";
 import { couldNotRead, type Rule, type StageDefinition } from "../stage";
 import { stretchOfMissing } from "./sequence";
 
@@ -16,7 +17,7 @@ const inKafka = ({ segments, uncrossed }: Case): number => recordsIn(segments) +
 
 const reached = (investigated: Case): number =>
   investigated.scope.upstream === "ids"
-    ? listedAs(investigated.facts, "window", "nearby", "table").length
+    ? listedAs(investigated.facts, "window", "nearby", "unaccounted", "table").length
     : inKafka(investigated);
 
 const short: Rule = {
@@ -38,7 +39,7 @@ const short: Rule = {
       const pattern = stretch
         ? ` They are ${place} ${stretch.by}, as when a producer is killed with records in its buffer, or its buffer overflows.`
         : "";
-      const detail = `Not in the window, within ten minutes of it or in the ${scope.index ? "index" : "table"}: ${listed(ids, 10)}.${pattern}${fresh}`;
+      const detail = `Neither among all that the topic retains nor in the ${scope.index ? "index" : "table"}: ${listed(ids, 10)}.${pattern}${fresh}`;
       const nextStep = stretch ? `${CHECK_PRODUCER} ${FLUSH_PRODUCER}` : CHECK_PRODUCER;
       return { ...base, summary, detail, nextStep, evidence: evidenceOf(facts.upstreamIds, facts.upstreamCount) };
     }
@@ -86,14 +87,17 @@ const undecided: Rule = {
     const unread = segments.some((segment) => segment.firstMs === null && !segment.vouched);
     // Offsets that were not read may be markers.
     if (ids ? open === 0 : !incomplete && !unread) return null;
+    const unsearched = valueOf(facts.upstreamIds)?.unsearched;
     return {
       effect: "unknown",
       label: "Could not be compared",
       summary: ids ? `${plural(open, "listed id")} could not be checked` : "The topic's count is not exact",
       detail: ids
-        ? "They were not found, but some records could not be read or have no usable id, or the ids do not fit the column's type."
+        ? `They were not found, which does not show that they were never produced. ${unsearched?.reason ?? "Some records could not be read or have no usable id, or the ids do not fit the column's type."}`
         : "Part of the window could not be read, so its number of records is only an estimate.",
-      nextStep: "Check the list against the pipeline's `identity`, and see what the other stages could not read.",
+      nextStep:
+        unsearched?.remedy ??
+        "Check the list against the pipeline's `identity`, and see what the other stages could not read.",
       evidence: evidenceOf(facts.upstreamIds, facts.bounds),
     };
   },
@@ -101,7 +105,24 @@ const undecided: Rule = {
 
 const outsideWindow: Rule = {
   id: "upstream.outside-window",
-  check: ({ facts }) => {
+  check: (investigated) => {
+    const { scope, facts } = investigated;
+    const unaccounted = listedAs(facts, "unaccounted");
+    if (unaccounted.length > 0) {
+      const timesMs = unaccounted.map(({ record }) => record?.timestampMs ?? null);
+      const [first, last] = [least(timesMs), greatest(timesMs)].map((ms) => timePhrase(investigated, ms ?? 0, true));
+      return {
+        effect: "unknown",
+        label: `${formatCount(unaccounted.length)} outside the window`,
+        summary: `${plural(unaccounted.length, "listed id")} reached Kafka outside the window, and ${agree(unaccounted.length, "was", "were")} not seen in the ${scope.index ? "index" : "table"}`,
+        detail: `This run's window does not cover ${listed(
+          unaccounted.map(({ shown }) => code(shown)),
+          10,
+        )}, so it cannot say why.`,
+        nextStep: `Do not send them again yet. Run again with a window that holds ${first === last ? first : `${first} to ${last}`}.`,
+        evidence: evidenceOf(facts.upstreamIds, facts.upstreamCount),
+      };
+    }
     const elsewhere = listedAs(facts, "nearby", "table").length;
     if (elsewhere === 0) return null;
     return {

@@ -3,6 +3,7 @@ import type { Case } from "@/lib/diagnosis/case";
 import { reasonOf } from "@/lib/diagnosis/ruling";
 import { groupBy } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
+import { NAME_IT } from "../../dead-letters/guessed-topic";
 import { problemOf } from "../../partition/rules/undecoded";
 import { countOf, offsetsPhrase, subject } from "../../phrases";
 import type { Draft, Rule } from "../../stage";
@@ -64,7 +65,7 @@ const undecided: Rule = {
     const byIds = goesByIds(scope, facts);
     const open = segments.filter(
       ({ bucket, vouched, blind, fate }) =>
-        bucket === "unknown" && !vouched && (byIds || !blind) && fate !== "short-batch",
+        bucket === "unknown" && !vouched && (byIds || !blind) && fate !== "short-batch" && fate !== "several-rows",
     );
     const shortfall = facts.records.ok ? facts.records.value.shortfall : facts.records;
     const drafts = [...groupBy(open, ({ fate }) => fate)].map(([fate, own]): Draft => {
@@ -78,6 +79,7 @@ const undecided: Rule = {
           "Check whether these records are meant to make a row. Name the connector, if there is one, so that its filters are known.",
         "maybe-buffered":
           "Run again once the consumer has written a later record of that partition, or has been idle for `limits.stalledAfter`.",
+        ...(facts.target.dlqUnknown && { "maybe-dead-letter": `Run again once Connect answers. ${NAME_IT}` }),
         expired: "Compare with upstream: only it still has these records.",
       };
       return {

@@ -5,7 +5,7 @@ import { distinct } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { subtract } from "@/lib/model/span";
 import { agree, listed, plural } from "@/lib/wording/count";
-import { consumerMayDrop, describeLoss, passedOver } from "../../passed-over";
+import { consumerMayDrop, describeLoss, passedOver, skippedByState } from "../../passed-over";
 import {
   batches,
   batchesIn,
@@ -103,12 +103,16 @@ const neverWritten: Rule = {
     const lost = passedOver(investigated).filter(({ fate }) => fate !== "insert-failed");
     if (lost.length === 0 || consumerMayDrop(investigated)) return null;
     const { detail, evidence } = describeLoss(investigated, lost);
+    const { why, fix } = skippedByState(investigated, lost) ?? {
+      why: "The connector's config as it is now would have stopped it, so either it was different then, or the group's offsets were moved by hand.",
+      fix: "",
+    };
     return {
       effect: "failing",
       label: `${countOf(lost)} never written`,
       summary: `${subject(lost, "was", "were")} passed over and never written`,
-      detail: `${detail} The connector's config as it is now would have stopped it, so either it was different then, or the group's offsets were moved by hand.`,
-      nextStep: "Replay exactly these offsets.",
+      detail: `${detail} ${why}`,
+      nextStep: `${fix} Replay exactly these offsets.`.trim(),
       evidence,
     };
   },

@@ -1,3 +1,4 @@
+import { hasMoreRowsThanOffsets } from "@/lib/diagnosis/batch-outcome";
 import { goesByIds } from "@/lib/diagnosis/blind-spots";
 import { recordsIn } from "@/lib/diagnosis/segments";
 import { sumOf } from "@/lib/model/grouping";
@@ -14,6 +15,20 @@ const rewritten: Rule = {
     const twice = investigated.segments.filter((segment) => segment.rewritten);
     const surplus = sumOf(twice, (segment) => segment.duplicates) + investigated.strayRows;
     if (twice.length === 0) return null;
+    if (
+      twice.every(({ attempt = null }) => hasMoreRowsThanOffsets(attempt)) &&
+      !valueOf(investigated.facts.table)?.fedByView
+    ) {
+      return {
+        effect: "failing",
+        label: `${plural(surplus, "row")} sent again`,
+        summary: `The consumer sent ${plural(surplus, "duplicate row")} within ${agree(batchesIn(twice), "a batch", "its batches")}`,
+        detail: `The inserts of ${offsetsPhrase(twice)} wrote more rows than their tokens name offsets. The connector does that when it retries with \`bufferCount\` set.`,
+        nextStep:
+          "Delete the surplus rows, and turn `bufferCount` off. If one record is meant to make several rows, they are no duplicates.",
+        evidence: insertEvidence(investigated),
+      };
+    }
     const table = valueOf(investigated.facts.table);
     // Only replicated tables deduplicate by default.
     const unguarded = table?.deduplicationWindow === 0 || (table?.deduplicationWindow === null && !table.replicated);

@@ -87,7 +87,8 @@ const undecided: Rule = {
     const { facts, scope, segments, incomplete } = investigated;
     const evidence = evidenceOf(facts.rows, facts.removals);
     const open = segments.filter(
-      ({ bucket, vouched, fate }) => bucket === "unknown" && (vouched || fate === "maybe-removed"),
+      ({ bucket, vouched, fate }) =>
+        bucket === "unknown" && (vouched || fate === "maybe-removed" || fate === "several-rows"),
     );
     const drafts = [...groupBy(open, ({ fate }) => fate)].map(([fate, own]): Draft => {
       const removal = own.find((segment) => segment.removal)?.removal;
@@ -113,7 +114,7 @@ const undecided: Rule = {
     const unseen = segments.filter(({ bucket }) => bucket === "unknown");
     const timeless = placementOf(investigated) ? timelessRecords(investigated) : 0;
     const reasons = [
-      idless.length > 0 && `${subject(idless, "has", "have")} no usable id, or could not be looked up.`,
+      idless.length > 0 && `${subject(idless, "was", "were")} not looked up.`,
       timeless > 0 &&
         `${plural(timeless, "record")} with a row ${agree(timeless, "has", "have")} no time that can be read at ${code(scope.eventTime?.field ?? "the key")}.`,
       (unseen.length > 0 || incomplete) && "Part of the window is undecided.",

@@ -124,7 +124,7 @@ const repeatedIds: Rule = {
 const spared: Rule = {
   id: "partition.no-row-by-design",
   check: (investigated) => {
-    const count = recordsIn(withFate(investigated, "collapsed", "folded", "view-filter")) + investigated.spared;
+    const count = recordsIn(withFate(investigated, "collapsed", "view-filter")) + investigated.spared;
     if (count === 0) return null;
     const { facts } = investigated;
     const table = valueOf(facts.table);
@@ -151,13 +151,13 @@ const folded: Rule = {
     if (segments.length === 0) return null;
     const { facts } = investigated;
     return {
-      effect: "warning",
+      effect: "failing",
       certainty: "inferred",
       label: `${plural(recordsIn(segments), "id")} folded away`,
       summary: `${subject(segments, "has", "have")} no row with ${agree(recordsIn(segments), "its", "their")} id, because ${valueOf(facts.table)?.engine ?? ""} folded ${agree(recordsIn(segments), "it", "them")} into others`,
       detail: `The engine keeps one row for each sorting key, and that key is not the pipeline's identity. See ${offsetsPhrase(segments)}.`,
       nextStep:
-        "If each of these ids should have a row, the table's ORDER BY lacks a column. A replay would be folded away too.",
+        "Make a table whose ORDER BY has the identity's columns before any replay, which this one would fold away too. If these records are versions of one row, set `identity` to the sorting key.",
       evidence: evidenceOf(facts.table, facts.rows),
     };
   },

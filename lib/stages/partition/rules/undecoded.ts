@@ -14,7 +14,7 @@ export function problemOf({ record, ruling }: Entry): Undecodable | null {
 
 function consequences(entries: Entry[]): string[] {
   const open = entries.filter(({ ruling }) => ruling.fate === "undecoded");
-  const unwritten = open.filter(({ ruling }) => !ruling.blind);
+  const unwritten = open.filter(({ ruling }) => !ruling.blind && !ruling.vouched);
   const lettered = open.filter(({ ruling }) => ruling.letter).length;
   const timeless = entries.filter(({ record }) => record?.undecoded?.hides === "time").length;
   const vouched = entries.filter(({ record, ruling }) => ruling.vouched && record?.undecoded?.hides === "row").length;
@@ -22,7 +22,8 @@ function consequences(entries: Entry[]): string[] {
     unwritten.length > 0 &&
       `ClickHouse's logs show rows missing from ${offsetsPhrase(unwritten)}. That counts as unknown and not as lost, since only the decoded records can show whether a replay has restored them, or whether they make a row at all.`,
     lettered > 0 && `${formatCount(lettered)} of them ${agree(lettered, "is", "are")} in the dead-letter topic.`,
-    vouched > 0 && `For ${plural(vouched, "record")} there is only the logs' word, and no look-up.`,
+    vouched > 0 &&
+      `For ${plural(vouched, "record")} the logs show a written batch, which does not show that the row is sound.`,
     timeless > 0 && `The day of ${plural(timeless, "record")} could not be checked.`,
   ].filter((sentence) => sentence !== false);
 }
