@@ -103,8 +103,8 @@ test("keys with tabs and line breaks survive a replay, and a tombstone between r
   await consumed(incident);
 
   expect(await rowsOf(incident)).toEqual(batch.map(({ id }) => id));
-  const sent = await readTopic(bench.lab.kafka, bench.lab.admin, pipeline.names.topic);
-  const replayed = sent.filter(({ timestamp }) => Number(timestamp) >= Date.parse(window.to));
+  const all = await readTopic(bench.lab.kafka, bench.lab.admin, pipeline.names.topic);
+  const replayed = all.filter(({ timestamp }) => Number(timestamp) >= Date.parse(window.to));
   expect(replayed.map(({ key }) => String(key))).toEqual(["a\tb\nc", batch[1]?.id]);
 });
 
