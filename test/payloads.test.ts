@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import type { Run } from "@/lib/model/run";
 import { Bench } from "./support/bench";
-import { batch, OwnWriter } from "./support/own-writer";
+import { batch, OwnWriter, rowOf } from "./support/own-writer";
+import { evidenceTitled } from "./support/run";
 
 const bench = new Bench({ oneNode: true });
 const marked = (customer: string) =>
@@ -23,4 +24,15 @@ test("a run keeps the keys and values only of records that are in trouble", asyn
   expect(marksIn(misspelt)).toEqual([]);
   expect(misspelt.records.map(({ value }) => value)).toContain("[withheld: no record has the masked costumer]");
   expect(marksIn(await writer.run({ pipeline: { masked: ["sku"] } }))).toContain("dropped@example");
+});
+
+test("nor does it keep the rows that it compared with records, where they agree", async () => {
+  const writer = await OwnWriter.start(bench, "compared", "ENGINE = ReplacingMergeTree ORDER BY id");
+  await writer.deliver(batch(1));
+  const fields = { customer: "written@example", sku: "s", quantity: 1, amount_cents: 1, currency: "EUR" };
+  await writer.insert((await writer.pipeline.produce(batch(3, { fields }))).map(rowOf));
+  await writer.commit();
+  const run = await writer.run();
+  expect(evidenceTitled(run, "Rows of unwritten records' ids").rows).toHaveLength(3);
+  expect([run.outcome, marksIn(run)]).toEqual(["all-accounted-for", []]);
 });

@@ -167,6 +167,8 @@ test("the OpenAPI document is valid, and has every route of the API", async () =
 
 test("each route lets in only those whom it should, and gives each only what they may see", async () => {
   test.slow();
+  // A link's first use goes into the audit log, whatever it asks for.
+  for (const reader of LINKS) await anonymous.get(`/s/${room.links[reader]}`);
   for (const [route, visits] of Object.entries(ROUTES)) {
     for (const visit of [visits].flat()) await test.step(route, () => walk(route, visit));
   }

@@ -85,7 +85,10 @@ export async function investigate(request: RunRequest, { signal, onProgress }: H
       finishedAt: new Date().toISOString(),
       ...(pipeline.impact && { impact: pipeline.impact }),
       ...diagnosis,
-      ...withPayloadsOfTrouble({ records, evidence: recorder.evidence }, diagnosis, recorder.mask),
+      ...withPayloadsOfTrouble({ records, evidence: recorder.evidence }, diagnosis, {
+        mask: recorder.mask,
+        idParts: scope.identity?.length ?? 0,
+      }),
     },
   };
 }

@@ -1,3 +1,4 @@
+import { joinId } from "@/lib/identity/id-columns";
 import type { Mask } from "@/lib/masking/mask";
 import { NOT_KEPT, type Evidence } from "@/lib/model/evidence";
 import { byPartition } from "@/lib/model/grouping";
@@ -26,7 +27,7 @@ function isInTrouble({ bucket, duplicates }: MapSegment, { outcome }: Pick<Diagn
 export function withPayloadsOfTrouble(
   { records, evidence }: Kept,
   diagnosis: Pick<Diagnosis, "outcome" | "offsetMap">,
-  mask: Mask | null,
+  { mask, idParts }: { mask: Mask | null; idParts: number },
 ): Kept {
   const troubled = byPartition(
     diagnosis.offsetMap.flatMap(({ partition, segments }) =>
@@ -51,18 +52,22 @@ export function withPayloadsOfTrouble(
     const { columns } = call;
     const cellOf = (row: Evidence["rows"][number], name: string): string | null => row[columns.indexOf(name)] ?? null;
     const keeps = (row: Evidence["rows"][number]): boolean => {
+      if (call.source === "clickhouse") return ids.has(joinId(row.slice(0, idParts).map(String)));
       if (columns.includes("_id")) return ids.has(cellOf(row, "_id"));
       // A dead letter is a record in trouble, whichever window it is from.
       if (columns.includes("dlq offset")) return troubled.size > 0;
       return isTroubled(cellOf(row, "partition"), cellOf(row, "offset"));
     };
+    // Rows that were read to be compared with records begin with their id.
+    const isPayload = (column: string, index: number): boolean =>
+      call.source === "clickhouse" ? index >= idParts && column.endsWith(" as text") : PAYLOAD_COLUMNS.has(column);
     const rows = call.rows.map((row) =>
-      row.map((cell, index) => (PAYLOAD_COLUMNS.has(columns[index] ?? "") ? shown(cell, keeps(row)) : cell)),
+      row.map((cell, index) => (isPayload(columns[index] ?? "", index) ? shown(cell, keeps(row)) : cell)),
     );
     return { ...call, rows };
   };
   const holdsPayloads = ({ source, columns }: Evidence): boolean =>
-    source === "index" ? columns.includes("_source") : source === "kafka" && /\boffset\b/.test(columns.join());
+    source === "clickhouse" || (source === "kafka" ? /\boffset\b/.test(columns.join()) : columns.includes("_source"));
   return {
     records: records.map((record) => {
       const keeps = isTroubled(record.partition, record.offset);
