@@ -12,6 +12,7 @@ import { investigate, type InvestigateOptions } from "./commands/investigate";
 import { addHashPasswordCommand } from "./commands/hash-password";
 import { type JourneysOptions, showJourneys } from "./commands/journeys";
 import { type PlanOptions, showPlan } from "./commands/plan";
+import { addReplayCommands, OFFSETS_HELP } from "./commands/replay";
 import { review, type ReviewOptions } from "./commands/review";
 import { serve, type ServeOptions } from "./commands/serve";
 import { addTokenCommands } from "./commands/token";
@@ -47,6 +48,7 @@ const FLAG_OF_FIELD: Partial<Record<string, string>> = {
   to: "--to",
   last: "--last",
   timezone: "--timezone",
+  offsets: "--offsets",
   count: "--count",
   idsFile: "--ids",
   idColumn: "--id-column",
@@ -77,6 +79,7 @@ export async function runProgram(args: string[]): Promise<ExitCode> {
     .option("--to <time>", "the end of the window, not included")
     .option("--last <duration>", "in place of --from and --to: 15m, 2h, 1d")
     .option("--timezone <zone>", "for times that name no zone (default: the pipeline's)")
+    .option("--offsets <list>", OFFSETS_HELP)
     .option("--count <n>", "how many records upstream produced in the window")
     .option("--ids <file>", "the ids that upstream produced; - reads standard input")
     .option("--id-column <name>", "the heading or number of the column that holds the ids")
@@ -127,6 +130,7 @@ export async function runProgram(args: string[]): Promise<ExitCode> {
   };
   addInitCommand(program, finish);
   addDoctorCommand(program, CONFIG_HELP, finish);
+  addReplayCommands(program, CONFIG_HELP, finish);
   addDeleteCommand(program);
   addHashPasswordCommand(program);
   addTokenCommands(program, CONFIG_HELP);

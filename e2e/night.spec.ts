@@ -7,7 +7,7 @@ import { RUN_TIMEOUT_MS } from "./pages/run-page";
 import { ShareDialog } from "./pages/share-dialog";
 import { ACCOUNTS, SIGN_IN, submitSignIn } from "./support/accounts";
 import { PIPELINE } from "./support/incident";
-import { changeConnector, mendSavedRecords, runInShell, untilConsumed } from "./support/repair";
+import { changeConnector, mendSavedRecords, untilConsumed } from "./support/repair";
 import { Rowtrace } from "./support/rowtrace";
 import { test as base, expect } from "./support/test";
 
@@ -100,10 +100,9 @@ test("an engineer's night, and a manager who follows it on a phone", async ({
     await runPage.openView("Recovery plan");
     const commandOf = (title: RegExp): Promise<string> =>
       runPage.copyFrom(runPage.steps.filter({ has: page.getByRole("heading", { name: title }) }));
-    const folder = fs.mkdtempSync(path.join(rowtrace.folder, "replay-"));
-    await runInShell(await commandOf(/^Save/), folder);
-    mendSavedRecords(folder);
-    await runInShell(await commandOf(/^Send them/), folder);
+    await rowtrace.shell(await commandOf(/^Save/));
+    mendSavedRecords(rowtrace.folder);
+    await rowtrace.shell(await commandOf(/^Send them/));
     await untilConsumed(incident);
     await changeConnector(incident, { "errors.tolerance": "none" });
   });

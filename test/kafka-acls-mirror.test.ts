@@ -1,13 +1,25 @@
 import { randomUUID } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { documentedGrants, kafkaUser, readCertificates, readSecureKafka, scramConnection, type Grant } from "@/lab";
+import {
+  allow,
+  documentedGrants,
+  kafkaUser,
+  readCertificates,
+  readSecureKafka,
+  scramConnection,
+  type Grant,
+} from "@/lab";
+import { readTopic } from "@/lab/clients/kafka";
 import { waitFor } from "@/lab/wait";
 import { parseConfig } from "@/lib/config/load";
 import { investigate } from "@/lib/investigation/investigate";
 import { runSchema, type Run } from "@/lib/model/run";
 import { parseRunInput } from "@/lib/service/run-input";
 import { Bench } from "./support/bench";
+import { terminal } from "./support/kafka-commands";
 import { countsOf, findingsOf, statusesOf } from "./support/run";
 
 // Two listeners of the lab's broker stand for the two clusters, and the test does the copying. The second of five records is left out.
@@ -28,10 +40,14 @@ beforeAll(async () => {
   window = { from: new Date(fromMs).toISOString(), to: new Date(fromMs + 10_000).toISOString() };
 });
 
-async function runWith(primary: object, standby: object, changes: object = {}): Promise<Run> {
+function configWith(primary: object, standby: object, changes: object = {}): string {
   const mirror = { to: "standby", sourceAlias: "A", targetAlias: "B", groups: [group], ...changes };
   const pipelines = { orders: { kafka: { connection: "primary", topic }, mirror } };
-  const config = parseConfig(stringify({ connections: { primary, standby }, pipelines }), "rowtrace.yaml", {});
+  return stringify({ connections: { primary, standby }, pipelines });
+}
+
+async function runWith(...ends: Parameters<typeof configWith>): Promise<Run> {
+  const config = parseConfig(configWith(...ends), "rowtrace.yaml", {});
   const request = parseRunInput(config, { pipeline: "orders", ...window }, new Date());
   const hooks = { signal: new AbortController().signal, onProgress: () => undefined };
   return runSchema.parse((await investigate({ id: randomUUID(), ...request }, hooks)).run);
@@ -57,9 +73,7 @@ test("each end is reached with its own credentials, and each command names that 
   const run = await runWith(scramConnection(), { kind: "kafka", brokers: ssl, tls: { ca, ...client } });
 
   expect(countsOf(run)).toEqual({ total: 5, present: 4, lost: 1 });
-  const command = (kind: string) => run.plan?.steps.find((step) => step.kind === kind)?.command;
-  expect(command("save")).toContain(`kcat -C -F primary.kcat.conf -b ${saslSsl} `);
-  expect(command("replay")).toContain(`kcat -P -F standby.kcat.conf -b ${ssl} `);
+  expect(run.plan?.steps.find(({ kind }) => kind === "replay")?.detail).toContain("`standby.kcat.conf`");
   const lines = run.evidence.flatMap(({ text }) => text.split("\n")).filter((line) => !line.startsWith("#"));
   for (const line of lines) expect(line).toContain(line.includes(ssl) ? " standby." : " primary.");
 });
@@ -98,4 +112,23 @@ test("a copy that may be described and not read loses nothing", async () => {
 
   expect(countsOf(run)).toEqual({ total: 5, unknown: 5 });
   expect(remediesOf(run)).toContain(`--operation Read --topic ${copy}`);
+});
+
+// Last, since it mends what the others look at.
+test("the plan copies the record to the target once, however often it is followed", { tags: "long" }, async () => {
+  const plain = { kind: "kafka", brokers: bench.lab.endpoints.kafka.brokers };
+  const ends = [plain, scramConnection()] as const;
+  const { folder, follow } = terminal(configWith(...ends));
+  fs.copyFileSync(path.join(folder, "events.kcat.conf"), path.join(folder, "standby.kcat.conf"));
+  await allow(bench.lab.admin, `User:${readSecureKafka().username}`, [
+    { operation: "Write", on: "topic", name: `A.${topic}` },
+  ]);
+  const run = await runWith(...ends);
+
+  for (let time = 0; time < 2; time++) await follow(run, "save", "replay");
+
+  const keysIn = async (name: string) =>
+    (await readTopic(bench.lab.kafka, bench.lab.admin, name)).map(({ key }) => String(key)).join();
+  expect([await keysIn(topic), await keysIn(`A.${topic}`)]).toEqual(["k0,k1,k2,k3,k4", "k0,k2,k3,k4,k1"]);
+  expect(countsOf(await runWith(...ends))).toEqual({ total: 5, present: 5 });
 });

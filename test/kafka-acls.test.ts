@@ -163,15 +163,14 @@ test("a client certificate's principal is named as the broker has it", async () 
 
 test("commands hold no secret, and work with the docs' files", async () => {
   const run = await runOn(incident, { kafka: scramConnection() });
-  const { folder, paste } = terminal();
-  const step = (kind: string): string => run.plan?.steps.find((one) => one.kind === kind)?.command ?? "false";
+  const { folder, paste, follow } = terminal(configFor(incident.pipeline, { kafka: scramConnection() }));
   const commits = evidenceTitled(run, "Committed offsets");
 
   const [dirs, described, records] = await Promise.all([
     paste(evidenceTitled(run, "Log dirs").text),
     paste(commits.text),
     paste(evidenceTitled(run, "Dead letters").text),
-    paste(step("save")),
+    follow(run, "save"),
   ]);
 
   expect(JSON.stringify(run)).not.toContain(readSecureKafka().password);
@@ -182,19 +181,17 @@ test("commands hold no secret, and work with the docs' files", async () => {
     .slice(1)
     .map((line) => line.split(/\s+/).slice(2, 4));
   expect(rows.sort()).toEqual(commits.rows);
-  const saved = fs.readFileSync(path.join(folder, `replay-${names.topic}-2.txt`), "utf8");
+  const saved = fs.readFileSync(path.join(folder, run.plan?.files?.[0]?.name ?? ""), "utf8");
   for (const { id } of incident.batch)
     expect([records, saved]).toEqual([expect.stringContaining(id), expect.stringContaining(id)]);
 
-  // kcat's own exit code is wrong here about one time in ten.
-  for (let attempt = 0; attempt < 20; attempt++)
-    await expect(paste(step("replay"))).rejects.toThrow(/authorization failed/i);
+  await expect(follow(run, "replay")).rejects.toThrow(/authorization failed/i);
   await allow(bench.lab.admin, `User:${readSecureKafka().username}`, [
     { operation: "Write", on: "topic", name: names.topic },
   ]);
   const end = async () =>
     Number((await bench.lab.admin.fetchTopicOffsets(names.topic)).find(({ partition }) => partition === 2)?.high);
   const before = await end();
-  await paste(step("replay"));
+  await follow(run, "replay");
   expect(await end()).toBe(before + 3);
 });

@@ -100,8 +100,6 @@ test.each([
   }));
   expect(rows).toMatchObject(expected);
   expect(rows.every(({ reread, skipped }) => (reread ?? 0) > 0 && skipped === 0)).toBe(true);
-  const sends = run.plan?.steps.find(({ kind }) => kind === "replay")?.command;
-  expect(sends).toContain(`-P -b ${flow.standby.broker} -t ${flow.copy} -p 2`);
 });
 
 test("no more than maxRecords are read from either cluster, and the rest is unknown", async () => {

@@ -1,9 +1,5 @@
-import { execFile } from "node:child_process";
 import fs from "node:fs";
-import os from "node:os";
-import path from "node:path";
-import { promisify } from "node:util";
-import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { readCertificates } from "@/lab";
 import { waitFor } from "@/lab/wait";
 import { parseConfig } from "@/lib/config/load";
@@ -11,6 +7,7 @@ import { inspect } from "@/lib/init/inspect";
 import type { Run } from "@/lib/model/run";
 import { Bench } from "./support/bench";
 import { configFor } from "./support/config";
+import { terminal } from "./support/kafka-commands";
 import { doctorOn, issuesIn } from "./support/doctor";
 import { encoded, encodedOne, FIRST_ID } from "./support/encoded";
 import { EncodedPipeline, type Row } from "./support/encoded-pipeline";
@@ -160,15 +157,12 @@ describe("orders in Avro", () => {
       const registry = { url: (await mockRegistry()).url };
       const run = await investigate({ registry });
       expectExact(run);
-      const cwd = fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-plan-"));
-      onTestFinished(() => {
-        fs.rmSync(cwd, { recursive: true });
-      });
-      const steps = run.plan?.steps ?? [];
-      expect(steps.find(({ kind }) => kind === "mend")?.detail).toMatch(/record 1 of `replay-suspects-.*in an editor/);
-      for (const { command } of steps.filter(({ kind }) => kind === "save" || kind === "replay")) {
-        await promisify(execFile)("sh", ["-e", "-c", command ?? "false"], { cwd, timeout: 60_000 });
-      }
+      expect(run.plan?.steps.find(({ kind }) => kind === "mend")?.detail).toMatch(/:0:5`.*in an editor/);
+      await terminal(configFor(subject.pipeline, { connect: await subject.connect(), registry })).follow(
+        run,
+        "save",
+        "replay",
+      );
 
       const kafka = openKafka(bench.lab.endpoints.kafka.brokers);
       const copies = await readSpan(kafka, subject.pipeline.names.topic, { start: 8n, end: 11n });

@@ -1,111 +1,200 @@
 // @module-tag long
-import { execFile } from "node:child_process";
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
-import { promisify } from "node:util";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { batchOfThree, bystanders, order, orders, UNPARSABLE } from "@/lab";
 import { readTopic } from "@/lab/clients/kafka";
+import { whileStopped } from "@/lab/harness/sink-control";
 import { waitFor } from "@/lab/wait";
-import type { Plan, PlanStep } from "@/lib/model/plan";
+import type { Plan } from "@/lib/model/plan";
 import type { Run } from "@/lib/model/run";
 import { Bench, type Incident } from "./support/bench";
+import { configFor } from "./support/config";
+import { terminal } from "./support/kafka-commands";
 import { countsOf, placesOf, runOn } from "./support/run";
 
 const bench = new Bench({ oneNode: true });
+const NO_IDENTITY = { pipeline: { identity: undefined, eventTime: undefined } };
+const TOLERANT = { "errors.tolerance": "all" };
 
 function planIn(run: Run): Plan {
   if (!run.plan) throw new Error(`The run has no plan: ${run.verdict.headline}`);
   return run.plan;
 }
 
-function scratchFolder(): string {
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-plan-"));
-  onTestFinished(() => {
-    fs.rmSync(folder, { recursive: true });
-  });
-  return folder;
-}
-
-async function carryOut(plan: Plan, kind: PlanStep["kind"], cwd: string): Promise<void> {
-  const command = plan.steps.find((step) => step.kind === kind)?.command;
-  if (!command) throw new Error(`The plan has no ${kind} command.`);
-  await promisify(execFile)("sh", ["-e", "-c", command], { cwd, timeout: 60_000 });
-}
-
-function mendFiles(folder: string): void {
-  for (const file of fs.readdirSync(folder).map((name) => path.join(folder, name))) {
-    fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace('"2 boxes"', "2"));
-  }
-}
-
 async function consumed({ pipeline }: Incident): Promise<void> {
   await waitFor("the replay to be committed", async () => {
     const ends = await bench.lab.admin.fetchTopicOffsets(pipeline.names.topic);
     const committed = await pipeline.committedOffsets();
-    return ends.every(({ partition, high }) => committed.get(partition) === BigInt(high));
+    return ends.every(({ partition, high }) => high === "0" || committed.get(partition) === BigInt(high));
   });
+  await bench.lab.clickhouse.flushLogs();
 }
 
-async function rowsOf({ pipeline, batch }: Incident): Promise<string[]> {
-  const sql = `SELECT id FROM ${pipeline.qualifiedTable} WHERE id IN (${batch.map(({ id }) => id).join()}) ORDER BY id`;
-  return ((await bench.lab.nodes[0]?.rows<{ id: string }>(sql)) ?? []).map(({ id }) => id);
+/** One row for each record of the batch, and no more. */
+async function expectRepaired(incident: Incident): Promise<void> {
+  const { pipeline, batch } = incident;
+  await consumed(incident);
+  const ids = batch.map(({ id }) => id).sort();
+  const sql = `SELECT id FROM ${pipeline.qualifiedTable} WHERE id IN (${ids.join()}) ORDER BY id`;
+  expect((await bench.lab.clickhouse.rows<{ id: string }>(sql)).map(({ id }) => id)).toEqual(ids);
 }
+
+const untilNow = (incident: Incident): Incident => ({
+  ...incident,
+  window: { ...incident.window, to: new Date().toISOString() },
+});
 
 describe.each([
   ["dropped", {}, "lost"],
   ["dead-lettered", { deadLetters: true }, "deadLettered"],
 ] as const)("a batch that was %s", (label, options, bucket) => {
-  test("comes back whole, and once, through the plan's own commands", async () => {
+  test("comes back whole, and once, though the plan is followed twice", async () => {
     const incident = await bench.refusedBatch(label, options);
-    const { batch } = incident;
-    const plan = planIn(await runOn(incident));
-    expect(plan.records.map(({ id }) => id)).toEqual(batch.map(({ id }) => id));
+    const run = await runOn(incident);
+    const plan = planIn(run);
+    expect(plan.records.map(({ id }) => id)).toEqual(incident.batch.map(({ id }) => id));
     expect(plan.ranges).toMatchObject([{ partition: 2, firstOffset: "5", lastOffset: "7", bucket, source: "topic" }]);
     expect(plan.suspects).toMatchObject([{ offset: "6", column: "quantity", certainty: "inferred" }]);
-    expect(plan.steps.find(({ kind }) => kind === "mend")?.detail).toContain("line 2 of");
+    expect(plan.steps.find(({ kind }) => kind === "mend")?.detail).toContain(":2:6`");
 
-    const folder = scratchFolder();
-    await carryOut(plan, "save", folder);
-    mendFiles(folder);
-    await carryOut(plan, "replay", folder);
-    await expect(carryOut(plan, "replay", folder)).rejects.toThrow(/No such file/);
+    const { follow, mend } = terminal(configFor(incident.pipeline));
+    if (bucket === "lost") await follow(run, "stop-loss");
+    await follow(run, "save");
+    mend();
+    await whileStopped(incident.pipeline, async () => {
+      await follow(run, "replay", "replay");
+      expect(await runOn(incident)).toMatchObject({ outcome: "delayed", accounting: { pending: 3 } });
+    });
     await consumed(incident);
+    await follow(run, "save", "replay", "verify");
 
-    expect(await rowsOf(incident)).toEqual(batch.map(({ id }) => id));
-    const again = await runOn(incident);
-    expect([again.outcome, countsOf(again)]).toEqual(["all-accounted-for", { total: 11, present: 11 }]);
-    expect(again.plan?.steps ?? []).toEqual([]);
-    const withReplay = await runOn({ ...incident, window: { ...incident.window, to: new Date().toISOString() } });
-    expect(withReplay.accounting).toMatchObject({ lost: 0, deadLettered: 0, unknown: 0, duplicates: 0 });
-    expect(withReplay.outcome).toBe("all-accounted-for");
+    await expectRepaired(incident);
+    const withReplay = await runOn(untilNow(incident));
+    expect([withReplay.outcome, withReplay.plan?.steps ?? []]).toEqual(["all-accounted-for", []]);
   });
 });
 
-test("keys with tabs and line breaks survive a replay, and a tombstone between records is left out", async () => {
-  const pipeline = await bench.pipeline("awkward-replay", { connector: { "errors.tolerance": "all" } });
-  const sent = [order(2, { key: "a\tb\nc" }), order(2, { fields: null }), order(2, { fields: UNPARSABLE })];
+test("a replay that fails again counts once, and the same plan then sends it again", async () => {
+  const incident = await bench.refusedBatch("failed-replay");
+  const run = await runOn(incident);
+  const { follow, mend } = terminal(configFor(incident.pipeline));
+  await follow(run, "save", "replay");
+  await consumed(incident);
+  expect(countsOf(await runOn(untilNow(incident)))).toEqual({ total: 14, present: 8, lost: 3, byDesign: 3 });
+
+  mend();
+  await follow(run, "replay");
+  await expectRepaired(incident);
+});
+
+test("a replay that someone sent twice by hand shows as duplicates, in any window", async () => {
+  const incident = await bench.refusedBatch("sent-twice");
+  const { pipeline, batch } = incident;
+  const mended = batch.map(({ id, eventTimeMs }) => ({
+    key: id,
+    partition: 2,
+    value: `{"id":${id},"ts":${eventTimeMs}}`,
+  }));
+  const from = new Date().toISOString();
+  for (let time = 0; time < 2; time++) await bench.lab.producer.send({ topic: pipeline.names.topic, messages: mended });
+  await consumed(incident);
+  const whole = untilNow(incident);
+  for (const window of [incident.window, whole.window, { ...whole.window, from }])
+    expect(await runOn({ pipeline, window })).toMatchObject({ outcome: "rows-wrong", accounting: { duplicates: 3 } });
+});
+
+test("with no identity, a replay is not sent twice, and its records are no longer called lost", async () => {
+  const incident = await bench.refusedBatch("no-identity");
+  const run = await runOn(incident, NO_IDENTITY);
+  const { follow, mend } = terminal(configFor(incident.pipeline, NO_IDENTITY));
+  await follow(run, "save");
+  mend();
+  await follow(run, "replay");
+  await consumed(incident);
+
+  await expect(follow(run, "replay")).rejects.toThrow(/0 records to send.*sent again later/s);
+  await expectRepaired(incident);
+  expect(countsOf(await runOn(incident, NO_IDENTITY))).toEqual({ total: 11, present: 8, unknown: 3 });
+});
+
+test("after a partial send, only the rest is sent, with its keys and headers, and a tombstone is left out", async () => {
+  const pipeline = await bench.pipeline("awkward-replay", { connector: TOLERANT });
+  const headers = { trace: "it's $(a), b=c\n", é: "" };
+  const sent = [
+    order(2, { key: "a\tb\nc", headers }),
+    order(2, { fields: null }),
+    order(2, { fields: UNPARSABLE }),
+    order(2, { key: "", headers: { trace: "2" } }),
+  ];
   const window = await pipeline.window(async () => {
     await pipeline.deliver([...sent, ...bystanders()]);
   });
   const batch = pipeline.produced.filter(({ id, fields }) => fields !== null && sent.some((one) => one.id === id));
   const incident = { pipeline, window, batch };
-  const plan = planIn(await runOn(incident));
-  expect(plan.records.map(({ partition, offset }) => `${String(partition)}:${String(offset)}`)).toEqual(
+  const run = await runOn(incident);
+  expect(planIn(run).records.map(({ partition, offset }) => `${String(partition)}:${String(offset)}`)).toEqual(
     placesOf(batch),
   );
 
-  const folder = scratchFolder();
-  await carryOut(plan, "save", folder);
-  mendFiles(folder);
-  await carryOut(plan, "replay", folder);
-  await consumed(incident);
+  const { folder, follow, mend } = terminal(configFor(pipeline));
+  await follow(run, "save");
+  const file = path.join(folder, planIn(run).files?.[0]?.name ?? "");
+  fs.writeFileSync(file, fs.readFileSync(file, "utf8").split("\n")[0] ?? "");
+  await follow(run, "replay", "save");
+  mend();
+  await follow(run, "replay");
 
-  expect(await rowsOf(incident)).toEqual(batch.map(({ id }) => id));
+  await expectRepaired(incident);
   const all = await readTopic(bench.lab.kafka, bench.lab.admin, pipeline.names.topic);
   const replayed = all.filter(({ timestamp }) => Number(timestamp) >= Date.parse(window.to));
-  expect(replayed.map(({ key }) => String(key))).toEqual(["a\tb\nc", batch[1]?.id]);
+  const asText = (own: object = {}) =>
+    Object.fromEntries(Object.entries(own).map(([name, value]) => [name, String(value)]));
+  expect(replayed.map((record) => [String(record.key), asText(record.headers)])).toEqual([
+    ["a\tb\nc", headers],
+    [batch[1]?.id, {}],
+    ["", { trace: "2" }],
+  ]);
+  expect(fs.statSync(file).mode & 0o077).toBe(0);
+});
+
+test("the plan gets a dead task running before it replays, and does not say that the loss has stopped", async () => {
+  const incident = await bench.refusedBatch("dead-task");
+  const { pipeline } = incident;
+  await whileStopped(pipeline, () => pipeline.configureConnector({ connector: { "errors.tolerance": "none" } }));
+  await pipeline.produce([order(0, { fields: UNPARSABLE })]);
+  await pipeline.waitForTask("FAILED");
+  const run = await runOn(incident);
+  expect(planIn(run).ongoing.answer).toBe("yes");
+
+  const { follow, mend } = terminal(configFor(pipeline));
+  await follow(run, "stop-loss", "save");
+  mend();
+  await follow(run, "replay");
+  await expectRepaired(incident);
+});
+
+test("the plan frees a connector from another's exactly-once state", async () => {
+  const once = { exactlyOnce: "true", zkDatabase: `state_${Date.now()}` };
+  const pipeline = await bench.pipeline("stale-state", { connector: once, partitions: 1 });
+  const { names, lab } = pipeline;
+  await lab.clickhouse.run(
+    `INSERT INTO ${names.database}.${once.zkDatabase} VALUES ('${names.topic}-0', 0, 1000, 'AFTER_PROCESSING')`,
+  );
+  const fromMs = Date.now();
+  const batch = await pipeline.deliver([order(0), order(0), order(0)]);
+  await lab.clickhouse.flushLogs();
+  const incident = untilNow({ pipeline, batch, window: { from: new Date(fromMs - 1000).toISOString(), to: "" } });
+  const run = await runOn(incident);
+  expect(countsOf(run)).toEqual({ total: 3, lost: 3 });
+
+  const { follow } = terminal(configFor(pipeline));
+  await follow(run, "stop-loss");
+  // The new task makes its table as it starts.
+  const made = `SELECT 1 FROM system.tables WHERE name LIKE 'connect_state_${names.connector.replaceAll("-", "_")}%'`;
+  await waitFor("the new task", async () => (await lab.clickhouse.rows(made)).length > 0);
+  await follow(run, "save", "replay");
+  await expectRepaired(incident);
 });
 
 test("says whether it is still happening", async () => {

@@ -7,6 +7,7 @@ import { batchOfThree, UNPARSABLE, type Pipeline } from "@/lab";
 import { truncateLogs } from "@/lab/harness/log-horizon";
 import { refuseOneBatch } from "@/lab/harness/refused-batch";
 import { waitFor } from "@/lab/wait";
+import { incidentSchema } from "@/lib/model/incident";
 import { runSchema } from "@/lib/model/run";
 import { Bench } from "./support/bench";
 import { dashboardOf } from "./support/command";
@@ -134,7 +135,15 @@ it(
     const [busy, spare] = servers.toSorted((a, b) => logOf(b).length - logOf(a).length);
     if (!busy || !spare) throw new Error("There are not two servers.");
     await stop(busy);
-    await pipeline.deliver(batch.map(({ partition, id, eventTimeMs }) => ({ partition, id, eventTimeMs })));
+    const mended = batch.map(({ partition, id, eventTimeMs }) => ({ partition, id, eventTimeMs }));
+    await pipeline.deliver(mended.slice(0, 2));
+    const address = `${await dashboardOf(spare)}/api/v1${new URL(hook.taken[0]?.url ?? "").pathname}`;
+    const partly = await waitFor("the partial repair to show", async () => {
+      const incident = incidentSchema.parse(await (await fetch(address)).json());
+      return incident.briefing.figures?.recovered === 2 && incident;
+    });
+    expect(partly.stillMissing).toMatchObject([{ firstOffset: String(batch[2]?.offset), records: 1 }]);
+    await pipeline.deliver(mended.slice(2));
     await waitFor("the second call", () => hook.taken[1]);
     await untilChecked(spare);
     expect(hook.taken.map(({ event }) => event)).toEqual(["loss", "resolved"]);
@@ -146,3 +155,19 @@ it(
     expect(windows.slice(1).map(({ from }) => from)).toEqual(windows.slice(0, -1).map(({ to }) => to));
   },
 );
+
+it("calls at once for a task that fails, and again when it runs", { tags: "long" }, async () => {
+  const [pipeline, hook] = await Promise.all([
+    bench.pipeline("watched-task", { connector: { "errors.tolerance": "none" } }),
+    webhook(),
+  ]);
+  await pipeline.produce(batchOfThree(UNPARSABLE));
+  await pipeline.waitForTask("FAILED");
+  install(pipeline, hook.url, {}).start("serve", "--port", "0");
+  await waitFor("the call", () => hook.taken[0]);
+
+  await bench.lab.clickhouse.run(`ALTER TABLE ${pipeline.qualifiedTable} MODIFY COLUMN quantity String`);
+  await bench.lab.connect.request("POST", `/connectors/${pipeline.names.connector}/restart?includeTasks=true`);
+  await waitFor("the second call", () => hook.taken[1]);
+  expect(hook.taken.map(({ event }) => event)).toEqual(["failing", "cleared"]);
+});

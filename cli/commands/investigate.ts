@@ -22,6 +22,7 @@ export interface InvestigateOptions {
   to?: string;
   last?: string;
   timezone?: string;
+  offsets?: string;
   count?: string;
   ids?: string;
   idColumn?: string;

@@ -3,6 +3,7 @@ import { renderToStaticMarkup } from "react-dom/server";
 import { expect, test } from "vitest";
 import { PreferencesProvider } from "@/components/shell/preferences";
 import { briefingOf } from "@/lib/incident/briefing";
+import { periodOf } from "@/lib/incident/periods";
 import { hour, runFrom } from "@/lib/incident/runs.fixture";
 import { type Briefing, STANDINGS } from "@/lib/model/briefing";
 import { BriefingView } from "./briefing-view";
@@ -10,7 +11,7 @@ import { STANDING_LOOKS } from "./standing-badge";
 import { tilesOf } from "./tiles";
 
 function briefed(picture: string, at = 4, earlier?: string): Briefing {
-  const period = { run: runFrom(picture, 3), earlier: earlier ? [runFrom(earlier, 2)] : [] };
+  const period = periodOf(earlier ? [runFrom(earlier, 2)] : [], runFrom(picture, 3));
   return briefingOf(period, undefined, new Date(hour(at)));
 }
 

@@ -13,6 +13,7 @@ import { ResolvedWarning } from "./resolved-warning";
 import { RunsCard } from "./runs-card";
 import { StandingCard } from "./standing-card";
 import { IncidentStatusBadge } from "./status-badge";
+import { StillMissingCard } from "./still-missing-card";
 import { TimelineCard } from "./timeline-card";
 
 interface Props {
@@ -24,7 +25,7 @@ interface Props {
 }
 
 export function IncidentPage({ incident, reader, publicUrl, canRerun }: Props): ReactNode {
-  const { id, title, status, owner, nextUpdateAt, briefing, comparison } = incident;
+  const { id, title, status, owner, nextUpdateAt, briefing, comparison, stillMissing } = incident;
   const subject = { kind: "incident", id } as const;
   const trail = [...(reader.member ? [{ label: "Incidents", href: incidentsPath() }] : []), { label: "Incident" }];
   return (
@@ -55,6 +56,7 @@ export function IncidentPage({ incident, reader, publicUrl, canRerun }: Props): 
           />
         </div>
         <div className="flex min-w-0 flex-col gap-4 lg:col-start-1 lg:row-span-2 lg:row-start-1">
+          {stillMissing.length > 0 && <StillMissingCard ranges={stillMissing} />}
           {comparison && (
             <ComparisonCard comparison={comparison} timezone={briefing.timezone} linked={["before", "after"]} />
           )}

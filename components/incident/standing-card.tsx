@@ -16,12 +16,12 @@ import { RunProgress } from "./run-progress";
 const CERTAINTIES = { confirmed: "Confirmed cause", suspected: "Suspected cause" };
 
 export function StandingCard({ incident, canRerun }: { incident: Incident; canRerun: boolean }): ReactNode {
-  const { briefing, runs, leadRunId } = incident;
+  const { briefing, runs, leadRunId, accounting } = incident;
   const { standing, headline, pipeline, window, timezone, asOf, otherPeriods } = briefing;
-  const accounting = runs.find(({ id }) => id === leadRunId)?.result?.accounting;
+  const lead = runs.find(({ id }) => id === leadRunId)?.window ?? window;
   const running = runs.filter(({ status }) => status === "running");
   const repeating = running.some(
-    (run) => run.pipeline === pipeline && run.window.from === window.from && run.window.to === window.to,
+    (run) => run.pipeline === pipeline && run.window.from === lead.from && run.window.to === lead.to,
   );
   return (
     <Card aria-label="Where it stands" className="flex flex-col gap-4 wrap-anywhere">

@@ -15,6 +15,10 @@ const EVENT_LABELS: Record<AlertEvent, string> = {
   reopened: "Reopened",
   "cannot-tell": "Cannot tell",
   "can-tell": "Can tell again",
+  failing: "Failing",
+  wrong: "Rows wrong",
+  late: "Checks overdue",
+  cleared: "Over",
   test: "Test",
 };
 

@@ -1,18 +1,15 @@
-import { execFile } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { promisify } from "node:util";
 import { withLab } from "@/lab";
 import { waitFor } from "@/lab/wait";
 import type { Incident } from "./incident";
 
-export async function runInShell(command: string, folder: string): Promise<void> {
-  await promisify(execFile)("sh", ["-e", "-c", command], { cwd: folder, timeout: 60_000 });
-}
-
 /** Puts a number where the lab's bad order has words. */
 export function mendSavedRecords(folder: string): void {
-  for (const file of fs.readdirSync(folder).map((name) => path.join(folder, name))) {
+  for (const file of fs
+    .readdirSync(folder)
+    .filter((name) => name.startsWith("replay-"))
+    .map((name) => path.join(folder, name))) {
     fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace('"2 boxes"', "2"));
   }
 }

@@ -1,10 +1,11 @@
-import { spawn, type ChildProcess } from "node:child_process";
+import { execFile, spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import readline from "node:readline";
 import { text } from "node:stream/consumers";
+import { promisify } from "node:util";
 import { stringify } from "yaml";
 
 const BIN = path.resolve(import.meta.dirname, "../../bin/rowtrace.js");
@@ -65,16 +66,24 @@ export class Rowtrace {
     return { exitCode: child.exitCode, stdout, stderr };
   }
 
+  /** Pastes a command into a shell in its folder, with `rowtrace` installed. */
+  async shell(command: string): Promise<void> {
+    const script = `rowtrace() { "$NODE" "$BIN" "$@"; }\n${command}`;
+    const env = { ...this.env, NODE: process.execPath, BIN };
+    await promisify(execFile)("sh", ["-e", "-c", script], { cwd: this.folder, env, timeout: 120_000 });
+  }
+
   async remove(): Promise<void> {
     await this.stop();
     fs.rmSync(this.folder, { recursive: true, force: true });
   }
 
+  private get env() {
+    return { ...process.env, ROWTRACE_DATA_DIR: path.join(this.folder, "data") };
+  }
+
   private spawn(args: string[]) {
-    const child = spawn(process.execPath, [BIN, ...args], {
-      cwd: this.folder,
-      env: { ...process.env, ROWTRACE_DATA_DIR: path.join(this.folder, "data") },
-    });
+    const child = spawn(process.execPath, [BIN, ...args], { cwd: this.folder, env: this.env });
     child.stderr.on("data", (chunk: Buffer) => process.stderr.write(chunk));
     return child;
   }

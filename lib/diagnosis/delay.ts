@@ -38,7 +38,7 @@ export function isDelayed(investigated: Case): boolean {
   return (
     (blocked && waiting.length > 0) ||
     overdueIn(investigated).length > 0 ||
-    segments.some(({ fate }) => fate === "queued") ||
+    segments.some(({ fate }) => fate === "queued" || fate === "replay-waiting") ||
     mirrorHoldsUp(investigated)
   );
 }

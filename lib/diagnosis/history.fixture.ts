@@ -121,8 +121,6 @@ export function worldOf(history: History): World {
           filtered: false,
           misfit: null,
           values: null,
-          oneLine: true,
-          hasHeaders: false,
           preview: null,
         });
         truth.set(`${partition} ${offset}`, tombstone ? "byDesign" : STORIES[batch.story]);

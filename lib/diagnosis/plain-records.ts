@@ -71,8 +71,6 @@ export function standInFor(partition: number, { start, firstMs }: PlainRun): Top
     digest: 0,
     misfit: null,
     values: null,
-    oneLine: false,
-    hasHeaders: false,
     preview: null,
   };
 }

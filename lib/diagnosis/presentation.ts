@@ -3,17 +3,12 @@ import { groupBy } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { PartitionMap, Range, TimeBin } from "@/lib/model/offset-map";
 import type { Coverage } from "@/lib/model/run";
-import { firstIndex, overlapOf, sizeOf, type Span } from "@/lib/model/span";
+import { firstIndex, offsetsOf, overlapOf, sizeOf } from "@/lib/model/span";
 import { formatCount, plural } from "@/lib/wording/count";
 import type { Case } from "./case";
 import { bucketOf, reasonOf } from "./ruling";
 import { joined, recordsIn, type Segment } from "./segments";
 import { describeQuiet, quietPartitions } from "./traffic";
-
-export const offsetsOf = ({ start, end }: Span): { firstOffset: string; lastOffset: string } => ({
-  firstOffset: String(start),
-  lastOffset: String(end - 1n),
-});
 
 export function rangesOf({ stretches, facts, scope, crossing }: Case): Range[] {
   const among = (segments: Segment[], topic: string): Range[] =>
@@ -30,6 +25,7 @@ export function rangesOf({ stretches, facts, scope, crossing }: Case): Range[] {
 export function offsetMapOf({ stretches, scope, facts, windows }: Case): PartitionMap[] {
   const quiet = new Map(quietPartitions(scope, facts).map((one) => [one.partition, describeQuiet(one, scope)]));
   const topic = facts.target.topic ?? "";
+  const topicId = valueOf(facts.lineage)?.topicId;
   const shown = joined(
     stretches,
     (a, b) => a.fate === b.fate && a.method === b.method && a.duplicates > 0 === b.duplicates > 0,
@@ -39,6 +35,7 @@ export function offsetMapOf({ stretches, scope, facts, windows }: Case): Partiti
     topic,
     partition,
     problem: null,
+    ...(topicId && { topicId }),
     ...(quiet.has(partition) && { quiet: quiet.get(partition) }),
     segments: (byPartition.get(partition) ?? []).map((segment) => {
       const { bucket, records, counts, duplicates, method } = segment;

@@ -2,6 +2,7 @@ import type { RowsFound, SinkRows, TopicRecord } from "@/lib/model/facts/records
 import { groupBy, sumOf } from "@/lib/model/grouping";
 import type { LedgerWord } from "./batch-outcome";
 import { looksLikeZoneShift, type Placement } from "./placement";
+import { withoutRepeats } from "./repeats";
 import type { Fate } from "./ruling";
 
 /** What the table itself says of a record. */
@@ -143,7 +144,8 @@ function shareOtherTimes(claimants: Claimant[], spare: SinkRows[], rows: SinkRow
 function share(claimants: Claimant[], rows: SinkRows[], collapses: boolean, timed: boolean): void {
   const count = sumOf(rows, (row) => row.count);
   const give = (owners: Claimant[]): void => {
-    let surplus = collapses ? 0 : Math.max(0, count - owners.length);
+    // Records with the same id and the same bytes are one record sent twice, and should make one row between them.
+    let surplus = collapses ? 0 : Math.max(0, count - withoutRepeats(owners.map(({ record }) => record)).length);
     for (const [index, owner] of owners.entries()) {
       const rewrites = owner.ledger.says === "written" ? owner.ledger.times - 1 : 0;
       const own = index === owners.length - 1 ? surplus : Math.min(surplus, rewrites);

@@ -19,6 +19,7 @@ export const FATES = {
   thinned: ["present", "The insert arrived whole, and a view or the table's engine kept only some of its rows."],
   misplaced: ["misplaced", "In the table, under another day or time than the record says."],
   waiting: ["pending", "The consumer has not committed this far yet."],
+  "replay-waiting": ["pending", "Missing so far, and sent again. The consumer has not committed the replay yet."],
   queued: ["pending", "Queued in the Distributed table for a shard."],
   "dead-letter": ["deadLettered", "In the dead-letter topic, and not in the table."],
   tombstone: ["byDesign", "A tombstone makes no row."],
@@ -26,6 +27,7 @@ export const FATES = {
   filtered: ["byDesign", "Dropped on purpose by a Filter transform of the connector."],
   "view-filter": ["byDesign", "Read by the materialized view, which made no row."],
   collapsed: ["byDesign", "Replaced or cancelled by a later change with the same id."],
+  repeat: ["byDesign", "A copy of another missing record, which is counted in its place."],
   folded: ["removed", "Written, and folded by the table's engine into a row with another id."],
   removed: ["removed", "Written, and later deleted from the table."],
   "insert-failed": ["lost", "The insert failed, and the consumer went on."],
@@ -39,6 +41,7 @@ export const FATES = {
   "part-lost": ["lost", "No node has a row, and the table has lost a part since."],
   "old-token": ["lost", "ClickHouse took the batch for a repeat of an older one with the same token."],
   "expired-unread": ["lost", "Deleted by Kafka before the consumer got there."],
+  resent: ["unknown", "Passed over, but the same record was sent again later, and may have made the row."],
   "no-ledger": ["unknown", "ClickHouse's logs do not decide, and no id could be looked up."],
   undecoded: ["unknown", "Not decoded, so the table could not be asked for the row."],
   "id-missing": [

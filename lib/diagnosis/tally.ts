@@ -12,6 +12,7 @@ import { Placement } from "./placement";
 import { standInFor } from "./plain-records";
 import { ruleOn, type Bench } from "./record-ruling";
 import { RemovalFinder } from "./removal-finder";
+import { withReplays } from "./replays";
 import {
   matchChange,
   matchRows,
@@ -89,7 +90,10 @@ export function tally(scope: Scope, facts: Facts): Tally {
   const bench: Bench = { scope, facts, placement, removals: new RemovalFinder(facts, placement), readsAborted };
   const letters = new DeadLetterIndex(valueOf(facts.deadLetters));
   const sparse = isSparse(lanes, facts);
-  const entries = lanes.flatMap((lane) => entriesOf(lane, letters, sparse, bench));
+  const entries = withReplays(
+    lanes.flatMap((lane) => entriesOf(lane, letters, sparse, bench)),
+    facts,
+  );
   return { windows, entries, ...unattributed(lanes, entries) };
 }
 

@@ -130,7 +130,7 @@ function recoveryDetail({ segments, recovery, scope, accounting }: Case): string
 
 // These say only that a stage could not be cleared, which another finding usually explains.
 const CONSEQUENCES = /\.(unconfirmed|unconfigured)$/;
-const DELAYS = /\.(task-failed|not-running|stalled|lagging|refused|queued)$/;
+const DELAYS = /\.(task-failed|not-running|stalled|lagging|refused|queued|replay-waiting)$/;
 const WRONG_ROWS = /\.(misplaced|duplicates|rewritten|repeated)$/;
 // Faults of the brokers, the records or a read, and the findings elsewhere that merely follow from them.
 const ROOT_CAUSES: [cause: RegExp, follows: RegExp][] = [

@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { briefingOf } from "@/lib/incident/briefing";
 import { compareRuns } from "@/lib/incident/compare";
+import { periodOf } from "@/lib/incident/periods";
 import { runFrom } from "@/lib/incident/runs.fixture";
 import { timelineOf } from "@/lib/incident/timeline";
 import { InputError } from "@/lib/input/errors";
@@ -139,7 +140,7 @@ test("whatever one change to a real run lets through can still be briefed, compa
     ] as const) {
       const written = writePostMortem({
         subject: { kind: "run", id: latest.id },
-        briefing: briefingOf({ run: latest, earlier: [baseline] }, undefined, new Date(AT)),
+        briefing: briefingOf(periodOf([baseline], latest), undefined, new Date(AT)),
         chapters: [{ latest, baseline, comparison: compareRuns(baseline, latest) }],
         timeline: timelineOf([], [baseline, latest], []),
         writtenAt: AT,

@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import type { Plan } from "@/lib/model/plan";
 import type { Run } from "@/lib/model/run";
@@ -106,15 +107,87 @@ describe("several runs", () => {
     ["a clean run of part of the window", runFrom("P", 4, { window: { from: hour(1), to: hour(1.5) } }), "stopped"],
     ["a clean run of another pipeline", runFrom("PPPP", 4, { pipeline: "refunds" }), "stopped"],
     ["a run after retention took the records", runFrom("...P", 4), "unconfirmed"],
-    ["a run that cannot tell", runFrom("????", 4), "unconfirmed"],
+    ["a run that cannot tell of them", runFrom("P??P", 4), "unconfirmed"],
+    ["a run that could read nothing", runFrom("????", 4), "stopped"],
     ["a rewind that has not been consumed yet", runFrom("PWWP", 4), "delayed"],
     ["a replay that made duplicates", runFrom("PPPP", 4, {}, { duplicates: 2 }), "wrong"],
   ])("%s is no repair", (_name, later, standing) => {
     expect(brief([loss, later]).standing).toBe(standing);
   });
 
-  test("a repair that is not confirmed keeps the deadline, and shows no zeros", () => {
-    expect(brief([loss, runFrom("????", 4)])).toMatchObject({ figures: null, deadline: { at: hour(72) } });
+  test("a run that decides nothing leaves the loss, and the repair, as they were", () => {
+    const blanks = [runFrom("????", 6), runFrom("", 6, { outcome: "cannot-tell", accounting: null })];
+    for (const blank of blanks) {
+      expect(brief([loss, blank])).toMatchObject({ figures: { missing: 2, undecided: 0 }, deadline: { at: hour(72) } });
+      expect(brief([loss, runFrom("PPPP", 4), blank])).toMatchObject({
+        standing: "repaired",
+        figures: { recovered: 2, undecided: 0 },
+        asOf: hour(4.25),
+        unchecked: expect.arrayContaining([expect.stringContaining("could read nothing")]) as string[],
+      });
+    }
+  });
+
+  const shifted = (picture: string, at: number, by: number) =>
+    runFrom(picture, at, { window: { from: hour(1 + by), to: hour(2 + by) }, ...ongoing("no") });
+
+  test("runs whose windows overlap count each record once, and any of them can show the repair", () => {
+    const twice = [shifted("PLLP", 3, 0), shifted(".LLPP", 4, 0.1)];
+    expect(brief(twice)).toMatchObject({ figures: { total: 5, missing: 2 }, otherPeriods: [] });
+    expect(periodsOf(twice)).toHaveLength(1);
+    expect(brief([...twice, shifted(".PPPPP", 5, 0.2)])).toMatchObject({
+      standing: "repaired",
+      figures: { total: 6, missing: 0, recovered: 2 },
+    });
+  });
+
+  test("a partial repair leaves exactly the rest missing, with the run that saw it last", () => {
+    const [period] = periodsOf([shifted("PLLL", 3, 0), shifted("..PPP", 4, 0.5), shifted(".....LP", 5, 4)]);
+    expect(period?.stillMissing).toMatchObject([
+      { firstOffset: "1", lastOffset: "1", records: 1, runId: "run3" },
+      { firstOffset: "5", lastOffset: "5", records: 1, runId: "run5" },
+    ]);
+    expect(period?.comparison).toMatchObject({ missingBefore: 4, recovered: 2, stillMissing: 2, undecided: 0 });
+  });
+
+  test("a replay that fails in a later window does not double the count, and another event of the id does count", () => {
+    const lost = (picture: string, at: number, by: number, eventTime: string): Run => {
+      const records = [...picture.matchAll(/L/g)].map(({ index }, id) => ({
+        id: String(id),
+        partition: 0,
+        offset: String(index),
+        eventTime,
+      }));
+      return { ...shifted(picture, at, by), plan: { ongoing: { answer: "no" }, records } as Plan };
+    };
+    const first = lost("PLLP", 3, 0, hour(1));
+    expect(brief([first, lost("....LLP", 4, 1, hour(1))]).figures).toMatchObject({ total: 5, missing: 2 });
+    expect(brief([first, lost("....LLP", 4, 1, hour(2))]).figures).toMatchObject({ total: 7, missing: 4 });
+  });
+
+  test("the same offsets of a recreated topic are no repair", () => {
+    const of = (run: Run, topicId: string): Run => ({
+      ...run,
+      offsetMap: run.offsetMap.map((map) => ({ ...map, topicId })),
+    });
+    expect(brief([of(loss, "old"), of(runFrom("PPPP", 4), "new")]).figures).toMatchObject({ missing: 2, recovered: 0 });
+  });
+
+  test("every record has the state that the latest run to decide it gave it", () => {
+    const picture = fc
+      .tuple(fc.nat(6), fc.stringMatching(/^[PLD?]{1,8}$/))
+      .map(([from, text]) => ".".repeat(from) + text);
+    const property = fc.property(fc.array(picture, { minLength: 1, maxLength: 5 }), (pictures) => {
+      const words = Array.from({ length: 14 }, (_, offset) => pictures.map((one) => one[offset] ?? ".").join(""));
+      const count = (pattern: RegExp): number => words.filter((said) => pattern.test(said)).length;
+      expect(brief(pictures.map((one, at) => runFrom(one, at))).figures).toMatchObject({
+        total: count(/[^.]/),
+        missing: count(/[LD][.?]*$/),
+        recovered: count(/[LD].*P[.?]*$/),
+        undecided: count(/^[.?]*\?[.?]*$/),
+      });
+    });
+    fc.assert(property, { seed: 13, numRuns: 300 });
   });
 
   test("a repair that was shown stays shown when Kafka has deleted the records", () => {
@@ -123,8 +196,7 @@ describe("several runs", () => {
 
   test("a run that cannot see the replay does not undo the repair", () => {
     const [repair, blind] = [runFrom("PPPP", 4), runFrom("pllp", 5)];
-    expect(brief([loss, repair, blind])).toMatchObject({ standing: "repaired", asOf: repair.finishedAt });
-    expect(briefingOf({ run: blind, earlier: [loss, repair] }, IMPACT, new Date()).standing).toBe("unconfirmed");
+    expect(brief([loss, repair, blind]).standing).toBe("repaired");
     expect(brief([loss, runFrom("PPLP", 4), blind]).figures).toMatchObject({ missing: 1 });
   });
 
@@ -140,7 +212,7 @@ describe("several runs", () => {
   test("records that never arrived stay in the count when a later run does not ask upstream", () => {
     const first = runFrom("PLLP", 3, finding("upstream.short", "failing"), { neverProduced: 2 });
     const { headline, figures, causes } = brief([first, runFrom("PLLP", 4)]);
-    expect([headline, figures?.undecided, causes.length]).toEqual([expect.stringContaining("At least 2 of 6"), 2, 2]);
+    expect([headline, figures?.undecided, causes.length]).toEqual([expect.stringContaining("4 of 6"), 0, 2]);
   });
 
   test("a repair says what can still go wrong", () => {

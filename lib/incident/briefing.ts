@@ -1,68 +1,88 @@
 import { missingIn } from "@/lib/model/accounting";
 import { type Briefing, briefingSchema, type Figures, type Standing, STANDINGS } from "@/lib/model/briefing";
+import { distinct, least, sumOf } from "@/lib/model/grouping";
 import { DEFAULT_IMPACT, type Impact } from "@/lib/model/impact";
 import type { Run } from "@/lib/model/run";
 import type { RunSummary } from "@/lib/model/run-state";
 import type { StageId } from "@/lib/model/stage";
+import { coverTogether, covers } from "@/lib/model/time";
 import { headlineOf, unmendedHeadline } from "./headline";
-import { type Loss, lossesOf, type Period, uncheckedFaultOf, wronglyMissing } from "./periods";
-import { causesOf, hasFinding, risksIn, uncheckedIn } from "./plain-findings";
+import { cannotTell, isBlank, type Period } from "./periods";
+import { causesOf, risksIn, uncheckedIn } from "./plain-findings";
 import { withFailover } from "./plain-mirror";
+import { isWrong } from "./record-states";
 
 const ONGOING = { yes: "ongoing", no: "stopped", unknown: "missing" } as const;
 const NOT_RECONFIRMED = "Whether some of the records that were missing earlier are back.";
 const NOT_RECHECKED = "Whether the records that were stored wrongly have been put right.";
 
-/** What the earlier runs of a period add to its newest. */
-interface Past {
-  losses: Loss[];
-  /** The loss with the most records that the newest run could not decide. */
-  unsettled: Loss | null;
-  fault: Run | null;
-  /** Called missing by the newest run, and known to be back. */
-  back: number;
+const NOTHING_NEW = "Anything since this time: the latest check could read nothing.";
+
+/** Whether a later run has asked about the whole window of each of these, and has left its word standing. */
+function unconfirmed({ runs }: Period, among: Run[]): boolean {
+  const askedAgain = (run: Run): boolean =>
+    runs.slice(runs.indexOf(run) + 1).some((later) => !isBlank(later) && covers(later, run));
+  return among.length > 0 && among.every(askedAgain);
 }
 
-function pastOf(period: Period): Past {
-  const losses = lossesOf(period);
-  const [unsettled = null] = losses
-    .filter(({ comparison }) => comparison.undecided > 0)
-    .sort((a, b) => b.comparison.undecided - a.comparison.undecided);
-  return { losses, unsettled, fault: uncheckedFaultOf(period), back: wronglyMissing(period) };
+const wrongBy = ({ segments }: Period): Run[] => distinct(segments.filter(isWrong).map(({ run }) => run));
+
+/** The word on whether it goes on is that of the run which looked furthest. */
+function ongoingIn({ missingBy, lead }: Period): Standing {
+  const furthest = missingBy.reduce((a, b) => (Date.parse(b.window.to) >= Date.parse(a.window.to) ? b : a), lead);
+  return ONGOING[furthest.plan?.ongoing.answer ?? "unknown"];
 }
 
-function standingOf(run: Run, { losses, unsettled, fault, back }: Past): Standing {
-  if (back > 0 && back === missingIn(run.accounting)) return "unconfirmed";
-  if (run.outcome === "rows-missing") return ONGOING[run.plan?.ongoing.answer ?? "unknown"];
-  if (unsettled || fault) return "unconfirmed";
-  if (run.outcome === "cannot-tell" || hasFinding(run, "kafka.before-retention")) return "cannot-tell";
-  // A consumer that was rewound has them as pending again. Until it writes them, nothing is repaired.
-  if (run.outcome === "delayed" || losses.some(({ repaired }) => !repaired)) return "delayed";
-  if (run.outcome === "rows-wrong") return "wrong";
-  if (run.stages.some(({ status }) => status === "failing")) return "at-risk";
-  return losses.length > 0 ? "repaired" : "clear";
+/** A run can fail to tell for more than its unknown records, as where a partition was not read. */
+function hasUntoldTime({ runs }: Period): boolean {
+  const told = runs.filter((run) => !cannotTell(run));
+  return runs.some((run) => cannotTell(run) && !run.accounting?.unknown && !coverTogether(told, run));
+}
+
+function standingOf(period: Period): Standing {
+  const { runs, run, missingBy, segments, comparison } = period;
+  const { unknown = 0, misplaced = 0, duplicates = 0 } = run.accounting ?? {};
+  if (unconfirmed(period, missingBy)) return "unconfirmed";
+  const uncounted = run.outcome === "rows-missing" && missingIn(period.lead.accounting) === 0;
+  if (missingIn(run.accounting) > 0 || uncounted) return ongoingIn(period);
+  if (unconfirmed(period, wrongBy(period))) return "unconfirmed";
+  if (unknown > 0 || hasUntoldTime(period)) return "cannot-tell";
+  const heldUp = segments.some((segment) => segment.bucket === "pending" && segment.run.outcome === "delayed");
+  // A consumer that was rewound, or has yet to reach a replay, has them as pending. Until it writes them, nothing is repaired.
+  if (heldUp || run.outcome === "delayed" || comparison.stillMissing > 0) return "delayed";
+  if (misplaced + duplicates > 0) return "wrong";
+  const newest = runs.findLast(({ outcome }) => outcome !== "rows-missing");
+  if (
+    [newest, period.lead].some(
+      (one) => one?.outcome !== "rows-missing" && one?.stages.some(({ status }) => status === "failing"),
+    )
+  )
+    return "at-risk";
+  return comparison.recovered > 0 ? "repaired" : "clear";
 }
 
 function figuresOf(
-  { accounting, recovery }: Run,
+  { run: { accounting }, missingBy, stillMissing, comparison }: Period,
   standing: Standing,
-  { losses, unsettled, back }: Past,
 ): Figures | null {
-  if (accounting === null || standing === "unconfirmed") return null;
-  const missing = missingIn(accounting) - back;
-  // Which side of the split those that are back fall on is not known, so the worse side keeps its count.
-  const gone = Math.min(missing, missingIn(accounting) - (recovery?.recoverable ?? 0));
+  if (accounting === null) return null;
+  const missing = missingIn(accounting);
+  // Where some of a run's are back, which side of its split they fell on is not known, so the worse side keeps its count.
+  const recoverable = sumOf(missingBy, ({ id, recovery }) => {
+    const own = sumOf(stillMissing, ({ runId, records }) => (runId === id ? records : 0));
+    return recovery ? Math.max(0, own - recovery.unrecoverable) : 0;
+  });
   const inNormalFlight = standing === "clear" || standing === "repaired" || standing === "wrong";
   return {
-    total: Math.max(accounting.total, unsettled?.found.accounting?.total ?? 0),
+    total: accounting.total,
     missing,
-    recoverable: missing - gone,
-    gone,
+    recoverable: Math.min(missing, recoverable),
+    gone: Math.max(0, missing - recoverable),
     delayed: inNormalFlight ? 0 : accounting.pending,
     misplaced: accounting.misplaced,
     duplicates: accounting.duplicates,
-    undecided: Math.max(accounting.unknown, unsettled?.comparison.undecided ?? 0),
-    recovered: losses[0]?.comparison.recovered ?? 0,
+    undecided: accounting.unknown,
+    recovered: comparison.recovered,
   };
 }
 
@@ -78,17 +98,19 @@ function wordsFor({ stages, unit }: Run, given: Impact = DEFAULT_IMPACT): Impact
 const ALONE = { checking: false, otherPeriods: [], incident: null };
 
 export function briefingOf(period: Period, impact: Impact | undefined, now: Date): Briefing {
-  const { run } = period;
+  const { run, runs, lead, missingBy, foundBy } = period;
   const words = wordsFor(run, impact);
-  const past = pastOf(period);
-  const { losses, unsettled, fault, back } = past;
-  const standing = standingOf(run, past);
-  const figures = figuresOf(run, standing, past);
-  // Where the newest run no longer shows a loss, its cause and its deadline are those of the run that found it.
-  const found = standing === "repaired" ? [losses[0]?.found] : [unsettled?.found, fault];
-  const dated = standing === "unconfirmed" ? unsettled?.found : run;
-  const until = dated?.recovery?.until ?? null;
-  const onlyWrong = standing === "unconfirmed" && !unsettled && back === 0;
+  const standing = standingOf(period);
+  const figures = figuresOf(period, standing);
+  // Where the lead run no longer shows a fault, its cause is that of the run that found it.
+  const found = standing === "repaired" ? foundBy : [...missingBy, ...wrongBy(period)];
+  const untilMs = least(missingBy.map(({ recovery }) => (recovery?.until ? Date.parse(recovery.until) : null)));
+  const onlyWrong = standing === "unconfirmed" && missingBy.length === 0;
+  const caveats = [
+    unconfirmed(period, missingBy) && NOT_RECONFIRMED,
+    unconfirmed(period, wrongBy(period)) && NOT_RECHECKED,
+    runs.slice(runs.indexOf(lead) + 1).some((later) => later === runs.at(-1) && isBlank(later)) && NOTHING_NEW,
+  ].filter((caveat) => caveat !== false);
   // Parsing drops whatever the schema does not list.
   return briefingSchema.parse({
     ...ALONE,
@@ -97,13 +119,13 @@ export function briefingOf(period: Period, impact: Impact | undefined, now: Date
     timezone: run.timezone,
     standing,
     headline: withFailover(onlyWrong ? unmendedHeadline(words) : headlineOf(standing, figures, words), run),
-    asOf: run.finishedAt,
+    asOf: (runs.findLast((one) => !isBlank(one)) ?? run).finishedAt,
     figures,
-    deadline: until === null ? null : { at: until, passed: Date.parse(until) <= now.getTime() },
-    causes: causesOf(...found.flatMap((earlier) => earlier ?? []), run),
+    deadline: untilMs === null ? null : { at: new Date(untilMs).toISOString(), passed: untilMs <= now.getTime() },
+    causes: causesOf(...found, run),
     risks: risksIn(run),
     affects: words.affects,
-    unchecked: [...(unsettled ? [NOT_RECONFIRMED] : []), ...(fault ? [NOT_RECHECKED] : []), ...uncheckedIn(run)],
+    unchecked: [...caveats, ...uncheckedIn(run)],
     stages: run.stages,
     recorded: false,
   } satisfies Briefing);

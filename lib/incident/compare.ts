@@ -1,17 +1,20 @@
 import { isInTable, isMissing, MISSING_BUCKETS, missingIn, type Bucket } from "@/lib/model/accounting";
 import type { Change, ChangedRange, Comparison } from "@/lib/model/comparison";
-import { groupBy, sumOf } from "@/lib/model/grouping";
-import type { MapSegment } from "@/lib/model/offset-map";
+import { sumOf } from "@/lib/model/grouping";
+import type { Journey } from "@/lib/model/journey";
 import type { Run } from "@/lib/model/run";
-import { compareOffsets, overlapOf, overlapping, sizeOf, spanAt, subtract } from "@/lib/model/span";
+import { compareOffsets, offsetsOf, overlapOf, spanAt, subtract } from "@/lib/model/span";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
 import { configChanges } from "./config-changes";
-import { type Placed, placed, shared } from "./placed";
-import { foundBefore } from "./sight";
+import { countIn, type Placed, placed, type PlacedRun, shared } from "./placed";
 
-type Counts = Record<Exclude<Change, "undecided">, number>;
+export type Counts = Record<Exclude<Change, "undecided">, number>;
 
-function changeOf(before: Bucket, { bucket, method }: MapSegment): Change {
+/** The insert logs speak only of a record's own offset, so they go on calling it missing after a replay. */
+export const missesReplay = (earlier: Placed, later: Placed): boolean =>
+  isMissing(later.bucket) && later.method === "ledger" && isInTable(earlier.bucket) && earlier.method === "identity";
+
+export function changeOf(before: Bucket, { bucket, method }: Placed): Change {
   if (isMissing(bucket) || bucket === "pending") return "stillMissing";
   // The logs vouched for a removed row's insert all along, so only finding the row shows that it is back.
   if (before === "removed" && method !== "identity") return "undecided";
@@ -21,8 +24,7 @@ function changeOf(before: Bucket, { bucket, method }: MapSegment): Change {
 
 /** Where a message holds several rows, only counts are kept. A row is back once its messages lack fewer than they did. */
 function byRows(segment: Placed, met: Placed[], kinds: readonly Bucket[]): Counts {
-  const rowsOf = (among: Placed[], buckets: readonly Bucket[]): number =>
-    sumOf(among, ({ counts }) => sumOf(buckets, (bucket) => counts?.[bucket] ?? 0));
+  const rowsOf = (among: Placed[], buckets: readonly Bucket[]): number => sumOf(among, (one) => countIn(one, buckets));
   const was = rowsOf([segment], kinds);
   const stillMissing = Math.min(was, rowsOf(met, [...MISSING_BUCKETS, "pending"]));
   const seenWhole = spanAt(met, segment.start) !== null && spanAt(met, segment.end - 1n) !== null;
@@ -54,12 +56,12 @@ function byOffset(
       });
       // Once every record is matched, the offsets that remain are markers.
       const unseen = left > 0 ? subtract([segment], met) : [];
+      if (segment.cluster !== undefined) return [];
       return [...seen, ...unseen.map((span) => ({ ...span, after: null, change: "undecided" as const }))]
         .sort((a, b) => compareOffsets(a.start, b.start))
-        .map(({ start, end, after, change }) => ({
+        .map(({ after, change, ...span }) => ({
           partition: segment.partition,
-          firstOffset: String(start),
-          lastOffset: String(end - 1n),
+          ...offsetsOf(span),
           before: segment.bucket,
           after,
           change,
@@ -68,8 +70,11 @@ function byOffset(
   return { ...counts, ranges };
 }
 
+export const hasArrived = ({ bucket, rows }: Journey): boolean =>
+  bucket === null ? rows > 0 : isInTable(bucket) || bucket === "byDesign";
+
 /** These have no offsets. Sent again, they land outside the window, so only their ids can show that they arrived. */
-function ofUnproduced(before: Run, after: Run): Counts {
+export function ofUnproduced(before: Run, after: Run): Counts {
   const was = before.accounting?.neverProduced ?? 0;
   if (before.journeys && after.journeys) {
     const now = new Map(after.journeys.map((journey) => [journey.id, journey]));
@@ -77,8 +82,7 @@ function ofUnproduced(before: Run, after: Run): Counts {
     for (const { id } of before.journeys.filter(({ bucket }) => bucket === "neverProduced")) {
       const later = now.get(id);
       if (!later || later.bucket === "unknown") continue;
-      const arrived = later.bucket === null ? later.rows > 0 : isInTable(later.bucket) || later.bucket === "byDesign";
-      counts[arrived ? "recovered" : "stillMissing"] += 1;
+      counts[hasArrived(later) ? "recovered" : "stillMissing"] += 1;
     }
     return counts;
   }
@@ -89,20 +93,6 @@ function ofUnproduced(before: Run, after: Run): Counts {
     before.accounting?.total === after.accounting?.total;
   const whole = after.outcome !== "rows-missing" && after.accounting?.unknown === 0;
   return { stillMissing, recovered: sameQuestion && whole && !before.journeys ? was - stillMissing : 0 };
-}
-
-/** Records that a mirror dropped before the topic have only its source's offsets, which no offset map holds. */
-function stillUncrossed(before: Run, after: Run): number {
-  const dropped = ({ plan }: Run) =>
-    (plan?.ranges ?? [])
-      .filter(({ cluster }) => cluster !== undefined)
-      .map((range) => ({ ...range, start: BigInt(range.firstOffset), end: BigInt(range.lastOffset) + 1n }));
-  const now = groupBy(dropped(after), ({ partition }) => partition);
-  return sumOf(dropped(before), (was) =>
-    sumOf(overlapping(now.get(was.partition) ?? [], was), (is) =>
-      Math.min(was.records, is.records, sizeOf(overlapOf(was, is))),
-    ),
-  );
 }
 
 function summaryOf(
@@ -142,20 +132,29 @@ const sideOf = ({ id, finishedAt, outcome, accounting }: Run): Comparison["befor
 
 /** What `after` says of the records that `before` found missing. What it no longer sees is undecided, not recovered. */
 export function compareRuns(before: Run, after: Run): Comparison {
-  const [was, is] = [placed(before), placed(after)];
+  const [was, is] = placed([before, after]);
+  return comparisonOf([before, was], [after, is], ofUnproduced(before, after));
+}
+
+export function comparisonOf(
+  [before, was]: [Run, PlacedRun],
+  [after, is]: [Run, PlacedRun],
+  unproduced: Counts,
+): Comparison {
   const earlier = was.segments;
   const { ranges, ...byPlace } = byOffset(earlier, MISSING_BUCKETS, is.meeting);
-  const unproduced = ofUnproduced(before, after);
   const missingBefore = missingIn(before.accounting);
   const recovered = byPlace.recovered + unproduced.recovered;
-  const stillMissing = byPlace.stillMissing + unproduced.stillMissing + stillUncrossed(before, after);
+  const stillMissing = byPlace.stillMissing + unproduced.stillMissing;
   const duplicatesIn = (items: { duplicates: number }[]): number => sumOf(items, ({ duplicates }) => duplicates);
   // Range by range too, so that duplicates which were cleaned up do not hide new ones.
   const newDuplicates = Math.max(
     sumOf(is.segments, (now) => Math.max(0, now.duplicates - duplicatesIn(was.meeting(now)))),
     (after.accounting?.duplicates ?? 0) - (before.accounting?.duplicates ?? 0),
   );
-  const unseen = foundBefore(before, after);
+  const unseen = sumOf(is.segments, (now) =>
+    sumOf(was.meeting(now), (met) => (missesReplay(met, now) ? shared(met, now) : 0)),
+  );
   const counts = {
     missingBefore,
     recovered,

@@ -27,9 +27,6 @@ export function headlineOf(standing: Standing, figures: Figures | null, impact: 
   const { records, destination } = impact;
   if (standing === "checking") return `The check for missing ${records} has not finished yet.`;
   if (standing === "not-checked") return `The check for missing ${records} stopped before it had a result.`;
-  if (standing === "unconfirmed") {
-    return `Some ${records} were missing from ${destination}, and the latest check could not confirm that they are back.`;
-  }
   if (figures === null) return `It is not yet known whether any ${records} are missing from ${destination}.`;
   const { total, missing, delayed, undecided, recovered } = figures;
   switch (standing) {
@@ -39,6 +36,8 @@ export function headlineOf(standing: Standing, figures: Figures | null, impact: 
       return missing === 0
         ? `Some ${records} are missing from ${destination}. How many is not yet known.`
         : `${undecided > 0 ? "At least " : ""}${part(missing, figures, impact)} ${are(missing)} missing from ${destination}.`;
+    case "unconfirmed":
+      return `${part(missing, figures, impact)} ${agree(missing, "was", "were")} missing from ${destination}, and the latest check could not confirm the repair.`;
     case "cannot-tell":
       return undecided > 0
         ? `It is not yet known whether ${part(undecided, figures, impact)} reached ${destination}.`

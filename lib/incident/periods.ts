@@ -1,81 +1,140 @@
-import { missingIn } from "@/lib/model/accounting";
+import { BUCKETS, isMissing, missingIn, type Accounting } from "@/lib/model/accounting";
 import type { Comparison } from "@/lib/model/comparison";
-import { greatest } from "@/lib/model/grouping";
+import { distinct, sumOf } from "@/lib/model/grouping";
+import type { MissingRange } from "@/lib/model/incident";
 import type { Run } from "@/lib/model/run";
-import { compareRuns } from "./compare";
-import { foundBefore, hasWrongRows, rechecksWrongRows } from "./sight";
+import { offsetsOf, overlapFinder, spanOf } from "@/lib/model/span";
+import { covers, hullOf, overlaps, touches } from "@/lib/model/time";
+import { comparisonOf } from "./compare";
+import { countIn, placed, type Placed, type PlacedRun } from "./placed";
+import { hasFinding } from "./plain-findings";
+import { recordStatesOf } from "./record-states";
+import { unproducedIn } from "./unproduced";
 
-/** One window of one pipeline, as its newest run sees it. */
+/** Runs of one pipeline that are about the same records. Each record counts once, as the latest run to decide it has it. */
 export interface Period {
+  /** Oldest first. */
+  runs: Run[];
+  /** The run to show and to repeat. */
+  lead: Run;
+  /** `lead` with the window, the counts and the ranges of the whole period. */
   run: Run;
-  /** The runs that it supersedes, oldest first. */
-  earlier: Run[];
-}
-
-/** An earlier run that found records missing, and what has become of them. */
-export interface Loss {
-  found: Run;
-  /** With the first run that showed them all to be back, or else with the newest. */
+  /** The same, as it stood before any repair. */
+  atWorst: Run;
+  segments: Placed[];
+  /** The runs that first found a record missing, and those with the latest word on one that still is. */
+  foundBy: Run[];
+  missingBy: Run[];
+  stillMissing: MissingRange[];
+  /** Of `atWorst` and `run`. */
   comparison: Comparison;
-  repaired: boolean;
 }
 
-type Asked = Pick<Run, "pipeline" | "window">;
+export const cannotTell = (run: Run): boolean =>
+  run.outcome === "cannot-tell" || (run.outcome !== "rows-missing" && hasFinding(run, "kafka.before-retention"));
 
-export function covers(later: Asked, earlier: Asked): boolean {
-  return (
-    later.pipeline === earlier.pipeline &&
-    Date.parse(later.window.from) <= Date.parse(earlier.window.from) &&
-    Date.parse(later.window.to) >= Date.parse(earlier.window.to)
-  );
+/** A run that decided no record leaves all as it was. */
+export const isBlank = (run: Run): boolean => cannotTell(run) && run.accounting?.total === run.accounting?.unknown;
+
+/** Those whose whole window no later one has asked about again. */
+export const unrepeated = (runs: readonly Run[]): Run[] =>
+  runs.filter((run, index) => !runs.slice(index + 1).some((later) => covers(later, run)));
+
+const countsOf = (segments: Placed[], bucket: Exclude<keyof Accounting, "total">): number =>
+  sumOf(segments, (segment) => (bucket === "duplicates" ? segment.duplicates : countIn(segment, [bucket])));
+
+/** `withRest` add what they count beside their offset maps, such as ids that they could not place. */
+function accountingOf({ segments }: PlacedRun, neverProduced: number, withRest: Run[]): Accounting {
+  const own = withRest.map((run) => ({ counts: run.accounting, segments: placed([run])[0].segments }));
+  const count = (key: Exclude<keyof Accounting, "total">): number => {
+    if (key === "neverProduced") return neverProduced;
+    const rest = sumOf(own, (one) => (one.counts?.[key] ?? 0) - countsOf(one.segments, key));
+    return Math.max(0, countsOf(segments, key) + rest);
+  };
+  const counts = Object.fromEntries(BUCKETS.map((bucket) => [bucket, count(bucket)])) as Accounting;
+  return { ...counts, duplicates: count("duplicates"), total: sumOf(BUCKETS, (bucket) => counts[bucket]) };
 }
 
-/** How many of the records that the newest run calls missing are known to be back. */
-export function wronglyMissing({ run, earlier }: Period): number {
-  return greatest(earlier.map((before) => foundBefore(before, run))) ?? 0;
-}
+const rangeOf = ({ topic, partition, cluster, bucket, ...span }: Placed): Run["ranges"][number] => ({
+  topic,
+  partition,
+  ...offsetsOf(span),
+  bucket,
+  ...(cluster !== undefined && { cluster }),
+});
 
-/** A run is superseded only by one that covers its whole window, so a clean run of another hour hides nothing. */
-export function periodsOf(runs: readonly Run[]): Period[] {
-  // A run whose only news is a loss that it could not see repaired must not undo the repair.
-  const oldestFirst = runs.filter((run, index) => {
-    const earlier = runs.slice(0, index).filter((before) => covers(before, run));
-    const missing = missingIn(run.accounting);
-    return missing === 0 || wronglyMissing({ run, earlier }) < missing;
+/** Each has the source and the deadline that its run's plan gives it. */
+function missingRangesOf(segments: Placed[], run: Run): MissingRange[] {
+  const planned = overlapFinder((run.plan?.ranges ?? []).map((range) => ({ ...range, ...spanOf(range) })));
+  return segments.flatMap((segment) => {
+    if (segment.run !== run) return [];
+    const { source = "upstream", until = null } =
+      planned(segment).find(
+        ({ partition, cluster }) => partition === segment.partition && cluster === segment.cluster,
+      ) ?? {};
+    const records = sumOf(BUCKETS.filter(isMissing), (bucket) => countIn(segment, [bucket]));
+    return [{ ...rangeOf(segment), records, source, until, runId: run.id }];
   });
-  return oldestFirst.flatMap((run, index) =>
-    oldestFirst.slice(index + 1).some((later) => covers(later, run))
-      ? []
-      : [{ run, earlier: oldestFirst.slice(0, index).filter((earlier) => covers(run, earlier)) }],
-  );
 }
 
-/** The largest first. */
-export function lossesOf({ run, earlier }: Period): Loss[] {
-  return earlier
-    .flatMap((found, index): Loss[] => {
-      if (missingIn(found.accounting) === 0) return [];
-      const isRepair = ({ recovered, missingBefore }: Comparison): boolean => recovered === missingBefore;
-      for (const later of earlier.slice(index + 1)) {
-        if (!covers(later, found) || missingIn(later.accounting) > 0) continue;
-        const comparison = compareRuns(found, later);
-        if (isRepair(comparison)) return [{ found, comparison, repaired: true }];
-      }
-      const comparison = compareRuns(found, run);
-      return [{ found, comparison, repaired: isRepair(comparison) }];
-    })
-    .sort((a, b) => b.comparison.missingBefore - a.comparison.missingBefore);
+/** The newest run that shows what is gravest now. */
+function leadOf(runs: readonly [Run, ...Run[]], missingBy: Run[], segments: Placed[]): Run {
+  const undecidedBy = segments.filter(({ bucket }) => bucket === "unknown").map(({ run }) => run);
+  const told = runs.filter((run) => !cannotTell(run));
+  const preferred = [
+    missingBy,
+    unrepeated(told).filter(({ outcome, accounting }) => outcome === "rows-missing" && missingIn(accounting) === 0),
+    undecidedBy,
+    told.filter(({ outcome }) => outcome !== "rows-missing"),
+  ].find((among) => among.length > 0);
+  return runs.findLast((run) => preferred?.includes(run) ?? true) ?? runs[0];
 }
 
-/** An earlier run whose misplaced or duplicated rows no later run has looked at again. */
-export function uncheckedFaultOf({ run, earlier }: Period): Run | null {
-  const isOpen = (found: Run, index: number): boolean =>
-    hasWrongRows(found) && ![...earlier.slice(index + 1), run].some((later) => rechecksWrongRows(found, later));
-  return earlier.findLast(isOpen) ?? null;
+/** `earlier` are oldest first. */
+export function periodOf(earlier: readonly Run[], newest: Run): Period {
+  const [oldest = newest] = earlier;
+  const runs: [Run, ...Run[]] = [oldest, ...[...earlier, newest].slice(1)];
+  const { latest, worst } = recordStatesOf(runs);
+  const unproduced = unproducedIn(runs);
+  const missingAmong = ({ segments }: PlacedRun): Placed[] => segments.filter(({ bucket }) => isMissing(bucket));
+  const inOrder = (among: Run[]): Run[] => runs.filter((run) => among.includes(run));
+  const missingBy = inOrder(distinct([...missingAmong(latest).map(({ run }) => run), ...unproduced.runs]));
+  const short = runs.filter(({ accounting }) => accounting?.neverProduced);
+  const foundBy = inOrder(distinct([...missingAmong(worst).map(({ run }) => run), ...short]));
+  const lead = leadOf(runs, missingBy, latest.segments);
+  const informative = runs.filter((run) => !isBlank(run));
+  const withRest = unrepeated(informative.length > 0 ? informative : runs);
+  const whole = (run: Run, states: PlacedRun, neverProduced: number): Run => ({
+    ...run,
+    window: hullOf(runs),
+    accounting: runs.some(({ accounting }) => accounting) ? accountingOf(states, neverProduced, withRest) : null,
+    ranges: states.segments.filter(({ bucket }) => bucket !== "present").map(rangeOf),
+  });
+  const stillMissing = missingBy.flatMap((run) => missingRangesOf(missingAmong(latest), run));
+  const run = {
+    ...whole(lead, latest, unproduced.stillMissing),
+    plan: lead.plan && { ...lead.plan, ranges: stillMissing },
+  };
+  const atWorst = whole(foundBy[0] ?? oldest, worst, unproduced.stillMissing + unproduced.recovered);
+  const comparison = comparisonOf([atWorst, worst], [run, latest], unproduced);
+  return { runs, lead, run, atWorst, segments: latest.segments, foundBy, missingBy, stillMissing, comparison };
 }
 
-/** The earlier run to set beside the newest: the first with the most missing, or with none missing the latest. */
-export function baselineOf({ earlier }: Period): Run | null {
-  const [worst] = earlier.toSorted((a, b) => missingIn(b.accounting) - missingIn(a.accounting));
-  return worst && missingIn(worst.accounting) > 0 ? worst : (earlier.at(-1) ?? null);
+/** All the losses of a pipeline are one period, with the runs whose windows reach them. Any other window stands apart. */
+export function periodsOf(runs: readonly Run[]): Period[] {
+  const belong = (a: Run, b: Run): boolean =>
+    touches(a, b) || (a.pipeline === b.pipeline && missingIn(a.accounting) > 0 && missingIn(b.accounting) > 0);
+  let groups: Run[][] = [];
+  for (const run of runs) {
+    const met = groups.filter((group) => group.some((other) => belong(run, other)));
+    groups = [...groups.filter((group) => !met.includes(group)), [...met.flat(), run]];
+  }
+  return groups.flatMap((group) => {
+    const inOrder = runs.filter((run) => group.includes(run));
+    return inOrder.slice(-1).map((newest) => periodOf(inOrder.slice(0, -1), newest));
+  });
 }
+
+/** Whether a later run has looked at what an earlier one found, so that there is a before and an after. */
+export const wasRechecked = ({ atWorst, lead, runs, comparison }: Period): boolean =>
+  atWorst.id !== lead.id && (comparison.recovered > 0 || runs.some((run) => run !== lead && overlaps(run, lead)));

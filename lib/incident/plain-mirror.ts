@@ -8,12 +8,12 @@ export const MIRROR_CAUSES: Record<string, string> = {
   "mirror.dropped": "The copying between the two sites skipped some records.",
   "mirror.no-checkpoints":
     "The second site has the records, but not how far each application has got. After a switch they would repeat or miss work.",
+  "mirror.not-synced": "Before a switch to the second site, each application must be told by hand where to go on.",
   "mirror.would-skip": "After a switch to the second site, some applications would miss records.",
 };
 
 export const MIRROR_RISKS: Record<string, string> = {
   "mirror.silent": "Copying to the second site shows no sign of life.",
-  "mirror.not-synced": "Before a switch to the second site, each application must be told by hand where to go on.",
   "mirror.copied-twice": "The second site has some records more than once.",
   "mirror.aborted-copied": "The second site has some records that their sender had withdrawn.",
 };

@@ -3,7 +3,8 @@ import { groupBy, least } from "@/lib/model/grouping";
 import type { IncidentEvent, TimelineEntry } from "@/lib/model/incident";
 import type { Run } from "@/lib/model/run";
 import type { RunStatus, RunSummary } from "@/lib/model/run-state";
-import { lossesOf, periodsOf } from "./periods";
+import { firstIndex } from "@/lib/model/span";
+import { periodsOf } from "./periods";
 
 const UNFINISHED: Record<Exclude<RunStatus, "finished">, string> = {
   running: "A run is under way.",
@@ -36,15 +37,17 @@ function firstLossIn(run: Run): TimelineEntry[] {
 }
 
 function repairsIn(finished: readonly Run[]): TimelineEntry[] {
-  return periodsOf(finished).flatMap((period) => {
-    const losses = lossesOf(period);
-    const [largest] = losses;
-    if (!largest || period.run.outcome === "rows-missing" || losses.some(({ repaired }) => !repaired)) return [];
-    const [last = largest] = losses.toSorted(
-      (a, b) => Date.parse(b.comparison.after.finishedAt) - Date.parse(a.comparison.after.finishedAt),
-    );
-    const { id, finishedAt } = last.comparison.after;
-    return [shownBy(id, "repair", finishedAt, last.comparison.summary)];
+  return periodsOf(finished).flatMap(({ comparison, foundBy, runs }) => {
+    if (comparison.recovered === 0 || comparison.recovered < comparison.missingBefore) return [];
+    const lastLoss = runs.findLastIndex((run) => foundBy.includes(run));
+    // Folding the runs again for each of them would cost the square of their number.
+    const isRepaired = (run: Run): boolean =>
+      periodsOf(runs.slice(0, runs.indexOf(run) + 1)).every(
+        (then) => then.comparison.recovered === then.comparison.missingBefore,
+      );
+    const later = runs.slice(lastLoss + 1);
+    const first = later[firstIndex(later, isRepaired)];
+    return first ? [shownBy(first.id, "repair", first.finishedAt, comparison.summary)] : [];
   });
 }
 

@@ -3,6 +3,7 @@ import { recordsWithin } from "@/lib/diagnosis/ledger-reader";
 import type { Facts } from "@/lib/model/facts";
 import { mapObserved, valueOf } from "@/lib/model/observed";
 import type { PartitionMap, RecordPreview } from "@/lib/model/offset-map";
+import { spanOf } from "@/lib/model/span";
 import type { Redactor } from "@/lib/sources/redaction";
 import { storedMirrorFacts } from "@/lib/stages/mirror/stored";
 
@@ -23,7 +24,7 @@ export function previewsFor(offsetMap: PartitionMap[], facts: Facts, redactor: R
       MOST_PREVIEWS - previews.length,
       bucket === "present" ? MOST_PREVIEWS_PER_PRESENT_RANGE : MOST_PREVIEWS_PER_RANGE,
     );
-    const span = { start: BigInt(firstOffset), end: BigInt(lastOffset) + 1n };
+    const span = spanOf({ firstOffset, lastOffset });
     for (const { offset, timestampMs, id, preview } of recordsWithin(read?.get(partition)?.records ?? [], span).slice(
       0,
       most,
@@ -53,6 +54,7 @@ export function storedFacts(facts: Facts): unknown {
     })),
     ...storedMirrorFacts(facts),
     upstreamIds: mapObserved(facts.upstreamIds, ({ listed }) => ({ listedCount: listed.length })),
+    replays: mapObserved(facts.replays, ({ found, whole }) => ({ foundCount: found.length, whole })),
     rows: mapObserved(facts.rows, ({ byId, doubt }) => ({ idsLookedUp: byId.size, doubt })),
     deadLetters: mapObserved(facts.deadLetters, ({ letters, ...rest }) => ({ ...rest, letterCount: letters.length })),
   };

@@ -7,6 +7,7 @@ import type { Pipeline } from "@/lib/model/pipeline";
 import type { Scope } from "@/lib/model/scope";
 import { decoderFor } from "@/lib/records/decoder-for";
 import { Session } from "@/lib/sources/clickhouse/session";
+import { connectorCurlOf } from "@/lib/sources/connect/source";
 import { KafkaSource } from "@/lib/sources/kafka/source";
 import { Recorder } from "@/lib/sources/recorder";
 import type { Collection } from "@/lib/stages/collection";
@@ -23,6 +24,9 @@ export function scopeOf(pipeline: Pipeline, question: Pick<Scope, "fromMs" | "to
     limits,
     connector,
     destination: sink ? "table" : index ? "index" : "mirror",
+    ...(consumer.connect && {
+      connectorCurl: connectorCurlOf(consumer.connect.connection, consumer.connect.connector),
+    }),
     ...(index && { index: index.target }),
     ...(mirror && { mirror: flowOf(mirror) }),
     ...(producer && { producer }),

@@ -11,6 +11,7 @@ import { collectIndex, searchInIndex } from "@/lib/stages/index/collect";
 import { collectInserts } from "@/lib/stages/insert/collect";
 import { collectMemory, type Bearing } from "@/lib/stages/insert/collect-memory";
 import { collectTopic } from "@/lib/stages/kafka/collect";
+import { collectReplays } from "@/lib/stages/kafka/collect-replays";
 import { collectMirror } from "@/lib/stages/mirror/collect";
 import { collectGroup } from "@/lib/stages/offsets/collect";
 import { collectTable } from "@/lib/stages/partition/collect-table";
@@ -52,6 +53,10 @@ const tableSteps = (request: RunRequest, onBearing: OnBearing): Step[] => [
   {
     activity: "Reading dead letters",
     read: (collection) => collectLettersAndRows(withTable(collection)),
+  },
+  {
+    activity: "Looking for a replay",
+    read: async (collection) => ({ replays: await collectReplays(collection, request.saved) }),
   },
 ];
 

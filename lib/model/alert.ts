@@ -4,6 +4,15 @@ import { briefingSchema } from "./briefing";
 import { incidentStatusSchema } from "./incident-status";
 import { instantSchema } from "./time";
 
+/** A state of a pipeline that calls someone when it begins and when it ends. The first three are parts that fail. */
+export type Condition = "kafka" | "mirror" | "consumer" | "wrong" | "late";
+
+export interface ConditionChange {
+  condition: Condition;
+  holds: boolean;
+  summary: string;
+}
+
 /** What watch has to say. `key` names the occasion, and `summary` is made of counts and fixed phrases. */
 export type Alert = { key: string; pipeline: string } & (
   | { kind: "loss"; incidentId: string; runId: string }
@@ -11,7 +20,18 @@ export type Alert = { key: string; pipeline: string } & (
   | { kind: "can-tell"; runId: string | null; summary: string }
 );
 
-export const alertEventSchema = z.enum(["loss", "resolved", "reopened", "cannot-tell", "can-tell", "test"]);
+export const alertEventSchema = z.enum([
+  "loss",
+  "resolved",
+  "reopened",
+  "cannot-tell",
+  "can-tell",
+  "failing",
+  "wrong",
+  "late",
+  "cleared",
+  "test",
+]);
 export type AlertEvent = z.infer<typeof alertEventSchema>;
 
 /** All that a webhook is told. It is an allow-list, and takes nothing from a run but parts of its briefing. */

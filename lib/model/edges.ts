@@ -6,7 +6,8 @@ import { offsetSchema } from "./offset-map";
  * checks: one that is stamped inside a window and appended after that window was read.
  */
 export const edgesSchema = z.object({
-  topic: z.string(),
+  /** Null where a person gave them, for whichever topic the pipeline reads. */
+  topic: z.string().nullable(),
   clusterId: z.string().nullable(),
   topicId: z.string().nullable(),
   partitions: z.array(

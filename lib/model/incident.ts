@@ -1,8 +1,9 @@
 import { z } from "zod";
-import { countSchema } from "./accounting";
+import { accountingSchema, countSchema } from "./accounting";
 import { briefingSchema, standingSchema } from "./briefing";
 import { comparisonSchema } from "./comparison";
 import { incidentStatusSchema } from "./incident-status";
+import { planRangeSchema } from "./plan";
 import { runSummarySchema } from "./run-state";
 import { instantSchema } from "./time";
 
@@ -57,13 +58,20 @@ export const timelineEntrySchema = z.object({
 });
 export type TimelineEntry = z.infer<typeof timelineEntrySchema>;
 
+/** `runId` is the latest run to have found it missing. That run's plan says how to get it back. */
+export const missingRangeSchema = planRangeSchema.extend({ runId: z.string() });
+export type MissingRange = z.infer<typeof missingRangeSchema>;
+
 export const incidentSchema = incidentHeaderSchema.extend({
   briefing: briefingSchema,
   /** The run that the briefing is about. */
   leadRunId: z.string(),
   /** Oldest first, as is the timeline. */
   runs: z.array(runSummarySchema),
-  /** The lead run beside the run that it repeats with the most missing. Null where it repeats none. */
+  /** Of the lead run's period, over all of its runs. Null where there are no counts. */
+  accounting: accountingSchema.nullable(),
+  stillMissing: z.array(missingRangeSchema),
+  /** That period at its worst and now. Null where no run has looked at it again. */
   comparison: comparisonSchema.nullable(),
   timeline: z.array(timelineEntrySchema),
 });

@@ -40,6 +40,8 @@ export type MapSegment = z.infer<typeof mapSegmentSchema>;
 export const partitionMapSchema = z.object({
   topic: z.string(),
   partition: countSchema,
+  /** Kafka's id for the topic, where it gave one. A recreated topic has another. */
+  topicId: z.string().optional(),
   segments: z.array(mapSegmentSchema),
   /** Why the partition could not be read, if it could not. */
   problem: z.string().nullable(),

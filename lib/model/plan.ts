@@ -21,6 +21,8 @@ export const planRecordSchema = z.object({
   id: z.string().nullable(),
   partition: countSchema.nullable(),
   offset: offsetSchema.nullable(),
+  /** Only where the pipeline has an `eventTime` and the record's could be read. */
+  eventTime: instantSchema.optional(),
   bucket: bucketSchema,
   source: replaySourceSchema,
 });
@@ -34,6 +36,18 @@ export const planStepSchema = z.object({
   command: z.string().nullable(),
 });
 export type PlanStep = z.infer<typeof planStepSchema>;
+
+/** A file that `rowtrace replay save` writes, and where it reads the records of `topic` for it. */
+export const planFileSchema = rangeSchema.pick({ topic: true, cluster: true }).extend({
+  name: z.string(),
+  reads: z.array(
+    rangeSchema.omit({ bucket: true, cluster: true }).extend({
+      /** Only for a dead letter: the record that it is a copy of. */
+      letterOf: z.object({ partition: countSchema, offset: offsetSchema }).optional(),
+    }),
+  ),
+});
+export type PlanFile = z.infer<typeof planFileSchema>;
 
 export const planWarningSchema = z.object({
   /** Whether a replay would write rows twice, be deduplicated away, or do other harm. */
@@ -54,6 +68,9 @@ export const planSchema = z.object({
   suspects: z.array(suspectSchema),
   /** Empty where there is nothing to replay, and the plan only warns against it. */
   steps: z.array(planStepSchema),
+  files: z.array(planFileSchema).optional(),
+  /** Only where the topic could not be searched in full for a replay that was already made. */
+  mayMissReplay: z.literal(true).optional(),
   warnings: z.array(planWarningSchema),
 });
 export type Plan = z.infer<typeof planSchema>;

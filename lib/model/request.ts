@@ -2,6 +2,7 @@ import type { AdapterLog } from "./adapter-log";
 import type { Edges } from "./edges";
 import type { EarlierSample } from "./facts/brokers";
 import type { LedgerPage, Memory, Sample } from "./facts/memory";
+import type { SavedDigest } from "./facts/records";
 import type { Pipeline } from "./pipeline";
 import type { Window } from "./time";
 
@@ -17,6 +18,8 @@ export interface RunRequest {
   /** What stored runs of the pipeline saw of its topic, the newest first. */
   earlier?: EarlierSample[];
   edges?: Edges;
+  /** Makes the run the check before a replay of these. */
+  saved?: SavedDigest[];
   memory?: Memory;
   /** Makes the run a check of watch. It is called once, before the run ends. */
   onChecked?: (trail: Trail) => void;

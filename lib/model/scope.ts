@@ -10,7 +10,7 @@ export interface Scope {
   timezone: string;
   fromMs: number;
   toMs: number;
-  /** Only for a check of watch, and a run that repeats one. */
+  /** Only for a check of watch, and a run that repeats one or is given offsets. */
   edges?: Edges;
   /** Null where only a consumer group is named. */
   connector: string | null;
@@ -25,6 +25,8 @@ export interface Scope {
   upstream: "count" | "ids" | null;
   /** For the commands of the recovery plan. */
   brokers: string;
+  /** curl lines up to their options, for the plan. Only where the connector is on a worker's own REST API. */
+  connectorCurl?: Record<"config" | "restart" | "resume", string>;
   /** As the connection has it, where the cluster is secured. */
   clientFile?: string;
   limits: Limits;

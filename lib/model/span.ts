@@ -11,6 +11,16 @@ export const sizeOf = (span: Span): number => (span.end > span.start ? Number(sp
 export const totalSize = (spans: readonly Span[]): number => spans.reduce((sum, span) => sum + sizeOf(span), 0);
 export const overlaps = (a: Span, b: Span): boolean => a.start < b.end && b.start < a.end;
 
+/** From and to the two ends of a range as it is shown and stored, both included. */
+export const spanOf = ({ firstOffset, lastOffset }: { firstOffset: string; lastOffset: string }): Span => ({
+  start: BigInt(firstOffset),
+  end: BigInt(lastOffset) + 1n,
+});
+export const offsetsOf = ({ start, end }: Span): { firstOffset: string; lastOffset: string } => ({
+  firstOffset: String(start),
+  lastOffset: String(end - 1n),
+});
+
 export function overlapOf(a: Span, b: Span): Span {
   return { start: maxOffset(a.start, b.start), end: minOffset(a.end, b.end) };
 }

@@ -1,3 +1,4 @@
+import type { Condition, ConditionChange } from "./alert";
 import type { Edges } from "./edges";
 import type { Window } from "./time";
 
@@ -13,10 +14,14 @@ export interface OpenWindow {
   undecided: { pending: number; unknown: number } | null;
   /** An alert has told of it and later windows are decided, so it no longer holds that alert open. */
   excused: boolean;
-  /** The latest run that found something newly missing in it. */
-  loss: { incidentId: string; runId: string } | null;
+  /** The latest run that found something newly missing in it, and how much of that its incident knows to be back. */
+  loss: { incidentId: string; runId: string; recovered?: number; resolved?: boolean } | null;
   /** What was reported of it that has no offsets. */
-  reported: { neverProduced: number; uncounted: boolean };
+  reported: { neverProduced: number; uncounted: boolean; wrong?: number };
+  /** It is a half of one that was too much for a check. */
+  split?: true;
+  /** Kafka has never given its offsets. */
+  unplaced?: true;
 }
 
 /** Missing offsets that were reported, so that a window which overlaps them reports nothing twice. */
@@ -32,6 +37,7 @@ export interface ReportedRange {
 export type Errand =
   | { kind: "loss"; incidentId: string; runId: string }
   | { kind: "repair"; incidentId: string; runId: string }
+  | ({ kind: "condition"; runId: string } & ConditionChange)
   | { kind: "cannot-tell"; key: string; since: string; runId: string | null; summary: string }
   | { kind: "can-tell"; key: string; runId: string | null; summary: string };
 
@@ -55,7 +61,10 @@ export interface WatchState {
   decidedAt: string | null;
   /** The alert that is standing, and the records that were excused under it. */
   alert: { key: string; excusedRecords: number; excusedWindows: number } | null;
+  /** Those that the checks have found to hold. */
+  conditions?: Condition[];
   errands: Errand[];
 }
 
 export const isUrgent = ({ undecided, excused }: OpenWindow): boolean => undecided !== null && !excused;
+export const isResting = ({ undecided, loss }: OpenWindow): boolean => undecided === null && loss?.resolved === true;

@@ -1,99 +1,87 @@
+import type { Case } from "@/lib/diagnosis/case";
 import type { Entry } from "@/lib/diagnosis/tally";
-import { groupBy } from "@/lib/model/grouping";
-import type { KafkaCluster } from "@/lib/model/kafka-cluster";
-import { sizeOf, unite, type Span } from "@/lib/model/span";
-import { kcatCommand } from "@/lib/wording/kafka-commands";
-import { shellCommand, shellWord } from "@/lib/wording/shell";
+import { isMissing } from "@/lib/model/accounting";
+import { byPartition } from "@/lib/model/grouping";
+import { valueOf } from "@/lib/model/observed";
+import type { PlanFile, PlanStep } from "@/lib/model/plan";
+import { offsetsOf, unite } from "@/lib/model/span";
+import { offsetsPhrase } from "@/lib/stages/phrases";
+import { plural } from "@/lib/wording/count";
+import { shellCommand } from "@/lib/wording/shell";
 
-export const MOST_SAVE_COMMANDS = 4000;
-
-/** How records are laid out in a file: a line each where that is safe, or else between marks that no payload has. */
-const LAYOUTS = {
-  lines: { key: String.raw`\t`, end: String.raw`\n` },
-  marked: { key: "<rowtrace:value>", end: String.raw`<rowtrace:end>\n` },
-};
-
-export interface ReplayPlace extends KafkaCluster {
-  topic: string;
-  dlq: string | null;
-  /** Where they go, if not back into the same topic. */
-  sendTo?: KafkaCluster & { topic: string };
+/** The flags that ask this run's question again. A check of watch goes by offsets too, which time alone would miss. */
+function windowFlags({ scope, segments }: Case): string[] {
+  const times = ["--from", new Date(scope.fromMs).toISOString(), "--to", new Date(scope.toMs).toISOString()];
+  const open = byPartition(segments.filter(({ bucket }) => isMissing(bucket) || bucket === "unknown"));
+  const offsets = [...open].map(([partition, own]) => `${partition}:${own[0]?.start}-${(own.at(-1)?.end ?? 0n) - 1n}`);
+  return [
+    "--pipeline",
+    scope.pipeline,
+    ...times,
+    ...(scope.edges && open.size > 0 ? ["--offsets", offsets.join()] : []),
+  ];
 }
 
-export interface ReplayScript {
-  save: string;
-  send: string;
-  /** Where each record is after `save`, such as "line 2 of replay-orders-2.txt". */
-  placeOf: (entry: Entry) => string | null;
-  oneRecordPerLine: boolean;
-  /** Records that did not fit into the script. */
-  omitted: number;
+/** The command that asks this run's question again, and a sentence to append where it needs one. */
+export function verifyCommand(investigated: Case): { command: string; note: string } {
+  const { scope, facts } = investigated;
+  // Run without its ids, the check would skip upstream, and pass with records still unsent.
+  const typed = facts.upstreamCount.evidence.length === 0 ? scope.upstream : null;
+  const count = valueOf(facts.upstreamCount);
+  const claim = typed === "ids" ? ["--ids", "ids.csv"] : typed === "count" && count !== null ? ["--count", count] : [];
+  return {
+    command: shellCommand("rowtrace", "investigate", ...windowFlags(investigated), ...claim),
+    note:
+      typed === "ids"
+        ? " `ids.csv` is the list that this run was given. `rowtrace journeys RUN --csv` writes it out."
+        : "",
+  };
 }
 
-interface Read extends Span {
-  topic: string;
-  partition: number;
-}
+export const saveCommand = (investigated: Case): string =>
+  shellCommand("rowtrace", "replay", "save", ...windowFlags(investigated));
+
+export const sendCommand = (investigated: Case, { name }: PlanFile): string =>
+  `${shellCommand("rowtrace", "replay", "script", ...windowFlags(investigated), name)} > send.sh && sh send.sh`;
+
+export const SAVE_DETAIL =
+  "This only reads. It needs Rowtrace's config, and keeps what a file has already. A line has a record's place, headers, key and value.";
+export const SEND_DETAIL =
+  "Rowtrace checks again, and writes kcat commands for only those that are still missing, so this is safe to repeat. They keep their partitions and headers. It needs kcat 1.7 or later.";
 
 /** A record that was read is still in its topic. One that was not has only its dead letter left. */
-function readsFor(entries: Entry[], partition: number, { topic, dlq }: ReplayPlace): Read[] {
-  const letters = entries.flatMap(({ record, ruling }) => (record || !ruling.letter ? [] : [ruling.letter]));
-  const fromLetters = [...groupBy(letters, (letter) => letter.dlqPartition)].flatMap(([dlqPartition, own]) =>
-    unite(own.map(({ dlqOffset }) => ({ start: dlqOffset, end: dlqOffset + 1n }))).map((span) => ({
-      ...span,
-      topic: dlq ?? "",
-      partition: dlqPartition,
-    })),
-  );
-  // Runs end at every marker and hole, so that a count of records is also a count of offsets.
-  const fromTopic = unite(entries.filter(({ record }) => record)).map((span) => ({ ...span, topic, partition }));
-  return [...fromLetters, ...fromTopic];
+export function fileFor(
+  { scope, facts }: Case,
+  prefix: string,
+  entries: Entry[],
+  { topic, cluster }: Pick<PlanFile, "topic" | "cluster"> = { topic: facts.target.topic ?? "" },
+): PlanFile {
+  const reads = [...byPartition(entries)].flatMap(([partition, own]): PlanFile["reads"] => [
+    ...own.flatMap(({ record, start, ruling: { letter } }) => {
+      if (record || !letter) return [];
+      const offsets = offsetsOf({ start: letter.dlqOffset, end: letter.dlqOffset + 1n });
+      const letterOf = { partition, offset: String(start) };
+      return [{ topic: facts.target.dlq ?? "", partition: letter.dlqPartition, ...offsets, letterOf }];
+    }),
+    ...unite(own.filter(({ record }) => record)).map((span) => ({ topic, partition, ...offsetsOf(span) })),
+  ]);
+  // The time keeps an earlier incident's file from being taken for this one's.
+  const stamp = new Date(scope.fromMs).toISOString().replace(/[-:]|\..*/g, "");
+  return { name: `${prefix}-${topic}-${stamp}.txt`, topic, ...(cluster !== undefined && { cluster }), reads };
 }
 
-/**
- * With the file renamed, running the line a second time sends nothing. After a fatal error or Ctrl-C, kcat can exit with 0
- * and records still unsent, and only its messages say so.
- */
-export function sendOnce(produce: string, file: string): string {
-  const log = shellWord(`${file}.log`);
-  const allSent = `! grep -qE 'FATAL CLIENT ERROR|still in queue' ${log}`;
-  return `${produce} 2> ${log} && ${allSent} && ${shellCommand("mv", file, `${file}.sent`)} || { cat ${log} >&2; false; }`;
-}
+export const needsOwnClient = ({ record }: Entry): boolean => record?.binaryHeader === true;
 
-/** kcat commands that copy exactly these records into a file for each partition, and send each file back once. */
-export function replayScript(entries: Entry[], place: ReplayPlace, prefix: string): ReplayScript {
-  const oneRecordPerLine = entries.every(({ record }) => record?.oneLine);
-  const layout = oneRecordPerLine ? LAYOUTS.lines : LAYOUTS.marked;
-  const reading = ["-e", "-q", "-X", "isolation.level=read_uncommitted", "-X", "auto.offset.reset=error"];
-  const save: string[] = [];
-  const send: string[] = [];
-  const places = new Map<Entry, string>();
-  let omitted = 0;
-  for (const [partition, own] of groupBy(entries, (entry) => entry.partition)) {
-    const file = `${prefix}-${place.topic}-${partition}.txt`;
-    const reads = readsFor(own, partition, place);
-    const fitting = reads.slice(0, MOST_SAVE_COMMANDS - save.length);
-    for (const read of reads.slice(fitting.length)) omitted += sizeOf(read);
-    if (fitting.length === 0) continue;
-    for (const [index, read] of fitting.entries()) {
-      const range = ["-t", read.topic, "-p", read.partition, "-o", read.start, "-c", sizeOf(read)];
-      const command = kcatCommand(place, "-C", ...range, ...reading, "-f", `%k${layout.key}%s${layout.end}`);
-      save.push(`${command} ${index === 0 ? ">" : ">>"} ${shellWord(file)}`);
-    }
-    // A lower level in the user's file of settings would hide what `sendOnce` looks for.
-    const settings = ["-X", "enable.idempotence=true", "-X", "log_level=4"];
-    const writing = ["-K", layout.key, "-D", layout.end, "-Z", ...settings, "-l", file];
-    const to = place.sendTo ?? place;
-    const produce = kcatCommand(to, "-P", "-t", to.topic, "-p", partition, ...writing);
-    send.push(sendOnce(produce, file));
-    for (const [index, entry] of own.entries())
-      places.set(entry, `${oneRecordPerLine ? "line" : "record"} ${index + 1} of \`${file}\``);
-  }
-  return {
-    save: save.join("\n"),
-    send: send.join("\n"),
-    placeOf: (entry) => places.get(entry) ?? null,
-    oneRecordPerLine,
-    omitted,
-  };
+/** What to do about those of `entries` that the commands have to leave out. */
+export function ownClientSteps(entries: Entry[]): PlanStep[] {
+  const bound = entries.filter(needsOwnClient);
+  if (bound.length === 0) return [];
+  return [
+    {
+      kind: "resend",
+      title: `Copy ${plural(bound.length, "record")} with a client that keeps binary headers`,
+      detail: `kcat cannot write their headers, so no command here includes them. Read them as raw bytes and produce each with its key, value and headers, or have upstream send them again. They are ${offsetsPhrase(bound)}.`,
+      command: null,
+    },
+  ];
 }

@@ -1,19 +1,26 @@
 import { listedAs, type Case } from "@/lib/diagnosis/case";
 import { holdUpOf } from "@/lib/diagnosis/mirror/delay";
 import { groupsWhere, isAdrift, needsApplying, overshoots } from "@/lib/diagnosis/mirror/failover";
-import { offsetsOf } from "@/lib/diagnosis/presentation";
 import { expiryMs } from "@/lib/diagnosis/recovery";
 import { bucketOf } from "@/lib/diagnosis/ruling";
 import { joined } from "@/lib/diagnosis/segments";
 import type { Entry } from "@/lib/diagnosis/tally";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import type { Plan, PlanRange, PlanRecord, PlanStep, PlanWarning } from "@/lib/model/plan";
+import { offsetsOf } from "@/lib/model/span";
 import type { Stage } from "@/lib/model/stage";
 import { plural } from "@/lib/wording/count";
 import { credentialsNote, toolCommand } from "@/lib/wording/kafka-commands";
-import { replayScript } from "./commands";
-import { headerBoundSteps, needsHeaders } from "./header-bound";
-import { verifyCommand } from "./steps";
+import {
+  fileFor,
+  needsOwnClient,
+  ownClientSteps,
+  SAVE_DETAIL,
+  saveCommand,
+  SEND_DETAIL,
+  sendCommand,
+  verifyCommand,
+} from "./commands";
 
 const MOST_RECORDS = 100_000;
 
@@ -43,28 +50,28 @@ function remedySteps(stages: Stage[]): PlanStep[] {
   });
 }
 
-function copySteps(investigated: Case, all: Entry[]): PlanStep[] {
-  const lost = all.filter((entry) => !needsHeaders(entry));
-  if (lost.length === 0) return headerBoundSteps(all);
+function copySteps(investigated: Case, all: Entry[]): Pick<Plan, "steps" | "files"> {
+  const lost = all.filter((entry) => !needsOwnClient(entry));
+  if (lost.length === 0) return { steps: ownClientSteps(all) };
   const { source, target } = placesOf(investigated);
-  const script = replayScript(lost, { ...source, dlq: null, sendTo: target }, "uncopied");
-  const rest =
-    script.omitted > 0 ? ` Another ${plural(script.omitted, "record")} did not fit: run again afterwards.` : "";
-  return [
+  const { mirror } = investigated.scope;
+  const cluster = mirror?.direction === "in" ? mirror.sourceAlias : undefined;
+  const file = fileFor(investigated, "uncopied", lost, { topic: source.topic, cluster });
+  const steps: PlanStep[] = [
     {
       kind: "save",
-      title: `Save the ${plural(lost.length - script.omitted, "record")} from the mirror's source`,
-      detail: `This only reads, with kcat 1.7 or later, into a file for each partition.${rest}${credentialsNote(source, "kcat", "read the topic")}`,
-      command: script.save,
+      title: `Save the ${plural(lost.length, "record")} from the mirror's source`,
+      detail: `They go into \`${file.name}\`. ${SAVE_DETAIL}`,
+      command: saveCommand(investigated),
     },
     {
       kind: "replay",
       title: "Send them to the mirror's target",
-      detail: `Each file goes to its own partition and is then renamed, so that it cannot be sent twice.${credentialsNote(target, "kcat", "write to the topic")}`,
-      command: script.send,
+      detail: `${SEND_DETAIL}${credentialsNote(target, "kcat", "write to the topic")}`,
+      command: sendCommand(investigated, file),
     },
-    ...headerBoundSteps(all),
   ];
+  return { steps: [...steps, ...ownClientSteps(all)], files: [file] };
 }
 
 function checkpointSteps(investigated: Case): PlanStep[] {
@@ -98,7 +105,7 @@ function warningsOf(investigated: Case, lost: Entry[]): PlanWarning[] {
     },
     lost.length > 0 && {
       kind: "other",
-      summary: "They arrive out of order, with new timestamps and no headers",
+      summary: "They arrive out of order, with new timestamps",
       detail:
         "An old record may so replace a newer one with the same key. A later run knows them by their content, unless another record has the same: make sure that nobody has sent them already.",
     },
@@ -142,7 +149,8 @@ function rangesOf({ crossing, facts, scope }: Case): PlanRange[] {
 /** What the mirror needs, without the closing check. Null where it needs nothing. */
 function crossingPlan(investigated: Case, stages: Stage[]): Plan | null {
   const lost = (investigated.crossing?.entries ?? []).filter(({ ruling }) => bucketOf(ruling) === "lost");
-  const steps = [...remedySteps(stages), ...copySteps(investigated, lost), ...checkpointSteps(investigated)];
+  const { steps: copying, files } = copySteps(investigated, lost);
+  const steps = [...remedySteps(stages), ...copying, ...checkpointSteps(investigated)];
   if (steps.length === 0) return null;
   const records = lost.slice(0, MOST_RECORDS).map(({ record, partition, start }): PlanRecord => {
     return { id: record?.id ?? null, partition, offset: String(start), bucket: "lost", source: "topic" };
@@ -154,6 +162,7 @@ function crossingPlan(investigated: Case, stages: Stage[]): Plan | null {
     recordsComplete: records.length === lost.length,
     suspects: [],
     steps,
+    files,
     warnings: warningsOf(investigated, lost),
   };
 }
@@ -201,6 +210,8 @@ function merged(investigated: Case, first: Plan | null, second: Plan | null): Pl
     recordsComplete: records.length <= MOST_RECORDS && plans.every((plan) => plan.recordsComplete),
     suspects: plans.flatMap((plan) => plan.suspects),
     steps: steps.some(({ kind }) => kind === "verify") ? steps : [...steps, check],
+    files: plans.flatMap((plan) => plan.files ?? []),
+    ...(plans.some((plan) => plan.mayMissReplay) && { mayMissReplay: true }),
     warnings: plans.flatMap((plan) => plan.warnings),
   };
 }

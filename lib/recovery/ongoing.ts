@@ -1,5 +1,5 @@
 import type { Case } from "@/lib/diagnosis/case";
-import { positionIn } from "@/lib/diagnosis/consumer-position";
+import { connectorHalted, positionIn } from "@/lib/diagnosis/consumer-position";
 import { isDelayed } from "@/lib/diagnosis/delay";
 import { recordsIn, type Segment } from "@/lib/diagnosis/segments";
 import { byPartition, distinct, greatest, sumOf } from "@/lib/model/grouping";
@@ -84,6 +84,7 @@ export function ongoingOf(investigated: Case): Ongoing {
   const evidence = evidenceOf(facts.laterFailures, facts.ledger, facts.commits);
   const answer = (said: Ongoing["answer"], detail: string): Ongoing => ({ answer: said, detail, evidence });
   if (isDelayed(investigated)) return answer("yes", "Records are still held up on the way to the table.");
+  if (connectorHalted(facts)) return answer("yes", "The connector is not running, so no new record reaches the table.");
   const removed = withFate(investigated, "removed");
   if (removed.some(({ removal }) => removal?.kind === "ttl") && valueOf(facts.table)?.ttl) {
     return answer("yes", "The table still has the TTL that deletes these rows.");

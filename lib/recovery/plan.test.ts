@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
 import { diagnose } from "@/lib/diagnosis/diagnose";
 import { claimUpstream, valueIn, worldOf, type Batch, type History, type World } from "@/lib/diagnosis/history.fixture";
+import { observed } from "@/lib/model/observed";
 import type { Plan } from "@/lib/model/plan";
 import { deleteUpTo, recordsOf } from "@/lib/stages/table.fixture";
 
@@ -16,6 +17,11 @@ function planFor(
 
 const commandsOf = (plan: Plan | null, kind: string) =>
   plan?.steps.flatMap((step) => (step.kind === kind ? [step.command] : []));
+const readsOf = (plan: Plan | null) =>
+  plan?.files?.map(({ name, reads }) => [
+    name.split("-")[0],
+    ...reads.map((read) => `${read.topic} ${read.firstOffset}-${read.lastOffset}`),
+  ]);
 const warningsOf = (plan: Plan | null) => plan?.warnings.map(({ kind, summary }) => `${kind}: ${summary}`);
 
 it("is absent when all is well", () => {
@@ -33,17 +39,18 @@ it("only warns where a replay is tempting and nothing is missing", () => {
 
 it("keeps deleted rows out of the replay of lost ones, and warns against a rewind", () => {
   const plan = planFor(["failed", "deleted"]);
-  expect(commandsOf(plan, "save")).toEqual([
-    expect.stringMatching(/-o 0 -c 3 .* > replay-orders-0\.txt$/),
-    expect.stringMatching(/-o 3 -c 3 .* > undelete-orders-0\.txt$/),
+  expect(readsOf(plan)).toEqual([
+    ["replay", "orders 0-2"],
+    ["undelete", "orders 3-5"],
   ]);
+  expect(commandsOf(plan, "replay")).toEqual(plan?.files?.map(({ name }) => expect.stringContaining(name) as string));
   expect(warningsOf(plan)).toContain("deduplicated: Rewinding the group would restore nothing");
 });
 
-it("warns that an earlier replay would not show without an identity", () => {
-  const unseen = "duplicates: A replay that was already made would not show";
-  expect(warningsOf(planFor(["failed"], { identity: false }))).toContain(unseen);
-  expect(warningsOf(planFor(["failed"]))).not.toContain(unseen);
+it("sends nothing without having searched the topic for an earlier replay", () => {
+  const searched = (whole: boolean) => (world: World) => (world.facts.replays = observed({ found: [], whole }, []));
+  expect(planFor(["failed"], { identity: false }, searched(false))?.mayMissReplay).toBe(true);
+  expect(planFor(["failed"], { identity: false }, searched(true))?.mayMissReplay).toBeUndefined();
 });
 
 it("takes records that the topic has deleted from the dead letters, or else from upstream", () => {
@@ -54,7 +61,7 @@ it("takes records that the topic has deleted from the dead letters, or else from
     { firstOffset: "3", lastOffset: "5", source: "dead-letter-topic", until: "2026-12-31T01:00:00.003Z" },
     { firstOffset: "6", lastOffset: "8", source: "upstream", until: null },
   ]);
-  expect(commandsOf(plan, "save")).toEqual([expect.stringContaining("-t orders-dlq -p 0 -o 0 -c 3 ")]);
+  expect(readsOf(plan)).toEqual([["replay", "orders-dlq 0-0", "orders-dlq 1-1", "orders-dlq 2-2"]]);
   expect(plan?.steps.find(({ kind }) => kind === "resend")?.title).toBe("Send 3 records again from upstream");
   expect(plan?.recordsComplete).toBe(false);
 });
@@ -67,16 +74,15 @@ it("checks the repair against the same count from upstream", () => {
   expect(commandsOf(plan, "verify")).toEqual([expect.stringMatching(/ --count 5$/)]);
 });
 
-it("sends only the later of two copies, as after a replay that failed too", () => {
+it("counts and sends only one of two copies, as after a replay that failed too", () => {
   const plan = planFor(["failed", "failed"], {}, (world) => {
     const records = recordsOf(world);
     for (const [index, { id, digest, eventMs }] of records.slice(0, 3).entries()) {
       Object.assign(records[index + 3] ?? {}, { id, digest, eventMs });
     }
   });
-  expect(commandsOf(plan, "save")).toEqual([expect.stringContaining("-o 3 -c 3 ")]);
-  expect(plan?.records.map(({ offset }) => offset)).toEqual(["3", "4", "5"]);
-  expect(warningsOf(plan)).toContain("duplicates: The commands leave out 3 earlier copies of the same records");
+  expect(readsOf(plan)).toEqual([["replay", "orders 0-2"]]);
+  expect(plan?.ranges).toMatchObject([{ firstOffset: "0", lastOffset: "2", records: 3 }]);
 });
 
 it("warns of different records that share an id", () => {
@@ -91,7 +97,7 @@ it("names the error of a batch with no suspect beside another batch's suspect", 
     Object.assign(recordsOf(world)[1] ?? {}, { misfit: { column: "n", problem: "Too big." } });
   });
   expect(plan?.steps.find(({ kind }) => kind === "mend")?.detail).toMatch(
-    /line 2 .* Too big\. No record stands out in the batch from line 4 .*Code: 27/,
+    /`orders:0:1`: Too big\. No record stands out in the batch from `orders:0:3`.*Code: 27/,
   );
 });
 

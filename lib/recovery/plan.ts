@@ -1,16 +1,15 @@
 import { listedAs, type Case } from "@/lib/diagnosis/case";
 import { isDelayed } from "@/lib/diagnosis/delay";
-import { offsetsOf } from "@/lib/diagnosis/presentation";
+import { instantOf } from "@/lib/diagnosis/journeys";
 import { expiryMs, needsReplay, sourceOf } from "@/lib/diagnosis/recovery";
 import { bucketOf } from "@/lib/diagnosis/ruling";
 import { joined } from "@/lib/diagnosis/segments";
 import type { Entry } from "@/lib/diagnosis/tally";
 import { suspectsAmong } from "@/lib/diagnosis/triage";
-import type { TopicRecord } from "@/lib/model/facts/records";
-import { groupBy, sumOf } from "@/lib/model/grouping";
-
+import { sumOf } from "@/lib/model/grouping";
+import { valueOf } from "@/lib/model/observed";
 import type { Plan, PlanRange, PlanRecord } from "@/lib/model/plan";
-import { sizeOf } from "@/lib/model/span";
+import { offsetsOf, sizeOf } from "@/lib/model/span";
 import type { Stage } from "@/lib/model/stage";
 import { ongoingOf } from "./ongoing";
 import { stepsOf } from "./steps";
@@ -38,24 +37,6 @@ function rangesOf({ segments, facts }: Case): PlanRange[] {
     });
 }
 
-/** A replay that failed, or a producer's retry, leaves two missing copies of one record. Only the last is sent. */
-function withoutCopies(entries: Entry[]): Entry[] {
-  const records = entries.flatMap(({ record }) => (record && record.id !== null ? [record] : []));
-  const copies = new Set<TopicRecord | null>();
-  for (const same of groupBy(records, (record) => record.id).values()) {
-    const contents = new Set<number>();
-    const times = new Set<number | null>();
-    for (const record of same.toSorted((a, b) => a.timestampMs - b.timestampMs).toReversed()) {
-      const mendedLater =
-        contents.size > 0 && (record.eventMs === null ? record.misfit !== null : times.has(record.eventMs));
-      if (contents.has(record.digest) || mendedLater) copies.add(record);
-      contents.add(record.digest);
-      times.add(record.eventMs);
-    }
-  }
-  return entries.filter(({ record }) => !copies.has(record));
-}
-
 /** What to do about the missing records. Null where none is missing and nothing invites a harmful replay. */
 export function planOf(investigated: Case, stages: Stage[]): Plan | null {
   const { entries, facts, accounting } = investigated;
@@ -66,16 +47,15 @@ export function planOf(investigated: Case, stages: Stage[]): Plan | null {
 
   const sourceFor = ({ record, ruling }: Entry): PlanRecord["source"] =>
     sourceOf({ bucket: bucketOf(ruling), firstMs: record?.timestampMs ?? null });
-  const inKafka = missing.filter((entry) => sourceFor(entry) !== "upstream");
-  const replayable = withoutCopies(inKafka);
-  const copies = inKafka.length - replayable.length;
-  const total = sumOf(missing, sizeOf) + neverProduced - copies;
+  const replayable = missing.filter((entry) => sourceFor(entry) !== "upstream");
+  const total = sumOf(missing, sizeOf) + neverProduced;
   const unsent = listedAs(facts, "missing");
   const records: PlanRecord[] = [
     ...replayable.slice(0, MOST_RECORDS).map((entry) => ({
       id: entry.record?.id ?? null,
       partition: entry.partition,
       offset: String(entry.start),
+      ...(typeof entry.record?.eventMs === "number" && { eventTime: instantOf(entry.record.eventMs) }),
       bucket: bucketOf(entry.ruling),
       source: sourceFor(entry),
     })),
@@ -90,11 +70,8 @@ export function planOf(investigated: Case, stages: Stage[]): Plan | null {
     records,
     recordsComplete: records.length === total,
     suspects: suspectsAmong(replayable, MOST_SUSPECTS),
-    steps: stepsOf(investigated, stages, replayable, total - replayable.length),
-    warnings: [
-      ...cautions,
-      ...repeatHazards(investigated, replayable, copies),
-      ...replayHazards(investigated, replayable),
-    ],
+    ...stepsOf(investigated, stages, replayable, total - replayable.length),
+    ...(missing.length > 0 && !valueOf(facts.replays)?.whole && { mayMissReplay: true }),
+    warnings: [...cautions, ...repeatHazards(investigated, replayable), ...replayHazards(investigated, replayable)],
   };
 }

@@ -1,5 +1,4 @@
 import type { Case } from "@/lib/diagnosis/case";
-import { positionIn } from "@/lib/diagnosis/consumer-position";
 import { recordsIn, type Segment } from "@/lib/diagnosis/segments";
 import type { Entry } from "@/lib/diagnosis/tally";
 import { isInTable } from "@/lib/model/accounting";
@@ -44,8 +43,8 @@ export function doNotReplay(investigated: Case, delayed: boolean): PlanWarning[]
   ];
 }
 
-/** Ids that would end up with more than one row. `copies` is how many records the plan has left out for that. */
-export function repeatHazards({ facts }: Case, replayed: Entry[], copies: number): PlanWarning[] {
+/** Ids that would end up with more than one row. */
+export function repeatHazards({ facts }: Case, replayed: Entry[]): PlanWarning[] {
   const byId = groupBy(
     replayed.flatMap(({ record }) => record?.id ?? []),
     (id) => id,
@@ -53,12 +52,6 @@ export function repeatHazards({ facts }: Case, replayed: Entry[], copies: number
   const rows = valueOf(facts.rows)?.byId;
   const repeated = [...byId].flatMap(([id, same]) => (same.length > 1 || rows?.get(id)?.length ? [id] : []));
   return [
-    ...warning(
-      copies > 0,
-      "duplicates",
-      `The commands leave out ${plural(copies, "earlier copy", "earlier copies")} of the same records`,
-      "The ranges hold some records twice, as after a replay that failed. Replaying the ranges whole would write those twice.",
-    ),
     ...warning(
       repeated.length > 0,
       "duplicates",
@@ -69,26 +62,16 @@ export function repeatHazards({ facts }: Case, replayed: Entry[], copies: number
 }
 
 /** What can go wrong with the replay that the plan does propose. */
-export function replayHazards({ scope, facts }: Case, replayed: Entry[]): PlanWarning[] {
+export function replayHazards({ facts }: Case, replayed: Entry[]): PlanWarning[] {
   if (replayed.length === 0) return [];
   const some = (test: (entry: Entry) => unknown): boolean => replayed.some(test);
   const table = valueOf(facts.table);
-  const partitions = new Set(replayed.map(({ partition }) => partition));
   return [
     ...warning(
-      some(({ ruling }) => ruling.method !== "identity"),
+      !valueOf(facts.replays)?.whole,
       "duplicates",
-      "A replay that was already made would not show",
-      `Some of these records were judged by ClickHouse's logs alone, and a replay has other offsets. Make sure that nobody has sent them again.${scope.identity ? "" : " With an `identity`, a run checks that."}`,
-    ),
-    ...warning(
-      (valueOf(facts.bounds)?.partitions ?? []).some(
-        ({ partition, highWatermark }) =>
-          partitions.has(partition) && highWatermark > (positionIn(partition, facts) ?? 0n),
-      ),
-      "duplicates",
-      "A replay may already be on its way",
-      "These partitions have records that the consumer has not committed yet. If someone has just sent these again, wait and run again.",
+      "Only the end of the topic was searched for an earlier replay",
+      "The step that sends them searches further, and sends nothing unless it can search it all.",
     ),
     ...warning(
       valueOf(facts.ledger)?.offsetsRestarted === true || some(({ ruling }) => ruling.fate === "old-token"),
@@ -113,12 +96,6 @@ export function replayHazards({ scope, facts }: Case, replayed: Entry[]): PlanWa
       "other",
       "An old version may replace a newer one",
       "In a compacted topic or a collapsing table, a replayed record counts as the latest for its key. Compaction can also take a record away before it is saved, so check the files against the plan's ids.",
-    ),
-    ...warning(
-      some(({ record }) => record?.hasHeaders),
-      "other",
-      "Headers are not carried over",
-      "Some of these records have headers, and the commands copy only keys and values. Add `-H name=value` where the sink needs one.",
     ),
   ];
 }

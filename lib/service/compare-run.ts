@@ -1,6 +1,6 @@
 import { compareRuns } from "@/lib/incident/compare";
-import { covers } from "@/lib/incident/periods";
 import type { Comparison } from "@/lib/model/comparison";
+import { covers } from "@/lib/model/time";
 import { requireDetail } from "./access";
 import type { ServiceContext } from "./context";
 import { ServiceError } from "./errors";

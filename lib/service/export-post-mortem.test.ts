@@ -64,11 +64,11 @@ test("undecided records and other periods are not passed over", async () => {
   const loss = await finishedAs(ctx, runFrom("PLL", 3));
   const { id } = await openIncident(ctx, { runs: [loss] });
   await finishedAs(ctx, runFrom("P??", 4), loss);
-  await addRun(ctx, id, { run: await finishedAs(ctx, runFrom("PP", 5, { window: { from: hour(2), to: hour(3) } })) });
+  await addRun(ctx, id, { run: await finishedAs(ctx, runFrom("PP", 5, { window: { from: hour(3), to: hour(4) } })) });
   const sections = sectionsOf((await exportIncidentFile(ctx, id, "postmortem.md")).text);
-  expect(sections.Summary).toMatch(/Repair not confirmed[^]*Other periods[^]*02:00 to 03:00/);
-  expect(sections["What could not be checked"]).toContain("2 records that the earlier run found missing could not");
-  expect(sections["What could not be checked"]).toContain("does not decide what became of 2 records");
+  expect(sections.Summary).toMatch(/Repair not confirmed[^]*Other periods[^]*03:00 to 04:00/);
+  expect(sections.Summary).toContain("2 of 3 orders");
+  expect(sections["What could not be checked"]).toContain("could not decide whether the repair worked");
   expect(sections.Impact?.match(/^### /gm)).toHaveLength(2);
 });
 

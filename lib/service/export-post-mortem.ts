@@ -1,7 +1,6 @@
 import type { Chapter } from "@/lib/export/post-mortem/chapter";
 import { writePostMortem } from "@/lib/export/post-mortem/post-mortem";
-import { compareRuns } from "@/lib/incident/compare";
-import { baselineOf, type Period, periodsOf } from "@/lib/incident/periods";
+import { type Period, periodOf, wasRechecked } from "@/lib/incident/periods";
 import { timelineOf } from "@/lib/incident/timeline";
 import type { IncidentHeader } from "@/lib/model/incident";
 import type { Run } from "@/lib/model/run";
@@ -15,14 +14,16 @@ import { dossierOf } from "./incidents/dossier";
 // For verbs that have checked the actor already.
 
 function chapterOf(period: Period): Chapter {
-  const baseline = baselineOf(period);
-  return { latest: period.run, baseline, comparison: baseline && compareRuns(baseline, period.run) };
+  const { run, atWorst, comparison } = period;
+  return wasRechecked(period)
+    ? { latest: run, baseline: atWorst, comparison }
+    : { latest: run, baseline: null, comparison: null };
 }
 
 export async function postMortemOfRun(ctx: ServiceContext, run: Run): Promise<string> {
   const repeated = await resultsOf(ctx, await exportableAncestors(ctx, run.id));
   const earlier = repeated.filter(({ finishedAt }) => Date.parse(finishedAt) <= Date.parse(run.finishedAt));
-  const chapter = chapterOf({ run, earlier });
+  const chapter = chapterOf(periodOf(earlier, run));
   return writePostMortem({
     subject: { kind: "run", id: run.id },
     briefing: await getRunBriefing(ctx, run.id),
@@ -34,12 +35,11 @@ export async function postMortemOfRun(ctx: ServiceContext, run: Run): Promise<st
 }
 
 export async function postMortemOfIncident(ctx: ServiceContext, header: IncidentHeader): Promise<string> {
-  const { runs, finished, events, lead, leadRunId, briefing } = await dossierOf(ctx, header);
-  const others = periodsOf(finished).filter(({ run }) => run.id !== leadRunId);
+  const { runs, finished, events, periods, briefing } = await dossierOf(ctx, header);
   return writePostMortem({
     subject: { kind: "incident", id: header.id },
     briefing,
-    chapters: (lead ? [lead, ...others] : others).map(chapterOf),
+    chapters: periods.map(chapterOf),
     timeline: timelineOf(runs, finished, events),
     writtenAt: new Date().toISOString(),
   });

@@ -1,4 +1,5 @@
 import { briefingOf, briefingOfUnfinished } from "@/lib/incident/briefing";
+import { cannotTell, periodOf } from "@/lib/incident/periods";
 import type { Briefing } from "@/lib/model/briefing";
 import { requireReader } from "./access";
 import type { ServiceContext } from "./context";
@@ -14,5 +15,8 @@ export async function getRunBriefing(ctx: ServiceContext, id: string): Promise<B
   const earlier = await resultsOf(ctx, (await ctx.store.runs.ancestors(id)).reverse());
   // A run that was still going when this one began would change the briefing by finishing.
   const known = earlier.filter(({ finishedAt }) => Date.parse(finishedAt) <= Date.parse(run.finishedAt));
-  return { ...briefingOf({ run, earlier: known }, run.impact ?? configured, new Date()), recorded: summary.recorded };
+  const together = periodOf(known, run);
+  // An earlier run's good news is not this run's, where this one could not tell.
+  const period = cannotTell(run) && together.missingBy.length === 0 ? periodOf([], run) : together;
+  return { ...briefingOf(period, run.impact ?? configured, new Date()), recorded: summary.recorded };
 }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Config } from "@/lib/config/load";
 import { parseCount } from "@/lib/input/count";
 import { parseIds } from "@/lib/input/ids/parse-ids";
+import { parseOffsets } from "@/lib/input/offsets";
 import { parseTimezone } from "@/lib/input/timezone";
 import { parseWindow } from "@/lib/input/window";
 import { idPartsOf, type Pipeline } from "@/lib/model/pipeline";
@@ -22,6 +23,7 @@ export const runInputSchema = z.strictObject(
     to: typed,
     last: typed,
     timezone: typed,
+    offsets: z.string("Give this as text.").max(100_000, "This is too long.").nullish().transform(blankAsAbsent),
     count: z.preprocess((value) => (typeof value === "number" ? String(value) : value), typed).optional(),
     ids: z.string("Give the ids as text, one a line.").nullish().transform(blankAsAbsent),
     idsFile: z.custom<Uint8Array>((value) => ArrayBuffer.isView(value), "Give the ids as a file.").nullish(),
@@ -40,12 +42,13 @@ type RunInput = z.output<typeof runInputSchema>;
 export function parseRunInput(config: Config, raw: unknown, now: Date): Omit<RunRequest, "id"> & { logs?: GivenLogs } {
   const input = parseInput(runInputSchema, raw);
   const pipeline = findPipeline(config, input.pipeline);
-  const { timezone } = input;
+  const { timezone, offsets } = input;
   const zone = timezone ? blame("timezone", () => parseTimezone(timezone)) : pipeline.timezone;
   const window = blame("last", () => parseWindow(input, zone, now));
   const files = input.adapterLog ?? [];
   const logs = files.length > 0 && { logs: { files, timezone: zone } };
-  return { pipeline, window, upstream: parseClaim(pipeline, input), ...logs };
+  const edges = offsets && { edges: blame("offsets", () => parseOffsets(offsets)) };
+  return { pipeline, window, upstream: parseClaim(pipeline, input), ...edges, ...logs };
 }
 
 function parseClaim(pipeline: Pipeline, { count, ids, idsFile, idColumn }: RunInput): UpstreamClaim | null {

@@ -20,11 +20,8 @@ export function consumerMayDrop({ scope, facts }: Case): boolean {
 /** Which records, why, and whether they can be had back. */
 export function describeLoss(investigated: Case, lost: Segment[]): Pick<Draft, "detail" | "evidence"> {
   const { facts } = investigated;
-  const byLogsAlone = lost.some((segment) => segment.method === "ledger")
-    ? " Their ids were not looked up, so a replay that was already made would not show here."
-    : "";
   return {
-    detail: `The group has committed past ${offsetsPhrase(lost)}, and no row was written.${causesPhrase(lost)} ${replayPhrase(investigated, lost)}${byLogsAlone}`,
+    detail: `The group has committed past ${offsetsPhrase(lost)}, and no row was written.${causesPhrase(lost)} ${replayPhrase(investigated, lost)}`,
     evidence: evidenceOf(facts.ledger, facts.rows, facts.commits),
   };
 }
@@ -47,17 +44,20 @@ export const MEND_AND_REPLAY = "Mend what made the batch fail, then replay exact
 
 /** With `exactlyOnce` the sink skips, without a trace, a batch that its stored state says is written. */
 export function skippedByState({ facts }: Case, lost: Segment[]): { why: string; fix: string } | null {
-  if (!valueOf(facts.connectorSettings)?.exactlyOnce || lost.length === 0 || lost.some(({ attempt }) => attempt))
-    return null;
+  if (!valueOf(facts.connectorSettings)?.exactlyOnce || lost.every(({ attempt }) => attempt)) return null;
   return {
     why: "No insert was sent. With `exactlyOnce` the sink skips offsets that its stored state calls written, as when two connectors share a state table or the topic was recreated.",
-    fix: "Before a replay, give the connector a state of its own in `zkPath` and `zkDatabase`, and delete this topic's rows from a state that is out of date. Otherwise the replay can be skipped too.",
+    fix: "Before a replay, give the connector a new, empty state in `zkPath` and `zkDatabase`. Otherwise the replay can be skipped too.",
   };
 }
 
 /** Connect makes the topic with three replicas by default, and fails the task where there are fewer brokers. */
-export function setDeadLetterTopic({ layout }: Pick<Facts, "layout">): string {
-  const replicas = greatest(valueOf(layout)?.partitions.map((own) => own.replicas.length) ?? []) ?? 3;
+export function deadLetterReplicas({ layout }: Pick<Facts, "layout">): number {
+  return Math.min(3, greatest(valueOf(layout)?.partitions.map((own) => own.replicas.length) ?? []) ?? 3);
+}
+
+export function setDeadLetterTopic(facts: Pick<Facts, "layout">): string {
+  const replicas = deadLetterReplicas(facts);
   const factor = replicas < 3 ? `, \`errors.deadletterqueue.topic.replication.factor=${replicas}\`` : "";
   return `Set \`errors.deadletterqueue.topic.name\`${factor} and \`errors.deadletterqueue.context.headers.enable=true\`.`;
 }

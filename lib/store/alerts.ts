@@ -58,13 +58,13 @@ export class AlertStore {
     return rows.map(({ webhook }) => webhook);
   }
 
-  /** The pipeline's latest `cannot-tell`, which a `can-tell` ends. */
-  async lastDoubt(pipeline: string): Promise<Notice | null> {
+  /** The pipeline's latest alert of an event, or in a thread. */
+  async last(pipeline: string, column: "event" | "thread", value: string): Promise<Notice | null> {
     const row = await this.db
       .selectFrom("alerts")
       .select("notice")
       .where("pipeline", "=", pipeline)
-      .where("event", "=", "cannot-tell")
+      .where(column, "=", value)
       .orderBy("seq", "desc")
       .limit(1)
       .executeTakeFirst();

@@ -1,12 +1,15 @@
 import { missingIn } from "@/lib/model/accounting";
+import type { Comparison } from "@/lib/model/comparison";
 import type { Edges } from "@/lib/model/edges";
 import type { Trail } from "@/lib/model/request";
 import type { Run } from "@/lib/model/run";
-import type { Check, WatchSettings } from "@/lib/model/watch";
-import { isUrgent, type Errand, type OpenWindow, type WatchState } from "@/lib/model/watch-state";
+import type { Check } from "@/lib/model/watch";
+import { isResting, isUrgent, type Errand, type OpenWindow, type WatchState } from "@/lib/model/watch-state";
+import { failingParts, wrongRows, wrongRowsIn } from "./conditions";
 import { newsIn } from "./losses";
-import { longestWindowMs, type Task } from "./schedule";
+import type { Rules, Task } from "./schedule";
 import { excusing, withUndecidedAlert } from "./undecided";
+import { halvesOf } from "./windows";
 
 /** Past this a window is no longer checked again, unless its records are still on their way. */
 export const LONGEST_OPEN_MS: number = 7 * 86_400_000;
@@ -20,16 +23,12 @@ export interface Checked {
   seen: Trail["seen"];
   startedMs: number;
   nowMs: number;
-  /** Whether every record of the window's loss is back. */
-  repaired: boolean;
+  /** The window's loss beside this run. Null where it has none, or the run did not finish. */
+  repair: Pick<Comparison, "missingBefore" | "recovered"> | null;
   /** Those of the window's incident and the last loss's that are unresolved and have room for a run. */
   joinable: string[];
   /** For an incident, should one be opened. */
   spareId: string;
-}
-
-export interface Rules extends WatchSettings {
-  maxRecords: number;
 }
 
 function undecidedIn(run: Run | null): OpenWindow["undecided"] {
@@ -45,53 +44,27 @@ function updated(asked: Edges | null, seen: Edges | undefined): Edges | null {
   return { ...seen, partitions: [...seen.partitions, ...asked.partitions.filter((own) => !read.has(own.partition))] };
 }
 
-function spanning(first: Edges | null, last: Edges | null): Edges | null {
-  const base = first ?? last;
-  if (!base) return null;
-  const ends = new Map(last?.topic === base.topic ? last.partitions.map((own) => [own.partition, own.next]) : []);
-  return {
-    ...base,
-    partitions: base.partitions.map((own) => ({
-      ...own,
-      first: first && own.first,
-      next: ends.get(own.partition) ?? null,
-    })),
-  };
-}
-
-/** An outage leaves a window for each round. Joined, they are caught up with in a few checks. */
-export function withNeighboursJoined(state: WatchState, rules: Rules): WatchState {
-  const joins = (own: OpenWindow): boolean =>
-    isUrgent(own) && own.checks > 1 && !own.loss && !own.reported.uncounted && own.reported.neverProduced === 0;
-  const open: OpenWindow[] = [];
-  for (const next of state.open) {
-    const last = open.at(-1);
-    const fits =
-      last?.window.to === next.window.from &&
-      Date.parse(next.window.to) - Date.parse(last.window.from) <= longestWindowMs(rules) &&
-      last.records + next.records <= rules.maxRecords;
-    if (!last?.undecided || !next.undecided || !fits || !joins(last) || !joins(next)) {
-      open.push(next);
-      continue;
-    }
-    open[open.length - 1] = {
-      ...last,
-      window: { from: last.window.from, to: next.window.to },
-      edges: spanning(last.edges, next.edges),
-      records: last.records + next.records,
-      undecided: {
-        pending: last.undecided.pending + next.undecided.pending,
-        unknown: last.undecided.unknown + next.undecided.unknown,
-      },
-    };
-  }
-  return { ...state, open };
-}
-
 function incidentFor({ streak }: WatchState, { task, joinable, spareId, nowMs }: Checked, rules: Rules): string {
   const goesOn = streak && (streak.windowsSince <= 1 || nowMs - Date.parse(streak.at) <= rules.groupWithinMs);
   const candidates = [task.again?.loss?.incidentId, goesOn ? streak.incidentId : undefined];
   return candidates.find((id) => id !== undefined && joinable.includes(id)) ?? spareId;
+}
+
+const isNewest = ({ window }: Task, { checkedUntil }: WatchState): boolean => window.to > checkedUntil;
+
+/** An errand for each condition that has begun or ended. */
+function withConditions(state: WatchState, { task, run, runId }: Checked, newest: boolean): WatchState {
+  const standing = state.conditions ?? [];
+  const told = newest ? null : (task.again?.reported.wrong ?? 0);
+  const changes = (run ? [...(newest ? failingParts(run) : []), ...wrongRows(run, told)] : []).filter(
+    ({ condition, holds }) => holds !== standing.includes(condition),
+  );
+  const kept = standing.filter((one) => !changes.some(({ condition }) => condition === one));
+  return {
+    ...state,
+    conditions: [...kept, ...changes.filter(({ holds }) => holds).map(({ condition }) => condition)],
+    errands: [...state.errands, ...changes.map((change): Errand => ({ kind: "condition", ...change, runId }))],
+  };
 }
 
 function movedOn(state: WatchState, { task, run, seen, nowMs }: Checked): WatchState {
@@ -99,13 +72,13 @@ function movedOn(state: WatchState, { task, run, seen, nowMs }: Checked): WatchS
   const decided = undecidedIn(run) === null && (run?.accounting?.total ?? 0) > 0;
   const topicId = seen?.window.topicId ?? state.topicId;
   const after = { ...state, topicId, lastCheckAt: at, decidedAt: decided ? at : state.decidedAt };
-  if (task.again) return after;
+  if (!isNewest(task, state)) return after;
   return {
     ...after,
     checkedUntil: task.window.to,
     beyond: seen && { edges: seen.beyond, at },
     newestTold: run !== null && run.outcome !== "cannot-tell" && run.outcome !== "delayed",
-    streak: state.streak && { ...state.streak, windowsSince: state.streak.windowsSince + 1 },
+    streak: state.streak && { ...state.streak, windowsSince: state.streak.windowsSince + (task.again ? 0 : 1) },
   };
 }
 
@@ -115,10 +88,10 @@ export function advance(
   checked: Checked,
   rules: Rules,
 ): { state: WatchState; check: Check | null } {
-  const { task, run, runId, seen, nowMs } = checked;
+  const { task, run, runId, seen, repair, nowMs } = checked;
   const { again } = task;
   const at = new Date(nowMs).toISOString();
-  let state = movedOn(before, checked);
+  let state = withConditions(movedOn(before, checked), checked, isNewest(task, before));
   const errands: Errand[] = [];
 
   const edges = updated(task.edges, seen?.window);
@@ -135,9 +108,10 @@ export function advance(
       missingFound: state.missingFound + news.records,
       streak: { incidentId, at, windowsSince: 0 },
     };
-  } else if (loss && checked.repaired) {
+  } else if (loss && repair && repair.recovered > (loss.recovered ?? 0)) {
     errands.push({ kind: "repair", incidentId: loss.incidentId, runId });
-    loss = null;
+    const whole = repair.recovered === repair.missingBefore && run?.outcome !== "rows-missing";
+    loss = whole ? null : { ...loss, recovered: repair.recovered };
   }
 
   const wasDecided = again?.undecided === null;
@@ -152,8 +126,14 @@ export function advance(
     undecided,
     excused: again?.excused ?? false,
     loss,
-    reported: news?.reported ?? again?.reported ?? { neverProduced: 0, uncounted: false },
+    reported: {
+      ...(news?.reported ?? again?.reported ?? { neverProduced: 0, uncounted: false }),
+      wrong: Math.max(wrongRowsIn(run), again?.reported.wrong ?? 0),
+    },
+    ...(again?.split && { split: true }),
+    ...(run && !seen && (again ? again.unplaced : true) && { unplaced: true }),
   };
+  const tooMuch = undecided !== null && (!run || (undecided.unknown > 0 && own.records > rules.maxRecords));
   const expired = nowMs - Date.parse(own.openedAt) > LONGEST_OPEN_MS && !undecided?.pending;
   const stays = (undecided !== null || loss !== null) && !expired;
   // Giving up on a window does not decide it, and the alert must not end as if it had.
@@ -161,7 +141,9 @@ export function advance(
   const others = state.open.filter(({ window }) => window.from !== task.window.from);
   state = {
     ...state,
-    open: (stays ? [...others, own] : others).sort((a, b) => a.window.from.localeCompare(b.window.from)),
+    open: [...others, ...(!stays ? [] : tooMuch && !loss ? halvesOf(own) : [own])].sort((a, b) =>
+      a.window.from.localeCompare(b.window.from),
+    ),
     reported: state.reported.filter((range) => nowMs - Date.parse(range.at) <= 2 * LONGEST_OPEN_MS),
     errands: [...state.errands, ...errands],
   };
@@ -181,10 +163,10 @@ export function advance(
   return { state: withUndecidedAlert(state, rules, nowMs, linked), check: lesser ? null : check };
 }
 
-/** People have closed these, so their windows need no more checks for a repair. */
-export function withoutIncidents(state: WatchState, resolved: string[]): WatchState {
+/** People have closed these, so their windows rest. They are kept until they expire, since an incident can be reopened. */
+export function withIncidentsResolved(state: WatchState, resolved: string[], nowMs: number): WatchState {
   const open = state.open
-    .map((own) => (own.loss && resolved.includes(own.loss.incidentId) ? { ...own, loss: null } : own))
-    .filter(({ loss, undecided }) => loss !== null || undecided !== null);
+    .map((own) => ({ ...own, loss: own.loss && { ...own.loss, resolved: resolved.includes(own.loss.incidentId) } }))
+    .filter((own) => !isResting(own) || nowMs - Date.parse(own.openedAt) <= LONGEST_OPEN_MS);
   return { ...state, open };
 }

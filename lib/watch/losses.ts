@@ -1,7 +1,7 @@
 import { isMissing, missingIn } from "@/lib/model/accounting";
 import { groupBy, sumOf } from "@/lib/model/grouping";
 import type { Run } from "@/lib/model/run";
-import { subtract, totalSize, unite, type Span } from "@/lib/model/span";
+import { spanOf, subtract, totalSize, unite, type Span } from "@/lib/model/span";
 import type { OpenWindow, ReportedRange } from "@/lib/model/watch-state";
 
 const MOST_RANGES_PER_LOG = 200;
@@ -14,7 +14,7 @@ export interface News {
   reported: OpenWindow["reported"];
 }
 
-const spanOf = ({ first, next }: ReportedRange): Span => ({ start: BigInt(first), end: BigInt(next) });
+const reportedSpan = ({ first, next }: ReportedRange): Span => ({ start: BigInt(first), end: BigInt(next) });
 
 /** Records are gone, and nothing says how many. */
 function hasUncountedLoss({ outcome, accounting, stages }: Run): boolean {
@@ -44,8 +44,8 @@ export function newsIn(
   );
   const earlier = groupBy(known, ({ log }) => log);
   const logs = [...missing].map(([log, ranges]) => {
-    const spans = ranges.map((range) => ({ start: BigInt(range.firstOffset), end: BigInt(range.lastOffset) + 1n }));
-    const told = (earlier.get(log) ?? []).map(spanOf);
+    const spans = ranges.map(spanOf);
+    const told = (earlier.get(log) ?? []).map(reportedSpan);
     return { log, size: totalSize(spans), fresh: totalSize(subtract(spans, told)), all: unite([...told, ...spans]) };
   });
   const neverProduced = run.accounting?.neverProduced ?? 0;

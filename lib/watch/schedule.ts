@@ -1,9 +1,13 @@
 import type { Edges } from "@/lib/model/edges";
 import type { Window } from "@/lib/model/time";
 import type { WatchSettings } from "@/lib/model/watch";
-import { isUrgent, type OpenWindow, type WatchState } from "@/lib/model/watch-state";
+import { isResting, isUrgent, type OpenWindow, type WatchState } from "@/lib/model/watch-state";
 
 const HOUR_MS = 3_600_000;
+
+export interface Rules extends WatchSettings {
+  maxRecords: number;
+}
 
 /** One check to make. `again` is the open window that it is of. */
 export interface Task {
@@ -12,6 +16,7 @@ export interface Task {
   again: OpenWindow | null;
 }
 
+const taskOf = (again: OpenWindow): Task => ({ window: again.window, edges: again.edges, again });
 const iso = (ms: number): string => new Date(ms).toISOString();
 
 /** A backlog is taken in pieces, so that none of them runs into a run's limits where ordinary windows do not. */
@@ -41,6 +46,10 @@ export function nextWindow(state: WatchState, settings: WatchSettings, roundMs: 
   // A round that starts a little late leaves no sliver behind.
   const longestMs = longestWindowMs(settings);
   const toMs = latestMs - fromMs < 1.5 * longestMs ? latestMs : fromMs + longestMs;
+  // Where Kafka gave no offsets for the last window, only the time could say where this one starts, and one record from
+  // a fast clock would put the same records in both. So that window grows instead.
+  const unplaced = state.open.find((own) => own.unplaced && own.window.to === state.checkedUntil);
+  if (unplaced) return { ...taskOf(unplaced), window: { from: unplaced.window.from, to: iso(toMs) } };
   const { beyond } = state;
   // What was in the log before the window ends belongs to it, whatever it is stamped with.
   const appended = beyond !== null && Date.parse(beyond.at) <= toMs;
@@ -51,7 +60,6 @@ export function nextWindow(state: WatchState, settings: WatchSettings, roundMs: 
   return { window: { from: state.checkedUntil, to: iso(toMs) }, edges, again: null };
 }
 
-const taskOf = (again: OpenWindow): Task => ({ window: again.window, edges: again.edges, again });
 const longestWaiting = (a: OpenWindow, b: OpenWindow): number => a.checkedAt.localeCompare(b.checkedAt);
 
 /**
@@ -59,7 +67,7 @@ const longestWaiting = (a: OpenWindow, b: OpenWindow): number => a.checkedAt.loc
  * wastes at most three checks. Those that were opened last come first: they usually only wait for a commit.
  */
 export function queuesOf({ open }: WatchState, { everyMs }: WatchSettings, roundMs: number): Task[][] {
-  const earlier = open.filter(({ checkedAt }) => Date.parse(checkedAt) < roundMs);
+  const earlier = open.filter((own) => Date.parse(own.checkedAt) < roundMs && !isResting(own));
   const urgent = earlier.filter(isUrgent);
   const newest = urgent.filter(({ checks }) => checks === 1).at(-1);
   const isDue = ({ openedAt, checkedAt }: OpenWindow): boolean => {

@@ -1,8 +1,8 @@
 import { sumOf } from "@/lib/model/grouping";
-import type { WatchSettings } from "@/lib/model/watch";
 import { isUrgent, type Errand, type OpenWindow, type WatchState } from "@/lib/model/watch-state";
 import { agree, listed, plural } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
+import type { Rules } from "./schedule";
 
 function summaryOf(urgent: OpenWindow[], waitedMs: number): string {
   const pending = sumOf(urgent, ({ undecided }) => undecided?.pending ?? 0);
@@ -36,14 +36,9 @@ function allClear({ excusedRecords, excusedWindows }: Standing): string {
  * Raises the alert when a window has been undecided for too long, and ends it. A window that stays unknown while later
  * ones are decided is excused, or one undecodable record would hold the alert open and hide the next outage.
  */
-export function withUndecidedAlert(
-  state: WatchState,
-  settings: WatchSettings,
-  nowMs: number,
-  runId: string | null,
-): WatchState {
+export function withUndecidedAlert(state: WatchState, rules: Rules, nowMs: number, runId: string | null): WatchState {
   const isOverdue = (own: OpenWindow): boolean =>
-    isUrgent(own) && nowMs - Date.parse(own.openedAt) >= settings.undecidedAfterMs;
+    isUrgent(own) && nowMs - Date.parse(own.openedAt) >= rules.undecidedAfterMs;
   if (state.alert === null) {
     const oldest = state.open.find(isOverdue);
     // After a long stop, what was only in flight is overdue before it has been looked at again.
@@ -61,6 +56,9 @@ export function withUndecidedAlert(
     (own) =>
       isOverdue(own) &&
       own.undecided?.pending === 0 &&
+      // A window that was not read whole may hold anything.
+      own.undecided.unknown > 0 &&
+      own.records <= rules.maxRecords &&
       newestTold &&
       decidedAt !== null &&
       own.openedAt < decidedAt &&

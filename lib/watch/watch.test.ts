@@ -3,10 +3,12 @@ import { describe, expect, it } from "vitest";
 import { runFrom } from "@/lib/incident/runs.fixture";
 import type { Edges } from "@/lib/model/edges";
 import type { Run } from "@/lib/model/run";
+import type { Finding, Stage } from "@/lib/model/stage";
 import type { Check } from "@/lib/model/watch";
 import type { Errand, WatchState } from "@/lib/model/watch-state";
-import { advance, LONGEST_OPEN_MS, withNeighboursJoined, withoutIncidents, type Checked, type Rules } from "./advance";
-import { firstState, nextWindow, queuesOf, type Task } from "./schedule";
+import { advance, LONGEST_OPEN_MS, withIncidentsResolved, type Checked } from "./advance";
+import { firstState, nextWindow, queuesOf, type Rules, type Task } from "./schedule";
+import { withNeighboursJoined } from "./windows";
 
 const MINUTE = 60_000;
 const START = Date.UTC(2026, 11, 24, 12);
@@ -24,6 +26,9 @@ const edges = (first: number, next: number, topicId = "life 1"): Edges => ({
   topicId,
   partitions: [{ partition: 0, epoch: 0, first: String(first), next: String(next) }],
 });
+
+const SEEN = { window: edges(0, 0), beyond: edges(0, 0) };
+const UNREAD = runFrom("", 12, { outcome: "cannot-tell", accounting: null });
 
 /** Stands in for the rounds of a server. Results are pictures of partition 0, from offset 0. */
 class Desk {
@@ -45,7 +50,7 @@ class Desk {
     const joinable = this.incidents.filter((id) => !this.resolved.has(id));
     const times = { startedMs: this.nowMs, nowMs: ++this.nowMs };
     const spareId = `incident ${this.incidents.length + 1}`;
-    const checked = { task, run, runId, seen: null, repaired: false, joinable, spareId, ...times, ...changes };
+    const checked = { task, run, runId, seen: run && SEEN, repair: null, joinable, spareId, ...times, ...changes };
     const { state, check } = advance(this.state, checked, this.rules);
     this.errands.push(...state.errands);
     if (check) this.checks.push(check);
@@ -55,7 +60,7 @@ class Desk {
   /** The next round: its new window gives `fresh`, and each window that is checked again gives `again`. */
   round(fresh: string | Run | null, again: string | Run | null = fresh, changes: Partial<Checked> = {}): void {
     const roundMs = (this.nowMs += this.rules.everyMs - ((this.nowMs - START) % this.rules.everyMs));
-    this.state = withNeighboursJoined(withoutIncidents(this.state, [...this.resolved]), this.rules);
+    this.state = withNeighboursJoined(withIncidentsResolved(this.state, [...this.resolved], roundMs), this.rules);
     this.check(nextWindow(this.state, this.rules, roundMs), fresh, changes);
     for (const [task] of queuesOf(this.state, this.rules, roundMs)) if (task) this.check(task, again, changes);
   }
@@ -107,11 +112,37 @@ describe("the windows", () => {
 
   it("of an outage are joined, and none of its time is dropped", () => {
     const desk = new Desk();
-    for (let round = 0; round < 24; round++) desk.round(null);
+    for (let round = 0; round < 24; round++) desk.round("??");
     const windows = desk.state.open.map(({ window }) => window);
     expect(windows.length).toBeLessThan(12);
     expect(windows[0]?.from).toBe(desk.checks[0]?.window.from);
     expect(windows.map(({ to }) => to)).toEqual([...windows.slice(1).map(({ from }) => from), desk.state.checkedUntil]);
+  });
+
+  it("grow while Kafka gives no offsets, and go on from the last that it gave", () => {
+    const desk = new Desk();
+    desk.round("PP", "", { seen: { window: edges(0, 2), beyond: edges(2, 2) } });
+    const from = desk.state.checkedUntil;
+    for (let round = 0; round < 3; round++) desk.round(UNREAD, UNREAD, { seen: null });
+    expect(desk.state.open).toHaveLength(1);
+    const task = nextWindow(desk.state, RULES, desk.nowMs + 5 * MINUTE);
+    expect(task).toMatchObject({ window: { from }, edges: { partitions: [{ first: "2" }] } });
+    desk.round("..PL");
+    expect([desk.said, desk.checks.at(-1)?.window.from, desk.state.open.length]).toEqual([["loss"], from, 1]);
+  });
+
+  it("are halved until a check can finish them, and the matter stays open until then", () => {
+    const desk = new Desk();
+    desk.round(null);
+    const whole = { from: desk.state.open[0]?.window.from, to: desk.state.checkedUntil };
+    for (let round = 0; round < 8; round++) desk.round("PP", null);
+    expect(desk.said).toEqual(["cannot-tell"]);
+    const windows = desk.state.open.map(({ window }) => window);
+    expect(windows.length).toBeGreaterThan(4);
+    expect(windows.map(({ from }) => from)).toEqual([whole.from, ...windows.slice(0, -1).map(({ to }) => to)]);
+    expect(windows.at(-1)?.to).toBe(whole.to);
+    for (let round = 0; round < 12; round++) desk.round("PP");
+    expect([desk.said, desk.state.open]).toEqual([["cannot-tell", "can-tell"], []]);
   });
 });
 
@@ -138,7 +169,18 @@ describe("a loss", () => {
     desk.resolved.add("incident 1");
     desk.round("....L");
     expect(desk.incidents).toHaveLength(2);
-    expect(desk.state.open).toHaveLength(1);
+    const due = () => queuesOf(desk.state, desk.rules, desk.nowMs + 60 * MINUTE).flat();
+    expect(due()).toHaveLength(1);
+    desk.resolved.clear();
+    desk.round(".....P", "L");
+    expect(due()).toHaveLength(3);
+  });
+
+  it("files each check that finds more of it back", () => {
+    const desk = new Desk();
+    desk.round("LLL");
+    for (const recovered of [0, 2, 2]) desk.round("...P", "PPL", { repair: { missingBefore: 3, recovered } });
+    expect([desk.said, desk.state.open.length]).toEqual([["loss", "repair"], 1]);
   });
 
   it("at the same offsets of a recreated topic is another loss", () => {
@@ -172,15 +214,42 @@ describe("a loss", () => {
     const ofLoss = () => desk.checks.filter(({ window }) => window.from === desk.checks[0]?.window.from);
     desk.round("..P", "??");
     expect(ofLoss().map(({ outcome }) => outcome)).toEqual(["rows-missing"]);
-    desk.round("...P", "PP", { repaired: true });
+    desk.round("...P", "PP", { repair: { missingBefore: 1, recovered: 1 } });
     expect(ofLoss().map(({ outcome }) => outcome)).toEqual(["rows-missing", "all-accounted-for"]);
     expect([desk.said, desk.state.open]).toEqual([["loss", "repair"], []]);
   });
 });
 
+describe("a condition", () => {
+  const withFinding = (rule: string, effect: Finding["effect"]): Run => {
+    const findings = [{ rule, effect, when: "now", certainty: "proven" }];
+    return runFrom("", 12, { stages: [{ id: rule.split(".")[0], status: effect, findings } as Stage] });
+  };
+
+  it.each([
+    ["consumer", withFinding("connector.task-failed", "failing")],
+    ["mirror", withFinding("mirror.no-checkpoints", "failing")],
+    ["wrong", runFrom("PM", 12)],
+    ["wrong", runFrom("PP", 12, {}, { duplicates: 1 })],
+  ])("of %s is told at the first check, once, and when it is over", (condition, run) => {
+    const desk = new Desk();
+    desk.round(run);
+    expect(desk.errands).toMatchObject([{ kind: "condition", condition, holds: true }]);
+    for (const next of [run, "PP", "PP"]) desk.round(next);
+    expect(desk.errands).toMatchObject([{ holds: true }, { condition, holds: false }]);
+  });
+
+  it("does not end because its stage could not be read", () => {
+    const desk = new Desk();
+    desk.round(withFinding("connector.task-failed", "failing"));
+    desk.round(withFinding("connector.unreadable", "unknown"));
+    expect(desk.errands).toMatchObject([{ holds: true }]);
+  });
+});
+
 describe("not being able to tell", () => {
   it.each([
-    ["failed runs", null, "part of the pipeline could not be checked"],
+    ["sources that do not answer", UNREAD, "part of the pipeline could not be checked"],
     ["unknown records", "??", "the evidence does not decide"],
     ["a stalled consumer", runFrom("WW", 12, { outcome: "delayed" }), "have not been written yet"],
   ])("alerts once for %s, when it has lasted, and again when it is over", (_name, result, words) => {

@@ -28,6 +28,10 @@ export function kcatCommand(cluster: KafkaCluster, mode: "-C" | "-P", ...args: W
   return shellCommand("kcat", mode, ...(file ? ["-F", file] : []), "-b", cluster.brokers, ...args);
 }
 
+/** kcat takes headers as arguments, which end at a zero byte. */
+export const kcatCanWrite = ([name, value]: [string, Uint8Array | null]): boolean =>
+  !/[=\0]/.test(name) && !value?.includes(0);
+
 /** A sentence to append to a step of a plan. It is empty where the cluster needs no credentials. */
 export function credentialsNote(cluster: KafkaCluster, client: KafkaClient, may: string): string {
   const file = fileOf(cluster, client);

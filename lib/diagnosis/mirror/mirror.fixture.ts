@@ -51,7 +51,7 @@ function stretchesOf(text: string, start: number, aborted = "", restamped = "") 
     .map(({ letter, offset }): Original => {
       const timestampMs = FIRST_MS + letter.toLowerCase().charCodeAt(0) + (restamped.includes(letter) ? 1000 : 0);
       const plain = { tombstone: false, filtered: false, eventMs: null, misfit: null, values: null, preview: null };
-      const content = { id: letter, digest: letter.charCodeAt(0), keyDigest: 0, oneLine: true, hasHeaders: false };
+      const content = { id: letter, digest: letter.charCodeAt(0), keyDigest: 0, hasHeaders: false };
       return { partition: 0, offset, timestampMs, aborted: aborted.includes(letter), ...content, ...plain };
     });
   const read = places.filter(({ letter }) => letter !== "#").map(({ offset }) => ({ start: offset, end: offset + 1n }));

@@ -1,5 +1,4 @@
 import type { Facts } from "@/lib/model/facts";
-import { sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import { bucketOf } from "../ruling";
 import type { Entry, Tally } from "../tally";
@@ -11,20 +10,15 @@ import type { Crossing } from "./tally";
  */
 export function withoutRepeats(counted: Tally, { repeats }: Crossing, facts: Facts): Tally {
   if (repeats.size === 0) return counted;
-  const rowsById = valueOf(facts.rows)?.byId;
   const collapses = valueOf(facts.table)?.collapses ?? false;
-  const written = new Map<string, number>();
   let strayRows = counted.strayRows;
   const isOwnRecord = ({ partition, record, ruling }: Entry): boolean => {
     if (!record) return true;
     const bucket = bucketOf(ruling);
-    const earlier = written.get(record.id ?? "") ?? 0;
-    if (bucket === "present" && record.id !== null) written.set(record.id, earlier + 1);
     if (!repeats.get(partition)?.has(record.offset) || !["present", "pending", "byDesign"].includes(bucket))
       return true;
-    const rows = record.id === null ? undefined : rowsById?.get(record.id);
-    const hasOwnRow = rows ? sumOf(rows, ({ count }) => count) > earlier : true;
-    if (bucket === "present" && !collapses && hasOwnRow) strayRows++;
+    // A look-up of the id has counted the surplus rows already.
+    if (bucket === "present" && !collapses && ruling.method !== "identity") strayRows++;
     strayRows += ruling.duplicates ?? 0;
     return false;
   };

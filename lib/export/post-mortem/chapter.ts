@@ -5,10 +5,10 @@ import type { Finding, StageId } from "@/lib/model/stage";
 import { formatCount } from "@/lib/wording/count";
 import { table } from "../markdown";
 
-/** One window of one pipeline. */
+/** One period of one pipeline. */
 export interface Chapter {
   latest: Run;
-  /** The earlier run to set beside it. */
+  /** The same before any repair. */
   baseline: Run | null;
   comparison: Comparison | null;
 }

@@ -93,6 +93,7 @@ export function writePostMortem(postMortem: PostMortem): string {
     "## Before and after",
     each(beforeAndAfterOf),
     "## What could not be checked",
+    briefing.standing === "unconfirmed" && "A later run could not decide whether the repair worked.",
     each(uncheckedOf),
     "## Follow-ups",
     each(followUpsOf),

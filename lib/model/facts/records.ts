@@ -42,9 +42,6 @@ export interface TopicRecord {
    * does not carry.
    */
   state?: { values: string; deletes: boolean };
-  /** Key and value are text with no tab or line break, so a line of a file can hold them. */
-  oneLine: boolean;
-  hasHeaders: boolean;
   preview: { key: string | null; value: string | null } | null;
   /** Only where something that the run needs could not be read: which row is the record's, or only its event time. */
   undecoded?: { problem: Undecodable; hides: "row" | "time" };
@@ -52,8 +49,8 @@ export interface TopicRecord {
   version?: RowVersion;
   /** Its value cannot be mended in an editor. */
   binary?: true;
-  /** It cannot be decoded without its headers. */
-  schemaInHeader?: true;
+  /** It has a header that kcat cannot write. */
+  binaryHeader?: true;
   /** Only where this is one row of a canal message. The rows of a message share its offset. */
   change?: RowChange | NoChange;
 }
@@ -109,6 +106,18 @@ export interface RowsFound {
   outranked?: Set<TopicRecord>;
   /** Why "not found" cannot be taken for "not there". */
   doubt: { reason: string; remedy: string } | null;
+}
+
+export type Place = Pick<TopicRecord, "partition" | "offset">;
+
+/** What a missing record looks like in the file that it is replayed from, where it may have been mended. */
+export type SavedDigest = Pick<TopicRecord, "partition" | "offset" | "digest">;
+
+export interface Replays {
+  /** Missing records that their partition holds again, further on. */
+  found: (Place & { copies: Place[] })[];
+  /** False where part of the log was not searched. */
+  whole: boolean;
 }
 
 export interface DeadLetter {

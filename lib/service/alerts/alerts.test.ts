@@ -7,7 +7,7 @@ import { getPipeline } from "../get-pipeline";
 import { changeIncident } from "../incidents/change-incident";
 import { deliver, lose, newReceiver, ORIGIN, until, untilDelivered, watchedRoom } from "./alerts.fixture";
 import { listDeliveries } from "./list-deliveries";
-import { raiseAlert, raiseTurns } from "./raise-alert";
+import { raiseAlert, raiseCondition, raiseTurns } from "./raise-alert";
 import { testWebhooks } from "./test-webhooks";
 
 const refuse =
@@ -113,6 +113,20 @@ describe("what is said", () => {
       url: `${ORIGIN}/pipelines/orders`,
     });
     expect(second).toMatchObject({ event: "can-tell", thread: first?.id, summary: "Decided." });
+  });
+
+  test("a condition calls when it begins and when it ends, however often it is reported", async () => {
+    const hook = await newReceiver();
+    const ctx = await watchedRoom({ hook: { url: hook.url } });
+    for (const holds of [false, true, true, false, false, true]) {
+      await raiseCondition(ctx, "orders", { condition: "late", holds, summary: "" });
+    }
+    deliver(ctx);
+    await untilDelivered(ctx, 3);
+    const thread = "orders/late";
+    expect(hook.calls.map(({ body }) => body)).toMatchObject(
+      ["late", "cleared", "late"].map((event) => ({ event, thread })),
+    );
   });
 });
 

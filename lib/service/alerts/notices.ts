@@ -1,5 +1,12 @@
 import { OPERATOR } from "@/lib/model/actor";
-import { type Alert, type AlertEvent, type Notice, noticeSchema } from "@/lib/model/alert";
+import {
+  type Alert,
+  type AlertEvent,
+  type Condition,
+  type ConditionChange,
+  type Notice,
+  noticeSchema,
+} from "@/lib/model/alert";
 import type { Turn } from "@/lib/store/alerts";
 import { newId } from "@/lib/store/new-id";
 import { listed } from "@/lib/wording/count";
@@ -8,12 +15,22 @@ import { getRunBriefing } from "../get-run-briefing";
 import { dossierOf } from "../incidents/dossier";
 import { findIncident } from "../incidents/find-incident";
 
-const TITLES: Record<Exclude<AlertEvent, "test">, (pipeline: string) => string> = {
+type Title = (pipeline: string) => string;
+
+const TITLES: Record<Alert["kind"] | Turn["event"], Title> = {
   loss: (pipeline) => `Rows missing in ${pipeline}`,
   resolved: (pipeline) => `Resolved: rows missing in ${pipeline}`,
   reopened: (pipeline) => `Reopened: rows missing in ${pipeline}`,
   "cannot-tell": (pipeline) => `Cannot tell whether ${pipeline} is losing rows`,
   "can-tell": (pipeline) => `Rowtrace can tell again for ${pipeline}`,
+};
+
+const CONDITIONS: Record<Condition, [AlertEvent, Title]> = {
+  kafka: ["failing", (pipeline) => `Kafka is failing for ${pipeline}`],
+  mirror: ["failing", (pipeline) => `The mirror of ${pipeline} is not ready for a failover`],
+  consumer: ["failing", (pipeline) => `Loading has a fault in ${pipeline}`],
+  wrong: ["wrong", (pipeline) => `Duplicate or misplaced rows in ${pipeline}`],
+  late: ["late", (pipeline) => `The checks of ${pipeline} are overdue`],
 };
 
 export type PipelineNotice = Notice & { pipeline: string };
@@ -37,6 +54,18 @@ export async function noticeOfTurn(ctx: ServiceContext, turn: Turn): Promise<Pip
   return notice(turn.event, turn.pipeline, { thread: incident.id, summary, path, incident, briefing });
 }
 
+export function noticeOfCondition(pipeline: string, { condition, holds, summary }: ConditionChange): PipelineNotice {
+  const [event, title] = CONDITIONS[condition];
+  return {
+    ...blank(holds ? event : "cleared"),
+    thread: `${pipeline}/${condition}`,
+    pipeline,
+    title: holds ? title(pipeline) : `Over: ${title(pipeline)}`,
+    summary,
+    path: `/pipelines/${pipeline}`,
+  };
+}
+
 export function testNotice(pipelines: string[]): Notice {
   const summary =
     pipelines.length > 0
@@ -57,7 +86,7 @@ export async function noticeOf(ctx: ServiceContext, alert: Alert): Promise<Pipel
   // The pipeline's page has the run, and outlives it.
   const parts = { summary: alert.summary, path: `/pipelines/${pipeline}` };
   if (alert.kind === "cannot-tell") return notice(alert.kind, pipeline, { ...parts, undecidedSince: alert.since });
-  const doubt = await ctx.store.alerts.lastDoubt(pipeline);
+  const doubt = await ctx.store.alerts.last(pipeline, "event", "cannot-tell");
   const ended = doubt && { thread: doubt.thread, undecidedSince: doubt.undecidedSince };
   return notice(alert.kind, pipeline, { ...parts, ...ended });
 }

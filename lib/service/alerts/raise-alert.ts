@@ -1,8 +1,8 @@
-import type { Alert } from "@/lib/model/alert";
+import type { Alert, ConditionChange } from "@/lib/model/alert";
 import type { Turn } from "@/lib/store/alerts";
 import type { ServiceContext } from "../context";
 import { logOf } from "../log";
-import { noticeOf, noticeOfTurn, type PipelineNotice } from "./notices";
+import { noticeOf, noticeOfCondition, noticeOfTurn, type PipelineNotice } from "./notices";
 
 /** Only writes to the outbox, from which any replica delivers. A key that was raised before changes nothing. */
 export async function raiseAlert(ctx: ServiceContext, alert: Alert): Promise<void> {
@@ -14,6 +14,15 @@ export async function raiseAlert(ctx: ServiceContext, alert: Alert): Promise<voi
   await raiseTurns(ctx, isEarlier).catch(() => undefined);
   const webhooks = ctx.config.pipelines.get(pipeline)?.watch?.notify ?? [];
   await post(ctx, JSON.stringify([pipeline, kind, key]), notice, webhooks);
+}
+
+/** Calls only where the last alert of the condition said otherwise, so any replica may report it any number of times. */
+export async function raiseCondition(ctx: ServiceContext, pipeline: string, change: ConditionChange): Promise<void> {
+  const notice = noticeOfCondition(pipeline, change);
+  const last = await ctx.store.alerts.last(pipeline, "thread", notice.thread);
+  if (change.holds === (last !== null && last.event !== "cleared")) return;
+  const webhooks = ctx.config.pipelines.get(pipeline)?.watch?.notify ?? [];
+  await post(ctx, JSON.stringify(["after", last?.id ?? notice.thread]), notice, webhooks);
 }
 
 /**
@@ -37,5 +46,5 @@ async function post(ctx: ServiceContext, occasion: string, notice: PipelineNotic
   if (!(await ctx.store.alerts.add(occasion, notice, webhooks))) return;
   const { id, event: kind, pipeline, incident, title, summary } = notice;
   const fields = { event: "alert.raised", alert: id, kind, pipeline, incident: incident?.id, webhooks };
-  logOf(ctx)[kind === "can-tell" || kind === "resolved" ? "info" : "warn"](fields, `${title}. ${summary}`);
+  logOf(ctx)[["can-tell", "resolved", "cleared"].includes(kind) ? "info" : "warn"](fields, `${title}. ${summary}`);
 }

@@ -8,6 +8,10 @@ const ICONS: Record<AlertEvent, string> = {
   resolved: ":white_check_mark:",
   "cannot-tell": ":grey_question:",
   "can-tell": ":eyes:",
+  failing: ":rotating_light:",
+  wrong: ":warning:",
+  late: ":hourglass:",
+  cleared: ":white_check_mark:",
   test: ":wave:",
 };
 

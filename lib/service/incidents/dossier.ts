@@ -1,9 +1,10 @@
 import { briefingOf, briefingOfUnfinished, byGravity } from "@/lib/incident/briefing";
-import { covers, type Period, periodsOf } from "@/lib/incident/periods";
+import { type Period, periodsOf } from "@/lib/incident/periods";
 import { type Briefing, briefingSchema } from "@/lib/model/briefing";
 import type { IncidentEvent, IncidentHeader } from "@/lib/model/incident";
 import type { Run } from "@/lib/model/run";
 import type { RunSummary } from "@/lib/model/run-state";
+import { covers } from "@/lib/model/time";
 import { plural } from "@/lib/wording/count";
 import type { ServiceContext } from "../context";
 import { resultsOf } from "../find-run";
@@ -13,6 +14,8 @@ export interface Dossier {
   runs: RunSummary[];
   finished: Run[];
   events: IncidentEvent[];
+  /** The gravest first. */
+  periods: Period[];
   /** Null where the gravest period has no finished run. */
   lead: Period | null;
   leadRunId: string;
@@ -44,8 +47,8 @@ export async function dossierOf(ctx: ServiceContext, header: IncidentHeader): Pr
   const leadRunId = lead.id;
   // The headline is all that a list or a chat shows.
   const elsewhere = (figure: "missing" | "recovered", verb: string): string => {
-    const periods = others.filter((other) => (other.briefing.figures?.[figure] ?? 0) > 0).length;
-    return periods > 0 ? ` More ${verb} in ${plural(periods, "other period")}.` : "";
+    const pipelines = others.filter((other) => (other.briefing.figures?.[figure] ?? 0) > 0).length;
+    return pipelines > 0 ? ` More ${verb} in ${plural(pipelines, "other pipeline")}.` : "";
   };
   const more =
     lead.briefing.standing === "repaired"
@@ -61,5 +64,6 @@ export async function dossierOf(ctx: ServiceContext, header: IncidentHeader): Pr
     otherPeriods: others.map((other) => other.briefing),
     incident: { ...header, updates },
   } satisfies Briefing);
-  return { runs, finished, events, lead: lead.period, leadRunId, briefing };
+  const periods = [lead, ...others].flatMap(({ period }) => period ?? []);
+  return { runs, finished, events, periods, lead: lead.period, leadRunId, briefing };
 }

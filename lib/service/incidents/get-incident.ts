@@ -1,5 +1,4 @@
-import { compareRuns } from "@/lib/incident/compare";
-import { baselineOf } from "@/lib/incident/periods";
+import { wasRechecked } from "@/lib/incident/periods";
 import { timelineOf } from "@/lib/incident/timeline";
 import type { Incident } from "@/lib/model/incident";
 import { requireDetail } from "../access";
@@ -10,14 +9,15 @@ import { findIncident } from "./find-incident";
 export async function getIncident(ctx: ServiceContext, id: string): Promise<Incident> {
   await requireDetail(ctx, { kind: "incident", id });
   const header = await findIncident(ctx, id);
-  const { runs, finished, events, lead, leadRunId, briefing } = await dossierOf(ctx, header);
-  const baseline = lead && baselineOf(lead);
+  const { runs, finished, events, periods, lead, leadRunId, briefing } = await dossierOf(ctx, header);
   return {
     ...header,
     briefing,
     leadRunId,
     runs,
-    comparison: baseline && compareRuns(baseline, lead.run),
+    accounting: lead?.run.accounting ?? null,
+    stillMissing: periods.flatMap(({ stillMissing }) => stillMissing),
+    comparison: lead && wasRechecked(lead) ? lead.comparison : null,
     timeline: timelineOf(runs, finished, events),
   };
 }

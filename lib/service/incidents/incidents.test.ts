@@ -87,15 +87,15 @@ describe("runs", () => {
     expect(briefing).toMatchObject({ standing: "not-checked", otherPeriods: [{ standing: "clear" }] });
   });
 
-  test("the headline says when other periods lack records too", async () => {
+  test("the headline says when other pipelines lack records too", async () => {
     const { ctx, id } = await opened();
     const run = await finishedAs(ctx, runFrom("PL", 4, { pipeline: "refunds" }));
     expect((await addRun(ctx, id, { run })).briefing.headline).toMatch(
-      /^2 of 4 .* More are missing in 1 other period\.$/,
+      /^2 of 4 .* More are missing in 1 other pipeline\.$/,
     );
   });
 
-  test("the headline of a repair does not pass one period's count off as the whole", async () => {
+  test("the headline of a repair does not pass one pipeline's count off as the whole", async () => {
     const ctx = await newRoom();
     const runs = [];
     for (const pipeline of ["orders", "refunds"]) {
@@ -103,7 +103,9 @@ describe("runs", () => {
       runs.push(await finishedAs(ctx, runFrom("PP", 4, { pipeline })));
     }
     const { id } = await openIncident(ctx, { runs });
-    expect((await getIncidentBriefing(ctx, id)).headline).toMatch(/1 of 1 .* More were recovered in 1 other period\.$/);
+    expect((await getIncidentBriefing(ctx, id)).headline).toMatch(
+      /1 of 1 .* More were recovered in 1 other pipeline\.$/,
+    );
   });
 
   test("a run that failed is not checked, and its error is kept from viewers", async () => {

@@ -3,7 +3,7 @@ import { INCIDENT_LIMITS } from "@/lib/model/incident";
 import type { Errand } from "@/lib/model/watch-state";
 import { clip } from "@/lib/wording/count";
 import { formatInstant } from "@/lib/wording/time";
-import { raiseAlert } from "../alerts/raise-alert";
+import { raiseAlert, raiseCondition } from "../alerts/raise-alert";
 import { audit } from "../audit";
 import type { ServiceContext } from "../context";
 import { dossierOf } from "../incidents/dossier";
@@ -54,7 +54,7 @@ async function fileLoss(ctx: ServiceContext, pipeline: string, incidentId: strin
   await raiseAlert(ctx, { kind: "loss", key: id, pipeline, incidentId: id, runId });
 }
 
-/** Resolves the incident only if nothing in it is left missing, wrong or failing. Otherwise that is for a person. */
+/** Files a run that found some of the records back. Resolves the incident only if nothing in it is left missing, wrong or failing. Otherwise that is for a person. */
 async function fileRepair(ctx: ServiceContext, incidentId: string, runId: string): Promise<void> {
   const { incidents, runs } = ctx.store;
   const header = await incidents.header(incidentId);
@@ -67,5 +67,6 @@ async function fileRepair(ctx: ServiceContext, incidentId: string, runId: string
 export function runErrand(ctx: ServiceContext, pipeline: string, errand: Errand): Promise<void> {
   if (errand.kind === "loss") return fileLoss(ctx, pipeline, errand.incidentId, errand.runId);
   if (errand.kind === "repair") return fileRepair(ctx, errand.incidentId, errand.runId);
+  if (errand.kind === "condition") return raiseCondition(ctx, pipeline, errand);
   return raiseAlert(ctx, { ...errand, pipeline });
 }

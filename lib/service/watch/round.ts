@@ -8,8 +8,9 @@ import type { Check, WatchSettings } from "@/lib/model/watch";
 import type { WatchState } from "@/lib/model/watch-state";
 import { newId } from "@/lib/store/new-id";
 import type { Lease } from "@/lib/store/watches";
-import { advance, withNeighboursJoined, withoutIncidents, type Rules } from "@/lib/watch/advance";
-import { firstState, nextWindow, queuesOf, type Task } from "@/lib/watch/schedule";
+import { advance, withIncidentsResolved, type Checked } from "@/lib/watch/advance";
+import { firstState, nextWindow, queuesOf, type Rules, type Task } from "@/lib/watch/schedule";
+import { withNeighboursJoined } from "@/lib/watch/windows";
 import type { ServiceContext } from "../context";
 import { launch } from "../launch";
 import { logOf } from "../log";
@@ -50,7 +51,8 @@ export class Round {
       for (const task of queue) {
         await this.#check(task);
         const after = this.#state.open.find(({ window }) => window.from === task.window.from);
-        const gotNowhere = after && (after.undecided !== null || task.again?.undecided === null);
+        const wasSplit = after?.window.to !== task.window.to;
+        const gotNowhere = after && !wasSplit && (after.undecided !== null || task.again?.undecided === null);
         // New records come before a backlog of old ones.
         if (gotNowhere || Date.now() >= this.nextMs) break;
       }
@@ -62,7 +64,7 @@ export class Round {
     for (const id of distinct(this.#state.open.flatMap(({ loss }) => (loss ? [loss.incidentId] : [])))) {
       if (((await this.ctx.store.incidents.header(id))?.status ?? "resolved") === "resolved") resolved.push(id);
     }
-    return withoutIncidents(this.#state, resolved);
+    return withIncidentsResolved(this.#state, resolved, this.#startedMs);
   }
 
   async #check(task: Task): Promise<void> {
@@ -78,7 +80,7 @@ export class Round {
     const ended = await done;
     signal.throwIfAborted();
     const run = ended.status === "finished" ? ended.run : null;
-    const facts = { repaired: await this.#isRepaired(task, run), joinable: await this.#joinable(task) };
+    const facts = { repair: await this.#repair(task, run), joinable: await this.#joinable(task) };
     const checked = { task, runId, run, seen: trail.seen, startedMs, nowMs: Date.now(), spareId: newId(), ...facts };
     const { state, check } = advance(this.#state, checked, this.#rules);
     const fields = { pipeline: pipeline.id, run: runId, ...task.window, again: task.again !== null };
@@ -86,14 +88,9 @@ export class Round {
     await this.#save(state, check, run && trail.kept);
   }
 
-  async #isRepaired({ again }: Task, run: Run | null): Promise<boolean> {
-    if (!again?.loss || !run || run.outcome === "rows-missing") return false;
-    // In a recreated topic, the offsets that were lost belong to other records.
-    if (run.stages.some(({ findings }) => findings.some(({ rule }) => rule === "kafka.topic-recreated"))) return false;
-    const found = await this.ctx.store.runs.state(again.loss.runId);
-    if (found?.status !== "finished") return false;
-    const { missingBefore, recovered } = compareRuns(found.run, run);
-    return recovered === missingBefore;
+  async #repair({ again }: Task, run: Run | null): Promise<Checked["repair"]> {
+    const found = again?.loss && run ? await this.ctx.store.runs.state(again.loss.runId) : null;
+    return run && found?.status === "finished" ? compareRuns(found.run, run) : null;
   }
 
   async #joinable({ again }: Task): Promise<string[]> {

@@ -1,6 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Pipeline } from "@/lib/model/pipeline";
 import type { WatchSettings } from "@/lib/model/watch";
+import { watchStatusOf } from "@/lib/model/watch-status";
+import { formatInstant } from "@/lib/wording/time";
+import { raiseCondition } from "../alerts/raise-alert";
 import type { ServiceContext } from "../context";
 import { logOf } from "../log";
 import { WATCHER } from "./errands";
@@ -9,6 +12,7 @@ import { Round } from "./round";
 const POLL_MS = 250;
 const RENEW_MS = 2000;
 const RETRY_MS = 5000;
+const LATENESS_MS = 5000;
 /** How long the checks of a server that was killed wait for another. */
 const LEASE_MS = 30_000;
 /** Besides the runs that people start. */
@@ -55,6 +59,15 @@ async function takeTurn(ctx: ServiceContext, pipeline: Watched, stopping: AbortS
   }
 }
 
+/** Apart from the rounds, since it has to speak when they do not. */
+async function reportLateness(ctx: ServiceContext, { id, watch }: Watched): Promise<void> {
+  const standing = await ctx.store.watches.standing(id);
+  const holds = watchStatusOf(watch, standing, [], Date.now()).state === "overdue";
+  const until = standing?.checkedUntil ? ` after ${formatInstant(standing.checkedUntil, "UTC")} UTC` : "";
+  const summary = holds ? `Nothing${until} has been checked, so a loss would go unnoticed.` : "They have caught up.";
+  await raiseCondition(ctx, id, { condition: "late", holds, summary });
+}
+
 /** Checks each pipeline that asks for it, on its schedule. Servers that share a store share the work. */
 export function startWatching(server: ServiceContext): Watching {
   const ctx: ServiceContext = { ...server, actor: WATCHER, active: new Map() };
@@ -66,9 +79,14 @@ export function startWatching(server: ServiceContext): Watching {
   };
 
   let enrolled = false;
+  let latenessDueMs = 0;
   const startDue = async (): Promise<void> => {
     if (!enrolled) for (const { id, watch } of watched.values()) await ctx.store.watches.enrol(id, watch.everyMs);
     enrolled = true;
+    if (Date.now() >= latenessDueMs) {
+      latenessDueMs = Date.now() + LATENESS_MS;
+      for (const pipeline of watched.values()) await reportLateness(ctx, pipeline).catch(failed(pipeline.id));
+    }
     for (const id of await ctx.store.watches.due()) {
       const pipeline = watched.get(id);
       if (!pipeline || rounds.has(id) || rounds.size >= MOST_ROUNDS_AT_ONCE) continue;

@@ -24,11 +24,20 @@ function parseJson(text: string): unknown {
   }
 }
 
+const baseOf = ({ url }: ConnectConnection): string => url.replace(/\/+$/, "");
+const schemeOf = (connection: ConnectConnection): string => (apiOf(connection) === "aiven" ? "aivenv1" : "Bearer");
+
+export function curlFor(connection: ConnectConnection, path: string): string {
+  const { username, token, tls } = connection;
+  // Given a user alone, curl asks for the password.
+  const command = curlCommand(baseOf(connection) + path, tls, "-sS", ...(username === null ? [] : ["-u", username]));
+  return token === undefined ? command : `${command} -H "Authorization: ${schemeOf(connection)} $CONNECT_TOKEN"`;
+}
+
 /** Signs in to one of the three APIs and explains its refusals. Only GET is ever sent. */
 export class ConnectClient {
   readonly api: ConnectApi;
   readonly base: string;
-  readonly #scheme: string;
   readonly #authorization: string | null;
 
   constructor(
@@ -37,10 +46,9 @@ export class ConnectClient {
   ) {
     const { username, password, token = null } = connection;
     this.api = apiOf(connection);
-    this.base = connection.url.replace(/\/+$/, "");
-    this.#scheme = this.api === "aiven" ? "aivenv1" : "Bearer";
+    this.base = baseOf(connection);
     const basic = username === null ? null : basicAuthorization(username, password);
-    this.#authorization = token === null ? basic : `${this.#scheme} ${token}`;
+    this.#authorization = token === null ? basic : `${schemeOf(connection)} ${token}`;
     for (const secret of [password, token, basic?.split(" ")[1] ?? null]) recorder.redactor.learn(secret);
     learnTlsSecrets(connection.tls, recorder.redactor);
   }
@@ -51,7 +59,13 @@ export class ConnectClient {
     schema: z.ZodType<Body>,
     interpret: (body: Body) => Answer<T>,
   ): Promise<Observed<T>> {
-    const call = { source: "connect", title, text: this.#curl(path), address: this.base, live: true } as const;
+    const call = {
+      source: "connect",
+      title,
+      text: curlFor(this.connection, path),
+      address: this.base,
+      live: true,
+    } as const;
     return this.recorder.record(call, async (signal) => {
       const body = schema.safeParse(await this.#fetchJson(path, signal));
       if (body.success) return interpret(body.data);
@@ -60,13 +74,6 @@ export class ConnectClient {
         this.#checkUrl(),
       );
     });
-  }
-
-  #curl(path: string): string {
-    const { username, token, tls } = this.connection;
-    // Given a user alone, curl asks for the password.
-    const command = curlCommand(this.base + path, tls, "-sS", ...(username === null ? [] : ["-u", username]));
-    return token === undefined ? command : `${command} -H "Authorization: ${this.#scheme} $CONNECT_TOKEN"`;
   }
 
   async #fetchJson(path: string, signal: AbortSignal): Promise<unknown> {

@@ -4,13 +4,14 @@ import { CONNECTOR_CONFIG_TITLE } from "@/lib/model/evidence";
 import type { ConnectorStatus } from "@/lib/model/facts/connector";
 import { mapObserved, type Observed } from "@/lib/model/observed";
 import type { ConnectConnection } from "@/lib/model/pipeline";
+import type { Scope } from "@/lib/model/scope";
 import { listed } from "@/lib/wording/count";
 import type { Answer, Recorder } from "../recorder";
 import { PlainError, SourceError } from "../source-error";
 import { causeIn } from "../stack-trace";
 import { configSchema, LISTS, STATUSES, type ListedConnector } from "./answers";
-import { WORDS } from "./api";
-import { ConnectClient } from "./client";
+import { apiOf, WORDS } from "./api";
+import { ConnectClient, curlFor } from "./client";
 import { disclosable, disclosableTrace } from "./config-secrets";
 
 export type { ListedConnector };
@@ -51,6 +52,15 @@ export function listConnectors(
   });
 }
 
+const pathOf = (connector: string): string => `/connectors/${encodeURIComponent(connector)}`;
+
+/** For a person to change the connector with. The clouds take other calls, which their consoles make. */
+export function connectorCurlOf(connection: ConnectConnection, connector: string): Scope["connectorCurl"] {
+  if (apiOf(connection) !== "connect") return undefined;
+  const curl = (rest: string): string => curlFor(connection, `${pathOf(connector)}/${rest}`);
+  return { config: curl("config"), restart: curl("restart?includeTasks=true&onlyFailed=true"), resume: curl("resume") };
+}
+
 /** The reads of one connector, over a worker's REST API, Confluent Cloud's or Aiven's. */
 export class ConnectSource {
   readonly #client: ConnectClient;
@@ -62,7 +72,7 @@ export class ConnectSource {
     private readonly recorder: Recorder,
   ) {
     this.#client = new ConnectClient(connection, recorder);
-    this.#path = `/connectors/${encodeURIComponent(connector)}`;
+    this.#path = pathOf(connector);
   }
 
   /** Read this, or `config`, before anything else: it teaches the recorder the connector's secrets. */

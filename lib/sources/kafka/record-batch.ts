@@ -30,6 +30,8 @@ export interface FetchedRecord {
   value: Buffer | null;
   /** The last value of each header, since a replayed dead letter carries its old ones too. */
   headers: Map<string, Buffer | null>;
+  /** All of them in order, only where a name repeats. */
+  everyHeader?: [string, Buffer | null][];
   /** Part of a transaction that was aborted. */
   aborted: boolean;
 }
@@ -92,12 +94,13 @@ class RecordCursor {
     return this.bytes.subarray(this.at, (this.at += length));
   }
 
-  headers(): FetchedRecord["headers"] {
-    let left = this.number();
-    if (left === 0) return NO_HEADERS;
-    const headers = new Map<string, Buffer | null>();
-    for (; left > 0; left--) headers.set(this.field()?.toString("utf8") ?? "", this.field());
-    return headers;
+  headers(): Pick<FetchedRecord, "headers" | "everyHeader"> | null {
+    const everyHeader: [string, Buffer | null][] = [];
+    for (let left = this.number(); left > 0; left--)
+      everyHeader.push([this.field()?.toString("utf8") ?? "", this.field()]);
+    if (everyHeader.length === 0) return null;
+    const headers = new Map(everyHeader);
+    return headers.size < everyHeader.length ? { headers, everyHeader } : { headers };
   }
 }
 
@@ -134,15 +137,16 @@ export async function recordsOf(batch: RecordBatch, wanted: Span[], origin: Orig
       cursor.at = end;
       continue;
     }
-    records.push({
+    const record = {
       partition,
       offset: start + BigInt(delta),
       timestampMs: appendedMs ?? timestampMs,
       key: cursor.field(),
       value: cursor.field(),
-      headers: cursor.headers(),
+      headers: NO_HEADERS,
       aborted,
-    });
+    };
+    records.push(Object.assign(record, cursor.headers()));
     if (cursor.at !== end) throw damaged();
   }
   // A count that is too low would turn records into holes.

@@ -93,8 +93,6 @@ export function recordOf(decoded: DecodedRow, { recorder }: Collection, keepCont
     digest: 0,
     misfit: null,
     values: null,
-    oneLine: true,
-    hasHeaders: false,
     preview: keepContent ? shown(decoded, recorder) : null,
     ...(problem && { change: { kind: problem } }),
   };

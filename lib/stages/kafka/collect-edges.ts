@@ -39,7 +39,8 @@ export async function takeInEdges(
   edges: Edges | undefined,
   here: { topic: string | null; clusterId: string | null },
 ): Promise<Observed<TopicBounds>> {
-  if (!bounds.ok || edges?.topic !== here.topic || edges.clusterId !== here.clusterId) return bounds;
+  if (!bounds.ok || !edges) return bounds;
+  if (edges.topic !== null && (edges.topic !== here.topic || edges.clusterId !== here.clusterId)) return bounds;
   const lineage = edges.topicId === null ? observed(null, []) : await topic.brokers().lineage();
   const partitions = withinEdges(bounds.value.partitions, edges, valueOf(lineage));
   return observed({ ...bounds.value, partitions }, evidenceOf(bounds, lineage));

@@ -1,4 +1,3 @@
-import { isUtf8 } from "node:buffer";
 import { crc32 } from "node:zlib";
 import { eventTimeMs } from "@/lib/identity/event-time";
 import { idColumn, idColumnsOf, spellId, type IdColumn } from "@/lib/identity/id-columns";
@@ -14,11 +13,11 @@ import { valueOf } from "@/lib/model/observed";
 import type { Undecodable } from "@/lib/model/record-format";
 import { spanAt } from "@/lib/model/span";
 import { stateOf } from "@/lib/records/debezium";
-import { SCHEMA_HEADERS } from "@/lib/records/decoder";
 import { Layouts } from "@/lib/records/layouts";
 import { contentOf, maskedRowOf } from "@/lib/records/preview";
 import { RecordReading } from "@/lib/records/reading";
 import { fieldOf, Scalar } from "@/lib/records/tree";
+import { kcatCanWrite } from "@/lib/wording/kafka-commands";
 import type { FetchedRecord } from "@/lib/sources/kafka/source";
 import type { Collection } from "../collection";
 
@@ -36,7 +35,7 @@ const NOT_JSON_ROWS: Undecodable = {
   evidence: [],
 };
 
-export function digestOf({ key, value }: FetchedRecord): number {
+export function digestOf({ key, value }: Pick<FetchedRecord, "key" | "value">): number {
   return crc32(value ?? "", crc32(key ?? ""));
 }
 
@@ -48,9 +47,6 @@ export function readingOf({ decoder, facts }: Collection, record: FetchedRecord)
 export function shownContent(collection: Collection, record: FetchedRecord): RecordContent<string> {
   return contentOf(readingOf(collection, record), collection.recorder.mask);
 }
-
-const isOneLine = (bytes: Buffer | null): boolean =>
-  bytes === null || (!bytes.includes(0x0a) && !bytes.includes(0x09) && !bytes.includes(0) && isUtf8(bytes));
 
 function drops(filter: RecordFilter, record: FetchedRecord): boolean {
   const holds =
@@ -179,16 +175,12 @@ export function describer(
           ? misfitIn(reading, types, mask ? () => maskedRowOf(reading, mask) : undefined)
           : null,
       values: isOpen && keepContent && facts.ledger.ok ? valuesOf(reading.row, types) : null,
-      oneLine: isOneLine(record.key) && isOneLine(record.value),
-      hasHeaders: record.headers.size > 0,
       preview: keepContent ? contentOf(reading, mask) : null,
     };
     if (undecoded) described.undecoded = undecoded;
     if (makesNoRow) described.rowless = true;
     if (isOpen && reading.isBinary("value")) described.binary = true;
-    if (record.headers.has(SCHEMA_HEADERS.key) || record.headers.has(SCHEMA_HEADERS.value)) {
-      described.schemaInHeader = true;
-    }
+    if (record.headers.size > 0 && ![...record.headers].every(kcatCanWrite)) described.binaryHeader = true;
     if (forSink && keepContent && table?.versionColumn && !described.tombstone) {
       const row = reading.event && !reading.isUnwrapped ? stateOf(reading.event) : reading.row;
       if (fieldOf(row, table.versionColumn) === undefined) {

@@ -136,11 +136,12 @@ it("the default exclusion is the first cause for a Connect group, and no cause f
   expect(causesFor("billing")).not.toContain("connect-.*");
 });
 
-it("the plan copies lost records from the source to the target, and never back", () => {
+it("the plan saves lost records from the source", () => {
   const { plan } = diagnosed({ source: "abcd", target: "ad" });
   expect(plan?.steps.map(({ kind }) => kind)).toEqual(["stop-loss", "save", "replay", "verify"]);
-  expect(plan?.steps[1]?.command).toContain("-C -b primary:9092 -t orders -p 0 -o 1 -c 2");
-  expect(plan?.steps[2]?.command).toContain("-P -b standby:9092 -t A.orders -p 0");
+  expect(plan?.files).toMatchObject([
+    { topic: "orders", reads: [{ topic: "orders", firstOffset: "1", lastOffset: "2" }] },
+  ]);
 });
 
 it("where the pipeline reads the copy, what has not crossed joins the accounting and the plan once", () => {
@@ -154,7 +155,9 @@ it("where the pipeline reads the copy, what has not crossed joins the accounting
     { topic: "orders", firstOffset: "1", bucket: "lost" },
     { topic: "orders", firstOffset: "5", bucket: "pending" },
   ]);
-  expect(plan?.steps.find(({ kind }) => kind === "replay")?.command).toContain("-P -b primary:9092 -t A.orders");
+  expect(plan?.files).toMatchObject([
+    { topic: "orders", cluster: "A", reads: [{ firstOffset: "1", lastOffset: "1" }] },
+  ]);
   expect(failover).toBeUndefined();
 });
 

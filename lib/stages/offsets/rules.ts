@@ -1,9 +1,16 @@
 import type { Case } from "@/lib/diagnosis/case";
-import { commitsPastEnd, groupIsEmpty, groupUnseen, lagOf, positionIn } from "@/lib/diagnosis/consumer-position";
+import {
+  commitsPastEnd,
+  connectorHalted,
+  groupIsEmpty,
+  groupUnseen,
+  lagOf,
+  positionIn,
+} from "@/lib/diagnosis/consumer-position";
 import { commitMoved, oldestMs, overdueIn, waitingIn } from "@/lib/diagnosis/delay";
-import type { Segment } from "@/lib/diagnosis/segments";
+import { recordsIn, type Segment } from "@/lib/diagnosis/segments";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
-import { formatCount } from "@/lib/wording/count";
+import { agree, formatCount } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
 import { code, countOf, offsetsPhrase, partitionsPhrase, subject, withFate } from "../phrases";
 import { couldNotRead, type Rule, type StageDefinition } from "../stage";
@@ -101,6 +108,39 @@ const lagging: Rule = {
   },
 };
 
+const replayWaiting: Rule = {
+  id: "offsets.replay-waiting",
+  check: (investigated) => {
+    const replayed = withFate(investigated, "replay-waiting");
+    if (replayed.length === 0) return null;
+    return {
+      effect: "warning",
+      when: "now",
+      label: "A replay is on its way",
+      summary: `${subject(replayed, "was", "were")} sent again, and the consumer has not committed that yet`,
+      detail: `The topic holds later copies of ${offsetsPhrase(replayed)}, which have no row so far.`,
+      nextStep: "Do not replay them again. Run again once the consumer has committed.",
+      evidence: evidenceOf(investigated.facts.replays, investigated.facts.commits),
+    };
+  },
+};
+
+const resent: Rule = {
+  id: "offsets.resent",
+  check: (investigated) => {
+    const replayed = withFate(investigated, "resent");
+    if (replayed.length === 0) return null;
+    return {
+      effect: "unknown",
+      label: "Probably replayed",
+      summary: `${subject(replayed, "was", "were")} passed over, and the same ${agree(recordsIn(replayed), "was", "were")} sent again later`,
+      detail: `The topic holds later copies of ${offsetsPhrase(replayed)}, and the consumer has gone past those. They are a replay, or new events that look the same.`,
+      nextStep: "Do not replay them again. With an `identity`, a run looks for the rows while Kafka holds the records.",
+      evidence: evidenceOf(investigated.facts.replays, investigated.facts.ledger),
+    };
+  },
+};
+
 const rewound: Rule = {
   id: "offsets.rewound",
   check: ({ facts }) => {
@@ -158,11 +198,15 @@ const overtaken: Rule = {
 
 export const offsetsStage: StageDefinition = {
   id: "offsets",
-  rules: [unreadable, noGroup, overtaken, pastEnd, stalled, lagging, rewound],
+  rules: [unreadable, noGroup, overtaken, pastEnd, stalled, lagging, replayWaiting, resent, rewound],
   readings: ({ facts }) => [facts.commits, facts.group, facts.bounds, facts.laterBounds],
   describe: (investigated) => {
     const lag = lagOf(investigated.facts);
     const known = investigated.facts.commits.ok && investigated.facts.bounds.ok;
-    return { headline: "Keeping up", note: !known ? "" : lag === 0 ? "No lag" : `Lag ${formatCount(lag)}` };
+    const idle = groupIsEmpty(investigated.facts) || connectorHalted(investigated.facts);
+    return {
+      headline: idle ? "Not being read" : "Keeping up",
+      note: !known ? "" : lag === 0 ? "No lag" : `Lag ${formatCount(lag)}`,
+    };
   },
 };

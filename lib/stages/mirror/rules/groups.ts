@@ -118,7 +118,7 @@ const notSynced: Rule = {
     const groups = groupsWhere(investigated, needsApplying);
     if (groups.length === 0) return null;
     return {
-      effect: "warning",
+      effect: "failing",
       when: "now",
       label: "Offsets not synced",
       summary: `${namesOf(groups)} ${agree(groups.length, "has", "have")} checkpoints, but no offsets on the target`,

@@ -1,0 +1,67 @@
+import type { Facts } from "@/lib/model/facts";
+import type { Place, TopicRecord } from "@/lib/model/facts/records";
+import { byPartition, groupBy } from "@/lib/model/grouping";
+import { valueOf } from "@/lib/model/observed";
+import { compareOffsets, overlapFinder, overlapping, spanAt, subtract, unite } from "@/lib/model/span";
+import { positionIn } from "./consumer-position";
+import { needsReplay } from "./recovery";
+import { withoutRepeats } from "./repeats";
+import { bucketOf, type Fate } from "./ruling";
+import type { Entry } from "./tally";
+
+export const isReplayable = ({ ruling }: Entry): boolean => needsReplay(bucketOf(ruling));
+
+/** A replay that failed, or a producer's retry, leaves several missing records for one row. One of them counts. */
+function repeatsAmong(missing: Entry[]): Set<TopicRecord | null> {
+  const records = missing.flatMap(({ record }) => (record && record.id !== null ? [record] : []));
+  const repeats = new Set<TopicRecord | null>();
+  for (const same of groupBy(records, ({ id }) => id).values()) {
+    if (same.length === 1) continue;
+    const counted = new Set(withoutRepeats(same.toSorted((a, b) => a.timestampMs - b.timestampMs)));
+    for (const record of same) if (!counted.has(record)) repeats.add(record);
+  }
+  return repeats;
+}
+
+/** What the later copies of a missing record make of it, or null where they change nothing. */
+function fateFinder(missing: Entry[], facts: Facts): (original: Entry, copies: Place[]) => Fate | null {
+  const ledger = valueOf(facts.ledger);
+  const failures = [...(ledger?.attempts ?? []), ...(valueOf(facts.laterFailures) ?? [])];
+  const failedIn = overlapFinder(failures.filter(({ ending, partRows }) => ending === "failed" && partRows === 0));
+  const [written, lost] = [byPartition(ledger?.written), byPartition(missing)];
+  const wasDropped = ({ partition, offset }: Place): boolean =>
+    spanAt(lost.get(partition) ?? [], offset) !== null ||
+    (spanAt(written.get(partition) ?? [], offset) === null &&
+      failedIn({ start: offset, end: offset + 1n }).some((attempt) => attempt.partition === partition));
+  return ({ partition, ruling }, copies) => {
+    const position = positionIn(partition, facts) ?? 0n;
+    // Its id was looked up, so a copy that the consumer has passed has made no row either.
+    if (ruling.method !== "identity" && copies.some((copy) => copy.offset < position && !wasDropped(copy)))
+      return "resent";
+    return copies.some(({ offset }) => offset >= position) ? "replay-waiting" : null;
+  };
+}
+
+/** Takes in that a missing record may have been sent again. `entries` are in the order of partition and offset. */
+export function withReplays(entries: Entry[], facts: Facts): Entry[] {
+  const missing = entries.filter(isReplayable);
+  if (missing.length === 0) return entries;
+  const repeats = repeatsAmong(missing);
+  const fateOf = fateFinder(missing, facts);
+  const replayed = byPartition(
+    (valueOf(facts.replays)?.found ?? [])
+      .map(({ partition, offset, copies }) => ({ partition, start: offset, end: offset + 1n, copies }))
+      .sort((a, b) => compareOffsets(a.start, b.start)),
+  );
+  return entries.flatMap((entry): Entry[] => {
+    if (!isReplayable(entry)) return [entry];
+    if (repeats.has(entry.record)) return [{ ...entry, ruling: { fate: "repeat", method: "kafka", vouched: true } }];
+    const changed = overlapping(replayed.get(entry.partition) ?? [], entry).flatMap(({ start, end, copies }) => {
+      const fate = fateOf(entry, copies);
+      return fate ? [{ ...entry, start, end, ruling: { fate, method: "kafka" as const, vouched: true } }] : [];
+    });
+    if (changed.length === 0) return [entry];
+    const rest = subtract([entry], unite(changed)).map((span) => ({ ...entry, ...span }));
+    return [...changed, ...rest].sort((a, b) => compareOffsets(a.start, b.start));
+  });
+}
