@@ -91,10 +91,10 @@ test("a replay that fails again counts once, and the same plan then sends it aga
 test("a replay that someone sent twice by hand shows as duplicates, in any window", async () => {
   const incident = await bench.refusedBatch("sent-twice");
   const { pipeline, batch } = incident;
-  const mended = batch.map(({ id, eventTimeMs }) => ({
-    key: id,
+  const mended = batch.map(({ id: key, value }) => ({
+    key,
     partition: 2,
-    value: `{"id":${id},"ts":${eventTimeMs}}`,
+    value: String(value).replace('"2 boxes"', "2"),
   }));
   const from = new Date().toISOString();
   for (let time = 0; time < 2; time++) await bench.lab.producer.send({ topic: pipeline.names.topic, messages: mended });

@@ -10,7 +10,8 @@ const NOTES = `
 Exit codes:
   0  no problem, though there may be warnings
   1  a problem was found
-  2  bad usage or config`;
+  2  bad usage or config
+  3  no problem was found, but a check could not be tried`;
 
 interface Options {
   config?: string;
@@ -43,5 +44,7 @@ async function doctor({ config, pipeline, json }: Options): Promise<ExitCode> {
   }
   const style = styleFor(process.stdout, process.env);
   process.stdout.write(json ? `${JSON.stringify(checkup)}\n` : renderCheckup(checkup, style, config));
-  return checkup.ok ? EXIT.ok : EXIT.problem;
+  if (!checkup.ok) return EXIT.problem;
+  const untried = checkup.pipelines.some(({ checks }) => checks.some(({ status }) => status === "not-tried"));
+  return untried ? EXIT.cannotTell : EXIT.ok;
 }

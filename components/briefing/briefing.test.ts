@@ -42,7 +42,7 @@ test.each([
   ["0 delayed, 2 may be gone, ? gone", briefed("PLL", 100)],
   ["0 delayed, 0 missing, 2 recovered", briefed("PPP", 4, "PLL")],
   ["0 delayed, 0 missing, 1 wrong day or time", briefed("PM")],
-  ["", briefed("P??", 4, "PLL")],
+  ["? delayed, 2 recoverable, ? gone", briefed("P??", 4, "PLL")],
 ])("a zero is shown only where it is certain: %s", (expected, briefing) => {
   expect(tiles(briefing)).toBe(expected);
 });

@@ -14,7 +14,7 @@ export function tilesOf({ figures, standing, deadline }: Briefing): Tile[] {
   if (figures === null) return [];
   const { delayed, recoverable, gone, missing, undecided, recovered, misplaced, duplicates } = figures;
   const uncounted = missing === 0 && ["ongoing", "missing", "stopped", "cannot-tell"].includes(standing);
-  const open = undecided > 0 || uncounted;
+  const open = undecided > 0 || uncounted || standing === "unconfirmed";
   const overdue = deadline?.passed === true && recoverable > 0;
   const tile = (label: string, count: number, tone: Tone, inDoubt = false): Tile =>
     count > 0 ? { label, count, tone } : { label, count: inDoubt ? null : 0, tone: "neutral" };

@@ -1,4 +1,5 @@
 import { useState } from "react";
+import { useReader } from "@/components/shell/reader";
 import { useHydrated } from "@/components/ui/use-hydrated";
 
 // A browser may refuse storage, or have no room. The draft then lasts as long as the page.
@@ -10,9 +11,9 @@ function attempt<T>(action: (storage: Storage) => T): T | null {
   }
 }
 
-/** Typed text that outlasts a look at another page, a reload or a new sign-in, until the tab is closed. */
+/** Typed text that outlasts a look at another page, a reload or a new sign-in of its author, until the tab is closed. */
 export function useDraft(name: string): [text: string, setText: (text: string) => void] {
-  const key = `rowtrace:draft:${name}`;
+  const key = `rowtrace:draft:${useReader().member?.name ?? ""}:${name}`;
   const hydrated = useHydrated();
   const [typed, setTyped] = useState<string | null>(null);
   if (typed === null && hydrated) setTyped(attempt((storage) => storage.getItem(key)) ?? "");

@@ -2,16 +2,19 @@ import { execFile } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { writeConfigFile } from "../harness/config-file";
-import { withLab } from "../harness/connections";
-import { Pipeline, type TimeWindow } from "../harness/pipeline";
+import { withLab, type Lab } from "../harness/connections";
+import type { Outcome } from "../harness/expectation";
+import { truncateLogs } from "../harness/log-horizon";
+import { Pipeline, type Names, type TimeWindow } from "../harness/pipeline";
 import { accountingOf, rangesOf, type Fate } from "../harness/truth";
 import { labPath, PROJECT_DIR } from "../paths";
+import { freePort, LOOPBACK } from "../services/ports";
 import { isWholeServer } from "../versions";
 import { Enactment, optionsFor } from "./enact";
 import { judge, unanswered, type Judgement } from "./judge";
 import { observeHistory } from "./observe";
 import { ingredientsOf, planOf, type Plan } from "./plan";
-import { WAYS, type Way } from "./ways";
+import { isObscured, waysFor, type Way } from "./ways";
 
 export interface RunResult extends Judgement {
   way: string;
@@ -28,6 +31,8 @@ export interface HistoryResult {
   error?: string;
 }
 
+const SEEDS_PER_ROUND = 60;
+
 interface History {
   plan: Plan;
   pipeline: Pipeline;
@@ -41,45 +46,60 @@ export async function generate(
   parallel: number,
   onResult: (result: HistoryResult) => void = () => undefined,
 ): Promise<HistoryResult[]> {
-  const queue = [...seeds];
   const results: HistoryResult[] = [];
-  const drain = async (): Promise<void> => {
-    for (let seed = queue.shift(); seed !== undefined; seed = queue.shift()) {
-      const result = await runSeed(seed);
-      results.push(result);
-      onResult(result);
-    }
+  const keep = (result: HistoryResult): void => {
+    results.push(result);
+    onResult(result);
   };
-  await Promise.all(Array.from({ length: Math.min(parallel, seeds.length) }, drain));
+  const expires = (seed: number): boolean => planOf(seed).hindrance === "logs-expired";
+  for (let first = 0; first < seeds.length; first += SEEDS_PER_ROUND) {
+    const round = seeds.slice(first, first + SEEDS_PER_ROUND);
+    const queue = round.filter((seed) => !expires(seed));
+    const drain = async (): Promise<void> => {
+      for (let seed = queue.shift(); seed !== undefined; seed = queue.shift()) keep(await (await build(seed))());
+    };
+    await Promise.all(Array.from({ length: parallel }, drain));
+    // The logs are the whole lab's, so they are emptied only while no other history needs them.
+    const built = await Promise.all(round.filter(expires).map(build));
+    if (built.length > 0) await withLab(truncateLogs);
+    await Promise.all(built.map(async (finish) => finish().then(keep)));
+  }
   return results;
 }
 
-async function runSeed(seed: number): Promise<HistoryResult> {
+/** Plays a seed's history, and returns what investigates it. */
+async function build(seed: number): Promise<() => Promise<HistoryResult>> {
   const plan = planOf(seed);
   const named = { seed, ingredients: ingredientsOf(plan) };
-  try {
-    return await withLab(async (lab) => {
-      const pipeline = new Pipeline(lab, `seed-${seed}`, optionsFor(plan));
-      try {
-        await pipeline.create();
-        const enacted = await new Enactment(pipeline, plan).run();
-        const history = {
-          plan,
-          pipeline,
-          window: enacted.window,
-          truth: await observeHistory(pipeline, plan, enacted),
-        };
-        keepTruth(history);
-        // Side by side, the three share their wait for ClickHouse's next log flush.
-        const runs = await Promise.all(WAYS.map((way) => investigate(history, way)));
-        return { ...named, records: history.truth.length, runs };
-      } finally {
-        await lab.connect.remove(pipeline.names.connector);
-      }
-    });
-  } catch (error) {
-    return { ...named, records: 0, runs: [], error: error instanceof Error ? error.message : String(error) };
-  }
+  const [history, names] = await withLab(async (lab) => {
+    const pipeline = new Pipeline(lab, `seed-${seed}`, optionsFor(plan));
+    const play = async (): Promise<History> => {
+      await pipeline.create();
+      const enacted = await new Enactment(pipeline, plan).run();
+      return { plan, pipeline, window: enacted.window, truth: await observeHistory(pipeline, plan, enacted) };
+    };
+    return [
+      await play().catch((error: unknown) => (error instanceof Error ? error.message : String(error))),
+      pipeline.names,
+    ] as const;
+  });
+  return async () => {
+    try {
+      if (typeof history === "string") return { ...named, records: 0, runs: [], error: history };
+      keepTruth(history);
+      // Side by side, they share their wait for ClickHouse's next log flush.
+      const runs = await Promise.all(waysFor(plan).map((way) => investigate(history, way)));
+      if (runs.every(({ misses }) => misses.length === 0)) await withLab((lab) => clearAway(lab, names));
+      return { ...named, records: history.truth.length, runs };
+    } finally {
+      await withLab((lab) => lab.connect.remove(names.connector));
+    }
+  };
+}
+
+/** A thousand tables would slow the servers down. One that shows a miss is kept, to be looked at. */
+async function clearAway({ nodes }: Lab, { database, table }: Names): Promise<void> {
+  for (const node of nodes) await node.run(`DROP TABLE ${database}.${table}`);
 }
 
 function keepTruth({ plan, pipeline: { names }, window, truth }: History): void {
@@ -95,15 +115,25 @@ async function investigate({ plan, pipeline: { lab, names }, window, truth }: Hi
     file("rowtrace.yaml"),
     lab.endpoints,
     { history: names },
-    { ...way.variant, oneNode: !plan.asksCluster && !isWholeServer() },
+    {
+      ...way.variant,
+      oneNode: !plan.asksCluster && !isWholeServer(),
+      ...(plan.hindrance === "logs-denied" && { username: "rowtrace_no_logs" }),
+      ...(plan.hindrance === "connect-down" && { connectUrl: `http://${LOOPBACK}:${await freePort()}` }),
+    },
   );
   const scope = ["--config", file("rowtrace.yaml"), "--pipeline", "history", "--from", window.from, "--to", window.to];
   const { stdout, stderr } = await rowtrace(["investigate", ...scope, "--json"]);
   fs.writeFileSync(file("result.json"), stdout);
+  const paused = plan.steps.some((step) => step.kind === "pending" || (step.kind === "repair" && step.waits));
+  const alarms: Outcome[] = [
+    ...(isObscured(plan) ? ["cannot-tell" as const] : []),
+    ...(paused ? ["stage-failing" as const] : []),
+  ];
   const judgement =
     stdout === ""
       ? unanswered(`no answer: ${stderr.trim().slice(0, 400)}`)
-      : judge(names.topic, truth, (fate) => way.mayBeUnknown(plan, fate), JSON.parse(stdout));
+      : judge(names.topic, truth, (fate) => way.mayBeUnknown(plan, fate), JSON.parse(stdout), alarms);
   return { ...judgement, way: way.name, outputFile: file("result.json") };
 }
 

@@ -58,8 +58,14 @@ function bucketIn(ranges: OffsetRange[], { record: { partition, offset } }: Fate
 const describe = ({ topic, partition, firstOffset, lastOffset, bucket }: OffsetRange): string =>
   `${topic}/${partition} ${firstOffset}-${lastOffset} ${bucket}`;
 
-/** Holds the output of `investigate --json` against the fate of every record. */
-export function judge(topic: string, truth: Fate[], mayBeUnknown: (fate: Fate) => boolean, output: unknown): Judgement {
+/** Holds the output of `investigate --json` against the fate of every record. `alarms` may stand for any milder outcome. */
+export function judge(
+  topic: string,
+  truth: Fate[],
+  mayBeUnknown: (fate: Fate) => boolean,
+  output: unknown,
+  alarms: Outcome[] = [],
+): Judgement {
   const parsed = answerSchema.safeParse(output);
   if (!parsed.success) return unanswered(`no usable answer: ${z.prettifyError(parsed.error)}`);
   const { outcome, accounting, ranges } = parsed.data;
@@ -74,7 +80,9 @@ export function judge(topic: string, truth: Fate[], mayBeUnknown: (fate: Fate) =
   const due = { ...least, duplicates: Math.min(Math.max(accounting.duplicates, least.duplicates), real.duplicates) };
   const [dueRanges, saidRanges] = [rangesOf(topic, fair).map(describe), ranges.map(describe)];
   const misses = [
-    ...(outcome === outcomeOf(due) ? [] : [`outcome: expected ${outcomeOf(due)}, got ${outcome}`]),
+    ...(outcome === outcomeOf(due) || (missingIn(due) === 0 && alarms.some((one) => one === outcome))
+      ? []
+      : [`outcome: expected ${outcomeOf(due)}, got ${outcome}`]),
     ...(["total", ...BUCKETS, "duplicates"] as const)
       .filter((field) => accounting[field] !== due[field])
       .map((field) => `${field}: expected ${due[field]}, got ${accounting[field]}`),

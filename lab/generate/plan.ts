@@ -20,6 +20,14 @@ export type Step =
   | { kind: "restart"; send: Send; rewinds: Rewind[] }
   /** Deletes runs of the rows there are by then. Each starts at a share of the way through them. */
   | { kind: "delete"; statement: "lightweight" | "mutation"; runs: { at: number; rows: number }[] }
+  /** New events, with times and values of their own, under the ids of earlier ones. */
+  | { kind: "same-ids"; send: Send }
+  /** Every third record gets this timestamp. */
+  | { kind: "misstamped"; send: Send; stamp: "ahead" | "epoch" | "none" }
+  /** Another topic of the connector gets records with this one's ids. */
+  | { kind: "neighbour"; records: number }
+  /** What was dropped is sent again, after the window. */
+  | { kind: "repair"; mended: boolean; times: number; waits: boolean }
   | { kind: "pending"; send: Send };
 
 export interface Plan {
@@ -32,6 +40,15 @@ export interface Plan {
   edges: { from: number; to: number };
   /** The sink writes to one node. Asking both costs twice as much, so only some histories do. */
   asksCluster: boolean;
+  /** What a ReplacingMergeTree is ordered by. Null for a table that folds nothing. */
+  foldsBy: "id" | "sku" | null;
+  /** `token-name`: a router also gives both topics one name. */
+  shares: "table" | "token-name" | null;
+  /** What an earlier topic of the same name had. */
+  earlierLife: Send | null;
+  /** Where the table is replicated, the second replica fetches nothing. */
+  replicaLags: boolean;
+  hindrance: "logs-expired" | "logs-denied" | "connect-down" | null;
 }
 
 /** Rowtrace's sample is about 4,000 records, so only a history well above that leaves some of them unread. */
@@ -88,28 +105,59 @@ export function planOf(seed: number): Plan {
   const times = (count: number, step: () => Step): Step[] => Array.from({ length: count }, step);
   const sometimes = (probability: number, step: () => Step): Step[] => (dice.chance(probability) ? [step()] : []);
 
+  const foldsBy = dice.chance(0.15) ? dice.pick<Plan["foldsBy"]>("id", "sku") : null;
+  const shares = !foldsBy && dice.chance(0.18) ? dice.pick<Plan["shares"]>("table", "table", "token-name") : null;
+  const replicaLags = foldsBy !== "sku" && dice.chance(0.1);
+  const misstamps = dice.chance(0.12);
   const mixture = dice.shuffle([
     ...times(dice.between(1, 2), () => ({ kind: "send", send: send() })),
     ...times(dice.pick(0, 0, 1, 2), transaction),
     ...times(dice.pick(0, 0, 1, 1, 1, 2), restart),
-    ...sometimes(0.12, flood),
-    ...sometimes(0.25, deletion),
+    ...sometimes(0.08, flood),
+    // A deletion waits for every replica, and a row that was folded away cannot be told from a deleted one.
+    ...sometimes(replicaLags || foldsBy === "sku" ? 0 : 0.25, deletion),
+    ...sometimes(foldsBy ? 0 : 0.2, () => ({ kind: "same-ids", send: send() })),
+    ...times(misstamps ? 1 : 0, () => ({
+      kind: "misstamped",
+      send: send(),
+      stamp: dice.pick("ahead", "epoch", "none"),
+    })),
+    ...times(shares ? 2 : 0, () => ({ kind: "neighbour", records: dice.between(1, 2 * largestBatch) })),
   ]);
   // One good batch in every partition first, so that a deletion has rows to take and the group has commits.
-  const opening: Step = { kind: "send", send: everyPartition.map((partition) => ({ partition, kind: "good" })) };
+  const everywhere: Step = { kind: "send", send: everyPartition.map((partition) => ({ partition, kind: "good" })) };
+  const repair = (): Step => ({
+    kind: "repair",
+    mended: dice.chance(0.8),
+    times: dice.pick(1, 1, 2),
+    waits: dice.chance(0.2),
+  });
+  const ending =
+    dropShare > 0 && foldsBy !== "sku" && dice.chance(0.35)
+      ? [repair()]
+      : sometimes(0.3, () => ({ kind: "pending", send: send() }));
   return {
     partitions,
     onError,
     deduplicates: dice.chance(0.5),
     isolation: dice.pick<Isolation>("read_committed", "read_uncommitted"),
-    steps: [opening, ...mixture, ...sometimes(0.3, () => ({ kind: "pending", send: send() }))],
-    edges: { from: dice.pick(0, dice.fraction() * 0.35), to: dice.pick(1, 0.65 + dice.fraction() * 0.35) },
+    // Records with wrong timestamps are in a window only by lying between two of its own.
+    steps: [everywhere, ...mixture, ...(misstamps ? [everywhere] : []), ...ending],
+    edges: misstamps
+      ? { from: 0, to: 1 }
+      : { from: dice.pick(0, dice.fraction() * 0.35), to: dice.pick(1, 0.65 + dice.fraction() * 0.35) },
+    foldsBy,
+    shares,
+    earlierLife: dice.chance(0.12) ? send(everyPartition).map(({ partition }) => ({ partition, kind: "good" })) : null,
+    replicaLags,
+    hindrance: dice.chance(0.3) ? dice.pick<Plan["hindrance"]>("logs-expired", "logs-denied", "connect-down") : null,
     asksCluster: dice.chance(0.2),
   };
 }
 
 /** What a history holds, in a few words each. */
-export function ingredientsOf({ steps, onError, deduplicates, isolation }: Plan): string[] {
+export function ingredientsOf(plan: Plan): string[] {
+  const { steps, onError, deduplicates, isolation, foldsBy, shares, earlierLife, replicaLags, hindrance } = plan;
   const ofSend = (send: Send): string[] => [
     ...(send.length >= FLOOD_RECORDS ? ["flood"] : []),
     ...(send.some(({ kind }) => kind === "unparsable") ? [onError] : []),
@@ -127,10 +175,22 @@ export function ingredientsOf({ steps, onError, deduplicates, isolation }: Plan)
         return [`${step.ending}/${isolation}`, ...ofSend(step.send), ...ofSend(step.amid)];
       case "restart":
         return [...step.rewinds.flatMap(ofRewind), ...ofSend(step.send)];
+      case "same-ids":
+      case "misstamped":
+        return [step.kind, ...ofSend(step.send)];
+      case "neighbour":
+        return [`shared-${shares ?? ""}`];
       case "delete":
+      case "repair":
       case "pending":
         return [step.kind];
     }
   });
-  return [...new Set(named)].sort();
+  const setting = [
+    foldsBy && `folds-by-${foldsBy}`,
+    earlierLife && "recreated",
+    replicaLags && "replica-lags",
+    hindrance,
+  ];
+  return [...new Set([...named, ...setting.filter((word) => typeof word === "string")])].sort();
 }

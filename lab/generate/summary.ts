@@ -37,6 +37,7 @@ export function formatTotals(results: HistoryResult[], durationMs: number): stri
     Records: results.reduce((sum, { records }) => sum + records, 0),
     Exact: count(({ exact }) => exact),
     "Partly unknown": count(({ exact, misses }) => !exact && misses.length === 0),
+    "Unknown records": runs.reduce((sum, { unknown }) => sum + unknown, 0),
     Missed: count(({ misses }) => misses.length > 0),
     "FALSE GREENS": count(({ falseGreen }) => falseGreen),
     "FALSE LOSSES": count(({ falseLoss }) => falseLoss),

@@ -20,6 +20,7 @@ export interface Variant {
   dlq?: string;
   /** The ClickHouse connection's archives. */
   logs?: Record<string, string>;
+  skips?: { field: string; values: string[] }[];
   /** The pipeline's `limits`, as they are written in the file. */
   limits?: Record<string, string | number>;
 }
@@ -38,6 +39,7 @@ export function writeConfigFile(
     dlq,
     logs,
     limits,
+    skips,
   }: Variant,
 ): void {
   const { cluster, reader, balancerUrl: url = clickhouse.url } = clickhouse;
@@ -48,6 +50,7 @@ export function writeConfigFile(
     sink: { connection: "warehouse", database, table },
     ...(identity && { identity: { field: "id", column: "id" }, eventTime: { field: "ts", column: "ts" } }),
     ...(limits && { limits }),
+    ...(skips && { skips }),
   });
   const config = {
     connections: {

@@ -48,6 +48,7 @@ export interface Produced extends Order {
   offset: bigint;
   timestampMs: number;
   eventTimeMs: number;
+  value: string | null;
 }
 
 export interface Names {
@@ -196,13 +197,13 @@ export class Pipeline {
     const stamped = batch.map((order, index) => {
       const timestampMs = timestampOf?.(index) ?? nowMs;
       const eventTimeMs = order.eventTimeMs ?? this.options.eventTime?.(timestampMs) ?? timestampMs;
-      return { ...order, timestampMs, eventTimeMs };
+      return { ...order, timestampMs, eventTimeMs, value: encodeOrder({ ...order, eventTimeMs }, timestampMs) };
     });
     const messages = stamped.map((order) => ({
       partition: order.partition,
       key: order.key ?? order.id,
       headers: order.headers,
-      value: encodeOrder(order, order.timestampMs),
+      value: order.value,
       timestamp: String(order.timestampMs),
     }));
     const acks = await sender.send({ topic: this.names.topic, messages });

@@ -22,21 +22,31 @@ export function allClear(pipeline: Pipeline, fates: Fate[], findings: ExpectedFi
   return expectation(pipeline, fates, { outcome: "all-accounted-for", blamed: null, stages, findings });
 }
 
+/** The answer where these records reached ClickHouse, and nothing shows what they should have made there. */
+export function undecided(pipeline: Pipeline, fates: Fate[], records: Produced[]): Expectation {
+  const findings = [{ stage: "partition", rule: "partition.undecided" }];
+  return expectation(pipeline, reclassify(fates, records, "unknown"), {
+    outcome: "cannot-tell",
+    blamed: null,
+    findings,
+  });
+}
+
 /**
  * The answer where every record has its row and the logs cannot show it. The insert stage is unknown, and so are the
- * `undecided` records.
+ * `open` records.
  */
 export function blindInsert(
   pipeline: Pipeline,
   fates: Fate[],
   finding: Omit<ExpectedFinding, "stage">,
-  undecided: Produced[] = [],
+  open: Produced[] = [],
 ): Expectation {
   const verdict: Verdict = {
-    outcome: undecided.length > 0 ? "cannot-tell" : "all-accounted-for",
+    outcome: open.length > 0 ? "cannot-tell" : "all-accounted-for",
     blamed: null,
     stages: { insert: "unknown" },
     findings: [{ stage: "insert", ...finding }],
   };
-  return expectation(pipeline, reclassify(fates, undecided, "unknown"), verdict);
+  return expectation(pipeline, reclassify(fates, open, "unknown"), verdict);
 }

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { bystanders, FAULTY_PARTITION, order, type Order } from "../harness/orders";
 import type { Pipeline, Produced, TimeWindow } from "../harness/pipeline";
-import { allClear, bothWays } from "../harness/safeguard-cases";
+import { allClear, bothWays, undecided } from "../harness/safeguard-cases";
 import type { Bench, Scenario } from "../harness/scenario";
 import { confirmFates, observeFates, reclassify, type Fate } from "../harness/truth";
 
@@ -46,7 +46,8 @@ export const replacing: Scenario = {
     );
     const expected = allClear(pipeline, fates, BY_DESIGN);
     // The logs say how many rows were folded, and not which.
-    return { pipeline, window, cases: bothWays(expected, { ...expected, ranges: [] }) };
+    const batch = pipeline.produced.filter(({ partition }) => partition === FAULTY_PARTITION).slice(-4);
+    return { pipeline, window, cases: bothWays(expected, undecided(pipeline, fates, batch)) };
   },
 };
 

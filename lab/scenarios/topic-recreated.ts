@@ -2,28 +2,12 @@ import assert from "node:assert/strict";
 import { batchOf, offsetRangeOf } from "../harness/batches";
 import { expectation } from "../harness/expectation";
 import { insertOutcomes } from "../harness/insert-log";
-import { bystanders, PARTITIONS } from "../harness/orders";
-import { RETENTION_MS, type Pipeline, type Produced } from "../harness/pipeline";
+import { bystanders } from "../harness/orders";
+import type { Produced } from "../harness/pipeline";
+import { recreateTopic } from "../harness/recreate-topic";
 import { withAndWithoutIdentity, type Scenario } from "../harness/scenario";
 import { whileStopped } from "../harness/sink-control";
 import { confirmFates, observeFates } from "../harness/truth";
-import { succeeds, waitFor } from "../wait";
-
-async function recreateTopic(pipeline: Pipeline): Promise<void> {
-  const { admin } = pipeline.lab;
-  const { topic } = pipeline.names;
-  await admin.deleteTopics({ topics: [topic] });
-  await waitFor(`${topic} to go`, async () => !(await admin.listTopics()).includes(topic));
-  const configEntries = [{ name: "retention.ms", value: String(RETENTION_MS) }];
-  const topics = [{ topic, numPartitions: PARTITIONS, replicationFactor: 1, configEntries }];
-  await admin.createTopics({ topics, waitForLeaders: false });
-  await waitFor(`${topic} to come back`, () => succeeds(admin.fetchTopicOffsets(topic)));
-  await waitFor("Kafka to forget the old topic's commits", async () =>
-    [...(await pipeline.committedOffsets()).values()].every((offset) => offset < 0n),
-  );
-  // Nothing may wait for a commit past the old topic's records.
-  pipeline.produced.length = 0;
-}
 
 export const topicRecreated: Scenario = {
   name: "topic-recreated",

@@ -79,6 +79,11 @@ const PIPELINES = {
   "pipelines.identity":
     "What makes a record unique: one field, or a list that are unique together. It lets a run look records up.",
   "pipelines.eventTime": "The record's own time. It lets a run find rows under the wrong day.",
+  "pipelines.skips": "Records that a consumer, a view or a mirror leaves out on purpose.",
+  "pipelines.skips.field": "A field of the record's value. Dots lead into nested objects.",
+  "pipelines.skips.values": "The values of that field that mark such a record.",
+  "pipelines.skips.header": "A header that marks such a record.",
+  "pipelines.skips.tombstone": "True where a mirror leaves tombstones out.",
   "pipelines.masked": "Fields of the records that are never stored or shown.",
   "pipelines.*.field": "A field of the record, or a dotted path to one.",
   "pipelines.*.key": "true for the record's key. With field, for a field of the key.",

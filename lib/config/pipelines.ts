@@ -28,6 +28,7 @@ function buildPipeline(file: ConfigFile, id: string, entry: PipelineEntry): Pipe
     ...(entry.producer && { producer: entry.producer }),
     identity: entry.identity ?? null,
     eventTime: entry.eventTime ?? null,
+    ...(entry.skips && { skips: entry.skips }),
     ...(entry.masked && { masked: entry.masked }),
     ...(entry.impact && { impact: entry.impact }),
     ...(entry.watch && { watch: { ...entry.watch, notify: entry.watch.notify ?? webhookNames(file.connections) } }),

@@ -9,6 +9,7 @@ import { mirror } from "./mirror-schema";
 import { producer } from "./producer-schema";
 import { checkEncoding, encodingKeys, registryConnection } from "./registry-schema";
 import { server, signIn } from "./sign-in-schema";
+import { skips } from "./skips-schema";
 import { store } from "./store-schema";
 import { checkMasked, masked } from "./masked";
 import { httpConnection, mysqlConnection, postgresConnection, upstream } from "./upstream-schema";
@@ -108,6 +109,7 @@ const pipeline = section("the keys kafka, consumer and sink under it", {
   upstream: upstream.optional(),
   identity: identity.optional(),
   eventTime: mapping("eventTime: { field: ts, column: ts }").optional(),
+  skips: skips.optional(),
   masked: masked.optional(),
   impact: impact.optional(),
   watch: watch.optional(),

@@ -4,7 +4,9 @@ import { groupBy, sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import { sizeOf } from "@/lib/model/span";
 import type { BlindSpot } from "./blind-spots";
-import type { Fate } from "./ruling";
+import type { Fate, FateIn } from "./ruling";
+
+type IfMissing = FateIn<"lost"> | "maybe-by-design";
 
 /** What ClickHouse's logs say of the batch that a record was in. */
 export type LedgerWord =
@@ -20,11 +22,14 @@ export type LedgerWord =
       /** A view made more rows of the batch than it has records. */
       fansOut?: true;
     }
-  | { says: "thinned"; by: "view" | "engine"; attempt: Attempt; spared: number }
+  | { says: "thinned"; by: "view" | "engine"; attempt: Attempt }
   | { says: "queued"; attempt: Attempt }
-  | { says: "short"; attempt: Attempt; fate: Fate; missing: number }
+  | { says: "short"; attempt: Attempt; fate: IfMissing; missing: number }
   /** Proven unless `blind` says why not. `fate` is what it means if the record turns out to be missing. */
-  | { says: "unwritten"; attempt: Attempt | null; fate: Fate; blind: BlindSpot | null; recalled?: true };
+  | { says: "unwritten"; attempt: Attempt | null; fate: IfMissing; blind: BlindSpot | null; recalled?: true };
+
+export const isDelivered = (word: LedgerWord): word is Extract<LedgerWord, { says: "written" | "thinned" }> =>
+  word.says === "written" || word.says === "thinned";
 
 /** The rows that a batch should make, or null if not all of its records were read. */
 export type ExpectedRows = { least: number; most: number } | null;
@@ -97,7 +102,7 @@ export class BatchJudge {
     return this.#fellShort(written > 0 ? fullest : (acknowledged ?? last), expected?.least ?? null);
   }
 
-  inconclusive(attempt: Attempt, fate: Fate, reason: string): Extract<LedgerWord, { says: "unwritten" }> {
+  inconclusive(attempt: Attempt, fate: IfMissing, reason: string): Extract<LedgerWord, { says: "unwritten" }> {
     const remedy = attempt.async
       ? (attempt.untraced?.remedy ??
         "Look for the query id in system.asynchronous_insert_log, or insert with `async_insert=0`.")
@@ -121,7 +126,7 @@ export class BatchJudge {
     const table = valueOf(this.facts.table);
     const views = this.#viewRuns.get(attempt.queryId) ?? [];
     const thrown = views.find((run) => run.error !== null);
-    const lacking = (fate: Fate, cause: Attempt = attempt): LedgerWord => {
+    const lacking = (fate: IfMissing, cause: Attempt = attempt): LedgerWord => {
       if (attempt.partRows === 0) return { says: "unwritten", attempt: cause, fate, blind: null };
       if (needed !== null) return { says: "short", attempt: cause, fate, missing: needed - attempt.partRows };
       return this.inconclusive(
@@ -144,7 +149,7 @@ export class BatchJudge {
     }
     if (thrown) return lacking("view-failed", { ...attempt, error: `${thrown.view}: ${thrown.error ?? ""}` });
     if (needed !== null && sumOf(views, (run) => run.readRows) >= Math.max(1, needed)) {
-      return { says: "thinned", by: "view", attempt, spared: needed - attempt.partRows };
+      return { says: "thinned", by: "view", attempt };
     }
     if (table?.distributed && valueOf(this.facts.queuedFiles) !== 0) {
       return this.facts.queuedFiles.ok
@@ -164,7 +169,7 @@ export class BatchJudge {
     }
     const allArrived = needed !== null && attempt.reportedRows >= needed && views.length === 0;
     if (table?.collapses && allArrived && attempt.partRows > 0) {
-      return { says: "thinned", by: "engine", attempt, spared: needed - attempt.partRows };
+      return { says: "thinned", by: "engine", attempt };
     }
     if (attempt.allowsBadRows && (attempt.partRows > 0 || attempt.reportedRows === 0)) return lacking("rows-skipped");
     // Only where ClickHouse stored all that it was sent is the consumer known to have sent too little.

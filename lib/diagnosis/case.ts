@@ -37,7 +37,7 @@ function tallyOf(scope: Scope, facts: Facts, crossing: Crossing | null): Tally {
   if (scope.destination === "index") return tallyRows(scope, facts);
   if (crossing && scope.mirror?.direction === "in") return withoutRepeats(tally(scope, facts), crossing, facts);
   if (scope.destination !== "mirror" || !crossing) return tally(scope, facts);
-  return { windows: crossing.windows, entries: crossing.entries, spared: 0, strayRows: 0 };
+  return { windows: crossing.windows, entries: crossing.entries, strayRows: 0 };
 }
 
 function uncrossedIn(scope: Scope, crossing: Case["crossing"]): Case["uncrossed"] {
@@ -64,6 +64,7 @@ export function buildCase(scope: Scope, facts: Facts): Case {
     counted.inexact === true ||
     (scope.destination === "index" && uncrossed.entries.length > 0) ||
     bounds.unreadable.length > 0 ||
+    bounds.partitions.some(({ undated }) => undated) ||
     counted.windows.some(({ head }) => head === "unknown") ||
     logWasCut(scope, facts) ||
     (countsCrossing && crossing?.incomplete === true);
@@ -113,7 +114,7 @@ function account(
     pending: 0,
     deadLettered: 0,
     misplaced: 0,
-    byDesign: counted.spared,
+    byDesign: 0,
     removed: 0,
     lost: 0,
     neverProduced: upstream.neverProduced,
@@ -121,6 +122,5 @@ function account(
     duplicates: counted.strayRows + sumOf(segments, (segment) => segment.duplicates),
   };
   for (const { bucket, records } of segments) accounting[bucket] += records;
-  accounting.present -= counted.spared;
   return { ...accounting, total: sumOf(BUCKETS, (bucket) => accounting[bucket]) };
 }

@@ -22,3 +22,8 @@ export function kindOfCause(cause: string): string {
   if (code) return `${code} ${column ?? ""}`;
   return cause.replace(/'[^']*'|"[^"]*"|\[[^\]]*\]|\d+/g, "_");
 }
+
+// The sink retries these for ever, whatever its tolerance, so a batch that failed with one is still on its way.
+export const RETRIED_ERRORS: ReadonlySet<number> = new Set([
+  3, 107, 159, 164, 202, 203, 209, 210, 241, 242, 252, 285, 319, 425, 999,
+]);

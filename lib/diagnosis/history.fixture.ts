@@ -2,7 +2,7 @@ import type { Bucket } from "@/lib/model/accounting";
 import { NO_READINGS, type Facts, type Readings } from "@/lib/model/facts";
 import type { ConnectorSettings } from "@/lib/model/facts/connector";
 import type { Attempt, WrittenRange } from "@/lib/model/facts/ledger";
-import type { DeadLetter, PartitionRecords, SinkRows, TopicRecord } from "@/lib/model/facts/records";
+import type { DeadLetter, PartitionRecords, SinkRows, TopicRecord, Replays } from "@/lib/model/facts/records";
 import type { Removal, TableShape } from "@/lib/model/facts/table";
 import { gap, observed } from "@/lib/model/observed";
 import { DEFAULT_LIMITS } from "@/lib/model/pipeline";
@@ -88,6 +88,7 @@ function rowsOf({ story }: Batch, eventMs: number): SinkRows[] {
 export function worldOf(history: History): World {
   const truth = new Map<string, Bucket>();
   const replayed = new Set<string>();
+  const replays: Replays["found"] = [];
   const read = new Map<number, PartitionRecords>();
   const committed = new Map<number, bigint>();
   const byId = new Map<string, SinkRows[]>();
@@ -125,6 +126,9 @@ export function worldOf(history: History): World {
         });
         truth.set(`${partition} ${offset}`, tombstone ? "byDesign" : STORIES[batch.story]);
         if (batch.story === "replayed") replayed.add(`${partition} ${offset}`);
+        // The copy stands in the offset after the batch, which holds no record of the window.
+        const copies = [{ partition, offset: start + BigInt(batch.size + (batch.tombstone ? 1 : 0)) }];
+        if (batch.story === "replayed") replays.push({ partition, offset, copies });
         if (id !== null) byId.set(id, rowsOf(batch, timestampMs));
         const letter = { dlqPartition: 0, dlqOffset: BigInt(letters.length), batch: null, rootCause: null };
         if (batch.story === "dead") letters.push({ ...letter, origin: { partition, offset }, timestampMs, digest });
@@ -135,6 +139,7 @@ export function worldOf(history: History): World {
       if (own.length > 1 || own.length > plain.length) attempts.push(...own);
       if (batch.story === "deleted")
         removals.push({ kind: "delete", atMs: NOW_MS - 500, partitionId: null, what: "a DELETE" });
+      if (batch.story === "replayed") offset++;
       if (batch.story !== "waiting") committed.set(partition, offset);
       if (batch.marker) offset++;
     }
@@ -214,6 +219,7 @@ export function worldOf(history: History): World {
     records: { partitions: read, shortfall: null, widened: false },
     rows: { byId, doubt: null },
     deadLetters: { letters, complete: true, retentionMs: 7 * DAY_MS },
+    replays: { found: replays, whole: true },
     upstreamIds: { listed: [], batches: [] },
   };
   const readings = Object.fromEntries(Object.entries(values).map(([name, value]) => [name, observed(value, [name])]));

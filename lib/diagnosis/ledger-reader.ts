@@ -1,5 +1,5 @@
 import type { Facts } from "@/lib/model/facts";
-import type { Attempt, WrittenRange } from "@/lib/model/facts/ledger";
+import type { Attempt, Ledger, WrittenRange } from "@/lib/model/facts/ledger";
 import type { PartitionRecords, TopicRecord } from "@/lib/model/facts/records";
 import { byPartition, groupBy, sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
@@ -11,6 +11,15 @@ const CLOCK_TOLERANCE_MS = 50;
 
 const MAYBE_RECREATED =
   "The inserts of these offsets may be of other records: the topic was recreated, or its producer's clock is ahead of ClickHouse's.";
+
+const CLOCK_SKEW_MS = 60_000;
+const UNSEARCHED: BlindSpot = {
+  kind: "inconclusive",
+  reason:
+    "The records' timestamps are far from the window, so their inserts may be older than the logs that were read.",
+  remedy: "Start the window before they were sent, or give the pipeline an `identity`.",
+  evidence: [],
+};
 
 const STRENGTH = ["written", "thinned", "queued", "short", "unwritten"];
 
@@ -39,6 +48,7 @@ interface Share {
   recalled: Span[];
   predating: Span[];
   offsetsRestarted: boolean;
+  searched: Pick<Ledger, "sinceMs" | "untilMs"> | null;
 }
 
 /** Gives the reader of a partition, of which these records were read. */
@@ -56,6 +66,7 @@ export function ledgerReaders(facts: Facts, zone: string): (partition: number, r
       recalled: recalled.get(partition) ?? [],
       predating: predating.get(partition) ?? [],
       offsetsRestarted: ledger?.offsetsRestarted ?? false,
+      searched: ledger && { sinceMs: ledger.sinceMs, untilMs: facts.nowMs + CLOCK_SKEW_MS },
     };
     return new LedgerReader(share, read, judge, blindSpotFor);
   };
@@ -73,9 +84,11 @@ export class LedgerReader {
   readonly #judged = new Map<string, LedgerWord>();
   readonly #offsetsRestarted: boolean;
   readonly #predating: Span[];
+  readonly #searched: Share["searched"];
+  readonly #firstLogged: bigint | number;
 
   constructor(
-    { written, attempts, doubtful, recalled, predating, offsetsRestarted }: Share,
+    { written, attempts, doubtful, recalled, predating, offsetsRestarted, searched }: Share,
     private readonly read: PartitionRecords,
     judge: BatchJudge,
     private readonly blindSpotFor: (producedMs: number) => BlindSpot | null,
@@ -86,6 +99,11 @@ export class LedgerReader {
     this.recalled = recalled;
     this.#offsetsRestarted = offsetsRestarted;
     this.#predating = predating;
+    this.#searched = searched;
+    this.#firstLogged = [...written, ...attempts].reduce<bigint | number>(
+      (first, { start }) => (start < first ? start : first),
+      Infinity,
+    );
     this.#judge = judge;
     for (const attempt of this.attempts) {
       for (const { offset } of recordsWithin(read.records, attempt)) {
@@ -118,9 +136,16 @@ export class LedgerReader {
   #unlessBlind(word: LedgerWord, offset: bigint, producedMs: number): LedgerWord {
     if (word.says !== "short" && word.says !== "unwritten") return word;
     if (spanAt(this.recalled, offset)) return word.says === "short" ? word : { ...word, recalled: true };
-    const blind = this.blindSpotFor(producedMs);
+    const blind = this.blindSpotFor(producedMs) ?? (word.attempt ? null : this.#unsearched(offset, producedMs));
     if (!blind || (word.says === "unwritten" && word.blind?.kind === "async")) return word;
     return { says: "unwritten", attempt: word.attempt, fate: word.attempt ? word.fate : "absent", blind };
+  }
+
+  // A record with a wrong timestamp may have been inserted before the time that was searched, unless an earlier one was in it.
+  #unsearched(offset: bigint, producedMs: number): BlindSpot | null {
+    const { sinceMs = 0, untilMs = Infinity } = this.#searched ?? {};
+    if (producedMs >= sinceMs && producedMs <= untilMs) return null;
+    return this.#firstLogged < offset ? null : UNSEARCHED;
   }
 
   #fromRanges(offset: bigint): LedgerWord {

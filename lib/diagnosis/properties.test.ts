@@ -221,11 +221,8 @@ describe("the diagnosis of any history", () => {
     fc.assert(
       fc.property(worlds, losses, (world, loss) => {
         const less = lessOf(world.facts, loss);
-        // A replay has other offsets, so only a look-up of its id can tie it to the original.
-        const idsLookedUp = less.rows.ok && less.rows.value.doubt === null;
-        const replayed = (record: string) => !idsLookedUp && world.replayed.has(record);
         for (const [record, found, real] of bucketsOf(diagnose(world.scope, less), world)) {
-          if (!MISSING.includes(real) && !replayed(record)) expect(MISSING, record).not.toContain(found);
+          if (!MISSING.includes(real)) expect(MISSING, record).not.toContain(found);
         }
       }),
       RUNS,

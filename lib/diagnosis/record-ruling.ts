@@ -1,200 +1,122 @@
-import type { Facts } from "@/lib/model/facts";
-import type { DeadLetter } from "@/lib/model/facts/records";
+import type { Bucket } from "@/lib/model/accounting";
 import { valueOf } from "@/lib/model/observed";
-import type { Scope } from "@/lib/model/scope";
-import { hasMoreRowsThanOffsets, type LedgerWord } from "./batch-outcome";
-import { takesUnknownRoute } from "./blind-spots";
-import { connectorHalted, groupIsEmpty, lagOf } from "./consumer-position";
-import type { Placement } from "./placement";
-import type { RemovalFinder } from "./removal-finder";
+import { hasMoreRowsThanOffsets, isDelivered, type LedgerWord } from "./batch-outcome";
+import { doubtOf, fateInFold, isOnItsWay, type Evidence } from "./doubts";
 import type { Claimant } from "./row-matching";
-import type { Fate, Ruling } from "./ruling";
+import type { FateIn, Ruling } from "./ruling";
 
-// The sink retries these for ever, whatever its tolerance, so a batch that failed with one is still on its way.
-export const RETRIED_ERRORS: ReadonlySet<number> = new Set([
-  3, 107, 159, 164, 202, 203, 209, 210, 241, 242, 252, 285, 319, 425, 999,
-]);
+// The one place where a record of a table earns a bucket. Each proof gives only the buckets that its type names, and only
+// from their evidence. A record that no proof takes is unknown.
 
-export interface Bench {
-  scope: Scope;
-  facts: Facts;
-  placement: Placement | null;
-  removals: RemovalFinder;
-  /** Whether the consumer is known to read aborted records. */
-  readsAborted: boolean;
-}
-
-/** Where a record stands in relation to the consumer. */
-export interface Standing {
-  /** Null where the consumer's position is unknown. */
-  passed: boolean | null;
-  /** A later offset of its partition was written. */
-  overtaken: boolean;
-  /** A later record of its partition was found in the table. */
-  followed: boolean;
-  letter: DeadLetter | null;
-}
-
-type Unwritten = Extract<LedgerWord, { says: "unwritten" | "short" }>;
-
-/** The one place where the two methods meet. Null for a record that the consumer never sees. */
-export function ruleOn(claimant: Claimant, standing: Standing, bench: Bench): Ruling | null {
-  const { record, ledger, identity } = claimant;
-  const vouched = ledger.says === "written" || ledger.says === "thinned";
-  const written = ledger.says === "written" && ledger.everyRecord;
-  if (record.aborted && identity.says !== "found" && !written && (vouched || !bench.readsAborted)) return null;
-  if (record.tombstone) return { fate: record.rowless ? "rowless" : "tombstone", method: "kafka", vouched: true };
-
-  const blind = ledger.says === "unwritten" && standing.passed !== false ? ledger.blind : null;
-  if (identity.says === "found") {
-    const copies = copiesAmong(identity.surplus, ledger, bench);
-    if (copies === null) return { fate: "several-rows", method: "identity", vouched, blind };
-    const restored = ledger.says === "unwritten" && !ledger.blind && standing.passed === true;
-    const base = {
-      method: "identity",
-      vouched,
-      blind,
-      letter: standing.letter,
-      duplicates: copies,
-      rewritten: copies > 0 && (isRewritten(ledger) || hasMoreRowsThanOffsets(ledger.attempt)),
-    } as const;
-    const misplacement = record.eventMs === null ? null : bench.placement?.check(record.eventMs, identity.row);
-    if (misplacement) return { ...base, fate: "misplaced", misplacement };
-    if (ledger.says === "written" && ledger.attempt) return { ...base, fate: ledger.fate, attempt: ledger.attempt };
-    if (restored) return { ...base, fate: "restored", attempt: ledger.attempt };
-    return { ...base, fate: "found", ...(base.rewritten && { attempt: ledger.attempt }) };
-  }
-  if (record.filtered) return { fate: "filtered", method: "kafka", vouched: true };
-  if (identity.says === "superseded") return { fate: "collapsed", method: "identity", vouched, blind };
-  if (ledger.says === "queued") return { fate: "queued", method: "ledger", vouched, attempt: ledger.attempt };
-  if (ledger.says === "written" || ledger.says === "thinned") return ruleOnDelivered(claimant, ledger, standing, bench);
-  const fate = fateOfUnwritten(claimant, ledger, standing, bench);
-  const decided = identity.says === "absent" ? "identity" : "ledger";
-  return {
-    fate,
-    method: fate === "waiting" ? "kafka" : decided,
-    vouched,
-    blind,
-    attempt: ledger.attempt,
-    letter: standing.letter,
-    ...(fate === "part-lost" && { removal: bench.removals.after(record.timestampMs, record.eventMs) ?? undefined }),
-  };
-}
+type Earned<B extends Bucket> = Omit<Ruling, "fate" | "vouched"> & { fate: FateIn<B> };
+type Proof<B extends Bucket> = (evidence: Evidence) => Earned<B> | null;
 
 const isRewritten = (ledger: LedgerWord): boolean =>
   ledger.says === "written" && (ledger.times > 1 || ledger.strayRows > 0);
 
 /** How many of a record's `surplus` rows are copies. Behind a view, only the logs show how many rows a record makes. */
-function copiesAmong(surplus: number, ledger: LedgerWord, { facts }: Bench): number | null {
+function copiesAmong(surplus: number, { ledger, facts }: Evidence): number | null {
   if (surplus === 0 || !valueOf(facts.table)?.fedByView) return surplus;
   if (ledger.says !== "written") return null;
   return ledger.fansOut ? Math.floor(((surplus + 1) * (ledger.times - 1)) / ledger.times) : surplus;
 }
 
-/** Why a written row is gone from a table that folds rows with the same sorting key. */
-function fateInFold({ scope, facts }: Bench): Fate {
-  const { engine = "", sortingKey = [] } = valueOf(facts.table) ?? {};
-  // A Replacing engine always leaves one row of a key. The others can cancel them all, or are meant to add them up.
-  const keepsOne = engine.includes("Replacing");
-  if (scope.identity?.every(({ column }) => sortingKey.includes(column))) return keepsOne ? "conflict" : "collapsed";
-  return keepsOne ? "folded" : "maybe-by-design";
-}
+/** The rule that leaves it out, evaluated on this record. That a view or a folding engine exists is no such rule. */
+const byDesign: Proof<"byDesign"> = (evidence) => {
+  const { record, identity } = evidence;
+  if (record.tombstone) return { fate: record.rowless ? "rowless" : "tombstone", method: "kafka" };
+  if (record.filtered && identity.says !== "found") return { fate: "filtered", method: "kafka" };
+  const cancelled = isGone(evidence) && !evidence.removal && fateInFold(evidence) === "collapsed";
+  return identity.says === "superseded" || cancelled ? { fate: "collapsed", method: "identity" } : null;
+};
 
-/** The batch arrived, and no row was seen: either none was looked for, or it is not there. */
-function ruleOnDelivered(
-  { record, identity }: Claimant,
-  ledger: Extract<LedgerWord, { says: "written" | "thinned" }>,
-  { letter }: Standing,
-  bench: Bench,
-): Ruling {
-  const { facts, placement, removals } = bench;
-  const removal = removals.after(record.timestampMs, record.eventMs);
-  const collapses = valueOf(facts.table)?.collapses ?? false;
-  if (identity.says === "absent") {
-    const ruling = { method: "identity", vouched: true } as const;
-    const leftOutByView = ledger.says === "thinned" && ledger.by === "view";
-    if (removal) return { ...ruling, fate: leftOutByView ? "maybe-removed" : "removed", removal };
-    if (!facts.removals.ok) return { ...ruling, fate: "maybe-removed" };
-    return { ...ruling, fate: leftOutByView ? "view-filter" : collapses ? fateInFold(bench) : "conflict" };
-  }
-  const rewritten = !collapses && isRewritten(ledger);
-  const ruling = { method: "ledger", vouched: true, attempt: ledger.attempt, letter, rewritten } as const;
-  if (removal) return { ...ruling, fate: "maybe-removed", removal };
-  if (!facts.removals.ok) return { ...ruling, fate: "maybe-removed" };
-  if (identity.says === "unsettled") return { ...ruling, fate: identity.doubt };
-  if (identity.says === "shared") return { ...ruling, fate: "shared-id" };
-  if (ledger.says === "thinned") return { ...ruling, fate: "thinned" };
-  const repeats = { duplicates: rewritten ? ledger.times - 1 : 0 };
+/** Its row, found by id. */
+const rowFound: Proof<"present" | "misplaced"> = (evidence) => {
+  const { record, identity, ledger, passed, letter, placement } = evidence;
+  const duplicates = identity.says === "found" ? copiesAmong(identity.surplus, evidence) : null;
+  if (identity.says !== "found" || duplicates === null) return null;
+  const rewritten = duplicates > 0 && (isRewritten(ledger) || hasMoreRowsThanOffsets(ledger.attempt));
+  const base = { method: "identity", letter, duplicates, rewritten } as const;
+  const misplacement = record.eventMs === null ? null : placement?.check(record.eventMs, identity.row);
+  if (misplacement) return { ...base, fate: "misplaced", misplacement };
+  const { attempt } = ledger;
+  if (ledger.says === "written" && attempt) return { ...base, fate: ledger.fate, attempt };
+  if (ledger.says === "unwritten" && !ledger.blind && passed) return { ...base, fate: "restored", attempt };
+  return { ...base, fate: "found", ...(rewritten && { attempt }) };
+};
+
+/** A logged insert that wrote its batch whole, where no id was asked and nothing is known to have taken rows since. */
+const insertLogged: Proof<"present" | "misplaced"> = ({
+  record,
+  identity,
+  ledger,
+  letter,
+  removal,
+  facts,
+  placement,
+}) => {
+  if (ledger.says !== "written" || identity.says !== "unchecked" || removal || !facts.removals.ok) return null;
+  const rewritten = !valueOf(facts.table)?.collapses && isRewritten(ledger);
+  const duplicates = rewritten ? ledger.times - 1 : 0;
+  const base = { method: "ledger", attempt: ledger.attempt, letter, rewritten, duplicates } as const;
   const misplacement = record.eventMs === null ? null : placement?.check(record.eventMs, null);
-  return misplacement
-    ? { ...ruling, ...repeats, fate: "misplaced", misplacement }
-    : { ...ruling, ...repeats, fate: ledger.fate };
+  return misplacement ? { ...base, fate: "misplaced", misplacement } : { ...base, fate: ledger.fate };
+};
+
+/** The consumer has yet to pass it and has not given up on it, or ClickHouse has it in a queue. */
+const onItsWay: Proof<"pending"> = (evidence) => {
+  const { ledger, letter } = evidence;
+  if (ledger.says === "queued") return { fate: "queued", method: "ledger", attempt: ledger.attempt };
+  return isOnItsWay(evidence) ? { fate: "waiting", method: "kafka", attempt: ledger.attempt, letter } : null;
+};
+
+/** Its batch was written whole, or folded, and its id is not there. A view may never have made the row. */
+const isGone = ({ identity, ledger, facts }: Evidence): boolean =>
+  identity.says === "absent" &&
+  facts.removals.ok &&
+  (ledger.says === "written" || (ledger.says === "thinned" && ledger.by === "engine"));
+
+/** Written and gone, with what took it. */
+const taken: Proof<"removed"> = (evidence) => {
+  const { removal } = evidence;
+  if (!isGone(evidence)) return null;
+  if (removal) return { fate: "removed", method: "identity", removal };
+  return fateInFold(evidence) === "folded" ? { fate: "folded", method: "identity" } : null;
+};
+
+/** The consumer passed it, no insert wrote it, and every other place where it could be was read. */
+const passedOver: Proof<"lost" | "deadLettered"> = (evidence) => {
+  const { identity, ledger, letter, removal } = evidence;
+  if ((ledger.says !== "unwritten" && ledger.says !== "short") || doubtOf(evidence) !== null) return null;
+  const base = { method: identity.says === "absent" ? "identity" : "ledger", attempt: ledger.attempt, letter } as const;
+  if (letter) return { ...base, fate: "dead-letter" };
+  if (ledger.fate === "absent" && removal?.kind === "lost-part") return { ...base, fate: "part-lost", removal };
+  return ledger.fate === "maybe-by-design" ? null : { ...base, fate: ledger.fate };
+};
+
+const PROOFS = [byDesign, rowFound, insertLogged, onItsWay, taken, passedOver];
+
+function unknown(evidence: Evidence): Earned<"unknown"> {
+  const { identity, ledger, letter, removal } = evidence;
+  const fate = doubtOf(evidence) ?? "maybe-by-design";
+  const method = identity.says === "absent" || identity.says === "found" ? "identity" : "ledger";
+  const cause = fate === "maybe-removed" && removal && isDelivered(ledger) ? { removal } : {};
+  return { fate, method, attempt: ledger.attempt, letter, ...cause };
 }
 
-function fateOfUnwritten(claimant: Claimant, ledger: Unwritten, standing: Standing, bench: Bench): Fate {
-  const { facts } = bench;
-  const doubt = doubtAboutAbsence(claimant, ledger, bench);
-  if (standing.passed === null) return doubt ?? "no-position";
-  if (!standing.passed) {
-    const tolerant = valueOf(facts.connectorSettings)?.toleratesErrors ?? true;
-    // A consumer that is down starts again from its commit.
-    if (connectorHalted(facts) || groupIsEmpty(facts)) return "waiting";
-    if (standing.letter && tolerant) return doubt ?? "dead-letter";
-    const { attempt } = ledger;
-    const givenUp =
-      attempt !== null && attempt.ending !== "open" && !attempt.async && !RETRIED_ERRORS.has(attempt.errorCode);
-    const settled = attempt?.ending === "failed" ? tolerant : ledger.says === "short" || !ledger.blind;
-    return standing.overtaken || (givenUp && settled) ? "passed-uncommitted" : "waiting";
-  }
-  if (doubt) return doubt;
-  if (standing.letter) return "dead-letter";
-  if (!knowsEveryLetter(facts)) return "maybe-dead-letter";
-  if (!standing.followed && mayBeBuffered(claimant, ledger, bench)) return "maybe-buffered";
-  if (mayBeFiltered(ledger.fate, bench)) return "maybe-by-design";
-  const { timestampMs, eventMs } = claimant.record;
-  return ledger.fate === "absent" && bench.removals.after(timestampMs, eventMs)?.kind === "lost-part"
-    ? "part-lost"
-    : ledger.fate;
+function isHidden({ record, ledger, identity }: Claimant, readsAborted: boolean): boolean {
+  const written = ledger.says === "written" && ledger.everyRecord;
+  return record.aborted && identity.says !== "found" && !written && (isDelivered(ledger) || !readsAborted);
 }
 
-const knowsEveryLetter = ({ target, deadLetters }: Facts): boolean =>
-  target.dlq === null ? !target.dlqUnknown : valueOf(deadLetters)?.complete === true;
-
-/** Null where it is certain that the record has no row and should have one. */
-function doubtAboutAbsence({ record, identity }: Claimant, ledger: Unwritten, { facts, removals }: Bench): Fate | null {
-  if (identity.says === "shared") return "shared-id";
-  // The logs speak only of these offsets. A replay has others, and only the id would show that one has made the row.
-  if (record.undecoded?.hides === "row") return "undecoded";
-  const proven = ledger.says === "unwritten" && !ledger.blind;
-  if (proven) return null;
-  if (identity.says !== "absent") return ledger.says === "short" ? "short-batch" : "no-ledger";
-  // The id is not there, but with no proof that it never was, whatever takes rows away has to be ruled out.
-  // Nobody meant a part to be lost, so its rows are missing either way.
-  const removal = removals.after(record.timestampMs, record.eventMs);
-  if (!facts.removals.ok || (removal && removal.kind !== "lost-part")) return "maybe-removed";
-  const { async, queuedUntilMs = 0 } = ledger.attempt ?? {};
-  if (async && queuedUntilMs > (valueOf(facts.ledger)?.untilMs ?? 0)) return "maybe-queued";
-  // A consumer of unknown make may carry out a delete, or pass it over.
-  if (record.version?.deletes && !facts.connectorSettings.ok) return "maybe-by-design";
-  const table = valueOf(facts.table);
-  if (ledger.says === "short") return table?.collapses || table?.fedByView ? "maybe-by-design" : null;
-  if (removals.ttlMayHaveExpired(record.eventMs ?? record.timestampMs)) return "maybe-removed";
-  if (ledger.attempt?.ending === "failed" || ledger.fate === "old-token") return null;
-  const mayBeQueued = table?.distributed ? valueOf(facts.queuedFiles) !== 0 : takesUnknownRoute(facts);
-  return mayBeQueued || table?.collapses || table?.fedByView ? "maybe-by-design" : null;
-}
-
-/** Connect commits only what it has put. Any other consumer may commit on a timer, ahead of a buffer of its own. */
-function mayBeBuffered({ record }: Claimant, ledger: Unwritten, { scope, facts }: Bench): boolean {
-  if (scope.connector !== null || ledger.says !== "unwritten" || !ledger.blind || ledger.attempt) return false;
-  if (groupIsEmpty(facts)) return false;
-  // A consumer that is working off a backlog has old records in its buffer.
-  return record.timestampMs > facts.nowMs - scope.limits.stalledAfterMs || lagOf(facts) > 0;
-}
-
-/** A record that never reached ClickHouse may have been dropped on purpose, by a transform that cannot be seen. */
-function mayBeFiltered(fate: Fate, { scope, facts }: Bench): boolean {
-  if (fate !== "never-sent" && fate !== "left-out" && fate !== "absent") return false;
-  if (facts.connectorSettings.ok) return facts.connectorSettings.value.opaqueTransforms.length > 0;
-  return scope.connector !== null || fate === "left-out";
+/** Null for a record of an aborted transaction that the consumer never sees. */
+export function ruleOn(evidence: Evidence): Ruling | null {
+  if (isHidden(evidence, evidence.readsAborted)) return null;
+  const { ledger, passed } = evidence;
+  const earned =
+    PROOFS.reduce<Omit<Ruling, "vouched"> | null>((found, proof) => found ?? proof(evidence), null) ??
+    unknown(evidence);
+  const leftOut = earned.method === "kafka" && earned.fate !== "waiting";
+  const blind = ledger.says === "unwritten" && passed !== false && !leftOut ? ledger.blind : null;
+  return { ...earned, vouched: leftOut || isDelivered(ledger), blind };
 }

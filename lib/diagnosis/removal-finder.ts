@@ -1,18 +1,26 @@
 import { lifetimeMs } from "@/lib/model/ttl";
 import type { Facts } from "@/lib/model/facts";
+import type { TopicRecord } from "@/lib/model/facts/records";
 import type { Removal } from "@/lib/model/facts/table";
+import { greatest } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
+import { logsOfHolders } from "./blind-spots";
 import type { Placement } from "./placement";
 import { dayIn } from "@/lib/wording/time";
+
+const SAME_MOMENT_MS = 60_000;
 
 /** Works out what may have deleted the row of a record. */
 export class RemovalFinder {
   readonly #removals: Removal[];
+  readonly #logsSinceMs: number;
 
   constructor(
     private readonly facts: Facts,
     private readonly placement: Placement | null,
   ) {
+    this.#logsSinceMs =
+      greatest(logsOfHolders(facts).map(({ queryLogSinceMs }) => queryLogSinceMs ?? Infinity)) ?? Infinity;
     // Dropping old partitions is routine. It matters only for one that received rows since the window began.
     // A lost part may have arrived unlogged, and comes last, since a deletion may have been meant.
     const recalled = facts.recalled.ok ? facts.recalled.value.received : [];
@@ -36,6 +44,17 @@ export class RemovalFinder {
       later.find(({ partitionId }) => partitionId === own) ??
       later.find(({ partitionId }) => partitionId === null) ??
       null
+    );
+  }
+
+  /** A dropped partition leaves no trace but in the logs. Where they have expired, only rows from before it rule that out. */
+  mayHaveDroppedUnseen({ timestampMs, eventMs }: Pick<TopicRecord, "timestampMs" | "eventMs">): boolean {
+    if (this.#logsSinceMs <= timestampMs) return false;
+    const atMs = eventMs ?? timestampMs;
+    const own = this.placement?.partitionFor(dayIn(atMs, this.placement.tableZone));
+    return !valueOf(this.facts.tablePartitions)?.some(
+      ({ id, times }) =>
+        !times || (times.fromMs <= atMs + SAME_MOMENT_MS && (id === own || times.toMs >= atMs - SAME_MOMENT_MS)),
     );
   }
 

@@ -6,10 +6,14 @@ import { compareOffsets, overlapFinder, overlapping, spanAt, subtract, unite } f
 import { positionIn } from "./consumer-position";
 import { needsReplay } from "./recovery";
 import { withoutRepeats } from "./repeats";
-import { bucketOf, type Fate } from "./ruling";
+import { bucketOf, type Fate, type Ruling } from "./ruling";
 import type { Entry } from "./tally";
 
 export const isReplayable = ({ ruling }: Entry): boolean => needsReplay(bucketOf(ruling));
+
+/** Whether a written replay would have been found. In a table that folds rows, a later change can have replaced it. */
+export const showsReplays = ({ method }: Ruling, { table }: Facts): boolean =>
+  method === "identity" && !valueOf(table)?.collapses;
 
 /** A replay that failed, or a producer's retry, leaves several missing records for one row. One of them counts. */
 function repeatsAmong(missing: Entry[]): Set<TopicRecord | null> {
@@ -35,8 +39,7 @@ function fateFinder(missing: Entry[], facts: Facts): (original: Entry, copies: P
       failedIn({ start: offset, end: offset + 1n }).some((attempt) => attempt.partition === partition));
   return ({ partition, ruling }, copies) => {
     const position = positionIn(partition, facts) ?? 0n;
-    // Its id was looked up, so a copy that the consumer has passed has made no row either.
-    if (ruling.method !== "identity" && copies.some((copy) => copy.offset < position && !wasDropped(copy)))
+    if (!showsReplays(ruling, facts) && copies.some((copy) => copy.offset < position && !wasDropped(copy)))
       return "resent";
     return copies.some(({ offset }) => offset >= position) ? "replay-waiting" : null;
   };

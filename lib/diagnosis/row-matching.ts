@@ -1,9 +1,9 @@
 import type { RowsFound, SinkRows, TopicRecord } from "@/lib/model/facts/records";
 import { groupBy, sumOf } from "@/lib/model/grouping";
-import type { LedgerWord } from "./batch-outcome";
+import { isDelivered, type LedgerWord } from "./batch-outcome";
 import { looksLikeZoneShift, type Placement } from "./placement";
 import { withoutRepeats } from "./repeats";
-import type { Fate } from "./ruling";
+import type { FateIn } from "./ruling";
 
 /** What the table itself says of a record. */
 export type IdentityWord =
@@ -14,15 +14,15 @@ export type IdentityWord =
   /** A row has its id, but may be another record's. */
   | { says: "shared" }
   /** It was to be looked up, and that settled nothing. `doubt` stands against whatever the logs say for it. */
-  | { says: "unsettled"; doubt: Fate }
+  | { says: "unsettled"; doubt: FateIn<"unknown"> }
   /** Nothing was asked, so the logs speak alone. */
   | { says: "unchecked" };
 
 export interface Claimant {
   record: TopicRecord;
   ledger: LedgerWord;
-  /** Whether the consumer has committed past it. */
-  passed: boolean;
+  /** Whether the consumer has committed past it. Null where its position is unknown. */
+  passed: boolean | null;
   identity: IdentityWord;
 }
 
@@ -35,13 +35,13 @@ const ABSENT: IdentityWord = { says: "absent" };
 const SHARED: IdentityWord = { says: "shared" };
 const SUPERSEDED: IdentityWord = { says: "superseded" };
 
-const delivered = ({ ledger }: Claimant): boolean => ledger.says === "written" || ledger.says === "thinned";
+const delivered = ({ ledger }: Claimant): boolean => isDelivered(ledger);
 const hasTimeOf = ({ record }: Claimant, { eventMs }: SinkRows): boolean =>
   record.eventMs !== null && eventMs !== null && Math.abs(record.eventMs - eventMs) < 1000;
 /** The logs have nothing against its having been written. */
 const plausible = (claimant: Claimant): boolean =>
   delivered(claimant) ||
-  (claimant.passed &&
+  (claimant.passed !== false &&
     claimant.ledger.says === "unwritten" &&
     claimant.ledger.blind !== null &&
     claimant.ledger.attempt?.ending !== "failed");
@@ -104,6 +104,21 @@ export function matchVersions(all: Claimant[], rows: SinkRows[], { versions, unl
   }
 }
 
+/**
+ * `strangers` is how many of the id's rows, at least, have the values of none of its records. Such a row is no copy. One
+ * with a record's values under another event time may be.
+ */
+export function yieldToStrangers(all: Claimant[], rows: SinkRows[], strangers: number): void {
+  const spare = sumOf(rows, ({ count }) => count) - all.length;
+  const counted = sumOf(all, ({ identity }) => (identity.says === "found" ? identity.surplus : 0));
+  if (spare <= 0 || (strangers === 0 && counted >= spare)) return;
+  for (const claimant of all) {
+    if (claimant.identity.says !== "found") continue;
+    claimant.identity =
+      strangers >= spare ? { ...claimant.identity, surplus: 0 } : { says: "unsettled", doubt: "several-rows" };
+  }
+}
+
 /** A change whose own values are in the table has its row, whichever record the sharing gave that to. */
 export function matchChange(claimant: Claimant, rows: SinkRows[], placement: Placement | null): void {
   const { eventMs } = claimant.record;
@@ -145,7 +160,10 @@ function share(claimants: Claimant[], rows: SinkRows[], collapses: boolean, time
   const count = sumOf(rows, (row) => row.count);
   const give = (owners: Claimant[]): void => {
     // Records with the same id and the same bytes are one record sent twice, and should make one row between them.
-    let surplus = collapses ? 0 : Math.max(0, count - withoutRepeats(owners.map(({ record }) => record)).length);
+    const beyond = (rows: number, among: Claimant[]): number =>
+      rows - withoutRepeats(among.map(({ record }) => record)).length;
+    const repeats = (writers: Claimant[]): number => beyond(Math.min(count, writers.length), writers);
+    let surplus = collapses || count < 2 ? 0 : Math.max(0, beyond(count, owners), repeats(owners.filter(delivered)));
     for (const [index, owner] of owners.entries()) {
       const rewrites = owner.ledger.says === "written" ? owner.ledger.times - 1 : 0;
       const own = index === owners.length - 1 ? surplus : Math.min(surplus, rewrites);

@@ -16,7 +16,6 @@ export const FATES = {
   "no-quorum": ["present", "The insert timed out waiting for its quorum, after its part was written."],
   deduplicated: ["present", "Written once. A repeat of the batch was deduplicated."],
   restored: ["present", "Passed over at first, but found in the table now, as after a replay."],
-  thinned: ["present", "The insert arrived whole, and a view or the table's engine kept only some of its rows."],
   misplaced: ["misplaced", "In the table, under another day or time than the record says."],
   waiting: ["pending", "The consumer has not committed this far yet."],
   "replay-waiting": ["pending", "Missing so far, and sent again. The consumer has not committed the replay yet."],
@@ -24,8 +23,7 @@ export const FATES = {
   "dead-letter": ["deadLettered", "In the dead-letter topic, and not in the table."],
   tombstone: ["byDesign", "A tombstone makes no row."],
   rowless: ["byDesign", "A Debezium delete or truncate, of which the connector makes no row."],
-  filtered: ["byDesign", "Dropped on purpose by a Filter transform of the connector."],
-  "view-filter": ["byDesign", "Read by the materialized view, which made no row."],
+  filtered: ["byDesign", "Left out on purpose, by a Filter transform or the pipeline's `skips`."],
   collapsed: ["byDesign", "Replaced or cancelled by a later change with the same id."],
   repeat: ["byDesign", "A copy of another missing record, which is counted in its place."],
   folded: ["removed", "Written, and folded by the table's engine into a row with another id."],
@@ -42,6 +40,9 @@ export const FATES = {
   "old-token": ["lost", "ClickHouse took the batch for a repeat of an older one with the same token."],
   "expired-unread": ["lost", "Deleted by Kafka before the consumer got there."],
   resent: ["unknown", "Passed over, but the same record was sent again later, and may have made the row."],
+  thinned: ["unknown", "The insert arrived whole, and a view or the table's engine kept only some of its rows."],
+  "view-filter": ["unknown", "Read by the materialized view, which made no row. Its query was not evaluated."],
+  "maybe-filtered": ["unknown", "No row was found, and none for any record like it, as if the consumer left them out."],
   "no-ledger": ["unknown", "ClickHouse's logs do not decide, and no id could be looked up."],
   undecoded: ["unknown", "Not decoded, so the table could not be asked for the row."],
   "id-missing": [
@@ -52,7 +53,10 @@ export const FATES = {
     "unknown",
     "Written, but the id's row has the values of an earlier change, which may have a higher version.",
   ],
-  "several-rows": ["unknown", "The id has several rows, which the view may have made of one record."],
+  "several-rows": [
+    "unknown",
+    "The id has several rows, which may be copies, or may be made by a view or by other records.",
+  ],
   "short-batch": ["unknown", "The batch wrote too few rows, and only a look-up of the ids can say which."],
   conflict: ["unknown", "Written according to the logs, but not found in the table."],
   "maybe-removed": ["unknown", "Rows were deleted from the table since, or that could not be ruled out."],
@@ -80,6 +84,7 @@ export const FATES = {
 } as const satisfies Record<string, readonly [Bucket, string]>;
 
 export type Fate = keyof typeof FATES;
+export type FateIn<B extends Bucket> = { [F in Fate]: (typeof FATES)[F][0] extends B ? F : never }[Fate];
 
 /** What became of one record, or of a run of offsets that were not read. */
 export interface Ruling {

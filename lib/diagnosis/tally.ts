@@ -7,10 +7,11 @@ import { compareOffsets, maxOffset, sizeOf, subtract, totalSize, type Span } fro
 import { loggedLifeStartMs } from "./blind-spots";
 import { positionIn } from "./consumer-position";
 import { DeadLetterIndex } from "./dead-letter-index";
+import type { Bench } from "./doubts";
 import { ledgerReaders, type LedgerReader } from "./ledger-reader";
 import { Placement } from "./placement";
 import { standInFor } from "./plain-records";
-import { ruleOn, type Bench } from "./record-ruling";
+import { ruleOn } from "./record-ruling";
 import { RemovalFinder } from "./removal-finder";
 import { withReplays } from "./replays";
 import {
@@ -18,6 +19,7 @@ import {
   matchRows,
   matchVersions,
   yieldToDeletes,
+  yieldToStrangers,
   type Claimant,
   type IdentityWord,
 } from "./row-matching";
@@ -38,8 +40,6 @@ export interface Tally {
   windows: WindowSpan[];
   /** In the order of partition and offset. */
   entries: Entry[];
-  /** Records counted as present that a view or the engine is known to have spared, without knowing which. */
-  spared: number;
   /** Surplus rows that cannot be pinned on a record. */
   strayRows: number;
   /** Whether an entry may stand for more rows than it counts. */
@@ -72,7 +72,7 @@ export function tally(scope: Scope, facts: Facts): Tally {
     const claimants = read.records.map((record) => ({
       record,
       ledger: ledger.wordOn(record),
-      passed: position === null || record.offset < position,
+      passed: position === null ? null : record.offset < position,
       identity: UNCHECKED,
     }));
     return { window, read, ledger, position, claimants };
@@ -89,12 +89,12 @@ export function tally(scope: Scope, facts: Facts): Tally {
     valueOf(facts.connectorSettings)?.isolation === "read_uncommitted" || claimants.some(abortedRowSeen);
   const bench: Bench = { scope, facts, placement, removals: new RemovalFinder(facts, placement), readsAborted };
   const letters = new DeadLetterIndex(valueOf(facts.deadLetters));
-  const sparse = isSparse(lanes, facts);
+  const sparse = scope.skips !== undefined || isSparse(lanes, facts);
   const entries = withReplays(
     lanes.flatMap((lane) => entriesOf(lane, letters, sparse, bench)),
     facts,
   );
-  return { windows, entries, ...unattributed(lanes, entries) };
+  return { windows, entries, strayRows: strayRowsIn(lanes) };
 }
 
 /** A record that was passed over has a row only through a replay, and a replay is a write that comes after it. */
@@ -103,7 +103,7 @@ function rowIsOlder(
   sameId: Claimant[],
   lastArrivalMs: Map<string, number>,
 ): boolean {
-  if (identity.says !== "found" || !passed || ledger.says !== "unwritten" || ledger.blind) return false;
+  if (identity.says !== "found" || passed === false || ledger.says !== "unwritten" || ledger.blind) return false;
   // The logs no longer show when its table partition was last written to.
   if (ledger.recalled) return false;
   if (sameId.some((other) => other.record !== record && other.record.digest === record.digest)) return false;
@@ -129,6 +129,8 @@ function matchAll(claimants: Claimant[], facts: Facts, placement: Placement | nu
     if (!rows) continue;
     matchRows(same, rows, rules);
     matchVersions(same, rows, found);
+    const strangers = found.strangers?.get(id);
+    if (strangers !== undefined) yieldToStrangers(same, rows, strangers);
     for (const claimant of same) {
       if (rowIsOlder(claimant, same, lastArrivalMs)) claimant.identity = { says: "absent" };
       if (found.alike?.has(claimant.record)) matchChange(claimant, rows, placement);
@@ -167,6 +169,8 @@ function isSparse(lanes: Lane[], facts: Facts): boolean {
 function entriesOf(lane: Lane, letters: DeadLetterIndex, sparse: boolean, bench: Bench): Entry[] {
   const { window, ledger, position } = lane;
   const { partition } = window;
+  // Spreading them for each of a million records would take seconds.
+  const { scope, facts, placement, removals, readsAborted } = bench;
   // After the offsets started again, the ledger's highest offset says nothing of where the consumer is.
   const writtenUpTo = valueOf(bench.facts.ledger)?.offsetsRestarted
     ? 0n
@@ -184,21 +188,33 @@ function entriesOf(lane: Lane, letters: DeadLetterIndex, sparse: boolean, bench:
     const { record } = claimant;
     const { offset } = record;
     if (offset < window.start || offset >= window.end) continue;
-    const standing = {
-      passed: position === null ? null : offset < position,
+    const ruling = ruleOn({
+      record,
+      ledger: claimant.ledger,
+      passed: claimant.passed,
+      identity: claimant.identity,
+      scope,
+      facts,
+      placement,
+      removals,
+      readsAborted,
       overtaken: writtenUpTo > (claimant.ledger.attempt?.end ?? offset + 1n),
       followed: lastFound > offset,
       letter: letters.of(record, () => record.digest),
-    };
-    const ruling = ruleOn(claimant, standing, bench);
+      removal: claimant.identity.says === "found" ? null : removals.after(record.timestampMs, record.eventMs),
+    });
     if (ruling) entries.push({ partition, start: offset, end: offset + 1n, record, ruling });
   }
 
   for (const run of plain) {
     const record = standInFor(partition, run);
-    const claimant = { record, ledger: ledger.wordOn(record), passed: true, identity: FOUND_ONCE };
-    const standing = { passed: position === null ? null : true, overtaken: false, followed: true, letter: null };
-    const ruling = ruleOn(claimant, standing, bench);
+    const claimant = {
+      record,
+      ledger: ledger.wordOn(record),
+      passed: position === null ? null : true,
+      identity: FOUND_ONCE,
+    };
+    const ruling = ruleOn({ ...claimant, ...bench, overtaken: false, followed: true, letter: null, removal: null });
     if (ruling) entries.push({ partition, start: run.start, end: run.end, record: null, plain: run, ruling });
   }
 
@@ -220,9 +236,7 @@ function entriesOf(lane: Lane, letters: DeadLetterIndex, sparse: boolean, bench:
 }
 
 /** With no ids to go by, the logs still give counts for whole batches. */
-function unattributed(lanes: Lane[], entries: Entry[]): Pick<Tally, "spared" | "strayRows"> {
-  const thinned = new Set(entries.flatMap(({ ruling }) => (ruling.fate === "thinned" ? [ruling.attempt] : [])));
-  let spared = 0;
+function strayRowsIn(lanes: Lane[]): number {
   let strayRows = 0;
   for (const { window, claimants } of lanes) {
     const makers = claimants.filter(({ record }) => makesRow(record));
@@ -231,10 +245,8 @@ function unattributed(lanes: Lane[], entries: Entry[]): Pick<Tally, "spared" | "
         ({ record, identity }) =>
           identity.says === "unchecked" && record.offset >= window.start && record.offset < window.end,
       );
-      if (!whollyUnchecked) continue;
-      if (word.says === "thinned" && thinned.has(word.attempt)) spared += Math.min(word.spared, batch.length);
-      if (word.says === "written") strayRows += word.strayRows;
+      if (whollyUnchecked && word.says === "written") strayRows += word.strayRows;
     }
   }
-  return { spared: Math.min(spared, entries.filter(({ ruling }) => ruling.fate === "thinned").length), strayRows };
+  return strayRows;
 }

@@ -3,7 +3,7 @@ import { valueOf } from "@/lib/model/observed";
 import { compareOffsets, overlapping, sizeOf, type Span } from "@/lib/model/span";
 import type { DeadLetter } from "@/lib/model/facts/records";
 import type { LedgerReader } from "./ledger-reader";
-import type { Bench } from "./record-ruling";
+import type { Bench } from "./doubts";
 import type { Fate, Ruling } from "./ruling";
 
 export interface UnreadContext {

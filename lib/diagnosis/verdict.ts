@@ -27,7 +27,7 @@ const producerUnheard = ({ scope }: Case, stages: Stage[]): boolean =>
   stages.some(({ findings }) => findings.some(({ rule }) => rule === "kafka.stale-producer"));
 
 /** Records can be called on their way, and an empty window quiet, only where their destination was seen. */
-export function destinationUnseen({ scope, facts }: Case): boolean {
+function destinationUnseen({ scope, facts }: Case): boolean {
   if (scope.destination === "mirror") return false;
   return scope.destination === "index" ? !facts.index.ok : !valueOf(facts.table)?.exists;
 }
@@ -43,7 +43,8 @@ export function outcomeOf(investigated: Case, stages: Stage[] = []): Outcome {
   // A pipeline that is only a mirror is there to answer this.
   if (scope.destination === "mirror" && failoverOf(investigated)?.answer === "unknown") return "cannot-tell";
   if (isDelayed(investigated)) return "delayed";
-  if (destinationUnseen(investigated)) return "cannot-tell";
+  const consumerUnseen = accounting.pending > 0 && scope.connector !== null && !facts.connectorStatus.ok;
+  if (destinationUnseen(investigated) || consumerUnseen) return "cannot-tell";
   if (accounting.misplaced + accounting.duplicates > 0) return "rows-wrong";
   return stages.some(({ status }) => status === "failing") ? "stage-failing" : "all-accounted-for";
 }

@@ -71,7 +71,7 @@ async function examineBrokers({ pipeline, facts, findings }: Examination, reader
   const disks = await reader.brokers().logDirs(layout?.partitions ?? []);
   const refusal = disks.ok ? disks.value.find((broker) => broker.problem)?.problem : disks;
   if (pipeline.kafka.connection.skipsLogDirs)
-    findings.notTried([BROKERS.disks], "The connection has `logDirs: false`.");
+    findings.judged(BROKERS.disks, { detail: "A run does not ask: the connection has `logDirs: false`." });
   else if (refusal) findings.judged(BROKERS.disks, { faults: [kafkaFault(refusal)] }, disks);
   else findings.judged(BROKERS.disks, valueOf(disks)?.length ? {} : { untried: "No broker holds the topic." }, disks);
   if (!layout?.exists) {

@@ -40,7 +40,9 @@ export async function readBundle(bytes: Uint8Array, mostMib: number): Promise<Bu
     );
   }
   if (typeof formatVersion === "number" && formatVersion > BUNDLE_VERSION) throw tooNew(formatVersion);
-  const parsed = (isRecording ? importableSnapshotSchema : bundleSchema).safeParse(json, { reportInput: true });
+  // A list of a million wrong items would otherwise make ten million issues.
+  const options = { reportInput: true, abortEarly: true };
+  const parsed = (isRecording ? importableSnapshotSchema : bundleSchema).safeParse(json, options);
   if (parsed.success) return parsed.data;
   const { issues } = parsed.error;
   for (const { path, input } of issues) {

@@ -75,7 +75,6 @@ const PLAIN_STAGES: Record<StageId, { fault: string; question: string }> = {
 export const PLAIN_CAVEATS: Record<string, string> = {
   "kafka.before-retention": "This period itself: the message queue no longer keeps records that old.",
   "kafka.window-deleted": "The oldest records, which the message queue may already have deleted.",
-  "partition.repeated-ids": "Records that share an identifier, which cannot be told apart.",
   "partition.ids-folded": "Whether the database was meant to merge some different records into one.",
 };
 

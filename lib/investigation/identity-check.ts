@@ -1,14 +1,16 @@
+import { groupIsEmpty } from "@/lib/diagnosis/consumer-position";
 import { Placement } from "@/lib/diagnosis/placement";
 import { needsReplay } from "@/lib/diagnosis/recovery";
 import { bucketOf } from "@/lib/diagnosis/ruling";
 import { tally, type Entry } from "@/lib/diagnosis/tally";
 import type { RowsFound } from "@/lib/model/facts/records";
 import { sumOf } from "@/lib/model/grouping";
-import { evidenceOf, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { evidenceOf, mapObserved, NOT_READ, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { sizeOf } from "@/lib/model/span";
 import { readRowsShown } from "@/lib/sources/clickhouse/hidden-rows";
 import type { TableCollection } from "@/lib/stages/collection";
 import { readRecords, spanCount } from "@/lib/stages/kafka/collect-records";
+import { findOwners } from "@/lib/stages/partition/collect-owners";
 import { findAnyRow, findRows } from "@/lib/stages/partition/collect-rows";
 import { findRespelled } from "@/lib/stages/partition/collect-spellings";
 import { compareValues, findOutranked } from "@/lib/stages/partition/collect-values";
@@ -16,6 +18,7 @@ import { planEverything, planGapsAndSample, planLater, planNeighbours, planSeque
 import { RecordCheck, rowMakers, type Checked } from "./record-check";
 
 const MOST_EXCEPTIONS_SHOWN = 200;
+const WRITE_IN_FLIGHT_MS = 5000;
 const STRAY_PARTITION_MS = 366 * 86_400_000;
 
 /** Reads records from Kafka and looks their ids up: all of a small window, or the gaps and a sample of a large one. */
@@ -26,7 +29,15 @@ export async function checkIdentities(collection: TableCollection): Promise<Chec
     ...enough,
     rows: await findRespelled({ ...collection, facts: { ...collection.facts, ...enough } }),
   };
-  const checked = await checkLaterVersions(collection, check, await compared(collection, respelled));
+  const versioned = await checkLaterVersions(
+    collection,
+    check,
+    await compared(collection, await lookedAgain(collection, respelled)),
+  );
+  const checked = {
+    ...versioned,
+    rows: await findOwners({ ...collection, facts: { ...collection.facts, ...versioned } }),
+  };
   const whole = { ...collection, facts: { ...collection.facts, ...checked } };
   if (!checked.rows.ok) return checked;
   const { entries } = tally(whole.scope, whole.facts);
@@ -62,6 +73,26 @@ async function checkSequels(collection: TableCollection, check: RecordCheck, che
   const open = tally(scope, facts).entries.filter(({ ruling }) => ruling.fate === "maybe-buffered");
   const plan = planSequels(facts, new Set(open.map(({ partition }) => partition)));
   return spanCount(plan.spans) > 0 ? check.few("Records after the window", plan, checked) : checked;
+}
+
+/** A plain consumer may write a partition's batches side by side, so one can be in flight behind a later one. */
+async function lookedAgain(collection: TableCollection, checked: Checked): Promise<Checked> {
+  const { scope, recorder } = collection;
+  const facts = { ...collection.facts, ...checked };
+  if (scope.connector !== null || groupIsEmpty(facts) || !checked.rows.ok) return checked;
+  const fresh = tally(scope, facts).entries.flatMap(({ record, ruling }) =>
+    record && ruling.fate === "absent" && record.timestampMs > facts.nowMs - scope.limits.stalledAfterMs
+      ? [record]
+      : [],
+  );
+  if (fresh.length === 0) return checked;
+  await recorder.pause(WRITE_IN_FLIGHT_MS);
+  const byId = new Map(checked.rows.value.byId);
+  for (const { id } of fresh) byId.delete(id ?? "");
+  const before = observed({ ...checked.rows.value, byId }, checked.rows.evidence);
+  // The table's partitions were listed before the write.
+  const anywhere = { ...collection, facts: { ...facts, tablePartitions: NOT_READ } };
+  return { ...checked, rows: await findRows(anywhere, "Id look-up, again", fresh, before) };
 }
 
 /** Where only a missing id speaks against a record, a row policy would make a written row look lost. */
@@ -122,8 +153,9 @@ async function calibrated(collection: TableCollection): Promise<Observed<RowsFou
     spanCount(spans) > 0 ? await findRows(collection, "Id look-up of neighbours", rowMakers(neighbours)) : rows;
   const doubt = {
     reason: "The table has rows, but none with the id of any record in the window or sampled outside it.",
-    remedy:
-      "If some of them should be there, check that `identity` names the right field and column, and that `sink` names the right table.",
+    remedy: valueOf(facts.table)?.ttl
+      ? "The table's TTL may have deleted them all. Run on a window whose rows it still keeps."
+      : "If some of them should be there, check that `identity` names the right field and column, and that `sink` names the right table.",
   };
   return observed(
     { ...rows.value, doubt: anyFound(probe) ? null : doubt },

@@ -20,18 +20,22 @@ export async function readPlanFile(
   try {
     for (const [topic, reads] of groupBy(file.reads, (read) => read.topic)) {
       const originals = new Map(reads.map((read) => [`${read.partition}:${read.firstOffset}`, read.letterOf]));
-      const read = await kafka.topic(topic).read({
-        title: "Records to replay",
-        spans: new Map([...byPartition(reads)].map(([partition, own]) => [partition, unite(own.map(spanOf))])),
-        columns: [],
-        visit: ({ partition, offset, key, value, headers, everyHeader = [...headers] }) => {
-          const original = originals.get(`${partition}:${offset}`);
-          const place = original ? { ...original, offset: BigInt(original.offset) } : { partition, offset };
-          const own = everyHeader.filter(([name]) => !original || !name.startsWith("__connect.errors."));
-          take({ log, ...place, headers: own, key, value });
-          return null;
-        },
-      });
+      const reader = kafka.topic(topic);
+      const layout = await reader.layout();
+      const read = !layout.ok
+        ? layout
+        : await reader.read({
+            title: "Records to replay",
+            spans: new Map([...byPartition(reads)].map(([partition, own]) => [partition, unite(own.map(spanOf))])),
+            columns: [],
+            visit: ({ partition, offset, key, value, headers, everyHeader = [...headers] }) => {
+              const original = originals.get(`${partition}:${offset}`);
+              const place = original ? { ...original, offset: BigInt(original.offset) } : { partition, offset };
+              const own = everyHeader.filter(([name]) => !original || !name.startsWith("__connect.errors."));
+              take({ log, ...place, headers: own, key, value });
+              return null;
+            },
+          });
       problems.push(...(read.ok ? read.value.problems : [`${read.reason} ${read.remedy}`]));
     }
     return problems;

@@ -54,6 +54,7 @@ export function storedFacts(facts: Facts): unknown {
     })),
     ...storedMirrorFacts(facts),
     upstreamIds: mapObserved(facts.upstreamIds, ({ listed }) => ({ listedCount: listed.length })),
+    filterSigns: mapObserved(facts.filterSigns, ({ names, records }) => ({ names, recordCount: records.size })),
     replays: mapObserved(facts.replays, ({ found, whole }) => ({ foundCount: found.length, whole })),
     rows: mapObserved(facts.rows, ({ byId, doubt }) => ({ idsLookedUp: byId.size, doubt })),
     deadLetters: mapObserved(facts.deadLetters, ({ letters, ...rest }) => ({ ...rest, letterCount: letters.length })),

@@ -29,6 +29,7 @@ export function scopeOf(pipeline: Pipeline, question: Pick<Scope, "fromMs" | "to
     }),
     ...(index && { index: index.target }),
     ...(mirror && { mirror: flowOf(mirror) }),
+    ...(pipeline.skips && { skips: pipeline.skips }),
     ...(producer && { producer }),
     ...clusterOf(kafka.connection),
     ...question,

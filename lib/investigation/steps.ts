@@ -6,6 +6,7 @@ import { readUpstream } from "@/lib/sources/upstream/source";
 import { collectAdapterLog } from "@/lib/stages/adapter-log/collect";
 import { collectBrokers } from "@/lib/stages/brokers/collect";
 import { withTable, type Collection } from "@/lib/stages/collection";
+import { collectFilterSigns } from "@/lib/stages/consumer/collect-filter-signs";
 import { collectLettersAndRows } from "@/lib/stages/dead-letters/collect-rows";
 import { collectIndex, searchInIndex } from "@/lib/stages/index/collect";
 import { collectInserts } from "@/lib/stages/insert/collect";
@@ -56,7 +57,11 @@ const tableSteps = (request: RunRequest, onBearing: OnBearing): Step[] => [
   },
   {
     activity: "Looking for a replay",
-    read: async (collection) => ({ replays: await collectReplays(collection, request.saved) }),
+    read: async (collection) => {
+      const signs = collection.scope.connector === null ? { filterSigns: await collectFilterSigns(collection) } : {};
+      const facts = { ...collection.facts, ...signs };
+      return { ...signs, replays: await collectReplays({ ...collection, facts }, request.saved) };
+    },
   },
 ];
 

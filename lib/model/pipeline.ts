@@ -5,6 +5,7 @@ import type {
   KafkaConnection,
   SqlConnection,
 } from "./connections";
+import type { RecordFilter } from "./facts/connector";
 import type { Impact } from "./impact";
 import type { Mirror } from "./mirror";
 import type { Producer } from "./producer";
@@ -108,6 +109,8 @@ export interface Pipeline {
   identity: FieldMapping[] | null;
   eventTime: FieldMapping | null;
   masked?: MaskedField[];
+  /** Records that are not meant to arrive. */
+  skips?: RecordFilter[];
   impact?: Impact;
   watch?: WatchSettings;
   limits: Limits;

@@ -1,4 +1,5 @@
 import type { Edges } from "./edges";
+import type { RecordFilter } from "./facts/connector";
 import type { MirrorFlow } from "./mirror";
 import type { FieldMapping, Limits } from "./pipeline";
 import type { Producer } from "./producer";
@@ -21,6 +22,7 @@ export interface Scope {
   producer?: Producer;
   identity: FieldMapping[] | null;
   eventTime: FieldMapping | null;
+  skips?: RecordFilter[];
   /** What upstream was asked for, or null where that stage is skipped. */
   upstream: "count" | "ids" | null;
   /** For the commands of the recovery plan. */

@@ -3,10 +3,11 @@ import { Placement } from "@/lib/diagnosis/placement";
 import { timeType } from "@/lib/identity/column-type";
 import { greatest } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
+import { lifetimeMs } from "@/lib/model/ttl";
 import { code } from "@/lib/stages/phrases";
 import { listed } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
-import { medium, type Risk } from "./risk";
+import { high, medium, unknown, type Risk } from "./risk";
 
 const noDeduplication: Risk = {
   id: "risk.no-deduplication",
@@ -28,16 +29,13 @@ const logRetention: Risk = {
   needs: ({ topicSettings, logs, logLifetimeMs, outlivesLogs }) => [logLifetimeMs, topicSettings, logs, outlivesLogs],
   judge: ({ topicSettings, logs, logLifetimeMs, outlivesLogs, nowMs }) => {
     const retentionMs = valueOf(topicSettings)?.retentionMs ?? null;
-    const lifetimeMs = valueOf(logLifetimeMs);
+    const keptMs = valueOf(logLifetimeMs);
     const archive = valueOf(logs)?.[0]?.archive;
     const fix = archive ? `Lengthen the TTL of ${archive.query} and ${archive.part} on every node.` : KEEP_THE_LOGS;
     const effect = "A loss that is noticed later can still be replayed, but only a check of every id can find it.";
-    if (lifetimeMs !== null && lifetimeMs < (retentionMs ?? Infinity)) {
+    if (keptMs !== null && keptMs < (retentionMs ?? Infinity)) {
       const kept = retentionMs === null ? "without a limit" : `for ${formatDuration(retentionMs)}`;
-      return medium(
-        `The logs keep ${formatDuration(lifetimeMs)}, and the topic keeps its records ${kept}. ${effect}`,
-        fix,
-      );
+      return medium(`The logs keep ${formatDuration(keptMs)}, and the topic keeps its records ${kept}. ${effect}`, fix);
     }
     // Managed services trim the logs by other means than a TTL.
     if (!valueOf(outlivesLogs)) return null;
@@ -102,4 +100,79 @@ const tombstones: Risk = {
       : null,
 };
 
-export const STORAGE_RISKS: Risk[] = [noDeduplication, logRetention, serverZone, zonesDiffer, tombstones];
+const foldsIds: Risk = {
+  id: "risk.folds-ids",
+  title: "The table keeps a row for each id",
+  needs: ({ table }) => [table],
+  judge: ({ scope, table }) => {
+    const { engine = "", sortingKey = [] } = valueOf(table) ?? {};
+    if (!/Replacing|Collapsing/.test(engine)) return null;
+    if (!scope.identity)
+      return unknown({
+        reason: `${engine} folds rows, and nothing says which are versions of one.`,
+        remedy: "Give the pipeline an `identity`.",
+      });
+    const unsorted = scope.identity.filter(({ column }) => !sortingKey.includes(column));
+    if (unsorted.length === 0) return null;
+    return high(
+      `${engine} keeps one row for each sorting key, and that lacks ${listed(unsorted.map(({ column }) => code(column)))}. Records with different ids are folded into one.`,
+      "Make a table whose ORDER BY has the identity's columns. If such records are versions of one row, set `identity` to the sorting key.",
+    );
+  },
+};
+
+// A loss in the night is noticed in the morning.
+const TIME_TO_NOTICE_MS = 86_400_000;
+
+const shortTtl: Risk = {
+  id: "risk.short-ttl",
+  title: "Rows last long enough to be read",
+  needs: ({ table }) => [table],
+  judge: ({ table }) => {
+    const ttl = valueOf(table)?.ttl;
+    if (!ttl || (lifetimeMs(ttl) ?? 0) >= TIME_TO_NOTICE_MS) return null;
+    return medium(
+      `The table's TTL, ${code(ttl)}, can delete a row within a day. A late or replayed record may be gone as soon as it is written.`,
+      "Lengthen it, or point the pipeline at the table that keeps the rows.",
+    );
+  },
+};
+
+const shortRetention: Risk = {
+  id: "risk.short-retention",
+  title: "The topic outlasts an outage",
+  needs: ({ topicSettings }) => [topicSettings],
+  judge: ({ topicSettings }) => {
+    const retentionMs = valueOf(topicSettings)?.retentionMs ?? Infinity;
+    if (retentionMs >= TIME_TO_NOTICE_MS) return null;
+    return high(
+      `The topic keeps its records for ${formatDuration(retentionMs)}. A consumer that is down for longer loses them, and so does a replay that comes later.`,
+      "Raise `retention.ms` to a few days.",
+    );
+  },
+};
+
+const uncleanElection: Risk = {
+  id: "risk.unclean-election",
+  title: "Only a replica that is in sync can lead",
+  needs: ({ topicSettings }) => [topicSettings],
+  judge: ({ topicSettings }) =>
+    valueOf(topicSettings)?.uncleanElection
+      ? high(
+          "A replica that is behind can become leader, which deletes the acknowledged records that it lacks.",
+          "Set `unclean.leader.election.enable=false` on the topic.",
+        )
+      : null,
+};
+
+export const STORAGE_RISKS: Risk[] = [
+  foldsIds,
+  shortTtl,
+  shortRetention,
+  uncleanElection,
+  noDeduplication,
+  logRetention,
+  serverZone,
+  zonesDiffer,
+  tombstones,
+];

@@ -16,7 +16,7 @@ it("the docs have one entry for every rule, and none for a rule that is gone", (
   expect(entries.map(({ id }) => id).sort()).toEqual([...ids].sort());
 });
 
-it("each entry says what the rule proves, what it cannot, and what to do", () => {
-  const incomplete = entries.filter(({ text }) => !/^- Proves: .+\n(.+\n)*- Cannot: .+\n(.+\n)*- Do: .+/m.test(text));
+it("each entry says what the rule proves and what to do", () => {
+  const incomplete = entries.filter(({ text }) => !/^- Proves: .+\n(.+\n)*- Do: .+/m.test(text));
   expect(incomplete.map(({ id }) => id)).toEqual([]);
 });

@@ -1,4 +1,4 @@
-import { encodeOrder, order, type Order } from "@/lab/harness/orders";
+import { order, type Order } from "@/lab/harness/orders";
 import type { Pipeline, Produced, TimeWindow } from "@/lab/harness/pipeline";
 import type { Run } from "@/lib/model/run";
 import type { Bench } from "./bench";
@@ -7,7 +7,7 @@ import { runOn, type RunOptions } from "./run";
 export const batch = (size: number, details: Parameters<typeof order>[1] = {}): Order[] =>
   Array.from({ length: size }, () => order(0, details));
 
-export const rowOf = (record: Produced): string => encodeOrder(record, record.timestampMs) ?? "";
+export const rowOf = (record: Produced): string => record.value ?? "";
 
 /** A consumer of one partition that the test plays itself, so that it can write any rows for any records. */
 export class OwnWriter {

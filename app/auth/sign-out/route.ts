@@ -6,6 +6,9 @@ export function POST(): Promise<Response> {
   return respond(async (ctx) => {
     await signOut(ctx, await readCookie(ctx, "session"));
     await writeCookie(ctx, "session", null);
-    return seeOther("/sign-out");
+    const response = seeOther("/sign-out");
+    // Unsent notes are kept in the tab.
+    response.headers.set("Clear-Site-Data", '"storage"');
+    return response;
   });
 }

@@ -119,5 +119,5 @@ export function tallyRows(scope: Scope, facts: Facts): Tally {
   const inexact = entries.some(
     ({ record, ruling }) => !record || ruling.fate === "packet" || ruling.fate === "not-flat",
   );
-  return { windows, entries, spared: 0, strayRows: 0, inexact };
+  return { windows, entries, strayRows: 0, inexact };
 }

@@ -45,7 +45,8 @@ function byCounts(before: Sample, after: Sample, facts: Facts): Pick<Interval, "
     return { insertsKnown: untouched, shrunk: untouched ? [] : "any" };
   }
   const { least, most } = traffic(before, after);
-  return { insertsKnown: growth <= most, shrunk: growth < least || shrunk.includes("") ? "any" : shrunk };
+  // While the consumer lags, the traffic is known only roughly, and either could hide in the difference.
+  return { insertsKnown: growth <= least, shrunk: growth < most || shrunk.includes("") ? "any" : shrunk };
 }
 
 /** Logs that look whole can still lack a deletion: its user logs no queries, or the table was swapped for another. */

@@ -44,7 +44,7 @@ function verdict(outcome: Outcome, investigated: Case, stages: Stage[]): Verdict
   // The headline has already said what fails at the mirror.
   const told = blamed?.stage === "mirror" && blamed.finding.effect === "failing";
   const detail = [
-    windowSentence(outcome, accounting),
+    investigated.facts.mirrorTarget.ok ? windowSentence(outcome, accounting) : "",
     blamed && !told ? `${blamed.finding.summary}.` : "",
     recovery?.until
       ? `The source keeps the missing records until about ${timePhrase(investigated, recovery.until)}.`

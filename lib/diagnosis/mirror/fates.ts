@@ -7,6 +7,11 @@ export const MIRROR_FATES = {
   uncopied: ["pending", "The mirror has not copied this far yet."],
   "just-copied": ["pending", "Copied while this run was under way."],
   "compacted-on-target": ["byDesign", "The target is compacted, and has a later record or no need of a tombstone."],
+  "left-on-source": ["byDesign", "The pipeline's `skips` says that the mirror leaves it out."],
+  "maybe-left-on-source": [
+    "unknown",
+    "Not on the target, and no record with the same headers is. If a Filter transform is meant to drop it, name it in `skips`.",
+  ],
   "mirror-skipped": ["lost", "Not on the target, though records before and after it are."],
   "maybe-expired-on-target": ["unknown", "Not on the target, which has deleted its oldest records."],
   "maybe-before-mirror": ["unknown", "Not on the target, and no earlier record is: the mirror may have begun later."],

@@ -60,9 +60,13 @@ export function fatesOfAbsent(lane: Lane, facts: LaneFacts): Map<Original, Mirro
   const compacted = facts.mirrorTarget.ok && valueOf(facts.mirrorTarget.value.settings)?.compacted;
   const lastByKey = new Map(compacted ? lane.target.records.map((arrival) => [arrival.keyDigest, arrival]) : []);
   const fates = new Map<Original, MirrorFate>();
+  const copiedKinds = new Set([...lane.copiesOf.keys()].map(({ kind }) => kind));
   for (const hole of holesIn(lane)) {
     const fateOf = judge(lane, hole, facts, lastByKey);
-    for (const original of hole.originals) fates.set(original, fateOf(original));
+    for (const original of hole.originals) {
+      const fate = original.filtered ? "left-on-source" : fateOf(original);
+      fates.set(original, fate === "mirror-skipped" && !copiedKinds.has(original.kind) ? "maybe-left-on-source" : fate);
+    }
   }
   return fates;
 }

@@ -11,9 +11,12 @@ export interface ConnectorStatus {
   tasks: TaskStatus[];
 }
 
-/** One of Connect's own Filter transforms. `negate` turns the test round. */
+/** One of Connect's own Filter transforms, or of a pipeline's `skips`. `negate` turns the test round. */
 export type RecordFilter = { negate: boolean } & (
-  { test: "always" } | { test: "tombstone" } | { test: "header"; name: string }
+  | { test: "always" }
+  | { test: "tombstone" }
+  | { test: "header"; name: string }
+  | { test: "field"; field: string; values: string[] }
 );
 
 /** How the connector makes a row of a Debezium event: with ExtractNewRecordState, or the sink's `debeziumCDCEnabled`. */

@@ -6,7 +6,7 @@ import type { CommitSample, GroupState, TimeMark, TopicBounds, TopicLayout, Topi
 import type { Attempt, Ledger, LedgerEdge, NodeLogs, PartArrivals, UnloggedParts, ViewRun } from "./ledger";
 import type { Recalled } from "./memory";
 import { NO_MIRROR_READINGS, type MirrorReadings } from "./mirror";
-import type { DeadLetters, RecordsRead, Replays, RowsFound, UpstreamIds } from "./records";
+import type { DeadLetters, FilterSigns, RecordsRead, Replays, RowsFound, UpstreamIds } from "./records";
 import { NO_INDEX_READINGS, type IndexReadings } from "./search-index";
 import type { Removal, ReplicaState, ServerNodes, TableName, TablePartition, TableShape } from "./table";
 
@@ -62,6 +62,7 @@ export interface Readings extends BrokerReadings, MirrorReadings, IndexReadings 
   records: Observed<RecordsRead>;
   rows: Observed<RowsFound>;
   deadLetters: Observed<DeadLetters>;
+  filterSigns: Observed<FilterSigns>;
   replays: Observed<Replays>;
   upstreamIds: Observed<UpstreamIds>;
   adapterLog: Observed<AdapterLog>;
@@ -103,6 +104,7 @@ export const NO_READINGS: Readings = {
   records: NOT_READ,
   rows: NOT_READ,
   deadLetters: NOT_READ,
+  filterSigns: NOT_READ,
   replays: NOT_READ,
   upstreamIds: NOT_READ,
   adapterLog: NOT_READ,

@@ -37,6 +37,8 @@ export interface PartitionBounds {
   oldestMs?: number;
   /** Whether the end was moved on, past records that are stamped inside the window and come after a later one. */
   extended?: true;
+  /** Its newest records have timestamps that cannot be true, so they may belong in the window. */
+  undated?: true;
 }
 
 export interface TopicBounds {

@@ -21,6 +21,8 @@ export interface MirrorTarget extends MirrorEnd {
 /** A record of the source. */
 export interface Original extends TopicRecord {
   keyDigest: number;
+  /** All that Connect's own predicates can ask of it: whether it is a tombstone, and its headers' names. */
+  kind?: string;
 }
 
 /** A record of the target, which may or may not be a copy. */

@@ -26,7 +26,7 @@ export interface TopicRecord {
   /** A Debezium delete or truncate of which the connector makes no row. */
   rowless?: true;
   aborted: boolean;
-  /** One of the connector's Filter transforms drops it. */
+  /** One of the connector's Filter transforms drops it, or the pipeline's `skips` names it. */
   filtered: boolean;
   /** Spelled as the table would spell it. Null where the record has none that the column could hold. */
   id: string | null;
@@ -104,6 +104,8 @@ export interface RowsFound {
   versions?: Set<TopicRecord>;
   /** The last changes of ids whose row has an earlier change's values, and not theirs. */
   outranked?: Set<TopicRecord>;
+  /** For ids whose rows were compared with their records: how many are none of theirs, at least. */
+  strangers?: Map<string, number>;
   /** Why "not found" cannot be taken for "not there". */
   doubt: { reason: string; remedy: string } | null;
 }
@@ -118,6 +120,12 @@ export interface Replays {
   found: (Place & { copies: Place[] })[];
   /** False where part of the log was not searched. */
   whole: boolean;
+}
+
+/** Missing records that share a header, or a field's value, which no record that arrived has. */
+export interface FilterSigns {
+  names: string[];
+  records: Set<TopicRecord>;
 }
 
 export interface DeadLetter {

@@ -1,8 +1,7 @@
 import type { Case } from "@/lib/diagnosis/case";
 import { waitingIn } from "@/lib/diagnosis/delay";
-import { RETRIED_ERRORS } from "@/lib/diagnosis/record-ruling";
 import { recordsIn } from "@/lib/diagnosis/segments";
-import { BAD_RECORD, SINK_NOT_CONNECTED, STATE_CONFLICT } from "@/lib/diagnosis/error-kinds";
+import { RETRIED_ERRORS, BAD_RECORD, SINK_NOT_CONNECTED, STATE_CONFLICT } from "@/lib/diagnosis/error-kinds";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
 import {
@@ -187,7 +186,7 @@ const filtered: Rule = {
       effect: "info",
       certainty: "inferred",
       label: `${formatCount(recordsIn(segments))} filtered`,
-      summary: `${subject(segments, "matches", "match")} the connector's Filter transform`,
+      summary: `${subject(segments, "matches", "match")} ${investigated.scope.skips ? "the pipeline's `skips`, or a" : "the connector's"} Filter transform`,
       detail: "They are meant to make no row. This goes by the config as it is now.",
       nextStep: null,
       evidence: investigated.facts.connectorSettings.evidence,

@@ -1,10 +1,10 @@
 import { groupIsEmpty, lagOf } from "@/lib/diagnosis/consumer-position";
 import { sumOf } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
-import { plural } from "@/lib/wording/count";
+import { listed, plural } from "@/lib/wording/count";
 import { deadLetterRules } from "../dead-letters/rules";
 import { describeLoss, MEND_AND_REPLAY, passedOver, unconfirmed } from "../passed-over";
-import { code, countOf, offsetsPhrase } from "../phrases";
+import { code, countOf, offsetsPhrase, withFate } from "../phrases";
 import { couldNotRead, type Rule, type StageDefinition } from "../stage";
 
 export const notRunning: Rule = {
@@ -62,6 +62,24 @@ const dropped: Rule = {
   },
 };
 
+const maybeFiltered: Rule = {
+  id: "consumer.maybe-filtered",
+  check: (investigated) => {
+    const segments = withFate(investigated, "maybe-filtered");
+    if (segments.length === 0) return null;
+    const { filterSigns, rows } = investigated.facts;
+    return {
+      effect: "unknown",
+      label: "May filter records",
+      summary: `The consumer left out ${countOf(segments)} of one kind`,
+      detail: `By ${listed((valueOf(filterSigns)?.names ?? []).map(code), 3)}, they differ from every record that has a row. They are ${offsetsPhrase(segments)}.`,
+      nextStep:
+        "If that is meant, name them in the pipeline's `skips`. Otherwise the consumer loses every such record.",
+      evidence: rows.evidence,
+    };
+  },
+};
+
 const repeated: Rule = {
   id: "consumer.repeated",
   check: ({ segments, facts }) => {
@@ -90,6 +108,7 @@ export const consumerStage: StageDefinition = {
   rules: [
     notRunning,
     dropped,
+    maybeFiltered,
     repeated,
     ...deadLetterRules("consumer"),
     { id: "consumer.unconfirmed", check: unconfirmed },

@@ -26,8 +26,6 @@ import {
 const MESSAGES_BEFORE = 2000n;
 const MOST_ROWS_BEFORE = 50_000;
 const MOST_CONTENTS_KEPT = 100_000;
-// Of those before the window, and again of the rest.
-const MOST_INSERTS_KEPT = 50_000;
 const OLDEST_MESSAGES = 500n;
 const MOST_INSERTS_COMPARED = 200;
 const MOST_NEIGHBOURS = 500;
@@ -61,8 +59,6 @@ export class History {
   shortfall: Doubt | null = null;
   laterUnread: Doubt | null = null;
   readonly #tracked: Tracked[] = [];
-  readonly #deleted = new Set<string>();
-  #insertsKept = 0;
   #messagesLeft: number;
   #rowsLeft: number;
 
@@ -119,7 +115,6 @@ export class History {
 
   async readWindow(bounds: PartitionBounds[]): Promise<Observed<unknown> | null> {
     const wanted = spansOf(bounds, ({ windowStart, windowEnd }) => ({ start: windowStart, end: windowEnd }));
-    this.#insertsKept = 0;
     const { result, doubt } = await this.#readWithinLimits("Rows", wanted, (rows, flat) => {
       if (flat?.wipe && isWanted(flat, this.target)) this.wipes.push({ statement: flat.wipe, table: tableOf(flat) });
       for (const row of rows) {
@@ -236,7 +231,6 @@ export class History {
     // An UPDATE of the id should take one document away and make another.
     const former = formerIdOf(decoded);
     if (former !== null) {
-      this.#deleted.add(former);
       this.#tracked.push({
         id: former,
         table,
@@ -251,8 +245,6 @@ export class History {
       });
     }
     const kind = former === null ? row.operation : "insert";
-    if (kind === "delete") this.#deleted.add(id);
-    const keeps = kind !== "update" && (this.#deleted.has(id) || this.#insertsKept++ < MOST_INSERTS_KEPT);
     const changes = kind === "update" ? changesIn(row.data, row.old, this.target) : [];
     this.#tracked.push({
       id,
@@ -263,7 +255,7 @@ export class History {
       stamp,
       changes,
       again: false,
-      data: keeps ? row.data : null,
+      data: kind === "update" ? null : row.data,
     });
   }
 }

@@ -1,6 +1,6 @@
 import { positionIn } from "@/lib/diagnosis/consumer-position";
 import { isSentAgain } from "@/lib/diagnosis/repeats";
-import { isReplayable } from "@/lib/diagnosis/replays";
+import { isReplayable, showsReplays } from "@/lib/diagnosis/replays";
 import { tally, type Entry } from "@/lib/diagnosis/tally";
 import { allRecords, type Place, type Replays, type SavedDigest, type TopicRecord } from "@/lib/model/facts/records";
 import { byPartition, groupBy } from "@/lib/model/grouping";
@@ -21,7 +21,7 @@ function spansToSearch(
   for (const { partition, logStart, windowStart, highWatermark: end } of valueOf(facts.bounds)?.partitions ?? []) {
     const own = missing.get(partition);
     if (!own) continue;
-    const byId = own.every(({ ruling }) => ruling.method === "identity");
+    const byId = own.every(({ ruling }) => showsReplays(ruling, facts));
     const wanted = maxOffset(logStart, byId ? (positionIn(partition, facts) ?? windowStart) : windowStart);
     const start = maxOffset(wanted, end - BigInt(Math.ceil(most / missing.size)));
     whole &&= start === wanted;
@@ -30,20 +30,22 @@ function spansToSearch(
   return { spans, whole };
 }
 
-/** With no id, a suspect that was mended is known by its key, and by its place beside the copy of a neighbour. */
+/** With no id, a suspect that was mended is known by its key, if keys are unique or it lies beside a neighbour's copy. */
 function mendedCopies(
   suspect: TopicRecord,
+  sameKey: TopicRecord[],
   copiesAt: (offset: bigint) => Place[],
-  kept: Map<bigint, TopicRecord>,
+  uniqueKeys: boolean,
 ): Place[] {
-  return [-1n, 1n].flatMap((step) =>
-    copiesAt(suspect.offset + step)
-      .flatMap(({ offset }) => kept.get(offset - step) ?? [])
-      .filter(({ offset, preview }) => offset > suspect.offset && preview?.key === suspect.preview?.key),
+  const isBeside = (later: TopicRecord, step: bigint): boolean =>
+    copiesAt(suspect.offset + step).some(({ offset }) => offset === later.offset + step);
+  const named = uniqueKeys && typeof suspect.preview?.key === "string";
+  return sameKey.filter(
+    (later) => later.offset > suspect.offset && (named || isBeside(later, -1n) || isBeside(later, 1n)),
   );
 }
 
-function copiesIn(found: TopicRecord[], missing: Entry[], saved: SavedDigest[]): Replays["found"] {
+function copiesIn(found: TopicRecord[], missing: Entry[], saved: SavedDigest[], uniqueKeys: boolean): Replays["found"] {
   const [byDigest, byId] = [groupBy(found, ({ digest }) => digest), groupBy(found, ({ id }) => id)];
   const after = ({ offset }: Place, among: TopicRecord[] = []) => among.filter((other) => other.offset > offset);
   const records = missing.flatMap(({ record }) => record ?? []);
@@ -62,13 +64,12 @@ function copiesIn(found: TopicRecord[], missing: Entry[], saved: SavedDigest[]):
       );
     else if (!isUsual) add(record, after(record, byDigest.get(record.digest)));
   }
-  const kept = new Map(found.map((record) => [record.offset, record]));
-  for (const record of records) {
-    if (record.id === null && record.misfit)
-      add(
-        record,
-        mendedCopies(record, (offset) => copies.get(offset) ?? [], kept),
-      );
+  const byKey = groupBy(found, ({ preview }) => preview?.key);
+  for (const record of records.filter(({ id, misfit }) => id === null && misfit)) {
+    add(
+      record,
+      mendedCopies(record, byKey.get(record.preview?.key) ?? [], (offset) => copies.get(offset) ?? [], uniqueKeys),
+    );
   }
   for (const own of saved) add(own, after(own, byDigest.get(own.digest)));
   const partition = missing[0]?.partition ?? 0;
@@ -105,10 +106,12 @@ export async function collectReplays(
     ({ digest, id, preview, aborted }) =>
       !aborted && (digests.has(digest) || (suspects.length > 0 && names.has(id ?? preview?.key))),
   );
+  const keys = allRecords(facts.records).flatMap(({ preview }) => preview?.key ?? []);
+  const uniqueKeys = new Set(keys).size >= 0.9 * keys.length;
   const [later, savedIn] = [byPartition(allRecords(read)), byPartition(saved)];
   return mapObserved(read, ({ shortfall }) => ({
     found: [...missing].flatMap(([partition, own]) =>
-      copiesIn(later.get(partition) ?? [], own, savedIn.get(partition) ?? []),
+      copiesIn(later.get(partition) ?? [], own, savedIn.get(partition) ?? [], uniqueKeys),
     ),
     whole: whole && shortfall === null,
   }));

@@ -3,6 +3,7 @@ import { gap, type Gap } from "@/lib/model/observed";
 import type { Collection } from "../collection";
 import { takeInEdges } from "./collect-edges";
 import { takeInStrays } from "./collect-strays";
+import { withUndated } from "./collect-undated";
 
 const MOST_BINS = 40;
 const BIN_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200, 86_400];
@@ -17,7 +18,8 @@ export function binStarts(fromMs: number, toMs: number): number[] {
   return starts;
 }
 
-export async function collectTopic({ scope, facts, topic }: Collection): Promise<TopicFacts> {
+export async function collectTopic(collection: Collection): Promise<TopicFacts> {
+  const { scope, facts, topic } = collection;
   const without = (missing: Gap): TopicFacts => ({
     layout: missing,
     topicSettings: missing,
@@ -36,7 +38,8 @@ export async function collectTopic({ scope, facts, topic }: Collection): Promise
   const [topicSettings, cut] = await Promise.all([topic.settings(), topic.bounds(scope.fromMs, scope.toMs)]);
   const here = { topic: facts.target.topic, clusterId: layout.value.clusterId ?? null };
   const edged = await takeInEdges(topic, cut, scope.edges, here);
-  const bounds = scope.toMs > scope.fromMs ? await takeInStrays(topic, edged, scope) : edged;
+  const bounds =
+    scope.toMs > scope.fromMs ? await withUndated(collection, await takeInStrays(topic, edged, scope)) : edged;
   const timeMarks = bounds.ok
     ? await topic.timeMarks(binStarts(scope.fromMs, scope.toMs), bounds.value.partitions)
     : bounds;

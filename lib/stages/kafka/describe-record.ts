@@ -16,7 +16,7 @@ import { stateOf } from "@/lib/records/debezium";
 import { Layouts } from "@/lib/records/layouts";
 import { contentOf, maskedRowOf } from "@/lib/records/preview";
 import { RecordReading } from "@/lib/records/reading";
-import { fieldOf, Scalar } from "@/lib/records/tree";
+import { fieldOf, Scalar, textOf } from "@/lib/records/tree";
 import { kcatCanWrite } from "@/lib/wording/kafka-commands";
 import type { FetchedRecord } from "@/lib/sources/kafka/source";
 import type { Collection } from "../collection";
@@ -48,11 +48,20 @@ export function shownContent(collection: Collection, record: FetchedRecord): Rec
   return contentOf(readingOf(collection, record), collection.recorder.mask);
 }
 
-function drops(filter: RecordFilter, record: FetchedRecord): boolean {
+function drops(filter: RecordFilter, collection: Collection, record: FetchedRecord): boolean {
+  if (filter.test === "field")
+    return filter.values.some(
+      (value) => value === textOf(readingOf(collection, record).at({ from: "value", field: filter.field })),
+    );
   const holds =
     filter.test === "always" || (filter.test === "tombstone" ? record.value === null : record.headers.has(filter.name));
   return holds !== filter.negate;
 }
+
+const filtersOf = ({ scope, facts }: Collection, forSink: boolean): RecordFilter[] => [
+  ...(forSink ? (valueOf(facts.connectorSettings)?.filters ?? []) : []),
+  ...(scope.skips ?? []),
+];
 
 /** Without the table's types, ids are compared as they are written. */
 export function idColumnsFor({ scope, facts }: Collection): IdColumn[] {
@@ -123,10 +132,11 @@ export function ordinaryIdentifier(
 ): (record: FetchedRecord, vouched: boolean) => Ordinary | null {
   const { scope, facts } = collection;
   const [identify, identifyQuickly] = [identifier(collection), quickIdentifier(collection)];
-  const filters = valueOf(facts.connectorSettings)?.filters ?? [];
+  const filters = filtersOf(collection, true);
   const table = valueOf(facts.table);
   return (record, vouched) => {
-    if (record.value === null || record.aborted || filters.some((filter) => drops(filter, record))) return null;
+    if (record.value === null || record.aborted || filters.some((filter) => drops(filter, collection, record)))
+      return null;
     const quick = identifyQuickly(record);
     if (quick) return quick;
     const reading = readingOf(collection, record);
@@ -149,7 +159,7 @@ export function describer(
   const { mask } = collection.recorder;
   const identify = identifier(collection);
   const settings = valueOf(facts.connectorSettings);
-  const filters = settings?.filters ?? [];
+  const filters = filtersOf(collection, forSink);
   const table = valueOf(facts.table);
   // A view may convert the fields, and then the table's types say nothing of what the insert accepts.
   const types = table && !table.fedByView ? table.columns : {};
@@ -166,7 +176,7 @@ export function describer(
       timestampMs: record.timestampMs,
       tombstone: record.value === null || makesNoRow,
       aborted: record.aborted,
-      filtered: filters.some((filter) => drops(filter, record)),
+      filtered: filters.some((filter) => drops(filter, collection, record)),
       id,
       eventMs,
       digest: digestOf(record),

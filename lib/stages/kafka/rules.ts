@@ -147,6 +147,26 @@ const outOfOrder: Rule = {
   },
 };
 
+const undated: Rule = {
+  id: "kafka.undated",
+  check: ({ facts }) => {
+    const own = valueOf(facts.bounds)?.partitions.filter((bounds) => bounds.undated) ?? [];
+    if (own.length === 0) return null;
+    const offsets = own.map(
+      ({ partition, logStart, highWatermark }) => `${partition}:${logStart}-${highWatermark - 1n}`,
+    );
+    return {
+      effect: "unknown",
+      label: "Timestamps are wrong",
+      summary: `The newest records of ${partitionsPhrase(own.map(({ partition }) => partition))} have timestamps that cannot be true`,
+      detail:
+        "They are unset, in the wrong unit or in the future, so such records fall in no window, and this one may lack some.",
+      nextStep: `Check them by offset, with ${code(`--offsets ${offsets.join()}`)}. Then mend the producer, or give the topic \`message.timestamp.type=LogAppendTime\`.`,
+      evidence: facts.bounds.evidence.toReversed(),
+    };
+  },
+};
+
 const beforeRetention: Rule = {
   id: "kafka.before-retention",
   check: ({ scope, facts, windows }) => {
@@ -173,6 +193,7 @@ export const kafkaStage: StageDefinition = {
     leaderless,
     underReplicated,
     windowDeleted,
+    undated,
     outOfOrder,
     beforeRetention,
     ...standingRules,

@@ -77,12 +77,11 @@ export class Side<T extends Arrival> {
     const result = await reader.read({
       title,
       spans,
-      columns: ["partition", "offset", "timestamp", "checksum"],
+      columns: ["partition", "offset", "timestamp"],
       prepare,
       visit: (record) => {
-        const described = describe(record);
-        fresh.push(described);
-        return () => [record.partition, record.offset, record.timestampMs, described.digest];
+        fresh.push(describe(record));
+        return () => [record.partition, record.offset, record.timestampMs];
       },
     });
     this.evidence.push(...result.evidence);

@@ -31,6 +31,8 @@ const LOOK_INTERVAL_MS = 1000;
 
 const keyDigestOf = ({ key }: FetchedRecord): number => crc32(key ?? "");
 
+const kindOf = ({ value, headers }: FetchedRecord): string => [value === null, ...[...headers.keys()].sort()].join();
+
 function arrivalOf(record: FetchedRecord): Arrival {
   const { partition, offset, timestampMs, aborted } = record;
   return { partition, offset, timestampMs, aborted, digest: digestOf(record), keyDigest: keyDigestOf(record) };
@@ -142,7 +144,11 @@ async function compare(collection: Collection, mirror: Mirror, ends: Ends, topic
   });
   const source = new Side<Original>({
     ...setup("source", facts.mirrorSource),
-    describe: (record) => ({ ...describe(record, described++ < MOST_CONTENTS_KEPT), keyDigest: keyDigestOf(record) }),
+    describe: (record) => ({
+      ...describe(record, described++ < MOST_CONTENTS_KEPT),
+      keyDigest: keyDigestOf(record),
+      kind: kindOf(record),
+    }),
   });
   const target = new Side({ ...setup("target", facts.mirrorTarget), describe: arrivalOf });
   const comparison = new Comparison(source, target, facts);

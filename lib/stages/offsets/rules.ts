@@ -8,9 +8,9 @@ import {
   positionIn,
 } from "@/lib/diagnosis/consumer-position";
 import { commitMoved, oldestMs, overdueIn, waitingIn } from "@/lib/diagnosis/delay";
-import { recordsIn, type Segment } from "@/lib/diagnosis/segments";
+import type { Segment } from "@/lib/diagnosis/segments";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
-import { agree, formatCount } from "@/lib/wording/count";
+import { formatCount } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
 import { code, countOf, offsetsPhrase, partitionsPhrase, subject, withFate } from "../phrases";
 import { couldNotRead, type Rule, type StageDefinition } from "../stage";
@@ -125,22 +125,6 @@ const replayWaiting: Rule = {
   },
 };
 
-const resent: Rule = {
-  id: "offsets.resent",
-  check: (investigated) => {
-    const replayed = withFate(investigated, "resent");
-    if (replayed.length === 0) return null;
-    return {
-      effect: "unknown",
-      label: "Probably replayed",
-      summary: `${subject(replayed, "was", "were")} passed over, and the same ${agree(recordsIn(replayed), "was", "were")} sent again later`,
-      detail: `The topic holds later copies of ${offsetsPhrase(replayed)}, and the consumer has gone past those. They are a replay, or new events that look the same.`,
-      nextStep: "Do not replay them again. With an `identity`, a run looks for the rows while Kafka holds the records.",
-      evidence: evidenceOf(investigated.facts.replays, investigated.facts.ledger),
-    };
-  },
-};
-
 const rewound: Rule = {
   id: "offsets.rewound",
   check: ({ facts }) => {
@@ -198,7 +182,7 @@ const overtaken: Rule = {
 
 export const offsetsStage: StageDefinition = {
   id: "offsets",
-  rules: [unreadable, noGroup, overtaken, pastEnd, stalled, lagging, replayWaiting, resent, rewound],
+  rules: [unreadable, noGroup, overtaken, pastEnd, stalled, lagging, replayWaiting, rewound],
   readings: ({ facts }) => [facts.commits, facts.group, facts.bounds, facts.laterBounds],
   describe: (investigated) => {
     const lag = lagOf(investigated.facts);

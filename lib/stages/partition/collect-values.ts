@@ -12,31 +12,55 @@ import { lookupSubject } from "./collect-rows";
 /** Such a table keeps one version of each id, with its values as they were written. */
 const keepsVersions = ({ table }: Facts): boolean => /Replacing/.test(valueOf(table)?.engine ?? "");
 
-/** Reads the rows of the records' ids, to say of each record whether one of them has its values. */
-async function findStored(
+export type Values = Map<string, string>;
+
+export interface Stored {
+  /** For each distinct row of the record's id, the columns in which it differs from the record. */
+  differences: (record: TopicRecord) => string[][];
+  isStored: (record: TopicRecord) => boolean;
+  /** False where some rows could not be read. */
+  whole: boolean;
+  evidence: string[];
+}
+
+/** Reads the rows of the records' ids, to hold them against the records' values. */
+export async function findStored(
   collection: TableCollection,
   records: TopicRecord[],
-  valuesOf: (record: TopicRecord) => Map<string, string>,
-): Promise<{ isStored: (record: TopicRecord) => boolean; evidence: string[] }> {
+  valuesOf: (record: TopicRecord) => Values,
+): Promise<Stored> {
   const { facts, clickhouse } = collection;
   const [subject, table] = [valueOf(lookupSubject(collection)), valueOf(facts.table)];
   const columns = distinct(records.flatMap((record) => [...valuesOf(record).keys()]));
-  if (!subject || !table || columns.length === 0) return { isStored: () => false, evidence: [] };
+  if (!subject || !table || columns.length === 0)
+    return { differences: () => [], isStored: () => false, whole: true, evidence: [] };
   const rows = records.flatMap(({ id }) => valueOf(facts.rows)?.byId.get(id ?? "") ?? []);
   const partitionIds = distinct(rows.map((row) => row.partitionId));
   const stored = new Map<string, Map<string, string>[]>();
   const evidence: string[] = [];
+  let whole = true;
   for (const ids of inQuerySizedLots(distinct(records.map(({ id }) => id ?? "")))) {
     const found = await readValues(clickhouse, subject, ids, partitionIds, columns);
     evidence.push(...found.evidence);
-    for (const [id, own] of valueOf(found) ?? []) stored.set(id, own);
+    whole &&= found.ok;
+    // Each replica gives its own copy of a row.
+    for (const [id, own] of valueOf(found) ?? [])
+      stored.set(id, [...new Map(own.map((row) => [JSON.stringify([...row]), row])).values()]);
   }
-  const isRowOf = (record: TopicRecord, row: Map<string, string>): boolean =>
-    [...valuesOf(record)].every(([name, text]) => {
-      const held = row.get(name) ?? "";
-      return text === "" ? held === "" : comparableText(held, table.columns[name] ?? "", table.serverZone) === text;
-    });
-  return { isStored: (record) => stored.get(record.id ?? "")?.some((row) => isRowOf(record, row)) ?? false, evidence };
+  const differs = (row: Values, [name, text]: [string, string]): boolean => {
+    const held = row.get(name) ?? "";
+    return text === "" ? held !== "" : comparableText(held, table.columns[name] ?? "", table.serverZone) !== text;
+  };
+  const differences = (record: TopicRecord): string[][] =>
+    (stored.get(record.id ?? "") ?? []).map((row) =>
+      [...valuesOf(record)].filter((field) => differs(row, field)).map(([name]) => name),
+    );
+  return {
+    differences,
+    isStored: (record) => differences(record).some((names) => names.length === 0),
+    whole,
+    evidence,
+  };
 }
 
 /** A version column that the writer fills in can rank an earlier change above the last, which is then folded away. */
@@ -51,11 +75,11 @@ export async function findOutranked(collection: TableCollection): Promise<Observ
   });
   if (folded.length === 0) return rows;
   const valuesOf = ({ state }: TopicRecord) => new Map(JSON.parse(state?.values ?? "[]") as [string, string][]);
-  const { isStored, evidence } = await findStored(collection, folded.flat(), valuesOf);
+  const { isStored, whole, evidence } = await findStored(collection, folded.flat(), valuesOf);
   const outranked = new Set(
     folded.flatMap((same) => {
       const last = same.at(-1);
-      return last && !last.state?.deletes && !isStored(last) && same.some(isStored) ? [last] : [];
+      return last && !last.state?.deletes && !isStored(last) && (!whole || same.some(isStored)) ? [last] : [];
     }),
   );
   // The rows of records that are in no trouble are not for a run to keep.

@@ -1,6 +1,6 @@
 import type { Case } from "@/lib/diagnosis/case";
 import { Placement } from "@/lib/diagnosis/placement";
-import { reasonOf } from "@/lib/diagnosis/ruling";
+import { reasonOf, type Fate } from "@/lib/diagnosis/ruling";
 import { isInTable } from "@/lib/model/accounting";
 import { allRecords } from "@/lib/model/facts/records";
 import { groupBy } from "@/lib/model/grouping";
@@ -81,6 +81,19 @@ const unconfigured: Rule = {
   },
 };
 
+function remedyFor(fate: Fate, { scope, facts }: Case): string {
+  if (fate === "resent")
+    return `Do not replay them again. ${scope.identity ? "Run on a window that takes in the later copies." : "With an `identity`, a run looks for their rows."}`;
+  if (scope.identity === null) return "Give the pipeline an `identity` and run again.";
+  if (fate === "view-filter")
+    return "Check that the view's query is meant to leave these out. If so, name them in `skips`.";
+  if (fate !== "maybe-removed")
+    return "Check that `identity` names one record and matches the column, and look for the rows by hand before any replay.";
+  if (valueOf(facts.rows)?.disputed?.size) return "Run again when the replicas hold the same rows.";
+  const ttl = valueOf(facts.table)?.ttl;
+  return `Find out whether the rows were meant to go${ttl ? `, as by the table's TTL ${code(ttl)},` : ""} before any replay.`;
+}
+
 const undecided: Rule = {
   id: "partition.undecided",
   check: (investigated) => {
@@ -98,12 +111,7 @@ const undecided: Rule = {
         label: `${countOf(own)} undecided`,
         summary: `${subject(own, "is", "are")} not known to be in the table`,
         detail: `${reasonOf({ fate })} They are ${offsetsPhrase(own)}.${cause}`,
-        nextStep:
-          scope.identity === null
-            ? "Give the pipeline an `identity` and run again."
-            : fate === "maybe-removed" && valueOf(facts.rows)?.disputed?.size
-              ? "Run again when the replicas hold the same rows."
-              : "Check that `identity` names one record and matches the column, and look for the rows by hand before any replay.",
+        nextStep: remedyFor(fate, investigated),
         evidence,
       };
     });

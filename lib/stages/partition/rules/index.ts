@@ -89,33 +89,8 @@ const duplicates: Rule = {
       effect: "failing",
       label: surplus,
       summary: `The table has ${surplus}`,
-      detail: `The ids of ${offsetsPhrase(twice)} have more rows than records. The logs show no second write of those offsets, so the copies came from a replay, another writer, or an insert that is not logged.`,
+      detail: `The ids of ${offsetsPhrase(twice)} have several rows with the same values. The logs show no second write of those offsets, so the copies came from a producer's retry, a replay, another writer, or an insert that is not logged.`,
       nextStep: "Delete the surplus rows. If one id is meant to have several rows, add a field to `identity`.",
-      evidence: facts.rows.evidence,
-    };
-  },
-};
-
-const repeatedIds: Rule = {
-  id: "partition.repeated-ids",
-  check: ({ entries, facts }) => {
-    if (valueOf(facts.table)?.collapses) return null;
-    const withRows = entries.flatMap(({ record, ruling }) =>
-      record && ruling.vouched && ruling.fate === "found" ? [record] : [],
-    );
-    const repeated = [...groupBy(withRows, ({ id, eventMs }) => `${id ?? ""} ${eventMs ?? ""}`).values()].flatMap(
-      (same) =>
-        same.length > 1 && sumOf(valueOf(facts.rows)?.byId.get(same[0]?.id ?? "") ?? [], (row) => row.count) > 1
-          ? [same[0]?.id ?? ""]
-          : [],
-    );
-    if (repeated.length === 0) return null;
-    return {
-      effect: "warning",
-      label: `${plural(repeated.length, "id")} produced twice`,
-      summary: `${plural(repeated.length, "id")} ${agree(repeated.length, "has", "have")} several records in the topic, and a row for each`,
-      detail: `The sink wrote what it was given, so they do not count as duplicates. A producer's retry or a replay that was sent twice does that. See ${listed(repeated.map(code), 5)}.`,
-      nextStep: "Delete the surplus rows. If one id is meant to have several, add a field to `identity`.",
       evidence: facts.rows.evidence,
     };
   },
@@ -124,22 +99,17 @@ const repeatedIds: Rule = {
 const spared: Rule = {
   id: "partition.no-row-by-design",
   check: (investigated) => {
-    const count = recordsIn(withFate(investigated, "collapsed", "view-filter")) + investigated.spared;
+    const count = recordsIn(withFate(investigated, "collapsed"));
     if (count === 0) return null;
-    const { facts } = investigated;
-    const table = valueOf(facts.table);
-    const ways = [
-      table?.fedByView && "a materialized view left them out",
-      table?.collapses && `${table.engine} folded them into other rows`,
-    ];
+    const { table } = investigated.facts;
     return {
       effect: "info",
       certainty: "inferred",
       label: `${formatCount(count)} by design`,
       summary: `${plural(count, "record")} made no row of ${agree(count, "its", "their")} own, by design`,
-      detail: `They reached ClickHouse, and ${ways.filter(Boolean).join(" or ")}.`,
+      detail: `They reached ClickHouse, and ${valueOf(table)?.engine ?? ""} folded them into later changes of the same ids.`,
       nextStep: null,
-      evidence: evidenceOf(facts.table, facts.viewRuns),
+      evidence: table.evidence,
     };
   },
 };
@@ -165,7 +135,7 @@ const folded: Rule = {
 
 export const partitionStage: StageDefinition = {
   id: "partition",
-  rules: [misplaced, removed, ...replicaRules, duplicates, repeatedIds, ...blindSpotRules, folded, spared],
+  rules: [misplaced, removed, ...replicaRules, duplicates, ...blindSpotRules, folded, spared],
   readings: ({ facts }) => [facts.rows, facts.tablePartitions, facts.table, facts.removals],
   describe: (investigated) => {
     const found = investigated.segments.filter(({ bucket, method }) => bucket === "present" && method === "identity");
