@@ -32,7 +32,10 @@ export function readRows(text: string, wanted: Wanted): Row[] {
     .split("\n")
     .map((line, index) => ((declared && index === 0) || DECORATION.test(line.trim()) ? "" : line));
   const filled = lines.filter((line) => line.trim() !== "");
-  if (lines.length > MOST_LINES || filled.some(hasTooManyCells)) throw tooManyRows();
+  // The parser is slow on rows of uneven length. A line with a whole number of quoted values is mostly a row of its own.
+  const isRow = (line: string): boolean => /[^\s;,|]/.test(line) && line.split('"', 1001).length % 2 === 1;
+  const hasTooManyRows = (): boolean => filled.length > MAX_ROWS && filled.filter(isRow).length > MAX_ROWS;
+  if (lines.length > MOST_LINES || hasTooManyRows() || filled.some(hasTooManyCells)) throw tooManyRows();
   const long = lines.findIndex((line) => line.length > LONGEST_LINE);
   if (long >= 0) throw new InputError(`Line ${long + 1} is over 5 million characters. Give one id a line.`);
   const head = filled.slice(0, HEAD_ROWS).map((line) => line.slice(0, LONGEST_HEAD_LINE));

@@ -10,6 +10,8 @@ import { maxOffset, sizeOf, spanAt } from "@/lib/model/span";
 import type { Collection } from "../collection";
 import { readRecords, type Spans } from "./collect-records";
 
+const MOST_SEARCHED = 50_000;
+
 /** From where a copy could be unaccounted for, to the end of the log. A replay is most likely to be near that end. */
 function spansToSearch(
   { facts }: Collection,
@@ -92,7 +94,7 @@ export async function collectReplays(
   const { spans, whole } = spansToSearch(
     collection,
     missing,
-    saved ? scanLimitOf(scope.limits) : scope.limits.fullCheckRecords,
+    saved ? scanLimitOf(scope.limits) : Math.min(MOST_SEARCHED, scope.limits.maxRecords),
   );
   const records = entries.flatMap(({ record }) => record ?? []);
   const digests = new Set([...records, ...(saved ?? [])].map(({ digest }) => digest));
