@@ -107,12 +107,13 @@ test("no more than maxRecords are read from either cluster, and the rest is unkn
 
   for (const end of ["Source", "Target"]) {
     const reads = run.evidence.filter(
-      ({ title, columns }) => title.startsWith(end) && columns.includes("value") && columns.includes("key"),
+      ({ title, columns }) => title.startsWith(end) && columns.join() === "partition,offset,timestamp",
     );
+    expect(reads).not.toEqual([]);
     expect(reads.reduce((sum, { rowCount }) => sum + rowCount, 0)).toBeLessThanOrEqual(30);
   }
   expect(run).toMatchObject({ outcome: "cannot-tell", accounting: { lost: 0 }, failover: { answer: "unknown" } });
-  expect(findingsOf(run, "mirror")[0]?.nextStep).toContain("limits.maxRecords");
+  expect(findingsOf(run, "mirror").find(({ effect }) => effect === "unknown")?.nextStep).toContain("limits.maxRecords");
 });
 
 test("masked fields of either cluster are not stored", async () => {

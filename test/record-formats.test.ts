@@ -179,18 +179,30 @@ describe("orders in Avro", () => {
 });
 
 test(
-  "a record with its schema's id in a header is read, and is kept out of commands that would drop the header",
+  "a record with its schema's id in a header is read, and is replayed with it unless kcat cannot write one of its headers",
   { tags: "long" },
   async () => {
     const subject = await EncodedPipeline.create(bench, "avro-header");
     const [header, value = null] = encoded("avro header and value");
-    await subject.batch([{ value, headers: { __value_schema_id: header } }], null);
+    const headers = { __value_schema_id: header };
+    await subject.batch(
+      [
+        { value, headers },
+        { value: encodedOne("avro orders", 2), headers: { attempt: Buffer.from([0, 1]) } },
+      ],
+      null,
+    );
     await subject.batch([{ value: encodedOne("avro orders", 1) }], [rowOf(1)]);
     const { url } = await mockRegistry();
-    const { plan } = await runOn(await subject.settle(), { registry: { url }, connect: await subject.connect() });
+    const options = { registry: { url }, connect: await subject.connect() };
+    const run = await runOn(await subject.settle(), options);
+    expect(run.plan?.records).toMatchObject([{ id: String(FIRST_ID), bucket: "lost" }, { bucket: "lost" }]);
+    expect(run.plan?.steps.find(({ kind }) => kind === "resend")?.title).toMatch(/^Copy 1 record with a client/);
 
-    expect(plan?.records).toMatchObject([{ id: String(FIRST_ID), bucket: "lost" }]);
-    expect(plan?.steps.map(({ kind }) => kind)).toEqual(["stop-loss", "resend", "verify"]);
+    await terminal(configFor(subject.pipeline, options)).follow(run, "save", "replay");
+    const kafka = openKafka(bench.lab.endpoints.kafka.brokers);
+    const copies = await readSpan(kafka, subject.pipeline.names.topic, { start: 3n, end: 4n });
+    expect(copies.map((copy) => [copy.value, Object.fromEntries(copy.headers)])).toEqual([[value, headers]]);
   },
 );
 

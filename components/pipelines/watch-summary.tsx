@@ -9,7 +9,7 @@ import { Notice } from "@/components/ui/notice";
 import { OutcomeBadge } from "@/components/verdict/outcome-badge";
 import type { PipelineSummary } from "@/lib/model/run-state";
 import type { Check } from "@/lib/model/watch";
-import type { WatchStatus } from "@/lib/model/watch-status";
+import { outcomeNow, type WatchStatus } from "@/lib/model/watch-status";
 import { agree, plural } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
 import { HistoryStrip } from "./history-strip";
@@ -29,7 +29,7 @@ export function WatchSummary({ pipeline, watch }: Props): ReactNode {
     <div className="flex min-w-0 flex-col gap-2.5">
       <div className="text-muted flex flex-wrap items-center gap-x-2 gap-y-1 text-xs">
         <OpenIncidents pipeline={pipeline} />
-        {latest && <CheckBadge check={latest} />}
+        {latest && outcomeNow(watch, latest) === latest.outcome && <CheckBadge check={latest} />}
         <span>
           Watched every {formatDuration(everyMs)}
           {standing?.lastCheckAt && (

@@ -148,7 +148,10 @@ export function planOf(seed: number): Plan {
       : { from: dice.pick(0, dice.fraction() * 0.35), to: dice.pick(1, 0.65 + dice.fraction() * 0.35) },
     foldsBy,
     shares,
-    earlierLife: dice.chance(0.12) ? send(everyPartition).map(({ partition }) => ({ partition, kind: "good" })) : null,
+    // The truth tells a folded record from a discarded one by its token, which an earlier topic would share.
+    earlierLife: dice.chance(foldsBy === "sku" ? 0 : 0.12)
+      ? send(everyPartition).map(({ partition }) => ({ partition, kind: "good" }))
+      : null,
     replicaLags,
     hindrance: dice.chance(0.3) ? dice.pick<Plan["hindrance"]>("logs-expired", "logs-denied", "connect-down") : null,
     asksCluster: dice.chance(0.2),

@@ -50,6 +50,12 @@ export class BatchJudge {
     this.#viewRuns = groupBy(valueOf(facts.viewRuns) ?? [], (run) => run.queryId);
   }
 
+  /** Elsewhere, a batch that is short by its aborted records shows that the consumer never saw them. */
+  get mayFoldAborted(): boolean {
+    const { connectorSettings, table } = this.facts;
+    return valueOf(connectorSettings)?.isolation === "read_uncommitted" && valueOf(table)?.collapses === true;
+  }
+
   /** `attempts` share one token, and are in the order in which they started. */
   judge(attempts: Attempt[], last: Attempt, expected: ExpectedRows): LedgerWord {
     const buffered = attempts.findLast((attempt) => attempt.async);

@@ -191,7 +191,10 @@ export class LedgerReader {
   #expectedRows(batch: Span): ExpectedRows {
     if (subtract([batch], overlapping(this.read.read, batch)).length > 0) return null;
     const makers = recordsWithin(this.read.records, batch).filter((record) => !record.tombstone && !record.filtered);
-    return { least: makers.filter((record) => !record.aborted).length, most: makers.length };
+    return {
+      least: makers.filter((record) => !record.aborted || this.#judge.mayFoldAborted).length,
+      most: makers.length,
+    };
   }
 }
 

@@ -106,7 +106,7 @@ function unknown(evidence: Evidence): Earned<"unknown"> {
 
 function isHidden({ record, ledger, identity }: Claimant, readsAborted: boolean): boolean {
   const written = ledger.says === "written" && ledger.everyRecord;
-  return record.aborted && identity.says !== "found" && !written && (isDelivered(ledger) || !readsAborted);
+  return record.aborted && identity.says !== "found" && !written && (ledger.says === "written" || !readsAborted);
 }
 
 /** Null for a record of an aborted transaction that the consumer never sees. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { countSchema } from "./accounting";
+import { countSchema, type Outcome } from "./accounting";
 import { type Check, checkSchema, type WatchSettings, type WatchStanding, watchStandingSchema } from "./watch";
 
 /** The first that applies. Only `current` lets the latest check speak for the present. */
@@ -36,4 +36,11 @@ export function watchStatusOf(
     current: true,
   };
   return { state: WATCH_CONDITIONS.find((state) => applies[state]) ?? "current", everyMs, standing, checks };
+}
+
+/** A clean newest window is no green for the pipeline while an earlier loss stands, or watch cannot speak for the present. */
+export function outcomeNow({ state, standing }: Pick<WatchStatus, "state" | "standing">, newest: Check): Outcome {
+  if (newest.outcome !== "all-accounted-for") return newest.outcome;
+  if (standing?.unrepaired) return "rows-missing";
+  return state === "current" ? newest.outcome : "cannot-tell";
 }

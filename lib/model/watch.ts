@@ -38,5 +38,7 @@ export const watchStandingSchema = z.object({
   undecidedSince: instantSchema.nullable(),
   /** Missing records that checks have found since the watch began, each counted once. */
   missingFound: countSchema,
+  /** Only while some of them are not back, and their incident is not resolved. */
+  unrepaired: z.literal(true).optional(),
 });
 export type WatchStanding = z.infer<typeof watchStandingSchema>;

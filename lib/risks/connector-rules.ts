@@ -41,7 +41,7 @@ export const CONNECTOR_RISKS: Risk[] = [
       dlq === null &&
       high(
         "With `errors.tolerance=all` and no dead-letter topic, one bad record drops its whole batch. The task stays RUNNING and shows no lag.",
-        "Set `errors.deadletterqueue.topic.name`, or `errors.tolerance=none`.",
+        "Set `errors.deadletterqueue.topic.name`, on a cluster of under three brokers with `errors.deadletterqueue.topic.replication.factor`. Or set `errors.tolerance=none`.",
       ),
   ),
   ofDeadLetters(

@@ -1,5 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
 import { runFrom } from "@/lib/incident/runs.fixture";
+import type { OpenWindow } from "@/lib/model/watch-state";
 import { ANONYMOUS } from "@/lib/model/actor";
 import { pipelineSummarySchema } from "@/lib/model/run-state";
 import { watchStatusOf } from "@/lib/model/watch-status";
@@ -47,6 +48,14 @@ describe("metrics", () => {
     expect(text).toContain("process_resident_memory_bytes");
     expect(text).not.toContain("PLANTED");
     expect(await refusalOf(readMetrics({ ...ctx, actor: ANONYMOUS }))).toBe("unauthenticated");
+  });
+
+  test("a clean newest window is not green while an earlier loss stands", async () => {
+    const ctx = await watchedRoom();
+    const check = checkOf(runFrom("PP", 3), Date.now() - MINUTE_MS);
+    const open = [{ window: check.window, undecided: null, loss: { incidentId: "i", runId: "r" } } as OpenWindow];
+    await seedWatch(ctx.store, "orders", [check], { open });
+    expect(await seriesOf(ctx)).toMatchObject({ 'check_outcome{pipeline="orders",outcome="rows-missing"}': 1 });
   });
 });
 

@@ -132,6 +132,7 @@ export class WatchStore {
       nextCheckAt: row.next_at,
       undecidedSince: state?.open.find(isUrgent)?.openedAt ?? null,
       missingFound: state?.missingFound ?? 0,
+      ...(state?.open.some(({ loss }) => loss && !loss.resolved) && { unrepaired: true }),
     };
   }
 }

@@ -1,6 +1,6 @@
 import { Counter, Gauge, Registry } from "prom-client";
 import { BUCKETS, OUTCOMES } from "@/lib/model/accounting";
-import { WATCH_CONDITIONS, type WatchStatus, watchStatusOf } from "@/lib/model/watch-status";
+import { outcomeNow, WATCH_CONDITIONS, type WatchStatus, watchStatusOf } from "@/lib/model/watch-status";
 import { requireMember } from "../access";
 import type { ServiceContext } from "../context";
 import { processMetrics } from "./process-metrics";
@@ -68,8 +68,13 @@ function addWatch(sheet: Sheet, labels: Labels, { state: now, everyMs, standing,
 
   sheet.gauge("check_duration_seconds", "How long the newest window took to check.", labels, check.durationMs / 1000);
   for (const outcome of OUTCOMES) {
-    const value = Number(outcome === check.outcome);
-    sheet.gauge("check_outcome", "1 for the outcome of the newest window.", { ...labels, outcome }, value);
+    const value = Number(outcome === outcomeNow({ state: now, standing }, check));
+    sheet.gauge(
+      "check_outcome",
+      "1 for the outcome of the newest window, unless an earlier one is graver.",
+      { ...labels, outcome },
+      value,
+    );
   }
   for (const bucket of BUCKETS) {
     sheet.gauge("check_records", "The newest window's records.", { ...labels, bucket }, check.accounting?.[bucket]);
