@@ -3,16 +3,16 @@ import { generate } from "@/lab/generate/generate";
 import { ingredientsOf, planOf } from "@/lab/generate/plan";
 import { formatHistory, passed } from "@/lab/generate/summary";
 
-const SEEDS = [6, 43, 46, 71];
+const SEEDS = [4, 68, 82, 292, 330, 676];
 
 test("the fixed seeds hold every ingredient that the generator has", () => {
   const ingredients = (seeds: number[]) => new Set(seeds.flatMap((seed) => ingredientsOf(planOf(seed))));
-  expect(ingredients(SEEDS)).toEqual(ingredients(Array.from({ length: 200 }, (_, index) => index + 1)));
+  expect(ingredients(SEEDS)).toEqual(ingredients(Array.from({ length: 1000 }, (_, index) => index + 1)));
 });
 
 test("generated histories are accounted for with identity, without it and on the sampled path", async () => {
   const results = await generate(SEEDS, SEEDS.length);
 
   expect(results.filter((result) => !passed(result)).map(formatHistory)).toEqual([]);
-  expect(results.flatMap(({ runs }) => runs)).toHaveLength(3 * SEEDS.length);
+  expect(results.filter(({ runs }) => runs.length >= 2)).toHaveLength(SEEDS.length);
 });

@@ -68,7 +68,7 @@ const remediesOf = (run: Run): string =>
 
 test("each end is reached with its own credentials, and each command names that end's file", async () => {
   const { ca, client } = readCertificates();
-  const { ssl, saslSsl } = readSecureKafka();
+  const { ssl } = readSecureKafka();
 
   const run = await runWith(scramConnection(), { kind: "kafka", brokers: ssl, tls: { ca, ...client } });
 

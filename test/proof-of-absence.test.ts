@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { orderColumns, UNPARSABLE } from "@/lab/harness/orders";
 import { NO_DEDUPLICATION } from "@/lab/harness/table-options";
 import { Bench } from "./support/bench";
-import { batch, OwnWriter, rowOf } from "./support/own-writer";
+import { batch, OwnWriter, rowLike, rowOf } from "./support/own-writer";
 import { countsOf, findingsOf, runOn } from "./support/run";
 
 // A record is called lost, or never produced, only once every place where it could be has been read.
@@ -39,7 +39,7 @@ describe("ids in a text column", () => {
     const records = await writer.pipeline.produce(ids.map((id) => ({ partition: 0, id: `"${id}"` })));
     const rows = records.flatMap((record) => {
       const id = stored(record.id);
-      return id === null ? [] : [rowOf({ ...record, id })];
+      return id === null ? [] : [rowLike({ ...record, id })];
     });
     await writer.insert(rows);
     await writer.commit();

@@ -3,7 +3,7 @@ import { untilServed } from "@/lab/clients/kafka";
 import { orderColumns } from "@/lab/harness/orders";
 import { waitFor } from "@/lab/wait";
 import { Bench } from "./support/bench";
-import { batch, OwnWriter, rowOf } from "./support/own-writer";
+import { batch, OwnWriter, rowLike, rowOf } from "./support/own-writer";
 import { countsOf, findingsOf, runOn } from "./support/run";
 
 // Each of these has an insert in the logs that seems to vouch for records which it did not write, or not as they are.
@@ -21,7 +21,7 @@ test("a record with no id is unknown, though its batch was written", async () =>
 
 test("where the table has none of the ids, the logs do not overrule it", async () => {
   const writer = await OwnWriter.start(bench, "zero-ids");
-  await writer.deliver(batch(5), (records) => records.map((record) => rowOf({ ...record, id: "0" })));
+  await writer.deliver(batch(5), (records) => records.map((record) => rowLike({ ...record, id: "0" })));
   expect(countsOf(await writer.run())).toEqual({ total: 5, unknown: 5 });
 });
 
@@ -118,7 +118,7 @@ test("a change that loses to an earlier one with a higher version is not present
         fields: { customer: "c", sku: "s", currency: "EUR", quantity, amount_cents: undefined },
       })),
       (records) =>
-        records.map((one, index) => rowOf({ ...one, fields: { ...one.fields, amount_cents: versionOf(index) } })),
+        records.map((one, index) => rowLike({ ...one, fields: { ...one.fields, amount_cents: versionOf(index) } })),
     );
   await change(1, () => 20);
   await change(2, (index) => (index === 0 ? 10 : 30));

@@ -30,15 +30,15 @@ test("an older row with the same id does not pass for a dropped update, and its 
   expect((await runOn({ pipeline, window }, WITHOUT_TIME)).accounting).toMatchObject({ present: 2, unknown: 0 });
 });
 
-test("a record that was produced twice is pointed out", async () => {
+test("a record that was produced twice is a duplicate, and another record with its id is not", async () => {
   const pipeline = await bench.pipeline("produced-twice");
   const window = await pipeline.window(async () => {
-    const twice = order(0);
-    await pipeline.deliver([twice, twice, order(0)]);
+    const [twice, other] = [version(order(0), { amount_cents: 1 }), order(0)];
+    await pipeline.deliver([twice, twice, version(other, { amount_cents: 1 }), version(other, { amount_cents: 2 })]);
   });
   const run = await runOn({ pipeline, window });
-  expect(countsOf(run)).toEqual({ total: 3, present: 3 });
-  expect(findingsOf(run, "partition").map(({ rule }) => rule)).toEqual(["partition.repeated-ids"]);
+  expect(countsOf(run)).toEqual({ total: 4, present: 4, duplicates: 1 });
+  expect(findingsOf(run, "partition").map(({ rule }) => rule)).toEqual(["partition.duplicates"]);
 });
 
 test("a record that is not JSON is lost when its batch is short by just that one", async () => {

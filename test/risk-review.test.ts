@@ -38,3 +38,17 @@ test("a careless one has each of its risks named", async () => {
     "risk.zones-differ": "medium",
   });
 });
+
+test("a table that folds ids or soon deletes them, and a topic that soon forgets, are no all-clear", async () => {
+  const pipeline = await bench.pipeline("forgetful", {
+    deadLetters: true,
+    topicConfig: { "retention.ms": "60000", "unclean.leader.election.enable": "true" },
+    engine: "ENGINE = ReplacingMergeTree ORDER BY sku TTL toDateTime(ts) + INTERVAL 1 MINUTE",
+  });
+  expect(await review(pipeline)).toMatchObject({
+    "risk.folds-ids": "high",
+    "risk.short-ttl": "medium",
+    "risk.short-retention": "high",
+    "risk.unclean-election": "high",
+  });
+});

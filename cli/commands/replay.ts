@@ -79,7 +79,7 @@ async function save(ctx: ServiceContext, input: object, signal: AbortSignal): Pr
   }
   if (files.length === 0) console.log(neutralise(`There is nothing to save. ${run.verdict.headline}`));
   for (const problem of problems) console.error(neutralise(problem));
-  return problems.length > 0 || (files.length === 0 && run.outcome === "cannot-tell") ? EXIT.cannotTell : EXIT.ok;
+  return problems.length > 0 || (files.length === 0 && run.accounting?.unknown !== 0) ? EXIT.cannotTell : EXIT.ok;
 }
 
 async function printScript(name: string, ctx: ServiceContext, input: object, signal: AbortSignal): Promise<ExitCode> {

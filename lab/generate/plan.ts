@@ -136,11 +136,17 @@ export function planOf(seed: number): Plan {
     dropShare > 0 && foldsBy !== "sku" && dice.chance(0.35)
       ? [repair()]
       : sometimes(0.3, () => ({ kind: "pending", send: send() }));
+  const hindrance = dice.chance(0.3)
+    ? dice.pick<Plan["hindrance"]>("logs-expired", "logs-denied", "connect-down")
+    : null;
+  // With Connect down nothing says whether an aborted record that has no row was ever meant to make one.
+  const isolation =
+    hindrance === "connect-down" ? "read_committed" : dice.pick<Isolation>("read_committed", "read_uncommitted");
   return {
     partitions,
     onError,
     deduplicates: dice.chance(0.5),
-    isolation: dice.pick<Isolation>("read_committed", "read_uncommitted"),
+    isolation,
     // Records with wrong timestamps are in a window only by lying between two of its own.
     steps: [everywhere, ...mixture, ...(misstamps ? [everywhere] : []), ...ending],
     edges: misstamps
@@ -153,7 +159,7 @@ export function planOf(seed: number): Plan {
       ? send(everyPartition).map(({ partition }) => ({ partition, kind: "good" }))
       : null,
     replicaLags,
-    hindrance: dice.chance(0.3) ? dice.pick<Plan["hindrance"]>("logs-expired", "logs-denied", "connect-down") : null,
+    hindrance,
     asksCluster: dice.chance(0.2),
   };
 }

@@ -9,10 +9,10 @@ import { tallyRows } from "./index/tally";
 import { withoutRepeats } from "./mirror/repeats";
 import { tallyCrossing, type Crossing } from "./mirror/tally";
 import { recoveryOf } from "./recovery";
-import { bucketOf } from "./ruling";
+import { bucketOf, type Entry } from "./ruling";
 import { joined, recordsIn, segmentsOf, type Segment } from "./segments";
 import { stretchesOf } from "./stretches";
-import { tally, type Entry, type Tally } from "./tally";
+import { tally, type Tally } from "./tally";
 import { logWasCut } from "./window";
 
 /** The facts and the accounting made from them: what every rule looks at. */

@@ -8,8 +8,7 @@ import type { StageId } from "@/lib/model/stage";
 import type { Case } from "./case";
 import { isRow } from "./index/tally";
 import { recordsWithin } from "./ledger-reader";
-import { bucketOf, reasonOf } from "./ruling";
-import type { Entry } from "./tally";
+import { bucketOf, reasonOf, type Entry } from "./ruling";
 
 const LATEST_DATE_MS = 253_402_300_799_999;
 

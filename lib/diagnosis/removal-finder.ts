@@ -4,7 +4,6 @@ import type { TopicRecord } from "@/lib/model/facts/records";
 import type { Removal } from "@/lib/model/facts/table";
 import { greatest } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
-import { logsOfHolders } from "./blind-spots";
 import type { Placement } from "./placement";
 import { dayIn } from "@/lib/wording/time";
 
@@ -19,8 +18,9 @@ export class RemovalFinder {
     private readonly facts: Facts,
     private readonly placement: Placement | null,
   ) {
-    this.#logsSinceMs =
-      greatest(logsOfHolders(facts).map(({ queryLogSinceMs }) => queryLogSinceMs ?? Infinity)) ?? Infinity;
+    const { holders = [] } = valueOf(facts.table) ?? {};
+    const logs = (valueOf(facts.logs) ?? []).filter(({ node }) => holders.includes(node));
+    this.#logsSinceMs = greatest(logs.map(({ queryLogSinceMs }) => queryLogSinceMs ?? Infinity)) ?? Infinity;
     // Dropping old partitions is routine. It matters only for one that received rows since the window began.
     // A lost part may have arrived unlogged, and comes last, since a deletion may have been meant.
     const recalled = facts.recalled.ok ? facts.recalled.value.received : [];

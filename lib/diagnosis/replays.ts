@@ -1,15 +1,15 @@
+import { isMissing } from "@/lib/model/accounting";
 import type { Facts } from "@/lib/model/facts";
-import type { Place, TopicRecord } from "@/lib/model/facts/records";
+import type { Place, Replays, TopicRecord } from "@/lib/model/facts/records";
 import { byPartition, groupBy } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
+import type { Scope } from "@/lib/model/scope";
 import { compareOffsets, overlapFinder, overlapping, spanAt, subtract, unite } from "@/lib/model/span";
-import { positionIn } from "./consumer-position";
-import { needsReplay } from "./recovery";
+import { groupIsEmpty, positionIn } from "./consumer-position";
 import { withoutRepeats } from "./repeats";
-import { bucketOf, type Fate, type Ruling } from "./ruling";
-import type { Entry } from "./tally";
+import { bucketOf, type Entry, type Fate, type Ruling } from "./ruling";
 
-export const isReplayable = ({ ruling }: Entry): boolean => needsReplay(bucketOf(ruling));
+export const isReplayable = ({ ruling }: Entry): boolean => isMissing(bucketOf(ruling));
 
 /** Whether a written replay would have been found. In a table that folds rows, a later change can have replaced it. */
 export const showsReplays = ({ method }: Ruling, { table }: Facts): boolean =>
@@ -28,7 +28,11 @@ function repeatsAmong(missing: Entry[]): Set<TopicRecord | null> {
 }
 
 /** What the later copies of a missing record make of it, or null where they change nothing. */
-function fateFinder(missing: Entry[], facts: Facts): (original: Entry, copies: Place[]) => Fate | null {
+function fateFinder(
+  missing: Entry[],
+  scope: Scope,
+  facts: Facts,
+): (original: Entry, copies: Replays["found"][number]["copies"]) => Fate | null {
   const ledger = valueOf(facts.ledger);
   const failures = [...(ledger?.attempts ?? []), ...(valueOf(facts.laterFailures) ?? [])];
   const failedIn = overlapFinder(failures.filter(({ ending, partRows }) => ending === "failed" && partRows === 0));
@@ -37,20 +41,25 @@ function fateFinder(missing: Entry[], facts: Facts): (original: Entry, copies: P
     spanAt(lost.get(partition) ?? [], offset) !== null ||
     (spanAt(written.get(partition) ?? [], offset) === null &&
       failedIn({ start: offset, end: offset + 1n }).some((attempt) => attempt.partition === partition));
+  // A plain consumer that is running may have committed a copy that it has yet to write.
+  const bufferedSinceMs =
+    scope.connector === null && !groupIsEmpty(facts) ? facts.nowMs - scope.limits.stalledAfterMs : Infinity;
   return ({ partition, ruling }, copies) => {
     const position = positionIn(partition, facts) ?? 0n;
     if (!showsReplays(ruling, facts) && copies.some((copy) => copy.offset < position && !wasDropped(copy)))
       return "resent";
-    return copies.some(({ offset }) => offset >= position) ? "replay-waiting" : null;
+    return copies.some(({ offset, timestampMs }) => offset >= position || timestampMs > bufferedSinceMs)
+      ? "replay-waiting"
+      : null;
   };
 }
 
 /** Takes in that a missing record may have been sent again. `entries` are in the order of partition and offset. */
-export function withReplays(entries: Entry[], facts: Facts): Entry[] {
+export function withReplays(entries: Entry[], scope: Scope, facts: Facts): Entry[] {
   const missing = entries.filter(isReplayable);
   if (missing.length === 0) return entries;
   const repeats = repeatsAmong(missing);
-  const fateOf = fateFinder(missing, facts);
+  const fateOf = fateFinder(missing, scope, facts);
   const replayed = byPartition(
     (valueOf(facts.replays)?.found ?? [])
       .map(({ partition, offset, copies }) => ({ partition, start: offset, end: offset + 1n, copies }))

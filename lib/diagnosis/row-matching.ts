@@ -46,6 +46,12 @@ const plausible = (claimant: Claimant): boolean =>
     claimant.ledger.blind !== null &&
     claimant.ledger.attempt?.ending !== "failed");
 
+/** A record that is meant to make no row has a claim only to one that no other record needs. */
+export function withoutFiltered(all: Claimant[], rows: SinkRows[]): Claimant[] {
+  const meant = all.filter(({ record }) => !record.filtered);
+  return sumOf(rows, ({ count }) => count) > meant.length ? all : meant;
+}
+
 /**
  * Shares the rows of one id out among the records that carry it, and sets each one's `identity`. There is more than
  * one where a record was replayed or produced twice, or where the id names a thing that has several versions.

@@ -1,8 +1,9 @@
 import type { Bucket } from "@/lib/model/accounting";
 import type { Attempt } from "@/lib/model/facts/ledger";
-import type { DeadLetter } from "@/lib/model/facts/records";
+import type { DeadLetter, PlainRun, TopicRecord } from "@/lib/model/facts/records";
 import type { Removal } from "@/lib/model/facts/table";
 import type { Method } from "@/lib/model/offset-map";
+import type { Span } from "@/lib/model/span";
 import type { BlindSpot } from "./blind-spots";
 import { INDEX_FATES } from "./index/fates";
 import { MIRROR_FATES } from "./mirror/fates";
@@ -107,6 +108,15 @@ export interface Ruling {
   removal?: Removal;
   /** For a record of another topic than the pipeline's: how long that one keeps it. */
   retentionMs?: number | null;
+}
+
+/** One record, a run of plain ones, or a run of offsets that were not read, and what became of it. */
+export interface Entry extends Span {
+  partition: number;
+  /** Null for a run. */
+  record: TopicRecord | null;
+  plain?: PlainRun;
+  ruling: Ruling;
 }
 
 export const bucketOf = (ruling: { fate: Fate }): Bucket => FATES[ruling.fate][0];

@@ -1,8 +1,7 @@
 import { BUCKETS, type Bucket } from "@/lib/model/accounting";
 import { greatest, least, sumOf } from "@/lib/model/grouping";
 import { sizeOf, type Span } from "@/lib/model/span";
-import { bucketOf, type Ruling } from "./ruling";
-import type { Entry } from "./tally";
+import { bucketOf, type Ruling, type Entry } from "./ruling";
 
 /** Neighbouring records with one story. It spans any markers and holes between them. */
 export interface Segment extends Span, Ruling {

@@ -1,8 +1,7 @@
 import { byGravity } from "@/lib/model/accounting";
 import { groupBy } from "@/lib/model/grouping";
-import { bucketOf } from "./ruling";
+import { bucketOf, type Entry } from "./ruling";
 import { joined, segmentsOf, type Segment } from "./segments";
-import type { Entry } from "./tally";
 
 /**
  * For messages of many rows, whose segments can share an offset. Each message goes under the gravest bucket of its

@@ -1,9 +1,9 @@
 import type { Facts } from "@/lib/model/facts";
-import type { PartitionRecords, PlainRun, TopicRecord } from "@/lib/model/facts/records";
+import type { PartitionRecords, TopicRecord } from "@/lib/model/facts/records";
 import { groupBy } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
-import { compareOffsets, maxOffset, sizeOf, subtract, totalSize, type Span } from "@/lib/model/span";
+import { compareOffsets, maxOffset, sizeOf, subtract, totalSize } from "@/lib/model/span";
 import { loggedLifeStartMs } from "./blind-spots";
 import { positionIn } from "./consumer-position";
 import { DeadLetterIndex } from "./dead-letter-index";
@@ -18,23 +18,15 @@ import {
   matchChange,
   matchRows,
   matchVersions,
+  withoutFiltered,
   yieldToDeletes,
   yieldToStrangers,
   type Claimant,
   type IdentityWord,
 } from "./row-matching";
-import type { Ruling } from "./ruling";
+import type { Entry } from "./ruling";
 import { ruleOnUnread } from "./unread-ruling";
 import { windowSpans, type WindowSpan } from "./window";
-
-/** One record, a run of plain ones, or a run of offsets that were not read, and what became of it. */
-export interface Entry extends Span {
-  partition: number;
-  /** Null for a run. */
-  record: TopicRecord | null;
-  plain?: PlainRun;
-  ruling: Ruling;
-}
 
 export interface Tally {
   windows: WindowSpan[];
@@ -92,6 +84,7 @@ export function tally(scope: Scope, facts: Facts): Tally {
   const sparse = scope.skips !== undefined || isSparse(lanes, facts);
   const entries = withReplays(
     lanes.flatMap((lane) => entriesOf(lane, letters, sparse, bench)),
+    scope,
     facts,
   );
   return { windows, entries, strayRows: strayRowsIn(lanes) };
@@ -124,9 +117,10 @@ function matchAll(claimants: Claimant[], facts: Facts, placement: Placement | nu
     if (id === null) claimant.identity = { says: "unsettled", doubt: undecoded ? "undecoded" : "id-missing" };
     else if (found.disputed?.has(id)) claimant.identity = { says: "unsettled", doubt: "maybe-removed" };
   }
-  for (const [id, same] of groupBy(withId, ({ record }) => record.id ?? "")) {
+  for (const [id, all] of groupBy(withId, ({ record }) => record.id ?? "")) {
     const rows = found.byId.get(id);
     if (!rows) continue;
+    const same = all.length === 1 ? all : withoutFiltered(all, rows);
     matchRows(same, rows, rules);
     matchVersions(same, rows, found);
     const strangers = found.strangers?.get(id);

@@ -5,8 +5,7 @@ import { valueOf } from "@/lib/model/observed";
 import type { DeadBatch, DeadLetterCause, Suspect, Triage } from "@/lib/model/triage";
 import type { Case } from "./case";
 import { kindOfCause } from "./error-kinds";
-import { batchStartOf, bucketOf, errorBehind } from "./ruling";
-import type { Entry } from "./tally";
+import { batchStartOf, bucketOf, errorBehind, type Entry } from "./ruling";
 
 export { kindOfCause };
 

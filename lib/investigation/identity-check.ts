@@ -1,8 +1,8 @@
 import { groupIsEmpty } from "@/lib/diagnosis/consumer-position";
 import { Placement } from "@/lib/diagnosis/placement";
 import { needsReplay } from "@/lib/diagnosis/recovery";
-import { bucketOf } from "@/lib/diagnosis/ruling";
-import { tally, type Entry } from "@/lib/diagnosis/tally";
+import { bucketOf, type Entry } from "@/lib/diagnosis/ruling";
+import { tally } from "@/lib/diagnosis/tally";
 import type { RowsFound } from "@/lib/model/facts/records";
 import { sumOf } from "@/lib/model/grouping";
 import { evidenceOf, mapObserved, NOT_READ, observed, valueOf, type Observed } from "@/lib/model/observed";

@@ -1,5 +1,5 @@
 import type { Case } from "@/lib/diagnosis/case";
-import type { Entry } from "@/lib/diagnosis/tally";
+import type { Entry } from "@/lib/diagnosis/ruling";
 import { isMissing } from "@/lib/model/accounting";
 import { byPartition } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";

@@ -1,6 +1,5 @@
 import type { Case } from "@/lib/diagnosis/case";
-import { batchStartOf, errorBehind } from "@/lib/diagnosis/ruling";
-import type { Entry } from "@/lib/diagnosis/tally";
+import { batchStartOf, errorBehind, type Entry } from "@/lib/diagnosis/ruling";
 import { kindOfCause } from "@/lib/diagnosis/triage";
 import { groupBy } from "@/lib/model/grouping";
 import type { Plan, PlanStep } from "@/lib/model/plan";

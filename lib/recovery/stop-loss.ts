@@ -1,6 +1,6 @@
 import type { Case } from "@/lib/diagnosis/case";
 import { BAD_RECORD } from "@/lib/diagnosis/error-kinds";
-import type { Entry } from "@/lib/diagnosis/tally";
+import type { Entry } from "@/lib/diagnosis/ruling";
 import { valueOf } from "@/lib/model/observed";
 import type { PlanStep } from "@/lib/model/plan";
 import type { Stage } from "@/lib/model/stage";

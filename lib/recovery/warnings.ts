@@ -1,6 +1,6 @@
 import type { Case } from "@/lib/diagnosis/case";
 import { recordsIn, type Segment } from "@/lib/diagnosis/segments";
-import type { Entry } from "@/lib/diagnosis/tally";
+import type { Entry } from "@/lib/diagnosis/ruling";
 import { isInTable } from "@/lib/model/accounting";
 import { groupBy } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";

@@ -1,4 +1,4 @@
-import { order, type Order } from "@/lab/harness/orders";
+import { encodeOrder, order, type Order } from "@/lab/harness/orders";
 import type { Pipeline, Produced, TimeWindow } from "@/lab/harness/pipeline";
 import type { Run } from "@/lib/model/run";
 import type { Bench } from "./bench";
@@ -9,14 +9,22 @@ export const batch = (size: number, details: Parameters<typeof order>[1] = {}): 
 
 export const rowOf = (record: Produced): string => record.value ?? "";
 
+/** For a record that the test has changed. What it does not set is drawn anew. */
+export const rowLike = (record: Produced): string => encodeOrder(record, record.timestampMs) ?? "";
+
 /** A consumer of one partition that the test plays itself, so that it can write any rows for any records. */
 export class OwnWriter {
   readonly #fromMs = Date.now() - 1000;
 
   private constructor(readonly pipeline: Pipeline) {}
 
-  static async start(bench: Bench, label: string, engine?: string): Promise<OwnWriter> {
-    return new OwnWriter(await bench.pipeline(label, { noConnector: true, partitions: 1, engine }));
+  static async start(
+    bench: Bench,
+    label: string,
+    engine?: string,
+    topicConfig?: Record<string, string>,
+  ): Promise<OwnWriter> {
+    return new OwnWriter(await bench.pipeline(label, { noConnector: true, partitions: 1, engine, topicConfig }));
   }
 
   get window(): TimeWindow {

@@ -11,6 +11,7 @@ import { configFor, PIPELINE_ID, type ConfigChanges } from "./config";
 
 export interface RunOptions extends ConfigChanges, Partial<Hooks> {
   /** Upstream's claim, as it is typed into the form. */
+  offsets?: string;
   claim?: { count: number } | { ids: string };
 }
 
@@ -19,9 +20,9 @@ export async function runOn(
   subject: { pipeline: Pipeline; window: TimeWindow },
   options: RunOptions = {},
 ): Promise<Run> {
-  const { signal = new AbortController().signal, onProgress = () => undefined, claim } = options;
+  const { signal = new AbortController().signal, onProgress = () => undefined, claim, offsets } = options;
   const config = parseConfig(configFor(subject.pipeline, options), "rowtrace.yaml", {});
-  const request = parseRunInput(config, { pipeline: PIPELINE_ID, ...subject.window, ...claim }, new Date());
+  const request = parseRunInput(config, { pipeline: PIPELINE_ID, ...subject.window, ...claim, offsets }, new Date());
   const { run } = await investigate({ id: randomUUID(), ...request }, { signal, onProgress });
   return runSchema.parse(run);
 }

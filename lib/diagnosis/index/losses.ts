@@ -2,8 +2,7 @@ import type { TopicRecord } from "@/lib/model/facts/records";
 import { distinct } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Case } from "../case";
-import { bucketOf } from "../ruling";
-import type { Entry } from "../tally";
+import { bucketOf, type Entry } from "../ruling";
 import { fatesOfRows, fatesOfTurns } from "./tally";
 
 export const lostIn = ({ entries }: Case): Entry[] => entries.filter(({ ruling }) => bucketOf(ruling) === "lost");

@@ -7,8 +7,8 @@ import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
 import { compareOffsets, maxOffset, minOffset, subtract, unite } from "@/lib/model/span";
 import { positionIn } from "../consumer-position";
-import { bucketOf, type Fate, type Ruling } from "../ruling";
-import type { Entry, Tally } from "../tally";
+import { bucketOf, type Fate, type Ruling, type Entry } from "../ruling";
+import type { Tally } from "../tally";
 import { windowSpans, type WindowSpan } from "../window";
 import { ruleOnHistory, type Turn } from "./row-ruling";
 

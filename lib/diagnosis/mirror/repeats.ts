@@ -1,7 +1,7 @@
 import type { Facts } from "@/lib/model/facts";
 import { valueOf } from "@/lib/model/observed";
-import { bucketOf } from "../ruling";
-import type { Entry, Tally } from "../tally";
+import { bucketOf, type Entry } from "../ruling";
+import type { Tally } from "../tally";
 import type { Crossing } from "./tally";
 
 /**

@@ -117,7 +117,7 @@ export type SavedDigest = Pick<TopicRecord, "partition" | "offset" | "digest">;
 
 export interface Replays {
   /** Missing records that their partition holds again, further on. */
-  found: (Place & { copies: Place[] })[];
+  found: (Place & { copies: (Place & Pick<TopicRecord, "timestampMs">)[] })[];
   /** False where part of the log was not searched. */
   whole: boolean;
 }

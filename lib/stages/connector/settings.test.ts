@@ -32,6 +32,16 @@ describe("a connector's settings", () => {
       { opaqueTransforms: ["t"] },
     ],
     [
+      "a router that takes only some records",
+      filter("HasHeaderKey", { "predicates.p.name": "eu", "transforms.f.type": `${TRANSFORMS}.RegexRouter` }),
+      { opaqueTransforms: ["f"] },
+    ],
+    [
+      "a topic taken from each record",
+      { transforms: "t", "transforms.t.type": "io.confluent.connect.transforms.ExtractTopic$Value" },
+      { opaqueTransforms: ["t"] },
+    ],
+    [
       "a transform that keeps records",
       { transforms: "t", "transforms.t.type": `${TRANSFORMS}.Cast$Value` },
       { opaqueTransforms: [] },

@@ -1,12 +1,13 @@
 import type { PartitionRecords, RecordsRead, TopicRecord } from "@/lib/model/facts/records";
 import { groupBy, sumOf } from "@/lib/model/grouping";
-import { evidenceOf, observed, type Observed } from "@/lib/model/observed";
-import { compareOffsets, totalSize, unite, type Span } from "@/lib/model/span";
+import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { compareOffsets, maxOffset, totalSize, unite, type Span } from "@/lib/model/span";
 import { formatCount } from "@/lib/wording/count";
 import type { Collection } from "../collection";
 import { describer, shownContent } from "./describe-record";
 
 const MOST_CONTENTS_KEPT = 100_000;
+const MOST_SEARCHED = 50_000;
 
 export type Spans = Map<number, Span[]>;
 
@@ -69,4 +70,24 @@ export async function readRecords(
   };
   const shortfall = failure ? failure : earlier.value.shortfall;
   return observed({ ...earlier.value, partitions, shortfall }, evidenceOf(earlier, result));
+}
+
+/** Searches each partition from its offset in `from` to its end. Past `most`, only the newest records are read. */
+export async function readNewest(
+  collection: Collection,
+  title: string,
+  from: Map<number, bigint>,
+  keeps: (record: TopicRecord) => boolean,
+  most: number = Math.min(MOST_SEARCHED, collection.scope.limits.maxRecords),
+): Promise<{ read: Observed<RecordsRead>; whole: boolean }> {
+  const spans: Spans = new Map();
+  let whole = true;
+  for (const { partition, logStart, highWatermark: end } of valueOf(collection.facts.bounds)?.partitions ?? []) {
+    const wanted = maxOffset(logStart, from.get(partition) ?? end);
+    const start = maxOffset(wanted, end - BigInt(Math.ceil(most / from.size)));
+    whole &&= start === wanted;
+    if (start < end) spans.set(partition, [{ start, end }]);
+  }
+  const read = await readRecords(collection, title, spans, null, (record) => !record.aborted && keeps(record));
+  return { read, whole: whole && valueOf(read)?.shortfall === null };
 }

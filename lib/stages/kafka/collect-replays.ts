@@ -1,35 +1,27 @@
 import { positionIn } from "@/lib/diagnosis/consumer-position";
 import { isSentAgain } from "@/lib/diagnosis/repeats";
 import { isReplayable, showsReplays } from "@/lib/diagnosis/replays";
-import { tally, type Entry } from "@/lib/diagnosis/tally";
+import type { Entry } from "@/lib/diagnosis/ruling";
+import { tally } from "@/lib/diagnosis/tally";
 import { allRecords, type Place, type Replays, type SavedDigest, type TopicRecord } from "@/lib/model/facts/records";
 import { byPartition, groupBy } from "@/lib/model/grouping";
 import { mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { scanLimitOf } from "@/lib/model/pipeline";
-import { maxOffset, sizeOf, spanAt } from "@/lib/model/span";
+import { spanAt } from "@/lib/model/span";
 import type { Collection } from "../collection";
-import { readRecords, type Spans } from "./collect-records";
+import { readNewest } from "./collect-records";
 
-const MOST_SEARCHED = 50_000;
-
-/** From where a copy could be unaccounted for, to the end of the log. A replay is most likely to be near that end. */
-function spansToSearch(
-  { facts }: Collection,
-  missing: Map<number, Entry[]>,
-  most: number,
-): { spans: Spans; whole: boolean } {
-  const spans: Spans = new Map();
-  let whole = true;
-  for (const { partition, logStart, windowStart, highWatermark: end } of valueOf(facts.bounds)?.partitions ?? []) {
-    const own = missing.get(partition);
-    if (!own) continue;
-    const byId = own.every(({ ruling }) => showsReplays(ruling, facts));
-    const wanted = maxOffset(logStart, byId ? (positionIn(partition, facts) ?? windowStart) : windowStart);
-    const start = maxOffset(wanted, end - BigInt(Math.ceil(most / missing.size)));
-    whole &&= start === wanted;
-    if (sizeOf({ start, end }) > 0) spans.set(partition, [{ start, end }]);
-  }
-  return { spans, whole };
+/** From where a copy could be unaccounted for. */
+function searchStarts({ scope, facts }: Collection, missing: Map<number, Entry[]>): Map<number, bigint> {
+  const starts = (valueOf(facts.bounds)?.partitions ?? []).flatMap(({ partition, windowStart }) => {
+    const shown = missing
+      .get(partition)
+      ?.every(({ ruling }) => showsReplays(ruling, facts) && scope.connector !== null);
+    return shown === undefined
+      ? []
+      : [[partition, (shown ? positionIn(partition, facts) : null) ?? windowStart] as const];
+  });
+  return new Map(starts);
 }
 
 /** With no id, a suspect that was mended is known by its key, if keys are unique or it lies beside a neighbour's copy. */
@@ -38,7 +30,7 @@ function mendedCopies(
   sameKey: TopicRecord[],
   copiesAt: (offset: bigint) => Place[],
   uniqueKeys: boolean,
-): Place[] {
+): TopicRecord[] {
   const isBeside = (later: TopicRecord, step: bigint): boolean =>
     copiesAt(suspect.offset + step).some(({ offset }) => offset === later.offset + step);
   const named = uniqueKeys && typeof suspect.preview?.key === "string";
@@ -47,12 +39,18 @@ function mendedCopies(
   );
 }
 
-function copiesIn(found: TopicRecord[], missing: Entry[], saved: SavedDigest[], uniqueKeys: boolean): Replays["found"] {
+function copiesIn(
+  found: TopicRecord[],
+  missing: Entry[],
+  saved: SavedDigest[],
+  neighbours: TopicRecord[],
+  uniqueKeys: boolean,
+): Replays["found"] {
   const [byDigest, byId] = [groupBy(found, ({ digest }) => digest), groupBy(found, ({ id }) => id)];
   const after = ({ offset }: Place, among: TopicRecord[] = []) => among.filter((other) => other.offset > offset);
   const records = missing.flatMap(({ record }) => record ?? []);
-  const copies = new Map<bigint, Place[]>();
-  const add = ({ offset }: Place, more: Place[]): void => {
+  const copies = new Map<bigint, TopicRecord[]>();
+  const add = ({ offset }: Place, more: TopicRecord[]): void => {
     if (more.length > 0) copies.set(offset, [...(copies.get(offset) ?? []), ...more]);
   };
   for (const record of records) {
@@ -66,11 +64,17 @@ function copiesIn(found: TopicRecord[], missing: Entry[], saved: SavedDigest[], 
       );
     else if (!isUsual) add(record, after(record, byDigest.get(record.digest)));
   }
+  const digestAt = new Map(neighbours.map(({ offset, digest }) => [offset, digest]));
   const byKey = groupBy(found, ({ preview }) => preview?.key);
   for (const record of records.filter(({ id, misfit }) => id === null && misfit)) {
     add(
       record,
-      mendedCopies(record, byKey.get(record.preview?.key) ?? [], (offset) => copies.get(offset) ?? [], uniqueKeys),
+      mendedCopies(
+        record,
+        byKey.get(record.preview?.key) ?? [],
+        (offset) => byDigest.get(digestAt.get(offset) ?? NaN) ?? [],
+        uniqueKeys,
+      ),
     );
   }
   for (const own of saved) add(own, after(own, byDigest.get(own.digest)));
@@ -78,7 +82,7 @@ function copiesIn(found: TopicRecord[], missing: Entry[], saved: SavedDigest[], 
   return [...copies].map(([offset, all]) => ({
     partition,
     offset,
-    copies: all.map((copy) => ({ partition, offset: copy.offset })),
+    copies: all.map((copy) => ({ partition, offset: copy.offset, timestampMs: copy.timestampMs })),
   }));
 }
 
@@ -91,30 +95,35 @@ export async function collectReplays(
   const entries = tally(scope, facts).entries.filter(isReplayable);
   if (entries.length === 0) return observed({ found: [], whole: true }, []);
   const missing = byPartition(entries);
-  const { spans, whole } = spansToSearch(
-    collection,
-    missing,
-    saved ? scanLimitOf(scope.limits) : Math.min(MOST_SEARCHED, scope.limits.maxRecords),
-  );
   const records = entries.flatMap(({ record }) => record ?? []);
-  const digests = new Set([...records, ...(saved ?? [])].map(({ digest }) => digest));
   const suspects = records.filter(({ misfit }) => misfit);
+  const places = new Set(
+    suspects.flatMap(({ id, partition, offset }) =>
+      id === null ? [-1n, 1n].map((step) => `${partition}:${offset + step}`) : [],
+    ),
+  );
+  const neighbours =
+    places.size === 0
+      ? []
+      : allRecords(facts.records).filter(({ partition, offset }) => places.has(`${partition}:${offset}`));
+  const digests = new Set([...records, ...neighbours, ...(saved ?? [])].map(({ digest }) => digest));
   const names = new Set(suspects.map(({ id, preview }) => id ?? preview?.key));
-  const read = await readRecords(
+  const isNamed = ({ id, preview }: TopicRecord): boolean => names.has(id) || names.has(preview?.key);
+  const keeps = (record: TopicRecord): boolean => digests.has(record.digest) || isNamed(record);
+  const { read, whole } = await readNewest(
     collection,
     "Replays",
-    spans,
-    null,
-    ({ digest, id, preview, aborted }) =>
-      !aborted && (digests.has(digest) || (suspects.length > 0 && names.has(id ?? preview?.key))),
+    searchStarts(collection, missing),
+    keeps,
+    saved && scanLimitOf(scope.limits),
   );
   const keys = allRecords(facts.records).flatMap(({ preview }) => preview?.key ?? []);
   const uniqueKeys = new Set(keys).size >= 0.9 * keys.length;
-  const [later, savedIn] = [byPartition(allRecords(read)), byPartition(saved)];
-  return mapObserved(read, ({ shortfall }) => ({
+  const [later, savedIn, beside] = [byPartition(allRecords(read)), byPartition(saved), byPartition(neighbours)];
+  return mapObserved(read, () => ({
     found: [...missing].flatMap(([partition, own]) =>
-      copiesIn(later.get(partition) ?? [], own, savedIn.get(partition) ?? [], uniqueKeys),
+      copiesIn(later.get(partition) ?? [], own, savedIn.get(partition) ?? [], beside.get(partition) ?? [], uniqueKeys),
     ),
-    whole: whole && shortfall === null,
+    whole,
   }));
 }

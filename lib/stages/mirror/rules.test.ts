@@ -136,6 +136,15 @@ it("the default exclusion is the first cause for a Connect group, and no cause f
   expect(causesFor("billing")).not.toContain("connect-.*");
 });
 
+it("a record of a kind that is never copied may be filtered, and is by design once `skips` names it", () => {
+  const countsWith = (change: object) =>
+    diagnosed({ source: "abcd", target: "ad" }, ({ facts }) => {
+      Object.assign(valueIn(facts, "mirrorRecords").source.get(0)?.records[1] ?? {}, change);
+    }).accounting;
+  expect(countsWith({ kind: "probe" })).toMatchObject({ lost: 1, unknown: 1 });
+  expect(countsWith({ filtered: true })).toMatchObject({ lost: 1, byDesign: 1 });
+});
+
 it("the plan saves lost records from the source", () => {
   const { plan } = diagnosed({ source: "abcd", target: "ad" });
   expect(plan?.steps.map(({ kind }) => kind)).toEqual(["stop-loss", "save", "replay", "verify"]);

@@ -1,5 +1,5 @@
 import { Placement } from "@/lib/diagnosis/placement";
-import { bucketOf } from "@/lib/diagnosis/ruling";
+import { bucketOf, type Ruling } from "@/lib/diagnosis/ruling";
 import { tally } from "@/lib/diagnosis/tally";
 import { valuesOf } from "@/lib/identity/row-values";
 import { isInTable } from "@/lib/model/accounting";
@@ -7,26 +7,67 @@ import { allRecords, type RowsFound, type TopicRecord } from "@/lib/model/facts/
 import { distinct, groupBy, sumOf } from "@/lib/model/grouping";
 import { observed, valueOf, type Observed } from "@/lib/model/observed";
 import type { TableCollection } from "../collection";
+import { readNewest } from "../kafka/collect-records";
 import { readAgain } from "../kafka/read-again";
-import { findStored, type Stored, type Values } from "./collect-values";
+import { findStored, type Values } from "./collect-values";
 
-/** A consumer may change a field and keep its name. Where most would have to be changed, the rows are simply others'. */
-function changedColumns(records: Map<TopicRecord, Values>, { differences }: Stored, idColumns: string[]): string[] {
-  const columns = distinct([...records.values()].flatMap((values) => [...values.keys()])).filter(
-    (name) => !idColumns.includes(name),
-  );
-  const copied = new Set<string>();
-  for (const [record, values] of records) {
-    for (const differing of differences(record))
-      for (const name of values.keys()) if (!differing.includes(name)) copied.add(name);
+// A replay comes after someone has noticed. Another event with the same time is produced within that time's precision.
+const SAME_EVENT_MS = 1000;
+
+interface Compared {
+  /** For each distinct row of the record's id, the columns that differ, and how many were compared beside the id's. */
+  rowsOf: (record: TopicRecord) => { differing: string[]; compared: number }[];
+  /** The columns that no row has as its record does: a consumer may change a field and keep its name. */
+  changed: string[];
+  columns: number;
+  whole: boolean;
+  evidence: string[];
+}
+
+async function compare(collection: TableCollection, records: TopicRecord[]): Promise<Compared> {
+  const { scope, facts } = collection;
+  const read = await readAgain(collection, records, ({ row }) => valuesOf(row, valueOf(facts.table)?.columns ?? {}));
+  const values = valueOf(read) ?? new Map<TopicRecord, Values>();
+  for (const own of values.values()) for (const { column } of scope.identity ?? []) own.delete(column);
+  const stored = await findStored(collection, records, (record) => values.get(record) ?? new Map<string, string>());
+  const [columns, copied] = [new Set<string>(), new Set<string>()];
+  for (const [record, own] of values) {
+    const rows = stored.differences(record);
+    for (const name of own.keys()) {
+      columns.add(name);
+      if (rows.some((differing) => !differing.includes(name))) copied.add(name);
+    }
   }
-  const changed = columns.filter((name) => !copied.has(name));
-  return 2 * changed.length < columns.length ? changed : [];
+  return {
+    rowsOf: (record) =>
+      stored.differences(record).map((differing) => ({ differing, compared: values.get(record)?.size ?? 0 })),
+    changed: [...columns].filter((name) => !copied.has(name)),
+    columns: columns.size,
+    whole: read.ok && stored.whole,
+    evidence: [...read.evidence, ...stored.evidence],
+  };
+}
+
+/** The newest records with these ids, that have their values in a row. */
+async function makersOf(
+  collection: TableCollection,
+  records: TopicRecord[],
+): Promise<Map<string | null, TopicRecord[]>> {
+  if (records.length === 0) return new Map();
+  const ids = new Set(records.map(({ id }) => id));
+  const from = new Map(
+    (valueOf(collection.facts.bounds)?.partitions ?? []).map(({ partition, windowStart }) => [partition, windowStart]),
+  );
+  const { read } = await readNewest(collection, "Later records of the ids", from, ({ id }) => ids.has(id));
+  const { rowsOf, evidence } = await compare(collection, allRecords(read));
+  collection.recorder.forget(observed(null, [...read.evidence, ...evidence]));
+  const makers = allRecords(read).filter((record) => rowsOf(record).some(({ differing }) => differing.length === 0));
+  return groupBy(makers, ({ id }) => id);
 }
 
 /**
- * An id alone does not say whose a row is: an older record may have had it, or one of another topic. The values decide,
- * where an id has rows to spare, and where neither the logs nor an event time speak for the row.
+ * An id and a time do not say whose a row is: another record may have had them, in this topic or in one that shares the
+ * table. The values decide, wherever the logs do not vouch for a record, or its id has rows to spare.
  */
 export async function findOwners(collection: TableCollection): Promise<Observed<RowsFound>> {
   const { scope, facts, recorder } = collection;
@@ -35,38 +76,59 @@ export async function findOwners(collection: TableCollection): Promise<Observed<
   const sharing = groupBy(allRecords(facts.records), ({ id }) => id);
   const spareRows = ({ id }: TopicRecord): number =>
     sumOf(rows.value.byId.get(id ?? "") ?? [], ({ count }) => count) - (sharing.get(id)?.length ?? 0);
-  const timed = Placement.of(scope, table) !== null;
-  const isUntimed = ({ eventMs }: TopicRecord): boolean => !timed || eventMs === null;
-  const open = tally(scope, facts).entries.flatMap(
-    ({ record, ruling: { fate, method, rewritten, blind, misplacement } }) => {
-      if (!record || method !== "identity" || !isInTable(bucketOf({ fate })) || rewritten) return [];
-      return spareRows(record) > 0 || (blind && (isUntimed(record) || misplacement?.kind === "time")) ? [record] : [];
-    },
-  );
-  if (open.length === 0) return rows;
-
-  const everyClaim = distinct(open.flatMap(({ id }) => sharing.get(id) ?? []));
-  const read = await readAgain(collection, everyClaim, ({ row }) => valuesOf(row, table.columns));
-  const values = valueOf(read) ?? new Map<TopicRecord, Values>();
-  const stored = await findStored(collection, everyClaim, (record) => values.get(record) ?? new Map<string, string>());
-  const changed = changedColumns(values, stored, scope.identity?.map(({ column }) => column) ?? []);
-  const fits = (record: TopicRecord): boolean[] =>
-    stored.differences(record).map((differing) => differing.every((name) => changed.includes(name)));
-  const [unlike, strangers] = [new Set(rows.value.unlike), new Map<string, number>()];
-  for (const [id, own] of groupBy(open, ({ id: text }) => text ?? "")) {
-    const claims = (sharing.get(id) ?? []).map(fits);
-    strangers.set(id, (claims[0] ?? []).filter((_, row) => !claims.some((fit) => fit[row])).length);
-    for (const record of own) {
-      const seen = read.ok && stored.whole;
-      if (!seen || (fits(record).length > 0 && !fits(record).includes(true))) unlike.add(record);
-    }
+  const open = new Map<TopicRecord, Ruling>();
+  for (const { record, ruling } of tally(scope, facts).entries) {
+    if (!record || ruling.method !== "identity" || !isInTable(bucketOf(ruling)) || ruling.rewritten) continue;
+    if (!ruling.vouched || spareRows(record) > 0) open.set(record, ruling);
   }
+  if (open.size === 0) return rows;
+
+  const ids = distinct([...open.keys()].map(({ id }) => id));
+  const { rowsOf, changed, columns, whole, evidence } = await compare(
+    collection,
+    ids.flatMap((id) => sharing.get(id) ?? []),
+  );
+  const hasTimes = Placement.of(scope, table) !== null;
+  const isTimed = (record: TopicRecord): boolean =>
+    hasTimes && record.eventMs !== null && !open.get(record)?.misplacement;
+  // With no time to speak for them, rows in which most columns would have to be changed are simply others'.
+  const excused = (record: TopicRecord): string[] =>
+    2 * changed.length < columns || (isTimed(record) && open.get(record)?.blind) ? changed : [];
+  const misses = (record: TopicRecord): number[] =>
+    rowsOf(record).map(
+      ({ differing, compared }) => differing.filter((name) => !excused(record).includes(name)).length / compared || 0,
+    );
+  const isOdd = (record: TopicRecord): boolean => misses(record).length > 0 && !misses(record).includes(0);
+  const doubtful = [...open].filter(
+    ([record, { vouched, misplacement }]) => !vouched && (isOdd(record) || misplacement?.kind === "time"),
+  );
+  const makers = await makersOf(
+    collection,
+    doubtful.map(([record]) => record),
+  );
+
+  const isAnothers = ([record, { blind, misplacement, attempt, letter }]: [TopicRecord, Ruling]): boolean => {
+    const others = (makers.get(record.id) ?? []).filter(({ digest }) => digest !== record.digest);
+    if (misplacement?.kind === "time") return isOdd(record) || others.some(({ eventMs }) => eventMs !== record.eventMs);
+    if (!isTimed(record)) return true;
+    const neededMending = attempt?.ending === "failed" || !!letter;
+    if (neededMending && others.some(({ timestampMs }) => timestampMs > record.timestampMs + SAME_EVENT_MS))
+      return false;
+    // A few values can have been changed on the way, but not in a record that no insert wrote.
+    return others.length > 0 || !blind || misses(record).every((share) => share > 0.5);
+  };
+  const anothers = whole ? doubtful.filter(isAnothers).map(([record]) => record) : [...open.keys()];
+  const strangers = new Map(
+    ids.map((id) => {
+      const claims = (sharing.get(id) ?? []).map(misses);
+      const unclaimed = (claims[0] ?? []).filter((_, row) => claims.every((own) => own[row] !== 0));
+      // Where no row is like any record, they were all mended alike, and none is more a stranger than another.
+      return [id ?? "", unclaimed.length === claims[0]?.length ? Math.max(0, unclaimed.length - 1) : unclaimed.length];
+    }),
+  );
   const inTrouble =
-    unlike.size > (rows.value.unlike?.size ?? 0) ||
-    open.some((record) => spareRows(record) > (strangers.get(record.id ?? "") ?? 0));
-  if (!inTrouble) recorder.forget(observed(null, stored.evidence));
-  return observed({ ...rows.value, unlike, strangers }, [
-    ...(inTrouble ? [...read.evidence, ...stored.evidence] : []),
-    ...rows.evidence,
-  ]);
+    anothers.length > 0 || [...open.keys()].some((record) => spareRows(record) > (strangers.get(record.id ?? "") ?? 0));
+  if (!inTrouble) recorder.forget(observed(null, evidence));
+  const unlike = new Set([...(rows.value.unlike ?? []), ...anothers]);
+  return observed({ ...rows.value, unlike, strangers }, [...(inTrouble ? evidence : []), ...rows.evidence]);
 }

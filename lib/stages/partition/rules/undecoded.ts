@@ -1,4 +1,4 @@
-import type { Entry } from "@/lib/diagnosis/tally";
+import type { Entry } from "@/lib/diagnosis/ruling";
 import { groupBy } from "@/lib/model/grouping";
 import type { Undecodable } from "@/lib/model/record-format";
 import { agree, formatCount, plural } from "@/lib/wording/count";
