@@ -35,7 +35,9 @@ const chain = (middle: Stage[]): Stage[] => [
 const FAULTY = chain(sampleRun().stages);
 const SOUND = chain([stage("kafka", "ok"), stage("connector", "ok")]);
 const still = (answer: "yes" | "no") => ({ plan: samplePlan({ ongoing: { answer, detail: "", evidence: [] } }) });
-const until = (at: string, recoverable = 151) => ({ recovery: { recoverable, unrecoverable: 0, until: at } });
+const until = (at: string, recoverable = 151) => ({
+  recovery: { recoverable, unrecoverable: 151 - recoverable, until: at },
+});
 
 function check(
   picture: string,
@@ -134,7 +136,7 @@ const STANDINGS: [label: string, said: string, runs: Run[]][] = [
   ],
   ["Missing, may be ongoing", "At least 151 of", [check(`${LOST}???`, 3, until(FUTURE))]],
   ["Loss stopped, not yet repaired", "Passed at about 27 Dec 01:22.", [{ ...USUAL, ...until(PAST) }]],
-  ["Repair not confirmed", "could not confirm that they are back", [USUAL, check("?".repeat(151), 4)]],
+  ["Repair not confirmed", "could not confirm the repair", [USUAL, check("?".repeat(151), 4)]],
   ["Cannot tell yet", "Not known how many are missing", [check("???", 3)]],
   ["Delayed, nothing lost", "3 delayed", [check("WWW", 3, { outcome: "delayed" })]],
   ["Arrived, but stored wrongly", "2 extra copies", [check("MMM", 3, {}, { duplicates: 2 })]],

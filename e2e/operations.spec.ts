@@ -18,10 +18,10 @@ import { type SilentServer, startSilentServer } from "./support/silent-server";
 // No lab is needed. `orders` and `stale` have a stored history, and `blind` is really watched, on servers that never answer.
 
 const MINUTE_MS = 60_000;
-const hook = { status: 503, taken: [] as unknown[] };
+const hook = { status: 503, taken: [] as { event: string }[] };
 const receiver = http.createServer((request, response) => {
   void json(request).then((body) => {
-    if (hook.status === 200) hook.taken.push(body);
+    if (hook.status === 200) hook.taken.push(body as { event: string });
     response.writeHead(hook.status).end();
   });
 });
@@ -133,10 +133,13 @@ test("an investigator sees why an alert waits, and it arrives once after a resta
   await rowtrace.stop();
   hook.status = 200;
   await rowtrace.start();
-  await expect.poll(() => rowtrace.output).toContain("delivery.done");
+  await expect.poll(() => rowtrace.output.match(/delivery\.done/g)?.length).toBe(2);
   await page.reload();
   await expect(alerts).toContainText("Delivered");
-  expect(hook.taken).toMatchObject([{ event: "cannot-tell", url: `${rowtrace.url}/pipelines/blind` }]);
+  expect(hook.taken.toSorted((a, b) => a.event.localeCompare(b.event))).toMatchObject([
+    { event: "cannot-tell", url: `${rowtrace.url}/pipelines/blind` },
+    { event: "late", url: `${rowtrace.url}/pipelines/stale` },
+  ]);
 
   expect(rowtrace.output).toContain("Watching orders every 5 min. Alerts go to pager.");
   expect(rowtrace.output).not.toContain("PLANTED");

@@ -20,7 +20,7 @@ test.each([
   ["a line of too many ids", () => "1,".repeat(400_000), "more than 100,000 ids"],
   ["a line of too many ids with spaces between", () => "1 ".repeat(400_000), "more than 100,000 ids"],
   ["carriage returns", () => "\ra".repeat(15_000_000), "2.5 million values"],
-  ["rows of uneven length", () => `a;b${"\n1".repeat(150_000)}`, "more than 100,000 ids"],
+  ["rows of uneven length", () => `a;b${"\n1".repeat(350_000)}`, "more than 100,000 ids"],
   ["empty lines", () => "\n".repeat(1_000_000), "more than 100,000 ids"],
   ["a long JSON list", () => `[${"1,".repeat(1_000_000)}1]`, "more than 100,000 ids"],
   ["nested JSON lists", () => "[".repeat(1_000_000), "nested too deeply"],
