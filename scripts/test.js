@@ -52,15 +52,13 @@ function quickChecks() {
   return sideBySide(
     async () => {
       await checkWithoutServers();
-      await withOwnLab("test", async (env) => {
-        for (const shard of ["--shard=1/3", "--shard=2/3"]) await testOnLab(env, "lab", [...TAGS.quick, shard]);
-      });
+      await withOwnLab("test", (env) => testOnLab(env, "lab", [...TAGS.quick, "--shard=1/2"]));
     },
     "score",
     () =>
       withOwnLab("score", async (env) => {
         await score(env, "--readonly=1");
-        await testOnLab(env, "lab", [...TAGS.quick, "--shard=3/3"]);
+        await testOnLab(env, "lab", [...TAGS.quick, "--shard=2/2"]);
         // The scenarios have started the further servers already.
         await browse(env, ["more servers", "stops the lab"]);
       }),

@@ -169,7 +169,13 @@ describe("orders in Avro", () => {
       expect(copies.map(({ key, value }) => [key, value])).toEqual(
         [4, 6, 5].map((index) => [encodedOne("avro keys", index), encodedOne("avro orders", index)]),
       );
-      await subject.consume(3, [rowOf(4), rowOf(6), rowOf(5)]);
+      // The logs vouch only for the copies, so the rows need the records' values to be theirs.
+      await bench.lab.clickhouse.run(`ALTER TABLE ${subject.pipeline.qualifiedTable} MODIFY COLUMN quantity UInt32`);
+      const valuesOf = (index: number) => ({ customer: `ann${index}@example.com`, quantity: index === 5 ? 70_000 : 1 });
+      await subject.consume(
+        3,
+        [4, 6, 5].map((index) => ({ ...rowOf(index), ...valuesOf(index) })),
+      );
       await subject.settle();
       expect(countsOf(await investigate({ registry }))).toEqual({ total: 8, present: 8 });
       const blind = await investigate({ registry: { url: `http://${await refusingAddress()}` } });

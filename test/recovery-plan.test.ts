@@ -1,9 +1,10 @@
 // @module-tag long
 import fs from "node:fs";
 import path from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { batchOfThree, bystanders, order, orders, UNPARSABLE } from "@/lab";
 import { readTopic } from "@/lab/clients/kafka";
+import { DAY_MS } from "@/lab/harness/orders";
 import { whileStopped } from "@/lab/harness/sink-control";
 import { waitFor } from "@/lab/wait";
 import type { Plan } from "@/lib/model/plan";
@@ -11,7 +12,8 @@ import type { Run } from "@/lib/model/run";
 import { Bench, type Incident } from "./support/bench";
 import { configFor } from "./support/config";
 import { terminal } from "./support/kafka-commands";
-import { countsOf, placesOf, runOn } from "./support/run";
+import { OwnWriter, rowOf } from "./support/own-writer";
+import { countsOf, placesIn, placesOf, runOn } from "./support/run";
 
 const bench = new Bench({ oneNode: true });
 const NO_IDENTITY = { pipeline: { identity: undefined, eventTime: undefined } };
@@ -104,6 +106,42 @@ test("a replay that someone sent twice by hand shows as duplicates, in any windo
     expect(await runOn({ pipeline, window })).toMatchObject({ outcome: "rows-wrong", accounting: { duplicates: 3 } });
 });
 
+test("a replay that a running consumer has committed, and has yet to write, is on its way", async () => {
+  const writer = await OwnWriter.start(bench, "buffered-replay");
+  const { pipeline } = writer;
+  const { topic, group } = pipeline.names;
+  const records = await pipeline.produce([order(0), order(0), order(0)]);
+  await writer.insert(records.toSpliced(1, 1).map(rowOf));
+  await writer.commit();
+  const { window } = writer;
+  expect(countsOf(await writer.run({}, window))).toEqual({ total: 3, present: 2, lost: 1 });
+
+  const messages = records.slice(1, 2).map(({ id: key, value }) => ({ key, value, partition: 0 }));
+  await bench.lab.producer.send({ topic, messages });
+  const consumer = bench.lab.kafka.consumer({ groupId: group, maxWaitTimeInMs: 100 });
+  onTestFinished(() => consumer.disconnect());
+  await consumer.subscribe({ topic });
+  await consumer.run({ eachMessage: () => Promise.resolve() });
+  await waitFor("the replay to be committed", async () => (await pipeline.committedOffsets()).get(0) === 4n);
+  expect(countsOf(await writer.run({}, window))).toEqual({ total: 3, present: 2, pending: 1 });
+});
+
+test("a record whose time was mended for its replay is not sent again", async () => {
+  const writer = await OwnWriter.start(bench, "mended-time");
+  const [fields, nowMs] = [{ customer: "ann", sku: "MUG", quantity: 1, currency: "EUR", amount_cents: 5 }, Date.now()];
+  const mistimed = order(0, { fields, eventTimeMs: nowMs + 400 * DAY_MS });
+  const records = await writer.pipeline.produce([order(0), mistimed, order(0)]);
+  await writer.insert(records.toSpliced(1, 1).map(rowOf));
+  await writer.commit();
+  const { window } = writer;
+  expect(placesIn(await writer.run({}, window), "lost")).toEqual(["0:1"]);
+
+  await writer.insert((await writer.pipeline.produce([{ ...mistimed, eventTimeMs: nowMs }])).map(rowOf));
+  await writer.commit();
+  const run = await writer.run({}, window);
+  expect([placesIn(run, "lost"), run.plan?.files ?? []]).toEqual([[], []]);
+});
+
 test("with no identity, a replay is not sent twice, and its records are no longer called lost", async () => {
   const incident = await bench.refusedBatch("no-identity");
   const run = await runOn(incident, NO_IDENTITY);
@@ -140,7 +178,10 @@ test("after a partial send, only the rest is sent, with its keys and headers, an
   const { folder, follow, mend } = terminal(configFor(pipeline));
   await follow(run, "save");
   const file = path.join(folder, planIn(run).files?.[0]?.name ?? "");
-  fs.writeFileSync(file, fs.readFileSync(file, "utf8").split("\n")[0] ?? "");
+  const [first = ""] = fs.readFileSync(file, "utf8").split("\n");
+  fs.writeFileSync(file, `other-${first}`);
+  await expect(follow(run, "replay")).rejects.toThrow("Name the pipeline that it was saved for");
+  fs.writeFileSync(file, first);
   await follow(run, "replay", "save");
   mend();
   await follow(run, "replay");

@@ -95,3 +95,26 @@ test("a row with the same id and time is not the record's if it has another's va
   const run = await writer.run();
   expect([run.outcome, placesIn(run, "unknown")]).toEqual(["cannot-tell", ["0:1", "0:2"]]);
 });
+
+test("the row of a later update, with the same id and time, does not pass for a dropped record", async () => {
+  const writer = await OwnWriter.start(bench, "later-update");
+  const fields = { customer: "ann", sku: "MUG", quantity: 1, currency: "EUR" };
+  const event = order(0, { eventTimeMs: Date.now() });
+  const versionOf = (cents: number) => ({ ...event, fields: { ...fields, amount_cents: cents } });
+  const records = await writer.pipeline.produce([...batch(2), versionOf(10), ...batch(1)]);
+  await writer.insert(records.toSpliced(2, 1).map(rowOf));
+  const { window } = writer;
+  const update = await writer.pipeline.produce([versionOf(20)], () => Date.parse(window.to));
+  await writePlainly(writer, update.map(rowOf));
+  const run = await writer.run({}, window);
+  expect([countsOf(run), placesIn(run, "unknown")]).toEqual([{ total: 4, present: 3, unknown: 1 }, ["0:2"]]);
+});
+
+test("a skipped record that has another's id leaves that one its row", async () => {
+  const writer = await OwnWriter.start(bench, "skipped-same-id");
+  const event = order(0, { eventTimeMs: Date.now() });
+  const records = await writer.pipeline.produce(["heartbeat", "order"].map((type) => ({ ...event, fields: { type } })));
+  await writePlainly(writer, records.slice(1).map(rowOf));
+  const run = await writer.run({ pipeline: { skips: { field: "type", values: "heartbeat" } } });
+  expect([run.outcome, countsOf(run)]).toEqual(["all-accounted-for", { total: 2, present: 1, byDesign: 1 }]);
+});

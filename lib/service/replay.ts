@@ -113,6 +113,15 @@ function bucketFinder({ offsetMap, ranges, plan }: Run): (record: SavedRecord) =
     finders.map((logs) => spanAt(logs.get(keyOf(log, partition)) ?? [], offset)?.bucket).find(Boolean) ?? null;
 }
 
+/** A record of another log is in none of the run's ranges, as one that has crossed a mirror is in none. */
+function refuseOtherLogs(name: string, records: SavedRecord[], { mirror }: Pipeline, topic: string): void {
+  const source = mirror?.direction === "in" && logOf(topicsOf(mirror, topic)?.source ?? topic, mirror.sourceAlias);
+  const other = records.find(({ log }) => log !== topic && log !== source);
+  if (!other) return;
+  const why = `This file has records of ${other.log}, and the pipeline reads ${topic}. Name the pipeline that it was saved for.`;
+  throw new ServiceError("invalid", `${name}: ${why}`);
+}
+
 /** Checks the window again, and gives commands that send those of a file's records that are still missing. */
 export async function scriptForMissing(
   ctx: ServiceContext,
@@ -130,6 +139,7 @@ export async function scriptForMissing(
   }));
   const run = await check(ctx, { ...question, saved }, signal);
   const [bucketOf, topic] = [bucketFinder(run), run.offsetMap[0]?.topic ?? ""];
+  if (run.offsetMap.length > 0) refuseOtherLogs(file.name, records, pipeline, topic);
   const unseen = run.plan?.mayMissReplay === true;
   const sendingOf = (record: SavedRecord): Sending => {
     const bucket = bucketOf(record);
