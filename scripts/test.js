@@ -22,10 +22,11 @@ async function checkWithoutServers() {
   await runTool("vitest", ["run", "--project", "unit", "--project", "postgres"]);
 }
 
-// One value of `readonly` each, for time. On 24.8 the user with 2 has the analyzer that 23.8 has.
+// For time, each has one value of `readonly`, and one has every scenario that the newest cannot stage.
+// On 24.8 the user with 2 has the analyzer that 23.8 has.
 const OLDER_SERVERS = [
-  { clickhouse: "24.8", kafka: "3.7", readonly: 2, oldestEngine: true },
-  { clickhouse: "25.8", kafka: "4.3", readonly: 1, oldestEngine: false },
+  { clickhouse: "24.8", kafka: "3.7", flags: ["--readonly=2", "--whole"], oldestEngine: true },
+  { clickhouse: "25.8", kafka: "4.3", flags: ["--readonly=1"], oldestEngine: false },
 ];
 const ON_THE_NEWEST = ["lab up", "more servers", "stops the lab"];
 const TAGS = { quick: ["--tags-filter=!long"], long: ["--tags-filter=long"], any: [] };
@@ -66,11 +67,11 @@ function quickChecks() {
 }
 
 async function checkOlderServers() {
-  for (const { clickhouse, kafka, readonly, oldestEngine } of OLDER_SERVERS) {
+  for (const { clickhouse, kafka, flags, oldestEngine } of OLDER_SERVERS) {
     const work = async (env) => {
       await browse(env, ["replicas"]);
       await testOnLab(env, "replicas", TAGS.any);
-      await score(env, "--main", `--readonly=${readonly}`);
+      await score(env, "--main", ...flags);
       if (oldestEngine) await runLab(["statements"], { env });
     };
     await withOwnLab("replicas", work, { clickhouse, kafka });

@@ -92,13 +92,11 @@ const DEPEND_ON_THE_VERSION = [
   ...["healthy", "poison-pill", "dlq-batch", "silent-drop", "late-commit", "adjacent-day", "retention-overtook"],
   ...["state-contains", "view-swallowed", "distributed-short", "removed-later", "replacing", "transactions"],
   ...["log-rotated", "logs-one-hour-archived", "part-broken", "ttl-modified", "distributed-copies"],
+  ...["replica-lagging", "replica-retired", "quorum-timeout", "async-retried", "async-lost"],
 ];
 
-/** For a quick score on another version: each kind of read at least once, and all that need a whole server. */
-export const MAIN_SCENARIOS: readonly AnyScenario[] = [
-  ...DEPEND_ON_THE_VERSION.map(findScenario),
-  ...ALL_SCENARIOS.filter(({ wholeServer }) => wholeServer),
-];
+/** For a quick score on another version: each kind of read at least once. */
+export const MAIN_SCENARIOS: readonly AnyScenario[] = DEPEND_ON_THE_VERSION.map(findScenario);
 
 export function findScenario(name: string): AnyScenario {
   const scenario = ALL_SCENARIOS.find((candidate) => candidate.name === name);
