@@ -36,10 +36,10 @@ function testOnLab(env, project, flags) {
   return runTool("vitest", ["run", "--project", project, ...flags], { env });
 }
 
-async function browse(env, projects) {
+async function browse(env, projects, ...more) {
   announce("Browser tests");
   const output = `--output=test-results/${path.basename(env.LAB_DIR)}`;
-  const flags = [...projects.map((name) => `--project=${name}`), output];
+  const flags = [...projects.map((name) => `--project=${name}`), output, ...more];
   await runTool("playwright", ["test", ...flags], { env: { ...env, CHROMIUM_PATH: await ensureBrowser() } });
 }
 
@@ -80,11 +80,17 @@ async function checkOlderServers() {
 
 /** All that `quickChecks` leaves out. */
 function slowChecks() {
-  return sideBySide(checkOlderServers, "test", () =>
-    withOwnLab("test", async (env) => {
-      await testOnLab(env, "lab", TAGS.long);
-      await browse(env, ["lab up"]);
-    }),
+  return sideBySide(
+    async () => {
+      await checkOlderServers();
+      await withOwnLab("score", (env) => browse(env, ["lab up"], "--shard=2/2"));
+    },
+    "test",
+    () =>
+      withOwnLab("test", async (env) => {
+        await testOnLab(env, "lab", TAGS.long);
+        await browse(env, ["lab up"], "--shard=1/2");
+      }),
   );
 }
 
