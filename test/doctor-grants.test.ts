@@ -23,8 +23,10 @@ beforeAll(async () => {
   await own.node.run("CREATE TABLE shop.other (id UInt64) ENGINE = Null");
   pipeline = await bench.pipeline("grants", { deadLetters: true, viewFilter: "1", sinkUrl: own.url });
   const table = pipeline.qualifiedTable;
-  await own.node.run(`CREATE TABLE ${table} (${orderColumns("UTC")}) ENGINE = MergeTree ORDER BY id`);
-  await own.node.run(`CREATE TABLE ${table}_in AS ${table} ENGINE = Null`);
+  // Unmerged, some parts hold only rows that the policy hides.
+  await own.node.run(`CREATE TABLE ${table} (${orderColumns("UTC")}) ENGINE = MergeTree ORDER BY id
+    SETTINGS max_bytes_to_merge_at_max_space_in_pool = 1`);
+  await own.node.run(`CREATE TABLE ${table}_in (${orderColumns("UTC")}) ENGINE = Null`);
   await own.node.run(`CREATE MATERIALIZED VIEW ${table}_view TO ${table} AS SELECT * FROM ${table}_in`);
   await pipeline.deliver(orders(16));
   own.filtered = { username: "filtered", table: pipeline.names.table, condition: "id % 4 != 0" };
@@ -70,9 +72,10 @@ test("a ClickHouse user with no grant is given all of them at once, and passes o
   expect(unpassed(after)).toEqual({});
 });
 
-test("with those grants, a row policy that hides rows is a problem", async () => {
+test("with those grants, a row policy that hides rows is a problem, and hides none from the next user", async () => {
   const checkup = await doctorOn(configFor(pipeline, { clickhouse: { ...clickhouse(), username: "filtered" } }));
   expect(issuesIn(checkup)).toEqual([expect.stringMatching(/filtered is shown 12 of 16 rows.*row policies/)]);
+  expect((await doctorOn(configFor(pipeline, { clickhouse: clickhouse() }))).issues).toEqual([]);
 });
 
 test("logs that expire before the topic's records are a warning", async () => {

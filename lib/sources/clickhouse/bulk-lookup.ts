@@ -2,7 +2,7 @@ import { splitId } from "@/lib/identity/id-columns";
 import type { SinkRows } from "@/lib/model/facts/records";
 import type { Observed } from "@/lib/model/observed";
 import { PlainError } from "../source-error";
-import { blockOfRow, comparable, inPartitions, millisecondsOf, type LookupSubject } from "./lookup";
+import { blockOfRow, comparable, inPartitions, millisecondsOf, UNCACHED, type LookupSubject } from "./lookup";
 import { shardOf } from "./replicas";
 import { NODE_NAME, type Session } from "./session";
 import { identifier, NOTHING, sql, tableIdentifier, type Sql } from "./sql";
@@ -104,7 +104,8 @@ export function findExceptions(
     SELECT ${idColumns.map((column, index) => sql`${comparable(column)} AS ${held[index] ?? ""}`)},
       ${time} AS \`row ms\`, ${day} AS \`table partition\`, ${NODE_NAME} AS \`on node\`${subject.replicaPaths ? blocks : NOTHING}
     FROM ${tableIdentifier(subject.storage)}
-    PREWHERE (${idColumns.map(comparable)}) IN (SELECT ${sent} FROM _ids) WHERE ${inPartitions(query.partitionIds)}`;
+    PREWHERE (${idColumns.map(comparable)}) IN (SELECT ${sent} FROM _ids) AND ${UNCACHED}
+    WHERE ${inPartitions(query.partitionIds)}`;
   const text = sql`
     -- _ids is sent with the query, as external data: each record's number, id, event time and table partition.
     SELECT count() AS ids, arrayStringConcat(arraySort(groupArrayIf(number, (${sent}, toInt64(ms), partition) NOT IN (

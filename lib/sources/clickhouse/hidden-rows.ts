@@ -1,6 +1,7 @@
 import type { TableShape } from "@/lib/model/facts/table";
 import { distinct, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, observed, type Observed } from "@/lib/model/observed";
+import { UNCACHED } from "./lookup";
 import { NODE_NAME, type Session } from "./session";
 import { sql, tableIdentifier, type Sql } from "./sql";
 import { partsOf } from "./system-logs";
@@ -44,7 +45,7 @@ export async function readRowsShown(session: Session, table: Table): Promise<Obs
   const names = distinct([...before.value.keys()].map((key) => key.slice(key.lastIndexOf(" ") + 1)));
   const each = sql`
     SELECT ${NODE_NAME} AS \`on node\`, _part AS \`part name\`, count() AS \`row count\` FROM ${tableIdentifier(table.storage)}
-    WHERE _part IN (${names}) GROUP BY _part ORDER BY _part`;
+    WHERE _part IN (${names}) AND ${UNCACHED} GROUP BY _part ORDER BY _part`;
   const counted = await countByPart(session, table, "Rows shown of those parts", each);
   if (!counted.ok) return counted;
   // A part that was merged away meanwhile shows no row either.

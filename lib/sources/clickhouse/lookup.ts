@@ -60,6 +60,12 @@ export function inQuerySizedLots(ids: Iterable<string>): string[][] {
   return lots;
 }
 
+/**
+ * Always true, and keeps a condition out of the query condition cache. That cache can hand one user the misses of another
+ * whose row policy hid the rows, and under `readonly = 1` no setting turns it off.
+ */
+export const UNCACHED: Sql = sql`rand() >= 0`;
+
 export const inPartitions = (ids: string[] | null): Sql => (ids === null ? sql`1` : sql`_partition_id IN (${ids})`);
 
 /** Replicas give a block the same number, and a part's name says which blocks it holds. */
@@ -71,7 +77,7 @@ export function hasRows(
   subject: LookupSubject,
   partitionIds: string[] | null,
 ): Promise<Observed<boolean>> {
-  const each = sql`SELECT 1 AS \`has a row\` FROM ${tableIdentifier(subject.storage)} WHERE ${inPartitions(partitionIds)} LIMIT 1`;
+  const each = sql`SELECT 1 AS \`has a row\` FROM ${tableIdentifier(subject.storage)} WHERE ${inPartitions(partitionIds)} AND ${UNCACHED} LIMIT 1`;
   const query = subject.everyNode ? sql`SELECT * FROM ${session.onEveryNode(each)} LIMIT 1` : each;
   return session.select({ title: "Any row at all", sql: query }, (rows) => rows.length > 0);
 }
@@ -94,7 +100,7 @@ function selectByIds(
   const each = sql`
     SELECT ${shown.map(([alias, expression]) => sql`${expression} AS ${identifier(alias)}`)}, count() AS \`row count\`
     FROM ${tableIdentifier(subject.storage)}
-    PREWHERE (${idColumns.map(comparable)}) IN (${query.ids.map((id) => literal(id, idColumns))})
+    PREWHERE (${idColumns.map(comparable)}) IN (${query.ids.map((id) => literal(id, idColumns))}) AND ${UNCACHED}
     WHERE ${inPartitions(query.partitionIds)}
     GROUP BY ALL`;
   const text = sql`
