@@ -36,10 +36,10 @@ function testOnLab(env, project, flags) {
   return runTool("vitest", ["run", "--project", project, ...flags], { env });
 }
 
-async function browse(env, projects, ...more) {
+async function browse(env, projects) {
   announce("Browser tests");
   const output = `--output=test-results/${path.basename(env.LAB_DIR)}`;
-  const flags = [...projects.map((name) => `--project=${name}`), output, ...more];
+  const flags = [...projects.map((name) => `--project=${name}`), output];
   await runTool("playwright", ["test", ...flags], { env: { ...env, CHROMIUM_PATH: await ensureBrowser() } });
 }
 
@@ -50,48 +50,39 @@ function score(env, ...flags) {
 
 /** The two halves take about as long. */
 function quickChecks() {
-  return sideBySide(
-    async () => {
-      await checkWithoutServers();
-      await withOwnLab("test", (env) => testOnLab(env, "lab", [...TAGS.quick, "--shard=1/2"]));
-    },
-    "score",
-    () =>
-      withOwnLab("score", async (env) => {
-        await score(env, "--readonly=1");
-        await testOnLab(env, "lab", [...TAGS.quick, "--shard=2/2"]);
-        // The scenarios have started the further servers already.
-        await browse(env, ["more servers", "stops the lab"]);
-      }),
-  );
+  const first = async () => {
+    await checkWithoutServers();
+    await withOwnLab("test", (env) => testOnLab(env, "lab", [...TAGS.quick, "--shard=1/2"]));
+  };
+  const second = async (env) => {
+    await score(env, "--readonly=1");
+    await testOnLab(env, "lab", [...TAGS.quick, "--shard=2/2"]);
+    // The scenarios have started the further servers already.
+    await browse(env, ["more servers", "stops the lab"]);
+  };
+  return sideBySide(first, { score: () => withOwnLab("score", second) });
 }
 
-async function checkOlderServers() {
-  for (const { clickhouse, kafka, flags, oldestEngine } of OLDER_SERVERS) {
-    const work = async (env) => {
-      await browse(env, ["replicas"]);
-      await testOnLab(env, "replicas", TAGS.any);
-      await score(env, "--main", ...flags);
-      if (oldestEngine) await runLab(["statements"], { env });
-    };
-    await withOwnLab("replicas", work, { clickhouse, kafka });
-  }
+function checkOlderServer({ clickhouse, kafka, flags, oldestEngine }) {
+  const work = async (env) => {
+    await browse(env, ["replicas"]);
+    await testOnLab(env, "replicas", TAGS.any);
+    await score(env, "--main", ...flags);
+    if (oldestEngine) await runLab(["statements"], { env });
+  };
+  return withOwnLab(`replicas-${clickhouse}`, work, { clickhouse, kafka });
 }
 
-/** All that `quickChecks` leaves out. */
+/** All that `quickChecks` leaves out. Much of each third is waiting, so three fit on two cores. */
 function slowChecks() {
-  return sideBySide(
-    async () => {
-      await checkOlderServers();
-      await withOwnLab("score", (env) => browse(env, ["lab up"], "--shard=2/2"));
+  const [oldest, older] = OLDER_SERVERS;
+  return sideBySide(() => checkOlderServer(oldest), {
+    long: () => withOwnLab("test", (env) => testOnLab(env, "lab", TAGS.long)),
+    browser: async () => {
+      await withOwnLab("score", (env) => browse(env, ["lab up"]));
+      await checkOlderServer(older);
     },
-    "test",
-    () =>
-      withOwnLab("test", async (env) => {
-        await testOnLab(env, "lab", TAGS.long);
-        await browse(env, ["lab up"], "--shard=1/2");
-      }),
-  );
+  });
 }
 
 const PARTS = {
