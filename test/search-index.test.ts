@@ -1,6 +1,7 @@
 // @module-tag long
 import { execFile } from "node:child_process";
 import http from "node:http";
+import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { beforeAll, describe, expect, test } from "vitest";
 import { deleted, inserted, updated, work } from "@/lab/scenarios/canal/changes";
@@ -138,7 +139,7 @@ describe.each(SEARCH_ENGINES)("an adapter that applied everything to $title", (e
 
     expect(countsOf(snapshot.run)).toEqual(HEALTHY);
     expect([...seen]).toEqual(
-      [`GET /${index}/_mapping`, `POST /${index}/_mget`, `POST /${index}/_search`].map(
+      [`GET /${index}/_mapping`, `GET /${index}/_settings`, `POST /${index}/_mget`, `POST /${index}/_search`].map(
         (call) => `${authorization} ${call}`,
       ),
     );
@@ -153,8 +154,8 @@ describe.each(SEARCH_ENGINES)("an adapter that applied everything to $title", (e
     const { search, adapter } = subject.canal;
     const pipeline = { limits: SHORT_CALLS };
     const [ofIndex, ofAdapter] = await Promise.all([
-      // The mapping gets through, so that it is the look-up of documents that fails.
-      underStrikes("http", search.url, everyFault({ after: 1 }), ({ url }) =>
+      // The mapping and the settings get through, so that it is the look-up of documents that fails.
+      underStrikes("http", search.url, everyFault({ after: 2 }), ({ url }) =>
         runOn(subject, { search: { url }, pipeline }),
       ),
       underStrikes("http", adapter.url, everyFault(), ({ url }) => runOn(subject, { adapter: { url }, pipeline })),
@@ -199,6 +200,37 @@ describe.each(SEARCH_ENGINES)("an adapter that applied everything to $title", (e
       expectUnknown(await subject.against(await subject.emptyIndex(), searchUser(user)), "Give Rowtrace's user");
     },
   );
+
+  test.each([{ mapping: { source: { mode: "SYNTHETIC" } } }, { mode: "logsdb" }])(
+    "has only its update undecided where the settings %j make the source synthetic",
+    async (index) => {
+      const url = await relayTo(subject.canal, (answer, request) =>
+        request.url?.includes("/_settings") ? { works: { settings: { index } } } : answer,
+      );
+      const run = await runOn(subject, { search: { url } });
+      expect(countsOf(run)).toEqual({ total: 8, present: 5, byDesign: 2, unknown: 1 });
+    },
+  );
+
+  // The lab's servers have no document-level security, so these are their refusals under it.
+  test.each([
+    [400, "A search request cannot be profiled if document level security is enabled"],
+    [500, "Profiling is not supported when DLS is activated"],
+  ])("loses nothing under document-level security that answers %i", async (status, reason) => {
+    const { search } = subject.canal;
+    const answer = async (request: http.IncomingMessage): Promise<[number, object]> => {
+      const sent = await text(request);
+      if (sent.includes('"profile":true')) return [status, { error: { type: "security_exception", reason } }];
+      return [200, await search.request(request.method ?? "", request.url ?? "", sent ? JSON.parse(sent) : undefined)];
+    };
+    const { address } = await listen(
+      http.createServer((request, response) => {
+        void answer(request).then(([code, body]) => response.writeHead(code).end(JSON.stringify(body)));
+      }),
+    );
+    const run = await subject.against(await subject.emptyIndex(), { url: `http://${address}` });
+    expectUnknown(run, "Document-level security");
+  });
 
   test("has only its update undecided where the source is synthetic", async () => {
     const run = await subject.against(

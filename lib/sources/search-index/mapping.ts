@@ -59,3 +59,17 @@ export function shapeOf(answer: z.output<typeof mappingsSchema>): IndexShape {
     routed: _routing?.required === true || [...fields.values()].some(({ type }) => type === "join"),
   };
 }
+
+export const SOURCE_SETTINGS = "**.settings.index.mode,**.settings.index.mapping.source.mode";
+
+const modeSchema = z.object({ mode: z.string().optional() });
+const indexSettingsSchema = modeSchema.extend({ mapping: z.object({ source: modeSchema.optional() }).optional() });
+export const settingsSchema = z.record(z.string(), z.object({ settings: z.object({ index: indexSettingsSchema }) }));
+
+/** Newer versions declare it in a setting, and it is the default of an index for logs or time series. */
+export function hasSyntheticSource(answer: z.output<typeof settingsSchema>): boolean {
+  const { mode = "", mapping } = Object.values(answer)[0]?.settings.index ?? {};
+  return (
+    (mapping?.source?.mode?.toLowerCase() ?? (/^(logs|time_series)/.test(mode) ? "synthetic" : "stored")) !== "stored"
+  );
+}

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { parseExactly } from "@/lib/canal/json";
 import { HOLDS_NO_CONTENT } from "@/lib/masking/cells";
 import type { IndexShape } from "@/lib/model/facts/search-index";
-import type { Observed } from "@/lib/model/observed";
+import { evidenceOf, observed, type Observed } from "@/lib/model/observed";
 import type { IndexConnection } from "@/lib/model/search-index";
 import { clip } from "@/lib/wording/count";
 import { shellCommand } from "@/lib/wording/shell";
@@ -11,7 +11,7 @@ import { curlCommand } from "../curl";
 import { request } from "../http-request";
 import type { Answer, Recorder } from "../recorder";
 import { PlainError } from "../source-error";
-import { mappingsSchema, shapeOf } from "./mapping";
+import { hasSyntheticSource, mappingsSchema, settingsSchema, shapeOf, SOURCE_SETTINGS } from "./mapping";
 import {
   coverageSchema,
   failureSchema,
@@ -26,6 +26,7 @@ const LARGEST_ANSWER_BYTES = 64 * 2 ** 20;
 // A server refuses a request line of more than 4 KB.
 const LONGEST_FIELD_LIST = 3000;
 const LONGEST_SOURCE_SHOWN = 400;
+const PROFILING_REFUSED = /cannot be profiled if document level security|Profiling is not supported when DLS/;
 
 const count = z.coerce.number();
 const errorSchema = z.object({ error: failureSchema });
@@ -75,8 +76,8 @@ export type Document = { id: string } & ({ found: boolean; routed: boolean; sour
 
 interface Read<Body> {
   title: string;
-  /** The five endpoints that are ever called. None of them can write. */
-  endpoint: "_mapping" | "_alias" | "_mget" | "_search" | "_stats/docs,indexing";
+  /** The six endpoints that are ever called. None of them can write. */
+  endpoint: "_mapping" | "_settings" | "_alias" | "_mget" | "_search" | "_stats/docs,indexing";
   query?: string;
   body?: object;
   schema: z.ZodType<Body>;
@@ -110,14 +111,26 @@ export class IndexSource {
     else if (basic !== null) this.#authorization.authorization = `Basic ${basic}`;
   }
 
-  shape(): Promise<Observed<IndexShape>> {
+  async shape(): Promise<Observed<IndexShape>> {
     const read = { title: "Index mapping", endpoint: "_mapping", schema: mappingsSchema, ifMissing: {} } as const;
-    return this.#read(read, (answer) => {
+    const mapped = await this.#read(read, (answer) => {
       const value = shapeOf(answer);
       const index = value.indices.join(", ");
       const rows = [...value.fields].map(([name, { type, format }]) => [index, name, type, format]);
       return { value, columns: ["index", "field", "type", "format"], rows };
     });
+    if (!mapped.ok || mapped.value.indices.length !== 1 || mapped.value.source === "off") return mapped;
+    const query = `filter_path=${SOURCE_SETTINGS}`;
+    const synthetic = await this.#read(
+      { title: "Kind of _source", endpoint: "_settings", query, schema: settingsSchema },
+      (answer) => {
+        const value = hasSyntheticSource(answer);
+        return { value, columns: ["synthetic"], rows: [[String(value)]] };
+      },
+    );
+    const evidence = evidenceOf(mapped, synthetic);
+    if (!synthetic.ok) return { ...synthetic, evidence };
+    return observed({ ...mapped.value, ...(synthetic.value && { source: "off" }) }, evidence);
   }
 
   /** Whether the name is an alias with a filter or a routing value, through which only part of its index shows. */
@@ -158,7 +171,8 @@ export class IndexSource {
 
   /** Which of the ids are stored with a routing value, and so on a shard that a look-up by id may not ask. */
   routed(ids: string[]): Promise<Observed<string[]>> {
-    const body = { size: ids.length, _source: false, query: { ids: { values: ids } } };
+    // Document-level security hides documents with no sign, but a search under it may not be profiled.
+    const body = { size: ids.length, _source: false, profile: true, query: { ids: { values: ids } } };
     return this.#read(
       { title: "Missing ids on any shard", endpoint: "_search", body, schema: hitsSchema },
       (answer) => {
@@ -205,6 +219,12 @@ export class IndexSource {
       const { status, text } = await request(url, init, LARGEST_ANSWER_BYTES);
       const json = parseExactly(text);
       if (status !== 200) {
+        if (PROFILING_REFUSED.test(text)) {
+          throw new PlainError(
+            "Document-level security may hide documents from Rowtrace's user.",
+            "Give that user a role with no query on the index.",
+          );
+        }
         const type = errorSchema.safeParse(json).data?.error.type;
         if (type === "index_not_found_exception" && read.ifMissing) return interpret(read.ifMissing);
         throw new PlainError(`${address} answered ${status}${type ? `: ${type}` : ""}.`, remedyFor(status));

@@ -53,6 +53,7 @@ const ONE_SHARD = { total: 1, successful: 1, failed: 0 };
 function answer({ documents, mapping = {}, switches }: Story, url: string, body: string): object {
   if (url.endsWith("/destinations")) return switches ?? {};
   if (url.endsWith("/_mapping")) return { works: { mappings: { properties: mapping } } };
+  if (url.includes("/_settings")) return {};
   if (url.endsWith("/_search")) return { timed_out: false, _shards: ONE_SHARD, hits: { hits: [] } };
   if (url.includes("/_stats")) {
     const count = Object.keys(documents).length;
