@@ -138,8 +138,44 @@ test("a record whose time was mended for its replay is not sent again", async ()
 
   await writer.insert((await writer.pipeline.produce([{ ...mistimed, eventTimeMs: nowMs }])).map(rowOf));
   await writer.commit();
-  const run = await writer.run({}, window);
-  expect([placesIn(run, "lost"), run.plan?.files ?? []]).toEqual([[], []]);
+  for (const run of [await writer.run({}, window), await writer.run()])
+    expect([placesIn(run, "lost"), run.plan?.files ?? []]).toEqual([[], []]);
+});
+
+test("a record whose id was mended in the saved file is not sent again", async () => {
+  const pipeline = await bench.pipeline("mended-id", { connector: TOLERANT });
+  const [refused, taken] = [order(0), order(0)];
+  await bench.lab.clickhouse.run(
+    `ALTER TABLE ${pipeline.qualifiedTable} ADD CONSTRAINT known CHECK id != ${refused.id}`,
+  );
+  const window = await pipeline.window(async () => {
+    await pipeline.deliver([refused]);
+    await pipeline.deliver([order(0)]);
+  });
+  const incident = { pipeline, window, batch: [] };
+  const run = await runOn(incident);
+  const { folder, follow } = terminal(configFor(pipeline));
+  await follow(run, "save");
+  const file = path.join(folder, planIn(run).files?.[0]?.name ?? "");
+  fs.writeFileSync(file, fs.readFileSync(file, "utf8").replaceAll(refused.id, taken.id));
+  await follow(run, "replay");
+  await consumed(incident);
+
+  await expect(follow(run, "replay")).rejects.toThrow(/0 records to send.*sent again later/s);
+  expect(
+    await bench.lab.clickhouse.rows(`SELECT id FROM ${pipeline.qualifiedTable} WHERE id = ${taken.id}`),
+  ).toHaveLength(1);
+});
+
+test("a later update of a record from a refused batch does not pass for its replay", async () => {
+  const incident = await bench.refusedBatch("updated-later");
+  const [first] = incident.batch;
+  const value = String(first?.value).replace(/"amount_cents":\d+/, '"amount_cents":1');
+  const timestamp = String(Date.parse(incident.window.to) + 2000);
+  const messages = [{ key: first?.id, partition: 2, value, timestamp }];
+  await bench.lab.producer.send({ topic: incident.pipeline.names.topic, messages });
+  await consumed(incident);
+  expect(countsOf(await runOn(incident))).toEqual({ total: 11, present: 8, lost: 2, unknown: 1 });
 });
 
 test("with no identity, a replay is not sent twice, and its records are no longer called lost", async () => {

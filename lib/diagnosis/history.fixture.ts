@@ -127,7 +127,8 @@ export function worldOf(history: History): World {
         truth.set(`${partition} ${offset}`, tombstone ? "byDesign" : STORIES[batch.story]);
         if (batch.story === "replayed") replayed.add(`${partition} ${offset}`);
         // The copy stands in the offset after the batch, which holds no record of the window.
-        const copies = [{ partition, timestampMs, offset: start + BigInt(batch.size + (batch.tombstone ? 1 : 0)) }];
+        const after = start + BigInt(batch.size + (batch.tombstone ? 1 : 0));
+        const copies = [{ partition, timestampMs, offset: after, elsewhere: false }];
         if (batch.story === "replayed") replays.push({ partition, offset, copies });
         if (id !== null) byId.set(id, rowsOf(batch, timestampMs));
         const letter = { dlqPartition: 0, dlqOffset: BigInt(letters.length), batch: null, rootCause: null };

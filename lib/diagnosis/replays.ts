@@ -1,6 +1,6 @@
 import { isMissing } from "@/lib/model/accounting";
 import type { Facts } from "@/lib/model/facts";
-import type { Place, Replays, TopicRecord } from "@/lib/model/facts/records";
+import type { Copy, Place, TopicRecord } from "@/lib/model/facts/records";
 import { byPartition, groupBy } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
@@ -28,11 +28,7 @@ function repeatsAmong(missing: Entry[]): Set<TopicRecord | null> {
 }
 
 /** What the later copies of a missing record make of it, or null where they change nothing. */
-function fateFinder(
-  missing: Entry[],
-  scope: Scope,
-  facts: Facts,
-): (original: Entry, copies: Replays["found"][number]["copies"]) => Fate | null {
+function fateFinder(missing: Entry[], scope: Scope, facts: Facts): (original: Entry, copies: Copy[]) => Fate | null {
   const ledger = valueOf(facts.ledger);
   const failures = [...(ledger?.attempts ?? []), ...(valueOf(facts.laterFailures) ?? [])];
   const failedIn = overlapFinder(failures.filter(({ ending, partRows }) => ending === "failed" && partRows === 0));
@@ -46,8 +42,8 @@ function fateFinder(
     scope.connector === null && !groupIsEmpty(facts) ? facts.nowMs - scope.limits.stalledAfterMs : Infinity;
   return ({ partition, ruling }, copies) => {
     const position = positionIn(partition, facts) ?? 0n;
-    if (!showsReplays(ruling, facts) && copies.some((copy) => copy.offset < position && !wasDropped(copy)))
-      return "resent";
+    const unseen = copies.filter(({ elsewhere }) => elsewhere || !showsReplays(ruling, facts));
+    if (unseen.some((copy) => copy.offset < position && !wasDropped(copy))) return "resent";
     return copies.some(({ offset, timestampMs }) => offset >= position || timestampMs > bufferedSinceMs)
       ? "replay-waiting"
       : null;

@@ -14,6 +14,7 @@ import { labelOf, lineOf, logOf, parseSavedRecords, type SavedRecord } from "@/l
 import { sendScript } from "@/lib/recovery/send-script";
 import { kcatCanWrite } from "@/lib/wording/kafka-commands";
 import { digestOf } from "@/lib/stages/kafka/describe-record";
+import { sourceWindowIn } from "@/lib/stages/mirror/stored";
 import { requireInvestigator } from "./access";
 import type { ServiceContext } from "./context";
 import { ServiceError } from "./errors";
@@ -141,12 +142,13 @@ export async function scriptForMissing(
   const [bucketOf, topic] = [bucketFinder(run), run.offsetMap[0]?.topic ?? ""];
   if (run.offsetMap.length > 0) refuseOtherLogs(file.name, records, pipeline, topic);
   const unseen = run.plan?.mayMissReplay === true;
+  const wasCompared = sourceWindowIn((await ctx.store.runs.snapshot(run.id))?.facts);
   const sendingOf = (record: SavedRecord): Sending => {
     const bucket = bucketOf(record);
     if (bucket === "pending") return "waiting";
     if (bucket !== null && needsReplay(bucket)) return unseen || !record.headers.every(kcatCanWrite) ? "held" : "send";
     // The source's offsets are listed only while their records have not crossed.
-    const crossed = bucket === null && record.log !== topic && run.outcome !== "cannot-tell";
+    const crossed = bucket === null && record.log !== topic && run.outcome !== "cannot-tell" && wasCompared(record);
     return crossed || bucket === "byDesign" || (bucket !== null && isInTable(bucket)) ? "arrived" : "held";
   };
   const groups = groupBy(records, sendingOf);

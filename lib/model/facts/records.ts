@@ -115,9 +115,14 @@ export type Place = Pick<TopicRecord, "partition" | "offset">;
 /** What a missing record looks like in the file that it is replayed from, where it may have been mended. */
 export type SavedDigest = Pick<TopicRecord, "partition" | "offset" | "digest">;
 
+export interface Copy extends Place, Pick<TopicRecord, "timestampMs"> {
+  /** Its id or its time was mended, so the look-up of the original does not find its row. */
+  elsewhere: boolean;
+}
+
 export interface Replays {
   /** Missing records that their partition holds again, further on. */
-  found: (Place & { copies: (Place & Pick<TopicRecord, "timestampMs">)[] })[];
+  found: (Place & { copies: Copy[] })[];
   /** False where part of the log was not searched. */
   whole: boolean;
 }

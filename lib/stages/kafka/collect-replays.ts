@@ -3,6 +3,7 @@ import { isSentAgain } from "@/lib/diagnosis/repeats";
 import { isReplayable, showsReplays } from "@/lib/diagnosis/replays";
 import type { Entry } from "@/lib/diagnosis/ruling";
 import { tally } from "@/lib/diagnosis/tally";
+import { valuesOf } from "@/lib/identity/row-values";
 import { allRecords, type Place, type Replays, type SavedDigest, type TopicRecord } from "@/lib/model/facts/records";
 import { byPartition, groupBy } from "@/lib/model/grouping";
 import { mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
@@ -10,18 +11,60 @@ import { scanLimitOf } from "@/lib/model/pipeline";
 import { spanAt } from "@/lib/model/span";
 import type { Collection } from "../collection";
 import { readNewest } from "./collect-records";
+import { readAgain } from "./read-again";
+
+// An id that repeats all the time would pair each of its records with every other.
+const MOST_RETIMED = 8;
+
+const placeOf = ({ partition, offset }: Place): string => `${partition}:${offset}`;
 
 /** From where a copy could be unaccounted for. */
-function searchStarts({ scope, facts }: Collection, missing: Map<number, Entry[]>): Map<number, bigint> {
+function searchStarts(
+  { scope, facts }: Collection,
+  missing: Map<number, Entry[]>,
+  mayBeElsewhere: (record: TopicRecord) => boolean,
+): Map<number, bigint> {
+  const isShown = ({ ruling, record }: Entry): boolean =>
+    showsReplays(ruling, facts) && scope.connector !== null && !(record && mayBeElsewhere(record));
   const starts = (valueOf(facts.bounds)?.partitions ?? []).flatMap(({ partition, windowStart }) => {
-    const shown = missing
-      .get(partition)
-      ?.every(({ ruling }) => showsReplays(ruling, facts) && scope.connector !== null);
+    const shown = missing.get(partition)?.every(isShown);
     return shown === undefined
       ? []
       : [[partition, (shown ? positionIn(partition, facts) : null) ?? windowStart] as const];
   });
   return new Map(starts);
+}
+
+/** For each record, the later ones that have its id and values under another time: a replay with the time mended. */
+async function retimedCopies(
+  collection: Collection,
+  records: TopicRecord[],
+  found: TopicRecord[],
+): Promise<Map<TopicRecord, TopicRecord[]>> {
+  const ids = new Set(records.map(({ id }) => id));
+  const later = found.filter(({ id }) => ids.has(id));
+  const columns = valueOf(collection.facts.table)?.columns ?? {};
+  const read = await readAgain(collection, [...records, ...later], ({ row }) => valuesOf(row, columns));
+  const values = new Map([...(valueOf(read) ?? [])].map(([place, own]) => [placeOf(place), own]));
+  // Times are not among the values. Where none could be read, nothing speaks against a replay.
+  const contentOf = (record: TopicRecord, mended: string | null): string =>
+    JSON.stringify([
+      record.partition,
+      record.id,
+      [...(values.get(placeOf(record)) ?? [])].filter(([name]) => name !== mended).sort(),
+    ]);
+  const copies = new Map<TopicRecord, TopicRecord[]>();
+  for (const [mended, own] of groupBy(records, ({ misfit }) => misfit?.column ?? null)) {
+    const alike = groupBy(later, (record) => contentOf(record, mended));
+    for (const record of own) {
+      const last = alike.get(contentOf(record, mended))?.slice(-MOST_RETIMED) ?? [];
+      copies.set(
+        record,
+        last.filter(({ offset, eventMs }) => offset > record.offset && eventMs !== record.eventMs),
+      );
+    }
+  }
+  return copies;
 }
 
 /** With no id, a suspect that was mended is known by its key, if keys are unique or it lies beside a neighbour's copy. */
@@ -44,7 +87,7 @@ function copiesIn(
   missing: Entry[],
   saved: SavedDigest[],
   neighbours: TopicRecord[],
-  uniqueKeys: boolean,
+  { uniqueKeys, retimed }: { uniqueKeys: boolean; retimed: Map<TopicRecord, TopicRecord[]> },
 ): Replays["found"] {
   const [byDigest, byId] = [groupBy(found, ({ digest }) => digest), groupBy(found, ({ id }) => id)];
   const after = ({ offset }: Place, among: TopicRecord[] = []) => among.filter((other) => other.offset > offset);
@@ -77,13 +120,22 @@ function copiesIn(
       ),
     );
   }
+  for (const record of records) add(record, retimed.get(record) ?? []);
   for (const own of saved) add(own, after(own, byDigest.get(own.digest)));
   const partition = missing[0]?.partition ?? 0;
-  return [...copies].map(([offset, all]) => ({
-    partition,
-    offset,
-    copies: all.map((copy) => ({ partition, offset: copy.offset, timestampMs: copy.timestampMs })),
-  }));
+  return [...copies].map(([offset, all]) => {
+    const { id = null, eventMs = null } = spanAt(missing, offset)?.record ?? {};
+    return {
+      partition,
+      offset,
+      copies: all.map((copy) => ({
+        partition,
+        offset: copy.offset,
+        timestampMs: copy.timestampMs,
+        elsewhere: copy.id !== id || (eventMs !== null && copy.eventMs !== eventMs),
+      })),
+    };
+  });
 }
 
 /** Looks for later copies of the missing records. A run that checks a replay before it is sent looks much further. */
@@ -102,27 +154,32 @@ export async function collectReplays(
       id === null ? [-1n, 1n].map((step) => `${partition}:${offset + step}`) : [],
     ),
   );
-  const neighbours =
-    places.size === 0
-      ? []
-      : allRecords(facts.records).filter(({ partition, offset }) => places.has(`${partition}:${offset}`));
+  const neighbours = places.size === 0 ? [] : allRecords(facts.records).filter((record) => places.has(placeOf(record)));
   const digests = new Set([...records, ...neighbours, ...(saved ?? [])].map(({ digest }) => digest));
-  const names = new Set(suspects.map(({ id, preview }) => id ?? preview?.key));
+  // A table that folds rows has a later time for each id that was changed again.
+  const hasOthersRow = ({ id }: TopicRecord): boolean =>
+    !valueOf(facts.table)?.collapses && !!valueOf(facts.rows)?.byId.get(id ?? "")?.length;
+  const savedAs = new Map(saved?.map((own) => [placeOf(own), own.digest]));
+  const mayBeElsewhere = (record: TopicRecord): boolean =>
+    hasOthersRow(record) || (!record.misfit && (savedAs.get(placeOf(record)) ?? record.digest) !== record.digest);
+  const mistimed = records.filter(hasOthersRow);
+  const names = new Set([...suspects, ...mistimed].map(({ id, preview }) => id ?? preview?.key));
   const isNamed = ({ id, preview }: TopicRecord): boolean => names.has(id) || names.has(preview?.key);
   const keeps = (record: TopicRecord): boolean => digests.has(record.digest) || isNamed(record);
   const { read, whole } = await readNewest(
     collection,
     "Replays",
-    searchStarts(collection, missing),
+    searchStarts(collection, missing, mayBeElsewhere),
     keeps,
     saved && scanLimitOf(scope.limits),
   );
   const keys = allRecords(facts.records).flatMap(({ preview }) => preview?.key ?? []);
   const uniqueKeys = new Set(keys).size >= 0.9 * keys.length;
+  const signs = { uniqueKeys, retimed: await retimedCopies(collection, mistimed, allRecords(read)) };
   const [later, savedIn, beside] = [byPartition(allRecords(read)), byPartition(saved), byPartition(neighbours)];
   return mapObserved(read, () => ({
     found: [...missing].flatMap(([partition, own]) =>
-      copiesIn(later.get(partition) ?? [], own, savedIn.get(partition) ?? [], beside.get(partition) ?? [], uniqueKeys),
+      copiesIn(later.get(partition) ?? [], own, savedIn.get(partition) ?? [], beside.get(partition) ?? [], signs),
     ),
     whole,
   }));
