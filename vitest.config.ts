@@ -31,13 +31,13 @@ export default defineConfig({
       },
       // These share one lab and read its query log, so they take turns.
       { extends: true, test: { ...ON_A_LAB, name: "lab", include: ["test/*.test.ts"] } },
-      // For a lab whose nodes are replicas. The last two depend on the version, and run on each.
+      // For a lab whose nodes are replicas. The others depend on the version, and run on each.
       {
         extends: true,
         test: {
           ...ON_A_LAB,
           name: "replicas",
-          include: ["test/replicated/*.test.ts", "test/{clickhouse-versions,doctor-grants}.test.ts"],
+          include: ["test/replicated/*.test.ts", "test/{clickhouse-versions,doctor-grants,changed-parts}.test.ts"],
         },
       },
     ],

@@ -33,6 +33,8 @@ export interface Evidence extends Claimant, Bench {
   letter: DeadLetter | null;
   /** What may have deleted its row. */
   removal: Removal | null;
+  /** What may have doubled it, where its rows were not counted. */
+  copy: Removal | null;
 }
 
 /** Why a written row is gone from a table that folds rows with the same sorting key. Null where that does not explain it. */
@@ -81,6 +83,7 @@ export function doubtOf(evidence: Evidence): Doubt | null {
 function doubtAboutRow(evidence: Evidence): Doubt {
   const { identity, ledger, removal, facts } = evidence;
   if (removal || !facts.removals.ok) return "maybe-removed";
+  if (evidence.copy) return "maybe-copied";
   if (identity.says === "unsettled") return identity.doubt;
   if (identity.says === "shared") return "shared-id";
   if (identity.says !== "absent") return "thinned";

@@ -45,17 +45,10 @@ const rowFound: Proof<"present" | "misplaced"> = (evidence) => {
   return { ...base, fate: "found", ...(rewritten && { attempt }) };
 };
 
-/** A logged insert that wrote its batch whole, where no id was asked and nothing is known to have taken rows since. */
-const insertLogged: Proof<"present" | "misplaced"> = ({
-  record,
-  identity,
-  ledger,
-  letter,
-  removal,
-  facts,
-  placement,
-}) => {
-  if (ledger.says !== "written" || identity.says !== "unchecked" || removal || !facts.removals.ok) return null;
+/** A logged insert that wrote its batch whole, where no id was asked and nothing is known to have changed rows since. */
+const insertLogged: Proof<"present" | "misplaced"> = (evidence) => {
+  const { record, identity, ledger, letter, removal, copy, facts, placement } = evidence;
+  if (ledger.says !== "written" || identity.says !== "unchecked" || removal || copy || !facts.removals.ok) return null;
   const rewritten = !valueOf(facts.table)?.collapses && isRewritten(ledger);
   const duplicates = rewritten ? ledger.times - 1 : 0;
   const base = { method: "ledger", attempt: ledger.attempt, letter, rewritten, duplicates } as const;
@@ -97,11 +90,11 @@ const passedOver: Proof<"lost" | "deadLettered"> = (evidence) => {
 const PROOFS = [byDesign, rowFound, insertLogged, onItsWay, taken, passedOver];
 
 function unknown(evidence: Evidence): Earned<"unknown"> {
-  const { identity, ledger, letter, removal } = evidence;
+  const { identity, ledger, letter, removal, copy } = evidence;
   const fate = doubtOf(evidence) ?? "maybe-by-design";
   const method = identity.says === "absent" || identity.says === "found" ? "identity" : "ledger";
-  const cause = fate === "maybe-removed" && removal && isDelivered(ledger) ? { removal } : {};
-  return { fate, method, attempt: ledger.attempt, letter, ...cause };
+  const cause = fate === "maybe-copied" ? copy : fate === "maybe-removed" && isDelivered(ledger) ? removal : null;
+  return { fate, method, attempt: ledger.attempt, letter, ...(cause && { removal: cause }) };
 }
 
 function isHidden({ record, ledger, identity }: Claimant, readsAborted: boolean): boolean {

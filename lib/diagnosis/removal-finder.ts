@@ -12,6 +12,7 @@ const SAME_MOMENT_MS = 60_000;
 /** Works out what may have deleted the row of a record. */
 export class RemovalFinder {
   readonly #removals: Removal[];
+  readonly #copies: Removal[];
   readonly #logsSinceMs: number;
 
   constructor(
@@ -26,17 +27,28 @@ export class RemovalFinder {
     const recalled = facts.recalled.ok ? facts.recalled.value.received : [];
     const received = [...(valueOf(facts.arrivals) ?? []).map((arrival) => arrival.partitionId), ...(recalled ?? [])];
     const whole = facts.arrivals.ok && recalled !== null && valueOf(facts.unloggedParts)?.lastMs === null;
-    this.#removals = (valueOf(facts.removals) ?? [])
+    const all = (valueOf(facts.removals) ?? [])
       .filter(
         ({ kind, partitionId }) =>
           kind === "lost-part" || partitionId === null || !whole || received.includes(partitionId),
       )
       .sort((a, b) => Number(a.kind === "lost-part") - Number(b.kind === "lost-part") || a.atMs - b.atMs);
+    this.#removals = all.filter(({ kind }) => kind !== "copy");
+    this.#copies = all.filter(({ kind }) => kind === "copy");
   }
 
   /** The removal that best explains a missing row. One that names the row's own partition comes first. */
   after(producedMs: number, eventMs: number | null): Removal | null {
-    const later = this.#removals.filter((removal) => removal.atMs >= producedMs);
+    return this.#first(this.#removals, producedMs, eventMs);
+  }
+
+  /** What may have given the table a second copy of the row. */
+  copiedAfter(producedMs: number, eventMs: number | null): Removal | null {
+    return this.#first(this.#copies, producedMs, eventMs);
+  }
+
+  #first(among: Removal[], producedMs: number, eventMs: number | null): Removal | null {
+    const later = among.filter((removal) => removal.atMs >= producedMs);
     if (later.length === 0) return null;
     const own = eventMs === null ? null : this.placement?.partitionFor(dayIn(eventMs, this.placement.tableZone));
     if (!own) return later[0] ?? null;

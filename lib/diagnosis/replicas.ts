@@ -1,7 +1,7 @@
 import type { Facts } from "@/lib/model/facts";
 import type { ReplicaState } from "@/lib/model/facts/table";
 import { greatest, groupBy } from "@/lib/model/grouping";
-import { valueOf } from "@/lib/model/observed";
+import { gap, valueOf, type Gap } from "@/lib/model/observed";
 import { RemovalFinder } from "./removal-finder";
 
 /** The replicas that answered, those of one shard together. */
@@ -25,6 +25,17 @@ export function replicasUnheard(facts: Facts): boolean {
   return (
     shards.length === 0 ||
     shards.some((heard) => (greatest(heard.map((one) => one.totalReplicas)) || Infinity) > heard.length)
+  );
+}
+
+/** Where every replica that was heard has yet to drop or replace parts, its rows may be gone from the ones that were not. */
+export function unappliedChanges(facts: Facts): Gap | null {
+  const isStale = (heard: ReplicaState[]): boolean => heard.every(({ changesToApply = 0 }) => changesToApply > 0);
+  if (!replicasUnheard(facts) || !shardsIn(facts).some(isStale)) return null;
+  return gap(
+    "The replica that answers has yet to carry out a drop or another change, and the others were not asked.",
+    "See its system.replication_queue, and run again when it has caught up, or with every replica in `cluster`.",
+    facts.replicas.evidence,
   );
 }
 

@@ -61,6 +61,7 @@ export const FATES = {
   "short-batch": ["unknown", "The batch wrote too few rows, and only a look-up of the ids can say which."],
   conflict: ["unknown", "Written according to the logs, but not found in the table."],
   "maybe-removed": ["unknown", "Rows were deleted from the table since, or that could not be ruled out."],
+  "maybe-copied": ["unknown", "Written, but parts were attached to the table since, and may hold the row again."],
   "maybe-by-design": ["unknown", "No row was found, but a filter, a view or the table's engine may mean that."],
   "maybe-dead-letter": [
     "unknown",

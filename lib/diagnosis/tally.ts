@@ -196,6 +196,7 @@ function entriesOf(lane: Lane, letters: DeadLetterIndex, sparse: boolean, bench:
       followed: lastFound > offset,
       letter: letters.of(record, () => record.digest),
       removal: claimant.identity.says === "found" ? null : removals.after(record.timestampMs, record.eventMs),
+      copy: claimant.identity.says === "unchecked" ? removals.copiedAfter(record.timestampMs, record.eventMs) : null,
     });
     if (ruling) entries.push({ partition, start: offset, end: offset + 1n, record, ruling });
   }
@@ -208,7 +209,8 @@ function entriesOf(lane: Lane, letters: DeadLetterIndex, sparse: boolean, bench:
       passed: position === null ? null : true,
       identity: FOUND_ONCE,
     };
-    const ruling = ruleOn({ ...claimant, ...bench, overtaken: false, followed: true, letter: null, removal: null });
+    const untouched = { overtaken: false, followed: true, letter: null, removal: null, copy: null };
+    const ruling = ruleOn({ ...claimant, ...bench, ...untouched });
     if (ruling) entries.push({ partition, start: run.start, end: run.end, record: null, plain: run, ruling });
   }
 

@@ -44,6 +44,8 @@ function ruleOnPiece(piece: Span, context: UnreadContext, bench: Bench): Ruling 
     const ruling = { method: "ledger", vouched: true, attempt: word.attempt, rewritten: repeats > 0 } as const;
     if (removal) return { ...ruling, fate: "maybe-removed", removal };
     if (!facts.removals.ok) return { ...ruling, fate: "maybe-removed" };
+    const copy = removals.copiedAfter(context.producedSinceMs, null);
+    if (copy) return { ...ruling, fate: "maybe-copied", removal: copy };
     if (!deleted && valueOf(facts.records)?.widened) return { ...ruling, fate: "doubted" };
 
     return { ...ruling, fate: word.fate, duplicates: repeats * sizeOf(piece) };

@@ -80,3 +80,19 @@ test("the table's rows are counted once, however many replicas hold them", async
   const held = rows.reduce((sum, row) => sum + Number(row[columns.indexOf("total_rows")]), 0);
   expect(held).toBe(subject.pipeline.produced.length);
 });
+
+test("with no cluster, a replica that has yet to carry out a drop makes no row present", async () => {
+  const lagging = secondNode(bench.lab);
+  const subject = await byIdsAlone("stale", () => Promise.resolve());
+  const { qualifiedTable: table } = subject.pipeline;
+  await subject.pipeline.syncReplicas();
+  await lagging.run(`SYSTEM STOP REPLICATION QUEUES ${table}`);
+  onTestFinished(async () => {
+    await lagging.run(`SYSTEM START REPLICATION QUEUES ${table}`);
+  });
+  await bench.lab.clickhouse.run(`TRUNCATE TABLE ${table}`);
+  await lagging.run(`SYSTEM SYNC REPLICA ${table} PULL`);
+  const run = await runOn(subject, { clickhouse: { url: lagging.url, cluster: "none" } });
+  expect(countsOf(run)).toEqual({ total: 16, unknown: 16 });
+  expect(JSON.stringify(run.stages)).toContain("has yet to carry out a drop");
+});

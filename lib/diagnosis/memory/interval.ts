@@ -52,7 +52,7 @@ function byCounts(before: Sample, after: Sample, facts: Facts): Pick<Interval, "
 /** Logs that look whole can still lack a deletion: its user logs no queries, or the table was swapped for another. */
 function shrunkUnlogged(before: Sample, after: Sample, facts: Facts, removals: Removal[]): Interval["shrunk"] {
   const unlogged = (countsRows(facts) ? shrunkBetween(before, after) : []).filter(
-    (id) => !removals.some(({ partitionId }) => (partitionId ?? id) === id),
+    (id) => !removals.some(({ kind, partitionId }) => kind !== "copy" && (partitionId ?? id) === id),
   );
   return unlogged.includes("") ? "any" : unlogged;
 }

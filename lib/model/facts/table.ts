@@ -75,8 +75,9 @@ export interface TablePartition {
   modifiedMs: number;
 }
 
+/** What changed the table's rows other than an insert of the sink. Only `copy` adds some, and may have doubled them. */
 export interface Removal {
-  kind: "ttl" | "delete" | "drop" | "lost-part";
+  kind: "ttl" | "delete" | "drop" | "lost-part" | "copy";
   atMs: number;
   /** Null where it may have touched any partition. */
   partitionId: string | null;

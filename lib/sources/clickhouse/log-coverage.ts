@@ -4,7 +4,7 @@ import type { NodeLogs, UnloggedParts } from "@/lib/model/facts/ledger";
 import type { TableName } from "@/lib/model/facts/table";
 import { greatest, groupBy } from "@/lib/model/grouping";
 import { evidenceOf, observed, type Observed } from "@/lib/model/observed";
-import { readPartsNotArchived } from "./archive-holes";
+import { readPartsNotArchived } from "./log-holes";
 import { withLogs, type Logs } from "./logs";
 import { readDownloadsOfUnknownOrigin, type ReplicaPaths } from "./replicas";
 import { NODE_NAME, utc, type Row, type Session } from "./session";

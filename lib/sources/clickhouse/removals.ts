@@ -1,8 +1,8 @@
 import { showing, type CellRules } from "@/lib/masking/cells";
 import type { Removal, TableName, TableShape } from "@/lib/model/facts/table";
-import { evidenceOf, gap, observed, type Observed } from "@/lib/model/observed";
+import { evidenceOf, gap, mapObserved, observed, type Observed } from "@/lib/model/observed";
 import { clip } from "@/lib/wording/count";
-import { readPartsNotArchived, readVanishedParts, type Vanished } from "./archive-holes";
+import { readDroppedBlocks, readPartsNotArchived, readVanishedParts, type Vanished } from "./log-holes";
 import { literally } from "./insert-rows";
 import { withLogs } from "./logs";
 import { maskStatement } from "./masking";
@@ -13,6 +13,7 @@ import { loggedIn, namesInLog, partsOf, type Period } from "./system-logs";
 const REMOVING_STATEMENT = String.raw`(?i)\b(DELETE\s+(FROM|WHERE|IN)|DEDUPLICATE|TRUNCATE|(DROP|DETACH|REPLACE)\s+(PARTITION|PART|TABLE)|(TO|RENAME)\s+TABLE|EXCHANGE)\b`;
 // A change of the TTL applies it at once, as a mutation. The TTL may have been taken back since.
 const REMOVING_MUTATION = "^[(]?(DELETE |UPDATE _row_exists|MATERIALIZE TTL)";
+const UNLOGGED_DROP = "a drop or a TRUNCATE that query_log does not show";
 const MOST_REMOVALS = 1000;
 
 /** The id of the one partition that a statement names, where it is a date or a number. Others' ids are hashes. */
@@ -41,16 +42,24 @@ function takingDatabase({ database }: TableName): string {
   return String.raw`(?i:\b(DROP|RENAME|TRUNCATE)\s+(DATABASE|(ALL\s+)?TABLES\s+FROM)\s+(IF\s+EXISTS\s+)?)[\x60"]?${literally(database)}($|\W)`;
 }
 
+/** query_log also lists the table that a partition is copied from, as to a backup. */
+function copyingInto({ table }: TableName): string {
+  return String.raw`(?is:\bTABLE\s+(\S+\.)?)[\x60"]?${literally(table)}\W(?is:.*\bATTACH\s+PART(ITION)?\b)`;
+}
+
 function readStatements(session: Session, table: TableShape, period: Period): Promise<Observed<Removal[]>> {
   const tables = table.distributed ? [table.storage, table.distributed] : [table.storage];
+  const removing = sql`match(query, ${REMOVING_STATEMENT})`;
+  const takesDatabase = sql`match(query, ${takingDatabase(table.storage)})`;
   return withLogs(session, ["query"], (logs) => {
     const removes = sql`
       ${loggedIn(period)}
       AND type = 'QueryFinish' AND query_kind IN ('Alter', 'Delete', 'Drop', 'Create', 'Rename', 'Optimize')
-      AND (hasAny(tables, [${namesInLog(tables)}]) AND match(query, ${REMOVING_STATEMENT})
-        OR match(query, ${takingDatabase(table.storage)}))`;
+      AND (hasAny(tables, [${namesInLog(tables)}]) AND (${removing} OR match(query, ${copyingInto(table.storage)}))
+        OR ${takesDatabase})`;
     const each = sql`
-      SELECT ${utc(sql`event_time_microseconds`)} AS time_utc, user, substring(query, 1, 500) AS statement
+      SELECT ${utc(sql`event_time_microseconds`)} AS time_utc, user, substring(query, 1, 500) AS statement,
+        NOT (${removing} OR ${takesDatabase}) AS copies
       FROM ${logs.rows("query", removes)}`;
     const query = sql`
       SELECT DISTINCT * FROM ${logs.across(each)}
@@ -63,8 +72,9 @@ function readStatements(session: Session, table: TableShape, period: Period): Pr
           const written = session.recorder.redactor.clean(row.text("statement"));
           const statement = written.replace(/\s+/g, " ");
           const shown = shownStatement(session, written).replace(/\s+/g, " ");
+          const kind = /\b(DELETE|DEDUPLICATE)\b/i.test(statement) ? "delete" : "drop";
           return {
-            kind: /\b(DELETE|DEDUPLICATE)\b/i.test(statement) ? "delete" : "drop",
+            kind: row.text("copies") === "1" && rows.length < MOST_REMOVALS ? "copy" : kind,
             atMs: row.ms("time_utc"),
             // With the list cut short, the statements left out may have touched any partition.
             partitionId: rows.length < MOST_REMOVALS ? partitionNamedIn(statement) : null,
@@ -99,9 +109,7 @@ function readPartEvents(session: Session, table: TableShape, period: Period): Pr
       rows.map((row) => ({
         atMs: row.ms("last_time_utc"),
         partitionId: row.text("partition_id"),
-        ...(row.text("dropped") === "1"
-          ? { kind: "drop", what: "a drop or a TRUNCATE that query_log does not show" }
-          : { kind: "ttl", what: ttl }),
+        ...(row.text("dropped") === "1" ? { kind: "drop", what: UNLOGGED_DROP } : { kind: "ttl", what: ttl }),
       })),
     );
   });
@@ -131,8 +139,16 @@ function readMutations(session: Session, storage: TableName, period: Period): Pr
   );
 }
 
-/** Everything that took rows out of the table in the period. */
-export async function readRemovals(session: Session, table: TableShape, period: Period): Promise<Observed<Removal[]>> {
+const mayHaveTaken = (removal: Removal, partitionId: string | null, writtenMs: number): boolean =>
+  removal.kind !== "copy" && removal.atMs >= writtenMs && (removal.partitionId ?? partitionId) === partitionId;
+
+/** Everything that took rows out of the table in the period, or copied some in. `lost` are parts known to be lost. */
+export async function readRemovals(
+  session: Session,
+  table: TableShape,
+  period: Period,
+  lost: Removal[] = [],
+): Promise<Observed<Removal[]>> {
   const [statements, mutations, events] = await Promise.all([
     readStatements(session, table, period),
     readMutations(session, table.storage, period),
@@ -149,15 +165,40 @@ export async function readRemovals(session: Session, table: TableShape, period: 
   );
   // A statement is logged when it ends, which is after its parts are.
   const hasStatement = ({ kind, atMs, partitionId }: Removal): boolean =>
-    kind === "drop" &&
-    statements.value.some((one) => one.atMs >= atMs - 1000 && (one.partitionId ?? partitionId) === partitionId);
+    kind === "drop" && statements.value.some((one) => mayHaveTaken(one, partitionId, atMs - 1000));
   const unstated = (events.ok ? events.value : []).filter((event) => !hasStatement(event));
   const removals = [...statements.value, ...unlogged, ...unstated];
   const { query, part } = session.connection.logs ?? {};
-  if (!query && !part) return observed(removals, evidence);
-  const confirmed = await confirmByParts(session, table, period, removals);
+  // A replicated table leaves no empty part for a drop. Rows that cancel each other take their blocks with them too.
+  const hidesDrops = table.replicated && events.ok && (!table.collapses || table.engine.includes("Replacing"));
+  if (!query && !part && !hidesDrops) return observed(removals, evidence);
+  const confirmed = await (query || part
+    ? confirmByParts(session, table, period, removals)
+    : withUnloggedDrops(session, table, period, { removals, lost }));
   return { ...confirmed, evidence: [...confirmed.evidence, ...evidence] };
 }
+
+function withUnloggedDrops(
+  session: Session,
+  table: TableShape,
+  period: Period,
+  { removals, lost }: Record<"removals" | "lost", Removal[]>,
+): Promise<Observed<Removal[]>> {
+  return withLogs(session, ["part"], async (logs) =>
+    mapObserved(await readDroppedBlocks(session, logs, table.storage, period), (vanished) => [
+      ...removals,
+      ...unexplainedBy([...removals, ...lost], vanished).map(({ partitionId }): Removal => ({
+        kind: "drop",
+        atMs: period.untilMs,
+        partitionId,
+        what: `${UNLOGGED_DROP} and this run noticed`,
+      })),
+    ]),
+  );
+}
+
+const unexplainedBy = (removals: Removal[], vanished: Vanished[]): Vanished[] =>
+  vanished.filter(({ partitionId, writtenMs }) => !removals.some((one) => mayHaveTaken(one, partitionId, writtenMs)));
 
 /** A drop or an expiry that an archive lacks would leave its rows counted as present. */
 function confirmByParts(
@@ -169,9 +210,7 @@ function confirmByParts(
   return withLogs(session, ["query", "part"], async (logs) => {
     const vanished = await readVanishedParts(session, logs, table.storage, period);
     if (!vanished.ok) return vanished;
-    const isExplained = ({ partitionId, writtenMs }: Vanished): boolean =>
-      removals.some((one) => one.atMs >= writtenMs && (one.partitionId ?? partitionId) === partitionId);
-    const unexplained = vanished.value.filter((one) => !isExplained(one));
+    const unexplained = unexplainedBy(removals, vanished.value);
     if (unexplained.length > 0 && unexplained.every(({ unattributed }) => unattributed)) {
       const reason = `${logs.nameOf("part")} does not say which node wrote each part, so parts that were dropped on one shard cannot be told from another's.`;
       const remedy = `Copy \`hostname\` and \`path_on_disk\` into ${logs.nameOf("part")} too, or give the pipeline an \`identity\`.`;

@@ -1,4 +1,4 @@
-import { replicaPathsOf, shardsIn } from "@/lib/diagnosis/replicas";
+import { replicaPathsOf, shardsIn, unappliedChanges } from "@/lib/diagnosis/replicas";
 import type { Facts } from "@/lib/model/facts";
 import type { Removal, TableShape } from "@/lib/model/facts/table";
 import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
@@ -21,13 +21,16 @@ export async function collectRemovals(
   table: TableShape,
   period: Period,
 ): Promise<Observed<Removal[]>> {
+  const behind = unappliedChanges(facts);
+  if (behind) return behind;
   const none = observed<Removal[]>([], []);
   const everLostOne = (valueOf(facts.replicas) ?? []).some(({ lostParts = 0 }) => lostParts > 0);
-  const [removals, detached, emptied] = await Promise.all([
-    readRemovals(clickhouse, table, period),
+  const [detached, emptied] = await Promise.all([
     readDetachedParts(clickhouse, table.storage, replicaPathsOf(facts), period),
     everLostOne ? readEmptiedParts(clickhouse, table.storage, period) : none,
   ]);
+  const lost = [emptied, detached].flatMap((read) => valueOf(read) ?? []);
+  const removals = await readRemovals(clickhouse, table, period, lost);
   const needless = !detached.ok && detached.reason.includes("ACCESS_DENIED") && !mayHaveDetached(facts, table, period);
   if (needless) recorder.forget(detached);
   const reads = [removals, emptied, needless ? none : detached];

@@ -1,6 +1,6 @@
 import { reachDoubt } from "@/lib/diagnosis/blind-spots";
 import { Placement } from "@/lib/diagnosis/placement";
-import { removalMayLag, replicaPathsOf } from "@/lib/diagnosis/replicas";
+import { removalMayLag, replicaPathsOf, unappliedChanges } from "@/lib/diagnosis/replicas";
 import { idColumnsOf } from "@/lib/identity/id-columns";
 import type { RowsFound, SinkRows, TopicRecord } from "@/lib/model/facts/records";
 import type { TablePartition } from "@/lib/model/facts/table";
@@ -42,6 +42,8 @@ export function lookupSubject({ scope, facts }: TableCollection): Observed<Looku
   if (!table.ok) return table;
   // A table that this user may not see looks the same as one that is not there, so nothing follows from it.
   if (!table.value.exists) return gap("The table was not found.", "Check `sink.table` and the grants.", table.evidence);
+  const behind = unappliedChanges(facts);
+  if (behind) return behind;
   const columns = idColumnsOf(scope.identity, table.value);
   if (!columns.ok) return { ...columns, evidence: table.evidence };
   const { storage, onlyHere, unreplicatedCopies } = table.value;

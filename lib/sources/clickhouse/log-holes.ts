@@ -6,7 +6,7 @@ import { NODE_NAME, utc, type Session } from "./session";
 import { instant, sql, type Sql } from "./sql";
 import { loggedIn, loggedSince, MADE_A_PART, optionalColumn, partsOf, type Period } from "./system-logs";
 
-// An archive can lag, skip a stretch or leave out a node, and shows none of it. The table's own parts do.
+// A log can lag, skip a stretch, a node or a user, and shows none of it. The table's own parts do.
 
 export interface PartsNotArchived extends UnloggedParts {
   /** Whether a merge is among what is missing. */
@@ -115,6 +115,39 @@ export function readVanishedParts(
       partitionId: row.text("partition_id"),
       writtenMs: row.ms("last_written"),
       unattributed: row.text("writer_unknown") === "1",
+    })),
+  );
+}
+
+/**
+ * The same from the system log, at a cost that suits every run. The drop of a partition takes every block up to some number,
+ * so a node has logged a block below the first that it still holds.
+ */
+export function readDroppedBlocks(
+  session: Session,
+  logs: Logs,
+  storage: TableName,
+  period: Period,
+): Promise<Observed<Vanished[]>> {
+  const inserted = sql`${loggedIn(period)} AND ${partsOf(storage)} AND event_type = 'NewPart' AND error = 0 AND rows > 0`;
+  const each = sql`
+    SELECT partition_id, max(written) AS last FROM (
+      SELECT partition_id, toInt64OrZero(splitByChar('_', part_name)[2]) AS block, event_time_microseconds AS written
+      FROM ${logs.rows("part", inserted)}
+    ) AS logged LEFT JOIN (
+      SELECT partition_id, toNullable(min(min_block_number)) AS first_held
+      FROM system.parts WHERE ${partsOf(storage)} AND active AND rows > 0 GROUP BY partition_id
+    ) AS held USING partition_id
+    WHERE first_held IS NULL OR block < first_held
+    GROUP BY partition_id`;
+  const query = sql`
+    SELECT partition_id, ${utc(sql`max(last)`)} AS last_written FROM ${logs.across(each)}
+    GROUP BY partition_id ORDER BY partition_id`;
+  return session.select({ title: "Parts that are gone", sql: query, live: true }, (rows) =>
+    rows.map((row) => ({
+      partitionId: row.text("partition_id"),
+      writtenMs: row.ms("last_written"),
+      unattributed: false,
     })),
   );
 }
