@@ -46,10 +46,10 @@ export function lineOf({ log, headers, key, value, ...place }: SavedRecord): str
 }
 
 function recordOf(line: string): SavedRecord | null {
-  const [place = "", headers = "", key = "", ...value] = line.split("\t");
+  const [place = "", headers = "", key = "", value, ...further] = line.split("\t");
   const [, log, partition, offset = ""] = PLACE.exec(place) ?? [];
-  // An editor that saved in another encoding has changed the text.
-  if (log === undefined || value.length === 0 || line.includes("\uFFFD")) return null;
+  // An editor that saved in another encoding has changed the text. A further column would be sent as part of the value.
+  if (log === undefined || value === undefined || further.join("") !== "" || line.includes("\uFFFD")) return null;
   try {
     return {
       log,
@@ -57,7 +57,7 @@ function recordOf(line: string): SavedRecord | null {
       offset: BigInt(offset),
       headers: headersSchema.parse(JSON.parse(headers)).map(([name, text]) => [name, bytesOf(text)]),
       key: bytesOf(key),
-      value: bytesOf(value.join("\t")),
+      value: bytesOf(value),
     };
   } catch {
     return null;
@@ -72,7 +72,7 @@ export function parseSavedRecords(text: string): SavedRecord[] {
     const record = recordOf(line);
     if (record) return labels.size < labels.add(labelOf(record.log, record)).size ? [record] : [];
     throw new InputError(
-      `Line ${index + 1} is not a saved record. It needs its place, headers, key and value on one line, with tabs between, in UTF-8. Mend it, or delete it and save again.`,
+      `Line ${index + 1} is not a saved record. It needs its place, headers, key and value on one line, with tabs between and no other tab, in UTF-8. Mend it, or delete it and save again.`,
     );
   });
 }

@@ -68,3 +68,8 @@ test("any record comes out of its file as it went in, however an editor saved th
 test("a line that was broken in mending is refused by its number", () => {
   expect(() => parseSavedRecords(lineOf(RECORD).replace('"a"', '\n"a"'))).toThrow(/^Line 2 is not a saved record/);
 });
+
+test("a column that was added after the value is refused, and empty ones are passed over", () => {
+  expect(() => parseSavedRecords(lineOf(RECORD).replace("\n", "\tmended\n"))).toThrow("no other tab");
+  expect(parseSavedRecords(lineOf(RECORD).replace("\n", "\t\t\n"))).toEqual([RECORD]);
+});
