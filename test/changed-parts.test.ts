@@ -3,6 +3,7 @@ import { orders } from "@/lab";
 import { DAY_MS, utcDayId } from "@/lab/harness/orders";
 import { NO_DEDUPLICATION } from "@/lab/harness/table-options";
 import { Bench } from "./support/bench";
+import { batch, OwnWriter, rowOf } from "./support/own-writer";
 import { countsOf, findingsOf, runOn } from "./support/run";
 
 const bench = new Bench();
@@ -29,7 +30,7 @@ test("a partition that a user without query logging drops is not called present"
   expect([withoutIds.outcome, countsOf(withoutIds)]).toEqual(["cannot-tell", { total: 11, present: 8, unknown: 3 }]);
 });
 
-test("a backup casts no doubt, and a partition that is attached from it is not called free of copies", async () => {
+test("a backup or a drop of old days casts no doubt, and a partition that is attached from it is not called free of copies", async () => {
   const pipeline = await bench.pipeline("attached");
   const nowMs = Date.now();
   const window = await pipeline.window(async () => {
@@ -37,13 +38,39 @@ test("a backup casts no doubt, and a partition that is attached from it is not c
   });
   const [table, backup] = [pipeline.qualifiedTable, `${pipeline.qualifiedTable}_backup`];
   const { clickhouse } = bench.lab;
-  const attach = async (to: string, from: string) => {
-    await clickhouse.run(`ALTER TABLE ${to} ATTACH PARTITION ${utcDayId(nowMs)} FROM ${from}`);
+  const countsAfter = async (...statements: string[]) => {
+    for (const statement of statements) await clickhouse.run(statement);
     await clickhouse.flushLogs();
-    return runOn({ pipeline, window }, NO_IDENTITY);
+    return countsOf(await runOn({ pipeline, window }, NO_IDENTITY));
   };
+  const day = `PARTITION ${utcDayId(nowMs)}`;
   await clickhouse.run(`CREATE TABLE ${backup} AS ${table} ${NO_DEDUPLICATION}`);
-  expect(countsOf(await attach(backup, table))).toEqual({ total: 8, present: 8 });
-  expect(countsOf(await attach(table, backup))).toEqual({ total: 8, unknown: 8 });
+  const routine = await countsAfter(
+    `ALTER TABLE ${backup} ATTACH ${day} FROM ${table}`,
+    `ALTER TABLE ${backup} REPLACE ${day} FROM ${table}`,
+    `ALTER TABLE ${table} DROP PARTITION 20200101, DROP PARTITION 20200102`,
+  );
+  expect(routine).toEqual({ total: 8, present: 8 });
+  expect(await countsAfter(`ALTER TABLE ${table} ATTACH ${day} FROM ${backup}`)).toEqual({ total: 8, unknown: 8 });
   expect(countsOf(await runOn({ pipeline, window }))).toEqual({ total: 8, present: 8, duplicates: 8 });
+});
+
+test("the rows of a part that was detached unlogged, between two others, are not called lost", async () => {
+  const writer = await OwnWriter.start(
+    bench,
+    "detached",
+    `${NO_DEDUPLICATION} SETTINGS max_bytes_to_merge_at_max_space_in_pool = 1`,
+  );
+  const { pipeline } = writer;
+  const records = await pipeline.produce(batch(3));
+  for (const record of records) await writer.insert([rowOf(record)]);
+  await writer.commit();
+  const { clickhouse } = bench.lab;
+  const table = pipeline.qualifiedTable;
+  const [middle] = await clickhouse.rows<{ part: string }>(
+    `SELECT _part AS part FROM ${table} WHERE id = ${records[1]?.id}`,
+  );
+  await pipeline.syncReplicas();
+  await clickhouse.run(`ALTER TABLE ${table} DETACH PART '${middle?.part}' SETTINGS log_queries = 0, alter_sync = 2`);
+  expect(countsOf(await writer.run())).toEqual({ total: 3, present: 2, unknown: 1 });
 });

@@ -14,6 +14,8 @@ export class RemovalFinder {
   readonly #removals: Removal[];
   readonly #copies: Removal[];
   readonly #logsSinceMs: number;
+  /** The rows of a record that is no older are all in blocks that the run saw logged. */
+  readonly #blocksSinceMs: number;
 
   constructor(
     private readonly facts: Facts,
@@ -27,6 +29,8 @@ export class RemovalFinder {
     const recalled = facts.recalled.ok ? facts.recalled.value.received : [];
     const received = [...(valueOf(facts.arrivals) ?? []).map((arrival) => arrival.partitionId), ...(recalled ?? [])];
     const whole = facts.arrivals.ok && recalled !== null && valueOf(facts.unloggedParts)?.lastMs === null;
+    const partsSinceMs = greatest(logs.map(({ partLogSinceMs }) => partLogSinceMs ?? Infinity)) ?? Infinity;
+    this.#blocksSinceMs = whole && !facts.recalled.ok ? partsSinceMs : Infinity;
     const all = (valueOf(facts.removals) ?? [])
       .filter(
         ({ kind, partitionId }) =>
@@ -48,7 +52,9 @@ export class RemovalFinder {
   }
 
   #first(among: Removal[], producedMs: number, eventMs: number | null): Removal | null {
-    const later = among.filter((removal) => removal.atMs >= producedMs);
+    const later = among.filter(
+      ({ atMs, unplaced }) => atMs >= producedMs && (unplaced !== "older" || producedMs < this.#blocksSinceMs),
+    );
     if (later.length === 0) return null;
     const own = eventMs === null ? null : this.placement?.partitionFor(dayIn(eventMs, this.placement.tableZone));
     if (!own) return later[0] ?? null;

@@ -82,4 +82,6 @@ export interface Removal {
   /** Null where it may have touched any partition. */
   partitionId: string | null;
   what: string;
+  /** For a drop of whole partitions whose ids are not known. `older`: every block that the period logged is still there. */
+  unplaced?: "any" | "older";
 }

@@ -120,8 +120,7 @@ export function readVanishedParts(
 }
 
 /**
- * The same from the system log, at a cost that suits every run. The drop of a partition takes every block up to some number,
- * so a node has logged a block below the first that it still holds.
+ * The same from the system log, where each node checks its own blocks. That costs little enough for every run.
  */
 export function readDroppedBlocks(
   session: Session,
@@ -131,14 +130,14 @@ export function readDroppedBlocks(
 ): Promise<Observed<Vanished[]>> {
   const inserted = sql`${loggedIn(period)} AND ${partsOf(storage)} AND event_type = 'NewPart' AND error = 0 AND rows > 0`;
   const each = sql`
-    SELECT partition_id, max(written) AS last FROM (
+    SELECT logged.partition_id AS partition_id, max(written) AS last FROM (
       SELECT partition_id, toInt64OrZero(splitByChar('_', part_name)[2]) AS block, event_time_microseconds AS written
       FROM ${logs.rows("part", inserted)}
-    ) AS logged LEFT JOIN (
-      SELECT partition_id, toNullable(min(min_block_number)) AS first_held
-      FROM system.parts WHERE ${partsOf(storage)} AND active AND rows > 0 GROUP BY partition_id
-    ) AS held USING partition_id
-    WHERE first_held IS NULL OR block < first_held
+    ) AS logged ASOF LEFT JOIN (
+      SELECT partition_id, min_block_number AS first_held, max_block_number + 1 AS past_held
+      FROM system.parts WHERE ${partsOf(storage)} AND active AND rows > 0
+    ) AS held ON logged.partition_id = held.partition_id AND logged.block >= held.first_held
+    WHERE block >= ifNull(past_held, 0)
     GROUP BY partition_id`;
   const query = sql`
     SELECT partition_id, ${utc(sql`max(last)`)} AS last_written FROM ${logs.across(each)}

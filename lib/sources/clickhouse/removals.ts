@@ -7,13 +7,14 @@ import { literally } from "./insert-rows";
 import { withLogs } from "./logs";
 import { maskStatement } from "./masking";
 import { utc, type Session } from "./session";
-import { instant, NOTHING, sql } from "./sql";
+import { instant, NOTHING, sql, type Sql } from "./sql";
 import { loggedIn, namesInLog, partsOf, type Period } from "./system-logs";
 
 const REMOVING_STATEMENT = String.raw`(?i)\b(DELETE\s+(FROM|WHERE|IN)|DEDUPLICATE|TRUNCATE|(DROP|DETACH|REPLACE)\s+(PARTITION|PART|TABLE)|(TO|RENAME)\s+TABLE|EXCHANGE)\b`;
 // A change of the TTL applies it at once, as a mutation. The TTL may have been taken back since.
 const REMOVING_MUTATION = "^[(]?(DELETE |UPDATE _row_exists|MATERIALIZE TTL)";
 const UNLOGGED_DROP = "a drop or a TRUNCATE that query_log does not show";
+const LONGEST_STATEMENT = 500;
 const MOST_REMOVALS = 1000;
 
 /** The id of the one partition that a statement names, where it is a date or a number. Others' ids are hashes. */
@@ -22,6 +23,11 @@ export function partitionNamedIn(statement: string): string | null {
   const named = /\bPARTITION\s+(?:ID\s+'([\w-]+)'|(\d+)(?![\w.])|'((?:19|20)\d\d-?\d\d(?:-?\d\d)?)')/i.exec(statement);
   return named ? (named[1] ?? named[2] ?? (named[3] ?? "").replaceAll("-", "")) : null;
 }
+
+const dropsOnlyPartitions = (statement: string): boolean =>
+  Buffer.byteLength(statement) < LONGEST_STATEMENT &&
+  /\b(DROP|DETACH)\s+PARTITION\b/i.test(statement) &&
+  !/\b(ATTACH|REPLACE|MOVE|DELETE|PART)\b/i.test(statement);
 
 /** A statement that deletes rows often names them by a masked value. */
 function shownStatement({ recorder, partitionAliases }: Session, statement: string): string {
@@ -42,25 +48,37 @@ function takingDatabase({ database }: TableName): string {
   return String.raw`(?i:\b(DROP|RENAME|TRUNCATE)\s+(DATABASE|(ALL\s+)?TABLES\s+FROM)\s+(IF\s+EXISTS\s+)?)[\x60"]?${literally(database)}($|\W)`;
 }
 
-/** query_log also lists the table that a partition is copied from, as to a backup. */
-function copyingInto({ table }: TableName): string {
-  return String.raw`(?is:\bTABLE\s+(\S+\.)?)[\x60"]?${literally(table)}\W(?is:.*\bATTACH\s+PART(ITION)?\b)`;
+const quoted = (name: string): string => String.raw`[\x60"]?${literally(name)}[\x60"]?`;
+const naming = ({ database, table }: TableName): string => String.raw`(${quoted(database)}\.)?${quoted(table)}(\s|,|$)`;
+
+/** Whether a statement of query_log takes rows out of the table, and whether it puts whole parts in. */
+function effectsOn({ storage, distributed }: TableShape): Record<"removes" | "copies", Sql> {
+  const listsIt = sql`hasAny(tables, [${namesInLog(distributed ? [storage, distributed] : [storage])}])`;
+  const says = (pattern: string): Sql => sql`match(query, ${pattern})`;
+  const altersIt = says(String.raw`(?i:\bALTER\s+TABLE\s+)${naming(storage)}`);
+  // query_log lists both tables of these. A backup only reads this one.
+  const betweenTables = says(String.raw`(?is)\bALTER\s+TABLE\b.*\bPARTITION\b.*\b(FROM|TO\s+TABLE)\b`);
+  const restoring = String.raw`(?i:\b(TABLE|AS)\s+)${naming(storage)}|(?i:\b(DATABASE|AS)\s+)${quoted(storage.database)}(\s|,|$)|(?i:\bRESTORE\s+ALL\b)`;
+  return {
+    removes: sql`(${listsIt} AND ${says(REMOVING_STATEMENT)} AND (${altersIt} OR NOT ${betweenTables})
+      OR ${says(takingDatabase(storage))})`,
+    copies: sql`(${listsIt} AND ${says(String.raw`(?i)\bATTACH\s+PART`)} AND ${altersIt}
+      OR ${listsIt} AND ${says(String.raw`(?i)\bTO\s+TABLE\b`)}
+      OR query_kind = 'Restore' AND ${says(restoring)})`,
+  };
 }
 
 function readStatements(session: Session, table: TableShape, period: Period): Promise<Observed<Removal[]>> {
-  const tables = table.distributed ? [table.storage, table.distributed] : [table.storage];
-  const removing = sql`match(query, ${REMOVING_STATEMENT})`;
-  const takesDatabase = sql`match(query, ${takingDatabase(table.storage)})`;
+  const { removes, copies } = effectsOn(table);
   return withLogs(session, ["query"], (logs) => {
-    const removes = sql`
+    const changes = sql`
       ${loggedIn(period)}
-      AND type = 'QueryFinish' AND query_kind IN ('Alter', 'Delete', 'Drop', 'Create', 'Rename', 'Optimize')
-      AND (hasAny(tables, [${namesInLog(tables)}]) AND (${removing} OR match(query, ${copyingInto(table.storage)}))
-        OR ${takesDatabase})`;
+      AND type = 'QueryFinish' AND query_kind IN ('Alter', 'Delete', 'Drop', 'Create', 'Rename', 'Optimize', 'Restore')
+      AND (${removes} OR ${copies})`;
     const each = sql`
-      SELECT ${utc(sql`event_time_microseconds`)} AS time_utc, user, substring(query, 1, 500) AS statement,
-        NOT (${removing} OR ${takesDatabase}) AS copies
-      FROM ${logs.rows("query", removes)}`;
+      SELECT ${utc(sql`event_time_microseconds`)} AS time_utc, user, substring(query, 1, ${LONGEST_STATEMENT}) AS statement,
+        NOT ${removes} AS copies
+      FROM ${logs.rows("query", changes)}`;
     const query = sql`
       SELECT DISTINCT * FROM ${logs.across(each)}
       ORDER BY time_utc DESC, statement
@@ -73,11 +91,14 @@ function readStatements(session: Session, table: TableShape, period: Period): Pr
           const statement = written.replace(/\s+/g, " ");
           const shown = shownStatement(session, written).replace(/\s+/g, " ");
           const kind = /\b(DELETE|DEDUPLICATE)\b/i.test(statement) ? "delete" : "drop";
+          // With the list cut short, the statements left out may have done anything to any partition.
+          const whole = rows.length < MOST_REMOVALS;
+          const partitionId = whole ? partitionNamedIn(statement) : null;
           return {
-            kind: row.text("copies") === "1" && rows.length < MOST_REMOVALS ? "copy" : kind,
+            kind: row.text("copies") === "1" && whole ? "copy" : kind,
             atMs: row.ms("time_utc"),
-            // With the list cut short, the statements left out may have touched any partition.
-            partitionId: rows.length < MOST_REMOVALS ? partitionNamedIn(statement) : null,
+            partitionId,
+            ...(whole && partitionId === null && dropsOnlyPartitions(row.text("statement")) && { unplaced: "any" }),
             what: `\`${clip(shown.replaceAll("`", ""), 160)}\` by user ${row.text("user")}`,
           };
         }),
@@ -164,13 +185,16 @@ export async function readRemovals(
     (mutation) => !deletes.some(({ atMs }) => Math.abs(atMs - mutation.atMs) < 2000),
   );
   // A statement is logged when it ends, which is after its parts are.
-  const hasStatement = ({ kind, atMs, partitionId }: Removal): boolean =>
-    kind === "drop" && statements.value.some((one) => mayHaveTaken(one, partitionId, atMs - 1000));
-  const unstated = (events.ok ? events.value : []).filter((event) => !hasStatement(event));
+  const unstated = (events.ok ? events.value : []).flatMap((event) => {
+    const { kind, atMs, partitionId } = event;
+    const statement = statements.value.find((one) => kind === "drop" && mayHaveTaken(one, partitionId, atMs - 1000));
+    // The empty part says which partition the statement meant.
+    return statement?.unplaced ? [{ ...event, what: statement.what }] : statement ? [] : [event];
+  });
   const removals = [...statements.value, ...unlogged, ...unstated];
   const { query, part } = session.connection.logs ?? {};
-  // A replicated table leaves no empty part for a drop. Rows that cancel each other take their blocks with them too.
-  const hidesDrops = table.replicated && events.ok && (!table.collapses || table.engine.includes("Replacing"));
+  // Not every drop leaves an empty part. Rows that cancel each other take their blocks with them too.
+  const hidesDrops = events.ok && (!table.collapses || table.engine.includes("Replacing"));
   if (!query && !part && !hidesDrops) return observed(removals, evidence);
   const confirmed = await (query || part
     ? confirmByParts(session, table, period, removals)
@@ -186,7 +210,7 @@ function withUnloggedDrops(
 ): Promise<Observed<Removal[]>> {
   return withLogs(session, ["part"], async (logs) =>
     mapObserved(await readDroppedBlocks(session, logs, table.storage, period), (vanished) => [
-      ...removals,
+      ...removals.map((one): Removal => (one.unplaced && vanished.length === 0 ? { ...one, unplaced: "older" } : one)),
       ...unexplainedBy([...removals, ...lost], vanished).map(({ partitionId }): Removal => ({
         kind: "drop",
         atMs: period.untilMs,
