@@ -118,3 +118,20 @@ test("a skipped record that has another's id leaves that one its row", async () 
   const run = await writer.run({ pipeline: { skips: { field: "type", values: "heartbeat" } } });
   expect([run.outcome, countsOf(run)]).toEqual(["all-accounted-for", { total: 2, present: 1, byDesign: 1 }]);
 });
+
+test("where the table keeps one version, a dropped update with its row's time is not present, nor sent over a newer one", async () => {
+  const writer = await OwnWriter.start(bench, "same-time-update", "ENGINE = ReplacingMergeTree ORDER BY id");
+  const fields = { customer: "ann", sku: "MUG", quantity: 1, currency: "EUR" };
+  const event = order(0, { eventTimeMs: Date.now() });
+  const versionOf = (cents: number, of = event) => ({ ...of, fields: { ...fields, amount_cents: cents } });
+  await writer.deliver([versionOf(10)]);
+  const other = order(0);
+  const [update] = await writer.pipeline.produce([versionOf(20), versionOf(1, other)]);
+  await writer.deliver(batch(1));
+  const window = { ...writer.window, from: new Date(update?.timestampMs ?? 0).toISOString() };
+  const run = await writer.run({}, window);
+  expect([placesIn(run, "unknown"), placesIn(run, "lost")]).toEqual([["0:1"], ["0:2"]]);
+
+  await writer.pipeline.produce([versionOf(2, other)]);
+  expect(placesIn(await writer.run({}, window), "pending")).toEqual(["0:2"]);
+});

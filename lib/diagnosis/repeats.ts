@@ -1,8 +1,12 @@
 import type { TopicRecord } from "@/lib/model/facts/records";
 
+// Nobody notices a bad record and mends it this quickly.
+const SAME_SEND_MS = 100;
+
 /** For two records with one id: whether the later is the earlier sent again, as it was or mended. */
 export function isSentAgain(earlier: TopicRecord, later: TopicRecord): boolean {
   if (earlier.digest === later.digest) return true;
+  if (Math.abs(later.timestampMs - earlier.timestampMs) < SAME_SEND_MS) return false;
   return earlier.misfit !== null && (earlier.eventMs === null || earlier.eventMs === later.eventMs);
 }
 

@@ -19,7 +19,10 @@ export const FATES = {
   restored: ["present", "Passed over at first, but found in the table now, as after a replay."],
   misplaced: ["misplaced", "In the table, under another day or time than the record says."],
   waiting: ["pending", "The consumer has not committed this far yet."],
-  "replay-waiting": ["pending", "Missing so far, and sent again. The consumer has not committed the replay yet."],
+  "replay-waiting": [
+    "pending",
+    "Missing so far, and sent again or changed since. The consumer has not committed that yet.",
+  ],
   queued: ["pending", "Queued in the Distributed table for a shard."],
   "dead-letter": ["deadLettered", "In the dead-letter topic, and not in the table."],
   tombstone: ["byDesign", "A tombstone makes no row."],

@@ -82,12 +82,19 @@ function mendedCopies(
   );
 }
 
+interface Signs {
+  uniqueKeys: boolean;
+  retimed: Map<TopicRecord, TopicRecord[]>;
+  /** Whether this record is still to be written, over any earlier version. A replay would come after it, and undo it. */
+  replaces: (later: TopicRecord) => boolean;
+}
+
 function copiesIn(
   found: TopicRecord[],
   missing: Entry[],
   saved: SavedDigest[],
   neighbours: TopicRecord[],
-  { uniqueKeys, retimed }: { uniqueKeys: boolean; retimed: Map<TopicRecord, TopicRecord[]> },
+  { uniqueKeys, retimed, replaces }: Signs,
 ): Replays["found"] {
   const [byDigest, byId] = [groupBy(found, ({ digest }) => digest), groupBy(found, ({ id }) => id)];
   const after = ({ offset }: Place, among: TopicRecord[] = []) => among.filter((other) => other.offset > offset);
@@ -103,7 +110,7 @@ function copiesIn(
     if (record.id !== null)
       add(
         record,
-        after(record, byId.get(record.id)).filter((later) => isSentAgain(record, later)),
+        after(record, byId.get(record.id)).filter((later) => isSentAgain(record, later) || replaces(later)),
       );
     else if (!isUsual) add(record, after(record, byDigest.get(record.digest)));
   }
@@ -163,7 +170,9 @@ export async function collectReplays(
   const mayBeElsewhere = (record: TopicRecord): boolean =>
     hasOthersRow(record) || (!record.misfit && (savedAs.get(placeOf(record)) ?? record.digest) !== record.digest);
   const mistimed = records.filter(hasOthersRow);
-  const names = new Set([...suspects, ...mistimed].map(({ id, preview }) => id ?? preview?.key));
+  const versioned = valueOf(facts.table)?.engine.includes("Replacing") === true;
+  const changing = versioned ? records.filter(({ id }) => id !== null) : mistimed;
+  const names = new Set([...suspects, ...changing].map(({ id, preview }) => id ?? preview?.key));
   const isNamed = ({ id, preview }: TopicRecord): boolean => names.has(id) || names.has(preview?.key);
   const keeps = (record: TopicRecord): boolean => digests.has(record.digest) || isNamed(record);
   const { read, whole } = await readNewest(
@@ -175,7 +184,12 @@ export async function collectReplays(
   );
   const keys = allRecords(facts.records).flatMap(({ preview }) => preview?.key ?? []);
   const uniqueKeys = new Set(keys).size >= 0.9 * keys.length;
-  const signs = { uniqueKeys, retimed: await retimedCopies(collection, mistimed, allRecords(read)) };
+  const signs: Signs = {
+    uniqueKeys,
+    retimed: await retimedCopies(collection, mistimed, allRecords(read)),
+    replaces: ({ partition, offset, tombstone, filtered }) =>
+      versioned && !tombstone && !filtered && offset >= (positionIn(partition, facts) ?? 0n),
+  };
   const [later, savedIn, beside] = [byPartition(allRecords(read)), byPartition(saved), byPartition(neighbours)];
   return mapObserved(read, () => ({
     found: [...missing].flatMap(([partition, own]) =>

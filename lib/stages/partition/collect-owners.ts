@@ -1,6 +1,5 @@
-import { BAD_RECORD } from "@/lib/diagnosis/error-kinds";
 import { Placement } from "@/lib/diagnosis/placement";
-import { batchStartOf, bucketOf, errorBehind, type Ruling } from "@/lib/diagnosis/ruling";
+import { bucketOf, type Ruling } from "@/lib/diagnosis/ruling";
 import { tally } from "@/lib/diagnosis/tally";
 import { valuesOf } from "@/lib/identity/row-values";
 import { isInTable } from "@/lib/model/accounting";
@@ -15,8 +14,6 @@ import { findStored, type Values } from "./collect-values";
 // A replay comes after someone has noticed. Another event with the same time is produced within that time's precision.
 const SAME_EVENT_MS = 1000;
 const MOST_WITNESSES = 20;
-
-const batchOf = ({ partition }: TopicRecord, ruling: Ruling): string => `${partition}:${String(batchStartOf(ruling))}`;
 
 interface Compared {
   /** For each distinct row of the record's id, the columns that differ, and how many were compared beside the id's. */
@@ -83,8 +80,7 @@ export async function findOwners(collection: TableCollection): Promise<Observed<
   const open = new Map<TopicRecord, Ruling>();
   // Written records show which columns the writer copies as they are.
   const witnesses: TopicRecord[] = [];
-  const { entries } = tally(scope, facts);
-  for (const { record, ruling } of entries) {
+  for (const { record, ruling } of tally(scope, facts).entries) {
     if (!record || ruling.method !== "identity" || !isInTable(bucketOf(ruling)) || ruling.rewritten) continue;
     if (!ruling.vouched || spareRows(record) > 0) open.set(record, ruling);
     else if (witnesses.length < MOST_WITNESSES) witnesses.push(record);
@@ -115,17 +111,13 @@ export async function findOwners(collection: TableCollection): Promise<Observed<
     doubtful.map(([record]) => record),
   );
 
-  // Of a refused batch, only the bad record is mended. Any may be that one, unless another is seen to be.
-  const explained = new Set(entries.flatMap(({ record, ruling }) => (record?.misfit ? [batchOf(record, ruling)] : [])));
-  const neededMending = (record: TopicRecord, ruling: Ruling): boolean =>
-    record.misfit !== null || (BAD_RECORD.test(errorBehind(ruling) ?? "") && !explained.has(batchOf(record, ruling)));
-  const isAnothers = ([record, ruling]: [TopicRecord, Ruling]): boolean => {
-    const { blind, misplacement } = ruling;
+  const isAnothers = ([record, { blind, misplacement }]: [TopicRecord, Ruling]): boolean => {
     const others = (makers.get(record.id) ?? []).filter(({ digest }) => digest !== record.digest);
     if (misplacement?.kind === "time") return isOdd(record) || others.some(({ eventMs }) => eventMs !== record.eventMs);
     if (!isTimed(record)) return true;
     const isLater = ({ timestampMs }: TopicRecord): boolean => timestampMs > record.timestampMs + SAME_EVENT_MS;
-    if (neededMending(record, ruling) && others.some(isLater)) return false;
+    // Only a record that is seen to need mending is taken to have been mended. Another may just have been updated.
+    if (record.misfit && others.some(isLater)) return false;
     // A few values can have been changed on the way, but not in a record that no insert wrote.
     return others.length > 0 || !blind || misses(record).every((share) => share > 0.5);
   };

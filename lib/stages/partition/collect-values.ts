@@ -98,12 +98,13 @@ export async function compareValues(collection: TableCollection): Promise<Observ
   if (!rows.ok || !table.ok) return rows;
   const timed = Placement.of(scope, table.value) !== null;
   // The versions of a row can share their event time.
-  const isUntimed = ({ eventMs, version }: TopicRecord): boolean => !timed || eventMs === null || version !== undefined;
+  const isUntimed = ({ eventMs, version }: TopicRecord): boolean =>
+    !timed || eventMs === null || version !== undefined || table.value.collapses;
   const hasRow = ({ id, values }: TopicRecord): boolean =>
     values !== null && (rows.value.byId.get(id ?? "")?.length ?? 0) > 0;
   const withRows = allRecords(facts.records).filter(hasRow);
   const versioned = keepsVersions(facts);
-  if (!withRows.some((record) => versioned || isUntimed(record))) return rows;
+  if (!withRows.some(isUntimed)) return rows;
 
   const unvouched = tally(scope, facts).entries.filter(
     ({ record, ruling }) => record && hasRow(record) && !ruling.vouched,
