@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, it } from "vitest";
-import { partitionNamedIn } from "./clickhouse/removals";
+import { partitionNamedIn } from "./clickhouse/removing-statements";
 import { identifier, sql } from "./clickhouse/sql";
 import { disclosable } from "./connect/config-secrets";
 import { Redactor } from "./redaction";

@@ -112,6 +112,8 @@ export interface RowsFound {
 
 export type Place = Pick<TopicRecord, "partition" | "offset">;
 
+export const placeOf = ({ partition, offset }: Place): string => `${partition}:${offset}`;
+
 /** What a missing record looks like in the file that it is replayed from, where it may have been mended. */
 export type SavedDigest = Pick<TopicRecord, "partition" | "offset" | "digest">;
 

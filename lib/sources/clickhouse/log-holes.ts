@@ -119,9 +119,7 @@ export function readVanishedParts(
   );
 }
 
-/**
- * The same from the system log, where each node checks its own blocks. That costs little enough for every run.
- */
+/** The same from the system log, where each node checks its own blocks. That costs little enough for every run. */
 export function readDroppedBlocks(
   session: Session,
   logs: Logs,

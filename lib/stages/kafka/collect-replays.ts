@@ -3,20 +3,21 @@ import { isSentAgain } from "@/lib/diagnosis/repeats";
 import { isReplayable, showsReplays } from "@/lib/diagnosis/replays";
 import type { Entry } from "@/lib/diagnosis/ruling";
 import { tally } from "@/lib/diagnosis/tally";
-import { valuesOf } from "@/lib/identity/row-values";
-import { allRecords, type Place, type Replays, type SavedDigest, type TopicRecord } from "@/lib/model/facts/records";
+import {
+  allRecords,
+  placeOf,
+  type Place,
+  type Replays,
+  type SavedDigest,
+  type TopicRecord,
+} from "@/lib/model/facts/records";
 import { byPartition, groupBy } from "@/lib/model/grouping";
 import { mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { scanLimitOf } from "@/lib/model/pipeline";
 import { spanAt } from "@/lib/model/span";
 import type { Collection } from "../collection";
 import { readNewest } from "./collect-records";
-import { readAgain } from "./read-again";
-
-// An id that repeats all the time would pair each of its records with every other.
-const MOST_RETIMED = 8;
-
-const placeOf = ({ partition, offset }: Place): string => `${partition}:${offset}`;
+import { findSuccessors, mayHaveSuccessor } from "./collect-successors";
 
 /** From where a copy could be unaccounted for. */
 function searchStarts(
@@ -35,38 +36,6 @@ function searchStarts(
   return new Map(starts);
 }
 
-/** For each record, the later ones that have its id and values under another time: a replay with the time mended. */
-async function retimedCopies(
-  collection: Collection,
-  records: TopicRecord[],
-  found: TopicRecord[],
-): Promise<Map<TopicRecord, TopicRecord[]>> {
-  const ids = new Set(records.map(({ id }) => id));
-  const later = found.filter(({ id }) => ids.has(id));
-  const columns = valueOf(collection.facts.table)?.columns ?? {};
-  const read = await readAgain(collection, [...records, ...later], ({ row }) => valuesOf(row, columns));
-  const values = new Map([...(valueOf(read) ?? [])].map(([place, own]) => [placeOf(place), own]));
-  // Times are not among the values. Where none could be read, nothing speaks against a replay.
-  const contentOf = (record: TopicRecord, mended: string | null): string =>
-    JSON.stringify([
-      record.partition,
-      record.id,
-      [...(values.get(placeOf(record)) ?? [])].filter(([name]) => name !== mended).sort(),
-    ]);
-  const copies = new Map<TopicRecord, TopicRecord[]>();
-  for (const [mended, own] of groupBy(records, ({ misfit }) => misfit?.column ?? null)) {
-    const alike = groupBy(later, (record) => contentOf(record, mended));
-    for (const record of own) {
-      const last = alike.get(contentOf(record, mended))?.slice(-MOST_RETIMED) ?? [];
-      copies.set(
-        record,
-        last.filter(({ offset, eventMs }) => offset > record.offset && eventMs !== record.eventMs),
-      );
-    }
-  }
-  return copies;
-}
-
 /** With no id, a suspect that was mended is known by its key, if keys are unique or it lies beside a neighbour's copy. */
 function mendedCopies(
   suspect: TopicRecord,
@@ -82,19 +51,12 @@ function mendedCopies(
   );
 }
 
-interface Signs {
-  uniqueKeys: boolean;
-  retimed: Map<TopicRecord, TopicRecord[]>;
-  /** Whether this record is still to be written, over any earlier version. A replay would come after it, and undo it. */
-  replaces: (later: TopicRecord) => boolean;
-}
-
 function copiesIn(
   found: TopicRecord[],
   missing: Entry[],
   saved: SavedDigest[],
   neighbours: TopicRecord[],
-  { uniqueKeys, retimed, replaces }: Signs,
+  { uniqueKeys, successors }: { uniqueKeys: boolean; successors: Map<TopicRecord, TopicRecord[]> },
 ): Replays["found"] {
   const [byDigest, byId] = [groupBy(found, ({ digest }) => digest), groupBy(found, ({ id }) => id)];
   const after = ({ offset }: Place, among: TopicRecord[] = []) => among.filter((other) => other.offset > offset);
@@ -110,7 +72,9 @@ function copiesIn(
     if (record.id !== null)
       add(
         record,
-        after(record, byId.get(record.id)).filter((later) => isSentAgain(record, later) || replaces(later)),
+        after(record, record.misfit ? byId.get(record.id) : byDigest.get(record.digest)).filter((later) =>
+          isSentAgain(record, later),
+        ),
       );
     else if (!isUsual) add(record, after(record, byDigest.get(record.digest)));
   }
@@ -127,7 +91,7 @@ function copiesIn(
       ),
     );
   }
-  for (const record of records) add(record, retimed.get(record) ?? []);
+  for (const record of records) add(record, successors.get(record) ?? []);
   for (const own of saved) add(own, after(own, byDigest.get(own.digest)));
   const partition = missing[0]?.partition ?? 0;
   return [...copies].map(([offset, all]) => {
@@ -163,15 +127,11 @@ export async function collectReplays(
   );
   const neighbours = places.size === 0 ? [] : allRecords(facts.records).filter((record) => places.has(placeOf(record)));
   const digests = new Set([...records, ...neighbours, ...(saved ?? [])].map(({ digest }) => digest));
-  // A table that folds rows has a later time for each id that was changed again.
-  const hasOthersRow = ({ id }: TopicRecord): boolean =>
-    !valueOf(facts.table)?.collapses && !!valueOf(facts.rows)?.byId.get(id ?? "")?.length;
   const savedAs = new Map(saved?.map((own) => [placeOf(own), own.digest]));
   const mayBeElsewhere = (record: TopicRecord): boolean =>
-    hasOthersRow(record) || (!record.misfit && (savedAs.get(placeOf(record)) ?? record.digest) !== record.digest);
-  const mistimed = records.filter(hasOthersRow);
-  const versioned = valueOf(facts.table)?.engine.includes("Replacing") === true;
-  const changing = versioned ? records.filter(({ id }) => id !== null) : mistimed;
+    mayHaveSuccessor(record, facts) ||
+    (!record.misfit && (savedAs.get(placeOf(record)) ?? record.digest) !== record.digest);
+  const changing = records.filter((record) => mayHaveSuccessor(record, facts));
   const names = new Set([...suspects, ...changing].map(({ id, preview }) => id ?? preview?.key));
   const isNamed = ({ id, preview }: TopicRecord): boolean => names.has(id) || names.has(preview?.key);
   const keeps = (record: TopicRecord): boolean => digests.has(record.digest) || isNamed(record);
@@ -184,12 +144,7 @@ export async function collectReplays(
   );
   const keys = allRecords(facts.records).flatMap(({ preview }) => preview?.key ?? []);
   const uniqueKeys = new Set(keys).size >= 0.9 * keys.length;
-  const signs: Signs = {
-    uniqueKeys,
-    retimed: await retimedCopies(collection, mistimed, allRecords(read)),
-    replaces: ({ partition, offset, tombstone, filtered }) =>
-      versioned && !tombstone && !filtered && offset >= (positionIn(partition, facts) ?? 0n),
-  };
+  const signs = { uniqueKeys, successors: await findSuccessors(collection, changing, allRecords(read)) };
   const [later, savedIn, beside] = [byPartition(allRecords(read)), byPartition(saved), byPartition(neighbours)];
   return mapObserved(read, () => ({
     found: [...missing].flatMap(([partition, own]) =>

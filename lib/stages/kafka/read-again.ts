@@ -1,4 +1,4 @@
-import type { Place } from "@/lib/model/facts/records";
+import { placeOf, type Place } from "@/lib/model/facts/records";
 import { byPartition } from "@/lib/model/grouping";
 import { gap, observed, type Observed } from "@/lib/model/observed";
 import { unite } from "@/lib/model/span";
@@ -13,7 +13,7 @@ export async function readAgain<P extends Place, T>(
   ask: (reading: RecordReading) => T,
 ): Promise<Observed<Map<P, T>>> {
   const { topic, decoder, recorder } = collection;
-  const wanted = new Map(places.map((place) => [`${place.partition}:${place.offset}`, place]));
+  const wanted = new Map(places.map((place) => [placeOf(place), place]));
   const answers = new Map<P, T>();
   if (!topic || places.length === 0) return observed(answers, []);
   const spansOf = (own: P[]) => unite(own.map(({ offset }) => ({ start: offset, end: offset + 1n })));
@@ -23,7 +23,7 @@ export async function readAgain<P extends Place, T>(
     columns: [],
     prepare: decoder.prepare,
     visit: (record) => {
-      const place = wanted.get(`${record.partition}:${record.offset}`);
+      const place = wanted.get(placeOf(record));
       if (place) answers.set(place, ask(readingOf(collection, record)));
       return null;
     },
