@@ -7,7 +7,7 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { stringify } from "yaml";
-import { batchOfThree, orders, Pipeline, UNPARSABLE, withLab, type Lab, type Produced } from "@/lab";
+import { batchOfThree, orders, Pipeline, replayOf, UNPARSABLE, withLab, type Lab, type Produced } from "@/lab";
 import { FaultProxy, FAULTS } from "@/lab/harness/fault-proxy";
 import { LOOPBACK } from "@/lab/services/ports";
 import { withServer, type Server } from "./server";
@@ -62,7 +62,7 @@ async function drive(pipeline: Pipeline, proxies: FaultProxy[], address: string,
       dropped = await pipeline.deliver(batchOfThree(UNPARSABLE));
       made.drops++;
     } else if (step === CYCLE.repair) {
-      await pipeline.produce(dropped.map(({ partition, id, eventTimeMs }) => ({ partition, id, eventTimeMs })));
+      await pipeline.produce(dropped.map(replayOf));
     } else await pipeline.produce(orders(2).map((one) => ({ ...one, partition: tick % 8 })));
     const proxy = proxies[cycle % proxies.length];
     const fault = FAULTS[Math.floor(cycle / proxies.length) % FAULTS.length];

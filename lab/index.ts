@@ -22,7 +22,7 @@ export { writeConfigFile, type Variant } from "./harness/config-file";
 export { withLab, type Lab } from "./harness/connections";
 export { expectation, type Expectation } from "./harness/expectation";
 export { loggedInserts, tokenOf } from "./harness/insert-log";
-export { batchOfThree, bystanders, order, orders, UNPARSABLE, type Order } from "./harness/orders";
+export { batchOfThree, bystanders, order, orders, replayOf, UNPARSABLE, type Order } from "./harness/orders";
 export { Pipeline, type Names, type PipelineOptions, type Produced, type TimeWindow } from "./harness/pipeline";
 export { SinkProxy } from "./harness/proxy";
 export type { Bench, Scenario } from "./harness/scenario";

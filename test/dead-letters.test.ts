@@ -1,6 +1,6 @@
 // @module-tag long
 import { describe, expect, test } from "vitest";
-import { order, UNPARSABLE, type Order } from "@/lab";
+import { order, replayOf, UNPARSABLE, type Order } from "@/lab";
 import { Bench } from "./support/bench";
 import { countsOf, runOn } from "./support/run";
 
@@ -22,8 +22,7 @@ describe.each([
     const window = await pipeline.window(async () => {
       await pipeline.deliver([good, ...dead, ...mended, ...spoiled(3, { ts: "soon" })]);
     });
-    const restored = pipeline.produced.find(({ id }) => id === mended[0]?.id);
-    await pipeline.deliver([{ partition: 2, id: restored?.id ?? "", eventTimeMs: restored?.eventTimeMs }]);
+    await pipeline.deliver(pipeline.produced.filter(({ id }) => id === mended[0]?.id).map(replayOf));
     const neverSent = order(0).id;
 
     const run = await runOn({ pipeline, window }, { claim: { ids: [good.id, dead[0]?.id, neverSent].join("\n") } });

@@ -3,7 +3,7 @@ import { json } from "node:stream/consumers";
 import { expect, it, onTestFinished } from "vitest";
 import { parse, stringify } from "yaml";
 import { z } from "zod";
-import { batchOfThree, UNPARSABLE, type Pipeline } from "@/lab";
+import { batchOfThree, replayOf, UNPARSABLE, type Pipeline } from "@/lab";
 import { truncateLogs } from "@/lab/harness/log-horizon";
 import { refuseOneBatch } from "@/lab/harness/refused-batch";
 import { waitFor } from "@/lab/wait";
@@ -135,7 +135,7 @@ it(
     const [busy, spare] = servers.toSorted((a, b) => logOf(b).length - logOf(a).length);
     if (!busy || !spare) throw new Error("There are not two servers.");
     await stop(busy);
-    const mended = batch.map(({ partition, id, eventTimeMs }) => ({ partition, id, eventTimeMs }));
+    const mended = batch.map(replayOf);
     await pipeline.deliver(mended.slice(0, 2));
     const address = `${await dashboardOf(spare)}/api/v1${new URL(hook.taken[0]?.url ?? "").pathname}`;
     const partly = await waitFor("the partial repair to show", async () => {

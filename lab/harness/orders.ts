@@ -69,3 +69,11 @@ export function orderColumns(timezone: string): string {
 export function utcDayId(timeMs: number): string {
   return new Date(timeMs).toISOString().slice(0, 10).replaceAll("-", "");
 }
+
+/** A produced order as its replay: every field as it was, but for a quantity that is no number. */
+export function replayOf({ partition, id, value }: Order & { value: string | null }): Order {
+  const fields = JSON.parse(value ?? "{}") as Record<string, unknown>;
+  delete fields.id;
+  if (typeof fields.quantity !== "number") fields.quantity = 2;
+  return { partition, id, eventTimeMs: Date.parse(String(fields.ts)), fields };
+}
