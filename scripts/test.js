@@ -79,8 +79,9 @@ function slowChecks() {
   return sideBySide(() => checkOlderServer(oldest), {
     long: () => withOwnLab("test", (env) => testOnLab(env, "lab", TAGS.long)),
     browser: async () => {
-      await withOwnLab("score", (env) => browse(env, ["lab up"]));
       await checkOlderServer(older);
+      // Last, since these can use both cores once the others have ended.
+      await withOwnLab("score", (env) => browse(env, ["lab up"]));
     },
   });
 }
