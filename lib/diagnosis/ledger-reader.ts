@@ -118,18 +118,30 @@ export class LedgerReader {
   wordOn(record: TopicRecord): LedgerWord {
     const attempts = this.#attemptsAt.get(record.offset);
     const word = attempts ? this.#weigh(attempts, record) : this.#fromRanges(record.offset);
+    // Inserts are listed only for the window. Outside it, a range may be all that is left of an earlier topic's.
+    if (
+      !attempts &&
+      word.says === "written" &&
+      this.#mayBeReused(record.offset) &&
+      !spanAt(this.recalled, record.offset)
+    )
+      return { says: "unwritten", attempt: null, fate: "absent", blind: MAYBE_RECREATED };
     return this.#unlessBlind(word, record.offset, record.timestampMs);
   }
 
   /** For offsets whose records were not read, and which no attempt starts or ends within. */
   wordOnUnread(offset: bigint, producedMs: number): LedgerWord {
     const ranged = this.#fromRanges(offset);
-    const mayBeReused = this.#offsetsRestarted || spanAt(this.#predating, offset) !== null;
+    const mayBeReused = this.#mayBeReused(offset);
     if (ranged.says === "written" && !mayBeReused) return ranged;
     const attempts = this.attemptsWithin({ start: offset, end: offset + 1n });
     const [last] = attempts.slice(-1);
     if (last && mayBeReused) return this.#judge.inconclusive(last, "absent", MAYBE_RECREATED);
     return this.#unlessBlind(last ? this.#combine(attempts) : ranged, offset, producedMs);
+  }
+
+  #mayBeReused(offset: bigint): boolean {
+    return this.#offsetsRestarted || spanAt(this.#predating, offset) !== null;
   }
 
   // Where the logs have holes, another insert may have written what the logged ones did not.

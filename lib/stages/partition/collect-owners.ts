@@ -1,4 +1,5 @@
 import { Placement } from "@/lib/diagnosis/placement";
+import { RemovalFinder } from "@/lib/diagnosis/removal-finder";
 import { bucketOf, type Ruling } from "@/lib/diagnosis/ruling";
 import { tally } from "@/lib/diagnosis/tally";
 import { valuesOf } from "@/lib/identity/row-values";
@@ -77,12 +78,17 @@ export async function findOwners(collection: TableCollection): Promise<Observed<
   const sharing = groupBy(allRecords(facts.records), ({ id }) => id);
   const spareRows = ({ id }: TopicRecord): number =>
     sumOf(rows.value.byId.get(id ?? "") ?? [], ({ count }) => count) - (sharing.get(id)?.length ?? 0);
+  const placement = Placement.of(scope, table);
+  const removals = new RemovalFinder(facts, placement);
+  // A written record has a row, so one with another time is its own, unless that may have been deleted.
+  const mayLackRow = (record: TopicRecord, { vouched, misplacement }: Ruling): boolean =>
+    !vouched || (misplacement?.kind === "time" && removals.after(record.timestampMs, record.eventMs) !== null);
   const open = new Map<TopicRecord, Ruling>();
   // Written records show which columns the writer copies as they are.
   const witnesses: TopicRecord[] = [];
   for (const { record, ruling } of tally(scope, facts).entries) {
     if (!record || ruling.method !== "identity" || !isInTable(bucketOf(ruling)) || ruling.rewritten) continue;
-    if (!ruling.vouched || spareRows(record) > 0) open.set(record, ruling);
+    if (mayLackRow(record, ruling) || spareRows(record) > 0) open.set(record, ruling);
     else if (witnesses.length < MOST_WITNESSES) witnesses.push(record);
   }
   if (open.size === 0) return rows;
@@ -92,9 +98,8 @@ export async function findOwners(collection: TableCollection): Promise<Observed<
     collection,
     distinct([...ids.flatMap((id) => sharing.get(id) ?? []), ...witnesses]),
   );
-  const hasTimes = Placement.of(scope, table) !== null;
   const isTimed = (record: TopicRecord): boolean =>
-    hasTimes && record.eventMs !== null && !open.get(record)?.misplacement;
+    placement !== null && record.eventMs !== null && !open.get(record)?.misplacement;
   // With no time to speak for them, rows in which most columns would have to be changed are simply others'.
   const excused = (record: TopicRecord): string[] =>
     2 * changed.length < columns || (isTimed(record) && open.get(record)?.blind) ? changed : [];
@@ -104,7 +109,7 @@ export async function findOwners(collection: TableCollection): Promise<Observed<
     );
   const isOdd = (record: TopicRecord): boolean => misses(record).length > 0 && !misses(record).includes(0);
   const doubtful = [...open].filter(
-    ([record, { vouched, misplacement }]) => !vouched && (isOdd(record) || misplacement?.kind === "time"),
+    ([record, ruling]) => mayLackRow(record, ruling) && (isOdd(record) || ruling.misplacement?.kind === "time"),
   );
   const makers = await makersOf(
     collection,
