@@ -45,7 +45,9 @@ export async function observeHistory(pipeline: Pipeline, plan: Plan, enacted: En
   for (const { batch, bounds } of enacted.reread) {
     const token = tokenOf(pipeline, batch);
     const attempts = inserts.find((insert) => insert.token === token)?.attempts ?? 0;
-    assert.ok(attempts >= (bounds === "same" ? 2 : 1), `The rewind did not take: ${token} was sent ${attempts} times.`);
+    // Under a shared name, the first send may have gone in one batch with the other topic's records.
+    const least = bounds === "same" && plan.shares !== "token-name" ? 2 : 1;
+    assert.ok(attempts >= least, `The rewind did not take: ${token} was sent ${attempts} times.`);
   }
   if (enacted.hiddenAborted.length > 0) {
     const rows = enacted.hiddenAborted.filter((record) => held.has(eventOf(record)));
