@@ -19,6 +19,8 @@ export type LedgerWord =
       everyRecord: boolean;
       /** Rows that failed attempts left behind before another wrote the whole batch again. */
       strayRows: number;
+      /** Batches with other bounds name its offset too. */
+      contested?: true;
       /** A view made more rows of the batch than it has records. */
       fansOut?: true;
     }

@@ -79,11 +79,19 @@ export function doubtOf(evidence: Evidence): Doubt | null {
   return mayBeFiltered(evidence, ledger) ? "maybe-by-design" : null;
 }
 
+/** Only the connector's config shows whether another topic has the same name in its tokens. */
+export const mayBeAnothersInsert = ({ scope, facts, ledger }: Evidence): boolean =>
+  scope.connector !== null &&
+  !facts.connectorSettings.ok &&
+  ledger.says === "written" &&
+  (ledger.times > 1 || ledger.contested === true);
+
 /** The batch arrived, and no row was seen: either none was looked for, or it is not there. */
 function doubtAboutRow(evidence: Evidence): Doubt {
   const { identity, ledger, removal, facts } = evidence;
   if (removal || !facts.removals.ok) return "maybe-removed";
   if (evidence.copy) return "maybe-copied";
+  if (identity.says === "unchecked" && mayBeAnothersInsert(evidence)) return "maybe-routed";
   if (identity.says === "unsettled") return identity.doubt;
   if (identity.says === "shared") return "shared-id";
   if (identity.says !== "absent") return "thinned";

@@ -169,6 +169,10 @@ export class LedgerReader {
   // An insert that is older than the record was of another record at this offset, in an earlier life of the topic.
   // Or the producer's clock runs ahead, so it is set aside only where something else points the same way.
   #weigh(attempts: Attempt[], record: TopicRecord): LedgerWord {
+    // A timestamp that is unset, or long past, does not say which life the record is of.
+    const undated = record.timestampMs < (this.#searched?.sinceMs ?? 0) && this.#mayBeReused(record.offset);
+    if (undated && attempts[0])
+      return { ...this.#judge.inconclusive(attempts[0], "absent", MAYBE_RECREATED), attempt: null };
     const fresh = attempts.filter((attempt) => attempt.startedMs >= record.timestampMs - CLOCK_TOLERANCE_MS);
     const [last] = fresh.slice(-1);
     const [oldest] = attempts;
@@ -216,5 +220,6 @@ function strongest(words: LedgerWord[]): LedgerWord {
     2 * STRENGTH.indexOf(word.says) + (word.says === "unwritten" && !word.blind ? 1 : 0);
   const best = words.reduce((leader, word) => (rank(word) <= rank(leader) ? word : leader));
   if (best.says !== "written") return best;
-  return { ...best, times: sumOf(words, (word) => (word.says === "written" ? word.times : 0)) };
+  const times = sumOf(words, (word) => (word.says === "written" ? word.times : 0));
+  return { ...best, times, ...(words.length > 1 && { contested: true }) };
 }

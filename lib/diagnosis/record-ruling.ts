@@ -1,7 +1,7 @@
 import type { Bucket } from "@/lib/model/accounting";
 import { valueOf } from "@/lib/model/observed";
 import { hasMoreRowsThanOffsets, isDelivered, type LedgerWord } from "./batch-outcome";
-import { doubtOf, fateInFold, isOnItsWay, type Evidence } from "./doubts";
+import { doubtOf, fateInFold, isOnItsWay, mayBeAnothersInsert, type Evidence } from "./doubts";
 import type { Claimant } from "./row-matching";
 import type { FateIn, Ruling } from "./ruling";
 
@@ -49,6 +49,7 @@ const rowFound: Proof<"present" | "misplaced"> = (evidence) => {
 const insertLogged: Proof<"present" | "misplaced"> = (evidence) => {
   const { record, identity, ledger, letter, removal, copy, facts, placement } = evidence;
   if (ledger.says !== "written" || identity.says !== "unchecked" || removal || copy || !facts.removals.ok) return null;
+  if (mayBeAnothersInsert(evidence)) return null;
   const rewritten = !valueOf(facts.table)?.collapses && isRewritten(ledger);
   const duplicates = rewritten ? ledger.times - 1 : 0;
   const base = { method: "ledger", attempt: ledger.attempt, letter, rewritten, duplicates } as const;
@@ -111,5 +112,5 @@ export function ruleOn(evidence: Evidence): Ruling | null {
     unknown(evidence);
   const leftOut = earned.method === "kafka" && earned.fate !== "waiting";
   const blind = ledger.says === "unwritten" && passed !== false && !leftOut ? ledger.blind : null;
-  return { ...earned, vouched: leftOut || isDelivered(ledger), blind };
+  return { ...earned, vouched: leftOut || (isDelivered(ledger) && earned.fate !== "maybe-routed"), blind };
 }

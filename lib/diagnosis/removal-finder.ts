@@ -4,10 +4,15 @@ import type { TopicRecord } from "@/lib/model/facts/records";
 import type { Removal } from "@/lib/model/facts/table";
 import { greatest } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
+import type { Scope } from "@/lib/model/scope";
 import type { Placement } from "./placement";
 import { dayIn } from "@/lib/wording/time";
 
 const SAME_MOMENT_MS = 60_000;
+
+/** A record that is stamped past its window's end was appended at some time in the window. */
+export const earliestAppendMs = ({ timestampMs }: Pick<TopicRecord, "timestampMs">, { fromMs, toMs }: Scope): number =>
+  timestampMs < toMs ? timestampMs : fromMs;
 
 /** Works out what may have deleted the row of a record. */
 export class RemovalFinder {

@@ -12,7 +12,7 @@ import { ledgerReaders, type LedgerReader } from "./ledger-reader";
 import { Placement } from "./placement";
 import { standInFor } from "./plain-records";
 import { ruleOn } from "./record-ruling";
-import { RemovalFinder } from "./removal-finder";
+import { earliestAppendMs, RemovalFinder } from "./removal-finder";
 import { withReplays } from "./replays";
 import {
   matchChange,
@@ -72,7 +72,7 @@ export function tally(scope: Scope, facts: Facts): Tally {
 
   const placement = Placement.of(scope, valueOf(facts.table));
   const claimants = lanes.flatMap((lane) => lane.claimants);
-  matchAll(claimants, facts, placement);
+  matchAll(claimants, scope, facts, placement);
   const abortedRowSeen = ({ record, ledger, identity }: Claimant): boolean =>
     record.aborted &&
     !record.tombstone &&
@@ -95,6 +95,7 @@ function rowIsOlder(
   { record, ledger, passed, identity }: Claimant,
   sameId: Claimant[],
   lastArrivalMs: Map<string, number>,
+  scope: Scope,
 ): boolean {
   if (identity.says !== "found" || passed === false || ledger.says !== "unwritten" || ledger.blind) return false;
   // The logs no longer show when its table partition was last written to.
@@ -102,11 +103,11 @@ function rowIsOlder(
   if (sameId.some((other) => other.record !== record && other.record.digest === record.digest)) return false;
   return (
     (lastArrivalMs.get(identity.row.partitionId) ?? 0) <
-    (ledger.attempt?.startedMs ?? record.timestampMs - CLOCK_SKEW_MS)
+    (ledger.attempt?.startedMs ?? earliestAppendMs(record, scope) - CLOCK_SKEW_MS)
   );
 }
 
-function matchAll(claimants: Claimant[], facts: Facts, placement: Placement | null): void {
+function matchAll(claimants: Claimant[], scope: Scope, facts: Facts, placement: Placement | null): void {
   const found = valueOf(facts.rows);
   if (!found) return;
   const rules = { collapses: valueOf(facts.table)?.collapses ?? false, placement };
@@ -126,7 +127,7 @@ function matchAll(claimants: Claimant[], facts: Facts, placement: Placement | nu
     const strangers = found.strangers?.get(id);
     if (strangers !== undefined) yieldToStrangers(same, rows, strangers);
     for (const claimant of same) {
-      if (rowIsOlder(claimant, same, lastArrivalMs)) claimant.identity = { says: "absent" };
+      if (rowIsOlder(claimant, same, lastArrivalMs, scope)) claimant.identity = { says: "absent" };
       if (found.alike?.has(claimant.record)) matchChange(claimant, rows, placement);
       if (found.unlike?.has(claimant.record) && claimant.identity.says === "found")
         claimant.identity = { says: "shared" };
@@ -182,6 +183,7 @@ function entriesOf(lane: Lane, letters: DeadLetterIndex, sparse: boolean, bench:
     const { record } = claimant;
     const { offset } = record;
     if (offset < window.start || offset >= window.end) continue;
+    const appendedMs = earliestAppendMs(record, scope);
     const ruling = ruleOn({
       record,
       ledger: claimant.ledger,
@@ -195,8 +197,8 @@ function entriesOf(lane: Lane, letters: DeadLetterIndex, sparse: boolean, bench:
       overtaken: writtenUpTo > (claimant.ledger.attempt?.end ?? offset + 1n),
       followed: lastFound > offset,
       letter: letters.of(record, () => record.digest),
-      removal: claimant.identity.says === "found" ? null : removals.after(record.timestampMs, record.eventMs),
-      copy: claimant.identity.says === "unchecked" ? removals.copiedAfter(record.timestampMs, record.eventMs) : null,
+      removal: claimant.identity.says === "found" ? null : removals.after(appendedMs, record.eventMs),
+      copy: claimant.identity.says === "unchecked" ? removals.copiedAfter(appendedMs, record.eventMs) : null,
     });
     if (ruling) entries.push({ partition, start: offset, end: offset + 1n, record, ruling });
   }

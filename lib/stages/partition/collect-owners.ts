@@ -1,5 +1,5 @@
 import { Placement } from "@/lib/diagnosis/placement";
-import { RemovalFinder } from "@/lib/diagnosis/removal-finder";
+import { earliestAppendMs, RemovalFinder } from "@/lib/diagnosis/removal-finder";
 import { bucketOf, type Ruling } from "@/lib/diagnosis/ruling";
 import { tally } from "@/lib/diagnosis/tally";
 import { valuesOf } from "@/lib/identity/row-values";
@@ -82,7 +82,8 @@ export async function findOwners(collection: TableCollection): Promise<Observed<
   const removals = new RemovalFinder(facts, placement);
   // A written record has a row, so one with another time is its own, unless that may have been deleted.
   const mayLackRow = (record: TopicRecord, { vouched, misplacement }: Ruling): boolean =>
-    !vouched || (misplacement?.kind === "time" && removals.after(record.timestampMs, record.eventMs) !== null);
+    !vouched ||
+    (misplacement?.kind === "time" && removals.after(earliestAppendMs(record, scope), record.eventMs) !== null);
   const open = new Map<TopicRecord, Ruling>();
   // Written records show which columns the writer copies as they are.
   const witnesses: TopicRecord[] = [];

@@ -1,5 +1,6 @@
 import { reachDoubt } from "@/lib/diagnosis/blind-spots";
 import { Placement } from "@/lib/diagnosis/placement";
+import { earliestAppendMs } from "@/lib/diagnosis/removal-finder";
 import { removalMayLag, replicaPathsOf, unappliedChanges } from "@/lib/diagnosis/replicas";
 import { idColumnsOf } from "@/lib/identity/id-columns";
 import type { RowsFound, SinkRows, TopicRecord } from "@/lib/model/facts/records";
@@ -92,7 +93,7 @@ export async function findRows(
   records: Wanted[],
   before: Observed<RowsFound> | null = null,
 ): Promise<Observed<RowsFound>> {
-  const { facts, clickhouse, recorder } = collection;
+  const { scope, facts, clickhouse, recorder } = collection;
   const subject = lookupSubject(collection);
   if (!subject.ok) return subject;
   if (before && !before.ok) return before;
@@ -103,7 +104,7 @@ export async function findRows(
 
   const fresh = records.filter(({ id }) => id !== null && !byId.has(id) && !disputed.has(id));
   const mayLag = removalMayLag(facts);
-  const mayBeRemoved = new Set(fresh.flatMap(({ id, timestampMs }) => (mayLag(timestampMs) ? [id] : [])));
+  const mayBeRemoved = new Set(fresh.flatMap((one) => (mayLag(earliestAppendMs(one, scope)) ? [one.id] : [])));
   let missing = distinct(fresh.map(({ id }) => id ?? ""));
   for (const [pass, partitionIds] of searchOrder(valueOf(facts.tablePartitions), fresh).entries()) {
     const lots = inQuerySizedLots(missing);

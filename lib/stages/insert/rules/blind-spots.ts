@@ -80,6 +80,7 @@ const undecided: Rule = {
         "maybe-buffered":
           "Run again once the consumer has written a later record of that partition, or has been idle for `limits.stalledAfter`.",
         ...(facts.target.dlqUnknown && { "maybe-dead-letter": `Run again once Connect answers. ${NAME_IT}` }),
+        "maybe-routed": "Run again once Connect answers.",
         expired: "Compare with upstream: only it still has these records.",
       };
       return {
