@@ -31,7 +31,7 @@ const RECORDS_PER_REQUEST = 3000;
 
 const STAMPS = { ahead: () => Date.now() + 1_800_000, epoch: () => 1, none: () => -1 };
 
-export function optionsFor({ partitions, onError, deduplicates, isolation, foldsBy }: Plan): PipelineOptions {
+export function optionsFor({ partitions, onError, deduplicates, isolation, foldsBy, shares }: Plan): PipelineOptions {
   const window = deduplicates ? " SETTINGS non_replicated_deduplication_window = 1000" : "";
   const folding = foldsBy && `ENGINE = ReplacingMergeTree PARTITION BY toYYYYMMDD(ts) ORDER BY ${foldsBy}${window}`;
   return {
@@ -40,7 +40,8 @@ export function optionsFor({ partitions, onError, deduplicates, isolation, folds
     engine: folding ?? (deduplicates ? undefined : NO_DEDUPLICATION),
     connector: {
       "consumer.override.isolation.level": isolation,
-      ...(onError === "drop" && { "errors.tolerance": "all" }),
+      // Under a shared name the offsets seem to go back, which would end a task that tolerates nothing.
+      ...((onError === "drop" || shares === "token-name") && { "errors.tolerance": "all" }),
       ...(onError === "dlq-no-headers" && { "errors.deadletterqueue.context.headers.enable": "false" }),
     },
   };
