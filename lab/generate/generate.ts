@@ -74,6 +74,11 @@ async function build(seed: number): Promise<() => Promise<HistoryResult>> {
   const [history, names] = await withLab(async (lab) => {
     const pipeline = new Pipeline(lab, `seed-${seed}`, optionsFor(plan));
     const play = async (): Promise<History> => {
+      const { deadLetterTopic: topic } = pipeline.names;
+      // A letter keeps a timestamp of 1, and would be past any other retention at once.
+      const configEntries = [{ name: "retention.ms", value: "-1" }];
+      if (topic !== null)
+        await lab.admin.createTopics({ topics: [{ topic, numPartitions: 1, configEntries }], waitForLeaders: false });
       await pipeline.create();
       const enacted = await new Enactment(pipeline, plan).run();
       return { plan, pipeline, window: enacted.window, truth: await observeHistory(pipeline, plan, enacted) };

@@ -24,7 +24,12 @@ export async function observeHistory(pipeline: Pipeline, plan: Plan, enacted: En
   if (!plan.replicaLags) await pipeline.syncReplicas();
   const [held, inserts] = [await rowsByEvent(pipeline), await readInserts(pipeline)];
   const committed = await pipeline.committedOffsets();
-  const letters = new Set((await readDeadLetters(pipeline)).map(({ key }) => key));
+  const letters = new Set(
+    (await readDeadLetters(pipeline)).map(({ key, headers }) => `${key} ${headers.offset ?? ""}`),
+  );
+  // A replay has the same key, and its letter is not the original's.
+  const hasLetter = ({ id, key = id, offset }: Produced): boolean =>
+    letters.has(`${key} ${offset}`) || letters.has(`${key} `);
   const [deleted, replayWaits] = [new Set(enacted.deleted), new Set(enacted.replayWaits)];
   const bucketOf = (record: Produced): Bucket => {
     // A redelivery may have brought a deleted row back.
@@ -33,7 +38,7 @@ export async function observeHistory(pipeline: Pipeline, plan: Plan, enacted: En
     if (replayWaits.has(record) || record.offset >= (committed.get(record.partition) ?? 0n)) return "pending";
     const folded = plan.foldsBy === "sku" && inserts.some((insert) => insert.wrote && covers(insert, record));
     if (deleted.has(record) || folded) return "removed";
-    return letters.has(record.key ?? record.id) ? "deadLettered" : "lost";
+    return hasLetter(record) ? "deadLettered" : "lost";
   };
   // The copies in a table that folds them are no duplicates.
   const rowsOf = (record: Produced): string[] =>
