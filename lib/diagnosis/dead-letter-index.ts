@@ -1,22 +1,28 @@
 import type { DeadLetter, DeadLetters, TopicRecord } from "@/lib/model/facts/records";
 import { groupBy } from "@/lib/model/grouping";
+import { firstIndex } from "@/lib/model/span";
 
 type Letterable = Pick<TopicRecord, "partition" | "offset" | "timestampMs">;
 
-// A letter that names its record may have a timestamp of its own. One that does not has kept the record's.
-const keyOfLetter = ({ origin, timestampMs }: DeadLetter): string =>
-  origin ? `${origin.partition}:${origin.offset}` : String(timestampMs);
+const UNNAMED = "";
+const keyOfLetter = ({ origin }: DeadLetter): string => (origin ? `${origin.partition}:${origin.offset}` : UNNAMED);
 
-/** Finds a record's dead letter: by the context headers, or else by the timestamp, key and value that it keeps. */
+/** Finds a record's dead letter: by the context headers, or else by the key and value that it keeps. */
 export class DeadLetterIndex {
   readonly #byOrigin: Map<number | undefined, DeadLetter[]>;
-  readonly #byKey: Map<string, Map<number, DeadLetter>>;
+  readonly #byKey: Map<string, Map<number, DeadLetter[]>>;
 
   constructor(deadLetters: DeadLetters | null) {
     const letters = deadLetters?.letters ?? [];
     this.#byOrigin = groupBy(letters, (letter) => letter.origin?.partition);
     this.#byKey = new Map(
-      [...groupBy(letters, keyOfLetter)].map(([key, own]) => [key, new Map(own.map((one) => [one.digest, one]))]),
+      [...groupBy(letters, keyOfLetter)].map(([key, own]) => [
+        key,
+        groupBy(
+          own.toSorted((a, b) => a.timestampMs - b.timestampMs),
+          ({ digest }) => digest,
+        ),
+      ]),
     );
   }
 
@@ -26,8 +32,11 @@ export class DeadLetterIndex {
    */
   of({ partition, offset, timestampMs }: Letterable, digest: () => number): DeadLetter | null {
     if (this.#byKey.size === 0) return null;
-    const under = (key: string): DeadLetter | undefined => this.#byKey.get(key)?.get(digest());
-    return under(`${partition}:${offset}`) ?? under(String(timestampMs)) ?? null;
+    const under = (key: string): DeadLetter[] => this.#byKey.get(key)?.get(digest()) ?? [];
+    // A letter keeps its record's timestamp. It gets a later one if the record has none, or its own topic stamps it.
+    const unnamed = under(UNNAMED);
+    const first = unnamed[firstIndex(unnamed, (letter) => letter.timestampMs >= timestampMs)];
+    return under(`${partition}:${offset}`).at(-1) ?? first ?? null;
   }
 
   /** The letters whose headers name an offset of the partition, by that offset. */
