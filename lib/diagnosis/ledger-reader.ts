@@ -11,6 +11,12 @@ const CLOCK_TOLERANCE_MS = 50;
 
 const MAYBE_RECREATED =
   "The inserts of these offsets may be of other records: the topic was recreated, or its producer's clock is ahead of ClickHouse's.";
+const REUSED: BlindSpot = {
+  kind: "inconclusive",
+  reason: MAYBE_RECREATED,
+  remedy: "Give the pipeline an `identity`.",
+  evidence: [],
+};
 
 const CLOCK_SKEW_MS = 60_000;
 const UNSEARCHED: BlindSpot = {
@@ -125,7 +131,7 @@ export class LedgerReader {
       this.#mayBeReused(record.offset) &&
       !spanAt(this.recalled, record.offset)
     )
-      return { says: "unwritten", attempt: null, fate: "absent", blind: MAYBE_RECREATED };
+      return { says: "unwritten", attempt: null, fate: "absent", blind: REUSED };
     return this.#unlessBlind(word, record.offset, record.timestampMs);
   }
 
