@@ -33,10 +33,11 @@ export class DeadLetterIndex {
   of({ partition, offset, timestampMs }: Letterable, digest: () => number): DeadLetter | null {
     if (this.#byKey.size === 0) return null;
     const under = (key: string): DeadLetter[] => this.#byKey.get(key)?.get(digest()) ?? [];
+    const named = under(`${partition}:${offset}`).at(-1);
+    if (named) return named;
     // A letter keeps its record's timestamp. It gets a later one if the record has none, or its own topic stamps it.
     const unnamed = under(UNNAMED);
-    const first = unnamed[firstIndex(unnamed, (letter) => letter.timestampMs >= timestampMs)];
-    return under(`${partition}:${offset}`).at(-1) ?? first ?? null;
+    return unnamed[firstIndex(unnamed, (letter) => letter.timestampMs >= timestampMs)] ?? null;
   }
 
   /** The letters whose headers name an offset of the partition, by that offset. */

@@ -67,6 +67,7 @@ export async function findSuccessors(
 ): Promise<Successors> {
   const ids = new Set(records.map(({ id }) => id));
   const later = found.filter(({ id }) => ids.has(id));
+  if (later.length === 0) return new Map();
   return keepsOneVersion(collection.facts)
     ? pendingUpdates(collection, records, later)
     : retimedCopies(collection, records, later);
