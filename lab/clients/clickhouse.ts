@@ -1,3 +1,5 @@
+import { waitFor } from "../wait";
+
 export interface Account {
   username: string;
   password: string;
@@ -25,6 +27,9 @@ export class ClickHouseNode {
     });
     const text = await response.text();
     if (!response.ok) throw new Error(`ClickHouse refused ${sql.slice(0, 200)}\n${text.trim()}`);
+    // Kafka's timestamps are in milliseconds. A record that is produced next must be later than this statement, not level.
+    const answeredMs = Date.now();
+    await waitFor("the clock to move", () => Date.now() > answeredMs, { intervalMs: 1 });
     return text;
   }
 
