@@ -8,7 +8,7 @@ import { takesUnknownRoute } from "./blind-spots";
 import { connectorHalted, groupIsEmpty, lagOf } from "./consumer-position";
 import { RETRIED_ERRORS } from "./error-kinds";
 import type { Placement } from "./placement";
-import type { RemovalFinder } from "./removal-finder";
+import { earliestAppendMs, type RemovalFinder } from "./removal-finder";
 import type { Claimant } from "./row-matching";
 import type { FateIn } from "./ruling";
 
@@ -103,7 +103,8 @@ const knowsEveryLetter = ({ target, deadLetters }: Facts): boolean =>
   target.dlq === null ? !target.dlqUnknown : valueOf(deadLetters)?.complete === true;
 
 /** Null where it is certain that the record has no row and should have one. */
-function doubtAboutAbsence({ record, identity, facts, removal, removals }: Evidence, ledger: Unwritten): Doubt | null {
+function doubtAboutAbsence(evidence: Evidence, ledger: Unwritten): Doubt | null {
+  const { record, identity, scope, facts, removal, removals } = evidence;
   if (identity.says === "shared") return "shared-id";
   // The logs speak only of these offsets. A replay has others, and only the id would show that one has made the row.
   if (record.undecoded?.hides === "row") return "undecoded";
@@ -118,9 +119,10 @@ function doubtAboutAbsence({ record, identity, facts, removal, removals }: Evide
   if (record.version?.deletes && !facts.connectorSettings.ok) return "maybe-by-design";
   const table = valueOf(facts.table);
   if (ledger.says === "short") return table?.collapses || table?.fedByView ? "maybe-by-design" : null;
-  if (removals.ttlMayHaveExpired(record.eventMs ?? record.timestampMs)) return "maybe-removed";
+  const appendedMs = earliestAppendMs(record, scope);
+  if (removals.ttlMayHaveExpired(record.eventMs ?? appendedMs)) return "maybe-removed";
   if (ledger.attempt?.ending === "failed" || ledger.fate === "old-token") return null;
-  if (!removal && removals.mayHaveDroppedUnseen(record)) return "maybe-removed";
+  if (!removal && removals.mayHaveDroppedUnseen(appendedMs, record.eventMs)) return "maybe-removed";
   const mayBeQueued = table?.distributed ? valueOf(facts.queuedFiles) !== 0 : takesUnknownRoute(facts);
   return mayBeQueued || table?.collapses || table?.fedByView ? "maybe-by-design" : null;
 }

@@ -3,9 +3,11 @@ import type { Attempt, Ledger, WrittenRange } from "@/lib/model/facts/ledger";
 import type { PartitionRecords, TopicRecord } from "@/lib/model/facts/records";
 import { byPartition, groupBy, sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
+import type { Scope } from "@/lib/model/scope";
 import { firstIndex, overlapFinder, overlapping, spanAt, subtract, type Span } from "@/lib/model/span";
 import { BatchJudge, type ExpectedRows, type LedgerWord } from "./batch-outcome";
 import { blindSpotFinder, type BlindSpot } from "./blind-spots";
+import { earliestAppendMs } from "./removal-finder";
 
 const CLOCK_TOLERANCE_MS = 50;
 
@@ -58,12 +60,13 @@ interface Share {
 }
 
 /** Gives the reader of a partition, of which these records were read. */
-export function ledgerReaders(facts: Facts, zone: string): (partition: number, read: PartitionRecords) => LedgerReader {
+export function ledgerReaders(facts: Facts, scope: Scope): (partition: number, read: PartitionRecords) => LedgerReader {
   const ledger = valueOf(facts.ledger);
   const [written, attempts] = [byPartition(ledger?.written), byPartition(ledger?.attempts)];
   const [doubtful, recalled] = [byPartition(ledger?.doubtful), byPartition(valueOf(facts.recalled)?.whole)];
   const predating = byPartition(ledger?.predating);
-  const [judge, blindSpotFor] = [new BatchJudge(facts), blindSpotFinder(facts, zone)];
+  const [judge, blindSpotAt] = [new BatchJudge(facts), blindSpotFinder(facts, scope.timezone)];
+  const blindSpotFor = (timestampMs: number): BlindSpot | null => blindSpotAt(earliestAppendMs({ timestampMs }, scope));
   return (partition, read) => {
     const share: Share = {
       written: written.get(partition) ?? [],

@@ -71,9 +71,9 @@ export class RemovalFinder {
   }
 
   /** A dropped partition leaves no trace but in the logs. Where they have expired, only rows from before it rule that out. */
-  mayHaveDroppedUnseen({ timestampMs, eventMs }: Pick<TopicRecord, "timestampMs" | "eventMs">): boolean {
-    if (this.#logsSinceMs <= timestampMs) return false;
-    const atMs = eventMs ?? timestampMs;
+  mayHaveDroppedUnseen(producedMs: number, eventMs: number | null): boolean {
+    if (this.#logsSinceMs <= producedMs) return false;
+    const atMs = eventMs ?? producedMs;
     const own = this.placement?.partitionFor(dayIn(atMs, this.placement.tableZone));
     return !valueOf(this.facts.tablePartitions)?.some(
       ({ id, times }) =>

@@ -56,7 +56,7 @@ const makesRow = ({ tombstone, filtered, aborted }: TopicRecord): boolean => !to
 /** Puts every record of the window in one bucket. */
 export function tally(scope: Scope, facts: Facts): Tally {
   const windows = windowSpans(scope, facts);
-  const readerOf = ledgerReaders(facts, scope.timezone);
+  const readerOf = ledgerReaders(facts, scope);
   const lanes = windows.map((window): Lane => {
     const read = valueOf(facts.records)?.partitions.get(window.partition) ?? { read: [], records: [] };
     const ledger = readerOf(window.partition, read);

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { FROM_MS, valueIn } from "@/lib/diagnosis/history.fixture";
-import { answerTo, insertedAs, NO_IDENTITY, STRICT, withoutRow, type Row } from "../table.fixture";
+import { FROM_MS, NOW_MS, valueIn } from "@/lib/diagnosis/history.fixture";
+import { answerTo, insertedAs, NO_IDENTITY, recordsOf, STRICT, withoutRow, type Row } from "../table.fixture";
 
 /** The logs begin after the records' timestamps, and just before the table was created or altered. */
 function withYoungLogs(rowsLogged: number): Row["change"] {
@@ -28,6 +28,18 @@ const ROWS: Row[] = [
     change: withYoungLogs(3),
     outcome: "cannot-tell",
     counts: { unknown: 3 },
+    rules: ["insert.log-horizon", "partition.unconfigured"],
+  },
+  {
+    name: "records whose inserts have left the logs, from a producer whose clock runs ahead",
+    stories: ["written", "unsent", "written"],
+    history: NO_IDENTITY,
+    change: (world) => {
+      withYoungLogs(3)?.(world);
+      for (const record of recordsOf(world).slice(3, 6)) record.timestampMs = NOW_MS + 30_000;
+    },
+    outcome: "cannot-tell",
+    counts: { unknown: 3, lost: 0 },
     rules: ["insert.log-horizon", "partition.unconfigured"],
   },
   {
