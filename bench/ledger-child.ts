@@ -1,4 +1,6 @@
 // Runs the product's code on generated logs, in a process of its own so that its memory can be told.
+import { Recorder } from "@/lib/core/evidence/recorder";
+import type { TableCollection } from "@/lib/kafka/collection";
 import { NO_READINGS, type Facts } from "@/lib/model/facts";
 import type { WrittenRange } from "@/lib/model/facts/ledger";
 import { sumOf } from "@/lib/model/grouping";
@@ -6,12 +8,10 @@ import { observed, type Observed } from "@/lib/model/observed";
 import { DEFAULT_LIMITS, type ClickHouseConnection } from "@/lib/model/pipeline";
 import type { Scope } from "@/lib/model/scope";
 import { unite } from "@/lib/model/span";
-import { readRanges, type PartitionSpan } from "@/lib/sources/clickhouse/ledger";
-import { Session } from "@/lib/sources/clickhouse/session";
-import { Recorder } from "@/lib/sources/recorder";
-import type { TableCollection } from "@/lib/stages/collection";
-import { collectInserts, ledgerSubject } from "@/lib/stages/insert/collect";
-import { collectTable } from "@/lib/stages/partition/collect-table";
+import { readRanges, type PartitionSpan } from "@/lib/pipelines/clickhouse/client/ledger";
+import { Session } from "@/lib/pipelines/clickhouse/client/session";
+import { collectInserts, ledgerSubject } from "@/lib/pipelines/clickhouse/ledger/collect";
+import { collectTable } from "@/lib/pipelines/clickhouse/table/collect-table";
 
 export interface Task {
   work: "ledger" | "all log reads";

@@ -2,7 +2,7 @@ import os from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Command, InvalidArgumentError } from "commander";
 import { withLab, type Lab } from "@/lab";
-import { RECENT_MS } from "@/lib/stages/insert/collect";
+import { RECENT_MS } from "@/lib/pipelines/clickhouse/ledger/collect";
 import { againstDiff } from "./against-diff";
 import { benchLedger } from "./ledger";
 import { TRIALS, tryLimit, type Trial } from "./limits";

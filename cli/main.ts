@@ -1,5 +1,5 @@
 import { format } from "node:util";
-import { beRunner } from "@/lib/service/runners/be-runner";
+import { beRunner } from "@/lib/runs/runners/be-runner";
 import { runProgram } from "./program";
 import { isRunner } from "./runner";
 

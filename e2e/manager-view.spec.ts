@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { AxeBuilder } from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
-import { runFrom } from "@/lib/incident/runs.fixture";
+import { runFrom } from "@/lib/incidents/runs.fixture";
 import type { Bundle, BundledIncident } from "@/lib/model/bundle";
 import type { Run } from "@/lib/model/run";
 import type { NewShare } from "@/lib/model/share";

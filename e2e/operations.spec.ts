@@ -5,7 +5,7 @@ import path from "node:path";
 import { json, text } from "node:stream/consumers";
 import { AxeBuilder } from "@axe-core/playwright";
 import { expect, test } from "@playwright/test";
-import { runFrom } from "@/lib/incident/runs.fixture";
+import { runFrom } from "@/lib/incidents/runs.fixture";
 import { sampleSnapshot } from "@/lib/store/snapshot.fixture";
 import { openStore } from "@/lib/store/store";
 import { checkOf, seedWatch } from "@/lib/store/watches.fixture";
@@ -13,7 +13,7 @@ import { PipelinesPage } from "./pages/pipelines-page";
 import { SIGN_IN, signIn } from "./support/accounts";
 import { watchErrors } from "./support/page-errors";
 import { Rowtrace } from "./support/rowtrace";
-import { type SilentServer, startSilentServer } from "./support/silent-server";
+import { startSilentServer, type SilentServer } from "./support/silent-server";
 
 // No lab is needed. `orders` and `stale` have a stored history, and `blind` is really watched, on servers that never answer.
 

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { expect, onTestFinished, test } from "vitest";
 import { waitFor } from "@/lab/wait";
-import { greet } from "@/lib/sources/clickhouse/nodes";
-import { Session } from "@/lib/sources/clickhouse/session";
-import { sql } from "@/lib/sources/clickhouse/sql";
-import { Recorder } from "@/lib/sources/recorder";
+import { Recorder } from "@/lib/core/evidence/recorder";
+import { greet } from "@/lib/pipelines/clickhouse/client/nodes";
+import { Session } from "@/lib/pipelines/clickhouse/client/session";
+import { sql } from "@/lib/pipelines/clickhouse/client/sql";
 import { Bench } from "./support/bench";
 import { configFor } from "./support/config";
 import { doctorOn, issuesIn } from "./support/doctor";

@@ -4,9 +4,10 @@ import type { LoggedInsert } from "@/bench/ledger-history";
 import { startOwnNodes, type OwnNodes } from "@/bench/ledger-nodes";
 import { logInserts } from "@/bench/ledger-rows";
 import { waitFor } from "@/lab/wait";
+import { Recorder } from "@/lib/core/evidence/recorder";
 import type { Observed } from "@/lib/model/observed";
 import { DEFAULT_LIMITS, type ClickHouseConnection } from "@/lib/model/pipeline";
-import { listAttempts, listLastFailures } from "@/lib/sources/clickhouse/attempts";
+import { listAttempts, listLastFailures } from "@/lib/pipelines/clickhouse/client/attempts";
 import {
   fewSpans,
   readEdges,
@@ -15,11 +16,10 @@ import {
   type LedgerRanges,
   type LedgerSubject,
   type PartitionSpan,
-} from "@/lib/sources/clickhouse/ledger";
-import { readArrivals, readUnloggedParts } from "@/lib/sources/clickhouse/log-coverage";
-import { greet, readNodes } from "@/lib/sources/clickhouse/nodes";
-import { Session } from "@/lib/sources/clickhouse/session";
-import { Recorder } from "@/lib/sources/recorder";
+} from "@/lib/pipelines/clickhouse/client/ledger";
+import { readArrivals, readUnloggedParts } from "@/lib/pipelines/clickhouse/client/log-coverage";
+import { greet, readNodes } from "@/lib/pipelines/clickhouse/client/nodes";
+import { Session } from "@/lib/pipelines/clickhouse/client/session";
 
 // The rows are written into real system logs, so that inserts fall on either side of a stretch's edge to the millisecond.
 

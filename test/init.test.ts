@@ -8,10 +8,10 @@ import { orders, readCertificates, readClickHouseHttpsUrl, readSecureKafka, type
 import { waitFor } from "@/lab/wait";
 import { SCHEMA_FILE, schemaValidator } from "@/lib/config/json-schema.fixture";
 import { parseConfig } from "@/lib/config/load";
-import { draft } from "@/lib/init/draft";
 import { investigate } from "@/lib/investigation/investigate";
 import type { InitResult } from "@/lib/model/init";
-import { parseRunInput } from "@/lib/service/run-input";
+import { parseRunInput } from "@/lib/runs/verbs/run-input";
+import { draft } from "@/lib/setup/init/draft";
 import { Bench, type Incident } from "./support/bench";
 import { Installation } from "./support/installation";
 import { refusingAddress } from "./support/listener";

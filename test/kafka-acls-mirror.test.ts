@@ -17,7 +17,7 @@ import { waitFor } from "@/lab/wait";
 import { parseConfig } from "@/lib/config/load";
 import { investigate } from "@/lib/investigation/investigate";
 import { runSchema, type Run } from "@/lib/model/run";
-import { parseRunInput } from "@/lib/service/run-input";
+import { parseRunInput } from "@/lib/runs/verbs/run-input";
 import { Bench } from "./support/bench";
 import { terminal } from "./support/kafka-commands";
 import { countsOf, findingsOf, statusesOf } from "./support/run";

@@ -15,9 +15,9 @@ import {
 } from "@/lab";
 import { waitFor } from "@/lab/wait";
 import { parseConfig } from "@/lib/config/load";
-import { reviewRisks } from "@/lib/investigation/review";
 import type { Gap } from "@/lib/model/observed";
 import type { Run } from "@/lib/model/run";
+import { reviewRisks } from "@/lib/pipelines/clickhouse/risks/review";
 import { Bench, type Incident } from "./support/bench";
 import { configFor, PIPELINE_ID } from "./support/config";
 import { expectKafkaClear } from "./support/kafka-clear";

@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { API_KEYS } from "@/lib/sources/kafka/protocol";
+import { API_KEYS } from "@/lib/kafka/client/protocol";
 import { Bench, type Incident } from "./support/bench";
 import { configFor, type ConfigChanges } from "./support/config";
 import { doctorOn, issuesIn, unpassed } from "./support/doctor";

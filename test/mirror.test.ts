@@ -16,7 +16,7 @@ import { waitFor } from "@/lab/wait";
 import { parseConfig } from "@/lib/config/load";
 import { investigate } from "@/lib/investigation/investigate";
 import { runSchema, type Run } from "@/lib/model/run";
-import { parseRunInput } from "@/lib/service/run-input";
+import { parseRunInput } from "@/lib/runs/verbs/run-input";
 import { Bench, producedIn } from "./support/bench";
 import { doctorOn, unpassed } from "./support/doctor";
 import { countsOf, findingsOf, placesIn, placesOf } from "./support/run";

@@ -4,11 +4,11 @@ import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { LOOPBACK } from "@/lab/services/ports";
 import { parseConfig } from "@/lib/config/load";
 import { storeAddress } from "@/lib/config/store-schema";
+import { startRun } from "@/lib/runs/verbs/start-run";
 import { newRoom } from "@/lib/service/context.fixture";
-import { startRun } from "@/lib/service/start-run";
 import { sampleSnapshot } from "@/lib/store/snapshot.fixture";
 import { openStore, type Store } from "@/lib/store/store";
-import { type DatabaseServer, startPostgres } from "./support/database-servers";
+import { startPostgres, type DatabaseServer } from "./support/database-servers";
 import { listen, refusingAddress } from "./support/listener";
 
 const PASSWORD = "PLANTED-4e1b";

@@ -2,7 +2,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { LOOPBACK } from "@/lab/services/ports";
 import { waitFor } from "@/lab/wait";
-import { hashPassword } from "@/lib/auth/password";
+import { hashPassword } from "@/lib/access/password";
 import { dashboardOf } from "./support/command";
 import { OWNER, startPostgres } from "./support/database-servers";
 import { Installation } from "./support/installation";

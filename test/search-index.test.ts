@@ -7,7 +7,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { deleted, inserted, updated, work } from "@/lab/scenarios/canal/changes";
 import { ELASTICSEARCH, SEARCH_ENGINES } from "@/lab/services/search-engines";
 import { searchUser } from "@/lab/services/search-users";
-import { compareRuns } from "@/lib/incident/compare";
+import { compareRuns } from "@/lib/incidents/compare";
 import { unpassed } from "./support/doctor";
 import { everyFault, expectFaultOnRecord, SHORT_CALLS, underStrikes } from "./support/faults";
 import { listen } from "./support/listener";

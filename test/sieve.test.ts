@@ -3,13 +3,13 @@ import { beforeAll, expect, test } from "vitest";
 import { order, readEndpoints, UNPARSABLE, type Order, type Pipeline, type Produced, type TimeWindow } from "@/lab";
 import { DAY_MS } from "@/lab/harness/orders";
 import { whileStopped } from "@/lab/harness/sink-control";
-import { idColumn } from "@/lib/identity/id-columns";
+import { Recorder } from "@/lib/core/evidence/recorder";
+import { idColumn } from "@/lib/kafka/identity/id-columns";
 import { valueOf } from "@/lib/model/observed";
 import { DEFAULT_LIMITS } from "@/lib/model/pipeline";
 import type { Run } from "@/lib/model/run";
-import { findExceptions, IdList } from "@/lib/sources/clickhouse/bulk-lookup";
-import { Session } from "@/lib/sources/clickhouse/session";
-import { Recorder } from "@/lib/sources/recorder";
+import { findExceptions, IdList } from "@/lib/pipelines/clickhouse/client/bulk-lookup";
+import { Session } from "@/lib/pipelines/clickhouse/client/session";
 import { Bench } from "./support/bench";
 import { countsOf, evidenceTitled, placesIn, placesOf, runOn, type RunOptions } from "./support/run";
 

@@ -7,7 +7,7 @@ import path from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { makeCertificates } from "@/lab";
 import { parseConfig } from "@/lib/config/load";
-import { callWebhook } from "@/lib/sources/webhook";
+import { callWebhook } from "@/lib/watch/alerts/webhook";
 
 test("a webhook takes a private CA and a client certificate, and without the CA says what to set", async () => {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-webhook-"));

@@ -1,6 +1,6 @@
 import { MAX_LOG_UPLOAD_BYTES } from "@/lib/model/adapter-log";
+import { LOG_FIELD } from "@/lib/runs/verbs/adapter-log";
 import { requireInvestigator } from "@/lib/service/access";
-import { LOG_FIELD } from "@/lib/service/adapter-log";
 import type { ServiceContext } from "@/lib/service/context";
 import { MAX_ID_BYTES } from "@/lib/service/limits";
 import { RequestError } from "./error-response";

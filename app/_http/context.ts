@@ -1,12 +1,12 @@
 import { headers } from "next/headers";
 import { cache } from "react";
+import { openLink } from "@/lib/access/verbs/open-link";
+import { openToken } from "@/lib/access/verbs/open-token";
+import { openSession } from "@/lib/access/verbs/sessions";
 import { ANONYMOUS } from "@/lib/model/actor";
 import { TOKEN_PREFIX } from "@/lib/model/token";
-import { openSession } from "@/lib/service/auth/sessions";
 import { serverContext, type ServiceContext } from "@/lib/service/context";
 import { isServiceError, type ServiceError } from "@/lib/service/errors";
-import { openLink } from "@/lib/service/shares/open-link";
-import { openToken } from "@/lib/service/tokens/open-token";
 import { bearerIn } from "./bearer";
 import { readCookie } from "./cookies";
 import { PROXY_HEADERS } from "./proxy-headers";

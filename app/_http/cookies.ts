@@ -1,5 +1,5 @@
 import { cookies } from "next/headers";
-import type { Sealed } from "@/lib/service/auth/sessions";
+import type { Sealed } from "@/lib/access/verbs/sessions";
 import type { ServiceContext } from "@/lib/service/context";
 
 type Cookie = "session" | "browser" | "oidc";

@@ -1,4 +1,4 @@
-import type { ExportedFile } from "@/lib/service/export-file";
+import type { ExportedFile } from "@/lib/exports/verbs/export-file";
 
 export interface FileRoute {
   params: Promise<{ id: string; name: string }>;

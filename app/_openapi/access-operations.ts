@@ -1,9 +1,9 @@
 import { z } from "zod";
+import { newTokenInputSchema } from "@/lib/access/verbs/create-token";
+import { auditFilterSchema } from "@/lib/access/verbs/list-audit";
 import { auditEntrySchema } from "@/lib/model/audit";
 import { meSchema } from "@/lib/model/sign-in";
 import { newTokenSchema, tokenSchema } from "@/lib/model/token";
-import { auditFilterSchema } from "@/lib/service/list-audit";
-import { newTokenInputSchema } from "@/lib/service/tokens/create-token";
 import { JSON_TYPE, type Operation } from "./operation";
 
 export const ACCESS_OPERATIONS: Operation[] = [

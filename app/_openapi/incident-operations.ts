@@ -1,15 +1,15 @@
 import { z } from "zod";
+import { newShareInputSchema } from "@/lib/access/verbs/create-share";
+import { newNoteSchema } from "@/lib/incidents/verbs/add-note";
+import { addedRunSchema } from "@/lib/incidents/verbs/add-run";
+import { deleteIncidentSchema } from "@/lib/incidents/verbs/delete-incident";
+import { incidentChangeSchema } from "@/lib/incidents/verbs/incident-input";
+import { incidentFilterSchema } from "@/lib/incidents/verbs/list-incidents";
+import { newIncidentSchema } from "@/lib/incidents/verbs/open-incident";
 import { briefingSchema } from "@/lib/model/briefing";
 import { importResultSchema } from "@/lib/model/bundle";
 import { incidentEventSchema, incidentSchema, incidentSummarySchema } from "@/lib/model/incident";
 import { newShareSchema, shareSchema } from "@/lib/model/share";
-import { newNoteSchema } from "@/lib/service/incidents/add-note";
-import { deleteIncidentSchema } from "@/lib/service/incidents/delete-incident";
-import { addedRunSchema } from "@/lib/service/incidents/add-run";
-import { incidentChangeSchema } from "@/lib/service/incidents/incident-input";
-import { incidentFilterSchema } from "@/lib/service/incidents/list-incidents";
-import { newIncidentSchema } from "@/lib/service/incidents/open-incident";
-import { newShareInputSchema } from "@/lib/service/shares/create-share";
 import { JSON_TYPE, type Operation } from "./operation";
 
 const INCIDENT = { means: "The incident as it is now.", json: incidentSchema };

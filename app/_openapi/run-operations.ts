@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { deliverySchema } from "@/lib/model/alert";
-import { checkupSchema } from "@/lib/model/checkup";
 import { briefingSchema } from "@/lib/model/briefing";
+import { checkupSchema } from "@/lib/model/checkup";
 import { comparisonSchema } from "@/lib/model/comparison";
 import { runLinksSchema } from "@/lib/model/incident";
 import { journeyPageSchema, journeyQuerySchema } from "@/lib/model/journey-page";
@@ -16,7 +16,7 @@ import {
   unfinishedRunSchema,
 } from "@/lib/model/run-state";
 import { triageSchema } from "@/lib/model/triage";
-import { runInputSchema } from "@/lib/service/run-input";
+import { runInputSchema } from "@/lib/runs/verbs/run-input";
 import { JSON_TYPE, type Operation } from "./operation";
 
 const ACCEPTED = { 202: { means: "The run is under way.", json: z.object({ id: z.string() }) } };

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { requestContext } from "@/app/_http/context";
 import { orNotFound } from "@/app/_http/or-not-found";
 import { DoctorPage } from "@/components/doctor/doctor-page";
-import { listCheckable } from "@/lib/service/doctor/check-server";
+import { listCheckable } from "@/lib/setup/verbs/check-server";
 
 export const metadata: Metadata = { title: "Doctor" };
 

@@ -4,14 +4,14 @@ import { requestContext } from "@/app/_http/context";
 import { orNotFound } from "@/app/_http/or-not-found";
 import { IncidentsPage } from "@/components/incident/incidents-page";
 import type { Query } from "@/components/run/resolve-view";
+import { listIncidents } from "@/lib/incidents/verbs/list-incidents";
 import { mayChange } from "@/lib/model/actor";
 import type { IncidentSummary } from "@/lib/model/incident";
 import { INCIDENT_STATUSES } from "@/lib/model/incident-status";
 import { actorOf } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { isServiceError } from "@/lib/service/errors";
-import { listIncidents } from "@/lib/service/incidents/list-incidents";
-import { listPipelines } from "@/lib/service/list-pipelines";
+import { listPipelines } from "@/lib/watch/verbs/list-pipelines";
 
 const PAGE_SIZE = 20;
 

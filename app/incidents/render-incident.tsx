@@ -4,12 +4,12 @@ import { mayRerun } from "@/app/runs/render-run";
 import { BriefingPage } from "@/components/incident/briefing-page";
 import { IncidentPage } from "@/components/incident/incident-page";
 import type { Query } from "@/components/run/resolve-view";
+import { getIncident } from "@/lib/incidents/verbs/get-incident";
+import { getIncidentBriefing } from "@/lib/incidents/verbs/get-incident-briefing";
 import { seesDetail } from "@/lib/model/actor";
 import type { Briefing } from "@/lib/model/briefing";
 import { actorOf } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
-import { getIncident } from "@/lib/service/incidents/get-incident";
-import { getIncidentBriefing } from "@/lib/service/incidents/get-incident-briefing";
 
 const loadIncident = cache(getIncident);
 

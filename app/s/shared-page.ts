@@ -1,10 +1,10 @@
 import type { Metadata } from "next";
 import { notFound } from "next/navigation";
 import { cache } from "react";
+import { openLink, type LinkContext } from "@/lib/access/verbs/open-link";
 import { STANDING_LABELS, type Briefing } from "@/lib/model/briefing";
 import { serverContext } from "@/lib/service/context";
 import { isServiceError } from "@/lib/service/errors";
-import { openLink, type LinkContext } from "@/lib/service/shares/open-link";
 import { formatInstant, formatWindow } from "@/lib/wording/time";
 
 const linkContext = cache(async (secret: string) => openLink(await serverContext(), secret));

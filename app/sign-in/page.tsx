@@ -4,10 +4,10 @@ import type { ReactNode } from "react";
 import { requestContext } from "@/app/_http/context";
 import { Door } from "@/components/account/door";
 import { SignInForm } from "@/components/account/sign-in-form";
+import { getSignInOptions } from "@/lib/access/verbs/get-sign-in-options";
 import { isMember } from "@/lib/model/actor";
 import { OIDC_PROBLEMS } from "@/lib/model/sign-in";
 import { actorOf } from "@/lib/service/access";
-import { getSignInOptions } from "@/lib/service/auth/get-sign-in-options";
 
 export const metadata: Metadata = { title: "Sign in" };
 

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
+import { deleteIncident } from "@/lib/incidents/verbs/delete-incident";
+import { deleteRun } from "@/lib/runs/verbs/delete-run";
 import { closeContext } from "@/lib/service/close-context";
 import { openContext } from "@/lib/service/context";
-import { deleteRun } from "@/lib/service/delete-run";
 import { findSubject } from "@/lib/service/find-subject";
-import { deleteIncident } from "@/lib/service/incidents/delete-incident";
 import { findConfigFile, STORE_CONFIG_HELP } from "../config-file";
 
 interface DeleteOptions {

@@ -1,13 +1,13 @@
 import fs from "node:fs/promises";
 import { gzipSync } from "node:zlib";
-import { type Command, Option } from "commander";
+import { Option, type Command } from "commander";
+import { exportFile, type ExportedFile } from "@/lib/exports/verbs/export-file";
+import { exportIncidentFile } from "@/lib/exports/verbs/export-incident-file";
+import { exportRecording } from "@/lib/exports/verbs/export-recording";
 import type { Subject } from "@/lib/model/share";
 import { closeContext } from "@/lib/service/close-context";
 import { openContext, type ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
-import { type ExportedFile, exportFile } from "@/lib/service/export-file";
-import { exportIncidentFile } from "@/lib/service/export-incident-file";
-import { exportRecording } from "@/lib/service/export-recording";
 import { findSubject } from "@/lib/service/find-subject";
 import { findConfigFile } from "../config-file";
 import { printFile } from "../print-file";

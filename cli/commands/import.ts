@@ -1,10 +1,10 @@
 import type { Command } from "commander";
+import { importBundle } from "@/lib/exports/verbs/import-bundle";
 import type { ImportResult } from "@/lib/model/bundle";
 import { BUNDLE_LIMITS, MIB } from "@/lib/model/bundle-limits";
 import { closeContext } from "@/lib/service/close-context";
 import { openContext } from "@/lib/service/context";
 import { isServiceError, ServiceError } from "@/lib/service/errors";
-import { importBundle } from "@/lib/service/import-bundle";
 import { plural } from "@/lib/wording/count";
 import { findConfigFile, STORE_CONFIG_HELP } from "../config-file";
 import { readInputFile } from "../read-file";

@@ -2,7 +2,7 @@ import path from "node:path";
 import type { Command } from "commander";
 import type { InitRequest } from "@/lib/model/init";
 import { ServiceError } from "@/lib/service/errors";
-import { draftConfig, RequestError } from "@/lib/service/init/draft-config";
+import { draftConfig, RequestError } from "@/lib/setup/verbs/draft-config";
 import { DEFAULT_CONFIG_FILE } from "../config-file";
 import { EXIT, type ExitCode } from "../exit-code";
 import { addConnectionFlags, flagOf } from "../init/flags";

@@ -1,9 +1,9 @@
+import { exportFile } from "@/lib/exports/verbs/export-file";
 import { selectJourneys } from "@/lib/model/journey-page";
+import { parseJourneyFilter, type TypedJourneyFilter } from "@/lib/runs/verbs/journey-filter";
 import { closeContext } from "@/lib/service/close-context";
 import { openContext } from "@/lib/service/context";
-import { exportFile } from "@/lib/service/export-file";
 import { getRunWith } from "@/lib/service/get-run-with";
-import { parseJourneyFilter, type TypedJourneyFilter } from "@/lib/service/journey-filter";
 import { findConfigFile } from "../config-file";
 import { printFile } from "../print-file";
 import { renderJourneys } from "../render/journeys";

@@ -1,6 +1,6 @@
+import { exportFile } from "@/lib/exports/verbs/export-file";
 import { closeContext } from "@/lib/service/close-context";
 import { openContext } from "@/lib/service/context";
-import { exportFile } from "@/lib/service/export-file";
 import { getRunWith } from "@/lib/service/get-run-with";
 import { describeIdShortfall } from "@/lib/wording/plan";
 import { findConfigFile } from "../config-file";

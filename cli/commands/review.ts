@@ -1,8 +1,8 @@
 import { closeContext } from "@/lib/service/close-context";
 import { openContext } from "@/lib/service/context";
-import { reviewPipeline } from "@/lib/service/review-pipeline";
+import { reviewPipeline } from "@/lib/setup/verbs/review-pipeline";
 import { DEFAULT_CONFIG_FILE, findConfigFile } from "../config-file";
-import { EXIT, type ExitCode, exitCodeOfReview } from "../exit-code";
+import { EXIT, exitCodeOfReview, type ExitCode } from "../exit-code";
 import { renderReview } from "../render/review";
 import { styleFor } from "../render/style";
 import { stopRequested } from "../signals";

@@ -1,9 +1,9 @@
-import { startDelivering } from "@/lib/service/alerts/deliver";
+import { RunnerPool } from "@/lib/runs/runners/pool";
 import { closeContext } from "@/lib/service/close-context";
 import { serverContext } from "@/lib/service/context";
-import { startPruning } from "@/lib/service/prune";
-import { RunnerPool } from "@/lib/service/runners/pool";
-import { startWatching } from "@/lib/service/watch/start-watching";
+import { startDelivering } from "@/lib/watch/alerts/deliver";
+import { startPruning } from "@/lib/watch/verbs/prune";
+import { startWatching } from "@/lib/watch/verbs/start-watching";
 import { plural } from "@/lib/wording/count";
 import { findUsablePort, formatAddress, parseHost, parsePort, reachableHost } from "../address";
 import { DEFAULT_CONFIG_FILE, findConfigFile } from "../config-file";

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
+import { createToken } from "@/lib/access/verbs/create-token";
+import { listTokens } from "@/lib/access/verbs/list-tokens";
+import { revokeToken } from "@/lib/access/verbs/revoke-token";
 import { closeContext } from "@/lib/service/close-context";
-import { type ContextOptions, openContext, type ServiceContext } from "@/lib/service/context";
-import { createToken } from "@/lib/service/tokens/create-token";
-import { listTokens } from "@/lib/service/tokens/list-tokens";
-import { revokeToken } from "@/lib/service/tokens/revoke-token";
+import { openContext, type ContextOptions, type ServiceContext } from "@/lib/service/context";
 import { findConfigFile, STORE_CONFIG_HELP } from "../config-file";
 import { neutralise } from "../render/text";
 import { renderTokens } from "../render/tokens";

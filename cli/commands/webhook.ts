@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { testWebhooks } from "@/lib/service/alerts/test-webhooks";
 import { closeContext } from "@/lib/service/close-context";
 import { openContext } from "@/lib/service/context";
+import { testWebhooks } from "@/lib/watch/alerts/test-webhooks";
 import { findConfigFile } from "../config-file";
 import { EXIT, type ExitCode } from "../exit-code";
 import { neutralise } from "../render/text";

@@ -1,5 +1,5 @@
-import { type APIRequestContext, expect, type Page } from "@playwright/test";
-import { hashPassword } from "@/lib/auth/password";
+import { expect, type APIRequestContext, type Page } from "@playwright/test";
+import { hashPassword } from "@/lib/access/password";
 import type { Role } from "@/lib/model/actor";
 
 export const ACCOUNTS: Record<Role, { name: string; password: string }> = {

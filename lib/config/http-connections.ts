@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { ClickHouseConnection, ConnectConnection } from "@/lib/model/connections";
-import { apiOf, WORDS } from "@/lib/sources/connect/api";
+import { apiOf, WORDS } from "@/lib/pipelines/clickhouse/writers/connect/client/api";
 import { checkTlsFitsUrl, tls } from "./tls-schema";
 import { headerValue, httpUrl, secret, section, text } from "./values";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isPasswordHash } from "@/lib/auth/password";
+import { isPasswordHash } from "@/lib/access/password";
 import { ROLES } from "@/lib/model/actor";
 import { accountKey, type SignInSettings } from "@/lib/model/sign-in";
 import { duration, expecting, httpUrl, secret, section, text } from "./values";

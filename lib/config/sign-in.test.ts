@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { hashPassword } from "@/lib/auth/password";
+import { hashPassword } from "@/lib/access/password";
 import { parseConfig } from "./load";
 
 const HASH = await hashPassword("a long password");

@@ -1,5 +1,5 @@
 import type { UpstreamSource } from "@/lib/model/pipeline";
-import { splitStatement, unusedBounds } from "@/lib/sources/upstream/placeholders";
+import { splitStatement, unusedBounds } from "@/lib/upstream/client/placeholders";
 import type { KeyPath, Mistake } from "./mistake";
 import { COUNT_QUERY } from "./upstream-schema";
 

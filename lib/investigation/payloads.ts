@@ -1,5 +1,5 @@
-import { joinId } from "@/lib/identity/id-columns";
-import type { Mask } from "@/lib/masking/mask";
+import type { Mask } from "@/lib/core/masking/mask";
+import { joinId } from "@/lib/kafka/identity/id-columns";
 import { NOT_KEPT, type Evidence } from "@/lib/model/evidence";
 import { byPartition } from "@/lib/model/grouping";
 import type { MapSegment, RecordPreview } from "@/lib/model/offset-map";

@@ -1,11 +1,11 @@
-import { instantOf } from "@/lib/diagnosis/journeys";
-import { recordsWithin } from "@/lib/diagnosis/ledger-reader";
+import type { Redactor } from "@/lib/core/evidence/redaction";
 import type { Facts } from "@/lib/model/facts";
 import { mapObserved, valueOf } from "@/lib/model/observed";
 import type { PartitionMap, RecordPreview } from "@/lib/model/offset-map";
 import { spanOf } from "@/lib/model/span";
-import type { Redactor } from "@/lib/sources/redaction";
-import { storedMirrorFacts } from "@/lib/stages/mirror/stored";
+import { recordsWithin } from "@/lib/pipelines/clickhouse/ledger/reader";
+import { storedMirrorFacts } from "@/lib/pipelines/mirror/stored";
+import { instantOf } from "@/lib/upstream/journeys";
 
 const MOST_PREVIEWS = 3000;
 const MOST_PREVIEWS_PER_RANGE = 50;

@@ -1,17 +1,17 @@
-import { maskFor } from "@/lib/masking/mask";
+import { Recorder } from "@/lib/core/evidence/recorder";
+import { maskFor } from "@/lib/core/masking/mask";
+import { KafkaSource } from "@/lib/kafka/client/source";
+import type { Collection } from "@/lib/kafka/collection";
+import { decoderFor } from "@/lib/kafka/records/decoder-for";
 import { NO_READINGS } from "@/lib/model/facts";
 import { clusterOf } from "@/lib/model/kafka-cluster";
 import { flowOf } from "@/lib/model/mirror";
 import { valueOf } from "@/lib/model/observed";
 import type { Pipeline } from "@/lib/model/pipeline";
 import type { Scope } from "@/lib/model/scope";
-import { decoderFor } from "@/lib/records/decoder-for";
-import { Session } from "@/lib/sources/clickhouse/session";
-import { connectorCurlOf } from "@/lib/sources/connect/source";
-import { KafkaSource } from "@/lib/sources/kafka/source";
-import { Recorder } from "@/lib/sources/recorder";
-import type { Collection } from "@/lib/stages/collection";
-import { collectConnector } from "@/lib/stages/connector/collect";
+import { Session } from "@/lib/pipelines/clickhouse/client/session";
+import { connectorCurlOf } from "@/lib/pipelines/clickhouse/writers/connect/client/source";
+import { collectConnector } from "@/lib/pipelines/clickhouse/writers/connect/collect";
 
 export function scopeOf(pipeline: Pipeline, question: Pick<Scope, "fromMs" | "toMs" | "upstream" | "edges">): Scope {
   const { id, timezone, identity, eventTime, limits, consumer, kafka, sink, index, mirror, producer } = pipeline;

@@ -2,14 +2,14 @@ import { onTestFinished } from "vitest";
 import { parseConfig } from "@/lib/config/load";
 import type { Role } from "@/lib/model/actor";
 import type { Run } from "@/lib/model/run";
+import { launch } from "@/lib/runs/verbs/launch";
+import { rerun } from "@/lib/runs/verbs/rerun";
 import { sampleSnapshot } from "@/lib/store/snapshot.fixture";
 import { newStore } from "@/lib/store/store.fixture";
 import { closeContext } from "./close-context";
 import type { ServiceContext } from "./context";
 import { isServiceError } from "./errors";
 import { findPipeline } from "./find-pipeline";
-import { launch } from "./launch";
-import { rerun } from "./rerun";
 
 const CONFIG = `
 connections:

@@ -1,7 +1,7 @@
 import type { Run } from "@/lib/model/run";
+import { getRun } from "@/lib/runs/verbs/get-run";
 import type { ServiceContext } from "./context";
 import { ServiceError } from "./errors";
-import { getRun } from "./get-run";
 
 const ABSENT = {
   plan: "has no recovery plan. A run makes one when it shows records to be missing, or a replay to be harmful.",

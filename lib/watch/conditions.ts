@@ -1,4 +1,4 @@
-import { causesOf } from "@/lib/incident/plain-findings";
+import { causesOf } from "@/lib/incidents/plain-findings";
 import type { Condition, ConditionChange } from "@/lib/model/alert";
 import type { Run } from "@/lib/model/run";
 import type { Finding, StageId } from "@/lib/model/stage";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { runFrom } from "@/lib/incident/runs.fixture";
+import { runFrom } from "@/lib/incidents/runs.fixture";
 import type { Edges } from "@/lib/model/edges";
 import type { Run } from "@/lib/model/run";
 import type { Finding, Stage } from "@/lib/model/stage";

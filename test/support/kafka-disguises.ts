@@ -1,5 +1,5 @@
 import Decoder from "kafkajs/src/protocol/decoder.js";
-import { API_KEYS } from "@/lib/sources/kafka/protocol";
+import { API_KEYS } from "@/lib/kafka/client/protocol";
 import type { Disguise, KafkaRequest } from "./kafka-tap";
 
 // Mocks, each after the source of the broker that it stands for. They know the request versions that Rowtrace sends.

@@ -1,12 +1,12 @@
 import { expect, onTestFinished } from "vitest";
 import { stringify } from "yaml";
 import { parseConfig } from "@/lib/config/load";
+import { Recorder } from "@/lib/core/evidence/recorder";
+import { KafkaSource, type FetchedRecord } from "@/lib/kafka/client/source";
 import type { KafkaConnection } from "@/lib/model/connections";
 import type { Observed } from "@/lib/model/observed";
 import { DEFAULT_LIMITS } from "@/lib/model/pipeline";
 import type { Span } from "@/lib/model/span";
-import { KafkaSource, type FetchedRecord } from "@/lib/sources/kafka/source";
-import { Recorder } from "@/lib/sources/recorder";
 
 export const newRecorder = (): Recorder => new Recorder(new AbortController().signal, DEFAULT_LIMITS);
 

@@ -1,8 +1,8 @@
 import { expect } from "vitest";
 import type { Pipeline } from "@/lab";
 import { parseConfig } from "@/lib/config/load";
-import { reviewRisks } from "@/lib/investigation/review";
 import { riskReviewSchema } from "@/lib/model/risk";
+import { reviewRisks } from "@/lib/pipelines/clickhouse/risks/review";
 import { configFor, PIPELINE_ID, type ConfigChanges } from "./config";
 
 /** The checks that are not clear. */

@@ -6,7 +6,7 @@ import type { Bucket } from "@/lib/model/accounting";
 import type { Evidence } from "@/lib/model/evidence";
 import { runSchema, type Run } from "@/lib/model/run";
 import type { Finding, StageId } from "@/lib/model/stage";
-import { parseRunInput } from "@/lib/service/run-input";
+import { parseRunInput } from "@/lib/runs/verbs/run-input";
 import { configFor, PIPELINE_ID, type ConfigChanges } from "./config";
 
 export interface RunOptions extends ConfigChanges, Partial<Hooks> {

@@ -11,7 +11,7 @@ import { ensureSearchServer } from "@/lab/services/search-server";
 import { parseConfig } from "@/lib/config/load";
 import { investigate } from "@/lib/investigation/investigate";
 import { runSchema, type Run, type Snapshot } from "@/lib/model/run";
-import { parseRunInput } from "@/lib/service/run-input";
+import { parseRunInput } from "@/lib/runs/verbs/run-input";
 import { Bench } from "./bench";
 import { doctorOn } from "./doctor";
 import { listen } from "./listener";

@@ -2,13 +2,13 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { stringify } from "yaml";
 import { parseConfig } from "@/lib/config/load";
+import { Recorder } from "@/lib/core/evidence/recorder";
 import type { Evidence } from "@/lib/model/evidence";
 import type { Observed } from "@/lib/model/observed";
 import type { Pipeline } from "@/lib/model/pipeline";
 import type { UpstreamClaim } from "@/lib/model/request";
 import type { Window } from "@/lib/model/time";
-import { Recorder } from "@/lib/sources/recorder";
-import { readUpstream } from "@/lib/sources/upstream/source";
+import { readUpstream } from "@/lib/upstream/client/source";
 
 export const WINDOW: Window = { from: "2026-03-10T10:00:00.000Z", to: "2026-03-10T11:00:00.000Z" };
 

@@ -1,6 +1,6 @@
 import { readCookie, writeCookie } from "@/app/_http/cookies";
 import { respond, seeOther } from "@/app/_http/respond";
-import { signOut } from "@/lib/service/auth/sessions";
+import { signOut } from "@/lib/access/verbs/sessions";
 
 export function POST(): Promise<Response> {
   return respond(async (ctx) => {

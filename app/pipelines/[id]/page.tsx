@@ -5,9 +5,9 @@ import { orNotFound } from "@/app/_http/or-not-found";
 import { requestReader } from "@/app/_http/reader";
 import type { IdRoute } from "@/app/_http/respond";
 import { PipelinePage } from "@/components/pipelines/pipeline-page";
-import { listDeliveries } from "@/lib/service/alerts/list-deliveries";
-import { getPipeline } from "@/lib/service/get-pipeline";
-import { listRuns } from "@/lib/service/list-runs";
+import { listRuns } from "@/lib/runs/verbs/list-runs";
+import { listDeliveries } from "@/lib/watch/alerts/list-deliveries";
+import { getPipeline } from "@/lib/watch/verbs/get-pipeline";
 
 const PAGE_SIZE = 20;
 

@@ -1,9 +1,9 @@
 import { checkServerIdentity, type ConnectionOptions } from "node:tls";
 import type { PostgresPool, PostgresPoolClient } from "kysely";
 import pg, { type PoolClient } from "pg";
+import { PostgresClient } from "@/lib/core/net/postgres-client";
+import { tlsOptions } from "@/lib/core/net/tls";
 import type { StoreAddress } from "@/lib/model/store";
-import { PostgresClient } from "@/lib/sources/postgres-client";
-import { tlsOptions } from "@/lib/sources/tls";
 import { isStoreError } from "../errors";
 import { explainFailure } from "./failures";
 import { escapeText, unescapeText } from "./text";

@@ -1,9 +1,9 @@
 import { readWithinLimit } from "@/app/_http/body";
 import { RequestError } from "@/app/_http/error-response";
 import { respond } from "@/app/_http/respond";
+import { importBundle } from "@/lib/exports/verbs/import-bundle";
 import { BUNDLE_LIMITS, MIB } from "@/lib/model/bundle-limits";
 import { requireInvestigator } from "@/lib/service/access";
-import { importBundle } from "@/lib/service/import-bundle";
 
 export function POST(request: Request): Promise<Response> {
   return respond(async (ctx) => {

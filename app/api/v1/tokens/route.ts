@@ -1,7 +1,7 @@
 import { readJson } from "@/app/_http/body";
 import { respond } from "@/app/_http/respond";
-import { createToken } from "@/lib/service/tokens/create-token";
-import { listTokens } from "@/lib/service/tokens/list-tokens";
+import { createToken } from "@/lib/access/verbs/create-token";
+import { listTokens } from "@/lib/access/verbs/list-tokens";
 
 export function GET(): Promise<Response> {
   return respond(async (ctx) => Response.json({ tokens: await listTokens(ctx) }));

@@ -1,9 +1,9 @@
 import { readJson } from "@/app/_http/body";
 import { queryOf } from "@/app/_http/query";
 import { respond, type IdRoute } from "@/app/_http/respond";
-import { changeIncident } from "@/lib/service/incidents/change-incident";
-import { deleteIncident } from "@/lib/service/incidents/delete-incident";
-import { getIncident } from "@/lib/service/incidents/get-incident";
+import { changeIncident } from "@/lib/incidents/verbs/change-incident";
+import { deleteIncident } from "@/lib/incidents/verbs/delete-incident";
+import { getIncident } from "@/lib/incidents/verbs/get-incident";
 
 export function GET(_request: Request, { params }: IdRoute): Promise<Response> {
   return respond(async (ctx) => Response.json(await getIncident(ctx, (await params).id)));

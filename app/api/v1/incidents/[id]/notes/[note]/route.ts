@@ -1,5 +1,5 @@
 import { respond } from "@/app/_http/respond";
-import { deleteNote } from "@/lib/service/incidents/delete-note";
+import { deleteNote } from "@/lib/incidents/verbs/delete-note";
 
 export function DELETE(
   _request: Request,

@@ -1,5 +1,5 @@
 import { respond } from "@/app/_http/respond";
-import { removeRun } from "@/lib/service/incidents/remove-run";
+import { removeRun } from "@/lib/incidents/verbs/remove-run";
 
 export function DELETE(
   _request: Request,

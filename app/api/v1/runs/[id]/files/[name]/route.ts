@@ -1,6 +1,6 @@
 import { download, type FileRoute } from "@/app/_http/download";
 import { respond } from "@/app/_http/respond";
-import { exportFile } from "@/lib/service/export-file";
+import { exportFile } from "@/lib/exports/verbs/export-file";
 
 export function GET(request: Request, { params }: FileRoute): Promise<Response> {
   return respond(async (ctx) => {

@@ -1,0 +1,99 @@
+import { createHmac } from "node:crypto";
+import { z } from "zod";
+import { ANONYMOUS } from "@/lib/model/actor";
+import { accountKey, type Account } from "@/lib/model/sign-in";
+import { audit } from "@/lib/service/audit";
+import type { ServiceContext } from "@/lib/service/context";
+import { ServiceError } from "@/lib/service/errors";
+import { fields, parseInput } from "@/lib/service/parse-input";
+import type { Attempt, AttemptLimit } from "@/lib/store/attempts";
+import { newId } from "@/lib/store/new-id";
+import { localPath } from "../local-path";
+import { verifyPassword } from "../password";
+import { seal, unseal, type Sealed } from "../seal";
+import { WorkQueue } from "../work-queue";
+import { MOST_PASSWORD_CHARACTERS } from "./hash-new-password";
+import { accountHolder } from "./holders";
+import { startSession } from "./sessions";
+
+const WINDOW_MINUTES = 5;
+const LIMIT: AttemptLimit = { perSource: 5, perName: 20, windowMs: WINDOW_MINUTES * 60_000 };
+const BROWSER_MEMORY_MS = 365 * 86_400_000;
+
+// Node has four threads for hashing, files and DNS. Two stay free for the runs.
+const hashing = new WorkQueue({ running: 2, waiting: 18, perSender: 5 });
+
+export const signInInputSchema = fields("A sign-in", {
+  name: z.string("Give your account's name.").trim().min(1, "Give your account's name.").max(200, "That is too long."),
+  password: z
+    .string("Give your password.")
+    .min(1, "Give your password.")
+    .max(MOST_PASSWORD_CHARACTERS, "That is too long."),
+  next: z.string("Give next as a path.").optional(),
+});
+
+const browserSchema = z.object({ id: z.string(), stamp: z.string() });
+
+export interface Visitor {
+  address: string;
+  /** The cookies that came with the request. */
+  session?: string;
+  browser?: string;
+}
+
+export async function signInWithPassword(
+  ctx: ServiceContext,
+  raw: unknown,
+  visitor: Visitor,
+): Promise<{ session: Sealed; browser: Sealed; next: string }> {
+  const { signIn } = ctx.config;
+  if (!signIn?.accounts.size) throw new ServiceError("not-found", "This server has no local accounts.");
+  const { name, password, next } = parseInput(signInInputSchema, raw);
+  const account = signIn.accounts.get(accountKey(name));
+  const key = await ctx.store.sessions.cookieKey();
+
+  // A browser that has signed in to this account before is counted apart, so nobody else can use up its attempts.
+  const browser = await unseal(key, "browser", browserSchema, visitor.browser);
+  const known = account && browser?.stamp === accountHolder(account).stamp ? browser : null;
+  const attempt: Attempt = known
+    ? { nameKey: known.id, sourceKey: "" }
+    : { nameKey: shortDigest(key, accountKey(name)), sourceKey: shortDigest(key, visitor.address) };
+  if (!(await ctx.store.attempts.admit(attempt, LIMIT))) {
+    throw new ServiceError("busy", `Too many attempts with that name. Try again in ${WINDOW_MINUTES} minutes.`);
+  }
+
+  const verdict = hashing.offer(
+    known?.id ?? attempt.sourceKey,
+    () => verifyPassword(password, account?.passwordHash),
+    known !== null,
+  );
+  if (!verdict) {
+    await ctx.store.attempts.takeBack(attempt);
+    throw new ServiceError("busy", "Too many people are signing in at once. Try again in a moment.");
+  }
+  if (!(await verdict) || !account) {
+    await auditRefusal(ctx, account);
+    throw new ServiceError("unauthenticated", "The name or the password is wrong.");
+  }
+
+  await ctx.store.attempts.forget(attempt);
+  const holder = accountHolder(account);
+  const member = { kind: "account", name: account.name, role: account.role } as const;
+  return {
+    session: await startSession(ctx, signIn, { holder, member, replaces: visitor.session }),
+    browser: await seal(key, "browser", { id: known?.id ?? newId(), stamp: holder.stamp }, BROWSER_MEMORY_MS),
+    next: localPath(next),
+  };
+}
+
+/** A name may be a password typed in the wrong field. 24 bits tell names apart, and are too few to find one from. */
+function shortDigest(key: string, text: string): string {
+  return createHmac("sha256", key).update(text).digest("hex").slice(0, 6);
+}
+
+async function auditRefusal(ctx: ServiceContext, account: Account | undefined): Promise<void> {
+  // There is no end of unknown names, so together they get one name's share of the log.
+  if (!account && !(await ctx.store.attempts.admit({ nameKey: "unknown", sourceKey: newId() }, LIMIT))) return;
+  const detail = account ? `Wrong password for ${account.name}.` : "No account has the name that was given.";
+  await audit({ ...ctx, actor: ANONYMOUS }, "sign-in.refused", null, detail);
+}

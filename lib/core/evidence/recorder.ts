@@ -1,0 +1,181 @@
+import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Evidence, Source } from "@/lib/model/evidence";
+import { gap, observed, type Observed } from "@/lib/model/observed";
+import { clip } from "@/lib/wording/count";
+import { formatDuration } from "@/lib/wording/time";
+import { maskCell, type CellRules } from "../masking/cells";
+import type { Mask } from "../masking/mask";
+import { maskFailure } from "../masking/message";
+import { endingIn } from "./deadline";
+import { Redactor } from "./redaction";
+import { messageOf, PlainError, SourceError } from "./source-error";
+
+export const MOST_ROWS_KEPT = 500;
+const LONGEST_CELL = 20_000;
+
+export type Cell = string | number | bigint | null;
+
+export interface Call {
+  source: Source;
+  title: string;
+  text: string;
+  /** Who is asked. The answer may name someone more exact. */
+  address: string;
+  live?: boolean;
+  /** For a call made of many requests: `perform` gets the run's deadline and limits each request itself. */
+  long?: boolean;
+  /** Where fields are masked, how to show the answer. With no rule, only names, numbers and times are kept. */
+  cells?: CellRules;
+}
+
+export interface Answer<T> {
+  value: T;
+  columns: string[];
+  rows: Cell[][];
+  /** Where `rows` is only the start of what came back. */
+  rowCount?: number;
+  answeredBy?: string;
+  /** In place of the call's, where the rules depend on the answer. */
+  cells?: CellRules;
+}
+
+/** Rejects when the signal fires, even if the work does not heed it. */
+export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => {
+      reject(signal.reason as Error);
+    };
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort, { once: true });
+    void work.then(resolve, reject).finally(() => {
+      signal.removeEventListener("abort", abort);
+    });
+  });
+}
+
+/** Every call to a source goes through here, to be limited in time, stripped of secrets, masked and kept as evidence. */
+export class Recorder {
+  readonly redactor = new Redactor();
+  readonly #evidence = new Map<string, Evidence>();
+  readonly #cancel: AbortSignal;
+  readonly callTimeoutMs: number;
+  readonly #runTimeoutMs: number;
+  readonly #deadline: number;
+  #calls = 0;
+
+  constructor(
+    cancel: AbortSignal,
+    limits: { callTimeoutMs: number; runTimeoutMs: number },
+    readonly mask: Mask | null = null,
+  ) {
+    this.#cancel = cancel;
+    // Each call under way listens to it.
+    setMaxListeners(0, cancel);
+    this.callTimeoutMs = limits.callTimeoutMs;
+    this.#runTimeoutMs = limits.runTimeoutMs;
+    this.#deadline = performance.now() + limits.runTimeoutMs;
+  }
+
+  get evidence(): Evidence[] {
+    return [...this.#evidence.values()].sort((a, b) => Number(a.id.slice(1)) - Number(b.id.slice(1)));
+  }
+
+  /** A failed call comes back as a gap. Only cancelling the run throws. */
+  async record<T>(call: Call, perform: (signal: AbortSignal) => Promise<Answer<T>>): Promise<Observed<T>> {
+    const id = `e${++this.#calls}`;
+    const startedAt = new Date().toISOString();
+    const began = performance.now();
+    const keep = (answer: Omit<Answer<T>, "value">, error: string | null): void => {
+      const shown = (cell: Cell, index: number): Cell =>
+        this.mask && typeof cell === "string"
+          ? maskCell(cell, answer.columns[index] ?? "", answer.cells ?? call.cells)
+          : cell;
+      const rows = answer.rows
+        .slice(0, MOST_ROWS_KEPT)
+        .map((row) => row.map((cell, index) => this.#cellText(shown(cell, index))));
+      const rowCount = answer.rowCount ?? answer.rows.length;
+      this.#evidence.set(id, {
+        id,
+        source: call.source,
+        title: call.title,
+        text: call.text,
+        startedAt,
+        durationMs: Math.round(performance.now() - began),
+        answeredBy: answer.answeredBy ?? call.address,
+        live: call.live ?? false,
+        error,
+        columns: answer.columns,
+        rows,
+        rowCount,
+        truncated: rowCount > rows.length,
+      });
+    };
+    try {
+      const answer = await this.#within(call.long ? Infinity : this.callTimeoutMs, call.address, perform);
+      keep(answer, null);
+      return observed(answer.value, [id]);
+    } catch (error) {
+      this.#cancel.throwIfAborted();
+      // Kafka's protocol answers with error codes, and its brokers never look inside a record.
+      const mayQuote = this.mask !== null && call.source !== "kafka" && !(error instanceof PlainError);
+      const said = this.redactor.clean(messageOf(error));
+      const reason = clip(mayQuote ? maskFailure(said) : said, 1000);
+      keep({ columns: [], rows: [] }, reason);
+      const remedy = error instanceof SourceError ? error.remedy : `Check that ${call.address} is the right address.`;
+      return gap(reason, this.redactor.clean(remedy), [id]);
+    }
+  }
+
+  /** Limits one of the requests of a long call. */
+  limit<T>(address: string, perform: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    return this.#within(this.callTimeoutMs, address, perform);
+  }
+
+  /** Drops a reading that a later one replaces, such as a poll. Nothing may cite it afterwards. */
+  forget(replaced: Observed<unknown>): void {
+    for (const id of replaced.evidence) this.#evidence.delete(id);
+  }
+
+  async pause(ms: number): Promise<void> {
+    await untilAborted(sleep(ms), this.#cancel);
+  }
+
+  async #within<T>(ms: number, address: string, perform: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    this.#cancel.throwIfAborted();
+    const leftMs = this.#deadline - performance.now();
+    const expired = (): PlainError =>
+      leftMs <= ms
+        ? new PlainError(
+            `The run reached its limit of ${formatDuration(this.#runTimeoutMs)}.`,
+            "Investigate a shorter window, or raise `limits.runTimeout`.",
+          )
+        : new PlainError(
+            `${address} did not answer within ${formatDuration(ms)}.`,
+            "Check that it is up and can be reached from here. If it is only slow, raise `limits.callTimeout`.",
+          );
+    if (leftMs <= 0) throw expired();
+    const limit = new AbortController();
+    const stop = (): void => {
+      limit.abort(expired());
+    };
+    const timer = setTimeout(stop, Math.min(ms, leftMs));
+    // Not AbortSignal.any: Node keeps such a signal for good while it has a listener, with all that the listener holds.
+    const cancel = (): void => {
+      limit.abort(this.#cancel.reason);
+    };
+    this.#cancel.addEventListener("abort", cancel);
+    const signal = endingIn(Math.min(ms, leftMs), limit.signal);
+    try {
+      return await untilAborted(perform(signal), signal);
+    } finally {
+      clearTimeout(timer);
+      this.#cancel.removeEventListener("abort", cancel);
+    }
+  }
+
+  #cellText(cell: Cell): string | null {
+    if (cell === null) return null;
+    return typeof cell === "string" ? clip(this.redactor.clean(cell), LONGEST_CELL) : String(cell);
+  }
+}

@@ -1,0 +1,194 @@
+import {
+  BUCKET_LABELS,
+  isMissing,
+  MISSING_BUCKETS,
+  missingIn,
+  type Accounting,
+  type Outcome,
+} from "@/lib/model/accounting";
+import { distinct, greatest } from "@/lib/model/grouping";
+import { valueOf } from "@/lib/model/observed";
+import type { Verdict } from "@/lib/model/run";
+import { isStanding, type Finding, type Stage } from "@/lib/model/stage";
+import { failoverOf } from "@/lib/pipelines/mirror/failover";
+import { agree, formatCount, listed, plural } from "@/lib/wording/count";
+import { formatInstant } from "@/lib/wording/time";
+import type { Case } from "./case";
+import { lacksUnnamedRows, type Fate } from "./classification";
+import { connectorHalted } from "./consumer-position";
+import { isDelayed } from "./delay";
+
+const LONGEST_DETAIL = 320;
+export const STAGE_FAILING = "Nothing from this window is missing, but a stage is failing.";
+
+/** What a stuck producer holds never reaches the topic, so only upstream can say that nothing is missing. */
+const producerUnheard = ({ scope }: Case, stages: Stage[]): boolean =>
+  scope.upstream === null &&
+  stages.some(({ findings }) => findings.some(({ rule }) => rule === "kafka.stale-producer"));
+
+/** Records can be called on their way, and an empty window quiet, only where their destination was seen. */
+function destinationUnseen({ scope, facts }: Case): boolean {
+  if (scope.destination === "mirror") return false;
+  return scope.destination === "index" ? !facts.index.ok : !valueOf(facts.table)?.exists;
+}
+
+export function outcomeOf(investigated: Case, stages: Stage[] = []): Outcome {
+  const { accounting, incomplete, scope, facts } = investigated;
+  if (accounting === null) return "cannot-tell";
+  if (missingIn(accounting) > 0 || investigated.segments.some(lacksUnnamedRows)) return "rows-missing";
+  const upstreamUnheard =
+    scope.upstream !== null && !(scope.upstream === "ids" ? facts.upstreamIds : facts.upstreamCount).ok;
+  if (accounting.unknown > 0 || incomplete || upstreamUnheard || producerUnheard(investigated, stages))
+    return "cannot-tell";
+  // A pipeline that is only a mirror is there to answer this.
+  if (scope.destination === "mirror" && failoverOf(investigated)?.answer === "unknown") return "cannot-tell";
+  if (isDelayed(investigated)) return "delayed";
+  const consumerUnseen = accounting.pending > 0 && scope.connector !== null && !facts.connectorStatus.ok;
+  if (destinationUnseen(investigated) || consumerUnseen) return "cannot-tell";
+  if (accounting.misplaced + accounting.duplicates > 0) return "rows-wrong";
+  return stages.some(({ status }) => status === "failing") ? "stage-failing" : "all-accounted-for";
+}
+
+function howLost(fate: Fate, count: number, consumer: string): string {
+  const were = agree(count, "was", "were");
+  if (fate === "expired-unread")
+    return `${were} deleted by Kafka before the ${consumer} read ${agree(count, "it", "them")}`;
+  const byClickHouse: Fate[] = ["rows-skipped", "view-failed", "no-part", "flush-failed", "old-token"];
+  if (fate === "part-lost") return `${were} lost with a part of the table`;
+  return `${were} ${byClickHouse.includes(fate) ? "discarded by ClickHouse" : `dropped by the ${consumer}`}`;
+}
+
+function missingHeadline({ segments, scope, recovery }: Case, accounting: Accounting): string {
+  const count = missingIn(accounting);
+  if (count === 0) return "Rows are missing from a batch that was only partly written.";
+  const records = plural(count, "record");
+  const kinds = MISSING_BUCKETS.filter((bucket) => accounting[bucket] > 0);
+  if (kinds.length > 1) {
+    return `${records} are missing: ${listed(kinds.map((bucket) => `${formatCount(accounting[bucket])} ${BUCKET_LABELS[bucket]}`))}.`;
+  }
+  if (kinds[0] === "neverProduced") return `${records} never reached Kafka.`;
+  if (kinds[0] === "removed") {
+    if (segments.every(({ bucket, fate }) => bucket !== "removed" || fate === "folded"))
+      return `${records} ${agree(count, "was", "were")} written and folded into rows with other ids.`;
+    const withPart = segments.every(({ bucket, removal }) => bucket !== "removed" || removal?.kind === "lost-part");
+    return `${records} ${agree(count, "was", "were")} written and later ${withPart ? "lost with a part of" : "deleted from"} the table.`;
+  }
+  if (kinds[0] === "deadLettered") return `${records} went to the dead-letter topic and can still be replayed.`;
+  const consumer = scope.connector === null ? "consumer" : "connector";
+  const ways = distinct(
+    segments.filter(({ bucket }) => bucket === "lost").map(({ fate }) => howLost(fate, count, consumer)),
+  );
+  const what = `${records} ${ways.length === 1 ? (ways[0] ?? "") : "were lost"}`;
+  if (!recovery?.recoverable) return `${what} and cannot be replayed.`;
+  return recovery.unrecoverable > 0
+    ? `${what}, and ${formatCount(recovery.recoverable)} can still be replayed.`
+    : `${what} and can still be replayed.`;
+}
+
+function headlineOf(outcome: Outcome, investigated: Case, stages: Stage[]): string {
+  const { accounting } = investigated;
+  if (accounting === null) return "Rowtrace cannot tell, because the topic's offsets could not be read.";
+  const { total, pending, misplaced, duplicates, unknown } = accounting;
+  switch (outcome) {
+    case "rows-missing":
+      return missingHeadline(investigated, accounting);
+    case "cannot-tell":
+      if (producerUnheard(investigated, stages)) {
+        return "Records have stopped reaching some partitions, and only upstream's count or ids can say how many are missing.";
+      }
+      if (unknown > 0)
+        return `Rowtrace cannot tell what became of ${formatCount(unknown)} of ${plural(total, "record")}.`;
+      return `Rowtrace cannot tell, because ${destinationUnseen(investigated) ? "the table could not be read" : "part of the window could not be checked"}.`;
+    case "delayed":
+      return `${plural(pending, "record")} ${agree(pending, "is", "are")} held up ${connectorHalted(investigated.facts) ? "because the connector has stopped" : "on the way to the table"}, and none is lost.`;
+    case "rows-wrong": {
+      const wrong = [
+        misplaced > 0 && `${plural(misplaced, "row")} ${agree(misplaced, "is", "are")} under the wrong day or time`,
+        duplicates > 0 && `the table has ${plural(duplicates, "duplicate row")}`,
+      ];
+      return `Nothing is lost, but ${listed(wrong.filter((part) => part !== false))}.`;
+    }
+    case "stage-failing":
+      return STAGE_FAILING;
+    case "all-accounted-for":
+      if (total === 0) return "The topic received no records in this window.";
+      return total === 1
+        ? "The window's one record is accounted for."
+        : `All ${formatCount(total)} records are accounted for.`;
+  }
+}
+
+function recoveryDetail({ segments, recovery, scope, accounting }: Case): string[] {
+  const at = (ms: number | string): string => `${formatInstant(ms, scope.timezone)} ${scope.timezone}`;
+  const lastMs = greatest(segments.filter(({ bucket }) => isMissing(bucket)).map(({ lastMs: ms }) => ms));
+  const kept = recovery?.recoverable ?? 0;
+  const them = accounting && kept < missingIn(accounting) ? `${formatCount(kept)} of them` : agree(kept, "it", "them");
+  return [
+    ...(lastMs === null ? [] : [`The last missing record is from ${at(lastMs)}.`]),
+    ...(recovery?.until ? [`Kafka keeps ${them} until about ${at(recovery.until)}.`] : []),
+  ];
+}
+
+// These say only that a stage could not be cleared, which another finding usually explains.
+const CONSEQUENCES = /\.(unconfirmed|unconfigured)$/;
+const DELAYS = /\.(task-failed|not-running|stalled|lagging|refused|queued|replay-waiting)$/;
+const WRONG_ROWS = /\.(misplaced|duplicates|rewritten|repeated)$/;
+// Faults of the brokers, the records or a read, and the findings elsewhere that merely follow from them.
+const ROOT_CAUSES: [cause: RegExp, follows: RegExp][] = [
+  [/^kafka\.(log-cut|leaderless)$/, /\.(unreadable|unconfirmed|undecided)$/],
+  [/^kafka\.stale-producer$/, /^upstream\.short$/],
+  [/^partition\.undecoded$/, /\.undecided$/],
+  [/^partition\.unreadable$/, /^insert\.(undecided|inconclusive)$/],
+];
+
+/** The first finding of the chain that explains the outcome, or else the gravest. */
+function culprit(outcome: Outcome, stages: Stage[]): { stage: Stage; finding: Finding } | null {
+  const explains: Record<Outcome, (finding: Finding) => boolean> = {
+    "rows-missing": ({ effect, when, rule }) =>
+      effect === "failing" && when === "window" && !WRONG_ROWS.test(rule) && !DELAYS.test(rule),
+    "cannot-tell": ({ effect, rule }) =>
+      rule === "kafka.stale-producer" || (effect === "unknown" && !CONSEQUENCES.test(rule)),
+    delayed: ({ effect, rule }) => effect !== "unknown" && DELAYS.test(rule),
+    "rows-wrong": ({ rule }) => WRONG_ROWS.test(rule),
+    "stage-failing": ({ effect }) => effect === "failing",
+    "all-accounted-for": ({ effect, when }) => effect === "warning" && when === "window",
+  };
+  const suspects = stages.flatMap((stage) =>
+    stage.findings.filter((finding) => !isStanding(finding)).map((finding) => ({ stage, finding })),
+  );
+  const fallbacks = outcome === "cannot-tell" ? ["unknown", "failing"] : ["failing", "warning"];
+  const tests = [explains[outcome], ...fallbacks.map((effect) => (finding: Finding) => finding.effect === effect)];
+  const first = tests.map((test) => suspects.find(({ finding }) => test(finding))).find(Boolean);
+  if (!first) return null;
+  const causes = ROOT_CAUSES.filter(([, follows]) => follows.test(first.finding.rule));
+  return suspects.find(({ finding }) => causes.some(([cause]) => cause.test(finding.rule))) ?? first;
+}
+
+/** Where the headline already says what the finding's summary would, its detail stands alone. */
+function explanation(outcome: Outcome, { summary, detail, rule }: Finding): string {
+  if (outcome === "all-accounted-for")
+    return `Worth a look: ${summary.replace(/^(?!Kafka|ClickHouse)[A-Z]/, (first) => first.toLowerCase())}.`;
+  if (detail.length > LONGEST_DETAIL) return `${summary}.`;
+  return outcome === "rows-wrong" || rule === "kafka.unreadable" || rule === "upstream.short"
+    ? detail
+    : `${summary}. ${detail}`;
+}
+
+export function verdictOf(outcome: Outcome, investigated: Case, stages: Stage[]): Verdict {
+  const blamed = culprit(outcome, stages);
+  const { unknown = 0, pending = 0 } = investigated.accounting ?? {};
+  const unseen = stages.filter((stage) => stage.status === "unknown").map((stage) => stage.id);
+  const detail = outcome === "rows-missing" ? recoveryDetail(investigated) : [];
+  if (outcome === "rows-missing" && unknown > 0) detail.push(`${plural(unknown, "record")} could not be decided.`);
+  if (outcome === "all-accounted-for" && pending > 0)
+    detail.push(`${formatCount(pending)} ${agree(pending, "is", "are")} in normal flight.`);
+  if (blamed && (outcome !== "rows-missing" || detail.length === 0)) detail.push(explanation(outcome, blamed.finding));
+  if (outcome === "all-accounted-for" && unseen.length > 0) {
+    detail.push(`The ${listed(unseen)} ${agree(unseen.length, "stage", "stages")} could not be checked in full.`);
+  }
+  return {
+    headline: headlineOf(outcome, investigated, stages),
+    detail: detail.join(" "),
+    stage: blamed?.stage.id ?? null,
+  };
+}

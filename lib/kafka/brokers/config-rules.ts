@@ -1,0 +1,94 @@
+import { code, partitionsPhrase } from "@/lib/core/phrases";
+import type { Rule } from "@/lib/core/stage";
+import { evidenceOf, valueOf } from "@/lib/model/observed";
+import type { Producer } from "@/lib/model/producer";
+import { listed } from "@/lib/wording/count";
+import { FAULTY_CLIENTS, keepsOldLeader, UPGRADE } from "./known-clients";
+
+export const clientPhrase = ({ client, version }: Producer): string => code([client, version].join(" ").trim());
+
+const weakDurability: Rule = {
+  id: "kafka.weak-durability",
+  check: ({ scope, facts }) => {
+    const partitions = valueOf(facts.layout)?.partitions ?? [];
+    const settings = valueOf(facts.topicSettings);
+    const single = partitions.filter(({ replicas }) => replicas.length === 1).map(({ partition }) => partition);
+    const replicated = single.length < partitions.length;
+    const weaknesses = [
+      single.length > 0 && {
+        label: "One replica",
+        has: replicated ? `one replica for ${partitionsPhrase(single)}` : "one replica",
+        risk: "Even with `acks=all`, a failed disk would take its records, and a power cut those not yet flushed.",
+        fix: "3 replicas",
+      },
+      replicated &&
+        settings?.minInSync === 1 && {
+          label: "One copy is enough",
+          has: "`min.insync.replicas=1`",
+          risk: "When the followers fall behind, `acks=all` is as weak as `acks=1`: if the leader's disk then failed, what only it held would be gone.",
+          fix: "`min.insync.replicas=2`",
+        },
+      replicated &&
+        settings?.uncleanElection === true && {
+          label: "Unclean elections",
+          has: "unclean leader election allowed",
+          risk: "If the in-sync replicas all failed, a stale one would take over and drop every record that it lacks, even with `acks=all`.",
+          fix: "`unclean.leader.election.enable=false`",
+        },
+    ].filter((weakness) => weakness !== false);
+    if (!weaknesses[0]) return null;
+    const fixes = weaknesses.map(({ fix }) => fix);
+    return {
+      effect: "warning",
+      when: "now",
+      label: weaknesses[0].label,
+      summary: `The topic has ${listed(weaknesses.map(({ has }) => has))}`,
+      detail: weaknesses.map(({ risk }) => risk).join(" "),
+      nextStep: `Use ${listed(scope.producer?.acks === "all" ? fixes : [...fixes, "`acks=all`"])}.`,
+      evidence: evidenceOf(facts.layout, facts.topicSettings),
+    };
+  },
+};
+
+const ACKS_RISKS = {
+  "0": "The producer waits for no answer. Whatever a broker refuses, or is sent while a leader changes, would be gone with no error.",
+  "1": "The leader answers before any follower has the record. If it failed just then, the record would be gone, whatever `min.insync.replicas` says.",
+};
+
+const weakAcks: Rule = {
+  id: "kafka.weak-acks",
+  check: ({ scope, facts }) => {
+    const acks = scope.producer?.acks;
+    if ((acks !== "0" && acks !== "1") || !valueOf(facts.layout)?.exists) return null;
+    return {
+      effect: "warning",
+      when: "now",
+      label: `Producer has acks=${acks}`,
+      summary: `The producer is declared with \`acks=${acks}\``,
+      detail: ACKS_RISKS[acks],
+      nextStep: "Use `acks=all`.",
+      evidence: facts.layout.evidence,
+    };
+  },
+};
+
+const faultyClient: Rule = {
+  id: "kafka.faulty-client",
+  check: ({ scope: { producer }, facts }) => {
+    const answer = producer && keepsOldLeader(producer);
+    if (!producer || (answer !== "yes" && answer !== "maybe") || !valueOf(facts.layout)?.exists) return null;
+    return {
+      effect: "warning",
+      certainty: "inferred",
+      when: "now",
+      label: "Client with a known fault",
+      summary: `The declared client, ${clientPhrase(producer)}, ${answer === "yes" ? "would" : "may"} keep writing to a failed disk`,
+      detail: `When one log dir of a live broker fails, ${FAULTY_CLIENTS} do not take the storage error as a reason to look for the new leader.`,
+      nextStep: producer.version === null ? `${UPGRADE} Declare it in \`producer.version\`.` : UPGRADE,
+      evidence: facts.layout.evidence,
+    };
+  },
+};
+
+/** What could go wrong, given how the topic and its producers are set up. None of them says that anything has. */
+export const standingRules: Rule[] = [weakDurability, weakAcks, faultyClient];

@@ -1,0 +1,206 @@
+import type { Case } from "@/lib/core/case";
+import { code, offsetsPhrase, partitionsPhrase, timePhrase } from "@/lib/core/phrases";
+import { couldNotRead, type Draft, type Rule } from "@/lib/core/stage";
+import { cutsIn, topicWasReplaced } from "@/lib/core/window";
+import type { Facts } from "@/lib/model/facts";
+import type { Cut } from "@/lib/model/facts/brokers";
+import { distinct, least, sumOf } from "@/lib/model/grouping";
+import { evidenceOf, valueOf } from "@/lib/model/observed";
+import type { Producer } from "@/lib/model/producer";
+import { agree, formatCount, listed, plural } from "@/lib/wording/count";
+import { offlineOnLiveBrokers, quietPartitions, type QuietPartition } from "../topic/traffic";
+import { clientPhrase } from "./config-rules";
+import { FAULTY_CLIENTS, keepsOldLeader, UPGRADE } from "./known-clients";
+
+export { standingRules } from "./config-rules";
+
+const named = (list: { partition: number }[]): string => partitionsPhrase(list.map(({ partition }) => partition));
+const counted = (list: { partition: number }[]): string =>
+  plural(distinct(list.map(({ partition }) => partition)).length, "partition");
+
+const unasked: Rule = {
+  id: "kafka.brokers-unread",
+  check: ({ facts }) => {
+    if (!valueOf(facts.layout)?.exists || !facts.bounds.ok) return null;
+    const { logDirs, lineage, logHistory, silences } = facts;
+    const drafts: Draft[] = [];
+    const unheard = (valueOf(logDirs) ?? []).filter(({ problem }) => problem !== null);
+    if (!logDirs.ok) drafts.push(couldNotRead("The brokers' log dirs", logDirs, "now"));
+    if (unheard[0]?.problem) {
+      const brokers = `${agree(unheard.length, "broker", "brokers")} ${listed(
+        unheard.map(({ broker }) => broker),
+        12,
+      )}`;
+      const missing = { ok: false, ...unheard[0].problem, evidence: logDirs.evidence } as const;
+      drafts.push(couldNotRead(`The log dirs of ${brokers}`, missing, "now"));
+    }
+    const history = lineage.ok ? logHistory : lineage;
+    if (!history.ok) drafts.push(couldNotRead("Whether a log was cut back", history));
+    if (!silences.ok) drafts.push(couldNotRead("The traffic per partition", silences));
+    return drafts;
+  },
+};
+
+const disksSkipped: Rule = {
+  id: "kafka.disks-skipped",
+  check: ({ facts }) =>
+    valueOf(facts.logDirs)?.some((dirs) => dirs.unasked)
+      ? {
+          effect: "info",
+          when: "now",
+          label: "Disks not asked about",
+          summary: "The brokers' log dirs were not read, since the connection has `logDirs: false`",
+          detail: "A failed disk shows only through this topic's offline replicas, and without its name.",
+          nextStep: null,
+          evidence: facts.logDirs.evidence,
+        }
+      : null,
+};
+
+function signOf({ partition, reached, run }: Cut, facts: Facts): string {
+  const end = valueOf(facts.bounds)?.partitions.find((own) => own.partition === partition)?.highWatermark ?? reached;
+  const witness = run === null ? `the group's commit, ${reached}` : `an earlier run's sample, ${reached}`;
+  return end < reached
+    ? `The end offset of partition ${partition} fell to ${end}, below ${witness}.`
+    : `Partition ${partition} has grown again since its end offset fell below ${witness}.`;
+}
+
+const logCut: Rule = {
+  id: "kafka.log-cut",
+  check: ({ scope, facts }) => {
+    const inWindow = cutsIn(scope, facts);
+    const cuts = inWindow.length > 0 ? inWindow : (valueOf(facts.logHistory)?.cuts ?? []).filter(({ fresh }) => fresh);
+    if (!cuts[0]) return null;
+    const gone = offsetsPhrase(cuts.map(({ partition, at, reached }) => ({ partition, start: at, end: reached })));
+    const unclean = valueOf(facts.topicSettings)?.uncleanElection === true;
+    const cause = unclean
+      ? "The topic allows unclean elections, so a stale replica most likely took over."
+      : "Look for a forced unclean election, or a broker that came back without its last writes.";
+    const sampled = cuts.some(({ run }) => run !== null);
+    const outside = inWindow.length > 0 ? "" : " They were not in this window.";
+    return {
+      effect: "failing",
+      certainty: sampled ? "proven" : "inferred",
+      when: inWindow.length > 0 ? "window" : "now",
+      label: "Log cut back",
+      summary: `The log of ${named(cuts)} was cut back`,
+      detail: `${signOf(cuts[0], facts)} Kafka no longer has what it held at ${gone}, and perhaps more.${outside} ${cause}${sampled || unclean ? "" : " A commit that was set by hand looks the same."}`,
+      nextStep: `Send that time's records again from upstream, less those that the sink has. Set the group back to the cut if it is past it, or it skips what now takes those offsets.${unclean ? " Set `unclean.leader.election.enable=false`." : ""}`,
+      evidence: evidenceOf(facts.logHistory, facts.commits, facts.bounds, facts.topicSettings),
+    };
+  },
+};
+
+const recreated: Rule = {
+  id: "kafka.topic-recreated",
+  check: (investigated) => {
+    const { scope, facts } = investigated;
+    if (!topicWasReplaced(scope, facts)) return null;
+    const seen = timePhrase(investigated, valueOf(facts.logHistory)?.replacedAfterMs ?? 0, true);
+    return {
+      effect: "unknown",
+      label: "Topic recreated",
+      summary: "The topic was deleted and recreated after the window began",
+      detail: `A run at ${seen} saw an earlier topic of this name. Its records are not in the accounting.`,
+      nextStep: "Compare the sink with upstream for the time before the topic was recreated.",
+      evidence: facts.logHistory.evidence,
+    };
+  },
+};
+
+const failedDirsOf = (facts: Facts, broker: number): string[] =>
+  valueOf(facts.logDirs)?.find((own) => own.broker === broker)?.failed ?? [];
+
+function dirPhrase(facts: Facts, broker: number): string {
+  const dirs = failedDirsOf(facts, broker).map(code);
+  const which = dirs.length > 0 ? `the log ${agree(dirs.length, "dir", "dirs")} ${listed(dirs, 4)}` : "a log dir";
+  return `${which} of broker ${broker}`;
+}
+
+const diskFailed: Rule = {
+  id: "kafka.disk-failed",
+  check: ({ facts }) => {
+    const offlineOn = offlineOnLiveBrokers(facts);
+    return (valueOf(facts.logDirs) ?? []).flatMap(({ broker, failed }): Draft[] => {
+      const offline = offlineOn.get(broker) ?? [];
+      if (failed.length + offline.length === 0) return [];
+      return [
+        {
+          effect: offline.length > 0 ? "failing" : "warning",
+          certainty: failed.length > 0 ? "proven" : "inferred",
+          when: "now",
+          label: `Disk failed on broker ${broker}`,
+          summary: `Kafka has taken ${dirPhrase(facts, broker)} offline`,
+          detail:
+            offline.length > 0
+              ? `The broker is up, and its replicas of ${partitionsPhrase(offline)} are offline. A producer that still takes it for their leader gets only storage errors, and no broker can show what it failed to send.`
+              : "No replica of this topic is offline.",
+          nextStep: `Replace the disk and restart broker ${broker}.${offline.length > 0 ? " Until then, look for `KAFKA_STORAGE_ERROR` in the producers' logs, and restart any that has it." : ""}`,
+          evidence: evidenceOf(facts.logDirs, facts.layout),
+        },
+      ];
+    });
+  },
+};
+
+function silencePhrase(investigated: Case, quiet: QuietPartition[]): string {
+  const sinceMs = least(quiet.map((one) => one.sinceMs));
+  const since = sinceMs === null ? "the window began" : timePhrase(investigated, sinceMs, true);
+  const resumed = quiet.filter((one) => one.resumed);
+  const again = resumed.length > 0 ? ` Records came again later in ${named(resumed)}.` : "";
+  const missed = formatCount(sumOf(quiet, (one) => one.missed));
+  return `Nothing arrived there after ${since}, where the earlier share of the traffic would have made about ${missed} records.${again}`;
+}
+
+function suspectPhrase(producer: Producer | undefined): string {
+  const answer = producer ? keepsOldLeader(producer) : "unknown";
+  if (!producer || answer === "unknown") return `${FAULTY_CLIENTS} are known to do that`;
+  const verdicts = {
+    yes: "is one of them",
+    maybe: "may be one of them",
+    no: "has the fix, so check what is really deployed and who else writes",
+  };
+  return `${FAULTY_CLIENTS} do that, and the declared ${clientPhrase(producer)} ${verdicts[answer]}`;
+}
+
+const staleProducer: Rule = {
+  id: "kafka.stale-producer",
+  check: (investigated) => {
+    const { scope, facts } = investigated;
+    const quiet = quietPartitions(scope, facts).filter(({ displaced }) => displaced);
+    if (quiet.length === 0) return null;
+    const brokers = [...offlineOnLiveBrokers(facts)]
+      .filter(([, offline]) => quiet.some(({ partition }) => offline.includes(partition)))
+      .map(([broker]) => broker);
+    const dirs = listed(brokers.map((broker) => dirPhrase(facts, broker)));
+    return {
+      effect: "failing",
+      certainty: "inferred",
+      label: `${counted(quiet)} went quiet`,
+      summary: `A producer seems to keep writing to ${dirs}, which failed: ${named(quiet)} went quiet while the others flow`,
+      detail: `${silencePhrase(investigated, quiet)} Other brokers lead there now, so the producer's metadata is most likely stale: ${suspectPhrase(scope.producer)}. What it could not send is not in Kafka, and only upstream can count it.`,
+      nextStep: `Restart the producer, or stop broker ${listed(brokers)}: either makes it look for the new leaders. ${UPGRADE} Then run again with upstream's ids.`,
+      evidence: evidenceOf(facts.silences, facts.logDirs, facts.layout),
+    };
+  },
+};
+
+const wentQuiet: Rule = {
+  id: "kafka.went-quiet",
+  check: (investigated) => {
+    const { scope, facts } = investigated;
+    const quiet = quietPartitions(scope, facts).filter(({ displaced }) => !displaced);
+    if (quiet.length === 0) return null;
+    return {
+      effect: "warning",
+      certainty: "inferred",
+      label: `${counted(quiet)} went quiet`,
+      summary: `Steady traffic stopped in ${named(quiet)} while the others flow`,
+      detail: `${silencePhrase(investigated, quiet)} A key may have fallen out of use, or a producer may not reach the leader.`,
+      nextStep: "Look for errors in the producers' logs, and run again with upstream's ids.",
+      evidence: facts.silences.evidence,
+    };
+  },
+};
+
+export const incidentRules: Rule[] = [logCut, staleProducer, diskFailed, recreated, unasked, wentQuiet, disksSkipped];

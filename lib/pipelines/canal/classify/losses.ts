@@ -1,0 +1,31 @@
+import type { Case } from "@/lib/core/case";
+import { bucketOf, type Entry } from "@/lib/core/classification";
+import type { TopicRecord } from "@/lib/model/facts/records";
+import { distinct } from "@/lib/model/grouping";
+import { valueOf } from "@/lib/model/observed";
+import { fatesOfRows, fatesOfTurns } from "./window";
+
+export const lostIn = ({ entries }: Case): Entry[] => entries.filter(({ ruling }) => bucketOf(ruling) === "lost");
+
+export const idsOf = (entries: Entry[]): string[] => distinct(entries.flatMap(({ record }) => record?.id ?? []));
+
+/** The old ids that still have a document, of the window's updates that changed an id. */
+export function orphansIn(investigated: Case): string[] {
+  const moves = valueOf(investigated.facts.documents)?.moves ?? [];
+  if (moves.length === 0) return [];
+  const fates = fatesOfTurns(investigated.facts);
+  const lost = new Set(lostIn(investigated).map(({ record }) => record));
+  return distinct(
+    moves.flatMap(({ update, removal }) =>
+      lost.has(update) && fates.get(removal) === "document-kept" ? (removal.id ?? []) : [],
+    ),
+  );
+}
+
+/** Lost rows that follow the window. Only those that share an id with one of its rows were checked. */
+export function lostAfter({ facts, windows }: Case): TopicRecord[] {
+  const ends = new Map(windows.map(({ partition, end }) => [partition, end]));
+  return [...fatesOfRows(facts)].flatMap(([record, fate]) =>
+    record.offset >= (ends.get(record.partition) ?? 0n) && bucketOf({ fate }) === "lost" ? [record] : [],
+  );
+}

@@ -1,0 +1,123 @@
+import { bucketOf, type Entry, type Fate, type Ruling } from "@/lib/core/classification";
+import { positionIn } from "@/lib/core/consumer-position";
+import { windowSpans, type WindowSpan } from "@/lib/core/window";
+import { byGravity } from "@/lib/model/accounting";
+import type { Facts } from "@/lib/model/facts";
+import { allRecords, type TopicRecord } from "@/lib/model/facts/records";
+import type { RowChange } from "@/lib/model/facts/row-change";
+import { groupBy } from "@/lib/model/grouping";
+import { valueOf } from "@/lib/model/observed";
+import type { Scope } from "@/lib/model/scope";
+import { compareOffsets, maxOffset, minOffset, subtract, unite } from "@/lib/model/span";
+import type { Tally } from "@/lib/pipelines/clickhouse/classify/window";
+import { ruleOnHistory, type Turn } from "./row";
+
+export type Row = TopicRecord & { change: RowChange };
+
+export const isRow = (record: TopicRecord | null): record is Row =>
+  record?.change !== undefined && "document" in record.change;
+
+/** The fate of every row that has an id, and of the removal of each old id. */
+export function fatesOfTurns(facts: Facts): Map<TopicRecord, Fate> {
+  const documents = valueOf(facts.documents);
+  const records = allRecords(facts.records);
+  // Within a message, an id is given up before another row takes it.
+  const rows = [...(documents?.moves ?? []).map(({ removal }) => removal), ...records].filter(isRow);
+  const positions = new Map(
+    [...(valueOf(facts.records)?.partitions.keys() ?? [])].map((id) => [id, positionIn(id, facts)]),
+  );
+  const lastPackets = new Map(
+    records.flatMap(({ change, partition, offset }) =>
+      change?.kind === "packet" ? [[partition, offset] as const] : [],
+    ),
+  );
+  const copied = new Set<string>();
+  for (const { change } of rows) {
+    for (const [column, sighting] of change.columns) if (sighting === "new" || sighting === "old") copied.add(column);
+  }
+  const turnOf = ({ partition, offset, change }: Row): Turn => {
+    const position = positions.get(partition) ?? null;
+    return {
+      partition,
+      change,
+      passed: position === null ? null : offset < position,
+      passedSince: offset < (documents?.laterCommits.get(partition) ?? 0n),
+      sequelKnown: documents?.laterUnread === null && offset >= (lastPackets.get(partition) ?? 0n),
+    };
+  };
+
+  const fates = new Map<TopicRecord, Fate>();
+  for (const history of groupBy(rows, ({ id }) => id).values()) {
+    history.sort((a, b) => compareOffsets(a.offset, b.offset));
+    const turns = history.map(turnOf);
+    const answered = documents?.doubt === null && history.every(({ change }) => change.document !== "unread");
+    const ruled = answered ? ruleOnHistory(turns, copied) : [];
+    for (const [index, row] of history.entries()) {
+      fates.set(row, ruled[index] ?? (turns[index]?.passed === false ? "waiting" : "document-unread"));
+    }
+  }
+  return fates;
+}
+
+/** The fate of every row that has an id, those outside the window too. A changed id takes the graver of its two. */
+export function fatesOfRows(facts: Facts): Map<TopicRecord, Fate> {
+  const fates = fatesOfTurns(facts);
+  for (const { update, removal } of valueOf(facts.documents)?.moves ?? []) {
+    const [own, left] = [fates.get(update), fates.get(removal)];
+    fates.delete(removal);
+    if (left === undefined || bucketOf({ fate: left }) === "byDesign") continue;
+    if (own !== undefined && bucketOf({ fate: own }) === "lost") continue;
+    if (left === "document-kept") fates.set(own === undefined ? removal : update, "document-orphaned");
+    else if (own !== undefined && bucketOf({ fate: own }) !== "unknown") fates.set(update, left);
+  }
+  return fates;
+}
+
+function rulingOf(fate: Fate, lookedUp: boolean): Ruling {
+  const method = lookedUp ? "identity" : bucketOf({ fate }) === "unknown" ? "none" : "kafka";
+  return { fate, method, vouched: false, unit: "row" };
+}
+
+/** Nothing says how many rows a message that was not read holds, so each counts as one. */
+function unreadIn(window: WindowSpan, facts: Facts): Entry[] {
+  const { partition, logStart } = window;
+  const position = positionIn(partition, facts);
+  const unread = subtract([window], valueOf(facts.records)?.partitions.get(partition)?.read ?? []);
+  return unread.flatMap(({ start, end }) => {
+    const cut = position === null ? end : minOffset(end, maxOffset(start, maxOffset(position, logStart)));
+    const pieces = [["message-unread", { start, end: cut }] as const, ["waiting", { start: cut, end }] as const];
+    return pieces.flatMap(([fate, piece]) =>
+      unite([piece]).map((span) => ({ partition, ...span, record: null, ruling: rulingOf(fate, false) })),
+    );
+  });
+}
+
+/** One entry for each row of each message, so several can have one offset. */
+export function tallyRows(scope: Scope, facts: Facts): Tally {
+  const windows = windowSpans(scope, facts);
+  const fates = fatesOfRows(facts);
+  const trusted = valueOf(facts.documents)?.doubt === null;
+  const entryOf = (record: TopicRecord): Entry => {
+    const { partition, offset, change } = record;
+    const ruling =
+      change && !("document" in change)
+        ? rulingOf(change.kind, false)
+        : rulingOf(
+            fates.get(record) ?? "document-unread",
+            trusted && isRow(record) && record.change.document !== "unread",
+          );
+    return { partition, start: offset, end: offset + 1n, record, ruling };
+  };
+  const entries = windows.flatMap((window) => {
+    const records = valueOf(facts.records)?.partitions.get(window.partition)?.records ?? [];
+    const within = records.filter(({ offset }) => offset >= window.start && offset < window.end).map(entryOf);
+    // Within a message, rows that fared alike go together, so that they make few segments.
+    return within
+      .concat(unreadIn(window, facts))
+      .sort((a, b) => compareOffsets(a.start, b.start) || byGravity(bucketOf(a.ruling), bucketOf(b.ruling)));
+  });
+  const inexact = entries.some(
+    ({ record, ruling }) => !record || ruling.fate === "packet" || ruling.fate === "not-flat",
+  );
+  return { windows, entries, strayRows: 0, inexact };
+}

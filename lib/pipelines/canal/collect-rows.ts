@@ -1,0 +1,137 @@
+import type { FetchedRecord } from "@/lib/kafka/client/source";
+import type { Collection } from "@/lib/kafka/collection";
+import { plainContentOf } from "@/lib/kafka/records/preview";
+import type { Spans } from "@/lib/kafka/topic/collect-records";
+import { MASKED } from "@/lib/model/evidence";
+import type { TopicRecord } from "@/lib/model/facts/records";
+import type { NoChange } from "@/lib/model/facts/row-change";
+import { gap, type Observed } from "@/lib/model/observed";
+import type { IndexTarget } from "@/lib/model/search-index";
+import type { Span } from "@/lib/model/span";
+import type { ColumnChange } from "./messages/comparison";
+import { isIgnored } from "./messages/field-names";
+import { columnNamed, decodeMessage, type Columns, type FlatMessage, type FlatRow } from "./messages/flat-message";
+
+const LONGEST_ID_BYTES = 512;
+
+/** A row, or a message that could not be decoded, while the run still has its values. */
+export interface DecodedRow {
+  message: FetchedRecord;
+  /** As `database.table`. Null where the message was not decoded. */
+  table: string | null;
+  id: string | null;
+  stamp: FlatMessage["stamp"];
+  row: FlatRow | null;
+  idColumn: string | null;
+  /** Why it has no document to look up. */
+  problem: NoChange["kind"] | null;
+}
+
+export const tableOf = ({ database, table }: FlatMessage): string => `${database}.${table}`;
+
+export function isWanted(message: FlatMessage, target: IndexTarget): boolean {
+  return (["database", "table"] as const).every(
+    (part) => target[part] === null || target[part].toLowerCase() === message[part].toLowerCase(),
+  );
+}
+
+function rowsIn(
+  message: FetchedRecord,
+  flat: FlatMessage,
+  { scope, recorder }: Collection,
+  target: IndexTarget,
+): DecodedRow[] {
+  const table = tableOf(flat);
+  const wanted = isWanted(flat, target);
+  const named = scope.identity?.[0]?.field ?? (flat.pkNames.length === 1 ? flat.pkNames[0] : undefined);
+  const masked = named !== undefined && recorder.mask?.hides(`data.${named}`) === true;
+  return flat.rows.map((row) => {
+    const idColumn = (named && columnNamed(row.data, named)) ?? null;
+    const id = idColumn === null ? null : row.data.get(idColumn);
+    const usable = id && Buffer.byteLength(id) <= LONGEST_ID_BYTES;
+    const problem = !wanted ? "other-table" : masked ? "masked-id" : usable ? null : "no-id";
+    return { message, table, stamp: flat.stamp, row, idColumn, id: problem === null ? (id ?? null) : null, problem };
+  });
+}
+
+/** The id that an UPDATE took from its row. */
+export function formerIdOf({ id, row, idColumn }: DecodedRow): string | null {
+  const former = id === null || idColumn === null ? null : (row?.old.get(idColumn) ?? null);
+  return former === id || former === "" ? null : former;
+}
+
+/** The columns in which a row differs from `before`, of those that the adapter copies. */
+export function changesIn(data: Columns, before: Columns, target: IndexTarget): ColumnChange[] {
+  return [...before].flatMap(([column, value]) => {
+    const after = data.get(column) ?? null;
+    return after === value || isIgnored(column, target) ? [] : [{ column, before: value, after }];
+  });
+}
+
+/** A message of another form could hold a masked column anywhere. */
+function shown(
+  { message, table, row }: DecodedRow,
+  { mask }: Collection["recorder"],
+): NonNullable<TopicRecord["preview"]> {
+  if (!row) return mask ? { key: null, value: MASKED } : plainContentOf(message, null);
+  const old = row.operation === "update" ? { old: Object.fromEntries(row.old) } : {};
+  const own = { type: row.operation.toUpperCase(), ...old, data: Object.fromEntries(row.data), table };
+  return plainContentOf({ ...message, value: Buffer.from(JSON.stringify(own)) }, mask);
+}
+
+export function recordOf(decoded: DecodedRow, { recorder }: Collection, keepContent: boolean): TopicRecord {
+  const { message, id, problem } = decoded;
+  return {
+    partition: message.partition,
+    offset: message.offset,
+    timestampMs: message.timestampMs,
+    tombstone: false,
+    aborted: false,
+    filtered: false,
+    id,
+    eventMs: null,
+    digest: 0,
+    misfit: null,
+    values: null,
+    preview: keepContent ? shown(decoded, recorder) : null,
+    ...(problem && { change: { kind: problem } }),
+  };
+}
+
+export interface RowReading {
+  title: string;
+  spans: Spans;
+  /** Given each message that the adapter would read. It answers with the rows that are worth showing as evidence. */
+  visit: (rows: DecodedRow[], flat: FlatMessage | null) => DecodedRow[];
+}
+
+/** Reads messages and decodes them. The adapter reads only committed transactions. */
+export async function readRows(
+  collection: Collection,
+  target: IndexTarget,
+  { title, spans, visit }: RowReading,
+): Promise<Observed<{ read: Map<number, Span[]>; problems: string[] }>> {
+  const { topic, recorder } = collection;
+  if (!topic) return gap("The topic is not known.", "Name it in `kafka.topic`.");
+  const take = (message: FetchedRecord): DecodedRow[] => {
+    if (message.aborted || message.value === null) return [];
+    const flat = decodeMessage(message.value);
+    if (typeof flat !== "string") return visit(rowsIn(message, flat, collection, target), flat);
+    return visit([{ message, table: null, id: null, stamp: null, row: null, idColumn: null, problem: flat }], null);
+  };
+  return topic.read({
+    title,
+    spans,
+    columns: ["partition", "offset", "timestamp", "rows", "ids", "first row"],
+    visit: (message) => {
+      const rows = take(message);
+      const [first] = rows;
+      if (!first) return null;
+      return () => {
+        const ids = rows.flatMap(({ id }) => id ?? []).slice(0, 50);
+        const { partition, offset, timestampMs } = message;
+        return [partition, offset, timestampMs, rows.length, ids.join(" "), shown(first, recorder).value];
+      };
+    },
+  });
+}

@@ -1,0 +1,152 @@
+import type { Case } from "@/lib/core/case";
+import { reasonOf, type Fate } from "@/lib/core/classification";
+import { code, countOf, offsetsPhrase } from "@/lib/core/phrases";
+import { couldNotRead, type Draft, type Rule } from "@/lib/core/stage";
+import type { Sighting } from "@/lib/model/facts/row-change";
+import type { Doubt } from "@/lib/model/facts/search-index";
+import { distinct, groupBy } from "@/lib/model/grouping";
+import { evidenceOf, valueOf } from "@/lib/model/observed";
+import { listed } from "@/lib/wording/count";
+import { isRow } from "../classify/window";
+
+const RUN_AGAIN = "Run the investigation again.";
+
+function columnsSeenAs({ entries }: Case, fate: Fate, ...sightings: Sighting[]): string {
+  const columns = entries.flatMap(({ record, ruling }) =>
+    ruling.fate === fate && isRow(record)
+      ? [...record.change.columns].filter(([, own]) => sightings.includes(own))
+      : [],
+  );
+  return listed(distinct(columns.map(([column]) => code(column))));
+}
+
+function tablesPhrase({ scope, facts }: Case): string {
+  const { database = null, table = null } = scope.index ?? {};
+  const named = [database, table].filter((part) => part !== null).join(".");
+  const seen = `messages are of ${listed(valueOf(facts.documents)?.tables.map(code) ?? [])}.`;
+  return named ? `The config names ${code(named)}, and the ${seen}` : `The ${seen}`;
+}
+
+/** What there is to say beyond the fate's own sentence. */
+function doubtOf(fate: Fate, investigated: Case): Partial<Doubt> {
+  const { facts } = investigated;
+  const documents = valueOf(facts.documents);
+  switch (fate) {
+    case "packet":
+      return {
+        remedy: "Set `canal.mq.flatMessage = true` on the canal server and `flatMessage: true` on the adapter.",
+      };
+    case "not-flat":
+      return { remedy: "Check that `kafka.topic` is canal's topic, and find out what else writes to it." };
+    case "message-unread":
+      return facts.records.ok
+        ? (facts.records.value.shortfall ?? {
+            remedy: "Start the window after the oldest message that Kafka still holds.",
+          })
+        : facts.records;
+    case "unsure-table":
+      return {
+        reason: tablesPhrase(investigated),
+        remedy:
+          "Name the index's own in `canal.database` and `canal.table`. If they are right, widen the window to a row of it.",
+      };
+    case "no-id":
+      return {
+        remedy:
+          "Name the column that becomes `_id` in `identity`. An id that is made of several columns cannot be checked.",
+      };
+    case "masked-id":
+      return { remedy: "A run stores ids. Take that column out of `masked`." };
+    case "document-unread":
+      return documents?.doubt ?? documents?.failure ?? {};
+    case "no-field":
+      return valueOf(facts.index)?.source === "off"
+        ? {
+            reason: "The index keeps no `_source`.",
+            remedy: "Turn `_source` on. Until then only inserts and deletes can be checked.",
+          }
+        : {
+            reason: `No document has a field for ${columnsSeenAs(investigated, fate, "unmatched")}.`,
+            remedy:
+              "Name each one's field in `canal.fields`, or list it in `canal.ignore` if the adapter does not copy it.",
+          };
+    case "other-value":
+      return {
+        reason: `That is so for ${columnsSeenAs(investigated, fate, "other", "either")}. An earlier update may be lost too, or something else writes the field.`,
+        remedy: "Start the window earlier. If the adapter computes the field, list its column in `canal.ignore`.",
+      };
+    case "other-document": {
+      const columns = investigated.entries.flatMap(({ record, ruling }) =>
+        ruling.fate === fate && isRow(record) ? record.change.unshown : [],
+      );
+      return {
+        reason: `That is so for ${listed(distinct(columns).map(code))}. It may be an older document, or one that an upsert made from an UPDATE.`,
+        remedy:
+          "Compare these ids with the table. If the adapter computes the field, list its column in `canal.ignore`.",
+      };
+    }
+    case "later-unshown":
+      return { remedy: "Compare these ids with the table." };
+    case "later-unread":
+      return (
+        documents?.laterUnread ?? { remedy: "Compare these ids with the table, since binary messages follow them." }
+      );
+    case "later-in-flight":
+      return { remedy: "Run again once the adapter has caught up." };
+    case "unordered":
+      return { remedy: "Set `canal.mq.partitionHash` to the table's key, and compare these ids with the table." };
+    default:
+      return { remedy: "See what the offsets stage could not read." };
+  }
+}
+
+export const undecided: Rule = {
+  id: "index.undecided",
+  check: (investigated) => {
+    const { facts, segments, incomplete } = investigated;
+    const open = segments.filter(({ bucket }) => bucket === "unknown");
+    const evidence = evidenceOf(facts.documents, facts.index, facts.records);
+    const drafts = [...groupBy(open, ({ fate }) => fate)].map(([fate, own]): Draft => {
+      const { reason, remedy = RUN_AGAIN } = doubtOf(fate, investigated);
+      return {
+        effect: "unknown",
+        label: `${countOf(open)} undecided`,
+        summary: `${countOf(own)} could not be checked`,
+        detail: [fate === "document-unread" && reason ? null : reasonOf({ fate }), reason, `See ${offsetsPhrase(own)}.`]
+          .filter(Boolean)
+          .join(" "),
+        nextStep: remedy,
+        evidence,
+      };
+    });
+    if (drafts.length > 0 || !incomplete) return drafts;
+    return {
+      effect: "unknown",
+      label: "Only partly checked",
+      summary: "Part of the window was not checked against the index",
+      detail: "Some of its messages could not be read, so their rows are not known.",
+      nextStep: valueOf(facts.records)?.shortfall?.remedy ?? "See what the Kafka stage could not read.",
+      evidence,
+    };
+  },
+};
+
+export const unreadable: Rule = {
+  id: "index.unreadable",
+  check: ({ facts }) => {
+    if (!facts.index.ok) return couldNotRead("The index", facts.index, "now");
+    if (!facts.documents.ok) return couldNotRead("The window's rows", facts.documents);
+    const { doubt } = facts.documents.value;
+    if (!doubt) return null;
+    const exists = facts.index.value.indices.length > 0;
+    return {
+      effect: "unknown",
+      when: "now",
+      label: exists ? "Cannot look up by id" : "No such index",
+      summary: exists ? "The rows' documents cannot be found by their ids" : "The index was not found",
+      detail: doubt.reason,
+      nextStep: doubt.remedy,
+      evidence: evidenceOf(facts.index, facts.documents),
+    };
+  },
+};

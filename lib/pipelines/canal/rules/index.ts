@@ -1,0 +1,93 @@
+import type { Fate } from "@/lib/core/classification";
+import { code } from "@/lib/core/phrases";
+import type { Rule, StageDefinition } from "@/lib/core/stage";
+import { distinct } from "@/lib/model/grouping";
+import { evidenceOf, valueOf } from "@/lib/model/observed";
+import { agree, formatCount, listed, plural } from "@/lib/wording/count";
+import { idsOf, lostAfter, lostIn, orphansIn } from "../classify/losses";
+import { mappingConflict } from "./conflicts";
+import { undecided, unreadable } from "./coverage-gaps";
+
+export { adapterStage } from "./adapter";
+
+const WRONGS: [Fate, name: string, one: string, many: string][] = [
+  ["document-absent", "Missing", "is missing", "are missing"],
+  ["document-stale", "With an old value", "has an old value", "have old values"],
+  ["document-kept", "Not deleted", "was not deleted", "were not deleted"],
+  [
+    "document-orphaned",
+    "Under an old id, which the adapter never removes",
+    "is left under an old id",
+    "are left under old ids",
+  ],
+];
+
+const missing: Rule = {
+  id: "index.missing",
+  check: (investigated) => {
+    const lost = lostIn(investigated);
+    if (lost.length === 0) return null;
+    const wrongs = WRONGS.flatMap(([fate, name, one, many]) => {
+      const ids =
+        fate === "document-orphaned"
+          ? orphansIn(investigated)
+          : idsOf(lost.filter(({ ruling }) => ruling.fate === fate));
+      return ids.length > 0
+        ? [{ said: `${plural(ids.length, "document")} ${agree(ids.length, one, many)}`, name, ids }]
+        : [];
+    });
+    const onlyAbsent = lost.every(({ ruling }) => ruling.fate === "document-absent");
+    return {
+      effect: "failing",
+      label: `${plural(idsOf(lost).length, "document")} ${onlyAbsent ? "missing" : "wrong"}`,
+      summary: `In ${code(investigated.scope.index?.name ?? "")}, ${listed(wrongs.map(({ said }) => said))}`,
+      detail: `${wrongs.map(({ name, ids }) => `${name}: ${listed(ids.map(code), 5)}.`).join(" ")} The index was read in real time, so a refresh will change nothing, and no later row explains it.`,
+      nextStep: "Follow the recovery plan. Do not replay the messages: they would overwrite newer documents.",
+      evidence: evidenceOf(investigated.facts.documents, investigated.facts.records),
+    };
+  },
+};
+
+const lostLater: Rule = {
+  id: "index.lost-later",
+  check: (investigated) => {
+    const later = lostAfter(investigated);
+    if (later.length === 0) return null;
+    return {
+      effect: "warning",
+      label: "Lost after the window",
+      summary: `${plural(later.length, "row")} after the window ${agree(later.length, "was", "were")} not applied to the index`,
+      detail: `So these documents of the window's rows are wrong now: ${listed(distinct(later.map(({ id }) => code(id ?? ""))), 10)}. Later rows with other ids were not checked.`,
+      nextStep: "Run again on a window that ends now.",
+      evidence: evidenceOf(investigated.facts.documents, investigated.facts.records),
+    };
+  },
+};
+
+const wiped: Rule = {
+  id: "index.table-wiped",
+  check: ({ facts }) => {
+    const wipes = valueOf(facts.documents)?.wipes ?? [];
+    if (wipes.length === 0) return null;
+    return {
+      effect: "warning",
+      label: "Table emptied",
+      summary: `The window has ${listed(distinct(wipes.map(({ statement, table }) => `a ${statement} of ${code(table)}`)))}`,
+      detail: "The adapter ignores DDL, so it deletes none of the documents of the rows that this removed.",
+      nextStep: "Unless that has been done since, empty the index and load it again with the adapter's ETL.",
+      evidence: evidenceOf(facts.records),
+    };
+  },
+};
+
+export const indexStage: StageDefinition = {
+  id: "index",
+  rules: [missing, mappingConflict, unreadable, undecided, lostLater, wiped],
+  readings: ({ facts }) => [facts.documents, facts.index],
+  describe: ({ facts }) => {
+    const { lookedUp = 0, found = 0 } = valueOf(facts.documents) ?? {};
+    return lookedUp === 0
+      ? { headline: "No document to check", note: "" }
+      : { headline: "Up to date", note: `${formatCount(found)} of ${plural(lookedUp, "id")} found` };
+  },
+};

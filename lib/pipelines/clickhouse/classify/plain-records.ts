@@ -1,0 +1,76 @@
+import { positionIn } from "@/lib/core/consumer-position";
+import type { Facts } from "@/lib/model/facts";
+import type { PlainRun, TopicRecord } from "@/lib/model/facts/records";
+import { byPartition } from "@/lib/model/grouping";
+import { valueOf } from "@/lib/model/observed";
+import type { Scope } from "@/lib/model/scope";
+import { minOffset, spanAt, subtract, type Span } from "@/lib/model/span";
+import { blindSpotFinder, type BlindSpot } from "../ledger/coverage-gaps";
+
+type ByPartition = Map<number, Span[]>;
+
+/** Why finding a record's one row is all there is to know: the logs vouch for it, or have nothing to say of it. */
+export type Footing = "vouched" | BlindSpot;
+
+/**
+ * Says which records are _plain_: once each is known to have exactly one row, in its place, under an id that no other
+ * record has, no ruling depends on anything else about it. A run of those is kept as a count.
+ */
+export class PlainJudge {
+  readonly #written: ByPartition;
+  readonly #irregular: ByPartition;
+  readonly #recalled: ByPartition;
+  readonly #blindSpotFor: (producedMs: number) => BlindSpot | null;
+
+  private constructor(
+    scope: Scope,
+    private readonly facts: Facts,
+  ) {
+    const { written = [], doubtful = [], attempts = [] } = valueOf(facts.ledger) ?? {};
+    this.#written = byPartition(written);
+    this.#irregular = byPartition([...doubtful, ...attempts, ...written.filter(({ times }) => times > 1)]);
+    this.#recalled = byPartition(valueOf(facts.recalled)?.whole);
+    // Where the logs do not say which version such a table has kept, each record's values have to.
+    const comparesValues = facts.ledger.ok && valueOf(facts.table)?.collapses === true;
+    this.#blindSpotFor = comparesValues ? () => null : blindSpotFinder(facts, scope.timezone);
+  }
+
+  /** Null where every record is needed: to trace upstream's ids, or to tell a mirror's repeats. */
+  static of(scope: Scope, facts: Facts): PlainJudge | null {
+    return scope.upstream === "ids" || scope.mirror?.direction === "in" ? null : new PlainJudge(scope, facts);
+  }
+
+  /** The part of the window that can hold plain records. */
+  spansIn(partition: number, window: Span): Span[] {
+    const passed = { ...window, end: minOffset(window.end, positionIn(partition, this.facts) ?? window.end) };
+    const knownUnwritten = subtract(this.#recalled.get(partition) ?? [], this.#written.get(partition) ?? []);
+    return subtract([passed], [...(this.#irregular.get(partition) ?? []), ...knownUnwritten]);
+  }
+
+  /** For a record in those spans. Null where it is not plain. */
+  footingOf({
+    partition,
+    offset,
+    timestampMs,
+  }: Pick<TopicRecord, "partition" | "offset" | "timestampMs">): Footing | null {
+    return spanAt(this.#written.get(partition) ?? [], offset) ? "vouched" : this.#blindSpotFor(timestampMs);
+  }
+}
+
+/** A record that gets the same ruling as each of the run's. */
+export function standInFor(partition: number, { start, firstMs }: PlainRun): TopicRecord {
+  return {
+    partition,
+    offset: start,
+    timestampMs: firstMs,
+    tombstone: false,
+    aborted: false,
+    filtered: false,
+    id: null,
+    eventMs: null,
+    digest: 0,
+    misfit: null,
+    values: null,
+    preview: null,
+  };
+}

@@ -1,0 +1,216 @@
+import { showing } from "@/lib/core/masking/cells";
+import type { Attempt, LedgerEdge, ViewRun, WrittenRange } from "@/lib/model/facts/ledger";
+import { greatest, groupBy, least } from "@/lib/model/grouping";
+import { evidenceOf, mapObserved, observed, type Observed } from "@/lib/model/observed";
+import { compareOffsets, overlapping, unite } from "@/lib/model/span";
+import { errorIn, listAttempts, listLastFailures, MOST_ATTEMPTS, type AttemptSearch } from "./attempts";
+import {
+  insertsSince,
+  onRoute,
+  startedInPeriod,
+  startsWithTopic,
+  tokenFields,
+  type LedgerSubject,
+  type PartitionSpan,
+} from "./insert-rows";
+import { withLogs } from "./logs";
+import { utc, type Row, type Session } from "./session";
+import { readStretch, type StretchRanges } from "./slice-ranges";
+import { instant, sql } from "./sql";
+import { loggedIn, namesInLog, TOKEN } from "./system-logs";
+import { surveyLogs, type Stretch } from "./time-slices";
+
+export { MOST_ATTEMPTS } from "./attempts";
+export type { LedgerSubject, PartitionSpan } from "./insert-rows";
+export { fewSpans } from "./partition-spans";
+
+// One query leaves cores idle while it is planned and while its ranges are merged.
+const STRETCHES_AT_ONCE = 2;
+
+type StretchRead = Extract<Observed<StretchRanges>, { ok: true }>;
+
+export interface LedgerRanges {
+  written: WrittenRange[];
+  irregular: PartitionSpan[];
+  stretches: StretchRead[];
+}
+
+/** Ranges that overlap are cut where their count changes, and their counts added. */
+export function addRanges(ranges: WrittenRange[]): WrittenRange[] {
+  const partitions = [...groupBy(ranges, ({ partition }) => partition)].sort(([a], [b]) => a - b);
+  return partitions.flatMap(([partition, own]) => {
+    const changes = new Map<bigint, number>();
+    for (const { start, end, times } of own) {
+      changes.set(start, (changes.get(start) ?? 0) + times);
+      changes.set(end, (changes.get(end) ?? 0) - times);
+    }
+    const edges = [...changes].filter(([, change]) => change !== 0).sort(([a], [b]) => compareOffsets(a, b));
+    let times = 0;
+    return edges.flatMap(([start, change], index) => {
+      times += change;
+      const end = edges[index + 1]?.[0];
+      return times > 0 && end !== undefined ? [{ partition, start, end, times }] : [];
+    });
+  });
+}
+
+/** Logs only grow, so a closed stretch with as many rows as before has the same ones. */
+function isUnchanged(before: Stretch, now: Stretch): boolean {
+  return now.toMs !== null && JSON.stringify(before) === JSON.stringify(now);
+}
+
+/** The inserts merged into ranges. What an `earlier` reading of the same subject still has right is not read again. */
+export function readRanges(
+  session: Session,
+  subject: LedgerSubject,
+  title = "Offset ledger",
+  earlier?: LedgerRanges,
+): Promise<Observed<LedgerRanges>> {
+  return withLogs(session, ["query", "part"], async (logs) => {
+    const survey = await surveyLogs(session, logs, subject);
+    if (!survey.ok) return survey;
+    const { stretches, spread } = survey.value;
+    const reads: Observed<StretchRanges>[] = [];
+    const waiting = stretches.entries();
+    const work = async (): Promise<void> => {
+      for (const [index, stretch] of waiting) {
+        const known = earlier?.stretches[index];
+        const name = stretches.length > 1 ? `${title} ${index + 1}` : title;
+        const read =
+          known && isUnchanged(known.value.stretch, stretch)
+            ? known
+            : await readStretch(session, { logs, subject, stretch, spread }, name);
+        reads[index] = read;
+        if (reads.some(({ ok }) => !ok)) return;
+      }
+    };
+    await Promise.all(Array.from({ length: STRETCHES_AT_ONCE }, work));
+    const failed = reads.filter((read) => !read.ok)[0];
+    if (failed) return failed;
+    const done = reads.filter((read) => read.ok);
+    const irregular = addRanges(done.flatMap(({ value }) => value.irregular.map((span) => ({ ...span, times: 1 }))));
+    const ranges = {
+      written: addRanges(done.flatMap(({ value }) => value.written)),
+      irregular: irregular.map(({ partition, start, end }) => ({ partition, start, end })),
+      stretches: done,
+    };
+    return observed(ranges, evidenceOf(...done));
+  });
+}
+
+/** Narrows the search for the inserts that touch these spans to the stretches that have any. */
+export function searchIn(ranges: LedgerRanges, subject: LedgerSubject, touching: PartitionSpan[]): AttemptSearch {
+  const wanted = new Map([...groupBy(touching, ({ partition }) => partition)].map(([key, own]) => [key, unite(own)]));
+  const isWanted = (span: PartitionSpan): boolean => overlapping(wanted.get(span.partition) ?? [], span).length > 0;
+  const all = ranges.stretches.map(({ value }) => value);
+  const reaches = all
+    .filter(({ written, irregular }) => written.some(isWanted) || irregular.some(isWanted))
+    .map(({ stretch }) => stretch.reach);
+  const [froms, tos] = [reaches.map(({ fromMs }) => fromMs), reaches.map(({ toMs }) => toMs)];
+  const logged = {
+    fromMs: froms.includes(null) ? null : least(froms),
+    toMs: tos.includes(null) ? null : greatest(tos),
+  };
+  return { subject, touching, logged, reusesIds: all.some(({ reusesIds }) => reusesIds) };
+}
+
+export async function readAttempts(
+  session: Session,
+  subject: LedgerSubject,
+  title: string,
+  touching: PartitionSpan[],
+  which: "all" | "last failures" = "all",
+): Promise<Observed<Attempt[]>> {
+  if (which === "last failures") return listLastFailures(session, { subject, touching }, title);
+  return mapObserved(await listAttempts(session, { subject, touching }, title), ({ attempts }) => attempts);
+}
+
+/** Deleted records took their timestamps with them, so the times of the inserts have to place the window. */
+export function readEdges(
+  session: Session,
+  subject: LedgerSubject,
+  window: { fromMs: number; toMs: number },
+  partitions: number[],
+): Promise<Observed<LedgerEdge[]>> {
+  return withLogs(session, ["query"], (logs) => {
+    const isInsert = sql`
+      ${insertsSince({ ...subject, sinceMs: 0 })}
+      AND ${startedInPeriod(subject)} AND ${startsWithTopic(subject, TOKEN)}
+      AND ${onRoute(subject)}`;
+    const each = sql`
+      WITH ${tokenFields(subject, TOKEN)}
+      SELECT of_topic, kafka_partition, first_offset, last_offset, query_start_time_microseconds AS started, is_initial_query = 1 AS initial
+      FROM ${logs.rows("query", isInsert)}`;
+    // A shard may get its share long after the insert, so shares count only where the inserts themselves are not logged.
+    const after = sql`started >= ${instant(window.toMs)}`;
+    const query = sql`
+      SELECT kafka_partition,
+        maxIfOrNull(last_offset + 1, started < ${instant(window.fromMs)}) AS end_before_window,
+        if(max(initial), minIfOrNull(first_offset, initial AND ${after}), minIfOrNull(first_offset, ${after})) AS first_after_window
+      FROM ${logs.across(each)}
+      WHERE of_topic AND kafka_partition IN (${partitions})
+      GROUP BY kafka_partition ORDER BY kafka_partition`;
+    const offset = (row: Row, name: string): bigint | null => (row.maybe(name) === null ? null : row.offset(name));
+    return session.select({ title: "Window by inserts", sql: query }, (rows) =>
+      rows.map((row) => ({
+        partition: row.number("kafka_partition"),
+        endBeforeWindow: offset(row, "end_before_window"),
+        firstAfterWindow: offset(row, "first_after_window"),
+      })),
+    );
+  });
+}
+
+/** For each partition, the offsets from 0 to the highest that an insert named before that partition's time. */
+export function readInsertedBefore(
+  session: Session,
+  subject: LedgerSubject,
+  timesMs: Map<number, number>,
+): Promise<Observed<PartitionSpan[]>> {
+  return withLogs(session, ["query"], (logs) => {
+    const isInsert = sql`
+      ${insertsSince(subject)}
+      AND ${startedInPeriod({ ...subject, untilMs: greatest([...timesMs.values()]) ?? 0 })} AND ${startsWithTopic(subject, TOKEN)}
+      AND ${onRoute(subject)}`;
+    const each = sql`
+      WITH ${tokenFields(subject, TOKEN)}
+      SELECT of_topic, kafka_partition, last_offset, toUnixTimestamp64Milli(query_start_time_microseconds) AS started_ms
+      FROM ${logs.rows("query", isInsert)}`;
+    const query = sql`
+      SELECT kafka_partition, max(last_offset) AS highest_offset FROM ${logs.across(each)}
+      WHERE of_topic AND started_ms < [${[...timesMs.values()]}][indexOf([${[...timesMs.keys()]}], kafka_partition)]
+      GROUP BY kafka_partition ORDER BY kafka_partition`;
+    return session.select({ title: "Inserts older than the topic", sql: query }, (rows) =>
+      rows.map((row) => ({
+        partition: row.number("kafka_partition"),
+        start: 0n,
+        end: row.offset("highest_offset") + 1n,
+      })),
+    );
+  });
+}
+
+/** The runs of the views that feed the table, where one threw or wrote another number of rows than it read. */
+export function readViewRuns(session: Session, subject: LedgerSubject): Promise<Observed<ViewRun[]>> {
+  return withLogs(session, ["views"], (logs) => {
+    const isIrregular = sql`
+      ${loggedIn(subject)}
+      AND view_target IN (${namesInLog([subject.storage])}) AND (exception_code != 0 OR written_rows != read_rows)`;
+    const each = sql`
+      SELECT ${utc(sql`event_time_microseconds`)} AS time_utc, view_name, read_rows, written_rows, exception_code,
+        substring(exception, 1, 500) AS error_text, initial_query_id AS insert_id
+      FROM ${logs.rows("views", isIrregular)}`;
+    const query = sql`
+      SELECT * FROM ${logs.across(each)}
+      ORDER BY time_utc, insert_id, view_name
+      LIMIT ${MOST_ATTEMPTS}`;
+    return session.select({ title: "View runs", sql: query, cells: showing("view_name") }, (rows) =>
+      rows.map((row) => ({
+        queryId: row.text("insert_id"),
+        view: row.text("view_name"),
+        readRows: row.number("read_rows"),
+        error: row.number("exception_code") === 0 ? null : errorIn(session, row, `${row.text("view_name")}: `),
+      })),
+    );
+  });
+}

@@ -1,0 +1,185 @@
+import { showing } from "@/lib/core/masking/cells";
+import type { LogName } from "@/lib/model/connections";
+import type { NodeLogs, UnloggedParts } from "@/lib/model/facts/ledger";
+import type { TableName } from "@/lib/model/facts/table";
+import { greatest, groupBy } from "@/lib/model/grouping";
+import { evidenceOf, observed, type Observed } from "@/lib/model/observed";
+import { readPartsNotArchived } from "./log-holes";
+import { withLogs, type Logs } from "./logs";
+import { readDownloadsOfUnknownOrigin, type ReplicaPaths } from "./replicas";
+import { NODE_NAME, utc, type Row, type Session } from "./session";
+import { instant, NOTHING, sql, type Sql } from "./sql";
+import { loggedIn, loggedSince, MADE_A_PART, partsOf, second, SYSTEM_LOGS, type Period } from "./system-logs";
+
+export { readArrivals } from "./arrivals";
+
+// An upgrade is a restart, so a renamed log ends a little before its successor begins.
+const LONGEST_HANDOVER_MS = 10 * 60_000;
+
+interface Copy {
+  log: string;
+  oldestMs: number;
+  newestMs: number;
+}
+
+/** A renamed log counts only while it joins up with the next: one from last year says nothing of last week. */
+function unbrokenSince(copies: Copy[]): number | null {
+  const newestFirst = copies.toSorted((a, b) => b.newestMs - a.newestMs);
+  return newestFirst.reduce<number | null>((since, { oldestMs, newestMs }) => {
+    const joins = since === null || newestMs >= since - LONGEST_HANDOVER_MS;
+    return joins ? Math.min(since ?? Infinity, oldestMs) : since;
+  }, null);
+}
+
+/** A TTL deletes at merges and in no order, so a row that has outlived it says nothing of the rows after it. */
+function copyIn(logs: Logs, row: Row): Copy {
+  const [node, log] = [row.text("node"), row.text("log")];
+  const { tables } = logs.system(log.startsWith(SYSTEM_LOGS.query) ? "query" : "part");
+  const keptSinceMs = tables.find((table) => table.node === node && table.name === log)?.keptSinceMs ?? 0;
+  return { log, oldestMs: Math.max(row.ms("oldest"), keptSinceMs), newestMs: row.ms("newest") };
+}
+
+/** An archive's rows are not told apart by node, so its span stands for every node. Its parts show one that it lacks. */
+const ARCHIVED = "(archive)";
+
+function spansQuery(logs: Logs, sinceMs: number | null): Sql {
+  const recent = sinceMs === null ? NOTHING : sql`WHERE ${loggedSince(sinceMs)}`;
+  const span = sql`${utc(sql`min(event_time_microseconds)`)} AS oldest, ${utc(sql`max(event_time_microseconds)`)} AS newest`;
+  const spanOf = (log: LogName): Sql => {
+    const ofCopies = sql`
+      SELECT ${NODE_NAME} AS node, materialize(${logs.system(log).copy}) AS log,
+        ${span}
+      FROM ${logs.system(log).from} ${recent} GROUP BY log`;
+    if (!logs.gathered) return ofCopies;
+    return logs.fromEach(log, (table, isArchive) =>
+      isArchive
+        ? sql`SELECT ${ARCHIVED} AS node, ${SYSTEM_LOGS[log]} AS log, ${span} FROM ${table} ${recent} HAVING count() > 0`
+        : ofCopies,
+    );
+  };
+  const each = sql`
+    ${spanOf("query")}
+    UNION ALL
+    ${spanOf("part")}`;
+  return sql`
+    SELECT node, log, oldest, newest
+    FROM ${logs.across(each)}
+    ORDER BY node, log`;
+}
+
+/** With `sinceMs`, older rows are not read. That is enough to see how far the logs have been flushed. */
+export function readLogSpans(
+  session: Session,
+  nodes: string[],
+  sinceMs: number | null = null,
+): Promise<Observed<NodeLogs[]>> {
+  return withLogs(session, ["query", "part"], (logs) =>
+    session.select(
+      { title: "Log coverage", sql: spansQuery(logs, sinceMs), live: true, cells: showing("node") },
+      (rows) => {
+        const byNode = groupBy(rows, (row) => row.text("node"));
+        return nodes.map((node) => {
+          const copies = (log: string, holders = [node, ARCHIVED]): Copy[] =>
+            holders
+              .flatMap((holder) => byNode.get(holder) ?? [])
+              .map((row) => copyIn(logs, row))
+              .filter((copy) => copy.log.startsWith(log));
+          // Another node's rows in the archive say nothing of how far this one has flushed.
+          const own = copies("query_log", [node]);
+          return {
+            node,
+            queryLogSinceMs: unbrokenSince(copies("query_log")),
+            queryLogUntilMs: greatest((own.length > 0 ? own : copies("query_log")).map(({ newestMs }) => newestMs)),
+            partLogSinceMs: unbrokenSince(copies("part_log")),
+            ...(logs.gathered && {
+              archive: { query: logs.nameOf("query"), part: logs.nameOf("part"), remedy: logs.remedy },
+            }),
+          };
+        });
+      },
+    ),
+  );
+}
+
+export function readUnloggedParts(
+  session: Session,
+  storage: TableName,
+  period: Period,
+  paths: ReplicaPaths = null,
+): Promise<Observed<UnloggedParts>> {
+  return withLogs(session, ["part"], async (logs) => {
+    const [held, fetched] = await Promise.all([
+      (logs.gathered ? readPartsNotArchived : readPartsNotLogged)(session, logs, storage, period),
+      paths && readDownloadsOfUnknownOrigin(session, logs, { storage, paths }, period),
+    ]);
+    if (!held.ok) return held;
+    const { lastMs, mayAwaitFlush } = held.value;
+    if (!fetched) return observed({ lastMs, mayAwaitFlush }, held.evidence);
+    if (!fetched.ok) return fetched;
+    const downloaded = (fetched.value.lastMs ?? 0) > (lastMs ?? 0);
+    const parts: UnloggedParts = {
+      lastMs: greatest([lastMs, fetched.value.lastMs]),
+      mayAwaitFlush: mayAwaitFlush || fetched.value.mayAwaitFlush,
+      ...(downloaded && { downloaded }),
+    };
+    return observed(parts, downloaded ? evidenceOf(fetched, held) : evidenceOf(held, fetched));
+  });
+}
+
+/**
+ * A server that is killed keeps its parts and loses the log rows that it had not flushed. Such a part is still in
+ * system.parts, or a later merge names it. One that is newer than the log's last row may only be waiting for a flush.
+ */
+function readPartsNotLogged(
+  session: Session,
+  logs: Logs,
+  storage: TableName,
+  period: Period,
+): Promise<Observed<UnloggedParts>> {
+  const partLog = logs.system("part").from;
+  const inPeriod = sql`event_time_microseconds BETWEEN ${second(period.sinceMs)} AND ${instant(period.untilMs)}`;
+  const held = sql`
+    FROM system.parts WHERE ${partsOf(storage)} AND rows > 0
+      AND modification_time BETWEEN ${instant(period.sinceMs)} AND ${instant(period.untilMs)}`;
+  // A set of the names of all parts would take memory for each. An insert's part is named by its block number, and a
+  // bitmap holds millions of those.
+  const mergedAndNeverMade = sql`
+    SELECT concat(partition, '_', toString(block), '_', toString(block), '_0') FROM (
+      WITH splitByChar('_', name) AS fields, toUInt64OrZero(fields[2]) AS number
+      SELECT fields[1] AS partition,
+        bitmapAndnot(groupBitmapStateIf(number, place > 1), groupBitmapStateIf(number, place = 1)) AS blocks
+      FROM (
+        SELECT arrayPushFront(if(${inPeriod}, merged_from, []), if(${MADE_A_PART}, part_name, '')) AS names
+        FROM ${partLog} WHERE ${partsOf(storage)} AND (${MADE_A_PART} OR notEmpty(merged_from))
+      ) ARRAY JOIN names AS name, arrayEnumerate(names) AS place
+      WHERE length(fields) = 4 AND fields[4] = '0'
+      GROUP BY partition
+    ) ARRAY JOIN bitmapToArray(blocks) AS block`;
+  const each = sql`
+    SELECT ${NODE_NAME} AS node, part, seen,
+      seen >= now() - uptime()
+        AND seen >= (SELECT max(event_time) FROM ${partLog} WHERE ${loggedSince(period.sinceMs)}) AS recent
+    FROM (
+      SELECT name AS part, modification_time AS seen ${held}
+        AND name NOT IN (
+          SELECT part_name FROM ${partLog}
+          WHERE ${partsOf(storage)} AND ${MADE_A_PART} AND part_name IN (SELECT name ${held})
+        )
+      UNION ALL
+      SELECT arrayJoin(merged_from) AS part, event_time AS seen FROM ${partLog}
+      WHERE ${loggedIn(period)}
+        AND ${partsOf(storage)} AND part IN (
+          ${mergedAndNeverMade}
+        )
+    )`;
+  const query = sql`
+    SELECT node, part, ${utc(sql`min(seen)`)} AS seen_utc, min(recent) AS may_await_flush
+    FROM ${session.onEveryNode(each)}
+    GROUP BY node, part ORDER BY seen_utc DESC, node, part
+    LIMIT 100`;
+  return session.select({ title: "Unlogged parts", sql: query, live: true }, (rows) => ({
+    // The times are in whole seconds.
+    lastMs: rows[0] ? rows[0].ms("seen_utc") + 999 : null,
+    mayAwaitFlush: rows.some((row) => row.text("may_await_flush") === "1"),
+  }));
+}

@@ -1,0 +1,197 @@
+import { asItIs, type CellRules } from "@/lib/core/masking/cells";
+import { joinId, splitId, type IdColumn } from "@/lib/kafka/identity/id-columns";
+import { MASKED } from "@/lib/model/evidence";
+import type { SinkRows } from "@/lib/model/facts/records";
+import type { TableName } from "@/lib/model/facts/table";
+import { groupBy, sumOf } from "@/lib/model/grouping";
+import { mapObserved, type Observed } from "@/lib/model/observed";
+import type { ReplicaPaths } from "./replicas";
+import { NODE_NAME, type Row, type Session } from "./session";
+import { identifier, sql, tableIdentifier, type Sql, type SqlValue } from "./sql";
+
+// ClickHouse refuses a statement over 256 KiB, and a read-only user cannot raise that.
+const LONGEST_ID_LIST_BYTES = 160_000;
+const MOST_IDS_PER_QUERY = 8000;
+
+export interface LookupSubject {
+  storage: TableName;
+  idColumns: IdColumn[];
+  timeColumn: string | null;
+  /** False where only the server that answers the address has the table. */
+  everyNode: boolean;
+  replicaPaths: ReplicaPaths;
+  /** False where each replica was written to on its own, and so numbers its own blocks. */
+  sharesBlocks: boolean;
+  /** Whether a row that only some replicas have may be one that the others have removed. */
+  removalMayLag: boolean;
+}
+
+// For a Date column this is the day's first instant in UTC.
+export const millisecondsOf = (column: string): Sql =>
+  sql`toUnixTimestamp64Milli(toDateTime64(${identifier(column)}, 3, 'UTC'))`;
+
+/** A column whose values can be written as literals is compared as it is, so that its index is used. */
+export function comparable({ name, kind }: IdColumn): Sql {
+  if (kind === "time") return millisecondsOf(name);
+  return kind === "other" ? sql`toString(${identifier(name)})` : identifier(name);
+}
+
+function literal(id: string, columns: IdColumn[]): SqlValue {
+  const parts = splitId(id, columns.length).map((part, index) => {
+    const kind = columns[index]?.kind;
+    return kind === "integer" || kind === "time" ? BigInt(part) : part;
+  });
+  return parts.length === 1 ? parts : sql`(${parts})`;
+}
+
+export function inQuerySizedLots(ids: Iterable<string>): string[][] {
+  const lots: string[][] = [];
+  let bytes = Infinity;
+  for (const id of ids) {
+    // At worst, escaping makes a character four times as long.
+    const size = (/^[\w -]*$/.test(id) ? id.length : 4 * Buffer.byteLength(id)) + 6;
+    if (bytes + size > LONGEST_ID_LIST_BYTES || lots.at(-1)?.length === MOST_IDS_PER_QUERY) {
+      lots.push([]);
+      bytes = 0;
+    }
+    lots.at(-1)?.push(id);
+    bytes += size;
+  }
+  return lots;
+}
+
+/**
+ * Always true, and keeps a condition out of the query condition cache. That cache can hand one user the misses of another
+ * whose row policy hid the rows, and under `readonly = 1` no setting turns it off.
+ */
+export const UNCACHED: Sql = sql`rand() >= 0`;
+
+export const inPartitions = (ids: string[] | null): Sql => (ids === null ? sql`1` : sql`_partition_id IN (${ids})`);
+
+/** Replicas give a block the same number, and a part's name says which blocks it holds. */
+export const blockOfRow = ({ sharesBlocks }: LookupSubject, end: "first" | "last"): Sql =>
+  sharesBlocks ? sql`toInt64(splitByChar('_', _part)[${end === "first" ? 2 : 3}])` : sql`materialize(toInt64(0))`;
+
+export function hasRows(
+  session: Session,
+  subject: LookupSubject,
+  partitionIds: string[] | null,
+): Promise<Observed<boolean>> {
+  const each = sql`SELECT 1 AS \`has a row\` FROM ${tableIdentifier(subject.storage)} WHERE ${inPartitions(partitionIds)} AND ${UNCACHED} LIMIT 1`;
+  const query = subject.everyNode ? sql`SELECT * FROM ${session.onEveryNode(each)} LIMIT 1` : each;
+  return session.select({ title: "Any row at all", sql: query }, (rows) => rows.length > 0);
+}
+
+// The aliases have spaces so that no column of the table is likely to be shadowed by one.
+const aliasOf = (column: string): string => `${column} as text`;
+
+/** Groups the rows that have these ids by id and by `shown`, which maps an alias to its expression. */
+function selectByIds(
+  session: Session,
+  subject: LookupSubject,
+  query: { title: string; ids: string[]; partitionIds: string[] | null; shown: [string, Sql][]; cells?: CellRules },
+): Promise<Observed<Map<string, Row[]>>> {
+  const { idColumns } = subject;
+  const idAliases = idColumns.map(({ name }) => aliasOf(name));
+  const shown = [
+    ...idColumns.map((column): [string, Sql] => [aliasOf(column.name), sql`toString(${comparable(column)})`]),
+    ...query.shown,
+  ];
+  const each = sql`
+    SELECT ${shown.map(([alias, expression]) => sql`${expression} AS ${identifier(alias)}`)}, count() AS \`row count\`
+    FROM ${tableIdentifier(subject.storage)}
+    PREWHERE (${idColumns.map(comparable)}) IN (${query.ids.map((id) => literal(id, idColumns))}) AND ${UNCACHED}
+    WHERE ${inPartitions(query.partitionIds)}
+    GROUP BY ALL`;
+  const text = sql`
+    ${subject.everyNode ? sql`SELECT * FROM ${session.onEveryNode(each)}` : each}
+    ORDER BY ${shown.map(([alias]) => identifier(alias))}`;
+  const cells: CellRules = (alias) => (idAliases.includes(alias) ? asItIs : query.cells?.(alias));
+  return session.select({ title: query.title, sql: text, cells }, (rows) =>
+    groupBy(rows, (row) => joinId(idAliases.map((alias) => row.text(alias)))),
+  );
+}
+
+/** `partitionIds` null searches the whole table. The answer has only the ids that were found. */
+export async function lookUp(
+  session: Session,
+  subject: LookupSubject,
+  ids: string[],
+  partitionIds: string[] | null,
+  title: string,
+): Promise<Observed<Map<string, SinkRows[]>>> {
+  const time: [string, Sql][] =
+    subject.timeColumn === null ? [] : [["event time ms", millisecondsOf(subject.timeColumn)]];
+  const shown: [string, Sql][] = [["table partition", sql`_partition_id`], ...time, ["on node", NODE_NAME]];
+  if (subject.replicaPaths)
+    shown.push(["first block", blockOfRow(subject, "first")], ["last block", blockOfRow(subject, "last")]);
+  const found = await selectByIds(session, subject, { title, ids, partitionIds, shown });
+  return mapObserved(found, (byId) => new Map([...byId].map(([id, own]) => [id, countOnce(own, subject)])));
+}
+
+/** For each id, the text of these columns in each of its rows. */
+export async function readValues(
+  session: Session,
+  subject: LookupSubject,
+  ids: string[],
+  partitionIds: string[],
+  columns: string[],
+): Promise<Observed<Map<string, Map<string, string>[]>>> {
+  const others = columns.filter((column) => !subject.idColumns.some(({ name }) => name === column));
+  const shown = others.map((column): [string, Sql] => [aliasOf(column), sql`toString(${identifier(column)})`]);
+  const found = await selectByIds(session, subject, {
+    title: "Rows of unwritten records' ids",
+    ids,
+    partitionIds,
+    shown,
+    // A row of an older record can hold a masked value in any column, and its record is not there to say which.
+    cells: (alias) => (others.some((column) => aliasOf(column) === alias) ? () => MASKED : undefined),
+  });
+  const valuesIn = (row: Row): Map<string, string> =>
+    new Map(columns.map((column) => [column, row.text(aliasOf(column))]));
+  return mapObserved(found, (byId) => new Map([...byId].map(([id, own]) => [id, own.map(valuesIn)])));
+}
+
+/**
+ * Replicas that lag may each have a copy that the others lack. Their parts either hold other blocks, and so other rows, or
+ * one was merged from the other.
+ */
+function countInShard(rows: Row[]): number {
+  const parts = rows
+    .map((row) => ({
+      first: row.number("first block"),
+      last: row.number("last block"),
+      count: row.number("row count"),
+    }))
+    .sort((a, b) => a.first - b.first || b.last - a.last || b.count - a.count);
+  let [count, reached] = [0, -1];
+  for (const part of parts) {
+    if (part.last <= reached) continue;
+    count += part.count;
+    reached = part.last;
+  }
+  return count;
+}
+
+/** Adds up the shards, and counts a row once however many replicas hold it. */
+function countOnce(rows: Row[], { timeColumn, replicaPaths }: LookupSubject): SinkRows[] {
+  const copyOf = (node: string): string => (replicaPaths ? (replicaPaths.get(node) ?? "") : node);
+  const timeOf = (row: Row): string | null => (timeColumn === null ? null : row.maybe("event time ms"));
+  const countOf = (own: Row[]): number => sumOf(own, (row) => row.number("row count"));
+  return [...groupBy(rows, (row) => `${row.text("table partition")} ${timeOf(row) ?? ""}`).values()].flatMap((same) => {
+    const [first] = same;
+    if (!first) return [];
+    const shards = groupBy(same, (row) => copyOf(row.text("on node")));
+    const lacksSome = ([node, path]: [string, string]): boolean => {
+      const shard = shards.get(path) ?? [];
+      return countOf(shard.filter((row) => row.text("on node") === node)) < countInShard(shard);
+    };
+    const time = timeOf(first);
+    return {
+      partitionId: first.text("table partition"),
+      eventMs: time === null ? null : Number(time),
+      count: sumOf([...shards.values()], replicaPaths ? countInShard : countOf),
+      ...(replicaPaths && [...replicaPaths].some(lacksSome) && { onSomeReplicas: true }),
+    };
+  });
+}

@@ -1,0 +1,116 @@
+import { HOLDS_NO_CONTENT } from "@/lib/core/masking/cells";
+import type { ServerNode, ServerNodes } from "@/lib/model/facts/table";
+import { evidenceOf, gap, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { LOOSE_SETTINGS, modesThatCutShort } from "./overflow";
+import { NODE_NAME, utc, type Session } from "./session";
+import { sql } from "./sql";
+import { ownCluster, readClusters } from "./topology";
+import { isSupported, tooOld } from "./version";
+
+export const IF_ALONE = "If the server at the address has the whole table, write `cluster: none` on the connection.";
+
+// An unknown function or format, in the words of any version.
+const LACKS_WHAT_IS_ASKED = /\bCode: (46|73)\b|\((46|73)\)/;
+
+export interface Server {
+  name: string;
+  zone: string;
+  skipsDeadNodes: boolean;
+  /** Whether a query goes on after Rowtrace has hung up. A user with `readonly = 1` cannot ask for it to be stopped. */
+  outlivesClient: boolean;
+}
+
+/** The first query. It carries no settings, since it finds out which ones this user may send. */
+export async function greet(session: Session): Promise<Observed<Server>> {
+  const query = sql`
+    SELECT ${NODE_NAME} AS node, version() AS version, timezone() AS timezone,
+      toUInt8(getSetting('skip_unavailable_shards')) AS skips_dead_nodes, toUInt8(getSetting('readonly')) AS readonly,
+      toUInt8(getSetting('cancel_http_readonly_queries_on_client_close')) AS stops_on_close,
+      ${LOOSE_SETTINGS} AS limits`;
+  const server = await session.select({ title: "Server", sql: query, cells: HOLDS_NO_CONTENT, live: true }, ([row]) => {
+    if (!row) throw new Error("ClickHouse answered with no row.");
+    if (!isSupported(row.text("version"))) throw tooOld(row.text("version"));
+    session.useSettingsFor(row.number("readonly"), modesThatCutShort(row.text("limits")));
+    return {
+      name: row.text("node"),
+      zone: row.text("timezone"),
+      skipsDeadNodes: row.text("skips_dead_nodes") === "1",
+      outlivesClient: row.number("readonly") === 1 && row.text("stops_on_close") !== "1",
+    };
+  });
+  if (server.ok || !LACKS_WHAT_IS_ASKED.test(server.reason)) return server;
+  const { message, remedy } = tooOld(null);
+  return gap(message, remedy, server.evidence);
+}
+
+function callRoll(session: Session): Promise<Observed<ServerNode[]>> {
+  const each = sql`
+    SELECT ${NODE_NAME} AS node, ${utc(sql`now64(3)`)} AS now, ${utc(sql`now() - uptime()`)} AS started
+    FROM system.one`;
+  const query = sql`
+    SELECT node, now, started
+    FROM ${session.onEveryNode(each)}
+    ORDER BY node`;
+  return session.select({ title: "Nodes", sql: query, live: true }, (rows) =>
+    rows.map((row) => ({ name: row.text("node"), nowMs: row.ms("now"), startedMs: row.ms("started") })),
+  );
+}
+
+/**
+ * Finds out which nodes answer, and sets the session to ask those from now on. `spreadOver` is a Distributed table's
+ * cluster. Where none is named the server's own is taken, or what a load balancer sent to another shard would look lost.
+ */
+export async function readNodes(
+  session: Session,
+  server: Server,
+  spreadOver: string | null,
+): Promise<Observed<ServerNodes>> {
+  const named = spreadOver ?? session.connection.cluster;
+  if (named !== null || session.connection.oneNode) return readNodesOf(session, server, named);
+
+  const clusters = await readClusters(session, null);
+  if (!clusters.ok) {
+    if (!clusters.reason.includes("ACCESS_DENIED")) return clusters;
+    session.recorder.forget(clusters);
+    return mapObserved(await readNodesOf(session, server, null), (nodes) => ({ ...nodes, clustersHidden: true }));
+  }
+  const called = await readNodesOf(session, server, ownCluster(clusters.value)?.name ?? null);
+  const nodes = { ...called, evidence: evidenceOf(called, clusters) };
+  if (!nodes.ok || nodes.value.shortfall === null) return nodes;
+  const remedy = `${nodes.value.remedy ?? "Bring the node back and run again."} ${IF_ALONE}`;
+  return { ...nodes, value: { ...nodes.value, remedy } };
+}
+
+async function readNodesOf(session: Session, server: Server, cluster: string | null): Promise<Observed<ServerNodes>> {
+  session.cluster = cluster;
+  const whole = await callRoll(session);
+  if (cluster === null || (whole.ok && (session.sets("skip_unavailable_shards") || !server.skipsDeadNodes))) {
+    if (whole.ok) session.reach = `${whole.value.length} of ${whole.value.length} nodes`;
+    return mapObserved(whole, (answered) => ({ cluster, answered, shortfall: null }));
+  }
+
+  let roll = whole;
+  if (!roll.ok && session.sets("skip_unavailable_shards")) {
+    session.skipsDeadNodes = true;
+    roll = await callRoll(session);
+  }
+  if (!roll.ok) {
+    session.cluster = null;
+    roll = await callRoll(session);
+  }
+  if (!roll.ok) return roll;
+
+  const query = sql`
+    SELECT shard_num, replica_num, host_name, port FROM system.clusters WHERE cluster = ${cluster} ORDER BY 1, 2`;
+  const listed = await session.select({ title: "Cluster", sql: query }, (rows) => rows.length);
+  const expected = valueOf(listed) ?? 0;
+  const answered = roll.value;
+  session.reach = `${answered.length} of ${expected > 0 ? expected : "the"} nodes`;
+  const complete = session.cluster !== null && answered.length === expected;
+  const shortfall = `Only ${session.reach} of cluster ${cluster} answered.${whole.ok ? "" : ` ${whole.reason}`}`;
+  // No node is down where the cluster is denied or misnamed.
+  const mends = !whole.ok &&
+    /ACCESS_DENIED|CLUSTER_DOESNT_EXIST|BAD_GET/.test(whole.reason) && { remedy: whole.remedy };
+  const nodes = complete ? { cluster, answered, shortfall: null } : { cluster, answered, shortfall, ...mends };
+  return observed(nodes, evidenceOf(whole, roll, listed));
+}

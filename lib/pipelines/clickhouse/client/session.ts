@@ -1,0 +1,245 @@
+import { Agent } from "node:https";
+import { ClickHouseLogLevel, createClient, type ClickHouseClient, type ClickHouseSettings } from "@clickhouse/client";
+import { z } from "zod";
+import type { Call, Recorder } from "@/lib/core/evidence/recorder";
+import { PlainError, SourceError } from "@/lib/core/evidence/source-error";
+import type { CellRules } from "@/lib/core/masking/cells";
+import { readBody } from "@/lib/core/net/response-body";
+import { learnTlsSecrets, tlsOptions } from "@/lib/core/net/tls";
+import type { Observed } from "@/lib/model/observed";
+import type { ClickHouseConnection } from "@/lib/model/pipeline";
+import { asForm, type Attachment } from "./attachment";
+import { ANOTHER_NODE, explain, isFromAnotherNode, refusedSettings } from "./errors";
+import type { PartitionAliases } from "./masking";
+import { cannotBeTrusted } from "./overflow";
+import { sql, type Sql } from "./sql";
+
+const LARGEST_ANSWER_BYTES = 96 * 2 ** 20;
+// With three nodes behind a balancer that picks at random, one query in 3,000 fails to reach its node.
+const MOST_TRIES_FOR_A_NODE = 20;
+const NULL_TEXT = "ᴺᵁᴸᴸ";
+
+// Every value comes as text: whether 64-bit numbers are quoted in the other JSON formats depends on the version.
+const answerSchema = z.object({
+  meta: z.array(z.object({ name: z.string() })),
+  data: z.custom<(string | null)[][]>(Array.isArray),
+  exception: z.string().optional(),
+});
+
+export interface Query {
+  title: string;
+  sql: Sql;
+  live?: boolean;
+  cells?: CellRules;
+  attachment?: Attachment;
+}
+
+export class Row {
+  constructor(
+    private readonly columns: Map<string, number>,
+    private readonly cells: (string | null)[],
+  ) {}
+
+  maybe(name: string): string | null {
+    const index = this.columns.get(name);
+    if (index === undefined) throw new Error(`ClickHouse's answer has no column ${name}.`);
+    return this.cells[index] ?? null;
+  }
+  text(name: string): string {
+    return this.maybe(name) ?? "";
+  }
+  number(name: string): number {
+    return Number(this.text(name));
+  }
+  offset(name: string): bigint {
+    return BigInt(this.text(name));
+  }
+  /** For a column made with `utc`. */
+  ms(name: string): number {
+    return Date.parse(`${this.text(name).replace(" ", "T")}Z`);
+  }
+  maybeMs(name: string): number | null {
+    return this.maybe(name) === null ? null : this.ms(name);
+  }
+}
+
+export const utc = (time: Sql): Sql => sql`toDateTime64(${time}, 3, 'UTC')`;
+
+/** `hostName()` alone is the same for two servers on one machine. */
+export const NODE_NAME: Sql = sql`concat(hostName(), ':', toString(tcpPort()))`;
+
+/** Sends SELECT statements to one server, and through it to the other nodes of its cluster. */
+export class Session {
+  readonly #client: ClickHouseClient;
+  readonly #agent: Agent | undefined;
+  #settings: ClickHouseSettings = {};
+  #cuttingModes: string[] = [];
+  readonly #answers = new Map<string, Promise<unknown>>();
+  /** Null to ask only the server that answers the address. */
+  cluster: string | null = null;
+  /**
+   * The node that must answer whatever is not asked of the cluster, since a load balancer may send each query elsewhere.
+   * Unless `othersAreKnown`, an answer from another shows a node that the run knows nothing of, and is a failure.
+   */
+  pinned: { node: string; othersAreKnown: boolean } | null = null;
+  skipsDeadNodes = false;
+  /** Such as "2 of 3 nodes", once the roll has been called. */
+  reach: string | null = null;
+  /** Set where the table is partitioned by a masked column. */
+  partitionAliases: PartitionAliases | null = null;
+
+  constructor(
+    readonly connection: ClickHouseConnection,
+    readonly recorder: Recorder,
+    private readonly callTimeoutMs: number,
+  ) {
+    recorder.redactor.learn(connection.password);
+    learnTlsSecrets(connection.tls, recorder.redactor);
+    // The client's own `tls` takes neither a passphrase nor a name, nor a certificate without a CA.
+    this.#agent = connection.url.startsWith("https:")
+      ? new Agent({ keepAlive: true, maxSockets: 10, ...tlsOptions(connection.tls) })
+      : undefined;
+    this.#client = createClient({
+      http_agent: this.#agent,
+      url: connection.url,
+      username: connection.username,
+      password: connection.password,
+      database: "system",
+      application: "rowtrace",
+      request_timeout: callTimeoutMs + 1000,
+      log: { level: ClickHouseLogLevel.OFF },
+    });
+  }
+
+  /** Whether this setting is sent with each query. */
+  sets(setting: string): boolean {
+    return setting in this.#settings;
+  }
+
+  /** For what does not change during a run. */
+  once<T>(key: string, ask: () => Promise<T>): Promise<T> {
+    if (!this.#answers.has(key)) this.#answers.set(key, ask());
+    return this.#answers.get(key) as Promise<T>;
+  }
+
+  /** A user with `readonly=1` may change no setting, and one with `readonly=2` may not change that one. */
+  useSettingsFor(readonly: number, cuttingModes: string[] = []): void {
+    this.#cuttingModes = cuttingModes;
+    if (readonly === 1) return;
+    this.#settings = {
+      ...(readonly === 0 ? { readonly: "2" } : {}),
+      max_execution_time: Math.ceil(this.callTimeoutMs / 1000),
+      cancel_http_readonly_queries_on_client_close: 1,
+      // A profile may say "break" or "skip", which turns a limit or a dead node into a short answer with no error.
+      timeout_overflow_mode: "throw",
+      read_overflow_mode: "throw",
+      result_overflow_mode: "throw",
+      skip_unavailable_shards: 0,
+      ...Object.fromEntries(cuttingModes.map((mode) => [mode, "throw"])),
+    };
+  }
+
+  /** A table expression with the rows that `each` gives on every node. */
+  onEveryNode(each: Sql): Sql {
+    if (this.cluster === null) {
+      return sql`
+        (
+          ${each}
+        )`;
+    }
+    return sql`
+      clusterAllReplicas(${this.cluster}, view(
+        ${each}
+      ))`;
+  }
+
+  select<T>(query: Query, interpret: (rows: Row[]) => T): Promise<Observed<T>> {
+    const spread = query.sql.text.includes("clusterAllReplicas(");
+    const pinned = spread ? null : this.pinned;
+    const statement = pinned ? onlyOn(pinned.node, query.sql) : query.sql;
+    const text = statement.text + (spread && this.skipsDeadNodes ? "\nSETTINGS skip_unavailable_shards = 1" : "");
+    const tries = pinned?.othersAreKnown ? MOST_TRIES_FOR_A_NODE : 1;
+    const { url } = this.connection;
+    const aliases = this.partitionAliases;
+    const call: Call = {
+      source: "clickhouse",
+      title: query.title,
+      text: aliases?.inQuery(text) ?? text,
+      address: url,
+      live: query.live,
+      cells: (column) => aliases?.cells(column) ?? query.cells?.(column),
+    };
+    return this.recorder.record(call, async (signal) => {
+      const answer = await this.#send(text, signal, query.attachment, tries).catch((error: unknown) => {
+        throw explain(error, this.connection);
+      });
+      const columns = answer.meta.map((column) => column.name);
+      const indexes = new Map(columns.map((name, index) => [name, index]));
+      const rows = answer.data.map((cells) => cells.map((cell) => (cell === NULL_TEXT ? null : cell)));
+      const value = interpret(rows.map((cells) => new Row(indexes, cells)));
+      return { value, columns, rows, answeredBy: spread && this.reach ? `${this.reach}, through ${url}` : url };
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.#client.close();
+    this.#agent?.destroy();
+  }
+
+  async #send(
+    text: string,
+    signal: AbortSignal,
+    attachment: Attachment | undefined,
+    tries: number,
+  ): Promise<z.infer<typeof answerSchema>> {
+    const settings = this.#settings;
+    const unguarded = this.#cuttingModes.filter((mode) => !this.sets(mode));
+    if (unguarded.length > 0) throw cannotBeTrusted(unguarded, this.connection.username);
+    let body: string;
+    try {
+      const query = `${text}\nFORMAT JSONCompactStrings`;
+      const form = attachment && asForm(attachment);
+      const { stream } = await this.#client.exec({
+        query,
+        clickhouse_settings: settings,
+        abort_signal: signal,
+        ...form,
+        // Some balancers pick a node for each connection, so one that leads to the wrong node must not be used again.
+        ...(tries > 1 && { http_headers: { ...form?.http_headers, Connection: "close" } }),
+      });
+      signal.addEventListener("abort", () => stream.destroy(), { once: true });
+      body = await readBody(stream, LARGEST_ANSWER_BYTES);
+    } catch (error) {
+      if (tries > 1 && isFromAnotherNode(error)) return this.#send(text, signal, attachment, tries - 1);
+      // A managed service fixes some settings. The others, the time limit among them, still hold.
+      const refused = refusedSettings(error, Object.keys(settings));
+      if (refused === null) throw error;
+      this.#settings = Object.fromEntries(Object.entries(this.#settings).filter(([name]) => !refused.includes(name)));
+      return this.#send(text, signal, attachment, tries);
+    }
+    return parseAnswer(body);
+  }
+}
+
+// The subquery is worked out first, so it fails also where the answer would have no row.
+function onlyOn(node: string, query: Sql): Sql {
+  return sql`
+    SELECT * FROM (
+      ${query}
+    ) WHERE (SELECT throwIf(${NODE_NAME} != ${node}, ${ANOTHER_NODE})) = 0`;
+}
+
+// An error that strikes after the first rows were sent arrives inside a response whose status is 200.
+function parseAnswer(body: string): z.infer<typeof answerSchema> {
+  let answer;
+  try {
+    answer = answerSchema.parse(JSON.parse(body));
+  } catch {
+    throw new PlainError(
+      "The answer broke off, or is not ClickHouse's JSON.",
+      "Check that the connection's `url` is ClickHouse's HTTP address, then run the recorded SQL by hand.",
+    );
+  }
+  if (answer.exception) throw new SourceError(answer.exception, "Run the recorded SQL by hand to see the whole error.");
+  return answer;
+}

@@ -1,0 +1,204 @@
+import { HOLDS_NO_CONTENT } from "@/lib/core/masking/cells";
+import type { TableName, TablePartition, TableShape } from "@/lib/model/facts/table";
+import { evidenceOf, gap, observed, type Observed } from "@/lib/model/observed";
+import { deletingRules } from "@/lib/model/ttl";
+import type { Server } from "./nodes";
+import { shardOf, type ReplicaPaths } from "./replicas";
+import { NODE_NAME, utc, type Session } from "./session";
+import { sql } from "./sql";
+
+const COLLAPSING_ENGINE = /Replacing|Collapsing|Summing|Aggregating|Coalescing|Graphite/;
+const NAME = String.raw`(?:\x60((?:[^\x60\\]|\\.)+)\x60|(\w+))`;
+const VIEW_TARGET = new RegExp(String.raw`^CREATE MATERIALIZED VIEW ${NAME}\.${NAME} TO ${NAME}\.${NAME}`);
+const DISTRIBUTED = /^Distributed\('((?:[^'\\]|\\.)*)', '((?:[^'\\]|\\.)*)', '((?:[^'\\]|\\.)*)'/;
+const VERSION_COLUMN = new RegExp(String.raw`^\w*ReplacingMergeTree\((?:'(?:[^'\\]|\\.)*', )*${NAME}`);
+const DAY_MS = 86_400_000;
+
+interface Definition extends TableName {
+  engine: string;
+  engineFull: string;
+  partitionKey: string;
+  sortingKey: string[];
+  changedMs: number;
+  /** The materialized views that read from it, as "database.view". */
+  readers: string[];
+  /** For a materialized view or a Distributed table, the table that it writes to. */
+  target: TableName | null;
+  /** For a Distributed table, the cluster that it spreads over. */
+  cluster: string | null;
+}
+
+export interface ResolvedTable {
+  shape: TableShape;
+  /** The cluster that a Distributed table spreads over. */
+  cluster: string | null;
+}
+
+const dotted = ({ database, table }: TableName): string => `${database}.${table}`;
+const unescape = (text = ""): string => text.replace(/\\(.)/g, "$1");
+
+// A view's SELECT and the definitions of other engines can hold credentials, so only what is needed is read.
+function readDefinitions(session: Session, { database, table }: TableName): Promise<Observed<Definition[]>> {
+  const query = sql`
+    SELECT database, name, engine, partition_key, sorting_key, ${utc(sql`metadata_modification_time`)} AS changed,
+      if(engine LIKE '%MergeTree' OR engine = 'Distributed', engine_full, '') AS definition,
+      arrayStringConcat(arrayMap((d, t) -> concat(d, '.', t), dependencies_database, dependencies_table), ', ') AS read_by,
+      extract(create_table_query, '^CREATE MATERIALIZED VIEW [^(]+') AS view_head
+    FROM system.tables
+    WHERE database = ${database} AND name = ${table}
+      OR engine IN ('MaterializedView', 'Distributed') AND position(create_table_query, ${table}) > 0
+    ORDER BY database, name`;
+  return session.select({ title: "Table definition", sql: query, cells: HOLDS_NO_CONTENT }, (rows) =>
+    rows.map((row) => {
+      const to = VIEW_TARGET.exec(row.text("view_head"));
+      const spread = DISTRIBUTED.exec(row.text("definition"));
+      const shards = spread && { database: unescape(spread[2]) || row.text("database"), table: unescape(spread[3]) };
+      return {
+        database: row.text("database"),
+        table: row.text("name"),
+        engine: row.text("engine"),
+        engineFull: row.text("definition"),
+        partitionKey: row.text("partition_key"),
+        sortingKey: row
+          .text("sorting_key")
+          .split(", ")
+          .map((term) => unescape(term.replace(/^`(.*)`$/, "$1"))),
+        changedMs: row.ms("changed"),
+        readers: row.text("read_by").split(", ").filter(Boolean),
+        target: to ? { database: unescape(to[5] ?? to[6]), table: unescape(to[7] ?? to[8]) } : shards,
+        cluster: spread && unescape(spread[1]),
+      };
+    }),
+  );
+}
+
+/**
+ * Follows a Distributed table, a view or a Null table with one view to the MergeTree table that holds the rows, and
+ * finds what feeds that one. `landing` is the table that the consumer inserts into, if that is known.
+ */
+export async function resolveTable(
+  session: Session,
+  server: Server,
+  named: TableName,
+  landing: TableName | null,
+): Promise<Observed<ResolvedTable>> {
+  const evidence: string[] = [];
+  const passed: Definition[] = [];
+  let name = named;
+  for (let hops = 0; hops < 4; hops++) {
+    const definitions = await readDefinitions(session, name);
+    if (!definitions.ok) return definitions;
+    evidence.push(...definitions.evidence);
+    const wanted = dotted(name);
+    const found = definitions.value.find((definition) => dotted(definition) === wanted);
+    if (!found || found.engine.endsWith("MergeTree")) {
+      const columns = found ? await readColumns(session, name) : observed({}, []);
+      if (!columns.ok) return columns;
+      const feeders = definitions.value.filter(({ target }) => target !== null && dotted(target) === wanted);
+      const fedByView = feeders.some(({ cluster }) => cluster === null);
+      const inUse = feeders.filter((feeder) => landing === null || fedByView || dotted(feeder) === dotted(landing));
+      const front = [...passed, ...inUse].find(({ cluster }) => cluster !== null);
+      const distributed = front ? { database: front.database, table: front.table } : null;
+      const shape = shapeOf(name, found, { distributed, fedByView, columns: columns.value, server });
+      return observed({ shape, cluster: front?.cluster ?? null }, [...evidence, ...evidenceOf(columns)]);
+    }
+    const views = definitions.value.filter((view) => found.engine === "Null" && found.readers.includes(dotted(view)));
+    const next = found.target ?? (views.length === 1 ? views[0]?.target : null);
+    if (!next) {
+      const reason = `${wanted} is a ${found.engine} table, and no single MergeTree table behind it holds its rows.`;
+      return gap(reason, "Set `sink.table` to the MergeTree table that people query.", evidence);
+    }
+    passed.push(found);
+    name = next;
+  }
+  return gap(`${dotted(named)} leads through too many tables.`, "Set `sink.table` to the last of them.", evidence);
+}
+
+function shapeOf(
+  storage: TableName,
+  definition: Definition | undefined,
+  { server, ...rest }: Pick<TableShape, "distributed" | "fedByView" | "columns"> & { server: Server },
+): TableShape {
+  const { engine = "", engineFull = "", partitionKey = "", sortingKey = [], changedMs = 0 } = definition ?? {};
+  const ttl = /\sTTL (.+?)(?: SETTINGS |$)/.exec(engineFull)?.[1] ?? null;
+  const replicated = /^(Replicated|Shared)/.test(engine);
+  const window = new RegExp(String.raw`\b${replicated ? "" : "non_"}replicated_deduplication_window = '?(\d+)`);
+  const version = VERSION_COLUMN.exec(engineFull);
+  const declaredWindow = window.exec(engineFull)?.[1];
+  return {
+    ...rest,
+    storage,
+    exists: definition !== undefined,
+    engine,
+    replicated,
+    collapses: COLLAPSING_ENGINE.test(engine),
+    partitionKey,
+    sortingKey,
+    ...(version && { versionColumn: unescape(version[1] ?? version[2]) }),
+    ttl: deletingRules(ttl ?? "").length > 0 ? ttl : null,
+    deduplicationWindow: declaredWindow === undefined ? null : Number(declaredWindow),
+    serverZone: server.zone,
+    changedMs,
+    holders: definition ? [server.name] : [],
+    onlyHere: true,
+  };
+}
+
+function readColumns(session: Session, { database, table }: TableName): Promise<Observed<Record<string, string>>> {
+  const query = sql`
+    SELECT name, type FROM system.columns WHERE database = ${database} AND table = ${table} ORDER BY position`;
+  return session.select({ title: "Columns", sql: query, cells: HOLDS_NO_CONTENT }, (rows) =>
+    Object.fromEntries(rows.map((row) => [row.text("name"), row.text("type")])),
+  );
+}
+
+export function readHolders(session: Session, { database, table }: TableName): Promise<Observed<string[]>> {
+  const each = sql`SELECT ${NODE_NAME} AS node, engine FROM system.tables WHERE database = ${database} AND name = ${table}`;
+  const query = sql`
+    SELECT node, engine FROM ${session.onEveryNode(each)}
+    ORDER BY node`;
+  return session.select({ title: "Table by node", sql: query }, (rows) => rows.map((row) => row.text("node")));
+}
+
+/** A shard has the rows of its fullest replica. */
+export function readPartitions(
+  session: Session,
+  { database, table }: TableName,
+  paths: ReplicaPaths,
+): Promise<Observed<TablePartition[]>> {
+  const each = sql`
+    SELECT ${shardOf(paths, NODE_NAME)} AS shard, partition_id, sum(rows) AS held, max(modification_time) AS changed,
+      min(min_time) AS from_time, max(max_time) AS to_time, min(min_date) AS from_date, max(max_date) AS to_date
+    FROM system.parts WHERE database = ${database} AND table = ${table} AND active GROUP BY partition_id`;
+  const query = sql`
+    SELECT partition_id, arraySum(maxMap([shard], [held]).2) AS total_rows, ${utc(sql`max(changed)`)} AS modified,
+      ${utc(sql`min(from_time)`)} AS first_time, ${utc(sql`max(to_time)`)} AS last_time,
+      min(from_date) AS first_date, max(to_date) AS last_date
+    FROM ${session.onEveryNode(each)}
+    GROUP BY partition_id ORDER BY partition_id`;
+  return session.select({ title: "Table partitions", sql: query, live: true }, (rows) =>
+    rows.map((row) => {
+      // ClickHouse fills in the times or the dates, whichever the partition key is made of, and leaves the rest 0.
+      const byTime = { fromMs: row.ms("first_time"), toMs: row.ms("last_time") };
+      const byDate = { fromMs: Date.parse(row.text("first_date")), toMs: Date.parse(row.text("last_date")) + DAY_MS };
+      return {
+        id: row.text("partition_id"),
+        rows: row.number("total_rows"),
+        times: byTime.toMs > 0 ? byTime : byDate.toMs > DAY_MS ? byDate : null,
+        modifiedMs: row.ms("modified"),
+      };
+    }),
+  );
+}
+
+export function readQueuedFiles(session: Session, { database, table }: TableName): Promise<Observed<number>> {
+  const each = sql`
+    SELECT ${NODE_NAME} AS node, data_files, error_count, is_blocked, substring(last_exception, 1, 400) AS last_error
+    FROM system.distribution_queue WHERE database = ${database} AND table = ${table}`;
+  const query = sql`
+    SELECT * FROM ${session.onEveryNode(each)}
+    ORDER BY node, data_files`;
+  return session.select({ title: "Distribution queue", sql: query, live: true }, (rows) =>
+    rows.reduce((files, row) => files + row.number("data_files"), 0),
+  );
+}

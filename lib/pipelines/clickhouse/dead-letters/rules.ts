@@ -1,0 +1,90 @@
+import type { Case } from "@/lib/core/case";
+import { errorBehind, type Fate } from "@/lib/core/classification";
+import {
+  BAD_RECORD,
+  batches,
+  batchesIn,
+  causesPhrase,
+  code,
+  offsetsPhrase,
+  replayPhrase,
+  subject,
+  withFate,
+} from "@/lib/core/phrases";
+import { recordsIn } from "@/lib/core/segments";
+import { couldNotRead, type Draft, type Rule } from "@/lib/core/stage";
+import { isInTable } from "@/lib/model/accounting";
+import { evidenceOf } from "@/lib/model/observed";
+import { formatCount } from "@/lib/wording/count";
+
+// Reading more of the dead-letter topic would not change these.
+const EXPLAINED: Fate[] = ["undecoded", "rowless"];
+
+function deadLettered(investigated: Case): Draft | null {
+  const { facts } = investigated;
+  const dead = withFate(investigated, "dead-letter");
+  if (dead.length === 0) return null;
+  const badRecord = dead.some(
+    (segment) => BAD_RECORD.test(errorBehind(segment) ?? "") || errorBehind(segment) === null,
+  );
+  const wholeBatches =
+    badRecord &&
+    recordsIn(dead) > batchesIn(dead) &&
+    dead.some(({ attempt, letter }) => attempt?.ending === "failed" || letter?.batch);
+  const whole = " One bad record takes its whole batch with it, so the batch holds good records too.";
+  return {
+    effect: "failing",
+    label: `${formatCount(recordsIn(dead))} dead-lettered`,
+    summary: `${subject(dead, "is", "are")} in ${code(facts.target.dlq ?? "")} and not in the table`,
+    detail: `${batches(dead)} failed: ${offsetsPhrase(dead)}.${wholeBatches ? whole : ""}${causesPhrase(dead)} ${replayPhrase(investigated, dead)}`,
+    nextStep: badRecord
+      ? `Mend the bad record, then replay each batch whole, with its good records${alreadyWritten(investigated) ? ", but for those that are already in the table" : ""}.`
+      : "Remove the cause, then replay these records.",
+    evidence: evidenceOf(facts.deadLetters, facts.ledger, facts.rows),
+  };
+}
+
+function alreadyWritten({ segments, facts }: Case): Draft | null {
+  const written = segments.filter(({ letter, bucket }) => letter && isInTable(bucket));
+  if (written.length === 0) return null;
+  return {
+    effect: "warning",
+    certainty: written.every(({ vouched }) => vouched) ? "proven" : "inferred",
+    label: "Dead letters already written",
+    summary: `${subject(written, "is", "are")} in the dead-letter topic and also in the table`,
+    detail: `They are ${offsetsPhrase(written)}.${causesPhrase(written)}`,
+    nextStep: "Do not replay them: that would duplicate their rows.",
+    evidence: evidenceOf(facts.deadLetters, facts.rows, facts.ledger),
+  };
+}
+
+function unreadable({ facts, segments, incomplete }: Case): Draft | null {
+  if (facts.target.dlq === null) return null;
+  const { deadLetters } = facts;
+  if (!deadLetters.ok) return couldNotRead("The dead-letter topic", deadLetters);
+  // A letter is only evidence that a batch failed once. What became of its record has to be settled elsewhere.
+  const unsettled = segments.some(({ bucket, fate, letter, firstMs }) =>
+    letter
+      ? !["present", "misplaced", "deadLettered", "pending"].includes(bucket) && !EXPLAINED.includes(fate)
+      : bucket === "unknown" && firstMs === null,
+  );
+  if (deadLetters.value.complete && !(deadLetters.value.letters.length > 0 && (unsettled || incomplete))) return null;
+  const reason = deadLetters.value.complete
+    ? "It has records from the window that could not be traced to the table."
+    : "Only part of it was read, because a partition failed or it holds more than `limits.maxRecords`.";
+  return couldNotRead("All of the dead-letter topic", {
+    ok: false,
+    reason,
+    remedy: "Run again with a shorter window.",
+    evidence: deadLetters.evidence,
+  });
+}
+
+/** The same rules serve a connector and a consumer that is known only by its group. */
+export function deadLetterRules(stage: "connector" | "consumer"): Rule[] {
+  return [
+    { id: `${stage}.dead-lettered`, check: deadLettered },
+    { id: `${stage}.dead-letters-written`, check: alreadyWritten },
+    { id: `${stage}.dead-letters-unread`, check: unreadable },
+  ];
+}

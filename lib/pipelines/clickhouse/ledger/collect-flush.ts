@@ -1,0 +1,78 @@
+import { mayHaveLostItsHead } from "@/lib/core/window";
+import type { Facts } from "@/lib/model/facts";
+import { greatest, groupBy } from "@/lib/model/grouping";
+import { valueOf } from "@/lib/model/observed";
+import { maxOffset, subtract } from "@/lib/model/span";
+import type { LedgerRanges, PartitionSpan } from "../client/ledger";
+import { logsOfHolders, queryLogsCaughtUp } from "./coverage-gaps";
+
+// When the rows that ClickHouse has not flushed to its logs yet can change the answer for a window long past.
+
+export function awaitsFlush(facts: Facts): boolean {
+  return facts.logs.ok && (!queryLogsCaughtUp(facts) || valueOf(facts.unloggedParts)?.mayAwaitFlush === true);
+}
+
+/** The window's offsets, from 0 where its start has been deleted and only the ledger can place it. */
+export function spansOfInterest(facts: Facts): PartitionSpan[] {
+  return (valueOf(facts.bounds)?.partitions ?? []).map((bounds) => ({
+    partition: bounds.partition,
+    start: mayHaveLostItsHead(bounds) ? 0n : bounds.windowStart,
+    end: bounds.windowEnd,
+  }));
+}
+
+export function coversWindow(facts: Facts, { written }: Pick<LedgerRanges, "written">): boolean {
+  const byPartition = groupBy(written, ({ partition }) => partition);
+  const isCovered = (span: PartitionSpan): boolean =>
+    subtract([span], byPartition.get(span.partition) ?? []).length === 0;
+  return facts.bounds.ok && spansOfInterest(facts).every(isCovered);
+}
+
+/**
+ * An insert shows in system.parts at once. So where every part is logged, none has filled a gap since the last flush. And
+ * where each partition's last batch is logged as written, the consumer is trying no other. Where the run goes `byIds`,
+ * the logs name no batch, and are read only for what took rows away.
+ */
+export function seemsAtRest(facts: Facts, ranges: Pick<LedgerRanges, "written">, byIds = false): boolean {
+  const [table, unlogged] = [valueOf(facts.table), valueOf(facts.unloggedParts)];
+  const committed = valueOf(facts.commits)?.at(-1)?.committed;
+  if (!table || !committed || !facts.bounds.ok || unlogged?.lastMs !== null) return false;
+  // These can take an insert, or lose rows, and show no part for it.
+  if (table.fedByView || table.distributed || table.collapses || table.ttl !== null) return false;
+  if (valueOf(facts.logs)?.some(({ archive }) => archive) ?? true) return false;
+  if (byIds) return true;
+  const writtenTo = new Map(ranges.written.map(({ partition, end }) => [partition, end]));
+  return spansOfInterest(facts).every(({ partition, start, end }) => {
+    const reached = maxOffset(end, committed.get(partition) ?? 0n);
+    return reached <= start || reached <= (writtenTo.get(partition) ?? 0n);
+  });
+}
+
+/** The rest of the proof, once everything is read: no insert is under way, and nothing was dropped since the last flush. */
+export function isAtRest(facts: Facts, byIds = false): boolean {
+  const [ledger, arrivals, partitions] = [
+    valueOf(facts.ledger),
+    valueOf(facts.arrivals),
+    valueOf(facts.tablePartitions),
+  ];
+  if (!ledger || !arrivals || !partitions || !seemsAtRest(facts, ledger, byIds)) return false;
+  const held = new Map(partitions.map(({ id, rows }) => [id, rows]));
+  const lastPartMs = greatest(arrivals.map(({ lastMs }) => lastMs)) ?? Infinity;
+  return (
+    ledger.attempts.every(({ ending, async }) => ending !== "open" && !async) &&
+    arrivals.every(
+      ({ partitionId, rows, lastUnexplainedMs }) =>
+        (byIds || lastUnexplainedMs === null) && held.get(partitionId) === rows,
+    ) &&
+    logsOfHolders(facts).every(({ queryLogUntilMs }) => (queryLogUntilMs ?? 0) >= lastPartMs)
+  );
+}
+
+/** Rows that were written are gone, and the statement that removed them may not be in the log yet. */
+export function lacksRows(facts: Facts): boolean {
+  const [arrivals, partitions] = [valueOf(facts.arrivals), valueOf(facts.tablePartitions)];
+  if (!arrivals || !partitions || valueOf(facts.table)?.collapses || valueOf(facts.removals)?.length !== 0)
+    return false;
+  const held = new Map(partitions.map(({ id, rows }) => [id, rows]));
+  return arrivals.some(({ partitionId, rows }) => (held.get(partitionId) ?? 0) < rows);
+}

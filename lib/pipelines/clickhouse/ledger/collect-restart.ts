@@ -1,0 +1,60 @@
+import type { TopicReader } from "@/lib/kafka/client/source";
+import type { TableCollection } from "@/lib/kafka/collection";
+import type { TopicBounds } from "@/lib/model/facts/kafka";
+import { evidenceOf, gap, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { maxOffset } from "@/lib/model/span";
+import { readInsertedBefore, type LedgerSubject, type PartitionSpan } from "../client/ledger";
+
+// How far a producer's clock may be ahead of ClickHouse's before an insert counts as older than its record.
+const CLOCK_SKEW_MS = 1000;
+
+/** New traffic also takes the ledger past an end that was read earlier, so the ends are read again to be sure. */
+export async function offsetsRestarted(
+  bounds: Observed<TopicBounds>,
+  logged: PartitionSpan[],
+  topic: Pick<TopicReader, "bounds"> | null,
+  window: { fromMs: number; toMs: number },
+): Promise<Observed<boolean>> {
+  const reached = new Map<number, bigint>();
+  for (const { partition, end } of logged) reached.set(partition, maxOffset(end, reached.get(partition) ?? 0n));
+  const beyond = (read: Observed<TopicBounds>): number[] =>
+    (valueOf(read)?.partitions ?? [])
+      .filter((own) => (reached.get(own.partition) ?? 0n) > own.highWatermark)
+      .map(({ partition }) => partition);
+  const suspects = beyond(bounds);
+  if (!topic || suspects.length === 0) return observed(false, []);
+  const later = await topic.bounds(window.fromMs, window.toMs, "End offsets, after the ledger");
+  if (!later.ok) return later;
+  if (beyond(later).length > 0) return observed(true, later.evidence);
+  const unheard = later.value.unreadable.find(({ partition }) => suspects.includes(partition));
+  if (!unheard) return observed(false, later.evidence);
+  const reason = `The logs go past the end of partition ${unheard.partition}, and may be of an earlier topic. ${unheard.problem}`;
+  return gap(reason, "Run again once Kafka answers for that partition.", later.evidence);
+}
+
+/**
+ * A recreated topic that has grown past its old end looks as if the old inserts had written its records. Each of those is
+ * older than its oldest record, so only a topic that began within the logs' search needs the question.
+ */
+export async function insertsPredatingTopic(
+  { scope, facts, topic, clickhouse, recorder }: TableCollection,
+  subject: LedgerSubject,
+): Promise<Observed<PartitionSpan[]>> {
+  if (!topic || !facts.bounds.ok) return observed([], []);
+  const bounds = await topic.bounds(subject.sinceMs, scope.toMs, "Offsets since the start of the logs' search");
+  if (!bounds.ok) return bounds;
+  const timesMs = new Map(
+    bounds.value.partitions.flatMap(({ partition, oldestMs }) =>
+      oldestMs ? [[partition, oldestMs - CLOCK_SKEW_MS]] : [],
+    ),
+  );
+  const older = timesMs.size > 0 ? await readInsertedBefore(clickhouse, subject, timesMs) : observed([], []);
+  if (!older.ok) return older;
+  const logStarts = new Map(bounds.value.partitions.map(({ partition, logStart }) => [partition, logStart]));
+  const retained = older.value
+    .map((span) => ({ ...span, start: logStarts.get(span.partition) ?? 0n }))
+    .filter(({ start, end }) => start < end);
+  if (retained.length > 0) return observed(retained, evidenceOf(older, bounds));
+  for (const read of [older, bounds]) recorder.forget(read);
+  return observed([], []);
+}

@@ -1,0 +1,229 @@
+import { mayHaveLostItsHead } from "@/lib/core/window";
+import type { TableCollection } from "@/lib/kafka/collection";
+import type { Facts, Readings } from "@/lib/model/facts";
+import type { Attempt, Ledger } from "@/lib/model/facts/ledger";
+import type { TableShape } from "@/lib/model/facts/table";
+import { groupBy, least } from "@/lib/model/grouping";
+import { evidenceOf, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { intersect, maxOffset } from "@/lib/model/span";
+import { countUnflushed, hasAsyncLog } from "../client/async-inserts";
+import { listAttempts, listLastFailures } from "../client/attempts";
+import {
+  fewSpans,
+  readEdges,
+  readRanges,
+  readViewRuns,
+  searchIn,
+  type LedgerRanges,
+  type LedgerSubject,
+} from "../client/ledger";
+import { readArrivals, readLogSpans, readUnloggedParts } from "../client/log-coverage";
+import { readPartitions, readQueuedFiles } from "../client/table";
+import { collectRemovals } from "../table/collect-removals";
+import { replicaPathsOf } from "../table/replicas";
+import { traceAsyncInserts } from "./collect-async";
+import { awaitsFlush, coversWindow, isAtRest, lacksRows, seemsAtRest, spansOfInterest } from "./collect-flush";
+import { insertsPredatingTopic, offsetsRestarted } from "./collect-restart";
+import { ledgerUnfit, queryLogsCaughtUp } from "./coverage-gaps";
+
+/** Kafka accepts a timestamp up to an hour ahead of its own clock, so a record's insert can be that much older. */
+export const CLOCK_SLACK_MS = 3_600_000;
+// ClickHouse flushes its logs every 7.5 s by default.
+const LONGEST_FLUSH_WAIT_MS = 10_000;
+const FLUSH_POLL_MS = 400;
+/** A window that ended longer ago than this is past, and may need no flush. */
+export const RECENT_MS: number = 10 * 60_000;
+
+type LogState = Pick<Facts, "logs" | "unloggedParts">;
+type Detours = Pick<Facts, "viewRuns" | "queuedFiles">;
+type InsertReadings = Detours &
+  Pick<Facts, "ledger" | "arrivals" | "removals" | "tablePartitions" | "ledgerEdges" | "laterFailures">;
+
+/** Null until the table is resolved and its nodes have answered. */
+export function ledgerSubject({ scope, facts }: TableCollection): LedgerSubject | null {
+  const { nodes, table, target } = facts;
+  if (!table.ok || !nodes.ok) return null;
+  const { storage, distributed } = table.value;
+  return {
+    tokenTopic: target.tokenTopic ?? "",
+    storage,
+    route: [storage, distributed, target.table, target.landing].filter((name) => name !== null),
+    sinceMs: Math.max(0, scope.fromMs - CLOCK_SLACK_MS),
+    untilMs: Math.max(...nodes.value.answered.map((node) => node.nowMs)),
+  };
+}
+
+/** `toDate` waits for the logs even where the window does not need it: a check answers for all the time since the last. */
+export async function collectInserts(collection: TableCollection, toDate = false): Promise<Partial<Readings>> {
+  const { scope, facts, clickhouse, recorder } = collection;
+  const { table } = facts;
+  const subject = ledgerSubject(collection);
+  if (!table.ok) return { ledger: table, removals: table };
+  if (!subject) return {};
+
+  // How far the logs reach is read before the ledger, or it could promise rows that the ledger came too early for.
+  const state = await readLogState(collection, subject);
+  const known = { ...facts, ...state };
+  const flushed = !awaitsFlush(known);
+  const isPast = !toDate && facts.nowMs - scope.toMs >= RECENT_MS;
+  let early: Observed<LedgerRanges> | null = null;
+  let replaced: Observed<unknown>[] = [];
+  if (flushed || isPast) {
+    early = await readRanges(clickhouse, subject);
+    if (flushed || !early.ok) return { ...state, ...(await readBeside(collection, table.value, subject, early)) };
+    const covered = coversWindow(known, early.value);
+    const { written, irregular } = early.value;
+    const byIds = scope.connector === null && scope.identity !== null && written.length + irregular.length === 0;
+    if (covered || seemsAtRest(known, early.value, byIds)) {
+      const read = await readBeside(collection, table.value, subject, early);
+      if (covered && !lacksRows({ ...known, ...read })) return { ...state, ...read };
+      if (isAtRest({ ...known, ...read }, byIds)) {
+        return { ...state, ...read, ledger: mapObserved(read.ledger, (ledger) => ({ ...ledger, atRest: true })) };
+      }
+      replaced = Object.values(read);
+    }
+  }
+
+  const later = await waitForFlush(collection, subject, state);
+  const ranges = await readRanges(clickhouse, subject, undefined, early?.ok ? early.value : undefined);
+  const stale = evidenceOf(...replaced, ...(early ? [early] : [])).filter((id) => !ranges.evidence.includes(id));
+  recorder.forget(observed(null, stale));
+  return { ...later, ...(await readBeside(collection, table.value, subject, ranges)) };
+}
+
+/** Everything else that the logs and the table say of the inserts. */
+async function readBeside(
+  collection: TableCollection,
+  table: TableShape,
+  subject: LedgerSubject,
+  ranges: Observed<LedgerRanges>,
+): Promise<InsertReadings> {
+  const { scope, facts, clickhouse } = collection;
+  const headless = (valueOf(facts.bounds)?.partitions ?? [])
+    .filter(mayHaveLostItsHead)
+    .map(({ partition }) => partition);
+  const stretches = valueOf(ranges)?.stretches.map(({ value }) => value);
+  const [ledger, arrivals, removals, tablePartitions, ledgerEdges, laterFailures, viaOthers] = await Promise.all([
+    ledgerUnfit(facts) ?? (ranges.ok ? readLedger(collection, table, subject, ranges) : ranges),
+    readArrivals(clickhouse, subject.storage, subject, stretches),
+    collectRemovals(collection, table, { ...subject, sinceMs: Math.max(0, scope.fromMs - 1000) }),
+    readPartitions(clickhouse, subject.storage, replicaPathsOf(facts)),
+    headless.length > 0 ? readEdges(clickhouse, subject, scope, headless) : observed([], []),
+    ranges.ok ? readLaterFailures(collection, subject, ranges.value) : ranges,
+    readDetours(collection, table, subject),
+  ]);
+  return { ledger, arrivals, removals, tablePartitions, ledgerEdges, laterFailures, ...viaOthers };
+}
+
+const nodeNames = ({ nodes }: Facts): string[] => (valueOf(nodes)?.answered ?? []).map((node) => node.name);
+
+async function readLogState(collection: TableCollection, subject: LedgerSubject): Promise<LogState> {
+  const { facts, clickhouse } = collection;
+  const logs = await readLogSpans(clickhouse, nodeNames(facts));
+  const [parts, awaitsAsync] = await Promise.all([
+    readUnloggedParts(clickhouse, subject.storage, subject, replicaPathsOf(facts)),
+    awaitsAsyncFlush(collection, subject),
+  ]);
+  return {
+    logs,
+    unloggedParts: mapObserved(parts, (own) => ({ ...own, mayAwaitFlush: own.mayAwaitFlush || awaitsAsync })),
+  };
+}
+
+/** Only a reason to wait. An insert that is still not logged afterwards stays untraced. */
+async function awaitsAsyncFlush({ clickhouse, recorder }: TableCollection, subject: LedgerSubject): Promise<boolean> {
+  if (!(await hasAsyncLog(clickhouse))) return false;
+  const unflushed = await countUnflushed(clickhouse, subject);
+  recorder.forget(unflushed);
+  return (valueOf(unflushed) ?? 0) > 0;
+}
+
+/** Polls only the logs' newest rows, and reads the whole state again when those have caught up or the time is over. */
+async function waitForFlush(collection: TableCollection, subject: LedgerSubject, first: LogState): Promise<LogState> {
+  const { facts, clickhouse, recorder } = collection;
+  const deadline = performance.now() + LONGEST_FLUSH_WAIT_MS;
+  const sinceMs = least((valueOf(facts.nodes)?.answered ?? []).map(({ nowMs }) => nowMs));
+  let state = first;
+  while (awaitsFlush({ ...facts, ...state }) && performance.now() < deadline) {
+    let newest: LogState["logs"];
+    do {
+      await recorder.pause(FLUSH_POLL_MS);
+      newest = await readLogSpans(clickhouse, nodeNames(facts), sinceMs);
+      recorder.forget(newest);
+    } while (newest.ok && !queryLogsCaughtUp({ ...facts, logs: newest }) && performance.now() < deadline);
+    for (const stale of [state.logs, state.unloggedParts]) recorder.forget(stale);
+    state = await readLogState(collection, subject);
+  }
+  return state;
+}
+
+async function readLedger(
+  collection: TableCollection,
+  table: TableShape,
+  subject: LedgerSubject,
+  ranges: Extract<Observed<LedgerRanges>, { ok: true }>,
+): Promise<Observed<Ledger>> {
+  const { facts, clickhouse } = collection;
+  const { written, irregular } = ranges.value;
+  const logged = [...written, ...irregular];
+  const restarted = await offsetsRestarted(facts.bounds, logged, collection.topic, collection.scope);
+  if (!restarted.ok) return { ...restarted, evidence: evidenceOf(restarted, ranges) };
+  const predating = logged.length > 0 ? await insertsPredatingTopic(collection, subject) : observed([], []);
+  if (!predating.ok) return { ...predating, evidence: evidenceOf(predating, ranges) };
+  const repeated = written.filter((range) => range.times > 1);
+  const suspect = restarted.value ? logged : [...irregular, ...repeated, ...predating.value];
+  const byPartition = groupBy(suspect, ({ partition }) => partition);
+  const inWindow = spansOfInterest(facts).flatMap((window) =>
+    intersect([window], byPartition.get(window.partition) ?? []).map((span) => ({
+      ...span,
+      partition: window.partition,
+    })),
+  );
+  const doubtful = fewSpans(facts.bounds.ok ? inWindow : suspect);
+  const listed =
+    doubtful.length > 0
+      ? await listAttempts(clickhouse, searchIn(ranges.value, subject, doubtful), "Irregular inserts")
+      : observed({ attempts: [], complete: true }, []);
+  const evidence = evidenceOf(restarted, predating, ranges, listed);
+  if (!listed.ok) return { ...listed, evidence };
+  const { complete } = listed.value;
+  const traced = await traceAsyncInserts(collection, table, subject, listed.value.attempts);
+  const ledger: Ledger = {
+    sinceMs: subject.sinceMs,
+    untilMs: subject.untilMs,
+    // After a restart only its own insert says whether a range is of these records or of older ones.
+    written: (restarted.value || predating.value.length > 0) && !complete ? [] : written,
+    anyInsert: logged.length > 0,
+    doubtful,
+    attempts: traced.attempts,
+    attemptsComplete: complete,
+    offsetsRestarted: restarted.value,
+    ...(predating.value.length > 0 && { predating: predating.value }),
+  };
+  return observed(ledger, [...evidence, ...traced.evidence]);
+}
+
+async function readLaterFailures(
+  { facts, clickhouse }: TableCollection,
+  subject: LedgerSubject,
+  ranges: LedgerRanges,
+): Promise<Observed<Attempt[]>> {
+  const ends = new Map(valueOf(facts.bounds)?.partitions.map(({ partition, windowEnd }) => [partition, windowEnd]));
+  const later = fewSpans(
+    ranges.irregular.map((span) => ({ ...span, start: maxOffset(span.start, ends.get(span.partition) ?? span.end) })),
+  );
+  if (later.length === 0) return observed([], []);
+  return listLastFailures(clickhouse, searchIn(ranges, subject, later), "Failed inserts after the window");
+}
+
+/** What happened between the table that takes the inserts and the one that holds the rows. */
+async function readDetours(
+  { clickhouse }: TableCollection,
+  table: TableShape,
+  subject: LedgerSubject,
+): Promise<Detours> {
+  return {
+    viewRuns: table.fedByView ? await readViewRuns(clickhouse, subject) : observed([], []),
+    queuedFiles: table.distributed ? await readQueuedFiles(clickhouse, table.distributed) : observed(0, []),
+  };
+}

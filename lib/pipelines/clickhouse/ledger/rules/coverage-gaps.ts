@@ -1,0 +1,118 @@
+import type { Case } from "@/lib/core/case";
+import { reasonOf } from "@/lib/core/classification";
+import { countOf, offsetsPhrase, subject } from "@/lib/core/phrases";
+import type { Draft, Rule } from "@/lib/core/stage";
+import { groupBy } from "@/lib/model/grouping";
+import { evidenceOf, valueOf } from "@/lib/model/observed";
+import { NAME_IT } from "@/lib/pipelines/clickhouse/dead-letters/guessed-topic";
+import { problemOf } from "@/lib/pipelines/clickhouse/table/rules/undecoded";
+import { goesByIds, ledgerOutage, type BlindSpot } from "../coverage-gaps";
+
+const WORDS: Record<BlindSpot["kind"], { id: string; label: string; summary: string }> = {
+  unreadable: { id: "insert.unreadable", label: "Logs unreadable", summary: "ClickHouse's logs could not be read" },
+  nodes: { id: "insert.nodes-missing", label: "Not every node heard", summary: "Not every node's logs could be read" },
+  horizon: { id: "insert.log-horizon", label: "Logs expired", summary: "ClickHouse's logs no longer cover the window" },
+  incomplete: {
+    id: "insert.logs-incomplete",
+    label: "Logs incomplete",
+    summary: "ClickHouse's logs do not show every insert",
+  },
+  async: {
+    id: "insert.asynchronous",
+    label: "Asynchronous inserts",
+    summary: "Some asynchronous inserts could not be traced to their parts",
+  },
+  inconclusive: { id: "insert.inconclusive", label: "Logs inconclusive", summary: "The logs leave some batches open" },
+};
+
+function blindSpots(kind: BlindSpot["kind"], investigated: Case): Draft[] {
+  if (goesByIds(investigated.scope, investigated.facts)) return [];
+  const outage = ledgerOutage(investigated.facts);
+  const hidden = groupBy(
+    investigated.segments.filter(({ blind }) => blind?.kind === kind),
+    ({ blind }) => blind?.reason,
+  );
+  const spots = [...hidden.values()].map((segments) => ({ spot: segments[0]?.blind, segments }));
+  if (outage?.kind === kind && !hidden.has(outage.reason)) spots.push({ spot: outage, segments: [] });
+  return spots.flatMap(({ spot, segments }) => {
+    if (!spot) return [];
+    const open = segments.filter(({ bucket }) => bucket === "unknown");
+    const effect =
+      open.length > 0
+        ? ` ${subject(open, "is", "are")} left undecided.`
+        : segments.length > 0
+          ? ` The ids in the table decided ${countOf(segments)} instead.`
+          : "";
+    const identity =
+      investigated.scope.identity === null
+        ? "Give the pipeline an `identity`, so that the table itself can be checked. "
+        : "";
+    const { label, summary } = WORDS[kind];
+    return {
+      effect: "unknown",
+      label,
+      summary,
+      detail: spot.reason + effect,
+      nextStep: identity + spot.remedy,
+      evidence: spot.evidence,
+    };
+  });
+}
+
+const undecided: Rule = {
+  id: "insert.undecided",
+  check: ({ scope, segments, entries, facts, incomplete }) => {
+    const byIds = goesByIds(scope, facts);
+    const open = segments.filter(
+      ({ bucket, vouched, blind, fate }) =>
+        bucket === "unknown" && !vouched && (byIds || !blind) && fate !== "short-batch" && fate !== "several-rows",
+    );
+    const shortfall = facts.records.ok ? facts.records.value.shortfall : facts.records;
+    const drafts = [...groupBy(open, ({ fate }) => fate)].map(([fate, own]): Draft => {
+      const undecoded = entries.find(({ ruling }) => ruling.fate === "undecoded");
+      const cause = fate === "unread" ? shortfall : fate === "undecoded" && undecoded ? problemOf(undecoded) : null;
+      const remedies: Partial<Record<typeof fate, string>> = {
+        "passed-uncommitted": "Run again after the consumer's next commit, which Connect makes once a minute.",
+        "shared-id":
+          "Compare the record with its row. If the id is not unique, add a field to `identity`, such as a version, and run again.",
+        "maybe-by-design":
+          "Check whether these records are meant to make a row. Name the connector, if there is one, so that its filters are known.",
+        "maybe-buffered":
+          "Run again once the consumer has written a later record of that partition, or has been idle for `limits.stalledAfter`.",
+        ...(facts.target.dlqUnknown && { "maybe-dead-letter": `Run again once Connect answers. ${NAME_IT}` }),
+        "maybe-routed": "Run again once Connect answers.",
+        expired: "Compare with upstream: only it still has these records.",
+      };
+      return {
+        effect: "unknown",
+        label: `${countOf(own)} undecided`,
+        summary: `${subject(own, "is", "are")} not known to be written`,
+        detail: `${reasonOf({ fate })} They are ${offsetsPhrase(own)}.${cause ? ` ${cause.reason}` : ""}`,
+        nextStep: cause?.remedy ?? remedies[fate] ?? "See what the earlier stages could not read, then run again.",
+        evidence: evidenceOf(facts.rows, facts.ledger, facts.records),
+      };
+    });
+    if (!incomplete || !valueOf(facts.ledger)) return drafts;
+    const detail = "Kafka did not give all of the window's offsets, so a batch that was never sent would not show.";
+    const summary = "The inserts could not be compared with the whole window";
+    return [
+      ...drafts,
+      {
+        effect: "unknown",
+        label: "Only partly checked",
+        summary,
+        detail,
+        nextStep: "See the Kafka stage.",
+        evidence: facts.ledger.evidence,
+      },
+    ];
+  },
+};
+
+export const blindSpotRules: Rule[] = [
+  ...(Object.keys(WORDS) as BlindSpot["kind"][]).map((kind): Rule => ({
+    id: WORDS[kind].id,
+    check: (investigated) => blindSpots(kind, investigated),
+  })),
+  undecided,
+];

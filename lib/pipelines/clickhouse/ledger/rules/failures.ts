@@ -1,0 +1,201 @@
+import type { Case } from "@/lib/core/case";
+import { lacksUnnamedRows, type Fate } from "@/lib/core/classification";
+import {
+  batches,
+  batchesIn,
+  causesPhrase,
+  code,
+  countOf,
+  offsetsPhrase,
+  replayPhrase,
+  subject,
+  withFate,
+} from "@/lib/core/phrases";
+import type { Segment } from "@/lib/core/segments";
+import type { Rule } from "@/lib/core/stage";
+import { distinct } from "@/lib/model/grouping";
+import { evidenceOf, valueOf } from "@/lib/model/observed";
+import { subtract } from "@/lib/model/span";
+import {
+  consumerMayDrop,
+  describeLoss,
+  passedOver,
+  skippedByState,
+} from "@/lib/pipelines/clickhouse/writers/passed-over";
+import { agree, listed, plural } from "@/lib/wording/count";
+
+/** The list of irregular inserts is the later of the ledger's readings, and the one to open first here. */
+export const insertEvidence = ({ facts }: Case): string[] => [
+  ...facts.ledger.evidence.toReversed(),
+  ...facts.rows.evidence,
+];
+
+const failedAmong = ({ segments }: Case, ...buckets: Segment["bucket"][]): Segment[] =>
+  segments.filter(({ attempt, bucket }) => attempt?.ending === "failed" && buckets.includes(bucket));
+
+const errorCodes = (segments: Segment[]): string =>
+  listed(distinct(segments.map(({ attempt }) => attempt?.errorCode ?? 0)));
+
+const failed: Rule = {
+  id: "insert.failed",
+  check: (investigated) => {
+    const segments = failedAmong(investigated, "lost", "deadLettered");
+    if (segments.length === 0) return null;
+    const looked = segments.every(({ method }) => method === "identity")
+      ? ", and a look-up found no row of theirs"
+      : "";
+    return {
+      effect: "failing",
+      label: `${batches(segments)} failed`,
+      summary: `${batches(segments)} failed with code ${errorCodes(segments)} and ${agree(batchesIn(segments), "was", "were")} never written`,
+      detail: `No part holds ${offsetsPhrase(segments)}${looked}.${causesPhrase(segments.map((segment) => ({ ...segment, letter: null })))}`,
+      nextStep: "Mend the record or the table that the error names before replaying, or the batch will fail again.",
+      evidence: insertEvidence(investigated),
+    };
+  },
+};
+
+const refused: Rule = {
+  id: "insert.refused",
+  check: (investigated) => {
+    const segments = failedAmong(investigated, "pending");
+    if (segments.length === 0) return null;
+    return {
+      effect: "failing",
+      label: `${batches(segments)} refused`,
+      summary: `ClickHouse refuses ${batches(segments)} with code ${errorCodes(segments)}`,
+      detail: `The consumer has not gone past ${offsetsPhrase(segments)}, so nothing is lost yet.${causesPhrase(segments)}`,
+      nextStep: "Remove the cause. The consumer then sends these records again, so do not replay them.",
+      evidence: insertEvidence(investigated),
+    };
+  },
+};
+
+/** With Kafka out of reach there is no accounting, and the logs still show which batches were never made good. */
+const failedUnplaced: Rule = {
+  id: "insert.failed-unplaced",
+  check: (investigated) => {
+    const ledger = valueOf(investigated.facts.ledger);
+    if (!ledger || investigated.accounting !== null) return null;
+    const written = [...ledger.written, ...ledger.attempts.filter((attempt) => attempt.partRows > 0)];
+    const open = ledger.attempts.filter(
+      (attempt) =>
+        attempt.ending === "failed" &&
+        attempt.startedMs >= investigated.scope.fromMs &&
+        attempt.startedMs < investigated.scope.toMs &&
+        subtract(
+          [attempt],
+          written.filter(({ partition }) => partition === attempt.partition),
+        ).length > 0,
+    );
+    if (!open[0]) return null;
+    const count = plural(distinct(open.map(({ token }) => token)).length, "batch", "batches");
+    return {
+      effect: "failing",
+      certainty: "inferred",
+      label: `${count} failed`,
+      summary: `${count} failed in the window, and no later insert is logged`,
+      detail: `They are ${offsetsPhrase(open)}. The cause: ${code(open[0].error)}. Without Kafka it is unknown whether the consumer went past them.`,
+      nextStep: "Run again once Kafka answers, before replaying anything.",
+      evidence: insertEvidence(investigated),
+    };
+  },
+};
+
+const neverWritten: Rule = {
+  id: "insert.never-sent",
+  check: (investigated) => {
+    const lost = passedOver(investigated).filter(({ fate }) => fate !== "insert-failed");
+    if (lost.length === 0 || consumerMayDrop(investigated)) return null;
+    const { detail, evidence } = describeLoss(investigated, lost);
+    const { why, fix } = skippedByState(investigated, lost) ?? {
+      why: "The connector's config as it is now would have stopped it, so either it was different then, or the group's offsets were moved by hand.",
+      fix: "",
+    };
+    return {
+      effect: "failing",
+      label: `${countOf(lost)} never written`,
+      summary: `${subject(lost, "was", "were")} passed over and never written`,
+      detail: `${detail} ${why}`,
+      nextStep: `${fix} Replay exactly these offsets.`.trim(),
+      evidence,
+    };
+  },
+};
+
+/** A loss inside ClickHouse, behind an insert that it acknowledged. */
+function discarded(id: string, fate: Fate, text: { label: string; what: string; why: string; fix: string }): Rule {
+  return {
+    id,
+    check: (investigated) => {
+      const lost = withFate(investigated, fate);
+      if (lost.length === 0) return null;
+      return {
+        effect: "failing",
+        label: text.label,
+        summary: `${subject(lost, "was", "were")} ${text.what}`,
+        detail: `${text.why} Missing: ${offsetsPhrase(lost)}.${causesPhrase(lost)} ${replayPhrase(investigated, lost)}`,
+        nextStep: `${text.fix} Then replay only these records.`,
+        evidence: [
+          ...(fate === "view-failed" ? evidenceOf(investigated.facts.viewRuns) : []),
+          ...insertEvidence(investigated),
+        ],
+      };
+    },
+  };
+}
+
+const shortBatch: Rule = {
+  id: "insert.short-batch",
+  check: (investigated) => {
+    const segments = withFate(investigated, "short-batch");
+    if (segments.length === 0) return null;
+    const proven = segments.some(lacksUnnamedRows);
+    return {
+      effect: proven ? "failing" : "unknown",
+      label: `${batches(segments)} written short`,
+      summary: `${batches(segments)} wrote fewer rows than there are records`,
+      detail: `The logs cannot say which records have no row. Undecided: ${offsetsPhrase(segments)}.${causesPhrase(segments)}`,
+      nextStep: `${investigated.scope.identity ? "Look for their rows by hand: their ids could not be read or looked up." : "Give the pipeline an `identity` and run again."} Do not replay these batches whole: most of their rows are there.`,
+      evidence: insertEvidence(investigated),
+    };
+  },
+};
+
+export const failureRules: Rule[] = [
+  failed,
+  refused,
+  failedUnplaced,
+  neverWritten,
+  discarded("insert.rows-skipped", "rows-skipped", {
+    label: "Bad rows skipped",
+    what: "skipped by ClickHouse in an insert that succeeded",
+    why: "`input_format_allow_errors_num` or `input_format_allow_errors_ratio` lets an insert succeed without its bad rows. After one, ClickHouse skips to the end of the line, which can take good rows of the batch with it.",
+    fix: "Turn that setting off and mend the records.",
+  }),
+  discarded("insert.view-failed", "view-failed", {
+    label: "A view threw",
+    what: "lost in a materialized view that threw",
+    why: "With `materialized_views_ignore_errors` the insert succeeds, and only system.query_views_log has the error.",
+    fix: "Turn that setting off and mend the view or the records.",
+  }),
+  discarded("insert.no-part", "no-part", {
+    label: "Acknowledged, not written",
+    what: "acknowledged by ClickHouse and never stored",
+    why: "An asynchronous insert that fails later does that, as does a Null table with no view or a shard that never got its rows.",
+    fix: "Check the way from the table that the consumer inserts into to the one that holds the rows.",
+  }),
+  discarded("insert.flush-failed", "flush-failed", {
+    label: "Acknowledged, then failed",
+    what: "acknowledged as an asynchronous insert, which then failed",
+    why: "With `wait_for_async_insert=0` ClickHouse answers before it reads the rows, and only system.asynchronous_insert_log has the error.",
+    fix: "Set `wait_for_async_insert=1`, and mend what the error names.",
+  }),
+  discarded("insert.old-token", "old-token", {
+    label: "Wrongly deduplicated",
+    what: "deduplicated against an older batch",
+    why: "The token was seen before with other records, as happens when a topic is recreated and its offsets start again.",
+    fix: "Make sure that the replay gets other offsets, and so other tokens.",
+  }),
+  shortBatch,
+];

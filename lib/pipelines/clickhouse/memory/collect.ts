@@ -1,0 +1,197 @@
+import { createHash } from "node:crypto";
+import type { Cell } from "@/lib/core/evidence/recorder";
+import { HOLDS_NO_CONTENT } from "@/lib/core/masking/cells";
+import { mayHaveLostItsHead } from "@/lib/core/window";
+import type { TableCollection } from "@/lib/kafka/collection";
+import { MASKED } from "@/lib/model/evidence";
+import type { Facts, Readings } from "@/lib/model/facts";
+import type { Interval, LedgerPage, Memory, PartitionSpan, Sample } from "@/lib/model/facts/memory";
+import type { Removal } from "@/lib/model/facts/table";
+import { greatest, groupBy, sumOf } from "@/lib/model/grouping";
+import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
+import type { PartitionMap } from "@/lib/model/offset-map";
+import type { Pipeline } from "@/lib/model/pipeline";
+import { compareOffsets, maxOffset } from "@/lib/model/span";
+import { readRanges } from "../client/ledger";
+import { ledgerSubject } from "../ledger/collect";
+import { blindSpotFinder, ledgerOutage } from "../ledger/coverage-gaps";
+import { collectRemovals } from "../table/collect-removals";
+import { intervalBetween } from "./interval";
+import { pageOf } from "./page";
+import { clipped, touching, without } from "./partition-spans";
+import { excerptsOf, withMemory, type Excerpt } from "./recall";
+
+/** This run's sample, and what has happened since the last check's. */
+export interface Bearing {
+  sample: Sample;
+  since: Interval | null;
+}
+
+const maskingOf = ({ masked = [] }: Pipeline): string =>
+  masked.length === 0 ? "" : createHash("sha256").update(JSON.stringify(masked)).digest("base64url");
+
+function subjectOf({ target, layout, lineage, table }: Facts): string {
+  const { database, table: name } = valueOf(table)?.storage ?? {};
+  const where = [valueOf(layout)?.clusterId, valueOf(lineage)?.topicId, target.topic, target.tokenTopic, target.group];
+  return JSON.stringify([...where, database, name]);
+}
+
+/** A partition's id can be a masked value, and is then not kept. */
+const unplaced = ({ clickhouse }: TableCollection, removals: Removal[]): Removal[] =>
+  clickhouse.partitionAliases ? removals.map((removal) => ({ ...removal, partitionId: null })) : removals;
+
+async function readSample(collection: TableCollection): Promise<Observed<Sample> | null> {
+  const { scope, facts, topic, clickhouse } = collection;
+  const [ledger, partitions] = [valueOf(facts.ledger), valueOf(facts.tablePartitions)];
+  const committed = valueOf(facts.commits)?.at(-1)?.committed;
+  if (!topic || !ledger || !partitions || !committed || !facts.logHistory.ok || ledgerOutage(facts)) return null;
+  const ends = await topic.bounds(scope.fromMs, scope.toMs, "End offsets, after the table");
+  if (!ends.ok || ends.value.unreadable.length > 0) return null;
+  const sample: Sample = {
+    subject: subjectOf(facts),
+    readAt: new Date().toISOString(),
+    untilMs: ledger.untilMs,
+    backlog: ends.value.partitions.map(({ partition, highWatermark }) => ({
+      partition,
+      start: committed.get(partition) ?? 0n,
+      end: highWatermark,
+    })),
+    settled: [],
+    tablePartitions: clickhouse.partitionAliases
+      ? [{ id: "", rows: sumOf(partitions, ({ rows }) => rows) }]
+      : partitions.map(({ id, rows }) => ({ id, rows })),
+    lastModifiedMs: greatest(partitions.map(({ modifiedMs }) => modifiedMs)) ?? 0,
+  };
+  return observed(sample, evidenceOf(ends, facts.tablePartitions, facts.commits));
+}
+
+/** Null where it cannot be had. The next check then reaches back to the same sample. */
+async function readBearing(collection: TableCollection, before: Sample | null): Promise<Observed<Bearing> | null> {
+  const { scope, facts, clickhouse } = collection;
+  const [read, subject, table] = [await readSample(collection), ledgerSubject(collection), valueOf(facts.table)];
+  if (!read?.ok || !subject || !table) return null;
+  const sample = read.value;
+  if (before?.subject !== sample.subject) return observed({ sample, since: null }, read.evidence);
+  // ClickHouse's clock went back, so the time since cannot be searched.
+  if (sample.untilMs < before.untilMs) return null;
+  const period = { ...subject, sinceMs: before.untilMs, startedAfterMs: before.untilMs };
+  const [ranges, removals] = await Promise.all([
+    readRanges(clickhouse, period, "Inserts since the last check"),
+    scope.fromMs <= before.untilMs ? facts.removals : collectRemovals(collection, table, period),
+  ]);
+  if (!ranges.ok || !removals.ok) return null;
+  const inserted = [...ranges.value.written, ...ranges.value.irregular].map(({ partition, start, end }) => ({
+    partition,
+    start,
+    end,
+  }));
+  const since = intervalBetween(before, sample, facts, { inserted, removals: unplaced(collection, removals.value) });
+  return observed({ sample: { ...sample, settled: before.settled }, since }, evidenceOf(read, ranges, removals));
+}
+
+/** A page from before a field was masked may quote it. */
+function shownUnder(masking: string, page: LedgerPage): LedgerPage {
+  if (masking === "" || page.masking === masking) return page;
+  const unquoted = (removals: Removal[]): Removal[] =>
+    removals.map((removal) => ({ ...removal, partitionId: null, what: MASKED }));
+  return {
+    ...page,
+    attempts: page.attempts.map((attempt) => ({ ...attempt, error: attempt.error && MASKED })),
+    viewRuns: page.viewRuns.map((run) => ({ ...run, error: run.error && MASKED })),
+    removals: unquoted(page.removals),
+    received: null,
+    since: page.since && { ...page.since, removals: unquoted(page.since.removals) },
+  };
+}
+
+function rowsOf({ page, covered, whole }: Excerpt): Cell[][] {
+  const attempts = touching(page.attempts, whole);
+  const described: [PartitionSpan, string, string | null][] = [
+    ...clipped(page.written, covered).map((span): [PartitionSpan, string, null] => [span, "written", null]),
+    ...attempts.map((one): [PartitionSpan, string, string] => [one, `${one.ending}, ${one.partRows} rows`, one.error]),
+    ...without(whole, [...page.written, ...attempts]).map((span): [PartitionSpan, string, null] => [
+      span,
+      "no insert",
+      null,
+    ]),
+  ];
+  return described
+    .sort(([a], [b]) => a.partition - b.partition || compareOffsets(a.start, b.start))
+    .map(([{ partition, start, end }, kind, error]) => [
+      partition,
+      start,
+      end - 1n,
+      kind,
+      error,
+      page.readAt,
+      page.run,
+    ]);
+}
+
+async function recall(
+  collection: TableCollection,
+  pipeline: Pipeline,
+  memory: Memory,
+  bearing: Extract<Observed<Bearing>, { ok: true }>,
+): Promise<Partial<Readings>> {
+  const { scope, facts, recorder } = collection;
+  const { sample, since } = bearing.value;
+  if (!since) return {};
+  const pages = (await memory.pages()).map((page) => shownUnder(maskingOf(pipeline), page));
+  const excerpts = excerptsOf(facts, sample.subject, pages, since);
+  const headless = valueOf(facts.bounds)?.partitions.some(mayHaveLostItsHead) ?? false;
+  if (!excerpts.some(({ covered }) => headless || covered.length > 0)) return {};
+  const call = {
+    source: "clickhouse",
+    title: "Remembered ledger",
+    text: '-- No query: watch kept these rows while the logs had them.\n-- Each is from the "Offset ledger" or "Irregular inserts" query of the run beside it.',
+    address: "Rowtrace's store",
+    cells: HOLDS_NO_CONTENT,
+  } as const;
+  const columns = ["kafka_partition", "first_offset", "last_offset", "kind", "error_text", "read_at", "run"];
+  const rows = excerpts.flatMap(rowsOf).sort((a, b) => Number(a[3] === "written") - Number(b[3] === "written"));
+  const shown = await recorder.record(call, () => Promise.resolve({ value: null, columns, rows }));
+  return shown.ok ? withMemory(scope, facts, excerpts, evidenceOf(shown, bearing)) : {};
+}
+
+/** Fills the ledger's blind spots from what watch kept. A check also takes its bearing, for its own page. */
+export async function collectMemory(
+  collection: TableCollection,
+  pipeline: Pipeline,
+  memory: Memory,
+  isCheck: boolean,
+): Promise<{ readings: Partial<Readings>; bearing: Bearing | null }> {
+  const { scope, facts } = collection;
+  const blind = blindSpotFinder(facts, scope.timezone)(scope.fromMs) !== null;
+  const needed = blind && memory.sample !== null && valueOf(facts.ledger)?.offsetsRestarted === false;
+  const bearing = needed || isCheck ? await readBearing(collection, memory.sample) : null;
+  if (!bearing?.ok) return { readings: {}, bearing: null };
+  return { readings: needed ? await recall(collection, pipeline, memory, bearing) : {}, bearing: bearing.value };
+}
+
+/** What a check leaves for later runs. */
+export function keepsakeOf(
+  collection: TableCollection,
+  run: { id: string; pipeline: Pipeline; offsetMap: PartitionMap[] },
+  { sample, since }: Bearing,
+): { page: LedgerPage; sample: Sample } | null {
+  const content = pageOf(collection.scope, collection.facts, run.offsetMap);
+  if (!content) return null;
+  const page: LedgerPage = {
+    ...content,
+    removals: unplaced(collection, content.removals),
+    received: collection.clickhouse.partitionAliases ? null : content.received,
+    subject: sample.subject,
+    run: run.id,
+    readAt: sample.readAt,
+    masking: maskingOf(run.pipeline),
+    since,
+  };
+  const known = groupBy([...sample.settled, ...page.whole, ...page.written], ({ partition }) => partition);
+  const settled = [...known].map(([partition, spans]) => ({
+    partition,
+    start: 0n,
+    end: spans.reduce((end, span) => maxOffset(end, span.end), 0n),
+  }));
+  return { page, sample: { ...sample, settled } };
+}

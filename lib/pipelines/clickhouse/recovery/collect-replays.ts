@@ -1,0 +1,155 @@
+import type { Entry } from "@/lib/core/classification";
+import { positionIn } from "@/lib/core/consumer-position";
+import { isSentAgain } from "@/lib/core/repeats";
+import type { Collection } from "@/lib/kafka/collection";
+import { readNewest } from "@/lib/kafka/topic/collect-records";
+import { findSuccessors, mayHaveSuccessor } from "@/lib/kafka/topic/collect-successors";
+import {
+  allRecords,
+  placeOf,
+  type Place,
+  type Replays,
+  type SavedDigest,
+  type TopicRecord,
+} from "@/lib/model/facts/records";
+import { byPartition, groupBy } from "@/lib/model/grouping";
+import { mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { scanLimitOf } from "@/lib/model/pipeline";
+import { spanAt } from "@/lib/model/span";
+import { isReplayable, showsReplays } from "../classify/replays";
+import { tally } from "../classify/window";
+
+/** From where a copy could be unaccounted for. */
+function searchStarts(
+  { scope, facts }: Collection,
+  missing: Map<number, Entry[]>,
+  mayBeElsewhere: (record: TopicRecord) => boolean,
+): Map<number, bigint> {
+  const isShown = ({ ruling, record }: Entry): boolean =>
+    showsReplays(ruling, facts) && scope.connector !== null && !(record && mayBeElsewhere(record));
+  const starts = (valueOf(facts.bounds)?.partitions ?? []).flatMap(({ partition, windowStart }) => {
+    const shown = missing.get(partition)?.every(isShown);
+    return shown === undefined
+      ? []
+      : [[partition, (shown ? positionIn(partition, facts) : null) ?? windowStart] as const];
+  });
+  return new Map(starts);
+}
+
+/** With no id, a suspect that was mended is known by its key, if keys are unique or it lies beside a neighbour's copy. */
+function mendedCopies(
+  suspect: TopicRecord,
+  sameKey: TopicRecord[],
+  copiesAt: (offset: bigint) => Place[],
+  uniqueKeys: boolean,
+): TopicRecord[] {
+  const isBeside = (later: TopicRecord, step: bigint): boolean =>
+    copiesAt(suspect.offset + step).some(({ offset }) => offset === later.offset + step);
+  const named = uniqueKeys && typeof suspect.preview?.key === "string";
+  return sameKey.filter(
+    (later) => later.offset > suspect.offset && (named || isBeside(later, -1n) || isBeside(later, 1n)),
+  );
+}
+
+function copiesIn(
+  found: TopicRecord[],
+  missing: Entry[],
+  saved: SavedDigest[],
+  neighbours: TopicRecord[],
+  { uniqueKeys, successors }: { uniqueKeys: boolean; successors: Map<TopicRecord, TopicRecord[]> },
+): Replays["found"] {
+  const [byDigest, byId] = [groupBy(found, ({ digest }) => digest), groupBy(found, ({ id }) => id)];
+  const after = ({ offset }: Place, among: TopicRecord[] = []) => among.filter((other) => other.offset > offset);
+  const records = missing.flatMap(({ record }) => record ?? []);
+  const copies = new Map<bigint, TopicRecord[]>();
+  const add = ({ offset }: Place, more: TopicRecord[]): void => {
+    if (more.length > 0) copies.set(offset, [...(copies.get(offset) ?? []), ...more]);
+  };
+  for (const record of records) {
+    // Bytes that had arrived before they went missing are ones that the topic repeats as a matter of course.
+    const first = byDigest.get(record.digest)?.[0];
+    const isUsual = first !== undefined && first.offset < record.offset && !spanAt(missing, first.offset);
+    if (record.id !== null)
+      add(
+        record,
+        after(record, record.misfit ? byId.get(record.id) : byDigest.get(record.digest)).filter((later) =>
+          isSentAgain(record, later),
+        ),
+      );
+    else if (!isUsual) add(record, after(record, byDigest.get(record.digest)));
+  }
+  const digestAt = new Map(neighbours.map(({ offset, digest }) => [offset, digest]));
+  const byKey = groupBy(found, ({ preview }) => preview?.key);
+  for (const record of records.filter(({ id, misfit }) => id === null && misfit)) {
+    add(
+      record,
+      mendedCopies(
+        record,
+        byKey.get(record.preview?.key) ?? [],
+        (offset) => byDigest.get(digestAt.get(offset) ?? NaN) ?? [],
+        uniqueKeys,
+      ),
+    );
+  }
+  for (const record of records) add(record, successors.get(record) ?? []);
+  for (const own of saved) add(own, after(own, byDigest.get(own.digest)));
+  const partition = missing[0]?.partition ?? 0;
+  return [...copies].map(([offset, all]) => {
+    const { id = null, eventMs = null } = spanAt(missing, offset)?.record ?? {};
+    return {
+      partition,
+      offset,
+      copies: all.map((copy) => ({
+        partition,
+        offset: copy.offset,
+        timestampMs: copy.timestampMs,
+        elsewhere: copy.id !== id || (eventMs !== null && copy.eventMs !== eventMs),
+      })),
+    };
+  });
+}
+
+/** Looks for later copies of the missing records. A run that checks a replay before it is sent looks much further. */
+export async function collectReplays(
+  collection: Collection,
+  saved: SavedDigest[] | undefined,
+): Promise<Observed<Replays>> {
+  const { scope, facts } = collection;
+  const entries = tally(scope, facts).entries.filter(isReplayable);
+  if (entries.length === 0) return observed({ found: [], whole: true }, []);
+  const missing = byPartition(entries);
+  const records = entries.flatMap(({ record }) => record ?? []);
+  const suspects = records.filter(({ misfit }) => misfit);
+  const places = new Set(
+    suspects.flatMap(({ id, partition, offset }) =>
+      id === null ? [-1n, 1n].map((step) => `${partition}:${offset + step}`) : [],
+    ),
+  );
+  const neighbours = places.size === 0 ? [] : allRecords(facts.records).filter((record) => places.has(placeOf(record)));
+  const digests = new Set([...records, ...neighbours, ...(saved ?? [])].map(({ digest }) => digest));
+  const savedAs = new Map(saved?.map((own) => [placeOf(own), own.digest]));
+  const mayBeElsewhere = (record: TopicRecord): boolean =>
+    mayHaveSuccessor(record, facts) ||
+    (!record.misfit && (savedAs.get(placeOf(record)) ?? record.digest) !== record.digest);
+  const changing = records.filter((record) => mayHaveSuccessor(record, facts));
+  const names = new Set([...suspects, ...changing].map(({ id, preview }) => id ?? preview?.key));
+  const isNamed = ({ id, preview }: TopicRecord): boolean => names.has(id) || names.has(preview?.key);
+  const keeps = (record: TopicRecord): boolean => digests.has(record.digest) || isNamed(record);
+  const { read, whole } = await readNewest(
+    collection,
+    "Replays",
+    searchStarts(collection, missing, mayBeElsewhere),
+    keeps,
+    saved && scanLimitOf(scope.limits),
+  );
+  const keys = allRecords(facts.records).flatMap(({ preview }) => preview?.key ?? []);
+  const uniqueKeys = new Set(keys).size >= 0.9 * keys.length;
+  const signs = { uniqueKeys, successors: await findSuccessors(collection, changing, allRecords(read)) };
+  const [later, savedIn, beside] = [byPartition(allRecords(read)), byPartition(saved), byPartition(neighbours)];
+  return mapObserved(read, () => ({
+    found: [...missing].flatMap(([partition, own]) =>
+      copiesIn(later.get(partition) ?? [], own, savedIn.get(partition) ?? [], beside.get(partition) ?? [], signs),
+    ),
+    whole,
+  }));
+}

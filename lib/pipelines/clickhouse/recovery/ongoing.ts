@@ -1,0 +1,104 @@
+import type { Case } from "@/lib/core/case";
+import { connectorHalted, positionIn } from "@/lib/core/consumer-position";
+import { isDelayed } from "@/lib/core/delay";
+import { timePhrase, withFate } from "@/lib/core/phrases";
+import { recordsIn, type Segment } from "@/lib/core/segments";
+import { byPartition, distinct, greatest, sumOf } from "@/lib/model/grouping";
+import { evidenceOf, valueOf } from "@/lib/model/observed";
+import type { Plan } from "@/lib/model/plan";
+import { subtract, totalSize, type Span } from "@/lib/model/span";
+import { plural } from "@/lib/wording/count";
+
+type Ongoing = Plan["ongoing"];
+
+const RUN_LATER = "Run again on a window that ends now.";
+
+/** The offsets that the consumer has gone past since the window, and those among them that no insert wrote whole. */
+function sinceWindow({ facts, windows }: Case): { partition: number; consumed: Span; unwritten: Span[] }[] | null {
+  const ledger = valueOf(facts.ledger);
+  const positions = windows.map(({ partition }) => positionIn(partition, facts));
+  if (!ledger || ledger.offsetsRestarted || positions.includes(null)) return null;
+  const written = byPartition(ledger.written);
+  return windows.map(({ partition, end }, index) => {
+    const consumed = { start: end, end: positions[index] ?? end };
+    return {
+      partition,
+      consumed,
+      unwritten: subtract([consumed], written.get(partition) ?? []),
+    };
+  });
+}
+
+function afterLoss(investigated: Case, missing: Segment[]): Omit<Ongoing, "evidence"> {
+  const { facts, segments } = investigated;
+  const since = sinceWindow(investigated);
+  if (!since) return { answer: "unknown", detail: `The inserts after the window could not be followed. ${RUN_LATER}` };
+  const failed = (valueOf(facts.laterFailures) ?? []).filter((attempt) =>
+    since.some(
+      ({ partition, unwritten }) => partition === attempt.partition && totalSize(subtract([attempt], unwritten)) === 0,
+    ),
+  );
+  const lastFailureMs = greatest(failed.map((attempt) => attempt.startedMs));
+  if (lastFailureMs !== null) {
+    const batches = plural(distinct(failed.map((attempt) => attempt.token)).length, "more batch", "more batches");
+    return {
+      answer: "yes",
+      detail: `At least ${batches} failed after the window, the last at ${timePhrase(investigated, lastFailureMs, true)}. ${RUN_LATER}`,
+    };
+  }
+  const open = sumOf(since, ({ unwritten }) => totalSize(unwritten));
+  if (open > 0) {
+    return {
+      answer: "unknown",
+      detail: `The logs do not vouch for ${plural(open, "offset")} consumed since the window. ${RUN_LATER}`,
+    };
+  }
+  // Other partitions say nothing here: their records may be from the same moment as the loss.
+  const all = byPartition(segments);
+  const later = [...byPartition(missing)].map(([partition, own]) => {
+    const after = (all.get(partition) ?? []).filter((segment) => segment.start >= (own.at(-1)?.end ?? 0n));
+    const consumed = since.filter((one) => one.partition === partition).map((one) => one.consumed);
+    return recordsIn(after.filter((segment) => segment.bucket === "present")) + totalSize(consumed);
+  });
+  if (later.includes(0)) {
+    return {
+      answer: "unknown",
+      detail: "Nothing has been written from the partition since its last loss, so there is nothing to go by.",
+    };
+  }
+  const written = sumOf(later, (count) => count);
+  const settings = valueOf(facts.connectorSettings);
+  const recurs =
+    settings?.toleratesErrors && settings.dlq === null
+      ? " The connector would still drop the next batch that fails."
+      : "";
+  return {
+    answer: "no",
+    detail: `Nothing has gone missing since, over at least ${plural(written, "later record")}.${recurs}`,
+  };
+}
+
+/** Is it still happening? "No" needs proof that later records were written. */
+export function ongoingOf(investigated: Case): Ongoing {
+  const { facts, segments, accounting } = investigated;
+  const evidence = evidenceOf(facts.laterFailures, facts.ledger, facts.commits);
+  const answer = (said: Ongoing["answer"], detail: string): Ongoing => ({ answer: said, detail, evidence });
+  if (isDelayed(investigated)) return answer("yes", "Records are still held up on the way to the table.");
+  if (connectorHalted(facts)) return answer("yes", "The connector is not running, so no new record reaches the table.");
+  const removed = withFate(investigated, "removed");
+  if (removed.some(({ removal }) => removal?.kind === "ttl") && valueOf(facts.table)?.ttl) {
+    return answer("yes", "The table still has the TTL that deletes these rows.");
+  }
+  const missing = segments.filter(({ bucket }) => bucket === "lost" || bucket === "deadLettered");
+  const loss = missing.length > 0 ? afterLoss(investigated, missing) : null;
+  if (loss && loss.answer !== "no") return { ...loss, evidence };
+  if (withFate(investigated, "misplaced").some(({ misplacement }) => misplacement?.kind === "zone")) {
+    return answer("yes", "The table and the pipeline still reckon days in different zones.");
+  }
+  // The ledger after the window says that batches arrive. It does not say what upstream sent, or what is still there.
+  const { neverProduced = 0, misplaced = 0, unknown = 0 } = accounting ?? {};
+  if (neverProduced + misplaced + removed.length > 0)
+    return answer("unknown", `Only the window was checked for this. ${RUN_LATER}`);
+  if (unknown > 0) return answer("unknown", "Part of the window is undecided.");
+  return loss ? { ...loss, evidence } : answer("no", "No record of the window is missing.");
+}

@@ -1,0 +1,140 @@
+import type { Case } from "@/lib/core/case";
+import { batchStartOf, errorBehind, type Entry } from "@/lib/core/classification";
+import { code } from "@/lib/core/phrases";
+import {
+  fileFor,
+  needsOwnClient,
+  ownClientSteps,
+  SAVE_DETAIL,
+  saveCommand,
+  SEND_DETAIL,
+  sendCommand,
+  verifyCommand,
+} from "@/lib/kafka/replay/commands";
+import { labelOf } from "@/lib/kafka/replay/saved-records";
+import { groupBy } from "@/lib/model/grouping";
+import type { Plan, PlanStep } from "@/lib/model/plan";
+import type { Stage } from "@/lib/model/stage";
+import { agree, listed, plural } from "@/lib/wording/count";
+import { credentialsNote } from "@/lib/wording/kafka-commands";
+import { kindOfCause } from "../dead-letters/triage";
+import { stopLossSteps } from "./stop-loss";
+
+const MOST_SUSPECTS_NAMED = 5;
+
+const isBinarySuspect = ({ record }: Entry): boolean => record?.binary === true && record.misfit !== null;
+
+function mendStep(entries: Entry[], topic: string): PlanStep[] {
+  const where = ({ partition, start }: Entry): string => code(labelOf(topic, { partition, offset: start }));
+  const suspects = entries.filter(({ record }) => record?.misfit);
+  const failed = entries.filter(({ ruling }) => errorBehind(ruling) !== null);
+  const batches = groupBy(failed, ({ partition, ruling }) => `${partition} ${batchStartOf(ruling) ?? ""}`);
+  const unexplained = [...batches.values()].flatMap((batch) =>
+    batch.some(({ record }) => record?.misfit) ? [] : batch.slice(0, 1),
+  );
+  if (suspects.length + unexplained.length === 0) return [];
+
+  const named = suspects
+    .slice(0, MOST_SUSPECTS_NAMED)
+    .map((entry) => `On the line of ${where(entry)}: ${entry.record?.misfit?.problem ?? ""}`);
+  const more = suspects.length > named.length ? ["The list of suspects has the others."] : [];
+  const causes = [...groupBy(unexplained, ({ ruling }) => kindOfCause(errorBehind(ruling) ?? "")).values()].flatMap(
+    (same) =>
+      same
+        .slice(0, 1)
+        .map(
+          ({ ruling }) =>
+            `No record stands out in the ${agree(same.length, "batch", "batches")} from ${listed(same.map(where), 3)}. The error was ${code(errorBehind(ruling) ?? "")}.`,
+        ),
+  );
+  const what = [
+    suspects.length > 0 && plural(suspects.length, "record"),
+    unexplained.length > 0 && `what made ${plural(unexplained.length, "batch", "batches")} fail`,
+  ];
+  const inferred = named.length > 0 ? ["Inferred from the columns' types.", ...named, ...more] : [];
+  const how = entries.some(({ record }) => record?.binary)
+    ? "Binary records cannot be mended in an editor: change the table to take them, or have the producer send them again, corrected."
+    : "";
+  const detail = [...inferred, ...causes, how, "Keep each id as it is. Left unmended, a batch fails again."]
+    .filter(Boolean)
+    .join(" ");
+  return [{ kind: "mend", title: `Mend ${listed(what.filter((part) => part !== false))}`, detail, command: null }];
+}
+
+function replaySteps(investigated: Case, entries: Entry[]): Pick<Plan, "steps" | "files"> {
+  const { scope, facts } = investigated;
+  if (entries.length === 0) return { steps: [], files: [] };
+  const [deleted, lost] = [true, false].map((wanted) =>
+    entries.filter(({ ruling }) => (ruling.fate === "removed") === wanted),
+  ) as [Entry[], Entry[]];
+  // A binary record cannot be mended, so one that would spoil its batch again gets a file apart.
+  const apart = lost.every(isBinarySuspect) ? [] : lost.filter(isBinarySuspect);
+  const sends = [
+    {
+      prefix: "replay",
+      own: apart.length > 0 ? lost.filter((entry) => !isBinarySuspect(entry)) : lost,
+      title: "Send them to the topic again",
+      lead: "",
+    },
+    {
+      prefix: "replay-suspects",
+      own: apart,
+      title: `Send the ${plural(apart.length, "suspect")}, only if the table now takes ${agree(apart.length, "it", "them")}`,
+      lead: "Leave this out if the producer sends them again. Sent as they are, they would spoil another batch. ",
+    },
+    {
+      prefix: "undelete",
+      own: deleted,
+      title: `Send the ${plural(deleted.length, "deleted record")} again, only if the deletion was a mistake`,
+      lead: "",
+    },
+  ].flatMap(({ prefix, own, ...words }) =>
+    own.length > 0 ? [{ file: fileFor(investigated, prefix, own), ...words }] : [],
+  );
+  const files = sends.map(({ file }) => file);
+  const steps: PlanStep[] = [
+    {
+      kind: "save",
+      title: `Save the ${plural(entries.length, "record")}`,
+      detail: `They go into ${listed(files.map(({ name }) => code(name)))}. ${SAVE_DETAIL}`,
+      command: saveCommand(investigated),
+    },
+    ...mendStep(entries, facts.target.topic ?? ""),
+    ...sends.map(({ file, title, lead }) => ({
+      kind: "replay" as const,
+      title,
+      detail: `${lead}${SEND_DETAIL}${credentialsNote(scope, "kcat", "write to the topic")}`,
+      command: sendCommand(investigated, file),
+    })),
+  ];
+  return { steps, files };
+}
+
+/** `replayable` are still in Kafka, and `gone` is how many others have to come from upstream. */
+export function stepsOf(
+  investigated: Case,
+  stages: Stage[],
+  replayable: Entry[],
+  gone: number,
+): Pick<Plan, "steps" | "files"> {
+  if (replayable.length + gone === 0) return { steps: [] };
+  const replay = replaySteps(
+    investigated,
+    replayable.filter((entry) => !needsOwnClient(entry)),
+  );
+  const steps = [...stopLossSteps(investigated, stages, replayable), ...replay.steps, ...ownClientSteps(replayable)];
+  if (gone > 0) {
+    const detail = "Kafka does not have them. The plan's ranges and ids say which, as far as that is known.";
+    steps.push({ kind: "resend", title: `Send ${plural(gone, "record")} again from upstream`, detail, command: null });
+  }
+  const { command, note } = verifyCommand(investigated);
+  const resent =
+    (investigated.accounting?.neverProduced ?? 0) > 0
+      ? " Records that upstream sends again arrive after the window, so for those move `--to` to now."
+      : "";
+  const outlook = investigated.scope.identity
+    ? "Once the consumer has written the replay, the run should show nothing missing and no duplicates."
+    : "Give the pipeline an `identity` first. Without one the run sees that they were sent again, but not that they have rows.";
+  steps.push({ kind: "verify", title: "Check the same window again", detail: `${outlook}${note}${resent}`, command });
+  return { ...replay, steps };
+}

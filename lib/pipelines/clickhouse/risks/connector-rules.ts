@@ -1,0 +1,189 @@
+import { code } from "@/lib/core/phrases";
+import type { ConnectorSettings } from "@/lib/model/facts/connector";
+import { valueOf } from "@/lib/model/observed";
+import { listed } from "@/lib/wording/count";
+import { high, medium, unknown, type Judgement, type Risk } from "./risk";
+
+function ofConnector(
+  id: string,
+  title: string,
+  judge: (settings: ConnectorSettings) => Judgement | false | null,
+): Risk {
+  return {
+    id,
+    title,
+    needs: ({ connectorSettings }) => [connectorSettings],
+    judge: ({ connectorSettings }) => (connectorSettings.ok && judge(connectorSettings.value)) || null,
+  };
+}
+
+/** Where the dead-letter topic is in doubt, only what is a risk both with it and without it is known to be one. */
+function ofDeadLetters(id: string, title: string, judge: (settings: ConnectorSettings) => Judgement | false): Risk {
+  return {
+    id,
+    title,
+    needs: ({ connectorSettings, dlqDoubt }) => [connectorSettings, dlqDoubt],
+    judge: ({ connectorSettings, dlqDoubt }) => {
+      if (!connectorSettings.ok) return null;
+      const [withTopic, doubt] = [judge(connectorSettings.value), valueOf(dlqDoubt)];
+      const without = judge({ ...connectorSettings.value, dlq: null });
+      return doubt && !withTopic !== !without ? unknown(doubt) : withTopic || null;
+    },
+  };
+}
+
+export const CONNECTOR_RISKS: Risk[] = [
+  ofDeadLetters(
+    "risk.no-dead-letter-topic",
+    "Failed batches are kept",
+    ({ toleratesErrors, dlq }) =>
+      toleratesErrors &&
+      dlq === null &&
+      high(
+        "With `errors.tolerance=all` and no dead-letter topic, one bad record drops its whole batch. The task stays RUNNING and shows no lag.",
+        "Set `errors.deadletterqueue.topic.name`, on a cluster of under three brokers with `errors.deadletterqueue.topic.replication.factor`. Or set `errors.tolerance=none`.",
+      ),
+  ),
+  ofDeadLetters(
+    "risk.dead-letter-headers",
+    "No dead letter lacks its context headers",
+    ({ dlq, dlqHeaders }) =>
+      dlq !== null &&
+      !dlqHeaders &&
+      medium(
+        "Without context headers a dead letter has neither its offset nor its error.",
+        "Set `errors.deadletterqueue.context.headers.enable=true`.",
+      ),
+  ),
+  ofConnector(
+    "risk.missing-table-suppressed",
+    "A missing table stops the task",
+    ({ skipsMissingTable }) =>
+      skipsMissingTable &&
+      high(
+        "With `suppressTableExistenceException`, batches for a table that does not exist are dropped with only a line in the worker's log.",
+        "Remove that setting.",
+      ),
+  ),
+  ofConnector(
+    "risk.state-mismatch-tolerated",
+    "Unexpected offsets stop the task",
+    ({ skipsStateMismatch }) =>
+      skipsStateMismatch &&
+      high(
+        "With `tolerateStateMismatch`, batches below the stored offsets are skipped. After a topic is recreated or a cluster fails over, those are new records.",
+        "Remove that setting once the repair that needed it is done.",
+      ),
+  ),
+  ofConnector(
+    "risk.stored-state",
+    "Stored state cannot skip new records",
+    ({ exactlyOnce }) =>
+      exactlyOnce &&
+      medium(
+        "With `exactlyOnce`, the last batch's offsets outlive the task. After a rewind, a recreated topic or a failover, a batch inside them is skipped or trimmed with no error.",
+        "Whenever offsets change their meaning, stop the connector and delete the topic's rows from its state table.",
+      ),
+  ),
+  ofDeadLetters(
+    "risk.overlap-discarded",
+    "An overlapping batch is reported",
+    ({ exactlyOnce, dlq, logsErrors }) =>
+      exactlyOnce &&
+      dlq === null &&
+      !logsErrors &&
+      high(
+        "When a batch overlaps one that was begun and never finished, the sink reports the old part as an error. With no dead-letter topic and no error log, that report and its records are discarded.",
+        "Set a dead-letter topic, or `errors.log.enable=true`.",
+      ),
+  ),
+  ofConnector("risk.topics-share-name", "Each topic has its own tokens", ({ namesakes, splitsDatabase }) => {
+    const fix = "Give each topic a name of its own, and send them to one table with `topic2TableMap`.";
+    if (namesakes === null) {
+      return unknown({
+        reason: "The connector reads topics by a pattern and renames them, so several may get one name.",
+        remedy: fix,
+      });
+    }
+    const split = splitsDatabase
+      ? " With `enableDbTopicSplit`, their rows can also land in each other's database."
+      : "";
+    return (
+      namesakes.length > 0 &&
+      high(
+        `This topic and ${listed(namesakes.map(code))} get the same name in the sink, so their offsets share one state and one set of tokens, and one's batch can be skipped as the other's.${split}`,
+        splitsDatabase ? "Use one connector for each database." : fix,
+      )
+    );
+  }),
+  ofConnector("risk.transforms-drop", "No transform drops records", ({ filters, opaqueTransforms }) => {
+    const dropping = filters.some(({ test, negate }) => test !== "tombstone" || negate);
+    return (
+      (dropping || opaqueTransforms.length > 0) &&
+      medium(
+        opaqueTransforms.length > 0
+          ? `The transforms ${listed(opaqueTransforms.map(code))} may drop records. Their offsets are committed all the same, and Rowtrace cannot tell them from losses.`
+          : "A Filter transform drops records, and their offsets are committed all the same.",
+        "Check that it drops only what is meant to make no row.",
+      )
+    );
+  }),
+  ofConnector("risk.tokens", "Inserts name their offsets", ({ fixedToken, sendsTokens }) =>
+    fixedToken
+      ? high(
+          "`clickhouseSettings` gives every insert the same `insert_deduplication_token`, so ClickHouse can discard all but the first.",
+          "Remove it.",
+        )
+      : !sendsTokens &&
+        medium(
+          "With `ignorePartitionsWhenBatching`, inserts carry no token. A redelivery is written twice, and the logs cannot say which offsets were written.",
+          "Turn it off.",
+        ),
+  ),
+  ofConnector(
+    "risk.unconfirmed-async-insert",
+    "Inserts are confirmed",
+    ({ insertsAsync, waitsForAsync }) =>
+      insertsAsync &&
+      (waitsForAsync
+        ? medium(
+            "By default ClickHouse does not deduplicate asynchronous inserts, and only system.asynchronous_insert_log says what became of each.",
+            "Set `async_insert=0` in `clickhouseSettings`. Or set `async_insert_deduplicate=1`, and let Rowtrace read that log.",
+          )
+        : high(
+            "With `wait_for_async_insert=0`, offsets are committed before ClickHouse has parsed the rows, and a later failure reaches nobody.",
+            "Set `wait_for_async_insert=1`, or `async_insert=0`.",
+          )),
+  ),
+  ofConnector(
+    "risk.bad-rows-allowed",
+    "Bad rows fail the insert",
+    ({ allowsBadRows }) =>
+      allowsBadRows &&
+      high(
+        "`input_format_allow_errors_num` or `input_format_allow_errors_ratio` lets ClickHouse skip rows and report success.",
+        "Remove it from `clickhouseSettings`, and use a dead-letter topic.",
+      ),
+  ),
+  ofConnector(
+    "risk.view-errors-ignored",
+    "A failing view fails the insert",
+    ({ ignoresViewErrors }) =>
+      ignoresViewErrors &&
+      high(
+        "With `materialized_views_ignore_errors`, a view that throws loses its rows while the insert succeeds.",
+        "Remove it from `clickhouseSettings`.",
+      ),
+  ),
+  ofDeadLetters(
+    "risk.transient-errors-dropped",
+    "Transient errors are retried",
+    ({ clientV2, toleratesErrors, dlq }) =>
+      clientV2 &&
+      toleratesErrors &&
+      (dlq === null ? high : medium)(
+        "With its V2 client, version 1.5.0 of the sink gives up on errors such as too many parts after a few tries, and tolerance then skips a good batch.",
+        "Set `client_version=V1`.",
+      ),
+  ),
+];

@@ -1,0 +1,85 @@
+import { scopeOf, withSources } from "@/lib/investigation/sources";
+import { withTable, type Collection, type TableCollection } from "@/lib/kafka/collection";
+import { collectTopic } from "@/lib/kafka/topic/collect";
+import type { Facts } from "@/lib/model/facts";
+import { greatest } from "@/lib/model/grouping";
+import { evidenceOf, gap, mapObserved, observed, valueOf, type Gap, type Observed } from "@/lib/model/observed";
+import type { Pipeline } from "@/lib/model/pipeline";
+import type { RiskReview } from "@/lib/model/risk";
+import { readLogSpans } from "../client/log-coverage";
+import { readDeduplicationWindow, readLogLifetime } from "../client/server-settings";
+import { doubtAboutUse, noSuchTopic } from "../dead-letters/guessed-topic";
+import { logsOfHolders } from "../ledger/coverage-gaps";
+import { collectTable } from "../table/collect-table";
+import type { Setup } from "./risk";
+import { judgeRisks } from "./rules";
+
+type StorageSetup = Pick<Setup, "table" | "logs" | "logLifetimeMs" | "deduplicationWindow">;
+
+async function readStorage(collection: TableCollection): Promise<StorageSetup> {
+  const { clickhouse } = collection;
+  const without = (missing: Gap): StorageSetup => ({
+    table: missing,
+    logs: missing,
+    logLifetimeMs: missing,
+    deduplicationWindow: missing,
+  });
+  const { nodes, table } = await collectTable(collection);
+  if (!nodes.ok) return without(nodes);
+  if (!table.ok) return without(table);
+  if (!table.value.exists)
+    return without(gap("The table was not found.", "Check `sink.table` and the grants.", table.evidence));
+  const { deduplicationWindow: own, replicated } = table.value;
+  const [logs, logLifetimeMs, deduplicationWindow] = await Promise.all([
+    readLogSpans(
+      clickhouse,
+      nodes.value.answered.map((node) => node.name),
+    ),
+    readLogLifetime(clickhouse),
+    own === null ? readDeduplicationWindow(clickhouse, replicated) : observed(own, []),
+  ]);
+  return { table, logs, logLifetimeMs, deduplicationWindow };
+}
+
+async function readOutlivesLogs({ topic }: Collection, facts: Facts): Promise<Observed<boolean>> {
+  if (!facts.bounds.ok) return facts.bounds;
+  if (!facts.logs.ok) return facts.logs;
+  const sinceMs = greatest(logsOfHolders(facts).map((log) => log.queryLogSinceMs ?? facts.nowMs)) ?? facts.nowMs;
+  const atHorizon = (await topic?.bounds(sinceMs, sinceMs, "Offsets at the logs' horizon")) ?? facts.bounds;
+  return mapObserved(atHorizon, ({ partitions }) =>
+    partitions.some(({ logStart, windowStart }) => windowStart > logStart),
+  );
+}
+
+/** `consumer.dlq` says where to look for dead letters. It does not make the connector write any, so it is checked too. */
+async function readDlqDoubt({ facts, kafka }: Collection): Promise<Setup["dlqDoubt"]> {
+  const [settings, { dlq }] = [valueOf(facts.connectorSettings), facts.target];
+  if (dlq === null || !settings?.guessed?.includes("dlq")) return observed(null, []);
+  const reader = kafka.topic(dlq);
+  const layout = await reader.layout("Dead-letter partitions");
+  if (!layout.ok) return observed(layout, layout.evidence);
+  if (!layout.value.exists) return observed(noSuchTopic(dlq), layout.evidence);
+  if (!settings.dlqAssumed) return observed(null, layout.evidence);
+  const bounds = await reader.bounds(facts.nowMs, facts.nowMs, "Dead-letter offsets");
+  return observed(doubtAboutUse(dlq, bounds), evidenceOf(layout, bounds));
+}
+
+/** Judges how a pipeline is set up now. It reads no record, and only cancelling rejects. */
+export function reviewRisks(pipeline: Pipeline, signal: AbortSignal): Promise<RiskReview> {
+  const nowMs = Date.now();
+  const scope = scopeOf(pipeline, { fromMs: nowMs, toMs: nowMs, upstream: null });
+  return withSources(pipeline, scope, signal, async (collection) => {
+    const [topic, storage] = await Promise.all([collectTopic(collection), readStorage(withTable(collection))]);
+    const facts = { ...collection.facts, ...topic, ...storage };
+    if (scope.connector === null) {
+      facts.connectorSettings = gap(
+        "The pipeline names no connector, so its config cannot be seen.",
+        "Name it in `consumer.connector`.",
+      );
+    }
+    const [outlivesLogs, dlqDoubt] = await Promise.all([readOutlivesLogs(collection, facts), readDlqDoubt(collection)]);
+    const checks = judgeRisks({ ...facts, scope, outlivesLogs, dlqDoubt });
+    const { evidence } = collection.recorder;
+    return { schemaVersion: 1, pipeline: pipeline.id, reviewedAt: new Date(nowMs).toISOString(), checks, evidence };
+  });
+}

@@ -1,0 +1,256 @@
+import type { FetchedRecord, TopicReader } from "@/lib/kafka/client/source";
+import type { TableCollection } from "@/lib/kafka/collection";
+import { NO_RECORDS, spanCount, type Spans } from "@/lib/kafka/topic/collect-records";
+import { digestOf, ordinaryIdentifier } from "@/lib/kafka/topic/describe-record";
+import { allRecords, type PartitionRecords, type PlainRun, type RecordsRead } from "@/lib/model/facts/records";
+import { byPartition } from "@/lib/model/grouping";
+import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
+import {
+  compareOffsets,
+  intersect,
+  minOffset,
+  overlapOf,
+  overlapping,
+  sizeOf,
+  subtract,
+  unite,
+  type Span,
+} from "@/lib/model/span";
+import { PlainJudge } from "../classify/plain-records";
+import { findExceptions, type ExpectedRow } from "../client/bulk-lookup";
+import type { LookupSubject } from "../client/lookup";
+import { DeadLetterIndex } from "../dead-letters/by-record";
+import { collectDeadLetters } from "../dead-letters/collect";
+import { isWorthKeeping, lookupSubject, searchOrder } from "./collect-rows";
+import { IdMarks, markOf, type Place } from "./id-marks";
+import { Lot, type SievedRun } from "./lookup-batch";
+import { Placement } from "./placement";
+
+const ANY_ROW: ExpectedRow = { eventMs: null, partitionId: "" };
+// The offset map shows the first records of a range, so those are read whole.
+const RUNS_WITH_PREVIEWS = 300;
+const PREVIEWS_PER_RUN = 10n;
+
+/** What one pass has found so far. */
+interface Pass {
+  plain: Map<number, Omit<SievedRun, "marks">[]>;
+  others: Map<number, Span[]>;
+  runs: number;
+  /** How many records and runs it leaves for the run to hold. */
+  held: number;
+  evidence: string[];
+  failed: boolean;
+}
+
+/** Makes these offsets unread again. */
+function reopened(records: RecordsRead, places: Place[]): RecordsRead {
+  const partitions = new Map(records.partitions);
+  for (const [partition, spans] of byPartition(places)) {
+    const own = partitions.get(partition);
+    if (!own?.plain) continue;
+    const kept = subtract(own.plain, spans);
+    const plain = own.plain.flatMap((run) =>
+      overlapping(kept, run).map((span) => ({ ...run, ...overlapOf(run, span) })),
+    );
+    partitions.set(partition, { ...own, plain, read: subtract(own.read, intersect(own.plain, spans)) });
+  }
+  return { ...records, partitions };
+}
+
+/**
+ * A first pass over more records than are worth holding. It lets the plain ones go and leaves all the others unread, so
+ * that the ordinary check reads those again and rules on them. If it fails, it only leaves more for that check.
+ */
+export class Sieve {
+  /** Offsets that the logs vouch for and the table does not. */
+  readonly surprises: Place[] = [];
+  readonly #marks = new IdMarks();
+  readonly #placement: Placement | null;
+
+  private constructor(
+    private readonly collection: TableCollection,
+    private readonly topic: TopicReader,
+    private readonly subject: LookupSubject,
+    private readonly judge: PlainJudge,
+  ) {
+    this.#placement = Placement.of(collection.scope, valueOf(collection.facts.table));
+  }
+
+  static of(collection: TableCollection): Sieve | null {
+    const { scope, facts, topic } = collection;
+    const [subject, judge] = [valueOf(lookupSubject(collection)), PlainJudge.of(scope, facts)];
+    return topic && subject && judge && new Sieve(collection, topic, subject, judge);
+  }
+
+  /** `lookUps` is the evidence of what ClickHouse was asked. */
+  async sift(
+    title: string,
+    wanted: Spans,
+    before: Observed<RecordsRead> = NO_RECORDS,
+  ): Promise<{ records: Observed<RecordsRead>; lookUps: string[] }> {
+    const spans: Spans = new Map();
+    for (const { partition, windowStart, windowEnd } of valueOf(this.collection.facts.bounds)?.partitions ?? []) {
+      const possible = this.judge.spansIn(partition, { start: windowStart, end: windowEnd });
+      spans.set(partition, intersect(wanted.get(partition) ?? [], possible));
+    }
+    if (!before.ok || spanCount(spans) === 0) return { records: before, lookUps: [] };
+
+    const pass: Pass = { plain: new Map(), others: new Map(), runs: 0, held: 0, evidence: [], failed: false };
+    const read = await this.#read(title, spans, pass);
+    if (!read.ok) return { records: before, lookUps: pass.evidence };
+
+    const partitions = new Map(before.value.partitions);
+    const { plain, others } = pass;
+    for (const [partition, covered] of read.value) {
+      const own: PartitionRecords = partitions.get(partition) ?? { read: [], records: [] };
+      const runs = (plain.get(partition) ?? []).map(({ start, end, firstMs, lastMs }): PlainRun => ({
+        start,
+        end,
+        firstMs,
+        lastMs,
+      }));
+      partitions.set(partition, {
+        records: own.records,
+        read: unite([...own.read, ...subtract(covered, others.get(partition) ?? [])]),
+        plain: [...(own.plain ?? []), ...runs].sort((a, b) => compareOffsets(a.start, b.start)),
+      });
+    }
+    const records = { ...before.value, partitions };
+    return { records: observed(records, evidenceOf(before, read)), lookUps: pass.evidence };
+  }
+
+  /** Records that share an id share its rows, so none of them is plain. `spans` are those that have to be read again. */
+  takeBackRepeats(records: Observed<RecordsRead>): { records: Observed<RecordsRead>; spans: Spans } {
+    const partitions = valueOf(records)?.partitions ?? new Map<number, PartitionRecords>();
+    if (!records.ok || ![...partitions.values()].some(({ plain }) => plain)) return { records, spans: new Map() };
+    const marks = this.#marks.repeated();
+    for (const { id } of allRecords(records)) if (id !== null) marks.add(markOf(id));
+    const spans: Spans = new Map();
+    const places = this.#marks.take(marks);
+    for (const [partition, own] of byPartition(places))
+      spans.set(partition, intersect(own, partitions.get(partition)?.plain ?? []));
+    for (const place of places) this.surprises.push(place);
+    return { records: observed(reopened(records.value, places), records.evidence), spans };
+  }
+
+  async #read(title: string, spans: Spans, pass: Pass): Promise<Observed<Spans>> {
+    const { collection, subject } = this;
+    const isLettered = await this.#letterTest();
+    const identify = ordinaryIdentifier(collection);
+    let [lot, asked] = [new Lot(subject.idColumns.length), new Lot(subject.idColumns.length)];
+    let asking = Promise.resolve();
+    let lots = 0;
+    // ClickHouse works on one lot while the next is being read.
+    const send = async (): Promise<void> => {
+      await asking;
+      asking = this.#ask(`Bulk id look-up ${++lots}`, lot, pass);
+      asking.catch(() => undefined);
+      [lot, asked] = [asked, lot];
+      lot.clear();
+    };
+    const isTaken = (record: FetchedRecord): boolean => {
+      const footing = this.judge.footingOf(record);
+      const found = footing && !isLettered(record) ? identify(record, footing === "vouched") : null;
+      // A FixedString pads with NUL, so two ids that differ only in those would pass for each other.
+      if (!footing || !found || found.id.includes("\0")) return false;
+      const row = this.#placement ? this.#placement.rowFor(found.eventMs) : ANY_ROW;
+      if (row) lot.add(record, footing, found.id, row);
+      return row !== null;
+    };
+    const result = await this.topic.read({
+      title: `${title}, first pass`,
+      spans,
+      // A lot then holds a short time of several partitions, and most tables keep such rows together.
+      sideBySide: true,
+      columns: ["partition", "offset", "timestamp"],
+      prepare: async (records) => {
+        if (lot.isFull) await send();
+        await collection.decoder.prepare(records);
+      },
+      visit: (record) => {
+        const { partition, offset, timestampMs } = record;
+        if (!isTaken(record)) leave(pass, { partition, start: offset, end: offset + 1n });
+        return () => [partition, offset, timestampMs];
+      },
+      isEnough: () => pass.failed || pass.held > collection.scope.limits.maxRecords,
+    });
+    await send();
+    await asking;
+    return result.ok ? observed(result.value.read, result.evidence) : result;
+  }
+
+  /** The consumer writes a record's dead letter before it commits past it, so every one that matters is there by now. */
+  async #letterTest(): Promise<(record: FetchedRecord) => boolean> {
+    const { scope, facts, recorder } = this.collection;
+    if (facts.target.dlq === null) return () => false;
+    const letters = await collectDeadLetters(this.collection);
+    // They are read again, and shown, once the rows are known.
+    recorder.forget(letters);
+    const index = new DeadLetterIndex(valueOf(letters));
+    return (record) => record.timestampMs < scope.fromMs || index.of(record, () => digestOf(record)) !== null;
+  }
+
+  async #ask(title: string, lot: Lot, pass: Pass): Promise<void> {
+    const { scope, facts, clickhouse, recorder } = this.collection;
+    if (lot.list.size === 0) return;
+    const { earliestMs: timestampMs, eventTimes } = lot;
+    const times = this.#placement ? [eventTimes.fromMs, eventTimes.toMs, scope.fromMs, scope.toMs] : [null];
+    // The window's own times too, so that a second row of an id is seen whichever lot its record falls in.
+    const [partitionIds = []] = searchOrder(
+      valueOf(facts.tablePartitions),
+      times.map((eventMs) => ({ id: null, timestampMs: Math.min(timestampMs, scope.fromMs), eventMs })),
+    );
+    const query = { title, partitionIds, byPartition: this.#placement?.hasDailyKey ?? false };
+    const found =
+      pass.failed || partitionIds?.length === 0
+        ? null
+        : await findExceptions(clickhouse, this.subject, lot.list, query);
+    if (!found?.ok) {
+      pass.failed ||= found !== null;
+      for (const place of lot.places) leave(pass, place);
+      return;
+    }
+    if (isWorthKeeping(pass.evidence, found.value.length === 0)) pass.evidence.push(...found.evidence);
+    else recorder.forget(found);
+
+    const { plain, others } = lot.sort(found.value);
+    for (const place of others) {
+      leave(pass, place);
+      if (place.footing === "vouched") this.surprises.push(place);
+    }
+    for (const run of plain) this.#letGo(run, pass);
+  }
+
+  #letGo({ marks, ...run }: SievedRun, pass: Pass): void {
+    const { partition, end, footing } = run;
+    const plain = listIn(pass.plain, partition);
+    const last = plain.at(-1);
+    if (last?.end === run.start && last.footing === footing) {
+      this.#marks.add(partition, run.start, marks);
+      last.end = end;
+      last.firstMs = Math.min(last.firstMs, run.firstMs);
+      last.lastMs = Math.max(last.lastMs, run.lastMs);
+      return;
+    }
+    const start = pass.runs++ < RUNS_WITH_PREVIEWS ? minOffset(end, run.start + PREVIEWS_PER_RUN) : run.start;
+    if (start > run.start) leave(pass, { ...run, end: start });
+    if (start === end) return;
+    this.#marks.add(partition, start, marks.subarray(Number(start - run.start)));
+    plain.push({ ...run, start });
+    pass.held++;
+  }
+}
+
+function listIn<T>(lists: Map<number, T[]>, partition: number): T[] {
+  const list = lists.get(partition) ?? [];
+  lists.set(partition, list);
+  return list;
+}
+
+function leave(pass: Pass, { partition, start, end }: Place): void {
+  const others = listIn(pass.others, partition);
+  const last = others.at(-1);
+  if (last?.end === start) last.end = end;
+  else others.push({ start, end });
+  pass.held += sizeOf({ start, end });
+}

@@ -1,0 +1,132 @@
+import type { TableCollection } from "@/lib/kafka/collection";
+import { idColumnsOf } from "@/lib/kafka/identity/id-columns";
+import type { RowsFound, SinkRows, TopicRecord } from "@/lib/model/facts/records";
+import type { TablePartition } from "@/lib/model/facts/table";
+import { distinct, greatest, least } from "@/lib/model/grouping";
+import { evidenceOf, gap, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { hasRows, inQuerySizedLots, lookUp, type LookupSubject } from "../client/lookup";
+import { CLOCK_SLACK_MS } from "../ledger/collect";
+import { reachDoubt } from "../ledger/coverage-gaps";
+import { Placement } from "./placement";
+import { earliestAppendMs } from "./removal-finder";
+import { removalMayLag, replicaPathsOf, unappliedChanges } from "./replicas";
+
+// No zone is a day from UTC, so a row that a zone displaced is within this of where it belongs.
+const NEIGHBOURHOOD_MS = 26 * 3_600_000;
+// A large check makes hundreds of look-ups, each with thousands of ids in its text.
+const MOST_ROUTINE_LOOKUPS_KEPT = 6;
+const MOST_LOOKUPS_KEPT = 24;
+
+export type Wanted = Pick<TopicRecord, "id" | "timestampMs" | "eventMs">;
+
+export const isWorthKeeping = (kept: string[], foundAll: boolean): boolean =>
+  kept.length < (foundAll ? MOST_ROUTINE_LOOKUPS_KEPT : MOST_LOOKUPS_KEPT);
+
+/** Where to look, in order. A null list is the whole table. */
+export function searchOrder(partitions: TablePartition[] | null, records: Wanted[]): (string[] | null)[] {
+  if (partitions === null) return [null];
+  // Whatever the partition key, a row can only be in a partition that has changed since its record was produced.
+  const sinceMs = (least(records.map((record) => record.timestampMs)) ?? 0) - CLOCK_SLACK_MS;
+  const times = records.map((record) => record.eventMs);
+  const [firstMs, lastMs] = [least(times), greatest(times)];
+  const near = ({ times: held, modifiedMs }: TablePartition): boolean =>
+    held && firstMs !== null && lastMs !== null
+      ? held.toMs >= firstMs - NEIGHBOURHOOD_MS && held.fromMs <= lastMs + NEIGHBOURHOOD_MS
+      : modifiedMs >= sinceMs;
+  const far = partitions.filter((partition) => !near(partition) && partition.modifiedMs >= sinceMs);
+  return [partitions.filter(near), far].filter((list) => list.length > 0).map((list) => list.map(({ id }) => id));
+}
+
+export function lookupSubject({ scope, facts }: TableCollection): Observed<LookupSubject> {
+  const { table } = facts;
+  if (scope.identity === null) return gap("The pipeline has no `identity`.", "Add one to the config.");
+  if (!table.ok) return table;
+  // A table that this user may not see looks the same as one that is not there, so nothing follows from it.
+  if (!table.value.exists) return gap("The table was not found.", "Check `sink.table` and the grants.", table.evidence);
+  const behind = unappliedChanges(facts);
+  if (behind) return behind;
+  const columns = idColumnsOf(scope.identity, table.value);
+  if (!columns.ok) return { ...columns, evidence: table.evidence };
+  const { storage, onlyHere, unreplicatedCopies } = table.value;
+  const subject: LookupSubject = {
+    storage,
+    idColumns: columns.value,
+    timeColumn: Placement.of(scope, table.value) ? (scope.eventTime?.column ?? null) : null,
+    everyNode: !onlyHere,
+    replicaPaths: unreplicatedCopies ? new Map(Object.entries(unreplicatedCopies)) : replicaPathsOf(facts),
+    sharesBlocks: !unreplicatedCopies,
+    removalMayLag: removalMayLag(facts)(scope.fromMs),
+  };
+  return observed(subject, []);
+}
+
+/** Whether the table has any row where these records' rows could be. system.parts also counts deleted ones. */
+export async function findAnyRow(collection: TableCollection, records: Wanted[]): Promise<Observed<boolean>> {
+  const subject = lookupSubject(collection);
+  if (!subject.ok) return subject;
+  const passes = searchOrder(valueOf(collection.facts.tablePartitions), records);
+  if (passes.length === 0) return observed(false, []);
+  return hasRows(
+    collection.clickhouse,
+    subject.value,
+    passes.includes(null) ? null : passes.flatMap((ids) => ids ?? []),
+  );
+}
+
+/** Two at a time, since ClickHouse parses and plans a long list of ids on one core. The answers come in order. */
+async function* inPairs<T>(
+  lots: string[][],
+  ask: (ids: string[], index: number) => Promise<T>,
+): AsyncGenerator<[string[], T]> {
+  for (let first = 0; first < lots.length; first += 2) {
+    const pair = lots.slice(first, first + 2);
+    yield* await Promise.all(
+      pair.map(async (ids, index): Promise<[string[], T]> => [ids, await ask(ids, first + index)]),
+    );
+  }
+}
+
+/** Looks up the ids that are not in `before` yet. */
+export async function findRows(
+  collection: TableCollection,
+  title: string,
+  records: Wanted[],
+  before: Observed<RowsFound> | null = null,
+): Promise<Observed<RowsFound>> {
+  const { scope, facts, clickhouse, recorder } = collection;
+  const subject = lookupSubject(collection);
+  if (!subject.ok) return subject;
+  if (before && !before.ok) return before;
+  const byId = new Map<string, SinkRows[]>(before?.value.byId);
+  const disputed = new Set(before?.value.disputed);
+  const evidence = before ? [...before.evidence] : [];
+  let doubt = before?.value.doubt ?? reachDoubt(facts);
+
+  const fresh = records.filter(({ id }) => id !== null && !byId.has(id) && !disputed.has(id));
+  const mayLag = removalMayLag(facts);
+  const mayBeRemoved = new Set(fresh.flatMap((one) => (mayLag(earliestAppendMs(one, scope)) ? [one.id] : [])));
+  let missing = distinct(fresh.map(({ id }) => id ?? ""));
+  for (const [pass, partitionIds] of searchOrder(valueOf(facts.tablePartitions), fresh).entries()) {
+    const lots = inQuerySizedLots(missing);
+    const ask = (ids: string[], index: number) => {
+      const name = `${title}${pass > 0 ? ", other partitions" : ""}${lots.length > 1 ? ` ${index + 1} of ${lots.length}` : ""}`;
+      return lookUp(clickhouse, subject.value, ids, partitionIds, name);
+    };
+    for await (const [ids, found] of inPairs(lots, ask)) {
+      if (!found.ok) {
+        if (byId.size === 0) return { ...found, evidence: [...found.evidence, ...evidence] };
+        doubt = { reason: found.reason, remedy: found.remedy };
+        return observed({ byId, disputed, doubt }, [...found.evidence, ...evidence]);
+      }
+      for (const [id, rows] of found.value) {
+        if (mayBeRemoved.has(id) && rows.some(({ onSomeReplicas }) => onSomeReplicas)) disputed.add(id);
+        else byId.set(id, rows);
+      }
+      if (isWorthKeeping(evidence, found.value.size === ids.length)) evidence.push(...evidenceOf(found));
+      else recorder.forget(found);
+    }
+    missing = missing.filter((id) => !byId.has(id) && !disputed.has(id));
+  }
+  for (const id of missing) byId.set(id, []);
+  return observed({ byId, disputed, doubt }, evidence);
+}

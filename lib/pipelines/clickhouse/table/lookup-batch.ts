@@ -1,0 +1,104 @@
+import type { PlainRun, TopicRecord } from "@/lib/model/facts/records";
+import type { Footing } from "../classify/plain-records";
+import { IdList, type ExpectedRow } from "../client/bulk-lookup";
+import { markOf, type Place } from "./id-marks";
+
+const MOST_IDS = 100_000;
+const MOST_BYTES = 8 * 2 ** 20;
+
+type Position = Pick<TopicRecord, "partition" | "offset" | "timestampMs">;
+
+/** Consecutive offsets on one footing. `first` is the number that the first of them has in the lot. */
+type Stretch = Place & { footing: Footing; first: number };
+
+export type SievedRun = PlainRun & { partition: number; footing: Footing; marks: Float64Array };
+
+function doubled(numbers: Float64Array): Float64Array<ArrayBuffer> {
+  const larger = new Float64Array(2 * numbers.length);
+  larger.set(numbers);
+  return larger;
+}
+
+/** The records whose ids go to ClickHouse in one query, with no object for any of them. */
+export class Lot {
+  readonly list: IdList;
+  earliestMs = Infinity;
+  eventTimes = { fromMs: Infinity, toMs: -Infinity };
+  #stretches: Stretch[] = [];
+  #times = new Float64Array(1024);
+  #marks = new Float64Array(1024);
+
+  constructor(idParts: number) {
+    this.list = new IdList(idParts);
+  }
+
+  get isFull(): boolean {
+    return this.list.size >= MOST_IDS || this.list.length >= MOST_BYTES;
+  }
+
+  get places(): Place[] {
+    return this.#stretches;
+  }
+
+  /** Its buffers are used again, since large ones that are let go wait long for the collector. */
+  clear(): void {
+    this.list.clear();
+    this.#stretches = [];
+    this.earliestMs = Infinity;
+    this.eventTimes = { fromMs: Infinity, toMs: -Infinity };
+  }
+
+  add({ partition, offset, timestampMs }: Position, footing: Footing, id: string, row: ExpectedRow): void {
+    const number = this.list.size;
+    this.list.add(id, row);
+    if (number === this.#times.length) [this.#times, this.#marks] = [doubled(this.#times), doubled(this.#marks)];
+    this.#times[number] = timestampMs;
+    this.#marks[number] = markOf(id);
+    this.earliestMs = Math.min(this.earliestMs, timestampMs);
+    if (row.eventMs !== null) {
+      this.eventTimes.fromMs = Math.min(this.eventTimes.fromMs, row.eventMs);
+      this.eventTimes.toMs = Math.max(this.eventTimes.toMs, row.eventMs);
+    }
+    const last = this.#stretches[this.#stretches.length - 1];
+    if (last?.end === offset && last.partition === partition && last.footing === footing) last.end++;
+    else this.#stretches.push({ partition, start: offset, end: offset + 1n, footing, first: number });
+  }
+
+  /** Splits the records by ClickHouse's answer, which is in order. */
+  sort(exceptions: number[]): { plain: SievedRun[]; others: (Place & { footing: Footing })[] } {
+    const plain: SievedRun[] = [];
+    const others: (Place & { footing: Footing })[] = [];
+    const marks = this.#marks.slice(0, this.list.size);
+    let next = 0;
+    for (const { partition, start, end, footing, first } of this.#stretches) {
+      const place = (from: number, to: number) => ({
+        partition,
+        footing,
+        start: start + BigInt(from - first),
+        end: start + BigInt(to - first),
+      });
+      const last = first + Number(end - start);
+      for (let from = first; from < last;) {
+        let to = Math.min(last, exceptions[next] ?? last);
+        if (to > from) {
+          plain.push({ ...place(from, to), ...this.#timesOf(from, to), marks: marks.subarray(from, to) });
+        } else {
+          for (; to < last && exceptions[next] === to; to++) next++;
+          if (to <= from) throw new Error("ClickHouse's list of ids is out of order.");
+          others.push(place(from, to));
+        }
+        from = to;
+      }
+    }
+    return { plain, others };
+  }
+
+  #timesOf(from: number, to: number): Pick<PlainRun, "firstMs" | "lastMs"> {
+    let [firstMs, lastMs] = [Infinity, -Infinity];
+    for (const ms of this.#times.subarray(from, to)) {
+      firstMs = Math.min(firstMs, ms);
+      lastMs = Math.max(lastMs, ms);
+    }
+    return { firstMs, lastMs };
+  }
+}

@@ -1,0 +1,151 @@
+import type { Case } from "@/lib/core/case";
+import { reasonOf, type Fate } from "@/lib/core/classification";
+import { code, countOf, offsetsPhrase, subject, timePhrase } from "@/lib/core/phrases";
+import { couldNotRead, type Draft, type Rule } from "@/lib/core/stage";
+import { isInTable } from "@/lib/model/accounting";
+import { allRecords } from "@/lib/model/facts/records";
+import { groupBy } from "@/lib/model/grouping";
+import { evidenceOf, valueOf } from "@/lib/model/observed";
+import { agree, listed, plural } from "@/lib/wording/count";
+import { Placement } from "../placement";
+import { undecoded } from "./undecoded";
+
+export const placementOf = ({ scope, facts }: Case): Placement | null => Placement.of(scope, valueOf(facts.table));
+
+const tableMissing: Rule = {
+  id: "partition.table-missing",
+  check: ({ facts }) => {
+    const table = valueOf(facts.table);
+    if (table?.exists !== false) return null;
+    const elsewhere = table.holders.length > 0;
+    return {
+      effect: "unknown",
+      when: "now",
+      label: "No such table",
+      summary: `The server that answers has no table ${code(`${table.storage.database}.${table.storage.table}`)}`,
+      detail: elsewhere
+        ? `Only ${listed(table.holders)} ${agree(table.holders.length, "has", "have")} it, so its rows cannot be looked up from here.`
+        : "It does not exist, or Rowtrace's user may not see it.",
+      nextStep: elsewhere
+        ? "Set the connection's `url` to a node that has the table."
+        : "Check `sink.database` and `sink.table`, and grant SELECT on the table.",
+      evidence: facts.table.evidence,
+    };
+  },
+};
+
+const unreadable: Rule = {
+  id: "partition.unreadable",
+  check: ({ scope, facts }) => {
+    if (!facts.table.ok) return couldNotRead("The table", facts.table);
+    if (!facts.table.value.exists) return null;
+    const shortfall = scope.identity && (valueOf(facts.rows)?.doubt ?? valueOf(facts.records)?.shortfall);
+    const evidence = evidenceOf(facts.rows, facts.records);
+    const someRows = shortfall ? [couldNotRead("Some of the rows", { ok: false, ...shortfall, evidence })] : [];
+    if (!facts.removals.ok) return [couldNotRead("The record of deletions", facts.removals), ...someRows];
+    if (scope.identity === null) return null;
+    if (!facts.records.ok) return couldNotRead("The topic's records", facts.records);
+    return facts.rows.ok ? someRows : couldNotRead("The table's rows", facts.rows);
+  },
+};
+
+const unconfigured: Rule = {
+  id: "partition.unconfigured",
+  check: (investigated) => {
+    const { scope, facts } = investigated;
+    const table = valueOf(facts.table);
+    const base = { effect: "unknown", evidence: facts.table.evidence } as const;
+    if (scope.identity === null) {
+      const detail = "The logs say what was written, but not whether a row is still there or under the right day.";
+      const nextStep = "Give the pipeline an `identity` and an `eventTime`.";
+      return {
+        ...base,
+        label: "Rows not looked up",
+        summary: "The rows themselves were not looked up",
+        detail,
+        nextStep,
+      };
+    }
+    if (!table?.exists || placementOf(investigated)) return null;
+    const detail = scope.eventTime
+      ? `The table has no date or time column ${code(scope.eventTime.column)}.`
+      : "The pipeline has no `eventTime`.";
+    const nextStep = "Set `eventTime` to the record's time field and the column that it goes to.";
+    return {
+      ...base,
+      label: "Days not checked",
+      summary: "The rows were not checked for being under the right day",
+      detail,
+      nextStep,
+    };
+  },
+};
+
+function remedyFor(fate: Fate, { scope, facts }: Case): string {
+  if (fate === "resent")
+    return `Do not replay them again. ${scope.identity ? "Run on a window that takes in the later copies." : "With an `identity`, a run looks for their rows."}`;
+  if (scope.identity === null) return "Give the pipeline an `identity` and run again.";
+  if (fate === "view-filter")
+    return "Check that the view's query is meant to leave these out. If so, name them in `skips`.";
+  if (fate !== "maybe-removed")
+    return "Check that `identity` names one record and matches the column, and look for the rows by hand before any replay.";
+  if (valueOf(facts.rows)?.disputed?.size) return "Run again when the replicas hold the same rows.";
+  const ttl = valueOf(facts.table)?.ttl;
+  return `Find out whether the rows were meant to go${ttl ? `, as by the table's TTL ${code(ttl)},` : ""} before any replay.`;
+}
+
+const undecided: Rule = {
+  id: "partition.undecided",
+  check: (investigated) => {
+    const { facts, scope, segments, incomplete } = investigated;
+    const evidence = evidenceOf(facts.rows, facts.removals);
+    const open = segments.filter(
+      ({ bucket, vouched, fate }) =>
+        bucket === "unknown" && (vouched || fate === "maybe-removed" || fate === "several-rows"),
+    );
+    const drafts = [...groupBy(open, ({ fate }) => fate)].map(([fate, own]): Draft => {
+      const removal = own.find((segment) => segment.removal)?.removal;
+      const cause = removal ? ` See ${removal.what}, at ${timePhrase(investigated, removal.atMs, true)}.` : "";
+      return {
+        effect: "unknown",
+        label: `${countOf(own)} undecided`,
+        summary: `${subject(own, "is", "are")} not known to be in the table`,
+        detail: `${reasonOf({ fate })} They are ${offsetsPhrase(own)}.${cause}`,
+        nextStep: remedyFor(fate, investigated),
+        evidence,
+      };
+    });
+    if (drafts.length > 0 || scope.identity === null || !facts.rows.ok) return drafts;
+    const idless = segments.filter(
+      ({ bucket, method, firstMs }) => method === "ledger" && firstMs !== null && isInTable(bucket),
+    );
+    const unseen = segments.filter(({ bucket }) => bucket === "unknown");
+    const timeless = placementOf(investigated) ? timelessRecords(investigated) : 0;
+    const reasons = [
+      idless.length > 0 && `${subject(idless, "was", "were")} not looked up.`,
+      timeless > 0 &&
+        `${plural(timeless, "record")} with a row ${agree(timeless, "has", "have")} no time that can be read at ${code(scope.eventTime?.field ?? "the key")}.`,
+      (unseen.length > 0 || incomplete) && "Part of the window is undecided.",
+    ].filter((reason) => reason !== false);
+    if (reasons.length === 0) return null;
+    const nextStep =
+      "Check `identity` and `eventTime` against a record, and see what the earlier stages could not read.";
+    return {
+      effect: "unknown",
+      label: "Only partly checked",
+      summary: "Not every row could be checked",
+      detail: reasons.join(" "),
+      nextStep,
+      evidence,
+    };
+  },
+};
+
+function timelessRecords({ facts }: Case): number {
+  const found = valueOf(facts.rows)?.byId;
+  const records = allRecords(facts.records);
+  const timed = new Set(records.flatMap(({ id, eventMs }) => (eventMs === null ? [] : [id])));
+  return records.filter(({ id }) => id !== null && !timed.has(id) && found?.get(id)?.length).length;
+}
+
+export const blindSpotRules: Rule[] = [tableMissing, unreadable, unconfigured, undecoded, undecided];

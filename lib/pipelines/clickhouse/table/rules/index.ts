@@ -1,0 +1,148 @@
+import type { Case } from "@/lib/core/case";
+import { code, offsetsPhrase, replayPhrase, subject, timePhrase, withFate } from "@/lib/core/phrases";
+import { recordsIn, type Segment } from "@/lib/core/segments";
+import type { Draft, Rule, StageDefinition } from "@/lib/core/stage";
+import { distinct, groupBy, sumOf } from "@/lib/model/grouping";
+import { evidenceOf, valueOf } from "@/lib/model/observed";
+import { agree, formatCount, listed, plural } from "@/lib/wording/count";
+import type { Placement } from "../placement";
+import { blindSpotRules, placementOf } from "./coverage-gaps";
+import { replicaRules } from "./replicas";
+
+function movesPhrase(segments: Segment[], placement: Placement | null): string {
+  const moves = segments.flatMap(({ misplacement: moved }) => {
+    if (!moved) return [];
+    const expected = placement?.partitionFor(moved.expectedDay);
+    const actual = moved.partitionId ?? placement?.partitionFor(moved.actualDay);
+    if (expected && actual)
+      return expected === actual
+        ? `in partition ${actual} under another time`
+        : `in partition ${actual} and not in ${expected}`;
+    return moved.actualDay === moved.expectedDay
+      ? "under another time of the same day"
+      : `under ${moved.actualDay} and not ${moved.expectedDay}`;
+  });
+  return `They are ${listed(distinct(moves), 3)}.`;
+}
+
+const misplaced: Rule = {
+  id: "partition.misplaced",
+  check: (investigated) => {
+    const { scope, facts } = investigated;
+    const placement = placementOf(investigated);
+    const column = code(scope.eventTime?.column ?? "");
+    const zones = `The table reckons ${column} in ${placement?.tableZone ?? ""}, and the pipeline reckons days in ${scope.timezone}.`;
+    return [...groupBy(withFate(investigated, "misplaced"), (segment) => segment.misplacement?.kind)].map(
+      ([kind, segments]): Draft => {
+        const rows = plural(recordsIn(segments), "row");
+        const epoch = segments.some(({ misplacement }) => !/^(19[89]|20)/.test(misplacement?.actualDay ?? ""));
+        const shifted = epoch
+          ? "That is the mark of a time in the wrong unit, or of a field that the insert did not fill."
+          : `A time with no zone is read in the column's. ${zones}`;
+        return {
+          effect: "failing",
+          certainty: segments.every(({ method }) => method === "identity") ? "proven" : "inferred",
+          label: kind === "zone" ? `${rows} in another day` : `${rows} with a wrong time`,
+          summary: `${rows} ${agree(recordsIn(segments), "is", "are")} in the table, under another ${kind === "zone" ? "day" : "time"}`,
+          detail: `${movesPhrase(segments, placement)} ${kind === "zone" ? zones : shifted}`,
+          nextStep:
+            kind === "zone"
+              ? `Do not replay them. Query with an explicit zone, such as ${code(`toDate(${scope.eventTime?.column ?? ""}, '${scope.timezone}')`)}, or declare the column in the pipeline's zone.`
+              : "Mend how the time is converted, then rewrite these rows. A replay alone would add a second copy.",
+          evidence: evidenceOf(facts.rows, facts.table, facts.tablePartitions),
+        };
+      },
+    );
+  },
+};
+
+const deletedIn = (investigated: Case): Segment[] =>
+  withFate(investigated, "removed").filter(({ removal }) => removal?.kind !== "lost-part");
+
+const removed: Rule = {
+  id: "partition.removed",
+  check: (investigated) =>
+    [...groupBy(deletedIn(investigated), (segment) => segment.removal)]
+      .slice(0, 10)
+      .map(([removal, segments]): Draft => ({
+        effect: "failing",
+        certainty: "inferred",
+        label: `${plural(recordsIn(deletedIn(investigated)), "row")} deleted`,
+        summary: `${subject(segments, "was", "were")} written and later deleted`,
+        detail: `The rows of ${offsetsPhrase(segments)} are gone.${removal ? ` The likely cause is ${removal.what}, at ${timePhrase(investigated, removal.atMs, true)}.` : ""} ${replayPhrase(investigated, segments)}`,
+        nextStep:
+          "If that was not intended, replay them under new offsets. Rewinding the group may restore nothing, since their old tokens can still be deduplicated.",
+        evidence: evidenceOf(investigated.facts.removals, investigated.facts.rows),
+      })),
+};
+
+const duplicates: Rule = {
+  id: "partition.duplicates",
+  check: ({ segments, facts }) => {
+    const twice = segments.filter((segment) => segment.duplicates > 0 && !segment.rewritten);
+    if (twice.length === 0) return null;
+    const surplus = plural(
+      sumOf(twice, (segment) => segment.duplicates),
+      "duplicate row",
+    );
+    return {
+      effect: "failing",
+      label: surplus,
+      summary: `The table has ${surplus}`,
+      detail: `The ids of ${offsetsPhrase(twice)} have several rows with the same values. The logs show no second write of those offsets, so the copies came from a producer's retry, a replay, another writer, or an insert that is not logged.`,
+      nextStep: "Delete the surplus rows. If one id is meant to have several rows, add a field to `identity`.",
+      evidence: facts.rows.evidence,
+    };
+  },
+};
+
+const spared: Rule = {
+  id: "partition.no-row-by-design",
+  check: (investigated) => {
+    const count = recordsIn(withFate(investigated, "collapsed"));
+    if (count === 0) return null;
+    const { table } = investigated.facts;
+    return {
+      effect: "info",
+      certainty: "inferred",
+      label: `${formatCount(count)} by design`,
+      summary: `${plural(count, "record")} made no row of ${agree(count, "its", "their")} own, by design`,
+      detail: `They reached ClickHouse, and ${valueOf(table)?.engine ?? ""} folded them into later changes of the same ids.`,
+      nextStep: null,
+      evidence: table.evidence,
+    };
+  },
+};
+
+const folded: Rule = {
+  id: "partition.ids-folded",
+  check: (investigated) => {
+    const segments = withFate(investigated, "folded");
+    if (segments.length === 0) return null;
+    const { facts } = investigated;
+    return {
+      effect: "failing",
+      certainty: "inferred",
+      label: `${plural(recordsIn(segments), "id")} folded away`,
+      summary: `${subject(segments, "has", "have")} no row with ${agree(recordsIn(segments), "its", "their")} id, because ${valueOf(facts.table)?.engine ?? ""} folded ${agree(recordsIn(segments), "it", "them")} into others`,
+      detail: `The engine keeps one row for each sorting key, and that key is not the pipeline's identity. See ${offsetsPhrase(segments)}.`,
+      nextStep:
+        "Make a table whose ORDER BY has the identity's columns before any replay, which this one would fold away too. If these records are versions of one row, set `identity` to the sorting key.",
+      evidence: evidenceOf(facts.table, facts.rows),
+    };
+  },
+};
+
+export const partitionStage: StageDefinition = {
+  id: "partition",
+  rules: [misplaced, removed, ...replicaRules, duplicates, ...blindSpotRules, folded, spared],
+  readings: ({ facts }) => [facts.rows, facts.tablePartitions, facts.table, facts.removals],
+  describe: (investigated) => {
+    const found = investigated.segments.filter(({ bucket, method }) => bucket === "present" && method === "identity");
+    const placement = placementOf(investigated);
+    return {
+      headline: found.length > 0 ? `${plural(recordsIn(found), "row")} found in place` : "No row to check",
+      note: placement ? `Table's days are in ${placement.tableZone}` : "",
+    };
+  },
+};

@@ -1,0 +1,88 @@
+import type { Recorder } from "@/lib/core/evidence/recorder";
+import type { Facts, Target } from "@/lib/model/facts";
+import { evidenceOf, gap, observed, valueOf, type Gap } from "@/lib/model/observed";
+import type { Pipeline } from "@/lib/model/pipeline";
+import { listed } from "@/lib/wording/count";
+import { apiOf } from "./client/api";
+import { ConnectSource } from "./client/source";
+import { namesOf, NO_DLQ, starredOutKeys } from "./names";
+import { destinationOf, readsTopic, settingsOf, topicOf, type ConnectorConfig } from "./settings";
+
+type ConnectorFacts = Pick<Facts, "target"> & Partial<Pick<Facts, "connectorSettings" | "connectorStatus">>;
+
+/** Reads the connector, and settles the names that the rest of the run works with. The config's own names win. */
+export async function collectConnector(pipeline: Pipeline, recorder: Recorder): Promise<ConnectorFacts> {
+  const { consumer } = pipeline;
+  if (!consumer.connect) return { target: targetOf(pipeline, pipeline.kafka.topic, {}) };
+
+  const { connection, connector } = consumer.connect;
+  const source = new ConnectSource(connection, connector, recorder);
+  const read = await source.definition();
+  // A worker that is down has already cost one time limit, and its status would only cost another.
+  const status = !read.ok && read.reason.includes("did not answer") ? read : await source.status();
+  // Where both fail, the first says more: a list can tell why a connector has no status.
+  const connectorStatus = !read.ok && !status.ok ? { ...read, evidence: evidenceOf(read, status) } : status;
+  const { id = null, config = null } = valueOf(read) ?? {};
+  const topic = pipeline.kafka.topic ?? topicOf(config ?? {});
+  const names = namesOf(apiOf(connection), { name: connector, id, config });
+  const unread = (connectorSettings: Gap): ConnectorFacts => ({
+    target: {
+      ...targetOf(pipeline, topic, names, id),
+      ...(consumer.dlq === null && names.dlq === null && { dlqUnknown: true }),
+    },
+    connectorSettings,
+    connectorStatus,
+  });
+  if (!read.ok) return unread(read);
+  const unfit = whyUnfit(read.value.config, topic);
+  if (unfit || topic === null) return unread({ ...(unfit ?? SEVERAL_TOPICS), evidence: read.evidence });
+
+  const { table: landing, tokenTopic } = destinationOf(read.value.config, topic);
+  const settings = settingsOf(read.value.config, connector, topic);
+  const dlq = names.guessed.includes("dlq") && consumer.dlq === NO_DLQ ? null : names.dlq;
+  const guesses = {
+    ...(names.guessed.length > 0 && { guessed: names.guessed }),
+    ...(dlq !== null && settings.dlq === null && { dlqAssumed: true as const }),
+  };
+  return {
+    target: targetOf(pipeline, topic, { ...names, landing, tokenTopic }, id),
+    connectorSettings: observed({ ...settings, ...guesses, group: names.group ?? settings.group, dlq }, read.evidence),
+    connectorStatus,
+  };
+}
+
+const SEVERAL_TOPICS = gap("The connector reads several topics.", "Set `kafka.topic` to one that it reads.");
+
+function whyUnfit(config: ConnectorConfig, topic: string | null): Gap | null {
+  const starred = starredOutKeys(config).map((key) => `\`${key}\``);
+  if (starred.length > 0) {
+    return gap(
+      `The connector's config came with stars in place of ${listed(starred)}.`,
+      "Use credentials that may see those values, or name the topic, group, dead-letter topic and table in the pipeline.",
+    );
+  }
+  if (topic === null || readsTopic(config, topic)) return null;
+  return gap(`The connector does not read the topic \`${topic}\`.`, SEVERAL_TOPICS.remedy);
+}
+
+function targetOf(
+  { consumer, sink }: Pipeline,
+  topic: string | null,
+  found: Partial<Target>,
+  connectorId: string | null = null,
+): Target {
+  const database = sink?.database ?? found.landing?.database;
+  const table = sink?.table ?? found.landing?.table;
+  const guessed = found.guessed?.filter((name) => consumer[name] === null) ?? [];
+  const configuredDlq = found.guessed?.includes("dlq") ? null : (found.dlq ?? null);
+  return {
+    topic,
+    tokenTopic: found.tokenTopic ?? topic,
+    group: consumer.group ?? found.group ?? null,
+    dlq: consumer.dlq === NO_DLQ ? configuredDlq : (consumer.dlq ?? found.dlq ?? null),
+    table: database === undefined || table === undefined ? null : { database, table },
+    landing: found.landing ?? null,
+    ...(guessed.length > 0 && { guessed }),
+    ...(connectorId !== null && { connectorId }),
+  };
+}

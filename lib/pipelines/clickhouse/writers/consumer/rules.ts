@@ -1,0 +1,121 @@
+import { groupIsEmpty, lagOf } from "@/lib/core/consumer-position";
+import { code, countOf, offsetsPhrase, withFate } from "@/lib/core/phrases";
+import { couldNotRead, type Rule, type StageDefinition } from "@/lib/core/stage";
+import { sumOf } from "@/lib/model/grouping";
+import { evidenceOf, valueOf } from "@/lib/model/observed";
+import { deadLetterRules } from "@/lib/pipelines/clickhouse/dead-letters/rules";
+import { listed, plural } from "@/lib/wording/count";
+import { describeLoss, MEND_AND_REPLAY, passedOver, unconfirmed } from "../passed-over";
+
+export const notRunning: Rule = {
+  id: "consumer.not-running",
+  check: ({ facts }) => {
+    if (!facts.group.ok) return couldNotRead("The group's members", facts.group, "now");
+    if (facts.group.value.members.length > 0) return null;
+    const base = { when: "now", evidence: facts.group.evidence } as const;
+    const group = code(facts.target.group ?? "");
+    if (groupIsEmpty(facts)) {
+      const detail = "Nothing is reading the topic for it. Records wait in Kafka for as long as the topic keeps them.";
+      return {
+        ...base,
+        effect: "warning",
+        label: "Not running",
+        summary: `The group ${group} has no members`,
+        detail,
+        nextStep: "Start the consumer.",
+      };
+    }
+    return {
+      ...base,
+      effect: "unknown",
+      label: "Members not visible",
+      summary: `Kafka does not show the members of ${group}`,
+      detail: "It answers the same way for a group that does not exist and for one with `group.protocol=consumer`.",
+      nextStep: "Check `consumer.group`, and describe the group with Kafka's own tool.",
+    };
+  },
+};
+
+const dropped: Rule = {
+  id: "consumer.dropped",
+  check: (investigated) => {
+    const lost = passedOver(investigated);
+    if (lost.length === 0) return null;
+    const { detail, evidence } = describeLoss(investigated, lost);
+    const unseen =
+      investigated.facts.target.dlq === null
+        ? " If the consumer has a dead-letter topic, name it in `consumer.dlq`: they may be there."
+        : "";
+    const untried = lost.every(({ attempt }) => !attempt);
+    const calm = lagOf(investigated.facts) === 0 ? " The group has no lag, so nothing else shows it." : "";
+    const how = untried
+      ? " A consumer that commits before it writes, as with `enable.auto.commit`, loses what it holds when it dies. One that swallows a failed write looks the same."
+      : "";
+    return {
+      effect: "failing",
+      label: `Dropped ${countOf(lost)}`,
+      summary: `The consumer went past ${countOf(lost)} without writing them`,
+      detail: detail + calm + how + unseen,
+      nextStep: `Make the consumer commit only what it has written or dead-lettered. ${untried ? "Then replay exactly these offsets." : MEND_AND_REPLAY}`,
+      evidence,
+    };
+  },
+};
+
+const maybeFiltered: Rule = {
+  id: "consumer.maybe-filtered",
+  check: (investigated) => {
+    const segments = withFate(investigated, "maybe-filtered");
+    if (segments.length === 0) return null;
+    const { filterSigns, rows } = investigated.facts;
+    return {
+      effect: "unknown",
+      label: "May filter records",
+      summary: `The consumer left out ${countOf(segments)} of one kind`,
+      detail: `By ${listed((valueOf(filterSigns)?.names ?? []).map(code), 3)}, they differ from every record that has a row. They are ${offsetsPhrase(segments)}.`,
+      nextStep:
+        "If that is meant, name them in the pipeline's `skips`. Otherwise the consumer loses every such record.",
+      evidence: rows.evidence,
+    };
+  },
+};
+
+const repeated: Rule = {
+  id: "consumer.repeated",
+  check: ({ segments, facts }) => {
+    // Where the logs vouch for the batch, the insert and partition stages know better where the copies came from.
+    const twice = segments.filter(({ duplicates, vouched }) => duplicates > 0 && !vouched);
+    if (twice.length === 0) return null;
+    const surplus = plural(
+      sumOf(twice, ({ duplicates }) => duplicates),
+      "duplicate row",
+    );
+    return {
+      effect: "failing",
+      certainty: "inferred",
+      label: `Repeated ${countOf(twice)}`,
+      summary: `The consumer wrote ${countOf(twice)} more than once`,
+      detail: `The table has ${surplus} from ${offsetsPhrase(twice)}. A consumer that dies or loses its partitions after it writes and before it commits reads that batch again.`,
+      nextStep:
+        "Do not replay them, and delete the surplus rows. Keep committing after the write, and make a repeat harmless with `insert_deduplication_token` or a ReplacingMergeTree.",
+      evidence: evidenceOf(facts.rows, facts.commits),
+    };
+  },
+};
+
+export const consumerStage: StageDefinition = {
+  id: "consumer",
+  rules: [
+    notRunning,
+    dropped,
+    maybeFiltered,
+    repeated,
+    ...deadLetterRules("consumer"),
+    { id: "consumer.unconfirmed", check: unconfirmed },
+  ],
+  readings: ({ facts }) => [facts.group, facts.deadLetters],
+  describe: ({ facts }) => ({
+    headline: `${plural(valueOf(facts.group)?.members.length ?? 0, "member")} reading`,
+    note: "Known by its group only",
+  }),
+};

@@ -1,0 +1,27 @@
+import { bucketOf, type Entry } from "@/lib/core/classification";
+import type { Facts } from "@/lib/model/facts";
+import { valueOf } from "@/lib/model/observed";
+import type { Tally } from "@/lib/pipelines/clickhouse/classify/window";
+import type { Crossing } from "./window";
+
+/**
+ * Where a table is filled from the copy, a record that the mirror repeated is in the topic twice. The repeat is no
+ * record of its own, and its row is a duplicate. One that went missing stays, since the consumer did that.
+ */
+export function withoutRepeats(counted: Tally, { repeats }: Crossing, facts: Facts): Tally {
+  if (repeats.size === 0) return counted;
+  const collapses = valueOf(facts.table)?.collapses ?? false;
+  let strayRows = counted.strayRows;
+  const isOwnRecord = ({ partition, record, ruling }: Entry): boolean => {
+    if (!record) return true;
+    const bucket = bucketOf(ruling);
+    if (!repeats.get(partition)?.has(record.offset) || !["present", "pending", "byDesign"].includes(bucket))
+      return true;
+    // A look-up of the id has counted the surplus rows already.
+    if (bucket === "present" && !collapses && ruling.method !== "identity") strayRows++;
+    strayRows += ruling.duplicates ?? 0;
+    return false;
+  };
+  const entries = counted.entries.filter(isOwnRecord);
+  return { ...counted, entries, strayRows };
+}

@@ -1,0 +1,210 @@
+import { crc32 } from "node:zlib";
+import { MirrorCluster } from "@/lib/kafka/client/mirror-cluster";
+import type { FetchedRecord, TopicReader } from "@/lib/kafka/client/source";
+import type { Collection } from "@/lib/kafka/collection";
+import { takeInStrays } from "@/lib/kafka/topic/collect-strays";
+import { describer, digestOf } from "@/lib/kafka/topic/describe-record";
+import type { KafkaConnection } from "@/lib/model/connections";
+import type { Readings } from "@/lib/model/facts";
+import type { TopicBounds } from "@/lib/model/facts/kafka";
+import {
+  NO_MIRROR_READINGS,
+  type Arrival,
+  type MirrorEnd,
+  type MirrorReadings,
+  type MirrorTarget,
+  type MirrorWatch,
+  type Original,
+} from "@/lib/model/facts/mirror";
+import { topicsOf, type Mirror } from "@/lib/model/mirror";
+import { evidenceOf, gap, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { maxOffset } from "@/lib/model/span";
+import { backlogOf } from "./classify/partitions";
+import { readCheckpoints, readHeartbeats, readOffsetSyncs, type Ends } from "./client/internal-topics";
+import { collectGroups, type Subject } from "./collect-groups";
+import { Comparison } from "./collect-records";
+import { Side } from "./collect-side";
+import { WATCH_MS } from "./delay";
+
+const MOST_CONTENTS_KEPT = 100_000;
+const LOOK_INTERVAL_MS = 1000;
+
+const keyDigestOf = ({ key }: FetchedRecord): number => crc32(key ?? "");
+
+const kindOf = ({ value, headers }: FetchedRecord): string => [value === null, ...[...headers.keys()].sort()].join();
+
+function arrivalOf(record: FetchedRecord): Arrival {
+  const { partition, offset, timestampMs, aborted } = record;
+  return { partition, offset, timestampMs, aborted, digest: digestOf(record), keyDigest: keyDigestOf(record) };
+}
+
+/** The ends are read anew, since a commit may lie past the old ones. The pipeline's own window stays as it was. */
+async function readSource(collection: Collection, reader: TopicReader, topic: string): Promise<Observed<MirrorEnd>> {
+  const { scope, facts } = collection;
+  const [settings, now] = await Promise.all([reader.settings(), reader.bounds(scope.fromMs, scope.toMs)]);
+  if (!now.ok) return now;
+  const window = scope.mirror?.direction === "out" ? facts.bounds : await takeInStrays(reader, now, scope);
+  if (!window.ok) return window;
+  const ends = new Map(now.value.partitions.map(({ partition, highWatermark }) => [partition, highWatermark]));
+  const partitions = window.value.partitions.map((own) => ({
+    ...own,
+    highWatermark: maxOffset(own.highWatermark, ends.get(own.partition) ?? 0n),
+  }));
+  return observed({ topic, settings, bounds: { ...window.value, partitions } }, evidenceOf(now, window, settings));
+}
+
+async function readTarget(
+  { ends, topics }: Subject,
+  reader: TopicReader,
+  separator: string,
+): Promise<Observed<MirrorTarget>> {
+  const topic = topics.target;
+  const layout = await reader.layout();
+  if (!layout.ok) return layout;
+  if (!layout.value.exists) {
+    const endings = [".", separator].map((before) => before + topics.source);
+    const like = await ends.target.topicsNamed(
+      (name) => name === topics.source || endings.some((end) => name.endsWith(end)),
+    );
+    const none = gap("The target has no such topic.", "Check that the mirror copies it.", layout.evidence);
+    const empty = { topic, exists: false, bounds: { partitions: [], unreadable: [] }, settings: none, restamps: none };
+    return like.ok ? observed({ ...empty, lookalikes: like.value }, evidenceOf(layout, like)) : like;
+  }
+  const [settings, restamps, bounds] = await Promise.all([
+    reader.settings(),
+    ends.target.restamps(topic),
+    reader.bounds(0, 0, "End offsets"),
+  ]);
+  if (!bounds.ok) return bounds;
+  const value = { topic, exists: true, lookalikes: [], settings, restamps, bounds: bounds.value };
+  return observed(value, evidenceOf(bounds, layout, settings, restamps));
+}
+
+/** Gives waiting records time to cross. What has not by then is slow or stuck, and `moved` says which. */
+async function watch(
+  { recorder }: Collection,
+  comparison: Comparison,
+  look: () => Promise<Observed<TopicBounds>>,
+  takeIn: (bounds: TopicBounds) => Promise<number[]>,
+): Promise<Observed<MirrorWatch>> {
+  const someWait = (): boolean => comparison.lanes().some((lane) => (backlogOf(lane).records ?? 0) > 0);
+  const fromMs = Date.now();
+  const moved = new Set<number>();
+  let last: Observed<unknown> = observed(null, []);
+  let waiting = someWait();
+  while (waiting && Date.now() - fromMs < WATCH_MS) {
+    await recorder.pause(LOOK_INTERVAL_MS);
+    const bounds = await look();
+    recorder.forget(last);
+    if (!bounds.ok) return bounds;
+    if (bounds.value.unreadable[0]) return gap(bounds.value.unreadable[0].problem, "Run again.", bounds.evidence);
+    last = bounds;
+    const grown = await takeIn(bounds.value);
+    for (const partition of grown) moved.add(partition);
+    if (grown.length > 0) waiting = someWait();
+  }
+  return observed({ fromMs, toMs: Date.now(), moved: [...moved] }, last.evidence);
+}
+
+async function compare(collection: Collection, mirror: Mirror, ends: Ends, topics: Subject["topics"]) {
+  const { scope, recorder } = collection;
+  const facts: MirrorReadings = { ...NO_MIRROR_READINGS };
+  const readers = { source: ends.source.topic(topics.source), target: ends.target.topic(topics.target) };
+  const [layout, reached] = await Promise.all([readers.source.layout(), readers.target.layout()]);
+  if (!layout.ok) return { ...facts, mirrorSource: layout };
+  if (!layout.value.exists) {
+    const remedy = "Check `kafka.topic`, and the mirror's `sourceAlias` and `naming`.";
+    return { ...facts, mirrorSource: gap(`The source has no topic ${topics.source}.`, remedy, layout.evidence) };
+  }
+  const { clusterId } = layout.value;
+  if (clusterId !== undefined && clusterId === valueOf(reached)?.clusterId && topics.source === topics.target) {
+    const reason =
+      "Both of the mirror's connections reach the same cluster, so the topic would be compared with itself.";
+    return { ...facts, mirrorSource: gap(reason, "Check the `brokers` of each.", evidenceOf(layout, reached)) };
+  }
+  const subject = { ends, topics, partitions: layout.value.partitions.map(({ partition }) => partition) };
+  if (reached.ok) {
+    recorder.forget(reached);
+    facts.checkpoints = await readCheckpoints(ends, mirror, topics.target);
+    facts.mirrorGroups = await collectGroups(collection, mirror, subject);
+  }
+  facts.mirrorSource = await readSource(collection, readers.source, topics.source);
+  facts.mirrorTarget = reached.ok ? await readTarget(subject, readers.target, mirror.separator) : reached;
+  if (!facts.mirrorSource.ok) return facts;
+
+  const describe = describer(collection, false);
+  let described = 0;
+  const setup = (end: "source" | "target", read: Observed<MirrorEnd>) => ({
+    cluster: ends[end],
+    topic: topics[end],
+    reader: readers[end],
+    bounds: valueOf(read)?.bounds.partitions ?? [],
+    maxRecords: scope.limits.maxRecords,
+    prepare: collection.decoder.prepare,
+  });
+  const source = new Side<Original>({
+    ...setup("source", facts.mirrorSource),
+    describe: (record) => ({
+      ...describe(record, described++ < MOST_CONTENTS_KEPT),
+      keyDigest: keyDigestOf(record),
+      kind: kindOf(record),
+    }),
+  });
+  const target = new Side({ ...setup("target", facts.mirrorTarget), describe: arrivalOf });
+  const comparison = new Comparison(source, target, facts);
+  await comparison.read(scope.limits);
+
+  const takeIn = async (bounds: TopicBounds): Promise<number[]> => {
+    const known = new Map(target.whole.map(({ partition, end }) => [partition, end]));
+    const grown = bounds.partitions
+      .map(({ partition, highWatermark: end }) => ({ partition, start: known.get(partition) ?? 0n, end }))
+      .filter(({ start, end }) => end > start);
+    target.bounds = bounds.partitions;
+    facts.mirrorTarget = mapObserved(facts.mirrorTarget, (value) => ({ ...value, bounds }));
+    await target.read("Records that arrived meanwhile", grown);
+    return grown.map(({ partition }) => partition);
+  };
+  if (valueOf(facts.mirrorTarget)?.exists) {
+    const look = () => readers.target.bounds(0, 0, "End offsets, later");
+    facts.mirrorWatch = await watch(collection, comparison, look, takeIn);
+  }
+  if (facts.mirrorTarget.ok) {
+    [facts.heartbeats, facts.offsetSyncs] = await Promise.all([
+      readHeartbeats(ends, mirror),
+      readOffsetSyncs(ends, mirror, topics.source),
+    ]);
+  }
+  return { ...facts, mirrorRecords: comparison.records };
+}
+
+export async function collectMirror(
+  collection: Collection,
+  mirror: Mirror,
+  own: KafkaConnection,
+): Promise<Partial<Readings>> {
+  const { facts, recorder, scope } = collection;
+  if (!facts.bounds.ok) return { [mirror.direction === "out" ? "mirrorSource" : "mirrorTarget"]: facts.bounds };
+  const topics = topicsOf(mirror, facts.target.topic ?? "");
+  if (!topics) {
+    const reason = `The topic's name does not start with ${mirror.sourceAlias}${mirror.separator}, as a copy's would.`;
+    return { mirrorSource: gap(reason, "Check the mirror's `sourceAlias`, `separator` and `naming`.") };
+  }
+  const [from, to] = mirror.direction === "out" ? [own, mirror.connection] : [mirror.connection, own];
+  const ends = {
+    source: new MirrorCluster(from, recorder, "Source"),
+    target: new MirrorCluster(to, recorder, "Target"),
+  };
+  try {
+    const read = await compare(collection, mirror, ends, topics);
+    if (scope.destination !== "mirror") return read;
+    const records = mapObserved(read.mirrorRecords, ({ source, shortfall }) => ({
+      partitions: source,
+      shortfall,
+      widened: false,
+    }));
+    return { ...read, records };
+  } finally {
+    ends.source.close();
+    ends.target.close();
+  }
+}

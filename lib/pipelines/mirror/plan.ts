@@ -1,0 +1,229 @@
+import { listedAs, type Case } from "@/lib/core/case";
+import { bucketOf, type Entry } from "@/lib/core/classification";
+import { expiryMs } from "@/lib/core/recovery";
+import { joined } from "@/lib/core/segments";
+import {
+  fileFor,
+  needsOwnClient,
+  ownClientSteps,
+  SAVE_DETAIL,
+  saveCommand,
+  SEND_DETAIL,
+  sendCommand,
+  verifyCommand,
+} from "@/lib/kafka/replay/commands";
+import { evidenceOf, valueOf } from "@/lib/model/observed";
+import type { Plan, PlanRange, PlanRecord, PlanStep, PlanWarning } from "@/lib/model/plan";
+import { offsetsOf } from "@/lib/model/span";
+import type { Stage } from "@/lib/model/stage";
+import { plural } from "@/lib/wording/count";
+import { credentialsNote, toolCommand } from "@/lib/wording/kafka-commands";
+import { holdUpOf } from "./delay";
+import { groupsWhere, isAdrift, needsApplying, overshoots } from "./failover";
+
+const MOST_RECORDS = 100_000;
+
+const REMEDY_TITLES: Record<string, string> = {
+  "mirror.no-copy": "Have the mirror copy the topic",
+  "mirror.stopped": "Start the mirror again",
+  "mirror.behind": "Let the mirror catch up",
+  "mirror.dropped": "Stop the mirror from dropping records",
+  "mirror.no-checkpoints": "Have the mirror carry the positions over",
+  "mirror.would-skip": "Set the positions on the target back",
+};
+
+function placesOf({ scope, facts, crossing }: Case) {
+  const [own, other] = [scope, scope.mirror ?? { brokers: "", clientFile: undefined }];
+  const [source, target] = scope.mirror?.direction === "in" ? [other, own] : [own, other];
+  return {
+    source: { brokers: source.brokers, clientFile: source.clientFile, topic: crossing?.topic ?? "" },
+    target: { brokers: target.brokers, clientFile: target.clientFile, topic: valueOf(facts.mirrorTarget)?.topic ?? "" },
+  };
+}
+
+function remedySteps(stages: Stage[]): PlanStep[] {
+  const findings = stages.flatMap((stage) => stage.findings).filter(({ effect }) => effect === "failing");
+  return findings.flatMap(({ rule, summary, nextStep }): PlanStep[] => {
+    const title = REMEDY_TITLES[rule];
+    return title ? [{ kind: "stop-loss", title, detail: `${summary}. ${nextStep ?? ""}`, command: null }] : [];
+  });
+}
+
+function copySteps(investigated: Case, all: Entry[]): Pick<Plan, "steps" | "files"> {
+  const lost = all.filter((entry) => !needsOwnClient(entry));
+  if (lost.length === 0) return { steps: ownClientSteps(all) };
+  const { source, target } = placesOf(investigated);
+  const { mirror } = investigated.scope;
+  const cluster = mirror?.direction === "in" ? mirror.sourceAlias : undefined;
+  const file = fileFor(investigated, "uncopied", lost, { topic: source.topic, cluster });
+  const steps: PlanStep[] = [
+    {
+      kind: "save",
+      title: `Save the ${plural(lost.length, "record")} from the mirror's source`,
+      detail: `They go into \`${file.name}\`. ${SAVE_DETAIL}`,
+      command: saveCommand(investigated),
+    },
+    {
+      kind: "replay",
+      title: "Send them to the mirror's target",
+      detail: `${SEND_DETAIL}${credentialsNote(target, "kcat", "write to the topic")}`,
+      command: sendCommand(investigated, file),
+    },
+  ];
+  return { steps: [...steps, ...ownClientSteps(all)], files: [file] };
+}
+
+function checkpointSteps(investigated: Case): PlanStep[] {
+  const { target } = placesOf(investigated);
+  const lines = groupsWhere(investigated, needsApplying).flatMap(({ group, partitions }) =>
+    partitions.map(({ partition, resumeOffset }) => {
+      const where = ["--group", group, "--topic", `${target.topic}:${partition}`, "--to-offset", resumeOffset ?? ""];
+      return toolCommand(target, "kafka-consumer-groups.sh", "--reset-offsets", "--execute", ...where);
+    }),
+  );
+  if (lines.length === 0) return [];
+  const detail =
+    "These are the checkpoints as of this run, to apply before the consumers start on the target. With `sync.group.offsets.enabled=true` MirrorMaker keeps doing it for you." +
+    credentialsNote(target, "tool", "read the topic and these groups");
+  return [
+    { kind: "mend", title: "Set the offsets on the target from the checkpoints", detail, command: lines.join("\n") },
+  ];
+}
+
+function warningsOf(investigated: Case, lost: Entry[]): PlanWarning[] {
+  const warnings: (PlanWarning | false)[] = [
+    holdUpOf(investigated) !== null && {
+      kind: "duplicates",
+      summary: "Do not copy the waiting records by hand",
+      detail: "The mirror sends them itself once it runs, and the target would then have them twice.",
+    },
+    lost.length > 0 && {
+      kind: "duplicates",
+      summary: "Do not send them to the mirror's source again",
+      detail: "The source has them, and all of its consumers would get them a second time.",
+    },
+    lost.length > 0 && {
+      kind: "other",
+      summary: "They arrive out of order, with new timestamps",
+      detail:
+        "An old record may so replace a newer one with the same key. A later run knows them by their content, unless another record has the same: make sure that nobody has sent them already.",
+    },
+  ];
+  return warnings.filter((warning) => warning !== false);
+}
+
+function ongoingOf(investigated: Case): Plan["ongoing"] {
+  const { facts } = investigated;
+  const evidence = evidenceOf(facts.mirrorWatch, facts.mirrorTarget, facts.checkpoints);
+  if (holdUpOf(investigated)) return { answer: "yes", detail: "Records are still held up at the mirror.", evidence };
+  const positionless = [isAdrift, overshoots, needsApplying].some((test) => groupsWhere(investigated, test).length > 0);
+  if (positionless && !investigated.recovery) {
+    return { answer: "yes", detail: "The consumers' positions on the target are not ready for a failover.", evidence };
+  }
+  return {
+    answer: "unknown",
+    detail: "Only the window was checked for this. Run again on one that ends now.",
+    evidence,
+  };
+}
+
+function rangesOf({ crossing, facts, scope }: Case): PlanRange[] {
+  return joined(crossing?.ruled ?? [], (a, b) => a.bucket === b.bucket)
+    .filter(({ bucket }) => bucket === "lost")
+    .map((segment) => {
+      const untilMs = expiryMs(segment, facts);
+      return {
+        topic: crossing?.topic ?? "",
+        ...(scope.mirror?.direction === "in" && { cluster: scope.mirror.sourceAlias }),
+        partition: segment.partition,
+        ...offsetsOf(segment),
+        bucket: "lost",
+        records: segment.records,
+        source: "topic",
+        until: untilMs === null ? null : new Date(untilMs).toISOString(),
+      };
+    });
+}
+
+/** What the mirror needs, without the closing check. Null where it needs nothing. */
+function crossingPlan(investigated: Case, stages: Stage[]): Plan | null {
+  const lost = (investigated.crossing?.entries ?? []).filter(({ ruling }) => bucketOf(ruling) === "lost");
+  const { steps: copying, files } = copySteps(investigated, lost);
+  const steps = [...remedySteps(stages), ...copying, ...checkpointSteps(investigated)];
+  if (steps.length === 0) return null;
+  const records = lost.slice(0, MOST_RECORDS).map(({ record, partition, start }): PlanRecord => {
+    return { id: record?.id ?? null, partition, offset: String(start), bucket: "lost", source: "topic" };
+  });
+  return {
+    ongoing: ongoingOf(investigated),
+    ranges: rangesOf(investigated),
+    records,
+    recordsComplete: records.length === lost.length,
+    suspects: [],
+    steps,
+    files,
+    warnings: warningsOf(investigated, lost),
+  };
+}
+
+function unsentPlan(investigated: Case): Plan | null {
+  const count = investigated.accounting?.neverProduced ?? 0;
+  if (count === 0) return null;
+  const records = listedAs(investigated.facts, "missing")
+    .slice(0, MOST_RECORDS)
+    .map(({ shown: id }): PlanRecord => ({
+      id,
+      partition: null,
+      offset: null,
+      bucket: "neverProduced",
+      source: "upstream",
+    }));
+  const title = `Send ${plural(count, "record")} again from upstream`;
+  return {
+    ongoing: ongoingOf(investigated),
+    ranges: [],
+    records,
+    recordsComplete: records.length === count,
+    suspects: [],
+    steps: [{ kind: "resend", title, detail: "Neither cluster has them.", command: null }],
+    warnings: [],
+  };
+}
+
+/** The mirror's part comes first, and the whole ends with one check. */
+function merged(investigated: Case, first: Plan | null, second: Plan | null): Plan | null {
+  const plans = [first, second].filter((plan) => plan !== null);
+  const gravest = ["yes", "unknown", "no"].flatMap((answer) =>
+    plans.filter(({ ongoing }) => ongoing.answer === answer),
+  )[0];
+  if (!gravest) return null;
+  const steps = plans.flatMap((plan) => plan.steps);
+  const { command, note } = verifyCommand(investigated);
+  const detail = `The run should show nothing missing, and the Mirror stage clear.${note}`;
+  const check: PlanStep = { kind: "verify", title: "Check the same window again", detail, command };
+  const records = plans.flatMap((plan) => plan.records);
+  return {
+    ongoing: gravest.ongoing,
+    ranges: plans.flatMap((plan) => plan.ranges),
+    records: records.slice(0, MOST_RECORDS),
+    recordsComplete: records.length <= MOST_RECORDS && plans.every((plan) => plan.recordsComplete),
+    suspects: plans.flatMap((plan) => plan.suspects),
+    steps: steps.some(({ kind }) => kind === "verify") ? steps : [...steps, check],
+    files: plans.flatMap((plan) => plan.files ?? []),
+    ...(plans.some((plan) => plan.mayMissReplay) && { mayMissReplay: true }),
+    warnings: plans.flatMap((plan) => plan.warnings),
+  };
+}
+
+/** For a pipeline that ends at the mirror's target. */
+export function mirrorPlanOf(investigated: Case, stages: Stage[]): Plan | null {
+  return merged(investigated, crossingPlan(investigated, stages), unsentPlan(investigated));
+}
+
+/** Adds what the mirror needs to the plan of a pipeline that reads the copy. */
+export function withUncrossed(plan: Plan | null, investigated: Case, stages: Stage[]): Plan | null {
+  // Old messages would overwrite an index's newer documents.
+  const { mirror, index } = investigated.scope;
+  const crossing = mirror?.direction === "in" && !index ? crossingPlan(investigated, stages) : null;
+  return crossing ? merged(investigated, crossing, plan) : plan;
+}

@@ -1,0 +1,214 @@
+import type { Case } from "@/lib/core/case";
+import { reasonOf } from "@/lib/core/classification";
+import { code, countOf, offsetsPhrase, partitionsPhrase, replayPhrase } from "@/lib/core/phrases";
+import type { Segment } from "@/lib/core/segments";
+import { couldNotRead, type Draft, type Rule } from "@/lib/core/stage";
+import { sumOf } from "@/lib/model/grouping";
+import { evidenceOf, valueOf } from "@/lib/model/observed";
+import { agree, listed, plural } from "@/lib/wording/count";
+import type { MirrorFate } from "../classify/reasons";
+import { mirrorIsOnPath } from "../delay";
+import { groupsWhere } from "../failover";
+
+const ruled = ({ crossing }: Case, test: (segment: Segment) => boolean): Segment[] =>
+  (crossing?.ruled ?? []).filter(test);
+export const comparison = ({ facts }: Case): string[] =>
+  evidenceOf(facts.mirrorRecords, facts.mirrorTarget, facts.mirrorSource);
+
+/** A standby's gaps are its state today. They explain nothing about the rows of a sink that reads the source. */
+const whenFor = (investigated: Case): Draft["when"] => (mirrorIsOnPath(investigated) ? "window" : "now");
+
+const unreadable: Rule = {
+  id: "mirror.unreadable",
+  check: ({ facts: { mirrorSource, mirrorTarget, bounds } }) => {
+    if (!bounds.ok) return couldNotRead("The pipeline's topic", bounds);
+    if (!mirrorSource.ok) return couldNotRead("The mirror's source", mirrorSource);
+    if (!mirrorTarget.ok) return couldNotRead("The mirror's target", mirrorTarget);
+    return Object.entries({ source: mirrorSource, target: mirrorTarget }).flatMap(([end, { value, evidence }]) => {
+      const { unreadable: partitions } = value.bounds;
+      if (!partitions[0]) return [];
+      const what = `On the ${end}, ${partitionsPhrase(partitions.map(({ partition }) => partition))}`;
+      const remedy = "Bring their leader back and run again.";
+      return couldNotRead(what, { ok: false, reason: partitions[0].problem, remedy, evidence });
+    });
+  },
+};
+
+const noCopy: Rule = {
+  id: "mirror.no-copy",
+  check: ({ facts }) => {
+    const target = valueOf(facts.mirrorTarget);
+    if (!target || target.exists) return null;
+    const base = {
+      when: "now" as const,
+      label: "No copy on the target",
+      summary: `The target has no topic ${code(target.topic)}`,
+      evidence: facts.mirrorTarget.evidence,
+    };
+    if (target.lookalikes.length > 0) {
+      const detail = `It has ${listed(target.lookalikes.map(code), 3)}, so the copy may go by another name.`;
+      return {
+        ...base,
+        effect: "unknown",
+        detail,
+        nextStep: "Check the mirror's `sourceAlias`, `separator` and `naming`.",
+      };
+    }
+    return {
+      ...base,
+      effect: "failing",
+      detail: "It has none with a like name either, so nothing of this topic is there.",
+      nextStep:
+        "Check that the flow is enabled and that its `topics` covers this one. MirrorMaker looks for new topics every `refresh.topics.interval.seconds`, by default 10 minutes.",
+    };
+  },
+};
+
+const dropped: Rule = {
+  id: "mirror.dropped",
+  check: (investigated) => {
+    const lost = ruled(investigated, ({ bucket }) => bucket === "lost");
+    const needing = groupsWhere(investigated, ({ missing }) => missing > 0).map(({ group }) => code(group));
+    if (lost.length + needing.length === 0) return null;
+    const causes =
+      "With `errors.tolerance=all` MirrorMaker drops a record that it cannot send, such as one that is too large. A Filter transform, or offsets that were moved on, look the same.";
+    const base = { effect: "failing" as const, evidence: comparison(investigated) };
+    if (lost.length === 0) {
+      return {
+        ...base,
+        when: "now",
+        label: "Dropped records",
+        summary: "The mirror passed over records outside the window",
+        detail: `${listed(needing, 3)} ${agree(needing.length, "has", "have")} yet to read them. ${causes}`,
+        nextStep: "Investigate a window from the group's position until now, to get their offsets.",
+      };
+    }
+    return {
+      ...base,
+      when: whenFor(investigated),
+      label: `Dropped ${countOf(lost)}`,
+      summary: `The mirror passed over ${countOf(lost)}`,
+      detail: `The target has the records before and after the source's ${offsetsPhrase(lost)}, and not these. ${causes} ${replayPhrase(investigated, lost)}`,
+      nextStep:
+        "Remove the cause, then copy exactly these records to the target. Do not send them to the source again.",
+    };
+  },
+};
+
+const overtaken: Rule = {
+  id: "mirror.overtaken",
+  check: ({ crossing, facts, scope }) => {
+    const { overtaken: jumps = [], windows = [] } = crossing ?? {};
+    const evidence = evidenceOf(facts.offsetSyncs, facts.mirrorSource);
+    if (jumps.length > 0) {
+      return {
+        effect: "unknown",
+        label: "Overtaken by retention",
+        summary: `The source deleted up to ${plural(
+          sumOf(jumps, ({ offsets }) => offsets),
+          "record",
+        )} before the mirror had copied them`,
+        detail: `By the offset syncs, the target grew less than the source in ${partitionsPhrase(jumps.map(({ partition }) => partition))}. The deleted offsets may also have been transaction markers or compaction holes, and their times are not known.`,
+        nextStep: "Compare the target with upstream for that period, and raise the source's retention.",
+        evidence,
+      };
+    }
+    // For the pipeline's own topic, the Kafka stage says this.
+    const cut = windows.filter(({ head }) => head === "unknown").map(({ partition }) => partition);
+    if (cut.length === 0 || scope.destination === "mirror") return null;
+    return {
+      effect: "unknown",
+      label: "Window partly deleted",
+      summary: `The source may have deleted part of the window in ${partitionsPhrase(cut)}`,
+      detail: "No record from before the window is left there, so whether the deleted ones crossed cannot be told.",
+      nextStep: "Start the window after the oldest record that the source still holds.",
+      evidence,
+    };
+  },
+};
+
+const REMEDIES: Partial<Record<MirrorFate, string>> = {
+  "maybe-expired-on-target":
+    "Compare the retention of the two topics, and start the window after the target's oldest record.",
+  "maybe-before-mirror":
+    "Check whether the mirror was started with `auto.offset.reset=latest`. If so, these never cross.",
+  "maybe-compacted-on-target": "Compare the latest value of these keys on both clusters.",
+  "maybe-changed": "Check whether the mirror has a transform, and whether other producers write to the target's topic.",
+  "maybe-restamped": "Give the target's topic `message.timestamp.type=CreateTime`, or compare these records by hand.",
+};
+
+const undecided: Rule = {
+  id: "mirror.undecided",
+  check: (investigated) => {
+    const { facts, crossing } = investigated;
+    const target = valueOf(facts.mirrorTarget);
+    if (!target?.exists || !crossing) return null;
+    const denied = [target.settings, target.restamps].find((setting) => !setting.ok);
+    const hindrance = valueOf(facts.mirrorRecords)?.shortfall ?? (denied?.ok === false ? denied : null);
+    const base = { effect: "unknown" as const, evidence: comparison(investigated) };
+    const fates = new Set(ruled(investigated, ({ bucket }) => bucket === "unknown").map(({ fate }) => fate));
+    const drafts = [...fates].map((fate): Draft => {
+      const own = ruled(investigated, (segment) => segment.fate === fate);
+      const remedy = REMEDIES[fate as MirrorFate];
+      const why = remedy || !hindrance ? "" : ` ${hindrance.reason}`;
+      return {
+        ...base,
+        label: `${countOf(own)} undecided`,
+        summary: `It is not known whether ${countOf(own)} crossed`,
+        detail: `${reasonOf({ fate })}${why} On the source, see ${offsetsPhrase(own)}.`,
+        nextStep: remedy ?? hindrance?.remedy ?? "Run again.",
+      };
+    });
+    const adrift = crossing.backlogs.filter(({ records }) => records === null).map(({ partition }) => partition);
+    if (drafts.length > 0 || adrift.length === 0) return drafts;
+    return {
+      ...base,
+      when: "now",
+      label: "Progress unknown",
+      summary: `How far the mirror has got in ${partitionsPhrase(adrift)} is not known`,
+      detail: hindrance?.reason ?? "The target's last records could not be found on the source.",
+      nextStep: hindrance?.remedy ?? REMEDIES["maybe-changed"] ?? null,
+    };
+  },
+};
+
+const copiedTwice: Rule = {
+  id: "mirror.copied-twice",
+  check: (investigated) => {
+    const twice = ruled(investigated, ({ duplicates }) => duplicates > 0);
+    if (twice.length === 0) return null;
+    const surplus = plural(
+      sumOf(twice, ({ duplicates }) => duplicates),
+      "surplus copy",
+      "surplus copies",
+    );
+    return {
+      effect: "warning",
+      when: whenFor(investigated),
+      label: surplus,
+      summary: `The mirror copied ${countOf(twice)} more than once`,
+      detail: `The target has ${surplus} of the source's ${offsetsPhrase(twice)}. After a restart, MirrorMaker repeats what it copied since it last saved its offsets.`,
+      nextStep: "Make sure that the target's consumers bear repeats, or turn on `exactly.once.source.support`.",
+      evidence: comparison(investigated),
+    };
+  },
+};
+
+const abortedCopied: Rule = {
+  id: "mirror.aborted-copied",
+  check: (investigated) => {
+    const count = investigated.crossing?.abortedCopies ?? 0;
+    if (count === 0) return null;
+    return {
+      effect: "warning",
+      when: whenFor(investigated),
+      label: "Aborted records copied",
+      summary: `The mirror copied ${plural(count, "record")} of aborted transactions`,
+      detail: "On the target they are ordinary records, which even a `read_committed` consumer gets.",
+      nextStep: "Give the mirror's consumer `isolation.level=read_committed`.",
+      evidence: comparison(investigated),
+    };
+  },
+};
+
+export const dataRules: Rule[] = [unreadable, noCopy, dropped, overtaken, undecided, copiedTwice, abortedCopied];

@@ -1,0 +1,95 @@
+import type { Case } from "@/lib/core/case";
+import { offsetsPhrase, timePhrase } from "@/lib/core/phrases";
+import type { Rule } from "@/lib/core/stage";
+import { least } from "@/lib/model/grouping";
+import { evidenceOf, valueOf } from "@/lib/model/observed";
+import { describeRecords, totalOf } from "@/lib/wording/failover";
+import { formatDuration } from "@/lib/wording/time";
+import { holdUpOf, lastSyncMs, lookedAtMs, pulseOf, WATCH_MS, type HoldUp } from "../delay";
+import { comparison } from "./data";
+
+function describeHoldUp(
+  investigated: Case,
+  { backlogs }: HoldUp,
+): { waiting: string; detail: string; evidence: string[] } {
+  const { facts } = investigated;
+  const at = (ms: number): string => timePhrase(investigated, ms, true);
+  const [pulse, syncMs] = [pulseOf(facts), lastSyncMs(facts)];
+  const oldestMs = least(backlogs.map((backlog) => backlog.oldestMs));
+  const spans = backlogs.flatMap(({ partition, span }) => (span ? [{ partition, ...span }] : []));
+  const sentences = [
+    `On the source they are at ${offsetsPhrase(spans)}.`,
+    oldestMs === null ? "" : `The oldest is from ${at(oldestMs)}.`,
+    pulse ? `The last heartbeat that crossed is from ${at(pulse.lastMs)}.` : "No copied heartbeat could be seen.",
+    syncMs === null ? "" : `The last offset sync is from ${at(syncMs)}.`,
+  ];
+  return {
+    waiting: describeRecords(totalOf(backlogs, "records")),
+    detail: sentences.filter(Boolean).join(" "),
+    evidence: [...evidenceOf(facts.mirrorWatch, facts.heartbeats, facts.offsetSyncs), ...comparison(investigated)],
+  };
+}
+
+const stopped: Rule = {
+  id: "mirror.stopped",
+  check: (investigated) => {
+    const holdUp = holdUpOf(investigated);
+    if (holdUp?.kind !== "stopped") return null;
+    const { waiting, detail, evidence } = describeHoldUp(investigated, holdUp);
+    return {
+      effect: "failing",
+      certainty: pulseOf(investigated.facts) ? "proven" : "inferred",
+      when: "now",
+      label: "Stopped",
+      summary: `The mirror has stopped, with ${waiting} waiting`,
+      detail: `Nothing arrived while the target was watched for ${formatDuration(WATCH_MS)}. ${detail}`,
+      nextStep:
+        "Start MirrorMaker, or restart the failed tasks of its MirrorSourceConnector, before the source's retention takes these records. It goes on where it left off, so copy nothing by hand.",
+      evidence,
+    };
+  },
+};
+
+const behind: Rule = {
+  id: "mirror.behind",
+  check: (investigated) => {
+    const holdUp = holdUpOf(investigated);
+    if (holdUp?.kind !== "behind") return null;
+    const { waiting, detail, evidence } = describeHoldUp(investigated, holdUp);
+    return {
+      effect: "failing",
+      when: "now",
+      label: "Behind",
+      summary: `The mirror is behind, with ${waiting} waiting`,
+      detail,
+      nextStep:
+        "Look for a failed task of the MirrorSourceConnector, which holds up only its own partitions. If all run, raise `tasks.max`. Copy nothing by hand.",
+      evidence,
+    };
+  },
+};
+
+const silent: Rule = {
+  id: "mirror.silent",
+  check: (investigated) => {
+    const { facts } = investigated;
+    const pulse = pulseOf(facts);
+    if (!pulse?.silent || holdUpOf(investigated)) return null;
+    // Copying that went on after the last heartbeat shows that only the heartbeats were switched off.
+    const arrivals = [...(valueOf(facts.mirrorRecords)?.target.values() ?? [])].map(({ records }) => records.at(-1));
+    const signs = [lastSyncMs(facts), ...arrivals.map((arrival) => arrival?.timestampMs)];
+    if (signs.some((ms) => (ms ?? 0) > pulse.lastMs + WATCH_MS)) return null;
+    return {
+      effect: "warning",
+      certainty: "inferred",
+      when: "now",
+      label: "No heartbeats",
+      summary: `No heartbeat has crossed for ${formatDuration(lookedAtMs(facts) - pulse.lastMs)}`,
+      detail: "No record of this topic is held up yet, but the mirror may be down.",
+      nextStep: "Check that MirrorMaker is running.",
+      evidence: facts.heartbeats.evidence,
+    };
+  },
+};
+
+export const delayRules: Rule[] = [stopped, behind, silent];

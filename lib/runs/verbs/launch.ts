@@ -1,0 +1,125 @@
+import type { Progress } from "@/lib/model/progress";
+import type { RunRequest } from "@/lib/model/request";
+import type { RunHeader, RunState } from "@/lib/model/run-state";
+import { audit } from "@/lib/service/audit";
+import type { ServiceContext } from "@/lib/service/context";
+import { ServiceError } from "@/lib/service/errors";
+import { MAX_ACTIVE_RUNS } from "@/lib/service/limits";
+import { logOf } from "@/lib/service/log";
+import { patiently } from "@/lib/store/patiently";
+import { newRunId } from "@/lib/store/run-id";
+import { earlierSamples } from "./earlier-samples";
+import { getRun } from "./get-run";
+import { logRunEnd } from "./log-run";
+
+const HEARTBEAT_MS = 500;
+
+export interface RunOptions {
+  onProgress?: (progress: Progress) => void;
+  /** Ends the run as interrupted. */
+  signal?: AbortSignal;
+}
+
+export interface StartedRun {
+  id: string;
+  /** How the run ended. It never rejects. */
+  done: Promise<RunState>;
+}
+
+/** Stores a run as running and carries it out in the background. */
+export async function launch(
+  ctx: ServiceContext,
+  plan: Omit<RunRequest, "id">,
+  options: RunOptions,
+  repeats?: string,
+): Promise<StartedRun> {
+  if (ctx.active.size >= MAX_ACTIVE_RUNS) {
+    throw new ServiceError("busy", `${MAX_ACTIVE_RUNS} runs are under way. Wait for one to end, or cancel one.`);
+  }
+  const id = newRunId();
+  const header: RunHeader = {
+    id,
+    pipeline: plan.pipeline.id,
+    window: plan.window,
+    timezone: plan.pipeline.timezone,
+    startedAt: new Date().toISOString(),
+    recorded: false,
+  };
+  const controller = new AbortController();
+  const { from, to } = plan.window;
+  const isCheck = plan.onChecked !== undefined;
+  const stored = ctx.store.runs.begin(header, plan.upstream, repeats, isCheck).then(async () => {
+    // Hundreds of checks a day would bury what people did.
+    if (!isCheck) await audit(ctx, "run.start", { kind: "run", id }, `${header.pipeline}, ${from} to ${to}`);
+  });
+  const done = stored
+    .then(() => carryOut(ctx, { id, ...plan }, controller, options))
+    .then(() => getRun(ctx, id))
+    // Only the store can fail here, so the failure cannot be stored.
+    .catch((err: unknown): RunState => {
+      logOf(ctx).error({ event: "store.failed", run: id, err }, "A run could not be stored.");
+      return { ...header, status: "failed", progress: null, error: describe(err) };
+    })
+    .then((state) => logRunEnd(ctx, state))
+    .finally(() => ctx.active.delete(id));
+  // The slot is taken before the first await, or requests that arrive together would all pass the check above.
+  ctx.active.set(id, { controller, done });
+  await stored;
+  logOf(ctx).debug({ event: "run.start", run: id, pipeline: header.pipeline, from, to }, "Started a run.");
+  return { id, done };
+}
+
+async function carryOut(
+  ctx: ServiceContext,
+  request: RunRequest,
+  controller: AbortController,
+  options: RunOptions,
+): Promise<void> {
+  const { runs } = ctx.store;
+  let latest: Progress | null = null;
+  let beating = false;
+  const beat = () => {
+    // One at a time, or on a slow database they would overtake each other and fill its pool.
+    if (beating) return;
+    beating = true;
+    void runs
+      .heartbeat(request.id, latest)
+      .then(
+        (stillWanted) => {
+          if (!stillWanted) controller.abort();
+        },
+        // A busy store must not end the run. The next beat tries again, and a store that stays broken fails the finish.
+        () => undefined,
+      )
+      .finally(() => (beating = false));
+  };
+  const timer = setInterval(beat, HEARTBEAT_MS);
+  const onProgress = (progress: Progress) => {
+    const isNewStep = progress.stepsDone !== latest?.stepsDone;
+    latest = progress;
+    if (isNewStep) beat();
+    options.onProgress?.(progress);
+  };
+  const interrupt = () => {
+    controller.abort();
+  };
+  options.signal?.addEventListener("abort", interrupt);
+  try {
+    options.signal?.throwIfAborted();
+    const earlier = await earlierSamples(runs, request.pipeline);
+    const memory = await ctx.store.ledgerPages.memory(request.pipeline.id, request.window);
+    const snapshot = await ctx.investigate({ ...request, earlier, memory }, { signal: controller.signal, onProgress });
+    await patiently(() => runs.finish(request.id, snapshot), controller.signal);
+  } catch (error) {
+    if (options.signal?.aborted) await runs.stop(request.id, "interrupted");
+    // Whoever aborts a run has stored why, and then this changes nothing.
+    await runs.stop(request.id, "failed", describe(error));
+  } finally {
+    options.signal?.removeEventListener("abort", interrupt);
+    clearInterval(timer);
+  }
+}
+
+function describe(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,82 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { gunzipSync } from "node:zlib";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { createShare } from "@/lib/access/verbs/create-share";
+import { openLink } from "@/lib/access/verbs/open-link";
+import { exportFile } from "@/lib/exports/verbs/export-file";
+import { exportIncidentFile } from "@/lib/exports/verbs/export-incident-file";
+import { exportRecording } from "@/lib/exports/verbs/export-recording";
+import { importBundle } from "@/lib/exports/verbs/import-bundle";
+import { importRecording } from "@/lib/exports/verbs/import-recording";
+import { getIncidentBriefing } from "@/lib/incidents/verbs/get-incident-briefing";
+import { openIncident } from "@/lib/incidents/verbs/open-incident";
+import type { Snapshot } from "@/lib/model/run";
+import { closeContext } from "@/lib/service/close-context";
+import { openContext, type ServiceContext } from "@/lib/service/context";
+import { newRoom } from "@/lib/service/context.fixture";
+import { STORE_FILE } from "@/lib/store/store";
+import { getRun } from "./get-run";
+import { listRuns } from "./list-runs";
+
+// Release 0.1.0 wrote these two files against the lab. Never make them again with a later build. The store holds a run
+// with ids, a run without, and a cancelled one. The recording is of the first.
+const released = (name: string): Buffer => fs.readFileSync(new URL(`../../store/released/${name}`, import.meta.url));
+const RECORDING = released("0.1.0-recording.json.gz");
+const SNAPSHOT = JSON.parse(gunzipSync(RECORDING).toString()) as Snapshot;
+const { id } = SNAPSHOT.run;
+
+async function releasedStore(): Promise<ServiceContext> {
+  const dataDir = fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-released-"));
+  fs.writeFileSync(path.join(dataDir, STORE_FILE), gunzipSync(released("0.1.0.db.gz")));
+  const ctx = await openContext({ dataDir });
+  onTestFinished(async () => {
+    await closeContext(ctx);
+    fs.rmSync(dataDir, { recursive: true });
+  });
+  return ctx;
+}
+
+async function releasedRecording(): Promise<ServiceContext> {
+  const ctx = await newRoom();
+  expect(await importRecording(ctx, RECORDING)).toEqual({ id, added: true });
+  return ctx;
+}
+
+describe.each([
+  ["store", releasedStore],
+  ["recording", releasedRecording],
+])("the %s of release 0.1.0", (_name, open) => {
+  test("opens whole", async () => {
+    const ctx = await open();
+    expect(await getRun(ctx, id)).toHaveProperty("run", SNAPSHOT.run);
+    expect(JSON.parse(gunzipSync(await exportRecording(ctx, id)).toString())).toEqual(SNAPSHOT);
+    expect((await exportFile(ctx, id, "journeys.csv")).text.trim().split("\n")).toHaveLength(13);
+  });
+
+  test("can be put in an incident, shared, and exported to another installation", async () => {
+    const ctx = await open();
+    const incident = await openIncident(ctx, { runs: [id] });
+    const share = await createShare(ctx, { kind: "incident", id: incident.id }, { audience: "manager" });
+    expect(await getIncidentBriefing(await openLink(ctx, share.path.slice("/s/".length)), incident.id)).toMatchObject({
+      headline: "4 of 12 records (33%) are missing from the database.",
+      figures: { recoverable: 3, gone: 1 },
+    });
+    expect((await exportIncidentFile(ctx, incident.id, "postmortem.md")).text).toContain("| lost | 3 |");
+
+    const elsewhere = await newRoom();
+    await importBundle(elsewhere, Buffer.from((await exportIncidentFile(ctx, incident.id, "bundle.json")).text));
+    expect(await elsewhere.store.runs.snapshot(id)).toEqual(SNAPSHOT);
+  });
+});
+
+test("the store of release 0.1.0 keeps every run, and the ids that one was given", async () => {
+  const ctx = await releasedStore();
+  expect(await listRuns(ctx, {})).toMatchObject([
+    { status: "cancelled", timezone: "Asia/Shanghai", recorded: false },
+    { status: "finished", result: { accounting: { total: 11, lost: 3 } } },
+    { status: "finished", id },
+  ]);
+  expect(await ctx.store.runs.claim(id)).toHaveProperty("ids.length", 12);
+});

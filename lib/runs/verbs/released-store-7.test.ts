@@ -1,0 +1,84 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { gunzipSync } from "node:zlib";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { openLink } from "@/lib/access/verbs/open-link";
+import { openToken } from "@/lib/access/verbs/open-token";
+import { exportIncidentFile } from "@/lib/exports/verbs/export-incident-file";
+import { importBundle } from "@/lib/exports/verbs/import-bundle";
+import { getIncidentBriefing } from "@/lib/incidents/verbs/get-incident-briefing";
+import type { Bundle } from "@/lib/model/bundle";
+import { runSchema } from "@/lib/model/run";
+import { closeContext } from "@/lib/service/close-context";
+import { openContext, type ServiceContext } from "@/lib/service/context";
+import { newRoom } from "@/lib/service/context.fixture";
+import { STORE_FILE } from "@/lib/store/store";
+import { getRun } from "./get-run";
+
+// A server with store version 7 watched the lab, found a dropped batch and saw it repaired. The store is cut down to that
+// incident, its alerts and the last checks, and has a note, a link and a token. Never make either file again.
+const released = (name: string): Buffer => fs.readFileSync(new URL(`../../store/released/${name}`, import.meta.url));
+const PACKED = released("store-7-bundle.json.gz");
+const BUNDLE = JSON.parse(gunzipSync(PACKED).toString()) as Bundle;
+const LINK = "rts6e911642a6c0b24579c71ccc984c4aec7830ed61f49cf277";
+const TOKEN = "rta355b9586152af913e68bfde8f7a775c0f811318e5feada81";
+const REPAIRED = {
+  standing: "repaired",
+  figures: { total: 9, missing: 0, recovered: 3 },
+  incident: { status: "resolved", updates: [{ text: "Replayed the batch." }] },
+};
+const { id } = BUNDLE.subject;
+
+async function storedThen(): Promise<ServiceContext> {
+  const dataDir = fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-released-"));
+  fs.writeFileSync(path.join(dataDir, STORE_FILE), gunzipSync(released("store-7.db.gz")));
+  const ctx = await openContext({ dataDir });
+  onTestFinished(async () => {
+    await closeContext(ctx);
+    fs.rmSync(dataDir, { recursive: true });
+  });
+  return ctx;
+}
+
+async function exportedThen(): Promise<ServiceContext> {
+  const ctx = await newRoom();
+  expect(await importBundle(ctx, PACKED)).toMatchObject({ changed: true, runsAdded: 2 });
+  return ctx;
+}
+
+describe.each([
+  ["store", storedThen],
+  ["bundle", exportedThen],
+])("the %s of store version 7", (_name, open) => {
+  test("opens whole", async () => {
+    const ctx = await open();
+    const snapshots = BUNDLE.runs.flatMap((run) => (run.status === "finished" ? [run.snapshot] : []));
+    expect(snapshots.map(({ run }) => run.outcome)).toEqual(["rows-missing", "all-accounted-for"]);
+    for (const snapshot of snapshots) {
+      expect(await ctx.store.runs.snapshot(snapshot.run.id)).toEqual(snapshot);
+      expect(await getRun(ctx, snapshot.run.id)).toHaveProperty("run", runSchema.parse(snapshot.run));
+    }
+    expect(await getIncidentBriefing(ctx, id)).toMatchObject(REPAIRED);
+    expect((await exportIncidentFile(ctx, id, "postmortem.md")).text).toContain("Replayed the batch.");
+  });
+});
+
+test("the link and the token of store version 7 still open", async () => {
+  const ctx = await storedThen();
+  expect(await getIncidentBriefing(await openLink(ctx, LINK), id)).toMatchObject(REPAIRED);
+  expect((await openToken(ctx, TOKEN)).actor).toMatchObject({ kind: "token", role: "viewer" });
+});
+
+test("watch can go on from store version 7", async () => {
+  const { watches, ledgerPages, deliveries } = (await storedThen()).store;
+  expect(await watches.history("orders", 10)).toHaveLength(4);
+  expect((await watches.claim("orders", 1000))?.state).toHaveProperty("open");
+  const memory = await ledgerPages.memory("orders", {
+    from: "2026-12-25T17:40:00.000Z",
+    to: "2026-12-25T17:50:00.000Z",
+  });
+  expect(memory.sample?.settled[0]?.end).toBeTypeOf("bigint");
+  expect((await memory.pages()).map(({ subject }) => subject)).toEqual(Array(3).fill(memory.sample?.subject));
+  expect((await deliveries.list("orders", 10)).map(({ event }) => event).sort()).toEqual(["loss", "resolved"]);
+});

@@ -1,0 +1,73 @@
+import { z } from "zod";
+import type { Config } from "@/lib/config/load";
+import { parseCount } from "@/lib/input/count";
+import { parseIds } from "@/lib/input/ids/parse-ids";
+import { parseOffsets } from "@/lib/input/offsets";
+import { parseTimezone } from "@/lib/input/timezone";
+import { parseWindow } from "@/lib/input/window";
+import { idPartsOf, type Pipeline } from "@/lib/model/pipeline";
+import type { RunRequest, UpstreamClaim } from "@/lib/model/request";
+import { ServiceError } from "@/lib/service/errors";
+import { findPipeline } from "@/lib/service/find-pipeline";
+import { blame, parseInput } from "@/lib/service/parse-input";
+import { logFilesSchema, type GivenLogs } from "./adapter-log";
+
+// A form sends the fields that were left blank, too.
+const blankAsAbsent = (value: string | null | undefined) => (value?.trim() ? value : undefined);
+const typed = z.string("Give this as text.").max(200, "This is too long.").nullish().transform(blankAsAbsent);
+
+export const runInputSchema = z.strictObject(
+  {
+    pipeline: z.string("Name a pipeline.").min(1, "Name a pipeline.").max(200, "This is too long."),
+    from: typed,
+    to: typed,
+    last: typed,
+    timezone: typed,
+    offsets: z.string("Give this as text.").max(100_000, "This is too long.").nullish().transform(blankAsAbsent),
+    count: z.preprocess((value) => (typeof value === "number" ? String(value) : value), typed).optional(),
+    ids: z.string("Give the ids as text, one a line.").nullish().transform(blankAsAbsent),
+    idsFile: z.custom<Uint8Array>((value) => ArrayBuffer.isView(value), "Give the ids as a file.").nullish(),
+    idColumn: typed,
+    adapterLog: logFilesSchema.nullish(),
+  },
+  {
+    error: (issue) =>
+      issue.code === "unrecognized_keys"
+        ? `A run takes no "${issue.keys.join('" or "')}".`
+        : "Give a pipeline and a window.",
+  },
+);
+type RunInput = z.output<typeof runInputSchema>;
+
+export function parseRunInput(config: Config, raw: unknown, now: Date): Omit<RunRequest, "id"> & { logs?: GivenLogs } {
+  const input = parseInput(runInputSchema, raw);
+  const pipeline = findPipeline(config, input.pipeline);
+  const { timezone, offsets } = input;
+  const zone = timezone ? blame("timezone", () => parseTimezone(timezone)) : pipeline.timezone;
+  const window = blame("last", () => parseWindow(input, zone, now));
+  const files = input.adapterLog ?? [];
+  const logs = files.length > 0 && { logs: { files, timezone: zone } };
+  const edges = offsets && { edges: blame("offsets", () => parseOffsets(offsets)) };
+  return { pipeline, window, upstream: parseClaim(pipeline, input), ...edges, ...logs };
+}
+
+function parseClaim(pipeline: Pipeline, { count, ids, idsFile, idColumn }: RunInput): UpstreamClaim | null {
+  const source = idsFile ?? ids;
+  if (source === undefined) {
+    if (idColumn) throw new ServiceError("invalid", "An id column is named, but no ids are given.", "idColumn");
+    return count ? { kind: "count", count: blame("count", () => parseCount(count)) } : null;
+  }
+  if (idsFile && ids) throw new ServiceError("invalid", "Give pasted ids or a file of ids, not both.", "ids");
+  if (count) throw new ServiceError("invalid", "Give a count or ids, not both. The ids are counted.", "count");
+  const field = idsFile ? "idsFile" : "ids";
+  const identity = idPartsOf(pipeline);
+  if (!identity) {
+    throw new ServiceError(
+      "invalid",
+      `The pipeline "${pipeline.id}" has no identity, so its records cannot be matched with ids. ` +
+        "Add one to the config, such as identity: { field: id, column: id }, or give a count instead.",
+      field,
+    );
+  }
+  return { kind: "ids", ids: blame(field, () => parseIds(source, identity, idColumn)) };
+}

@@ -1,0 +1,52 @@
+import type { Fault, Finding } from "@/lib/core/doctor/findings";
+import type { Checkup, Issue, PipelineCheckup } from "@/lib/model/checkup";
+import { distinct, groupBy } from "@/lib/model/grouping";
+
+export type Examined = Omit<PipelineCheckup, "checks"> & { checks: Finding[] };
+
+export interface StoreState {
+  location: string | null;
+  fault: Fault | null;
+}
+
+const keyOf = ({ key, cause, fix }: Fault): string => key ?? `${cause}\n${fix}`;
+
+/** Tells each cause once, and gathers the grants by the server that they are for. */
+export function reportOf(checkedAt: string, store: StoreState, examined: Examined[]): Checkup {
+  const met = [
+    ...(store.fault ? [{ fault: store.fault, pipelines: [] }] : []),
+    ...examined.flatMap(({ pipeline, checks }) =>
+      checks.flatMap(({ faults }) => faults.map((fault) => ({ fault, pipelines: [pipeline] }))),
+    ),
+  ].sort((a, b) => Number(a.fault.severity === "warning") - Number(b.fault.severity === "warning"));
+
+  const issues = new Map<string, Issue>();
+  for (const { fault, pipelines } of met) {
+    const { severity, cause, fix } = fault;
+    const issue = issues.get(keyOf(fault)) ?? { number: issues.size + 1, severity, cause, fix, pipelines };
+    issues.set(keyOf(fault), { ...issue, pipelines: distinct([...issue.pipelines, ...pipelines]) });
+  }
+  const byServer = groupBy(
+    met.flatMap(({ fault }) => fault.grants ?? []),
+    ({ where }) => where,
+  );
+  return {
+    schemaVersion: 1,
+    checkedAt,
+    ok: met.every(({ fault }) => fault.severity !== "problem"),
+    store: { opens: store.fault === null, location: store.location },
+    issues: [...issues.values()],
+    grants: [...byServer].map(([where, grants]) => ({
+      where,
+      language: grants[0]?.language ?? "sql",
+      text: distinct(grants.map(({ line }) => line)).join("\n"),
+    })),
+    pipelines: examined.map(({ checks, ...rest }) => ({
+      ...rest,
+      checks: checks.map(({ faults, ...check }) => ({
+        ...check,
+        issues: distinct(faults.flatMap((fault) => issues.get(keyOf(fault))?.number ?? [])),
+      })),
+    })),
+  };
+}

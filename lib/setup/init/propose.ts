@@ -1,0 +1,137 @@
+import type { FetchedRecord } from "@/lib/kafka/client/source";
+import type { TableCollection } from "@/lib/kafka/collection";
+import { rowMakers, withRows } from "@/lib/kafka/doctor/sample";
+import { isFields, type Tree } from "@/lib/kafka/records/tree";
+import { readingOf } from "@/lib/kafka/topic/describe-record";
+import type { TableShape } from "@/lib/model/facts/table";
+import { valueOf } from "@/lib/model/observed";
+import type { FieldMapping } from "@/lib/model/pipeline";
+import type { Scope } from "@/lib/model/scope";
+import { timeDifferences, type Sampled } from "@/lib/pipelines/clickhouse/doctor/fit";
+import { findRows } from "@/lib/pipelines/clickhouse/table/collect-rows";
+import { Placement } from "@/lib/pipelines/clickhouse/table/placement";
+import { plural } from "@/lib/wording/count";
+import { doubtOfId, idColumnsIn, noProposal, squashed, timeColumnsIn, type Proposal, type Table } from "./proposal";
+
+const DEEPEST_FIELD = 3;
+const MOST_FIELDS_PER_COLUMN = 4;
+const RECORDS_SEARCHED_FOR_FIELDS = 20;
+// What the config takes for a field.
+const PATH = /^[^.\s](?:[^.]*(?:\.[^.]+)*[^.\s])?$/;
+
+export interface Proposals {
+  identity: Proposal;
+  eventTime: Proposal;
+  /** The zone in which the table reckons the proposed time's days. */
+  timezone: string | null;
+}
+
+function pathsIn(tree: Tree | undefined, depth: number): string[] {
+  if (!isFields(tree) || depth === 0) return [];
+  return Object.entries(tree).flatMap(([name, value]) =>
+    isFields(value) ? pathsIn(value, depth - 1).map((path) => `${name}.${path}`) : [name],
+  );
+}
+
+/** Tries fields against one table, through the code that a run would use them with. */
+export class Proposer {
+  readonly #paths: string[];
+
+  constructor(
+    private readonly collection: TableCollection,
+    private readonly shape: TableShape,
+    private readonly table: Table,
+    private readonly records: FetchedRecord[],
+  ) {
+    const some = records.slice(0, RECORDS_SEARCHED_FOR_FIELDS);
+    const paths = some.flatMap((record) => pathsIn(readingOf(collection, record).row, DEEPEST_FIELD));
+    this.#paths = [...new Set(paths)].sort((a, b) => a.split(".").length - b.split(".").length);
+  }
+
+  async propose(): Promise<Proposals> {
+    const identity = await this.#identity();
+    return { identity, ...(await this.#eventTime(identity.holds ? identity.mapping : null)) };
+  }
+
+  /** The fields that could be written to a column: its namesake, then those named like it at any depth. */
+  #fieldsFor(column: string): FieldMapping[] {
+    const isLike = (path: string): boolean =>
+      [path, path.split(".").at(-1) ?? ""].map(squashed).includes(squashed(column));
+    return [...new Set([column, ...this.#paths.filter(isLike)])]
+      .filter((field) => PATH.test(field))
+      .slice(0, MOST_FIELDS_PER_COLUMN)
+      .map((field) => ({ from: "value", field, column }));
+  }
+
+  /** Null where no record has what is asked for. */
+  async #sample(
+    changes: Partial<Scope>,
+    has: (record: Pick<Sampled, "id" | "eventMs">) => boolean,
+  ): Promise<Sampled[] | null> {
+    const collection = { ...this.collection, scope: { ...this.collection.scope, ...changes } };
+    const records = rowMakers(collection, this.records);
+    if (!records.some(has)) return null;
+    const found = collection.scope.identity && (await findRows(collection, "Sampled ids", records));
+    return withRows(collection.facts, records, found && valueOf(found));
+  }
+
+  async #identity(): Promise<Proposal> {
+    let best: Proposal | null = null;
+    for (const column of idColumnsIn(this.table)) {
+      const inKey: FieldMapping[] = [
+        ...(PATH.test(column) ? [{ from: "key", field: column, column } as const] : []),
+        { from: "key", field: null, column },
+      ];
+      for (const mapping of [...this.#fieldsFor(column), ...inKey]) {
+        const sample = await this.#sample({ identity: [mapping] }, ({ id }) => id !== null);
+        if (!sample) continue;
+        const doubt = doubtOfId(column, sample, this.table);
+        if (doubt === null) {
+          const why = `Unique in ${plural(sample.length, "sampled record")}, and found in the table. Check that no two records can share it.`;
+          return { mapping, holds: true, why };
+        }
+        // Nearly every record has a key, so one that finds no row says nothing.
+        if (mapping.field === null && !sample.some(({ rows }) => rows?.length)) continue;
+        const why = `Not proposed: ${doubt}. It must name one record, or another's row can hide a loss. A list of fields can.`;
+        best ??= { mapping, holds: false, why };
+      }
+    }
+    return best ?? noProposal("Not proposed: no column that looks like an id has a field of its name in the records.");
+  }
+
+  async #eventTime(identity: FieldMapping | null): Promise<Omit<Proposals, "identity">> {
+    let best: Proposal | null = null;
+    for (const eventTime of timeColumnsIn(this.table).flatMap((column) => this.#fieldsFor(column))) {
+      const { scope } = this.collection;
+      const timezone = Placement.of({ ...scope, eventTime }, this.shape)?.tableZone ?? scope.timezone;
+      const changes = { identity: identity && [identity], eventTime, timezone };
+      const sample = await this.#sample(changes, ({ eventMs }) => eventMs !== null);
+      const placement = Placement.of({ ...scope, ...changes }, this.shape);
+      if (!sample || !placement) continue;
+      const differences = timeDifferences(sample, placement);
+      const doubt =
+        sample.filter(({ eventMs }) => eventMs === null).length * 10 > sample.length
+          ? "many sampled records have no time there"
+          : differences.filter((ms) => ms !== 0).length * 10 > differences.length
+            ? "the rows have other times than their records"
+            : identity === null && eventTime.field !== eventTime.column
+              ? "without an identity it cannot be compared with the rows"
+              : null;
+      if (doubt === null) {
+        const seen =
+          differences.length > 0
+            ? "The sampled records' times are those of their rows."
+            : "The sampled records have a time here.";
+        return {
+          eventTime: { mapping: eventTime, holds: true, why: `${seen} With it a run finds rows under the wrong day.` },
+          timezone,
+        };
+      }
+      best ??= { mapping: eventTime, holds: false, why: `Not proposed: ${doubt}.` };
+    }
+    return {
+      eventTime: best ?? noProposal("Not proposed: no date or time column has a field of its name in the records."),
+      timezone: null,
+    };
+  }
+}

@@ -1,0 +1,97 @@
+import { NO_CLUSTER } from "@/lib/config/http-connections";
+import { Recorder } from "@/lib/core/evidence/recorder";
+import { KafkaSource } from "@/lib/kafka/client/source";
+import { registryOutage } from "@/lib/kafka/doctor/registry";
+import type { ClickHouseConnection, ConnectConnection, KafkaConnection } from "@/lib/model/connections";
+import type { System, Unreachable } from "@/lib/model/init";
+import { gap, observed, type Observed } from "@/lib/model/observed";
+import { DEFAULT_LIMITS } from "@/lib/model/pipeline";
+import type { RegistryConnection } from "@/lib/model/record-format";
+import { greet } from "@/lib/pipelines/clickhouse/client/nodes";
+import { Session } from "@/lib/pipelines/clickhouse/client/session";
+import { ownCluster, readClusters, type Cluster } from "@/lib/pipelines/clickhouse/client/topology";
+import { listConnectors, type ListedConnector } from "@/lib/pipelines/clickhouse/writers/connect/client/source";
+import { listed } from "@/lib/wording/count";
+import type { ConfigDraft } from "./render";
+
+export interface Connections {
+  kafka: KafkaConnection;
+  connect: ConnectConnection;
+  clickhouse: ClickHouseConnection;
+  registry: RegistryConnection | null;
+}
+
+export interface ClusterChoice {
+  name: string | null;
+  comment: ConfigDraft["cluster"];
+}
+
+export interface Survey {
+  topics: string[];
+  connectors: ListedConnector[];
+  cluster: ClusterChoice;
+}
+
+const WHY_CLUSTER = "Each node keeps its own logs, so with several nodes name the cluster.";
+
+export function chooseCluster(clusters: Cluster[] | null): ClusterChoice {
+  const chosen = ownCluster(clusters ?? []);
+  if (chosen) {
+    const note = `This server is one of this cluster's ${chosen.nodes} nodes, and each keeps its own logs.`;
+    return { name: chosen.name, comment: { note, suggestion: null } };
+  }
+  if (clusters?.length === 0) return { name: null, comment: null };
+  const note = clusters
+    ? `${WHY_CLUSTER} It knows ${listed(clusters.map(({ name }) => name))}.`
+    : "This user may not read system.clusters, so other nodes cannot be found. `rowtrace doctor` prints the grant.";
+  return { name: null, comment: { note, suggestion: clusters?.[0]?.name ?? "default" } };
+}
+
+async function askClickHouse(connection: ClickHouseConnection, recorder: Recorder): Promise<Observed<ClusterChoice>> {
+  const session = new Session(connection, recorder, DEFAULT_LIMITS.callTimeoutMs);
+  try {
+    const server = await greet(session);
+    if (!server.ok) return server;
+    if (connection.oneNode) return observed({ name: NO_CLUSTER, comment: null }, []);
+    const clusters = await readClusters(session, connection.cluster);
+    const { cluster } = connection;
+    if (cluster === null) return observed(chooseCluster(clusters.ok ? clusters.value : null), []);
+    // A name in braces is a macro, which the server fills in.
+    if (!clusters.ok || cluster.includes("{") || clusters.value.some(({ name }) => name === cluster)) {
+      return observed({ name: cluster, comment: null }, []);
+    }
+    const known = listed(clusters.value.map(({ name }) => name));
+    return gap(
+      `ClickHouse has no cluster named ${cluster}.`,
+      known ? `Set \`cluster\` to one of ${known}.` : "Leave `cluster` out: it has none of several nodes.",
+    );
+  } finally {
+    await session.close();
+  }
+}
+
+/** Asks all of them at once, so that one failure does not hide another. */
+export async function survey(connections: Connections, signal: AbortSignal): Promise<Survey | Unreachable[]> {
+  const recorder = new Recorder(signal, DEFAULT_LIMITS);
+  const kafka = new KafkaSource(connections.kafka, recorder);
+  const [topics, connectors, cluster, registry] = await Promise.all([
+    kafka.topics().finally(() => {
+      kafka.close();
+    }),
+    listConnectors(connections.connect, recorder),
+    askClickHouse(connections.clickhouse, recorder),
+    connections.registry && registryOutage(connections.registry, recorder),
+  ]);
+  if (topics.ok && connectors.ok && cluster.ok && !registry) {
+    return { topics: topics.value, connectors: connectors.value, cluster: cluster.value };
+  }
+  const reads: [System, Observed<unknown> | null][] = [
+    ["kafka", topics],
+    ["connect", connectors],
+    ["clickhouse", cluster],
+    ["registry", registry],
+  ];
+  return reads.flatMap(([system, read]) =>
+    read?.ok === false ? [{ system, cause: read.reason, fix: read.remedy }] : [],
+  );
+}

@@ -1,0 +1,50 @@
+import type http from "node:http";
+import { expect, test } from "vitest";
+import type { Webhook } from "@/lib/model/webhook";
+import { newReceiver } from "./alerts.fixture";
+import { callWebhook } from "./webhook";
+
+const at = (url: string): Webhook => ({ name: "oncall", url, format: "slack", token: "PLANTED-token", headers: {} });
+
+test.each([
+  [401, "", /answered 401 Unauthorized\. Check the connection's `token`/],
+  [410, "channel_is_archived", /answered 410 Gone \(channel_is_archived\)\. Check the connection's `url`/],
+  [400, "invalid_blocks", /\(invalid_blocks\)\. Check that it takes the connection's `format`, which is slack/],
+  [404, "Cannot POST /hook/PLANTED-path", /answered 404 Not Found\. Check/],
+  [500, "PLANTED".repeat(50_000), /answered 500 Internal Server Error\. Look/],
+])("a %i names the cause and the fix, and no secret", async (status, body, expected) => {
+  const hook = await newReceiver((response) => response.writeHead(status, "PLANTED-token").end(body));
+  const failure = await callWebhook(at(hook.url), {}, {});
+  expect(failure?.message).toMatch(expected);
+  expect(failure?.message).not.toContain("PLANTED");
+});
+
+test("a redirect is a failure, and is not followed", async () => {
+  const elsewhere = await newReceiver();
+  const hook = await newReceiver((response) => response.writeHead(307, { location: elsewhere.url }).end());
+  expect((await callWebhook(at(hook.url), {}, {}))?.message).toContain("Redirects are not followed");
+  expect(elsewhere.calls).toEqual([]);
+});
+
+test.each<[string, (response: http.ServerResponse) => unknown]>([
+  ["is huge", (response) => response.end("x".repeat(1_000_000))],
+  ["breaks off", (response) => response.write("o", () => response.socket?.end())],
+])("a 200 whose body %s is a delivery", async (_, answer) => {
+  expect(await callWebhook(at((await newReceiver(answer)).url), {}, {})).toBeNull();
+});
+
+test("silence and the wrong scheme are failures that name no address", async () => {
+  const { url } = await newReceiver(() => undefined);
+  expect((await callWebhook(at(url), {}, {}, 50))?.message).toMatch(/^The webhook oncall did not answer in time/);
+  const failure = await callWebhook(at(url.replace("http:", "https:")), {}, {});
+  expect(failure?.message).toMatch(/^The webhook oncall does not speak TLS/);
+  expect(failure?.message).not.toContain("PLANTED");
+});
+
+test("Retry-After is passed on, up to an hour", async () => {
+  const waitFor = async (seconds: string) => {
+    const hook = await newReceiver((response) => response.writeHead(503, { "retry-after": seconds }).end());
+    return (await callWebhook(at(hook.url), {}, {}))?.retryAfterMs;
+  };
+  expect([await waitFor("30"), await waitFor("999999"), await waitFor("soon")]).toEqual([30_000, 3_600_000, 0]);
+});

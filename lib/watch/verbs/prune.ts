@@ -1,0 +1,45 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { DEFAULT_KEEP } from "@/lib/model/keep";
+import type { ServiceContext } from "@/lib/service/context";
+import { logOf } from "@/lib/service/log";
+import { repeat, type Background } from "@/lib/service/repeat";
+
+const EVERY_MS = 3_600_000;
+/** A run can be megabytes, and other writers wait while a batch is deleted. */
+const RUN_BATCH = 25;
+const ROW_BATCH = 200;
+const PAUSE_MS = 20;
+/** Far longer than an attempt counts against anyone. */
+const SIGN_IN_ATTEMPTS_MS = 86_400_000;
+
+export const startPruning = (ctx: ServiceContext): Background =>
+  repeat(ctx, "prune", EVERY_MS, (stopping) => prune(ctx, stopping));
+
+/** Applies the rule of docs/operations.md, and says how many of each kind went. Replicas may do it at the same time. */
+export async function prune(ctx: ServiceContext, stopping?: AbortSignal): Promise<Record<string, number>> {
+  const { cleanRunsMs, watchRunsMs, otherRunsMs, historyMs } = ctx.config.keep ?? DEFAULT_KEEP;
+  const { pruner } = ctx.store;
+  const webhooks = [...(ctx.config.webhooks?.keys() ?? [])];
+  const kinds: [name: string, keepMs: number | null, batch: (before: string) => Promise<number>][] = [
+    ["checks", historyMs, (before) => pruner.checks(before, ROW_BATCH)],
+    ["ledgerPages", historyMs, (before) => pruner.ledgerPages(before, ROW_BATCH)],
+    ["alerts", historyMs, (before) => pruner.alerts(webhooks, before, ROW_BATCH)],
+    ["otherRuns", otherRunsMs, (before) => pruner.runs("other", before, RUN_BATCH)],
+    ["cleanRuns", cleanRunsMs, (before) => pruner.runs("clean", before, RUN_BATCH)],
+    ["watchRuns", watchRunsMs, (before) => pruner.runs("watch", before, RUN_BATCH)],
+    ["sessions", 0, (before) => pruner.sessions(before, ROW_BATCH)],
+    ["signInAttempts", SIGN_IN_ATTEMPTS_MS, (before) => pruner.signInAttempts(before, ROW_BATCH)],
+  ];
+  const deleted: Record<string, number> = {};
+  for (const [name, keepMs, batch] of kinds) {
+    if (keepMs === null) continue;
+    const before = new Date(Date.now() - keepMs).toISOString();
+    // A short batch is not the last: it may have freed the runs that its own runs repeated.
+    for (let count: number; !stopping?.aborted && (count = await batch(before)) > 0;) {
+      deleted[name] = (deleted[name] ?? 0) + count;
+      await sleep(PAUSE_MS);
+    }
+  }
+  if (Object.keys(deleted).length > 0) logOf(ctx).info({ event: "prune.end", deleted }, "Pruned old data.");
+  return deleted;
+}

@@ -1,0 +1,123 @@
+import { compareRuns } from "@/lib/incidents/compare";
+import { distinct } from "@/lib/model/grouping";
+import { INCIDENT_LIMITS } from "@/lib/model/incident";
+import type { Pipeline } from "@/lib/model/pipeline";
+import type { Trail } from "@/lib/model/request";
+import type { Run } from "@/lib/model/run";
+import type { Check, WatchSettings } from "@/lib/model/watch";
+import type { WatchState } from "@/lib/model/watch-state";
+import { launch } from "@/lib/runs/verbs/launch";
+import type { ServiceContext } from "@/lib/service/context";
+import { logOf } from "@/lib/service/log";
+import { newId } from "@/lib/store/new-id";
+import type { Lease } from "@/lib/store/watches";
+import { advance, withIncidentsResolved, type Checked } from "../advance";
+import { firstState, nextWindow, queuesOf, type Rules, type Task } from "../schedule";
+import { withNeighboursJoined } from "../windows";
+import { runErrand } from "./pending-actions";
+
+// Each incident keeps room for the run that shows each of its windows repaired.
+const MOST_LOSSES_PER_INCIDENT = INCIDENT_LIMITS.runs / 2;
+
+/** One pipeline's turn: the time since the last check, then the windows that are still open. */
+export class Round {
+  readonly #startedMs = Date.now();
+  readonly #rules: Rules;
+  #state: WatchState;
+
+  constructor(
+    private readonly ctx: ServiceContext,
+    private readonly pipeline: Pipeline & { watch: WatchSettings },
+    private readonly lease: Lease,
+    stored: WatchState | null,
+    /** Fires when the server stops, or the lease is lost. */
+    private readonly signal: AbortSignal,
+  ) {
+    this.#rules = { ...pipeline.watch, maxRecords: pipeline.limits.maxRecords };
+    this.#state = stored ?? firstState(pipeline.watch, this.#startedMs);
+  }
+
+  get nextMs(): number {
+    return this.#startedMs + this.#rules.everyMs;
+  }
+
+  async make(): Promise<void> {
+    // An incident that a killed server had yet to open would otherwise pass for a closed one.
+    if (this.#state.errands.length > 0) await this.#save(this.#state);
+    // Also fixes where a new watch begins, should its first check not end.
+    await this.#save(withNeighboursJoined(await this.#lessResolved(), this.#rules));
+    for (let task; (task = nextWindow(this.#state, this.#rules, this.#startedMs));) await this.#check(task);
+    for (const queue of queuesOf(this.#state, this.#rules, this.#startedMs)) {
+      for (const task of queue) {
+        await this.#check(task);
+        const after = this.#state.open.find(({ window }) => window.from === task.window.from);
+        const wasSplit = after?.window.to !== task.window.to;
+        const gotNowhere = after && !wasSplit && (after.undecided !== null || task.again?.undecided === null);
+        // New records come before a backlog of old ones.
+        if (gotNowhere || Date.now() >= this.nextMs) break;
+      }
+    }
+  }
+
+  async #lessResolved(): Promise<WatchState> {
+    const resolved = [];
+    for (const id of distinct(this.#state.open.flatMap(({ loss }) => (loss ? [loss.incidentId] : [])))) {
+      if (((await this.ctx.store.incidents.header(id))?.status ?? "resolved") === "resolved") resolved.push(id);
+    }
+    return withIncidentsResolved(this.#state, resolved, this.#startedMs);
+  }
+
+  async #check(task: Task): Promise<void> {
+    const { ctx, pipeline, signal } = this;
+    signal.throwIfAborted();
+    const startedMs = Date.now();
+    let trail: Trail = { seen: null, kept: null };
+    const { id: runId, done } = await launch(
+      ctx,
+      { pipeline, window: task.window, upstream: null, edges: task.edges ?? undefined, onChecked: (t) => (trail = t) },
+      { signal },
+    );
+    const ended = await done;
+    signal.throwIfAborted();
+    const run = ended.status === "finished" ? ended.run : null;
+    const facts = { repair: await this.#repair(task, run), joinable: await this.#joinable(task) };
+    const checked = { task, runId, run, seen: trail.seen, startedMs, nowMs: Date.now(), spareId: newId(), ...facts };
+    const { state, check } = advance(this.#state, checked, this.#rules);
+    const fields = { pipeline: pipeline.id, run: runId, ...task.window, again: task.again !== null };
+    logOf(ctx).info({ event: "check.end", ...fields, outcome: run?.outcome ?? ended.status }, "A check ended.");
+    await this.#save(state, check, run && trail.kept);
+  }
+
+  async #repair({ again }: Task, run: Run | null): Promise<Checked["repair"]> {
+    const found = again?.loss && run ? await this.ctx.store.runs.state(again.loss.runId) : null;
+    return run && found?.status === "finished" ? compareRuns(found.run, run) : null;
+  }
+
+  async #joinable({ again }: Task): Promise<string[]> {
+    const { incidents } = this.ctx.store;
+    const joinable = [];
+    for (const id of distinct([again?.loss?.incidentId, this.#state.streak?.incidentId])) {
+      const header = id === undefined ? null : await incidents.header(id);
+      if (!header || header.status === "resolved") continue;
+      if ((await incidents.runs(header.id)).length < MOST_LOSSES_PER_INCIDENT) joinable.push(header.id);
+    }
+    return joinable;
+  }
+
+  /** Errands are stored with the state that calls for them, and struck off once they are done. */
+  async #save(state: WatchState, check: Check | null = null, kept: Trail["kept"] = null): Promise<void> {
+    if (!(await this.ctx.store.watches.save(this.lease, state, check, kept))) {
+      throw new Error("Another server has taken over this pipeline's checks.");
+    }
+    this.#state = state;
+    if (state.errands.length === 0) return;
+    try {
+      for (const errand of state.errands) await runErrand(this.ctx, this.pipeline.id, errand);
+    } catch (err) {
+      const fields = { event: "check.failed", pipeline: this.pipeline.id, err };
+      logOf(this.ctx).error(fields, "An incident or an alert could not be stored. It will be tried again.");
+      return;
+    }
+    await this.#save({ ...state, errands: [] });
+  }
+}
