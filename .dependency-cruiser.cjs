@@ -1,6 +1,7 @@
 // The arrows of docs/architecture.md. Check them with `npm run imports`.
 
 const TEST = "\\.test\\.tsx?$";
+const FIXTURE = "\\.fixture\\.ts$";
 const PRODUCT = "^(app|cli|components|lib)/|^proxy\\.ts$";
 const NODE_IO = "^(node:)?(fs|net|tls|dns|dgram|https?|http2|child_process|worker_threads|os|process|timers)(/|$)";
 
@@ -8,14 +9,57 @@ const packages = (...names) => `(^|/)node_modules/(@types/)?(${names.join("|")})
 const forbid = (name, comment, from, to) => ({ name, comment, severity: "error", from, to });
 const outsideTests = (path, ...except) => ({ path, pathNot: [TEST, ...except] });
 
+// What a folder of lib may import: itself and the layers before its own. So no folders form a cycle.
+const LAYERS = [
+  "model/",
+  "wording/",
+  "input/",
+  "core/",
+  "kafka/",
+  "upstream/",
+  "pipelines/(kind|sources)\\.ts",
+  "pipelines/[^/]+/",
+  "pipelines/index\\.ts",
+  "investigation/",
+  "config/",
+  "store/",
+  "service/",
+  "access/",
+  "incidents/",
+  "runs/",
+  "exports/",
+  "watch/",
+  "setup/",
+].map((folder) => `^lib/${folder}`);
+
 const PURE = outsideTests(
-  ["^lib/(diagnosis|incident|watch|wording)/", "^lib/stages/.*rules(/|\\.ts$)"],
-  "\\.fixture\\.ts$",
+  [
+    "^lib/(wording|incidents|watch)/[^/]+$",
+    "^lib/core/[^/]+$",
+    "^lib/(kafka|upstream|pipelines).*(/classify/|rules/|rules\\.ts$|/(plan|verdict)\\.ts$)",
+  ],
+  FIXTURE,
 );
 
 module.exports = {
   forbidden: [
     forbid("no-cycles", "Move what both files need into a third.", {}, { circular: true }),
+    ...LAYERS.map((layer, index) =>
+      forbid("one-way", "Move what both need into an earlier layer.", outsideTests(layer, FIXTURE), {
+        path: "^lib/",
+        pathNot: LAYERS.slice(0, index + 1),
+      }),
+    ),
+    forbid("every-folder-has-a-layer", "Add it to LAYERS.", outsideTests("^lib/", ...LAYERS), {}),
+    forbid(
+      "kinds-stay-apart",
+      "What two kinds of pipeline share belongs in core or kafka.",
+      outsideTests("^lib/pipelines/([^/]+)/", FIXTURE),
+      { path: "^lib/pipelines/[^/]+/", pathNot: "^lib/pipelines/$1/" },
+    ),
+    forbid("a-run-knows-no-kind", "Ask the kind that pipelines/index.ts gives.", outsideTests("^lib/investigation/"), {
+      path: "^lib/pipelines/[^/]+/",
+    }),
     forbid("no-unresolved", "An import that does not resolve escapes every other rule.", {}, { couldNotResolve: true }),
     forbid("model-stands-alone", "The model imports only zod.", outsideTests("^lib/model/"), {
       pathNot: ["^lib/model/", packages("zod")],
@@ -29,13 +73,13 @@ module.exports = {
     forbid(
       "kafka-client-has-one-home",
       "Read-only by structure: the rest of the product gets named reads.",
-      outsideTests(PRODUCT, "^lib/sources/kafka/"),
+      outsideTests(PRODUCT, "^lib/kafka/client/"),
       { path: packages("kafkajs") },
     ),
     forbid(
       "clickhouse-client-has-one-home",
       "Read-only by structure: the rest of the product gets named reads.",
-      outsideTests(PRODUCT, "^lib/sources/clickhouse/"),
+      outsideTests(PRODUCT, "^lib/pipelines/clickhouse/client/"),
       { path: packages("@clickhouse") },
     ),
     forbid(
@@ -43,7 +87,7 @@ module.exports = {
       "Read-only by structure: the rest of the product gets named reads.",
       outsideTests(
         PRODUCT,
-        "^lib/sources/(upstream/(postgres|mysql)|postgres-client)\\.ts$",
+        "^lib/(upstream/client/(postgres|mysql)|core/net/postgres-client)\\.ts$",
         "^lib/store/(postgres/pool|store\\.fixture)\\.ts$",
       ),
       { path: packages("pg", "mysql2") },
@@ -57,7 +101,7 @@ module.exports = {
     forbid(
       "credentials-have-one-home",
       "Cookies are sealed, and the provider is spoken to, in one place each.",
-      outsideTests(PRODUCT, "^lib/auth/(seal|oidc)\\.ts$"),
+      outsideTests(PRODUCT, "^lib/access/(seal|oidc)\\.ts$"),
       { path: packages("iron-session", "openid-client", "oidc-provider") },
     ),
     forbid(
@@ -65,7 +109,12 @@ module.exports = {
       "A diagnosis follows from the facts alone, so it can be made again from a snapshot.",
       PURE,
       {
-        path: ["^lib/(sources|investigation|store|service|config)/", "/collect[^/]*(/|\\.ts$)", NODE_IO],
+        path: [
+          "^lib/(investigation|store|service|config|core/net)/",
+          "/(client|verbs)/",
+          "/collect[^/]*(/|\\.ts$)",
+          NODE_IO,
+        ],
       },
     ),
     forbid(
@@ -74,14 +123,14 @@ module.exports = {
       outsideTests("^(app|cli)/"),
       {
         path: "^lib/",
-        pathNot: "^lib/(service|model|wording)/",
+        pathNot: "^lib/(model|wording|service|[^/]+/verbs|runs/runners)/",
       },
     ),
     forbid(
       "init-has-no-route",
       "init calls the addresses that it is given, and a request must never choose one.",
       { path: "^(app|components)/" },
-      { path: "^lib/service/init/" },
+      { path: "^lib/setup/(init/|verbs/draft-config)" },
     ),
     forbid("components-only-render", "Components may end up in the browser.", outsideTests("^components/"), {
       path: "^(lib|app|cli)/",
@@ -99,8 +148,8 @@ module.exports = {
       { path: PRODUCT },
       { path: "^(bench|lab|e2e)/" },
     ),
-    forbid("product-ships-no-tests", "Fixtures are for tests.", outsideTests(PRODUCT, "\\.fixture\\.ts$"), {
-      path: ["^test/", TEST, "\\.fixture\\.ts$"],
+    forbid("product-ships-no-tests", "Fixtures are for tests.", outsideTests(PRODUCT, FIXTURE), {
+      path: ["^test/", TEST, FIXTURE],
     }),
     forbid(
       "lab-knows-no-product",

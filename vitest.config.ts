@@ -19,7 +19,7 @@ export default defineConfig({
         extends: true,
         test: {
           name: "postgres",
-          include: ["lib/store/**/*.test.ts", "lib/*/verbs/*.test.ts", "lib/watch/alerts/alerts.test.ts"],
+          include: ["lib/store/**/*.test.ts", "lib/*/verbs/*.test.ts"],
           // These spend their time on hashing and formatting, and ask nothing of the store that the others do not.
           exclude: ["lib/store/sqlite*.test.ts", "lib/*/verbs/{auth,adapter-log,export-*,journeys}.test.ts"],
           globalSetup: "test/support/store-server.ts",

@@ -4,7 +4,7 @@ import { requestContext } from "@/app/_http/context";
 import { orNotFound } from "@/app/_http/or-not-found";
 import { requestReader } from "@/app/_http/reader";
 import { PipelinesPage } from "@/components/pipelines/pipelines-page";
-import { listPipelines } from "@/lib/watch/verbs/list-pipelines";
+import { listPipelines } from "@/lib/watch/verbs/pipelines";
 
 // A layout's title template does not reach the page beside it.
 export const metadata: Metadata = { title: "Pipelines · Rowtrace" };

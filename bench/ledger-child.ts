@@ -1,6 +1,5 @@
 // Runs the product's code on generated logs, in a process of its own so that its memory can be told.
 import { Recorder } from "@/lib/core/evidence/recorder";
-import type { TableCollection } from "@/lib/kafka/collection";
 import { NO_READINGS, type Facts } from "@/lib/model/facts";
 import type { WrittenRange } from "@/lib/model/facts/ledger";
 import { sumOf } from "@/lib/model/grouping";
@@ -10,6 +9,7 @@ import type { Scope } from "@/lib/model/scope";
 import { unite } from "@/lib/model/span";
 import { readRanges, type PartitionSpan } from "@/lib/pipelines/clickhouse/client/ledger";
 import { Session } from "@/lib/pipelines/clickhouse/client/session";
+import type { TableCollection } from "@/lib/pipelines/clickhouse/collection";
 import { collectInserts, ledgerSubject } from "@/lib/pipelines/clickhouse/ledger/collect";
 import { collectTable } from "@/lib/pipelines/clickhouse/table/collect-table";
 

@@ -5,7 +5,7 @@ import { succeeds, waitFor } from "@/lab/wait";
 import { parseConfig } from "@/lib/config/load";
 import { investigate } from "@/lib/investigation/investigate";
 import type { Run, Snapshot } from "@/lib/model/run";
-import { startRun } from "@/lib/runs/verbs/start-run";
+import { startRun } from "@/lib/runs/verbs/start";
 import type { ServiceContext } from "@/lib/service/context";
 import { newRoom } from "@/lib/service/context.fixture";
 import { Bench } from "./support/bench";

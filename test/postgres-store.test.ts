@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { LOOPBACK } from "@/lab/services/ports";
 import { parseConfig } from "@/lib/config/load";
 import { storeAddress } from "@/lib/config/store-schema";
-import { startRun } from "@/lib/runs/verbs/start-run";
+import { startRun } from "@/lib/runs/verbs/start";
 import { newRoom } from "@/lib/service/context.fixture";
 import { sampleSnapshot } from "@/lib/store/snapshot.fixture";
 import { openStore, type Store } from "@/lib/store/store";

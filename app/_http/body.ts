@@ -2,7 +2,7 @@ import { MAX_LOG_UPLOAD_BYTES } from "@/lib/model/adapter-log";
 import { LOG_FIELD } from "@/lib/runs/verbs/adapter-log";
 import { requireInvestigator } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
-import { MAX_ID_BYTES } from "@/lib/service/limits";
+import { MAX_ID_BYTES } from "@/lib/service/parse-input";
 import { RequestError } from "./error-response";
 
 const MIB = 1024 * 1024;

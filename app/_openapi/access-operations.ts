@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { newTokenInputSchema } from "@/lib/access/verbs/create-token";
+import { newTokenInputSchema } from "@/lib/access/verbs/tokens";
 import { auditFilterSchema } from "@/lib/access/verbs/list-audit";
 import { auditEntrySchema } from "@/lib/model/audit";
 import { meSchema } from "@/lib/model/sign-in";

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { newShareInputSchema } from "@/lib/access/verbs/create-share";
-import { newNoteSchema } from "@/lib/incidents/verbs/add-note";
-import { addedRunSchema } from "@/lib/incidents/verbs/add-run";
-import { deleteIncidentSchema } from "@/lib/incidents/verbs/delete-incident";
+import { newShareInputSchema } from "@/lib/access/verbs/shares";
+import { deleteIncidentSchema } from "@/lib/incidents/verbs/change-incident";
 import { incidentChangeSchema } from "@/lib/incidents/verbs/incident-input";
 import { incidentFilterSchema } from "@/lib/incidents/verbs/list-incidents";
+import { newNoteSchema } from "@/lib/incidents/verbs/notes";
 import { newIncidentSchema } from "@/lib/incidents/verbs/open-incident";
+import { addedRunSchema } from "@/lib/incidents/verbs/runs";
 import { briefingSchema } from "@/lib/model/briefing";
 import { importResultSchema } from "@/lib/model/bundle";
 import { incidentEventSchema, incidentSchema, incidentSummarySchema } from "@/lib/model/incident";

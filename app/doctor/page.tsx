@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { requestContext } from "@/app/_http/context";
 import { orNotFound } from "@/app/_http/or-not-found";
 import { DoctorPage } from "@/components/doctor/doctor-page";
-import { listCheckable } from "@/lib/setup/verbs/check-server";
+import { listCheckable } from "@/lib/setup/verbs/doctor";
 
 export const metadata: Metadata = { title: "Doctor" };
 

@@ -11,7 +11,7 @@ import { INCIDENT_STATUSES } from "@/lib/model/incident-status";
 import { actorOf } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { isServiceError } from "@/lib/service/errors";
-import { listPipelines } from "@/lib/watch/verbs/list-pipelines";
+import { listPipelines } from "@/lib/watch/verbs/pipelines";
 
 const PAGE_SIZE = 20;
 

@@ -5,7 +5,7 @@ import { BriefingPage } from "@/components/incident/briefing-page";
 import { IncidentPage } from "@/components/incident/incident-page";
 import type { Query } from "@/components/run/resolve-view";
 import { getIncident } from "@/lib/incidents/verbs/get-incident";
-import { getIncidentBriefing } from "@/lib/incidents/verbs/get-incident-briefing";
+import { getIncidentBriefing } from "@/lib/incidents/verbs/briefings";
 import { seesDetail } from "@/lib/model/actor";
 import type { Briefing } from "@/lib/model/briefing";
 import { actorOf } from "@/lib/service/access";

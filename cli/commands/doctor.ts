@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { checkInstallation } from "@/lib/setup/verbs/check-installation";
+import { checkInstallation } from "@/lib/setup/verbs/doctor";
 import { DEFAULT_CONFIG_FILE, findConfigFile } from "../config-file";
 import { EXIT, type ExitCode } from "../exit-code";
 import { renderCheckup } from "../render/checkup";

@@ -5,10 +5,9 @@ import { exportFile, type ExportedFile } from "@/lib/exports/verbs/export-file";
 import { exportIncidentFile } from "@/lib/exports/verbs/export-incident-file";
 import { exportRecording } from "@/lib/exports/verbs/export-recording";
 import type { Subject } from "@/lib/model/share";
-import { closeContext } from "@/lib/service/close-context";
-import { openContext, type ServiceContext } from "@/lib/service/context";
+import { closeContext, openContext, type ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
-import { findSubject } from "@/lib/service/find-subject";
+import { findSubject } from "@/lib/service/find";
 import { findConfigFile } from "../config-file";
 import { printFile } from "../print-file";
 

@@ -1,11 +1,10 @@
 import type { RunState } from "@/lib/model/run-state";
 import { LOG_FIELD } from "@/lib/runs/verbs/adapter-log";
-import { cancelRun } from "@/lib/runs/verbs/cancel-run";
-import { startRun } from "@/lib/runs/verbs/start-run";
-import { closeContext } from "@/lib/service/close-context";
-import { openContext, type ServiceContext } from "@/lib/service/context";
+import { startRun } from "@/lib/runs/verbs/start";
+import { cancelRun } from "@/lib/runs/verbs/stop";
+import { closeContext, openContext, type ServiceContext } from "@/lib/service/context";
 import { isServiceError, ServiceError } from "@/lib/service/errors";
-import { MAX_ID_BYTES } from "@/lib/service/limits";
+import { MAX_ID_BYTES } from "@/lib/service/parse-input";
 import { DEFAULT_CONFIG_FILE, findConfigFile } from "../config-file";
 import { EXIT, exitCodeOf, type ExitCode } from "../exit-code";
 import { openLogFile, readInputFile } from "../read-file";

@@ -1,7 +1,6 @@
 import { exportFile } from "@/lib/exports/verbs/export-file";
-import { closeContext } from "@/lib/service/close-context";
-import { openContext } from "@/lib/service/context";
-import { getRunWith } from "@/lib/service/get-run-with";
+import { closeContext, openContext } from "@/lib/service/context";
+import { getRunWith } from "@/lib/service/get-run";
 import { describeIdShortfall } from "@/lib/wording/plan";
 import { findConfigFile } from "../config-file";
 import { printFile } from "../print-file";

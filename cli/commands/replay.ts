@@ -1,8 +1,7 @@
 import fs from "node:fs";
 import type { Command } from "commander";
 import { MAX_SAVED_BYTES, saveMissing, scriptForMissing } from "@/lib/runs/verbs/replay";
-import { closeContext } from "@/lib/service/close-context";
-import { openContext, type ServiceContext } from "@/lib/service/context";
+import { closeContext, openContext, type ServiceContext } from "@/lib/service/context";
 import { formatCount, listed, plural } from "@/lib/wording/count";
 import { DEFAULT_CONFIG_FILE, findConfigFile } from "../config-file";
 import { EXIT, type ExitCode } from "../exit-code";

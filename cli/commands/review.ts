@@ -1,5 +1,4 @@
-import { closeContext } from "@/lib/service/close-context";
-import { openContext } from "@/lib/service/context";
+import { closeContext, openContext } from "@/lib/service/context";
 import { reviewPipeline } from "@/lib/setup/verbs/review-pipeline";
 import { DEFAULT_CONFIG_FILE, findConfigFile } from "../config-file";
 import { EXIT, exitCodeOfReview, type ExitCode } from "../exit-code";

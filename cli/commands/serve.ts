@@ -1,7 +1,6 @@
 import { RunnerPool } from "@/lib/runs/runners/pool";
-import { closeContext } from "@/lib/service/close-context";
-import { serverContext } from "@/lib/service/context";
-import { startDelivering } from "@/lib/watch/alerts/deliver";
+import { closeContext, serverContext } from "@/lib/service/context";
+import { startDelivering } from "@/lib/watch/verbs/deliver";
 import { startPruning } from "@/lib/watch/verbs/prune";
 import { startWatching } from "@/lib/watch/verbs/start-watching";
 import { plural } from "@/lib/wording/count";

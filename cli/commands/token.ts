@@ -1,9 +1,6 @@
 import type { Command } from "commander";
-import { createToken } from "@/lib/access/verbs/create-token";
-import { listTokens } from "@/lib/access/verbs/list-tokens";
-import { revokeToken } from "@/lib/access/verbs/revoke-token";
-import { closeContext } from "@/lib/service/close-context";
-import { openContext, type ContextOptions, type ServiceContext } from "@/lib/service/context";
+import { createToken, listTokens, revokeToken } from "@/lib/access/verbs/tokens";
+import { closeContext, openContext, type ContextOptions, type ServiceContext } from "@/lib/service/context";
 import { findConfigFile, STORE_CONFIG_HELP } from "../config-file";
 import { neutralise } from "../render/text";
 import { renderTokens } from "../render/tokens";

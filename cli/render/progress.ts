@@ -1,4 +1,4 @@
-import type { Progress } from "@/lib/model/progress";
+import type { Progress } from "@/lib/model/run-state";
 import { clip } from "@/lib/wording/count";
 import { neutralise } from "./text";
 

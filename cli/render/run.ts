@@ -1,10 +1,10 @@
-import { type Accounting, BUCKET_LABELS, BUCKETS, type Outcome, OUTCOME_LABELS } from "@/lib/model/accounting";
+import { BUCKET_LABELS, BUCKETS, OUTCOME_LABELS, type Accounting, type Outcome } from "@/lib/model/accounting";
 import type { Range } from "@/lib/model/offset-map";
 import type { Recovery, Run } from "@/lib/model/run";
-import { type Finding, type Stage, STAGE_LABELS, type Status, STATUS_LABELS } from "@/lib/model/stage";
+import { STAGE_LABELS, STATUS_LABELS, type Finding, type Stage, type Status } from "@/lib/model/stage";
 import { formatCount, plural } from "@/lib/wording/count";
 import { describeTopic } from "@/lib/wording/failover";
-import { describeSpan } from "@/lib/wording/journey";
+import { describeSpan } from "@/lib/wording/plan";
 import { formatInstant, formatWindow } from "@/lib/wording/time";
 import { failoverLines } from "./failover";
 import { troubledJourneyLines } from "./journeys";

@@ -12,8 +12,7 @@ import type { Plan, PlanRange } from "@/lib/model/plan";
 import type { Run } from "@/lib/model/run";
 import { formatCount, plural } from "@/lib/wording/count";
 import { describeTopic } from "@/lib/wording/failover";
-import { describeSpan } from "@/lib/wording/journey";
-import { describeIdShortfall, REPLAY_SOURCE_LABELS } from "@/lib/wording/plan";
+import { describeIdShortfall, describeSpan, REPLAY_SOURCE_LABELS } from "@/lib/wording/plan";
 import { RangesTable } from "./ranges-table";
 
 /** The missing records as files, and their ranges. */

@@ -7,8 +7,7 @@ import { ErrorNotice } from "@/components/api/error-notice";
 import { useLiveStatus } from "@/components/api/use-live-status";
 import { IfMayChange } from "@/components/shell/reader";
 import { Button } from "@/components/ui/button";
-import type { Progress } from "@/lib/model/progress";
-import type { RunHeader } from "@/lib/model/run-state";
+import type { Progress, RunHeader } from "@/lib/model/run-state";
 import { PartialChain } from "./partial-chain";
 import { StatusCard } from "./status-card";
 

@@ -3,7 +3,7 @@ import { Chain, ChainItem } from "@/components/chain/chain";
 import { FindingItem } from "@/components/chain/finding-item";
 import { StageCard } from "@/components/chain/stage-card";
 import { Card, CardHeading } from "@/components/ui/card";
-import type { Progress } from "@/lib/model/progress";
+import type { Progress } from "@/lib/model/run-state";
 
 /** The stages of a run that has no verdict, with whatever they have found. */
 export function PartialChain({ progress, running }: { progress: Progress | null; running: boolean }): ReactNode {

@@ -1,7 +1,7 @@
 import { stageEvidence, type EvidenceTab } from "@/components/evidence/stage-evidence";
 import { allRanges, type MapRange } from "@/components/offsets/ranges";
 import type { Run } from "@/lib/model/run";
-import { isStanding, type Stage } from "@/lib/model/stage";
+import type { Stage } from "@/lib/model/stage";
 
 export interface Selection {
   stage: Stage | null;
@@ -21,10 +21,7 @@ export function resolveSelection(
     run.stages.find(({ id }) => id === query.get("stage")) ??
     [blamed, ...run.stages].find((other) => other?.evidence.some((id) => id === evidenceId)) ??
     blamed ??
-    run.stages.find(
-      ({ status, findings }) =>
-        status !== "ok" && status !== "skipped" && !(findings.length > 0 && findings.every(isStanding)),
-    ) ??
+    run.stages.find(({ status }) => status === "unknown") ??
     run.stages.find(({ status }) => status !== "skipped") ??
     run.stages[0] ??
     null;

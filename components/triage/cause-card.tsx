@@ -5,8 +5,7 @@ import { Badge } from "@/components/ui/badge";
 import { Card, CardHeading } from "@/components/ui/card";
 import type { DeadBatch, DeadLetterCause } from "@/lib/model/triage";
 import { formatCount, plural } from "@/lib/wording/count";
-import { describeSpan } from "@/lib/wording/journey";
-import { CAUSE_ORIGINS } from "@/lib/wording/triage";
+import { CAUSE_ORIGINS, describeSpan } from "@/lib/wording/plan";
 import { BatchesTable, CauseSuspects } from "./cause-tables";
 import { SuspectList, SUSPECTS_NOTE } from "./suspect-list";
 

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import { Prose } from "@/components/ui/prose";
 import type { Suspect } from "@/lib/model/triage";
-import { describePlace } from "@/lib/wording/journey";
+import { describePlace } from "@/lib/wording/plan";
 
 export const SUSPECTS_NOTE = "A suspect is inferred from the table's column types. ClickHouse was not asked about it.";
 

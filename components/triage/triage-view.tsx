@@ -7,7 +7,7 @@ import { Notice } from "@/components/ui/notice";
 import type { Run } from "@/lib/model/run";
 import type { Triage } from "@/lib/model/triage";
 import { agree, formatCount, plural } from "@/lib/wording/count";
-import { describeAlreadyInTable, PARTIAL_TRIAGE } from "@/lib/wording/triage";
+import { describeAlreadyInTable, PARTIAL_TRIAGE } from "@/lib/wording/plan";
 import { CauseCard } from "./cause-card";
 
 const CAUSES_SHOWN = 20;

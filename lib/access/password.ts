@@ -1,12 +1,9 @@
 import { randomBytes, scrypt, timingSafeEqual } from "node:crypto";
+import { FORMAT } from "@/lib/model/sign-in";
 
 // 32 MiB a hash. Only this cost is accepted, so every account takes equally long to check.
 const COST = { N: 2 ** 15, r: 8, p: 3, maxmem: 64 * 1024 * 1024 };
 const PREFIX = "scrypt.15.8.3";
-// Letters, digits and dots mean nothing to YAML, a shell or a .env file. The usual $ does.
-const FORMAT = /^scrypt\.15\.8\.3\.([\da-f]{32})\.([\da-f]{64})$/;
-
-export const isPasswordHash = (text: string): boolean => FORMAT.test(text);
 
 export async function hashPassword(password: string): Promise<string> {
   const salt = randomBytes(16);

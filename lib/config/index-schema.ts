@@ -1,9 +1,8 @@
 import { z } from "zod";
 import type { SearchIndex } from "@/lib/model/search-index";
-import { keysOf, type Keys } from "./keys";
 import type { KeyPath, Mistake } from "./mistake";
 import { checkTlsFitsUrl, tls } from "./tls-schema";
-import { expecting, httpUrl, secret, section, text } from "./values";
+import { expecting, httpUrl, keysOf, secret, section, text, type Keys } from "./values";
 
 export const INDEX_KINDS = ["elasticsearch", "opensearch"] as const;
 

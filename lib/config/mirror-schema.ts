@@ -2,9 +2,8 @@ import { z } from "zod";
 import type { KafkaConnection } from "@/lib/model/connections";
 import { distinct } from "@/lib/model/grouping";
 import { topicsOf, type Mirror } from "@/lib/model/mirror";
-import { keysOf, type Keys } from "./keys";
 import type { KeyPath, Mistake } from "./mistake";
-import { expecting, section, text } from "./values";
+import { expecting, keysOf, section, text, type Keys } from "./values";
 
 const GROUPS = "groups: [billing, shipping]";
 const MOST_GROUPS_NAMED = 100;

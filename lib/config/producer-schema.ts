@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Producer } from "@/lib/model/producer";
+import type { Producer } from "@/lib/model/pipeline";
 import { section, text } from "./values";
 
 const ACKS = new Map<string, Producer["acks"]>([

@@ -1,9 +1,9 @@
 import { closest } from "./closest";
 import { checkIndex, INDEX_KINDS } from "./index-schema";
-import { keysOf, type Keys } from "./keys";
 import { checkMirror } from "./mirror-schema";
 import type { KeyPath, Mistake } from "./mistake";
 import { checkUpstream, UPSTREAM_KINDS } from "./upstream-relations";
+import { keysOf, type Keys } from "./values";
 import { checkNotify } from "./webhook-schema";
 
 /** Each key that names a connection, and the kinds that it may name. */

@@ -1,7 +1,6 @@
 import { z } from "zod";
-import { isPasswordHash } from "@/lib/access/password";
 import { ROLES } from "@/lib/model/actor";
-import { accountKey, type SignInSettings } from "@/lib/model/sign-in";
+import { accountKey, isPasswordHash, type SignInSettings } from "@/lib/model/sign-in";
 import { duration, expecting, httpUrl, secret, section, text } from "./values";
 
 const ACCOUNT = "oncall: { role: investigator, passwordHash: HASH }";

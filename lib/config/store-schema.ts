@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { InputError } from "@/lib/input/errors";
-import type { StoreAddress } from "@/lib/model/store";
+import type { StoreAddress } from "@/lib/model/connections";
 import { ConfigError } from "./mistake";
 import { parseStoreUrl, STORE_URL } from "./store-url";
 import { tls } from "./tls-schema";

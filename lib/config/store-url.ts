@@ -1,6 +1,5 @@
 import { InputError } from "@/lib/input/errors";
-import type { TlsSettings } from "@/lib/model/connections";
-import type { StoreAddress } from "@/lib/model/store";
+import type { StoreAddress, TlsSettings } from "@/lib/model/connections";
 import { tls } from "./tls-schema";
 
 export const STORE_URL = "postgres://rowtrace:PASSWORD@db.example.com:5432/rowtrace";

@@ -96,3 +96,10 @@ export const brokers = z.preprocess(
     .min(1, `This list is empty. Write ${BROKERS}`)
     .transform((lists) => lists.flat()),
 );
+
+export type Keys = Partial<Record<string, unknown>>;
+
+/** A part of the file that has not been validated, if it is a set of keys. */
+export function keysOf(value: unknown): Keys | undefined {
+  return typeof value === "object" && value !== null && !Array.isArray(value) ? value : undefined;
+}

@@ -1,11 +1,10 @@
 import { z } from "zod";
-import { type Webhook, WEBHOOK_FORMATS } from "@/lib/model/webhook";
+import { WEBHOOK_FORMATS, type Webhook } from "@/lib/model/alert";
 import { closest } from "./closest";
-import { keysOf, type Keys } from "./keys";
 import type { KeyPath, Mistake } from "./mistake";
 import { checkTlsFitsUrl, tls } from "./tls-schema";
 import { httpConnection } from "./upstream-schema";
-import { expecting, section, text } from "./values";
+import { expecting, keysOf, section, text, type Keys } from "./values";
 
 const URL_EXAMPLE = 'url: "${SLACK_WEBHOOK_URL}"';
 const OWN_HEADERS = /^(content-length|transfer-encoding|idempotency-key|x-rowtrace-event)$/i;

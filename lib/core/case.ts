@@ -3,29 +3,42 @@ import type { Facts } from "@/lib/model/facts";
 import type { ListedId } from "@/lib/model/facts/records";
 import { sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
+import type { Range } from "@/lib/model/offset-map";
 import type { Recovery } from "@/lib/model/run";
 import type { Scope } from "@/lib/model/scope";
-import { stretchesOf } from "@/lib/pipelines/canal/classify/message-ranges";
-import { tallyRows } from "@/lib/pipelines/canal/classify/window";
-import { tally, type Tally } from "@/lib/pipelines/clickhouse/classify/window";
-import { withoutRepeats } from "@/lib/pipelines/mirror/classify/repeats";
-import { tallyCrossing, type Crossing } from "@/lib/pipelines/mirror/classify/window";
-import { bucketOf, type Entry } from "./classification";
+import type { Entry } from "./classification";
 import { recoveryOf } from "./recovery";
-import { joined, recordsIn, segmentsOf, type Segment } from "./segments";
-import { logWasCut } from "./window";
+import { recordsIn, segmentsOf, type Segment } from "./segments";
+import { logWasCut, type WindowSpan } from "./window";
+
+/** What a kind of pipeline makes of the window's records. */
+export interface Tally {
+  windows: WindowSpan[];
+  /** In the order of partition and offset. */
+  entries: Entry[];
+  /** Surplus rows that cannot be pinned on a record. */
+  strayRows: number;
+  /** Whether there may be more records, or rows, than the entries count. */
+  inexact?: boolean;
+  /** Where a message holds several rows: the segments with no offset in more than one. */
+  stretches?: Segment[];
+  /** Records that are bound for the topic and not in it, under the offsets that they have elsewhere. */
+  uncrossed?: { entries: Entry[]; segments: Segment[]; ranges: Range[] };
+  /** Records can be called on their way, and an empty window quiet, only where their destination was seen. */
+  destinationSeen: boolean;
+  /** The consumer is known to have stopped, by more than its group. */
+  halted?: boolean;
+  /** Records are held up on their way to the consumer. */
+  heldUp?: boolean;
+}
 
 /** The facts and the accounting made from them: what every rule looks at. */
 export interface Case extends Tally {
   scope: Scope;
   facts: Facts;
   segments: Segment[];
-  /** The same, with no offset in more than one. They differ only where a message holds several rows. */
   stretches: Segment[];
-  /** Null where the pipeline has no mirror. */
-  crossing: (Crossing & { segments: Segment[] }) | null;
-  /** Where the topic is a mirror's copy: the source's records that are not in it, under the source's offsets. */
-  uncrossed: { entries: Entry[]; segments: Segment[] };
+  uncrossed: NonNullable<Tally["uncrossed"]>;
   /** Null where not even the window's offsets are known. */
   accounting: Accounting | null;
   /** Whether the window may hold records that the accounting does not. */
@@ -33,48 +46,25 @@ export interface Case extends Tally {
   recovery: Recovery | null;
 }
 
-function tallyOf(scope: Scope, facts: Facts, crossing: Crossing | null): Tally {
-  if (scope.destination === "index") return tallyRows(scope, facts);
-  if (crossing && scope.mirror?.direction === "in") return withoutRepeats(tally(scope, facts), crossing, facts);
-  if (scope.destination !== "mirror" || !crossing) return tally(scope, facts);
-  return { windows: crossing.windows, entries: crossing.entries, strayRows: 0 };
-}
-
-function uncrossedIn(scope: Scope, crossing: Case["crossing"]): Case["uncrossed"] {
-  if (!crossing || scope.mirror?.direction !== "in") return { entries: [], segments: [] };
-  const stayed = (ruling: Entry["ruling"]): boolean => !["present", "byDesign"].includes(bucketOf(ruling));
-  return {
-    entries: crossing.entries.filter(({ ruling }) => stayed(ruling)),
-    segments: joined(crossing.segments, (a, b) => a.fate === b.fate).filter(stayed),
-  };
-}
-
-export function buildCase(scope: Scope, facts: Facts): Case {
-  const crossed = scope.mirror ? tallyCrossing(scope, facts) : null;
-  const crossing = crossed && { ...crossed, segments: segmentsOf(crossed.entries) };
-  const counted = tallyOf(scope, facts, crossing);
+export function buildCase<Own extends Tally>(scope: Scope, facts: Facts, counted: Own): Case & Own {
   const segments = segmentsOf(counted.entries);
-  const uncrossed = uncrossedIn(scope, crossing);
+  const { stretches = segments, uncrossed = { entries: [], segments: [], ranges: [] } } = counted;
   const all = [...segments, ...uncrossed.segments];
   const bounds = valueOf(facts.bounds);
   const known = bounds !== null && bounds.partitions.length > 0;
-  const countsCrossing = scope.destination === "mirror" || scope.mirror?.direction === "in";
   const incomplete =
     !known ||
     counted.inexact === true ||
-    (scope.destination === "index" && uncrossed.entries.length > 0) ||
     bounds.unreadable.length > 0 ||
     bounds.partitions.some(({ undated }) => undated) ||
     counted.windows.some(({ head }) => head === "unknown") ||
-    logWasCut(scope, facts) ||
-    (countsCrossing && crossing?.incomplete === true);
+    logWasCut(scope, facts);
   return {
     ...counted,
     scope,
     facts,
     segments,
-    stretches: scope.destination === "index" ? stretchesOf(counted.entries) : segments,
-    crossing,
+    stretches,
     uncrossed,
     accounting: known ? account(counted, all, upstreamShortfall(scope, facts, all, incomplete)) : null,
     incomplete,

@@ -1,9 +1,7 @@
 import { least } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
-import { switchIsOn } from "@/lib/pipelines/canal/classify/adapter-switch";
-import { mirrorHoldsUp } from "@/lib/pipelines/mirror/delay";
 import type { Case } from "./case";
-import { connectorHalted, groupIsEmpty } from "./consumer-position";
+import { groupIsEmpty } from "./consumer-position";
 import type { Segment } from "./segments";
 
 export const waitingIn = ({ segments }: Case): Segment[] => segments.filter((segment) => segment.fate === "waiting");
@@ -31,14 +29,11 @@ export function isDelayed(investigated: Case): boolean {
   const { facts, segments } = investigated;
   const waiting = waitingIn(investigated);
   const blocked =
-    connectorHalted(facts) ||
-    switchIsOn(investigated) === false ||
-    groupIsEmpty(facts) ||
-    waiting.some(({ attempt }) => attempt?.ending === "failed");
+    investigated.halted === true || groupIsEmpty(facts) || waiting.some(({ attempt }) => attempt?.ending === "failed");
   return (
     (blocked && waiting.length > 0) ||
     overdueIn(investigated).length > 0 ||
     segments.some(({ fate }) => fate === "queued" || fate === "replay-waiting") ||
-    mirrorHoldsUp(investigated)
+    investigated.heldUp === true
   );
 }

@@ -3,8 +3,9 @@ import { unite, type Span } from "@/lib/model/span";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
 import { formatInstant } from "@/lib/wording/time";
 import type { Case } from "./case";
-import { batchStartOf, errorBehind, type Fate } from "./classification";
+import { batchStartOf, errorBehind } from "./classification";
 import { kindOfCause } from "./error-kinds";
+import type { Fate } from "./reasons";
 import { recoveryOf } from "./recovery";
 import { recordsIn, type Segment } from "./segments";
 

@@ -1,6 +1,6 @@
 import { distinct } from "@/lib/model/grouping";
 import { evidenceOf, type Gap, type Observed } from "@/lib/model/observed";
-import type { Finding, Stage, StageId } from "@/lib/model/stage";
+import { stageSchema, type Finding, type Stage, type StageId } from "@/lib/model/stage";
 import type { Case } from "./case";
 
 /** A finding before its rule's id is put on it. Unless it says otherwise, it is a proven claim about the window. */
@@ -12,20 +12,50 @@ export interface Draft extends Pick<Finding, "effect" | "summary" | "detail" | "
   evidence: string[];
 }
 
-export interface Rule {
+/**
+ * What a finding accounts for, where that is not missing records. `unsent`: records may not be reaching the topic.
+ * `consequence`: a stage could not be cleared, which another finding usually explains. `setup`: it holds in every run,
+ * and so explains none.
+ */
+type Explains = "delay" | "wrong-rows" | "unsent" | "unread" | "undecided" | "consequence" | "setup";
+
+/** All that is said of a rule, but for its check. */
+export interface About {
   id: string;
-  /** Null or an empty list where the rule is clear, or does not apply. */
-  check: (investigated: Case) => Draft | Draft[] | null;
+  /** Its entry in the reference: what a finding proves, and what it cannot. */
+  meaning: string;
+  explains?: Explains;
+  /** The findings that merely follow from this one, by id or by what they explain. The verdict blames this one. */
+  behind?: string[];
+  /** Whether its `nextStep` has to come before a replay, which would otherwise be lost the same way. */
+  mendFirst?: true;
+  /** A finding's own text quotes errors, ids and values, so managers read this in its place when it fails a stage. */
+  cause?: string;
+  causeAsWarning?: true;
+  /** For managers, when it warns that the trouble can happen again. */
+  risk?: string;
+  /** For managers, when it warns of a limit on what the counts are worth. */
+  caveat?: string;
 }
 
-export interface StageDefinition {
+/** A stage while the run still has the rule behind each finding. */
+export interface Assessed extends Stage {
+  findings: (Finding & { about: About })[];
+}
+
+export interface Rule<Investigated = Case> extends About {
+  /** Null or an empty list where the rule is clear, or does not apply. */
+  check(investigated: Investigated): Draft | Draft[] | null;
+}
+
+export interface StageDefinition<Investigated = Case> {
   id: StageId;
-  rules: Rule[];
+  rules: Rule<Investigated>[];
   /** The readings that the stage rests on. */
-  readings: (investigated: Case) => Observed<unknown>[];
+  readings(investigated: Investigated): Observed<unknown>[];
   /** The card of a stage with nothing to report. A finding replaces the headline. */
-  describe: (investigated: Case) => { headline: string; note: string };
-  skipped?: (investigated: Case) => boolean;
+  describe(investigated: Investigated): { headline: string; note: string };
+  skipped?(investigated: Investigated): boolean;
 }
 
 const GRAVITY: Finding["effect"][] = ["failing", "unknown", "warning", "info"];
@@ -64,12 +94,13 @@ function draftsOf(rule: Rule, investigated: Case): Draft[] {
   }
 }
 
-export function assess(definition: StageDefinition, investigated: Case): Stage {
+export function assess(definition: StageDefinition, investigated: Case): Assessed {
   const drafts = definition.rules
-    .flatMap((rule) => draftsOf(rule, investigated).map((draft) => ({ rule: rule.id, ...draft })))
+    .flatMap((rule) => draftsOf(rule, investigated).map((draft) => ({ about: rule, ...draft })))
     .sort((a, b) => GRAVITY.indexOf(a.effect) - GRAVITY.indexOf(b.effect));
-  const findings = drafts.map(({ rule, effect, certainty, when = "window", summary, detail, nextStep, evidence }) => ({
-    rule,
+  const findings = drafts.map(({ about, effect, certainty, when = "window", summary, detail, nextStep, evidence }) => ({
+    about,
+    rule: about.id,
     effect,
     certainty: effect === "unknown" ? null : certainty === undefined ? "proven" : certainty,
     when,
@@ -92,3 +123,5 @@ export function assess(definition: StageDefinition, investigated: Case): Stage {
     ]),
   };
 }
+
+export const withoutRules = (stage: Assessed): Stage => stageSchema.parse(stage);

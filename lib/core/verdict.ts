@@ -7,32 +7,25 @@ import {
   type Outcome,
 } from "@/lib/model/accounting";
 import { distinct, greatest } from "@/lib/model/grouping";
-import { valueOf } from "@/lib/model/observed";
 import type { Verdict } from "@/lib/model/run";
-import { isStanding, type Finding, type Stage } from "@/lib/model/stage";
-import { failoverOf } from "@/lib/pipelines/mirror/failover";
+import type { Finding, Stage } from "@/lib/model/stage";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
 import { formatInstant } from "@/lib/wording/time";
 import type { Case } from "./case";
-import { lacksUnnamedRows, type Fate } from "./classification";
+import { lacksUnnamedRows } from "./classification";
 import { connectorHalted } from "./consumer-position";
 import { isDelayed } from "./delay";
+import type { Fate } from "./reasons";
+import type { Assessed } from "./stage";
 
 const LONGEST_DETAIL = 320;
 export const STAGE_FAILING = "Nothing from this window is missing, but a stage is failing.";
 
 /** What a stuck producer holds never reaches the topic, so only upstream can say that nothing is missing. */
-const producerUnheard = ({ scope }: Case, stages: Stage[]): boolean =>
-  scope.upstream === null &&
-  stages.some(({ findings }) => findings.some(({ rule }) => rule === "kafka.stale-producer"));
+const producerUnheard = ({ scope }: Case, stages: Assessed[]): boolean =>
+  scope.upstream === null && stages.some(({ findings }) => findings.some(({ about }) => about.explains === "unsent"));
 
-/** Records can be called on their way, and an empty window quiet, only where their destination was seen. */
-function destinationUnseen({ scope, facts }: Case): boolean {
-  if (scope.destination === "mirror") return false;
-  return scope.destination === "index" ? !facts.index.ok : !valueOf(facts.table)?.exists;
-}
-
-export function outcomeOf(investigated: Case, stages: Stage[] = []): Outcome {
+export function outcomeOf(investigated: Case, stages: Assessed[]): Outcome {
   const { accounting, incomplete, scope, facts } = investigated;
   if (accounting === null) return "cannot-tell";
   if (missingIn(accounting) > 0 || investigated.segments.some(lacksUnnamedRows)) return "rows-missing";
@@ -40,11 +33,9 @@ export function outcomeOf(investigated: Case, stages: Stage[] = []): Outcome {
     scope.upstream !== null && !(scope.upstream === "ids" ? facts.upstreamIds : facts.upstreamCount).ok;
   if (accounting.unknown > 0 || incomplete || upstreamUnheard || producerUnheard(investigated, stages))
     return "cannot-tell";
-  // A pipeline that is only a mirror is there to answer this.
-  if (scope.destination === "mirror" && failoverOf(investigated)?.answer === "unknown") return "cannot-tell";
   if (isDelayed(investigated)) return "delayed";
   const consumerUnseen = accounting.pending > 0 && scope.connector !== null && !facts.connectorStatus.ok;
-  if (destinationUnseen(investigated) || consumerUnseen) return "cannot-tell";
+  if (!investigated.destinationSeen || consumerUnseen) return "cannot-tell";
   if (accounting.misplaced + accounting.duplicates > 0) return "rows-wrong";
   return stages.some(({ status }) => status === "failing") ? "stage-failing" : "all-accounted-for";
 }
@@ -85,7 +76,7 @@ function missingHeadline({ segments, scope, recovery }: Case, accounting: Accoun
     : `${what} and can still be replayed.`;
 }
 
-function headlineOf(outcome: Outcome, investigated: Case, stages: Stage[]): string {
+function headlineOf(outcome: Outcome, investigated: Case, stages: Assessed[]): string {
   const { accounting } = investigated;
   if (accounting === null) return "Rowtrace cannot tell, because the topic's offsets could not be read.";
   const { total, pending, misplaced, duplicates, unknown } = accounting;
@@ -98,7 +89,7 @@ function headlineOf(outcome: Outcome, investigated: Case, stages: Stage[]): stri
       }
       if (unknown > 0)
         return `Rowtrace cannot tell what became of ${formatCount(unknown)} of ${plural(total, "record")}.`;
-      return `Rowtrace cannot tell, because ${destinationUnseen(investigated) ? "the table could not be read" : "part of the window could not be checked"}.`;
+      return `Rowtrace cannot tell, because ${!investigated.destinationSeen ? "the table could not be read" : "part of the window could not be checked"}.`;
     case "delayed":
       return `${plural(pending, "record")} ${agree(pending, "is", "are")} held up ${connectorHalted(investigated.facts) ? "because the connector has stopped" : "on the way to the table"}, and none is lost.`;
     case "rows-wrong": {
@@ -129,39 +120,35 @@ function recoveryDetail({ segments, recovery, scope, accounting }: Case): string
   ];
 }
 
-// These say only that a stage could not be cleared, which another finding usually explains.
-const CONSEQUENCES = /\.(unconfirmed|unconfigured)$/;
-const DELAYS = /\.(task-failed|not-running|stalled|lagging|refused|queued|replay-waiting)$/;
-const WRONG_ROWS = /\.(misplaced|duplicates|rewritten|repeated)$/;
-// Faults of the brokers, the records or a read, and the findings elsewhere that merely follow from them.
-const ROOT_CAUSES: [cause: RegExp, follows: RegExp][] = [
-  [/^kafka\.(log-cut|leaderless)$/, /\.(unreadable|unconfirmed|undecided)$/],
-  [/^kafka\.stale-producer$/, /^upstream\.short$/],
-  [/^partition\.undecoded$/, /\.undecided$/],
-  [/^partition\.unreadable$/, /^insert\.(undecided|inconclusive)$/],
-];
-
 /** The first finding of the chain that explains the outcome, or else the gravest. */
-function culprit(outcome: Outcome, stages: Stage[]): { stage: Stage; finding: Finding } | null {
-  const explains: Record<Outcome, (finding: Finding) => boolean> = {
-    "rows-missing": ({ effect, when, rule }) =>
-      effect === "failing" && when === "window" && !WRONG_ROWS.test(rule) && !DELAYS.test(rule),
-    "cannot-tell": ({ effect, rule }) =>
-      rule === "kafka.stale-producer" || (effect === "unknown" && !CONSEQUENCES.test(rule)),
-    delayed: ({ effect, rule }) => effect !== "unknown" && DELAYS.test(rule),
-    "rows-wrong": ({ rule }) => WRONG_ROWS.test(rule),
+function culprit(outcome: Outcome, stages: Assessed[]): { stage: Stage; finding: Finding } | null {
+  type Test = (finding: Assessed["findings"][number]) => boolean;
+  const explains: Record<Outcome, Test> = {
+    "rows-missing": ({ effect, when, about }) =>
+      effect === "failing" && when === "window" && about.explains !== "wrong-rows" && about.explains !== "delay",
+    "cannot-tell": ({ effect, about }) =>
+      about.explains === "unsent" || (effect === "unknown" && about.explains !== "consequence"),
+    delayed: ({ effect, about }) => effect !== "unknown" && about.explains === "delay",
+    "rows-wrong": ({ about }) => about.explains === "wrong-rows",
     "stage-failing": ({ effect }) => effect === "failing",
     "all-accounted-for": ({ effect, when }) => effect === "warning" && when === "window",
   };
   const suspects = stages.flatMap((stage) =>
-    stage.findings.filter((finding) => !isStanding(finding)).map((finding) => ({ stage, finding })),
+    stage.findings.filter(({ about }) => about.explains !== "setup").map((finding) => ({ stage, finding })),
   );
   const fallbacks = outcome === "cannot-tell" ? ["unknown", "failing"] : ["failing", "warning"];
-  const tests = [explains[outcome], ...fallbacks.map((effect) => (finding: Finding) => finding.effect === effect)];
+  const tests = [
+    explains[outcome],
+    ...fallbacks.map(
+      (effect): Test =>
+        (finding) =>
+          finding.effect === effect,
+    ),
+  ];
   const first = tests.map((test) => suspects.find(({ finding }) => test(finding))).find(Boolean);
   if (!first) return null;
-  const causes = ROOT_CAUSES.filter(([, follows]) => follows.test(first.finding.rule));
-  return suspects.find(({ finding }) => causes.some(([cause]) => cause.test(finding.rule))) ?? first;
+  const { id, explains: what } = first.finding.about;
+  return suspects.find(({ finding }) => finding.about.behind?.some((one) => one === id || one === what)) ?? first;
 }
 
 /** Where the headline already says what the finding's summary would, its detail stands alone. */
@@ -174,7 +161,7 @@ function explanation(outcome: Outcome, { summary, detail, rule }: Finding): stri
     : `${summary}. ${detail}`;
 }
 
-export function verdictOf(outcome: Outcome, investigated: Case, stages: Stage[]): Verdict {
+export function verdictOf(outcome: Outcome, investigated: Case, stages: Assessed[]): Verdict {
   const blamed = culprit(outcome, stages);
   const { unknown = 0, pending = 0 } = investigated.accounting ?? {};
   const unseen = stages.filter((stage) => stage.status === "unknown").map((stage) => stage.id);

@@ -1,11 +1,10 @@
 import type { Facts } from "@/lib/model/facts";
 import type { Cut } from "@/lib/model/facts/brokers";
 import type { PartitionBounds } from "@/lib/model/facts/kafka";
-import { byPartition } from "@/lib/model/grouping";
+import type { TopicRecord } from "@/lib/model/facts/records";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
-import { maxOffset, minOffset, overlaps, type Span } from "@/lib/model/span";
-import { blindSpotFinder, loggedLifeStartMs } from "@/lib/pipelines/clickhouse/ledger/coverage-gaps";
+import { firstIndex, minOffset, overlaps, type Span } from "@/lib/model/span";
 
 /** One partition's share of the window. It starts before the log does where Kafka has deleted some of it. */
 export interface WindowSpan extends Span {
@@ -23,36 +22,14 @@ export function mayHaveLostItsHead(bounds: PartitionBounds): boolean {
   return bounds.logStart > 0n && bounds.windowStart === bounds.logStart;
 }
 
-export function windowSpans(scope: Scope, facts: Facts): WindowSpan[] {
-  const { written = [], attempts = [] } = valueOf(facts.ledger) ?? {};
-  const logged = byPartition([...written, ...attempts]);
+export function windowSpans(facts: Facts): WindowSpan[] {
+  const committed = valueOf(facts.commits)?.at(-1)?.committed;
   return (valueOf(facts.bounds)?.partitions ?? []).map((bounds) => {
     const { partition, logStart, windowStart, windowEnd } = bounds;
     const retained: WindowSpan = { partition, logStart, start: windowStart, end: windowEnd, head: "exact" };
-    return mayHaveLostItsHead(bounds) ? withDeletedHead(retained, logged.get(partition) ?? [], scope, facts) : retained;
+    if (!mayHaveLostItsHead(bounds)) return retained;
+    return { ...retained, start: minOffset(committed?.get(partition) ?? logStart, logStart), head: "unknown" };
   });
-}
-
-// Deleted records have no timestamps. Those that were still to be inserted when the window began are counted in it.
-function withDeletedHead(retained: WindowSpan, inserted: Span[], scope: Scope, facts: Facts): WindowSpan {
-  const { partition, logStart } = retained;
-  const committed = valueOf(facts.commits)?.at(-1)?.committed.get(partition) ?? logStart;
-  const ledger = valueOf(facts.ledger);
-  if (!ledger || !facts.ledgerEdges.ok) return { ...retained, start: minOffset(committed, logStart), head: "unknown" };
-
-  const edge = facts.ledgerEdges.value.find((candidate) => candidate.partition === partition);
-  const firstLogged = inserted.reduce((first, span) => minOffset(first, span.start), minOffset(committed, logStart));
-  const known = edge?.endBeforeWindow ?? (firstLogged === 0n || loggedLifeStartMs(facts) !== null ? 0n : null);
-  const start = minOffset(known ?? firstLogged, logStart);
-  const whollyDeleted = retained.end === logStart;
-  const end = whollyDeleted ? maxOffset(start, minOffset(edge?.firstAfterWindow ?? logStart, logStart)) : retained.end;
-  if (known !== null) return { ...retained, start, end };
-
-  const settings = valueOf(facts.topicSettings);
-  const withinRetention =
-    settings?.retentionBytes === null && scope.fromMs >= facts.nowMs - (settings.retentionMs ?? Infinity);
-  const logged = blindSpotFinder(facts, scope.timezone)(scope.fromMs) === null;
-  return { ...retained, start, end, head: withinRetention && logged && facts.commits.ok ? "assumed" : "unknown" };
 }
 
 /** The cuts that can have taken records of this window. */
@@ -76,4 +53,11 @@ export function topicWasReplaced(scope: Scope, facts: Facts): boolean {
 /** Whether a partition's log was cut back, so that the window may have held records that it no longer does. */
 export function logWasCut(scope: Scope, facts: Facts): boolean {
   return cutsIn(scope, facts).length > 0 || topicWasReplaced(scope, facts);
+}
+
+export function recordsWithin(records: readonly TopicRecord[], span: Span): TopicRecord[] {
+  return records.slice(
+    firstIndex(records, (record) => record.offset >= span.start),
+    firstIndex(records, (record) => record.offset >= span.end),
+  );
 }

@@ -1,4 +1,42 @@
 import { stringify } from "csv-stringify/sync";
+import { z } from "zod";
+import type { Evidence } from "@/lib/model/evidence";
+import type { Journey } from "@/lib/model/journey";
+import { groupOf } from "@/lib/model/journey-page";
+import type { FieldMapping } from "@/lib/model/pipeline";
+import { formatCount } from "@/lib/wording/count";
+
+const partsSchema = z.array(z.string());
+
+/** CSV with the ids under the identity's own headings, a column for each part, so that a run takes it back as it is. */
+export function idTable<T extends { id: string }>(
+  items: readonly T[],
+  identity: readonly FieldMapping[] | null,
+  columns: Record<string, (item: T) => Cell>,
+): string {
+  const idHeadings = identity?.map(({ column }) => column) ?? ["id"];
+  // The reader looks for the field's name too, and refuses a file in which two headings could be the id's.
+  const fields = (identity ?? []).map(({ field }) => field?.split(".").at(-1));
+  const taken = new Set([...idHeadings, ...fields]);
+  const headings = Object.keys(columns).map((name) => (taken.has(name) ? `rowtrace_${name}` : name));
+  const cells = Object.values(columns);
+  const rows = items.map((item) => [...partsOf(item.id, idHeadings.length), ...cells.map((cell) => cell(item))]);
+  return toCsv([...idHeadings, ...headings], rows);
+}
+
+/** An id of several parts is a JSON list. Any other stays whole in the first column: a guess could name another record. */
+function partsOf(id: string, count: number): string[] {
+  const parts = count > 1 ? jsonParts(id) : null;
+  return parts?.length === count ? parts : Array.from({ length: count }, (_, index) => (index === 0 ? id : ""));
+}
+
+function jsonParts(id: string): string[] | null {
+  try {
+    return partsSchema.parse(JSON.parse(id));
+  } catch {
+    return null;
+  }
+}
 
 export type Cell = string | number | null;
 
@@ -21,4 +59,41 @@ export function toCsv(headings: readonly string[], rows: readonly (readonly Cell
 function defuse(cell: Cell): Cell {
   if (typeof cell !== "string" || INTEGER.test(cell)) return cell;
   return FORMULA.test(cell) || QUOTED.test(cell) ? `'${cell}'` : cell;
+}
+
+function shortfallOf({ error, truncated, rows, rowCount }: Evidence): string | null {
+  if (error !== null) return "Incomplete: this call failed. The run shows its error.";
+  if (!truncated) return null;
+  const whole = rowCount > rows.length ? ` of ${formatCount(rowCount)}` : "";
+  return `Cut short: these are the first ${formatCount(rows.length)}${whole} rows. Run the query again for the rest.`;
+}
+
+export function evidenceFileName(evidence: Evidence): string {
+  return `evidence-${evidence.id}${shortfallOf(evidence) === null ? "" : "-incomplete"}.csv`;
+}
+
+/** Where rows are absent, a last row says so: a file that merely ended would read as the whole answer. */
+export function evidenceCsv(evidence: Evidence): string {
+  const shortfall = shortfallOf(evidence);
+  const { columns, rows } = evidence;
+  if (shortfall === null) return toCsv(columns, rows);
+  if (columns.length === 0) return toCsv([shortfall], []);
+  return toCsv(columns, [...rows, columns.map((_, index) => (index === 0 ? shortfall : null))]);
+}
+
+export function journeysCsv(journeys: readonly Journey[], identity: FieldMapping[] | null): string {
+  return idTable(journeys, identity, {
+    bucket: groupOf,
+    last_stage: ({ lastStage }) => lastStage,
+    kafka_partition: ({ kafka }) => kafka?.partition ?? null,
+    kafka_offset: ({ kafka }) => kafka?.offset ?? null,
+    kafka_timestamp: ({ kafka }) => kafka?.timestamp ?? null,
+    records: ({ records }) => records,
+    batch: ({ batch }) => batch,
+    dead_letter_partition: ({ deadLetter }) => deadLetter?.partition ?? null,
+    dead_letter_offset: ({ deadLetter }) => deadLetter?.offset ?? null,
+    table_partitions: ({ tablePartitions }) => tablePartitions.join(" "),
+    rows: ({ rows }) => rows,
+    note: ({ note }) => note,
+  });
 }

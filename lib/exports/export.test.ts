@@ -3,9 +3,8 @@ import { expect, test } from "vitest";
 import { parseIds } from "@/lib/input/ids/parse-ids";
 import type { FieldMapping } from "@/lib/model/pipeline";
 import { sampleJourney, samplePlan } from "@/lib/store/recovery.fixture";
-import { toCsv } from "./csv";
+import { journeysCsv, toCsv } from "./csv";
 import { downloadName } from "./file-name";
-import { journeysCsv } from "./journeys-csv";
 import { idsCsv, rangesCsv } from "./plan-files";
 
 const identityOf = (...names: string[]): FieldMapping[] =>

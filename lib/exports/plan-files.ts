@@ -1,7 +1,6 @@
 import type { FieldMapping } from "@/lib/model/pipeline";
 import type { Plan, PlanRecord } from "@/lib/model/plan";
-import { toCsv } from "./csv";
-import { idTable } from "./id-table";
+import { idTable, toCsv } from "./csv";
 
 export function rangesCsv({ ranges }: Plan): string {
   return toCsv(

@@ -1,13 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { RULE_ENTRIES } from "@/lib/investigation/documented.fixture";
 import type { Plan } from "@/lib/model/plan";
 import type { Run } from "@/lib/model/run";
 import type { Finding, Stage } from "@/lib/model/stage";
 import { formatShare } from "@/lib/wording/count";
 import { briefingOf, byGravity } from "./briefing";
 import { periodsOf } from "./periods";
-import { PLAIN_CAUSES, PLAIN_CAVEATS, PLAIN_RISKS } from "./plain-findings";
 import { hour, runFrom } from "./runs.fixture";
 import { timelineOf } from "./timeline";
 
@@ -238,13 +236,6 @@ describe("several runs", () => {
     ]);
     expect(timelineOf([], runs.slice(0, 3), []).map(({ kind }) => kind)).not.toContain("repair");
   });
-});
-
-test("every rule that can fail has a plain sentence, and no sentence is for a rule that is gone", () => {
-  const failing = RULE_ENTRIES.filter(({ heading }) => heading.includes("failing"));
-  expect(Object.keys(PLAIN_CAUSES)).toEqual(expect.arrayContaining(failing.map(({ id }) => id)));
-  const worded = Object.keys({ ...PLAIN_CAUSES, ...PLAIN_CAVEATS, ...PLAIN_RISKS });
-  expect(RULE_ENTRIES.map(({ id }) => id)).toEqual(expect.arrayContaining(worded));
 });
 
 test.each([

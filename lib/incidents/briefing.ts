@@ -8,8 +8,7 @@ import type { StageId } from "@/lib/model/stage";
 import { covers, coverTogether } from "@/lib/model/time";
 import { headlineOf, unmendedHeadline } from "./headline";
 import { cannotTell, isBlank, type Period } from "./periods";
-import { causesOf, risksIn, uncheckedIn } from "./plain-findings";
-import { withFailover } from "./plain-mirror";
+import { causesOf, risksIn, uncheckedIn, withFailover } from "./plain-findings";
 import { isWrong } from "./record-states";
 
 const ONGOING = { yes: "ongoing", no: "stopped", unknown: "missing" } as const;

@@ -1,46 +1,81 @@
-import { buildCase } from "@/lib/core/case";
-import type { Destination } from "@/lib/core/destination";
-import { coverageOf, offsetMapOf, rangesOf, timelineOf } from "@/lib/core/presentation";
-import { assess } from "@/lib/core/stage";
-import { outcomeOf, verdictOf } from "@/lib/core/verdict";
+import { buildCase, type Case } from "@/lib/core/case";
+import { reasonOf } from "@/lib/core/classification";
+import { rangesAmong, timelineOf } from "@/lib/core/presentation";
+import { joined } from "@/lib/core/segments";
+import { assess, withoutRules, type Assessed, type StageDefinition } from "@/lib/core/stage";
+import { describeQuiet, quietPartitions } from "@/lib/kafka/topic/traffic";
 import type { Facts } from "@/lib/model/facts";
+import { groupBy } from "@/lib/model/grouping";
+import { valueOf } from "@/lib/model/observed";
+import type { PartitionMap } from "@/lib/model/offset-map";
 import type { Diagnosis } from "@/lib/model/run";
 import type { Scope } from "@/lib/model/scope";
-import { indexDestination } from "@/lib/pipelines/canal/verdict";
-import { triageOf } from "@/lib/pipelines/clickhouse/dead-letters/triage";
-import { planOf } from "@/lib/pipelines/clickhouse/recovery/plan";
-import { failoverOf } from "@/lib/pipelines/mirror/failover";
-import { withUncrossed } from "@/lib/pipelines/mirror/plan";
-import { mirrorDestination } from "@/lib/pipelines/mirror/verdict";
+import { offsetsOf } from "@/lib/model/span";
+import { kindOf } from "@/lib/pipelines";
 import { journeysOf } from "@/lib/upstream/journeys";
-import { chainFor } from "./chain";
+import { upstreamStage } from "@/lib/upstream/rules";
 
-const DESTINATIONS: Record<NonNullable<Scope["destination"]>, Destination> = {
-  table: { coverage: coverageOf, verdict: verdictOf, plan: planOf },
-  index: indexDestination,
-  mirror: mirrorDestination,
-};
+function offsetMapOf({ stretches, scope, facts, windows }: Case): PartitionMap[] {
+  const quiet = new Map(quietPartitions(scope, facts).map((one) => [one.partition, describeQuiet(one, scope)]));
+  const topic = facts.target.topic ?? "";
+  const topicId = valueOf(facts.lineage)?.topicId;
+  const shown = joined(
+    stretches,
+    (a, b) => a.fate === b.fate && a.method === b.method && a.duplicates > 0 === b.duplicates > 0,
+  );
+  const byPartition = groupBy(shown, (segment) => segment.partition);
+  const read = windows.map(({ partition }) => ({
+    topic,
+    partition,
+    problem: null,
+    ...(topicId && { topicId }),
+    ...(quiet.has(partition) && { quiet: quiet.get(partition) }),
+    segments: (byPartition.get(partition) ?? []).map((segment) => {
+      const { bucket, records, counts, duplicates, method } = segment;
+      return {
+        ...offsetsOf(segment),
+        bucket,
+        records,
+        ...(counts && { counts }),
+        duplicates,
+        method,
+        reason: reasonOf(segment),
+      };
+    }),
+  }));
+  const unread = (valueOf(facts.bounds)?.unreadable ?? []).map(({ partition, problem }) => ({
+    topic,
+    partition,
+    problem,
+    segments: [],
+  }));
+  return [...read, ...unread].sort((a, b) => a.partition - b.partition);
+}
+
+export const caseOf = (scope: Scope, facts: Facts): Case =>
+  buildCase(scope, facts, kindOf(scope).classify(scope, facts));
+
+/** The stages in the order in which a record passes them. */
+export const chainOf = (scope: Scope): StageDefinition[] => [upstreamStage, ...kindOf(scope).stages(scope)];
+
+export const stagesOf = (investigated: Case): Assessed[] =>
+  chainOf(investigated.scope).map((stage) => assess(stage, investigated));
 
 /** From what was read to what it means. Pure: the time of the run is one of the facts. */
 export function diagnose(scope: Scope, facts: Facts): Diagnosis {
-  const investigated = buildCase(scope, facts);
-  const stages = chainFor(scope).map((stage) => assess(stage, investigated));
-  const outcome = outcomeOf(investigated, stages);
-  const destination = DESTINATIONS[scope.destination ?? "table"];
+  const [kind, investigated] = [kindOf(scope), caseOf(scope, facts)];
+  const stages = stagesOf(investigated);
+  const { outcome, verdict, ...presented } = kind.present(investigated, stages);
   return {
     outcome,
-    verdict: destination.verdict(outcome, investigated, stages),
+    verdict,
     accounting: investigated.accounting,
-    ranges: rangesOf(investigated),
+    ranges: [...investigated.uncrossed.ranges, ...rangesAmong(investigated.stretches, facts.target.topic ?? "")],
     recovery: investigated.recovery,
-    coverage: destination.coverage(investigated),
-    stages,
+    stages: stages.map(withoutRules),
     offsetMap: offsetMapOf(investigated),
     timeline: timelineOf(investigated),
-    journeys: journeysOf(investigated),
-    triage: triageOf(investigated),
-    plan: withUncrossed(destination.plan(investigated, stages), investigated, stages),
-    ...(scope.mirror && { failover: failoverOf(investigated) }),
-    ...(scope.destination === "index" && { unit: "row" }),
+    journeys: journeysOf(investigated, kind.whereabouts),
+    ...presented,
   };
 }

@@ -1,11 +1,10 @@
 import type { Redactor } from "@/lib/core/evidence/redaction";
+import { recordsWithin } from "@/lib/core/window";
 import type { Facts } from "@/lib/model/facts";
 import { mapObserved, valueOf } from "@/lib/model/observed";
 import type { PartitionMap, RecordPreview } from "@/lib/model/offset-map";
 import { spanOf } from "@/lib/model/span";
-import { recordsWithin } from "@/lib/pipelines/clickhouse/ledger/reader";
-import { storedMirrorFacts } from "@/lib/pipelines/mirror/stored";
-import { instantOf } from "@/lib/upstream/journeys";
+import { instantOf } from "@/lib/wording/time";
 
 const MOST_PREVIEWS = 3000;
 const MOST_PREVIEWS_PER_RANGE = 50;
@@ -45,14 +44,15 @@ export function previewsFor(offsetMap: PartitionMap[], facts: Facts, redactor: R
 }
 
 /** The facts as plain JSON. Those that are kept for each record are left out: there can be a million of them. */
-export function storedFacts(facts: Facts): unknown {
+export function storedFacts(facts: Facts, ofKind: object = {}): unknown {
   const slim = {
     ...facts,
     records: mapObserved(facts.records, ({ partitions, ...rest }) => ({
       ...rest,
       read: new Map([...partitions].map(([partition, { read }]) => [partition, read])),
     })),
-    ...storedMirrorFacts(facts),
+    ...ofKind,
+    bearing: undefined,
     upstreamIds: mapObserved(facts.upstreamIds, ({ listed }) => ({ listedCount: listed.length })),
     filterSigns: mapObserved(facts.filterSigns, ({ names, records }) => ({ names, recordCount: records.size })),
     replays: mapObserved(facts.replays, ({ found, whole }) => ({ foundCount: found.length, whole })),

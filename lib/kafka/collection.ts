@@ -1,7 +1,6 @@
 import type { Recorder } from "@/lib/core/evidence/recorder";
 import type { Facts } from "@/lib/model/facts";
 import type { Scope } from "@/lib/model/scope";
-import type { Session } from "@/lib/pipelines/clickhouse/client/session";
 import type { KafkaSource, TopicReader } from "./client/source";
 import type { RecordDecoder } from "./records/decoder";
 
@@ -15,15 +14,11 @@ export interface Collection {
   topic: TopicReader | null;
   /** For the records of the topic, of its dead letters and of its mirror. */
   decoder: RecordDecoder;
-  /** Null where the pipeline does not end in a table. */
-  clickhouse: Session | null;
 }
 
-export interface TableCollection extends Collection {
-  clickhouse: Session;
-}
-
-export function withTable({ clickhouse, ...rest }: Collection): TableCollection {
-  if (!clickhouse) throw new Error("This pipeline has no table to read.");
-  return { ...rest, clickhouse };
+export interface Step<Sources = Collection> {
+  activity: string;
+  read(collection: Sources): Promise<Partial<Facts>>;
+  /** Whether to work out again which stages are settled. After the records are in, that costs a whole diagnosis. */
+  settles?: true;
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { countSchema } from "./accounting";
 import { briefingSchema } from "./briefing";
+import type { HttpConnection, TlsSettings } from "./connections";
 import { incidentStatusSchema } from "./incident-status";
 import { instantSchema } from "./time";
 
@@ -71,3 +72,12 @@ export const deliverySchema = z.object({
   error: z.string().nullable(),
 });
 export type Delivery = z.infer<typeof deliverySchema>;
+
+export const WEBHOOK_FORMATS = ["json", "slack"] as const;
+
+/** Its `url` is a secret: for most services it is all that it takes to post. */
+export interface Webhook extends Pick<HttpConnection, "url" | "token" | "headers"> {
+  name: string;
+  format: (typeof WEBHOOK_FORMATS)[number];
+  tls?: TlsSettings;
+}

@@ -8,10 +8,18 @@ import type {
 import type { RecordFilter } from "./facts/connector";
 import type { Impact } from "./impact";
 import type { Mirror } from "./mirror";
-import type { Producer } from "./producer";
 import type { Encoding } from "./record-format";
 import type { SearchIndex } from "./search-index";
 import type { WatchSettings } from "./watch";
+
+/** What the config declares of the topic's producers. A broker cannot see any of it. */
+export interface Producer {
+  acks: "0" | "1" | "all" | null;
+  /** The library or shipper, as it was written. */
+  client: string | null;
+  /** Numbers with dots between them. */
+  version: string | null;
+}
 
 export type { ClickHouseConnection, ConnectConnection, HttpConnection, KafkaConnection, SqlConnection };
 
@@ -122,3 +130,5 @@ const DOCUMENT_ID: FieldMapping[] = [{ from: "value", field: "id", column: "id" 
 export function idPartsOf({ identity, index }: Pick<Pipeline, "identity" | "index">): FieldMapping[] | null {
   return identity ?? (index ? DOCUMENT_ID : null);
 }
+
+export const hasConsumer = ({ consumer }: Pipeline): boolean => consumer.group !== null || consumer.connect !== null;

@@ -4,6 +4,7 @@ import type { EarlierSample } from "./facts/brokers";
 import type { LedgerPage, Memory, Sample } from "./facts/memory";
 import type { SavedDigest } from "./facts/records";
 import type { Pipeline } from "./pipeline";
+import type { Snapshot } from "./run";
 import type { Window } from "./time";
 
 /** What upstream says it produced in the window. Each id has one value for each part of the pipeline's identity. */
@@ -21,8 +22,8 @@ export interface RunRequest {
   /** Makes the run the check before a replay of these. */
   saved?: SavedDigest[];
   memory?: Memory;
-  /** Makes the run a check of watch. It is called once, before the run ends. */
-  onChecked?: (trail: Trail) => void;
+  /** Makes the run a check of watch, whose result has a trail. */
+  isCheck?: boolean;
 }
 
 /** What a check hands to the next, and to later runs. */
@@ -32,3 +33,5 @@ export interface Trail {
   /** Null where there is no ledger. */
   kept: { page: LedgerPage; sample: Sample } | null;
 }
+
+export type RunResult = Snapshot & { trail?: Trail };

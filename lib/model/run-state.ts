@@ -1,10 +1,19 @@
 import { z } from "zod";
 import { accountingSchema, countSchema, outcomeSchema } from "./accounting";
-import { progressSchema } from "./progress";
 import type { Run } from "./run";
-import { stageIdSchema, statusSchema } from "./stage";
+import { stageIdSchema, stageSchema, statusSchema } from "./stage";
 import { instantSchema, windowSchema } from "./time";
 import { watchStatusSchema } from "./watch-status";
+
+export const progressSchema = z.object({
+  /** What is being read, in a few words. */
+  activity: z.string(),
+  stepsDone: countSchema,
+  stepsTotal: countSchema,
+  /** The whole chain. A stage has a result only once no further read can turn it from clear to failing. */
+  stages: z.array(z.object({ id: stageIdSchema, result: stageSchema.nullable() })),
+});
+export type Progress = z.infer<typeof progressSchema>;
 
 /** `interrupted`: the process that ran it went away. `failed`: Rowtrace itself could not finish it. */
 export const runStatusSchema = z.enum(["running", "finished", "cancelled", "interrupted", "failed"]);

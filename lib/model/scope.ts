@@ -1,8 +1,7 @@
 import type { Edges } from "./edges";
 import type { RecordFilter } from "./facts/connector";
 import type { MirrorFlow } from "./mirror";
-import type { FieldMapping, Limits } from "./pipeline";
-import type { Producer } from "./producer";
+import type { FieldMapping, Limits, Producer } from "./pipeline";
 import type { IndexTarget } from "./search-index";
 
 /** The question that a run answers. It holds no credential. */
@@ -15,8 +14,10 @@ export interface Scope {
   edges?: Edges;
   /** Null where only a consumer group is named. */
   connector: string | null;
-  /** Where the records are bound. Absent, it is a table. */
-  destination?: "table" | "index" | "mirror";
+  /** Where the records are bound. */
+  destination: "table" | "index" | "mirror";
+  /** The name of what writes to the table. */
+  writer?: string;
   index?: IndexTarget;
   mirror?: MirrorFlow;
   producer?: Producer;

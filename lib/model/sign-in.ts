@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Role, roleSchema } from "./actor";
+import { roleSchema, type Role } from "./actor";
 
 export interface Account {
   name: string;
@@ -54,3 +54,8 @@ export const OIDC_PROBLEMS = {
     "The provider's answer could not be accepted. Ask whoever runs Rowtrace to check signIn.oidc: the server's output says why.",
 } as const;
 export type OidcProblem = keyof typeof OIDC_PROBLEMS;
+
+// Letters, digits and dots mean nothing to YAML, a shell or a .env file. The usual $ does.
+export const FORMAT = /^scrypt\.15\.8\.3\.([\da-f]{32})\.([\da-f]{64})$/;
+
+export const isPasswordHash = (text: string): boolean => FORMAT.test(text);

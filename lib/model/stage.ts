@@ -55,10 +55,6 @@ export const findingSchema = z.object({
 });
 export type Finding = z.infer<typeof findingSchema>;
 
-/** Whether it speaks of how the pipeline is set up. Such a finding holds in every run, and so explains none. */
-export const isStanding = ({ rule }: Pick<Finding, "rule">): boolean =>
-  ["kafka.weak-durability", "kafka.weak-acks", "kafka.faulty-client"].includes(rule);
-
 export const stageSchema = z.object({
   id: stageIdSchema,
   status: statusSchema,

@@ -1,4 +1,5 @@
-import { type Actor, ANONYMOUS, isMember, mayChange, type Member, OPERATOR, seesDetail } from "@/lib/model/actor";
+import { ANONYMOUS, isMember, mayChange, OPERATOR, seesDetail, type Actor, type Member } from "@/lib/model/actor";
+import type { AuditAction, AuditEntry } from "@/lib/model/audit";
 import type { Subject } from "@/lib/model/share";
 import type { ServiceContext } from "./context";
 import { ServiceError } from "./errors";
@@ -51,4 +52,16 @@ export async function requireDetail(ctx: ServiceContext, subject: Subject): Prom
     "forbidden",
     `The detail is for investigators and engineers' links. The ${subject.kind}'s briefing has the answer in plain words.`,
   );
+}
+
+/** `detail` must hold no secret and no part of a record or a note. */
+export async function audit(
+  ctx: ServiceContext,
+  action: AuditAction,
+  target: AuditEntry["target"],
+  detail = "",
+): Promise<void> {
+  const actor = actorOf(ctx);
+  const name = actor.kind === "link" ? actor.share.id : actor.kind === "anonymous" ? "" : actor.name;
+  await ctx.store.audit.append({ actor: { kind: actor.kind, name }, action, target, detail });
 }

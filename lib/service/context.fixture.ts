@@ -3,13 +3,12 @@ import { parseConfig } from "@/lib/config/load";
 import type { Role } from "@/lib/model/actor";
 import type { Run } from "@/lib/model/run";
 import { launch } from "@/lib/runs/verbs/launch";
-import { rerun } from "@/lib/runs/verbs/rerun";
+import { rerun } from "@/lib/runs/verbs/start";
 import { sampleSnapshot } from "@/lib/store/snapshot.fixture";
 import { newStore } from "@/lib/store/store.fixture";
-import { closeContext } from "./close-context";
-import type { ServiceContext } from "./context";
+import { closeContext, type ServiceContext } from "./context";
 import { isServiceError } from "./errors";
-import { findPipeline } from "./find-pipeline";
+import { findPipeline } from "./find";
 
 const CONFIG = `
 connections:

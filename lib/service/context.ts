@@ -1,15 +1,14 @@
 import os from "node:os";
 import path from "node:path";
-import { type Config, EMPTY_CONFIG, loadConfig } from "@/lib/config/load";
+import { EMPTY_CONFIG, loadConfig, type Config } from "@/lib/config/load";
 import { loadStoreEntry } from "@/lib/config/load-store";
 import { ConfigError } from "@/lib/config/mistake";
 import { storeAddress } from "@/lib/config/store-schema";
 import { investigate } from "@/lib/investigation/investigate";
-import { type Actor, OPERATOR } from "@/lib/model/actor";
+import { OPERATOR, type Actor } from "@/lib/model/actor";
 import type { Log } from "@/lib/model/log";
-import type { Progress } from "@/lib/model/progress";
-import type { RunRequest } from "@/lib/model/request";
-import type { Snapshot } from "@/lib/model/run";
+import type { RunRequest, RunResult } from "@/lib/model/request";
+import type { Progress } from "@/lib/model/run-state";
 import type { Holder } from "@/lib/model/sign-in";
 import { StoreError } from "@/lib/store/errors";
 import { openStore, type Store } from "@/lib/store/store";
@@ -18,7 +17,7 @@ import { ServiceError } from "./errors";
 export type Investigator = (
   request: RunRequest,
   hooks: { signal: AbortSignal; onProgress: (progress: Progress) => void },
-) => Promise<Snapshot>;
+) => Promise<RunResult>;
 
 export interface ServiceContext {
   config: Config;
@@ -83,4 +82,22 @@ export function serverContext(): Promise<ServiceContext> {
     throw error;
   });
   return holder[SHARED];
+}
+
+const nothing = (): void => undefined;
+const SILENT: Log = { debug: nothing, info: nothing, warn: nothing, error: nothing };
+
+/** Silent outside `serve`. */
+export const logOf = (ctx: ServiceContext): Log => ctx.log ?? SILENT;
+
+/** Stops this process's runs, marking them interrupted now rather than when their heartbeat goes stale. */
+export async function closeContext(ctx: ServiceContext): Promise<void> {
+  const active = [...ctx.active];
+  for (const [id, { controller }] of active) {
+    // With the database away, the run reads as interrupted all the same, once its heartbeat is stale.
+    await ctx.store.runs.stop(id, "interrupted").catch(() => undefined);
+    controller.abort();
+  }
+  await Promise.all(active.map(([, { done }]) => done));
+  await ctx.store.close();
 }

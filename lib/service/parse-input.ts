@@ -1,7 +1,10 @@
 import { z } from "zod";
+import { parseDurationMs } from "@/lib/input/duration";
 import { InputError } from "@/lib/input/errors";
 import { formatCount } from "@/lib/wording/count";
 import { ServiceError } from "./errors";
+
+export { MAX_ID_BYTES } from "@/lib/input/ids/limits";
 
 /** An object that refuses keys it does not know, so that a misspelt one is not silently ignored. */
 export function fields<Shape extends z.ZodRawShape>(what: string, shape: Shape): z.ZodObject<Shape, z.core.$strict> {
@@ -52,4 +55,16 @@ export function blame<T>(field: string, parse: () => T): T {
     if (error instanceof InputError) throw new ServiceError("invalid", error.message, error.field ?? field);
     throw error;
   }
+}
+
+const LONGEST_LIFE_MS = 3650 * 86_400_000;
+
+/** When a link or a token that lasts for the typed duration ends. Null for `never`. */
+export function expiryAfter(expiresIn: string): string | null {
+  if (expiresIn.toLowerCase() === "never") return null;
+  return blame("expiresIn", () => {
+    const ms = parseDurationMs(expiresIn);
+    if (ms > LONGEST_LIFE_MS) throw new InputError("That is over ten years. Write never for one that does not expire.");
+    return new Date(Date.now() + ms).toISOString();
+  });
 }

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ServiceContext } from "./context";
-import { logOf } from "./log";
+import { logOf, type ServiceContext } from "./context";
 
 export interface Background {
   /** Resolves once the work in hand is done. */

@@ -3,7 +3,7 @@ import os from "node:os";
 import path from "node:path";
 import pg from "pg";
 import { inject, onTestFinished } from "vitest";
-import type { StoreAddress } from "@/lib/model/store";
+import type { StoreAddress } from "@/lib/model/connections";
 import type { Database } from "./database";
 import { newId } from "./new-id";
 import { openPostgres } from "./postgres/open";

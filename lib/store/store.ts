@@ -1,11 +1,11 @@
-import type { StoreAddress } from "@/lib/model/store";
+import type { StoreAddress } from "@/lib/model/connections";
 import { AlertStore } from "./alerts";
 import { AttemptStore } from "./attempts";
 import { AuditLog } from "./audit-log";
 import { BundleStore } from "./bundles";
+import type { Database } from "./database";
 import { Deleter } from "./deletion";
 import { DeliveryStore } from "./deliveries";
-import type { Database } from "./database";
 import { IncidentStore } from "./incidents";
 import { LedgerPageStore } from "./ledger-pages";
 import { migrate } from "./migrate";

@@ -1,12 +1,12 @@
-import { buildCase } from "@/lib/core/case";
+import type { Case } from "@/lib/core/case";
 import { HOLDS_NO_CONTENT } from "@/lib/core/masking/cells";
 import type { Collection } from "@/lib/kafka/collection";
 import { joinId, spellId } from "@/lib/kafka/identity/id-columns";
+import { readRecords } from "@/lib/kafka/topic/collect-records";
 import { idColumnsFor } from "@/lib/kafka/topic/describe-record";
 import type { Attempt } from "@/lib/model/facts/ledger";
-import type { ListedId, RowsFound, TopicRecord, UpstreamIds } from "@/lib/model/facts/records";
+import type { ListedId, RowsFound, TopicRecord, UpstreamIds, Wanted } from "@/lib/model/facts/records";
 import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
-import type { Wanted } from "@/lib/pipelines/clickhouse/table/collect-rows";
 import { plural } from "@/lib/wording/count";
 import { findOutsideWindow, type ReadKeeping } from "./collect-outside";
 
@@ -43,10 +43,10 @@ export async function collectUpstreamIds(
   collection: Collection,
   given: string[][],
   search: IdSearch,
+  { entries: own, uncrossed, incomplete }: Case,
 ): Promise<Observed<UpstreamIds>> {
   const { scope, facts, recorder } = collection;
   if (!facts.records.ok) return facts.records;
-  const { entries: own, uncrossed, incomplete } = buildCase(scope, facts);
   const entries = [...own, ...uncrossed.entries];
   const records = entries.flatMap(({ record }) => record ?? []);
   const inWindow = new Set(records.map((record) => record.id));
@@ -96,4 +96,13 @@ export async function collectUpstreamIds(
     ...(found?.evidence ?? []),
     ...elsewhere.evidence,
   ]);
+}
+
+/** For a pipeline with no sink. */
+export function searchInTopic(collection: Collection): IdSearch {
+  return {
+    read: (title, spans, keeps) => readRecords(collection, title, spans, null, keeps),
+    lookUp: null,
+    carriers: () => Promise.resolve(observed([], [])),
+  };
 }

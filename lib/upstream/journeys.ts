@@ -1,16 +1,14 @@
 import type { Case } from "@/lib/core/case";
 import { bucketOf, reasonOf, type Entry } from "@/lib/core/classification";
-import { byGravity, isInTable } from "@/lib/model/accounting";
+import { recordsWithin } from "@/lib/core/window";
+import { byGravity } from "@/lib/model/accounting";
 import type { Attempt } from "@/lib/model/facts/ledger";
 import type { ListedId, SinkRows, TopicRecord } from "@/lib/model/facts/records";
 import { distinct, groupBy, sumOf } from "@/lib/model/grouping";
 import type { Journey } from "@/lib/model/journey";
 import { valueOf } from "@/lib/model/observed";
 import type { StageId } from "@/lib/model/stage";
-import { isRow } from "@/lib/pipelines/canal/classify/window";
-import { recordsWithin } from "@/lib/pipelines/clickhouse/ledger/reader";
-
-const LATEST_DATE_MS = 253_402_300_799_999;
+import { instantOf } from "@/lib/wording/time";
 
 const OUTSIDE: Record<Exclude<ListedId["where"], "window">, Pick<Journey, "bucket" | "lastStage" | "note">> = {
   nearby: { bucket: null, lastStage: "kafka", note: "It is in Kafka, outside the window." },
@@ -33,16 +31,13 @@ const OUTSIDE: Record<Exclude<ListedId["where"], "window">, Pick<Journey, "bucke
   },
 };
 
-/** A record can carry any timestamp, or -1 for none. */
-export const instantOf = (ms: number): string => new Date(Math.min(Math.max(0, ms), LATEST_DATE_MS)).toISOString();
-
 const placeOf = ({ partition, offset, timestampMs }: TopicRecord): Journey["kafka"] => ({
   partition,
   offset: String(offset),
   timestamp: instantOf(timestampMs),
 });
 
-const inTable = (rows: SinkRows[]): Pick<Journey, "tablePartitions" | "rows"> => ({
+export const inTable = (rows: SinkRows[]): Pick<Journey, "tablePartitions" | "rows"> => ({
   tablePartitions: distinct(rows.map((row) => row.partitionId)),
   rows: sumOf(rows, (row) => row.count),
 });
@@ -61,40 +56,28 @@ function carriers({ facts }: Case, attempts: Attempt[]): Map<TopicRecord, Attemp
   return carrier;
 }
 
-function lastStageOf({ ruling }: Entry, rows: number, consumer: StageId): StageId {
-  const bucket = bucketOf(ruling);
-  if (bucket === "deadLettered" || ["filtered", "tombstone", "rowless", "never-sent", "left-out"].includes(ruling.fate))
-    return consumer;
-  if (bucket === "removed" || ["collapsed", "folded"].includes(ruling.fate) || (rows > 0 && isInTable(bucket)))
-    return "partition";
-  if (ruling.vouched || ruling.attempt) return "insert";
-  return ruling.fate === "absent" ? consumer : "kafka";
+/** How far a record has come, in the terms of its kind of pipeline. */
+export interface Whereabouts {
+  /** The stage that holds what has arrived. */
+  last: StageId;
+  placeOf(entry: Entry, investigated: Case): Pick<Journey, "lastStage" | "tablePartitions" | "rows">;
 }
 
 /** In the order of the list. Null for a run with no ids. */
-export function journeysOf(investigated: Case): Journey[] | null {
+export function journeysOf(investigated: Case, whereabouts: Whereabouts): Journey[] | null {
   const { scope, facts, entries, uncrossed } = investigated;
   const traced = valueOf(facts.upstreamIds);
   if (!traced) return null;
   const byId = groupBy([...entries, ...uncrossed.entries], (entry) => entry.record?.id ?? null);
   const carrier = carriers(investigated, traced.batches);
-  const consumer = scope.connector === null ? "consumer" : "connector";
   const onSource = new Set(uncrossed.entries);
-  const stageOf = (entry: Entry, rows: number): StageId => {
-    if (onSource.has(entry)) return "upstream";
-    const bucket = bucketOf(entry.ruling);
-    if (scope.destination === "mirror") return bucket === "present" ? "mirror" : "kafka";
-    if (scope.destination !== "index") return lastStageOf(entry, rows, consumer);
-    return bucket === "present" || bucket === "byDesign" ? "index" : bucket === "lost" ? "consumer" : "kafka";
-  };
 
   return traced.listed.map(({ id, shown, where, record: nearby, rows: elsewhere }): Journey => {
     const own = where === "window" ? (byId.get(id) ?? []) : [];
     const [worst] = own.toSorted((a, b) => byGravity(bucketOf(a.ruling), bucketOf(b.ruling)));
     if (!worst?.record) {
       const outside = OUTSIDE[where === "window" ? "undecided" : where];
-      const found: Partial<Journey> =
-        elsewhere.length > 0 ? { lastStage: scope.destination === "index" ? "index" : "partition" } : {};
+      const found: Partial<Journey> = elsewhere.length > 0 ? { lastStage: whereabouts.last } : {};
       return {
         id: shown,
         ...outside,
@@ -108,14 +91,11 @@ export function journeysOf(investigated: Case): Journey[] | null {
       };
     }
     const { record, ruling } = worst;
-    const table =
-      isRow(record) && record.change.document === "found"
-        ? { tablePartitions: [scope.index?.name ?? ""], rows: 1 }
-        : inTable(valueOf(facts.rows)?.byId.get(id ?? "") ?? []);
+    const { lastStage, ...table } = whereabouts.placeOf(worst, investigated);
     return {
       id: shown,
       bucket: bucketOf(ruling),
-      lastStage: stageOf(worst, table.rows),
+      lastStage: onSource.has(worst) ? "upstream" : lastStage,
       kafka: placeOf(record),
       records: own.length,
       batch: (ruling.attempt ?? carrier.get(record))?.token ?? null,

@@ -2,10 +2,26 @@ import { listedAs, type Case } from "@/lib/core/case";
 import { code, timePhrase } from "@/lib/core/phrases";
 import { recordsIn } from "@/lib/core/segments";
 import { couldNotRead, type Rule, type StageDefinition } from "@/lib/core/stage";
+import type { ListedId } from "@/lib/model/facts/records";
 import { greatest, least } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
-import { stretchOfMissing } from "./sequence";
+
+// A list may be in any order, but ids that are all whole numbers are their own sequence.
+function inSequence(listed: readonly ListedId[]): { ids: readonly ListedId[]; by: string } {
+  if (!listed.every(({ shown }) => /^\d{1,40}$/.test(shown))) return { ids: listed, by: "in the list" };
+  return { ids: listed.toSorted((a, b) => Number(BigInt(a.shown) - BigInt(b.shown))), by: "in numerical order" };
+}
+
+/** Where the missing ids are one unbroken stretch: whether it is the sequence's tail, and what orders the sequence. */
+export function stretchOfMissing(listed: readonly ListedId[]): { isTail: boolean; by: string } | null {
+  const { ids, by } = inSequence(listed);
+  const isMissing = ({ where }: ListedId): boolean => where === "missing";
+  const [first, last] = [ids.findIndex(isMissing), ids.findLastIndex(isMissing)];
+  // One id is no pattern, and with nothing before them there is no sequence to have been broken.
+  if (first < 1 || last === first || !ids.slice(first, last).every(isMissing)) return null;
+  return { isTail: last === ids.length - 1, by };
+}
 
 const CHECK_PRODUCER =
   "Look in the producer's log for failed sends, such as records over `max.message.bytes`, and send them again from upstream.";
@@ -22,6 +38,9 @@ const reached = (investigated: Case): number =>
 
 const short: Rule = {
   id: "upstream.short",
+  meaning:
+    "Listed ids are in neither the topic, in all that it retains, nor the table. With a count, only that the topic has fewer records. It cannot say why the producer failed, or see a record that Kafka has deleted. A count is off if the two sides cut the window differently.",
+  cause: "Some records never left the system that sends them.",
   check: (investigated) => {
     const { scope, facts, accounting } = investigated;
     const count = accounting?.neverProduced ?? 0;
@@ -56,6 +75,8 @@ const short: Rule = {
 
 const surplus: Rule = {
   id: "upstream.surplus",
+  meaning:
+    "The topic has more records than upstream counts. It cannot tell whether the surplus hides records that never arrived.",
   check: (investigated) => {
     const { scope, facts } = investigated;
     const extra = inKafka(investigated) - (valueOf(facts.upstreamCount) ?? 0);
@@ -77,6 +98,9 @@ const surplus: Rule = {
 
 const undecided: Rule = {
   id: "upstream.undecided",
+  meaning:
+    "Upstream, the topic or the table could not be read in full, or an id does not fit its column. It cannot call any of those ids missing.",
+  explains: "undecided",
   check: ({ scope, facts, incomplete, segments }) => {
     if (scope.upstream === null) return null;
     if (!facts.upstreamCount.ok) return couldNotRead("Upstream", facts.upstreamCount);
@@ -105,6 +129,7 @@ const undecided: Rule = {
 
 const outsideWindow: Rule = {
   id: "upstream.outside-window",
+  meaning: "Listed ids were produced outside the window, or are in the table. It cannot account for them in this run.",
   check: (investigated) => {
     const { scope, facts } = investigated;
     const unaccounted = listedAs(facts, "unaccounted");

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import type { ListedId } from "@/lib/model/facts/records";
-import { stretchOfMissing } from "./sequence";
+import { stretchOfMissing } from "./rules";
 
 /** An id with a ! is missing. */
 const listed = (ids: string): ListedId[] =>

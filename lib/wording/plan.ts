@@ -1,7 +1,10 @@
+import { BUCKET_LABELS } from "@/lib/model/accounting";
 import { least, sumOf } from "@/lib/model/grouping";
-import { type Plan, type ReplaySource, replaySourceSchema } from "@/lib/model/plan";
+import type { JourneyGroup } from "@/lib/model/journey-page";
+import { replaySourceSchema, type Plan, type ReplaySource } from "@/lib/model/plan";
 import type { Run } from "@/lib/model/run";
-import { formatCount } from "./count";
+import type { DeadLetterCause } from "@/lib/model/triage";
+import { agree, formatCount } from "./count";
 import { formatInstant } from "./time";
 
 export const ONGOING_LABELS: Record<Plan["ongoing"]["answer"], string> = {
@@ -51,4 +54,33 @@ export function describeIdShortfall({ records, recordsComplete }: Plan): string 
       ? "No missing record's id is known."
       : `The list of ids stops at ${formatCount(ids)}, short of what is missing.`;
   return `${held} Go by the ranges for what was in Kafka.`;
+}
+
+export const CAUSE_ORIGINS: Record<DeadLetterCause["takenFrom"], string> = {
+  trace: "from the stack trace",
+  query_log: "from the failed insert in query_log",
+  none: "no cause was recorded",
+};
+
+export const PARTIAL_TRIAGE = "Only part of the dead-letter topic could be read, so there may be more.";
+
+export function describeAlreadyInTable(count: number): string {
+  const [is, them, rows] = [
+    agree(count, "is", "are"),
+    agree(count, "it", "them"),
+    agree(count, "its row", "their rows"),
+  ];
+  return `${formatCount(count)} ${is} already in the table. Replaying ${them} would duplicate ${rows}.`;
+}
+
+export const JOURNEY_GROUP_LABELS: Record<JourneyGroup, string> = { ...BUCKET_LABELS, outside: "outside the window" };
+
+export function describePlace({ partition, offset }: { partition: number; offset: string }): string {
+  return `partition ${partition}, offset ${offset}`;
+}
+
+export function describeSpan(span: { partition: number; firstOffset: string; lastOffset: string }): string {
+  const { partition, firstOffset, lastOffset } = span;
+  if (firstOffset === lastOffset) return describePlace({ partition, offset: firstOffset });
+  return `partition ${partition}, offsets ${firstOffset} to ${lastOffset}`;
 }

@@ -62,3 +62,8 @@ export function formatDuration(ms: number): string {
   if (ms < 172_800_000) return plural(Math.round(ms / 3_600_000), "hour");
   return plural(Math.round(ms / 86_400_000), "day");
 }
+
+const LATEST_DATE_MS = 253_402_300_799_999;
+
+/** A record can carry any timestamp, or -1 for none. */
+export const instantOf = (ms: number): string => new Date(Math.min(Math.max(0, ms), LATEST_DATE_MS)).toISOString();

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { parseConfig } from "@/lib/config/load";
 import { checkupSchema, type Checkup } from "@/lib/model/checkup";
-import { checkUp } from "@/lib/setup/verbs/check-up";
+import { checkUp } from "@/lib/setup/verbs/doctor";
 
 /** Runs doctor in this process on every pipeline of a config. */
 export async function doctorOn(configText: string): Promise<Checkup> {

@@ -6,8 +6,8 @@ import { requestReader } from "@/app/_http/reader";
 import type { IdRoute } from "@/app/_http/respond";
 import { PipelinePage } from "@/components/pipelines/pipeline-page";
 import { listRuns } from "@/lib/runs/verbs/list-runs";
-import { listDeliveries } from "@/lib/watch/alerts/list-deliveries";
-import { getPipeline } from "@/lib/watch/verbs/get-pipeline";
+import { listDeliveries } from "@/lib/watch/verbs/deliver";
+import { getPipeline } from "@/lib/watch/verbs/pipelines";
 
 const PAGE_SIZE = 20;
 

@@ -9,13 +9,9 @@ import type { ServiceError } from "@/lib/service/errors";
 import { everythingIn } from "@/lib/store/store.fixture";
 import { hashPassword } from "../password";
 import { WorkQueue } from "../work-queue";
-import { createToken } from "./create-token";
-import { hashNewPassword } from "./hash-new-password";
-import { listTokens } from "./list-tokens";
-import { openToken } from "./open-token";
-import { revokeToken } from "./revoke-token";
 import { openSession, signOut } from "./sessions";
-import { signInWithPassword, type Visitor } from "./sign-in-with-password";
+import { hashNewPassword, signInWithPassword, type Visitor } from "./sign-in-with-password";
+import { createToken, listTokens, openToken, revokeToken } from "./tokens";
 
 const PASSWORD = "night-shift-7c41";
 const ONCALL: Account = { name: "oncall", role: "investigator", passwordHash: await hashPassword(PASSWORD) };

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { Member } from "@/lib/model/actor";
 import type { Holder, SignInSettings } from "@/lib/model/sign-in";
-import { audit } from "@/lib/service/audit";
+import { audit } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
+import { localPath } from "../local-path";
 import { seal, unseal, type Sealed } from "../seal";
 import { memberOf } from "./holders";
 
@@ -45,4 +46,16 @@ export async function signOut(ctx: ServiceContext, cookie: string | undefined): 
   const secret = await secretIn(ctx, cookie);
   if (secret) await ctx.store.sessions.end(secret);
   if (session) await audit(session, "sign-out", null);
+}
+
+export interface SignInOptions {
+  password: boolean;
+  /** The label of the OpenID Connect provider, if there is one. */
+  provider: string | null;
+  next: string;
+}
+
+/** All that the sign-in page may tell a stranger. */
+export function getSignInOptions({ config: { signIn } }: ServiceContext, next: unknown): SignInOptions {
+  return { password: Boolean(signIn?.accounts.size), provider: signIn?.oidc?.label ?? null, next: localPath(next) };
 }

@@ -1,22 +1,18 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { runFrom } from "@/lib/incidents/runs.fixture";
+import { getIncidentBriefing, getRunBriefing } from "@/lib/incidents/verbs/briefings";
 import { compareRun } from "@/lib/incidents/verbs/compare-run";
 import { getIncident } from "@/lib/incidents/verbs/get-incident";
-import { getIncidentBriefing } from "@/lib/incidents/verbs/get-incident-briefing";
-import { getRunBriefing } from "@/lib/incidents/verbs/get-run-briefing";
 import { openIncident } from "@/lib/incidents/verbs/open-incident";
-import { removeRun } from "@/lib/incidents/verbs/remove-run";
+import { removeRun } from "@/lib/incidents/verbs/runs";
 import type { Audience, Subject } from "@/lib/model/share";
-import { getRun } from "@/lib/runs/verbs/get-run";
-import { getRunLinks } from "@/lib/runs/verbs/get-run-links";
+import { getRunLinks } from "@/lib/runs/verbs/list-runs";
 import type { ServiceContext } from "@/lib/service/context";
 import { finishedAs, newRoom, refusalOf } from "@/lib/service/context.fixture";
+import { getRun } from "@/lib/service/get-run";
 import { everythingIn } from "@/lib/store/store.fixture";
-import { createShare } from "./create-share";
 import { listAudit } from "./list-audit";
-import { listShares } from "./list-shares";
-import { openLink } from "./open-link";
-import { revokeShare } from "./revoke-share";
+import { createShare, listShares, openLink, revokeShare } from "./shares";
 
 async function night() {
   const ctx = await newRoom();

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { ANONYMOUS } from "@/lib/model/actor";
 import { OIDC_PROBLEMS, type OidcProblem, type OidcSettings, type SignInSettings } from "@/lib/model/sign-in";
-import { audit } from "@/lib/service/audit";
+import { audit } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
 import { fields, parseInput } from "@/lib/service/parse-input";

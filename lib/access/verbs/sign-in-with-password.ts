@@ -1,20 +1,41 @@
 import { createHmac } from "node:crypto";
 import { z } from "zod";
+import { decodeText, UNDECODABLE } from "@/lib/input/text";
 import { ANONYMOUS } from "@/lib/model/actor";
 import { accountKey, type Account } from "@/lib/model/sign-in";
-import { audit } from "@/lib/service/audit";
+import { audit } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
 import { fields, parseInput } from "@/lib/service/parse-input";
 import type { Attempt, AttemptLimit } from "@/lib/store/attempts";
 import { newId } from "@/lib/store/new-id";
 import { localPath } from "../local-path";
-import { verifyPassword } from "../password";
+import { hashPassword, verifyPassword } from "../password";
 import { seal, unseal, type Sealed } from "../seal";
 import { WorkQueue } from "../work-queue";
-import { MOST_PASSWORD_CHARACTERS } from "./hash-new-password";
 import { accountHolder } from "./holders";
 import { startSession } from "./sessions";
+
+const LEAST_CHARACTERS = 8;
+export const MOST_PASSWORD_CHARACTERS = 1000;
+
+/** The value for an account's `passwordHash`. It refuses what could not be typed at sign-in. */
+export async function hashNewPassword(given: string | Uint8Array): Promise<string> {
+  const password = typeof given === "string" ? given : decodeText(given)?.replace(/[\r\n]+$/, "");
+  if (password === undefined || password.includes(UNDECODABLE)) {
+    throw new ServiceError("invalid", "The password is not UTF-8 text. Run this in a terminal, and type it.");
+  }
+  if (/\p{Cc}/u.test(password)) {
+    throw new ServiceError("invalid", "A password is one line, with no tabs or other control characters.");
+  }
+  if (password.length < LEAST_CHARACTERS || password.length > MOST_PASSWORD_CHARACTERS) {
+    throw new ServiceError(
+      "invalid",
+      `A password takes ${LEAST_CHARACTERS} to ${MOST_PASSWORD_CHARACTERS} characters.`,
+    );
+  }
+  return hashPassword(password);
+}
 
 const WINDOW_MINUTES = 5;
 const LIMIT: AttemptLimit = { perSource: 5, perName: 20, windowMs: WINDOW_MINUTES * 60_000 };

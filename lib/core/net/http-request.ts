@@ -4,11 +4,24 @@ import { pipeline, type Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import type { TlsSettings } from "@/lib/model/connections";
-import { endingIn, msLeft } from "../evidence/deadline";
+import { endingIn, msLeft } from "../evidence/recorder";
 import { messageOf, PlainError, SourceError } from "../evidence/source-error";
-import { readBody } from "./response-body";
 import { retryAfterMs, RetryLater } from "./retry-after";
 import { networkError, tlsOptions, type Peer } from "./tls";
+
+/** Collects a response body, and gives up on one that passes the limit. */
+export async function readBody(chunks: AsyncIterable<Uint8Array>, mostBytes: number): Promise<string> {
+  const kept: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of chunks) {
+    bytes += chunk.length;
+    if (bytes > mostBytes) {
+      throw new PlainError(`The answer is larger than ${mostBytes / 2 ** 20} MiB.`, "Investigate a shorter window.");
+    }
+    kept.push(chunk);
+  }
+  return Buffer.concat(kept).toString("utf8");
+}
 
 const DEFAULT_LIMIT_MS = 30_000;
 // "Retry-After: 0" must not turn into a flood.

@@ -2,8 +2,9 @@ import { distinct } from "@/lib/model/grouping";
 import type { Run } from "@/lib/model/run";
 import { STAGE_LABELS } from "@/lib/model/stage";
 import { plural } from "@/lib/wording/count";
+import { describeGroup, describeUncopied, FAILOVER_COLUMNS, failoverRows } from "@/lib/wording/failover";
 import { blocks, list, prose, text } from "../markdown";
-import { findingsOf, runsOf, type Chapter } from "./chapter";
+import { findingsOf, runsOf, shortTable, type Chapter } from "./chapter";
 
 const sentence = (words: string): string => (/[.?!]$/.test(words) ? words : `${words}.`);
 
@@ -66,5 +67,16 @@ export function followUpsOf(chapter: Chapter): string {
   return blocks(
     tasks.length > 0 ? list(tasks.map((task) => `[ ] ${prose(task)}`)) : "The runs suggest none.",
     warnings.length > 0 && blocks("Before any replay:", list(warnings)),
+  );
+}
+
+export function failoverOf({ latest: { failover } }: Chapter): string {
+  if (!failover) return "This pipeline has no mirror to fail over to.";
+  return blocks(
+    text(`${failover.headline} ${describeUncopied(failover)}`),
+    ...failover.groups.flatMap((group) => [
+      `**Group** ${text(group.group)}: ${prose(describeGroup(group))}`,
+      shortTable([...FAILOVER_COLUMNS], failoverRows(failover, group)),
+    ]),
   );
 }

@@ -5,8 +5,7 @@ import type { Subject } from "@/lib/model/share";
 import { formatInstant, formatWindow } from "@/lib/wording/time";
 import { blocks, fenced, list, prose, text } from "../markdown";
 import type { Chapter } from "./chapter";
-import { failoverOf } from "./failover";
-import { causeOf, followUpsOf, uncheckedOf } from "./findings";
+import { causeOf, failoverOf, followUpsOf, uncheckedOf } from "./findings";
 import { beforeAndAfterOf, impactOf } from "./impact";
 import { queriesOf } from "./queries";
 

@@ -1,14 +1,13 @@
 import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
-import { createShare } from "@/lib/access/verbs/create-share";
 import { listAudit } from "@/lib/access/verbs/list-audit";
-import { openLink } from "@/lib/access/verbs/open-link";
+import { createShare, openLink } from "@/lib/access/verbs/shares";
 import { runFrom } from "@/lib/incidents/runs.fixture";
 import { openIncident } from "@/lib/incidents/verbs/open-incident";
 import { bundleSchema } from "@/lib/model/bundle";
 import type { Evidence } from "@/lib/model/evidence";
 import type { Audience, Subject } from "@/lib/model/share";
-import { rerun } from "@/lib/runs/verbs/rerun";
+import { rerun } from "@/lib/runs/verbs/start";
 import type { ServiceContext } from "@/lib/service/context";
 import { as, finishedAs, newRoom, refusalOf } from "@/lib/service/context.fixture";
 import { sampleEvidence } from "../evidence.fixture";

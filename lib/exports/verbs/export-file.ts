@@ -1,14 +1,12 @@
 import { selectJourneys } from "@/lib/model/journey-page";
 import type { Run } from "@/lib/model/run";
-import { parseJourneyFilter, type TypedJourneyFilter } from "@/lib/runs/verbs/journey-filter";
-import { requireDetail } from "@/lib/service/access";
-import { audit } from "@/lib/service/audit";
+import { parseJourneyFilter, type TypedJourneyFilter } from "@/lib/runs/verbs/journeys";
+import { audit, requireDetail } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
-import { getFinishedRun, getRunWith } from "@/lib/service/get-run-with";
-import { evidenceCsv, evidenceFileName } from "../evidence-csv";
+import { getFinishedRun, getRunWith } from "@/lib/service/get-run";
+import { evidenceCsv, evidenceFileName, journeysCsv } from "../csv";
 import { downloadName } from "../file-name";
-import { journeysCsv } from "../journeys-csv";
 import { idsCsv, rangesCsv, recordsWithIds } from "../plan-files";
 import { bundleOfRun } from "./export-bundle";
 import { postMortemOfRun } from "./export-post-mortem";

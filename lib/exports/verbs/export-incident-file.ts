@@ -1,8 +1,7 @@
-import { requireDetail } from "@/lib/service/access";
-import { audit } from "@/lib/service/audit";
+import { audit, requireDetail } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
-import { findIncident } from "@/lib/service/find-incident";
+import { findIncident } from "@/lib/service/find";
 import { downloadName } from "../file-name";
 import { bundleOfIncident } from "./export-bundle";
 import type { ExportedFile } from "./export-file";

@@ -1,8 +1,8 @@
 import { marked } from "marked";
 import { expect, test } from "vitest";
 import { hour, runFrom } from "@/lib/incidents/runs.fixture";
-import { addNote } from "@/lib/incidents/verbs/add-note";
-import { addRun } from "@/lib/incidents/verbs/add-run";
+import { addNote } from "@/lib/incidents/verbs/notes";
+import { addRun } from "@/lib/incidents/verbs/runs";
 import { openIncident } from "@/lib/incidents/verbs/open-incident";
 import { CONNECTOR_CONFIG_TITLE } from "@/lib/model/evidence";
 import type { Run } from "@/lib/model/run";

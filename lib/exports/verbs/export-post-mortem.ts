@@ -1,12 +1,12 @@
 import { periodOf, wasRechecked, type Period } from "@/lib/incidents/periods";
 import { timelineOf } from "@/lib/incidents/timeline";
+import { getRunBriefing } from "@/lib/incidents/verbs/briefings";
 import { compareRun } from "@/lib/incidents/verbs/compare-run";
 import { dossierOf } from "@/lib/incidents/verbs/dossier";
-import { getRunBriefing } from "@/lib/incidents/verbs/get-run-briefing";
 import type { IncidentHeader } from "@/lib/model/incident";
 import type { Run } from "@/lib/model/run";
 import type { ServiceContext } from "@/lib/service/context";
-import { resultsOf } from "@/lib/service/find-run";
+import { resultsOf } from "@/lib/service/find";
 import type { Chapter } from "../post-mortem/chapter";
 import { writePostMortem } from "../post-mortem/post-mortem";
 import { exportableAncestors } from "./export-ancestors";

@@ -1,5 +1,4 @@
-import { requireDetail } from "@/lib/service/access";
-import { audit } from "@/lib/service/audit";
+import { audit, requireDetail } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
 import { encodeRecording } from "@/lib/store/recording";

@@ -1,6 +1,6 @@
 import { openIncident } from "@/lib/incidents/verbs/open-incident";
 import type { ServiceContext } from "@/lib/service/context";
-import { findRun } from "@/lib/service/find-run";
+import { findRun } from "@/lib/service/find";
 import { importRecording } from "./import-recording";
 
 /** Stores the recordings, and opens an incident for each that found trouble. It says how many that were. */

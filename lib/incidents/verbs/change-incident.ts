@@ -1,10 +1,11 @@
 import type { Incident, IncidentHeader } from "@/lib/model/incident";
 import { INCIDENT_STATUS_LABELS } from "@/lib/model/incident-status";
-import { requireInvestigator } from "@/lib/service/access";
-import { audit } from "@/lib/service/audit";
+import { audit, requireInvestigator } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
-import { findIncident } from "@/lib/service/find-incident";
-import { parseInput } from "@/lib/service/parse-input";
+import { ServiceError } from "@/lib/service/errors";
+import { findIncident } from "@/lib/service/find";
+import { fields, oneOf, parseInput } from "@/lib/service/parse-input";
+import { plural } from "@/lib/wording/count";
 import { formatInstant } from "@/lib/wording/time";
 import { getIncident } from "./get-incident";
 import { eventBy, incidentChangeSchema, nextUpdateIn } from "./incident-input";
@@ -39,4 +40,25 @@ export async function changeIncident(ctx: ServiceContext, id: string, raw: unkno
   });
   if (event) await audit(ctx, "incident.change", { kind: "incident", id }, event.text);
   return getIncident(ctx, id);
+}
+
+export const deleteIncidentSchema = fields("A deletion", {
+  runs: oneOf("What becomes of its runs", ["keep", "delete"]).default("keep"),
+});
+
+/** With its notes and its links. */
+export async function deleteIncident(ctx: ServiceContext, id: string, raw: unknown = {}): Promise<void> {
+  requireInvestigator(ctx);
+  const withRuns = parseInput(deleteIncidentSchema, raw).runs === "delete";
+  await findIncident(ctx, id);
+  if (withRuns && (await ctx.store.incidents.runs(id)).some(({ status }) => status === "running")) {
+    throw new ServiceError("conflict", "One of its runs is still under way. Cancel that first.");
+  }
+  const runs = await ctx.store.deleter.incident(id, withRuns);
+  await audit(
+    ctx,
+    "incident.delete",
+    { kind: "incident", id },
+    withRuns ? `With ${plural(runs, "run")}.` : "Its runs stay.",
+  );
 }

@@ -3,8 +3,8 @@ import { covers } from "@/lib/model/time";
 import { requireDetail } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
-import { resultsOf } from "@/lib/service/find-run";
-import { getFinishedRun } from "@/lib/service/get-run-with";
+import { resultsOf } from "@/lib/service/find";
+import { getFinishedRun } from "@/lib/service/get-run";
 import { compareRuns } from "../compare";
 
 /** Sets a run beside `earlierId`, or else beside the nearest finished run that it repeats. Null where it repeats none. */

@@ -4,7 +4,7 @@ import type { Run } from "@/lib/model/run";
 import type { RunSummary } from "@/lib/model/run-state";
 import { covers } from "@/lib/model/time";
 import type { ServiceContext } from "@/lib/service/context";
-import { resultsOf } from "@/lib/service/find-run";
+import { resultsOf } from "@/lib/service/find";
 import { plural } from "@/lib/wording/count";
 import { briefingOf, briefingOfUnfinished, byGravity } from "../briefing";
 import { periodsOf, type Period } from "../periods";

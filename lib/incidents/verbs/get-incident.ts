@@ -1,7 +1,7 @@
 import type { Incident } from "@/lib/model/incident";
 import { requireDetail } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
-import { findIncident } from "@/lib/service/find-incident";
+import { findIncident } from "@/lib/service/find";
 import { wasRechecked } from "../periods";
 import { timelineOf } from "../timeline";
 import { dossierOf } from "./dossier";

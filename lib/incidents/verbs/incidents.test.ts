@@ -1,23 +1,19 @@
 import { describe, expect, test } from "vitest";
 import { listAudit } from "@/lib/access/verbs/list-audit";
 import { incidentSchema } from "@/lib/model/incident";
-import { getRunLinks } from "@/lib/runs/verbs/get-run-links";
-import { rerun } from "@/lib/runs/verbs/rerun";
-import { startRun } from "@/lib/runs/verbs/start-run";
+import { getRunLinks } from "@/lib/runs/verbs/list-runs";
+import { rerun, startRun } from "@/lib/runs/verbs/start";
 import { as, finishedAs, newRoom, refusalOf } from "@/lib/service/context.fixture";
 import { runFrom } from "../runs.fixture";
-import { addNote } from "./add-note";
-import { addRun } from "./add-run";
+import { getIncidentBriefing, getRunBriefing } from "./briefings";
 import { changeIncident } from "./change-incident";
 import { compareRun } from "./compare-run";
-import { deleteNote } from "./delete-note";
 import { getIncident } from "./get-incident";
-import { getIncidentBriefing } from "./get-incident-briefing";
-import { getRunBriefing } from "./get-run-briefing";
 import { nextUpdateIn } from "./incident-input";
 import { listIncidents } from "./list-incidents";
+import { addNote, deleteNote } from "./notes";
 import { openIncident } from "./open-incident";
-import { removeRun } from "./remove-run";
+import { addRun, removeRun } from "./runs";
 
 async function opened(input: object = {}) {
   const ctx = await newRoom();

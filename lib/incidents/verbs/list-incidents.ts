@@ -4,7 +4,7 @@ import type { IncidentSummary } from "@/lib/model/incident";
 import { INCIDENT_STATUSES } from "@/lib/model/incident-status";
 import { requireMember } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
-import { findIncident } from "@/lib/service/find-incident";
+import { findIncident } from "@/lib/service/find";
 import { fields, oneOf, pageLimit, parseInput, typedLine } from "@/lib/service/parse-input";
 import { dossierOf } from "./dossier";
 

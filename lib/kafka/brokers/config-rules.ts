@@ -1,7 +1,7 @@
 import { code, partitionsPhrase } from "@/lib/core/phrases";
 import type { Rule } from "@/lib/core/stage";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
-import type { Producer } from "@/lib/model/producer";
+import type { Producer } from "@/lib/model/pipeline";
 import { listed } from "@/lib/wording/count";
 import { FAULTY_CLIENTS, keepsOldLeader, UPGRADE } from "./known-clients";
 
@@ -9,6 +9,9 @@ export const clientPhrase = ({ client, version }: Producer): string => code([cli
 
 const weakDurability: Rule = {
   id: "kafka.weak-durability",
+  meaning:
+    "The topic has one replica, `min.insync.replicas=1`, or unclean elections allowed, as the broker reports it. It cannot say that anything was lost. Like the next two, it never changes the verdict or the exit code.",
+  explains: "setup",
   check: ({ scope, facts }) => {
     const partitions = valueOf(facts.layout)?.partitions ?? [];
     const settings = valueOf(facts.topicSettings);
@@ -57,6 +60,8 @@ const ACKS_RISKS = {
 
 const weakAcks: Rule = {
   id: "kafka.weak-acks",
+  meaning: "The config declares `acks` 0 or 1. It cannot see what the producer really uses.",
+  explains: "setup",
   check: ({ scope, facts }) => {
     const acks = scope.producer?.acks;
     if ((acks !== "0" && acks !== "1") || !valueOf(facts.layout)?.exists) return null;
@@ -74,6 +79,9 @@ const weakAcks: Rule = {
 
 const faultyClient: Rule = {
   id: "kafka.faulty-client",
+  meaning:
+    'The declared client is sarama before 1.43.3 or Filebeat before 8.17, which do not look for a new leader after a storage error. With no version, or a later Filebeat 8, it says "may". It cannot see what is really deployed, or know other programs that are built on sarama.',
+  explains: "setup",
   check: ({ scope: { producer }, facts }) => {
     const answer = producer && keepsOldLeader(producer);
     if (!producer || (answer !== "yes" && answer !== "maybe") || !valueOf(facts.layout)?.exists) return null;

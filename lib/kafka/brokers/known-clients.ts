@@ -1,4 +1,4 @@
-import type { Producer } from "@/lib/model/producer";
+import type { Producer } from "@/lib/model/pipeline";
 
 const SARAMA_FIXED = "1.43.3";
 // Beats moved its fork of sarama to that version late in 2024, between these two releases.

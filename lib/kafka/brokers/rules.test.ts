@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { diagnose } from "@/lib/investigation/diagnose";
 import type { Cut, Silence } from "@/lib/model/facts/brokers";
-import type { Producer } from "@/lib/model/producer";
+import type { Producer } from "@/lib/model/pipeline";
 import {
   FROM_MS,
   NOW_MS,

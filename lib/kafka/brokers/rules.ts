@@ -6,7 +6,7 @@ import type { Facts } from "@/lib/model/facts";
 import type { Cut } from "@/lib/model/facts/brokers";
 import { distinct, least, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
-import type { Producer } from "@/lib/model/producer";
+import type { Producer } from "@/lib/model/pipeline";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
 import { offlineOnLiveBrokers, quietPartitions, type QuietPartition } from "../topic/traffic";
 import { clientPhrase } from "./config-rules";
@@ -20,6 +20,7 @@ const counted = (list: { partition: number }[]): string =>
 
 const unasked: Rule = {
   id: "kafka.brokers-unread",
+  meaning: "The log dirs, the leader epochs or the traffic could not be read. It cannot clear the brokers.",
   check: ({ facts }) => {
     if (!valueOf(facts.layout)?.exists || !facts.bounds.ok) return null;
     const { logDirs, lineage, logHistory, silences } = facts;
@@ -43,6 +44,8 @@ const unasked: Rule = {
 
 const disksSkipped: Rule = {
   id: "kafka.disks-skipped",
+  meaning:
+    "The connection has `logDirs: false`, so no broker was asked about its disks. It cannot name a failed disk, or see one that holds no replica of the topic.",
   check: ({ facts }) =>
     valueOf(facts.logDirs)?.some((dirs) => dirs.unasked)
       ? {
@@ -67,6 +70,10 @@ function signOf({ partition, reached, run }: Cut, facts: Facts): string {
 
 const logCut: Rule = {
   id: "kafka.log-cut",
+  meaning:
+    "A partition's log once went further than what it has kept. From a commit alone this is inferred. It cannot count what is gone, or tell a commit that was set by hand. With no earlier epoch to ask about, it places the cut where the present leader began.",
+  behind: ["unread", "undecided", "consequence"],
+  cause: "The message queue lost some records that it had already accepted.",
   check: ({ scope, facts }) => {
     const inWindow = cutsIn(scope, facts);
     const cuts = inWindow.length > 0 ? inWindow : (valueOf(facts.logHistory)?.cuts ?? []).filter(({ fresh }) => fresh);
@@ -93,6 +100,8 @@ const logCut: Rule = {
 
 const recreated: Rule = {
   id: "kafka.topic-recreated",
+  meaning:
+    "A run saw an earlier topic of this name, with records, after the window began. It cannot account for that topic's records, or notice a recreation that no run came before.",
   check: (investigated) => {
     const { scope, facts } = investigated;
     if (!topicWasReplaced(scope, facts)) return null;
@@ -119,6 +128,10 @@ function dirPhrase(facts: Facts, broker: number): string {
 
 const diskFailed: Rule = {
   id: "kafka.disk-failed",
+  meaning:
+    "A broker that is up has a log dir offline. Without access to the dirs, its offline replicas imply it. It cannot say when it failed, or whether every producer followed the new leaders.",
+  cause: "A disk of the message queue has failed.",
+  risk: "A disk of the message queue has failed.",
   check: ({ facts }) => {
     const offlineOn = offlineOnLiveBrokers(facts);
     return (valueOf(facts.logDirs) ?? []).flatMap(({ broker, failed }): Draft[] => {
@@ -165,6 +178,11 @@ function suspectPhrase(producer: Producer | undefined): string {
 
 const staleProducer: Rule = {
   id: "kafka.stale-producer",
+  meaning:
+    "Partitions that lost a replica to that disk have another leader, and went quiet. Stale metadata is inferred. With no word from upstream the outcome is cannot tell, since what the producer holds is in no count. It cannot count what was not sent. Upstream's ids can.",
+  explains: "unsent",
+  behind: ["upstream.short"],
+  cause: "The sending system keeps writing to a failed disk, so some of its records do not arrive.",
   check: (investigated) => {
     const { scope, facts } = investigated;
     const quiet = quietPartitions(scope, facts).filter(({ displaced }) => displaced);
@@ -187,6 +205,9 @@ const staleProducer: Rule = {
 
 const wentQuiet: Rule = {
   id: "kafka.went-quiet",
+  meaning:
+    "A partition's steady traffic stopped while the others' went on. It cannot tell a producer that fails from a key that is no longer used.",
+  risk: "Part of the usual traffic has stopped arriving.",
   check: (investigated) => {
     const { scope, facts } = investigated;
     const quiet = quietPartitions(scope, facts).filter(({ displaced }) => !displaced);

@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
-import { endingIn } from "@/lib/core/evidence/deadline";
+import { endingIn } from "@/lib/core/evidence/recorder";
 import type { Redactor } from "@/lib/core/evidence/redaction";
 import { messageOf, SourceError } from "@/lib/core/evidence/source-error";
 import { basicAuthorization, request } from "@/lib/core/net/http-request";

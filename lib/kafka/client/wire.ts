@@ -1,5 +1,4 @@
-import { msLeft } from "@/lib/core/evidence/deadline";
-import { untilAborted } from "@/lib/core/evidence/recorder";
+import { msLeft, untilAborted } from "@/lib/core/evidence/recorder";
 import type { Redactor } from "@/lib/core/evidence/redaction";
 import { SourceError } from "@/lib/core/evidence/source-error";
 import { learnTlsSecrets } from "@/lib/core/net/tls";

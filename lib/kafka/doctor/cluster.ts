@@ -1,30 +1,27 @@
 import { groupUnseen } from "@/lib/core/consumer-position";
-import { faultOf, problem, subjectsOf, warning, type Subject } from "@/lib/core/doctor/findings";
+import { problem, subjectsOf, warning, type Subject } from "@/lib/core/doctor/findings";
 import type { PartitionBounds } from "@/lib/model/facts/kafka";
 import { sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
-import { doubtAboutUse, noSuchTopic } from "@/lib/pipelines/clickhouse/dead-letters/guessed-topic";
+import { hasConsumer } from "@/lib/model/pipeline";
 import { plural } from "@/lib/wording/count";
 import type { TopicReader } from "../client/source";
-import { kafkaFault } from "./acls";
-import type { Examination } from "./examination";
+import { kafkaFault, type Examination } from "./examination";
 import { examineTopic, topicChecks, type TopicFindings } from "./topic";
 
 const TOPIC = topicChecks("kafka", "Kafka");
-const DEAD_LETTERS = topicChecks("dead-letters", "Dead-letter topic");
 const BROKERS = subjectsOf("kafka", "Kafka", { disks: "Brokers' disks", epochs: "Leader epochs" });
 const GROUP = subjectsOf("kafka", "Kafka", { members: "Group members", commits: "Committed offsets" });
 
-/** Null where the topic's name is not known. */
-export async function examineKafka(examination: Examination): Promise<TopicFindings | null> {
+/** Null where the topic's name is not known. `further` are checks that need Kafka to answer. */
+export async function examineKafka(examination: Examination, further: Subject[] = []): Promise<TopicFindings | null> {
   const { pipeline, facts, findings, topic: reader } = examination;
   const { connection } = pipeline.kafka;
-  const { topic: name, dlq } = facts.target;
-  const hasGroup = pipeline.sink !== null || pipeline.index !== undefined;
-  const mayHaveDlq = dlq !== null || (pipeline.consumer.connect !== null && !facts.connectorSettings.ok);
-  const all = [TOPIC, BROKERS, hasGroup ? GROUP : {}, mayHaveDlq ? DEAD_LETTERS : {}].flatMap((checks) =>
-    Object.values<Subject>(checks),
-  );
+  const name = facts.target.topic;
+  const hasGroup = hasConsumer(pipeline);
+  const all = [TOPIC, BROKERS, hasGroup ? GROUP : {}]
+    .flatMap((checks) => Object.values<Subject>(checks))
+    .concat(further);
   findings.notTried(all, "The connector has not named it.");
   if (name === null || !reader) return null;
 
@@ -39,31 +36,7 @@ export async function examineKafka(examination: Examination): Promise<TopicFindi
   }
   await examineBrokers(examination, reader);
   if (hasGroup) await examineGroup(examination, name);
-  if (dlq !== null) await examineDeadLetters(examination, dlq);
   return found;
-}
-
-async function examineDeadLetters(examination: Examination, name: string): Promise<void> {
-  const { pipeline, facts, findings, kafka } = examination;
-  const { layout, bounds } = await examineTopic(examination, {
-    ...{ connection: pipeline.kafka.connection, name, reader: kafka.topic(name) },
-    ...{ checks: DEAD_LETTERS, horizon: "dead-letters" },
-    ifAbsent: facts.target.guessed?.includes("dlq")
-      ? faultOf(noSuchTopic(name))
-      : warning(
-          `The dead-letter topic \`${name}\` does not exist, so a run takes it to be empty.`,
-          "Check `consumer.dlq`. If the name is right, run this again once the topic has been created.",
-        ),
-  });
-  if (!bounds.ok) return;
-  const settings = valueOf(facts.connectorSettings);
-  const doubt = settings?.dlqAssumed && settings.toleratesErrors ? doubtAboutUse(name, bounds) : null;
-  if (doubt)
-    findings.judged(DEAD_LETTERS.partitions, { faults: [warning(doubt.reason, doubt.remedy)] }, layout, bounds);
-  else if (!settings && facts.target.guessed?.includes("dlq")) {
-    const untried = `\`${name}\` is a guess, and the connector's config may name another topic.`;
-    findings.judged(DEAD_LETTERS.partitions, { untried }, layout);
-  }
 }
 
 async function examineBrokers({ pipeline, facts, findings }: Examination, reader: TopicReader): Promise<void> {

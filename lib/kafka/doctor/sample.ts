@@ -1,9 +1,8 @@
 import type { Facts } from "@/lib/model/facts";
 import type { PartitionBounds } from "@/lib/model/facts/kafka";
-import type { RowsFound, TopicRecord } from "@/lib/model/facts/records";
+import type { TopicRecord } from "@/lib/model/facts/records";
 import { gap, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { maxOffset, minOffset, sizeOf } from "@/lib/model/span";
-import type { Sampled } from "@/lib/pipelines/clickhouse/doctor/fit";
 import type { FetchedRecord } from "../client/source";
 import type { Collection } from "../collection";
 import type { Spans } from "../topic/collect-records";
@@ -12,7 +11,7 @@ import { describer } from "../topic/describe-record";
 const MOST_PARTITIONS = 16;
 const MOST_BYTES = 32 * 2 ** 20;
 
-const commitsIn = (facts: Facts): Map<number, bigint> =>
+export const commitsIn = (facts: Facts): Map<number, bigint> =>
   valueOf(facts.commits)?.[0]?.committed ?? new Map<number, bigint>();
 
 /**
@@ -67,14 +66,4 @@ export async function readSample(
 export function rowMakers(collection: Collection, records: FetchedRecord[]): TopicRecord[] {
   const describe = describer(collection);
   return records.map((record) => describe(record, false)).filter(({ tombstone, filtered }) => !tombstone && !filtered);
-}
-
-export function withRows(facts: Facts, records: TopicRecord[], found: RowsFound | null): Sampled[] {
-  const committed = commitsIn(facts);
-  return records.map(({ id, eventMs, digest, partition, offset }) => {
-    const rows = id === null ? undefined : found?.byId.get(id);
-    // Where a node did not answer, the rows that were not found may be on it.
-    const isKnown = rows !== undefined && (rows.length > 0 || !found?.doubt);
-    return { id, eventMs, digest, passed: offset < (committed.get(partition) ?? 0n), rows: isKnown ? rows : null };
-  });
 }

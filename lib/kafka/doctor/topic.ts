@@ -8,8 +8,7 @@ import { maxOffset, unite } from "@/lib/model/span";
 import { formatCount } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
 import type { TopicReader } from "../client/source";
-import { isDenial, kafkaFault } from "./acls";
-import type { Examination } from "./examination";
+import { isDenial, kafkaFault, type Examination } from "./examination";
 
 const CHECK_LEADERS = "Check that every partition has a leader whose advertised address can be reached from here.";
 

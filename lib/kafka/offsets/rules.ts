@@ -23,6 +23,9 @@ function waitPhrase({ facts }: Case, segments: Segment[]): string {
 
 const unreadable: Rule = {
   id: "offsets.unreadable",
+  meaning:
+    "The group, or part of the window, could not be read. It cannot say whether the consumer went past a record.",
+  explains: "unread",
   check: (investigated) => {
     const { facts, windows } = investigated;
     for (const [what, fact] of [
@@ -54,6 +57,8 @@ const unreadable: Rule = {
 
 const noGroup: Rule = {
   id: "offsets.no-group",
+  meaning:
+    "The group has no commit and no member for this topic. It cannot see a group name that the Connect worker overrides.",
   check: ({ facts }) =>
     facts.commits.ok && groupUnseen(facts)
       ? {
@@ -71,6 +76,10 @@ const noGroup: Rule = {
 
 const stalled: Rule = {
   id: "offsets.stalled",
+  meaning:
+    "Records are waiting, and the group has no members, or they are older than `stalledAfter` and the commit did not move between samples. It cannot tell a stall from a slow consumer that commits once a minute.",
+  explains: "delay",
+  cause: "Records are waiting, and the loader is not moving.",
   check: (investigated) => {
     const { facts } = investigated;
     const empty = groupIsEmpty(facts);
@@ -93,6 +102,10 @@ const stalled: Rule = {
 
 const lagging: Rule = {
   id: "offsets.lagging",
+  meaning: "Records are older than `stalledAfter`, and the commit is moving. It cannot say whether it is catching up.",
+  explains: "delay",
+  cause: "The loader is working, but has fallen behind.",
+  causeAsWarning: true,
   check: (investigated) => {
     const slow = overdueIn(investigated).filter(({ partition }) => commitMoved(investigated, partition));
     if (slow.length === 0) return null;
@@ -110,6 +123,8 @@ const lagging: Rule = {
 
 const replayWaiting: Rule = {
   id: "offsets.replay-waiting",
+  meaning: "A missing record is in the topic again, where the consumer has yet to commit. It counts as pending.",
+  explains: "delay",
   check: (investigated) => {
     const replayed = withFate(investigated, "replay-waiting");
     if (replayed.length === 0) return null;
@@ -127,6 +142,8 @@ const replayWaiting: Rule = {
 
 const rewound: Rule = {
   id: "offsets.rewound",
+  meaning:
+    "The commit went backwards between two samples. It cannot see a rewind before the run. That shows as `insert.rewritten`.",
   check: ({ facts }) => {
     const [first, ...later] = valueOf(facts.commits) ?? [];
     const back = [...(first?.committed ?? [])].filter(([id, offset]) =>
@@ -147,6 +164,9 @@ const rewound: Rule = {
 
 const pastEnd: Rule = {
   id: "offsets.past-end",
+  meaning:
+    "The commit lies past the end of the log. It cannot say why. `kafka.log-cut` does, where the log was cut back.",
+  cause: "The message queue now holds less than the loader has already read.",
   check: ({ facts }) => {
     const beyond = commitsPastEnd(facts);
     if (!beyond[0]) return null;
@@ -164,6 +184,9 @@ const pastEnd: Rule = {
 
 const overtaken: Rule = {
   id: "offsets.overtaken",
+  meaning:
+    "Offsets that no insert covered are below the log start. It cannot count exactly: it takes each offset for a record, and stays unknown on a topic with markers, compaction or filters.",
+  cause: "The message queue deleted records before the loader had read them.",
   check: (investigated) => {
     const { facts } = investigated;
     const gone = withFate(investigated, "expired-unread");
@@ -191,6 +214,39 @@ export const offsetsStage: StageDefinition = {
     return {
       headline: idle ? "Not being read" : "Keeping up",
       note: !known ? "" : lag === 0 ? "No lag" : `Lag ${formatCount(lag)}`,
+    };
+  },
+};
+
+export const notRunning: Rule = {
+  id: "consumer.not-running",
+  meaning:
+    "The group has no members now. It cannot see the members of a group with `group.protocol=consumer`, which is the unknown case.",
+  explains: "delay",
+  risk: "The loader is not running.",
+  check: ({ facts }) => {
+    if (!facts.group.ok) return couldNotRead("The group's members", facts.group, "now");
+    if (facts.group.value.members.length > 0) return null;
+    const base = { when: "now", evidence: facts.group.evidence } as const;
+    const group = code(facts.target.group ?? "");
+    if (groupIsEmpty(facts)) {
+      const detail = "Nothing is reading the topic for it. Records wait in Kafka for as long as the topic keeps them.";
+      return {
+        ...base,
+        effect: "warning",
+        label: "Not running",
+        summary: `The group ${group} has no members`,
+        detail,
+        nextStep: "Start the consumer.",
+      };
+    }
+    return {
+      ...base,
+      effect: "unknown",
+      label: "Members not visible",
+      summary: `Kafka does not show the members of ${group}`,
+      detail: "It answers the same way for a group that does not exist and for one with `group.protocol=consumer`.",
+      nextStep: "Check `consumer.group`, and describe the group with Kafka's own tool.",
     };
   },
 };

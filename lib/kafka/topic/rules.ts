@@ -9,6 +9,9 @@ import { incidentRules, standingRules } from "../brokers/rules";
 
 const unreadable: Rule = {
   id: "kafka.unreadable",
+  meaning:
+    "The topic's layout, offsets or config could not be read. It cannot say anything about the partitions concerned.",
+  explains: "unread",
   check: ({ facts }) => {
     if (!facts.layout.ok) return couldNotRead("The topic", facts.layout, "now");
     if (!facts.layout.value.exists) return null;
@@ -26,6 +29,7 @@ const unreadable: Rule = {
 
 const topicMissing: Rule = {
   id: "kafka.topic-missing",
+  meaning: "The cluster has no such topic. It cannot tell a wrong name from a deleted topic.",
   check: ({ facts }) =>
     valueOf(facts.layout)?.exists === false
       ? {
@@ -42,6 +46,9 @@ const topicMissing: Rule = {
 
 const leaderless: Rule = {
   id: "kafka.leaderless",
+  meaning: "A partition has no leader now. It cannot account for that partition. The others still are.",
+  behind: ["unread", "undecided", "consequence"],
+  cause: "Part of the message queue is out of service.",
   check: ({ facts }) => {
     const ids = (valueOf(facts.layout)?.partitions ?? [])
       .filter(({ leader }) => leader === null)
@@ -61,6 +68,10 @@ const leaderless: Rule = {
 
 const underReplicated: Rule = {
   id: "kafka.under-replicated",
+  meaning:
+    "Replicas are out of sync now. It cannot say whether they were during the window, or whether writes succeed where the broker reports no `min.insync.replicas`. Redpanda lists every replica as in sync.",
+  cause: "The message queue has too few working copies to accept new records safely.",
+  risk: "The message queue has fewer working copies than it should.",
   check: ({ facts }) => {
     const needed = valueOf(facts.topicSettings)?.minInSync;
     const behind = (valueOf(facts.layout)?.partitions ?? []).filter(
@@ -91,8 +102,10 @@ const underReplicated: Rule = {
 
 const windowDeleted: Rule = {
   id: "kafka.window-deleted",
+  meaning:
+    "No record from before the window is left in a partition. It cannot know the timestamps of deleted records. It places them by the times of the inserts, and is unknown without those.",
+  caveat: "The oldest records, which the message queue may already have deleted.",
   check: ({ windows, facts, scope }) => {
-    const witness = (scope.destination ?? "table") === "table" ? "ClickHouse's logs do not show" : "nothing else shows";
     const evidence = evidenceOf(facts.bounds, facts.ledgerEdges, facts.topicSettings);
     const named = (list: typeof windows): string => partitionsPhrase(list.map(({ partition }) => partition));
     const unknown = windows.filter(({ head }) => head === "unknown");
@@ -101,7 +114,7 @@ const windowDeleted: Rule = {
         effect: "unknown",
         label: "Window partly deleted",
         summary: `Kafka may have deleted part of the window in ${named(unknown)}`,
-        detail: `No record from before the window is left there, and ${witness} where the window began.`,
+        detail: `No record from before the window is left there, and nothing else shows where the window began.`,
         nextStep: "Start the window after the oldest record that Kafka still holds.",
         evidence,
       };
@@ -130,6 +143,8 @@ const windowDeleted: Rule = {
 
 const outOfOrder: Rule = {
   id: "kafka.timestamps-out-of-order",
+  meaning:
+    "Records stamped inside the window come after one stamped over a minute later. The window was extended to them. It cannot find such records far behind the cut. It reads the next 200 records and the partition's last five.",
   check: ({ facts }) => {
     const ids = (valueOf(facts.bounds)?.partitions ?? [])
       .filter(({ extended }) => extended)
@@ -149,6 +164,7 @@ const outOfOrder: Rule = {
 
 const undated: Rule = {
   id: "kafka.undated",
+  meaning: "A partition's newest records are stamped before 2001, or over two hours ahead, so no window holds them.",
   check: ({ facts }) => {
     const own = valueOf(facts.bounds)?.partitions.filter((bounds) => bounds.undated) ?? [];
     if (own.length === 0) return null;
@@ -169,6 +185,9 @@ const undated: Rule = {
 
 const beforeRetention: Rule = {
   id: "kafka.before-retention",
+  meaning:
+    "An empty window is older than the topic's retention. It cannot tell a topic that was idle then from one that was recreated since.",
+  caveat: "This period itself: the message queue no longer keeps records that old.",
   check: ({ scope, facts, windows }) => {
     const retentionMs = valueOf(facts.topicSettings)?.retentionMs ?? Infinity;
     const empty = windows.length > 0 && windows.every((window) => sizeOf(window) === 0);

@@ -120,3 +120,11 @@ export interface LedgerEdge {
   endBeforeWindow: bigint | null;
   firstAfterWindow: bigint | null;
 }
+
+/** A reason why the absence of an insert from ClickHouse's logs does not prove that there was none. */
+export interface BlindSpot {
+  kind: "unreadable" | "nodes" | "horizon" | "incomplete" | "async" | "inconclusive";
+  reason: string;
+  remedy: string;
+  evidence: string[];
+}

@@ -81,3 +81,9 @@ export interface Memory {
 
 export const isEventful = ({ since }: Pick<LedgerPage, "since">): boolean =>
   since === null || since.counted || since.resent.length + since.removals.length > 0;
+
+/** This run's sample, and what has happened since the last check's. */
+export interface Bearing {
+  sample: Sample;
+  since: Interval | null;
+}

@@ -177,3 +177,5 @@ export interface UpstreamIds {
   /** The inserts that carried the listed ids' records. */
   batches: Attempt[];
 }
+
+export type Wanted = Pick<TopicRecord, "id" | "timestampMs" | "eventMs">;

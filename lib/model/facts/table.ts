@@ -85,3 +85,12 @@ export interface Removal {
   /** For a drop of whole partitions whose ids are not known. `older`: every block that the period logged is still there. */
   unplaced?: "any" | "older";
 }
+
+export interface Misplacement {
+  /** `zone`: the right instant, in another day. `time`: another instant. */
+  kind: "zone" | "time";
+  expectedDay: string;
+  actualDay: string;
+  /** Null where the row was not seen and its day was worked out from the column's zone. */
+  partitionId: string | null;
+}

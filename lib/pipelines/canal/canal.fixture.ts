@@ -1,9 +1,9 @@
 import { vi } from "vitest";
-import { buildCase, type Case } from "@/lib/core/case";
+import type { Case } from "@/lib/core/case";
 import { Recorder } from "@/lib/core/evidence/recorder";
 import { maskFor } from "@/lib/core/masking/mask";
 import * as transport from "@/lib/core/net/http-request";
-import { diagnose } from "@/lib/investigation/diagnose";
+import { caseOf, diagnose } from "@/lib/investigation/diagnose";
 import type { TopicReader } from "@/lib/kafka/client/source";
 import type { Collection } from "@/lib/kafka/collection";
 import { NO_READINGS, type Facts } from "@/lib/model/facts";
@@ -142,7 +142,7 @@ export async function tell(story: Story): Promise<Case & { diagnosis: Diagnosis;
   });
   try {
     const facts = { ...known, ...(await collectIndex(collection as unknown as Collection, index)) };
-    return { ...buildCase(scope, facts), diagnosis: diagnose(scope, facts), recorder };
+    return { ...caseOf(scope, facts), diagnosis: diagnose(scope, facts), recorder };
   } finally {
     answering.mockRestore();
   }

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import type { Fate } from "@/lib/core/classification";
+import type { Fate } from "@/lib/core/reasons";
 import { flat, insert, remove, tell, update, type Message, type Story } from "./canal.fixture";
 
 const id = "1";

@@ -9,8 +9,8 @@ import { gap, type Observed } from "@/lib/model/observed";
 import type { IndexTarget } from "@/lib/model/search-index";
 import type { Span } from "@/lib/model/span";
 import type { ColumnChange } from "./messages/comparison";
-import { isIgnored } from "./messages/field-names";
 import { columnNamed, decodeMessage, type Columns, type FlatMessage, type FlatRow } from "./messages/flat-message";
+import { isIgnored } from "./messages/json";
 
 const LONGEST_ID_BYTES = 512;
 

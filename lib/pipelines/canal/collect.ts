@@ -17,8 +17,7 @@ import { Documents, obstacleIn, WRONG_ID } from "./collect-documents";
 import { History, type Tracked } from "./collect-history";
 import { readRows, recordOf } from "./collect-rows";
 import { Comparison, type Inserted } from "./messages/comparison";
-import { fieldNamesFor } from "./messages/field-names";
-import { valueAt } from "./messages/json";
+import { fieldNamesFor, valueAt } from "./messages/json";
 
 const LONGEST_EXAMPLE = 60;
 const NO_SHAPE: IndexShape = { indices: [], fields: new Map(), source: "off", routed: false };

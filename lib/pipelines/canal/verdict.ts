@@ -1,16 +1,14 @@
 import type { Case } from "@/lib/core/case";
-import type { Destination } from "@/lib/core/destination";
 import { recordsIn } from "@/lib/core/segments";
+import type { Assessed } from "@/lib/core/stage";
 import { STAGE_FAILING, verdictOf } from "@/lib/core/verdict";
 import { missingIn, type Accounting, type Outcome } from "@/lib/model/accounting";
 import { greatest } from "@/lib/model/grouping";
 import type { Coverage, Verdict } from "@/lib/model/run";
-import type { Stage } from "@/lib/model/stage";
 import { agree, formatCount, plural } from "@/lib/wording/count";
 import { formatInstant } from "@/lib/wording/time";
 import { switchIsOn } from "./classify/adapter-switch";
 import { lostIn } from "./classify/losses";
-import { indexPlanOf } from "./plan";
 
 function missingHeadline(investigated: Case, accounting: Accounting): string {
   const { lost, neverProduced, total } = accounting;
@@ -56,7 +54,7 @@ function lossDetail({ segments, scope }: Case, { unknown }: Accounting): string 
     .join(" ");
 }
 
-function verdict(outcome: Outcome, investigated: Case, stages: Stage[]): Verdict {
+export function indexVerdictOf(outcome: Outcome, investigated: Case, stages: Assessed[]): Verdict {
   const { accounting } = investigated;
   const general = verdictOf(outcome, investigated, stages);
   if (accounting === null) return general;
@@ -67,7 +65,7 @@ function verdict(outcome: Outcome, investigated: Case, stages: Stage[]): Verdict
   };
 }
 
-function coverage({ segments }: Case): Coverage {
+export function indexCoverageOf({ segments }: Case): Coverage {
   const byIdentity = recordsIn(segments.filter(({ method }) => method === "identity"));
   const rest = recordsIn(segments) - byIdentity;
   const looked = `The ${agree(byIdentity, "document", "documents")} of ${plural(byIdentity, "row")} ${agree(byIdentity, "was", "were")} looked up in the index`;
@@ -75,5 +73,3 @@ function coverage({ segments }: Case): Coverage {
   const others = rest > 0 ? `, and not ${agree(rest, "that of 1 other", `those of ${formatCount(rest)} others`)}` : "";
   return { byLedger: 0, byIdentity, sampled: false, summary: byIdentity > 0 ? `${looked}${others}.` : none };
 }
-
-export const indexDestination: Destination = { coverage, verdict, plan: indexPlanOf };

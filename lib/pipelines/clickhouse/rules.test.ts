@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { buildCase } from "@/lib/core/case";
 import { assess } from "@/lib/core/stage";
+import { caseOf } from "@/lib/investigation/diagnose";
 import { kafkaStage } from "@/lib/kafka/topic/rules";
 import { observed } from "@/lib/model/observed";
 import { claimUpstream, NOW_MS, valueIn, without, worldOf } from "./classify/history.fixture";
@@ -248,12 +248,13 @@ it("a rule that crashes leaves its stage unknown", () => {
   const { scope, facts } = worldOf({ partitions: [[]] });
   const broken = {
     id: "kafka.broken",
+    meaning: "",
     check: () => {
       throw new Error("oops");
     },
   };
-  expect(assess(kafkaStage, buildCase(scope, facts)).status).toBe("ok");
-  expect(assess({ ...kafkaStage, rules: [broken] }, buildCase(scope, facts))).toMatchObject({
+  expect(assess(kafkaStage, caseOf(scope, facts)).status).toBe("ok");
+  expect(assess({ ...kafkaStage, rules: [broken] }, caseOf(scope, facts))).toMatchObject({
     status: "unknown",
     findings: [{ detail: "oops" }],
   });

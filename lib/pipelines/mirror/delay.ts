@@ -1,8 +1,8 @@
-import type { Case } from "@/lib/core/case";
 import type { Facts } from "@/lib/model/facts";
 import { greatest, groupBy } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Backlog } from "./classify/partitions";
+import type { MirrorCase } from "./classify/window";
 
 /** How long the target is watched for a waiting record. A mirror at work needs a second or two. */
 export const WATCH_MS = 10_000;
@@ -35,7 +35,7 @@ export interface HoldUp {
 }
 
 /** Null where all that waits is in normal flight. */
-export function holdUpOf({ crossing, facts, scope }: Case): HoldUp | null {
+export function holdUpOf({ crossing, facts, scope }: Pick<MirrorCase, "crossing" | "facts" | "scope">): HoldUp | null {
   const waiting = (crossing?.backlogs ?? []).filter(({ records }) => records !== null && records > 0);
   if (waiting.length === 0) return null;
   if (valueOf(facts.mirrorTarget)?.exists === false) return { kind: "no-copy", backlogs: waiting };
@@ -56,12 +56,11 @@ export function holdUpOf({ crossing, facts, scope }: Case): HoldUp | null {
 }
 
 /** Whether the mirror lies on the way to where the run counts records, and not beside it. */
-export const mirrorIsOnPath = ({ scope }: Case): boolean =>
+export const mirrorIsOnPath = ({ scope }: MirrorCase): boolean =>
   scope.destination === "mirror" || scope.mirror?.direction === "in";
 
-/** Whether records that this run accounts for are held up at the mirror, and not merely in flight. */
-export function mirrorHoldsUp(investigated: Case): boolean {
-  if (!mirrorIsOnPath(investigated)) return false;
+/** Whether records are held up at the mirror, and not merely in flight. */
+export function mirrorHoldsUp(investigated: Pick<MirrorCase, "crossing" | "facts" | "scope">): boolean {
   const held = new Set(holdUpOf(investigated)?.backlogs.map(({ partition }) => partition));
   return (investigated.crossing?.ruled ?? []).some(({ fate, partition }) => fate === "uncopied" && held.has(partition));
 }

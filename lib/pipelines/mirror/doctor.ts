@@ -1,7 +1,6 @@
 import { problem, subjectsOf, warning, type Fault } from "@/lib/core/doctor/findings";
 import { MirrorCluster } from "@/lib/kafka/client/mirror-cluster";
-import { isDenial, kafkaFault } from "@/lib/kafka/doctor/acls";
-import type { Examination } from "@/lib/kafka/doctor/examination";
+import { isDenial, kafkaFault, type Examination } from "@/lib/kafka/doctor/examination";
 import { examineTopic, topicChecks, tryFetch, type TopicFindings } from "@/lib/kafka/doctor/topic";
 import { topicsOf, type Mirror } from "@/lib/model/mirror";
 import { valueOf, type Observed } from "@/lib/model/observed";

@@ -1,10 +1,10 @@
-import type { Case } from "@/lib/core/case";
 import { recordsIn } from "@/lib/core/segments";
 import type { Failover, FailoverGroup, FailoverPartition } from "@/lib/model/failover";
 import { sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import { agree, plural } from "@/lib/wording/count";
 import { describeRecords, totalOf } from "@/lib/wording/failover";
+import type { MirrorCase } from "./classify/window";
 import { holdUpOf } from "./delay";
 
 type Test = (row: FailoverPartition) => boolean;
@@ -16,7 +16,7 @@ export const needsApplying: Test = ({ resume }) => resume === "checkpoint";
 export const isUndecided: Test = ({ resume, reread }) => resume !== "reset" && reread === null;
 
 /** The groups with such partitions, and only those partitions. */
-export function groupsWhere({ crossing }: Case, test: Test): FailoverGroup[] {
+export function groupsWhere({ crossing }: MirrorCase, test: Test): FailoverGroup[] {
   return (crossing?.groups ?? [])
     .map(({ group, partitions }) => ({ group, partitions: partitions.filter(test) }))
     .filter(({ partitions }) => partitions.length > 0);
@@ -25,13 +25,13 @@ export function groupsWhere({ crossing }: Case, test: Test): FailoverGroup[] {
 export const rowsOf = (groups: FailoverGroup[]): FailoverPartition[] => groups.flatMap(({ partitions }) => partitions);
 
 /** Where the pipeline's consumer already reads the copy, only groups that the config names could fail over. */
-export const asksFailover = ({ scope: { mirror } }: Case): boolean =>
+export const asksFailover = ({ scope: { mirror } }: MirrorCase): boolean =>
   mirror !== undefined && (mirror.direction === "out" || mirror.groups !== null);
 
 const groupCount = (groups: FailoverGroup[]): string => plural(groups.length, "consumer group");
 const recordsAre = (count: number): string => `${plural(count, "record")} ${agree(count, "is", "are")}`;
 
-function whyUnsafe(investigated: Case): string | null {
+function whyUnsafe(investigated: MirrorCase): string | null {
   const { crossing } = investigated;
   const lost = recordsIn((crossing?.ruled ?? []).filter(({ bucket }) => bucket === "lost"));
   if (lost > 0) return `${recordsAre(lost)} missing from the target`;
@@ -62,7 +62,7 @@ function whyUnsafe(investigated: Case): string | null {
     : null;
 }
 
-function whyUnknown(investigated: Case): string | null {
+function whyUnknown(investigated: MirrorCase): string | null {
   const { crossing, facts } = investigated;
   if (!crossing || !facts.mirrorSource.ok) return "the source could not be read";
   if (!facts.mirrorTarget.ok) return "the target could not be read";
@@ -75,7 +75,7 @@ function whyUnknown(investigated: Case): string | null {
   return unplaced ? "not every consumer group could be checked" : null;
 }
 
-function answerOf(investigated: Case): Pick<Failover, "answer" | "headline"> {
+function answerOf(investigated: MirrorCase): Pick<Failover, "answer" | "headline"> {
   const unsafe = whyUnsafe(investigated);
   if (unsafe) return { answer: "unsafe", headline: `Failover is not safe: ${unsafe}.` };
   const unknown = whyUnknown(investigated);
@@ -91,7 +91,7 @@ function answerOf(investigated: Case): Pick<Failover, "answer" | "headline"> {
     : { answer: "safe", headline: `Failover is safe: ${cost}.` };
 }
 
-export function failoverOf(investigated: Case): Failover | undefined {
+export function failoverOf(investigated: MirrorCase): Failover | undefined {
   const { crossing, facts } = investigated;
   if (!crossing || !asksFailover(investigated)) return undefined;
   return {

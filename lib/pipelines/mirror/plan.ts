@@ -1,4 +1,4 @@
-import { listedAs, type Case } from "@/lib/core/case";
+import { listedAs } from "@/lib/core/case";
 import { bucketOf, type Entry } from "@/lib/core/classification";
 import { expiryMs } from "@/lib/core/recovery";
 import { joined } from "@/lib/core/segments";
@@ -18,6 +18,7 @@ import { offsetsOf } from "@/lib/model/span";
 import type { Stage } from "@/lib/model/stage";
 import { plural } from "@/lib/wording/count";
 import { credentialsNote, toolCommand } from "@/lib/wording/kafka-commands";
+import type { MirrorCase } from "./classify/window";
 import { holdUpOf } from "./delay";
 import { groupsWhere, isAdrift, needsApplying, overshoots } from "./failover";
 
@@ -32,7 +33,7 @@ const REMEDY_TITLES: Record<string, string> = {
   "mirror.would-skip": "Set the positions on the target back",
 };
 
-function placesOf({ scope, facts, crossing }: Case) {
+function placesOf({ scope, facts, crossing }: MirrorCase) {
   const [own, other] = [scope, scope.mirror ?? { brokers: "", clientFile: undefined }];
   const [source, target] = scope.mirror?.direction === "in" ? [other, own] : [own, other];
   return {
@@ -49,7 +50,7 @@ function remedySteps(stages: Stage[]): PlanStep[] {
   });
 }
 
-function copySteps(investigated: Case, all: Entry[]): Pick<Plan, "steps" | "files"> {
+function copySteps(investigated: MirrorCase, all: Entry[]): Pick<Plan, "steps" | "files"> {
   const lost = all.filter((entry) => !needsOwnClient(entry));
   if (lost.length === 0) return { steps: ownClientSteps(all) };
   const { source, target } = placesOf(investigated);
@@ -73,7 +74,7 @@ function copySteps(investigated: Case, all: Entry[]): Pick<Plan, "steps" | "file
   return { steps: [...steps, ...ownClientSteps(all)], files: [file] };
 }
 
-function checkpointSteps(investigated: Case): PlanStep[] {
+function checkpointSteps(investigated: MirrorCase): PlanStep[] {
   const { target } = placesOf(investigated);
   const lines = groupsWhere(investigated, needsApplying).flatMap(({ group, partitions }) =>
     partitions.map(({ partition, resumeOffset }) => {
@@ -90,7 +91,7 @@ function checkpointSteps(investigated: Case): PlanStep[] {
   ];
 }
 
-function warningsOf(investigated: Case, lost: Entry[]): PlanWarning[] {
+function warningsOf(investigated: MirrorCase, lost: Entry[]): PlanWarning[] {
   const warnings: (PlanWarning | false)[] = [
     holdUpOf(investigated) !== null && {
       kind: "duplicates",
@@ -112,7 +113,7 @@ function warningsOf(investigated: Case, lost: Entry[]): PlanWarning[] {
   return warnings.filter((warning) => warning !== false);
 }
 
-function ongoingOf(investigated: Case): Plan["ongoing"] {
+function ongoingOf(investigated: MirrorCase): Plan["ongoing"] {
   const { facts } = investigated;
   const evidence = evidenceOf(facts.mirrorWatch, facts.mirrorTarget, facts.checkpoints);
   if (holdUpOf(investigated)) return { answer: "yes", detail: "Records are still held up at the mirror.", evidence };
@@ -127,7 +128,7 @@ function ongoingOf(investigated: Case): Plan["ongoing"] {
   };
 }
 
-function rangesOf({ crossing, facts, scope }: Case): PlanRange[] {
+function rangesOf({ crossing, facts, scope }: MirrorCase): PlanRange[] {
   return joined(crossing?.ruled ?? [], (a, b) => a.bucket === b.bucket)
     .filter(({ bucket }) => bucket === "lost")
     .map((segment) => {
@@ -146,7 +147,7 @@ function rangesOf({ crossing, facts, scope }: Case): PlanRange[] {
 }
 
 /** What the mirror needs, without the closing check. Null where it needs nothing. */
-function crossingPlan(investigated: Case, stages: Stage[]): Plan | null {
+function crossingPlan(investigated: MirrorCase, stages: Stage[]): Plan | null {
   const lost = (investigated.crossing?.entries ?? []).filter(({ ruling }) => bucketOf(ruling) === "lost");
   const { steps: copying, files } = copySteps(investigated, lost);
   const steps = [...remedySteps(stages), ...copying, ...checkpointSteps(investigated)];
@@ -166,7 +167,7 @@ function crossingPlan(investigated: Case, stages: Stage[]): Plan | null {
   };
 }
 
-function unsentPlan(investigated: Case): Plan | null {
+function unsentPlan(investigated: MirrorCase): Plan | null {
   const count = investigated.accounting?.neverProduced ?? 0;
   if (count === 0) return null;
   const records = listedAs(investigated.facts, "missing")
@@ -191,7 +192,7 @@ function unsentPlan(investigated: Case): Plan | null {
 }
 
 /** The mirror's part comes first, and the whole ends with one check. */
-function merged(investigated: Case, first: Plan | null, second: Plan | null): Plan | null {
+function merged(investigated: MirrorCase, first: Plan | null, second: Plan | null): Plan | null {
   const plans = [first, second].filter((plan) => plan !== null);
   const gravest = ["yes", "unknown", "no"].flatMap((answer) =>
     plans.filter(({ ongoing }) => ongoing.answer === answer),
@@ -216,12 +217,12 @@ function merged(investigated: Case, first: Plan | null, second: Plan | null): Pl
 }
 
 /** For a pipeline that ends at the mirror's target. */
-export function mirrorPlanOf(investigated: Case, stages: Stage[]): Plan | null {
+export function mirrorPlanOf(investigated: MirrorCase, stages: Stage[]): Plan | null {
   return merged(investigated, crossingPlan(investigated, stages), unsentPlan(investigated));
 }
 
 /** Adds what the mirror needs to the plan of a pipeline that reads the copy. */
-export function withUncrossed(plan: Plan | null, investigated: Case, stages: Stage[]): Plan | null {
+export function withUncrossed(plan: Plan | null, investigated: MirrorCase, stages: Stage[]): Plan | null {
   // Old messages would overwrite an index's newer documents.
   const { mirror, index } = investigated.scope;
   const crossing = mirror?.direction === "in" && !index ? crossingPlan(investigated, stages) : null;

@@ -1,15 +1,13 @@
-import type { Case } from "@/lib/core/case";
-import type { Destination } from "@/lib/core/destination";
 import { timePhrase } from "@/lib/core/phrases";
 import { recordsIn } from "@/lib/core/segments";
 import type { Accounting, Outcome } from "@/lib/model/accounting";
 import type { Coverage, Verdict } from "@/lib/model/run";
 import type { Finding, Stage } from "@/lib/model/stage";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
+import type { MirrorCase } from "./classify/window";
 import { failoverOf } from "./failover";
-import { mirrorPlanOf } from "./plan";
 
-function coverage({ segments }: Case): Coverage {
+export function mirrorCoverageOf({ segments }: MirrorCase): Coverage {
   const compared = recordsIn(segments.filter(({ method, firstMs }) => method !== "none" && firstMs !== null));
   const summary =
     compared === 0
@@ -33,7 +31,7 @@ function windowSentence(outcome: Outcome, accounting: Accounting | null): string
   return `The target has ${formatCount(present)} of the window's ${plural(total, "record")}${rest}.`;
 }
 
-function verdict(outcome: Outcome, investigated: Case, stages: Stage[]): Verdict {
+export function mirrorVerdictOf(outcome: Outcome, investigated: MirrorCase, stages: Stage[]): Verdict {
   const { accounting, recovery } = investigated;
   const failover = failoverOf(investigated);
   const suspects = stages.flatMap((stage) => stage.findings.map((finding) => ({ stage: stage.id, finding })));
@@ -52,5 +50,3 @@ function verdict(outcome: Outcome, investigated: Case, stages: Stage[]): Verdict
   ];
   return { headline: failover?.headline ?? "", detail: detail.filter(Boolean).join(" "), stage: blamed?.stage ?? null };
 }
-
-export const mirrorDestination: Destination = { coverage, verdict, plan: mirrorPlanOf };

@@ -60,9 +60,11 @@ test("a check gets the store's pages and hands its trail back, with offsets past
   const pool = newPool();
   const spans = [{ partition: 0, start: 2n ** 60n, end: 2n ** 60n + 1n }];
   const [sample, page] = [{ backlog: spans } as Sample, { whole: spans } as LedgerPage];
-  const onChecked = vi.fn();
-  await start(pool, "check", { memory: { sample, pages: () => Promise.resolve([page]) }, onChecked }).done;
-  expect(onChecked.mock.calls).toEqual([[{ seen: null, kept: { page, sample } }]]);
+  const { trail } = await start(pool, "check", {
+    memory: { sample, pages: () => Promise.resolve([page]) },
+    isCheck: true,
+  }).done;
+  expect(trail).toEqual({ seen: null, kept: { page, sample } });
 
   const memory = { sample, pages: () => Promise.reject(new Error("The store is away.")) };
   await expect(start(pool, "check", { memory }).done).rejects.toThrow("The store is away.");

@@ -4,7 +4,7 @@ import { takeOrders } from "./take-orders";
 
 // A runner for tests. A run's id says what it does, and its progress and its result name the process.
 
-await takeOrders(async ({ id, memory, onChecked, window }, { signal, onProgress }) => {
+await takeOrders(async ({ id, memory, isCheck, window }, { signal, onProgress }) => {
   const { pid } = process;
   onProgress({ activity: String(pid), stepsDone: 0, stepsTotal: 1, stages: [] });
   if (id === "throw") throw new Error("PLANTED failure");
@@ -20,7 +20,7 @@ await takeOrders(async ({ id, memory, onChecked, window }, { signal, onProgress 
     signal.throwIfAborted();
   }
   const [page] = (await memory?.pages()) ?? [];
-  onChecked?.({ seen: null, kept: page && memory?.sample ? { page, sample: memory.sample } : null });
-  return { ...sampleSnapshot({ id, window }), facts: pid };
+  const trail = { seen: null, kept: page && memory?.sample ? { page, sample: memory.sample } : null };
+  return { ...sampleSnapshot({ id, window }), facts: pid, ...(isCheck && { trail }) };
 });
 process.exit(0);

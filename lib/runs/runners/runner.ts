@@ -75,7 +75,7 @@ export class Runner {
     return !this.#ending && this.#child.connected;
   }
 
-  readonly investigate: Investigator = async ({ memory, onChecked, ...request }, { signal, onProgress }) => {
+  readonly investigate: Investigator = async ({ memory, ...request }, { signal, onProgress }) => {
     const { graceMs, overtimeMs } = this.options;
     const timers: NodeJS.Timeout[] = [];
     // Why this side ended the run, which says more than how the process then went.
@@ -99,7 +99,6 @@ export class Runner {
         this.#onDeath = reject;
         this.#child.on("message", (message: FromRunner) => {
           if (message.type === "progress") onProgress(message.progress);
-          else if (message.type === "checked") onChecked?.(message.trail);
           else if (message.type === "wants-pages") {
             // The runner may be on another run by the time the store answers.
             memory?.pages().then(
@@ -116,8 +115,7 @@ export class Runner {
             else reject(new Error(message.error));
           }
         });
-        const isCheck = onChecked !== undefined;
-        this.#send({ type: "run", request, memory: memory ? { sample: memory.sample } : null, isCheck });
+        this.#send({ type: "run", request, memory: memory ? { sample: memory.sample } : null });
       });
     } catch (error) {
       throw cause ?? error;

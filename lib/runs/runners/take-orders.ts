@@ -26,11 +26,6 @@ class Job {
   async #carryOut(investigate: Investigator, order: Order): Promise<Ending> {
     const request: RunRequest = { ...order.request };
     if (order.memory) request.memory = { ...order.memory, pages: () => this.#pages() };
-    if (order.isCheck) {
-      request.onChecked = (trail) => {
-        tell({ type: "checked", trail });
-      };
-    }
     try {
       const snapshot = await investigate(request, {
         signal: this.cancel.signal,

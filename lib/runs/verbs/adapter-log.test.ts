@@ -5,8 +5,7 @@ import { fileOf, INCIDENT } from "@/lib/pipelines/canal/adapter-log/log.fixture"
 import type { ServiceContext } from "@/lib/service/context";
 import { as, newRoom, refusalOf } from "@/lib/service/context.fixture";
 import { sampleSnapshot } from "@/lib/store/snapshot.fixture";
-import { rerun } from "./rerun";
-import { startRun } from "./start-run";
+import { rerun, startRun } from "./start";
 
 const CONFIG = `
 connections:

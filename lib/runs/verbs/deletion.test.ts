@@ -1,18 +1,16 @@
 import { expect, test } from "vitest";
-import { createShare } from "@/lib/access/verbs/create-share";
 import { listAudit } from "@/lib/access/verbs/list-audit";
-import { listNamedShares } from "@/lib/access/verbs/list-named-shares";
-import { openLink } from "@/lib/access/verbs/open-link";
+import { createShare, listNamedShares, openLink } from "@/lib/access/verbs/shares";
 import { runFrom } from "@/lib/incidents/runs.fixture";
-import { addNote } from "@/lib/incidents/verbs/add-note";
-import { deleteIncident } from "@/lib/incidents/verbs/delete-incident";
+import { deleteIncident } from "@/lib/incidents/verbs/change-incident";
 import { getIncident } from "@/lib/incidents/verbs/get-incident";
+import { addNote } from "@/lib/incidents/verbs/notes";
 import { openIncident } from "@/lib/incidents/verbs/open-incident";
 import type { Subject } from "@/lib/model/share";
 import type { ServiceContext } from "@/lib/service/context";
 import { finishedAs, newRoom, refusalOf } from "@/lib/service/context.fixture";
-import { deleteRun } from "./delete-run";
-import { getRun } from "./get-run";
+import { getRun } from "@/lib/service/get-run";
+import { deleteRun } from "./stop";
 
 async function night() {
   const ctx = await newRoom();

@@ -4,7 +4,7 @@ import type { ServiceContext } from "@/lib/service/context";
 import { newRoom } from "@/lib/service/context.fixture";
 import { sampleJourney } from "@/lib/store/recovery.fixture";
 import { sampleRun, sampleSnapshot } from "@/lib/store/snapshot.fixture";
-import { listJourneys } from "./list-journeys";
+import { listJourneys } from "./journeys";
 
 const journeys = [
   sampleJourney({ id: "fine-1", bucket: "present", rows: 1 }),

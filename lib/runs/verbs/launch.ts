@@ -1,16 +1,24 @@
-import type { Progress } from "@/lib/model/progress";
-import type { RunRequest } from "@/lib/model/request";
-import type { RunHeader, RunState } from "@/lib/model/run-state";
-import { audit } from "@/lib/service/audit";
-import type { ServiceContext } from "@/lib/service/context";
+import type { RunRequest, Trail } from "@/lib/model/request";
+import type { Progress, RunHeader, RunState } from "@/lib/model/run-state";
+import { audit } from "@/lib/service/access";
+import { logOf, type ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
-import { MAX_ACTIVE_RUNS } from "@/lib/service/limits";
-import { logOf } from "@/lib/service/log";
+import { getRun } from "@/lib/service/get-run";
 import { patiently } from "@/lib/store/patiently";
 import { newRunId } from "@/lib/store/run-id";
 import { earlierSamples } from "./earlier-samples";
-import { getRun } from "./get-run";
-import { logRunEnd } from "./log-run";
+
+/** A failed run's error is left to its page, since it can quote a record. */
+export function logRunEnd(ctx: ServiceContext, state: RunState): RunState {
+  const { id: run, pipeline, window, status, startedAt } = state;
+  const fields = { event: "run.end", run, pipeline, ...window, status, durationMs: Date.now() - Date.parse(startedAt) };
+  if (state.status === "finished") {
+    const { outcome, accounting } = state.run;
+    logOf(ctx).info({ ...fields, outcome, accounting }, "A run finished.");
+  } else if (status === "failed") logOf(ctx).error(fields, "A run failed. Its page says why.");
+  else logOf(ctx).info(fields, `A run was ${status}.`);
+  return state;
+}
 
 const HEARTBEAT_MS = 500;
 
@@ -24,6 +32,8 @@ export interface StartedRun {
   id: string;
   /** How the run ended. It never rejects. */
   done: Promise<RunState>;
+  /** For a check of watch that was stored. It never rejects. */
+  trail: Promise<Trail | undefined>;
 }
 
 /** Stores a run as running and carries it out in the background. */
@@ -47,13 +57,13 @@ export async function launch(
   };
   const controller = new AbortController();
   const { from, to } = plan.window;
-  const isCheck = plan.onChecked !== undefined;
+  const isCheck = plan.isCheck === true;
   const stored = ctx.store.runs.begin(header, plan.upstream, repeats, isCheck).then(async () => {
     // Hundreds of checks a day would bury what people did.
     if (!isCheck) await audit(ctx, "run.start", { kind: "run", id }, `${header.pipeline}, ${from} to ${to}`);
   });
-  const done = stored
-    .then(() => carryOut(ctx, { id, ...plan }, controller, options))
+  const carried = stored.then(() => carryOut(ctx, { id, ...plan }, controller, options));
+  const done = carried
     .then(() => getRun(ctx, id))
     // Only the store can fail here, so the failure cannot be stored.
     .catch((err: unknown): RunState => {
@@ -66,7 +76,7 @@ export async function launch(
   ctx.active.set(id, { controller, done });
   await stored;
   logOf(ctx).debug({ event: "run.start", run: id, pipeline: header.pipeline, from, to }, "Started a run.");
-  return { id, done };
+  return { id, done, trail: carried.catch(() => undefined) };
 }
 
 async function carryOut(
@@ -74,7 +84,7 @@ async function carryOut(
   request: RunRequest,
   controller: AbortController,
   options: RunOptions,
-): Promise<void> {
+): Promise<Trail | undefined> {
   const { runs } = ctx.store;
   let latest: Progress | null = null;
   let beating = false;
@@ -108,12 +118,17 @@ async function carryOut(
     options.signal?.throwIfAborted();
     const earlier = await earlierSamples(runs, request.pipeline);
     const memory = await ctx.store.ledgerPages.memory(request.pipeline.id, request.window);
-    const snapshot = await ctx.investigate({ ...request, earlier, memory }, { signal: controller.signal, onProgress });
+    const { trail, ...snapshot } = await ctx.investigate(
+      { ...request, earlier, memory },
+      { signal: controller.signal, onProgress },
+    );
     await patiently(() => runs.finish(request.id, snapshot), controller.signal);
+    return trail;
   } catch (error) {
     if (options.signal?.aborted) await runs.stop(request.id, "interrupted");
     // Whoever aborts a run has stored why, and then this changes nothing.
     await runs.stop(request.id, "failed", describe(error));
+    return undefined;
   } finally {
     options.signal?.removeEventListener("abort", interrupt);
     clearInterval(timer);
@@ -123,3 +138,6 @@ async function carryOut(
 function describe(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Each run holds its window's records in memory, in a process of its own. */
+export const MAX_ACTIVE_RUNS = 4;

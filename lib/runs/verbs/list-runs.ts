@@ -1,7 +1,10 @@
-import { RUN_MAKERS, type RunSummary } from "@/lib/model/run-state";
-import { requireMember } from "@/lib/service/access";
+import { seesDetail } from "@/lib/model/actor";
+import type { RunLinks } from "@/lib/model/incident";
+import { RUN_MAKERS, type LiveStatus, type RunSummary } from "@/lib/model/run-state";
+import { requireMember, requireReader } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
+import { findRun } from "@/lib/service/find";
 
 const DEFAULT_LIMIT = 50;
 const MAX_LIMIT = 500;
@@ -28,4 +31,23 @@ export async function listRuns(ctx: ServiceContext, filter: RunFilter = {}): Pro
   const before = filter.before ? await ctx.store.runs.summary(filter.before) : undefined;
   if (before === null) throw new ServiceError("invalid", "There is no such run to list from.", "before");
   return ctx.store.runs.list({ pipeline, by, limit, before });
+}
+
+export async function getRunLinks(ctx: ServiceContext, id: string): Promise<RunLinks> {
+  const actor = await requireReader(ctx, { kind: "run", id });
+  await findRun(ctx, id);
+  if (actor.kind === "link" && actor.share.subject.kind === "run") return { incident: null, repeats: null };
+  const incident = await ctx.store.incidents.holding(id);
+  const [earlier] = await ctx.store.runs.ancestors(id);
+  return { incident: incident && { id: incident.id, title: incident.title }, repeats: earlier?.id ?? null };
+}
+
+/** For polling: it stays small, where the finished run can be megabytes. */
+export async function getRunStatus(ctx: ServiceContext, id: string): Promise<LiveStatus> {
+  const actor = await requireReader(ctx, { kind: "run", id });
+  const { status } = await findRun(ctx, id);
+  // Progress carries the findings so far.
+  if (status === "finished" || !seesDetail(actor)) return { status, progress: null };
+  const state = await ctx.store.runs.state(id);
+  return { status: state?.status ?? status, progress: state && state.status !== "finished" ? state.progress : null };
 }

@@ -3,21 +3,19 @@ import os from "node:os";
 import path from "node:path";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { createShare } from "@/lib/access/verbs/create-share";
-import { openLink } from "@/lib/access/verbs/open-link";
+import { createShare, openLink } from "@/lib/access/verbs/shares";
 import { exportFile } from "@/lib/exports/verbs/export-file";
 import { exportIncidentFile } from "@/lib/exports/verbs/export-incident-file";
 import { exportRecording } from "@/lib/exports/verbs/export-recording";
 import { importBundle } from "@/lib/exports/verbs/import-bundle";
 import { importRecording } from "@/lib/exports/verbs/import-recording";
-import { getIncidentBriefing } from "@/lib/incidents/verbs/get-incident-briefing";
+import { getIncidentBriefing } from "@/lib/incidents/verbs/briefings";
 import { openIncident } from "@/lib/incidents/verbs/open-incident";
 import type { Snapshot } from "@/lib/model/run";
-import { closeContext } from "@/lib/service/close-context";
-import { openContext, type ServiceContext } from "@/lib/service/context";
+import { closeContext, openContext, type ServiceContext } from "@/lib/service/context";
 import { newRoom } from "@/lib/service/context.fixture";
+import { getRun } from "@/lib/service/get-run";
 import { STORE_FILE } from "@/lib/store/store";
-import { getRun } from "./get-run";
 import { listRuns } from "./list-runs";
 
 // Release 0.1.0 wrote these two files against the lab. Never make them again with a later build. The store holds a run

@@ -3,18 +3,17 @@ import os from "node:os";
 import path from "node:path";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { openLink } from "@/lib/access/verbs/open-link";
-import { openToken } from "@/lib/access/verbs/open-token";
+import { openLink } from "@/lib/access/verbs/shares";
+import { openToken } from "@/lib/access/verbs/tokens";
 import { exportIncidentFile } from "@/lib/exports/verbs/export-incident-file";
 import { importBundle } from "@/lib/exports/verbs/import-bundle";
-import { getIncidentBriefing } from "@/lib/incidents/verbs/get-incident-briefing";
+import { getIncidentBriefing } from "@/lib/incidents/verbs/briefings";
 import type { Bundle } from "@/lib/model/bundle";
 import { runSchema } from "@/lib/model/run";
-import { closeContext } from "@/lib/service/close-context";
-import { openContext, type ServiceContext } from "@/lib/service/context";
+import { closeContext, openContext, type ServiceContext } from "@/lib/service/context";
 import { newRoom } from "@/lib/service/context.fixture";
+import { getRun } from "@/lib/service/get-run";
 import { STORE_FILE } from "@/lib/store/store";
-import { getRun } from "./get-run";
 
 // A server with store version 7 watched the lab, found a dropped batch and saw it repaired. The store is cut down to that
 // incident, its alerts and the last checks, and has a note, a link and a token. Never make either file again.

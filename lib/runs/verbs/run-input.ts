@@ -8,7 +8,7 @@ import { parseWindow } from "@/lib/input/window";
 import { idPartsOf, type Pipeline } from "@/lib/model/pipeline";
 import type { RunRequest, UpstreamClaim } from "@/lib/model/request";
 import { ServiceError } from "@/lib/service/errors";
-import { findPipeline } from "@/lib/service/find-pipeline";
+import { findPipeline } from "@/lib/service/find";
 import { blame, parseInput } from "@/lib/service/parse-input";
 import { logFilesSchema, type GivenLogs } from "./adapter-log";
 

@@ -4,21 +4,18 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { EMPTY_CONFIG, parseConfig } from "@/lib/config/load";
 import { exportRecording } from "@/lib/exports/verbs/export-recording";
 import { importRecording } from "@/lib/exports/verbs/import-recording";
-import type { Progress } from "@/lib/model/progress";
-import { closeContext } from "@/lib/service/close-context";
-import type { Investigator, ServiceContext } from "@/lib/service/context";
+import type { Progress } from "@/lib/model/run-state";
+import { closeContext, type Investigator, type ServiceContext } from "@/lib/service/context";
 import { isServiceError, ServiceError } from "@/lib/service/errors";
+import { getRun } from "@/lib/service/get-run";
 import { encodeRecording } from "@/lib/store/recording";
 import { sampleSnapshot } from "@/lib/store/snapshot.fixture";
 import type { Store } from "@/lib/store/store";
 import { newStore, sameStore } from "@/lib/store/store.fixture";
-import { getPipeline } from "@/lib/watch/verbs/get-pipeline";
-import { listPipelines } from "@/lib/watch/verbs/list-pipelines";
-import { cancelRun } from "./cancel-run";
-import { getRun } from "./get-run";
+import { getPipeline, listPipelines } from "@/lib/watch/verbs/pipelines";
 import { listRuns } from "./list-runs";
-import { rerun } from "./rerun";
-import { startRun } from "./start-run";
+import { rerun, startRun } from "./start";
+import { cancelRun } from "./stop";
 
 const CONFIG = `
 connections:

@@ -1,18 +1,19 @@
 import { InputError } from "@/lib/input/errors";
 import { parseTimezone } from "@/lib/input/timezone";
-import { scopeOf, withSources } from "@/lib/investigation/sources";
-import { withTable, type TableCollection } from "@/lib/kafka/collection";
 import { readSample } from "@/lib/kafka/doctor/sample";
 import { collectTopic } from "@/lib/kafka/topic/collect";
 import { readingOf } from "@/lib/kafka/topic/describe-record";
 import { valueOf, type Gap } from "@/lib/model/observed";
 import type { Pipeline } from "@/lib/model/pipeline";
+import { clickhouseKind } from "@/lib/pipelines/clickhouse";
 import { readRanges } from "@/lib/pipelines/clickhouse/client/ledger";
 import { readPartitions } from "@/lib/pipelines/clickhouse/client/table";
 import { readKeyColumns } from "@/lib/pipelines/clickhouse/client/topology";
+import type { TableCollection } from "@/lib/pipelines/clickhouse/collection";
 import { ledgerSubject } from "@/lib/pipelines/clickhouse/ledger/collect";
 import { collectTable } from "@/lib/pipelines/clickhouse/table/collect-table";
 import { replicaPathsOf } from "@/lib/pipelines/clickhouse/table/replicas";
+import { withSources } from "@/lib/pipelines/sources";
 import { noProposal } from "./proposal";
 import { Proposer, type Proposals } from "./propose";
 import type { PipelineDraft } from "./render";
@@ -98,9 +99,8 @@ function knownZone(zone: string | null | undefined): string {
 /** Samples one topic and its table. What cannot be read costs the proposals, and not the pipeline. */
 export function inspect({ pipeline, otherAddress }: Subject, signal: AbortSignal): Promise<Inspection> {
   const nowMs = Date.now();
-  const scope = scopeOf(pipeline, { fromMs: nowMs, toMs: nowMs, upstream: null });
-  return withSources(pipeline, scope, signal, async (opened) => {
-    const collection = withTable(opened);
+  const question = { fromMs: nowMs, toMs: nowMs, upstream: null };
+  return withSources(clickhouseKind, pipeline, question, signal, async (collection) => {
     const { facts, kafka } = collection;
     Object.assign(facts, ...(await Promise.all([collectTopic(collection), collectTable(collection)])));
     const { group, topic } = facts.target;

@@ -1,13 +1,14 @@
 import type { FetchedRecord } from "@/lib/kafka/client/source";
-import type { TableCollection } from "@/lib/kafka/collection";
-import { rowMakers, withRows } from "@/lib/kafka/doctor/sample";
+import { rowMakers } from "@/lib/kafka/doctor/sample";
 import { isFields, type Tree } from "@/lib/kafka/records/tree";
 import { readingOf } from "@/lib/kafka/topic/describe-record";
 import type { TableShape } from "@/lib/model/facts/table";
 import { valueOf } from "@/lib/model/observed";
 import type { FieldMapping } from "@/lib/model/pipeline";
 import type { Scope } from "@/lib/model/scope";
+import type { TableCollection } from "@/lib/pipelines/clickhouse/collection";
 import { timeDifferences, type Sampled } from "@/lib/pipelines/clickhouse/doctor/fit";
+import { withRows } from "@/lib/pipelines/clickhouse/doctor/records";
 import { findRows } from "@/lib/pipelines/clickhouse/table/collect-rows";
 import { Placement } from "@/lib/pipelines/clickhouse/table/placement";
 import { plural } from "@/lib/wording/count";

@@ -3,7 +3,7 @@ import { reviewRisks } from "@/lib/pipelines/clickhouse/risks/review";
 import { requireInvestigator } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
-import { findPipeline } from "@/lib/service/find-pipeline";
+import { findPipeline } from "@/lib/service/find";
 
 /** Reads how the pipeline is set up now. Nothing is stored. */
 export async function reviewPipeline(ctx: ServiceContext, id: string, signal: AbortSignal): Promise<RiskReview> {

@@ -1,4 +1,4 @@
-import type { StoreAddress } from "@/lib/model/store";
+import type { StoreAddress } from "@/lib/model/connections";
 import { StoreError } from "../errors";
 
 export const serverOf = ({ host, port }: StoreAddress): string => `${host.includes(":") ? `[${host}]` : host}:${port}`;

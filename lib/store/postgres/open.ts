@@ -1,5 +1,5 @@
-import { CompiledQuery, type DatabaseConnection, Kysely, PostgresDialect, PostgresDriver, sql } from "kysely";
-import type { StoreAddress } from "@/lib/model/store";
+import { CompiledQuery, Kysely, PostgresDialect, PostgresDriver, sql, type DatabaseConnection } from "kysely";
+import type { StoreAddress } from "@/lib/model/connections";
 import type { Database } from "../database";
 import { StoreError } from "../errors";
 import type { Tables } from "../tables";

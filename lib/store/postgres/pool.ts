@@ -3,7 +3,7 @@ import type { PostgresPool, PostgresPoolClient } from "kysely";
 import pg, { type PoolClient } from "pg";
 import { PostgresClient } from "@/lib/core/net/postgres-client";
 import { tlsOptions } from "@/lib/core/net/tls";
-import type { StoreAddress } from "@/lib/model/store";
+import type { StoreAddress } from "@/lib/model/connections";
 import { isStoreError } from "../errors";
 import { explainFailure } from "./failures";
 import { escapeText, unescapeText } from "./text";

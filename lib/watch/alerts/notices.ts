@@ -1,5 +1,5 @@
+import { getRunBriefing } from "@/lib/incidents/verbs/briefings";
 import { dossierOf } from "@/lib/incidents/verbs/dossier";
-import { getRunBriefing } from "@/lib/incidents/verbs/get-run-briefing";
 import { OPERATOR } from "@/lib/model/actor";
 import {
   noticeSchema,
@@ -10,7 +10,7 @@ import {
   type Notice,
 } from "@/lib/model/alert";
 import type { ServiceContext } from "@/lib/service/context";
-import { findIncident } from "@/lib/service/find-incident";
+import { findIncident } from "@/lib/service/find";
 import type { Turn } from "@/lib/store/alerts";
 import { newId } from "@/lib/store/new-id";
 import { listed } from "@/lib/wording/count";

@@ -1,7 +1,7 @@
 import type http from "node:http";
 import { expect, test } from "vitest";
-import type { Webhook } from "@/lib/model/webhook";
-import { newReceiver } from "./alerts.fixture";
+import type { Webhook } from "@/lib/model/alert";
+import { newReceiver } from "../verbs/alerts.fixture";
 import { callWebhook } from "./webhook";
 
 const at = (url: string): Webhook => ({ name: "oncall", url, format: "slack", token: "PLANTED-token", headers: {} });

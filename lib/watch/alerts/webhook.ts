@@ -1,11 +1,11 @@
 import { STATUS_CODES } from "node:http";
-import { endingIn } from "@/lib/core/evidence/deadline";
+import { endingIn } from "@/lib/core/evidence/recorder";
 import { Redactor } from "@/lib/core/evidence/redaction";
 import { messageOf, SourceError } from "@/lib/core/evidence/source-error";
 import { request } from "@/lib/core/net/http-request";
 import { retryAfterMs } from "@/lib/core/net/retry-after";
 import { learnTlsSecrets } from "@/lib/core/net/tls";
-import type { Webhook } from "@/lib/model/webhook";
+import type { Webhook } from "@/lib/model/alert";
 
 const TIMEOUT_MS = 10_000;
 const MOST_BYTES = 64 * 1024;

@@ -1,5 +1,4 @@
-import type { ServiceContext } from "@/lib/service/context";
-import { logOf } from "@/lib/service/log";
+import { logOf, type ServiceContext } from "@/lib/service/context";
 
 const TIMEOUT_MS = 3000;
 

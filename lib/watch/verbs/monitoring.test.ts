@@ -9,9 +9,9 @@ import type { ServiceContext } from "@/lib/service/context";
 import { as, finishedAs, refusalOf } from "@/lib/service/context.fixture";
 import { sameStore } from "@/lib/store/store.fixture";
 import { checkOf, seedWatch } from "@/lib/store/watches.fixture";
-import { lose, watchedRoom } from "../alerts/alerts.fixture";
-import { readMetrics } from "../metrics/read-metrics";
-import { getPipeline } from "./get-pipeline";
+import { lose, watchedRoom } from "./alerts.fixture";
+import { readMetrics } from "./read-metrics";
+import { getPipeline } from "./pipelines";
 import { isHealthy } from "./health";
 
 const MINUTE_MS = 60_000;

@@ -3,11 +3,11 @@ import { eventBy } from "@/lib/incidents/verbs/incident-input";
 import type { Member } from "@/lib/model/actor";
 import { INCIDENT_LIMITS } from "@/lib/model/incident";
 import type { Errand } from "@/lib/model/watch-state";
-import { audit } from "@/lib/service/audit";
+import { audit } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { clip } from "@/lib/wording/count";
 import { formatInstant } from "@/lib/wording/time";
-import { raiseAlert, raiseCondition } from "../alerts/raise-alert";
+import { raiseAlert, raiseCondition } from "./raise-alert";
 
 export const WATCHER: Member = { kind: "operator", name: "Watch", role: "investigator" };
 

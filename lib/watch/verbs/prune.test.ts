@@ -1,20 +1,19 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { createShare } from "@/lib/access/verbs/create-share";
-import { revokeShare } from "@/lib/access/verbs/revoke-share";
+import { createShare, revokeShare } from "@/lib/access/verbs/shares";
 import { runFrom } from "@/lib/incidents/runs.fixture";
-import { addRun } from "@/lib/incidents/verbs/add-run";
+import { getRunBriefing } from "@/lib/incidents/verbs/briefings";
 import { changeIncident } from "@/lib/incidents/verbs/change-incident";
-import { getRunBriefing } from "@/lib/incidents/verbs/get-run-briefing";
 import { openIncident } from "@/lib/incidents/verbs/open-incident";
+import { addRun } from "@/lib/incidents/verbs/runs";
 import type { Run } from "@/lib/model/run";
-import { rerun } from "@/lib/runs/verbs/rerun";
-import { audit } from "@/lib/service/audit";
+import { rerun } from "@/lib/runs/verbs/start";
+import { audit } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { finishedAs, refusalOf } from "@/lib/service/context.fixture";
 import { sampleRun, sampleSnapshot } from "@/lib/store/snapshot.fixture";
 import { tablesOf } from "@/lib/store/store.fixture";
-import { lose, watchedRoom } from "../alerts/alerts.fixture";
-import { raiseAlert, raiseTurns } from "../alerts/raise-alert";
+import { lose, watchedRoom } from "./alerts.fixture";
+import { raiseAlert, raiseTurns } from "./raise-alert";
 import { prune } from "./prune";
 
 const DAY_MS = 86_400_000;

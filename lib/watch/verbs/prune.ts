@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { DEFAULT_KEEP } from "@/lib/model/keep";
-import type { ServiceContext } from "@/lib/service/context";
-import { logOf } from "@/lib/service/log";
+import { logOf, type ServiceContext } from "@/lib/service/context";
 import { repeat, type Background } from "@/lib/service/repeat";
 
 const EVERY_MS = 3_600_000;

@@ -7,8 +7,7 @@ import type { Run } from "@/lib/model/run";
 import type { Check, WatchSettings } from "@/lib/model/watch";
 import type { WatchState } from "@/lib/model/watch-state";
 import { launch } from "@/lib/runs/verbs/launch";
-import type { ServiceContext } from "@/lib/service/context";
-import { logOf } from "@/lib/service/log";
+import { logOf, type ServiceContext } from "@/lib/service/context";
 import { newId } from "@/lib/store/new-id";
 import type { Lease } from "@/lib/store/watches";
 import { advance, withIncidentsResolved, type Checked } from "../advance";
@@ -71,13 +70,16 @@ export class Round {
     const { ctx, pipeline, signal } = this;
     signal.throwIfAborted();
     const startedMs = Date.now();
-    let trail: Trail = { seen: null, kept: null };
-    const { id: runId, done } = await launch(
+    const {
+      id: runId,
+      done,
+      trail: left,
+    } = await launch(
       ctx,
-      { pipeline, window: task.window, upstream: null, edges: task.edges ?? undefined, onChecked: (t) => (trail = t) },
+      { pipeline, window: task.window, upstream: null, edges: task.edges ?? undefined, isCheck: true },
       { signal },
     );
-    const ended = await done;
+    const [ended, trail = { seen: null, kept: null }] = await Promise.all([done, left]);
     signal.throwIfAborted();
     const run = ended.status === "finished" ? ended.run : null;
     const facts = { repair: await this.#repair(task, run), joinable: await this.#joinable(task) };

@@ -2,10 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Pipeline } from "@/lib/model/pipeline";
 import type { WatchSettings } from "@/lib/model/watch";
 import { watchStatusOf } from "@/lib/model/watch-status";
-import type { ServiceContext } from "@/lib/service/context";
-import { logOf } from "@/lib/service/log";
+import { logOf, type ServiceContext } from "@/lib/service/context";
 import { formatInstant } from "@/lib/wording/time";
-import { raiseCondition } from "../alerts/raise-alert";
+import { raiseCondition } from "./raise-alert";
 import { WATCHER } from "./pending-actions";
 import { Round } from "./round";
 

@@ -1,5 +1,5 @@
 import { respond } from "@/app/_http/respond";
-import { checkServer } from "@/lib/setup/verbs/check-server";
+import { checkServer } from "@/lib/setup/verbs/doctor";
 
 /** A POST although it stores nothing: it queries the sources, which a page on another site must not set off. */
 export function POST(request: Request): Promise<Response> {

@@ -1,7 +1,7 @@
 import { readBody } from "@/app/_http/body";
 import { respond, runAccepted } from "@/app/_http/respond";
 import { listRuns } from "@/lib/runs/verbs/list-runs";
-import { startRun } from "@/lib/runs/verbs/start-run";
+import { startRun } from "@/lib/runs/verbs/start";
 
 export function GET(request: Request): Promise<Response> {
   return respond(async (ctx) => {

@@ -1,7 +1,6 @@
 import { readJson } from "@/app/_http/body";
 import { respond } from "@/app/_http/respond";
-import { createToken } from "@/lib/access/verbs/create-token";
-import { listTokens } from "@/lib/access/verbs/list-tokens";
+import { createToken, listTokens } from "@/lib/access/verbs/tokens";
 
 export function GET(): Promise<Response> {
   return respond(async (ctx) => Response.json({ tokens: await listTokens(ctx) }));

@@ -75,6 +75,8 @@ function howItWasRead(investigated: Case, { files, timezone }: AdapterLog): stri
 
 export const logRead: Rule = {
   id: "consumer.log-read",
+  meaning:
+    "What time the log spans, the zone it was read in and what was left out. It says so if the log does not cover the window, is partial or never names the pipeline, and that is a warning where rows are lost. It cannot notice a missing adapter's log, or a wrong zone that still overlaps the window.",
   check: (investigated) => {
     const { adapterLog } = investigated.facts;
     const label = "Log falls short";

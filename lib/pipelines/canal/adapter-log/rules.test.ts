@@ -1,9 +1,9 @@
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { buildCase } from "@/lib/core/case";
 import { Recorder } from "@/lib/core/evidence/recorder";
 import { Mask } from "@/lib/core/masking/mask";
 import { assess } from "@/lib/core/stage";
+import { caseOf } from "@/lib/investigation/diagnose";
 import { DEFAULT_LIMITS } from "@/lib/model/pipeline";
 import type { Stage } from "@/lib/model/stage";
 import { worldOf, type Batch } from "@/lib/pipelines/clickhouse/classify/history.fixture";
@@ -25,7 +25,7 @@ async function stageFor(
   const describeStage = () => ({ headline: "", note: "" });
   return assess(
     { id: "consumer", rules: adapterLogRules, readings: () => [], describe: describeStage },
-    buildCase(scope, facts),
+    caseOf(scope, facts),
   );
 }
 

@@ -1,4 +1,5 @@
-import { bucketOf, type Fate } from "@/lib/core/classification";
+import { bucketOf } from "@/lib/core/classification";
+import type { Fate } from "@/lib/core/reasons";
 import type { RowChange, Sighting } from "@/lib/model/facts/row-change";
 import { distinct, groupBy } from "@/lib/model/grouping";
 import { compareStamps } from "../messages/reinserts";

@@ -1,5 +1,8 @@
-import { bucketOf, type Entry, type Fate, type Ruling } from "@/lib/core/classification";
+import type { Tally } from "@/lib/core/case";
+import { bucketOf, type Entry, type Ruling } from "@/lib/core/classification";
 import { positionIn } from "@/lib/core/consumer-position";
+import type { Fate } from "@/lib/core/reasons";
+import { joined, segmentsOf, type Segment } from "@/lib/core/segments";
 import { windowSpans, type WindowSpan } from "@/lib/core/window";
 import { byGravity } from "@/lib/model/accounting";
 import type { Facts } from "@/lib/model/facts";
@@ -9,7 +12,7 @@ import { groupBy } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
 import { compareOffsets, maxOffset, minOffset, subtract, unite } from "@/lib/model/span";
-import type { Tally } from "@/lib/pipelines/clickhouse/classify/window";
+import { switchIsOn } from "./adapter-switch";
 import { ruleOnHistory, type Turn } from "./row";
 
 export type Row = TopicRecord & { change: RowChange };
@@ -94,7 +97,7 @@ function unreadIn(window: WindowSpan, facts: Facts): Entry[] {
 
 /** One entry for each row of each message, so several can have one offset. */
 export function tallyRows(scope: Scope, facts: Facts): Tally {
-  const windows = windowSpans(scope, facts);
+  const windows = windowSpans(facts);
   const fates = fatesOfRows(facts);
   const trusted = valueOf(facts.documents)?.doubt === null;
   const entryOf = (record: TopicRecord): Entry => {
@@ -119,5 +122,30 @@ export function tallyRows(scope: Scope, facts: Facts): Tally {
   const inexact = entries.some(
     ({ record, ruling }) => !record || ruling.fate === "packet" || ruling.fate === "not-flat",
   );
-  return { windows, entries, strayRows: 0, inexact };
+  const halted = switchIsOn({ scope, facts }) === false;
+  return {
+    windows,
+    entries,
+    strayRows: 0,
+    inexact,
+    stretches: stretchesOf(entries),
+    destinationSeen: facts.index.ok,
+    halted,
+  };
+}
+
+/**
+ * For messages of many rows, whose segments can share an offset. Each message goes under the gravest bucket of its
+ * rows, since a range that is to be replayed or looked at must hold every message with a row in trouble.
+ */
+function stretchesOf(entries: Entry[]): Segment[] {
+  const messages = [...groupBy(entries, ({ partition, start }) => `${partition} ${start}`).values()].flatMap((rows) => {
+    const parts = segmentsOf(rows).sort((a, b) => byGravity(a.bucket, b.bucket));
+    const [gravest] = parts;
+    if (!gravest) return [];
+    const counts: Segment["counts"] = {};
+    for (const { bucket, records } of parts) counts[bucket] = (counts[bucket] ?? 0) + records;
+    return [{ ...gravest, records: counts[bucketOf(gravest)] ?? 0, counts }];
+  });
+  return joined(messages, (a, b) => a.fate === b.fate && a.method === b.method && !a.firstMs === !b.firstMs);
 }

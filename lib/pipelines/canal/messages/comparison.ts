@@ -2,9 +2,8 @@ import type { Sighting } from "@/lib/model/facts/row-change";
 import type { IndexShape } from "@/lib/model/facts/search-index";
 import { distinct } from "@/lib/model/grouping";
 import type { IndexTarget } from "@/lib/model/search-index";
-import { fieldNamesFor, isIgnored } from "./field-names";
 import type { Columns } from "./flat-message";
-import { valueAt } from "./json";
+import { fieldNamesFor, isIgnored, valueAt } from "./json";
 import { holds, sightingOf } from "./same-value";
 
 const FEWEST_COMPARED = 3;

@@ -1,9 +1,8 @@
 import { z } from "zod";
 import type { IndexField, IndexShape, MappingConflict } from "@/lib/model/facts/search-index";
 import type { IndexTarget } from "@/lib/model/search-index";
-import { fieldNamesFor, isIgnored } from "./field-names";
 import type { FlatRow } from "./flat-message";
-import { isObject, parseExactly } from "./json";
+import { fieldNamesFor, isIgnored, isObject, parseExactly } from "./json";
 import { DATE, NUMBER } from "./same-value";
 
 const INTEGER_BITS = new Map([

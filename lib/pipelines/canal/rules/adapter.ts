@@ -1,8 +1,8 @@
 import { lagOf } from "@/lib/core/consumer-position";
 import { code, countOf, offsetsPhrase } from "@/lib/core/phrases";
 import { couldNotRead, type Rule, type StageDefinition } from "@/lib/core/stage";
+import { notRunning } from "@/lib/kafka/offsets/rules";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
-import { notRunning } from "@/lib/pipelines/clickhouse/writers/consumer/rules";
 import { listed, plural } from "@/lib/wording/count";
 import { adapterLogRules } from "../adapter-log/rules";
 import { destinationOf, switchIsOn } from "../classify/adapter-switch";
@@ -10,6 +10,8 @@ import { idsOf, lostIn } from "../classify/losses";
 
 const dropped: Rule = {
   id: "consumer.dropped",
+  meaning: "With canal-adapter: the group committed past rows that the index lacks.",
+  cause: "The loader skipped some records and carried on.",
   check: (investigated) => {
     const { facts, stretches } = investigated;
     const lost = lostIn(investigated);
@@ -30,6 +32,9 @@ const dropped: Rule = {
 
 const switchedOff: Rule = {
   id: "consumer.switched-off",
+  meaning:
+    "The adapter's switch for the destination is off. Unknown where it does not answer or list the destination. It cannot take `on` for health. An adapter that drops every batch is on.",
+  cause: "The loader is switched off.",
   check: (investigated) => {
     const { scope, facts } = investigated;
     const switches = facts.adapterSwitches;
@@ -61,6 +66,8 @@ const switchedOff: Rule = {
 
 const unconfirmed: Rule = {
   id: "consumer.unconfirmed",
+  meaning: "With canal-adapter: some rows could not be traced to the index.",
+  explains: "consequence",
   check: ({ segments, incomplete }) => {
     const undecided = segments.filter(({ bucket }) => bucket === "unknown");
     if (undecided.length === 0 && !incomplete) return null;

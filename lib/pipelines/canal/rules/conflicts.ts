@@ -25,6 +25,9 @@ function described({ column, field, type, kind, rows, first }: MappingConflict, 
 
 export const mappingConflict: Rule = {
   id: "index.mapping-conflict",
+  meaning:
+    "A value in the window, or in the 2,000 messages of each partition before it, does not fit its field. With a loss and no such value, it warns of the object fields that a column feeds. It cannot see the adapter's mapping file, which may convert or skip the column.",
+  cause: "Some rows hold a value that the search index is not set up to take.",
   check: (investigated) => {
     const { facts, accounting } = investigated;
     const all = valueOf(facts.documents)?.conflicts ?? [];

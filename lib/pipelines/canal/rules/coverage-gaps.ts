@@ -1,6 +1,7 @@
 import type { Case } from "@/lib/core/case";
-import { reasonOf, type Fate } from "@/lib/core/classification";
+import { reasonOf } from "@/lib/core/classification";
 import { code, countOf, offsetsPhrase } from "@/lib/core/phrases";
+import type { Fate } from "@/lib/core/reasons";
 import { couldNotRead, type Draft, type Rule } from "@/lib/core/stage";
 import type { Sighting } from "@/lib/model/facts/row-change";
 import type { Doubt } from "@/lib/model/facts/search-index";
@@ -102,6 +103,9 @@ function doubtOf(fate: Fate, investigated: Case): Partial<Doubt> {
 
 export const undecided: Rule = {
   id: "index.undecided",
+  meaning:
+    "Some rows could not be checked: a binary or foreign message, a failed shard, no stored `_source`, a column with no field, a third value, a document without the inserted values, later rows that are past `limits.maxRecords` or in flight, or one id in several partitions at one binlog time. It cannot call them present or lost.",
+  explains: "undecided",
   check: (investigated) => {
     const { facts, segments, incomplete } = investigated;
     const open = segments.filter(({ bucket }) => bucket === "unknown");
@@ -133,6 +137,9 @@ export const undecided: Rule = {
 
 export const unreadable: Rule = {
   id: "index.unreadable",
+  meaning:
+    "Look-ups by id do not decide. The index is missing, closed or denied, an alias has several indices, a filter or a routing value, documents are routed, the cluster gave a partial answer, the ids find other rows' documents, or no id finds a document in an index that has some. Ids are also tried from around the window and from each partition's oldest 500 messages. It cannot say which rows arrived.",
+  explains: "unread",
   check: ({ facts }) => {
     if (!facts.index.ok) return couldNotRead("The index", facts.index, "now");
     if (!facts.documents.ok) return couldNotRead("The window's rows", facts.documents);

@@ -1,5 +1,5 @@
-import type { Fate } from "@/lib/core/classification";
 import { code } from "@/lib/core/phrases";
+import type { Fate } from "@/lib/core/reasons";
 import type { Rule, StageDefinition } from "@/lib/core/stage";
 import { distinct } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
@@ -24,6 +24,9 @@ const WRONGS: [Fate, name: string, one: string, many: string][] = [
 
 const missing: Rule = {
   id: "index.missing",
+  meaning:
+    "Documents are absent, stale, undeleted or under an old id, their rows are committed, and no later row explains it. It cannot tell a dropped row from a document that something else deleted or changed back.",
+  cause: "The search index lacks some rows, or has old versions of them.",
   check: (investigated) => {
     const lost = lostIn(investigated);
     if (lost.length === 0) return null;
@@ -50,6 +53,7 @@ const missing: Rule = {
 
 const lostLater: Rule = {
   id: "index.lost-later",
+  meaning: "A row after the window, with the id of one in it, is lost. It cannot speak for later rows with other ids.",
   check: (investigated) => {
     const later = lostAfter(investigated);
     if (later.length === 0) return null;
@@ -66,6 +70,8 @@ const lostLater: Rule = {
 
 const wiped: Rule = {
   id: "index.table-wiped",
+  meaning:
+    "The window has a TRUNCATE or DROP of the table. The adapter ignores DDL, so it deletes no document for it. It cannot list the documents left behind, or tell whether the index was rebuilt since.",
   check: ({ facts }) => {
     const wipes = valueOf(facts.documents)?.wipes ?? [];
     if (wipes.length === 0) return null;

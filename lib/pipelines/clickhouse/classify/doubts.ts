@@ -1,6 +1,6 @@
-import type { FateIn } from "@/lib/core/classification";
 import { connectorHalted, groupIsEmpty, lagOf } from "@/lib/core/consumer-position";
 import { RETRIED_ERRORS } from "@/lib/core/error-kinds";
+import type { FateIn } from "@/lib/core/reasons";
 import type { Facts } from "@/lib/model/facts";
 import type { DeadLetter } from "@/lib/model/facts/records";
 import type { Removal } from "@/lib/model/facts/table";

@@ -232,6 +232,8 @@ export function worldOf(history: History): World {
     timezone: "UTC",
     fromMs: FROM_MS,
     toMs: NOW_MS,
+    destination: "table",
+    writer: history.groupOnly ? "consumer" : "connect",
     connector: history.groupOnly ? null : "sink",
     identity: identity ? [{ from: "value", field: "id", column: "id" }] : null,
     eventTime: identity ? { from: "value", field: "ts", column: "ts" } : null,

@@ -1,11 +1,12 @@
 import { positionIn } from "@/lib/core/consumer-position";
 import type { Facts } from "@/lib/model/facts";
+import type { BlindSpot } from "@/lib/model/facts/ledger";
 import type { PlainRun, TopicRecord } from "@/lib/model/facts/records";
 import { byPartition } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
 import { minOffset, spanAt, subtract, type Span } from "@/lib/model/span";
-import { blindSpotFinder, type BlindSpot } from "../ledger/coverage-gaps";
+import { blindSpotFinder } from "../ledger/coverage-gaps";
 
 type ByPartition = Map<number, Span[]>;
 

@@ -1,4 +1,5 @@
-import type { FateIn, Ruling } from "@/lib/core/classification";
+import type { Ruling } from "@/lib/core/classification";
+import type { FateIn } from "@/lib/core/reasons";
 import type { Bucket } from "@/lib/model/accounting";
 import { valueOf } from "@/lib/model/observed";
 import { hasMoreRowsThanOffsets, isDelivered, type LedgerWord } from "../ledger/batch-outcome";

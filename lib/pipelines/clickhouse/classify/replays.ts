@@ -1,5 +1,6 @@
-import { bucketOf, type Entry, type Fate, type Ruling } from "@/lib/core/classification";
+import { bucketOf, type Entry, type Ruling } from "@/lib/core/classification";
 import { groupIsEmpty, positionIn } from "@/lib/core/consumer-position";
+import type { Fate } from "@/lib/core/reasons";
 import { withoutRepeats } from "@/lib/core/repeats";
 import { isMissing } from "@/lib/model/accounting";
 import type { Facts } from "@/lib/model/facts";

@@ -1,4 +1,4 @@
-import type { FateIn } from "@/lib/core/classification";
+import type { FateIn } from "@/lib/core/reasons";
 import { withoutRepeats } from "@/lib/core/repeats";
 import type { RowsFound, SinkRows, TopicRecord } from "@/lib/model/facts/records";
 import { groupBy, sumOf } from "@/lib/model/grouping";

@@ -1,4 +1,5 @@
-import type { Fate, Ruling } from "@/lib/core/classification";
+import type { Ruling } from "@/lib/core/classification";
+import type { Fate } from "@/lib/core/reasons";
 import type { DeadLetter } from "@/lib/model/facts/records";
 import { sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";

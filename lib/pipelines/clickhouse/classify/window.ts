@@ -1,6 +1,7 @@
+import type { Tally } from "@/lib/core/case";
 import type { Entry } from "@/lib/core/classification";
-import { positionIn } from "@/lib/core/consumer-position";
-import { windowSpans, type WindowSpan } from "@/lib/core/window";
+import { connectorHalted, positionIn } from "@/lib/core/consumer-position";
+import type { WindowSpan } from "@/lib/core/window";
 import type { Facts } from "@/lib/model/facts";
 import type { PartitionRecords, TopicRecord } from "@/lib/model/facts/records";
 import { groupBy } from "@/lib/model/grouping";
@@ -12,6 +13,7 @@ import { loggedLifeStartMs } from "../ledger/coverage-gaps";
 import { ledgerReaders, type LedgerReader } from "../ledger/reader";
 import { Placement } from "../table/placement";
 import { earliestAppendMs, RemovalFinder } from "../table/removal-finder";
+import { loggedWindows } from "./deleted-head";
 import type { Bench } from "./doubts";
 import { standInFor } from "./plain-records";
 import { ruleOn } from "./record";
@@ -27,16 +29,6 @@ import {
   type IdentityWord,
 } from "./row-matching";
 import { ruleOnUnread } from "./unread";
-
-export interface Tally {
-  windows: WindowSpan[];
-  /** In the order of partition and offset. */
-  entries: Entry[];
-  /** Surplus rows that cannot be pinned on a record. */
-  strayRows: number;
-  /** Whether an entry may stand for more rows than it counts. */
-  inexact?: boolean;
-}
 
 interface Lane {
   window: WindowSpan;
@@ -55,7 +47,7 @@ const makesRow = ({ tombstone, filtered, aborted }: TopicRecord): boolean => !to
 
 /** Puts every record of the window in one bucket. */
 export function tally(scope: Scope, facts: Facts): Tally {
-  const windows = windowSpans(scope, facts);
+  const windows = loggedWindows(scope, facts);
   const readerOf = ledgerReaders(facts, scope);
   const lanes = windows.map((window): Lane => {
     const read = valueOf(facts.records)?.partitions.get(window.partition) ?? { read: [], records: [] };
@@ -87,7 +79,8 @@ export function tally(scope: Scope, facts: Facts): Tally {
     scope,
     facts,
   );
-  return { windows, entries, strayRows: strayRowsIn(lanes) };
+  const destinationSeen = valueOf(facts.table)?.exists === true;
+  return { windows, entries, strayRows: strayRowsIn(lanes), destinationSeen, halted: connectorHalted(facts) };
 }
 
 /** A record that was passed over has a row only through a replay, and a replay is a write that comes after it. */

@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { Call, Recorder } from "@/lib/core/evidence/recorder";
 import { PlainError, SourceError } from "@/lib/core/evidence/source-error";
 import type { CellRules } from "@/lib/core/masking/cells";
-import { readBody } from "@/lib/core/net/response-body";
+import { readBody } from "@/lib/core/net/http-request";
 import { learnTlsSecrets, tlsOptions } from "@/lib/core/net/tls";
 import type { Observed } from "@/lib/model/observed";
 import type { ClickHouseConnection } from "@/lib/model/pipeline";

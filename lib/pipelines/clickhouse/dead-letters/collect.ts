@@ -5,11 +5,13 @@ import type { FetchedRecord } from "@/lib/kafka/client/source";
 import type { Collection } from "@/lib/kafka/collection";
 import { spanCount, type Spans } from "@/lib/kafka/topic/collect-records";
 import { describer, digestOf, shownContent } from "@/lib/kafka/topic/describe-record";
-import type { Target } from "@/lib/model/facts";
+import type { Readings, Target } from "@/lib/model/facts";
 import { allRecords, type DeadLetter, type DeadLetters } from "@/lib/model/facts/records";
 import { least } from "@/lib/model/grouping";
 import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { minOffset, sizeOf, type Span } from "@/lib/model/span";
+import type { TableCollection } from "../collection";
+import { findRows } from "../table/collect-rows";
 import { doubtAboutName, noSuchTopic } from "./guessed-topic";
 
 const BATCH_IN_MESSAGE = /MinOffset: \[(\d+)\], MaxOffset: \[(\d+)\]/;
@@ -127,4 +129,13 @@ export async function collectDeadLetters(collection: Collection): Promise<Observ
   const complete = bounds.value.unreadable.length === 0 && spanCount(result.value.read) === all;
   const retentionMs = valueOf(settings)?.retentionMs ?? null;
   return observed({ letters, complete, retentionMs }, evidence);
+}
+
+/** A dead letter can outlive its original. It still has the id, which shows whether the record was replayed. */
+export async function collectLettersAndRows(collection: TableCollection): Promise<Partial<Readings>> {
+  const { rows } = collection.facts;
+  const deadLetters = await collectDeadLetters(collection);
+  const orphans = (valueOf(deadLetters)?.letters ?? []).flatMap(({ original }) => original ?? []);
+  if (orphans.length === 0 || !rows.ok) return { deadLetters };
+  return { deadLetters, rows: await findRows(collection, "Ids of dead letters", orphans, rows) };
 }

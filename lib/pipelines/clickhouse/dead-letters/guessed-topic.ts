@@ -3,7 +3,7 @@ import type { ConnectorSettings } from "@/lib/model/facts/connector";
 import type { TopicBounds } from "@/lib/model/facts/kafka";
 import type { DeadLetter, DeadLetters } from "@/lib/model/facts/records";
 import { gap, valueOf, type Gap, type Observed } from "@/lib/model/observed";
-import { NO_DLQ } from "../writers/connect/names";
+import { NO_DLQ } from "../writers/writer";
 
 export const NAME_IT = `Name the connector's dead-letter topic in \`consumer.dlq\`, or write \`dlq: ${NO_DLQ}\` if it has none.`;
 

@@ -1,5 +1,5 @@
 import type { Case } from "@/lib/core/case";
-import { errorBehind, type Fate } from "@/lib/core/classification";
+import { errorBehind } from "@/lib/core/classification";
 import {
   BAD_RECORD,
   batches,
@@ -11,6 +11,7 @@ import {
   subject,
   withFate,
 } from "@/lib/core/phrases";
+import type { Fate } from "@/lib/core/reasons";
 import { recordsIn } from "@/lib/core/segments";
 import { couldNotRead, type Draft, type Rule } from "@/lib/core/stage";
 import { isInTable } from "@/lib/model/accounting";
@@ -83,8 +84,24 @@ function unreadable({ facts, segments, incomplete }: Case): Draft | null {
 /** The same rules serve a connector and a consumer that is known only by its group. */
 export function deadLetterRules(stage: "connector" | "consumer"): Rule[] {
   return [
-    { id: `${stage}.dead-lettered`, check: deadLettered },
-    { id: `${stage}.dead-letters-written`, check: alreadyWritten },
-    { id: `${stage}.dead-letters-unread`, check: unreadable },
+    {
+      id: `${stage}.dead-lettered`,
+      meaning:
+        "Records are in the dead-letter topic and not in the table. Without headers they are matched by key and value. It cannot prove which record spoiled a batch. The triage infers it.",
+      cause: "The loader could not store some records, and set them aside.",
+      check: deadLettered,
+    },
+    {
+      id: `${stage}.dead-letters-written`,
+      meaning:
+        "Records in the dead-letter topic have a row all the same. It cannot say whether the row came before or after the letter.",
+      check: alreadyWritten,
+    },
+    {
+      id: `${stage}.dead-letters-unread`,
+      meaning:
+        "The dead-letter topic could not be read in full, or its records could not be traced. It cannot tell lost from dead-lettered.",
+      check: unreadable,
+    },
   ];
 }

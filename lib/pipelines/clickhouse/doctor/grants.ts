@@ -1,4 +1,5 @@
 import { faultOf, problem, type Fault } from "@/lib/core/doctor/findings";
+import type { Examination } from "@/lib/kafka/doctor/examination";
 import type { LogName } from "@/lib/model/connections";
 import type { TableName } from "@/lib/model/facts/table";
 import { valueOf, type Gap, type Observed } from "@/lib/model/observed";
@@ -107,4 +108,9 @@ function absent({ database, table }: TableName): Fault {
         `ClickHouse has no table \`${database}.${table}\`.`,
         "Check its name in the config, and the connection's `url`.",
       );
+}
+
+export interface TableExamination extends Examination {
+  clickhouse: Session;
+  grants: Grants;
 }

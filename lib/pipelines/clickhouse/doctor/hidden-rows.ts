@@ -1,9 +1,8 @@
 import { problem, subjectsOf, warning } from "@/lib/core/doctor/findings";
-import type { TableExamination } from "@/lib/kafka/doctor/examination";
 import type { TableShape } from "@/lib/model/facts/table";
 import { formatCount, plural } from "@/lib/wording/count";
 import { readRowsShown } from "../client/hidden-rows";
-import { system } from "./grants";
+import { system, type TableExamination } from "./grants";
 
 const { shown: CHECK } = subjectsOf("clickhouse", "ClickHouse", { shown: "Row policies" });
 

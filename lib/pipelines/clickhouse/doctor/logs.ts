@@ -1,6 +1,5 @@
 import { subjectsOf, warning, type Fault, type Judgement, type Subject } from "@/lib/core/doctor/findings";
-import { horizonsOfLogs, judgeReach } from "@/lib/core/doctor/reach";
-import type { TableExamination } from "@/lib/kafka/doctor/examination";
+import { horizonsOfLogs, judgeReach } from "./reach";
 import type { TableName } from "@/lib/model/facts/table";
 import { least } from "@/lib/model/grouping";
 import { valueOf, type Observed } from "@/lib/model/observed";
@@ -13,7 +12,7 @@ import { readLogLifetime } from "../client/server-settings";
 import { ledgerSubject } from "../ledger/collect";
 import { ledgerUnfit, logsOfHolders } from "../ledger/coverage-gaps";
 import { replicaPathsOf } from "../table/replicas";
-import { system } from "./grants";
+import { system, type TableExamination } from "./grants";
 import { staleLogFaults, staleLogs, unexplainedPartFaults, unloggedPartFaults } from "./log-gaps";
 
 const LONGEST_FLUSH_WAIT_MS = 10_000;

@@ -1,51 +1,39 @@
-import { faultOf, problem, subjectsOf, warning, type Fault } from "@/lib/core/doctor/findings";
-import type { FetchedRecord } from "@/lib/kafka/client/source";
-import { kafkaFault } from "@/lib/kafka/doctor/acls";
-import type { Examination, TableExamination } from "@/lib/kafka/doctor/examination";
-import { examineRegistry } from "@/lib/kafka/doctor/registry";
-import { readSample, rowMakers, withRows } from "@/lib/kafka/doctor/sample";
+import { faultOf, problem, subjectsOf, warning } from "@/lib/core/doctor/findings";
+import { examineSample } from "@/lib/kafka/doctor/decoding";
+import type { Examination } from "@/lib/kafka/doctor/examination";
+import { commitsIn } from "@/lib/kafka/doctor/sample";
 import { timeType } from "@/lib/kafka/identity/column-type";
-import { readingOf } from "@/lib/kafka/topic/describe-record";
+import type { Facts } from "@/lib/model/facts";
 import type { RowsFound, TopicRecord } from "@/lib/model/facts/records";
 import type { TableShape } from "@/lib/model/facts/table";
-import { distinct, groupBy } from "@/lib/model/grouping";
 import { valueOf, type Observed } from "@/lib/model/observed";
-import { FORMAT_NAMES, type Undecodable } from "@/lib/model/record-format";
-import { listed, plural } from "@/lib/wording/count";
+import { listed } from "@/lib/wording/count";
 import { hasRows } from "../client/lookup";
 import { findRows, lookupSubject } from "../table/collect-rows";
 import { Placement } from "../table/placement";
-import { judgeEventTime, judgeIdentity } from "./fit";
+import { judgeEventTime, judgeIdentity, type Sampled } from "./fit";
+import type { TableExamination } from "./grants";
 import { examineHiddenRows } from "./hidden-rows";
 
-const SAMPLE = 400;
 const CHECKS = subjectsOf("records", "Sampled records", {
-  decoding: "Decoding",
   identity: "identity",
   eventTime: "eventTime",
 });
 const TABLE = subjectsOf("clickhouse", "ClickHouse", { rows: "Rows by id" });
 
-/** `table` is null where the pipeline has none, or ClickHouse could not be asked. */
+/** `table` is null where ClickHouse could not be asked. */
 export async function examineRecords(
   examination: Examination,
   table: TableExamination | null,
   readable: boolean,
 ): Promise<void> {
   const { pipeline, findings } = examination;
-  const { sink, identity, eventTime, encoding } = pipeline;
-  const fits = sink ? [...(identity ? [CHECKS.identity] : []), ...(eventTime ? [CHECKS.eventTime] : [])] : [];
-  if (sink && identity)
+  const { identity, eventTime } = pipeline;
+  const fits = [...(identity ? [CHECKS.identity] : []), ...(eventTime ? [CHECKS.eventTime] : [])];
+  if (identity)
     findings.notTried([TABLE.rows], table ? "The table's columns are not known." : "ClickHouse could not be asked.");
-  const sample = readable ? await readSample(examination, SAMPLE) : null;
-  const raw = (sample && valueOf(sample)) ?? [];
-  const records = rowMakers(examination, raw);
-  const without = sample?.ok ? "The topic holds no record to try it on." : "No record could be read.";
-  if (encoding?.registry) await examineRegistry(examination, encoding.registry, raw);
-  findings.notTried([CHECKS.decoding, ...fits], without);
-  if (sample && !sample.ok) findings.read(CHECKS.decoding, sample, kafkaFault);
-  else if (sample && raw.length > 0) examineDecoding(examination, raw, records, sample);
-  if (sink && !identity) {
+  const { raw, records } = await examineSample(examination, readable, fits);
+  if (!identity) {
     const cause = "The pipeline has no `identity`, so a run goes by ClickHouse's logs alone, and cannot name ids.";
     const fix = "Add the field that is unique to each record, and its column: `identity: { field: id, column: id }`.";
     findings.judged(CHECKS.identity, { faults: [warning(cause, fix)] });
@@ -58,34 +46,6 @@ export async function examineRecords(
       shape?.exists ? "No sampled record could be decoded into a row." : "The table's columns are not known.",
     );
   if (table && shape?.exists) await examineFit(table, shape, records);
-}
-
-function problemsIn(examination: Examination, raw: FetchedRecord[]): Undecodable[] {
-  return raw.flatMap((record) => {
-    const value = readingOf(examination, record).decoded("value");
-    return value?.ok === false ? [value.problem] : [];
-  });
-}
-
-function examineDecoding(
-  examination: Examination,
-  raw: FetchedRecord[],
-  records: TopicRecord[],
-  read: Observed<unknown>,
-): void {
-  const needed = records.flatMap(({ undecoded }) => undecoded?.problem ?? []);
-  const met = needed.length > 0 ? needed : problemsIn(examination, raw);
-  const faults = [...groupBy(met, ({ reason }) => reason).values()].flatMap((same): Fault[] => {
-    // A value that nothing is read from only goes unshown, and a few damaged records are not the config's fault.
-    const matters = needed.length > 0 && (same[0]?.kind !== "damaged" || same.length * 2 > raw.length);
-    return same[0] ? [(matters ? problem : warning)(same[0].reason, same[0].remedy)] : [];
-  });
-  const formats = raw.flatMap((record) => {
-    const value = readingOf(examination, record).decoded("value");
-    return value?.ok ? [FORMAT_NAMES[value.format]] : [];
-  });
-  const detail = `${formats.length} of ${plural(raw.length, "value")} read${formats.length > 0 ? `, as ${listed(distinct(formats))}` : ""}.`;
-  examination.findings.judged(CHECKS.decoding, { faults, detail }, read);
 }
 
 async function lookUpRows(
@@ -139,4 +99,14 @@ async function examineFit(examination: TableExamination, shape: TableShape, reco
   } else if (withTimes.length > 0) {
     findings.judged(CHECKS.eventTime, judgeEventTime(withTimes, eventTime, name, placement), found ?? facts.table);
   }
+}
+
+export function withRows(facts: Facts, records: TopicRecord[], found: RowsFound | null): Sampled[] {
+  const committed = commitsIn(facts);
+  return records.map(({ id, eventMs, digest, partition, offset }) => {
+    const rows = id === null ? undefined : found?.byId.get(id);
+    // Where a node did not answer, the rows that were not found may be on it.
+    const isKnown = rows !== undefined && (rows.length > 0 || !found?.doubt);
+    return { id, eventMs, digest, passed: offset < (committed.get(partition) ?? 0n), rows: isKnown ? rows : null };
+  });
 }

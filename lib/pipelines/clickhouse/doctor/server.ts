@@ -1,5 +1,4 @@
 import { faultOf, problem, subjectsOf, warning, type Fault, type Subject } from "@/lib/core/doctor/findings";
-import type { TableExamination } from "@/lib/kafka/doctor/examination";
 import type { TableName } from "@/lib/model/facts/table";
 import { valueOf, type Observed } from "@/lib/model/observed";
 import { plural } from "@/lib/wording/count";
@@ -11,7 +10,7 @@ import { readPartitions, readQueuedFiles, resolveTable } from "../client/table";
 import { reachDoubt, takesUnknownRoute } from "../ledger/coverage-gaps";
 import { collectTable } from "../table/collect-table";
 import { replicaPathsOf } from "../table/replicas";
-import { Grants, system } from "./grants";
+import { Grants, system, type TableExamination } from "./grants";
 import { examineLogs, LOG_CHECKS } from "./logs";
 
 const CHECKS = subjectsOf("clickhouse", "ClickHouse", {

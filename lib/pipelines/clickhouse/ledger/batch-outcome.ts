@@ -1,10 +1,9 @@
-import type { Fate, FateIn } from "@/lib/core/classification";
+import type { Fate, FateIn } from "@/lib/core/reasons";
 import type { Facts } from "@/lib/model/facts";
-import type { Attempt, ViewRun } from "@/lib/model/facts/ledger";
+import type { Attempt, BlindSpot, ViewRun } from "@/lib/model/facts/ledger";
 import { groupBy, sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import { sizeOf } from "@/lib/model/span";
-import type { BlindSpot } from "./coverage-gaps";
 
 type IfMissing = FateIn<"lost"> | "maybe-by-design";
 

@@ -1,10 +1,10 @@
-import type { TableCollection } from "@/lib/kafka/collection";
 import type { Attempt } from "@/lib/model/facts/ledger";
 import type { TableShape } from "@/lib/model/facts/table";
 import { greatest, least } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import { hasAsyncLog, readAsyncInserts } from "../client/async-inserts";
 import { fewSpans, type LedgerSubject } from "../client/ledger";
+import type { TableCollection } from "../collection";
 import { withFlush } from "./flush-share";
 
 // The inserts of one flush arrive within its busy timeout, which is seconds.

@@ -1,9 +1,9 @@
 import type { TopicReader } from "@/lib/kafka/client/source";
-import type { TableCollection } from "@/lib/kafka/collection";
 import type { TopicBounds } from "@/lib/model/facts/kafka";
 import { evidenceOf, gap, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { maxOffset } from "@/lib/model/span";
 import { readInsertedBefore, type LedgerSubject, type PartitionSpan } from "../client/ledger";
+import type { TableCollection } from "../collection";
 
 // How far a producer's clock may be ahead of ClickHouse's before an insert counts as older than its record.
 const CLOCK_SKEW_MS = 1000;

@@ -1,5 +1,4 @@
 import { mayHaveLostItsHead } from "@/lib/core/window";
-import type { TableCollection } from "@/lib/kafka/collection";
 import type { Facts, Readings } from "@/lib/model/facts";
 import type { Attempt, Ledger } from "@/lib/model/facts/ledger";
 import type { TableShape } from "@/lib/model/facts/table";
@@ -19,6 +18,7 @@ import {
 } from "../client/ledger";
 import { readArrivals, readLogSpans, readUnloggedParts } from "../client/log-coverage";
 import { readPartitions, readQueuedFiles } from "../client/table";
+import type { TableCollection } from "../collection";
 import { collectRemovals } from "../table/collect-removals";
 import { replicaPathsOf } from "../table/replicas";
 import { traceAsyncInserts } from "./collect-async";

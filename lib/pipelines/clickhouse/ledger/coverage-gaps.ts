@@ -1,5 +1,5 @@
 import type { Facts } from "@/lib/model/facts";
-import type { NodeLogs } from "@/lib/model/facts/ledger";
+import type { BlindSpot, NodeLogs } from "@/lib/model/facts/ledger";
 import type { RowsFound } from "@/lib/model/facts/records";
 import type { TableName } from "@/lib/model/facts/table";
 import { greatest, sumOf } from "@/lib/model/grouping";
@@ -7,14 +7,6 @@ import { evidenceOf, gap, valueOf, type Gap } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
 import { formatInstant } from "@/lib/wording/time";
 import { replicasUnheard, shardsIn } from "../table/replicas";
-
-/** A reason why the absence of an insert from ClickHouse's logs does not prove that there was none. */
-export interface BlindSpot {
-  kind: "unreadable" | "nodes" | "horizon" | "incomplete" | "async" | "inconclusive";
-  reason: string;
-  remedy: string;
-  evidence: string[];
-}
 
 /** It hides the inserts of records that were produced before `untilMs`. */
 type TimedBlindSpot = BlindSpot & { untilMs: number };

@@ -1,13 +1,14 @@
+import { recordsWithin } from "@/lib/core/window";
 import type { Facts } from "@/lib/model/facts";
-import type { Attempt, Ledger, WrittenRange } from "@/lib/model/facts/ledger";
+import type { Attempt, BlindSpot, Ledger, WrittenRange } from "@/lib/model/facts/ledger";
 import type { PartitionRecords, TopicRecord } from "@/lib/model/facts/records";
 import { byPartition, groupBy, sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
-import { firstIndex, overlapFinder, overlapping, spanAt, subtract, type Span } from "@/lib/model/span";
+import { overlapFinder, overlapping, spanAt, subtract, type Span } from "@/lib/model/span";
 import { earliestAppendMs } from "../table/removal-finder";
 import { BatchJudge, type ExpectedRows, type LedgerWord } from "./batch-outcome";
-import { blindSpotFinder, type BlindSpot } from "./coverage-gaps";
+import { blindSpotFinder } from "./coverage-gaps";
 
 const CLOCK_TOLERANCE_MS = 50;
 
@@ -30,13 +31,6 @@ const UNSEARCHED: BlindSpot = {
 };
 
 const STRENGTH = ["written", "thinned", "queued", "short", "unwritten"];
-
-export function recordsWithin(records: readonly TopicRecord[], span: Span): TopicRecord[] {
-  return records.slice(
-    firstIndex(records, (record) => record.offset >= span.start),
-    firstIndex(records, (record) => record.offset >= span.end),
-  );
-}
 
 const writtenTimes = (times: number): LedgerWord => ({
   says: "written",

@@ -2,17 +2,18 @@ import { createHash } from "node:crypto";
 import type { Cell } from "@/lib/core/evidence/recorder";
 import { HOLDS_NO_CONTENT } from "@/lib/core/masking/cells";
 import { mayHaveLostItsHead } from "@/lib/core/window";
-import type { TableCollection } from "@/lib/kafka/collection";
 import { MASKED } from "@/lib/model/evidence";
 import type { Facts, Readings } from "@/lib/model/facts";
-import type { Interval, LedgerPage, Memory, PartitionSpan, Sample } from "@/lib/model/facts/memory";
+import type { Bearing, LedgerPage, Memory, PartitionSpan, Sample } from "@/lib/model/facts/memory";
 import type { Removal } from "@/lib/model/facts/table";
 import { greatest, groupBy, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
 import type { PartitionMap } from "@/lib/model/offset-map";
 import type { Pipeline } from "@/lib/model/pipeline";
+import type { Trail } from "@/lib/model/request";
 import { compareOffsets, maxOffset } from "@/lib/model/span";
 import { readRanges } from "../client/ledger";
+import type { TableCollection } from "../collection";
 import { ledgerSubject } from "../ledger/collect";
 import { blindSpotFinder, ledgerOutage } from "../ledger/coverage-gaps";
 import { collectRemovals } from "../table/collect-removals";
@@ -20,12 +21,6 @@ import { intervalBetween } from "./interval";
 import { pageOf } from "./page";
 import { clipped, touching, without } from "./partition-spans";
 import { excerptsOf, withMemory, type Excerpt } from "./recall";
-
-/** This run's sample, and what has happened since the last check's. */
-export interface Bearing {
-  sample: Sample;
-  since: Interval | null;
-}
 
 const maskingOf = ({ masked = [] }: Pipeline): string =>
   masked.length === 0 ? "" : createHash("sha256").update(JSON.stringify(masked)).digest("base64url");
@@ -160,21 +155,22 @@ export async function collectMemory(
   pipeline: Pipeline,
   memory: Memory,
   isCheck: boolean,
-): Promise<{ readings: Partial<Readings>; bearing: Bearing | null }> {
+): Promise<Partial<Facts>> {
   const { scope, facts } = collection;
   const blind = blindSpotFinder(facts, scope.timezone)(scope.fromMs) !== null;
   const needed = blind && memory.sample !== null && valueOf(facts.ledger)?.offsetsRestarted === false;
   const bearing = needed || isCheck ? await readBearing(collection, memory.sample) : null;
-  if (!bearing?.ok) return { readings: {}, bearing: null };
-  return { readings: needed ? await recall(collection, pipeline, memory, bearing) : {}, bearing: bearing.value };
+  if (!bearing?.ok) return {};
+  return { ...(needed && (await recall(collection, pipeline, memory, bearing))), bearing: bearing.value };
 }
 
 /** What a check leaves for later runs. */
 export function keepsakeOf(
   collection: TableCollection,
   run: { id: string; pipeline: Pipeline; offsetMap: PartitionMap[] },
-  { sample, since }: Bearing,
-): { page: LedgerPage; sample: Sample } | null {
+): Trail["kept"] {
+  if (!collection.facts.bearing) return null;
+  const { sample, since } = collection.facts.bearing;
   const content = pageOf(collection.scope, collection.facts, run.offsetMap);
   if (!content) return null;
   const page: LedgerPage = {

@@ -1,4 +1,3 @@
-import { windowSpans } from "@/lib/core/window";
 import { isMissing } from "@/lib/model/accounting";
 import type { Facts } from "@/lib/model/facts";
 import type { Attempt } from "@/lib/model/facts/ledger";
@@ -7,6 +6,7 @@ import { distinct } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { MapSegment, PartitionMap } from "@/lib/model/offset-map";
 import type { Scope } from "@/lib/model/scope";
+import { loggedWindows } from "../classify/deleted-head";
 import { partLogCovers } from "../ledger/batch-outcome";
 import { blindSpotFinder } from "../ledger/coverage-gaps";
 import { clipped, touching, united, without } from "./partition-spans";
@@ -48,7 +48,7 @@ export function pageOf(scope: Scope, facts: Facts, offsetMap: PartitionMap[]): P
   return {
     fromMs: scope.fromMs,
     toMs: scope.toMs,
-    window: windowSpans(scope, facts)
+    window: loggedWindows(scope, facts)
       .filter(({ head, start, end }) => head === "exact" || (head === "assumed" && start === end))
       .map(({ partition, start, end }) => ({ partition, start, end })),
     whole: usable,

@@ -3,12 +3,12 @@ import { bucketOf, type Entry } from "@/lib/core/classification";
 import { isDelayed } from "@/lib/core/delay";
 import { expiryMs, needsReplay, sourceOf } from "@/lib/core/recovery";
 import { joined } from "@/lib/core/segments";
+import type { Assessed } from "@/lib/core/stage";
 import { sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Plan, PlanRange, PlanRecord } from "@/lib/model/plan";
 import { offsetsOf, sizeOf } from "@/lib/model/span";
-import type { Stage } from "@/lib/model/stage";
-import { instantOf } from "@/lib/upstream/journeys";
+import { instantOf } from "@/lib/wording/time";
 import { suspectsAmong } from "../dead-letters/triage";
 import { ongoingOf } from "./ongoing";
 import { stepsOf } from "./steps";
@@ -37,7 +37,7 @@ function rangesOf({ segments, facts }: Case): PlanRange[] {
 }
 
 /** What to do about the missing records. Null where none is missing and nothing invites a harmful replay. */
-export function planOf(investigated: Case, stages: Stage[]): Plan | null {
+export function planOf(investigated: Case, stages: Assessed[]): Plan | null {
   const { entries, facts, accounting } = investigated;
   const missing = entries.filter(({ ruling }) => needsReplay(bucketOf(ruling)));
   const neverProduced = accounting?.neverProduced ?? 0;

@@ -1,6 +1,7 @@
 import type { Case } from "@/lib/core/case";
 import { batchStartOf, errorBehind, type Entry } from "@/lib/core/classification";
 import { code } from "@/lib/core/phrases";
+import type { Assessed } from "@/lib/core/stage";
 import {
   fileFor,
   needsOwnClient,
@@ -14,7 +15,6 @@ import {
 import { labelOf } from "@/lib/kafka/replay/saved-records";
 import { groupBy } from "@/lib/model/grouping";
 import type { Plan, PlanStep } from "@/lib/model/plan";
-import type { Stage } from "@/lib/model/stage";
 import { agree, listed, plural } from "@/lib/wording/count";
 import { credentialsNote } from "@/lib/wording/kafka-commands";
 import { kindOfCause } from "../dead-letters/triage";
@@ -113,7 +113,7 @@ function replaySteps(investigated: Case, entries: Entry[]): Pick<Plan, "steps" |
 /** `replayable` are still in Kafka, and `gone` is how many others have to come from upstream. */
 export function stepsOf(
   investigated: Case,
-  stages: Stage[],
+  stages: Assessed[],
   replayable: Entry[],
   gone: number,
 ): Pick<Plan, "steps" | "files"> {

@@ -1,22 +1,11 @@
 import type { Case } from "@/lib/core/case";
 import type { Entry } from "@/lib/core/classification";
 import { BAD_RECORD } from "@/lib/core/error-kinds";
+import type { Assessed } from "@/lib/core/stage";
 import { valueOf } from "@/lib/model/observed";
 import type { PlanStep } from "@/lib/model/plan";
-import type { Stage } from "@/lib/model/stage";
 import { shellWord } from "@/lib/wording/shell";
 import { deadLetterReplicas, passedOver, setDeadLetterTopic, skippedByState } from "../writers/passed-over";
-
-const CAUSES = [
-  "insert.rows-skipped",
-  "insert.view-failed",
-  "insert.no-part",
-  "insert.flush-failed",
-  "partition.part-lost",
-  "partition.ids-folded",
-  "insert.old-token",
-  "consumer.dropped",
-];
 
 const step = (title: string, detail: string, command: string | null = null): PlanStep => ({
   kind: "stop-loss",
@@ -46,7 +35,7 @@ function keepFailedBatches(investigated: Case): Record<string, string> {
 }
 
 /** A replay would only join the records that wait behind a task that does not run. */
-function restartSteps(investigated: Case, stages: Stage[]): PlanStep[] {
+function restartSteps(investigated: Case, stages: Assessed[]): PlanStep[] {
   const { scope, facts } = investigated;
   const status = valueOf(facts.connectorStatus);
   const hitBadRecord = status?.tasks.some(({ rootCause }) => BAD_RECORD.test(rootCause ?? ""));
@@ -67,10 +56,10 @@ function restartSteps(investigated: Case, stages: Stage[]): PlanStep[] {
 }
 
 /** What has to be so before a replay can arrive. */
-export function stopLossSteps(investigated: Case, stages: Stage[], replayable: Entry[]): PlanStep[] {
+export function stopLossSteps(investigated: Case, stages: Assessed[], replayable: Entry[]): PlanStep[] {
   const { facts } = investigated;
   const settings = valueOf(facts.connectorSettings);
-  const cause = stages.flatMap(({ findings }) => findings).find(({ rule }) => CAUSES.includes(rule));
+  const cause = stages.flatMap(({ findings }) => findings).find(({ about }) => about.mendFirst);
   const state = skippedByState(investigated, passedOver(investigated));
   // New each time, since a state that is out of date may have been made by this very step.
   const own = `${nameFor(investigated)}_${Math.floor(facts.nowMs / 1000)}`;

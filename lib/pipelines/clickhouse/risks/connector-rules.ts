@@ -1,16 +1,17 @@
 import { code } from "@/lib/core/phrases";
+import type { About } from "@/lib/core/stage";
 import type { ConnectorSettings } from "@/lib/model/facts/connector";
 import { valueOf } from "@/lib/model/observed";
 import { listed } from "@/lib/wording/count";
 import { high, medium, unknown, type Judgement, type Risk } from "./risk";
 
 function ofConnector(
-  id: string,
+  about: About,
   title: string,
   judge: (settings: ConnectorSettings) => Judgement | false | null,
 ): Risk {
   return {
-    id,
+    ...about,
     title,
     needs: ({ connectorSettings }) => [connectorSettings],
     judge: ({ connectorSettings }) => (connectorSettings.ok && judge(connectorSettings.value)) || null,
@@ -18,9 +19,9 @@ function ofConnector(
 }
 
 /** Where the dead-letter topic is in doubt, only what is a risk both with it and without it is known to be one. */
-function ofDeadLetters(id: string, title: string, judge: (settings: ConnectorSettings) => Judgement | false): Risk {
+function ofDeadLetters(about: About, title: string, judge: (settings: ConnectorSettings) => Judgement | false): Risk {
   return {
-    id,
+    ...about,
     title,
     needs: ({ connectorSettings, dlqDoubt }) => [connectorSettings, dlqDoubt],
     judge: ({ connectorSettings, dlqDoubt }) => {
@@ -34,7 +35,10 @@ function ofDeadLetters(id: string, title: string, judge: (settings: ConnectorSet
 
 export const CONNECTOR_RISKS: Risk[] = [
   ofDeadLetters(
-    "risk.no-dead-letter-topic",
+    {
+      id: "risk.no-dead-letter-topic",
+      meaning: "`errors.tolerance=all` with no dead-letter topic. It cannot say that a batch was dropped.",
+    },
     "Failed batches are kept",
     ({ toleratesErrors, dlq }) =>
       toleratesErrors &&
@@ -45,7 +49,10 @@ export const CONNECTOR_RISKS: Risk[] = [
       ),
   ),
   ofDeadLetters(
-    "risk.dead-letter-headers",
+    {
+      id: "risk.dead-letter-headers",
+      meaning: "Dead letters carry no offset and no error. It cannot add them to letters that exist.",
+    },
     "No dead letter lacks its context headers",
     ({ dlq, dlqHeaders }) =>
       dlq !== null &&
@@ -56,7 +63,10 @@ export const CONNECTOR_RISKS: Risk[] = [
       ),
   ),
   ofConnector(
-    "risk.missing-table-suppressed",
+    {
+      id: "risk.missing-table-suppressed",
+      meaning: "Batches for a missing table are dropped. It cannot check the connector's other tables.",
+    },
     "A missing table stops the task",
     ({ skipsMissingTable }) =>
       skipsMissingTable &&
@@ -66,7 +76,10 @@ export const CONNECTOR_RISKS: Risk[] = [
       ),
   ),
   ofConnector(
-    "risk.state-mismatch-tolerated",
+    {
+      id: "risk.state-mismatch-tolerated",
+      meaning: "Batches below the stored offsets are skipped. It cannot say whether offsets will ever start again.",
+    },
     "Unexpected offsets stop the task",
     ({ skipsStateMismatch }) =>
       skipsStateMismatch &&
@@ -76,7 +89,11 @@ export const CONNECTOR_RISKS: Risk[] = [
       ),
   ),
   ofConnector(
-    "risk.stored-state",
+    {
+      id: "risk.stored-state",
+      meaning:
+        "With `exactlyOnce`, stored offsets can skip new records after a rewind or failover. It cannot rule it out otherwise: the same state is in the task's memory until it restarts.",
+    },
     "Stored state cannot skip new records",
     ({ exactlyOnce }) =>
       exactlyOnce &&
@@ -86,7 +103,11 @@ export const CONNECTOR_RISKS: Risk[] = [
       ),
   ),
   ofDeadLetters(
-    "risk.overlap-discarded",
+    {
+      id: "risk.overlap-discarded",
+      meaning:
+        "With `exactlyOnce`, the report of an overlapping batch goes nowhere. It cannot say how often batches overlap.",
+    },
     "An overlapping batch is reported",
     ({ exactlyOnce, dlq, logsErrors }) =>
       exactlyOnce &&
@@ -97,51 +118,77 @@ export const CONNECTOR_RISKS: Risk[] = [
         "Set a dead-letter topic, or `errors.log.enable=true`.",
       ),
   ),
-  ofConnector("risk.topics-share-name", "Each topic has its own tokens", ({ namesakes, splitsDatabase }) => {
-    const fix = "Give each topic a name of its own, and send them to one table with `topic2TableMap`.";
-    if (namesakes === null) {
-      return unknown({
-        reason: "The connector reads topics by a pattern and renames them, so several may get one name.",
-        remedy: fix,
-      });
-    }
-    const split = splitsDatabase
-      ? " With `enableDbTopicSplit`, their rows can also land in each other's database."
-      : "";
-    return (
-      namesakes.length > 0 &&
-      high(
-        `This topic and ${listed(namesakes.map(code))} get the same name in the sink, so their offsets share one state and one set of tokens, and one's batch can be skipped as the other's.${split}`,
-        splitsDatabase ? "Use one connector for each database." : fix,
-      )
-    );
-  }),
-  ofConnector("risk.transforms-drop", "No transform drops records", ({ filters, opaqueTransforms }) => {
-    const dropping = filters.some(({ test, negate }) => test !== "tombstone" || negate);
-    return (
-      (dropping || opaqueTransforms.length > 0) &&
-      medium(
-        opaqueTransforms.length > 0
-          ? `The transforms ${listed(opaqueTransforms.map(code))} may drop records. Their offsets are committed all the same, and Rowtrace cannot tell them from losses.`
-          : "A Filter transform drops records, and their offsets are committed all the same.",
-        "Check that it drops only what is meant to make no row.",
-      )
-    );
-  }),
-  ofConnector("risk.tokens", "Inserts name their offsets", ({ fixedToken, sendsTokens }) =>
-    fixedToken
-      ? high(
-          "`clickhouseSettings` gives every insert the same `insert_deduplication_token`, so ClickHouse can discard all but the first.",
-          "Remove it.",
+  ofConnector(
+    {
+      id: "risk.topics-share-name",
+      meaning:
+        "A RegexRouter or a database split gives several topics one state and one set of tokens. It cannot list the topics behind a pattern, or follow other renaming transforms.",
+    },
+    "Each topic has its own tokens",
+    ({ namesakes, splitsDatabase }) => {
+      const fix = "Give each topic a name of its own, and send them to one table with `topic2TableMap`.";
+      if (namesakes === null) {
+        return unknown({
+          reason: "The connector reads topics by a pattern and renames them, so several may get one name.",
+          remedy: fix,
+        });
+      }
+      const split = splitsDatabase
+        ? " With `enableDbTopicSplit`, their rows can also land in each other's database."
+        : "";
+      return (
+        namesakes.length > 0 &&
+        high(
+          `This topic and ${listed(namesakes.map(code))} get the same name in the sink, so their offsets share one state and one set of tokens, and one's batch can be skipped as the other's.${split}`,
+          splitsDatabase ? "Use one connector for each database." : fix,
         )
-      : !sendsTokens &&
-        medium(
-          "With `ignorePartitionsWhenBatching`, inserts carry no token. A redelivery is written twice, and the logs cannot say which offsets were written.",
-          "Turn it off.",
-        ),
+      );
+    },
   ),
   ofConnector(
-    "risk.unconfirmed-async-insert",
+    {
+      id: "risk.transforms-drop",
+      meaning:
+        "A transform drops, or may drop, records whose offsets are still committed. It cannot run a transform that is not Connect's own.",
+    },
+    "No transform drops records",
+    ({ filters, opaqueTransforms }) => {
+      const dropping = filters.some(({ test, negate }) => test !== "tombstone" || negate);
+      return (
+        (dropping || opaqueTransforms.length > 0) &&
+        medium(
+          opaqueTransforms.length > 0
+            ? `The transforms ${listed(opaqueTransforms.map(code))} may drop records. Their offsets are committed all the same, and Rowtrace cannot tell them from losses.`
+            : "A Filter transform drops records, and their offsets are committed all the same.",
+          "Check that it drops only what is meant to make no row.",
+        )
+      );
+    },
+  ),
+  ofConnector(
+    {
+      id: "risk.tokens",
+      meaning: "Inserts carry one fixed token, or none. It cannot see a token set in the ClickHouse user's profile.",
+    },
+    "Inserts name their offsets",
+    ({ fixedToken, sendsTokens }) =>
+      fixedToken
+        ? high(
+            "`clickhouseSettings` gives every insert the same `insert_deduplication_token`, so ClickHouse can discard all but the first.",
+            "Remove it.",
+          )
+        : !sendsTokens &&
+          medium(
+            "With `ignorePartitionsWhenBatching`, inserts carry no token. A redelivery is written twice, and the logs cannot say which offsets were written.",
+            "Turn it off.",
+          ),
+  ),
+  ofConnector(
+    {
+      id: "risk.unconfirmed-async-insert",
+      meaning:
+        "Inserts are asynchronous, and perhaps not waited for. It cannot see settings in the ClickHouse user's profile.",
+    },
     "Inserts are confirmed",
     ({ insertsAsync, waitsForAsync }) =>
       insertsAsync &&
@@ -156,7 +203,10 @@ export const CONNECTOR_RISKS: Risk[] = [
           )),
   ),
   ofConnector(
-    "risk.bad-rows-allowed",
+    {
+      id: "risk.bad-rows-allowed",
+      meaning: "ClickHouse may skip rows and report success. It cannot see settings in the ClickHouse user's profile.",
+    },
     "Bad rows fail the insert",
     ({ allowsBadRows }) =>
       allowsBadRows &&
@@ -166,7 +216,10 @@ export const CONNECTOR_RISKS: Risk[] = [
       ),
   ),
   ofConnector(
-    "risk.view-errors-ignored",
+    {
+      id: "risk.view-errors-ignored",
+      meaning: "A view that throws does not fail the insert. It cannot see settings in the ClickHouse user's profile.",
+    },
     "A failing view fails the insert",
     ({ ignoresViewErrors }) =>
       ignoresViewErrors &&
@@ -176,7 +229,11 @@ export const CONNECTOR_RISKS: Risk[] = [
       ),
   ),
   ofDeadLetters(
-    "risk.transient-errors-dropped",
+    {
+      id: "risk.transient-errors-dropped",
+      meaning:
+        "The sink's V2 client is combined with tolerance. It cannot tell the sink's version. Version 1.5.0 gives up on transient errors with that client.",
+    },
     "Transient errors are retried",
     ({ clientV2, toleratesErrors, dlq }) =>
       clientV2 &&

@@ -1,13 +1,15 @@
-import { scopeOf, withSources } from "@/lib/investigation/sources";
-import { withTable, type Collection, type TableCollection } from "@/lib/kafka/collection";
+import type { Collection } from "@/lib/kafka/collection";
 import { collectTopic } from "@/lib/kafka/topic/collect";
 import type { Facts } from "@/lib/model/facts";
 import { greatest } from "@/lib/model/grouping";
 import { evidenceOf, gap, mapObserved, observed, valueOf, type Gap, type Observed } from "@/lib/model/observed";
 import type { Pipeline } from "@/lib/model/pipeline";
 import type { RiskReview } from "@/lib/model/risk";
+import { withSources } from "@/lib/pipelines/sources";
+import { clickhouseKind } from "..";
 import { readLogSpans } from "../client/log-coverage";
 import { readDeduplicationWindow, readLogLifetime } from "../client/server-settings";
+import type { TableCollection } from "../collection";
 import { doubtAboutUse, noSuchTopic } from "../dead-letters/guessed-topic";
 import { logsOfHolders } from "../ledger/coverage-gaps";
 import { collectTable } from "../table/collect-table";
@@ -67,9 +69,10 @@ async function readDlqDoubt({ facts, kafka }: Collection): Promise<Setup["dlqDou
 /** Judges how a pipeline is set up now. It reads no record, and only cancelling rejects. */
 export function reviewRisks(pipeline: Pipeline, signal: AbortSignal): Promise<RiskReview> {
   const nowMs = Date.now();
-  const scope = scopeOf(pipeline, { fromMs: nowMs, toMs: nowMs, upstream: null });
-  return withSources(pipeline, scope, signal, async (collection) => {
-    const [topic, storage] = await Promise.all([collectTopic(collection), readStorage(withTable(collection))]);
+  const question = { fromMs: nowMs, toMs: nowMs, upstream: null };
+  return withSources(clickhouseKind, pipeline, question, signal, async (collection) => {
+    const { scope } = collection;
+    const [topic, storage] = await Promise.all([collectTopic(collection), readStorage(collection)]);
     const facts = { ...collection.facts, ...topic, ...storage };
     if (scope.connector === null) {
       facts.connectorSettings = gap(

@@ -1,3 +1,4 @@
+import type { About } from "@/lib/core/stage";
 import type { Facts } from "@/lib/model/facts";
 import type { Gap, Observed } from "@/lib/model/observed";
 import type { RiskCheck } from "@/lib/model/risk";
@@ -15,8 +16,7 @@ export interface Setup extends Pick<Facts, "connectorSettings" | "topicSettings"
 
 export type Judgement = Pick<RiskCheck, "status" | "detail" | "fix">;
 
-export interface Risk {
-  id: string;
+export interface Risk extends Pick<About, "id" | "meaning"> {
   title: string;
   /** The readings that it needs. If one is missing, the risk is unknown and `judge` is not asked. */
   needs: (setup: Setup) => Observed<unknown>[];

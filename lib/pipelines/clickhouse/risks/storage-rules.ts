@@ -11,6 +11,7 @@ import { high, medium, unknown, type Risk } from "./risk";
 
 const noDeduplication: Risk = {
   id: "risk.no-deduplication",
+  meaning: "The table remembers no tokens. It cannot say whether a window that is set is long enough.",
   title: "A repeated batch is deduplicated",
   needs: ({ table, deduplicationWindow }) => [table, deduplicationWindow],
   judge: ({ table, deduplicationWindow }) => {
@@ -25,6 +26,8 @@ const noDeduplication: Risk = {
 
 const logRetention: Risk = {
   id: "risk.log-retention",
+  meaning:
+    "The logs' TTL is shorter than the topic's retention, or the topic has records older than the logs. It cannot tell a trimmed log from a young server.",
   title: "ClickHouse's logs last as long as the topic",
   needs: ({ topicSettings, logs, logLifetimeMs, outlivesLogs }) => [logLifetimeMs, topicSettings, logs, outlivesLogs],
   judge: ({ topicSettings, logs, logLifetimeMs, outlivesLogs, nowMs }) => {
@@ -49,6 +52,7 @@ const logRetention: Risk = {
 
 const serverZone: Risk = {
   id: "risk.server-zone",
+  meaning: "The partition key cuts a column with no zone into days. It cannot compare the nodes' zones.",
   title: "The partition key does not depend on the server's zone",
   needs: ({ table }) => [table],
   judge: ({ table }) => {
@@ -71,6 +75,7 @@ const serverZone: Risk = {
 
 const zonesDiffer: Risk = {
   id: "risk.zones-differ",
+  meaning: "The table and the pipeline reckon days differently. It cannot know which is meant.",
   title: "The table and the pipeline agree on days",
   needs: ({ table }) => [table],
   judge: ({ scope, table, nowMs }) => {
@@ -89,6 +94,7 @@ const zonesDiffer: Risk = {
 
 const tombstones: Risk = {
   id: "risk.tombstones",
+  meaning: "The topic is compacted. It cannot say whether it has tombstones.",
   title: "The topic is not compacted",
   needs: ({ topicSettings }) => [topicSettings],
   judge: ({ topicSettings }) =>
@@ -102,6 +108,7 @@ const tombstones: Risk = {
 
 const foldsIds: Risk = {
   id: "risk.folds-ids",
+  meaning: "The engine folds rows by a sorting key that lacks a column of `identity`.",
   title: "The table keeps a row for each id",
   needs: ({ table }) => [table],
   judge: ({ scope, table }) => {
@@ -126,6 +133,7 @@ const TIME_TO_NOTICE_MS = 86_400_000;
 
 const shortTtl: Risk = {
   id: "risk.short-ttl",
+  meaning: "The table's TTL can delete a row within a day.",
   title: "Rows last long enough to be read",
   needs: ({ table }) => [table],
   judge: ({ table }) => {
@@ -140,6 +148,7 @@ const shortTtl: Risk = {
 
 const shortRetention: Risk = {
   id: "risk.short-retention",
+  meaning: "The topic keeps its records for less than a day.",
   title: "The topic outlasts an outage",
   needs: ({ topicSettings }) => [topicSettings],
   judge: ({ topicSettings }) => {
@@ -154,6 +163,7 @@ const shortRetention: Risk = {
 
 const uncleanElection: Risk = {
   id: "risk.unclean-election",
+  meaning: "A replica that is out of sync may become leader.",
   title: "Only a replica that is in sync can lead",
   needs: ({ topicSettings }) => [topicSettings],
   judge: ({ topicSettings }) =>

@@ -1,5 +1,4 @@
 import type { FetchedRecord, TopicReader } from "@/lib/kafka/client/source";
-import type { TableCollection } from "@/lib/kafka/collection";
 import { NO_RECORDS, spanCount, type Spans } from "@/lib/kafka/topic/collect-records";
 import { digestOf, ordinaryIdentifier } from "@/lib/kafka/topic/describe-record";
 import { allRecords, type PartitionRecords, type PlainRun, type RecordsRead } from "@/lib/model/facts/records";
@@ -19,6 +18,7 @@ import {
 import { PlainJudge } from "../classify/plain-records";
 import { findExceptions, type ExpectedRow } from "../client/bulk-lookup";
 import type { LookupSubject } from "../client/lookup";
+import type { TableCollection } from "../collection";
 import { DeadLetterIndex } from "../dead-letters/by-record";
 import { collectDeadLetters } from "../dead-letters/collect";
 import { isWorthKeeping, lookupSubject, searchOrder } from "./collect-rows";

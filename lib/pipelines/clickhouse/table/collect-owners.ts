@@ -1,5 +1,4 @@
 import { bucketOf, type Ruling } from "@/lib/core/classification";
-import type { TableCollection } from "@/lib/kafka/collection";
 import { valuesOf } from "@/lib/kafka/identity/row-values";
 import { readNewest } from "@/lib/kafka/topic/collect-records";
 import { readAgain } from "@/lib/kafka/topic/read-again";
@@ -8,6 +7,7 @@ import { allRecords, type RowsFound, type TopicRecord } from "@/lib/model/facts/
 import { distinct, groupBy, sumOf } from "@/lib/model/grouping";
 import { observed, valueOf, type Observed } from "@/lib/model/observed";
 import { tally } from "../classify/window";
+import type { TableCollection } from "../collection";
 import { findStored, type Values } from "./collect-values";
 import { Placement } from "./placement";
 import { earliestAppendMs, RemovalFinder } from "./removal-finder";

@@ -1,10 +1,10 @@
-import type { TableCollection } from "@/lib/kafka/collection";
 import type { Facts } from "@/lib/model/facts";
 import type { Removal, TableShape } from "@/lib/model/facts/table";
 import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { readDetachedParts, readEmptiedParts } from "../client/lost-parts";
 import { readRemovals } from "../client/removals";
 import type { Period } from "../client/system-logs";
+import type { TableCollection } from "../collection";
 import { replicaPathsOf, shardsIn, unappliedChanges } from "./replicas";
 
 /** A plain table detaches a broken part as its server starts. A replica does so at any time, and then wants it back. */

@@ -1,10 +1,10 @@
-import type { TableCollection } from "@/lib/kafka/collection";
 import { idColumnsOf } from "@/lib/kafka/identity/id-columns";
-import type { RowsFound, SinkRows, TopicRecord } from "@/lib/model/facts/records";
+import type { RowsFound, SinkRows, Wanted } from "@/lib/model/facts/records";
 import type { TablePartition } from "@/lib/model/facts/table";
 import { distinct, greatest, least } from "@/lib/model/grouping";
 import { evidenceOf, gap, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { hasRows, inQuerySizedLots, lookUp, type LookupSubject } from "../client/lookup";
+import type { TableCollection } from "../collection";
 import { CLOCK_SLACK_MS } from "../ledger/collect";
 import { reachDoubt } from "../ledger/coverage-gaps";
 import { Placement } from "./placement";
@@ -16,8 +16,6 @@ const NEIGHBOURHOOD_MS = 26 * 3_600_000;
 // A large check makes hundreds of look-ups, each with thousands of ids in its text.
 const MOST_ROUTINE_LOOKUPS_KEPT = 6;
 const MOST_LOOKUPS_KEPT = 24;
-
-export type Wanted = Pick<TopicRecord, "id" | "timestampMs" | "eventMs">;
 
 export const isWorthKeeping = (kept: string[], foundAll: boolean): boolean =>
   kept.length < (foundAll ? MOST_ROUTINE_LOOKUPS_KEPT : MOST_LOOKUPS_KEPT);

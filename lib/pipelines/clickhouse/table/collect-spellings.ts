@@ -1,8 +1,8 @@
-import type { TableCollection } from "@/lib/kafka/collection";
 import { joinId, spellId, splitId, UUID, type IdColumn } from "@/lib/kafka/identity/id-columns";
 import { allRecords, type RowsFound } from "@/lib/model/facts/records";
 import { distinct } from "@/lib/model/grouping";
 import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
+import type { TableCollection } from "../collection";
 import { findRows, lookupSubject } from "./collect-rows";
 
 type Respelling = (text: string) => string;

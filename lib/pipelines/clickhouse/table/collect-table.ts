@@ -1,4 +1,3 @@
-import type { TableCollection } from "@/lib/kafka/collection";
 import type { Facts } from "@/lib/model/facts";
 import { evidenceOf, gap, observed } from "@/lib/model/observed";
 import { PartitionAliases } from "../client/masking";
@@ -6,6 +5,7 @@ import { greet, readNodes } from "../client/nodes";
 import { readReplicas } from "../client/replicas";
 import { readHolders, resolveTable } from "../client/table";
 import { readSharedShards } from "../client/topology";
+import type { TableCollection } from "../collection";
 
 type TableFacts = Pick<Facts, "nodes" | "table"> & Partial<Pick<Facts, "replicas">>;
 

@@ -1,4 +1,3 @@
-import type { TableCollection } from "@/lib/kafka/collection";
 import { comparableText } from "@/lib/kafka/identity/row-values";
 import type { Facts } from "@/lib/model/facts";
 import { allRecords, type RowsFound, type TopicRecord } from "@/lib/model/facts/records";
@@ -6,6 +5,7 @@ import { distinct, groupBy, sumOf } from "@/lib/model/grouping";
 import { observed, valueOf, type Observed } from "@/lib/model/observed";
 import { tally } from "../classify/window";
 import { inQuerySizedLots, readValues } from "../client/lookup";
+import type { TableCollection } from "../collection";
 import { lookupSubject } from "./collect-rows";
 import { Placement } from "./placement";
 

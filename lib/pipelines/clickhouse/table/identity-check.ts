@@ -1,7 +1,6 @@
 import { bucketOf, type Entry } from "@/lib/core/classification";
 import { groupIsEmpty } from "@/lib/core/consumer-position";
 import { needsReplay } from "@/lib/core/recovery";
-import type { TableCollection } from "@/lib/kafka/collection";
 import { readRecords, spanCount } from "@/lib/kafka/topic/collect-records";
 import type { RowsFound } from "@/lib/model/facts/records";
 import { sumOf } from "@/lib/model/grouping";
@@ -9,6 +8,7 @@ import { evidenceOf, mapObserved, NOT_READ, observed, valueOf, type Observed } f
 import { sizeOf } from "@/lib/model/span";
 import { tally } from "../classify/window";
 import { readRowsShown } from "../client/hidden-rows";
+import type { TableCollection } from "../collection";
 import { findOwners } from "./collect-owners";
 import { findAnyRow, findRows } from "./collect-rows";
 import { findRespelled } from "./collect-spellings";

@@ -1,19 +1,10 @@
 import { timeType, type TimeType } from "@/lib/kafka/identity/column-type";
 import type { SinkRows } from "@/lib/model/facts/records";
-import type { TableShape } from "@/lib/model/facts/table";
+import type { Misplacement, TableShape } from "@/lib/model/facts/table";
 import type { Scope } from "@/lib/model/scope";
 import { dayIn } from "@/lib/wording/time";
 
 const QUARTER_HOUR_MS = 15 * 60_000;
-
-export interface Misplacement {
-  /** `zone`: the right instant, in another day. `time`: another instant. */
-  kind: "zone" | "time";
-  expectedDay: string;
-  actualDay: string;
-  /** Null where the row was not seen and its day was worked out from the column's zone. */
-  partitionId: string | null;
-}
 
 /** Says whether a row is where the pipeline's time zone would have people look for it. */
 export class Placement {

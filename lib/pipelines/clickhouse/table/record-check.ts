@@ -1,4 +1,3 @@
-import type { TableCollection } from "@/lib/kafka/collection";
 import { readRecords, spanCount } from "@/lib/kafka/topic/collect-records";
 import type { Facts } from "@/lib/model/facts";
 import { allRecords, type RecordsRead, type TopicRecord } from "@/lib/model/facts/records";
@@ -7,6 +6,7 @@ import { mapObserved, observed, valueOf, type Observed } from "@/lib/model/obser
 import { scanLimitOf } from "@/lib/model/pipeline";
 import { subtract, totalSize } from "@/lib/model/span";
 import { formatCount } from "@/lib/wording/count";
+import type { TableCollection } from "../collection";
 import { reachDoubt } from "../ledger/coverage-gaps";
 import { Sieve } from "./bulk-check";
 import { findRows } from "./collect-rows";

@@ -1,9 +1,9 @@
+import type { MirrorFate } from "@/lib/core/reasons";
 import type { Arrival, Original } from "@/lib/model/facts/mirror";
 import { greatest } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import { maxOffset } from "@/lib/model/span";
 import { landingOf, restampsIn, unreadIn, within, type Lane, type LaneFacts } from "./partitions";
-import type { MirrorFate } from "./reasons";
 
 /** Originals with no copy, and where the mirror put the records on either side of them. */
 interface Hole {

@@ -1,7 +1,7 @@
+import type { Tally } from "@/lib/core/case";
 import { bucketOf, type Entry } from "@/lib/core/classification";
 import type { Facts } from "@/lib/model/facts";
 import { valueOf } from "@/lib/model/observed";
-import type { Tally } from "@/lib/pipelines/clickhouse/classify/window";
 import type { Crossing } from "./window";
 
 /**

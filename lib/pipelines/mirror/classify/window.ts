@@ -1,5 +1,8 @@
+import type { Case, Tally } from "@/lib/core/case";
 import { bucketOf, type Entry, type Ruling } from "@/lib/core/classification";
+import type { MirrorFate } from "@/lib/core/reasons";
 import { segmentsOf, type Segment } from "@/lib/core/segments";
+import type { Rule } from "@/lib/core/stage";
 import { mayHaveLostItsHead, type WindowSpan } from "@/lib/core/window";
 import type { Bucket } from "@/lib/model/accounting";
 import type { Facts } from "@/lib/model/facts";
@@ -8,10 +11,8 @@ import type { FailoverGroup } from "@/lib/model/failover";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
 import { compareOffsets, subtract } from "@/lib/model/span";
-import type { Tally } from "@/lib/pipelines/clickhouse/classify/window";
 import { backlogOf, landingOf, lanesOf, restampsIn, unreadIn, within, type Backlog, type Lane } from "./partitions";
 import { positionsOf, type Holes } from "./positions";
-import type { MirrorFate } from "./reasons";
 import { fatesOfAbsent } from "./record";
 
 /** The source's records of the window, by whether they are on the target. */
@@ -31,6 +32,12 @@ export interface Crossing extends Pick<Tally, "windows"> {
   /** Source offsets that were deleted and that, by the offset syncs, made no record on the target. */
   overtaken: { partition: number; offsets: number }[];
 }
+
+export interface MirrorTally extends Tally {
+  crossing: Crossing & { segments: Segment[] };
+}
+export type MirrorCase = Case & MirrorTally;
+export type MirrorRule = Rule<MirrorCase>;
 
 /** Where the pipeline reads the copy, a record with one of these may be in its own accounting already. */
 const MAYBE_COUNTED: Ruling["fate"][] = ["maybe-changed", "maybe-restamped", "not-compared"];

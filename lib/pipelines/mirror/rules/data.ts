@@ -1,25 +1,27 @@
-import type { Case } from "@/lib/core/case";
 import { reasonOf } from "@/lib/core/classification";
 import { code, countOf, offsetsPhrase, partitionsPhrase, replayPhrase } from "@/lib/core/phrases";
+import type { MirrorFate } from "@/lib/core/reasons";
 import type { Segment } from "@/lib/core/segments";
-import { couldNotRead, type Draft, type Rule } from "@/lib/core/stage";
+import { couldNotRead, type Draft } from "@/lib/core/stage";
 import { sumOf } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { agree, listed, plural } from "@/lib/wording/count";
-import type { MirrorFate } from "../classify/reasons";
+import type { MirrorCase, MirrorRule } from "../classify/window";
 import { mirrorIsOnPath } from "../delay";
 import { groupsWhere } from "../failover";
 
-const ruled = ({ crossing }: Case, test: (segment: Segment) => boolean): Segment[] =>
+const ruled = ({ crossing }: MirrorCase, test: (segment: Segment) => boolean): Segment[] =>
   (crossing?.ruled ?? []).filter(test);
-export const comparison = ({ facts }: Case): string[] =>
+export const comparison = ({ facts }: MirrorCase): string[] =>
   evidenceOf(facts.mirrorRecords, facts.mirrorTarget, facts.mirrorSource);
 
 /** A standby's gaps are its state today. They explain nothing about the rows of a sink that reads the source. */
-const whenFor = (investigated: Case): Draft["when"] => (mirrorIsOnPath(investigated) ? "window" : "now");
+const whenFor = (investigated: MirrorCase): Draft["when"] => (mirrorIsOnPath(investigated) ? "window" : "now");
 
-const unreadable: Rule = {
+const unreadable: MirrorRule = {
   id: "mirror.unreadable",
+  meaning: "A cluster, or a partition's leader, did not answer. It cannot say anything of those records.",
+  explains: "unread",
   check: ({ facts: { mirrorSource, mirrorTarget, bounds } }) => {
     if (!bounds.ok) return couldNotRead("The pipeline's topic", bounds);
     if (!mirrorSource.ok) return couldNotRead("The mirror's source", mirrorSource);
@@ -34,8 +36,11 @@ const unreadable: Rule = {
   },
 };
 
-const noCopy: Rule = {
+const noCopy: MirrorRule = {
   id: "mirror.no-copy",
+  meaning:
+    "The target has no topic of the expected name. It is unknown where a topic has a like name. It cannot see topics that Rowtrace's user may not describe.",
+  cause: "These records are not being copied to the second site at all.",
   check: ({ facts }) => {
     const target = valueOf(facts.mirrorTarget);
     if (!target || target.exists) return null;
@@ -64,8 +69,11 @@ const noCopy: Rule = {
   },
 };
 
-const dropped: Rule = {
+const dropped: MirrorRule = {
   id: "mirror.dropped",
+  meaning:
+    "Records are not on the target, though those before and after them are, with nothing in their place. It cannot see a Filter transform. Records whose headers no copied one has are unknown, until `skips` names them.",
+  cause: "The copying between the two sites skipped some records.",
   check: (investigated) => {
     const lost = ruled(investigated, ({ bucket }) => bucket === "lost");
     const needing = groupsWhere(investigated, ({ missing }) => missing > 0).map(({ group }) => code(group));
@@ -95,8 +103,10 @@ const dropped: Rule = {
   },
 };
 
-const overtaken: Rule = {
+const overtaken: MirrorRule = {
   id: "mirror.overtaken",
+  meaning:
+    "The source has deleted offsets that may have been in the window, or that by the offset syncs made no copy. It cannot say whether those offsets held records.",
   check: ({ crossing, facts, scope }) => {
     const { overtaken: jumps = [], windows = [] } = crossing ?? {};
     const evidence = evidenceOf(facts.offsetSyncs, facts.mirrorSource);
@@ -137,8 +147,11 @@ const REMEDIES: Partial<Record<MirrorFate, string>> = {
   "maybe-restamped": "Give the target's topic `message.timestamp.type=CreateTime`, or compare these records by hand.",
 };
 
-const undecided: Rule = {
+const undecided: MirrorRule = {
   id: "mirror.undecided",
+  meaning:
+    "Records were not found, and retention, compaction, a later start, a transform, another producer or a limit may be why. It cannot call them lost.",
+  explains: "undecided",
   check: (investigated) => {
     const { facts, crossing } = investigated;
     const target = valueOf(facts.mirrorTarget);
@@ -172,8 +185,11 @@ const undecided: Rule = {
   },
 };
 
-const copiedTwice: Rule = {
+const copiedTwice: MirrorRule = {
   id: "mirror.copied-twice",
+  meaning:
+    "The target has a record more often than the source has. It cannot in a large topic, see a repeat that follows records stamped over two minutes after the window.",
+  risk: "The second site has some records more than once.",
   check: (investigated) => {
     const twice = ruled(investigated, ({ duplicates }) => duplicates > 0);
     if (twice.length === 0) return null;
@@ -194,8 +210,11 @@ const copiedTwice: Rule = {
   },
 };
 
-const abortedCopied: Rule = {
+const abortedCopied: MirrorRule = {
   id: "mirror.aborted-copied",
+  meaning:
+    "Records of aborted transactions are ordinary records on the target. It cannot say whether a consumer has read them.",
+  risk: "The second site has some records that their sender had withdrawn.",
   check: (investigated) => {
     const count = investigated.crossing?.abortedCopies ?? 0;
     if (count === 0) return null;
@@ -211,4 +230,4 @@ const abortedCopied: Rule = {
   },
 };
 
-export const dataRules: Rule[] = [unreadable, noCopy, dropped, overtaken, undecided, copiedTwice, abortedCopied];
+export const dataRules: MirrorRule[] = [unreadable, noCopy, dropped, overtaken, undecided, copiedTwice, abortedCopied];

@@ -1,15 +1,14 @@
-import type { Case } from "@/lib/core/case";
 import { offsetsPhrase, timePhrase } from "@/lib/core/phrases";
-import type { Rule } from "@/lib/core/stage";
 import { least } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { describeRecords, totalOf } from "@/lib/wording/failover";
 import { formatDuration } from "@/lib/wording/time";
+import type { MirrorCase, MirrorRule } from "../classify/window";
 import { holdUpOf, lastSyncMs, lookedAtMs, pulseOf, WATCH_MS, type HoldUp } from "../delay";
 import { comparison } from "./data";
 
 function describeHoldUp(
-  investigated: Case,
+  investigated: MirrorCase,
   { backlogs }: HoldUp,
 ): { waiting: string; detail: string; evidence: string[] } {
   const { facts } = investigated;
@@ -30,8 +29,11 @@ function describeHoldUp(
   };
 }
 
-const stopped: Rule = {
+const stopped: MirrorRule = {
   id: "mirror.stopped",
+  meaning:
+    "Records are waiting, and for 10 seconds no record, heartbeat or offset sync showed any life. It cannot, without copied heartbeats, rule out a pause, or an open transaction that a `read_committed` mirror waits for.",
+  cause: "Copying to the second site has stopped.",
   check: (investigated) => {
     const holdUp = holdUpOf(investigated);
     if (holdUp?.kind !== "stopped") return null;
@@ -50,8 +52,11 @@ const stopped: Rule = {
   },
 };
 
-const behind: Rule = {
+const behind: MirrorRule = {
   id: "mirror.behind",
+  meaning:
+    "A record has waited longer than `limits.stalledAfter`, or its partition stood still for 10 seconds. It cannot tell a failed task from a slow one.",
+  cause: "Copying to the second site has fallen behind.",
   check: (investigated) => {
     const holdUp = holdUpOf(investigated);
     if (holdUp?.kind !== "behind") return null;
@@ -69,8 +74,11 @@ const behind: Rule = {
   },
 };
 
-const silent: Rule = {
+const silent: MirrorRule = {
   id: "mirror.silent",
+  meaning:
+    "Heartbeats have stopped crossing, and nothing has crossed since. It cannot tell a stopped mirror from stopped heartbeats.",
+  risk: "Copying to the second site shows no sign of life.",
   check: (investigated) => {
     const { facts } = investigated;
     const pulse = pulseOf(facts);
@@ -92,4 +100,4 @@ const silent: Rule = {
   },
 };
 
-export const delayRules: Rule[] = [stopped, behind, silent];
+export const delayRules: MirrorRule[] = [stopped, behind, silent];

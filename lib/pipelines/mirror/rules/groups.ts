@@ -1,12 +1,12 @@
-import type { Case } from "@/lib/core/case";
 import { code, partitionsPhrase } from "@/lib/core/phrases";
-import { couldNotRead, type Draft, type Rule } from "@/lib/core/stage";
+import { couldNotRead, type Draft } from "@/lib/core/stage";
 import type { FailoverGroup } from "@/lib/model/failover";
 import { sumOf } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { sizeOf } from "@/lib/model/span";
 import { agree, listed, plural } from "@/lib/wording/count";
 import { describeRecords, totalOf } from "@/lib/wording/failover";
+import type { MirrorCase, MirrorRule } from "../classify/window";
 import { asksFailover, groupsWhere, isAdrift, isUndecided, needsApplying, overshoots, rowsOf } from "../failover";
 
 const EXCLUDED_BY_DEFAULT = /^(connect-|console-consumer-|__)/;
@@ -18,11 +18,11 @@ const namesOf = (groups: FailoverGroup[]): string =>
   );
 const sum = (groups: FailoverGroup[], key: "reread" | "skipped"): string =>
   describeRecords(totalOf(rowsOf(groups), key));
-const positions = ({ facts }: Case): string[] =>
+const positions = ({ facts }: MirrorCase): string[] =>
   evidenceOf(facts.checkpoints, facts.mirrorGroups, facts.mirrorTarget, facts.mirrorRecords);
 
 /** The three things to look at: the data, the checkpoints and the group. */
-function threeNumbers({ facts }: Case, groups: FailoverGroup[]): string {
+function threeNumbers({ facts }: MirrorCase, groups: FailoverGroup[]): string {
   const [target, checkpoints] = [valueOf(facts.mirrorTarget), valueOf(facts.checkpoints)];
   if (!target || !checkpoints) return "";
   const copied = sumOf(target.bounds.partitions, (own) => sizeOf({ start: own.logStart, end: own.highWatermark }));
@@ -41,7 +41,7 @@ function threeNumbers({ facts }: Case, groups: FailoverGroup[]): string {
 }
 
 /** The likeliest first. */
-function causesOf({ facts, scope }: Case, groups: FailoverGroup[]): string[] {
+function causesOf({ facts, scope }: MirrorCase, groups: FailoverGroup[]): string[] {
   const [checkpoints, syncs] = [valueOf(facts.checkpoints), valueOf(facts.offsetSyncs)];
   const excluded = groups.filter(({ group }) => EXCLUDED_BY_DEFAULT.test(group));
   const isFor = (entry: { group: string; partition: number }): boolean =>
@@ -67,8 +67,12 @@ function causesOf({ facts, scope }: Case, groups: FailoverGroup[]): string[] {
   return causes.filter((cause) => typeof cause === "string");
 }
 
-const noCheckpoints: Rule = {
+const noCheckpoints: MirrorRule = {
   id: "mirror.no-checkpoints",
+  meaning:
+    "A group has neither an offset on the target nor a usable checkpoint. It gives the sizes of the copy and of the checkpoint topic, the group's state, and what `earliest` would redo and `latest` would skip. It cannot read MirrorMaker's config, so it lists the likely causes.",
+  cause:
+    "The second site has the records, but not how far each application has got. After a switch they would repeat or miss work.",
   check: (investigated) => {
     const groups = groupsWhere(investigated, isAdrift);
     if (groups.length === 0 || valueOf(investigated.facts.mirrorTarget)?.exists !== true) return null;
@@ -87,8 +91,11 @@ const noCheckpoints: Rule = {
   },
 };
 
-const wouldSkip: Rule = {
+const wouldSkip: MirrorRule = {
   id: "mirror.would-skip",
+  meaning:
+    "A group's position on the target is past records that it has not read on the source. It cannot tell this from a group that has already moved to the target.",
+  cause: "After a switch to the second site, some applications would miss records.",
   check: (investigated) => {
     const groups = groupsWhere(investigated, overshoots);
     if (groups.length === 0) return null;
@@ -104,8 +111,11 @@ const wouldSkip: Rule = {
   },
 };
 
-const notSynced: Rule = {
+const notSynced: MirrorRule = {
   id: "mirror.not-synced",
+  meaning:
+    "A group has checkpoints, and no offsets on the target. It cannot know whether the application applies checkpoints itself.",
+  cause: "Before a switch to the second site, each application must be told by hand where to go on.",
   check: (investigated) => {
     const groups = groupsWhere(investigated, needsApplying);
     if (groups.length === 0) return null;
@@ -121,7 +131,7 @@ const notSynced: Rule = {
   },
 };
 
-function whyUnplaced(investigated: Case, groups: FailoverGroup[]): Draft {
+function whyUnplaced(investigated: MirrorCase, groups: FailoverGroup[]): Draft {
   const { checkpoints, mirrorRecords } = investigated.facts;
   const summary = `What a failover would do to ${namesOf(groups)} is not known`;
   const base = { effect: "unknown", when: "now", label: "Position unknown", summary } as const;
@@ -146,8 +156,10 @@ function whyUnplaced(investigated: Case, groups: FailoverGroup[]): Draft {
   };
 }
 
-const unchecked: Rule = {
+const unchecked: MirrorRule = {
   id: "mirror.groups-unchecked",
+  meaning:
+    "No group was found, or a position could not be read, decoded or found among the records. It cannot say that a failover is safe.",
   check: (investigated) => {
     const { mirrorGroups, mirrorSource, mirrorTarget } = investigated.facts;
     if (!asksFailover(investigated) || !mirrorSource.ok || valueOf(mirrorTarget)?.exists !== true) return null;
@@ -175,8 +187,9 @@ const unchecked: Rule = {
   },
 };
 
-const wouldReread: Rule = {
+const wouldReread: MirrorRule = {
   id: "mirror.would-reread",
+  meaning: "How many records the synced groups would get again. It cannot say whether that does harm.",
   check: (investigated) => {
     const groups = groupsWhere(investigated, ({ resume, reread }) => resume === "group" && reread !== null);
     if (groups.length === 0) return null;
@@ -193,4 +206,4 @@ const wouldReread: Rule = {
   },
 };
 
-export const groupRules: Rule[] = [noCheckpoints, wouldSkip, notSynced, unchecked, wouldReread];
+export const groupRules: MirrorRule[] = [noCheckpoints, wouldSkip, notSynced, unchecked, wouldReread];

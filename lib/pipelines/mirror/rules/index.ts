@@ -1,11 +1,12 @@
 import { recordsIn } from "@/lib/core/segments";
 import type { StageDefinition } from "@/lib/core/stage";
 import { formatCount, plural } from "@/lib/wording/count";
+import type { MirrorCase } from "../classify/window";
 import { dataRules } from "./data";
 import { delayRules } from "./delay";
 import { groupRules } from "./groups";
 
-export const mirrorStage: StageDefinition = {
+export const mirrorStage: StageDefinition<MirrorCase> = {
   id: "mirror",
   rules: [...dataRules, ...delayRules, ...groupRules],
   readings: ({ facts }) => [

@@ -1,8 +1,7 @@
 import { readJson } from "@/app/_http/body";
 import { queryOf } from "@/app/_http/query";
 import { respond, type IdRoute } from "@/app/_http/respond";
-import { changeIncident } from "@/lib/incidents/verbs/change-incident";
-import { deleteIncident } from "@/lib/incidents/verbs/delete-incident";
+import { changeIncident, deleteIncident } from "@/lib/incidents/verbs/change-incident";
 import { getIncident } from "@/lib/incidents/verbs/get-incident";
 
 export function GET(_request: Request, { params }: IdRoute): Promise<Response> {

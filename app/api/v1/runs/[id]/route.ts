@@ -1,6 +1,6 @@
 import { respond, type IdRoute } from "@/app/_http/respond";
-import { deleteRun } from "@/lib/runs/verbs/delete-run";
-import { getRun } from "@/lib/runs/verbs/get-run";
+import { deleteRun } from "@/lib/runs/verbs/stop";
+import { getRun } from "@/lib/service/get-run";
 
 /** 200 always carries a finished run, so that a script cannot take a stopped one for a result. */
 export function GET(_request: Request, { params }: IdRoute): Promise<Response> {

@@ -1,5 +1,5 @@
 import { respond, type IdRoute } from "@/app/_http/respond";
-import { revokeShare } from "@/lib/access/verbs/revoke-share";
+import { revokeShare } from "@/lib/access/verbs/shares";
 
 export function DELETE(_request: Request, { params }: IdRoute): Promise<Response> {
   return respond(async (ctx) => Response.json(await revokeShare(ctx, (await params).id)));

@@ -1,28 +1,57 @@
 import type { Case } from "@/lib/core/case";
 import { reasonOf } from "@/lib/core/classification";
 import { countOf, offsetsPhrase, subject } from "@/lib/core/phrases";
-import type { Draft, Rule } from "@/lib/core/stage";
+import type { About, Draft, Rule } from "@/lib/core/stage";
+import type { BlindSpot } from "@/lib/model/facts/ledger";
 import { groupBy } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { NAME_IT } from "@/lib/pipelines/clickhouse/dead-letters/guessed-topic";
 import { problemOf } from "@/lib/pipelines/clickhouse/table/rules/undecoded";
-import { goesByIds, ledgerOutage, type BlindSpot } from "../coverage-gaps";
+import { goesByIds, ledgerOutage } from "../coverage-gaps";
 
-const WORDS: Record<BlindSpot["kind"], { id: string; label: string; summary: string }> = {
-  unreadable: { id: "insert.unreadable", label: "Logs unreadable", summary: "ClickHouse's logs could not be read" },
-  nodes: { id: "insert.nodes-missing", label: "Not every node heard", summary: "Not every node's logs could be read" },
-  horizon: { id: "insert.log-horizon", label: "Logs expired", summary: "ClickHouse's logs no longer cover the window" },
+const WORDS: Record<BlindSpot["kind"], About & { label: string; summary: string }> = {
+  unreadable: {
+    id: "insert.unreadable",
+    meaning: "ClickHouse or one of its logs could not be read. It cannot use the ledger at all. The ids decide.",
+    explains: "unread",
+    label: "Logs unreadable",
+    summary: "ClickHouse's logs could not be read",
+  },
+  nodes: {
+    id: "insert.nodes-missing",
+    meaning:
+      "A node did not answer, or a replicated table has replicas outside `cluster`. Only the replica that takes an insert logs a NewPart; the others log a DownloadPart, which is never counted. It cannot take a gap for a loss, nor a missing id unless some replica of each shard is up to date and writable.",
+    label: "Not every node heard",
+    summary: "Not every node's logs could be read",
+  },
+  horizon: {
+    id: "insert.log-horizon",
+    meaning:
+      "Records are older than a node's `query_log`, or than its TTL. It cannot vouch for them. The ids decide, where there is an `identity`.",
+    label: "Logs expired",
+    summary: "ClickHouse's logs no longer cover the window",
+  },
   incomplete: {
     id: "insert.logs-incomplete",
+    meaning:
+      "The logs have holes: parts with no tokened insert, parts that `part_log` lacks, parts downloaded from a replica that is gone, a lost part, no flush, or no insert from this topic at all. It cannot take a gap for a loss. The ids decide.",
     label: "Logs incomplete",
     summary: "ClickHouse's logs do not show every insert",
   },
   async: {
     id: "insert.asynchronous",
+    meaning:
+      "The insert was asynchronous, and could not be followed to its flush. It cannot vouch for it. The ids decide, once its rows can no longer be in ClickHouse's queue.",
     label: "Asynchronous inserts",
     summary: "Some asynchronous inserts could not be traced to their parts",
   },
-  inconclusive: { id: "insert.inconclusive", label: "Logs inconclusive", summary: "The logs leave some batches open" },
+  inconclusive: {
+    id: "insert.inconclusive",
+    meaning:
+      "The logs have an insert, but not what became of it, or it has more rows than offsets, or is older than the topic's oldest record. It cannot decide without the ids.",
+    label: "Logs inconclusive",
+    summary: "ClickHouse's logs do not say whether some batches were written",
+  },
 };
 
 function blindSpots(kind: BlindSpot["kind"], investigated: Case): Draft[] {
@@ -61,6 +90,8 @@ function blindSpots(kind: BlindSpot["kind"], investigated: Case): Draft[] {
 
 const undecided: Rule = {
   id: "insert.undecided",
+  meaning: "Records are not known to be written, for the reason that the finding gives. It cannot call them lost.",
+  explains: "undecided",
   check: ({ scope, segments, entries, facts, incomplete }) => {
     const byIds = goesByIds(scope, facts);
     const open = segments.filter(
@@ -111,7 +142,7 @@ const undecided: Rule = {
 
 export const blindSpotRules: Rule[] = [
   ...(Object.keys(WORDS) as BlindSpot["kind"][]).map((kind): Rule => ({
-    id: WORDS[kind].id,
+    ...WORDS[kind],
     check: (investigated) => blindSpots(kind, investigated),
   })),
   undecided,

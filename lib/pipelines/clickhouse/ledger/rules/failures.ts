@@ -1,5 +1,5 @@
 import type { Case } from "@/lib/core/case";
-import { lacksUnnamedRows, type Fate } from "@/lib/core/classification";
+import { lacksUnnamedRows } from "@/lib/core/classification";
 import {
   batches,
   batchesIn,
@@ -11,8 +11,9 @@ import {
   subject,
   withFate,
 } from "@/lib/core/phrases";
+import type { Fate } from "@/lib/core/reasons";
 import type { Segment } from "@/lib/core/segments";
-import type { Rule } from "@/lib/core/stage";
+import type { About, Rule } from "@/lib/core/stage";
 import { distinct } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { subtract } from "@/lib/model/span";
@@ -38,6 +39,9 @@ const errorCodes = (segments: Segment[]): string =>
 
 const failed: Rule = {
   id: "insert.failed",
+  meaning:
+    "An insert failed, and no other wrote its offsets. It cannot say which row ClickHouse refused, beyond its own message.",
+  cause: "The database refused some batches.",
   check: (investigated) => {
     const segments = failedAmong(investigated, "lost", "deadLettered");
     if (segments.length === 0) return null;
@@ -57,6 +61,9 @@ const failed: Rule = {
 
 const refused: Rule = {
   id: "insert.refused",
+  meaning: "An insert failed, and the consumer has not gone past it. It cannot say whether a retry will succeed.",
+  explains: "delay",
+  cause: "The database keeps refusing a batch, and the rest wait behind it.",
   check: (investigated) => {
     const segments = failedAmong(investigated, "pending");
     if (segments.length === 0) return null;
@@ -74,6 +81,9 @@ const refused: Rule = {
 /** With Kafka out of reach there is no accounting, and the logs still show which batches were never made good. */
 const failedUnplaced: Rule = {
   id: "insert.failed-unplaced",
+  meaning:
+    "With Kafka out of reach: an insert failed in the window, and no later one is logged. It cannot say whether the consumer went past it.",
+  cause: "The database refused some batches.",
   check: (investigated) => {
     const ledger = valueOf(investigated.facts.ledger);
     if (!ledger || investigated.accounting !== null) return null;
@@ -104,6 +114,9 @@ const failedUnplaced: Rule = {
 
 const neverWritten: Rule = {
   id: "insert.never-sent",
+  meaning:
+    "Records were passed over, though the connector is now set to stop at any failure. It cannot tell an earlier config from offsets that were moved by hand, or read the state that `exactlyOnce` stores.",
+  cause: "Some records were never sent to the database.",
   check: (investigated) => {
     const lost = passedOver(investigated).filter(({ fate }) => fate !== "insert-failed");
     if (lost.length === 0 || consumerMayDrop(investigated)) return null;
@@ -124,9 +137,9 @@ const neverWritten: Rule = {
 };
 
 /** A loss inside ClickHouse, behind an insert that it acknowledged. */
-function discarded(id: string, fate: Fate, text: { label: string; what: string; why: string; fix: string }): Rule {
+function discarded(fate: Fate, text: About & Record<"label" | "what" | "why" | "fix", string>): Rule {
   return {
-    id,
+    ...text,
     check: (investigated) => {
       const lost = withFate(investigated, fate);
       if (lost.length === 0) return null;
@@ -147,6 +160,8 @@ function discarded(id: string, fate: Fate, text: { label: string; what: string; 
 
 const shortBatch: Rule = {
   id: "insert.short-batch",
+  meaning: "A batch wrote fewer rows than it has records. It cannot say which are missing, without `identity`.",
+  cause: "Some batches were only partly stored.",
   check: (investigated) => {
     const segments = withFate(investigated, "short-batch");
     if (segments.length === 0) return null;
@@ -167,31 +182,55 @@ export const failureRules: Rule[] = [
   refused,
   failedUnplaced,
   neverWritten,
-  discarded("insert.rows-skipped", "rows-skipped", {
+  discarded("rows-skipped", {
+    id: "insert.rows-skipped",
+    meaning:
+      "An insert that allowed errors wrote too few rows, and these ids are missing. It cannot say which of them was the bad one.",
+    mendFirst: true,
+    cause: "The database skipped badly formed records and reported success.",
     label: "Bad rows skipped",
     what: "skipped by ClickHouse in an insert that succeeded",
     why: "`input_format_allow_errors_num` or `input_format_allow_errors_ratio` lets an insert succeed without its bad rows. After one, ClickHouse skips to the end of the line, which can take good rows of the batch with it.",
     fix: "Turn that setting off and mend the records.",
   }),
-  discarded("insert.view-failed", "view-failed", {
+  discarded("view-failed", {
+    id: "insert.view-failed",
+    meaning: "A materialized view threw while its insert succeeded. It cannot speak for the view's other targets.",
+    mendFirst: true,
+    cause: "A step inside the database failed, and the failure was ignored.",
     label: "A view threw",
     what: "lost in a materialized view that threw",
     why: "With `materialized_views_ignore_errors` the insert succeeds, and only system.query_views_log has the error.",
     fix: "Turn that setting off and mend the view or the records.",
   }),
-  discarded("insert.no-part", "no-part", {
+  discarded("no-part", {
+    id: "insert.no-part",
+    meaning:
+      "An insert was acknowledged, and the ids are not in the table. It cannot tell a failed asynchronous insert from a missing view or a lost shard file.",
+    mendFirst: true,
+    cause: "The database accepted some batches but did not store them.",
     label: "Acknowledged, not written",
     what: "acknowledged by ClickHouse and never stored",
     why: "An asynchronous insert that fails later does that, as does a Null table with no view or a shard that never got its rows.",
     fix: "Check the way from the table that the consumer inserts into to the one that holds the rows.",
   }),
-  discarded("insert.flush-failed", "flush-failed", {
+  discarded("flush-failed", {
+    id: "insert.flush-failed",
+    meaning:
+      "An asynchronous insert was acknowledged, and `asynchronous_insert_log` has its parse error or its failed flush. It cannot say which insert spoiled a flush that held several.",
+    mendFirst: true,
+    cause: "The database accepted some batches, and then failed to store them.",
     label: "Acknowledged, then failed",
     what: "acknowledged as an asynchronous insert, which then failed",
     why: "With `wait_for_async_insert=0` ClickHouse answers before it reads the rows, and only system.asynchronous_insert_log has the error.",
     fix: "Set `wait_for_async_insert=1`, and mend what the error names.",
   }),
-  discarded("insert.old-token", "old-token", {
+  discarded("old-token", {
+    id: "insert.old-token",
+    meaning:
+      "A batch was deduplicated against other records with the same token. It cannot see the topic's id. It goes by the ids, or by an older insert with another size or with offsets past the end.",
+    mendFirst: true,
+    cause: "The database mistook new batches for repeats, and discarded them.",
     label: "Wrongly deduplicated",
     what: "deduplicated against an older batch",
     why: "The token was seen before with other records, as happens when a topic is recreated and its offsets start again.",

@@ -11,6 +11,11 @@ import { failureRules, insertEvidence } from "./failures";
 
 const rewritten: Rule = {
   id: "insert.rewritten",
+  meaning:
+    "More than one insert wrote the same offsets, or one wrote its records several times. It cannot, without `identity`, see that the copies were deleted since.",
+  explains: "wrong-rows",
+  cause: "Some batches were stored more than once.",
+  causeAsWarning: true,
   check: (investigated) => {
     const twice = investigated.segments.filter((segment) => segment.rewritten);
     const surplus = sumOf(twice, (segment) => segment.duplicates) + investigated.strayRows;
@@ -62,6 +67,10 @@ const rewritten: Rule = {
 
 const queued: Rule = {
   id: "insert.queued",
+  meaning: "A batch is short, and the Distributed table has files queued. It cannot look inside the queue.",
+  explains: "delay",
+  cause: "Records are queued between the database's servers.",
+  causeAsWarning: true,
   check: (investigated) => {
     const segments = withFate(investigated, "queued");
     if (segments.length === 0) return null;
@@ -80,6 +89,7 @@ const queued: Rule = {
 
 const lateCommit: Rule = {
   id: "insert.late-commit",
+  meaning: "The part was written, though the query failed or logged no end. It cannot say why the client gave up.",
   check: (investigated) => {
     const segments = withFate(investigated, "late-commit");
     if (segments.length === 0) return null;
@@ -96,6 +106,8 @@ const lateCommit: Rule = {
 
 const noQuorum: Rule = {
   id: "insert.quorum-timeout",
+  meaning:
+    "An insert stored its part on one replica, and ended with error 319 because too few others fetched it in time. It cannot say why they were slow.",
   check: (investigated) => {
     const segments = withFate(investigated, "no-quorum");
     if (segments.length === 0) return null;
@@ -113,6 +125,8 @@ const noQuorum: Rule = {
 
 const deduplicated: Rule = {
   id: "insert.deduplicated",
+  meaning:
+    "A repeat of a written batch was discarded, on whichever replica it reached. It cannot say why it was sent twice.",
   check: (investigated) => {
     const segments = withFate(investigated, "deduplicated");
     if (segments.length === 0) return null;
@@ -129,6 +143,8 @@ const deduplicated: Rule = {
 
 const restored: Rule = {
   id: "insert.restored",
+  meaning:
+    "Records that no insert wrote have a row with their id, and with their event time or else their other values, and the table was written to after they failed. A row that differs leaves its record unknown. It cannot compare a field that had to be mended, nested fields, or anything behind a view, so an older row that differs only there looks the same.",
   check: (investigated) => {
     const segments = withFate(investigated, "restored");
     if (segments.length === 0) return null;
@@ -148,6 +164,8 @@ const restored: Rule = {
 
 const offsetsRestarted: Rule = {
   id: "insert.offsets-restarted",
+  meaning:
+    "The logs hold offsets past the end of the topic. It cannot account for the records of the topic's earlier life.",
   check: (investigated) =>
     valueOf(investigated.facts.ledger)?.offsetsRestarted
       ? {
@@ -164,6 +182,8 @@ const offsetsRestarted: Rule = {
 
 const remembered: Rule = {
   id: "insert.remembered",
+  meaning:
+    "Watch saw these offsets' inserts while the logs had them, and has seen no later insert of them. It cannot see into a time for which neither a check nor a log is left. The table's row counts must then match the traffic exactly.",
   check: ({ facts }) => {
     const recalled = valueOf(facts.recalled);
     if (!recalled || recalled.runs.length === 0) return null;

@@ -1,6 +1,7 @@
 import type { Case } from "@/lib/core/case";
-import { reasonOf, type Fate } from "@/lib/core/classification";
+import { reasonOf } from "@/lib/core/classification";
 import { code, countOf, offsetsPhrase, subject, timePhrase } from "@/lib/core/phrases";
+import type { Fate } from "@/lib/core/reasons";
 import { couldNotRead, type Draft, type Rule } from "@/lib/core/stage";
 import { isInTable } from "@/lib/model/accounting";
 import { allRecords } from "@/lib/model/facts/records";
@@ -14,6 +15,7 @@ export const placementOf = ({ scope, facts }: Case): Placement | null => Placeme
 
 const tableMissing: Rule = {
   id: "partition.table-missing",
+  meaning: "The table is not visible. It cannot tell a missing table from a missing grant.",
   check: ({ facts }) => {
     const table = valueOf(facts.table);
     if (table?.exists !== false) return null;
@@ -36,6 +38,10 @@ const tableMissing: Rule = {
 
 const unreadable: Rule = {
   id: "partition.unreadable",
+  meaning:
+    "The table, its rows or the record of deletions could not be read, or no id was found at all. It cannot take a missing id for a missing row.",
+  explains: "unread",
+  behind: ["insert.undecided", "insert.inconclusive"],
   check: ({ scope, facts }) => {
     if (!facts.table.ok) return couldNotRead("The table", facts.table);
     if (!facts.table.value.exists) return null;
@@ -51,6 +57,9 @@ const unreadable: Rule = {
 
 const unconfigured: Rule = {
   id: "partition.unconfigured",
+  meaning:
+    "The pipeline has no `identity`, or no usable `eventTime`. It cannot say whether the rows are still there, or under the right day.",
+  explains: "consequence",
   check: (investigated) => {
     const { scope, facts } = investigated;
     const table = valueOf(facts.table);
@@ -96,6 +105,9 @@ function remedyFor(fate: Fate, { scope, facts }: Case): string {
 
 const undecided: Rule = {
   id: "partition.undecided",
+  meaning:
+    "The logs and the table disagree, a deletion may have touched the rows, a view may have made several rows of a record, an earlier change has outranked the last, or some records have no usable id or time. It cannot call them present or lost.",
+  explains: "undecided",
   check: (investigated) => {
     const { facts, scope, segments, incomplete } = investigated;
     const evidence = evidenceOf(facts.rows, facts.removals);

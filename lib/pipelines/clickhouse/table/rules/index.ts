@@ -27,6 +27,10 @@ function movesPhrase(segments: Segment[], placement: Placement | null): string {
 
 const misplaced: Rule = {
   id: "partition.misplaced",
+  meaning:
+    "Rows are under another day or time than their records say. Without `identity` it is inferred from the column's zone. It cannot know which zone was meant.",
+  explains: "wrong-rows",
+  cause: "Some records are stored under the wrong day or time.",
   check: (investigated) => {
     const { scope, facts } = investigated;
     const placement = placementOf(investigated);
@@ -61,6 +65,9 @@ const deletedIn = (investigated: Case): Segment[] =>
 
 const removed: Rule = {
   id: "partition.removed",
+  meaning:
+    "Written rows are gone, and a TTL, DELETE, DROP, RENAME or OPTIMIZE … DEDUPLICATE came after them. It cannot evaluate the statement's condition. It names the first that can have applied.",
+  cause: "Records were stored, and later deleted from the database.",
   check: (investigated) =>
     [...groupBy(deletedIn(investigated), (segment) => segment.removal)]
       .slice(0, 10)
@@ -78,6 +85,10 @@ const removed: Rule = {
 
 const duplicates: Rule = {
   id: "partition.duplicates",
+  meaning:
+    "An id has several rows with one record's values, and the logs show no second write. A row with other values is another record's, as in a table that several topics share.",
+  explains: "wrong-rows",
+  cause: "Some records are stored more than once.",
   check: ({ segments, facts }) => {
     const twice = segments.filter((segment) => segment.duplicates > 0 && !segment.rewritten);
     if (twice.length === 0) return null;
@@ -98,6 +109,7 @@ const duplicates: Rule = {
 
 const spared: Rule = {
   id: "partition.no-row-by-design",
+  meaning: "A later change of the same id replaced or cancelled their rows.",
   check: (investigated) => {
     const count = recordsIn(withFate(investigated, "collapsed"));
     if (count === 0) return null;
@@ -116,6 +128,11 @@ const spared: Rule = {
 
 const folded: Rule = {
   id: "partition.ids-folded",
+  meaning:
+    "Written records have no row with their id, in a ReplacingMergeTree whose sorting key lacks the identity. They count as removed. It cannot say which row took each one's place.",
+  mendFirst: true,
+  cause: "The database took different records for one, and kept only one of them.",
+  caveat: "Whether the database was meant to merge some different records into one.",
   check: (investigated) => {
     const segments = withFate(investigated, "folded");
     if (segments.length === 0) return null;

@@ -10,6 +10,10 @@ const LEAST_DELAY_MS = 5000;
 
 const partLost: Rule = {
   id: "partition.part-lost",
+  meaning:
+    "No node has the rows, and the table has since lost a part, on every replica or as a broken one at a restart. It cannot look into the part. Without `identity`, every earlier record of the window is unknown.",
+  mendFirst: true,
+  cause: "The database stored some records and then lost the files that held them.",
   check: (investigated) => {
     const { segments, facts } = investigated;
     const gone = segments.filter(({ removal, bucket }) => removal?.kind === "lost-part" && bucket !== "unknown");
@@ -30,6 +34,8 @@ const partLost: Rule = {
 
 const replicaBehind: Rule = {
   id: "partition.replica-behind",
+  meaning:
+    "A replica is read-only, or 5 s or more behind, so a query that reaches it can miss rows that others have. It cannot say which rows it lacks. A row is present when any replica has it.",
   check: ({ facts, scope }) => {
     const nowMs = Math.max(0, ...(valueOf(facts.nodes)?.answered ?? []).map((node) => node.nowMs));
     const behind = (valueOf(facts.replicas) ?? []).filter(
@@ -56,6 +62,8 @@ const replicaBehind: Rule = {
 
 const replicasDiffer: Rule = {
   id: "partition.replicas-differ",
+  meaning:
+    "Some replicas have rows for these ids that others lack, and rows were removed since, a replica has a drop queued, or the tables do not replicate. It cannot say whether the rows are still to be fetched or still to be removed, so their records are unknown.",
   check: ({ facts }) => {
     const ids = [...(valueOf(facts.rows)?.disputed ?? [])];
     if (ids.length === 0) return null;

@@ -30,6 +30,9 @@ function consequences(entries: Entry[]): string[] {
 
 export const undecoded: Rule = {
   id: "partition.undecoded",
+  meaning:
+    "Some records could not be decoded, so their ids or times were not read. It names each cause. It cannot call them lost or dead-lettered, even where the logs show that their batch was never written: a replay may have restored the rows.",
+  behind: ["undecided"],
   check: ({ entries, facts }) => {
     const unread = entries.filter((entry) => problemOf(entry) !== null);
     const causes = [...groupBy(unread, problemOf)].sort(([, a], [, b]) => b.length - a.length);

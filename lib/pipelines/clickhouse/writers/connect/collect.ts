@@ -1,11 +1,12 @@
 import type { Recorder } from "@/lib/core/evidence/recorder";
-import type { Facts, Target } from "@/lib/model/facts";
+import type { Facts } from "@/lib/model/facts";
 import { evidenceOf, gap, observed, valueOf, type Gap } from "@/lib/model/observed";
 import type { Pipeline } from "@/lib/model/pipeline";
 import { listed } from "@/lib/wording/count";
+import { NO_DLQ, targetOf } from "../writer";
 import { apiOf } from "./client/api";
 import { ConnectSource } from "./client/source";
-import { namesOf, NO_DLQ, starredOutKeys } from "./names";
+import { namesOf, starredOutKeys } from "./names";
 import { destinationOf, readsTopic, settingsOf, topicOf, type ConnectorConfig } from "./settings";
 
 type ConnectorFacts = Pick<Facts, "target"> & Partial<Pick<Facts, "connectorSettings" | "connectorStatus">>;
@@ -13,8 +14,7 @@ type ConnectorFacts = Pick<Facts, "target"> & Partial<Pick<Facts, "connectorSett
 /** Reads the connector, and settles the names that the rest of the run works with. The config's own names win. */
 export async function collectConnector(pipeline: Pipeline, recorder: Recorder): Promise<ConnectorFacts> {
   const { consumer } = pipeline;
-  if (!consumer.connect) return { target: targetOf(pipeline, pipeline.kafka.topic, {}) };
-
+  if (!consumer.connect) throw new Error("This pipeline names no connector.");
   const { connection, connector } = consumer.connect;
   const source = new ConnectSource(connection, connector, recorder);
   const read = await source.definition();
@@ -63,26 +63,4 @@ function whyUnfit(config: ConnectorConfig, topic: string | null): Gap | null {
   }
   if (topic === null || readsTopic(config, topic)) return null;
   return gap(`The connector does not read the topic \`${topic}\`.`, SEVERAL_TOPICS.remedy);
-}
-
-function targetOf(
-  { consumer, sink }: Pipeline,
-  topic: string | null,
-  found: Partial<Target>,
-  connectorId: string | null = null,
-): Target {
-  const database = sink?.database ?? found.landing?.database;
-  const table = sink?.table ?? found.landing?.table;
-  const guessed = found.guessed?.filter((name) => consumer[name] === null) ?? [];
-  const configuredDlq = found.guessed?.includes("dlq") ? null : (found.dlq ?? null);
-  return {
-    topic,
-    tokenTopic: found.tokenTopic ?? topic,
-    group: consumer.group ?? found.group ?? null,
-    dlq: consumer.dlq === NO_DLQ ? configuredDlq : (consumer.dlq ?? found.dlq ?? null),
-    table: database === undefined || table === undefined ? null : { database, table },
-    landing: found.landing ?? null,
-    ...(guessed.length > 0 && { guessed }),
-    ...(connectorId !== null && { connectorId }),
-  };
 }

@@ -1,9 +1,6 @@
 import type { ConnectApi } from "@/lib/model/connections";
 import type { ConnectorConfig } from "./settings";
 
-/** What `consumer.dlq` says of a connector that has no dead-letter topic. */
-export const NO_DLQ = "none";
-
 const SINK_CLASS = /^(?:[\w.]+\.)?ClickHouseSink(?:Connector)?$/;
 // The keys that decide where records go, and whether any may be dropped.
 const DECIDING_KEY =

@@ -20,6 +20,9 @@ import {
 
 const unreadable: Rule = {
   id: "connector.unreadable",
+  meaning:
+    "Connect did not give the status or the config. It cannot see the dead-letter topic or the filters, so what the table lacks is unknown unless `consumer.dlq` is set. The group is taken to be `connect-NAME`.",
+  explains: "unread",
   check: ({ facts }) => {
     if (!facts.connectorStatus.ok) return couldNotRead("The connector's status", facts.connectorStatus, "now");
     if (facts.connectorSettings.ok) return null;
@@ -53,6 +56,10 @@ function adviceFor(cause: string): string {
 
 const taskFailed: Rule = {
   id: "connector.task-failed",
+  meaning:
+    "The connector or a task is FAILED now, with this root cause. It cannot say when it failed. Its partitions are those that no live member holds.",
+  explains: "delay",
+  cause: "The loader stopped at an error.",
   check: (investigated) => {
     const { facts } = investigated;
     const status = valueOf(facts.connectorStatus);
@@ -87,6 +94,9 @@ const taskFailed: Rule = {
 
 const notRunning: Rule = {
   id: "connector.not-running",
+  meaning: "The connector is paused, stopped, unassigned or has no tasks. It cannot say since when.",
+  explains: "delay",
+  cause: "The loader is not running.",
   check: ({ facts }) => {
     const status = valueOf(facts.connectorStatus);
     if (!status || status.state === "FAILED") return null;
@@ -135,6 +145,9 @@ function dropPath({ facts }: Case): { why: string; fix: string } {
 
 const dropped: Rule = {
   id: "connector.dropped",
+  meaning:
+    "The group committed past records that have no row and no dead letter. It cannot see the config as it was, or a dead-letter topic that nobody named.",
+  cause: "The loader skipped some records and carried on.",
   check: (investigated) => {
     const lost = passedOver(investigated);
     if (lost.length === 0 || !consumerMayDrop(investigated)) return null;
@@ -160,6 +173,9 @@ const dropped: Rule = {
 
 const dropsSilently: Rule = {
   id: "connector.no-dead-letter-topic",
+  meaning:
+    "The connector now has `errors.tolerance=all` and nowhere to put a failed batch. It cannot say that anything was dropped.",
+  risk: "The loader will skip the next batch that fails, too.",
   check: (investigated) => {
     const { facts } = investigated;
     const settings = valueOf(facts.connectorSettings);
@@ -179,6 +195,8 @@ const dropsSilently: Rule = {
 
 const filtered: Rule = {
   id: "connector.filtered",
+  meaning:
+    "Records match one of Connect's own Filter transforms as it is set now. It cannot know that the filter was the same during the window.",
   check: (investigated) => {
     const segments = withFate(investigated, "filtered");
     if (segments.length === 0) return null;
@@ -202,7 +220,13 @@ export const connectorStage: StageDefinition = {
     notRunning,
     dropped,
     ...deadLetterRules("connector"),
-    { id: "connector.unconfirmed", check: unconfirmed },
+    {
+      id: "connector.unconfirmed",
+      meaning:
+        "This consumer can drop records, and some could not be traced to the table. It cannot take a running task and no lag for health.",
+      explains: "consequence",
+      check: unconfirmed,
+    },
     dropsSilently,
     filtered,
   ],

@@ -1,43 +1,19 @@
-import { groupIsEmpty, lagOf } from "@/lib/core/consumer-position";
+import { lagOf } from "@/lib/core/consumer-position";
 import { code, countOf, offsetsPhrase, withFate } from "@/lib/core/phrases";
-import { couldNotRead, type Rule, type StageDefinition } from "@/lib/core/stage";
+import type { Rule, StageDefinition } from "@/lib/core/stage";
+import { notRunning } from "@/lib/kafka/offsets/rules";
 import { sumOf } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { deadLetterRules } from "@/lib/pipelines/clickhouse/dead-letters/rules";
 import { listed, plural } from "@/lib/wording/count";
 import { describeLoss, MEND_AND_REPLAY, passedOver, unconfirmed } from "../passed-over";
 
-export const notRunning: Rule = {
-  id: "consumer.not-running",
-  check: ({ facts }) => {
-    if (!facts.group.ok) return couldNotRead("The group's members", facts.group, "now");
-    if (facts.group.value.members.length > 0) return null;
-    const base = { when: "now", evidence: facts.group.evidence } as const;
-    const group = code(facts.target.group ?? "");
-    if (groupIsEmpty(facts)) {
-      const detail = "Nothing is reading the topic for it. Records wait in Kafka for as long as the topic keeps them.";
-      return {
-        ...base,
-        effect: "warning",
-        label: "Not running",
-        summary: `The group ${group} has no members`,
-        detail,
-        nextStep: "Start the consumer.",
-      };
-    }
-    return {
-      ...base,
-      effect: "unknown",
-      label: "Members not visible",
-      summary: `Kafka does not show the members of ${group}`,
-      detail: "It answers the same way for a group that does not exist and for one with `group.protocol=consumer`.",
-      nextStep: "Check `consumer.group`, and describe the group with Kafka's own tool.",
-    };
-  },
-};
-
 const dropped: Rule = {
   id: "consumer.dropped",
+  meaning:
+    "The group committed past records that have no row and no dead letter. It cannot see the config as it was, or a dead-letter topic that nobody named.",
+  mendFirst: true,
+  cause: "The loader skipped some records and carried on.",
   check: (investigated) => {
     const lost = passedOver(investigated);
     if (lost.length === 0) return null;
@@ -64,6 +40,7 @@ const dropped: Rule = {
 
 const maybeFiltered: Rule = {
   id: "consumer.maybe-filtered",
+  meaning: "Records with no row lie among written ones, and share a header or a value that none of those has.",
   check: (investigated) => {
     const segments = withFate(investigated, "maybe-filtered");
     if (segments.length === 0) return null;
@@ -82,6 +59,10 @@ const maybeFiltered: Rule = {
 
 const repeated: Rule = {
   id: "consumer.repeated",
+  meaning:
+    "Ids have more rows than records, and no logged insert names their offsets. It cannot tell a batch that was read again from a replay, or from a second writer.",
+  explains: "wrong-rows",
+  cause: "The loader stored some records a second time.",
   check: ({ segments, facts }) => {
     // Where the logs vouch for the batch, the insert and partition stages know better where the copies came from.
     const twice = segments.filter(({ duplicates, vouched }) => duplicates > 0 && !vouched);
@@ -111,7 +92,13 @@ export const consumerStage: StageDefinition = {
     maybeFiltered,
     repeated,
     ...deadLetterRules("consumer"),
-    { id: "consumer.unconfirmed", check: unconfirmed },
+    {
+      id: "consumer.unconfirmed",
+      meaning:
+        "This consumer can drop records, and some could not be traced to the table. It cannot take a running task and no lag for health.",
+      explains: "consequence",
+      check: unconfirmed,
+    },
   ],
   readings: ({ facts }) => [facts.group, facts.deadLetters],
   describe: ({ facts }) => ({

@@ -1,7 +1,6 @@
 import { readJson } from "@/app/_http/body";
 import { respond, type IdRoute } from "@/app/_http/respond";
-import { createShare } from "@/lib/access/verbs/create-share";
-import { listShares } from "@/lib/access/verbs/list-shares";
+import { createShare, listShares } from "@/lib/access/verbs/shares";
 
 export function GET(_request: Request, { params }: IdRoute): Promise<Response> {
   return respond(async (ctx) =>

@@ -1,5 +1,5 @@
 import { respond } from "@/app/_http/respond";
-import { deleteNote } from "@/lib/incidents/verbs/delete-note";
+import { deleteNote } from "@/lib/incidents/verbs/notes";
 
 export function DELETE(
   _request: Request,

@@ -1,5 +1,5 @@
 import { respond } from "@/app/_http/respond";
-import { removeRun } from "@/lib/incidents/verbs/remove-run";
+import { removeRun } from "@/lib/incidents/verbs/runs";
 
 export function DELETE(
   _request: Request,

@@ -1,0 +1,71 @@
+import { bucketOf } from "@/lib/core/classification";
+import { outcomeOf } from "@/lib/core/verdict";
+import type { Step } from "@/lib/kafka/collection";
+import { examineKafka } from "@/lib/kafka/doctor/cluster";
+import { offsetsStage } from "@/lib/kafka/offsets/rules";
+import { kafkaStage } from "@/lib/kafka/topic/rules";
+import type { Pipeline } from "@/lib/model/pipeline";
+import type { SearchIndex } from "@/lib/model/search-index";
+import { openNamed, type PipelineKind } from "@/lib/pipelines/kind";
+import { collectAdapterLog } from "./adapter-log/collect";
+import { isRow, tallyRows } from "./classify/window";
+import { collectIndex, searchInIndex } from "./collect";
+import { examineIndex } from "./doctor";
+import { indexPlanOf } from "./plan";
+import { indexStage } from "./rules";
+import { adapterStage } from "./rules/adapter";
+import { indexCoverageOf, indexVerdictOf } from "./verdict";
+
+function indexOf({ index }: Pipeline): SearchIndex {
+  if (!index) throw new Error("This pipeline has no index to read.");
+  return index;
+}
+
+const STAGES = [kafkaStage, adapterStage, offsetsStage, indexStage];
+
+/** canal's messages, which canal-adapter applies to an Elasticsearch or OpenSearch index. */
+export const canalKind: PipelineKind = {
+  scope: (pipeline) => ({ destination: "index", index: indexOf(pipeline).target }),
+  open: openNamed,
+  steps({ pipeline, adapterLog }) {
+    const documents: Step = {
+      activity: "Reading rows and looking up their documents",
+      read: (collection) => collectIndex(collection, indexOf(pipeline)),
+    };
+    if (!adapterLog) return [documents];
+    const read: Step["read"] = async (collection) => ({ adapterLog: await collectAdapterLog(collection, adapterLog) });
+    return [documents, { activity: "Reading the adapter's log", read }];
+  },
+  idSearch: (collection, pipeline) => searchInIndex(collection, indexOf(pipeline)),
+
+  classify: tallyRows,
+  stages: () => STAGES,
+  allStages: STAGES,
+  present(investigated, stages) {
+    const outcome = outcomeOf(investigated, stages);
+    return {
+      outcome,
+      verdict: indexVerdictOf(outcome, investigated, stages),
+      coverage: indexCoverageOf(investigated),
+      triage: null,
+      plan: indexPlanOf(investigated, stages),
+      unit: "row",
+    };
+  },
+  whereabouts: {
+    last: "index",
+    placeOf({ record, ruling }, { scope }) {
+      const bucket = bucketOf(ruling);
+      const found = record !== null && isRow(record) && record.change.document === "found";
+      return {
+        lastStage: bucket === "present" || bucket === "byDesign" ? "index" : bucket === "lost" ? "consumer" : "kafka",
+        tablePartitions: found ? [scope.index?.name ?? ""] : [],
+        rows: Number(found),
+      };
+    },
+  },
+
+  examineTopic: (examination) => examineKafka(examination),
+  examineDestination: (examination, topic) =>
+    examineIndex(examination, indexOf(examination.pipeline), topic?.readable ?? false),
+};

@@ -1,0 +1,94 @@
+import { outcomeOf, verdictOf } from "@/lib/core/verdict";
+import type { Step } from "@/lib/kafka/collection";
+import { offsetsStage } from "@/lib/kafka/offsets/rules";
+import { kafkaStage } from "@/lib/kafka/topic/rules";
+import type { RunRequest } from "@/lib/model/request";
+import type { PipelineKind } from "@/lib/pipelines/kind";
+import { tally } from "./classify/window";
+import { Session } from "./client/session";
+import type { TableCollection } from "./collection";
+import { collectLettersAndRows } from "./dead-letters/collect";
+import { examineWithDeadLetters } from "./dead-letters/doctor";
+import { triageOf } from "./dead-letters/triage";
+import { examineRecords } from "./doctor/records";
+import { examineClickHouse } from "./doctor/server";
+import { searchInTable } from "./id-search";
+import { collectInserts } from "./ledger/collect";
+import { insertStage } from "./ledger/rules";
+import { collectMemory, keepsakeOf } from "./memory/collect";
+import { collectReplays } from "./recovery/collect-replays";
+import { planOf } from "./recovery/plan";
+import { collectTable } from "./table/collect-table";
+import { checkIdentities } from "./table/identity-check";
+import { withPartitionAliases } from "./table/partition-aliases";
+import { partitionStage } from "./table/rules";
+import { coverageOf, whereabouts } from "./verdict";
+import { writerOf, WRITERS, writerScopeOf } from "./writers";
+
+// The order is what makes a gap a loss. Whatever the group had committed is in the logs when they are read, and
+// whatever the logs show is in the table, or the dead-letter topic, when those are.
+const steps = ({ pipeline, memory, isCheck = false, saved }: RunRequest): Step<TableCollection>[] => [
+  { activity: "Calling ClickHouse's nodes", read: collectTable },
+  {
+    activity: "Reading the insert logs",
+    read: async (collection) => {
+      const live = await collectInserts(collection, isCheck);
+      if (!memory) return live;
+      const read = { ...collection, facts: { ...collection.facts, ...live } };
+      return { ...live, ...(await collectMemory(read, pipeline, memory, isCheck)) };
+    },
+    settles: true,
+  },
+  { activity: "Reading records and looking up their ids", read: checkIdentities },
+  { activity: "Reading dead letters", read: collectLettersAndRows },
+  {
+    activity: "Looking for a replay",
+    read: async (collection) => {
+      const own = await writerOf(collection.scope).collect?.(collection);
+      const facts = { ...collection.facts, ...own };
+      return { ...own, replays: await collectReplays({ ...collection, facts }, saved) };
+    },
+  },
+];
+
+const AFTER_THE_WRITER = [offsetsStage, insertStage, partitionStage];
+
+/** A topic that is written to a ClickHouse table. */
+export const clickhouseKind: PipelineKind<{ clickhouse: Session }> = {
+  scope: (pipeline) => ({ destination: "table", ...writerScopeOf(pipeline) }),
+  async open(pipeline, recorder) {
+    if (!pipeline.sink) throw new Error("This pipeline has no table to read.");
+    const facts = await writerOf(writerScopeOf(pipeline)).discover(pipeline, recorder);
+    const clickhouse = new Session(pipeline.sink.connection, recorder, pipeline.limits.callTimeoutMs);
+    return { facts, sources: { clickhouse }, close: () => clickhouse.close() };
+  },
+  steps,
+  idSearch: searchInTable,
+  shown: ({ facts, clickhouse: { partitionAliases } }) =>
+    partitionAliases ? withPartitionAliases(facts, partitionAliases.of) : facts,
+  kept: (collection, { id, pipeline }, { offsetMap }) => keepsakeOf(collection, { id, pipeline, offsetMap }),
+
+  classify: tally,
+  stages: (scope) => [kafkaStage, writerOf(scope).stage, ...AFTER_THE_WRITER],
+  allStages: [kafkaStage, ...WRITERS.map(({ stage }) => stage), ...AFTER_THE_WRITER],
+  present(investigated, stages) {
+    const outcome = outcomeOf(investigated, stages);
+    return {
+      outcome,
+      verdict: verdictOf(outcome, investigated, stages),
+      coverage: coverageOf(investigated),
+      triage: triageOf(investigated),
+      plan: planOf(investigated, stages),
+    };
+  },
+  whereabouts,
+
+  examineTopic(examination) {
+    writerOf(examination.scope).examine?.(examination);
+    return examineWithDeadLetters(examination);
+  },
+  async examineDestination(examination, topic) {
+    const table = await examineClickHouse(examination, topic?.oldestMs ?? null);
+    await examineRecords(examination, table, topic?.readable ?? false);
+  },
+};

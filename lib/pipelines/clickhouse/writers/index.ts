@@ -1,0 +1,19 @@
+import type { Pipeline } from "@/lib/model/pipeline";
+import type { Scope } from "@/lib/model/scope";
+import { connectWriter } from "./connect";
+import { consumerWriter } from "./consumer";
+import type { Writer } from "./writer";
+
+/** The first that takes a pipeline for its own is its writer. The plain consumer takes any. */
+export const WRITERS: Writer[] = [connectWriter, consumerWriter];
+
+export function writerScopeOf(pipeline: Pipeline): Partial<Scope> {
+  for (const writer of WRITERS) {
+    const own = writer.scope(pipeline);
+    if (own) return { writer: writer.name, ...own };
+  }
+  return {};
+}
+
+export const writerOf = ({ writer }: Pick<Scope, "writer">): Writer =>
+  WRITERS.find(({ name }) => name === writer) ?? consumerWriter;

@@ -1,0 +1,134 @@
+import type { Case } from "@/lib/core/case";
+import { bucketOf, type Entry } from "@/lib/core/classification";
+import { rangesAmong } from "@/lib/core/presentation";
+import { joined, segmentsOf } from "@/lib/core/segments";
+import type { StageDefinition } from "@/lib/core/stage";
+import { outcomeOf } from "@/lib/core/verdict";
+import type { Step } from "@/lib/kafka/collection";
+import { examineKafka } from "@/lib/kafka/doctor/cluster";
+import { examineSample } from "@/lib/kafka/doctor/decoding";
+import { kafkaStage } from "@/lib/kafka/topic/rules";
+import type { Facts } from "@/lib/model/facts";
+import { flowOf, type Mirror } from "@/lib/model/mirror";
+import type { Pipeline } from "@/lib/model/pipeline";
+import type { Scope } from "@/lib/model/scope";
+import { openNamed, type PipelineKind } from "@/lib/pipelines/kind";
+import { searchInTopic } from "@/lib/upstream/collect";
+import { inTable } from "@/lib/upstream/journeys";
+import { withoutRepeats } from "./classify/repeats";
+import { tallyCrossing, type MirrorCase, type MirrorTally } from "./classify/window";
+import { collectMirror } from "./collect";
+import { mirrorHoldsUp } from "./delay";
+import { examineMirror } from "./doctor";
+import { failoverOf } from "./failover";
+import { mirrorPlanOf, withUncrossed } from "./plan";
+import { mirrorStage } from "./rules";
+import { storedMirrorFacts } from "./stored";
+import { mirrorCoverageOf, mirrorVerdictOf } from "./verdict";
+
+function mirrorOf({ mirror }: Pipeline): Mirror {
+  if (!mirror) throw new Error("This pipeline has no mirror to read.");
+  return mirror;
+}
+
+const compareClusters = (pipeline: Pipeline): Step => ({
+  activity: "Comparing the two clusters",
+  read: (collection) => collectMirror(collection, mirrorOf(pipeline), pipeline.kafka.connection),
+});
+
+function crossingOf(scope: Scope, facts: Facts): MirrorTally["crossing"] {
+  const crossed = tallyCrossing(scope, facts);
+  return { ...crossed, segments: segmentsOf(crossed.entries) };
+}
+
+/** The source's records that the copy lacks. */
+function uncrossedIn({ entries, segments, topic }: MirrorTally["crossing"], cluster: string): Case["uncrossed"] {
+  const stayed = (ruling: Entry["ruling"]): boolean => !["present", "byDesign"].includes(bucketOf(ruling));
+  return {
+    entries: entries.filter(({ ruling }) => stayed(ruling)),
+    segments: joined(segments, (a, b) => a.fate === b.fate).filter(stayed),
+    ranges: rangesAmong(segments, topic).flatMap((range) => (range.bucket === "byDesign" ? [] : { ...range, cluster })),
+  };
+}
+
+/** Any kind of pipeline, with a mirror that feeds its topic or copies it. */
+export function besideMirror(kind: PipelineKind): PipelineKind<object, MirrorTally> {
+  return {
+    ...kind,
+    scope: (pipeline) => ({ ...kind.scope(pipeline), mirror: flowOf(mirrorOf(pipeline)) }),
+    // After the table, so that the ids of records that have not crossed are spelled as its columns would spell them.
+    steps: (request) => [...kind.steps(request), compareClusters(request.pipeline)],
+    stored: (facts) => ({ ...kind.stored?.(facts), ...storedMirrorFacts(facts) }),
+
+    classify(scope, facts) {
+      const [own, crossing] = [kind.classify(scope, facts), crossingOf(scope, facts)];
+      if (scope.mirror?.direction !== "in") return { ...own, crossing };
+      const uncrossed = uncrossedIn(crossing, scope.mirror.sourceAlias);
+      // A message that has not crossed was not read for its rows, and stands for any number of them.
+      const hidesRows = own.stretches !== undefined && uncrossed.entries.length > 0;
+      return {
+        ...(own.stretches ? own : withoutRepeats(own, crossing, facts)),
+        crossing,
+        uncrossed,
+        inexact: own.inexact === true || hidesRows || crossing.incomplete,
+        heldUp: mirrorHoldsUp({ scope, facts, crossing }),
+      };
+    },
+    stages: (scope) =>
+      (kind.stages(scope) as StageDefinition<MirrorCase>[]).toSpliced(
+        scope.mirror?.direction === "in" ? 0 : 1,
+        0,
+        mirrorStage,
+      ),
+    present(investigated, stages) {
+      const own = kind.present(investigated, stages);
+      return { ...own, plan: withUncrossed(own.plan, investigated, stages), failover: failoverOf(investigated) };
+    },
+
+    async examineDestination(examination, topic) {
+      await examineMirror(examination, mirrorOf(examination.pipeline), topic);
+      await kind.examineDestination(examination, topic);
+    },
+  };
+}
+
+/** A topic whose records are bound for its copy on another cluster, and for nowhere else. */
+export const mirrorKind: PipelineKind<object, MirrorTally> = {
+  scope: (pipeline) => ({ destination: "mirror", mirror: flowOf(mirrorOf(pipeline)) }),
+  open: openNamed,
+  steps: ({ pipeline }) => [compareClusters(pipeline)],
+  idSearch: searchInTopic,
+  stored: storedMirrorFacts,
+
+  classify(scope, facts) {
+    const crossing = crossingOf(scope, facts);
+    const { windows, entries, incomplete: inexact } = crossing;
+    const heldUp = mirrorHoldsUp({ scope, facts, crossing });
+    return { windows, entries, strayRows: 0, inexact, destinationSeen: true, heldUp, crossing };
+  },
+  stages: () => [kafkaStage, mirrorStage],
+  allStages: [kafkaStage, mirrorStage],
+  present(investigated, stages) {
+    const [failover, counted] = [failoverOf(investigated), outcomeOf(investigated, stages)];
+    // A pipeline that is only a mirror is there to say whether a failover is safe.
+    const outcome = failover?.answer === "unknown" && counted !== "rows-missing" ? "cannot-tell" : counted;
+    return {
+      outcome,
+      verdict: mirrorVerdictOf(outcome, investigated, stages),
+      coverage: mirrorCoverageOf(investigated),
+      triage: null,
+      plan: mirrorPlanOf(investigated, stages),
+      failover,
+    };
+  },
+  whereabouts: {
+    last: "mirror",
+    placeOf: ({ ruling }) => ({ lastStage: bucketOf(ruling) === "present" ? "mirror" : "kafka", ...inTable([]) }),
+  },
+
+  examineTopic: (examination) => examineKafka(examination),
+  async examineDestination(examination, topic) {
+    await examineMirror(examination, mirrorOf(examination.pipeline), topic);
+    await examineSample(examination, topic?.readable ?? false);
+  },
+};

@@ -1,0 +1,100 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Delivery, Notice, Webhook } from "@/lib/model/alert";
+import { requireInvestigator } from "@/lib/service/access";
+import { logOf, type ServiceContext } from "@/lib/service/context";
+import { repeat, type Background } from "@/lib/service/repeat";
+import type { Claim } from "@/lib/store/deliveries";
+import { getPipeline } from "./pipelines";
+import { raiseTurns } from "./raise-alert";
+import { slackMessage } from "../alerts/slack";
+import { callWebhook, type WebhookFailure } from "../alerts/webhook";
+
+/** One attempt. Null where it was delivered. With no `origin` the message has no link. */
+export function send(webhook: Webhook, notice: Notice, origin: string | null): Promise<WebhookFailure | null> {
+  const { path, ...fields } = notice;
+  const url = origin === null ? null : origin + path;
+  const body = webhook.format === "slack" ? slackMessage(notice, url) : { schemaVersion: 1, ...fields, url };
+  return callWebhook(webhook, body, { "idempotency-key": notice.id, "x-rowtrace-event": notice.event });
+}
+
+export interface Pace {
+  pollMs: number;
+  firstRetryMs: number;
+  longestRetryMs: number;
+  /** Far above a call's time limit, because a server can stall for many seconds, as on a large import. */
+  leaseMs: number;
+}
+
+const PACE: Pace = { pollMs: 500, firstRetryMs: 1000, longestRetryMs: 300_000, leaseMs: 120_000 };
+
+/** Works through the outbox, each webhook apart from the others. `origin` is where links lead. */
+export function startDelivering(ctx: ServiceContext, origin: string, pace: Pace = PACE): Background {
+  const webhooks = [...(ctx.config.webhooks?.values() ?? [])];
+  if (webhooks.length === 0) return { stop: () => Promise.resolve() };
+  let hurried = false;
+  const turns = repeat(ctx, "alert", 2 * pace.pollMs, async () => {
+    // A restart is how a wrong address gets mended, and whoever mended it is waiting.
+    if (!hurried) await ctx.store.deliveries.hurry();
+    hurried = true;
+    await raiseTurns(ctx);
+  });
+  const lanes = webhooks.map((webhook) =>
+    repeat(ctx, "alert", pace.pollMs, async (stopping) => {
+      while (!stopping.aborted) {
+        const claim = await ctx.store.deliveries.claim(webhook.name, pace.leaseMs);
+        if (!claim) return;
+        await attempt(ctx, { webhook, claim, origin, pace }, stopping);
+      }
+    }),
+  );
+  return {
+    stop: async () => {
+      await Promise.all([turns, ...lanes].map(({ stop }) => stop()));
+    },
+  };
+}
+
+async function attempt(
+  ctx: ServiceContext,
+  { webhook, claim, origin, pace }: { webhook: Webhook; claim: Claim; origin: string; pace: Pace },
+  stopping: AbortSignal,
+): Promise<void> {
+  const { notice, attempt } = claim;
+  const fields = { alert: notice.id, kind: notice.event, pipeline: notice.pipeline, webhook: webhook.name, attempt };
+  const failure = await send(webhook, notice, origin);
+  if (!failure) {
+    logOf(ctx).info({ event: "delivery.done", ...fields }, `Delivered an alert to ${webhook.name}.`);
+    return insist(() => ctx.store.deliveries.delivered(claim), pace.pollMs, stopping);
+  }
+  const retryMs = Math.min(pace.longestRetryMs, pace.firstRetryMs * 2 ** (attempt - 1));
+  const retryInMs = Math.max(retryMs, failure.retryAfterMs);
+  logOf(ctx).warn({ event: "delivery.failed", ...fields, retryInMs }, failure.message);
+  await ctx.store.deliveries.failed(claim, failure.message, retryMs, failure.retryAfterMs);
+}
+
+/** A delivery that is not written down is made again, so this outlasts a store that is away for a while. */
+async function insist(write: () => Promise<void>, pauseMs: number, stopping: AbortSignal): Promise<void> {
+  for (;;) {
+    try {
+      await write();
+      return;
+    } catch (error) {
+      if (stopping.aborted) throw error;
+      await sleep(pauseMs);
+    }
+  }
+}
+
+const MOST = 50;
+
+/** Those that wait, in their order, then the latest that were delivered. Errors name hosts, so viewers get none. */
+export async function listDeliveries(ctx: ServiceContext, pipeline: string): Promise<Delivery[]> {
+  requireInvestigator(ctx);
+  await getPipeline(ctx, pipeline, 1);
+  const deliveries = await ctx.store.deliveries.list(pipeline, MOST);
+  return deliveries.map((delivery) => {
+    if (delivery.deliveredAt !== null || ctx.config.webhooks?.has(delivery.webhook)) return delivery;
+    const error = "The config no longer has a webhook of this name. Add it again to have this delivered.";
+    return { ...delivery, nextAttemptAt: null, error };
+  });
+}
