@@ -5,6 +5,7 @@ import type { Run } from "@/lib/model/run";
 import { launch } from "@/lib/runs/verbs/launch";
 import { rerun } from "@/lib/runs/verbs/rerun";
 import { sampleSnapshot } from "@/lib/store/snapshot.fixture";
+import type { Store } from "@/lib/store/store";
 import { newStore } from "@/lib/store/store.fixture";
 import { closeContext } from "./close-context";
 import type { ServiceContext } from "./context";
@@ -28,9 +29,9 @@ export const as = (ctx: ServiceContext, role: Role): ServiceContext => ({
   actor: { kind: "account", name: role, role },
 });
 
-/** An investigator's context on a new store. */
-export async function newRoom(): Promise<ServiceContext> {
-  const store = await newStore();
+/** An investigator's context on a new store, or on the one given. */
+export async function newRoom(given?: Store): Promise<ServiceContext> {
+  const store = given ?? (await newStore());
   const investigate = () => Promise.reject(new Error("PLANTED failure"));
   const ctx = { config: parseConfig(CONFIG, "rowtrace.yaml", {}), store, investigate, active: new Map() };
   onTestFinished(() => closeContext(ctx));

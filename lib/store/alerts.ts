@@ -1,5 +1,6 @@
 import type { Kysely } from "kysely";
 import type { Notice } from "@/lib/model/alert";
+import { atomically } from "./database";
 import type { Tables } from "./tables";
 
 /** An incident whose status is not what its last alert said. */
@@ -18,7 +19,7 @@ export class AlertStore {
   /** False where the occasion has its alert already. */
   add(occasion: string, notice: Notice & { pipeline: string }, webhooks: string[]): Promise<boolean> {
     const { id, event, thread, pipeline, at } = notice;
-    return this.db.transaction().execute(async (tx) => {
+    return atomically(this.db, async (tx) => {
       const added = await tx
         .insertInto("alerts")
         .values({ id, occasion, event, thread, pipeline, raised_at: at, notice: JSON.stringify(notice) })

@@ -1,6 +1,8 @@
 import fc from "fast-check";
-import { beforeEach, describe, expect, test } from "vitest";
+import { beforeEach, describe, expect, inject, test } from "vitest";
+import { type Bundle, BUNDLE_FORMAT } from "@/lib/model/bundle";
 import type { IncidentEvent, IncidentHeader } from "@/lib/model/incident";
+import { atomically } from "./database";
 import { newId } from "./new-id";
 import { escapeText, unescapeText } from "./postgres/text";
 import { sampleRun, sampleSnapshot } from "./snapshot.fixture";
@@ -34,6 +36,9 @@ const found = async (word: string) =>
 
 const together = <T>(count: number, call: (index: number) => Promise<T>) =>
   Promise.all(Array.from({ length: count }, (_, index) => call(index)));
+
+/** Opens the pool's connections, so that calls start at once and not each as its connection comes. */
+const warmUp = () => together(10, () => store.overview.ping());
 
 describe("text", () => {
   test("sorts by its bytes, whatever the database's language", async () => {
@@ -113,5 +118,40 @@ describe("calls that race", () => {
     await Promise.all(ids.map((id) => store.incidents.removeRun("one", id, event(""))));
     expect(await store.incidents.runs("one")).toHaveLength(1);
     expect(await store.incidents.header("one")).toMatchObject({ title: "xxxxxxxx" });
+  });
+
+  test("import a bundle once", async () => {
+    const times = { nextUpdateAt: null, createdAt: AT, updatedAt: AT };
+    const bundle: Bundle = {
+      format: BUNDLE_FORMAT,
+      formatVersion: 1,
+      exportedAt: AT,
+      subject: { kind: "incident", id: "one" },
+      incident: { title: "T", status: "open", owner: null, ...times, events: [event("once")] },
+      runs: [{ status: "finished", repeats: null, snapshot: sampleSnapshot() }],
+    };
+    await warmUp();
+    const results = await together(8, () => store.bundles.add(bundle));
+    expect(results.filter(({ changed }) => changed)).toMatchObject([{ runsAdded: 1, notesAdded: 1 }]);
+  });
+
+  test("leave no link to a run that was deleted", async () => {
+    await warmUp();
+    for (const id of Array.from({ length: 20 }, newId)) {
+      await begin(id);
+      const link = { audience: "manager", label: null, createdBy: "oncall", expiresAt: null } as const;
+      await Promise.allSettled([store.shares.create({ ...link, subject: { kind: "run", id } }), store.deleter.run(id)]);
+      expect(await store.runs.summary(id)).toBeNull();
+    }
+    expect(await store.shares.list()).toEqual([]);
+  });
+
+  test.runIf(inject("postgres"))("do not wait for a transaction on other rows", async () => {
+    await begin("slow");
+    await atomically(tablesOf(store), async (tx) => {
+      await tx.updateTable("runs").set({ error: "held" }).where("id", "=", "slow").execute();
+      await begin("quick");
+    });
+    expect(await store.runs.list({ limit: 9 })).toHaveLength(2);
   });
 });

@@ -1,4 +1,5 @@
 import type { Kysely } from "kysely";
+import { atomically } from "./database";
 import type { Tables } from "./tables";
 
 export interface Attempt {
@@ -17,7 +18,7 @@ export class AttemptStore {
 
   /** Counts the attempt, or says false if it is over the limit. One transaction does both, so no race gets past it. */
   admit({ nameKey, sourceKey }: Attempt, { perSource, perName, windowMs }: AttemptLimit): Promise<boolean> {
-    return this.db.transaction().execute(async (tx) => {
+    return atomically(this.db, async (tx) => {
       const since = new Date(Date.now() - windowMs).toISOString();
       await tx.deleteFrom("sign_in_attempts").where("at", "<=", since).execute();
       const made = await tx.selectFrom("sign_in_attempts").selectAll().where("name_key", "=", nameKey).execute();
@@ -31,7 +32,7 @@ export class AttemptStore {
 
   /** For an attempt that was admitted and then never checked. */
   async takeBack(attempt: Attempt): Promise<void> {
-    await this.db.transaction().execute(async (tx) => {
+    await atomically(this.db, async (tx) => {
       // The rows have no key and may be equal, so all of them go, and all but the newest come back.
       const made = await deleting(tx, attempt).returningAll().execute();
       const kept = made.sort((a, b) => Date.parse(b.at) - Date.parse(a.at)).slice(1);
@@ -40,7 +41,7 @@ export class AttemptStore {
   }
 
   async forget(attempt: Attempt): Promise<void> {
-    await this.db.transaction().execute((tx) => deleting(tx, attempt).execute());
+    await atomically(this.db, (tx) => deleting(tx, attempt).execute());
   }
 }
 

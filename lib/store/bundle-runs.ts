@@ -22,7 +22,7 @@ export interface PackedRun {
   repeats: string | null;
 }
 
-/** Apart from storing, so that the write lock is not held while snapshots are compressed. */
+/** Apart from storing, so that no transaction is open while snapshots are compressed. */
 export async function packRun(run: BundledRun): Promise<PackedRun> {
   const row = newRow({ ...headerIn(run), recorded: true });
   const { status, repeats } = run;

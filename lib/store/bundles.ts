@@ -2,6 +2,7 @@ import type { Kysely } from "kysely";
 import type { Bundle, ImportResult } from "@/lib/model/bundle";
 import { storeIncident } from "./bundle-incident";
 import { BundleConflict, ELSEWHERE, type PackedRun, packRun, storeRepeat, storeRun } from "./bundle-runs";
+import { atomically } from "./database";
 import type { Tables } from "./tables";
 
 export class BundleStore {
@@ -10,7 +11,7 @@ export class BundleStore {
   /** Stores all of a bundle, or throws a `BundleConflict` and stores none. What was made here is never touched. */
   async add(bundle: Bundle): Promise<ImportResult> {
     const runs = await Promise.all(bundle.runs.map(packRun));
-    return this.db.transaction().execute((tx) => storeAll(tx, bundle, runs));
+    return atomically(this.db, (tx) => storeAll(tx, bundle, runs));
   }
 }
 

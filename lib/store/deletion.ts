@@ -1,5 +1,6 @@
 import type { Kysely } from "kysely";
 import type { Subject } from "@/lib/model/share";
+import { atomically } from "./database";
 import type { Tables } from "./tables";
 
 /** No foreign key ties a link to what it shows. */
@@ -20,7 +21,7 @@ export class Deleter {
 
   /** False where it is in an incident. */
   run(id: string): Promise<boolean> {
-    return this.db.transaction().execute(async (tx) => {
+    return atomically(this.db, async (tx) => {
       if (await tx.selectFrom("incident_runs").select("run_id").where("run_id", "=", id).executeTakeFirst())
         return false;
       await deleteRuns(tx, [id]);
@@ -30,7 +31,7 @@ export class Deleter {
 
   /** With its notes, links and alerts. It says how many runs went with it. */
   incident(id: string, withRuns: boolean): Promise<number> {
-    return this.db.transaction().execute(async (tx) => {
+    return atomically(this.db, async (tx) => {
       const held = await tx.selectFrom("incident_runs").select("run_id").where("incident_id", "=", id).execute();
       const runIds = withRuns ? held.map(({ run_id }) => run_id) : [];
       await deleteLinks(tx, "incident", [id]);

@@ -2,10 +2,14 @@
 export class StoreError extends Error {
   override name = "StoreError";
 
-  /** `mayPass`: the database is away or busy, so the same call can succeed later. */
+  /**
+   * `mayPass`: the database is away or busy, so the same call can succeed later. `collided`: it rolled this transaction
+   * back to let another through.
+   */
   constructor(
     message: string,
     readonly mayPass = false,
+    readonly collided = false,
   ) {
     super(message);
   }

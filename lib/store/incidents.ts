@@ -2,6 +2,7 @@ import { type ExpressionBuilder, type Kysely, sql } from "kysely";
 import type { IncidentEvent, IncidentHeader } from "@/lib/model/incident";
 import type { IncidentStatus } from "@/lib/model/incident-status";
 import type { RunSummary } from "@/lib/model/run-state";
+import { atomically } from "./database";
 import { eventRow, folded, incidentOf, incidentRow } from "./incident-rows";
 import { summaryOf } from "./run-rows";
 import type { Tables } from "./tables";
@@ -28,7 +29,7 @@ export class IncidentStore {
     opened: IncidentEvent,
     refusal: (runId: string) => Error,
   ): Promise<void> {
-    await this.db.transaction().execute(async (tx) => {
+    await atomically(this.db, async (tx) => {
       await tx.insertInto("incidents").values(incidentRow(header)).execute();
       for (const runId of runIds) {
         if (!(await attach(tx, header.id, runId))) throw refusal(runId);
@@ -52,12 +53,12 @@ export class IncidentStore {
     return row ? incidentOf(row) : null;
   }
 
-  /** `edit` sees the row under the write lock, so two people who change different fields both get their way. */
+  /** `edit` is called again if the row changes meanwhile, so two people who change different fields both get their way. */
   change(
     id: string,
     edit: (now: IncidentHeader) => { header: IncidentHeader; event: IncidentEvent } | null,
   ): Promise<IncidentEvent | null> {
-    return this.db.transaction().execute(async (tx) => {
+    return atomically(this.db, async (tx) => {
       const row = await tx.selectFrom("incidents").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
       const edited = edit(incidentOf(row));
       if (!edited) return null;
@@ -69,7 +70,7 @@ export class IncidentStore {
 
   /** False where the run is in an incident already. */
   addRun(id: string, runId: string): Promise<boolean> {
-    return this.db.transaction().execute(async (tx) => {
+    return atomically(this.db, async (tx) => {
       if (!(await attach(tx, id, runId))) return false;
       await touch(tx, id, new Date().toISOString());
       return true;
@@ -78,7 +79,7 @@ export class IncidentStore {
 
   /** False where it is the incident's only run. */
   removeRun(id: string, runId: string, event: IncidentEvent): Promise<boolean> {
-    return this.db.transaction().execute(async (tx) => {
+    return atomically(this.db, async (tx) => {
       const others = tx.selectFrom("incident_runs").select("run_id").where("incident_id", "=", id);
       const { numDeletedRows } = await tx
         .deleteFrom("incident_runs")
@@ -105,7 +106,7 @@ export class IncidentStore {
   }
 
   async addEvent(id: string, event: IncidentEvent): Promise<void> {
-    await this.db.transaction().execute((tx) => record(tx, id, event));
+    await atomically(this.db, (tx) => record(tx, id, event));
   }
 
   /** False where the incident has no such note. */

@@ -1,4 +1,5 @@
 import type { ExpressionBuilder, Kysely } from "kysely";
+import { atomically } from "./database";
 import { deleteRuns } from "./deletion";
 import type { Tables } from "./tables";
 
@@ -11,9 +12,9 @@ type Runs = ExpressionBuilder<Tables, "runs">;
 export class Pruner {
   constructor(private readonly db: Kysely<Tables>) {}
 
-  /** It chooses and deletes under the write lock, so a link or an incident that is being made comes before or after. */
+  /** It chooses and deletes in one transaction, so a link or an incident that is being made comes before or after. */
   runs(kind: RunClass, before: string, limit: number): Promise<number> {
-    return this.db.transaction().execute(async (tx) => {
+    return atomically(this.db, async (tx) => {
       const rows = await tx
         .selectFrom("runs")
         .select("id")

@@ -6,6 +6,7 @@ import type { Progress } from "@/lib/model/progress";
 import type { UpstreamClaim } from "@/lib/model/request";
 import type { Run, Snapshot } from "@/lib/model/run";
 import type { RunHeader, RunMaker, RunState, RunStatus, RunSummary } from "@/lib/model/run-state";
+import { atomically } from "./database";
 import { pack, unpack } from "./packed-json";
 import { RunCache } from "./run-cache";
 import { finishedColumns, headerOf, newRow, statusOf, summaryOf } from "./run-rows";
@@ -22,7 +23,7 @@ export class RunStore {
   /** A run that repeats another joins its incident. */
   async begin(header: RunHeader, upstream: UpstreamClaim | null, repeats?: string, isCheck = false): Promise<void> {
     const claim = upstream && (await pack(upstream));
-    await this.db.transaction().execute(async (tx) => {
+    await atomically(this.db, async (tx) => {
       await tx.insertInto("runs").values(newRow(header)).execute();
       if (claim) await tx.insertInto("run_claims").values({ run_id: header.id, claim }).execute();
       if (isCheck) await tx.insertInto("watch_runs").values({ run_id: header.id }).execute();
@@ -48,7 +49,7 @@ export class RunStore {
 
   async finish(id: string, snapshot: Snapshot): Promise<void> {
     const row = await snapshotRow(id, snapshot);
-    await this.db.transaction().execute(async (tx) => {
+    await atomically(this.db, async (tx) => {
       if (await updateRunning(tx, id, finishedColumns(snapshot.run))) {
         await tx.insertInto("run_snapshots").values(row).execute();
       }
@@ -59,7 +60,7 @@ export class RunStore {
   async addRecorded(snapshot: Snapshot): Promise<boolean> {
     const { run } = snapshot;
     const row = await snapshotRow(run.id, snapshot);
-    return this.db.transaction().execute(async (tx) => {
+    return atomically(this.db, async (tx) => {
       const added = await tx
         .insertInto("runs")
         .values({ ...newRow({ ...run, recorded: true }), ...finishedColumns(run) })

@@ -1,5 +1,6 @@
 import type { Kysely } from "kysely";
 import type { Share, Subject } from "@/lib/model/share";
+import { atomically } from "./database";
 import { newId } from "./new-id";
 import { hashOfSecret, newSecret } from "./secret";
 import type { ShareRow, Tables } from "./tables";
@@ -25,7 +26,7 @@ export class ShareStore {
       expires_at: wanted.expiresAt,
       revoked_at: null,
     };
-    await this.db.transaction().execute(async (tx) => {
+    await atomically(this.db, async (tx) => {
       await tx.insertInto("shares").values(row).execute();
       // No foreign key ties a link to its run, and pruning may just have taken it.
       if (row.subject_kind === "run") {

@@ -2,13 +2,24 @@ import fs from "node:fs";
 import path from "node:path";
 import Sqlite from "better-sqlite3";
 import { CompiledQuery, type DatabaseConnection, Kysely, sql, SqliteDialect, SqliteDriver } from "kysely";
-import type { Database } from "./database";
+import type { Database, Ddl } from "./database";
 import { explainFailure } from "./sqlite-failures";
 import type { Tables } from "./tables";
 
 export const STORE_FILE = "rowtrace.db";
 
 export const fileIn = (directory: string): string => path.join(/* turbopackIgnore: true */ directory, STORE_FILE);
+
+const DDL: Ddl = {
+  text: sql`text`,
+  integer: sql`integer`,
+  bytes: sql`blob`,
+  serial: sql`integer primary key autoincrement`,
+  createTable: (tx, name) => tx.schema.createTable(name).modifyEnd(sql`strict`),
+  refuse: (tx, { name, table, of, when, message }) =>
+    sql`CREATE TRIGGER ${sql.id(name)} BEFORE ${sql.raw(of)} ON ${sql.id(table)} WHEN ${sql.raw(when)}
+      BEGIN SELECT RAISE(ABORT, ${sql.lit(message)}); END`.execute(tx),
+};
 
 class LockingDriver extends SqliteDriver {
   private explaining: DatabaseConnection | undefined;
@@ -59,7 +70,7 @@ export function openSqlite(directory: string): Database {
   return {
     db: new Kysely<Tables>({ dialect }),
     location: directory,
-    translate: (statement) => [statement],
+    ddl: DDL,
     prepare: async (tx) =>
       (await sql`SELECT 1 FROM sqlite_schema WHERE name = 'migrations'`.execute(tx)).rows.length > 0,
     elsewhere: "set ROWTRACE_DATA_DIR to another folder",

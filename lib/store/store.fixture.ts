@@ -1,13 +1,14 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { gunzipSync } from "node:zlib";
 import pg from "pg";
 import { inject, onTestFinished } from "vitest";
 import type { StoreAddress } from "@/lib/model/store";
 import type { Database } from "./database";
 import { newId } from "./new-id";
 import { openPostgres } from "./postgres/open";
-import { openSqlite } from "./sqlite";
+import { fileIn, openSqlite } from "./sqlite";
 import { openStore, type Store } from "./store";
 
 declare module "vitest" {
@@ -25,19 +26,42 @@ async function asOwner(owner: StoreAddress, statements: string): Promise<void> {
   await client.query(statements).finally(() => client.end());
 }
 
+function newFolder(): string {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-store-"));
+  onTestFinished(() => {
+    fs.rmSync(folder, { recursive: true, force: true });
+  });
+  return folder;
+}
+
 /** Where a store can be made, until the test ends: a folder, or a user with a schema of its own and no other right. */
 export async function newPlace(): Promise<string | StoreAddress> {
   const owner = inject("postgres");
-  if (!owner) {
-    const folder = fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-store-"));
-    onTestFinished(() => {
-      fs.rmSync(folder, { recursive: true, force: true });
-    });
-    return folder;
-  }
+  if (!owner) return newFolder();
   const username = `store_${newId()}`;
   await asOwner(owner, `CREATE USER ${username} PASSWORD '${owner.password}'; CREATE SCHEMA AUTHORIZATION ${username}`);
   return { ...owner, username };
+}
+
+/** A file that a release wrote. Never make one again with a later build. */
+export const released = (name: string): Buffer => fs.readFileSync(new URL(`released/${name}`, import.meta.url));
+
+/** A store as version 7 left it. In PostgreSQL, that version's own statements make the tables for the same rows. */
+export async function placeOfVersion7(): Promise<string | StoreAddress> {
+  const [place, folder] = [await newPlace(), newFolder()];
+  fs.writeFileSync(fileIn(typeof place === "string" ? place : folder), gunzipSync(released("store-7.db.gz")));
+  if (typeof place === "string") return place;
+  const statements = gunzipSync(released("store-7-postgres.sql.gz")).toString();
+  await asOwner(place, `SET search_path = ${place.username}; ${statements}`);
+  const [from, to] = [tablesAt(folder), tablesAt(place)];
+  // In the order of their making, which is that of their foreign keys.
+  for (const [, name] of statements.matchAll(/CREATE TABLE (\w+)/g)) {
+    const table = name as "runs";
+    const rows = await from.selectFrom(table).selectAll().execute();
+    if (rows.length > 0) await to.insertInto(table).values(rows).execute();
+  }
+  await asOwner(place, "SELECT setval('audit_log_id_seq', 1000), setval('alerts_seq_seq', 1000)");
+  return place;
 }
 
 /** Open until the test ends. */
@@ -63,8 +87,10 @@ function placeOf(store: Store): string | StoreAddress {
 export const sameStore = (store: Store): Promise<Store> => storeAt(placeOf(store));
 
 /** The store's tables, for what no store's method does. */
-export function tablesOf(store: Store): Database["db"] {
-  const place = placeOf(store);
+export const tablesOf = (store: Store): Database["db"] => tablesAt(placeOf(store));
+
+/** The same, with no migration run. */
+export function tablesAt(place: string | StoreAddress): Database["db"] {
   const { db } = typeof place === "string" ? openSqlite(place) : openPostgres(place);
   onTestFinished(() => db.destroy());
   return db;

@@ -2,6 +2,7 @@ import type { Kysely } from "kysely";
 import type { Trail } from "@/lib/model/request";
 import type { Check, WatchStanding } from "@/lib/model/watch";
 import { isUrgent, type WatchState } from "@/lib/model/watch-state";
+import { atomically } from "./database";
 import { pageRow } from "./ledger-pages";
 import { newId } from "./new-id";
 import { packSpans } from "./offset-json";
@@ -79,7 +80,7 @@ export class WatchStore {
   ): Promise<boolean> {
     const { pipeline } = lease;
     const packed = kept && { page: await pageRow(pipeline, kept.page), sample: await packSpans(kept.sample) };
-    return this.db.transaction().execute(async (tx) => {
+    return atomically(this.db, async (tx) => {
       const columns = { state: JSON.stringify(state), ...(packed && { sample: packed.sample }) };
       if (!(await updateHeld(tx, lease, columns))) return false;
       if (packed) await tx.insertInto("ledger_pages").values(packed.page).execute();

@@ -1,8 +1,5 @@
-import fs from "node:fs";
-import os from "node:os";
-import path from "node:path";
 import { gunzipSync } from "node:zlib";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { openLink } from "@/lib/access/verbs/open-link";
 import { openToken } from "@/lib/access/verbs/open-token";
 import { exportIncidentFile } from "@/lib/exports/verbs/export-incident-file";
@@ -10,15 +7,13 @@ import { importBundle } from "@/lib/exports/verbs/import-bundle";
 import { getIncidentBriefing } from "@/lib/incidents/verbs/get-incident-briefing";
 import type { Bundle } from "@/lib/model/bundle";
 import { runSchema } from "@/lib/model/run";
-import { closeContext } from "@/lib/service/close-context";
-import { openContext, type ServiceContext } from "@/lib/service/context";
+import type { ServiceContext } from "@/lib/service/context";
 import { newRoom } from "@/lib/service/context.fixture";
-import { STORE_FILE } from "@/lib/store/store";
+import { placeOfVersion7, released, storeAt } from "@/lib/store/store.fixture";
 import { getRun } from "./get-run";
 
 // A server with store version 7 watched the lab, found a dropped batch and saw it repaired. The store is cut down to that
 // incident, its alerts and the last checks, and has a note, a link and a token. Never make either file again.
-const released = (name: string): Buffer => fs.readFileSync(new URL(`../../store/released/${name}`, import.meta.url));
 const PACKED = released("store-7-bundle.json.gz");
 const BUNDLE = JSON.parse(gunzipSync(PACKED).toString()) as Bundle;
 const LINK = "rts6e911642a6c0b24579c71ccc984c4aec7830ed61f49cf277";
@@ -30,16 +25,7 @@ const REPAIRED = {
 };
 const { id } = BUNDLE.subject;
 
-async function storedThen(): Promise<ServiceContext> {
-  const dataDir = fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-released-"));
-  fs.writeFileSync(path.join(dataDir, STORE_FILE), gunzipSync(released("store-7.db.gz")));
-  const ctx = await openContext({ dataDir });
-  onTestFinished(async () => {
-    await closeContext(ctx);
-    fs.rmSync(dataDir, { recursive: true });
-  });
-  return ctx;
-}
+const storedThen = async (): Promise<ServiceContext> => newRoom(await storeAt(await placeOfVersion7()));
 
 async function exportedThen(): Promise<ServiceContext> {
   const ctx = await newRoom();

@@ -5,6 +5,9 @@ export const serverOf = ({ host, port }: StoreAddress): string => `${host.includ
 
 const identifier = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 
+/** A serialization failure and a deadlock. */
+const COLLISIONS = ["40001", "40P01"];
+
 interface Failure {
   message: string;
   /** A SQLSTATE where `severity` is set, and otherwise Node's code. */
@@ -24,6 +27,7 @@ export function explainFailure(error: unknown, address: StoreAddress): unknown {
   return new StoreError(
     `The store, PostgreSQL at ${serverOf(address)}, ${what}: ${said}. ${advice.fix}`,
     advice.mayPass,
+    COLLISIONS.includes(failure.code ?? ""),
   );
 }
 

@@ -76,7 +76,7 @@ function lend(client: PoolClient, address: StoreAddress): PostgresPoolClient {
       );
     } catch (error) {
       const explained = explainFailure(error, address);
-      if (isStoreError(explained)) broken = explained;
+      if (isStoreError(explained) && !explained.collided) broken = explained;
       throw explained;
     }
   };
