@@ -1,6 +1,6 @@
 import type { Kysely } from "kysely";
 import type { Delivery, Notice } from "@/lib/model/alert";
-import { newId } from "./new-id";
+import { newId } from "./ids";
 import type { Tables } from "./tables";
 
 /** The right to make one attempt, until its lease runs out. */

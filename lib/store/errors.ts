@@ -1,3 +1,5 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
 /** The store cannot be opened or reached, for a reason that the message tells the person how to mend. */
 export class StoreError extends Error {
   override name = "StoreError";
@@ -18,3 +20,19 @@ export class StoreError extends Error {
 /** By name: Next bundles each route apart, and the store may come from another bundle's copy of this file. */
 export const isStoreError = (error: unknown): error is StoreError =>
   error instanceof Error && error.name === "StoreError";
+
+const PATIENCE_MS = 60_000;
+const PAUSE_MS = 500;
+
+/** For a write that is harmless when repeated and costly to lose: it waits out a restart of the database. */
+export async function patiently<T>(write: () => Promise<T>, signal: AbortSignal): Promise<T> {
+  const deadline = performance.now() + PATIENCE_MS;
+  for (;;) {
+    try {
+      return await write();
+    } catch (error) {
+      if (!isStoreError(error) || !error.mayPass || signal.aborted || performance.now() > deadline) throw error;
+      await sleep(PAUSE_MS);
+    }
+  }
+}

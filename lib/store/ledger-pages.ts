@@ -1,7 +1,7 @@
 import type { Kysely } from "kysely";
 import { isEventful, type LedgerPage, type Memory, type Sample } from "@/lib/model/facts/memory";
 import type { Window } from "@/lib/model/time";
-import { packSpans, unpackSpans } from "./offset-json";
+import { packSpans, unpackSpans } from "./packed-json";
 import type { Tables } from "./tables";
 
 // A record can be stamped up to an hour from the check that took it in.

@@ -12,3 +12,20 @@ export async function unpack(bytes: Uint8Array): Promise<unknown> {
   const json = await promisify(gunzip)(bytes, { maxOutputLength: MAX_UNPACKED_BYTES });
   return JSON.parse(json.toString("utf8"));
 }
+
+// Offsets pass 2^53, so they are stored as text. In a page or a sample, they alone are under `start` and `end`.
+
+function converted(value: unknown, convert: (offset: string | bigint) => unknown): unknown {
+  if (Array.isArray(value)) return value.map((item) => converted(item, convert));
+  if (typeof value !== "object" || value === null) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, field]) => [
+      key,
+      key === "start" || key === "end" ? convert(field as string | bigint) : converted(field, convert),
+    ]),
+  );
+}
+
+export const packSpans = (value: unknown): Promise<Buffer> => pack(converted(value, String));
+
+export const unpackSpans = async (bytes: Uint8Array): Promise<unknown> => converted(await unpack(bytes), BigInt);

@@ -1,6 +1,6 @@
 import type { Run } from "@/lib/model/run";
 import type { RunHeader, RunStatus, RunSummary } from "@/lib/model/run-state";
-import { newId } from "./new-id";
+import { newId } from "./ids";
 import type { RunRow } from "./tables";
 
 /** Far above the heartbeat's period, because on the command line a large diagnosis holds the event loop for seconds. */

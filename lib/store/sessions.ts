@@ -1,8 +1,7 @@
 import type { Kysely } from "kysely";
 import type { Holder } from "@/lib/model/sign-in";
-import { holderColumns, holderOf } from "./holder-columns";
-import { hashOfSecret, newSecret } from "./secret";
-import type { Tables } from "./tables";
+import { hashOfSecret, newSecret } from "./ids";
+import type { HolderColumns, Tables } from "./tables";
 
 export class SessionStore {
   private key: string | undefined;
@@ -53,4 +52,12 @@ export class SessionStore {
   async end(secret: string): Promise<void> {
     await this.db.deleteFrom("sessions").where("secret_hash", "=", hashOfSecret(secret)).execute();
   }
+}
+
+export function holderColumns({ kind, id, stamp }: Holder): HolderColumns {
+  return { holder_kind: kind, holder_id: id, holder_stamp: stamp };
+}
+
+export function holderOf(row: HolderColumns): Holder {
+  return { kind: row.holder_kind, id: row.holder_id, stamp: row.holder_stamp };
 }

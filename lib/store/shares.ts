@@ -1,8 +1,7 @@
 import type { Kysely } from "kysely";
 import type { Share, Subject } from "@/lib/model/share";
 import { atomically } from "./database";
-import { newId } from "./new-id";
-import { hashOfSecret, newSecret } from "./secret";
+import { hashOfSecret, newId, newSecret } from "./ids";
 import type { ShareRow, Tables } from "./tables";
 
 export const SHARE_PREFIX = "rts";

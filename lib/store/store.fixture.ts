@@ -6,7 +6,7 @@ import pg from "pg";
 import { inject, onTestFinished } from "vitest";
 import type { StoreAddress } from "@/lib/model/store";
 import type { Database } from "./database";
-import { newId } from "./new-id";
+import { newId } from "./ids";
 import { openPostgres } from "./postgres/open";
 import { fileIn, openSqlite } from "./sqlite";
 import { openStore, type Store } from "./store";

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { newRunId } from "./run-id";
+import { newId } from "./ids";
 import { STALE_AFTER_MS } from "./run-rows";
 import { sampleRun, sampleSnapshot } from "./snapshot.fixture";
 import type { Store } from "./store";
@@ -97,6 +97,6 @@ test("a store from a newer version is refused", async () => {
 });
 
 test("run ids fit in an address and do not repeat", () => {
-  const ids = new Set(Array.from({ length: 1000 }, newRunId));
+  const ids = new Set(Array.from({ length: 1000 }, newId));
   expect([...ids].filter((id) => /^[a-z\d]{16}$/.test(id))).toHaveLength(1000);
 });

@@ -1,9 +1,8 @@
 import type { Kysely } from "kysely";
 import type { Holder } from "@/lib/model/sign-in";
 import { type Token, TOKEN_PREFIX } from "@/lib/model/token";
-import { holderColumns, holderOf } from "./holder-columns";
-import { newId } from "./new-id";
-import { hashOfSecret, newSecret } from "./secret";
+import { hashOfSecret, newId, newSecret } from "./ids";
+import { holderColumns, holderOf } from "./sessions";
 import type { Tables, TokenRow } from "./tables";
 
 /** The token as it was made. What its holder may still do is the service's to say. */

@@ -3,9 +3,9 @@ import type { Trail } from "@/lib/model/request";
 import type { Check, WatchStanding } from "@/lib/model/watch";
 import { isUrgent, type WatchState } from "@/lib/model/watch-state";
 import { atomically } from "./database";
+import { newId } from "./ids";
 import { pageRow } from "./ledger-pages";
-import { newId } from "./new-id";
-import { packSpans } from "./offset-json";
+import { packSpans } from "./packed-json";
 import type { Tables } from "./tables";
 
 /** The right to make a pipeline's checks. Whatever is saved under one that has lapsed is refused. */

@@ -1,7 +1,7 @@
 import type { Member } from "@/lib/model/actor";
 import { accountKey, type Account, type Holder, type OidcSettings } from "@/lib/model/sign-in";
 import type { ServiceContext } from "@/lib/service/context";
-import { hashOfSecret } from "@/lib/store/secret";
+import { hashOfSecret } from "@/lib/store/ids";
 import { roleOfGroups } from "../oidc";
 
 export function accountHolder({ name, passwordHash }: Account): Holder {

@@ -7,7 +7,7 @@ import type { ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
 import { fields, parseInput } from "@/lib/service/parse-input";
 import type { Attempt, AttemptLimit } from "@/lib/store/attempts";
-import { newId } from "@/lib/store/new-id";
+import { newId } from "@/lib/store/ids";
 import { localPath } from "../local-path";
 import { verifyPassword } from "../password";
 import { seal, unseal, type Sealed } from "../seal";

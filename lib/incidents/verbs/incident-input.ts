@@ -7,7 +7,7 @@ import type { Member } from "@/lib/model/actor";
 import { INCIDENT_LIMITS, type IncidentEvent } from "@/lib/model/incident";
 import { INCIDENT_STATUSES } from "@/lib/model/incident-status";
 import { blame, fields, oneOf, typedLine } from "@/lib/service/parse-input";
-import { newId } from "@/lib/store/new-id";
+import { newId } from "@/lib/store/ids";
 import { dayIn } from "@/lib/wording/time";
 
 const DAY_MS = 86_400_000;

@@ -8,7 +8,7 @@ import type { ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
 import { findRun, unlessPruned } from "@/lib/service/find-run";
 import { fields, parseInput } from "@/lib/service/parse-input";
-import { newId } from "@/lib/store/new-id";
+import { newId } from "@/lib/store/ids";
 import { clip } from "@/lib/wording/count";
 import { formatWindow } from "@/lib/wording/time";
 import { getIncident } from "./get-incident";

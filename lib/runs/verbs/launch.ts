@@ -6,8 +6,8 @@ import type { ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
 import { MAX_ACTIVE_RUNS } from "@/lib/service/limits";
 import { logOf } from "@/lib/service/log";
-import { patiently } from "@/lib/store/patiently";
-import { newRunId } from "@/lib/store/run-id";
+import { patiently } from "@/lib/store/errors";
+import { newId } from "@/lib/store/ids";
 import { earlierSamples } from "./earlier-samples";
 import { getRun } from "./get-run";
 import { logRunEnd } from "./log-run";
@@ -36,7 +36,7 @@ export async function launch(
   if (ctx.active.size >= MAX_ACTIVE_RUNS) {
     throw new ServiceError("busy", `${MAX_ACTIVE_RUNS} runs are under way. Wait for one to end, or cancel one.`);
   }
-  const id = newRunId();
+  const id = newId();
   const header: RunHeader = {
     id,
     pipeline: plan.pipeline.id,

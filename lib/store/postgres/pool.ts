@@ -6,7 +6,6 @@ import { tlsOptions } from "@/lib/core/net/tls";
 import type { StoreAddress } from "@/lib/model/store";
 import { isStoreError } from "../errors";
 import { explainFailure } from "./failures";
-import { escapeText, unescapeText } from "./text";
 
 // The dashboard loads pg unbundled, through a CommonJS file in which Node finds no named exports.
 const { Pool, TypeOverrides, types } = pg;
@@ -14,6 +13,16 @@ const { Pool, TypeOverrides, types } = pg;
 const MAX_CONNECTIONS = 10;
 const CONNECT_TIMEOUT_MS = 15_000;
 const QUERY_TIMEOUT_MS = 120_000;
+
+// PostgreSQL refuses the NUL character in text, and a pasted note or a quoted record can hold one. So it is stored as
+// two noncharacters, which Unicode sets aside for a program's own use. The first is doubled where it stands for itself.
+const MARK = "\uFFFF";
+const NUL = `${MARK}\uFFFE`;
+
+export const escapeText = (text: string): string => text.replaceAll(MARK, MARK + MARK).replaceAll("\0", NUL);
+
+export const unescapeText = (stored: string): string =>
+  stored.replace(/\uFFFF[\uFFFE\uFFFF]/g, (pair) => (pair === NUL ? "\0" : MARK));
 
 function sslOf({ host, tls }: StoreAddress): ConnectionOptions | false {
   if (!tls) return false;

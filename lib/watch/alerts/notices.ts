@@ -12,7 +12,7 @@ import {
 import type { ServiceContext } from "@/lib/service/context";
 import { findIncident } from "@/lib/service/find-incident";
 import type { Turn } from "@/lib/store/alerts";
-import { newId } from "@/lib/store/new-id";
+import { newId } from "@/lib/store/ids";
 import { listed } from "@/lib/wording/count";
 
 type Title = (pipeline: string) => string;

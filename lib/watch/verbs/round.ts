@@ -9,7 +9,7 @@ import type { WatchState } from "@/lib/model/watch-state";
 import { launch } from "@/lib/runs/verbs/launch";
 import type { ServiceContext } from "@/lib/service/context";
 import { logOf } from "@/lib/service/log";
-import { newId } from "@/lib/store/new-id";
+import { newId } from "@/lib/store/ids";
 import type { Lease } from "@/lib/store/watches";
 import { advance, withIncidentsResolved, type Checked } from "../advance";
 import { firstState, nextWindow, queuesOf, type Rules, type Task } from "../schedule";

@@ -1,4 +1,12 @@
-import { createHash, randomBytes } from "node:crypto";
+import { createHash, randomBytes, randomInt } from "node:crypto";
+
+// Lower case and digits survive chat, shells and being read aloud; i, l, o and u are left out as look-alikes.
+const ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz";
+
+/** 80 random bits. */
+export function newId(): string {
+  return Array.from({ length: 16 }, () => ALPHABET.charAt(randomInt(ALPHABET.length))).join("");
+}
 
 /** 192 random bits, in hex so that no chat client takes a part of it for markup. The prefix says what it opens. */
 export function newSecret(prefix: string): string {

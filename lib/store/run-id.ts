@@ -1,1 +1,0 @@
-export { newId as newRunId } from "./new-id";
