@@ -11,6 +11,7 @@ const HALF = 4000;
 const WRITTEN = 2 * HALF;
 const TOTAL = WRITTEN + 3;
 const SAMPLING = { fullCheckRecords: 1000 };
+const budgetOf = (records: number) => ({ ...SAMPLING, maxRecords: records, maxScannedRecords: records });
 // The sample starts with the first 20 records of each partition, and the next run of it is further on than this.
 const UNSAMPLED = 25 * PARTITIONS;
 
@@ -76,14 +77,14 @@ test("a misplaced row in the sample widens the check, which finds another outsid
 
 test("a check that cannot widen within its budget leaves the rest unknown", async () => {
   const eventTime = { field: "placed_at", column: "ts" };
-  const run = await runOn(incident, { pipeline: { limits: { ...SAMPLING, maxRecords: 5000 }, eventTime } });
+  const run = await runOn(incident, { pipeline: { limits: budgetOf(5000), eventTime } });
 
   expect(run.accounting).toMatchObject({ total: TOTAL, lost: 3, unknown: TOTAL - 5000 });
-  expect(JSON.stringify(run.stages)).toContain("limits.maxRecords");
+  expect(JSON.stringify(run.stages)).toMatch(/limits\.max(Scanned)?Records/);
 });
 
 test("a gap that the budget does not cover is never green", async () => {
-  const run = await runOn(incident, { pipeline: { limits: { ...SAMPLING, maxRecords: 1 } } });
+  const run = await runOn(incident, { pipeline: { limits: budgetOf(1) } });
 
   expect(recordsRead(run)).toBe(1);
   expect(["rows-missing", "cannot-tell"]).toContain(run.outcome);
@@ -111,7 +112,7 @@ describe("once a row outside the sample is deleted", () => {
   });
 
   test("with too small a budget the row is unknown, not present", async () => {
-    const run = await runOn(incident, { pipeline: { limits: { ...SAMPLING, maxRecords: 100 } } });
+    const run = await runOn(incident, { pipeline: { limits: budgetOf(100) } });
 
     expect(recordsRead(run)).toBeLessThanOrEqual(100);
     expect(placesIn(run, "unknown")).toEqual(expect.arrayContaining(placesOf([unsampled])));

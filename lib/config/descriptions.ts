@@ -133,8 +133,7 @@ const PIPELINES = {
   "pipelines.limits.callTimeout": "For each call to a source. By default 20s.",
   "pipelines.limits.runTimeout": "For a whole run. By default 10m.",
   "pipelines.limits.maxRecords": "The most records that one run holds in memory. By default 1000000.",
-  "pipelines.limits.maxScannedRecords":
-    "The most records that a run on a table reads through. By default 20000000, or `maxRecords` if that is lowered.",
+  "pipelines.limits.maxScannedRecords": "The most records that a run on a table reads through. By default 20000000.",
   "pipelines.limits.fullCheckRecords": "Up to this size every record of a window is looked up. By default 50000.",
   "pipelines.limits.stalledAfter":
     "How long a record may wait for its row and still be in normal flight. By default 2m.",

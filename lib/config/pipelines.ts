@@ -36,7 +36,7 @@ function buildPipeline(file: ConfigFile, id: string, entry: PipelineEntry): Pipe
       callTimeoutMs,
       runTimeoutMs: limits?.runTimeout ?? DEFAULT_LIMITS.runTimeoutMs,
       maxRecords: limits?.maxRecords ?? DEFAULT_LIMITS.maxRecords,
-      ...(limits?.maxScannedRecords && { maxScannedRecords: limits.maxScannedRecords }),
+      maxScannedRecords: limits?.maxScannedRecords ?? DEFAULT_LIMITS.maxScannedRecords,
       fullCheckRecords: limits?.fullCheckRecords ?? DEFAULT_LIMITS.fullCheckRecords,
       stalledAfterMs: limits?.stalledAfter ?? DEFAULT_LIMITS.stalledAfterMs,
     },

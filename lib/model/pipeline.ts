@@ -62,8 +62,8 @@ export interface Limits {
   runTimeoutMs: number;
   /** The most records of the window that one run holds, and the most dead letters. */
   maxRecords: number;
-  /** Read it with `scanLimitOf`. */
-  maxScannedRecords?: number;
+  /** The most that a run on a table reads through, holding only those that are not plainly present. */
+  maxScannedRecords: number;
   /** Up to this size a window is checked record by record. Above it, what the ledger vouches for is sampled. */
   fullCheckRecords: number;
   /** How long a record may wait for its row and still count as in normal flight. */
@@ -74,17 +74,10 @@ export const DEFAULT_LIMITS: Limits = {
   callTimeoutMs: 20_000,
   runTimeoutMs: 600_000,
   maxRecords: 1_000_000,
+  maxScannedRecords: 20_000_000,
   fullCheckRecords: 50_000,
   stalledAfterMs: 120_000,
 };
-
-/**
- * The most records that a run on a table reads through, holding only those that are not plainly present. Whoever has
- * lowered `maxRecords` may have done so to spare the brokers.
- */
-export function scanLimitOf({ maxScannedRecords, maxRecords }: Limits): number {
-  return maxScannedRecords ?? (maxRecords < DEFAULT_LIMITS.maxRecords ? maxRecords : Math.max(maxRecords, 20_000_000));
-}
 
 /** A validated pipeline with its connections filled in. A null topic, database or table is found from the connector. */
 export interface Pipeline {

@@ -3,7 +3,6 @@ import { spanCount, type Spans } from "@/lib/kafka/topic/collect-records";
 import type { PartitionBounds } from "@/lib/model/facts/kafka";
 import { allRecords, type RecordsRead, type TopicRecord } from "@/lib/model/facts/records";
 import { valueOf, type Observed } from "@/lib/model/observed";
-import { scanLimitOf } from "@/lib/model/pipeline";
 import { intersect, subtract, type Span } from "@/lib/model/span";
 import { formatCount } from "@/lib/wording/count";
 
@@ -51,7 +50,7 @@ export async function findOutsideWindow(
   ] as const) {
     const spans: Spans = new Map(partitions.map((own) => [own.partition, part(outside(own), near(own))]));
     if (open.size === 0 || spanCount(spans) === 0) continue;
-    if (part === subtract && spanCount(spans) > scanLimitOf(scope.limits)) {
+    if (part === subtract && spanCount(spans) > scope.limits.maxScannedRecords) {
       found.shortfall ??= {
         reason: `The topic retains ${formatCount(spanCount(spans))} more records, which is more than one run may read.`,
         remedy: "Raise `limits.maxScannedRecords`, or look in the producer's log for these ids.",

@@ -14,7 +14,6 @@ import {
 } from "@/lib/model/facts/records";
 import { byPartition, groupBy } from "@/lib/model/grouping";
 import { mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
-import { scanLimitOf } from "@/lib/model/pipeline";
 import { spanAt } from "@/lib/model/span";
 import { isReplayable, showsReplays } from "../classify/replays";
 import { tally } from "../classify/window";
@@ -140,7 +139,7 @@ export async function collectReplays(
     "Replays",
     searchStarts(collection, missing, mayBeElsewhere),
     keeps,
-    saved && scanLimitOf(scope.limits),
+    saved && scope.limits.maxScannedRecords,
   );
   const keys = allRecords(facts.records).flatMap(({ preview }) => preview?.key ?? []);
   const uniqueKeys = new Set(keys).size >= 0.9 * keys.length;

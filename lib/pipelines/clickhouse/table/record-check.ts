@@ -4,7 +4,6 @@ import type { Facts } from "@/lib/model/facts";
 import { allRecords, type RecordsRead, type TopicRecord } from "@/lib/model/facts/records";
 import { byPartition, sumOf } from "@/lib/model/grouping";
 import { mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
-import { scanLimitOf } from "@/lib/model/pipeline";
 import { subtract, totalSize } from "@/lib/model/span";
 import { formatCount } from "@/lib/wording/count";
 import { reachDoubt } from "../ledger/coverage-gaps";
@@ -45,7 +44,7 @@ export class RecordCheck {
   async many(title: string, planner: Planner, before: Checked | null): Promise<Checked> {
     const facts = { ...this.collection.facts, ...before };
     const { limits } = this.collection.scope;
-    const wanted = planner(facts, { records: scanLimitOf(limits) - spent(before?.records).read });
+    const wanted = planner(facts, { records: limits.maxScannedRecords - spent(before?.records).read });
     const limited = (checked: Checked): Checked =>
       wanted.cut ? { ...checked, records: this.#cutShort(checked.records, "maxScannedRecords") } : checked;
     if (!this.#sieve || spanCount(wanted.spans) <= limits.fullCheckRecords || before?.rows.ok === false) {
@@ -85,12 +84,10 @@ export class RecordCheck {
   }
 
   #cutShort(records: Observed<RecordsRead>, limit: "maxRecords" | "maxScannedRecords"): Observed<RecordsRead> {
-    const { limits } = this.collection.scope;
-    const most = limit === "maxRecords" ? limits.maxRecords : scanLimitOf(limits);
-    const isOneLimit = limits.maxScannedRecords === undefined && scanLimitOf(limits) === limits.maxRecords;
+    const most = this.collection.scope.limits[limit];
     const overBudget = {
-      reason: `The check needs more than the ${formatCount(most)} records that one run may ${most === scanLimitOf(limits) ? "read" : "hold"}.`,
-      remedy: `Investigate a shorter window, or raise \`limits.${isOneLimit ? "maxRecords" : limit}\`.`,
+      reason: `The check needs more than the ${formatCount(most)} records that one run may ${limit === "maxRecords" ? "hold" : "read"}.`,
+      remedy: `Investigate a shorter window, or raise \`limits.${limit}\`.`,
     };
     return mapObserved(records, (read) => ({ ...read, shortfall: read.shortfall ?? overBudget }));
   }
