@@ -4,7 +4,7 @@ import { orders, Pipeline } from "@/lab";
 import { succeeds, waitFor } from "@/lab/wait";
 import { parseConfig } from "@/lib/config/load";
 import { investigate } from "@/lib/investigation/investigate";
-import type { Run, Snapshot } from "@/lib/model/run";
+import type { Run } from "@/lib/model/run";
 import { startRun } from "@/lib/runs/verbs/start-run";
 import type { ServiceContext } from "@/lib/service/context";
 import { newRoom } from "@/lib/service/context.fixture";
@@ -16,13 +16,6 @@ import { findingsOf } from "./support/run";
 
 const bench = new Bench({ oneNode: true });
 const now = (): string => new Date().toISOString();
-
-/** As older versions stored it: no ids of the cluster or the topic, and no epochs. */
-function withoutLineage(snapshot: Snapshot): Snapshot {
-  const added = ["clusterId", "lineage", "logHistory", "logDirs", "silences"];
-  const text = JSON.stringify(snapshot.facts, (key, value: unknown) => (added.includes(key) ? undefined : value));
-  return { ...snapshot, facts: JSON.parse(text) };
-}
 
 async function storedRun(ctx: ServiceContext, pipeline: Pipeline, from: string, changes?: ConfigChanges): Promise<Run> {
   const text = configFor(pipeline, { pipeline: { consumer: { group: pipeline.names.group } }, ...changes });
@@ -40,17 +33,14 @@ async function filled(records: number): Promise<Pipeline> {
   return pipeline;
 }
 
-test.each([
-  ["this version", (snapshot: Snapshot) => snapshot],
-  ["an older version", withoutLineage],
-])("a topic that was recreated since a run of %s is not taken for a cut log", async (_name, stored) => {
+test("a topic that was recreated since an earlier run is not taken for a cut log", async () => {
   const ctx = { ...(await newRoom()), investigate };
   const from = now();
   // Spares the wait for ClickHouse's logs where only Kafka matters.
   const kafkaOnly = { clickhouse: { url: `http://${await refusingAddress()}` } };
   const pipeline = await filled(40);
   const { topic } = pipeline.names;
-  await storedRun({ ...ctx, investigate: (...args) => investigate(...args).then(stored) }, pipeline, now(), kafkaOnly);
+  await storedRun(ctx, pipeline, now(), kafkaOnly);
   // Neither a run on a shorter topic nor one that could not reach Kafka hides the first.
   expectKafkaClear(await storedRun(ctx, await filled(8), now(), kafkaOnly));
   await storedRun(ctx, pipeline, from, { ...kafkaOnly, brokers: [await refusingAddress()] });

@@ -5,7 +5,7 @@ import { evidenceOf, gap, observed, valueOf, type Observed } from "@/lib/model/o
 import { maxOffset } from "@/lib/model/span";
 import type { TopicReader } from "../client/source";
 import type { Collection } from "../collection";
-import { fallenBelow, historyOf, isOfThisTopic, type Comparison, type LogNow } from "./log-history";
+import { fallenBelow, historyOf, type Comparison, type LogNow } from "./log-history";
 
 const CATCH_UP_MS = 1000;
 
@@ -37,8 +37,7 @@ export async function collectHistory(
   if (!facts.lineage.ok) return facts.lineage;
   const { topicId } = facts.lineage.value;
   const clusterId = valueOf(facts.layout)?.clusterId ?? null;
-  const here = { brokers: scope.brokers.split(","), topic: facts.target.topic ?? "", clusterId };
-  const samples = earlier.filter((sample) => isOfThisTopic(sample, here));
+  const samples = earlier.filter((sample) => sample.topic === facts.target.topic && sample.clusterId === clusterId);
   const cited: Observed<unknown>[] = [];
 
   let logs = logsNow(facts, partitions, null);

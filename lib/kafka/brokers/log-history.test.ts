@@ -1,11 +1,12 @@
 import { expect, it } from "vitest";
 import type { Cut, EarlierSample } from "@/lib/model/facts/brokers";
-import { historyOf, isOfThisTopic, type Comparison, type LogNow } from "./log-history";
+import { historyOf, type Comparison, type LogNow } from "./log-history";
 
 const [THEN_MS, NOW_MS] = [1000, 2000];
-const HERE = { brokers: ["a:9092", "b:9092"], topic: "orders", clusterId: "c1" };
 const SAMPLE: EarlierSample = {
-  ...HERE,
+  brokers: ["a:9092"],
+  topic: "orders",
+  clusterId: "c1",
   run: "r1",
   atMs: THEN_MS,
   topicId: "t1",
@@ -13,7 +14,7 @@ const SAMPLE: EarlierSample = {
   history: null,
   whole: true,
 };
-const WITHOUT_IDS = { clusterId: null, topicId: null, ends: [{ partition: 0, highWatermark: 20n, epoch: null }] };
+const WITHOUT_IDS = { topicId: null, ends: [{ partition: 0, highWatermark: 20n, epoch: null }] };
 const CUT: Cut = { partition: 0, at: 12n, reached: 20n, run: "r1", noticedMs: NOW_MS, fresh: true };
 const KNOWN = { cuts: [{ ...CUT, noticedMs: THEN_MS }], replacedAfterMs: null };
 
@@ -39,22 +40,12 @@ it.each<[string, LogNow, Comparison[], Cut[] | "recreated"]>([
   ["a cut that is handed on", log(50n, 3), against(afterTheCut, 50n), [{ ...CUT, noticedMs: THEN_MS, fresh: false }]],
   ["a known cut that the commit is still past", log(12n, 3, 20n), against(afterTheCut, 12n), KNOWN.cuts],
   ["another id", log(3n, 2), against({ topicId: "t0", history: KNOWN }), "recreated"],
-  ["an older version's sample", log(12n, 3), against(WITHOUT_IDS), [CUT]],
-  ["an older version's sample and no election ever", log(12n, 0), against(WITHOUT_IDS), "recreated"],
+  ["a sample from an old broker", log(12n, 3), against(WITHOUT_IDS), [CUT]],
+  ["a sample from an old broker and no election ever", log(12n, 0), against(WITHOUT_IDS), "recreated"],
   ["an old broker that holds older records", log(12n, null), against(WITHOUT_IDS, undefined, true), [CUT]],
   ["an old broker that holds none", log(12n, null), against(WITHOUT_IDS), "recreated"],
 ])("%s", (_name, now, earlier, answer) => {
   expect(historyOf([now], "t1", earlier, NOW_MS)).toEqual(
     answer === "recreated" ? { cuts: [], replacedAfterMs: THEN_MS } : { cuts: answer, replacedAfterMs: null },
   );
-});
-
-it.each<[string, Partial<EarlierSample>, boolean]>([
-  ["the same cluster under other addresses", { brokers: ["c:9092"] }, true],
-  ["another cluster under the same addresses", { clusterId: "c2" }, false],
-  ["another topic", { topic: "refunds" }, false],
-  ["no cluster id and a shared address", { clusterId: null, brokers: ["b:9092"] }, true],
-  ["no cluster id and other addresses", { clusterId: null, brokers: ["c:9092"] }, false],
-])("a sample of %s counts: %s", (_name, change, counts) => {
-  expect(isOfThisTopic({ ...SAMPLE, ...change }, HERE)).toBe(counts);
 });

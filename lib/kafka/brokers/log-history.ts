@@ -83,13 +83,3 @@ export function historyOf(logs: LogNow[], topicId: string | null, earlier: Compa
     ]),
   };
 }
-
-/** Runs of older versions did not note the cluster's id, so for them a shared address has to do. */
-export function isOfThisTopic(
-  sample: EarlierSample,
-  here: Pick<EarlierSample, "brokers" | "topic" | "clusterId">,
-): boolean {
-  if (sample.topic !== here.topic) return false;
-  if (sample.clusterId !== null && here.clusterId !== null) return sample.clusterId === here.clusterId;
-  return sample.brokers.some((broker) => here.brokers.includes(broker));
-}

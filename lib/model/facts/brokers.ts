@@ -44,7 +44,7 @@ export interface LogHistory {
   replacedAfterMs: number | null;
 }
 
-/** What a stored run saw of the topic. Runs of older versions lack the ids, the epochs and the history. */
+/** What a stored run saw of the topic. */
 export interface EarlierSample {
   run: string;
   atMs: number;

@@ -6,7 +6,7 @@ const MOST_RUNS = 50;
 
 /**
  * Usually just the last run's. One that was made during an outage, or while the config pointed elsewhere, does not
- * stand for those before it.
+ * stand for those before it. The cluster's id is not known yet, so addresses say how far back to look.
  */
 export async function earlierSamples(runs: RunStore, { id, kafka }: Pipeline): Promise<EarlierSample[]> {
   const samples: EarlierSample[] = [];
