@@ -168,9 +168,9 @@ test("the command line exports each form, and imports it elsewhere", async ({ in
 
   const { stdout: bundle } = await home.command("export", run.id);
   expect(await away.pipe(bundle, "import", "-")).toMatchObject({ exitCode: 0, stdout: "Imported 1 recorded run.\n" });
-  await home.command("export", run.id, file("bundle.json.gz"), "--format", "bundle");
-  await home.command("export", run.id, file("recording"));
-  expect(fs.readFileSync(file("recording")).subarray(0, 2).toString("hex")).toBe("1f8b");
+  await home.command("export", run.id, file("bundle.json.gz"));
+  await home.command("export", run.id, file("recording"), "--format", "recording");
+  expect(fs.readFileSync(file("bundle.json.gz")).subarray(0, 2).toString("hex")).toBe("1f8b");
   expect(await away.command("import", file("bundle.json.gz"), file("recording"))).toEqual({
     exitCode: 0,
     stdout: "Imported 0 recorded runs.\n",

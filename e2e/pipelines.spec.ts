@@ -34,9 +34,9 @@ test("a recorded run is labelled wherever it shows, and cannot be run", async ({
     await page.goto(elsewhere.url);
     await expect(page.getByRole("heading", { name: "No pipelines yet" })).toBeVisible();
 
-    const recording = path.join(elsewhere.folder, "run.json.gz");
-    expect((await rowtrace.command("export", finishedRun.id, recording)).exitCode).toBe(0);
-    expect((await elsewhere.command("import", recording)).exitCode).toBe(0);
+    const bundle = path.join(elsewhere.folder, "run.json.gz");
+    expect((await rowtrace.command("export", finishedRun.id, bundle)).exitCode).toBe(0);
+    expect((await elsewhere.command("import", bundle)).exitCode).toBe(0);
     await page.reload();
     await expect(pipelinesPage.row(PIPELINE)).toContainText("Recorded");
 

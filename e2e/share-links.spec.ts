@@ -4,7 +4,7 @@ import { confirm } from "./pages/incident-page";
 import { ShareDialog } from "./pages/share-dialog";
 import { signIn } from "./support/accounts";
 import { MARKUP } from "./support/incident";
-import { detailOf, expect, recordingOf, sourceOf, test } from "./support/room-test";
+import { demoBundleOf, detailOf, expect, sourceOf, test } from "./support/room-test";
 import { Rowtrace } from "./support/rowtrace";
 import { CONFIG } from "./support/signed-in-test";
 
@@ -134,7 +134,7 @@ test("a link is shown once, listed, and revoked", async ({ page, oncall, runPage
 test("the dialog says where a link will work, and builds it on the public address", async ({ context }) => {
   const server = new Rowtrace(null);
   try {
-    const { run, file } = recordingOf("refunds", server.folder);
+    const { run, file } = demoBundleOf("refunds", server.folder);
     await server.command("import", file);
     await server.start();
     const page = await context.newPage();

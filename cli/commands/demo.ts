@@ -24,16 +24,16 @@ export function addDemoCommand(program: Command): void {
     .action(demo);
 }
 
-async function readRecordings(): Promise<Buffer[]> {
+async function readBundles(): Promise<Buffer[]> {
   const folder = inPackage("demo");
   const names = (await fs.readdir(folder).catch(() => [])).filter((name) => name.endsWith(".json.gz"));
-  if (names.length === 0) throw new ServiceError("invalid", `${folder} has no recordings. Install Rowtrace again.`);
+  if (names.length === 0) throw new ServiceError("invalid", `${folder} has no bundles. Install Rowtrace again.`);
   return Promise.all(names.sort().map((name) => fs.readFile(path.join(folder, name))));
 }
 
 async function demo(options: { port: string }): Promise<void> {
   const port = await findUsablePort(HOST, parsePort(options.port));
-  const recordings = await readRecordings();
+  const bundles = await readBundles();
   const stopped = stopRequested();
   const folder = await fs.mkdtemp(path.join(os.tmpdir(), "rowtrace-demo-"));
   try {
@@ -45,11 +45,11 @@ async function demo(options: { port: string }): Promise<void> {
       ROWTRACE_DATA_DIR: folder,
     });
     const ctx = await serverContext();
-    const incidents = await stageDemo(ctx, recordings);
+    const incidents = await stageDemo(ctx, bundles);
     for (const stream of [process.stdout, process.stderr]) hideSecretsIn(stream);
     const address = formatAddress(HOST, port);
     await startNext(HOST, port, address);
-    console.log(`Showing ${plural(recordings.length, "recorded run")}, ${incidents} of them in an incident.`);
+    console.log(`Showing ${plural(bundles.length, "recorded run")}, ${incidents} of them in an incident.`);
     console.log("Change what you like: nothing is kept, and Ctrl-C ends it. For your own pipeline, run: rowtrace init");
     console.log(`Dashboard: ${address}`);
     await stopped;

@@ -3,7 +3,6 @@ import { gzipSync } from "node:zlib";
 import { Option, type Command } from "commander";
 import { exportFile, type ExportedFile } from "@/lib/exports/verbs/export-file";
 import { exportIncidentFile } from "@/lib/exports/verbs/export-incident-file";
-import { exportRecording } from "@/lib/exports/verbs/export-recording";
 import type { Subject } from "@/lib/model/share";
 import { closeContext } from "@/lib/service/close-context";
 import { openContext, type ServiceContext } from "@/lib/service/context";
@@ -12,6 +11,7 @@ import { findSubject } from "@/lib/service/find-subject";
 import { findConfigFile } from "../config-file";
 import { printFile } from "../print-file";
 
+// Scripts still ask for a "recording", and get the bundle, which `import` takes just the same.
 const FORMATS = ["bundle", "postmortem", "recording"] as const;
 
 export interface ExportOptions {
@@ -21,12 +21,12 @@ export interface ExportOptions {
 }
 
 const NOTES = `
-Without --format, a file named .md gets the post-mortem, any other file of a
-run gets its recording, and all else a bundle. A file named .gz is gzipped.
+Without --format, a file named .md gets the post-mortem, and all else a bundle.
+A file named .gz is gzipped.
 
 Examples:
   rowtrace export ID review.md
-  rowtrace export ID incident.json.gz --format bundle
+  rowtrace export ID incident.json.gz
   rowtrace export ID --evidence e4 > rows.csv`;
 
 export function addExportCommand(program: Command): void {
@@ -36,33 +36,17 @@ export function addExportCommand(program: Command): void {
     .argument("<id>", "the id of a stored run or incident")
     .argument("[file]", "where to write (default: standard output)")
     .option("--config <file>", "the config that names the store, and a pipeline's impact for runs that stored none")
-    .addOption(new Option("--format <name>", "what to write").choices(FORMATS))
+    .addOption(new Option("--format <name>", "what to write; recording is another name for bundle").choices(FORMATS))
     .addOption(new Option("--evidence <id>", "one of a run's evidence tables, as CSV").conflicts("format"))
     .addHelpText("after", NOTES)
     .action((id: string, file: string | undefined, options: ExportOptions) => exportRun(id, file, options));
-}
-
-function formatFor({ kind }: Subject, file: string | undefined): ExportOptions["format"] {
-  if (file === undefined) return "bundle";
-  if (/\.md$/i.test(file)) return "postmortem";
-  return kind === "run" ? "recording" : "bundle";
 }
 
 export async function exportRun(id: string, file?: string, options: ExportOptions = {}): Promise<void> {
   const ctx = await openContext({ configFile: options.config, storeFrom: findConfigFile(undefined) });
   try {
     const subject = await findSubject(ctx, id);
-    const format = options.evidence === undefined ? (options.format ?? formatFor(subject, file)) : undefined;
-    if (format === "recording") {
-      if (subject.kind !== "run" || file === undefined) {
-        throw new ServiceError(
-          "invalid",
-          "A recording takes a run and a file to write. Use --format bundle otherwise.",
-        );
-      }
-      await write(file, await exportRecording(ctx, id));
-      return;
-    }
+    const format = options.format ?? (/\.md$/i.test(file ?? "") ? "postmortem" : "bundle");
     const exported = await textOf(ctx, subject, { ...options, format });
     if (file === undefined) printFile(exported);
     else await write(file, /\.gz$/i.test(file) ? gzipSync(exported.text) : exported.text);

@@ -13,7 +13,7 @@ export function addImportCommand(program: Command): void {
   program
     .command("import")
     .description("store runs and incidents that another Rowtrace exported")
-    .argument("<file...>", "bundles or recordings, gzipped or not; - reads standard input")
+    .argument("<file...>", "bundles, gzipped or not; - reads standard input")
     .option("--config <file>", STORE_CONFIG_HELP)
     .action(importRuns);
 }

@@ -58,8 +58,8 @@ export function RunPage(props: Props): ReactNode {
       )}
       {state.recorded && (
         <Notice tone="info">
-          <strong className="font-semibold">Recorded run.</strong> It was made elsewhere and loaded from a recording, so
-          it says nothing about your own systems.
+          <strong className="font-semibold">Recorded run.</strong> It was made elsewhere and imported, so it says
+          nothing about your own systems.
         </Notice>
       )}
       <RunBody key={state.id} {...props} />

@@ -4,7 +4,8 @@ import path from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { APIRequestContext, Page } from "@playwright/test";
 import { incidentSchema, type Incident } from "@/lib/model/incident";
-import type { Run } from "@/lib/model/run";
+import type { Run, Snapshot } from "@/lib/model/run";
+import { sampleBundle } from "@/lib/store/snapshot.fixture";
 import { IncidentPage } from "../pages/incident-page";
 import { ShareDialog } from "../pages/share-dialog";
 import { SIGN_IN, signIn } from "./accounts";
@@ -12,7 +13,7 @@ import { Rowtrace } from "./rowtrace";
 import { startSilentServer } from "./silent-server";
 import { test as base, expect } from "./test";
 
-const RECORDINGS = { orders: "01-silent-drop", payments: "02-dlq-batch", refunds: "05-healthy" };
+const DEMO_FILES = { orders: "01-silent-drop", payments: "02-dlq-batch", refunds: "05-healthy" };
 
 /** Nothing behind it ever answers, so its runs go on until they are cancelled. */
 export const SILENT_PIPELINE = "silent";
@@ -36,12 +37,13 @@ function configFor(silentUrl: string): object {
 }
 
 /** Writes a copy under a new id, since a run can be in one incident only. */
-export function recordingOf(pipeline: keyof typeof RECORDINGS, folder: string): { run: Run; file: string } {
-  const source = path.resolve(import.meta.dirname, `../../demo/${RECORDINGS[pipeline]}.json.gz`);
-  const snapshot = JSON.parse(gunzipSync(fs.readFileSync(source)).toString()) as { run: Run };
+export function demoBundleOf(pipeline: keyof typeof DEMO_FILES, folder: string): { run: Run; file: string } {
+  const source = path.resolve(import.meta.dirname, `../../demo/${DEMO_FILES[pipeline]}.json.gz`);
+  const { runs } = JSON.parse(gunzipSync(fs.readFileSync(source)).toString()) as { runs: [{ snapshot: Snapshot }] };
+  const [{ snapshot }] = runs;
   snapshot.run.id = randomBytes(8).toString("hex");
   const file = path.join(folder, `${snapshot.run.id}.json.gz`);
-  fs.writeFileSync(file, gzipSync(JSON.stringify(snapshot)));
+  fs.writeFileSync(file, gzipSync(JSON.stringify(sampleBundle(snapshot))));
   return { run: snapshot.run, file };
 }
 
@@ -58,8 +60,8 @@ class Oncall {
     return response.json();
   }
 
-  async recordedRun(pipeline: keyof typeof RECORDINGS): Promise<Run> {
-    const { run, file } = recordingOf(pipeline, this.rowtrace.folder);
+  async recordedRun(pipeline: keyof typeof DEMO_FILES): Promise<Run> {
+    const { run, file } = demoBundleOf(pipeline, this.rowtrace.folder);
     expect(await this.rowtrace.command("import", file)).toMatchObject({ exitCode: 0 });
     return run;
   }

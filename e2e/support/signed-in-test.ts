@@ -15,8 +15,8 @@ export const test = base.extend<{ errors: string[] }, { guarded: Rowtrace }>({
     // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
     async ({}, use) => {
       const rowtrace = new Rowtrace(CONFIG);
-      const recordings = fs.readdirSync(RECORDED).filter((file) => file.endsWith(".json.gz"));
-      await rowtrace.command("import", ...recordings.map((file) => path.join(RECORDED, file)));
+      const bundles = fs.readdirSync(RECORDED).filter((file) => file.endsWith(".json.gz"));
+      await rowtrace.command("import", ...bundles.map((file) => path.join(RECORDED, file)));
       await rowtrace.start();
       await use(rowtrace);
       await rowtrace.remove();

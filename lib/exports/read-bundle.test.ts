@@ -132,11 +132,13 @@ test("whatever one change to a real run lets through can still be briefed, compa
     const read = await readBundle(edited(real, path, value), 1).catch((error: unknown) => {
       expect(error).toBeInstanceOf(InputError);
     });
-    if (!read || !("run" in read)) continue;
+    const [bundled] = read?.runs ?? [];
+    if (bundled?.status !== "finished") continue;
+    const { run } = bundled.snapshot;
     accepted += 1;
     for (const [baseline, latest] of [
-      [read.run, real.run],
-      [real.run, read.run],
+      [run, real.run],
+      [real.run, run],
     ] as const) {
       const written = writePostMortem({
         subject: { kind: "run", id: latest.id },

@@ -7,8 +7,6 @@ import { limitPassedBy } from "@/lib/input/json-size";
 import { encodingOf } from "@/lib/input/text";
 import { BUNDLE_FORMAT, BUNDLE_VERSION, bundleSchema, type Bundle } from "@/lib/model/bundle";
 import { BUNDLE_LIMITS, MIB } from "@/lib/model/bundle-limits";
-import { importableSnapshotSchema } from "@/lib/model/importable-run";
-import type { Snapshot } from "@/lib/model/run";
 import { clip } from "@/lib/wording/count";
 
 const AGAIN = "Export the bundle again, and import that file as it is.";
@@ -24,15 +22,15 @@ const envelopeSchema = z.object({
   format: z.unknown().optional(),
   formatVersion: z.unknown().optional(),
   schemaVersion: z.unknown().optional(),
-  run: z.unknown().optional(),
+  run: z.object({ id: z.unknown() }).optional(),
 });
 
-/** Reads a bundle or a recording, gzipped or not, in UTF-8 or UTF-16. Throws an `InputError` for anything else. */
-export async function readBundle(bytes: Uint8Array, mostMib: number): Promise<Bundle | Snapshot> {
+/** Reads a bundle, gzipped or not, in UTF-8 or UTF-16. Throws an `InputError` for anything else. */
+export async function readBundle(bytes: Uint8Array, mostMib: number): Promise<Bundle> {
   const json = jsonIn(await unpacked(bytes, mostMib));
   const { format, formatVersion, schemaVersion, run } = envelopeSchema.safeParse(json).data ?? {};
-  const isRecording = format === undefined && formatVersion !== undefined && run !== undefined;
-  if (format !== BUNDLE_FORMAT && !isRecording) {
+  const isSnapshot = format === undefined && formatVersion !== undefined && run !== undefined;
+  if (format !== BUNDLE_FORMAT && !isSnapshot) {
     throw new InputError(
       schemaVersion === undefined
         ? "This is JSON, but not a Rowtrace bundle. Get one with Export, on a run or an incident."
@@ -42,7 +40,7 @@ export async function readBundle(bytes: Uint8Array, mostMib: number): Promise<Bu
   if (typeof formatVersion === "number" && formatVersion > BUNDLE_VERSION) throw tooNew(formatVersion);
   // A list of a million wrong items would otherwise make ten million issues.
   const options = { reportInput: true, abortEarly: true };
-  const parsed = (isRecording ? importableSnapshotSchema : bundleSchema).safeParse(json, options);
+  const parsed = bundleSchema.safeParse(isSnapshot ? bundleAround(json, run.id) : json, options);
   if (parsed.success) return parsed.data;
   const { issues } = parsed.error;
   for (const { path, input } of issues) {
@@ -51,6 +49,18 @@ export async function readBundle(bytes: Uint8Array, mostMib: number): Promise<Bu
   }
   const fault = issues.map(({ path, message }) => `${z.core.toDotPath(path)}: ${message}`)[0] ?? "";
   throw new InputError(`The file is damaged or was edited (${clip(fault, 300)}). ${AGAIN}`);
+}
+
+/** Earlier releases exported a run as its snapshot alone, and people still have those files. */
+function bundleAround(snapshot: unknown, id: unknown): Record<keyof Bundle, unknown> {
+  return {
+    format: BUNDLE_FORMAT,
+    formatVersion: BUNDLE_VERSION,
+    exportedAt: new Date().toISOString(),
+    subject: { kind: "run", id },
+    incident: null,
+    runs: [{ status: "finished", repeats: null, snapshot }],
+  };
 }
 
 function tooNew(version: number): InputError {

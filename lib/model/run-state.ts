@@ -16,7 +16,7 @@ export const runHeaderSchema = z.object({
   window: windowSchema,
   timezone: z.string(),
   startedAt: instantSchema,
-  /** Loaded from a recording or a bundle, not made by this installation. */
+  /** Loaded from a bundle, not made by this installation. */
   recorded: z.boolean(),
 });
 export type RunHeader = z.infer<typeof runHeaderSchema>;

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { beforeEach, describe, expect, inject, test } from "vitest";
-import { type Bundle, BUNDLE_FORMAT } from "@/lib/model/bundle";
+import type { Bundle } from "@/lib/model/bundle";
 import type { IncidentEvent, IncidentHeader } from "@/lib/model/incident";
 import { atomically } from "./database";
 import { newId } from "./ids";
 import { escapeText, unescapeText } from "./postgres/pool";
-import { sampleRun, sampleSnapshot } from "./snapshot.fixture";
+import { sampleBundle, sampleRun, sampleSnapshot } from "./snapshot.fixture";
 import type { Store } from "./store";
 import { newPlace, newStore, storeAt, tablesOf } from "./store.fixture";
 
@@ -70,7 +70,7 @@ describe("text", () => {
 });
 
 test("counts and sums are numbers", async () => {
-  await store.runs.addRecorded(sampleSnapshot());
+  await store.bundles.add(sampleBundle());
   const totals = tablesOf(store)
     .selectFrom("run_snapshots")
     .select(({ fn }) => [fn.countAll().as("count"), fn.sum("format_version").as("sum")]);
@@ -123,12 +123,9 @@ describe("calls that race", () => {
   test("import a bundle once", async () => {
     const times = { nextUpdateAt: null, createdAt: AT, updatedAt: AT };
     const bundle: Bundle = {
-      format: BUNDLE_FORMAT,
-      formatVersion: 1,
-      exportedAt: AT,
+      ...sampleBundle(),
       subject: { kind: "incident", id: "one" },
       incident: { title: "T", status: "open", owner: null, ...times, events: [event("once")] },
-      runs: [{ status: "finished", repeats: null, snapshot: sampleSnapshot() }],
     };
     await warmUp();
     const results = await together(8, () => store.bundles.add(bundle));

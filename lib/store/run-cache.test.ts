@@ -1,7 +1,7 @@
 import { afterEach, expect, test, vi } from "vitest";
 import type { Run } from "@/lib/model/run";
 import { RunCache } from "./run-cache";
-import { sampleSnapshot } from "./snapshot.fixture";
+import { sampleBundle, sampleSnapshot } from "./snapshot.fixture";
 import type { Store } from "./store";
 import { newStore, sameStore } from "./store.fixture";
 
@@ -28,7 +28,7 @@ async function loadedOf(cache: RunCache, keys: string[]): Promise<string[]> {
 
 test("200 readers at once get one parsed run, which none of them can change", async () => {
   const store = await newStore();
-  await store.runs.addRecorded(sampleSnapshot());
+  await store.bundles.add(sampleBundle());
   const runs = await Promise.all(Array.from({ length: 200 }, () => runIn(store)));
   expect([...new Set(runs)]).toEqual([sampleSnapshot().run]);
   expect(() => runs[0]?.stages[1]?.findings.pop()).toThrow(TypeError);
@@ -38,12 +38,12 @@ test("what another server prunes is gone at once, and what it imports under that
   const store = await newStore();
   const other = await sameStore(store);
   const prune = () => other.pruner.runs("other", "2999-01-01T00:00:00.000Z", 10);
-  await other.runs.addRecorded(sampleSnapshot());
+  await other.bundles.add(sampleBundle());
   expect((await runIn(store))?.ranges).toHaveLength(1);
 
   // No read in between, and nothing that a list shows differs.
   await prune();
-  await other.runs.addRecorded(sampleSnapshot({ ranges: [] }));
+  await other.bundles.add(sampleBundle(sampleSnapshot({ ranges: [] })));
   expect((await runIn(store))?.ranges).toEqual([]);
 
   await prune();

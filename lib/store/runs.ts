@@ -56,22 +56,6 @@ export class RunStore {
     });
   }
 
-  /** False when a run with that id is already stored. */
-  async addRecorded(snapshot: Snapshot): Promise<boolean> {
-    const { run } = snapshot;
-    const row = await snapshotRow(run.id, snapshot);
-    return atomically(this.db, async (tx) => {
-      const added = await tx
-        .insertInto("runs")
-        .values({ ...newRow({ ...run, recorded: true }), ...finishedColumns(run) })
-        .onConflict((conflict) => conflict.column("id").doNothing())
-        .returning("id")
-        .executeTakeFirst();
-      if (added) await tx.insertInto("run_snapshots").values(row).execute();
-      return added !== undefined;
-    });
-  }
-
   async summary(id: string): Promise<RunSummary | null> {
     const row = await this.row(id);
     return row ? summaryOf(row) : null;

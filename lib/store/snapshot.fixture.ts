@@ -1,3 +1,4 @@
+import { type Bundle, BUNDLE_FORMAT } from "@/lib/model/bundle";
 import type { Run, Snapshot } from "@/lib/model/run";
 
 /** A small run in which three records were dropped. */
@@ -63,4 +64,16 @@ export function sampleRun(changes: Partial<Run> = {}): Run {
 
 export function sampleSnapshot(changes: Partial<Run> = {}): Snapshot {
   return { formatVersion: 1, run: sampleRun(changes), scope: { topic: "orders" }, facts: { offsets: ["5"] } };
+}
+
+/** The bundle of one run. */
+export function sampleBundle(snapshot: Snapshot = sampleSnapshot()): Bundle {
+  return {
+    format: BUNDLE_FORMAT,
+    formatVersion: 1,
+    exportedAt: snapshot.run.finishedAt,
+    subject: { kind: "run", id: snapshot.run.id },
+    incident: null,
+    runs: [{ status: "finished", repeats: null, snapshot }],
+  };
 }

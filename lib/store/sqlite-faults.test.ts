@@ -8,7 +8,7 @@ import { afterEach, expect, test, vi } from "vitest";
 import { isStoreError } from "./errors";
 import { STALE_AFTER_MS } from "./run-rows";
 import { RunStore } from "./runs";
-import { sampleRun, sampleSnapshot } from "./snapshot.fixture";
+import { sampleBundle, sampleRun, sampleSnapshot } from "./snapshot.fixture";
 import { STORE_FILE, type Store } from "./store";
 import { newPlace, newStore, storeAt, tablesOf } from "./store.fixture";
 
@@ -49,7 +49,7 @@ test("a full disk is named, damages nothing, and is forgotten once there is room
   const db = tablesOf(store);
   const runs = new RunStore(db);
   const large = sampleSnapshot({ timezone: "x".repeat(1_000_000) });
-  await runs.addRecorded(sampleSnapshot({ id: "whole" }));
+  await store.bundles.add(sampleBundle(sampleSnapshot({ id: "whole" })));
   await runs.begin({ ...sampleRun(), startedAt: new Date().toISOString(), recorded: false }, null);
   await sql`PRAGMA max_page_count = 1`.execute(db);
 

@@ -2,7 +2,7 @@ import { sql } from "kysely";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { newId } from "./ids";
 import { STALE_AFTER_MS } from "./run-rows";
-import { sampleRun, sampleSnapshot } from "./snapshot.fixture";
+import { sampleBundle, sampleRun, sampleSnapshot } from "./snapshot.fixture";
 import type { Store } from "./store";
 import { newStore, sameStore, tablesOf } from "./store.fixture";
 
@@ -55,7 +55,7 @@ test("the audit log is numbered in order, and the database refuses to rewrite it
 });
 
 test("a run can be deleted whole", async () => {
-  await store.runs.addRecorded(sampleSnapshot());
+  await store.bundles.add(sampleBundle());
   await directly("DELETE FROM runs");
   expect(await store.runs.snapshot("run1")).toBeNull();
 });

@@ -2,11 +2,11 @@ import fs from "node:fs";
 import path from "node:path";
 import { announce, inRoot, runLab, runRowtrace, StepError } from "./commands.js";
 
-export const RECORDINGS_DIR = inRoot("demo");
+export const BUNDLES_DIR = inRoot("demo");
 
-export function recordingFiles() {
-  const names = fs.existsSync(RECORDINGS_DIR) ? fs.readdirSync(RECORDINGS_DIR) : [];
-  return names.filter((name) => name.endsWith(".json.gz")).map((name) => path.join(RECORDINGS_DIR, name));
+export function bundleFiles() {
+  const names = fs.existsSync(BUNDLES_DIR) ? fs.readdirSync(BUNDLES_DIR) : [];
+  return names.filter((name) => name.endsWith(".json.gz")).map((name) => path.join(BUNDLES_DIR, name));
 }
 
 /** Injects the demo's incidents into the running lab and investigates each. */

@@ -44,7 +44,7 @@ test("only the packages whose programs are missing are installed", () => {
   expect(call("test-tools.js", "missingPackages", [folder])).toEqual(["kcat", "postgresql", "mariadb-server-core"]);
 });
 
-test("a recording loses the machine's folders and name", () => {
+test("a recorded run loses the machine's folders and name", () => {
   const machine = { folders: ["/home/kim", "/home/kim/rowtrace"], hostname: "box.local" };
   const value = { box: ["box.local:9000 read /home/kim/rowtrace/a", "inbox", 1, null] };
   expect(call("scrub.js", "scrub", value, machine)).toEqual({

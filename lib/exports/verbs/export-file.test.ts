@@ -14,7 +14,6 @@ import { as, finishedAs, newRoom, refusalOf } from "@/lib/service/context.fixtur
 import { sampleEvidence } from "../evidence.fixture";
 import { exportFile } from "./export-file";
 import { exportIncidentFile } from "./export-incident-file";
-import { exportRecording } from "./export-recording";
 
 async function linkTo(ctx: ServiceContext, subject: Subject, audience: Audience): Promise<ServiceContext> {
   return openLink(ctx, (await createShare(ctx, subject, { audience })).path.slice("/s/".length));
@@ -60,7 +59,6 @@ test("every export takes the right to see detail, and is in the audit log", asyn
     await refusalOf(exportFile(reader, run, "postmortem.md")),
     await refusalOf(exportFile(reader, run, "bundle.json")),
     await refusalOf(exportFile(reader, run, "evidence-e1.csv")),
-    await refusalOf(exportRecording(reader, run)),
     await refusalOf(exportIncidentFile(reader, id, "postmortem.md")),
     await refusalOf(exportIncidentFile(reader, id, "bundle.json")),
   ];
@@ -79,7 +77,6 @@ test("every export takes the right to see detail, and is in the audit log", asyn
     "link run postmortem.md",
     "link run bundle.json",
     "link run evidence-e1.csv",
-    "link run recording",
     "link incident postmortem.md",
     "link incident bundle.json",
   ]);

@@ -1,7 +1,6 @@
 import { InputError } from "@/lib/input/errors";
 import type { ImportResult } from "@/lib/model/bundle";
 import { BUNDLE_LIMITS } from "@/lib/model/bundle-limits";
-import type { Snapshot } from "@/lib/model/run";
 import { requireInvestigator } from "@/lib/service/access";
 import { audit } from "@/lib/service/audit";
 import type { ServiceContext } from "@/lib/service/context";
@@ -10,7 +9,7 @@ import { isBundleConflict } from "@/lib/store/bundle-runs";
 import { plural } from "@/lib/wording/count";
 import { readBundle } from "../read-bundle";
 
-/** Stores a bundle or a recording, marked as made elsewhere: all of it or none. Harmless when repeated. */
+/** Stores a bundle, marked as made elsewhere: all of it or none. Harmless when repeated. */
 export async function importBundle(
   ctx: ServiceContext,
   bytes: Uint8Array,
@@ -18,7 +17,7 @@ export async function importBundle(
 ): Promise<ImportResult> {
   requireInvestigator(ctx);
   const result = await readBundle(bytes, mostMib)
-    .then((file) => ("format" in file ? ctx.store.bundles.add(file) : addRecording(ctx, file)))
+    .then((bundle) => ctx.store.bundles.add(bundle))
     .catch((error: unknown) => {
       if (error instanceof InputError) throw new ServiceError("invalid", error.message);
       throw isBundleConflict(error) ? new ServiceError("conflict", error.message) : error;
@@ -26,9 +25,4 @@ export async function importBundle(
   const { subject, changed, runsAdded, notesAdded } = result;
   if (changed) await audit(ctx, "import", subject, `${plural(runsAdded, "run")} and ${plural(notesAdded, "note")}`);
   return result;
-}
-
-async function addRecording(ctx: ServiceContext, snapshot: Snapshot): Promise<ImportResult> {
-  const changed = await ctx.store.runs.addRecorded(snapshot);
-  return { subject: { kind: "run", id: snapshot.run.id }, changed, runsAdded: Number(changed), notesAdded: 0 };
 }

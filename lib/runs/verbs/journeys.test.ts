@@ -3,7 +3,7 @@ import { exportFile } from "@/lib/exports/verbs/export-file";
 import type { ServiceContext } from "@/lib/service/context";
 import { newRoom } from "@/lib/service/context.fixture";
 import { sampleJourney } from "@/lib/store/recovery.fixture";
-import { sampleRun, sampleSnapshot } from "@/lib/store/snapshot.fixture";
+import { sampleBundle, sampleRun, sampleSnapshot } from "@/lib/store/snapshot.fixture";
 import { listJourneys } from "./list-journeys";
 
 const journeys = [
@@ -18,7 +18,7 @@ let ctx: ServiceContext;
 beforeEach(async () => {
   ctx = await newRoom();
   const scope = { identity: [{ from: "value", field: "order.no", column: "order_no" }] };
-  await ctx.store.runs.addRecorded({ ...sampleSnapshot({ journeys }), scope });
+  await ctx.store.bundles.add(sampleBundle({ ...sampleSnapshot({ journeys }), scope }));
   await ctx.store.runs.begin(
     { ...sampleRun(), id: "live", startedAt: new Date().toISOString(), recorded: false },
     null,

@@ -7,9 +7,7 @@ import { createShare } from "@/lib/access/verbs/create-share";
 import { openLink } from "@/lib/access/verbs/open-link";
 import { exportFile } from "@/lib/exports/verbs/export-file";
 import { exportIncidentFile } from "@/lib/exports/verbs/export-incident-file";
-import { exportRecording } from "@/lib/exports/verbs/export-recording";
 import { importBundle } from "@/lib/exports/verbs/import-bundle";
-import { importRecording } from "@/lib/exports/verbs/import-recording";
 import { getIncidentBriefing } from "@/lib/incidents/verbs/get-incident-briefing";
 import { openIncident } from "@/lib/incidents/verbs/open-incident";
 import type { Snapshot } from "@/lib/model/run";
@@ -17,12 +15,12 @@ import { closeContext } from "@/lib/service/close-context";
 import { openContext, type ServiceContext } from "@/lib/service/context";
 import { newRoom } from "@/lib/service/context.fixture";
 import { STORE_FILE } from "@/lib/store/store";
+import { released } from "@/lib/store/store.fixture";
 import { getRun } from "./get-run";
 import { listRuns } from "./list-runs";
 
 // Release 0.1.0 wrote these two files against the lab. Never make them again with a later build. The store holds a run
-// with ids, a run without, and a cancelled one. The recording is of the first.
-const released = (name: string): Buffer => fs.readFileSync(new URL(`../../store/released/${name}`, import.meta.url));
+// with ids, a run without, and a cancelled one. The recording is the first one's snapshot alone.
 const RECORDING = released("0.1.0-recording.json.gz");
 const SNAPSHOT = JSON.parse(gunzipSync(RECORDING).toString()) as Snapshot;
 const { id } = SNAPSHOT.run;
@@ -40,7 +38,7 @@ async function releasedStore(): Promise<ServiceContext> {
 
 async function releasedRecording(): Promise<ServiceContext> {
   const ctx = await newRoom();
-  expect(await importRecording(ctx, RECORDING)).toEqual({ id, added: true });
+  expect(await importBundle(ctx, RECORDING)).toMatchObject({ subject: { kind: "run", id }, runsAdded: 1 });
   return ctx;
 }
 
@@ -51,7 +49,7 @@ describe.each([
   test("opens whole", async () => {
     const ctx = await open();
     expect(await getRun(ctx, id)).toHaveProperty("run", SNAPSHOT.run);
-    expect(JSON.parse(gunzipSync(await exportRecording(ctx, id)).toString())).toEqual(SNAPSHOT);
+    expect(await ctx.store.runs.snapshot(id)).toEqual(SNAPSHOT);
     expect((await exportFile(ctx, id, "journeys.csv")).text.trim().split("\n")).toHaveLength(13);
   });
 

@@ -2,14 +2,13 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { EMPTY_CONFIG, parseConfig } from "@/lib/config/load";
-import { exportRecording } from "@/lib/exports/verbs/export-recording";
-import { importRecording } from "@/lib/exports/verbs/import-recording";
+import { exportFile } from "@/lib/exports/verbs/export-file";
+import { importBundle } from "@/lib/exports/verbs/import-bundle";
 import type { Progress } from "@/lib/model/progress";
 import { closeContext } from "@/lib/service/close-context";
 import type { Investigator, ServiceContext } from "@/lib/service/context";
 import { isServiceError, ServiceError } from "@/lib/service/errors";
-import { encodeRecording } from "@/lib/store/recording";
-import { sampleSnapshot } from "@/lib/store/snapshot.fixture";
+import { sampleBundle, sampleSnapshot } from "@/lib/store/snapshot.fixture";
 import type { Store } from "@/lib/store/store";
 import { newStore, sameStore } from "@/lib/store/store.fixture";
 import { getPipeline } from "@/lib/watch/verbs/get-pipeline";
@@ -151,12 +150,13 @@ test("a rerun has the same window and ids, and needs its pipeline", async () => 
   await expect(rerun({ ...ctx, config: changed }, first.id)).rejects.toThrow("identity has changed");
 });
 
-test("a recording is imported once, labelled, and shown under a pipeline that is not configured", async () => {
+test("a run's bundle is imported once, labelled, and shown under a pipeline that is not configured", async () => {
   const ctx = await newContext(finishes);
-  const bytes = await encodeRecording(sampleSnapshot({ pipeline: "elsewhere" }));
-  expect(await importRecording(ctx, bytes)).toEqual({ id: "run1", added: true });
-  expect(await importRecording(ctx, await exportRecording(ctx, "run1"))).toEqual({ id: "run1", added: false });
-  await expect(importRecording(ctx, bytes.slice(0, 40))).rejects.toMatchObject({ code: "invalid" });
+  const bytes = Buffer.from(JSON.stringify(sampleBundle(sampleSnapshot({ pipeline: "elsewhere" }))));
+  expect(await importBundle(ctx, bytes)).toMatchObject({ subject: { id: "run1" }, changed: true });
+  const exported = Buffer.from((await exportFile(ctx, "run1", "bundle.json")).text);
+  expect(await importBundle(ctx, exported)).toMatchObject({ subject: { id: "run1" }, changed: false });
+  await expect(importBundle(ctx, bytes.subarray(0, 40))).rejects.toMatchObject({ code: "invalid" });
   await expect(rerun(ctx, "run1")).rejects.toThrow("recorded");
 
   const pipelines = await listPipelines(ctx);

@@ -11,7 +11,7 @@ import { rerun } from "@/lib/runs/verbs/rerun";
 import { audit } from "@/lib/service/audit";
 import type { ServiceContext } from "@/lib/service/context";
 import { finishedAs, refusalOf } from "@/lib/service/context.fixture";
-import { sampleRun, sampleSnapshot } from "@/lib/store/snapshot.fixture";
+import { sampleBundle, sampleRun, sampleSnapshot } from "@/lib/store/snapshot.fixture";
 import { tablesOf } from "@/lib/store/store.fixture";
 import { lose, watchedRoom } from "../alerts/alerts.fixture";
 import { raiseAlert, raiseTurns } from "../alerts/raise-alert";
@@ -97,7 +97,9 @@ test("an incident or a live link spares a run, and every run that it repeats", a
 
 test("an imported run is as old as its import", async () => {
   const { ctx, left } = await room({ keep: { otherRuns: "10d" } });
-  await ctx.store.runs.addRecorded(sampleSnapshot({ id: "old", startedAt: daysAgo(400), finishedAt: daysAgo(400) }));
+  await ctx.store.bundles.add(
+    sampleBundle(sampleSnapshot({ id: "old", startedAt: daysAgo(400), finishedAt: daysAgo(400) })),
+  );
   await audit(ctx, "import", { kind: "run", id: "old" });
   await prune(ctx);
   expect(await left({ old: "old" })).toEqual(["old"]);
