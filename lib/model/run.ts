@@ -81,6 +81,13 @@ export const runSchema = z.object({
 });
 export type Run = z.infer<typeof runSchema>;
 
+/** What a value of this type is in a snapshot. */
+export type Stored<T> = T extends bigint
+  ? string
+  : T extends Map<unknown, infer Value>
+    ? Record<string, Stored<Value>>
+    : { [Key in keyof T]: Stored<T[Key]> };
+
 /** Written once. `scope` and `facts` are plain JSON: what the diagnosis was computed from. */
 export interface Snapshot {
   formatVersion: 1;

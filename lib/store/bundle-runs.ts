@@ -1,5 +1,6 @@
 import type { Kysely } from "kysely";
 import { type BundledRun, headerIn } from "@/lib/model/bundle";
+import { wholeBasisSchema } from "./migrations";
 import { finishedColumns, newRow } from "./run-rows";
 import { snapshotRow } from "./runs";
 import type { RunRow, Tables } from "./tables";
@@ -29,7 +30,7 @@ export async function packRun(run: BundledRun): Promise<PackedRun> {
   if (status !== "finished") return { row: { ...row, status, error: run.error }, snapshot: null, repeats };
   return {
     row: { ...row, ...finishedColumns(run.snapshot.run) },
-    snapshot: await snapshotRow(row.id, run.snapshot),
+    snapshot: await snapshotRow(row.id, { ...run.snapshot, ...wholeBasisSchema.parse(run.snapshot) }),
     repeats,
   };
 }

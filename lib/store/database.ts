@@ -22,6 +22,8 @@ export interface Ddl {
   serial: RawBuilder<unknown>;
   createTable: (tx: Kysely<Tables>, name: keyof Tables) => CreateTableBuilder<string>;
   refuse: (tx: Kysely<Tables>, refusal: Refusal) => Promise<unknown>;
+  /** Drops the trigger. */
+  allow: (tx: Kysely<Tables>, refusal: Refusal) => Promise<unknown>;
 }
 
 export interface Database {

@@ -1,7 +1,11 @@
 import { sql } from "kysely";
 import { expect, inject, test } from "vitest";
+import { NOT_READ } from "@/lib/model/observed";
+import { pack } from "./packed-json";
+import { finishedColumns, newRow } from "./run-rows";
+import { sampleBundle, sampleRun, sampleSnapshot } from "./snapshot.fixture";
 import type { Store } from "./store";
-import { newStore, placeOfVersion7, storeAt, tablesOf } from "./store.fixture";
+import { newStore, placeOfVersion7, storeAt, tablesAt, tablesOf } from "./store.fixture";
 
 const IN_SQLITE = [
   "SELECT name, strict FROM pragma_table_list",
@@ -32,4 +36,47 @@ test("a new store has the schema of one that was migrated from version 7", async
   const migrated = await schemaOf(await storeAt(await placeOfVersion7()));
   expect(migrated.join()).toContain("run_snapshots_frozen");
   expect(await schemaOf(await newStore())).toEqual(migrated);
+});
+
+const IDENTITY = [{ from: "value", field: "id", column: "id" }];
+const UNREAD = { lineage: NOT_READ, logHistory: NOT_READ };
+const CURRENT = { scope: { destination: "index", identity: IDENTITY }, facts: { lineage: 1, logHistory: 2 } };
+const BLANK = { scope: { destination: "table", identity: null }, facts: UNREAD };
+
+/** Version 7's store, with an imported run for each basis. */
+async function migratedWith(bases: Record<string, Buffer>): Promise<Store> {
+  const place = await placeOfVersion7();
+  const db = tablesAt(place);
+  for (const [id, basis] of Object.entries(bases)) {
+    const run = sampleRun({ id });
+    await db
+      .insertInto("runs")
+      .values({ ...newRow({ ...run, recorded: true }), ...finishedColumns(run) })
+      .execute();
+    const row = { run_id: id, format_version: 1, run: JSON.stringify(run), basis };
+    await db.insertInto("run_snapshots").values(row).execute();
+  }
+  return storeAt(place);
+}
+
+test.each([
+  [
+    "no destination",
+    { scope: { identity: IDENTITY, fromMs: 1 }, facts: { nowMs: 2 } },
+    { scope: { identity: IDENTITY, fromMs: 1, destination: "table" }, facts: { nowMs: 2, ...UNREAD } },
+  ],
+  ["nothing lacking", CURRENT, CURRENT],
+  ["an identity that is none", { scope: { identity: "id" }, facts: {} }, BLANK],
+  ["no scope and no facts", { scope: null, facts: null }, BLANK],
+])("a run with %s is whole, whether it was imported before the migration or after", async (_case, basis, whole) => {
+  const { runs, bundles } = await migratedWith({ before: await pack(basis) });
+  await bundles.add(sampleBundle({ ...sampleSnapshot({ id: "after" }), ...basis }));
+  for (const id of ["before", "after"]) {
+    expect(await runs.snapshot(id)).toEqual({ ...sampleSnapshot({ id }), ...whole });
+  }
+});
+
+test("a damaged run does not stop the migration, and its result still opens", async () => {
+  const { runs } = await migratedWith({ damaged: Buffer.from("not gzip") });
+  expect(await runs.state("damaged")).toHaveProperty("run", sampleRun({ id: "damaged" }));
 });

@@ -1,5 +1,8 @@
 import { type ColumnDefinitionBuilder as Column, type Kysely, sql } from "kysely";
+import { z } from "zod";
+import { NOT_READ } from "@/lib/model/observed";
 import type { Ddl, Refusal } from "./database";
+import { pack, unpack } from "./packed-json";
 import type { Tables } from "./tables";
 
 type Migration = (tx: Kysely<Tables>, ddl: Ddl) => Promise<void>;
@@ -227,5 +230,36 @@ const alerts: Migration = async (tx, { createTable, text, integer, serial }) => 
 
 const runCopies: Migration = (tx, { text }) => tx.schema.alterTable("runs").addColumn("copy_id", text).execute();
 
+const mapping = z.looseObject({ from: z.enum(["key", "value"]), field: z.string().nullable(), column: z.string() });
+const unread = z.unknown().default(NOT_READ);
+
+/** Fills in what a snapshot's scope and facts once lacked. Each import needs it too, and a file can hold anything there. */
+export const wholeBasisSchema = z.object({
+  scope: z
+    .looseObject({ destination: z.string().catch("table"), identity: z.array(mapping).min(1).nullable().catch(null) })
+    .catch({ destination: "table", identity: null }),
+  facts: z.looseObject({ lineage: unread, logHistory: unread }).catch({ lineage: NOT_READ, logHistory: NOT_READ }),
+});
+
+const wholeSnapshots: Migration = async (tx, { allow, refuse }) => {
+  // A run that was made here since version 7 lacks nothing, and a store can hold very many of those.
+  const older = await tx
+    .selectFrom("runs")
+    .select("id")
+    .where("status", "=", "finished")
+    .where((eb) => eb("copy_id", "is", null).or("origin", "=", "recorded"))
+    .execute();
+  await allow(tx, frozen("run_snapshots"));
+  for (const { id } of older) {
+    const row = await tx.selectFrom("run_snapshots").select("basis").where("run_id", "=", id).executeTakeFirst();
+    // One damaged run must not keep the whole store shut.
+    const stored = row && (await unpack(row.basis).catch(() => null));
+    if (!stored) continue;
+    const basis = await pack(wholeBasisSchema.parse(stored));
+    await tx.updateTable("run_snapshots").set({ basis }).where("run_id", "=", id).execute();
+  }
+  await refuse(tx, frozen("run_snapshots"));
+};
+
 /** A migration's version is its place here, from 1. Add to the end, and never edit one that has been released. */
-export const MIGRATIONS: Migration[] = [runs, incidents, signIn, imports, watch, alerts, runCopies];
+export const MIGRATIONS: Migration[] = [runs, incidents, signIn, imports, watch, alerts, runCopies, wholeSnapshots];

@@ -10,8 +10,7 @@ import { atomically } from "./database";
 import { pack, unpack } from "./packed-json";
 import { RunCache } from "./run-cache";
 import { finishedColumns, headerOf, newRow, statusOf, summaryOf } from "./run-rows";
-import { sampleIn } from "./stored-sample";
-import { edgesIn, identityIn } from "./stored-scope";
+import { type Basis, sampleIn } from "./stored-sample";
 import type { RunRow, Tables } from "./tables";
 
 /** A run leaves `running` once. Of a finish and a cancel that race, the first holds and the other changes nothing. */
@@ -104,12 +103,12 @@ export class RunStore {
 
   /** The identity that a finished run was made with, whatever the config says by now. */
   async identity(id: string): Promise<FieldMapping[] | null> {
-    return identityIn(await this.scope(id));
+    return (await this.basis(id))?.scope.identity ?? null;
   }
 
   /** The offsets that a finished run had to take in, if it was a check of watch or repeats one. */
   async edges(id: string): Promise<Edges | undefined> {
-    return edgesIn(await this.scope(id));
+    return (await this.basis(id))?.scope.edges;
   }
 
   /** What the pipeline's latest runs saw of its topic, the newest first. Each is unpacked only when it is asked for. */
@@ -124,8 +123,8 @@ export class RunStore {
       .execute();
     // An imported run may be of any cluster, and says whatever its file says.
     for (const { id } of rows.map(headerOf).filter(({ recorded }) => !recorded)) {
-      const row = await this.db.selectFrom("run_snapshots").select("basis").where("run_id", "=", id).executeTakeFirst();
-      const sample = row && sampleIn(id, await unpack(row.basis));
+      const basis = await this.basis(id);
+      const sample = basis && sampleIn(id, basis);
       if (sample) yield sample;
     }
   }
@@ -158,9 +157,9 @@ export class RunStore {
     return rows.map((row) => row.pipeline);
   }
 
-  private async scope(id: string): Promise<unknown> {
+  private async basis(id: string): Promise<Basis | undefined> {
     const row = await this.db.selectFrom("run_snapshots").select("basis").where("run_id", "=", id).executeTakeFirst();
-    return row && ((await unpack(row.basis)) as Pick<Snapshot, "scope">).scope;
+    return row && ((await unpack(row.basis)) as Basis);
   }
 
   private row(id: string): Promise<RunRow | undefined> {

@@ -1,4 +1,5 @@
 import { type Bundle, BUNDLE_FORMAT } from "@/lib/model/bundle";
+import { NOT_READ } from "@/lib/model/observed";
 import type { Run, Snapshot } from "@/lib/model/run";
 
 /** A small run in which three records were dropped. */
@@ -63,7 +64,8 @@ export function sampleRun(changes: Partial<Run> = {}): Run {
 }
 
 export function sampleSnapshot(changes: Partial<Run> = {}): Snapshot {
-  return { formatVersion: 1, run: sampleRun(changes), scope: { topic: "orders" }, facts: { offsets: ["5"] } };
+  const facts = { offsets: ["5"], layout: NOT_READ, lineage: NOT_READ, logHistory: NOT_READ, mirrorSource: NOT_READ };
+  return { formatVersion: 1, run: sampleRun(changes), scope: { destination: "table", identity: null }, facts };
 }
 
 /** The bundle of one run. */

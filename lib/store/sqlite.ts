@@ -19,6 +19,7 @@ const DDL: Ddl = {
   refuse: (tx, { name, table, of, when, message }) =>
     sql`CREATE TRIGGER ${sql.id(name)} BEFORE ${sql.raw(of)} ON ${sql.id(table)} WHEN ${sql.raw(when)}
       BEGIN SELECT RAISE(ABORT, ${sql.lit(message)}); END`.execute(tx),
+  allow: (tx, { name }) => sql`DROP TRIGGER ${sql.id(name)}`.execute(tx),
 };
 
 class LockingDriver extends SqliteDriver {

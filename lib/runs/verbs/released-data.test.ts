@@ -10,6 +10,7 @@ import { exportIncidentFile } from "@/lib/exports/verbs/export-incident-file";
 import { importBundle } from "@/lib/exports/verbs/import-bundle";
 import { getIncidentBriefing } from "@/lib/incidents/verbs/get-incident-briefing";
 import { openIncident } from "@/lib/incidents/verbs/open-incident";
+import { NOT_READ } from "@/lib/model/observed";
 import type { Snapshot } from "@/lib/model/run";
 import { closeContext } from "@/lib/service/close-context";
 import { openContext, type ServiceContext } from "@/lib/service/context";
@@ -24,6 +25,11 @@ import { listRuns } from "./list-runs";
 const RECORDING = released("0.1.0-recording.json.gz");
 const SNAPSHOT = JSON.parse(gunzipSync(RECORDING).toString()) as Snapshot;
 const { id } = SNAPSHOT.run;
+const MIGRATED = {
+  ...SNAPSHOT,
+  scope: { ...(SNAPSHOT.scope as object), destination: "table" },
+  facts: { ...(SNAPSHOT.facts as object), lineage: NOT_READ, logHistory: NOT_READ },
+};
 
 async function releasedStore(): Promise<ServiceContext> {
   const dataDir = fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-released-"));
@@ -49,7 +55,7 @@ describe.each([
   test("opens whole", async () => {
     const ctx = await open();
     expect(await getRun(ctx, id)).toHaveProperty("run", SNAPSHOT.run);
-    expect(await ctx.store.runs.snapshot(id)).toEqual(SNAPSHOT);
+    expect(await ctx.store.runs.snapshot(id)).toEqual(MIGRATED);
     expect((await exportFile(ctx, id, "journeys.csv")).text.trim().split("\n")).toHaveLength(13);
   });
 
@@ -65,7 +71,7 @@ describe.each([
 
     const elsewhere = await newRoom();
     await importBundle(elsewhere, Buffer.from((await exportIncidentFile(ctx, incident.id, "bundle.json")).text));
-    expect(await elsewhere.store.runs.snapshot(id)).toEqual(SNAPSHOT);
+    expect(await elsewhere.store.runs.snapshot(id)).toEqual(MIGRATED);
   });
 });
 
@@ -77,4 +83,11 @@ test("the store of release 0.1.0 keeps every run, and the ids that one was given
     { status: "finished", id },
   ]);
   expect(await ctx.store.runs.claim(id)).toHaveProperty("ids.length", 12);
+});
+
+test("the runs of release 0.1.0 are of no known cluster", async () => {
+  const { runs } = (await releasedStore()).store;
+  const samples = [];
+  for await (const sample of runs.samples(SNAPSHOT.run.pipeline, 9)) samples.push(sample);
+  expect(samples).toMatchObject(Array(2).fill({ clusterId: null, history: null, whole: false }));
 });

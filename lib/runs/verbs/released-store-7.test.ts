@@ -68,3 +68,12 @@ test("watch can go on from store version 7", async () => {
   expect((await memory.pages()).map(({ subject }) => subject)).toEqual(Array(3).fill(memory.sample?.subject));
   expect((await deliveries.list("orders", 10)).map(({ event }) => event).sort()).toEqual(["loss", "resolved"]);
 });
+
+test("a new run can be compared with those of store version 7", async () => {
+  const { runs } = (await storedThen()).store;
+  const samples = [];
+  for await (const sample of runs.samples("orders", 1)) samples.push(sample);
+  expect(samples).toMatchObject([{ history: { cuts: [] }, whole: true }]);
+  expect(samples[0]?.clusterId).toHaveLength(22);
+  expect(samples[0]?.ends[0]).toEqual({ partition: 0, highWatermark: expect.any(BigInt) as unknown, epoch: 0 });
+});

@@ -142,7 +142,8 @@ export async function scriptForMissing(
   const [bucketOf, topic] = [bucketFinder(run), run.offsetMap[0]?.topic ?? ""];
   if (run.offsetMap.length > 0) refuseOtherLogs(file.name, records, pipeline, topic);
   const unseen = run.plan?.mayMissReplay === true;
-  const wasCompared = sourceWindowIn((await ctx.store.runs.snapshot(run.id))?.facts);
+  const snapshot = await ctx.store.runs.snapshot(run.id);
+  const wasCompared = snapshot ? sourceWindowIn(snapshot.facts) : () => false;
   const sendingOf = (record: SavedRecord): Sending => {
     const bucket = bucketOf(record);
     if (bucket === "pending") return "waiting";

@@ -33,6 +33,7 @@ const DDL: Ddl = {
     END $$;
     CREATE TRIGGER ${sql.id(name)} BEFORE ${sql.raw(of)} ON ${sql.id(table)}
       FOR EACH ROW EXECUTE FUNCTION ${sql.id(name)}()`.execute(tx),
+  allow: (tx, { name }) => sql`DROP FUNCTION ${sql.id(name)} CASCADE`.execute(tx),
 };
 
 class TimedDriver extends PostgresDriver {
