@@ -1,5 +1,6 @@
 import type { Kysely } from "kysely";
 import { type BundledRun, headerIn } from "@/lib/model/bundle";
+import { wholeBasisSchema } from "./migrations";
 import { finishedColumns, newRow } from "./run-rows";
 import { snapshotRow } from "./runs";
 import type { RunRow, Tables } from "./tables";
@@ -22,14 +23,14 @@ export interface PackedRun {
   repeats: string | null;
 }
 
-/** Apart from storing, so that the write lock is not held while snapshots are compressed. */
+/** Apart from storing, so that no transaction is open while snapshots are compressed. */
 export async function packRun(run: BundledRun): Promise<PackedRun> {
   const row = newRow({ ...headerIn(run), recorded: true });
   const { status, repeats } = run;
   if (status !== "finished") return { row: { ...row, status, error: run.error }, snapshot: null, repeats };
   return {
     row: { ...row, ...finishedColumns(run.snapshot.run) },
-    snapshot: await snapshotRow(row.id, run.snapshot),
+    snapshot: await snapshotRow(row.id, { ...run.snapshot, ...wholeBasisSchema.parse(run.snapshot) }),
     repeats,
   };
 }

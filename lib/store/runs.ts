@@ -5,11 +5,11 @@ import type { FieldMapping } from "@/lib/model/pipeline";
 import type { UpstreamClaim } from "@/lib/model/request";
 import type { Run, Snapshot } from "@/lib/model/run";
 import type { Progress, RunHeader, RunMaker, RunState, RunStatus, RunSummary } from "@/lib/model/run-state";
+import { atomically } from "./database";
 import { pack, unpack } from "./packed-json";
 import { RunCache } from "./run-cache";
 import { finishedColumns, headerOf, newRow, statusOf, summaryOf } from "./run-rows";
-import { sampleIn } from "./stored-sample";
-import { edgesIn, identityIn } from "./stored-scope";
+import { sampleIn, type Basis } from "./stored-sample";
 import type { RunRow, Tables } from "./tables";
 
 /** A run leaves `running` once. Of a finish and a cancel that race, the first holds and the other changes nothing. */
@@ -21,7 +21,7 @@ export class RunStore {
   /** A run that repeats another joins its incident. */
   async begin(header: RunHeader, upstream: UpstreamClaim | null, repeats?: string, isCheck = false): Promise<void> {
     const claim = upstream && (await pack(upstream));
-    await this.db.transaction().execute(async (tx) => {
+    await atomically(this.db, async (tx) => {
       await tx.insertInto("runs").values(newRow(header)).execute();
       if (claim) await tx.insertInto("run_claims").values({ run_id: header.id, claim }).execute();
       if (isCheck) await tx.insertInto("watch_runs").values({ run_id: header.id }).execute();
@@ -47,26 +47,10 @@ export class RunStore {
 
   async finish(id: string, snapshot: Snapshot): Promise<void> {
     const row = await snapshotRow(id, snapshot);
-    await this.db.transaction().execute(async (tx) => {
+    await atomically(this.db, async (tx) => {
       if (await updateRunning(tx, id, finishedColumns(snapshot.run))) {
         await tx.insertInto("run_snapshots").values(row).execute();
       }
-    });
-  }
-
-  /** False when a run with that id is already stored. */
-  async addRecorded(snapshot: Snapshot): Promise<boolean> {
-    const { run } = snapshot;
-    const row = await snapshotRow(run.id, snapshot);
-    return this.db.transaction().execute(async (tx) => {
-      const added = await tx
-        .insertInto("runs")
-        .values({ ...newRow({ ...run, recorded: true }), ...finishedColumns(run) })
-        .onConflict((conflict) => conflict.column("id").doNothing())
-        .returning("id")
-        .executeTakeFirst();
-      if (added) await tx.insertInto("run_snapshots").values(row).execute();
-      return added !== undefined;
     });
   }
 
@@ -118,12 +102,12 @@ export class RunStore {
 
   /** The identity that a finished run was made with, whatever the config says by now. */
   async identity(id: string): Promise<FieldMapping[] | null> {
-    return identityIn(await this.scope(id));
+    return (await this.basis(id))?.scope.identity ?? null;
   }
 
   /** The offsets that a finished run had to take in, if it was a check of watch or repeats one. */
   async edges(id: string): Promise<Edges | undefined> {
-    return edgesIn(await this.scope(id));
+    return (await this.basis(id))?.scope.edges;
   }
 
   /** What the pipeline's latest runs saw of its topic, the newest first. Each is unpacked only when it is asked for. */
@@ -138,8 +122,8 @@ export class RunStore {
       .execute();
     // An imported run may be of any cluster, and says whatever its file says.
     for (const { id } of rows.map(headerOf).filter(({ recorded }) => !recorded)) {
-      const row = await this.db.selectFrom("run_snapshots").select("basis").where("run_id", "=", id).executeTakeFirst();
-      const sample = row && sampleIn(id, await unpack(row.basis));
+      const basis = await this.basis(id);
+      const sample = basis && sampleIn(id, basis);
       if (sample) yield sample;
     }
   }
@@ -172,9 +156,9 @@ export class RunStore {
     return rows.map((row) => row.pipeline);
   }
 
-  private async scope(id: string): Promise<unknown> {
+  private async basis(id: string): Promise<Basis | undefined> {
     const row = await this.db.selectFrom("run_snapshots").select("basis").where("run_id", "=", id).executeTakeFirst();
-    return row && ((await unpack(row.basis)) as Pick<Snapshot, "scope">).scope;
+    return row && ((await unpack(row.basis)) as Basis);
   }
 
   private row(id: string): Promise<RunRow | undefined> {

@@ -1,8 +1,8 @@
 import { sql } from "kysely";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { newRunId } from "./run-id";
+import { newId } from "./ids";
 import { STALE_AFTER_MS } from "./run-rows";
-import { sampleRun, sampleSnapshot } from "./snapshot.fixture";
+import { sampleBundle, sampleRun, sampleSnapshot } from "./snapshot.fixture";
 import type { Store } from "./store";
 import { newStore, sameStore, tablesOf } from "./store.fixture";
 
@@ -55,7 +55,7 @@ test("the audit log is numbered in order, and the database refuses to rewrite it
 });
 
 test("a run can be deleted whole", async () => {
-  await store.runs.addRecorded(sampleSnapshot());
+  await store.bundles.add(sampleBundle());
   await directly("DELETE FROM runs");
   expect(await store.runs.snapshot("run1")).toBeNull();
 });
@@ -97,6 +97,6 @@ test("a store from a newer version is refused", async () => {
 });
 
 test("run ids fit in an address and do not repeat", () => {
-  const ids = new Set(Array.from({ length: 1000 }, newRunId));
+  const ids = new Set(Array.from({ length: 1000 }, newId));
   expect([...ids].filter((id) => /^[a-z\d]{16}$/.test(id))).toHaveLength(1000);
 });

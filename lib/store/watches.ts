@@ -2,9 +2,10 @@ import type { Kysely } from "kysely";
 import type { Trail } from "@/lib/model/request";
 import type { Check, WatchStanding } from "@/lib/model/watch";
 import { isUrgent, type WatchState } from "@/lib/model/watch-state";
+import { atomically } from "./database";
+import { newId } from "./ids";
 import { pageRow } from "./ledger-pages";
-import { newId } from "./new-id";
-import { packSpans } from "./offset-json";
+import { packSpans } from "./packed-json";
 import type { Tables } from "./tables";
 
 /** The right to make a pipeline's checks. Whatever is saved under one that has lapsed is refused. */
@@ -79,7 +80,7 @@ export class WatchStore {
   ): Promise<boolean> {
     const { pipeline } = lease;
     const packed = kept && { page: await pageRow(pipeline, kept.page), sample: await packSpans(kept.sample) };
-    return this.db.transaction().execute(async (tx) => {
+    return atomically(this.db, async (tx) => {
       const columns = { state: JSON.stringify(state), ...(packed && { sample: packed.sample }) };
       if (!(await updateHeld(tx, lease, columns))) return false;
       if (packed) await tx.insertInto("ledger_pages").values(packed.page).execute();

@@ -4,8 +4,8 @@ import { audit } from "@/lib/service/access";
 import { logOf, type ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
 import { getRun } from "@/lib/service/get-run";
-import { patiently } from "@/lib/store/patiently";
-import { newRunId } from "@/lib/store/run-id";
+import { patiently } from "@/lib/store/errors";
+import { newId } from "@/lib/store/ids";
 import { earlierSamples } from "./earlier-samples";
 
 /** A failed run's error is left to its page, since it can quote a record. */
@@ -46,7 +46,7 @@ export async function launch(
   if (ctx.active.size >= MAX_ACTIVE_RUNS) {
     throw new ServiceError("busy", `${MAX_ACTIVE_RUNS} runs are under way. Wait for one to end, or cancel one.`);
   }
-  const id = newRunId();
+  const id = newId();
   const header: RunHeader = {
     id,
     pipeline: plan.pipeline.id,

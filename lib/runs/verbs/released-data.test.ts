@@ -6,24 +6,28 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { createShare, openLink } from "@/lib/access/verbs/shares";
 import { exportFile } from "@/lib/exports/verbs/export-file";
 import { exportIncidentFile } from "@/lib/exports/verbs/export-incident-file";
-import { exportRecording } from "@/lib/exports/verbs/export-recording";
 import { importBundle } from "@/lib/exports/verbs/import-bundle";
-import { importRecording } from "@/lib/exports/verbs/import-recording";
 import { getIncidentBriefing } from "@/lib/incidents/verbs/briefings";
 import { openIncident } from "@/lib/incidents/verbs/open-incident";
+import { NOT_READ } from "@/lib/model/observed";
 import type { Snapshot } from "@/lib/model/run";
 import { closeContext, openContext, type ServiceContext } from "@/lib/service/context";
 import { newRoom } from "@/lib/service/context.fixture";
 import { getRun } from "@/lib/service/get-run";
 import { STORE_FILE } from "@/lib/store/store";
+import { released } from "@/lib/store/store.fixture";
 import { listRuns } from "./list-runs";
 
 // Release 0.1.0 wrote these two files against the lab. Never make them again with a later build. The store holds a run
-// with ids, a run without, and a cancelled one. The recording is of the first.
-const released = (name: string): Buffer => fs.readFileSync(new URL(`../../store/released/${name}`, import.meta.url));
+// with ids, a run without, and a cancelled one. The recording is the first one's snapshot alone.
 const RECORDING = released("0.1.0-recording.json.gz");
 const SNAPSHOT = JSON.parse(gunzipSync(RECORDING).toString()) as Snapshot;
 const { id } = SNAPSHOT.run;
+const MIGRATED = {
+  ...SNAPSHOT,
+  scope: { ...(SNAPSHOT.scope as object), destination: "table" },
+  facts: { ...(SNAPSHOT.facts as object), lineage: NOT_READ, logHistory: NOT_READ },
+};
 
 async function releasedStore(): Promise<ServiceContext> {
   const dataDir = fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-released-"));
@@ -38,7 +42,7 @@ async function releasedStore(): Promise<ServiceContext> {
 
 async function releasedRecording(): Promise<ServiceContext> {
   const ctx = await newRoom();
-  expect(await importRecording(ctx, RECORDING)).toEqual({ id, added: true });
+  expect(await importBundle(ctx, RECORDING)).toMatchObject({ subject: { kind: "run", id }, runsAdded: 1 });
   return ctx;
 }
 
@@ -49,7 +53,7 @@ describe.each([
   test("opens whole", async () => {
     const ctx = await open();
     expect(await getRun(ctx, id)).toHaveProperty("run", SNAPSHOT.run);
-    expect(JSON.parse(gunzipSync(await exportRecording(ctx, id)).toString())).toEqual(SNAPSHOT);
+    expect(await ctx.store.runs.snapshot(id)).toEqual(MIGRATED);
     expect((await exportFile(ctx, id, "journeys.csv")).text.trim().split("\n")).toHaveLength(13);
   });
 
@@ -65,7 +69,7 @@ describe.each([
 
     const elsewhere = await newRoom();
     await importBundle(elsewhere, Buffer.from((await exportIncidentFile(ctx, incident.id, "bundle.json")).text));
-    expect(await elsewhere.store.runs.snapshot(id)).toEqual(SNAPSHOT);
+    expect(await elsewhere.store.runs.snapshot(id)).toEqual(MIGRATED);
   });
 });
 
@@ -77,4 +81,11 @@ test("the store of release 0.1.0 keeps every run, and the ids that one was given
     { status: "finished", id },
   ]);
   expect(await ctx.store.runs.claim(id)).toHaveProperty("ids.length", 12);
+});
+
+test("the runs of release 0.1.0 are of no known cluster", async () => {
+  const { runs } = (await releasedStore()).store;
+  const samples = [];
+  for await (const sample of runs.samples(SNAPSHOT.run.pipeline, 9)) samples.push(sample);
+  expect(samples).toMatchObject(Array(2).fill({ clusterId: null, history: null, whole: false }));
 });

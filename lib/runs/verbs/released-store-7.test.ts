@@ -1,8 +1,5 @@
-import fs from "node:fs";
-import os from "node:os";
-import path from "node:path";
 import { gunzipSync } from "node:zlib";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { openLink } from "@/lib/access/verbs/shares";
 import { openToken } from "@/lib/access/verbs/tokens";
 import { exportIncidentFile } from "@/lib/exports/verbs/export-incident-file";
@@ -10,14 +7,13 @@ import { importBundle } from "@/lib/exports/verbs/import-bundle";
 import { getIncidentBriefing } from "@/lib/incidents/verbs/briefings";
 import type { Bundle } from "@/lib/model/bundle";
 import { runSchema } from "@/lib/model/run";
-import { closeContext, openContext, type ServiceContext } from "@/lib/service/context";
+import type { ServiceContext } from "@/lib/service/context";
 import { newRoom } from "@/lib/service/context.fixture";
 import { getRun } from "@/lib/service/get-run";
-import { STORE_FILE } from "@/lib/store/store";
+import { placeOfVersion7, released, storeAt } from "@/lib/store/store.fixture";
 
 // A server with store version 7 watched the lab, found a dropped batch and saw it repaired. The store is cut down to that
 // incident, its alerts and the last checks, and has a note, a link and a token. Never make either file again.
-const released = (name: string): Buffer => fs.readFileSync(new URL(`../../store/released/${name}`, import.meta.url));
 const PACKED = released("store-7-bundle.json.gz");
 const BUNDLE = JSON.parse(gunzipSync(PACKED).toString()) as Bundle;
 const LINK = "rts6e911642a6c0b24579c71ccc984c4aec7830ed61f49cf277";
@@ -29,16 +25,7 @@ const REPAIRED = {
 };
 const { id } = BUNDLE.subject;
 
-async function storedThen(): Promise<ServiceContext> {
-  const dataDir = fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-released-"));
-  fs.writeFileSync(path.join(dataDir, STORE_FILE), gunzipSync(released("store-7.db.gz")));
-  const ctx = await openContext({ dataDir });
-  onTestFinished(async () => {
-    await closeContext(ctx);
-    fs.rmSync(dataDir, { recursive: true });
-  });
-  return ctx;
-}
+const storedThen = async (): Promise<ServiceContext> => newRoom(await storeAt(await placeOfVersion7()));
 
 async function exportedThen(): Promise<ServiceContext> {
   const ctx = await newRoom();
@@ -80,4 +67,13 @@ test("watch can go on from store version 7", async () => {
   expect(memory.sample?.settled[0]?.end).toBeTypeOf("bigint");
   expect((await memory.pages()).map(({ subject }) => subject)).toEqual(Array(3).fill(memory.sample?.subject));
   expect((await deliveries.list("orders", 10)).map(({ event }) => event).sort()).toEqual(["loss", "resolved"]);
+});
+
+test("a new run can be compared with those of store version 7", async () => {
+  const { runs } = (await storedThen()).store;
+  const samples = [];
+  for await (const sample of runs.samples("orders", 1)) samples.push(sample);
+  expect(samples).toMatchObject([{ history: { cuts: [] }, whole: true }]);
+  expect(samples[0]?.clusterId).toHaveLength(22);
+  expect(samples[0]?.ends[0]).toEqual({ partition: 0, highWatermark: expect.any(BigInt) as unknown, epoch: 0 });
 });
