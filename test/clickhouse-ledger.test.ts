@@ -21,7 +21,7 @@ import { readArrivals, readUnloggedParts } from "@/lib/pipelines/clickhouse/clie
 import { greet, readNodes } from "@/lib/pipelines/clickhouse/client/nodes";
 import { Session } from "@/lib/pipelines/clickhouse/client/session";
 
-// The rows are written into real system logs, so that inserts fall on either side of a stretch's edge to the millisecond.
+// The rows are written into real system logs, so that inserts fall on either side of a slice's edge to the millisecond.
 
 const DAY_AGO_MS = Math.floor(Date.now() / 1000) * 1000 - 86_400_000;
 const [DIRECT_MS, SPREAD_MS] = [DAY_AGO_MS, DAY_AGO_MS + 3_600_000];
@@ -99,9 +99,9 @@ async function open(differences: Partial<ClickHouseConnection> = {}): Promise<Se
   return session;
 }
 
-function subjectOf(table: string, sinceMs: number, insertsPerStretch?: number): LedgerSubject {
+function subjectOf(table: string, sinceMs: number, insertsPerSlice?: number): LedgerSubject {
   const storage = { database: "shop", table };
-  return { tokenTopic: "orders", storage, route: [storage], sinceMs, untilMs: sinceMs + 200_000, insertsPerStretch };
+  return { tokenTopic: "orders", storage, route: [storage], sinceMs, untilMs: sinceMs + 200_000, insertsPerSlice };
 }
 
 const line = ({ partition, start, end }: PartitionSpan): string => `${partition}:${start}-${end}`;
@@ -120,12 +120,12 @@ describe.concurrent("the ledger", () => {
   test.each<[string, Partial<ClickHouseConnection>, number | undefined, number]>([
     ["at once", {}, undefined, 1],
     ["second by second, by a user who may set nothing", { username: "rowtrace_readonly1" }, 1, 4],
-    ["in stretches of an archive", ARCHIVES, 12, 3],
-  ])("is the same when read %s", async (_, connection, insertsPerStretch, stretches) => {
-    const [session, subject] = [await open(connection), subjectOf("direct", DIRECT_MS, insertsPerStretch)];
+    ["in slices of an archive", ARCHIVES, 12, 3],
+  ])("is the same when read %s", async (_, connection, insertsPerSlice, slices) => {
+    const [session, subject] = [await open(connection), subjectOf("direct", DIRECT_MS, insertsPerSlice)];
     const ranges = value(await readRanges(session, subject));
 
-    expect(ranges.stretches).toHaveLength(stretches);
+    expect(ranges.slices).toHaveLength(slices);
     expect(linesOf(ranges)).toEqual({
       written: ["0:0-10×2", "0:10-40×1", "0:50-60×1"],
       irregular: ["0:40-90", "1:0-10"],
@@ -140,13 +140,13 @@ describe.concurrent("the ledger", () => {
       ["deduplicated", "0:50-60", "finished", 0, 10],
       ["retried", "1:0-10", "failed", 10, 0],
     ]);
-    const stretchesRead = ranges.stretches.map((read) => read.value);
+    const stretchesRead = ranges.slices.map((read) => read.value);
     expect(value(await readArrivals(session, subject.storage, subject, stretchesRead))).toEqual([
       { partitionId: "all", rows: 120, lastMs: DIRECT_MS + 3409, lastUnexplainedMs: DIRECT_MS + 1509 },
     ]);
   });
 
-  test.each([undefined, 1])("keeps a Distributed insert whole, with %s inserts to a stretch", async (size) => {
+  test.each([undefined, 1])("keeps a Distributed insert whole, with %s inserts to a slice", async (size) => {
     const [session, subject] = [await open(), subjectOf("spread", SPREAD_MS, size)];
     const ranges = value(await readRanges(session, subject));
 
@@ -173,11 +173,11 @@ describe.concurrent("the ledger", () => {
 
     const ranges = value(await readRanges(await open(), subjectOf("real", sinceMs, 1)));
 
-    expect(ranges.stretches.length).toBeGreaterThan(1);
+    expect(ranges.slices.length).toBeGreaterThan(1);
     expect(linesOf(ranges)).toEqual({ written: ["0:0-4×1"], irregular: [] });
   });
 
-  test("reads again only the stretches that can have changed", async () => {
+  test("reads again only the slices that can have changed", async () => {
     const [session, subject] = [await open(), subjectOf("spread", SPREAD_MS, 6)];
     const before = await readRanges(session, subject);
     const again = await readRanges(session, subject, undefined, value(before));

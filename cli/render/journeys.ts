@@ -48,9 +48,9 @@ function journeyLines(style: Style, journey: Journey, indent: number): string[] 
     deadLetter && `dead-letter ${describePlace(deadLetter)}`,
     tablePartitions.length > 0 && `${plural(rows, "row")} in table partition ${tablePartitions.join(", ")}`,
   ];
-  const fate = `${JOURNEY_GROUP_LABELS[groupOf(journey)]}, last seen at ${STAGE_LABELS[lastStage].name}`;
+  const reason = `${JOURNEY_GROUP_LABELS[groupOf(journey)]}, last seen at ${STAGE_LABELS[lastStage].name}`;
   return [
-    ...paragraph(style, `${id}: ${fate}`, indent, isTroubled(journey) ? "bold" : "plain"),
+    ...paragraph(style, `${id}: ${reason}`, indent, isTroubled(journey) ? "bold" : "plain"),
     ...paragraph(style, stops.filter(Boolean).join(" → "), indent + 2),
     ...paragraph(style, note, indent + 2, "dim"),
   ];

@@ -25,12 +25,12 @@ export function tilesOf({ figures, standing, deadline }: Briefing): Tile[] {
     tile(agree(duplicates, "extra copy", "extra copies"), duplicates, "warn"),
   ];
   // With nothing missing, "0 recoverable" would read as if nothing could be saved.
-  const fates =
+  const reasons =
     missing === 0
       ? [tile("missing", 0, "bad", open)]
       : [
           tile(overdue ? "may be gone" : "recoverable", recoverable, "bad", open),
           tile("gone", gone, "bad", open || overdue),
         ];
-  return [tile("delayed", delayed, "neutral", open), ...fates, ...others.filter(({ count }) => count !== 0)];
+  return [tile("delayed", delayed, "neutral", open), ...reasons, ...others.filter(({ count }) => count !== 0)];
 }

@@ -12,7 +12,7 @@ import { recordsIn, segmentsOf, type Segment } from "./segments";
 import { logWasCut, type WindowSpan } from "./window";
 
 /** What a kind of pipeline makes of the window's records. */
-export interface Tally {
+export interface Classified {
   windows: WindowSpan[];
   /** In the order of partition and offset. */
   entries: Entry[];
@@ -21,7 +21,7 @@ export interface Tally {
   /** Whether there may be more records, or rows, than the entries count. */
   inexact?: boolean;
   /** Where a message holds several rows: the segments with no offset in more than one. */
-  stretches?: Segment[];
+  offsetRanges?: Segment[];
   /** Records that are bound for the topic and not in it, under the offsets that they have elsewhere. */
   uncrossed?: { entries: Entry[]; segments: Segment[]; ranges: Range[] };
   /** Records can be called on their way, and an empty window quiet, only where their destination was seen. */
@@ -33,12 +33,12 @@ export interface Tally {
 }
 
 /** The facts and the accounting made from them: what every rule looks at. */
-export interface Case extends Tally {
+export interface Case extends Classified {
   scope: Scope;
   facts: Facts;
   segments: Segment[];
-  stretches: Segment[];
-  uncrossed: NonNullable<Tally["uncrossed"]>;
+  offsetRanges: Segment[];
+  uncrossed: NonNullable<Classified["uncrossed"]>;
   /** Null where not even the window's offsets are known. */
   accounting: Accounting | null;
   /** Whether the window may hold records that the accounting does not. */
@@ -46,9 +46,9 @@ export interface Case extends Tally {
   recovery: Recovery | null;
 }
 
-export function buildCase<Own extends Tally>(scope: Scope, facts: Facts, counted: Own): Case & Own {
+export function buildCase<Own extends Classified>(scope: Scope, facts: Facts, counted: Own): Case & Own {
   const segments = segmentsOf(counted.entries);
-  const { stretches = segments, uncrossed = { entries: [], segments: [], ranges: [] } } = counted;
+  const { offsetRanges = segments, uncrossed = { entries: [], segments: [], ranges: [] } } = counted;
   const all = [...segments, ...uncrossed.segments];
   const bounds = valueOf(facts.bounds);
   const known = bounds !== null && bounds.partitions.length > 0;
@@ -64,7 +64,7 @@ export function buildCase<Own extends Tally>(scope: Scope, facts: Facts, counted
     scope,
     facts,
     segments,
-    stretches,
+    offsetRanges,
     uncrossed,
     accounting: known ? account(counted, all, upstreamShortfall(scope, facts, all, incomplete)) : null,
     incomplete,
@@ -94,7 +94,7 @@ function upstreamShortfall(
 }
 
 function account(
-  counted: Tally,
+  counted: Classified,
   segments: Segment[],
   upstream: { neverProduced: number; undecided: number },
 ): Accounting {

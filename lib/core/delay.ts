@@ -4,7 +4,7 @@ import type { Case } from "./case";
 import { groupIsEmpty } from "./consumer-position";
 import type { Segment } from "./segments";
 
-export const waitingIn = ({ segments }: Case): Segment[] => segments.filter((segment) => segment.fate === "waiting");
+export const waitingIn = ({ segments }: Case): Segment[] => segments.filter((segment) => segment.reason === "waiting");
 
 /** The waiting records of partitions in which one has waited longer than normal flight takes. */
 export function overdueIn(investigated: Case): Segment[] {
@@ -33,7 +33,7 @@ export function isDelayed(investigated: Case): boolean {
   return (
     (blocked && waiting.length > 0) ||
     overdueIn(investigated).length > 0 ||
-    segments.some(({ fate }) => fate === "queued" || fate === "replay-waiting") ||
+    segments.some(({ reason }) => reason === "queued" || reason === "replay-waiting") ||
     investigated.heldUp === true
   );
 }

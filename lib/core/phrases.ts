@@ -5,14 +5,14 @@ import { formatInstant } from "@/lib/wording/time";
 import type { Case } from "./case";
 import { batchStartOf, errorBehind } from "./classification";
 import { kindOfCause } from "./error-kinds";
-import type { Fate } from "./reasons";
+import type { Reason } from "./reasons";
 import { recoveryOf } from "./recovery";
 import { recordsIn, type Segment } from "./segments";
 
 export { BAD_RECORD, STATE_CONFLICT } from "./error-kinds";
 
-export function withFate({ segments }: Case, ...fates: Fate[]): Segment[] {
-  return segments.filter((segment) => fates.includes(segment.fate));
+export function withReason({ segments }: Case, ...reasons: Reason[]): Segment[] {
+  return segments.filter((segment) => reasons.includes(segment.reason));
 }
 
 export const countOf = (segments: Segment[]): string => plural(recordsIn(segments), segments[0]?.unit ?? "record");

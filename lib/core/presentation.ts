@@ -24,7 +24,7 @@ export function timelineOf({ entries, facts, scope }: Case): TimeBin[] {
     // The first bin also takes the records that Kafka has deleted.
     const startOf = (index: number): bigint =>
       index === 0 ? 0n : (marks[index]?.offsets.get(entry.partition) ?? entry.end);
-    const bucket = bucketOf(entry.ruling);
+    const bucket = bucketOf(entry.decision);
     const after = firstIndex(marks, (mark) => (mark.offsets.get(entry.partition) ?? 0n) > entry.start);
     for (let index = Math.max(0, after - 1); startOf(index) < entry.end; index++) {
       const records = sizeOf(overlapOf(entry, { start: startOf(index), end: startOf(index + 1) }));

@@ -1,7 +1,7 @@
 import type { Bucket } from "@/lib/model/accounting";
 
 /** How a record of the source can end up at the mirror. */
-export const MIRROR_FATES = {
+export const MIRROR_REASONS = {
   copied: ["present", "On the target, with the same timestamp and content."],
   "copied-restamped": ["present", "On the target, with the same content and a later timestamp."],
   uncopied: ["pending", "The mirror has not copied this far yet."],
@@ -21,10 +21,10 @@ export const MIRROR_FATES = {
   "not-compared": ["unknown", "Not enough of the two topics could be read to compare them here."],
 } as const satisfies Record<string, readonly [Bucket, string]>;
 
-export type MirrorFate = keyof typeof MIRROR_FATES;
+export type MirrorReason = keyof typeof MIRROR_REASONS;
 
 /** How a row of a canal message can end up. */
-export const INDEX_FATES = {
+export const INDEX_REASONS = {
   "document-found": ["present", "The index has the document."],
   "change-shown": ["present", "The document shows the update."],
   "document-deleted": ["byDesign", "A DELETE, and the document is gone."],
@@ -57,7 +57,7 @@ export const INDEX_FATES = {
 } as const satisfies Record<string, readonly [Bucket, string]>;
 
 /** Every way that a record can end up, with its bucket and a sentence that fits one record or many. */
-export const FATES = {
+export const REASONS = {
   written: ["present", "An insert wrote the batch."],
   found: ["present", "Found in the table by id."],
   "late-commit": ["present", "The insert never logged an end, but its part was written."],
@@ -133,11 +133,11 @@ export const FATES = {
   ],
   "maybe-queued": ["unknown", "Accepted as an asynchronous insert, and perhaps still in ClickHouse's queue."],
   doubted: ["unknown", "Not checked, though a sample showed that the logs are not the whole story."],
-  unread: ["unknown", "The logs do not vouch for these offsets, and their records were not read."],
-  expired: ["unknown", "The logs do not vouch for these offsets, and Kafka no longer holds them."],
-  ...MIRROR_FATES,
-  ...INDEX_FATES,
+  unread: ["unknown", "The logs show no insert of these offsets, and their records were not read."],
+  expired: ["unknown", "The logs show no insert of these offsets, and Kafka no longer holds them."],
+  ...MIRROR_REASONS,
+  ...INDEX_REASONS,
 } as const satisfies Record<string, readonly [Bucket, string]>;
 
-export type Fate = keyof typeof FATES;
-export type FateIn<B extends Bucket> = { [F in Fate]: (typeof FATES)[F][0] extends B ? F : never }[Fate];
+export type Reason = keyof typeof REASONS;
+export type ReasonIn<B extends Bucket> = { [F in Reason]: (typeof REASONS)[F][0] extends B ? F : never }[Reason];

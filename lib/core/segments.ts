@@ -1,10 +1,10 @@
 import { BUCKETS, type Bucket } from "@/lib/model/accounting";
 import { greatest, least, sumOf } from "@/lib/model/grouping";
 import { sizeOf, type Span } from "@/lib/model/span";
-import { bucketOf, type Entry, type Ruling } from "./classification";
+import { bucketOf, type Decision, type Entry } from "./classification";
 
 /** Neighbouring records with one story. It spans any markers and holes between them. */
-export interface Segment extends Span, Ruling {
+export interface Segment extends Span, Decision {
   partition: number;
   bucket: Bucket;
   records: number;
@@ -16,48 +16,48 @@ export interface Segment extends Span, Ruling {
   lastMs: number | null;
 }
 
-function sameStory(segment: Segment, { partition, record, plain, ruling }: Entry): boolean {
+function sameStory(segment: Segment, { partition, record, plain, decision }: Entry): boolean {
   return (
     segment.partition === partition &&
-    segment.fate === ruling.fate &&
-    segment.method === ruling.method &&
-    segment.vouched === ruling.vouched &&
+    segment.reason === decision.reason &&
+    segment.method === decision.method &&
+    segment.logged === decision.logged &&
     (segment.firstMs === null) === (record === null && !plain) &&
-    segment.duplicates > 0 === (ruling.duplicates ?? 0) > 0 &&
-    (segment.rewritten ?? false) === (ruling.rewritten ?? false) &&
-    segment.attempt?.queryId === ruling.attempt?.queryId &&
-    segment.blind?.reason === ruling.blind?.reason &&
-    segment.removal === ruling.removal &&
-    !segment.letter === !ruling.letter &&
-    segment.letter?.batch?.start === ruling.letter?.batch?.start &&
-    segment.letter?.rootCause === ruling.letter?.rootCause &&
-    segment.misplacement?.kind === ruling.misplacement?.kind &&
-    segment.misplacement?.actualDay === ruling.misplacement?.actualDay &&
-    segment.misplacement?.expectedDay === ruling.misplacement?.expectedDay
+    segment.duplicates > 0 === (decision.duplicates ?? 0) > 0 &&
+    (segment.rewritten ?? false) === (decision.rewritten ?? false) &&
+    segment.attempt?.queryId === decision.attempt?.queryId &&
+    segment.coverageGap?.reason === decision.coverageGap?.reason &&
+    segment.removal === decision.removal &&
+    !segment.letter === !decision.letter &&
+    segment.letter?.batch?.start === decision.letter?.batch?.start &&
+    segment.letter?.rootCause === decision.letter?.rootCause &&
+    segment.misplacement?.kind === decision.misplacement?.kind &&
+    segment.misplacement?.actualDay === decision.misplacement?.actualDay &&
+    segment.misplacement?.expectedDay === decision.misplacement?.expectedDay
   );
 }
 
 export function segmentsOf(entries: Entry[]): Segment[] {
   const segments: Segment[] = [];
   for (const entry of entries) {
-    const { partition, start, end, ruling } = entry;
+    const { partition, start, end, decision } = entry;
     const firstMs = entry.record?.timestampMs ?? entry.plain?.firstMs ?? null;
     const lastMs = entry.plain?.lastMs ?? firstMs;
     const last = segments.at(-1);
     if (last && sameStory(last, entry)) {
       last.end = end;
       last.records += sizeOf(entry);
-      last.duplicates += ruling.duplicates ?? 0;
+      last.duplicates += decision.duplicates ?? 0;
       last.firstMs = least([last.firstMs, firstMs]);
       last.lastMs = greatest([last.lastMs, lastMs]);
     } else {
-      const counts = { records: sizeOf(entry), duplicates: ruling.duplicates ?? 0 };
+      const counts = { records: sizeOf(entry), duplicates: decision.duplicates ?? 0 };
       segments.push({
-        ...ruling,
+        ...decision,
         partition,
         start,
         end,
-        bucket: bucketOf(ruling),
+        bucket: bucketOf(decision),
         ...counts,
         firstMs,
         lastMs,

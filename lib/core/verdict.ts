@@ -15,7 +15,7 @@ import type { Case } from "./case";
 import { lacksUnnamedRows } from "./classification";
 import { connectorHalted } from "./consumer-position";
 import { isDelayed } from "./delay";
-import type { Fate } from "./reasons";
+import type { Reason } from "./reasons";
 import type { Assessed } from "./stage";
 
 const LONGEST_DETAIL = 320;
@@ -40,13 +40,13 @@ export function outcomeOf(investigated: Case, stages: Assessed[]): Outcome {
   return stages.some(({ status }) => status === "failing") ? "stage-failing" : "all-accounted-for";
 }
 
-function howLost(fate: Fate, count: number, consumer: string): string {
+function howLost(reason: Reason, count: number, consumer: string): string {
   const were = agree(count, "was", "were");
-  if (fate === "expired-unread")
+  if (reason === "expired-unread")
     return `${were} deleted by Kafka before the ${consumer} read ${agree(count, "it", "them")}`;
-  const byClickHouse: Fate[] = ["rows-skipped", "view-failed", "no-part", "flush-failed", "old-token"];
-  if (fate === "part-lost") return `${were} lost with a part of the table`;
-  return `${were} ${byClickHouse.includes(fate) ? "discarded by ClickHouse" : `dropped by the ${consumer}`}`;
+  const byClickHouse: Reason[] = ["rows-skipped", "view-failed", "no-part", "flush-failed", "old-token"];
+  if (reason === "part-lost") return `${were} lost with a part of the table`;
+  return `${were} ${byClickHouse.includes(reason) ? "discarded by ClickHouse" : `dropped by the ${consumer}`}`;
 }
 
 function missingHeadline({ segments, scope, recovery }: Case, accounting: Accounting): string {
@@ -59,7 +59,7 @@ function missingHeadline({ segments, scope, recovery }: Case, accounting: Accoun
   }
   if (kinds[0] === "neverProduced") return `${records} never reached Kafka.`;
   if (kinds[0] === "removed") {
-    if (segments.every(({ bucket, fate }) => bucket !== "removed" || fate === "folded"))
+    if (segments.every(({ bucket, reason }) => bucket !== "removed" || reason === "folded"))
       return `${records} ${agree(count, "was", "were")} written and folded into rows with other ids.`;
     const withPart = segments.every(({ bucket, removal }) => bucket !== "removed" || removal?.kind === "lost-part");
     return `${records} ${agree(count, "was", "were")} written and later ${withPart ? "lost with a part of" : "deleted from"} the table.`;
@@ -67,7 +67,7 @@ function missingHeadline({ segments, scope, recovery }: Case, accounting: Accoun
   if (kinds[0] === "deadLettered") return `${records} went to the dead-letter topic and can still be replayed.`;
   const consumer = scope.connector === null ? "consumer" : "connector";
   const ways = distinct(
-    segments.filter(({ bucket }) => bucket === "lost").map(({ fate }) => howLost(fate, count, consumer)),
+    segments.filter(({ bucket }) => bucket === "lost").map(({ reason }) => howLost(reason, count, consumer)),
   );
   const what = `${records} ${ways.length === 1 ? (ways[0] ?? "") : "were lost"}`;
   if (!recovery?.recoverable) return `${what} and cannot be replayed.`;

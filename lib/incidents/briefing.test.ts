@@ -82,9 +82,9 @@ describe("one run", () => {
   test.each(["insert.failed", "insert.unheard-of"])("repeats no word of a finding of %s", (rule) => {
     const verdict = { headline: "PLANTED", detail: "PLANTED", stage: null };
     const failing = brief([runFrom("PL", 3, { verdict, ...finding(rule, "failing") })]);
-    const blind = brief([runFrom("P?", 3, { verdict, ...finding(rule, "unknown") })]);
-    expect([failing.causes.length, blind.unchecked.length]).toEqual([1, 1]);
-    expect(JSON.stringify([failing, blind])).not.toContain("PLANTED");
+    const coverageGap = brief([runFrom("P?", 3, { verdict, ...finding(rule, "unknown") })]);
+    expect([failing.causes.length, coverageGap.unchecked.length]).toEqual([1, 1]);
+    expect(JSON.stringify([failing, coverageGap])).not.toContain("PLANTED");
   });
 });
 
@@ -193,13 +193,13 @@ describe("several runs", () => {
   });
 
   test("a run that cannot see the replay does not undo the repair", () => {
-    const [repair, blind] = [runFrom("PPPP", 4), runFrom("pllp", 5)];
-    expect(brief([loss, repair, blind]).standing).toBe("repaired");
-    expect(brief([loss, runFrom("PPLP", 4), blind]).figures).toMatchObject({ missing: 1 });
+    const [repair, coverageGap] = [runFrom("PPPP", 4), runFrom("pllp", 5)];
+    expect(brief([loss, repair, coverageGap]).standing).toBe("repaired");
+    expect(brief([loss, runFrom("PPLP", 4), coverageGap]).figures).toMatchObject({ missing: 1 });
   });
 
   test.each([
-    ["only the logs vouch for them", "ppp", "unconfirmed"],
+    ["only the logs confirm them", "ppp", "unconfirmed"],
     ["Kafka has deleted them", "..P", "unconfirmed"],
     ["they are found in place", "PPP", "clear"],
     ["they are still misplaced", "MPP", "wrong"],

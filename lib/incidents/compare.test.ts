@@ -15,7 +15,13 @@ describe("records that were missing", () => {
     ["wait again after a rewind", "PLL", "PWW", [0, 2, 0], "Of 2 missing records, 2 are still missing."],
     ["were deleted by retention", "LLPP", "..PP", [0, 0, 2], "Of 2 missing records, 2 could not be decided."],
     ["cannot be looked up", "PLP", "???", [0, 0, 1], "Of 1 missing record, 1 could not be decided."],
-    ["were removed, and only the logs vouch", "PRP", "ppp", [0, 0, 1], "Of 1 missing record, 1 could not be decided."],
+    [
+      "were removed, and only the logs confirm",
+      "PRP",
+      "ppp",
+      [0, 0, 1],
+      "Of 1 missing record, 1 could not be decided.",
+    ],
     ["were removed, and are found", "PRP", "PPP", [1, 0, 0], "The missing record is back."],
     ["lie between markers", "P.L.L.P", "P.P.P.P", [2, 0, 0], "All 2 missing records are back."],
   ])("%s", (_name, before, after, counts, summary) => {

@@ -16,7 +16,7 @@ export const missesReplay = (earlier: Placed, later: Placed): boolean =>
 
 export function changeOf(before: Bucket, { bucket, method }: Placed): Change {
   if (isMissing(bucket) || bucket === "pending") return "stillMissing";
-  // The logs vouched for a removed row's insert all along, so only finding the row shows that it is back.
+  // The logs showed a removed row's insert all along, so only finding the row shows that it is back.
   if (before === "removed" && method !== "identity") return "undecided";
   // A filter that was added since writes no row. A view or an engine that took the record has had its say.
   return isInTable(bucket) || (bucket === "byDesign" && method !== "kafka") ? "recovered" : "undecided";

@@ -57,13 +57,13 @@ export function risksIn({ stages }: Run): string[] {
 }
 
 export function uncheckedIn({ stages, coverage }: Run): string[] {
-  // A stage that is failing can have blind spots too.
-  const blind = stages.filter(
+  // A stage that is failing can have coverage gaps too.
+  const coverageGap = stages.filter(
     ({ status, findings }) => status === "skipped" || findings.some(({ effect }) => effect === "unknown"),
   );
   const warnings = stages.flatMap(({ findings }) => findings.filter(({ effect }) => effect === "warning"));
   return distinct([
-    ...blind.map(({ id }) => PLAIN_STAGES[id].question),
+    ...coverageGap.map(({ id }) => PLAIN_STAGES[id].question),
     ...warnings.flatMap((finding) => aboutOf(finding)?.caveat ?? []),
     ...(coverage.sampled ? ["Each record singly: most were confirmed from the database's own account."] : []),
   ]);

@@ -1,5 +1,5 @@
 import { buildCase, type Case } from "@/lib/core/case";
-import { reasonOf } from "@/lib/core/classification";
+import { sentenceOf } from "@/lib/core/classification";
 import { rangesAmong, timelineOf } from "@/lib/core/presentation";
 import { joined } from "@/lib/core/segments";
 import { assess, withoutRules, type Assessed, type StageDefinition } from "@/lib/core/stage";
@@ -15,13 +15,13 @@ import { kindOf } from "@/lib/pipelines";
 import { journeysOf } from "@/lib/upstream/journeys";
 import { upstreamStage } from "@/lib/upstream/rules";
 
-function offsetMapOf({ stretches, scope, facts, windows }: Case): PartitionMap[] {
+function offsetMapOf({ offsetRanges, scope, facts, windows }: Case): PartitionMap[] {
   const quiet = new Map(quietPartitions(scope, facts).map((one) => [one.partition, describeQuiet(one, scope)]));
   const topic = facts.target.topic ?? "";
   const topicId = valueOf(facts.lineage)?.topicId;
   const shown = joined(
-    stretches,
-    (a, b) => a.fate === b.fate && a.method === b.method && a.duplicates > 0 === b.duplicates > 0,
+    offsetRanges,
+    (a, b) => a.reason === b.reason && a.method === b.method && a.duplicates > 0 === b.duplicates > 0,
   );
   const byPartition = groupBy(shown, (segment) => segment.partition);
   const read = windows.map(({ partition }) => ({
@@ -39,7 +39,7 @@ function offsetMapOf({ stretches, scope, facts, windows }: Case): PartitionMap[]
         ...(counts && { counts }),
         duplicates,
         method,
-        reason: reasonOf(segment),
+        reason: sentenceOf(segment),
       };
     }),
   }));
@@ -70,7 +70,7 @@ export function diagnose(scope: Scope, facts: Facts): Diagnosis {
     outcome,
     verdict,
     accounting: investigated.accounting,
-    ranges: [...investigated.uncrossed.ranges, ...rangesAmong(investigated.stretches, facts.target.topic ?? "")],
+    ranges: [...investigated.uncrossed.ranges, ...rangesAmong(investigated.offsetRanges, facts.target.topic ?? "")],
     recovery: investigated.recovery,
     stages: stages.map(withoutRules),
     offsetMap: offsetMapOf(investigated),

@@ -52,7 +52,7 @@ export function storedFacts(facts: Facts, ofKind: object = {}): unknown {
       read: new Map([...partitions].map(([partition, { read }]) => [partition, read])),
     })),
     ...ofKind,
-    bearing: undefined,
+    checkpoint: undefined,
     upstreamIds: mapObserved(facts.upstreamIds, ({ listed }) => ({ listedCount: listed.length })),
     filterSigns: mapObserved(facts.filterSigns, ({ names, records }) => ({ names, recordCount: records.size })),
     replays: mapObserved(facts.replays, ({ found, whole }) => ({ foundCount: found.length, whole })),

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { BUCKETS, missingIn } from "./accounting";
 import { sumOf } from "./grouping";
-import { type Run, runSchema } from "./run";
+import { runSchema, type Run } from "./run";
 import { instantSchema, windowSchema } from "./time";
 
 // What pages and lists take for granted of a run that Rowtrace made. A file from elsewhere has to show it.
@@ -61,7 +61,7 @@ function faultsIn(run: Run): ([keyof Run, string] | false)[] {
       (run.recovery?.recoverable ?? 0) > missing && ["recovery", "more records are recoverable than are missing"],
     !run.ranges.every(isRange) && ["ranges", badRange],
     !(run.plan?.ranges ?? []).every(isRange) && ["plan", badRange],
-    !(segments.every(isRange) && offsetMap.every((lane) => areInOrder(lane.segments))) && ["offsetMap", badRange],
+    !(segments.every(isRange) && offsetMap.every((state) => areInOrder(state.segments))) && ["offsetMap", badRange],
     repeatsAny(offsetMap.map(({ topic, partition }) => `${topic}/${partition}`)) && [
       "offsetMap",
       "a partition is listed twice",

@@ -72,7 +72,7 @@ export interface Limits {
   maxRecords: number;
   /** The most that a run on a table reads through, holding only those that are not plainly present. */
   maxScannedRecords: number;
-  /** Up to this size a window is checked record by record. Above it, what the ledger vouches for is sampled. */
+  /** Up to this size a window is checked record by record. Above it, what the ledger confirms is sampled. */
   fullCheckRecords: number;
   /** How long a record may wait for its row and still count as in normal flight. */
   stalledAfterMs: number;

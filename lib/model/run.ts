@@ -32,7 +32,7 @@ export const coverageSchema = z.object({
   byLedger: countSchema,
   /** Records whose id was looked up in the table. */
   byIdentity: countSchema,
-  /** True when ids were looked up for only a spread of the records that the ledger vouches for. */
+  /** True when ids were looked up for only a spread of the records that the ledger confirms. */
   sampled: z.boolean(),
   /** The same in a sentence. */
   summary: z.string(),

@@ -34,7 +34,7 @@ export interface ReportedRange {
 }
 
 /** Something to do outside the state. Each is harmless when repeated, so a crash cannot lose or double one. */
-export type Errand =
+export type PendingAction =
   | { kind: "loss"; incidentId: string; runId: string }
   | { kind: "repair"; incidentId: string; runId: string }
   | ({ kind: "condition"; runId: string } & ConditionChange)
@@ -63,7 +63,7 @@ export interface WatchState {
   alert: { key: string; excusedRecords: number; excusedWindows: number } | null;
   /** Those that the checks have found to hold. */
   conditions?: Condition[];
-  errands: Errand[];
+  pendingActions: PendingAction[];
 }
 
 export const isUrgent = ({ undecided, excused }: OpenWindow): boolean => undecided !== null && !excused;

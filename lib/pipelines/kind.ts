@@ -1,4 +1,4 @@
-import type { Case, Tally } from "@/lib/core/case";
+import type { Case, Classified } from "@/lib/core/case";
 import { Recorder } from "@/lib/core/evidence/recorder";
 import type { Assessed, StageDefinition } from "@/lib/core/stage";
 import type { Collection, Step } from "@/lib/kafka/collection";
@@ -24,7 +24,7 @@ export interface Opened<Sources> {
  * All that differs between kinds of pipeline, in the order in which a run needs it: collect, classify, judge, present.
  * `Sources` are the clients that its reads need beside Kafka's, and `Own` is what its rules may look at.
  */
-export interface PipelineKind<Sources extends object = object, Own extends Tally = Tally> {
+export interface PipelineKind<Sources extends object = object, Own extends Classified = Classified> {
   scope(pipeline: Pipeline): Pick<Scope, "destination"> & Partial<Scope>;
   open(pipeline: Pipeline, recorder: Recorder): Promise<Opened<Sources>>;
   /** The reads that follow Kafka's. */

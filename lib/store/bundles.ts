@@ -1,7 +1,7 @@
 import type { Kysely } from "kysely";
 import type { Bundle, ImportResult } from "@/lib/model/bundle";
 import { storeIncident } from "./bundle-incident";
-import { BundleConflict, ELSEWHERE, type PackedRun, packRun, storeRepeat, storeRun } from "./bundle-runs";
+import { BundleConflict, ELSEWHERE, packRun, storeRepeat, storeRun, type PackedRun } from "./bundle-runs";
 import { atomically } from "./database";
 import type { Tables } from "./tables";
 
@@ -17,11 +17,11 @@ export class BundleStore {
 
 async function storeAll(db: Kysely<Tables>, bundle: Bundle, runs: PackedRun[]): Promise<ImportResult> {
   const { subject, incident, exportedAt } = bundle;
-  const fates: Awaited<ReturnType<typeof storeRun>>[] = [];
-  for (const run of runs) fates.push(await storeRun(db, run));
-  const runsAdded = fates.filter((fate) => fate === "added").length;
+  const reasons: Awaited<ReturnType<typeof storeRun>>[] = [];
+  for (const run of runs) reasons.push(await storeRun(db, run));
+  const runsAdded = reasons.filter((reason) => reason === "added").length;
 
-  const own = runs[fates.indexOf("local")];
+  const own = runs[reasons.indexOf("local")];
   if (own) {
     if (runsAdded === 0 && (await holdsIncidentOf(db, bundle))) {
       return { subject, changed: false, runsAdded, notesAdded: 0 };

@@ -241,7 +241,8 @@ export const wholeBasisSchema = z.object({
   facts: z.looseObject({ lineage: unread, logHistory: unread }).catch({ lineage: NOT_READ, logHistory: NOT_READ }),
 });
 
-const wholeSnapshots: Migration = async (tx, { allow, refuse }) => {
+const currentShapes: Migration = async (tx, { allow, refuse }) => {
+  await sql`UPDATE watches SET state = replace(state, '"errands":', '"pendingActions":')`.execute(tx);
   // A run that was made here since version 7 lacks nothing, and a store can hold very many of those.
   const older = await tx
     .selectFrom("runs")
@@ -262,4 +263,4 @@ const wholeSnapshots: Migration = async (tx, { allow, refuse }) => {
 };
 
 /** A migration's version is its place here, from 1. Add to the end, and never edit one that has been released. */
-export const MIGRATIONS: Migration[] = [runs, incidents, signIn, imports, watch, alerts, runCopies, wholeSnapshots];
+export const MIGRATIONS: Migration[] = [runs, incidents, signIn, imports, watch, alerts, runCopies, currentShapes];

@@ -42,7 +42,7 @@ export async function seedWatch(
       newestTold: true,
       decidedAt: null,
       alert: null,
-      errands: [],
+      pendingActions: [],
       ...changes,
     };
     await store.watches.save(claimed.lease, state, check);

@@ -1,5 +1,5 @@
 import type { Case } from "@/lib/core/case";
-import { bucketOf, reasonOf, type Entry } from "@/lib/core/classification";
+import { bucketOf, sentenceOf, type Entry } from "@/lib/core/classification";
 import { recordsWithin } from "@/lib/core/window";
 import { byGravity } from "@/lib/model/accounting";
 import type { Attempt } from "@/lib/model/facts/ledger";
@@ -74,7 +74,7 @@ export function journeysOf(investigated: Case, whereabouts: Whereabouts): Journe
 
   return traced.listed.map(({ id, shown, where, record: nearby, rows: elsewhere }): Journey => {
     const own = where === "window" ? (byId.get(id) ?? []) : [];
-    const [worst] = own.toSorted((a, b) => byGravity(bucketOf(a.ruling), bucketOf(b.ruling)));
+    const [worst] = own.toSorted((a, b) => byGravity(bucketOf(a.decision), bucketOf(b.decision)));
     if (!worst?.record) {
       const outside = OUTSIDE[where === "window" ? "undecided" : where];
       const found: Partial<Journey> = elsewhere.length > 0 ? { lastStage: whereabouts.last } : {};
@@ -90,20 +90,20 @@ export function journeysOf(investigated: Case, whereabouts: Whereabouts): Journe
         ...inTable(elsewhere),
       };
     }
-    const { record, ruling } = worst;
+    const { record, decision } = worst;
     const { lastStage, ...table } = whereabouts.placeOf(worst, investigated);
     return {
       id: shown,
-      bucket: bucketOf(ruling),
+      bucket: bucketOf(decision),
       lastStage: onSource.has(worst) ? "upstream" : lastStage,
       kafka: placeOf(record),
       records: own.length,
-      batch: (ruling.attempt ?? carrier.get(record))?.token ?? null,
-      deadLetter: ruling.letter
-        ? { partition: ruling.letter.dlqPartition, offset: String(ruling.letter.dlqOffset) }
+      batch: (decision.attempt ?? carrier.get(record))?.token ?? null,
+      deadLetter: decision.letter
+        ? { partition: decision.letter.dlqPartition, offset: String(decision.letter.dlqOffset) }
         : null,
       ...table,
-      note: reasonOf(ruling),
+      note: sentenceOf(decision),
     };
   });
 }

@@ -13,8 +13,8 @@ function inSequence(listed: readonly ListedId[]): { ids: readonly ListedId[]; by
   return { ids: listed.toSorted((a, b) => Number(BigInt(a.shown) - BigInt(b.shown))), by: "in numerical order" };
 }
 
-/** Where the missing ids are one unbroken stretch: whether it is the sequence's tail, and what orders the sequence. */
-export function stretchOfMissing(listed: readonly ListedId[]): { isTail: boolean; by: string } | null {
+/** Where the missing ids are one unbroken range: whether it is the sequence's tail, and what orders the sequence. */
+export function rangeOfMissing(listed: readonly ListedId[]): { isTail: boolean; by: string } | null {
   const { ids, by } = inSequence(listed);
   const isMissing = ({ where }: ListedId): boolean => where === "missing";
   const [first, last] = [ids.findIndex(isMissing), ids.findLastIndex(isMissing)];
@@ -53,13 +53,13 @@ const short: Rule = {
         : "";
     if (scope.upstream === "ids") {
       const ids = listedAs(facts, "missing").map(({ shown }) => code(shown));
-      const stretch = stretchOfMissing(valueOf(facts.upstreamIds)?.listed ?? []);
-      const place = stretch?.isTail ? `the last ${formatCount(count)}` : "one unbroken stretch";
-      const pattern = stretch
-        ? ` They are ${place} ${stretch.by}, as when a producer is killed with records in its buffer, or its buffer overflows.`
+      const range = rangeOfMissing(valueOf(facts.upstreamIds)?.listed ?? []);
+      const place = range?.isTail ? `the last ${formatCount(count)}` : "one unbroken range";
+      const pattern = range
+        ? ` They are ${place} ${range.by}, as when a producer is killed with records in its buffer, or its buffer overflows.`
         : "";
       const detail = `Neither among all that the topic retains nor in the ${scope.index ? "index" : "table"}: ${listed(ids, 10)}.${pattern}${fresh}`;
-      const nextStep = stretch ? `${CHECK_PRODUCER} ${FLUSH_PRODUCER}` : CHECK_PRODUCER;
+      const nextStep = range ? `${CHECK_PRODUCER} ${FLUSH_PRODUCER}` : CHECK_PRODUCER;
       return { ...base, summary, detail, nextStep, evidence: evidenceOf(facts.upstreamIds, facts.upstreamCount) };
     }
     return {
@@ -108,7 +108,7 @@ const undecided: Rule = {
     if (scope.upstream === "ids" && !facts.upstreamIds.ok) return couldNotRead("The records' ids", facts.upstreamIds);
     const ids = scope.upstream === "ids";
     const open = listedAs(facts, "unfit", "undecided").length;
-    const unread = segments.some((segment) => segment.firstMs === null && !segment.vouched);
+    const unread = segments.some((segment) => segment.firstMs === null && !segment.logged);
     // Offsets that were not read may be markers.
     if (ids ? open === 0 : !incomplete && !unread) return null;
     const unsearched = valueOf(facts.upstreamIds)?.unsearched;

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import type { ListedId } from "@/lib/model/facts/records";
-import { stretchOfMissing } from "./rules";
+import { rangeOfMissing } from "./rules";
 
 /** An id with a ! is missing. */
 const listed = (ids: string): ListedId[] =>
@@ -18,5 +18,5 @@ it.each([
   ["1 2 3!", null],
   ["1! 2!", null],
 ])("%s", (ids, expected) => {
-  expect(stretchOfMissing(listed(ids))).toEqual(expected);
+  expect(rangeOfMissing(listed(ids))).toEqual(expected);
 });

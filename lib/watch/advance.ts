@@ -4,7 +4,7 @@ import type { Edges } from "@/lib/model/edges";
 import type { Trail } from "@/lib/model/request";
 import type { Run } from "@/lib/model/run";
 import type { Check } from "@/lib/model/watch";
-import { isResting, isUrgent, type Errand, type OpenWindow, type WatchState } from "@/lib/model/watch-state";
+import { isResting, isUrgent, type OpenWindow, type PendingAction, type WatchState } from "@/lib/model/watch-state";
 import { failingParts, wrongRows, wrongRowsIn } from "./conditions";
 import { newsIn } from "./losses";
 import type { Rules, Task } from "./schedule";
@@ -52,18 +52,21 @@ function incidentFor({ streak }: WatchState, { task, joinable, spareId, nowMs }:
 
 const isNewest = ({ window }: Task, { checkedUntil }: WatchState): boolean => window.to > checkedUntil;
 
-/** An errand for each condition that has begun or ended. */
+/** An action for each condition that has begun or ended. */
 function withConditions(state: WatchState, { task, run, runId }: Checked, newest: boolean): WatchState {
-  const standing = state.conditions ?? [];
+  const open = state.conditions ?? [];
   const told = newest ? null : (task.again?.reported.wrong ?? 0);
   const changes = (run ? [...(newest ? failingParts(run) : []), ...wrongRows(run, told)] : []).filter(
-    ({ condition, holds }) => holds !== standing.includes(condition),
+    ({ condition, holds }) => holds !== open.includes(condition),
   );
-  const kept = standing.filter((one) => !changes.some(({ condition }) => condition === one));
+  const kept = open.filter((one) => !changes.some(({ condition }) => condition === one));
   return {
     ...state,
     conditions: [...kept, ...changes.filter(({ holds }) => holds).map(({ condition }) => condition)],
-    errands: [...state.errands, ...changes.map((change): Errand => ({ kind: "condition", ...change, runId }))],
+    pendingActions: [
+      ...state.pendingActions,
+      ...changes.map((change): PendingAction => ({ kind: "condition", ...change, runId })),
+    ],
   };
 }
 
@@ -92,14 +95,14 @@ export function advance(
   const { again } = task;
   const at = new Date(nowMs).toISOString();
   let state = withConditions(movedOn(before, checked), checked, isNewest(task, before));
-  const errands: Errand[] = [];
+  const pendingActions: PendingAction[] = [];
 
   const edges = updated(task.edges, seen?.window);
   const news = run && newsIn(run, state.topicId ?? null, state.reported, again?.reported ?? null);
   let loss = again?.loss ?? null;
   if (news?.any) {
     const incidentId = incidentFor(state, checked, rules);
-    errands.push({ kind: "loss", incidentId, runId });
+    pendingActions.push({ kind: "loss", incidentId, runId });
     // A loss that cannot be counted cannot be seen to be repaired.
     loss = missingIn(run?.accounting ?? null) > 0 ? { incidentId, runId } : loss;
     state = {
@@ -109,7 +112,7 @@ export function advance(
       streak: { incidentId, at, windowsSince: 0 },
     };
   } else if (loss && repair && repair.recovered > (loss.recovered ?? 0)) {
-    errands.push({ kind: "repair", incidentId: loss.incidentId, runId });
+    pendingActions.push({ kind: "repair", incidentId: loss.incidentId, runId });
     const whole = repair.recovered === repair.missingBefore && run?.outcome !== "rows-missing";
     loss = whole ? null : { ...loss, recovered: repair.recovered };
   }
@@ -145,7 +148,7 @@ export function advance(
       a.window.from.localeCompare(b.window.from),
     ),
     reported: state.reported.filter((range) => nowMs - Date.parse(range.at) <= 2 * LONGEST_OPEN_MS),
-    errands: [...state.errands, ...errands],
+    pendingActions: [...state.pendingActions, ...pendingActions],
   };
 
   // A check that could see less than the one which found a loss does not take that loss out of the history.

@@ -34,7 +34,7 @@ export function firstState({ everyMs, settleMs }: WatchSettings, nowMs: number):
     newestTold: true,
     decidedAt: null,
     alert: null,
-    errands: [],
+    pendingActions: [],
   };
 }
 

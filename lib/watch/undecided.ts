@@ -1,5 +1,5 @@
 import { sumOf } from "@/lib/model/grouping";
-import { isUrgent, type Errand, type OpenWindow, type WatchState } from "@/lib/model/watch-state";
+import { isUrgent, type OpenWindow, type PendingAction, type WatchState } from "@/lib/model/watch-state";
 import { agree, listed, plural } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
 import type { Rules } from "./schedule";
@@ -16,9 +16,9 @@ function summaryOf(urgent: OpenWindow[], waitedMs: number): string {
   return `For ${formatDuration(waitedMs)}, Rowtrace has not been able to tell whether rows are missing: ${listed(parts)}.`;
 }
 
-type Standing = NonNullable<WatchState["alert"]>;
+type OpenAlert = NonNullable<WatchState["alert"]>;
 
-export function excusing(alert: Standing, windows: OpenWindow[]): Standing {
+export function excusing(alert: OpenAlert, windows: OpenWindow[]): OpenAlert {
   return {
     ...alert,
     excusedRecords: alert.excusedRecords + sumOf(windows, ({ undecided }) => undecided?.unknown ?? 0),
@@ -26,7 +26,7 @@ export function excusing(alert: Standing, windows: OpenWindow[]): Standing {
   };
 }
 
-function allClear({ excusedRecords, excusedWindows }: Standing): string {
+function allClear({ excusedRecords, excusedWindows }: OpenAlert): string {
   if (excusedWindows === 0) return "Everything that was undecided has been decided.";
   const left = excusedRecords > 0 ? `${plural(excusedRecords, "record")} from before` : "Part of the time before";
   return `New records are decided again. ${left} ${agree(Math.max(1, excusedRecords), "is", "are")} still undecided, and may be missing.`;
@@ -46,8 +46,12 @@ export function withUndecidedAlert(state: WatchState, rules: Rules, nowMs: numbe
     if (!oldest || !stillSo) return state;
     const key = new Date(nowMs).toISOString();
     const summary = summaryOf(state.open.filter(isUrgent), nowMs - Date.parse(oldest.openedAt));
-    const errand: Errand = { kind: "cannot-tell", key, since: oldest.openedAt, runId, summary };
-    return { ...state, alert: { key, excusedRecords: 0, excusedWindows: 0 }, errands: [...state.errands, errand] };
+    const action: PendingAction = { kind: "cannot-tell", key, since: oldest.openedAt, runId, summary };
+    return {
+      ...state,
+      alert: { key, excusedRecords: 0, excusedWindows: 0 },
+      pendingActions: [...state.pendingActions, action],
+    };
   }
 
   // It must have been tried again at a time when the sources were seen to work, and with nothing else still to come.
@@ -69,6 +73,6 @@ export function withUndecidedAlert(state: WatchState, rules: Rules, nowMs: numbe
   // Records in normal flight leave the newest window open on a healthy pipeline too.
   const stuck = open.some((own) => isUrgent(own) && (own.checks > 1 || isOverdue(own) || own.openedAt <= alert.key));
   if (stuck || !newestTold) return { ...state, open, alert };
-  const errand: Errand = { kind: "can-tell", key: alert.key, runId, summary: allClear(alert) };
-  return { ...state, open, alert: null, errands: [...state.errands, errand] };
+  const action: PendingAction = { kind: "can-tell", key: alert.key, runId, summary: allClear(alert) };
+  return { ...state, open, alert: null, pendingActions: [...state.pendingActions, action] };
 }

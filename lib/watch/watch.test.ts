@@ -5,7 +5,7 @@ import type { Edges } from "@/lib/model/edges";
 import type { Run } from "@/lib/model/run";
 import type { Finding, Stage } from "@/lib/model/stage";
 import type { Check } from "@/lib/model/watch";
-import type { Errand, WatchState } from "@/lib/model/watch-state";
+import type { PendingAction, WatchState } from "@/lib/model/watch-state";
 import { advance, LONGEST_OPEN_MS, withIncidentsResolved, type Checked } from "./advance";
 import { firstState, nextWindow, queuesOf, type Rules, type Task } from "./schedule";
 import { withNeighboursJoined } from "./windows";
@@ -34,7 +34,7 @@ const UNREAD = runFrom("", 12, { outcome: "cannot-tell", accounting: null });
 class Desk {
   state: WatchState;
   nowMs = START;
-  readonly errands: Errand[] = [];
+  readonly pendingActions: PendingAction[] = [];
   readonly checks: Check[] = [];
   readonly resolved = new Set<string>();
   #runs = 0;
@@ -52,9 +52,9 @@ class Desk {
     const spareId = `incident ${this.incidents.length + 1}`;
     const checked = { task, run, runId, seen: run && SEEN, repair: null, joinable, spareId, ...times, ...changes };
     const { state, check } = advance(this.state, checked, this.rules);
-    this.errands.push(...state.errands);
+    this.pendingActions.push(...state.pendingActions);
     if (check) this.checks.push(check);
-    this.state = { ...state, errands: [] };
+    this.state = { ...state, pendingActions: [] };
   }
 
   /** The next round: its new window gives `fresh`, and each window that is checked again gives `again`. */
@@ -66,11 +66,11 @@ class Desk {
   }
 
   get incidents(): string[] {
-    return [...new Set(this.errands.flatMap((errand) => (errand.kind === "loss" ? [errand.incidentId] : [])))];
+    return [...new Set(this.pendingActions.flatMap((action) => (action.kind === "loss" ? [action.incidentId] : [])))];
   }
 
   get said(): string[] {
-    return this.errands.map(({ kind }) => kind);
+    return this.pendingActions.map(({ kind }) => kind);
   }
 }
 
@@ -159,7 +159,7 @@ describe("a loss", () => {
   it("joins the incident of the window before, and opens another after a clean one", () => {
     const desk = new Desk();
     for (const picture of ["L", ".L", "..P", "...L"]) desk.round(picture, "P");
-    expect(desk.errands).toMatchObject([1, 1, 2].map((number) => ({ incidentId: `incident ${number}` })));
+    expect(desk.pendingActions).toMatchObject([1, 1, 2].map((number) => ({ incidentId: `incident ${number}` })));
   });
 
   it("joins across clean windows within groupWithin, but never a resolved incident", () => {
@@ -234,16 +234,16 @@ describe("a condition", () => {
   ])("of %s is told at the first check, once, and when it is over", (condition, run) => {
     const desk = new Desk();
     desk.round(run);
-    expect(desk.errands).toMatchObject([{ kind: "condition", condition, holds: true }]);
+    expect(desk.pendingActions).toMatchObject([{ kind: "condition", condition, holds: true }]);
     for (const next of [run, "PP", "PP"]) desk.round(next);
-    expect(desk.errands).toMatchObject([{ holds: true }, { condition, holds: false }]);
+    expect(desk.pendingActions).toMatchObject([{ holds: true }, { condition, holds: false }]);
   });
 
   it("does not end because its stage could not be read", () => {
     const desk = new Desk();
     desk.round(withFinding("connector.task-failed", "failing"));
     desk.round(withFinding("connector.unreadable", "unknown"));
-    expect(desk.errands).toMatchObject([{ holds: true }]);
+    expect(desk.pendingActions).toMatchObject([{ holds: true }]);
   });
 });
 
@@ -257,9 +257,13 @@ describe("not being able to tell", () => {
     for (let round = 0; round < 6; round++) desk.round(result);
     expect(desk.said).toEqual([]);
     for (let round = 0; round < 6; round++) desk.round(result);
-    expect(desk.errands).toMatchObject([{ kind: "cannot-tell", summary: expect.stringContaining(words) as string }]);
+    expect(desk.pendingActions).toMatchObject([
+      { kind: "cannot-tell", summary: expect.stringContaining(words) as string },
+    ]);
     for (let round = 0; round < 12; round++) desk.round("PP");
-    expect(desk.errands.slice(1)).toMatchObject([{ summary: "Everything that was undecided has been decided." }]);
+    expect(desk.pendingActions.slice(1)).toMatchObject([
+      { summary: "Everything that was undecided has been decided." },
+    ]);
     expect(desk.state.open).toEqual([]);
   });
 
@@ -284,7 +288,9 @@ describe("not being able to tell", () => {
     desk.nowMs += LONGEST_OPEN_MS;
     desk.round("", "P?");
     expect(desk.said).toEqual(["cannot-tell", "can-tell"]);
-    expect(desk.errands[1]).toMatchObject({ summary: expect.stringContaining("1 record from before is") as string });
+    expect(desk.pendingActions[1]).toMatchObject({
+      summary: expect.stringContaining("1 record from before is") as string,
+    });
   });
 
   it("ends for one record that stays unknown, says so, and leaves the next outage its own alert", () => {
@@ -292,7 +298,9 @@ describe("not being able to tell", () => {
     desk.round("P?");
     for (let round = 0; round < 9; round++) desk.round("PP", "P?");
     expect(desk.said).toEqual(["cannot-tell", "can-tell"]);
-    expect(desk.errands[1]).toMatchObject({ summary: expect.stringContaining("1 record from before is") as string });
+    expect(desk.pendingActions[1]).toMatchObject({
+      summary: expect.stringContaining("1 record from before is") as string,
+    });
     expect(desk.state.open).toMatchObject([{ excused: true }]);
     for (let round = 0; round < 8; round++) desk.round("??");
     expect(desk.said).toEqual(["cannot-tell", "can-tell", "cannot-tell"]);

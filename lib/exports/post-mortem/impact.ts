@@ -28,7 +28,7 @@ export function impactOf(chapter: Chapter): string {
   return blocks(
     worst !== latest && `At its worst, in run ${text(worst.id)}: ${prose(worst.verdict.headline)}`,
     countsTable([["Count", worst.accounting]]),
-    shortTable(["Topic", "Partition", "Offsets", "Fate"], ranges),
+    shortTable(["Topic", "Partition", "Offsets", "Outcome"], ranges),
     plan &&
       list([
         `Still happening? ${ONGOING_LABELS[plan.ongoing.answer]}. ${prose(plan.ongoing.detail)}`,

@@ -2,7 +2,7 @@ import { periodOf, wasRechecked, type Period } from "@/lib/incidents/periods";
 import { timelineOf } from "@/lib/incidents/timeline";
 import { getRunBriefing } from "@/lib/incidents/verbs/briefings";
 import { compareRun } from "@/lib/incidents/verbs/compare-run";
-import { dossierOf } from "@/lib/incidents/verbs/dossier";
+import { loadIncident } from "@/lib/incidents/verbs/load-incident";
 import type { IncidentHeader } from "@/lib/model/incident";
 import type { Run } from "@/lib/model/run";
 import type { ServiceContext } from "@/lib/service/context";
@@ -35,7 +35,7 @@ export async function postMortemOfRun(ctx: ServiceContext, run: Run): Promise<st
 }
 
 export async function postMortemOfIncident(ctx: ServiceContext, header: IncidentHeader): Promise<string> {
-  const { runs, finished, events, periods, briefing } = await dossierOf(ctx, header);
+  const { runs, finished, events, periods, briefing } = await loadIncident(ctx, header);
   return writePostMortem({
     subject: { kind: "incident", id: header.id },
     briefing,

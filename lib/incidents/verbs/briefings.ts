@@ -4,11 +4,11 @@ import type { ServiceContext } from "@/lib/service/context";
 import { findIncident, findRun, resultsOf } from "@/lib/service/find";
 import { briefingOf, briefingOfUnfinished } from "../briefing";
 import { cannotTell, periodOf } from "../periods";
-import { dossierOf } from "./dossier";
+import { loadIncident } from "./load-incident";
 
 export async function getIncidentBriefing(ctx: ServiceContext, id: string): Promise<Briefing> {
   await requireReader(ctx, { kind: "incident", id });
-  return (await dossierOf(ctx, await findIncident(ctx, id))).briefing;
+  return (await loadIncident(ctx, await findIncident(ctx, id))).briefing;
 }
 
 /** Later runs never change it. Only the runs that it repeats have a say, in whether it shows a repair. */

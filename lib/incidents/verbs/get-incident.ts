@@ -4,12 +4,12 @@ import type { ServiceContext } from "@/lib/service/context";
 import { findIncident } from "@/lib/service/find";
 import { wasRechecked } from "../periods";
 import { timelineOf } from "../timeline";
-import { dossierOf } from "./dossier";
+import { loadIncident } from "./load-incident";
 
 export async function getIncident(ctx: ServiceContext, id: string): Promise<Incident> {
   await requireDetail(ctx, { kind: "incident", id });
   const header = await findIncident(ctx, id);
-  const { runs, finished, events, periods, lead, leadRunId, briefing } = await dossierOf(ctx, header);
+  const { runs, finished, events, periods, lead, leadRunId, briefing } = await loadIncident(ctx, header);
   return {
     ...header,
     briefing,

@@ -6,7 +6,7 @@ import { requireMember } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { findIncident } from "@/lib/service/find";
 import { fields, oneOf, pageLimit, parseInput, typedLine } from "@/lib/service/parse-input";
-import { dossierOf } from "./dossier";
+import { loadIncident } from "./load-incident";
 
 export const incidentFilterSchema = fields("The list of incidents", {
   search: typedLine("the search", 200).default(""),
@@ -29,7 +29,7 @@ export async function listIncidents(ctx: ServiceContext, input: unknown = {}): P
   const summaries: IncidentSummary[] = [];
   // One at a time, since each holds its runs in memory.
   for (const header of headers) {
-    const { runs, briefing } = await dossierOf(ctx, header);
+    const { runs, briefing } = await loadIncident(ctx, header);
     const { timezone, standing, headline } = briefing;
     const pipelines = distinct(runs.map(({ pipeline }) => pipeline));
     summaries.push({ ...header, pipelines, timezone, runCount: runs.length, standing, headline });

@@ -99,4 +99,4 @@ const faultyClient: Rule = {
 };
 
 /** What could go wrong, given how the topic and its producers are set up. None of them says that anything has. */
-export const standingRules: Rule[] = [weakDurability, weakAcks, faultyClient];
+export const configRules: Rule[] = [weakDurability, weakAcks, faultyClient];

@@ -12,7 +12,7 @@ import { offlineOnLiveBrokers, quietPartitions, type QuietPartition } from "../t
 import { clientPhrase } from "./config-rules";
 import { FAULTY_CLIENTS, keepsOldLeader, UPGRADE } from "./known-clients";
 
-export { standingRules } from "./config-rules";
+export { configRules } from "./config-rules";
 
 const named = (list: { partition: number }[]): string => partitionsPhrase(list.map(({ partition }) => partition));
 const counted = (list: { partition: number }[]): string =>

@@ -8,7 +8,7 @@ import {
   positionIn,
 } from "@/lib/core/consumer-position";
 import { commitMoved, oldestMs, overdueIn, waitingIn } from "@/lib/core/delay";
-import { code, countOf, offsetsPhrase, partitionsPhrase, subject, withFate } from "@/lib/core/phrases";
+import { code, countOf, offsetsPhrase, partitionsPhrase, subject, withReason } from "@/lib/core/phrases";
 import type { Segment } from "@/lib/core/segments";
 import { couldNotRead, type Rule, type StageDefinition } from "@/lib/core/stage";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
@@ -36,13 +36,13 @@ const unreadable: Rule = {
       if (!fact.ok) return couldNotRead(what, fact, "now");
     }
     if (groupUnseen(facts)) return null;
-    const blind =
+    const coverageGap =
       windows.some(({ partition }) => positionIn(partition, facts) === null) && commitsPastEnd(facts).length === 0;
     const ageless = oldestMs(waitingIn(investigated)) === null && waitingIn(investigated).length > 0;
-    const untraced = withFate(investigated, "expired", "unread").some(
-      ({ partition, end, fate }) => fate === "expired" || end > (positionIn(partition, facts) ?? 0n),
+    const untraced = withReason(investigated, "expired", "unread").some(
+      ({ partition, end, reason }) => reason === "expired" || end > (positionIn(partition, facts) ?? 0n),
     );
-    if (!blind && !ageless && !untraced && !investigated.incomplete) return null;
+    if (!coverageGap && !ageless && !untraced && !investigated.incomplete) return null;
     return {
       effect: "unknown",
       label: "Only partly checked",
@@ -126,7 +126,7 @@ const replayWaiting: Rule = {
   meaning: "A missing record is in the topic again, where the consumer has yet to commit. It counts as pending.",
   explains: "delay",
   check: (investigated) => {
-    const replayed = withFate(investigated, "replay-waiting");
+    const replayed = withReason(investigated, "replay-waiting");
     if (replayed.length === 0) return null;
     return {
       effect: "warning",
@@ -189,7 +189,7 @@ const overtaken: Rule = {
   cause: "The message queue deleted records before the loader had read them.",
   check: (investigated) => {
     const { facts } = investigated;
-    const gone = withFate(investigated, "expired-unread");
+    const gone = withReason(investigated, "expired-unread");
     if (gone.length === 0) return null;
     return {
       effect: "failing",

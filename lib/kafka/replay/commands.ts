@@ -57,7 +57,7 @@ export function fileFor(
   { topic, cluster }: Pick<PlanFile, "topic" | "cluster"> = { topic: facts.target.topic ?? "" },
 ): PlanFile {
   const reads = [...byPartition(entries)].flatMap(([partition, own]): PlanFile["reads"] => [
-    ...own.flatMap(({ record, start, ruling: { letter } }) => {
+    ...own.flatMap(({ record, start, decision: { letter } }) => {
       if (record || !letter) return [];
       const offsets = offsetsOf({ start: letter.dlqOffset, end: letter.dlqOffset + 1n });
       const letterOf = { partition, offset: String(start) };

@@ -129,12 +129,12 @@ function quickIdentifier(collection: Collection): (record: FetchedRecord) => Ord
 /** The id and time of a record that is simply meant to make a row. Null for one of which there is more to say. */
 export function ordinaryIdentifier(
   collection: Collection,
-): (record: FetchedRecord, vouched: boolean) => Ordinary | null {
+): (record: FetchedRecord, logged: boolean) => Ordinary | null {
   const { scope, facts } = collection;
   const [identify, identifyQuickly] = [identifier(collection), quickIdentifier(collection)];
   const filters = filtersOf(collection, true);
   const table = valueOf(facts.table);
-  return (record, vouched) => {
+  return (record, logged) => {
     if (record.value === null || record.aborted || filters.some((filter) => drops(filter, collection, record)))
       return null;
     const quick = identifyQuickly(record);
@@ -142,7 +142,7 @@ export function ordinaryIdentifier(
     const reading = readingOf(collection, record);
     const { id, eventMs, undecoded } = identify(reading);
     if (id === null || undecoded || (reading.isUnwrapped && reading.row === null)) return null;
-    const isChange = !vouched && table && !reading.glance && versionOf(reading, table, scope.identity ?? []);
+    const isChange = !logged && table && !reading.glance && versionOf(reading, table, scope.identity ?? []);
     return isChange ? null : { id, eventMs };
   };
 }
@@ -165,11 +165,11 @@ export function describer(
   const types = table && !table.fedByView ? table.columns : {};
   const written = groupBy(valueOf(facts.ledger)?.written ?? [], (range) => range.partition);
   return (record, keepContent) => {
-    const vouched = !forSink || spanAt(written.get(record.partition) ?? [], record.offset) !== null;
+    const logged = !forSink || spanAt(written.get(record.partition) ?? [], record.offset) !== null;
     const reading = readingOf(collection, record);
     const { id, eventMs, undecoded } = identify(reading);
     const makesNoRow = forSink && reading.isUnwrapped && reading.row === null;
-    const isOpen = !vouched && record.value !== null && !makesNoRow;
+    const isOpen = !logged && record.value !== null && !makesNoRow;
     const described: TopicRecord = {
       partition: record.partition,
       offset: record.offset,

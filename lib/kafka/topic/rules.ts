@@ -5,7 +5,7 @@ import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { minOffset, sizeOf } from "@/lib/model/span";
 import { plural } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
-import { incidentRules, standingRules } from "../brokers/rules";
+import { configRules, incidentRules } from "../brokers/rules";
 
 const unreadable: Rule = {
   id: "kafka.unreadable",
@@ -215,7 +215,7 @@ export const kafkaStage: StageDefinition = {
     undated,
     outOfOrder,
     beforeRetention,
-    ...standingRules,
+    ...configRules,
   ],
   readings: ({ facts }) => [
     facts.layout,

@@ -4,7 +4,7 @@ import { NO_BROKER_READINGS, type BrokerReadings } from "./brokers";
 import type { ConnectorSettings, ConnectorStatus } from "./connector";
 import type { CommitSample, GroupState, TimeMark, TopicBounds, TopicLayout, TopicSettings } from "./kafka";
 import type { Attempt, Ledger, LedgerEdge, NodeLogs, PartArrivals, UnloggedParts, ViewRun } from "./ledger";
-import type { Bearing, Recalled } from "./memory";
+import type { Recalled, WatchCheckpoint } from "./memory";
 import { NO_MIRROR_READINGS, type MirrorReadings } from "./mirror";
 import type { DeadLetters, FilterSigns, RecordsRead, Replays, RowsFound, UpstreamIds } from "./records";
 import { NO_INDEX_READINGS, type IndexReadings } from "./search-index";
@@ -73,7 +73,7 @@ export interface Facts extends Readings {
   nowMs: number;
   target: Target;
   /** For watch's next check. It is not stored with the run. */
-  bearing?: Bearing;
+  checkpoint?: WatchCheckpoint;
 }
 
 export { NOT_READ };

@@ -122,7 +122,7 @@ export interface LedgerEdge {
 }
 
 /** A reason why the absence of an insert from ClickHouse's logs does not prove that there was none. */
-export interface BlindSpot {
+export interface CoverageGap {
   kind: "unreadable" | "nodes" | "horizon" | "incomplete" | "async" | "inconclusive";
   reason: string;
   remedy: string;

@@ -83,7 +83,7 @@ export const isEventful = ({ since }: Pick<LedgerPage, "since">): boolean =>
   since === null || since.counted || since.resent.length + since.removals.length > 0;
 
 /** This run's sample, and what has happened since the last check's. */
-export interface Bearing {
+export interface WatchCheckpoint {
   sample: Sample;
   since: Interval | null;
 }

@@ -28,15 +28,15 @@ export interface Original extends TopicRecord {
 /** A record of the target, which may or may not be a copy. */
 export type Arrival = Pick<Original, "partition" | "offset" | "timestampMs" | "digest" | "keyDigest" | "aborted">;
 
-export interface Stretches<T> {
+export interface Rangees<T> {
   read: Span[];
   /** In the order of their offsets. */
   records: T[];
 }
 
 export interface MirrorRecords {
-  source: Map<number, Stretches<Original>>;
-  target: Map<number, Stretches<Arrival>>;
+  source: Map<number, Rangees<Original>>;
+  target: Map<number, Rangees<Arrival>>;
   /** The target's offset before which every record is older than the source's window. Absent, it is the log start. */
   floors: Map<number, bigint>;
   /** Why some records that were wanted are not here. */

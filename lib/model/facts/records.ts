@@ -33,9 +33,9 @@ export interface TopicRecord {
   eventMs: number | null;
   /** A checksum of key and value. */
   digest: number;
-  /** Looked for only where the ledger does not vouch for the record. */
+  /** Looked for only where the ledger does not confirm the record. */
   misfit: Misfit | null;
-  /** Its fields that can be compared with a row. Kept only where there is a ledger and it does not vouch for the record. */
+  /** Its fields that can be compared with a row. Kept only where there is a ledger and it does not confirm the record. */
   values: Map<string, string> | null;
   /**
    * The same fields as JSON, also of a written record, where the table chooses among versions by a column that the record
@@ -45,7 +45,7 @@ export interface TopicRecord {
   preview: { key: string | null; value: string | null } | null;
   /** Only where something that the run needs could not be read: which row is the record's, or only its event time. */
   undecoded?: { problem: Undecodable; hides: "row" | "time" };
-  /** This and `binary` are looked for only where the ledger does not vouch for the record. */
+  /** This and `binary` are looked for only where the ledger does not confirm the record. */
   version?: RowVersion;
   /** Its value cannot be mended in an editor. */
   binary?: true;

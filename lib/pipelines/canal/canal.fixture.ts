@@ -70,12 +70,12 @@ function answer({ documents, mapping = {}, switches }: Story, url: string, body:
   return { docs };
 }
 
-function topicOf(lanes: Message[][], bounds: TopicBounds): Pick<TopicReader, "read" | "bounds"> {
+function topicOf(states: Message[][], bounds: TopicBounds): Pick<TopicReader, "read" | "bounds"> {
   return {
     bounds: () => Promise.resolve(observed(bounds, [])),
     read: ({ spans, visit }) => {
       for (const [partition, own] of spans) {
-        for (const [index, { value }] of (lanes[partition] ?? []).entries()) {
+        for (const [index, { value }] of (states[partition] ?? []).entries()) {
           const offset = BigInt(index);
           if (!own.some(({ start, end }) => start <= offset && offset < end)) continue;
           const bytes = Buffer.isBuffer(value) ? value : Buffer.from(JSON.stringify(value));
@@ -97,20 +97,20 @@ function topicOf(lanes: Message[][], bounds: TopicBounds): Pick<TopicReader, "re
 
 /** Runs the collector and the diagnosis. */
 export async function tell(story: Story): Promise<Case & { diagnosis: Diagnosis; recorder: Recorder }> {
-  const lanes = [0, 1].map((id) => story.messages.filter(({ partition = 0 }) => partition === id));
-  const countOf = (lane: Message[], test: (message: Message) => boolean): bigint => BigInt(lane.filter(test).length);
+  const states = [0, 1].map((id) => story.messages.filter(({ partition = 0 }) => partition === id));
+  const countOf = (state: Message[], test: (message: Message) => boolean): bigint => BigInt(state.filter(test).length);
   const boundsAt = (late: boolean): TopicBounds => ({
     unreadable: [],
-    partitions: lanes.map((lane, partition) => ({
+    partitions: states.map((state, partition) => ({
       partition,
       logStart: 0n,
-      windowStart: countOf(lane, ({ when }) => when === "before"),
-      windowEnd: countOf(lane, ({ when = "before" }) => when === "before"),
-      highWatermark: countOf(lane, ({ when }) => late || when !== "meanwhile"),
+      windowStart: countOf(state, ({ when }) => when === "before"),
+      windowEnd: countOf(state, ({ when = "before" }) => when === "before"),
+      highWatermark: countOf(state, ({ when }) => late || when !== "meanwhile"),
     })),
   });
   const committed = new Map(
-    lanes.map((lane, id) => [id, countOf(lane, ({ open, when }) => !open && when !== "meanwhile")]),
+    states.map((state, id) => [id, countOf(state, ({ open, when }) => !open && when !== "meanwhile")]),
   );
   const commits = observed([{ atMs: FROM_MS, committed }], []);
 
@@ -134,7 +134,7 @@ export async function tell(story: Story): Promise<Case & { diagnosis: Diagnosis;
   const index = { connection: { url: "http://127.0.0.1:9200", username: null, password: null, apiKey: null }, target };
   const recorder = new Recorder(new AbortController().signal, limits, maskFor({ masked: story.masked, index }));
   const kafka = { group: () => ({ commits: () => Promise.resolve(commits) }) };
-  const collection = { scope, facts: known, recorder, kafka, topic: topicOf(lanes, boundsAt(true)), clickhouse: null };
+  const collection = { scope, facts: known, recorder, kafka, topic: topicOf(states, boundsAt(true)), clickhouse: null };
 
   const answering = vi.spyOn(transport, "request").mockImplementation((url, { body = "" }) => {
     const text = JSON.stringify(answer(story, url, body));

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import type { Fate } from "@/lib/core/reasons";
+import type { Reason } from "@/lib/core/reasons";
 import { flat, insert, remove, tell, update, type Message, type Story } from "./canal.fixture";
 
 const id = "1";
@@ -23,7 +23,7 @@ type Line = [
   name: string,
   messages: (object | Message)[],
   document: object | null,
-  fates: Fate[],
+  reasons: Reason[],
   rest?: Partial<Story>,
 ];
 
@@ -163,13 +163,13 @@ const LINES: Line[] = [
   ],
 ];
 
-it.each<Line>(LINES)("rules on %s", async (...[, messages, document, fates, rest]) => {
+it.each<Line>(LINES)("rules on %s", async (...[, messages, document, reasons, rest]) => {
   const { entries } = await tell({
     messages: messages.map((message) => ("value" in message ? message : { value: message })),
     documents: document ? { [id]: document } : {},
     ...rest,
   });
-  expect(entries.map(({ ruling }) => ruling.fate)).toEqual(fates);
+  expect(entries.map(({ decision }) => decision.reason)).toEqual(reasons);
 });
 
 it("counts rows, and gives a message's range the gravest bucket among them", async () => {

@@ -8,7 +8,7 @@ import type { Pipeline } from "@/lib/model/pipeline";
 import type { SearchIndex } from "@/lib/model/search-index";
 import { openNamed, type PipelineKind } from "@/lib/pipelines/kind";
 import { collectAdapterLog } from "./adapter-log/collect";
-import { isRow, tallyRows } from "./classify/window";
+import { classifyRows, isRow } from "./classify/window";
 import { collectIndex, searchInIndex } from "./collect";
 import { examineIndex } from "./doctor";
 import { indexPlanOf } from "./plan";
@@ -38,7 +38,7 @@ export const canalKind: PipelineKind = {
   },
   idSearch: (collection, pipeline) => searchInIndex(collection, indexOf(pipeline)),
 
-  classify: tallyRows,
+  classify: classifyRows,
   stages: () => STAGES,
   allStages: STAGES,
   present(investigated, stages) {
@@ -54,8 +54,8 @@ export const canalKind: PipelineKind = {
   },
   whereabouts: {
     last: "index",
-    placeOf({ record, ruling }, { scope }) {
-      const bucket = bucketOf(ruling);
+    placeOf({ record, decision }, { scope }) {
+      const bucket = bucketOf(decision);
       const found = record !== null && isRow(record) && record.change.document === "found";
       return {
         lastStage: bucket === "present" || bucket === "byDesign" ? "index" : bucket === "lost" ? "consumer" : "kafka",

@@ -43,7 +43,7 @@ function ongoingOf(investigated: Case, lost: Entry[]): Omit<Plan["ongoing"], "ev
   // A broken adapter still applies the first row of each batch, so a few later rows prove nothing.
   const lastLossMs = lost.reduce((last, { record }) => Math.max(last, record?.timestampMs ?? 0), 0);
   const since = entries.filter(
-    ({ record, ruling }) => (record?.timestampMs ?? 0) > lastLossMs && bucketOf(ruling) === "present",
+    ({ record, decision }) => (record?.timestampMs ?? 0) > lastLossMs && bucketOf(decision) === "present",
   );
   return since.length > lost.length
     ? { answer: "no", detail: `Nothing has gone missing since, over ${plural(since.length, "later row")}.` }
@@ -124,7 +124,7 @@ function stepsOf(investigated: Case, stages: Stage[], lost: Entry[]): PlanStep[]
 
 /** The rows come from the database again, never from Kafka. Null where none is missing. */
 export function indexPlanOf(investigated: Case, stages: Stage[]): Plan | null {
-  const { facts, accounting, stretches } = investigated;
+  const { facts, accounting, offsetRanges } = investigated;
   const lost = lostIn(investigated);
   const missing = missingIn(accounting);
   if (missing === 0) return null;
@@ -140,7 +140,7 @@ export function indexPlanOf(investigated: Case, stages: Stage[]): Plan | null {
   const topic = facts.target.topic ?? "";
   return {
     ongoing: { ...ongoingOf(investigated, lost), evidence: evidenceOf(facts.documents, facts.commits) },
-    ranges: joined(stretches, (a, b) => a.bucket === b.bucket)
+    ranges: joined(offsetRanges, (a, b) => a.bucket === b.bucket)
       .filter(({ bucket }) => bucket === "lost")
       .map(({ partition, bucket, records: rows, ...span }) => {
         return { topic, partition, ...offsetsOf(span), bucket, records: rows, source, until: null };

@@ -99,7 +99,7 @@ async function check(
 
 it("never calls a row lost that the adapter applied to a document that is right", () =>
   check(plot, ({ rows, story, tables }, { entries }) => {
-    for (const { partition, start, record } of entries.filter(({ ruling }) => bucketOf(ruling) === "lost")) {
+    for (const { partition, start, record } of entries.filter(({ decision }) => bucketOf(decision) === "lost")) {
       const row = rows.filter(({ message }) => (message.partition ?? 0) === partition)[Number(start)];
       expect(row).toMatchObject({ applied: false, message: { open: false } });
       expect(story.documents[record?.id ?? ""]).not.toEqual(tables.last.get(record?.id ?? ""));
@@ -144,7 +144,7 @@ it("is never green over an upsert's stub or the orphan of a changed id", () =>
       });
       expect(right || diagnosis.outcome !== "all-accounted-for").toBe(true);
       if (rows.every(({ applied }) => applied))
-        expect(entries.filter(({ ruling }) => bucketOf(ruling) === "lost")).toEqual([]);
+        expect(entries.filter(({ decision }) => bucketOf(decision) === "lost")).toEqual([]);
     },
   ));
 

@@ -15,7 +15,7 @@ async function findingsIn(story: Story): Promise<Finding[]> {
 }
 
 const LOSS = ["consumer.dropped failing", "index.missing failing"];
-const BLIND = ["consumer.unconfirmed unknown", "index.undecided unknown"];
+const UNDECIDED = ["consumer.unconfirmed unknown", "index.undecided unknown"];
 
 it.each<[string, Story, string[], string]>([
   ["nothing amiss", healthy, [], ""],
@@ -51,7 +51,7 @@ it.each<[string, Story, string[], string]>([
     ["index.lost-later warning"],
     "`1`",
   ],
-  ["a misspelt table", { ...healthy, target: { table: "work" } }, BLIND, "The config names `work`"],
+  ["a misspelt table", { ...healthy, target: { table: "work" } }, UNDECIDED, "The config names `work`"],
   [
     "a TRUNCATE",
     { ...healthy, messages: [row("1"), ddl("TRUNCATE")] },
@@ -60,17 +60,17 @@ it.each<[string, Story, string[], string]>([
   ],
   ["a DROP", { ...healthy, messages: [ddl("ERASE")] }, ["index.table-wiped warning"], "a DROP of"],
   ["another table's DROP", { ...healthy, messages: [row("1"), ddl("ERASE", "users")] }, [], ""],
-  ["a binary message", { ...healthy, messages: [{ value: Buffer.of(0x18, 0x07) }] }, BLIND, "flatMessage"],
+  ["a binary message", { ...healthy, messages: [{ value: Buffer.of(0x18, 0x07) }] }, UNDECIDED, "flatMessage"],
   [
     "a column with no field",
     { ...healthy, messages: [{ value: update({ id: "1", x: "b" }, { x: "a" }) }] },
-    BLIND,
+    UNDECIDED,
     "field for `x`",
   ],
   [
     "ids that match nothing",
     { ...healthy, documents: { w1: {} } },
-    [...BLIND, "index.unreadable unknown"],
+    [...UNDECIDED, "index.unreadable unknown"],
     "`identity`",
   ],
   ["a switch that is on", { ...healthy, switches: [{ destination: "example", status: "on" }] }, [], ""],

@@ -18,7 +18,7 @@ function missingHeadline(investigated: Case, accounting: Accounting): string {
     return `${plural(missing, "row")} are missing: ${formatCount(lost)} lost and ${formatCount(neverProduced)} never produced.`;
   }
   const leftBehind = lostIn(investigated).some(
-    ({ ruling }) => ruling.fate === "document-kept" || ruling.fate === "document-orphaned",
+    ({ decision }) => decision.reason === "document-kept" || decision.reason === "document-orphaned",
   );
   const what = leftBehind ? `${agree(lost, "was", "were")} not applied to` : "never reached";
   return `${formatCount(lost)} of ${plural(total, "row")} ${what} the index.`;
@@ -46,7 +46,7 @@ function lossDetail({ segments, scope }: Case, { unknown }: Accounting): string 
   return [
     lastMs !== null && `The last is from ${formatInstant(lastMs, scope.timezone)} ${scope.timezone}.`,
     "The adapter committed past them, so it will not try again. Its ETL can load them from the database.",
-    segments.some(({ fate }) => fate === "document-kept" || fate === "document-orphaned") &&
+    segments.some(({ reason }) => reason === "document-kept" || reason === "document-orphaned") &&
       "Documents whose rows are gone must be deleted separately.",
     unknown > 0 && `${plural(unknown, "row")} could not be decided.`,
   ]

@@ -4,7 +4,7 @@ import { offsetsStage } from "@/lib/kafka/offsets/rules";
 import { kafkaStage } from "@/lib/kafka/topic/rules";
 import type { RunRequest } from "@/lib/model/request";
 import type { PipelineKind } from "@/lib/pipelines/kind";
-import { tally } from "./classify/window";
+import { classify } from "./classify/window";
 import { Session } from "./client/session";
 import type { TableCollection } from "./collection";
 import { collectLettersAndRows } from "./dead-letters/collect";
@@ -15,7 +15,7 @@ import { examineClickHouse } from "./doctor/server";
 import { searchInTable } from "./id-search";
 import { collectInserts } from "./ledger/collect";
 import { insertStage } from "./ledger/rules";
-import { collectMemory, keepsakeOf } from "./memory/collect";
+import { collectMemory, pageToKeep } from "./memory/collect";
 import { collectReplays } from "./recovery/collect-replays";
 import { planOf } from "./recovery/plan";
 import { collectTable } from "./table/collect-table";
@@ -66,9 +66,9 @@ export const clickhouseKind: PipelineKind<{ clickhouse: Session }> = {
   idSearch: searchInTable,
   shown: ({ facts, clickhouse: { partitionAliases } }) =>
     partitionAliases ? withPartitionAliases(facts, partitionAliases.of) : facts,
-  kept: (collection, { id, pipeline }, { offsetMap }) => keepsakeOf(collection, { id, pipeline, offsetMap }),
+  kept: (collection, { id, pipeline }, { offsetMap }) => pageToKeep(collection, { id, pipeline, offsetMap }),
 
-  classify: tally,
+  classify: classify,
   stages: (scope) => [kafkaStage, writerOf(scope).stage, ...AFTER_THE_WRITER],
   allStages: [kafkaStage, ...WRITERS.map(({ stage }) => stage), ...AFTER_THE_WRITER],
   present(investigated, stages) {

@@ -26,14 +26,17 @@ export function coverageOf({ segments, scope, accounting }: Case): Coverage {
   return { byLedger, byIdentity, sampled, summary };
 }
 
-function lastStageOf({ ruling }: Entry, rows: number, consumer: StageId): StageId {
-  const bucket = bucketOf(ruling);
-  if (bucket === "deadLettered" || ["filtered", "tombstone", "rowless", "never-sent", "left-out"].includes(ruling.fate))
+function lastStageOf({ decision }: Entry, rows: number, consumer: StageId): StageId {
+  const bucket = bucketOf(decision);
+  if (
+    bucket === "deadLettered" ||
+    ["filtered", "tombstone", "rowless", "never-sent", "left-out"].includes(decision.reason)
+  )
     return consumer;
-  if (bucket === "removed" || ["collapsed", "folded"].includes(ruling.fate) || (rows > 0 && isInTable(bucket)))
+  if (bucket === "removed" || ["collapsed", "folded"].includes(decision.reason) || (rows > 0 && isInTable(bucket)))
     return "partition";
-  if (ruling.vouched || ruling.attempt) return "insert";
-  return ruling.fate === "absent" ? consumer : "kafka";
+  if (decision.logged || decision.attempt) return "insert";
+  return decision.reason === "absent" ? consumer : "kafka";
 }
 
 export const whereabouts: Whereabouts = {

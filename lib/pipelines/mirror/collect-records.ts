@@ -2,7 +2,7 @@ import type { Arrival, MirrorReadings, MirrorRecords, Original } from "@/lib/mod
 import { observed, valueOf, type Observed } from "@/lib/model/observed";
 import type { Limits } from "@/lib/model/pipeline";
 import { maxOffset, minOffset } from "@/lib/model/span";
-import { backlogOf, lanesOf, restampsIn, within, type Lane } from "./classify/partitions";
+import { backlogOf, partitionStatesOf, restampsIn, within, type PartitionState } from "./classify/partitions";
 import { boundaryOf, startOf } from "./classify/positions";
 import type { Period, Place, Side } from "./collect-side";
 
@@ -34,12 +34,12 @@ export class Comparison {
   get records(): Observed<MirrorRecords> {
     const { source, target } = this;
     const shortfall = source.shortfall ?? target.shortfall;
-    const value = { source: source.stretches, target: target.stretches, floors: this.#floors, shortfall };
+    const value = { source: source.offsetRanges, target: target.offsetRanges, floors: this.#floors, shortfall };
     return observed(value, [...source.evidence, ...target.evidence]);
   }
 
-  lanes(): Lane[] {
-    return lanesOf({ ...this.facts, mirrorRecords: this.records });
+  states(): PartitionState[] {
+    return partitionStatesOf({ ...this.facts, mirrorRecords: this.records });
   }
 
   async read({ fullCheckRecords, maxRecords }: Limits): Promise<void> {
@@ -106,7 +106,7 @@ export class Comparison {
 
   /** A record with no copy so far may have one out of order, or from a repair, anywhere up to the target's end. */
   async #readForOpenRecords(windows: Place[]): Promise<void> {
-    const open = this.lanes().flatMap(({ partition, source, copiesOf, floor, log }) => {
+    const open = this.states().flatMap(({ partition, source, copiesOf, floor, log }) => {
       const window = windows.find((own) => own.partition === partition) ?? { start: 0n, end: 0n };
       const isOpen = within(source.records, window).some((record) => !record.aborted && !copiesOf.has(record));
       return isOpen && log ? [{ partition, start: floor, end: log.end }] : [];
@@ -115,20 +115,20 @@ export class Comparison {
   }
 
   async #readForCounts(): Promise<void> {
-    const lanes = this.lanes();
+    const states = this.states();
     const between = (valueOf(this.facts.mirrorGroups) ?? []).flatMap((group) =>
-      lanes.flatMap((lane): Place[] => {
-        const { partition, log } = lane;
+      states.flatMap((state): Place[] => {
+        const { partition, log } = state;
         const committed = valueOf(group.onSource)?.get(partition);
-        const boundary = committed === undefined ? null : boundaryOf(lane, committed);
-        const { offset, resume } = startOf(group, lane, this.facts);
+        const boundary = committed === undefined ? null : boundaryOf(state, committed);
+        const { offset, resume } = startOf(group, state, this.facts);
         if (boundary === null || !log || resume === "unknown") return [];
         if (offset === null) return [{ partition, ...log }];
         return [{ partition, start: minOffset(offset, boundary), end: maxOffset(offset, boundary) }];
       }),
     );
     await this.target.readIfItFits("Records that a failover would reread or skip", between);
-    const waiting = lanes.map(backlogOf).flatMap(({ partition, span }) => (span ? [{ partition, ...span }] : []));
+    const waiting = states.map(backlogOf).flatMap(({ partition, span }) => (span ? [{ partition, ...span }] : []));
     await this.source.readIfItFits("Records not yet copied", waiting);
   }
 }

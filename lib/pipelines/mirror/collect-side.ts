@@ -1,7 +1,7 @@
 import type { MirrorCluster } from "@/lib/kafka/client/mirror-cluster";
 import type { FetchedRecord, TopicReader } from "@/lib/kafka/client/source";
 import type { PartitionBounds } from "@/lib/model/facts/kafka";
-import type { Arrival, MirrorRecords, Stretches } from "@/lib/model/facts/mirror";
+import type { Arrival, MirrorRecords, Rangees } from "@/lib/model/facts/mirror";
 import { greatest, groupBy, least, sumOf } from "@/lib/model/grouping";
 import { compareOffsets, intersect, minOffset, sizeOf, subtract, totalSize, unite, type Span } from "@/lib/model/span";
 import { formatCount } from "@/lib/wording/count";
@@ -30,7 +30,7 @@ const CHECK_ACCESS = "Check that the brokers are up and that Rowtrace's user may
 
 /** What has been read of the topic on one cluster. No offset is read twice, and no more than `maxRecords` in all. */
 export class Side<T extends Arrival> {
-  readonly stretches = new Map<number, Stretches<T>>();
+  readonly offsetRanges = new Map<number, Rangees<T>>();
   readonly evidence: string[] = [];
   shortfall: MirrorRecords["shortfall"] = null;
   bounds: PartitionBounds[];
@@ -92,10 +92,10 @@ export class Side<T extends Arrival> {
     if (result.value.problems[0]) this.shortfall = { reason: result.value.problems[0], remedy: CHECK_ACCESS };
     const byPartition = groupBy(fresh, ({ partition }) => partition);
     for (const [partition, read] of result.value.read) {
-      const known = this.stretches.get(partition) ?? { read: [], records: [] };
+      const known = this.offsetRanges.get(partition) ?? { read: [], records: [] };
       const records = known.records.concat(byPartition.get(partition) ?? []);
       records.sort((a, b) => compareOffsets(a.offset, b.offset));
-      this.stretches.set(partition, { read: unite([...known.read, ...read]), records });
+      this.offsetRanges.set(partition, { read: unite([...known.read, ...read]), records });
     }
   }
 
@@ -107,7 +107,7 @@ export class Side<T extends Arrival> {
   /** The times of the records that were read in these places. */
   periodsOf(places: Place[]): Period[] {
     return places.flatMap((place) => {
-      const times = within(this.stretches.get(place.partition)?.records ?? [], place).map((one) => one.timestampMs);
+      const times = within(this.offsetRanges.get(place.partition)?.records ?? [], place).map((one) => one.timestampMs);
       const [fromMs, toMs] = [least(times), greatest(times)];
       return fromMs === null || toMs === null ? [] : [{ partition: place.partition, fromMs, toMs }];
     });
@@ -140,7 +140,7 @@ export class Side<T extends Arrival> {
     return new Map(
       this.whole.map(({ partition, ...log }) => [
         partition,
-        subtract(intersect(wanted.get(partition) ?? [], [log]), this.stretches.get(partition)?.read ?? []),
+        subtract(intersect(wanted.get(partition) ?? [], [log]), this.offsetRanges.get(partition)?.read ?? []),
       ]),
     );
   }

@@ -87,7 +87,7 @@ async function watch(
   look: () => Promise<Observed<TopicBounds>>,
   takeIn: (bounds: TopicBounds) => Promise<number[]>,
 ): Promise<Observed<MirrorWatch>> {
-  const someWait = (): boolean => comparison.lanes().some((lane) => (backlogOf(lane).records ?? 0) > 0);
+  const someWait = (): boolean => comparison.states().some((state) => (backlogOf(state).records ?? 0) > 0);
   const fromMs = Date.now();
   const moved = new Set<number>();
   let last: Observed<unknown> = observed(null, []);

@@ -62,5 +62,7 @@ export const mirrorIsOnPath = ({ scope }: MirrorCase): boolean =>
 /** Whether records are held up at the mirror, and not merely in flight. */
 export function mirrorHoldsUp(investigated: Pick<MirrorCase, "crossing" | "facts" | "scope">): boolean {
   const held = new Set(holdUpOf(investigated)?.backlogs.map(({ partition }) => partition));
-  return (investigated.crossing?.ruled ?? []).some(({ fate, partition }) => fate === "uncopied" && held.has(partition));
+  return (investigated.crossing?.ruled ?? []).some(
+    ({ reason, partition }) => reason === "uncopied" && held.has(partition),
+  );
 }

@@ -16,7 +16,7 @@ import { openNamed, type PipelineKind } from "@/lib/pipelines/kind";
 import { searchInTopic } from "@/lib/upstream/collect";
 import { inTable } from "@/lib/upstream/journeys";
 import { withoutRepeats } from "./classify/repeats";
-import { tallyCrossing, type MirrorCase, type MirrorTally } from "./classify/window";
+import { classifyCrossing, type MirrorCase, type MirrorClassified } from "./classify/window";
 import { collectMirror } from "./collect";
 import { mirrorHoldsUp } from "./delay";
 import { examineMirror } from "./doctor";
@@ -36,23 +36,23 @@ const compareClusters = (pipeline: Pipeline): Step => ({
   read: (collection) => collectMirror(collection, mirrorOf(pipeline), pipeline.kafka.connection),
 });
 
-function crossingOf(scope: Scope, facts: Facts): MirrorTally["crossing"] {
-  const crossed = tallyCrossing(scope, facts);
+function crossingOf(scope: Scope, facts: Facts): MirrorClassified["crossing"] {
+  const crossed = classifyCrossing(scope, facts);
   return { ...crossed, segments: segmentsOf(crossed.entries) };
 }
 
 /** The source's records that the copy lacks. */
-function uncrossedIn({ entries, segments, topic }: MirrorTally["crossing"], cluster: string): Case["uncrossed"] {
-  const stayed = (ruling: Entry["ruling"]): boolean => !["present", "byDesign"].includes(bucketOf(ruling));
+function uncrossedIn({ entries, segments, topic }: MirrorClassified["crossing"], cluster: string): Case["uncrossed"] {
+  const stayed = (decision: Entry["decision"]): boolean => !["present", "byDesign"].includes(bucketOf(decision));
   return {
-    entries: entries.filter(({ ruling }) => stayed(ruling)),
-    segments: joined(segments, (a, b) => a.fate === b.fate).filter(stayed),
+    entries: entries.filter(({ decision }) => stayed(decision)),
+    segments: joined(segments, (a, b) => a.reason === b.reason).filter(stayed),
     ranges: rangesAmong(segments, topic).flatMap((range) => (range.bucket === "byDesign" ? [] : { ...range, cluster })),
   };
 }
 
 /** Any kind of pipeline, with a mirror that feeds its topic or copies it. */
-export function besideMirror(kind: PipelineKind): PipelineKind<object, MirrorTally> {
+export function besideMirror(kind: PipelineKind): PipelineKind<object, MirrorClassified> {
   return {
     ...kind,
     scope: (pipeline) => ({ ...kind.scope(pipeline), mirror: flowOf(mirrorOf(pipeline)) }),
@@ -65,9 +65,9 @@ export function besideMirror(kind: PipelineKind): PipelineKind<object, MirrorTal
       if (scope.mirror?.direction !== "in") return { ...own, crossing };
       const uncrossed = uncrossedIn(crossing, scope.mirror.sourceAlias);
       // A message that has not crossed was not read for its rows, and stands for any number of them.
-      const hidesRows = own.stretches !== undefined && uncrossed.entries.length > 0;
+      const hidesRows = own.offsetRanges !== undefined && uncrossed.entries.length > 0;
       return {
-        ...(own.stretches ? own : withoutRepeats(own, crossing, facts)),
+        ...(own.offsetRanges ? own : withoutRepeats(own, crossing, facts)),
         crossing,
         uncrossed,
         inexact: own.inexact === true || hidesRows || crossing.incomplete,
@@ -93,7 +93,7 @@ export function besideMirror(kind: PipelineKind): PipelineKind<object, MirrorTal
 }
 
 /** A topic whose records are bound for its copy on another cluster, and for nowhere else. */
-export const mirrorKind: PipelineKind<object, MirrorTally> = {
+export const mirrorKind: PipelineKind<object, MirrorClassified> = {
   scope: (pipeline) => ({ destination: "mirror", mirror: flowOf(mirrorOf(pipeline)) }),
   open: openNamed,
   steps: ({ pipeline }) => [compareClusters(pipeline)],
@@ -123,7 +123,7 @@ export const mirrorKind: PipelineKind<object, MirrorTally> = {
   },
   whereabouts: {
     last: "mirror",
-    placeOf: ({ ruling }) => ({ lastStage: bucketOf(ruling) === "present" ? "mirror" : "kafka", ...inTable([]) }),
+    placeOf: ({ decision }) => ({ lastStage: bucketOf(decision) === "present" ? "mirror" : "kafka", ...inTable([]) }),
   },
 
   examineTopic: (examination) => examineKafka(examination),

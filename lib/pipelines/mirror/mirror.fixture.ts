@@ -44,7 +44,7 @@ export const logOf = <T>(topic: string, entries: (T & { atMs: number })[]): Inte
   undecodable: 0,
 });
 
-function stretchesOf(text: string, start: number, aborted = "", restamped = "") {
+function offsetRangesOf(text: string, start: number, aborted = "", restamped = "") {
   const places = text.split("").map((letter, index) => ({ letter, offset: BigInt(start + index) }));
   const records = places
     .filter(({ letter }) => /\w/.test(letter))
@@ -103,8 +103,8 @@ export function mirroredWorld(story: Mirrored): { scope: Scope; facts: Facts } {
       restamps: seen(story.logAppendTime ?? false),
     }),
     mirrorRecords: seen({
-      source: stretchesOf(source, sourceStart, story.aborted),
-      target: stretchesOf(target, targetStart, "", story.logAppendTime ? target : story.restamped),
+      source: offsetRangesOf(source, sourceStart, story.aborted),
+      target: offsetRangesOf(target, targetStart, "", story.logAppendTime ? target : story.restamped),
       floors: new Map(),
       shortfall: null,
     }),

@@ -148,7 +148,7 @@ function rangesOf({ crossing, facts, scope }: MirrorCase): PlanRange[] {
 
 /** What the mirror needs, without the closing check. Null where it needs nothing. */
 function crossingPlan(investigated: MirrorCase, stages: Stage[]): Plan | null {
-  const lost = (investigated.crossing?.entries ?? []).filter(({ ruling }) => bucketOf(ruling) === "lost");
+  const lost = (investigated.crossing?.entries ?? []).filter(({ decision }) => bucketOf(decision) === "lost");
   const { steps: copying, files } = copySteps(investigated, lost);
   const steps = [...remedySteps(stages), ...copying, ...checkpointSteps(investigated)];
   if (steps.length === 0) return null;

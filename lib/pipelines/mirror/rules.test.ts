@@ -204,10 +204,12 @@ it("a record dropped before the topic is never taken for the copy at its offset 
 it("any mixture of drops, repeats and a backlog is counted exactly, whatever the offsets", () => {
   const history = fc.array(fc.constantFrom("copied", "copied", "dropped", "twice"), { maxLength: 18 });
   const property = fc.property(history, fc.nat(5), fc.nat(1000), (middle, waiting, targetStart) => {
-    const fates = ["copied", ...middle, "copied"];
-    const source = "abcdefghijklmnopqrstuvwxyz".slice(0, fates.length + waiting);
-    const target = fates.map((fate, at) => source.charAt(at).repeat(["dropped", "copied", "twice"].indexOf(fate)));
-    const count = (fate: string): number => fates.filter((own) => own === fate).length;
+    const reasons = ["copied", ...middle, "copied"];
+    const source = "abcdefghijklmnopqrstuvwxyz".slice(0, reasons.length + waiting);
+    const target = reasons.map((reason, at) =>
+      source.charAt(at).repeat(["dropped", "copied", "twice"].indexOf(reason)),
+    );
+    const count = (reason: string): number => reasons.filter((own) => own === reason).length;
     expect(diagnosed({ source, target: target.join(""), targetStart }).accounting).toMatchObject({
       total: source.length,
       lost: count("dropped"),

@@ -1,5 +1,5 @@
 import { getRunBriefing } from "@/lib/incidents/verbs/briefings";
-import { dossierOf } from "@/lib/incidents/verbs/dossier";
+import { loadIncident } from "@/lib/incidents/verbs/load-incident";
 import { OPERATOR } from "@/lib/model/actor";
 import {
   noticeSchema,
@@ -48,7 +48,7 @@ function notice(event: keyof typeof TITLES, pipeline: string, parts: Partial<Not
 /** People may resolve an incident whose rows are still missing, so the summary is what its runs say. */
 export async function noticeOfTurn(ctx: ServiceContext, turn: Turn): Promise<PipelineNotice> {
   const incident = await findIncident(ctx, turn.incidentId);
-  const { briefing } = await dossierOf(ctx, incident);
+  const { briefing } = await loadIncident(ctx, incident);
   const summary = `The incident was ${turn.event}. Its runs say: ${briefing.headline}`;
   const path = `/incidents/${incident.id}`;
   return notice(turn.event, turn.pipeline, { thread: incident.id, summary, path, incident, briefing });

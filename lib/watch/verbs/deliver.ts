@@ -4,10 +4,10 @@ import { requireInvestigator } from "@/lib/service/access";
 import { logOf, type ServiceContext } from "@/lib/service/context";
 import { repeat, type Background } from "@/lib/service/repeat";
 import type { Claim } from "@/lib/store/deliveries";
-import { getPipeline } from "./pipelines";
-import { raiseTurns } from "./raise-alert";
 import { slackMessage } from "../alerts/slack";
 import { callWebhook, type WebhookFailure } from "../alerts/webhook";
+import { getPipeline } from "./pipelines";
+import { raiseTurns } from "./raise-alert";
 
 /** One attempt. Null where it was delivered. With no `origin` the message has no link. */
 export function send(webhook: Webhook, notice: Notice, origin: string | null): Promise<WebhookFailure | null> {
@@ -38,7 +38,7 @@ export function startDelivering(ctx: ServiceContext, origin: string, pace: Pace 
     hurried = true;
     await raiseTurns(ctx);
   });
-  const lanes = webhooks.map((webhook) =>
+  const states = webhooks.map((webhook) =>
     repeat(ctx, "alert", pace.pollMs, async (stopping) => {
       while (!stopping.aborted) {
         const claim = await ctx.store.deliveries.claim(webhook.name, pace.leaseMs);
@@ -49,7 +49,7 @@ export function startDelivering(ctx: ServiceContext, origin: string, pace: Pace 
   );
   return {
     stop: async () => {
-      await Promise.all([turns, ...lanes].map(({ stop }) => stop()));
+      await Promise.all([turns, ...states].map(({ stop }) => stop()));
     },
   };
 }

@@ -1,8 +1,8 @@
-import { dossierOf } from "@/lib/incidents/verbs/dossier";
+import { loadIncident } from "@/lib/incidents/verbs/load-incident";
 import { eventBy } from "@/lib/incidents/verbs/incident-input";
 import type { Member } from "@/lib/model/actor";
 import { INCIDENT_LIMITS } from "@/lib/model/incident";
-import type { Errand } from "@/lib/model/watch-state";
+import type { PendingAction } from "@/lib/model/watch-state";
 import { audit } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { clip } from "@/lib/wording/count";
@@ -60,13 +60,13 @@ async function fileRepair(ctx: ServiceContext, incidentId: string, runId: string
   const header = await incidents.header(incidentId);
   if (!header || !(await runs.summary(runId))) return;
   if ((await incidents.runs(incidentId)).length < INCIDENT_LIMITS.runs) await incidents.addRun(incidentId, runId);
-  if ((await dossierOf(ctx, header)).briefing.standing !== "repaired") return;
+  if ((await loadIncident(ctx, header)).briefing.standing !== "repaired") return;
   await setStatus(ctx, incidentId, "resolved", "Set the status to Resolved, as every missing row is back.");
 }
 
-export function runErrand(ctx: ServiceContext, pipeline: string, errand: Errand): Promise<void> {
-  if (errand.kind === "loss") return fileLoss(ctx, pipeline, errand.incidentId, errand.runId);
-  if (errand.kind === "repair") return fileRepair(ctx, errand.incidentId, errand.runId);
-  if (errand.kind === "condition") return raiseCondition(ctx, pipeline, errand);
-  return raiseAlert(ctx, { ...errand, pipeline });
+export function carryOutAction(ctx: ServiceContext, pipeline: string, action: PendingAction): Promise<void> {
+  if (action.kind === "loss") return fileLoss(ctx, pipeline, action.incidentId, action.runId);
+  if (action.kind === "repair") return fileRepair(ctx, action.incidentId, action.runId);
+  if (action.kind === "condition") return raiseCondition(ctx, pipeline, action);
+  return raiseAlert(ctx, { ...action, pipeline });
 }

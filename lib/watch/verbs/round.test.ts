@@ -6,9 +6,9 @@ import type { WatchState } from "@/lib/model/watch-state";
 import { finishedAs } from "@/lib/service/context.fixture";
 import { findPipeline } from "@/lib/service/find";
 import { sampleSnapshot } from "@/lib/store/snapshot.fixture";
-import { lose, watchedRoom, type WatchedRoom } from "./alerts.fixture";
 import { firstState } from "../schedule";
-import { runErrand, WATCHER } from "./pending-actions";
+import { lose, watchedRoom, type WatchedRoom } from "./alerts.fixture";
+import { carryOutAction, WATCHER } from "./pending-actions";
 import { Round } from "./round";
 
 const statusOf = async (ctx: WatchedRoom, id: string) => (await ctx.store.incidents.header(id))?.status;
@@ -28,7 +28,7 @@ async function statusAfterRound(result: Run): Promise<string | undefined> {
   const stored: WatchState = {
     ...firstState(watch, Date.now()),
     open: [{ ...own, window: found.window, loss, reported }],
-    errands: [{ kind: "loss", ...loss }],
+    pendingActions: [{ kind: "loss", ...loss }],
   };
   ctx.investigate = ({ id }) => Promise.resolve(sampleSnapshot({ ...result, id }));
   await new Round(ctx, { ...pipeline, watch }, claimed.lease, stored, new AbortController().signal).make();
@@ -57,7 +57,7 @@ it("reopens an incident that was resolved just before a loss joined it", async (
     event: eventBy(WATCHER, "change", "Set the status to Resolved."),
   }));
   const runId = await finishedAs(ctx, runFrom("....L", 4, { pipeline: "orders" }));
-  await runErrand(ctx, "orders", { kind: "loss", incidentId, runId });
+  await carryOutAction(ctx, "orders", { kind: "loss", incidentId, runId });
   expect(await statusOf(ctx, incidentId)).toBe("open");
   expect(await ctx.store.incidents.runs(incidentId)).toHaveLength(2);
 });

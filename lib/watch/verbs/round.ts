@@ -13,7 +13,7 @@ import type { Lease } from "@/lib/store/watches";
 import { advance, withIncidentsResolved, type Checked } from "../advance";
 import { firstState, nextWindow, queuesOf, type Rules, type Task } from "../schedule";
 import { withNeighboursJoined } from "../windows";
-import { runErrand } from "./pending-actions";
+import { carryOutAction } from "./pending-actions";
 
 // Each incident keeps room for the run that shows each of its windows repaired.
 const MOST_LOSSES_PER_INCIDENT = INCIDENT_LIMITS.runs / 2;
@@ -42,7 +42,7 @@ export class Round {
 
   async make(): Promise<void> {
     // An incident that a killed server had yet to open would otherwise pass for a closed one.
-    if (this.#state.errands.length > 0) await this.#save(this.#state);
+    if (this.#state.pendingActions.length > 0) await this.#save(this.#state);
     // Also fixes where a new watch begins, should its first check not end.
     await this.#save(withNeighboursJoined(await this.#lessResolved(), this.#rules));
     for (let task; (task = nextWindow(this.#state, this.#rules, this.#startedMs));) await this.#check(task);
@@ -106,20 +106,20 @@ export class Round {
     return joinable;
   }
 
-  /** Errands are stored with the state that calls for them, and struck off once they are done. */
+  /** Pending actions are stored with the state that calls for them, and struck off once they are done. */
   async #save(state: WatchState, check: Check | null = null, kept: Trail["kept"] = null): Promise<void> {
     if (!(await this.ctx.store.watches.save(this.lease, state, check, kept))) {
       throw new Error("Another server has taken over this pipeline's checks.");
     }
     this.#state = state;
-    if (state.errands.length === 0) return;
+    if (state.pendingActions.length === 0) return;
     try {
-      for (const errand of state.errands) await runErrand(this.ctx, this.pipeline.id, errand);
+      for (const action of state.pendingActions) await carryOutAction(this.ctx, this.pipeline.id, action);
     } catch (err) {
       const fields = { event: "check.failed", pipeline: this.pipeline.id, err };
       logOf(this.ctx).error(fields, "An incident or an alert could not be stored. It will be tried again.");
       return;
     }
-    await this.#save({ ...state, errands: [] });
+    await this.#save({ ...state, pendingActions: [] });
   }
 }

@@ -33,7 +33,7 @@ const nearestFirst = ({ seen: a }: FailureCause, { seen: b }: FailureCause): num
   b.during - a.during || b.after - a.after || b.lastMs - a.lastMs;
 
 /** Counts and a few examples, of one file or of several, in room that does not grow with them. */
-export class LogTally {
+export class LogCounts {
   readonly #events: AdapterLog["events"] = {};
   readonly #causes = new Map<string, FailureCause>();
   readonly #samples = new Map<string, SampleLine[]>();
@@ -66,7 +66,7 @@ export class LogTally {
     if (nearer > 0) this.#bulk = bulk;
   }
 
-  addAll({ summary: { events, causes, bulk, samples } }: LogTally): void {
+  addAll({ summary: { events, causes, bulk, samples } }: LogCounts): void {
     for (const kind of LOG_EVENTS) if (events[kind]) this.#addEvents(kind, events[kind]);
     for (const cause of causes) this.#addCause(cause);
     for (const sample of samples) this.#addSample(sample);

@@ -1,6 +1,6 @@
 import type { LogEventKind } from "@/lib/model/adapter-log";
 import { BulkWatch } from "./bulk";
-import { LogTally, type WindowMs } from "./counts";
+import { LogCounts, type WindowMs } from "./counts";
 import type { Entry } from "./entries";
 import { eventOf, isAdapters, type LogEvent } from "./events";
 import { Ownership, type Subject } from "./ownership";
@@ -12,7 +12,7 @@ export interface Load {
 
 /** Follows the entries of one file. Files are kept apart because each may be another adapter's. */
 export class FileSummary {
-  readonly tally: LogTally;
+  readonly classify: LogCounts;
   readonly ownership: Ownership;
   readonly counts = { entries: 0, foreign: 0, firstMs: Infinity, lastMs: -Infinity };
   isAdapterLog = false;
@@ -25,10 +25,10 @@ export class FileSummary {
     private readonly name: string,
     private readonly question: Subject & WindowMs,
   ) {
-    this.tally = new LogTally(question);
+    this.classify = new LogCounts(question);
     this.ownership = new Ownership(question);
     this.bulks = new BulkWatch((bulk) => {
-      this.tally.addBulk(bulk);
+      this.classify.addBulk(bulk);
     });
   }
 
@@ -51,21 +51,21 @@ export class FileSummary {
     switch (event.kind) {
       case "failure":
       case "skipped-item":
-        this.tally.count(line("failure"), { type: event.type, field: event.field, text: event.text });
+        this.classify.count(line("failure"), { type: event.type, field: event.field, text: event.text });
         break;
       case "row-error":
         // The rest of the line is the message's rows.
-        this.tally.count(line(event.kind, message.replace(/, (?:es|sql|data)=.*/s, ", …")));
+        this.classify.count(line(event.kind, message.replace(/, (?:es|sql|data)=.*/s, ", …")));
         break;
       case "start":
       case "not-loaded":
         this.#loaded({ atMs, failed: event.kind === "not-loaded" });
-        this.tally.count(line(event.kind));
+        this.classify.count(line(event.kind));
         break;
       case "retry":
       case "acknowledged":
       case "stopped":
-        this.tally.count(line(event.kind));
+        this.classify.count(line(event.kind));
         break;
       default:
     }

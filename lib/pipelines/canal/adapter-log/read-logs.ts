@@ -4,7 +4,7 @@ import type { AdapterLog, LogFileSummary } from "@/lib/model/adapter-log";
 import { distinct } from "@/lib/model/grouping";
 import { clip, formatCount } from "@/lib/wording/count";
 import { bulksAcross } from "./bulk";
-import { LogTally, type WindowMs } from "./counts";
+import { LogCounts, type WindowMs } from "./counts";
 import { EntryReader } from "./entries";
 import { FileSummary } from "./file-summary";
 import { formatBytes, LOG_LIMITS, SEND_LESS, TIGHTEST_PACKING, type LogLimits } from "./limits";
@@ -129,10 +129,10 @@ function merge(reads: Read[], question: LogQuestion): AdapterLog {
     .filter((read) => !isRepeat(read))
     .map(({ summary }) => summary)
     .sort((a, b) => a.counts.firstMs - b.counts.firstMs);
-  const tally = new LogTally(question);
-  for (const summary of summaries) tally.addAll(summary.tally);
+  const classify = new LogCounts(question);
+  for (const summary of summaries) classify.addAll(summary.classify);
   for (const bulk of bulksAcross(summaries.map(({ counts, bulks }) => ({ ...counts, watch: bulks }))))
-    tally.addBulk(bulk);
+    classify.addBulk(bulk);
   const [lastLoad] = summaries.flatMap(({ loadBefore }) => loadBefore ?? []).sort((a, b) => b.atMs - a.atMs);
   const [failedWithin = null] = summaries.flatMap(({ loadFailedAtMs }) => loadFailedAtMs ?? []);
   return {
@@ -141,6 +141,6 @@ function merge(reads: Read[], question: LogQuestion): AdapterLog {
     named: summaries.some(({ ownership }) => ownership.named),
     otherDestinations: distinct(summaries.flatMap(({ ownership }) => [...ownership.otherDestinations])),
     notLoadedAtMs: lastLoad?.failed ? lastLoad.atMs : failedWithin,
-    ...tally.summary,
+    ...classify.summary,
   };
 }

@@ -3,9 +3,9 @@ import { bucketOf, type Entry } from "@/lib/core/classification";
 import type { TopicRecord } from "@/lib/model/facts/records";
 import { distinct } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
-import { fatesOfRows, fatesOfTurns } from "./window";
+import { reasonsOfRows, reasonsOfTurns } from "./window";
 
-export const lostIn = ({ entries }: Case): Entry[] => entries.filter(({ ruling }) => bucketOf(ruling) === "lost");
+export const lostIn = ({ entries }: Case): Entry[] => entries.filter(({ decision }) => bucketOf(decision) === "lost");
 
 export const idsOf = (entries: Entry[]): string[] => distinct(entries.flatMap(({ record }) => record?.id ?? []));
 
@@ -13,11 +13,11 @@ export const idsOf = (entries: Entry[]): string[] => distinct(entries.flatMap(({
 export function orphansIn(investigated: Case): string[] {
   const moves = valueOf(investigated.facts.documents)?.moves ?? [];
   if (moves.length === 0) return [];
-  const fates = fatesOfTurns(investigated.facts);
+  const reasons = reasonsOfTurns(investigated.facts);
   const lost = new Set(lostIn(investigated).map(({ record }) => record));
   return distinct(
     moves.flatMap(({ update, removal }) =>
-      lost.has(update) && fates.get(removal) === "document-kept" ? (removal.id ?? []) : [],
+      lost.has(update) && reasons.get(removal) === "document-kept" ? (removal.id ?? []) : [],
     ),
   );
 }
@@ -25,7 +25,7 @@ export function orphansIn(investigated: Case): string[] {
 /** Lost rows that follow the window. Only those that share an id with one of its rows were checked. */
 export function lostAfter({ facts, windows }: Case): TopicRecord[] {
   const ends = new Map(windows.map(({ partition, end }) => [partition, end]));
-  return [...fatesOfRows(facts)].flatMap(([record, fate]) =>
-    record.offset >= (ends.get(record.partition) ?? 0n) && bucketOf({ fate }) === "lost" ? [record] : [],
+  return [...reasonsOfRows(facts)].flatMap(([record, reason]) =>
+    record.offset >= (ends.get(record.partition) ?? 0n) && bucketOf({ reason }) === "lost" ? [record] : [],
   );
 }

@@ -1,5 +1,5 @@
 import { bucketOf } from "@/lib/core/classification";
-import type { Fate } from "@/lib/core/reasons";
+import type { Reason } from "@/lib/core/reasons";
 import type { RowChange, Sighting } from "@/lib/model/facts/row-change";
 import { distinct, groupBy } from "@/lib/model/grouping";
 import { compareStamps } from "../messages/reinserts";
@@ -46,7 +46,7 @@ function withOlderValues(turns: Turn[]): Turn[] {
   });
 }
 
-function ruleOnUpdate({ columns }: RowChange, sequel: Sequel, copied: ReadonlySet<string>): Fate {
+function ruleOnUpdate({ columns }: RowChange, sequel: Sequel, copied: ReadonlySet<string>): Reason {
   const live = [...columns].filter(([column]) => !sequel.columns.has(column));
   if (live.some(([, sighting]) => sighting === "old")) return "document-stale";
   // The adapter may compute a field from its column, so a third value counts only in one that it is seen to copy.
@@ -55,8 +55,8 @@ function ruleOnUpdate({ columns }: RowChange, sequel: Sequel, copied: ReadonlySe
   return live.some(([, sighting]) => sighting !== "unmatched") ? "other-value" : "no-field";
 }
 
-/** The row's fate, supposing that the adapter has gone past it. */
-function ruleOnPassed(change: RowChange, sequel: Sequel, copied: ReadonlySet<string>): Fate {
+/** The row's reason, supposing that the adapter has gone past it. */
+function ruleOnPassed(change: RowChange, sequel: Sequel, copied: ReadonlySet<string>): Reason {
   const { kind, document, columns } = change;
   const absent = document === "absent";
   if (sequel.doubtful && !sequel.inserted) return "later-unshown";
@@ -87,7 +87,7 @@ function isUntouched(turns: Turn[], first: number): boolean {
   return !turns.slice(first).some((later) => later.change.kind === "insert" && shows(later.change, "new"));
 }
 
-function ruleInOrder(history: Turn[], copied: ReadonlySet<string>): Fate[] {
+function ruleInOrder(history: Turn[], copied: ReadonlySet<string>): Reason[] {
   const turns = withOlderValues(history);
   const firstOpen = turns.findIndex(({ passed }) => passed === false);
   const untouched = isUntouched(turns, firstOpen);
@@ -99,17 +99,17 @@ function ruleInOrder(history: Turn[], copied: ReadonlySet<string>): Fate[] {
     doubtful: false,
     columns: new Set(),
   };
-  const fates: Fate[] = [];
+  const reasons: Reason[] = [];
   for (const [index, { change, passed, passedSince, sequelKnown }] of [...turns.entries()].reverse()) {
     const unpaired = change.kind === "insert" && !change.again && turns[index - 1]?.change.kind === "delete";
     const supposed = ruleOnPassed(change, sequel, copied);
-    const fate = unpaired && supposed === "document-found" ? "unordered" : supposed;
-    const bucket = bucketOf({ fate });
+    const reason = unpaired && supposed === "document-found" ? "unordered" : supposed;
+    const bucket = bucketOf({ reason });
     const settled = bucket === "present" || bucket === "byDesign";
-    if (passed === false) fates[index] = settled && !untouched ? fate : "waiting";
-    else if (bucket === "lost" || fate === "other-value" || fate === "other-document") {
-      fates[index] = passed === null ? "no-position" : sequelKnown ? fate : "later-unread";
-    } else fates[index] = fate;
+    if (passed === false) reasons[index] = settled && !untouched ? reason : "waiting";
+    else if (bucket === "lost" || reason === "other-value" || reason === "other-document") {
+      reasons[index] = passed === null ? "no-position" : sequelKnown ? reason : "later-unread";
+    } else reasons[index] = reason;
 
     const applied = passed !== false || (settled && !untouched);
     if (change.kind === "delete") {
@@ -127,7 +127,7 @@ function ruleInOrder(history: Turn[], copied: ReadonlySet<string>): Fate[] {
       }
     }
   }
-  return fates;
+  return reasons;
 }
 
 const byStamp = (a: Turn, b: Turn): number => compareStamps(a.change, b.change);
@@ -135,8 +135,8 @@ const byStamp = (a: Turn, b: Turn): number => compareStamps(a.change, b.change);
 /** In the order of the binlog, or null where the messages' times do not give it. */
 function acrossPartitions(turns: Turn[]): Turn[] | null {
   if (turns.some(({ change }) => change.stamp === null)) return null;
-  const lanes = [...groupBy(turns, ({ partition }) => partition).values()];
-  if (lanes.some((lane) => lane.some((turn, index) => byStamp(lane[index - 1] ?? turn, turn) > 0))) return null;
+  const states = [...groupBy(turns, ({ partition }) => partition).values()];
+  if (states.some((state) => state.some((turn, index) => byStamp(state[index - 1] ?? turn, turn) > 0))) return null;
   const sorted = turns.toSorted(byStamp);
   const tied = sorted.some((turn, index) => {
     const before = sorted[index - 1] ?? turn;
@@ -146,7 +146,7 @@ function acrossPartitions(turns: Turn[]): Turn[] | null {
 }
 
 /** With no order to go by, only the rows that no other row could have undone are decided. */
-function ruleInAnyOrder(turns: Turn[], copied: ReadonlySet<string>): Fate[] {
+function ruleInAnyOrder(turns: Turn[], copied: ReadonlySet<string>): Reason[] {
   const kinds = groupBy(turns, ({ change }) => change.kind);
   const changes = groupBy(
     turns.flatMap(({ change }) => [...change.columns.keys()]),
@@ -164,13 +164,13 @@ function ruleInAnyOrder(turns: Turn[], copied: ReadonlySet<string>): Fate[] {
 }
 
 /**
- * The fate of each row of one id, whose document was looked up. Rows of one partition must come in their order.
+ * The reason of each row of one id, whose document was looked up. Rows of one partition must come in their order.
  * `copied` are the columns that some document was seen to have a row's value of.
  */
-export function ruleOnHistory(turns: Turn[], copied: ReadonlySet<string>): Fate[] {
+export function ruleOnHistory(turns: Turn[], copied: ReadonlySet<string>): Reason[] {
   if (distinct(turns.map(({ partition }) => partition)).length === 1) return ruleInOrder(turns, copied);
   const ordered = acrossPartitions(turns);
   if (!ordered) return ruleInAnyOrder(turns, copied);
-  const fates = new Map(ruleInOrder(ordered, copied).map((fate, index) => [ordered[index], fate]));
-  return turns.map((turn) => fates.get(turn) ?? "unordered");
+  const reasons = new Map(ruleInOrder(ordered, copied).map((reason, index) => [ordered[index], reason]));
+  return turns.map((turn) => reasons.get(turn) ?? "unordered");
 }

@@ -1,7 +1,7 @@
-import type { Tally } from "@/lib/core/case";
-import { bucketOf, type Entry, type Ruling } from "@/lib/core/classification";
+import type { Classified } from "@/lib/core/case";
+import { bucketOf, type Decision, type Entry } from "@/lib/core/classification";
 import { positionIn } from "@/lib/core/consumer-position";
-import type { Fate } from "@/lib/core/reasons";
+import type { Reason } from "@/lib/core/reasons";
 import { joined, segmentsOf, type Segment } from "@/lib/core/segments";
 import { windowSpans, type WindowSpan } from "@/lib/core/window";
 import { byGravity } from "@/lib/model/accounting";
@@ -20,8 +20,8 @@ export type Row = TopicRecord & { change: RowChange };
 export const isRow = (record: TopicRecord | null): record is Row =>
   record?.change !== undefined && "document" in record.change;
 
-/** The fate of every row that has an id, and of the removal of each old id. */
-export function fatesOfTurns(facts: Facts): Map<TopicRecord, Fate> {
+/** The reason of every row that has an id, and of the removal of each old id. */
+export function reasonsOfTurns(facts: Facts): Map<TopicRecord, Reason> {
   const documents = valueOf(facts.documents);
   const records = allRecords(facts.records);
   // Within a message, an id is given up before another row takes it.
@@ -49,36 +49,36 @@ export function fatesOfTurns(facts: Facts): Map<TopicRecord, Fate> {
     };
   };
 
-  const fates = new Map<TopicRecord, Fate>();
+  const reasons = new Map<TopicRecord, Reason>();
   for (const history of groupBy(rows, ({ id }) => id).values()) {
     history.sort((a, b) => compareOffsets(a.offset, b.offset));
     const turns = history.map(turnOf);
     const answered = documents?.doubt === null && history.every(({ change }) => change.document !== "unread");
     const ruled = answered ? ruleOnHistory(turns, copied) : [];
     for (const [index, row] of history.entries()) {
-      fates.set(row, ruled[index] ?? (turns[index]?.passed === false ? "waiting" : "document-unread"));
+      reasons.set(row, ruled[index] ?? (turns[index]?.passed === false ? "waiting" : "document-unread"));
     }
   }
-  return fates;
+  return reasons;
 }
 
-/** The fate of every row that has an id, those outside the window too. A changed id takes the graver of its two. */
-export function fatesOfRows(facts: Facts): Map<TopicRecord, Fate> {
-  const fates = fatesOfTurns(facts);
+/** The reason of every row that has an id, those outside the window too. A changed id takes the graver of its two. */
+export function reasonsOfRows(facts: Facts): Map<TopicRecord, Reason> {
+  const reasons = reasonsOfTurns(facts);
   for (const { update, removal } of valueOf(facts.documents)?.moves ?? []) {
-    const [own, left] = [fates.get(update), fates.get(removal)];
-    fates.delete(removal);
-    if (left === undefined || bucketOf({ fate: left }) === "byDesign") continue;
-    if (own !== undefined && bucketOf({ fate: own }) === "lost") continue;
-    if (left === "document-kept") fates.set(own === undefined ? removal : update, "document-orphaned");
-    else if (own !== undefined && bucketOf({ fate: own }) !== "unknown") fates.set(update, left);
+    const [own, left] = [reasons.get(update), reasons.get(removal)];
+    reasons.delete(removal);
+    if (left === undefined || bucketOf({ reason: left }) === "byDesign") continue;
+    if (own !== undefined && bucketOf({ reason: own }) === "lost") continue;
+    if (left === "document-kept") reasons.set(own === undefined ? removal : update, "document-orphaned");
+    else if (own !== undefined && bucketOf({ reason: own }) !== "unknown") reasons.set(update, left);
   }
-  return fates;
+  return reasons;
 }
 
-function rulingOf(fate: Fate, lookedUp: boolean): Ruling {
-  const method = lookedUp ? "identity" : bucketOf({ fate }) === "unknown" ? "none" : "kafka";
-  return { fate, method, vouched: false, unit: "row" };
+function decisionOf(reason: Reason, lookedUp: boolean): Decision {
+  const method = lookedUp ? "identity" : bucketOf({ reason }) === "unknown" ? "none" : "kafka";
+  return { reason, method, logged: false, unit: "row" };
 }
 
 /** Nothing says how many rows a message that was not read holds, so each counts as one. */
@@ -89,27 +89,27 @@ function unreadIn(window: WindowSpan, facts: Facts): Entry[] {
   return unread.flatMap(({ start, end }) => {
     const cut = position === null ? end : minOffset(end, maxOffset(start, maxOffset(position, logStart)));
     const pieces = [["message-unread", { start, end: cut }] as const, ["waiting", { start: cut, end }] as const];
-    return pieces.flatMap(([fate, piece]) =>
-      unite([piece]).map((span) => ({ partition, ...span, record: null, ruling: rulingOf(fate, false) })),
+    return pieces.flatMap(([reason, piece]) =>
+      unite([piece]).map((span) => ({ partition, ...span, record: null, decision: decisionOf(reason, false) })),
     );
   });
 }
 
 /** One entry for each row of each message, so several can have one offset. */
-export function tallyRows(scope: Scope, facts: Facts): Tally {
+export function classifyRows(scope: Scope, facts: Facts): Classified {
   const windows = windowSpans(facts);
-  const fates = fatesOfRows(facts);
+  const reasons = reasonsOfRows(facts);
   const trusted = valueOf(facts.documents)?.doubt === null;
   const entryOf = (record: TopicRecord): Entry => {
     const { partition, offset, change } = record;
-    const ruling =
+    const decision =
       change && !("document" in change)
-        ? rulingOf(change.kind, false)
-        : rulingOf(
-            fates.get(record) ?? "document-unread",
+        ? decisionOf(change.kind, false)
+        : decisionOf(
+            reasons.get(record) ?? "document-unread",
             trusted && isRow(record) && record.change.document !== "unread",
           );
-    return { partition, start: offset, end: offset + 1n, record, ruling };
+    return { partition, start: offset, end: offset + 1n, record, decision };
   };
   const entries = windows.flatMap((window) => {
     const records = valueOf(facts.records)?.partitions.get(window.partition)?.records ?? [];
@@ -117,10 +117,10 @@ export function tallyRows(scope: Scope, facts: Facts): Tally {
     // Within a message, rows that fared alike go together, so that they make few segments.
     return within
       .concat(unreadIn(window, facts))
-      .sort((a, b) => compareOffsets(a.start, b.start) || byGravity(bucketOf(a.ruling), bucketOf(b.ruling)));
+      .sort((a, b) => compareOffsets(a.start, b.start) || byGravity(bucketOf(a.decision), bucketOf(b.decision)));
   });
   const inexact = entries.some(
-    ({ record, ruling }) => !record || ruling.fate === "packet" || ruling.fate === "not-flat",
+    ({ record, decision }) => !record || decision.reason === "packet" || decision.reason === "not-flat",
   );
   const halted = switchIsOn({ scope, facts }) === false;
   return {
@@ -128,7 +128,7 @@ export function tallyRows(scope: Scope, facts: Facts): Tally {
     entries,
     strayRows: 0,
     inexact,
-    stretches: stretchesOf(entries),
+    offsetRanges: offsetRangesOf(entries),
     destinationSeen: facts.index.ok,
     halted,
   };
@@ -138,7 +138,7 @@ export function tallyRows(scope: Scope, facts: Facts): Tally {
  * For messages of many rows, whose segments can share an offset. Each message goes under the gravest bucket of its
  * rows, since a range that is to be replayed or looked at must hold every message with a row in trouble.
  */
-function stretchesOf(entries: Entry[]): Segment[] {
+function offsetRangesOf(entries: Entry[]): Segment[] {
   const messages = [...groupBy(entries, ({ partition, start }) => `${partition} ${start}`).values()].flatMap((rows) => {
     const parts = segmentsOf(rows).sort((a, b) => byGravity(a.bucket, b.bucket));
     const [gravest] = parts;
@@ -147,5 +147,5 @@ function stretchesOf(entries: Entry[]): Segment[] {
     for (const { bucket, records } of parts) counts[bucket] = (counts[bucket] ?? 0) + records;
     return [{ ...gravest, records: counts[bucketOf(gravest)] ?? 0, counts }];
   });
-  return joined(messages, (a, b) => a.fate === b.fate && a.method === b.method && !a.firstMs === !b.firstMs);
+  return joined(messages, (a, b) => a.reason === b.reason && a.method === b.method && !a.firstMs === !b.firstMs);
 }

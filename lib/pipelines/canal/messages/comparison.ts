@@ -67,27 +67,27 @@ export class Comparison {
    * lacking counts only if another document has its row's value, and one that differs only if half of the others do.
    */
   unshownIn<Row extends Inserted>(inserts: Row[]): Map<Row, string[]> {
-    const tallies = new Map<string, { agreeing: number; differing: number }>();
+    const counts = new Map<string, { agreeing: number; differing: number }>();
     const misses: { row: Row; column: string; lacking: boolean }[] = [];
     for (const row of inserts) {
       const source = this.sources.get(row.id);
       for (const [column, text] of source === undefined ? [] : row.data) {
         const field = this.#fieldOf(column);
         if (!field?.seen || isIgnored(column, this.target)) continue;
-        const tally = tallies.get(column) ?? { agreeing: 0, differing: 0 };
-        tallies.set(column, tally);
+        const count = counts.get(column) ?? { agreeing: 0, differing: 0 };
+        counts.set(column, count);
         const held = valueAt(source, field.name);
         if (holds(text, held ?? null, this.shape.fields.get(field.name)?.type, this.zone)) {
-          if (text !== null) tally.agreeing++;
+          if (text !== null) count.agreeing++;
         } else {
           misses.push({ row, column, lacking: held === undefined });
-          if (row.alone && held !== undefined) tally.differing++;
+          if (row.alone && held !== undefined) count.differing++;
         }
       }
     }
     const unshown = new Map<Row, string[]>();
     for (const { row, column, lacking } of misses) {
-      const { agreeing = 0, differing = 0 } = tallies.get(column) ?? {};
+      const { agreeing = 0, differing = 0 } = counts.get(column) ?? {};
       if (agreeing > 0 && (lacking || agreeing >= differing - Number(row.alone))) {
         unshown.set(row, [...(unshown.get(row) ?? []), column]);
       }

@@ -13,11 +13,11 @@ const dropped: Rule = {
   meaning: "With canal-adapter: the group committed past rows that the index lacks.",
   cause: "The loader skipped some records and carried on.",
   check: (investigated) => {
-    const { facts, stretches } = investigated;
+    const { facts, offsetRanges } = investigated;
     const lost = lostIn(investigated);
     if (lost.length === 0) return null;
     const calm = lagOf(facts) === 0 ? " The group has no lag, so nothing else shows it." : "";
-    const where = offsetsPhrase(stretches.filter(({ bucket }) => bucket === "lost"));
+    const where = offsetsPhrase(offsetRanges.filter(({ bucket }) => bucket === "lost"));
     return {
       effect: "failing",
       label: `Dropped ${plural(lost.length, "row")}`,

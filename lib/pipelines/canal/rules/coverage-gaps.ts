@@ -1,7 +1,7 @@
 import type { Case } from "@/lib/core/case";
-import { reasonOf } from "@/lib/core/classification";
+import { sentenceOf } from "@/lib/core/classification";
 import { code, countOf, offsetsPhrase } from "@/lib/core/phrases";
-import type { Fate } from "@/lib/core/reasons";
+import type { Reason } from "@/lib/core/reasons";
 import { couldNotRead, type Draft, type Rule } from "@/lib/core/stage";
 import type { Sighting } from "@/lib/model/facts/row-change";
 import type { Doubt } from "@/lib/model/facts/search-index";
@@ -12,9 +12,9 @@ import { isRow } from "../classify/window";
 
 const RUN_AGAIN = "Run the investigation again.";
 
-function columnsSeenAs({ entries }: Case, fate: Fate, ...sightings: Sighting[]): string {
-  const columns = entries.flatMap(({ record, ruling }) =>
-    ruling.fate === fate && isRow(record)
+function columnsSeenAs({ entries }: Case, reason: Reason, ...sightings: Sighting[]): string {
+  const columns = entries.flatMap(({ record, decision }) =>
+    decision.reason === reason && isRow(record)
       ? [...record.change.columns].filter(([, own]) => sightings.includes(own))
       : [],
   );
@@ -28,11 +28,11 @@ function tablesPhrase({ scope, facts }: Case): string {
   return named ? `The config names ${code(named)}, and the ${seen}` : `The ${seen}`;
 }
 
-/** What there is to say beyond the fate's own sentence. */
-function doubtOf(fate: Fate, investigated: Case): Partial<Doubt> {
+/** What there is to say beyond the reason's own sentence. */
+function doubtOf(reason: Reason, investigated: Case): Partial<Doubt> {
   const { facts } = investigated;
   const documents = valueOf(facts.documents);
-  switch (fate) {
+  switch (reason) {
     case "packet":
       return {
         remedy: "Set `canal.mq.flatMessage = true` on the canal server and `flatMessage: true` on the adapter.",
@@ -67,18 +67,18 @@ function doubtOf(fate: Fate, investigated: Case): Partial<Doubt> {
             remedy: "Turn `_source` on. Until then only inserts and deletes can be checked.",
           }
         : {
-            reason: `No document has a field for ${columnsSeenAs(investigated, fate, "unmatched")}.`,
+            reason: `No document has a field for ${columnsSeenAs(investigated, reason, "unmatched")}.`,
             remedy:
               "Name each one's field in `canal.fields`, or list it in `canal.ignore` if the adapter does not copy it.",
           };
     case "other-value":
       return {
-        reason: `That is so for ${columnsSeenAs(investigated, fate, "other", "either")}. An earlier update may be lost too, or something else writes the field.`,
+        reason: `That is so for ${columnsSeenAs(investigated, reason, "other", "either")}. An earlier update may be lost too, or something else writes the field.`,
         remedy: "Start the window earlier. If the adapter computes the field, list its column in `canal.ignore`.",
       };
     case "other-document": {
-      const columns = investigated.entries.flatMap(({ record, ruling }) =>
-        ruling.fate === fate && isRow(record) ? record.change.unshown : [],
+      const columns = investigated.entries.flatMap(({ record, decision }) =>
+        decision.reason === reason && isRow(record) ? record.change.unshown : [],
       );
       return {
         reason: `That is so for ${listed(distinct(columns).map(code))}. It may be an older document, or one that an upsert made from an UPDATE.`,
@@ -110,13 +110,17 @@ export const undecided: Rule = {
     const { facts, segments, incomplete } = investigated;
     const open = segments.filter(({ bucket }) => bucket === "unknown");
     const evidence = evidenceOf(facts.documents, facts.index, facts.records);
-    const drafts = [...groupBy(open, ({ fate }) => fate)].map(([fate, own]): Draft => {
-      const { reason, remedy = RUN_AGAIN } = doubtOf(fate, investigated);
+    const drafts = [...groupBy(open, ({ reason }) => reason)].map(([reason, own]): Draft => {
+      const { reason: cause, remedy = RUN_AGAIN } = doubtOf(reason, investigated);
       return {
         effect: "unknown",
         label: `${countOf(open)} undecided`,
         summary: `${countOf(own)} could not be checked`,
-        detail: [fate === "document-unread" && reason ? null : reasonOf({ fate }), reason, `See ${offsetsPhrase(own)}.`]
+        detail: [
+          reason === "document-unread" && cause ? null : sentenceOf({ reason }),
+          cause,
+          `See ${offsetsPhrase(own)}.`,
+        ]
           .filter(Boolean)
           .join(" "),
         nextStep: remedy,

@@ -1,5 +1,5 @@
 import { code } from "@/lib/core/phrases";
-import type { Fate } from "@/lib/core/reasons";
+import type { Reason } from "@/lib/core/reasons";
 import type { Rule, StageDefinition } from "@/lib/core/stage";
 import { distinct } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
@@ -10,7 +10,7 @@ import { undecided, unreadable } from "./coverage-gaps";
 
 export { adapterStage } from "./adapter";
 
-const WRONGS: [Fate, name: string, one: string, many: string][] = [
+const WRONGS: [Reason, name: string, one: string, many: string][] = [
   ["document-absent", "Missing", "is missing", "are missing"],
   ["document-stale", "With an old value", "has an old value", "have old values"],
   ["document-kept", "Not deleted", "was not deleted", "were not deleted"],
@@ -30,16 +30,16 @@ const missing: Rule = {
   check: (investigated) => {
     const lost = lostIn(investigated);
     if (lost.length === 0) return null;
-    const wrongs = WRONGS.flatMap(([fate, name, one, many]) => {
+    const wrongs = WRONGS.flatMap(([reason, name, one, many]) => {
       const ids =
-        fate === "document-orphaned"
+        reason === "document-orphaned"
           ? orphansIn(investigated)
-          : idsOf(lost.filter(({ ruling }) => ruling.fate === fate));
+          : idsOf(lost.filter(({ decision }) => decision.reason === reason));
       return ids.length > 0
         ? [{ said: `${plural(ids.length, "document")} ${agree(ids.length, one, many)}`, name, ids }]
         : [];
     });
-    const onlyAbsent = lost.every(({ ruling }) => ruling.fate === "document-absent");
+    const onlyAbsent = lost.every(({ decision }) => decision.reason === "document-absent");
     return {
       effect: "failing",
       label: `${plural(idsOf(lost).length, "document")} ${onlyAbsent ? "missing" : "wrong"}`,

@@ -4,7 +4,7 @@ import { byPartition } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
 import { maxOffset, minOffset, type Span } from "@/lib/model/span";
-import { blindSpotFinder, loggedLifeStartMs } from "../ledger/coverage-gaps";
+import { coverageGapFinder, loggedLifeStartMs } from "../ledger/coverage-gaps";
 
 // Deleted records have no timestamps. Those that were still to be inserted when the window began are counted in it.
 function withDeletedHead(retained: WindowSpan, inserted: Span[], scope: Scope, facts: Facts): WindowSpan {
@@ -22,7 +22,7 @@ function withDeletedHead(retained: WindowSpan, inserted: Span[], scope: Scope, f
   const settings = valueOf(facts.topicSettings);
   const withinRetention =
     settings?.retentionBytes === null && scope.fromMs >= facts.nowMs - (settings.retentionMs ?? Infinity);
-  const logged = blindSpotFinder(facts, scope.timezone)(scope.fromMs) === null;
+  const logged = coverageGapFinder(facts, scope.timezone)(scope.fromMs) === null;
   return { ...retained, start, end, head: withinRetention && logged && facts.commits.ok ? "assumed" : "unknown" };
 }
 

@@ -1,6 +1,6 @@
 import { connectorHalted, groupIsEmpty, lagOf } from "@/lib/core/consumer-position";
 import { RETRIED_ERRORS } from "@/lib/core/error-kinds";
-import type { FateIn } from "@/lib/core/reasons";
+import type { ReasonIn } from "@/lib/core/reasons";
 import type { Facts } from "@/lib/model/facts";
 import type { DeadLetter } from "@/lib/model/facts/records";
 import type { Removal } from "@/lib/model/facts/table";
@@ -10,12 +10,12 @@ import { isDelivered, type LedgerWord } from "../ledger/batch-outcome";
 import { takesUnknownRoute } from "../ledger/coverage-gaps";
 import type { Placement } from "../table/placement";
 import { earliestAppendMs, type RemovalFinder } from "../table/removal-finder";
-import type { Claimant } from "./row-matching";
+import type { Candidate } from "./row-matching";
 
-type Doubt = FateIn<"unknown">;
+type Doubt = ReasonIn<"unknown">;
 type Unwritten = Extract<LedgerWord, { says: "unwritten" | "short" }>;
 
-export interface Bench {
+export interface Context {
   scope: Scope;
   facts: Facts;
   placement: Placement | null;
@@ -25,7 +25,7 @@ export interface Bench {
 }
 
 /** All that is known of one record. */
-export interface Evidence extends Claimant, Bench {
+export interface Evidence extends Candidate, Context {
   /** A later offset of its partition was written. */
   overtaken: boolean;
   /** A later record of its partition was found in the table. */
@@ -38,7 +38,7 @@ export interface Evidence extends Claimant, Bench {
 }
 
 /** Why a written row is gone from a table that folds rows with the same sorting key. Null where that does not explain it. */
-export function fateInFold({ scope, facts }: Bench): "collapsed" | "folded" | "maybe-by-design" | null {
+export function reasonInFold({ scope, facts }: Context): "collapsed" | "folded" | "maybe-by-design" | null {
   const { collapses, engine = "", sortingKey = [] } = valueOf(facts.table) ?? {};
   if (!collapses) return null;
   // A Replacing engine always leaves one row of a key. The others can cancel them all, or are meant to add them up.
@@ -58,7 +58,7 @@ export function isOnItsWay({ ledger, identity, passed, letter, overtaken, facts 
   const { attempt } = ledger;
   const givenUp =
     attempt !== null && attempt.ending !== "open" && !attempt.async && !RETRIED_ERRORS.has(attempt.errorCode);
-  const settled = attempt?.ending === "failed" ? tolerates(facts) : ledger.says === "short" || !ledger.blind;
+  const settled = attempt?.ending === "failed" ? tolerates(facts) : ledger.says === "short" || !ledger.coverageGap;
   return !overtaken && !(givenUp && settled);
 }
 
@@ -96,7 +96,7 @@ function doubtAboutRow(evidence: Evidence): Doubt {
   if (identity.says === "shared") return "shared-id";
   if (identity.says !== "absent") return "thinned";
   if (ledger.says === "thinned" && ledger.by === "view") return "view-filter";
-  return fateInFold(evidence) === "maybe-by-design" ? "maybe-by-design" : "conflict";
+  return reasonInFold(evidence) === "maybe-by-design" ? "maybe-by-design" : "conflict";
 }
 
 const knowsEveryLetter = ({ target, deadLetters }: Facts): boolean =>
@@ -108,7 +108,7 @@ function doubtAboutAbsence(evidence: Evidence, ledger: Unwritten): Doubt | null 
   if (identity.says === "shared") return "shared-id";
   // The logs speak only of these offsets. A replay has others, and only the id would show that one has made the row.
   if (record.undecoded?.hides === "row") return "undecoded";
-  if (ledger.says === "unwritten" && !ledger.blind) return null;
+  if (ledger.says === "unwritten" && !ledger.coverageGap) return null;
   if (identity.says !== "absent") return ledger.says === "short" ? "short-batch" : "no-ledger";
   // The id is not there, but with no proof that it never was, whatever takes rows away has to be ruled out.
   // Nobody meant a part to be lost, so its rows are missing either way.
@@ -121,7 +121,7 @@ function doubtAboutAbsence(evidence: Evidence, ledger: Unwritten): Doubt | null 
   if (ledger.says === "short") return table?.collapses || table?.fedByView ? "maybe-by-design" : null;
   const appendedMs = earliestAppendMs(record, scope);
   if (removals.ttlMayHaveExpired(record.eventMs ?? appendedMs)) return "maybe-removed";
-  if (ledger.attempt?.ending === "failed" || ledger.fate === "old-token") return null;
+  if (ledger.attempt?.ending === "failed" || ledger.reason === "old-token") return null;
   if (!removal && removals.mayHaveDroppedUnseen(appendedMs, record.eventMs)) return "maybe-removed";
   const mayBeQueued = table?.distributed ? valueOf(facts.queuedFiles) !== 0 : takesUnknownRoute(facts);
   return mayBeQueued || table?.collapses || table?.fedByView ? "maybe-by-design" : null;
@@ -129,15 +129,15 @@ function doubtAboutAbsence(evidence: Evidence, ledger: Unwritten): Doubt | null 
 
 /** Connect commits only what it has put. Any other consumer may commit on a timer, ahead of a buffer of its own. */
 function mayBeBuffered({ record, scope, facts }: Evidence, ledger: Unwritten): boolean {
-  if (scope.connector !== null || ledger.says !== "unwritten" || !ledger.blind || ledger.attempt) return false;
+  if (scope.connector !== null || ledger.says !== "unwritten" || !ledger.coverageGap || ledger.attempt) return false;
   if (groupIsEmpty(facts)) return false;
   // A consumer that is working off a backlog has old records in its buffer.
   return record.timestampMs > facts.nowMs - scope.limits.stalledAfterMs || lagOf(facts) > 0;
 }
 
 /** A record that never reached ClickHouse may have been dropped on purpose, by a transform that cannot be seen. */
-function mayBeFiltered({ scope, facts }: Evidence, { fate }: Unwritten): boolean {
-  if (fate !== "never-sent" && fate !== "left-out" && fate !== "absent") return false;
+function mayBeFiltered({ scope, facts }: Evidence, { reason }: Unwritten): boolean {
+  if (reason !== "never-sent" && reason !== "left-out" && reason !== "absent") return false;
   if (facts.connectorSettings.ok) return facts.connectorSettings.value.opaqueTransforms.length > 0;
-  return scope.connector !== null || fate === "left-out";
+  return scope.connector !== null || reason === "left-out";
 }

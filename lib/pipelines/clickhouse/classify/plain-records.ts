@@ -1,27 +1,27 @@
 import { positionIn } from "@/lib/core/consumer-position";
 import type { Facts } from "@/lib/model/facts";
-import type { BlindSpot } from "@/lib/model/facts/ledger";
+import type { CoverageGap } from "@/lib/model/facts/ledger";
 import type { PlainRun, TopicRecord } from "@/lib/model/facts/records";
 import { byPartition } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
 import { minOffset, spanAt, subtract, type Span } from "@/lib/model/span";
-import { blindSpotFinder } from "../ledger/coverage-gaps";
+import { coverageGapFinder } from "../ledger/coverage-gaps";
 
 type ByPartition = Map<number, Span[]>;
 
-/** Why finding a record's one row is all there is to know: the logs vouch for it, or have nothing to say of it. */
-export type Footing = "vouched" | BlindSpot;
+/** Why finding a record's one row is all there is to know: the logs confirm it, or have nothing to say of it. */
+export type Basis = "logged" | CoverageGap;
 
 /**
  * Says which records are _plain_: once each is known to have exactly one row, in its place, under an id that no other
- * record has, no ruling depends on anything else about it. A run of those is kept as a count.
+ * record has, no decision depends on anything else about it. A run of those is kept as a count.
  */
 export class PlainJudge {
   readonly #written: ByPartition;
   readonly #irregular: ByPartition;
   readonly #recalled: ByPartition;
-  readonly #blindSpotFor: (producedMs: number) => BlindSpot | null;
+  readonly #coverageGapFor: (producedMs: number) => CoverageGap | null;
 
   private constructor(
     scope: Scope,
@@ -33,7 +33,7 @@ export class PlainJudge {
     this.#recalled = byPartition(valueOf(facts.recalled)?.whole);
     // Where the logs do not say which version such a table has kept, each record's values have to.
     const comparesValues = facts.ledger.ok && valueOf(facts.table)?.collapses === true;
-    this.#blindSpotFor = comparesValues ? () => null : blindSpotFinder(facts, scope.timezone);
+    this.#coverageGapFor = comparesValues ? () => null : coverageGapFinder(facts, scope.timezone);
   }
 
   /** Null where every record is needed: to trace upstream's ids, or to tell a mirror's repeats. */
@@ -49,16 +49,12 @@ export class PlainJudge {
   }
 
   /** For a record in those spans. Null where it is not plain. */
-  footingOf({
-    partition,
-    offset,
-    timestampMs,
-  }: Pick<TopicRecord, "partition" | "offset" | "timestampMs">): Footing | null {
-    return spanAt(this.#written.get(partition) ?? [], offset) ? "vouched" : this.#blindSpotFor(timestampMs);
+  basisOf({ partition, offset, timestampMs }: Pick<TopicRecord, "partition" | "offset" | "timestampMs">): Basis | null {
+    return spanAt(this.#written.get(partition) ?? [], offset) ? "logged" : this.#coverageGapFor(timestampMs);
   }
 }
 
-/** A record that gets the same ruling as each of the run's. */
+/** A record that gets the same decision as each of the run's. */
 export function standInFor(partition: number, { start, firstMs }: PlainRun): TopicRecord {
   return {
     partition,

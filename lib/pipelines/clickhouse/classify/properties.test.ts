@@ -99,7 +99,7 @@ function lessOf(facts: Facts, loss: { denied: (keyof Readings)[]; degraded: stri
 }
 
 /** The facts that a check would have which lets every plain record go. Null if it has none. */
-function sieved({ scope, facts }: Pick<World, "scope" | "facts">): Facts | null {
+function checkedInBulk({ scope, facts }: Pick<World, "scope" | "facts">): Facts | null {
   const [judge, read, rows] = [PlainJudge.of(scope, facts), valueOf(facts.records), valueOf(facts.rows)];
   if (!judge || !read || !rows || !facts.bounds.ok) return null;
   const letters = new DeadLetterIndex(valueOf(facts.deadLetters));
@@ -113,7 +113,7 @@ function sieved({ scope, facts }: Pick<World, "scope" | "facts">): Facts | null 
       return (
         hasItsRow &&
         !!spanAt(spans, record.offset) &&
-        !!judge.footingOf(record) &&
+        !!judge.basisOf(record) &&
         !letters.of(record, () => record.digest)
       );
     };
@@ -197,7 +197,7 @@ describe("the diagnosis of any history", () => {
     fc.assert(
       fc.property(worlds, losses, ({ scope, facts: all }, loss) => {
         const facts = lessOf(all, loss);
-        const counted = sieved({ scope, facts });
+        const counted = checkedInBulk({ scope, facts });
         if (!counted) return;
         compared++;
         expect(diagnose(scope, counted)).toEqual(diagnose(scope, facts));

@@ -1,6 +1,6 @@
-import { bucketOf, type Entry, type Ruling } from "@/lib/core/classification";
+import { bucketOf, type Decision, type Entry } from "@/lib/core/classification";
 import { groupIsEmpty, positionIn } from "@/lib/core/consumer-position";
-import type { Fate } from "@/lib/core/reasons";
+import type { Reason } from "@/lib/core/reasons";
 import { withoutRepeats } from "@/lib/core/repeats";
 import { isMissing } from "@/lib/model/accounting";
 import type { Facts } from "@/lib/model/facts";
@@ -10,10 +10,10 @@ import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
 import { compareOffsets, overlapFinder, overlapping, spanAt, subtract, unite } from "@/lib/model/span";
 
-export const isReplayable = ({ ruling }: Entry): boolean => isMissing(bucketOf(ruling));
+export const isReplayable = ({ decision }: Entry): boolean => isMissing(bucketOf(decision));
 
 /** Whether a written replay would have been found. In a table that folds rows, a later change can have replaced it. */
-export const showsReplays = ({ method }: Ruling, { table }: Facts): boolean =>
+export const showsReplays = ({ method }: Decision, { table }: Facts): boolean =>
   method === "identity" && !valueOf(table)?.collapses;
 
 /** A replay that failed, or a producer's retry, leaves several missing records for one row. One of them counts. */
@@ -29,7 +29,11 @@ function repeatsAmong(missing: Entry[]): Set<TopicRecord | null> {
 }
 
 /** What the later copies of a missing record make of it, or null where they change nothing. */
-function fateFinder(missing: Entry[], scope: Scope, facts: Facts): (original: Entry, copies: Copy[]) => Fate | null {
+function reasonFinder(
+  missing: Entry[],
+  scope: Scope,
+  facts: Facts,
+): (original: Entry, copies: Copy[]) => Reason | null {
   const ledger = valueOf(facts.ledger);
   const failures = [...(ledger?.attempts ?? []), ...(valueOf(facts.laterFailures) ?? [])];
   const failedIn = overlapFinder(failures.filter(({ ending, partRows }) => ending === "failed" && partRows === 0));
@@ -41,9 +45,9 @@ function fateFinder(missing: Entry[], scope: Scope, facts: Facts): (original: En
   // A plain consumer that is running may have committed a copy that it has yet to write.
   const bufferedSinceMs =
     scope.connector === null && !groupIsEmpty(facts) ? facts.nowMs - scope.limits.stalledAfterMs : Infinity;
-  return ({ partition, ruling }, copies) => {
+  return ({ partition, decision }, copies) => {
     const position = positionIn(partition, facts) ?? 0n;
-    const unseen = copies.filter(({ elsewhere }) => elsewhere || !showsReplays(ruling, facts));
+    const unseen = copies.filter(({ elsewhere }) => elsewhere || !showsReplays(decision, facts));
     if (unseen.some((copy) => copy.offset < position && !wasDropped(copy))) return "resent";
     return copies.some(({ offset, timestampMs }) => offset >= position || timestampMs > bufferedSinceMs)
       ? "replay-waiting"
@@ -56,7 +60,7 @@ export function withReplays(entries: Entry[], scope: Scope, facts: Facts): Entry
   const missing = entries.filter(isReplayable);
   if (missing.length === 0) return entries;
   const repeats = repeatsAmong(missing);
-  const fateOf = fateFinder(missing, scope, facts);
+  const reasonFor = reasonFinder(missing, scope, facts);
   const replayed = byPartition(
     (valueOf(facts.replays)?.found ?? [])
       .map(({ partition, offset, copies }) => ({ partition, start: offset, end: offset + 1n, copies }))
@@ -64,10 +68,10 @@ export function withReplays(entries: Entry[], scope: Scope, facts: Facts): Entry
   );
   return entries.flatMap((entry): Entry[] => {
     if (!isReplayable(entry)) return [entry];
-    if (repeats.has(entry.record)) return [{ ...entry, ruling: { fate: "repeat", method: "kafka", vouched: true } }];
+    if (repeats.has(entry.record)) return [{ ...entry, decision: { reason: "repeat", method: "kafka", logged: true } }];
     const changed = overlapping(replayed.get(entry.partition) ?? [], entry).flatMap(({ start, end, copies }) => {
-      const fate = fateOf(entry, copies);
-      return fate ? [{ ...entry, start, end, ruling: { fate, method: "kafka" as const, vouched: true } }] : [];
+      const reason = reasonFor(entry, copies);
+      return reason ? [{ ...entry, start, end, decision: { reason, method: "kafka" as const, logged: true } }] : [];
     });
     if (changed.length === 0) return [entry];
     const rest = subtract([entry], unite(changed)).map((span) => ({ ...entry, ...span }));

@@ -1,4 +1,4 @@
-import type { FateIn } from "@/lib/core/reasons";
+import type { ReasonIn } from "@/lib/core/reasons";
 import { withoutRepeats } from "@/lib/core/repeats";
 import type { RowsFound, SinkRows, TopicRecord } from "@/lib/model/facts/records";
 import { groupBy, sumOf } from "@/lib/model/grouping";
@@ -14,11 +14,11 @@ export type IdentityWord =
   /** A row has its id, but may be another record's. */
   | { says: "shared" }
   /** It was to be looked up, and that settled nothing. `doubt` stands against whatever the logs say for it. */
-  | { says: "unsettled"; doubt: FateIn<"unknown"> }
+  | { says: "unsettled"; doubt: ReasonIn<"unknown"> }
   /** Nothing was asked, so the logs speak alone. */
   | { says: "unchecked" };
 
-export interface Claimant {
+export interface Candidate {
   record: TopicRecord;
   ledger: LedgerWord;
   /** Whether the consumer has committed past it. Null where its position is unknown. */
@@ -35,19 +35,19 @@ const ABSENT: IdentityWord = { says: "absent" };
 const SHARED: IdentityWord = { says: "shared" };
 const SUPERSEDED: IdentityWord = { says: "superseded" };
 
-const delivered = ({ ledger }: Claimant): boolean => isDelivered(ledger);
-const hasTimeOf = ({ record }: Claimant, { eventMs }: SinkRows): boolean =>
+const delivered = ({ ledger }: Candidate): boolean => isDelivered(ledger);
+const hasTimeOf = ({ record }: Candidate, { eventMs }: SinkRows): boolean =>
   record.eventMs !== null && eventMs !== null && Math.abs(record.eventMs - eventMs) < 1000;
 /** The logs have nothing against its having been written. */
-const plausible = (claimant: Claimant): boolean =>
-  delivered(claimant) ||
-  (claimant.passed !== false &&
-    claimant.ledger.says === "unwritten" &&
-    claimant.ledger.blind !== null &&
-    claimant.ledger.attempt?.ending !== "failed");
+const plausible = (candidate: Candidate): boolean =>
+  delivered(candidate) ||
+  (candidate.passed !== false &&
+    candidate.ledger.says === "unwritten" &&
+    candidate.ledger.coverageGap !== null &&
+    candidate.ledger.attempt?.ending !== "failed");
 
 /** A record that is meant to make no row has a claim only to one that no other record needs. */
-export function withoutFiltered(all: Claimant[], rows: SinkRows[]): Claimant[] {
+export function withoutFiltered(all: Candidate[], rows: SinkRows[]): Candidate[] {
   const meant = all.filter(({ record }) => !record.filtered);
   return sumOf(rows, ({ count }) => count) > meant.length ? all : meant;
 }
@@ -56,27 +56,27 @@ export function withoutFiltered(all: Claimant[], rows: SinkRows[]): Claimant[] {
  * Shares the rows of one id out among the records that carry it, and sets each one's `identity`. There is more than
  * one where a record was replayed or produced twice, or where the id names a thing that has several versions.
  */
-export function matchRows(all: Claimant[], rows: SinkRows[], rules: MatchingRules): void {
-  for (const claimant of all) claimant.identity = ABSENT;
+export function matchRows(all: Candidate[], rows: SinkRows[], rules: MatchingRules): void {
+  for (const candidate of all) candidate.identity = ABSENT;
   const spareRows = sumOf(rows, (row) => row.count) > all.filter(({ record }) => !record.aborted).length;
   // An aborted record and its retry share an id. The row is the retry's, unless there is one for each.
-  const claimants = all
+  const candidates = all
     .filter(({ record, ledger }) => !record.aborted || (ledger.says === "written" ? ledger.everyRecord : spareRows))
     .sort((a, b) => a.record.timestampMs - b.record.timestampMs);
   const { placement } = rules;
-  if (rows.length === 0 || claimants.length === 0) return;
+  if (rows.length === 0 || candidates.length === 0) return;
   if (
     !placement ||
-    claimants.some(({ record }) => record.eventMs === null) ||
+    candidates.some(({ record }) => record.eventMs === null) ||
     rows.some((row) => row.eventMs === null)
   ) {
-    share(claimants, rows, rules.collapses, false);
+    share(candidates, rows, rules.collapses, false);
     return;
   }
 
-  const rowTimeOf = ({ record }: Claimant): number | null =>
+  const rowTimeOf = ({ record }: Candidate): number | null =>
     rows.find((row) => placement.sameTime(record.eventMs ?? 0, row.eventMs ?? 0))?.eventMs ?? null;
-  const byTime = groupBy(claimants, rowTimeOf);
+  const byTime = groupBy(candidates, rowTimeOf);
   for (const [eventMs, own] of byTime) {
     if (eventMs === null)
       shareOtherTimes(
@@ -96,17 +96,17 @@ export function matchRows(all: Claimant[], rows: SinkRows[], rules: MatchingRule
 }
 
 /** A version stands in for the earlier ones only if the row has its values. Those after it are not shown to have arrived. */
-export function matchVersions(all: Claimant[], rows: SinkRows[], { versions, unlike }: RowsFound): void {
+export function matchVersions(all: Candidate[], rows: SinkRows[], { versions, unlike }: RowsFound): void {
   const inOrder = all.toSorted((a, b) => a.record.timestampMs - b.record.timestampMs);
   const owner = inOrder.findLast(({ identity }) => identity.says === "found");
   const [row] = rows;
   if (!row || !owner || !versions?.has(owner.record) || !unlike?.has(owner.record)) return;
   const kept = inOrder.findLastIndex(({ record }) => versions.has(record) && !unlike.has(record));
-  for (const [index, claimant] of inOrder.entries()) {
-    if (delivered(claimant)) continue;
-    if (index > kept) claimant.identity = SHARED;
-    else if (index === kept && claimant.identity.says === "superseded")
-      claimant.identity = { says: "found", row, surplus: 0 };
+  for (const [index, candidate] of inOrder.entries()) {
+    if (delivered(candidate)) continue;
+    if (index > kept) candidate.identity = SHARED;
+    else if (index === kept && candidate.identity.says === "superseded")
+      candidate.identity = { says: "found", row, surplus: 0 };
   }
 }
 
@@ -114,61 +114,61 @@ export function matchVersions(all: Claimant[], rows: SinkRows[], { versions, unl
  * `strangers` is how many of the id's rows, at least, have the values of none of its records. Such a row is no copy. One
  * with a record's values under another event time may be.
  */
-export function yieldToStrangers(all: Claimant[], rows: SinkRows[], strangers: number): void {
+export function yieldToStrangers(all: Candidate[], rows: SinkRows[], strangers: number): void {
   const spare = sumOf(rows, ({ count }) => count) - all.length;
   const counted = sumOf(all, ({ identity }) => (identity.says === "found" ? identity.surplus : 0));
   if (spare <= 0 || (strangers === 0 && counted >= spare)) return;
-  for (const claimant of all) {
-    if (claimant.identity.says !== "found") continue;
-    claimant.identity =
-      strangers >= spare ? { ...claimant.identity, surplus: 0 } : { says: "unsettled", doubt: "several-rows" };
+  for (const candidate of all) {
+    if (candidate.identity.says !== "found") continue;
+    candidate.identity =
+      strangers >= spare ? { ...candidate.identity, surplus: 0 } : { says: "unsettled", doubt: "several-rows" };
   }
 }
 
 /** A change whose own values are in the table has its row, whichever record the sharing gave that to. */
-export function matchChange(claimant: Claimant, rows: SinkRows[], placement: Placement | null): void {
-  const { eventMs } = claimant.record;
+export function matchChange(candidate: Candidate, rows: SinkRows[], placement: Placement | null): void {
+  const { eventMs } = candidate.record;
   const row = rows.find((own) => eventMs === null || own.eventMs === null || placement?.sameTime(eventMs, own.eventMs));
-  if (row && claimant.identity.says !== "found") claimant.identity = { says: "found", row, surplus: 0 };
+  if (row && candidate.identity.says !== "found") candidate.identity = { says: "found", row, surplus: 0 };
 }
 
 /**
  * A delete that carries only its key leaves a row with no time in a table that keeps one version. That row is no
  * misplaced one of the record before, unless no row at all has its record's time.
  */
-export function yieldToDeletes(claimants: Claimant[], columns: Record<string, string>): void {
+export function yieldToDeletes(candidates: Candidate[], columns: Record<string, string>): void {
   if (!Object.hasOwn(columns, "is_deleted") && !Object.hasOwn(columns, "__deleted")) return;
-  if (!claimants.some((one) => one.identity.says === "found" && hasTimeOf(one, one.identity.row))) return;
-  for (const claimant of claimants) {
-    const { identity, record } = claimant;
+  if (!candidates.some((one) => one.identity.says === "found" && hasTimeOf(one, one.identity.row))) return;
+  for (const candidate of candidates) {
+    const { identity, record } = candidate;
     if (identity.says !== "found" || identity.row.eventMs !== 0 || !record.eventMs) continue;
-    claimant.identity = delivered(claimant) ? SUPERSEDED : SHARED;
+    candidate.identity = delivered(candidate) ? SUPERSEDED : SHARED;
   }
 }
 
 /** For records whose time no row has. `spare` are the rows whose time no record has. */
-function shareOtherTimes(claimants: Claimant[], spare: SinkRows[], rows: SinkRows[], collapses: boolean): void {
-  const shifted = claimants.filter((claimant) => {
+function shareOtherTimes(candidates: Candidate[], spare: SinkRows[], rows: SinkRows[], collapses: boolean): void {
+  const shifted = candidates.filter((candidate) => {
     const shifts = (among: SinkRows[]): number[] =>
-      among.map((row) => (row.eventMs ?? 0) - (claimant.record.eventMs ?? 0));
-    if (collapses && !(plausible(claimant) && shifts(spare).some((ms) => looksLikeZoneShift(ms) || ms < -3e11))) {
-      claimant.identity = delivered(claimant) || shifts(rows).some((ms) => ms > 0) ? SUPERSEDED : ABSENT;
+      among.map((row) => (row.eventMs ?? 0) - (candidate.record.eventMs ?? 0));
+    if (collapses && !(plausible(candidate) && shifts(spare).some((ms) => looksLikeZoneShift(ms) || ms < -3e11))) {
+      candidate.identity = delivered(candidate) || shifts(rows).some((ms) => ms > 0) ? SUPERSEDED : ABSENT;
       return false;
     }
-    if (spare.length > 0) claimant.identity = SHARED;
-    return plausible(claimant);
+    if (spare.length > 0) candidate.identity = SHARED;
+    return plausible(candidate);
   });
   if (shifted.length > 0 && spare.length > 0) share(shifted, spare, collapses, true);
 }
 
-/** `timed`: the rows are known to have the claimants' event time, so they are not of some other version. */
-function share(claimants: Claimant[], rows: SinkRows[], collapses: boolean, timed: boolean): void {
+/** `timed`: the rows are known to have the candidates' event time, so they are not of some other version. */
+function share(candidates: Candidate[], rows: SinkRows[], collapses: boolean, timed: boolean): void {
   const count = sumOf(rows, (row) => row.count);
-  const give = (owners: Claimant[]): void => {
+  const give = (owners: Candidate[]): void => {
     // Records with the same id and the same bytes are one record sent twice, and should make one row between them.
-    const beyond = (rows: number, among: Claimant[]): number =>
+    const beyond = (rows: number, among: Candidate[]): number =>
       rows - withoutRepeats(among.map(({ record }) => record)).length;
-    const repeats = (writers: Claimant[]): number => beyond(Math.min(count, writers.length), writers);
+    const repeats = (writers: Candidate[]): number => beyond(Math.min(count, writers.length), writers);
     let surplus = collapses || count < 2 ? 0 : Math.max(0, beyond(count, owners), repeats(owners.filter(delivered)));
     for (const [index, owner] of owners.entries()) {
       const rewrites = owner.ledger.says === "written" ? owner.ledger.times - 1 : 0;
@@ -180,27 +180,27 @@ function share(claimants: Claimant[], rows: SinkRows[], collapses: boolean, time
   };
 
   if (collapses) {
-    const candidates = claimants.some(plausible) ? claimants.filter(plausible) : timed ? claimants : [];
-    const owners = candidates.slice(-count);
-    const newest = claimants.findLastIndex((claimant) => owners.includes(claimant));
-    for (const [index, claimant] of claimants.entries()) {
+    const likely = candidates.some(plausible) ? candidates.filter(plausible) : timed ? candidates : [];
+    const owners = likely.slice(-count);
+    const newest = candidates.findLastIndex((candidate) => owners.includes(candidate));
+    for (const [index, candidate] of candidates.entries()) {
       const accountedFor = owners.length > 0 && owners.every(delivered);
-      claimant.identity = index < newest ? SUPERSEDED : accountedFor ? ABSENT : SHARED;
+      candidate.identity = index < newest ? SUPERSEDED : accountedFor ? ABSENT : SHARED;
     }
     give(owners);
     return;
   }
-  if (count >= claimants.length || claimants.every(({ record }) => record.digest === claimants[0]?.record.digest)) {
-    give(claimants);
+  if (count >= candidates.length || candidates.every(({ record }) => record.digest === candidates[0]?.record.digest)) {
+    give(candidates);
     return;
   }
-  const writers = claimants.filter(delivered);
+  const writers = candidates.filter(delivered);
   if (writers.length !== count) {
-    for (const claimant of claimants) claimant.identity = SHARED;
+    for (const candidate of candidates) candidate.identity = SHARED;
     return;
   }
   // An unwritten record that a written one follows was replayed. One that comes after it is a new, missing event.
-  const lastWriter = claimants.findLastIndex(delivered);
+  const lastWriter = candidates.findLastIndex(delivered);
   const digests = new Set(writers.map(({ record }) => record.digest));
-  give(claimants.filter(({ record }, index) => index <= lastWriter || digests.has(record.digest)));
+  give(candidates.filter(({ record }, index) => index <= lastWriter || digests.has(record.digest)));
 }

@@ -5,7 +5,7 @@ import { diagnose } from "@/lib/investigation/diagnose";
 import { allRecords } from "@/lib/model/facts/records";
 import type { Undecodable } from "@/lib/model/record-format";
 import { STORIES, worldOf, type Batch } from "./history.fixture";
-import { tally } from "./window";
+import { classify } from "./window";
 
 const PROBLEM: Undecodable = { kind: "registry", reason: "It is down.", remedy: "Start it.", evidence: [] };
 
@@ -21,12 +21,12 @@ it("a record that is not decoded is never missing, and is present only if an ins
     for (const record of allRecords(facts.records).filter((_record, index) => index % every === 0)) {
       Object.assign(record, { id: null, eventMs: null, undecoded: { problem: PROBLEM, hides: "row" } });
     }
-    for (const { partition, start, record, ruling } of tally(scope, facts).entries) {
+    for (const { partition, start, record, decision } of classify(scope, facts).entries) {
       if (!record?.undecoded) continue;
       const place = `${partition} ${start}`;
       const isUnwritten = replayed.has(place) || ["lost", "deadLettered"].includes(truth.get(place) ?? "");
       const allowed = isUnwritten ? ["unknown"] : truth.get(place) === "pending" ? ["pending"] : ["present", "unknown"];
-      expect(allowed).toContain(bucketOf(ruling));
+      expect(allowed).toContain(bucketOf(decision));
     }
     const stage = diagnose(scope, facts).stages.find(({ id }) => id === "partition");
     expect(stage?.findings).toContainEqual(

@@ -1,4 +1,4 @@
-import type { Tally } from "@/lib/core/case";
+import type { Classified } from "@/lib/core/case";
 import type { Entry } from "@/lib/core/classification";
 import { connectorHalted, positionIn } from "@/lib/core/consumer-position";
 import type { WindowSpan } from "@/lib/core/window";
@@ -14,9 +14,9 @@ import { ledgerReaders, type LedgerReader } from "../ledger/reader";
 import { Placement } from "../table/placement";
 import { earliestAppendMs, RemovalFinder } from "../table/removal-finder";
 import { loggedWindows } from "./deleted-head";
-import type { Bench } from "./doubts";
+import type { Context } from "./doubts";
 import { standInFor } from "./plain-records";
-import { ruleOn } from "./record";
+import { decide } from "./record";
 import { withReplays } from "./replays";
 import {
   matchChange,
@@ -25,17 +25,17 @@ import {
   withoutFiltered,
   yieldToDeletes,
   yieldToStrangers,
-  type Claimant,
+  type Candidate,
   type IdentityWord,
 } from "./row-matching";
-import { ruleOnUnread } from "./unread";
+import { decideUnread } from "./unread";
 
-interface Lane {
+interface PartitionState {
   window: WindowSpan;
   read: PartitionRecords;
   ledger: LedgerReader;
   position: bigint | null;
-  claimants: Claimant[];
+  candidates: Candidate[];
 }
 
 const CLOCK_SKEW_MS = 60_000;
@@ -46,51 +46,51 @@ const FOUND_ONCE: IdentityWord = { says: "found", row: { partitionId: "", eventM
 const makesRow = ({ tombstone, filtered, aborted }: TopicRecord): boolean => !tombstone && !filtered && !aborted;
 
 /** Puts every record of the window in one bucket. */
-export function tally(scope: Scope, facts: Facts): Tally {
+export function classify(scope: Scope, facts: Facts): Classified {
   const windows = loggedWindows(scope, facts);
   const readerOf = ledgerReaders(facts, scope);
-  const lanes = windows.map((window): Lane => {
+  const states = windows.map((window): PartitionState => {
     const read = valueOf(facts.records)?.partitions.get(window.partition) ?? { read: [], records: [] };
     const ledger = readerOf(window.partition, read);
     const position = positionIn(window.partition, facts);
-    const claimants = read.records.map((record) => ({
+    const candidates = read.records.map((record) => ({
       record,
       ledger: ledger.wordOn(record),
       passed: position === null ? null : record.offset < position,
       identity: UNCHECKED,
     }));
-    return { window, read, ledger, position, claimants };
+    return { window, read, ledger, position, candidates };
   });
 
   const placement = Placement.of(scope, valueOf(facts.table));
-  const claimants = lanes.flatMap((lane) => lane.claimants);
-  matchAll(claimants, scope, facts, placement);
-  const abortedRowSeen = ({ record, ledger, identity }: Claimant): boolean =>
+  const candidates = states.flatMap((state) => state.candidates);
+  matchAll(candidates, scope, facts, placement);
+  const abortedRowSeen = ({ record, ledger, identity }: Candidate): boolean =>
     record.aborted &&
     !record.tombstone &&
     (identity.says === "found" || (ledger.says === "written" && ledger.everyRecord));
   const readsAborted =
-    valueOf(facts.connectorSettings)?.isolation === "read_uncommitted" || claimants.some(abortedRowSeen);
-  const bench: Bench = { scope, facts, placement, removals: new RemovalFinder(facts, placement), readsAborted };
+    valueOf(facts.connectorSettings)?.isolation === "read_uncommitted" || candidates.some(abortedRowSeen);
+  const context: Context = { scope, facts, placement, removals: new RemovalFinder(facts, placement), readsAborted };
   const letters = new DeadLetterIndex(valueOf(facts.deadLetters));
-  const sparse = scope.skips !== undefined || isSparse(lanes, facts);
+  const sparse = scope.skips !== undefined || isSparse(states, facts);
   const entries = withReplays(
-    lanes.flatMap((lane) => entriesOf(lane, letters, sparse, bench)),
+    states.flatMap((state) => entriesOf(state, letters, sparse, context)),
     scope,
     facts,
   );
   const destinationSeen = valueOf(facts.table)?.exists === true;
-  return { windows, entries, strayRows: strayRowsIn(lanes), destinationSeen, halted: connectorHalted(facts) };
+  return { windows, entries, strayRows: strayRowsIn(states), destinationSeen, halted: connectorHalted(facts) };
 }
 
 /** A record that was passed over has a row only through a replay, and a replay is a write that comes after it. */
 function rowIsOlder(
-  { record, ledger, passed, identity }: Claimant,
-  sameId: Claimant[],
+  { record, ledger, passed, identity }: Candidate,
+  sameId: Candidate[],
   lastArrivalMs: Map<string, number>,
   scope: Scope,
 ): boolean {
-  if (identity.says !== "found" || passed === false || ledger.says !== "unwritten" || ledger.blind) return false;
+  if (identity.says !== "found" || passed === false || ledger.says !== "unwritten" || ledger.coverageGap) return false;
   // The logs no longer show when its table partition was last written to.
   if (ledger.recalled) return false;
   if (sameId.some((other) => other.record !== record && other.record.digest === record.digest)) return false;
@@ -100,16 +100,16 @@ function rowIsOlder(
   );
 }
 
-function matchAll(claimants: Claimant[], scope: Scope, facts: Facts, placement: Placement | null): void {
+function matchAll(candidates: Candidate[], scope: Scope, facts: Facts, placement: Placement | null): void {
   const found = valueOf(facts.rows);
   if (!found) return;
   const rules = { collapses: valueOf(facts.table)?.collapses ?? false, placement };
   const lastArrivalMs = new Map(valueOf(facts.arrivals)?.map(({ partitionId, lastMs }) => [partitionId, lastMs]));
-  const withId = claimants.filter(({ record }) => record.id !== null && !record.tombstone);
-  for (const claimant of claimants) {
-    const { id, undecoded } = claimant.record;
-    if (id === null) claimant.identity = { says: "unsettled", doubt: undecoded ? "undecoded" : "id-missing" };
-    else if (found.disputed?.has(id)) claimant.identity = { says: "unsettled", doubt: "maybe-removed" };
+  const withId = candidates.filter(({ record }) => record.id !== null && !record.tombstone);
+  for (const candidate of candidates) {
+    const { id, undecoded } = candidate.record;
+    if (id === null) candidate.identity = { says: "unsettled", doubt: undecoded ? "undecoded" : "id-missing" };
+    else if (found.disputed?.has(id)) candidate.identity = { says: "unsettled", doubt: "maybe-removed" };
   }
   for (const [id, all] of groupBy(withId, ({ record }) => record.id ?? "")) {
     const rows = found.byId.get(id);
@@ -119,100 +119,100 @@ function matchAll(claimants: Claimant[], scope: Scope, facts: Facts, placement: 
     matchVersions(same, rows, found);
     const strangers = found.strangers?.get(id);
     if (strangers !== undefined) yieldToStrangers(same, rows, strangers);
-    for (const claimant of same) {
-      if (rowIsOlder(claimant, same, lastArrivalMs, scope)) claimant.identity = { says: "absent" };
-      if (found.alike?.has(claimant.record)) matchChange(claimant, rows, placement);
-      if (found.unlike?.has(claimant.record) && claimant.identity.says === "found")
-        claimant.identity = { says: "shared" };
-      if (found.outranked?.has(claimant.record) && claimant.ledger.says !== "unwritten")
-        claimant.identity = { says: "unsettled", doubt: "outranked" };
-      if (found.doubt && claimant.identity.says === "absent") claimant.identity = UNSEEN;
+    for (const candidate of same) {
+      if (rowIsOlder(candidate, same, lastArrivalMs, scope)) candidate.identity = { says: "absent" };
+      if (found.alike?.has(candidate.record)) matchChange(candidate, rows, placement);
+      if (found.unlike?.has(candidate.record) && candidate.identity.says === "found")
+        candidate.identity = { says: "shared" };
+      if (found.outranked?.has(candidate.record) && candidate.ledger.says !== "unwritten")
+        candidate.identity = { says: "unsettled", doubt: "outranked" };
+      if (found.doubt && candidate.identity.says === "absent") candidate.identity = UNSEEN;
     }
   }
   if (rules.collapses) yieldToDeletes(withId, valueOf(facts.table)?.columns ?? {});
-  if (!found.doubt) settleShortBatches(claimants);
+  if (!found.doubt) settleShortBatches(candidates);
 }
 
 /** Once every row of a short batch has been found, its records with no readable id are the ones that it lacks. */
-function settleShortBatches(claimants: Claimant[]): void {
-  const makers = claimants.filter(({ ledger, record }) => ledger.says === "short" && makesRow(record));
-  for (const [word, batch] of groupBy(makers, (claimant) => claimant.ledger)) {
+function settleShortBatches(candidates: Candidate[]): void {
+  const makers = candidates.filter(({ ledger, record }) => ledger.says === "short" && makesRow(record));
+  for (const [word, batch] of groupBy(makers, (candidate) => candidate.ledger)) {
     const open = batch.filter(({ identity }) => identity.says !== "found");
     if (word.says !== "short" || open.length !== word.missing) continue;
-    for (const claimant of open) if (claimant.record.id === null) claimant.identity = { says: "absent" };
+    for (const candidate of open) if (candidate.record.id === null) candidate.identity = { says: "absent" };
   }
 }
 
-function isSparse(lanes: Lane[], facts: Facts): boolean {
+function isSparse(states: PartitionState[], facts: Facts): boolean {
   const settings = valueOf(facts.connectorSettings);
   const filters = settings !== null && settings.filters.length + settings.opaqueTransforms.length > 0;
-  const gappy = ({ read, ledger }: Lane): boolean =>
+  const gappy = ({ read, ledger }: PartitionState): boolean =>
     read.records.length + totalSize(read.plain ?? []) < totalSize(read.read) ||
     read.records.some((record) => record.tombstone) ||
     ledger.attempts.some((attempt) => attempt.partRows > 0 && attempt.partRows < sizeOf(attempt));
   if (settings?.debezium?.deletesMakeRows === false) return true;
-  return filters || valueOf(facts.topicSettings)?.compacted !== false || !facts.records.ok || lanes.some(gappy);
+  return filters || valueOf(facts.topicSettings)?.compacted !== false || !facts.records.ok || states.some(gappy);
 }
 
-function entriesOf(lane: Lane, letters: DeadLetterIndex, sparse: boolean, bench: Bench): Entry[] {
-  const { window, ledger, position } = lane;
+function entriesOf(state: PartitionState, letters: DeadLetterIndex, sparse: boolean, context: Context): Entry[] {
+  const { window, ledger, position } = state;
   const { partition } = window;
   // Spreading them for each of a million records would take seconds.
-  const { scope, facts, placement, removals, readsAborted } = bench;
+  const { scope, facts, placement, removals, readsAborted } = context;
   // After the offsets started again, the ledger's highest offset says nothing of where the consumer is.
-  const writtenUpTo = valueOf(bench.facts.ledger)?.offsetsRestarted
+  const writtenUpTo = valueOf(context.facts.ledger)?.offsetsRestarted
     ? 0n
     : [...ledger.written, ...ledger.attempts.filter((attempt) => attempt.partRows > 0)].reduce(
         (end, span) => maxOffset(end, span.end),
         0n,
       );
-  const { plain = [] } = lane.read;
+  const { plain = [] } = state.read;
   const lastFound = maxOffset(
-    lane.claimants.findLast(({ identity }) => identity.says === "found")?.record.offset ?? 0n,
+    state.candidates.findLast(({ identity }) => identity.says === "found")?.record.offset ?? 0n,
     (plain.at(-1)?.end ?? 0n) - 1n,
   );
   const entries: Entry[] = [];
-  for (const claimant of lane.claimants) {
-    const { record } = claimant;
+  for (const candidate of state.candidates) {
+    const { record } = candidate;
     const { offset } = record;
     if (offset < window.start || offset >= window.end) continue;
     const appendedMs = earliestAppendMs(record, scope);
-    const ruling = ruleOn({
+    const decision = decide({
       record,
-      ledger: claimant.ledger,
-      passed: claimant.passed,
-      identity: claimant.identity,
+      ledger: candidate.ledger,
+      passed: candidate.passed,
+      identity: candidate.identity,
       scope,
       facts,
       placement,
       removals,
       readsAborted,
-      overtaken: writtenUpTo > (claimant.ledger.attempt?.end ?? offset + 1n),
+      overtaken: writtenUpTo > (candidate.ledger.attempt?.end ?? offset + 1n),
       followed: lastFound > offset,
       letter: letters.of(record, () => record.digest),
-      removal: claimant.identity.says === "found" ? null : removals.after(appendedMs, record.eventMs),
-      copy: claimant.identity.says === "unchecked" ? removals.copiedAfter(appendedMs, record.eventMs) : null,
+      removal: candidate.identity.says === "found" ? null : removals.after(appendedMs, record.eventMs),
+      copy: candidate.identity.says === "unchecked" ? removals.copiedAfter(appendedMs, record.eventMs) : null,
     });
-    if (ruling) entries.push({ partition, start: offset, end: offset + 1n, record, ruling });
+    if (decision) entries.push({ partition, start: offset, end: offset + 1n, record, decision });
   }
 
   for (const run of plain) {
     const record = standInFor(partition, run);
-    const claimant = {
+    const candidate = {
       record,
       ledger: ledger.wordOn(record),
       passed: position === null ? null : true,
       identity: FOUND_ONCE,
     };
     const untouched = { overtaken: false, followed: true, letter: null, removal: null, copy: null };
-    const ruling = ruleOn({ ...claimant, ...bench, ...untouched });
-    if (ruling) entries.push({ partition, start: run.start, end: run.end, record: null, plain: run, ruling });
+    const decision = decide({ ...candidate, ...context, ...untouched });
+    if (decision) entries.push({ partition, start: run.start, end: run.end, record: null, plain: run, decision });
   }
 
-  const unread = subtract([window], lane.read.read);
+  const unread = subtract([window], state.read.read);
   if (unread.length === 0 && plain.length === 0) return entries;
-  const producedSinceMs = Math.max(bench.scope.fromMs, loggedLifeStartMs(bench.facts) ?? 0);
-  const context = {
+  const producedSinceMs = Math.max(context.scope.fromMs, loggedLifeStartMs(context.facts) ?? 0);
+  const around = {
     ledger,
     position,
     logStart: window.logStart,
@@ -220,18 +220,18 @@ function entriesOf(lane: Lane, letters: DeadLetterIndex, sparse: boolean, bench:
     producedSinceMs,
     sparse,
   };
-  for (const { span, ruling } of unread.flatMap((whole) => ruleOnUnread(whole, context, bench))) {
-    entries.push({ partition, ...span, record: null, ruling });
+  for (const { span, decision } of unread.flatMap((whole) => decideUnread(whole, around, context))) {
+    entries.push({ partition, ...span, record: null, decision });
   }
   return entries.sort((a, b) => compareOffsets(a.start, b.start));
 }
 
 /** With no ids to go by, the logs still give counts for whole batches. */
-function strayRowsIn(lanes: Lane[]): number {
+function strayRowsIn(states: PartitionState[]): number {
   let strayRows = 0;
-  for (const { window, claimants } of lanes) {
-    const makers = claimants.filter(({ record }) => makesRow(record));
-    for (const [word, batch] of groupBy(makers, (claimant) => claimant.ledger)) {
+  for (const { window, candidates } of states) {
+    const makers = candidates.filter(({ record }) => makesRow(record));
+    for (const [word, batch] of groupBy(makers, (candidate) => candidate.ledger)) {
       const whollyUnchecked = batch.every(
         ({ record, identity }) =>
           identity.says === "unchecked" && record.offset >= window.start && record.offset < window.end,

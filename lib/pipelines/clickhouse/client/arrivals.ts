@@ -6,7 +6,7 @@ import { hasAsyncLog } from "./async-inserts";
 import { insertsSince, namesOffsets } from "./insert-rows";
 import { withLogs, type Logs } from "./logs";
 import { utc, type Session } from "./session";
-import type { StretchRanges } from "./slice-ranges";
+import type { SliceRanges } from "./slice-ranges";
 import { sql, type Sql } from "./sql";
 import { loggedIn, loggedSince, MADE_A_PART, partsOf, TOKEN, type Period } from "./system-logs";
 import { ALL_TIMES, loggedWithin, type Times } from "./time-slices";
@@ -100,21 +100,21 @@ function findUnexplained(search: Search, times: Times): Promise<Observed<PartArr
 const overlap = (a: Times, b: Times): boolean =>
   (a.fromMs ?? -Infinity) < (b.toMs ?? Infinity) && (b.fromMs ?? -Infinity) < (a.toMs ?? Infinity);
 
-/** With the ledger's `stretches`, unexplained parts are looked for only where it saw that there may be some. */
+/** With the ledger's `slices`, unexplained parts are looked for only where it saw that there may be some. */
 export async function readArrivals(
   session: Session,
   storage: TableName,
   period: Period,
-  stretches?: StretchRanges[],
+  slices?: SliceRanges[],
 ): Promise<Observed<PartArrivals[]>> {
   const withFlushes = await hasAsyncLog(session);
   return withLogs(session, withFlushes ? ["query", "part", "async"] : ["query", "part"], async (logs) => {
     const search = { session, logs, storage, period, withFlushes };
-    const each: Times[] = stretches?.map(({ stretch }) => stretch) ?? [ALL_TIMES];
-    const doubted = stretches?.filter(({ strayParts }) => strayParts).map(({ stretch }) => stretch.reach) ?? each;
+    const each: Times[] = slices?.map(({ slice }) => slice) ?? [ALL_TIMES];
+    const doubted = slices?.filter(({ strayParts }) => strayParts).map(({ slice }) => slice.reach) ?? each;
     const reads: Observed<PartArrivals[]>[] = [];
     const found: PartArrivals[] = [];
-    // An archive's repeated rows have to be taken out, a stretch at a time.
+    // An archive's repeated rows have to be taken out, a slice at a time.
     for (const times of logs.gathered ? each : [ALL_TIMES]) {
       const counted = await countParts(search, times);
       if (!counted.ok) return counted;

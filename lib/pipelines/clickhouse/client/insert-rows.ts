@@ -15,7 +15,7 @@ export interface LedgerSubject extends Period {
   /** Leaves out, to the millisecond, the inserts that an earlier reading had. */
   startedAfterMs?: number;
   /** How many inserts one query takes on, where the default is not wanted. */
-  insertsPerStretch?: number;
+  insertsPerSlice?: number;
 }
 
 export type PartitionSpan = Span & { partition: number };

@@ -15,10 +15,10 @@ import {
 } from "./insert-rows";
 import { withLogs } from "./logs";
 import { utc, type Row, type Session } from "./session";
-import { readStretch, type StretchRanges } from "./slice-ranges";
+import { readSlice, type SliceRanges } from "./slice-ranges";
 import { instant, sql } from "./sql";
 import { loggedIn, namesInLog, TOKEN } from "./system-logs";
-import { surveyLogs, type Stretch } from "./time-slices";
+import { surveyLogs, type TimeSlice } from "./time-slices";
 
 export { MOST_ATTEMPTS } from "./attempts";
 export type { LedgerSubject, PartitionSpan } from "./insert-rows";
@@ -27,12 +27,12 @@ export { fewSpans } from "./partition-spans";
 // One query leaves cores idle while it is planned and while its ranges are merged.
 const STRETCHES_AT_ONCE = 2;
 
-type StretchRead = Extract<Observed<StretchRanges>, { ok: true }>;
+type SliceRead = Extract<Observed<SliceRanges>, { ok: true }>;
 
 export interface LedgerRanges {
   written: WrittenRange[];
   irregular: PartitionSpan[];
-  stretches: StretchRead[];
+  slices: SliceRead[];
 }
 
 /** Ranges that overlap are cut where their count changes, and their counts added. */
@@ -54,8 +54,8 @@ export function addRanges(ranges: WrittenRange[]): WrittenRange[] {
   });
 }
 
-/** Logs only grow, so a closed stretch with as many rows as before has the same ones. */
-function isUnchanged(before: Stretch, now: Stretch): boolean {
+/** Logs only grow, so a closed slice with as many rows as before has the same ones. */
+function isUnchanged(before: TimeSlice, now: TimeSlice): boolean {
   return now.toMs !== null && JSON.stringify(before) === JSON.stringify(now);
 }
 
@@ -69,17 +69,17 @@ export function readRanges(
   return withLogs(session, ["query", "part"], async (logs) => {
     const survey = await surveyLogs(session, logs, subject);
     if (!survey.ok) return survey;
-    const { stretches, spread } = survey.value;
-    const reads: Observed<StretchRanges>[] = [];
-    const waiting = stretches.entries();
+    const { slices, spread } = survey.value;
+    const reads: Observed<SliceRanges>[] = [];
+    const waiting = slices.entries();
     const work = async (): Promise<void> => {
-      for (const [index, stretch] of waiting) {
-        const known = earlier?.stretches[index];
-        const name = stretches.length > 1 ? `${title} ${index + 1}` : title;
+      for (const [index, slice] of waiting) {
+        const known = earlier?.slices[index];
+        const name = slices.length > 1 ? `${title} ${index + 1}` : title;
         const read =
-          known && isUnchanged(known.value.stretch, stretch)
+          known && isUnchanged(known.value.slice, slice)
             ? known
-            : await readStretch(session, { logs, subject, stretch, spread }, name);
+            : await readSlice(session, { logs, subject, slice, spread }, name);
         reads[index] = read;
         if (reads.some(({ ok }) => !ok)) return;
       }
@@ -92,20 +92,20 @@ export function readRanges(
     const ranges = {
       written: addRanges(done.flatMap(({ value }) => value.written)),
       irregular: irregular.map(({ partition, start, end }) => ({ partition, start, end })),
-      stretches: done,
+      slices: done,
     };
     return observed(ranges, evidenceOf(...done));
   });
 }
 
-/** Narrows the search for the inserts that touch these spans to the stretches that have any. */
+/** Narrows the search for the inserts that touch these spans to the slices that have any. */
 export function searchIn(ranges: LedgerRanges, subject: LedgerSubject, touching: PartitionSpan[]): AttemptSearch {
   const wanted = new Map([...groupBy(touching, ({ partition }) => partition)].map(([key, own]) => [key, unite(own)]));
   const isWanted = (span: PartitionSpan): boolean => overlapping(wanted.get(span.partition) ?? [], span).length > 0;
-  const all = ranges.stretches.map(({ value }) => value);
+  const all = ranges.slices.map(({ value }) => value);
   const reaches = all
     .filter(({ written, irregular }) => written.some(isWanted) || irregular.some(isWanted))
-    .map(({ stretch }) => stretch.reach);
+    .map(({ slice }) => slice.reach);
   const [froms, tos] = [reaches.map(({ fromMs }) => fromMs), reaches.map(({ toMs }) => toMs)];
   const logged = {
     fromMs: froms.includes(null) ? null : least(froms),

@@ -6,7 +6,7 @@ import { NODE_NAME, utc, type Session } from "./session";
 import { instant, sql, type Sql } from "./sql";
 import { loggedIn, loggedSince, MADE_A_PART, optionalColumn, partsOf, type Period } from "./system-logs";
 
-// A log can lag, skip a stretch, a node or a user, and shows none of it. The table's own parts do.
+// A log can lag, skip a period, a node or a user, and shows none of it. The table's own parts do.
 
 export interface PartsNotArchived extends UnloggedParts {
   /** Whether a merge is among what is missing. */

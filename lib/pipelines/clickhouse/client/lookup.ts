@@ -44,20 +44,20 @@ function literal(id: string, columns: IdColumn[]): SqlValue {
   return parts.length === 1 ? parts : sql`(${parts})`;
 }
 
-export function inQuerySizedLots(ids: Iterable<string>): string[][] {
-  const lots: string[][] = [];
+export function inQuerySizedBatches(ids: Iterable<string>): string[][] {
+  const batches: string[][] = [];
   let bytes = Infinity;
   for (const id of ids) {
     // At worst, escaping makes a character four times as long.
     const size = (/^[\w -]*$/.test(id) ? id.length : 4 * Buffer.byteLength(id)) + 6;
-    if (bytes + size > LONGEST_ID_LIST_BYTES || lots.at(-1)?.length === MOST_IDS_PER_QUERY) {
-      lots.push([]);
+    if (bytes + size > LONGEST_ID_LIST_BYTES || batches.at(-1)?.length === MOST_IDS_PER_QUERY) {
+      batches.push([]);
       bytes = 0;
     }
-    lots.at(-1)?.push(id);
+    batches.at(-1)?.push(id);
     bytes += size;
   }
-  return lots;
+  return batches;
 }
 
 /**

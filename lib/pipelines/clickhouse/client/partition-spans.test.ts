@@ -11,7 +11,7 @@ test("too many spans are joined across their narrowest gaps, and never across pa
   expect(fewSpans(spans, 1)).toEqual([span(0, 0, 110), span(1, 111, 151)]);
 });
 
-test("the ranges of several stretches are joined where they touch, and counted where they overlap", () => {
+test("the ranges of several slices are joined where they touch, and counted where they overlap", () => {
   const range = (...[partition, start, end, times]: [number, number, number, number]) => ({
     ...span(partition, start, end),
     times,

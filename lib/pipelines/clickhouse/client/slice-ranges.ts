@@ -16,7 +16,7 @@ import type { Logs } from "./logs";
 import type { Row, Session } from "./session";
 import { nested, NOTHING, sql, type Sql } from "./sql";
 import { second, TOKEN, UNKNOWN_STATUS } from "./system-logs";
-import { isBounded, loggedWithin, startOfInsert, within, type Stretch } from "./time-slices";
+import { isBounded, loggedWithin, startOfInsert, within, type TimeSlice } from "./time-slices";
 
 // Most of the time goes into grouping both logs by query id, and each aggregate adds to it. So there are two: the greatest
 // token, and one sum with the parts' rows in its low digits and the marks of the query's rows above them.
@@ -38,8 +38,8 @@ const KINDS = ["written", "irregular", "reused query id", "parts of no batch"] a
 type Kind = (typeof KINDS)[number];
 const numberOf = (kind: Kind): number => KINDS.indexOf(kind) + 1;
 
-export interface StretchRanges {
-  stretch: Stretch;
+export interface SliceRanges {
+  slice: TimeSlice;
   written: WrittenRange[];
   irregular: PartitionSpan[];
   /** Whether its reach may hold parts that no insert with a token accounts for. If not, it has none. */
@@ -48,24 +48,24 @@ export interface StretchRanges {
   reusesIds: boolean;
 }
 
-export interface StretchReading {
+export interface SliceReading {
   logs: Logs;
   subject: LedgerSubject;
-  stretch: Stretch;
+  slice: TimeSlice;
   spread: boolean;
 }
 
-function isOwn({ logs, subject, stretch, spread }: StretchReading): Sql {
-  if (!isBounded(stretch)) return startedInPeriod(subject);
-  const started = within(startOfInsert(logs, spread), stretch);
-  const periodCuts = stretch.toMs === null || spread || subject.startedAfterMs !== undefined;
+function isOwn({ logs, subject, slice, spread }: SliceReading): Sql {
+  if (!isBounded(slice)) return startedInPeriod(subject);
+  const started = within(startOfInsert(logs, spread), slice);
+  const periodCuts = slice.toMs === null || spread || subject.startedAfterMs !== undefined;
   return periodCuts ? sql`${started} AND ${startedInPeriod(subject)}` : started;
 }
 
 /** `columns` of the rows of query_log that are in reach, each row once. */
-function queryRows({ logs, subject, stretch }: StretchReading, columns: Sql): Sql {
+function queryRows({ logs, subject, slice }: SliceReading, columns: Sql): Sql {
   const inReach = sql`
-    ${insertsSince(subject)} ${loggedWithin(stretch.reach)}
+    ${insertsSince(subject)} ${loggedWithin(slice.reach)}
     AND ${startOfInsert(logs, false)} <= ${second(subject.untilMs)} AND ${onRoute(subject)}`;
   return sql`
     SELECT ${logs.gathered ? sql`DISTINCT ON (query_id, type, event_time_microseconds) ${columns}` : columns}
@@ -73,15 +73,15 @@ function queryRows({ logs, subject, stretch }: StretchReading, columns: Sql): Sq
 }
 
 /** One row for each query id on a node. */
-function queries(reading: StretchReading): Sql {
-  const { logs, subject, stretch, spread } = reading;
-  const inside = within(sql`event_time`, stretch);
+function queries(reading: SliceReading): Sql {
+  const { logs, subject, slice, spread } = reading;
+  const inside = within(sql`event_time`, slice);
   const columns = sql`
     ${ID} AS id, if(${isOwn(reading)}, ${TOKEN}, if(${TOKEN} = '', '', ${NOT_OWN})) AS row_token,
       ${MARK} * ${MARK_UNIT} AS amount,
       event_time${spread ? sql`, cityHash64(initial_query_id) AS initial_id` : NOTHING}`;
   // An insert that ran for hours must not bring in the other rows of those hours.
-  const overEdge = sql`${insertsSince(subject)} ${loggedWithin(stretch.reach)} AND NOT (${inside}) AND ${isOwn(reading)}`;
+  const overEdge = sql`${insertsSince(subject)} ${loggedWithin(slice.reach)} AND NOT (${inside}) AND ${isOwn(reading)}`;
   const near = sql`
     WHERE ${inside} OR id IN (
       SELECT ${ID} FROM ${logs.rows("query", overEdge)}
@@ -93,14 +93,14 @@ function queries(reading: StretchReading): Sql {
       ${queryRows(reading, columns)}
       UNION ALL
       SELECT ${ID}, if(${inside} AND event_time <= ${second(subject.untilMs)}, ${PART}, ''), toUInt64(rows), event_time${spread ? sql`, 0` : NOTHING}
-      FROM ${logs.rows("part", sql`${newParts(subject)} ${loggedWithin(stretch.reach)} AND error IN (0, ${UNKNOWN_STATUS})`)}
+      FROM ${logs.rows("part", sql`${newParts(subject)} ${loggedWithin(slice.reach)} AND error IN (0, ${UNKNOWN_STATUS})`)}
     )
-    ${stretch.reachesFar ? near : NOTHING}
+    ${slice.reachesFar ? near : NOTHING}
     GROUP BY id`;
 }
 
 /** The shards of a Distributed insert each log a query of their own, tied together by initial_query_id. */
-function inserts(reading: StretchReading): Sql {
+function inserts(reading: SliceReading): Sql {
   const each = reading.logs.across(queries(reading));
   if (!reading.spread) return each;
   return nested(sql`
@@ -134,7 +134,7 @@ function ranges(subject: LedgerSubject, from: Sql, kind: Sql): Sql {
     ORDER BY kafka_partition, first_offset, kind`;
 }
 
-function everyInsert(reading: StretchReading): Sql {
+function everyInsert(reading: SliceReading): Sql {
   const { subject } = reading;
   const token = sql`token`;
   const kind = sql`
@@ -145,7 +145,7 @@ function everyInsert(reading: StretchReading): Sql {
 }
 
 /** Which of them wrote the parts is worked out when they are listed. */
-function insertsWithReusedIds(reading: StretchReading): Sql {
+function insertsWithReusedIds(reading: SliceReading): Sql {
   const { logs, subject } = reading;
   const each = sql`
     SELECT token FROM (
@@ -167,13 +167,13 @@ function insertsWithReusedIds(reading: StretchReading): Sql {
 
 const ofKind = (rows: Row[], kind: Kind): Row[] => rows.filter((row) => row.text("kind") === kind);
 
-export async function readStretch(
+export async function readSlice(
   session: Session,
-  reading: StretchReading,
+  reading: SliceReading,
   title: string,
-): Promise<Observed<StretchRanges>> {
+): Promise<Observed<SliceRanges>> {
   const all = await session.select({ title, sql: everyInsert(reading) }, (rows) => ({
-    stretch: reading.stretch,
+    slice: reading.slice,
     written: ofKind(rows, "written").map((row) => ({ ...spanOf(row), times: row.number("times") })),
     irregular: ofKind(rows, "irregular").map(spanOf),
     strayParts: ofKind(rows, "parts of no batch").length > 0,

@@ -5,7 +5,7 @@ import type { Session } from "./session";
 import { NOTHING, sql, type Sql } from "./sql";
 import { second, type Period } from "./system-logs";
 
-// Joining the two logs takes memory for each insert, so a long period is read a stretch at a time.
+// Joining the two logs takes memory for each insert, so a long period is read a slice at a time.
 
 const INSERTS_PER_STRETCH = 800_000;
 const MOST_STEPS = 100_000;
@@ -19,16 +19,16 @@ export interface Times {
 export const ALL_TIMES: Times = { fromMs: null, toMs: null };
 
 /** The inserts that started in these times. */
-export interface Stretch extends Times {
+export interface TimeSlice extends Times {
   /** When their rows were logged, and so the parts of those that have ended. A slow insert ends after `toMs`. */
   reach: Times;
-  /** Whether `reach` takes in so much of other stretches that their rows have to be kept out. */
+  /** Whether `reach` takes in so much of other slices that their rows have to be kept out. */
   reachesFar: boolean;
   logRows: number;
 }
 
 export interface Survey {
-  stretches: Stretch[];
+  slices: TimeSlice[];
   /** Whether any insert is a shard's share of a Distributed one. */
   spread: boolean;
 }
@@ -65,7 +65,7 @@ interface Counted {
   logRows: number;
 }
 
-function stretchesOf(counted: Counted[]): Stretch[] {
+function slicesOf(counted: Counted[]): TimeSlice[] {
   if (counted.length === 0) return [{ ...ALL_TIMES, reach: ALL_TIMES, reachesFar: false, logRows: 0 }];
   return counted.map(({ firstStartMs, firstShareMs, lastRowMs, logRows }, index) => {
     const [before, after] = [counted[index - 1], counted[index + 1]];
@@ -110,7 +110,7 @@ export function surveyLogs(session: Session, logs: Logs, subject: LedgerSubject)
       FROM ${logs.fromBoth(inserts, parts)}
       GROUP BY step
     )
-    GROUP BY intDiv(so_far - 1, ${subject.insertsPerStretch ?? INSERTS_PER_STRETCH}) ORDER BY first_start_unix`;
+    GROUP BY intDiv(so_far - 1, ${subject.insertsPerSlice ?? INSERTS_PER_STRETCH}) ORDER BY first_start_unix`;
   return session.select({ title: "Size of the logs", sql: query, live: true }, (rows) => {
     const counted = rows.map((row) => ({
       firstStartMs: row.number("first_start_unix") * 1000,
@@ -118,6 +118,6 @@ export function surveyLogs(session: Session, logs: Logs, subject: LedgerSubject)
       lastRowMs: row.number("last_row_unix") * 1000,
       logRows: row.number("log_rows"),
     }));
-    return { stretches: stretchesOf(counted), spread: counted.some(({ firstShareMs }) => firstShareMs !== null) };
+    return { slices: slicesOf(counted), spread: counted.some(({ firstShareMs }) => firstShareMs !== null) };
   });
 }

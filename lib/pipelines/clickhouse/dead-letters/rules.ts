@@ -9,9 +9,9 @@ import {
   offsetsPhrase,
   replayPhrase,
   subject,
-  withFate,
+  withReason,
 } from "@/lib/core/phrases";
-import type { Fate } from "@/lib/core/reasons";
+import type { Reason } from "@/lib/core/reasons";
 import { recordsIn } from "@/lib/core/segments";
 import { couldNotRead, type Draft, type Rule } from "@/lib/core/stage";
 import { isInTable } from "@/lib/model/accounting";
@@ -19,11 +19,11 @@ import { evidenceOf } from "@/lib/model/observed";
 import { formatCount } from "@/lib/wording/count";
 
 // Reading more of the dead-letter topic would not change these.
-const EXPLAINED: Fate[] = ["undecoded", "rowless"];
+const EXPLAINED: Reason[] = ["undecoded", "rowless"];
 
 function deadLettered(investigated: Case): Draft | null {
   const { facts } = investigated;
-  const dead = withFate(investigated, "dead-letter");
+  const dead = withReason(investigated, "dead-letter");
   if (dead.length === 0) return null;
   const badRecord = dead.some(
     (segment) => BAD_RECORD.test(errorBehind(segment) ?? "") || errorBehind(segment) === null,
@@ -50,7 +50,7 @@ function alreadyWritten({ segments, facts }: Case): Draft | null {
   if (written.length === 0) return null;
   return {
     effect: "warning",
-    certainty: written.every(({ vouched }) => vouched) ? "proven" : "inferred",
+    certainty: written.every(({ logged }) => logged) ? "proven" : "inferred",
     label: "Dead letters already written",
     summary: `${subject(written, "is", "are")} in the dead-letter topic and also in the table`,
     detail: `They are ${offsetsPhrase(written)}.${causesPhrase(written)}`,
@@ -64,9 +64,9 @@ function unreadable({ facts, segments, incomplete }: Case): Draft | null {
   const { deadLetters } = facts;
   if (!deadLetters.ok) return couldNotRead("The dead-letter topic", deadLetters);
   // A letter is only evidence that a batch failed once. What became of its record has to be settled elsewhere.
-  const unsettled = segments.some(({ bucket, fate, letter, firstMs }) =>
+  const unsettled = segments.some(({ bucket, reason, letter, firstMs }) =>
     letter
-      ? !["present", "misplaced", "deadLettered", "pending"].includes(bucket) && !EXPLAINED.includes(fate)
+      ? !["present", "misplaced", "deadLettered", "pending"].includes(bucket) && !EXPLAINED.includes(reason)
       : bucket === "unknown" && firstMs === null,
   );
   if (deadLetters.value.complete && !(deadLetters.value.letters.length > 0 && (unsettled || incomplete))) return null;

@@ -27,16 +27,16 @@ export function suspectsAmong(entries: readonly Entry[], most: number): Suspect[
     }));
 }
 
-function causeOf({ letter, ruling }: Dead): Pick<DeadLetterCause, "cause" | "takenFrom"> {
+function causeOf({ letter, decision }: Dead): Pick<DeadLetterCause, "cause" | "takenFrom"> {
   // The row's number holds for one batch, and a cause stands for many.
-  const cause = errorBehind(ruling)?.replace(/:? \(at row \d+\)/, "");
+  const cause = errorBehind(decision)?.replace(/:? \(at row \d+\)/, "");
   if (cause) return { cause, takenFrom: letter.rootCause ? "trace" : "query_log" };
   return { cause: "The dead letters have no context headers, and no failed insert is logged.", takenFrom: "none" };
 }
 
 /** The sink names a failed batch in its message, and the insert in its token. Otherwise neighbours go together. */
 function batchesOf(dead: Dead[]): Dead[][] {
-  const nameOf = ({ ruling }: Dead): bigint | undefined => batchStartOf(ruling);
+  const nameOf = ({ decision }: Dead): bigint | undefined => batchStartOf(decision);
   const batches: Dead[][] = [];
   for (const entry of dead) {
     const last = batches.at(-1)?.at(-1);
@@ -47,7 +47,7 @@ function batchesOf(dead: Dead[]): Dead[][] {
   return batches;
 }
 
-const writtenAmong = (dead: Dead[]): number => dead.filter(({ ruling }) => isInTable(bucketOf(ruling))).length;
+const writtenAmong = (dead: Dead[]): number => dead.filter(({ decision }) => isInTable(bucketOf(decision))).length;
 
 function describeBatch(batch: Dead[]): DeadBatch {
   return {
@@ -63,7 +63,7 @@ function describeBatch(batch: Dead[]): DeadBatch {
 /** Null where no record of the window is in the dead-letter topic. */
 export function triageOf({ entries, facts }: Case): Triage | null {
   const dead = entries.flatMap((entry): Dead[] =>
-    entry.ruling.letter ? [{ ...entry, letter: entry.ruling.letter }] : [],
+    entry.decision.letter ? [{ ...entry, letter: entry.decision.letter }] : [],
   );
   if (dead.length === 0) return null;
   const causes = [...groupBy(dead, (entry) => kindOfCause(causeOf(entry).cause)).values()].flatMap(

@@ -6,7 +6,7 @@ import { system, type TableExamination } from "./grants";
 
 const { shown: CHECK } = subjectsOf("clickhouse", "ClickHouse", { shown: "Row policies" });
 
-/** Where the logs cannot vouch for a record, a row that is hidden from the look-up would be called lost. */
+/** Where the logs cannot confirm a record, a row that is hidden from the look-up would be called lost. */
 export async function examineHiddenRows(examination: TableExamination, shape: TableShape): Promise<void> {
   const { clickhouse, findings, grants } = examination;
   const read = await readRowsShown(clickhouse, shape);

@@ -1,17 +1,17 @@
-import type { Fate, FateIn } from "@/lib/core/reasons";
+import type { Reason, ReasonIn } from "@/lib/core/reasons";
 import type { Facts } from "@/lib/model/facts";
-import type { Attempt, BlindSpot, ViewRun } from "@/lib/model/facts/ledger";
+import type { Attempt, CoverageGap, ViewRun } from "@/lib/model/facts/ledger";
 import { groupBy, sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import { sizeOf } from "@/lib/model/span";
 
-type IfMissing = FateIn<"lost"> | "maybe-by-design";
+type IfMissing = ReasonIn<"lost"> | "maybe-by-design";
 
 /** What ClickHouse's logs say of the batch that a record was in. */
 export type LedgerWord =
   | {
       says: "written";
-      fate: Extract<Fate, "written" | "late-commit" | "no-quorum" | "deduplicated">;
+      reason: Extract<Reason, "written" | "late-commit" | "no-quorum" | "deduplicated">;
       times: number;
       attempt: Attempt | null;
       /** Whether the rows were enough to include the batch's aborted and filtered records. */
@@ -25,9 +25,9 @@ export type LedgerWord =
     }
   | { says: "thinned"; by: "view" | "engine"; attempt: Attempt }
   | { says: "queued"; attempt: Attempt }
-  | { says: "short"; attempt: Attempt; fate: IfMissing; missing: number }
-  /** Proven unless `blind` says why not. `fate` is what it means if the record turns out to be missing. */
-  | { says: "unwritten"; attempt: Attempt | null; fate: IfMissing; blind: BlindSpot | null; recalled?: true };
+  | { says: "short"; attempt: Attempt; reason: IfMissing; missing: number }
+  /** Proven unless `coverageGap` says why not. `reason` is what it means if the record turns out to be missing. */
+  | { says: "unwritten"; attempt: Attempt | null; reason: IfMissing; coverageGap: CoverageGap | null; recalled?: true };
 
 export const isDelivered = (word: LedgerWord): word is Extract<LedgerWord, { says: "written" | "thinned" }> =>
   word.says === "written" || word.says === "thinned";
@@ -61,14 +61,14 @@ export class BatchJudge {
   judge(attempts: Attempt[], last: Attempt, expected: ExpectedRows): LedgerWord {
     const buffered = attempts.findLast((attempt) => attempt.async);
     if (buffered) {
-      const reason = `The insert was asynchronous, so its rows are written together with others', under another query id. ${buffered.untraced?.reason ?? "The logs do not show which rows of which flush are its own."}`;
-      return this.inconclusive(buffered, buffered.ending === "failed" ? "insert-failed" : "no-part", reason);
+      const why = `The insert was asynchronous, so its rows are written together with others', under another query id. ${buffered.untraced?.reason ?? "The logs do not show which rows of which flush are its own."}`;
+      return this.inconclusive(buffered, buffered.ending === "failed" ? "insert-failed" : "no-part", why);
     }
     const unsure = attempts.findLast(({ unconfirmedRows = 0 }) => unconfirmedRows > 0);
     if (unsure) {
-      const reason =
+      const why =
         "A part was logged with error 319, and nothing shows whether the table kept it. That takes `path_on_disk` in part_log, and SELECT on system.detached_parts.";
-      return this.inconclusive(unsure, "insert-failed", reason);
+      return this.inconclusive(unsure, "insert-failed", why);
     }
     const needed = expected?.least ?? sizeOf(last);
     const whole = attempts.filter((attempt) => attempt.partRows >= Math.max(1, needed));
@@ -79,14 +79,14 @@ export class BatchJudge {
     const overfull = attempts.filter(hasMoreRowsThanOffsets);
     const unexplained = overfull.find((attempt) => !this.#viewMadeMore(attempt));
     if (unexplained) {
-      const reason = "One insert wrote more rows than its token names offsets, so some records have several.";
-      return this.inconclusive(unexplained, "left-out", reason);
+      const why = "One insert wrote more rows than its token names offsets, so some records have several.";
+      return this.inconclusive(unexplained, "left-out", why);
     }
     if (writer) {
       const repeat = attempts.find((attempt) => attempt.deduplicatedRows > 0);
       return {
         says: "written",
-        fate: writer.missedQuorum
+        reason: writer.missedQuorum
           ? "no-quorum"
           : writer.ending !== "finished"
             ? "late-commit"
@@ -102,25 +102,25 @@ export class BatchJudge {
     }
     const fullest = attempts.reduce((best, attempt) => (attempt.partRows >= best.partRows ? attempt : best));
     if (written === 0 && attempts.some((attempt) => attempt.deduplicatedRows > 0)) {
-      const reason = "The batch was deduplicated against an earlier insert that is not in the logs.";
-      return this.inconclusive(last, "old-token", reason);
+      const why = "The batch was deduplicated against an earlier insert that is not in the logs.";
+      return this.inconclusive(last, "old-token", why);
     }
     const acknowledged = attempts.findLast((attempt) => attempt.ending !== "failed");
     return this.#fellShort(written > 0 ? fullest : (acknowledged ?? last), expected?.least ?? null);
   }
 
-  inconclusive(attempt: Attempt, fate: IfMissing, reason: string): Extract<LedgerWord, { says: "unwritten" }> {
+  inconclusive(attempt: Attempt, reason: IfMissing, why: string): Extract<LedgerWord, { says: "unwritten" }> {
     const remedy = attempt.async
       ? (attempt.untraced?.remedy ??
         "Look for the query id in system.asynchronous_insert_log, or insert with `async_insert=0`.")
       : "Look the batch up by its query id in system.query_log and system.part_log.";
-    const blind: BlindSpot = {
+    const coverageGap: CoverageGap = {
       kind: attempt.async ? "async" : "inconclusive",
-      reason,
+      reason: why,
       remedy,
       evidence: this.facts.ledger.evidence,
     };
-    return { says: "unwritten", attempt, fate, blind };
+    return { says: "unwritten", attempt, reason, coverageGap };
   }
 
   /** Whether a view read no more than the batch, and wrote the further rows. */
@@ -133,9 +133,9 @@ export class BatchJudge {
     const table = valueOf(this.facts.table);
     const views = this.#viewRuns.get(attempt.queryId) ?? [];
     const thrown = views.find((run) => run.error !== null);
-    const lacking = (fate: IfMissing, cause: Attempt = attempt): LedgerWord => {
-      if (attempt.partRows === 0) return { says: "unwritten", attempt: cause, fate, blind: null };
-      if (needed !== null) return { says: "short", attempt: cause, fate, missing: needed - attempt.partRows };
+    const lacking = (reason: IfMissing, cause: Attempt = attempt): LedgerWord => {
+      if (attempt.partRows === 0) return { says: "unwritten", attempt: cause, reason, coverageGap: null };
+      if (needed !== null) return { says: "short", attempt: cause, reason, missing: needed - attempt.partRows };
       return this.inconclusive(
         attempt,
         "absent",
@@ -181,7 +181,11 @@ export class BatchJudge {
     if (attempt.allowsBadRows && (attempt.partRows > 0 || attempt.reportedRows === 0)) return lacking("rows-skipped");
     // Only where ClickHouse stored all that it was sent is the consumer known to have sent too little.
     if (attempt.reportedRows <= attempt.partRows) return lacking("left-out");
-    const fate = attempt.partRows > 0 && !table?.distributed ? "left-out" : "no-part";
-    return this.inconclusive(attempt, fate, "The insert finished, but system.part_log does not have all of its rows.");
+    const reason = attempt.partRows > 0 && !table?.distributed ? "left-out" : "no-part";
+    return this.inconclusive(
+      attempt,
+      reason,
+      "The insert finished, but system.part_log does not have all of its rows.",
+    );
   }
 }

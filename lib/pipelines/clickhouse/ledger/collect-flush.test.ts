@@ -3,7 +3,7 @@ import type { Facts } from "@/lib/model/facts";
 import { NOT_READ } from "@/lib/model/observed";
 import { attempt, FROM_MS, NOW_MS, valueIn, worldOf } from "../classify/history.fixture";
 import { awaitsFlush, isAtRest, lacksRows } from "./collect-flush";
-import { blindSpotFinder } from "./coverage-gaps";
+import { coverageGapFinder } from "./coverage-gaps";
 
 const LAST_PART_MS = NOW_MS - 60_000;
 
@@ -32,10 +32,10 @@ describe("a gap in a past window", () => {
   test("is proven without a flush where the table is at rest", () => {
     const facts = quietTable();
     expect([awaitsFlush(facts), isAtRest(facts), lacksRows(facts)]).toEqual([true, true, false]);
-    expect(blindSpotFinder(facts, "UTC")(FROM_MS)?.reason).toContain("had not caught up");
+    expect(coverageGapFinder(facts, "UTC")(FROM_MS)?.reason).toContain("had not caught up");
 
     valueIn(facts, "ledger").atRest = true;
-    expect(blindSpotFinder(facts, "UTC")(FROM_MS)).toBeNull();
+    expect(coverageGapFinder(facts, "UTC")(FROM_MS)).toBeNull();
   });
 
   test.each<[string, Change]>([

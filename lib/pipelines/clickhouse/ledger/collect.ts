@@ -102,10 +102,10 @@ async function readBeside(
   const headless = (valueOf(facts.bounds)?.partitions ?? [])
     .filter(mayHaveLostItsHead)
     .map(({ partition }) => partition);
-  const stretches = valueOf(ranges)?.stretches.map(({ value }) => value);
+  const slices = valueOf(ranges)?.slices.map(({ value }) => value);
   const [ledger, arrivals, removals, tablePartitions, ledgerEdges, laterFailures, viaOthers] = await Promise.all([
     ledgerUnfit(facts) ?? (ranges.ok ? readLedger(collection, table, subject, ranges) : ranges),
-    readArrivals(clickhouse, subject.storage, subject, stretches),
+    readArrivals(clickhouse, subject.storage, subject, slices),
     collectRemovals(collection, table, { ...subject, sinceMs: Math.max(0, scope.fromMs - 1000) }),
     readPartitions(clickhouse, subject.storage, replicaPathsOf(facts)),
     headless.length > 0 ? readEdges(clickhouse, subject, scope, headless) : observed([], []),

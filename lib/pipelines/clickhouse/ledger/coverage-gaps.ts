@@ -1,5 +1,5 @@
 import type { Facts } from "@/lib/model/facts";
-import type { BlindSpot, NodeLogs } from "@/lib/model/facts/ledger";
+import type { CoverageGap, NodeLogs } from "@/lib/model/facts/ledger";
 import type { RowsFound } from "@/lib/model/facts/records";
 import type { TableName } from "@/lib/model/facts/table";
 import { greatest, sumOf } from "@/lib/model/grouping";
@@ -9,13 +9,18 @@ import { formatInstant } from "@/lib/wording/time";
 import { replicasUnheard, shardsIn } from "../table/replicas";
 
 /** It hides the inserts of records that were produced before `untilMs`. */
-type TimedBlindSpot = BlindSpot & { untilMs: number };
+type TimedCoverageGap = CoverageGap & { untilMs: number };
 
 /** A managed service may fix the logs' TTL, and a replaced node takes its logs with it. */
 export const KEEP_THE_LOGS =
   "Copy query_log and part_log with a materialized view, and name the copies in the connection's `logs`. On a server of your own, a longer TTL on them also works.";
 
-const unreadable = ({ reason, remedy, evidence }: Gap): BlindSpot => ({ kind: "unreadable", reason, remedy, evidence });
+const unreadable = ({ reason, remedy, evidence }: Gap): CoverageGap => ({
+  kind: "unreadable",
+  reason,
+  remedy,
+  evidence,
+});
 
 /** A node without the table cannot have written to it, so its logs do not matter. */
 export function logsOfHolders(facts: Facts): NodeLogs[] {
@@ -79,7 +84,7 @@ export function ledgerUnfit({ table, connectorSettings }: Facts): Gap | null {
 }
 
 /** What keeps the ledger from seeing the whole of the cluster, whatever the time. */
-export function ledgerOutage(facts: Facts): BlindSpot | null {
+export function ledgerOutage(facts: Facts): CoverageGap | null {
   for (const fact of [facts.nodes, facts.table, facts.logs, facts.ledger, facts.arrivals]) {
     if (!fact.ok) return unreadable(fact);
   }
@@ -120,7 +125,7 @@ function createdWithinSearch(facts: Facts): number | null {
   return allLogged && (valueOf(facts.ledger)?.sinceMs ?? Infinity) <= createdMs ? createdMs : null;
 }
 
-function horizon(facts: Facts, zone: string): TimedBlindSpot | null {
+function horizon(facts: Facts, zone: string): TimedCoverageGap | null {
   const [youngest] = logsOfHolders(facts).toSorted(
     (a, b) => (b.queryLogSinceMs ?? Number.MAX_VALUE) - (a.queryLogSinceMs ?? Number.MAX_VALUE),
   );
@@ -141,7 +146,7 @@ function horizon(facts: Facts, zone: string): TimedBlindSpot | null {
   };
 }
 
-function unloggedHole({ unloggedParts, logs }: Facts): TimedBlindSpot | null {
+function unloggedHole({ unloggedParts, logs }: Facts): TimedCoverageGap | null {
   if (!unloggedParts.ok) return { ...unreadable(unloggedParts), untilMs: Infinity };
   const { lastMs, downloaded } = unloggedParts.value;
   if (lastMs === null) return null;
@@ -171,8 +176,8 @@ function isSeenOnlyThroughView({ target, table }: Facts): boolean {
   return target.landing === null && shape?.fedByView === true && target.table?.table === shape.storage.table;
 }
 
-function holesInLogs(facts: Facts): (TimedBlindSpot | null)[] {
-  const hole = (untilMs: number | null, reason: string, remedy: string, evidence: string[]): TimedBlindSpot | null =>
+function holesInLogs(facts: Facts): (TimedCoverageGap | null)[] {
+  const hole = (untilMs: number | null, reason: string, remedy: string, evidence: string[]): TimedCoverageGap | null =>
     untilMs === null ? null : { kind: "incomplete", untilMs, reason, remedy, evidence };
   const always = (applies: boolean): number | null => (applies ? Infinity : null);
   const ledger = valueOf(facts.ledger);
@@ -229,7 +234,7 @@ function holesInLogs(facts: Facts): (TimedBlindSpot | null)[] {
 }
 
 /** For a record produced at some time: why its insert could be missing from the logs, or null if it could not. */
-export function blindSpotFinder(facts: Facts, zone: string): (producedMs: number) => BlindSpot | null {
+export function coverageGapFinder(facts: Facts, zone: string): (producedMs: number) => CoverageGap | null {
   const outage = ledgerOutage(facts);
   if (outage) return () => outage;
   const spots = [horizon(facts, zone), ...holesInLogs(facts)].filter((spot) => spot !== null);
@@ -239,7 +244,7 @@ export function blindSpotFinder(facts: Facts, zone: string): (producedMs: number
 /** When the table came to be, if the logs have seen every row that it ever got. Otherwise null. */
 export function loggedLifeStartMs(facts: Facts): number | null {
   const createdMs = createdWithinSearch(facts);
-  return createdMs !== null && blindSpotFinder(facts, "UTC")(createdMs) === null ? createdMs : null;
+  return createdMs !== null && coverageGapFinder(facts, "UTC")(createdMs) === null ? createdMs : null;
 }
 
 /** A plain consumer's inserts name no offsets. That is no fault of the logs, and the ids decide in their place. */

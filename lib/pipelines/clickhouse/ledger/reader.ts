@@ -1,6 +1,6 @@
 import { recordsWithin } from "@/lib/core/window";
 import type { Facts } from "@/lib/model/facts";
-import type { Attempt, BlindSpot, Ledger, WrittenRange } from "@/lib/model/facts/ledger";
+import type { Attempt, CoverageGap, Ledger, WrittenRange } from "@/lib/model/facts/ledger";
 import type { PartitionRecords, TopicRecord } from "@/lib/model/facts/records";
 import { byPartition, groupBy, sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
@@ -8,13 +8,13 @@ import type { Scope } from "@/lib/model/scope";
 import { overlapFinder, overlapping, spanAt, subtract, type Span } from "@/lib/model/span";
 import { earliestAppendMs } from "../table/removal-finder";
 import { BatchJudge, type ExpectedRows, type LedgerWord } from "./batch-outcome";
-import { blindSpotFinder } from "./coverage-gaps";
+import { coverageGapFinder } from "./coverage-gaps";
 
 const CLOCK_TOLERANCE_MS = 50;
 
 const MAYBE_RECREATED =
   "The inserts of these offsets may be of other records: the topic was recreated, or its producer's clock is ahead of ClickHouse's.";
-const REUSED: BlindSpot = {
+const REUSED: CoverageGap = {
   kind: "inconclusive",
   reason: MAYBE_RECREATED,
   remedy: "Give the pipeline an `identity`.",
@@ -22,7 +22,7 @@ const REUSED: BlindSpot = {
 };
 
 const CLOCK_SKEW_MS = 60_000;
-const UNSEARCHED: BlindSpot = {
+const UNSEARCHED: CoverageGap = {
   kind: "inconclusive",
   reason:
     "The records' timestamps are far from the window, so their inserts may be older than the logs that were read.",
@@ -34,7 +34,7 @@ const STRENGTH = ["written", "thinned", "queued", "short", "unwritten"];
 
 const writtenTimes = (times: number): LedgerWord => ({
   says: "written",
-  fate: "written",
+  reason: "written",
   times,
   attempt: null,
   everyRecord: true,
@@ -59,8 +59,9 @@ export function ledgerReaders(facts: Facts, scope: Scope): (partition: number, r
   const [written, attempts] = [byPartition(ledger?.written), byPartition(ledger?.attempts)];
   const [doubtful, recalled] = [byPartition(ledger?.doubtful), byPartition(valueOf(facts.recalled)?.whole)];
   const predating = byPartition(ledger?.predating);
-  const [judge, blindSpotAt] = [new BatchJudge(facts), blindSpotFinder(facts, scope.timezone)];
-  const blindSpotFor = (timestampMs: number): BlindSpot | null => blindSpotAt(earliestAppendMs({ timestampMs }, scope));
+  const [judge, coverageGapAt] = [new BatchJudge(facts), coverageGapFinder(facts, scope.timezone)];
+  const coverageGapFor = (timestampMs: number): CoverageGap | null =>
+    coverageGapAt(earliestAppendMs({ timestampMs }, scope));
   return (partition, read) => {
     const share: Share = {
       written: written.get(partition) ?? [],
@@ -71,7 +72,7 @@ export function ledgerReaders(facts: Facts, scope: Scope): (partition: number, r
       offsetsRestarted: ledger?.offsetsRestarted ?? false,
       searched: ledger && { sinceMs: ledger.sinceMs, untilMs: facts.nowMs + CLOCK_SKEW_MS },
     };
-    return new LedgerReader(share, read, judge, blindSpotFor);
+    return new LedgerReader(share, read, judge, coverageGapFor);
   };
 }
 
@@ -94,7 +95,7 @@ export class LedgerReader {
     { written, attempts, doubtful, recalled, predating, offsetsRestarted, searched }: Share,
     private readonly read: PartitionRecords,
     judge: BatchJudge,
-    private readonly blindSpotFor: (producedMs: number) => BlindSpot | null,
+    private readonly coverageGapFor: (producedMs: number) => CoverageGap | null,
   ) {
     this.written = written;
     this.attempts = attempts;
@@ -128,8 +129,8 @@ export class LedgerReader {
       this.#mayBeReused(record.offset) &&
       !spanAt(this.recalled, record.offset)
     )
-      return { says: "unwritten", attempt: null, fate: "absent", blind: REUSED };
-    return this.#unlessBlind(word, record.offset, record.timestampMs);
+      return { says: "unwritten", attempt: null, reason: "absent", coverageGap: REUSED };
+    return this.#unlessInGap(word, record.offset, record.timestampMs);
   }
 
   /** For offsets whose records were not read, and which no attempt starts or ends within. */
@@ -140,7 +141,7 @@ export class LedgerReader {
     const attempts = this.attemptsWithin({ start: offset, end: offset + 1n });
     const [last] = attempts.slice(-1);
     if (last && mayBeReused) return this.#judge.inconclusive(last, "absent", MAYBE_RECREATED);
-    return this.#unlessBlind(last ? this.#combine(attempts) : ranged, offset, producedMs);
+    return this.#unlessInGap(last ? this.#combine(attempts) : ranged, offset, producedMs);
   }
 
   #mayBeReused(offset: bigint): boolean {
@@ -148,16 +149,16 @@ export class LedgerReader {
   }
 
   // Where the logs have holes, another insert may have written what the logged ones did not.
-  #unlessBlind(word: LedgerWord, offset: bigint, producedMs: number): LedgerWord {
+  #unlessInGap(word: LedgerWord, offset: bigint, producedMs: number): LedgerWord {
     if (word.says !== "short" && word.says !== "unwritten") return word;
     if (spanAt(this.recalled, offset)) return word.says === "short" ? word : { ...word, recalled: true };
-    const blind = this.blindSpotFor(producedMs) ?? (word.attempt ? null : this.#unsearched(offset, producedMs));
-    if (!blind || (word.says === "unwritten" && word.blind?.kind === "async")) return word;
-    return { says: "unwritten", attempt: word.attempt, fate: word.attempt ? word.fate : "absent", blind };
+    const coverageGap = this.coverageGapFor(producedMs) ?? (word.attempt ? null : this.#unsearched(offset, producedMs));
+    if (!coverageGap || (word.says === "unwritten" && word.coverageGap?.kind === "async")) return word;
+    return { says: "unwritten", attempt: word.attempt, reason: word.attempt ? word.reason : "absent", coverageGap };
   }
 
   // A record with a wrong timestamp may have been inserted before the time that was searched, unless an earlier one was in it.
-  #unsearched(offset: bigint, producedMs: number): BlindSpot | null {
+  #unsearched(offset: bigint, producedMs: number): CoverageGap | null {
     const { sinceMs = 0, untilMs = Infinity } = this.#searched ?? {};
     if (producedMs >= sinceMs && producedMs <= untilMs) return null;
     return this.#firstLogged < offset ? null : UNSEARCHED;
@@ -166,7 +167,7 @@ export class LedgerReader {
   #fromRanges(offset: bigint): LedgerWord {
     const range = spanAt(this.written, offset);
     if (range) return range.times === 1 ? WRITTEN_ONCE : writtenTimes(range.times);
-    return { says: "unwritten", attempt: null, fate: "never-sent", blind: null };
+    return { says: "unwritten", attempt: null, reason: "never-sent", coverageGap: null };
   }
 
   // An insert that is older than the record was of another record at this offset, in an earlier life of the topic.
@@ -181,7 +182,7 @@ export class LedgerReader {
     const [oldest] = attempts;
     if (!oldest || fresh.length === attempts.length) return this.#combine(attempts);
     if (!last) {
-      if (this.#offsetsRestarted) return { says: "unwritten", attempt: null, fate: "never-sent", blind: null };
+      if (this.#offsetsRestarted) return { says: "unwritten", attempt: null, reason: "never-sent", coverageGap: null };
       if (!spanAt(this.#predating, record.offset)) return this.#combine(attempts);
       return { ...this.#judge.inconclusive(oldest, "absent", MAYBE_RECREATED), attempt: null };
     }
@@ -190,8 +191,8 @@ export class LedgerReader {
     const older = attempts.filter((attempt) => !fresh.includes(attempt) && attempt.partRows > 0);
     if (word.says !== "unwritten" || older.length === 0) return word;
     const otherData = last.deduplicatedRows > 0 && older.every((attempt) => attempt.partBytes !== last.partBytes);
-    if (this.#offsetsRestarted || otherData) return word.fate === "old-token" ? { ...word, blind: null } : word;
-    return this.#judge.inconclusive(last, word.fate, MAYBE_RECREATED);
+    if (this.#offsetsRestarted || otherData) return word.reason === "old-token" ? { ...word, coverageGap: null } : word;
+    return this.#judge.inconclusive(last, word.reason, MAYBE_RECREATED);
   }
 
   #combine(attempts: Attempt[]): LedgerWord {
@@ -220,7 +221,7 @@ export class LedgerReader {
 /** Of several batches that held a record, the one that got furthest decides, and every write of it counts. */
 function strongest(words: LedgerWord[]): LedgerWord {
   const rank = (word: LedgerWord): number =>
-    2 * STRENGTH.indexOf(word.says) + (word.says === "unwritten" && !word.blind ? 1 : 0);
+    2 * STRENGTH.indexOf(word.says) + (word.says === "unwritten" && !word.coverageGap ? 1 : 0);
   const best = words.reduce((leader, word) => (rank(word) <= rank(leader) ? word : leader));
   if (best.says !== "written") return best;
   const times = sumOf(words, (word) => (word.says === "written" ? word.times : 0));

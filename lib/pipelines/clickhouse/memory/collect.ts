@@ -4,7 +4,7 @@ import { HOLDS_NO_CONTENT } from "@/lib/core/masking/cells";
 import { mayHaveLostItsHead } from "@/lib/core/window";
 import { MASKED } from "@/lib/model/evidence";
 import type { Facts, Readings } from "@/lib/model/facts";
-import type { Bearing, LedgerPage, Memory, PartitionSpan, Sample } from "@/lib/model/facts/memory";
+import type { LedgerPage, Memory, PartitionSpan, Sample, WatchCheckpoint } from "@/lib/model/facts/memory";
 import type { Removal } from "@/lib/model/facts/table";
 import { greatest, groupBy, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
@@ -15,7 +15,7 @@ import { compareOffsets, maxOffset } from "@/lib/model/span";
 import { readRanges } from "../client/ledger";
 import type { TableCollection } from "../collection";
 import { ledgerSubject } from "../ledger/collect";
-import { blindSpotFinder, ledgerOutage } from "../ledger/coverage-gaps";
+import { coverageGapFinder, ledgerOutage } from "../ledger/coverage-gaps";
 import { collectRemovals } from "../table/collect-removals";
 import { intervalBetween } from "./interval";
 import { pageOf } from "./page";
@@ -61,7 +61,10 @@ async function readSample(collection: TableCollection): Promise<Observed<Sample>
 }
 
 /** Null where it cannot be had. The next check then reaches back to the same sample. */
-async function readBearing(collection: TableCollection, before: Sample | null): Promise<Observed<Bearing> | null> {
+async function readCheckpoint(
+  collection: TableCollection,
+  before: Sample | null,
+): Promise<Observed<WatchCheckpoint> | null> {
   const { scope, facts, clickhouse } = collection;
   const [read, subject, table] = [await readSample(collection), ledgerSubject(collection), valueOf(facts.table)];
   if (!read?.ok || !subject || !table) return null;
@@ -127,10 +130,10 @@ async function recall(
   collection: TableCollection,
   pipeline: Pipeline,
   memory: Memory,
-  bearing: Extract<Observed<Bearing>, { ok: true }>,
+  checkpoint: Extract<Observed<WatchCheckpoint>, { ok: true }>,
 ): Promise<Partial<Readings>> {
   const { scope, facts, recorder } = collection;
-  const { sample, since } = bearing.value;
+  const { sample, since } = checkpoint.value;
   if (!since) return {};
   const pages = (await memory.pages()).map((page) => shownUnder(maskingOf(pipeline), page));
   const excerpts = excerptsOf(facts, sample.subject, pages, since);
@@ -146,10 +149,10 @@ async function recall(
   const columns = ["kafka_partition", "first_offset", "last_offset", "kind", "error_text", "read_at", "run"];
   const rows = excerpts.flatMap(rowsOf).sort((a, b) => Number(a[3] === "written") - Number(b[3] === "written"));
   const shown = await recorder.record(call, () => Promise.resolve({ value: null, columns, rows }));
-  return shown.ok ? withMemory(scope, facts, excerpts, evidenceOf(shown, bearing)) : {};
+  return shown.ok ? withMemory(scope, facts, excerpts, evidenceOf(shown, checkpoint)) : {};
 }
 
-/** Fills the ledger's blind spots from what watch kept. A check also takes its bearing, for its own page. */
+/** Fills the ledger's coverage gaps from what watch kept. A check also takes a checkpoint, for its own page. */
 export async function collectMemory(
   collection: TableCollection,
   pipeline: Pipeline,
@@ -157,20 +160,20 @@ export async function collectMemory(
   isCheck: boolean,
 ): Promise<Partial<Facts>> {
   const { scope, facts } = collection;
-  const blind = blindSpotFinder(facts, scope.timezone)(scope.fromMs) !== null;
-  const needed = blind && memory.sample !== null && valueOf(facts.ledger)?.offsetsRestarted === false;
-  const bearing = needed || isCheck ? await readBearing(collection, memory.sample) : null;
-  if (!bearing?.ok) return {};
-  return { ...(needed && (await recall(collection, pipeline, memory, bearing))), bearing: bearing.value };
+  const coverageGap = coverageGapFinder(facts, scope.timezone)(scope.fromMs) !== null;
+  const needed = coverageGap && memory.sample !== null && valueOf(facts.ledger)?.offsetsRestarted === false;
+  const checkpoint = needed || isCheck ? await readCheckpoint(collection, memory.sample) : null;
+  if (!checkpoint?.ok) return {};
+  return { ...(needed && (await recall(collection, pipeline, memory, checkpoint))), checkpoint: checkpoint.value };
 }
 
 /** What a check leaves for later runs. */
-export function keepsakeOf(
+export function pageToKeep(
   collection: TableCollection,
   run: { id: string; pipeline: Pipeline; offsetMap: PartitionMap[] },
 ): Trail["kept"] {
-  if (!collection.facts.bearing) return null;
-  const { sample, since } = collection.facts.bearing;
+  if (!collection.facts.checkpoint) return null;
+  const { sample, since } = collection.facts.checkpoint;
   const content = pageOf(collection.scope, collection.facts, run.offsetMap);
   if (!content) return null;
   const page: LedgerPage = {

@@ -4,7 +4,7 @@ import type { Removal } from "@/lib/model/facts/table";
 import { greatest, sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import { sizeOf } from "@/lib/model/span";
-import { blindSpotFinder, logsOfHolders, queryLogsCaughtUp } from "../ledger/coverage-gaps";
+import { coverageGapFinder, logsOfHolders, queryLogsCaughtUp } from "../ledger/coverage-gaps";
 import { clipped, united } from "./partition-spans";
 
 /** What the logs still show of the time since a sample. */
@@ -60,7 +60,7 @@ function shrunkUnlogged(before: Sample, after: Sample, facts: Facts, removals: R
 export function intervalBetween(before: Sample, after: Sample, facts: Facts, logged: Logged): Interval {
   const sinceMs = before.untilMs;
   const searched = (valueOf(facts.ledger)?.sinceMs ?? Infinity) <= sinceMs;
-  const sawInserts = searched && blindSpotFinder(facts, "UTC")(sinceMs) === null;
+  const sawInserts = searched && coverageGapFinder(facts, "UTC")(sinceMs) === null;
   const hasTtl = valueOf(facts.table)?.ttl !== null;
   // What a lagging archive gets later is never looked for, since the next interval begins where this one ends.
   const sawRemovals =

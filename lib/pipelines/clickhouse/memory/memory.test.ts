@@ -107,9 +107,9 @@ describe("a run after the logs have expired", () => {
   });
 
   it("uses no page of another topic, none from before a break, and none for offsets that were cut", () => {
-    const blind = ["unknown", "unknown", "unknown"];
-    expect(bucketsOf(later(world, {}, [pageFor(world, { subject: "an earlier topic" })]), world)).toEqual(blind);
-    expect(bucketsOf(later(world, {}, [pageFor(world), pageFor(single())]), world)).toEqual(blind);
+    const coverageGap = ["unknown", "unknown", "unknown"];
+    expect(bucketsOf(later(world, {}, [pageFor(world, { subject: "an earlier topic" })]), world)).toEqual(coverageGap);
+    expect(bucketsOf(later(world, {}, [pageFor(world), pageFor(single())]), world)).toEqual(coverageGap);
     const cut = { partition: 0, at: 1n, reached: 3n, run: "check", noticedMs: NOW_MS, fresh: true };
     const facts = { ...expired(world.facts), logHistory: observed({ cuts: [cut], replacedAfterMs: null }, []) };
     expect(bucketsOf(later(world, {}, [pageFor(world)], facts), world)).toEqual(["present", "unknown", "unknown"]);

@@ -8,7 +8,7 @@ import type { MapSegment, PartitionMap } from "@/lib/model/offset-map";
 import type { Scope } from "@/lib/model/scope";
 import { loggedWindows } from "../classify/deleted-head";
 import { partLogCovers } from "../ledger/batch-outcome";
-import { blindSpotFinder } from "../ledger/coverage-gaps";
+import { coverageGapFinder } from "../ledger/coverage-gaps";
 import { clipped, touching, united, without } from "./partition-spans";
 
 export type PageContent = Omit<LedgerPage, "subject" | "run" | "readAt" | "masking" | "since">;
@@ -33,7 +33,7 @@ export function pageOf(scope: Scope, facts: Facts, offsetMap: PartitionMap[]): P
   if (!ledger || !facts.removals.ok) return null;
   const recalled = valueOf(facts.recalled);
   const decided = spansOf(offsetMap, isDecided);
-  const seesAll = blindSpotFinder(facts, scope.timezone)(scope.fromMs) === null;
+  const seesAll = coverageGapFinder(facts, scope.timezone)(scope.fromMs) === null;
   // A partition that was dropped unseen holds rows that only `received` can name.
   const knowsPartitions = seesAll && facts.arrivals.ok && recalled?.received !== null;
   const proven = spansOf(offsetMap, ({ bucket, method }) => isMissing(bucket) && method === "ledger");

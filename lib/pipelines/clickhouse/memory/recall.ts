@@ -35,7 +35,7 @@ function joined(earlier: Interval, later: Interval): Interval {
   };
 }
 
-/** The window's offsets, less those that the logs still vouch for, and those that a log which was cut back used twice. */
+/** The window's offsets, less those that the logs still confirm, and those that a log which was cut back used twice. */
 function wantedIn(facts: Facts): PartitionSpan[] {
   const cuts = valueOf(facts.logHistory)?.cuts ?? [];
   const spans = (valueOf(facts.bounds)?.partitions ?? []).map((bounds) => ({

@@ -16,7 +16,7 @@ import { byPartition, groupBy } from "@/lib/model/grouping";
 import { mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { spanAt } from "@/lib/model/span";
 import { isReplayable, showsReplays } from "../classify/replays";
-import { tally } from "../classify/window";
+import { classify } from "../classify/window";
 
 /** From where a copy could be unaccounted for. */
 function searchStarts(
@@ -24,8 +24,8 @@ function searchStarts(
   missing: Map<number, Entry[]>,
   mayBeElsewhere: (record: TopicRecord) => boolean,
 ): Map<number, bigint> {
-  const isShown = ({ ruling, record }: Entry): boolean =>
-    showsReplays(ruling, facts) && scope.connector !== null && !(record && mayBeElsewhere(record));
+  const isShown = ({ decision, record }: Entry): boolean =>
+    showsReplays(decision, facts) && scope.connector !== null && !(record && mayBeElsewhere(record));
   const starts = (valueOf(facts.bounds)?.partitions ?? []).flatMap(({ partition, windowStart }) => {
     const shown = missing.get(partition)?.every(isShown);
     return shown === undefined
@@ -114,7 +114,7 @@ export async function collectReplays(
   saved: SavedDigest[] | undefined,
 ): Promise<Observed<Replays>> {
   const { scope, facts } = collection;
-  const entries = tally(scope, facts).entries.filter(isReplayable);
+  const entries = classify(scope, facts).entries.filter(isReplayable);
   if (entries.length === 0) return observed({ found: [], whole: true }, []);
   const missing = byPartition(entries);
   const records = entries.flatMap(({ record }) => record ?? []);

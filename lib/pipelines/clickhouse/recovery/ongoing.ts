@@ -1,7 +1,7 @@
 import type { Case } from "@/lib/core/case";
 import { connectorHalted, positionIn } from "@/lib/core/consumer-position";
 import { isDelayed } from "@/lib/core/delay";
-import { timePhrase, withFate } from "@/lib/core/phrases";
+import { timePhrase, withReason } from "@/lib/core/phrases";
 import { recordsIn, type Segment } from "@/lib/core/segments";
 import { byPartition, distinct, greatest, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
@@ -50,7 +50,7 @@ function afterLoss(investigated: Case, missing: Segment[]): Omit<Ongoing, "evide
   if (open > 0) {
     return {
       answer: "unknown",
-      detail: `The logs do not vouch for ${plural(open, "offset")} consumed since the window. ${RUN_LATER}`,
+      detail: `The logs show no insert of ${plural(open, "offset")} consumed since the window. ${RUN_LATER}`,
     };
   }
   // Other partitions say nothing here: their records may be from the same moment as the loss.
@@ -85,14 +85,14 @@ export function ongoingOf(investigated: Case): Ongoing {
   const answer = (said: Ongoing["answer"], detail: string): Ongoing => ({ answer: said, detail, evidence });
   if (isDelayed(investigated)) return answer("yes", "Records are still held up on the way to the table.");
   if (connectorHalted(facts)) return answer("yes", "The connector is not running, so no new record reaches the table.");
-  const removed = withFate(investigated, "removed");
+  const removed = withReason(investigated, "removed");
   if (removed.some(({ removal }) => removal?.kind === "ttl") && valueOf(facts.table)?.ttl) {
     return answer("yes", "The table still has the TTL that deletes these rows.");
   }
   const missing = segments.filter(({ bucket }) => bucket === "lost" || bucket === "deadLettered");
   const loss = missing.length > 0 ? afterLoss(investigated, missing) : null;
   if (loss && loss.answer !== "no") return { ...loss, evidence };
-  if (withFate(investigated, "misplaced").some(({ misplacement }) => misplacement?.kind === "zone")) {
+  if (withReason(investigated, "misplaced").some(({ misplacement }) => misplacement?.kind === "zone")) {
     return answer("yes", "The table and the pipeline still reckon days in different zones.");
   }
   // The ledger after the window says that batches arrive. It does not say what upstream sent, or what is still there.

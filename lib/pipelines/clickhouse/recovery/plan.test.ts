@@ -104,8 +104,8 @@ it("names the error of a batch with no suspect beside another batch's suspect", 
 it("says that the loss has stopped only when later records are known to be written", () => {
   expect(planFor(["failed", "written"])?.ongoing.answer).toBe("no");
   expect(planFor(["written", "failed"])?.ongoing.answer).toBe("unknown");
-  const unvouchedLater = ({ facts }: World) => {
+  const notLoggedLater = ({ facts }: World) => {
     for (const bounds of valueIn(facts, "bounds").partitions) bounds.windowEnd = 6n;
   };
-  expect(planFor(["failed", "written", "unsent"], {}, unvouchedLater)?.ongoing.answer).toBe("unknown");
+  expect(planFor(["failed", "written", "unsent"], {}, notLoggedLater)?.ongoing.answer).toBe("unknown");
 });

@@ -39,13 +39,13 @@ function rangesOf({ segments, facts }: Case): PlanRange[] {
 /** What to do about the missing records. Null where none is missing and nothing invites a harmful replay. */
 export function planOf(investigated: Case, stages: Assessed[]): Plan | null {
   const { entries, facts, accounting } = investigated;
-  const missing = entries.filter(({ ruling }) => needsReplay(bucketOf(ruling)));
+  const missing = entries.filter(({ decision }) => needsReplay(bucketOf(decision)));
   const neverProduced = accounting?.neverProduced ?? 0;
   const cautions = doNotReplay(investigated, isDelayed(investigated));
   if (missing.length + neverProduced + cautions.length === 0) return null;
 
-  const sourceFor = ({ record, ruling }: Entry): PlanRecord["source"] =>
-    sourceOf({ bucket: bucketOf(ruling), firstMs: record?.timestampMs ?? null });
+  const sourceFor = ({ record, decision }: Entry): PlanRecord["source"] =>
+    sourceOf({ bucket: bucketOf(decision), firstMs: record?.timestampMs ?? null });
   const replayable = missing.filter((entry) => sourceFor(entry) !== "upstream");
   const total = sumOf(missing, sizeOf) + neverProduced;
   const unsent = listedAs(facts, "missing");
@@ -55,7 +55,7 @@ export function planOf(investigated: Case, stages: Assessed[]): Plan | null {
       partition: entry.partition,
       offset: String(entry.start),
       ...(typeof entry.record?.eventMs === "number" && { eventTime: instantOf(entry.record.eventMs) }),
-      bucket: bucketOf(entry.ruling),
+      bucket: bucketOf(entry.decision),
       source: sourceFor(entry),
     })),
     ...unsent.map(

@@ -27,8 +27,8 @@ const isBinarySuspect = ({ record }: Entry): boolean => record?.binary === true 
 function mendStep(entries: Entry[], topic: string): PlanStep[] {
   const where = ({ partition, start }: Entry): string => code(labelOf(topic, { partition, offset: start }));
   const suspects = entries.filter(({ record }) => record?.misfit);
-  const failed = entries.filter(({ ruling }) => errorBehind(ruling) !== null);
-  const batches = groupBy(failed, ({ partition, ruling }) => `${partition} ${batchStartOf(ruling) ?? ""}`);
+  const failed = entries.filter(({ decision }) => errorBehind(decision) !== null);
+  const batches = groupBy(failed, ({ partition, decision }) => `${partition} ${batchStartOf(decision) ?? ""}`);
   const unexplained = [...batches.values()].flatMap((batch) =>
     batch.some(({ record }) => record?.misfit) ? [] : batch.slice(0, 1),
   );
@@ -38,13 +38,13 @@ function mendStep(entries: Entry[], topic: string): PlanStep[] {
     .slice(0, MOST_SUSPECTS_NAMED)
     .map((entry) => `On the line of ${where(entry)}: ${entry.record?.misfit?.problem ?? ""}`);
   const more = suspects.length > named.length ? ["The list of suspects has the others."] : [];
-  const causes = [...groupBy(unexplained, ({ ruling }) => kindOfCause(errorBehind(ruling) ?? "")).values()].flatMap(
+  const causes = [...groupBy(unexplained, ({ decision }) => kindOfCause(errorBehind(decision) ?? "")).values()].flatMap(
     (same) =>
       same
         .slice(0, 1)
         .map(
-          ({ ruling }) =>
-            `No record stands out in the ${agree(same.length, "batch", "batches")} from ${listed(same.map(where), 3)}. The error was ${code(errorBehind(ruling) ?? "")}.`,
+          ({ decision }) =>
+            `No record stands out in the ${agree(same.length, "batch", "batches")} from ${listed(same.map(where), 3)}. The error was ${code(errorBehind(decision) ?? "")}.`,
         ),
   );
   const what = [
@@ -65,7 +65,7 @@ function replaySteps(investigated: Case, entries: Entry[]): Pick<Plan, "steps" |
   const { scope, facts } = investigated;
   if (entries.length === 0) return { steps: [], files: [] };
   const [deleted, lost] = [true, false].map((wanted) =>
-    entries.filter(({ ruling }) => (ruling.fate === "removed") === wanted),
+    entries.filter(({ decision }) => (decision.reason === "removed") === wanted),
   ) as [Entry[], Entry[]];
   // A binary record cannot be mended, so one that would spoil its batch again gets a file apart.
   const apart = lost.every(isBinarySuspect) ? [] : lost.filter(isBinarySuspect);

@@ -78,7 +78,7 @@ export function stopLossSteps(investigated: Case, stages: Assessed[], replayable
           ),
         ]
       : []),
-    ...(dropsFailures && replayable.some(({ ruling }) => ruling.fate !== "removed")
+    ...(dropsFailures && replayable.some(({ decision }) => decision.reason !== "removed")
       ? [
           step(
             "Give the connector a dead-letter topic",

@@ -1,6 +1,6 @@
 import type { Case } from "@/lib/core/case";
 import type { Entry } from "@/lib/core/classification";
-import { code, countOf, offsetsPhrase, withFate } from "@/lib/core/phrases";
+import { code, countOf, offsetsPhrase, withReason } from "@/lib/core/phrases";
 import { recordsIn, type Segment } from "@/lib/core/segments";
 import { isInTable } from "@/lib/model/accounting";
 import { groupBy } from "@/lib/model/grouping";
@@ -29,7 +29,7 @@ export function doNotReplay(investigated: Case, delayed: boolean): PlanWarning[]
       "Sending the whole dead-letter topic back would write these rows a second time.",
     ),
     ...about(
-      withFate(investigated, "late-commit", "no-quorum"),
+      withReason(investigated, "late-commit", "no-quorum"),
       "whose insert only looks unfinished",
       "The part was written.",
     ),
@@ -39,7 +39,7 @@ export function doNotReplay(investigated: Case, delayed: boolean): PlanWarning[]
       "still on the way",
       "The rows arrive by themselves once the hold-up is cleared.",
     ),
-    ...about(inBucket("unknown"), "of unknown fate", "The rows may be in the table. Settle that first."),
+    ...about(inBucket("unknown"), "that could not be decided", "The rows may be in the table. Settle that first."),
   ];
 }
 
@@ -74,13 +74,13 @@ export function replayHazards({ facts }: Case, replayed: Entry[]): PlanWarning[]
       "The step that sends them searches further, and sends nothing unless it can search it all.",
     ),
     ...warning(
-      valueOf(facts.ledger)?.offsetsRestarted === true || some(({ ruling }) => ruling.fate === "old-token"),
+      valueOf(facts.ledger)?.offsetsRestarted === true || some(({ decision }) => decision.reason === "old-token"),
       "deduplicated",
       "The replay may be deduplicated too",
       "The topic's offsets started again, and the table remembers tokens from before. A replayed batch that meets one is discarded. Set the table's deduplication window to 0 until the offsets have passed the old ones.",
     ),
     ...warning(
-      some(({ ruling }) => ruling.fate === "removed") && table?.deduplicationWindow !== 0,
+      some(({ decision }) => decision.reason === "removed") && table?.deduplicationWindow !== 0,
       "deduplicated",
       "Rewinding the group would restore nothing",
       "The table still knows the tokens of deleted rows and would discard the same batches. The commands here give the records new offsets, and so new tokens.",

@@ -23,7 +23,7 @@ import { DeadLetterIndex } from "../dead-letters/by-record";
 import { collectDeadLetters } from "../dead-letters/collect";
 import { isWorthKeeping, lookupSubject, searchOrder } from "./collect-rows";
 import { IdMarks, markOf, type Place } from "./id-marks";
-import { Lot, type SievedRun } from "./lookup-batch";
+import { LookupBatch, type CheckedRun } from "./lookup-batch";
 import { Placement } from "./placement";
 
 const ANY_ROW: ExpectedRow = { eventMs: null, partitionId: "" };
@@ -33,7 +33,7 @@ const PREVIEWS_PER_RUN = 10n;
 
 /** What one pass has found so far. */
 interface Pass {
-  plain: Map<number, Omit<SievedRun, "marks">[]>;
+  plain: Map<number, Omit<CheckedRun, "marks">[]>;
   others: Map<number, Span[]>;
   runs: number;
   /** How many records and runs it leaves for the run to hold. */
@@ -61,8 +61,8 @@ function reopened(records: RecordsRead, places: Place[]): RecordsRead {
  * A first pass over more records than are worth holding. It lets the plain ones go and leaves all the others unread, so
  * that the ordinary check reads those again and rules on them. If it fails, it only leaves more for that check.
  */
-export class Sieve {
-  /** Offsets that the logs vouch for and the table does not. */
+export class BulkCheck {
+  /** Offsets that the logs confirm and the table does not. */
   readonly surprises: Place[] = [];
   readonly #marks = new IdMarks();
   readonly #placement: Placement | null;
@@ -76,10 +76,10 @@ export class Sieve {
     this.#placement = Placement.of(collection.scope, valueOf(collection.facts.table));
   }
 
-  static of(collection: TableCollection): Sieve | null {
+  static of(collection: TableCollection): BulkCheck | null {
     const { scope, facts, topic } = collection;
     const [subject, judge] = [valueOf(lookupSubject(collection)), PlainJudge.of(scope, facts)];
-    return topic && subject && judge && new Sieve(collection, topic, subject, judge);
+    return topic && subject && judge && new BulkCheck(collection, topic, subject, judge);
   }
 
   /** `lookUps` is the evidence of what ClickHouse was asked. */
@@ -137,34 +137,34 @@ export class Sieve {
     const { collection, subject } = this;
     const isLettered = await this.#letterTest();
     const identify = ordinaryIdentifier(collection);
-    let [lot, asked] = [new Lot(subject.idColumns.length), new Lot(subject.idColumns.length)];
+    let [batch, asked] = [new LookupBatch(subject.idColumns.length), new LookupBatch(subject.idColumns.length)];
     let asking = Promise.resolve();
-    let lots = 0;
-    // ClickHouse works on one lot while the next is being read.
+    let batches = 0;
+    // ClickHouse works on one batch while the next is being read.
     const send = async (): Promise<void> => {
       await asking;
-      asking = this.#ask(`Bulk id look-up ${++lots}`, lot, pass);
+      asking = this.#ask(`Bulk id look-up ${++batches}`, batch, pass);
       asking.catch(() => undefined);
-      [lot, asked] = [asked, lot];
-      lot.clear();
+      [batch, asked] = [asked, batch];
+      batch.clear();
     };
     const isTaken = (record: FetchedRecord): boolean => {
-      const footing = this.judge.footingOf(record);
-      const found = footing && !isLettered(record) ? identify(record, footing === "vouched") : null;
+      const basis = this.judge.basisOf(record);
+      const found = basis && !isLettered(record) ? identify(record, basis === "logged") : null;
       // A FixedString pads with NUL, so two ids that differ only in those would pass for each other.
-      if (!footing || !found || found.id.includes("\0")) return false;
+      if (!basis || !found || found.id.includes("\0")) return false;
       const row = this.#placement ? this.#placement.rowFor(found.eventMs) : ANY_ROW;
-      if (row) lot.add(record, footing, found.id, row);
+      if (row) batch.add(record, basis, found.id, row);
       return row !== null;
     };
     const result = await this.topic.read({
       title: `${title}, first pass`,
       spans,
-      // A lot then holds a short time of several partitions, and most tables keep such rows together.
+      // A batch then holds a short time of several partitions, and most tables keep such rows together.
       sideBySide: true,
       columns: ["partition", "offset", "timestamp"],
       prepare: async (records) => {
-        if (lot.isFull) await send();
+        if (batch.isFull) await send();
         await collection.decoder.prepare(records);
       },
       visit: (record) => {
@@ -190,12 +190,12 @@ export class Sieve {
     return (record) => record.timestampMs < scope.fromMs || index.of(record, () => digestOf(record)) !== null;
   }
 
-  async #ask(title: string, lot: Lot, pass: Pass): Promise<void> {
+  async #ask(title: string, batch: LookupBatch, pass: Pass): Promise<void> {
     const { scope, facts, clickhouse, recorder } = this.collection;
-    if (lot.list.size === 0) return;
-    const { earliestMs: timestampMs, eventTimes } = lot;
+    if (batch.list.size === 0) return;
+    const { earliestMs: timestampMs, eventTimes } = batch;
     const times = this.#placement ? [eventTimes.fromMs, eventTimes.toMs, scope.fromMs, scope.toMs] : [null];
-    // The window's own times too, so that a second row of an id is seen whichever lot its record falls in.
+    // The window's own times too, so that a second row of an id is seen whichever batch its record falls in.
     const [partitionIds = []] = searchOrder(
       valueOf(facts.tablePartitions),
       times.map((eventMs) => ({ id: null, timestampMs: Math.min(timestampMs, scope.fromMs), eventMs })),
@@ -204,28 +204,28 @@ export class Sieve {
     const found =
       pass.failed || partitionIds?.length === 0
         ? null
-        : await findExceptions(clickhouse, this.subject, lot.list, query);
+        : await findExceptions(clickhouse, this.subject, batch.list, query);
     if (!found?.ok) {
       pass.failed ||= found !== null;
-      for (const place of lot.places) leave(pass, place);
+      for (const place of batch.places) leave(pass, place);
       return;
     }
     if (isWorthKeeping(pass.evidence, found.value.length === 0)) pass.evidence.push(...found.evidence);
     else recorder.forget(found);
 
-    const { plain, others } = lot.sort(found.value);
+    const { plain, others } = batch.sort(found.value);
     for (const place of others) {
       leave(pass, place);
-      if (place.footing === "vouched") this.surprises.push(place);
+      if (place.basis === "logged") this.surprises.push(place);
     }
     for (const run of plain) this.#letGo(run, pass);
   }
 
-  #letGo({ marks, ...run }: SievedRun, pass: Pass): void {
-    const { partition, end, footing } = run;
+  #letGo({ marks, ...run }: CheckedRun, pass: Pass): void {
+    const { partition, end, basis } = run;
     const plain = listIn(pass.plain, partition);
     const last = plain.at(-1);
-    if (last?.end === run.start && last.footing === footing) {
+    if (last?.end === run.start && last.basis === basis) {
       this.#marks.add(partition, run.start, marks);
       last.end = end;
       last.firstMs = Math.min(last.firstMs, run.firstMs);

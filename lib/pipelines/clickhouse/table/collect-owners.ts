@@ -1,4 +1,4 @@
-import { bucketOf, type Ruling } from "@/lib/core/classification";
+import { bucketOf, type Decision } from "@/lib/core/classification";
 import { valuesOf } from "@/lib/kafka/identity/row-values";
 import { readNewest } from "@/lib/kafka/topic/collect-records";
 import { readAgain } from "@/lib/kafka/topic/read-again";
@@ -6,7 +6,7 @@ import { isInTable } from "@/lib/model/accounting";
 import { allRecords, type RowsFound, type TopicRecord } from "@/lib/model/facts/records";
 import { distinct, groupBy, sumOf } from "@/lib/model/grouping";
 import { observed, valueOf, type Observed } from "@/lib/model/observed";
-import { tally } from "../classify/window";
+import { classify } from "../classify/window";
 import type { TableCollection } from "../collection";
 import { findStored, type Values } from "./collect-values";
 import { Placement } from "./placement";
@@ -69,7 +69,7 @@ async function makersOf(
 
 /**
  * An id and a time do not say whose a row is: another record may have had them, in this topic or in one that shares the
- * table. The values decide, wherever the logs do not vouch for a record, or its id has rows to spare.
+ * table. The values decide, wherever the logs do not confirm a record, or its id has rows to spare.
  */
 export async function findOwners(collection: TableCollection): Promise<Observed<RowsFound>> {
   const { scope, facts, recorder } = collection;
@@ -81,15 +81,15 @@ export async function findOwners(collection: TableCollection): Promise<Observed<
   const placement = Placement.of(scope, table);
   const removals = new RemovalFinder(facts, placement);
   // A written record has a row, so one with another time is its own, unless that may have been deleted.
-  const mayLackRow = (record: TopicRecord, { vouched, misplacement }: Ruling): boolean =>
-    !vouched ||
+  const mayLackRow = (record: TopicRecord, { logged, misplacement }: Decision): boolean =>
+    !logged ||
     (misplacement?.kind === "time" && removals.after(earliestAppendMs(record, scope), record.eventMs) !== null);
-  const open = new Map<TopicRecord, Ruling>();
+  const open = new Map<TopicRecord, Decision>();
   // Written records show which columns the writer copies as they are.
   const witnesses: TopicRecord[] = [];
-  for (const { record, ruling } of tally(scope, facts).entries) {
-    if (!record || ruling.method !== "identity" || !isInTable(bucketOf(ruling)) || ruling.rewritten) continue;
-    if (mayLackRow(record, ruling) || spareRows(record) > 0) open.set(record, ruling);
+  for (const { record, decision } of classify(scope, facts).entries) {
+    if (!record || decision.method !== "identity" || !isInTable(bucketOf(decision)) || decision.rewritten) continue;
+    if (mayLackRow(record, decision) || spareRows(record) > 0) open.set(record, decision);
     else if (witnesses.length < MOST_WITNESSES) witnesses.push(record);
   }
   if (open.size === 0) return rows;
@@ -103,21 +103,21 @@ export async function findOwners(collection: TableCollection): Promise<Observed<
     placement !== null && record.eventMs !== null && !open.get(record)?.misplacement;
   // With no time to speak for them, rows in which most columns would have to be changed are simply others'.
   const excused = (record: TopicRecord): string[] =>
-    2 * changed.length < columns || (isTimed(record) && open.get(record)?.blind) ? changed : [];
+    2 * changed.length < columns || (isTimed(record) && open.get(record)?.coverageGap) ? changed : [];
   const misses = (record: TopicRecord): number[] =>
     rowsOf(record).map(
       ({ differing, compared }) => differing.filter((name) => !excused(record).includes(name)).length / compared || 0,
     );
   const isOdd = (record: TopicRecord): boolean => misses(record).length > 0 && !misses(record).includes(0);
   const doubtful = [...open].filter(
-    ([record, ruling]) => mayLackRow(record, ruling) && (isOdd(record) || ruling.misplacement?.kind === "time"),
+    ([record, decision]) => mayLackRow(record, decision) && (isOdd(record) || decision.misplacement?.kind === "time"),
   );
   const makers = await makersOf(
     collection,
     doubtful.map(([record]) => record),
   );
 
-  const isAnothers = ([record, { blind, misplacement }]: [TopicRecord, Ruling]): boolean => {
+  const isAnothers = ([record, { coverageGap, misplacement }]: [TopicRecord, Decision]): boolean => {
     const others = (makers.get(record.id) ?? []).filter(({ digest }) => digest !== record.digest);
     if (misplacement?.kind === "time") return isOdd(record) || others.some(({ eventMs }) => eventMs !== record.eventMs);
     if (!isTimed(record)) return true;
@@ -125,7 +125,7 @@ export async function findOwners(collection: TableCollection): Promise<Observed<
     // Only a record that is seen to need mending is taken to have been mended. Another may just have been updated.
     if (record.misfit && others.some(isLater)) return false;
     // A few values can have been changed on the way, but not in a record that no insert wrote.
-    return others.length > 0 || !blind || misses(record).every((share) => share > 0.5);
+    return others.length > 0 || !coverageGap || misses(record).every((share) => share > 0.5);
   };
   const anothers = whole ? doubtful.filter(isAnothers).map(([record]) => record) : [...open.keys()];
   const strangers = new Map(

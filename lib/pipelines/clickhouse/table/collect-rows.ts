@@ -3,7 +3,7 @@ import type { RowsFound, SinkRows, Wanted } from "@/lib/model/facts/records";
 import type { TablePartition } from "@/lib/model/facts/table";
 import { distinct, greatest, least } from "@/lib/model/grouping";
 import { evidenceOf, gap, observed, valueOf, type Observed } from "@/lib/model/observed";
-import { hasRows, inQuerySizedLots, lookUp, type LookupSubject } from "../client/lookup";
+import { hasRows, inQuerySizedBatches, lookUp, type LookupSubject } from "../client/lookup";
 import type { TableCollection } from "../collection";
 import { CLOCK_SLACK_MS } from "../ledger/collect";
 import { reachDoubt } from "../ledger/coverage-gaps";
@@ -73,11 +73,11 @@ export async function findAnyRow(collection: TableCollection, records: Wanted[])
 
 /** Two at a time, since ClickHouse parses and plans a long list of ids on one core. The answers come in order. */
 async function* inPairs<T>(
-  lots: string[][],
+  batches: string[][],
   ask: (ids: string[], index: number) => Promise<T>,
 ): AsyncGenerator<[string[], T]> {
-  for (let first = 0; first < lots.length; first += 2) {
-    const pair = lots.slice(first, first + 2);
+  for (let first = 0; first < batches.length; first += 2) {
+    const pair = batches.slice(first, first + 2);
     yield* await Promise.all(
       pair.map(async (ids, index): Promise<[string[], T]> => [ids, await ask(ids, first + index)]),
     );
@@ -105,12 +105,12 @@ export async function findRows(
   const mayBeRemoved = new Set(fresh.flatMap((one) => (mayLag(earliestAppendMs(one, scope)) ? [one.id] : [])));
   let missing = distinct(fresh.map(({ id }) => id ?? ""));
   for (const [pass, partitionIds] of searchOrder(valueOf(facts.tablePartitions), fresh).entries()) {
-    const lots = inQuerySizedLots(missing);
+    const batches = inQuerySizedBatches(missing);
     const ask = (ids: string[], index: number) => {
-      const name = `${title}${pass > 0 ? ", other partitions" : ""}${lots.length > 1 ? ` ${index + 1} of ${lots.length}` : ""}`;
+      const name = `${title}${pass > 0 ? ", other partitions" : ""}${batches.length > 1 ? ` ${index + 1} of ${batches.length}` : ""}`;
       return lookUp(clickhouse, subject.value, ids, partitionIds, name);
     };
-    for await (const [ids, found] of inPairs(lots, ask)) {
+    for await (const [ids, found] of inPairs(batches, ask)) {
       if (!found.ok) {
         if (byId.size === 0) return { ...found, evidence: [...found.evidence, ...evidence] };
         doubt = { reason: found.reason, remedy: found.remedy };

@@ -3,8 +3,8 @@ import type { Facts } from "@/lib/model/facts";
 import { allRecords, type RowsFound, type TopicRecord } from "@/lib/model/facts/records";
 import { distinct, groupBy, sumOf } from "@/lib/model/grouping";
 import { observed, valueOf, type Observed } from "@/lib/model/observed";
-import { tally } from "../classify/window";
-import { inQuerySizedLots, readValues } from "../client/lookup";
+import { classify } from "../classify/window";
+import { inQuerySizedBatches, readValues } from "../client/lookup";
 import type { TableCollection } from "../collection";
 import { lookupSubject } from "./collect-rows";
 import { Placement } from "./placement";
@@ -39,7 +39,7 @@ export async function findStored(
   const stored = new Map<string, Map<string, string>[]>();
   const evidence: string[] = [];
   let whole = true;
-  for (const ids of inQuerySizedLots(distinct(records.map(({ id }) => id ?? "")))) {
+  for (const ids of inQuerySizedBatches(distinct(records.map(({ id }) => id ?? "")))) {
     const found = await readValues(clickhouse, subject, ids, partitionIds, columns);
     evidence.push(...found.evidence);
     whole &&= found.ok;
@@ -90,7 +90,7 @@ export async function findOutranked(collection: TableCollection): Promise<Observ
 /**
  * The logs say that these records were not written, and yet their ids have rows. That is a replay, or else the id is
  * not unique and the row is an older record's. Where no event time tells the two apart, the other columns have to.
- * They also have to say which version a table has kept, where the logs vouch for none.
+ * They also have to say which version a table has kept, where the logs confirm none.
  */
 export async function compareValues(collection: TableCollection): Promise<Observed<RowsFound>> {
   const { scope, facts } = collection;
@@ -106,28 +106,30 @@ export async function compareValues(collection: TableCollection): Promise<Observ
   const versioned = keepsVersions(facts);
   if (!withRows.some(isUntimed)) return rows;
 
-  const unvouched = tally(scope, facts).entries.filter(
-    ({ record, ruling }) => record && hasRow(record) && !ruling.vouched,
+  const notLogged = classify(scope, facts).entries.filter(
+    ({ record, decision }) => record && hasRow(record) && !decision.logged,
   );
-  const openIds = new Set(unvouched.flatMap(({ record, ruling }) => (versioned && ruling.blind ? [record?.id] : [])));
-  const claimants = distinct([
-    ...unvouched.flatMap(({ record, ruling }) =>
-      record && (!ruling.blind || record.version) && isUntimed(record) ? [record] : [],
+  const openIds = new Set(
+    notLogged.flatMap(({ record, decision }) => (versioned && decision.coverageGap ? [record?.id] : [])),
+  );
+  const candidates = distinct([
+    ...notLogged.flatMap(({ record, decision }) =>
+      record && (!decision.coverageGap || record.version) && isUntimed(record) ? [record] : [],
     ),
     ...withRows.filter(({ id }) => openIds.has(id)),
   ]);
   // Where the values could not be read, the row is not shown to be the record's either.
   const { isStored, evidence } = await findStored(
     collection,
-    claimants,
+    candidates,
     ({ values }) => values ?? new Map<string, string>(),
   );
   const unlike = new Set(
-    claimants.filter((record) => record.version?.telling === false || (record.values?.size && !isStored(record))),
+    candidates.filter((record) => record.version?.telling === false || (record.values?.size && !isStored(record))),
   );
   const alike = new Set(
-    claimants.filter((record) => record.version?.telling && isStored(record) && record.values?.size),
+    candidates.filter((record) => record.version?.telling && isStored(record) && record.values?.size),
   );
-  const versions = new Set(claimants.filter(({ id }) => openIds.has(id)));
+  const versions = new Set(candidates.filter(({ id }) => openIds.has(id)));
   return observed({ ...rows.value, unlike, alike, versions }, [...evidence, ...rows.evidence]);
 }

@@ -6,7 +6,7 @@ import type { RowsFound } from "@/lib/model/facts/records";
 import { sumOf } from "@/lib/model/grouping";
 import { evidenceOf, mapObserved, NOT_READ, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { sizeOf } from "@/lib/model/span";
-import { tally } from "../classify/window";
+import { classify } from "../classify/window";
 import { readRowsShown } from "../client/hidden-rows";
 import type { TableCollection } from "../collection";
 import { findOwners } from "./collect-owners";
@@ -40,7 +40,7 @@ export async function checkIdentities(collection: TableCollection): Promise<Chec
   };
   const whole = { ...collection, facts: { ...collection.facts, ...checked } };
   if (!checked.rows.ok) return checked;
-  const { entries } = tally(whole.scope, whole.facts);
+  const { entries } = classify(whole.scope, whole.facts);
   const [shown, rows] = await Promise.all([showExceptions(whole, entries), unlessHidden(whole, entries)]);
   return { ...checked, rows: { ...rows, evidence: [...shown, ...rows.evidence] } };
 }
@@ -56,7 +56,8 @@ async function checkLaterVersions(collection: TableCollection, check: RecordChec
   const { scope } = collection;
   const facts = { ...collection.facts, ...checked };
   const { versions, outranked } = valueOf(checked.rows) ?? {};
-  const isShared = (): boolean => tally(scope, facts).entries.some(({ ruling }) => ruling.fate === "shared-id");
+  const isShared = (): boolean =>
+    classify(scope, facts).entries.some(({ decision }) => decision.reason === "shared-id");
   if (!outranked?.size && !(versions?.size && isShared())) return checked;
   const { spans } = planLater(facts, {
     records: Math.min(check.roomAfter(checked.records), scope.limits.fullCheckRecords),
@@ -70,7 +71,7 @@ async function checkSequels(collection: TableCollection, check: RecordCheck, che
   const { scope } = collection;
   const facts = { ...collection.facts, ...checked };
   if (scope.connector !== null) return checked;
-  const open = tally(scope, facts).entries.filter(({ ruling }) => ruling.fate === "maybe-buffered");
+  const open = classify(scope, facts).entries.filter(({ decision }) => decision.reason === "maybe-buffered");
   const plan = planSequels(facts, new Set(open.map(({ partition }) => partition)));
   return spanCount(plan.spans) > 0 ? check.few("Records after the window", plan, checked) : checked;
 }
@@ -80,8 +81,8 @@ async function lookedAgain(collection: TableCollection, checked: Checked): Promi
   const { scope, recorder } = collection;
   const facts = { ...collection.facts, ...checked };
   if (scope.connector !== null || groupIsEmpty(facts) || !checked.rows.ok) return checked;
-  const fresh = tally(scope, facts).entries.flatMap(({ record, ruling }) =>
-    record && ruling.fate === "absent" && record.timestampMs > facts.nowMs - scope.limits.stalledAfterMs
+  const fresh = classify(scope, facts).entries.flatMap(({ record, decision }) =>
+    record && decision.reason === "absent" && record.timestampMs > facts.nowMs - scope.limits.stalledAfterMs
       ? [record]
       : [],
   );
@@ -98,8 +99,8 @@ async function lookedAgain(collection: TableCollection, checked: Checked): Promi
 /** Where only a missing id speaks against a record, a row policy would make a written row look lost. */
 async function unlessHidden({ facts, clickhouse }: TableCollection, entries: Entry[]): Promise<Observed<RowsFound>> {
   const { rows, table } = facts;
-  const restsOnId = ({ ruling }: Entry): boolean =>
-    ruling.method === "identity" && !!ruling.blind && needsReplay(bucketOf(ruling));
+  const restsOnId = ({ decision }: Entry): boolean =>
+    decision.method === "identity" && !!decision.coverageGap && needsReplay(bucketOf(decision));
   if (!rows.ok || !table.ok || rows.value.doubt || !entries.some(restsOnId)) return rows;
   const counted = await readRowsShown(clickhouse, table.value);
   const doubt = {
@@ -114,9 +115,9 @@ async function unlessHidden({ facts, clickhouse }: TableCollection, entries: Ent
 async function showExceptions(collection: TableCollection, entries: Entry[]): Promise<string[]> {
   const { facts } = collection;
   if ((valueOf(facts.rows)?.byId.size ?? 0) <= MOST_EXCEPTIONS_SHOWN) return [];
-  const exceptions = entries.flatMap(({ record, ruling }) => {
-    const ordinary = ["present", "byDesign"].includes(bucketOf(ruling)) && !ruling.duplicates;
-    return record && ruling.method === "identity" && !ordinary ? [record] : [];
+  const exceptions = entries.flatMap(({ record, decision }) => {
+    const ordinary = ["present", "byDesign"].includes(bucketOf(decision)) && !decision.duplicates;
+    return record && decision.method === "identity" && !ordinary ? [record] : [];
   });
   if (exceptions.length === 0) return [];
   return (await findRows(collection, "Ids in question", exceptions.slice(0, MOST_EXCEPTIONS_SHOWN))).evidence;
@@ -173,9 +174,10 @@ function surprised({ scope, facts }: TableCollection): boolean {
       received.has(id) && (times ? Math.abs(times.toMs - scope.fromMs) > STRAY_PARTITION_MS : id.startsWith("1970")),
   );
   if (strayed || placement?.zonesDiffer(scope.fromMs)) return true;
-  return tally(scope, facts).entries.some(
-    ({ ruling }) =>
-      ruling.vouched &&
-      (!["present", "byDesign"].includes(bucketOf(ruling)) || ((ruling.duplicates ?? 0) > 0 && !ruling.rewritten)),
+  return classify(scope, facts).entries.some(
+    ({ decision }) =>
+      decision.logged &&
+      (!["present", "byDesign"].includes(bucketOf(decision)) ||
+        ((decision.duplicates ?? 0) > 0 && !decision.rewritten)),
   );
 }

@@ -1,5 +1,5 @@
 import type { PlainRun, TopicRecord } from "@/lib/model/facts/records";
-import type { Footing } from "../classify/plain-records";
+import type { Basis } from "../classify/plain-records";
 import { IdList, type ExpectedRow } from "../client/bulk-lookup";
 import { markOf, type Place } from "./id-marks";
 
@@ -8,10 +8,10 @@ const MOST_BYTES = 8 * 2 ** 20;
 
 type Position = Pick<TopicRecord, "partition" | "offset" | "timestampMs">;
 
-/** Consecutive offsets on one footing. `first` is the number that the first of them has in the lot. */
-type Stretch = Place & { footing: Footing; first: number };
+/** Consecutive offsets on one basis. `first` is the number that the first of them has in the batch. */
+type OffsetRange = Place & { basis: Basis; first: number };
 
-export type SievedRun = PlainRun & { partition: number; footing: Footing; marks: Float64Array };
+export type CheckedRun = PlainRun & { partition: number; basis: Basis; marks: Float64Array };
 
 function doubled(numbers: Float64Array): Float64Array<ArrayBuffer> {
   const larger = new Float64Array(2 * numbers.length);
@@ -20,11 +20,11 @@ function doubled(numbers: Float64Array): Float64Array<ArrayBuffer> {
 }
 
 /** The records whose ids go to ClickHouse in one query, with no object for any of them. */
-export class Lot {
+export class LookupBatch {
   readonly list: IdList;
   earliestMs = Infinity;
   eventTimes = { fromMs: Infinity, toMs: -Infinity };
-  #stretches: Stretch[] = [];
+  #ranges: OffsetRange[] = [];
   #times = new Float64Array(1024);
   #marks = new Float64Array(1024);
 
@@ -37,18 +37,18 @@ export class Lot {
   }
 
   get places(): Place[] {
-    return this.#stretches;
+    return this.#ranges;
   }
 
   /** Its buffers are used again, since large ones that are let go wait long for the collector. */
   clear(): void {
     this.list.clear();
-    this.#stretches = [];
+    this.#ranges = [];
     this.earliestMs = Infinity;
     this.eventTimes = { fromMs: Infinity, toMs: -Infinity };
   }
 
-  add({ partition, offset, timestampMs }: Position, footing: Footing, id: string, row: ExpectedRow): void {
+  add({ partition, offset, timestampMs }: Position, basis: Basis, id: string, row: ExpectedRow): void {
     const number = this.list.size;
     this.list.add(id, row);
     if (number === this.#times.length) [this.#times, this.#marks] = [doubled(this.#times), doubled(this.#marks)];
@@ -59,21 +59,21 @@ export class Lot {
       this.eventTimes.fromMs = Math.min(this.eventTimes.fromMs, row.eventMs);
       this.eventTimes.toMs = Math.max(this.eventTimes.toMs, row.eventMs);
     }
-    const last = this.#stretches[this.#stretches.length - 1];
-    if (last?.end === offset && last.partition === partition && last.footing === footing) last.end++;
-    else this.#stretches.push({ partition, start: offset, end: offset + 1n, footing, first: number });
+    const last = this.#ranges[this.#ranges.length - 1];
+    if (last?.end === offset && last.partition === partition && last.basis === basis) last.end++;
+    else this.#ranges.push({ partition, start: offset, end: offset + 1n, basis, first: number });
   }
 
   /** Splits the records by ClickHouse's answer, which is in order. */
-  sort(exceptions: number[]): { plain: SievedRun[]; others: (Place & { footing: Footing })[] } {
-    const plain: SievedRun[] = [];
-    const others: (Place & { footing: Footing })[] = [];
+  sort(exceptions: number[]): { plain: CheckedRun[]; others: (Place & { basis: Basis })[] } {
+    const plain: CheckedRun[] = [];
+    const others: (Place & { basis: Basis })[] = [];
     const marks = this.#marks.slice(0, this.list.size);
     let next = 0;
-    for (const { partition, start, end, footing, first } of this.#stretches) {
+    for (const { partition, start, end, basis, first } of this.#ranges) {
       const place = (from: number, to: number) => ({
         partition,
-        footing,
+        basis,
         start: start + BigInt(from - first),
         end: start + BigInt(to - first),
       });

@@ -65,8 +65,8 @@ function plan(facts: Facts, room: Room, priorities: Priorities): Plan {
   return { spans, cut };
 }
 
-/** What the ledger cannot vouch for. A batch is read whole, also past the window, to count the rows that it owes. */
-function unvouchedFinder(facts: Facts): (partition: number, window: Span) => Span[] {
+/** What the ledger cannot confirm. A batch is read whole, also past the window, to count the rows that it owes. */
+function notLoggedFinder(facts: Facts): (partition: number, window: Span) => Span[] {
   const ledger = valueOf(facts.ledger);
   const [attempts, written] = [byPartition(ledger?.attempts), byPartition(ledger?.written)];
   const doubtful = byPartition(ledger?.doubtful);
@@ -79,17 +79,17 @@ function unvouchedFinder(facts: Facts): (partition: number, window: Span) => Spa
 }
 
 export function planEverything(facts: Facts, room: Room): Plan {
-  const unvouched = unvouchedFinder(facts);
-  return plan(facts, room, ({ partition }, window) => [unvouched(partition, window), [window]]);
+  const notLogged = notLoggedFinder(facts);
+  return plan(facts, room, ({ partition }, window) => [notLogged(partition, window), [window]]);
 }
 
 /** The gaps behind the consumer first, then a spread of the rest, and last the backlog ahead of it. */
 export function planGapsAndSample(facts: Facts, room: Room): Plan {
   const partitions = valueOf(facts.bounds)?.partitions.length ?? 1;
   const runs = Math.max(2, Math.round(SAMPLE_RECORDS / Number(SAMPLE_RUN) / partitions));
-  const unvouched = unvouchedFinder(facts);
+  const notLogged = notLoggedFinder(facts);
   return plan(facts, room, ({ partition }, window) => {
-    const doubtful = unvouched(partition, window);
+    const doubtful = notLogged(partition, window);
     const position = positionIn(partition, facts) ?? window.end;
     const behind = intersect(doubtful, [{ start: 0n, end: position + SAMPLE_RUN }]);
     return [behind, sizeOf(window) > 0 ? spread(window, runs) : [], doubtful];

@@ -7,7 +7,7 @@ import { subtract, totalSize } from "@/lib/model/span";
 import { formatCount } from "@/lib/wording/count";
 import type { TableCollection } from "../collection";
 import { reachDoubt } from "../ledger/coverage-gaps";
-import { Sieve } from "./bulk-check";
+import { BulkCheck } from "./bulk-check";
 import { findRows } from "./collect-rows";
 import { planEverything, type Plan, type Room } from "./read-plan";
 
@@ -29,10 +29,10 @@ function spent(records: Observed<RecordsRead> | undefined): { read: number; held
 
 /** Reads records from Kafka and looks their ids up, within the run's limits. Each call adds to what was checked `before`. */
 export class RecordCheck {
-  readonly #sieve: Sieve | null;
+  readonly #bulk: BulkCheck | null;
 
   constructor(private readonly collection: TableCollection) {
-    this.#sieve = Sieve.of(collection);
+    this.#bulk = BulkCheck.of(collection);
   }
 
   /** How many more records the run may hold. */
@@ -40,20 +40,20 @@ export class RecordCheck {
     return this.collection.scope.limits.maxRecords - spent(records).held;
   }
 
-  /** Where the planner asks for more than are worth holding, they go through the sieve first. */
+  /** Where the planner asks for more than are worth holding, they go through the bulk check first. */
   async many(title: string, planner: Planner, before: Checked | null): Promise<Checked> {
     const facts = { ...this.collection.facts, ...before };
     const { limits } = this.collection.scope;
     const wanted = planner(facts, { records: limits.maxScannedRecords - spent(before?.records).read });
     const limited = (checked: Checked): Checked =>
       wanted.cut ? { ...checked, records: this.#cutShort(checked.records, "maxScannedRecords") } : checked;
-    if (!this.#sieve || spanCount(wanted.spans) <= limits.fullCheckRecords || before?.rows.ok === false) {
+    if (!this.#bulk || spanCount(wanted.spans) <= limits.fullCheckRecords || before?.rows.ok === false) {
       const room = this.roomAfter(before?.records);
       const plan = spanCount(wanted.spans) <= room ? { ...wanted, cut: false } : planner(facts, { records: room });
       return limited(await this.few(title, plan, before));
     }
 
-    const { records, lookUps } = await this.#sieve.sift(title, wanted.spans, before?.records);
+    const { records, lookUps } = await this.#bulk.sift(title, wanted.spans, before?.records);
     const found = (before && valueOf(before.rows)) ?? { byId: new Map(), doubt: reachDoubt(facts) };
     const rows = observed(found, [...(before?.rows.evidence ?? []), ...lookUps]);
     const rest = planner({ ...facts, records }, { records: this.roomAfter(records), within: wanted.spans });
@@ -68,15 +68,15 @@ export class RecordCheck {
   }
 
   async #withRepeats(before: Observed<RecordsRead>): Promise<Observed<RecordsRead>> {
-    if (!this.#sieve) return before;
-    const { records: opened, spans: within } = this.#sieve.takeBackRepeats(before);
+    if (!this.#bulk) return before;
+    const { records: opened, spans: within } = this.#bulk.takeBackRepeats(before);
     const plan = planEverything(
       { ...this.collection.facts, records: opened },
       { records: this.roomAfter(opened), within },
     );
     const records = await readRecords(this.collection, "Records with a repeated id", plan.spans, opened);
-    // The logs' word must not cover up for a record that the sieve took exception to and that was not read again.
-    const isLeftOpen = [...byPartition(this.#sieve.surprises)].some(
+    // The logs' word must not cover up for a record that the bulk check took exception to and that was not read again.
+    const isLeftOpen = [...byPartition(this.#bulk.surprises)].some(
       ([partition, spans]) => subtract(spans, valueOf(records)?.partitions.get(partition)?.read ?? []).length > 0,
     );
     const doubted = isLeftOpen ? mapObserved(records, (read) => ({ ...read, widened: true })) : records;

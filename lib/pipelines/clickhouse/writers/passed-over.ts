@@ -1,5 +1,5 @@
 import type { Case } from "@/lib/core/case";
-import { causesPhrase, countOf, offsetsPhrase, replayPhrase, withFate } from "@/lib/core/phrases";
+import { causesPhrase, countOf, offsetsPhrase, replayPhrase, withReason } from "@/lib/core/phrases";
 import type { Segment } from "@/lib/core/segments";
 import type { Draft } from "@/lib/core/stage";
 import type { Facts } from "@/lib/model/facts";
@@ -8,7 +8,7 @@ import { evidenceOf, valueOf } from "@/lib/model/observed";
 
 /** Lost records that the consumer committed past without their having been written. */
 export const passedOver = (investigated: Case): Segment[] =>
-  withFate(investigated, "insert-failed", "never-sent", "left-out", "absent");
+  withReason(investigated, "insert-failed", "never-sent", "left-out", "absent");
 
 /** Whether the consumer's stage answers for them. A connector does only where its config is seen to let it go on. */
 export function consumerMayDrop({ scope, facts }: Case): boolean {
@@ -28,7 +28,7 @@ export function describeLoss(investigated: Case, lost: Segment[]): Pick<Draft, "
 
 /** A running consumer with no lag proves nothing, so it is clear only once every record has been found. */
 export function unconfirmed(investigated: Case): Draft | null {
-  const undecided = investigated.segments.filter((segment) => segment.bucket === "unknown" && !segment.vouched);
+  const undecided = investigated.segments.filter((segment) => segment.bucket === "unknown" && !segment.logged);
   if (!consumerMayDrop(investigated) || (undecided.length === 0 && !investigated.incomplete)) return null;
   return {
     effect: "unknown",

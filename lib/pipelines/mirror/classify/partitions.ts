@@ -1,18 +1,18 @@
 import type { PartitionBounds } from "@/lib/model/facts/kafka";
-import type { Arrival, MirrorReadings, Original, Stretches } from "@/lib/model/facts/mirror";
+import type { Arrival, MirrorReadings, Original, Rangees } from "@/lib/model/facts/mirror";
 import { groupBy } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import { firstIndex, subtract, totalSize, type Span } from "@/lib/model/span";
 
 /** One partition on both clusters. Its records are paired by what they hold: the offsets of the two have no relation. */
-export interface Lane {
+export interface PartitionState {
   partition: number;
   bounds: PartitionBounds;
-  source: Stretches<Original>;
+  source: Rangees<Original>;
   /** The target's retained offsets. Null where they could not be read. */
   log: Span | null;
   /** Without what the target's own transactions aborted. */
-  target: Stretches<Arrival>;
+  target: Rangees<Arrival>;
   floor: bigint;
   copiesOf: Map<Original, Arrival[]>;
   originOf: Map<Arrival, Original>;
@@ -22,10 +22,10 @@ export interface Lane {
   strangers: Arrival[];
 }
 
-export type LaneFacts = Pick<MirrorReadings, "mirrorSource" | "mirrorTarget" | "mirrorRecords">;
-type Pairs = Pick<Lane, "copiesOf" | "originOf" | "resent" | "strangers">;
+export type PartitionFacts = Pick<MirrorReadings, "mirrorSource" | "mirrorTarget" | "mirrorRecords">;
+type Pairs = Pick<PartitionState, "copiesOf" | "originOf" | "resent" | "strangers">;
 
-export const unreadIn = (span: Span, { read }: Stretches<unknown>): number => totalSize(subtract([span], read));
+export const unreadIn = (span: Span, { read }: Rangees<unknown>): number => totalSize(subtract([span], read));
 
 export function within<T extends { offset: bigint }>(records: T[], { start, end }: Span): T[] {
   return records.slice(
@@ -85,7 +85,7 @@ function pairResent(pairs: Pairs, originals: Original[], reached: bigint): void 
   });
 }
 
-function targetLog({ mirrorTarget }: LaneFacts, partition: number): Span | null {
+function targetLog({ mirrorTarget }: PartitionFacts, partition: number): Span | null {
   const target = valueOf(mirrorTarget);
   if (!target || target.lookalikes.length > 0) return null;
   if (target.bounds.unreadable.some((own) => own.partition === partition)) return null;
@@ -93,10 +93,10 @@ function targetLog({ mirrorTarget }: LaneFacts, partition: number): Span | null 
   return { start: bounds?.logStart ?? 0n, end: bounds?.highWatermark ?? 0n };
 }
 
-export const restampsIn = ({ mirrorTarget }: LaneFacts): boolean =>
+export const restampsIn = ({ mirrorTarget }: PartitionFacts): boolean =>
   mirrorTarget.ok && valueOf(mirrorTarget.value.restamps) === true;
 
-export function lanesOf(facts: LaneFacts): Lane[] {
+export function partitionStatesOf(facts: PartitionFacts): PartitionState[] {
   const records = valueOf(facts.mirrorRecords);
   return (valueOf(facts.mirrorSource)?.bounds.partitions ?? []).map((bounds) => {
     const { partition } = bounds;
@@ -118,7 +118,7 @@ export function lanesOf(facts: LaneFacts): Lane[] {
 }
 
 /** Where the mirror itself first put a record. */
-export const landingOf = ({ copiesOf, resent }: Lane, original: Original): bigint | undefined =>
+export const landingOf = ({ copiesOf, resent }: PartitionState, original: Original): bigint | undefined =>
   resent.has(original) ? undefined : copiesOf.get(original)?.[0]?.offset;
 
 /** The records of a partition that lie behind the last one to have crossed. */
@@ -131,9 +131,9 @@ export interface Backlog {
   oldestMs: number | null;
 }
 
-export function backlogOf(lane: Lane): Backlog {
-  const { partition, bounds, source, target, log } = lane;
-  const last = source.records.findLast((original) => landingOf(lane, original) !== undefined);
+export function backlogOf(state: PartitionState): Backlog {
+  const { partition, bounds, source, target, log } = state;
+  const last = source.records.findLast((original) => landingOf(state, original) !== undefined);
   const span = { start: last ? last.offset + 1n : bounds.logStart, end: bounds.highWatermark };
   const waiting = within(source.records, span).filter(({ aborted }) => !aborted);
   const unread = unreadIn(span, source);
@@ -143,7 +143,7 @@ export function backlogOf(lane: Lane): Backlog {
 
   const unknown = { partition, span: null, records: null, exact: false, oldestMs: null };
   if (!log || (!last && log.start > 0n && log.start === log.end)) return unknown;
-  const after = { start: (last && landingOf(lane, last)) ?? log.start, end: log.end };
-  const mayBeCopies = within(lane.strangers, after).some(({ timestampMs }) => timestampMs >= (oldestMs ?? 0));
+  const after = { start: (last && landingOf(state, last)) ?? log.start, end: log.end };
+  const mayBeCopies = within(state.strangers, after).some(({ timestampMs }) => timestampMs >= (oldestMs ?? 0));
   return unreadIn(after, target) > 0 || mayBeCopies ? unknown : backlog;
 }

@@ -2,7 +2,7 @@ import type { Arrival, MirroredGroup, MirrorReadings, Original } from "@/lib/mod
 import type { FailoverGroup, FailoverPartition } from "@/lib/model/failover";
 import { valueOf } from "@/lib/model/observed";
 import type { Span } from "@/lib/model/span";
-import { backlogOf, landingOf, unreadIn, type Lane } from "./partitions";
+import { backlogOf, landingOf, unreadIn, type PartitionState } from "./partitions";
 
 type Counts = Pick<FailoverPartition, "reread" | "skipped" | "exact">;
 type Start = { resume: "group" | "checkpoint"; offset: bigint } | { resume: "reset" | "unknown"; offset: null };
@@ -10,39 +10,44 @@ type Start = { resume: "group" | "checkpoint"; offset: bigint } | { resume: "res
 const UNCOUNTED: Counts = { reread: null, skipped: null, exact: false };
 
 /** The target's offset that stands for a commit on the source, found through the records on either side of it. */
-export function boundaryOf(lane: Lane, committed: bigint): bigint | null {
-  const { source, bounds, log } = lane;
+export function boundaryOf(state: PartitionState, committed: bigint): bigint | null {
+  const { source, bounds, log } = state;
   if (!log || committed < bounds.logStart || committed > bounds.highWatermark) return null;
-  const crossed = (original: Original): boolean => landingOf(lane, original) !== undefined;
+  const crossed = (original: Original): boolean => landingOf(state, original) !== undefined;
   const next = source.records.find((original) => original.offset >= committed && crossed(original));
-  if (next && unreadIn({ start: committed, end: next.offset }, source) === 0) return landingOf(lane, next) ?? null;
+  if (next && unreadIn({ start: committed, end: next.offset }, source) === 0) return landingOf(state, next) ?? null;
   const last = source.records.findLast((original) => original.offset < committed && crossed(original));
-  if (last && unreadIn({ start: last.offset, end: committed }, source) === 0) return (landingOf(lane, last) ?? 0n) + 1n;
-  const { span } = backlogOf(lane);
+  if (last && unreadIn({ start: last.offset, end: committed }, source) === 0)
+    return (landingOf(state, last) ?? 0n) + 1n;
+  const { span } = backlogOf(state);
   // With nothing paired, a target that holds records says nothing of which of them were read.
   return span && span.start <= committed && (last || span.start < span.end || committed === span.end) ? log.end : null;
 }
 
 /** Leaves out what other producers wrote to the target, as far as having read all of the source shows that. */
-function copiesIn(lane: Lane, compacted: boolean): Arrival[] {
-  const { source, target, bounds, originOf } = lane;
+function copiesIn(state: PartitionState, compacted: boolean): Arrival[] {
+  const { source, target, bounds, originOf } = state;
   if (compacted || unreadIn({ start: bounds.logStart, end: bounds.highWatermark }, source) > 0) return target.records;
-  const firstPaired = target.records.find((arrival) => originOf.has(arrival))?.offset ?? lane.log?.end ?? 0n;
+  const firstPaired = target.records.find((arrival) => originOf.has(arrival))?.offset ?? state.log?.end ?? 0n;
   return target.records.filter(
     (arrival) => originOf.has(arrival) || (bounds.logStart > 0n && arrival.offset < firstPaired),
   );
 }
 
-function countFrom(lane: Lane, copies: Arrival[], at: { committed: bigint; boundary: bigint; resume: bigint }) {
+function countFrom(
+  state: PartitionState,
+  copies: Arrival[],
+  at: { committed: bigint; boundary: bigint; resume: bigint },
+) {
   const { committed, boundary, resume } = at;
-  let reread = unreadIn({ start: resume, end: boundary }, lane.target);
-  let skipped = unreadIn({ start: boundary, end: resume }, lane.target);
+  let reread = unreadIn({ start: resume, end: boundary }, state.target);
+  let skipped = unreadIn({ start: boundary, end: resume }, state.target);
   const exact = reread + skipped === 0;
   for (const copy of copies) {
-    const original = lane.originOf.get(copy);
+    const original = state.originOf.get(copy);
     const done = original ? original.offset < committed : copy.offset < boundary;
     // A record is skipped once, and only if none of its copies is still to come.
-    const isLast = !original || lane.copiesOf.get(original)?.at(-1) === copy;
+    const isLast = !original || state.copiesOf.get(original)?.at(-1) === copy;
     if (done && copy.offset >= resume) reread++;
     if (!done && copy.offset < resume && isLast) skipped++;
   }
@@ -50,7 +55,11 @@ function countFrom(lane: Lane, copies: Arrival[], at: { committed: bigint; bound
 }
 
 /** An offset outside the target's log is of no use: the consumer resets. */
-export function startOf(group: MirroredGroup, { partition, log }: Lane, { checkpoints }: MirrorReadings): Start {
+export function startOf(
+  group: MirroredGroup,
+  { partition, log }: PartitionState,
+  { checkpoints }: MirrorReadings,
+): Start {
   if (!log || !group.onTarget.ok) return { resume: "unknown", offset: null };
   const usable = (offset: bigint, { start, end }: Span): boolean => offset >= start && offset <= end;
   const own = group.onTarget.value.get(partition);
@@ -63,12 +72,12 @@ export function startOf(group: MirroredGroup, { partition, log }: Lane, { checkp
     : { resume: "reset", offset: null };
 }
 
-function countsOf(lane: Lane, copies: Arrival[], committed: bigint, start: Start): Counts {
-  const boundary = boundaryOf(lane, committed);
-  if (boundary === null || !lane.log || start.resume === "unknown") return UNCOUNTED;
-  const from = (resume: bigint) => countFrom(lane, copies, { committed, boundary, resume });
+function countsOf(state: PartitionState, copies: Arrival[], committed: bigint, start: Start): Counts {
+  const boundary = boundaryOf(state, committed);
+  if (boundary === null || !state.log || start.resume === "unknown") return UNCOUNTED;
+  const from = (resume: bigint) => countFrom(state, copies, { committed, boundary, resume });
   if (start.offset !== null) return from(start.offset);
-  const [earliest, latest] = [from(lane.log.start), from(lane.log.end)];
+  const [earliest, latest] = [from(state.log.start), from(state.log.end)];
   return { reread: earliest.reread, skipped: latest.skipped, exact: earliest.exact && latest.exact };
 }
 
@@ -79,15 +88,19 @@ export interface Holes {
   undecided: bigint[];
 }
 
-export function positionsOf(lanes: Lane[], holes: Map<number, Holes>, facts: MirrorReadings): FailoverGroup[] {
+export function positionsOf(
+  states: PartitionState[],
+  holes: Map<number, Holes>,
+  facts: MirrorReadings,
+): FailoverGroup[] {
   const compacted = !facts.mirrorSource.ok || valueOf(facts.mirrorSource.value.settings)?.compacted !== false;
-  const copies = lanes.map((lane) => copiesIn(lane, compacted));
+  const copies = states.map((state) => copiesIn(state, compacted));
   return (valueOf(facts.mirrorGroups) ?? []).map((group) => ({
     group: group.name,
-    partitions: lanes.flatMap((lane, index): FailoverPartition[] => {
-      const { partition, bounds, log } = lane;
+    partitions: states.flatMap((state, index): FailoverPartition[] => {
+      const { partition, bounds, log } = state;
       const own = valueOf(group.onSource)?.get(partition);
-      const start = startOf(group, lane, facts);
+      const start = startOf(group, state, facts);
       // With no commit on the source, a position inside the target's log passes over records that it may not have read.
       if (own === undefined && (start.offset === null || start.offset === log?.start)) return [];
       const committed = own ?? bounds.logStart;
@@ -99,7 +112,7 @@ export function positionsOf(lanes: Lane[], holes: Map<number, Holes>, facts: Mir
           committed: String(committed),
           resume: start.resume,
           resumeOffset: start.offset === null ? null : String(start.offset),
-          ...(countable ? countsOf(lane, copies[index] ?? [], committed, start) : UNCOUNTED),
+          ...(countable ? countsOf(state, copies[index] ?? [], committed, start) : UNCOUNTED),
           missing: lost.filter((offset) => offset >= committed).length,
         },
       ];

@@ -1,6 +1,6 @@
-import { reasonOf } from "@/lib/core/classification";
+import { sentenceOf } from "@/lib/core/classification";
 import { code, countOf, offsetsPhrase, partitionsPhrase, replayPhrase } from "@/lib/core/phrases";
-import type { MirrorFate } from "@/lib/core/reasons";
+import type { MirrorReason } from "@/lib/core/reasons";
 import type { Segment } from "@/lib/core/segments";
 import { couldNotRead, type Draft } from "@/lib/core/stage";
 import { sumOf } from "@/lib/model/grouping";
@@ -137,7 +137,7 @@ const overtaken: MirrorRule = {
   },
 };
 
-const REMEDIES: Partial<Record<MirrorFate, string>> = {
+const REMEDIES: Partial<Record<MirrorReason, string>> = {
   "maybe-expired-on-target":
     "Compare the retention of the two topics, and start the window after the target's oldest record.",
   "maybe-before-mirror":
@@ -159,16 +159,16 @@ const undecided: MirrorRule = {
     const denied = [target.settings, target.restamps].find((setting) => !setting.ok);
     const hindrance = valueOf(facts.mirrorRecords)?.shortfall ?? (denied?.ok === false ? denied : null);
     const base = { effect: "unknown" as const, evidence: comparison(investigated) };
-    const fates = new Set(ruled(investigated, ({ bucket }) => bucket === "unknown").map(({ fate }) => fate));
-    const drafts = [...fates].map((fate): Draft => {
-      const own = ruled(investigated, (segment) => segment.fate === fate);
-      const remedy = REMEDIES[fate as MirrorFate];
+    const reasons = new Set(ruled(investigated, ({ bucket }) => bucket === "unknown").map(({ reason }) => reason));
+    const drafts = [...reasons].map((reason): Draft => {
+      const own = ruled(investigated, (segment) => segment.reason === reason);
+      const remedy = REMEDIES[reason as MirrorReason];
       const why = remedy || !hindrance ? "" : ` ${hindrance.reason}`;
       return {
         ...base,
         label: `${countOf(own)} undecided`,
         summary: `It is not known whether ${countOf(own)} crossed`,
-        detail: `${reasonOf({ fate })}${why} On the source, see ${offsetsPhrase(own)}.`,
+        detail: `${sentenceOf({ reason })}${why} On the source, see ${offsetsPhrase(own)}.`,
         nextStep: remedy ?? hindrance?.remedy ?? "Run again.",
       };
     });

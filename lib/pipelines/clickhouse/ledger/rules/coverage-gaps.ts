@@ -1,15 +1,15 @@
 import type { Case } from "@/lib/core/case";
-import { reasonOf } from "@/lib/core/classification";
+import { sentenceOf } from "@/lib/core/classification";
 import { countOf, offsetsPhrase, subject } from "@/lib/core/phrases";
 import type { About, Draft, Rule } from "@/lib/core/stage";
-import type { BlindSpot } from "@/lib/model/facts/ledger";
+import type { CoverageGap } from "@/lib/model/facts/ledger";
 import { groupBy } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { NAME_IT } from "@/lib/pipelines/clickhouse/dead-letters/guessed-topic";
 import { problemOf } from "@/lib/pipelines/clickhouse/table/rules/undecoded";
 import { goesByIds, ledgerOutage } from "../coverage-gaps";
 
-const WORDS: Record<BlindSpot["kind"], About & { label: string; summary: string }> = {
+const WORDS: Record<CoverageGap["kind"], About & { label: string; summary: string }> = {
   unreadable: {
     id: "insert.unreadable",
     meaning: "ClickHouse or one of its logs could not be read. It cannot use the ledger at all. The ids decide.",
@@ -27,7 +27,7 @@ const WORDS: Record<BlindSpot["kind"], About & { label: string; summary: string 
   horizon: {
     id: "insert.log-horizon",
     meaning:
-      "Records are older than a node's `query_log`, or than its TTL. It cannot vouch for them. The ids decide, where there is an `identity`.",
+      "Records are older than a node's `query_log`, or than its TTL. It cannot show that they were written. The ids decide, where there is an `identity`.",
     label: "Logs expired",
     summary: "ClickHouse's logs no longer cover the window",
   },
@@ -41,7 +41,7 @@ const WORDS: Record<BlindSpot["kind"], About & { label: string; summary: string 
   async: {
     id: "insert.asynchronous",
     meaning:
-      "The insert was asynchronous, and could not be followed to its flush. It cannot vouch for it. The ids decide, once its rows can no longer be in ClickHouse's queue.",
+      "The insert was asynchronous, and could not be followed to its flush. It cannot show that it was written. The ids decide, once its rows can no longer be in ClickHouse's queue.",
     label: "Asynchronous inserts",
     summary: "Some asynchronous inserts could not be traced to their parts",
   },
@@ -54,14 +54,14 @@ const WORDS: Record<BlindSpot["kind"], About & { label: string; summary: string 
   },
 };
 
-function blindSpots(kind: BlindSpot["kind"], investigated: Case): Draft[] {
+function coverageGaps(kind: CoverageGap["kind"], investigated: Case): Draft[] {
   if (goesByIds(investigated.scope, investigated.facts)) return [];
   const outage = ledgerOutage(investigated.facts);
   const hidden = groupBy(
-    investigated.segments.filter(({ blind }) => blind?.kind === kind),
-    ({ blind }) => blind?.reason,
+    investigated.segments.filter(({ coverageGap }) => coverageGap?.kind === kind),
+    ({ coverageGap }) => coverageGap?.reason,
   );
-  const spots = [...hidden.values()].map((segments) => ({ spot: segments[0]?.blind, segments }));
+  const spots = [...hidden.values()].map((segments) => ({ spot: segments[0]?.coverageGap, segments }));
   if (outage?.kind === kind && !hidden.has(outage.reason)) spots.push({ spot: outage, segments: [] });
   return spots.flatMap(({ spot, segments }) => {
     if (!spot) return [];
@@ -95,14 +95,18 @@ const undecided: Rule = {
   check: ({ scope, segments, entries, facts, incomplete }) => {
     const byIds = goesByIds(scope, facts);
     const open = segments.filter(
-      ({ bucket, vouched, blind, fate }) =>
-        bucket === "unknown" && !vouched && (byIds || !blind) && fate !== "short-batch" && fate !== "several-rows",
+      ({ bucket, logged, coverageGap, reason }) =>
+        bucket === "unknown" &&
+        !logged &&
+        (byIds || !coverageGap) &&
+        reason !== "short-batch" &&
+        reason !== "several-rows",
     );
     const shortfall = facts.records.ok ? facts.records.value.shortfall : facts.records;
-    const drafts = [...groupBy(open, ({ fate }) => fate)].map(([fate, own]): Draft => {
-      const undecoded = entries.find(({ ruling }) => ruling.fate === "undecoded");
-      const cause = fate === "unread" ? shortfall : fate === "undecoded" && undecoded ? problemOf(undecoded) : null;
-      const remedies: Partial<Record<typeof fate, string>> = {
+    const drafts = [...groupBy(open, ({ reason }) => reason)].map(([reason, own]): Draft => {
+      const undecoded = entries.find(({ decision }) => decision.reason === "undecoded");
+      const cause = reason === "unread" ? shortfall : reason === "undecoded" && undecoded ? problemOf(undecoded) : null;
+      const remedies: Partial<Record<typeof reason, string>> = {
         "passed-uncommitted": "Run again after the consumer's next commit, which Connect makes once a minute.",
         "shared-id":
           "Compare the record with its row. If the id is not unique, add a field to `identity`, such as a version, and run again.",
@@ -118,8 +122,8 @@ const undecided: Rule = {
         effect: "unknown",
         label: `${countOf(own)} undecided`,
         summary: `${subject(own, "is", "are")} not known to be written`,
-        detail: `${reasonOf({ fate })} They are ${offsetsPhrase(own)}.${cause ? ` ${cause.reason}` : ""}`,
-        nextStep: cause?.remedy ?? remedies[fate] ?? "See what the earlier stages could not read, then run again.",
+        detail: `${sentenceOf({ reason })} They are ${offsetsPhrase(own)}.${cause ? ` ${cause.reason}` : ""}`,
+        nextStep: cause?.remedy ?? remedies[reason] ?? "See what the earlier stages could not read, then run again.",
         evidence: evidenceOf(facts.rows, facts.ledger, facts.records),
       };
     });
@@ -140,10 +144,10 @@ const undecided: Rule = {
   },
 };
 
-export const blindSpotRules: Rule[] = [
-  ...(Object.keys(WORDS) as BlindSpot["kind"][]).map((kind): Rule => ({
+export const coverageGapRules: Rule[] = [
+  ...(Object.keys(WORDS) as CoverageGap["kind"][]).map((kind): Rule => ({
     ...WORDS[kind],
-    check: (investigated) => blindSpots(kind, investigated),
+    check: (investigated) => coverageGaps(kind, investigated),
   })),
   undecided,
 ];

@@ -9,9 +9,9 @@ import {
   offsetsPhrase,
   replayPhrase,
   subject,
-  withFate,
+  withReason,
 } from "@/lib/core/phrases";
-import type { Fate } from "@/lib/core/reasons";
+import type { Reason } from "@/lib/core/reasons";
 import type { Segment } from "@/lib/core/segments";
 import type { About, Rule } from "@/lib/core/stage";
 import { distinct } from "@/lib/model/grouping";
@@ -118,7 +118,7 @@ const neverWritten: Rule = {
     "Records were passed over, though the connector is now set to stop at any failure. It cannot tell an earlier config from offsets that were moved by hand, or read the state that `exactlyOnce` stores.",
   cause: "Some records were never sent to the database.",
   check: (investigated) => {
-    const lost = passedOver(investigated).filter(({ fate }) => fate !== "insert-failed");
+    const lost = passedOver(investigated).filter(({ reason }) => reason !== "insert-failed");
     if (lost.length === 0 || consumerMayDrop(investigated)) return null;
     const { detail, evidence } = describeLoss(investigated, lost);
     const { why, fix } = skippedByState(investigated, lost) ?? {
@@ -137,11 +137,11 @@ const neverWritten: Rule = {
 };
 
 /** A loss inside ClickHouse, behind an insert that it acknowledged. */
-function discarded(fate: Fate, text: About & Record<"label" | "what" | "why" | "fix", string>): Rule {
+function discarded(reason: Reason, text: About & Record<"label" | "what" | "why" | "fix", string>): Rule {
   return {
     ...text,
     check: (investigated) => {
-      const lost = withFate(investigated, fate);
+      const lost = withReason(investigated, reason);
       if (lost.length === 0) return null;
       return {
         effect: "failing",
@@ -150,7 +150,7 @@ function discarded(fate: Fate, text: About & Record<"label" | "what" | "why" | "
         detail: `${text.why} Missing: ${offsetsPhrase(lost)}.${causesPhrase(lost)} ${replayPhrase(investigated, lost)}`,
         nextStep: `${text.fix} Then replay only these records.`,
         evidence: [
-          ...(fate === "view-failed" ? evidenceOf(investigated.facts.viewRuns) : []),
+          ...(reason === "view-failed" ? evidenceOf(investigated.facts.viewRuns) : []),
           ...insertEvidence(investigated),
         ],
       };
@@ -163,7 +163,7 @@ const shortBatch: Rule = {
   meaning: "A batch wrote fewer rows than it has records. It cannot say which are missing, without `identity`.",
   cause: "Some batches were only partly stored.",
   check: (investigated) => {
-    const segments = withFate(investigated, "short-batch");
+    const segments = withReason(investigated, "short-batch");
     if (segments.length === 0) return null;
     const proven = segments.some(lacksUnnamedRows);
     return {

@@ -1,4 +1,4 @@
-import { batches, batchesIn, countOf, offsetsPhrase, subject, withFate } from "@/lib/core/phrases";
+import { batches, batchesIn, countOf, offsetsPhrase, subject, withReason } from "@/lib/core/phrases";
 import { recordsIn } from "@/lib/core/segments";
 import type { Rule, StageDefinition } from "@/lib/core/stage";
 import { sumOf } from "@/lib/model/grouping";
@@ -6,7 +6,7 @@ import { valueOf } from "@/lib/model/observed";
 import { agree, plural } from "@/lib/wording/count";
 import { hasMoreRowsThanOffsets } from "../batch-outcome";
 import { goesByIds } from "../coverage-gaps";
-import { blindSpotRules } from "./coverage-gaps";
+import { coverageGapRules } from "./coverage-gaps";
 import { failureRules, insertEvidence } from "./failures";
 
 const rewritten: Rule = {
@@ -45,7 +45,7 @@ const rewritten: Rule = {
             "Asynchronous inserts are deduplicated only with `async_insert_deduplicate=1`, and only with the same bounds.",
             "Set that in `clickhouseSettings`, or insert with `async_insert=0`.",
           ]
-        : withFate(investigated, "no-quorum").some((segment) => segment.rewritten)
+        : withReason(investigated, "no-quorum").some((segment) => segment.rewritten)
           ? [
               "An insert that times out waiting for its quorum keeps its rows, and its retries were not deduplicated.",
               "Keep `insert_deduplicate` on, and behind a view set `deduplicate_blocks_in_dependent_materialized_views=1`.",
@@ -72,7 +72,7 @@ const queued: Rule = {
   cause: "Records are queued between the database's servers.",
   causeAsWarning: true,
   check: (investigated) => {
-    const segments = withFate(investigated, "queued");
+    const segments = withReason(investigated, "queued");
     if (segments.length === 0) return null;
     return {
       effect: "warning",
@@ -91,7 +91,7 @@ const lateCommit: Rule = {
   id: "insert.late-commit",
   meaning: "The part was written, though the query failed or logged no end. It cannot say why the client gave up.",
   check: (investigated) => {
-    const segments = withFate(investigated, "late-commit");
+    const segments = withReason(investigated, "late-commit");
     if (segments.length === 0) return null;
     return {
       effect: "info",
@@ -109,7 +109,7 @@ const noQuorum: Rule = {
   meaning:
     "An insert stored its part on one replica, and ended with error 319 because too few others fetched it in time. It cannot say why they were slow.",
   check: (investigated) => {
-    const segments = withFate(investigated, "no-quorum");
+    const segments = withReason(investigated, "no-quorum");
     if (segments.length === 0) return null;
     return {
       effect: "warning",
@@ -128,7 +128,7 @@ const deduplicated: Rule = {
   meaning:
     "A repeat of a written batch was discarded, on whichever replica it reached. It cannot say why it was sent twice.",
   check: (investigated) => {
-    const segments = withFate(investigated, "deduplicated");
+    const segments = withReason(investigated, "deduplicated");
     if (segments.length === 0) return null;
     return {
       effect: "info",
@@ -146,7 +146,7 @@ const restored: Rule = {
   meaning:
     "Records that no insert wrote have a row with their id, and with their event time or else their other values, and the table was written to after they failed. A row that differs leaves its record unknown. It cannot compare a field that had to be mended, nested fields, or anything behind a view, so an older row that differs only there looks the same.",
   check: (investigated) => {
-    const segments = withFate(investigated, "restored");
+    const segments = withReason(investigated, "restored");
     if (segments.length === 0) return null;
     return {
       effect: investigated.scope.eventTime ? "info" : "warning",
@@ -207,7 +207,7 @@ export const insertStage: StageDefinition = {
   rules: [
     ...failureRules,
     rewritten,
-    ...blindSpotRules,
+    ...coverageGapRules,
     queued,
     offsetsRestarted,
     lateCommit,
@@ -230,7 +230,7 @@ export const insertStage: StageDefinition = {
   skipped: ({ scope, facts }) => goesByIds(scope, facts),
   describe: ({ scope, segments, facts }) => {
     if (goesByIds(scope, facts)) return { headline: "Decided by id", note: "Its inserts name no offsets" };
-    const written = segments.filter(({ vouched, bucket }) => vouched && bucket !== "byDesign");
+    const written = segments.filter(({ logged, bucket }) => logged && bucket !== "byDesign");
     const nodes = valueOf(facts.nodes)?.answered.length;
     return {
       headline: written.length > 0 ? `${countOf(written)} written` : "No batch to check",

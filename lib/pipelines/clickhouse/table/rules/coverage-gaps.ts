@@ -1,7 +1,7 @@
 import type { Case } from "@/lib/core/case";
-import { reasonOf } from "@/lib/core/classification";
+import { sentenceOf } from "@/lib/core/classification";
 import { code, countOf, offsetsPhrase, subject, timePhrase } from "@/lib/core/phrases";
-import type { Fate } from "@/lib/core/reasons";
+import type { Reason } from "@/lib/core/reasons";
 import { couldNotRead, type Draft, type Rule } from "@/lib/core/stage";
 import { isInTable } from "@/lib/model/accounting";
 import { allRecords } from "@/lib/model/facts/records";
@@ -90,13 +90,13 @@ const unconfigured: Rule = {
   },
 };
 
-function remedyFor(fate: Fate, { scope, facts }: Case): string {
-  if (fate === "resent")
+function remedyFor(reason: Reason, { scope, facts }: Case): string {
+  if (reason === "resent")
     return `Do not replay them again. ${scope.identity ? "Run on a window that takes in the later copies." : "With an `identity`, a run looks for their rows."}`;
   if (scope.identity === null) return "Give the pipeline an `identity` and run again.";
-  if (fate === "view-filter")
+  if (reason === "view-filter")
     return "Check that the view's query is meant to leave these out. If so, name them in `skips`.";
-  if (fate !== "maybe-removed")
+  if (reason !== "maybe-removed")
     return "Check that `identity` names one record and matches the column, and look for the rows by hand before any replay.";
   if (valueOf(facts.rows)?.disputed?.size) return "Run again when the replicas hold the same rows.";
   const ttl = valueOf(facts.table)?.ttl;
@@ -112,18 +112,18 @@ const undecided: Rule = {
     const { facts, scope, segments, incomplete } = investigated;
     const evidence = evidenceOf(facts.rows, facts.removals);
     const open = segments.filter(
-      ({ bucket, vouched, fate }) =>
-        bucket === "unknown" && (vouched || fate === "maybe-removed" || fate === "several-rows"),
+      ({ bucket, logged, reason }) =>
+        bucket === "unknown" && (logged || reason === "maybe-removed" || reason === "several-rows"),
     );
-    const drafts = [...groupBy(open, ({ fate }) => fate)].map(([fate, own]): Draft => {
+    const drafts = [...groupBy(open, ({ reason }) => reason)].map(([reason, own]): Draft => {
       const removal = own.find((segment) => segment.removal)?.removal;
       const cause = removal ? ` See ${removal.what}, at ${timePhrase(investigated, removal.atMs, true)}.` : "";
       return {
         effect: "unknown",
         label: `${countOf(own)} undecided`,
         summary: `${subject(own, "is", "are")} not known to be in the table`,
-        detail: `${reasonOf({ fate })} They are ${offsetsPhrase(own)}.${cause}`,
-        nextStep: remedyFor(fate, investigated),
+        detail: `${sentenceOf({ reason })} They are ${offsetsPhrase(own)}.${cause}`,
+        nextStep: remedyFor(reason, investigated),
         evidence,
       };
     });
@@ -160,4 +160,4 @@ function timelessRecords({ facts }: Case): number {
   return records.filter(({ id }) => id !== null && !timed.has(id) && found?.get(id)?.length).length;
 }
 
-export const blindSpotRules: Rule[] = [tableMissing, unreadable, unconfigured, undecoded, undecided];
+export const coverageGapRules: Rule[] = [tableMissing, unreadable, unconfigured, undecoded, undecided];

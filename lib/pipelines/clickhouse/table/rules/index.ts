@@ -1,12 +1,12 @@
 import type { Case } from "@/lib/core/case";
-import { code, offsetsPhrase, replayPhrase, subject, timePhrase, withFate } from "@/lib/core/phrases";
+import { code, offsetsPhrase, replayPhrase, subject, timePhrase, withReason } from "@/lib/core/phrases";
 import { recordsIn, type Segment } from "@/lib/core/segments";
 import type { Draft, Rule, StageDefinition } from "@/lib/core/stage";
 import { distinct, groupBy, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
 import type { Placement } from "../placement";
-import { blindSpotRules, placementOf } from "./coverage-gaps";
+import { coverageGapRules, placementOf } from "./coverage-gaps";
 import { replicaRules } from "./replicas";
 
 function movesPhrase(segments: Segment[], placement: Placement | null): string {
@@ -36,7 +36,7 @@ const misplaced: Rule = {
     const placement = placementOf(investigated);
     const column = code(scope.eventTime?.column ?? "");
     const zones = `The table reckons ${column} in ${placement?.tableZone ?? ""}, and the pipeline reckons days in ${scope.timezone}.`;
-    return [...groupBy(withFate(investigated, "misplaced"), (segment) => segment.misplacement?.kind)].map(
+    return [...groupBy(withReason(investigated, "misplaced"), (segment) => segment.misplacement?.kind)].map(
       ([kind, segments]): Draft => {
         const rows = plural(recordsIn(segments), "row");
         const epoch = segments.some(({ misplacement }) => !/^(19[89]|20)/.test(misplacement?.actualDay ?? ""));
@@ -61,7 +61,7 @@ const misplaced: Rule = {
 };
 
 const deletedIn = (investigated: Case): Segment[] =>
-  withFate(investigated, "removed").filter(({ removal }) => removal?.kind !== "lost-part");
+  withReason(investigated, "removed").filter(({ removal }) => removal?.kind !== "lost-part");
 
 const removed: Rule = {
   id: "partition.removed",
@@ -111,7 +111,7 @@ const spared: Rule = {
   id: "partition.no-row-by-design",
   meaning: "A later change of the same id replaced or cancelled their rows.",
   check: (investigated) => {
-    const count = recordsIn(withFate(investigated, "collapsed"));
+    const count = recordsIn(withReason(investigated, "collapsed"));
     if (count === 0) return null;
     const { table } = investigated.facts;
     return {
@@ -134,7 +134,7 @@ const folded: Rule = {
   cause: "The database took different records for one, and kept only one of them.",
   caveat: "Whether the database was meant to merge some different records into one.",
   check: (investigated) => {
-    const segments = withFate(investigated, "folded");
+    const segments = withReason(investigated, "folded");
     if (segments.length === 0) return null;
     const { facts } = investigated;
     return {
@@ -152,7 +152,7 @@ const folded: Rule = {
 
 export const partitionStage: StageDefinition = {
   id: "partition",
-  rules: [misplaced, removed, ...replicaRules, duplicates, ...blindSpotRules, folded, spared],
+  rules: [misplaced, removed, ...replicaRules, duplicates, ...coverageGapRules, folded, spared],
   readings: ({ facts }) => [facts.rows, facts.tablePartitions, facts.table, facts.removals],
   describe: (investigated) => {
     const found = investigated.segments.filter(({ bucket, method }) => bucket === "present" && method === "identity");

@@ -8,22 +8,22 @@ import { agree, formatCount, plural } from "@/lib/wording/count";
 const MOST_CAUSES = 10;
 
 /** Where Kafka has deleted the record, its dead letter was read in its place. */
-export function problemOf({ record, ruling }: Entry): Undecodable | null {
-  return (record ?? ruling.letter?.original)?.undecoded?.problem ?? null;
+export function problemOf({ record, decision }: Entry): Undecodable | null {
+  return (record ?? decision.letter?.original)?.undecoded?.problem ?? null;
 }
 
 function consequences(entries: Entry[]): string[] {
-  const open = entries.filter(({ ruling }) => ruling.fate === "undecoded");
-  const unwritten = open.filter(({ ruling }) => !ruling.blind && !ruling.vouched);
-  const lettered = open.filter(({ ruling }) => ruling.letter).length;
+  const open = entries.filter(({ decision }) => decision.reason === "undecoded");
+  const unwritten = open.filter(({ decision }) => !decision.coverageGap && !decision.logged);
+  const lettered = open.filter(({ decision }) => decision.letter).length;
   const timeless = entries.filter(({ record }) => record?.undecoded?.hides === "time").length;
-  const vouched = entries.filter(({ record, ruling }) => ruling.vouched && record?.undecoded?.hides === "row").length;
+  const logged = entries.filter(({ record, decision }) => decision.logged && record?.undecoded?.hides === "row").length;
   return [
     unwritten.length > 0 &&
       `ClickHouse's logs show rows missing from ${offsetsPhrase(unwritten)}. That counts as unknown and not as lost, since only the decoded records can show whether a replay has restored them, or whether they make a row at all.`,
     lettered > 0 && `${formatCount(lettered)} of them ${agree(lettered, "is", "are")} in the dead-letter topic.`,
-    vouched > 0 &&
-      `For ${plural(vouched, "record")} the logs show a written batch, which does not show that the row is sound.`,
+    logged > 0 &&
+      `For ${plural(logged, "record")} the logs show a written batch, which does not show that the row is sound.`,
     timeless > 0 && `The day of ${plural(timeless, "record")} could not be checked.`,
   ].filter((sentence) => sentence !== false);
 }

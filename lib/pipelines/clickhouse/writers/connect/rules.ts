@@ -1,7 +1,7 @@
 import type { Case } from "@/lib/core/case";
 import { waitingIn } from "@/lib/core/delay";
 import { BAD_RECORD, RETRIED_ERRORS, SINK_NOT_CONNECTED, STATE_CONFLICT } from "@/lib/core/error-kinds";
-import { code, countOf, partitionsPhrase, subject, withFate } from "@/lib/core/phrases";
+import { code, countOf, partitionsPhrase, subject, withReason } from "@/lib/core/phrases";
 import { recordsIn } from "@/lib/core/segments";
 import { couldNotRead, type Rule, type StageDefinition } from "@/lib/core/stage";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
@@ -198,7 +198,7 @@ const filtered: Rule = {
   meaning:
     "Records match one of Connect's own Filter transforms as it is set now. It cannot know that the filter was the same during the window.",
   check: (investigated) => {
-    const segments = withFate(investigated, "filtered");
+    const segments = withReason(investigated, "filtered");
     if (segments.length === 0) return null;
     return {
       effect: "info",

@@ -6,7 +6,7 @@ import type { FilterSigns, Place, TopicRecord } from "@/lib/model/facts/records"
 import { byPartition, groupBy } from "@/lib/model/grouping";
 import { mapObserved, type Observed } from "@/lib/model/observed";
 import { compareOffsets, firstIndex, sizeOf } from "@/lib/model/span";
-import { tally } from "@/lib/pipelines/clickhouse/classify/window";
+import { classify } from "@/lib/pipelines/clickhouse/classify/window";
 
 const MOST_ARRIVED = 2000;
 const LONGEST_VALUE = 64;
@@ -33,11 +33,11 @@ function areScattered(records: TopicRecord[], arrived: Map<number, Place[]>): bo
 
 /** A plain consumer's code cannot be seen. Where it leaves out just the records of one kind, it probably means to. */
 export async function collectFilterSigns(collection: Collection): Promise<Observed<FilterSigns>> {
-  const { entries } = tally(collection.scope, collection.facts);
-  const missing = entries.flatMap(({ record, ruling }) =>
-    record && !record.misfit && (ruling.fate === "absent" || ruling.fate === "never-sent") ? [record] : [],
+  const { entries } = classify(collection.scope, collection.facts);
+  const missing = entries.flatMap(({ record, decision }) =>
+    record && !record.misfit && (decision.reason === "absent" || decision.reason === "never-sent") ? [record] : [],
   );
-  const written = missing.length < 2 ? [] : entries.filter(({ ruling }) => ruling.fate === "found");
+  const written = missing.length < 2 ? [] : entries.filter(({ decision }) => decision.reason === "found");
   const step = Math.ceil(written.length / MOST_ARRIVED);
   const arrived = written
     .filter((_, index) => index % step === 0)

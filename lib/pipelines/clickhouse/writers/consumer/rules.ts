@@ -1,5 +1,5 @@
 import { lagOf } from "@/lib/core/consumer-position";
-import { code, countOf, offsetsPhrase, withFate } from "@/lib/core/phrases";
+import { code, countOf, offsetsPhrase, withReason } from "@/lib/core/phrases";
 import type { Rule, StageDefinition } from "@/lib/core/stage";
 import { notRunning } from "@/lib/kafka/offsets/rules";
 import { sumOf } from "@/lib/model/grouping";
@@ -42,7 +42,7 @@ const maybeFiltered: Rule = {
   id: "consumer.maybe-filtered",
   meaning: "Records with no row lie among written ones, and share a header or a value that none of those has.",
   check: (investigated) => {
-    const segments = withFate(investigated, "maybe-filtered");
+    const segments = withReason(investigated, "maybe-filtered");
     if (segments.length === 0) return null;
     const { filterSigns, rows } = investigated.facts;
     return {
@@ -64,8 +64,8 @@ const repeated: Rule = {
   explains: "wrong-rows",
   cause: "The loader stored some records a second time.",
   check: ({ segments, facts }) => {
-    // Where the logs vouch for the batch, the insert and partition stages know better where the copies came from.
-    const twice = segments.filter(({ duplicates, vouched }) => duplicates > 0 && !vouched);
+    // Where the logs confirm the batch, the insert and partition stages know better where the copies came from.
+    const twice = segments.filter(({ duplicates, logged }) => duplicates > 0 && !logged);
     if (twice.length === 0) return null;
     const surplus = plural(
       sumOf(twice, ({ duplicates }) => duplicates),

@@ -10,7 +10,7 @@ import { briefingOf, briefingOfUnfinished, byGravity } from "../briefing";
 import { periodsOf, type Period } from "../periods";
 
 /** Everything stored of an incident, and where it stands. Each verb picks from it what its reader may have. */
-export interface Dossier {
+export interface LoadedIncident {
   runs: RunSummary[];
   finished: Run[];
   events: IncidentEvent[];
@@ -22,7 +22,7 @@ export interface Dossier {
   briefing: Briefing;
 }
 
-export async function dossierOf(ctx: ServiceContext, header: IncidentHeader): Promise<Dossier> {
+export async function loadIncident(ctx: ServiceContext, header: IncidentHeader): Promise<LoadedIncident> {
   const runs = await ctx.store.incidents.runs(header.id);
   const events = await ctx.store.incidents.events(header.id);
   const finished = await resultsOf(ctx, runs);
