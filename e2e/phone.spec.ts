@@ -22,7 +22,7 @@ test("no page is wider than a phone", async ({ page, pipelinesPage, pipelinePage
   await runPage.open(finishedRun.id);
   await runPage.range(incident.lost.partition, incident.lost.firstOffset).tap();
   await expect(runPage.selectedRange).toBeInViewport();
-  for (const name of ["Upstream", "Kafka", "Connector", "Offsets", "Insert", "Partition"]) {
+  for (const name of ["Upstream", "Kafka", "Connector", "Offsets", "Insert", "Table"]) {
     await runPage.stage(name).tap();
     await expect(page.getByRole("region", { name: `${name} stage` })).toBeInViewport();
     await expectNoOverflow(page);

@@ -99,7 +99,7 @@ describe("more rows than offsets", () => {
   });
 });
 
-test("ids that the sorting key folds into one row are removed, and not by design", async () => {
+test("ids that the sorting key folds into one row are removed, and not expected to be", async () => {
   const writer = await OwnWriter.start(bench, "folded", "ENGINE = ReplacingMergeTree ORDER BY sku");
   await writer.deliver([...batch(4, { fields: { sku: "a" } }), ...batch(4, { fields: { sku: "b" } })]);
   const run = await writer.run();

@@ -117,15 +117,15 @@ test("a review gives each risk its fix, and the clear checks last", () => {
     "Risk review of orders
     1 risk found, and 1 check could not be made.
 
-    ✗ High risk. Expected: Failed batches are kept
+    ✗ High risk
       What was found.
       Fix: What to do.
-      (risk.high; evidence e1)
+      Checked whether failed batches are kept (risk.high; evidence e1)
 
-    ? Unknown. Expected: Failed batches are kept
+    ? Unknown
       What was found.
       To check it: What to do.
-      (risk.unknown; evidence e1)
+      Checked whether failed batches are kept (risk.unknown; evidence e1)
 
     ✓ Failed batches are kept
 

@@ -1,5 +1,5 @@
 import type { RiskCheck, RiskReview } from "@/lib/model/risk";
-import { RISK_LABELS, summariseReview } from "@/lib/wording/risk";
+import { describeCheck, RISK_LABELS, summariseReview } from "@/lib/wording/risk";
 import { joinBlocks, paragraph } from "./layout";
 import type { Style, Tone } from "./style";
 
@@ -23,14 +23,13 @@ export function renderReview({ pipeline, checks }: RiskReview, style: Style): st
   ]);
 }
 
-/** A title says what ought to hold, so alone beside a risk it would read as the opposite of what was found. */
 function checkLines(style: Style, { rule, title, status, detail, fix, evidence }: RiskCheck): string[] {
   const { symbol, tone } = MARKS[status];
   const cited = evidence.length > 0 ? `; evidence ${evidence.join(", ")}` : "";
   return [
-    ...paragraph(style, `${symbol} ${RISK_LABELS[status]}. Expected: ${title}`, 0, tone),
+    ...paragraph(style, `${symbol} ${RISK_LABELS[status]}`, 0, tone),
     ...paragraph(style, detail, 2),
     ...paragraph(style, fix ? `${status === "unknown" ? "To check it" : "Fix"}: ${fix}` : "", 2),
-    ...paragraph(style, `(${rule}${cited})`, 2, "dim"),
+    ...paragraph(style, `${describeCheck(title)} (${rule}${cited})`, 2, "dim"),
   ];
 }

@@ -5,7 +5,7 @@ import { Badge } from "@/components/ui/badge";
 import { Prose } from "@/components/ui/prose";
 import type { RiskCheck, RiskReview } from "@/lib/model/risk";
 import { plural } from "@/lib/wording/count";
-import { RISK_LABELS } from "@/lib/wording/risk";
+import { describeCheck, RISK_LABELS } from "@/lib/wording/risk";
 
 const LOOKS = {
   high: { tone: "bad", icon: X },
@@ -56,9 +56,8 @@ function CheckItem({ check, review, timezone }: Props & { check: RiskCheck }): R
     <li className="flex flex-col gap-1.5 border-t py-3.5 wrap-anywhere last:pb-0">
       <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
         <Badge {...LOOKS[check.status]}>{RISK_LABELS[check.status]}</Badge>
-        {/* A title says what ought to hold, so alone beside a risk it would read as the opposite of what was found. */}
         <h3 className="text-muted text-xs">
-          Expected: <Prose text={check.title} />
+          <Prose text={describeCheck(check.title)} />
         </h3>
         <code className="text-muted ml-auto text-[11px] max-sm:hidden">{check.rule}</code>
       </div>

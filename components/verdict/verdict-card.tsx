@@ -1,4 +1,4 @@
-import { LifeBuoy, ScanSearch, Snowflake } from "lucide-react";
+import { LifeBuoy, ScanSearch, Clock } from "lucide-react";
 import type { ReactNode } from "react";
 import { FailoverBadge } from "@/components/failover/failover-badge";
 import { viewPath } from "@/components/run/views";
@@ -61,9 +61,9 @@ export function VerdictCard({ run }: { run: Run }): ReactNode {
           </span>
         </p>
         <p title="A finished run never changes, and opening it queries nothing." className="flex shrink-0 gap-1.5">
-          <Snowflake aria-hidden className="mt-px size-3.5 shrink-0" />
+          <Clock aria-hidden className="mt-px size-3.5 shrink-0" />
           <span>
-            Frozen <Time at={run.finishedAt} zone={run.timezone} />
+            Checked <Time at={run.finishedAt} zone={run.timezone} />
           </span>
         </p>
       </div>

@@ -8,7 +8,7 @@ import {
 } from "@/lib/model/accounting";
 import { distinct, greatest } from "@/lib/model/grouping";
 import type { Verdict } from "@/lib/model/run";
-import type { Finding, Stage } from "@/lib/model/stage";
+import { STAGE_LABELS, type Finding, type Stage } from "@/lib/model/stage";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
 import { formatInstant } from "@/lib/wording/time";
 import type { Case } from "./case";
@@ -164,7 +164,7 @@ function explanation(outcome: Outcome, { summary, detail, rule }: Finding): stri
 export function verdictOf(outcome: Outcome, investigated: Case, stages: Assessed[]): Verdict {
   const blamed = culprit(outcome, stages);
   const { unknown = 0, pending = 0 } = investigated.accounting ?? {};
-  const unseen = stages.filter((stage) => stage.status === "unknown").map((stage) => stage.id);
+  const unseen = stages.filter((stage) => stage.status === "unknown").map(({ id }) => STAGE_LABELS[id].name);
   const detail = outcome === "rows-missing" ? recoveryDetail(investigated) : [];
   if (outcome === "rows-missing" && unknown > 0) detail.push(`${plural(unknown, "record")} could not be decided.`);
   if (outcome === "all-accounted-for" && pending > 0)

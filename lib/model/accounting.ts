@@ -41,7 +41,7 @@ export const BUCKET_LABELS: Record<Bucket, string> = {
   pending: "pending",
   deadLettered: "dead-lettered",
   misplaced: "misplaced",
-  byDesign: "no row by design",
+  byDesign: "no row expected",
   removed: "removed",
   lost: "lost",
   neverProduced: "never produced",

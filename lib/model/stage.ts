@@ -24,7 +24,7 @@ export const STAGE_LABELS: Record<StageId, { name: string; question: string }> =
   consumer: { name: "Consumer", question: "Is it running, and did it pass over any record?" },
   offsets: { name: "Offsets", question: "Is the consumer group keeping up?" },
   insert: { name: "Insert", question: "Was each batch really written?" },
-  partition: { name: "Partition", question: "Are the rows where people look for them, and still there?" },
+  partition: { name: "Table", question: "Are the rows where people look for them, and still there?" },
   index: { name: "Index", question: "Is each document there, as its last row left it?" },
 };
 

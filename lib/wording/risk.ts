@@ -18,3 +18,7 @@ export function summariseReview(checks: readonly RiskCheck[]): string {
   if (unknown > 0) return `Cannot tell: ${unchecked}.`;
   return `${agree(checks.length, "The one check is", `All ${formatCount(checks.length)} checks are`)} clear.`;
 }
+
+/** A title says what ought to hold, so alone beside a risk it would read as the opposite of what was found. */
+export const describeCheck = (title: string): string =>
+  `Checked whether ${title.replace(/^(?!ClickHouse)./, (first) => first.toLowerCase())}`;

@@ -117,8 +117,8 @@ const spared: Rule = {
     return {
       effect: "info",
       certainty: "inferred",
-      label: `${formatCount(count)} by design`,
-      summary: `${plural(count, "record")} made no row of ${agree(count, "its", "their")} own, by design`,
+      label: `${formatCount(count)} replaced`,
+      summary: `${plural(count, "record")} ${agree(count, "was", "were")} replaced or cancelled by a later change, as the table's engine intends`,
       detail: `They reached ClickHouse, and ${valueOf(table)?.engine ?? ""} folded them into later changes of the same ids.`,
       nextStep: null,
       evidence: table.evidence,
