@@ -1,7 +1,7 @@
 import { Layers2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { Time } from "@/components/shell/time";
-import type { Column } from "@/components/table/column";
+import type { Column } from "@/components/table/columns";
 import { Badge } from "@/components/ui/badge";
 import { Prose } from "@/components/ui/prose";
 import { Swatch } from "@/components/verdict/buckets";

@@ -1,5 +1,6 @@
 "use client";
 
+import type { SortingState } from "@tanstack/react-table";
 import { useRouter } from "next/navigation";
 import { useMemo, useOptimistic, useTransition, type ReactNode } from "react";
 import { FetchFailure } from "@/components/table/fetch-failure";
@@ -22,29 +23,32 @@ interface Props {
 export function JourneysTable({ runId, timezone, unit, page, sort }: Props): ReactNode {
   const router = useRouter();
   const withinBase = useWithinBase();
-  const [sorting, startSorting] = useTransition();
-  const [shownSort, showSort] = useOptimistic(sort);
+  const [busy, startSorting] = useTransition();
+  const [sorting, showSorting] = useOptimistic<SortingState>(
+    useMemo(() => (sort ? [{ id: sort.column, desc: sort.order === "desc" }] : []), [sort]),
+  );
   const columns = useMemo(() => journeyColumns(timezone, unit), [timezone, unit]);
   const { rowAt, onSight, error, retry } = useJourneyRows(runId, page, sort);
+  const listKey = journeysPath(runId, { ...page, sort });
+
+  function onSort(next: SortingState): void {
+    const column = columns.find(({ id }) => id === next[0]?.id)?.id;
+    const wanted: JourneySort | null = column ? { column, order: next[0]?.desc ? "desc" : "asc" } : null;
+    startSorting(() => {
+      showSorting(next);
+      router.push(withinBase(journeysPath(runId, { ...page, sort: wanted })), { scroll: false });
+    });
+  }
+
   return (
     <>
       <FetchFailure error={error} retry={retry} />
       <VirtualTable
         label="Journeys"
         columns={columns}
-        count={page.matching}
-        rowAt={rowAt}
-        onSight={onSight}
-        startAt={(page.page - 1) * page.limit}
-        listKey={journeysPath(runId, { ...page, sort })}
-        sort={shownSort}
-        onSort={(next) => {
-          startSorting(() => {
-            showSort(next);
-            router.push(withinBase(journeysPath(runId, { ...page, sort: next })), { scroll: false });
-          });
-        }}
-        busy={sorting}
+        rows={page.journeys}
+        total={page.matching}
+        server={{ rowAt, onSight, sorting, onSort, listKey, startAt: (page.page - 1) * page.limit, busy }}
         rowPx={49}
         className="max-h-[max(20rem,78dvh)] text-[13px] leading-5"
       />

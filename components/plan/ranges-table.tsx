@@ -3,11 +3,10 @@
 import { useMemo, type ReactNode } from "react";
 import { runJsonPath } from "@/components/api/client";
 import { Time } from "@/components/shell/time";
-import type { SortableColumn } from "@/components/table/column";
+import { SPAN_COLUMNS, type Column } from "@/components/table/columns";
 import { FetchFailure } from "@/components/table/fetch-failure";
 import type { FirstRows } from "@/components/table/first-rows";
-import { SortableTable } from "@/components/table/sortable-table";
-import { SPAN_COLUMNS } from "@/components/table/span-columns";
+import { VirtualTable } from "@/components/table/virtual-table";
 import { useWholeList } from "@/components/table/use-whole-list";
 import { BUCKET_COLOURS, BUCKET_ORDER, Swatch } from "@/components/verdict/buckets";
 import { BUCKET_LABELS } from "@/lib/model/accounting";
@@ -33,12 +32,12 @@ export function RangesTable({ runId, timezone, first, unit }: Props): ReactNode 
   return (
     <>
       <FetchFailure error={error} retry={retry} />
-      <SortableTable label="Ranges" columns={columns} rows={rows} total={total} />
+      <VirtualTable label="Ranges" columns={columns} rows={rows} total={total} />
     </>
   );
 }
 
-function rangeColumns(timezone: string): SortableColumn<PlanRange>[] {
+function rangeColumns(timezone: string): Column<PlanRange>[] {
   return [
     ...SPAN_COLUMNS,
     {

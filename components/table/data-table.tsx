@@ -2,8 +2,8 @@
 
 import { ChevronRight } from "lucide-react";
 import { useId, useMemo, type ReactNode, type SyntheticEvent } from "react";
-import type { SortableColumn } from "./column";
-import { SortableTable } from "./sortable-table";
+import type { Column } from "./columns";
+import { VirtualTable } from "./virtual-table";
 
 const SHORT_CELL_CHARS = 56;
 /** Chinese, Japanese, Korean and emoji take about two cells of a monospaced font. */
@@ -24,7 +24,7 @@ export function DataTable({ label, columns: names, rows, show }: Props): ReactNo
   const id = useId();
   const columns = useMemo(
     () =>
-      names.map((header, column): SortableColumn<Row> => {
+      names.map((header, column): Column<Row> => {
         const sortBy = (row: Row): string | null => row[column] ?? null;
         const textOf = (row: Row): string | null => {
           const value = sortBy(row);
@@ -42,7 +42,7 @@ export function DataTable({ label, columns: names, rows, show }: Props): ReactNo
     [id, names, rows, show],
   );
   return (
-    <SortableTable
+    <VirtualTable
       label={label}
       columns={columns}
       rows={rows}

@@ -1,45 +1,92 @@
 import {
+  createSortedRowModel,
+  functionalUpdate,
+  rowSortingFeature,
+  tableFeatures,
+  useTable,
+  type Column as TableColumn,
+  type ColumnDef,
+  type RowData,
+  type SortingState,
+} from "@tanstack/react-table";
+import { ArrowDown, ArrowUp, ChevronsUpDown } from "lucide-react";
+import {
   Fragment,
   memo,
   useEffect,
   useLayoutEffect,
+  useMemo,
   useRef,
   useState,
   type KeyboardEvent,
   type ReactNode,
 } from "react";
 import { useHydrated } from "@/components/ui/use-hydrated";
-import type { Sort } from "@/lib/model/sorting";
-import type { Column } from "./column";
-import { TableHead } from "./table-head";
+import { compareKeys, sortKeyOf } from "@/lib/model/sorting";
+import type { Column } from "./columns";
 import { useDrawnRows } from "./use-drawn-rows";
 
-export interface TableLook {
+const FEATURES = tableFeatures({ rowSortingFeature, sortedRowModel: createSortedRowModel() });
+const ARIA_SORT = { asc: "ascending", desc: "descending" } as const;
+const ICONS = { asc: ArrowUp, desc: ArrowDown, none: ChevronsUpDown };
+
+/** For rows that the server sorts, and hands out a block at a time. */
+interface ServerRows<Row> {
+  /** Undefined for a row that has not been fetched yet. */
+  rowAt: (index: number) => Row | undefined;
+  onSight: (first: number, last: number) => void;
+  sorting: SortingState;
+  onSort: (sorting: SortingState) => void;
+  /** Names the rows and their order. When it changes, the table goes back to `startAt`. */
+  listKey: string;
+  startAt: number;
+  busy: boolean;
+}
+
+interface Props<Row> {
   label: string;
+  columns: readonly Column<Row>[];
+  rows: readonly Row[];
+  /** Where `rows` are only some. The browser cannot sort them until all are there. */
+  total?: number;
+  server?: ServerRows<Row>;
   /** About how high a row is. */
   rowPx?: number;
   /** The frame's greatest height, and the font. */
   className?: string;
 }
 
-interface Props<Row, Id extends string> extends TableLook {
-  columns: readonly Column<Row, Id>[];
-  count: number;
-  /** Undefined for a row that has not been fetched yet. */
-  rowAt: (index: number) => Row | undefined;
-  sort: Sort<Id> | null;
-  onSort: ((sort: Sort<Id> | null) => void) | undefined;
-  /** Names the rows and their order. When it changes, the table goes back to `startAt`. */
-  listKey: string;
-  startAt?: number;
-  busy?: boolean;
-  onSight?: (first: number, last: number) => void;
+function definitionOf<Row extends RowData>({ id, sortBy }: Column<Row>): ColumnDef<typeof FEATURES, Row> {
+  return {
+    id,
+    accessorFn: (row) => sortBy && sortKeyOf(sortBy(row)),
+    // The server's order, which also holds for negative numbers, decimals and 64-bit ids.
+    sortFn: (a, b) => compareKeys(a.getValue(id), b.getValue(id)),
+    sortUndefined: "last",
+  };
 }
 
 /** Scrolls inside its own frame, both ways, and draws only the rows in sight. */
-export function VirtualTable<Row, Id extends string>(props: Props<Row, Id>): ReactNode {
-  const { label, columns, count, rowAt, sort, onSort, listKey, onSight } = props;
-  const { rowPx = 33, className = "max-h-96 text-[13px]", startAt = 0, busy = false } = props;
+export function VirtualTable<Row extends RowData>(props: Props<Row>): ReactNode {
+  const { label, columns, rows: data, total: count = data.length, server } = props;
+  const { rowPx = 33, className = "max-h-96 text-[13px]" } = props;
+  const table = useTable({
+    features: FEATURES,
+    columns: useMemo(() => columns.map(definitionOf), [columns]),
+    data,
+    sortDescFirst: false,
+    enableMultiSort: false,
+    enableSorting: server !== undefined || (data.length === count && count > 1),
+    ...(server && {
+      manualSorting: true,
+      state: { sorting: server.sorting },
+      onSortingChange: (change) => {
+        server.onSort(functionalUpdate(change, server.sorting));
+      },
+    }),
+  });
+  const { onSight, listKey = JSON.stringify(table.state.sorting), startAt = 0, busy = false } = server ?? {};
+  const rowAt = server?.rowAt ?? ((index: number) => table.getRowModel().rows[index]?.original);
   const hydrated = useHydrated();
   const frame = useRef<HTMLDivElement>(null);
   const atEnd = useRef(false);
@@ -88,7 +135,13 @@ export function VirtualTable<Row, Id extends string>(props: Props<Row, Id>): Rea
         aria-busy={busy}
         className="w-full table-fixed border-separate border-spacing-0 text-left"
       >
-        <TableHead columns={columns} sort={sort} onSort={onSort} />
+        <thead>
+          <tr aria-rowindex={1}>
+            {columns.map((column) => (
+              <Heading key={column.id} column={column} sorter={table.getColumn(column.id)} />
+            ))}
+          </tr>
+        </thead>
         <tbody className={busy ? "opacity-60" : undefined}>
           {rows.map(({ index, gapPx }) => (
             <Fragment key={`${listKey} ${index}`}>
@@ -100,6 +153,35 @@ export function VirtualTable<Row, Id extends string>(props: Props<Row, Id>): Rea
         </tbody>
       </table>
     </div>
+  );
+}
+
+interface HeadingProps<Row extends RowData> {
+  column: Column<Row>;
+  sorter: TableColumn<typeof FEATURES, Row> | undefined;
+}
+
+function Heading<Row extends RowData>({ column: { header, width, numeric }, sorter }: HeadingProps<Row>): ReactNode {
+  const hydrated = useHydrated();
+  const order = sorter?.getIsSorted() || undefined;
+  const Icon = ICONS[order ?? "none"];
+  return (
+    <th
+      scope="col"
+      aria-sort={order && ARIA_SORT[order]}
+      style={{ width }}
+      className="bg-sunken text-muted aria-[sort]:text-ink sticky top-0 z-1 p-0 text-xs font-semibold"
+    >
+      <button
+        type="button"
+        disabled={!hydrated || !sorter?.getCanSort()}
+        onClick={sorter?.getToggleSortingHandler()}
+        className={`enabled:hover:text-ink group flex min-h-9 w-full items-center gap-1 rounded-md px-3 py-1 text-left wrap-anywhere -outline-offset-2 ${numeric ? "flex-row-reverse" : ""}`}
+      >
+        {header || <span className="sr-only">Unnamed column</span>}
+        <Icon aria-hidden className={`size-3 shrink-0 group-disabled:invisible ${order ? "" : "opacity-60"}`} />
+      </button>
+    </th>
   );
 }
 

@@ -1,11 +1,10 @@
 "use client";
 
 import { useCallback, type ReactNode } from "react";
-import type { SortableColumn } from "@/components/table/column";
+import { SPAN_COLUMNS, type Column } from "@/components/table/columns";
 import { FetchFailure } from "@/components/table/fetch-failure";
 import type { FirstRows } from "@/components/table/first-rows";
-import { SortableTable } from "@/components/table/sortable-table";
-import { SPAN_COLUMNS } from "@/components/table/span-columns";
+import { VirtualTable } from "@/components/table/virtual-table";
 import { useWholeList } from "@/components/table/use-whole-list";
 import type { DeadBatch, Suspect, Triage } from "@/lib/model/triage";
 import { formatCount } from "@/lib/wording/count";
@@ -13,7 +12,7 @@ import { SuspectsTable } from "./suspects-table";
 
 type Batch = Omit<DeadBatch, "suspects">;
 
-const BATCH_COLUMNS: SortableColumn<Batch>[] = [
+const BATCH_COLUMNS: Column<Batch>[] = [
   ...SPAN_COLUMNS,
   {
     id: "alreadyInTable",
@@ -26,7 +25,7 @@ const BATCH_COLUMNS: SortableColumn<Batch>[] = [
 ];
 
 export function BatchesTable({ batches }: { batches: Batch[] }): ReactNode {
-  return <SortableTable label="Batches" columns={BATCH_COLUMNS} rows={batches} />;
+  return <VirtualTable label="Batches" columns={BATCH_COLUMNS} rows={batches} />;
 }
 
 interface Props {

@@ -1,12 +1,12 @@
 "use client";
 
 import type { ReactNode } from "react";
-import type { SortableColumn } from "@/components/table/column";
-import { SortableTable } from "@/components/table/sortable-table";
+import type { Column } from "@/components/table/columns";
+import { VirtualTable } from "@/components/table/virtual-table";
 import { Prose } from "@/components/ui/prose";
 import type { Suspect } from "@/lib/model/triage";
 
-const COLUMNS: SortableColumn<Suspect>[] = [
+const COLUMNS: Column<Suspect>[] = [
   {
     id: "partition",
     header: "Partition",
@@ -45,5 +45,5 @@ function code(value: string | null, otherwise: string): ReactNode {
 }
 
 export function SuspectsTable({ rows, total }: { rows: Suspect[]; total?: number }): ReactNode {
-  return <SortableTable label="Suspects" columns={COLUMNS} rows={rows} total={total} />;
+  return <VirtualTable label="Suspects" columns={COLUMNS} rows={rows} total={total} />;
 }

@@ -10,6 +10,7 @@ export type SortValue = string | number | null | readonly (string | number)[];
 
 /** `digits` keeps apart the numbers that a double cannot, such as 64-bit ids and long decimals. */
 type Part = string | { rough: number; digits: string };
+export type SortKey = Part[];
 
 const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 const PLAIN_DECIMAL = /^([-+]?\d+)(?:\.(\d*))?$/;
@@ -19,19 +20,20 @@ const TEXT = new Intl.Collator("en", { numeric: true });
 export function sortedBy<Row>(rows: readonly Row[], valueOf: (row: Row) => SortValue, order: Sort["order"]): Row[] {
   const sign = order === "asc" ? 1 : -1;
   return rows
-    .map((row) => {
-      const value = valueOf(row);
-      return { row, key: value === null ? null : [value].flat().map(partOf) };
-    })
+    .map((row) => ({ row, key: sortKeyOf(valueOf(row)) }))
     .sort(({ key: a }, { key: b }) => (a && b ? sign * compareKeys(a, b) : Number(!a) - Number(!b)))
     .map(({ row }) => row);
+}
+
+export function sortKeyOf(value: SortValue): SortKey | undefined {
+  return value === null ? undefined : [value].flat().map(partOf);
 }
 
 function partOf(value: string | number): Part {
   return typeof value === "number" || NUMBER.test(value) ? { rough: Number(value), digits: String(value) } : value;
 }
 
-function compareKeys(a: Part[], b: Part[]): number {
+export function compareKeys(a: SortKey, b: SortKey): number {
   for (const [index, part] of a.entries()) {
     const other = b[index];
     const difference = other === undefined ? 1 : compareParts(part, other);

@@ -1,5 +1,17 @@
+import type { ReactNode } from "react";
+import type { SortValue } from "@/lib/model/sorting";
 import { formatCount } from "@/lib/wording/count";
-import type { SortableColumn } from "./column";
+
+export interface Column<Row, Id extends string = string> {
+  id: Id;
+  header: string;
+  /** A CSS length. Widths are fixed, or the columns would shift as rows come and go. */
+  width: string;
+  numeric?: boolean;
+  /** Left out where the server sorts. */
+  sortBy?: (row: Row) => SortValue;
+  cell: (row: Row, index: number) => ReactNode;
+}
 
 interface CountedSpan {
   partition: number;
@@ -8,7 +20,7 @@ interface CountedSpan {
   records: number;
 }
 
-const offsetColumn = (id: "firstOffset" | "lastOffset", header: string): SortableColumn<CountedSpan> => ({
+const offsetColumn = (id: "firstOffset" | "lastOffset", header: string): Column<CountedSpan> => ({
   id,
   header,
   width: "8rem",
@@ -18,7 +30,7 @@ const offsetColumn = (id: "firstOffset" | "lastOffset", header: string): Sortabl
 });
 
 /** The first columns of every table whose rows are runs of offsets. */
-export const SPAN_COLUMNS: readonly SortableColumn<CountedSpan>[] = [
+export const SPAN_COLUMNS: readonly Column<CountedSpan>[] = [
   {
     id: "partition",
     header: "Partition",
