@@ -53,28 +53,13 @@ const NAMED: Record<string, z.ZodType> = {
 const refTo = (name: string): string => `#/components/schemas/${name}`;
 const pascal = (text: string): string => text.replace(/(?:^|\W+)(\w)/g, (_, first: string) => first.toUpperCase());
 
-/** Gathers the schemas that the operations use, giving a name to each that has none. */
-class Components {
-  readonly #registry = z.registry<{ id: string }>();
+type Registry = z.core.$ZodRegistry<{ id: string }>;
 
-  constructor() {
-    for (const [id, schema] of Object.entries(NAMED)) this.#registry.add(schema, { id });
-  }
-
-  refer(schema: z.ZodType, name: string): { $ref: string } {
-    if (!this.#registry.has(schema)) this.#registry.add(schema, { id: pascal(name) });
-    return { $ref: refTo(this.#registry.get(schema)?.id ?? "") };
-  }
-
-  schemas(): Record<string, object> {
-    // Described as input, an answer allows fields that it does not list, which later versions may add.
-    const { schemas } = z.toJSONSchema(this.#registry, { io: "input", uri: refTo });
-    for (const schema of Object.values(schemas)) {
-      delete schema.$id;
-      delete schema.$schema;
-    }
-    return schemas;
-  }
+/** A schema that has no name of its own gets `name`. */
+function refer(registry: Registry, schema: z.ZodType, name: string): { $ref: string } {
+  const id = registry.get(schema)?.id ?? pascal(name);
+  registry.add(schema, { id });
+  return { $ref: refTo(id) };
 }
 
 function parametersOf({ route, query }: Operation): object[] {
@@ -86,16 +71,16 @@ function parametersOf({ route, query }: Operation): object[] {
   ];
 }
 
-function describe(operation: Operation, tag: string, components: Components): object {
+function describe(operation: Operation, tag: string, registry: Registry): object {
   const { id, summary, who, body, replies } = operation;
   const reply = ({ means, json, file }: Reply): object => ({
     description: means,
-    ...(json && { content: { [JSON_TYPE]: { schema: components.refer(json, `${id} answer`) } } }),
+    ...(json && { content: { [JSON_TYPE]: { schema: refer(registry, json, `${id} answer`) } } }),
     ...(file && { content: Object.fromEntries(file.map((type) => [type, {}])) }),
   });
   const bodies = Object.entries(body ?? {}).map(([type, schema]): [string, object] => [
     type,
-    schema ? { schema: components.refer(schema, `${id} ${type === JSON_TYPE ? "input" : "form"}`) } : {},
+    schema ? { schema: refer(registry, schema, `${id} ${type === JSON_TYPE ? "input" : "form"}`) } : {},
   ]);
   return {
     operationId: id,
@@ -113,13 +98,21 @@ function describe(operation: Operation, tag: string, components: Components): ob
 }
 
 export function openApiDocument(): Record<string, unknown> {
-  const components = new Components();
+  const registry: Registry = z.registry();
+  for (const [name, schema] of Object.entries(NAMED)) refer(registry, schema, name);
   const paths: Record<string, Record<string, object>> = {};
   for (const [tag, operations] of Object.entries(GROUPS)) {
     for (const operation of operations) {
       const [method = "", path = ""] = operation.route.split(" ");
-      paths[path] = { ...paths[path], [method.toLowerCase()]: describe(operation, tag, components) };
+      paths[path] = { ...paths[path], [method.toLowerCase()]: describe(operation, tag, registry) };
     }
+  }
+  // Described as input, an answer allows fields that it does not list, which later versions may add. zod-openapi
+  // describes answers as output, which closes 130 of their objects.
+  const { schemas } = z.toJSONSchema(registry, { io: "input", uri: refTo });
+  for (const schema of Object.values(schemas)) {
+    delete schema.$id;
+    delete schema.$schema;
   }
   const token = { type: "http", scheme: "bearer", description: "An API token, or the last part of a share link." };
   return {
@@ -130,6 +123,6 @@ export function openApiDocument(): Record<string, unknown> {
     security: [{ token: [] }, {}],
     tags: Object.keys(GROUPS).map((name) => ({ name })),
     paths,
-    components: { schemas: components.schemas(), securitySchemes: { token } },
+    components: { schemas, securitySchemes: { token } },
   };
 }
