@@ -1,9 +1,22 @@
 import { NextResponse, type NextRequest } from "next/server";
-import { contentSecurityPolicy } from "@/app/_http/content-security-policy";
 import { errorResponse } from "@/app/_http/error-response";
-import { isCrossSite, isHostOf, isLoopbackHost } from "@/app/_http/origin";
-import { isProbe } from "@/app/_http/probe";
-import { linkSecretIn, PROXY_HEADERS } from "@/app/_http/proxy-headers";
+import { isCrossSite, isHostOf, isLoopbackHost, isProbe, linkSecretIn, PROXY_HEADERS } from "@/app/_http/request-headers";
+
+function contentSecurityPolicy(nonce: string): string {
+  // Only React's development build uses eval, for its stack traces.
+  const development = process.env.NODE_ENV === "development" ? " 'unsafe-eval'" : "";
+  return [
+    "default-src 'self'",
+    `script-src 'nonce-${nonce}' 'strict-dynamic'${development}`,
+    // Bars and charts are sized by style attributes, which take no nonce.
+    "style-src 'self' 'unsafe-inline'",
+    "img-src 'self' data:",
+    "base-uri 'none'",
+    "object-src 'none'",
+    "frame-ancestors 'none'",
+    "form-action 'self'",
+  ].join("; ");
+}
 
 /**
  * Any web page can make a browser send requests here, either directly or by pointing its own name at this address.

@@ -1,14 +1,14 @@
 import "@fontsource-variable/inter/wght.css";
 import "@fontsource-variable/jetbrains-mono/wght.css";
-import "./globals.css";
 import type { Metadata } from "next";
 import { cookies } from "next/headers";
 import type { ReactNode } from "react";
-import { requestReader } from "@/app/_http/reader";
+import { requestReader } from "@/app/_http/context";
 import { QueryProvider } from "@/components/api/query-provider";
 import { readDisplay } from "@/components/shell/display";
 import { PreferencesProvider } from "@/components/shell/preferences";
 import { ReaderProvider } from "@/components/shell/reader";
+import "./globals.css";
 
 // Pages show the store and the config of the machine that serves them, so none may be rendered at build time.
 export const dynamic = "force-dynamic";

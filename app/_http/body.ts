@@ -75,3 +75,8 @@ async function fieldsOf(form: FormData): Promise<Record<string, unknown>> {
   if (logs.length > 0) fields.set(LOG_FIELD, logs);
   return Object.fromEntries(fields);
 }
+
+/** A request's query, less the parameters that were left blank. */
+export function queryOf(request: Request): Record<string, string> {
+  return Object.fromEntries([...new URL(request.url).searchParams].filter(([, value]) => value !== ""));
+}

@@ -1,15 +1,16 @@
 import { headers } from "next/headers";
 import { cache } from "react";
+import type { Reader } from "@/components/shell/reader";
+import { openLink } from "@/lib/access/verbs/open-link";
+import { openToken } from "@/lib/access/verbs/open-token";
 import { openSession } from "@/lib/access/verbs/sessions";
-import { openLink } from "@/lib/access/verbs/shares";
-import { openToken } from "@/lib/access/verbs/tokens";
-import { ANONYMOUS } from "@/lib/model/actor";
+import { ANONYMOUS, isMember, mayChange } from "@/lib/model/actor";
 import { TOKEN_PREFIX } from "@/lib/model/token";
+import { actorOf } from "@/lib/service/access";
 import { serverContext, type ServiceContext } from "@/lib/service/context";
 import { isServiceError, type ServiceError } from "@/lib/service/errors";
-import { bearerIn } from "./bearer";
 import { readCookie } from "./cookies";
-import { PROXY_HEADERS } from "./proxy-headers";
+import { bearerIn, PROXY_HEADERS } from "./request-headers";
 
 interface Sender {
   ctx: ServiceContext;
@@ -41,4 +42,17 @@ async function contextFor(shared: ServiceContext, sent: Pick<Headers, "get">): P
   if (bearer?.startsWith("rts")) return openLink(shared, bearer);
   if (bearer?.startsWith(TOKEN_PREFIX)) return openToken(shared, bearer);
   return (await openSession(shared, await readCookie(shared, "session"))) ?? shared;
+}
+
+/** Such as https://rowtrace.example.com. Without a `publicUrl` it is the request's own, which proxy.ts holds to loopback. */
+export async function publicOrigin(): Promise<string> {
+  const { config } = await serverContext();
+  return config.server?.publicUrl ?? `http://${(await headers()).get("host") ?? "localhost"}`;
+}
+
+export async function requestReader(): Promise<Reader> {
+  const actor = actorOf(await requestContext());
+  if (!isMember(actor)) return { kind: actor.kind, member: null, mayChange: false };
+  const { kind, name, role } = actor;
+  return { kind: "member", member: { kind, name, role }, mayChange: mayChange(actor) };
 }

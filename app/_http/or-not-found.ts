@@ -3,7 +3,7 @@ import { forbidden, notFound, redirect } from "next/navigation";
 import { signInPath } from "@/components/shell/paths";
 import { isServiceError } from "@/lib/service/errors";
 import { identifySender } from "./context";
-import { PROXY_HEADERS } from "./proxy-headers";
+import { PROXY_HEADERS } from "./request-headers";
 
 /** For pages: answers a verb's refusal with the not-found page, the sign-in page or the page for a missing role. */
 export async function orNotFound<T>(answer: Promise<T>): Promise<T> {

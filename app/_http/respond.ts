@@ -1,3 +1,4 @@
+import type { ExportedFile } from "@/lib/exports/verbs/export-file";
 import type { ServiceContext } from "@/lib/service/context";
 import { isServiceError, isStoreError } from "@/lib/service/errors";
 import { identifySender } from "./context";
@@ -34,4 +35,16 @@ function renderError(error: unknown): Response {
     return errorResponse("unavailable", "Rowtrace cannot use its database just now. The server's log says why.");
   }
   return errorResponse("internal", "Rowtrace could not answer. The server's log says why.");
+}
+
+export interface FileRoute {
+  params: Promise<{ id: string; name: string }>;
+}
+
+export function download({ name, mediaType, text }: ExportedFile): Response {
+  const headers = {
+    "Content-Type": `${mediaType}; charset=utf-8`,
+    "Content-Disposition": `attachment; filename="${name}"`,
+  };
+  return new Response(text, { headers });
 }

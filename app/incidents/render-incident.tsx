@@ -1,5 +1,5 @@
 import { cache, type ReactNode } from "react";
-import { requestReader } from "@/app/_http/reader";
+import { requestReader } from "@/app/_http/context";
 import { mayRerun } from "@/app/runs/render-run";
 import { BriefingPage } from "@/components/incident/briefing-page";
 import { IncidentPage } from "@/components/incident/incident-page";

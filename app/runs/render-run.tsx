@@ -1,5 +1,5 @@
 import { cache, type ReactNode } from "react";
-import { requestReader } from "@/app/_http/reader";
+import { requestReader } from "@/app/_http/context";
 import { BriefingPage } from "@/components/incident/briefing-page";
 import type { Query } from "@/components/run/resolve-view";
 import { RunPage } from "@/components/run/run-page";

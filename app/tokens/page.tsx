@@ -1,8 +1,7 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
-import { requestContext } from "@/app/_http/context";
+import { publicOrigin, requestContext } from "@/app/_http/context";
 import { orNotFound } from "@/app/_http/or-not-found";
-import { publicOrigin } from "@/app/_http/public-origin";
 import { TokensPage } from "@/components/account/tokens-page";
 import { listTokens } from "@/lib/access/verbs/tokens";
 

@@ -1,6 +1,6 @@
 import { readSignIn } from "@/app/_http/body";
+import { publicOrigin } from "@/app/_http/context";
 import { writeCookie } from "@/app/_http/cookies";
-import { publicOrigin } from "@/app/_http/public-origin";
 import { respond } from "@/app/_http/respond";
 import { beginOidcSignIn } from "@/lib/access/verbs/sign-in-with-oidc";
 

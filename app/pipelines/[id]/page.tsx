@@ -1,8 +1,7 @@
 import type { Metadata } from "next";
 import { cache, type ReactNode } from "react";
-import { requestContext } from "@/app/_http/context";
+import { requestContext, requestReader } from "@/app/_http/context";
 import { orNotFound } from "@/app/_http/or-not-found";
-import { requestReader } from "@/app/_http/reader";
 import type { IdRoute } from "@/app/_http/respond";
 import { PipelinePage } from "@/components/pipelines/pipeline-page";
 import { listRuns } from "@/lib/runs/verbs/list-runs";

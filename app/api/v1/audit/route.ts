@@ -1,4 +1,4 @@
-import { queryOf } from "@/app/_http/query";
+import { queryOf } from "@/app/_http/body";
 import { respond } from "@/app/_http/respond";
 import { listAudit } from "@/lib/access/verbs/list-audit";
 

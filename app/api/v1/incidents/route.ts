@@ -1,5 +1,4 @@
-import { readJson } from "@/app/_http/body";
-import { queryOf } from "@/app/_http/query";
+import { queryOf, readJson } from "@/app/_http/body";
 import { respond } from "@/app/_http/respond";
 import { listIncidents } from "@/lib/incidents/verbs/list-incidents";
 import { openIncident } from "@/lib/incidents/verbs/open-incident";

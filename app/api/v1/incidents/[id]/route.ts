@@ -1,5 +1,4 @@
-import { readJson } from "@/app/_http/body";
-import { queryOf } from "@/app/_http/query";
+import { queryOf, readJson } from "@/app/_http/body";
 import { respond, type IdRoute } from "@/app/_http/respond";
 import { changeIncident, deleteIncident } from "@/lib/incidents/verbs/change-incident";
 import { getIncident } from "@/lib/incidents/verbs/get-incident";

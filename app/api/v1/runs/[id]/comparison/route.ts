@@ -1,4 +1,4 @@
-import { queryOf } from "@/app/_http/query";
+import { queryOf } from "@/app/_http/body";
 import { respond, type IdRoute } from "@/app/_http/respond";
 import { compareRun } from "@/lib/incidents/verbs/compare-run";
 import { ServiceError } from "@/lib/service/errors";

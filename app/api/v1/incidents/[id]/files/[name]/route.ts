@@ -1,5 +1,4 @@
-import { download, type FileRoute } from "@/app/_http/download";
-import { respond } from "@/app/_http/respond";
+import { download, respond, type FileRoute } from "@/app/_http/respond";
 import { exportIncidentFile } from "@/lib/exports/verbs/export-incident-file";
 
 export function GET(_request: Request, { params }: FileRoute): Promise<Response> {

@@ -1,5 +1,4 @@
-import { download, type FileRoute } from "@/app/_http/download";
-import { respond } from "@/app/_http/respond";
+import { download, respond, type FileRoute } from "@/app/_http/respond";
 import { exportFile } from "@/lib/exports/verbs/export-file";
 
 export function GET(request: Request, { params }: FileRoute): Promise<Response> {
