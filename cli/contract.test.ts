@@ -5,7 +5,7 @@ import { openApiDocument } from "@/app/_openapi/document";
 import { configJsonSchema } from "@/lib/config/json-schema";
 import { outcomeSchema } from "@/lib/model/accounting";
 import { noticeSchema } from "@/lib/model/alert";
-import { EXIT, exitCodeOf } from "./exit-code";
+import { EXIT, exitCodeOf } from "./process";
 import { runProgram } from "./program";
 
 // contract.txt lists what scripts may rely on, one promise a line. None may go, and new ones need not be listed at once.

@@ -1,5 +1,10 @@
+import { Console } from "node:console";
+import { PassThrough } from "node:stream";
 import { expect, test } from "vitest";
-import { logConsoleTo, openLog, parseLogLevel } from "./log";
+import { TOKEN_PREFIX } from "@/lib/model/token";
+import { newSecret } from "@/lib/store/secret";
+import { SHARE_PREFIX } from "@/lib/store/shares";
+import { hideSecretsIn, logConsoleTo, openLog, parseLogLevel } from "./log";
 
 function logged(level: "info" | "silent", act: (log: ReturnType<typeof openLog>) => void): Record<string, unknown>[] {
   const lines: string[] = [];
@@ -39,4 +44,16 @@ test("what Next prints becomes a line of the log", () => {
 test("a level is read in either case, and a wrong one lists the right ones", () => {
   expect(parseLogLevel("WARN")).toBe("warn");
   expect(() => parseLogLevel("loud")).toThrow("--log-level must be one of debug, info, warn, error, silent.");
+});
+
+test("links and tokens are hidden in errors and in bytes, also when cut short", () => {
+  const stream = new PassThrough();
+  hideSecretsIn(stream);
+  const [link, token] = [newSecret(SHARE_PREFIX), newSecret(TOKEN_PREFIX)];
+  new Console(stream).error(Object.assign(new Error(`Cannot render /s/${link}/runs`), { url: link.slice(0, 30) }));
+  stream.write(Buffer.from(`Bearer ${token} für parts`));
+  const printed = String(stream.read());
+  expect(printed).toContain("Cannot render /s/rts[hidden]/runs");
+  expect(printed).toContain("Bearer rta[hidden] für parts");
+  expect(printed).not.toContain(link.slice(3, 15));
 });

@@ -1,7 +1,7 @@
 import { format } from "node:util";
 import { beRunner } from "@/lib/runs/runners/be-runner";
+import { isRunner } from "./process";
 import { runProgram } from "./program";
-import { isRunner } from "./runner";
 
 // Node's own code for a crash is 1, which a script would read as "a problem was found".
 process.on("uncaughtException", (error) => {

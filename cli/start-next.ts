@@ -4,7 +4,7 @@ import http from "node:http";
 import { createRequire } from "node:module";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ServiceError } from "@/lib/service/errors";
-import { inPackage } from "./package-files";
+import { inPackage } from "./files";
 
 const START_TIMEOUT_MS = 120_000;
 

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from "vitest";
-import { EXIT } from "@/cli/exit-code";
+import { EXIT } from "@/cli/process";
 import { orders, type Pipeline, type TimeWindow } from "@/lab";
 import { waitFor } from "@/lab/wait";
 import { Bench } from "./support/bench";

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { EXIT } from "@/cli/exit-code";
+import { EXIT } from "@/cli/process";
 import { readCertificates, readClickHouseHttpsUrl, readSecureKafka } from "@/lab";
 import { PROJECT_DIR } from "@/lab/paths";
 import { waitFor } from "@/lab/wait";

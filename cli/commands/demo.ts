@@ -7,9 +7,9 @@ import { closeContext, serverContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
 import { plural } from "@/lib/wording/count";
 import { findUsablePort, formatAddress, parsePort } from "../address";
-import { hideSecretsIn } from "../hide-secrets";
-import { inPackage } from "../package-files";
-import { stopRequested } from "../signals";
+import { inPackage } from "../files";
+import { hideSecretsIn } from "../log";
+import { stopRequested } from "../process";
 import { startNext } from "../start-next";
 
 // There is no sign-in here.

@@ -1,10 +1,9 @@
 import type { Command } from "commander";
-import { checkInstallation } from "@/lib/setup/verbs/doctor";
-import { DEFAULT_CONFIG_FILE, findConfigFile } from "../config-file";
-import { EXIT, type ExitCode } from "../exit-code";
+import { checkInstallation } from "@/lib/setup/verbs/check-installation";
+import { DEFAULT_CONFIG_FILE, findConfigFile } from "../files";
+import { EXIT, stopRequested, type ExitCode } from "../process";
 import { renderCheckup } from "../render/checkup";
-import { styleFor } from "../render/style";
-import { stopRequested } from "../signals";
+import { styleFor } from "../render/layout";
 
 const NOTES = `
 Exit codes:

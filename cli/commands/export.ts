@@ -6,9 +6,8 @@ import { exportIncidentFile } from "@/lib/exports/verbs/export-incident-file";
 import type { Subject } from "@/lib/model/share";
 import { closeContext, openContext, type ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
-import { findSubject } from "@/lib/service/find";
-import { findConfigFile } from "../config-file";
-import { printFile } from "../print-file";
+import { findSubject } from "@/lib/service/find-subject";
+import { findConfigFile, printFile } from "../files";
 
 // Scripts still ask for a "recording", and get the bundle, which `import` takes just the same.
 const FORMATS = ["bundle", "postmortem", "recording"] as const;

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { hashNewPassword } from "@/lib/access/verbs/sign-in-with-password";
 import { ServiceError } from "@/lib/service/errors";
-import { readInputFile } from "../read-file";
+import { readInputFile } from "../files";
 import { Terminal } from "../terminal";
 
 const MOST_PIPED_BYTES = 65_536;

@@ -5,8 +5,7 @@ import { BUNDLE_LIMITS, MIB } from "@/lib/model/bundle-limits";
 import { closeContext, openContext } from "@/lib/service/context";
 import { isServiceError, ServiceError } from "@/lib/service/errors";
 import { plural } from "@/lib/wording/count";
-import { findConfigFile, STORE_CONFIG_HELP } from "../config-file";
-import { readInputFile } from "../read-file";
+import { findConfigFile, readInputFile, STORE_CONFIG_HELP } from "../files";
 
 export function addImportCommand(program: Command): void {
   program

@@ -3,14 +3,13 @@ import type { Command } from "commander";
 import type { InitRequest } from "@/lib/model/init";
 import { ServiceError } from "@/lib/service/errors";
 import { draftConfig, RequestError } from "@/lib/setup/verbs/draft-config";
-import { DEFAULT_CONFIG_FILE } from "../config-file";
-import { EXIT, type ExitCode } from "../exit-code";
+import { DEFAULT_CONFIG_FILE } from "../files";
 import { addConnectionFlags, flagOf } from "../init/flags";
 import { checkOutput, writeOutput } from "../init/output";
 import { RequestReader, type Flags } from "../init/request";
+import { EXIT, stopRequested, type ExitCode } from "../process";
 import { renderDraft, renderUnreachable } from "../render/init";
-import { styleFor } from "../render/style";
-import { stopRequested } from "../signals";
+import { styleFor } from "../render/layout";
 import { Terminal } from "../terminal";
 
 const NOTES = `

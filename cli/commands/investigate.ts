@@ -4,15 +4,12 @@ import { startRun } from "@/lib/runs/verbs/start";
 import { cancelRun } from "@/lib/runs/verbs/stop";
 import { closeContext, openContext, type ServiceContext } from "@/lib/service/context";
 import { isServiceError, ServiceError } from "@/lib/service/errors";
-import { MAX_ID_BYTES } from "@/lib/service/parse-input";
-import { DEFAULT_CONFIG_FILE, findConfigFile } from "../config-file";
-import { EXIT, exitCodeOf, type ExitCode } from "../exit-code";
-import { openLogFile, readInputFile } from "../read-file";
+import { MAX_ID_BYTES } from "@/lib/service/limits";
+import { DEFAULT_CONFIG_FILE, findConfigFile, openLogFile, readInputFile } from "../files";
+import { EXIT, exitCodeOf, stopRequested, type ExitCode } from "../process";
+import { neutralise, styleFor } from "../render/layout";
 import { progressLine } from "../render/progress";
 import { renderRun } from "../render/run";
-import { styleFor } from "../render/style";
-import { neutralise } from "../render/text";
-import { stopRequested } from "../signals";
 
 export interface InvestigateOptions {
   config?: string;

@@ -2,10 +2,9 @@ import { exportFile } from "@/lib/exports/verbs/export-file";
 import { closeContext, openContext } from "@/lib/service/context";
 import { getRunWith } from "@/lib/service/get-run";
 import { describeIdShortfall } from "@/lib/wording/plan";
-import { findConfigFile } from "../config-file";
-import { printFile } from "../print-file";
+import { findConfigFile, printFile } from "../files";
+import { styleFor } from "../render/layout";
 import { renderPlan } from "../render/plan";
-import { styleFor } from "../render/style";
 
 export interface PlanOptions {
   config?: string;

@@ -3,11 +3,9 @@ import type { Command } from "commander";
 import { MAX_SAVED_BYTES, saveMissing, scriptForMissing } from "@/lib/runs/verbs/replay";
 import { closeContext, openContext, type ServiceContext } from "@/lib/service/context";
 import { formatCount, listed, plural } from "@/lib/wording/count";
-import { DEFAULT_CONFIG_FILE, findConfigFile } from "../config-file";
-import { EXIT, type ExitCode } from "../exit-code";
-import { readInputFile } from "../read-file";
-import { neutralise } from "../render/text";
-import { stopRequested } from "../signals";
+import { DEFAULT_CONFIG_FILE, findConfigFile, readInputFile } from "../files";
+import { EXIT, stopRequested, type ExitCode } from "../process";
+import { neutralise } from "../render/layout";
 
 interface ReplayOptions {
   config?: string;

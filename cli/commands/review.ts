@@ -1,10 +1,9 @@
 import { closeContext, openContext } from "@/lib/service/context";
 import { reviewPipeline } from "@/lib/setup/verbs/review-pipeline";
-import { DEFAULT_CONFIG_FILE, findConfigFile } from "../config-file";
-import { EXIT, exitCodeOfReview, type ExitCode } from "../exit-code";
+import { DEFAULT_CONFIG_FILE, findConfigFile } from "../files";
+import { EXIT, exitCodeOfReview, stopRequested, type ExitCode } from "../process";
+import { styleFor } from "../render/layout";
 import { renderReview } from "../render/review";
-import { styleFor } from "../render/style";
-import { stopRequested } from "../signals";
 
 export interface ReviewOptions {
   config?: string;

@@ -5,14 +5,10 @@ import { startPruning } from "@/lib/watch/verbs/prune";
 import { startWatching } from "@/lib/watch/verbs/start-watching";
 import { plural } from "@/lib/wording/count";
 import { findUsablePort, formatAddress, parseHost, parsePort, reachableHost } from "../address";
-import { DEFAULT_CONFIG_FILE, findConfigFile } from "../config-file";
-import { hideSecretsIn } from "../hide-secrets";
-import { logConsoleTo, openLog, parseLogLevel } from "../log";
-import { inPackage } from "../package-files";
-import { describeAccess } from "../render/access";
-import { describeWatching } from "../render/watching";
-import { AS_RUNNER } from "../runner";
-import { stopRequested } from "../signals";
+import { DEFAULT_CONFIG_FILE, findConfigFile, inPackage } from "../files";
+import { hideSecretsIn, logConsoleTo, openLog, parseLogLevel } from "../log";
+import { AS_RUNNER, stopRequested } from "../process";
+import { describeAccess, describeWatching } from "../render/serve";
 import { startNext } from "../start-next";
 
 export interface ServeOptions {

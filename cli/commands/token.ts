@@ -1,9 +1,29 @@
 import type { Command } from "commander";
-import { createToken, listTokens, revokeToken } from "@/lib/access/verbs/tokens";
-import { closeContext, openContext, type ContextOptions, type ServiceContext } from "@/lib/service/context";
-import { findConfigFile, STORE_CONFIG_HELP } from "../config-file";
-import { neutralise } from "../render/text";
-import { renderTokens } from "../render/tokens";
+import { createToken } from "@/lib/access/verbs/create-token";
+import { listTokens } from "@/lib/access/verbs/list-tokens";
+import { revokeToken } from "@/lib/access/verbs/revoke-token";
+import type { Token } from "@/lib/model/token";
+import { closeContext } from "@/lib/service/close-context";
+import { openContext, type ContextOptions, type ServiceContext } from "@/lib/service/context";
+import { findConfigFile, STORE_CONFIG_HELP } from "../files";
+import { neutralise } from "../render/layout";
+
+const HEADINGS = ["ID", "STATUS", "ROLE", "EXPIRES", "LAST USED", "MADE BY", "LABEL"];
+
+const minuteOf = (instant: string | null): string => (instant ? `${instant.slice(0, 16)}Z` : "never");
+
+function renderTokens(tokens: Token[]): string {
+  if (tokens.length === 0) return "There are no tokens. Make one with: rowtrace token create --label TEXT";
+  const rows = [
+    HEADINGS,
+    ...tokens.map(({ id, status, role, expiresAt, lastUsedAt, createdBy, label }) =>
+      [id, status, role, minuteOf(expiresAt), minuteOf(lastUsedAt), createdBy, label].map(neutralise),
+    ),
+  ];
+  const widths = HEADINGS.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  const line = (row: string[]): string => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  ");
+  return rows.map((row) => line(row).trimEnd()).join("\n");
+}
 
 interface CreateOptions {
   label: string;

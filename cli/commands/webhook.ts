@@ -1,9 +1,10 @@
 import type { Command } from "commander";
-import { closeContext, openContext } from "@/lib/service/context";
-import { testWebhooks } from "@/lib/watch/verbs/test-webhooks";
-import { findConfigFile } from "../config-file";
-import { EXIT, type ExitCode } from "../exit-code";
-import { neutralise } from "../render/text";
+import { closeContext } from "@/lib/service/close-context";
+import { openContext } from "@/lib/service/context";
+import { testWebhooks } from "@/lib/watch/alerts/test-webhooks";
+import { findConfigFile } from "../files";
+import { EXIT, type ExitCode } from "../process";
+import { neutralise } from "../render/layout";
 
 const NOTES = `
 Exit codes:

@@ -3,9 +3,7 @@ import { groupBy } from "@/lib/model/grouping";
 import { CHECK_LABELS, horizonReach, horizonTitle, seeIssues, summariseCheckup } from "@/lib/wording/checkup";
 import { listed } from "@/lib/wording/count";
 import { shellCommand } from "@/lib/wording/shell";
-import { joinBlocks, paragraph } from "./layout";
-import type { Style, Tone } from "./style";
-import { neutralise, spellOutControls } from "./text";
+import { joinBlocks, neutralise, paragraph, spellOutControls, type Style, type Tone } from "./layout";
 
 const MARKS: Record<Check["status"], { symbol: string; tone: Tone }> = {
   ok: { symbol: "✓", tone: "green" },

@@ -1,7 +1,6 @@
 import type { Failover, FailoverGroup } from "@/lib/model/failover";
 import { describeGroup, describeUncopied, FAILOVER_LABELS, failoverRows } from "@/lib/wording/failover";
-import { capped, paragraph } from "./layout";
-import type { Style, Tone } from "./style";
+import { capped, paragraph, type Style, type Tone } from "./layout";
 
 const MAX_GROUPS = 10;
 const MAX_PARTITIONS = 12;

@@ -1,11 +1,9 @@
 import type { DraftedPipeline, InitResult, Unreachable } from "@/lib/model/init";
 import { listed, plural } from "@/lib/wording/count";
 import { shellCommand } from "@/lib/wording/shell";
-import { DEFAULT_CONFIG_FILE } from "../config-file";
+import { DEFAULT_CONFIG_FILE } from "../files";
 import { inFlags, NAMES } from "../init/flags";
-import { capped, joinBlocks, paragraph } from "./layout";
-import type { Style } from "./style";
-import { neutralise } from "./text";
+import { capped, joinBlocks, neutralise, paragraph, type Style } from "./layout";
 
 const MOST_SHOWN = 20;
 

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { paragraph } from "./layout";
-import { styleFor } from "./style";
+import { paragraph, styleFor } from "./layout";
 
 const style = styleFor({ columns: 40 }, {});
 

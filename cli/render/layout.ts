@@ -1,6 +1,45 @@
 import { formatCount } from "@/lib/wording/count";
-import type { Style, Tone } from "./style";
-import { neutralise, wrap } from "./text";
+import { wrapWords } from "@/lib/wording/wrap";
+
+// Control characters, and the marks that reverse the direction of text.
+const UNSAFE = /[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu;
+
+/** Makes data safe for a terminal, on one line. A record or an exception could otherwise redraw the screen. */
+export function neutralise(text: string): string {
+  return spellOutControls(text.replace(/[\t\n\r]+/g, " "));
+}
+
+/** The same for text whose lines and tabs matter. */
+export function spellOutControls(text: string): string {
+  return text.replace(UNSAFE, (character) =>
+    "\t\n".includes(character) ? character : `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+export function wrap(text: string, width: number): string[] {
+  return wrapWords(neutralise(text), width);
+}
+
+const CODES = { plain: 0, bold: 1, dim: 2, red: 31, green: 32, yellow: 33, magenta: 35 };
+const MIN_WIDTH = 40;
+const MAX_WIDTH = 110;
+
+export type Tone = keyof typeof CODES;
+
+export interface Style {
+  width: number;
+  isTerminal: boolean;
+  paint: (tone: Tone, text: string) => string;
+}
+
+export function styleFor(stream: { isTTY?: boolean; columns?: number }, env: Partial<Record<string, string>>): Style {
+  const hasColour = stream.isTTY === true && !env.NO_COLOR && env.TERM !== "dumb";
+  return {
+    width: Math.min(Math.max(stream.columns || 100, MIN_WIDTH), MAX_WIDTH),
+    isTerminal: stream.isTTY === true,
+    paint: (tone, text) => (hasColour && tone !== "plain" ? `\x1b[${CODES[tone]}m${text}\x1b[0m` : text),
+  };
+}
 
 const SHORT_COMMAND = 30;
 const COMMAND = /(?<=\bRun) `([^`]+)`\./;

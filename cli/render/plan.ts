@@ -5,9 +5,7 @@ import { plural } from "@/lib/wording/count";
 import { describeTopic } from "@/lib/wording/failover";
 import { describeSpan, ONGOING_LABELS, recoverableShares, REPLAY_SOURCE_LABELS } from "@/lib/wording/plan";
 import { formatWindow } from "@/lib/wording/time";
-import { capped, joinBlocks, paragraph } from "./layout";
-import type { Style, Tone } from "./style";
-import { spellOutControls } from "./text";
+import { capped, joinBlocks, paragraph, spellOutControls, type Style, type Tone } from "./layout";
 import { describeSuspect } from "./triage";
 
 const MAX_LISTED = 20;

@@ -1,6 +1,6 @@
 import type { Progress } from "@/lib/model/run-state";
 import { clip } from "@/lib/wording/count";
-import { neutralise } from "./text";
+import { neutralise } from "./layout";
 
 const ERASE_LINE = "\r\x1b[2K";
 

@@ -4,10 +4,10 @@ import type { RiskCheck } from "@/lib/model/risk";
 import { sampleCheck, sampleJourney, samplePlan, sampleTriage } from "@/lib/store/recovery.fixture";
 import { sampleRun } from "@/lib/store/snapshot.fixture";
 import { renderJourneys } from "./journeys";
+import { styleFor } from "./layout";
 import { renderPlan } from "./plan";
 import { renderReview } from "./review";
 import { renderRun } from "./run";
-import { styleFor } from "./style";
 
 const PIPE = styleFor({}, {});
 

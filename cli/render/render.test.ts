@@ -1,9 +1,9 @@
 import { expect, test, vi } from "vitest";
 import type { Range } from "@/lib/model/offset-map";
 import { sampleRun } from "@/lib/store/snapshot.fixture";
+import { styleFor } from "./layout";
 import { progressLine } from "./progress";
 import { renderRun } from "./run";
-import { styleFor } from "./style";
 
 const PIPE = styleFor({}, {});
 

@@ -1,7 +1,6 @@
 import type { RiskCheck, RiskReview } from "@/lib/model/risk";
-import { describeCheck, RISK_LABELS, summariseReview } from "@/lib/wording/risk";
-import { joinBlocks, paragraph } from "./layout";
-import type { Style, Tone } from "./style";
+import { RISK_LABELS, summariseReview } from "@/lib/wording/risk";
+import { joinBlocks, paragraph, type Style, type Tone } from "./layout";
 
 const MARKS: Record<RiskCheck["status"], { symbol: string; tone: Tone }> = {
   high: { symbol: "✗", tone: "red" },

@@ -8,8 +8,7 @@ import { describeSpan } from "@/lib/wording/plan";
 import { formatInstant, formatWindow } from "@/lib/wording/time";
 import { failoverLines } from "./failover";
 import { troubledJourneyLines } from "./journeys";
-import { joinBlocks, paragraph } from "./layout";
-import type { Style, Tone } from "./style";
+import { joinBlocks, paragraph, type Style, type Tone } from "./layout";
 import { triageLines } from "./triage";
 
 const MAX_RANGES = 20;

@@ -1,8 +1,8 @@
 import type { DeadBatch, DeadLetterCause, Suspect, Triage } from "@/lib/model/triage";
 import { formatCount, plural } from "@/lib/wording/count";
-import { CAUSE_ORIGINS, describeAlreadyInTable, describePlace, describeSpan, PARTIAL_TRIAGE } from "@/lib/wording/plan";
-import { capped, paragraph } from "./layout";
-import type { Style } from "./style";
+import { describePlace, describeSpan } from "@/lib/wording/journey";
+import { CAUSE_ORIGINS, describeAlreadyInTable, PARTIAL_TRIAGE } from "@/lib/wording/triage";
+import { capped, paragraph, type Style } from "./layout";
 
 const MAX_CAUSES = 5;
 const MAX_BATCHES = 5;

@@ -1,8 +1,11 @@
-import { createReadStream } from "node:fs";
+import fs, { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { addAbortSignal } from "node:stream";
+import { fileURLToPath } from "node:url";
+import type { ExportedFile } from "@/lib/exports/verbs/export-file";
 import { LOG_FIELD, type LogFile } from "@/lib/runs/verbs/adapter-log";
 import { ServiceError } from "@/lib/service/errors";
+import { spellOutControls } from "./render/layout";
 
 const REASONS: Partial<Record<string, string>> = {
   ENOENT: "there is no such file",
@@ -49,4 +52,20 @@ export async function openLogFile(name: string, signal: AbortSignal): Promise<Lo
       }
     },
   };
+}
+
+export const DEFAULT_CONFIG_FILE = "rowtrace.yaml";
+export const STORE_CONFIG_HELP = "the config that names the store (default: $ROWTRACE_CONFIG, then ./rowtrace.yaml)";
+
+/** Null when none is named and the default is not there. A file that is named must exist, which the loader checks. */
+export function findConfigFile(option: string | undefined): string | null {
+  return option || process.env.ROWTRACE_CONFIG || (fs.existsSync(DEFAULT_CONFIG_FILE) ? DEFAULT_CONFIG_FILE : null);
+}
+
+/** A file or folder that ships with Rowtrace. This code runs as dist/cli.cjs, as deep in the package as its source is. */
+export const inPackage = (name: string): string => fileURLToPath(new URL(`../${name}`, import.meta.url));
+
+/** Exact in a pipe or a file. A terminal would obey the control characters in an id, so there they are spelled out. */
+export function printFile({ text }: ExportedFile): void {
+  process.stdout.write(process.stdout.isTTY ? spellOutControls(text) : text);
 }

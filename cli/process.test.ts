@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { sampleCheck } from "@/lib/store/recovery.fixture";
 import { sampleRun } from "@/lib/store/snapshot.fixture";
-import { exitCodeOf, exitCodeOfReview } from "./exit-code";
+import { exitCodeOf, exitCodeOfReview } from "./process";
 
 test.each([
   ["all-accounted-for", "ok", 0],
