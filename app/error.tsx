@@ -5,8 +5,7 @@ import type { ReactNode } from "react";
 import { Page } from "@/components/shell/page";
 import { IfMayChange } from "@/components/shell/reader";
 import { Button } from "@/components/ui/button";
-import { Card } from "@/components/ui/card";
-import { EmptyState } from "@/components/ui/empty-state";
+import { Card, EmptyState } from "@/components/ui/card";
 
 export default function ErrorPage({ error }: { error: Error & { digest?: string } }): ReactNode {
   const reload = (): void => {

@@ -1,9 +1,8 @@
 import { Lock } from "lucide-react";
 import type { ReactNode } from "react";
 import { Page } from "@/components/shell/page";
-import { buttonClass } from "@/components/ui/button-class";
-import { Card } from "@/components/ui/card";
-import { EmptyState } from "@/components/ui/empty-state";
+import { buttonClass } from "@/components/ui/button-look";
+import { Card, EmptyState } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 
 export default function Forbidden(): ReactNode {

@@ -4,7 +4,7 @@ import type { Metadata } from "next";
 import { cookies } from "next/headers";
 import type { ReactNode } from "react";
 import { requestReader } from "@/app/_http/context";
-import { QueryProvider } from "@/components/api/query-provider";
+import { QueryProvider } from "@/components/api/queries";
 import { readDisplay } from "@/components/shell/display";
 import { PreferencesProvider } from "@/components/shell/preferences";
 import { ReaderProvider } from "@/components/shell/reader";

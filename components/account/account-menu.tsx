@@ -3,11 +3,10 @@
 import { CircleUser, KeyRound, Link2, LogOut, ScrollText } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button } from "@/components/ui/button";
+import { MENU_ITEM } from "@/components/ui/button-look";
 import { Link } from "@/components/ui/link";
-import { MENU_ITEM } from "@/components/ui/menu-class";
 import { Popover, PopoverClose } from "@/components/ui/popover";
-import { mayChange, type Member } from "@/lib/model/actor";
-import { ROLE_LABELS } from "./role-labels";
+import { mayChange, ROLE_LABELS, type Member } from "@/lib/model/actor";
 
 const LINKS = [
   { href: "/shares", label: "Share links", Icon: Link2 },

@@ -2,14 +2,26 @@ import { ScrollText } from "lucide-react";
 import type { ReactNode } from "react";
 import { Page } from "@/components/shell/page";
 import { incidentPath, runPath, withQuery } from "@/components/shell/paths";
-import { ZoneName } from "@/components/shell/time";
-import { buttonClass } from "@/components/ui/button-class";
-import { Card } from "@/components/ui/card";
-import { EmptyState } from "@/components/ui/empty-state";
+import { DatedTime, ZoneName } from "@/components/shell/time";
+import { buttonClass } from "@/components/ui/button-look";
+import { Card, EmptyState } from "@/components/ui/card";
+import { SelectField } from "@/components/ui/fields";
 import { Link } from "@/components/ui/link";
 import { AUDIT_ACTIONS, type AuditEntry } from "@/lib/model/audit";
-import { AuditFilter } from "./audit-filter";
-import { DatedTime } from "./dated-time";
+
+const OPTIONS = [
+  { value: "", label: "Every action" },
+  ...Object.entries(AUDIT_ACTIONS).map(([value, label]) => ({ value, label })),
+];
+
+function AuditFilter({ action }: { action: string | null }): ReactNode {
+  return (
+    <form key={action} action="/audit" className="grid grid-cols-[1fr_auto] items-end gap-2 max-sm:w-full sm:w-80">
+      <SelectField label="Action" name="action" options={OPTIONS} defaultValue={action ?? ""} />
+      <button className={buttonClass()}>Filter</button>
+    </form>
+  );
+}
 
 const ACTOR_KINDS: Record<AuditEntry["actor"]["kind"], string> = {
   operator: "on the server",

@@ -4,15 +4,14 @@ import { useMutation } from "@tanstack/react-query";
 import { Plus } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useState, type ReactNode } from "react";
-import { ApiError } from "@/components/api/client";
+import { ApiError, createToken } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
 import { Button } from "@/components/ui/button";
 import { CodeBlock } from "@/components/ui/code-block";
 import { Dialog, DialogActions, DialogClose } from "@/components/ui/dialog";
 import { SelectField, TextField } from "@/components/ui/fields";
-import { Notice } from "@/components/ui/notice";
+import { Notice } from "@/components/ui/tone";
 import { shellCommand } from "@/lib/wording/shell";
-import { createToken } from "./requests";
 
 const EMPTY_DRAFT = { label: "", role: "viewer", expiresIn: "90d" };
 const ROLE_OPTIONS = [

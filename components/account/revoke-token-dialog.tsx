@@ -3,10 +3,10 @@
 import { useMutation } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
 import { useState, type ReactNode } from "react";
+import { revokeToken } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
 import { Button } from "@/components/ui/button";
 import { Dialog, DialogActions, DialogClose } from "@/components/ui/dialog";
-import { revokeToken } from "./requests";
 
 export function RevokeTokenDialog({ id, label }: { id: string; label: string }): ReactNode {
   const router = useRouter();

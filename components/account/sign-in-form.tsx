@@ -3,10 +3,10 @@
 import { useMutation } from "@tanstack/react-query";
 import { KeyRound } from "lucide-react";
 import { useRef, type ReactNode } from "react";
+import { signIn } from "@/components/api/client";
 import { Button } from "@/components/ui/button";
 import { TextField } from "@/components/ui/fields";
-import { Notice } from "@/components/ui/notice";
-import { signIn } from "./requests";
+import { Notice } from "@/components/ui/tone";
 
 interface Props {
   password: boolean;

@@ -1,16 +1,14 @@
 import { KeyRound } from "lucide-react";
 import type { ReactNode } from "react";
 import { Page } from "@/components/shell/page";
-import { ZoneName } from "@/components/shell/time";
+import { DatedTime, ZoneName } from "@/components/shell/time";
 import { Badge } from "@/components/ui/badge";
-import { Card } from "@/components/ui/card";
-import { EmptyState } from "@/components/ui/empty-state";
+import { Card, EmptyState } from "@/components/ui/card";
 import type { Tone } from "@/components/ui/tone";
+import { ROLE_LABELS } from "@/lib/model/actor";
 import type { Token } from "@/lib/model/token";
-import { DatedTime } from "./dated-time";
 import { NewTokenDialog } from "./new-token-dialog";
 import { RevokeTokenDialog } from "./revoke-token-dialog";
-import { ROLE_LABELS } from "./role-labels";
 
 const STATUS_LOOKS: Record<Token["status"], { label: string; tone: Tone }> = {
   active: { label: "Active", tone: "good" },

@@ -3,6 +3,8 @@ import { basePathOf, within } from "@/components/ui/base-path";
 import type { Checkup } from "@/lib/model/checkup";
 import type { RiskReview } from "@/lib/model/risk";
 import type { LiveStatus } from "@/lib/model/run-state";
+import type { Subject } from "@/lib/model/share";
+import type { NewToken, Token } from "@/lib/model/token";
 
 export class ApiError extends Error {
   constructor(
@@ -83,4 +85,28 @@ export async function call<T>(path: string, init: RequestInit = {}): Promise<T> 
   }
   const { error } = (await response.json().catch(() => ({}))) as { error?: { message: string; field: string | null } };
   throw new ApiError(error?.message ?? `The server answered with status ${status}.`, error?.field, status);
+}
+
+export function subjectApiPath({ kind, id }: Subject): string {
+  return `/api/v1/${kind}s/${encodeURIComponent(id)}`;
+}
+
+export function deleteSubject(subject: Subject, withRuns: boolean): Promise<unknown> {
+  return send("DELETE", `${subjectApiPath(subject)}${withRuns ? "?runs=delete" : ""}`);
+}
+
+/** With no account it goes through the provider. Either way the answer says where the browser goes next. */
+export function signIn(
+  next: string,
+  account: { name: string; password: string } | null,
+): Promise<{ location: string }> {
+  return send("POST", account ? "/auth/sign-in" : "/auth/oidc", { ...account, next });
+}
+
+export function createToken(wanted: { label: string; role: string; expiresIn: string }): Promise<NewToken> {
+  return send("POST", "/api/v1/tokens", wanted);
+}
+
+export function revokeToken(id: string): Promise<Token> {
+  return send("DELETE", `/api/v1/tokens/${encodeURIComponent(id)}`);
 }

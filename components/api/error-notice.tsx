@@ -3,7 +3,7 @@
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import { signInPath } from "@/components/shell/paths";
-import { Notice } from "@/components/ui/notice";
+import { Notice } from "@/components/ui/tone";
 import { ApiError } from "./client";
 
 /** A failed call, with the way out where that is signing in. `children` say what was being tried. */

@@ -1,8 +1,7 @@
 import { withQuery } from "@/components/shell/paths";
 import type { Incident, IncidentEvent, IncidentSummary, NoteAudience } from "@/lib/model/incident";
 import type { IncidentStatus } from "@/lib/model/incident-status";
-import { call, send } from "./client";
-import { subjectApiPath } from "./subject";
+import { call, send, subjectApiPath } from "./client";
 
 /** A field that is left out stays as it is, and a blank clears the owner or the next update. */
 export interface IncidentChange {

@@ -1,6 +1,5 @@
 import type { Audience, NewShare, Share, Subject } from "@/lib/model/share";
-import { call, send } from "./client";
-import { subjectApiPath } from "./subject";
+import { call, send, subjectApiPath } from "./client";
 
 export interface ShareRequest {
   audience: Audience;

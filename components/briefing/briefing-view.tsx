@@ -1,12 +1,11 @@
 import { LoaderCircle } from "lucide-react";
 import type { ReactNode } from "react";
-import { Time } from "@/components/shell/time";
+import { Period, Time } from "@/components/shell/time";
 import type { Briefing } from "@/lib/model/briefing";
 import { INCIDENT_STATUS_LABELS } from "@/lib/model/incident-status";
 import { Fact, FirstFew } from "./fact";
 import { FigureTiles } from "./figure-tiles";
 import { Findings } from "./findings";
-import { Period } from "./period";
 import { StageStrip } from "./stage-strip";
 import { StandingBadge } from "./standing-badge";
 import { TeamFacts } from "./team-facts";

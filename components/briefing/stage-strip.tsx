@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { STATUS_LOOKS } from "@/components/chain/status-badge";
 import { TONE_WASH } from "@/components/ui/tone";
+import { STATUS_LOOKS } from "@/components/verdict/badges";
 import type { Briefing } from "@/lib/model/briefing";
 import type { StageId, Status } from "@/lib/model/stage";
 import { STANDING_LOOKS } from "./standing-badge";

@@ -1,8 +1,8 @@
-import { Check, CircleHelp, Clock, LoaderCircle, type LucideIcon, Minus, TriangleAlert, X } from "lucide-react";
+import { Check, CircleHelp, Clock, LoaderCircle, Minus, TriangleAlert, X, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import type { Tone } from "@/components/ui/tone";
-import { type Standing, STANDING_LABELS } from "@/lib/model/briefing";
+import { STANDING_LABELS, type Standing } from "@/lib/model/briefing";
 
 export const STANDING_LOOKS: Record<Standing, { tone: Tone; icon: LucideIcon }> = {
   ongoing: { tone: "bad", icon: X },

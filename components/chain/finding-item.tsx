@@ -2,8 +2,8 @@ import { Info } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import { Prose } from "@/components/ui/prose";
+import { StatusBadge } from "@/components/verdict/badges";
 import type { Finding } from "@/lib/model/stage";
-import { StatusBadge } from "./status-badge";
 
 const CERTAINTY_LABELS = { proven: "Proven", inferred: "Inferred" };
 const WHEN_LABELS = { window: "In the window", now: "Now, at the time of the run" };

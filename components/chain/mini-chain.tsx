@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { TONE_WASH } from "@/components/ui/tone";
+import { STATUS_LOOKS } from "@/components/verdict/badges";
 import { STAGE_LABELS, STATUS_LABELS, type StageId, type Status } from "@/lib/model/stage";
-import { STATUS_LOOKS } from "./status-badge";
 
 export function MiniChain({ stages }: { stages: { id: StageId; status: Status }[] }): ReactNode {
   return (

@@ -1,10 +1,10 @@
 import { LoaderCircle, Minus } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
-import { Prose } from "@/components/ui/prose";
 import { TONE_FILL } from "@/components/ui/tone";
+import { Prose } from "@/components/ui/prose";
+import { STATUS_LOOKS, StatusBadge } from "@/components/verdict/badges";
 import { STAGE_LABELS, type Stage, type StageId } from "@/lib/model/stage";
-import { STATUS_LOOKS, StatusBadge } from "./status-badge";
 
 interface Props {
   id: StageId;

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { EvidenceLinks } from "@/components/evidence/evidence-links";
 import { EvidenceTabs } from "@/components/evidence/evidence-tabs";
-import type { EvidenceTab } from "@/components/evidence/stage-evidence";
+import type { EvidenceTab } from "@/components/run/selection";
 import { Card } from "@/components/ui/card";
 import { Prose } from "@/components/ui/prose";
 import { STAGE_LABELS, type Stage } from "@/lib/model/stage";

@@ -5,7 +5,7 @@ import { Time } from "@/components/shell/time";
 import { Card, CardHeading } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { TONE_WASH, type Tone } from "@/components/ui/tone";
-import { OutcomeBadge } from "@/components/verdict/outcome-badge";
+import { OutcomeBadge } from "@/components/verdict/badges";
 import type { Comparison } from "@/lib/model/comparison";
 import { formatCount } from "@/lib/wording/count";
 import { ChangedRanges } from "./changed-ranges";

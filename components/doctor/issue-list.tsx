@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import { Prose } from "@/components/ui/prose";
+import { CHECK_LOOKS } from "@/components/verdict/badges";
 import type { Issue } from "@/lib/model/checkup";
 import { CHECK_LABELS } from "@/lib/wording/checkup";
 import { listed } from "@/lib/wording/count";
-import { LOOKS } from "./looks";
 
 export function IssueList({ issues, several }: { issues: Issue[]; several: boolean }): ReactNode {
   if (issues.length === 0) return null;
@@ -17,7 +17,7 @@ export function IssueList({ issues, several }: { issues: Issue[]; several: boole
           className="flex scroll-mt-20 flex-col gap-1.5 border-t py-3.5 wrap-anywhere last:pb-0"
         >
           <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
-            <Badge {...LOOKS[severity]}>
+            <Badge {...CHECK_LOOKS[severity]}>
               {CHECK_LABELS[severity]} {number}
             </Badge>
             {several && <span className="text-muted text-xs">{listed(pipelines, 5)}</span>}

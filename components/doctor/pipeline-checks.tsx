@@ -3,10 +3,10 @@ import { EvidenceDisclosure } from "@/components/evidence/evidence-disclosure";
 import { Badge } from "@/components/ui/badge";
 import { Card, CardHeading } from "@/components/ui/card";
 import { Prose } from "@/components/ui/prose";
+import { CHECK_LOOKS } from "@/components/verdict/badges";
 import type { Check, PipelineCheckup } from "@/lib/model/checkup";
 import { groupBy } from "@/lib/model/grouping";
 import { CHECK_LABELS, horizonReach, horizonTitle } from "@/lib/wording/checkup";
-import { LOOKS } from "./looks";
 
 const SECTION = "border-t py-3 last:pb-0";
 const HEADING = "text-muted mb-2 text-xs font-semibold";
@@ -60,7 +60,7 @@ function CheckRow({ check, checkup }: { check: Check; checkup: PipelineCheckup }
   const calls = issues.length > 0 ? checkup.evidence.filter(({ id }) => evidence.includes(id)) : [];
   return (
     <li className="grid grid-cols-[5.5rem_minmax(0,1fr)] items-start justify-items-start gap-x-2">
-      <Badge {...LOOKS[status]}>{CHECK_LABELS[status]}</Badge>
+      <Badge {...CHECK_LOOKS[status]}>{CHECK_LABELS[status]}</Badge>
       <div className="w-full">
         <p>
           <span className="mr-1 font-medium">{title}</span>{" "}

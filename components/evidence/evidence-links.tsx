@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
-import { SelectionLink } from "@/components/run/selection-link";
+import { SelectionLink } from "@/components/run/navigation";
+import type { EvidenceTab } from "@/components/run/selection";
 import type { StageId } from "@/lib/model/stage";
-import type { EvidenceTab } from "./stage-evidence";
 
 const LINKS_SHOWN = 6;
 

@@ -2,11 +2,10 @@ import * as Tabs from "@radix-ui/react-tabs";
 import { X } from "lucide-react";
 import { useRef, type ReactNode } from "react";
 import { select } from "@/components/run/navigation";
-import { useHydrated } from "@/components/ui/use-hydrated";
-import { useKeepInView } from "@/components/ui/use-keep-in-view";
+import type { EvidenceTab } from "@/components/run/selection";
+import { useHydrated, useKeepInView } from "@/components/ui/hooks";
 import type { StageId } from "@/lib/model/stage";
 import { EvidenceView } from "./evidence-view";
-import type { EvidenceTab } from "./stage-evidence";
 
 interface Props {
   runId: string;

@@ -2,10 +2,9 @@
 
 import { Download, FileJson, FileText } from "lucide-react";
 import type { ReactNode } from "react";
-import { ActionLabel } from "@/components/ui/action-label";
-import { Anchor } from "@/components/ui/anchor";
 import { Button } from "@/components/ui/button";
-import { MENU_ITEM } from "@/components/ui/menu-class";
+import { ActionLabel, MENU_ITEM } from "@/components/ui/button-look";
+import { Anchor } from "@/components/ui/link";
 import { Popover, PopoverClose } from "@/components/ui/popover";
 import type { Subject } from "@/lib/model/share";
 

@@ -4,12 +4,12 @@ import * as Popover from "@radix-ui/react-popover";
 import { useMutation } from "@tanstack/react-query";
 import { Upload } from "lucide-react";
 import { useRouter } from "next/navigation";
-import { type ReactNode, useRef } from "react";
+import { useRef, type ReactNode } from "react";
 import { call } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
 import { incidentPath, runPath } from "@/components/shell/paths";
-import { ActionLabel } from "@/components/ui/action-label";
 import { Button } from "@/components/ui/button";
+import { ActionLabel } from "@/components/ui/button-look";
 import type { ImportResult } from "@/lib/model/bundle";
 import { BUNDLE_LIMITS, MIB } from "@/lib/model/bundle-limits";
 

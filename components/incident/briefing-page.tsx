@@ -1,11 +1,11 @@
 import type { ReactNode } from "react";
-import { subjectApiPath } from "@/components/api/subject";
+import { subjectApiPath } from "@/components/api/client";
 import { BriefingView } from "@/components/briefing/briefing-view";
 import { Page } from "@/components/shell/page";
 import { incidentPath, pipelinePath } from "@/components/shell/paths";
 import type { Reader } from "@/components/shell/reader";
 import { Link } from "@/components/ui/link";
-import { Notice } from "@/components/ui/notice";
+import { Notice } from "@/components/ui/tone";
 import type { Briefing } from "@/lib/model/briefing";
 import type { RunLinks } from "@/lib/model/incident";
 import type { Subject } from "@/lib/model/share";

@@ -3,8 +3,9 @@
 import { useRef, useState, type ReactNode } from "react";
 import { flushSync } from "react-dom";
 import { ErrorNotice } from "@/components/api/error-notice";
-import type { Change } from "@/components/api/use-change";
-import { useHydrated } from "@/components/ui/use-hydrated";
+import { deleteNote, removeRun } from "@/components/api/incidents";
+import { useChange, type Change } from "@/components/api/queries";
+import { useHydrated } from "@/components/ui/hooks";
 
 interface Props {
   label: string;
@@ -65,4 +66,15 @@ export function ConfirmButton({ label, about, question, change }: Props): ReactN
       </div>
     </div>
   );
+}
+
+export function DeleteNoteButton({ incidentId, noteId }: { incidentId: string; noteId: string }): ReactNode {
+  const change = useChange(() => deleteNote(incidentId, noteId));
+  return <ConfirmButton label="Delete" about="this note" question="Delete this note for good?" change={change} />;
+}
+
+export function TakeOutButton({ incidentId, runId }: { incidentId: string; runId: string }): ReactNode {
+  const change = useChange(() => removeRun(incidentId, runId));
+  const question = "The run is kept, but no longer counts here.";
+  return <ConfirmButton label="Take out" about="this run" question={question} change={change} />;
 }

@@ -2,7 +2,7 @@ import { useEffect, useRef, useState, type ReactNode } from "react";
 import { ApiError } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
 import { changeIncident, type IncidentChange } from "@/components/api/incidents";
-import { useChange } from "@/components/api/use-change";
+import { useChange } from "@/components/api/queries";
 import { useZone } from "@/components/shell/preferences";
 import { Button } from "@/components/ui/button";
 import { TextField } from "@/components/ui/fields";

@@ -5,7 +5,7 @@ import { useRouter } from "next/navigation";
 import { useState, useTransition, type ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { SelectField, TextField } from "@/components/ui/fields";
-import { useHydrated } from "@/components/ui/use-hydrated";
+import { useHydrated } from "@/components/ui/hooks";
 import { INCIDENT_STATUS_LABELS, INCIDENT_STATUSES } from "@/lib/model/incident-status";
 import { incidentsPath, type IncidentFilter } from "./paths";
 

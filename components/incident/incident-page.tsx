@@ -1,10 +1,11 @@
 import type { ReactNode } from "react";
-import { subjectApiPath } from "@/components/api/subject";
+import { subjectApiPath } from "@/components/api/client";
 import { ComparisonCard } from "@/components/comparison/comparison-card";
 import { SubjectActions } from "@/components/share/subject-actions";
 import { Page } from "@/components/shell/page";
 import type { Reader } from "@/components/shell/reader";
-import { Notice } from "@/components/ui/notice";
+import { Notice } from "@/components/ui/tone";
+import { IncidentStatusBadge } from "@/components/verdict/badges";
 import type { Incident } from "@/lib/model/incident";
 import { DetailsCard } from "./details-card";
 import { KeepCurrent } from "./keep-current";
@@ -12,7 +13,6 @@ import { incidentsPath } from "./paths";
 import { ResolvedWarning } from "./resolved-warning";
 import { RunsCard } from "./runs-card";
 import { StandingCard } from "./standing-card";
-import { IncidentStatusBadge } from "./status-badge";
 import { StillMissingCard } from "./still-missing-card";
 import { TimelineCard } from "./timeline-card";
 

@@ -5,18 +5,16 @@ import { ImportButton } from "@/components/export/import-button";
 import { Page } from "@/components/shell/page";
 import { incidentPath } from "@/components/shell/paths";
 import { Time } from "@/components/shell/time";
-import { ActionLabel } from "@/components/ui/action-label";
 import { Badge } from "@/components/ui/badge";
-import { buttonClass } from "@/components/ui/button-class";
-import { Card } from "@/components/ui/card";
-import { EmptyState } from "@/components/ui/empty-state";
+import { ActionLabel, buttonClass } from "@/components/ui/button-look";
+import { Card, EmptyState } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
-import { Notice } from "@/components/ui/notice";
+import { Notice } from "@/components/ui/tone";
+import { IncidentStatusBadge } from "@/components/verdict/badges";
 import type { IncidentSummary } from "@/lib/model/incident";
 import { listed, plural } from "@/lib/wording/count";
 import { IncidentFilters } from "./incident-filters";
 import { incidentsPath, type IncidentFilter } from "./paths";
-import { IncidentStatusBadge } from "./status-badge";
 
 interface Props {
   incidents: IncidentSummary[];

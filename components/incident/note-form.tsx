@@ -3,11 +3,11 @@
 import { useState, type KeyboardEvent, type ReactNode } from "react";
 import { ErrorNotice } from "@/components/api/error-notice";
 import { addNote } from "@/components/api/incidents";
-import { useChange } from "@/components/api/use-change";
+import { useChange } from "@/components/api/queries";
 import { Button } from "@/components/ui/button";
 import { TextArea } from "@/components/ui/fields";
 import { Segmented } from "@/components/ui/segmented";
-import { useHydrated } from "@/components/ui/use-hydrated";
+import { useHydrated } from "@/components/ui/hooks";
 import type { NoteAudience } from "@/lib/model/incident";
 import { useDraft } from "./use-draft";
 

@@ -7,12 +7,12 @@ import { useState, type ReactNode } from "react";
 import { ErrorNotice } from "@/components/api/error-notice";
 import { addRun, openIncident, searchIncidents } from "@/components/api/incidents";
 import { incidentPath } from "@/components/shell/paths";
-import { ActionLabel } from "@/components/ui/action-label";
 import { Button } from "@/components/ui/button";
+import { ActionLabel } from "@/components/ui/button-look";
 import { Dialog } from "@/components/ui/dialog";
 import { TextField } from "@/components/ui/fields";
+import { IncidentStatusBadge } from "@/components/verdict/badges";
 import { listed } from "@/lib/wording/count";
-import { IncidentStatusBadge } from "./status-badge";
 
 const OFFERED = 5;
 

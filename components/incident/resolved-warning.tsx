@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { Notice } from "@/components/ui/notice";
+import { Notice } from "@/components/ui/tone";
 import type { Standing } from "@/lib/model/briefing";
 
 const MISSING = "the runs show that rows are still missing";

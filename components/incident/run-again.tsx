@@ -4,7 +4,7 @@ import { RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { rerun } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
-import { useChange } from "@/components/api/use-change";
+import { useChange } from "@/components/api/queries";
 import { Button } from "@/components/ui/button";
 
 /** Stays on the incident, which takes in the new run and shows its progress. */

@@ -1,7 +1,7 @@
 "use client";
 
 import type { ReactNode } from "react";
-import { useLiveStatus } from "@/components/api/use-live-status";
+import { useLiveStatus } from "@/components/api/queries";
 import { RunStatusBadge } from "@/components/run/run-status";
 import { runPath } from "@/components/shell/paths";
 import { Link } from "@/components/ui/link";

@@ -4,9 +4,9 @@ import { runPath } from "@/components/shell/paths";
 import { Time, TimeWindow } from "@/components/shell/time";
 import { Card, CardHeading } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
-import { OutcomeBadge } from "@/components/verdict/outcome-badge";
+import { OutcomeBadge } from "@/components/verdict/badges";
 import type { Incident } from "@/lib/model/incident";
-import { TakeOutButton } from "./row-actions";
+import { TakeOutButton } from "./confirm-button";
 
 export function RunsCard({ incident: { id, runs }, mayChange }: { incident: Incident; mayChange: boolean }): ReactNode {
   return (

@@ -3,7 +3,7 @@ import { StandingBadge } from "@/components/briefing/standing-badge";
 import { MiniChain } from "@/components/chain/mini-chain";
 import { runPath } from "@/components/shell/paths";
 import { Time, TimeWindow } from "@/components/shell/time";
-import { buttonClass } from "@/components/ui/button-class";
+import { buttonClass } from "@/components/ui/button-look";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { AccountingBar } from "@/components/verdict/accounting-bar";

@@ -1,25 +1,15 @@
-import {
-  Check,
-  type LucideIcon,
-  MessageSquare,
-  Pencil,
-  Play,
-  ScanSearch,
-  Siren,
-  TriangleAlert,
-  Users,
-} from "lucide-react";
+import { Check, MessageSquare, Pencil, Play, ScanSearch, Siren, TriangleAlert, Users, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { runPath } from "@/components/shell/paths";
 import { Time } from "@/components/shell/time";
 import { Badge } from "@/components/ui/badge";
 import { Card, CardHeading } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
-import { Prose } from "@/components/ui/prose";
 import { TONE_WASH, type Tone } from "@/components/ui/tone";
+import { Prose } from "@/components/ui/prose";
 import type { Incident, TimelineEntry } from "@/lib/model/incident";
+import { DeleteNoteButton } from "./confirm-button";
 import { NoteForm } from "./note-form";
-import { DeleteNoteButton } from "./row-actions";
 
 const LOOKS: Record<TimelineEntry["kind"], { label: string; icon: LucideIcon; tone: Tone }> = {
   "first-loss": { label: "First loss", icon: TriangleAlert, tone: "bad" },

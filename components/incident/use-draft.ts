@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { useReader } from "@/components/shell/reader";
-import { useHydrated } from "@/components/ui/use-hydrated";
+import { useHydrated } from "@/components/ui/hooks";
 
 // A browser may refuse storage, or have no room. The draft then lasts as long as the page.
 function attempt<T>(action: (storage: Storage) => T): T | null {

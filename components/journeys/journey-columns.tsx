@@ -4,13 +4,12 @@ import { Time } from "@/components/shell/time";
 import type { Column } from "@/components/table/columns";
 import { Badge } from "@/components/ui/badge";
 import { Prose } from "@/components/ui/prose";
-import { Swatch } from "@/components/verdict/buckets";
+import { GROUP_COLOURS, Swatch } from "@/components/verdict/buckets";
 import type { Journey } from "@/lib/model/journey";
 import { groupOf, hasSurplusRows, type JourneyColumn } from "@/lib/model/journey-page";
 import { STAGE_LABELS } from "@/lib/model/stage";
 import { formatCount, listed, plural } from "@/lib/wording/count";
-import { describePlace, JOURNEY_GROUP_LABELS } from "@/lib/wording/plan";
-import { GROUP_COLOURS } from "./group-colours";
+import { describePlace, JOURNEY_GROUP_LABELS } from "@/lib/wording/journey";
 
 /** After the result come the stops, in the order in which a record passes them. */
 export function journeyColumns(timezone: string, unit?: "row"): Column<Journey, JourneyColumn>[] {

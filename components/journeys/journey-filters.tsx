@@ -1,17 +1,15 @@
 import { Search } from "lucide-react";
 import type { ReactNode } from "react";
+import { journeysPath, journeysQuery } from "@/components/run/views";
 import { runPath } from "@/components/shell/paths";
-import { buttonClass } from "@/components/ui/button-class";
+import { buttonClass } from "@/components/ui/button-look";
 import { Link } from "@/components/ui/link";
-import { QueryForm } from "@/components/ui/query-form";
-import { SearchBox } from "@/components/ui/search-box";
-import { Swatch } from "@/components/verdict/buckets";
+import { QueryForm, SearchBox } from "@/components/ui/query-form";
+import { GROUP_COLOURS, Swatch } from "@/components/verdict/buckets";
 import { sumOf } from "@/lib/model/grouping";
 import { JOURNEY_GROUPS, type JourneyPage, type JourneySort } from "@/lib/model/journey-page";
 import { formatCount } from "@/lib/wording/count";
-import { JOURNEY_GROUP_LABELS } from "@/lib/wording/plan";
-import { GROUP_COLOURS } from "./group-colours";
-import { journeysPath, journeysQuery } from "./journeys-path";
+import { JOURNEY_GROUP_LABELS } from "@/lib/wording/journey";
 
 interface Props {
   runId: string;

@@ -3,12 +3,12 @@
 import type { SortingState } from "@tanstack/react-table";
 import { useRouter } from "next/navigation";
 import { useMemo, useOptimistic, useTransition, type ReactNode } from "react";
-import { FetchFailure } from "@/components/table/fetch-failure";
+import { journeysPath } from "@/components/run/views";
 import { VirtualTable } from "@/components/table/virtual-table";
-import { useWithinBase } from "@/components/ui/use-base-path";
+import { FetchFailure } from "@/components/table/whole-list";
+import { useWithinBase } from "@/components/ui/link";
 import type { JourneyPage, JourneySort } from "@/lib/model/journey-page";
 import { journeyColumns } from "./journey-columns";
-import { journeysPath } from "./journeys-path";
 import { useJourneyRows } from "./use-journey-rows";
 
 interface Props {

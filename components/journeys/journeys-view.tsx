@@ -1,14 +1,13 @@
 import { SearchX } from "lucide-react";
 import type { ReactNode } from "react";
 import { runFileFormats } from "@/components/api/client";
-import { Card } from "@/components/ui/card";
+import { journeysPath } from "@/components/run/views";
+import { Card, EmptyState } from "@/components/ui/card";
 import { DownloadLinks } from "@/components/ui/download-links";
-import { EmptyState } from "@/components/ui/empty-state";
 import { Link } from "@/components/ui/link";
 import type { JourneyPage, JourneySort } from "@/lib/model/journey-page";
 import { formatCount, plural } from "@/lib/wording/count";
 import { JourneyFilters } from "./journey-filters";
-import { journeysPath } from "./journeys-path";
 import { JourneysTable } from "./journeys-table";
 
 interface Props {

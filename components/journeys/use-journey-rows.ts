@@ -1,11 +1,11 @@
 import { useQueries } from "@tanstack/react-query";
 import { useCallback, useState } from "react";
 import { call, runJsonPath } from "@/components/api/client";
+import { journeysQuery } from "@/components/run/views";
 import { withQuery } from "@/components/shell/paths";
-import { FROZEN } from "@/components/table/use-whole-list";
+import { FROZEN } from "@/components/table/whole-list";
 import type { Journey } from "@/lib/model/journey";
 import type { JourneyPage, JourneySort } from "@/lib/model/journey-page";
-import { journeysQuery } from "./journeys-path";
 
 const BLOCK_ROWS = 1000;
 /** So that steady scrolling finds the next block there already. */

@@ -1,6 +1,6 @@
 import { useRef, useState, type ReactNode } from "react";
 import { Card, CardHeading } from "@/components/ui/card";
-import { useKeepInView } from "@/components/ui/use-keep-in-view";
+import { useKeepInView } from "@/components/ui/hooks";
 import { AREA_COLOURS, BUCKET_ORDER, Swatch } from "@/components/verdict/buckets";
 import { BUCKET_LABELS } from "@/lib/model/accounting";
 import type { PartitionMap, RecordPreview } from "@/lib/model/offset-map";

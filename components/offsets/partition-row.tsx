@@ -1,7 +1,7 @@
 import { memo, type ReactNode } from "react";
 import { select } from "@/components/run/navigation";
 import { Prose } from "@/components/ui/prose";
-import { useHydrated } from "@/components/ui/use-hydrated";
+import { useHydrated } from "@/components/ui/hooks";
 import { AREA_COLOURS } from "@/components/verdict/buckets";
 import type { MapSegment, PartitionMap } from "@/lib/model/offset-map";
 import { formatCount } from "@/lib/wording/count";

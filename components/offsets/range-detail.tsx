@@ -1,6 +1,6 @@
 import { ChevronLeft, ChevronRight, X, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
-import { SelectionLink } from "@/components/run/selection-link";
+import { SelectionLink } from "@/components/run/navigation";
 import { useZone } from "@/components/shell/preferences";
 import { DataTable } from "@/components/table/data-table";
 import { Prose } from "@/components/ui/prose";

@@ -1,6 +1,6 @@
 import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
-import { SelectionLink } from "@/components/run/selection-link";
+import { SelectionLink } from "@/components/run/navigation";
 import { AREA_COLOURS, BUCKET_ORDER, Swatch } from "@/components/verdict/buckets";
 import { plural } from "@/lib/wording/count";
 import { describeContent, describeOffsets, type MapRange } from "./ranges";

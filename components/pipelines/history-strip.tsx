@@ -1,12 +1,12 @@
 "use client";
 
 import { CircleHelp, Hourglass, LoaderCircle, type LucideIcon } from "lucide-react";
-import { type KeyboardEvent, type ReactNode, useState } from "react";
+import { useState, type KeyboardEvent, type ReactNode } from "react";
 import { runPath } from "@/components/shell/paths";
 import { useZone } from "@/components/shell/preferences";
 import { Link } from "@/components/ui/link";
 import { TONE_WASH } from "@/components/ui/tone";
-import { OUTCOME_LOOKS } from "@/components/verdict/outcome-badge";
+import { OUTCOME_LOOKS } from "@/components/verdict/badges";
 import { plural } from "@/lib/wording/count";
 import { formatWindow } from "@/lib/wording/time";
 import type { Mark } from "./marks";

@@ -1,20 +1,17 @@
 import { History } from "lucide-react";
 import type { ReactNode } from "react";
 import { KeepCurrent } from "@/components/incident/keep-current";
-import { DoctorLink } from "@/components/doctor/doctor-link";
 import { RiskReviewCard } from "@/components/risks/risk-review-card";
 import { Page } from "@/components/shell/page";
 import { pipelinePath, withQuery } from "@/components/shell/paths";
 import { StartRunForm } from "@/components/start-run/start-run-form";
-import { Card, CardHeading } from "@/components/ui/card";
-import { EmptyState } from "@/components/ui/empty-state";
+import { Card, CardHeading, EmptyState } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import type { Delivery } from "@/lib/model/alert";
-import { type PipelineSummary, RUN_MAKERS, type RunMaker, type RunSummary } from "@/lib/model/run-state";
+import { RUN_MAKERS, type PipelineSummary, type RunMaker, type RunSummary } from "@/lib/model/run-state";
 import { DeliveriesCard } from "./deliveries-card";
-import { PipelineParts } from "./pipeline-parts";
+import { describeUpstream, DoctorLink, PipelineParts } from "./pipeline-parts";
 import { RunResult } from "./run-result";
-import { describeUpstream } from "./upstream-source";
 import { WatchSummary } from "./watch-summary";
 
 const MAKER_LABELS: Record<RunMaker, string> = { people: "By people", watch: "By watch" };

@@ -1,6 +1,22 @@
 import type { ReactNode } from "react";
+import { Stethoscope } from "lucide-react";
+import { doctorPath } from "@/components/shell/paths";
+import { buttonClass } from "@/components/ui/button-look";
+import { Link } from "@/components/ui/link";
 import type { PipelineSummary } from "@/lib/model/run-state";
-import { describeUpstream } from "./upstream-source";
+
+type Source = NonNullable<PipelineSummary["upstream"]>;
+
+const KINDS: Record<Source["kind"], string> = {
+  postgres: "a PostgreSQL query",
+  mysql: "a MySQL query",
+  http: "an HTTP endpoint",
+};
+
+/** Such as "ids from an HTTP endpoint". */
+export function describeUpstream({ kind, gives }: Source): string {
+  return `${gives === "ids" ? "ids" : "a count"} from ${KINDS[kind]}`;
+}
 
 const MIRROR_ROLES = { out: "Copies the topic to another cluster", in: "Fills the topic from another cluster" };
 const IN_WORDS = ["Upstream", "Mirror"];
@@ -27,5 +43,15 @@ export function PipelineParts({ pipeline }: { pipeline: PipelineSummary }): Reac
           ),
       )}
     </dl>
+  );
+}
+
+/** With no pipeline, for all of them. */
+export function DoctorLink({ pipeline = null }: { pipeline?: string | null }): ReactNode {
+  return (
+    <Link href={doctorPath(pipeline)} className={buttonClass("quiet")}>
+      <Stethoscope aria-hidden />
+      Doctor
+    </Link>
   );
 }

@@ -1,18 +1,16 @@
 import { Workflow } from "lucide-react";
 import type { ReactNode } from "react";
-import { DoctorLink } from "@/components/doctor/doctor-link";
 import { KeepCurrent } from "@/components/incident/keep-current";
 import { Page } from "@/components/shell/page";
 import { pipelinePath, runPath } from "@/components/shell/paths";
 import { TimeWindow } from "@/components/shell/time";
-import { buttonClass } from "@/components/ui/button-class";
-import { Card } from "@/components/ui/card";
-import { EmptyState } from "@/components/ui/empty-state";
+import { buttonClass } from "@/components/ui/button-look";
+import { Card, EmptyState } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import type { PipelineSummary } from "@/lib/model/run-state";
 import { HistoryStrip } from "./history-strip";
 import { markOfRun } from "./marks";
-import { PipelineParts } from "./pipeline-parts";
+import { DoctorLink, PipelineParts } from "./pipeline-parts";
 import { RunResult } from "./run-result";
 import { WatchSummary } from "./watch-summary";
 

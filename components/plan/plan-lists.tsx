@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
 import { runFileFormats } from "@/components/api/client";
 import { Time } from "@/components/shell/time";
-import { firstRows, fitsList } from "@/components/table/first-rows";
+import { firstRows, fitsList } from "@/components/table/whole-list";
 import { Card, CardHeading } from "@/components/ui/card";
 import { DownloadLinks } from "@/components/ui/download-links";
-import { Notice } from "@/components/ui/notice";
+import { Notice } from "@/components/ui/tone";
 import { BUCKET_COLOURS, Swatch } from "@/components/verdict/buckets";
 import { BUCKET_LABELS } from "@/lib/model/accounting";
 import { distinct } from "@/lib/model/grouping";

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import { runFilePath } from "@/components/api/client";
-import { Anchor } from "@/components/ui/anchor";
 import { Card, CardHeading } from "@/components/ui/card";
 import { CodeBlock } from "@/components/ui/code-block";
+import { Anchor } from "@/components/ui/link";
 import { Prose } from "@/components/ui/prose";
 import type { PlanStep } from "@/lib/model/plan";
 import { formatCount } from "@/lib/wording/count";

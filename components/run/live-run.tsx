@@ -4,7 +4,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
 import { cancelRun } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
-import { useLiveStatus } from "@/components/api/use-live-status";
+import { useLiveStatus } from "@/components/api/queries";
 import { IfMayChange } from "@/components/shell/reader";
 import { Button } from "@/components/ui/button";
 import type { Progress, RunHeader } from "@/lib/model/run-state";

@@ -7,8 +7,8 @@ import type { ReactNode } from "react";
 import { rerun } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
 import { runPath } from "@/components/shell/paths";
-import { ActionLabel } from "@/components/ui/action-label";
 import { Button } from "@/components/ui/button";
+import { ActionLabel } from "@/components/ui/button-look";
 
 export function RerunButton({ id }: { id: string }): ReactNode {
   const router = useRouter();

@@ -8,8 +8,8 @@ import { StagePanel } from "@/components/chain/stage-panel";
 import { OffsetMap } from "@/components/offsets/offset-map";
 import { TimelineCard } from "@/components/timeline/timeline-card";
 import type { Run } from "@/lib/model/run";
+import { SelectionLink } from "./navigation";
 import { resolveSelection } from "./selection";
-import { SelectionLink } from "./selection-link";
 
 type Explored = Pick<Run, "id" | "verdict" | "stages" | "evidence" | "offsetMap" | "records" | "timeline" | "timezone">;
 

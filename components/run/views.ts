@@ -1,5 +1,5 @@
 import { runPath, withQuery } from "@/components/shell/paths";
-import type { JourneyPage, JourneySort } from "@/lib/model/journey-page";
+import type { JourneyFilter, JourneyPage, JourneySort } from "@/lib/model/journey-page";
 import type { Plan } from "@/lib/model/plan";
 import type { Triage } from "@/lib/model/triage";
 
@@ -12,4 +12,15 @@ export type RunView =
 
 export function viewPath(id: string, view: RunView["name"], query: Record<string, string | null> = {}): string {
   return withQuery(runPath(id), { view: view === "diagnosis" ? null : view, ...query });
+}
+
+type Selection = JourneyFilter & { sort: JourneySort | null };
+
+/** The page and the API take the same parameters. */
+export function journeysQuery({ bucket, search, sort }: Selection): Record<string, string | null> {
+  return { bucket, search, sort: sort?.column ?? null, order: sort?.order === "desc" ? "desc" : null };
+}
+
+export function journeysPath(runId: string, selection: Selection): string {
+  return viewPath(runId, "ids", journeysQuery(selection));
 }

@@ -4,8 +4,7 @@ import { ErrorNotice } from "@/components/api/error-notice";
 import type { ShareRequest } from "@/components/api/shares";
 import { Button } from "@/components/ui/button";
 import { SelectField, TextField } from "@/components/ui/fields";
-import { audienceSchema, type Audience, type Subject } from "@/lib/model/share";
-import { AUDIENCE_LABELS } from "./audience-labels";
+import { AUDIENCE_LABELS, audienceSchema, type Audience, type Subject } from "@/lib/model/share";
 
 const SEES: Record<Subject["kind"], Record<Audience, string>> = {
   run: {

@@ -3,12 +3,11 @@
 import { useQueryClient } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { revokeShare } from "@/components/api/shares";
-import { useChange } from "@/components/api/use-change";
+import { useChange } from "@/components/api/queries";
 import { ConfirmButton } from "@/components/incident/confirm-button";
 import { Time } from "@/components/shell/time";
 import { Badge } from "@/components/ui/badge";
-import type { Share } from "@/lib/model/share";
-import { AUDIENCE_LABELS } from "./audience-labels";
+import { AUDIENCE_LABELS, type Share } from "@/lib/model/share";
 
 const STATUS_LABELS: Record<Share["status"], string> = { active: "Active", expired: "Expired", revoked: "Revoked" };
 

@@ -5,8 +5,7 @@ import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import { AccountMenu } from "@/components/account/account-menu";
 import { Badge } from "@/components/ui/badge";
-import { useBasePath } from "@/components/ui/use-base-path";
-import { Link } from "@/components/ui/link";
+import { Link, useBasePath } from "@/components/ui/link";
 import { DisplayMenu } from "./display-menu";
 import { useReader } from "./reader";
 

@@ -2,10 +2,9 @@
 
 import { SearchX, Unlink } from "lucide-react";
 import type { ReactNode } from "react";
-import { useBasePath } from "@/components/ui/use-base-path";
-import { buttonClass } from "@/components/ui/button-class";
-import { EmptyState } from "@/components/ui/empty-state";
-import { Link } from "@/components/ui/link";
+import { buttonClass } from "@/components/ui/button-look";
+import { EmptyState } from "@/components/ui/card";
+import { Link, useBasePath } from "@/components/ui/link";
 import { useReader } from "./reader";
 
 /** Under a share link it must not tell a link that has ended from one that never was. */

@@ -1,8 +1,7 @@
 "use client";
 
 import type { ReactNode } from "react";
-import { useBasePath } from "@/components/ui/use-base-path";
-import { Link } from "@/components/ui/link";
+import { Link, useBasePath } from "@/components/ui/link";
 
 export interface Crumb {
   label: string;

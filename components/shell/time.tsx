@@ -2,7 +2,7 @@
 
 import type { ReactNode } from "react";
 import type { Window } from "@/lib/model/time";
-import { formatInstant, formatWindow } from "@/lib/wording/time";
+import { dayIn, formatInstant, formatWindow } from "@/lib/wording/time";
 import { useZone } from "./preferences";
 
 interface Zoned {
@@ -24,4 +24,25 @@ export function TimeWindow({ window, zone, bare = false }: Zoned & { window: Win
 
 export function ZoneName({ zone }: { zone: string }): ReactNode {
   return useZone(zone);
+}
+
+/** "2026-12-24 01:22", in the reader's zone. Tokens and the audit log span years, which `Time` leaves out. */
+export function DatedTime({ at, seconds }: { at: string; seconds?: boolean }): ReactNode {
+  const zone = useZone("UTC");
+  return (
+    <time dateTime={at}>
+      {dayIn(at, zone)} {formatInstant(at, zone, { seconds }).split(" ").at(-1)}
+    </time>
+  );
+}
+
+/** "24 Dec 2026, 01:00 to 02:00 Shanghai time". The briefing's other times are in the zone that this names. */
+export function Period({ window, zone }: { window: Window; zone: string }): ReactNode {
+  const shown = useZone(zone);
+  const place = /^(?!Etc\/).*\/(.+)$/.exec(shown)?.[1]?.replaceAll("_", " ");
+  return (
+    <>
+      <TimeWindow window={window} zone={zone} bare /> {place ? `${place} time` : shown}
+    </>
+  );
 }

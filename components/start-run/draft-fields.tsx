@@ -1,9 +1,9 @@
 import { useRef, type ChangeEvent, type ComponentProps, type ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { Field } from "@/components/ui/field";
-import { Notice } from "@/components/ui/notice";
+import { Notice } from "@/components/ui/tone";
 import { Segmented } from "@/components/ui/segmented";
-import { useHydrated } from "@/components/ui/use-hydrated";
+import { useHydrated } from "@/components/ui/hooks";
 import { LOG_LIMIT, upstreamChoices, WINDOW_CHOICES, type Draft, type FieldError, type TextField } from "./draft";
 
 const FILE_INPUT =

@@ -8,7 +8,7 @@ import { ApiError, startRun } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
 import { runPath } from "@/components/shell/paths";
 import { Button } from "@/components/ui/button";
-import { useHydrated } from "@/components/ui/use-hydrated";
+import { useHydrated } from "@/components/ui/hooks";
 import { activeFields, emptyDraft, firstBlank, oversizedLog, toFormData, type Draft, type FieldError } from "./draft";
 import { AdapterLogField, UpstreamFields, WindowFields, type DraftEditor } from "./draft-fields";
 

@@ -1,6 +1,6 @@
 import { defaultRangeExtractor, useVirtualizer, type Range } from "@tanstack/react-virtual";
 import { useCallback, useEffect, type RefObject } from "react";
-import { useHydrated } from "@/components/ui/use-hydrated";
+import { useHydrated } from "@/components/ui/hooks";
 
 /** Up to this many rows are all drawn, so that the browser can search and print them. */
 const MOST_DRAWN_WHOLE = 100;

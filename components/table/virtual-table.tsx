@@ -21,7 +21,7 @@ import {
   type KeyboardEvent,
   type ReactNode,
 } from "react";
-import { useHydrated } from "@/components/ui/use-hydrated";
+import { useHydrated } from "@/components/ui/hooks";
 import { compareKeys, sortKeyOf } from "@/lib/model/sorting";
 import type { Column } from "./columns";
 import { useDrawnRows } from "./use-drawn-rows";

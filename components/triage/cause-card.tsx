@@ -1,6 +1,6 @@
 import { Layers2 } from "lucide-react";
 import type { ReactNode } from "react";
-import { firstRows, fitsList } from "@/components/table/first-rows";
+import { firstRows, fitsList } from "@/components/table/whole-list";
 import { Badge } from "@/components/ui/badge";
 import { Card, CardHeading } from "@/components/ui/card";
 import type { DeadBatch, DeadLetterCause } from "@/lib/model/triage";

@@ -2,10 +2,8 @@
 
 import { useCallback, type ReactNode } from "react";
 import { SPAN_COLUMNS, type Column } from "@/components/table/columns";
-import { FetchFailure } from "@/components/table/fetch-failure";
-import type { FirstRows } from "@/components/table/first-rows";
 import { VirtualTable } from "@/components/table/virtual-table";
-import { useWholeList } from "@/components/table/use-whole-list";
+import { FetchFailure, useWholeList, type FirstRows } from "@/components/table/whole-list";
 import type { DeadBatch, Suspect, Triage } from "@/lib/model/triage";
 import { formatCount } from "@/lib/wording/count";
 import { SuspectsTable } from "./suspects-table";

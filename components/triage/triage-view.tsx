@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import { runJsonPath } from "@/components/api/client";
 import { CitedEvidence } from "@/components/evidence/cited-evidence";
-import { Anchor } from "@/components/ui/anchor";
 import { Card, CardHeading } from "@/components/ui/card";
-import { Notice } from "@/components/ui/notice";
+import { Anchor } from "@/components/ui/link";
+import { Notice } from "@/components/ui/tone";
 import type { Run } from "@/lib/model/run";
 import type { Triage } from "@/lib/model/triage";
 import { agree, formatCount, plural } from "@/lib/wording/count";

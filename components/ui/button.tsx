@@ -2,8 +2,8 @@
 
 import { LoaderCircle, type LucideIcon } from "lucide-react";
 import type { ComponentProps, MouseEvent, ReactNode } from "react";
-import { buttonClass, type ButtonVariant } from "./button-class";
-import { useHydrated } from "./use-hydrated";
+import { buttonClass, type ButtonVariant } from "./button-look";
+import { useHydrated } from "./hooks";
 
 interface Props extends Omit<ComponentProps<"button">, "className"> {
   variant?: ButtonVariant;

@@ -2,8 +2,8 @@
 
 import { Check, Copy } from "lucide-react";
 import { useEffect, useState, type ReactNode } from "react";
-import { useWithinBase } from "./use-base-path";
-import { useHydrated } from "./use-hydrated";
+import { useWithinBase } from "./link";
+import { useHydrated } from "./hooks";
 
 const LABELS = {
   idle: "Copy",

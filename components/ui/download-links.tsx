@@ -1,7 +1,7 @@
 import { Download } from "lucide-react";
 import type { ReactNode } from "react";
-import { Anchor } from "./anchor";
-import { buttonClass } from "./button-class";
+import { buttonClass } from "./button-look";
+import { Anchor } from "./link";
 
 interface Props {
   /** What the files hold, such as "ranges". */

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import type { Bucket } from "@/lib/model/accounting";
+import type { JourneyGroup } from "@/lib/model/journey-page";
 
 /** The order of bars and legends: what is well, then the gravest first. */
 export const BUCKET_ORDER = [
@@ -54,3 +55,5 @@ export const ROW_MEANINGS: Record<Bucket, string> = {
 export function Swatch({ colour }: { colour: string }): ReactNode {
   return <span aria-hidden className="inline-block size-2.5 shrink-0 rounded-xs" style={{ background: colour }} />;
 }
+
+export const GROUP_COLOURS: Record<JourneyGroup, string> = { ...BUCKET_COLOURS, outside: "var(--color-line-strong)" };

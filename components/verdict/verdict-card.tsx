@@ -1,18 +1,17 @@
 import { LifeBuoy, ScanSearch, Clock } from "lucide-react";
 import type { ReactNode } from "react";
-import { FailoverBadge } from "@/components/failover/failover-badge";
 import { viewPath } from "@/components/run/views";
 import { Time, TimeWindow } from "@/components/shell/time";
-import { buttonClass } from "@/components/ui/button-class";
+import { buttonClass } from "@/components/ui/button-look";
 import { Card } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
-import { Notice } from "@/components/ui/notice";
+import { Notice } from "@/components/ui/tone";
 import { Prose } from "@/components/ui/prose";
 import type { Run } from "@/lib/model/run";
 import { plural } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
 import { AccountingBar } from "./accounting-bar";
-import { OutcomeBadge } from "./outcome-badge";
+import { FailoverBadge, OutcomeBadge } from "./badges";
 
 export function VerdictCard({ run }: { run: Run }): ReactNode {
   const took = formatDuration(Date.parse(run.finishedAt) - Date.parse(run.startedAt));

@@ -25,3 +25,5 @@ export const mayChange = (actor: Actor): boolean => isMember(actor) && actor.rol
 /** Whether the actor may be shown payloads, ids, SQL and exception text. Everyone else gets briefings. */
 export const seesDetail = (actor: Actor): boolean =>
   actor.kind === "link" ? actor.share.audience === "engineer" : mayChange(actor);
+
+export const ROLE_LABELS: Record<Role, string> = { investigator: "Investigator", viewer: "Viewer" };

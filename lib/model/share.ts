@@ -25,3 +25,5 @@ export type Share = z.infer<typeof shareSchema>;
 /** The only time that the link can be seen: the store keeps its hash. */
 export const newShareSchema = shareSchema.extend({ path: z.string() });
 export type NewShare = z.infer<typeof newShareSchema>;
+
+export const AUDIENCE_LABELS: Record<Audience, string> = { manager: "Manager", engineer: "Engineer" };

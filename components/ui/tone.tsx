@@ -1,3 +1,5 @@
+import type { ReactNode } from "react";
+
 export type Tone = "good" | "bad" | "warn" | "info" | "neutral";
 
 export const TONE_WASH: Record<Tone, string> = {
@@ -15,3 +17,18 @@ export const TONE_FILL: Record<Tone, string> = {
   info: "bg-info",
   neutral: "bg-neutral",
 };
+
+interface Props {
+  tone: Tone;
+  /** Set for something that has just gone wrong, so that screen readers announce it. */
+  alert?: boolean;
+  children: ReactNode;
+}
+
+export function Notice({ tone, alert = false, children }: Props): ReactNode {
+  return (
+    <div role={alert ? "alert" : undefined} className={`rounded-lg px-3 py-2 wrap-anywhere ${TONE_WASH[tone]}`}>
+      {children}
+    </div>
+  );
+}

@@ -1,4 +1,15 @@
-import { useEffect, type RefObject } from "react";
+import { useEffect, useSyncExternalStore, type RefObject } from "react";
+
+const subscribeToNothing = () => (): void => undefined;
+
+/** False until the page's scripts have taken over. Controls stay disabled until then, so that no click is dropped. */
+export function useHydrated(): boolean {
+  return useSyncExternalStore(
+    subscribeToNothing,
+    () => true,
+    () => false,
+  );
+}
 
 /** When `key` changes, scrolls the frame to its element that matches. `scrollIntoView` would move the page as well. */
 export function useKeepInView(frame: RefObject<HTMLElement | null>, selector: string, key: string | null): void {

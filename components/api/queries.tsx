@@ -1,0 +1,74 @@
+"use client";
+
+import { QueryClient, QueryClientProvider, useMutation, useQuery, type UseQueryResult } from "@tanstack/react-query";
+import { useRouter } from "next/navigation";
+import { useEffect, useState, useTransition, type ReactNode } from "react";
+import { ApiError, fetchStatus, type LiveStatus } from "./client";
+
+export interface Change<Input> {
+  send: (input: Input) => void;
+  /** True until the page shows the change. */
+  busy: boolean;
+  error: Error | null;
+  reset: () => void;
+}
+
+/** Sends a change, and has the server render the page again. What `onShown` sets appears together with the new page. */
+export function useChange<Input = void>(
+  request: (input: Input) => Promise<unknown>,
+  onShown?: () => void,
+): Change<Input> {
+  const router = useRouter();
+  const [refreshing, startTransition] = useTransition();
+  const { mutate, isPending, error, reset } = useMutation({
+    mutationFn: request,
+    onSuccess: () => {
+      startTransition(() => {
+        router.refresh();
+        onShown?.();
+      });
+    },
+  });
+  const busy = isPending || refreshing;
+  const send = (input: Input): void => {
+    if (!busy) mutate(input);
+  };
+  return { send, busy, error, reset };
+}
+
+// The server is on loopback, so it can be reached even when the browser believes itself offline.
+const ALWAYS = { networkMode: "always" } as const;
+
+export function QueryProvider({ children }: { children: ReactNode }): ReactNode {
+  const [client] = useState(() => new QueryClient({ defaultOptions: { queries: ALWAYS, mutations: ALWAYS } }));
+  return <QueryClientProvider client={client}>{children}</QueryClientProvider>;
+}
+
+/** Follows a run, and has the server render the page again once it has ended. */
+export function useLiveStatus(id: string, intervalMs: number): UseQueryResult<LiveStatus> {
+  const router = useRouter();
+  const query = useQuery({
+    queryKey: ["run-status", id],
+    queryFn: ({ signal }) => fetchStatus(id, signal),
+    refetchInterval: ({ state }) => (hasEnded(state.data) ? false : intervalMs),
+    // The next poll is the retry.
+    retry: false,
+  });
+  // A run is not found once the link through which it was read is revoked. The page then says so.
+  const ended = hasEnded(query.data) || (query.error instanceof ApiError && query.error.status === 404);
+  useEffect(() => {
+    if (ended) router.refresh();
+  }, [ended, router]);
+  return query;
+}
+
+function hasEnded(live: LiveStatus | undefined): boolean {
+  return live !== undefined && live.status !== "running";
+}
+
+const POLL_MS = 1500;
+
+/** What a listed run is doing. The list shows its result as soon as it has one. */
+export function RunningActivity({ id }: { id: string }): ReactNode {
+  return useLiveStatus(id, POLL_MS).data?.progress?.activity ?? "Investigating";
+}

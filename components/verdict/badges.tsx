@@ -1,0 +1,67 @@
+import { Check, CircleAlert, CircleCheck, CircleDot, CircleHelp, Clock, Eye, Minus, TriangleAlert, X, type LucideIcon } from "lucide-react";
+import type { ReactNode } from "react";
+import { Badge } from "@/components/ui/badge";
+import type { Tone } from "@/components/ui/tone";
+import { OUTCOME_LABELS, type Outcome } from "@/lib/model/accounting";
+import type { Failover } from "@/lib/model/failover";
+import { INCIDENT_STATUS_LABELS, type IncidentStatus } from "@/lib/model/incident-status";
+import { STATUS_LABELS, type Status } from "@/lib/model/stage";
+import { FAILOVER_LABELS } from "@/lib/wording/failover";
+
+export const OUTCOME_LOOKS: Record<Outcome, { tone: Tone; icon: LucideIcon }> = {
+  "rows-missing": { tone: "bad", icon: X },
+  "cannot-tell": { tone: "neutral", icon: CircleHelp },
+  delayed: { tone: "warn", icon: Clock },
+  "rows-wrong": { tone: "warn", icon: TriangleAlert },
+  "stage-failing": { tone: "warn", icon: CircleAlert },
+  "all-accounted-for": { tone: "good", icon: Check },
+};
+
+export function OutcomeBadge({ outcome }: { outcome: Outcome }): ReactNode {
+  return <Badge {...OUTCOME_LOOKS[outcome]}>{OUTCOME_LABELS[outcome]}</Badge>;
+}
+
+export const STATUS_LOOKS: Record<Status, { tone: Tone; icon: LucideIcon }> = {
+  ok: { tone: "good", icon: Check },
+  warning: { tone: "warn", icon: TriangleAlert },
+  failing: { tone: "bad", icon: X },
+  unknown: { tone: "neutral", icon: CircleHelp },
+  skipped: { tone: "neutral", icon: Minus },
+};
+
+export function StatusBadge({ status }: { status: Status }): ReactNode {
+  return <Badge {...STATUS_LOOKS[status]}>{STATUS_LABELS[status]}</Badge>;
+}
+
+const FAILOVER_LOOKS = {
+  safe: { tone: "good", icon: Check },
+  manual: { tone: "warn", icon: TriangleAlert },
+  unsafe: { tone: "bad", icon: X },
+  unknown: { tone: "neutral", icon: CircleHelp },
+} as const;
+
+/** `named` is for a place with no heading that says what the answer is about. */
+export function FailoverBadge({ answer, named = false }: { answer: Failover["answer"]; named?: boolean }): ReactNode {
+  const label = FAILOVER_LABELS[answer];
+  return <Badge {...FAILOVER_LOOKS[answer]}>{named ? `Failover: ${label.toLowerCase()}` : label}</Badge>;
+}
+
+const INCIDENT_ICONS = { open: CircleDot, monitoring: Eye, resolved: CircleCheck };
+
+/** Never coloured: the status is what people say, and green is kept for what the runs show. */
+export function IncidentStatusBadge({ status }: { status: IncidentStatus }): ReactNode {
+  const Icon = INCIDENT_ICONS[status];
+  return (
+    <span className="text-ink inset-ring-line-strong inline-flex shrink-0 items-center gap-1 rounded-full px-2 py-0.5 text-xs font-semibold inset-ring">
+      <Icon aria-hidden strokeWidth={2.5} className="size-3" />
+      {INCIDENT_STATUS_LABELS[status]}
+    </span>
+  );
+}
+
+export const CHECK_LOOKS = {
+  ok: { tone: "good", icon: Check },
+  warning: { tone: "warn", icon: TriangleAlert },
+  problem: { tone: "bad", icon: X },
+  "not-tried": { tone: "neutral", icon: CircleHelp },
+} as const;
