@@ -1,5 +1,6 @@
 import { KeyRound } from "lucide-react";
 import type { ReactNode } from "react";
+import { RevokeTokenButton } from "@/components/shell/confirm-dialogs";
 import { Page } from "@/components/shell/page";
 import { DatedTime, ZoneName } from "@/components/shell/time";
 import { Badge } from "@/components/ui/badge";
@@ -8,7 +9,6 @@ import type { Tone } from "@/components/ui/tone";
 import { ROLE_LABELS } from "@/lib/model/actor";
 import type { Token } from "@/lib/model/token";
 import { NewTokenDialog } from "./new-token-dialog";
-import { RevokeTokenDialog } from "./revoke-token-dialog";
 
 const STATUS_LOOKS: Record<Token["status"], { label: string; tone: Tone }> = {
   active: { label: "Active", tone: "good" },
@@ -68,7 +68,7 @@ function TokenItem({ token }: { token: Token }): ReactNode {
       </dl>
       <div className="justify-self-end">
         {(token.status === "active" || token.status === "orphaned") && (
-          <RevokeTokenDialog id={token.id} label={token.label} />
+          <RevokeTokenButton id={token.id} label={token.label} />
         )}
       </div>
     </li>

@@ -7,7 +7,7 @@ import type { Reader } from "@/components/shell/reader";
 import { ActionLabel, buttonClass } from "@/components/ui/button-look";
 import { Link } from "@/components/ui/link";
 import type { Subject } from "@/lib/model/share";
-import { DeleteButton } from "./delete-button";
+import { DeleteButton } from "@/components/shell/confirm-dialogs";
 import { ShareButton } from "./share-button";
 
 interface Props {
