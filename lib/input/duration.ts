@@ -1,27 +1,19 @@
+import parseDuration from "parse-duration";
 import { InputError, quote } from "./errors";
 
-const UNITS: [name: RegExp, ms: number][] = [
-  [/^(ms|milliseconds?)$/, 1],
-  [/^(s|secs?|seconds?)$/, 1000],
-  [/^(m|mins?|minutes?)$/, 60_000],
-  [/^(h|hrs?|hours?)$/, 3_600_000],
-  [/^(d|days?)$/, 86_400_000],
-  [/^(w|weeks?)$/, 604_800_000],
-];
-const TERM = /(\d+(?:\.\d+)?)\s*([a-z]+)\s*/giy;
+const UNIT = "ms|milliseconds?|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?";
+// The library skips what it does not know, and would read 1,5h as 15 hours.
+const TERMS = new RegExp(String.raw`^(\d+(\.\d+)?\s*(${UNIT})\s*)+$`, "i");
 
 /** `90s`, `1h30m`, `2 hours`. A day is 24 hours, whatever the clocks do. */
 export function parseDurationMs(typed: string): number {
   const text = typed.trim();
-  const refusal = new InputError(`${quote(text)} is not a duration. Write it like 90s, 15m, 2h, 1d or 1h30m.`);
-  const terms = [...text.matchAll(TERM)];
-  if (terms.length === 0 || terms.map(([term]) => term).join("") !== text) throw refusal;
-  let totalMs = 0;
-  for (const [, amount, unit = ""] of terms) {
-    if (unit === "M") throw new InputError(`In ${quote(text)}, M could be minutes or months. Write m or d.`);
-    const unitMs = UNITS.find(([name]) => name.test(unit.toLowerCase()))?.[1];
-    if (unitMs === undefined) throw refusal;
-    totalMs += Number(amount) * unitMs;
+  const totalMs = TERMS.test(text) ? parseDuration(text) : null;
+  if (totalMs === null) {
+    throw new InputError(`${quote(text)} is not a duration. Write it like 90s, 15m, 2h, 1d or 1h30m.`);
+  }
+  if (/\d\s*M(?![A-Za-z])/.test(text)) {
+    throw new InputError(`In ${quote(text)}, M could be minutes or months. Write m or d.`);
   }
   if (totalMs < 1) throw new InputError(`${quote(text)} is no time at all. Give a duration above zero.`);
   if (totalMs > Number.MAX_SAFE_INTEGER) throw new InputError(`${quote(text)} is too long. Give a shorter duration.`);

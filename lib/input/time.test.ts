@@ -70,7 +70,7 @@ describe("durations", () => {
     expect(parseDurationMs(text)).toBe(ms);
   });
 
-  test.each(["", "2", "-1h", "0s", "1h30", "1M", "2 fortnights", "1,5h"])("refuses %j", (text) => {
+  test.each(["", "2", "-1h", "0s", "1h30", "1M", "2 fortnights", "1,5h", "1h 2x", "1y"])("refuses %j", (text) => {
     expect(() => parseDurationMs(text)).toThrow(JSON.stringify(text));
   });
 });
