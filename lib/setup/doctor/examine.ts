@@ -1,4 +1,4 @@
-import { mapAtOnce } from "@/lib/core/doctor/at-once";
+import pMap from "p-map";
 import { Findings } from "@/lib/core/doctor/findings";
 import { Outages } from "@/lib/core/doctor/outages";
 import type { Pipeline } from "@/lib/model/pipeline";
@@ -25,8 +25,11 @@ function examine(pipeline: Pipeline, outages: Outages, signal: AbortSignal): Pro
   });
 }
 
+// Enough to hide the latency of a large config, and few enough for a production server not to notice.
+export const PIPELINES_AT_ONCE = 4;
+
 /** Makes each read that a run would make, through the same sources. It changes nothing, and only cancelling rejects. */
 export function examinePipelines(pipelines: Pipeline[], signal: AbortSignal): Promise<Examined[]> {
   const outages = new Outages();
-  return mapAtOnce(pipelines, (pipeline) => examine(pipeline, outages, signal));
+  return pMap(pipelines, (pipeline) => examine(pipeline, outages, signal), { concurrency: PIPELINES_AT_ONCE });
 }

@@ -1,11 +1,12 @@
+import pMap from "p-map";
 import { parseConfig } from "@/lib/config/load";
 import { ConfigError } from "@/lib/config/mistake";
 import type { Environment } from "@/lib/config/variables";
-import { mapAtOnce } from "@/lib/core/doctor/at-once";
 import { SYSTEMS, type InitRequest, type InitResult, type System } from "@/lib/model/init";
 import type { Pipeline } from "@/lib/model/pipeline";
 import { apiOf } from "@/lib/pipelines/clickhouse/writers/connect/client/api";
 import { listed } from "@/lib/wording/count";
+import { PIPELINES_AT_ONCE } from "../doctor/examine";
 import { CONNECTION_NAMES, connectionsOf } from "./connections";
 import { inspect } from "./inspect";
 import { planPipelines, type Planned } from "./plan";
@@ -117,9 +118,8 @@ export async function draft(given: InitRequest, env: Environment, signal: AbortS
       `Only the first ${MOST_PIPELINES} of ${planned.length} pipelines are written. Use --connector and --output to split them.`,
     );
   }
-  const pipelines = await mapAtOnce(planned.slice(0, MOST_PIPELINES), (one) =>
-    draftPipeline(request, env, one, signal),
-  );
+  const pipelines = await pMap(planned.slice(0, MOST_PIPELINES), (one) =>
+    draftPipeline(request, env, one, signal), { concurrency: PIPELINES_AT_ONCE });
   signal.throwIfAborted();
   const text = renderConfig({
     schema: request.schema,

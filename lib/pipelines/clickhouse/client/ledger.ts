@@ -1,3 +1,4 @@
+import pMap from "p-map";
 import { showing } from "@/lib/core/masking/cells";
 import type { Attempt, LedgerEdge, ViewRun, WrittenRange } from "@/lib/model/facts/ledger";
 import { greatest, groupBy, least } from "@/lib/model/grouping";
@@ -71,20 +72,16 @@ export function readRanges(
     if (!survey.ok) return survey;
     const { slices, spread } = survey.value;
     const reads: Observed<SliceRanges>[] = [];
-    const waiting = slices.entries();
-    const work = async (): Promise<void> => {
-      for (const [index, slice] of waiting) {
-        const known = earlier?.slices[index];
-        const name = slices.length > 1 ? `${title} ${index + 1}` : title;
-        const read =
-          known && isUnchanged(known.value.slice, slice)
-            ? known
-            : await readSlice(session, { logs, subject, slice, spread }, name);
-        reads[index] = read;
-        if (reads.some(({ ok }) => !ok)) return;
-      }
+    const work = async (slice: TimeSlice, index: number): Promise<void> => {
+      if (reads.some(({ ok }) => !ok)) return;
+      const known = earlier?.slices[index];
+      const name = slices.length > 1 ? `${title} ${index + 1}` : title;
+      reads[index] =
+        known && isUnchanged(known.value.slice, slice)
+          ? known
+          : await readSlice(session, { logs, subject, slice, spread }, name);
     };
-    await Promise.all(Array.from({ length: STRETCHES_AT_ONCE }, work));
+    await pMap(slices, work, { concurrency: STRETCHES_AT_ONCE });
     const failed = reads.filter((read) => !read.ok)[0];
     if (failed) return failed;
     const done = reads.filter((read) => read.ok);
