@@ -1,5 +1,5 @@
+import wrap from "word-wrap";
 import { formatCount } from "@/lib/wording/count";
-import { wrapWords } from "@/lib/wording/wrap";
 
 // Control characters, and the marks that reverse the direction of text.
 const UNSAFE = /[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu;
@@ -14,10 +14,6 @@ export function spellOutControls(text: string): string {
   return text.replace(UNSAFE, (character) =>
     "\t\n".includes(character) ? character : `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
-}
-
-export function wrap(text: string, width: number): string[] {
-  return wrapWords(neutralise(text), width);
 }
 
 const CODES = { plain: 0, bold: 1, dim: 2, red: 31, green: 32, yellow: 33, magenta: 35 };
@@ -54,7 +50,9 @@ export function paragraph(style: Style, text: string, indent = 0, tone: Tone = "
       ...paragraph(style, text.slice(found.index + found[0].length), indent, tone),
     ];
   }
-  return wrap(text, style.width - indent).map((line) => " ".repeat(indent) + style.paint(tone, line));
+  // A longer word stays whole, so that a path or a token can still be copied.
+  const lines = wrap(neutralise(text).trim(), { width: style.width - indent, indent: "", trim: true }).split("\n");
+  return lines.filter(Boolean).map((line) => " ".repeat(indent) + style.paint(tone, line));
 }
 
 /** The lines of the first `most` items, and then one that says where the rest are. */

@@ -1,4 +1,4 @@
-import { wrapWords } from "@/lib/wording/wrap";
+import wrap from "word-wrap";
 
 /** A reference for the loader to fill in, such as `${CH_PASSWORD}`. Every other text is written to stay as it is. */
 export class Reference {
@@ -47,7 +47,7 @@ export function block(entries: Entries): string[] {
 export function comment(text: string): string[] {
   // An editor takes this for an instruction wherever it starts a comment.
   const inert = spelledOut(text).replaceAll("yaml-language-server", "yaml language server");
-  return wrapWords(inert, COMMENT_WIDTH).map((line) => `# ${line}`);
+  return wrap(inert, { width: COMMENT_WIDTH, indent: "# ", trim: true }).split("\n");
 }
 
 export const commentedOut = (lines: string[]): string[] => lines.map((line) => `# ${line}`);
