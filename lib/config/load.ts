@@ -1,8 +1,7 @@
 import { createReadStream } from "node:fs";
 import { dirname } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { decodeText } from "@/lib/input/text";
-import type { Webhook } from "@/lib/model/alert";
+import { decodeText, SAVE_AS_TEXT } from "@/lib/input/text";
 import type { KeepSettings } from "@/lib/model/keep";
 import type { Pipeline } from "@/lib/model/pipeline";
 import type { SignInSettings } from "@/lib/model/sign-in";
@@ -41,7 +40,7 @@ export async function readConfigText(file: string): Promise<string> {
   });
   if (bytes.length > MAX_BYTES) throw new ConfigError(`${file}: This is over 1 MB. Check that it is the config file.`);
   const text = decodeText(bytes);
-  if (text === null) throw new ConfigError(`${file}: This is not a text file. Check that it is the config file.`);
+  if (text === null) throw new ConfigError(`${file}: This is not a text file. Check that it is the config file. ${SAVE_AS_TEXT}`);
   return text;
 }
 

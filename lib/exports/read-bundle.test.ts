@@ -66,6 +66,7 @@ test.each<[string, Uint8Array]>([
   ["JSON is damaged or cut short", Buffer.from(JSON_TEXT.slice(0, -9))],
   ["gzip file is damaged or cut short", gzipSync(JSON_TEXT).subarray(0, 90)],
   ["not text in UTF-8", Buffer.from(JSON_TEXT, "latin1")],
+  ["UTF-16 with a byte order mark", Buffer.from("{}", "utf16le")],
   ["Unzip it", Buffer.from("PK\x03\x04")],
   ["which is a JSON file", Buffer.from("# Post-mortem")],
   ["JSON, but not a Rowtrace bundle", Buffer.from("null")],

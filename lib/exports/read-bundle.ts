@@ -2,9 +2,10 @@ import { promisify } from "node:util";
 import { getHeapStatistics } from "node:v8";
 import { gunzip } from "node:zlib";
 import { z } from "zod";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { InputError } from "@/lib/input/errors";
 import { limitPassedBy } from "@/lib/input/json-size";
-import { encodingOf } from "@/lib/input/text";
+import { SAVE_AS_TEXT } from "@/lib/input/text";
 import { BUNDLE_FORMAT, BUNDLE_VERSION, bundleSchema, type Bundle } from "@/lib/model/bundle";
 import { BUNDLE_LIMITS, MIB } from "@/lib/model/bundle-limits";
 import { clip } from "@/lib/wording/count";
@@ -88,10 +89,11 @@ async function unpacked(bytes: Uint8Array, mostMib: number): Promise<Uint8Array>
 function jsonIn(bytes: Uint8Array): unknown {
   let text: string;
   try {
-    text = new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes).trim();
+    text = new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes).trim();
   } catch {
     throw new InputError(`The file is not text in UTF-8 or UTF-16. ${AGAIN}`);
   }
+  if (text.includes("\0")) throw new InputError(`The file is not text. ${SAVE_AS_TEXT}`);
   if (text === "") throw new InputError(`The file is empty. ${AGAIN}`);
   const values = getHeapStatistics().heap_size_limit / HEAP_BYTES_PER_VALUE;
   const passed = limitPassedBy(text, { values, items: MOST_ITEMS, depth: MAX_DEPTH });

@@ -68,9 +68,11 @@ test("a text file reads the same in each encoding and with each line ending", ()
   const line = fc.string({ unit: "grapheme" }).map((text) => `id${text.replace(/[\0\r\n\uFEFF]/g, "")}`);
   const ending = fc.constantFrom("\n", "\r\n", "\r");
   const property = fc.property(fc.array(line, { minLength: 1 }), ending, fc.boolean(), (lines, end, marked) => {
-    const text = (marked ? "\uFEFF" : "") + lines.join(end);
-    const files = [Buffer.from(text), Buffer.from(text, "utf16le"), Buffer.from(text, "utf16le").swap16()];
-    expect(files.map(decodeText)).toEqual(files.map(() => lines.join("\n")));
+    const text = lines.join(end);
+    const utf16 = (): Buffer => Buffer.from(`\uFEFF${text}`, "utf16le");
+    for (const file of [Buffer.from(marked ? `\uFEFF${text}` : text), utf16(), utf16().swap16()]) {
+      expect(decodeText(file)).toBe(lines.join("\n"));
+    }
   });
   fc.assert(property, SEEDED);
 });

@@ -1,10 +1,19 @@
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+
 /** What a byte that does not fit the encoding becomes. Readers refuse it only in the values that they use. */
 export const UNDECODABLE = "\uFFFD";
 
-/** Reads UTF-8 or UTF-16, with or without a byte order mark. Null for a file that is not text. */
-export function decodeText(bytes: Uint8Array): string | null {
-  const text = new TextDecoder(encodingOf(bytes)).decode(bytes);
-  return text.includes("\0") ? null : normaliseText(text);
+export const SAVE_AS_TEXT = "Save it as UTF-8, or as UTF-16 with a byte order mark.";
+
+/**
+ * UTF-8, or the UTF-16 that a byte order mark names. Null for a file that is not text. `check` may refuse the text
+ * before its line ends are rewritten, which takes memory for each.
+ */
+export function decodeText(bytes: Uint8Array, check?: (text: string) => void): string | null {
+  const text = legacyHookDecode(bytes);
+  if (text.includes("\0")) return null;
+  check?.(text);
+  return normaliseText(text);
 }
 
 /** Every line ends in "\n", and byte order marks are gone, also those left mid-file by joining files. */
@@ -12,10 +21,4 @@ export function normaliseText(text: string): string {
   return text
     .replaceAll("\uFEFF", "")
     .replace(/\r+\n?/g, (ends) => (ends.endsWith("\n") ? "\n" : "\n".repeat(ends.length)));
-}
-
-export function encodingOf([first, second]: Uint8Array): string {
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return "utf-16le";
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return "utf-16be";
-  return "utf-8";
 }

@@ -37,12 +37,11 @@ describe("the same two ids", () => {
     expect(read(text)).toEqual(["7", BIG]);
   });
 
-  test("in UTF-16 of either order, with or without a mark", () => {
-    for (const mark of ["", "\uFEFF"]) {
-      const bytes = Buffer.from(`${mark}id\r\n7\r\n${BIG}`, "utf16le");
-      expect(read(bytes)).toEqual(["7", BIG]);
-      expect(read(bytes.swap16())).toEqual(["7", BIG]);
-    }
+  test("in UTF-16 of either order, which needs its mark", () => {
+    const bytes = Buffer.from(`\uFEFFid\r\n7\r\n${BIG}`, "utf16le");
+    expect(read(bytes)).toEqual(["7", BIG]);
+    expect(read(bytes.swap16())).toEqual(["7", BIG]);
+    expect(() => read(bytes.subarray(2))).toThrow("UTF-16 with a byte order mark");
   });
 
   test("in a column chosen by heading or number", () => {
@@ -129,7 +128,7 @@ test("any list of numbers or UUIDs reads back from any layout", () => {
     const bare = values.map((value) => mark + value + mark);
     const table = [...title, `note${delimiter}id`, ...bare.map((value) => `"a,b;c"${delimiter}${value}`)];
     for (const lines of [bare, [...title, "id", ...bare], table]) {
-      expect(read(Buffer.from(lines.join(newline), encoding))).toEqual(values);
+      expect(read(Buffer.from(`\uFEFF${lines.join(newline)}`, encoding))).toEqual(values);
     }
   });
   fc.assert(property, { seed: 1 });

@@ -1,6 +1,6 @@
 import type { FieldMapping } from "@/lib/model/pipeline";
 import { InputError } from "../errors";
-import { decodeText, encodingOf, normaliseText } from "../text";
+import { decodeText, SAVE_AS_TEXT } from "../text";
 import { wantedColumns } from "./columns";
 import { looksLikeJson, readJson } from "./json";
 import { checkPieces, MAX_ID_BYTES, MAX_IDS, tooManyRows } from "./limits";
@@ -12,9 +12,10 @@ export function parseIds(source: string | Uint8Array, identity: FieldMapping[], 
   if (source.length > MAX_ID_BYTES) {
     throw new InputError(`The ids take more than ${MAX_ID_BYTES / 1024 / 1024} MiB. Export only the id column.`);
   }
-  checkPieces(typeof source === "string" ? source : new TextDecoder(encodingOf(source)).decode(source));
-  const decoded = typeof source === "string" ? normaliseText(source) : decodeText(source);
-  if (decoded === null) throw new InputError("This is not a text file. Save a workbook as CSV, and unpack an archive.");
+  const decoded = decodeText(typeof source === "string" ? Buffer.from(source) : source, checkPieces);
+  if (decoded === null) {
+    throw new InputError(`This is not a text file. Export a workbook as CSV, and unpack an archive. ${SAVE_AS_TEXT}`);
+  }
 
   // Ids copied from a chat come in a code fence, and exports may open with comments. The lines keep their numbers.
   const text = decoded.replace(/^```\w*$|^\/\/ .*$/gm, "");

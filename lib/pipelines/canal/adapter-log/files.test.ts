@@ -14,7 +14,7 @@ const SEEDED = { seed: 20261224, numRuns: 150 };
 const meaning = ({ files, ...rest }: AdapterLog): object => ({ ...rest, entries: files.map(({ entries }) => entries) });
 const eachLine = (change: (text: string, index: number) => string): string =>
   `${INCIDENT.trimEnd().split("\n").map(change).join("\n")}\n`;
-const utf16 = (text: string): Buffer => Buffer.from(text, "utf16le");
+const utf16 = (text: string): Buffer => Buffer.from(`\uFEFF${text}`, "utf16le");
 const piped = (chunks: Iterable<Uint8Array>): LogFile => ({
   name: "-",
   size: null,
@@ -31,8 +31,8 @@ test.each<[string, string | Uint8Array]>([
   ["CR", INCIDENT.replaceAll("\n", "\r")],
   ["no last line break", INCIDENT.trimEnd()],
   ["a byte order mark", `\uFEFF${INCIDENT}`],
-  ["UTF-16", utf16(`\uFEFF${INCIDENT}`)],
-  ["UTF-16, big end first and with no mark", utf16(INCIDENT).swap16()],
+  ["UTF-16", utf16(INCIDENT)],
+  ["UTF-16, big end first", utf16(INCIDENT).swap16()],
   ["a chat's spaces and dashes", INCIDENT.replaceAll(" - ", " – ").replaceAll(" ", "\u00A0")],
   ["zeros at its start", "\0".repeat(100_000) + INCIDENT],
   ["a start inside a stack trace", `\tat a.B.c(B.java:1)\n${INCIDENT}`],
@@ -93,6 +93,7 @@ test.each<[string | Uint8Array, RegExp]>([
   ["", /adapter\.log is empty/],
   [gzipSync(""), /is empty/],
   ["id,title\n1,a\n", /is not a canal-adapter log/],
+  [Buffer.from(INCIDENT, "utf16le"), /UTF-16 with a byte order mark/],
   [works.givesUp("25:00:00"), /is not a canal-adapter log/],
   [
     line("09:00:00", "main", "INFO", "c.a.o.canal.deployer.CanalLauncher", "started"),
@@ -166,6 +167,7 @@ describe("however the bytes arrive", () => {
         const text = `ab${parts.join("")}`;
         const found: string[] = [];
         const reader = new LineReader((each) => found.push(each));
+        reader.push(Buffer.from("\uFEFF", encoding));
         for (const piece of pieces(Buffer.from(text, encoding), cuts)) reader.push(piece);
         reader.end();
         const lines = text.split(/[\r\n]/).filter(Boolean);

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { InputError } from "@/lib/input/errors";
+import { SAVE_AS_TEXT } from "@/lib/input/text";
 import type { AdapterLog, LogFileSummary } from "@/lib/model/adapter-log";
 import { distinct } from "@/lib/model/grouping";
 import { clip, formatCount } from "@/lib/wording/count";
@@ -39,7 +40,7 @@ interface Read {
 /** Longer than any stack trace that a file could start in the middle of. */
 const MOST_LINES_BEFORE_AN_ENTRY = 100_000;
 const WHICH_FILE = "Give canal-adapter's logs/adapter/adapter.log, or one of its rotated .log.gz files.";
-const NO_ENTRY = `is not a canal-adapter log: no line starts like "2026-12-24 01:00:00.000 [main] INFO logger - ". ${WHICH_FILE}`;
+const NO_ENTRY = `is not a canal-adapter log: no line starts like "2026-12-24 01:00:00.000 [main] INFO logger - ". ${WHICH_FILE} ${SAVE_AS_TEXT}`;
 
 const tooLarge = ({ fileBytes }: LogLimits): InputError =>
   new InputError(`is over ${formatBytes(fileBytes)}. ${SEND_LESS}`);
