@@ -182,6 +182,9 @@ describe("a whole key", () => {
     ["text with a control character", Buffer.from("a\x01b"), "auto", "a\x01b"],
     ["a binary integer", long, "integer", String(FIRST_ID)],
     ["a binary integer that nothing announces", long, "auto", null],
+    ["text in braces with a control character", Buffer.from("{a\x01b}"), "auto", "{a\x01b}"],
+    ["text where an integer is announced", Buffer.from("abc"), "integer", null],
+    ["JSON that is not UTF-8 where text is announced", Buffer.from('"\xe9"', "latin1"), "string", null],
     ["text in quotes that are its own", Buffer.from('"k"'), "string", '"k"'],
   ])("%s", async (_name, key, format, text) => {
     const reading = await readingOf({ key }, decoderOver({ key: format }));

@@ -89,6 +89,13 @@ export class RecordDecoder {
     return this.formats[side] === "integer" || this.#frameOf(record, side) !== null || !isText(bytes);
   }
 
+  /** Parts joined by a control character are still text. A small binary integer starts with a zero. */
+  hasTextKey(record: RawRecord): boolean {
+    const { key } = record;
+    if (key === null || key[0] === 0 || this.formats.key === "integer") return false;
+    return this.#frameOf(record, "key") === null && isUtf8(key);
+  }
+
   /** Whether the value is to be read as JSON if it looks like it. */
   mayBeJson({ headers }: RawRecord): boolean {
     return (this.formats.value === "auto" || this.formats.value === "json") && !headers?.has(SCHEMA_HEADERS.value);
@@ -105,7 +112,10 @@ export class RecordDecoder {
     if (bytes === null) return null;
     const expected = this.formats[side];
     if (expected === "integer") return this.#integer(bytes);
-    if (expected === "string" && isUtf8(bytes)) return { ok: true, format: "string", value: bytes.toString("utf8") };
+    if (expected === "string") {
+      if (isUtf8(bytes)) return { ok: true, format: "string", value: bytes.toString("utf8") };
+      return this.#problem("format", "The key is not text in UTF-8.", "Check `kafka.keyFormat`.");
+    }
     const frame = this.#frameOf(record, side);
     if (frame) return this.#framed(frame, side);
 

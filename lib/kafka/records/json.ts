@@ -7,10 +7,11 @@ import { fieldOf, isFields, numberOf, Scalar, textOf, type Tree } from "./tree";
 const LAST_WINS = { onDuplicateKey: ({ newValue }: { newValue: unknown }): unknown => newValue };
 const AS_TEXT = { ...LAST_WINS, parseNumber: (digits: string): string => digits };
 const AS_SCALARS = { ...LAST_WINS, parseNumber: numberOf };
+const UTF8 = new TextDecoder();
 
 /** Undefined where it is not JSON. `typed` keeps numbers apart from strings. */
 export function parseJson(bytes: Buffer, typed = false): Tree | undefined {
-  const text = bytes.toString("utf8", bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? 3 : 0);
+  const text = UTF8.decode(bytes);
   try {
     return notTooDeep(parseExactly(text, null, typed ? AS_SCALARS : AS_TEXT) as Tree, text.length);
   } catch {

@@ -1,9 +1,8 @@
-import { isUtf8 } from "node:buffer";
 import type { DebeziumHandling } from "@/lib/model/facts/connector";
 import type { FieldMapping } from "@/lib/model/pipeline";
 import type { Undecodable } from "@/lib/model/record-format";
 import { changeEventOf, rowOf, stateOf, type ChangeEvent } from "./debezium";
-import { RecordDecoder, type Decoded, type RawRecord, type Side } from "./decoder";
+import { isText, RecordDecoder, type Decoded, type RawRecord, type Side } from "./decoder";
 import type { Glance } from "./glance";
 import { fieldOf, isFields, type Tree } from "./tree";
 
@@ -100,13 +99,10 @@ export class RecordReading {
   #wholeKey(): Tree | undefined {
     const { key } = this.record;
     if (key === null) return undefined;
-    const isBare = key[0] !== QUOTE && key[0] !== BRACE && !this.isBinary("key");
-    if (isBare) return key.toString("utf8");
+    const mayBeJson = (key[0] === QUOTE || key[0] === BRACE) && isText(key);
+    if (!mayBeJson && this.decoder.hasTextKey(this.record)) return key.toString("utf8");
     const decoded = this.decoded("key");
-    if (!decoded?.ok) {
-      // Parts joined by a control character are still text.
-      return decoded?.problem.kind === "format" && key[0] !== 0 && isUtf8(key) ? key.toString("utf8") : undefined;
-    }
+    if (!decoded?.ok) return undefined;
     const { format, value } = decoded;
     if (!isFields(value)) return value;
     if (format === "json") return key.toString("utf8");
