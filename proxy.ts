@@ -1,6 +1,13 @@
 import { NextResponse, type NextRequest } from "next/server";
 import { errorResponse } from "@/app/_http/error-response";
-import { isCrossSite, isHostOf, isLoopbackHost, isProbe, linkSecretIn, PROXY_HEADERS } from "@/app/_http/request-headers";
+import {
+  isCrossSite,
+  isHostOf,
+  isLoopbackHost,
+  isProbe,
+  linkSecretIn,
+  PROXY_HEADERS,
+} from "@/app/_http/request-headers";
 
 function contentSecurityPolicy(nonce: string): string {
   // Only React's development build uses eval, for its stack traces.

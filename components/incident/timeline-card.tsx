@@ -1,4 +1,14 @@
-import { Check, MessageSquare, Pencil, Play, ScanSearch, Siren, TriangleAlert, Users, type LucideIcon } from "lucide-react";
+import {
+  Check,
+  MessageSquare,
+  Pencil,
+  Play,
+  ScanSearch,
+  Siren,
+  TriangleAlert,
+  Users,
+  type LucideIcon,
+} from "lucide-react";
 import type { ReactNode } from "react";
 import { runPath } from "@/components/shell/paths";
 import { Time } from "@/components/shell/time";

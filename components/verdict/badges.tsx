@@ -1,4 +1,16 @@
-import { Check, CircleAlert, CircleCheck, CircleDot, CircleHelp, Clock, Eye, Minus, TriangleAlert, X, type LucideIcon } from "lucide-react";
+import {
+  Check,
+  CircleAlert,
+  CircleCheck,
+  CircleDot,
+  CircleHelp,
+  Clock,
+  Eye,
+  Minus,
+  TriangleAlert,
+  X,
+  type LucideIcon,
+} from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import type { Tone } from "@/components/ui/tone";

@@ -40,7 +40,8 @@ export async function readConfigText(file: string): Promise<string> {
   });
   if (bytes.length > MAX_BYTES) throw new ConfigError(`${file}: This is over 1 MB. Check that it is the config file.`);
   const text = decodeText(bytes);
-  if (text === null) throw new ConfigError(`${file}: This is not a text file. Check that it is the config file. ${SAVE_AS_TEXT}`);
+  if (text === null)
+    throw new ConfigError(`${file}: This is not a text file. Check that it is the config file. ${SAVE_AS_TEXT}`);
   return text;
 }
 

@@ -118,8 +118,9 @@ export async function draft(given: InitRequest, env: Environment, signal: AbortS
       `Only the first ${MOST_PIPELINES} of ${planned.length} pipelines are written. Use --connector and --output to split them.`,
     );
   }
-  const pipelines = await pMap(planned.slice(0, MOST_PIPELINES), (one) =>
-    draftPipeline(request, env, one, signal), { concurrency: PIPELINES_AT_ONCE });
+  const pipelines = await pMap(planned.slice(0, MOST_PIPELINES), (one) => draftPipeline(request, env, one, signal), {
+    concurrency: PIPELINES_AT_ONCE,
+  });
   signal.throwIfAborted();
   const text = renderConfig({
     schema: request.schema,
