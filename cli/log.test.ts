@@ -2,7 +2,7 @@ import { Console } from "node:console";
 import { PassThrough } from "node:stream";
 import { expect, test } from "vitest";
 import { TOKEN_PREFIX } from "@/lib/model/token";
-import { newSecret } from "@/lib/store/secret";
+import { newSecret } from "@/lib/store/ids";
 import { SHARE_PREFIX } from "@/lib/store/shares";
 import { hideSecretsIn, logConsoleTo, openLog, parseLogLevel } from "./log";
 

@@ -1,9 +1,9 @@
 import { headers } from "next/headers";
 import { cache } from "react";
 import type { Reader } from "@/components/shell/reader";
-import { openLink } from "@/lib/access/verbs/open-link";
-import { openToken } from "@/lib/access/verbs/open-token";
 import { openSession } from "@/lib/access/verbs/sessions";
+import { openLink } from "@/lib/access/verbs/shares";
+import { openToken } from "@/lib/access/verbs/tokens";
 import { ANONYMOUS, isMember, mayChange } from "@/lib/model/actor";
 import { TOKEN_PREFIX } from "@/lib/model/token";
 import { actorOf } from "@/lib/service/access";

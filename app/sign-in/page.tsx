@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import { requestContext } from "@/app/_http/context";
 import { SignInForm } from "@/components/account/sign-in-form";
 import { Door } from "@/components/shell/page";
-import { getSignInOptions } from "@/lib/access/verbs/get-sign-in-options";
+import { getSignInOptions } from "@/lib/access/verbs/sessions";
 import { isMember } from "@/lib/model/actor";
 import { OIDC_PROBLEMS } from "@/lib/model/sign-in";
 import { actorOf } from "@/lib/service/access";

@@ -1,9 +1,8 @@
 import type { Command } from "commander";
-import { deleteIncident } from "@/lib/incidents/verbs/delete-incident";
-import { deleteRun } from "@/lib/runs/verbs/delete-run";
-import { closeContext } from "@/lib/service/close-context";
-import { openContext } from "@/lib/service/context";
-import { findSubject } from "@/lib/service/find-subject";
+import { deleteIncident } from "@/lib/incidents/verbs/change-incident";
+import { deleteRun } from "@/lib/runs/verbs/stop";
+import { closeContext, openContext } from "@/lib/service/context";
+import { findSubject } from "@/lib/service/find";
 import { findConfigFile, STORE_CONFIG_HELP } from "../files";
 
 interface DeleteOptions {

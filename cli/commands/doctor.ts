@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { checkInstallation } from "@/lib/setup/verbs/check-installation";
+import { checkInstallation } from "@/lib/setup/verbs/doctor";
 import { DEFAULT_CONFIG_FILE, findConfigFile } from "../files";
 import { EXIT, stopRequested, type ExitCode } from "../process";
 import { renderCheckup } from "../render/checkup";

@@ -6,7 +6,7 @@ import { exportIncidentFile } from "@/lib/exports/verbs/export-incident-file";
 import type { Subject } from "@/lib/model/share";
 import { closeContext, openContext, type ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
-import { findSubject } from "@/lib/service/find-subject";
+import { findSubject } from "@/lib/service/find";
 import { findConfigFile, printFile } from "../files";
 
 // Scripts still ask for a "recording", and get the bundle, which `import` takes just the same.

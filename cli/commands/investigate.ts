@@ -4,7 +4,7 @@ import { startRun } from "@/lib/runs/verbs/start";
 import { cancelRun } from "@/lib/runs/verbs/stop";
 import { closeContext, openContext, type ServiceContext } from "@/lib/service/context";
 import { isServiceError, ServiceError } from "@/lib/service/errors";
-import { MAX_ID_BYTES } from "@/lib/service/limits";
+import { MAX_ID_BYTES } from "@/lib/service/parse-input";
 import { DEFAULT_CONFIG_FILE, findConfigFile, openLogFile, readInputFile } from "../files";
 import { EXIT, exitCodeOf, stopRequested, type ExitCode } from "../process";
 import { neutralise, styleFor } from "../render/layout";

@@ -1,9 +1,8 @@
 import { exportFile } from "@/lib/exports/verbs/export-file";
 import { selectJourneys } from "@/lib/model/journey-page";
-import { parseJourneyFilter, type TypedJourneyFilter } from "@/lib/runs/verbs/journey-filter";
-import { closeContext } from "@/lib/service/close-context";
-import { openContext } from "@/lib/service/context";
-import { getRunWith } from "@/lib/service/get-run-with";
+import { parseJourneyFilter, type TypedJourneyFilter } from "@/lib/runs/verbs/journeys";
+import { closeContext, openContext } from "@/lib/service/context";
+import { getRunWith } from "@/lib/service/get-run";
 import { findConfigFile, printFile } from "../files";
 import { renderJourneys } from "../render/journeys";
 import { styleFor } from "../render/layout";

@@ -1,10 +1,7 @@
 import type { Command } from "commander";
-import { createToken } from "@/lib/access/verbs/create-token";
-import { listTokens } from "@/lib/access/verbs/list-tokens";
-import { revokeToken } from "@/lib/access/verbs/revoke-token";
+import { createToken, listTokens, revokeToken } from "@/lib/access/verbs/tokens";
 import type { Token } from "@/lib/model/token";
-import { closeContext } from "@/lib/service/close-context";
-import { openContext, type ContextOptions, type ServiceContext } from "@/lib/service/context";
+import { closeContext, openContext, type ContextOptions, type ServiceContext } from "@/lib/service/context";
 import { findConfigFile, STORE_CONFIG_HELP } from "../files";
 import { neutralise } from "../render/layout";
 

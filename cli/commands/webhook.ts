@@ -1,7 +1,6 @@
 import type { Command } from "commander";
-import { closeContext } from "@/lib/service/close-context";
-import { openContext } from "@/lib/service/context";
-import { testWebhooks } from "@/lib/watch/alerts/test-webhooks";
+import { closeContext, openContext } from "@/lib/service/context";
+import { testWebhooks } from "@/lib/watch/verbs/test-webhooks";
 import { findConfigFile } from "../files";
 import { EXIT, type ExitCode } from "../process";
 import { neutralise } from "../render/layout";

@@ -2,7 +2,7 @@ import type { Journey } from "@/lib/model/journey";
 import { countByGroup, groupOf, isTroubled, JOURNEY_GROUPS, troubleFirst } from "@/lib/model/journey-page";
 import { STAGE_LABELS } from "@/lib/model/stage";
 import { formatCount, plural } from "@/lib/wording/count";
-import { describePlace, JOURNEY_GROUP_LABELS } from "@/lib/wording/journey";
+import { describePlace, JOURNEY_GROUP_LABELS } from "@/lib/wording/plan";
 import { capped, joinBlocks, paragraph, type Style } from "./layout";
 
 const MAX_TROUBLED = 10;

@@ -1,7 +1,6 @@
 import type { DeadBatch, DeadLetterCause, Suspect, Triage } from "@/lib/model/triage";
 import { formatCount, plural } from "@/lib/wording/count";
-import { describePlace, describeSpan } from "@/lib/wording/journey";
-import { CAUSE_ORIGINS, describeAlreadyInTable, PARTIAL_TRIAGE } from "@/lib/wording/triage";
+import { CAUSE_ORIGINS, describeAlreadyInTable, describePlace, describeSpan, PARTIAL_TRIAGE } from "@/lib/wording/plan";
 import { capped, paragraph, type Style } from "./layout";
 
 const MAX_CAUSES = 5;

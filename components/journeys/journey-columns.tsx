@@ -9,7 +9,7 @@ import type { Journey } from "@/lib/model/journey";
 import { groupOf, hasSurplusRows, type JourneyColumn } from "@/lib/model/journey-page";
 import { STAGE_LABELS } from "@/lib/model/stage";
 import { formatCount, listed, plural } from "@/lib/wording/count";
-import { describePlace, JOURNEY_GROUP_LABELS } from "@/lib/wording/journey";
+import { describePlace, JOURNEY_GROUP_LABELS } from "@/lib/wording/plan";
 
 /** After the result come the stops, in the order in which a record passes them. */
 export function journeyColumns(timezone: string, unit?: "row"): Column<Journey, JourneyColumn>[] {

@@ -9,7 +9,7 @@ import { GROUP_COLOURS, Swatch } from "@/components/verdict/buckets";
 import { sumOf } from "@/lib/model/grouping";
 import { JOURNEY_GROUPS, type JourneyPage, type JourneySort } from "@/lib/model/journey-page";
 import { formatCount } from "@/lib/wording/count";
-import { JOURNEY_GROUP_LABELS } from "@/lib/wording/journey";
+import { JOURNEY_GROUP_LABELS } from "@/lib/wording/plan";
 
 interface Props {
   runId: string;

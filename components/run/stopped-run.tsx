@@ -1,8 +1,7 @@
 import type { ReactNode } from "react";
 import { IfMayChange } from "@/components/shell/reader";
 import { Notice } from "@/components/ui/tone";
-import type { Progress } from "@/lib/model/progress";
-import type { RunHeader } from "@/lib/model/run-state";
+import type { Progress, RunHeader } from "@/lib/model/run-state";
 import { PartialChain } from "./partial-chain";
 import { StatusCard } from "./status-card";
 

@@ -2,6 +2,7 @@ import { createReadStream } from "node:fs";
 import { dirname } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { decodeText, SAVE_AS_TEXT } from "@/lib/input/text";
+import type { Webhook } from "@/lib/model/alert";
 import type { KeepSettings } from "@/lib/model/keep";
 import type { Pipeline } from "@/lib/model/pipeline";
 import type { SignInSettings } from "@/lib/model/sign-in";
