@@ -1,5 +1,5 @@
 import type { RiskCheck, RiskReview } from "@/lib/model/risk";
-import { RISK_LABELS, summariseReview } from "@/lib/wording/risk";
+import { describeCheck, RISK_LABELS, summariseReview } from "@/lib/wording/risk";
 import { joinBlocks, paragraph, type Style, type Tone } from "./layout";
 
 const MARKS: Record<RiskCheck["status"], { symbol: string; tone: Tone }> = {
