@@ -2,14 +2,14 @@
 import { Recorder } from "@/lib/core/evidence/recorder";
 import { NO_READINGS, type Facts } from "@/lib/model/facts";
 import type { WrittenRange } from "@/lib/model/facts/ledger";
+import type { PartitionSpan } from "@/lib/model/facts/memory";
 import { sumOf } from "@/lib/model/grouping";
 import { observed, type Observed } from "@/lib/model/observed";
 import { DEFAULT_LIMITS, type ClickHouseConnection } from "@/lib/model/pipeline";
 import type { Scope } from "@/lib/model/scope";
 import { unite } from "@/lib/model/span";
-import { readRanges, type PartitionSpan } from "@/lib/pipelines/clickhouse/client/ledger";
-import { Session } from "@/lib/pipelines/clickhouse/client/session";
-import type { TableCollection } from "@/lib/pipelines/clickhouse/collection";
+import { readRanges } from "@/lib/pipelines/clickhouse/client/ledger";
+import { Session, type TableCollection } from "@/lib/pipelines/clickhouse/client/session";
 import { collectInserts, ledgerSubject } from "@/lib/pipelines/clickhouse/ledger/collect";
 import { collectTable } from "@/lib/pipelines/clickhouse/table/collect-table";
 

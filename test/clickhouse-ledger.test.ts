@@ -5,21 +5,17 @@ import { startOwnNodes, type OwnNodes } from "@/bench/ledger-nodes";
 import { logInserts } from "@/bench/ledger-rows";
 import { waitFor } from "@/lab/wait";
 import { Recorder } from "@/lib/core/evidence/recorder";
+import type { PartitionSpan } from "@/lib/model/facts/memory";
 import type { Observed } from "@/lib/model/observed";
 import { DEFAULT_LIMITS, type ClickHouseConnection } from "@/lib/model/pipeline";
+import { readArrivals } from "@/lib/pipelines/clickhouse/client/arrivals";
 import { listAttempts, listLastFailures } from "@/lib/pipelines/clickhouse/client/attempts";
-import {
-  fewSpans,
-  readEdges,
-  readRanges,
-  searchIn,
-  type LedgerRanges,
-  type LedgerSubject,
-  type PartitionSpan,
-} from "@/lib/pipelines/clickhouse/client/ledger";
-import { readArrivals, readUnloggedParts } from "@/lib/pipelines/clickhouse/client/log-coverage";
+import type { LedgerSubject } from "@/lib/pipelines/clickhouse/client/insert-rows";
+import { readEdges, readRanges, searchIn, type LedgerRanges } from "@/lib/pipelines/clickhouse/client/ledger";
+import { readUnloggedParts } from "@/lib/pipelines/clickhouse/client/log-coverage";
 import { greet, readNodes } from "@/lib/pipelines/clickhouse/client/nodes";
 import { Session } from "@/lib/pipelines/clickhouse/client/session";
+import { fewSpans } from "@/lib/pipelines/clickhouse/partition-spans";
 
 // The rows are written into real system logs, so that inserts fall on either side of a slice's edge to the millisecond.
 

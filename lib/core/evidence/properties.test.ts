@@ -6,7 +6,7 @@ import { lifetimeMs } from "@/lib/model/ttl";
 import { mappingsSchema, shapeOf } from "@/lib/pipelines/canal/client/mapping";
 import { grantAskedFor, spelled } from "@/lib/pipelines/clickhouse/client/grants";
 import { identifier } from "@/lib/pipelines/clickhouse/client/sql";
-import { LISTS, STATUSES } from "@/lib/pipelines/clickhouse/writers/connect/client/answers";
+import { LISTS, STATUSES } from "@/lib/pipelines/clickhouse/writers/connect/client/api";
 import { countFromAnswer, idsFromAnswer } from "@/lib/upstream/client/http-claim";
 import { fillWindow, splitStatement } from "@/lib/upstream/client/placeholders";
 import { retryAfterMs } from "../net/retry-after";

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { Mask } from "@/lib/core/masking/mask";
-import { UNWRAPPED_BY_SINK } from "@/lib/pipelines/clickhouse/writers/connect/debezium-settings";
+import { UNWRAPPED_BY_SINK } from "@/lib/pipelines/clickhouse/writers/connect/settings";
 import { DEBEZIUM, encodedOne } from "@/test/support/encoded";
 import { misfitIn } from "../identity/misfit";
 import { RecordDecoder } from "./decoder";

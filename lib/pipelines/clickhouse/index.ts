@@ -4,23 +4,23 @@ import { offsetsStage } from "@/lib/kafka/offsets/rules";
 import { kafkaStage } from "@/lib/kafka/topic/rules";
 import type { RunRequest } from "@/lib/model/request";
 import type { PipelineKind } from "@/lib/pipelines/kind";
+import { searchInTopic } from "@/lib/upstream/collect";
 import { classify } from "./classify/window";
-import { Session } from "./client/session";
-import type { TableCollection } from "./collection";
+import { withPartitionAliases } from "./client/masking";
+import { Session, type TableCollection } from "./client/session";
 import { collectLettersAndRows } from "./dead-letters/collect";
 import { examineWithDeadLetters } from "./dead-letters/doctor";
 import { triageOf } from "./dead-letters/triage";
 import { examineRecords } from "./doctor/records";
 import { examineClickHouse } from "./doctor/server";
-import { searchInTable } from "./id-search";
-import { collectInserts } from "./ledger/collect";
+import { collectInserts, readInsertsOf } from "./ledger/collect";
 import { insertStage } from "./ledger/rules";
 import { collectMemory, pageToKeep } from "./memory/collect";
 import { collectReplays } from "./recovery/collect-replays";
 import { planOf } from "./recovery/plan";
+import { findRows } from "./table/collect-rows";
 import { collectTable } from "./table/collect-table";
 import { checkIdentities } from "./table/identity-check";
-import { withPartitionAliases } from "./table/partition-aliases";
 import { partitionStage } from "./table/rules";
 import { coverageOf, whereabouts } from "./verdict";
 import { writerOf, WRITERS, writerScopeOf } from "./writers";
@@ -63,12 +63,16 @@ export const clickhouseKind: PipelineKind<{ clickhouse: Session }> = {
     return { facts, sources: { clickhouse }, close: () => clickhouse.close() };
   },
   steps,
-  idSearch: searchInTable,
+  idSearch: (collection) => ({
+    ...searchInTopic(collection),
+    lookUp: (wanted) => findRows(collection, "Listed ids in the table", wanted),
+    carriers: (records) => readInsertsOf(collection, records),
+  }),
   shown: ({ facts, clickhouse: { partitionAliases } }) =>
     partitionAliases ? withPartitionAliases(facts, partitionAliases.of) : facts,
   kept: (collection, { id, pipeline }, { offsetMap }) => pageToKeep(collection, { id, pipeline, offsetMap }),
 
-  classify: classify,
+  classify,
   stages: (scope) => [kafkaStage, writerOf(scope).stage, ...AFTER_THE_WRITER],
   allStages: [kafkaStage, ...WRITERS.map(({ stage }) => stage), ...AFTER_THE_WRITER],
   present(investigated, stages) {

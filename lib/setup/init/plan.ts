@@ -1,7 +1,12 @@
 import type { ConnectApi } from "@/lib/model/connections";
-import type { ListedConnector } from "@/lib/pipelines/clickhouse/writers/connect/client/source";
-import { isClickHouseSink, namesOf, starredOutKeys } from "@/lib/pipelines/clickhouse/writers/connect/names";
-import { destinationOf, type ConnectorConfig } from "@/lib/pipelines/clickhouse/writers/connect/settings";
+import type { ListedConnector } from "@/lib/pipelines/clickhouse/writers/connect/client/api";
+import {
+  destinationOf,
+  isClickHouseSink,
+  namesOf,
+  starredOutKeys,
+  type ConnectorConfig,
+} from "@/lib/pipelines/clickhouse/writers/connect/settings";
 import { listed, plural } from "@/lib/wording/count";
 import type { PipelineDraft } from "./render";
 import { pipelineIds, topicsReadBy } from "./topics";

@@ -6,7 +6,7 @@ import type { TableShape } from "@/lib/model/facts/table";
 import { valueOf } from "@/lib/model/observed";
 import type { FieldMapping } from "@/lib/model/pipeline";
 import type { Scope } from "@/lib/model/scope";
-import type { TableCollection } from "@/lib/pipelines/clickhouse/collection";
+import type { TableCollection } from "@/lib/pipelines/clickhouse/client/session";
 import { timeDifferences, type Sampled } from "@/lib/pipelines/clickhouse/doctor/fit";
 import { withRows } from "@/lib/pipelines/clickhouse/doctor/records";
 import { findRows } from "@/lib/pipelines/clickhouse/table/collect-rows";

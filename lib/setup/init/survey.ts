@@ -7,10 +7,10 @@ import type { System, Unreachable } from "@/lib/model/init";
 import { gap, observed, type Observed } from "@/lib/model/observed";
 import { DEFAULT_LIMITS } from "@/lib/model/pipeline";
 import type { RegistryConnection } from "@/lib/model/record-format";
-import { greet } from "@/lib/pipelines/clickhouse/client/nodes";
+import { greet, ownCluster, readClusters, type Cluster } from "@/lib/pipelines/clickhouse/client/nodes";
 import { Session } from "@/lib/pipelines/clickhouse/client/session";
-import { ownCluster, readClusters, type Cluster } from "@/lib/pipelines/clickhouse/client/topology";
-import { listConnectors, type ListedConnector } from "@/lib/pipelines/clickhouse/writers/connect/client/source";
+import type { ListedConnector } from "@/lib/pipelines/clickhouse/writers/connect/client/api";
+import { listConnectors } from "@/lib/pipelines/clickhouse/writers/connect/client/source";
 import { listed } from "@/lib/wording/count";
 import type { ConfigDraft } from "./render";
 

@@ -2,11 +2,11 @@ import type { ReasonIn } from "@/lib/core/reasons";
 import { withoutRepeats } from "@/lib/core/repeats";
 import type { RowsFound, SinkRows, TopicRecord } from "@/lib/model/facts/records";
 import { groupBy, sumOf } from "@/lib/model/grouping";
-import { isDelivered, type LedgerWord } from "../ledger/batch-outcome";
+import { isDelivered, type BatchOutcome } from "../ledger/batch-outcome";
 import { looksLikeZoneShift, type Placement } from "../table/placement";
 
 /** What the table itself says of a record. */
-export type IdentityWord =
+export type LookupResult =
   | { says: "found"; row: SinkRows; surplus: number }
   | { says: "absent" }
   /** A later version stands in its place. */
@@ -20,20 +20,20 @@ export type IdentityWord =
 
 export interface Candidate {
   record: TopicRecord;
-  ledger: LedgerWord;
+  ledger: BatchOutcome;
   /** Whether the consumer has committed past it. Null where its position is unknown. */
   passed: boolean | null;
-  identity: IdentityWord;
+  identity: LookupResult;
 }
 
-export interface MatchingRules {
+interface MatchingRules {
   collapses: boolean;
   placement: Placement | null;
 }
 
-const ABSENT: IdentityWord = { says: "absent" };
-const SHARED: IdentityWord = { says: "shared" };
-const SUPERSEDED: IdentityWord = { says: "superseded" };
+const ABSENT: LookupResult = { says: "absent" };
+const SHARED: LookupResult = { says: "shared" };
+const SUPERSEDED: LookupResult = { says: "superseded" };
 
 const delivered = ({ ledger }: Candidate): boolean => isDelivered(ledger);
 const hasTimeOf = ({ record }: Candidate, { eventMs }: SinkRows): boolean =>

@@ -13,10 +13,8 @@ import { loggedLifeStartMs } from "../ledger/coverage-gaps";
 import { ledgerReaders, type LedgerReader } from "../ledger/reader";
 import { Placement } from "../table/placement";
 import { earliestAppendMs, RemovalFinder } from "../table/removal-finder";
-import { loggedWindows } from "./deleted-head";
-import type { Context } from "./doubts";
 import { standInFor } from "./plain-records";
-import { decide } from "./record";
+import { decide, type Context } from "./record";
 import { withReplays } from "./replays";
 import {
   matchChange,
@@ -26,9 +24,9 @@ import {
   yieldToDeletes,
   yieldToStrangers,
   type Candidate,
-  type IdentityWord,
+  type LookupResult,
 } from "./row-matching";
-import { decideUnread } from "./unread";
+import { decideUnread, loggedWindows } from "./unread";
 
 interface PartitionState {
   window: WindowSpan;
@@ -39,9 +37,9 @@ interface PartitionState {
 }
 
 const CLOCK_SKEW_MS = 60_000;
-const UNCHECKED: IdentityWord = { says: "unchecked" };
-const UNSEEN: IdentityWord = { says: "unsettled", doubt: "conflict" };
-const FOUND_ONCE: IdentityWord = { says: "found", row: { partitionId: "", eventMs: null, count: 1 }, surplus: 0 };
+const UNCHECKED: LookupResult = { says: "unchecked" };
+const UNSEEN: LookupResult = { says: "unsettled", doubt: "conflict" };
+const FOUND_ONCE: LookupResult = { says: "found", row: { partitionId: "", eventMs: null, count: 1 }, surplus: 0 };
 
 const makesRow = ({ tombstone, filtered, aborted }: TopicRecord): boolean => !tombstone && !filtered && !aborted;
 
@@ -55,7 +53,7 @@ export function classify(scope: Scope, facts: Facts): Classified {
     const position = positionIn(window.partition, facts);
     const candidates = read.records.map((record) => ({
       record,
-      ledger: ledger.wordOn(record),
+      ledger: ledger.outcomeOf(record),
       passed: position === null ? null : record.offset < position,
       identity: UNCHECKED,
     }));
@@ -136,9 +134,9 @@ function matchAll(candidates: Candidate[], scope: Scope, facts: Facts, placement
 /** Once every row of a short batch has been found, its records with no readable id are the ones that it lacks. */
 function settleShortBatches(candidates: Candidate[]): void {
   const makers = candidates.filter(({ ledger, record }) => ledger.says === "short" && makesRow(record));
-  for (const [word, batch] of groupBy(makers, (candidate) => candidate.ledger)) {
+  for (const [outcome, batch] of groupBy(makers, (candidate) => candidate.ledger)) {
     const open = batch.filter(({ identity }) => identity.says !== "found");
-    if (word.says !== "short" || open.length !== word.missing) continue;
+    if (outcome.says !== "short" || open.length !== outcome.missing) continue;
     for (const candidate of open) if (candidate.record.id === null) candidate.identity = { says: "absent" };
   }
 }
@@ -149,7 +147,7 @@ function isSparse(states: PartitionState[], facts: Facts): boolean {
   const gappy = ({ read, ledger }: PartitionState): boolean =>
     read.records.length + totalSize(read.plain ?? []) < totalSize(read.read) ||
     read.records.some((record) => record.tombstone) ||
-    ledger.attempts.some((attempt) => attempt.partRows > 0 && attempt.partRows < sizeOf(attempt));
+    ledger.share.attempts.some((attempt) => attempt.partRows > 0 && attempt.partRows < sizeOf(attempt));
   if (settings?.debezium?.deletesMakeRows === false) return true;
   return filters || valueOf(facts.topicSettings)?.compacted !== false || !facts.records.ok || states.some(gappy);
 }
@@ -162,7 +160,7 @@ function entriesOf(state: PartitionState, letters: DeadLetterIndex, sparse: bool
   // After the offsets started again, the ledger's highest offset says nothing of where the consumer is.
   const writtenUpTo = valueOf(context.facts.ledger)?.offsetsRestarted
     ? 0n
-    : [...ledger.written, ...ledger.attempts.filter((attempt) => attempt.partRows > 0)].reduce(
+    : [...ledger.share.written, ...ledger.share.attempts.filter((attempt) => attempt.partRows > 0)].reduce(
         (end, span) => maxOffset(end, span.end),
         0n,
       );
@@ -200,7 +198,7 @@ function entriesOf(state: PartitionState, letters: DeadLetterIndex, sparse: bool
     const record = standInFor(partition, run);
     const candidate = {
       record,
-      ledger: ledger.wordOn(record),
+      ledger: ledger.outcomeOf(record),
       passed: position === null ? null : true,
       identity: FOUND_ONCE,
     };
@@ -231,12 +229,12 @@ function strayRowsIn(states: PartitionState[]): number {
   let strayRows = 0;
   for (const { window, candidates } of states) {
     const makers = candidates.filter(({ record }) => makesRow(record));
-    for (const [word, batch] of groupBy(makers, (candidate) => candidate.ledger)) {
+    for (const [outcome, batch] of groupBy(makers, (candidate) => candidate.ledger)) {
       const whollyUnchecked = batch.every(
         ({ record, identity }) =>
           identity.says === "unchecked" && record.offset >= window.start && record.offset < window.end,
       );
-      if (whollyUnchecked && word.says === "written") strayRows += word.strayRows;
+      if (whollyUnchecked && outcome.says === "written") strayRows += outcome.strayRows;
     }
   }
   return strayRows;

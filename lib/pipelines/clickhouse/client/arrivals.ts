@@ -35,14 +35,12 @@ function countParts(search: Search, times: Times): Promise<Observed<PartArrivals
     SELECT partition_id, count() AS parts, sum(rows) AS total_rows, ${utc(sql`max(written)`)} AS last_part
     FROM ${logs.across(each)}
     GROUP BY partition_id ORDER BY partition_id`;
-  return session.select({ title: "Parts written", sql: query }, (rows) =>
-    rows.map((row) => ({
-      partitionId: row.text("partition_id"),
-      rows: row.number("total_rows"),
-      lastMs: row.ms("last_part"),
-      lastUnexplainedMs: null,
-    })),
-  );
+  return session.selectEach({ title: "Parts written", sql: query }, (row) => ({
+    partitionId: row.text("partition_id"),
+    rows: row.number("total_rows"),
+    lastMs: row.ms("last_part"),
+    lastUnexplainedMs: null,
+  }));
 }
 
 /** The query ids that explain a part: an insert that names its offsets, and a flush of none but such inserts. */
@@ -87,14 +85,12 @@ function findUnexplained(search: Search, times: Times): Promise<Observed<PartArr
     SELECT partition_id, ${utc(sql`max(written)`)} AS last_unexplained
     FROM ${logs.across(each)}
     GROUP BY partition_id ORDER BY partition_id`;
-  return session.select({ title: "Parts of no logged batch", sql: query }, (rows) =>
-    rows.map((row) => ({
-      partitionId: row.text("partition_id"),
-      rows: 0,
-      lastMs: row.ms("last_unexplained"),
-      lastUnexplainedMs: row.ms("last_unexplained"),
-    })),
-  );
+  return session.selectEach({ title: "Parts of no logged batch", sql: query }, (row) => ({
+    partitionId: row.text("partition_id"),
+    rows: 0,
+    lastMs: row.ms("last_unexplained"),
+    lastUnexplainedMs: row.ms("last_unexplained"),
+  }));
 }
 
 const overlap = (a: Times, b: Times): boolean =>

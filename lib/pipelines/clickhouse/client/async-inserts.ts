@@ -1,4 +1,5 @@
 import type { AsyncInsert } from "@/lib/model/facts/ledger";
+import type { PartitionSpan } from "@/lib/model/facts/memory";
 import type { Observed } from "@/lib/model/observed";
 import { errorIn, MOST_ATTEMPTS } from "./attempts";
 import {
@@ -8,12 +9,11 @@ import {
   startedInPeriod,
   startsWithTopic,
   tokenFields,
+  touches,
   type LedgerSubject,
-  type PartitionSpan,
 } from "./insert-rows";
 import { openSystemLog } from "./log-tables";
 import { withLogs } from "./logs";
-import { touches } from "./partition-spans";
 import type { Session } from "./session";
 import { instant, sql, type Sql } from "./sql";
 import { DEDUPLICATED, loggedSince, TOKEN } from "./system-logs";
@@ -117,9 +117,9 @@ export function readAsyncInserts(
           status: row.text("outcome"),
           rows: row.number("rows"),
           error: errorIn(session, row),
-          repeatsToken: row.text("repeats_token") === "1",
+          repeatsToken: row.flag("repeats_token"),
           flush: {
-            late: row.text("late") === "1",
+            late: row.flag("late"),
             rows: row.number("flush_rows"),
             repeatedRows: row.number("flush_repeated_rows"),
             partRows: row.number("flush_part_rows"),

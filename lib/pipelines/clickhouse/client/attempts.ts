@@ -1,6 +1,7 @@
 import { kindOfCause } from "@/lib/core/error-kinds";
 import { tidyClickHouseError } from "@/lib/core/evidence/stack-trace";
 import type { Attempt } from "@/lib/model/facts/ledger";
+import type { PartitionSpan } from "@/lib/model/facts/memory";
 import { distinct } from "@/lib/model/grouping";
 import { evidenceOf, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
 import {
@@ -11,16 +12,40 @@ import {
   startedInPeriod,
   startsWithTopic,
   tokenFields,
+  touches,
   type LedgerSubject,
-  type PartitionSpan,
 } from "./insert-rows";
 import { withLogs, type Logs } from "./logs";
-import { touches } from "./partition-spans";
 import { utc, type Row, type Session } from "./session";
 import { NOTHING, sql, type Sql } from "./sql";
-import { DEDUPLICATED, second, TOKEN, UNKNOWN_STATUS } from "./system-logs";
+import { DEDUPLICATED, loggedSince, partsOf, second, TOKEN, UNKNOWN_STATUS } from "./system-logs";
 import { ALL_TIMES, loggedWithin, stepOf, type Times } from "./time-slices";
-import { errorWithHindsight } from "./unconfirmed-parts";
+
+const NO_QUORUM = 285;
+
+/**
+ * The error of a NewPart row, as it would be logged with hindsight. Error 319 is logged alike for a part that was stored,
+ * for a deduplicated retry that waited for the same quorum, and for a part that was given up afterwards. Only a part that
+ * was committed has left its temporary folder, and only one that was kept is held, merged or cleared away later. A part
+ * can be merged and then detached as well, and its rows stay.
+ */
+function errorWithHindsight(logs: Logs, { storage, sinceMs }: LedgerSubject): Sql {
+  const later = sql`
+    ${loggedSince(sinceMs)} AND ${partsOf(storage)}
+    AND error = 0 AND event_type IN ('MergeParts', 'MutatePart', 'RemovePart')`;
+  const used = sql`
+    SELECT arrayJoin(if(event_type = 'RemovePart', [part_name], merged_from)) FROM ${logs.rowsWithRepeats("part", later)}`;
+  const held = sql`SELECT name FROM system.parts WHERE ${partsOf(storage)}`;
+  const givenUp = sql`
+    SELECT substring(name, length(reason) + 2) FROM system.detached_parts
+    WHERE ${partsOf(storage)} AND reason IN ('noquorum', 'unexpected')`;
+  const folder = logs.optional("path_on_disk");
+  return sql`
+    multiIf(error != ${UNKNOWN_STATUS} OR ${folder} = '', error,
+      match(${folder}, '/tmp_[^/]*/?$'), ${DEDUPLICATED},
+      part_name IN (SELECT * FROM ${logs.beside(held)}) OR part_name IN (${used}), 0,
+      part_name IN (SELECT * FROM ${logs.beside(givenUp)}), ${NO_QUORUM}, error)`;
+}
 
 export const MOST_ATTEMPTS = 100_000;
 const ROWS_PER_ATTEMPT = 3;
@@ -39,7 +64,7 @@ export interface AttemptSearch {
   most?: number;
 }
 
-export interface AttemptList {
+interface AttemptList {
   attempts: Attempt[];
   /** If not, these are the earliest. */
   complete: boolean;
@@ -131,10 +156,10 @@ function attemptIn(session: Session, row: Row): Attempt {
     partRows: row.number("part_rows"),
     deduplicatedRows: row.number("deduplicated_rows"),
     partBytes: row.number("part_bytes"),
-    allowsBadRows: row.text("allows_bad_rows") === "1",
+    allowsBadRows: row.flag("allows_bad_rows"),
     ...(row.number("unconfirmed_rows") > 0 && { unconfirmedRows: row.number("unconfirmed_rows") }),
-    ...(row.text("missed_quorum") === "1" && { missedQuorum: true }),
-    async: row.text("async") === "1",
+    ...(row.flag("missed_quorum") && { missedQuorum: true }),
+    async: row.flag("async"),
     queuedUntilMs: row.ms("started_utc") + Math.max(BUSY_TIMEOUT_MS, row.number("async_timeout_ms")) + FLUSH_MS,
   };
 }
@@ -194,14 +219,12 @@ export function listLastFailures(session: Session, search: AttemptSearch, title:
       SELECT insert_id, ${utc(sql`started`)} AS started_utc
       FROM ${logs.across(rowsFound(logs, search, columns, sql`AND exception_code != 0`))}
       ORDER BY started DESC, insert_id LIMIT ${MOST_FAILURES}`;
-    const last = await session.select({ title: `${title}, their ids`, sql: query }, (rows) =>
-      rows.map((row) => row.text("insert_id")),
-    );
+    const last = await session.selectEach({ title: `${title}, their ids`, sql: query }, (row) => row.text("insert_id"));
     if (!last.ok || last.value.length === 0) return mapObserved(last, () => []);
     const ids = sql`AND initial_query_id IN (${distinct(last.value)})`;
     const order = sql`HAVING error_code != 0 ORDER BY min(node_started) DESC, insert_id, token LIMIT ${MOST_FAILURES}`;
-    const failures = await session.select({ title, sql: attemptsQuery(logs, search, ids, order) }, (rows) =>
-      rows.map((row) => attemptIn(session, row)),
+    const failures = await session.selectEach({ title, sql: attemptsQuery(logs, search, ids, order) }, (row) =>
+      attemptIn(session, row),
     );
     return { ...failures, evidence: evidenceOf(failures, last) };
   });

@@ -1,8 +1,10 @@
+import type { PartitionSpan } from "@/lib/model/facts/memory";
 import type { TableName } from "@/lib/model/facts/table";
 import { distinct } from "@/lib/model/grouping";
-import type { Span } from "@/lib/model/span";
+import { maxOffset } from "@/lib/model/span";
+import { united } from "../partition-spans";
 import type { Row } from "./session";
-import { instant, sql, type Sql } from "./sql";
+import { anyOf, instant, sql, type Sql } from "./sql";
 import { loggedSince, namesInLog, partsOf, type Period } from "./system-logs";
 
 // Which rows of the logs are a pipeline's inserts, and what their tokens say.
@@ -17,8 +19,6 @@ export interface LedgerSubject extends Period {
   /** How many inserts one query takes on, where the default is not wanted. */
   insertsPerSlice?: number;
 }
-
-export type PartitionSpan = Span & { partition: number };
 
 export const literally = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
@@ -74,3 +74,32 @@ export const spanOf = (row: Row): PartitionSpan => ({
   start: row.offset("first_offset"),
   end: row.offset("last_offset") + 1n,
 });
+
+const MOST_SPELLED_OUT = 8;
+const LARGEST_KEY = 2n ** 63n - 1n;
+
+function spelledOut(spans: PartitionSpan[]): Sql {
+  return anyOf(
+    spans.map(
+      ({ partition, start, end }) =>
+        sql`kafka_partition = ${partition} AND last_offset >= ${start} AND first_offset < ${end}`,
+    ),
+  );
+}
+
+/** Whether the batch of `kafka_partition`, `first_offset` and `last_offset` has an offset in one of the spans. */
+export function touches(spans: PartitionSpan[]): Sql {
+  const all = united(spans).sort((a, b) => a.partition - b.partition);
+  if (all.length <= MOST_SPELLED_OUT) return spelledOut(all);
+  // The partitions are laid end to end, so that two binary searches do for any number of spans.
+  const top = all.reduce((end, span) => maxOffset(end, span.end), 0n);
+  const stride = 10n ** BigInt(String(top).length);
+  const lastPartition = all.at(-1)?.partition ?? 0;
+  if (BigInt(lastPartition + 2) * stride > LARGEST_KEY) return spelledOut(all);
+  const keys = (edge: "start" | "end"): bigint[] => all.map((span) => BigInt(span.partition) * stride + span[edge]);
+  const key = (offset: Sql): Sql => sql`toInt64(kafka_partition) * ${stride} + least(${offset}, ${top})`;
+  return sql`
+    kafka_partition <= ${lastPartition}
+    AND roundDown(${key(sql`last_offset`)}, [-1, ${keys("start")}])
+      > roundDown(${key(sql`first_offset`)}, [-1, ${keys("end")}])`;
+}

@@ -1,9 +1,10 @@
 import { showing } from "@/lib/core/masking/cells";
-import type { Attempt, LedgerEdge, ViewRun, WrittenRange } from "@/lib/model/facts/ledger";
-import { greatest, groupBy, least } from "@/lib/model/grouping";
-import { evidenceOf, mapObserved, observed, type Observed } from "@/lib/model/observed";
-import { compareOffsets, overlapping, unite } from "@/lib/model/span";
-import { errorIn, listAttempts, listLastFailures, MOST_ATTEMPTS, type AttemptSearch } from "./attempts";
+import type { LedgerEdge, ViewRun, WrittenRange } from "@/lib/model/facts/ledger";
+import type { PartitionSpan } from "@/lib/model/facts/memory";
+import { greatest, least } from "@/lib/model/grouping";
+import { evidenceOf, observed, type Observed } from "@/lib/model/observed";
+import { addRanges, touching } from "../partition-spans";
+import { errorIn, MOST_ATTEMPTS, type AttemptSearch } from "./attempts";
 import {
   insertsSince,
   onRoute,
@@ -11,21 +12,16 @@ import {
   startsWithTopic,
   tokenFields,
   type LedgerSubject,
-  type PartitionSpan,
 } from "./insert-rows";
-import { withLogs } from "./logs";
+import { withLogs, type Logs } from "./logs";
 import { utc, type Row, type Session } from "./session";
 import { readSlice, type SliceRanges } from "./slice-ranges";
-import { instant, sql } from "./sql";
+import { instant, sql, type Sql } from "./sql";
 import { loggedIn, namesInLog, TOKEN } from "./system-logs";
 import { surveyLogs, type TimeSlice } from "./time-slices";
 
-export { MOST_ATTEMPTS } from "./attempts";
-export type { LedgerSubject, PartitionSpan } from "./insert-rows";
-export { fewSpans } from "./partition-spans";
-
 // One query leaves cores idle while it is planned and while its ranges are merged.
-const STRETCHES_AT_ONCE = 2;
+const SLICES_AT_ONCE = 2;
 
 type SliceRead = Extract<Observed<SliceRanges>, { ok: true }>;
 
@@ -33,25 +29,6 @@ export interface LedgerRanges {
   written: WrittenRange[];
   irregular: PartitionSpan[];
   slices: SliceRead[];
-}
-
-/** Ranges that overlap are cut where their count changes, and their counts added. */
-export function addRanges(ranges: WrittenRange[]): WrittenRange[] {
-  const partitions = [...groupBy(ranges, ({ partition }) => partition)].sort(([a], [b]) => a - b);
-  return partitions.flatMap(([partition, own]) => {
-    const changes = new Map<bigint, number>();
-    for (const { start, end, times } of own) {
-      changes.set(start, (changes.get(start) ?? 0) + times);
-      changes.set(end, (changes.get(end) ?? 0) - times);
-    }
-    const edges = [...changes].filter(([, change]) => change !== 0).sort(([a], [b]) => compareOffsets(a, b));
-    let times = 0;
-    return edges.flatMap(([start, change], index) => {
-      times += change;
-      const end = edges[index + 1]?.[0];
-      return times > 0 && end !== undefined ? [{ partition, start, end, times }] : [];
-    });
-  });
 }
 
 /** Logs only grow, so a closed slice with as many rows as before has the same ones. */
@@ -84,7 +61,7 @@ export function readRanges(
         if (reads.some(({ ok }) => !ok)) return;
       }
     };
-    await Promise.all(Array.from({ length: STRETCHES_AT_ONCE }, work));
+    await Promise.all(Array.from({ length: SLICES_AT_ONCE }, work));
     const failed = reads.filter((read) => !read.ok)[0];
     if (failed) return failed;
     const done = reads.filter((read) => read.ok);
@@ -99,30 +76,29 @@ export function readRanges(
 }
 
 /** Narrows the search for the inserts that touch these spans to the slices that have any. */
-export function searchIn(ranges: LedgerRanges, subject: LedgerSubject, touching: PartitionSpan[]): AttemptSearch {
-  const wanted = new Map([...groupBy(touching, ({ partition }) => partition)].map(([key, own]) => [key, unite(own)]));
-  const isWanted = (span: PartitionSpan): boolean => overlapping(wanted.get(span.partition) ?? [], span).length > 0;
+export function searchIn(ranges: LedgerRanges, subject: LedgerSubject, spans: PartitionSpan[]): AttemptSearch {
   const all = ranges.slices.map(({ value }) => value);
   const reaches = all
-    .filter(({ written, irregular }) => written.some(isWanted) || irregular.some(isWanted))
+    .filter(({ written, irregular }) => touching([...written, ...irregular], spans).length > 0)
     .map(({ slice }) => slice.reach);
   const [froms, tos] = [reaches.map(({ fromMs }) => fromMs), reaches.map(({ toMs }) => toMs)];
   const logged = {
     fromMs: froms.includes(null) ? null : least(froms),
     toMs: tos.includes(null) ? null : greatest(tos),
   };
-  return { subject, touching, logged, reusesIds: all.some(({ reusesIds }) => reusesIds) };
+  return { subject, touching: spans, logged, reusesIds: all.some(({ reusesIds }) => reusesIds) };
 }
 
-export async function readAttempts(
-  session: Session,
-  subject: LedgerSubject,
-  title: string,
-  touching: PartitionSpan[],
-  which: "all" | "last failures" = "all",
-): Promise<Observed<Attempt[]>> {
-  if (which === "last failures") return listLastFailures(session, { subject, touching }, title);
-  return mapObserved(await listAttempts(session, { subject, touching }, title), ({ attempts }) => attempts);
+/** `columns` of the topic's inserts, which may name the fields of their tokens. */
+function tokenRows(logs: Logs, subject: LedgerSubject, columns: Sql): Sql {
+  const isInsert = sql`
+    ${insertsSince(subject)}
+    AND ${startedInPeriod(subject)} AND ${startsWithTopic(subject, TOKEN)}
+    AND ${onRoute(subject)}`;
+  return sql`
+    WITH ${tokenFields(subject, TOKEN)}
+    SELECT of_topic, kafka_partition, ${columns}
+    FROM ${logs.rows("query", isInsert)}`;
 }
 
 /** Deleted records took their timestamps with them, so the times of the inserts have to place the window. */
@@ -133,14 +109,8 @@ export function readEdges(
   partitions: number[],
 ): Promise<Observed<LedgerEdge[]>> {
   return withLogs(session, ["query"], (logs) => {
-    const isInsert = sql`
-      ${insertsSince({ ...subject, sinceMs: 0 })}
-      AND ${startedInPeriod(subject)} AND ${startsWithTopic(subject, TOKEN)}
-      AND ${onRoute(subject)}`;
-    const each = sql`
-      WITH ${tokenFields(subject, TOKEN)}
-      SELECT of_topic, kafka_partition, first_offset, last_offset, query_start_time_microseconds AS started, is_initial_query = 1 AS initial
-      FROM ${logs.rows("query", isInsert)}`;
+    const columns = sql`first_offset, last_offset, query_start_time_microseconds AS started, is_initial_query = 1 AS initial`;
+    const each = tokenRows(logs, { ...subject, sinceMs: 0 }, columns);
     // A shard may get its share long after the insert, so shares count only where the inserts themselves are not logged.
     const after = sql`started >= ${instant(window.toMs)}`;
     const query = sql`
@@ -151,13 +121,11 @@ export function readEdges(
       WHERE of_topic AND kafka_partition IN (${partitions})
       GROUP BY kafka_partition ORDER BY kafka_partition`;
     const offset = (row: Row, name: string): bigint | null => (row.maybe(name) === null ? null : row.offset(name));
-    return session.select({ title: "Window by inserts", sql: query }, (rows) =>
-      rows.map((row) => ({
-        partition: row.number("kafka_partition"),
-        endBeforeWindow: offset(row, "end_before_window"),
-        firstAfterWindow: offset(row, "first_after_window"),
-      })),
-    );
+    return session.selectEach({ title: "Window by inserts", sql: query }, (row) => ({
+      partition: row.number("kafka_partition"),
+      endBeforeWindow: offset(row, "end_before_window"),
+      firstAfterWindow: offset(row, "first_after_window"),
+    }));
   });
 }
 
@@ -168,25 +136,17 @@ export function readInsertedBefore(
   timesMs: Map<number, number>,
 ): Promise<Observed<PartitionSpan[]>> {
   return withLogs(session, ["query"], (logs) => {
-    const isInsert = sql`
-      ${insertsSince(subject)}
-      AND ${startedInPeriod({ ...subject, untilMs: greatest([...timesMs.values()]) ?? 0 })} AND ${startsWithTopic(subject, TOKEN)}
-      AND ${onRoute(subject)}`;
-    const each = sql`
-      WITH ${tokenFields(subject, TOKEN)}
-      SELECT of_topic, kafka_partition, last_offset, toUnixTimestamp64Milli(query_start_time_microseconds) AS started_ms
-      FROM ${logs.rows("query", isInsert)}`;
+    const columns = sql`last_offset, toUnixTimestamp64Milli(query_start_time_microseconds) AS started_ms`;
+    const each = tokenRows(logs, { ...subject, untilMs: greatest([...timesMs.values()]) ?? 0 }, columns);
     const query = sql`
       SELECT kafka_partition, max(last_offset) AS highest_offset FROM ${logs.across(each)}
       WHERE of_topic AND started_ms < [${[...timesMs.values()]}][indexOf([${[...timesMs.keys()]}], kafka_partition)]
       GROUP BY kafka_partition ORDER BY kafka_partition`;
-    return session.select({ title: "Inserts older than the topic", sql: query }, (rows) =>
-      rows.map((row) => ({
-        partition: row.number("kafka_partition"),
-        start: 0n,
-        end: row.offset("highest_offset") + 1n,
-      })),
-    );
+    return session.selectEach({ title: "Inserts older than the topic", sql: query }, (row) => ({
+      partition: row.number("kafka_partition"),
+      start: 0n,
+      end: row.offset("highest_offset") + 1n,
+    }));
   });
 }
 
@@ -204,13 +164,11 @@ export function readViewRuns(session: Session, subject: LedgerSubject): Promise<
       SELECT * FROM ${logs.across(each)}
       ORDER BY time_utc, insert_id, view_name
       LIMIT ${MOST_ATTEMPTS}`;
-    return session.select({ title: "View runs", sql: query, cells: showing("view_name") }, (rows) =>
-      rows.map((row) => ({
-        queryId: row.text("insert_id"),
-        view: row.text("view_name"),
-        readRows: row.number("read_rows"),
-        error: row.number("exception_code") === 0 ? null : errorIn(session, row, `${row.text("view_name")}: `),
-      })),
-    );
+    return session.selectEach({ title: "View runs", sql: query, cells: showing("view_name") }, (row) => ({
+      queryId: row.text("insert_id"),
+      view: row.text("view_name"),
+      readRows: row.number("read_rows"),
+      error: row.number("exception_code") === 0 ? null : errorIn(session, row, `${row.text("view_name")}: `),
+    }));
   });
 }

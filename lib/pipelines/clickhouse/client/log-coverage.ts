@@ -4,14 +4,11 @@ import type { NodeLogs, UnloggedParts } from "@/lib/model/facts/ledger";
 import type { TableName } from "@/lib/model/facts/table";
 import { greatest, groupBy } from "@/lib/model/grouping";
 import { evidenceOf, observed, type Observed } from "@/lib/model/observed";
-import { readPartsNotArchived } from "./log-holes";
 import { withLogs, type Logs } from "./logs";
 import { readDownloadsOfUnknownOrigin, type ReplicaPaths } from "./replicas";
 import { NODE_NAME, utc, type Row, type Session } from "./session";
 import { instant, NOTHING, sql, type Sql } from "./sql";
 import { loggedIn, loggedSince, MADE_A_PART, partsOf, second, SYSTEM_LOGS, type Period } from "./system-logs";
-
-export { readArrivals } from "./arrivals";
 
 // An upgrade is a restart, so a renamed log ends a little before its successor begins.
 const LONGEST_HANDOVER_MS = 10 * 60_000;
@@ -180,6 +177,56 @@ function readPartsNotLogged(
   return session.select({ title: "Unlogged parts", sql: query, live: true }, (rows) => ({
     // The times are in whole seconds.
     lastMs: rows[0] ? rows[0].ms("seen_utc") + 999 : null,
-    mayAwaitFlush: rows.some((row) => row.text("may_await_flush") === "1"),
+    mayAwaitFlush: rows.some((row) => row.flag("may_await_flush")),
+  }));
+}
+
+// A log can lag, skip a period, a node or a user, and shows none of it. The table's own parts do.
+
+interface PartsNotArchived extends UnloggedParts {
+  /** Whether a merge is among what is missing. */
+  merges: boolean;
+}
+
+/**
+ * Each part that is in the table, or that a logged merge used up, must have been logged as made. So every row in the table
+ * leads back to its insert, or a hole shows, even one that took in whole generations of merges. Names repeat between nodes
+ * and an archive need not say whose a row is, so they are counted.
+ */
+export function readPartsNotArchived(
+  session: Session,
+  logs: Logs,
+  storage: TableName,
+  period: Period,
+): Promise<Observed<PartsNotArchived>> {
+  const until = instant(period.untilMs);
+  // The replicas of a Shared table list the same parts, which one of them made.
+  const onNode = sql`
+    SELECT name, modification_time, active, if(engine LIKE 'Shared%', '', ${NODE_NAME}) AS holder
+    FROM system.parts WHERE ${partsOf(storage)} AND rows > 0`;
+  const query = sql`
+    SELECT part, ${utc(sql`max(seen)`)} AS seen_utc, sum(made) AS times_made,
+      greatest(sum(held), sum(in_use) + sum(used_up)) AS times_seen,
+      max(seen) >= (SELECT max(newest) FROM (
+        ${logs.fromEach("part", (log) => sql`SELECT max(event_time) AS newest FROM ${log} WHERE ${loggedSince(period.sinceMs)}`)}
+      )) AS after_newest_row
+    FROM (
+      SELECT name AS part, toDateTime(max(modification_time), 'UTC') AS seen,
+        uniqExact(holder) AS held, uniqExactIf(holder, active) AS in_use, 0 AS used_up, 0 AS made
+      FROM ${session.onEveryNode(onNode)}
+      WHERE modification_time <= ${until} GROUP BY name
+      UNION ALL
+      SELECT entry.1, toDateTime(if(entry.2, 0, toUInt32(event_time)), 'UTC'), 0, 0, 1 - entry.2, entry.2
+      FROM ${logs.rows("part", sql`${partsOf(storage)} AND ${MADE_A_PART}`)}
+      ARRAY JOIN arrayPushBack(arrayMap(name -> (name, 0), if(event_time_microseconds <= ${until}, merged_from, [])), (part_name, 1)) AS entry
+    )
+    GROUP BY part HAVING times_made < times_seen AND max(seen) >= ${instant(period.sinceMs)}
+    ORDER BY seen_utc DESC, part
+    LIMIT 100`;
+  return session.select({ title: "Unlogged parts", sql: query, live: true }, (rows) => ({
+    // The times are in whole seconds.
+    lastMs: rows[0] ? rows[0].ms("seen_utc") + 999 : null,
+    mayAwaitFlush: rows.some((row) => row.flag("after_newest_row")),
+    merges: rows.length === 100 || rows.some((row) => !/^[^_]+_\d+_\d+_0$/.test(row.text("part"))),
   }));
 }

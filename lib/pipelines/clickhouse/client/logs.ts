@@ -1,9 +1,8 @@
 import type { LogName } from "@/lib/model/connections";
 import type { Observed } from "@/lib/model/observed";
 import { listed } from "@/lib/wording/count";
-import { openArchive, type Archive } from "./archive";
 import { grantLine, spelledTable } from "./grants";
-import { openSystemLog, type SystemLog } from "./log-tables";
+import { openArchive, openSystemLog, type Archive, type SystemLog } from "./log-tables";
 import type { Session } from "./session";
 import { identifier, nested, sql, tableIdentifier, type Sql } from "./sql";
 import { LOG_COLUMNS, logColumn, optionalColumn, SYSTEM_LOGS } from "./system-logs";

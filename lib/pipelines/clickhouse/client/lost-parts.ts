@@ -1,11 +1,11 @@
 import { showing } from "@/lib/core/masking/cells";
 import type { Removal, TableName } from "@/lib/model/facts/table";
 import type { Observed } from "@/lib/model/observed";
-import { withLogs } from "./logs";
+import { withLogs, type Logs } from "./logs";
 import { shardOf, type ReplicaPaths } from "./replicas";
 import { NODE_NAME, utc, type Row, type Session } from "./session";
-import { instant, NOTHING, sql } from "./sql";
-import { loggedSince, optionalColumn, partsOf, second, type Period } from "./system-logs";
+import { instant, NOTHING, sql, type Sql } from "./sql";
+import { loggedIn, loggedSince, optionalColumn, partsOf, second, type Period } from "./system-logs";
 
 // Rows that ClickHouse lost with their part. No statement took them, so query_log has nothing.
 
@@ -55,8 +55,8 @@ export function readDetachedParts(
     WHERE written >= toUnixTimestamp(${second(period.sinceMs)})
       ${paths ? sql`AND NOT arrayExists(blocks -> blocks.1 <= first_block AND last_block <= blocks.2, held)` : NOTHING}
     GROUP BY partition, part ORDER BY seen_utc DESC, part`;
-  return session.select({ title: "Detached parts", sql: query, cells: showing("reason"), live: true }, (rows) =>
-    rows.map((row) => lossIn(session, row, (part) => `the part ${part}, which was detached as ${row.text("reason")}`)),
+  return session.selectEach({ title: "Detached parts", sql: query, cells: showing("reason"), live: true }, (row) =>
+    lossIn(session, row, (part) => `the part ${part}, which was detached as ${row.text("reason")}`),
   );
 }
 
@@ -83,8 +83,103 @@ export function readEmptiedParts(session: Session, storage: TableName, period: P
         ${logged}
       )
       GROUP BY partition_id, part HAVING NOT max(made) ORDER BY seen_utc DESC, part`;
-    return session.select({ title: "Lost parts", sql: query, live: true }, (rows) =>
-      rows.map((row) => lossIn(session, row, (part) => `the part ${part}, which no replica has any more`)),
+    return session.selectEach({ title: "Lost parts", sql: query, live: true }, (row) =>
+      lossIn(session, row, (part) => `the part ${part}, which no replica has any more`),
     );
   });
+}
+
+export interface Vanished {
+  partitionId: string;
+  /** When the last of the parts that are gone was written. */
+  writtenMs: number;
+  /** Some node has each of those blocks, and the log does not say whether it is the one that wrote them. */
+  unattributed: boolean;
+}
+
+const wroteRows = (storage: TableName, period: Period): Sql =>
+  sql`${loggedIn(period)} AND ${partsOf(storage)} AND event_type = 'NewPart' AND error = 0 AND rows > 0`;
+
+function selectVanished(
+  session: Session,
+  query: Sql,
+  isUnattributed: (row: Row) => boolean,
+): Promise<Observed<Vanished[]>> {
+  return session.selectEach({ title: "Parts that are gone", sql: query, live: true }, (row) => ({
+    partitionId: row.text("partition_id"),
+    writtenMs: row.ms("last_written"),
+    unattributed: isUnattributed(row),
+  }));
+}
+
+/**
+ * The partitions in which a part was written and no part now holds its block. Merges keep a block's number, and drops end
+ * it. Each shard numbers its own blocks, so every node that can have written one must hold it. Servers that share a host
+ * differ in their folders.
+ */
+export function readVanishedParts(
+  session: Session,
+  logs: Logs,
+  storage: TableName,
+  period: Period,
+): Promise<Observed<Vanished[]>> {
+  const holder = sql`
+    SELECT ${NODE_NAME} AS node, FQDN() AS host_name, data_paths
+    FROM system.tables WHERE database = ${storage.database} AND name = ${storage.table}`;
+  const onNode = sql`
+    SELECT ${NODE_NAME} AS node, partition_id, min_block_number, max_block_number
+    FROM system.parts WHERE ${partsOf(storage)} AND active AND rows > 0`;
+  const inserted = (log: Sql): Sql => sql`
+    SELECT partition_id, part_name, event_time_microseconds,
+      ${optionalColumn("hostname")} AS host, ${optionalColumn("path_on_disk")} AS folder
+    FROM ${log}
+    WHERE ${wroteRows(storage, period)}`;
+  const query = sql`
+    SELECT partition_id, count() AS blocks_gone, ${utc(sql`max(written)`)} AS last_written,
+      min(arrayCount(span -> block BETWEEN span.2 AND span.3, spans) >= times AND length(writers) > 1) AS writer_unknown
+    FROM (
+      SELECT partition_id, block, arrayMap(one -> one.1, if(empty(by_folder), on_host, by_folder)) AS writers,
+        uniqExact(event_time_microseconds) AS times, max(event_time_microseconds) AS written
+      FROM (
+        SELECT *, arrayFilter(one -> arrayExists(path -> startsWith(folder, path), one.3), on_host) AS by_folder FROM (
+          WITH (SELECT arraySort(groupArray((node, host_name, data_paths))) FROM ${session.onEveryNode(holder)}) AS holders
+          SELECT partition_id, toInt64OrZero(splitByChar('_', part_name)[2]) AS block, event_time_microseconds, folder,
+            arrayFilter(one -> one.2 = host OR NOT arrayExists(any_one -> any_one.2 = host, holders), holders) AS on_host
+          FROM (
+            ${logs.fromEach("part", inserted)}
+          )
+        )
+      )
+      GROUP BY partition_id, block, writers
+    ) AS logged LEFT JOIN (
+      SELECT partition_id, groupArray((node, min_block_number, max_block_number)) AS spans
+      FROM ${session.onEveryNode(onNode)}
+      GROUP BY partition_id
+    ) AS held USING partition_id
+    WHERE arrayCount(span -> has(writers, span.1) AND block BETWEEN span.2 AND span.3, spans) < greatest(times, length(writers))
+    GROUP BY partition_id ORDER BY partition_id`;
+  return selectVanished(session, query, (row) => row.flag("writer_unknown"));
+}
+
+/** The same from the system log, where each node checks its own blocks. That costs little enough for every run. */
+export function readDroppedBlocks(
+  session: Session,
+  logs: Logs,
+  storage: TableName,
+  period: Period,
+): Promise<Observed<Vanished[]>> {
+  const each = sql`
+    SELECT logged.partition_id AS partition_id, max(written) AS last FROM (
+      SELECT partition_id, toInt64OrZero(splitByChar('_', part_name)[2]) AS block, event_time_microseconds AS written
+      FROM ${logs.rows("part", wroteRows(storage, period))}
+    ) AS logged ASOF LEFT JOIN (
+      SELECT partition_id, min_block_number AS first_held, max_block_number + 1 AS past_held
+      FROM system.parts WHERE ${partsOf(storage)} AND active AND rows > 0
+    ) AS held ON logged.partition_id = held.partition_id AND logged.block >= held.first_held
+    WHERE block >= ifNull(past_held, 0)
+    GROUP BY partition_id`;
+  const query = sql`
+    SELECT partition_id, ${utc(sql`max(last)`)} AS last_written FROM ${logs.across(each)}
+    GROUP BY partition_id ORDER BY partition_id`;
+  return selectVanished(session, query, () => false);
 }

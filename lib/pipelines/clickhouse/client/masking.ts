@@ -1,6 +1,8 @@
 import type { CellRules } from "@/lib/core/masking/cells";
 import { numbering } from "@/lib/core/masking/mask";
 import { MASKED } from "@/lib/model/evidence";
+import type { Facts } from "@/lib/model/facts";
+import { mapObserved } from "@/lib/model/observed";
 
 const KEYWORD =
   /^(ALTER|CREATE|OR|TABLES?|DELETE|FROM|IN|TRUNCATE|DROP|DETACH|REPLACE|MOVE|TO|EXCHANGE|UPDATE|RENAME|DATABASE|OPTIMIZE|DEDUPLICATE|MATERIALIZE|TTL|PARTITION|PART|WHERE)$/i;
@@ -31,4 +33,26 @@ export class PartitionAliases {
   inQuery(text: string): string {
     return text.replace(/\b(_partition_id|_part|part_key) IN \('[\w', -]*\)/g, `1 /* in partitions ${MASKED} */`);
   }
+}
+
+/** The facts with each table partition under its alias. Look-ups need the real ids, so this comes after the last. */
+export function withPartitionAliases(facts: Facts, aliasOf: (id: string) => string): Facts {
+  const renamed = <T extends { partitionId: string | null }>(items: T[]): T[] =>
+    items.map((item) => (item.partitionId === null ? item : { ...item, partitionId: aliasOf(item.partitionId) }));
+  return {
+    ...facts,
+    tablePartitions: mapObserved(facts.tablePartitions, (partitions) =>
+      partitions.map((partition) => ({ ...partition, id: aliasOf(partition.id), times: null })),
+    ),
+    arrivals: mapObserved(facts.arrivals, renamed),
+    removals: mapObserved(facts.removals, renamed),
+    rows: mapObserved(facts.rows, (found) => ({
+      ...found,
+      byId: new Map([...found.byId].map(([id, rows]) => [id, renamed(rows)])),
+    })),
+    upstreamIds: mapObserved(facts.upstreamIds, (traced) => ({
+      ...traced,
+      listed: traced.listed.map((listed) => ({ ...listed, rows: renamed(listed.rows) })),
+    })),
+  };
 }

@@ -1,11 +1,50 @@
 import { HOLDS_NO_CONTENT } from "@/lib/core/masking/cells";
 import type { ServerNode, ServerNodes } from "@/lib/model/facts/table";
 import { evidenceOf, gap, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
-import { LOOSE_SETTINGS, modesThatCutShort } from "./overflow";
+import { isAtLeast, isSupported, LOOSE_SETTINGS, modesThatCutShort, tooOld } from "./requirements";
 import { NODE_NAME, utc, type Session } from "./session";
 import { sql } from "./sql";
-import { ownCluster, readClusters } from "./topology";
-import { isSupported, tooOld } from "./version";
+
+export interface Cluster {
+  name: string;
+  nodes: number;
+  /** Whether the server that answers knows itself to be one of them. */
+  isOwn: boolean;
+}
+
+/** The clusters of more than one server, and the one that is named. The largest come first. */
+export function readClusters(session: Session, named: string | null): Promise<Observed<Cluster[]>> {
+  const query = sql`
+    SELECT cluster, uniqExact(host_name, port) AS nodes, max(is_local) AS own FROM system.clusters
+    GROUP BY cluster HAVING nodes > 1 OR cluster = ${named ?? ""} ORDER BY nodes DESC, cluster LIMIT 1000`;
+  return session.selectEach({ title: "Clusters", sql: query, cells: HOLDS_NO_CONTENT }, (row) => ({
+    name: row.text("cluster"),
+    nodes: row.number("nodes"),
+    isOwn: row.flag("own"),
+  }));
+}
+
+/** A cluster that only points at other servers is not chosen: their logs are not this table's. */
+export function ownCluster(clusters: Cluster[]): Cluster | null {
+  const own = clusters.filter(({ isOwn }) => isOwn);
+  // ClickHouse Cloud also has all_groups.default, which takes in the warehouse's other services.
+  return own.find(({ name }) => name === "default") ?? own[0] ?? null;
+}
+
+/** The shard of each node, if some shard of the cluster has several. Otherwise null. */
+export function readSharedShards(session: Session, cluster: string): Promise<Observed<Record<string, string> | null>> {
+  const each = sql`
+    SELECT ${NODE_NAME} AS node, minIf(shard_num, is_local) AS shard, max(replica_num) AS most_replicas
+    FROM system.clusters WHERE cluster = ${cluster}`;
+  const query = sql`
+    SELECT * FROM ${session.onEveryNode(each)}
+    ORDER BY node`;
+  return session.select({ title: "Shards", sql: query, cells: HOLDS_NO_CONTENT }, (rows) =>
+    rows.some((row) => row.number("most_replicas") > 1)
+      ? Object.fromEntries(rows.map((row) => [row.text("node"), row.text("shard")]))
+      : null,
+  );
+}
 
 export const IF_ALONE = "If the server at the address has the whole table, write `cluster: none` on the connection.";
 
@@ -34,8 +73,8 @@ export async function greet(session: Session): Promise<Observed<Server>> {
     return {
       name: row.text("node"),
       zone: row.text("timezone"),
-      skipsDeadNodes: row.text("skips_dead_nodes") === "1",
-      outlivesClient: row.number("readonly") === 1 && row.text("stops_on_close") !== "1",
+      skipsDeadNodes: row.flag("skips_dead_nodes"),
+      outlivesClient: row.number("readonly") === 1 && !row.flag("stops_on_close"),
     };
   });
   if (server.ok || !LACKS_WHAT_IS_ASKED.test(server.reason)) return server;
@@ -43,7 +82,7 @@ export async function greet(session: Session): Promise<Observed<Server>> {
   return gap(message, remedy, server.evidence);
 }
 
-function callRoll(session: Session): Promise<Observed<ServerNode[]>> {
+function pingNodes(session: Session): Promise<Observed<ServerNode[]>> {
   const each = sql`
     SELECT ${NODE_NAME} AS node, ${utc(sql`now64(3)`)} AS now, ${utc(sql`now() - uptime()`)} AS started
     FROM system.one`;
@@ -51,9 +90,11 @@ function callRoll(session: Session): Promise<Observed<ServerNode[]>> {
     SELECT node, now, started
     FROM ${session.onEveryNode(each)}
     ORDER BY node`;
-  return session.select({ title: "Nodes", sql: query, live: true }, (rows) =>
-    rows.map((row) => ({ name: row.text("node"), nowMs: row.ms("now"), startedMs: row.ms("started") })),
-  );
+  return session.selectEach({ title: "Nodes", sql: query, live: true }, (row) => ({
+    name: row.text("node"),
+    nowMs: row.ms("now"),
+    startedMs: row.ms("started"),
+  }));
 }
 
 /**
@@ -83,7 +124,7 @@ export async function readNodes(
 
 async function readNodesOf(session: Session, server: Server, cluster: string | null): Promise<Observed<ServerNodes>> {
   session.cluster = cluster;
-  const whole = await callRoll(session);
+  const whole = await pingNodes(session);
   if (cluster === null || (whole.ok && (session.sets("skip_unavailable_shards") || !server.skipsDeadNodes))) {
     if (whole.ok) session.reach = `${whole.value.length} of ${whole.value.length} nodes`;
     return mapObserved(whole, (answered) => ({ cluster, answered, shortfall: null }));
@@ -92,11 +133,11 @@ async function readNodesOf(session: Session, server: Server, cluster: string | n
   let roll = whole;
   if (!roll.ok && session.sets("skip_unavailable_shards")) {
     session.skipsDeadNodes = true;
-    roll = await callRoll(session);
+    roll = await pingNodes(session);
   }
   if (!roll.ok) {
     session.cluster = null;
-    roll = await callRoll(session);
+    roll = await pingNodes(session);
   }
   if (!roll.ok) return roll;
 
@@ -113,4 +154,12 @@ async function readNodesOf(session: Session, server: Server, cluster: string | n
     /ACCESS_DENIED|CLUSTER_DOESNT_EXIST|BAD_GET/.test(whole.reason) && { remedy: whole.remedy };
   const nodes = complete ? { cluster, answered, shortfall: null } : { cluster, answered, shortfall, ...mends };
   return observed(nodes, evidenceOf(whole, roll, listed));
+}
+
+/** Whether the server takes a grant on `query_log*`. */
+export function takesWildcardGrants(session: Session): Promise<Observed<boolean>> {
+  const query = sql`SELECT version() AS version`;
+  return session.select({ title: "Version", sql: query, cells: HOLDS_NO_CONTENT }, ([row]) =>
+    isAtLeast(row?.text("version") ?? "", "24.10"),
+  );
 }

@@ -1,7 +1,9 @@
 import type { Removal, TableShape } from "@/lib/model/facts/table";
 import { evidenceOf, gap, mapObserved, observed, type Observed } from "@/lib/model/observed";
-import { readDroppedBlocks, readPartsNotArchived, readVanishedParts, type Vanished } from "./log-holes";
+import { isReplacing } from "../table/removal-finder";
+import { readPartsNotArchived } from "./log-coverage";
 import { withLogs } from "./logs";
+import { readDroppedBlocks, readVanishedParts, type Vanished } from "./lost-parts";
 import { readMutations, readStatements } from "./removing-statements";
 import { utc, type Session } from "./session";
 import { NOTHING, sql } from "./sql";
@@ -29,13 +31,11 @@ function readPartEvents(session: Session, table: TableShape, period: Period): Pr
       FROM ${logs.across(each)}
       GROUP BY partition_id, dropped ORDER BY partition_id, dropped`;
     const ttl = table.ttl === null ? "the table's TTL" : `the table's TTL, \`${table.ttl.replaceAll("`", "")}\``;
-    return session.select({ title: "TTL merges and dropped parts", sql: query }, (rows) =>
-      rows.map((row) => ({
-        atMs: row.ms("last_time_utc"),
-        partitionId: row.text("partition_id"),
-        ...(row.text("dropped") === "1" ? { kind: "drop", what: UNLOGGED_DROP } : { kind: "ttl", what: ttl }),
-      })),
-    );
+    return session.selectEach({ title: "TTL merges and dropped parts", sql: query }, (row) => ({
+      atMs: row.ms("last_time_utc"),
+      partitionId: row.text("partition_id"),
+      ...(row.flag("dropped") ? { kind: "drop", what: UNLOGGED_DROP } : { kind: "ttl", what: ttl }),
+    }));
   });
 }
 
@@ -73,7 +73,7 @@ export async function readRemovals(
   const removals = [...statements.value, ...unlogged, ...unstated];
   const { query, part } = session.connection.logs ?? {};
   // Not every drop leaves an empty part. Rows that cancel each other take their blocks with them too.
-  const hidesDrops = events.ok && (!table.collapses || table.engine.includes("Replacing"));
+  const hidesDrops = events.ok && (!table.collapses || isReplacing(table));
   if (!query && !part && !hidesDrops) return observed(removals, evidence);
   const confirmed = await (query || part
     ? confirmByParts(session, table, period, removals)

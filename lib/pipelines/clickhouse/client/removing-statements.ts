@@ -93,7 +93,7 @@ export function readStatements(session: Session, table: TableShape, period: Peri
           const whole = rows.length < MOST_REMOVALS;
           const partitionId = whole ? partitionNamedIn(statement) : null;
           return {
-            kind: row.text("copies") === "1" && whole ? "copy" : kind,
+            kind: row.flag("copies") && whole ? "copy" : kind,
             atMs: row.ms("time_utc"),
             partitionId,
             ...(whole && partitionId === null && dropsOnlyPartitions(row.text("statement")) && { unplaced: "any" }),
@@ -114,16 +114,14 @@ export function readMutations(session: Session, storage: TableName, period: Peri
   const query = sql`
     SELECT DISTINCT * FROM ${session.onEveryNode(each)}
     ORDER BY time_utc DESC, mutation`;
-  return session.select({ title: "Mutations", sql: query, cells: statementsIn(session, "mutation") }, (rows) =>
-    rows.map((row) => {
-      const mutation = session.recorder.redactor.clean(row.text("mutation"));
-      return {
-        kind: /^\(?MATERIALIZE TTL/.test(mutation) ? "ttl" : "delete",
-        // The time is in whole seconds.
-        atMs: row.ms("time_utc") + 999,
-        partitionId: partitionNamedIn(mutation),
-        what: `the mutation \`${clip(shownStatement(session, mutation).replaceAll("`", ""), 160)}\``,
-      };
-    }),
-  );
+  return session.selectEach({ title: "Mutations", sql: query, cells: statementsIn(session, "mutation") }, (row) => {
+    const mutation = session.recorder.redactor.clean(row.text("mutation"));
+    return {
+      kind: /^\(?MATERIALIZE TTL/.test(mutation) ? "ttl" : "delete",
+      // The time is in whole seconds.
+      atMs: row.ms("time_utc") + 999,
+      partitionId: partitionNamedIn(mutation),
+      what: `the mutation \`${clip(shownStatement(session, mutation).replaceAll("`", ""), 160)}\``,
+    };
+  });
 }

@@ -29,19 +29,17 @@ export function readReplicas(session: Session, table: TableName): Promise<Observ
   const query = sql`
     SELECT * FROM ${session.onEveryNode(each)}
     ORDER BY node`;
-  return session.select({ title: "Replicas", sql: query, cells: HOLDS_NO_CONTENT, live: true }, (rows) =>
-    rows.map((row) => ({
-      node: row.text("node"),
-      path: row.text("zookeeper_path"),
-      totalReplicas: row.number("total_replicas"),
-      behind: ["is_readonly", "inserts_in_queue", "absolute_delay"].some((column) => row.number(column) > 0),
-      readOnly: row.number("is_readonly") > 0,
-      partsToFetch: row.number("inserts_in_queue"),
-      changesToApply: row.number("other_in_queue"),
-      delayMs: row.number("absolute_delay") * 1000,
-      lostParts: row.number("lost_part_count"),
-    })),
-  );
+  return session.selectEach({ title: "Replicas", sql: query, cells: HOLDS_NO_CONTENT, live: true }, (row) => ({
+    node: row.text("node"),
+    path: row.text("zookeeper_path"),
+    totalReplicas: row.number("total_replicas"),
+    behind: ["is_readonly", "inserts_in_queue", "absolute_delay"].some((column) => row.number(column) > 0),
+    readOnly: row.number("is_readonly") > 0,
+    partsToFetch: row.number("inserts_in_queue"),
+    changesToApply: row.number("other_in_queue"),
+    delayMs: row.number("absolute_delay") * 1000,
+    lostParts: row.number("lost_part_count"),
+  }));
 }
 
 // A part's name is its partition, its first and last block, its level and perhaps a mutation. All but the last block
@@ -73,8 +71,8 @@ export async function readDownloadsOfUnknownOrigin(
       FROM ${logs.across(blocks)}
       GROUP BY shard, partition_id, level HAVING bitmapCardinality(unmade) > 0
     ) GROUP BY partition_id, level ORDER BY partition_id, level`;
-  const unmade = await session.select({ title: "Downloads of unknown origin", sql: query }, (rows) =>
-    rows.map((row) => ["partition_id", "newest_first_block", "level"].map((column) => row.text(column)).join("_")),
+  const unmade = await session.selectEach({ title: "Downloads of unknown origin", sql: query }, (row) =>
+    ["partition_id", "newest_first_block", "level"].map((column) => row.text(column)).join("_"),
   );
   if (!unmade.ok) return unmade;
   if (unmade.value.length === 0) return observed({ lastMs: null, mayAwaitFlush: false }, unmade.evidence);

@@ -1,4 +1,6 @@
 import { Agent } from "node:https";
+import { randomUUID } from "node:crypto";
+import { Readable } from "node:stream";
 import { ClickHouseLogLevel, createClient, type ClickHouseClient, type ClickHouseSettings } from "@clickhouse/client";
 import { z } from "zod";
 import type { Call, Recorder } from "@/lib/core/evidence/recorder";
@@ -6,13 +8,38 @@ import { PlainError, SourceError } from "@/lib/core/evidence/source-error";
 import type { CellRules } from "@/lib/core/masking/cells";
 import { readBody } from "@/lib/core/net/http-request";
 import { learnTlsSecrets, tlsOptions } from "@/lib/core/net/tls";
+import type { Collection } from "@/lib/kafka/collection";
 import type { Observed } from "@/lib/model/observed";
 import type { ClickHouseConnection } from "@/lib/model/pipeline";
-import { asForm, type Attachment } from "./attachment";
 import { ANOTHER_NODE, explain, isFromAnotherNode, refusedSettings } from "./errors";
 import type { PartitionAliases } from "./masking";
-import { cannotBeTrusted } from "./overflow";
-import { sql, type Sql } from "./sql";
+import { cannotBeTrusted } from "./requirements";
+import { nested, sql, type Sql } from "./sql";
+
+/** A table that is sent beside a query and lasts only as long: ClickHouse's "external data". It needs no grant. */
+interface Attachment {
+  name: string;
+  /** As in CREATE TABLE. */
+  columns: string;
+  rowBinary: Buffer;
+}
+
+/** The body and the headers of a request that carries it. */
+function asForm({ name, columns, rowBinary }: Attachment): {
+  values: Readable;
+  http_headers: Record<string, string>;
+} {
+  const boundary = randomUUID();
+  const part = (disposition: string): string =>
+    `--${boundary}\r\nContent-Disposition: form-data; ${disposition}\r\n\r\n`;
+  const field = (suffix: string, value: string): string => `${part(`name="${name}_${suffix}"`)}${value}\r\n`;
+  const head = field("structure", columns) + field("format", "RowBinary") + part(`name="${name}"; filename="${name}"`);
+  const body = [Buffer.from(head), rowBinary, Buffer.from(`\r\n--${boundary}--\r\n`)];
+  return {
+    values: Readable.from(body, { objectMode: false }),
+    http_headers: { "Content-Type": `multipart/form-data; boundary=${boundary}` },
+  };
+}
 
 const LARGEST_ANSWER_BYTES = 96 * 2 ** 20;
 // With three nodes behind a balancer that picks at random, one query in 3,000 fails to reach its node.
@@ -26,7 +53,7 @@ const answerSchema = z.object({
   exception: z.string().optional(),
 });
 
-export interface Query {
+interface Query {
   title: string;
   sql: Sql;
   live?: boolean;
@@ -58,8 +85,8 @@ export class Row {
   ms(name: string): number {
     return Date.parse(`${this.text(name).replace(" ", "T")}Z`);
   }
-  maybeMs(name: string): number | null {
-    return this.maybe(name) === null ? null : this.ms(name);
+  flag(name: string): boolean {
+    return this.text(name) === "1";
   }
 }
 
@@ -123,7 +150,7 @@ export class Session {
   }
 
   /** A user with `readonly=1` may change no setting, and one with `readonly=2` may not change that one. */
-  useSettingsFor(readonly: number, cuttingModes: string[] = []): void {
+  useSettingsFor(readonly: number, cuttingModes: string[]): void {
     this.#cuttingModes = cuttingModes;
     if (readonly === 1) return;
     this.#settings = {
@@ -141,12 +168,7 @@ export class Session {
 
   /** A table expression with the rows that `each` gives on every node. */
   onEveryNode(each: Sql): Sql {
-    if (this.cluster === null) {
-      return sql`
-        (
-          ${each}
-        )`;
-    }
+    if (this.cluster === null) return nested(each);
     return sql`
       clusterAllReplicas(${this.cluster}, view(
         ${each}
@@ -179,6 +201,10 @@ export class Session {
       const value = interpret(rows.map((cells) => new Row(indexes, cells)));
       return { value, columns, rows, answeredBy: spread && this.reach ? `${this.reach}, through ${url}` : url };
     });
+  }
+
+  selectEach<T>(query: Query, interpret: (row: Row) => T): Promise<Observed<T[]>> {
+    return this.select(query, (rows) => rows.map(interpret));
   }
 
   async close(): Promise<void> {
@@ -242,4 +268,8 @@ function parseAnswer(body: string): z.infer<typeof answerSchema> {
   }
   if (answer.exception) throw new SourceError(answer.exception, "Run the recorded SQL by hand to see the whole error.");
   return answer;
+}
+
+export interface TableCollection extends Collection {
+  clickhouse: Session;
 }

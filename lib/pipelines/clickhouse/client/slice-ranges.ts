@@ -1,4 +1,5 @@
 import type { WrittenRange } from "@/lib/model/facts/ledger";
+import type { PartitionSpan } from "@/lib/model/facts/memory";
 import { evidenceOf, observed, type Observed } from "@/lib/model/observed";
 import {
   insertsSince,
@@ -10,7 +11,6 @@ import {
   startsWithTopic,
   tokenFields,
   type LedgerSubject,
-  type PartitionSpan,
 } from "./insert-rows";
 import type { Logs } from "./logs";
 import type { Row, Session } from "./session";
@@ -48,7 +48,7 @@ export interface SliceRanges {
   reusesIds: boolean;
 }
 
-export interface SliceReading {
+interface SliceReading {
   logs: Logs;
   subject: LedgerSubject;
   slice: TimeSlice;
@@ -181,7 +181,7 @@ export async function readSlice(
   }));
   if (!all.ok || !all.value.reusesIds) return all;
   const query = { title: `${title}, reused query ids`, sql: insertsWithReusedIds(reading) };
-  const reused = await session.select(query, (rows) => rows.map(spanOf));
+  const reused = await session.selectEach(query, spanOf);
   if (!reused.ok) return reused;
   const irregular = [...all.value.irregular, ...reused.value];
   return observed({ ...all.value, irregular, strayParts: true }, evidenceOf(all, reused));

@@ -1,11 +1,12 @@
 import { HOLDS_NO_CONTENT } from "@/lib/core/masking/cells";
 import type { TableName, TablePartition, TableShape } from "@/lib/model/facts/table";
+import { sumOf } from "@/lib/model/grouping";
 import { evidenceOf, gap, observed, type Observed } from "@/lib/model/observed";
 import { deletingRules } from "@/lib/model/ttl";
 import type { Server } from "./nodes";
 import { shardOf, type ReplicaPaths } from "./replicas";
 import { NODE_NAME, utc, type Session } from "./session";
-import { sql } from "./sql";
+import { sql, tableIdentifier } from "./sql";
 
 const COLLAPSING_ENGINE = /Replacing|Collapsing|Summing|Aggregating|Coalescing|Graphite/;
 const NAME = String.raw`(?:\x60((?:[^\x60\\]|\\.)+)\x60|(\w+))`;
@@ -28,7 +29,7 @@ interface Definition extends TableName {
   cluster: string | null;
 }
 
-export interface ResolvedTable {
+interface ResolvedTable {
   shape: TableShape;
   /** The cluster that a Distributed table spreads over. */
   cluster: string | null;
@@ -48,28 +49,26 @@ function readDefinitions(session: Session, { database, table }: TableName): Prom
     WHERE database = ${database} AND name = ${table}
       OR engine IN ('MaterializedView', 'Distributed') AND position(create_table_query, ${table}) > 0
     ORDER BY database, name`;
-  return session.select({ title: "Table definition", sql: query, cells: HOLDS_NO_CONTENT }, (rows) =>
-    rows.map((row) => {
-      const to = VIEW_TARGET.exec(row.text("view_head"));
-      const spread = DISTRIBUTED.exec(row.text("definition"));
-      const shards = spread && { database: unescape(spread[2]) || row.text("database"), table: unescape(spread[3]) };
-      return {
-        database: row.text("database"),
-        table: row.text("name"),
-        engine: row.text("engine"),
-        engineFull: row.text("definition"),
-        partitionKey: row.text("partition_key"),
-        sortingKey: row
-          .text("sorting_key")
-          .split(", ")
-          .map((term) => unescape(term.replace(/^`(.*)`$/, "$1"))),
-        changedMs: row.ms("changed"),
-        readers: row.text("read_by").split(", ").filter(Boolean),
-        target: to ? { database: unescape(to[5] ?? to[6]), table: unescape(to[7] ?? to[8]) } : shards,
-        cluster: spread && unescape(spread[1]),
-      };
-    }),
-  );
+  return session.selectEach({ title: "Table definition", sql: query, cells: HOLDS_NO_CONTENT }, (row) => {
+    const to = VIEW_TARGET.exec(row.text("view_head"));
+    const spread = DISTRIBUTED.exec(row.text("definition"));
+    const shards = spread && { database: unescape(spread[2]) || row.text("database"), table: unescape(spread[3]) };
+    return {
+      database: row.text("database"),
+      table: row.text("name"),
+      engine: row.text("engine"),
+      engineFull: row.text("definition"),
+      partitionKey: row.text("partition_key"),
+      sortingKey: row
+        .text("sorting_key")
+        .split(", ")
+        .map((term) => unescape(term.replace(/^`(.*)`$/, "$1"))),
+      changedMs: row.ms("changed"),
+      readers: row.text("read_by").split(", ").filter(Boolean),
+      target: to ? { database: unescape(to[5] ?? to[6]), table: unescape(to[7] ?? to[8]) } : shards,
+      cluster: spread && unescape(spread[1]),
+    };
+  });
 }
 
 /**
@@ -157,7 +156,7 @@ export function readHolders(session: Session, { database, table }: TableName): P
   const query = sql`
     SELECT node, engine FROM ${session.onEveryNode(each)}
     ORDER BY node`;
-  return session.select({ title: "Table by node", sql: query }, (rows) => rows.map((row) => row.text("node")));
+  return session.selectEach({ title: "Table by node", sql: query }, (row) => row.text("node"));
 }
 
 /** A shard has the rows of its fullest replica. */
@@ -176,19 +175,17 @@ export function readPartitions(
       min(from_date) AS first_date, max(to_date) AS last_date
     FROM ${session.onEveryNode(each)}
     GROUP BY partition_id ORDER BY partition_id`;
-  return session.select({ title: "Table partitions", sql: query, live: true }, (rows) =>
-    rows.map((row) => {
-      // ClickHouse fills in the times or the dates, whichever the partition key is made of, and leaves the rest 0.
-      const byTime = { fromMs: row.ms("first_time"), toMs: row.ms("last_time") };
-      const byDate = { fromMs: Date.parse(row.text("first_date")), toMs: Date.parse(row.text("last_date")) + DAY_MS };
-      return {
-        id: row.text("partition_id"),
-        rows: row.number("total_rows"),
-        times: byTime.toMs > 0 ? byTime : byDate.toMs > DAY_MS ? byDate : null,
-        modifiedMs: row.ms("modified"),
-      };
-    }),
-  );
+  return session.selectEach({ title: "Table partitions", sql: query, live: true }, (row) => {
+    // ClickHouse fills in the times or the dates, whichever the partition key is made of, and leaves the rest 0.
+    const byTime = { fromMs: row.ms("first_time"), toMs: row.ms("last_time") };
+    const byDate = { fromMs: Date.parse(row.text("first_date")), toMs: Date.parse(row.text("last_date")) + DAY_MS };
+    return {
+      id: row.text("partition_id"),
+      rows: row.number("total_rows"),
+      times: byTime.toMs > 0 ? byTime : byDate.toMs > DAY_MS ? byDate : null,
+      modifiedMs: row.ms("modified"),
+    };
+  });
 }
 
 export function readQueuedFiles(session: Session, { database, table }: TableName): Promise<Observed<number>> {
@@ -199,6 +196,27 @@ export function readQueuedFiles(session: Session, { database, table }: TableName
     SELECT * FROM ${session.onEveryNode(each)}
     ORDER BY node, data_files`;
   return session.select({ title: "Distribution queue", sql: query, live: true }, (rows) =>
-    rows.reduce((files, row) => files + row.number("data_files"), 0),
+    sumOf(rows, (row) => row.number("data_files")),
   );
+}
+
+export function readKeyColumns(session: Session, { database, table }: TableName): Promise<Observed<string[]>> {
+  const query = sql`
+    SELECT name FROM system.columns WHERE database = ${database} AND table = ${table} AND is_in_sorting_key
+    ORDER BY position`;
+  return session.selectEach({ title: "Sorting key", sql: query, cells: HOLDS_NO_CONTENT }, (row) => row.text("name"));
+}
+
+/** Reads no row. A refused query names only the first grant that it lacks, so each table is tried on its own. */
+export function tryTable(session: Session, name: TableName, everyNode: boolean): Promise<Observed<null>> {
+  const each = sql`SELECT 1 AS one FROM ${tableIdentifier(name)} WHERE 0`;
+  const query = everyNode ? sql`SELECT count() AS none FROM ${session.onEveryNode(each)}` : each;
+  return session.select({ title: `Access to ${name.database}.${name.table}`, sql: query, live: true }, () => null);
+}
+
+/** The server's default, for a table that does not set its own. */
+export function readDeduplicationWindow(session: Session, replicated: boolean): Promise<Observed<number>> {
+  const name = `${replicated ? "" : "non_"}replicated_deduplication_window`;
+  const query = sql`SELECT name, value FROM system.merge_tree_settings WHERE name = ${name}`;
+  return session.select({ title: "Default deduplication window", sql: query }, ([row]) => row?.number("value") ?? 0);
 }

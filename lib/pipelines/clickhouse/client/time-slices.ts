@@ -7,7 +7,7 @@ import { second, type Period } from "./system-logs";
 
 // Joining the two logs takes memory for each insert, so a long period is read a slice at a time.
 
-const INSERTS_PER_STRETCH = 800_000;
+const INSERTS_PER_SLICE = 800_000;
 const MOST_STEPS = 100_000;
 
 /** Whole seconds, from `fromMs` up to but not including `toMs`. Null leaves that end open. */
@@ -27,7 +27,7 @@ export interface TimeSlice extends Times {
   logRows: number;
 }
 
-export interface Survey {
+interface Survey {
   slices: TimeSlice[];
   /** Whether any insert is a shard's share of a Distributed one. */
   spread: boolean;
@@ -110,7 +110,7 @@ export function surveyLogs(session: Session, logs: Logs, subject: LedgerSubject)
       FROM ${logs.fromBoth(inserts, parts)}
       GROUP BY step
     )
-    GROUP BY intDiv(so_far - 1, ${subject.insertsPerSlice ?? INSERTS_PER_STRETCH}) ORDER BY first_start_unix`;
+    GROUP BY intDiv(so_far - 1, ${subject.insertsPerSlice ?? INSERTS_PER_SLICE}) ORDER BY first_start_unix`;
   return session.select({ title: "Size of the logs", sql: query, live: true }, (rows) => {
     const counted = rows.map((row) => ({
       firstStartMs: row.number("first_start_unix") * 1000,

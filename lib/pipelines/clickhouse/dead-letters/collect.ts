@@ -10,7 +10,7 @@ import { allRecords, type DeadLetter, type DeadLetters } from "@/lib/model/facts
 import { least } from "@/lib/model/grouping";
 import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { minOffset, sizeOf, type Span } from "@/lib/model/span";
-import type { TableCollection } from "../collection";
+import type { TableCollection } from "../client/session";
 import { findRows } from "../table/collect-rows";
 import { doubtAboutName, noSuchTopic } from "./guessed-topic";
 

@@ -7,8 +7,6 @@ import { groupBy, sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { DeadBatch, DeadLetterCause, Suspect, Triage } from "@/lib/model/triage";
 
-export { kindOfCause };
-
 const MOST_BATCHES_PER_CAUSE = 200;
 const MOST_SUSPECTS_PER_BATCH = 20;
 

@@ -1,6 +1,6 @@
 import { problem, warning, type Fault, type Judgement } from "@/lib/core/doctor/findings";
 import type { SinkRows, TopicRecord } from "@/lib/model/facts/records";
-import { groupBy } from "@/lib/model/grouping";
+import { groupBy, sumOf } from "@/lib/model/grouping";
 import type { FieldMapping } from "@/lib/model/pipeline";
 import { formatCount, listed, plural } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
@@ -23,7 +23,7 @@ export function countRepeats(sample: Pick<Sampled, "id" | "digest">[]): number {
     sample.filter(({ id }) => id !== null),
     ({ id }) => id,
   );
-  return [...byId.values()].reduce((sum, same) => sum + new Set(same.map(({ digest }) => digest)).size - 1, 0);
+  return sumOf([...byId.values()], (same) => new Set(same.map(({ digest }) => digest)).size - 1);
 }
 
 /** `versions` is set where the sink keeps one row for many records by design. */

@@ -3,10 +3,11 @@ import type { Examination } from "@/lib/kafka/doctor/examination";
 import type { LogName } from "@/lib/model/connections";
 import type { TableName } from "@/lib/model/facts/table";
 import { valueOf, type Gap, type Observed } from "@/lib/model/observed";
-import { takesWildcardGrants, tryTable } from "../client/access";
 import { spelled, spelledTable } from "../client/grants";
+import { takesWildcardGrants } from "../client/nodes";
 import type { Session } from "../client/session";
 import { SYSTEM_LOGS } from "../client/system-logs";
+import { tryTable } from "../client/table";
 
 export const system = (table: string): TableName => ({ database: "system", table });
 
@@ -25,9 +26,6 @@ const unquoted = (name: string): string => (name.startsWith("`") ? name.slice(1,
 
 /** Works out which grants a failed read lacks. */
 export class Grants {
-  readonly #tried = new Map<string, Promise<Observed<null>>>();
-  #wildcards: Promise<Observed<boolean>> | undefined;
-
   constructor(private readonly session: Session) {}
 
   lacks(privilege: string): Fault {
@@ -84,17 +82,15 @@ export class Grants {
   async #lacksSelect({ database, table }: TableName): Promise<Fault> {
     const log = database === "system" ? SYSTEM_LOG.exec(table)?.[1] : undefined;
     // The star takes in the copies that upgrades leave behind, such as query_log_0.
-    if (log && valueOf(await (this.#wildcards ??= takesWildcardGrants(this.session)))) {
+    if (log && valueOf(await this.session.once("wildcard grants", () => takesWildcardGrants(this.session)))) {
       return this.lacks(`SELECT ON system.${log}*`);
     }
     return this.lacks(`SELECT ON ${spelledTable({ database, table })}`);
   }
 
   #try(name: TableName, everyNode: boolean): Promise<Observed<null>> {
-    const key = JSON.stringify([name.database, name.table, everyNode]);
-    const tried = this.#tried.get(key) ?? tryTable(this.session, name, everyNode);
-    this.#tried.set(key, tried);
-    return tried;
+    const key = JSON.stringify(["access", name.database, name.table, everyNode]);
+    return this.session.once(key, () => tryTable(this.session, name, everyNode));
   }
 }
 

@@ -4,9 +4,7 @@ import { valueOf, type Observed } from "@/lib/model/observed";
 import { plural } from "@/lib/wording/count";
 import { spelled } from "../client/grants";
 import { greet, IF_ALONE, readNodes, type Server } from "../client/nodes";
-import { readDeduplicationWindow } from "../client/server-settings";
-import type { Session } from "../client/session";
-import { readPartitions, readQueuedFiles, resolveTable } from "../client/table";
+import { readDeduplicationWindow, readPartitions, readQueuedFiles, resolveTable } from "../client/table";
 import { reachDoubt, takesUnknownRoute } from "../ledger/coverage-gaps";
 import { collectTable } from "../table/collect-table";
 import { replicaPathsOf } from "../table/replicas";
@@ -138,14 +136,10 @@ async function absenceOf(examination: TableExamination, server: Server, name: Ta
   return faults.length > 0 ? faults : [problem(`${dotted(name)} is not in system.tables.`, "Check `sink.table`.")];
 }
 
-async function isVisible(session: Session, server: Server, name: TableName): Promise<boolean> {
-  return valueOf(await resolveTable(session, server, name, null))?.shape.exists !== false;
-}
-
 async function routeFaults({ clickhouse, facts, grants }: TableExamination, server: Server): Promise<Fault[]> {
   const { landing, table } = facts.target;
   if (landing === null || table === null || !takesUnknownRoute(facts)) return [];
-  if (!(await isVisible(clickhouse, server, landing))) {
+  if (valueOf(await resolveTable(clickhouse, server, landing, null))?.shape.exists === false) {
     const faults = await grants.ofTables([landing], false);
     // The way there is found from definitions alone, so the rows of that table need not be open.
     return faults.some((fault) => fault.grants)

@@ -8,7 +8,7 @@ import { sizeOf } from "@/lib/model/span";
 type IfMissing = ReasonIn<"lost"> | "maybe-by-design";
 
 /** What ClickHouse's logs say of the batch that a record was in. */
-export type LedgerWord =
+export type BatchOutcome =
   | {
       says: "written";
       reason: Extract<Reason, "written" | "late-commit" | "no-quorum" | "deduplicated">;
@@ -29,8 +29,8 @@ export type LedgerWord =
   /** Proven unless `coverageGap` says why not. `reason` is what it means if the record turns out to be missing. */
   | { says: "unwritten"; attempt: Attempt | null; reason: IfMissing; coverageGap: CoverageGap | null; recalled?: true };
 
-export const isDelivered = (word: LedgerWord): word is Extract<LedgerWord, { says: "written" | "thinned" }> =>
-  word.says === "written" || word.says === "thinned";
+export const isDelivered = (outcome: BatchOutcome): outcome is Extract<BatchOutcome, { says: "written" | "thinned" }> =>
+  outcome.says === "written" || outcome.says === "thinned";
 
 /** The rows that a batch should make, or null if not all of its records were read. */
 export type ExpectedRows = { least: number; most: number } | null;
@@ -58,7 +58,7 @@ export class BatchJudge {
   }
 
   /** `attempts` share one token, and are in the order in which they started. */
-  judge(attempts: Attempt[], last: Attempt, expected: ExpectedRows): LedgerWord {
+  judge(attempts: Attempt[], last: Attempt, expected: ExpectedRows): BatchOutcome {
     const buffered = attempts.findLast((attempt) => attempt.async);
     if (buffered) {
       const why = `The insert was asynchronous, so its rows are written together with others', under another query id. ${buffered.untraced?.reason ?? "The logs do not show which rows of which flush are its own."}`;
@@ -109,7 +109,7 @@ export class BatchJudge {
     return this.#fellShort(written > 0 ? fullest : (acknowledged ?? last), expected?.least ?? null);
   }
 
-  inconclusive(attempt: Attempt, reason: IfMissing, why: string): Extract<LedgerWord, { says: "unwritten" }> {
+  inconclusive(attempt: Attempt, reason: IfMissing, why: string): Extract<BatchOutcome, { says: "unwritten" }> {
     const remedy = attempt.async
       ? (attempt.untraced?.remedy ??
         "Look for the query id in system.asynchronous_insert_log, or insert with `async_insert=0`.")
@@ -129,11 +129,11 @@ export class BatchJudge {
     return runs.length > 0 && runs.every(({ readRows }) => readRows <= sizeOf(attempt));
   }
 
-  #fellShort(attempt: Attempt, needed: number | null): LedgerWord {
+  #fellShort(attempt: Attempt, needed: number | null): BatchOutcome {
     const table = valueOf(this.facts.table);
     const views = this.#viewRuns.get(attempt.queryId) ?? [];
     const thrown = views.find((run) => run.error !== null);
-    const lacking = (reason: IfMissing, cause: Attempt = attempt): LedgerWord => {
+    const lacking = (reason: IfMissing, cause: Attempt = attempt): BatchOutcome => {
       if (attempt.partRows === 0) return { says: "unwritten", attempt: cause, reason, coverageGap: null };
       if (needed !== null) return { says: "short", attempt: cause, reason, missing: needed - attempt.partRows };
       return this.inconclusive(

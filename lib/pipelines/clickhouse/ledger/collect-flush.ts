@@ -1,9 +1,9 @@
-import { mayHaveLostItsHead } from "@/lib/core/window";
 import type { Facts } from "@/lib/model/facts";
-import { greatest, groupBy } from "@/lib/model/grouping";
+import { greatest } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
-import { maxOffset, subtract } from "@/lib/model/span";
-import type { LedgerRanges, PartitionSpan } from "../client/ledger";
+import { maxOffset } from "@/lib/model/span";
+import type { LedgerRanges } from "../client/ledger";
+import { spansOfInterest, without } from "../partition-spans";
 import { logsOfHolders, queryLogsCaughtUp } from "./coverage-gaps";
 
 // When the rows that ClickHouse has not flushed to its logs yet can change the answer for a window long past.
@@ -12,20 +12,8 @@ export function awaitsFlush(facts: Facts): boolean {
   return facts.logs.ok && (!queryLogsCaughtUp(facts) || valueOf(facts.unloggedParts)?.mayAwaitFlush === true);
 }
 
-/** The window's offsets, from 0 where its start has been deleted and only the ledger can place it. */
-export function spansOfInterest(facts: Facts): PartitionSpan[] {
-  return (valueOf(facts.bounds)?.partitions ?? []).map((bounds) => ({
-    partition: bounds.partition,
-    start: mayHaveLostItsHead(bounds) ? 0n : bounds.windowStart,
-    end: bounds.windowEnd,
-  }));
-}
-
 export function coversWindow(facts: Facts, { written }: Pick<LedgerRanges, "written">): boolean {
-  const byPartition = groupBy(written, ({ partition }) => partition);
-  const isCovered = (span: PartitionSpan): boolean =>
-    subtract([span], byPartition.get(span.partition) ?? []).length === 0;
-  return facts.bounds.ok && spansOfInterest(facts).every(isCovered);
+  return facts.bounds.ok && without(spansOfInterest(facts), written).length === 0;
 }
 
 /**

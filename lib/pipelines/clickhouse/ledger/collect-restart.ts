@@ -1,9 +1,11 @@
 import type { TopicReader } from "@/lib/kafka/client/source";
 import type { TopicBounds } from "@/lib/model/facts/kafka";
+import type { PartitionSpan } from "@/lib/model/facts/memory";
 import { evidenceOf, gap, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { maxOffset } from "@/lib/model/span";
-import { readInsertedBefore, type LedgerSubject, type PartitionSpan } from "../client/ledger";
-import type { TableCollection } from "../collection";
+import type { LedgerSubject } from "../client/insert-rows";
+import { readInsertedBefore } from "../client/ledger";
+import type { TableCollection } from "../client/session";
 
 // How far a producer's clock may be ahead of ClickHouse's before an insert counts as older than its record.
 const CLOCK_SKEW_MS = 1000;

@@ -1,28 +1,24 @@
 import { mayHaveLostItsHead } from "@/lib/core/window";
 import type { Facts, Readings } from "@/lib/model/facts";
 import type { Attempt, Ledger } from "@/lib/model/facts/ledger";
+import type { TopicRecord } from "@/lib/model/facts/records";
 import type { TableShape } from "@/lib/model/facts/table";
-import { groupBy, least } from "@/lib/model/grouping";
+import { least } from "@/lib/model/grouping";
 import { evidenceOf, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
-import { intersect, maxOffset } from "@/lib/model/span";
+import { maxOffset } from "@/lib/model/span";
+import { readArrivals } from "../client/arrivals";
 import { countUnflushed, hasAsyncLog } from "../client/async-inserts";
 import { listAttempts, listLastFailures } from "../client/attempts";
-import {
-  fewSpans,
-  readEdges,
-  readRanges,
-  readViewRuns,
-  searchIn,
-  type LedgerRanges,
-  type LedgerSubject,
-} from "../client/ledger";
-import { readArrivals, readLogSpans, readUnloggedParts } from "../client/log-coverage";
+import type { LedgerSubject } from "../client/insert-rows";
+import { readEdges, readRanges, readViewRuns, searchIn, type LedgerRanges } from "../client/ledger";
+import { readLogSpans, readUnloggedParts } from "../client/log-coverage";
+import type { TableCollection } from "../client/session";
 import { readPartitions, readQueuedFiles } from "../client/table";
-import type { TableCollection } from "../collection";
+import { clipped, fewSpans, spansOfInterest } from "../partition-spans";
 import { collectRemovals } from "../table/collect-removals";
 import { replicaPathsOf } from "../table/replicas";
 import { traceAsyncInserts } from "./collect-async";
-import { awaitsFlush, coversWindow, isAtRest, lacksRows, seemsAtRest, spansOfInterest } from "./collect-flush";
+import { awaitsFlush, coversWindow, isAtRest, lacksRows, seemsAtRest } from "./collect-flush";
 import { insertsPredatingTopic, offsetsRestarted } from "./collect-restart";
 import { ledgerUnfit, queryLogsCaughtUp } from "./coverage-gaps";
 
@@ -35,8 +31,8 @@ const FLUSH_POLL_MS = 400;
 export const RECENT_MS: number = 10 * 60_000;
 
 type LogState = Pick<Facts, "logs" | "unloggedParts">;
-type Detours = Pick<Facts, "viewRuns" | "queuedFiles">;
-type InsertReadings = Detours &
+type ViewsAndQueue = Pick<Facts, "viewRuns" | "queuedFiles">;
+type InsertReadings = ViewsAndQueue &
   Pick<Facts, "ledger" | "arrivals" | "removals" | "tablePartitions" | "ledgerEdges" | "laterFailures">;
 
 /** Null until the table is resolved and its nodes have answered. */
@@ -70,12 +66,12 @@ export async function collectInserts(collection: TableCollection, toDate = false
   let replaced: Observed<unknown>[] = [];
   if (flushed || isPast) {
     early = await readRanges(clickhouse, subject);
-    if (flushed || !early.ok) return { ...state, ...(await readBeside(collection, table.value, subject, early)) };
+    if (flushed || !early.ok) return { ...state, ...(await readInsertFacts(collection, table.value, subject, early)) };
     const covered = coversWindow(known, early.value);
     const { written, irregular } = early.value;
     const byIds = scope.connector === null && scope.identity !== null && written.length + irregular.length === 0;
     if (covered || seemsAtRest(known, early.value, byIds)) {
-      const read = await readBeside(collection, table.value, subject, early);
+      const read = await readInsertFacts(collection, table.value, subject, early);
       if (covered && !lacksRows({ ...known, ...read })) return { ...state, ...read };
       if (isAtRest({ ...known, ...read }, byIds)) {
         return { ...state, ...read, ledger: mapObserved(read.ledger, (ledger) => ({ ...ledger, atRest: true })) };
@@ -88,11 +84,11 @@ export async function collectInserts(collection: TableCollection, toDate = false
   const ranges = await readRanges(clickhouse, subject, undefined, early?.ok ? early.value : undefined);
   const stale = evidenceOf(...replaced, ...(early ? [early] : [])).filter((id) => !ranges.evidence.includes(id));
   recorder.forget(observed(null, stale));
-  return { ...later, ...(await readBeside(collection, table.value, subject, ranges)) };
+  return { ...later, ...(await readInsertFacts(collection, table.value, subject, ranges)) };
 }
 
 /** Everything else that the logs and the table say of the inserts. */
-async function readBeside(
+async function readInsertFacts(
   collection: TableCollection,
   table: TableShape,
   subject: LedgerSubject,
@@ -110,7 +106,7 @@ async function readBeside(
     readPartitions(clickhouse, subject.storage, replicaPathsOf(facts)),
     headless.length > 0 ? readEdges(clickhouse, subject, scope, headless) : observed([], []),
     ranges.ok ? readLaterFailures(collection, subject, ranges.value) : ranges,
-    readDetours(collection, table, subject),
+    readViewsAndQueue(collection, table, subject),
   ]);
   return { ledger, arrivals, removals, tablePartitions, ledgerEdges, laterFailures, ...viaOthers };
 }
@@ -172,14 +168,7 @@ async function readLedger(
   if (!predating.ok) return { ...predating, evidence: evidenceOf(predating, ranges) };
   const repeated = written.filter((range) => range.times > 1);
   const suspect = restarted.value ? logged : [...irregular, ...repeated, ...predating.value];
-  const byPartition = groupBy(suspect, ({ partition }) => partition);
-  const inWindow = spansOfInterest(facts).flatMap((window) =>
-    intersect([window], byPartition.get(window.partition) ?? []).map((span) => ({
-      ...span,
-      partition: window.partition,
-    })),
-  );
-  const doubtful = fewSpans(facts.bounds.ok ? inWindow : suspect);
+  const doubtful = fewSpans(facts.bounds.ok ? clipped(spansOfInterest(facts), suspect) : suspect);
   const listed =
     doubtful.length > 0
       ? await listAttempts(clickhouse, searchIn(ranges.value, subject, doubtful), "Irregular inserts")
@@ -217,13 +206,22 @@ async function readLaterFailures(
 }
 
 /** What happened between the table that takes the inserts and the one that holds the rows. */
-async function readDetours(
+async function readViewsAndQueue(
   { clickhouse }: TableCollection,
   table: TableShape,
   subject: LedgerSubject,
-): Promise<Detours> {
+): Promise<ViewsAndQueue> {
   return {
     viewRuns: table.fedByView ? await readViewRuns(clickhouse, subject) : observed([], []),
     queuedFiles: table.distributed ? await readQueuedFiles(clickhouse, table.distributed) : observed(0, []),
   };
+}
+
+/** The ledger merges ordinary batches into ranges, so their tokens are fetched only for the ids that were asked about. */
+export async function readInsertsOf(collection: TableCollection, records: TopicRecord[]): Promise<Observed<Attempt[]>> {
+  const subject = ledgerSubject(collection);
+  if (!subject || !collection.facts.ledger.ok || records.length === 0) return observed([], []);
+  const spans = fewSpans(records.map(({ partition, offset }) => ({ partition, start: offset, end: offset + 1n })));
+  const listed = await listAttempts(collection.clickhouse, { subject, touching: spans }, "Inserts of the listed ids");
+  return mapObserved(listed, ({ attempts }) => attempts);
 }

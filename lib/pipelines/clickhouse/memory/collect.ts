@@ -4,22 +4,21 @@ import { HOLDS_NO_CONTENT } from "@/lib/core/masking/cells";
 import { mayHaveLostItsHead } from "@/lib/core/window";
 import { MASKED } from "@/lib/model/evidence";
 import type { Facts, Readings } from "@/lib/model/facts";
-import type { LedgerPage, Memory, PartitionSpan, Sample, WatchCheckpoint } from "@/lib/model/facts/memory";
+import type { LedgerPage, Memory, Sample, WatchCheckpoint } from "@/lib/model/facts/memory";
 import type { Removal } from "@/lib/model/facts/table";
 import { greatest, groupBy, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
 import type { PartitionMap } from "@/lib/model/offset-map";
 import type { Pipeline } from "@/lib/model/pipeline";
 import type { Trail } from "@/lib/model/request";
-import { compareOffsets, maxOffset } from "@/lib/model/span";
+import { maxOffset } from "@/lib/model/span";
 import { readRanges } from "../client/ledger";
-import type { TableCollection } from "../collection";
+import type { TableCollection } from "../client/session";
 import { ledgerSubject } from "../ledger/collect";
 import { coverageGapFinder, ledgerOutage } from "../ledger/coverage-gaps";
+import { clipped, inOffsetOrder, touching, without } from "../partition-spans";
 import { collectRemovals } from "../table/collect-removals";
-import { intervalBetween } from "./interval";
-import { pageOf } from "./page";
-import { clipped, touching, without } from "./partition-spans";
+import { intervalBetween, pageOf } from "./page";
 import { excerptsOf, withMemory, type Excerpt } from "./recall";
 
 const maskingOf = ({ masked = [] }: Pipeline): string =>
@@ -78,11 +77,7 @@ async function readCheckpoint(
     scope.fromMs <= before.untilMs ? facts.removals : collectRemovals(collection, table, period),
   ]);
   if (!ranges.ok || !removals.ok) return null;
-  const inserted = [...ranges.value.written, ...ranges.value.irregular].map(({ partition, start, end }) => ({
-    partition,
-    start,
-    end,
-  }));
+  const inserted = [...ranges.value.written, ...ranges.value.irregular];
   const since = intervalBetween(before, sample, facts, { inserted, removals: unplaced(collection, removals.value) });
   return observed({ sample: { ...sample, settled: before.settled }, since }, evidenceOf(read, ranges, removals));
 }
@@ -104,26 +99,14 @@ function shownUnder(masking: string, page: LedgerPage): LedgerPage {
 
 function rowsOf({ page, covered, whole }: Excerpt): Cell[][] {
   const attempts = touching(page.attempts, whole);
-  const described: [PartitionSpan, string, string | null][] = [
-    ...clipped(page.written, covered).map((span): [PartitionSpan, string, null] => [span, "written", null]),
-    ...attempts.map((one): [PartitionSpan, string, string] => [one, `${one.ending}, ${one.partRows} rows`, one.error]),
-    ...without(whole, [...page.written, ...attempts]).map((span): [PartitionSpan, string, null] => [
-      span,
-      "no insert",
-      null,
-    ]),
+  const described = [
+    ...clipped(page.written, covered).map((span) => ({ ...span, kind: "written", error: null })),
+    ...attempts.map((attempt) => ({ ...attempt, kind: `${attempt.ending}, ${attempt.partRows} rows` })),
+    ...without(whole, [...page.written, ...attempts]).map((span) => ({ ...span, kind: "no insert", error: null })),
   ];
   return described
-    .sort(([a], [b]) => a.partition - b.partition || compareOffsets(a.start, b.start))
-    .map(([{ partition, start, end }, kind, error]) => [
-      partition,
-      start,
-      end - 1n,
-      kind,
-      error,
-      page.readAt,
-      page.run,
-    ]);
+    .sort(inOffsetOrder)
+    .map(({ partition, start, end, kind, error }) => [partition, start, end - 1n, kind, error, page.readAt, page.run]);
 }
 
 async function recall(

@@ -8,8 +8,7 @@ import type { Removal, TableShape } from "@/lib/model/facts/table";
 import { mapObserved, observed } from "@/lib/model/observed";
 import type { Diagnosis } from "@/lib/model/run";
 import { NOW_MS, STORIES, valueIn, worldOf, type Batch, type World } from "../classify/history.fixture";
-import { intervalBetween } from "./interval";
-import { pageOf } from "./page";
+import { intervalBetween, pageOf } from "./page";
 import { excerptsOf, withMemory } from "./recall";
 
 const QUIET: Interval = { insertsKnown: true, resent: [], removals: [], shrunk: [], counted: false };

@@ -6,8 +6,8 @@ import type { Removal } from "@/lib/model/facts/table";
 import { distinct, groupBy } from "@/lib/model/grouping";
 import { observed, valueOf, type Observed } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
-import { compareOffsets, maxOffset, minOffset } from "@/lib/model/span";
-import { clipped, touching, united, without } from "./partition-spans";
+import { maxOffset, minOffset } from "@/lib/model/span";
+import { clipped, inOffsetOrder, spansOfInterest, touching, united, without } from "../partition-spans";
 
 /** A page, cut down to the offsets for which it is still the truth. */
 export interface Excerpt {
@@ -38,12 +38,7 @@ function joined(earlier: Interval, later: Interval): Interval {
 /** The window's offsets, less those that the logs still confirm, and those that a log which was cut back used twice. */
 function wantedIn(facts: Facts): PartitionSpan[] {
   const cuts = valueOf(facts.logHistory)?.cuts ?? [];
-  const spans = (valueOf(facts.bounds)?.partitions ?? []).map((bounds) => ({
-    partition: bounds.partition,
-    start: mayHaveLostItsHead(bounds) ? 0n : bounds.windowStart,
-    end: bounds.windowEnd,
-  }));
-  return without(spans, [
+  return without(spansOfInterest(facts), [
     ...(valueOf(facts.ledger)?.written ?? []),
     ...cuts.map(({ partition, at, reached }) => ({ partition, start: at, end: reached })),
   ]);
@@ -75,12 +70,8 @@ export function excerptsOf(facts: Facts, subject: string, pages: LedgerPage[], l
   return excerpts;
 }
 
-function withExcerpts(live: Ledger, used: Excerpt[], wanted: PartitionSpan[]): Ledger {
-  const rest = (spans: PartitionSpan[]) =>
-    without(
-      spans,
-      used.flatMap(({ covered }) => covered),
-    );
+function withExcerpts(live: Ledger, used: Excerpt[], recalled: PartitionSpan[]): Ledger {
+  const rest = (spans: PartitionSpan[]) => without(spans, recalled);
   const written = [
     ...clipped(live.written, rest(live.written)),
     ...used.flatMap(({ page, covered }) => clipped(page.written, covered)),
@@ -88,8 +79,8 @@ function withExcerpts(live: Ledger, used: Excerpt[], wanted: PartitionSpan[]): L
   const attempts = [...live.attempts, ...used.flatMap(({ page, whole }) => touching(page.attempts, whole))];
   return {
     ...live,
-    anyInsert: live.anyInsert || written.length > 0 || touching(attempts, wanted).length > 0,
-    written: written.sort((a, b) => a.partition - b.partition || compareOffsets(a.start, b.start)),
+    anyInsert: live.anyInsert || written.length > 0 || touching(attempts, recalled).length > 0,
+    written: written.sort(inOffsetOrder),
     doubtful: united([...rest(live.doubtful), ...used.flatMap(({ page, whole }) => clipped(page.doubtful, whole))]),
     attempts: uniqueBy(attempts, ({ queryId }) => queryId).sort((a, b) => a.startedMs - b.startedMs),
   };

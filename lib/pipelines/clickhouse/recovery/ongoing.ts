@@ -6,38 +6,26 @@ import { recordsIn, type Segment } from "@/lib/core/segments";
 import { byPartition, distinct, greatest, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import type { Plan } from "@/lib/model/plan";
-import { subtract, totalSize, type Span } from "@/lib/model/span";
+import { totalSize } from "@/lib/model/span";
 import { plural } from "@/lib/wording/count";
+import { without } from "../partition-spans";
 
 type Ongoing = Plan["ongoing"];
 
 const RUN_LATER = "Run again on a window that ends now.";
 
-/** The offsets that the consumer has gone past since the window, and those among them that no insert wrote whole. */
-function sinceWindow({ facts, windows }: Case): { partition: number; consumed: Span; unwritten: Span[] }[] | null {
-  const ledger = valueOf(facts.ledger);
-  const positions = windows.map(({ partition }) => positionIn(partition, facts));
-  if (!ledger || ledger.offsetsRestarted || positions.includes(null)) return null;
-  const written = byPartition(ledger.written);
-  return windows.map(({ partition, end }, index) => {
-    const consumed = { start: end, end: positions[index] ?? end };
-    return {
-      partition,
-      consumed,
-      unwritten: subtract([consumed], written.get(partition) ?? []),
-    };
-  });
-}
-
 function afterLoss(investigated: Case, missing: Segment[]): Omit<Ongoing, "evidence"> {
-  const { facts, segments } = investigated;
-  const since = sinceWindow(investigated);
-  if (!since) return { answer: "unknown", detail: `The inserts after the window could not be followed. ${RUN_LATER}` };
-  const failed = (valueOf(facts.laterFailures) ?? []).filter((attempt) =>
-    since.some(
-      ({ partition, unwritten }) => partition === attempt.partition && totalSize(subtract([attempt], unwritten)) === 0,
-    ),
-  );
+  const { facts, segments, windows } = investigated;
+  const ledger = valueOf(facts.ledger);
+  if (!ledger || ledger.offsetsRestarted || windows.some(({ partition }) => positionIn(partition, facts) === null))
+    return { answer: "unknown", detail: `The inserts after the window could not be followed. ${RUN_LATER}` };
+  const consumedSince = windows.map(({ partition, end }) => ({
+    partition,
+    start: end,
+    end: positionIn(partition, facts) ?? end,
+  }));
+  const unwritten = without(consumedSince, ledger.written);
+  const failed = (valueOf(facts.laterFailures) ?? []).filter((attempt) => without([attempt], unwritten).length === 0);
   const lastFailureMs = greatest(failed.map((attempt) => attempt.startedMs));
   if (lastFailureMs !== null) {
     const batches = plural(distinct(failed.map((attempt) => attempt.token)).length, "more batch", "more batches");
@@ -46,7 +34,7 @@ function afterLoss(investigated: Case, missing: Segment[]): Omit<Ongoing, "evide
       detail: `At least ${batches} failed after the window, the last at ${timePhrase(investigated, lastFailureMs, true)}. ${RUN_LATER}`,
     };
   }
-  const open = sumOf(since, ({ unwritten }) => totalSize(unwritten));
+  const open = totalSize(unwritten);
   if (open > 0) {
     return {
       answer: "unknown",
@@ -57,7 +45,7 @@ function afterLoss(investigated: Case, missing: Segment[]): Omit<Ongoing, "evide
   const all = byPartition(segments);
   const later = [...byPartition(missing)].map(([partition, own]) => {
     const after = (all.get(partition) ?? []).filter((segment) => segment.start >= (own.at(-1)?.end ?? 0n));
-    const consumed = since.filter((one) => one.partition === partition).map((one) => one.consumed);
+    const consumed = consumedSince.filter((span) => span.partition === partition);
     return recordsIn(after.filter((segment) => segment.bucket === "present")) + totalSize(consumed);
   });
   if (later.includes(0)) {

@@ -1,18 +1,104 @@
 import { listedAs, type Case } from "@/lib/core/case";
 import { bucketOf, type Entry } from "@/lib/core/classification";
 import { isDelayed } from "@/lib/core/delay";
+import { code, countOf, offsetsPhrase, withReason } from "@/lib/core/phrases";
 import { expiryMs, needsReplay, sourceOf } from "@/lib/core/recovery";
-import { joined } from "@/lib/core/segments";
+import { joined, recordsIn, type Segment } from "@/lib/core/segments";
 import type { Assessed } from "@/lib/core/stage";
-import { sumOf } from "@/lib/model/grouping";
+import { isInTable } from "@/lib/model/accounting";
+import { groupBy, sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
-import type { Plan, PlanRange, PlanRecord } from "@/lib/model/plan";
+import type { Plan, PlanRange, PlanRecord, PlanWarning } from "@/lib/model/plan";
 import { offsetsOf, sizeOf } from "@/lib/model/span";
+import { listed, plural } from "@/lib/wording/count";
 import { instantOf } from "@/lib/wording/time";
 import { suspectsAmong } from "../dead-letters/triage";
 import { ongoingOf } from "./ongoing";
 import { stepsOf } from "./steps";
-import { doNotReplay, repeatHazards, replayHazards } from "./warnings";
+
+const warning = (applies: boolean, kind: PlanWarning["kind"], summary: string, detail: string): PlanWarning[] =>
+  applies ? [{ kind, summary, detail }] : [];
+
+/** Records that look missing from somewhere, and that a replay would write twice. The plan's commands leave them out. */
+function doNotReplay(investigated: Case): PlanWarning[] {
+  const { segments } = investigated;
+  const inBucket = (bucket: Segment["bucket"]): Segment[] => segments.filter((segment) => segment.bucket === bucket);
+  const about = (own: Segment[], which: string, why: string): PlanWarning[] =>
+    warning(
+      recordsIn(own) > 0,
+      "duplicates",
+      `Do not replay ${countOf(own)} ${which}`,
+      `${why} See ${offsetsPhrase(own)}.`,
+    );
+  return [
+    ...about(
+      segments.filter(({ letter, bucket }) => letter && isInTable(bucket)),
+      "in both the dead-letter topic and the table",
+      "Sending the whole dead-letter topic back would write these rows a second time.",
+    ),
+    ...about(
+      withReason(investigated, "late-commit", "no-quorum"),
+      "whose insert only looks unfinished",
+      "The part was written.",
+    ),
+    ...about(inBucket("misplaced"), "under another day or time", "The rows are in the table."),
+    ...about(
+      isDelayed(investigated) ? inBucket("pending") : [],
+      "still on the way",
+      "The rows arrive by themselves once the hold-up is cleared.",
+    ),
+    ...about(inBucket("unknown"), "that could not be decided", "The rows may be in the table. Settle that first."),
+  ];
+}
+
+/** What can go wrong with the replay that the plan does propose. */
+function replayHazards({ facts }: Case, replayed: Entry[]): PlanWarning[] {
+  if (replayed.length === 0) return [];
+  const some = (test: (entry: Entry) => unknown): boolean => replayed.some(test);
+  const [table, rows] = [valueOf(facts.table), valueOf(facts.rows)?.byId];
+  const ids = replayed.flatMap(({ record }) => record?.id ?? []);
+  const repeated = [...groupBy(ids, (id) => id)].flatMap(([id, same]) =>
+    same.length > 1 || rows?.get(id)?.length ? [id] : [],
+  );
+  return [
+    ...warning(
+      repeated.length > 0,
+      "duplicates",
+      `${plural(repeated.length, "id")} would have more than one row`,
+      `Another record with the same id has a row, or is replayed too. If that is the same event, take it out of the file: ${listed(repeated.map(code), 10)}.`,
+    ),
+    ...warning(
+      !valueOf(facts.replays)?.whole,
+      "duplicates",
+      "Only the end of the topic was searched for an earlier replay",
+      "The step that sends them searches further, and sends nothing unless it can search it all.",
+    ),
+    ...warning(
+      valueOf(facts.ledger)?.offsetsRestarted === true || some(({ decision }) => decision.reason === "old-token"),
+      "deduplicated",
+      "The replay may be deduplicated too",
+      "The topic's offsets started again, and the table remembers tokens from before. A replayed batch that meets one is discarded. Set the table's deduplication window to 0 until the offsets have passed the old ones.",
+    ),
+    ...warning(
+      some(({ decision }) => decision.reason === "removed") && table?.deduplicationWindow !== 0,
+      "deduplicated",
+      "Rewinding the group would restore nothing",
+      "The table still knows the tokens of deleted rows and would discard the same batches. The commands here give the records new offsets, and so new tokens.",
+    ),
+    ...warning(
+      true,
+      "duplicates",
+      "Every other consumer of the topic gets these records again",
+      "They go back into the topic with new offsets and timestamps. Do not rewind the group instead: it would also repeat the records around them.",
+    ),
+    ...warning(
+      table?.collapses === true || valueOf(facts.topicSettings)?.compacted === true,
+      "other",
+      "An old version may replace a newer one",
+      "In a compacted topic or a collapsing table, a replayed record counts as the latest for its key. Compaction can also take a record away before it is saved, so check the files against the plan's ids.",
+    ),
+  ];
+}
 
 const MOST_RECORDS = 100_000;
 const MOST_SUSPECTS = 200;
@@ -41,7 +127,7 @@ export function planOf(investigated: Case, stages: Assessed[]): Plan | null {
   const { entries, facts, accounting } = investigated;
   const missing = entries.filter(({ decision }) => needsReplay(bucketOf(decision)));
   const neverProduced = accounting?.neverProduced ?? 0;
-  const cautions = doNotReplay(investigated, isDelayed(investigated));
+  const cautions = doNotReplay(investigated);
   if (missing.length + neverProduced + cautions.length === 0) return null;
 
   const sourceFor = ({ record, decision }: Entry): PlanRecord["source"] =>
@@ -71,6 +157,6 @@ export function planOf(investigated: Case, stages: Assessed[]): Plan | null {
     suspects: suspectsAmong(replayable, MOST_SUSPECTS),
     ...stepsOf(investigated, stages, replayable, total - replayable.length),
     ...(missing.length > 0 && !valueOf(facts.replays)?.whole && { mayMissReplay: true }),
-    warnings: [...cautions, ...repeatHazards(investigated, replayable), ...replayHazards(investigated, replayable)],
+    warnings: [...cautions, ...replayHazards(investigated, replayable)],
   };
 }

@@ -1,6 +1,7 @@
 import type { FetchedRecord, TopicReader } from "@/lib/kafka/client/source";
 import { NO_RECORDS, spanCount, type Spans } from "@/lib/kafka/topic/collect-records";
 import { digestOf, ordinaryIdentifier } from "@/lib/kafka/topic/describe-record";
+import type { PartitionSpan } from "@/lib/model/facts/memory";
 import { allRecords, type PartitionRecords, type PlainRun, type RecordsRead } from "@/lib/model/facts/records";
 import { byPartition } from "@/lib/model/grouping";
 import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
@@ -18,11 +19,11 @@ import {
 import { PlainJudge } from "../classify/plain-records";
 import { findExceptions, type ExpectedRow } from "../client/bulk-lookup";
 import type { LookupSubject } from "../client/lookup";
-import type { TableCollection } from "../collection";
+import type { TableCollection } from "../client/session";
 import { DeadLetterIndex } from "../dead-letters/by-record";
 import { collectDeadLetters } from "../dead-letters/collect";
 import { isWorthKeeping, lookupSubject, searchOrder } from "./collect-rows";
-import { IdMarks, markOf, type Place } from "./id-marks";
+import { hashOf, IdHashes } from "./id-hashes";
 import { LookupBatch, type CheckedRun } from "./lookup-batch";
 import { Placement } from "./placement";
 
@@ -33,7 +34,7 @@ const PREVIEWS_PER_RUN = 10n;
 
 /** What one pass has found so far. */
 interface Pass {
-  plain: Map<number, Omit<CheckedRun, "marks">[]>;
+  plain: Map<number, Omit<CheckedRun, "hashes">[]>;
   others: Map<number, Span[]>;
   runs: number;
   /** How many records and runs it leaves for the run to hold. */
@@ -43,7 +44,7 @@ interface Pass {
 }
 
 /** Makes these offsets unread again. */
-function reopened(records: RecordsRead, places: Place[]): RecordsRead {
+function reopened(records: RecordsRead, places: PartitionSpan[]): RecordsRead {
   const partitions = new Map(records.partitions);
   for (const [partition, spans] of byPartition(places)) {
     const own = partitions.get(partition);
@@ -63,8 +64,8 @@ function reopened(records: RecordsRead, places: Place[]): RecordsRead {
  */
 export class BulkCheck {
   /** Offsets that the logs confirm and the table does not. */
-  readonly surprises: Place[] = [];
-  readonly #marks = new IdMarks();
+  readonly surprises: PartitionSpan[] = [];
+  readonly #hashes = new IdHashes();
   readonly #placement: Placement | null;
 
   private constructor(
@@ -83,7 +84,7 @@ export class BulkCheck {
   }
 
   /** `lookUps` is the evidence of what ClickHouse was asked. */
-  async sift(
+  async firstPass(
     title: string,
     wanted: Spans,
     before: Observed<RecordsRead> = NO_RECORDS,
@@ -123,10 +124,10 @@ export class BulkCheck {
   takeBackRepeats(records: Observed<RecordsRead>): { records: Observed<RecordsRead>; spans: Spans } {
     const partitions = valueOf(records)?.partitions ?? new Map<number, PartitionRecords>();
     if (!records.ok || ![...partitions.values()].some(({ plain }) => plain)) return { records, spans: new Map() };
-    const marks = this.#marks.repeated();
-    for (const { id } of allRecords(records)) if (id !== null) marks.add(markOf(id));
+    const hashes = this.#hashes.repeated();
+    for (const { id } of allRecords(records)) if (id !== null) hashes.add(hashOf(id));
     const spans: Spans = new Map();
-    const places = this.#marks.take(marks);
+    const places = this.#hashes.take(hashes);
     for (const [partition, own] of byPartition(places))
       spans.set(partition, intersect(own, partitions.get(partition)?.plain ?? []));
     for (const place of places) this.surprises.push(place);
@@ -221,12 +222,12 @@ export class BulkCheck {
     for (const run of plain) this.#letGo(run, pass);
   }
 
-  #letGo({ marks, ...run }: CheckedRun, pass: Pass): void {
+  #letGo({ hashes, ...run }: CheckedRun, pass: Pass): void {
     const { partition, end, basis } = run;
     const plain = listIn(pass.plain, partition);
     const last = plain.at(-1);
     if (last?.end === run.start && last.basis === basis) {
-      this.#marks.add(partition, run.start, marks);
+      this.#hashes.add(partition, run.start, hashes);
       last.end = end;
       last.firstMs = Math.min(last.firstMs, run.firstMs);
       last.lastMs = Math.max(last.lastMs, run.lastMs);
@@ -235,7 +236,7 @@ export class BulkCheck {
     const start = pass.runs++ < RUNS_WITH_PREVIEWS ? minOffset(end, run.start + PREVIEWS_PER_RUN) : run.start;
     if (start > run.start) leave(pass, { ...run, end: start });
     if (start === end) return;
-    this.#marks.add(partition, start, marks.subarray(Number(start - run.start)));
+    this.#hashes.add(partition, start, hashes.subarray(Number(start - run.start)));
     plain.push({ ...run, start });
     pass.held++;
   }
@@ -247,7 +248,7 @@ function listIn<T>(lists: Map<number, T[]>, partition: number): T[] {
   return list;
 }
 
-function leave(pass: Pass, { partition, start, end }: Place): void {
+function leave(pass: Pass, { partition, start, end }: PartitionSpan): void {
   const others = listIn(pass.others, partition);
   const last = others.at(-1);
   if (last?.end === start) last.end = end;

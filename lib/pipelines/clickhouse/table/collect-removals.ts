@@ -3,8 +3,8 @@ import type { Removal, TableShape } from "@/lib/model/facts/table";
 import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { readDetachedParts, readEmptiedParts } from "../client/lost-parts";
 import { readRemovals } from "../client/removals";
+import type { TableCollection } from "../client/session";
 import type { Period } from "../client/system-logs";
-import type { TableCollection } from "../collection";
 import { replicaPathsOf, shardsIn, unappliedChanges } from "./replicas";
 
 /** A plain table detaches a broken part as its server starts. A replica does so at any time, and then wants it back. */

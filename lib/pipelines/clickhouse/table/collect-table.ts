@@ -1,11 +1,10 @@
 import type { Facts } from "@/lib/model/facts";
 import { evidenceOf, gap, observed } from "@/lib/model/observed";
 import { PartitionAliases } from "../client/masking";
-import { greet, readNodes } from "../client/nodes";
+import { greet, readNodes, readSharedShards } from "../client/nodes";
 import { readReplicas } from "../client/replicas";
+import type { TableCollection } from "../client/session";
 import { readHolders, resolveTable } from "../client/table";
-import { readSharedShards } from "../client/topology";
-import type { TableCollection } from "../collection";
 
 type TableFacts = Pick<Facts, "nodes" | "table"> & Partial<Pick<Facts, "replicas">>;
 

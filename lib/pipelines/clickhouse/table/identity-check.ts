@@ -2,20 +2,111 @@ import { bucketOf, type Entry } from "@/lib/core/classification";
 import { groupIsEmpty } from "@/lib/core/consumer-position";
 import { needsReplay } from "@/lib/core/recovery";
 import { readRecords, spanCount } from "@/lib/kafka/topic/collect-records";
-import type { RowsFound } from "@/lib/model/facts/records";
-import { sumOf } from "@/lib/model/grouping";
+import type { Facts } from "@/lib/model/facts";
+import { allRecords, type RecordsRead, type RowsFound, type TopicRecord } from "@/lib/model/facts/records";
+import { byPartition, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, mapObserved, NOT_READ, observed, valueOf, type Observed } from "@/lib/model/observed";
-import { sizeOf } from "@/lib/model/span";
+import { sizeOf, subtract, totalSize } from "@/lib/model/span";
+import { formatCount } from "@/lib/wording/count";
 import { classify } from "../classify/window";
-import { readRowsShown } from "../client/hidden-rows";
-import type { TableCollection } from "../collection";
-import { findOwners } from "./collect-owners";
-import { findAnyRow, findRows } from "./collect-rows";
-import { findRespelled } from "./collect-spellings";
-import { compareValues, findOutranked } from "./collect-values";
+import { readRowsShown } from "../client/lookup";
+import type { TableCollection } from "../client/session";
+import { reachDoubt } from "../ledger/coverage-gaps";
+import { BulkCheck } from "./bulk-check";
+import { findAnyRow, findRespelled, findRows } from "./collect-rows";
+import { compareValues, findOutranked, findOwners } from "./collect-values";
 import { Placement } from "./placement";
-import { planEverything, planGapsAndSample, planLater, planNeighbours, planSequels } from "./read-plan";
-import { RecordCheck, rowMakers, type Checked } from "./record-check";
+import {
+  planAfterWindow,
+  planEverything,
+  planGapsAndSample,
+  planLater,
+  planNeighbours,
+  type Plan,
+  type Room,
+} from "./read-plan";
+
+type Checked = Pick<Facts, "records" | "rows">;
+
+type Planner = (facts: Facts, room: Room) => Plan;
+
+const rowMakers = (records: Observed<RecordsRead>): TopicRecord[] =>
+  allRecords(records).filter((record) => !record.tombstone);
+
+/** Offsets that were read, and how many of those weigh on memory. A run of plain records weighs as one. */
+function spent(records: Observed<RecordsRead> | undefined): { read: number; held: number } {
+  const partitions = records?.ok ? [...records.value.partitions.values()] : [];
+  return {
+    read: sumOf(partitions, ({ read }) => totalSize(read)),
+    held: sumOf(partitions, ({ read, records, plain }) => (plain ? records.length + plain.length : totalSize(read))),
+  };
+}
+
+/** Reads records from Kafka and looks their ids up, within the run's limits. Each call adds to what was checked `before`. */
+class RecordCheck {
+  readonly #bulk: BulkCheck | null;
+
+  constructor(private readonly collection: TableCollection) {
+    this.#bulk = BulkCheck.of(collection);
+  }
+
+  /** How many more records the run may hold. */
+  roomAfter(records: Observed<RecordsRead> | undefined): number {
+    return this.collection.scope.limits.maxRecords - spent(records).held;
+  }
+
+  /** Where the planner asks for more than are worth holding, they go through the bulk check first. */
+  async many(title: string, planner: Planner, before: Checked | null): Promise<Checked> {
+    const facts = { ...this.collection.facts, ...before };
+    const { limits } = this.collection.scope;
+    const wanted = planner(facts, { records: limits.maxScannedRecords - spent(before?.records).read });
+    const limited = (checked: Checked): Checked =>
+      wanted.cut ? { ...checked, records: this.#cutShort(checked.records, "maxScannedRecords") } : checked;
+    if (!this.#bulk || spanCount(wanted.spans) <= limits.fullCheckRecords || before?.rows.ok === false) {
+      const room = this.roomAfter(before?.records);
+      const plan = spanCount(wanted.spans) <= room ? { ...wanted, cut: false } : planner(facts, { records: room });
+      return limited(await this.few(title, plan, before));
+    }
+
+    const { records, lookUps } = await this.#bulk.firstPass(title, wanted.spans, before?.records);
+    const found = (before && valueOf(before.rows)) ?? { byId: new Map(), doubt: reachDoubt(facts) };
+    const rows = observed(found, [...(before?.rows.evidence ?? []), ...lookUps]);
+    const rest = planner({ ...facts, records }, { records: this.roomAfter(records), within: wanted.spans });
+    return limited(await this.few(title, rest, { records, rows }));
+  }
+
+  async few(title: string, plan: Plan, before: Checked | null): Promise<Checked> {
+    const fetched = await readRecords(this.collection, title, plan.spans, before?.records);
+    const records = await this.#withRepeats(plan.cut ? this.#cutShort(fetched, "maxRecords") : fetched);
+    if (!records.ok) return { records, rows: records };
+    return { records, rows: await findRows(this.collection, "Id look-up", rowMakers(records), before?.rows) };
+  }
+
+  async #withRepeats(before: Observed<RecordsRead>): Promise<Observed<RecordsRead>> {
+    if (!this.#bulk) return before;
+    const { records: opened, spans: within } = this.#bulk.takeBackRepeats(before);
+    const plan = planEverything(
+      { ...this.collection.facts, records: opened },
+      { records: this.roomAfter(opened), within },
+    );
+    const records = await readRecords(this.collection, "Records with a repeated id", plan.spans, opened);
+    // The logs' word must not cover up for a record that the bulk check took exception to and that was not read again.
+    const isLeftOpen = [...byPartition(this.#bulk.surprises)].some(
+      ([partition, spans]) => subtract(spans, valueOf(records)?.partitions.get(partition)?.read ?? []).length > 0,
+    );
+    const doubted = isLeftOpen ? mapObserved(records, (read) => ({ ...read, widened: true })) : records;
+    return plan.cut ? this.#cutShort(doubted, "maxRecords") : doubted;
+  }
+
+  #cutShort(records: Observed<RecordsRead>, limit: "maxRecords" | "maxScannedRecords"): Observed<RecordsRead> {
+    const most = this.collection.scope.limits[limit];
+    const overBudget = {
+      reason: `The check needs more than the ${formatCount(most)} records that one run may ${limit === "maxRecords" ? "hold" : "read"}.`,
+      remedy: `Investigate a shorter window, or raise \`limits.${limit}\`.`,
+    };
+    return mapObserved(records, (read) => ({ ...read, shortfall: read.shortfall ?? overBudget }));
+  }
+}
 
 const MOST_EXCEPTIONS_SHOWN = 200;
 const WRITE_IN_FLIGHT_MS = 5000;
@@ -23,77 +114,80 @@ const STRAY_PARTITION_MS = 366 * 86_400_000;
 
 /** Reads records from Kafka and looks their ids up: all of a small window, or the gaps and a sample of a large one. */
 export async function checkIdentities(collection: TableCollection): Promise<Checked> {
+  const { scope, facts } = collection;
   const check = new RecordCheck(collection);
-  const enough = await checkSequels(collection, check, await checkEnough(collection, check));
-  const respelled = {
-    ...enough,
-    rows: await findRespelled({ ...collection, facts: { ...collection.facts, ...enough } }),
+  let known = collection;
+  const learn = (more: Partial<Checked> | null): void => {
+    known = { ...known, facts: { ...known.facts, ...more } };
   };
-  const versioned = await checkLaterVersions(
-    collection,
-    check,
-    await compared(collection, await lookedAgain(collection, respelled)),
-  );
-  const checked = {
-    ...versioned,
-    rows: await findOwners({ ...collection, facts: { ...collection.facts, ...versioned } }),
+  const compareVersions = async (): Promise<void> => {
+    learn({ rows: await compareValues(known) });
+    learn({ rows: await findOutranked(known) });
   };
-  const whole = { ...collection, facts: { ...collection.facts, ...checked } };
-  if (!checked.rows.ok) return checked;
-  const { entries } = classify(whole.scope, whole.facts);
-  const [shown, rows] = await Promise.all([showExceptions(whole, entries), unlessHidden(whole, entries)]);
-  return { ...checked, rows: { ...rows, evidence: [...shown, ...rows.evidence] } };
-}
 
-async function compared(collection: TableCollection, checked: Checked): Promise<Checked> {
-  const facts = { ...collection.facts, ...checked };
-  const rows = await compareValues({ ...collection, facts });
-  return { ...checked, rows: await findOutranked({ ...collection, facts: { ...facts, rows } }) };
+  const size = sumOf(valueOf(facts.bounds)?.partitions ?? [], (bounds) =>
+    sizeOf({ start: bounds.windowStart, end: bounds.windowEnd }),
+  );
+  const whole = size <= scope.limits.fullCheckRecords || scope.upstream === "ids";
+  learn(await check.many("Records", whole ? planEverything : planGapsAndSample, null));
+  learn({ rows: await calibrated(known) });
+  if (!whole && surprised(known)) {
+    const { records, rows } = await check.many("Remaining records", planEverything, known.facts);
+    learn({ records: mapObserved(records, (read) => ({ ...read, widened: true })), rows });
+  }
+  learn(await checkAfterWindow(known, check));
+  learn({ rows: await findRespelled(known) });
+  learn({ rows: await lookUpAgain(known) });
+  await compareVersions();
+  const later = await checkLaterVersions(known, check);
+  learn(later);
+  if (later) await compareVersions();
+  learn({ rows: await findOwners(known) });
+
+  const { records } = known.facts;
+  if (!known.facts.rows.ok) return { records, rows: known.facts.rows };
+  const { entries } = classify(scope, known.facts);
+  const [shown, rows] = await Promise.all([showExceptions(known, entries), unlessHidden(known, entries)]);
+  return { records, rows: { ...rows, evidence: [...shown, ...rows.evidence] } };
 }
 
 /** A row that has the values of no record in the window may be a version from after it. */
-async function checkLaterVersions(collection: TableCollection, check: RecordCheck, checked: Checked): Promise<Checked> {
-  const { scope } = collection;
-  const facts = { ...collection.facts, ...checked };
-  const { versions, outranked } = valueOf(checked.rows) ?? {};
+async function checkLaterVersions({ scope, facts }: TableCollection, check: RecordCheck): Promise<Checked | null> {
+  const { versions, outranked } = valueOf(facts.rows) ?? {};
   const isShared = (): boolean =>
     classify(scope, facts).entries.some(({ decision }) => decision.reason === "shared-id");
-  if (!outranked?.size && !(versions?.size && isShared())) return checked;
+  if (!outranked?.size && !(versions?.size && isShared())) return null;
   const { spans } = planLater(facts, {
-    records: Math.min(check.roomAfter(checked.records), scope.limits.fullCheckRecords),
+    records: Math.min(check.roomAfter(facts.records), scope.limits.fullCheckRecords),
   });
-  if (spanCount(spans) === 0) return checked;
-  return compared(collection, await check.few("Later versions", { spans, cut: false }, checked));
+  return spanCount(spans) > 0 ? check.few("Later versions", { spans, cut: false }, facts) : null;
 }
 
 /** Only a later row from the same partition shows that a consumer has emptied its buffer and left a record out. */
-async function checkSequels(collection: TableCollection, check: RecordCheck, checked: Checked): Promise<Checked> {
-  const { scope } = collection;
-  const facts = { ...collection.facts, ...checked };
-  if (scope.connector !== null) return checked;
+async function checkAfterWindow({ scope, facts }: TableCollection, check: RecordCheck): Promise<Checked | null> {
+  if (scope.connector !== null) return null;
   const open = classify(scope, facts).entries.filter(({ decision }) => decision.reason === "maybe-buffered");
-  const plan = planSequels(facts, new Set(open.map(({ partition }) => partition)));
-  return spanCount(plan.spans) > 0 ? check.few("Records after the window", plan, checked) : checked;
+  const plan = planAfterWindow(facts, new Set(open.map(({ partition }) => partition)));
+  return spanCount(plan.spans) > 0 ? check.few("Records after the window", plan, facts) : null;
 }
 
 /** A plain consumer may write a partition's batches side by side, so one can be in flight behind a later one. */
-async function lookedAgain(collection: TableCollection, checked: Checked): Promise<Checked> {
-  const { scope, recorder } = collection;
-  const facts = { ...collection.facts, ...checked };
-  if (scope.connector !== null || groupIsEmpty(facts) || !checked.rows.ok) return checked;
+async function lookUpAgain(collection: TableCollection): Promise<Observed<RowsFound>> {
+  const { scope, facts, recorder } = collection;
+  const { rows } = facts;
+  if (scope.connector !== null || groupIsEmpty(facts) || !rows.ok) return rows;
   const fresh = classify(scope, facts).entries.flatMap(({ record, decision }) =>
     record && decision.reason === "absent" && record.timestampMs > facts.nowMs - scope.limits.stalledAfterMs
       ? [record]
       : [],
   );
-  if (fresh.length === 0) return checked;
+  if (fresh.length === 0) return rows;
   await recorder.pause(WRITE_IN_FLIGHT_MS);
-  const byId = new Map(checked.rows.value.byId);
+  const byId = new Map(rows.value.byId);
   for (const { id } of fresh) byId.delete(id ?? "");
-  const before = observed({ ...checked.rows.value, byId }, checked.rows.evidence);
   // The table's partitions were listed before the write.
   const anywhere = { ...collection, facts: { ...facts, tablePartitions: NOT_READ } };
-  return { ...checked, rows: await findRows(anywhere, "Id look-up, again", fresh, before) };
+  return findRows(anywhere, "Id look-up, again", fresh, observed({ ...rows.value, byId }, rows.evidence));
 }
 
 /** Where only a missing id speaks against a record, a row policy would make a written row look lost. */
@@ -121,21 +215,6 @@ async function showExceptions(collection: TableCollection, entries: Entry[]): Pr
   });
   if (exceptions.length === 0) return [];
   return (await findRows(collection, "Ids in question", exceptions.slice(0, MOST_EXCEPTIONS_SHOWN))).evidence;
-}
-
-async function checkEnough(collection: TableCollection, check: RecordCheck): Promise<Checked> {
-  const { scope, facts } = collection;
-  const { fullCheckRecords } = scope.limits;
-  const size = sumOf(valueOf(facts.bounds)?.partitions ?? [], (bounds) =>
-    sizeOf({ start: bounds.windowStart, end: bounds.windowEnd }),
-  );
-  const whole = size <= fullCheckRecords || scope.upstream === "ids";
-  let checked = await check.many("Records", whole ? planEverything : planGapsAndSample, null);
-  checked = { ...checked, rows: await calibrated({ ...collection, facts: { ...facts, ...checked } }) };
-  if (whole || !surprised({ ...collection, facts: { ...facts, ...checked } })) return checked;
-
-  const { records, rows } = await check.many("Remaining records", planEverything, checked);
-  return { records: mapObserved(records, (read) => ({ ...read, widened: true })), rows };
 }
 
 /** A wrong field or column would make every record look lost. So some id must be found before a miss counts. */

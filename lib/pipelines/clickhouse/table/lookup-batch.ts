@@ -1,7 +1,8 @@
+import type { PartitionSpan } from "@/lib/model/facts/memory";
 import type { PlainRun, TopicRecord } from "@/lib/model/facts/records";
 import type { Basis } from "../classify/plain-records";
 import { IdList, type ExpectedRow } from "../client/bulk-lookup";
-import { markOf, type Place } from "./id-marks";
+import { hashOf } from "./id-hashes";
 
 const MOST_IDS = 100_000;
 const MOST_BYTES = 8 * 2 ** 20;
@@ -9,9 +10,9 @@ const MOST_BYTES = 8 * 2 ** 20;
 type Position = Pick<TopicRecord, "partition" | "offset" | "timestampMs">;
 
 /** Consecutive offsets on one basis. `first` is the number that the first of them has in the batch. */
-type OffsetRange = Place & { basis: Basis; first: number };
+type OffsetRange = PartitionSpan & { basis: Basis; first: number };
 
-export type CheckedRun = PlainRun & { partition: number; basis: Basis; marks: Float64Array };
+export type CheckedRun = PlainRun & { partition: number; basis: Basis; hashes: Float64Array };
 
 function doubled(numbers: Float64Array): Float64Array<ArrayBuffer> {
   const larger = new Float64Array(2 * numbers.length);
@@ -26,7 +27,7 @@ export class LookupBatch {
   eventTimes = { fromMs: Infinity, toMs: -Infinity };
   #ranges: OffsetRange[] = [];
   #times = new Float64Array(1024);
-  #marks = new Float64Array(1024);
+  #hashes = new Float64Array(1024);
 
   constructor(idParts: number) {
     this.list = new IdList(idParts);
@@ -36,7 +37,7 @@ export class LookupBatch {
     return this.list.size >= MOST_IDS || this.list.length >= MOST_BYTES;
   }
 
-  get places(): Place[] {
+  get places(): PartitionSpan[] {
     return this.#ranges;
   }
 
@@ -51,9 +52,9 @@ export class LookupBatch {
   add({ partition, offset, timestampMs }: Position, basis: Basis, id: string, row: ExpectedRow): void {
     const number = this.list.size;
     this.list.add(id, row);
-    if (number === this.#times.length) [this.#times, this.#marks] = [doubled(this.#times), doubled(this.#marks)];
+    if (number === this.#times.length) [this.#times, this.#hashes] = [doubled(this.#times), doubled(this.#hashes)];
     this.#times[number] = timestampMs;
-    this.#marks[number] = markOf(id);
+    this.#hashes[number] = hashOf(id);
     this.earliestMs = Math.min(this.earliestMs, timestampMs);
     if (row.eventMs !== null) {
       this.eventTimes.fromMs = Math.min(this.eventTimes.fromMs, row.eventMs);
@@ -65,10 +66,10 @@ export class LookupBatch {
   }
 
   /** Splits the records by ClickHouse's answer, which is in order. */
-  sort(exceptions: number[]): { plain: CheckedRun[]; others: (Place & { basis: Basis })[] } {
+  sort(exceptions: number[]): { plain: CheckedRun[]; others: (PartitionSpan & { basis: Basis })[] } {
     const plain: CheckedRun[] = [];
-    const others: (Place & { basis: Basis })[] = [];
-    const marks = this.#marks.slice(0, this.list.size);
+    const others: (PartitionSpan & { basis: Basis })[] = [];
+    const hashes = this.#hashes.slice(0, this.list.size);
     let next = 0;
     for (const { partition, start, end, basis, first } of this.#ranges) {
       const place = (from: number, to: number) => ({
@@ -81,7 +82,7 @@ export class LookupBatch {
       for (let from = first; from < last;) {
         let to = Math.min(last, exceptions[next] ?? last);
         if (to > from) {
-          plain.push({ ...place(from, to), ...this.#timesOf(from, to), marks: marks.subarray(from, to) });
+          plain.push({ ...place(from, to), ...this.#timesOf(from, to), hashes: hashes.subarray(from, to) });
         } else {
           for (; to < last && exceptions[next] === to; to++) next++;
           if (to <= from) throw new Error("ClickHouse's list of ids is out of order.");

@@ -108,7 +108,7 @@ export function planNeighbours(facts: Facts): Spans {
 }
 
 /** A few records from between the window's end and the consumer's position. */
-export function planSequels(facts: Facts, partitions: ReadonlySet<number>): Plan {
+export function planAfterWindow(facts: Facts, partitions: ReadonlySet<number>): Plan {
   return plan(facts, UNLIMITED, ({ partition }, { end }) => [
     partitions.has(partition) ? spread({ start: end, end: positionIn(partition, facts) ?? end }, 4) : [],
   ]);

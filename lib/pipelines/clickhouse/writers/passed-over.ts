@@ -1,10 +1,11 @@
 import type { Case } from "@/lib/core/case";
 import { causesPhrase, countOf, offsetsPhrase, replayPhrase, withReason } from "@/lib/core/phrases";
 import type { Segment } from "@/lib/core/segments";
-import type { Draft } from "@/lib/core/stage";
+import type { Draft, Rule } from "@/lib/core/stage";
 import type { Facts } from "@/lib/model/facts";
 import { greatest } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
+import type { StageId } from "@/lib/model/stage";
 
 /** Lost records that the consumer committed past without their having been written. */
 export const passedOver = (investigated: Case): Segment[] =>
@@ -27,18 +28,24 @@ export function describeLoss(investigated: Case, lost: Segment[]): Pick<Draft, "
 }
 
 /** A running consumer with no lag proves nothing, so it is clear only once every record has been found. */
-export function unconfirmed(investigated: Case): Draft | null {
-  const undecided = investigated.segments.filter((segment) => segment.bucket === "unknown" && !segment.logged);
-  if (!consumerMayDrop(investigated) || (undecided.length === 0 && !investigated.incomplete)) return null;
-  return {
-    effect: "unknown",
-    label: "Drops not ruled out",
-    summary: "It may have dropped records",
-    detail: `A consumer that drops a batch keeps running and shows no lag. ${undecided.length > 0 ? countOf(undecided) : "Part of the window"} could not be traced to the table.`,
-    nextStep: "Clear up what the other stages could not read, then run again.",
-    evidence: [],
-  };
-}
+export const unconfirmed = (stage: StageId): Rule => ({
+  id: `${stage}.unconfirmed`,
+  meaning:
+    "This consumer can drop records, and some could not be traced to the table. It cannot take a running task and no lag for health.",
+  explains: "consequence",
+  check: (investigated) => {
+    const undecided = investigated.segments.filter((segment) => segment.bucket === "unknown" && !segment.logged);
+    if (!consumerMayDrop(investigated) || (undecided.length === 0 && !investigated.incomplete)) return null;
+    return {
+      effect: "unknown",
+      label: "Drops not ruled out",
+      summary: "It may have dropped records",
+      detail: `A consumer that drops a batch keeps running and shows no lag. ${undecided.length > 0 ? countOf(undecided) : "Part of the window"} could not be traced to the table.`,
+      nextStep: "Clear up what the other stages could not read, then run again.",
+      evidence: [],
+    };
+  },
+});
 
 export const MEND_AND_REPLAY = "Mend what made the batch fail, then replay exactly these offsets.";
 

@@ -5,7 +5,7 @@ import type { Facts, Target } from "@/lib/model/facts";
 import type { Pipeline } from "@/lib/model/pipeline";
 import type { Scope } from "@/lib/model/scope";
 import type { Opened } from "@/lib/pipelines/kind";
-import type { TableCollection } from "../collection";
+import type { TableCollection } from "../client/session";
 
 /** What takes records from the topic and inserts them. */
 export interface Writer {

@@ -5,8 +5,8 @@ import type { About, Draft, Rule } from "@/lib/core/stage";
 import type { CoverageGap } from "@/lib/model/facts/ledger";
 import { groupBy } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
-import { NAME_IT } from "@/lib/pipelines/clickhouse/dead-letters/guessed-topic";
-import { problemOf } from "@/lib/pipelines/clickhouse/table/rules/undecoded";
+import { NAME_IT } from "../../dead-letters/guessed-topic";
+import { problemOf } from "../../table/rules/coverage-gaps";
 import { goesByIds, ledgerOutage } from "../coverage-gaps";
 
 const WORDS: Record<CoverageGap["kind"], About & { label: string; summary: string }> = {

@@ -13,23 +13,26 @@ import {
 } from "@/lib/core/phrases";
 import type { Reason } from "@/lib/core/reasons";
 import type { Segment } from "@/lib/core/segments";
-import type { About, Rule } from "@/lib/core/stage";
+import type { About, Draft, Rule } from "@/lib/core/stage";
 import { distinct } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
-import { subtract } from "@/lib/model/span";
-import {
-  consumerMayDrop,
-  describeLoss,
-  passedOver,
-  skippedByState,
-} from "@/lib/pipelines/clickhouse/writers/passed-over";
 import { agree, listed, plural } from "@/lib/wording/count";
+import { without } from "../../partition-spans";
+import { consumerMayDrop, describeLoss, passedOver, skippedByState } from "../../writers/passed-over";
 
 /** The list of irregular inserts is the later of the ledger's readings, and the one to open first here. */
 export const insertEvidence = ({ facts }: Case): string[] => [
   ...facts.ledger.evidence.toReversed(),
   ...facts.rows.evidence,
 ];
+
+/** A check that has a finding wherever some records have this reason. */
+export function forReason(reason: Reason, draft: (segments: Segment[], investigated: Case) => Draft): Rule["check"] {
+  return (investigated) => {
+    const segments = withReason(investigated, reason);
+    return segments.length === 0 ? null : draft(segments, investigated);
+  };
+}
 
 const failedAmong = ({ segments }: Case, ...buckets: Segment["bucket"][]): Segment[] =>
   segments.filter(({ attempt, bucket }) => attempt?.ending === "failed" && buckets.includes(bucket));
@@ -93,10 +96,7 @@ const failedUnplaced: Rule = {
         attempt.ending === "failed" &&
         attempt.startedMs >= investigated.scope.fromMs &&
         attempt.startedMs < investigated.scope.toMs &&
-        subtract(
-          [attempt],
-          written.filter(({ partition }) => partition === attempt.partition),
-        ).length > 0,
+        without([attempt], written).length > 0,
     );
     if (!open[0]) return null;
     const count = plural(distinct(open.map(({ token }) => token)).length, "batch", "batches");
@@ -140,21 +140,17 @@ const neverWritten: Rule = {
 function discarded(reason: Reason, text: About & Record<"label" | "what" | "why" | "fix", string>): Rule {
   return {
     ...text,
-    check: (investigated) => {
-      const lost = withReason(investigated, reason);
-      if (lost.length === 0) return null;
-      return {
-        effect: "failing",
-        label: text.label,
-        summary: `${subject(lost, "was", "were")} ${text.what}`,
-        detail: `${text.why} Missing: ${offsetsPhrase(lost)}.${causesPhrase(lost)} ${replayPhrase(investigated, lost)}`,
-        nextStep: `${text.fix} Then replay only these records.`,
-        evidence: [
-          ...(reason === "view-failed" ? evidenceOf(investigated.facts.viewRuns) : []),
-          ...insertEvidence(investigated),
-        ],
-      };
-    },
+    check: forReason(reason, (lost, investigated) => ({
+      effect: "failing",
+      label: text.label,
+      summary: `${subject(lost, "was", "were")} ${text.what}`,
+      detail: `${text.why} Missing: ${offsetsPhrase(lost)}.${causesPhrase(lost)} ${replayPhrase(investigated, lost)}`,
+      nextStep: `${text.fix} Then replay only these records.`,
+      evidence: [
+        ...(reason === "view-failed" ? evidenceOf(investigated.facts.viewRuns) : []),
+        ...insertEvidence(investigated),
+      ],
+    })),
   };
 }
 
@@ -162,9 +158,7 @@ const shortBatch: Rule = {
   id: "insert.short-batch",
   meaning: "A batch wrote fewer rows than it has records. It cannot say which are missing, without `identity`.",
   cause: "Some batches were only partly stored.",
-  check: (investigated) => {
-    const segments = withReason(investigated, "short-batch");
-    if (segments.length === 0) return null;
+  check: forReason("short-batch", (segments, investigated) => {
     const proven = segments.some(lacksUnnamedRows);
     return {
       effect: proven ? "failing" : "unknown",
@@ -174,7 +168,7 @@ const shortBatch: Rule = {
       nextStep: `${investigated.scope.identity ? "Look for their rows by hand: their ids could not be read or looked up." : "Give the pipeline an `identity` and run again."} Do not replay these batches whole: most of their rows are there.`,
       evidence: insertEvidence(investigated),
     };
-  },
+  }),
 };
 
 export const failureRules: Rule[] = [

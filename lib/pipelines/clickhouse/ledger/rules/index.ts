@@ -7,7 +7,7 @@ import { agree, plural } from "@/lib/wording/count";
 import { hasMoreRowsThanOffsets } from "../batch-outcome";
 import { goesByIds } from "../coverage-gaps";
 import { coverageGapRules } from "./coverage-gaps";
-import { failureRules, insertEvidence } from "./failures";
+import { failureRules, forReason, insertEvidence } from "./failures";
 
 const rewritten: Rule = {
   id: "insert.rewritten",
@@ -71,95 +71,74 @@ const queued: Rule = {
   explains: "delay",
   cause: "Records are queued between the database's servers.",
   causeAsWarning: true,
-  check: (investigated) => {
-    const segments = withReason(investigated, "queued");
-    if (segments.length === 0) return null;
-    return {
-      effect: "warning",
-      certainty: "inferred",
-      when: "now",
-      label: `${countOf(segments)} queued`,
-      summary: `${subject(segments, "is", "are")} queued for a shard of the Distributed table`,
-      detail: `The inserts of ${offsetsPhrase(segments)} were accepted, and a shard has not received its share.`,
-      nextStep: "Do not replay them: they arrive once the shard does. system.distribution_queue has its last error.",
-      evidence: [...investigated.facts.queuedFiles.evidence, ...insertEvidence(investigated)],
-    };
-  },
+  check: forReason("queued", (segments, investigated) => ({
+    effect: "warning",
+    certainty: "inferred",
+    when: "now",
+    label: `${countOf(segments)} queued`,
+    summary: `${subject(segments, "is", "are")} queued for a shard of the Distributed table`,
+    detail: `The inserts of ${offsetsPhrase(segments)} were accepted, and a shard has not received its share.`,
+    nextStep: "Do not replay them: they arrive once the shard does. system.distribution_queue has its last error.",
+    evidence: [...investigated.facts.queuedFiles.evidence, ...insertEvidence(investigated)],
+  })),
 };
 
 const lateCommit: Rule = {
   id: "insert.late-commit",
   meaning: "The part was written, though the query failed or logged no end. It cannot say why the client gave up.",
-  check: (investigated) => {
-    const segments = withReason(investigated, "late-commit");
-    if (segments.length === 0) return null;
-    return {
-      effect: "info",
-      label: "Late commit",
-      summary: `${batches(segments)} ${agree(batchesIn(segments), "looks", "look")} unfinished in query_log, but ${agree(batchesIn(segments), "was", "were")} written`,
-      detail: `system.part_log has the parts for ${offsetsPhrase(segments)}. The client may have given up before the insert committed.`,
-      nextStep: "Do not replay these records: their rows are there.",
-      evidence: insertEvidence(investigated),
-    };
-  },
+  check: forReason("late-commit", (segments, investigated) => ({
+    effect: "info",
+    label: "Late commit",
+    summary: `${batches(segments)} ${agree(batchesIn(segments), "looks", "look")} unfinished in query_log, but ${agree(batchesIn(segments), "was", "were")} written`,
+    detail: `system.part_log has the parts for ${offsetsPhrase(segments)}. The client may have given up before the insert committed.`,
+    nextStep: "Do not replay these records: their rows are there.",
+    evidence: insertEvidence(investigated),
+  })),
 };
 
 const noQuorum: Rule = {
   id: "insert.quorum-timeout",
   meaning:
     "An insert stored its part on one replica, and ended with error 319 because too few others fetched it in time. It cannot say why they were slow.",
-  check: (investigated) => {
-    const segments = withReason(investigated, "no-quorum");
-    if (segments.length === 0) return null;
-    return {
-      effect: "warning",
-      label: "Quorum timed out",
-      summary: `${batches(segments)} timed out waiting for a quorum, but ${agree(batchesIn(segments), "was", "were")} written`,
-      detail: `The inserts of ${offsetsPhrase(segments)} ended with error 319. The replica that took them had stored the rows, and too few others fetched them within \`insert_quorum_timeout\`.`,
-      nextStep:
-        "Do not replay these records: their rows are there. Find out why the other replicas were slow to fetch.",
-      evidence: [...insertEvidence(investigated), ...investigated.facts.replicas.evidence],
-    };
-  },
+  check: forReason("no-quorum", (segments, investigated) => ({
+    effect: "warning",
+    label: "Quorum timed out",
+    summary: `${batches(segments)} timed out waiting for a quorum, but ${agree(batchesIn(segments), "was", "were")} written`,
+    detail: `The inserts of ${offsetsPhrase(segments)} ended with error 319. The replica that took them had stored the rows, and too few others fetched them within \`insert_quorum_timeout\`.`,
+    nextStep: "Do not replay these records: their rows are there. Find out why the other replicas were slow to fetch.",
+    evidence: [...insertEvidence(investigated), ...investigated.facts.replicas.evidence],
+  })),
 };
 
 const deduplicated: Rule = {
   id: "insert.deduplicated",
   meaning:
     "A repeat of a written batch was discarded, on whichever replica it reached. It cannot say why it was sent twice.",
-  check: (investigated) => {
-    const segments = withReason(investigated, "deduplicated");
-    if (segments.length === 0) return null;
-    return {
-      effect: "info",
-      label: "Retry deduplicated",
-      summary: `${batches(segments)} ${agree(batchesIn(segments), "was", "were")} sent again and deduplicated`,
-      detail: `query_log counts the rows of ${offsetsPhrase(segments)} twice. ClickHouse knew the repeat's token, so they were written once.`,
-      nextStep: null,
-      evidence: insertEvidence(investigated),
-    };
-  },
+  check: forReason("deduplicated", (segments, investigated) => ({
+    effect: "info",
+    label: "Retry deduplicated",
+    summary: `${batches(segments)} ${agree(batchesIn(segments), "was", "were")} sent again and deduplicated`,
+    detail: `query_log counts the rows of ${offsetsPhrase(segments)} twice. ClickHouse knew the repeat's token, so they were written once.`,
+    nextStep: null,
+    evidence: insertEvidence(investigated),
+  })),
 };
 
 const restored: Rule = {
   id: "insert.restored",
   meaning:
     "Records that no insert wrote have a row with their id, and with their event time or else their other values, and the table was written to after they failed. A row that differs leaves its record unknown. It cannot compare a field that had to be mended, nested fields, or anything behind a view, so an older row that differs only there looks the same.",
-  check: (investigated) => {
-    const segments = withReason(investigated, "restored");
-    if (segments.length === 0) return null;
-    return {
-      effect: investigated.scope.eventTime ? "info" : "warning",
-      certainty: "inferred",
-      label: "Restored, going by ids",
-      summary: `${subject(segments, "was", "were")} passed over, but ${agree(recordsIn(segments), "is", "are")} in the table now`,
-      detail: `No insert wrote ${offsetsPhrase(segments)}, yet rows with their ${investigated.scope.eventTime ? "ids and times are there, as after a replay." : "ids are there, and agree with them as far as they could be compared. A replay looks like that, and so can an older record with the same id."}`,
-      nextStep: investigated.scope.eventTime
-        ? "Do not replay them again."
-        : "If nobody replayed them, the ids are not unique: add `eventTime`, or a field to `identity`, and run again.",
-      evidence: insertEvidence(investigated),
-    };
-  },
+  check: forReason("restored", (segments, investigated) => ({
+    effect: investigated.scope.eventTime ? "info" : "warning",
+    certainty: "inferred",
+    label: "Restored, going by ids",
+    summary: `${subject(segments, "was", "were")} passed over, but ${agree(recordsIn(segments), "is", "are")} in the table now`,
+    detail: `No insert wrote ${offsetsPhrase(segments)}, yet rows with their ${investigated.scope.eventTime ? "ids and times are there, as after a replay." : "ids are there, and agree with them as far as they could be compared. A replay looks like that, and so can an older record with the same id."}`,
+    nextStep: investigated.scope.eventTime
+      ? "Do not replay them again."
+      : "If nobody replayed them, the ids are not unique: add `eventTime`, or a field to `identity`, and run again.",
+    evidence: insertEvidence(investigated),
+  })),
 };
 
 const offsetsRestarted: Rule = {

@@ -5,9 +5,9 @@ import { code, countOf, partitionsPhrase, subject, withReason } from "@/lib/core
 import { recordsIn } from "@/lib/core/segments";
 import { couldNotRead, type Rule, type StageDefinition } from "@/lib/core/stage";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
-import { keepsLetters } from "@/lib/pipelines/clickhouse/dead-letters/guessed-topic";
-import { deadLetterRules } from "@/lib/pipelines/clickhouse/dead-letters/rules";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
+import { keepsLetters } from "../../dead-letters/guessed-topic";
+import { deadLetterRules } from "../../dead-letters/rules";
 import {
   consumerMayDrop,
   describeLoss,
@@ -220,13 +220,7 @@ export const connectorStage: StageDefinition = {
     notRunning,
     dropped,
     ...deadLetterRules("connector"),
-    {
-      id: "connector.unconfirmed",
-      meaning:
-        "This consumer can drop records, and some could not be traced to the table. It cannot take a running task and no lag for health.",
-      explains: "consequence",
-      check: unconfirmed,
-    },
+    unconfirmed("connector"),
     dropsSilently,
     filtered,
   ],

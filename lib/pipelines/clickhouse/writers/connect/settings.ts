@@ -1,7 +1,32 @@
-import type { ConnectorSettings, RecordFilter } from "@/lib/model/facts/connector";
+import type { ConnectApi } from "@/lib/model/connections";
+import type { ConnectorSettings, DebeziumHandling, RecordFilter } from "@/lib/model/facts/connector";
 import type { TableName } from "@/lib/model/facts/table";
-import { UNWRAP, unwrapOf, UNWRAPPED_BY_SINK } from "./debezium-settings";
 import { wholeMatch } from "./java-regex";
+
+const UNWRAP = "io.debezium.transforms.ExtractNewRecordState";
+
+/** The sink's `debeziumCDCEnabled`. */
+export const UNWRAPPED_BY_SINK: DebeziumHandling = { by: "sink", deletesMakeRows: true, added: [] };
+
+/** Where a field of `add.fields` is, if it does not say. */
+function pathOf(field: string): string[] {
+  if (field.includes(".")) return field.split(".");
+  if (/^(op|ts_[mun]s)$/.test(field)) return [field];
+  return [/^(id|total_order|data_collection_order)$/.test(field) ? "transaction" : "source", field];
+}
+
+/** What an ExtractNewRecordState does, from its options. Null where it sends rows to other tables by their content. */
+function unwrapOf(option: (key: string) => string | undefined): DebeziumHandling | null {
+  if (option("route.by.field")?.trim()) return null;
+  // The second is the name in older versions of Debezium. In every mode but these, a delete is dropped or left with no value.
+  const mode = option("delete.tombstone.handling.mode") ?? option("delete.handling.mode") ?? "";
+  const prefix = option("add.fields.prefix") ?? "__";
+  const added = (option("add.fields") ?? "").split(",").flatMap((entry) => {
+    const [field = "", renamed] = entry.split(":").map((part) => part.trim());
+    return field === "" ? [] : [{ name: prefix + (renamed ?? field.replace(".", "_")), path: pathOf(field) }];
+  });
+  return { by: "transform", deletesMakeRows: mode.trim().toLowerCase().startsWith("rewrite"), added };
+}
 
 export type ConnectorConfig = Record<string, string>;
 
@@ -153,5 +178,49 @@ export function settingsOf(config: ConnectorConfig, connector: string, topic: st
     allowsBadRows:
       Number(setting("input_format_allow_errors_num")) + Number(setting("input_format_allow_errors_ratio")) > 0,
     ignoresViewErrors: !isOff("materialized_views_ignore_errors"),
+  };
+}
+
+const SINK_CLASS = /^(?:[\w.]+\.)?ClickHouseSink(?:Connector)?$/;
+// The keys that decide where records go, and whether any may be dropped.
+const DECIDING_KEY =
+  /^(topics(\.regex)?|database|topic2TableMap|clickhouseSettings|exactlyOnce|errors\.(tolerance|deadletterqueue\.topic\.name)|consumer\.override\.group\.id|(transforms|predicates)(\.[^.]+\.(type|predicate|negate|regex|pattern|name))?)$/;
+
+interface Names {
+  group: string | null;
+  dlq: string | null;
+  /** The names that follow from a cloud's habits alone. Kafka has to bear them out before anything rests on them. */
+  guessed: ("group" | "dlq")[];
+}
+
+export const isClickHouseSink = (config: ConnectorConfig): boolean =>
+  SINK_CLASS.test(config["connector.class"]?.trim() ?? "");
+
+const isStarredOut = (value: string): boolean => /^\*{3,}$/.test(value.trim());
+
+/** The clouds put stars in place of a value that they take for a secret. */
+export function starredOutKeys(config: ConnectorConfig): string[] {
+  return Object.entries(config).flatMap(([key, value]) => (DECIDING_KEY.test(key) && isStarredOut(value) ? [key] : []));
+}
+
+/** A connector's group and dead-letter topic. `config` is null where it could not be read. */
+export function namesOf(
+  api: ConnectApi,
+  { name, id, config }: { name: string; id: string | null; config: ConnectorConfig | null },
+): Names {
+  const given = (key: string): string | null => {
+    const value = config?.[key]?.trim() ?? "";
+    return value === "" || isStarredOut(value) ? null : value;
+  };
+  const [group, dlq] = [given("consumer.override.group.id"), given("errors.deadletterqueue.topic.name")];
+  const guessed: Names["guessed"] = group === null && api !== "connect" ? ["group"] : [];
+  if (api !== "confluent") return { group: group ?? `connect-${name}`, dlq, guessed };
+
+  // Confluent Cloud runs a connector under its id, and gives most sinks a dead-letter topic without being asked.
+  const named = dlq !== null && !dlq.includes("${");
+  return {
+    group: group ?? (id === null ? null : `connect-${id}`),
+    dlq: (dlq ?? "dlq-${connector}").replaceAll("${connector}", id ?? name),
+    guessed: named ? guessed : [...guessed, "dlq"],
   };
 }

@@ -1,6 +1,79 @@
+import type { Collection } from "@/lib/kafka/collection";
+import type { RecordReading } from "@/lib/kafka/records/reading";
+import { isFields, textOf } from "@/lib/kafka/records/tree";
+import { readAgain } from "@/lib/kafka/topic/read-again";
+import type { FilterSigns, Place, TopicRecord } from "@/lib/model/facts/records";
+import { byPartition, groupBy } from "@/lib/model/grouping";
+import { mapObserved, type Observed } from "@/lib/model/observed";
+import { compareOffsets, firstIndex, sizeOf } from "@/lib/model/span";
+import { classify } from "../../classify/window";
 import { targetOf, type Writer } from "../writer";
-import { collectFilterSigns } from "./collect-filter-signs";
 import { consumerStage } from "./rules";
+
+const MOST_ARRIVED = 2000;
+const LONGEST_VALUE = 64;
+const CHANCE = 0.01;
+
+/** Each is a header's name, or a field's name and value. */
+function traitsOf({ record, row }: RecordReading): string[] {
+  const fields = isFields(row)
+    ? Object.keys(row).map((name) => [name, textOf(row[name])?.slice(0, LONGEST_VALUE)])
+    : [];
+  return [...[...(record.headers?.keys() ?? [])].map((name) => [name]), ...fields].map((trait) =>
+    JSON.stringify(trait),
+  );
+}
+
+/** Whether a record that arrived lies between two of these, which the one range that a crash loses never shows. */
+function areScattered(records: TopicRecord[], arrived: Map<number, Place[]>): boolean {
+  return [...byPartition(records)].some(([partition, own]) => {
+    const between = arrived.get(partition) ?? [];
+    const next = between[firstIndex(between, ({ offset }) => offset > (own[0]?.offset ?? 0n))];
+    return next !== undefined && next.offset < (own.at(-1)?.offset ?? 0n);
+  });
+}
+
+/** A plain consumer's code cannot be seen. Where it leaves out just the records of one kind, it probably means to. */
+async function collectFilterSigns(collection: Collection): Promise<Observed<FilterSigns>> {
+  const { entries } = classify(collection.scope, collection.facts);
+  const missing = entries.flatMap(({ record, decision }) =>
+    record && !record.misfit && (decision.reason === "absent" || decision.reason === "never-sent") ? [record] : [],
+  );
+  const written = missing.length < 2 ? [] : entries.filter(({ decision }) => decision.reason === "found");
+  const step = Math.ceil(written.length / MOST_ARRIVED);
+  const arrived = written
+    .filter((_, index) => index % step === 0)
+    .flatMap((entry) =>
+      [entry.start, ...(sizeOf(entry) > 1 ? [entry.end - 1n] : [])].map((offset) => ({
+        partition: entry.partition,
+        offset,
+      })),
+    )
+    .sort((a, b) => compareOffsets(a.offset, b.offset));
+  const [neighbours, read] = [byPartition(arrived), arrived.length > 0 && areScattered(missing, byPartition(arrived))];
+  return mapObserved(
+    await readAgain<Place, string[]>(collection, read ? [...missing, ...arrived] : [], traitsOf),
+    (traits) => {
+      const usual = new Set(arrived.flatMap((place) => traits.get(place) ?? []));
+      const unusual = missing.flatMap((record) =>
+        (traits.get(record) ?? []).flatMap((trait) => (usual.has(trait) ? [] : [{ trait, record }])),
+      );
+      const share = missing.length / (missing.length + arrived.length);
+      const kinds = [...groupBy(unusual, ({ trait }) => trait)]
+        .map(([trait, own]) => ({ trait, records: own.map(({ record }) => record) }))
+        // Where many are missing, a rare value can be among them by chance alone.
+        .filter(
+          ({ records }) =>
+            (share ** records.length < CHANCE || records.length === missing.length) &&
+            areScattered(records, neighbours),
+        );
+      return {
+        names: [...new Set(kinds.map(({ trait }) => (JSON.parse(trait) as string[])[0] ?? ""))],
+        records: new Set(kinds.flatMap(({ records }) => records)),
+      };
+    },
+  );
+}
 
 /** Any consumer that is known by its group alone. */
 export const consumerWriter: Writer = {

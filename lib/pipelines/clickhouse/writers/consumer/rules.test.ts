@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { NOW_MS, valueIn, type World } from "@/lib/pipelines/clickhouse/classify/history.fixture";
-import { answerTo, recordsOf, type Row } from "@/lib/pipelines/clickhouse/rules.fixture";
+import { NOW_MS, valueIn, type World } from "../../classify/history.fixture";
+import { answerTo, recordsOf, type Row } from "../../rules.fixture";
 
 const GROUP_ONLY = { groupOnly: true };
 

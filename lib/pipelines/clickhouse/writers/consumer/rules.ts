@@ -4,8 +4,8 @@ import type { Rule, StageDefinition } from "@/lib/core/stage";
 import { notRunning } from "@/lib/kafka/offsets/rules";
 import { sumOf } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
-import { deadLetterRules } from "@/lib/pipelines/clickhouse/dead-letters/rules";
 import { listed, plural } from "@/lib/wording/count";
+import { deadLetterRules } from "../../dead-letters/rules";
 import { describeLoss, MEND_AND_REPLAY, passedOver, unconfirmed } from "../passed-over";
 
 const dropped: Rule = {
@@ -86,20 +86,7 @@ const repeated: Rule = {
 
 export const consumerStage: StageDefinition = {
   id: "consumer",
-  rules: [
-    notRunning,
-    dropped,
-    maybeFiltered,
-    repeated,
-    ...deadLetterRules("consumer"),
-    {
-      id: "consumer.unconfirmed",
-      meaning:
-        "This consumer can drop records, and some could not be traced to the table. It cannot take a running task and no lag for health.",
-      explains: "consequence",
-      check: unconfirmed,
-    },
-  ],
+  rules: [notRunning, dropped, maybeFiltered, repeated, ...deadLetterRules("consumer"), unconfirmed("consumer")],
   readings: ({ facts }) => [facts.group, facts.deadLetters],
   describe: ({ facts }) => ({
     headline: `${plural(valueOf(facts.group)?.members.length ?? 0, "member")} reading`,

@@ -7,8 +7,7 @@ import { basicAuthorization, request, type HttpResponse } from "@/lib/core/net/h
 import { learnTlsSecrets } from "@/lib/core/net/tls";
 import type { ConnectApi, ConnectConnection } from "@/lib/model/connections";
 import type { Observed } from "@/lib/model/observed";
-import { errorSchema } from "./answers";
-import { apiOf, WORDS } from "./api";
+import { apiOf, errorSchema, WORDS } from "./api";
 
 const LARGEST_ANSWER_BYTES = 8 * 2 ** 20;
 const RETRY_DELAYS_MS = [250, 500, 1000, 2000];
@@ -42,7 +41,7 @@ export class ConnectClient {
 
   constructor(
     private readonly connection: ConnectConnection,
-    private readonly recorder: Recorder,
+    readonly recorder: Recorder,
   ) {
     const { username, password, token = null } = connection;
     this.api = apiOf(connection);

@@ -5,18 +5,15 @@ import { HOLDS_NO_CONTENT, showing } from "@/lib/core/masking/cells";
 import { maskMessage } from "@/lib/core/masking/message";
 import { CONNECTOR_CONFIG_TITLE } from "@/lib/model/evidence";
 import type { ConnectorStatus } from "@/lib/model/facts/connector";
-import { mapObserved, type Observed } from "@/lib/model/observed";
+import type { Observed } from "@/lib/model/observed";
 import type { ConnectConnection } from "@/lib/model/pipeline";
 import type { Scope } from "@/lib/model/scope";
 import { listed } from "@/lib/wording/count";
-import { configSchema, LISTS, STATUSES, type ListedConnector } from "./answers";
-import { apiOf, WORDS } from "./api";
+import { apiOf, configSchema, LISTS, STATUSES, WORDS, type ListedConnector } from "./api";
 import { ConnectClient, curlFor } from "./client";
 import { disclosable, disclosableTrace } from "./config-secrets";
 
-export type { ListedConnector };
-
-export interface ConnectorDefinition {
+interface ConnectorDefinition {
   id: string | null;
   config: Record<string, string>;
 }
@@ -61,94 +58,76 @@ export function connectorCurlOf(connection: ConnectConnection, connector: string
   return { config: curl("config"), restart: curl("restart?includeTasks=true&onlyFailed=true"), resume: curl("resume") };
 }
 
-/** The reads of one connector, over a worker's REST API, Confluent Cloud's or Aiven's. */
-export class ConnectSource {
-  readonly #client: ConnectClient;
-  readonly #path: string;
-
-  constructor(
-    connection: ConnectConnection,
-    private readonly connector: string,
-    private readonly recorder: Recorder,
-  ) {
-    this.#client = new ConnectClient(connection, recorder);
-    this.#path = pathOf(connector);
+/** Read this before anything else: it teaches the recorder the connector's secrets. */
+export function readDefinition(client: ConnectClient, connector: string): Promise<Observed<ConnectorDefinition>> {
+  const answer = ({ id, config }: ConnectorDefinition): Answer<ConnectorDefinition> => ({
+    value: { id, config },
+    columns: ["key", "value"],
+    rows: [...(id === null ? [] : [["(connector id)", id]]), ...disclosable(config, client.recorder.redactor)],
+    cells: HOLDS_NO_CONTENT,
+  });
+  if (client.api === "connect") {
+    const path = `${pathOf(connector)}/config`;
+    return client.get(CONNECTOR_CONFIG_TITLE, path, configSchema, (config) => answer({ id: null, config }));
   }
+  // Only the list has Confluent Cloud's ids, and Aiven's configs.
+  const { path, schema } = LISTS[client.api];
+  return client.get(CONNECTOR_CONFIG_TITLE, path, schema, (connectors) =>
+    answer(ownAmong(connectors, client, connector)),
+  );
+}
 
-  /** Read this, or `config`, before anything else: it teaches the recorder the connector's secrets. */
-  definition(): Promise<Observed<ConnectorDefinition>> {
-    const answer = ({ id, config }: ConnectorDefinition): Answer<ConnectorDefinition> => ({
-      value: { id, config },
-      columns: ["key", "value"],
-      rows: [...(id === null ? [] : [["(connector id)", id]]), ...disclosable(config, this.recorder.redactor)],
-      cells: HOLDS_NO_CONTENT,
-    });
-    const client = this.#client;
-    if (client.api === "connect") {
-      const path = `${this.#path}/config`;
-      return client.get(CONNECTOR_CONFIG_TITLE, path, configSchema, (config) => answer({ id: null, config }));
-    }
-    // Only the list has Confluent Cloud's ids, and Aiven's configs.
-    const { path, schema } = LISTS[client.api];
-    return client.get(CONNECTOR_CONFIG_TITLE, path, schema, (connectors) => answer(this.#ownAmong(connectors)));
-  }
-
-  async config(): Promise<Observed<Record<string, string>>> {
-    return mapObserved(await this.definition(), ({ config }) => config);
-  }
-
-  status(): Promise<Observed<ConnectorStatus>> {
-    const { api } = this.#client;
-    const shown = (trace: string | null): string => disclosableTrace(trace ?? "", this.recorder.redactor);
-    const causeOf = (trace: string | null): string | null => (trace ? causeIn(shown(trace), this.recorder.mask) : null);
-    return this.#client.get("Task status", `${this.#path}/status`, STATUSES[api], (status) => {
-      const { connector } = status;
-      if (status.tasks === null && connector.state === "RUNNING") {
-        throw new PlainError(
-          `${WORDS[api].name} calls the connector RUNNING, and says nothing of its tasks.`,
-          WORDS[api].trouble,
-        );
-      }
-      const tasks = status.tasks ?? [];
-      return {
-        value: {
-          state: stateOf(connector.state),
-          rootCause: causeOf(connector.trace),
-          tasks: tasks.map(({ id, state, worker, trace }) => ({
-            id,
-            state: stateOf(state),
-            worker: worker ?? "",
-            rootCause: causeOf(trace),
-          })),
-        },
-        columns: ["part", "state", "worker", "trace"],
-        cells: (column) => (column === "trace" ? maskMessage : showing("part", "worker")(column)),
-        rows: [
-          ["connector", connector.state, connector.worker, shown(connector.trace)],
-          ...tasks.map((task) => [`task ${task.id}`, task.state, task.worker, shown(task.trace)]),
-        ],
-      };
-    });
-  }
-
-  #ownAmong(connectors: ListedConnector[]): ConnectorDefinition {
-    const { name: cloud, trouble } = WORDS[this.#client.api];
-    const own = connectors.find(({ name }) => name === this.connector);
-    if (own?.config) return { id: own.id, config: own.config };
-    if (own?.problem) {
-      const problem = disclosableTrace(own.problem, this.recorder.redactor);
-      throw new SourceError(`${cloud} could not load the connector: ${problem}`, "Mend its class or its plugin.");
-    }
-    if (own) throw new PlainError(`${cloud} lists the connector without its config.`, trouble);
-    const meant = connectors.find(({ id }) => id === this.connector);
-    if (meant) {
+export function readStatus(client: ConnectClient, name: string): Promise<Observed<ConnectorStatus>> {
+  const { api, recorder } = client;
+  const shown = (trace: string | null): string => disclosableTrace(trace ?? "", recorder.redactor);
+  const causeOf = (trace: string | null): string | null => (trace ? causeIn(shown(trace), recorder.mask) : null);
+  return client.get("Task status", `${pathOf(name)}/status`, STATUSES[api], (status) => {
+    const { connector } = status;
+    if (status.tasks === null && connector.state === "RUNNING") {
       throw new PlainError(
-        `\`${this.connector}\` is a connector's id, not its name.`,
-        `Write \`${meant.name}\` in \`consumer.connector\`.`,
+        `${WORDS[api].name} calls the connector RUNNING, and says nothing of its tasks.`,
+        WORDS[api].trouble,
       );
     }
-    const names = connectors.map(({ name }) => `\`${name}\``);
-    const others = names.length > MOST_NAMES_SAID ? "" : ` It has ${names.length === 0 ? "none" : listed(names)}.`;
-    throw new PlainError(`${cloud} has no connector named \`${this.connector}\`.${others}`, this.#client.checkName());
+    const tasks = status.tasks ?? [];
+    return {
+      value: {
+        state: stateOf(connector.state),
+        rootCause: causeOf(connector.trace),
+        tasks: tasks.map(({ id, state, worker, trace }) => ({
+          id,
+          state: stateOf(state),
+          worker: worker ?? "",
+          rootCause: causeOf(trace),
+        })),
+      },
+      columns: ["part", "state", "worker", "trace"],
+      cells: (column) => (column === "trace" ? maskMessage : showing("part", "worker")(column)),
+      rows: [
+        ["connector", connector.state, connector.worker, shown(connector.trace)],
+        ...tasks.map((task) => [`task ${task.id}`, task.state, task.worker, shown(task.trace)]),
+      ],
+    };
+  });
+}
+
+function ownAmong(connectors: ListedConnector[], client: ConnectClient, connector: string): ConnectorDefinition {
+  const { name: cloud, trouble } = WORDS[client.api];
+  const own = connectors.find(({ name }) => name === connector);
+  if (own?.config) return { id: own.id, config: own.config };
+  if (own?.problem) {
+    const problem = disclosableTrace(own.problem, client.recorder.redactor);
+    throw new SourceError(`${cloud} could not load the connector: ${problem}`, "Mend its class or its plugin.");
   }
+  if (own) throw new PlainError(`${cloud} lists the connector without its config.`, trouble);
+  const meant = connectors.find(({ id }) => id === connector);
+  if (meant) {
+    throw new PlainError(
+      `\`${connector}\` is a connector's id, not its name.`,
+      `Write \`${meant.name}\` in \`consumer.connector\`.`,
+    );
+  }
+  const names = connectors.map(({ name }) => `\`${name}\``);
+  const others = names.length > MOST_NAMES_SAID ? "" : ` It has ${names.length === 0 ? "none" : listed(names)}.`;
+  throw new PlainError(`${cloud} has no connector named \`${connector}\`.${others}`, client.checkName());
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isAtLeast } from "./version";
+import { isAtLeast } from "./requirements";
 
 test.each([
   ["23.8.16.40", "23.8", true],

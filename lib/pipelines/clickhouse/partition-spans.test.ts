@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { addRanges, fewSpans } from "./ledger";
+import { addRanges, fewSpans } from "./partition-spans";
 
 const span = (partition: number, start: number, end: number) => ({ partition, start: BigInt(start), end: BigInt(end) });
 

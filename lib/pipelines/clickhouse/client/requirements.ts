@@ -3,6 +3,24 @@ import { listed } from "@/lib/wording/count";
 import { spelled } from "./grants";
 import { sql, type Sql } from "./sql";
 
+const OLDEST = "23.8";
+
+/** Whether a server's `version()` is of this release, such as "24.10", or a later one. */
+export function isAtLeast(version: string, release: string): boolean {
+  return version.localeCompare(release, "en", { numeric: true }) >= 0;
+}
+
+export const isSupported = (version: string): boolean => isAtLeast(version, OLDEST);
+
+/** `version` is null for a server that is too old even to answer the question. */
+export function tooOld(version: string | null): PlainError {
+  const server = version === null ? "This ClickHouse is older" : `This ClickHouse is ${version}`;
+  return new PlainError(
+    `Rowtrace needs ClickHouse ${OLDEST} or later. ${server}.`,
+    `Upgrade it to ${OLDEST} or later.`,
+  );
+}
+
 // A profile can turn a limit into a short answer with no error, and a short ledger looks like a loss.
 const LIMITS_BY_MODE: Record<string, string[]> = {
   read_overflow_mode: ["max_rows_to_read", "max_bytes_to_read"],
