@@ -6,7 +6,6 @@ import type { RunRequest } from "@/lib/model/request";
 import type { PipelineKind } from "@/lib/pipelines/kind";
 import { searchInTopic } from "@/lib/upstream/collect";
 import { classify } from "./classify/window";
-import { withPartitionAliases } from "./client/masking";
 import { Session, type TableCollection } from "./client/session";
 import { collectLettersAndRows } from "./dead-letters/collect";
 import { examineWithDeadLetters } from "./dead-letters/doctor";
@@ -68,8 +67,7 @@ export const clickhouseKind: PipelineKind<{ clickhouse: Session }> = {
     lookUp: (wanted) => findRows(collection, "Listed ids in the table", wanted),
     carriers: (records) => readInsertsOf(collection, records),
   }),
-  shown: ({ facts, clickhouse: { partitionAliases } }) =>
-    partitionAliases ? withPartitionAliases(facts, partitionAliases.of) : facts,
+  shown: ({ facts, clickhouse: { partitionAliases } }) => partitionAliases?.inFacts(facts) ?? facts,
   kept: (collection, { id, pipeline }, { offsetMap }) => pageToKeep(collection, { id, pipeline, offsetMap }),
 
   classify,

@@ -2,11 +2,14 @@ import { mayHaveLostItsHead } from "@/lib/core/window";
 import type { Facts } from "@/lib/model/facts";
 import type { WrittenRange } from "@/lib/model/facts/ledger";
 import type { PartitionSpan } from "@/lib/model/facts/memory";
-import { byPartition, groupBy } from "@/lib/model/grouping";
+import { byPartition } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
-import { compareOffsets, overlapOf, overlapping, subtract, unite } from "@/lib/model/span";
+import { compareOffsets, overlapOf, overlapping, subtract, unite, type Span } from "@/lib/model/span";
 
 // What lib/model/span does for one partition, for several.
+
+// ClickHouse refuses a query of more than 256 KiB, and a span takes up to 42 bytes of it.
+const MOST_SPANS = 5000;
 
 export function without(spans: readonly PartitionSpan[], taken: readonly PartitionSpan[]): PartitionSpan[] {
   const holes = byPartition(taken);
@@ -17,7 +20,7 @@ export function without(spans: readonly PartitionSpan[], taken: readonly Partiti
 
 export const united = (spans: readonly PartitionSpan[]): PartitionSpan[] => without(spans, []);
 
-function meeting(spans: readonly PartitionSpan[]): (item: PartitionSpan) => { start: bigint; end: bigint }[] {
+function meeting(spans: readonly PartitionSpan[]): (item: PartitionSpan) => Span[] {
   const sorted = new Map([...byPartition(spans)].map(([partition, own]) => [partition, unite(own)]));
   return (item) => overlapping(sorted.get(item.partition) ?? [], item);
 }
@@ -36,9 +39,6 @@ export function touching<T extends PartitionSpan>(items: readonly T[], spans: re
 
 export const inOffsetOrder = (a: PartitionSpan, b: PartitionSpan): number =>
   a.partition - b.partition || compareOffsets(a.start, b.start);
-
-// ClickHouse refuses a query of more than 256 KiB, and a span takes up to 42 bytes of it.
-const MOST_SPANS = 5000;
 
 /** Keeps the SQL short: past a few thousand spans, those that lie closest together are replaced by one that holds them. */
 export function fewSpans(spans: PartitionSpan[], most: number = MOST_SPANS): PartitionSpan[] {
@@ -61,7 +61,7 @@ export function fewSpans(spans: PartitionSpan[], most: number = MOST_SPANS): Par
 
 /** Ranges that overlap are cut where their count changes, and their counts added. */
 export function addRanges(ranges: WrittenRange[]): WrittenRange[] {
-  const partitions = [...groupBy(ranges, ({ partition }) => partition)].sort(([a], [b]) => a - b);
+  const partitions = [...byPartition(ranges)].sort(([a], [b]) => a - b);
   return partitions.flatMap(([partition, own]) => {
     const changes = new Map<bigint, number>();
     for (const { start, end, times } of own) {

@@ -14,6 +14,9 @@ import type { Placement } from "../table/placement";
 import { earliestAppendMs, isReplacing, type RemovalFinder } from "../table/removal-finder";
 import type { Candidate } from "./row-matching";
 
+// The one place where a record of a table earns a bucket. Each proof gives only the buckets that its type names, and only
+// from their evidence. A record that no proof takes is unknown.
+
 type Doubt = ReasonIn<"unknown">;
 type Unwritten = Extract<BatchOutcome, { says: "unwritten" | "short" }>;
 
@@ -143,9 +146,6 @@ function mayBeFiltered({ scope, facts }: Evidence, { reason }: Unwritten): boole
   if (facts.connectorSettings.ok) return facts.connectorSettings.value.opaqueTransforms.length > 0;
   return scope.connector !== null || reason === "left-out";
 }
-
-// The one place where a record of a table earns a bucket. Each proof gives only the buckets that its type names, and only
-// from their evidence. A record that no proof takes is unknown.
 
 type Earned<B extends Bucket> = Omit<Decision, "reason" | "logged"> & { reason: ReasonIn<B> };
 type Proof<B extends Bucket> = (evidence: Evidence) => Earned<B> | null;

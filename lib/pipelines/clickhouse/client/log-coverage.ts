@@ -98,6 +98,22 @@ export function readLogSpans(
   );
 }
 
+// A log can lag, skip a period, a node or a user, and shows none of it. The table's own parts do.
+
+interface MissingParts extends UnloggedParts {
+  /** Whether a merge is among what is missing. */
+  merges: boolean;
+}
+
+function selectUnlogged(session: Session, query: Sql, recentColumn: string): Promise<Observed<MissingParts>> {
+  return session.select({ title: "Unlogged parts", sql: query, live: true }, (rows) => ({
+    // The times are in whole seconds.
+    lastMs: rows[0] ? rows[0].ms("seen_utc") + 999 : null,
+    mayAwaitFlush: rows.some((row) => row.flag(recentColumn)),
+    merges: rows.length === 100 || rows.some((row) => !/^[^_]+_\d+_\d+_0$/.test(row.text("part"))),
+  }));
+}
+
 export function readUnloggedParts(
   session: Session,
   storage: TableName,
@@ -132,7 +148,7 @@ function readPartsNotLogged(
   logs: Logs,
   storage: TableName,
   period: Period,
-): Promise<Observed<UnloggedParts>> {
+): Promise<Observed<MissingParts>> {
   const partLog = logs.system("part").from;
   const inPeriod = sql`event_time_microseconds BETWEEN ${second(period.sinceMs)} AND ${instant(period.untilMs)}`;
   const held = sql`
@@ -174,18 +190,7 @@ function readPartsNotLogged(
     FROM ${session.onEveryNode(each)}
     GROUP BY node, part ORDER BY seen_utc DESC, node, part
     LIMIT 100`;
-  return session.select({ title: "Unlogged parts", sql: query, live: true }, (rows) => ({
-    // The times are in whole seconds.
-    lastMs: rows[0] ? rows[0].ms("seen_utc") + 999 : null,
-    mayAwaitFlush: rows.some((row) => row.flag("may_await_flush")),
-  }));
-}
-
-// A log can lag, skip a period, a node or a user, and shows none of it. The table's own parts do.
-
-interface PartsNotArchived extends UnloggedParts {
-  /** Whether a merge is among what is missing. */
-  merges: boolean;
+  return selectUnlogged(session, query, "may_await_flush");
 }
 
 /**
@@ -198,7 +203,7 @@ export function readPartsNotArchived(
   logs: Logs,
   storage: TableName,
   period: Period,
-): Promise<Observed<PartsNotArchived>> {
+): Promise<Observed<MissingParts>> {
   const until = instant(period.untilMs);
   // The replicas of a Shared table list the same parts, which one of them made.
   const onNode = sql`
@@ -223,10 +228,5 @@ export function readPartsNotArchived(
     GROUP BY part HAVING times_made < times_seen AND max(seen) >= ${instant(period.sinceMs)}
     ORDER BY seen_utc DESC, part
     LIMIT 100`;
-  return session.select({ title: "Unlogged parts", sql: query, live: true }, (rows) => ({
-    // The times are in whole seconds.
-    lastMs: rows[0] ? rows[0].ms("seen_utc") + 999 : null,
-    mayAwaitFlush: rows.some((row) => row.flag("after_newest_row")),
-    merges: rows.length === 100 || rows.some((row) => !/^[^_]+_\d+_\d+_0$/.test(row.text("part"))),
-  }));
+  return selectUnlogged(session, query, "after_newest_row");
 }

@@ -7,7 +7,7 @@ import { NODE_NAME, utc, type Row, type Session } from "./session";
 import { instant, NOTHING, sql, type Sql } from "./sql";
 import { loggedIn, loggedSince, optionalColumn, partsOf, second, type Period } from "./system-logs";
 
-// Rows that ClickHouse lost with their part. No statement took them, so query_log has nothing.
+// Rows that went with their part. No logged statement need have taken them, so query_log may have nothing.
 
 function lossIn({ partitionAliases }: Session, row: Row, what: (part: string) => string): Removal {
   const part = row.text("part");

@@ -41,6 +41,7 @@ const writtenTimes = (times: number): BatchOutcome => ({
   strayRows: 0,
 });
 const WRITTEN_ONCE = writtenTimes(1);
+const NEVER_SENT: BatchOutcome = { says: "unwritten", attempt: null, reason: "never-sent", coverageGap: null };
 
 /** One partition's share of the ledger. */
 interface Share {
@@ -160,7 +161,7 @@ export class LedgerReader {
   #fromRanges(offset: bigint): BatchOutcome {
     const range = spanAt(this.share.written, offset);
     if (range) return range.times === 1 ? WRITTEN_ONCE : writtenTimes(range.times);
-    return { says: "unwritten", attempt: null, reason: "never-sent", coverageGap: null };
+    return NEVER_SENT;
   }
 
   // An insert that is older than the record was of another record at this offset, in an earlier life of the topic.
@@ -175,8 +176,7 @@ export class LedgerReader {
     const [oldest] = attempts;
     if (!oldest || fresh.length === attempts.length) return this.#combine(attempts);
     if (!last) {
-      if (this.share.offsetsRestarted)
-        return { says: "unwritten", attempt: null, reason: "never-sent", coverageGap: null };
+      if (this.share.offsetsRestarted) return NEVER_SENT;
       if (!spanAt(this.share.predating, record.offset)) return this.#combine(attempts);
       return { ...this.judge.inconclusive(oldest, "absent", MAYBE_RECREATED), attempt: null };
     }

@@ -6,7 +6,7 @@ import { MASKED } from "@/lib/model/evidence";
 import type { Facts, Readings } from "@/lib/model/facts";
 import type { LedgerPage, Memory, Sample, WatchCheckpoint } from "@/lib/model/facts/memory";
 import type { Removal } from "@/lib/model/facts/table";
-import { greatest, groupBy, sumOf } from "@/lib/model/grouping";
+import { byPartition, greatest, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
 import type { PartitionMap } from "@/lib/model/offset-map";
 import type { Pipeline } from "@/lib/model/pipeline";
@@ -169,7 +169,7 @@ export function pageToKeep(
     masking: maskingOf(run.pipeline),
     since,
   };
-  const known = groupBy([...sample.settled, ...page.whole, ...page.written], ({ partition }) => partition);
+  const known = byPartition([...sample.settled, ...page.whole, ...page.written]);
   const settled = [...known].map(([partition, spans]) => ({
     partition,
     start: 0n,

@@ -3,7 +3,7 @@ import type { Facts } from "@/lib/model/facts";
 import type { Ledger, LedgerEdge } from "@/lib/model/facts/ledger";
 import type { Interval, LedgerPage, PartitionSpan, Recalled } from "@/lib/model/facts/memory";
 import type { Removal } from "@/lib/model/facts/table";
-import { distinct, groupBy } from "@/lib/model/grouping";
+import { byPartition, distinct } from "@/lib/model/grouping";
 import { observed, valueOf, type Observed } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
 import { maxOffset, minOffset } from "@/lib/model/span";
@@ -93,9 +93,8 @@ function withEdges(live: LedgerEdge[], scope: Scope, facts: Facts, pages: Ledger
       .find(({ fromMs, toMs }) => fromMs <= atMs && atMs < toMs)
       ?.window.find((span) => span.partition === partition);
   // Where a quiet partition stood. Without it, each window after the last check would take in all that is remembered.
-  const idle = groupBy(
+  const idle = byPartition(
     pages.flatMap(({ toMs, window }) => (toMs <= scope.fromMs ? window.filter(({ start, end }) => start === end) : [])),
-    ({ partition }) => partition,
   );
   return (valueOf(facts.bounds)?.partitions ?? []).filter(mayHaveLostItsHead).map(({ partition }) => {
     const edge = live.find((own) => own.partition === partition);

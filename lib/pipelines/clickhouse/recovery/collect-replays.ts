@@ -35,21 +35,6 @@ function searchStarts(
   return new Map(starts);
 }
 
-/** With no id, a suspect that was mended is known by its key, if keys are unique or it lies beside a neighbour's copy. */
-function mendedCopies(
-  suspect: TopicRecord,
-  sameKey: TopicRecord[],
-  copiesAt: (offset: bigint) => Place[],
-  uniqueKeys: boolean,
-): TopicRecord[] {
-  const isBeside = (later: TopicRecord, step: bigint): boolean =>
-    copiesAt(suspect.offset + step).some(({ offset }) => offset === later.offset + step);
-  const named = uniqueKeys && typeof suspect.preview?.key === "string";
-  return sameKey.filter(
-    (later) => later.offset > suspect.offset && (named || isBeside(later, -1n) || isBeside(later, 1n)),
-  );
-}
-
 function copiesIn(
   found: TopicRecord[],
   missing: Entry[],
@@ -79,16 +64,14 @@ function copiesIn(
   }
   const digestAt = new Map(neighbours.map(({ offset, digest }) => [offset, digest]));
   const byKey = groupBy(found, ({ preview }) => preview?.key);
-  for (const record of records.filter(({ id, misfit }) => id === null && misfit)) {
-    add(
-      record,
-      mendedCopies(
-        record,
-        byKey.get(record.preview?.key) ?? [],
-        (offset) => byDigest.get(digestAt.get(offset) ?? NaN) ?? [],
-        uniqueKeys,
-      ),
-    );
+  const copiesAt = (offset: bigint): Place[] => byDigest.get(digestAt.get(offset) ?? NaN) ?? [];
+  // With no id, a suspect that was mended is known by its key, if keys are unique or it lies beside a neighbour's copy.
+  for (const suspect of records.filter(({ id, misfit }) => id === null && misfit)) {
+    const isBeside = (later: TopicRecord, step: bigint): boolean =>
+      copiesAt(suspect.offset + step).some(({ offset }) => offset === later.offset + step);
+    const named = uniqueKeys && typeof suspect.preview?.key === "string";
+    const isMended = (later: TopicRecord): boolean => named || isBeside(later, -1n) || isBeside(later, 1n);
+    add(suspect, after(suspect, byKey.get(suspect.preview?.key)).filter(isMended));
   }
   for (const record of records) add(record, successors.get(record) ?? []);
   for (const own of saved) add(own, after(own, byDigest.get(own.digest)));

@@ -14,7 +14,8 @@ import { high, medium, unknown, type Risk, type Setup } from "./risk";
 // A loss in the night is noticed in the morning.
 const TIME_TO_NOTICE_MS = 86_400_000;
 
-const STORAGE_RISKS: Risk[] = [
+export const RISKS: Risk[] = [
+  ...CONNECTOR_RISKS,
   {
     id: "risk.folds-ids",
     meaning: "The engine folds rows by a sorting key that lacks a column of `identity`.",
@@ -149,8 +150,8 @@ const STORAGE_RISKS: Risk[] = [
     judge: ({ scope, table, nowMs }) => {
       const placement = Placement.of(scope, valueOf(table));
       if (!placement) {
-        const fix = "Set `eventTime` to the record's time field and its date or time column.";
-        return { status: "unknown", detail: "The pipeline names no time column of this table.", fix };
+        const remedy = "Set `eventTime` to the record's time field and its date or time column.";
+        return unknown({ reason: "The pipeline names no time column of this table.", remedy });
       }
       if (!placement.zonesDiffer(nowMs)) return null;
       return medium(
@@ -173,8 +174,6 @@ const STORAGE_RISKS: Risk[] = [
         : null,
   },
 ];
-
-export const RISKS: Risk[] = [...CONNECTOR_RISKS, ...STORAGE_RISKS];
 
 const GRAVITY: RiskCheck["status"][] = ["high", "medium", "unknown", "clear"];
 

@@ -36,10 +36,5 @@ export async function collectRemovals(
   const reads = [removals, emptied, needless ? none : detached];
   const evidence = evidenceOf(...reads);
   const failed = reads.find((read) => !read.ok);
-  return failed
-    ? { ...failed, evidence }
-    : observed(
-        reads.flatMap((read) => valueOf(read) ?? []),
-        evidence,
-      );
+  return failed ? { ...failed, evidence } : observed([...(valueOf(removals) ?? []), ...lost], evidence);
 }

@@ -88,8 +88,6 @@ const replicasDiffer: Rule = {
   },
 };
 
-const replicaRules: Rule[] = [partLost, replicaBehind, replicasDiffer];
-
 function movesPhrase(segments: Segment[], placement: Placement | null): string {
   const moves = segments.flatMap(({ misplacement: moved }) => {
     if (!moved) return [];
@@ -233,7 +231,7 @@ const folded: Rule = {
 
 export const partitionStage: StageDefinition = {
   id: "partition",
-  rules: [misplaced, removed, ...replicaRules, duplicates, ...coverageGapRules, folded, spared],
+  rules: [misplaced, removed, partLost, replicaBehind, replicasDiffer, duplicates, ...coverageGapRules, folded, spared],
   readings: ({ facts }) => [facts.rows, facts.tablePartitions, facts.table, facts.removals],
   describe: (investigated) => {
     const found = investigated.segments.filter(({ bucket, method }) => bucket === "present" && method === "identity");
