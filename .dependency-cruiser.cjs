@@ -1,4 +1,4 @@
-// The arrows of docs/architecture.md. Check them with `npm run imports`.
+// The layout of CONTRIBUTING.md. Check them with `npm run imports`.
 
 const TEST = "\\.test\\.tsx?$";
 const FIXTURE = "\\.fixture\\.ts$";

@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=./rowtrace.schema.json
-# `rowtrace init` writes a config for your own pipelines. docs/configuration.md describes every key.
-# To serve the dashboard beyond this machine, add the keys `signIn` and `server`. See docs/sign-in.md.
+# `rowtrace init` writes a config for your own pipelines. docs/reference/config.md describes every key.
+# To serve the dashboard beyond this machine, add the keys `signIn` and `server`. See docs/deployment.md.
 
 connections:
   events:
@@ -12,7 +12,7 @@ connections:
   workers:
     kind: connect
     url: http://127.0.0.1:8083
-    # Add username and password, or token. For Confluent Cloud and Aiven, see docs/connections.md.
+    # Add username and password, or token. For Confluent Cloud and Aiven, see docs/clickhouse.md.
   warehouse:
     kind: clickhouse
     url: http://127.0.0.1:8123
@@ -32,7 +32,7 @@ connections:
   #   database: shop
   #   username: rowtrace
   #   password: ${SHOP_PASSWORD}
-  # Optional. Where watched pipelines send their alerts. See docs/alerts.md.
+  # Optional. Where watched pipelines send their alerts. See docs/watch.md.
   # oncall: { kind: webhook, url: "${SLACK_WEBHOOK_URL}", format: slack }
 
 pipelines:
@@ -49,12 +49,12 @@ pipelines:
     eventTime: { field: ts, column: ts }
     # Optional. Fields of the records that are never stored or shown.
     masked: [email, card.number]
-    # Optional. The words of the manager view. See docs/manager-view.md.
+    # Optional. The words of the manager view. See docs/watch.md.
     impact:
       records: orders
       destination: the warehouse
       affects: [Daily settlement report]
-    # Optional. Lets it find records that never reached Kafka. See docs/upstream.md.
+    # Optional. Lets it find records that never reached Kafka. See docs/configuration.md.
     # upstream:
     #   connection: shop
     #   ids: SELECT id FROM orders WHERE created_at >= :from AND created_at < :to

@@ -28,7 +28,7 @@ export function requireLoopback(typed: string): string {
   throw new ServiceError(
     "invalid",
     `"${typed}" is not a loopback address. No sign-in is set up, so anyone who could reach Rowtrace could read your records.\n` +
-      "To set it up, run `rowtrace hash-password` and add this to the config (docs/sign-in.md has the rest):\n" +
+      "To set it up, run `rowtrace hash-password` and add this to the config (docs/deployment.md has the rest):\n" +
       '  server: { publicUrl: "https://rowtrace.example.com" }\n' +
       "  signIn: { accounts: { oncall: { role: investigator, passwordHash: HASH } } }\n" +
       "Or use 127.0.0.1, and from another machine a tunnel: ssh -L 3000:127.0.0.1:3000 SERVER",

@@ -11,7 +11,7 @@ test("a failed disk is named, with the partitions that went quiet", async ({ pag
   const { names, window, cleanup } = await inject("disk-failed");
   const { clickhouse } = readEndpoints();
   const rowtrace = new Rowtrace(
-    documentedConfig("brokers.md", {
+    documentedConfig("configuration.md#Producers and brokers", {
       "127.0.0.1:9092": clusterAddresses().join(),
       "http://127.0.0.1:8123": clickhouse.url,
       "${CH_PASSWORD}": clickhouse.reader.password,

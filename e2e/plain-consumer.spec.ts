@@ -8,7 +8,7 @@ test("a plain consumer that commits first is blamed for the range that it lost",
   const { names, window, cleanup } = await inject("auto-commit-loss");
   const { kafka, clickhouse } = readEndpoints();
   const rowtrace = new Rowtrace(
-    documentedConfig("plain-consumers.md", {
+    documentedConfig("clickhouse.md#A plain consumer", {
       "127.0.0.1:9092": kafka.brokers.join(),
       "http://127.0.0.1:8123": clickhouse.url,
       "${CH_PASSWORD}": clickhouse.reader.password,

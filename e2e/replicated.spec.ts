@@ -45,7 +45,7 @@ const SETTINGS: Setting[] = [
 /** A user with `readonly = 1` and the manual's grants, as they stand there, and no other. */
 async function documentedUser(lab: Lab, { qualifiedTable }: Pipeline): Promise<{ username: string; password: string }> {
   const [username, password] = [`rowtrace_${randomBytes(3).toString("hex")}`, randomBytes(8).toString("hex")];
-  const manual = fs.readFileSync(new URL("../docs/configuration.md", import.meta.url), "utf8");
+  const manual = fs.readFileSync(new URL("../docs/clickhouse.md", import.meta.url), "utf8");
   const grants = manual.match(/^GRANT .*? TO rowtrace(?=;)/gm) ?? [];
   expect(grants).toContain("GRANT REMOTE ON *.* TO rowtrace");
   for (const node of lab.nodes) {

@@ -1,4 +1,4 @@
-/** What integration and browser tests use. See docs/lab.md. */
+/** What integration and browser tests use. See CONTRIBUTING.md. */
 export { ClickHouseNode } from "./clients/clickhouse";
 export {
   allow,

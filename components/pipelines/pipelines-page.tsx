@@ -42,7 +42,7 @@ export function PipelinesPage({
             {mayChange ? (
               <>
                 Run <code>rowtrace init</code>, or describe one under <code>pipelines</code> in{" "}
-                <code>rowtrace.yaml</code> as <code>docs/configuration.md</code> shows. Then start the server again.
+                <code>rowtrace.yaml</code> as <code>docs/clickhouse.md</code> shows. Then start the server again.
               </>
             ) : (
               "They appear here once whoever runs Rowtrace has described them."

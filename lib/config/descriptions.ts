@@ -89,7 +89,7 @@ const PIPELINES = {
   "pipelines.*.key": "true for the record's key. With field, for a field of the key.",
   "pipelines.*.column": "The column that holds it. By default the last part of field.",
 
-  "pipelines.producer": "What you know of the producer, which Kafka does not show. See docs/brokers.md.",
+  "pipelines.producer": "What you know of the producer, which Kafka does not show. See docs/configuration.md.",
   "pipelines.producer.acks": "0, 1 or all.",
   "pipelines.producer.client": "The producer's library, such as sarama.",
   "pipelines.producer.version": "That library's version.",
@@ -109,7 +109,7 @@ const PIPELINES = {
   "pipelines.canal.fields": "For each column whose field has neither its name nor its camelCase, the field.",
   "pipelines.canal.ignore": "Columns that the adapter does not copy, or computes a field from.",
   "pipelines.upstream":
-    "Where to ask what was produced, to find records that never reached Kafka. See docs/upstream.md.",
+    "Where to ask what was produced, to find records that never reached Kafka. See docs/configuration.md.",
   "pipelines.upstream.connection": "The name of a postgres, mysql or http connection.",
   "pipelines.upstream.count": "The query or path that gives a count, with :from and :to for the window.",
   "pipelines.upstream.ids": "In place of count, the one that gives ids.",
@@ -140,7 +140,7 @@ const PIPELINES = {
 };
 
 const SERVER = {
-  keep: "How long old data is kept. A run that an incident or a link holds is spared. See docs/operations.md.",
+  keep: "How long old data is kept. A run that an incident or a link holds is spared. See docs/deployment.md.",
   "keep.cleanRuns": "For watch's runs that found nothing. By default 2d.",
   "keep.watchRuns": "For watch's other runs. By default 30d.",
   "keep.otherRuns": "For the runs that people started. By default forever.",
@@ -151,7 +151,7 @@ const SERVER = {
   server: "How the dashboard is reached.",
   "server.publicUrl": "The address that people use, with no path. Links are made with it.",
 
-  signIn: "Who may use the dashboard. Without it, it listens on loopback only. See docs/sign-in.md.",
+  signIn: "Who may use the dashboard. Without it, it listens on loopback only. See docs/deployment.md.",
   "signIn.sessionLength": "How long a session lasts from sign-in. By default 12h.",
   "signIn.accounts": "Local accounts, each under its name.",
   "signIn.accounts.role": "An investigator may do everything. A viewer sees only the plain view.",

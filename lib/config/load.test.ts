@@ -74,7 +74,7 @@ describe("a good config", () => {
 
   test("the example file and the manual's example load", async () => {
     expect([...(await loadConfig("rowtrace.example.yaml", ENV)).pipelines.keys()]).toEqual(["orders", "payments"]);
-    const example = /```yaml\n(.*?)```/s.exec(fs.readFileSync("docs/configuration.md", "utf8"))?.[1] ?? "";
+    const example = /```yaml\n(.*?)```/s.exec(fs.readFileSync("docs/clickhouse.md", "utf8"))?.[1] ?? "";
     expect(orders(example)?.sink.table).toBe("orders");
   });
 

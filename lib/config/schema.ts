@@ -128,7 +128,7 @@ const pipeline = section("the keys kafka, consumer and sink under it", {
 }).superRefine(checkMasked);
 export type PipelineEntry = z.output<typeof pipeline>;
 
-export const fileSchema = section("the keys connections and pipelines, as in docs/configuration.md", {
+export const fileSchema = section("the keys connections and pipelines, as in docs/clickhouse.md", {
   connections: z.record(z.string(), connection, {
     error: expecting("a set of named connections", `connections: { ${CONNECTION} }`),
   }),

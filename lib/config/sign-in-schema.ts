@@ -87,7 +87,7 @@ export const signIn = section(`signIn: { accounts: { ${ACCOUNT} } }`, {
     .default(DEFAULT_SESSION_MS),
 })
   .refine((entry) => entry.oidc !== undefined || Object.keys(entry.accounts).length > 0, {
-    error: "This gives nobody a way to sign in. Add accounts or oidc, as in docs/sign-in.md.",
+    error: "This gives nobody a way to sign in. Add accounts or oidc, as in docs/deployment.md.",
     when: ({ issues }) => issues.length === 0,
   })
   .transform((entry): SignInSettings => ({

@@ -54,7 +54,8 @@ test("an endpoint gets its connection", () => {
 });
 
 test("the manual's example loads", () => {
-  const example = /```yaml\n(.*?)```/s.exec(fs.readFileSync("docs/upstream.md", "utf8"))?.[1] ?? "";
+  const example =
+    /## Upstream sources\n.*?```yaml\n(.*?)```/s.exec(fs.readFileSync("docs/configuration.md", "utf8"))?.[1] ?? "";
   const pipelines = [...parseConfig(example, "rowtrace.yaml", ENV).pipelines.values()];
   expect(pipelines.map(({ upstream }) => upstream?.kind)).toEqual(["postgres", "http"]);
 });

@@ -62,7 +62,7 @@ export function planPipelines(connectors: ListedConnector[], known: Known): { pl
   const plans = sinks.map((connector) => planConnector(connector, known));
   const planned = plans.flatMap((plan) => plan.planned);
   const ids = pipelineIds(planned);
-  const none = `Connect has ${plural(connectors.length, "connector")}, and no ClickHouse sink. Name one of another class with --connector, or see docs/plain-consumers.md.`;
+  const none = `Connect has ${plural(connectors.length, "connector")}, and no ClickHouse sink. Name one of another class with --connector, or see docs/clickhouse.md.`;
   return {
     planned: planned.map((pipeline, index) => ({ ...pipeline, id: ids[index] ?? "" })),
     notes: sinks.length === 0 ? [none] : plans.flatMap(({ notes }) => notes),

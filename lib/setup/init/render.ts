@@ -100,7 +100,7 @@ export function renderConfig(draft: ConfigDraft): string {
   const lines = [
     `# yaml-language-server: $schema=${draft.schema}`,
     ...comment(
-      "Written by `rowtrace init`. Check it with `rowtrace doctor`. docs/configuration.md describes every key.",
+      "Written by `rowtrace init`. Check it with `rowtrace doctor`. docs/reference/config.md describes every key.",
     ),
     "",
     "connections:",

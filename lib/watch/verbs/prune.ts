@@ -14,7 +14,7 @@ const SIGN_IN_ATTEMPTS_MS = 86_400_000;
 export const startPruning = (ctx: ServiceContext): Background =>
   repeat(ctx, "prune", EVERY_MS, (stopping) => prune(ctx, stopping));
 
-/** Applies the rule of docs/operations.md, and says how many of each kind went. Replicas may do it at the same time. */
+/** Applies the config's `keep`, and says how many of each kind went. Replicas may do it at the same time. */
 export async function prune(ctx: ServiceContext, stopping?: AbortSignal): Promise<Record<string, number>> {
   const { cleanRunsMs, watchRunsMs, otherRunsMs, historyMs } = ctx.config.keep ?? DEFAULT_KEEP;
   const { pruner } = ctx.store;

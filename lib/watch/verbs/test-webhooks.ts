@@ -18,7 +18,7 @@ export async function testWebhooks(ctx: ServiceContext, names: string[]): Promis
   if (all.length === 0) {
     throw new ServiceError(
       "invalid",
-      "The config has no webhook. Add a connection with kind: webhook, as in docs/alerts.md.",
+      "The config has no webhook. Add a connection with kind: webhook, as in docs/watch.md.",
     );
   }
   const known = all.map(({ name }) => name);

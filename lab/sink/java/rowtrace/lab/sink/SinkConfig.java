@@ -47,7 +47,7 @@ final class SinkConfig extends AbstractConfig {
     super(DEFINITION, settings, false);
     for (String key : new String[] {"auto.evolve", "debeziumCDCEnabled"}) {
       if (Boolean.parseBoolean(settings.get(key))) {
-        throw new ConfigException(key + " needs the real connector; see LAB_SINK_PLUGIN in docs/lab.md");
+        throw new ConfigException(key + " needs the real connector; see LAB_SINK_PLUGIN in CONTRIBUTING.md");
       }
     }
     if (exactlyOnce() && getInt("bufferCount") > 0
