@@ -12,8 +12,7 @@ import { issueCertificate, makeAuthority, makeCertificates, type KeyPair } from 
 import { parseConfig } from "@/lib/config/load";
 import { endingIn, Recorder } from "@/lib/core/evidence/recorder";
 import { SourceError } from "@/lib/core/evidence/source-error";
-import { request } from "@/lib/core/net/http-request";
-import { retryAfterMs } from "@/lib/core/net/retry-after";
+import { request, retryAfterMs } from "@/lib/core/net/http-request";
 import { networkError } from "@/lib/core/net/tls";
 import type { ClickHouseConnection } from "@/lib/model/connections";
 import { readSwitches } from "@/lib/pipelines/canal/adapter-client";

@@ -9,8 +9,6 @@ import type { Reason } from "./reasons";
 import { recoveryOf } from "./recovery";
 import { recordsIn, type Segment } from "./segments";
 
-export { BAD_RECORD, STATE_CONFLICT } from "./error-kinds";
-
 export function withReason({ segments }: Case, ...reasons: Reason[]): Segment[] {
   return segments.filter((segment) => reasons.includes(segment.reason));
 }
@@ -27,8 +25,10 @@ export const batchesIn = (segments: Segment[]): number =>
 
 export const batches = (segments: Segment[]): string => plural(batchesIn(segments), "batch", "batches");
 
-export function partitionsPhrase(partitions: number[]): string {
-  const sorted = distinct(partitions).sort((a, b) => a - b);
+export function partitionsPhrase(partitions: (number | { partition: number })[]): string {
+  const sorted = distinct(partitions.map((one) => (typeof one === "number" ? one : one.partition))).sort(
+    (a, b) => a - b,
+  );
   return `${agree(sorted.length, "partition", "partitions")} ${listed(sorted, 12)}`;
 }
 

@@ -1,9 +1,12 @@
+import type { Facts } from "@/lib/model/facts";
 import type { TimeMark } from "@/lib/model/facts/kafka";
 import { valueOf } from "@/lib/model/observed";
 import type { Range, TimeBin } from "@/lib/model/offset-map";
+import type { PlanRange, PlanRecord, ReplaySource } from "@/lib/model/plan";
 import { firstIndex, offsetsOf, overlapOf, sizeOf } from "@/lib/model/span";
-import type { Case } from "./case";
-import { bucketOf } from "./classification";
+import { listedAs, type Case } from "./case";
+import { bucketOf, type Entry } from "./classification";
+import { expiryMs, needsReplay, sourceOf } from "./recovery";
 import { joined, type Segment } from "./segments";
 
 export function rangesAmong(segments: Segment[], topic: string): Range[] {
@@ -11,6 +14,30 @@ export function rangesAmong(segments: Segment[], topic: string): Range[] {
     .filter((segment) => segment.bucket !== "present")
     .map(({ partition, bucket, ...span }) => ({ topic, partition, ...offsetsOf(span), bucket }));
 }
+
+export const MOST_PLAN_RECORDS = 100_000;
+
+/** The ranges that a recovery plan has to bring back. */
+export function planRanges(segments: Segment[], facts: Facts, log: Pick<PlanRange, "topic" | "cluster">): PlanRange[] {
+  return joined(segments, (a, b) => a.bucket === b.bucket && sourceOf(a) === sourceOf(b))
+    .filter(({ bucket }) => needsReplay(bucket))
+    .map((segment) => {
+      const { partition, bucket, records } = segment;
+      const untilMs = expiryMs(segment, facts);
+      const until = untilMs === null ? null : new Date(untilMs).toISOString();
+      return { ...log, partition, ...offsetsOf(segment), bucket, records, source: sourceOf(segment), until };
+    });
+}
+
+export const lostRecords = (lost: Entry[], source: ReplaySource): PlanRecord[] =>
+  lost.slice(0, MOST_PLAN_RECORDS).map(({ record, partition, start }) => {
+    return { id: record?.id ?? null, partition, offset: String(start), bucket: "lost", source };
+  });
+
+export const unsentRecords = (facts: Facts): PlanRecord[] =>
+  listedAs(facts, "missing").map(({ shown }) => {
+    return { id: shown, partition: null, offset: null, bucket: "neverProduced", source: "upstream" };
+  });
 
 /** Bins go by offset, not by each record's own time, so that records which were not read have their place too. */
 export function timelineOf({ entries, facts, scope }: Case): TimeBin[] {

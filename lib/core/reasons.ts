@@ -1,7 +1,7 @@
 import type { Bucket } from "@/lib/model/accounting";
 
 /** How a record of the source can end up at the mirror. */
-export const MIRROR_REASONS = {
+const MIRROR_REASONS = {
   copied: ["present", "On the target, with the same timestamp and content."],
   "copied-restamped": ["present", "On the target, with the same content and a later timestamp."],
   uncopied: ["pending", "The mirror has not copied this far yet."],
@@ -24,7 +24,7 @@ export const MIRROR_REASONS = {
 export type MirrorReason = keyof typeof MIRROR_REASONS;
 
 /** How a row of a canal message can end up. */
-export const INDEX_REASONS = {
+const INDEX_REASONS = {
   "document-found": ["present", "The index has the document."],
   "change-shown": ["present", "The document shows the update."],
   "document-deleted": ["byDesign", "A DELETE, and the document is gone."],

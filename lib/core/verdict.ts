@@ -10,11 +10,11 @@ import { distinct, greatest } from "@/lib/model/grouping";
 import type { Verdict } from "@/lib/model/run";
 import { STAGE_LABELS, type Finding, type Stage } from "@/lib/model/stage";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
-import { formatInstant } from "@/lib/wording/time";
 import type { Case } from "./case";
 import { lacksUnnamedRows } from "./classification";
 import { connectorHalted } from "./consumer-position";
 import { isDelayed } from "./delay";
+import { timePhrase } from "./phrases";
 import type { Reason } from "./reasons";
 import type { Assessed } from "./stage";
 
@@ -109,8 +109,9 @@ function headlineOf(outcome: Outcome, investigated: Case, stages: Assessed[]): s
   }
 }
 
-function recoveryDetail({ segments, recovery, scope, accounting }: Case): string[] {
-  const at = (ms: number | string): string => `${formatInstant(ms, scope.timezone)} ${scope.timezone}`;
+function recoveryDetail(investigated: Case): string[] {
+  const { segments, recovery, accounting } = investigated;
+  const at = (time: number | string): string => timePhrase(investigated, time);
   const lastMs = greatest(segments.filter(({ bucket }) => isMissing(bucket)).map(({ lastMs: ms }) => ms));
   const kept = recovery?.recoverable ?? 0;
   const them = accounting && kept < missingIn(accounting) ? `${formatCount(kept)} of them` : agree(kept, "it", "them");
@@ -136,16 +137,11 @@ function culprit(outcome: Outcome, stages: Assessed[]): { stage: Stage; finding:
   const suspects = stages.flatMap((stage) =>
     stage.findings.filter(({ about }) => about.explains !== "setup").map((finding) => ({ stage, finding })),
   );
-  const fallbacks = outcome === "cannot-tell" ? ["unknown", "failing"] : ["failing", "warning"];
-  const tests = [
-    explains[outcome],
-    ...fallbacks.map(
-      (effect): Test =>
-        (finding) =>
-          finding.effect === effect,
-    ),
-  ];
-  const first = tests.map((test) => suspects.find(({ finding }) => test(finding))).find(Boolean);
+  const [graver, lesser] = outcome === "cannot-tell" ? ["unknown", "failing"] : ["failing", "warning"];
+  const first =
+    suspects.find(({ finding }) => explains[outcome](finding)) ??
+    suspects.find(({ finding }) => finding.effect === graver) ??
+    suspects.find(({ finding }) => finding.effect === lesser);
   if (!first) return null;
   const { id, explains: what } = first.finding.about;
   return suspects.find(({ finding }) => finding.about.behind?.some((one) => one === id || one === what)) ?? first;

@@ -1,7 +1,6 @@
 import type { Facts } from "@/lib/model/facts";
 import type { Cut } from "@/lib/model/facts/brokers";
 import type { PartitionBounds } from "@/lib/model/facts/kafka";
-import type { TopicRecord } from "@/lib/model/facts/records";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
 import { firstIndex, minOffset, overlaps, type Span } from "@/lib/model/span";
@@ -55,7 +54,7 @@ export function logWasCut(scope: Scope, facts: Facts): boolean {
   return cutsIn(scope, facts).length > 0 || topicWasReplaced(scope, facts);
 }
 
-export function recordsWithin(records: readonly TopicRecord[], span: Span): TopicRecord[] {
+export function recordsWithin<T extends { offset: bigint }>(records: readonly T[], span: Span): T[] {
   return records.slice(
     firstIndex(records, (record) => record.offset >= span.start),
     firstIndex(records, (record) => record.offset >= span.end),

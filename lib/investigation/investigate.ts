@@ -6,7 +6,7 @@ import type { Progress } from "@/lib/model/run-state";
 import type { Stage } from "@/lib/model/stage";
 import { kindOf } from "@/lib/pipelines";
 import { scopeOf, withSources } from "@/lib/pipelines/sources";
-import { betweenUpstreamSteps } from "@/lib/upstream/steps";
+import { betweenUpstreamSteps } from "@/lib/upstream/collect";
 import { caseOf, chainOf, diagnose, stagesOf } from "./diagnose";
 import { withPayloadsOfTrouble } from "./payloads";
 import { previewsFor, storedFacts } from "./snapshot";

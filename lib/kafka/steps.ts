@@ -18,10 +18,7 @@ export function kafkaSteps(request: RunRequest): Step[] {
 }
 
 /** Comes after the commits are read, so that a log which ends below one cannot merely have been read earlier. */
-export async function collectBrokers(
-  collection: Collection,
-  { earlier = [] }: Pick<RunRequest, "earlier">,
-): Promise<Partial<BrokerReadings>> {
+async function collectBrokers(collection: Collection, { earlier = [] }: RunRequest): Promise<Partial<BrokerReadings>> {
   const { facts, topic } = collection;
   if (!topic || !facts.layout.ok || !facts.layout.value.exists) return {};
   const brokers = topic.brokers();

@@ -1,23 +1,32 @@
 import type { Case } from "@/lib/core/case";
+import type { Recorder } from "@/lib/core/evidence/recorder";
 import { HOLDS_NO_CONTENT } from "@/lib/core/masking/cells";
-import type { Collection } from "@/lib/kafka/collection";
+import type { Collection, Step } from "@/lib/kafka/collection";
 import { joinId, spellId } from "@/lib/kafka/identity/id-columns";
-import { readRecords } from "@/lib/kafka/topic/collect-records";
+import { readRecords, spanCount, type Spans } from "@/lib/kafka/topic/collect-records";
 import { idColumnsFor } from "@/lib/kafka/topic/describe-record";
+import type { PartitionBounds } from "@/lib/model/facts/kafka";
 import type { Attempt } from "@/lib/model/facts/ledger";
-import type { ListedId, RowsFound, TopicRecord, UpstreamIds, Wanted } from "@/lib/model/facts/records";
-import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
-import { plural } from "@/lib/wording/count";
-import { findOutsideWindow, type ReadKeeping } from "./collect-outside";
+import {
+  allRecords,
+  type ListedId,
+  type RecordsRead,
+  type RowsFound,
+  type TopicRecord,
+  type UpstreamIds,
+  type Wanted,
+} from "@/lib/model/facts/records";
+import { evidenceOf, gap, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { idPartsOf, type FieldMapping, type UpstreamSource } from "@/lib/model/pipeline";
+import type { RunRequest, UpstreamClaim } from "@/lib/model/request";
+import { intersect, subtract, type Span } from "@/lib/model/span";
+import type { Window } from "@/lib/model/time";
+import { formatCount, plural } from "@/lib/wording/count";
+import { readHttp } from "./client/http";
+import { readSql } from "./client/sql";
 
-/** How ids are looked for, which depends on what the topic's records hold and where they go. */
-export interface IdSearch {
-  read: ReadKeeping;
-  /** In the sink, if the pipeline has one. */
-  lookUp: ((wanted: Wanted[]) => Promise<Observed<RowsFound>>) | null;
-  carriers: (records: TopicRecord[]) => Promise<Observed<Attempt[]>>;
-}
-
+// Upstream stamps an event a little before Kafka does, so most ids from outside the window are next to its edges.
+const NEAR_RECORDS = 200_000;
 const WHERE: Record<ListedId["where"], string> = {
   window: "in the window",
   nearby: "in Kafka, outside the window",
@@ -27,6 +36,87 @@ const WHERE: Record<ListedId["where"], string> = {
   unfit: "does not fit the id column",
   undecided: "not found, but not every record could be compared",
 };
+
+/** Asks upstream what it produced in the window. Ids come back distinct, and there may be none. */
+export async function readUpstream(
+  source: UpstreamSource,
+  identity: FieldMapping[] | null,
+  window: Window,
+  recorder: Recorder,
+): Promise<Observed<UpstreamClaim>> {
+  if (source.gives === "ids" && identity === null) {
+    return gap(
+      "The pipeline has no identity, so its records cannot be matched with ids.",
+      "Add `identity`, or use `upstream.count`.",
+    );
+  }
+  const parts = identity ?? [];
+  return source.kind === "http" ? readHttp(source, parts, window, recorder) : readSql(source, parts, window, recorder);
+}
+
+/** Reads the spans, and holds only the records that it `keeps`. */
+type ReadKeeping = (
+  title: string,
+  spans: Spans,
+  keeps: (record: TopicRecord) => boolean,
+) => Promise<Observed<RecordsRead>>;
+
+interface FoundOutside {
+  records: Map<string, TopicRecord>;
+  /** Why an id that was not found may be in the topic all the same. */
+  shortfall: RecordsRead["shortfall"];
+  evidence: string[];
+}
+
+/** Searches what the topic retains outside the window, until every id is found: next to the window first. */
+async function findOutsideWindow(
+  { scope, facts }: Collection,
+  ids: string[],
+  read: ReadKeeping,
+): Promise<FoundOutside> {
+  const found: FoundOutside = { records: new Map(), shortfall: null, evidence: [] };
+  const partitions = valueOf(facts.bounds)?.partitions ?? [];
+  const reach = BigInt(Math.ceil(NEAR_RECORDS / (2 * Math.max(1, partitions.length))));
+  const outside = (own: PartitionBounds): Span[] =>
+    subtract([{ start: own.logStart, end: own.highWatermark }], [{ start: own.windowStart, end: own.windowEnd }]);
+  const near = (own: PartitionBounds): Span[] => [{ start: own.windowStart - reach, end: own.windowEnd + reach }];
+  const open = new Set(ids);
+  const keeps = ({ id, aborted, undecoded }: TopicRecord): boolean => {
+    if (undecoded?.hides === "row") {
+      const { reason, remedy } = undecoded.problem;
+      found.shortfall ??= { reason: `A record outside the window could not be decoded. ${reason}`, remedy };
+    }
+    return id !== null && !aborted && open.delete(id);
+  };
+
+  for (const [title, part] of [
+    ["Records around the window", intersect],
+    ["The rest of the topic", subtract],
+  ] as const) {
+    const spans: Spans = new Map(partitions.map((own) => [own.partition, part(outside(own), near(own))]));
+    if (open.size === 0 || spanCount(spans) === 0) continue;
+    if (part === subtract && spanCount(spans) > scope.limits.maxScannedRecords) {
+      found.shortfall ??= {
+        reason: `The topic retains ${formatCount(spanCount(spans))} more records, which is more than one run may read.`,
+        remedy: "Raise `limits.maxScannedRecords`, or look in the producer's log for these ids.",
+      };
+      break;
+    }
+    const result = await read(title, new Map([...spans].filter(([, own]) => own.length > 0)), keeps);
+    found.evidence.push(...result.evidence);
+    found.shortfall ??= result.ok ? result.value.shortfall : result;
+    for (const record of allRecords(result)) found.records.set(record.id ?? "", record);
+  }
+  return found;
+}
+
+/** How ids are looked for, which depends on what the topic's records hold and where they go. */
+export interface IdSearch {
+  read: ReadKeeping;
+  /** In the sink, if the pipeline has one. */
+  lookUp: ((wanted: Wanted[]) => Promise<Observed<RowsFound>>) | null;
+  carriers: (records: TopicRecord[]) => Promise<Observed<Attempt[]>>;
+}
 
 /** Two spellings of one id, such as a UUID in upper and lower case, count once. */
 function spelledOnce(collection: Collection, given: string[][]): Pick<ListedId, "id" | "shown">[] {
@@ -39,7 +129,7 @@ function spelledOnce(collection: Collection, given: string[][]): Pick<ListedId, 
 }
 
 /** An id is called missing only when all that the topic retains was compared with it, and the whole table lacks it. */
-export async function collectUpstreamIds(
+async function collectUpstreamIds(
   collection: Collection,
   given: string[][],
   search: IdSearch,
@@ -105,4 +195,26 @@ export function searchInTopic(collection: Collection): IdSearch {
     lookUp: null,
     carriers: () => Promise.resolve(observed([], [])),
   };
+}
+
+/** Upstream is asked first, so that whatever it lists has had the longest to reach Kafka. */
+export function betweenUpstreamSteps<Sources extends Collection>(
+  { pipeline, window, upstream }: RunRequest,
+  steps: Step<Sources>[],
+  compareBy: (collection: Sources) => [IdSearch, Case],
+): Step<Sources>[] {
+  const source = upstream ? null : pipeline.upstream;
+  let claim: Observed<UpstreamClaim> | null = upstream && observed(upstream, []);
+  if (!claim && !source) return steps;
+  const ask: Step["read"] = async ({ recorder }) => {
+    if (source) claim = await readUpstream(source, idPartsOf(pipeline), window, recorder);
+    return claim
+      ? { upstreamCount: mapObserved(claim, (said) => (said.kind === "ids" ? said.ids.length : said.count)) }
+      : {};
+  };
+  const compare: Step<Sources>["read"] = async (collection) =>
+    claim?.ok && claim.value.kind === "ids"
+      ? { upstreamIds: await collectUpstreamIds(collection, claim.value.ids, ...compareBy(collection)) }
+      : {};
+  return [{ activity: "Asking upstream", read: ask }, ...steps, { activity: "Comparing with upstream", read: compare }];
 }

@@ -4,7 +4,7 @@ import type { Gap } from "@/lib/model/observed";
 import { idPartsOf, type SqlUpstream, type UpstreamSource } from "@/lib/model/pipeline";
 import { plural } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
-import { readUpstream } from "./client/source";
+import { readUpstream } from "./collect";
 
 const CHECKS = subjectsOf("upstream", "Upstream", { query: "What was produced" });
 

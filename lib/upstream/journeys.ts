@@ -46,10 +46,8 @@ export const inTable = (rows: SinkRows[]): Pick<Journey, "tablePartitions" | "ro
 function carriers({ facts }: Case, attempts: Attempt[]): Map<TopicRecord, Attempt> {
   const carrier = new Map<TopicRecord, Attempt>();
   for (const attempt of attempts) {
-    for (const record of recordsWithin(
-      valueOf(facts.records)?.partitions.get(attempt.partition)?.records ?? [],
-      attempt,
-    )) {
+    const records = valueOf(facts.records)?.partitions.get(attempt.partition)?.records ?? [];
+    for (const record of recordsWithin(records, attempt)) {
       if (!carrier.get(record)?.partRows) carrier.set(record, attempt);
     }
   }

@@ -135,15 +135,13 @@ const outsideWindow: Rule = {
     const unaccounted = listedAs(facts, "unaccounted");
     if (unaccounted.length > 0) {
       const timesMs = unaccounted.map(({ record }) => record?.timestampMs ?? null);
+      const ids = unaccounted.map(({ shown }) => code(shown));
       const [first, last] = [least(timesMs), greatest(timesMs)].map((ms) => timePhrase(investigated, ms ?? 0, true));
       return {
         effect: "unknown",
         label: `${formatCount(unaccounted.length)} outside the window`,
         summary: `${plural(unaccounted.length, "listed id")} reached Kafka outside the window, and ${agree(unaccounted.length, "was", "were")} not seen in the ${scope.index ? "index" : "table"}`,
-        detail: `This run's window does not cover ${listed(
-          unaccounted.map(({ shown }) => code(shown)),
-          10,
-        )}, so it cannot say why.`,
+        detail: `This run's window does not cover ${listed(ids, 10)}, so it cannot say why.`,
         nextStep: `Do not send them again yet. Run again with a window that holds ${first === last ? first : `${first} to ${last}`}.`,
         evidence: evidenceOf(facts.upstreamIds, facts.upstreamCount),
       };

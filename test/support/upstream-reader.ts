@@ -8,7 +8,7 @@ import type { Observed } from "@/lib/model/observed";
 import type { Pipeline } from "@/lib/model/pipeline";
 import type { UpstreamClaim } from "@/lib/model/request";
 import type { Window } from "@/lib/model/time";
-import { readUpstream } from "@/lib/upstream/client/source";
+import { readUpstream } from "@/lib/upstream/collect";
 
 export const WINDOW: Window = { from: "2026-03-10T10:00:00.000Z", to: "2026-03-10T11:00:00.000Z" };
 

@@ -9,7 +9,7 @@ import { identifier } from "@/lib/pipelines/clickhouse/client/sql";
 import { LISTS, STATUSES } from "@/lib/pipelines/clickhouse/writers/connect/client/answers";
 import { countFromAnswer, idsFromAnswer } from "@/lib/upstream/client/http-claim";
 import { fillWindow, splitStatement } from "@/lib/upstream/client/placeholders";
-import { retryAfterMs } from "../net/retry-after";
+import { retryAfterMs } from "../net/http-request";
 import { SourceError } from "./source-error";
 import { rootCauseOf } from "./stack-trace";
 

@@ -1,8 +1,27 @@
 import type { MaskedField, Pipeline } from "@/lib/model/pipeline";
+import type { IndexTarget } from "@/lib/model/search-index";
 import { kindOfCause, maskedCauseTag } from "../error-kinds";
-import { inFlatMessages } from "./canal";
 import { outlineOf } from "./message";
 import { fieldFinder, recordMasker, type RecordContent } from "./record";
+
+const snakeCase = (name: string): string => name.replace(/(?<=[a-z\d])[A-Z]/g, (capital) => `_${capital}`);
+
+/**
+ * Where masked columns lie in canal's messages. A column may be named as the table or as the document names it. The
+ * statement is masked too, since it can quote any of them.
+ */
+function inFlatMessages(masked: MaskedField[], { fields }: Pick<IndexTarget, "fields">): MaskedField[] {
+  const paths = masked.flatMap(({ from, field, column }) => {
+    if (from === "key" || field === null) return [];
+    const given = [field, field.replace(/^(data|old)\./i, ""), ...(column === null ? [] : [column])];
+    const feeds = (name: string): boolean =>
+      given.some((path) => [`${path}.`.startsWith(`${name}.`), name.startsWith(`${path}.`)].includes(true));
+    const renamed = Object.entries(fields).flatMap(([own, name]) => (feeds(name) ? [own] : []));
+    return [...given, ...given.map((path) => path.replace(/^[^.]+/, snakeCase)), ...renamed];
+  });
+  const within = [...new Set(paths)].flatMap((path) => [`data.${path}`, `old.${path}`]);
+  return [...masked, ...[...within, "sql"].map((field): MaskedField => ({ from: "value", field, column: null }))];
+}
 
 /** Numbers texts in the order in which they are met. Unlike a hash, the number cannot be tried against guesses. */
 export function numbering(): (text: string) => number {

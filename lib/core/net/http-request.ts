@@ -4,10 +4,34 @@ import { pipeline, type Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import type { TlsSettings } from "@/lib/model/connections";
+import { formatDuration } from "@/lib/wording/time";
 import { endingIn, msLeft } from "../evidence/recorder";
 import { messageOf, PlainError, SourceError } from "../evidence/source-error";
-import { retryAfterMs, RetryLater } from "./retry-after";
 import { networkError, tlsOptions, type Peer } from "./tls";
+
+/** A server asked for a wait that does not fit into the call's time. */
+function waitTooLong(name: string, status: number, waitMs: number): PlainError {
+  const why = status === 429 ? "is limiting requests (429)" : `is unavailable for now (${status})`;
+  return new PlainError(
+    `${name} ${why} and asks for a wait of ${formatDuration(waitMs)}, which is longer than this call has left.`,
+    "Run again after that, or raise `limits.callTimeout` so that Rowtrace can wait.",
+  );
+}
+
+/** The wait that `Retry-After` asks for, in seconds or as a date. Null where there is none that can be read. */
+export function retryAfterMs(headers: Headers, now: number = Date.now()): number | null {
+  const value = headers.get("retry-after")?.trim() ?? "";
+  if (/^\d{1,10}(\.\d+)?$/.test(value)) return Math.ceil(Number(value) * 1000);
+  const until = httpDate(value);
+  // The date is by the server's clock, so it is measured against that clock where the answer shows it.
+  return until === null ? null : Math.max(0, until - (httpDate(headers.get("date") ?? "") ?? now));
+}
+
+function httpDate(text: string): number | null {
+  // Date.parse would take almost anything, and would read the one form without a zone as local time.
+  const ms = /^[a-z]{3}.* \d\d:\d\d:\d\d /i.test(text) ? Date.parse(text.replace(/(:\d\d \d{4})$/, "$1 GMT")) : NaN;
+  return Number.isNaN(ms) ? null : ms;
+}
 
 /** Collects a response body, and gives up on one that passes the limit. */
 export async function readBody(chunks: AsyncIterable<Uint8Array>, mostBytes: number): Promise<string> {
@@ -31,7 +55,7 @@ const SHORTEST_WAIT_MS = 250;
 export const saysItWantsTls = (body: string): boolean =>
   /plain HTTP request was sent to HTTPS|HTTP request to an HTTPS server|requires TLS/i.test(body);
 
-export interface HttpRequest {
+interface HttpRequest {
   method?: "GET" | "POST";
   headers?: Record<string, string>;
   body?: string;
@@ -57,7 +81,7 @@ export interface HttpResponse {
 
 /**
  * One request to an address from the config. A redirect is not followed. A 429 or a 503 with `Retry-After` is tried
- * again after that wait, or throws `RetryLater` if the call has too little time left. No answer throws `NetworkError`.
+ * again after that wait, or fails if the call has too little time left. No answer throws `NetworkError`.
  */
 export async function request(url: string, init: HttpRequest, mostBytes: number): Promise<HttpResponse> {
   const target = new URL(url);
@@ -71,7 +95,7 @@ export async function request(url: string, init: HttpRequest, mostBytes: number)
     const askedMs = init.waits !== false && (status === 429 || status === 503) ? retryAfterMs(headers) : null;
     if (askedMs === null) return response;
     const waitMs = Math.max(askedMs, SHORTEST_WAIT_MS);
-    if (performance.now() + waitMs + SHORTEST_WAIT_MS > deadline) throw new RetryLater(name, status, waitMs);
+    if (performance.now() + waitMs + SHORTEST_WAIT_MS > deadline) throw waitTooLong(name, status, waitMs);
     await sleep(waitMs, undefined, { signal });
   }
 }

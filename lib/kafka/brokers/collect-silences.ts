@@ -2,10 +2,11 @@ import type { Facts } from "@/lib/model/facts";
 import type { Silence } from "@/lib/model/facts/brokers";
 import type { PartitionBounds, TimeMark } from "@/lib/model/facts/kafka";
 import { greatest, groupBy, sumOf } from "@/lib/model/grouping";
-import { evidenceOf, gap, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { evidenceOf, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { maxOffset, sizeOf, type Span } from "@/lib/model/span";
 import type { FoundMark, TopicReader } from "../client/source";
 import type { Collection } from "../collection";
+import { requireWhole } from "../topic/collect-records";
 import { displacedIn, LEAST_MISSED } from "../topic/traffic";
 
 const MOST_PARTITIONS = 64;
@@ -80,10 +81,8 @@ async function lastRecords(
       return () => [partition, offset, new Date(timestampMs).toISOString()];
     },
   });
-  if (!read.ok) return read;
-  const [problem] = read.value.problems;
-  if (problem === undefined) return observed(times, read.evidence);
-  return gap(problem, "Check that the brokers are up and that Rowtrace's user may read the topic.", read.evidence);
+  const remedy = "Check that the brokers are up and that Rowtrace's user may read the topic.";
+  return mapObserved(requireWhole(read, remedy), () => times);
 }
 
 /** Looks back for as long as the silence lasted, or to the topic's first record in that time. */

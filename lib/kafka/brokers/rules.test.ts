@@ -11,7 +11,7 @@ import {
   type Batch,
   type World,
 } from "@/lib/pipelines/clickhouse/classify/history.fixture";
-import { keepsOldLeader } from "./known-clients";
+import { keepsOldLeader } from "./config-rules";
 
 type Change = (world: World) => unknown;
 

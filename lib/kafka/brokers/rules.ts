@@ -9,12 +9,8 @@ import { evidenceOf, valueOf } from "@/lib/model/observed";
 import type { Producer } from "@/lib/model/pipeline";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
 import { offlineOnLiveBrokers, quietPartitions, type QuietPartition } from "../topic/traffic";
-import { clientPhrase } from "./config-rules";
-import { FAULTY_CLIENTS, keepsOldLeader, UPGRADE } from "./known-clients";
+import { clientPhrase, FAULTY_CLIENTS, keepsOldLeader, UPGRADE } from "./config-rules";
 
-export { configRules } from "./config-rules";
-
-const named = (list: { partition: number }[]): string => partitionsPhrase(list.map(({ partition }) => partition));
 const counted = (list: { partition: number }[]): string =>
   plural(distinct(list.map(({ partition }) => partition)).length, "partition");
 
@@ -28,10 +24,8 @@ const unasked: Rule = {
     const unheard = (valueOf(logDirs) ?? []).filter(({ problem }) => problem !== null);
     if (!logDirs.ok) drafts.push(couldNotRead("The brokers' log dirs", logDirs, "now"));
     if (unheard[0]?.problem) {
-      const brokers = `${agree(unheard.length, "broker", "brokers")} ${listed(
-        unheard.map(({ broker }) => broker),
-        12,
-      )}`;
+      const ids = unheard.map(({ broker }) => broker);
+      const brokers = `${agree(ids.length, "broker", "brokers")} ${listed(ids, 12)}`;
       const missing = { ok: false, ...unheard[0].problem, evidence: logDirs.evidence } as const;
       drafts.push(couldNotRead(`The log dirs of ${brokers}`, missing, "now"));
     }
@@ -90,7 +84,7 @@ const logCut: Rule = {
       certainty: sampled ? "proven" : "inferred",
       when: inWindow.length > 0 ? "window" : "now",
       label: "Log cut back",
-      summary: `The log of ${named(cuts)} was cut back`,
+      summary: `The log of ${partitionsPhrase(cuts)} was cut back`,
       detail: `${signOf(cuts[0], facts)} Kafka no longer has what it held at ${gone}, and perhaps more.${outside} ${cause}${sampled || unclean ? "" : " A commit that was set by hand looks the same."}`,
       nextStep: `Send that time's records again from upstream, less those that the sink has. Set the group back to the cut if it is past it, or it skips what now takes those offsets.${unclean ? " Set `unclean.leader.election.enable=false`." : ""}`,
       evidence: evidenceOf(facts.logHistory, facts.commits, facts.bounds, facts.topicSettings),
@@ -160,7 +154,7 @@ function silencePhrase(investigated: Case, quiet: QuietPartition[]): string {
   const sinceMs = least(quiet.map((one) => one.sinceMs));
   const since = sinceMs === null ? "the window began" : timePhrase(investigated, sinceMs, true);
   const resumed = quiet.filter((one) => one.resumed);
-  const again = resumed.length > 0 ? ` Records came again later in ${named(resumed)}.` : "";
+  const again = resumed.length > 0 ? ` Records came again later in ${partitionsPhrase(resumed)}.` : "";
   const missed = formatCount(sumOf(quiet, (one) => one.missed));
   return `Nothing arrived there after ${since}, where the earlier share of the traffic would have made about ${missed} records.${again}`;
 }
@@ -195,7 +189,7 @@ const staleProducer: Rule = {
       effect: "failing",
       certainty: "inferred",
       label: `${counted(quiet)} went quiet`,
-      summary: `A producer seems to keep writing to ${dirs}, which failed: ${named(quiet)} went quiet while the others flow`,
+      summary: `A producer seems to keep writing to ${dirs}, which failed: ${partitionsPhrase(quiet)} went quiet while the others flow`,
       detail: `${silencePhrase(investigated, quiet)} Other brokers lead there now, so the producer's metadata is most likely stale: ${suspectPhrase(scope.producer)}. What it could not send is not in Kafka, and only upstream can count it.`,
       nextStep: `Restart the producer, or stop broker ${listed(brokers)}: either makes it look for the new leaders. ${UPGRADE} Then run again with upstream's ids.`,
       evidence: evidenceOf(facts.silences, facts.logDirs, facts.layout),
@@ -216,7 +210,7 @@ const wentQuiet: Rule = {
       effect: "warning",
       certainty: "inferred",
       label: `${counted(quiet)} went quiet`,
-      summary: `Steady traffic stopped in ${named(quiet)} while the others flow`,
+      summary: `Steady traffic stopped in ${partitionsPhrase(quiet)} while the others flow`,
       detail: `${silencePhrase(investigated, quiet)} A key may have fallen out of use, or a producer may not reach the leader.`,
       nextStep: "Look for errors in the producers' logs, and run again with upstream's ids.",
       evidence: facts.silences.evidence,

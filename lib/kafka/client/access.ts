@@ -6,10 +6,12 @@ import { clusterOf, type KafkaCluster } from "@/lib/model/kafka-cluster";
 import type { Observed } from "@/lib/model/observed";
 import type { KafkaConnection } from "@/lib/model/pipeline";
 import { toolCommand, withCredentialsComment } from "@/lib/wording/kafka-commands";
-import { AclError, aclRemedy, resourceOf, type Acl } from "./acls";
-import type { Answers } from "./protocol";
+import { AclError, aclRemedy, describeConfigs, resourceOf, type Acl } from "./acls";
+import { UNKNOWN_TOPIC, type Answers } from "./protocol";
 import { RequestLine } from "./request-line";
 import { KafkaWire } from "./wire";
+
+const TOPIC_RESOURCE = 2;
 
 /** What the readers of one cluster share: its connections, and how their calls are recorded. */
 export class KafkaAccess {
@@ -23,6 +25,7 @@ export class KafkaAccess {
   constructor(
     readonly connection: KafkaConnection,
     readonly recorder: Recorder,
+    private readonly role?: string,
   ) {
     this.wire = new KafkaWire(connection, recorder.redactor);
     this.cluster = clusterOf(connection);
@@ -34,11 +37,25 @@ export class KafkaAccess {
     perform: (signal: AbortSignal) => Promise<Answer<T>>,
   ): Promise<Observed<T>> {
     const text = withCredentialsComment(this.cluster, call.text);
+    const title = this.role ? `${this.role}: ${call.title}` : call.title;
     // A record's content gets into a row only as a preview, which is masked before it is cut short.
     return this.recorder.record(
-      { cells: HOLDS_NO_CONTENT, ...call, text, source: "kafka", address: this.bootstrap },
+      { cells: HOLDS_NO_CONTENT, ...call, title, text, source: "kafka", address: this.bootstrap },
       perform,
     );
+  }
+
+  /** Of all topics, where none is named. */
+  metadata(topics: string[], signal: AbortSignal): Promise<Answers["Metadata"]> {
+    return this.wire.sendToAny("Metadata", { topics, allowAutoTopicCreation: false }, signal);
+  }
+
+  async configOf(topic: string, configNames: string[], signal: AbortSignal): Promise<Map<string, string | null>> {
+    const resources = [{ type: TOPIC_RESOURCE, name: topic, configNames }];
+    const answer = await this.wire.sendToAny("DescribeConfigs", { resources }, signal);
+    const { errorCode = UNKNOWN_TOPIC, configEntries = [] } = answer.resources[0] ?? {};
+    this.failOnError(errorCode, describeConfigs(topic));
+    return new Map(configEntries.map((entry) => [entry.configName, entry.configValue]));
   }
 
   /** One request of a long call, with a time limit of its own. */

@@ -2,6 +2,7 @@ import { X509Certificate } from "node:crypto";
 import { SourceError } from "@/lib/core/evidence/source-error";
 import type { KafkaConnection } from "@/lib/model/connections";
 import { shellCommand } from "@/lib/wording/shell";
+import { fieldsOf } from "./tokens";
 
 /** Every permission that a read can need. Kafka takes Read or DescribeConfigs to be granted apart; Read brings Describe. */
 export type Acl =
@@ -22,20 +23,12 @@ export class AclError extends SourceError {}
 
 export const resourceOf = (acl: Acl): string => (acl.on === "cluster" ? "the cluster" : `${acl.on} ${acl.name}`);
 
-function subjectOf(token: string): string | null {
-  try {
-    const { sub } = JSON.parse(Buffer.from(token.split(".")[1] ?? "", "base64url").toString()) as { sub?: unknown };
-    return typeof sub === "string" ? sub : null;
-  } catch {
-    return null;
-  }
-}
-
 /** Who the broker takes Rowtrace for, unless it has rules that map names. `token` is the one last signed in with. */
 export function principalOf({ sasl, tls }: KafkaConnection, token: string | null = null): string {
   if (sasl?.mechanism === "oauthbearer") {
-    const subject = subjectOf(token ?? (sasl.source.from === "config" ? sasl.source.token : ""));
-    return subject === null ? UNKNOWN_PRINCIPAL : `User:${subject}`;
+    const [, claims = ""] = (token ?? (sasl.source.from === "config" ? sasl.source.token : "")).split(".");
+    const { sub } = fieldsOf(Buffer.from(claims, "base64url").toString());
+    return typeof sub === "string" ? `User:${sub}` : UNKNOWN_PRINCIPAL;
   }
   if (sasl) return `User:${sasl.username}`;
   if (!tls?.client) return "User:ANONYMOUS";
@@ -44,7 +37,7 @@ export function principalOf({ sasl, tls }: KafkaConnection, token: string | null
 }
 
 /** The line that grants it, for someone who administers the cluster. */
-export function aclCommand(connection: KafkaConnection, acl: Acl, principal = principalOf(connection)): string {
+function aclCommand(connection: KafkaConnection, acl: Acl, principal: string): string {
   const credentials = (connection.tls ?? connection.sasl) ? ["--command-config", "admin.properties"] : [];
   const resource = acl.on === "cluster" ? ["--cluster"] : [`--${acl.on}`, acl.name];
   const grant = ["--add", "--allow-principal", principal, "--operation", acl.operation, ...resource];

@@ -12,24 +12,20 @@ const STORAGE_ERROR = 56;
 const SKIP_THEM = "Where a hosted cluster shows its disks to nobody, set `logDirs: false` on the connection.";
 const EPOCH_FILE = "# On each leader, a partition's folder has its epochs in leader-epoch-checkpoint.";
 
-/** The addresses that the topic's layout gave. */
-export interface Routes {
-  brokers: ReadonlyMap<number, string>;
-  leaders: ReadonlyMap<number, string | null>;
-}
-
 /** What only single brokers know of a topic: their disks, and who led its partitions when. */
 export class BrokerReader {
   constructor(
     private readonly kafka: KafkaAccess,
     private readonly topic: string,
-    private readonly routes: Routes,
+    /** The addresses that the topic's layout gave. */
+    private readonly brokers: ReadonlyMap<number, string>,
+    private readonly leaders: ReadonlyMap<number, string | null>,
   ) {}
 
   /** Where the layout is not known, every broker is asked. */
   logDirs(layout: PartitionLayout[]): Promise<Observed<BrokerDirs[]>> {
     const text = this.kafka.tool("kafka-log-dirs.sh", "--describe", "--topic-list", this.topic);
-    const holders = [...this.routes.brokers]
+    const holders = [...this.brokers]
       .filter(([broker]) => layout.length === 0 || layout.some(({ replicas }) => replicas.includes(broker)))
       .sort(([a], [b]) => a - b);
     const partitions = layout.map(({ partition }) => partition);
@@ -128,7 +124,7 @@ export class BrokerReader {
 
   /** Leaves out a partition whose leader does not answer, or does not know the epoch. */
   async #epochEnds(epochs: [partition: number, epoch: number][]): Promise<Map<number, bigint>> {
-    const byLeader = groupBy(epochs, ([partition]) => this.routes.leaders.get(partition));
+    const byLeader = groupBy(epochs, ([partition]) => this.leaders.get(partition));
     const answers = await Promise.allSettled(
       [...byLeader].flatMap(([leader, own]) =>
         leader ? [this.kafka.sendLimited(leader, "OffsetForLeaderEpoch", { topic: this.topic, epochs: own })] : [],

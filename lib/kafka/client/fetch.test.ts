@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { spanAt, unite, type Span } from "@/lib/model/span";
 import { Fetcher, type Send } from "./fetch";
-import { decodeFetch } from "./fetch-answer";
+import { decodeFetch } from "./own-requests";
 import { READ_COMMITTED } from "./protocol";
 import { batchesIn, recordsOf } from "./record-batch";
 

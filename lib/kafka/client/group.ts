@@ -99,8 +99,7 @@ export class GroupReader {
   // Asking for a coordinator makes a broker create this topic if the cluster has none yet.
   async #refuseToCreateOffsetsTopic(signal: AbortSignal): Promise<void> {
     if (this.kafka.hasOffsetsTopic) return;
-    const args = { topics: [OFFSETS_TOPIC], allowAutoTopicCreation: false };
-    const { brokers, topicMetadata } = await this.kafka.wire.sendToAny("Metadata", args, signal);
+    const { brokers, topicMetadata } = await this.kafka.metadata([OFFSETS_TOPIC], signal);
     const code = topicMetadata[0]?.topicErrorCode;
     const isUnseen = code === UNKNOWN_TOPIC || code === TOPIC_DENIED;
     const addresses = brokers.map(({ host, port }) => `${host}:${port}`);

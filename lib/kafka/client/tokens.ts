@@ -38,7 +38,7 @@ async function fromFile({ file }: From<"file">): Promise<Issued> {
   return { token, lifetimeMs: 0 };
 }
 
-function fieldsOf(text: string): Record<string, unknown> {
+export function fieldsOf(text: string): Record<string, unknown> {
   try {
     return { ...(JSON.parse(text) as object) };
   } catch {

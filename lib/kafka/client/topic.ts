@@ -8,14 +8,12 @@ import { kcatCommand } from "@/lib/wording/kafka-commands";
 import type { KafkaAccess } from "./access";
 import { describeConfigs, describeTopic, readTopic } from "./acls";
 import { BrokerReader } from "./brokers";
-import { Fetcher } from "./fetch";
+import { Fetcher, visitRecords, type ReadPlan, type ReadResult } from "./fetch";
 import { OFFSETS_TOPIC, READ_UNCOMMITTED, UNKNOWN_TOPIC, type Answers } from "./protocol";
 import { replicatesByRaft, SETTING_NAMES, topicSettingsOf } from "./topic-settings";
-import { visitRecords, type ReadPlan, type ReadResult } from "./visit";
 
 const LATEST = -1;
 const EARLIEST = -2;
-const TOPIC_RESOURCE = 2;
 const MOST_COMMAND_LINES = 50;
 // The share of a call's time limit that the broker may spend on a remote read.
 const REMOTE_SHARE = 0.25;
@@ -42,14 +40,13 @@ export class TopicReader {
   ) {}
 
   brokers(): BrokerReader {
-    return new BrokerReader(this.kafka, this.topic, { brokers: this.#brokers, leaders: this.#leaders });
+    return new BrokerReader(this.kafka, this.topic, this.#brokers, this.#leaders);
   }
 
   layout(title = "Partitions"): Promise<Observed<TopicLayout>> {
     const text = this.kafka.tool("kafka-topics.sh", "--describe", "--topic", this.topic);
     return this.kafka.record({ title, text, live: true }, async (signal) => {
-      const args = { topics: [this.topic], allowAutoTopicCreation: false };
-      const { brokers, clusterId, topicMetadata } = await this.kafka.wire.sendToAny("Metadata", args, signal);
+      const { brokers, clusterId, topicMetadata } = await this.kafka.metadata([this.topic], signal);
       this.#clusterId = clusterId ?? null;
       this.#brokers.clear();
       for (const { nodeId, host, port } of brokers) this.#brokers.set(nodeId, `${host}:${port}`);
@@ -60,9 +57,9 @@ export class TopicReader {
       const partitions = partitionMetadata
         .toSorted((a, b) => a.partitionId - b.partitionId)
         .map(({ partitionId: partition, leader, replicas, isr, offlineReplicas = [] }) => {
-          const broker = brokers.find((candidate) => candidate.nodeId === leader);
-          this.#leaders.set(partition, broker ? `${broker.host}:${broker.port}` : null);
-          return { partition, leader: broker ? leader : null, replicas, inSync: isr, offline: offlineReplicas };
+          const address = this.#brokers.get(leader) ?? null;
+          this.#leaders.set(partition, address);
+          return { partition, leader: address ? leader : null, replicas, inSync: isr, offline: offlineReplicas };
         });
       return {
         value: {
@@ -80,14 +77,10 @@ export class TopicReader {
   settings(title = "Topic config"): Promise<Observed<TopicSettings>> {
     const text = this.kafka.tool("kafka-configs.sh", "--describe", "--all", "--topic", this.topic);
     return this.kafka.record({ title, text, live: true }, async (signal) => {
-      const resources = [{ type: TOPIC_RESOURCE, name: this.topic, configNames: SETTING_NAMES }];
-      const answer = await this.kafka.wire.sendToAny("DescribeConfigs", { resources }, signal);
-      const { errorCode = UNKNOWN_TOPIC, configEntries = [] } = answer.resources[0] ?? {};
-      this.kafka.failOnError(errorCode, describeConfigs(this.topic));
+      const settings = await this.kafka.configOf(this.topic, SETTING_NAMES, signal);
       // Taken at its word, an empty answer would say that the topic keeps its records for ever.
-      if (configEntries.length === 0)
+      if (settings.size === 0)
         throw this.kafka.denied(describeConfigs(this.topic), `Kafka showed no setting of topic ${this.topic}.`);
-      const settings = new Map(configEntries.map((entry) => [entry.configName, entry.configValue]));
       const value = topicSettingsOf(this.topic, settings, this.#clusterId);
       return { value, columns: ["setting", "value"], rows: [...settings].sort() };
     });
@@ -119,17 +112,8 @@ export class TopicReader {
   timeMarks(timesMs: number[], bounds: PartitionBounds[]): Promise<Observed<TimeMark[]>> {
     const text = timesMs.map((time) => this.#offsetsCommand(time)).join("\n");
     return this.kafka.record({ title: "Offsets by time", text, long: true }, async () => {
-      const value = await Promise.all(
-        timesMs.map(async (atMs) => {
-          const positions = await this.#positions(atMs);
-          const offsets = bounds.map(({ partition, windowEnd }): [number, bigint] => {
-            const position = positions.get(partition);
-            if (!position || "problem" in position) throw new Error(position?.problem ?? "No answer.");
-            return [partition, minOffset(position.offset ?? windowEnd, windowEnd)];
-          });
-          return { atMs, offsets: new Map(offsets) };
-        }),
-      );
+      const marks = await Promise.all(timesMs.map((atMs) => this.#markAt(atMs, bounds, "windowEnd")));
+      const value = marks.map(({ atMs, offsets }) => ({ atMs, offsets }));
       return {
         value,
         columns: ["time", "partition:offset"],
@@ -152,25 +136,14 @@ export class TopicReader {
     search: (markAt: (atMs: number) => Promise<FoundMark>) => Promise<Answer<T>>,
   ): Promise<Observed<T>> {
     const asked = new Map<number, Promise<FoundMark>>();
-    const find = async (atMs: number): Promise<FoundMark> => {
-      const positions = await this.#positions(atMs);
-      const times: number[] = [];
-      const offsets = bounds.map(({ partition, highWatermark }): [number, bigint] => {
-        const position = positions.get(partition);
-        if (!position || "problem" in position) throw new Error(position?.problem ?? "No answer.");
-        if (position.offset !== null) times.push(position.timestampMs);
-        return [partition, minOffset(position.offset ?? highWatermark, highWatermark)];
-      });
-      return { atMs, offsets: new Map(offsets), firstRecordMs: least(times) };
-    };
     const markAt = (time: number): Promise<FoundMark> => {
       const atMs = Math.max(0, Math.round(time));
-      const mark = asked.get(atMs) ?? find(atMs);
+      const mark = asked.get(atMs) ?? this.#markAt(atMs, bounds, "highWatermark");
       asked.set(atMs, mark);
       return mark;
     };
     const times = [...timesMs.map((time) => Math.max(0, time)), LATEST];
-    const text = atMost(times, "times", (time) => this.#offsetsCommand(time));
+    const text = atMost(times, "more times", (time) => this.#offsetsCommand(time));
     return this.kafka.record({ title, text, long: true, live: true }, () => search(markAt));
   }
 
@@ -185,6 +158,19 @@ export class TopicReader {
     const answer = await this.kafka.sendInLine(this.#leaderOf(partition), "Fetch", args);
     this.kafka.failOnError(answer.partitions[0]?.errorCode ?? 0, readTopic(this.topic));
     return answer;
+  }
+
+  /** Where each partition stood at that time, but no further on than its `limit`. */
+  async #markAt(atMs: number, bounds: PartitionBounds[], limit: "windowEnd" | "highWatermark"): Promise<FoundMark> {
+    const positions = await this.#positions(atMs);
+    const times: number[] = [];
+    const offsets = bounds.map(({ partition, [limit]: end }): [number, bigint] => {
+      const position = positions.get(partition);
+      if (!position || "problem" in position) throw new Error(position?.problem ?? "No answer.");
+      if (position.offset !== null) times.push(position.timestampMs);
+      return [partition, minOffset(position.offset ?? end, end)];
+    });
+    return { atMs, offsets: new Map(offsets), firstRecordMs: least(times) };
   }
 
   async #positions(timestamp: number): Promise<Map<number, Position>> {
@@ -227,7 +213,7 @@ export class TopicReader {
   #readCommands(spans: Map<number, Span[]>): string {
     const options = ["-e", "-q", "-X", "isolation.level=read_uncommitted", "-f", String.raw`%p %o %T %k %s %h\n`];
     const ranges = [...spans].flatMap(([partition, list]) => list.map((span) => ({ partition, span })));
-    return atMost(ranges, "ranges", ({ partition, span }) => {
+    return atMost(ranges, "more ranges", ({ partition, span }) => {
       const range = ["-t", this.topic, "-p", partition, "-o", span.start, "-c", sizeOf(span)];
       return kcatCommand(this.kafka.cluster, "-C", ...range, ...options);
     });
@@ -238,11 +224,9 @@ function problemOf(error: unknown): Problem {
   return { problem: messageOf(error), ...(error instanceof SourceError && { remedy: error.remedy }) };
 }
 
-function atMost<T>(items: T[], what: string, lineOf: (item: T) => string): string {
-  const more = items.length - MOST_COMMAND_LINES;
-  return [...items.slice(0, MOST_COMMAND_LINES).map(lineOf), ...(more > 0 ? [`# and ${more} more ${what}`] : [])].join(
-    "\n",
-  );
+export function atMost<T>(items: T[], more: string, lineOf: (item: T) => string): string {
+  const left = items.length - MOST_COMMAND_LINES;
+  return [...items.slice(0, MOST_COMMAND_LINES).map(lineOf), ...(left > 0 ? [`# and ${left} ${more}`] : [])].join("\n");
 }
 
 function boundsOf(

@@ -8,6 +8,7 @@ import { maxOffset, unite } from "@/lib/model/span";
 import { formatCount } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
 import type { TopicReader } from "../client/source";
+import { requireWhole } from "../topic/collect-records";
 import { isDenial, kafkaFault, type Examination } from "./examination";
 
 const CHECK_LEADERS = "Check that every partition has a leader whose advertised address can be reached from here.";
@@ -23,7 +24,7 @@ export const topicChecks = (
     records: "Records",
   });
 
-export interface TopicUnderTest {
+interface TopicUnderTest {
   connection: KafkaConnection;
   name: string;
   reader: TopicReader;
@@ -56,8 +57,7 @@ export async function tryFetch(reader: TopicReader, partitions: PartitionBounds[
     columns: ["partition", "offset", "timestamp"],
     visit: (record) => () => [record.partition, record.offset, record.timestampMs],
   });
-  const failure = valueOf(read)?.problems[0];
-  return failure === undefined ? read : gap(failure, CHECK_LEADERS, read.evidence);
+  return requireWhole(read, CHECK_LEADERS);
 }
 
 function readOldest(reader: TopicReader, partitions: PartitionBounds[]): Promise<Observed<number | null>> {

@@ -2,6 +2,7 @@ import type { TableShape } from "@/lib/model/facts/table";
 import { gap, observed, type Observed } from "@/lib/model/observed";
 import type { FieldMapping } from "@/lib/model/pipeline";
 import { listed } from "@/lib/wording/count";
+import { Scalar, textOf, type Tree } from "../records/tree";
 import { bareType, integerRange, timeType } from "./column-type";
 import { eventTimeMs } from "./event-time";
 
@@ -86,4 +87,14 @@ export function spellId(parts: (string | null)[], columns: IdColumn[]): string |
     return part === null ? null : column.spell(part);
   });
   return spelled.every((part) => part !== null) ? joinId(spelled) : null;
+}
+
+/**
+ * A value as a column of this kind is given it. Null where that is not sure: one sink writes bytes as they are and
+ * another in hex, and each has its own way to write a time as text.
+ */
+export function textFor(value: Tree | undefined, column: IdColumn["kind"]): string | null {
+  if (!(value instanceof Scalar)) return textOf(value);
+  if (value.kind === "bytes" || (value.kind === "time" && column === "text")) return null;
+  return column === "integer" ? (value.count ?? value.text) : value.text;
 }

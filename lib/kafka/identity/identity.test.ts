@@ -1,8 +1,9 @@
 import { describe, expect, it } from "vitest";
 import type { FieldMapping } from "@/lib/model/pipeline";
+import { RecordReading } from "../records/reading";
+import { textOf } from "../records/tree";
 import { eventTimeMs } from "./event-time";
 import { idColumn, spellId } from "./id-columns";
-import { fieldsOf } from "./record-fields";
 
 describe("an id, as its column spells it", () => {
   it.each([
@@ -65,6 +66,6 @@ describe("a record's field", () => {
     ["a quoted key", '"k"', null, wholeKey, "k"],
   ])("%s", (_name, key, value, mapping, text) => {
     const bytes = (from: string | null) => (from === null ? null : Buffer.from(from));
-    expect(fieldsOf({ key: bytes(key), value: bytes(value) }, [mapping])).toEqual([text]);
+    expect(textOf(new RecordReading({ key: bytes(key), value: bytes(value) }).at(mapping))).toBe(text);
   });
 });

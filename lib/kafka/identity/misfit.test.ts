@@ -1,5 +1,9 @@
 import { expect, it } from "vitest";
-import { misfitOf } from "./misfit";
+import { RecordReading } from "../records/reading";
+import { misfitIn } from "./misfit";
+
+const misfitOf = (value: Buffer, columns: Record<string, string>) =>
+  misfitIn(new RecordReading({ key: null, value }), columns);
 
 it.each([
   ["UInt16", "65535", true],

@@ -1,12 +1,12 @@
 import { MASKED } from "@/lib/model/evidence";
 import type { Misfit } from "@/lib/model/facts/records";
 import { clip } from "@/lib/wording/count";
+import { decodeJson } from "../records/decoder";
 import { RecordReading } from "../records/reading";
 import { fieldOf, isFields, jsonOf, Scalar, textOf, type Tree } from "../records/tree";
 import { bareType, integerRange, oncePerType, timeType } from "./column-type";
 import { eventTimeMs } from "./event-time";
 import { idColumn } from "./id-columns";
-import { parseRecord } from "./record-fields";
 
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$|^[+-]?(nan|inf|infinity)$/i;
 
@@ -59,14 +59,9 @@ export function misfitIn(
   for (const [column, field] of Object.entries(row)) {
     const type = Object.hasOwn(columns, column) ? columns[column] : undefined;
     if (type === undefined || fits(field, type)) continue;
-    const quoted = masked ? (fieldOf(parseRecord(Buffer.from(masked() ?? "")), column) ?? MASKED) : field;
+    const quoted = masked ? (fieldOf(decodeJson(Buffer.from(masked() ?? ""))?.value, column) ?? MASKED) : field;
     const shown = clip(textOf(quoted) ?? jsonOf(quoted), 60).replaceAll("`", "'");
     return { column, problem: `\`${column}\` is \`${shown}\`, which does not fit \`${clip(type, 80)}\`.` };
   }
   return null;
-}
-
-/** The same for a value that needs no registry. */
-export function misfitOf(value: Buffer, columns: Record<string, string>, masked?: () => string | null): Misfit | null {
-  return misfitIn(new RecordReading({ key: null, value }), columns, masked);
 }

@@ -1,7 +1,6 @@
 import { isFields, Scalar, type Tree } from "../records/tree";
 import { bareType, oncePerType, timeType } from "./column-type";
-import { idColumn } from "./id-columns";
-import { textFor } from "./record-fields";
+import { idColumn, textFor } from "./id-columns";
 
 export const MOST_COLUMNS = 40;
 

@@ -18,7 +18,7 @@ import { formatDuration } from "@/lib/wording/time";
 function waitPhrase({ facts }: Case, segments: Segment[]): string {
   const sinceMs = oldestMs(segments);
   const oldest = sinceMs === null ? "" : ` The oldest is ${formatDuration(Math.max(0, facts.nowMs - sinceMs))} old.`;
-  return `${subject(segments, "is", "are")} waiting in ${partitionsPhrase(segments.map(({ partition }) => partition))}.${oldest}`;
+  return `${subject(segments, "is", "are")} waiting in ${partitionsPhrase(segments)}.${oldest}`;
 }
 
 const unreadable: Rule = {
@@ -36,13 +36,13 @@ const unreadable: Rule = {
       if (!fact.ok) return couldNotRead(what, fact, "now");
     }
     if (groupUnseen(facts)) return null;
-    const coverageGap =
+    const positionUnknown =
       windows.some(({ partition }) => positionIn(partition, facts) === null) && commitsPastEnd(facts).length === 0;
     const ageless = oldestMs(waitingIn(investigated)) === null && waitingIn(investigated).length > 0;
     const untraced = withReason(investigated, "expired", "unread").some(
       ({ partition, end, reason }) => reason === "expired" || end > (positionIn(partition, facts) ?? 0n),
     );
-    if (!coverageGap && !ageless && !untraced && !investigated.incomplete) return null;
+    if (!positionUnknown && !ageless && !untraced && !investigated.incomplete) return null;
     return {
       effect: "unknown",
       label: "Only partly checked",
@@ -174,7 +174,7 @@ const pastEnd: Rule = {
       effect: "failing",
       when: "now",
       label: "Commit past the end",
-      summary: `The commit lies past the end of ${partitionsPhrase(beyond.map(({ partition }) => partition))}`,
+      summary: `The commit lies past the end of ${partitionsPhrase(beyond)}`,
       detail: `Partition ${beyond[0].partition} ends at ${beyond[0].end} and the group has committed ${beyond[0].committed}. The log was cut back or the topic was recreated, and the consumer may skip what now has those offsets.`,
       nextStep: "Stop the consumer and set its offsets to the first record that has no row.",
       evidence: evidenceOf(facts.laterBounds, facts.commits),

@@ -5,12 +5,16 @@ import { holds, sightingOf } from "@/lib/pipelines/canal/messages/same-value";
 import { ANSWERS, encodedOne } from "@/test/support/encoded";
 import { eventTimeMs } from "../identity/event-time";
 import { idColumn } from "../identity/id-columns";
-import { misfitOf } from "../identity/misfit";
+import { misfitIn } from "../identity/misfit";
 import { decoderOver, readingOf } from "./decoder.fixture";
 import { parseJson } from "./json";
 import { decimalOf, instantOf } from "./logical-types";
 import { contentOf } from "./preview";
+import { RecordReading } from "./reading";
 import { jsonOf } from "./tree";
+
+const misfitOf = (value: Buffer, columns: Record<string, string>) =>
+  misfitIn(new RecordReading({ key: null, value }), columns);
 
 const SEEDED = { seed: 1, numRuns: 300 };
 

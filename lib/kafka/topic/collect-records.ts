@@ -1,13 +1,17 @@
-import type { PartitionRecords, RecordsRead, TopicRecord } from "@/lib/model/facts/records";
-import { groupBy, sumOf } from "@/lib/model/grouping";
-import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { placeOf, type Place, type RecordsRead, type TopicRecord } from "@/lib/model/facts/records";
+import { byPartition, sumOf } from "@/lib/model/grouping";
+import { evidenceOf, gap, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { compareOffsets, maxOffset, totalSize, unite, type Span } from "@/lib/model/span";
 import { formatCount } from "@/lib/wording/count";
+import type { ReadResult } from "../client/fetch";
 import type { Collection } from "../collection";
-import { describer, shownContent } from "./describe-record";
+import type { RecordReading } from "../records/reading";
+import { describer, readingOf, shownContent } from "./describe-record";
 
-const MOST_CONTENTS_KEPT = 100_000;
+export const MOST_CONTENTS_KEPT = 100_000;
 const MOST_SEARCHED = 50_000;
+export const CHECK_BROKERS =
+  "Check that the brokers are up and that Rowtrace's user may read the topic, then run again.";
 
 export type Spans = Map<number, Span[]>;
 
@@ -17,6 +21,26 @@ export const NO_RECORDS: Observed<RecordsRead> = observed(
 );
 
 export const spanCount = (spans: Spans): number => sumOf([...spans.values()], totalSize);
+
+/** For a read that is of no use unless every partition gave all that was asked of it. */
+export function requireWhole(read: Observed<ReadResult>, remedy: string): Observed<ReadResult> {
+  const problem = valueOf(read)?.problems[0];
+  return problem === undefined ? read : gap(problem, remedy, read.evidence);
+}
+
+/** Adds the offsets of one read, and the records that were kept of it, to those of earlier reads. */
+export function addRead<T extends Place>(
+  all: Map<number, { read: Span[]; records: T[] }>,
+  spans: Spans,
+  fresh: T[],
+): void {
+  const added = byPartition(fresh);
+  for (const [partition, read] of spans) {
+    const known = all.get(partition) ?? { read: [], records: [] };
+    const records = known.records.concat(added.get(partition) ?? []).sort((a, b) => compareOffsets(a.offset, b.offset));
+    all.set(partition, { ...known, read: unite([...known.read, ...read]), records });
+  }
+}
 
 /** Reads `wanted`, and adds it to what was read before. A search holds only the records that it `keeps`. */
 export async function readRecords(
@@ -54,19 +78,12 @@ export async function readRecords(
     return before ? observed({ ...earlier.value, shortfall: { reason, remedy } }, evidenceOf(earlier, result)) : result;
   }
 
-  const partitions = new Map<number, PartitionRecords>(earlier.value.partitions);
-  const byPartition = groupBy(fresh, (record) => record.partition);
-  for (const [partition, read] of result.value.read) {
-    const known = partitions.get(partition) ?? { read: [], records: [] };
-    const records = known.records
-      .concat(byPartition.get(partition) ?? [])
-      .sort((a, b) => compareOffsets(a.offset, b.offset));
-    partitions.set(partition, { ...known, read: unite([...known.read, ...read]), records });
-  }
+  const partitions = new Map(earlier.value.partitions);
+  addRead(partitions, result.value.read, fresh);
   const [problem, ...others] = result.value.problems;
   const failure = problem && {
     reason: problem + (others.length > 0 ? ` ${formatCount(others.length)} more partitions failed too.` : ""),
-    remedy: "Check that the brokers are up and that Rowtrace's user may read the topic, then run again.",
+    remedy: CHECK_BROKERS,
   };
   const shortfall = failure ? failure : earlier.value.shortfall;
   return observed({ ...earlier.value, partitions, shortfall }, evidenceOf(earlier, result));
@@ -90,4 +107,32 @@ export async function readNewest(
   }
   const read = await readRecords(collection, title, spans, null, (record) => !record.aborted && keeps(record));
   return { read, whole: whole && valueOf(read)?.shortfall === null };
+}
+
+/** Asks of a few records what is too much to keep of all. The call leaves no evidence, since it shows nothing new. */
+export async function readAgain<P extends Place, T>(
+  collection: Collection,
+  places: P[],
+  ask: (reading: RecordReading) => T,
+): Promise<Observed<Map<P, T>>> {
+  const { topic, decoder, recorder } = collection;
+  const wanted = new Map(places.map((place) => [placeOf(place), place]));
+  const answers = new Map<P, T>();
+  if (!topic || places.length === 0) return observed(answers, []);
+  const spansOf = (own: P[]) => unite(own.map(({ offset }) => ({ start: offset, end: offset + 1n })));
+  const read = await topic.read({
+    title: "Records, in full",
+    spans: new Map([...byPartition(places)].map(([partition, own]) => [partition, spansOf(own)])),
+    columns: [],
+    prepare: decoder.prepare,
+    visit: (record) => {
+      const place = wanted.get(placeOf(record));
+      if (place) answers.set(place, ask(readingOf(collection, record)));
+      return null;
+    },
+  });
+  const checked = requireWhole(read, "Check that the brokers are up, then run again.");
+  if (!checked.ok) return checked;
+  recorder.forget(read);
+  return observed(answers, []);
 }

@@ -5,7 +5,7 @@ import { groupBy } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Collection } from "../collection";
 import { valuesOf } from "../identity/row-values";
-import { readAgain } from "./read-again";
+import { readAgain } from "./collect-records";
 
 // A successor has a missing record's id and other bytes, and makes it unsafe to send that record again.
 

@@ -5,7 +5,8 @@ import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { minOffset, sizeOf } from "@/lib/model/span";
 import { plural } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
-import { configRules, incidentRules } from "../brokers/rules";
+import { configRules } from "../brokers/config-rules";
+import { incidentRules } from "../brokers/rules";
 
 const unreadable: Rule = {
   id: "kafka.unreadable",
@@ -18,7 +19,7 @@ const unreadable: Rule = {
     if (!facts.bounds.ok) return couldNotRead("The topic's offsets", facts.bounds);
     const { unreadable: partitions } = facts.bounds.value;
     if (partitions[0]) {
-      const what = `The offsets of ${partitionsPhrase(partitions.map(({ partition }) => partition))}`;
+      const what = `The offsets of ${partitionsPhrase(partitions)}`;
       const fix = partitions[0].remedy ?? "Run again once they have a leader that answers.";
       const remedy = `${fix} Their records are not in this run's accounting.`;
       return couldNotRead(what, { ok: false, reason: partitions[0].problem, remedy, evidence: facts.bounds.evidence });
@@ -50,15 +51,13 @@ const leaderless: Rule = {
   behind: ["unread", "undecided", "consequence"],
   cause: "Part of the message queue is out of service.",
   check: ({ facts }) => {
-    const ids = (valueOf(facts.layout)?.partitions ?? [])
-      .filter(({ leader }) => leader === null)
-      .map(({ partition }) => partition);
-    if (ids.length === 0) return null;
+    const partitions = valueOf(facts.layout)?.partitions.filter(({ leader }) => leader === null) ?? [];
+    if (partitions.length === 0) return null;
     return {
       effect: "failing",
       when: "now",
-      label: `${plural(ids.length, "partition")} without a leader`,
-      summary: `No broker leads ${partitionsPhrase(ids)}`,
+      label: `${plural(partitions.length, "partition")} without a leader`,
+      summary: `No broker leads ${partitionsPhrase(partitions)}`,
       detail: "Nothing can be written to them or read from them, and producers may be dropping what they cannot send.",
       nextStep: "Bring back a broker that holds one of their in-sync replicas.",
       evidence: facts.layout.evidence,
@@ -89,10 +88,10 @@ const underReplicated: Rule = {
       effect: refusing.length > 0 ? "failing" : "warning",
       when: "now",
       label: `${plural(behind.length, "partition")} out of sync`,
-      summary: `Replicas are out of sync for ${partitionsPhrase(behind.map(({ partition }) => partition))}`,
+      summary: `Replicas are out of sync for ${partitionsPhrase(behind)}`,
       detail:
         refusing.length > 0
-          ? `Fewer than \`min.insync.replicas\` are left for ${partitionsPhrase(refusing.map(({ partition }) => partition))}, so writes with \`acks=all\` are refused.`
+          ? `Fewer than \`min.insync.replicas\` are left for ${partitionsPhrase(refusing)}, so writes with \`acks=all\` are refused.`
           : otherwise,
       nextStep: "Find out why the missing brokers are down or behind.",
       evidence: evidenceOf(facts.layout, facts.topicSettings),
@@ -107,13 +106,12 @@ const windowDeleted: Rule = {
   caveat: "The oldest records, which the message queue may already have deleted.",
   check: ({ windows, facts, scope }) => {
     const evidence = evidenceOf(facts.bounds, facts.ledgerEdges, facts.topicSettings);
-    const named = (list: typeof windows): string => partitionsPhrase(list.map(({ partition }) => partition));
     const unknown = windows.filter(({ head }) => head === "unknown");
     if (unknown.length > 0) {
       return {
         effect: "unknown",
         label: "Window partly deleted",
-        summary: `Kafka may have deleted part of the window in ${named(unknown)}`,
+        summary: `Kafka may have deleted part of the window in ${partitionsPhrase(unknown)}`,
         detail: `No record from before the window is left there, and nothing else shows where the window began.`,
         nextStep: "Start the window after the oldest record that Kafka still holds.",
         evidence,
@@ -133,8 +131,8 @@ const windowDeleted: Rule = {
           : "Kafka has deleted every record from before the window",
       detail:
         cut.length > 0
-          ? `In ${named(cut)} they were placed in the window by the times of the inserts, and only ClickHouse's logs can speak for them.`
-          : `In ${named(assumed)} the deleted records are taken to be older than the window, since retention does not reach it. Records that were deleted by hand before they were read would not show.`,
+          ? `In ${partitionsPhrase(cut)} they were placed in the window by the times of the inserts, and only ClickHouse's logs can speak for them.`
+          : `In ${partitionsPhrase(assumed)} the deleted records are taken to be older than the window, since retention does not reach it. Records that were deleted by hand before they were read would not show.`,
       nextStep: null,
       evidence,
     };
@@ -146,14 +144,12 @@ const outOfOrder: Rule = {
   meaning:
     "Records stamped inside the window come after one stamped over a minute later. The window was extended to them. It cannot find such records far behind the cut. It reads the next 200 records and the partition's last five.",
   check: ({ facts }) => {
-    const ids = (valueOf(facts.bounds)?.partitions ?? [])
-      .filter(({ extended }) => extended)
-      .map(({ partition }) => partition);
-    if (ids.length === 0) return null;
+    const partitions = valueOf(facts.bounds)?.partitions.filter(({ extended }) => extended) ?? [];
+    if (partitions.length === 0) return null;
     return {
       effect: "warning",
       label: "Timestamps out of order",
-      summary: `Timestamps are out of order in ${partitionsPhrase(ids)}`,
+      summary: `Timestamps are out of order in ${partitionsPhrase(partitions)}`,
       detail:
         "Records that are stamped inside the window come after one that is stamped later. The window was extended to them, so it also counts the records in between.",
       nextStep: "Check the producers' clocks, or give the topic `message.timestamp.type=LogAppendTime`.",
@@ -174,7 +170,7 @@ const undated: Rule = {
     return {
       effect: "unknown",
       label: "Timestamps are wrong",
-      summary: `The newest records of ${partitionsPhrase(own.map(({ partition }) => partition))} have timestamps that cannot be true`,
+      summary: `The newest records of ${partitionsPhrase(own)} have timestamps that cannot be true`,
       detail:
         "They are unset, in the wrong unit or in the future, so such records fall in no window, and this one may lack some.",
       nextStep: `Check them by offset, with ${code(`--offsets ${offsets.join()}`)}. Then mend the producer, or give the topic \`message.timestamp.type=LogAppendTime\`.`,

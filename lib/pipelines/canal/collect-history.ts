@@ -1,13 +1,16 @@
+import type { ReadResult } from "@/lib/kafka/client/fetch";
 import type { Collection } from "@/lib/kafka/collection";
-import { spanCount, type Spans } from "@/lib/kafka/topic/collect-records";
+import { CHECK_BROKERS, MOST_CONTENTS_KEPT, spanCount, type Spans } from "@/lib/kafka/topic/collect-records";
 import type { PartitionBounds } from "@/lib/model/facts/kafka";
 import type { TopicRecord } from "@/lib/model/facts/records";
 import type { RowChange } from "@/lib/model/facts/row-change";
 import type { DocumentsRead, Doubt, IndexShape } from "@/lib/model/facts/search-index";
+import { groupBy } from "@/lib/model/grouping";
 import { evidenceOf, type Observed } from "@/lib/model/observed";
 import type { IndexTarget } from "@/lib/model/search-index";
 import { intersect, maxOffset, minOffset, sizeOf, subtract, totalSize, unite, type Span } from "@/lib/model/span";
 import { formatCount } from "@/lib/wording/count";
+import { compareStamps } from "./classify/row";
 import {
   changesIn,
   formerIdOf,
@@ -21,18 +24,19 @@ import {
 import type { ColumnChange } from "./messages/comparison";
 import { ConflictFinder } from "./messages/conflicts";
 import type { Columns, FlatMessage } from "./messages/flat-message";
-import { reinsertsIn, type Lifecycle } from "./messages/reinserts";
 
 const MESSAGES_BEFORE = 2000n;
 const MOST_ROWS_BEFORE = 50_000;
-const MOST_CONTENTS_KEPT = 100_000;
 const OLDEST_MESSAGES = 500n;
 const MOST_INSERTS_COMPARED = 200;
 const MOST_NEIGHBOURS = 500;
 const MOST_TABLES = 50;
 
 /** A row with an id, until it has been held against its document. */
-export interface Tracked extends Lifecycle, Pick<RowChange, "again"> {
+export interface Tracked extends Pick<RowChange, "kind" | "stamp" | "again"> {
+  id: string;
+  /** Null where the row's values were not kept. */
+  data: Columns | null;
   table: string | null;
   record: TopicRecord;
   changes: ColumnChange[];
@@ -157,12 +161,8 @@ export class History {
     wanted: Spans,
     keep: RowReading["visit"],
   ): Promise<{ result: Observed<unknown> | null; doubt: Doubt | null }> {
-    const granted: Spans = new Map();
-    for (const [partition, spans] of wanted)
-      granted.set(
-        partition,
-        spans.map((span) => this.#grant(span)),
-      );
+    const grant = (spans: Span[]): Span[] => spans.map((span) => this.#grant(span));
+    const granted: Spans = new Map([...wanted].map(([partition, spans]) => [partition, grant(spans)]));
     const stops = new Map<number, bigint>();
     const result = await this.#read(title, granted, (rows, flat) => {
       const { partition = 0, offset = 0n } = rows[0]?.message ?? {};
@@ -186,18 +186,11 @@ export class History {
           reason: `The window and what follows it hold more than the ${formatCount(this.collection.scope.limits.maxRecords)} messages or rows that one run may read.`,
           remedy: "Raise `limits.maxRecords`, or investigate a shorter or more recent window.",
         }
-      : {
-          reason: result?.value.problems[0] ?? "A partition ended early.",
-          remedy: "Check that the brokers are up and that Rowtrace's user may read the topic, then run again.",
-        };
+      : { reason: result?.value.problems[0] ?? "A partition ended early.", remedy: CHECK_BROKERS };
     return { result, doubt };
   }
 
-  async #read(
-    title: string,
-    spans: Spans,
-    keep: RowReading["visit"],
-  ): Promise<Awaited<ReturnType<typeof readRows>> | null> {
+  async #read(title: string, spans: Spans, keep: RowReading["visit"]): Promise<Observed<ReadResult> | null> {
     const some = new Map([...spans].map(([partition, own]) => [partition, unite(own)]));
     if (spanCount(some) === 0) return null;
     const visit = (rows: DecodedRow[], flat: FlatMessage | null): DecodedRow[] => {
@@ -227,14 +220,12 @@ export class History {
   #track(decoded: DecodedRow, record: TopicRecord): void {
     const { id, row, table, stamp } = decoded;
     if (id === null || !row) return;
-    const { partition } = record;
     // An UPDATE of the id should take one document away and make another.
     const former = formerIdOf(decoded);
     if (former !== null) {
       this.#tracked.push({
         id: former,
         table,
-        partition,
         record: { ...record, id: former },
         kind: "delete",
         stamp,
@@ -246,18 +237,24 @@ export class History {
     }
     const kind = former === null ? row.operation : "insert";
     const changes = kind === "update" ? changesIn(row.data, row.old, this.target) : [];
-    this.#tracked.push({
-      id,
-      table,
-      partition,
-      record,
-      kind,
-      stamp,
-      changes,
-      again: false,
-      data: kind === "update" ? null : row.data,
-    });
+    const data = kind === "update" ? null : row.data;
+    this.#tracked.push({ id, table, record, kind, stamp, changes, again: false, data });
   }
+}
+
+/** Each INSERT that follows a DELETE of its id, with the deleted row's values. A partition's rows must be in order. */
+function reinsertsIn(rows: Tracked[]): Map<Tracked, Columns> {
+  const deleted = new Set(rows.flatMap(({ kind, id }) => (kind === "delete" ? [id] : [])));
+  const insertsAndDeletes = rows.filter(({ kind, id }) => kind !== "update" && deleted.has(id));
+  const pairs = new Map<Tracked, Columns>();
+  for (const own of groupBy(insertsAndDeletes, ({ id }) => id).values()) {
+    if (own.some(({ record }) => record.partition !== own[0]?.record.partition)) own.sort(compareStamps);
+    for (const [index, row] of own.entries()) {
+      const before = own[index - 1];
+      if (row.kind === "insert" && row.data && before?.kind === "delete" && before.data) pairs.set(row, before.data);
+    }
+  }
+  return pairs;
 }
 
 function spansOf(bounds: PartitionBounds[], spanOf: (own: PartitionBounds) => Span): Spans {

@@ -1,3 +1,6 @@
+import { Recorder } from "@/lib/core/evidence/recorder";
+import type { RecordContent } from "@/lib/core/masking/record";
+import type { ReadResult } from "@/lib/kafka/client/fetch";
 import type { FetchedRecord } from "@/lib/kafka/client/source";
 import type { Collection } from "@/lib/kafka/collection";
 import { plainContentOf } from "@/lib/kafka/records/preview";
@@ -7,7 +10,6 @@ import type { TopicRecord } from "@/lib/model/facts/records";
 import type { NoChange } from "@/lib/model/facts/row-change";
 import { gap, type Observed } from "@/lib/model/observed";
 import type { IndexTarget } from "@/lib/model/search-index";
-import type { Span } from "@/lib/model/span";
 import type { ColumnChange } from "./messages/comparison";
 import { columnNamed, decodeMessage, type Columns, type FlatMessage, type FlatRow } from "./messages/flat-message";
 import { isIgnored } from "./messages/json";
@@ -69,10 +71,7 @@ export function changesIn(data: Columns, before: Columns, target: IndexTarget): 
 }
 
 /** A message of another form could hold a masked column anywhere. */
-function shown(
-  { message, table, row }: DecodedRow,
-  { mask }: Collection["recorder"],
-): NonNullable<TopicRecord["preview"]> {
+function shown({ message, table, row }: DecodedRow, { mask }: Recorder): RecordContent<string> {
   if (!row) return mask ? { key: null, value: MASKED } : plainContentOf(message, null);
   const old = row.operation === "update" ? { old: Object.fromEntries(row.old) } : {};
   const own = { type: row.operation.toUpperCase(), ...old, data: Object.fromEntries(row.data), table };
@@ -110,7 +109,7 @@ export async function readRows(
   collection: Collection,
   target: IndexTarget,
   { title, spans, visit }: RowReading,
-): Promise<Observed<{ read: Map<number, Span[]>; problems: string[] }>> {
+): Promise<Observed<ReadResult>> {
   const { topic, recorder } = collection;
   if (!topic) return gap("The topic is not known.", "Name it in `kafka.topic`.");
   const take = (message: FetchedRecord): DecodedRow[] => {

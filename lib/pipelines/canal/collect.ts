@@ -47,9 +47,9 @@ async function lookUpAll(
   shape: IndexShape,
   target: IndexTarget,
 ): Promise<void> {
-  const changed = history.tracked().filter(({ changes }) => changes.length > 0);
-  const { finder } = history;
-  const inserts = insertsIn(history.tracked());
+  const [tracked, { finder }] = [history.tracked(), history];
+  const changed = tracked.filter(({ changes }) => changes.length > 0);
+  const inserts = insertsIn(tracked);
   const columns = distinct([
     ...changed.flatMap(({ changes }) => changes.map(({ column }) => column)),
     ...distinct(inserts.flatMap(({ data }) => [...data.keys()])),
@@ -193,12 +193,11 @@ export function searchInIndex(collection: Collection, { connection, target }: Se
       const result = await readRows(collection, target, {
         title,
         spans,
-        visit: (rows) => {
-          return rows.filter((row) => {
+        visit: (rows) =>
+          rows.filter((row) => {
             const record = recordOf(row, collection, false);
             return row.id !== null && keeps(record) && records.push(record) > 0;
-          });
-        },
+          }),
       });
       if (!result.ok) return result;
       const [reason] = result.value.problems;
@@ -208,11 +207,8 @@ export function searchInIndex(collection: Collection, { connection, target }: Se
     lookUp: async (wanted) => {
       const documents = new Documents(new IndexSource(connection, target.name, recorder), recorder);
       const obstacle = obstacleIn(facts.index, target.name);
-      if (!obstacle)
-        await documents.lookUp(
-          "Listed ids in the index",
-          wanted.flatMap(({ id }) => id ?? []),
-        );
+      const ids = wanted.flatMap(({ id }) => id ?? []);
+      if (!obstacle) await documents.lookUp("Listed ids in the index", ids);
       const row = { partitionId: target.name, eventMs: null, count: 1 };
       const byId = new Map([...documents.found].map(([id, found]) => [id, found ? [row] : []]));
       return observed({ byId, doubt: obstacle ?? documents.failure }, documents.evidence);

@@ -77,16 +77,11 @@ async function examineAdapter(
 ): Promise<void> {
   const switches = await readSwitches(url, recorder);
   const names = valueOf(switches)?.map((entry) => entry.destination);
-  if (!names || destination === null || names.includes(destination)) {
-    findings.read(ADAPTER.switches, switches);
-    return;
-  }
-  const fix = `Set \`canal.destination\` to one that it has: ${listed(names) || "it lists none"}.`;
-  findings.judged(
-    ADAPTER.switches,
-    { faults: [problem(`The adapter has no destination \`${destination}\`.`, fix)] },
-    switches,
-  );
+  if (names && destination !== null && !names.includes(destination)) {
+    const fix = `Set \`canal.destination\` to one that it has: ${listed(names) || "it lists none"}.`;
+    const faults = [problem(`The adapter has no destination \`${destination}\`.`, fix)];
+    findings.judged(ADAPTER.switches, { faults }, switches);
+  } else findings.read(ADAPTER.switches, switches);
 }
 
 /** The ids of the sampled rows that the adapter has passed and that no sampled row deletes. */

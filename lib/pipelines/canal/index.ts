@@ -65,7 +65,7 @@ export const canalKind: PipelineKind = {
     },
   },
 
-  examineTopic: (examination) => examineKafka(examination),
+  examineTopic: examineKafka,
   examineDestination: (examination, topic) =>
     examineIndex(examination, indexOf(examination.pipeline), topic?.readable ?? false),
 };

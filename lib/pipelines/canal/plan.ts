@@ -1,21 +1,17 @@
-import { listedAs, type Case } from "@/lib/core/case";
+import type { Case } from "@/lib/core/case";
 import { bucketOf, type Entry } from "@/lib/core/classification";
 import { isDelayed } from "@/lib/core/delay";
-import { joined } from "@/lib/core/segments";
+import { lostRecords, MOST_PLAN_RECORDS, planRanges, unsentRecords } from "@/lib/core/presentation";
 import { verifyCommand } from "@/lib/kafka/replay/commands";
 import { missingIn } from "@/lib/model/accounting";
 import { distinct } from "@/lib/model/grouping";
 import { evidenceOf } from "@/lib/model/observed";
-import type { Plan, PlanRecord, PlanStep, PlanWarning } from "@/lib/model/plan";
-import { offsetsOf } from "@/lib/model/span";
+import type { Plan, PlanStep, PlanWarning } from "@/lib/model/plan";
 import type { Stage } from "@/lib/model/stage";
 import { agree, plural } from "@/lib/wording/count";
 import { shellCommand } from "@/lib/wording/shell";
-import { destinationOf } from "./classify/adapter-switch";
-import { idsOf, lostAfter, lostIn, orphansIn } from "./classify/losses";
-import { isRow } from "./classify/window";
+import { destinationOf, idsOf, isRow, lostAfter, lostIn, orphansIn } from "./classify/window";
 
-const MOST_RECORDS = 100_000;
 const MOST_DELETIONS = 1000;
 const RUN_LATER = "Run again on a window that ends now.";
 
@@ -128,23 +124,10 @@ export function indexPlanOf(investigated: Case, stages: Stage[]): Plan | null {
   const lost = lostIn(investigated);
   const missing = missingIn(accounting);
   if (missing === 0) return null;
-  const source = "database";
-  const records = [
-    ...lost.slice(0, MOST_RECORDS).map(({ record, partition, start }): PlanRecord => {
-      return { id: record?.id ?? null, partition, offset: String(start), bucket: "lost", source };
-    }),
-    ...listedAs(facts, "missing").map(({ shown }): PlanRecord => {
-      return { id: shown, partition: null, offset: null, bucket: "neverProduced", source: "upstream" };
-    }),
-  ].slice(0, MOST_RECORDS);
-  const topic = facts.target.topic ?? "";
+  const records = [...lostRecords(lost, "database"), ...unsentRecords(facts)].slice(0, MOST_PLAN_RECORDS);
   return {
     ongoing: { ...ongoingOf(investigated, lost), evidence: evidenceOf(facts.documents, facts.commits) },
-    ranges: joined(offsetRanges, (a, b) => a.bucket === b.bucket)
-      .filter(({ bucket }) => bucket === "lost")
-      .map(({ partition, bucket, records: rows, ...span }) => {
-        return { topic, partition, ...offsetsOf(span), bucket, records: rows, source, until: null };
-      }),
+    ranges: planRanges(offsetRanges, facts, { topic: facts.target.topic ?? "" }),
     records,
     recordsComplete: records.length === missing,
     suspects: [],

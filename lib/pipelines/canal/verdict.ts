@@ -1,4 +1,5 @@
 import type { Case } from "@/lib/core/case";
+import { timePhrase } from "@/lib/core/phrases";
 import { recordsIn } from "@/lib/core/segments";
 import type { Assessed } from "@/lib/core/stage";
 import { STAGE_FAILING, verdictOf } from "@/lib/core/verdict";
@@ -6,9 +7,10 @@ import { missingIn, type Accounting, type Outcome } from "@/lib/model/accounting
 import { greatest } from "@/lib/model/grouping";
 import type { Coverage, Verdict } from "@/lib/model/run";
 import { agree, formatCount, plural } from "@/lib/wording/count";
-import { formatInstant } from "@/lib/wording/time";
-import { switchIsOn } from "./classify/adapter-switch";
-import { lostIn } from "./classify/losses";
+import { lostIn, switchIsOn } from "./classify/window";
+
+const leftDocumentsBehind = ({ segments }: Case): boolean =>
+  segments.some(({ reason }) => reason === "document-kept" || reason === "document-orphaned");
 
 function missingHeadline(investigated: Case, accounting: Accounting): string {
   const { lost, neverProduced, total } = accounting;
@@ -17,10 +19,7 @@ function missingHeadline(investigated: Case, accounting: Accounting): string {
   if (missing > lost) {
     return `${plural(missing, "row")} are missing: ${formatCount(lost)} lost and ${formatCount(neverProduced)} never produced.`;
   }
-  const leftBehind = lostIn(investigated).some(
-    ({ decision }) => decision.reason === "document-kept" || decision.reason === "document-orphaned",
-  );
-  const what = leftBehind ? `${agree(lost, "was", "were")} not applied to` : "never reached";
+  const what = leftDocumentsBehind(investigated) ? `${agree(lost, "was", "were")} not applied to` : "never reached";
   return `${formatCount(lost)} of ${plural(total, "row")} ${what} the index.`;
 }
 
@@ -41,13 +40,14 @@ function headlineOf(outcome: Outcome, investigated: Case, accounting: Accounting
   return total === 1 ? "The window's one row is accounted for." : `All ${formatCount(total)} rows are accounted for.`;
 }
 
-function lossDetail({ segments, scope }: Case, { unknown }: Accounting): string {
-  const lastMs = greatest(segments.filter(({ bucket }) => bucket === "lost").map((segment) => segment.lastMs));
+function lossDetail(investigated: Case, { unknown }: Accounting): string {
+  const lastMs = greatest(
+    investigated.segments.filter(({ bucket }) => bucket === "lost").map((segment) => segment.lastMs),
+  );
   return [
-    lastMs !== null && `The last is from ${formatInstant(lastMs, scope.timezone)} ${scope.timezone}.`,
+    lastMs !== null && `The last is from ${timePhrase(investigated, lastMs)}.`,
     "The adapter committed past them, so it will not try again. Its ETL can load them from the database.",
-    segments.some(({ reason }) => reason === "document-kept" || reason === "document-orphaned") &&
-      "Documents whose rows are gone must be deleted separately.",
+    leftDocumentsBehind(investigated) && "Documents whose rows are gone must be deleted separately.",
     unknown > 0 && `${plural(unknown, "row")} could not be decided.`,
   ]
     .filter(Boolean)

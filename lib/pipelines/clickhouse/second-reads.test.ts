@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { takeInStrays } from "@/lib/kafka/topic/collect-strays";
+import { takeInStrays } from "@/lib/kafka/topic/collect";
 import type { TopicBounds } from "@/lib/model/facts/kafka";
 import { gap, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { offsetsRestarted } from "./ledger/collect-restart";

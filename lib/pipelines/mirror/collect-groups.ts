@@ -1,10 +1,9 @@
-import type { MirrorCluster } from "@/lib/kafka/client/mirror-cluster";
+import { KafkaSource } from "@/lib/kafka/client/source";
 import type { Collection } from "@/lib/kafka/collection";
 import type { MirroredGroup } from "@/lib/model/facts/mirror";
-import type { Mirror } from "@/lib/model/mirror";
 import { gap, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { formatCount } from "@/lib/wording/count";
-import type { Ends } from "./client/internal-topics";
+import type { Flow } from "./client/internal-topics";
 
 const MOST_GROUPS_SEARCHED = 500;
 const THROWAWAY = /^console-consumer-\d+$/;
@@ -12,18 +11,16 @@ const NAME_THEM = "Name the groups in `mirror.groups`.";
 
 type Commits = Observed<Map<number, bigint>>;
 
-export interface Subject {
-  ends: Ends;
-  topics: { source: string; target: string };
-  partitions: number[];
-}
-
-async function commitsOn(cluster: MirrorCluster, group: string, topic: string, partitions: number[]): Promise<Commits> {
+async function commitsOn(cluster: KafkaSource, group: string, topic: string, partitions: number[]): Promise<Commits> {
   const samples = await cluster.group(group, topic).commits(partitions, () => true);
   return mapObserved(samples, ([sample]) => sample?.committed ?? new Map<number, bigint>());
 }
 
-async function discover({ recorder }: Collection, { ends, topics, partitions }: Subject): Promise<Observed<string[]>> {
+async function discover(
+  { recorder }: Collection,
+  { ends, topics }: Flow,
+  partitions: number[],
+): Promise<Observed<string[]>> {
   const listed = await ends.source.consumerGroups();
   if (!listed.ok) return { ...listed, remedy: `${NAME_THEM} ${listed.remedy}` };
   const candidates = listed.value.filter((name) => !THROWAWAY.test(name));
@@ -41,17 +38,17 @@ async function discover({ recorder }: Collection, { ends, topics, partitions }: 
   return observed(readers, listed.evidence);
 }
 
-async function namesOf(collection: Collection, mirror: Mirror, subject: Subject): Promise<Observed<string[]>> {
-  const { scope, facts } = collection;
+async function namesOf(collection: Collection, flow: Flow, partitions: number[]): Promise<Observed<string[]>> {
+  const [{ scope, facts }, { mirror }] = [collection, flow];
   if (mirror.groups) return observed(mirror.groups, []);
   if (mirror.direction === "in") return observed([], []);
-  if (scope.destination === "mirror") return discover(collection, subject);
+  if (scope.destination === "mirror") return discover(collection, flow, partitions);
   const { group } = facts.target;
   return group === null ? gap("The consumer's group is not known.", NAME_THEM) : observed([group], []);
 }
 
 /** A cluster that no group has used yet has no offsets topic, and asking for a group's coordinator would create it. */
-async function commitsReader({ recorder }: Collection, cluster: MirrorCluster, topic: string, partitions: number[]) {
+async function commitsReader({ recorder }: Collection, cluster: KafkaSource, topic: string, partitions: number[]) {
   const offsets = await cluster.topic("__consumer_offsets").layout("Offsets topic");
   // A user may be allowed a group's commits and not this topic. Any other failure shows again in that read.
   if (!offsets.ok) recorder.forget(offsets);
@@ -67,11 +64,11 @@ async function commitsReader({ recorder }: Collection, cluster: MirrorCluster, t
  */
 export async function collectGroups(
   collection: Collection,
-  mirror: Mirror,
-  subject: Subject,
+  flow: Flow,
+  partitions: number[],
 ): Promise<Observed<MirroredGroup[]>> {
-  const { ends, topics, partitions } = subject;
-  const names = await namesOf(collection, mirror, subject);
+  const { ends, topics } = flow;
+  const names = await namesOf(collection, flow, partitions);
   if (!names.ok) return names;
   if (names.value.length === 0) return observed([], names.evidence);
   const [askTarget, askSource] = await Promise.all([

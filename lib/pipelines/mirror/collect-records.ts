@@ -1,10 +1,15 @@
-import type { Arrival, MirrorReadings, MirrorRecords, Original } from "@/lib/model/facts/mirror";
+import { recordsWithin } from "@/lib/core/window";
+import { KafkaSource, type FetchedRecord, type TopicReader } from "@/lib/kafka/client/source";
+import { addRead, CHECK_BROKERS } from "@/lib/kafka/topic/collect-records";
+import type { PartitionBounds } from "@/lib/model/facts/kafka";
+import type { Arrival, MirrorReadings, MirrorRecords, Original, Rangees } from "@/lib/model/facts/mirror";
+import { greatest, groupBy, least, sumOf } from "@/lib/model/grouping";
 import { observed, valueOf, type Observed } from "@/lib/model/observed";
 import type { Limits } from "@/lib/model/pipeline";
-import { maxOffset, minOffset } from "@/lib/model/span";
-import { backlogOf, partitionStatesOf, restampsIn, within, type PartitionState } from "./classify/partitions";
+import { intersect, maxOffset, minOffset, sizeOf, subtract, totalSize, unite, type Span } from "@/lib/model/span";
+import { formatCount } from "@/lib/wording/count";
+import { backlogOf, partitionStatesOf, restampsIn, type PartitionState } from "./classify/partitions";
 import { boundaryOf, startOf } from "./classify/positions";
-import type { Period, Place, Side } from "./collect-side";
 
 /** How many records on each side of an offset are read to recognise it on the other cluster. */
 const PAD = 20n;
@@ -13,6 +18,139 @@ const REPEAT_REACH_MS = 120_000;
 const CLOCK_SKEW_MS = 60_000;
 /** The rest of the limit is kept for the groups' positions and the end of the log. */
 const WINDOW_SHARE = 0.9;
+
+type Place = Span & { partition: number };
+
+interface Period {
+  partition: number;
+  fromMs: number;
+  /** Included. */
+  toMs: number;
+}
+
+interface Setup<T> {
+  cluster: KafkaSource;
+  topic: string;
+  reader: TopicReader;
+  bounds: PartitionBounds[];
+  maxRecords: number;
+  prepare: (records: FetchedRecord[]) => Promise<void>;
+  describe: (record: FetchedRecord) => T;
+}
+
+/** What has been read of the topic on one cluster. No offset is read twice, and no more than `maxRecords` in all. */
+export class Side<T extends Arrival> {
+  readonly partitions = new Map<number, Rangees<T>>();
+  readonly evidence: string[] = [];
+  shortfall: MirrorRecords["shortfall"] = null;
+  bounds: PartitionBounds[];
+  left: number;
+
+  constructor(private readonly setup: Setup<T>) {
+    this.bounds = setup.bounds;
+    this.left = setup.maxRecords;
+  }
+
+  get whole(): Place[] {
+    return this.bounds.map(({ partition, logStart: start, highWatermark: end }) => ({ partition, start, end }));
+  }
+
+  /** How many offsets reading these would take. */
+  cost(places: Place[]): number {
+    return sumOf([...this.#unread(places).values()], totalSize);
+  }
+
+  /** Reads as much of them as `most` allows, from their starts. */
+  async read(title: string, places: Place[], most = this.left): Promise<void> {
+    const { reader, prepare, describe, maxRecords } = this.setup;
+    const spans = this.#unread(places);
+    let allowed = Math.min(most, this.left);
+    for (const [partition, wanted] of spans) {
+      const granted = wanted.map(({ start, end }) => {
+        const span = { start, end: minOffset(end, start + BigInt(allowed)) };
+        allowed -= sizeOf(span);
+        this.left -= sizeOf(span);
+        return span;
+      });
+      if (totalSize(granted) < totalSize(wanted)) {
+        this.shortfall ??= {
+          reason: `A run reads at most ${formatCount(maxRecords)} records from each cluster.`,
+          remedy: "Investigate a shorter window, or raise `limits.maxRecords`.",
+        };
+      }
+      if (totalSize(granted) === 0) spans.delete(partition);
+      else spans.set(partition, unite(granted));
+    }
+    if (spans.size === 0) return;
+
+    const fresh: T[] = [];
+    const result = await reader.read({
+      title,
+      spans,
+      columns: ["partition", "offset", "timestamp"],
+      prepare,
+      visit: (record) => {
+        fresh.push(describe(record));
+        return () => [record.partition, record.offset, record.timestampMs];
+      },
+    });
+    this.evidence.push(...result.evidence);
+    if (!result.ok) {
+      this.shortfall = { reason: result.reason, remedy: result.remedy };
+      return;
+    }
+    if (result.value.problems[0]) this.shortfall = { reason: result.value.problems[0], remedy: CHECK_BROKERS };
+    addRead(this.partitions, result.value.read, fresh);
+  }
+
+  /** For what only makes a count exact, so that part of it would be of no use. */
+  async readIfItFits(title: string, places: Place[]): Promise<void> {
+    if (this.cost(places) <= this.left) await this.read(title, places);
+  }
+
+  /** The times of the records that were read in these places. */
+  periodsOf(places: Place[]): Period[] {
+    return places.flatMap((place) => {
+      const times = recordsWithin(this.partitions.get(place.partition)?.records ?? [], place).map(
+        (one) => one.timestampMs,
+      );
+      const [fromMs, toMs] = [least(times), greatest(times)];
+      return fromMs === null || toMs === null ? [] : [{ partition: place.partition, fromMs, toMs }];
+    });
+  }
+
+  /** Where each period begins here, and where the first later record is. Nothing where the search fails. */
+  async placesOf(title: string, periods: Period[]): Promise<Place[]> {
+    const ends = new Map(this.bounds.map(({ partition, highWatermark }) => [partition, highWatermark]));
+    const asked = periods.filter(({ partition }) => ends.has(partition));
+    if (asked.length === 0) return [];
+    // Negative times have meanings of their own in the request.
+    const seeks = asked.flatMap(({ partition, fromMs, toMs }) =>
+      [fromMs, toMs + 1].map((atMs) => ({ partition, atMs: Math.max(0, atMs) })),
+    );
+    const found = await this.setup.cluster.seek(title, this.setup.topic, seeks);
+    this.evidence.push(...found.evidence);
+    if (!found.ok) {
+      this.shortfall = { reason: found.reason, remedy: found.remedy };
+      return [];
+    }
+    return asked.map(({ partition, fromMs }, index) => {
+      const last = ends.get(partition) ?? 0n;
+      const at = (position: number): bigint => minOffset(found.value[position] ?? last, last);
+      return { partition, start: fromMs < 0 ? 0n : at(2 * index), end: at(2 * index + 1) };
+    });
+  }
+
+  #unread(places: Place[]): Map<number, Span[]> {
+    const wanted = groupBy(places, ({ partition }) => partition);
+    return new Map(
+      this.whole.map(({ partition, ...log }) => [
+        partition,
+        subtract(intersect(wanted.get(partition) ?? [], [log]), this.partitions.get(partition)?.read ?? []),
+      ]),
+    );
+  }
+}
 
 const before = (partition: number, end: bigint): Place => ({ partition, start: end - PAD, end });
 const after = (partition: number, start: bigint): Place => ({ partition, start, end: start + PAD });
@@ -34,7 +172,7 @@ export class Comparison {
   get records(): Observed<MirrorRecords> {
     const { source, target } = this;
     const shortfall = source.shortfall ?? target.shortfall;
-    const value = { source: source.offsetRanges, target: target.offsetRanges, floors: this.#floors, shortfall };
+    const value = { source: source.partitions, target: target.partitions, floors: this.#floors, shortfall };
     return observed(value, [...source.evidence, ...target.evidence]);
   }
 
@@ -48,10 +186,10 @@ export class Comparison {
       await Promise.all([source.read("Records", source.whole), target.read("Records", target.whole)]);
       return;
     }
-    const windows = source.bounds.map(({ partition, windowStart: start, windowEnd: end }) => ({
-      partition,
-      start,
-      end,
+    const windows = source.bounds.map((own) => ({
+      partition: own.partition,
+      start: own.windowStart,
+      end: own.windowEnd,
     }));
     const most = Math.ceil(maxRecords * WINDOW_SHARE);
     await source.read("Records of the window", windows, most);
@@ -108,7 +246,7 @@ export class Comparison {
   async #readForOpenRecords(windows: Place[]): Promise<void> {
     const open = this.states().flatMap(({ partition, source, copiesOf, floor, log }) => {
       const window = windows.find((own) => own.partition === partition) ?? { start: 0n, end: 0n };
-      const isOpen = within(source.records, window).some((record) => !record.aborted && !copiesOf.has(record));
+      const isOpen = recordsWithin(source.records, window).some((record) => !record.aborted && !copiesOf.has(record));
       return isOpen && log ? [{ partition, start: floor, end: log.end }] : [];
     });
     await this.target.read("Records after the window's copies", open);

@@ -1,32 +1,31 @@
 import { crc32 } from "node:zlib";
-import { MirrorCluster } from "@/lib/kafka/client/mirror-cluster";
-import type { FetchedRecord, TopicReader } from "@/lib/kafka/client/source";
+import { KafkaSource, type FetchedRecord, type TopicReader } from "@/lib/kafka/client/source";
 import type { Collection } from "@/lib/kafka/collection";
-import { takeInStrays } from "@/lib/kafka/topic/collect-strays";
+import { takeInStrays } from "@/lib/kafka/topic/collect";
+import { MOST_CONTENTS_KEPT } from "@/lib/kafka/topic/collect-records";
 import { describer, digestOf } from "@/lib/kafka/topic/describe-record";
 import type { KafkaConnection } from "@/lib/model/connections";
-import type { Readings } from "@/lib/model/facts";
+import type { Facts, Readings } from "@/lib/model/facts";
 import type { TopicBounds } from "@/lib/model/facts/kafka";
 import {
   NO_MIRROR_READINGS,
   type Arrival,
   type MirrorEnd,
   type MirrorReadings,
+  type MirrorRecords,
   type MirrorTarget,
   type MirrorWatch,
   type Original,
 } from "@/lib/model/facts/mirror";
 import { topicsOf, type Mirror } from "@/lib/model/mirror";
-import { evidenceOf, gap, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { evidenceOf, gap, mapObserved, observed, valueOf, type Gap, type Observed } from "@/lib/model/observed";
 import { maxOffset } from "@/lib/model/span";
 import { backlogOf } from "./classify/partitions";
-import { readCheckpoints, readHeartbeats, readOffsetSyncs, type Ends } from "./client/internal-topics";
-import { collectGroups, type Subject } from "./collect-groups";
-import { Comparison } from "./collect-records";
-import { Side } from "./collect-side";
+import { readCheckpoints, readHeartbeats, readOffsetSyncs, type Flow } from "./client/internal-topics";
+import { collectGroups } from "./collect-groups";
+import { Comparison, Side } from "./collect-records";
 import { WATCH_MS } from "./delay";
 
-const MOST_CONTENTS_KEPT = 100_000;
 const LOOK_INTERVAL_MS = 1000;
 
 const keyDigestOf = ({ key }: FetchedRecord): number => crc32(key ?? "");
@@ -53,16 +52,12 @@ async function readSource(collection: Collection, reader: TopicReader, topic: st
   return observed({ topic, settings, bounds: { ...window.value, partitions } }, evidenceOf(now, window, settings));
 }
 
-async function readTarget(
-  { ends, topics }: Subject,
-  reader: TopicReader,
-  separator: string,
-): Promise<Observed<MirrorTarget>> {
+async function readTarget({ mirror, ends, topics }: Flow, reader: TopicReader): Promise<Observed<MirrorTarget>> {
   const topic = topics.target;
   const layout = await reader.layout();
   if (!layout.ok) return layout;
   if (!layout.value.exists) {
-    const endings = [".", separator].map((before) => before + topics.source);
+    const endings = [".", mirror.separator].map((before) => before + topics.source);
     const like = await ends.target.topicsNamed(
       (name) => name === topics.source || endings.some((end) => name.endsWith(end)),
     );
@@ -106,8 +101,17 @@ async function watch(
   return observed({ fromMs, toMs: Date.now(), moved: [...moved] }, last.evidence);
 }
 
-async function compare(collection: Collection, mirror: Mirror, ends: Ends, topics: Subject["topics"]) {
-  const { scope, recorder } = collection;
+/** Where both connections reach one cluster, on which the topic and its copy have one name. */
+export function selfComparison({ topics }: Flow, source: Facts["layout"], target: Facts["layout"]): Gap | null {
+  const clusterId = valueOf(source)?.clusterId;
+  if (clusterId === undefined || clusterId !== valueOf(target)?.clusterId || topics.source !== topics.target)
+    return null;
+  const reason = "Both of the mirror's connections reach the same cluster, so the topic would be compared with itself.";
+  return gap(reason, "Check the `brokers` of each.", evidenceOf(source, target));
+}
+
+async function compare(collection: Collection, flow: Flow): Promise<MirrorReadings> {
+  const [{ scope, recorder }, { ends, topics }] = [collection, flow];
   const facts: MirrorReadings = { ...NO_MIRROR_READINGS };
   const readers = { source: ends.source.topic(topics.source), target: ends.target.topic(topics.target) };
   const [layout, reached] = await Promise.all([readers.source.layout(), readers.target.layout()]);
@@ -116,20 +120,16 @@ async function compare(collection: Collection, mirror: Mirror, ends: Ends, topic
     const remedy = "Check `kafka.topic`, and the mirror's `sourceAlias` and `naming`.";
     return { ...facts, mirrorSource: gap(`The source has no topic ${topics.source}.`, remedy, layout.evidence) };
   }
-  const { clusterId } = layout.value;
-  if (clusterId !== undefined && clusterId === valueOf(reached)?.clusterId && topics.source === topics.target) {
-    const reason =
-      "Both of the mirror's connections reach the same cluster, so the topic would be compared with itself.";
-    return { ...facts, mirrorSource: gap(reason, "Check the `brokers` of each.", evidenceOf(layout, reached)) };
-  }
-  const subject = { ends, topics, partitions: layout.value.partitions.map(({ partition }) => partition) };
+  const withItself = selfComparison(flow, layout, reached);
+  if (withItself) return { ...facts, mirrorSource: withItself };
+  const partitions = layout.value.partitions.map(({ partition }) => partition);
   if (reached.ok) {
     recorder.forget(reached);
-    facts.checkpoints = await readCheckpoints(ends, mirror, topics.target);
-    facts.mirrorGroups = await collectGroups(collection, mirror, subject);
+    facts.checkpoints = await readCheckpoints(flow);
+    facts.mirrorGroups = await collectGroups(collection, flow, partitions);
   }
   facts.mirrorSource = await readSource(collection, readers.source, topics.source);
-  facts.mirrorTarget = reached.ok ? await readTarget(subject, readers.target, mirror.separator) : reached;
+  facts.mirrorTarget = reached.ok ? await readTarget(flow, readers.target) : reached;
   if (!facts.mirrorSource.ok) return facts;
 
   const describe = describer(collection, false);
@@ -169,12 +169,31 @@ async function compare(collection: Collection, mirror: Mirror, ends: Ends, topic
     facts.mirrorWatch = await watch(collection, comparison, look, takeIn);
   }
   if (facts.mirrorTarget.ok) {
-    [facts.heartbeats, facts.offsetSyncs] = await Promise.all([
-      readHeartbeats(ends, mirror),
-      readOffsetSyncs(ends, mirror, topics.source),
-    ]);
+    [facts.heartbeats, facts.offsetSyncs] = await Promise.all([readHeartbeats(flow), readOffsetSyncs(flow)]);
   }
   return { ...facts, mirrorRecords: comparison.records };
+}
+
+/** Keeps both clusters open for as long as `use` runs. A gap where the topic's name does not fit the mirror. */
+export async function withFlow<T>(
+  { facts, recorder }: Collection,
+  mirror: Mirror,
+  own: KafkaConnection,
+  use: (flow: Flow) => Promise<T>,
+): Promise<Observed<T>> {
+  const topics = topicsOf(mirror, facts.target.topic ?? "");
+  if (!topics) {
+    const reason = `The topic's name does not start with ${mirror.sourceAlias}${mirror.separator}, as a copy's would.`;
+    return gap(reason, "Check the mirror's `sourceAlias`, `separator` and `naming`.");
+  }
+  const [from, to] = mirror.direction === "out" ? [own, mirror.connection] : [mirror.connection, own];
+  const ends = { source: new KafkaSource(from, recorder, "Source"), target: new KafkaSource(to, recorder, "Target") };
+  try {
+    return observed(await use({ mirror, ends, topics }), []);
+  } finally {
+    ends.source.close();
+    ends.target.close();
+  }
 }
 
 export async function collectMirror(
@@ -182,29 +201,11 @@ export async function collectMirror(
   mirror: Mirror,
   own: KafkaConnection,
 ): Promise<Partial<Readings>> {
-  const { facts, recorder, scope } = collection;
+  const { facts, scope } = collection;
   if (!facts.bounds.ok) return { [mirror.direction === "out" ? "mirrorSource" : "mirrorTarget"]: facts.bounds };
-  const topics = topicsOf(mirror, facts.target.topic ?? "");
-  if (!topics) {
-    const reason = `The topic's name does not start with ${mirror.sourceAlias}${mirror.separator}, as a copy's would.`;
-    return { mirrorSource: gap(reason, "Check the mirror's `sourceAlias`, `separator` and `naming`.") };
-  }
-  const [from, to] = mirror.direction === "out" ? [own, mirror.connection] : [mirror.connection, own];
-  const ends = {
-    source: new MirrorCluster(from, recorder, "Source"),
-    target: new MirrorCluster(to, recorder, "Target"),
-  };
-  try {
-    const read = await compare(collection, mirror, ends, topics);
-    if (scope.destination !== "mirror") return read;
-    const records = mapObserved(read.mirrorRecords, ({ source, shortfall }) => ({
-      partitions: source,
-      shortfall,
-      widened: false,
-    }));
-    return { ...read, records };
-  } finally {
-    ends.source.close();
-    ends.target.close();
-  }
+  const read = await withFlow(collection, mirror, own, (flow) => compare(collection, flow));
+  if (!read.ok) return { mirrorSource: read };
+  if (scope.destination !== "mirror") return read.value;
+  const asRead = ({ source, shortfall }: MirrorRecords) => ({ partitions: source, shortfall, widened: false });
+  return { ...read.value, records: mapObserved(read.value.mirrorRecords, asRead) };
 }

@@ -13,7 +13,7 @@ const CROSSING_MS = 3000;
 export const lookedAtMs = (facts: Facts): number => valueOf(facts.mirrorWatch)?.toMs ?? facts.nowMs;
 
 /** Null where no heartbeat has been copied. */
-export function pulseOf(facts: Facts): { lastMs: number; silent: boolean } | null {
+export function heartbeatOf(facts: Facts): { lastMs: number; silent: boolean } | null {
   const beats = valueOf(facts.heartbeats)?.entries ?? [];
   const lastMs = greatest(beats.map(({ sentMs }) => sentMs));
   if (lastMs === null) return null;
@@ -36,14 +36,14 @@ export interface HoldUp {
 
 /** Null where all that waits is in normal flight. */
 export function holdUpOf({ crossing, facts, scope }: Pick<MirrorCase, "crossing" | "facts" | "scope">): HoldUp | null {
-  const waiting = (crossing?.backlogs ?? []).filter(({ records }) => records !== null && records > 0);
+  const waiting = crossing.backlogs.filter(({ records }) => records !== null && records > 0);
   if (waiting.length === 0) return null;
   if (valueOf(facts.mirrorTarget)?.exists === false) return { kind: "no-copy", backlogs: waiting };
 
   const watch = valueOf(facts.mirrorWatch);
   const watched = watch !== null && watch.toMs - watch.fromMs >= WATCH_MS;
   if (watched && watch.moved.length === 0) {
-    const alive = pulseOf(facts)?.silent === false || (lastSyncMs(facts) ?? 0) > watch.fromMs;
+    const alive = heartbeatOf(facts)?.silent === false || (lastSyncMs(facts) ?? 0) > watch.fromMs;
     if (!alive) return { kind: "stopped", backlogs: waiting };
   }
   const late = waiting.filter(({ partition, oldestMs }) => {
@@ -62,7 +62,5 @@ export const mirrorIsOnPath = ({ scope }: MirrorCase): boolean =>
 /** Whether records are held up at the mirror, and not merely in flight. */
 export function mirrorHoldsUp(investigated: Pick<MirrorCase, "crossing" | "facts" | "scope">): boolean {
   const held = new Set(holdUpOf(investigated)?.backlogs.map(({ partition }) => partition));
-  return (investigated.crossing?.ruled ?? []).some(
-    ({ reason, partition }) => reason === "uncopied" && held.has(partition),
-  );
+  return investigated.crossing.ruled.some(({ reason, partition }) => reason === "uncopied" && held.has(partition));
 }

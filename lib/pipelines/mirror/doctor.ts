@@ -1,10 +1,11 @@
-import { problem, subjectsOf, warning, type Fault } from "@/lib/core/doctor/findings";
-import { MirrorCluster } from "@/lib/kafka/client/mirror-cluster";
+import { faultOf, problem, subjectsOf, warning, type Fault } from "@/lib/core/doctor/findings";
+import { KafkaSource } from "@/lib/kafka/client/source";
 import { isDenial, kafkaFault, type Examination } from "@/lib/kafka/doctor/examination";
 import { examineTopic, topicChecks, tryFetch, type TopicFindings } from "@/lib/kafka/doctor/topic";
-import { topicsOf, type Mirror } from "@/lib/model/mirror";
+import type { Mirror } from "@/lib/model/mirror";
 import { valueOf, type Observed } from "@/lib/model/observed";
-import { internalPlaces, readCheckpoints, readHeartbeats, readOffsetSyncs, type Ends } from "./client/internal-topics";
+import { internalPlaces, readCheckpoints, readHeartbeats, readOffsetSyncs, type Flow } from "./client/internal-topics";
+import { selfComparison, withFlow } from "./collect";
 import { collectGroups } from "./collect-groups";
 
 const SYSTEM = "Mirror";
@@ -17,39 +18,17 @@ const CHECKS = subjectsOf("mirror", SYSTEM, {
   heartbeats: "Heartbeats",
 });
 
-interface Flow {
-  mirror: Mirror;
-  ends: Ends;
-  topics: Record<keyof Ends, string>;
-}
-
 export async function examineMirror(
   examination: Examination,
   mirror: Mirror,
   own: TopicFindings | null,
 ): Promise<void> {
-  const { pipeline, facts, findings, recorder } = examination;
+  const { pipeline, facts, findings } = examination;
   findings.notTried([...Object.values(OTHER_TOPIC), ...Object.values(CHECKS)], "The topic's name is not known.");
   if (facts.target.topic === null || !own) return;
-  const topics = topicsOf(mirror, facts.target.topic);
-  if (!topics) {
-    const cause = `The topic's name does not start with ${mirror.sourceAlias}${mirror.separator}, as a copy's would.`;
-    const faults = [problem(cause, "Check the mirror's `sourceAlias`, `separator` and `naming`.")];
-    findings.judged(OTHER_TOPIC.partitions, { faults });
-    return;
-  }
-  const [here, there] = [pipeline.kafka.connection, mirror.connection];
-  const connections = mirror.direction === "out" ? { source: here, target: there } : { source: there, target: here };
-  const ends = {
-    source: new MirrorCluster(connections.source, recorder, "Source"),
-    target: new MirrorCluster(connections.target, recorder, "Target"),
-  };
-  try {
-    await examineFlow(examination, { mirror, ends, topics }, own);
-  } finally {
-    ends.source.close();
-    ends.target.close();
-  }
+  const { connection } = pipeline.kafka;
+  const examined = await withFlow(examination, mirror, connection, (flow) => examineFlow(examination, flow, own));
+  if (!examined.ok) findings.read(OTHER_TOPIC.partitions, examined);
 }
 
 async function examineFlow(examination: Examination, flow: Flow, own: TopicFindings): Promise<void> {
@@ -69,12 +48,8 @@ async function examineFlow(examination: Examination, flow: Flow, own: TopicFindi
     return;
   }
   const [source, target] = end === "target" ? [own, other] : [other, own];
-  const cluster = valueOf(source.layout)?.clusterId;
-  if (cluster !== undefined && cluster === valueOf(target.layout)?.clusterId && topics.source === topics.target) {
-    const cause =
-      "Both of the mirror's connections reach the same cluster, so the topic would be compared with itself.";
-    findings.judged(OTHER_TOPIC.partitions, { faults: [problem(cause, "Check the `brokers` of each.")] }, other.layout);
-  }
+  const withItself = selfComparison(flow, source.layout, target.layout);
+  if (withItself) findings.judged(OTHER_TOPIC.partitions, { faults: [faultOf(withItself)] }, other.layout);
   if (valueOf(target.layout)?.exists === false) findings.notTried([CHECKS.timestamps], "The topic does not exist.");
   else findings.read(CHECKS.timestamps, await ends.target.restamps(topics.target), kafkaFault);
   await examineGroups(examination, flow, valueOf(source.layout)?.partitions.map(({ partition }) => partition) ?? []);
@@ -82,8 +57,7 @@ async function examineFlow(examination: Examination, flow: Flow, own: TopicFindi
 }
 
 async function examineGroups(examination: Examination, flow: Flow, partitions: number[]): Promise<void> {
-  const { mirror, ends, topics } = flow;
-  const groups = await collectGroups(examination, mirror, { ends, topics, partitions });
+  const groups = await collectGroups(examination, flow, partitions);
   const reads = groups.ok ? groups.value.flatMap(({ onSource, onTarget }) => [onSource, onTarget]) : [groups];
   const faults = reads.flatMap((read) => (read.ok ? [] : [kafkaFault(read)]));
   const none = valueOf(groups)?.length === 0;
@@ -92,12 +66,11 @@ async function examineGroups(examination: Examination, flow: Flow, partitions: n
 }
 
 async function examineInternals({ findings }: Examination, flow: Flow): Promise<void> {
-  const { mirror, ends, topics } = flow;
-  const places = internalPlaces(ends, mirror);
+  const places = internalPlaces(flow);
   const logs = {
-    checkpoints: await readCheckpoints(ends, mirror, topics.target),
-    syncs: await readOffsetSyncs(ends, mirror, topics.source),
-    heartbeats: await readHeartbeats(ends, mirror),
+    checkpoints: await readCheckpoints(flow),
+    syncs: await readOffsetSyncs(flow),
+    heartbeats: await readHeartbeats(flow),
   };
   for (const name of ["checkpoints", "syncs", "heartbeats"] as const) {
     const log = logs[name];
@@ -112,7 +85,7 @@ async function examineInternals({ findings }: Examination, flow: Flow): Promise<
   }
 }
 
-async function denialsIn(places: [MirrorCluster, string][], log: Observed<{ topic: string }>): Promise<Fault[]> {
+async function denialsIn(places: [KafkaSource, string][], log: Observed<{ topic: string }>): Promise<Fault[]> {
   const faults: Fault[] = [];
   for (const [cluster, name] of places.filter(([, topic]) => !log.ok || topic === log.value.topic)) {
     const reader = cluster.topic(name);

@@ -10,14 +10,15 @@ import { holdUpOf } from "./delay";
 type Test = (row: FailoverPartition) => boolean;
 
 /** With no record on the target to redo or to skip, a missing position does no harm. */
-export const isAdrift: Test = ({ resume, reread, skipped }) => resume === "reset" && (reread !== 0 || skipped !== 0);
+export const lacksPosition: Test = ({ resume, reread, skipped }) =>
+  resume === "reset" && (reread !== 0 || skipped !== 0);
 export const overshoots: Test = ({ resume, skipped }) => resume !== "reset" && (skipped ?? 0) > 0;
 export const needsApplying: Test = ({ resume }) => resume === "checkpoint";
 export const isUndecided: Test = ({ resume, reread }) => resume !== "reset" && reread === null;
 
 /** The groups with such partitions, and only those partitions. */
 export function groupsWhere({ crossing }: MirrorCase, test: Test): FailoverGroup[] {
-  return (crossing?.groups ?? [])
+  return crossing.groups
     .map(({ group, partitions }) => ({ group, partitions: partitions.filter(test) }))
     .filter(({ partitions }) => partitions.length > 0);
 }
@@ -32,8 +33,7 @@ const groupCount = (groups: FailoverGroup[]): string => plural(groups.length, "c
 const recordsAre = (count: number): string => `${plural(count, "record")} ${agree(count, "is", "are")}`;
 
 function whyUnsafe(investigated: MirrorCase): string | null {
-  const { crossing } = investigated;
-  const lost = recordsIn((crossing?.ruled ?? []).filter(({ bucket }) => bucket === "lost"));
+  const lost = recordsIn(investigated.crossing.ruled.filter(({ bucket }) => bucket === "lost"));
   if (lost > 0) return `${recordsAre(lost)} missing from the target`;
   const holed = groupsWhere(investigated, ({ missing }) => missing > 0);
   if (holed.length > 0) return `the target lacks records that ${groupCount(holed)} would still need`;
@@ -47,14 +47,14 @@ function whyUnsafe(investigated: MirrorCase): string | null {
     };
     return `${state[holdUp.kind]}, and the target lacks ${waiting}`;
   }
-  const adrift = groupsWhere(investigated, isAdrift);
-  if (adrift.length > 0) {
+  const positionless = groupsWhere(investigated, lacksPosition);
+  if (positionless.length > 0) {
     const harms = Object.entries({ redo: "reread", skip: "skipped" } as const).flatMap(([verb, key]) => {
-      const total = totalOf(rowsOf(adrift), key);
+      const total = totalOf(rowsOf(positionless), key);
       return total?.count ? [`${verb} ${describeRecords(total)}`] : [];
     });
     const cost = harms.length > 0 ? `, and ${harms.length > 1 ? "would" : "could"} ${harms.join(" or ")}` : "";
-    return `${groupCount(adrift)} ${agree(adrift.length, "has", "have")} no position on the target${cost}`;
+    return `${groupCount(positionless)} ${agree(positionless.length, "has", "have")} no position on the target${cost}`;
   }
   const ahead = groupsWhere(investigated, overshoots);
   return ahead.length > 0
@@ -62,9 +62,8 @@ function whyUnsafe(investigated: MirrorCase): string | null {
     : null;
 }
 
-function whyUnknown(investigated: MirrorCase): string | null {
-  const { crossing, facts } = investigated;
-  if (!crossing || !facts.mirrorSource.ok) return "the source could not be read";
+function whyUnknown({ crossing, facts }: MirrorCase): string | null {
+  if (!facts.mirrorSource.ok) return "the source could not be read";
   if (!facts.mirrorTarget.ok) return "the target could not be read";
   const undecided = crossing.ruled.some(({ bucket }) => bucket === "unknown");
   if (undecided || crossing.incomplete || crossing.backlogs.some(({ records }) => records === null)) {
@@ -81,7 +80,7 @@ function answerOf(investigated: MirrorCase): Pick<Failover, "answer" | "headline
   const unknown = whyUnknown(investigated);
   if (unknown)
     return { answer: "unknown", headline: `Rowtrace cannot tell whether failover is safe, because ${unknown}.` };
-  const { groups = [], backlogs = [] } = investigated.crossing ?? {};
+  const { groups, backlogs } = investigated.crossing;
   const reread = describeRecords(totalOf(rowsOf(groups), "reread"));
   const inFlight = sumOf(backlogs, ({ records }) => records ?? 0);
   const rest = inFlight > 0 ? `, with ${plural(inFlight, "record")} still in flight` : "";
@@ -93,7 +92,7 @@ function answerOf(investigated: MirrorCase): Pick<Failover, "answer" | "headline
 
 export function failoverOf(investigated: MirrorCase): Failover | undefined {
   const { crossing, facts } = investigated;
-  if (!crossing || !asksFailover(investigated)) return undefined;
+  if (!asksFailover(investigated)) return undefined;
   return {
     ...answerOf(investigated),
     topic: valueOf(facts.mirrorTarget)?.topic ?? null,

@@ -1,22 +1,25 @@
 import type { Case } from "@/lib/core/case";
 import { bucketOf, type Entry } from "@/lib/core/classification";
 import { rangesAmong } from "@/lib/core/presentation";
-import { joined, segmentsOf } from "@/lib/core/segments";
+import { joined } from "@/lib/core/segments";
 import type { StageDefinition } from "@/lib/core/stage";
 import { outcomeOf } from "@/lib/core/verdict";
 import type { Step } from "@/lib/kafka/collection";
 import { examineKafka } from "@/lib/kafka/doctor/cluster";
-import { examineSample } from "@/lib/kafka/doctor/decoding";
+import { examineSample } from "@/lib/kafka/doctor/sample";
 import { kafkaStage } from "@/lib/kafka/topic/rules";
-import type { Facts } from "@/lib/model/facts";
 import { flowOf, type Mirror } from "@/lib/model/mirror";
 import type { Pipeline } from "@/lib/model/pipeline";
-import type { Scope } from "@/lib/model/scope";
 import { openNamed, type PipelineKind } from "@/lib/pipelines/kind";
 import { searchInTopic } from "@/lib/upstream/collect";
 import { inTable } from "@/lib/upstream/journeys";
-import { withoutRepeats } from "./classify/repeats";
-import { classifyCrossing, type MirrorCase, type MirrorClassified } from "./classify/window";
+import {
+  classifyCrossing,
+  withoutRepeats,
+  type Crossing,
+  type MirrorCase,
+  type MirrorClassified,
+} from "./classify/window";
 import { collectMirror } from "./collect";
 import { mirrorHoldsUp } from "./delay";
 import { examineMirror } from "./doctor";
@@ -24,7 +27,7 @@ import { failoverOf } from "./failover";
 import { mirrorPlanOf, withUncrossed } from "./plan";
 import { mirrorStage } from "./rules";
 import { storedMirrorFacts } from "./stored";
-import { mirrorCoverageOf, mirrorVerdictOf } from "./verdict";
+import { mirrorCoverageOf, mirrorDetailOf } from "./verdict";
 
 function mirrorOf({ mirror }: Pipeline): Mirror {
   if (!mirror) throw new Error("This pipeline has no mirror to read.");
@@ -36,13 +39,8 @@ const compareClusters = (pipeline: Pipeline): Step => ({
   read: (collection) => collectMirror(collection, mirrorOf(pipeline), pipeline.kafka.connection),
 });
 
-function crossingOf(scope: Scope, facts: Facts): MirrorClassified["crossing"] {
-  const crossed = classifyCrossing(scope, facts);
-  return { ...crossed, segments: segmentsOf(crossed.entries) };
-}
-
 /** The source's records that the copy lacks. */
-function uncrossedIn({ entries, segments, topic }: MirrorClassified["crossing"], cluster: string): Case["uncrossed"] {
+function uncrossedIn({ entries, segments, topic }: Crossing, cluster: string): Case["uncrossed"] {
   const stayed = (decision: Entry["decision"]): boolean => !["present", "byDesign"].includes(bucketOf(decision));
   return {
     entries: entries.filter(({ decision }) => stayed(decision)),
@@ -61,7 +59,7 @@ export function besideMirror(kind: PipelineKind): PipelineKind<object, MirrorCla
     stored: (facts) => ({ ...kind.stored?.(facts), ...storedMirrorFacts(facts) }),
 
     classify(scope, facts) {
-      const [own, crossing] = [kind.classify(scope, facts), crossingOf(scope, facts)];
+      const [own, crossing] = [kind.classify(scope, facts), classifyCrossing(scope, facts)];
       if (scope.mirror?.direction !== "in") return { ...own, crossing };
       const uncrossed = uncrossedIn(crossing, scope.mirror.sourceAlias);
       // A message that has not crossed was not read for its rows, and stands for any number of them.
@@ -74,12 +72,10 @@ export function besideMirror(kind: PipelineKind): PipelineKind<object, MirrorCla
         heldUp: mirrorHoldsUp({ scope, facts, crossing }),
       };
     },
-    stages: (scope) =>
-      (kind.stages(scope) as StageDefinition<MirrorCase>[]).toSpliced(
-        scope.mirror?.direction === "in" ? 0 : 1,
-        0,
-        mirrorStage,
-      ),
+    stages(scope) {
+      const own: StageDefinition<MirrorCase>[] = kind.stages(scope);
+      return own.toSpliced(scope.mirror?.direction === "in" ? 0 : 1, 0, mirrorStage);
+    },
     present(investigated, stages) {
       const own = kind.present(investigated, stages);
       return { ...own, plan: withUncrossed(own.plan, investigated, stages), failover: failoverOf(investigated) };
@@ -101,7 +97,7 @@ export const mirrorKind: PipelineKind<object, MirrorClassified> = {
   stored: storedMirrorFacts,
 
   classify(scope, facts) {
-    const crossing = crossingOf(scope, facts);
+    const crossing = classifyCrossing(scope, facts);
     const { windows, entries, incomplete: inexact } = crossing;
     const heldUp = mirrorHoldsUp({ scope, facts, crossing });
     return { windows, entries, strayRows: 0, inexact, destinationSeen: true, heldUp, crossing };
@@ -114,7 +110,7 @@ export const mirrorKind: PipelineKind<object, MirrorClassified> = {
     const outcome = failover?.answer === "unknown" && counted !== "rows-missing" ? "cannot-tell" : counted;
     return {
       outcome,
-      verdict: mirrorVerdictOf(outcome, investigated, stages),
+      verdict: { headline: failover?.headline ?? "", ...mirrorDetailOf(outcome, investigated, stages) },
       coverage: mirrorCoverageOf(investigated),
       triage: null,
       plan: mirrorPlanOf(investigated, stages),
@@ -126,7 +122,7 @@ export const mirrorKind: PipelineKind<object, MirrorClassified> = {
     placeOf: ({ decision }) => ({ lastStage: bucketOf(decision) === "present" ? "mirror" : "kafka", ...inTable([]) }),
   },
 
-  examineTopic: (examination) => examineKafka(examination),
+  examineTopic: examineKafka,
   async examineDestination(examination, topic) {
     await examineMirror(examination, mirrorOf(examination.pipeline), topic);
     await examineSample(examination, topic?.readable ?? false);

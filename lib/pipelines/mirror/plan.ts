@@ -1,7 +1,5 @@
-import { listedAs } from "@/lib/core/case";
 import { bucketOf, type Entry } from "@/lib/core/classification";
-import { expiryMs } from "@/lib/core/recovery";
-import { joined } from "@/lib/core/segments";
+import { lostRecords, MOST_PLAN_RECORDS, planRanges, unsentRecords } from "@/lib/core/presentation";
 import {
   fileFor,
   needsOwnClient,
@@ -12,17 +10,15 @@ import {
   sendCommand,
   verifyCommand,
 } from "@/lib/kafka/replay/commands";
+import type { KafkaCluster } from "@/lib/model/kafka-cluster";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
-import type { Plan, PlanRange, PlanRecord, PlanStep, PlanWarning } from "@/lib/model/plan";
-import { offsetsOf } from "@/lib/model/span";
+import type { Plan, PlanRange, PlanStep, PlanWarning } from "@/lib/model/plan";
 import type { Stage } from "@/lib/model/stage";
 import { plural } from "@/lib/wording/count";
 import { credentialsNote, toolCommand } from "@/lib/wording/kafka-commands";
 import type { MirrorCase } from "./classify/window";
 import { holdUpOf } from "./delay";
-import { groupsWhere, isAdrift, needsApplying, overshoots } from "./failover";
-
-const MOST_RECORDS = 100_000;
+import { groupsWhere, lacksPosition, needsApplying, overshoots } from "./failover";
 
 const REMEDY_TITLES: Record<string, string> = {
   "mirror.no-copy": "Have the mirror copy the topic",
@@ -33,14 +29,13 @@ const REMEDY_TITLES: Record<string, string> = {
   "mirror.would-skip": "Set the positions on the target back",
 };
 
-function placesOf({ scope, facts, crossing }: MirrorCase) {
-  const [own, other] = [scope, scope.mirror ?? { brokers: "", clientFile: undefined }];
-  const [source, target] = scope.mirror?.direction === "in" ? [other, own] : [own, other];
-  return {
-    source: { brokers: source.brokers, clientFile: source.clientFile, topic: crossing?.topic ?? "" },
-    target: { brokers: target.brokers, clientFile: target.clientFile, topic: valueOf(facts.mirrorTarget)?.topic ?? "" },
-  };
-}
+/** The source's topic, with its cluster's alias where that is not the pipeline's own. */
+const sourceLogOf = ({ scope: { mirror }, crossing }: MirrorCase): Pick<PlanRange, "topic" | "cluster"> => ({
+  topic: crossing.topic,
+  ...(mirror?.direction === "in" && { cluster: mirror.sourceAlias }),
+});
+
+const targetOf = ({ scope }: MirrorCase): KafkaCluster => (scope.mirror?.direction === "out" ? scope.mirror : scope);
 
 function remedySteps(stages: Stage[]): PlanStep[] {
   const findings = stages.flatMap((stage) => stage.findings).filter(({ effect }) => effect === "failing");
@@ -53,10 +48,7 @@ function remedySteps(stages: Stage[]): PlanStep[] {
 function copySteps(investigated: MirrorCase, all: Entry[]): Pick<Plan, "steps" | "files"> {
   const lost = all.filter((entry) => !needsOwnClient(entry));
   if (lost.length === 0) return { steps: ownClientSteps(all) };
-  const { source, target } = placesOf(investigated);
-  const { mirror } = investigated.scope;
-  const cluster = mirror?.direction === "in" ? mirror.sourceAlias : undefined;
-  const file = fileFor(investigated, "uncopied", lost, { topic: source.topic, cluster });
+  const file = fileFor(investigated, "uncopied", lost, sourceLogOf(investigated));
   const steps: PlanStep[] = [
     {
       kind: "save",
@@ -67,7 +59,7 @@ function copySteps(investigated: MirrorCase, all: Entry[]): Pick<Plan, "steps" |
     {
       kind: "replay",
       title: "Send them to the mirror's target",
-      detail: `${SEND_DETAIL}${credentialsNote(target, "kcat", "write to the topic")}`,
+      detail: `${SEND_DETAIL}${credentialsNote(targetOf(investigated), "kcat", "write to the topic")}`,
       command: sendCommand(investigated, file),
     },
   ];
@@ -75,10 +67,10 @@ function copySteps(investigated: MirrorCase, all: Entry[]): Pick<Plan, "steps" |
 }
 
 function checkpointSteps(investigated: MirrorCase): PlanStep[] {
-  const { target } = placesOf(investigated);
+  const [target, topic] = [targetOf(investigated), valueOf(investigated.facts.mirrorTarget)?.topic ?? ""];
   const lines = groupsWhere(investigated, needsApplying).flatMap(({ group, partitions }) =>
     partitions.map(({ partition, resumeOffset }) => {
-      const where = ["--group", group, "--topic", `${target.topic}:${partition}`, "--to-offset", resumeOffset ?? ""];
+      const where = ["--group", group, "--topic", `${topic}:${partition}`, "--to-offset", resumeOffset ?? ""];
       return toolCommand(target, "kafka-consumer-groups.sh", "--reset-offsets", "--execute", ...where);
     }),
   );
@@ -117,7 +109,9 @@ function ongoingOf(investigated: MirrorCase): Plan["ongoing"] {
   const { facts } = investigated;
   const evidence = evidenceOf(facts.mirrorWatch, facts.mirrorTarget, facts.checkpoints);
   if (holdUpOf(investigated)) return { answer: "yes", detail: "Records are still held up at the mirror.", evidence };
-  const positionless = [isAdrift, overshoots, needsApplying].some((test) => groupsWhere(investigated, test).length > 0);
+  const positionless = [lacksPosition, overshoots, needsApplying].some(
+    (test) => groupsWhere(investigated, test).length > 0,
+  );
   if (positionless && !investigated.recovery) {
     return { answer: "yes", detail: "The consumers' positions on the target are not ready for a failover.", evidence };
   }
@@ -128,36 +122,17 @@ function ongoingOf(investigated: MirrorCase): Plan["ongoing"] {
   };
 }
 
-function rangesOf({ crossing, facts, scope }: MirrorCase): PlanRange[] {
-  return joined(crossing?.ruled ?? [], (a, b) => a.bucket === b.bucket)
-    .filter(({ bucket }) => bucket === "lost")
-    .map((segment) => {
-      const untilMs = expiryMs(segment, facts);
-      return {
-        topic: crossing?.topic ?? "",
-        ...(scope.mirror?.direction === "in" && { cluster: scope.mirror.sourceAlias }),
-        partition: segment.partition,
-        ...offsetsOf(segment),
-        bucket: "lost",
-        records: segment.records,
-        source: "topic",
-        until: untilMs === null ? null : new Date(untilMs).toISOString(),
-      };
-    });
-}
-
 /** What the mirror needs, without the closing check. Null where it needs nothing. */
 function crossingPlan(investigated: MirrorCase, stages: Stage[]): Plan | null {
-  const lost = (investigated.crossing?.entries ?? []).filter(({ decision }) => bucketOf(decision) === "lost");
+  const { crossing, facts } = investigated;
+  const lost = crossing.entries.filter(({ decision }) => bucketOf(decision) === "lost");
   const { steps: copying, files } = copySteps(investigated, lost);
   const steps = [...remedySteps(stages), ...copying, ...checkpointSteps(investigated)];
   if (steps.length === 0) return null;
-  const records = lost.slice(0, MOST_RECORDS).map(({ record, partition, start }): PlanRecord => {
-    return { id: record?.id ?? null, partition, offset: String(start), bucket: "lost", source: "topic" };
-  });
+  const records = lostRecords(lost, "topic");
   return {
     ongoing: ongoingOf(investigated),
-    ranges: rangesOf(investigated),
+    ranges: planRanges(crossing.ruled, facts, sourceLogOf(investigated)),
     records,
     recordsComplete: records.length === lost.length,
     suspects: [],
@@ -170,15 +145,7 @@ function crossingPlan(investigated: MirrorCase, stages: Stage[]): Plan | null {
 function unsentPlan(investigated: MirrorCase): Plan | null {
   const count = investigated.accounting?.neverProduced ?? 0;
   if (count === 0) return null;
-  const records = listedAs(investigated.facts, "missing")
-    .slice(0, MOST_RECORDS)
-    .map(({ shown: id }): PlanRecord => ({
-      id,
-      partition: null,
-      offset: null,
-      bucket: "neverProduced",
-      source: "upstream",
-    }));
+  const records = unsentRecords(investigated.facts).slice(0, MOST_PLAN_RECORDS);
   const title = `Send ${plural(count, "record")} again from upstream`;
   return {
     ongoing: ongoingOf(investigated),
@@ -206,8 +173,8 @@ function merged(investigated: MirrorCase, first: Plan | null, second: Plan | nul
   return {
     ongoing: gravest.ongoing,
     ranges: plans.flatMap((plan) => plan.ranges),
-    records: records.slice(0, MOST_RECORDS),
-    recordsComplete: records.length <= MOST_RECORDS && plans.every((plan) => plan.recordsComplete),
+    records: records.slice(0, MOST_PLAN_RECORDS),
+    recordsComplete: records.length <= MOST_PLAN_RECORDS && plans.every((plan) => plan.recordsComplete),
     suspects: plans.flatMap((plan) => plan.suspects),
     steps: steps.some(({ kind }) => kind === "verify") ? steps : [...steps, check],
     files: plans.flatMap((plan) => plan.files ?? []),

@@ -5,7 +5,6 @@ import type { Coverage, Verdict } from "@/lib/model/run";
 import type { Finding, Stage } from "@/lib/model/stage";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
 import type { MirrorCase } from "./classify/window";
-import { failoverOf } from "./failover";
 
 export function mirrorCoverageOf({ segments }: MirrorCase): Coverage {
   const compared = recordsIn(segments.filter(({ method, firstMs }) => method !== "none" && firstMs !== null));
@@ -31,9 +30,9 @@ function windowSentence(outcome: Outcome, accounting: Accounting | null): string
   return `The target has ${formatCount(present)} of the window's ${plural(total, "record")}${rest}.`;
 }
 
-export function mirrorVerdictOf(outcome: Outcome, investigated: MirrorCase, stages: Stage[]): Verdict {
+/** The verdict but for its headline, which is the failover's. */
+export function mirrorDetailOf(outcome: Outcome, investigated: MirrorCase, stages: Stage[]): Omit<Verdict, "headline"> {
   const { accounting, recovery } = investigated;
-  const failover = failoverOf(investigated);
   const suspects = stages.flatMap((stage) => stage.findings.map((finding) => ({ stage: stage.id, finding })));
   const own = suspects.filter(({ stage }) => stage === "mirror");
   const first = (list: typeof suspects, effect: Finding["effect"]) =>
@@ -48,5 +47,5 @@ export function mirrorVerdictOf(outcome: Outcome, investigated: MirrorCase, stag
       ? `The source keeps the missing records until about ${timePhrase(investigated, recovery.until)}.`
       : "",
   ];
-  return { headline: failover?.headline ?? "", detail: detail.filter(Boolean).join(" "), stage: blamed?.stage ?? null };
+  return { detail: detail.filter(Boolean).join(" "), stage: blamed?.stage ?? null };
 }

@@ -1,7 +1,7 @@
 import { NO_CLUSTER } from "@/lib/config/http-connections";
 import { Recorder } from "@/lib/core/evidence/recorder";
 import { KafkaSource } from "@/lib/kafka/client/source";
-import { registryOutage } from "@/lib/kafka/doctor/registry";
+import { registryOutage } from "@/lib/kafka/doctor/sample";
 import type { ClickHouseConnection, ConnectConnection, KafkaConnection } from "@/lib/model/connections";
 import type { System, Unreachable } from "@/lib/model/init";
 import { gap, observed, type Observed } from "@/lib/model/observed";

@@ -11,8 +11,7 @@ import type { FieldMapping, HttpConnection, HttpUpstream } from "@/lib/model/pip
 import type { UpstreamClaim } from "@/lib/model/request";
 import type { Window } from "@/lib/model/time";
 import { shellWord } from "@/lib/wording/shell";
-import { countFromAnswer, idsFromAnswer, type HttpAnswer } from "./http-claim";
-import { remarksOn } from "./http-completeness";
+import { countFromAnswer, idsFromAnswer, remarksOn, type HttpAnswer } from "./http-claim";
 import { fillWindow } from "./placeholders";
 
 const isPublic = (header: string): boolean => header.toLowerCase() === "accept";

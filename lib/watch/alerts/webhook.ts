@@ -2,8 +2,7 @@ import { STATUS_CODES } from "node:http";
 import { endingIn } from "@/lib/core/evidence/recorder";
 import { Redactor } from "@/lib/core/evidence/redaction";
 import { messageOf, SourceError } from "@/lib/core/evidence/source-error";
-import { request } from "@/lib/core/net/http-request";
-import { retryAfterMs } from "@/lib/core/net/retry-after";
+import { request, retryAfterMs } from "@/lib/core/net/http-request";
 import { learnTlsSecrets } from "@/lib/core/net/tls";
 import type { Webhook } from "@/lib/model/alert";
 

@@ -1,7 +1,13 @@
-import type { Answer, Recorder } from "@/lib/core/evidence/recorder";
+import type { Answer, Cell, Recorder } from "@/lib/core/evidence/recorder";
 import { HOLDS_NO_CONTENT } from "@/lib/core/masking/cells";
 import type { Collection } from "@/lib/kafka/collection";
-import { LOG_EVENTS, type AdapterLog, type FailureCause, type LogEventKind } from "@/lib/model/adapter-log";
+import {
+  LOG_EVENTS,
+  type AdapterLog,
+  type FailureCause,
+  type LogEventKind,
+  type Occurrences,
+} from "@/lib/model/adapter-log";
 import { MASKED } from "@/lib/model/evidence";
 import { evidenceOf, observed, type Observed } from "@/lib/model/observed";
 import { clip } from "@/lib/wording/count";
@@ -42,24 +48,16 @@ function storable(log: AdapterLog, { redactor, mask }: Recorder): AdapterLog {
 type Table = Omit<Answer<null>, "value">;
 
 function countsOf({ events, causes }: AdapterLog): Table {
-  const counted = [
-    ...LOG_EVENTS.flatMap((kind) => (events[kind] ? [{ what: MEANINGS[kind], seen: events[kind] }] : [])),
-    ...causes.map(({ type, field, seen }) => ({
-      what: `Failed with ${type ?? "an error of no type"}${field === null ? "" : ` on ${field}`}`,
-      seen,
-    })),
-  ];
-  return {
-    columns: ["what", "before", "in_window", "after", "first", "last"],
-    rows: counted.map(({ what, seen }) => [
-      what,
-      seen.before,
-      seen.during,
-      seen.after,
-      iso(seen.firstMs),
-      iso(seen.lastMs),
-    ]),
+  const rowOf = (what: string, { before, during, after, firstMs, lastMs }: Occurrences): Cell[] => {
+    return [what, before, during, after, iso(firstMs), iso(lastMs)];
   };
+  const rows = [
+    ...LOG_EVENTS.flatMap((kind) => (events[kind] ? [rowOf(MEANINGS[kind], events[kind])] : [])),
+    ...causes.map(({ type, field, seen }) =>
+      rowOf(`Failed with ${type ?? "an error of no type"}${field === null ? "" : ` on ${field}`}`, seen),
+    ),
+  ];
+  return { columns: ["what", "before", "in_window", "after", "first", "last"], rows };
 }
 
 function samplesOf({ samples }: AdapterLog): Table {

@@ -4,10 +4,9 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { InputError } from "@/lib/input/errors";
 import type { AdapterLog } from "@/lib/model/adapter-log";
-import { LOG_LIMITS } from "./limits";
 import { LineReader } from "./lines";
 import { fileOf, INCIDENT, line, Lines, QUESTION, read, works } from "./log.fixture";
-import { readLogs, type LogFile } from "./read-logs";
+import { LOG_LIMITS, readLogs, type LogFile } from "./read-logs";
 
 const SEEDED = { seed: 20261224, numRuns: 150 };
 

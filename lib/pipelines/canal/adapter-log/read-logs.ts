@@ -6,11 +6,40 @@ import { clip, formatCount } from "@/lib/wording/count";
 import { bulksAcross } from "./bulk";
 import { LogCounts, type WindowMs } from "./counts";
 import { EntryReader } from "./entries";
-import { FileSummary } from "./file-summary";
-import { formatBytes, LOG_LIMITS, SEND_LESS, TIGHTEST_PACKING, type LogLimits } from "./limits";
+import { FileSummary, type Subject } from "./file-summary";
 import { LineReader } from "./lines";
-import type { Subject } from "./ownership";
 import { unpack } from "./unpack";
+
+interface LogLimits {
+  files: number;
+  /** Each file, as it is given. */
+  fileBytes: number;
+  /** All files together, once they are unpacked. */
+  unpackedBytes: number;
+  lines: number;
+  /** Past this size, a gzip that is packed tighter than any log is refused without unpacking the rest. */
+  tightBytes: number;
+}
+
+const GIB = 1024 ** 3;
+
+/** canal-adapter starts a new file at 512 MB. */
+export const LOG_LIMITS: LogLimits = {
+  files: 20,
+  fileBytes: GIB,
+  unpackedBytes: 2 * GIB,
+  lines: 30_000_000,
+  tightBytes: GIB / 4,
+};
+
+/** Even a log of one stack trace over and over packs only about 100 to 1. */
+const TIGHTEST_PACKING = 200;
+
+const SEND_LESS = "Give only the files around the window, or only the lines that `grep -A30 ERROR` keeps.";
+
+function formatBytes(bytes: number): string {
+  return bytes >= GIB ? `${bytes / GIB} GiB` : `${bytes.toLocaleString("en-US")} bytes`;
+}
 
 /** A `File` is one. */
 export interface LogFile {
@@ -129,10 +158,10 @@ function merge(reads: Read[], question: LogQuestion): AdapterLog {
     .filter((read) => !isRepeat(read))
     .map(({ summary }) => summary)
     .sort((a, b) => a.counts.firstMs - b.counts.firstMs);
-  const classify = new LogCounts(question);
-  for (const summary of summaries) classify.addAll(summary.classify);
+  const logCounts = new LogCounts(question);
+  for (const summary of summaries) logCounts.addAll(summary.logCounts);
   for (const bulk of bulksAcross(summaries.map(({ counts, bulks }) => ({ ...counts, watch: bulks }))))
-    classify.addBulk(bulk);
+    logCounts.addBulk(bulk);
   const [lastLoad] = summaries.flatMap(({ loadBefore }) => loadBefore ?? []).sort((a, b) => b.atMs - a.atMs);
   const [failedWithin = null] = summaries.flatMap(({ loadFailedAtMs }) => loadFailedAtMs ?? []);
   return {
@@ -141,6 +170,6 @@ function merge(reads: Read[], question: LogQuestion): AdapterLog {
     named: summaries.some(({ ownership }) => ownership.named),
     otherDestinations: distinct(summaries.flatMap(({ ownership }) => [...ownership.otherDestinations])),
     notLoadedAtMs: lastLoad?.failed ? lastLoad.atMs : failedWithin,
-    ...classify.summary,
+    ...logCounts.summary,
   };
 }

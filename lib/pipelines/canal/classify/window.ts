@@ -1,4 +1,4 @@
-import type { Classified } from "@/lib/core/case";
+import type { Case, Classified } from "@/lib/core/case";
 import { bucketOf, type Decision, type Entry } from "@/lib/core/classification";
 import { positionIn } from "@/lib/core/consumer-position";
 import type { Reason } from "@/lib/core/reasons";
@@ -8,12 +8,21 @@ import { byGravity } from "@/lib/model/accounting";
 import type { Facts } from "@/lib/model/facts";
 import { allRecords, type TopicRecord } from "@/lib/model/facts/records";
 import type { RowChange } from "@/lib/model/facts/row-change";
-import { groupBy } from "@/lib/model/grouping";
+import { distinct, groupBy } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
 import { compareOffsets, maxOffset, minOffset, subtract, unite } from "@/lib/model/span";
-import { switchIsOn } from "./adapter-switch";
-import { ruleOnHistory, type Turn } from "./row";
+import { ruleOnHistory, type RowEvent } from "./row";
+
+type Asked = Pick<Case, "scope" | "facts">;
+
+/** With Kafka, the adapter's destination is the topic that it reads. */
+export const destinationOf = ({ scope, facts }: Asked): string =>
+  scope.index?.adapter?.destination ?? facts.target.topic ?? "";
+
+/** Null where the adapter was not asked, did not answer or does not list the destination. */
+export const switchIsOn = (asked: Asked): boolean | null =>
+  valueOf(asked.facts.adapterSwitches)?.find(({ destination }) => destination === destinationOf(asked))?.on ?? null;
 
 export type Row = TopicRecord & { change: RowChange };
 
@@ -21,7 +30,7 @@ export const isRow = (record: TopicRecord | null): record is Row =>
   record?.change !== undefined && "document" in record.change;
 
 /** The reason of every row that has an id, and of the removal of each old id. */
-export function reasonsOfTurns(facts: Facts): Map<TopicRecord, Reason> {
+function reasonsOfEvents(facts: Facts): Map<TopicRecord, Reason> {
   const documents = valueOf(facts.documents);
   const records = allRecords(facts.records);
   // Within a message, an id is given up before another row takes it.
@@ -38,33 +47,33 @@ export function reasonsOfTurns(facts: Facts): Map<TopicRecord, Reason> {
   for (const { change } of rows) {
     for (const [column, sighting] of change.columns) if (sighting === "new" || sighting === "old") copied.add(column);
   }
-  const turnOf = ({ partition, offset, change }: Row): Turn => {
+  const eventOf = ({ partition, offset, change }: Row): RowEvent => {
     const position = positions.get(partition) ?? null;
     return {
       partition,
       change,
       passed: position === null ? null : offset < position,
       passedSince: offset < (documents?.laterCommits.get(partition) ?? 0n),
-      sequelKnown: documents?.laterUnread === null && offset >= (lastPackets.get(partition) ?? 0n),
+      laterRowsRead: documents?.laterUnread === null && offset >= (lastPackets.get(partition) ?? 0n),
     };
   };
 
   const reasons = new Map<TopicRecord, Reason>();
   for (const history of groupBy(rows, ({ id }) => id).values()) {
     history.sort((a, b) => compareOffsets(a.offset, b.offset));
-    const turns = history.map(turnOf);
+    const events = history.map(eventOf);
     const answered = documents?.doubt === null && history.every(({ change }) => change.document !== "unread");
-    const ruled = answered ? ruleOnHistory(turns, copied) : [];
+    const ruled = answered ? ruleOnHistory(events, copied) : [];
     for (const [index, row] of history.entries()) {
-      reasons.set(row, ruled[index] ?? (turns[index]?.passed === false ? "waiting" : "document-unread"));
+      reasons.set(row, ruled[index] ?? (events[index]?.passed === false ? "waiting" : "document-unread"));
     }
   }
   return reasons;
 }
 
 /** The reason of every row that has an id, those outside the window too. A changed id takes the graver of its two. */
-export function reasonsOfRows(facts: Facts): Map<TopicRecord, Reason> {
-  const reasons = reasonsOfTurns(facts);
+function reasonsOfRows(facts: Facts): Map<TopicRecord, Reason> {
+  const reasons = reasonsOfEvents(facts);
   for (const { update, removal } of valueOf(facts.documents)?.moves ?? []) {
     const [own, left] = [reasons.get(update), reasons.get(removal)];
     reasons.delete(removal);
@@ -148,4 +157,31 @@ function offsetRangesOf(entries: Entry[]): Segment[] {
     return [{ ...gravest, records: counts[bucketOf(gravest)] ?? 0, counts }];
   });
   return joined(messages, (a, b) => a.reason === b.reason && a.method === b.method && !a.firstMs === !b.firstMs);
+}
+
+export const lostIn = ({ entries }: Case): Entry[] => entries.filter(({ decision }) => bucketOf(decision) === "lost");
+
+export const hasLoss = ({ accounting }: Case): boolean => (accounting?.lost ?? 0) > 0;
+
+export const idsOf = (entries: Entry[]): string[] => distinct(entries.flatMap(({ record }) => record?.id ?? []));
+
+/** The old ids that still have a document, of the window's updates that changed an id. */
+export function orphansIn(investigated: Case): string[] {
+  const moves = valueOf(investigated.facts.documents)?.moves ?? [];
+  if (moves.length === 0) return [];
+  const reasons = reasonsOfEvents(investigated.facts);
+  const lost = new Set(lostIn(investigated).map(({ record }) => record));
+  return distinct(
+    moves.flatMap(({ update, removal }) =>
+      lost.has(update) && reasons.get(removal) === "document-kept" ? (removal.id ?? []) : [],
+    ),
+  );
+}
+
+/** Lost rows that follow the window. Only those that share an id with one of its rows were checked. */
+export function lostAfter({ facts, windows }: Case): TopicRecord[] {
+  const ends = new Map(windows.map(({ partition, end }) => [partition, end]));
+  return [...reasonsOfRows(facts)].flatMap(([record, reason]) =>
+    record.offset >= (ends.get(record.partition) ?? 0n) && bucketOf({ reason }) === "lost" ? [record] : [],
+  );
 }

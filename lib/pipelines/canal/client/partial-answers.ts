@@ -4,7 +4,7 @@ import { formatCount, plural } from "@/lib/wording/count";
 
 const SHARDS_BACK = "Bring the index's primary shards back, then run again. `GET _cat/shards` shows their state.";
 
-const count = z.coerce.number();
+export const count = z.coerce.number();
 
 /** An error's reason can quote a document, so only its type is ever shown. */
 export const failureSchema = z.object({ type: z.string().regex(/^\w{1,80}$/) });
@@ -66,8 +66,8 @@ export function requireWholeSearch(answer: z.output<typeof coverageSchema>): voi
 }
 
 /** A look-up answers for every id, if only with an error. */
-export function requireEveryId(asked: string[], answered: string[]): void {
-  const known = new Set(answered);
+export function requireEveryId(asked: string[], answered: { _id: string }[]): void {
+  const known = new Set(answered.map(({ _id }) => _id));
   const left = asked.filter((id) => !known.has(id)).length;
   if (left === 0) return;
   throw partial(

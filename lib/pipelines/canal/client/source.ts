@@ -13,6 +13,7 @@ import { shellCommand } from "@/lib/wording/shell";
 import { parseExactly } from "../messages/json";
 import { hasSyntheticSource, mappingsSchema, settingsSchema, shapeOf, SOURCE_SETTINGS } from "./mapping";
 import {
+  count,
   coverageSchema,
   failureSchema,
   requireEveryId,
@@ -28,7 +29,6 @@ const LONGEST_FIELD_LIST = 3000;
 const LONGEST_SOURCE_SHOWN = 400;
 const PROFILING_REFUSED = /cannot be profiled if document level security|Profiling is not supported when DLS/;
 
-const count = z.coerce.number();
 const errorSchema = z.object({ error: failureSchema });
 const documentsSchema = z.object({
   docs: z.array(
@@ -149,10 +149,7 @@ export class IndexSource {
     const some = list.length > LONGEST_FIELD_LIST ? "_source=true" : `_source_includes=${list}`;
     const query = `stored_fields=_routing&${fields.length === 0 ? "_source=false" : some}`;
     return this.#read({ title, endpoint: "_mget", query, body: { ids }, schema: documentsSchema }, ({ docs }) => {
-      requireEveryId(
-        ids,
-        docs.map(({ _id }) => _id),
-      );
+      requireEveryId(ids, docs);
       const value = docs.map(({ _id: id, found, _routing, _source: source, error }): Document => {
         return found === undefined
           ? { id, error: failureSchema.safeParse(error).data?.type ?? "error" }

@@ -5,8 +5,7 @@ import { notRunning } from "@/lib/kafka/offsets/rules";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { listed, plural } from "@/lib/wording/count";
 import { adapterLogRules } from "../adapter-log/rules";
-import { destinationOf, switchIsOn } from "../classify/adapter-switch";
-import { idsOf, lostIn } from "../classify/losses";
+import { destinationOf, idsOf, lostIn, switchIsOn } from "../classify/window";
 
 const dropped: Rule = {
   id: "consumer.dropped",

@@ -12,6 +12,16 @@ import { isRow } from "../classify/window";
 
 const RUN_AGAIN = "Run the investigation again.";
 
+const REMEDIES: Partial<Record<Reason, string>> = {
+  packet: "Set `canal.mq.flatMessage = true` on the canal server and `flatMessage: true` on the adapter.",
+  "not-flat": "Check that `kafka.topic` is canal's topic, and find out what else writes to it.",
+  "no-id": "Name the column that becomes `_id` in `identity`. An id that is made of several columns cannot be checked.",
+  "masked-id": "A run stores ids. Take that column out of `masked`.",
+  "later-unshown": "Compare these ids with the table.",
+  "later-in-flight": "Run again once the adapter has caught up.",
+  unordered: "Set `canal.mq.partitionHash` to the table's key, and compare these ids with the table.",
+};
+
 function columnsSeenAs({ entries }: Case, reason: Reason, ...sightings: Sighting[]): string {
   const columns = entries.flatMap(({ record, decision }) =>
     decision.reason === reason && isRow(record)
@@ -33,12 +43,6 @@ function doubtOf(reason: Reason, investigated: Case): Partial<Doubt> {
   const { facts } = investigated;
   const documents = valueOf(facts.documents);
   switch (reason) {
-    case "packet":
-      return {
-        remedy: "Set `canal.mq.flatMessage = true` on the canal server and `flatMessage: true` on the adapter.",
-      };
-    case "not-flat":
-      return { remedy: "Check that `kafka.topic` is canal's topic, and find out what else writes to it." };
     case "message-unread":
       return facts.records.ok
         ? (facts.records.value.shortfall ?? {
@@ -51,13 +55,6 @@ function doubtOf(reason: Reason, investigated: Case): Partial<Doubt> {
         remedy:
           "Name the index's own in `canal.database` and `canal.table`. If they are right, widen the window to a row of it.",
       };
-    case "no-id":
-      return {
-        remedy:
-          "Name the column that becomes `_id` in `identity`. An id that is made of several columns cannot be checked.",
-      };
-    case "masked-id":
-      return { remedy: "A run stores ids. Take that column out of `masked`." };
     case "document-unread":
       return documents?.doubt ?? documents?.failure ?? {};
     case "no-field":
@@ -86,18 +83,12 @@ function doubtOf(reason: Reason, investigated: Case): Partial<Doubt> {
           "Compare these ids with the table. If the adapter computes the field, list its column in `canal.ignore`.",
       };
     }
-    case "later-unshown":
-      return { remedy: "Compare these ids with the table." };
     case "later-unread":
       return (
         documents?.laterUnread ?? { remedy: "Compare these ids with the table, since binary messages follow them." }
       );
-    case "later-in-flight":
-      return { remedy: "Run again once the adapter has caught up." };
-    case "unordered":
-      return { remedy: "Set `canal.mq.partitionHash` to the table's key, and compare these ids with the table." };
     default:
-      return { remedy: "See what the offsets stage could not read." };
+      return { remedy: REMEDIES[reason] ?? "See what the offsets stage could not read." };
   }
 }
 

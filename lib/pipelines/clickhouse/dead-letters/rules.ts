@@ -1,7 +1,7 @@
 import type { Case } from "@/lib/core/case";
 import { errorBehind } from "@/lib/core/classification";
+import { BAD_RECORD } from "@/lib/core/error-kinds";
 import {
-  BAD_RECORD,
   batches,
   batchesIn,
   causesPhrase,

@@ -1,7 +1,6 @@
 import { faultOf, problem, subjectsOf, warning } from "@/lib/core/doctor/findings";
-import { examineSample } from "@/lib/kafka/doctor/decoding";
 import type { Examination } from "@/lib/kafka/doctor/examination";
-import { commitsIn } from "@/lib/kafka/doctor/sample";
+import { commitsIn, examineSample } from "@/lib/kafka/doctor/sample";
 import { timeType } from "@/lib/kafka/identity/column-type";
 import type { Facts } from "@/lib/model/facts";
 import type { RowsFound, TopicRecord } from "@/lib/model/facts/records";

@@ -1,7 +1,6 @@
 import { bucketOf, type Decision } from "@/lib/core/classification";
 import { valuesOf } from "@/lib/kafka/identity/row-values";
-import { readNewest } from "@/lib/kafka/topic/collect-records";
-import { readAgain } from "@/lib/kafka/topic/read-again";
+import { readAgain, readNewest } from "@/lib/kafka/topic/collect-records";
 import { isInTable } from "@/lib/model/accounting";
 import { allRecords, type RowsFound, type TopicRecord } from "@/lib/model/facts/records";
 import { distinct, groupBy, sumOf } from "@/lib/model/grouping";

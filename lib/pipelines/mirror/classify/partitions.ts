@@ -1,8 +1,10 @@
+import type { MirrorReason } from "@/lib/core/reasons";
+import { recordsWithin } from "@/lib/core/window";
 import type { PartitionBounds } from "@/lib/model/facts/kafka";
 import type { Arrival, MirrorReadings, Original, Rangees } from "@/lib/model/facts/mirror";
-import { groupBy } from "@/lib/model/grouping";
+import { greatest, groupBy } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
-import { firstIndex, subtract, totalSize, type Span } from "@/lib/model/span";
+import { firstIndex, maxOffset, subtract, totalSize, type Span } from "@/lib/model/span";
 
 /** One partition on both clusters. Its records are paired by what they hold: the offsets of the two have no relation. */
 export interface PartitionState {
@@ -19,20 +21,13 @@ export interface PartitionState {
   /** The originals that were sent again by hand, so that their copies are out of order. */
   resent: Set<Original>;
   /** The target's records with no original among those that were read. */
-  strangers: Arrival[];
+  unmatched: Arrival[];
 }
 
-export type PartitionFacts = Pick<MirrorReadings, "mirrorSource" | "mirrorTarget" | "mirrorRecords">;
-type Pairs = Pick<PartitionState, "copiesOf" | "originOf" | "resent" | "strangers">;
+type PartitionFacts = Pick<MirrorReadings, "mirrorSource" | "mirrorTarget" | "mirrorRecords">;
+type Pairs = Pick<PartitionState, "copiesOf" | "originOf" | "resent" | "unmatched">;
 
 export const unreadIn = (span: Span, { read }: Rangees<unknown>): number => totalSize(subtract([span], read));
-
-export function within<T extends { offset: bigint }>(records: T[], { start, end }: Span): T[] {
-  return records.slice(
-    firstIndex(records, ({ offset }) => offset >= start),
-    firstIndex(records, ({ offset }) => offset >= end),
-  );
-}
 
 /** Among equal records, an arrival is the next in order, or else one that was passed over, or else a repeat. */
 function pair(originals: Original[], arrivals: Arrival[], restamps: boolean): Pairs {
@@ -40,7 +35,7 @@ function pair(originals: Original[], arrivals: Arrival[], restamps: boolean): Pa
     `${restamps ? "" : timestampMs} ${digest} ${keyDigest}`;
   const twins = groupBy(originals, print);
   const firstOpen = new Map<Original[], number>();
-  const pairs: Pairs = { copiesOf: new Map(), originOf: new Map(), resent: new Set(), strangers: [] };
+  const pairs: Pairs = { copiesOf: new Map(), originOf: new Map(), resent: new Set(), unmatched: [] };
   let reached = -1n;
   const earlier = (same: Original[]): Original | undefined => {
     let index = firstOpen.get(same) ?? 0;
@@ -52,7 +47,7 @@ function pair(originals: Original[], arrivals: Arrival[], restamps: boolean): Pa
     const same = twins.get(print(arrival));
     const original = same && (same[firstIndex(same, ({ offset }) => offset > reached)] ?? earlier(same));
     if (!original) {
-      pairs.strangers.push(arrival);
+      pairs.unmatched.push(arrival);
       continue;
     }
     if (original.offset > reached) reached = original.offset;
@@ -72,15 +67,15 @@ function link({ copiesOf, originOf }: Pairs, original: Original, arrival: Arriva
 /** A record that is sent again by hand gets a new timestamp. Its content counts only where no other record has it. */
 function pairResent(pairs: Pairs, originals: Original[], reached: bigint): void {
   const isOpen = (original: Original): boolean => original.offset < reached && !pairs.copiesOf.has(original);
-  if (pairs.strangers.length === 0 || !originals.some(isOpen)) return;
+  if (pairs.unmatched.length === 0 || !originals.some(isOpen)) return;
   const content = ({ digest, keyDigest }: Arrival): string => `${digest} ${keyDigest}`;
   const byContent = groupBy(originals, content);
-  pairs.strangers = pairs.strangers.filter((stranger) => {
-    const [original, another] = byContent.get(content(stranger)) ?? [];
-    if (!original || another || stranger.timestampMs <= original.timestampMs) return true;
+  pairs.unmatched = pairs.unmatched.filter((arrival) => {
+    const [original, another] = byContent.get(content(arrival)) ?? [];
+    if (!original || another || arrival.timestampMs <= original.timestampMs) return true;
     if (!isOpen(original) && !pairs.resent.has(original)) return true;
     pairs.resent.add(original);
-    link(pairs, original, stranger);
+    link(pairs, original, arrival);
     return false;
   });
 }
@@ -105,20 +100,13 @@ export function partitionStatesOf(facts: PartitionFacts): PartitionState[] {
     const target = { read, records: arrivals.filter(({ aborted }) => !aborted) };
     const log = targetLog(facts, partition);
     const floor = records?.floors.get(partition) ?? log?.start ?? 0n;
-    return {
-      partition,
-      bounds,
-      source,
-      log,
-      target,
-      floor,
-      ...pair(source.records, target.records, restampsIn(facts)),
-    };
+    const pairs = pair(source.records, target.records, restampsIn(facts));
+    return { partition, bounds, source, log, target, floor, ...pairs };
   });
 }
 
 /** Where the mirror itself first put a record. */
-export const landingOf = ({ copiesOf, resent }: PartitionState, original: Original): bigint | undefined =>
+export const copyOffsetOf = ({ copiesOf, resent }: PartitionState, original: Original): bigint | undefined =>
   resent.has(original) ? undefined : copiesOf.get(original)?.[0]?.offset;
 
 /** The records of a partition that lie behind the last one to have crossed. */
@@ -133,9 +121,9 @@ export interface Backlog {
 
 export function backlogOf(state: PartitionState): Backlog {
   const { partition, bounds, source, target, log } = state;
-  const last = source.records.findLast((original) => landingOf(state, original) !== undefined);
+  const last = source.records.findLast((original) => copyOffsetOf(state, original) !== undefined);
   const span = { start: last ? last.offset + 1n : bounds.logStart, end: bounds.highWatermark };
-  const waiting = within(source.records, span).filter(({ aborted }) => !aborted);
+  const waiting = recordsWithin(source.records, span).filter(({ aborted }) => !aborted);
   const unread = unreadIn(span, source);
   const oldestMs = waiting[0]?.timestampMs ?? null;
   const backlog = { partition, span, records: waiting.length + unread, exact: unread === 0, oldestMs };
@@ -143,7 +131,77 @@ export function backlogOf(state: PartitionState): Backlog {
 
   const unknown = { partition, span: null, records: null, exact: false, oldestMs: null };
   if (!log || (!last && log.start > 0n && log.start === log.end)) return unknown;
-  const after = { start: (last && landingOf(state, last)) ?? log.start, end: log.end };
-  const mayBeCopies = within(state.strangers, after).some(({ timestampMs }) => timestampMs >= (oldestMs ?? 0));
+  const after = { start: (last && copyOffsetOf(state, last)) ?? log.start, end: log.end };
+  const mayBeCopies = recordsWithin(state.unmatched, after).some(({ timestampMs }) => timestampMs >= (oldestMs ?? 0));
   return unreadIn(after, target) > 0 || mayBeCopies ? unknown : backlog;
+}
+
+/** Originals with no copy, and where the mirror put the records on either side of them. */
+interface Hole {
+  originals: Original[];
+  before: bigint | undefined;
+  after: bigint | undefined;
+}
+
+function holesIn(state: PartitionState): Hole[] {
+  let open: Hole = { originals: [], before: undefined, after: undefined };
+  const holes: Hole[] = [];
+  for (const original of state.source.records) {
+    const copyOffset = copyOffsetOf(state, original);
+    if (copyOffset !== undefined) {
+      if (open.originals.length > 0) holes.push({ ...open, after: copyOffset });
+      open = { originals: [], before: copyOffset, after: undefined };
+    } else if (!state.copiesOf.has(original) && !original.aborted) open.originals.push(original);
+  }
+  return [...holes, open];
+}
+
+function judge(state: PartitionState, hole: Hole, facts: PartitionFacts, lastByKey: Map<number, Arrival>) {
+  const { log, bounds, floor } = state;
+  const { before, after } = hole;
+  const target = valueOf(facts.mirrorTarget);
+  if (!log || !target) return (): MirrorReason => "not-compared";
+  const place = { start: before ?? log.start, end: after ?? log.end };
+  const seenWhole = unreadIn(place, state.target) === 0;
+  const seenFromFloor = unreadIn({ ...place, start: maxOffset(place.start, floor) }, state.target) === 0;
+  const newestUnmatchedMs =
+    greatest(recordsWithin(state.unmatched, place).map(({ timestampMs }) => timestampMs)) ?? -Infinity;
+  // With nothing retained from before its place, the copy may have been there and gone.
+  const mayHaveExpired =
+    before === undefined && log.start > 0n && floor === log.start && newestUnmatchedMs === -Infinity;
+
+  return ({ offset, timestampMs, keyDigest, tombstone }: Original): MirrorReason => {
+    const inWindow = offset >= bounds.windowStart && offset < bounds.windowEnd;
+    if (!(inWindow ? seenFromFloor : seenWhole)) return "not-compared";
+    if (after !== undefined && valueOf(target.settings)?.compacted) {
+      const superseded = (lastByKey.get(keyDigest)?.offset ?? -1n) >= after;
+      return superseded || tombstone ? "compacted-on-target" : "maybe-compacted-on-target";
+    }
+    if (mayHaveExpired) return "maybe-expired-on-target";
+    // A changed copy is no older than its original, and nor is the copy of a later record that was not read.
+    if (newestUnmatchedMs >= timestampMs) return restampsIn(facts) ? "maybe-restamped" : "maybe-changed";
+    if (after === undefined) return "uncopied";
+    if (before === undefined) return "maybe-before-mirror";
+    if (restampsIn(facts)) return "maybe-restamped";
+    return target.settings.ok && target.restamps.ok ? "mirror-skipped" : "not-compared";
+  };
+}
+
+/** For each original that was read and has no copy. One of an aborted transaction is not owed, and is left out. */
+export function reasonsOfAbsent(state: PartitionState, facts: PartitionFacts): Map<Original, MirrorReason> {
+  const compacted = facts.mirrorTarget.ok && valueOf(facts.mirrorTarget.value.settings)?.compacted;
+  const lastByKey = new Map(compacted ? state.target.records.map((arrival) => [arrival.keyDigest, arrival]) : []);
+  const reasons = new Map<Original, MirrorReason>();
+  const copiedKinds = new Set([...state.copiesOf.keys()].map(({ kind }) => kind));
+  for (const hole of holesIn(state)) {
+    const reasonFor = judge(state, hole, facts, lastByKey);
+    for (const original of hole.originals) {
+      const reason = original.filtered ? "left-on-source" : reasonFor(original);
+      reasons.set(
+        original,
+        reason === "mirror-skipped" && !copiedKinds.has(original.kind) ? "maybe-left-on-source" : reason,
+      );
+    }
+  }
+  return reasons;
 }

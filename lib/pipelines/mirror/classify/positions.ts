@@ -2,7 +2,7 @@ import type { Arrival, MirroredGroup, MirrorReadings, Original } from "@/lib/mod
 import type { FailoverGroup, FailoverPartition } from "@/lib/model/failover";
 import { valueOf } from "@/lib/model/observed";
 import type { Span } from "@/lib/model/span";
-import { backlogOf, landingOf, unreadIn, type PartitionState } from "./partitions";
+import { backlogOf, copyOffsetOf, unreadIn, type PartitionState } from "./partitions";
 
 type Counts = Pick<FailoverPartition, "reread" | "skipped" | "exact">;
 type Start = { resume: "group" | "checkpoint"; offset: bigint } | { resume: "reset" | "unknown"; offset: null };
@@ -13,12 +13,12 @@ const UNCOUNTED: Counts = { reread: null, skipped: null, exact: false };
 export function boundaryOf(state: PartitionState, committed: bigint): bigint | null {
   const { source, bounds, log } = state;
   if (!log || committed < bounds.logStart || committed > bounds.highWatermark) return null;
-  const crossed = (original: Original): boolean => landingOf(state, original) !== undefined;
+  const crossed = (original: Original): boolean => copyOffsetOf(state, original) !== undefined;
   const next = source.records.find((original) => original.offset >= committed && crossed(original));
-  if (next && unreadIn({ start: committed, end: next.offset }, source) === 0) return landingOf(state, next) ?? null;
+  if (next && unreadIn({ start: committed, end: next.offset }, source) === 0) return copyOffsetOf(state, next) ?? null;
   const last = source.records.findLast((original) => original.offset < committed && crossed(original));
   if (last && unreadIn({ start: last.offset, end: committed }, source) === 0)
-    return (landingOf(state, last) ?? 0n) + 1n;
+    return (copyOffsetOf(state, last) ?? 0n) + 1n;
   const { span } = backlogOf(state);
   // With nothing paired, a target that holds records says nothing of which of them were read.
   return span && span.start <= committed && (last || span.start < span.end || committed === span.end) ? log.end : null;

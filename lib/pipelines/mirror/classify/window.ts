@@ -3,7 +3,7 @@ import { bucketOf, type Decision, type Entry } from "@/lib/core/classification";
 import type { MirrorReason } from "@/lib/core/reasons";
 import { segmentsOf, type Segment } from "@/lib/core/segments";
 import type { Rule } from "@/lib/core/stage";
-import { mayHaveLostItsHead, type WindowSpan } from "@/lib/core/window";
+import { mayHaveLostItsHead, recordsWithin, type WindowSpan } from "@/lib/core/window";
 import type { Bucket } from "@/lib/model/accounting";
 import type { Facts } from "@/lib/model/facts";
 import type { Original } from "@/lib/model/facts/mirror";
@@ -13,21 +13,21 @@ import type { Scope } from "@/lib/model/scope";
 import { compareOffsets, subtract } from "@/lib/model/span";
 import {
   backlogOf,
-  landingOf,
+  copyOffsetOf,
   partitionStatesOf,
+  reasonsOfAbsent,
   restampsIn,
   unreadIn,
-  within,
   type Backlog,
   type PartitionState,
 } from "./partitions";
 import { positionsOf, type Holes } from "./positions";
-import { reasonsOfAbsent } from "./record";
 
 /** The source's records of the window, by whether they are on the target. */
 export interface Crossing extends Pick<Classified, "windows"> {
   topic: string;
   entries: Entry[];
+  segments: Segment[];
   /** Whether the source's window may hold records that `entries` does not. */
   incomplete: boolean;
   /** Every decision, also those that `entries` leaves out so as not to count a record twice. */
@@ -43,7 +43,7 @@ export interface Crossing extends Pick<Classified, "windows"> {
 }
 
 export interface MirrorClassified extends Classified {
-  crossing: Crossing & { segments: Segment[] };
+  crossing: Crossing;
 }
 export type MirrorCase = Case & MirrorClassified;
 export type MirrorRule = Rule<MirrorCase>;
@@ -81,23 +81,25 @@ function entriesOf(
   const { partition, bounds, source } = state;
   const window = { start: bounds.windowStart, end: bounds.windowEnd };
   const settings = facts.mirrorSource.ok ? valueOf(facts.mirrorSource.value.settings) : null;
-  const shared = { logged: false, retentionMs: settings?.retentionMs ?? null };
+  const decide = (said: Pick<Decision, "reason" | "duplicates">): Decision => {
+    const method = said.reason === "not-compared" ? "none" : "kafka";
+    return { logged: false, retentionMs: settings?.retentionMs ?? null, ...said, method };
+  };
   const entries: Entry[] = [];
-  for (const record of within(source.records, window)) {
+  for (const record of recordsWithin(source.records, window)) {
     const reason = absent.get(record);
     if (!reason && !state.copiesOf.has(record)) continue;
-    const said = reason ? { reason } : decisionOnCopied(state, record, scope, facts);
-    const decision: Decision = { ...shared, ...said, method: reason === "not-compared" ? "none" : "kafka" };
+    const decision = decide(reason ? { reason } : decisionOnCopied(state, record, scope, facts));
     entries.push({ partition, start: record.offset, end: record.offset + 1n, record, decision });
   }
   for (const span of subtract([window], source.read)) {
     const waits = backlog.span !== null && span.start >= backlog.span.start;
-    const decision: Decision = {
-      ...shared,
-      reason: waits ? "uncopied" : "not-compared",
-      method: waits ? "kafka" : "none",
-    };
-    entries.push({ partition, ...span, record: null, decision });
+    entries.push({
+      partition,
+      ...span,
+      record: null,
+      decision: decide({ reason: waits ? "uncopied" : "not-compared" }),
+    });
   }
   return entries.sort((a, b) => compareOffsets(a.start, b.start));
 }
@@ -109,19 +111,19 @@ function overtakenIn(state: PartitionState, { offsetSyncs }: Facts): number {
     (entry) => entry.partition === partition && entry.upstream < bounds.logStart,
   );
   if (!sync || !log || !mayHaveLostItsHead(bounds)) return 0;
-  const reached = (source.records[0] && landingOf(state, source.records[0])) ?? log.end;
+  const reached = (source.records[0] && copyOffsetOf(state, source.records[0])) ?? log.end;
   return Math.max(0, Number(bounds.logStart - sync.upstream - (reached - sync.downstream)));
 }
 
 function windowOf(state: PartitionState, scope: Scope, facts: Facts): WindowSpan {
-  const { partition, bounds, source, strangers } = state;
+  const { partition, bounds, source, unmatched } = state;
   const span = { partition, logStart: bounds.logStart, start: bounds.windowStart, end: bounds.windowEnd };
   if (!mayHaveLostItsHead(bounds)) return { ...span, head: "exact" };
   const settings = facts.mirrorSource.ok ? valueOf(facts.mirrorSource.value.settings) : null;
   const withinRetention =
     settings?.retentionBytes === null && scope.fromMs >= facts.nowMs - (settings.retentionMs ?? Infinity);
-  const firstCopy = (source.records[0] && landingOf(state, source.records[0])) ?? state.log?.end ?? 0n;
-  const outlived = strangers.some(
+  const firstCopy = (source.records[0] && copyOffsetOf(state, source.records[0])) ?? state.log?.end ?? 0n;
+  const outlived = unmatched.some(
     ({ offset, timestampMs }) => offset < firstCopy && timestampMs >= scope.fromMs && timestampMs < scope.toMs,
   );
   // Where the pipeline reads the copy, it counts the copies of deleted records itself.
@@ -162,6 +164,7 @@ export function classifyCrossing(scope: Scope, facts: Facts): Crossing {
     topic: source?.topic ?? facts.target.topic ?? "",
     windows,
     entries,
+    segments: segmentsOf(entries),
     incomplete:
       !source ||
       source.bounds.unreadable.length > 0 ||
@@ -176,4 +179,26 @@ export function classifyCrossing(scope: Scope, facts: Facts): Crossing {
       .map((state) => ({ partition: state.partition, offsets: overtakenIn(state, facts) }))
       .filter(({ offsets }) => offsets > 0),
   };
+}
+
+/**
+ * Where a table is filled from the copy, a record that the mirror repeated is in the topic twice. The repeat is no
+ * record of its own, and its row is a duplicate. One that went missing stays, since the consumer did that.
+ */
+export function withoutRepeats(counted: Classified, { repeats }: Crossing, facts: Facts): Classified {
+  if (repeats.size === 0) return counted;
+  const collapses = valueOf(facts.table)?.collapses ?? false;
+  let strayRows = counted.strayRows;
+  const isOwnRecord = ({ partition, record, decision }: Entry): boolean => {
+    if (!record) return true;
+    const bucket = bucketOf(decision);
+    if (!repeats.get(partition)?.has(record.offset) || !["present", "pending", "byDesign"].includes(bucket))
+      return true;
+    // A look-up of the id has counted the surplus rows already.
+    if (bucket === "present" && !collapses && decision.method !== "identity") strayRows++;
+    strayRows += decision.duplicates ?? 0;
+    return false;
+  };
+  const entries = counted.entries.filter(isOwnRecord);
+  return { ...counted, entries, strayRows };
 }

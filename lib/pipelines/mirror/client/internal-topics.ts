@@ -1,25 +1,108 @@
+import { isUtf8 } from "node:buffer";
 import type { Cell } from "@/lib/core/evidence/recorder";
-import type { MirrorCluster } from "@/lib/kafka/client/mirror-cluster";
+import { KafkaSource } from "@/lib/kafka/client/source";
+import { CHECK_BROKERS } from "@/lib/kafka/topic/collect-records";
 import type { Checkpoint, Heartbeat, InternalLog, OffsetSync } from "@/lib/model/facts/mirror";
 import { distinct } from "@/lib/model/grouping";
-import type { MirrorFlow } from "@/lib/model/mirror";
+import type { Mirror } from "@/lib/model/mirror";
 import { evidenceOf, gap, observed, type Observed } from "@/lib/model/observed";
 import { maxOffset, type Span } from "@/lib/model/span";
-import { decodeCheckpoint, decodeHeartbeat, decodeOffsetSync, type Decoder } from "./decode";
+
+// MirrorMaker 2's own records. Numbers are big-endian, and a string is a 16-bit length and UTF-8.
+
+const KNOWN_VERSION = 0;
+const LATEST_DATE_MS = 253_402_300_799_999n;
+
+/** Null where the bytes are not exactly such a record. */
+export type Decoder<T> = (key: Buffer | null, value: Buffer | null) => T | null;
+
+/** Each read throws a RangeError where the bytes do not fit. */
+class Fields {
+  #at = 0;
+
+  constructor(private readonly bytes: Buffer) {}
+
+  get exhausted(): boolean {
+    return this.#at === this.bytes.length;
+  }
+
+  version(): void {
+    if (this.#take(2).readInt16BE() !== KNOWN_VERSION) throw new RangeError("Unknown version.");
+  }
+
+  partition(): number {
+    const partition = this.#take(4).readInt32BE();
+    if (partition < 0) throw new RangeError("Negative partition.");
+    return partition;
+  }
+
+  long(most: bigint = 2n ** 63n): bigint {
+    const long = this.#take(8).readBigInt64BE();
+    if (long < 0n || long > most) throw new RangeError("Out of range.");
+    return long;
+  }
+
+  text(): string {
+    const bytes = this.#take(this.#take(2).readInt16BE());
+    if (!isUtf8(bytes)) throw new RangeError("Not UTF-8.");
+    return bytes.toString();
+  }
+
+  #take(length: number): Buffer {
+    if (length < 0 || this.#at + length > this.bytes.length) throw new RangeError("Cut short.");
+    this.#at += length;
+    return this.bytes.subarray(this.#at - length, this.#at);
+  }
+}
+
+function decoder<T>(read: (key: Fields, value: Fields) => T): Decoder<T> {
+  return (keyBytes, valueBytes) => {
+    if (!keyBytes || !valueBytes) return null;
+    const [key, value] = [new Fields(keyBytes), new Fields(valueBytes)];
+    try {
+      const decoded = read(key, value);
+      return key.exhausted && value.exhausted ? decoded : null;
+    } catch (error) {
+      if (error instanceof RangeError) return null;
+      throw error;
+    }
+  };
+}
+
+export const decodeCheckpoint: Decoder<Checkpoint> = decoder((key, value) => {
+  value.version();
+  const offsets = { upstream: value.long(), downstream: value.long() };
+  // The commit's metadata is the consumer's own text, and is not kept.
+  value.text();
+  return { group: key.text(), topic: key.text(), partition: key.partition(), ...offsets };
+});
+
+export const decodeOffsetSync: Decoder<OffsetSync> = decoder((key, value) => ({
+  topic: key.text(),
+  partition: key.partition(),
+  upstream: value.long(),
+  downstream: value.long(),
+}));
+
+export const decodeHeartbeat: Decoder<Heartbeat> = decoder((key, value) => {
+  value.version();
+  return { sourceAlias: key.text(), targetAlias: key.text(), sentMs: Number(value.long(LATEST_DATE_MS)) };
+});
 
 const FIRST_STEP = 5000;
 const MOST_CHECKPOINTS = 200_000;
 const MOST_SYNCS = 20_000;
 const HEARTBEATS = 40;
-const REMEDY = "Check that the brokers are up and that Rowtrace's user may read the topic, then run again.";
 
-export interface Ends {
-  source: MirrorCluster;
-  target: MirrorCluster;
+/** A mirror, with its two clusters and the topic's name on each. */
+export interface Flow {
+  mirror: Mirror;
+  ends: Record<"source" | "target", KafkaSource>;
+  topics: Record<"source" | "target", string>;
 }
 
-type Flow = Pick<MirrorFlow, "sourceAlias" | "targetAlias" | "separator">;
-type Place = [cluster: MirrorCluster, topic: string];
+type Place = [cluster: KafkaSource, topic: string];
+type Places = [Place, ...Place[]];
 
 interface Reading<T> {
   title: string;
@@ -42,7 +125,7 @@ async function readBack<T>([cluster, topic]: Place, reading: Reading<T>): Promis
   const bounds = await reader.bounds(0, 0, `${title}, offsets`);
   if (!bounds.ok) return bounds;
   const [unreadable] = bounds.value.unreadable;
-  if (unreadable) return gap(`${topic}: ${unreadable.problem}`, REMEDY, bounds.evidence);
+  if (unreadable) return gap(`${topic}: ${unreadable.problem}`, CHECK_BROKERS, bounds.evidence);
 
   const { partitions } = bounds.value;
   const evidence: string[] = [];
@@ -73,7 +156,7 @@ async function readBack<T>([cluster, topic]: Place, reading: Reading<T>): Promis
       },
     });
     if (!read.ok) return read;
-    if (read.value.problems[0]) return gap(`${topic}: ${read.value.problems[0]}`, REMEDY, read.evidence);
+    if (read.value.problems[0]) return gap(`${topic}: ${read.value.problems[0]}`, CHECK_BROKERS, read.evidence);
     evidence.push(...read.evidence);
     log.entries = older.concat(log.entries);
   }
@@ -82,7 +165,7 @@ async function readBack<T>([cluster, topic]: Place, reading: Reading<T>): Promis
 }
 
 /** The first of the places that has the topic. If none has, the first of all, or the failure to look in one. */
-async function readFirst<T>(first: Place, others: Place[], reading: Reading<T>): Promise<Observed<InternalLog<T>>> {
+async function readFirst<T>([first, ...others]: Places, reading: Reading<T>): Promise<Observed<InternalLog<T>>> {
   let best = await readBack(first, reading);
   for (const place of others) {
     if (best.ok && best.value.exists) break;
@@ -93,42 +176,37 @@ async function readFirst<T>(first: Place, others: Place[], reading: Reading<T>):
 }
 
 // `replication.policy.internal.topic.separator.enabled=false` leaves the dots in the names of internal topics.
-const spellings = (cluster: MirrorCluster, { separator }: Flow, ...parts: string[]): Place[] =>
+const spellings = (cluster: KafkaSource, { separator }: Mirror, ...parts: string[]): Place[] =>
   distinct([separator, "."]).map((between) => [cluster, parts.join(between)]);
 
 /** Where each of the mirror's own topics is looked for, in order. */
-export function internalPlaces(
-  ends: Ends,
-  flow: Flow,
-): Record<"checkpoints" | "syncs" | "heartbeats", [Place, ...Place[]]> {
-  const syncs = (cluster: MirrorCluster, alias: string | null): Place[] =>
-    alias === null ? [] : spellings(cluster, flow, "mm2-offset-syncs", alias, "internal");
+export function internalPlaces({ mirror, ends }: Flow): Record<"checkpoints" | "syncs" | "heartbeats", Places> {
+  const syncs = (cluster: KafkaSource, alias: string | null): Place[] =>
+    alias === null ? [] : spellings(cluster, mirror, "mm2-offset-syncs", alias, "internal");
   return {
-    checkpoints: spellings(ends.target, flow, flow.sourceAlias, "checkpoints", "internal") as [Place],
+    checkpoints: spellings(ends.target, mirror, mirror.sourceAlias, "checkpoints", "internal") as Places,
     // On the source under the target's alias, or with `offset-syncs.topic.location=target` the other way round.
-    syncs: [...syncs(ends.source, flow.targetAlias), ...syncs(ends.target, flow.sourceAlias)] as [Place],
-    heartbeats: [[ends.target, `${flow.sourceAlias}${flow.separator}heartbeats`]],
+    syncs: [...syncs(ends.source, mirror.targetAlias), ...syncs(ends.target, mirror.sourceAlias)] as Places,
+    heartbeats: [[ends.target, `${mirror.sourceAlias}${mirror.separator}heartbeats`]],
   };
 }
 
-export function readCheckpoints(ends: Ends, flow: Flow, topic: string): Promise<Observed<InternalLog<Checkpoint>>> {
-  const [first, ...others] = internalPlaces(ends, flow).checkpoints;
-  return readFirst(first, others, {
+export function readCheckpoints(flow: Flow): Promise<Observed<InternalLog<Checkpoint>>> {
+  return readFirst(internalPlaces(flow).checkpoints, {
     title: "Checkpoints",
     decode: decodeCheckpoint,
-    concerns: (checkpoint) => checkpoint.topic === topic,
+    concerns: (checkpoint) => checkpoint.topic === flow.topics.target,
     columns: ["group", "partition", "source offset", "target offset"],
     row: ({ group, partition, upstream, downstream }) => [group, partition, upstream, downstream],
     most: MOST_CHECKPOINTS,
   });
 }
 
-export function readOffsetSyncs(ends: Ends, flow: Flow, topic: string): Promise<Observed<InternalLog<OffsetSync>>> {
-  const [first, ...others] = internalPlaces(ends, flow).syncs;
-  return readFirst(first, others, {
+export function readOffsetSyncs(flow: Flow): Promise<Observed<InternalLog<OffsetSync>>> {
+  return readFirst(internalPlaces(flow).syncs, {
     title: "Offset syncs",
     decode: decodeOffsetSync,
-    concerns: (sync) => sync.topic === topic,
+    concerns: (sync) => sync.topic === flow.topics.source,
     columns: ["partition", "source offset", "target offset"],
     row: ({ partition, upstream, downstream }) => [partition, upstream, downstream],
     most: MOST_SYNCS,
@@ -136,8 +214,8 @@ export function readOffsetSyncs(ends: Ends, flow: Flow, topic: string): Promise<
 }
 
 /** Only the source's heartbeats that were copied show that copying works. They get the prefix under either naming. */
-export function readHeartbeats(ends: Ends, flow: Flow): Promise<Observed<InternalLog<Heartbeat>>> {
-  return readBack(internalPlaces(ends, flow).heartbeats[0], {
+export function readHeartbeats(flow: Flow): Promise<Observed<InternalLog<Heartbeat>>> {
+  return readFirst(internalPlaces(flow).heartbeats, {
     title: "Copied heartbeats",
     decode: decodeHeartbeat,
     concerns: () => true,

@@ -3,15 +3,14 @@ import { code, countOf, offsetsPhrase, partitionsPhrase, replayPhrase } from "@/
 import type { MirrorReason } from "@/lib/core/reasons";
 import type { Segment } from "@/lib/core/segments";
 import { couldNotRead, type Draft } from "@/lib/core/stage";
-import { sumOf } from "@/lib/model/grouping";
+import { groupBy, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { agree, listed, plural } from "@/lib/wording/count";
 import type { MirrorCase, MirrorRule } from "../classify/window";
 import { mirrorIsOnPath } from "../delay";
 import { groupsWhere } from "../failover";
 
-const ruled = ({ crossing }: MirrorCase, test: (segment: Segment) => boolean): Segment[] =>
-  (crossing?.ruled ?? []).filter(test);
+const ruled = ({ crossing }: MirrorCase, test: (segment: Segment) => boolean): Segment[] => crossing.ruled.filter(test);
 export const comparison = ({ facts }: MirrorCase): string[] =>
   evidenceOf(facts.mirrorRecords, facts.mirrorTarget, facts.mirrorSource);
 
@@ -29,7 +28,7 @@ const unreadable: MirrorRule = {
     return Object.entries({ source: mirrorSource, target: mirrorTarget }).flatMap(([end, { value, evidence }]) => {
       const { unreadable: partitions } = value.bounds;
       if (!partitions[0]) return [];
-      const what = `On the ${end}, ${partitionsPhrase(partitions.map(({ partition }) => partition))}`;
+      const what = `On the ${end}, ${partitionsPhrase(partitions)}`;
       const remedy = "Bring their leader back and run again.";
       return couldNotRead(what, { ok: false, reason: partitions[0].problem, remedy, evidence });
     });
@@ -108,23 +107,21 @@ const overtaken: MirrorRule = {
   meaning:
     "The source has deleted offsets that may have been in the window, or that by the offset syncs made no copy. It cannot say whether those offsets held records.",
   check: ({ crossing, facts, scope }) => {
-    const { overtaken: jumps = [], windows = [] } = crossing ?? {};
+    const { overtaken: jumps, windows } = crossing;
     const evidence = evidenceOf(facts.offsetSyncs, facts.mirrorSource);
     if (jumps.length > 0) {
+      const most = sumOf(jumps, ({ offsets }) => offsets);
       return {
         effect: "unknown",
         label: "Overtaken by retention",
-        summary: `The source deleted up to ${plural(
-          sumOf(jumps, ({ offsets }) => offsets),
-          "record",
-        )} before the mirror had copied them`,
-        detail: `By the offset syncs, the target grew less than the source in ${partitionsPhrase(jumps.map(({ partition }) => partition))}. The deleted offsets may also have been transaction markers or compaction holes, and their times are not known.`,
+        summary: `The source deleted up to ${plural(most, "record")} before the mirror had copied them`,
+        detail: `By the offset syncs, the target grew less than the source in ${partitionsPhrase(jumps)}. The deleted offsets may also have been transaction markers or compaction holes, and their times are not known.`,
         nextStep: "Compare the target with upstream for that period, and raise the source's retention.",
         evidence,
       };
     }
     // For the pipeline's own topic, the Kafka stage says this.
-    const cut = windows.filter(({ head }) => head === "unknown").map(({ partition }) => partition);
+    const cut = windows.filter(({ head }) => head === "unknown");
     if (cut.length === 0 || scope.destination === "mirror") return null;
     return {
       effect: "unknown",
@@ -155,13 +152,12 @@ const undecided: MirrorRule = {
   check: (investigated) => {
     const { facts, crossing } = investigated;
     const target = valueOf(facts.mirrorTarget);
-    if (!target?.exists || !crossing) return null;
+    if (!target?.exists) return null;
     const denied = [target.settings, target.restamps].find((setting) => !setting.ok);
     const hindrance = valueOf(facts.mirrorRecords)?.shortfall ?? (denied?.ok === false ? denied : null);
     const base = { effect: "unknown" as const, evidence: comparison(investigated) };
-    const reasons = new Set(ruled(investigated, ({ bucket }) => bucket === "unknown").map(({ reason }) => reason));
-    const drafts = [...reasons].map((reason): Draft => {
-      const own = ruled(investigated, (segment) => segment.reason === reason);
+    const open = ruled(investigated, ({ bucket }) => bucket === "unknown");
+    const drafts = [...groupBy(open, ({ reason }) => reason)].map(([reason, own]): Draft => {
       const remedy = REMEDIES[reason as MirrorReason];
       const why = remedy || !hindrance ? "" : ` ${hindrance.reason}`;
       return {
@@ -172,13 +168,13 @@ const undecided: MirrorRule = {
         nextStep: remedy ?? hindrance?.remedy ?? "Run again.",
       };
     });
-    const adrift = crossing.backlogs.filter(({ records }) => records === null).map(({ partition }) => partition);
-    if (drafts.length > 0 || adrift.length === 0) return drafts;
+    const uncounted = crossing.backlogs.filter(({ records }) => records === null);
+    if (drafts.length > 0 || uncounted.length === 0) return drafts;
     return {
       ...base,
       when: "now",
       label: "Progress unknown",
-      summary: `How far the mirror has got in ${partitionsPhrase(adrift)} is not known`,
+      summary: `How far the mirror has got in ${partitionsPhrase(uncounted)} is not known`,
       detail: hindrance?.reason ?? "The target's last records could not be found on the source.",
       nextStep: hindrance?.remedy ?? REMEDIES["maybe-changed"] ?? null,
     };
@@ -193,11 +189,8 @@ const copiedTwice: MirrorRule = {
   check: (investigated) => {
     const twice = ruled(investigated, ({ duplicates }) => duplicates > 0);
     if (twice.length === 0) return null;
-    const surplus = plural(
-      sumOf(twice, ({ duplicates }) => duplicates),
-      "surplus copy",
-      "surplus copies",
-    );
+    const copies = sumOf(twice, ({ duplicates }) => duplicates);
+    const surplus = plural(copies, "surplus copy", "surplus copies");
     return {
       effect: "warning",
       when: whenFor(investigated),
@@ -216,7 +209,7 @@ const abortedCopied: MirrorRule = {
     "Records of aborted transactions are ordinary records on the target. It cannot say whether a consumer has read them.",
   risk: "The second site has some records that their sender had withdrawn.",
   check: (investigated) => {
-    const count = investigated.crossing?.abortedCopies ?? 0;
+    const count = investigated.crossing.abortedCopies;
     if (count === 0) return null;
     return {
       effect: "warning",

@@ -7,7 +7,7 @@ import { sizeOf } from "@/lib/model/span";
 import { agree, listed, plural } from "@/lib/wording/count";
 import { describeRecords, totalOf } from "@/lib/wording/failover";
 import type { MirrorCase, MirrorRule } from "../classify/window";
-import { asksFailover, groupsWhere, isAdrift, isUndecided, needsApplying, overshoots, rowsOf } from "../failover";
+import { asksFailover, groupsWhere, isUndecided, lacksPosition, needsApplying, overshoots, rowsOf } from "../failover";
 
 const EXCLUDED_BY_DEFAULT = /^(connect-|console-consumer-|__)/;
 
@@ -22,7 +22,7 @@ const positions = ({ facts }: MirrorCase): string[] =>
   evidenceOf(facts.checkpoints, facts.mirrorGroups, facts.mirrorTarget, facts.mirrorRecords);
 
 /** The three things to look at: the data, the checkpoints and the group. */
-function threeNumbers({ facts }: MirrorCase, groups: FailoverGroup[]): string {
+function describeTarget({ facts }: MirrorCase, groups: FailoverGroup[]): string {
   const [target, checkpoints] = [valueOf(facts.mirrorTarget), valueOf(facts.checkpoints)];
   if (!target || !checkpoints) return "";
   const copied = sumOf(target.bounds.partitions, (own) => sizeOf({ start: own.logStart, end: own.highWatermark }));
@@ -35,7 +35,7 @@ function threeNumbers({ facts }: MirrorCase, groups: FailoverGroup[]): string {
   const present = (valueOf(facts.mirrorGroups) ?? []).some(
     ({ name, onTarget }) => names.has(name) && valueOf(onTarget)?.size,
   );
-  const where = partitionsPhrase(rowsOf(groups).map(({ partition }) => partition));
+  const where = partitionsPhrase(rowsOf(groups));
   const state = present ? `without a usable offset there in ${where}` : "absent on the target";
   return `On the target, ${code(target.topic)} has ${plural(copied, "record")}. ${code(checkpoints.topic)} ${checkpoints.exists ? held : "does not exist"}. ${namesOf(groups)} ${agree(names.size, "is", "are")} ${state}.`;
 }
@@ -74,7 +74,7 @@ const noCheckpoints: MirrorRule = {
   cause:
     "The second site has the records, but not how far each application has got. After a switch they would repeat or miss work.",
   check: (investigated) => {
-    const groups = groupsWhere(investigated, isAdrift);
+    const groups = groupsWhere(investigated, lacksPosition);
     if (groups.length === 0 || valueOf(investigated.facts.mirrorTarget)?.exists !== true) return null;
     const lift = groups.some(({ group }) => EXCLUDED_BY_DEFAULT.test(group))
       ? "Set `groups.exclude` to a list that lets the group through, such as `console-consumer-.*,__.*`. "
@@ -84,7 +84,7 @@ const noCheckpoints: MirrorRule = {
       when: "now",
       label: "No checkpoints",
       summary: `The data crosses, but the position of ${namesOf(groups)} does not`,
-      detail: `${threeNumbers(investigated, groups)} After a failover \`auto.offset.reset\` decides: \`earliest\` would redo ${sum(groups, "reread")}, and \`latest\` would skip ${sum(groups, "skipped")}. Likely causes: ${causesOf(investigated, groups).join("; ")}.`,
+      detail: `${describeTarget(investigated, groups)} After a failover \`auto.offset.reset\` decides: \`earliest\` would redo ${sum(groups, "reread")}, and \`latest\` would skip ${sum(groups, "skipped")}. Likely causes: ${causesOf(investigated, groups).join("; ")}.`,
       nextStep: `${lift}Check the flow's \`groups\`, \`emit.checkpoints.enabled\` and \`sync.group.offsets.enabled\`, and the checkpoint connector's log. Do not fail over until a run shows the positions on the target.`,
       evidence: [...positions(investigated), ...investigated.facts.offsetSyncs.evidence],
     };
@@ -104,7 +104,7 @@ const wouldSkip: MirrorRule = {
       when: "now",
       label: "Failover would skip",
       summary: `After a failover ${namesOf(groups)} would skip ${sum(groups, "skipped")}`,
-      detail: `In ${partitionsPhrase(rowsOf(groups).map(({ partition }) => partition))} the position on the target is past records that were not read on the source. MirrorMaker does not pass a rewind on, its versions up to 3.4.0 can translate too far, and a group that already runs on the target has moved on by itself.`,
+      detail: `In ${partitionsPhrase(rowsOf(groups))} the position on the target is past records that were not read on the source. MirrorMaker does not pass a rewind on, its versions up to 3.4.0 can translate too far, and a group that already runs on the target has moved on by itself.`,
       nextStep: "Unless the group has already moved to the target, set its offsets there back before it starts.",
       evidence: positions(investigated),
     };
@@ -172,7 +172,7 @@ const unchecked: MirrorRule = {
     if (unread) return unread;
     const unplaced = groupsWhere(investigated, isUndecided);
     const drafts = unplaced.length > 0 ? [whyUnplaced(investigated, unplaced)] : [];
-    const unused = (investigated.crossing?.groups ?? []).filter(({ partitions }) => partitions.length === 0);
+    const unused = investigated.crossing.groups.filter(({ partitions }) => partitions.length === 0);
     if (unused.length === 0 && mirrorGroups.value.length > 0) return drafts;
     const who = unused.length > 0 ? `${namesOf(unused)} ${agree(unused.length, "has", "have")} no` : "No group has a";
     return drafts.concat({

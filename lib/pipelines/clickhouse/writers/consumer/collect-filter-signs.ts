@@ -1,7 +1,7 @@
 import type { Collection } from "@/lib/kafka/collection";
 import type { RecordReading } from "@/lib/kafka/records/reading";
 import { isFields, textOf } from "@/lib/kafka/records/tree";
-import { readAgain } from "@/lib/kafka/topic/read-again";
+import { readAgain } from "@/lib/kafka/topic/collect-records";
 import type { FilterSigns, Place, TopicRecord } from "@/lib/model/facts/records";
 import { byPartition, groupBy } from "@/lib/model/grouping";
 import { mapObserved, type Observed } from "@/lib/model/observed";

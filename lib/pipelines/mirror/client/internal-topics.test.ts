@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { decodeCheckpoint, decodeHeartbeat, decodeOffsetSync, type Decoder } from "./decode";
+import { decodeCheckpoint, decodeHeartbeat, decodeOffsetSync, type Decoder } from "./internal-topics";
 
 const SEEDED = { seed: 1, numRuns: 200 };
 
