@@ -12,13 +12,13 @@ import { issueCertificate, makeAuthority, makeCertificates, type KeyPair } from 
 import { parseConfig } from "@/lib/config/load";
 import { endingIn, Recorder } from "@/lib/core/evidence/recorder";
 import { SourceError } from "@/lib/core/evidence/source-error";
-import { request } from "@/lib/core/net/http-request";
-import { retryAfterMs } from "@/lib/core/net/retry-after";
+import { request, retryAfterMs } from "@/lib/core/net/http-request";
 import { networkError } from "@/lib/core/net/tls";
 import type { ClickHouseConnection } from "@/lib/model/connections";
 import { readSwitches } from "@/lib/pipelines/canal/adapter-client";
 import { IndexSource } from "@/lib/pipelines/canal/client/source";
-import { listen } from "./support/listener";
+import { doctorOn } from "./support/doctor";
+import { listen, refusingAddress } from "./support/listener";
 
 const folder = fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-tls-"));
 const file = (name: string): string => path.join(folder, name);
@@ -186,6 +186,23 @@ describe("a request over TLS", () => {
       [null, true],
       [null, true],
     ]);
+  });
+
+  test("doctor reaches an adapter with the connection's CA", async () => {
+    const secure = async (body: string) => ({ url: await secureServer({}, body), tls: { ca: file(CA) } });
+    const connections = {
+      kafka: { kind: "kafka", brokers: [await refusingAddress()] },
+      search: { kind: "opensearch", ...(await secure("{}")) },
+      adapter: { kind: "canal", ...(await secure("[]")) },
+    };
+    const works = {
+      kafka: { connection: "kafka", topic: "example" },
+      consumer: { group: "g1" },
+      sink: { connection: "search", index: "works" },
+      canal: { connection: "adapter" },
+    };
+    const { pipelines } = await doctorOn(stringify({ version: 1, connections, pipelines: { works } }));
+    expect(pipelines[0]?.checks.find(({ id }) => id === "adapter.switches")?.status).toBe("ok");
   });
 });
 

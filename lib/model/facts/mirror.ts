@@ -28,15 +28,15 @@ export interface Original extends TopicRecord {
 /** A record of the target, which may or may not be a copy. */
 export type Arrival = Pick<Original, "partition" | "offset" | "timestampMs" | "digest" | "keyDigest" | "aborted">;
 
-export interface Rangees<T> {
+export interface RecordsInRanges<T> {
   read: Span[];
   /** In the order of their offsets. */
   records: T[];
 }
 
 export interface MirrorRecords {
-  source: Map<number, Rangees<Original>>;
-  target: Map<number, Rangees<Arrival>>;
+  source: Map<number, RecordsInRanges<Original>>;
+  target: Map<number, RecordsInRanges<Arrival>>;
   /** The target's offset before which every record is older than the source's window. Absent, it is the log start. */
   floors: Map<number, bigint>;
   /** Why some records that were wanted are not here. */

@@ -30,7 +30,7 @@ export async function examineIndex(examination: Examination, index: SearchIndex,
   const { connection, target } = index;
   const source = new IndexSource(connection, target.name, recorder);
   findings.notTried(Object.values(INDEX), "The index could not be asked.");
-  if (target.adapter) await examineAdapter(examination, target.adapter);
+  if (target.adapter) await examineAdapter(examination, target.adapter, index.adapterTls);
   findings.notTried(Object.values(ROWS), "No record could be read.");
   const ids = readable ? await sampleIds(examination, index) : [];
 
@@ -74,19 +74,15 @@ function judgeDocuments(found: number, asked: number, index: string): Judgement 
 async function examineAdapter(
   { findings, recorder }: Examination,
   { url, destination }: NonNullable<SearchIndex["target"]["adapter"]>,
+  tls: SearchIndex["adapterTls"],
 ): Promise<void> {
-  const switches = await readSwitches(url, recorder);
+  const switches = await readSwitches(url, recorder, tls);
   const names = valueOf(switches)?.map((entry) => entry.destination);
-  if (!names || destination === null || names.includes(destination)) {
-    findings.read(ADAPTER.switches, switches);
-    return;
-  }
-  const fix = `Set \`canal.destination\` to one that it has: ${listed(names) || "it lists none"}.`;
-  findings.judged(
-    ADAPTER.switches,
-    { faults: [problem(`The adapter has no destination \`${destination}\`.`, fix)] },
-    switches,
-  );
+  if (names && destination !== null && !names.includes(destination)) {
+    const fix = `Set \`canal.destination\` to one that it has: ${listed(names) || "it lists none"}.`;
+    const faults = [problem(`The adapter has no destination \`${destination}\`.`, fix)];
+    findings.judged(ADAPTER.switches, { faults }, switches);
+  } else findings.read(ADAPTER.switches, switches);
 }
 
 /** The ids of the sampled rows that the adapter has passed and that no sampled row deletes. */

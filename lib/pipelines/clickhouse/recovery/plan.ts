@@ -1,15 +1,16 @@
-import { listedAs, type Case } from "@/lib/core/case";
+import type { Case } from "@/lib/core/case";
 import { bucketOf, type Entry } from "@/lib/core/classification";
 import { isDelayed } from "@/lib/core/delay";
 import { code, countOf, offsetsPhrase, withReason } from "@/lib/core/phrases";
-import { expiryMs, needsReplay, sourceOf } from "@/lib/core/recovery";
-import { joined, recordsIn, type Segment } from "@/lib/core/segments";
+import { MOST_PLAN_RECORDS, planRanges, unsentRecords } from "@/lib/core/presentation";
+import { needsReplay, sourceOf } from "@/lib/core/recovery";
+import { recordsIn, type Segment } from "@/lib/core/segments";
 import type { Assessed } from "@/lib/core/stage";
 import { isInTable } from "@/lib/model/accounting";
 import { groupBy, sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
-import type { Plan, PlanRange, PlanRecord, PlanWarning } from "@/lib/model/plan";
-import { offsetsOf, sizeOf } from "@/lib/model/span";
+import type { Plan, PlanRecord, PlanWarning } from "@/lib/model/plan";
+import { sizeOf } from "@/lib/model/span";
 import { listed, plural } from "@/lib/wording/count";
 import { instantOf } from "@/lib/wording/time";
 import { suspectsAmong } from "../dead-letters/triage";
@@ -100,27 +101,7 @@ function replayHazards({ facts }: Case, replayed: Entry[]): PlanWarning[] {
   ];
 }
 
-const MOST_RECORDS = 100_000;
 const MOST_SUSPECTS = 200;
-
-function rangesOf({ segments, facts }: Case): PlanRange[] {
-  return joined(segments, (a, b) => a.bucket === b.bucket && sourceOf(a) === sourceOf(b))
-    .filter(({ bucket }) => needsReplay(bucket))
-    .map((segment) => {
-      const { partition, bucket, records } = segment;
-      const untilMs = expiryMs(segment, facts);
-      const until = untilMs === null ? null : new Date(untilMs).toISOString();
-      return {
-        topic: facts.target.topic ?? "",
-        partition,
-        ...offsetsOf(segment),
-        bucket,
-        records,
-        source: sourceOf(segment),
-        until,
-      };
-    });
-}
 
 /** What to do about the missing records. Null where none is missing and nothing invites a harmful replay. */
 export function planOf(investigated: Case, stages: Assessed[]): Plan | null {
@@ -134,9 +115,8 @@ export function planOf(investigated: Case, stages: Assessed[]): Plan | null {
     sourceOf({ bucket: bucketOf(decision), firstMs: record?.timestampMs ?? null });
   const replayable = missing.filter((entry) => sourceFor(entry) !== "upstream");
   const total = sumOf(missing, sizeOf) + neverProduced;
-  const unsent = listedAs(facts, "missing");
   const records: PlanRecord[] = [
-    ...replayable.slice(0, MOST_RECORDS).map((entry) => ({
+    ...replayable.slice(0, MOST_PLAN_RECORDS).map((entry) => ({
       id: entry.record?.id ?? null,
       partition: entry.partition,
       offset: String(entry.start),
@@ -144,14 +124,11 @@ export function planOf(investigated: Case, stages: Assessed[]): Plan | null {
       bucket: bucketOf(entry.decision),
       source: sourceFor(entry),
     })),
-    ...unsent.map(
-      ({ shown }) =>
-        ({ id: shown, partition: null, offset: null, bucket: "neverProduced", source: "upstream" }) as const,
-    ),
-  ].slice(0, MOST_RECORDS);
+    ...unsentRecords(facts),
+  ].slice(0, MOST_PLAN_RECORDS);
   return {
     ongoing: ongoingOf(investigated),
-    ranges: rangesOf(investigated),
+    ranges: planRanges(investigated.segments, facts, { topic: facts.target.topic ?? "" }),
     records,
     recordsComplete: records.length === total,
     suspects: suspectsAmong(replayable, MOST_SUSPECTS),
