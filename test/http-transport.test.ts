@@ -201,7 +201,7 @@ describe("a request over TLS", () => {
       sink: { connection: "search", index: "works" },
       canal: { connection: "adapter" },
     };
-    const { pipelines } = await doctorOn(stringify({ version: 1, connections, pipelines: { works } }));
+    const { pipelines } = await doctorOn(stringify({ connections, pipelines: { works } }));
     expect(pipelines[0]?.checks.find(({ id }) => id === "adapter.switches")?.status).toBe("ok");
   });
 });
