@@ -1,9 +1,9 @@
 import { Console } from "node:console";
 import { PassThrough } from "node:stream";
 import { expect, test } from "vitest";
-import { TOKEN_PREFIX } from "@/lib/model/token";
+import { TOKEN_PREFIX } from "@/lib/model/sign-in";
 import { newSecret } from "@/lib/store/ids";
-import { SHARE_PREFIX } from "@/lib/store/shares";
+import { SHARE_PREFIX } from "@/lib/store/grants";
 import { hideSecretsIn } from "./hide-secrets";
 
 test("links and tokens are hidden in errors and in bytes, also when cut short", () => {

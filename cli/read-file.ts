@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { addAbortSignal } from "node:stream";
-import { LOG_FIELD, type LogFile } from "@/lib/runs/verbs/adapter-log";
+import { LOG_FIELD, type LogFile } from "@/lib/runs/verbs/run-input";
 import { ServiceError } from "@/lib/service/errors";
 
 const REASONS: Partial<Record<string, string>> = {

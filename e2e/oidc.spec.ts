@@ -1,5 +1,5 @@
-import { test as base, expect, type Page } from "@playwright/test";
-import { newTokenSchema } from "@/lib/model/token";
+import { expect, test as base, type Page } from "@playwright/test";
+import { newTokenSchema } from "@/lib/model/sign-in";
 import { ACCOUNTS, SIGN_IN, signIn, submitSignIn } from "./support/accounts";
 import { CLIENT, OidcProvider } from "./support/oidc-provider";
 import { watchErrors } from "./support/page-errors";

@@ -1,6 +1,6 @@
 import type { APIRequestContext, Page } from "@playwright/test";
 import { newShareSchema } from "@/lib/model/share";
-import { newTokenSchema } from "@/lib/model/token";
+import { newTokenSchema } from "@/lib/model/sign-in";
 import { ACCOUNTS, signIn, submitSignIn } from "./support/accounts";
 import { Rowtrace } from "./support/rowtrace";
 import { CONFIG, expect, test } from "./support/signed-in-test";

@@ -11,7 +11,7 @@ import { parseConfig } from "@/lib/config/load";
 import { investigate } from "@/lib/investigation/investigate";
 import type { InitResult } from "@/lib/model/init";
 import { parseRunInput } from "@/lib/runs/verbs/run-input";
-import { draft } from "@/lib/setup/init/draft";
+import { draftConfig } from "@/lib/setup/verbs/draft-config";
 import { Bench, type Incident } from "./support/bench";
 import { Installation } from "./support/installation";
 import { refusingAddress } from "./support/listener";
@@ -40,7 +40,7 @@ async function init(named: string[] = []): Promise<Extract<InitResult, { ok: tru
     clickhouse: { address: clickhouse.url, username: "rowtrace", password: { env: "CH_PASSWORD" } },
     ...{ connectors: named, file: "rowtrace.yaml", schema: SCHEMA_FILE.href },
   };
-  const result = await draft(request, env(), new AbortController().signal);
+  const result = await draftConfig(request, env(), new AbortController().signal);
   if (!result.ok) throw new Error(JSON.stringify(result.unreachable));
   expect(mistakesIn(result.text)).toEqual([]);
   return result;

@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { order, UNPARSABLE, type Order, type Pipeline, type TimeWindow } from "@/lab";
 import { waitFor } from "@/lab/wait";
 import { runSchema, type Run } from "@/lib/model/run";
-import { STORE_FILE } from "@/lib/store/store";
+import { STORE_FILE } from "@/lib/store/sqlite";
 import { Bench } from "./support/bench";
 import { configFor, PIPELINE_ID } from "./support/config";
 import { Installation } from "./support/installation";

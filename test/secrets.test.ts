@@ -5,7 +5,7 @@ import Database from "better-sqlite3";
 import { beforeAll, describe, expect, test } from "vitest";
 import { waitFor } from "@/lab/wait";
 import { runSchema } from "@/lib/model/run";
-import { STORE_FILE } from "@/lib/store/store";
+import { STORE_FILE } from "@/lib/store/sqlite";
 import { Bench, type Incident } from "./support/bench";
 import { configFor, PIPELINE_ID } from "./support/config";
 import { Installation } from "./support/installation";

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { FaultProxy } from "@/lab/harness/fault-proxy";
 import { waitFor } from "@/lab/wait";
 import { runSchema, type Run } from "@/lib/model/run";
-import { STALE_AFTER_MS } from "@/lib/store/run-rows";
+import { STALE_AFTER_MS } from "@/lib/store/runs";
 import { storeAt } from "@/lib/store/store.fixture";
 import { Bench, type Incident } from "./support/bench";
 import { dashboardOf } from "./support/command";

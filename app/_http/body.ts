@@ -1,5 +1,5 @@
 import { MAX_LOG_UPLOAD_BYTES } from "@/lib/model/adapter-log";
-import { LOG_FIELD } from "@/lib/runs/verbs/adapter-log";
+import { LOG_FIELD } from "@/lib/runs/verbs/run-input";
 import { requireInvestigator } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { MAX_ID_BYTES } from "@/lib/service/parse-input";

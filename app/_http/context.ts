@@ -4,7 +4,7 @@ import { openSession } from "@/lib/access/verbs/sessions";
 import { openLink } from "@/lib/access/verbs/shares";
 import { openToken } from "@/lib/access/verbs/tokens";
 import { ANONYMOUS } from "@/lib/model/actor";
-import { TOKEN_PREFIX } from "@/lib/model/token";
+import { TOKEN_PREFIX } from "@/lib/model/sign-in";
 import { serverContext, type ServiceContext } from "@/lib/service/context";
 import { isServiceError, type ServiceError } from "@/lib/service/errors";
 import { bearerIn } from "./bearer";

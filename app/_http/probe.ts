@@ -1,4 +1,4 @@
-import { TOKEN_PREFIX } from "@/lib/model/token";
+import { TOKEN_PREFIX } from "@/lib/model/sign-in";
 import { bearerIn } from "./bearer";
 
 /**

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { newTokenInputSchema } from "@/lib/access/verbs/tokens";
-import { auditFilterSchema } from "@/lib/access/verbs/list-audit";
+import { meSchema } from "@/lib/model/actor";
 import { auditEntrySchema } from "@/lib/model/audit";
-import { meSchema } from "@/lib/model/sign-in";
-import { newTokenSchema, tokenSchema } from "@/lib/model/token";
+import { newTokenSchema, tokenSchema } from "@/lib/model/sign-in";
+import { auditFilterSchema } from "@/lib/service/access";
 import { JSON_TYPE, type Operation } from "./operation";
 
 export const ACCESS_OPERATIONS: Operation[] = [

@@ -1,11 +1,13 @@
 import { z } from "zod";
 import { newShareInputSchema } from "@/lib/access/verbs/shares";
-import { deleteIncidentSchema } from "@/lib/incidents/verbs/change-incident";
-import { incidentChangeSchema } from "@/lib/incidents/verbs/incident-input";
-import { incidentFilterSchema } from "@/lib/incidents/verbs/list-incidents";
-import { newNoteSchema } from "@/lib/incidents/verbs/notes";
-import { newIncidentSchema } from "@/lib/incidents/verbs/open-incident";
-import { addedRunSchema } from "@/lib/incidents/verbs/runs";
+import {
+  addedRunSchema,
+  deleteIncidentSchema,
+  incidentChangeSchema,
+  newIncidentSchema,
+  newNoteSchema,
+} from "@/lib/incidents/verbs/change";
+import { incidentFilterSchema } from "@/lib/incidents/verbs/read";
 import { briefingSchema } from "@/lib/model/briefing";
 import { importResultSchema } from "@/lib/model/bundle";
 import { incidentEventSchema, incidentSchema, incidentSummarySchema } from "@/lib/model/incident";

@@ -4,7 +4,7 @@ import { briefingSchema } from "@/lib/model/briefing";
 import { checkupSchema } from "@/lib/model/checkup";
 import { comparisonSchema } from "@/lib/model/comparison";
 import { runLinksSchema } from "@/lib/model/incident";
-import { journeyPageSchema, journeyQuerySchema } from "@/lib/model/journey-page";
+import { journeyPageSchema, journeyQuerySchema } from "@/lib/model/journey";
 import { planSchema } from "@/lib/model/plan";
 import { riskReviewSchema } from "@/lib/model/risk";
 import { runSchema } from "@/lib/model/run";

@@ -3,8 +3,8 @@ import type { ReactNode } from "react";
 import { requestContext } from "@/app/_http/context";
 import { orNotFound } from "@/app/_http/or-not-found";
 import { AuditPage } from "@/components/account/audit-page";
-import { listAudit } from "@/lib/access/verbs/list-audit";
 import { AUDIT_ACTIONS } from "@/lib/model/audit";
+import { listAudit } from "@/lib/service/access";
 
 const PAGE_SIZE = 50;
 

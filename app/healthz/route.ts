@@ -1,6 +1,6 @@
 import { connection } from "next/server";
 import { serverContext } from "@/lib/service/context";
-import { isHealthy } from "@/lib/watch/verbs/health";
+import { isHealthy } from "@/lib/watch/verbs/monitoring";
 
 export async function GET(): Promise<Response> {
   await connection();

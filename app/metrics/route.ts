@@ -1,5 +1,5 @@
 import { respond } from "@/app/_http/respond";
-import { readMetrics } from "@/lib/watch/verbs/read-metrics";
+import { readMetrics } from "@/lib/watch/verbs/monitoring";
 
 export function GET(): Promise<Response> {
   return respond(async (ctx) => {

@@ -4,8 +4,7 @@ import { BriefingPage } from "@/components/incident/briefing-page";
 import type { Query } from "@/components/run/resolve-view";
 import { RunPage } from "@/components/run/run-page";
 import { RUN_STATUS_LABELS } from "@/components/run/run-status";
-import { getRunBriefing } from "@/lib/incidents/verbs/briefings";
-import { compareRun } from "@/lib/incidents/verbs/compare-run";
+import { compareRun, getRunBriefing } from "@/lib/incidents/verbs/read";
 import { OUTCOME_LABELS } from "@/lib/model/accounting";
 import { mayChange, seesDetail } from "@/lib/model/actor";
 import { STANDING_LABELS } from "@/lib/model/briefing";
@@ -13,7 +12,7 @@ import type { RunHeader } from "@/lib/model/run-state";
 import { getRunLinks } from "@/lib/runs/verbs/list-runs";
 import { actorOf } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
-import { getRun } from "@/lib/service/get-run";
+import { getRun } from "@/lib/service/find";
 import { getPipeline } from "@/lib/watch/verbs/pipelines";
 
 const loadRun = cache(getRun);

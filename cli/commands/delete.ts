@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { deleteIncident } from "@/lib/incidents/verbs/change-incident";
-import { deleteRun } from "@/lib/runs/verbs/stop";
+import { deleteIncident } from "@/lib/incidents/verbs/change";
+import { deleteRun } from "@/lib/runs/verbs/start";
 import { closeContext, openContext } from "@/lib/service/context";
 import { findSubject } from "@/lib/service/find";
 import { findConfigFile, STORE_CONFIG_HELP } from "../config-file";

@@ -2,7 +2,7 @@ import fs from "node:fs/promises";
 import os from "node:os";
 import path from "node:path";
 import type { Command } from "commander";
-import { stageDemo } from "@/lib/exports/verbs/stage-demo";
+import { stageDemo } from "@/lib/exports/verbs/import-bundle";
 import { closeContext, serverContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
 import { plural } from "@/lib/wording/count";

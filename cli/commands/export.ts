@@ -1,8 +1,7 @@
 import fs from "node:fs/promises";
 import { gzipSync } from "node:zlib";
 import { Option, type Command } from "commander";
-import { exportFile, type ExportedFile } from "@/lib/exports/verbs/export-file";
-import { exportIncidentFile } from "@/lib/exports/verbs/export-incident-file";
+import { exportFile, exportIncidentFile, type ExportedFile } from "@/lib/exports/verbs/export-file";
 import type { Subject } from "@/lib/model/share";
 import { closeContext, openContext, type ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";

@@ -1,7 +1,6 @@
 import type { RunState } from "@/lib/model/run-state";
-import { LOG_FIELD } from "@/lib/runs/verbs/adapter-log";
-import { startRun } from "@/lib/runs/verbs/start";
-import { cancelRun } from "@/lib/runs/verbs/stop";
+import { LOG_FIELD } from "@/lib/runs/verbs/run-input";
+import { cancelRun, startRun } from "@/lib/runs/verbs/start";
 import { closeContext, openContext, type ServiceContext } from "@/lib/service/context";
 import { isServiceError, ServiceError } from "@/lib/service/errors";
 import { MAX_ID_BYTES } from "@/lib/service/parse-input";

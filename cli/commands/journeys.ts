@@ -1,8 +1,8 @@
 import { exportFile } from "@/lib/exports/verbs/export-file";
-import { selectJourneys } from "@/lib/model/journey-page";
-import { parseJourneyFilter, type TypedJourneyFilter } from "@/lib/runs/verbs/journeys";
+import { selectJourneys } from "@/lib/model/journey";
+import { parseJourneyFilter, type TypedJourneyFilter } from "@/lib/runs/verbs/list-runs";
 import { closeContext, openContext } from "@/lib/service/context";
-import { getRunWith } from "@/lib/service/get-run";
+import { getRunWith } from "@/lib/service/find";
 import { findConfigFile } from "../config-file";
 import { printFile } from "../print-file";
 import { renderJourneys } from "../render/journeys";

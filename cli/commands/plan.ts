@@ -1,6 +1,6 @@
 import { exportFile } from "@/lib/exports/verbs/export-file";
 import { closeContext, openContext } from "@/lib/service/context";
-import { getRunWith } from "@/lib/service/get-run";
+import { getRunWith } from "@/lib/service/find";
 import { describeIdShortfall } from "@/lib/wording/plan";
 import { findConfigFile } from "../config-file";
 import { printFile } from "../print-file";

@@ -1,5 +1,5 @@
 import { closeContext, openContext } from "@/lib/service/context";
-import { reviewPipeline } from "@/lib/setup/verbs/review-pipeline";
+import { reviewPipeline } from "@/lib/setup/verbs/doctor";
 import { DEFAULT_CONFIG_FILE, findConfigFile } from "../config-file";
 import { EXIT, exitCodeOfReview, type ExitCode } from "../exit-code";
 import { renderReview } from "../render/review";

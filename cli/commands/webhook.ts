@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { closeContext, openContext } from "@/lib/service/context";
-import { testWebhooks } from "@/lib/watch/verbs/test-webhooks";
+import { testWebhooks } from "@/lib/watch/verbs/deliver";
 import { findConfigFile } from "../config-file";
 import { EXIT, type ExitCode } from "../exit-code";
 import { neutralise } from "../render/text";

@@ -1,5 +1,4 @@
-import type { Journey } from "@/lib/model/journey";
-import { countByGroup, groupOf, isTroubled, JOURNEY_GROUPS, troubleFirst } from "@/lib/model/journey-page";
+import { countByGroup, groupOf, isTroubled, JOURNEY_GROUPS, troubleFirst, type Journey } from "@/lib/model/journey";
 import { STAGE_LABELS } from "@/lib/model/stage";
 import { formatCount, plural } from "@/lib/wording/count";
 import { describePlace, JOURNEY_GROUP_LABELS } from "@/lib/wording/plan";

@@ -1,4 +1,4 @@
-import type { Token } from "@/lib/model/token";
+import type { Token } from "@/lib/model/sign-in";
 import { neutralise } from "./text";
 
 const HEADINGS = ["ID", "STATUS", "ROLE", "EXPIRES", "LAST USED", "MADE BY", "LABEL"];

@@ -1,5 +1,5 @@
 import { send } from "@/components/api/client";
-import type { NewToken, Token } from "@/lib/model/token";
+import type { NewToken, Token } from "@/lib/model/sign-in";
 
 /** With no account it goes through the provider. Either way the answer says where the browser goes next. */
 export function signIn(

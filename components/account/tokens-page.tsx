@@ -6,7 +6,7 @@ import { Badge } from "@/components/ui/badge";
 import { Card } from "@/components/ui/card";
 import { EmptyState } from "@/components/ui/empty-state";
 import type { Tone } from "@/components/ui/tone";
-import type { Token } from "@/lib/model/token";
+import type { Token } from "@/lib/model/sign-in";
 import { DatedTime } from "./dated-time";
 import { NewTokenDialog } from "./new-token-dialog";
 import { RevokeTokenDialog } from "./revoke-token-dialog";

@@ -1,6 +1,6 @@
 import { withQuery } from "@/components/shell/paths";
+import type { IncidentStatus } from "@/lib/model/briefing";
 import type { Incident, IncidentEvent, IncidentSummary, NoteAudience } from "@/lib/model/incident";
-import type { IncidentStatus } from "@/lib/model/incident-status";
 import { call, send } from "./client";
 import { subjectApiPath } from "./subject";
 

@@ -1,8 +1,7 @@
 import { LoaderCircle } from "lucide-react";
 import type { ReactNode } from "react";
 import { Time } from "@/components/shell/time";
-import type { Briefing } from "@/lib/model/briefing";
-import { INCIDENT_STATUS_LABELS } from "@/lib/model/incident-status";
+import { INCIDENT_STATUS_LABELS, type Briefing } from "@/lib/model/briefing";
 import { Fact, FirstFew } from "./fact";
 import { FigureTiles } from "./figure-tiles";
 import { Findings } from "./findings";

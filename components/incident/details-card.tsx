@@ -5,7 +5,7 @@ import { useState, type ReactNode } from "react";
 import { Time } from "@/components/shell/time";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
-import { INCIDENT_STATUS_LABELS } from "@/lib/model/incident-status";
+import { INCIDENT_STATUS_LABELS } from "@/lib/model/briefing";
 import { DetailsForm, type Details } from "./details-form";
 
 interface Props {

@@ -7,8 +7,8 @@ import { useZone } from "@/components/shell/preferences";
 import { Button } from "@/components/ui/button";
 import { TextField } from "@/components/ui/fields";
 import { Segmented } from "@/components/ui/segmented";
+import { INCIDENT_STATUS_LABELS, INCIDENT_STATUSES } from "@/lib/model/briefing";
 import type { IncidentHeader } from "@/lib/model/incident";
-import { INCIDENT_STATUS_LABELS, INCIDENT_STATUSES } from "@/lib/model/incident-status";
 import { dayIn, formatInstant } from "@/lib/wording/time";
 
 export type Details = Pick<IncidentHeader, "id" | "title" | "status" | "owner" | "nextUpdateAt">;

@@ -6,7 +6,7 @@ import { useState, useTransition, type ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { SelectField, TextField } from "@/components/ui/fields";
 import { useHydrated } from "@/components/ui/use-hydrated";
-import { INCIDENT_STATUS_LABELS, INCIDENT_STATUSES } from "@/lib/model/incident-status";
+import { INCIDENT_STATUS_LABELS, INCIDENT_STATUSES } from "@/lib/model/briefing";
 import { incidentsPath, type IncidentFilter } from "./paths";
 
 const STATUSES = [

@@ -1,6 +1,6 @@
 import { incidentPath, runPath, withQuery } from "@/components/shell/paths";
 import type { Reader } from "@/components/shell/reader";
-import type { IncidentStatus } from "@/lib/model/incident-status";
+import type { IncidentStatus } from "@/lib/model/briefing";
 import type { Subject } from "@/lib/model/share";
 
 export interface IncidentFilter {

@@ -1,6 +1,6 @@
 import { CircleCheck, CircleDot, Eye } from "lucide-react";
 import type { ReactNode } from "react";
-import { INCIDENT_STATUS_LABELS, type IncidentStatus } from "@/lib/model/incident-status";
+import { INCIDENT_STATUS_LABELS, type IncidentStatus } from "@/lib/model/briefing";
 
 const ICONS = { open: CircleDot, monitoring: Eye, resolved: CircleCheck };
 

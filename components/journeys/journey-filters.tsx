@@ -7,7 +7,7 @@ import { QueryForm } from "@/components/ui/query-form";
 import { SearchBox } from "@/components/ui/search-box";
 import { Swatch } from "@/components/verdict/buckets";
 import { sumOf } from "@/lib/model/grouping";
-import { JOURNEY_GROUPS, type JourneyPage, type JourneySort } from "@/lib/model/journey-page";
+import { JOURNEY_GROUPS, type JourneyPage, type JourneySort } from "@/lib/model/journey";
 import { formatCount } from "@/lib/wording/count";
 import { JOURNEY_GROUP_LABELS } from "@/lib/wording/plan";
 import { GROUP_COLOURS } from "./group-colours";

@@ -1,5 +1,5 @@
 import { viewPath } from "@/components/run/views";
-import type { JourneyFilter, JourneySort } from "@/lib/model/journey-page";
+import type { JourneyFilter, JourneySort } from "@/lib/model/journey";
 
 type Selection = JourneyFilter & { sort: JourneySort | null };
 

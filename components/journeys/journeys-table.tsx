@@ -5,7 +5,7 @@ import { useMemo, useOptimistic, useTransition, type ReactNode } from "react";
 import { FetchFailure } from "@/components/table/fetch-failure";
 import { VirtualTable } from "@/components/table/virtual-table";
 import { useWithinBase } from "@/components/ui/use-base-path";
-import type { JourneyPage, JourneySort } from "@/lib/model/journey-page";
+import type { JourneyPage, JourneySort } from "@/lib/model/journey";
 import { journeyColumns } from "./journey-columns";
 import { journeysPath } from "./journeys-path";
 import { useJourneyRows } from "./use-journey-rows";

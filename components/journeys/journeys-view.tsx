@@ -5,7 +5,7 @@ import { Card } from "@/components/ui/card";
 import { DownloadLinks } from "@/components/ui/download-links";
 import { EmptyState } from "@/components/ui/empty-state";
 import { Link } from "@/components/ui/link";
-import type { JourneyPage, JourneySort } from "@/lib/model/journey-page";
+import type { JourneyPage, JourneySort } from "@/lib/model/journey";
 import { formatCount, plural } from "@/lib/wording/count";
 import { JourneyFilters } from "./journey-filters";
 import { journeysPath } from "./journeys-path";

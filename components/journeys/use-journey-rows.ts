@@ -3,8 +3,7 @@ import { useCallback, useState } from "react";
 import { call, runJsonPath } from "@/components/api/client";
 import { withQuery } from "@/components/shell/paths";
 import { FROZEN } from "@/components/table/use-whole-list";
-import type { Journey } from "@/lib/model/journey";
-import type { JourneyPage, JourneySort } from "@/lib/model/journey-page";
+import type { Journey, JourneyPage, JourneySort } from "@/lib/model/journey";
 import { journeysQuery } from "./journeys-path";
 
 const BLOCK_ROWS = 1000;

@@ -4,7 +4,7 @@ import {
   JOURNEY_GROUPS,
   pageOfJourneys,
   type JourneySort,
-} from "@/lib/model/journey-page";
+} from "@/lib/model/journey";
 import type { Run } from "@/lib/model/run";
 import type { RunView } from "./views";
 

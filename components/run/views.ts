@@ -1,5 +1,5 @@
 import { runPath, withQuery } from "@/components/shell/paths";
-import type { JourneyPage, JourneySort } from "@/lib/model/journey-page";
+import type { JourneyPage, JourneySort } from "@/lib/model/journey";
 import type { Plan } from "@/lib/model/plan";
 import type { Triage } from "@/lib/model/triage";
 

@@ -1,9 +1,9 @@
-import { type APIRequestContext, expect, request } from "@playwright/test";
+import { expect, request, type APIRequestContext } from "@playwright/test";
 import { z } from "zod";
 import { incidentEventSchema, incidentSchema } from "@/lib/model/incident";
 import { runSchema } from "@/lib/model/run";
 import { newShareSchema } from "@/lib/model/share";
-import { newTokenSchema } from "@/lib/model/token";
+import { newTokenSchema } from "@/lib/model/sign-in";
 import { signIn } from "../support/accounts";
 import { PIPELINE } from "../support/incident";
 import { ENGINEERS_NOTE, type Planted } from "./planted";

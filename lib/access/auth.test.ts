@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { localPath } from "./local-path";
 import { groupsIn } from "./oidc";
 import { hashPassword, verifyPassword } from "./password";
 import { seal, unseal } from "./seal";
+import { localPath } from "./verbs/sessions";
 import { WorkQueue } from "./work-queue";
 
 test("a hash is salted, needs no quoting, and matches its password however an accent was typed", async () => {

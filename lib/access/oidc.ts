@@ -1,16 +1,18 @@
 import * as client from "openid-client";
+import { z } from "zod";
 import { ROLES, type Role } from "@/lib/model/actor";
 import type { OidcProblem, OidcSettings } from "@/lib/model/sign-in";
 
 const TIMEOUT_SECONDS = 10;
 
 /** What the browser keeps, sealed, while it is at the provider. */
-export interface Challenge {
-  state: string;
-  nonce: string;
-  verifier: string;
-  redirectUri: string;
-}
+export const challengeSchema = z.object({
+  state: z.string(),
+  nonce: z.string(),
+  verifier: z.string(),
+  redirectUri: z.string(),
+});
+type Challenge = z.infer<typeof challengeSchema>;
 
 export interface Identity {
   subject: string;

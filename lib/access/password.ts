@@ -1,5 +1,6 @@
-import { randomBytes, scrypt, timingSafeEqual } from "node:crypto";
-import { FORMAT } from "@/lib/model/sign-in";
+import { randomBytes, scrypt, timingSafeEqual, type ScryptOptions } from "node:crypto";
+import { promisify } from "node:util";
+import { PASSWORD_HASH } from "@/lib/model/sign-in";
 
 // 32 MiB a hash. Only this cost is accepted, so every account takes equally long to check.
 const COST = { N: 2 ** 15, r: 8, p: 3, maxmem: 64 * 1024 * 1024 };
@@ -12,17 +13,11 @@ export async function hashPassword(password: string): Promise<string> {
 
 /** With no hash it does the same work and says no, so the time taken does not tell whether an account exists. */
 export async function verifyPassword(password: string, hash: string | undefined): Promise<boolean> {
-  const [, salt = "", key] = FORMAT.exec(hash ?? "") ?? [];
+  const [, salt = "", key] = PASSWORD_HASH.exec(hash ?? "") ?? [];
   const derived = await derive(password, Buffer.from(salt, "hex"));
   return key !== undefined && timingSafeEqual(derived, Buffer.from(key, "hex"));
 }
 
-function derive(password: string, salt: Buffer): Promise<Buffer> {
-  return new Promise((resolve, reject) => {
-    // Keyboards differ in whether é is one character or two.
-    scrypt(password.normalize("NFKC"), salt, 32, COST, (error, key) => {
-      if (error) reject(error);
-      else resolve(key);
-    });
-  });
-}
+// Keyboards differ in whether é is one character or two.
+const derive = (password: string, salt: Buffer): Promise<Buffer> =>
+  promisify<string, Buffer, number, ScryptOptions, Buffer>(scrypt)(password.normalize("NFKC"), salt, 32, COST);

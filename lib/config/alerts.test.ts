@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { DEFAULT_KEEP } from "@/lib/model/keep";
+import { DEFAULT_KEEP } from "@/lib/model/watch";
 import { parseConfig } from "./load";
 
 const HOOK = "{ kind: webhook, url: 'https://example.com/a@b/?sig=SECRET' }";

@@ -1,11 +1,25 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, Lexer, LineCounter, parseDocument } from "yaml";
-import type { Document, Pair, Scalar, YAMLMap } from "yaml";
+import { dirname, resolve } from "node:path";
+import {
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Lexer,
+  LineCounter,
+  parseDocument,
+  type Document,
+  type ErrorCode,
+  type Pair,
+  type Scalar,
+  type YAMLError,
+  type YAMLMap,
+} from "yaml";
 import { UNDECODABLE } from "@/lib/input/text";
-import { anchorTokenFile } from "./kafka-schema";
-import type { KeyPath, Mistake } from "./mistake";
-import { explainSyntax } from "./syntax";
-import { anchorTlsFile } from "./tls-schema";
-import { type Environment, expandVariables, type Surroundings } from "./variables";
+import { configError, type KeyPath, type Mistake } from "./mistake";
+import { isPemText } from "./pem";
+import { FILE_KEYS } from "./tls-schema";
+import { expandVariables, type Environment, type Surroundings } from "./variables";
 
 // Aliases can multiply a small file without end.
 const MAX_NODES = 100_000;
@@ -15,11 +29,9 @@ const NO_VALUE = /^(|~|null|Null|NULL)$/;
 export interface ConfigDocument {
   /** Objects, arrays and strings: every scalar is kept as typed, so a password of 007 stays 007. */
   value: unknown;
-  /** False when the YAML is too broken for `value` to mean anything. */
-  readable: boolean;
   mistakes: Required<Mistake>[];
-  /** The line of a key, or of the nearest key above it that exists. */
-  lineOf: (path: KeyPath) => number;
+  /** Gives a mistake the line of its key, or of the nearest key above it that exists. */
+  locate: (mistake: Mistake) => Required<Mistake>;
 }
 
 /** The parser's time grows with the square of the depth. Nesting by indentation alone runs out of room first. */
@@ -35,12 +47,11 @@ function lineNestingTooDeeply(text: string): number | null {
   return null;
 }
 
-/** The files that the config names are looked for from `folder`. */
-export function readDocument(text: string, env: Environment, folder = "."): ConfigDocument {
+/** Throws a `ConfigError` where the YAML is too broken to mean anything. The files that it names are looked for beside it. */
+export function readDocument(text: string, file: string, env: Environment): ConfigDocument {
   const deep = lineNestingTooDeeply(text);
   if (deep !== null) {
-    const mistakes = [{ path: [], line: deep, text: "This nests too much. Check that it is the config file." }];
-    return { value: undefined, readable: false, mistakes, lineOf: () => 1 };
+    throw configError(file, [{ path: [], line: deep, text: "This nests too much. Check that it is the config file." }]);
   }
   const counter = new LineCounter();
   const document = parseDocument(text, {
@@ -58,11 +69,12 @@ export function readDocument(text: string, env: Environment, folder = "."): Conf
       const { line } = counter.linePos(Math.min(error.pos[0], text.trimEnd().length));
       return { path: [], line, text: explainSyntax(error, lines[line - 1] ?? "") };
     });
-    return { value: undefined, readable: false, mistakes, lineOf: () => 1 };
+    throw configError(file, mistakes);
   }
-  const reader = new Reader(document, counter, { env, folder });
+  const reader = new Reader(document, counter, { env, folder: dirname(file) });
   const value = reader.read(document.contents, [], 0);
-  return { value, readable: !reader.gaveUp, mistakes: reader.mistakes, lineOf: (path) => reader.lineOf(path) };
+  if (reader.gaveUp) throw configError(file, reader.mistakes);
+  return { value, mistakes: reader.mistakes, locate: ({ path, text }) => ({ path, text, line: reader.lineOf(path) }) };
 }
 
 class Reader {
@@ -113,8 +125,7 @@ class Reader {
     const value = expandVariables(text, this.around, (problem) => {
       this.report(node, path, problem);
     });
-    const { folder } = this.around;
-    return anchorTokenFile(path, anchorTlsFile(path, value, folder), folder);
+    return namesFile(path, value) ? resolve(this.around.folder, value.trim()) : value;
   }
 
   private readMap(map: YAMLMap, path: KeyPath, depth: number): Map<string, unknown> {
@@ -172,6 +183,45 @@ class Reader {
   }
 }
 
+/** The schema cannot know where the config file is, so these paths are made absolute here. */
+function namesFile(path: KeyPath, value: string): boolean {
+  const [section, key] = path.slice(-2);
+  if (value.trim() === "") return false;
+  if (section === "tls") return FILE_KEYS.some((name) => name === key) && !isPemText(value);
+  return section === "sasl" && key === "tokenFile";
+}
+
 function keyOf({ key }: Pair): string | undefined {
   return isScalar(key) ? String(key.value) : undefined;
+}
+
+const QUOTE_IT = "Put the value in single quotes.";
+const CHECK_INDENT = 'Check that keys of one level line up, and put quotes around a value that holds ": ".';
+
+// The parser's own messages quote the file, which may be a password, so none of them is shown.
+const ADVICE: Partial<Record<ErrorCode, string>> = {
+  TAB_AS_INDENT: "This line is indented with a tab, which YAML forbids. Indent with spaces.",
+  BAD_INDENT: "The indentation is off here, or a { or [ above is not closed. Line up the keys, or close the bracket.",
+  BLOCK_AS_IMPLICIT_KEY: `This is not valid YAML. ${CHECK_INDENT}`,
+  MULTILINE_IMPLICIT_KEY: 'This is not valid YAML. Write each key as "key: value", with a space after the colon.',
+  MISSING_CHAR: "This is not valid YAML: a closing quote or bracket, a comma or a colon is missing here or just above.",
+  BAD_DQ_ESCAPE: `A backslash in double quotes starts an escape. ${QUOTE_IT}`,
+  BAD_SCALAR_START: `This value starts with a character that YAML reserves. ${QUOTE_IT}`,
+  TAG_RESOLVE_FAILED: `YAML reads a value that starts with ! as a tag. ${QUOTE_IT}`,
+  MULTIPLE_DOCS: "A second YAML document starts here. Remove the --- line and keep one document.",
+};
+
+export function explainSyntax(error: YAMLError, line: string): string {
+  if (/^ *\t/.test(line) && ADVICE.TAB_AS_INDENT) return ADVICE.TAB_AS_INDENT;
+  if (line.startsWith("```"))
+    return "This is a fence of Markdown, which came along with a paste. Remove the ``` lines.";
+  const unquoted = line.replace(/"[^"]*"|'[^']*'/g, '""');
+  // Web pages and chats put these in, and they look like any other space.
+  if (/(^ *|:)(?! )\p{Zs}/u.test(unquoted)) {
+    return "This line has a no-break space, or another that YAML does not take for one. Type its spaces again.";
+  }
+  if (/[:,[]\s*[^\s"',]*\$\{/.test(unquoted)) {
+    return 'Inside { } or [ ], a variable needs quotes. Write "${NAME}".';
+  }
+  return ADVICE[error.code] ?? "This is not valid YAML. Check its indentation and brackets, and quote unusual values.";
 }

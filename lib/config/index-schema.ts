@@ -2,12 +2,11 @@ import { z } from "zod";
 import type { SearchIndex } from "@/lib/model/search-index";
 import type { KeyPath, Mistake } from "./mistake";
 import { checkTlsFitsUrl, tls } from "./tls-schema";
-import { expecting, httpUrl, keysOf, secret, section, text, type Keys } from "./values";
+import { checkCredentials, expecting, httpUrl, keysOf, secret, section, text, textList, type Keys } from "./values";
 
 export const INDEX_KINDS = ["elasticsearch", "opensearch"] as const;
 
 const FIELDS = "fields: { student_json: student }";
-const IGNORE = "ignore: [updated_at]";
 const INDEX_NAME = /^(?!\.\.?$|[_+-])[^\s\\/*?"<>|,#:]{1,255}$/;
 
 export const indexConnection = section('search: { kind: opensearch, url: "http://127.0.0.1:9200" }', {
@@ -22,16 +21,7 @@ export const indexConnection = section('search: { kind: opensearch, url: "http:/
   tls,
 })
   .superRefine(checkTlsFitsUrl)
-  .superRefine(({ username, password, apiKey }, ctx) => {
-    const refuse = (key: string, message: string): void => {
-      ctx.addIssue({ code: "custom", path: [key], message });
-    };
-    if (apiKey !== undefined && (username ?? password) !== undefined) {
-      refuse("apiKey", "Give an apiKey, or a username and a password, but not both.");
-    } else if (password !== undefined && username === undefined) {
-      refuse("username", "This is missing. A password needs a username.");
-    }
-  });
+  .superRefine(checkCredentials("apiKey", "Give an apiKey, or a username and a password, but not both."));
 
 export const canalConnection = section('adapter: { kind: canal, url: "http://127.0.0.1:8081" }', {
   kind: z.literal("canal"),
@@ -45,12 +35,7 @@ export const canal = section("canal: { database: school, table: works }", {
   connection: text("connection: adapter").optional(),
   destination: text("destination: example").optional(),
   fields: z.record(z.string(), text(FIELDS), { error: expecting("a field for each column", FIELDS) }).optional(),
-  ignore: z
-    .preprocess(
-      (value) => (typeof value === "string" ? [value] : value),
-      z.array(text(IGNORE), { error: expecting("a list", IGNORE) }),
-    )
-    .optional(),
+  ignore: textList("ignore: [updated_at]").optional(),
 });
 
 /** The rules that span the keys of a pipeline whose sink is an index, before validation. */

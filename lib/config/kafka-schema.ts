@@ -1,9 +1,7 @@
-import path from "node:path";
 import { z } from "zod";
 import type { KafkaConnection, KafkaSasl, TokenSource } from "@/lib/model/connections";
-import type { KeyPath } from "./mistake";
 import { tls } from "./tls-schema";
-import { brokers, expecting, httpUrl, secret, section, text } from "./values";
+import { brokers, expecting, flag, httpUrl, secret, section, text } from "./values";
 
 const SASL = 'sasl: { mechanism: scram-sha-512, username: rowtrace, password: "${KAFKA_PASSWORD}" }';
 const MECHANISMS = ["plain", "scram-sha-256", "scram-sha-512", "oauthbearer", "aws-msk-iam"] as const;
@@ -155,14 +153,8 @@ export const kafkaConnection = section('events: { kind: kafka, brokers: ["127.0.
   brokers,
   tls,
   sasl: sasl.optional(),
-  logDirs: z.stringbool("This must be true or false.").optional(),
+  logDirs: flag.optional(),
 });
-
-/** The schema cannot know where the config file is, so the document's reader passes every value through here. */
-export function anchorTokenFile(at: KeyPath, value: string, folder: string): string {
-  const namesFile = at.at(-2) === "sasl" && at.at(-1) === "tokenFile" && value.trim() !== "";
-  return namesFile ? path.resolve(folder, value.trim()) : value;
-}
 
 const PUBLIC_AUTHORITIES = { ca: null, client: null, servername: null, files: {} };
 

@@ -1,20 +1,19 @@
 import { createReadStream } from "node:fs";
-import { dirname } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { z } from "zod";
 import { decodeText } from "@/lib/input/text";
 import type { Webhook } from "@/lib/model/alert";
-import type { KeepSettings } from "@/lib/model/keep";
 import type { Pipeline } from "@/lib/model/pipeline";
 import type { SignInSettings } from "@/lib/model/sign-in";
+import type { KeepSettings } from "@/lib/model/watch";
 import { readDocument } from "./document";
-import { explainIssues } from "./issues";
-import { ConfigError, configError, formatPath, type KeyPath } from "./mistake";
-import { buildPipelines } from "./pipelines";
+import { ConfigError, configError, explainIssues, formatPath, type KeyPath } from "./mistake";
+import { buildPipeline } from "./pipelines";
 import { checkRelations } from "./relations";
 import { fileSchema } from "./schema";
-import type { StoreEntry } from "./store-schema";
+import { store, type StoreEntry } from "./store-schema";
 import type { Environment } from "./variables";
-import { buildWebhooks } from "./webhook-schema";
+import { buildWebhooks } from "./watch-schema";
 
 const MAX_BYTES = 1024 * 1024;
 
@@ -34,7 +33,7 @@ export async function loadConfig(file: string, env: Environment): Promise<Config
   return parseConfig(await readConfigText(file), file, env);
 }
 
-export async function readConfigText(file: string): Promise<string> {
+async function readConfigText(file: string): Promise<string> {
   // `end` is included, so this reads one byte more than is allowed, and a pipe or a huge file no further.
   const bytes = await buffer(createReadStream(file, { end: MAX_BYTES })).catch((error: unknown) => {
     throw new ConfigError(`${file}: ${whyUnreadable(error as NodeJS.ErrnoException)}`);
@@ -47,8 +46,7 @@ export async function readConfigText(file: string): Promise<string> {
 
 /** Throws a `ConfigError` that lists every mistake. */
 export function parseConfig(text: string, file: string, env: Environment): Config {
-  const document = readDocument(text, env, dirname(file));
-  if (!document.readable) throw configError(file, document.mistakes);
+  const document = readDocument(text, file, env);
 
   const parsed = fileSchema.safeParse(document.value);
   const issues = explainIssues(parsed.error?.issues ?? [], document.value);
@@ -60,18 +58,14 @@ export function parseConfig(text: string, file: string, env: Environment): Confi
   const isExplained = (path: KeyPath) => explained.some((other) => formatPath(other) === formatPath(path));
   const mistakes = [
     ...document.mistakes,
-    ...[...issues, ...checkRelations(document.value)]
-      .filter(({ path }) => !isExplained(path))
-      .map(({ path, text }) => ({ path, text, line: document.lineOf(path) })),
+    ...[...issues, ...checkRelations(document.value)].filter(({ path }) => !isExplained(path)).map(document.locate),
   ];
   if (!parsed.success || mistakes.length > 0) throw configError(file, mistakes);
+  const { pipelines, connections, ...sections } = parsed.data;
   return {
-    pipelines: buildPipelines(parsed.data),
-    webhooks: buildWebhooks(parsed.data.connections),
-    keep: parsed.data.keep,
-    server: parsed.data.server,
-    signIn: parsed.data.signIn,
-    store: parsed.data.store,
+    pipelines: new Map(Object.entries(pipelines).map(([id, entry]) => [id, buildPipeline(parsed.data, id, entry)])),
+    webhooks: buildWebhooks(connections),
+    ...sections,
   };
 }
 
@@ -81,4 +75,18 @@ function whyUnreadable({ code }: NodeJS.ErrnoException): string {
   }
   if (code === "EISDIR") return "This is a folder. Name the config file in it.";
   return `This file cannot be read (${code ?? "unknown error"}). Check its path and permissions.`;
+}
+
+const storeAlone = z.object({ store: store.optional() });
+
+/** Reads `store` and nothing else, so that opening a stored run takes neither Kafka's password nor a sound pipeline. */
+export async function loadStoreEntry(file: string, env: Environment): Promise<StoreEntry | undefined> {
+  const text = await readConfigText(file);
+  if (!/^[^#\n]*\bstore["']?\s*:/m.test(text)) return undefined;
+  const document = readDocument(text, file, env);
+  const unread = document.mistakes.filter(({ path }) => path[0] === "store");
+  if (unread.length > 0) throw configError(file, unread);
+  const parsed = storeAlone.safeParse(document.value);
+  if (parsed.success) return parsed.data.store;
+  throw configError(file, explainIssues(parsed.error.issues, document.value).map(document.locate));
 }

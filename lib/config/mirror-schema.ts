@@ -3,7 +3,7 @@ import type { KafkaConnection } from "@/lib/model/connections";
 import { distinct } from "@/lib/model/grouping";
 import { topicsOf, type Mirror } from "@/lib/model/mirror";
 import type { KeyPath, Mistake } from "./mistake";
-import { expecting, keysOf, section, text, type Keys } from "./values";
+import { keysOf, list, section, text, textAsList, type Keys } from "./values";
 
 const GROUPS = "groups: [billing, shipping]";
 const MOST_GROUPS_NAMED = 100;
@@ -23,9 +23,8 @@ export const mirror = section("mirror: { to: standby, sourceAlias: A }", {
   separator: namePart('separator: "_"').default("."),
   groups: z
     .preprocess(
-      (value) => (typeof value === "string" ? [value] : value),
-      z
-        .array(text(GROUPS), { error: expecting("a list", GROUPS) })
+      textAsList,
+      list(text(GROUPS), GROUPS)
         .min(1, `This list is empty. Leave it out, or write ${GROUPS}`)
         .max(MOST_GROUPS_NAMED, `This can name at most ${MOST_GROUPS_NAMED} groups.`),
     )

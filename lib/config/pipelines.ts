@@ -1,18 +1,13 @@
 import { DEFAULT_LIMITS, type Pipeline, type UpstreamSource } from "@/lib/model/pipeline";
-import { buildClickHouseConnection, buildConnectConnection } from "./http-connections";
+import { buildClickHouseConnection, buildConnectConnection, buildEncoding } from "./http-connections";
 import { buildIndex, INDEX_KINDS } from "./index-schema";
 import { buildKafka } from "./kafka-schema";
 import { buildMirror } from "./mirror-schema";
-import { buildEncoding } from "./registry-schema";
 import type { ConfigFile, ConnectionEntry, PipelineEntry } from "./schema";
-import { webhookNames } from "./webhook-schema";
+import { webhookNames } from "./watch-schema";
 
 /** Fills in the connections and defaults. The file must have passed `checkRelations`. */
-export function buildPipelines(file: ConfigFile): Map<string, Pipeline> {
-  return new Map(Object.entries(file.pipelines).map(([id, entry]) => [id, buildPipeline(file, id, entry)]));
-}
-
-function buildPipeline(file: ConfigFile, id: string, entry: PipelineEntry): Pipeline {
+export function buildPipeline(file: ConfigFile, id: string, entry: PipelineEntry): Pipeline {
   const { kafka, consumer = {}, limits } = entry;
   const cluster = (name: string) => buildKafka(name, connectionOf(file, name, "kafka"));
   const callTimeoutMs = limits?.callTimeout ?? DEFAULT_LIMITS.callTimeoutMs;

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { InputError } from "@/lib/input/errors";
 import { PemError, readPem } from "./pem";
-import { parseStoreUrl } from "./store-url";
+import { parseStoreUrl } from "./store-schema";
 import { expandVariables } from "./variables";
 
 const SEEDED = { seed: 1, numRuns: 300 };

@@ -2,9 +2,9 @@ import { closest } from "./closest";
 import { checkIndex, INDEX_KINDS } from "./index-schema";
 import { checkMirror } from "./mirror-schema";
 import type { KeyPath, Mistake } from "./mistake";
-import { checkUpstream, UPSTREAM_KINDS } from "./upstream-relations";
+import { checkUpstream, UPSTREAM_KINDS } from "./upstream-schema";
 import { keysOf, type Keys } from "./values";
-import { checkNotify } from "./webhook-schema";
+import { checkNotify } from "./watch-schema";
 
 /** Each key that names a connection, and the kinds that it may name. */
 const REFERENCES: [part: string, key: string, kinds: string[]][] = [
@@ -27,14 +27,14 @@ export function checkRelations(document: unknown): Mistake[] {
   const connections = keysOf(keysOf(document)?.connections);
   const pipelines = keysOf(keysOf(document)?.pipelines);
   return [
-    ...Object.entries(connections ?? {}).flatMap(([name, entry]) => checkSignIn(name, keysOf(entry) ?? {})),
+    ...Object.entries(connections ?? {}).flatMap(([name, entry]) => checkConnection(name, keysOf(entry) ?? {})),
     ...Object.entries(pipelines ?? {}).flatMap(([id, entry]) => {
       const path = ["pipelines", id];
       const pipeline = keysOf(entry) ?? {};
       const badId = { path, text: "A pipeline's name takes up to 100 letters, digits, dots, dashes and underscores." };
       return [
         ...(PIPELINE_ID.test(id) ? [] : [badId]),
-        ...(connections ? checkConnections(path, pipeline, connections) : []),
+        ...(connections ? checkReferences(path, pipeline, connections) : []),
         ...(keysOf(entry) ? checkParts(path, pipeline, connections ?? {}) : []),
         ...(pipeline.mirror === undefined ? [] : checkMirror(path, pipeline)),
         ...checkSource(path, pipeline, connections ?? {}),
@@ -48,7 +48,7 @@ function kindAmong<Kind extends string>(kinds: readonly Kind[], connection: unkn
   return kinds.find((kind) => kind === keysOf(connection)?.kind);
 }
 
-function checkSignIn(name: string, { kind, username, password, token, headers }: Keys): Mistake[] {
+function checkConnection(name: string, { kind, username, password, token, headers }: Keys): Mistake[] {
   if (token !== undefined && Object.keys(keysOf(headers) ?? {}).some((header) => /^authorization$/i.test(header))) {
     return [{ path: ["connections", name, "token"], text: "The headers already hold Authorization. Remove one." }];
   }
@@ -56,7 +56,7 @@ function checkSignIn(name: string, { kind, username, password, token, headers }:
   return [{ path: ["connections", name, "username"], text: "This is missing. A password needs a username." }];
 }
 
-function checkConnections(path: KeyPath, pipeline: Keys, connections: Keys): Mistake[] {
+function checkReferences(path: KeyPath, pipeline: Keys, connections: Keys): Mistake[] {
   return REFERENCES.flatMap(([part, key, kinds]): Mistake[] => {
     const name = keysOf(pipeline[part])?.[key];
     if (typeof name !== "string") return [];

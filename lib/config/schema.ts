@@ -1,21 +1,34 @@
 import { z } from "zod";
-import { DEFAULT_IMPACT } from "@/lib/model/impact";
+import { DEFAULT_IMPACT } from "@/lib/model/briefing";
 import type { FieldMapping } from "@/lib/model/pipeline";
-import { clickhouseConnection, connectConnection } from "./http-connections";
+import {
+  checkEncoding,
+  clickhouseConnection,
+  connectConnection,
+  encodingKeys,
+  registryConnection,
+} from "./http-connections";
 import { canal, canalConnection, indexConnection } from "./index-schema";
-import { keep } from "./keep-schema";
 import { kafkaConnection } from "./kafka-schema";
 import { mirror } from "./mirror-schema";
-import { producer } from "./producer-schema";
-import { checkEncoding, encodingKeys, registryConnection } from "./registry-schema";
+import { checkMasked, masked, producer, skips } from "./records-schema";
 import { server, signIn } from "./sign-in-schema";
-import { skips } from "./skips-schema";
 import { store } from "./store-schema";
-import { checkMasked, masked } from "./masked";
 import { httpConnection, mysqlConnection, postgresConnection, upstream } from "./upstream-schema";
-import { watch } from "./watch-schema";
-import { webhookConnection } from "./webhook-schema";
-import { count, duration, expecting, section, text, timezone } from "./values";
+import {
+  anyAsList,
+  count,
+  duration,
+  expecting,
+  fieldPath,
+  flag,
+  list,
+  section,
+  text,
+  textAsList,
+  timezone,
+} from "./values";
+import { keep, watch, webhookConnection } from "./watch-schema";
 
 const CONNECTION = 'events: { kind: kafka, brokers: ["127.0.0.1:9092"] }';
 
@@ -41,10 +54,8 @@ export type ConnectionEntry = z.output<typeof connection>;
 
 function mapping(example: string) {
   return section(example, {
-    field: text("field: order.id")
-      .regex(/^([^.]+(\.[^.]+)*)?$/, "This must be a name or a dotted path: field: order.id")
-      .optional(),
-    key: z.stringbool("This must be true or false.").optional(),
+    field: fieldPath("field: order.id").optional(),
+    key: flag.optional(),
     column: text("column: id").optional(),
   }).transform(({ field, key, column }, ctx): FieldMapping => {
     const target = column ?? field?.split(".").at(-1);
@@ -58,7 +69,7 @@ function mapping(example: string) {
 const IDENTITY = "identity: { field: id, column: id }";
 
 const identity = z.preprocess(
-  (value): unknown => (Array.isArray(value) ? value : [value]),
+  anyAsList,
   z
     .array(mapping(IDENTITY))
     .min(1, `This list is empty. Write ${IDENTITY}`)
@@ -74,12 +85,7 @@ const phrase = (example: string) => text(example).max(200, `This can be at most 
 const impact = section(`impact: { records: orders, destination: the warehouse, ${AFFECTS} }`, {
   records: phrase("records: orders").default(DEFAULT_IMPACT.records),
   destination: phrase("destination: the warehouse").default(DEFAULT_IMPACT.destination),
-  affects: z
-    .preprocess(
-      (value) => (typeof value === "string" ? [value] : value),
-      z.array(phrase(AFFECTS), { error: expecting("a list", AFFECTS) }),
-    )
-    .default([]),
+  affects: z.preprocess(textAsList, list(phrase(AFFECTS), AFFECTS)).default([]),
 });
 
 const pipeline = section("the keys kafka, consumer and sink under it", {

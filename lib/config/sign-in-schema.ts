@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { ROLES } from "@/lib/model/actor";
-import { accountKey, isPasswordHash, type SignInSettings } from "@/lib/model/sign-in";
-import { duration, expecting, httpUrl, secret, section, text } from "./values";
+import { accountKey, PASSWORD_HASH, type SignInSettings } from "@/lib/model/sign-in";
+import { duration, expecting, httpUrl, refuse, secret, section, text, textList } from "./values";
 
 const ACCOUNT = "oncall: { role: investigator, passwordHash: HASH }";
 const MAKE_HASH = "Run `rowtrace hash-password`, and write what it prints as passwordHash.";
@@ -12,17 +12,10 @@ const ACCOUNT_NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.@+-]{0,99}$/u;
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 const DEFAULT_SESSION_MS = 12 * 3_600_000;
 
-function list(example: string) {
-  return z.preprocess(
-    (value) => (typeof value === "string" ? [value] : value),
-    z.array(text(example), { error: expecting("a list", example) }),
-  );
-}
-
 /** A password is reported once, and not also as an unknown key and a missing hash. */
 function refusePassword(value: unknown, ctx: z.RefinementCtx): unknown {
   if (typeof value === "object" && value !== null && "password" in value) {
-    ctx.addIssue({ code: "custom", path: ["password"], message: `The config holds no passwords. ${MAKE_HASH}` });
+    refuse(ctx, "password", `The config holds no passwords. ${MAKE_HASH}`);
   }
   return value;
 }
@@ -34,7 +27,7 @@ const account = z.preprocess(
     passwordHash: z
       .string(`This is missing. ${MAKE_HASH}`)
       .trim()
-      .refine(isPasswordHash, `This is not a whole hash of Rowtrace's. ${MAKE_HASH}`),
+      .regex(PASSWORD_HASH, `This is not a whole hash of Rowtrace's. ${MAKE_HASH}`),
   }),
 );
 
@@ -43,12 +36,10 @@ const accounts = z
   .superRefine((entries, ctx) => {
     const seen = new Set<string>();
     for (const name of Object.keys(entries)) {
-      const refuse = (message: string): void => {
-        ctx.addIssue({ code: "custom", path: [name], message });
-      };
-      if (!ACCOUNT_NAME.test(name)) refuse("An account's name takes up to 100 letters, digits and . _ - + @");
+      if (!ACCOUNT_NAME.test(name))
+        refuse(ctx, name, "An account's name takes up to 100 letters, digits and . _ - + @");
       else if (seen.has(accountKey(name)))
-        refuse("Another account has this name, and case does not count. Rename one.");
+        refuse(ctx, name, "Another account has this name, and case does not count. Rename one.");
       seen.add(accountKey(name));
     }
   });
@@ -68,11 +59,11 @@ const oidc = section(`oidc: { ${ISSUER}, clientId: rowtrace, clientSecret: SECRE
   clientId: text("clientId: rowtrace"),
   clientSecret: secret.min(1, "This is empty. Give the secret, or remove the key for a public client.").optional(),
   groupsClaim: text("groupsClaim: groups").default("groups"),
-  scopes: list("scopes: [openid, profile, email, groups]").default(["profile", "email"]),
+  scopes: textList("scopes: [openid, profile, email, groups]").default(["profile", "email"]),
   label: text("label: Okta").max(40, "This can be at most 40 characters: label: Okta").default("single sign-on"),
   roles: section(ROLE_MAP, {
-    investigator: list("investigator: [data-oncall]").default([]),
-    viewer: list("viewer: [managers]").default([]),
+    investigator: textList("investigator: [data-oncall]").default([]),
+    viewer: textList("viewer: [managers]").default([]),
   }).refine(
     ({ investigator, viewer }) => investigator.length + viewer.length > 0,
     `This names no group, so nobody could sign in. Write ${ROLE_MAP}`,

@@ -1,11 +1,62 @@
 import { z } from "zod";
 import { InputError } from "@/lib/input/errors";
-import type { StoreAddress } from "@/lib/model/connections";
+import type { StoreAddress, TlsSettings } from "@/lib/model/connections";
 import { ConfigError } from "./mistake";
-import { parseStoreUrl, STORE_URL } from "./store-url";
 import { tls } from "./tls-schema";
 import { secret, section, text } from "./values";
 import type { Environment } from "./variables";
+
+const STORE_URL = "postgres://rowtrace:PASSWORD@db.example.com:5432/rowtrace";
+const ENCODE = "In a user or a password, write @ as %40, / as %2F, # as %23, ? as %3F and % as %25.";
+const TLS_KEYS: Record<string, string> = {
+  sslrootcert: "ca",
+  sslcert: "cert",
+  sslkey: "key",
+  sslpassword: "passphrase",
+};
+const OPTIONS = ["sslmode", ...Object.keys(TLS_KEYS)];
+
+/** An address as libpq takes it. No message repeats a part of it, since a password can end up in any of them. */
+export function parseStoreUrl(typed: string): Omit<StoreAddress, "setting"> {
+  if (!/^postgres(ql)?:\/\//i.test(typed)) throw new InputError(`This must be a PostgreSQL address: ${STORE_URL}`);
+  const url = URL.parse(typed);
+  if (!url || url.hash || (url.pathname + url.search).includes("@") || !/^([\w.-]+|\[.+\])$/.test(url.hostname)) {
+    throw new InputError(`This is not an address with one host, such as ${STORE_URL}. ${ENCODE}`);
+  }
+  const [username = "", password = "", database = ""] = [url.username, url.password, url.pathname.slice(1)].map(
+    decoded,
+  );
+  if (!username || !database) throw new InputError(`This must name a user and a database: ${STORE_URL}`);
+  const host = url.hostname.replace(/^\[|\]$/g, "");
+  return { host, port: Number(url.port || 5432), database, username, password, tls: tlsIn(url.searchParams) };
+}
+
+function decoded(part: string): string {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    throw new InputError(`This has a broken % code. ${ENCODE}`);
+  }
+}
+
+function tlsIn(options: URLSearchParams): TlsSettings | null {
+  if ([...options.keys()].some((name) => !OPTIONS.includes(name))) {
+    throw new InputError(`This has an option that Rowtrace does not take. After the ? it takes ${OPTIONS.join(", ")}.`);
+  }
+  const mode = options.get("sslmode");
+  if (mode === "disable" || options.size === 0) return null;
+  if (mode !== null && !["require", "verify-ca", "verify-full"].includes(mode)) {
+    throw new InputError("Rowtrace verifies the server or does not encrypt. Write sslmode=verify-full, or disable.");
+  }
+  if (options.get("sslrootcert") === "system") options.delete("sslrootcert");
+  const given = Object.entries(TLS_KEYS).filter(([option]) => options.has(option));
+  const parsed = tls.safeParse(Object.fromEntries(given.map(([option, key]) => [key, options.get(option)])));
+  const [issue] = parsed.error?.issues ?? [];
+  if (!issue) return parsed.data ?? null;
+  throw new InputError(
+    `${OPTIONS.find((option) => TLS_KEYS[option] === issue.path[0]) ?? "sslmode"}: ${issue.message}`,
+  );
+}
 
 const VARIABLE = "ROWTRACE_STORE_URL";
 const EXAMPLE = `url: "${STORE_URL}"`;

@@ -2,8 +2,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { parseConfig } from "./load";
-import { loadStoreEntry } from "./load-store";
+import { loadStoreEntry, parseConfig } from "./load";
 import { storeAddress } from "./store-schema";
 import type { Environment } from "./variables";
 

@@ -1,19 +1,11 @@
 import { isIP } from "node:net";
-import path from "node:path";
 import { createSecureContext } from "node:tls";
 import { z } from "zod";
 import type { TlsSettings } from "@/lib/model/connections";
-import type { KeyPath } from "./mistake";
 import { certificatesIn, isEncrypted, isPemText, keyBlockIn, openKey, PemError, readPem } from "./pem";
-import { secret, section, text } from "./values";
+import { flag, refuse, secret, section, text } from "./values";
 
-const FILE_KEYS = ["ca", "cert", "key"] as const;
-
-/** The schema cannot know where the config file is, so the document's reader passes every value through here. */
-export function anchorTlsFile(at: KeyPath, value: string, folder: string): string {
-  const namesFile = at.at(-2) === "tls" && FILE_KEYS.some((key) => key === at.at(-1));
-  return namesFile && value.trim() !== "" && !isPemText(value) ? path.resolve(folder, value.trim()) : value;
-}
+export const FILE_KEYS = ["ca", "cert", "key"] as const;
 
 const keys = section("tls: true, or tls: { ca: ca.pem }", {
   ca: text("ca: ca.pem").optional(),
@@ -95,7 +87,7 @@ function readSettings(entry: Entry, ctx: z.RefinementCtx): TlsSettings {
       return read();
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      ctx.addIssue({ code: "custom", path: [error.key], message: error.message });
+      refuse(ctx, error.key, error.message);
       return null;
     }
   };
@@ -114,8 +106,6 @@ function readSettings(entry: Entry, ctx: z.RefinementCtx): TlsSettings {
   };
 }
 
-const flag = z.stringbool();
-
 /** The key `tls` of any connection. It is undefined where it is absent or false. Nothing turns verification off. */
 export const tls: z.ZodType<TlsSettings | undefined> = z
   .preprocess((value): unknown => {
@@ -127,6 +117,5 @@ export const tls: z.ZodType<TlsSettings | undefined> = z
 /** For `superRefine` on a connection with a `url`: its scheme decides on TLS, so `tls` beside http:// would be ignored. */
 export function checkTlsFitsUrl(entry: { url?: string; tls?: TlsSettings }, ctx: z.RefinementCtx): void {
   if (entry.tls === undefined || typeof entry.url !== "string" || !entry.url.startsWith("http:")) return;
-  const message = "The url starts with http://, so nothing would be encrypted. Write https://, or remove tls.";
-  ctx.addIssue({ code: "custom", path: ["tls"], message });
+  refuse(ctx, "tls", "The url starts with http://, so nothing would be encrypted. Write https://, or remove tls.");
 }

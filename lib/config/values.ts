@@ -31,6 +31,35 @@ export function text(example: string): z.ZodString {
 
 export const secret = z.string("This must be a single value. Put it in single quotes.");
 
+export const flag = z.stringbool("This must be true or false.");
+
+export const fieldPath = (example: string): z.ZodString =>
+  text(example).regex(/^([^.]+(\.[^.]+)*)?$/, `This must be a name or a dotted path: ${example}`);
+
+export const list = <Item extends z.ZodType>(item: Item, example: string): z.ZodArray<Item> =>
+  z.array(item, { error: expecting("a list", example) });
+
+/** For `z.preprocess`: one value may stand in place of a list. */
+export const textAsList = (value: unknown): unknown => (typeof value === "string" ? [value] : value);
+export const anyAsList = (value: unknown): unknown => (Array.isArray(value) ? value : [value]);
+
+export const textList = (example: string): z.ZodType<string[]> =>
+  z.preprocess(textAsList, list(text(example), example));
+
+export function refuse(ctx: z.RefinementCtx, key: string, message: string): void {
+  ctx.addIssue({ code: "custom", path: [key], message });
+}
+
+/** For `superRefine` on a connection that takes either a username and a password, or the secret under `key`. */
+export function checkCredentials(key: string, notBoth: string): (entry: Keys, ctx: z.RefinementCtx) => void {
+  return ({ username, password, [key]: other }, ctx) => {
+    if (other !== undefined && (username ?? password) !== undefined) refuse(ctx, key, notBoth);
+    else if (password !== undefined && username === undefined) {
+      refuse(ctx, "username", "This is missing. A password needs a username.");
+    }
+  };
+}
+
 export const headerValue = (example: string): z.ZodString =>
   text(example).regex(/^[ -~]*$/, "This goes into a header, so it must be ASCII on one line.");
 
@@ -63,7 +92,7 @@ export function count(example: string): z.ZodType<number, string> {
 export function httpUrl(example: string, credentialKeys = "username and password"): z.ZodType<string, string> {
   const hasCredentials = `This address has credentials in it. Take them out, and use the keys ${credentialKeys}.`;
   return text(example).transform((typed, ctx) => {
-    const url = URL.canParse(typed) ? new URL(typed) : null;
+    const url = URL.parse(typed);
     if (typed.includes("@") || /[?&](user|username|password)=/i.test(typed)) ctx.addIssue(hasCredentials);
     else if (url?.protocol !== "http:" && url?.protocol !== "https:") {
       ctx.addIssue(`This must be an address that starts with http:// or https://, as in ${example}`);
@@ -82,17 +111,16 @@ function isHostAndPort(address: string): boolean {
 
 /** A list, or one text with commas as in Kafka's `bootstrap.servers`, which lets one variable hold them all. */
 export const brokers = z.preprocess(
-  (value) => (typeof value === "string" ? [value] : value),
-  z
-    .array(
-      text(BROKERS)
-        .transform((typed) => typed.split(",").map((address) => address.trim()))
-        .refine(
-          (addresses) => addresses.every(isHostAndPort),
-          `Each broker must be host:port, with no scheme or credentials: ${BROKERS}`,
-        ),
-      { error: expecting("a list", BROKERS) },
-    )
+  textAsList,
+  list(
+    text(BROKERS)
+      .transform((typed) => typed.split(",").map((address) => address.trim()))
+      .refine(
+        (addresses) => addresses.every(isHostAndPort),
+        `Each broker must be host:port, with no scheme or credentials: ${BROKERS}`,
+      ),
+    BROKERS,
+  )
     .min(1, `This list is empty. Write ${BROKERS}`)
     .transform((lists) => lists.flat()),
 );

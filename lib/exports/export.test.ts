@@ -3,9 +3,8 @@ import { expect, test } from "vitest";
 import { parseIds } from "@/lib/input/ids/parse-ids";
 import type { FieldMapping } from "@/lib/model/pipeline";
 import { sampleJourney, samplePlan } from "@/lib/store/recovery.fixture";
-import { journeysCsv, toCsv } from "./csv";
-import { downloadName } from "./file-name";
-import { idsCsv, rangesCsv } from "./plan-files";
+import { idsCsv, journeysCsv, rangesCsv, toCsv } from "./csv";
+import { downloadName } from "./verbs/export-file";
 
 const identityOf = (...names: string[]): FieldMapping[] =>
   names.map((name) => ({ from: "value", field: name, column: name }));

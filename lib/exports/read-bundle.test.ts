@@ -12,7 +12,7 @@ import type { Bundle } from "@/lib/model/bundle";
 import { MIB } from "@/lib/model/bundle-limits";
 import type { Snapshot } from "@/lib/model/run";
 import { sampleSnapshot } from "@/lib/store/snapshot.fixture";
-import { writePostMortem } from "./post-mortem/post-mortem";
+import { writePostMortem } from "./post-mortem";
 import { readBundle } from "./read-bundle";
 
 const AT = "2026-12-24T04:00:00.000Z";

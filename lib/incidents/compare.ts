@@ -1,20 +1,20 @@
 import { isInTable, isMissing, MISSING_BUCKETS, missingIn, type Bucket } from "@/lib/model/accounting";
-import type { Change, ChangedRange, Comparison } from "@/lib/model/comparison";
-import { sumOf } from "@/lib/model/grouping";
+import type { Change, ChangedRange, Comparison, ConfigChanges } from "@/lib/model/comparison";
+import { CONNECTOR_CONFIG_TITLE, HIDDEN } from "@/lib/model/evidence";
+import { distinct, sumOf } from "@/lib/model/grouping";
 import type { Journey } from "@/lib/model/journey";
 import type { Run } from "@/lib/model/run";
 import { compareOffsets, offsetsOf, overlapOf, spanAt, subtract } from "@/lib/model/span";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
-import { configChanges } from "./config-changes";
-import { countIn, placed, shared, type Placed, type PlacedRun } from "./placed";
+import { countIn, placed, shared, type RunSegment, type SegmentIndex } from "./segments";
 
 export type Counts = Record<Exclude<Change, "undecided">, number>;
 
 /** The insert logs speak only of a record's own offset, so they go on calling it missing after a replay. */
-export const missesReplay = (earlier: Placed, later: Placed): boolean =>
+export const missesReplay = (earlier: RunSegment, later: RunSegment): boolean =>
   isMissing(later.bucket) && later.method === "ledger" && isInTable(earlier.bucket) && earlier.method === "identity";
 
-export function changeOf(before: Bucket, { bucket, method }: Placed): Change {
+export function changeOf(before: Bucket, { bucket, method }: RunSegment): Change {
   if (isMissing(bucket) || bucket === "pending") return "stillMissing";
   // The logs showed a removed row's insert all along, so only finding the row shows that it is back.
   if (before === "removed" && method !== "identity") return "undecided";
@@ -23,8 +23,9 @@ export function changeOf(before: Bucket, { bucket, method }: Placed): Change {
 }
 
 /** Where a message holds several rows, only counts are kept. A row is back once its messages lack fewer than they did. */
-function byRows(segment: Placed, met: Placed[], kinds: readonly Bucket[]): Counts {
-  const rowsOf = (among: Placed[], buckets: readonly Bucket[]): number => sumOf(among, (one) => countIn(one, buckets));
+function byRows(segment: RunSegment, met: RunSegment[], kinds: readonly Bucket[]): Counts {
+  const rowsOf = (among: RunSegment[], buckets: readonly Bucket[]): number =>
+    sumOf(among, (one) => countIn(one, buckets));
   const was = rowsOf([segment], kinds);
   const stillMissing = Math.min(was, rowsOf(met, [...MISSING_BUCKETS, "pending"]));
   const seenWhole = spanAt(met, segment.start) !== null && spanAt(met, segment.end - 1n) !== null;
@@ -32,9 +33,9 @@ function byRows(segment: Placed, met: Placed[], kinds: readonly Bucket[]): Count
 }
 
 function byOffset(
-  earlier: Placed[],
+  earlier: RunSegment[],
   kinds: readonly Bucket[],
-  now: (segment: Placed) => Placed[],
+  now: (segment: RunSegment) => RunSegment[],
 ): Counts & { ranges: ChangedRange[] } {
   const counts = { recovered: 0, stillMissing: 0 };
   const ranges = earlier
@@ -137,8 +138,8 @@ export function compareRuns(before: Run, after: Run): Comparison {
 }
 
 export function comparisonOf(
-  [before, was]: [Run, PlacedRun],
-  [after, is]: [Run, PlacedRun],
+  [before, was]: [Run, SegmentIndex],
+  [after, is]: [Run, SegmentIndex],
   unproduced: Counts,
 ): Comparison {
   const earlier = was.segments;
@@ -171,5 +172,24 @@ export function comparisonOf(
     ...counts,
     ranges,
     config: configChanges(before, after),
+  };
+}
+
+function configIn({ evidence }: Run): Map<string, string> | null {
+  const call = evidence.find(({ source, title }) => source === "connect" && title === CONNECTOR_CONFIG_TITLE);
+  if (!call || call.error !== null || call.truncated) return null;
+  return new Map(call.rows.map(([key, value]) => [key ?? "", value ?? ""]));
+}
+
+/** Between the connector's config as each run read it. */
+export function configChanges(earlier: Run, later: Run): ConfigChanges | null {
+  const [was, is] = [configIn(earlier), configIn(later)];
+  if (!was || !is) return null;
+  const keys = distinct([...was.keys(), ...is.keys()])
+    .sort()
+    .map((key) => ({ key, before: was.get(key) ?? null, after: is.get(key) ?? null }));
+  return {
+    changes: keys.filter(({ before, after }) => before !== after),
+    hiddenKeys: keys.filter(({ before, after }) => before === after && before?.includes(HIDDEN)).length,
   };
 }

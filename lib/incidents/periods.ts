@@ -6,10 +6,9 @@ import type { Run } from "@/lib/model/run";
 import { offsetsOf, overlapFinder, spanOf } from "@/lib/model/span";
 import { covers, hullOf, overlaps, touches } from "@/lib/model/time";
 import { comparisonOf } from "./compare";
-import { countIn, placed, type Placed, type PlacedRun } from "./placed";
+import { countIn, placed, type RunSegment, type SegmentIndex } from "./segments";
 import { hasFinding } from "./plain-findings";
-import { recordStatesOf } from "./record-states";
-import { unproducedIn } from "./unproduced";
+import { recordStatesOf, unproducedIn } from "./record-states";
 
 /** Runs of one pipeline that are about the same records. Each record counts once, as the latest run to decide it has it. */
 export interface Period {
@@ -21,7 +20,7 @@ export interface Period {
   run: Run;
   /** The same, as it stood before any repair. */
   atWorst: Run;
-  segments: Placed[];
+  segments: RunSegment[];
   /** The runs that first found a record missing, and those with the latest word on one that still is. */
   foundBy: Run[];
   missingBy: Run[];
@@ -40,11 +39,11 @@ export const isBlank = (run: Run): boolean => cannotTell(run) && run.accounting?
 export const unrepeated = (runs: readonly Run[]): Run[] =>
   runs.filter((run, index) => !runs.slice(index + 1).some((later) => covers(later, run)));
 
-const countsOf = (segments: Placed[], bucket: Exclude<keyof Accounting, "total">): number =>
+const countsOf = (segments: RunSegment[], bucket: Exclude<keyof Accounting, "total">): number =>
   sumOf(segments, (segment) => (bucket === "duplicates" ? segment.duplicates : countIn(segment, [bucket])));
 
 /** `withRest` add what they count beside their offset maps, such as ids that they could not place. */
-function accountingOf({ segments }: PlacedRun, neverProduced: number, withRest: Run[]): Accounting {
+function accountingOf({ segments }: SegmentIndex, neverProduced: number, withRest: Run[]): Accounting {
   const own = withRest.map((run) => ({ counts: run.accounting, segments: placed([run])[0].segments }));
   const count = (key: Exclude<keyof Accounting, "total">): number => {
     if (key === "neverProduced") return neverProduced;
@@ -55,7 +54,7 @@ function accountingOf({ segments }: PlacedRun, neverProduced: number, withRest: 
   return { ...counts, duplicates: count("duplicates"), total: sumOf(BUCKETS, (bucket) => counts[bucket]) };
 }
 
-const rangeOf = ({ topic, partition, cluster, bucket, ...span }: Placed): Run["ranges"][number] => ({
+const rangeOf = ({ topic, partition, cluster, bucket, ...span }: RunSegment): Run["ranges"][number] => ({
   topic,
   partition,
   ...offsetsOf(span),
@@ -64,7 +63,7 @@ const rangeOf = ({ topic, partition, cluster, bucket, ...span }: Placed): Run["r
 });
 
 /** Each has the source and the deadline that its run's plan gives it. */
-function missingRangesOf(segments: Placed[], run: Run): MissingRange[] {
+function missingRangesOf(segments: RunSegment[], run: Run): MissingRange[] {
   const planned = overlapFinder((run.plan?.ranges ?? []).map((range) => ({ ...range, ...spanOf(range) })));
   return segments.flatMap((segment) => {
     if (segment.run !== run) return [];
@@ -78,7 +77,7 @@ function missingRangesOf(segments: Placed[], run: Run): MissingRange[] {
 }
 
 /** The newest run that shows what is gravest now. */
-function leadOf(runs: readonly [Run, ...Run[]], missingBy: Run[], segments: Placed[]): Run {
+function leadOf(runs: readonly [Run, ...Run[]], missingBy: Run[], segments: RunSegment[]): Run {
   const undecidedBy = segments.filter(({ bucket }) => bucket === "unknown").map(({ run }) => run);
   const told = runs.filter((run) => !cannotTell(run));
   const preferred = [
@@ -96,7 +95,7 @@ export function periodOf(earlier: readonly Run[], newest: Run): Period {
   const runs: [Run, ...Run[]] = [oldest, ...[...earlier, newest].slice(1)];
   const { latest, worst } = recordStatesOf(runs);
   const unproduced = unproducedIn(runs);
-  const missingAmong = ({ segments }: PlacedRun): Placed[] => segments.filter(({ bucket }) => isMissing(bucket));
+  const missingAmong = ({ segments }: SegmentIndex): RunSegment[] => segments.filter(({ bucket }) => isMissing(bucket));
   const inOrder = (among: Run[]): Run[] => runs.filter((run) => among.includes(run));
   const missingBy = inOrder(distinct([...missingAmong(latest).map(({ run }) => run), ...unproduced.runs]));
   const short = runs.filter(({ accounting }) => accounting?.neverProduced);
@@ -104,7 +103,7 @@ export function periodOf(earlier: readonly Run[], newest: Run): Period {
   const lead = leadOf(runs, missingBy, latest.segments);
   const informative = runs.filter((run) => !isBlank(run));
   const withRest = unrepeated(informative.length > 0 ? informative : runs);
-  const whole = (run: Run, states: PlacedRun, neverProduced: number): Run => ({
+  const whole = (run: Run, states: SegmentIndex, neverProduced: number): Run => ({
     ...run,
     window: hullOf(runs),
     accounting: runs.some(({ accounting }) => accounting) ? accountingOf(states, neverProduced, withRest) : null,

@@ -1,23 +1,24 @@
 import { isInTable, isMissing } from "@/lib/model/accounting";
-import { groupBy } from "@/lib/model/grouping";
+import { distinct, groupBy, sumOf } from "@/lib/model/grouping";
 import type { Run } from "@/lib/model/run";
 import { overlapping } from "@/lib/model/span";
-import { changeOf, missesReplay } from "./compare";
-import { indexed, overlaid, placed, without, type Placed, type PlacedRun } from "./placed";
+import { covers, overlaps } from "@/lib/model/time";
+import { changeOf, hasArrived, missesReplay, ofUnproduced, type Counts } from "./compare";
+import { indexed, overlaid, placed, without, type RunSegment, type SegmentIndex } from "./segments";
 
 /** What several runs of one pipeline say of each offset. Each segment names the run that it is from. */
 export interface RecordStates {
   /** The word of the latest run that decided it. */
-  latest: PlacedRun;
+  latest: SegmentIndex;
   /** The same, but a record that was ever missing is shown as it was first found. */
-  worst: PlacedRun;
+  worst: SegmentIndex;
 }
 
-export const isWrong = ({ bucket, duplicates }: Placed): boolean => bucket === "misplaced" || duplicates > 0;
+export const isWrong = ({ bucket, duplicates }: RunSegment): boolean => bucket === "misplaced" || duplicates > 0;
 
 // Once Kafka has deleted a record, a run has no id to look up and goes by the insert logs. Those show neither a replay
 // nor where a row is, so a later run can know less than an earlier one did.
-function decides(later: Placed, earlier: Placed): boolean {
+function decides(later: RunSegment, earlier: RunSegment): boolean {
   if (earlier.bucket === "unknown") return true;
   if (later.bucket === "unknown" || missesReplay(earlier, later)) return false;
   if (isMissing(earlier.bucket)) return changeOf(earlier.bucket, later) !== "undecided";
@@ -27,7 +28,7 @@ function decides(later: Placed, earlier: Placed): boolean {
 }
 
 /** A replay that fails leaves a second missing record for one row, often in another run's window. */
-function withoutFailedReplays(runs: readonly Run[]): PlacedRun[] {
+function withoutFailedReplays(runs: readonly Run[]): SegmentIndex[] {
   const firstSeen = new Map<string, { place: string; eventTime: string | null }[]>();
   return placed(runs).map((own, index) => {
     const missing = (runs[index]?.plan?.records ?? []).flatMap(({ id, partition, offset, eventTime = null }) =>
@@ -47,7 +48,7 @@ function withoutFailedReplays(runs: readonly Run[]): PlacedRun[] {
       repeats.map(({ partition, offset }) => ({ partition, start: BigInt(offset), end: BigInt(offset) + 1n })),
       ({ partition }) => partition,
     );
-    const repeatsIn = (segment: Placed): Placed[] =>
+    const repeatsIn = (segment: RunSegment): RunSegment[] =>
       overlapping(offsets.get(segment.partition) ?? [], segment).map(({ start, end }) => ({
         ...segment,
         start,
@@ -67,4 +68,53 @@ export function recordStatesOf(runs: readonly Run[]): RecordStates {
     everMissing = overlaid(everMissing, missing, () => false);
   }
   return { latest, worst: overlaid(latest, everMissing, () => true) };
+}
+
+/** Records that never reached Kafka, over several runs. */
+export interface Unproduced extends Counts {
+  /** The runs that have the latest word on those that are still missing. */
+  runs: Run[];
+}
+
+interface Shortfall {
+  run: Run;
+  was: number;
+  now: number;
+}
+
+/** Counts name no records. Where two windows overlap, both may lack the same ones, so only the greater is sure. */
+function withCount(known: Shortfall[], run: Run): Shortfall[] {
+  const count = run.journeys ? 0 : (run.accounting?.neverProduced ?? 0);
+  const updated = known.map((own) => ({ ...own, now: Math.max(0, own.now - ofUnproduced(own.run, run).recovered) }));
+  const met = count === 0 ? [] : updated.filter((own) => overlaps(own.run, run));
+  if (count === 0 || met.some((own) => own.now > count && !covers(run, own.run))) return updated;
+  const was = Math.max(
+    count,
+    sumOf(met, (own) => own.was),
+  );
+  return [...updated.filter((own) => !met.includes(own)), { run, was, now: count }];
+}
+
+/** They have no offsets, so they are followed by id, or else by upstream's count. `runs` are oldest first. */
+export function unproducedIn(runs: readonly Run[]): Unproduced {
+  const ids = new Map<string, Shortfall>();
+  let counts: Shortfall[] = [];
+  for (const run of runs) {
+    counts = withCount(counts, run);
+    for (const journey of run.journeys ?? []) {
+      if (journey.bucket === "neverProduced") ids.set(journey.id, { run, was: 1, now: 1 });
+      else if (ids.has(journey.id) && hasArrived(journey)) ids.set(journey.id, { run, was: 1, now: 0 });
+      // It is in Kafka now, and is counted there.
+      else if (journey.kafka && journey.bucket !== null && journey.bucket !== "unknown") ids.delete(journey.id);
+    }
+    // Ids say which records a count was short of.
+    const named = run.journeys ? (run.accounting?.neverProduced ?? 0) : 0;
+    if (named > 0) counts = counts.filter((own) => own.now > named || !covers(run, own.run));
+  }
+  const all = [...ids.values(), ...counts];
+  return {
+    stillMissing: sumOf(all, ({ now }) => now),
+    recovered: sumOf(all, ({ was, now }) => was - now),
+    runs: distinct(all.filter(({ now }) => now > 0).map(({ run }) => run)),
+  };
 }

@@ -1,4 +1,4 @@
-import type { Edges } from "@/lib/model/edges";
+import type { Edges } from "@/lib/model/scope";
 import { InputError } from "./errors";
 
 const RANGE = /^(\d{1,9}):(\d{1,19})-(\d{1,19})$/;

@@ -8,8 +8,7 @@ import { kindOf } from "@/lib/pipelines";
 import { scopeOf, withSources } from "@/lib/pipelines/sources";
 import { betweenUpstreamSteps } from "@/lib/upstream/steps";
 import { caseOf, chainOf, diagnose, stagesOf } from "./diagnose";
-import { withPayloadsOfTrouble } from "./payloads";
-import { previewsFor, storedFacts } from "./snapshot";
+import { previewsFor, storedFacts, withPayloadsOfTrouble } from "./snapshot";
 
 export interface Hooks {
   signal: AbortSignal;

@@ -1,4 +1,4 @@
-import type { BrokerReadings } from "@/lib/model/facts/brokers";
+import type { Readings } from "@/lib/model/facts";
 import { hasConsumer } from "@/lib/model/pipeline";
 import type { RunRequest } from "@/lib/model/request";
 import { collectHistory } from "./brokers/collect-history";
@@ -21,7 +21,7 @@ export function kafkaSteps(request: RunRequest): Step[] {
 export async function collectBrokers(
   collection: Collection,
   { earlier = [] }: Pick<RunRequest, "earlier">,
-): Promise<Partial<BrokerReadings>> {
+): Promise<Partial<Readings>> {
   const { facts, topic } = collection;
   if (!topic || !facts.layout.ok || !facts.layout.value.exists) return {};
   const brokers = topic.brokers();

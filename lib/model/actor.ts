@@ -6,11 +6,12 @@ export const roleSchema = z.enum(ROLES);
 export type Role = z.infer<typeof roleSchema>;
 
 /** Someone with a role. `operator` is whoever has a shell here, or reaches a server that has no sign-in. */
-export interface Member {
-  kind: "operator" | "account" | "oidc" | "token";
-  name: string;
-  role: Role;
-}
+export const meSchema = z.object({
+  kind: z.enum(["operator", "account", "oidc", "token"]),
+  name: z.string(),
+  role: roleSchema,
+});
+export type Member = z.infer<typeof meSchema>;
 
 /** Who is asking. */
 export type Actor = Member | { kind: "link"; share: Share } | { kind: "anonymous" };

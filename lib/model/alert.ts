@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { countSchema } from "./accounting";
-import { briefingSchema } from "./briefing";
+import { briefingSchema, incidentStatusSchema } from "./briefing";
 import type { HttpConnection, TlsSettings } from "./connections";
-import { incidentStatusSchema } from "./incident-status";
 import { instantSchema } from "./time";
 
 /** A state of a pipeline that calls someone when it begins and when it ends. The first three are parts that fail. */

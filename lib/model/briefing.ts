@@ -1,8 +1,30 @@
 import { z } from "zod";
 import { countSchema } from "./accounting";
-import { incidentStatusSchema } from "./incident-status";
 import { stageIdSchema, statusSchema } from "./stage";
 import { instantSchema, windowSchema } from "./time";
+
+/** What the team says of an incident. What the runs say is its standing. */
+export const INCIDENT_STATUSES = ["open", "monitoring", "resolved"] as const;
+export const incidentStatusSchema = z.enum(INCIDENT_STATUSES);
+export type IncidentStatus = z.infer<typeof incidentStatusSchema>;
+
+export const INCIDENT_STATUS_LABELS: Record<IncidentStatus, string> = {
+  open: "Open",
+  monitoring: "Monitoring",
+  resolved: "Resolved",
+};
+
+/** What a pipeline means to the business, in its owners' words. */
+export const impactSchema = z.object({
+  /** What its records are, in the plural: "orders". */
+  records: z.string(),
+  /** Where they go, as it reads after "missing from": "the warehouse". */
+  destination: z.string(),
+  affects: z.array(z.string()),
+});
+export type Impact = z.infer<typeof impactSchema>;
+
+export const DEFAULT_IMPACT: Impact = { records: "records", destination: "the database", affects: [] };
 
 /** The gravest first. */
 export const STANDINGS = [

@@ -107,3 +107,13 @@ export interface StoreAddress {
   /** The setting that gave it, for messages: `store.url` or `ROWTRACE_STORE_URL`. */
   setting: string;
 }
+
+/** How a command to paste reaches a cluster. It holds no credential. */
+export interface KafkaCluster {
+  brokers: string;
+  clientFile?: string;
+}
+
+export function clusterOf({ brokers, clientFile }: KafkaConnection): KafkaCluster {
+  return { brokers: brokers.join(","), ...(clientFile !== undefined && { clientFile }) };
+}

@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { accountingSchema, countSchema } from "./accounting";
-import { briefingSchema, standingSchema } from "./briefing";
+import { briefingSchema, incidentStatusSchema, standingSchema } from "./briefing";
 import { comparisonSchema } from "./comparison";
-import { incidentStatusSchema } from "./incident-status";
 import { planRangeSchema } from "./plan";
 import { runSummarySchema } from "./run-state";
 import { instantSchema } from "./time";

@@ -1,5 +1,4 @@
-import type { KafkaConnection } from "./connections";
-import { clusterOf } from "./kafka-cluster";
+import { clusterOf, type KafkaConnection } from "./connections";
 
 /** One MirrorMaker 2 flow. The pipeline's own cluster is one of its ends. */
 export interface MirrorFlow {

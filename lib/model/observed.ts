@@ -18,6 +18,9 @@ export function gap(reason: string, remedy: string, evidence: string[] = []): Ga
 
 export const NOT_READ: Gap = gap("This was not read.", "Run the investigation again.");
 
+/** Declares a fact by its type, with the value that it has until it is read. */
+export const notRead = <T>(): Observed<T> => NOT_READ;
+
 export function valueOf<T>(fact: Observed<T>): T | null {
   return fact.ok ? fact.value : null;
 }

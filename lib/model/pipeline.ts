@@ -1,3 +1,4 @@
+import type { Impact } from "./briefing";
 import type {
   ClickHouseConnection,
   ConnectConnection,
@@ -6,7 +7,6 @@ import type {
   SqlConnection,
 } from "./connections";
 import type { RecordFilter } from "./facts/connector";
-import type { Impact } from "./impact";
 import type { Mirror } from "./mirror";
 import type { Encoding } from "./record-format";
 import type { SearchIndex } from "./search-index";

@@ -1,10 +1,10 @@
 import type { AdapterLog } from "./adapter-log";
-import type { Edges } from "./edges";
 import type { EarlierSample } from "./facts/brokers";
 import type { LedgerPage, Memory, Sample } from "./facts/memory";
 import type { SavedDigest } from "./facts/records";
 import type { Pipeline } from "./pipeline";
 import type { Snapshot } from "./run";
+import type { Edges } from "./scope";
 import type { Window } from "./time";
 
 /** What upstream says it produced in the window. Each id has one value for each part of the pipeline's identity. */

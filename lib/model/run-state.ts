@@ -3,7 +3,7 @@ import { accountingSchema, countSchema, outcomeSchema } from "./accounting";
 import type { Run } from "./run";
 import { stageIdSchema, stageSchema, statusSchema } from "./stage";
 import { instantSchema, windowSchema } from "./time";
-import { watchStatusSchema } from "./watch-status";
+import { watchStatusSchema } from "./watch";
 
 export const progressSchema = z.object({
   /** What is being read, in a few words. */

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { accountingSchema, countSchema, outcomeSchema } from "./accounting";
+import { impactSchema } from "./briefing";
 import { evidenceSchema } from "./evidence";
 import { failoverSchema } from "./failover";
-import { impactSchema } from "./impact";
 import { journeySchema } from "./journey";
 import { partitionMapSchema, rangeSchema, recordPreviewSchema, timeBinSchema } from "./offset-map";
 import { planSchema } from "./plan";

@@ -1,8 +1,26 @@
-import type { Edges } from "./edges";
 import type { RecordFilter } from "./facts/connector";
 import type { MirrorFlow } from "./mirror";
 import type { FieldMapping, Limits, Producer } from "./pipeline";
 import type { IndexTarget } from "./search-index";
+
+/**
+ * Offsets that a window must take in, whatever their timestamps say. Time alone would let a record fall between two
+ * checks: one that is stamped inside a window and appended after that window was read.
+ */
+export interface Edges {
+  /** Null where a person gave them, for whichever topic the pipeline reads. */
+  topic: string | null;
+  clusterId: string | null;
+  topicId: string | null;
+  partitions: {
+    partition: number;
+    /** The leader's epoch when the offsets were read. While it lasts, the log cannot have been cut. */
+    epoch: number | null;
+    first: string | null;
+    /** The first offset that need not be in the window. */
+    next: string | null;
+  }[];
+}
 
 /** The question that a run answers. It holds no credential. */
 export interface Scope {

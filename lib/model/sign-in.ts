@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { roleSchema, type Role } from "./actor";
+import { instantSchema } from "./time";
 
 export interface Account {
   name: string;
@@ -37,12 +38,6 @@ export interface Holder {
   stamp: string;
 }
 
-export const meSchema = z.object({
-  kind: z.enum(["operator", "account", "oidc", "token"]),
-  name: z.string(),
-  role: roleSchema,
-});
-
 /** Why a sign-in through the provider failed. Addresses carry the key, so nobody can put words of theirs on the page. */
 export const OIDC_PROBLEMS = {
   "no-role":
@@ -56,6 +51,27 @@ export const OIDC_PROBLEMS = {
 export type OidcProblem = keyof typeof OIDC_PROBLEMS;
 
 // Letters, digits and dots mean nothing to YAML, a shell or a .env file. The usual $ does.
-export const FORMAT = /^scrypt\.15\.8\.3\.([\da-f]{32})\.([\da-f]{64})$/;
+export const PASSWORD_HASH = /^scrypt\.15\.8\.3\.([\da-f]{32})\.([\da-f]{64})$/;
 
-export const isPasswordHash = (text: string): boolean => FORMAT.test(text);
+export const TOKEN_PREFIX = "rta";
+
+/** An API token, without its secret. */
+export const tokenSchema = z.object({
+  id: z.string(),
+  label: z.string(),
+  /** What it may do now, which is never more than its maker may. */
+  role: roleSchema,
+  createdBy: z.string(),
+  createdAt: instantSchema,
+  expiresAt: instantSchema.nullable(),
+  /** To the minute. */
+  lastUsedAt: instantSchema.nullable(),
+  revokedAt: instantSchema.nullable(),
+  /** `orphaned`: its maker was removed, has no role, or has a new password. */
+  status: z.enum(["active", "expired", "revoked", "orphaned"]),
+});
+export type Token = z.infer<typeof tokenSchema>;
+
+/** The only time that the secret can be seen: the store keeps its hash. */
+export const newTokenSchema = tokenSchema.extend({ secret: z.string() });
+export type NewToken = z.infer<typeof newTokenSchema>;

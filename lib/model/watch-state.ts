@@ -1,5 +1,5 @@
 import type { Condition, ConditionChange } from "./alert";
-import type { Edges } from "./edges";
+import type { Edges } from "./scope";
 import type { Window } from "./time";
 
 /** A window that will be checked again: some of it is undecided, or it has a loss that may be repaired. */

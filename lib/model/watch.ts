@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { accountingSchema, countSchema, outcomeSchema } from "./accounting";
+import { accountingSchema, countSchema, outcomeSchema, type Outcome } from "./accounting";
 import { instantSchema, windowSchema } from "./time";
 
 export interface WatchSettings {
@@ -42,3 +42,67 @@ export const watchStandingSchema = z.object({
   unrepaired: z.literal(true).optional(),
 });
 export type WatchStanding = z.infer<typeof watchStandingSchema>;
+
+/** The first that applies. Only `current` lets the latest check speak for the present. */
+export const WATCH_CONDITIONS = ["overdue", "undecided", "starting", "current"] as const;
+export type WatchCondition = (typeof WATCH_CONDITIONS)[number];
+
+export const watchStatusSchema = z.object({
+  state: z.enum(WATCH_CONDITIONS),
+  everyMs: countSchema,
+  /** Null until a server has begun to watch. */
+  standing: watchStandingSchema.nullable(),
+  /** Newest first. */
+  checks: z.array(checkSchema),
+});
+export type WatchStatus = z.infer<typeof watchStatusSchema>;
+
+/** A check takes time of its own, however short the interval. */
+const LEAST_GRACE_MS = 30_000;
+
+export function watchStatusOf(
+  { everyMs, settleMs, undecidedAfterMs }: WatchSettings,
+  standing: WatchStanding | null,
+  checks: Check[],
+  now: number,
+): WatchStatus {
+  const isOlder = (instant: string | null | undefined, ms: number): boolean =>
+    typeof instant === "string" && now - Date.parse(instant) > ms;
+  const graceMs = Math.max(everyMs, LEAST_GRACE_MS);
+  const applies: Record<WatchCondition, boolean> = {
+    // Checks that are on time can still be about the distant past, as after an outage.
+    overdue: isOlder(standing?.nextCheckAt, graceMs) || isOlder(standing?.checkedUntil, settleMs + everyMs + graceMs),
+    undecided: isOlder(standing?.undecidedSince, undecidedAfterMs),
+    starting: !standing?.lastCheckAt,
+    current: true,
+  };
+  return { state: WATCH_CONDITIONS.find((state) => applies[state]) ?? "current", everyMs, standing, checks };
+}
+
+/** A clean newest window is no green for the pipeline while an earlier loss stands, or watch cannot speak for the present. */
+export function outcomeNow({ state, standing }: Pick<WatchStatus, "state" | "standing">, newest: Check): Outcome {
+  if (newest.outcome !== "all-accounted-for") return newest.outcome;
+  if (standing?.unrepaired) return "rows-missing";
+  return state === "current" ? newest.outcome : "cannot-tell";
+}
+
+const DAY_MS = 86_400_000;
+
+/** How long each kind of data is kept. Null is for ever. */
+export interface KeepSettings {
+  /** Watch's runs that accounted for everything. */
+  cleanRunsMs: number | null;
+  /** Every run that watch made. */
+  watchRunsMs: number | null;
+  /** Runs that people made or imported. */
+  otherRunsMs: number | null;
+  /** Checks, the remembered ledger and alerts. */
+  historyMs: number | null;
+}
+
+export const DEFAULT_KEEP: KeepSettings = {
+  cleanRunsMs: 2 * DAY_MS,
+  watchRunsMs: 30 * DAY_MS,
+  otherRunsMs: null,
+  historyMs: 90 * DAY_MS,
+};

@@ -1,8 +1,10 @@
+import { z } from "zod";
 import { ANONYMOUS, isMember, mayChange, OPERATOR, seesDetail, type Actor, type Member } from "@/lib/model/actor";
-import type { AuditAction, AuditEntry } from "@/lib/model/audit";
+import { auditEntrySchema, type AuditAction, type AuditEntry } from "@/lib/model/audit";
 import type { Subject } from "@/lib/model/share";
 import type { ServiceContext } from "./context";
 import { ServiceError } from "./errors";
+import { fields, oneOf, pageLimit, parseInput } from "./parse-input";
 
 // Every verb starts with one of these checks. They come before any look-up, so a refusal never tells what exists.
 
@@ -64,4 +66,18 @@ export async function audit(
   const actor = actorOf(ctx);
   const name = actor.kind === "link" ? actor.share.id : actor.kind === "anonymous" ? "" : actor.name;
   await ctx.store.audit.append({ actor: { kind: actor.kind, name }, action, target, detail });
+}
+
+const BEFORE = "Give the id of an entry.";
+
+export const auditFilterSchema = fields("The audit log", {
+  action: oneOf("The action", auditEntrySchema.shape.action.options as [AuditEntry["action"]]).optional(),
+  before: z.coerce.number(BEFORE).int(BEFORE).optional(),
+  limit: pageLimit(1000).default(100),
+});
+
+/** Newest first. */
+export async function listAudit(ctx: ServiceContext, filter: unknown = {}): Promise<AuditEntry[]> {
+  requireInvestigator(ctx);
+  return ctx.store.audit.list(parseInput(auditFilterSchema, filter));
 }

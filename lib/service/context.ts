@@ -1,23 +1,17 @@
 import os from "node:os";
 import path from "node:path";
-import { EMPTY_CONFIG, loadConfig, type Config } from "@/lib/config/load";
-import { loadStoreEntry } from "@/lib/config/load-store";
+import { EMPTY_CONFIG, loadConfig, loadStoreEntry, type Config } from "@/lib/config/load";
 import { ConfigError } from "@/lib/config/mistake";
 import { storeAddress } from "@/lib/config/store-schema";
 import { investigate } from "@/lib/investigation/investigate";
 import { OPERATOR, type Actor } from "@/lib/model/actor";
 import type { Log } from "@/lib/model/log";
-import type { RunRequest, RunResult } from "@/lib/model/request";
-import type { Progress } from "@/lib/model/run-state";
 import type { Holder } from "@/lib/model/sign-in";
 import { StoreError } from "@/lib/store/errors";
 import { openStore, type Store } from "@/lib/store/store";
 import { ServiceError } from "./errors";
 
-export type Investigator = (
-  request: RunRequest,
-  hooks: { signal: AbortSignal; onProgress: (progress: Progress) => void },
-) => Promise<RunResult>;
+export type Investigator = typeof investigate;
 
 export interface ServiceContext {
   config: Config;

@@ -48,7 +48,7 @@ export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unkn
 }
 
 /** Lays a parser's refusal at `field`, unless the parser names a field itself. */
-export function blame<T>(field: string, parse: () => T): T {
+export function parseField<T>(field: string, parse: () => T): T {
   try {
     return parse();
   } catch (error) {
@@ -62,7 +62,7 @@ const LONGEST_LIFE_MS = 3650 * 86_400_000;
 /** When a link or a token that lasts for the typed duration ends. Null for `never`. */
 export function expiryAfter(expiresIn: string): string | null {
   if (expiresIn.toLowerCase() === "never") return null;
-  return blame("expiresIn", () => {
+  return parseField("expiresIn", () => {
     const ms = parseDurationMs(expiresIn);
     if (ms > LONGEST_LIFE_MS) throw new InputError("That is over ten years. Write never for one that does not expire.");
     return new Date(Date.now() + ms).toISOString();

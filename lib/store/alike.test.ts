@@ -38,7 +38,7 @@ const together = <T>(count: number, call: (index: number) => Promise<T>) =>
   Promise.all(Array.from({ length: count }, (_, index) => call(index)));
 
 /** Opens the pool's connections, so that calls start at once and not each as its connection comes. */
-const warmUp = () => together(10, () => store.overview.ping());
+const warmUp = () => together(10, () => store.ping());
 
 describe("text", () => {
   test("sorts by its bytes, whatever the database's language", async () => {

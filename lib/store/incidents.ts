@@ -1,11 +1,10 @@
-import { type ExpressionBuilder, type Kysely, sql } from "kysely";
+import { sql, type ExpressionBuilder, type Kysely } from "kysely";
+import type { IncidentStatus } from "@/lib/model/briefing";
 import type { IncidentEvent, IncidentHeader } from "@/lib/model/incident";
-import type { IncidentStatus } from "@/lib/model/incident-status";
 import type { RunSummary } from "@/lib/model/run-state";
 import { atomically } from "./database";
-import { eventRow, folded, incidentOf, incidentRow } from "./incident-rows";
-import { summaryOf } from "./run-rows";
-import type { Tables } from "./tables";
+import { summaryOf } from "./runs";
+import type { IncidentEventRow, IncidentRow, Tables } from "./tables";
 
 export interface IncidentQuery {
   status?: IncidentStatus;
@@ -129,6 +128,25 @@ export class IncidentStore {
       .execute();
   }
 
+  /** Those that are not resolved, newest first. An imported one is another installation's business. */
+  async unresolved(pipeline: string): Promise<string[]> {
+    const held = this.db
+      .selectFrom("incident_runs")
+      .innerJoin("runs", "runs.id", "run_id")
+      .select("incident_id")
+      .where("pipeline", "=", pipeline);
+    const rows = await this.db
+      .selectFrom("incidents")
+      .select("id")
+      .where("status", "<>", "resolved")
+      .where("origin", "=", "local")
+      .where("id", "in", held)
+      .orderBy("created_at", "desc")
+      .orderBy("id")
+      .execute();
+    return rows.map(({ id }) => id);
+  }
+
   /** Newest first. */
   async list({ status, pipeline, words, allNotes, before, limit }: IncidentQuery): Promise<IncidentHeader[]> {
     let query = this.db.selectFrom("incidents").selectAll();
@@ -179,4 +197,38 @@ async function touch(db: Kysely<Tables>, id: string, at: string): Promise<void> 
 async function record(db: Kysely<Tables>, id: string, event: IncidentEvent): Promise<void> {
   await db.insertInto("incident_events").values(eventRow(id, event)).execute();
   await touch(db, id, event.at);
+}
+
+/** For both the rows and the search. The database folds the case of ASCII only, and SQLite's LIKE stops at a NUL. */
+const folded = (text: string): string => text.normalize("NFKC").toLowerCase().replaceAll("\0", "\uFFFD");
+
+export function incidentRow(header: IncidentHeader): IncidentRow {
+  return {
+    id: header.id,
+    title: header.title,
+    status: header.status,
+    owner: header.owner,
+    next_update_at: header.nextUpdateAt,
+    origin: header.imported ? "imported" : "local",
+    created_at: header.createdAt,
+    updated_at: header.updatedAt,
+    search_text: folded([header.id, header.title, header.owner ?? ""].join("\n")),
+  };
+}
+
+export function incidentOf(row: IncidentRow): IncidentHeader {
+  return {
+    id: row.id,
+    title: row.title,
+    status: row.status,
+    owner: row.owner,
+    nextUpdateAt: row.next_update_at,
+    createdAt: row.created_at,
+    updatedAt: row.updated_at,
+    imported: row.origin === "imported",
+  };
+}
+
+export function eventRow(incidentId: string, event: IncidentEvent): IncidentEventRow {
+  return { ...event, incident_id: incidentId, search_text: event.kind === "note" ? folded(event.text) : "" };
 }

@@ -2,7 +2,7 @@ import { sql } from "kysely";
 import { expect, inject, test } from "vitest";
 import { NOT_READ } from "@/lib/model/observed";
 import { pack } from "./packed-json";
-import { finishedColumns, newRow } from "./run-rows";
+import { finishedColumns, newRow } from "./runs";
 import { sampleBundle, sampleRun, sampleSnapshot } from "./snapshot.fixture";
 import type { Store } from "./store";
 import { newStore, placeOfVersion7, storeAt, tablesAt, tablesOf } from "./store.fixture";

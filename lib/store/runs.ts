@@ -1,14 +1,14 @@
-import type { Kysely } from "kysely";
-import type { Edges } from "@/lib/model/edges";
+import type { Expression, ExpressionBuilder, Kysely, SqlBool } from "kysely";
 import type { EarlierSample } from "@/lib/model/facts/brokers";
 import type { FieldMapping } from "@/lib/model/pipeline";
 import type { UpstreamClaim } from "@/lib/model/request";
 import type { Run, Snapshot } from "@/lib/model/run";
 import type { Progress, RunHeader, RunMaker, RunState, RunStatus, RunSummary } from "@/lib/model/run-state";
+import type { Edges } from "@/lib/model/scope";
 import { atomically } from "./database";
+import { newId } from "./ids";
 import { pack, unpack } from "./packed-json";
 import { RunCache } from "./run-cache";
-import { finishedColumns, headerOf, newRow, statusOf, summaryOf } from "./run-rows";
 import { sampleIn, type Basis } from "./stored-sample";
 import type { RunRow, Tables } from "./tables";
 
@@ -138,12 +138,7 @@ export class RunStore {
     const { pipeline, by, limit, before } = filter;
     let query = this.db.selectFrom("runs").selectAll();
     if (pipeline !== undefined) query = query.where("pipeline", "=", pipeline);
-    if (by) {
-      query = query.where((eb) => {
-        const byWatch = eb.exists(eb.selectFrom("watch_runs").select("run_id").whereRef("run_id", "=", "runs.id"));
-        return by === "watch" ? byWatch : eb.not(byWatch);
-      });
-    }
+    if (by) query = query.where((eb) => isMadeBy(eb, by));
     if (before) {
       query = query.where((eb) => eb(eb.refTuple("started_at", "id"), "<", eb.tuple(before.startedAt, before.id)));
     }
@@ -166,6 +161,11 @@ export class RunStore {
   }
 }
 
+export function isMadeBy(eb: ExpressionBuilder<Tables, "runs">, maker: RunMaker): Expression<SqlBool> {
+  const byWatch = eb.exists(eb.selectFrom("watch_runs").select("run_id").whereRef("run_id", "=", "runs.id"));
+  return maker === "watch" ? byWatch : eb.not(byWatch);
+}
+
 async function updateRunning(db: Kysely<Tables>, id: string, columns: Partial<RunRow>): Promise<boolean> {
   const { numUpdatedRows } = await db
     .updateTable("runs")
@@ -179,4 +179,59 @@ async function updateRunning(db: Kysely<Tables>, id: string, columns: Partial<Ru
 export async function snapshotRow(id: string, snapshot: Snapshot): Promise<Tables["run_snapshots"]> {
   const { formatVersion, run, scope, facts } = snapshot;
   return { run_id: id, format_version: formatVersion, run: JSON.stringify(run), basis: await pack({ scope, facts }) };
+}
+
+/** Far above the heartbeat's period, because on the command line a large diagnosis holds the event loop for seconds. */
+export const STALE_AFTER_MS = 90_000;
+
+export function newRow(header: RunHeader): RunRow {
+  const startedAt = new Date(header.startedAt).toISOString();
+  return {
+    id: header.id,
+    pipeline: header.pipeline,
+    window_from: header.window.from,
+    window_to: header.window.to,
+    timezone: header.timezone,
+    origin: header.recorded ? "recorded" : "local",
+    status: "running",
+    started_at: startedAt,
+    updated_at: startedAt,
+    progress: null,
+    error: null,
+    result: null,
+    copy_id: newId(),
+  };
+}
+
+export function finishedColumns(run: Run): Pick<RunRow, "status" | "updated_at" | "progress" | "result"> {
+  const result: RunSummary["result"] = {
+    outcome: run.outcome,
+    headline: run.verdict.headline,
+    accounting: run.accounting,
+    stages: run.stages.map(({ id, status }) => ({ id, status })),
+  };
+  const endedAt = new Date(run.finishedAt).toISOString();
+  return { status: "finished", updated_at: endedAt, progress: null, result: JSON.stringify(result) };
+}
+
+export function headerOf(row: RunRow): RunHeader {
+  return {
+    id: row.id,
+    pipeline: row.pipeline,
+    window: { from: row.window_from, to: row.window_to },
+    timezone: row.timezone,
+    startedAt: row.started_at,
+    recorded: row.origin === "recorded",
+  };
+}
+
+/** Staleness is worked out on reading and never stored, so a process that was only suspended can still finish. */
+export function statusOf(row: RunRow): RunStatus {
+  const isStale = row.status === "running" && Date.now() - Date.parse(row.updated_at) > STALE_AFTER_MS;
+  return isStale ? "interrupted" : row.status;
+}
+
+export function summaryOf(row: RunRow): RunSummary {
+  const result = row.result === null ? null : (JSON.parse(row.result) as RunSummary["result"]);
+  return { ...headerOf(row), status: statusOf(row), result };
 }

@@ -6,10 +6,10 @@ import { fileURLToPath } from "node:url";
 import { sql } from "kysely";
 import { afterEach, expect, test, vi } from "vitest";
 import { isStoreError } from "./errors";
-import { STALE_AFTER_MS } from "./run-rows";
-import { RunStore } from "./runs";
+import { RunStore, STALE_AFTER_MS } from "./runs";
 import { sampleBundle, sampleRun, sampleSnapshot } from "./snapshot.fixture";
-import { STORE_FILE, type Store } from "./store";
+import { STORE_FILE } from "./sqlite";
+import type { Store } from "./store";
 import { newPlace, newStore, storeAt, tablesOf } from "./store.fixture";
 
 afterEach(() => {

@@ -3,8 +3,8 @@ import os from "node:os";
 import path from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { StoreError } from "./errors";
-import { explainOpenFailure } from "./sqlite-failures";
-import { openStore, STORE_FILE } from "./store";
+import { explainOpenFailure, STORE_FILE } from "./sqlite";
+import { openStore } from "./store";
 
 const directory = fs.mkdtempSync(path.join(os.tmpdir(), "rowtrace-sqlite-"));
 

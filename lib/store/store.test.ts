@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { newId } from "./ids";
-import { STALE_AFTER_MS } from "./run-rows";
+import { STALE_AFTER_MS } from "./runs";
 import { sampleBundle, sampleRun, sampleSnapshot } from "./snapshot.fixture";
 import type { Store } from "./store";
 import { newStore, sameStore, tablesOf } from "./store.fixture";

@@ -2,8 +2,8 @@ import type { Generated } from "kysely";
 import type { Role } from "@/lib/model/actor";
 import type { AlertEvent } from "@/lib/model/alert";
 import type { AuditEntry } from "@/lib/model/audit";
+import type { IncidentStatus } from "@/lib/model/briefing";
 import type { IncidentEvent } from "@/lib/model/incident";
-import type { IncidentStatus } from "@/lib/model/incident-status";
 import type { RunStatus } from "@/lib/model/run-state";
 import type { Audience, Subject } from "@/lib/model/share";
 import type { Holder } from "@/lib/model/sign-in";
@@ -49,17 +49,21 @@ export interface IncidentEventRow extends IncidentEvent {
   search_text: string;
 }
 
-export interface ShareRow {
+/** What share links and API tokens have in common. */
+export interface GrantColumns {
   id: string;
   secret_hash: string;
-  subject_kind: Subject["kind"];
-  subject_id: string;
-  audience: Audience;
-  label: string | null;
   created_by: string;
   created_at: string;
   expires_at: string | null;
   revoked_at: string | null;
+}
+
+export interface ShareRow extends GrantColumns {
+  subject_kind: Subject["kind"];
+  subject_id: string;
+  audience: Audience;
+  label: string | null;
 }
 
 interface AuditRow extends Pick<AuditEntry, "at" | "action" | "detail"> {
@@ -76,16 +80,10 @@ export interface HolderColumns {
   holder_stamp: string;
 }
 
-export interface TokenRow extends HolderColumns {
-  id: string;
-  secret_hash: string;
+export interface TokenRow extends GrantColumns, HolderColumns {
   label: string;
   role: Role;
-  created_by: string;
-  created_at: string;
-  expires_at: string | null;
   last_used_at: string | null;
-  revoked_at: string | null;
 }
 
 /** A later check of the same time takes its place. */

@@ -1,11 +1,12 @@
 import type { Kysely } from "kysely";
+import { isEventful, type LedgerPage, type Memory, type Sample } from "@/lib/model/facts/memory";
 import type { Trail } from "@/lib/model/request";
+import type { Window } from "@/lib/model/time";
 import type { Check, WatchStanding } from "@/lib/model/watch";
 import { isUrgent, type WatchState } from "@/lib/model/watch-state";
 import { atomically } from "./database";
 import { newId } from "./ids";
-import { pageRow } from "./ledger-pages";
-import { packSpans } from "./packed-json";
+import { packSpans, unpackSpans } from "./packed-json";
 import type { Tables } from "./tables";
 
 /** The right to make a pipeline's checks. Whatever is saved under one that has lapsed is refused. */
@@ -13,8 +14,6 @@ export interface Lease {
   pipeline: string;
   token: string;
 }
-
-const iso = (ms: number): string => new Date(ms).toISOString();
 
 export class WatchStore {
   constructor(private readonly db: Kysely<Tables>) {}
@@ -146,4 +145,54 @@ async function updateHeld(db: Kysely<Tables>, lease: Lease, columns: Partial<Tab
     .where("lease", "=", lease.token)
     .executeTakeFirstOrThrow();
   return numUpdatedRows > 0n;
+}
+
+// A record can be stamped up to an hour from the check that took it in.
+const NEAR_MS = 3_600_000;
+const MOST_PAGES = 50_000;
+
+const iso = (ms: number): string => new Date(Math.max(0, ms)).toISOString();
+
+async function pageRow(pipeline: string, page: LedgerPage): Promise<Tables["ledger_pages"]> {
+  return {
+    pipeline,
+    read_at: page.readAt,
+    window_from: iso(page.fromMs),
+    window_to: iso(page.toMs),
+    eventful: isEventful(page) ? 1 : 0,
+    page: await packSpans(page),
+  };
+}
+
+/** What watch kept of ClickHouse's logs. Each page leads on from the one before, so only the oldest may be deleted. */
+export class LedgerPageStore {
+  constructor(private readonly db: Kysely<Tables>) {}
+
+  async memory(pipeline: string, window: Window): Promise<Memory> {
+    const row = await this.db
+      .selectFrom("watches")
+      .select("sample")
+      .where("pipeline", "=", pipeline)
+      .executeTakeFirst();
+    const sample = row?.sample ? ((await unpackSpans(row.sample)) as Sample) : null;
+    return { sample, pages: async () => (sample ? this.bearingOn(pipeline, window, sample.readAt) : []) };
+  }
+
+  private async bearingOn(pipeline: string, window: Window, until: string): Promise<LedgerPage[]> {
+    const [from, to] = [iso(Date.parse(window.from) - NEAR_MS), iso(Date.parse(window.to) + NEAR_MS)];
+    const rows = await this.db
+      .selectFrom("ledger_pages")
+      .select("page")
+      .where("pipeline", "=", pipeline)
+      .where("read_at", ">=", from)
+      .where("read_at", "<=", until)
+      .where((eb) => eb.or([eb("eventful", "=", 1), eb("window_to", ">", from).and("window_from", "<", to)]))
+      // The newest are kept, since an older page is of no use without all that came after it.
+      .orderBy("read_at", "desc")
+      .limit(MOST_PAGES)
+      .execute();
+    const pages: LedgerPage[] = [];
+    for (const { page } of rows.toReversed()) pages.push((await unpackSpans(page)) as LedgerPage);
+    return pages;
+  }
 }

@@ -1,15 +1,13 @@
 import { missingIn } from "@/lib/model/accounting";
 import type { Comparison } from "@/lib/model/comparison";
-import type { Edges } from "@/lib/model/edges";
 import type { Trail } from "@/lib/model/request";
 import type { Run } from "@/lib/model/run";
+import type { Edges } from "@/lib/model/scope";
 import type { Check } from "@/lib/model/watch";
 import { isResting, isUrgent, type OpenWindow, type PendingAction, type WatchState } from "@/lib/model/watch-state";
-import { failingParts, wrongRows, wrongRowsIn } from "./conditions";
-import { newsIn } from "./losses";
-import type { Rules, Task } from "./schedule";
-import { excusing, withUndecidedAlert } from "./undecided";
-import { halvesOf } from "./windows";
+import { excusing, failingParts, withUndecidedAlert, wrongRows, wrongRowsIn } from "./conditions";
+import { newLossesIn } from "./losses";
+import { halvesOf, type Rules, type Task } from "./schedule";
 
 /** Past this a window is no longer checked again, unless its records are still on their way. */
 export const LONGEST_OPEN_MS: number = 7 * 86_400_000;
@@ -98,7 +96,7 @@ export function advance(
   const pendingActions: PendingAction[] = [];
 
   const edges = updated(task.edges, seen?.window);
-  const news = run && newsIn(run, state.topicId ?? null, state.reported, again?.reported ?? null);
+  const news = run && newLossesIn(run, state.topicId ?? null, state.reported, again?.reported ?? null);
   let loss = again?.loss ?? null;
   if (news?.any) {
     const incidentId = incidentFor(state, checked, rules);

@@ -6,7 +6,7 @@ import type { OpenWindow, ReportedRange } from "@/lib/model/watch-state";
 
 const MOST_RANGES_PER_LOG = 200;
 
-export interface News {
+export interface NewLosses {
   /** Whether anything is missing that was not reported before. */
   any: boolean;
   records: number;
@@ -32,12 +32,12 @@ function few(spans: Span[]): Span[] {
 }
 
 /** What a run found missing over and above what earlier checks did. `topicId` tells a recreated topic's offsets apart. */
-export function newsIn(
+export function newLossesIn(
   run: Run,
   topicId: string | null,
   known: ReportedRange[],
   before: OpenWindow["reported"] | null,
-): News {
+): NewLosses {
   const missing = groupBy(
     run.ranges.filter(({ bucket }) => isMissing(bucket)),
     ({ cluster, topic, partition }) => JSON.stringify([cluster ?? topicId, topic, partition]),

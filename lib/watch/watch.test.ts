@@ -1,14 +1,13 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { runFrom } from "@/lib/incidents/runs.fixture";
-import type { Edges } from "@/lib/model/edges";
 import type { Run } from "@/lib/model/run";
+import type { Edges } from "@/lib/model/scope";
 import type { Finding, Stage } from "@/lib/model/stage";
 import type { Check } from "@/lib/model/watch";
 import type { PendingAction, WatchState } from "@/lib/model/watch-state";
 import { advance, LONGEST_OPEN_MS, withIncidentsResolved, type Checked } from "./advance";
-import { firstState, nextWindow, queuesOf, type Rules, type Task } from "./schedule";
-import { withNeighboursJoined } from "./windows";
+import { firstState, nextWindow, queuesOf, withNeighboursJoined, type Rules, type Task } from "./schedule";
 
 const MINUTE = 60_000;
 const START = Date.UTC(2026, 11, 24, 12);

@@ -1,4 +1,4 @@
-import type { KafkaCluster } from "@/lib/model/kafka-cluster";
+import type { KafkaCluster } from "@/lib/model/connections";
 import { shellCommand } from "./shell";
 
 type Word = string | number | bigint;

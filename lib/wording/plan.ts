@@ -1,6 +1,6 @@
 import { BUCKET_LABELS } from "@/lib/model/accounting";
 import { least, sumOf } from "@/lib/model/grouping";
-import type { JourneyGroup } from "@/lib/model/journey-page";
+import type { JourneyGroup } from "@/lib/model/journey";
 import { replaySourceSchema, type Plan, type ReplaySource } from "@/lib/model/plan";
 import type { Run } from "@/lib/model/run";
 import type { DeadLetterCause } from "@/lib/model/triage";

@@ -1,11 +1,34 @@
 import { z } from "zod";
 import type { Member } from "@/lib/model/actor";
-import type { Holder, SignInSettings } from "@/lib/model/sign-in";
+import { accountKey, type Account, type Holder, type OidcSettings, type SignInSettings } from "@/lib/model/sign-in";
 import { audit } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
-import { localPath } from "../local-path";
+import { hashOfSecret } from "@/lib/store/ids";
+import { roleOfGroups } from "../oidc";
 import { seal, unseal, type Sealed } from "../seal";
-import { memberOf } from "./holders";
+
+export function accountHolder({ name, passwordHash }: Account): Holder {
+  return { kind: "account", id: accountKey(name), stamp: hashOfSecret(passwordHash) };
+}
+
+export function oidcHolder({ issuer, clientId }: OidcSettings, subject: string): Holder {
+  return { kind: "oidc", id: subject, stamp: hashOfSecret(`${issuer} ${clientId}`) };
+}
+
+/** Who the holder is under today's config. Null for someone who could no longer sign in as they did. */
+export async function memberOf({ config, store }: ServiceContext, holder: Holder): Promise<Member | null> {
+  if (holder.kind === "operator") return { kind: "operator", name: holder.id, role: "investigator" };
+  if (holder.kind === "account") {
+    const account = config.signIn?.accounts.get(holder.id);
+    if (!account || accountHolder(account).stamp !== holder.stamp) return null;
+    return { kind: "account", name: account.name, role: account.role };
+  }
+  const oidc = config.signIn?.oidc;
+  if (!oidc || oidcHolder(oidc, holder.id).stamp !== holder.stamp) return null;
+  const user = await store.oidcUsers.find(holder);
+  const role = user && roleOfGroups(oidc, user.groups);
+  return role && { kind: "oidc", name: user.name, role };
+}
 
 export type { Sealed };
 
@@ -58,4 +81,17 @@ export interface SignInOptions {
 /** All that the sign-in page may tell a stranger. */
 export function getSignInOptions({ config: { signIn } }: ServiceContext, next: unknown): SignInOptions {
   return { password: Boolean(signIn?.accounts.size), provider: signIn?.oidc?.label ?? null, next: localPath(next) };
+}
+
+const BASE = "http://rowtrace.invalid";
+const MOST_CHARACTERS = 2000;
+
+/** Where to go after sign-in: the given path if it is on this site, and else the front page. */
+export function localPath(typed: unknown): string {
+  if (typeof typed !== "string" || !typed.startsWith("/")) return "/";
+  // The parser does as a browser would: it drops tabs, reads \ as / and resolves dots.
+  const url = URL.parse(typed, BASE);
+  if (url?.origin !== BASE || /^\/(\/|(auth|sign-in|sign-out)(\/|$))/.test(url.pathname)) return "/";
+  const path = url.pathname + url.search + url.hash;
+  return path.length <= MOST_CHARACTERS ? path : "/";
 }

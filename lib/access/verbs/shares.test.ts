@@ -1,17 +1,14 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { runFrom } from "@/lib/incidents/runs.fixture";
-import { getIncidentBriefing, getRunBriefing } from "@/lib/incidents/verbs/briefings";
-import { compareRun } from "@/lib/incidents/verbs/compare-run";
-import { getIncident } from "@/lib/incidents/verbs/get-incident";
-import { openIncident } from "@/lib/incidents/verbs/open-incident";
-import { removeRun } from "@/lib/incidents/verbs/runs";
+import { openIncident, removeRun } from "@/lib/incidents/verbs/change";
+import { compareRun, getIncident, getIncidentBriefing, getRunBriefing } from "@/lib/incidents/verbs/read";
 import type { Audience, Subject } from "@/lib/model/share";
 import { getRunLinks } from "@/lib/runs/verbs/list-runs";
+import { listAudit } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { finishedAs, newRoom, refusalOf } from "@/lib/service/context.fixture";
-import { getRun } from "@/lib/service/get-run";
+import { getRun } from "@/lib/service/find";
 import { everythingIn } from "@/lib/store/store.fixture";
-import { listAudit } from "./list-audit";
 import { createShare, listShares, openLink, revokeShare } from "./shares";
 
 async function night() {

@@ -5,23 +5,15 @@ import { audit } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
 import { fields, parseInput } from "@/lib/service/parse-input";
-import { localPath } from "../local-path";
-import { authorizationUrl, OidcError, redeem } from "../oidc";
+import { authorizationUrl, challengeSchema, OidcError, redeem } from "../oidc";
 import { seal, unseal, type Sealed } from "../seal";
-import { memberOf, oidcHolder } from "./holders";
-import { startSession } from "./sessions";
+import { localPath, memberOf, oidcHolder, startSession } from "./sessions";
 
 const FLOW_LIFE_MS = 15 * 60_000;
 
 export const oidcInputSchema = fields("A sign-in", { next: z.string("Give next as a path.").optional() });
 
-const flowSchema = z.object({
-  state: z.string(),
-  nonce: z.string(),
-  verifier: z.string(),
-  redirectUri: z.string(),
-  next: z.string(),
-});
+const flowSchema = challengeSchema.extend({ next: z.string() });
 
 type Failure = { problem: OidcProblem };
 

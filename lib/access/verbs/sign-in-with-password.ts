@@ -7,14 +7,12 @@ import { audit } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
 import { fields, parseInput } from "@/lib/service/parse-input";
-import type { Attempt, AttemptLimit } from "@/lib/store/attempts";
 import { newId } from "@/lib/store/ids";
-import { localPath } from "../local-path";
+import type { Attempt, AttemptLimit } from "@/lib/store/sign-in";
 import { hashPassword, verifyPassword } from "../password";
 import { seal, unseal, type Sealed } from "../seal";
 import { WorkQueue } from "../work-queue";
-import { accountHolder } from "./holders";
-import { startSession } from "./sessions";
+import { accountHolder, localPath, startSession } from "./sessions";
 
 const LEAST_CHARACTERS = 8;
 export const MOST_PASSWORD_CHARACTERS = 1000;

@@ -1,12 +1,11 @@
 import { ROLES } from "@/lib/model/actor";
-import type { Holder } from "@/lib/model/sign-in";
-import type { NewToken, Token } from "@/lib/model/token";
+import type { Holder, NewToken, Token } from "@/lib/model/sign-in";
 import { audit, requireInvestigator } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
 import { expiryAfter, fields, oneOf, parseInput, typedLine } from "@/lib/service/parse-input";
-import type { StoredToken } from "@/lib/store/tokens";
-import { memberOf } from "./holders";
+import type { StoredToken } from "@/lib/store/grants";
+import { memberOf } from "./sessions";
 
 /** A token is worth no more than its maker is today. */
 export async function currentToken(ctx: ServiceContext, { token, holder }: StoredToken): Promise<Token> {

@@ -1,18 +1,17 @@
 import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
-import { listAudit } from "@/lib/access/verbs/list-audit";
 import { createShare, openLink } from "@/lib/access/verbs/shares";
 import { runFrom } from "@/lib/incidents/runs.fixture";
-import { openIncident } from "@/lib/incidents/verbs/open-incident";
+import { openIncident } from "@/lib/incidents/verbs/change";
 import { bundleSchema } from "@/lib/model/bundle";
 import type { Evidence } from "@/lib/model/evidence";
 import type { Audience, Subject } from "@/lib/model/share";
 import { rerun } from "@/lib/runs/verbs/start";
+import { listAudit } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { as, finishedAs, newRoom, refusalOf } from "@/lib/service/context.fixture";
 import { sampleEvidence } from "../evidence.fixture";
-import { exportFile } from "./export-file";
-import { exportIncidentFile } from "./export-incident-file";
+import { exportFile, exportIncidentFile } from "./export-file";
 
 async function linkTo(ctx: ServiceContext, subject: Subject, audience: Audience): Promise<ServiceContext> {
   return openLink(ctx, (await createShare(ctx, subject, { audience })).path.slice("/s/".length));

@@ -1,15 +1,20 @@
-import { selectJourneys } from "@/lib/model/journey-page";
+import { periodOf, wasRechecked, type Period } from "@/lib/incidents/periods";
+import { timelineOf } from "@/lib/incidents/timeline";
+import { compareRun, getRunBriefing, loadIncident } from "@/lib/incidents/verbs/read";
+import { BUNDLE_FORMAT, BUNDLE_VERSION, type Bundle, type BundledRun } from "@/lib/model/bundle";
+import { BUNDLE_LIMITS, MIB } from "@/lib/model/bundle-limits";
+import { INCIDENT_LIMITS, type IncidentHeader } from "@/lib/model/incident";
+import { selectJourneys } from "@/lib/model/journey";
 import type { Run } from "@/lib/model/run";
-import { parseJourneyFilter, type TypedJourneyFilter } from "@/lib/runs/verbs/journeys";
+import type { RunSummary } from "@/lib/model/run-state";
+import { parseJourneyFilter, type TypedJourneyFilter } from "@/lib/runs/verbs/list-runs";
 import { audit, requireDetail } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
-import { ServiceError } from "@/lib/service/errors";
-import { getFinishedRun, getRunWith } from "@/lib/service/get-run";
-import { evidenceCsv, evidenceFileName, journeysCsv } from "../csv";
-import { downloadName } from "../file-name";
-import { idsCsv, rangesCsv, recordsWithIds } from "../plan-files";
-import { bundleOfRun } from "./export-bundle";
-import { postMortemOfRun } from "./export-post-mortem";
+import { isServiceError, ServiceError } from "@/lib/service/errors";
+import { findIncident, getFinishedRun, getRunWith, resultsOf } from "@/lib/service/find";
+import { evidenceCsv, evidenceFileName, idsCsv, journeysCsv, rangesCsv, recordsWithIds } from "../csv";
+import { writePostMortem } from "../post-mortem";
+import type { Chapter } from "../post-mortem-sections";
 
 export interface ExportedFile {
   /** Safe in a header and as a file's name. */
@@ -80,4 +85,122 @@ async function fileOf(
   const run = await getRunWith(ctx, id, "plan");
   if (list === "ranges") return write(run, run.plan.ranges, () => rangesCsv(run.plan));
   return write(run, recordsWithIds(run.plan), async () => idsCsv(run.plan, await ctx.store.runs.identity(id)));
+}
+
+const INCIDENT_FILES = new Map([
+  ["postmortem.md", { mediaType: "text/markdown", write: postMortemOfIncident }],
+  ["bundle.json", { mediaType: "application/json", write: bundleOfIncident }],
+]);
+
+export async function exportIncidentFile(ctx: ServiceContext, id: string, file: string): Promise<ExportedFile> {
+  await requireDetail(ctx, { kind: "incident", id });
+  const kind = INCIDENT_FILES.get(file);
+  if (!kind) throw new ServiceError("not-found", "An incident's files are postmortem.md and bundle.json.");
+  const text = await kind.write(ctx, await findIncident(ctx, id));
+  await audit(ctx, "export", { kind: "incident", id }, file);
+  return { name: downloadName({ pipeline: "incident", id }, file), mediaType: kind.mediaType, text };
+}
+
+const LONGEST_PART = 64;
+
+/** Fit for a header and for any file system. A bundle can bring a pipeline with any name at all. */
+export function downloadName(run: { id: string; pipeline: string }, file: string): string {
+  const plain = (text: string): string => text.replace(/[^\w-]+/g, "_").slice(0, LONGEST_PART);
+  return `rowtrace-${plain(run.pipeline)}-${plain(run.id)}-${file}`;
+}
+
+/** The runs that a run repeats and that the actor may open, oldest first. A link to one run reaches no other. */
+export async function exportableAncestors(ctx: ServiceContext, id: string): Promise<RunSummary[]> {
+  const reached: RunSummary[] = [];
+  for (const run of (await ctx.store.runs.ancestors(id)).reverse()) {
+    try {
+      await requireDetail(ctx, { kind: "run", id: run.id });
+      reached.push(run);
+    } catch (error) {
+      if (!isServiceError(error)) throw error;
+    }
+  }
+  return reached.slice(0, INCIDENT_LIMITS.runs - 1);
+}
+
+/** With the runs that it repeats, without which a repair would read as if nothing had ever been missing. */
+export async function bundleOfRun(ctx: ServiceContext, id: string): Promise<string> {
+  const earlier = await exportableAncestors(ctx, id);
+  return write(ctx, { subject: { kind: "run", id }, incident: null }, [...earlier.map((run) => run.id), id]);
+}
+
+export async function bundleOfIncident(ctx: ServiceContext, header: IncidentHeader): Promise<string> {
+  const { id, title, status, owner, nextUpdateAt, createdAt, updatedAt } = header;
+  const events = await ctx.store.incidents.events(id);
+  const incident = { title, status, owner, nextUpdateAt, createdAt, updatedAt, events };
+  const runIds = (await ctx.store.incidents.runs(id)).map((run) => run.id);
+  return write(ctx, { subject: { kind: "incident", id }, incident }, runIds);
+}
+
+async function write(ctx: ServiceContext, about: Pick<Bundle, "subject" | "incident">, ids: string[]): Promise<string> {
+  const exportedAt = new Date().toISOString();
+  const head = JSON.stringify({ format: BUNDLE_FORMAT, formatVersion: BUNDLE_VERSION, exportedAt, ...about });
+  // A run at a time, so that an incident that is too large is refused before it fills the memory.
+  const runs = new Map<string, string>();
+  let bytes = Buffer.byteLength(head);
+  for (const id of ids) {
+    const repeats = (await ctx.store.runs.ancestors(id)).find((earlier) => runs.has(earlier.id))?.id ?? null;
+    const run = await bundled(ctx, id, repeats);
+    if (!run) continue;
+    const json = JSON.stringify(run);
+    bytes += Buffer.byteLength(json);
+    if (bytes > BUNDLE_LIMITS.fileMib * MIB) {
+      throw new ServiceError("conflict", `The bundle would be over ${BUNDLE_LIMITS.fileMib} MiB. Export single runs.`);
+    }
+    runs.set(id, json);
+  }
+  if (runs.size === 0) throw new ServiceError("conflict", "No run has ended yet. Export it once one has.");
+  return `${head.slice(0, -1)},"runs":[\n${[...runs.values()].join(",\n")}\n]}\n`;
+}
+
+/** Null for a run that is under way. Elsewhere it would never end. */
+async function bundled(ctx: ServiceContext, id: string, repeats: string | null): Promise<BundledRun | null> {
+  const state = await ctx.store.runs.state(id);
+  if (!state || state.status === "running") return null;
+  const { pipeline, window, timezone, startedAt, recorded } = state;
+  if (state.status !== "finished") {
+    return { status: state.status, repeats, header: { id, pipeline, window, timezone, startedAt }, error: state.error };
+  }
+  const snapshot = await ctx.store.runs.snapshot(id);
+  if (!snapshot) return null;
+  // The other installation does not have this config to take the pipeline's words from.
+  const impact = snapshot.run.impact ?? (recorded ? undefined : ctx.config.pipelines.get(pipeline)?.impact);
+  return { status: "finished", repeats, snapshot: { ...snapshot, run: { ...snapshot.run, impact } } };
+}
+
+function chapterOf(period: Period): Chapter {
+  const { run, atWorst, comparison } = period;
+  return wasRechecked(period)
+    ? { latest: run, baseline: atWorst, comparison }
+    : { latest: run, baseline: null, comparison: null };
+}
+
+export async function postMortemOfRun(ctx: ServiceContext, run: Run): Promise<string> {
+  const repeated = await resultsOf(ctx, await exportableAncestors(ctx, run.id));
+  const earlier = repeated.filter(({ finishedAt }) => Date.parse(finishedAt) <= Date.parse(run.finishedAt));
+  const chapter = chapterOf(periodOf(earlier, run));
+  return writePostMortem({
+    subject: { kind: "run", id: run.id },
+    briefing: await getRunBriefing(ctx, run.id),
+    // A link to this run alone is given the comparison, though not the earlier run.
+    chapters: [{ ...chapter, comparison: chapter.comparison ?? (await compareRun(ctx, run.id)) }],
+    timeline: timelineOf([], [...earlier, run], []),
+    writtenAt: new Date().toISOString(),
+  });
+}
+
+export async function postMortemOfIncident(ctx: ServiceContext, header: IncidentHeader): Promise<string> {
+  const { runs, finished, events, periods, briefing } = await loadIncident(ctx, header);
+  return writePostMortem({
+    subject: { kind: "incident", id: header.id },
+    briefing,
+    chapters: periods.map(chapterOf),
+    timeline: timelineOf(runs, finished, events),
+    writtenAt: new Date().toISOString(),
+  });
 }

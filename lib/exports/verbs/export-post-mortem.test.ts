@@ -1,16 +1,13 @@
 import { marked } from "marked";
 import { expect, test } from "vitest";
 import { hour, runFrom } from "@/lib/incidents/runs.fixture";
-import { addNote } from "@/lib/incidents/verbs/notes";
-import { addRun } from "@/lib/incidents/verbs/runs";
-import { openIncident } from "@/lib/incidents/verbs/open-incident";
+import { addNote, addRun, openIncident } from "@/lib/incidents/verbs/change";
 import { CONNECTOR_CONFIG_TITLE } from "@/lib/model/evidence";
 import type { Run } from "@/lib/model/run";
 import { finishedAs, newRoom } from "@/lib/service/context.fixture";
 import { samplePlan } from "@/lib/store/recovery.fixture";
 import { sampleEvidence } from "../evidence.fixture";
-import { exportFile } from "./export-file";
-import { exportIncidentFile } from "./export-incident-file";
+import { exportFile, exportIncidentFile } from "./export-file";
 
 const HEADINGS = [
   "Summary",

@@ -1,21 +1,15 @@
 import { describe, expect, test } from "vitest";
-import { listAudit } from "@/lib/access/verbs/list-audit";
 import { createShare } from "@/lib/access/verbs/shares";
 import { runFrom } from "@/lib/incidents/runs.fixture";
-import { getRunBriefing } from "@/lib/incidents/verbs/briefings";
-import { changeIncident } from "@/lib/incidents/verbs/change-incident";
-import { getIncident } from "@/lib/incidents/verbs/get-incident";
-import { listIncidents } from "@/lib/incidents/verbs/list-incidents";
-import { addNote, deleteNote } from "@/lib/incidents/verbs/notes";
-import { openIncident } from "@/lib/incidents/verbs/open-incident";
-import { removeRun } from "@/lib/incidents/verbs/runs";
+import { addNote, changeIncident, deleteNote, openIncident, removeRun } from "@/lib/incidents/verbs/change";
+import { getIncident, getRunBriefing, listIncidents } from "@/lib/incidents/verbs/read";
 import { bundleSchema, type Bundle } from "@/lib/model/bundle";
 import { getRunLinks, listRuns } from "@/lib/runs/verbs/list-runs";
 import { rerun } from "@/lib/runs/verbs/start";
+import { listAudit } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { as, finishedAs, newRoom, refusalOf } from "@/lib/service/context.fixture";
-import { exportFile } from "./export-file";
-import { exportIncidentFile } from "./export-incident-file";
+import { exportFile, exportIncidentFile } from "./export-file";
 import { importBundle } from "./import-bundle";
 
 const send = (ctx: ServiceContext, bundle: Bundle) => importBundle(ctx, Buffer.from(JSON.stringify(bundle)));

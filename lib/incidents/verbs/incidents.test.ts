@@ -1,19 +1,12 @@
 import { describe, expect, test } from "vitest";
-import { listAudit } from "@/lib/access/verbs/list-audit";
 import { incidentSchema } from "@/lib/model/incident";
 import { getRunLinks } from "@/lib/runs/verbs/list-runs";
 import { rerun, startRun } from "@/lib/runs/verbs/start";
+import { listAudit } from "@/lib/service/access";
 import { as, finishedAs, newRoom, refusalOf } from "@/lib/service/context.fixture";
 import { runFrom } from "../runs.fixture";
-import { getIncidentBriefing, getRunBriefing } from "./briefings";
-import { changeIncident } from "./change-incident";
-import { compareRun } from "./compare-run";
-import { getIncident } from "./get-incident";
-import { nextUpdateIn } from "./incident-input";
-import { listIncidents } from "./list-incidents";
-import { addNote, deleteNote } from "./notes";
-import { openIncident } from "./open-incident";
-import { addRun, removeRun } from "./runs";
+import { addNote, addRun, changeIncident, deleteNote, nextUpdateIn, openIncident, removeRun } from "./change";
+import { compareRun, getIncident, getIncidentBriefing, getRunBriefing, listIncidents } from "./read";
 
 async function opened(input: object = {}) {
   const ctx = await newRoom();

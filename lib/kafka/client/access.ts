@@ -2,7 +2,7 @@ import { createErrorFromCode } from "kafkajs/src/protocol/error.js";
 import type { Answer, Call, Recorder } from "@/lib/core/evidence/recorder";
 import { SourceError } from "@/lib/core/evidence/source-error";
 import { HOLDS_NO_CONTENT } from "@/lib/core/masking/cells";
-import { clusterOf, type KafkaCluster } from "@/lib/model/kafka-cluster";
+import { clusterOf, type KafkaCluster } from "@/lib/model/connections";
 import type { Observed } from "@/lib/model/observed";
 import type { KafkaConnection } from "@/lib/model/pipeline";
 import { toolCommand, withCredentialsComment } from "@/lib/wording/kafka-commands";

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
+import type { KafkaCluster } from "@/lib/model/connections";
 import { byPartition } from "@/lib/model/grouping";
-import type { KafkaCluster } from "@/lib/model/kafka-cluster";
 import { kcatCommand } from "@/lib/wording/kafka-commands";
 import type { Header, SavedRecord } from "./saved-records";
 

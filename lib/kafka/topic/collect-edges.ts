@@ -1,8 +1,8 @@
-import type { Edges } from "@/lib/model/edges";
 import type { Facts } from "@/lib/model/facts";
 import type { Lineage } from "@/lib/model/facts/brokers";
 import type { PartitionBounds, TopicBounds } from "@/lib/model/facts/kafka";
 import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
+import type { Edges } from "@/lib/model/scope";
 import { maxOffset, minOffset } from "@/lib/model/span";
 import type { TopicReader } from "../client/source";
 

@@ -1,5 +1,3 @@
-import { NOT_READ, type Observed } from "../observed";
-
 /** What a broker that is listed in the cluster, and holds replicas of the topic, says of its log dirs. */
 export interface BrokerDirs {
   broker: number;
@@ -71,17 +69,3 @@ export interface Silence {
   /** The same for equal slices of the time before, the oldest first. */
   before: Map<number, number>[];
 }
-
-export interface BrokerReadings {
-  logDirs: Observed<BrokerDirs[]>;
-  lineage: Observed<Lineage>;
-  logHistory: Observed<LogHistory>;
-  silences: Observed<Silence[]>;
-}
-
-export const NO_BROKER_READINGS: BrokerReadings = {
-  logDirs: NOT_READ,
-  lineage: NOT_READ,
-  logHistory: NOT_READ,
-  silences: NOT_READ,
-};

@@ -1,13 +1,13 @@
 import type { AdapterLog } from "../adapter-log";
-import { NOT_READ, type Observed } from "../observed";
-import { NO_BROKER_READINGS, type BrokerReadings } from "./brokers";
+import { NOT_READ, notRead } from "../observed";
+import type { BrokerDirs, Lineage, LogHistory, Silence } from "./brokers";
 import type { ConnectorSettings, ConnectorStatus } from "./connector";
 import type { CommitSample, GroupState, TimeMark, TopicBounds, TopicLayout, TopicSettings } from "./kafka";
 import type { Attempt, Ledger, LedgerEdge, NodeLogs, PartArrivals, UnloggedParts, ViewRun } from "./ledger";
 import type { Recalled, WatchCheckpoint } from "./memory";
-import { NO_MIRROR_READINGS, type MirrorReadings } from "./mirror";
+import { NO_MIRROR_READINGS } from "./mirror";
 import type { DeadLetters, FilterSigns, RecordsRead, Replays, RowsFound, UpstreamIds } from "./records";
-import { NO_INDEX_READINGS, type IndexReadings } from "./search-index";
+import type { DocumentsRead, IndexShape } from "./search-index";
 import type { Removal, ReplicaState, ServerNodes, TableName, TablePartition, TableShape } from "./table";
 
 /** The names that a run works with, from the config or else from the connector. Null where neither gave one. */
@@ -29,44 +29,54 @@ export interface Target {
   connectorId?: string;
 }
 
-export interface Readings extends BrokerReadings, MirrorReadings, IndexReadings {
+export const NO_READINGS = {
   /** How many records, or ids, upstream says it produced. */
-  upstreamCount: Observed<number>;
-  connectorSettings: Observed<ConnectorSettings>;
-  connectorStatus: Observed<ConnectorStatus>;
-  layout: Observed<TopicLayout>;
-  topicSettings: Observed<TopicSettings>;
-  bounds: Observed<TopicBounds>;
+  upstreamCount: notRead<number>(),
+  connectorSettings: notRead<ConnectorSettings>(),
+  connectorStatus: notRead<ConnectorStatus>(),
+  layout: notRead<TopicLayout>(),
+  topicSettings: notRead<TopicSettings>(),
+  bounds: notRead<TopicBounds>(),
   /** Read again where a commit lay past the end in `bounds`, to tell new traffic from a log that was cut back. */
-  laterBounds: Observed<TopicBounds>;
-  timeMarks: Observed<TimeMark[]>;
-  commits: Observed<CommitSample[]>;
-  group: Observed<GroupState>;
-  nodes: Observed<ServerNodes>;
-  table: Observed<TableShape>;
-  replicas: Observed<ReplicaState[]>;
-  tablePartitions: Observed<TablePartition[]>;
-  ledger: Observed<Ledger>;
-  ledgerEdges: Observed<LedgerEdge[]>;
+  laterBounds: notRead<TopicBounds>(),
+  timeMarks: notRead<TimeMark[]>(),
+  commits: notRead<CommitSample[]>(),
+  group: notRead<GroupState>(),
+  nodes: notRead<ServerNodes>(),
+  table: notRead<TableShape>(),
+  replicas: notRead<ReplicaState[]>(),
+  tablePartitions: notRead<TablePartition[]>(),
+  ledger: notRead<Ledger>(),
+  ledgerEdges: notRead<LedgerEdge[]>(),
   /** Read only where the logs have lost what watch saw in them. */
-  recalled: Observed<Recalled>;
+  recalled: notRead<Recalled>(),
   /** The last failed inserts of offsets after the window. */
-  laterFailures: Observed<Attempt[]>;
-  logs: Observed<NodeLogs[]>;
-  arrivals: Observed<PartArrivals[]>;
-  unloggedParts: Observed<UnloggedParts>;
-  viewRuns: Observed<ViewRun[]>;
+  laterFailures: notRead<Attempt[]>(),
+  logs: notRead<NodeLogs[]>(),
+  arrivals: notRead<PartArrivals[]>(),
+  unloggedParts: notRead<UnloggedParts>(),
+  viewRuns: notRead<ViewRun[]>(),
   /** Files that a Distributed table has yet to send to its shards. */
-  queuedFiles: Observed<number>;
-  removals: Observed<Removal[]>;
-  records: Observed<RecordsRead>;
-  rows: Observed<RowsFound>;
-  deadLetters: Observed<DeadLetters>;
-  filterSigns: Observed<FilterSigns>;
-  replays: Observed<Replays>;
-  upstreamIds: Observed<UpstreamIds>;
-  adapterLog: Observed<AdapterLog>;
-}
+  queuedFiles: notRead<number>(),
+  removals: notRead<Removal[]>(),
+  records: notRead<RecordsRead>(),
+  rows: notRead<RowsFound>(),
+  deadLetters: notRead<DeadLetters>(),
+  filterSigns: notRead<FilterSigns>(),
+  replays: notRead<Replays>(),
+  upstreamIds: notRead<UpstreamIds>(),
+  adapterLog: notRead<AdapterLog>(),
+  logDirs: notRead<BrokerDirs[]>(),
+  lineage: notRead<Lineage>(),
+  logHistory: notRead<LogHistory>(),
+  silences: notRead<Silence[]>(),
+  ...NO_MIRROR_READINGS,
+  index: notRead<IndexShape>(),
+  documents: notRead<DocumentsRead>(),
+  /** Each destination of the adapter, and whether its switch is on. */
+  adapterSwitches: notRead<{ destination: string; on: boolean }[]>(),
+};
+export type Readings = typeof NO_READINGS;
 
 /** Everything that was read, and when. The diagnosis is a pure function of this and the scope. */
 export interface Facts extends Readings {
@@ -77,40 +87,3 @@ export interface Facts extends Readings {
 }
 
 export { NOT_READ };
-
-export const NO_READINGS: Readings = {
-  upstreamCount: NOT_READ,
-  connectorSettings: NOT_READ,
-  connectorStatus: NOT_READ,
-  layout: NOT_READ,
-  topicSettings: NOT_READ,
-  bounds: NOT_READ,
-  laterBounds: NOT_READ,
-  timeMarks: NOT_READ,
-  commits: NOT_READ,
-  group: NOT_READ,
-  nodes: NOT_READ,
-  table: NOT_READ,
-  replicas: NOT_READ,
-  tablePartitions: NOT_READ,
-  ledger: NOT_READ,
-  ledgerEdges: NOT_READ,
-  recalled: NOT_READ,
-  laterFailures: NOT_READ,
-  logs: NOT_READ,
-  arrivals: NOT_READ,
-  unloggedParts: NOT_READ,
-  viewRuns: NOT_READ,
-  queuedFiles: NOT_READ,
-  removals: NOT_READ,
-  records: NOT_READ,
-  rows: NOT_READ,
-  deadLetters: NOT_READ,
-  filterSigns: NOT_READ,
-  replays: NOT_READ,
-  upstreamIds: NOT_READ,
-  adapterLog: NOT_READ,
-  ...NO_BROKER_READINGS,
-  ...NO_MIRROR_READINGS,
-  ...NO_INDEX_READINGS,
-};

@@ -1,4 +1,4 @@
-import { NOT_READ, type Observed } from "../observed";
+import { notRead, type Observed } from "../observed";
 import type { Span } from "../span";
 import type { TopicBounds, TopicSettings } from "./kafka";
 import type { TopicRecord } from "./records";
@@ -94,24 +94,14 @@ export interface MirroredGroup {
   onTarget: Observed<Map<number, bigint>>;
 }
 
-export interface MirrorReadings {
-  mirrorSource: Observed<MirrorEnd>;
-  mirrorTarget: Observed<MirrorTarget>;
-  mirrorRecords: Observed<MirrorRecords>;
-  mirrorWatch: Observed<MirrorWatch>;
-  mirrorGroups: Observed<MirroredGroup[]>;
-  checkpoints: Observed<InternalLog<Checkpoint>>;
-  offsetSyncs: Observed<InternalLog<OffsetSync>>;
-  heartbeats: Observed<InternalLog<Heartbeat>>;
-}
-
-export const NO_MIRROR_READINGS: MirrorReadings = {
-  mirrorSource: NOT_READ,
-  mirrorTarget: NOT_READ,
-  mirrorRecords: NOT_READ,
-  mirrorWatch: NOT_READ,
-  mirrorGroups: NOT_READ,
-  checkpoints: NOT_READ,
-  offsetSyncs: NOT_READ,
-  heartbeats: NOT_READ,
+export const NO_MIRROR_READINGS = {
+  mirrorSource: notRead<MirrorEnd>(),
+  mirrorTarget: notRead<MirrorTarget>(),
+  mirrorRecords: notRead<MirrorRecords>(),
+  mirrorWatch: notRead<MirrorWatch>(),
+  mirrorGroups: notRead<MirroredGroup[]>(),
+  checkpoints: notRead<InternalLog<Checkpoint>>(),
+  offsetSyncs: notRead<InternalLog<OffsetSync>>(),
+  heartbeats: notRead<InternalLog<Heartbeat>>(),
 };
+export type MirrorReadings = typeof NO_MIRROR_READINGS;

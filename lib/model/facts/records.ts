@@ -2,7 +2,7 @@ import type { Observed } from "../observed";
 import type { Undecodable } from "../record-format";
 import type { Span } from "../span";
 import type { Attempt } from "./ledger";
-import type { NoChange, RowChange } from "./row-change";
+import type { NoChange, RowChange } from "./search-index";
 
 export interface Misfit {
   column: string | null;

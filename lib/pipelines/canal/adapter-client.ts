@@ -5,7 +5,7 @@ import { PlainError } from "@/lib/core/evidence/source-error";
 import { HOLDS_NO_CONTENT } from "@/lib/core/masking/cells";
 import { request } from "@/lib/core/net/http-request";
 import type { TlsSettings } from "@/lib/model/connections";
-import type { IndexReadings } from "@/lib/model/facts/search-index";
+import type { Readings } from "@/lib/model/facts";
 import { parseExactly } from "./messages/json";
 
 const LARGEST_ANSWER_BYTES = 2 ** 20;
@@ -17,7 +17,7 @@ export function readSwitches(
   address: string,
   recorder: Recorder,
   tls?: TlsSettings,
-): Promise<IndexReadings["adapterSwitches"]> {
+): Promise<Readings["adapterSwitches"]> {
   const url = `${address}/destinations`;
   const text = curlCommand(url, tls, "-sS");
   const call = { source: "adapter", title: "Adapter switches", text, address, live: true } as const;

@@ -4,7 +4,7 @@ import { plainContentOf } from "@/lib/kafka/records/preview";
 import type { Spans } from "@/lib/kafka/topic/collect-records";
 import { MASKED } from "@/lib/model/evidence";
 import type { TopicRecord } from "@/lib/model/facts/records";
-import type { NoChange } from "@/lib/model/facts/row-change";
+import type { NoChange } from "@/lib/model/facts/search-index";
 import { gap, type Observed } from "@/lib/model/observed";
 import type { IndexTarget } from "@/lib/model/search-index";
 import type { Span } from "@/lib/model/span";

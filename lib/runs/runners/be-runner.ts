@@ -1,4 +1,4 @@
 import { investigate } from "@/lib/investigation/investigate";
-import { takeOrders } from "./take-orders";
+import { serveRuns } from "./child";
 
-export const beRunner = (): Promise<void> => takeOrders(investigate);
+export const beRunner = (): Promise<void> => serveRuns(investigate);

@@ -1,5 +1,7 @@
+import { fork, type ChildProcess } from "node:child_process";
 import type { Investigator } from "@/lib/service/context";
-import { Runner, type RunnerOptions } from "./runner";
+import { formatDuration } from "@/lib/wording/time";
+import type { FromRunner, ToRunner } from "./child";
 
 export interface PoolOptions extends RunnerOptions {
   /** A start costs about a second, which matters only to checks that come more often than this. */
@@ -58,5 +60,143 @@ export class RunnerPool {
     }, this.#options.idleMs);
     const idle = { runner, timer };
     this.#idle.push(idle);
+  }
+}
+
+export interface RunnerOptions {
+  /** A script that calls `serveRuns`, and its arguments. */
+  script: string;
+  args: string[];
+  execArgv?: string[];
+  /** How long a cancelled run gets to stop its queries, before its process is killed. */
+  graceMs: number;
+  /** How long a run may go on computing after `limits.runTimeout` has ended its reads. */
+  overtimeMs: number;
+}
+
+const STDERR_TAIL_LENGTH = 16_384;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const ASK_FOR_LESS = "Investigate a shorter window, or lower `limits.maxRecords`";
+
+function explainDeath({ exitCode, signalCode }: ChildProcess, stderrTail: string): Error {
+  if (/out of memory|allocation failed/i.test(stderrTail)) {
+    return new Error(
+      `The run ran out of memory. ${ASK_FOR_LESS}, or start the server with more, as in NODE_OPTIONS=--max-old-space-size=8192.`,
+    );
+  }
+  if (signalCode === "SIGKILL") {
+    return new Error(
+      `The run's process was killed, as happens when the machine runs out of memory. ${ASK_FOR_LESS}, or give the machine more.`,
+    );
+  }
+  const how = signalCode ? `on ${signalCode}` : `with exit code ${exitCode ?? "unknown"}`;
+  const said = /^.*(Error|failed)\b.*$/m.exec(stderrTail)?.[0].slice(0, 500);
+  return new Error(`The run's process ended ${how}. ${said ?? "Run again."}`);
+}
+
+/** A child process that makes runs, one at a time. A thread would not do: some ways to run out of memory end the process. */
+export class Runner {
+  /** Resolves once the process is gone, with what that means for a run that it was making. */
+  readonly gone: Promise<Error>;
+  /** At the end of its last run. */
+  rssBytes = 0;
+  readonly #child: ChildProcess;
+  #onDeath: ((error: Error) => void) | null = null;
+  #ending = false;
+
+  constructor(private readonly options: RunnerOptions) {
+    const { script, args, execArgv } = options;
+    const child = fork(script, args, {
+      execArgv,
+      serialization: "advanced",
+      stdio: ["ignore", "ignore", "pipe", "ipc"],
+    });
+    let stderrTail = "";
+    this.gone = new Promise<Error>((resolve) => {
+      child.on("error", (error) => {
+        resolve(new Error(`The run's process could not be started: ${error.message}. Check this user's limits.`));
+      });
+      child.on("close", () => {
+        resolve(explainDeath(child, stderrTail));
+      });
+    });
+    void this.gone.then((error) => {
+      this.#ending = true;
+      this.#onDeath?.(error);
+    });
+    // It is missing where the process could not be started.
+    child.stderr?.setEncoding("utf8").on("data", (text: string) => {
+      stderrTail = (stderrTail + text).slice(-STDERR_TAIL_LENGTH);
+    });
+    this.#child = child;
+  }
+
+  get isUsable(): boolean {
+    return !this.#ending && this.#child.connected;
+  }
+
+  readonly investigate: Investigator = async ({ memory, ...request }, { signal, onProgress }) => {
+    const { graceMs, overtimeMs } = this.options;
+    const timers: NodeJS.Timeout[] = [];
+    // Why this side ended the run, which says more than how the process then went.
+    let cause: unknown = null;
+    const stop = (reason: unknown): void => {
+      cause ??= reason;
+      this.#send({ type: "cancel" });
+      // While it computes, it hears nothing.
+      timers.push(setTimeout(() => void this.end(), graceMs));
+    };
+    const cancel = (): void => {
+      stop(signal.reason);
+    };
+    const mostMs = Math.min(request.pipeline.limits.runTimeoutMs + overtimeMs, LONGEST_TIMER_MS);
+    const overdue = `The run was stopped after ${formatDuration(mostMs)}, long past \`limits.runTimeout\`. ${ASK_FOR_LESS}.`;
+    timers.push(setTimeout(stop, mostMs, new Error(overdue)));
+    signal.addEventListener("abort", cancel);
+    let over = false;
+    try {
+      return await new Promise((resolve, reject) => {
+        this.#onDeath = reject;
+        this.#child.on("message", (message: FromRunner) => {
+          if (message.type === "progress") onProgress(message.progress);
+          else if (message.type === "wants-pages") {
+            // The runner may be on another run by the time the store answers.
+            memory?.pages().then(
+              (pages) => {
+                if (!over) this.#send({ type: "pages", pages });
+              },
+              (error: unknown) => {
+                if (!over) stop(error);
+              },
+            );
+          } else {
+            this.rssBytes = message.rssBytes;
+            if (message.type === "finished") resolve(message.snapshot);
+            else reject(new Error(message.error));
+          }
+        });
+        this.#send({ type: "run", request, memory: memory ? { sample: memory.sample } : null });
+      });
+    } catch (error) {
+      throw cause ?? error;
+    } finally {
+      over = true;
+      this.#onDeath = null;
+      this.#child.removeAllListeners("message");
+      signal.removeEventListener("abort", cancel);
+      for (const timer of timers) clearTimeout(timer);
+    }
+  };
+
+  /** A runner writes nothing, so a kill loses nothing. */
+  async end(): Promise<void> {
+    this.#ending = true;
+    if (this.#child.pid !== undefined) this.#child.kill("SIGKILL");
+    await this.gone;
+  }
+
+  #send(message: ToRunner): void {
+    // A process that cannot be written to is gone, and `gone` says why.
+    if (this.#child.connected) this.#child.send(message, () => undefined);
   }
 }

@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { sampleSnapshot } from "@/lib/store/snapshot.fixture";
-import { takeOrders } from "./take-orders";
+import { serveRuns } from "./child";
 
 // A runner for tests. A run's id says what it does, and its progress and its result name the process.
 
-await takeOrders(async ({ id, memory, isCheck, window }, { signal, onProgress }) => {
+await serveRuns(async ({ id, memory, isCheck, window }, { signal, onProgress }) => {
   const { pid } = process;
   onProgress({ activity: String(pid), stepsDone: 0, stepsTotal: 1, stages: [] });
   if (id === "throw") throw new Error("PLANTED failure");

@@ -1,16 +1,14 @@
 import { expect, test } from "vitest";
-import { listAudit } from "@/lib/access/verbs/list-audit";
 import { createShare, listNamedShares, openLink } from "@/lib/access/verbs/shares";
 import { runFrom } from "@/lib/incidents/runs.fixture";
-import { deleteIncident } from "@/lib/incidents/verbs/change-incident";
-import { getIncident } from "@/lib/incidents/verbs/get-incident";
-import { addNote } from "@/lib/incidents/verbs/notes";
-import { openIncident } from "@/lib/incidents/verbs/open-incident";
+import { addNote, deleteIncident, openIncident } from "@/lib/incidents/verbs/change";
+import { getIncident } from "@/lib/incidents/verbs/read";
 import type { Subject } from "@/lib/model/share";
+import { listAudit } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { finishedAs, newRoom, refusalOf } from "@/lib/service/context.fixture";
-import { getRun } from "@/lib/service/get-run";
-import { deleteRun } from "./stop";
+import { getRun } from "@/lib/service/find";
+import { deleteRun } from "./start";
 
 async function night() {
   const ctx = await newRoom();

@@ -4,7 +4,7 @@ import type { ServiceContext } from "@/lib/service/context";
 import { newRoom } from "@/lib/service/context.fixture";
 import { sampleJourney } from "@/lib/store/recovery.fixture";
 import { sampleBundle, sampleRun, sampleSnapshot } from "@/lib/store/snapshot.fixture";
-import { listJourneys } from "./journeys";
+import { listJourneys } from "./list-runs";
 
 const journeys = [
   sampleJourney({ id: "fine-1", bucket: "present", rows: 1 }),

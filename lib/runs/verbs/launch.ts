@@ -1,12 +1,14 @@
+import type { EarlierSample } from "@/lib/model/facts/brokers";
+import type { Pipeline } from "@/lib/model/pipeline";
 import type { RunRequest, Trail } from "@/lib/model/request";
 import type { Progress, RunHeader, RunState } from "@/lib/model/run-state";
 import { audit } from "@/lib/service/access";
 import { logOf, type ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
-import { getRun } from "@/lib/service/get-run";
+import { getRun } from "@/lib/service/find";
 import { patiently } from "@/lib/store/errors";
 import { newId } from "@/lib/store/ids";
-import { earlierSamples } from "./earlier-samples";
+import type { RunStore } from "@/lib/store/runs";
 
 /** A failed run's error is left to its page, since it can quote a record. */
 export function logRunEnd(ctx: ServiceContext, state: RunState): RunState {
@@ -21,6 +23,8 @@ export function logRunEnd(ctx: ServiceContext, state: RunState): RunState {
 }
 
 const HEARTBEAT_MS = 500;
+/** Each run holds its window's records in memory, in a process of its own. */
+const MAX_ACTIVE_RUNS = 4;
 
 export interface RunOptions {
   onProgress?: (progress: Progress) => void;
@@ -135,9 +139,20 @@ async function carryOut(
   }
 }
 
-function describe(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
+const describe = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
-/** Each run holds its window's records in memory, in a process of its own. */
-export const MAX_ACTIVE_RUNS = 4;
+const MOST_RUNS = 50;
+
+/**
+ * Usually just the last run's. One that was made during an outage, or while the config pointed elsewhere, does not
+ * stand for those before it. The cluster's id is not known yet, so addresses say how far back to look.
+ */
+export async function earlierSamples(runs: RunStore, { id, kafka }: Pipeline): Promise<EarlierSample[]> {
+  const samples: EarlierSample[] = [];
+  for await (const sample of runs.samples(id, MOST_RUNS)) {
+    if (sample.topic !== (kafka.topic ?? sample.topic)) continue;
+    samples.push(sample);
+    if (sample.whole && sample.brokers.some((broker) => kafka.connection.brokers.includes(broker))) break;
+  }
+  return samples;
+}

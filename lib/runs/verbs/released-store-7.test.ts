@@ -2,14 +2,14 @@ import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { openLink } from "@/lib/access/verbs/shares";
 import { openToken } from "@/lib/access/verbs/tokens";
-import { exportIncidentFile } from "@/lib/exports/verbs/export-incident-file";
+import { exportIncidentFile } from "@/lib/exports/verbs/export-file";
 import { importBundle } from "@/lib/exports/verbs/import-bundle";
-import { getIncidentBriefing } from "@/lib/incidents/verbs/briefings";
+import { getIncidentBriefing } from "@/lib/incidents/verbs/read";
 import type { Bundle } from "@/lib/model/bundle";
 import { runSchema } from "@/lib/model/run";
 import type { ServiceContext } from "@/lib/service/context";
 import { newRoom } from "@/lib/service/context.fixture";
-import { getRun } from "@/lib/service/get-run";
+import { getRun } from "@/lib/service/find";
 import { placeOfVersion7, released, storeAt } from "@/lib/store/store.fixture";
 
 // A server with store version 7 watched the lab, found a dropped batch and saw it repaired. The store is cut down to that

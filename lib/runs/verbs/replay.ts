@@ -1,23 +1,26 @@
+import { Recorder } from "@/lib/core/evidence/recorder";
+import { maskFor } from "@/lib/core/masking/mask";
 import { needsReplay } from "@/lib/core/recovery";
 import { InputError } from "@/lib/input/errors";
 import { decodeText } from "@/lib/input/text";
+import { KafkaSource } from "@/lib/kafka/client/source";
 import { labelOf, lineOf, logOf, parseSavedRecords, type SavedRecord } from "@/lib/kafka/replay/saved-records";
 import { sendScript } from "@/lib/kafka/replay/send-script";
 import { digestOf } from "@/lib/kafka/topic/describe-record";
 import { isInTable, type Bucket } from "@/lib/model/accounting";
-import { groupBy } from "@/lib/model/grouping";
-import { clusterOf } from "@/lib/model/kafka-cluster";
+import { clusterOf } from "@/lib/model/connections";
+import { byPartition, groupBy } from "@/lib/model/grouping";
 import { topicsOf } from "@/lib/model/mirror";
 import type { KafkaConnection, Pipeline } from "@/lib/model/pipeline";
+import type { PlanFile } from "@/lib/model/plan";
 import type { RunRequest } from "@/lib/model/request";
 import type { Run } from "@/lib/model/run";
-import { spanAt, spanOf } from "@/lib/model/span";
+import { spanAt, spanOf, unite } from "@/lib/model/span";
 import { sourceWindowIn } from "@/lib/pipelines/mirror/stored";
 import { requireInvestigator } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
 import { kcatCanWrite } from "@/lib/wording/kafka-commands";
-import { readPlanFile } from "../read-plan-file";
 import { launch } from "./launch";
 import { parseRunInput } from "./run-input";
 
@@ -161,4 +164,41 @@ export async function scriptForMissing(
   const count = (sending: Sending): number => groups.get(sending)?.length ?? 0;
   const counts = { send: count("send"), arrived: count("arrived"), waiting: count("waiting"), held: count("held") };
   return { run, script: sendScript(sends), counts, unseen };
+}
+
+/** Reads a file's records as Kafka has them. Returns what kept any of them from being read. */
+export async function readPlanFile(
+  file: PlanFile,
+  { pipeline, connection }: { pipeline: Pipeline; connection: KafkaConnection },
+  signal: AbortSignal,
+  take: (record: SavedRecord) => void,
+): Promise<string[]> {
+  const kafka = new KafkaSource(connection, new Recorder(signal, pipeline.limits, maskFor(pipeline)));
+  const log = logOf(file.topic, file.cluster);
+  const problems: string[] = [];
+  try {
+    for (const [topic, reads] of groupBy(file.reads, (read) => read.topic)) {
+      const originals = new Map(reads.map((read) => [`${read.partition}:${read.firstOffset}`, read.letterOf]));
+      const reader = kafka.topic(topic);
+      const layout = await reader.layout();
+      const read = !layout.ok
+        ? layout
+        : await reader.read({
+            title: "Records to replay",
+            spans: new Map([...byPartition(reads)].map(([partition, own]) => [partition, unite(own.map(spanOf))])),
+            columns: [],
+            visit: ({ partition, offset, key, value, headers, everyHeader = [...headers] }) => {
+              const original = originals.get(`${partition}:${offset}`);
+              const place = original ? { ...original, offset: BigInt(original.offset) } : { partition, offset };
+              const own = everyHeader.filter(([name]) => !original || !name.startsWith("__connect.errors."));
+              take({ log, ...place, headers: own, key, value });
+              return null;
+            },
+          });
+      problems.push(...(read.ok ? read.value.problems : [`${read.reason} ${read.remedy}`]));
+    }
+    return problems;
+  } finally {
+    kafka.close();
+  }
 }

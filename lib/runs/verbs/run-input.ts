@@ -1,16 +1,53 @@
 import { z } from "zod";
 import type { Config } from "@/lib/config/load";
 import { parseCount } from "@/lib/input/count";
+import { InputError } from "@/lib/input/errors";
 import { parseIds } from "@/lib/input/ids/parse-ids";
 import { parseOffsets } from "@/lib/input/offsets";
 import { parseTimezone } from "@/lib/input/timezone";
 import { parseWindow } from "@/lib/input/window";
+import type { AdapterLog } from "@/lib/model/adapter-log";
 import { idPartsOf, type Pipeline } from "@/lib/model/pipeline";
 import type { RunRequest, UpstreamClaim } from "@/lib/model/request";
+import { readLogs, type LogFile } from "@/lib/pipelines/canal/adapter-log/read-logs";
 import { ServiceError } from "@/lib/service/errors";
 import { findPipeline } from "@/lib/service/find";
-import { blame, parseInput } from "@/lib/service/parse-input";
-import { logFilesSchema, type GivenLogs } from "./adapter-log";
+import { parseField, parseInput } from "@/lib/service/parse-input";
+
+export type { LogFile };
+
+export const LOG_FIELD = "adapterLog";
+
+const AS_A_FILE = "Give the adapter's log as a file, in a multipart form.";
+const isLogFile = (value: unknown): boolean =>
+  typeof value === "object" && value !== null && "stream" in value && typeof value.stream === "function";
+
+export const logFilesSchema: z.ZodType<LogFile[]> = z.array(z.custom<LogFile>(isLogFile, AS_A_FILE), AS_A_FILE);
+
+/** Logs that are yet to be read, and the zone of their times. */
+export interface GivenLogs {
+  files: LogFile[];
+  timezone: string;
+}
+
+export async function readAdapterLog(
+  { pipeline, window }: Pick<RunRequest, "pipeline" | "window">,
+  { files, timezone }: GivenLogs,
+): Promise<AdapterLog> {
+  const { id, index, kafka } = pipeline;
+  if (!index) {
+    const message = `The pipeline "${id}" writes to no search index, so canal-adapter's log says nothing about it. Leave the log out.`;
+    throw new ServiceError("invalid", message, LOG_FIELD);
+  }
+  // When it reads from Kafka, the adapter calls a destination by its topic.
+  const destinations = [kafka.topic, index.target.adapter?.destination].flatMap((name) => name ?? []);
+  const times = { timezone, fromMs: Date.parse(window.from), toMs: Date.parse(window.to) };
+  try {
+    return await readLogs(files, { ...times, destinations, index: index.target.name });
+  } catch (error) {
+    throw error instanceof InputError ? new ServiceError("invalid", error.message, LOG_FIELD) : error;
+  }
+}
 
 // A form sends the fields that were left blank, too.
 const blankAsAbsent = (value: string | null | undefined) => (value?.trim() ? value : undefined);
@@ -43,11 +80,11 @@ export function parseRunInput(config: Config, raw: unknown, now: Date): Omit<Run
   const input = parseInput(runInputSchema, raw);
   const pipeline = findPipeline(config, input.pipeline);
   const { timezone, offsets } = input;
-  const zone = timezone ? blame("timezone", () => parseTimezone(timezone)) : pipeline.timezone;
-  const window = blame("last", () => parseWindow(input, zone, now));
+  const zone = timezone ? parseField("timezone", () => parseTimezone(timezone)) : pipeline.timezone;
+  const window = parseField("last", () => parseWindow(input, zone, now));
   const files = input.adapterLog ?? [];
   const logs = files.length > 0 && { logs: { files, timezone: zone } };
-  const edges = offsets && { edges: blame("offsets", () => parseOffsets(offsets)) };
+  const edges = offsets && { edges: parseField("offsets", () => parseOffsets(offsets)) };
   return { pipeline, window, upstream: parseClaim(pipeline, input), ...edges, ...logs };
 }
 
@@ -55,7 +92,7 @@ function parseClaim(pipeline: Pipeline, { count, ids, idsFile, idColumn }: RunIn
   const source = idsFile ?? ids;
   if (source === undefined) {
     if (idColumn) throw new ServiceError("invalid", "An id column is named, but no ids are given.", "idColumn");
-    return count ? { kind: "count", count: blame("count", () => parseCount(count)) } : null;
+    return count ? { kind: "count", count: parseField("count", () => parseCount(count)) } : null;
   }
   if (idsFile && ids) throw new ServiceError("invalid", "Give pasted ids or a file of ids, not both.", "ids");
   if (count) throw new ServiceError("invalid", "Give a count or ids, not both. The ids are counted.", "count");
@@ -69,5 +106,5 @@ function parseClaim(pipeline: Pipeline, { count, ids, idsFile, idColumn }: RunIn
       field,
     );
   }
-  return { kind: "ids", ids: blame(field, () => parseIds(source, identity, idColumn)) };
+  return { kind: "ids", ids: parseField(field, () => parseIds(source, identity, idColumn)) };
 }

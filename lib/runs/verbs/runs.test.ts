@@ -7,14 +7,13 @@ import { importBundle } from "@/lib/exports/verbs/import-bundle";
 import type { Progress } from "@/lib/model/run-state";
 import { closeContext, type Investigator, type ServiceContext } from "@/lib/service/context";
 import { isServiceError, ServiceError } from "@/lib/service/errors";
-import { getRun } from "@/lib/service/get-run";
+import { getRun } from "@/lib/service/find";
 import { sampleBundle, sampleSnapshot } from "@/lib/store/snapshot.fixture";
 import type { Store } from "@/lib/store/store";
 import { newStore, sameStore } from "@/lib/store/store.fixture";
 import { getPipeline, listPipelines } from "@/lib/watch/verbs/pipelines";
 import { listRuns } from "./list-runs";
-import { rerun, startRun } from "./start";
-import { cancelRun } from "./stop";
+import { cancelRun, rerun, startRun } from "./start";
 
 const CONFIG = `
 connections:

@@ -1,12 +1,11 @@
-import { requireRoomIn } from "@/lib/incidents/verbs/runs";
+import { eventBy, requireRoomIn } from "@/lib/incidents/verbs/change";
 import { idPartsOf } from "@/lib/model/pipeline";
-import { requireInvestigator } from "@/lib/service/access";
+import { audit, requireInvestigator } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
 import { findRun, unlessPruned } from "@/lib/service/find";
-import { readAdapterLog } from "./adapter-log";
 import { launch, type RunOptions, type StartedRun } from "./launch";
-import { parseRunInput } from "./run-input";
+import { parseRunInput, readAdapterLog } from "./run-input";
 
 /** Returns once the run is in the store. See `runInputSchema` for the input. */
 export async function startRun(ctx: ServiceContext, input: unknown, options: RunOptions = {}): Promise<StartedRun> {
@@ -37,4 +36,31 @@ export async function rerun(ctx: ServiceContext, id: string, options: RunOptions
   if (incident) await requireRoomIn(ctx, incident.id);
   const edges = await ctx.store.runs.edges(id);
   return unlessPruned(ctx, [id], null, launch(ctx, { pipeline, window: earlier.window, upstream, edges }, options, id));
+}
+
+/** Works on another process's run too: that process learns of it at its next heartbeat. Harmless when repeated. */
+export async function cancelRun(ctx: ServiceContext, id: string): Promise<void> {
+  requireInvestigator(ctx);
+  await ctx.store.runs.stop(id, "cancelled");
+  const run = await findRun(ctx, id);
+  if (run.status !== "cancelled") throw new ServiceError("conflict", "This run has already ended.");
+  const own = ctx.active.get(id);
+  own?.controller.abort();
+  await audit(ctx, "run.cancel", { kind: "run", id });
+  // Whoever cancels a run to make room for another must find the room. A runner that is slow to stop is killed.
+  await own?.done;
+}
+
+/** With its evidence and its links. Its incident's timeline says so, since a run's going can turn an incident green. */
+export async function deleteRun(ctx: ServiceContext, id: string): Promise<void> {
+  const member = requireInvestigator(ctx);
+  const { pipeline, status } = await findRun(ctx, id);
+  if (status === "running") throw new ServiceError("conflict", "This run is still under way. Cancel it first.");
+  const { incidents, deleter } = ctx.store;
+  const incident = await incidents.holding(id);
+  if (incident) await incidents.removeRun(incident.id, id, eventBy(member, "change", `Deleted the run ${id}.`));
+  if (!(await deleter.run(id))) {
+    throw new ServiceError("conflict", "This is its incident's only run. Delete the incident together with its runs.");
+  }
+  await audit(ctx, "run.delete", { kind: "run", id }, `A run of ${pipeline}.`);
 }

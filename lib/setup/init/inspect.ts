@@ -14,8 +14,7 @@ import { ledgerSubject } from "@/lib/pipelines/clickhouse/ledger/collect";
 import { collectTable } from "@/lib/pipelines/clickhouse/table/collect-table";
 import { replicaPathsOf } from "@/lib/pipelines/clickhouse/table/replicas";
 import { withSources } from "@/lib/pipelines/sources";
-import { noProposal } from "./proposal";
-import { Proposer, type Proposals } from "./propose";
+import { noProposal, Proposer, type Proposals } from "./propose";
 import type { PipelineDraft } from "./render";
 
 const SAMPLE = 1000;

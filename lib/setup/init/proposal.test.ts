@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { Sampled } from "@/lib/pipelines/clickhouse/doctor/fit";
-import { doubtOfId, idColumnsIn, timeColumnsIn, type Table } from "./proposal";
+import { doubtOfId, idColumnsIn, timeColumnsIn, type Table } from "./propose";
 
 const table: Table = {
   names: ["orders", "shop.orders"],

@@ -2,8 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseConfig } from "@/lib/config/load";
 import type { InitRequest } from "@/lib/model/init";
-import { connectionsOf } from "./connections";
-import { renderConfig, type PipelineDraft } from "./render";
+import { connectionsOf, renderConfig, type PipelineDraft } from "./render";
 
 const request: InitRequest = {
   kafka: { address: "a:1, b:2", tls: {}, mechanism: "plain", username: "no", password: { env: "P" } },

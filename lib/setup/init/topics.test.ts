@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { pipelineIds, topicsReadBy } from "./topics";
+import { pipelineIds, topicsReadBy } from "./plan";
 
 const KNOWN = [
   "orders",

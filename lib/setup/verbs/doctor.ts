@@ -3,12 +3,13 @@ import { ConfigError } from "@/lib/config/mistake";
 import { problem } from "@/lib/core/doctor/findings";
 import { OPERATOR } from "@/lib/model/actor";
 import type { Checkup } from "@/lib/model/checkup";
+import type { RiskReview } from "@/lib/model/risk";
+import { reviewRisks } from "@/lib/pipelines/clickhouse/risks/review";
 import { requireInvestigator, type Caller } from "@/lib/service/access";
 import { closeContext, openContext, type ServiceContext } from "@/lib/service/context";
 import { isServiceError, isStoreError, ServiceError } from "@/lib/service/errors";
 import { findPipeline } from "@/lib/service/find";
-import { examinePipelines } from "../doctor/examine";
-import { reportOf, type StoreState } from "../doctor/report";
+import { examinePipelines, reportOf, type StoreState } from "../doctor";
 
 /** Of one pipeline, or with null of all. The store is tried meanwhile, and the sources do not depend on it. */
 export async function checkUp(
@@ -22,15 +23,16 @@ export async function checkUp(
   if (pipelines.length === 0) {
     throw new ServiceError("invalid", "The config has no pipeline to check. Add one, or run `rowtrace init`.");
   }
-  try {
-    const [store, examined] = await Promise.all([tryStore(), examinePipelines(pipelines, signal)]);
-    // Reads that were cut short would show as problems.
-    signal.throwIfAborted();
-    return reportOf(new Date().toISOString(), store, examined);
-  } catch (error) {
-    if (signal.aborted) throw new ServiceError("conflict", "The checks were cancelled.");
-    throw error;
-  }
+  const reads = Promise.all([tryStore(), examinePipelines(pipelines, signal)]);
+  const [store, examined] = await unlessCancelled(reads, signal, "The checks were cancelled.");
+  return reportOf(new Date().toISOString(), store, examined);
+}
+
+/** Reads that were cut short would show as problems, so their result is dropped too. */
+async function unlessCancelled<T>(reads: Promise<T>, signal: AbortSignal, message: string): Promise<T> {
+  return reads.finally(() => {
+    if (signal.aborted) throw new ServiceError("conflict", message);
+  });
 }
 
 async function tryStore(configFile: string): Promise<StoreState> {
@@ -72,4 +74,15 @@ export function checkServer(ctx: ServiceContext, pipeline: string | null, signal
       () => ({ location: null, fault }),
     );
   return checkUp(ctx, pipeline, tryStore, signal);
+}
+
+/** Reads how the pipeline is set up now. Nothing is stored. */
+export async function reviewPipeline(ctx: ServiceContext, id: string, signal: AbortSignal): Promise<RiskReview> {
+  requireInvestigator(ctx);
+  const pipeline = findPipeline(ctx.config, id);
+  if (!pipeline.sink) {
+    const message = `The review covers pipelines that end in ClickHouse. A run of "${id}" checks its brokers and its mirror.`;
+    throw new ServiceError("invalid", message, "pipeline");
+  }
+  return unlessCancelled(reviewRisks(pipeline, signal), signal, "The review was cancelled.");
 }

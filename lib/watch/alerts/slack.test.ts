@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { testNotice } from "./notices";
+import { testNotice } from "../verbs/raise-alert";
 import { slackMessage } from "./slack";
 
 function textsOf(summary: string): string[] {

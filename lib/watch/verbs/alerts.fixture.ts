@@ -5,7 +5,7 @@ import { text } from "node:stream/consumers";
 import { onTestFinished, vi } from "vitest";
 import { parseConfig } from "@/lib/config/load";
 import { runFrom } from "@/lib/incidents/runs.fixture";
-import { openIncident } from "@/lib/incidents/verbs/open-incident";
+import { openIncident } from "@/lib/incidents/verbs/change";
 import type { Log, LogFields } from "@/lib/model/log";
 import type { ServiceContext } from "@/lib/service/context";
 import { finishedAs, newRoom } from "@/lib/service/context.fixture";

@@ -1,14 +1,13 @@
 import type http from "node:http";
 import { describe, expect, test, vi } from "vitest";
 import { runFrom } from "@/lib/incidents/runs.fixture";
-import { changeIncident } from "@/lib/incidents/verbs/change-incident";
+import { changeIncident } from "@/lib/incidents/verbs/change";
 import { as, finishedAs, refusalOf } from "@/lib/service/context.fixture";
 import { everythingIn, sameStore } from "@/lib/store/store.fixture";
-import { getPipeline } from "./pipelines";
 import { deliver, lose, newReceiver, ORIGIN, until, untilDelivered, watchedRoom } from "./alerts.fixture";
-import { listDeliveries } from "./deliver";
-import { raiseAlert, raiseCondition, raiseTurns } from "./raise-alert";
-import { testWebhooks } from "./test-webhooks";
+import { listDeliveries, testWebhooks } from "./deliver";
+import { getPipeline } from "./pipelines";
+import { raiseAlert, raiseCondition, raiseStatusChanges } from "./raise-alert";
 
 const refuse =
   (status: number, headers = {}) =>
@@ -60,7 +59,7 @@ describe("what is said", () => {
     const { incidentId, runId } = await lose(ctx);
     for (const status of ["monitoring", "resolved", "resolved", "monitoring", "open"]) {
       await changeIncident(other, incidentId, { status });
-      await Promise.all([raiseTurns(ctx), raiseTurns(ctx)]);
+      await Promise.all([raiseStatusChanges(ctx), raiseStatusChanges(ctx)]);
     }
     await finishedAs(ctx, runFrom("PPPP", 4), runId);
     await changeIncident(other, incidentId, { status: "resolved" });
@@ -73,7 +72,7 @@ describe("what is said", () => {
       { event: "reopened", thread: incidentId },
       { event: "resolved", thread: incidentId, briefing: { standing: "repaired" } },
     ]);
-    expect(await ctx.store.alerts.turns()).toEqual([]);
+    expect(await ctx.store.alerts.statusChanges()).toEqual([]);
   });
 
   test("the end of one loss comes before the next, and goes to those who heard of it", async () => {
@@ -95,7 +94,7 @@ describe("what is said", () => {
     await raiseAlert(ctx, doubt("a"));
     const events = (await listDeliveries(ctx, "orders")).map(({ event }) => event);
     expect(events).toEqual(["loss", "loss", "resolved", "cannot-tell"]);
-    expect(await ctx.store.alerts.turns()).toMatchObject([{ incidentId: broken.incidentId }]);
+    expect(await ctx.store.alerts.statusChanges()).toMatchObject([{ incidentId: broken.incidentId }]);
   });
 
   test("being able to tell again names the alert that it ends", async () => {

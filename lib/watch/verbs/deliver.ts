@@ -2,12 +2,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Delivery, Notice, Webhook } from "@/lib/model/alert";
 import { requireInvestigator } from "@/lib/service/access";
 import { logOf, type ServiceContext } from "@/lib/service/context";
+import { ServiceError } from "@/lib/service/errors";
 import { repeat, type Background } from "@/lib/service/repeat";
-import type { Claim } from "@/lib/store/deliveries";
+import type { Claim } from "@/lib/store/alerts";
+import { listed } from "@/lib/wording/count";
 import { slackMessage } from "../alerts/slack";
 import { callWebhook, type WebhookFailure } from "../alerts/webhook";
 import { getPipeline } from "./pipelines";
-import { raiseTurns } from "./raise-alert";
+import { raiseStatusChanges, testNotice } from "./raise-alert";
 
 /** One attempt. Null where it was delivered. With no `origin` the message has no link. */
 export function send(webhook: Webhook, notice: Notice, origin: string | null): Promise<WebhookFailure | null> {
@@ -32,13 +34,13 @@ export function startDelivering(ctx: ServiceContext, origin: string, pace: Pace 
   const webhooks = [...(ctx.config.webhooks?.values() ?? [])];
   if (webhooks.length === 0) return { stop: () => Promise.resolve() };
   let hurried = false;
-  const turns = repeat(ctx, "alert", 2 * pace.pollMs, async () => {
+  const statusChanges = repeat(ctx, "alert", 2 * pace.pollMs, async () => {
     // A restart is how a wrong address gets mended, and whoever mended it is waiting.
     if (!hurried) await ctx.store.deliveries.hurry();
     hurried = true;
-    await raiseTurns(ctx);
+    await raiseStatusChanges(ctx);
   });
-  const states = webhooks.map((webhook) =>
+  const senders = webhooks.map((webhook) =>
     repeat(ctx, "alert", pace.pollMs, async (stopping) => {
       while (!stopping.aborted) {
         const claim = await ctx.store.deliveries.claim(webhook.name, pace.leaseMs);
@@ -49,7 +51,7 @@ export function startDelivering(ctx: ServiceContext, origin: string, pace: Pace 
   );
   return {
     stop: async () => {
-      await Promise.all([turns, ...states].map(({ stop }) => stop()));
+      await Promise.all([statusChanges, ...senders].map(({ stop }) => stop()));
     },
   };
 }
@@ -97,4 +99,37 @@ export async function listDeliveries(ctx: ServiceContext, pipeline: string): Pro
     const error = "The config no longer has a webhook of this name. Add it again to have this delivered.";
     return { ...delivery, nextAttemptAt: null, error };
   });
+}
+
+export interface WebhookTest {
+  webhook: string;
+  /** Null where it was delivered. */
+  error: string | null;
+}
+
+/** Calls each named webhook once, or every one. Nothing is stored or retried. */
+export async function testWebhooks(ctx: ServiceContext, names: string[]): Promise<WebhookTest[]> {
+  requireInvestigator(ctx);
+  const all = [...(ctx.config.webhooks?.values() ?? [])];
+  if (all.length === 0) {
+    throw new ServiceError(
+      "invalid",
+      "The config has no webhook. Add a connection with kind: webhook, as in docs/alerts.md.",
+    );
+  }
+  const known = all.map(({ name }) => name);
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown !== undefined) {
+    throw new ServiceError("not-found", `There is no webhook "${unknown}". The config has ${listed(known)}.`);
+  }
+  return Promise.all(
+    all
+      .filter(({ name }) => names.length === 0 || names.includes(name))
+      .map(async (webhook) => {
+        const watched = [...ctx.config.pipelines.values()].filter(({ watch }) => watch?.notify?.includes(webhook.name));
+        const notice = testNotice(watched.map(({ id }) => id));
+        const failure = await send(webhook, notice, ctx.config.server?.publicUrl ?? null);
+        return { webhook: webhook.name, error: failure?.message ?? null };
+      }),
+  );
 }

@@ -2,17 +2,16 @@ import { describe, expect, test, vi } from "vitest";
 import { runFrom } from "@/lib/incidents/runs.fixture";
 import { ANONYMOUS } from "@/lib/model/actor";
 import { pipelineSummarySchema } from "@/lib/model/run-state";
+import { watchStatusOf } from "@/lib/model/watch";
 import type { OpenWindow } from "@/lib/model/watch-state";
-import { watchStatusOf } from "@/lib/model/watch-status";
 import { listRuns } from "@/lib/runs/verbs/list-runs";
 import type { ServiceContext } from "@/lib/service/context";
 import { as, finishedAs, refusalOf } from "@/lib/service/context.fixture";
 import { sameStore } from "@/lib/store/store.fixture";
 import { checkOf, seedWatch } from "@/lib/store/watches.fixture";
 import { lose, watchedRoom } from "./alerts.fixture";
-import { readMetrics } from "./read-metrics";
+import { isHealthy, readMetrics } from "./monitoring";
 import { getPipeline } from "./pipelines";
-import { isHealthy } from "./health";
 
 const MINUTE_MS = 60_000;
 
@@ -62,7 +61,7 @@ describe("metrics", () => {
 test("a store that fails or hangs is unhealthy, and only the log says why", async () => {
   const ctx = await watchedRoom();
   expect(await isHealthy(ctx, MINUTE_MS)).toBe(true);
-  vi.spyOn(ctx.store.overview, "ping").mockReturnValueOnce(new Promise(() => undefined));
+  vi.spyOn(ctx.store, "ping").mockReturnValueOnce(new Promise(() => undefined));
   expect(await isHealthy(ctx, 1)).toBe(false);
   const store = await sameStore(ctx.store);
   await store.close();

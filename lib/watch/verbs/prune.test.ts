@@ -1,10 +1,8 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { createShare, revokeShare } from "@/lib/access/verbs/shares";
 import { runFrom } from "@/lib/incidents/runs.fixture";
-import { getRunBriefing } from "@/lib/incidents/verbs/briefings";
-import { changeIncident } from "@/lib/incidents/verbs/change-incident";
-import { openIncident } from "@/lib/incidents/verbs/open-incident";
-import { addRun } from "@/lib/incidents/verbs/runs";
+import { addRun, changeIncident, openIncident } from "@/lib/incidents/verbs/change";
+import { getRunBriefing } from "@/lib/incidents/verbs/read";
 import type { Run } from "@/lib/model/run";
 import { rerun } from "@/lib/runs/verbs/start";
 import { audit } from "@/lib/service/access";
@@ -13,8 +11,8 @@ import { finishedAs, refusalOf } from "@/lib/service/context.fixture";
 import { sampleBundle, sampleRun, sampleSnapshot } from "@/lib/store/snapshot.fixture";
 import { tablesOf } from "@/lib/store/store.fixture";
 import { lose, watchedRoom } from "./alerts.fixture";
-import { raiseAlert, raiseTurns } from "./raise-alert";
 import { prune } from "./prune";
+import { raiseAlert, raiseStatusChanges } from "./raise-alert";
 
 const DAY_MS = 86_400_000;
 const [CLEAN, LOSS] = [runFrom("PPPP", 3), runFrom("PLLP", 3)];
@@ -172,6 +170,6 @@ test("old alerts go once delivered, but an incident's last one stays, so that re
   for (let claim; (claim = await deliveries.claim("hook", 60_000));) await deliveries.delivered(claim);
   expect(await prune(ctx)).toEqual({ alerts: 3 });
   await changeIncident(ctx, incidentId, { status: "open" });
-  await raiseTurns(ctx);
-  expect([(await deliveries.claim("hook", 0))?.notice.event, await alerts.turns()]).toEqual(["reopened", []]);
+  await raiseStatusChanges(ctx);
+  expect([(await deliveries.claim("hook", 0))?.notice.event, await alerts.statusChanges()]).toEqual(["reopened", []]);
 });

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { DEFAULT_KEEP } from "@/lib/model/keep";
+import { DEFAULT_KEEP } from "@/lib/model/watch";
 import { logOf, type ServiceContext } from "@/lib/service/context";
 import { repeat, type Background } from "@/lib/service/repeat";
 

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { runFrom } from "@/lib/incidents/runs.fixture";
-import { eventBy } from "@/lib/incidents/verbs/incident-input";
+import { eventBy } from "@/lib/incidents/verbs/change";
 import type { Run } from "@/lib/model/run";
 import type { WatchState } from "@/lib/model/watch-state";
 import { finishedAs } from "@/lib/service/context.fixture";
@@ -8,8 +8,7 @@ import { findPipeline } from "@/lib/service/find";
 import { sampleSnapshot } from "@/lib/store/snapshot.fixture";
 import { firstState } from "../schedule";
 import { lose, watchedRoom, type WatchedRoom } from "./alerts.fixture";
-import { carryOutAction, WATCHER } from "./pending-actions";
-import { Round } from "./round";
+import { carryOutAction, Round, WATCHER } from "./round";
 
 const statusOf = async (ctx: WatchedRoom, id: string) => (await ctx.store.incidents.header(id))?.status;
 

@@ -1,19 +1,24 @@
 import { compareRuns } from "@/lib/incidents/compare";
+import { eventBy, newIncident } from "@/lib/incidents/verbs/change";
+import { loadIncident } from "@/lib/incidents/verbs/read";
+import type { Member } from "@/lib/model/actor";
 import { distinct } from "@/lib/model/grouping";
 import { INCIDENT_LIMITS } from "@/lib/model/incident";
 import type { Pipeline } from "@/lib/model/pipeline";
 import type { Trail } from "@/lib/model/request";
 import type { Run } from "@/lib/model/run";
 import type { Check, WatchSettings } from "@/lib/model/watch";
-import type { WatchState } from "@/lib/model/watch-state";
+import type { PendingAction, WatchState } from "@/lib/model/watch-state";
 import { launch } from "@/lib/runs/verbs/launch";
+import { audit } from "@/lib/service/access";
 import { logOf, type ServiceContext } from "@/lib/service/context";
 import { newId } from "@/lib/store/ids";
 import type { Lease } from "@/lib/store/watches";
+import { clip } from "@/lib/wording/count";
+import { formatInstant } from "@/lib/wording/time";
 import { advance, withIncidentsResolved, type Checked } from "../advance";
-import { firstState, nextWindow, queuesOf, type Rules, type Task } from "../schedule";
-import { withNeighboursJoined } from "../windows";
-import { carryOutAction } from "./pending-actions";
+import { firstState, nextWindow, queuesOf, withNeighboursJoined, type Rules, type Task } from "../schedule";
+import { raiseAlert, raiseCondition } from "./raise-alert";
 
 // Each incident keeps room for the run that shows each of its windows repaired.
 const MOST_LOSSES_PER_INCIDENT = INCIDENT_LIMITS.runs / 2;
@@ -70,15 +75,8 @@ export class Round {
     const { ctx, pipeline, signal } = this;
     signal.throwIfAborted();
     const startedMs = Date.now();
-    const {
-      id: runId,
-      done,
-      trail: left,
-    } = await launch(
-      ctx,
-      { pipeline, window: task.window, upstream: null, edges: task.edges ?? undefined, isCheck: true },
-      { signal },
-    );
+    const request = { pipeline, window: task.window, upstream: null, edges: task.edges ?? undefined, isCheck: true };
+    const { id: runId, done, trail: left } = await launch(ctx, request, { signal });
     const [ended, trail = { seen: null, kept: null }] = await Promise.all([done, left]);
     signal.throwIfAborted();
     const run = ended.status === "finished" ? ended.run : null;
@@ -122,4 +120,58 @@ export class Round {
     }
     await this.#save({ ...state, pendingActions: [] });
   }
+}
+
+export const WATCHER: Member = { kind: "operator", name: "Watch", role: "investigator" };
+
+/** Resolves an incident, or opens a resolved one again. Any other is left as it is. */
+async function setStatus(ctx: ServiceContext, id: string, status: "open" | "resolved", text: string): Promise<void> {
+  const event = await ctx.store.incidents.change(id, (now) =>
+    (now.status === "resolved") === (status === "resolved")
+      ? null
+      : { header: { ...now, status, nextUpdateAt: null }, event: eventBy(WATCHER, "change", text) },
+  );
+  if (event) await audit(ctx, "incident.change", { kind: "incident", id }, event.text);
+}
+
+async function fileLoss(ctx: ServiceContext, pipeline: string, incidentId: string, runId: string): Promise<void> {
+  const { incidents, runs } = ctx.store;
+  const run = await runs.summary(runId);
+  if (!run) return;
+  // Someone who was looking at the dashboard may have been quicker.
+  const holder = await incidents.holding(runId);
+  const opened = await incidents.header(incidentId);
+  if (opened && !holder) {
+    // Someone may have resolved it since the check chose it, and a loss in a resolved incident would call nobody.
+    await setStatus(ctx, incidentId, "open", "Set the status to Open, as a scheduled check found more rows missing.");
+    await incidents.addRun(incidentId, runId);
+  }
+  if (!opened && !holder) {
+    const event = eventBy(WATCHER, "opened", "Opened the incident, as a scheduled check found rows missing.");
+    const since = `${formatInstant(run.window.from, run.timezone)} ${run.timezone}`;
+    const title = clip(`${pipeline}: rows missing since ${since}`, INCIDENT_LIMITS.titleLength);
+    const header = newIncident(incidentId, title, event);
+    await incidents.create(header, [runId], event, () => new Error(`The run ${runId} was just put in an incident.`));
+    await audit(ctx, "incident.open", { kind: "incident", id: incidentId });
+  }
+  // The key is the incident's, so a loss that joins one calls nobody again.
+  const id = opened?.id ?? holder?.id ?? incidentId;
+  await raiseAlert(ctx, { kind: "loss", key: id, pipeline, incidentId: id, runId });
+}
+
+/** Files a run that found some of the records back. Resolves the incident only if nothing in it is left missing, wrong or failing. Otherwise that is for a person. */
+async function fileRepair(ctx: ServiceContext, incidentId: string, runId: string): Promise<void> {
+  const { incidents, runs } = ctx.store;
+  const header = await incidents.header(incidentId);
+  if (!header || !(await runs.summary(runId))) return;
+  if ((await incidents.runs(incidentId)).length < INCIDENT_LIMITS.runs) await incidents.addRun(incidentId, runId);
+  if ((await loadIncident(ctx, header)).briefing.standing !== "repaired") return;
+  await setStatus(ctx, incidentId, "resolved", "Set the status to Resolved, as every missing row is back.");
+}
+
+export function carryOutAction(ctx: ServiceContext, pipeline: string, action: PendingAction): Promise<void> {
+  if (action.kind === "loss") return fileLoss(ctx, pipeline, action.incidentId, action.runId);
+  if (action.kind === "repair") return fileRepair(ctx, action.incidentId, action.runId);
+  if (action.kind === "condition") return raiseCondition(ctx, pipeline, action);
+  return raiseAlert(ctx, { ...action, pipeline });
 }

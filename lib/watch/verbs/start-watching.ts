@@ -1,12 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Pipeline } from "@/lib/model/pipeline";
-import type { WatchSettings } from "@/lib/model/watch";
-import { watchStatusOf } from "@/lib/model/watch-status";
+import { watchStatusOf, type WatchSettings } from "@/lib/model/watch";
 import { logOf, type ServiceContext } from "@/lib/service/context";
+import type { Background } from "@/lib/service/repeat";
 import { formatInstant } from "@/lib/wording/time";
 import { raiseCondition } from "./raise-alert";
-import { WATCHER } from "./pending-actions";
-import { Round } from "./round";
+import { Round, WATCHER } from "./round";
 
 const POLL_MS = 250;
 const RENEW_MS = 2000;
@@ -18,11 +17,6 @@ const LEASE_MS = 30_000;
 const MOST_ROUNDS_AT_ONCE = 4;
 
 type Watched = Pipeline & { watch: WatchSettings };
-
-export interface Watching {
-  /** A check that is under way is interrupted, and the next server to start makes it again. */
-  stop: () => Promise<void>;
-}
 
 async function takeTurn(ctx: ServiceContext, pipeline: Watched, stopping: AbortSignal): Promise<void> {
   const { watches } = ctx.store;
@@ -67,8 +61,11 @@ async function reportLateness(ctx: ServiceContext, { id, watch }: Watched): Prom
   await raiseCondition(ctx, id, { condition: "late", holds, summary });
 }
 
-/** Checks each pipeline that asks for it, on its schedule. Servers that share a store share the work. */
-export function startWatching(server: ServiceContext): Watching {
+/**
+ * Checks each pipeline that asks for it, on its schedule. Servers that share a store share the work. Stopping interrupts a
+ * check that is under way, and the next server to start makes it again.
+ */
+export function startWatching(server: ServiceContext): Background {
   const ctx: ServiceContext = { ...server, actor: WATCHER, active: new Map() };
   const watched = new Map([...ctx.config.pipelines].filter((entry): entry is [string, Watched] => !!entry[1].watch));
   const stopping = new AbortController();

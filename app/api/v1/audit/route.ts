@@ -1,6 +1,6 @@
 import { queryOf } from "@/app/_http/query";
 import { respond } from "@/app/_http/respond";
-import { listAudit } from "@/lib/access/verbs/list-audit";
+import { listAudit } from "@/lib/service/access";
 
 export function GET(request: Request): Promise<Response> {
   return respond(async (ctx) => Response.json({ entries: await listAudit(ctx, queryOf(request)) }));

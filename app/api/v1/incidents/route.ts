@@ -1,8 +1,8 @@
 import { readJson } from "@/app/_http/body";
 import { queryOf } from "@/app/_http/query";
 import { respond } from "@/app/_http/respond";
-import { listIncidents } from "@/lib/incidents/verbs/list-incidents";
-import { openIncident } from "@/lib/incidents/verbs/open-incident";
+import { openIncident } from "@/lib/incidents/verbs/change";
+import { listIncidents } from "@/lib/incidents/verbs/read";
 
 export function GET(request: Request): Promise<Response> {
   return respond(async (ctx) => Response.json({ incidents: await listIncidents(ctx, queryOf(request)) }));

@@ -1,5 +1,5 @@
 import { respond } from "@/app/_http/respond";
-import { meSchema } from "@/lib/model/sign-in";
+import { meSchema } from "@/lib/model/actor";
 import { requireMember } from "@/lib/service/access";
 
 export function GET(): Promise<Response> {

@@ -7,7 +7,7 @@ import { windowSpans, type WindowSpan } from "@/lib/core/window";
 import { byGravity } from "@/lib/model/accounting";
 import type { Facts } from "@/lib/model/facts";
 import { allRecords, type TopicRecord } from "@/lib/model/facts/records";
-import type { RowChange } from "@/lib/model/facts/row-change";
+import type { RowChange } from "@/lib/model/facts/search-index";
 import { groupBy } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";

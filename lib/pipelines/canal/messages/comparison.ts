@@ -1,5 +1,4 @@
-import type { Sighting } from "@/lib/model/facts/row-change";
-import type { IndexShape } from "@/lib/model/facts/search-index";
+import type { IndexShape, Sighting } from "@/lib/model/facts/search-index";
 import { distinct } from "@/lib/model/grouping";
 import type { IndexTarget } from "@/lib/model/search-index";
 import type { Columns } from "./flat-message";

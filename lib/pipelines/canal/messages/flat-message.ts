@@ -1,7 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { stringify } from "lossless-json";
-import type { Operation } from "@/lib/model/facts/row-change";
-import type { Wipe } from "@/lib/model/facts/search-index";
+import type { Operation, Wipe } from "@/lib/model/facts/search-index";
 import { isObject, parseExactly } from "./json";
 
 export type Columns = ReadonlyMap<string, string | null>;

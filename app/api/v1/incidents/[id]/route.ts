@@ -1,8 +1,8 @@
 import { readJson } from "@/app/_http/body";
 import { queryOf } from "@/app/_http/query";
 import { respond, type IdRoute } from "@/app/_http/respond";
-import { changeIncident, deleteIncident } from "@/lib/incidents/verbs/change-incident";
-import { getIncident } from "@/lib/incidents/verbs/get-incident";
+import { changeIncident, deleteIncident } from "@/lib/incidents/verbs/change";
+import { getIncident } from "@/lib/incidents/verbs/read";
 
 export function GET(_request: Request, { params }: IdRoute): Promise<Response> {
   return respond(async (ctx) => Response.json(await getIncident(ctx, (await params).id)));

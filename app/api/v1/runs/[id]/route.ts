@@ -1,6 +1,6 @@
 import { respond, type IdRoute } from "@/app/_http/respond";
-import { deleteRun } from "@/lib/runs/verbs/stop";
-import { getRun } from "@/lib/service/get-run";
+import { deleteRun } from "@/lib/runs/verbs/start";
+import { getRun } from "@/lib/service/find";
 
 /** 200 always carries a finished run, so that a script cannot take a stopped one for a result. */
 export function GET(_request: Request, { params }: IdRoute): Promise<Response> {

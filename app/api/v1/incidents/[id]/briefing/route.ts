@@ -1,5 +1,5 @@
 import { respond, type IdRoute } from "@/app/_http/respond";
-import { getIncidentBriefing } from "@/lib/incidents/verbs/briefings";
+import { getIncidentBriefing } from "@/lib/incidents/verbs/read";
 
 export function GET(_request: Request, { params }: IdRoute): Promise<Response> {
   return respond(async (ctx) => Response.json(await getIncidentBriefing(ctx, (await params).id)));

@@ -1,6 +1,6 @@
 import { readJson } from "@/app/_http/body";
 import { respond, type IdRoute } from "@/app/_http/respond";
-import { addRun } from "@/lib/incidents/verbs/runs";
+import { addRun } from "@/lib/incidents/verbs/change";
 
 export function POST(request: Request, { params }: IdRoute): Promise<Response> {
   return respond(async (ctx) => Response.json(await addRun(ctx, (await params).id, await readJson(ctx, request))));

@@ -1,5 +1,5 @@
 import { respond, type IdRoute } from "@/app/_http/respond";
-import { reviewPipeline } from "@/lib/setup/verbs/review-pipeline";
+import { reviewPipeline } from "@/lib/setup/verbs/doctor";
 
 /** A POST although it stores nothing: it queries the sources, which a page on another site must not set off. */
 export function POST(request: Request, { params }: IdRoute): Promise<Response> {

@@ -1,5 +1,5 @@
 import { respond, runAccepted, type IdRoute } from "@/app/_http/respond";
-import { cancelRun } from "@/lib/runs/verbs/stop";
+import { cancelRun } from "@/lib/runs/verbs/start";
 
 export function POST(_request: Request, { params }: IdRoute): Promise<Response> {
   return respond(async (ctx) => {

@@ -1,6 +1,6 @@
 import { queryOf } from "@/app/_http/query";
 import { respond, type IdRoute } from "@/app/_http/respond";
-import { compareRun } from "@/lib/incidents/verbs/compare-run";
+import { compareRun } from "@/lib/incidents/verbs/read";
 import { ServiceError } from "@/lib/service/errors";
 
 export function GET(request: Request, { params }: IdRoute): Promise<Response> {

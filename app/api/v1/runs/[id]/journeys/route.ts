@@ -1,5 +1,5 @@
 import { respond, type IdRoute } from "@/app/_http/respond";
-import { listJourneys } from "@/lib/runs/verbs/journeys";
+import { listJourneys } from "@/lib/runs/verbs/list-runs";
 
 export function GET(request: Request, { params }: IdRoute): Promise<Response> {
   return respond(async (ctx) => {

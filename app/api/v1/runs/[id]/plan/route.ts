@@ -1,5 +1,5 @@
 import { respond, type IdRoute } from "@/app/_http/respond";
-import { getRunWith } from "@/lib/service/get-run";
+import { getRunWith } from "@/lib/service/find";
 
 export function GET(_request: Request, { params }: IdRoute): Promise<Response> {
   return respond(async (ctx) => {

@@ -1,6 +1,6 @@
 import { download, type FileRoute } from "@/app/_http/download";
 import { respond } from "@/app/_http/respond";
-import { exportIncidentFile } from "@/lib/exports/verbs/export-incident-file";
+import { exportIncidentFile } from "@/lib/exports/verbs/export-file";
 
 export function GET(_request: Request, { params }: FileRoute): Promise<Response> {
   return respond(async (ctx) => {

@@ -1,5 +1,5 @@
 import { respond } from "@/app/_http/respond";
-import { deleteNote } from "@/lib/incidents/verbs/notes";
+import { deleteNote } from "@/lib/incidents/verbs/change";
 
 export function DELETE(
   _request: Request,

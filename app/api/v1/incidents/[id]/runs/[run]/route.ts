@@ -1,5 +1,5 @@
 import { respond } from "@/app/_http/respond";
-import { removeRun } from "@/lib/incidents/verbs/runs";
+import { removeRun } from "@/lib/incidents/verbs/change";
 
 export function DELETE(
   _request: Request,

@@ -1,0 +1,88 @@
+import { BUCKETS, type Bucket } from "@/lib/model/accounting";
+import { groupBy, sumOf } from "@/lib/model/grouping";
+import type { MapSegment, Range } from "@/lib/model/offset-map";
+import type { Run } from "@/lib/model/run";
+import { compareOffsets, overlapOf, overlapping, sizeOf, spanOf, subtract, type Span } from "@/lib/model/span";
+import { hasFinding } from "./plain-findings";
+
+/** A segment of a run's offset map, ready for arithmetic. Offsets name the same records only within one `log`. */
+export type RunSegment = Pick<MapSegment, "bucket" | "records" | "counts" | "duplicates" | "method"> &
+  Pick<Range, "topic" | "partition" | "cluster"> &
+  Span & { log: string; run: Run };
+
+export interface SegmentIndex {
+  segments: RunSegment[];
+  /** Its segments that share an offset with one of another run. */
+  meeting: (other: RunSegment) => RunSegment[];
+}
+
+export function indexed(segments: RunSegment[]): SegmentIndex {
+  const inOrder = segments.toSorted((a, b) => a.partition - b.partition || compareOffsets(a.start, b.start));
+  const logs = groupBy(inOrder, ({ log }) => log);
+  return { segments: inOrder, meeting: (other) => overlapping(logs.get(other.log) ?? [], other) };
+}
+
+function segmentsOf(run: Run, life: number): RunSegment[] {
+  const own = run.offsetMap.flatMap(({ topic, partition, segments }) =>
+    segments.map((segment) => ({ ...segment, topic, partition, log: `${life}/${topic}/${partition}` })),
+  );
+  // What a mirror dropped before the topic has only its source's offsets, which no offset map holds.
+  const uncrossed = (run.plan?.ranges ?? []).flatMap((range) => {
+    const log = `${range.cluster ?? ""}:${range.topic}/${range.partition}`;
+    return range.cluster === undefined ? [] : [{ ...range, log, duplicates: 0, method: "kafka" as const }];
+  });
+  return [...own, ...uncrossed].map((segment) => ({ ...segment, ...spanOf(segment), run }));
+}
+
+/** For runs of one pipeline, oldest first. A recreated topic gives its offsets to other records. */
+export function placed<const Runs extends readonly Run[]>(runs: Runs): { [Index in keyof Runs]: SegmentIndex } {
+  let [life, knownId, wasRecreated] = [0, undefined as string | undefined, false];
+  return runs.map((run) => {
+    const [topicId, recreated] = [run.offsetMap[0]?.topicId, hasFinding(run, "kafka.topic-recreated")];
+    if (topicId && knownId ? topicId !== knownId : recreated && !wasRecreated) life += 1;
+    [knownId, wasRecreated] = [topicId ?? knownId, wasRecreated || recreated];
+    return indexed(segmentsOf(run, life));
+  }) as { [Index in keyof Runs]: SegmentIndex };
+}
+
+/** The records that two segments are sure to share. With markers or holes in both, there may be more. */
+export function shared(a: RunSegment, b: RunSegment): number {
+  const size = sizeOf(overlapOf(a, b));
+  const atLeast = ({ records, ...span }: RunSegment): number => records - (sizeOf(span) - size);
+  return Math.min(a.records, b.records, Math.max(0, atLeast(a), atLeast(b)));
+}
+
+export function countIn({ bucket, records, counts }: RunSegment, buckets: readonly Bucket[]): number {
+  return sumOf(buckets, (one) => (counts ? (counts[one] ?? 0) : one === bucket ? records : 0));
+}
+
+/** What is left of a segment without the offsets of others. Rows are not kept by message, so they are shared out evenly. */
+export function without(segment: RunSegment, taken: RunSegment[]): RunSegment[] {
+  if (taken.length === 0) return [segment];
+  let left = segment.records - sumOf(taken, (other) => shared(segment, other));
+  return subtract([segment], taken).flatMap((span): RunSegment[] => {
+    const part = (count: number): number => Math.ceil((count * sizeOf(span)) / sizeOf(segment));
+    const rest = { ...segment, ...span, duplicates: part(segment.duplicates) };
+    if (segment.counts) {
+      const counts = Object.fromEntries(BUCKETS.map((bucket) => [bucket, part(countIn(segment, [bucket]))]));
+      return [{ ...rest, counts, records: sumOf(Object.values(counts), (count) => count) }];
+    }
+    const records = Math.min(left, sizeOf(span));
+    left -= records;
+    return records > 0 ? [{ ...rest, records }] : [];
+  });
+}
+
+/** Each offset once. Where both have it, `wins` says whether the word of `top` stands. */
+export function overlaid(
+  base: SegmentIndex,
+  top: SegmentIndex,
+  wins: (top: RunSegment, base: RunSegment) => boolean,
+): SegmentIndex {
+  const beating = (own: RunSegment): RunSegment[] => top.meeting(own).filter((other) => wins(other, own));
+  const holding = (own: RunSegment): RunSegment[] => base.meeting(own).filter((other) => !wins(own, other));
+  return indexed([
+    ...base.segments.flatMap((own) => without(own, beating(own))),
+    ...top.segments.flatMap((own) => without(own, holding(own))),
+  ]);
+}
