@@ -1,8 +1,7 @@
 import { headers } from "next/headers";
 import { cache } from "react";
+import { openLink, openToken } from "@/lib/access/verbs/grants";
 import { openSession } from "@/lib/access/verbs/sessions";
-import { openLink } from "@/lib/access/verbs/shares";
-import { openToken } from "@/lib/access/verbs/tokens";
 import { ANONYMOUS } from "@/lib/model/actor";
 import { TOKEN_PREFIX } from "@/lib/model/sign-in";
 import { serverContext, type ServiceContext } from "@/lib/service/context";

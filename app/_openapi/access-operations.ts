@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { newTokenInputSchema } from "@/lib/access/verbs/tokens";
+import { newTokenInputSchema } from "@/lib/access/verbs/grants";
 import { meSchema } from "@/lib/model/actor";
 import { auditEntrySchema } from "@/lib/model/audit";
 import { newTokenSchema, tokenSchema } from "@/lib/model/sign-in";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { newShareInputSchema } from "@/lib/access/verbs/shares";
+import { newShareInputSchema } from "@/lib/access/verbs/grants";
 import {
   addedRunSchema,
   deleteIncidentSchema,

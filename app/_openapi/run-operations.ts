@@ -2,10 +2,9 @@ import { z } from "zod";
 import { deliverySchema } from "@/lib/model/alert";
 import { briefingSchema } from "@/lib/model/briefing";
 import { checkupSchema } from "@/lib/model/checkup";
-import { comparisonSchema } from "@/lib/model/comparison";
-import { runLinksSchema } from "@/lib/model/incident";
+import { comparisonSchema, runLinksSchema } from "@/lib/model/incident";
 import { journeyPageSchema, journeyQuerySchema } from "@/lib/model/journey";
-import { planSchema } from "@/lib/model/plan";
+import { planSchema, triageSchema } from "@/lib/model/plan";
 import { riskReviewSchema } from "@/lib/model/risk";
 import { runSchema } from "@/lib/model/run";
 import {
@@ -15,7 +14,6 @@ import {
   runSummarySchema,
   unfinishedRunSchema,
 } from "@/lib/model/run-state";
-import { triageSchema } from "@/lib/model/triage";
 import { runInputSchema } from "@/lib/runs/verbs/run-input";
 import { JSON_TYPE, type Operation } from "./operation";
 

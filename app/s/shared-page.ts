@@ -1,7 +1,7 @@
 import type { Metadata } from "next";
 import { notFound } from "next/navigation";
 import { cache } from "react";
-import { openLink, type LinkContext } from "@/lib/access/verbs/shares";
+import { openLink, type LinkContext } from "@/lib/access/verbs/grants";
 import { STANDING_LABELS, type Briefing } from "@/lib/model/briefing";
 import { serverContext } from "@/lib/service/context";
 import { isServiceError } from "@/lib/service/errors";

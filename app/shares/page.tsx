@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { requestContext } from "@/app/_http/context";
 import { orNotFound } from "@/app/_http/or-not-found";
 import { SharesPage } from "@/components/share/shares-page";
-import { listNamedShares } from "@/lib/access/verbs/shares";
+import { listNamedShares } from "@/lib/access/verbs/grants";
 
 export const metadata: Metadata = { title: "Share links" };
 

@@ -4,7 +4,7 @@ import { requestContext } from "@/app/_http/context";
 import { orNotFound } from "@/app/_http/or-not-found";
 import { publicOrigin } from "@/app/_http/public-origin";
 import { TokensPage } from "@/components/account/tokens-page";
-import { listTokens } from "@/lib/access/verbs/tokens";
+import { listTokens } from "@/lib/access/verbs/grants";
 
 export const metadata: Metadata = { title: "API tokens" };
 

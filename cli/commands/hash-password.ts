@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { hashNewPassword } from "@/lib/access/verbs/sign-in-with-password";
+import { hashNewPassword } from "@/lib/access/verbs/sign-in";
 import { ServiceError } from "@/lib/service/errors";
 import { readInputFile } from "../read-file";
 import { Terminal } from "../terminal";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { createToken, listTokens, revokeToken } from "@/lib/access/verbs/tokens";
+import { createToken, listTokens, revokeToken } from "@/lib/access/verbs/grants";
 import { closeContext, openContext, type ContextOptions, type ServiceContext } from "@/lib/service/context";
 import { findConfigFile, STORE_CONFIG_HELP } from "../config-file";
 import { neutralise } from "../render/text";

@@ -1,4 +1,4 @@
-import type { DeadBatch, DeadLetterCause, Suspect, Triage } from "@/lib/model/triage";
+import type { DeadBatch, DeadLetterCause, Suspect, Triage } from "@/lib/model/plan";
 import { formatCount, plural } from "@/lib/wording/count";
 import { CAUSE_ORIGINS, describeAlreadyInTable, describePlace, describeSpan, PARTIAL_TRIAGE } from "@/lib/wording/plan";
 import { capped, paragraph } from "./layout";

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { DataTable } from "@/components/table/data-table";
 import { BUCKET_LABELS } from "@/lib/model/accounting";
-import type { Change, ChangedRange } from "@/lib/model/comparison";
+import type { Change, ChangedRange } from "@/lib/model/incident";
 
 const COLUMNS = ["change", "partition", "first offset", "last offset", "before", "after"];
 

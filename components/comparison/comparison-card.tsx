@@ -6,7 +6,7 @@ import { Card, CardHeading } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { TONE_WASH, type Tone } from "@/components/ui/tone";
 import { OutcomeBadge } from "@/components/verdict/outcome-badge";
-import type { Comparison } from "@/lib/model/comparison";
+import type { Comparison } from "@/lib/model/incident";
 import { formatCount } from "@/lib/wording/count";
 import { ChangedRanges } from "./changed-ranges";
 import { ConfigChangeList } from "./config-change-list";

@@ -1,6 +1,6 @@
 import { ArrowRight } from "lucide-react";
 import type { ReactNode } from "react";
-import type { ConfigChanges } from "@/lib/model/comparison";
+import type { ConfigChanges } from "@/lib/model/incident";
 import { plural } from "@/lib/wording/count";
 
 export function ConfigChangeList({ config }: { config: ConfigChanges | null }): ReactNode {

@@ -1,7 +1,6 @@
 import { runPath, withQuery } from "@/components/shell/paths";
 import type { JourneyPage, JourneySort } from "@/lib/model/journey";
-import type { Plan } from "@/lib/model/plan";
-import type { Triage } from "@/lib/model/triage";
+import type { Plan, Triage } from "@/lib/model/plan";
 
 /** What shows under the verdict of a finished run. */
 export type RunView =

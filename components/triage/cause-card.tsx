@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { firstRows, fitsList } from "@/components/table/first-rows";
 import { Badge } from "@/components/ui/badge";
 import { Card, CardHeading } from "@/components/ui/card";
-import type { DeadBatch, DeadLetterCause } from "@/lib/model/triage";
+import type { DeadBatch, DeadLetterCause } from "@/lib/model/plan";
 import { formatCount, plural } from "@/lib/wording/count";
 import { CAUSE_ORIGINS, describeSpan } from "@/lib/wording/plan";
 import { BatchesTable, CauseSuspects } from "./cause-tables";

@@ -7,7 +7,7 @@ import type { FirstRows } from "@/components/table/first-rows";
 import { SortableTable } from "@/components/table/sortable-table";
 import { SPAN_COLUMNS } from "@/components/table/span-columns";
 import { useWholeList } from "@/components/table/use-whole-list";
-import type { DeadBatch, Suspect, Triage } from "@/lib/model/triage";
+import type { DeadBatch, Suspect, Triage } from "@/lib/model/plan";
 import { formatCount } from "@/lib/wording/count";
 import { SuspectsTable } from "./suspects-table";
 

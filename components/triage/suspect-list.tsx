@@ -2,7 +2,7 @@ import { ScanSearch } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import { Prose } from "@/components/ui/prose";
-import type { Suspect } from "@/lib/model/triage";
+import type { Suspect } from "@/lib/model/plan";
 import { describePlace } from "@/lib/wording/plan";
 
 export const SUSPECTS_NOTE = "A suspect is inferred from the table's column types. ClickHouse was not asked about it.";

@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import type { SortableColumn } from "@/components/table/column";
 import { SortableTable } from "@/components/table/sortable-table";
 import { Prose } from "@/components/ui/prose";
-import type { Suspect } from "@/lib/model/triage";
+import type { Suspect } from "@/lib/model/plan";
 
 const COLUMNS: SortableColumn<Suspect>[] = [
   {

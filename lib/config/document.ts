@@ -211,7 +211,7 @@ const ADVICE: Partial<Record<ErrorCode, string>> = {
   MULTIPLE_DOCS: "A second YAML document starts here. Remove the --- line and keep one document.",
 };
 
-export function explainSyntax(error: YAMLError, line: string): string {
+function explainSyntax(error: YAMLError, line: string): string {
   if (/^ *\t/.test(line) && ADVICE.TAB_AS_INDENT) return ADVICE.TAB_AS_INDENT;
   if (line.startsWith("```"))
     return "This is a fence of Markdown, which came along with a paste. Remove the ``` lines.";

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 
-export const MOST_FILE_BYTES = 2 ** 20;
+const MOST_FILE_BYTES = 2 ** 20;
 
 /** The bytes of a file that the config names, or why they cannot be had. The problem never repeats the path. */
 export function readSmallFile(file: string): { bytes: Buffer } | { problem: string } {

@@ -3,7 +3,7 @@ import { InputError } from "@/lib/input/errors";
 import type { StoreAddress, TlsSettings } from "@/lib/model/connections";
 import { ConfigError } from "./mistake";
 import { tls } from "./tls-schema";
-import { secret, section, text } from "./values";
+import { parsed, secret, section } from "./values";
 import type { Environment } from "./variables";
 
 const STORE_URL = "postgres://rowtrace:PASSWORD@db.example.com:5432/rowtrace";
@@ -50,9 +50,9 @@ function tlsIn(options: URLSearchParams): TlsSettings | null {
   }
   if (options.get("sslrootcert") === "system") options.delete("sslrootcert");
   const given = Object.entries(TLS_KEYS).filter(([option]) => options.has(option));
-  const parsed = tls.safeParse(Object.fromEntries(given.map(([option, key]) => [key, options.get(option)])));
-  const [issue] = parsed.error?.issues ?? [];
-  if (!issue) return parsed.data ?? null;
+  const read = tls.safeParse(Object.fromEntries(given.map(([option, key]) => [key, options.get(option)])));
+  const [issue] = read.error?.issues ?? [];
+  if (!issue) return read.data ?? null;
   throw new InputError(
     `${OPTIONS.find((option) => TLS_KEYS[option] === issue.path[0]) ?? "sslmode"}: ${issue.message}`,
   );
@@ -61,15 +61,7 @@ function tlsIn(options: URLSearchParams): TlsSettings | null {
 const VARIABLE = "ROWTRACE_STORE_URL";
 const EXAMPLE = `url: "${STORE_URL}"`;
 
-const url = text(EXAMPLE).transform((typed, ctx) => {
-  try {
-    return parseStoreUrl(typed);
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    ctx.addIssue(error.message);
-    return z.NEVER;
-  }
-});
+const url = parsed(parseStoreUrl, EXAMPLE);
 
 export const store = section(`store: { ${EXAMPLE} }`, { url: url.optional(), password: secret.optional(), tls });
 export type StoreEntry = z.output<typeof store>;
@@ -80,9 +72,9 @@ export type StoreEntry = z.output<typeof store>;
  */
 export function storeAddress(entry: StoreEntry | undefined, env: Environment): StoreAddress | null {
   const variable = env[VARIABLE]?.trim();
-  const parsed = variable ? url.safeParse(variable) : null;
-  if (parsed?.error) throw new ConfigError(`${VARIABLE}: ${parsed.error.issues[0]?.message ?? ""}`);
-  const address = parsed?.data ?? entry?.url;
+  const given = variable ? url.safeParse(variable) : null;
+  if (given?.error) throw new ConfigError(`${VARIABLE}: ${given.error.issues[0]?.message ?? ""}`);
+  const address = given?.data ?? entry?.url;
   if (!address) {
     // SQLite in its place would give each replica a state of its own, and nobody would be told.
     if (entry) throw new ConfigError(`store: This has no address. Add ${EXAMPLE}, or set ${VARIABLE}.`);

@@ -63,30 +63,31 @@ export function checkCredentials(key: string, notBoth: string): (entry: Keys, ct
 export const headerValue = (example: string): z.ZodString =>
   text(example).regex(/^[ -~]*$/, "This goes into a header, so it must be ASCII on one line.");
 
-function parsed<T>(parse: (typed: string) => T, what: string, example: string): z.ZodType<T, string> {
+/** Text that `parse` reads. Where it throws an `InputError`, the mistake says `what` it must be, or else what the error does. */
+export function parsed<T>(parse: (typed: string) => T, example: string, what?: string): z.ZodType<T, string> {
   return text(example).transform((typed, ctx) => {
     try {
       return parse(typed);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      ctx.addIssue(`This must be ${what}: ${example}`);
+      ctx.addIssue(what === undefined ? error.message : `This must be ${what}: ${example}`);
       return z.NEVER;
     }
   });
 }
 
-export const timezone = parsed(parseTimezone, "UTC or the name of a time zone", "timezone: Europe/Berlin");
+export const timezone = parsed(parseTimezone, "timezone: Europe/Berlin", "UTC or the name of a time zone");
 
 export function duration(example: string): z.ZodType<number, string> {
   // Timers overflow at 24.8 days and then fire at once.
-  return parsed(parseDurationMs, "a duration with its unit", example).refine(
+  return parsed(parseDurationMs, example, "a duration with its unit").refine(
     (ms) => ms <= 7 * 86_400_000,
     `This can be at most 7d: ${example}`,
   );
 }
 
 export function count(example: string): z.ZodType<number, string> {
-  return parsed(parseCount, "a whole number", example);
+  return parsed(parseCount, example, "a whole number");
 }
 
 export function httpUrl(example: string, credentialKeys = "username and password"): z.ZodType<string, string> {

@@ -1,13 +1,12 @@
 import { z } from "zod";
 import { parseDurationMs } from "@/lib/input/duration";
-import { InputError } from "@/lib/input/errors";
 import { WEBHOOK_FORMATS, type Webhook } from "@/lib/model/alert";
 import { DEFAULT_KEEP, type KeepSettings, type WatchSettings } from "@/lib/model/watch";
 import { closest } from "./closest";
 import type { KeyPath, Mistake } from "./mistake";
 import { checkTlsFitsUrl, tls } from "./tls-schema";
 import { httpConnection } from "./upstream-schema";
-import { duration, expecting, keysOf, section, text, textList, type Keys } from "./values";
+import { duration, expecting, keysOf, parsed, section, text, textList, type Keys } from "./values";
 
 const EVERY = "every: 5m";
 const LONGEST_SETTLE_MS = 60_000;
@@ -41,19 +40,10 @@ const CENTURY_MS = 36_500 * 24 * HOUR_MS;
 /** At least an hour, so that `6m` for six months is a mistake and not the end of the data. */
 function age(key: string, fallback: number | null) {
   const example = `${key}: 30d`;
-  return text(example)
-    .transform((typed, ctx) => {
-      if (typed === "forever") return null;
-      try {
-        const ms = parseDurationMs(typed);
-        if (ms >= HOUR_MS) return ms > CENTURY_MS ? null : ms;
-        ctx.addIssue(`This must be at least 1h, and m is minutes: ${example}`);
-      } catch (error) {
-        if (!(error instanceof InputError)) throw error;
-        ctx.addIssue(`This must be forever, or a time in hours, days or weeks: ${example}`);
-      }
-      return z.NEVER;
-    })
+  const parse = (typed: string): number => (typed === "forever" ? Infinity : parseDurationMs(typed));
+  return parsed(parse, example, "forever, or a time in hours, days or weeks")
+    .refine((ms) => ms >= HOUR_MS, `This must be at least 1h, and m is minutes: ${example}`)
+    .transform((ms) => (ms > CENTURY_MS ? null : ms))
     .default(fallback);
 }
 

@@ -9,7 +9,7 @@ import { formatCount } from "@/lib/wording/count";
 const partsSchema = z.array(z.string());
 
 /** CSV with the ids under the identity's own headings, a column for each part, so that a run takes it back as it is. */
-export function idTable<T extends { id: string }>(
+function idTable<T extends { id: string }>(
   items: readonly T[],
   identity: readonly FieldMapping[] | null,
   columns: Record<string, (item: T) => Cell>,

@@ -1,7 +1,7 @@
 import { BUCKET_LABELS, BUCKETS, missingIn, type Accounting } from "@/lib/model/accounting";
-import type { Comparison, ConfigChanges } from "@/lib/model/comparison";
 import type { Evidence } from "@/lib/model/evidence";
 import { distinct } from "@/lib/model/grouping";
+import type { Comparison, ConfigChanges } from "@/lib/model/incident";
 import type { Run } from "@/lib/model/run";
 import { STAGE_LABELS, type Finding, type StageId } from "@/lib/model/stage";
 import { formatCount, plural } from "@/lib/wording/count";
@@ -18,11 +18,11 @@ export interface Chapter {
 }
 
 /** The earlier run is told too where it found something, since after a repair only it shows what went wrong. */
-export function runsOf({ latest, baseline }: Chapter): Run[] {
+function runsOf({ latest, baseline }: Chapter): Run[] {
   return baseline && baseline.outcome !== "all-accounted-for" ? [baseline, latest] : [latest];
 }
 
-export function worstOf({ latest, baseline }: Chapter): Run {
+function worstOf({ latest, baseline }: Chapter): Run {
   return baseline && missingIn(baseline.accounting) > missingIn(latest.accounting) ? baseline : latest;
 }
 
@@ -36,7 +36,7 @@ export function findingsOf({ stages }: Run, ...effects: Finding["effect"][]): (F
 
 const MOST_ROWS = 50;
 
-export function shortTable(headings: string[], rows: string[][]): string {
+function shortTable(headings: string[], rows: string[][]): string {
   if (rows.length === 0) return "";
   const rest = rows.length > MOST_ROWS ? `\n\nThe run lists ${formatCount(rows.length - MOST_ROWS)} more.` : "";
   return table(headings, rows.slice(0, MOST_ROWS)) + rest;

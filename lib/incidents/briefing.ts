@@ -187,10 +187,10 @@ function wrongRows(figures: Figures, impact: Impact): string {
   return `${lead} ${impact.destination}, but ${listed(faults)}.`;
 }
 
-export const unmendedHeadline = ({ records, destination }: Impact): string =>
+const unmendedHeadline = ({ records, destination }: Impact): string =>
   `Some ${records} were stored wrongly in ${destination}, and the latest check could not confirm that they are right now.`;
 
-export function headlineOf(standing: Standing, figures: Figures | null, impact: Impact): string {
+function headlineOf(standing: Standing, figures: Figures | null, impact: Impact): string {
   const { records, destination } = impact;
   if (standing === "checking") return `The check for missing ${records} has not finished yet.`;
   if (standing === "not-checked") return `The check for missing ${records} stopped before it had a result.`;

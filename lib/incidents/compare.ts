@@ -1,7 +1,7 @@
 import { isInTable, isMissing, MISSING_BUCKETS, missingIn, type Bucket } from "@/lib/model/accounting";
-import type { Change, ChangedRange, Comparison, ConfigChanges } from "@/lib/model/comparison";
 import { CONNECTOR_CONFIG_TITLE, HIDDEN } from "@/lib/model/evidence";
 import { distinct, sumOf } from "@/lib/model/grouping";
+import type { Change, ChangedRange, Comparison, ConfigChanges } from "@/lib/model/incident";
 import type { Journey } from "@/lib/model/journey";
 import type { Run } from "@/lib/model/run";
 import { compareOffsets, offsetsOf, overlapOf, spanAt, subtract } from "@/lib/model/span";
@@ -182,7 +182,7 @@ function configIn({ evidence }: Run): Map<string, string> | null {
 }
 
 /** Between the connector's config as each run read it. */
-export function configChanges(earlier: Run, later: Run): ConfigChanges | null {
+function configChanges(earlier: Run, later: Run): ConfigChanges | null {
   const [was, is] = [configIn(earlier), configIn(later)];
   if (!was || !is) return null;
   const keys = distinct([...was.keys(), ...is.keys()])

@@ -1,14 +1,13 @@
 import { BUCKETS, isMissing, missingIn, type Accounting } from "@/lib/model/accounting";
-import type { Comparison } from "@/lib/model/comparison";
 import { distinct, sumOf } from "@/lib/model/grouping";
-import type { MissingRange } from "@/lib/model/incident";
+import type { Comparison, MissingRange } from "@/lib/model/incident";
 import type { Run } from "@/lib/model/run";
 import { offsetsOf, overlapFinder, spanOf } from "@/lib/model/span";
 import { covers, hullOf, overlaps, touches } from "@/lib/model/time";
 import { comparisonOf } from "./compare";
-import { countIn, placed, type RunSegment, type SegmentIndex } from "./segments";
 import { hasFinding } from "./plain-findings";
 import { recordStatesOf, unproducedIn } from "./record-states";
+import { countIn, placed, type RunSegment, type SegmentIndex } from "./segments";
 
 /** Runs of one pipeline that are about the same records. Each record counts once, as the latest run to decide it has it. */
 export interface Period {
@@ -36,7 +35,7 @@ export const cannotTell = (run: Run): boolean =>
 export const isBlank = (run: Run): boolean => cannotTell(run) && run.accounting?.total === run.accounting?.unknown;
 
 /** Those whose whole window no later one has asked about again. */
-export const unrepeated = (runs: readonly Run[]): Run[] =>
+const unrepeated = (runs: readonly Run[]): Run[] =>
   runs.filter((run, index) => !runs.slice(index + 1).some((later) => covers(later, run)));
 
 const countsOf = (segments: RunSegment[], bucket: Exclude<keyof Accounting, "total">): number =>

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { countSchema } from "./accounting";
 import { briefingSchema, incidentStatusSchema } from "./briefing";
-import type { HttpConnection, TlsSettings } from "./connections";
+import type { HttpConnection } from "./connections";
 import { instantSchema } from "./time";
 
 /** A state of a pipeline that calls someone when it begins and when it ends. The first three are parts that fail. */
@@ -75,8 +75,7 @@ export type Delivery = z.infer<typeof deliverySchema>;
 export const WEBHOOK_FORMATS = ["json", "slack"] as const;
 
 /** Its `url` is a secret: for most services it is all that it takes to post. */
-export interface Webhook extends Pick<HttpConnection, "url" | "token" | "headers"> {
+export interface Webhook extends HttpConnection {
   name: string;
   format: (typeof WEBHOOK_FORMATS)[number];
-  tls?: TlsSettings;
 }

@@ -14,7 +14,7 @@ const MOST_RECORDS = 1e15;
 const MOST_OFFSET_DIGITS = 20;
 
 /** Ids become parts of addresses and of file names. */
-export const importedIdSchema = z.string().regex(/^[\w-]{1,64}$/, "an id is 1 to 64 letters, digits, - and _");
+const importedIdSchema = z.string().regex(/^[\w-]{1,64}$/, "an id is 1 to 64 letters, digits, - and _");
 
 function isZone(name: string): boolean {
   try {
@@ -26,7 +26,7 @@ function isZone(name: string): boolean {
   }
 }
 
-export const importedHeaderSchema = z.object({
+const importedHeaderSchema = z.object({
   id: importedIdSchema,
   pipeline: z.string().regex(/^(?!\.+$)[^\p{Cc}\p{Cs}]{1,200}$/u, "a pipeline's name is 1 to 200 visible characters"),
   window: windowSchema.refine(({ from, to }) => !(Date.parse(from) > Date.parse(to)), "it ends before it starts"),
@@ -99,7 +99,7 @@ const importableRunSchema = runSchema.extend(importedHeaderSchema.shape).superRe
   { when: ({ issues }) => issues.length === 0 },
 );
 
-export const importableSnapshotSchema = z.object({
+const importableSnapshotSchema = z.object({
   formatVersion: z.literal(1),
   run: importableRunSchema,
   scope: z.unknown(),

@@ -50,14 +50,18 @@ export interface KafkaConnection {
 /** A worker's own REST API, Confluent Cloud's for managed connectors, or Aiven's. */
 export type ConnectApi = "connect" | "confluent" | "aiven";
 
-export interface ConnectConnection {
+/** An HTTP API that may ask for a username and a password. */
+export interface HttpApi {
   url: string;
-  /** Absent where the address's path tells. */
-  api?: ConnectApi;
   username: string | null;
   password: string | null;
-  token?: string;
   tls?: TlsSettings;
+}
+
+export interface ConnectConnection extends HttpApi {
+  /** Absent where the address's path tells. */
+  api?: ConnectApi;
+  token?: string;
 }
 
 /** query_log, part_log, query_views_log and asynchronous_insert_log. */
@@ -97,12 +101,7 @@ export interface HttpConnection {
 }
 
 /** The PostgreSQL database that several servers keep their one state in. */
-export interface StoreAddress {
-  host: string;
-  port: number;
-  database: string;
-  username: string;
-  password: string;
+export interface StoreAddress extends Omit<SqlConnection, "tls" | "tlsSettings"> {
   tls: TlsSettings | null;
   /** The setting that gave it, for messages: `store.url` or `ROWTRACE_STORE_URL`. */
   setting: string;

@@ -1,4 +1,4 @@
-import type { TlsSettings } from "./connections";
+import type { HttpApi } from "./connections";
 
 export const REGISTRY_FORMATS = ["avro", "protobuf", "json-schema"] as const;
 export type RegistryFormat = (typeof REGISTRY_FORMATS)[number];
@@ -19,13 +19,9 @@ export const FORMAT_NAMES: Record<RecordFormat, string> = {
   integer: "a binary integer",
 };
 
-export interface RegistryConnection {
-  url: string;
-  username: string | null;
-  password: string | null;
+export interface RegistryConnection extends HttpApi {
   /** Sent as a bearer token. */
   token: string | null;
-  tls?: TlsSettings;
 }
 
 /** How a topic's records are to be read. */

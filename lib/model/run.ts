@@ -5,10 +5,9 @@ import { evidenceSchema } from "./evidence";
 import { failoverSchema } from "./failover";
 import { journeySchema } from "./journey";
 import { partitionMapSchema, rangeSchema, recordPreviewSchema, timeBinSchema } from "./offset-map";
-import { planSchema } from "./plan";
+import { planSchema, triageSchema } from "./plan";
 import { stageIdSchema, stageSchema } from "./stage";
 import { instantSchema, windowSchema } from "./time";
-import { triageSchema } from "./triage";
 
 export const verdictSchema = z.object({
   /** The answer in one plain sentence. */

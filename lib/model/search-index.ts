@@ -1,4 +1,4 @@
-import type { TlsSettings } from "./connections";
+import type { HttpApi, TlsSettings } from "./connections";
 
 /** What a run needs to know of an index that canal-adapter writes. It holds no credential. */
 export interface IndexTarget {
@@ -14,12 +14,8 @@ export interface IndexTarget {
   adapter: { url: string; destination: string | null } | null;
 }
 
-export interface IndexConnection {
-  url: string;
-  username: string | null;
-  password: string | null;
+export interface IndexConnection extends HttpApi {
   apiKey: string | null;
-  tls?: TlsSettings;
 }
 
 export interface SearchIndex {

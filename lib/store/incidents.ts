@@ -130,17 +130,12 @@ export class IncidentStore {
 
   /** Those that are not resolved, newest first. An imported one is another installation's business. */
   async unresolved(pipeline: string): Promise<string[]> {
-    const held = this.db
-      .selectFrom("incident_runs")
-      .innerJoin("runs", "runs.id", "run_id")
-      .select("incident_id")
-      .where("pipeline", "=", pipeline);
     const rows = await this.db
       .selectFrom("incidents")
       .select("id")
       .where("status", "<>", "resolved")
       .where("origin", "=", "local")
-      .where("id", "in", held)
+      .where((eb) => eb.exists(runsOf(eb).where("pipeline", "=", pipeline)))
       .orderBy("created_at", "desc")
       .orderBy("id")
       .execute();

@@ -1,7 +1,6 @@
 import type { Journey } from "@/lib/model/journey";
-import type { Plan } from "@/lib/model/plan";
+import type { Plan, Suspect, Triage } from "@/lib/model/plan";
 import type { RiskCheck } from "@/lib/model/risk";
-import type { Suspect, Triage } from "@/lib/model/triage";
 
 const SUSPECT: Suspect = {
   partition: 2,

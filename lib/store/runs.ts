@@ -134,7 +134,12 @@ export class RunStore {
   }
 
   /** Newest first. */
-  async list(filter: { pipeline?: string; by?: RunMaker; limit: number; before?: RunHeader }): Promise<RunSummary[]> {
+  async list(filter: {
+    pipeline?: string;
+    by?: RunMaker | null;
+    limit: number;
+    before?: RunHeader;
+  }): Promise<RunSummary[]> {
     const { pipeline, by, limit, before } = filter;
     let query = this.db.selectFrom("runs").selectAll();
     if (pipeline !== undefined) query = query.where("pipeline", "=", pipeline);
@@ -214,7 +219,7 @@ export function finishedColumns(run: Run): Pick<RunRow, "status" | "updated_at" 
   return { status: "finished", updated_at: endedAt, progress: null, result: JSON.stringify(result) };
 }
 
-export function headerOf(row: RunRow): RunHeader {
+function headerOf(row: RunRow): RunHeader {
   return {
     id: row.id,
     pipeline: row.pipeline,
@@ -226,7 +231,7 @@ export function headerOf(row: RunRow): RunHeader {
 }
 
 /** Staleness is worked out on reading and never stored, so a process that was only suspended can still finish. */
-export function statusOf(row: RunRow): RunStatus {
+function statusOf(row: RunRow): RunStatus {
   const isStale = row.status === "running" && Date.now() - Date.parse(row.updated_at) > STALE_AFTER_MS;
   return isStale ? "interrupted" : row.status;
 }

@@ -53,7 +53,7 @@ export async function openStore(place: string | StoreAddress): Promise<Store> {
 }
 
 /** In one transaction, so processes that start together take turns, and the later ones find nothing left to do. */
-export async function migrate({ db, location, ddl, prepare, elsewhere }: Database): Promise<void> {
+async function migrate({ db, location, ddl, prepare, elsewhere }: Database): Promise<void> {
   await db.transaction().execute(async (tx) => {
     if (!(await prepare(tx))) {
       await tx.schema

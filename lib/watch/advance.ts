@@ -1,5 +1,5 @@
 import { missingIn } from "@/lib/model/accounting";
-import type { Comparison } from "@/lib/model/comparison";
+import type { Comparison } from "@/lib/model/incident";
 import type { Trail } from "@/lib/model/request";
 import type { Run } from "@/lib/model/run";
 import type { Edges } from "@/lib/model/scope";

@@ -20,7 +20,7 @@ const taskOf = (again: OpenWindow): Task => ({ window: again.window, edges: agai
 const iso = (ms: number): string => new Date(ms).toISOString();
 
 /** A backlog is taken in pieces, so that none of them runs into a run's limits where ordinary windows do not. */
-export const longestWindowMs = ({ everyMs }: WatchSettings): number => Math.max(everyMs, HOUR_MS / 4);
+const longestWindowMs = ({ everyMs }: WatchSettings): number => Math.max(everyMs, HOUR_MS / 4);
 
 export function firstState({ everyMs, settleMs }: WatchSettings, nowMs: number): WatchState {
   return {

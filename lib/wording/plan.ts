@@ -1,9 +1,8 @@
 import { BUCKET_LABELS } from "@/lib/model/accounting";
 import { least, sumOf } from "@/lib/model/grouping";
 import type { JourneyGroup } from "@/lib/model/journey";
-import { replaySourceSchema, type Plan, type ReplaySource } from "@/lib/model/plan";
+import { replaySourceSchema, type DeadLetterCause, type Plan, type ReplaySource } from "@/lib/model/plan";
 import type { Run } from "@/lib/model/run";
-import type { DeadLetterCause } from "@/lib/model/triage";
 import { agree, formatCount } from "./count";
 import { formatInstant } from "./time";
 

@@ -2,7 +2,7 @@ import { readSignIn } from "@/app/_http/body";
 import { writeCookie } from "@/app/_http/cookies";
 import { publicOrigin } from "@/app/_http/public-origin";
 import { respond } from "@/app/_http/respond";
-import { beginOidcSignIn } from "@/lib/access/verbs/sign-in-with-oidc";
+import { beginOidcSignIn } from "@/lib/access/verbs/sign-in";
 
 // A POST, so that no other site can start a sign-in. The page goes on to the provider itself, since the content
 // security policy lets no form be redirected to another site.

@@ -1,7 +1,7 @@
 import { readSignIn } from "@/app/_http/body";
 import { readCookie, writeCookie } from "@/app/_http/cookies";
 import { respond } from "@/app/_http/respond";
-import { signInWithPassword } from "@/lib/access/verbs/sign-in-with-password";
+import { signInWithPassword } from "@/lib/access/verbs/sign-in";
 
 export function POST(request: Request): Promise<Response> {
   return respond(async (ctx) => {

@@ -9,9 +9,9 @@ import type { ServiceError } from "@/lib/service/errors";
 import { everythingIn } from "@/lib/store/store.fixture";
 import { hashPassword } from "../password";
 import { WorkQueue } from "../work-queue";
+import { createToken, listTokens, openToken, revokeToken } from "./grants";
 import { openSession, signOut } from "./sessions";
-import { hashNewPassword, signInWithPassword, type Visitor } from "./sign-in-with-password";
-import { createToken, listTokens, openToken, revokeToken } from "./tokens";
+import { hashNewPassword, signInWithPassword, type Visitor } from "./sign-in";
 
 const PASSWORD = "night-shift-7c41";
 const ONCALL: Account = { name: "oncall", role: "investigator", passwordHash: await hashPassword(PASSWORD) };

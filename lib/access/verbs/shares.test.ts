@@ -9,7 +9,7 @@ import type { ServiceContext } from "@/lib/service/context";
 import { finishedAs, newRoom, refusalOf } from "@/lib/service/context.fixture";
 import { getRun } from "@/lib/service/find";
 import { everythingIn } from "@/lib/store/store.fixture";
-import { createShare, listShares, openLink, revokeShare } from "./shares";
+import { createShare, listShares, openLink, revokeShare } from "./grants";
 
 async function night() {
   const ctx = await newRoom();

@@ -1,6 +1,6 @@
 import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
-import { createShare, openLink } from "@/lib/access/verbs/shares";
+import { createShare, openLink } from "@/lib/access/verbs/grants";
 import { runFrom } from "@/lib/incidents/runs.fixture";
 import { openIncident } from "@/lib/incidents/verbs/change";
 import { bundleSchema } from "@/lib/model/bundle";

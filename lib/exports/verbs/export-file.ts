@@ -110,7 +110,7 @@ export function downloadName(run: { id: string; pipeline: string }, file: string
 }
 
 /** The runs that a run repeats and that the actor may open, oldest first. A link to one run reaches no other. */
-export async function exportableAncestors(ctx: ServiceContext, id: string): Promise<RunSummary[]> {
+async function exportableAncestors(ctx: ServiceContext, id: string): Promise<RunSummary[]> {
   const reached: RunSummary[] = [];
   for (const run of (await ctx.store.runs.ancestors(id)).reverse()) {
     try {
@@ -124,12 +124,12 @@ export async function exportableAncestors(ctx: ServiceContext, id: string): Prom
 }
 
 /** With the runs that it repeats, without which a repair would read as if nothing had ever been missing. */
-export async function bundleOfRun(ctx: ServiceContext, id: string): Promise<string> {
+async function bundleOfRun(ctx: ServiceContext, id: string): Promise<string> {
   const earlier = await exportableAncestors(ctx, id);
   return write(ctx, { subject: { kind: "run", id }, incident: null }, [...earlier.map((run) => run.id), id]);
 }
 
-export async function bundleOfIncident(ctx: ServiceContext, header: IncidentHeader): Promise<string> {
+async function bundleOfIncident(ctx: ServiceContext, header: IncidentHeader): Promise<string> {
   const { id, title, status, owner, nextUpdateAt, createdAt, updatedAt } = header;
   const events = await ctx.store.incidents.events(id);
   const incident = { title, status, owner, nextUpdateAt, createdAt, updatedAt, events };
@@ -180,7 +180,7 @@ function chapterOf(period: Period): Chapter {
     : { latest: run, baseline: null, comparison: null };
 }
 
-export async function postMortemOfRun(ctx: ServiceContext, run: Run): Promise<string> {
+async function postMortemOfRun(ctx: ServiceContext, run: Run): Promise<string> {
   const repeated = await resultsOf(ctx, await exportableAncestors(ctx, run.id));
   const earlier = repeated.filter(({ finishedAt }) => Date.parse(finishedAt) <= Date.parse(run.finishedAt));
   const chapter = chapterOf(periodOf(earlier, run));
@@ -194,7 +194,7 @@ export async function postMortemOfRun(ctx: ServiceContext, run: Run): Promise<st
   });
 }
 
-export async function postMortemOfIncident(ctx: ServiceContext, header: IncidentHeader): Promise<string> {
+async function postMortemOfIncident(ctx: ServiceContext, header: IncidentHeader): Promise<string> {
   const { runs, finished, events, periods, briefing } = await loadIncident(ctx, header);
   return writePostMortem({
     subject: { kind: "incident", id: header.id },

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { createShare } from "@/lib/access/verbs/shares";
+import { createShare } from "@/lib/access/verbs/grants";
 import { runFrom } from "@/lib/incidents/runs.fixture";
 import { addNote, changeIncident, deleteNote, openIncident, removeRun } from "@/lib/incidents/verbs/change";
 import { getIncident, getRunBriefing, listIncidents } from "@/lib/incidents/verbs/read";

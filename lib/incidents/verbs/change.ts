@@ -29,7 +29,7 @@ export const incidentChangeSchema = fields("An incident", {
   timezone: typedLine("the time zone", 100).optional().describe("For a time with no offset. Defaults to the run's."),
 });
 
-export const runIdSchema: z.ZodString = typedLine("the run's id", 64).min(1, "Name a run.");
+const runIdSchema: z.ZodString = typedLine("the run's id", 64).min(1, "Name a run.");
 
 /** A time of day with no date is the next time that the clocks show it. */
 function nextTimeMs(typed: string, zone: string, now: Date): number {
@@ -71,7 +71,7 @@ export const newIncidentSchema = fields("An incident", {
 });
 
 /** The runs that a run repeats come along, so that the incident has the loss as well as its repair. */
-export async function withUnfiledAncestors(ctx: ServiceContext, ids: string[]): Promise<string[]> {
+async function withUnfiledAncestors(ctx: ServiceContext, ids: string[]): Promise<string[]> {
   const gathered = [...ids];
   for (const id of ids) {
     for (const earlier of await ctx.store.runs.ancestors(id)) {
@@ -81,7 +81,7 @@ export async function withUnfiledAncestors(ctx: ServiceContext, ids: string[]): 
   return distinct(gathered);
 }
 
-export const alreadyFiled = (runId: string, field: string): ServiceError =>
+const alreadyFiled = (runId: string, field: string): ServiceError =>
   new ServiceError("conflict", `The run "${runId}" is in another incident. Take it out of that one first.`, field);
 
 const titleFor = ({ pipeline, window, timezone }: RunSummary): string =>

@@ -1,8 +1,7 @@
 import { seesDetail } from "@/lib/model/actor";
 import { briefingSchema, INCIDENT_STATUSES, type Briefing } from "@/lib/model/briefing";
-import type { Comparison } from "@/lib/model/comparison";
 import { distinct } from "@/lib/model/grouping";
-import type { Incident, IncidentEvent, IncidentHeader, IncidentSummary } from "@/lib/model/incident";
+import type { Comparison, Incident, IncidentEvent, IncidentHeader, IncidentSummary } from "@/lib/model/incident";
 import type { Run } from "@/lib/model/run";
 import type { RunSummary } from "@/lib/model/run-state";
 import { covers } from "@/lib/model/time";

@@ -95,7 +95,7 @@ function explainDeath({ exitCode, signalCode }: ChildProcess, stderrTail: string
 }
 
 /** A child process that makes runs, one at a time. A thread would not do: some ways to run out of memory end the process. */
-export class Runner {
+class Runner {
   /** Resolves once the process is gone, with what that means for a run that it was making. */
   readonly gone: Promise<Error>;
   /** At the end of its last run. */

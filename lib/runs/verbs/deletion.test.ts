@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { createShare, listNamedShares, openLink } from "@/lib/access/verbs/shares";
+import { createShare, listNamedShares, openLink } from "@/lib/access/verbs/grants";
 import { runFrom } from "@/lib/incidents/runs.fixture";
 import { addNote, deleteIncident, openIncident } from "@/lib/incidents/verbs/change";
 import { getIncident } from "@/lib/incidents/verbs/read";

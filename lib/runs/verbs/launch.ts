@@ -11,7 +11,7 @@ import { newId } from "@/lib/store/ids";
 import type { RunStore } from "@/lib/store/runs";
 
 /** A failed run's error is left to its page, since it can quote a record. */
-export function logRunEnd(ctx: ServiceContext, state: RunState): RunState {
+function logRunEnd(ctx: ServiceContext, state: RunState): RunState {
   const { id: run, pipeline, window, status, startedAt } = state;
   const fields = { event: "run.end", run, pipeline, ...window, status, durationMs: Date.now() - Date.parse(startedAt) };
   if (state.status === "finished") {
@@ -147,7 +147,7 @@ const MOST_RUNS = 50;
  * Usually just the last run's. One that was made during an outage, or while the config pointed elsewhere, does not
  * stand for those before it. The cluster's id is not known yet, so addresses say how far back to look.
  */
-export async function earlierSamples(runs: RunStore, { id, kafka }: Pipeline): Promise<EarlierSample[]> {
+async function earlierSamples(runs: RunStore, { id, kafka }: Pipeline): Promise<EarlierSample[]> {
   const samples: EarlierSample[] = [];
   for await (const sample of runs.samples(id, MOST_RUNS)) {
     if (sample.topic !== (kafka.topic ?? sample.topic)) continue;

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { seesDetail } from "@/lib/model/actor";
 import type { RunLinks } from "@/lib/model/incident";
 import {
@@ -8,39 +9,35 @@ import {
   pageOfJourneys,
   type JourneyFilter,
   type JourneyPage,
-  type JourneySort,
 } from "@/lib/model/journey";
 import { RUN_MAKERS, type LiveStatus, type RunSummary } from "@/lib/model/run-state";
+import { SORT_ORDERS } from "@/lib/model/sorting";
 import { requireDetail, requireMember, requireReader } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
 import { findRun, getRunWith } from "@/lib/service/find";
+import { oneOf, pageLimit, parseInput } from "@/lib/service/parse-input";
 
-const DEFAULT_LIMIT = 50;
-const MAX_LIMIT = 500;
+/** A form sends the fields that were left blank, too. */
+const orBlank = <Value>(schema: z.ZodType<Value>) =>
+  z.preprocess((value) => (value === "" ? null : value), schema.nullable()).default(null);
 
-export interface RunFilter {
-  pipeline?: string;
-  /** `people` or `watch`. With neither, all runs. */
-  by?: string;
-  limit?: number;
+const runFilterSchema = z.object({
+  pipeline: z.string().optional(),
+  limit: pageLimit(500).default(50),
+  /** With neither, all runs. */
+  by: orBlank(z.enum(RUN_MAKERS, "Runs are made by people or by watch. Name one, or neither.")),
   /** The id of the last run of the previous page. */
-  before?: string;
-}
+  before: z.string().optional(),
+});
 
 /** Newest first. */
-export async function listRuns(ctx: ServiceContext, filter: RunFilter = {}): Promise<RunSummary[]> {
+export async function listRuns(ctx: ServiceContext, input: unknown = {}): Promise<RunSummary[]> {
   requireMember(ctx);
-  const { pipeline, limit = DEFAULT_LIMIT } = filter;
-  if (!Number.isInteger(limit) || limit < 1 || limit > MAX_LIMIT) {
-    throw new ServiceError("invalid", `The limit must be a whole number from 1 to ${MAX_LIMIT}.`, "limit");
-  }
-  const by = RUN_MAKERS.find((maker) => maker === filter.by);
-  if (filter.by && !by)
-    throw new ServiceError("invalid", "Runs are made by people or by watch. Name one, or neither.", "by");
+  const filter = parseInput(runFilterSchema, input);
   const before = filter.before ? await ctx.store.runs.summary(filter.before) : undefined;
   if (before === null) throw new ServiceError("invalid", "There is no such run to list from.", "before");
-  return ctx.store.runs.list({ pipeline, by, limit, before });
+  return ctx.store.runs.list({ ...filter, before });
 }
 
 export async function getRunLinks(ctx: ServiceContext, id: string): Promise<RunLinks> {
@@ -67,39 +64,24 @@ export interface TypedJourneyFilter {
   search?: string;
 }
 
-export function parseJourneyFilter({ bucket, search = "" }: TypedJourneyFilter): JourneyFilter {
-  const group = JOURNEY_GROUPS.find((name) => name === bucket) ?? null;
-  if (bucket && !group) {
-    throw new ServiceError("invalid", `The bucket must be one of ${JOURNEY_GROUPS.join(", ")}.`, "bucket");
-  }
-  return { bucket: group, search: search.trim() };
-}
+const PAGE = "The page must be a whole number from 1.";
 
-export interface JourneyQuery extends TypedJourneyFilter {
-  page?: number;
-  limit?: number;
-  sort?: string;
-  order?: string;
-}
+const journeyInputSchema = z.object({
+  limit: pageLimit(MAX_JOURNEY_LIMIT).default(DEFAULT_JOURNEY_LIMIT),
+  page: z.int(PAGE).min(1, PAGE).default(1),
+  bucket: orBlank(oneOf("The bucket", JOURNEY_GROUPS)),
+  search: z.string().trim().default(""),
+  order: z.enum(SORT_ORDERS, "The order must be asc or desc.").default("asc"),
+  sort: orBlank(oneOf("The sort", JOURNEY_COLUMNS)),
+});
+
+export const parseJourneyFilter = (typed: TypedJourneyFilter): JourneyFilter =>
+  parseInput(journeyInputSchema.pick({ bucket: true, search: true }), typed);
 
 /** One page of a run's traced ids, trouble first unless the query sorts them. */
-export async function listJourneys(ctx: ServiceContext, id: string, query: JourneyQuery = {}): Promise<JourneyPage> {
+export async function listJourneys(ctx: ServiceContext, id: string, input: unknown = {}): Promise<JourneyPage> {
   await requireDetail(ctx, { kind: "run", id });
-  const { page = 1, limit = DEFAULT_JOURNEY_LIMIT } = query;
-  if (!Number.isInteger(limit) || limit < 1 || limit > MAX_JOURNEY_LIMIT) {
-    throw new ServiceError("invalid", `The limit must be a whole number from 1 to ${MAX_JOURNEY_LIMIT}.`, "limit");
-  }
-  if (!Number.isSafeInteger(page) || page < 1) {
-    throw new ServiceError("invalid", "The page must be a whole number from 1.", "page");
-  }
-  const filter = { ...parseJourneyFilter(query), sort: parseSort(query) };
-  return pageOfJourneys((await getRunWith(ctx, id, "journeys")).journeys, { ...filter, page, limit });
-}
-
-function parseSort({ sort, order = "asc" }: JourneyQuery): JourneySort | null {
-  if (order !== "asc" && order !== "desc") throw new ServiceError("invalid", "The order must be asc or desc.", "order");
-  if (!sort) return null;
-  const column = JOURNEY_COLUMNS.find((name) => name === sort);
-  if (column) return { column, order };
-  throw new ServiceError("invalid", `The sort must be one of ${JOURNEY_COLUMNS.join(", ")}.`, "sort");
+  const { sort, order, ...query } = parseInput(journeyInputSchema, input);
+  const { journeys } = await getRunWith(ctx, id, "journeys");
+  return pageOfJourneys(journeys, { ...query, sort: sort && { column: sort, order } });
 }

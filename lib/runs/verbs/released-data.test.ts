@@ -3,7 +3,7 @@ import os from "node:os";
 import path from "node:path";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { createShare, openLink } from "@/lib/access/verbs/shares";
+import { createShare, openLink } from "@/lib/access/verbs/grants";
 import { exportFile, exportIncidentFile } from "@/lib/exports/verbs/export-file";
 import { importBundle } from "@/lib/exports/verbs/import-bundle";
 import { openIncident } from "@/lib/incidents/verbs/change";

@@ -1,7 +1,6 @@
 import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { openLink } from "@/lib/access/verbs/shares";
-import { openToken } from "@/lib/access/verbs/tokens";
+import { openLink, openToken } from "@/lib/access/verbs/grants";
 import { exportIncidentFile } from "@/lib/exports/verbs/export-file";
 import { importBundle } from "@/lib/exports/verbs/import-bundle";
 import { getIncidentBriefing } from "@/lib/incidents/verbs/read";

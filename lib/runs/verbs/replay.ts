@@ -167,7 +167,7 @@ export async function scriptForMissing(
 }
 
 /** Reads a file's records as Kafka has them. Returns what kept any of them from being read. */
-export async function readPlanFile(
+async function readPlanFile(
   file: PlanFile,
   { pipeline, connection }: { pipeline: Pipeline; connection: KafkaConnection },
   signal: AbortSignal,

@@ -22,7 +22,7 @@ const AS_A_FILE = "Give the adapter's log as a file, in a multipart form.";
 const isLogFile = (value: unknown): boolean =>
   typeof value === "object" && value !== null && "stream" in value && typeof value.stream === "function";
 
-export const logFilesSchema: z.ZodType<LogFile[]> = z.array(z.custom<LogFile>(isLogFile, AS_A_FILE), AS_A_FILE);
+const logFilesSchema: z.ZodType<LogFile[]> = z.array(z.custom<LogFile>(isLogFile, AS_A_FILE), AS_A_FILE);
 
 /** Logs that are yet to be read, and the zone of their times. */
 export interface GivenLogs {

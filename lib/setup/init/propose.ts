@@ -15,7 +15,7 @@ import { findRows } from "@/lib/pipelines/clickhouse/table/collect-rows";
 import { Placement } from "@/lib/pipelines/clickhouse/table/placement";
 import { formatCount, plural } from "@/lib/wording/count";
 
-export const FEWEST_RECORDS = 10;
+const FEWEST_RECORDS = 10;
 // A customer's id is unique among few records too, so a name that does not say "this record's id" needs many.
 const FEWEST_FOR_ANY_NAME = 500;
 const OWN_NAME = /^_?((event|message|msg|record|row)_?)?(id|uuid|guid|uid)$/i;
@@ -38,7 +38,7 @@ export interface Table extends Pick<TableShape, "columns" | "partitionKey" | "co
   sortingKey: string[];
 }
 
-export const squashed = (name: string): string => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+const squashed = (name: string): string => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 
 /** `id`, `event_id`, or `order_id` in `orders`. */
 function namesOwnId(column: string, { names }: Table): boolean {

@@ -34,7 +34,7 @@ export interface Survey {
 
 const WHY_CLUSTER = "Each node keeps its own logs, so with several nodes name the cluster.";
 
-export function chooseCluster(clusters: Cluster[] | null): ClusterChoice {
+function chooseCluster(clusters: Cluster[] | null): ClusterChoice {
   const chosen = ownCluster(clusters ?? []);
   if (chosen) {
     const note = `This server is one of this cluster's ${chosen.nodes} nodes, and each keeps its own logs.`;

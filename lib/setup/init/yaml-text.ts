@@ -29,7 +29,7 @@ export const key = (text: string): string =>
   /^[A-Za-z][\w.-]*$/.test(text) && !NOT_TEXT.test(text) ? text : quoted(text);
 
 /** On one line. */
-export function inline(value: Value): string {
+function inline(value: Value): string {
   if (typeof value === "boolean") return String(value);
   if (typeof value === "string") return key(value.replaceAll("${", () => "$${"));
   if (value instanceof Reference) return quoted(value.text);

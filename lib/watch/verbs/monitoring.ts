@@ -10,7 +10,7 @@ const MISNAMED = ["nodejs_active_handles_total", "nodejs_active_requests_total",
 let registry: Registry | undefined;
 
 /** Begun at the first scrape, so a server that nobody scrapes measures nothing. */
-export function processMetrics(): Promise<string> {
+function processMetrics(): Promise<string> {
   if (!registry) {
     registry = new Registry();
     collectDefaultMetrics({ register: registry });

@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { createShare, revokeShare } from "@/lib/access/verbs/shares";
+import { createShare, revokeShare } from "@/lib/access/verbs/grants";
 import { runFrom } from "@/lib/incidents/runs.fixture";
 import { addRun, changeIncident, openIncident } from "@/lib/incidents/verbs/change";
 import { getRunBriefing } from "@/lib/incidents/verbs/read";

@@ -94,7 +94,7 @@ function notice(event: keyof typeof TITLES, pipeline: string, parts: Partial<Not
 }
 
 /** People may resolve an incident whose rows are still missing, so the summary is what its runs say. */
-export async function noticeOfStatusChange(ctx: ServiceContext, change: StatusChange): Promise<PipelineNotice> {
+async function noticeOfStatusChange(ctx: ServiceContext, change: StatusChange): Promise<PipelineNotice> {
   const incident = await findIncident(ctx, change.incidentId);
   const { briefing } = await loadIncident(ctx, incident);
   const summary = `The incident was ${change.event}. Its runs say: ${briefing.headline}`;
@@ -102,7 +102,7 @@ export async function noticeOfStatusChange(ctx: ServiceContext, change: StatusCh
   return notice(change.event, change.pipeline, { thread: incident.id, summary, path, incident, briefing });
 }
 
-export function noticeOfCondition(pipeline: string, { condition, holds, summary }: ConditionChange): PipelineNotice {
+function noticeOfCondition(pipeline: string, { condition, holds, summary }: ConditionChange): PipelineNotice {
   const [event, title] = CONDITIONS[condition];
   return {
     ...blank(holds ? event : "cleared"),
@@ -123,7 +123,7 @@ export function testNotice(pipelines: string[]): Notice {
 }
 
 /** It is worded once, so that a late delivery says what was so at the time. */
-export async function noticeOf(ctx: ServiceContext, alert: Alert): Promise<PipelineNotice> {
+async function noticeOf(ctx: ServiceContext, alert: Alert): Promise<PipelineNotice> {
   const { pipeline } = alert;
   if (alert.kind === "loss") {
     const incident = await findIncident(ctx, alert.incidentId);

@@ -1,6 +1,6 @@
 import { readJson } from "@/app/_http/body";
 import { respond } from "@/app/_http/respond";
-import { createToken, listTokens } from "@/lib/access/verbs/tokens";
+import { createToken, listTokens } from "@/lib/access/verbs/grants";
 
 export function GET(): Promise<Response> {
   return respond(async (ctx) => Response.json({ tokens: await listTokens(ctx) }));

@@ -1,7 +1,7 @@
 import { readCookie, writeCookie } from "@/app/_http/cookies";
 import { respond, seeOther } from "@/app/_http/respond";
 import { withQuery } from "@/components/shell/paths";
-import { finishOidcSignIn } from "@/lib/access/verbs/sign-in-with-oidc";
+import { finishOidcSignIn } from "@/lib/access/verbs/sign-in";
 
 export function GET(request: Request): Promise<Response> {
   return respond(async (ctx) => {

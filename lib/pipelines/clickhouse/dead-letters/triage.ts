@@ -5,7 +5,7 @@ import { isInTable } from "@/lib/model/accounting";
 import type { DeadLetter } from "@/lib/model/facts/records";
 import { groupBy, sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
-import type { DeadBatch, DeadLetterCause, Suspect, Triage } from "@/lib/model/triage";
+import type { DeadBatch, DeadLetterCause, Suspect, Triage } from "@/lib/model/plan";
 
 export { kindOfCause };
 

@@ -1,6 +1,6 @@
 import { readJson } from "@/app/_http/body";
 import { respond, type IdRoute } from "@/app/_http/respond";
-import { createShare, listShares } from "@/lib/access/verbs/shares";
+import { createShare, listShares } from "@/lib/access/verbs/grants";
 
 export function GET(_request: Request, { params }: IdRoute): Promise<Response> {
   return respond(async (ctx) =>

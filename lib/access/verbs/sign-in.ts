@@ -2,20 +2,28 @@ import { createHmac } from "node:crypto";
 import { z } from "zod";
 import { decodeText, UNDECODABLE } from "@/lib/input/text";
 import { ANONYMOUS } from "@/lib/model/actor";
-import { accountKey, type Account } from "@/lib/model/sign-in";
+import {
+  accountKey,
+  OIDC_PROBLEMS,
+  type Account,
+  type OidcProblem,
+  type OidcSettings,
+  type SignInSettings,
+} from "@/lib/model/sign-in";
 import { audit } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
 import { fields, parseInput } from "@/lib/service/parse-input";
 import { newId } from "@/lib/store/ids";
 import type { Attempt, AttemptLimit } from "@/lib/store/sign-in";
+import { authorizationUrl, challengeSchema, OidcError, redeem } from "../oidc";
 import { hashPassword, verifyPassword } from "../password";
 import { seal, unseal, type Sealed } from "../seal";
 import { WorkQueue } from "../work-queue";
-import { accountHolder, localPath, startSession } from "./sessions";
+import { accountHolder, localPath, memberOf, oidcHolder, startSession } from "./sessions";
 
 const LEAST_CHARACTERS = 8;
-export const MOST_PASSWORD_CHARACTERS = 1000;
+const MOST_PASSWORD_CHARACTERS = 1000;
 
 /** The value for an account's `passwordHash`. It refuses what could not be typed at sign-in. */
 export async function hashNewPassword(given: string | Uint8Array): Promise<string> {
@@ -42,7 +50,7 @@ const BROWSER_MEMORY_MS = 365 * 86_400_000;
 // Node has four threads for hashing, files and DNS. Two stay free for the runs.
 const hashing = new WorkQueue({ running: 2, waiting: 18, perSender: 5 });
 
-export const signInInputSchema = fields("A sign-in", {
+const signInInputSchema = fields("A sign-in", {
   name: z.string("Give your account's name.").trim().min(1, "Give your account's name.").max(200, "That is too long."),
   password: z
     .string("Give your password.")
@@ -115,4 +123,67 @@ async function auditRefusal(ctx: ServiceContext, account: Account | undefined): 
   if (!account && !(await ctx.store.attempts.admit({ nameKey: "unknown", sourceKey: newId() }, LIMIT))) return;
   const detail = account ? `Wrong password for ${account.name}.` : "No account has the name that was given.";
   await audit({ ...ctx, actor: ANONYMOUS }, "sign-in.refused", null, detail);
+}
+
+const FLOW_LIFE_MS = 15 * 60_000;
+
+const oidcInputSchema = fields("A sign-in", { next: z.string("Give next as a path.").optional() });
+
+const flowSchema = challengeSchema.extend({ next: z.string() });
+
+type Failure = { problem: OidcProblem };
+
+/** Where to send the browser, and the cookie that ties the provider's answer to that browser. */
+export async function beginOidcSignIn(
+  ctx: ServiceContext,
+  raw: unknown,
+  redirectUri: string,
+): Promise<{ url: string; flow: Sealed }> {
+  const { signIn, oidc } = settingsOf(ctx);
+  const next = localPath(parseInput(oidcInputSchema, raw).next);
+  const begun = await authorizationUrl(oidc, redirectUri).catch(logged);
+  if ("problem" in begun) {
+    const otherWay = signIn.accounts.size > 0 ? " Local accounts still work." : "";
+    throw new ServiceError("unavailable", OIDC_PROBLEMS[begun.problem] + otherWay);
+  }
+  const key = await ctx.store.sessions.cookieKey();
+  return { url: begun.url, flow: await seal(key, "oidc", { ...begun.challenge, next }, FLOW_LIFE_MS) };
+}
+
+export async function finishOidcSignIn(
+  ctx: ServiceContext,
+  answer: URLSearchParams,
+  cookies: { flow?: string; session?: string },
+): Promise<{ next: string } & ({ session: Sealed } | Failure)> {
+  const { signIn, oidc } = settingsOf(ctx);
+  const flow = await unseal(await ctx.store.sessions.cookieKey(), "oidc", flowSchema, cookies.flow);
+  if (flow?.state !== answer.get("state")) return { next: flow?.next ?? "/", problem: "stale" };
+  const { next } = flow;
+  const identity = await redeem(oidc, flow, answer).catch(logged);
+  if ("problem" in identity) return { next, ...identity };
+
+  // Kept for someone who is refused too, so that their older sessions and their tokens lose the role as well.
+  const holder = oidcHolder(oidc, identity.subject);
+  await ctx.store.oidcUsers.remember(holder, { name: identity.name, groups: identity.groups ?? [] });
+  const member = await memberOf(ctx, holder);
+  if (member) return { next, session: await startSession(ctx, signIn, { holder, member, replaces: cookies.session }) };
+
+  const why = identity.groups
+    ? `${identity.name} is in no group that signIn.oidc.roles names.`
+    : `The provider sent no "${oidc.groupsClaim}" claim for ${identity.name}. Check scopes and groupsClaim.`;
+  await audit({ ...ctx, actor: ANONYMOUS }, "sign-in.refused", null, why);
+  if (!identity.groups) console.error(`Sign-in through the provider failed. ${why}`);
+  return { next, problem: "no-role" };
+}
+
+function settingsOf({ config: { signIn } }: ServiceContext): { signIn: SignInSettings; oidc: OidcSettings } {
+  if (signIn?.oidc) return { signIn, oidc: signIn.oidc };
+  throw new ServiceError("not-found", "This server has no OpenID Connect provider.");
+}
+
+/** The cause may name an inner address, so the visitor gets only its kind. */
+function logged(error: unknown): Failure {
+  if (!(error instanceof OidcError)) throw error;
+  console.error(`Sign-in through the provider failed. ${error.message}`);
+  return { problem: error.problem };
 }
