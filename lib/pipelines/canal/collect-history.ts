@@ -1,8 +1,8 @@
 import type { Collection } from "@/lib/kafka/collection";
 import { spanCount, type Spans } from "@/lib/kafka/topic/collect-records";
 import type { PartitionBounds } from "@/lib/model/facts/kafka";
-import type { TopicRecord } from "@/lib/model/facts/records";
-import type { DocumentsRead, Doubt, IndexShape, RowChange } from "@/lib/model/facts/search-index";
+import type { RowChange, TopicRecord } from "@/lib/model/facts/records";
+import type { DocumentsRead, Doubt, IndexShape } from "@/lib/model/facts/search-index";
 import { evidenceOf, type Observed } from "@/lib/model/observed";
 import type { IndexTarget } from "@/lib/model/search-index";
 import { intersect, maxOffset, minOffset, sizeOf, subtract, totalSize, unite, type Span } from "@/lib/model/span";

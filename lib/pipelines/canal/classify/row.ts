@@ -1,6 +1,6 @@
 import { bucketOf } from "@/lib/core/classification";
 import type { Reason } from "@/lib/core/reasons";
-import type { RowChange, Sighting } from "@/lib/model/facts/search-index";
+import type { RowChange, Sighting } from "@/lib/model/facts/records";
 import { distinct, groupBy } from "@/lib/model/grouping";
 import { compareStamps } from "../messages/reinserts";
 

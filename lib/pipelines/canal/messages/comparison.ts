@@ -1,4 +1,5 @@
-import type { IndexShape, Sighting } from "@/lib/model/facts/search-index";
+import type { Sighting } from "@/lib/model/facts/records";
+import type { IndexShape } from "@/lib/model/facts/search-index";
 import { distinct } from "@/lib/model/grouping";
 import type { IndexTarget } from "@/lib/model/search-index";
 import type { Columns } from "./flat-message";

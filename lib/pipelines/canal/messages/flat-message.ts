@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { stringify } from "lossless-json";
-import type { Operation, Wipe } from "@/lib/model/facts/search-index";
+import type { Operation } from "@/lib/model/facts/records";
+import type { Wipe } from "@/lib/model/facts/search-index";
 import { isObject, parseExactly } from "./json";
 
 export type Columns = ReadonlyMap<string, string | null>;

@@ -1,4 +1,4 @@
-import type { RowChange } from "@/lib/model/facts/search-index";
+import type { RowChange } from "@/lib/model/facts/records";
 import { groupBy } from "@/lib/model/grouping";
 import type { Columns } from "./flat-message";
 

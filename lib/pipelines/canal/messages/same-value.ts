@@ -1,6 +1,6 @@
 import { splitNumber } from "lossless-json";
 import { eventTimeMs } from "@/lib/kafka/identity/event-time";
-import type { Sighting } from "@/lib/model/facts/search-index";
+import type { Sighting } from "@/lib/model/facts/records";
 import { isNumber, isObject, parseExactly } from "./json";
 
 export const NUMBER = /^-?\d+(\.\d+)?(e[+-]?\d{1,4})?$/i;

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import type { Sighting } from "@/lib/model/facts/search-index";
+import type { Sighting } from "@/lib/model/facts/records";
 import { fits } from "./conflicts";
 import { parseExactly } from "./json";
 import { sightingOf } from "./same-value";
