@@ -3,7 +3,7 @@ import { stat } from "node:fs/promises";
 import { addAbortSignal } from "node:stream";
 import { fileURLToPath } from "node:url";
 import type { ExportedFile } from "@/lib/exports/verbs/export-file";
-import { LOG_FIELD, type LogFile } from "@/lib/runs/verbs/adapter-log";
+import { LOG_FIELD, type LogFile } from "@/lib/runs/verbs/run-input";
 import { ServiceError } from "@/lib/service/errors";
 import { spellOutControls } from "./render/layout";
 

@@ -1,9 +1,9 @@
 import { Console } from "node:console";
 import { PassThrough } from "node:stream";
 import { expect, test } from "vitest";
-import { TOKEN_PREFIX } from "@/lib/model/token";
+import { TOKEN_PREFIX } from "@/lib/model/sign-in";
+import { SHARE_PREFIX } from "@/lib/store/grants";
 import { newSecret } from "@/lib/store/ids";
-import { SHARE_PREFIX } from "@/lib/store/shares";
 import { hideSecretsIn, logConsoleTo, openLog, parseLogLevel } from "./log";
 
 function logged(level: "info" | "silent", act: (log: ReturnType<typeof openLog>) => void): Record<string, unknown>[] {

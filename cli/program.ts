@@ -1,5 +1,5 @@
 import { Command, CommanderError, Option } from "commander";
-import { JOURNEY_GROUPS } from "@/lib/model/journey-page";
+import { JOURNEY_GROUPS } from "@/lib/model/journey";
 import { isServiceError, isStoreError } from "@/lib/service/errors";
 import manifest from "../package.json";
 import { addDeleteCommand } from "./commands/delete";

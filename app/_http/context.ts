@@ -1,11 +1,10 @@
 import { headers } from "next/headers";
 import { cache } from "react";
 import type { Reader } from "@/components/shell/reader";
+import { openLink, openToken } from "@/lib/access/verbs/grants";
 import { openSession } from "@/lib/access/verbs/sessions";
-import { openLink } from "@/lib/access/verbs/shares";
-import { openToken } from "@/lib/access/verbs/tokens";
 import { ANONYMOUS, isMember, mayChange } from "@/lib/model/actor";
-import { TOKEN_PREFIX } from "@/lib/model/token";
+import { TOKEN_PREFIX } from "@/lib/model/sign-in";
 import { actorOf } from "@/lib/service/access";
 import { serverContext, type ServiceContext } from "@/lib/service/context";
 import { isServiceError, type ServiceError } from "@/lib/service/errors";

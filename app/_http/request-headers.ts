@@ -1,4 +1,4 @@
-import { TOKEN_PREFIX } from "@/lib/model/token";
+import { TOKEN_PREFIX } from "@/lib/model/sign-in";
 
 const LOOPBACK_HOST = /^(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d{1,5})?$/i;
 

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { publicOrigin, requestContext } from "@/app/_http/context";
 import { orNotFound } from "@/app/_http/or-not-found";
 import { TokensPage } from "@/components/account/tokens-page";
-import { listTokens } from "@/lib/access/verbs/tokens";
+import { listTokens } from "@/lib/access/verbs/grants";
 
 export const metadata: Metadata = { title: "API tokens" };
 

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { createToken, listTokens, revokeToken } from "@/lib/access/verbs/tokens";
-import type { Token } from "@/lib/model/token";
+import { createToken, listTokens, revokeToken } from "@/lib/access/verbs/grants";
+import type { Token } from "@/lib/model/sign-in";
 import { closeContext, openContext, type ContextOptions, type ServiceContext } from "@/lib/service/context";
 import { findConfigFile, STORE_CONFIG_HELP } from "../files";
 import { neutralise } from "../render/layout";

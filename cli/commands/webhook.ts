@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { closeContext, openContext } from "@/lib/service/context";
-import { testWebhooks } from "@/lib/watch/verbs/test-webhooks";
+import { testWebhooks } from "@/lib/watch/verbs/deliver";
 import { findConfigFile } from "../files";
 import { EXIT, type ExitCode } from "../process";
 import { neutralise } from "../render/layout";

@@ -7,7 +7,7 @@ import { Badge } from "@/components/ui/badge";
 import { Card, EmptyState } from "@/components/ui/card";
 import type { Tone } from "@/components/ui/tone";
 import { ROLE_LABELS } from "@/lib/model/actor";
-import type { Token } from "@/lib/model/token";
+import type { Token } from "@/lib/model/sign-in";
 import { NewTokenDialog } from "./new-token-dialog";
 
 const STATUS_LOOKS: Record<Token["status"], { label: string; tone: Tone }> = {

@@ -4,7 +4,7 @@ import type { Checkup } from "@/lib/model/checkup";
 import type { RiskReview } from "@/lib/model/risk";
 import type { LiveStatus } from "@/lib/model/run-state";
 import type { Subject } from "@/lib/model/share";
-import type { NewToken, Token } from "@/lib/model/token";
+import type { NewToken, Token } from "@/lib/model/sign-in";
 
 export class ApiError extends Error {
   constructor(

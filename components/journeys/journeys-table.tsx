@@ -7,7 +7,7 @@ import { journeysPath } from "@/components/run/views";
 import { VirtualTable } from "@/components/table/virtual-table";
 import { FetchFailure } from "@/components/table/whole-list";
 import { useWithinBase } from "@/components/ui/link";
-import type { JourneyPage, JourneySort } from "@/lib/model/journey-page";
+import type { JourneyPage, JourneySort } from "@/lib/model/journey";
 import { journeyColumns } from "./journey-columns";
 import { useJourneyRows } from "./use-journey-rows";
 

@@ -4,8 +4,7 @@ import { call, runJsonPath } from "@/components/api/client";
 import { journeysQuery } from "@/components/run/views";
 import { withQuery } from "@/components/shell/paths";
 import { FROZEN } from "@/components/table/whole-list";
-import type { Journey } from "@/lib/model/journey";
-import type { JourneyPage, JourneySort } from "@/lib/model/journey-page";
+import type { Journey, JourneyPage, JourneySort } from "@/lib/model/journey";
 
 const BLOCK_ROWS = 1000;
 /** So that steady scrolling finds the next block there already. */

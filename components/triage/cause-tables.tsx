@@ -4,7 +4,7 @@ import { useCallback, type ReactNode } from "react";
 import { SPAN_COLUMNS, type Column } from "@/components/table/columns";
 import { VirtualTable } from "@/components/table/virtual-table";
 import { FetchFailure, useWholeList, type FirstRows } from "@/components/table/whole-list";
-import type { DeadBatch, Suspect, Triage } from "@/lib/model/triage";
+import type { DeadBatch, Suspect, Triage } from "@/lib/model/plan";
 import { formatCount } from "@/lib/wording/count";
 import { SuspectsTable } from "./suspects-table";
 

@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import type { Column } from "@/components/table/columns";
 import { VirtualTable } from "@/components/table/virtual-table";
 import { Prose } from "@/components/ui/prose";
-import type { Suspect } from "@/lib/model/triage";
+import type { Suspect } from "@/lib/model/plan";
 
 const COLUMNS: Column<Suspect>[] = [
   {

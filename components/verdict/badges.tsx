@@ -15,8 +15,8 @@ import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import type { Tone } from "@/components/ui/tone";
 import { OUTCOME_LABELS, type Outcome } from "@/lib/model/accounting";
+import { INCIDENT_STATUS_LABELS, type IncidentStatus } from "@/lib/model/briefing";
 import type { Failover } from "@/lib/model/failover";
-import { INCIDENT_STATUS_LABELS, type IncidentStatus } from "@/lib/model/incident-status";
 import { STATUS_LABELS, type Status } from "@/lib/model/stage";
 import { FAILOVER_LABELS } from "@/lib/wording/failover";
 

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { Bucket } from "@/lib/model/accounting";
-import type { JourneyGroup } from "@/lib/model/journey-page";
+import type { JourneyGroup } from "@/lib/model/journey";
 
 /** The order of bars and legends: what is well, then the gravest first. */
 export const BUCKET_ORDER = [

@@ -1,4 +1,4 @@
-import type { BrokerReadings } from "@/lib/model/facts/brokers";
+import type { Readings } from "@/lib/model/facts";
 import { hasConsumer } from "@/lib/model/pipeline";
 import type { RunRequest } from "@/lib/model/request";
 import { collectHistory } from "./brokers/collect-history";
@@ -18,7 +18,7 @@ export function kafkaSteps(request: RunRequest): Step[] {
 }
 
 /** Comes after the commits are read, so that a log which ends below one cannot merely have been read earlier. */
-async function collectBrokers(collection: Collection, { earlier = [] }: RunRequest): Promise<Partial<BrokerReadings>> {
+async function collectBrokers(collection: Collection, { earlier = [] }: RunRequest): Promise<Partial<Readings>> {
   const { facts, topic } = collection;
   if (!topic || !facts.layout.ok || !facts.layout.value.exists) return {};
   const brokers = topic.brokers();

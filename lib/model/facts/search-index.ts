@@ -1,4 +1,3 @@
-import { NOT_READ, type Observed } from "../observed";
 import type { TopicRecord } from "./records";
 
 export interface Doubt {
@@ -57,12 +56,3 @@ export interface DocumentsRead {
   /** The window's statements that removed all of the table's rows. */
   wipes: { statement: Wipe; table: string }[];
 }
-
-export interface IndexReadings {
-  index: Observed<IndexShape>;
-  documents: Observed<DocumentsRead>;
-  /** Each destination of the adapter, and whether its switch is on. */
-  adapterSwitches: Observed<{ destination: string; on: boolean }[]>;
-}
-
-export const NO_INDEX_READINGS: IndexReadings = { index: NOT_READ, documents: NOT_READ, adapterSwitches: NOT_READ };

@@ -10,7 +10,7 @@ import {
   sendCommand,
   verifyCommand,
 } from "@/lib/kafka/replay/commands";
-import type { KafkaCluster } from "@/lib/model/kafka-cluster";
+import type { KafkaCluster } from "@/lib/model/connections";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import type { Plan, PlanRange, PlanStep, PlanWarning } from "@/lib/model/plan";
 import type { Stage } from "@/lib/model/stage";

@@ -1,4 +1,4 @@
-import type { Sighting } from "@/lib/model/facts/row-change";
+import type { Sighting } from "@/lib/model/facts/records";
 import type { IndexShape } from "@/lib/model/facts/search-index";
 import { distinct } from "@/lib/model/grouping";
 import type { IndexTarget } from "@/lib/model/search-index";

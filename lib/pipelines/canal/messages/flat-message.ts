@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { stringify } from "lossless-json";
-import type { Operation } from "@/lib/model/facts/row-change";
+import type { Operation } from "@/lib/model/facts/records";
 import type { Wipe } from "@/lib/model/facts/search-index";
 import { isObject, parseExactly } from "./json";
 

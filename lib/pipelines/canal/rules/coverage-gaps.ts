@@ -3,7 +3,7 @@ import { sentenceOf } from "@/lib/core/classification";
 import { code, countOf, offsetsPhrase } from "@/lib/core/phrases";
 import type { Reason } from "@/lib/core/reasons";
 import { couldNotRead, type Draft, type Rule } from "@/lib/core/stage";
-import type { Sighting } from "@/lib/model/facts/row-change";
+import type { Sighting } from "@/lib/model/facts/records";
 import type { Doubt } from "@/lib/model/facts/search-index";
 import { distinct, groupBy } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
