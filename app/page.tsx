@@ -1,7 +1,7 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { requestContext, requestReader } from "@/app/_http/context";
-import { orNotFound } from "@/app/_http/or-not-found";
+import { orNotFound } from "@/app/_http/pages";
 import { PipelinesPage } from "@/components/pipelines/pipelines-page";
 import { listPipelines } from "@/lib/watch/verbs/pipelines";
 

@@ -55,6 +55,7 @@ export async function openLogFile(name: string, signal: AbortSignal): Promise<Lo
 }
 
 export const DEFAULT_CONFIG_FILE = "rowtrace.yaml";
+export const CONFIG_HELP = "the config file (default: $ROWTRACE_CONFIG, then ./rowtrace.yaml)";
 export const STORE_CONFIG_HELP = "the config that names the store (default: $ROWTRACE_CONFIG, then ./rowtrace.yaml)";
 
 /** Null when none is named and the default is not there. A file that is named must exist, which the loader checks. */

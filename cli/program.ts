@@ -5,9 +5,8 @@ import manifest from "../package.json";
 import { addDeleteCommand } from "./commands/delete";
 import { addDemoCommand } from "./commands/demo";
 import { addDoctorCommand } from "./commands/doctor";
-import { addExportCommand } from "./commands/export";
+import { addExportCommand, addImportCommand } from "./commands/export-import";
 import { addHashPasswordCommand } from "./commands/hash-password";
-import { addImportCommand } from "./commands/import";
 import { addInitCommand } from "./commands/init";
 import { investigate, type InvestigateOptions } from "./commands/investigate";
 import { showJourneys, type JourneysOptions } from "./commands/journeys";
@@ -17,11 +16,10 @@ import { review, type ReviewOptions } from "./commands/review";
 import { serve, type ServeOptions } from "./commands/serve";
 import { addTokenCommands } from "./commands/token";
 import { addWebhookCommands } from "./commands/webhook";
-import { inPackage, STORE_CONFIG_HELP } from "./files";
+import { CONFIG_HELP, inPackage, STORE_CONFIG_HELP } from "./files";
 import { EXIT, type ExitCode } from "./process";
 import { neutralise } from "./render/layout";
 
-const CONFIG_HELP = "the config file (default: $ROWTRACE_CONFIG, then ./rowtrace.yaml)";
 const INVESTIGATE_NOTES = `
 Examples:
   rowtrace investigate --pipeline orders --last 2h
@@ -128,12 +126,12 @@ export async function runProgram(args: string[]): Promise<ExitCode> {
     code = result;
   };
   addInitCommand(program, finish);
-  addDoctorCommand(program, CONFIG_HELP, finish);
-  addReplayCommands(program, CONFIG_HELP, finish);
+  addDoctorCommand(program, finish);
+  addReplayCommands(program, finish);
   addDeleteCommand(program);
   addHashPasswordCommand(program);
-  addTokenCommands(program, CONFIG_HELP);
-  addWebhookCommands(program, CONFIG_HELP, (result) => (code = result));
+  addTokenCommands(program);
+  addWebhookCommands(program, finish);
 
   program
     .command("serve")

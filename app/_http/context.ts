@@ -1,7 +1,7 @@
-import { headers } from "next/headers";
+import { cookies, headers } from "next/headers";
 import { cache } from "react";
 import type { Reader } from "@/components/shell/reader";
-import { openSession } from "@/lib/access/verbs/sessions";
+import { openSession, type Sealed } from "@/lib/access/verbs/sessions";
 import { openLink } from "@/lib/access/verbs/shares";
 import { openToken } from "@/lib/access/verbs/tokens";
 import { ANONYMOUS, isMember, mayChange } from "@/lib/model/actor";
@@ -9,8 +9,29 @@ import { TOKEN_PREFIX } from "@/lib/model/token";
 import { actorOf } from "@/lib/service/access";
 import { serverContext, type ServiceContext } from "@/lib/service/context";
 import { isServiceError, type ServiceError } from "@/lib/service/errors";
-import { readCookie } from "./cookies";
 import { bearerIn, PROXY_HEADERS } from "./request-headers";
+
+type Cookie = "session" | "browser" | "oidc";
+
+const isSecure = ({ config }: ServiceContext): boolean => config.server?.publicUrl?.startsWith("https:") ?? false;
+
+/** Browsers let no other host of the domain set a cookie that has the __Host- prefix. */
+const nameOf = (ctx: ServiceContext, cookie: Cookie): string => `${isSecure(ctx) ? "__Host-" : ""}rowtrace-${cookie}`;
+
+export async function readCookie(ctx: ServiceContext, cookie: Cookie): Promise<string | undefined> {
+  return (await cookies()).get(nameOf(ctx, cookie))?.value;
+}
+
+/** Null removes it. */
+export async function writeCookie(ctx: ServiceContext, cookie: Cookie, sealed: Sealed | null): Promise<void> {
+  (await cookies()).set(nameOf(ctx, cookie), sealed?.value ?? "", {
+    httpOnly: true,
+    sameSite: "lax",
+    secure: isSecure(ctx),
+    path: "/",
+    maxAge: sealed?.maxAgeSeconds ?? 0,
+  });
+}
 
 interface Sender {
   ctx: ServiceContext;

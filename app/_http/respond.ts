@@ -4,18 +4,27 @@ import { isServiceError, isStoreError } from "@/lib/service/errors";
 import { identifySender } from "./context";
 import { errorResponse, RequestError } from "./error-response";
 
-export interface IdRoute {
-  params: Promise<{ id: string }>;
+/**
+ * Runs a route's body for whoever sent the request, and gives whatever it throws the API's one error shape. An answer
+ * that is no `Response` is sent as JSON. `Param` names the bracketed folders of the route's path.
+ */
+export function route<Param extends string = never>(
+  handle: (call: { ctx: ServiceContext; request: Request } & Record<Param, string>) => object | Promise<object>,
+): (request: Request, context: { params: Promise<Record<Param, string>> }) => Promise<Response> {
+  return async (request, { params }) => {
+    const response = await identifySender()
+      .then(async ({ ctx, refusal }) => {
+        if (refusal) return renderError(refusal);
+        const answer = await handle({ ...(await params), ctx, request });
+        return answer instanceof Response ? answer : Response.json(answer);
+      })
+      .catch(renderError);
+    response.headers.set("Cache-Control", "no-store");
+    return response;
+  };
 }
 
-/** Runs a route's body for whoever sent the request, and gives whatever it throws the API's one error shape. */
-export async function respond(handle: (ctx: ServiceContext) => Promise<Response>): Promise<Response> {
-  const response = await identifySender()
-    .then(({ ctx, refusal }) => (refusal ? renderError(refusal) : handle(ctx)))
-    .catch(renderError);
-  response.headers.set("Cache-Control", "no-store");
-  return response;
-}
+export const created = (answer: object): Response => Response.json(answer, { status: 201 });
 
 export function runAccepted(id: string): Response {
   return Response.json({ id }, { status: 202, headers: { Location: `/api/v1/runs/${encodeURIComponent(id)}` } });
@@ -35,10 +44,6 @@ function renderError(error: unknown): Response {
     return errorResponse("unavailable", "Rowtrace cannot use its database just now. The server's log says why.");
   }
   return errorResponse("internal", "Rowtrace could not answer. The server's log says why.");
-}
-
-export interface FileRoute {
-  params: Promise<{ id: string; name: string }>;
 }
 
 export function download({ name, mediaType, text }: ExportedFile): Response {

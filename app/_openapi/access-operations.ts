@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { newTokenInputSchema } from "@/lib/access/verbs/tokens";
 import { auditFilterSchema } from "@/lib/access/verbs/list-audit";
+import { newTokenInputSchema } from "@/lib/access/verbs/tokens";
 import { auditEntrySchema } from "@/lib/model/audit";
 import { meSchema } from "@/lib/model/sign-in";
 import { newTokenSchema, tokenSchema } from "@/lib/model/token";
@@ -18,14 +18,12 @@ export const ACCESS_OPERATIONS: Operation[] = [
     route: "GET /tokens",
     id: "listTokens",
     summary: "List the API tokens",
-    who: "investigator",
     replies: { 200: { means: "Without their secrets.", json: z.object({ tokens: z.array(tokenSchema) }) } },
   },
   {
     route: "POST /tokens",
     id: "createToken",
     summary: "Make an API token. A token cannot do this",
-    who: "investigator",
     body: { [JSON_TYPE]: newTokenInputSchema },
     replies: { 201: { means: "`secret` is never shown again.", json: newTokenSchema } },
   },
@@ -33,14 +31,12 @@ export const ACCESS_OPERATIONS: Operation[] = [
     route: "DELETE /tokens/{id}",
     id: "revokeToken",
     summary: "Revoke an API token",
-    who: "investigator",
     replies: { 200: { means: "The token, revoked.", json: tokenSchema } },
   },
   {
     route: "GET /audit",
     id: "listAudit",
     summary: "Read the audit log, newest first",
-    who: "investigator",
     query: auditFilterSchema,
     replies: { 200: { means: "One page.", json: z.object({ entries: z.array(auditEntrySchema) }) } },
   },

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { route } from "@/app/_http/respond";
 import { accountingSchema } from "@/lib/model/accounting";
 import { auditEntrySchema } from "@/lib/model/audit";
 import { briefingSchema } from "@/lib/model/briefing";
@@ -72,7 +73,7 @@ function parametersOf({ route, query }: Operation): object[] {
 }
 
 function describe(operation: Operation, tag: string, registry: Registry): object {
-  const { id, summary, who, body, replies } = operation;
+  const { id, summary, who = "investigator", body, replies } = operation;
   const reply = ({ means, json, file }: Reply): object => ({
     description: means,
     ...(json && { content: { [JSON_TYPE]: { schema: refer(registry, json, `${id} answer`) } } }),

@@ -21,7 +21,8 @@ export interface Operation {
   route: `${"GET" | "POST" | "PATCH" | "DELETE"} /${string}`;
   id: string;
   summary: string;
-  who: keyof typeof AUDIENCES;
+  /** Investigators, unless it says otherwise. */
+  who?: keyof typeof AUDIENCES;
   query?: z.ZodObject;
   /** By media type. Null stands for a file's bytes. */
   body?: Record<string, z.ZodType | null>;

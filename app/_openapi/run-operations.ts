@@ -40,7 +40,6 @@ export const RUN_OPERATIONS: Operation[] = [
     route: "GET /pipelines/{id}/deliveries",
     id: "listDeliveries",
     summary: "List a pipeline's calls to webhooks",
-    who: "investigator",
     replies: {
       200: {
         means: "Up to 50 that wait, in their order, then the last 50 that were delivered.",
@@ -52,14 +51,12 @@ export const RUN_OPERATIONS: Operation[] = [
     route: "POST /pipelines/{id}/review",
     id: "reviewPipeline",
     summary: "Look for settings that could lose rows",
-    who: "investigator",
     replies: { 200: { means: "The review. It is not stored.", json: riskReviewSchema } },
   },
   {
     route: "POST /doctor",
     id: "runDoctor",
     summary: "Try each read that a run makes, and list what is missing",
-    who: "investigator",
     query: z.object({ pipeline: z.string().optional().describe("Only this pipeline.") }),
     replies: { 200: { means: "What was found, also where `ok` is false. It is not stored.", json: checkupSchema } },
   },
@@ -80,7 +77,6 @@ export const RUN_OPERATIONS: Operation[] = [
     route: "POST /runs",
     id: "startRun",
     summary: "Start a run",
-    who: "investigator",
     body: {
       [JSON_TYPE]: runInputSchema.omit({ idsFile: true, adapterLog: true }),
       "multipart/form-data": runInputSchema.extend({
@@ -129,21 +125,18 @@ export const RUN_OPERATIONS: Operation[] = [
     route: "DELETE /runs/{id}",
     id: "deleteRun",
     summary: "Delete a run, with its evidence and its links",
-    who: "investigator",
     replies: { 204: { means: "It is deleted." } },
   },
   {
     route: "POST /runs/{id}/cancel",
     id: "cancelRun",
     summary: "Cancel a run",
-    who: "investigator",
     replies: { 202: { ...ACCEPTED[202], means: "It is cancelled." } },
   },
   {
     route: "POST /runs/{id}/rerun",
     id: "rerun",
     summary: "Run the same window again, in the same incident",
-    who: "investigator",
     replies: ACCEPTED,
   },
   {

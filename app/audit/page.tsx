@@ -1,7 +1,7 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { requestContext } from "@/app/_http/context";
-import { orNotFound } from "@/app/_http/or-not-found";
+import { orNotFound, type PageProps } from "@/app/_http/pages";
 import { AuditPage } from "@/components/account/audit-page";
 import { listAudit } from "@/lib/access/verbs/list-audit";
 import { AUDIT_ACTIONS } from "@/lib/model/audit";
@@ -10,11 +10,7 @@ const PAGE_SIZE = 50;
 
 export const metadata: Metadata = { title: "Audit log" };
 
-interface Props {
-  searchParams: Promise<{ action?: unknown; before?: unknown }>;
-}
-
-export default async function Audit({ searchParams }: Props): Promise<ReactNode> {
+export default async function Audit({ searchParams }: PageProps): Promise<ReactNode> {
   const query = await searchParams;
   const action = Object.keys(AUDIT_ACTIONS).find((known) => known === query.action);
   const before = query.before || undefined;

@@ -1,9 +1,8 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { requestContext } from "@/app/_http/context";
-import { orNotFound } from "@/app/_http/or-not-found";
+import { orNotFound, type PageProps } from "@/app/_http/pages";
 import { IncidentsPage } from "@/components/incident/incidents-page";
-import type { Query } from "@/components/run/resolve-view";
 import { listIncidents } from "@/lib/incidents/verbs/list-incidents";
 import { mayChange } from "@/lib/model/actor";
 import type { IncidentSummary } from "@/lib/model/incident";
@@ -31,7 +30,7 @@ async function search(
   }
 }
 
-export default async function Incidents({ searchParams }: { searchParams: Promise<Query> }): Promise<ReactNode> {
+export default async function Incidents({ searchParams }: PageProps): Promise<ReactNode> {
   const query = await searchParams;
   const first = (name: string): string | undefined => [query[name]].flat()[0] || undefined;
   const input = {

@@ -1,9 +1,7 @@
-import { respond } from "@/app/_http/respond";
+import { route } from "@/app/_http/respond";
 import { readMetrics } from "@/lib/watch/verbs/read-metrics";
 
-export function GET(): Promise<Response> {
-  return respond(async (ctx) => {
-    const { text, contentType } = await readMetrics(ctx);
-    return new Response(text, { headers: { "Content-Type": contentType } });
-  });
-}
+export const GET = route(async ({ ctx }) => {
+  const { text, contentType } = await readMetrics(ctx);
+  return new Response(text, { headers: { "Content-Type": contentType } });
+});

@@ -1,9 +1,9 @@
 import { cache, type ReactNode } from "react";
 import { requestReader } from "@/app/_http/context";
 import { BriefingPage } from "@/components/incident/briefing-page";
-import type { Query } from "@/components/run/resolve-view";
 import { RunPage } from "@/components/run/run-page";
 import { RUN_STATUS_LABELS } from "@/components/run/run-status";
+import type { Query } from "@/components/shell/paths";
 import { getRunBriefing } from "@/lib/incidents/verbs/briefings";
 import { compareRun } from "@/lib/incidents/verbs/compare-run";
 import { OUTCOME_LABELS } from "@/lib/model/accounting";

@@ -1,7 +1,7 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { requestContext } from "@/app/_http/context";
-import { orNotFound } from "@/app/_http/or-not-found";
+import { orNotFound } from "@/app/_http/pages";
 import { SharesPage } from "@/components/share/shares-page";
 import { listNamedShares } from "@/lib/access/verbs/shares";
 

@@ -2,6 +2,7 @@ import type { Metadata } from "next";
 import { redirect } from "next/navigation";
 import type { ReactNode } from "react";
 import { requestContext } from "@/app/_http/context";
+import type { PageProps } from "@/app/_http/pages";
 import { SignInForm } from "@/components/account/sign-in-form";
 import { Door } from "@/components/shell/page";
 import { getSignInOptions } from "@/lib/access/verbs/sessions";
@@ -11,11 +12,7 @@ import { actorOf } from "@/lib/service/access";
 
 export const metadata: Metadata = { title: "Sign in" };
 
-interface Props {
-  searchParams: Promise<{ next?: unknown; problem?: unknown }>;
-}
-
-export default async function SignIn({ searchParams }: Props): Promise<ReactNode> {
+export default async function SignIn({ searchParams }: PageProps): Promise<ReactNode> {
   const query = await searchParams;
   const ctx = await requestContext();
   const options = getSignInOptions(ctx, query.next);

@@ -1,7 +1,7 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { publicOrigin, requestContext } from "@/app/_http/context";
-import { orNotFound } from "@/app/_http/or-not-found";
+import { orNotFound } from "@/app/_http/pages";
 import { TokensPage } from "@/components/account/tokens-page";
 import { listTokens } from "@/lib/access/verbs/tokens";
 

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { deleteIncident } from "@/lib/incidents/verbs/change-incident";
 import { deleteRun } from "@/lib/runs/verbs/stop";
-import { closeContext, openContext } from "@/lib/service/context";
 import { findSubject } from "@/lib/service/find";
-import { findConfigFile, STORE_CONFIG_HELP } from "../files";
+import { STORE_CONFIG_HELP } from "../files";
+import { withStore } from "../run-command";
 
 interface DeleteOptions {
   config?: string;
@@ -21,14 +21,11 @@ export function addDeleteCommand(program: Command): void {
 }
 
 async function deleteSubject(id: string, { config, withRuns = false }: DeleteOptions): Promise<void> {
-  const ctx = await openContext({ storeFrom: findConfigFile(config) });
-  try {
+  await withStore(config, async (ctx) => {
     const { kind } = await findSubject(ctx, id);
     if (kind === "run") await deleteRun(ctx, id);
     else await deleteIncident(ctx, id, { runs: withRuns ? "delete" : "keep" });
     const runs = kind === "run" ? "" : withRuns ? " Its runs went with it." : " Its runs stay.";
     console.log(`The ${kind} is deleted.${runs}`);
-  } finally {
-    await closeContext(ctx);
-  }
+  });
 }

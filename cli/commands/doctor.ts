@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { checkInstallation } from "@/lib/setup/verbs/doctor";
-import { DEFAULT_CONFIG_FILE, findConfigFile } from "../files";
-import { EXIT, stopRequested, type ExitCode } from "../process";
+import { CONFIG_HELP, DEFAULT_CONFIG_FILE, findConfigFile } from "../files";
+import { EXIT, type ExitCode } from "../process";
 import { renderCheckup } from "../render/checkup";
-import { styleFor } from "../render/layout";
+import { printAnswer, unlessStopped } from "../run-command";
 
 const NOTES = `
 Exit codes:
@@ -18,11 +18,11 @@ interface Options {
   json?: boolean;
 }
 
-export function addDoctorCommand(program: Command, configHelp: string, finish: (code: ExitCode) => void): void {
+export function addDoctorCommand(program: Command, finish: (code: ExitCode) => void): void {
   program
     .command("doctor")
     .description("try each read that a run makes, and print the grants and ACLs that are missing")
-    .option("--config <file>", configHelp)
+    .option("--config <file>", CONFIG_HELP)
     .option("--pipeline <id>", "only this pipeline (default: all)")
     .option("--json", "print the result as one JSON object")
     .addHelpText("after", NOTES)
@@ -32,17 +32,13 @@ export function addDoctorCommand(program: Command, configHelp: string, finish: (
 }
 
 async function doctor({ config, pipeline, json }: Options): Promise<ExitCode> {
-  const controller = new AbortController();
   if (process.stderr.isTTY) console.error("Trying each read…");
   const file = findConfigFile(config) ?? DEFAULT_CONFIG_FILE;
-  const checkup = await Promise.race([stopRequested(), checkInstallation(file, pipeline ?? null, controller.signal)]);
-  if (!checkup) {
-    controller.abort();
-    console.error("The checks were cancelled.");
-    return EXIT.cancelled;
-  }
-  const style = styleFor(process.stdout, process.env);
-  process.stdout.write(json ? `${JSON.stringify(checkup)}\n` : renderCheckup(checkup, style, config));
+  const checkup = await unlessStopped("The checks were cancelled.", (signal) =>
+    checkInstallation(file, pipeline ?? null, signal),
+  );
+  if (!checkup) return EXIT.cancelled;
+  printAnswer(checkup, json, (style) => renderCheckup(checkup, style, config));
   if (!checkup.ok) return EXIT.problem;
   const untried = checkup.pipelines.some(({ checks }) => checks.some(({ status }) => status === "not-tried"));
   return untried ? EXIT.cannotTell : EXIT.ok;

@@ -7,9 +7,10 @@ import { DEFAULT_CONFIG_FILE } from "../files";
 import { addConnectionFlags, flagOf } from "../init/flags";
 import { checkOutput, writeOutput } from "../init/output";
 import { RequestReader, type Flags } from "../init/request";
-import { EXIT, stopRequested, type ExitCode } from "../process";
+import { EXIT, type ExitCode } from "../process";
 import { renderDraft, renderUnreachable } from "../render/init";
 import { styleFor } from "../render/layout";
+import { unlessStopped } from "../run-command";
 import { Terminal } from "../terminal";
 
 const NOTES = `
@@ -61,17 +62,12 @@ async function init(options: Options): Promise<ExitCode> {
   const request: InitRequest = { ...answers, file: path.resolve(file ?? DEFAULT_CONFIG_FILE), schema: schemaAddress() };
 
   if (process.stderr.isTTY) console.error("Reading the connectors, and sampling their topics…");
-  const controller = new AbortController();
-  const drafting = draftConfig(request, { ...process.env, ...reader.typed }, controller.signal).catch(inTermsOfFlags);
-  const result = await Promise.race([stopRequested(), drafting]);
-  const style = styleFor(process.stderr, process.env);
-  if (!result) {
-    controller.abort();
-    console.error("Cancelled. Nothing was written.");
-    return EXIT.cancelled;
-  }
+  const result = await unlessStopped("Cancelled. Nothing was written.", (signal) =>
+    draftConfig(request, { ...process.env, ...reader.typed }, signal).catch(inTermsOfFlags),
+  );
+  if (!result) return EXIT.cancelled;
   if (!result.ok) {
-    process.stderr.write(renderUnreachable(result.unreachable, style));
+    process.stderr.write(renderUnreachable(result.unreachable, styleFor(process.stderr, process.env)));
     return EXIT.problem;
   }
   if (file === null) process.stdout.write(result.text);

@@ -2,14 +2,15 @@ import type { RunState } from "@/lib/model/run-state";
 import { LOG_FIELD } from "@/lib/runs/verbs/adapter-log";
 import { startRun } from "@/lib/runs/verbs/start";
 import { cancelRun } from "@/lib/runs/verbs/stop";
-import { closeContext, openContext, type ServiceContext } from "@/lib/service/context";
+import type { ServiceContext } from "@/lib/service/context";
 import { isServiceError, ServiceError } from "@/lib/service/errors";
 import { MAX_ID_BYTES } from "@/lib/service/parse-input";
-import { DEFAULT_CONFIG_FILE, findConfigFile, openLogFile, readInputFile } from "../files";
+import { openLogFile, readInputFile } from "../files";
 import { EXIT, exitCodeOf, stopRequested, type ExitCode } from "../process";
-import { neutralise, styleFor } from "../render/layout";
+import { neutralise } from "../render/layout";
 import { progressLine } from "../render/progress";
 import { renderRun } from "../render/run";
+import { printAnswer, withConfig } from "../run-command";
 
 export interface InvestigateOptions {
   config?: string;
@@ -31,14 +32,12 @@ export async function investigate(options: InvestigateOptions): Promise<ExitCode
   if ([ids, ...logs].filter((file) => file === "-").length > 1) {
     throw new ServiceError("invalid", "Standard input can be read only once. Give the others as files.", LOG_FIELD);
   }
-  const ctx = await openContext({ configFile: findConfigFile(config) ?? DEFAULT_CONFIG_FILE });
-  try {
+  return withConfig(config, async (ctx) => {
     const idsFile = ids === undefined ? undefined : await readInputFile(ids, "idsFile", MAX_ID_BYTES);
     const state = await runToEnd(ctx, { ...typed, idsFile }, logs);
     if (state?.status === "finished") {
       const { run } = state;
-      const style = styleFor(process.stdout, process.env);
-      process.stdout.write(json ? `${JSON.stringify(run)}\n` : renderRun(run, style, ctx.store.location));
+      printAnswer(run, json, (style) => renderRun(run, style, ctx.store.location));
       return exitCodeOf(run);
     }
     if (!state || state.status === "cancelled") {
@@ -47,9 +46,7 @@ export async function investigate(options: InvestigateOptions): Promise<ExitCode
     }
     console.error(`Rowtrace could not finish the run: ${neutralise(state.error ?? state.status)}`);
     return EXIT.cannotTell;
-  } finally {
-    await closeContext(ctx);
-  }
+  });
 }
 
 /** Null if it was stopped while the logs were read, before there was a run. */

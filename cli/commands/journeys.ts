@@ -1,11 +1,11 @@
 import { exportFile } from "@/lib/exports/verbs/export-file";
 import { selectJourneys } from "@/lib/model/journey-page";
 import { parseJourneyFilter, type TypedJourneyFilter } from "@/lib/runs/verbs/journeys";
-import { closeContext, openContext } from "@/lib/service/context";
 import { getRunWith } from "@/lib/service/get-run";
-import { findConfigFile, printFile } from "../files";
+import { printFile } from "../files";
 import { renderJourneys } from "../render/journeys";
 import { styleFor } from "../render/layout";
+import { withStore } from "../run-command";
 
 export interface JourneysOptions extends TypedJourneyFilter {
   config?: string;
@@ -14,8 +14,7 @@ export interface JourneysOptions extends TypedJourneyFilter {
 }
 
 export async function showJourneys(id: string, { config, json, csv, ...typed }: JourneysOptions): Promise<void> {
-  const ctx = await openContext({ storeFrom: findConfigFile(config) });
-  try {
+  await withStore(config, async (ctx) => {
     if (json || csv) {
       printFile(await exportFile(ctx, id, json ? "journeys.json" : "journeys.csv", typed));
     } else {
@@ -24,7 +23,5 @@ export async function showJourneys(id: string, { config, json, csv, ...typed }: 
       const style = styleFor(process.stdout, process.env);
       process.stdout.write(renderJourneys(selectJourneys(journeys, filter), journeys.length, style));
     }
-  } finally {
-    await closeContext(ctx);
-  }
+  });
 }

@@ -1,11 +1,12 @@
 import fs from "node:fs";
 import type { Command } from "commander";
 import { MAX_SAVED_BYTES, saveMissing, scriptForMissing } from "@/lib/runs/verbs/replay";
-import { closeContext, openContext, type ServiceContext } from "@/lib/service/context";
+import type { ServiceContext } from "@/lib/service/context";
 import { formatCount, listed, plural } from "@/lib/wording/count";
-import { DEFAULT_CONFIG_FILE, findConfigFile, readInputFile } from "../files";
+import { CONFIG_HELP, readInputFile } from "../files";
 import { EXIT, stopRequested, type ExitCode } from "../process";
 import { neutralise } from "../render/layout";
+import { withConfig } from "../run-command";
 
 interface ReplayOptions {
   config?: string;
@@ -17,7 +18,7 @@ interface ReplayOptions {
 
 export const OFFSETS_HELP = "also take in these offsets, whatever their timestamps: 0:5-7,2:40-52";
 
-export function addReplayCommands(program: Command, configHelp: string, finish: (code: ExitCode) => void): void {
+export function addReplayCommands(program: Command, finish: (code: ExitCode) => void): void {
   const replay = program
     .command("replay")
     .description("prepare a recovery plan's replay; neither command writes to Kafka");
@@ -25,34 +26,31 @@ export function addReplayCommands(program: Command, configHelp: string, finish: 
     replay
       .command(name)
       .description(description)
-      .option("--config <file>", configHelp)
+      .option("--config <file>", CONFIG_HELP)
       .requiredOption("--pipeline <id>", "a pipeline in the config")
       .requiredOption("--from <time>", "the start of the window, included")
       .requiredOption("--to <time>", "the end of the window, not included")
       .option("--offsets <list>", OFFSETS_HELP);
   command("save", "save a window's missing records to files in this folder").action(async (options: ReplayOptions) => {
-    finish(await withContext(options, save));
+    finish(await runStep(options, save));
   });
   command("script", "print kcat commands that send those of a file's records that are still missing")
     .argument("<file>", "a file that `replay save` wrote")
     .action(async (file: string, options: ReplayOptions) => {
-      finish(await withContext(options, (...args) => printScript(file, ...args)));
+      finish(await runStep(options, (...args) => printScript(file, ...args)));
     });
 }
 
 type Work = (ctx: ServiceContext, input: object, signal: AbortSignal) => Promise<ExitCode>;
 
-async function withContext({ config, ...input }: ReplayOptions, work: Work): Promise<ExitCode> {
-  const ctx = await openContext({ configFile: findConfigFile(config) ?? DEFAULT_CONFIG_FILE });
-  const stopping = new AbortController();
-  void stopRequested().then(() => {
-    stopping.abort();
+async function runStep({ config, ...input }: ReplayOptions, work: Work): Promise<ExitCode> {
+  return withConfig(config, (ctx) => {
+    const stopping = new AbortController();
+    void stopRequested().then(() => {
+      stopping.abort();
+    });
+    return work(ctx, input, stopping.signal);
   });
-  try {
-    return await work(ctx, input, stopping.signal);
-  } finally {
-    await closeContext(ctx);
-  }
 }
 
 async function save(ctx: ServiceContext, input: object, signal: AbortSignal): Promise<ExitCode> {

@@ -1,9 +1,7 @@
-import { closeContext, openContext } from "@/lib/service/context";
 import { reviewPipeline } from "@/lib/setup/verbs/review-pipeline";
-import { DEFAULT_CONFIG_FILE, findConfigFile } from "../files";
-import { EXIT, exitCodeOfReview, stopRequested, type ExitCode } from "../process";
-import { styleFor } from "../render/layout";
+import { EXIT, exitCodeOfReview, type ExitCode } from "../process";
 import { renderReview } from "../render/review";
+import { printAnswer, unlessStopped, withConfig } from "../run-command";
 
 export interface ReviewOptions {
   config?: string;
@@ -12,19 +10,10 @@ export interface ReviewOptions {
 }
 
 export async function review({ config, pipeline, json }: ReviewOptions): Promise<ExitCode> {
-  const ctx = await openContext({ configFile: findConfigFile(config) ?? DEFAULT_CONFIG_FILE });
-  const controller = new AbortController();
-  try {
-    const result = await Promise.race([stopRequested(), reviewPipeline(ctx, pipeline, controller.signal)]);
-    if (!result) {
-      controller.abort();
-      console.error("The review was cancelled.");
-      return EXIT.cancelled;
-    }
-    const style = styleFor(process.stdout, process.env);
-    process.stdout.write(json ? `${JSON.stringify(result)}\n` : renderReview(result, style));
+  return withConfig(config, async (ctx) => {
+    const result = await unlessStopped("The review was cancelled.", (signal) => reviewPipeline(ctx, pipeline, signal));
+    if (!result) return EXIT.cancelled;
+    printAnswer(result, json, (style) => renderReview(result, style));
     return exitCodeOfReview(result);
-  } finally {
-    await closeContext(ctx);
-  }
+  });
 }

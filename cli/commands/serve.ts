@@ -1,15 +1,43 @@
 import { RunnerPool } from "@/lib/runs/runners/pool";
-import { closeContext, serverContext } from "@/lib/service/context";
+import { closeContext, serverContext, type ServiceContext } from "@/lib/service/context";
 import { startDelivering } from "@/lib/watch/verbs/deliver";
 import { startPruning } from "@/lib/watch/verbs/prune";
 import { startWatching } from "@/lib/watch/verbs/start-watching";
-import { plural } from "@/lib/wording/count";
-import { findUsablePort, formatAddress, parseHost, parsePort, reachableHost } from "../address";
+import { listed, plural } from "@/lib/wording/count";
+import { formatDuration } from "@/lib/wording/time";
+import { findUsablePort, formatAddress, isLoopback, parseHost, parsePort, reachableHost } from "../address";
 import { DEFAULT_CONFIG_FILE, findConfigFile, inPackage } from "../files";
 import { hideSecretsIn, logConsoleTo, openLog, parseLogLevel } from "../log";
 import { AS_RUNNER, stopRequested } from "../process";
-import { describeAccess, describeWatching } from "../render/serve";
 import { startNext } from "../start-next";
+
+/** What `serve` says about who can get in, and about settings that will not do what was meant. */
+function describeAccess({ signIn, server }: ServiceContext["config"], host: string): string[] {
+  const publicUrl = server?.publicUrl;
+  if (!signIn) return publicUrl ? [`Warning: there is no signIn, so requests to ${publicUrl} are refused.`] : [];
+  const ways = [signIn.accounts.size > 0 && plural(signIn.accounts.size, "local account"), signIn.oidc?.issuer];
+  const lines = [`Sign-in: ${ways.filter(Boolean).join(" and ")}.`];
+  if (publicUrl) lines.push(`Public address: ${publicUrl}`);
+  if (isLoopback(host) || publicUrl?.startsWith("https:")) return lines;
+  const warning = publicUrl
+    ? "the public address is not https, so passwords and records cross the network in the clear."
+    : "only loopback names are answered. Set server.publicUrl to the address that people will use.";
+  return [...lines, `Warning: ${warning}`];
+}
+
+/** What `serve` says about what it watches, and about alerts that will not reach anyone as meant. */
+function describeWatching({ pipelines, webhooks, server }: ServiceContext["config"], address: string): string[] {
+  const watched = [...pipelines.values()].flatMap(({ id, watch }) => (watch ? [{ id, ...watch }] : []));
+  if (watched.length === 0) {
+    return webhooks?.size ? ["Warning: no pipeline has `watch: true`, so no webhook will be called."] : [];
+  }
+  const lines = watched.map(({ id, everyMs, notify = [] }) => {
+    const whom = notify.length > 0 ? `Alerts go to ${listed(notify)}.` : "No webhook gets its alerts.";
+    return `Watching ${id} every ${formatDuration(everyMs)}. ${whom}`;
+  });
+  if (server?.publicUrl || !watched.some(({ notify }) => notify?.length)) return lines;
+  return [...lines, `Links in alerts lead to ${address}. Set server.publicUrl if people use another address.`];
+}
 
 export interface ServeOptions {
   config?: string;

@@ -1,9 +1,10 @@
 import type { Command } from "commander";
 import { createToken, listTokens, revokeToken } from "@/lib/access/verbs/tokens";
 import type { Token } from "@/lib/model/token";
-import { closeContext, openContext, type ContextOptions, type ServiceContext } from "@/lib/service/context";
-import { findConfigFile, STORE_CONFIG_HELP } from "../files";
+import type { ServiceContext } from "@/lib/service/context";
+import { CONFIG_HELP, findConfigFile, STORE_CONFIG_HELP } from "../files";
 import { neutralise } from "../render/layout";
+import { withContext, withStore } from "../run-command";
 
 const HEADINGS = ["ID", "STATUS", "ROLE", "EXPIRES", "LAST USED", "MADE BY", "LABEL"];
 
@@ -29,7 +30,7 @@ interface CreateOptions {
   json?: boolean;
 }
 
-export function addTokenCommands(program: Command, configHelp: string): void {
+export function addTokenCommands(program: Command): void {
   const token = program.command("token").description("make, list and revoke API tokens");
   token
     .command("create")
@@ -40,15 +41,15 @@ export function addTokenCommands(program: Command, configHelp: string): void {
     .option("--json", "print it with its id, as one JSON object")
     .option("--config <file>", STORE_CONFIG_HELP)
     .action(({ config, ...options }: CreateOptions & { config?: string }) =>
-      inContext({ storeFrom: findConfigFile(config) }, (ctx) => create(ctx, options)),
+      withStore(config, (ctx) => create(ctx, options)),
     );
   token
     .command("list")
     .description("list every token, newest first")
-    .option("--config <file>", configHelp)
+    .option("--config <file>", CONFIG_HELP)
     .option("--json", "print them as a JSON list")
     .action((options: { config?: string; json?: boolean }) =>
-      inContext({ configFile: findConfigFile(options.config) }, (ctx) => list(ctx, options)),
+      withContext({ configFile: findConfigFile(options.config) }, (ctx) => list(ctx, options)),
     );
   token
     .command("revoke")
@@ -56,19 +57,10 @@ export function addTokenCommands(program: Command, configHelp: string): void {
     .argument("<id>", "as `rowtrace token list` shows it")
     .option("--config <file>", STORE_CONFIG_HELP)
     .action((id: string, { config }: { config?: string }) =>
-      inContext({ storeFrom: findConfigFile(config) }, async (ctx) => {
+      withStore(config, async (ctx) => {
         console.log(`The token for ${neutralise((await revokeToken(ctx, id)).label)} is revoked.`);
       }),
     );
-}
-
-async function inContext(options: ContextOptions, act: (ctx: ServiceContext) => Promise<void>): Promise<void> {
-  const ctx = await openContext(options);
-  try {
-    await act(ctx);
-  } finally {
-    await closeContext(ctx);
-  }
 }
 
 async function create(ctx: ServiceContext, { json, ...wanted }: CreateOptions): Promise<void> {

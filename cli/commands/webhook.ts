@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { closeContext, openContext } from "@/lib/service/context";
 import { testWebhooks } from "@/lib/watch/verbs/test-webhooks";
-import { findConfigFile } from "../files";
+import { CONFIG_HELP, findConfigFile } from "../files";
 import { EXIT, type ExitCode } from "../process";
 import { neutralise } from "../render/layout";
+import { withContext } from "../run-command";
 
 const NOTES = `
 Exit codes:
@@ -11,23 +11,20 @@ Exit codes:
   1  one did not
   2  bad usage or config`;
 
-export function addWebhookCommands(program: Command, configHelp: string, exitWith: (code: ExitCode) => void): void {
+export function addWebhookCommands(program: Command, exitWith: (code: ExitCode) => void): void {
   program
     .command("webhook")
     .description("try the webhooks that alerts go to")
     .command("test")
     .description("send a test message, once")
     .argument("[names...]", "connections of the kind webhook (default: all of them)")
-    .option("--config <file>", configHelp)
+    .option("--config <file>", CONFIG_HELP)
     .addHelpText("after", NOTES)
     .action(async (names: string[], options: { config?: string }) => {
-      const ctx = await openContext({ configFile: findConfigFile(options.config) });
-      try {
+      await withContext({ configFile: findConfigFile(options.config) }, async (ctx) => {
         const results = await testWebhooks(ctx, names);
         for (const { webhook, error } of results) console.log(neutralise(`${webhook}: ${error ?? "delivered"}`));
         exitWith(results.every(({ error }) => error === null) ? EXIT.ok : EXIT.problem);
-      } finally {
-        await closeContext(ctx);
-      }
+      });
     });
 }

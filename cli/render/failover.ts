@@ -1,6 +1,6 @@
 import type { Failover, FailoverGroup } from "@/lib/model/failover";
 import { describeGroup, describeUncopied, FAILOVER_LABELS, failoverRows } from "@/lib/wording/failover";
-import { capped, paragraph, type Style, type Tone } from "./layout";
+import { capped, paragraph, restInJson, type Style, type Tone } from "./layout";
 
 const MAX_GROUPS = 10;
 const MAX_PARTITIONS = 12;
@@ -14,12 +14,7 @@ export function failoverLines(style: Style, failover: Failover, said: string): s
   return [
     style.paint(TONES[answer], `Failover: ${FAILOVER_LABELS[answer]}`),
     ...paragraph(style, `${headline === said ? "" : `${headline} `}${describeUncopied(failover)}${name}`, 2),
-    ...capped(
-      groups,
-      MAX_GROUPS,
-      (group) => groupLines(style, failover, group),
-      (rest) => paragraph(style, `and ${rest} more; see --json`, 2),
-    ),
+    ...capped(groups, MAX_GROUPS, (group) => groupLines(style, failover, group), restInJson(style, 2)),
   ];
 }
 
@@ -37,7 +32,7 @@ function groupLines(style: Style, failover: Failover, group: FailoverGroup): str
           4,
           "dim",
         ),
-      (rest) => paragraph(style, `and ${rest} more; see --json`, 4),
+      restInJson(style, 4),
     ),
   ];
 }

@@ -66,6 +66,11 @@ export function capped<T>(
   return items.length > most ? [...lines, ...rest(formatCount(items.length - most))] : lines;
 }
 
+/** What `capped` says of the rest, where `--json` has them. */
+export function restInJson(style: Style, indent: number): (count: string) => string[] {
+  return (count) => paragraph(style, `and ${count} more; see --json`, indent);
+}
+
 /** Puts a blank line between blocks, and leaves out the empty ones. */
 export function joinBlocks(blocks: readonly string[][]): string {
   return blocks

@@ -8,7 +8,7 @@ import { describeSpan } from "@/lib/wording/plan";
 import { formatInstant, formatWindow } from "@/lib/wording/time";
 import { failoverLines } from "./failover";
 import { troubledJourneyLines } from "./journeys";
-import { joinBlocks, paragraph, type Style, type Tone } from "./layout";
+import { capped, joinBlocks, paragraph, restInJson, type Style, type Tone } from "./layout";
 import { triageLines } from "./triage";
 
 const MAX_RANGES = 20;
@@ -119,8 +119,8 @@ function rangeLines(style: Style, ranges: Range[]): string[] {
   if (ranges.length === 0) return [];
   // Losses first, so that the cap never hides them behind records that are only pending.
   const gravity = (range: Range) => ["deadLettered", "removed", "lost"].indexOf(range.bucket);
-  const shown = ranges.toSorted((a, b) => gravity(b) - gravity(a)).slice(0, MAX_RANGES);
-  const lines = shown.map((range) => `${BUCKET_LABELS[range.bucket]}: ${describeTopic(range)} ${describeSpan(range)}`);
-  if (ranges.length > shown.length) lines.push(`and ${formatCount(ranges.length - shown.length)} more; see --json`);
-  return ["Ranges that are not present", ...lines.flatMap((line) => paragraph(style, line, 2))];
+  const gravestFirst = ranges.toSorted((a, b) => gravity(b) - gravity(a));
+  const linesOf = (range: Range): string[] =>
+    paragraph(style, `${BUCKET_LABELS[range.bucket]}: ${describeTopic(range)} ${describeSpan(range)}`, 2);
+  return ["Ranges that are not present", ...capped(gravestFirst, MAX_RANGES, linesOf, restInJson(style, 2))];
 }

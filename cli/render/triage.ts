@@ -1,7 +1,7 @@
 import type { DeadBatch, DeadLetterCause, Suspect, Triage } from "@/lib/model/triage";
 import { formatCount, plural } from "@/lib/wording/count";
 import { CAUSE_ORIGINS, describeAlreadyInTable, describePlace, describeSpan, PARTIAL_TRIAGE } from "@/lib/wording/plan";
-import { capped, paragraph, type Style } from "./layout";
+import { capped, paragraph, restInJson, type Style } from "./layout";
 
 const MAX_CAUSES = 5;
 const MAX_BATCHES = 5;
@@ -13,12 +13,7 @@ export function triageLines(style: Style, triage: Triage): string[] {
     ...paragraph(style, `Dead letters: ${plural(records, "record")} in ${topic}`),
     ...paragraph(style, alreadyInTable > 0 ? describeAlreadyInTable(alreadyInTable) : "", 2, "yellow"),
     ...paragraph(style, complete ? "" : PARTIAL_TRIAGE, 2, "yellow"),
-    ...capped(
-      causes,
-      MAX_CAUSES,
-      (cause) => causeLines(style, cause),
-      (rest) => paragraph(style, `and ${rest} more; see --json`, 2),
-    ),
+    ...capped(causes, MAX_CAUSES, (cause) => causeLines(style, cause), restInJson(style, 2)),
   ];
 }
 
@@ -47,7 +42,7 @@ function batchLines(style: Style, batch: DeadBatch): string[] {
       batch.suspects,
       MAX_SUSPECTS,
       (suspect) => paragraph(style, `Suspect (inferred): ${describeSuspect(suspect)}`, 6),
-      (rest) => paragraph(style, `and ${rest} more; see --json`, 6),
+      restInJson(style, 6),
     ),
   ];
 }

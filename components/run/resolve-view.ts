@@ -6,9 +6,8 @@ import {
   type JourneySort,
 } from "@/lib/model/journey-page";
 import type { Run } from "@/lib/model/run";
+import type { Query } from "../shell/paths";
 import type { RunView } from "./views";
-
-export type Query = Record<string, string | string[] | undefined>;
 
 /** What the address selects. A value that the run does not have falls back, so a mangled link still opens. */
 export function resolveView({ plan, triage, journeys }: Run, query: Query): RunView {

@@ -7,7 +7,7 @@ import { OpenIncidentButton } from "@/components/incident/open-incident-button";
 import { subjectPath } from "@/components/incident/paths";
 import { SubjectActions } from "@/components/share/subject-actions";
 import { Page } from "@/components/shell/page";
-import { pipelinePath } from "@/components/shell/paths";
+import { pipelinePath, type Query } from "@/components/shell/paths";
 import type { Reader } from "@/components/shell/reader";
 import { buttonClass } from "@/components/ui/button-look";
 import { Anchor, Link } from "@/components/ui/link";
@@ -18,7 +18,6 @@ import type { LiveStatus, RunState } from "@/lib/model/run-state";
 import { FinishedRun } from "./finished-run";
 import { LiveRun } from "./live-run";
 import { RerunButton } from "./rerun-button";
-import type { Query } from "./resolve-view";
 import { StoppedRun } from "./stopped-run";
 
 interface Props {

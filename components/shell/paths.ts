@@ -24,3 +24,5 @@ export function withQuery(path: string, query: Record<string, string | null>): s
   const search = new URLSearchParams(Object.entries(query).flatMap(([name, value]) => (value ? [[name, value]] : [])));
   return search.size > 0 ? `${path}?${search.toString()}` : path;
 }
+
+export type Query = Record<string, string | string[] | undefined>;

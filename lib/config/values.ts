@@ -2,7 +2,7 @@ import { z } from "zod";
 import { parseCount } from "@/lib/input/count";
 import { parseDurationMs } from "@/lib/input/duration";
 import { InputError } from "@/lib/input/errors";
-import { parseTimezone } from "@/lib/input/timezone";
+import { parseTimezone } from "@/lib/input/time";
 
 // The kinds of value in the file. No message here repeats a value, since any of them may come from a secret.
 

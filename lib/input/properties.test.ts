@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { parseDurationMs } from "./duration";
 import { InputError } from "./errors";
 import { decodeText } from "./text";
-import { parseTimezone } from "./timezone";
+import { parseTimezone } from "./time";
 import { parseWindow } from "./window";
 
 const SEEDED = { seed: 1, numRuns: 300 };

@@ -2,8 +2,7 @@ import fc from "fast-check";
 import { Temporal } from "temporal-polyfill";
 import { describe, expect, test } from "vitest";
 import { parseDurationMs } from "./duration";
-import { parseTimeMs } from "./time";
-import { parseTimezone } from "./timezone";
+import { parseTimeMs, parseTimezone } from "./time";
 import { parseWindow } from "./window";
 
 const NOW = new Date("2026-12-25T12:00:00Z");

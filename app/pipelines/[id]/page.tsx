@@ -1,8 +1,7 @@
 import type { Metadata } from "next";
 import { cache, type ReactNode } from "react";
 import { requestContext, requestReader } from "@/app/_http/context";
-import { orNotFound } from "@/app/_http/or-not-found";
-import type { IdRoute } from "@/app/_http/respond";
+import { orNotFound, type PageProps } from "@/app/_http/pages";
 import { PipelinePage } from "@/components/pipelines/pipeline-page";
 import { listRuns } from "@/lib/runs/verbs/list-runs";
 import { listDeliveries } from "@/lib/watch/verbs/deliver";
@@ -10,17 +9,13 @@ import { getPipeline } from "@/lib/watch/verbs/pipelines";
 
 const PAGE_SIZE = 20;
 
-interface Props extends IdRoute {
-  searchParams: Promise<{ before?: string | string[]; by?: string | string[] }>;
-}
-
 const loadPipeline = cache(async (id: string) => orNotFound(requestContext().then((ctx) => getPipeline(ctx, id))));
 
-export async function generateMetadata({ params }: Props): Promise<Metadata> {
+export async function generateMetadata({ params }: PageProps<"id">): Promise<Metadata> {
   return { title: (await loadPipeline((await params).id)).id };
 }
 
-export default async function Pipeline({ params, searchParams }: Props): Promise<ReactNode> {
+export default async function Pipeline({ params, searchParams }: PageProps<"id">): Promise<ReactNode> {
   const pipeline = await loadPipeline((await params).id);
   const query = await searchParams;
   const [before] = [query.before].flat();

@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { parseDurationMs } from "@/lib/input/duration";
 import { InputError } from "@/lib/input/errors";
-import { parseTimeMs } from "@/lib/input/time";
-import { parseTimezone } from "@/lib/input/timezone";
+import { parseTimeMs, parseTimezone } from "@/lib/input/time";
 import type { Member } from "@/lib/model/actor";
 import { INCIDENT_LIMITS, type IncidentEvent } from "@/lib/model/incident";
 import { INCIDENT_STATUSES } from "@/lib/model/incident-status";

@@ -1,7 +1,6 @@
 import avro, { type Schema, type Type } from "avsc";
 import { withLogicalType } from "./logical-types";
-import type { PayloadReader, SchemaSet } from "./schema-set";
-import { bytesOf, numberOf, Scalar, type Tree } from "./tree";
+import { bytesOf, numberOf, Scalar, type PayloadReader, type SchemaSet, type Tree } from "./tree";
 
 type Options = NonNullable<Parameters<typeof avro.Type.forSchema>[1]>;
 type Attributes = Record<string, unknown>;

@@ -4,7 +4,7 @@ import { clip } from "@/lib/wording/count";
 import type { Frame } from "./framing";
 import { jsonSchemaReader } from "./json-schema";
 import type { RegisteredSchema, RegistrySource } from "./registry";
-import type { PayloadReader, SchemaSet } from "./schema-set";
+import type { PayloadReader, SchemaSet } from "./tree";
 
 export type SchemaSource = Pick<RegistrySource, "byId" | "byReference">;
 

@@ -1,6 +1,5 @@
 import { parseJson, typed, type JsonTypes } from "./json";
-import type { PayloadReader, SchemaSet } from "./schema-set";
-import { fieldOf, isFields, textOf, type Tree } from "./tree";
+import { fieldOf, isFields, textOf, type PayloadReader, type SchemaSet, type Tree } from "./tree";
 
 const MOST_INDIRECTIONS = 16;
 

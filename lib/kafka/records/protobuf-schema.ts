@@ -1,6 +1,6 @@
 import protobuf, { type NamespaceBase, type Type } from "protobufjs";
 import descriptor from "protobufjs/google/protobuf/descriptor.json";
-import type { SchemaSet } from "./schema-set";
+import type { SchemaSet } from "./tree";
 
 const file = (name: string, body: string): string => `syntax = "proto3"; package ${name}; ${body}`;
 

@@ -2,8 +2,17 @@ import protobuf, { type Field, type FieldBase, type Reader, type Type } from "pr
 import { messageIndexesOf } from "./framing";
 import { dateOf, instantOf, withLogicalType } from "./logical-types";
 import { messagesIn, parseMessages } from "./protobuf-schema";
-import type { PayloadReader, SchemaSet } from "./schema-set";
-import { bytesOf, fieldOf, numberOf, Scalar, textOf, type Fields, type Tree } from "./tree";
+import {
+  bytesOf,
+  fieldOf,
+  numberOf,
+  Scalar,
+  textOf,
+  type Fields,
+  type PayloadReader,
+  type SchemaSet,
+  type Tree,
+} from "./tree";
 
 type Message = Record<string, unknown>;
 

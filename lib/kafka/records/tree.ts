@@ -1,3 +1,5 @@
+import type { RegistryFormat } from "@/lib/model/record-format";
+
 /**
  * A decoded key or value. In plain JSON a number is its text, since a double cannot hold a 64-bit id. Where a schema
  * gives the types, whatever is not a string or a boolean is a `Scalar`.
@@ -47,3 +49,13 @@ export function jsonOf(tree: Tree): string {
   const fields = Object.entries(tree).map(([name, value]) => `${JSON.stringify(name)}:${jsonOf(value)}`);
   return `{${fields.join()}}`;
 }
+
+/** A schema with all that it refers to. Each of `imports` comes after those that it needs itself. */
+export interface SchemaSet {
+  format: RegistryFormat;
+  text: string;
+  imports: { name: string; text: string }[];
+}
+
+/** Reads what follows the schema's id. It throws where the bytes do not fit the schema. */
+export type PayloadReader = (payload: Buffer) => Tree;

@@ -3,7 +3,7 @@ import type { Config } from "@/lib/config/load";
 import { parseCount } from "@/lib/input/count";
 import { parseIds } from "@/lib/input/ids/parse-ids";
 import { parseOffsets } from "@/lib/input/offsets";
-import { parseTimezone } from "@/lib/input/timezone";
+import { parseTimezone } from "@/lib/input/time";
 import { parseWindow } from "@/lib/input/window";
 import { idPartsOf, type Pipeline } from "@/lib/model/pipeline";
 import type { RunRequest, UpstreamClaim } from "@/lib/model/request";

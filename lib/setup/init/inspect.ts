@@ -1,5 +1,5 @@
 import { InputError } from "@/lib/input/errors";
-import { parseTimezone } from "@/lib/input/timezone";
+import { parseTimezone } from "@/lib/input/time";
 import { readSample } from "@/lib/kafka/doctor/sample";
 import { collectTopic } from "@/lib/kafka/topic/collect";
 import { readingOf } from "@/lib/kafka/topic/describe-record";

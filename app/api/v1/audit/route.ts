@@ -1,7 +1,5 @@
 import { queryOf } from "@/app/_http/body";
-import { respond } from "@/app/_http/respond";
+import { route } from "@/app/_http/respond";
 import { listAudit } from "@/lib/access/verbs/list-audit";
 
-export function GET(request: Request): Promise<Response> {
-  return respond(async (ctx) => Response.json({ entries: await listAudit(ctx, queryOf(request)) }));
-}
+export const GET = route(async ({ ctx, request }) => ({ entries: await listAudit(ctx, queryOf(request)) }));

@@ -1,7 +1,5 @@
-import { respond } from "@/app/_http/respond";
+import { route } from "@/app/_http/respond";
 import { meSchema } from "@/lib/model/sign-in";
 import { requireMember } from "@/lib/service/access";
 
-export function GET(): Promise<Response> {
-  return respond((ctx) => Promise.resolve(Response.json(meSchema.parse(requireMember(ctx)))));
-}
+export const GET = route(({ ctx }) => meSchema.parse(requireMember(ctx)));

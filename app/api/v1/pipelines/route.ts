@@ -1,6 +1,4 @@
-import { respond } from "@/app/_http/respond";
+import { route } from "@/app/_http/respond";
 import { listPipelines } from "@/lib/watch/verbs/pipelines";
 
-export function GET(): Promise<Response> {
-  return respond(async (ctx) => Response.json({ pipelines: await listPipelines(ctx) }));
-}
+export const GET = route(async ({ ctx }) => ({ pipelines: await listPipelines(ctx) }));

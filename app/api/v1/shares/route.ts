@@ -1,6 +1,4 @@
-import { respond } from "@/app/_http/respond";
+import { route } from "@/app/_http/respond";
 import { listShares } from "@/lib/access/verbs/shares";
 
-export function GET(): Promise<Response> {
-  return respond(async (ctx) => Response.json({ shares: await listShares(ctx) }));
-}
+export const GET = route(async ({ ctx }) => ({ shares: await listShares(ctx) }));

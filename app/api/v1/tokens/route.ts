@@ -1,11 +1,7 @@
 import { readJson } from "@/app/_http/body";
-import { respond } from "@/app/_http/respond";
+import { created, route } from "@/app/_http/respond";
 import { createToken, listTokens } from "@/lib/access/verbs/tokens";
 
-export function GET(): Promise<Response> {
-  return respond(async (ctx) => Response.json({ tokens: await listTokens(ctx) }));
-}
+export const GET = route(async ({ ctx }) => ({ tokens: await listTokens(ctx) }));
 
-export function POST(request: Request): Promise<Response> {
-  return respond(async (ctx) => Response.json(await createToken(ctx, await readJson(ctx, request)), { status: 201 }));
-}
+export const POST = route(async ({ ctx, request }) => created(await createToken(ctx, await readJson(ctx, request))));

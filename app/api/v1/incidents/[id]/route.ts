@@ -1,21 +1,13 @@
 import { queryOf, readJson } from "@/app/_http/body";
-import { respond, type IdRoute } from "@/app/_http/respond";
+import { route } from "@/app/_http/respond";
 import { changeIncident, deleteIncident } from "@/lib/incidents/verbs/change-incident";
 import { getIncident } from "@/lib/incidents/verbs/get-incident";
 
-export function GET(_request: Request, { params }: IdRoute): Promise<Response> {
-  return respond(async (ctx) => Response.json(await getIncident(ctx, (await params).id)));
-}
+export const GET = route<"id">(({ ctx, id }) => getIncident(ctx, id));
 
-export function PATCH(request: Request, { params }: IdRoute): Promise<Response> {
-  return respond(async (ctx) =>
-    Response.json(await changeIncident(ctx, (await params).id, await readJson(ctx, request))),
-  );
-}
+export const PATCH = route<"id">(async ({ ctx, request, id }) => changeIncident(ctx, id, await readJson(ctx, request)));
 
-export function DELETE(request: Request, { params }: IdRoute): Promise<Response> {
-  return respond(async (ctx) => {
-    await deleteIncident(ctx, (await params).id, queryOf(request));
-    return new Response(null, { status: 204 });
-  });
-}
+export const DELETE = route<"id">(async ({ ctx, request, id }) => {
+  await deleteIncident(ctx, id, queryOf(request));
+  return new Response(null, { status: 204 });
+});

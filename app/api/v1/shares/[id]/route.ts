@@ -1,6 +1,4 @@
-import { respond, type IdRoute } from "@/app/_http/respond";
+import { route } from "@/app/_http/respond";
 import { revokeShare } from "@/lib/access/verbs/shares";
 
-export function DELETE(_request: Request, { params }: IdRoute): Promise<Response> {
-  return respond(async (ctx) => Response.json(await revokeShare(ctx, (await params).id)));
-}
+export const DELETE = route<"id">(({ ctx, id }) => revokeShare(ctx, id));

@@ -1,6 +1,4 @@
-import { respond, type IdRoute } from "@/app/_http/respond";
+import { route } from "@/app/_http/respond";
 import { revokeToken } from "@/lib/access/verbs/tokens";
 
-export function DELETE(_request: Request, { params }: IdRoute): Promise<Response> {
-  return respond(async (ctx) => Response.json(await revokeToken(ctx, (await params).id)));
-}
+export const DELETE = route<"id">(({ ctx, id }) => revokeToken(ctx, id));

@@ -1,6 +1,4 @@
-import { respond, type IdRoute } from "@/app/_http/respond";
+import { route } from "@/app/_http/respond";
 import { getIncidentBriefing } from "@/lib/incidents/verbs/briefings";
 
-export function GET(_request: Request, { params }: IdRoute): Promise<Response> {
-  return respond(async (ctx) => Response.json(await getIncidentBriefing(ctx, (await params).id)));
-}
+export const GET = route<"id">(({ ctx, id }) => getIncidentBriefing(ctx, id));

@@ -1,9 +1,7 @@
 import { readJson } from "@/app/_http/body";
-import { respond, type IdRoute } from "@/app/_http/respond";
+import { created, route } from "@/app/_http/respond";
 import { addNote } from "@/lib/incidents/verbs/notes";
 
-export function POST(request: Request, { params }: IdRoute): Promise<Response> {
-  return respond(async (ctx) =>
-    Response.json(await addNote(ctx, (await params).id, await readJson(ctx, request)), { status: 201 }),
-  );
-}
+export const POST = route<"id">(async ({ ctx, request, id }) =>
+  created(await addNote(ctx, id, await readJson(ctx, request))),
+);

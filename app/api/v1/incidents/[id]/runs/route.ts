@@ -1,7 +1,5 @@
 import { readJson } from "@/app/_http/body";
-import { respond, type IdRoute } from "@/app/_http/respond";
+import { route } from "@/app/_http/respond";
 import { addRun } from "@/lib/incidents/verbs/runs";
 
-export function POST(request: Request, { params }: IdRoute): Promise<Response> {
-  return respond(async (ctx) => Response.json(await addRun(ctx, (await params).id, await readJson(ctx, request))));
-}
+export const POST = route<"id">(async ({ ctx, request, id }) => addRun(ctx, id, await readJson(ctx, request)));

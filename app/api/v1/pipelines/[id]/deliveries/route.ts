@@ -1,6 +1,4 @@
-import { respond, type IdRoute } from "@/app/_http/respond";
+import { route } from "@/app/_http/respond";
 import { listDeliveries } from "@/lib/watch/verbs/deliver";
 
-export function GET(_request: Request, { params }: IdRoute): Promise<Response> {
-  return respond(async (ctx) => Response.json({ deliveries: await listDeliveries(ctx, (await params).id) }));
-}
+export const GET = route<"id">(async ({ ctx, id }) => ({ deliveries: await listDeliveries(ctx, id) }));

@@ -1,7 +1,5 @@
-import { respond, type IdRoute } from "@/app/_http/respond";
+import { route } from "@/app/_http/respond";
 import { reviewPipeline } from "@/lib/setup/verbs/review-pipeline";
 
 /** A POST although it stores nothing: it queries the sources, which a page on another site must not set off. */
-export function POST(request: Request, { params }: IdRoute): Promise<Response> {
-  return respond(async (ctx) => Response.json(await reviewPipeline(ctx, (await params).id, request.signal)));
-}
+export const POST = route<"id">(({ ctx, request, id }) => reviewPipeline(ctx, id, request.signal));

@@ -1,10 +1,7 @@
-import { respond, runAccepted, type IdRoute } from "@/app/_http/respond";
+import { route, runAccepted } from "@/app/_http/respond";
 import { cancelRun } from "@/lib/runs/verbs/stop";
 
-export function POST(_request: Request, { params }: IdRoute): Promise<Response> {
-  return respond(async (ctx) => {
-    const { id } = await params;
-    await cancelRun(ctx, id);
-    return runAccepted(id);
-  });
-}
+export const POST = route<"id">(async ({ ctx, id }) => {
+  await cancelRun(ctx, id);
+  return runAccepted(id);
+});

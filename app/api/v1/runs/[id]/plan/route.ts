@@ -1,9 +1,4 @@
-import { respond, type IdRoute } from "@/app/_http/respond";
+import { route } from "@/app/_http/respond";
 import { getRunWith } from "@/lib/service/get-run";
 
-export function GET(_request: Request, { params }: IdRoute): Promise<Response> {
-  return respond(async (ctx) => {
-    const run = await getRunWith(ctx, (await params).id, "plan");
-    return Response.json(run.plan);
-  });
-}
+export const GET = route<"id">(async ({ ctx, id }) => (await getRunWith(ctx, id, "plan")).plan);

@@ -1,6 +1,4 @@
-import { respond, type IdRoute } from "@/app/_http/respond";
+import { route } from "@/app/_http/respond";
 import { getRunStatus } from "@/lib/runs/verbs/list-runs";
 
-export function GET(_request: Request, { params }: IdRoute): Promise<Response> {
-  return respond(async (ctx) => Response.json(await getRunStatus(ctx, (await params).id)));
-}
+export const GET = route<"id">(({ ctx, id }) => getRunStatus(ctx, id));

@@ -1,9 +1,4 @@
-import { respond, type IdRoute } from "@/app/_http/respond";
+import { route } from "@/app/_http/respond";
 import { getRunWith } from "@/lib/service/get-run";
 
-export function GET(_request: Request, { params }: IdRoute): Promise<Response> {
-  return respond(async (ctx) => {
-    const run = await getRunWith(ctx, (await params).id, "triage");
-    return Response.json(run.triage);
-  });
-}
+export const GET = route<"id">(async ({ ctx, id }) => (await getRunWith(ctx, id, "triage")).triage);

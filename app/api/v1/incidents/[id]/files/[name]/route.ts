@@ -1,9 +1,4 @@
-import { download, respond, type FileRoute } from "@/app/_http/respond";
+import { download, route } from "@/app/_http/respond";
 import { exportIncidentFile } from "@/lib/exports/verbs/export-incident-file";
 
-export function GET(_request: Request, { params }: FileRoute): Promise<Response> {
-  return respond(async (ctx) => {
-    const { id, name } = await params;
-    return download(await exportIncidentFile(ctx, id, name));
-  });
-}
+export const GET = route<"id" | "name">(async ({ ctx, id, name }) => download(await exportIncidentFile(ctx, id, name)));

@@ -1,13 +1,7 @@
-import { respond } from "@/app/_http/respond";
+import { route } from "@/app/_http/respond";
 import { deleteNote } from "@/lib/incidents/verbs/notes";
 
-export function DELETE(
-  _request: Request,
-  { params }: { params: Promise<{ id: string; note: string }> },
-): Promise<Response> {
-  return respond(async (ctx) => {
-    const { id, note } = await params;
-    await deleteNote(ctx, id, note);
-    return new Response(null, { status: 204 });
-  });
-}
+export const DELETE = route<"id" | "note">(async ({ ctx, id, note }) => {
+  await deleteNote(ctx, id, note);
+  return new Response(null, { status: 204 });
+});

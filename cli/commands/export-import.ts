@@ -3,16 +3,21 @@ import { gzipSync } from "node:zlib";
 import { Option, type Command } from "commander";
 import { exportFile, type ExportedFile } from "@/lib/exports/verbs/export-file";
 import { exportIncidentFile } from "@/lib/exports/verbs/export-incident-file";
+import { importBundle } from "@/lib/exports/verbs/import-bundle";
+import type { ImportResult } from "@/lib/model/bundle";
+import { BUNDLE_LIMITS, MIB } from "@/lib/model/bundle-limits";
 import type { Subject } from "@/lib/model/share";
-import { closeContext, openContext, type ServiceContext } from "@/lib/service/context";
-import { ServiceError } from "@/lib/service/errors";
+import type { ServiceContext } from "@/lib/service/context";
+import { isServiceError, ServiceError } from "@/lib/service/errors";
 import { findSubject } from "@/lib/service/find";
-import { findConfigFile, printFile } from "../files";
+import { plural } from "@/lib/wording/count";
+import { findConfigFile, printFile, readInputFile, STORE_CONFIG_HELP } from "../files";
+import { withContext, withStore } from "../run-command";
 
 // Scripts still ask for a "recording", and get the bundle, which `import` takes just the same.
 const FORMATS = ["bundle", "postmortem", "recording"] as const;
 
-export interface ExportOptions {
+interface ExportOptions {
   config?: string;
   format?: (typeof FORMATS)[number];
   evidence?: string;
@@ -37,20 +42,17 @@ export function addExportCommand(program: Command): void {
     .addOption(new Option("--format <name>", "what to write; recording is another name for bundle").choices(FORMATS))
     .addOption(new Option("--evidence <id>", "one of a run's evidence tables, as CSV").conflicts("format"))
     .addHelpText("after", NOTES)
-    .action((id: string, file: string | undefined, options: ExportOptions) => exportRun(id, file, options));
+    .action(exportRun);
 }
 
-export async function exportRun(id: string, file?: string, options: ExportOptions = {}): Promise<void> {
-  const ctx = await openContext({ configFile: options.config, storeFrom: findConfigFile(undefined) });
-  try {
+async function exportRun(id: string, file: string | undefined, options: ExportOptions): Promise<void> {
+  await withContext({ configFile: options.config, storeFrom: findConfigFile(undefined) }, async (ctx) => {
     const subject = await findSubject(ctx, id);
     const format = options.format ?? (/\.md$/i.test(file ?? "") ? "postmortem" : "bundle");
     const exported = await textOf(ctx, subject, { ...options, format });
     if (file === undefined) printFile(exported);
     else await write(file, /\.gz$/i.test(file) ? gzipSync(exported.text) : exported.text);
-  } finally {
-    await closeContext(ctx);
-  }
+  });
 }
 
 function textOf(ctx: ServiceContext, subject: Subject, { format, evidence }: ExportOptions): Promise<ExportedFile> {
@@ -68,5 +70,35 @@ function textOf(ctx: ServiceContext, subject: Subject, { format, evidence }: Exp
 async function write(file: string, content: string | Uint8Array): Promise<void> {
   await fs.writeFile(file, content).catch((error: unknown) => {
     throw new ServiceError("invalid", `Cannot write ${file} (${(error as NodeJS.ErrnoException).code ?? "failed"}).`);
+  });
+}
+
+export function addImportCommand(program: Command): void {
+  program
+    .command("import")
+    .description("store runs and incidents that another Rowtrace exported")
+    .argument("<file...>", "bundles, gzipped or not; - reads standard input")
+    .option("--config <file>", STORE_CONFIG_HELP)
+    .action(importRuns);
+}
+
+function describeIncident({ subject, changed, runsAdded, notesAdded }: ImportResult): string {
+  const what = changed ? `${plural(runsAdded, "new run")}, ${plural(notesAdded, "new note")}` : "nothing new";
+  return `Incident ${subject.id}: ${what}.`;
+}
+
+/** Stops at the first file that is refused. Those before it stay. */
+async function importRuns(files: string[], { config }: { config?: string }): Promise<void> {
+  await withStore(config, async (ctx) => {
+    let added = 0;
+    for (const file of files) {
+      const bytes = await readInputFile(file, null, BUNDLE_LIMITS.fileMib * MIB);
+      const result = await importBundle(ctx, bytes).catch((error: unknown) => {
+        throw isServiceError(error) ? new ServiceError(error.code, `${file}: ${error.message}`) : error;
+      });
+      if (result.subject.kind === "incident") console.log(describeIncident(result));
+      added += result.runsAdded;
+    }
+    console.log(`Imported ${plural(added, "recorded run")}.`);
   });
 }

@@ -1,9 +1,9 @@
 import { headers } from "next/headers";
 import { forbidden, notFound, redirect } from "next/navigation";
-import { signInPath } from "@/components/shell/paths";
+import { identifySender } from "@/app/_http/context";
+import { PROXY_HEADERS } from "@/app/_http/request-headers";
+import { signInPath, type Query } from "@/components/shell/paths";
 import { isServiceError } from "@/lib/service/errors";
-import { identifySender } from "./context";
-import { PROXY_HEADERS } from "./request-headers";
 
 /** For pages: answers a verb's refusal with the not-found page, the sign-in page or the page for a missing role. */
 export async function orNotFound<T>(answer: Promise<T>): Promise<T> {
@@ -18,4 +18,9 @@ export async function orNotFound<T>(answer: Promise<T>): Promise<T> {
     if ((await identifySender()).refusal?.code === "not-found") notFound();
     redirect(signInPath((await headers()).get(PROXY_HEADERS.path)));
   }
+}
+
+export interface PageProps<Param extends string = never> {
+  params: Promise<Record<Param, string>>;
+  searchParams: Promise<Query>;
 }
