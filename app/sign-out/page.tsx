@@ -3,8 +3,7 @@ import { redirect } from "next/navigation";
 import type { ReactNode } from "react";
 import { requestContext } from "@/app/_http/context";
 import { Door } from "@/components/shell/page";
-import { buttonClass } from "@/components/ui/button-look";
-import { Link } from "@/components/ui/link";
+import { buttonClass, ButtonLink } from "@/components/ui/button-look";
 import { isMember } from "@/lib/model/actor";
 import { actorOf } from "@/lib/service/access";
 
@@ -27,9 +26,9 @@ export default async function SignOut(): Promise<ReactNode> {
       {ctx.config.signIn.oidc && (
         <p className="text-muted">On a shared computer, sign out of {ctx.config.signIn.oidc.label} as well.</p>
       )}
-      <Link href="/sign-in" className={buttonClass("primary")}>
+      <ButtonLink href="/sign-in" variant="primary">
         Sign in again
-      </Link>
+      </ButtonLink>
     </Door>
   );
 }

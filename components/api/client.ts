@@ -1,9 +1,11 @@
 import { signInPath, withQuery } from "@/components/shell/paths";
 import { basePathOf, within } from "@/components/ui/base-path";
 import type { Checkup } from "@/lib/model/checkup";
+import type { Incident, IncidentEvent, IncidentSummary, NoteAudience } from "@/lib/model/incident";
+import type { IncidentStatus } from "@/lib/model/incident-status";
 import type { RiskReview } from "@/lib/model/risk";
 import type { LiveStatus } from "@/lib/model/run-state";
-import type { Subject } from "@/lib/model/share";
+import type { Audience, NewShare, Share, Subject } from "@/lib/model/share";
 import type { NewToken, Token } from "@/lib/model/token";
 
 export class ApiError extends Error {
@@ -16,8 +18,6 @@ export class ApiError extends Error {
     super(message);
   }
 }
-
-export type { LiveStatus };
 
 interface Accepted {
   id: string;
@@ -67,7 +67,7 @@ export function fetchStatus(id: string, signal: AbortSignal): Promise<LiveStatus
   return call(`${runJsonPath(id)}/status`, { signal });
 }
 
-export function send<T>(method: "POST" | "PUT" | "PATCH" | "DELETE", path: string, body?: unknown): Promise<T> {
+export function send<T>(method: "POST" | "PATCH" | "DELETE", path: string, body?: unknown): Promise<T> {
   if (body === undefined) return call(path, { method });
   return call(path, { method, headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
 }
@@ -109,4 +109,63 @@ export function createToken(wanted: { label: string; role: string; expiresIn: st
 
 export function revokeToken(id: string): Promise<Token> {
   return send("DELETE", `/api/v1/tokens/${encodeURIComponent(id)}`);
+}
+
+/** A field that is left out stays as it is, and a blank clears the owner or the next update. */
+export interface IncidentChange {
+  title?: string;
+  status?: IncidentStatus;
+  owner?: string;
+  nextUpdateAt?: string;
+  timezone?: string;
+}
+
+const pathOf = (id: string): string => subjectApiPath({ kind: "incident", id });
+
+export async function searchIncidents(search: string, limit: number, signal: AbortSignal): Promise<IncidentSummary[]> {
+  const path = withQuery("/api/v1/incidents", { search, limit: String(limit) });
+  return (await call<{ incidents: IncidentSummary[] }>(path, { signal })).incidents;
+}
+
+export function openIncident(runId: string, details: IncidentChange): Promise<Incident> {
+  return send("POST", "/api/v1/incidents", { runs: [runId], ...details });
+}
+
+export function changeIncident(id: string, change: IncidentChange): Promise<Incident> {
+  return send("PATCH", pathOf(id), change);
+}
+
+export function addRun(id: string, runId: string): Promise<Incident> {
+  return send("POST", `${pathOf(id)}/runs`, { run: runId });
+}
+
+export function removeRun(id: string, runId: string): Promise<Incident> {
+  return send("DELETE", `${pathOf(id)}/runs/${encodeURIComponent(runId)}`);
+}
+
+export function addNote(id: string, note: { text: string; audience: NoteAudience }): Promise<IncidentEvent> {
+  return send("POST", `${pathOf(id)}/notes`, note);
+}
+
+export function deleteNote(id: string, noteId: string): Promise<unknown> {
+  return send("DELETE", `${pathOf(id)}/notes/${encodeURIComponent(noteId)}`);
+}
+
+export interface ShareRequest {
+  audience: Audience;
+  /** A duration such as 7d, or never. */
+  expiresIn: string;
+  label: string;
+}
+
+export async function fetchShares(subject: Subject, signal: AbortSignal): Promise<Share[]> {
+  return (await call<{ shares: Share[] }>(`${subjectApiPath(subject)}/shares`, { signal })).shares;
+}
+
+export function createShare(subject: Subject, request: ShareRequest): Promise<NewShare> {
+  return send("POST", `${subjectApiPath(subject)}/shares`, request);
+}
+
+export function revokeShare(id: string): Promise<Share> {
+  return send("DELETE", `/api/v1/shares/${encodeURIComponent(id)}`);
 }

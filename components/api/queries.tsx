@@ -3,7 +3,8 @@
 import { QueryClient, QueryClientProvider, useMutation, useQuery, type UseQueryResult } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
 import { useEffect, useState, useTransition, type ReactNode } from "react";
-import { ApiError, fetchStatus, type LiveStatus } from "./client";
+import type { LiveStatus } from "@/lib/model/run-state";
+import { ApiError, fetchStatus } from "./client";
 
 export interface Change<Input> {
   send: (input: Input) => void;

@@ -3,12 +3,11 @@ import type { ReactNode } from "react";
 import { Period, Time } from "@/components/shell/time";
 import type { Briefing } from "@/lib/model/briefing";
 import { INCIDENT_STATUS_LABELS } from "@/lib/model/incident-status";
-import { Fact, FirstFew } from "./fact";
+import type { StageId, Status } from "@/lib/model/stage";
+import { TONE_WASH } from "../ui/tone";
+import { STANDING_LOOKS, StandingBadge, STATUS_LOOKS } from "../verdict/badges";
+import { Fact, Findings, FirstFew, TeamFacts } from "./facts";
 import { FigureTiles } from "./figure-tiles";
-import { Findings } from "./findings";
-import { StageStrip } from "./stage-strip";
-import { StandingBadge } from "./standing-badge";
-import { TeamFacts } from "./team-facts";
 
 const CARD = "bg-card rounded-xl border px-4 py-3 sm:p-5 print:py-3";
 
@@ -93,5 +92,50 @@ function OtherPeriod({ period, named }: { period: Briefing["otherPeriods"][numbe
         )}
       </span>
     </>
+  );
+}
+
+const NAMES: Record<StageId, string> = {
+  upstream: "Sender",
+  kafka: "Queue",
+  mirror: "Copy",
+  index: "Search",
+  connector: "Loader",
+  consumer: "Loader",
+  offsets: "Progress",
+  insert: "Saving",
+  partition: "Stored",
+};
+
+const STATES: Record<Status, string> = {
+  ok: "Fine",
+  warning: "Warning",
+  failing: "Fault",
+  unknown: "Unknown",
+  skipped: "No check",
+};
+
+function StageStrip({ stages, standing }: Pick<Briefing, "stages" | "standing">): ReactNode {
+  // A row of ticks would outshout a standing such as "Repair not confirmed".
+  const allFine = stages.every(({ status }) => status === "ok" || status === "skipped");
+  if (stages.length === 0 || (allFine && STANDING_LOOKS[standing].tone !== "good")) return null;
+  return (
+    <ol
+      aria-label="Each step on the way"
+      className="bg-card grid auto-cols-fr grid-flow-col gap-1 rounded-xl border p-2 text-center sm:gap-2 sm:p-4"
+    >
+      {stages.map(({ id, status }) => {
+        const { tone, icon: Icon } = STATUS_LOOKS[status];
+        return (
+          <li key={id} className="flex min-w-0 flex-col items-center text-[11px] leading-4 sm:text-sm">
+            <span className={`mb-1 flex h-6 w-full items-center justify-center rounded-full sm:h-7 ${TONE_WASH[tone]}`}>
+              <Icon aria-hidden strokeWidth={2.75} className="size-3.5" />
+            </span>
+            <span className="font-medium">{NAMES[id]}</span>{" "}
+            <span className="text-muted sm:text-xs">{STATES[status]}</span>
+          </li>
+        );
+      })}
+    </ol>
   );
 }

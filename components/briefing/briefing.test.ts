@@ -6,9 +6,9 @@ import { briefingOf } from "@/lib/incidents/briefing";
 import { periodOf } from "@/lib/incidents/periods";
 import { hour, runFrom } from "@/lib/incidents/runs.fixture";
 import { STANDINGS, type Briefing } from "@/lib/model/briefing";
+import { STANDING_LOOKS } from "../verdict/badges";
 import { BriefingView } from "./briefing-view";
-import { STANDING_LOOKS } from "./standing-badge";
-import { tilesOf } from "./tiles";
+import { tilesOf } from "./figure-tiles";
 
 function briefed(picture: string, at = 4, earlier?: string): Briefing {
   const period = periodOf(earlier ? [runFrom(earlier, 2)] : [], runFrom(picture, 3));

@@ -1,5 +1,10 @@
-import { ArrowRight } from "lucide-react";
+import { ArrowRight, LoaderCircle, Minus } from "lucide-react";
 import type { ReactNode } from "react";
+import { STAGE_LABELS, STATUS_LABELS, type Stage, type StageId, type Status } from "@/lib/model/stage";
+import { Badge } from "../ui/badge";
+import { Paragraph } from "../ui/prose";
+import { TONE_FILL, TONE_WASH } from "../ui/tone";
+import { STATUS_LOOKS, StatusBadge } from "../verdict/badges";
 
 /** The stages in the order that a record passes them: one row with arrows where there is room, a grid where not. */
 export function Chain({ children }: { children: ReactNode }): ReactNode {
@@ -22,5 +27,53 @@ export function ChainItem({ children }: { children: ReactNode }): ReactNode {
         className="text-neutral absolute top-1/2 -right-4.75 size-3.5 -translate-y-1/2 group-last/item:hidden max-lg:hidden"
       />
     </li>
+  );
+}
+
+interface Props {
+  id: StageId;
+  /** Null until the stage has been decided. */
+  stage: Stage | null;
+  running?: boolean;
+}
+
+export function StageCard({ id, stage, running = false }: Props): ReactNode {
+  const stripe = stage && stage.status !== "skipped" ? TONE_FILL[STATUS_LOOKS[stage.status].tone] : "bg-line";
+  return (
+    <div className="bg-card group-hover:border-line-strong relative h-full overflow-hidden rounded-xl border p-3 pt-3.5 wrap-anywhere">
+      <div className={`absolute inset-x-0 top-0 h-0.75 ${stripe}`} />
+      <div className="mb-2 flex flex-wrap items-start justify-between gap-1 max-sm:flex-col lg:max-xl:flex-col">
+        <span className="font-semibold">{STAGE_LABELS[id].name}</span>{" "}
+        {stage ? (
+          <StatusBadge status={stage.status} />
+        ) : (
+          <Badge tone={running ? "info" : "neutral"} icon={running ? LoaderCircle : Minus} spin={running}>
+            {running ? "Checking" : "Not checked"}
+          </Badge>
+        )}
+      </div>
+      {stage && <Paragraph className="text-[13px] leading-snug font-medium" text={stage.headline} />}
+      <Paragraph className="text-muted mt-0.5 text-xs" text={stage ? stage.note : STAGE_LABELS[id].question} />
+    </div>
+  );
+}
+
+export function MiniChain({ stages }: { stages: { id: StageId; status: Status }[] }): ReactNode {
+  return (
+    <ol aria-label="Stages" className="flex flex-wrap gap-1">
+      {stages.map(({ id, status }) => {
+        const { tone, icon: Icon } = STATUS_LOOKS[status];
+        return (
+          <li
+            key={id}
+            className={`flex items-center gap-1 rounded-md px-1.5 py-0.5 text-[11px] font-medium ${status === "skipped" ? "text-muted inset-ring-line inset-ring" : TONE_WASH[tone]}`}
+          >
+            <Icon aria-hidden strokeWidth={2.75} className="size-3" />
+            {STAGE_LABELS[id].name}
+            <span className="sr-only">: {STATUS_LABELS[status]}</span>
+          </li>
+        );
+      })}
+    </ol>
   );
 }

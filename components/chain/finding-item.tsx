@@ -1,7 +1,7 @@
 import { Info } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
-import { Prose } from "@/components/ui/prose";
+import { Paragraph, Prose } from "@/components/ui/prose";
 import { StatusBadge } from "@/components/verdict/badges";
 import type { Finding } from "@/lib/model/stage";
 
@@ -27,9 +27,7 @@ export function FindingItem({ finding, children }: { finding: Finding; children?
       <h3 className="font-semibold">
         <Prose text={finding.summary} />
       </h3>
-      <p className="text-muted whitespace-pre-line empty:hidden">
-        <Prose text={finding.detail} />
-      </p>
+      <Paragraph className="text-muted whitespace-pre-line empty:hidden" text={finding.detail} />
       {finding.nextStep && (
         <p className="bg-sunken my-0.5 rounded-lg px-3 py-2 whitespace-pre-line">
           <strong className="font-semibold">Next step. </strong>

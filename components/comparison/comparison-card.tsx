@@ -6,10 +6,10 @@ import { Card, CardHeading } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { TONE_WASH, type Tone } from "@/components/ui/tone";
 import { OutcomeBadge } from "@/components/verdict/badges";
-import type { Comparison } from "@/lib/model/comparison";
-import { formatCount } from "@/lib/wording/count";
-import { ChangedRanges } from "./changed-ranges";
-import { ConfigChangeList } from "./config-change-list";
+import { BUCKET_LABELS } from "@/lib/model/accounting";
+import type { Change, ChangedRange, Comparison, ConfigChanges } from "@/lib/model/comparison";
+import { formatCount, plural } from "@/lib/wording/count";
+import { DataTable } from "../table/data-table";
 
 const COUNTS = [
   { name: "recovered", label: "Recovered", tone: "good" },
@@ -83,4 +83,84 @@ function Side(props: { label: string; run: Comparison["before"]; timezone: strin
       <OutcomeBadge outcome={run.outcome} />
     </p>
   );
+}
+
+const RANGE_COLUMNS = ["change", "partition", "first offset", "last offset", "before", "after"];
+
+/** In the order of the table: what needs work comes first. */
+const CHANGE_LABELS: Record<Change, string> = {
+  stillMissing: "still missing",
+  undecided: "undecided",
+  recovered: "recovered",
+};
+
+function ChangedRanges({ ranges }: { ranges: ChangedRange[] }): ReactNode {
+  const rows = Object.entries(CHANGE_LABELS).flatMap(([wanted, label]) =>
+    ranges
+      .filter(({ change }) => change === wanted)
+      .map(({ partition, firstOffset, lastOffset, before, after }) => [
+        label,
+        String(partition),
+        firstOffset,
+        lastOffset,
+        BUCKET_LABELS[before],
+        after === null ? "not seen" : BUCKET_LABELS[after],
+      ]),
+  );
+  return (
+    <div className="min-w-0">
+      <h3 className="mb-2 font-semibold">Ranges that were missing</h3>
+      <DataTable label="Ranges that were missing" columns={RANGE_COLUMNS} rows={rows} />
+    </div>
+  );
+}
+
+function ConfigChangeList({ config }: { config: ConfigChanges | null }): ReactNode {
+  return (
+    <div className="min-w-0">
+      <h3 className="mb-2 font-semibold">Changes in the connector&apos;s config</h3>
+      {config === null ? (
+        <p className="text-muted">Not compared: one of the runs did not read a connector&apos;s config.</p>
+      ) : (
+        <Changes {...config} />
+      )}
+    </div>
+  );
+}
+
+function Changes({ changes, hiddenKeys }: ConfigChanges): ReactNode {
+  return (
+    <>
+      {changes.length === 0 ? (
+        <p className="text-muted">{hiddenKeys > 0 ? "None among the values that can be compared." : "None."}</p>
+      ) : (
+        <ul aria-label="Config changes" className="divide-y rounded-lg border text-xs">
+          {changes.map(({ key, before, after }) => (
+            <li
+              key={key}
+              className="flex flex-wrap items-center justify-between gap-x-4 gap-y-1 px-3 py-2 wrap-anywhere"
+            >
+              <code className="font-semibold">{key}</code>{" "}
+              <span className="flex flex-wrap items-center gap-1.5">
+                <span className="sr-only">was</span> <Value text={before} className="bg-sunken text-muted" />{" "}
+                <ArrowRight aria-hidden className="text-muted size-3.5 shrink-0" />
+                <span className="sr-only">and is now</span>{" "}
+                <Value text={after} className="bg-info-wash text-info-ink" />
+              </span>
+            </li>
+          ))}
+        </ul>
+      )}
+      {hiddenKeys > 0 && (
+        <p className="text-muted mt-2 text-xs">
+          {plural(hiddenKeys, "hidden value")} cannot be compared: what may be a secret is never stored.
+        </p>
+      )}
+    </>
+  );
+}
+
+function Value({ text, className }: { text: string | null; className: string }): ReactNode {
+  if (!text) return <i className="text-muted">{text === null ? "not set" : "empty"}</i>;
+  return <code className={`rounded-sm px-1.5 py-0.5 whitespace-pre-wrap ${className}`}>{text}</code>;
 }

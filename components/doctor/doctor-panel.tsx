@@ -9,8 +9,12 @@ import { Time } from "@/components/shell/time";
 import { Button } from "@/components/ui/button";
 import { Card, CardHeading } from "@/components/ui/card";
 import { CodeBlock } from "@/components/ui/code-block";
-import { summariseCheckup } from "@/lib/wording/checkup";
-import { IssueList } from "./issue-list";
+import type { Issue } from "@/lib/model/checkup";
+import { CHECK_LABELS, summariseCheckup } from "@/lib/wording/checkup";
+import { listed } from "@/lib/wording/count";
+import { Badge } from "../ui/badge";
+import { Paragraph, Prose } from "../ui/prose";
+import { CHECK_LOOKS } from "../verdict/badges";
 import { PipelineChecks } from "./pipeline-checks";
 
 export function DoctorPanel({ pipeline, subject }: { pipeline: string | null; subject: string }): ReactNode {
@@ -64,5 +68,32 @@ export function DoctorPanel({ pipeline, subject }: { pipeline: string | null; su
         <PipelineChecks key={one.pipeline} checkup={one} checkedAt={checkup.checkedAt} />
       ))}
     </>
+  );
+}
+
+function IssueList({ issues, several }: { issues: Issue[]; several: boolean }): ReactNode {
+  if (issues.length === 0) return null;
+  return (
+    <ol aria-label="Problems and warnings">
+      {issues.map(({ number, severity, cause, fix, pipelines }) => (
+        <li
+          key={number}
+          id={`issue-${number}`}
+          className="flex scroll-mt-20 flex-col gap-1.5 border-t py-3.5 wrap-anywhere last:pb-0"
+        >
+          <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
+            <Badge {...CHECK_LOOKS[severity]}>
+              {CHECK_LABELS[severity]} {number}
+            </Badge>
+            {several && <span className="text-muted text-xs">{listed(pipelines, 5)}</span>}
+          </div>
+          <Paragraph className="font-medium" text={cause} />
+          <p className="text-muted">
+            <strong className="text-ink font-semibold">Fix. </strong>
+            <Prose text={fix} />
+          </p>
+        </li>
+      ))}
+    </ol>
   );
 }

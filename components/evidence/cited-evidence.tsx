@@ -3,7 +3,7 @@ import { stageEvidence } from "@/components/run/selection";
 import { viewPath } from "@/components/run/views";
 import { Link } from "@/components/ui/link";
 import type { Run } from "@/lib/model/run";
-import { EvidenceDisclosure } from "./evidence-disclosure";
+import { EvidenceDisclosure } from "./evidence-view";
 
 /** Links from another view to the calls in the diagnosis. A call that no stage cites opens in place. */
 export function CitedEvidence({ run, ids }: { run: Run; ids: string[] }): ReactNode {

@@ -1,7 +1,7 @@
 import * as Tabs from "@radix-ui/react-tabs";
 import { X } from "lucide-react";
 import { useRef, type ReactNode } from "react";
-import { select } from "@/components/run/navigation";
+import { select, SelectionLink } from "@/components/run/navigation";
 import type { EvidenceTab } from "@/components/run/selection";
 import { useHydrated, useKeepInView } from "@/components/ui/hooks";
 import type { StageId } from "@/lib/model/stage";
@@ -51,5 +51,28 @@ export function EvidenceTabs({ runId, stage, tabs, selected, timezone }: Props):
         <EvidenceView runId={runId} evidence={selected.evidence} timezone={timezone} />
       </Tabs.Content>
     </Tabs.Root>
+  );
+}
+
+const LINKS_SHOWN = 6;
+
+export function EvidenceLinks({ stage, tabs }: { stage: StageId; tabs: EvidenceTab[] }): ReactNode {
+  if (tabs.length === 0) return null;
+  const link = ({ label, evidence }: EvidenceTab): ReactNode => (
+    <SelectionLink key={evidence.id} change={{ stage, evidence: evidence.id }} reveal="evidence" className="link">
+      {label}
+    </SelectionLink>
+  );
+  return (
+    <div className="text-muted flex flex-wrap gap-x-3 gap-y-1 text-xs">
+      <span>Evidence:</span>
+      {tabs.slice(0, LINKS_SHOWN).map(link)}
+      {tabs.length > LINKS_SHOWN && (
+        <details>
+          <summary className="rounded-xs">{tabs.length - LINKS_SHOWN} more</summary>
+          <div className="mt-1 flex flex-wrap gap-x-3 gap-y-1">{tabs.slice(LINKS_SHOWN).map(link)}</div>
+        </details>
+      )}
+    </div>
   );
 }

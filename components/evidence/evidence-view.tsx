@@ -1,5 +1,7 @@
-import { Download } from "lucide-react";
-import { memo, type ReactNode } from "react";
+"use client";
+
+import { ChevronRight, Download } from "lucide-react";
+import { memo, useState, type ComponentProps, type ReactNode } from "react";
 import { runFilePath } from "@/components/api/client";
 import { useZone } from "@/components/shell/preferences";
 import { DataTable } from "@/components/table/data-table";
@@ -70,4 +72,27 @@ function extent({ error, rows, rowCount, truncated }: Evidence): string {
   if (error !== null && rowCount === 0) return "No answer";
   if (truncated) return `${plural(rowCount, "row")}, cut short to the first ${formatCount(rows.length)}`;
   return `${plural(rowCount, "row")}, ${error === null ? "complete" : "incomplete"}`;
+}
+
+/** A call that opens in place, for where no stage has a tab for it. Its rows are drawn only once it is opened. */
+export function EvidenceDisclosure(props: ComponentProps<typeof EvidenceView>): ReactNode {
+  const [open, setOpen] = useState(false);
+  return (
+    <details
+      className="group/call min-w-0 open:basis-full"
+      onToggle={(event) => {
+        setOpen(event.currentTarget.open);
+      }}
+    >
+      <summary className="hover:text-ink flex w-fit items-center gap-0.5 rounded-xs">
+        <ChevronRight aria-hidden className="size-3.5 shrink-0 group-open/call:rotate-90" />
+        {props.evidence.title}
+      </summary>
+      {open && (
+        <div className="text-ink my-2 text-sm">
+          <EvidenceView {...props} />
+        </div>
+      )}
+    </details>
+  );
 }

@@ -2,11 +2,11 @@ import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
 import { DataTable } from "@/components/table/data-table";
 import { Card } from "@/components/ui/card";
-import { Prose } from "@/components/ui/prose";
 import { FailoverBadge } from "@/components/verdict/badges";
 import type { Failover, FailoverGroup } from "@/lib/model/failover";
 import { plural } from "@/lib/wording/count";
 import { describeGroup, describeUncopied, FAILOVER_COLUMNS, failoverRows } from "@/lib/wording/failover";
+import { Paragraph } from "../ui/prose";
 
 /** `headline` is the verdict's, which is not repeated. */
 export function FailoverCard({ failover, headline }: { failover: Failover; headline: string }): ReactNode {
@@ -18,13 +18,10 @@ export function FailoverCard({ failover, headline }: { failover: Failover; headl
         <span className="text-muted text-xs sm:ml-auto">If the consumers had moved at the time of the run</span>
       </div>
       {failover.headline !== headline && <p className="font-medium">{failover.headline}</p>}
-      <p className="text-muted">
-        <Prose
-          text={
-            describeUncopied(failover) + (failover.topic ? ` On the target the topic is \`${failover.topic}\`.` : "")
-          }
-        />
-      </p>
+      <Paragraph
+        className="text-muted"
+        text={describeUncopied(failover) + (failover.topic ? ` On the target the topic is \`${failover.topic}\`.` : "")}
+      />
       <ul aria-label="Groups" className="mt-1 empty:hidden">
         {failover.groups.map((group) => (
           <Group key={group.group} failover={failover} group={group} />
@@ -38,9 +35,7 @@ function Group({ failover, group }: { failover: Failover; group: FailoverGroup }
   return (
     <li className="flex flex-col gap-1 border-t py-3 last:pb-0">
       <h3 className="font-mono text-[13px] font-semibold">{group.group}</h3>
-      <p>
-        <Prose text={describeGroup(group)} />
-      </p>
+      <Paragraph text={describeGroup(group)} />
       {group.partitions.length > 0 && (
         <details className="group">
           <summary className="text-muted flex w-fit cursor-pointer items-center gap-1 rounded-xs py-1 text-xs">

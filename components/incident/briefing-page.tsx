@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { subjectApiPath } from "@/components/api/client";
 import { BriefingView } from "@/components/briefing/briefing-view";
 import { Page } from "@/components/shell/page";
-import { incidentPath, pipelinePath } from "@/components/shell/paths";
+import { incidentPath, incidentsPath, pipelinePath, subjectPath } from "@/components/shell/paths";
 import type { Reader } from "@/components/shell/reader";
 import { Link } from "@/components/ui/link";
 import { Notice } from "@/components/ui/tone";
@@ -10,7 +10,6 @@ import type { Briefing } from "@/lib/model/briefing";
 import type { RunLinks } from "@/lib/model/incident";
 import type { Subject } from "@/lib/model/share";
 import { KeepCurrent } from "./keep-current";
-import { incidentsPath, subjectPath } from "./paths";
 
 interface Props {
   subject: Subject;

@@ -3,9 +3,9 @@
 import { useRef, useState, type ReactNode } from "react";
 import { flushSync } from "react-dom";
 import { ErrorNotice } from "@/components/api/error-notice";
-import { deleteNote, removeRun } from "@/components/api/incidents";
 import { useChange, type Change } from "@/components/api/queries";
 import { useHydrated } from "@/components/ui/hooks";
+import { deleteNote, removeRun } from "../api/client";
 
 interface Props {
   label: string;

@@ -1,12 +1,19 @@
 "use client";
 
 import { Pencil } from "lucide-react";
-import { useState, type ReactNode } from "react";
+import { useEffect, useRef, useState, type ReactNode } from "react";
 import { Time } from "@/components/shell/time";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
-import { INCIDENT_STATUS_LABELS } from "@/lib/model/incident-status";
-import { DetailsForm, type Details } from "./details-form";
+import type { IncidentHeader } from "@/lib/model/incident";
+import { INCIDENT_STATUS_LABELS, INCIDENT_STATUSES } from "@/lib/model/incident-status";
+import { dayIn, formatInstant } from "@/lib/wording/time";
+import { ApiError, changeIncident, type IncidentChange } from "../api/client";
+import { ErrorNotice } from "../api/error-notice";
+import { useChange } from "../api/queries";
+import { useZone } from "../shell/preferences";
+import { TextField } from "../ui/fields";
+import { Segmented } from "../ui/segmented";
 
 interface Props {
   incident: Details;
@@ -57,5 +64,84 @@ export function DetailsCard({ incident, timezone, mayChange }: Props): ReactNode
         <p className="text-muted mt-3 border-t pt-3 text-xs">Managers see the title, status, owner and next update.</p>
       )}
     </Card>
+  );
+}
+
+type Details = Pick<IncidentHeader, "id" | "title" | "status" | "owner" | "nextUpdateAt">;
+
+const TEXT_FIELDS = ["title", "owner", "nextUpdateAt"] as const;
+const STATUSES = INCIDENT_STATUSES.map((value) => ({ value, label: INCIDENT_STATUS_LABELS[value] }));
+
+const asTyped = (at: string, zone: string): string => `${dayIn(at, zone)} ${formatInstant(at, zone).slice(-5)}`;
+
+interface DetailsFormProps {
+  incident: Details;
+  timezone: string;
+  onClose: () => void;
+}
+
+function DetailsForm({ incident, timezone, onClose }: DetailsFormProps): ReactNode {
+  const zone = useZone(timezone);
+  const form = useRef<HTMLFormElement>(null);
+  // Only what was touched is sent, so that a colleague's change to another field stands.
+  const [edits, setEdits] = useState<IncidentChange>({});
+  const save = useChange(() => changeIncident(incident.id, { ...edits, timezone: zone }), onClose);
+  const blamed = TEXT_FIELDS.find((name) => save.error instanceof ApiError && save.error.field === name);
+  useEffect(() => {
+    if (save.error) form.current?.querySelector<HTMLElement>('[aria-invalid="true"]')?.focus();
+  }, [save.error]);
+
+  const edit = (change: IncidentChange): void => {
+    setEdits({ ...edits, ...change });
+    if (save.error) save.reset();
+  };
+  const textField = (name: (typeof TEXT_FIELDS)[number], label: string, saved: string, hint?: string): ReactNode => (
+    <TextField
+      label={label}
+      hint={hint}
+      error={blamed === name ? save.error?.message : undefined}
+      autoFocus={name === "title"}
+      autoComplete="off"
+      readOnly={save.busy}
+      value={edits[name] ?? saved}
+      onChange={(event) => {
+        edit({ [name]: event.target.value });
+      }}
+    />
+  );
+
+  return (
+    <form
+      ref={form}
+      className="flex flex-col gap-3"
+      onSubmit={(event) => {
+        event.preventDefault();
+        save.send();
+      }}
+    >
+      {textField("title", "Title", incident.title)}
+      <Segmented
+        legend="Status"
+        options={STATUSES}
+        value={edits.status ?? incident.status}
+        onChange={(status) => {
+          edit({ status });
+        }}
+      />
+      {textField("owner", "Owner", incident.owner ?? "")}
+      {textField(
+        "nextUpdateAt",
+        "Next update",
+        incident.nextUpdateAt === null ? "" : asTyped(incident.nextUpdateAt, zone),
+        `From now, such as 30m, or a time in ${zone}, such as 09:00. Blank for none.`,
+      )}
+      {blamed === undefined && <ErrorNotice error={save.error} />}
+      <div className="flex justify-end gap-2">
+        <Button onClick={onClose}>Cancel</Button>
+        <Button type="submit" variant="primary" busy={save.busy}>
+          Save
+        </Button>
+      </div>
+    </form>
   );
 }

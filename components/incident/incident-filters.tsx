@@ -7,7 +7,7 @@ import { Button } from "@/components/ui/button";
 import { SelectField, TextField } from "@/components/ui/fields";
 import { useHydrated } from "@/components/ui/hooks";
 import { INCIDENT_STATUS_LABELS, INCIDENT_STATUSES } from "@/lib/model/incident-status";
-import { incidentsPath, type IncidentFilter } from "./paths";
+import { incidentsPath, type IncidentFilter } from "../shell/paths";
 
 const STATUSES = [
   { value: "", label: "Any status" },

@@ -5,15 +5,20 @@ import { SubjectActions } from "@/components/share/subject-actions";
 import { Page } from "@/components/shell/page";
 import type { Reader } from "@/components/shell/reader";
 import { Notice } from "@/components/ui/tone";
-import { IncidentStatusBadge } from "@/components/verdict/badges";
-import type { Incident } from "@/lib/model/incident";
+import { IncidentStatusBadge, OutcomeBadge, RecordedBadge, RunStatusBadge } from "@/components/verdict/badges";
+import type { Standing } from "@/lib/model/briefing";
+import { groupBy, sumOf } from "@/lib/model/grouping";
+import type { Incident, MissingRange } from "@/lib/model/incident";
+import { plural } from "@/lib/wording/count";
+import { viewPath } from "../run/views";
+import { incidentsPath, runPath } from "../shell/paths";
+import { Time, TimeWindow } from "../shell/time";
+import { Card, CardHeading } from "../ui/card";
+import { Link } from "../ui/link";
+import { TakeOutButton } from "./confirm-button";
 import { DetailsCard } from "./details-card";
 import { KeepCurrent } from "./keep-current";
-import { incidentsPath } from "./paths";
-import { ResolvedWarning } from "./resolved-warning";
-import { RunsCard } from "./runs-card";
 import { StandingCard } from "./standing-card";
-import { StillMissingCard } from "./still-missing-card";
 import { TimelineCard } from "./timeline-card";
 
 interface Props {
@@ -65,5 +70,94 @@ export function IncidentPage({ incident, reader, publicUrl, canRerun }: Props): 
         <RunsCard incident={incident} mayChange={reader.mayChange} />
       </div>
     </Page>
+  );
+}
+
+const MISSING = "the runs show that rows are still missing";
+
+const OBJECTIONS: Partial<Record<Standing, string>> = {
+  ongoing: MISSING,
+  missing: MISSING,
+  stopped: MISSING,
+  unconfirmed: "no run has confirmed that the missing rows are back",
+};
+
+function ResolvedWarning({ standing }: { standing: Standing }): ReactNode {
+  const objection = OBJECTIONS[standing];
+  return (
+    objection && (
+      <Notice tone="warn">
+        <strong className="font-semibold">Marked as resolved, but {objection}.</strong> A run after the repair confirms
+        it. If the loss is accepted, a note for everyone can say so.
+      </Notice>
+    )
+  );
+}
+
+function RunsCard({ incident: { id, runs }, mayChange }: { incident: Incident; mayChange: boolean }): ReactNode {
+  return (
+    <Card aria-label="Runs">
+      <CardHeading aside={runs.length > 1 && "Newest first"}>Runs</CardHeading>
+      <ul>
+        {runs.toReversed().map((run) => (
+          <li key={run.id} className="flex flex-col gap-1.5 border-t py-3 wrap-anywhere last:pb-0">
+            <div className="flex flex-wrap items-center gap-2">
+              {run.result && <OutcomeBadge outcome={run.result.outcome} />}
+              {run.status !== "finished" && <RunStatusBadge status={run.status} />}
+              {run.recorded && <RecordedBadge />}
+              {mayChange && runs.length > 1 && <TakeOutButton incidentId={id} runId={run.id} />}
+            </div>
+            <Link href={runPath(run.id)} className="link w-fit font-medium">
+              Run of <Time at={run.startedAt} zone={run.timezone} seconds />
+            </Link>
+            <p className="text-muted text-xs">
+              {run.pipeline} · <TimeWindow window={run.window} zone={run.timezone} />
+            </p>
+          </li>
+        ))}
+      </ul>
+      {mayChange && (
+        <p className="text-muted mt-3 border-t pt-3 text-xs">
+          To add another window or pipeline, choose Open incident on that run&apos;s page.
+        </p>
+      )}
+    </Card>
+  );
+}
+
+const MOST_RANGES_NAMED = 4;
+
+const nameOf = ({ topic, partition, firstOffset, lastOffset }: MissingRange): string =>
+  `${topic}, partition ${partition}, ${firstOffset === lastOffset ? `offset ${firstOffset}` : `offsets ${firstOffset} to ${lastOffset}`}`;
+
+/** No one run need have seen all that is missing, so each part leads to the plan of the run that saw it last. */
+function StillMissingCard({ ranges }: { ranges: MissingRange[] }): ReactNode {
+  return (
+    <Card aria-label="Still missing">
+      <CardHeading>Still missing</CardHeading>
+      <ul>
+        {[...groupBy(ranges, ({ runId }) => runId)].map(([runId, own]) => (
+          <li key={runId} className="flex items-baseline gap-x-4 border-t py-2.5 last:pb-0">
+            <div className="min-w-0 grow">
+              <p className="font-semibold">
+                {plural(
+                  sumOf(own, ({ records }) => records),
+                  "record",
+                )}
+              </p>
+              <ul className="text-muted wrap-anywhere">
+                {own.slice(0, MOST_RANGES_NAMED).map((range) => (
+                  <li key={nameOf(range)}>{nameOf(range)}</li>
+                ))}
+                {own.length > MOST_RANGES_NAMED && <li>and {plural(own.length - MOST_RANGES_NAMED, "more range")}</li>}
+              </ul>
+            </div>
+            <Link href={viewPath(runId, "plan")} className="link shrink-0 font-medium">
+              Recovery plan
+            </Link>
+          </li>
+        ))}
+      </ul>
+    </Card>
   );
 }

@@ -2,14 +2,39 @@
 
 import { useState, type KeyboardEvent, type ReactNode } from "react";
 import { ErrorNotice } from "@/components/api/error-notice";
-import { addNote } from "@/components/api/incidents";
 import { useChange } from "@/components/api/queries";
 import { Button } from "@/components/ui/button";
 import { TextArea } from "@/components/ui/fields";
-import { Segmented } from "@/components/ui/segmented";
 import { useHydrated } from "@/components/ui/hooks";
+import { Segmented } from "@/components/ui/segmented";
 import type { NoteAudience } from "@/lib/model/incident";
-import { useDraft } from "./use-draft";
+import { addNote } from "../api/client";
+import { useReader } from "../shell/reader";
+
+// A browser may refuse storage, or have no room. The draft then lasts as long as the page.
+function attempt<T>(action: (storage: Storage) => T): T | null {
+  try {
+    return action(window.sessionStorage);
+  } catch {
+    return null;
+  }
+}
+
+/** Typed text that outlasts a look at another page, a reload or a new sign-in of its author, until the tab is closed. */
+function useDraft(name: string): [text: string, setText: (text: string) => void] {
+  const key = `rowtrace:draft:${useReader().member?.name ?? ""}:${name}`;
+  const hydrated = useHydrated();
+  const [typed, setTyped] = useState<string | null>(null);
+  if (typed === null && hydrated) setTyped(attempt((storage) => storage.getItem(key)) ?? "");
+  const setText = (text: string): void => {
+    setTyped(text);
+    attempt((storage) => {
+      if (text === "") storage.removeItem(key);
+      else storage.setItem(key, text);
+    });
+  };
+  return [typed ?? "", setText];
+}
 
 const AUDIENCES = [
   { value: "engineers", label: "Engineers only" },

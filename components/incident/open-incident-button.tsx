@@ -5,7 +5,6 @@ import { Siren } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useState, type ReactNode } from "react";
 import { ErrorNotice } from "@/components/api/error-notice";
-import { addRun, openIncident, searchIncidents } from "@/components/api/incidents";
 import { incidentPath } from "@/components/shell/paths";
 import { Button } from "@/components/ui/button";
 import { ActionLabel } from "@/components/ui/button-look";
@@ -13,6 +12,7 @@ import { Dialog } from "@/components/ui/dialog";
 import { TextField } from "@/components/ui/fields";
 import { IncidentStatusBadge } from "@/components/verdict/badges";
 import { listed } from "@/lib/wording/count";
+import { addRun, openIncident, searchIncidents } from "../api/client";
 
 const OFFERED = 5;
 

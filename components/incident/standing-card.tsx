@@ -1,17 +1,15 @@
 import type { ReactNode } from "react";
-import { StandingBadge } from "@/components/briefing/standing-badge";
-import { MiniChain } from "@/components/chain/mini-chain";
 import { runPath } from "@/components/shell/paths";
 import { Time, TimeWindow } from "@/components/shell/time";
-import { buttonClass } from "@/components/ui/button-look";
 import { Card } from "@/components/ui/card";
-import { Link } from "@/components/ui/link";
 import { AccountingBar } from "@/components/verdict/accounting-bar";
 import type { Briefing } from "@/lib/model/briefing";
 import type { Incident } from "@/lib/model/incident";
 import { agree, formatCount } from "@/lib/wording/count";
-import { RunAgain } from "./run-again";
-import { RunProgress } from "./run-progress";
+import { MiniChain } from "../chain/chain";
+import { ButtonLink } from "../ui/button-look";
+import { StandingBadge } from "../verdict/badges";
+import { RunAgain, RunProgress } from "./run-again";
 
 const CERTAINTIES = { confirmed: "Confirmed cause", suspected: "Suspected cause" };
 
@@ -37,9 +35,7 @@ export function StandingCard({ incident, canRerun }: { incident: Incident; canRe
           <Explanation briefing={briefing} />
         </div>
         <div className="flex flex-wrap gap-2 md:max-w-xs md:shrink-0 md:justify-end print:hidden">
-          <Link href={runPath(leadRunId)} className={buttonClass()}>
-            See the run
-          </Link>
+          <ButtonLink href={runPath(leadRunId)}>See the run</ButtonLink>
           {canRerun && <RunAgain runId={leadRunId} running={repeating} />}
         </div>
       </div>

@@ -3,13 +3,13 @@ import type { ReactNode } from "react";
 import { Time } from "@/components/shell/time";
 import type { Column } from "@/components/table/columns";
 import { Badge } from "@/components/ui/badge";
-import { Prose } from "@/components/ui/prose";
 import { GROUP_COLOURS, Swatch } from "@/components/verdict/buckets";
 import type { Journey } from "@/lib/model/journey";
 import { groupOf, hasSurplusRows, type JourneyColumn } from "@/lib/model/journey-page";
 import { STAGE_LABELS } from "@/lib/model/stage";
 import { formatCount, listed, plural } from "@/lib/wording/count";
 import { describePlace, JOURNEY_GROUP_LABELS } from "@/lib/wording/plan";
+import { Paragraph } from "../ui/prose";
 
 /** After the result come the stops, in the order in which a record passes them. */
 export function journeyColumns(timezone: string, unit?: "row"): Column<Journey, JourneyColumn>[] {
@@ -74,9 +74,7 @@ function Result({ journey }: { journey: Journey }): ReactNode {
           </Badge>
         )}
       </p>
-      <p className="text-muted text-xs">
-        <Prose text={journey.note} />
-      </p>
+      <Paragraph className="text-muted text-xs" text={journey.note} />
     </>
   );
 }

@@ -1,13 +1,18 @@
-import { SearchX } from "lucide-react";
+import { Search, SearchX } from "lucide-react";
 import type { ReactNode } from "react";
 import { runFileFormats } from "@/components/api/client";
-import { journeysPath } from "@/components/run/views";
+import { journeysPath, journeysQuery } from "@/components/run/views";
 import { Card, EmptyState } from "@/components/ui/card";
 import { DownloadLinks } from "@/components/ui/download-links";
 import { Link } from "@/components/ui/link";
-import type { JourneyPage, JourneySort } from "@/lib/model/journey-page";
+import { sumOf } from "@/lib/model/grouping";
+import { JOURNEY_GROUPS, type JourneyPage, type JourneySort } from "@/lib/model/journey-page";
 import { formatCount, plural } from "@/lib/wording/count";
-import { JourneyFilters } from "./journey-filters";
+import { JOURNEY_GROUP_LABELS } from "@/lib/wording/plan";
+import { runPath } from "../shell/paths";
+import { buttonClass } from "../ui/button-look";
+import { QueryForm, SearchBox } from "../ui/query-form";
+import { GROUP_COLOURS, Swatch } from "../verdict/buckets";
 import { JourneysTable } from "./journeys-table";
 
 interface Props {
@@ -52,5 +57,54 @@ export function JourneysView({ runId, timezone, unit, page, sort }: Props): Reac
         <JourneysTable runId={runId} timezone={timezone} unit={unit} page={page} sort={sort} />
       )}
     </Card>
+  );
+}
+
+interface JourneyFiltersProps {
+  runId: string;
+  page: JourneyPage;
+  sort: JourneySort | null;
+}
+
+function JourneyFilters({ runId, page, sort }: JourneyFiltersProps): ReactNode {
+  const { bucket, search, counts } = page;
+  const groups = JOURNEY_GROUPS.filter((group) => counts[group] !== undefined || group === bucket);
+  const all = sumOf(groups, (group) => counts[group] ?? 0);
+  return (
+    <div className="flex flex-wrap items-center justify-between gap-x-6 gap-y-3">
+      <nav aria-label="Buckets" className="flex flex-wrap gap-1.5">
+        {[null, ...groups].map((group) => (
+          <Link
+            key={group ?? "all"}
+            href={journeysPath(runId, { bucket: group, search, sort })}
+            scroll={false}
+            aria-current={group === bucket ? "true" : undefined}
+            className="hover:border-line-strong aria-[current]:border-ink aria-[current]:bg-ink aria-[current]:text-card flex items-center gap-1.5 rounded-md border px-2.5 py-1.5 text-[13px] leading-5 font-medium whitespace-nowrap"
+          >
+            {group && <Swatch colour={GROUP_COLOURS[group]} />}
+            {group ? `${formatCount(counts[group] ?? 0)} ${JOURNEY_GROUP_LABELS[group]}` : `All ${formatCount(all)}`}
+          </Link>
+        ))}
+      </nav>
+      {/* A search leaves the bucket behind: whoever looks for an id does not know which one it is in. */}
+      <QueryForm role="search" action={runPath(runId)} className="flex gap-2 max-sm:w-full">
+        {Object.entries({ view: "ids", ...journeysQuery({ bucket: null, search: "", sort }) }).map(
+          ([name, value]) => value && <input key={name} type="hidden" name={name} value={value} />,
+        )}
+        <SearchBox
+          name="search"
+          aria-label="Find an id"
+          placeholder="Find an id"
+          search={search}
+          spellCheck={false}
+          autoComplete="off"
+          className="control h-9 font-mono placeholder:font-sans sm:w-72"
+        />
+        <button type="submit" className={buttonClass()}>
+          <Search aria-hidden />
+          <span className="max-sm:sr-only">Find</span>
+        </button>
+      </QueryForm>
+    </div>
   );
 }

@@ -1,15 +1,51 @@
-import { useRef, useState, type ReactNode } from "react";
+import { useRef, useState, type KeyboardEvent, type ReactNode } from "react";
+import { ChevronRight } from "lucide-react";
 import { Card, CardHeading } from "@/components/ui/card";
 import { useKeepInView } from "@/components/ui/hooks";
 import { AREA_COLOURS, BUCKET_ORDER, Swatch } from "@/components/verdict/buckets";
 import { BUCKET_LABELS } from "@/lib/model/accounting";
 import type { PartitionMap, RecordPreview } from "@/lib/model/offset-map";
 import { formatCount, plural } from "@/lib/wording/count";
-import { moveFocus } from "./arrow-keys";
+import { SelectionLink } from "../run/navigation";
 import { DUPLICATE_STRIPES, PartitionRow } from "./partition-row";
 import { RangeDetail } from "./range-detail";
-import { RangeList } from "./range-list";
-import { allRanges, standsOut, type MapRange } from "./ranges";
+import { allRanges, describeContent, describeOffsets, standsOut, type MapRange } from "./ranges";
+
+/** The map is one tab stop however many ranges it has. Arrow keys, Home and End move the focus within it. */
+function moveFocus(event: KeyboardEvent<HTMLElement>): void {
+  const from = event.target;
+  if (!(from instanceof HTMLButtonElement) || event.altKey || event.ctrlKey || event.metaKey) return;
+  const to = destination(event.key, from, event.currentTarget);
+  if (!(to instanceof HTMLElement)) return;
+  event.preventDefault();
+  to.focus();
+}
+
+function destination(key: string, from: HTMLElement, map: HTMLElement): Element | null | undefined {
+  const tracks = [...map.querySelectorAll("[data-track]")];
+  const row = tracks.findIndex((track) => track === from.parentElement);
+  switch (key) {
+    case "ArrowLeft":
+      return from.previousElementSibling;
+    case "ArrowRight":
+      return from.nextElementSibling;
+    case "Home":
+      return tracks[row]?.firstElementChild;
+    case "End":
+      return tracks[row]?.lastElementChild;
+    case "ArrowUp":
+      return inLineWith(from, tracks[row - 1]);
+    case "ArrowDown":
+      return inLineWith(from, tracks[row + 1]);
+    default:
+      return null;
+  }
+}
+
+function inLineWith(from: HTMLElement, track: Element | undefined): Element | undefined {
+  const middle = from.offsetLeft + from.offsetWidth / 2;
+  return [...(track?.querySelectorAll("button") ?? [])].findLast((range) => range.offsetLeft <= middle);
+}
 
 /** With more rows than this the map scrolls, and what matters could be out of sight. */
 const ROWS_IN_SIGHT = 12;
@@ -102,4 +138,44 @@ function Legend({ ranges }: { ranges: MapRange[] }): ReactNode {
       <span className="ml-auto">Small ranges are drawn wider</span>
     </p>
   );
+}
+
+const RANGES_LISTED = 4;
+
+/** The gravest ranges in words, which are easier to read off and to tap than a sliver of the map. */
+function RangeList({ ranges }: { ranges: MapRange[] }): ReactNode {
+  if (ranges.length === 0) return null;
+  const gravestFirst = ranges.toSorted((a, b) => rank(a) - rank(b));
+  return (
+    <ul aria-label="Ranges to look at" className="-m-2 text-[13px]">
+      {gravestFirst.slice(0, RANGES_LISTED).map(({ key, partition, segment }) => (
+        <li key={key}>
+          <SelectionLink
+            change={{ range: key }}
+            reveal="range"
+            className="hover:bg-sunken flex items-center gap-2 rounded-md px-2 py-1.5"
+          >
+            <Swatch colour={AREA_COLOURS[segment.bucket]} />
+            <span className="min-w-0 flex-1 wrap-anywhere">
+              <span className="font-semibold">{describeContent(segment)}</span>{" "}
+              <span className="text-muted">
+                in partition {partition}, {describeOffsets(segment)}
+              </span>
+            </span>
+            <ChevronRight aria-hidden className="text-muted size-4 shrink-0" />
+          </SelectionLink>
+        </li>
+      ))}
+      {ranges.length > RANGES_LISTED && (
+        <li className="text-muted px-2 py-1.5 text-xs">
+          And {plural(ranges.length - RANGES_LISTED, "more range")}. Open one to step through them all.
+        </li>
+      )}
+    </ul>
+  );
+}
+
+function rank({ segment }: MapRange): number {
+  const harmless = segment.bucket === "present" || segment.bucket === "byDesign";
+  return BUCKET_ORDER.indexOf(segment.bucket) + (harmless ? BUCKET_ORDER.length : 0);
 }

@@ -1,10 +1,10 @@
 import { memo, type ReactNode } from "react";
 import { select } from "@/components/run/navigation";
-import { Prose } from "@/components/ui/prose";
 import { useHydrated } from "@/components/ui/hooks";
 import { AREA_COLOURS } from "@/components/verdict/buckets";
 import type { MapSegment, PartitionMap } from "@/lib/model/offset-map";
 import { formatCount } from "@/lib/wording/count";
+import { Paragraph } from "../ui/prose";
 import { layOut } from "./layout";
 import { describeContent, describeOffsets, rangeKey, sizeOf, standsOut } from "./ranges";
 
@@ -61,11 +61,7 @@ export const PartitionRow = memo(function PartitionRow({ map, selectedKey, tabSt
       <span className={`text-right tabular-nums ${quiet ? "text-warn-ink font-semibold" : "text-muted"}`}>
         {problem === null ? formatCount(records) : "?"}
       </span>
-      {note !== undefined && (
-        <p className="text-warn-ink col-start-2 mt-1 wrap-anywhere">
-          <Prose text={note} />
-        </p>
-      )}
+      {note !== undefined && <Paragraph className="text-warn-ink col-start-2 mt-1 wrap-anywhere" text={note} />}
     </li>
   );
 });

@@ -3,9 +3,9 @@ import type { ReactNode } from "react";
 import { Time } from "@/components/shell/time";
 import { Badge } from "@/components/ui/badge";
 import { Card, CardHeading } from "@/components/ui/card";
-import { Prose } from "@/components/ui/prose";
 import type { AlertEvent, Delivery } from "@/lib/model/alert";
 import { formatCount, plural } from "@/lib/wording/count";
+import { Paragraph } from "../ui/prose";
 
 const MOST_SHOWN = 6;
 
@@ -59,11 +59,7 @@ function DeliveryItem({ delivery, zone }: { delivery: Delivery; zone: string }):
           {(attempts > 1 || error) && ` · ${plural(attempts, "attempt")}`}
         </span>
       </div>
-      {error && (
-        <p className="text-muted">
-          <Prose text={error} />
-        </p>
-      )}
+      {error && <Paragraph className="text-muted" text={error} />}
     </li>
   );
 }

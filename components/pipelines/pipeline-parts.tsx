@@ -1,9 +1,8 @@
 import type { ReactNode } from "react";
 import { Stethoscope } from "lucide-react";
 import { doctorPath } from "@/components/shell/paths";
-import { buttonClass } from "@/components/ui/button-look";
-import { Link } from "@/components/ui/link";
 import type { PipelineSummary } from "@/lib/model/run-state";
+import { ButtonLink } from "../ui/button-look";
 
 type Source = NonNullable<PipelineSummary["upstream"]>;
 
@@ -49,9 +48,8 @@ export function PipelineParts({ pipeline }: { pipeline: PipelineSummary }): Reac
 /** With no pipeline, for all of them. */
 export function DoctorLink({ pipeline = null }: { pipeline?: string | null }): ReactNode {
   return (
-    <Link href={doctorPath(pipeline)} className={buttonClass("quiet")}>
-      <Stethoscope aria-hidden />
+    <ButtonLink href={doctorPath(pipeline)} variant="quiet" icon={Stethoscope}>
       Doctor
-    </Link>
+    </ButtonLink>
   );
 }

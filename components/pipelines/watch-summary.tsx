@@ -1,7 +1,5 @@
 import { Hourglass, Siren } from "lucide-react";
 import type { ReactNode } from "react";
-import { incidentsPath } from "@/components/incident/paths";
-import { incidentPath, runPath } from "@/components/shell/paths";
 import { Time, TimeWindow } from "@/components/shell/time";
 import { Badge } from "@/components/ui/badge";
 import { Link } from "@/components/ui/link";
@@ -12,6 +10,7 @@ import type { Check } from "@/lib/model/watch";
 import { outcomeNow, type WatchStatus } from "@/lib/model/watch-status";
 import { agree, plural } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
+import { incidentPath, incidentsPath, runPath } from "../shell/paths";
 import { HistoryStrip } from "./history-strip";
 import { describeCounts, isPending, markOfCheck } from "./marks";
 

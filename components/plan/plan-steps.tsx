@@ -3,7 +3,7 @@ import { runFilePath } from "@/components/api/client";
 import { Card, CardHeading } from "@/components/ui/card";
 import { CodeBlock } from "@/components/ui/code-block";
 import { Anchor } from "@/components/ui/link";
-import { Prose } from "@/components/ui/prose";
+import { Paragraph, Prose } from "@/components/ui/prose";
 import type { PlanStep } from "@/lib/model/plan";
 import { formatCount } from "@/lib/wording/count";
 
@@ -28,9 +28,7 @@ export function PlanSteps({ runId, steps }: { runId: string; steps: PlanStep[] }
               <Prose text={title} />
             </h3>
             <div className="col-span-2 flex flex-col gap-2.5 sm:col-span-1 sm:col-start-2">
-              <p className="text-muted whitespace-pre-line empty:hidden">
-                <Prose text={detail} />
-              </p>
+              <Paragraph className="text-muted whitespace-pre-line empty:hidden" text={detail} />
               {command !== null && <Command command={command} file={runFilePath(runId, `step-${index + 1}.sh`)} />}
             </div>
           </li>

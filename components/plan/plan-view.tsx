@@ -2,19 +2,31 @@ import { Check, CircleHelp, TriangleAlert, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { CitedEvidence } from "@/components/evidence/cited-evidence";
 import { Time } from "@/components/shell/time";
-import { fitsList } from "@/components/table/whole-list";
+import { firstRows, fitsList } from "@/components/table/whole-list";
 import { SuspectList, SUSPECTS_NOTE } from "@/components/triage/suspect-list";
-import { SuspectsTable } from "@/components/triage/suspects-table";
 import { Badge } from "@/components/ui/badge";
 import { Card, CardHeading } from "@/components/ui/card";
 import { Notice } from "@/components/ui/tone";
-import { Prose } from "@/components/ui/prose";
-import type { Plan } from "@/lib/model/plan";
+import { BUCKET_LABELS } from "@/lib/model/accounting";
+import { distinct } from "@/lib/model/grouping";
+import type { Plan, PlanRange } from "@/lib/model/plan";
 import type { Run } from "@/lib/model/run";
-import { plural } from "@/lib/wording/count";
-import { ONGOING_LABELS, recoverableShares, REPLAY_SOURCE_LABELS } from "@/lib/wording/plan";
-import { PlanLists } from "./plan-lists";
+import { formatCount, plural } from "@/lib/wording/count";
+import { describeTopic } from "@/lib/wording/failover";
+import {
+  describeIdShortfall,
+  describeSpan,
+  ONGOING_LABELS,
+  recoverableShares,
+  REPLAY_SOURCE_LABELS,
+} from "@/lib/wording/plan";
+import { runFileFormats } from "../api/client";
+import { SuspectsTable } from "../triage/tables";
+import { DownloadLinks } from "../ui/download-links";
+import { Paragraph } from "../ui/prose";
+import { BUCKET_COLOURS, Swatch } from "../verdict/buckets";
 import { PlanSteps } from "./plan-steps";
+import { RangesTable } from "./ranges-table";
 
 const ONGOING_LOOKS = {
   yes: { tone: "bad", icon: X },
@@ -68,9 +80,7 @@ function Ongoing({ run, plan: { ongoing } }: Props): ReactNode {
         <Badge {...ONGOING_LOOKS[ongoing.answer]}>{ONGOING_LABELS[ongoing.answer]}</Badge>
         <span className="text-muted text-xs sm:ml-auto">At the time of the run</span>
       </div>
-      <p className="text-muted">
-        <Prose text={ongoing.detail} />
-      </p>
+      <Paragraph className="text-muted" text={ongoing.detail} />
       <CitedEvidence run={run} ids={ongoing.evidence} />
     </Card>
   );
@@ -115,17 +125,78 @@ function Warnings({ warnings }: Pick<Plan, "warnings">): ReactNode {
             <div className="flex gap-2.5 py-1 sm:px-2">
               <TriangleAlert role="img" aria-label="Warning:" className="mt-0.5 size-4 shrink-0" />
               <div className="max-w-5xl min-w-0">
-                <p className="font-semibold">
-                  <Prose text={summary} />
-                </p>
-                <p className="mt-0.5 whitespace-pre-line empty:hidden">
-                  <Prose text={detail} />
-                </p>
+                <Paragraph className="font-semibold" text={summary} />
+                <Paragraph className="mt-0.5 whitespace-pre-line empty:hidden" text={detail} />
               </div>
             </div>
           </Notice>
         </li>
       ))}
     </ul>
+  );
+}
+
+/** The missing records as files, and their ranges. */
+function PlanLists({ run, plan }: { run: Run; plan: Plan }): ReactNode {
+  const { ranges } = plan;
+  const ids = plan.records.filter(({ id }) => id !== null).length;
+  if (ranges.length + ids === 0) return null;
+  const title = `Missing ${run.unit ?? "record"}s`;
+  const shortfall = describeIdShortfall(plan);
+  const lists = [
+    { name: "ranges", count: ranges.length, label: plural(ranges.length, "offset range") },
+    { name: "ids", count: ids, label: plural(ids, "id") },
+  ];
+  return (
+    <Card aria-label={title}>
+      <CardHeading aside={ranges.length > 0 && <code>{distinct(ranges.map(describeTopic)).join(", ")}</code>}>
+        {title}
+      </CardHeading>
+      <div className="flex flex-col gap-2">
+        {lists
+          .filter(({ count }) => count > 0)
+          .map(({ name, label }) => (
+            <div key={name} className="flex items-center justify-between gap-3">
+              <span className="font-medium">{label}</span>
+              <DownloadLinks subject={name} files={runFileFormats(run.id, name)} />
+            </div>
+          ))}
+        {shortfall && <Notice tone="neutral">{shortfall}</Notice>}
+      </div>
+      {fitsList(ranges) ? (
+        <ul aria-label="Ranges" className="mt-4 flex flex-col gap-2.5 border-t pt-4 text-[13px] empty:hidden">
+          {ranges.map((range, index) => (
+            <RangeItem key={index} range={range} timezone={run.timezone} />
+          ))}
+        </ul>
+      ) : (
+        <div className="mt-4 flex flex-col gap-3">
+          <RangesTable runId={run.id} timezone={run.timezone} first={firstRows(ranges)} unit={run.unit} />
+        </div>
+      )}
+    </Card>
+  );
+}
+
+function RangeItem({ range, timezone }: { range: PlanRange; timezone: string }): ReactNode {
+  return (
+    <li className="flex items-baseline gap-2">
+      <Swatch colour={BUCKET_COLOURS[range.bucket]} />
+      <div className="text-muted min-w-0">
+        <span className="text-ink font-semibold">
+          {formatCount(range.records)} {BUCKET_LABELS[range.bucket]}
+        </span>{" "}
+        in {range.cluster !== undefined && `${describeTopic(range)}, `}
+        {describeSpan(range)}
+        <p className="text-xs">
+          From {REPLAY_SOURCE_LABELS[range.source]}
+          {range.until !== null && (
+            <>
+              , until about <Time at={range.until} zone={timezone} />
+            </>
+          )}
+        </p>
+      </div>
+    </li>
   );
 }

@@ -1,15 +1,19 @@
 "use client";
 
 import { useMutation } from "@tanstack/react-query";
-import { RotateCw, ShieldQuestion } from "lucide-react";
+import { Check, CircleHelp, RotateCw, ShieldQuestion, TriangleAlert, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { reviewPipeline } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
 import { Time } from "@/components/shell/time";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
-import { summariseReview } from "@/lib/wording/risk";
-import { RiskChecks } from "./risk-checks";
+import type { RiskCheck, RiskReview } from "@/lib/model/risk";
+import { plural } from "@/lib/wording/count";
+import { describeCheck, RISK_LABELS, summariseReview } from "@/lib/wording/risk";
+import { EvidenceDisclosure } from "../evidence/evidence-view";
+import { Badge } from "../ui/badge";
+import { Paragraph, Prose } from "../ui/prose";
 
 export function RiskReviewCard({ pipeline, timezone }: { pipeline: string; timezone: string }): ReactNode {
   // A mutation forgets its last answer when it starts again, so a failed review never leaves an old "clear" on screen.
@@ -45,5 +49,78 @@ export function RiskReviewCard({ pipeline, timezone }: { pipeline: string; timez
       <ErrorNotice error={error}>The review could not be made.</ErrorNotice>
       {review && <RiskChecks review={review} timezone={timezone} />}
     </Card>
+  );
+}
+
+const LOOKS = {
+  high: { tone: "bad", icon: X },
+  medium: { tone: "warn", icon: TriangleAlert },
+  unknown: { tone: "neutral", icon: CircleHelp },
+  clear: { tone: "good", icon: Check },
+} as const;
+
+interface Props {
+  review: RiskReview;
+  timezone: string;
+}
+
+function RiskChecks({ review, timezone }: Props): ReactNode {
+  const open = review.checks.filter(({ status }) => status !== "clear");
+  const clear = review.checks.filter(({ status }) => status === "clear");
+  return (
+    <>
+      {open.length > 0 && (
+        <ul aria-label="Risks and unknowns">
+          {open.map((check, index) => (
+            <CheckItem key={index} check={check} review={review} timezone={timezone} />
+          ))}
+        </ul>
+      )}
+      {clear.length > 0 && (
+        <div className="text-muted border-t pt-3 text-xs">
+          <h3 className="mb-2 font-semibold">{plural(clear.length, "clear check")}</h3>
+          <ul aria-label="Clear checks" className="grid grid-cols-1 gap-x-6 gap-y-1.5 sm:grid-cols-2 2xl:grid-cols-3">
+            {clear.map(({ title }, index) => (
+              <li key={index} className="flex gap-1.5">
+                <Check aria-hidden strokeWidth={2.75} className="text-good mt-px size-3.5 shrink-0" />
+                <span>
+                  <Prose text={title} />
+                </span>
+              </li>
+            ))}
+          </ul>
+        </div>
+      )}
+    </>
+  );
+}
+
+function CheckItem({ check, review, timezone }: Props & { check: RiskCheck }): ReactNode {
+  const calls = review.evidence.filter(({ id }) => check.evidence.includes(id));
+  return (
+    <li className="flex flex-col gap-1.5 border-t py-3.5 wrap-anywhere last:pb-0">
+      <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
+        <Badge {...LOOKS[check.status]}>{RISK_LABELS[check.status]}</Badge>
+        <h3 className="text-muted text-xs">
+          <Prose text={describeCheck(check.title)} />
+        </h3>
+        <code className="text-muted ml-auto text-[11px] max-sm:hidden">{check.rule}</code>
+      </div>
+      <Paragraph className="font-medium whitespace-pre-line empty:hidden" text={check.detail} />
+      {check.fix && (
+        <p className="bg-sunken my-0.5 rounded-lg px-3 py-2 whitespace-pre-line">
+          <strong className="font-semibold">{check.status === "unknown" ? "To check it. " : "Fix. "}</strong>
+          <Prose text={check.fix} />
+        </p>
+      )}
+      {calls.length > 0 && (
+        <div className="text-muted flex flex-wrap gap-x-3 gap-y-1 text-xs">
+          <span>Evidence:</span>
+          {calls.map((call) => (
+            <EvidenceDisclosure key={call.id} runId={null} evidence={call} timezone={timezone} />
+          ))}
+        </div>
+      )}
+    </li>
   );
 }

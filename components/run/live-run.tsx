@@ -8,8 +8,7 @@ import { useLiveStatus } from "@/components/api/queries";
 import { IfMayChange } from "@/components/shell/reader";
 import { Button } from "@/components/ui/button";
 import type { Progress, RunHeader } from "@/lib/model/run-state";
-import { PartialChain } from "./partial-chain";
-import { StatusCard } from "./status-card";
+import { UnfinishedRun } from "./unfinished-run";
 
 const POLL_MS = 500;
 
@@ -25,33 +24,30 @@ export function LiveRun({ header, initial }: { header: RunHeader; initial: Progr
     ? 100
     : Math.round((100 * (progress?.stepsDone ?? 0)) / Math.max(progress?.stepsTotal ?? 0, 1));
   return (
-    <>
-      <StatusCard header={header} status="running" title={`Investigating ${header.pipeline}`}>
-        <div className="flex items-center justify-between gap-4">
-          <p role="status" className="text-muted text-[15px]">
-            {finished ? "Opening the result" : (progress?.activity ?? "Starting")}
-          </p>
-          <IfMayChange>
-            <Button
-              busy={cancel.isPending || cancel.isSuccess}
-              onClick={() => {
-                cancel.mutate(header.id);
-              }}
-            >
-              Cancel
-            </Button>
-          </IfMayChange>
-        </div>
-        <div role="progressbar" aria-label="Progress" aria-valuenow={percent} className="bg-info-wash h-3 rounded-full">
-          <div
-            className="bg-info h-full min-w-3 rounded-full motion-safe:transition-[width]"
-            style={{ width: `${percent}%` }}
-          />
-        </div>
-        <p className="text-muted text-xs">The run goes on if you leave. Its result will be at this address.</p>
-        <ErrorNotice error={live.error ?? cancel.error} />
-      </StatusCard>
-      <PartialChain progress={progress} running />
-    </>
+    <UnfinishedRun header={header} status="running" title={`Investigating ${header.pipeline}`} progress={progress}>
+      <div className="flex items-center justify-between gap-4">
+        <p role="status" className="text-muted text-[15px]">
+          {finished ? "Opening the result" : (progress?.activity ?? "Starting")}
+        </p>
+        <IfMayChange>
+          <Button
+            busy={cancel.isPending || cancel.isSuccess}
+            onClick={() => {
+              cancel.mutate(header.id);
+            }}
+          >
+            Cancel
+          </Button>
+        </IfMayChange>
+      </div>
+      <div role="progressbar" aria-label="Progress" aria-valuenow={percent} className="bg-info-wash h-3 rounded-full">
+        <div
+          className="bg-info h-full min-w-3 rounded-full motion-safe:transition-[width]"
+          style={{ width: `${percent}%` }}
+        />
+      </div>
+      <p className="text-muted text-xs">The run goes on if you leave. Its result will be at this address.</p>
+      <ErrorNotice error={live.error ?? cancel.error} />
+    </UnfinishedRun>
   );
 }

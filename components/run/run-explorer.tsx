@@ -2,8 +2,7 @@
 
 import { useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
-import { Chain, ChainItem } from "@/components/chain/chain";
-import { StageCard } from "@/components/chain/stage-card";
+import { Chain, ChainItem, StageCard } from "@/components/chain/chain";
 import { StagePanel } from "@/components/chain/stage-panel";
 import { OffsetMap } from "@/components/offsets/offset-map";
 import { TimelineCard } from "@/components/timeline/timeline-card";

@@ -4,10 +4,8 @@ import { runJsonPath } from "@/components/api/client";
 import { ComparisonCard } from "@/components/comparison/comparison-card";
 import { KeepCurrent } from "@/components/incident/keep-current";
 import { OpenIncidentButton } from "@/components/incident/open-incident-button";
-import { subjectPath } from "@/components/incident/paths";
 import { SubjectActions } from "@/components/share/subject-actions";
 import { Page } from "@/components/shell/page";
-import { pipelinePath, type Query } from "@/components/shell/paths";
 import type { Reader } from "@/components/shell/reader";
 import { buttonClass } from "@/components/ui/button-look";
 import { Anchor, Link } from "@/components/ui/link";
@@ -15,10 +13,11 @@ import { Notice } from "@/components/ui/tone";
 import type { Comparison } from "@/lib/model/comparison";
 import type { RunLinks } from "@/lib/model/incident";
 import type { LiveStatus, RunState } from "@/lib/model/run-state";
+import { pipelinePath, subjectPath, type Query } from "../shell/paths";
 import { FinishedRun } from "./finished-run";
 import { LiveRun } from "./live-run";
 import { RerunButton } from "./rerun-button";
-import { StoppedRun } from "./stopped-run";
+import { StoppedRun } from "./unfinished-run";
 
 interface Props {
   state: RunState;

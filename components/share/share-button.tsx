@@ -1,18 +1,18 @@
 "use client";
 
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { Share2 } from "lucide-react";
-import type { ReactNode } from "react";
+import { Link2, Share2 } from "lucide-react";
+import { useId, useState, type ReactNode } from "react";
 import { ErrorNotice } from "@/components/api/error-notice";
-import { createShare, fetchShares, type ShareRequest } from "@/components/api/shares";
 import { useReader } from "@/components/shell/reader";
 import { Button } from "@/components/ui/button";
 import { ActionLabel } from "@/components/ui/button-look";
 import { Dialog } from "@/components/ui/dialog";
 import { Notice } from "@/components/ui/tone";
-import type { Subject } from "@/lib/model/share";
-import { NewLink } from "./new-link";
-import { ShareForm } from "./share-form";
+import { AUDIENCE_LABELS, audienceSchema, type Audience, type NewShare, type Subject } from "@/lib/model/share";
+import { createShare, fetchShares, type ShareRequest } from "../api/client";
+import { CopyButton } from "../ui/copy-button";
+import { SelectField, TextField } from "../ui/fields";
 import { ShareItem } from "./share-item";
 
 const SHOWS = {
@@ -81,6 +81,128 @@ function Sharing({ subject, timezone, publicUrl }: Props): ReactNode {
             </li>
           ))}
         </ul>
+      </div>
+    </div>
+  );
+}
+
+const SEES: Record<Subject["kind"], Record<Audience, string>> = {
+  run: {
+    manager: "One screen in plain words. No records, ids, SQL or error text.",
+    engineer: "The whole run, read-only: records, ids, SQL, error text and downloads.",
+  },
+  incident: {
+    manager: "One screen in plain words, with the notes for everyone. No records, ids, SQL or error text.",
+    engineer: "All notes and all runs, read-only: records, ids, SQL, error text and downloads.",
+  },
+};
+
+const LIVES = [
+  { value: "1h", label: "In 1 hour" },
+  { value: "1d", label: "In 1 day" },
+  { value: "7d", label: "In 7 days" },
+  { value: "30d", label: "In 30 days" },
+  { value: "never", label: "Never" },
+];
+
+interface ShareFormProps {
+  kind: Subject["kind"];
+  busy: boolean;
+  error: Error | null;
+  onSubmit: (request: ShareRequest) => void;
+}
+
+function ShareForm({ kind, busy, error, onSubmit }: ShareFormProps): ReactNode {
+  const group = useId();
+  const [draft, setDraft] = useState<ShareRequest>({ audience: "manager", expiresIn: "7d", label: "" });
+  return (
+    <form
+      className="flex flex-col gap-3"
+      onSubmit={(event) => {
+        event.preventDefault();
+        if (!busy) onSubmit(draft);
+      }}
+    >
+      <fieldset className="flex min-w-0 flex-col gap-2">
+        <legend className="mb-1.5 font-medium">Who is it for?</legend>
+        {audienceSchema.options.map((audience) => (
+          <label
+            key={audience}
+            className="has-checked:border-ink hover:bg-sunken flex cursor-pointer gap-3 rounded-lg border px-3 py-2.5"
+          >
+            <input
+              type="radio"
+              name={group}
+              checked={draft.audience === audience}
+              onChange={() => {
+                setDraft({ ...draft, audience });
+              }}
+              className="accent-ink mt-0.5 size-4 shrink-0"
+            />
+            <span>
+              <span className="block font-semibold">{AUDIENCE_LABELS[audience]}</span>{" "}
+              <span className="text-muted block">{SEES[kind][audience]}</span>
+            </span>
+          </label>
+        ))}
+      </fieldset>
+      <div className="grid grid-cols-[minmax(0,1fr)_8.5rem] gap-3">
+        <TextField
+          label="Label"
+          hint="Optional, for your list."
+          autoComplete="off"
+          placeholder="Who gets it"
+          value={draft.label}
+          onChange={(event) => {
+            setDraft({ ...draft, label: event.target.value });
+          }}
+        />
+        <SelectField
+          label="Expires"
+          options={LIVES}
+          value={draft.expiresIn}
+          onChange={(event) => {
+            setDraft({ ...draft, expiresIn: event.target.value });
+          }}
+        />
+      </div>
+      <ErrorNotice error={error} />
+      <Button type="submit" variant="primary" icon={Link2} busy={busy}>
+        Create link
+      </Button>
+    </form>
+  );
+}
+
+interface NewLinkProps {
+  share: NewShare;
+  origin: string;
+  onAnother: () => void;
+}
+
+function NewLink({ share, origin, onAnother }: NewLinkProps): ReactNode {
+  const url = origin + share.path;
+  return (
+    <div className="flex flex-col gap-2">
+      <p>
+        <strong className="font-semibold">Copy the {share.audience}&apos;s link now.</strong> Rowtrace keeps only its
+        hash, so it cannot be shown again. Anyone who has it can open it.
+      </p>
+      <div className="bg-code flex flex-wrap items-center justify-end gap-1 rounded-lg p-1.5">
+        <input
+          readOnly
+          autoFocus
+          aria-label="Share link"
+          value={url}
+          onFocus={(event) => {
+            event.target.select();
+          }}
+          className="text-code-ink min-w-40 flex-1 rounded-md px-2 py-1.5 font-mono text-xs"
+        />
+        <CopyButton source={{ text: url }} />
+      </div>
+      <div>
+        <Button onClick={onAnother}>Create another link</Button>
       </div>
     </div>
   );

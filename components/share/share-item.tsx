@@ -2,12 +2,12 @@
 
 import { useQueryClient } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { revokeShare } from "@/components/api/shares";
 import { useChange } from "@/components/api/queries";
 import { ConfirmButton } from "@/components/incident/confirm-button";
 import { Time } from "@/components/shell/time";
 import { Badge } from "@/components/ui/badge";
 import { AUDIENCE_LABELS, type Share } from "@/lib/model/share";
+import { revokeShare } from "../api/client";
 
 const STATUS_LABELS: Record<Share["status"], string> = { active: "Active", expired: "Expired", revoked: "Revoked" };
 

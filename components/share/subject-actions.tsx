@@ -1,13 +1,11 @@
 import { Eye } from "lucide-react";
 import type { ReactNode } from "react";
 import { ExportMenu } from "@/components/export/export-menu";
-import { subjectPath } from "@/components/incident/paths";
-import { withQuery } from "@/components/shell/paths";
-import type { Reader } from "@/components/shell/reader";
-import { ActionLabel, buttonClass } from "@/components/ui/button-look";
-import { Link } from "@/components/ui/link";
-import type { Subject } from "@/lib/model/share";
 import { DeleteButton } from "@/components/shell/confirm-dialogs";
+import type { Reader } from "@/components/shell/reader";
+import { ActionLabel, ButtonLink } from "@/components/ui/button-look";
+import type { Subject } from "@/lib/model/share";
+import { subjectPath, withQuery } from "../shell/paths";
 import { ShareButton } from "./share-button";
 
 interface Props {
@@ -23,14 +21,13 @@ interface Props {
 export function SubjectActions({ subject, reader, timezone, publicUrl, exportable = true }: Props): ReactNode {
   return (
     <>
-      <Link
+      <ButtonLink
         href={withQuery(subjectPath(subject, reader), { view: "manager" })}
         title="See what managers see"
-        className={buttonClass()}
+        icon={Eye}
       >
-        <Eye aria-hidden />
         <ActionLabel>Manager view</ActionLabel>
-      </Link>
+      </ButtonLink>
       {reader.mayChange && <ShareButton key={subject.id} subject={subject} timezone={timezone} publicUrl={publicUrl} />}
       {exportable && <ExportMenu subject={subject} />}
       {reader.mayChange && <DeleteButton subject={subject} />}

@@ -3,10 +3,15 @@
 import Image from "next/image";
 import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
-import { AccountMenu } from "@/components/account/account-menu";
+import { CircleUser, Globe, KeyRound, Link2, LogOut, ScrollText } from "lucide-react";
 import { Badge } from "@/components/ui/badge";
 import { Link, useBasePath } from "@/components/ui/link";
-import { DisplayMenu } from "./display-menu";
+import { mayChange, ROLE_LABELS, type Member } from "@/lib/model/actor";
+import { Button } from "../ui/button";
+import { MENU_ITEM } from "../ui/button-look";
+import { Popover, PopoverClose } from "../ui/popover";
+import { Segmented } from "../ui/segmented";
+import { usePreferences } from "./preferences";
 import { useReader } from "./reader";
 
 const SECTIONS = [
@@ -64,5 +69,89 @@ function Sections(): ReactNode {
         </Link>
       ))}
     </nav>
+  );
+}
+
+const ZONES = [
+  { value: "pipeline", label: "Pipeline" },
+  { value: "utc", label: "UTC" },
+  { value: "browser", label: "Browser" },
+] as const;
+
+const THEMES = [
+  { value: "system", label: "System" },
+  { value: "light", label: "Light" },
+  { value: "dark", label: "Dark" },
+] as const;
+
+function DisplayMenu(): ReactNode {
+  const { zone, browserZone, theme, setZone, setTheme } = usePreferences();
+  const { name, meaning } = {
+    pipeline: { name: "Pipeline time", meaning: "Times are in each pipeline's own zone." },
+    utc: { name: "UTC", meaning: "Times are in UTC." },
+    browser: { name: "Browser time", meaning: `Times are in ${browserZone}.` },
+  }[zone];
+  return (
+    <Popover
+      label="Time zone and theme"
+      trigger={
+        <Button variant="quiet" icon={Globe} title="Time zone and theme">
+          <span className="sr-only">Time zone and theme: </span>
+          <span className="max-md:sr-only">{name}</span>
+        </Button>
+      }
+    >
+      <div className="flex flex-col gap-4 p-2.5">
+        <div>
+          <Segmented legend="Time zone" options={ZONES} value={zone} onChange={setZone} />
+          <p className="text-muted mt-1.5 text-xs">
+            {meaning} A run&apos;s own sentences keep the zone that they name.
+          </p>
+        </div>
+        <Segmented legend="Theme" options={THEMES} value={theme} onChange={setTheme} />
+      </div>
+    </Popover>
+  );
+}
+
+const LINKS = [
+  { href: "/shares", label: "Share links", Icon: Link2 },
+  { href: "/tokens", label: "API tokens", Icon: KeyRound },
+  { href: "/audit", label: "Audit log", Icon: ScrollText },
+];
+
+function AccountMenu({ member }: { member: Member }): ReactNode {
+  const trigger = (
+    <Button variant="quiet" icon={CircleUser} aria-label={`Account: ${member.name}`}>
+      <span className="max-w-36 truncate max-lg:hidden">{member.name}</span>
+    </Button>
+  );
+  return (
+    <Popover label="Account" trigger={trigger}>
+      <div className="mb-1.5 border-b px-2.5 pt-1.5 pb-2.5">
+        <p className="font-semibold wrap-anywhere">{member.name}</p>
+        <p className="text-muted text-xs">
+          {ROLE_LABELS[member.role]}
+          {member.kind === "operator" && " · this server has no sign-in"}
+        </p>
+      </div>
+      {mayChange(member) &&
+        LINKS.map(({ href, label, Icon }) => (
+          <PopoverClose key={href} asChild>
+            <Link href={href} className={MENU_ITEM}>
+              <Icon aria-hidden />
+              {label}
+            </Link>
+          </PopoverClose>
+        ))}
+      {member.kind !== "operator" && (
+        <form method="post" action="/auth/sign-out">
+          <button className={MENU_ITEM}>
+            <LogOut aria-hidden />
+            Sign out
+          </button>
+        </form>
+      )}
+    </Popover>
   );
 }

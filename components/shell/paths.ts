@@ -1,3 +1,7 @@
+import type { IncidentStatus } from "@/lib/model/incident-status";
+import type { Subject } from "@/lib/model/share";
+import type { Reader } from "./reader";
+
 export function pipelinePath(id: string): string {
   return `/pipelines/${encodeURIComponent(id)}`;
 }
@@ -26,3 +30,20 @@ export function withQuery(path: string, query: Record<string, string | null>): s
 }
 
 export type Query = Record<string, string | string[] | undefined>;
+
+export interface IncidentFilter {
+  search: string;
+  status: IncidentStatus | null;
+  pipeline: string | null;
+}
+
+export function incidentsPath(filter: Partial<IncidentFilter> = {}, before: string | null = null): string {
+  const { search = null, status = null, pipeline = null } = filter;
+  return withQuery("/incidents", { search, status, pipeline, before });
+}
+
+/** Under a share link there is one incident at most, and it is the link's own page. */
+export function subjectPath({ kind, id }: Subject, reader?: Reader): string {
+  if (kind === "run") return runPath(id);
+  return reader?.kind === "link" ? "/" : incidentPath(id);
+}

@@ -1,10 +1,10 @@
-import { useRef, type ChangeEvent, type ComponentProps, type ReactNode } from "react";
+import { useRef, type ChangeEvent, type ReactNode } from "react";
 import { Button } from "@/components/ui/button";
-import { Field } from "@/components/ui/field";
-import { Notice } from "@/components/ui/tone";
-import { Segmented } from "@/components/ui/segmented";
 import { useHydrated } from "@/components/ui/hooks";
-import { LOG_LIMIT, upstreamChoices, WINDOW_CHOICES, type Draft, type FieldError, type TextField } from "./draft";
+import { Segmented } from "@/components/ui/segmented";
+import { Notice } from "@/components/ui/tone";
+import { Field, TextArea, TextField } from "../ui/fields";
+import { LOG_LIMIT, upstreamChoices, WINDOW_CHOICES, type Draft, type FieldError, type TextName } from "./draft";
 
 const FILE_INPUT =
   "control text-muted file:bg-neutral-wash file:text-ink file:mr-3 file:rounded-md file:px-2.5 file:py-1 file:font-medium";
@@ -31,13 +31,12 @@ export function WindowFields({ editor }: { editor: DraftEditor }): ReactNode {
       />
       {custom && (
         <div className="grid grid-cols-1 gap-3 sm:grid-cols-2">
-          <TextInput editor={editor} field="from" label="From" placeholder="YYYY-MM-DD HH:MM" hint="Included." />
-          <TextInput editor={editor} field="to" label="To" placeholder="YYYY-MM-DD HH:MM" hint="Not included." />
+          <TextField {...bind(editor, "from")} label="From" placeholder="YYYY-MM-DD HH:MM" hint="Included." />
+          <TextField {...bind(editor, "to")} label="To" placeholder="YYYY-MM-DD HH:MM" hint="Not included." />
         </div>
       )}
-      <TextInput
-        editor={editor}
-        field="timezone"
+      <TextField
+        {...bind(editor, "timezone")}
         label="Time zone"
         list="time-zones"
         hint="A custom window is read in this zone, unless its times carry an offset."
@@ -79,12 +78,16 @@ export function UpstreamFields({ editor, hasIdentity, source }: UpstreamProps): 
         </Notice>
       )}
       {draft.upstream === "count" && (
-        <TextInput editor={editor} field="count" label="Records produced in the window" inputMode="numeric" />
+        <TextField {...bind(editor, "count")} label="Records produced in the window" inputMode="numeric" />
       )}
       {draft.upstream === "ids" && (
-        <Field label="Ids" hint="One a line, or CSV, TSV or JSON." error={errorOf(editor, "ids")}>
-          {(control) => <textarea {...control} {...bind(editor, "ids")} rows={6} className="control block font-mono" />}
-        </Field>
+        <TextArea
+          label="Ids"
+          hint="One a line, or CSV, TSV or JSON."
+          {...bind(editor, "ids")}
+          rows={6}
+          className="font-mono"
+        />
       )}
       {/* Hidden and not removed: a file input cannot be given its file back. */}
       <div hidden={draft.upstream !== "idsFile"}>
@@ -102,7 +105,7 @@ export function UpstreamFields({ editor, hasIdentity, source }: UpstreamProps): 
         </Field>
       </div>
       {byIds && (
-        <TextInput editor={editor} field="idColumn" label="Id column" hint="Needed only where there are several." />
+        <TextField {...bind(editor, "idColumn")} label="Id column" hint="Needed only where there are several." />
       )}
     </>
   );
@@ -144,28 +147,14 @@ function upstreamHint({ upstream }: Draft, source: string | null): string {
   return "The run uses this, and does not ask the configured source.";
 }
 
-interface TextInputProps extends Pick<ComponentProps<"input">, "placeholder" | "list" | "inputMode"> {
-  editor: DraftEditor;
-  field: TextField;
-  label: string;
-  hint?: string;
-}
-
-function TextInput({ editor, field, label, hint, ...rest }: TextInputProps): ReactNode {
-  return (
-    <Field label={label} hint={hint} error={errorOf(editor, field)}>
-      {(control) => <input {...control} {...bind(editor, field)} {...rest} className="control" />}
-    </Field>
-  );
-}
-
-function bind({ draft, update }: DraftEditor, field: TextField) {
+function bind(editor: DraftEditor, field: TextName) {
   return {
-    value: draft[field],
+    value: editor.draft[field],
+    error: errorOf(editor, field),
     spellCheck: false,
     autoComplete: "off",
     onChange: (event: ChangeEvent<HTMLInputElement | HTMLTextAreaElement>) => {
-      update({ [field]: event.target.value });
+      editor.update({ [field]: event.target.value });
     },
   };
 }

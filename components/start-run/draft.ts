@@ -20,11 +20,11 @@ export function upstreamChoices(hasSource: boolean): { value: Draft["upstream"];
   ];
 }
 
-export type TextField = "from" | "to" | "timezone" | "count" | "ids" | "idColumn";
-export type FieldName = TextField | "idsFile" | "adapterLog";
+export type TextName = "from" | "to" | "timezone" | "count" | "ids" | "idColumn";
+export type FieldName = TextName | "idsFile" | "adapterLog";
 
 /** Everything entered, including under a choice that is no longer selected, so that going back to it loses nothing. */
-export interface Draft extends Record<TextField, string> {
+export interface Draft extends Record<TextName, string> {
   window: (typeof WINDOW_CHOICES)[number]["value"];
   upstream: "none" | "count" | "ids" | "idsFile";
   idsFile: File | null;

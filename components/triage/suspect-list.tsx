@@ -1,9 +1,9 @@
 import { ScanSearch } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
-import { Prose } from "@/components/ui/prose";
 import type { Suspect } from "@/lib/model/triage";
 import { describePlace } from "@/lib/wording/plan";
+import { Paragraph } from "../ui/prose";
 
 export const SUSPECTS_NOTE = "A suspect is inferred from the table's column types. ClickHouse was not asked about it.";
 
@@ -24,9 +24,7 @@ export function SuspectList({ suspects }: { suspects: Suspect[] }): ReactNode {
               </span>
             )}
           </div>
-          <p>
-            <Prose text={suspect.problem} />
-          </p>
+          <Paragraph text={suspect.problem} />
         </li>
       ))}
     </ul>

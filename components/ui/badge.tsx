@@ -6,14 +6,12 @@ interface Props {
   tone?: Tone;
   icon?: LucideIcon;
   spin?: boolean;
-  title?: string;
   children: ReactNode;
 }
 
-export function Badge({ tone = "neutral", icon: Icon, spin = false, title, children }: Props): ReactNode {
+export function Badge({ tone = "neutral", icon: Icon, spin = false, children }: Props): ReactNode {
   return (
     <span
-      title={title}
       className={`inline-flex shrink-0 items-center gap-1 rounded-full px-2 py-0.5 text-xs font-semibold whitespace-nowrap ${TONE_WASH[tone]}`}
     >
       {Icon && <Icon aria-hidden strokeWidth={2.75} className={`size-3 ${spin ? "motion-safe:animate-spin" : ""}`} />}

@@ -5,31 +5,30 @@ import type { ComponentProps, MouseEvent, ReactNode } from "react";
 import { buttonClass, type ButtonVariant } from "./button-look";
 import { useHydrated } from "./hooks";
 
-interface Props extends Omit<ComponentProps<"button">, "className"> {
+interface Props extends Omit<ComponentProps<"button">, "className" | "disabled"> {
   variant?: ButtonVariant;
   icon?: LucideIcon;
   busy?: boolean;
 }
 
-/** While it is busy or disabled it ignores clicks but keeps the focus, which the `disabled` attribute would drop. */
+/** While it is busy it ignores clicks but keeps the focus, which the `disabled` attribute would drop. */
 export function Button({
   variant,
   icon: Icon,
   busy = false,
-  disabled = false,
+
   onClick,
   children,
   ...rest
 }: Props): ReactNode {
   const hydrated = useHydrated();
-  const inert = busy || disabled;
   return (
     <button
       type="button"
       {...rest}
       disabled={!hydrated}
-      aria-disabled={inert || undefined}
-      onClick={inert ? ignore : onClick}
+      aria-disabled={busy || undefined}
+      onClick={busy ? ignore : onClick}
       aria-busy={busy}
       className={buttonClass(variant)}
     >

@@ -1,5 +1,6 @@
 import type { ComponentProps, ReactNode } from "react";
 import type { LucideIcon } from "lucide-react";
+import { ButtonLink } from "./button-look";
 
 export function Card({ className = "", ...rest }: ComponentProps<"section">): ReactNode {
   return <section {...rest} className={`bg-card min-w-0 rounded-xl border p-4 sm:p-5 ${className}`} />;
@@ -30,5 +31,19 @@ export function EmptyState({ icon: Icon, title, heading: Heading = "h2", action,
       <p className="text-muted">{children}</p>
       {action && <div className="mt-3">{action}</div>}
     </div>
+  );
+}
+
+/** A card that says why there is nothing to show. `next` is a link onward. */
+export function EmptyCard({ next, ...state }: Props & { next?: { href: string; label: string } }): ReactNode {
+  const link = next && (
+    <ButtonLink href={next.href} variant="primary">
+      {next.label}
+    </ButtonLink>
+  );
+  return (
+    <Card>
+      <EmptyState action={link} {...state} />
+    </Card>
   );
 }

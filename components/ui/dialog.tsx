@@ -2,14 +2,12 @@
 
 import * as Radix from "@radix-ui/react-dialog";
 import { X } from "lucide-react";
-import { useRef, type ReactNode } from "react";
+import type { ReactNode } from "react";
 
 interface Props {
   title: string;
   description?: ReactNode;
-  /** A button. Leave it out where `open` is set from elsewhere. */
-  trigger?: ReactNode;
-  open?: boolean;
+  trigger: ReactNode;
   onOpenChange?: (open: boolean) => void;
   wide?: boolean;
   children: ReactNode;
@@ -17,22 +15,14 @@ interface Props {
 
 export const DialogClose = Radix.Close;
 
-export function Dialog({ title, description, trigger, wide = false, children, ...state }: Props): ReactNode {
-  const opener = useRef<Element | null>(null);
+export function Dialog({ title, description, trigger, wide = false, onOpenChange, children }: Props): ReactNode {
   return (
-    <Radix.Root {...state}>
-      {trigger && <Radix.Trigger asChild>{trigger}</Radix.Trigger>}
+    <Radix.Root onOpenChange={onOpenChange}>
+      <Radix.Trigger asChild>{trigger}</Radix.Trigger>
       <Radix.Portal>
         <Radix.Overlay className="bg-scrim fixed inset-0 z-40 flex items-start justify-center overflow-y-auto p-3 sm:py-[10vh] print:hidden">
           <Radix.Content
             {...(description === undefined && { "aria-describedby": undefined })}
-            onOpenAutoFocus={() => {
-              opener.current = document.activeElement;
-            }}
-            // Radix gives the focus back only to a trigger of its own.
-            onCloseAutoFocus={() => {
-              if (!trigger && opener.current instanceof HTMLElement) opener.current.focus();
-            }}
             // A stray click beside a form must not throw away what was typed.
             onInteractOutside={(event) => {
               event.preventDefault();

@@ -1,6 +1,5 @@
 import { ChevronDown } from "lucide-react";
-import type { ComponentProps, ReactNode } from "react";
-import { Field } from "./field";
+import { useId, type ComponentProps, type ReactNode } from "react";
 
 type Props<Tag extends "input" | "textarea" | "select"> = Omit<ComponentProps<Tag>, "id" | "children"> & {
   label: string;
@@ -45,5 +44,38 @@ export function SelectField({ label, hint, error, options, className = "", ...re
         </div>
       )}
     </Field>
+  );
+}
+
+interface ControlProps {
+  id: string;
+  "aria-invalid": boolean;
+  "aria-describedby": string;
+}
+
+interface FieldProps {
+  label: string;
+  hint?: string;
+  error?: string;
+  children: (control: ControlProps) => ReactNode;
+}
+
+/** Ties a control to its label, and to its hint or error. */
+export function Field({ label, hint, error, children }: FieldProps): ReactNode {
+  const id = useId();
+  const noteId = `${id}-note`;
+  return (
+    <div className="min-w-0">
+      <label htmlFor={id} className="mb-1.5 block font-medium">
+        {label}
+      </label>
+      {children({ id, "aria-invalid": error !== undefined, "aria-describedby": noteId })}
+      <p
+        id={noteId}
+        className={`mt-1.5 text-xs wrap-anywhere empty:hidden ${error ? "text-bad-ink font-medium" : "text-muted"}`}
+      >
+        {error ?? hint}
+      </p>
+    </div>
   );
 }

@@ -7,22 +7,19 @@ interface Props {
   /** What a screen reader calls the panel. */
   label: string;
   trigger: ReactNode;
-  open?: boolean;
-  onOpenChange?: (open: boolean) => void;
-  align?: "start" | "center" | "end";
   children: ReactNode;
 }
 
 export const PopoverClose = Radix.Close;
 
-export function Popover({ label, trigger, align = "end", children, ...state }: Props): ReactNode {
+export function Popover({ label, trigger, children }: Props): ReactNode {
   return (
-    <Radix.Root {...state}>
+    <Radix.Root>
       <Radix.Trigger asChild>{trigger}</Radix.Trigger>
       <Radix.Portal>
         <Radix.Content
           aria-label={label}
-          align={align}
+          align="end"
           sideOffset={6}
           collisionPadding={12}
           // Radix passes over links, which would leave a panel that has only links out of the keyboard's reach.

@@ -18,3 +18,11 @@ export function Prose({ text }: { text: string }): ReactNode {
     ),
   );
 }
+
+export function Paragraph({ text, className }: { text: string; className?: string }): ReactNode {
+  return (
+    <p className={className}>
+      <Prose text={text} />
+    </p>
+  );
+}

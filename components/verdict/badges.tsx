@@ -1,4 +1,6 @@
 import {
+  Ban,
+  CassetteTape,
   Check,
   CircleAlert,
   CircleCheck,
@@ -6,8 +8,10 @@ import {
   CircleHelp,
   Clock,
   Eye,
+  LoaderCircle,
   Minus,
   TriangleAlert,
+  Unplug,
   X,
   type LucideIcon,
 } from "lucide-react";
@@ -15,8 +19,10 @@ import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import type { Tone } from "@/components/ui/tone";
 import { OUTCOME_LABELS, type Outcome } from "@/lib/model/accounting";
+import { STANDING_LABELS, type Standing } from "@/lib/model/briefing";
 import type { Failover } from "@/lib/model/failover";
 import { INCIDENT_STATUS_LABELS, type IncidentStatus } from "@/lib/model/incident-status";
+import type { RunStatus } from "@/lib/model/run-state";
 import { STATUS_LABELS, type Status } from "@/lib/model/stage";
 import { FAILOVER_LABELS } from "@/lib/wording/failover";
 
@@ -77,3 +83,54 @@ export const CHECK_LOOKS = {
   problem: { tone: "bad", icon: X },
   "not-tried": { tone: "neutral", icon: CircleHelp },
 } as const;
+
+export const STANDING_LOOKS: Record<Standing, { tone: Tone; icon: LucideIcon }> = {
+  ongoing: { tone: "bad", icon: X },
+  missing: { tone: "bad", icon: X },
+  stopped: { tone: "warn", icon: TriangleAlert },
+  unconfirmed: { tone: "warn", icon: CircleHelp },
+  "cannot-tell": { tone: "warn", icon: CircleHelp },
+  delayed: { tone: "info", icon: Clock },
+  wrong: { tone: "warn", icon: TriangleAlert },
+  "at-risk": { tone: "warn", icon: TriangleAlert },
+  repaired: { tone: "good", icon: Check },
+  clear: { tone: "good", icon: Check },
+  checking: { tone: "neutral", icon: LoaderCircle },
+  "not-checked": { tone: "neutral", icon: Minus },
+};
+
+export function StandingBadge({ standing }: { standing: Standing }): ReactNode {
+  return (
+    <Badge {...STANDING_LOOKS[standing]} spin={standing === "checking"}>
+      {STANDING_LABELS[standing]}
+    </Badge>
+  );
+}
+
+export type UnfinishedStatus = Exclude<RunStatus, "finished">;
+
+export const RUN_STATUS_LABELS: Record<UnfinishedStatus, string> = {
+  running: "Running",
+  cancelled: "Cancelled",
+  interrupted: "Interrupted",
+  failed: "Run failed",
+};
+
+const RUN_STATUS_LOOKS = {
+  running: { tone: "info", icon: LoaderCircle, spin: true },
+  cancelled: { tone: "neutral", icon: Ban },
+  interrupted: { tone: "warn", icon: Unplug },
+  failed: { tone: "bad", icon: TriangleAlert },
+} as const;
+
+export function RunStatusBadge({ status }: { status: UnfinishedStatus }): ReactNode {
+  return <Badge {...RUN_STATUS_LOOKS[status]}>{RUN_STATUS_LABELS[status]}</Badge>;
+}
+
+export function RecordedBadge(): ReactNode {
+  return (
+    <Badge tone="info" icon={CassetteTape}>
+      Recorded
+    </Badge>
+  );
+}

@@ -1,15 +1,14 @@
-import { LifeBuoy, ScanSearch, Clock } from "lucide-react";
+import { Clock, LifeBuoy, ScanSearch } from "lucide-react";
 import type { ReactNode } from "react";
 import { viewPath } from "@/components/run/views";
 import { Time, TimeWindow } from "@/components/shell/time";
-import { buttonClass } from "@/components/ui/button-look";
 import { Card } from "@/components/ui/card";
-import { Link } from "@/components/ui/link";
+import { Paragraph, Prose } from "@/components/ui/prose";
 import { Notice } from "@/components/ui/tone";
-import { Prose } from "@/components/ui/prose";
 import type { Run } from "@/lib/model/run";
 import { plural } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
+import { ButtonLink } from "../ui/button-look";
 import { AccountingBar } from "./accounting-bar";
 import { FailoverBadge, OutcomeBadge } from "./badges";
 
@@ -32,15 +31,12 @@ export function VerdictCard({ run }: { run: Run }): ReactNode {
           <h1 className="mt-2.5 text-xl leading-tight font-bold tracking-tight sm:text-2xl">
             <Prose text={run.verdict.headline} />
           </h1>
-          <p className="text-muted mt-1.5 max-w-5xl text-[15px] empty:hidden">
-            <Prose text={run.verdict.detail} />
-          </p>
+          <Paragraph className="text-muted mt-1.5 max-w-5xl text-[15px] empty:hidden" text={run.verdict.detail} />
         </div>
         {run.plan && (
-          <Link href={`${viewPath(run.id, "plan")}#views`} className={buttonClass("primary")}>
-            <LifeBuoy aria-hidden />
+          <ButtonLink href={`${viewPath(run.id, "plan")}#views`} variant="primary" icon={LifeBuoy}>
             Recovery plan
-          </Link>
+          </ButtonLink>
         )}
       </div>
       <div className="mt-4">

@@ -181,7 +181,9 @@ export function routesOfServer(): string[] {
       const source = fs.readFileSync(path.join(root, "app", `${file}.ts`), "utf8");
       const exported = source.match(/^export\b.*/gm) ?? [];
       // An export of another form comes out as a route that no list has.
-      return exported.map((line) => `${/\bfunction ([A-Z]+)\(/.exec(line)?.[1] ?? line} ${route}`);
+      return exported.map(
+        (line) => `${/\b(?:function|const) ([A-Z]+)(?:\(| = route\b)/.exec(line)?.[1] ?? line} ${route}`,
+      );
     });
   return [...routes, ...Object.keys({ ...actions.node, ...actions.edge }).map((id) => `ACTION ${id}`)].sort();
 }
