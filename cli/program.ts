@@ -9,11 +9,10 @@ import { addExportCommand, addImportCommand } from "./commands/export-import";
 import { addHashPasswordCommand } from "./commands/hash-password";
 import { addInitCommand } from "./commands/init";
 import { investigate, type InvestigateOptions } from "./commands/investigate";
-import { showJourneys, type JourneysOptions } from "./commands/journeys";
-import { showPlan, type PlanOptions } from "./commands/plan";
 import { addReplayCommands, OFFSETS_HELP } from "./commands/replay";
 import { review, type ReviewOptions } from "./commands/review";
-import { serve, type ServeOptions } from "./commands/serve";
+import { serve } from "./commands/serve";
+import { showJourneys, showPlan } from "./commands/show-run";
 import { addTokenCommands } from "./commands/token";
 import { addWebhookCommands } from "./commands/webhook";
 import { CONFIG_HELP, inPackage, STORE_CONFIG_HELP } from "./files";
@@ -60,6 +59,9 @@ const FLAG_OF_FIELD: Partial<Record<string, string>> = {
 
 export async function runProgram(args: string[]): Promise<ExitCode> {
   let code: ExitCode = EXIT.ok;
+  const finish = (result: ExitCode): void => {
+    code = result;
+  };
   const program = new Command("rowtrace")
     .description(manifest.description)
     .version(manifest.version)
@@ -87,9 +89,7 @@ export async function runProgram(args: string[]): Promise<ExitCode> {
     )
     .option("--json", "print the run as one JSON object")
     .addHelpText("after", INVESTIGATE_NOTES)
-    .action(async (options: InvestigateOptions) => {
-      code = await investigate(options);
-    });
+    .action((options: InvestigateOptions) => investigate(options).then(finish));
 
   program
     .command("plan")
@@ -98,7 +98,7 @@ export async function runProgram(args: string[]): Promise<ExitCode> {
     .option("--config <file>", STORE_CONFIG_HELP)
     .option("--json", "print the plan as one JSON object")
     .addOption(new Option("--csv <list>", "print one of its lists as CSV").choices(["ranges", "ids"]).conflicts("json"))
-    .action((id: string, options: PlanOptions) => showPlan(id, options));
+    .action(showPlan);
 
   program
     .command("journeys")
@@ -109,7 +109,7 @@ export async function runProgram(args: string[]): Promise<ExitCode> {
     .option("--search <text>", "only ids that contain this")
     .option("--json", "print them as a JSON list")
     .addOption(new Option("--csv", "print them as CSV").conflicts("json"))
-    .action((id: string, options: JourneysOptions) => showJourneys(id, options));
+    .action(showJourneys);
 
   program
     .command("review")
@@ -118,13 +118,8 @@ export async function runProgram(args: string[]): Promise<ExitCode> {
     .requiredOption("--pipeline <id>", "a pipeline in the config")
     .option("--json", "print the review as one JSON object")
     .addHelpText("after", REVIEW_NOTES)
-    .action(async (options: ReviewOptions) => {
-      code = await review(options);
-    });
+    .action((options: ReviewOptions) => review(options).then(finish));
 
-  const finish = (result: ExitCode): void => {
-    code = result;
-  };
   addInitCommand(program, finish);
   addDoctorCommand(program, finish);
   addReplayCommands(program, finish);
@@ -140,7 +135,7 @@ export async function runProgram(args: string[]): Promise<ExitCode> {
     .option("--host <address>", "the address to listen on; any but loopback takes sign-in", "127.0.0.1")
     .option("--port <number>", "0 takes any free port", "3000")
     .option("--log-level <level>", "debug, info, warn, error or silent (default: $ROWTRACE_LOG_LEVEL, then info)")
-    .action((options: ServeOptions) => serve(options));
+    .action(serve);
 
   addDemoCommand(program);
   addExportCommand(program);

@@ -1,7 +1,7 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { KeyRound } from "lucide-react";
-import { requestContext } from "@/app/_http/context";
+import { publicOrigin, requestContext } from "@/app/_http/context";
 import { orNotFound } from "@/app/_http/pages";
 import { NewTokenDialog } from "@/components/account/new-token-dialog";
 import { RevokeTokenButton } from "@/components/shell/confirm-dialogs";

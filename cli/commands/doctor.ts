@@ -26,9 +26,7 @@ export function addDoctorCommand(program: Command, finish: (code: ExitCode) => v
     .option("--pipeline <id>", "only this pipeline (default: all)")
     .option("--json", "print the result as one JSON object")
     .addHelpText("after", NOTES)
-    .action(async (options: Options) => {
-      finish(await doctor(options));
-    });
+    .action((options: Options) => doctor(options).then(finish));
 }
 
 async function doctor({ config, pipeline, json }: Options): Promise<ExitCode> {

@@ -46,9 +46,7 @@ export function addInitCommand(program: Command, finish: (code: ExitCode) => voi
     ])
     .option("--ca <file>", "a private CA, for every connection that is encrypted")
     .addHelpText("after", NOTES)
-    .action(async (options: Options) => {
-      finish(await init(options));
-    });
+    .action((options: Options) => init(options).then(finish));
   addConnectionFlags(command);
 }
 

@@ -31,14 +31,14 @@ export function addReplayCommands(program: Command, finish: (code: ExitCode) => 
       .requiredOption("--from <time>", "the start of the window, included")
       .requiredOption("--to <time>", "the end of the window, not included")
       .option("--offsets <list>", OFFSETS_HELP);
-  command("save", "save a window's missing records to files in this folder").action(async (options: ReplayOptions) => {
-    finish(await runStep(options, save));
-  });
+  command("save", "save a window's missing records to files in this folder").action((options: ReplayOptions) =>
+    runStep(options, save).then(finish),
+  );
   command("script", "print kcat commands that send those of a file's records that are still missing")
     .argument("<file>", "a file that `replay save` wrote")
-    .action(async (file: string, options: ReplayOptions) => {
-      finish(await runStep(options, (...args) => printScript(file, ...args)));
-    });
+    .action((file: string, options: ReplayOptions) =>
+      runStep(options, (...args) => printScript(file, ...args)).then(finish),
+    );
 }
 
 type Work = (ctx: ServiceContext, input: object, signal: AbortSignal) => Promise<ExitCode>;

@@ -39,7 +39,7 @@ function describeWatching({ pipelines, webhooks, server }: ServiceContext["confi
   return [...lines, `Links in alerts lead to ${address}. Set server.publicUrl if people use another address.`];
 }
 
-export interface ServeOptions {
+interface ServeOptions {
   config?: string;
   host: string;
   port: string;

@@ -4,13 +4,14 @@ import { useMutation } from "@tanstack/react-query";
 import { Plus } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useState, type ReactNode } from "react";
-import { ApiError, createToken } from "@/components/api/client";
+import { ApiError, send } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
 import { Button } from "@/components/ui/button";
 import { CodeBlock } from "@/components/ui/code-block";
 import { Dialog, DialogActions, DialogClose } from "@/components/ui/dialog";
 import { SelectField, TextField } from "@/components/ui/fields";
 import { Notice } from "@/components/ui/tone";
+import type { NewToken } from "@/lib/model/token";
 import { shellCommand } from "@/lib/wording/shell";
 
 const EMPTY_DRAFT = { label: "", role: "viewer", expiresIn: "90d" };
@@ -30,7 +31,7 @@ export function NewTokenDialog({ origin }: { origin: string }): ReactNode {
   const router = useRouter();
   const [draft, setDraft] = useState(EMPTY_DRAFT);
   const create = useMutation({
-    mutationFn: createToken,
+    mutationFn: (wanted: typeof EMPTY_DRAFT) => send<NewToken>("POST", "/api/v1/tokens", wanted),
     gcTime: 0,
     onSuccess: () => {
       setDraft(EMPTY_DRAFT);

@@ -3,7 +3,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { KeyRound } from "lucide-react";
 import { useRef, type ReactNode } from "react";
-import { signIn } from "@/components/api/client";
+import { send } from "@/components/api/client";
 import { Button } from "@/components/ui/button";
 import { TextField } from "@/components/ui/fields";
 import { Notice } from "@/components/ui/tone";
@@ -21,7 +21,9 @@ export function SignInForm({ password, provider, next, problem }: Props): ReactN
   const nameField = useRef<HTMLInputElement>(null);
   const passwordField = useRef<HTMLInputElement>(null);
   const attempt = useMutation({
-    mutationFn: (account: { name: string; password: string } | null) => signIn(next, account),
+    // With no account it goes through the provider. Either way the answer says where the browser goes next.
+    mutationFn: (account: { name: string; password: string } | null) =>
+      send<{ location: string }>("POST", account ? "/auth/sign-in" : "/auth/oidc", { ...account, next }),
     onSuccess: ({ location }) => {
       window.location.assign(location);
     },

@@ -1,12 +1,6 @@
 import { signInPath, withQuery } from "@/components/shell/paths";
 import { basePathOf, within } from "@/components/ui/base-path";
-import type { Checkup } from "@/lib/model/checkup";
-import type { Incident, IncidentEvent, IncidentSummary, NoteAudience } from "@/lib/model/incident";
-import type { IncidentStatus } from "@/lib/model/incident-status";
-import type { RiskReview } from "@/lib/model/risk";
-import type { LiveStatus } from "@/lib/model/run-state";
-import type { Audience, NewShare, Share, Subject } from "@/lib/model/share";
-import type { NewToken, Token } from "@/lib/model/token";
+import type { Subject } from "@/lib/model/share";
 
 export class ApiError extends Error {
   constructor(
@@ -17,10 +11,6 @@ export class ApiError extends Error {
   ) {
     super(message);
   }
-}
-
-interface Accepted {
-  id: string;
 }
 
 export function runJsonPath(id: string): string {
@@ -41,30 +31,6 @@ export function runFileFormats(
     format,
     href: withQuery(runFilePath(id, `${list}.${format.toLowerCase()}`), filter),
   }));
-}
-
-export function reviewPipeline(id: string): Promise<RiskReview> {
-  return call(`/api/v1/pipelines/${encodeURIComponent(id)}/review`, { method: "POST" });
-}
-
-export function runDoctor(pipeline: string | null): Promise<Checkup> {
-  return call(withQuery("/api/v1/doctor", { pipeline }), { method: "POST" });
-}
-
-export function startRun(form: FormData): Promise<Accepted> {
-  return call("/api/v1/runs", { method: "POST", body: form });
-}
-
-export function rerun(id: string): Promise<Accepted> {
-  return call(`${runJsonPath(id)}/rerun`, { method: "POST" });
-}
-
-export function cancelRun(id: string): Promise<Accepted> {
-  return call(`${runJsonPath(id)}/cancel`, { method: "POST" });
-}
-
-export function fetchStatus(id: string, signal: AbortSignal): Promise<LiveStatus> {
-  return call(`${runJsonPath(id)}/status`, { signal });
 }
 
 export function send<T>(method: "POST" | "PATCH" | "DELETE", path: string, body?: unknown): Promise<T> {
@@ -91,81 +57,4 @@ export function subjectApiPath({ kind, id }: Subject): string {
   return `/api/v1/${kind}s/${encodeURIComponent(id)}`;
 }
 
-export function deleteSubject(subject: Subject, withRuns: boolean): Promise<unknown> {
-  return send("DELETE", `${subjectApiPath(subject)}${withRuns ? "?runs=delete" : ""}`);
-}
-
-/** With no account it goes through the provider. Either way the answer says where the browser goes next. */
-export function signIn(
-  next: string,
-  account: { name: string; password: string } | null,
-): Promise<{ location: string }> {
-  return send("POST", account ? "/auth/sign-in" : "/auth/oidc", { ...account, next });
-}
-
-export function createToken(wanted: { label: string; role: string; expiresIn: string }): Promise<NewToken> {
-  return send("POST", "/api/v1/tokens", wanted);
-}
-
-export function revokeToken(id: string): Promise<Token> {
-  return send("DELETE", `/api/v1/tokens/${encodeURIComponent(id)}`);
-}
-
-/** A field that is left out stays as it is, and a blank clears the owner or the next update. */
-export interface IncidentChange {
-  title?: string;
-  status?: IncidentStatus;
-  owner?: string;
-  nextUpdateAt?: string;
-  timezone?: string;
-}
-
-const pathOf = (id: string): string => subjectApiPath({ kind: "incident", id });
-
-export async function searchIncidents(search: string, limit: number, signal: AbortSignal): Promise<IncidentSummary[]> {
-  const path = withQuery("/api/v1/incidents", { search, limit: String(limit) });
-  return (await call<{ incidents: IncidentSummary[] }>(path, { signal })).incidents;
-}
-
-export function openIncident(runId: string, details: IncidentChange): Promise<Incident> {
-  return send("POST", "/api/v1/incidents", { runs: [runId], ...details });
-}
-
-export function changeIncident(id: string, change: IncidentChange): Promise<Incident> {
-  return send("PATCH", pathOf(id), change);
-}
-
-export function addRun(id: string, runId: string): Promise<Incident> {
-  return send("POST", `${pathOf(id)}/runs`, { run: runId });
-}
-
-export function removeRun(id: string, runId: string): Promise<Incident> {
-  return send("DELETE", `${pathOf(id)}/runs/${encodeURIComponent(runId)}`);
-}
-
-export function addNote(id: string, note: { text: string; audience: NoteAudience }): Promise<IncidentEvent> {
-  return send("POST", `${pathOf(id)}/notes`, note);
-}
-
-export function deleteNote(id: string, noteId: string): Promise<unknown> {
-  return send("DELETE", `${pathOf(id)}/notes/${encodeURIComponent(noteId)}`);
-}
-
-export interface ShareRequest {
-  audience: Audience;
-  /** A duration such as 7d, or never. */
-  expiresIn: string;
-  label: string;
-}
-
-export async function fetchShares(subject: Subject, signal: AbortSignal): Promise<Share[]> {
-  return (await call<{ shares: Share[] }>(`${subjectApiPath(subject)}/shares`, { signal })).shares;
-}
-
-export function createShare(subject: Subject, request: ShareRequest): Promise<NewShare> {
-  return send("POST", `${subjectApiPath(subject)}/shares`, request);
-}
-
-export function revokeShare(id: string): Promise<Share> {
-  return send("DELETE", `/api/v1/shares/${encodeURIComponent(id)}`);
-}
+export const incidentApiPath = (id: string): string => subjectApiPath({ kind: "incident", id });

@@ -4,10 +4,10 @@ import { QueryClient, QueryClientProvider, useMutation, useQuery, type UseQueryR
 import { useRouter } from "next/navigation";
 import { useEffect, useState, useTransition, type ReactNode } from "react";
 import type { LiveStatus } from "@/lib/model/run-state";
-import { ApiError, fetchStatus } from "./client";
+import { ApiError, call, runJsonPath } from "./client";
 
-export interface Change<Input> {
-  send: (input: Input) => void;
+export interface Change {
+  send: () => void;
   /** True until the page shows the change. */
   busy: boolean;
   error: Error | null;
@@ -15,10 +15,7 @@ export interface Change<Input> {
 }
 
 /** Sends a change, and has the server render the page again. What `onShown` sets appears together with the new page. */
-export function useChange<Input = void>(
-  request: (input: Input) => Promise<unknown>,
-  onShown?: () => void,
-): Change<Input> {
+export function useChange(request: () => Promise<unknown>, onShown?: () => void): Change {
   const router = useRouter();
   const [refreshing, startTransition] = useTransition();
   const { mutate, isPending, error, reset } = useMutation({
@@ -31,8 +28,8 @@ export function useChange<Input = void>(
     },
   });
   const busy = isPending || refreshing;
-  const send = (input: Input): void => {
-    if (!busy) mutate(input);
+  const send = (): void => {
+    if (!busy) mutate();
   };
   return { send, busy, error, reset };
 }
@@ -50,7 +47,7 @@ export function useLiveStatus(id: string, intervalMs: number): UseQueryResult<Li
   const router = useRouter();
   const query = useQuery({
     queryKey: ["run-status", id],
-    queryFn: ({ signal }) => fetchStatus(id, signal),
+    queryFn: ({ signal }) => call<LiveStatus>(`${runJsonPath(id)}/status`, { signal }),
     refetchInterval: ({ state }) => (hasEnded(state.data) ? false : intervalMs),
     // The next poll is the retry.
     retry: false,

@@ -1,11 +1,11 @@
 import { LoaderCircle } from "lucide-react";
 import type { ReactNode } from "react";
 import { Period, Time } from "@/components/shell/time";
+import { TONE_WASH } from "@/components/ui/tone";
+import { STANDING_LOOKS, StandingBadge, STATUS_LOOKS } from "@/components/verdict/badges";
 import type { Briefing } from "@/lib/model/briefing";
 import { INCIDENT_STATUS_LABELS } from "@/lib/model/incident-status";
 import type { StageId, Status } from "@/lib/model/stage";
-import { TONE_WASH } from "../ui/tone";
-import { STANDING_LOOKS, StandingBadge, STATUS_LOOKS } from "../verdict/badges";
 import { Fact, Findings, FirstFew, TeamFacts } from "./facts";
 import { FigureTiles } from "./figure-tiles";
 

@@ -2,11 +2,11 @@ import { createElement } from "react";
 import { renderToStaticMarkup } from "react-dom/server";
 import { expect, test } from "vitest";
 import { PreferencesProvider } from "@/components/shell/preferences";
+import { STANDING_LOOKS } from "@/components/verdict/badges";
 import { briefingOf } from "@/lib/incidents/briefing";
 import { periodOf } from "@/lib/incidents/periods";
 import { hour, runFrom } from "@/lib/incidents/runs.fixture";
 import { STANDINGS, type Briefing } from "@/lib/model/briefing";
-import { STANDING_LOOKS } from "../verdict/badges";
 import { BriefingView } from "./briefing-view";
 import { tilesOf } from "./figure-tiles";
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
+import { Time } from "@/components/shell/time";
 import type { Briefing } from "@/lib/model/briefing";
 import { agree, clip, formatCount } from "@/lib/wording/count";
-import { Time } from "../shell/time";
 
 const NEEDS_A_CAUSE = ["ongoing", "missing", "stopped", "unconfirmed", "delayed", "wrong"];
 

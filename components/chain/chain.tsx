@@ -1,10 +1,10 @@
 import { ArrowRight, LoaderCircle, Minus } from "lucide-react";
 import type { ReactNode } from "react";
+import { Badge } from "@/components/ui/badge";
+import { Paragraph } from "@/components/ui/prose";
+import { TONE_FILL, TONE_WASH } from "@/components/ui/tone";
+import { STATUS_LOOKS, StatusBadge } from "@/components/verdict/badges";
 import { STAGE_LABELS, STATUS_LABELS, type Stage, type StageId, type Status } from "@/lib/model/stage";
-import { Badge } from "../ui/badge";
-import { Paragraph } from "../ui/prose";
-import { TONE_FILL, TONE_WASH } from "../ui/tone";
-import { STATUS_LOOKS, StatusBadge } from "../verdict/badges";
 
 /** The stages in the order that a record passes them: one row with arrows where there is room, a grid where not. */
 export function Chain({ children }: { children: ReactNode }): ReactNode {

@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
+import { EvidenceLinks, EvidenceTabs } from "@/components/evidence/evidence-tabs";
 import type { EvidenceTab } from "@/components/run/selection";
 import { Card } from "@/components/ui/card";
 import { Prose } from "@/components/ui/prose";
 import { STAGE_LABELS, type Stage } from "@/lib/model/stage";
-import { EvidenceLinks, EvidenceTabs } from "../evidence/evidence-tabs";
 import { FindingItem } from "./finding-item";
 
 interface Props {

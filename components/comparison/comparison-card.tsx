@@ -2,6 +2,7 @@ import { ArrowRight } from "lucide-react";
 import type { ReactNode } from "react";
 import { runPath } from "@/components/shell/paths";
 import { Time } from "@/components/shell/time";
+import { DataTable } from "@/components/table/data-table";
 import { Card, CardHeading } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
 import { TONE_WASH, type Tone } from "@/components/ui/tone";
@@ -9,7 +10,6 @@ import { OutcomeBadge } from "@/components/verdict/badges";
 import { BUCKET_LABELS } from "@/lib/model/accounting";
 import type { Change, ChangedRange, Comparison, ConfigChanges } from "@/lib/model/comparison";
 import { formatCount, plural } from "@/lib/wording/count";
-import { DataTable } from "../table/data-table";
 
 const COUNTS = [
   { name: "recovered", label: "Recovered", tone: "good" },

@@ -3,23 +3,30 @@
 import { useMutation } from "@tanstack/react-query";
 import { RotateCw, Stethoscope } from "lucide-react";
 import type { ReactNode } from "react";
-import { runDoctor } from "@/components/api/client";
+import { send } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
+import { withQuery } from "@/components/shell/paths";
 import { Time } from "@/components/shell/time";
+import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Card, CardHeading } from "@/components/ui/card";
 import { CodeBlock } from "@/components/ui/code-block";
-import type { Issue } from "@/lib/model/checkup";
+import { Paragraph, Prose } from "@/components/ui/prose";
+import { CHECK_LOOKS } from "@/components/verdict/badges";
+import type { Checkup, Issue } from "@/lib/model/checkup";
 import { CHECK_LABELS, summariseCheckup } from "@/lib/wording/checkup";
 import { listed } from "@/lib/wording/count";
-import { Badge } from "../ui/badge";
-import { Paragraph, Prose } from "../ui/prose";
-import { CHECK_LOOKS } from "../verdict/badges";
 import { PipelineChecks } from "./pipeline-checks";
 
 export function DoctorPanel({ pipeline, subject }: { pipeline: string | null; subject: string }): ReactNode {
   // A mutation forgets its last answer when it starts again, so a failed attempt never leaves an old "OK" on screen.
-  const { mutate, data: checkup, error, isPending, isIdle } = useMutation({ mutationFn: runDoctor });
+  const {
+    mutate,
+    data: checkup,
+    error,
+    isPending,
+    isIdle,
+  } = useMutation({ mutationFn: () => send<Checkup>("POST", withQuery("/api/v1/doctor", { pipeline })) });
   return (
     <>
       <Card aria-label="Checks" className="flex flex-col gap-3">
@@ -45,7 +52,7 @@ export function DoctorPanel({ pipeline, subject }: { pipeline: string | null; su
             icon={isIdle ? Stethoscope : RotateCw}
             busy={isPending}
             onClick={() => {
-              mutate(pipeline);
+              mutate();
             }}
           >
             {checkup ? "Check again" : error ? "Try again" : "Run the checks"}

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { EvidenceDisclosure } from "@/components/evidence/evidence-view";
 import { Badge } from "@/components/ui/badge";
 import { Card, CardHeading } from "@/components/ui/card";
 import { Prose } from "@/components/ui/prose";
@@ -6,7 +7,6 @@ import { CHECK_LOOKS } from "@/components/verdict/badges";
 import type { Check, PipelineCheckup } from "@/lib/model/checkup";
 import { groupBy } from "@/lib/model/grouping";
 import { CHECK_LABELS, horizonReach, horizonTitle } from "@/lib/wording/checkup";
-import { EvidenceDisclosure } from "../evidence/evidence-view";
 
 const SECTION = "border-t py-3 last:pb-0";
 const HEADING = "text-muted mb-2 text-xs font-semibold";

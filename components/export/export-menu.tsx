@@ -3,7 +3,7 @@
 import { Download, FileJson, FileText } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button } from "@/components/ui/button";
-import { ActionLabel, MENU_ITEM } from "@/components/ui/button-look";
+import { MENU_ITEM } from "@/components/ui/button-look";
 import { Anchor } from "@/components/ui/link";
 import { Popover, PopoverClose } from "@/components/ui/popover";
 import type { Subject } from "@/lib/model/share";
@@ -14,13 +14,8 @@ const FILES = [
 ];
 
 export function ExportMenu({ subject: { kind, id } }: { subject: Subject }): ReactNode {
-  const trigger = (
-    <Button icon={Download}>
-      <ActionLabel>Export</ActionLabel>
-    </Button>
-  );
   return (
-    <Popover label={`Export this ${kind}`} trigger={trigger}>
+    <Popover label={`Export this ${kind}`} trigger={<Button icon={Download} label="Export" />}>
       {FILES.map(({ name, icon: Icon, label, about }) => (
         <PopoverClose key={name} asChild>
           <Anchor href={`/api/v1/${kind}s/${encodeURIComponent(id)}/files/${name}`} download className={MENU_ITEM}>

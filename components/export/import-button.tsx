@@ -9,7 +9,6 @@ import { call } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
 import { incidentPath, runPath } from "@/components/shell/paths";
 import { Button } from "@/components/ui/button";
-import { ActionLabel } from "@/components/ui/button-look";
 import type { ImportResult } from "@/lib/model/bundle";
 import { BUNDLE_LIMITS, MIB } from "@/lib/model/bundle-limits";
 
@@ -42,9 +41,8 @@ export function ImportButton(): ReactNode {
           title="Import a bundle from another Rowtrace"
           busy={isPending}
           onClick={() => input.current?.click()}
-        >
-          <ActionLabel>Import</ActionLabel>
-        </Button>
+          label="Import"
+        />
       </Popover.Anchor>
       <input
         ref={input}

@@ -2,11 +2,11 @@ import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
 import { DataTable } from "@/components/table/data-table";
 import { Card } from "@/components/ui/card";
+import { Paragraph } from "@/components/ui/prose";
 import { FailoverBadge } from "@/components/verdict/badges";
 import type { Failover, FailoverGroup } from "@/lib/model/failover";
 import { plural } from "@/lib/wording/count";
 import { describeGroup, describeUncopied, FAILOVER_COLUMNS, failoverRows } from "@/lib/wording/failover";
-import { Paragraph } from "../ui/prose";
 
 /** `headline` is the verdict's, which is not repeated. */
 export function FailoverCard({ failover, headline }: { failover: Failover; headline: string }): ReactNode {

@@ -2,17 +2,17 @@
 
 import { useRef, useState, type ReactNode } from "react";
 import { flushSync } from "react-dom";
+import { incidentApiPath, send } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
 import { useChange, type Change } from "@/components/api/queries";
 import { useHydrated } from "@/components/ui/hooks";
-import { deleteNote, removeRun } from "../api/client";
 
 interface Props {
   label: string;
   /** Tells the button from those beside it, for a screen reader. */
   about: string;
   question: string;
-  change: Change<void>;
+  change: Change;
 }
 
 const SMALL = "hover:bg-sunken rounded-md px-2 py-1 font-medium disabled:opacity-60";
@@ -54,9 +54,7 @@ export function ConfirmButton({ label, about, question, change }: Props): ReactN
       <button
         type="button"
         disabled={change.busy}
-        onClick={() => {
-          change.send();
-        }}
+        onClick={change.send}
         className={`${SMALL} text-bad-ink border-bad border`}
       >
         {label}
@@ -69,12 +67,12 @@ export function ConfirmButton({ label, about, question, change }: Props): ReactN
 }
 
 export function DeleteNoteButton({ incidentId, noteId }: { incidentId: string; noteId: string }): ReactNode {
-  const change = useChange(() => deleteNote(incidentId, noteId));
+  const change = useChange(() => send("DELETE", `${incidentApiPath(incidentId)}/notes/${encodeURIComponent(noteId)}`));
   return <ConfirmButton label="Delete" about="this note" question="Delete this note for good?" change={change} />;
 }
 
 export function TakeOutButton({ incidentId, runId }: { incidentId: string; runId: string }): ReactNode {
-  const change = useChange(() => removeRun(incidentId, runId));
+  const change = useChange(() => send("DELETE", `${incidentApiPath(incidentId)}/runs/${encodeURIComponent(runId)}`));
   const question = "The run is kept, but no longer counts here.";
   return <ConfirmButton label="Take out" about="this run" question={question} change={change} />;
 }

@@ -2,18 +2,18 @@
 
 import { Pencil } from "lucide-react";
 import { useEffect, useRef, useState, type ReactNode } from "react";
+import { ApiError, incidentApiPath, send } from "@/components/api/client";
+import { ErrorNotice } from "@/components/api/error-notice";
+import { useChange } from "@/components/api/queries";
+import { useZone } from "@/components/shell/preferences";
 import { Time } from "@/components/shell/time";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
+import { TextField } from "@/components/ui/fields";
+import { Segmented } from "@/components/ui/segmented";
 import type { IncidentHeader } from "@/lib/model/incident";
 import { INCIDENT_STATUS_LABELS, INCIDENT_STATUSES } from "@/lib/model/incident-status";
 import { dayIn, formatInstant } from "@/lib/wording/time";
-import { ApiError, changeIncident, type IncidentChange } from "../api/client";
-import { ErrorNotice } from "../api/error-notice";
-import { useChange } from "../api/queries";
-import { useZone } from "../shell/preferences";
-import { TextField } from "../ui/fields";
-import { Segmented } from "../ui/segmented";
 
 interface Props {
   incident: Details;
@@ -70,6 +70,8 @@ export function DetailsCard({ incident, timezone, mayChange }: Props): ReactNode
 type Details = Pick<IncidentHeader, "id" | "title" | "status" | "owner" | "nextUpdateAt">;
 
 const TEXT_FIELDS = ["title", "owner", "nextUpdateAt"] as const;
+/** A field that is left out stays as it is, and a blank clears the owner or the next update. */
+type IncidentChange = Partial<Record<(typeof TEXT_FIELDS)[number], string> & Pick<Details, "status">>;
 const STATUSES = INCIDENT_STATUSES.map((value) => ({ value, label: INCIDENT_STATUS_LABELS[value] }));
 
 const asTyped = (at: string, zone: string): string => `${dayIn(at, zone)} ${formatInstant(at, zone).slice(-5)}`;
@@ -85,7 +87,7 @@ function DetailsForm({ incident, timezone, onClose }: DetailsFormProps): ReactNo
   const form = useRef<HTMLFormElement>(null);
   // Only what was touched is sent, so that a colleague's change to another field stands.
   const [edits, setEdits] = useState<IncidentChange>({});
-  const save = useChange(() => changeIncident(incident.id, { ...edits, timezone: zone }), onClose);
+  const save = useChange(() => send("PATCH", incidentApiPath(incident.id), { ...edits, timezone: zone }), onClose);
   const blamed = TEXT_FIELDS.find((name) => save.error instanceof ApiError && save.error.field === name);
   useEffect(() => {
     if (save.error) form.current?.querySelector<HTMLElement>('[aria-invalid="true"]')?.focus();

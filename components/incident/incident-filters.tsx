@@ -3,11 +3,11 @@
 import { Search } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useState, useTransition, type ReactNode } from "react";
+import { incidentsPath, type IncidentFilter } from "@/components/shell/paths";
 import { Button } from "@/components/ui/button";
 import { SelectField, TextField } from "@/components/ui/fields";
 import { useHydrated } from "@/components/ui/hooks";
 import { INCIDENT_STATUS_LABELS, INCIDENT_STATUSES } from "@/lib/model/incident-status";
-import { incidentsPath, type IncidentFilter } from "../shell/paths";
 
 const STATUSES = [
   { value: "", label: "Any status" },

@@ -1,15 +1,15 @@
 "use client";
 
 import { useState, type KeyboardEvent, type ReactNode } from "react";
+import { incidentApiPath, send } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
 import { useChange } from "@/components/api/queries";
+import { useReader } from "@/components/shell/reader";
 import { Button } from "@/components/ui/button";
 import { TextArea } from "@/components/ui/fields";
 import { useHydrated } from "@/components/ui/hooks";
 import { Segmented } from "@/components/ui/segmented";
 import type { NoteAudience } from "@/lib/model/incident";
-import { addNote } from "../api/client";
-import { useReader } from "../shell/reader";
 
 // A browser may refuse storage, or have no room. The draft then lasts as long as the page.
 function attempt<T>(action: (storage: Storage) => T): T | null {
@@ -57,7 +57,7 @@ export function NoteForm({ incidentId }: { incidentId: string }): ReactNode {
   const [text, setText] = useDraft(`note:${incidentId}`);
   const [audience, setAudience] = useState<NoteAudience>("engineers");
   const save = useChange(
-    () => addNote(incidentId, { text, audience }),
+    () => send("POST", `${incidentApiPath(incidentId)}/notes`, { text, audience }),
     () => {
       setText("");
       // The next note may hold an id or an error, so showing one to everyone is chosen each time.

@@ -4,15 +4,15 @@ import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { Siren } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useState, type ReactNode } from "react";
+import { call, incidentApiPath, send } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
-import { incidentPath } from "@/components/shell/paths";
+import { incidentPath, withQuery } from "@/components/shell/paths";
 import { Button } from "@/components/ui/button";
-import { ActionLabel } from "@/components/ui/button-look";
 import { Dialog } from "@/components/ui/dialog";
 import { TextField } from "@/components/ui/fields";
 import { IncidentStatusBadge } from "@/components/verdict/badges";
+import type { Incident, IncidentSummary } from "@/lib/model/incident";
 import { listed } from "@/lib/wording/count";
-import { addRun, openIncident, searchIncidents } from "../api/client";
 
 const OFFERED = 5;
 
@@ -21,7 +21,9 @@ export function OpenIncidentButton({ runId }: { runId: string }): ReactNode {
   const [title, setTitle] = useState("");
   const file = useMutation({
     mutationFn: (existing: string | null) =>
-      existing === null ? openIncident(runId, title.trim() ? { title } : {}) : addRun(existing, runId),
+      existing === null
+        ? send<Incident>("POST", "/api/v1/incidents", { runs: [runId], ...(title.trim() && { title }) })
+        : send<Incident>("POST", `${incidentApiPath(existing)}/runs`, { run: runId }),
     onSuccess: ({ id }) => {
       router.push(incidentPath(id));
     },
@@ -32,11 +34,7 @@ export function OpenIncidentButton({ runId }: { runId: string }): ReactNode {
   };
   return (
     <Dialog
-      trigger={
-        <Button icon={Siren}>
-          <ActionLabel>Open incident</ActionLabel>
-        </Button>
-      }
+      trigger={<Button icon={Siren} label="Open incident" />}
       title="Open an incident"
       description="It gathers this run, its repeats and your notes under one lasting address."
     >
@@ -68,9 +66,10 @@ export function OpenIncidentButton({ runId }: { runId: string }): ReactNode {
 
 function ExistingIncidents({ adding, onAdd }: { adding: string | null; onAdd: (id: string) => void }): ReactNode {
   const [search, setSearch] = useState("");
+  const path = withQuery("/api/v1/incidents", { search: search.trim(), limit: String(OFFERED) });
   const { data, error, isPlaceholderData } = useQuery({
     queryKey: ["incidents", search.trim()],
-    queryFn: ({ signal }) => searchIncidents(search.trim(), OFFERED, signal),
+    queryFn: async ({ signal }) => (await call<{ incidents: IncidentSummary[] }>(path, { signal })).incidents,
     placeholderData: keepPreviousData,
     gcTime: 0,
     retry: false,

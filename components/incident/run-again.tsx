@@ -2,17 +2,17 @@
 
 import { RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
-import { rerun } from "@/components/api/client";
+import { runJsonPath, send } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
 import { useChange, useLiveStatus } from "@/components/api/queries";
+import { runPath } from "@/components/shell/paths";
 import { Button } from "@/components/ui/button";
-import { runPath } from "../shell/paths";
-import { Link } from "../ui/link";
-import { RunStatusBadge } from "../verdict/badges";
+import { Link } from "@/components/ui/link";
+import { RunStatusBadge } from "@/components/verdict/badges";
 
 /** Stays on the incident, which takes in the new run and shows its progress. */
 export function RunAgain({ runId, running }: { runId: string; running: boolean }): ReactNode {
-  const { send, busy, error } = useChange(rerun);
+  const { send: rerun, busy, error } = useChange(() => send("POST", `${runJsonPath(runId)}/rerun`));
   return (
     <>
       <Button
@@ -20,9 +20,7 @@ export function RunAgain({ runId, running }: { runId: string; running: boolean }
         icon={RotateCw}
         title="Investigate the same window again, and compare the two."
         busy={busy || running}
-        onClick={() => {
-          send(runId);
-        }}
+        onClick={rerun}
       >
         Run again
       </Button>

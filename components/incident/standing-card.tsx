@@ -1,14 +1,14 @@
 import type { ReactNode } from "react";
+import { MiniChain } from "@/components/chain/chain";
 import { runPath } from "@/components/shell/paths";
 import { Time, TimeWindow } from "@/components/shell/time";
+import { ButtonLink } from "@/components/ui/button-look";
 import { Card } from "@/components/ui/card";
 import { AccountingBar } from "@/components/verdict/accounting-bar";
+import { StandingBadge } from "@/components/verdict/badges";
 import type { Briefing } from "@/lib/model/briefing";
 import type { Incident } from "@/lib/model/incident";
 import { agree, formatCount } from "@/lib/wording/count";
-import { MiniChain } from "../chain/chain";
-import { ButtonLink } from "../ui/button-look";
-import { StandingBadge } from "../verdict/badges";
 import { RunAgain, RunProgress } from "./run-again";
 
 const CERTAINTIES = { confirmed: "Confirmed cause", suspected: "Suspected cause" };

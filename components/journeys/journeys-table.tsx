@@ -4,15 +4,29 @@ import type { SortingState } from "@tanstack/react-table";
 import { useRouter } from "next/navigation";
 import { useCallback, useMemo, useOptimistic, useState, useTransition, type ReactNode } from "react";
 import { useQueries } from "@tanstack/react-query";
+import { Layers2 } from "lucide-react";
+import { call, runJsonPath } from "@/components/api/client";
 import { journeysPath, journeysQuery } from "@/components/run/views";
+import { withQuery } from "@/components/shell/paths";
+import { Time } from "@/components/shell/time";
+import type { Column } from "@/components/table/columns";
 import { VirtualTable } from "@/components/table/virtual-table";
 import { FetchFailure, FROZEN } from "@/components/table/whole-list";
+import { Badge } from "@/components/ui/badge";
 import { useWithinBase } from "@/components/ui/link";
+import { Paragraph } from "@/components/ui/prose";
+import { GROUP_COLOURS, Swatch } from "@/components/verdict/buckets";
 import type { Journey } from "@/lib/model/journey";
-import type { JourneyPage, JourneySort } from "@/lib/model/journey-page";
-import { call, runJsonPath } from "../api/client";
-import { withQuery } from "../shell/paths";
-import { journeyColumns } from "./journey-columns";
+import {
+  groupOf,
+  hasSurplusRows,
+  type JourneyColumn,
+  type JourneyPage,
+  type JourneySort,
+} from "@/lib/model/journey-page";
+import { STAGE_LABELS } from "@/lib/model/stage";
+import { formatCount, listed, plural } from "@/lib/wording/count";
+import { describePlace, JOURNEY_GROUP_LABELS } from "@/lib/wording/plan";
 
 const BLOCK_ROWS = 1000;
 /** So that steady scrolling finds the next block there already. */
@@ -62,7 +76,7 @@ function useJourneyRows(runId: string, page: JourneyPage, sort: JourneySort | nu
   };
 }
 
-interface Props {
+export interface JourneysProps {
   runId: string;
   timezone: string;
   unit?: "row";
@@ -71,7 +85,7 @@ interface Props {
 }
 
 /** The server sorts, since only it has every row. The order is part of the address. */
-export function JourneysTable({ runId, timezone, unit, page, sort }: Props): ReactNode {
+export function JourneysTable({ runId, timezone, unit, page, sort }: JourneysProps): ReactNode {
   const router = useRouter();
   const withinBase = useWithinBase();
   const [busy, startSorting] = useTransition();
@@ -103,6 +117,84 @@ export function JourneysTable({ runId, timezone, unit, page, sort }: Props): Rea
         rowPx={49}
         className="max-h-[max(20rem,78dvh)] text-[13px] leading-5"
       />
+    </>
+  );
+}
+
+/** After the result come the stops, in the order in which a record passes them. */
+function journeyColumns(timezone: string, unit?: "row"): Column<Journey, JourneyColumn>[] {
+  const common: Column<Journey, JourneyColumn>[] = [
+    {
+      id: "id",
+      header: "Id",
+      width: "min(11.5rem, 34cqw)",
+      cell: ({ id }) => <code className="text-xs leading-5 font-semibold">{id}</code>,
+    },
+    { id: "bucket", header: "Result", width: "min(21rem, 60cqw)", cell: (journey) => <Result journey={journey} /> },
+    { id: "lastStage", header: "Last seen", width: "6.5rem", cell: ({ lastStage }) => STAGE_LABELS[lastStage].name },
+    {
+      id: "kafka",
+      header: "Kafka",
+      width: "13rem",
+      cell: ({ kafka, records }) => (
+        <Stop value={kafka && describePlace(kafka)}>
+          {records > 1
+            ? `worst of ${formatCount(records)} ${unit ?? "record"}s`
+            : kafka && <Time at={kafka.timestamp} zone={timezone} seconds />}
+        </Stop>
+      ),
+    },
+  ];
+  if (unit) {
+    const cell = ({ tablePartitions }: Journey): ReactNode => <Stop value={tablePartitions[0] ?? null} />;
+    return [...common, { id: "tablePartitions", header: "Document in", width: "13rem", cell }];
+  }
+  return [
+    ...common,
+    { id: "batch", header: "Batch", width: "13rem", cell: ({ batch }) => <Stop value={batch} /> },
+    {
+      id: "deadLetter",
+      header: "Dead letter",
+      width: "9.5rem",
+      cell: ({ deadLetter }) => <Stop value={deadLetter && describePlace(deadLetter)} />,
+    },
+    {
+      id: "tablePartitions",
+      header: "Table partition",
+      width: "8.5rem",
+      cell: ({ tablePartitions, rows }) => (
+        <Stop value={tablePartitions.length > 0 ? listed(tablePartitions, 3) : null}>
+          {rows > 0 && plural(rows, "row")}
+        </Stop>
+      ),
+    },
+  ];
+}
+
+function Result({ journey }: { journey: Journey }): ReactNode {
+  const group = groupOf(journey);
+  return (
+    <>
+      <p className="flex flex-wrap items-center gap-x-1.5 font-medium">
+        <Swatch colour={GROUP_COLOURS[group]} />
+        {JOURNEY_GROUP_LABELS[group]}
+        {hasSurplusRows(journey) && (
+          <Badge tone="warn" icon={Layers2}>
+            {plural(journey.rows, "row")}
+          </Badge>
+        )}
+      </p>
+      <Paragraph className="text-muted text-xs" text={journey.note} />
+    </>
+  );
+}
+
+/** `value` is null where the id was not seen there. */
+function Stop({ value, children }: { value: string | null; children?: ReactNode }): ReactNode {
+  return (
+    <>
+      <p className={value === null ? "text-muted" : undefined}>{value ?? "not seen"}</p>
+      {children && <p className="text-muted text-xs">{children}</p>}
     </>
   );
 }

@@ -2,28 +2,21 @@ import { Search, SearchX } from "lucide-react";
 import type { ReactNode } from "react";
 import { runFileFormats } from "@/components/api/client";
 import { journeysPath, journeysQuery } from "@/components/run/views";
+import { runPath } from "@/components/shell/paths";
+import { buttonClass } from "@/components/ui/button-look";
 import { Card, EmptyState } from "@/components/ui/card";
 import { DownloadLinks } from "@/components/ui/download-links";
 import { Link } from "@/components/ui/link";
+import { QueryForm, SearchBox } from "@/components/ui/query-form";
+import { GROUP_COLOURS, Swatch } from "@/components/verdict/buckets";
 import { sumOf } from "@/lib/model/grouping";
-import { JOURNEY_GROUPS, type JourneyPage, type JourneySort } from "@/lib/model/journey-page";
+import { JOURNEY_GROUPS } from "@/lib/model/journey-page";
 import { formatCount, plural } from "@/lib/wording/count";
 import { JOURNEY_GROUP_LABELS } from "@/lib/wording/plan";
-import { runPath } from "../shell/paths";
-import { buttonClass } from "../ui/button-look";
-import { QueryForm, SearchBox } from "../ui/query-form";
-import { GROUP_COLOURS, Swatch } from "../verdict/buckets";
-import { JourneysTable } from "./journeys-table";
+import { JourneysTable, type JourneysProps } from "./journeys-table";
 
-interface Props {
-  runId: string;
-  timezone: string;
-  unit?: "row";
-  page: JourneyPage;
-  sort: JourneySort | null;
-}
-
-export function JourneysView({ runId, timezone, unit, page, sort }: Props): ReactNode {
+export function JourneysView(props: JourneysProps): ReactNode {
+  const { runId, page, sort } = props;
   const { bucket, search, matching, total, journeys } = page;
   return (
     <Card aria-label="Traced ids" className="flex flex-col gap-3">
@@ -39,7 +32,7 @@ export function JourneysView({ runId, timezone, unit, page, sort }: Props): Reac
           <DownloadLinks subject="these journeys" files={runFileFormats(runId, "journeys", { bucket, search })} />
         )}
       </div>
-      <JourneyFilters runId={runId} page={page} sort={sort} />
+      <JourneyFilters {...props} />
       {journeys.length === 0 ? (
         <EmptyState
           icon={SearchX}
@@ -54,19 +47,13 @@ export function JourneysView({ runId, timezone, unit, page, sort }: Props): Reac
           Only the ids that this run was given are traced. Any part of one finds it, in either case.
         </EmptyState>
       ) : (
-        <JourneysTable runId={runId} timezone={timezone} unit={unit} page={page} sort={sort} />
+        <JourneysTable {...props} />
       )}
     </Card>
   );
 }
 
-interface JourneyFiltersProps {
-  runId: string;
-  page: JourneyPage;
-  sort: JourneySort | null;
-}
-
-function JourneyFilters({ runId, page, sort }: JourneyFiltersProps): ReactNode {
+function JourneyFilters({ runId, page, sort }: JourneysProps): ReactNode {
   const { bucket, search, counts } = page;
   const groups = JOURNEY_GROUPS.filter((group) => counts[group] !== undefined || group === bucket);
   const all = sumOf(groups, (group) => counts[group] ?? 0);

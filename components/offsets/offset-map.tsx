@@ -1,12 +1,12 @@
 import { useRef, useState, type KeyboardEvent, type ReactNode } from "react";
 import { ChevronRight } from "lucide-react";
+import { SelectionLink } from "@/components/run/navigation";
 import { Card, CardHeading } from "@/components/ui/card";
 import { useKeepInView } from "@/components/ui/hooks";
 import { AREA_COLOURS, BUCKET_ORDER, Swatch } from "@/components/verdict/buckets";
 import { BUCKET_LABELS } from "@/lib/model/accounting";
 import type { PartitionMap, RecordPreview } from "@/lib/model/offset-map";
 import { formatCount, plural } from "@/lib/wording/count";
-import { SelectionLink } from "../run/navigation";
 import { DUPLICATE_STRIPES, PartitionRow } from "./partition-row";
 import { RangeDetail } from "./range-detail";
 import { allRanges, describeContent, describeOffsets, standsOut, type MapRange } from "./ranges";

@@ -1,9 +1,9 @@
+import { RUN_STATUS_LABELS } from "@/components/verdict/badges";
 import { BUCKET_LABELS, MISSING_BUCKETS, OUTCOME_LABELS, type Accounting, type Outcome } from "@/lib/model/accounting";
 import type { RunSummary } from "@/lib/model/run-state";
 import type { Window } from "@/lib/model/time";
 import type { Check } from "@/lib/model/watch";
 import { formatCount, listed, plural } from "@/lib/wording/count";
-import { RUN_STATUS_LABELS } from "../verdict/badges";
 
 /** One cell of a history strip. */
 export interface Mark {

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import { Stethoscope } from "lucide-react";
 import { doctorPath } from "@/components/shell/paths";
+import { ButtonLink } from "@/components/ui/button-look";
 import type { PipelineSummary } from "@/lib/model/run-state";
-import { ButtonLink } from "../ui/button-look";
 
 type Source = NonNullable<PipelineSummary["upstream"]>;
 

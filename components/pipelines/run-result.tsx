@@ -1,12 +1,12 @@
 import type { ReactNode } from "react";
 import { RunningActivity } from "@/components/api/queries";
+import { MiniChain } from "@/components/chain/chain";
 import { runPath } from "@/components/shell/paths";
 import { Time, TimeWindow } from "@/components/shell/time";
 import { Link } from "@/components/ui/link";
 import { Prose } from "@/components/ui/prose";
+import { OutcomeBadge, RecordedBadge, RunStatusBadge } from "@/components/verdict/badges";
 import type { RunSummary } from "@/lib/model/run-state";
-import { MiniChain } from "../chain/chain";
-import { OutcomeBadge, RecordedBadge, RunStatusBadge } from "../verdict/badges";
 
 /** One run in a list. The link's box is stretched over the whole of it, so a click anywhere opens the run. */
 export function RunResult({ run }: { run: RunSummary }): ReactNode {

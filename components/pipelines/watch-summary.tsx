@@ -1,5 +1,6 @@
 import { Hourglass, Siren } from "lucide-react";
 import type { ReactNode } from "react";
+import { incidentPath, incidentsPath, runPath } from "@/components/shell/paths";
 import { Time, TimeWindow } from "@/components/shell/time";
 import { Badge } from "@/components/ui/badge";
 import { Link } from "@/components/ui/link";
@@ -10,7 +11,6 @@ import type { Check } from "@/lib/model/watch";
 import { outcomeNow, type WatchStatus } from "@/lib/model/watch-status";
 import { agree, plural } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
-import { incidentPath, incidentsPath, runPath } from "../shell/paths";
 import { HistoryStrip } from "./history-strip";
 import { describeCounts, isPending, markOfCheck } from "./marks";
 

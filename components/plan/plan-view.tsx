@@ -1,15 +1,22 @@
 import { Check, CircleHelp, TriangleAlert, X } from "lucide-react";
 import type { ReactNode } from "react";
+import { runFileFormats, runFilePath } from "@/components/api/client";
 import { CitedEvidence } from "@/components/evidence/cited-evidence";
 import { Time } from "@/components/shell/time";
 import { firstRows, fitsList } from "@/components/table/whole-list";
 import { SuspectList, SUSPECTS_NOTE } from "@/components/triage/suspect-list";
+import { SuspectsTable } from "@/components/triage/tables";
 import { Badge } from "@/components/ui/badge";
 import { Card, CardHeading } from "@/components/ui/card";
+import { CodeBlock } from "@/components/ui/code-block";
+import { DownloadLinks } from "@/components/ui/download-links";
+import { Anchor } from "@/components/ui/link";
+import { Paragraph, Prose } from "@/components/ui/prose";
 import { Notice } from "@/components/ui/tone";
+import { BUCKET_COLOURS, Swatch } from "@/components/verdict/buckets";
 import { BUCKET_LABELS } from "@/lib/model/accounting";
 import { distinct } from "@/lib/model/grouping";
-import type { Plan, PlanRange } from "@/lib/model/plan";
+import type { Plan, PlanRange, PlanStep } from "@/lib/model/plan";
 import type { Run } from "@/lib/model/run";
 import { formatCount, plural } from "@/lib/wording/count";
 import { describeTopic } from "@/lib/wording/failover";
@@ -20,12 +27,6 @@ import {
   recoverableShares,
   REPLAY_SOURCE_LABELS,
 } from "@/lib/wording/plan";
-import { runFileFormats } from "../api/client";
-import { SuspectsTable } from "../triage/tables";
-import { DownloadLinks } from "../ui/download-links";
-import { Paragraph } from "../ui/prose";
-import { BUCKET_COLOURS, Swatch } from "../verdict/buckets";
-import { PlanSteps } from "./plan-steps";
 import { RangesTable } from "./ranges-table";
 
 const ONGOING_LOOKS = {
@@ -198,5 +199,57 @@ function RangeItem({ range, timezone }: { range: PlanRange; timezone: string }):
         </p>
       </div>
     </li>
+  );
+}
+
+/** A command that lists thousands of ranges can reach a megabyte. */
+const LONGEST_SENT = 8000;
+const EXCERPT_CHARS = 2000;
+
+function PlanSteps({ runId, steps }: { runId: string; steps: PlanStep[] }): ReactNode {
+  return (
+    <Card>
+      <CardHeading aside="For you to run. Rowtrace never writes.">Steps</CardHeading>
+      <ol aria-label="Steps">
+        {steps.map(({ title, detail, command }, index) => (
+          <li key={index} className="grid grid-cols-[auto_minmax(0,1fr)] gap-x-3 gap-y-1.5 border-t py-4 last:pb-0">
+            <span
+              aria-hidden
+              className="bg-ink text-card grid size-6 place-items-center rounded-full text-xs font-bold"
+            >
+              {index + 1}
+            </span>
+            <h3 className="pt-0.5 font-semibold">
+              <Prose text={title} />
+            </h3>
+            <div className="col-span-2 flex flex-col gap-2.5 sm:col-span-1 sm:col-start-2">
+              <Paragraph className="text-muted whitespace-pre-line empty:hidden" text={detail} />
+              {command !== null && <Command command={command} file={runFilePath(runId, `step-${index + 1}.sh`)} />}
+            </div>
+          </li>
+        ))}
+      </ol>
+    </Card>
+  );
+}
+
+function Command({ command, file }: { command: string; file: string }): ReactNode {
+  if (command.length <= LONGEST_SENT) return <CodeBlock text={command} language="shell" label="Shell command" />;
+  return (
+    <>
+      <CodeBlock
+        text={`${command.slice(0, EXCERPT_CHARS)}…`}
+        whole={file}
+        language="shell"
+        label="Start of a shell command"
+      />
+      <p className="text-muted text-xs">
+        Only the start of its {formatCount(command.length)} characters is shown. Copy takes them all, or{" "}
+        <Anchor href={file} download className="link">
+          download the command
+        </Anchor>
+        .
+      </p>
+    </>
   );
 }

@@ -3,21 +3,28 @@
 import { useMutation } from "@tanstack/react-query";
 import { Check, CircleHelp, RotateCw, ShieldQuestion, TriangleAlert, X } from "lucide-react";
 import type { ReactNode } from "react";
-import { reviewPipeline } from "@/components/api/client";
+import { send } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
+import { EvidenceDisclosure } from "@/components/evidence/evidence-view";
+import { pipelinePath } from "@/components/shell/paths";
 import { Time } from "@/components/shell/time";
+import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
+import { Paragraph, Prose } from "@/components/ui/prose";
 import type { RiskCheck, RiskReview } from "@/lib/model/risk";
 import { plural } from "@/lib/wording/count";
 import { describeCheck, RISK_LABELS, summariseReview } from "@/lib/wording/risk";
-import { EvidenceDisclosure } from "../evidence/evidence-view";
-import { Badge } from "../ui/badge";
-import { Paragraph, Prose } from "../ui/prose";
 
 export function RiskReviewCard({ pipeline, timezone }: { pipeline: string; timezone: string }): ReactNode {
   // A mutation forgets its last answer when it starts again, so a failed review never leaves an old "clear" on screen.
-  const { mutate, data: review, error, isPending, isIdle } = useMutation({ mutationFn: reviewPipeline });
+  const {
+    mutate,
+    data: review,
+    error,
+    isPending,
+    isIdle,
+  } = useMutation({ mutationFn: () => send<RiskReview>("POST", `/api/v1${pipelinePath(pipeline)}/review`) });
   return (
     <Card aria-label="Risk review" className="flex flex-col gap-3">
       <div className="flex items-start justify-between gap-x-6 gap-y-3 max-sm:flex-col">
@@ -40,7 +47,7 @@ export function RiskReviewCard({ pipeline, timezone }: { pipeline: string; timez
           icon={isIdle ? ShieldQuestion : RotateCw}
           busy={isPending}
           onClick={() => {
-            mutate(pipeline);
+            mutate();
           }}
         >
           {review ? "Review again" : error ? "Try again" : "Review risks"}

@@ -3,7 +3,9 @@ import { FailoverCard } from "@/components/failover/failover-card";
 import { JourneysView } from "@/components/journeys/journeys-view";
 import { abridged } from "@/components/offsets/abridge";
 import { PlanView } from "@/components/plan/plan-view";
+import type { Query } from "@/components/shell/paths";
 import { TriageView } from "@/components/triage/triage-view";
+import { Link } from "@/components/ui/link";
 import { VerdictCard } from "@/components/verdict/verdict-card";
 import {
   DEFAULT_JOURNEY_LIMIT,
@@ -14,8 +16,6 @@ import {
 } from "@/lib/model/journey-page";
 import type { Run } from "@/lib/model/run";
 import { formatCount } from "@/lib/wording/count";
-import type { Query } from "../shell/paths";
-import { Link } from "../ui/link";
 import { RunExplorer } from "./run-explorer";
 import { viewPath, type RunView } from "./views";
 

@@ -2,7 +2,7 @@
 
 import { useMutation } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
-import { cancelRun } from "@/components/api/client";
+import { runJsonPath, send } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
 import { useLiveStatus } from "@/components/api/queries";
 import { IfMayChange } from "@/components/shell/reader";
@@ -14,7 +14,7 @@ const POLL_MS = 500;
 
 export function LiveRun({ header, initial }: { header: RunHeader; initial: Progress | null }): ReactNode {
   const live = useLiveStatus(header.id, POLL_MS);
-  const cancel = useMutation({ mutationFn: cancelRun });
+  const cancel = useMutation({ mutationFn: () => send("POST", `${runJsonPath(header.id)}/cancel`) });
   // A finished run reports no progress. Its last one stays up while the verdict loads.
   const [progress, setProgress] = useState(initial);
   if (live.data?.progress && live.data.progress !== progress) setProgress(live.data.progress);
@@ -33,7 +33,7 @@ export function LiveRun({ header, initial }: { header: RunHeader; initial: Progr
           <Button
             busy={cancel.isPending || cancel.isSuccess}
             onClick={() => {
-              cancel.mutate(header.id);
+              cancel.mutate();
             }}
           >
             Cancel

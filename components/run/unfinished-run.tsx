@@ -1,12 +1,12 @@
 import type { ReactNode } from "react";
+import { Chain, ChainItem, StageCard } from "@/components/chain/chain";
+import { FindingItem } from "@/components/chain/finding-item";
+import { IfMayChange } from "@/components/shell/reader";
+import { TimeWindow } from "@/components/shell/time";
+import { Card, CardHeading } from "@/components/ui/card";
+import { Notice } from "@/components/ui/tone";
+import { RunStatusBadge, type UnfinishedStatus } from "@/components/verdict/badges";
 import type { Progress, RunHeader } from "@/lib/model/run-state";
-import { Chain, ChainItem, StageCard } from "../chain/chain";
-import { FindingItem } from "../chain/finding-item";
-import { IfMayChange } from "../shell/reader";
-import { TimeWindow } from "../shell/time";
-import { Card, CardHeading } from "../ui/card";
-import { Notice } from "../ui/tone";
-import { RunStatusBadge, type UnfinishedStatus } from "../verdict/badges";
 
 interface Props {
   header: RunHeader;
@@ -75,10 +75,8 @@ const WORDS = {
   failed: { title: "Rowtrace could not finish this run", advice: "Deal with the error below, then run it again." },
 };
 
-interface StoppedRunProps {
-  header: RunHeader;
+interface StoppedRunProps extends Pick<Props, "header" | "progress"> {
   status: keyof typeof WORDS;
-  progress: Progress | null;
   error: string | null;
 }
 

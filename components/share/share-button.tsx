@@ -3,17 +3,29 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Link2, Share2 } from "lucide-react";
 import { useId, useState, type ReactNode } from "react";
+import { call, send, subjectApiPath } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
 import { useReader } from "@/components/shell/reader";
 import { Button } from "@/components/ui/button";
-import { ActionLabel } from "@/components/ui/button-look";
+import { CopyButton } from "@/components/ui/copy-button";
 import { Dialog } from "@/components/ui/dialog";
+import { SelectField, TextField } from "@/components/ui/fields";
 import { Notice } from "@/components/ui/tone";
-import { AUDIENCE_LABELS, audienceSchema, type Audience, type NewShare, type Subject } from "@/lib/model/share";
-import { createShare, fetchShares, type ShareRequest } from "../api/client";
-import { CopyButton } from "../ui/copy-button";
-import { SelectField, TextField } from "../ui/fields";
+import {
+  AUDIENCE_LABELS,
+  audienceSchema,
+  type Audience,
+  type NewShare,
+  type Share,
+  type Subject,
+} from "@/lib/model/share";
 import { ShareItem } from "./share-item";
+
+interface ShareRequest {
+  audience: Audience;
+  expiresIn: string;
+  label: string;
+}
 
 const SHOWS = {
   run: "A link needs no account, and always shows this run.",
@@ -29,13 +41,13 @@ interface Props {
 
 export function ShareButton(props: Props): ReactNode {
   const { kind } = props.subject;
-  const trigger = (
-    <Button icon={Share2}>
-      <ActionLabel>Share</ActionLabel>
-    </Button>
-  );
   return (
-    <Dialog wide trigger={trigger} title={`Share this ${kind}`} description={SHOWS[kind]}>
+    <Dialog
+      wide
+      trigger={<Button icon={Share2} label="Share" />}
+      title={`Share this ${kind}`}
+      description={SHOWS[kind]}
+    >
       <Sharing {...props} />
     </Dialog>
   );
@@ -44,13 +56,14 @@ export function ShareButton(props: Props): ReactNode {
 /** Mounted only while the dialog is open, so that closing it forgets the new link. */
 function Sharing({ subject, timezone, publicUrl }: Props): ReactNode {
   const noSignIn = useReader().member?.kind === "operator";
+  const path = `${subjectApiPath(subject)}/shares`;
   const shares = useQuery({
     queryKey: ["shares", subject],
-    queryFn: ({ signal }) => fetchShares(subject, signal),
+    queryFn: async ({ signal }) => (await call<{ shares: Share[] }>(path, { signal })).shares,
     retry: false,
   });
   const create = useMutation({
-    mutationFn: (request: ShareRequest) => createShare(subject, request),
+    mutationFn: (request: ShareRequest) => send<NewShare>("POST", path, request),
     onSuccess: () => shares.refetch(),
     gcTime: 0,
   });

@@ -2,12 +2,12 @@
 
 import { useQueryClient } from "@tanstack/react-query";
 import type { ReactNode } from "react";
+import { send } from "@/components/api/client";
 import { useChange } from "@/components/api/queries";
 import { ConfirmButton } from "@/components/incident/confirm-button";
 import { Time } from "@/components/shell/time";
 import { Badge } from "@/components/ui/badge";
 import { AUDIENCE_LABELS, type Share } from "@/lib/model/share";
-import { revokeShare } from "../api/client";
 
 const STATUS_LABELS: Record<Share["status"], string> = { active: "Active", expired: "Expired", revoked: "Revoked" };
 
@@ -15,7 +15,7 @@ export function ShareItem({ share, timezone }: { share: Share; timezone: string 
   const { id, audience, label, status, createdBy, createdAt, expiresAt, revokedAt } = share;
   const queries = useQueryClient();
   const revoke = useChange(async () => {
-    await revokeShare(id);
+    await send("DELETE", `/api/v1/shares/${encodeURIComponent(id)}`);
     await queries.invalidateQueries({ queryKey: ["shares"] });
   });
   const name = `${AUDIENCE_LABELS[audience]} link${label === null ? "" : `: ${label}`}`;

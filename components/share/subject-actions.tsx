@@ -2,10 +2,10 @@ import { Eye } from "lucide-react";
 import type { ReactNode } from "react";
 import { ExportMenu } from "@/components/export/export-menu";
 import { DeleteButton } from "@/components/shell/confirm-dialogs";
+import { subjectPath, withQuery } from "@/components/shell/paths";
 import type { Reader } from "@/components/shell/reader";
 import { ActionLabel, ButtonLink } from "@/components/ui/button-look";
 import type { Subject } from "@/lib/model/share";
-import { subjectPath, withQuery } from "../shell/paths";
 import { ShareButton } from "./share-button";
 
 interface Props {

@@ -4,7 +4,7 @@ import { useMutation } from "@tanstack/react-query";
 import { Trash2 } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useState, type ComponentProps, type ReactNode } from "react";
-import { deleteSubject, revokeToken } from "@/components/api/client";
+import { send, subjectApiPath } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
 import { Button } from "@/components/ui/button";
 import { Dialog, DialogActions, DialogClose } from "@/components/ui/dialog";
@@ -26,7 +26,7 @@ export function DeleteButton({ subject }: { subject: Subject }): ReactNode {
       title={`Delete this ${kind}?`}
       description={GOES[kind]}
       label="Delete"
-      request={() => deleteSubject(subject, withRuns)}
+      request={() => send("DELETE", `${subjectApiPath(subject)}${withRuns ? "?runs=delete" : ""}`)}
       onSuccess={() => {
         router.replace(AFTERWARDS[kind]);
       }}
@@ -56,7 +56,7 @@ export function RevokeTokenButton({ id, label }: { id: string; label: string }):
       title={`Revoke the token for ${label}?`}
       description="Whatever uses it is refused from its next request on. This cannot be undone."
       label="Revoke token"
-      request={() => revokeToken(id)}
+      request={() => send("DELETE", `/api/v1/tokens/${encodeURIComponent(id)}`)}
       onSuccess={() => {
         router.refresh();
       }}

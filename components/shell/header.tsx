@@ -5,12 +5,12 @@ import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import { CircleUser, Globe, KeyRound, Link2, LogOut, ScrollText } from "lucide-react";
 import { Badge } from "@/components/ui/badge";
+import { Button } from "@/components/ui/button";
+import { MENU_ITEM } from "@/components/ui/button-look";
 import { Link, useBasePath } from "@/components/ui/link";
+import { Popover, PopoverClose } from "@/components/ui/popover";
+import { Segmented } from "@/components/ui/segmented";
 import { mayChange, ROLE_LABELS, type Member } from "@/lib/model/actor";
-import { Button } from "../ui/button";
-import { MENU_ITEM } from "../ui/button-look";
-import { Popover, PopoverClose } from "../ui/popover";
-import { Segmented } from "../ui/segmented";
 import { usePreferences } from "./preferences";
 import { useReader } from "./reader";
 

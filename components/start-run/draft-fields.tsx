@@ -1,9 +1,9 @@
 import { useRef, type ChangeEvent, type ReactNode } from "react";
 import { Button } from "@/components/ui/button";
+import { Field, TextArea, TextField } from "@/components/ui/fields";
 import { useHydrated } from "@/components/ui/hooks";
 import { Segmented } from "@/components/ui/segmented";
 import { Notice } from "@/components/ui/tone";
-import { Field, TextArea, TextField } from "../ui/fields";
 import { LOG_LIMIT, upstreamChoices, WINDOW_CHOICES, type Draft, type FieldError, type TextName } from "./draft";
 
 const FILE_INPUT =

@@ -4,7 +4,7 @@ import { useMutation } from "@tanstack/react-query";
 import { Search } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useEffect, useRef, useState, type ReactNode } from "react";
-import { ApiError, startRun } from "@/components/api/client";
+import { ApiError, call } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
 import { runPath } from "@/components/shell/paths";
 import { Button } from "@/components/ui/button";
@@ -31,7 +31,7 @@ export function StartRunForm({ pipeline, timezone, hasIdentity, source, takesLog
     mutationFn: async (submitted: Draft) => {
       const mistake = firstBlank(submitted, source !== null) ?? oversizedLog(submitted);
       if (mistake) throw new ApiError(mistake.message, mistake.field);
-      return startRun(toFormData(pipeline, submitted));
+      return call<{ id: string }>("/api/v1/runs", { method: "POST", body: toFormData(pipeline, submitted) });
     },
     onSuccess: ({ id }) => {
       router.push(runPath(id));

@@ -1,9 +1,9 @@
 import { ScanSearch } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
+import { Paragraph } from "@/components/ui/prose";
 import type { Suspect } from "@/lib/model/triage";
 import { describePlace } from "@/lib/wording/plan";
-import { Paragraph } from "../ui/prose";
 
 export const SUSPECTS_NOTE = "A suspect is inferred from the table's column types. ClickHouse was not asked about it.";
 

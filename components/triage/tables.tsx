@@ -1,12 +1,12 @@
 "use client";
 
 import { useCallback, type ReactNode } from "react";
+import { SPAN_COLUMNS, type Column } from "@/components/table/columns";
+import { VirtualTable } from "@/components/table/virtual-table";
+import { FetchFailure, useWholeList, type FirstRows } from "@/components/table/whole-list";
+import { Prose } from "@/components/ui/prose";
 import type { DeadBatch, Suspect, Triage } from "@/lib/model/triage";
 import { formatCount } from "@/lib/wording/count";
-import { SPAN_COLUMNS, type Column } from "../table/columns";
-import { VirtualTable } from "../table/virtual-table";
-import { FetchFailure, useWholeList, type FirstRows } from "../table/whole-list";
-import { Prose } from "../ui/prose";
 
 type Batch = Omit<DeadBatch, "suspects">;
 

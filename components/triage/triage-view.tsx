@@ -2,6 +2,8 @@ import type { ReactNode } from "react";
 import { Layers2 } from "lucide-react";
 import { runJsonPath } from "@/components/api/client";
 import { CitedEvidence } from "@/components/evidence/cited-evidence";
+import { firstRows, fitsList } from "@/components/table/whole-list";
+import { Badge } from "@/components/ui/badge";
 import { Card, CardHeading } from "@/components/ui/card";
 import { Anchor } from "@/components/ui/link";
 import { Notice } from "@/components/ui/tone";
@@ -9,8 +11,6 @@ import type { Run } from "@/lib/model/run";
 import type { DeadBatch, DeadLetterCause, Triage } from "@/lib/model/triage";
 import { agree, formatCount, plural } from "@/lib/wording/count";
 import { CAUSE_ORIGINS, describeAlreadyInTable, describeSpan, PARTIAL_TRIAGE } from "@/lib/wording/plan";
-import { firstRows, fitsList } from "../table/whole-list";
-import { Badge } from "../ui/badge";
 import { SuspectList, SUSPECTS_NOTE } from "./suspect-list";
 import { BatchesTable, CauseSuspects } from "./tables";
 

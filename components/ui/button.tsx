@@ -2,13 +2,15 @@
 
 import { LoaderCircle, type LucideIcon } from "lucide-react";
 import type { ComponentProps, MouseEvent, ReactNode } from "react";
-import { buttonClass, type ButtonVariant } from "./button-look";
+import { ActionLabel, buttonClass, type ButtonVariant } from "./button-look";
 import { useHydrated } from "./hooks";
 
 interface Props extends Omit<ComponentProps<"button">, "className" | "disabled"> {
   variant?: ButtonVariant;
   icon?: LucideIcon;
   busy?: boolean;
+  /** In place of `children`, for text that a phone leaves out. */
+  label?: string;
 }
 
 /** While it is busy it ignores clicks but keeps the focus, which the `disabled` attribute would drop. */
@@ -16,6 +18,7 @@ export function Button({
   variant,
   icon: Icon,
   busy = false,
+  label,
 
   onClick,
   children,
@@ -33,7 +36,7 @@ export function Button({
       className={buttonClass(variant)}
     >
       {busy ? <LoaderCircle aria-hidden className="motion-safe:animate-spin" /> : Icon && <Icon aria-hidden />}
-      {children}
+      {label === undefined ? children : <ActionLabel>{label}</ActionLabel>}
     </button>
   );
 }

@@ -2,13 +2,13 @@ import { Clock, LifeBuoy, ScanSearch } from "lucide-react";
 import type { ReactNode } from "react";
 import { viewPath } from "@/components/run/views";
 import { Time, TimeWindow } from "@/components/shell/time";
+import { ButtonLink } from "@/components/ui/button-look";
 import { Card } from "@/components/ui/card";
 import { Paragraph, Prose } from "@/components/ui/prose";
 import { Notice } from "@/components/ui/tone";
 import type { Run } from "@/lib/model/run";
 import { plural } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
-import { ButtonLink } from "../ui/button-look";
 import { AccountingBar } from "./accounting-bar";
 import { FailoverBadge, OutcomeBadge } from "./badges";
 

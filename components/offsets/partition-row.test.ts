@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import type { MapSegment } from "@/lib/model/offset-map";
-import { layOut } from "./layout";
+import { layOut } from "./partition-row";
 
 function segmentsOf(start: bigint, spans: bigint[]): MapSegment[] {
   let next = start;
