@@ -14,16 +14,7 @@ interface Props extends Omit<ComponentProps<"button">, "className" | "disabled">
 }
 
 /** While it is busy it ignores clicks but keeps the focus, which the `disabled` attribute would drop. */
-export function Button({
-  variant,
-  icon: Icon,
-  busy = false,
-  label,
-
-  onClick,
-  children,
-  ...rest
-}: Props): ReactNode {
+export function Button({ variant, icon: Icon, busy = false, label, onClick, children, ...rest }: Props): ReactNode {
   const hydrated = useHydrated();
   return (
     <button
