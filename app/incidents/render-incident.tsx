@@ -3,7 +3,7 @@ import { requestReader } from "@/app/_http/context";
 import { mayRerun } from "@/app/runs/render-run";
 import { BriefingPage } from "@/components/incident/briefing-page";
 import { IncidentPage } from "@/components/incident/incident-page";
-import type { Query } from "@/components/run/resolve-view";
+import type { Query } from "@/components/shell/paths";
 import { getIncident, getIncidentBriefing } from "@/lib/incidents/verbs/read";
 import { seesDetail } from "@/lib/model/actor";
 import type { Briefing } from "@/lib/model/briefing";

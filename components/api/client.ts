@@ -1,8 +1,5 @@
 import { signInPath, withQuery } from "@/components/shell/paths";
 import { basePathOf, within } from "@/components/ui/base-path";
-import type { Checkup } from "@/lib/model/checkup";
-import type { RiskReview } from "@/lib/model/risk";
-import type { LiveStatus } from "@/lib/model/run-state";
 import type { Subject } from "@/lib/model/share";
 import type { NewToken, Token } from "@/lib/model/sign-in";
 
@@ -15,12 +12,6 @@ export class ApiError extends Error {
   ) {
     super(message);
   }
-}
-
-export type { LiveStatus };
-
-interface Accepted {
-  id: string;
 }
 
 export function runJsonPath(id: string): string {
@@ -43,31 +34,7 @@ export function runFileFormats(
   }));
 }
 
-export function reviewPipeline(id: string): Promise<RiskReview> {
-  return call(`/api/v1/pipelines/${encodeURIComponent(id)}/review`, { method: "POST" });
-}
-
-export function runDoctor(pipeline: string | null): Promise<Checkup> {
-  return call(withQuery("/api/v1/doctor", { pipeline }), { method: "POST" });
-}
-
-export function startRun(form: FormData): Promise<Accepted> {
-  return call("/api/v1/runs", { method: "POST", body: form });
-}
-
-export function rerun(id: string): Promise<Accepted> {
-  return call(`${runJsonPath(id)}/rerun`, { method: "POST" });
-}
-
-export function cancelRun(id: string): Promise<Accepted> {
-  return call(`${runJsonPath(id)}/cancel`, { method: "POST" });
-}
-
-export function fetchStatus(id: string, signal: AbortSignal): Promise<LiveStatus> {
-  return call(`${runJsonPath(id)}/status`, { signal });
-}
-
-export function send<T>(method: "POST" | "PUT" | "PATCH" | "DELETE", path: string, body?: unknown): Promise<T> {
+export function send<T>(method: "POST" | "PATCH" | "DELETE", path: string, body?: unknown): Promise<T> {
   if (body === undefined) return call(path, { method });
   return call(path, { method, headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
 }
@@ -91,22 +58,4 @@ export function subjectApiPath({ kind, id }: Subject): string {
   return `/api/v1/${kind}s/${encodeURIComponent(id)}`;
 }
 
-export function deleteSubject(subject: Subject, withRuns: boolean): Promise<unknown> {
-  return send("DELETE", `${subjectApiPath(subject)}${withRuns ? "?runs=delete" : ""}`);
-}
-
-/** With no account it goes through the provider. Either way the answer says where the browser goes next. */
-export function signIn(
-  next: string,
-  account: { name: string; password: string } | null,
-): Promise<{ location: string }> {
-  return send("POST", account ? "/auth/sign-in" : "/auth/oidc", { ...account, next });
-}
-
-export function createToken(wanted: { label: string; role: string; expiresIn: string }): Promise<NewToken> {
-  return send("POST", "/api/v1/tokens", wanted);
-}
-
-export function revokeToken(id: string): Promise<Token> {
-  return send("DELETE", `/api/v1/tokens/${encodeURIComponent(id)}`);
-}
+export const incidentApiPath = (id: string): string => subjectApiPath({ kind: "incident", id });

@@ -1,6 +1,5 @@
 import type { ReactNode } from "react";
-import { EvidenceLinks } from "@/components/evidence/evidence-links";
-import { EvidenceTabs } from "@/components/evidence/evidence-tabs";
+import { EvidenceLinks, EvidenceTabs } from "@/components/evidence/evidence-tabs";
 import type { EvidenceTab } from "@/components/run/selection";
 import { Card } from "@/components/ui/card";
 import { Prose } from "@/components/ui/prose";

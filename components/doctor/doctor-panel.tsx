@@ -3,19 +3,30 @@
 import { useMutation } from "@tanstack/react-query";
 import { RotateCw, Stethoscope } from "lucide-react";
 import type { ReactNode } from "react";
-import { runDoctor } from "@/components/api/client";
+import { send } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
+import { withQuery } from "@/components/shell/paths";
 import { Time } from "@/components/shell/time";
+import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Card, CardHeading } from "@/components/ui/card";
 import { CodeBlock } from "@/components/ui/code-block";
-import { summariseCheckup } from "@/lib/wording/checkup";
-import { IssueList } from "./issue-list";
+import { Paragraph, Prose } from "@/components/ui/prose";
+import { CHECK_LOOKS } from "@/components/verdict/badges";
+import type { Checkup, Issue } from "@/lib/model/checkup";
+import { CHECK_LABELS, summariseCheckup } from "@/lib/wording/checkup";
+import { listed } from "@/lib/wording/count";
 import { PipelineChecks } from "./pipeline-checks";
 
 export function DoctorPanel({ pipeline, subject }: { pipeline: string | null; subject: string }): ReactNode {
   // A mutation forgets its last answer when it starts again, so a failed attempt never leaves an old "OK" on screen.
-  const { mutate, data: checkup, error, isPending, isIdle } = useMutation({ mutationFn: runDoctor });
+  const {
+    mutate,
+    data: checkup,
+    error,
+    isPending,
+    isIdle,
+  } = useMutation({ mutationFn: () => send<Checkup>("POST", withQuery("/api/v1/doctor", { pipeline })) });
   return (
     <>
       <Card aria-label="Checks" className="flex flex-col gap-3">
@@ -41,7 +52,7 @@ export function DoctorPanel({ pipeline, subject }: { pipeline: string | null; su
             icon={isIdle ? Stethoscope : RotateCw}
             busy={isPending}
             onClick={() => {
-              mutate(pipeline);
+              mutate();
             }}
           >
             {checkup ? "Check again" : error ? "Try again" : "Run the checks"}
@@ -64,5 +75,32 @@ export function DoctorPanel({ pipeline, subject }: { pipeline: string | null; su
         <PipelineChecks key={one.pipeline} checkup={one} checkedAt={checkup.checkedAt} />
       ))}
     </>
+  );
+}
+
+function IssueList({ issues, several }: { issues: Issue[]; several: boolean }): ReactNode {
+  if (issues.length === 0) return null;
+  return (
+    <ol aria-label="Problems and warnings">
+      {issues.map(({ number, severity, cause, fix, pipelines }) => (
+        <li
+          key={number}
+          id={`issue-${number}`}
+          className="flex scroll-mt-20 flex-col gap-1.5 border-t py-3.5 wrap-anywhere last:pb-0"
+        >
+          <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
+            <Badge {...CHECK_LOOKS[severity]}>
+              {CHECK_LABELS[severity]} {number}
+            </Badge>
+            {several && <span className="text-muted text-xs">{listed(pipelines, 5)}</span>}
+          </div>
+          <Paragraph className="font-medium" text={cause} />
+          <p className="text-muted">
+            <strong className="text-ink font-semibold">Fix. </strong>
+            <Prose text={fix} />
+          </p>
+        </li>
+      ))}
+    </ol>
   );
 }

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { EvidenceDisclosure } from "@/components/evidence/evidence-disclosure";
+import { EvidenceDisclosure } from "@/components/evidence/evidence-view";
 import { Badge } from "@/components/ui/badge";
 import { Card, CardHeading } from "@/components/ui/card";
 import { Prose } from "@/components/ui/prose";

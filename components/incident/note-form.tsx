@@ -1,15 +1,40 @@
 "use client";
 
 import { useState, type KeyboardEvent, type ReactNode } from "react";
+import { incidentApiPath, send } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
-import { addNote } from "@/components/api/incidents";
 import { useChange } from "@/components/api/queries";
+import { useReader } from "@/components/shell/reader";
 import { Button } from "@/components/ui/button";
 import { TextArea } from "@/components/ui/fields";
-import { Segmented } from "@/components/ui/segmented";
 import { useHydrated } from "@/components/ui/hooks";
+import { Segmented } from "@/components/ui/segmented";
 import type { NoteAudience } from "@/lib/model/incident";
-import { useDraft } from "./use-draft";
+
+// A browser may refuse storage, or have no room. The draft then lasts as long as the page.
+function attempt<T>(action: (storage: Storage) => T): T | null {
+  try {
+    return action(window.sessionStorage);
+  } catch {
+    return null;
+  }
+}
+
+/** Typed text that outlasts a look at another page, a reload or a new sign-in of its author, until the tab is closed. */
+function useDraft(name: string): [text: string, setText: (text: string) => void] {
+  const key = `rowtrace:draft:${useReader().member?.name ?? ""}:${name}`;
+  const hydrated = useHydrated();
+  const [typed, setTyped] = useState<string | null>(null);
+  if (typed === null && hydrated) setTyped(attempt((storage) => storage.getItem(key)) ?? "");
+  const setText = (text: string): void => {
+    setTyped(text);
+    attempt((storage) => {
+      if (text === "") storage.removeItem(key);
+      else storage.setItem(key, text);
+    });
+  };
+  return [typed ?? "", setText];
+}
 
 const AUDIENCES = [
   { value: "engineers", label: "Engineers only" },
@@ -32,7 +57,7 @@ export function NoteForm({ incidentId }: { incidentId: string }): ReactNode {
   const [text, setText] = useDraft(`note:${incidentId}`);
   const [audience, setAudience] = useState<NoteAudience>("engineers");
   const save = useChange(
-    () => addNote(incidentId, { text, audience }),
+    () => send("POST", `${incidentApiPath(incidentId)}/notes`, { text, audience }),
     () => {
       setText("");
       // The next note may hold an id or an error, so showing one to everyone is chosen each time.

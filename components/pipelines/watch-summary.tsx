@@ -1,7 +1,6 @@
 import { Hourglass, Siren } from "lucide-react";
 import type { ReactNode } from "react";
-import { incidentsPath } from "@/components/incident/paths";
-import { incidentPath, runPath } from "@/components/shell/paths";
+import { incidentPath, incidentsPath, runPath } from "@/components/shell/paths";
 import { Time, TimeWindow } from "@/components/shell/time";
 import { Badge } from "@/components/ui/badge";
 import { Link } from "@/components/ui/link";

@@ -1,7 +1,7 @@
 import { ScanSearch } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
-import { Prose } from "@/components/ui/prose";
+import { Paragraph } from "@/components/ui/prose";
 import type { Suspect } from "@/lib/model/plan";
 import { describePlace } from "@/lib/wording/plan";
 
@@ -24,9 +24,7 @@ export function SuspectList({ suspects }: { suspects: Suspect[] }): ReactNode {
               </span>
             )}
           </div>
-          <p>
-            <Prose text={suspect.problem} />
-          </p>
+          <Paragraph text={suspect.problem} />
         </li>
       ))}
     </ul>

@@ -2,39 +2,32 @@
 
 import { LoaderCircle, type LucideIcon } from "lucide-react";
 import type { ComponentProps, MouseEvent, ReactNode } from "react";
-import { buttonClass, type ButtonVariant } from "./button-look";
+import { ActionLabel, buttonClass, type ButtonVariant } from "./button-look";
 import { useHydrated } from "./hooks";
 
-interface Props extends Omit<ComponentProps<"button">, "className"> {
+interface Props extends Omit<ComponentProps<"button">, "className" | "disabled"> {
   variant?: ButtonVariant;
   icon?: LucideIcon;
   busy?: boolean;
+  /** In place of `children`, for text that a phone leaves out. */
+  label?: string;
 }
 
-/** While it is busy or disabled it ignores clicks but keeps the focus, which the `disabled` attribute would drop. */
-export function Button({
-  variant,
-  icon: Icon,
-  busy = false,
-  disabled = false,
-  onClick,
-  children,
-  ...rest
-}: Props): ReactNode {
+/** While it is busy it ignores clicks but keeps the focus, which the `disabled` attribute would drop. */
+export function Button({ variant, icon: Icon, busy = false, label, onClick, children, ...rest }: Props): ReactNode {
   const hydrated = useHydrated();
-  const inert = busy || disabled;
   return (
     <button
       type="button"
       {...rest}
       disabled={!hydrated}
-      aria-disabled={inert || undefined}
-      onClick={inert ? ignore : onClick}
+      aria-disabled={busy || undefined}
+      onClick={busy ? ignore : onClick}
       aria-busy={busy}
       className={buttonClass(variant)}
     >
       {busy ? <LoaderCircle aria-hidden className="motion-safe:animate-spin" /> : Icon && <Icon aria-hidden />}
-      {children}
+      {label === undefined ? children : <ActionLabel>{label}</ActionLabel>}
     </button>
   );
 }

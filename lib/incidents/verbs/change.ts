@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { parseDurationMs } from "@/lib/input/duration";
 import { InputError } from "@/lib/input/errors";
-import { parseTimeMs } from "@/lib/input/time";
-import { parseTimezone } from "@/lib/input/timezone";
+import { parseTimeMs, parseTimezone } from "@/lib/input/time";
 import type { Member } from "@/lib/model/actor";
 import { INCIDENT_STATUS_LABELS, INCIDENT_STATUSES } from "@/lib/model/briefing";
 import { distinct } from "@/lib/model/grouping";
@@ -12,7 +11,7 @@ import { audit, requireInvestigator } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
 import { findIncident, findRun, unlessPruned } from "@/lib/service/find";
-import { parseField, fields, oneOf, parseInput, typedLine, typedText } from "@/lib/service/parse-input";
+import { fields, oneOf, parseField, parseInput, typedLine, typedText } from "@/lib/service/parse-input";
 import { newId } from "@/lib/store/ids";
 import { clip, plural } from "@/lib/wording/count";
 import { dayIn, formatInstant, formatWindow } from "@/lib/wording/time";

@@ -4,7 +4,7 @@ import { parseCount } from "@/lib/input/count";
 import { InputError } from "@/lib/input/errors";
 import { parseIds } from "@/lib/input/ids/parse-ids";
 import { parseOffsets } from "@/lib/input/offsets";
-import { parseTimezone } from "@/lib/input/timezone";
+import { parseTimezone } from "@/lib/input/time";
 import { parseWindow } from "@/lib/input/window";
 import type { AdapterLog } from "@/lib/model/adapter-log";
 import { idPartsOf, type Pipeline } from "@/lib/model/pipeline";

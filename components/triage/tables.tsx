@@ -4,9 +4,9 @@ import { useCallback, type ReactNode } from "react";
 import { SPAN_COLUMNS, type Column } from "@/components/table/columns";
 import { VirtualTable } from "@/components/table/virtual-table";
 import { FetchFailure, useWholeList, type FirstRows } from "@/components/table/whole-list";
+import { Prose } from "@/components/ui/prose";
 import type { DeadBatch, Suspect, Triage } from "@/lib/model/plan";
 import { formatCount } from "@/lib/wording/count";
-import { SuspectsTable } from "./suspects-table";
 
 type Batch = Omit<DeadBatch, "suspects">;
 
@@ -45,4 +45,46 @@ export function CauseSuspects({ whole, position, first }: Props): ReactNode {
       <SuspectsTable rows={rows} total={total} />
     </>
   );
+}
+
+const SUSPECT_COLUMNS: Column<Suspect>[] = [
+  {
+    id: "partition",
+    header: "Partition",
+    width: "6rem",
+    numeric: true,
+    sortBy: ({ partition, offset }) => [partition, offset],
+    cell: ({ partition }) => partition,
+  },
+  {
+    id: "offset",
+    header: "Offset",
+    width: "8rem",
+    numeric: true,
+    sortBy: (row) => row.offset,
+    cell: (row) => row.offset,
+  },
+  { id: "id", header: "Id", width: "11.5rem", sortBy: ({ id }) => id, cell: ({ id }) => code(id, "not known") },
+  {
+    id: "column",
+    header: "Column",
+    width: "9rem",
+    sortBy: ({ column }) => column,
+    cell: ({ column }) => code(column, "the whole record"),
+  },
+  {
+    id: "problem",
+    header: "Problem (inferred)",
+    width: "min(34rem, 90cqw)",
+    sortBy: ({ problem }) => problem,
+    cell: ({ problem }) => <Prose text={problem} />,
+  },
+];
+
+function code(value: string | null, otherwise: string): ReactNode {
+  return value === null ? <span className="text-muted">{otherwise}</span> : <code className="text-xs">{value}</code>;
+}
+
+export function SuspectsTable({ rows, total }: { rows: Suspect[]; total?: number }): ReactNode {
+  return <VirtualTable label="Suspects" columns={SUSPECT_COLUMNS} rows={rows} total={total} />;
 }
