@@ -3,7 +3,7 @@ import { generate } from "@/lab/generate/generate";
 import { ingredientsOf, planOf } from "@/lab/generate/plan";
 import { formatHistory, passed } from "@/lab/generate/summary";
 
-const SEEDS = [4, 68, 82, 161, 194, 292, 330, 350, 354, 383, 649, 676];
+const SEEDS = [4, 68, 82, 161, 194, 292, 330, 350, 354, 383, 649, 676, 796];
 
 test("the fixed seeds hold every ingredient that the generator has", () => {
   const ingredients = (seeds: number[]) => new Set(seeds.flatMap((seed) => ingredientsOf(planOf(seed))));

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { route } from "@/app/_http/respond";
 import { accountingSchema } from "@/lib/model/accounting";
 import { auditEntrySchema } from "@/lib/model/audit";
 import { briefingSchema } from "@/lib/model/briefing";

@@ -15,7 +15,6 @@ import { Link } from "@/components/ui/link";
 import { Notice } from "@/components/ui/tone";
 import { IncidentStatusBadge, StandingBadge } from "@/components/verdict/badges";
 import { listIncidents } from "@/lib/incidents/verbs/read";
-import { mayChange } from "@/lib/model/actor";
 import { INCIDENT_STATUSES } from "@/lib/model/briefing";
 import type { IncidentSummary } from "@/lib/model/incident";
 import type { ServiceContext } from "@/lib/service/context";

@@ -1,7 +1,6 @@
 import { signInPath, withQuery } from "@/components/shell/paths";
 import { basePathOf, within } from "@/components/ui/base-path";
 import type { Subject } from "@/lib/model/share";
-import type { NewToken, Token } from "@/lib/model/sign-in";
 
 export class ApiError extends Error {
   constructor(

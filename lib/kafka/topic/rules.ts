@@ -104,7 +104,7 @@ const windowDeleted: Rule = {
   meaning:
     "No record from before the window is left in a partition. It cannot know the timestamps of deleted records. It places them by the times of the inserts, and is unknown without those.",
   caveat: "The oldest records, which the message queue may already have deleted.",
-  check: ({ windows, facts, scope }) => {
+  check: ({ windows, facts }) => {
     const evidence = evidenceOf(facts.bounds, facts.ledgerEdges, facts.topicSettings);
     const unknown = windows.filter(({ head }) => head === "unknown");
     if (unknown.length > 0) {

@@ -74,6 +74,8 @@ export interface Ledger {
   attemptsComplete: boolean;
   /** The logs hold offsets that the topic has not reached, so its offsets started again. */
   offsetsRestarted: boolean;
+  /** When the last insert of an offset past the end began. Those up to then are from before the restart for certain. */
+  restartedAfterMs?: number;
   /** Offsets that were inserted before the topic's oldest record was made, perhaps in an earlier topic of its name. */
   predating?: (Span & { partition: number })[];
   /** The table's parts show that nothing has happened to it since the logs were last flushed. */

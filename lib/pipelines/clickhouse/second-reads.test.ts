@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { takeInStrays } from "@/lib/kafka/topic/collect";
 import type { TopicBounds } from "@/lib/model/facts/kafka";
 import { gap, observed, valueOf, type Observed } from "@/lib/model/observed";
-import { offsetsRestarted } from "./ledger/collect-restart";
+import { loggedPastEnd } from "./ledger/collect-restart";
 
 // A broker cannot be made to fail between two given calls of a run, so its answers are written out here.
 const WINDOW = { fromMs: 0, toMs: 1000 };
@@ -31,9 +31,9 @@ it("a partition whose records after the window cannot be read is left out, and t
   expect(bounds?.unreadable[0]?.problem).toContain("no leader");
 });
 
-it.each<[string, Observed<TopicBounds>, boolean | null]>([
-  ["new traffic", endingAt(20n), false],
-  ["a restart", endingAt(10n), true],
+it.each<[string, Observed<TopicBounds>, object[] | null]>([
+  ["new traffic", endingAt(20n), []],
+  ["a restart", endingAt(10n), [{ partition: 0, start: 19n, end: 20n }]],
   ["unknown when Kafka does not answer", gap("Down.", "Start it."), null],
   [
     "unknown when the partition does not",
@@ -43,5 +43,5 @@ it.each<[string, Observed<TopicBounds>, boolean | null]>([
 ])("logged offsets past the end are %s", async (_name, later, restarted) => {
   const logged = [{ partition: 0, start: 0n, end: 20n }];
   const topic = { bounds: () => Promise.resolve(later) };
-  expect(valueOf(await offsetsRestarted(endingAt(10n), logged, topic, WINDOW))).toBe(restarted);
+  expect(valueOf(await loggedPastEnd(endingAt(10n), logged, topic, WINDOW))).toEqual(restarted);
 });

@@ -85,11 +85,11 @@ function doubtOf(evidence: Evidence): Doubt | null {
 }
 
 /** Only the connector's config shows whether another topic has the same name in its tokens. */
-const mayBeAnothersInsert = ({ scope, facts, ledger }: Evidence): boolean =>
+const mayBeAnothersInsert = ({ scope, facts, ledger, record }: Evidence): boolean =>
   scope.connector !== null &&
   !facts.connectorSettings.ok &&
   ledger.says === "written" &&
-  (ledger.times > 1 || ledger.contested === true);
+  (ledger.times > 1 || ledger.contested === true || record.aborted);
 
 /** The batch arrived, and no row was seen: either none was looked for, or it is not there. */
 function doubtAboutRow(evidence: Evidence): Doubt {

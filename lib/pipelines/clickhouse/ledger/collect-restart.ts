@@ -10,26 +10,30 @@ import type { TableCollection } from "../client/session";
 // How far a producer's clock may be ahead of ClickHouse's before an insert counts as older than its record.
 const CLOCK_SKEW_MS = 1000;
 
-/** New traffic also takes the ledger past an end that was read earlier, so the ends are read again to be sure. */
-export async function offsetsRestarted(
+/**
+ * The last logged offset of each partition that ends before it, as after its offsets started again. New traffic also takes
+ * the ledger past an end that was read earlier, so the ends are read again to be sure.
+ */
+export async function loggedPastEnd(
   bounds: Observed<TopicBounds>,
   logged: PartitionSpan[],
   topic: Pick<TopicReader, "bounds"> | null,
   window: { fromMs: number; toMs: number },
-): Promise<Observed<boolean>> {
+): Promise<Observed<PartitionSpan[]>> {
   const reached = new Map<number, bigint>();
   for (const { partition, end } of logged) reached.set(partition, maxOffset(end, reached.get(partition) ?? 0n));
-  const beyond = (read: Observed<TopicBounds>): number[] =>
-    (valueOf(read)?.partitions ?? [])
-      .filter((own) => (reached.get(own.partition) ?? 0n) > own.highWatermark)
-      .map(({ partition }) => partition);
-  const suspects = beyond(bounds);
-  if (!topic || suspects.length === 0) return observed(false, []);
+  const beyond = (read: Observed<TopicBounds>): PartitionSpan[] =>
+    (valueOf(read)?.partitions ?? []).flatMap(({ partition, highWatermark }) => {
+      const end = reached.get(partition) ?? 0n;
+      return end > highWatermark ? [{ partition, start: end - 1n, end }] : [];
+    });
+  const suspects = beyond(bounds).map(({ partition }) => partition);
+  if (!topic || suspects.length === 0) return observed([], []);
   const later = await topic.bounds(window.fromMs, window.toMs, "End offsets, after the ledger");
   if (!later.ok) return later;
-  if (beyond(later).length > 0) return observed(true, later.evidence);
+  if (beyond(later).length > 0) return observed(beyond(later), later.evidence);
   const unheard = later.value.unreadable.find(({ partition }) => suspects.includes(partition));
-  if (!unheard) return observed(false, later.evidence);
+  if (!unheard) return observed([], later.evidence);
   const reason = `The logs go past the end of partition ${unheard.partition}, and may be of an earlier topic. ${unheard.problem}`;
   return gap(reason, "Run again once Kafka answers for that partition.", later.evidence);
 }

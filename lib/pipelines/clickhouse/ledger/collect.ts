@@ -3,7 +3,7 @@ import type { Facts, Readings } from "@/lib/model/facts";
 import type { Attempt, Ledger } from "@/lib/model/facts/ledger";
 import type { TopicRecord } from "@/lib/model/facts/records";
 import type { TableShape } from "@/lib/model/facts/table";
-import { least } from "@/lib/model/grouping";
+import { greatest, least } from "@/lib/model/grouping";
 import { evidenceOf, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { maxOffset } from "@/lib/model/span";
 import { readArrivals } from "../client/arrivals";
@@ -19,7 +19,7 @@ import { collectRemovals } from "../table/collect-removals";
 import { replicaPathsOf } from "../table/replicas";
 import { traceAsyncInserts } from "./collect-async";
 import { awaitsFlush, coversWindow, isAtRest, lacksRows, seemsAtRest } from "./collect-flush";
-import { insertsPredatingTopic, offsetsRestarted } from "./collect-restart";
+import { insertsPredatingTopic, loggedPastEnd } from "./collect-restart";
 import { ledgerUnfit, queryLogsCaughtUp } from "./coverage-gaps";
 
 /** Kafka accepts a timestamp up to an hour ahead of its own clock, so a record's insert can be that much older. */
@@ -162,18 +162,23 @@ async function readLedger(
   const { facts, clickhouse } = collection;
   const { written, irregular } = ranges.value;
   const logged = [...written, ...irregular];
-  const restarted = await offsetsRestarted(facts.bounds, logged, collection.topic, collection.scope);
-  if (!restarted.ok) return { ...restarted, evidence: evidenceOf(restarted, ranges) };
+  const pastEnd = await loggedPastEnd(facts.bounds, logged, collection.topic, collection.scope);
+  if (!pastEnd.ok) return { ...pastEnd, evidence: evidenceOf(pastEnd, ranges) };
+  const restarted = pastEnd.value.length > 0;
+  const earlier = restarted
+    ? await listAttempts(clickhouse, searchIn(ranges.value, subject, pastEnd.value), "Inserts past the end")
+    : observed<{ attempts: Attempt[] }>({ attempts: [] }, []);
+  const restartedAfterMs = greatest((valueOf(earlier)?.attempts ?? []).map(({ startedMs }) => startedMs));
   const predating = logged.length > 0 ? await insertsPredatingTopic(collection, subject) : observed([], []);
   if (!predating.ok) return { ...predating, evidence: evidenceOf(predating, ranges) };
   const repeated = written.filter((range) => range.times > 1);
-  const suspect = restarted.value ? logged : [...irregular, ...repeated, ...predating.value];
+  const suspect = restarted ? logged : [...irregular, ...repeated, ...predating.value];
   const doubtful = fewSpans(facts.bounds.ok ? clipped(spansOfInterest(facts), suspect) : suspect);
   const listed =
     doubtful.length > 0
       ? await listAttempts(clickhouse, searchIn(ranges.value, subject, doubtful), "Irregular inserts")
       : observed({ attempts: [], complete: true }, []);
-  const evidence = evidenceOf(restarted, predating, ranges, listed);
+  const evidence = evidenceOf(pastEnd, predating, ranges, listed, earlier);
   if (!listed.ok) return { ...listed, evidence };
   const { complete } = listed.value;
   const traced = await traceAsyncInserts(collection, table, subject, listed.value.attempts);
@@ -181,12 +186,13 @@ async function readLedger(
     sinceMs: subject.sinceMs,
     untilMs: subject.untilMs,
     // After a restart only its own insert says whether a range is of these records or of older ones.
-    written: (restarted.value || predating.value.length > 0) && !complete ? [] : written,
+    written: (restarted || predating.value.length > 0) && !complete ? [] : written,
     anyInsert: logged.length > 0,
     doubtful,
     attempts: traced.attempts,
     attemptsComplete: complete,
-    offsetsRestarted: restarted.value,
+    offsetsRestarted: restarted,
+    ...(restartedAfterMs !== null && { restartedAfterMs }),
     ...(predating.value.length > 0 && { predating: predating.value }),
   };
   return observed(ledger, [...evidence, ...traced.evidence]);

@@ -52,6 +52,7 @@ interface Share {
   recalled: Span[];
   predating: Span[];
   offsetsRestarted: boolean;
+  restartedAfterMs: number;
   searched: Pick<Ledger, "sinceMs" | "untilMs"> | null;
 }
 
@@ -72,6 +73,7 @@ export function ledgerReaders(facts: Facts, scope: Scope): (partition: number, r
       recalled: recalled.get(partition) ?? [],
       predating: predating.get(partition) ?? [],
       offsetsRestarted: ledger?.offsetsRestarted ?? false,
+      restartedAfterMs: ledger?.restartedAfterMs ?? -Infinity,
       searched: ledger && { sinceMs: ledger.sinceMs, untilMs: facts.nowMs + CLOCK_SKEW_MS },
     };
     return new LedgerReader(share, read, judge, coverageGapFor);
@@ -175,9 +177,11 @@ export class LedgerReader {
     const [last] = fresh.slice(-1);
     const [oldest] = attempts;
     if (!oldest || fresh.length === attempts.length) return this.#combine(attempts);
+    const beforeRestart = (some: Attempt[]): boolean =>
+      some.every(({ startedMs }) => startedMs <= this.share.restartedAfterMs);
     if (!last) {
-      if (this.share.offsetsRestarted) return NEVER_SENT;
-      if (!spanAt(this.share.predating, record.offset)) return this.#combine(attempts);
+      if (beforeRestart(attempts)) return NEVER_SENT;
+      if (!this.#mayBeReused(record.offset)) return this.#combine(attempts);
       return { ...this.judge.inconclusive(oldest, "absent", MAYBE_RECREATED), attempt: null };
     }
 
@@ -185,7 +189,7 @@ export class LedgerReader {
     const older = attempts.filter((attempt) => !fresh.includes(attempt) && attempt.partRows > 0);
     if (outcome.says !== "unwritten" || older.length === 0) return outcome;
     const otherData = last.deduplicatedRows > 0 && older.every((attempt) => attempt.partBytes !== last.partBytes);
-    if (this.share.offsetsRestarted || otherData)
+    if (beforeRestart(older) || otherData)
       return outcome.reason === "old-token" ? { ...outcome, coverageGap: null } : outcome;
     return this.judge.inconclusive(last, outcome.reason, MAYBE_RECREATED);
   }

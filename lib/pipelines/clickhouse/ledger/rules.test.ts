@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { FROM_MS, NOW_MS, valueIn } from "../classify/history.fixture";
+import { attempt, FROM_MS, NOW_MS, valueIn } from "../classify/history.fixture";
 import { answerTo, insertedAs, NO_IDENTITY, recordsOf, STRICT, withoutRow, type Row } from "../rules.fixture";
 
 /** The logs begin after the records' timestamps, and just before the table was created or altered. */
@@ -42,6 +42,25 @@ const ROWS: Row[] = [
     counts: { unknown: 3, lost: 0 },
     rules: ["insert.log-horizon", "partition.unconfigured"],
   },
+  ...[
+    { when: "before", restartedAfterMs: NOW_MS - 1000, counts: { lost: 3, unknown: 0 } },
+    { when: "perhaps after", restartedAfterMs: FROM_MS, counts: { lost: 0, unknown: 3 } },
+  ].map(({ when, restartedAfterMs, counts }): Row => ({
+    name: `an insert that is older than its records, from ${when} the topic was recreated`,
+    stories: ["written", "written"],
+    history: NO_IDENTITY,
+    change: (world) => {
+      insertedAs(world, { partRows: 3, reportedRows: 3 });
+      const ledger = valueIn(world.facts, "ledger");
+      ledger.attempts.push(attempt(0, 0n, 3n, { partRows: 3, reportedRows: 3 }));
+      ledger.doubtful = [{ partition: 0, start: 0n, end: 6n }];
+      Object.assign(ledger, { offsetsRestarted: true, restartedAfterMs });
+      for (const record of recordsOf(world).slice(3)) record.timestampMs = NOW_MS - 100;
+    },
+    outcome: counts.lost > 0 ? "rows-missing" : "cannot-tell",
+    counts: { present: 3, ...counts },
+    rules: expect.arrayContaining(["insert.offsets-restarted"]) as string[],
+  })),
   {
     name: "a retriable error",
     stories: ["written", "waiting"],

@@ -14,8 +14,7 @@ import { high, medium, unknown, type Risk, type Setup } from "./risk";
 // A loss in the night is noticed in the morning.
 const TIME_TO_NOTICE_MS = 86_400_000;
 
-export const RISKS: Risk[] = [
-  ...CONNECTOR_RISKS,
+const STORAGE_RISKS: Risk[] = [
   {
     id: "risk.folds-ids",
     meaning: "The engine folds rows by a sorting key that lacks a column of `identity`.",
@@ -174,6 +173,8 @@ export const RISKS: Risk[] = [
         : null,
   },
 ];
+
+export const RISKS: Risk[] = [...CONNECTOR_RISKS, ...STORAGE_RISKS];
 
 const GRAVITY: RiskCheck["status"][] = ["high", "medium", "unknown", "clear"];
 
