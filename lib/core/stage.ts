@@ -31,6 +31,7 @@ export interface About {
   mendFirst?: true;
   /** A finding's own text quotes errors, ids and values, so managers read this in its place when it fails a stage. */
   cause?: string;
+  /** They read the `cause` for a warning too, since it explains a delay or a duplicate. */
   causeAsWarning?: true;
   /** For managers, when it warns that the trouble can happen again. */
   risk?: string;
