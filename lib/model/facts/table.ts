@@ -79,6 +79,8 @@ export interface TablePartition {
 export interface Removal {
   kind: "ttl" | "delete" | "drop" | "lost-part" | "copy";
   atMs: number;
+  /** For a statement, which ended at `atMs`. */
+  startedMs?: number;
   /** Null where it may have touched any partition. */
   partitionId: string | null;
   what: string;

@@ -42,6 +42,13 @@ function readPartEvents(session: Session, table: TableShape, period: Period): Pr
 const mayHaveTaken = (removal: Removal, partitionId: string | null, writtenMs: number): boolean =>
   removal.kind !== "copy" && removal.atMs >= writtenMs && (removal.partitionId ?? partitionId) === partitionId;
 
+/** A statement that waits for its mutation can end long after making it. A mutation's time is the end of its second. */
+export const isMutationOf = ({ kind, atMs, startedMs = atMs, partitionId }: Removal, mutation: Removal): boolean =>
+  kind === "delete" &&
+  startedMs <= mutation.atMs &&
+  mutation.atMs < atMs + 2000 &&
+  (partitionId ?? mutation.partitionId) === mutation.partitionId;
+
 /** Everything that took rows out of the table in the period, or copied some in. `lost` are parts known to be lost. */
 export async function readRemovals(
   session: Session,
@@ -59,10 +66,7 @@ export async function readRemovals(
   if (!mutations.ok) return { ...mutations, evidence };
   // Without part_log, a table that has no TTL still cannot have lost rows to one.
   if (!events.ok && table.ttl !== null) return { ...events, evidence };
-  const deletes = statements.value.filter((removal) => removal.kind === "delete");
-  const unlogged = mutations.value.filter(
-    (mutation) => !deletes.some(({ atMs }) => Math.abs(atMs - mutation.atMs) < 2000),
-  );
+  const unlogged = mutations.value.filter((mutation) => !statements.value.some((one) => isMutationOf(one, mutation)));
   // A statement is logged when it ends, which is after its parts are.
   const unstated = (events.ok ? events.value : []).flatMap((event) => {
     const { kind, atMs, partitionId } = event;

@@ -75,7 +75,7 @@ export function readStatements(session: Session, table: TableShape, period: Peri
       AND (${removes} OR ${copies})`;
     const each = sql`
       SELECT ${utc(sql`event_time_microseconds`)} AS time_utc, user, substring(query, 1, ${LONGEST_STATEMENT}) AS statement,
-        NOT ${removes} AS copies
+        NOT ${removes} AS copies, ${utc(sql`query_start_time_microseconds`)} AS started_utc
       FROM ${logs.rows("query", changes)}`;
     const query = sql`
       SELECT DISTINCT * FROM ${logs.across(each)}
@@ -95,6 +95,7 @@ export function readStatements(session: Session, table: TableShape, period: Peri
           return {
             kind: row.flag("copies") && whole ? "copy" : kind,
             atMs: row.ms("time_utc"),
+            startedMs: row.ms("started_utc"),
             partitionId,
             ...(whole && partitionId === null && dropsOnlyPartitions(row.text("statement")) && { unplaced: "any" }),
             what: `\`${clip(shown.replaceAll("`", ""), 160)}\` by user ${row.text("user")}`,
