@@ -22,11 +22,17 @@ async function checkWithoutServers() {
   await runTool("vitest", ["run", "--project", "unit", "--project", "postgres"]);
 }
 
-// For time, each has one value of `readonly`, and one has every scenario that the newest cannot stage.
+// For time, each has one value of `readonly`. The oldest has every scenario that the newest cannot stage, and the one
+// between them a few.
 // On 24.8 the user with 2 has the analyzer that 23.8 has.
 const OLDER_SERVERS = [
-  { clickhouse: "24.8", kafka: "3.7", flags: ["--readonly=2", "--whole"], oldestEngine: true },
-  { clickhouse: "25.8", kafka: "4.3", flags: ["--readonly=1"], oldestEngine: false },
+  { clickhouse: "24.8", kafka: "3.7", flags: ["--readonly=2", "--main", "--whole"], oldestEngine: true },
+  {
+    clickhouse: "25.8",
+    kafka: "4.3",
+    flags: ["--readonly=1", "silent-drop", "removed-later", "replica-retired", "async-lost"],
+    oldestEngine: false,
+  },
 ];
 const ON_THE_NEWEST = ["lab up", "more servers", "stops the lab"];
 const TAGS = { quick: ["--tags-filter=!long"], long: ["--tags-filter=long"], any: [] };
@@ -67,7 +73,7 @@ function checkOlderServer({ clickhouse, kafka, flags, oldestEngine }) {
   const work = async (env) => {
     await browse(env, ["replicas"]);
     await testOnLab(env, "replicas", TAGS.any);
-    await score(env, "--main", ...flags);
+    await score(env, ...flags);
     if (oldestEngine) await runLab(["statements"], { env });
   };
   return withOwnLab(`replicas-${clickhouse}`, work, { clickhouse, kafka });
