@@ -21,22 +21,25 @@ export function tokenOf(pipeline: Pipeline, batch: Produced[]): string {
 export async function loggedInserts(pipeline: Pipeline, token: string): Promise<LoggedInsert[]> {
   const { clickhouse } = pipeline.lab;
   await pipeline.onEveryNode("SYSTEM FLUSH LOGS");
-  return clickhouse.rows<LoggedInsert>(
-    `SELECT events, exceptionCode, partErrors
-     FROM (
-       SELECT query_id, arrayMap(x -> toString(x), arraySort(groupArray(type))) AS events,
-              max(exception_code) AS exceptionCode, min(event_time_microseconds) AS started
-       FROM clusterAllReplicas(${CLUSTER}, system.query_log)
-       WHERE query_kind = 'Insert' AND Settings['insert_deduplication_token'] = {token:String}
-       GROUP BY query_id
-     ) AS queries
-     LEFT JOIN (
-       SELECT query_id, groupArray(error) AS partErrors
-       FROM clusterAllReplicas(${CLUSTER}, system.part_log) WHERE event_type = 'NewPart' AND table = {table:String} GROUP BY query_id
-     ) AS parts USING query_id
-     ORDER BY started`,
-    { token, table: pipeline.names.table },
+  const attempts = await clickhouse.rows<Omit<LoggedInsert, "partErrors"> & { id: string }>(
+    `SELECT query_id AS id, arrayMap(x -> toString(x), arraySort(groupArray(type))) AS events,
+            max(exception_code) AS exceptionCode
+     FROM clusterAllReplicas(${CLUSTER}, system.query_log)
+     WHERE query_kind = 'Insert' AND Settings['insert_deduplication_token'] = {token:String}
+     GROUP BY query_id ORDER BY min(event_time_microseconds)`,
+    { token },
   );
+  // Each log is flushed on its own, so an attempt that ended a moment ago can be in query_log without its parts.
+  await pipeline.onEveryNode("SYSTEM FLUSH LOGS");
+  const parts = await clickhouse.rows<{ id: string; error: number }>(
+    `SELECT query_id AS id, error FROM clusterAllReplicas(${CLUSTER}, system.part_log)
+     WHERE event_type = 'NewPart' AND table = {table:String} ORDER BY event_time_microseconds`,
+    { table: pipeline.names.table },
+  );
+  return attempts.map(({ id, ...attempt }) => ({
+    ...attempt,
+    partErrors: parts.filter((part) => part.id === id).map(({ error }) => error),
+  }));
 }
 
 /** For each attempt to insert exactly these records: its exception code, and the error code of each of its parts. */
