@@ -5,7 +5,7 @@ import { writeConfigFile } from "../harness/config-file";
 import { withLab, type Lab } from "../harness/connections";
 import type { Outcome } from "../harness/expectation";
 import { truncateLogs } from "../harness/log-horizon";
-import { Pipeline, type Names, type TimeWindow } from "../harness/pipeline";
+import { Pipeline, type Names, type Produced, type TimeWindow } from "../harness/pipeline";
 import { accountingOf, rangesOf, type Fate } from "../harness/truth";
 import { labPath, PROJECT_DIR } from "../paths";
 import { freePort, LOOPBACK } from "../services/ports";
@@ -38,6 +38,8 @@ interface History {
   pipeline: Pipeline;
   window: TimeWindow;
   truth: Fate[];
+  /** The consumer passed them over. */
+  aborted: Produced[];
 }
 
 /** Builds and investigates the seeds' histories in the running lab. Results come in the order in which they end. */
@@ -81,7 +83,8 @@ async function build(seed: number): Promise<() => Promise<HistoryResult>> {
         await lab.admin.createTopics({ topics: [{ topic, numPartitions: 1, configEntries }], waitForLeaders: false });
       await pipeline.create();
       const enacted = await new Enactment(pipeline, plan).run();
-      return { plan, pipeline, window: enacted.window, truth: await observeHistory(pipeline, plan, enacted) };
+      const truth = await observeHistory(pipeline, plan, enacted);
+      return { plan, pipeline, window: enacted.window, truth, aborted: enacted.hiddenAborted };
     };
     return [
       await play().catch((error: unknown) => (error instanceof Error ? error.message : String(error))),
@@ -114,7 +117,8 @@ function keepTruth({ plan, pipeline: { names }, window, truth }: History): void 
   fs.writeFileSync(file, JSON.stringify(kept));
 }
 
-async function investigate({ plan, pipeline: { lab, names }, window, truth }: History, way: Way): Promise<RunResult> {
+async function investigate({ plan, pipeline, window, truth, aborted }: History, way: Way): Promise<RunResult> {
+  const { lab, names } = pipeline;
   const file = (name: string): string => labPath("generated", names.topic, way.name, name);
   writeConfigFile(
     file("rowtrace.yaml"),
@@ -135,10 +139,12 @@ async function investigate({ plan, pipeline: { lab, names }, window, truth }: Hi
     ...(isObscured(plan) ? ["cannot-tell" as const] : []),
     ...(paused ? ["stage-failing" as const] : []),
   ];
+  // Only the connector's config gives its isolation level, and another topic's insert can name the same offsets.
+  const maybeRead = plan.hindrance === "connect-down" && plan.shares === "token-name" ? aborted : [];
   const judgement =
     stdout === ""
       ? unanswered(`no answer: ${stderr.trim().slice(0, 400)}`)
-      : judge(names.topic, truth, (fate) => way.mayBeUnknown(plan, fate), JSON.parse(stdout), alarms);
+      : judge(names.topic, truth, (fate) => way.mayBeUnknown(plan, fate), JSON.parse(stdout), alarms, maybeRead);
   return { ...judgement, way: way.name, outputFile: file("result.json") };
 }
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Outcome } from "../harness/expectation";
+import type { Produced } from "../harness/pipeline";
 import {
   accountingOf,
   BUCKETS,
@@ -49,7 +50,7 @@ function outcomeOf(accounting: Accounting): Outcome {
   return accounting.misplaced + accounting.duplicates > 0 ? "rows-wrong" : "all-accounted-for";
 }
 
-function bucketIn(ranges: OffsetRange[], { record: { partition, offset } }: Fate): Bucket {
+function bucketIn(ranges: OffsetRange[], { record: { partition, offset } }: Pick<Fate, "record">): Bucket {
   const holds = (range: OffsetRange): boolean =>
     range.partition === partition && BigInt(range.firstOffset) <= offset && offset <= BigInt(range.lastOffset);
   return ranges.find(holds)?.bucket ?? "present";
@@ -58,13 +59,17 @@ function bucketIn(ranges: OffsetRange[], { record: { partition, offset } }: Fate
 const describe = ({ topic, partition, firstOffset, lastOffset, bucket }: OffsetRange): string =>
   `${topic}/${partition} ${firstOffset}-${lastOffset} ${bucket}`;
 
-/** Holds the output of `investigate --json` against the fate of every record. `alarms` may stand for any milder outcome. */
+/**
+ * Holds the output of `investigate --json` against the fate of every record. `alarms` may stand for any milder outcome.
+ * `maybeRead` are aborted records that the evidence does not show the consumer to have passed over.
+ */
 export function judge(
   topic: string,
   truth: Fate[],
   mayBeUnknown: (fate: Fate) => boolean,
   output: unknown,
   alarms: Outcome[] = [],
+  maybeRead: Produced[] = [],
 ): Judgement {
   const parsed = answerSchema.safeParse(output);
   if (!parsed.success) return unanswered(`no usable answer: ${z.prettifyError(parsed.error)}`);
@@ -75,6 +80,10 @@ export function judge(
   const fair = rulings.map(({ fate, said }): Fate => {
     return said === "unknown" && mayBeUnknown(fate) ? { ...fate, bucket: "unknown", rows: [] } : fate;
   });
+  for (const record of maybeRead) {
+    const bucket = bucketIn(ranges, { record });
+    if (bucket === "unknown" || bucket === "byDesign") fair.push({ record, bucket, rows: [] });
+  }
   const [real, least] = [accountingOf(truth), accountingOf(fair)];
   // The surplus rows of an undecided record may be counted or not.
   const due = { ...least, duplicates: Math.min(Math.max(accounting.duplicates, least.duplicates), real.duplicates) };
