@@ -51,8 +51,18 @@ test("a backup or a drop of old days casts no doubt, and a partition that is att
     `ALTER TABLE ${table} DROP PARTITION 20200101, DROP PARTITION 20200102`,
   );
   expect(routine).toEqual({ total: 8, present: 8 });
-  expect(await countsAfter(`ALTER TABLE ${table} ATTACH ${day} FROM ${backup}`)).toEqual({ total: 8, unknown: 8 });
+  const attach = `ALTER TABLE ${table} ATTACH ${day} FROM ${backup} SETTINGS log_queries = 0`;
+  expect(await countsAfter(attach)).toEqual({ total: 8, unknown: 8 });
   expect(countsOf(await runOn({ pipeline, window }))).toEqual({ total: 8, present: 8, duplicates: 8 });
+});
+
+test("a logged ATTACH casts doubt on copies, since a plain table logs no part for it", async () => {
+  const writer = await OwnWriter.start(bench, "logged-attach", NO_DEDUPLICATION);
+  const { clickhouse } = bench.lab;
+  const [table, eventTimeMs] = [writer.pipeline.qualifiedTable, Date.now()];
+  await writer.deliver(batch(2, { eventTimeMs }));
+  await clickhouse.run(`ALTER TABLE ${table} ATTACH PARTITION ${utcDayId(eventTimeMs)}`);
+  expect(countsOf(await writer.run(NO_IDENTITY))).toEqual({ total: 2, unknown: 2 });
 });
 
 test("the rows of a part that was detached unlogged, between two others, are not called lost", async () => {
@@ -73,4 +83,19 @@ test("the rows of a part that was detached unlogged, between two others, are not
   await pipeline.syncReplicas();
   await clickhouse.run(`ALTER TABLE ${table} DETACH PART '${middle?.part}' SETTINGS log_queries = 0, alter_sync = 2`);
   expect(countsOf(await writer.run())).toEqual({ total: 3, present: 2, unknown: 1 });
+});
+
+test("a part that was dropped unlogged is not called present once its neighbours are merged", async () => {
+  const unmerged = `${NO_DEDUPLICATION} SETTINGS max_bytes_to_merge_at_max_space_in_pool = 1`;
+  const writer = await OwnWriter.start(bench, "merged-over", unmerged);
+  const eventTimeMs = Date.now();
+  const ids: string[] = [];
+  for (let insert = 0; insert < 3; insert++) ids.push((await writer.deliver(batch(1, { eventTimeMs })))[0]?.id ?? "");
+  const { clickhouse } = bench.lab;
+  const table = writer.pipeline.qualifiedTable;
+  const [middle] = await clickhouse.rows<{ part: string }>(`SELECT _part AS part FROM ${table} WHERE id = ${ids[1]}`);
+  await writer.pipeline.syncReplicas();
+  await clickhouse.run(`ALTER TABLE ${table} DROP PART '${middle?.part}' SETTINGS log_queries = 0, alter_sync = 2`);
+  await clickhouse.run(`OPTIMIZE TABLE ${table} FINAL SETTINGS alter_sync = 2, optimize_throw_if_noop = 1`);
+  expect(countsOf(await writer.run(NO_IDENTITY))).toEqual({ total: 3, unknown: 3 });
 });

@@ -170,6 +170,60 @@ describe.concurrent("an archive", () => {
     expect(adviceIn(run)).toContain(`parts that ${logs.part ?? ""} knows nothing of`);
   });
 
+  test("with a hole that took in a second write calls nothing present", { tags: "long" }, async () => {
+    const { clickhouse: node } = bench.lab;
+    const subject = await writtenTo([node], "archive-copy");
+    const table = subject.pipeline.qualifiedTable;
+    await node.run(`INSERT INTO ${table} SELECT * FROM ${table} SETTINGS log_queries = 0`);
+    // A later part shows that the missing one is not just waiting to be copied.
+    await writtenTo([node], "archive-later");
+    await node.run(`SYSTEM FLUSH LOGS`);
+    const logs = await archive("view", (log) => {
+      if (log !== "part_log") return all(log);
+      const later = `event_time + 2 * (table != '${subject.pipeline.names.table}')`;
+      return `${all(log).replace("*", `* REPLACE (${later} AS event_time)`)} AND part_name != 'all_2_2_0'`;
+    });
+
+    expect(countsOf(await byLogs(subject, logs))).toEqual({ total: 1, unknown: 1 });
+  });
+
+  test(
+    "with a hole that took in the drop of a part, merged over since, calls nothing present",
+    { tags: "long" },
+    async () => {
+      const { clickhouse: node } = bench.lab;
+      const subject = await writtenTo([node, node, node], "archive-part");
+      const table = subject.pipeline.qualifiedTable;
+      await node.run(`ALTER TABLE ${table} DROP PART 'all_2_2_0' SETTINGS log_queries = 0`);
+      await node.run(`OPTIMIZE TABLE ${table} FINAL`);
+      await flush();
+      const logs = await archive("view", (log) => `${all(log)} AND ${log === "part_log" ? "rows > 0" : "1"}`);
+
+      expect(countsOf(await byLogs(subject, logs))).toEqual({ total: 3, unknown: 3 });
+    },
+  );
+
+  test("calls no record lost that was inserted hours before its timestamp", { tags: "long" }, async () => {
+    const { clickhouse: node } = bench.lab;
+    const subject = await writtenTo([node, node], "archive-ahead");
+    await flush();
+    const [first] = await node.rows<{ id: string }>(
+      "SELECT query_id AS id FROM system.query_log WHERE Settings['insert_deduplication_token'] = {token:String}",
+      { token: `${subject.pipeline.names.topic}-0-0-0` },
+    );
+    const times = ["event_time", "event_time_microseconds"];
+    const moved: Record<string, string[]> = { part_log: times, query_log: [...times, "query_start_time_microseconds"] };
+    const earlier = (time: string): string => `${time} - toIntervalHour(8 * (query_id = '${first?.id}')) AS ${time}`;
+    const logs = await archive("view", (log) =>
+      moved[log] ? `SELECT * REPLACE (${moved[log].map(earlier).join()}) FROM (${all(log)})` : all(log),
+    );
+
+    const run = await byLogs(subject, logs);
+
+    expect(countsOf(run)).toEqual({ total: 2, present: 1, unknown: 1 });
+    expect(adviceIn(run)).toContain("older than the logs that were read");
+  });
+
   test("that lacks a node calls nothing lost, though its parts have the same names", { tags: "long" }, async () => {
     const subject = await writtenTo(bench.lab.nodes, "archive-node");
     const [partial, whole] = await Promise.all([

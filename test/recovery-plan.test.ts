@@ -167,6 +167,32 @@ test("a record whose id was mended in the saved file is not sent again", async (
   ).toHaveLength(1);
 });
 
+test("with no identity, no command replays into a table that keeps one row of a key", async () => {
+  const engine = "ENGINE = ReplacingMergeTree ORDER BY id";
+  const incident = await bench.refusedBatch("replacing-blind", { engine });
+  const plan = planIn(await runOn(incident, NO_IDENTITY));
+  expect(plan.steps.map(({ title }) => title)).toContain("Give the pipeline an identity first");
+  expect(plan.files).toEqual([]);
+  expect(planIn(await runOn(incident)).files).toHaveLength(1);
+});
+
+test("a saved record is not sent once its key has a newer value in a compacted topic", async () => {
+  const topicConfig = { "cleanup.policy": "compact" };
+  const incident = await bench.refusedBatch("compacted", { topicConfig });
+  const { pipeline, batch } = incident;
+  const run = await runOn(incident);
+  const { follow, mend } = terminal(configFor(pipeline));
+  await follow(run, "save");
+  mend();
+  await pipeline.deliver([{ ...order(2), key: batch[0]?.id }]);
+  await follow(run, "replay");
+
+  await expectRepaired({ ...incident, batch: batch.slice(1) });
+  const after = await runOn(incident);
+  expect(placesIn(after, "lost")).toEqual(placesOf(batch.slice(0, 1)));
+  expect(planIn(after).steps.map(({ title }) => title)).toContain("Insert 1 record into the table by hand");
+});
+
 test("a later update of a record from a refused batch does not pass for its replay", async () => {
   const incident = await bench.refusedBatch("updated-later");
   const [first] = incident.batch;

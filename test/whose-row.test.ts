@@ -135,3 +135,21 @@ test("where the table keeps one version, a dropped update with its row's time is
   await writer.pipeline.produce([versionOf(2, other)]);
   expect(placesIn(await writer.run({}, window), "pending")).toEqual(["0:2"]);
 });
+
+test("in a large window, another record's row does not pass for a dropped record's", async () => {
+  const writer = await OwnWriter.start(bench, "bulk-strangers");
+  const records = await writer.pipeline.produce(batch(60));
+  const strangers = records.slice(40, 42).map(strangerTo);
+  await writePlainly(writer, [...records.toSpliced(40, 1).map(rowOf), ...strangers]);
+  const run = await writer.run({ pipeline: { limits: { fullCheckRecords: 1 } } });
+  expect(countsOf(run)).toEqual({ total: 60, present: 59, unknown: 1 });
+});
+
+test("in a large window, another writer's copy of a record that no sample takes is seen", async () => {
+  const writer = await OwnWriter.start(bench, "other-writer");
+  const records = await writer.deliver(batch(3000));
+  for (let more = 0; more < 3; more++) await writer.deliver(batch(3000));
+  await writer.insert(records.slice(30, 31).map(rowOf));
+  const run = await writer.run({ pipeline: { limits: { fullCheckRecords: 1 } } });
+  expect(countsOf(run)).toEqual({ total: 12_000, present: 12_000, duplicates: 1 });
+});

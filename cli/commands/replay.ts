@@ -86,7 +86,7 @@ async function printScript(name: string, ctx: ServiceContext, input: object, sig
   const others = [
     arrived > 0 && `${formatCount(arrived)} that arrived`,
     waiting > 0 && `${formatCount(waiting)} on the way`,
-    held > 0 && `${formatCount(held)} that may not be missing, or cannot be sent whole`,
+    held > 0 && `${formatCount(held)} that may not be missing, or cannot be sent safely`,
   ].filter((part) => part !== false);
   console.error(`${plural(send, "record")} to send.${others.length > 0 ? ` Left out: ${listed(others)}.` : ""}`);
   if (held > 0) {

@@ -56,6 +56,18 @@ function bucketIn(ranges: OffsetRange[], { record: { partition, offset } }: Pick
   return ranges.find(holds)?.bucket ?? "present";
 }
 
+/** The aborted records that the answer may have counted. A range also spans those that it did not, but never ends on one. */
+function countedAmong(aborted: Produced[], ranges: OffsetRange[]): Fate[] {
+  const isEnd = ({ record: { partition, offset } }: Fate): boolean =>
+    ranges.some(
+      (range) => range.partition === partition && [range.firstOffset, range.lastOffset].includes(`${offset}`),
+    );
+  return aborted
+    .map((record): Fate => ({ record, bucket: bucketIn(ranges, { record }), rows: [] }))
+    .filter(({ bucket }) => bucket === "unknown" || bucket === "byDesign")
+    .sort((a, b) => Number(isEnd(b)) - Number(isEnd(a)));
+}
+
 const describe = ({ topic, partition, firstOffset, lastOffset, bucket }: OffsetRange): string =>
   `${topic}/${partition} ${firstOffset}-${lastOffset} ${bucket}`;
 
@@ -80,10 +92,7 @@ export function judge(
   const fair = rulings.map(({ fate, said }): Fate => {
     return said === "unknown" && mayBeUnknown(fate) ? { ...fate, bucket: "unknown", rows: [] } : fate;
   });
-  for (const record of maybeRead) {
-    const bucket = bucketIn(ranges, { record });
-    if (bucket === "unknown" || bucket === "byDesign") fair.push({ record, bucket, rows: [] });
-  }
+  fair.push(...countedAmong(maybeRead, ranges).slice(0, Math.max(0, accounting.total - truth.length)));
   const [real, least] = [accountingOf(truth), accountingOf(fair)];
   // The surplus rows of an undecided record may be counted or not.
   const due = { ...least, duplicates: Math.min(Math.max(accounting.duplicates, least.duplicates), real.duplicates) };

@@ -111,7 +111,10 @@ export const REASONS = {
   "short-batch": ["unknown", "The batch wrote too few rows, and only a look-up of the ids can say which."],
   conflict: ["unknown", "Written according to the logs, but not found in the table."],
   "maybe-removed": ["unknown", "Rows were deleted from the table since, or that could not be ruled out."],
-  "maybe-copied": ["unknown", "Written, but parts were attached to the table since, and may hold the row again."],
+  "maybe-copied": [
+    "unknown",
+    "Written, but the table has got parts since that no logged insert made, which may hold the row again.",
+  ],
   "maybe-routed": ["unknown", "An insert that names the offset may be another topic's, by a router that was not seen."],
   "maybe-by-design": ["unknown", "No row was found, but a filter, a view or the table's engine may mean that."],
   "maybe-dead-letter": [

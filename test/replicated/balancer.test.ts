@@ -50,7 +50,7 @@ test("with no cluster, a query that the balancer sends to a lagging replica make
   expect(answers.sort()).toEqual(['{"total":16,"present":16}', '{"total":16,"unknown":16}']);
 });
 
-test("a user who may not see the cluster is told that the address leads to several shards", async () => {
+test("a user who may not see the cluster has no row called lost", async () => {
   const subject = await byIdsAlone("hidden-shards", () => Promise.resolve(), true);
   const plain = `${subject.pipeline.qualifiedTable}_plain`;
   await subject.pipeline.onEveryNode(
@@ -68,7 +68,7 @@ test("a user who may not see the cluster is told that the address leads to sever
     pipeline: { sink, consumer },
   });
   expect(countsOf(run).lost).toBeUndefined();
-  expect(JSON.stringify(run.stages)).toContain("leads to more than one server");
+  expect(JSON.stringify(run.stages)).toContain("may not see whether the server has other nodes");
 });
 
 test("the table's rows are counted once, however many replicas hold them", async () => {

@@ -163,6 +163,7 @@ export function describer(
   // A view may convert the fields, and then the table's types say nothing of what the insert accepts.
   const types = table && !table.fedByView ? table.columns : {};
   const written = groupBy(valueOf(facts.ledger)?.written ?? [], (range) => range.partition);
+  const compacted = valueOf(facts.topicSettings)?.compacted === true;
   return (record, keepContent) => {
     const logged = !forSink || spanAt(written.get(record.partition) ?? [], record.offset) !== null;
     const reading = readingOf(collection, record);
@@ -187,6 +188,7 @@ export function describer(
       preview: keepContent ? contentOf(reading, mask) : null,
     };
     if (undecoded) described.undecoded = undecoded;
+    if (compacted) described.keyDigest = crc32(record.key ?? "");
     if (makesNoRow) described.rowless = true;
     if (isOpen && reading.isBinary("value")) described.binary = true;
     if (record.headers.size > 0 && ![...record.headers].every(kcatCanWrite)) described.binaryHeader = true;

@@ -32,6 +32,8 @@ export interface TopicRecord {
   eventMs: number | null;
   /** A checksum of key and value. */
   digest: number;
+  /** A checksum of the key, in a compacted topic. */
+  keyDigest?: number;
   /** Looked for only where the ledger does not confirm the record. */
   misfit: Misfit | null;
   /** Its fields that can be compared with a row. Kept only where there is a ledger and it does not confirm the record. */
@@ -124,6 +126,8 @@ export interface Copy extends Place, Pick<TopicRecord, "timestampMs"> {
 export interface Replays {
   /** Missing records that their partition holds again, further on. */
   found: (Place & { copies: Copy[] })[];
+  /** Missing records whose key has a newer value in a compacted topic, which a replay would take the place of. */
+  outdated?: Place[];
   /** False where part of the log was not searched. */
   whole: boolean;
 }

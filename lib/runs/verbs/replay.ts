@@ -117,6 +117,18 @@ function bucketFinder({ offsetMap, ranges, plan }: Run): (record: SavedRecord) =
     finders.map((logs) => spanAt(logs.get(keyOf(log, partition)) ?? [], offset)?.bucket).find(Boolean) ?? null;
 }
 
+/** The plan of the new check leaves out what has become unsafe to send since the file was saved. */
+function offerFinder(files: PlanFile[]): (record: SavedRecord) => boolean {
+  const offered = files.flatMap(({ topic, cluster, reads }) =>
+    reads.map(({ letterOf, ...read }) => {
+      const place = letterOf ? { ...letterOf, firstOffset: letterOf.offset, lastOffset: letterOf.offset } : read;
+      return { key: `${logOf(topic, cluster)}:${place.partition}`, ...spanOf(place) };
+    }),
+  );
+  const spans = new Map([...groupBy(offered, ({ key }) => key)].map(([key, own]) => [key, unite(own)]));
+  return ({ log, partition, offset }) => spanAt(spans.get(`${log}:${partition}`) ?? [], offset) !== null;
+}
+
 /** A record of another log is in none of the run's ranges, as one that has crossed a mirror is in none. */
 function refuseOtherLogs(name: string, records: SavedRecord[], { mirror }: Pipeline, topic: string): void {
   const source = mirror?.direction === "in" && logOf(topicsOf(mirror, topic)?.source ?? topic, mirror.sourceAlias);
@@ -147,10 +159,12 @@ export async function scriptForMissing(
   const unseen = run.plan?.mayMissReplay === true;
   const snapshot = await ctx.store.runs.snapshot(run.id);
   const wasCompared = snapshot ? sourceWindowIn(snapshot.facts) : () => false;
+  const isOffered = offerFinder(run.plan?.files ?? []);
   const sendingOf = (record: SavedRecord): Sending => {
     const bucket = bucketOf(record);
     if (bucket === "pending") return "waiting";
-    if (bucket !== null && needsReplay(bucket)) return unseen || !record.headers.every(kcatCanWrite) ? "held" : "send";
+    if (bucket !== null && needsReplay(bucket))
+      return unseen || !isOffered(record) || !record.headers.every(kcatCanWrite) ? "held" : "send";
     // The source's offsets are listed only while their records have not crossed.
     const crossed = bucket === null && record.log !== topic && run.outcome !== "cannot-tell" && wasCompared(record);
     return crossed || bucket === "byDesign" || (bucket !== null && isInTable(bucket)) ? "arrived" : "held";

@@ -113,7 +113,11 @@ function doubtAboutAbsence(evidence: Evidence, ledger: Unwritten): Doubt | null 
   if (identity.says === "shared") return "shared-id";
   // The logs speak only of these offsets. A replay has others, and only the id would show that one has made the row.
   if (record.undecoded?.hides === "row") return "undecoded";
-  if (ledger.says === "unwritten" && !ledger.coverageGap) return null;
+  if (ledger.says === "unwritten" && !ledger.coverageGap) {
+    // A hole in an archive shows only in the table's parts, and a drop has taken those.
+    const isArchived = valueOf(facts.logs)?.[0]?.archive !== undefined;
+    return isArchived && !ledger.attempt && removal?.kind === "drop" ? "maybe-removed" : null;
+  }
   if (identity.says !== "absent") return ledger.says === "short" ? "short-batch" : "no-ledger";
   // The id is not there, but with no proof that it never was, whatever takes rows away has to be ruled out.
   // Nobody meant a part to be lost, so its rows are missing either way.

@@ -1,5 +1,5 @@
 import type { PartArrivals } from "@/lib/model/facts/ledger";
-import type { TableName } from "@/lib/model/facts/table";
+import type { Removal, TableName } from "@/lib/model/facts/table";
 import { greatest, groupBy, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, observed, type Observed } from "@/lib/model/observed";
 import { hasAsyncLog } from "./async-inserts";
@@ -22,7 +22,7 @@ interface Search {
   withFlushes: boolean;
 }
 
-const arrived = ({ storage, period }: Search, times: Times): Sql => sql`
+const arrived = ({ storage, period }: Pick<Search, "storage" | "period">, times: Times): Sql => sql`
   ${loggedIn(period)} ${loggedWithin(times)}
   AND event_type = 'NewPart' AND ${MADE_A_PART} AND rows > 0 AND ${partsOf(storage)}`;
 
@@ -133,4 +133,21 @@ export async function readArrivals(
     }));
     return observed(arrivals, evidenceOf(...reads));
   });
+}
+
+/** An insert's part is logged with the rows that were written for it. One that was attached whole has none. */
+export function readAttachedParts(session: Session, storage: TableName, period: Period): Promise<Observed<Removal[]>> {
+  const each = sql`
+    SELECT partition_id, event_time_microseconds AS written FROM system.part_log
+    WHERE ${arrived({ storage, period }, ALL_TIMES)}
+      AND notEmpty(ProfileEvents) AND ProfileEvents['MergeTreeDataWriterRows'] = 0`;
+  const query = sql`
+    SELECT partition_id, ${utc(sql`max(written)`)} AS last_part FROM ${session.onEveryNode(each)}
+    GROUP BY partition_id ORDER BY partition_id`;
+  return session.selectEach({ title: "Attached parts", sql: query }, (row) => ({
+    kind: "copy",
+    atMs: row.ms("last_part"),
+    partitionId: row.text("partition_id"),
+    what: "parts that system.part_log shows as attached",
+  }));
 }

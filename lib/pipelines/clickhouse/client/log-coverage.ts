@@ -5,6 +5,7 @@ import type { TableName } from "@/lib/model/facts/table";
 import { greatest, groupBy } from "@/lib/model/grouping";
 import { evidenceOf, observed, type Observed } from "@/lib/model/observed";
 import { withLogs, type Logs } from "./logs";
+import { wroteRows } from "./lost-parts";
 import { readDownloadsOfUnknownOrigin, type ReplicaPaths } from "./replicas";
 import { NODE_NAME, utc, type Row, type Session } from "./session";
 import { instant, NOTHING, sql, type Sql } from "./sql";
@@ -103,6 +104,8 @@ export function readLogSpans(
 interface MissingParts extends UnloggedParts {
   /** Whether a merge is among what is missing. */
   merges: boolean;
+  /** Those that no flush will bring. */
+  parts: { name: string; seenMs: number }[];
 }
 
 function selectUnlogged(session: Session, query: Sql, recentColumn: string): Promise<Observed<MissingParts>> {
@@ -110,6 +113,9 @@ function selectUnlogged(session: Session, query: Sql, recentColumn: string): Pro
     // The times are in whole seconds.
     lastMs: rows[0] ? rows[0].ms("seen_utc") + 999 : null,
     mayAwaitFlush: rows.some((row) => row.flag(recentColumn)),
+    parts: rows.flatMap((row) =>
+      row.flag(recentColumn) ? [] : { name: row.text("part"), seenMs: row.ms("seen_utc") + 999 },
+    ),
     merges: rows.length === 100 || rows.some((row) => !/^[^_]+_\d+_\d+_0$/.test(row.text("part"))),
   }));
 }
@@ -127,15 +133,42 @@ export function readUnloggedParts(
     ]);
     if (!held.ok) return held;
     const { lastMs, mayAwaitFlush } = held.value;
-    if (!fetched) return observed({ lastMs, mayAwaitFlush }, held.evidence);
+    const newer = await lastNewPart(session, logs, storage, period, held.value);
+    if (!newer.ok) return newer;
+    if (!fetched) return observed({ lastMs, mayAwaitFlush, ...newer.value }, evidenceOf(held, newer));
     if (!fetched.ok) return fetched;
     const downloaded = (fetched.value.lastMs ?? 0) > (lastMs ?? 0);
     const parts: UnloggedParts = {
       lastMs: greatest([lastMs, fetched.value.lastMs]),
       mayAwaitFlush: mayAwaitFlush || fetched.value.mayAwaitFlush,
       ...(downloaded && { downloaded }),
+      ...newer.value,
     };
-    return observed(parts, downloaded ? evidenceOf(fetched, held) : evidenceOf(held, fetched));
+    return observed(parts, downloaded ? evidenceOf(fetched, held, newer) : evidenceOf(held, fetched, newer));
+  });
+}
+
+/** A merge also uses up parts that are only older than the logs. Their blocks come before the first that was logged. */
+function lastNewPart(
+  session: Session,
+  logs: Logs,
+  storage: TableName,
+  period: Period,
+  { parts }: MissingParts,
+): Promise<Observed<Pick<UnloggedParts, "newMs">>> {
+  if (parts.length === 0) return Promise.resolve(observed({}, []));
+  const each = sql`
+    SELECT partition_id, min(toInt64OrZero(splitByChar('_', part_name)[2])) AS block
+    FROM ${logs.rowsWithRepeats("part", wroteRows(storage, period))} GROUP BY partition_id`;
+  const query = sql`
+    SELECT partition_id, max(block) AS first_block FROM ${logs.across(each)} GROUP BY partition_id ORDER BY partition_id`;
+  return session.select({ title: "First logged blocks", sql: query }, (rows) => {
+    const first = new Map(rows.map((row) => [row.text("partition_id"), row.number("first_block")]));
+    const newMs = parts.find(({ name }) => {
+      const [partitionId = "", , lastBlock] = name.split("_");
+      return Number(lastBlock) > (first.get(partitionId) ?? Infinity);
+    })?.seenMs;
+    return newMs === undefined ? {} : { newMs };
   });
 }
 

@@ -197,8 +197,8 @@ function countOnce(rows: Row[], { timeColumn, replicaPaths }: LookupSubject): Si
   });
 }
 
-const MOST_PARTS = 20;
-const LARGEST_PART_ROWS = 200_000;
+/** Few enough rows for a checkup, which does not know where a run will look. */
+const NEWEST_SMALL_PARTS = sql`AND rows <= 200000 ORDER BY modification_time DESC, name LIMIT 20`;
 
 interface RowsShown {
   /** By system.parts, in the parts that were counted. */
@@ -217,11 +217,16 @@ function countByPart(session: Session, table: Table, title: string, each: Sql): 
   );
 }
 
-function readNewParts(session: Session, table: Table, title: string): Promise<Observed<Map<string, number>>> {
+function listParts(
+  session: Session,
+  table: Table,
+  partitionIds: string[] | null,
+  title: string,
+): Promise<Observed<Map<string, number>>> {
   const each = sql`
     SELECT ${NODE_NAME} AS \`on node\`, name AS \`part name\`, rows AS \`row count\` FROM system.parts
-    WHERE ${partsOf(table.storage)} AND active AND rows BETWEEN 1 AND ${LARGEST_PART_ROWS} AND NOT has_lightweight_delete
-    ORDER BY modification_time DESC, name LIMIT ${MOST_PARTS}`;
+    WHERE ${partsOf(table.storage)} AND active AND rows > 0 AND NOT has_lightweight_delete
+      ${partitionIds ? sql`AND partition_id IN (${partitionIds})` : NEWEST_SMALL_PARTS}`;
   return countByPart(session, table, title, each);
 }
 
@@ -229,18 +234,22 @@ function readNewParts(session: Session, table: Table, title: string): Promise<Ob
  * A row policy hides rows with no error, and only an administrator may list policies. A part never changes, though, so
  * one that shows fewer rows than it holds gives the policy away.
  */
-export async function readRowsShown(session: Session, table: Table): Promise<Observed<RowsShown>> {
-  const before = await readNewParts(session, table, "Newest parts");
+export async function readRowsShown(
+  session: Session,
+  table: Table,
+  partitionIds: string[] | null = null,
+): Promise<Observed<RowsShown>> {
+  const before = await listParts(session, table, partitionIds, "Parts to count");
   if (!before.ok) return before;
   if (before.value.size === 0) return observed({ held: 0, shown: 0 }, before.evidence);
   const names = distinct([...before.value.keys()].map((key) => key.slice(key.lastIndexOf(" ") + 1)));
   const each = sql`
     SELECT ${NODE_NAME} AS \`on node\`, _part AS \`part name\`, count() AS \`row count\` FROM ${tableIdentifier(table.storage)}
-    WHERE _part IN (${names}) AND ${UNCACHED} GROUP BY _part ORDER BY _part`;
+    WHERE ${partitionIds ? inPartitions(partitionIds) : sql`_part IN (${names})`} AND ${UNCACHED} GROUP BY _part ORDER BY _part`;
   const counted = await countByPart(session, table, "Rows shown of those parts", each);
   if (!counted.ok) return counted;
   // A part that was merged away meanwhile shows no row either.
-  const after = await readNewParts(session, table, "Newest parts, again");
+  const after = await listParts(session, table, partitionIds, "Parts to count, again");
   if (!after.ok) return after;
   const lasting = [...before.value].filter(([name]) => after.value.has(name) || counted.value.has(name));
   const held = sumOf(lasting, ([, rows]) => rows);

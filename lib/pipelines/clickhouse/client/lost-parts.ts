@@ -97,15 +97,16 @@ export interface Vanished {
   unattributed: boolean;
 }
 
-const wroteRows = (storage: TableName, period: Period): Sql =>
+export const wroteRows = (storage: TableName, period: Period): Sql =>
   sql`${loggedIn(period)} AND ${partsOf(storage)} AND event_type = 'NewPart' AND error = 0 AND rows > 0`;
 
 function selectVanished(
   session: Session,
   query: Sql,
   isUnattributed: (row: Row) => boolean,
+  title = "Parts that are gone",
 ): Promise<Observed<Vanished[]>> {
-  return session.selectEach({ title: "Parts that are gone", sql: query, live: true }, (row) => ({
+  return session.selectEach({ title, sql: query, live: true }, (row) => ({
     partitionId: row.text("partition_id"),
     writtenMs: row.ms("last_written"),
     unattributed: isUnattributed(row),
@@ -182,4 +183,39 @@ export function readDroppedBlocks(
     SELECT partition_id, ${utc(sql`max(last)`)} AS last_written FROM ${logs.across(each)}
     GROUP BY partition_id ORDER BY partition_id`;
   return selectVanished(session, query, () => false);
+}
+
+/** A merged part's name takes in the blocks between its sources, so only the merge's own row shows one that was dropped. */
+export function readSkippedBlocks(
+  session: Session,
+  logs: Logs,
+  storage: TableName,
+  period: Period,
+): Promise<Observed<Vanished[]>> {
+  const rows = (where: Sql): Sql => logs.rowsWithRepeats("part", where, ["hostname", "path_on_disk"]);
+  // Each shard numbers its own blocks. An archive that does not say where a part lay cannot tell them apart.
+  const folder = sql`extract(${logs.optional("path_on_disk")}, '^(.*/)[^/]+/$')`;
+  const place = logs.gathered ? sql`concat(${logs.optional("hostname")}, ${folder})` : sql`materialize('this node')`;
+  const merged = sql`${loggedIn(period)} AND ${partsOf(storage)} AND event_type = 'MergeParts' AND error = 0`;
+  const blocks = (field: number): Sql =>
+    sql`arraySort(arrayMap(name -> toInt64OrZero(splitByChar('_', name)[${field}]), merged_from))`;
+  const each = sql`
+    SELECT logged.partition_id AS partition_id, max(written) AS last FROM (
+      SELECT ${place} AS place, partition_id, toInt64OrZero(splitByChar('_', part_name)[2]) AS block,
+        event_time_microseconds AS written
+      FROM ${rows(wroteRows(storage, period))}
+    ) AS logged ASOF JOIN (
+      SELECT place, partition_id, edges.1 + 1 AS first_skipped, edges.2 AS past_skipped FROM (
+        SELECT ${place} AS place, partition_id,
+          arrayJoin(arrayZip(arrayPopBack(${blocks(3)}), arrayPopFront(${blocks(2)}))) AS edges
+        FROM ${rows(merged)}
+      )
+      WHERE first_skipped < past_skipped AND place != ''
+    ) AS skipped ON logged.place = skipped.place AND logged.partition_id = skipped.partition_id AND logged.block >= skipped.first_skipped
+    WHERE block < past_skipped
+    GROUP BY partition_id`;
+  const query = sql`
+    SELECT partition_id, ${utc(sql`max(last)`)} AS last_written FROM ${logs.across(each)}
+    GROUP BY partition_id ORDER BY partition_id`;
+  return selectVanished(session, query, () => false, "Parts that merges passed over");
 }

@@ -1,6 +1,7 @@
 import { HOLDS_NO_CONTENT } from "@/lib/core/masking/cells";
 import type { ServerNode, ServerNodes } from "@/lib/model/facts/table";
 import { evidenceOf, gap, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { grantLine } from "./grants";
 import { isAtLeast, isSupported, LOOSE_SETTINGS, modesThatCutShort, tooOld } from "./requirements";
 import { NODE_NAME, utc, type Session } from "./session";
 import { sql } from "./sql";
@@ -113,7 +114,12 @@ export async function readNodes(
   if (!clusters.ok) {
     if (!clusters.reason.includes("ACCESS_DENIED")) return clusters;
     session.recorder.forget(clusters);
-    return mapObserved(await readNodesOf(session, server, null), (nodes) => ({ ...nodes, clustersHidden: true }));
+    return mapObserved(await readNodesOf(session, server, null), (nodes) => ({
+      ...nodes,
+      shortfall: "No `cluster` is set, and this user may not see whether the server has other nodes.",
+      remedy: `Run ${grantLine("SELECT", "system.clusters", session.connection.username)} ${IF_ALONE}`,
+      clustersHidden: true,
+    }));
   }
   const called = await readNodesOf(session, server, ownCluster(clusters.value)?.name ?? null);
   const nodes = { ...called, evidence: evidenceOf(called, clusters) };

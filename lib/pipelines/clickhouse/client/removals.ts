@@ -2,8 +2,8 @@ import type { Removal, TableShape } from "@/lib/model/facts/table";
 import { evidenceOf, gap, mapObserved, observed, type Observed } from "@/lib/model/observed";
 import { isReplacing } from "../table/removal-finder";
 import { readPartsNotArchived } from "./log-coverage";
-import { withLogs } from "./logs";
-import { readDroppedBlocks, readVanishedParts, type Vanished } from "./lost-parts";
+import { withLogs, type Logs } from "./logs";
+import { readDroppedBlocks, readSkippedBlocks, readVanishedParts, type Vanished } from "./lost-parts";
 import { readMutations, readStatements } from "./removing-statements";
 import { utc, type Session } from "./session";
 import { NOTHING, sql } from "./sql";
@@ -85,6 +85,21 @@ export async function readRemovals(
   return { ...confirmed, evidence: [...confirmed.evidence, ...evidence] };
 }
 
+async function readGone(
+  session: Session,
+  logs: Logs,
+  table: TableShape,
+  period: Period,
+): Promise<Observed<Vanished[]>> {
+  // In the system log of a plain table, the drop of one part has left an empty one.
+  const [unheld, skipped] = await Promise.all([
+    (logs.gathered ? readVanishedParts : readDroppedBlocks)(session, logs, table.storage, period),
+    logs.gathered || table.replicated ? readSkippedBlocks(session, logs, table.storage, period) : observed([], []),
+  ]);
+  if (!unheld.ok || !skipped.ok) return unheld.ok ? skipped : unheld;
+  return observed([...unheld.value, ...skipped.value], evidenceOf(unheld, skipped));
+}
+
 function withUnloggedDrops(
   session: Session,
   table: TableShape,
@@ -92,7 +107,7 @@ function withUnloggedDrops(
   { removals, lost }: Record<"removals" | "lost", Removal[]>,
 ): Promise<Observed<Removal[]>> {
   return withLogs(session, ["part"], async (logs) =>
-    mapObserved(await readDroppedBlocks(session, logs, table.storage, period), (vanished) => [
+    mapObserved(await readGone(session, logs, table, period), (vanished) => [
       ...removals.map((one): Removal => (one.unplaced && vanished.length === 0 ? { ...one, unplaced: "older" } : one)),
       ...unexplainedBy([...removals, ...lost], vanished).map(({ partitionId }): Removal => ({
         kind: "drop",
@@ -115,7 +130,7 @@ function confirmByParts(
   removals: Removal[],
 ): Promise<Observed<Removal[]>> {
   return withLogs(session, ["query", "part"], async (logs) => {
-    const vanished = await readVanishedParts(session, logs, table.storage, period);
+    const vanished = await readGone(session, logs, table, period);
     if (!vanished.ok) return vanished;
     const unexplained = unexplainedBy(removals, vanished.value);
     if (unexplained.length > 0 && unexplained.every(({ unattributed }) => unattributed)) {

@@ -104,11 +104,8 @@ export class Session {
   readonly #answers = new Map<string, Promise<unknown>>();
   /** Null to ask only the server that answers the address. */
   cluster: string | null = null;
-  /**
-   * The node that must answer whatever is not asked of the cluster, since a load balancer may send each query elsewhere.
-   * Unless `othersAreKnown`, an answer from another shows a node that the run knows nothing of, and is a failure.
-   */
-  pinned: { node: string; othersAreKnown: boolean } | null = null;
+  /** The node that must answer whatever is not asked of the cluster, since a load balancer may send each query elsewhere. */
+  pinned: string | null = null;
   skipsDeadNodes = false;
   /** Such as "2 of 3 nodes", once the roll has been called. */
   reach: string | null = null;
@@ -178,9 +175,9 @@ export class Session {
   select<T>(query: Query, interpret: (rows: Row[]) => T): Promise<Observed<T>> {
     const spread = query.sql.text.includes("clusterAllReplicas(");
     const pinned = spread ? null : this.pinned;
-    const statement = pinned ? onlyOn(pinned.node, query.sql) : query.sql;
+    const statement = pinned ? onlyOn(pinned, query.sql) : query.sql;
     const text = statement.text + (spread && this.skipsDeadNodes ? "\nSETTINGS skip_unavailable_shards = 1" : "");
-    const tries = pinned?.othersAreKnown ? MOST_TRIES_FOR_A_NODE : 1;
+    const tries = pinned ? MOST_TRIES_FOR_A_NODE : 1;
     const { url } = this.connection;
     const aliases = this.partitionAliases;
     const call: Call = {

@@ -19,7 +19,7 @@ const CHECKS = subjectsOf("records", "Sampled records", {
 });
 const TABLE = subjectsOf("clickhouse", "ClickHouse", { rows: "Rows by id", shown: "Row policies" });
 
-/** Where the logs cannot confirm a record, a row that is hidden from the look-up would be called lost. */
+/** Where the logs cannot confirm a record, a row that is hidden from the look-up is unknown. */
 async function examineHiddenRows(examination: TableExamination, shape: TableShape): Promise<void> {
   const { clickhouse, findings, grants } = examination;
   const read = await readRowsShown(clickhouse, shape);
@@ -35,7 +35,7 @@ async function examineHiddenRows(examination: TableExamination, shape: TableShap
     const { database, table } = shape.storage;
     // With `final = 1` in its profile, a user is shown fewer of such a table's rows too.
     const fault = (shape.collapses ? warning : problem)(
-      `In the newest parts of \`${database}.${table}\`, ${clickhouse.connection.username} is shown ${formatCount(shown)} of ${plural(held, "row")}. A run can call the hidden ones lost.`,
+      `In the newest parts of \`${database}.${table}\`, ${clickhouse.connection.username} is shown ${formatCount(shown)} of ${plural(held, "row")}. A run cannot decide the hidden ones.`,
       "Exempt this user from the table's row policies, and from any `additional_table_filters` in its profile.",
     );
     findings.judged(TABLE.shown, { faults: [fault] }, read);

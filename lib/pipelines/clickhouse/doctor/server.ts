@@ -56,7 +56,13 @@ export async function examineClickHouse(
 async function examineNodes({ clickhouse, facts: { nodes }, findings, grants }: TableExamination): Promise<void> {
   const faults: Fault[] = nodes.ok ? [] : await grants.explain(nodes, [system("one")]);
   const { cluster = null, shortfall = null, answered = [], clustersHidden } = valueOf(nodes) ?? {};
-  if (shortfall !== null) {
+  if (shortfall !== null && clustersHidden) {
+    const advice = warning(
+      `${shortfall} No run can call a row lost.`,
+      `Run the GRANT under Missing access. ${IF_ALONE}`,
+    );
+    faults.push({ ...grants.lacks("SELECT ON system.clusters"), ...advice });
+  } else if (shortfall !== null) {
     const remedy = /CLUSTER_DOESNT_EXIST|BAD_GET/.test(shortfall)
       ? "Set the connection's `cluster` to a name from system.clusters."
       : "Bring the node back, or check that the nodes can reach each other as this user.";
@@ -67,15 +73,6 @@ async function examineNodes({ clickhouse, facts: { nodes }, findings, grants }: 
   }
   // A run reads this only once a node is down, which is too late to find it denied.
   if (cluster !== null) faults.push(...(await grants.ofTables([system("clusters")], false)));
-  if (clustersHidden) {
-    faults.push({
-      ...grants.lacks("SELECT ON system.clusters"),
-      ...warning(
-        "No `cluster` is set, and this user may not see whether the server has other nodes. Rows on another shard would be called lost.",
-        `Run the GRANT under Missing access. ${IF_ALONE}`,
-      ),
-    });
-  }
   const detail =
     cluster !== null
       ? `${plural(answered.length, "node")} of \`${cluster}\` answered.`

@@ -15,11 +15,12 @@ import { readLogSpans, readUnloggedParts } from "../client/log-coverage";
 import type { TableCollection } from "../client/session";
 import { readPartitions, readQueuedFiles } from "../client/table";
 import { clipped, fewSpans, spansOfInterest } from "../partition-spans";
-import { collectRemovals } from "../table/collect-removals";
+import { collectRemovals, withAttachedParts } from "../table/collect-removals";
 import { replicaPathsOf } from "../table/replicas";
 import { traceAsyncInserts } from "./collect-async";
 import { awaitsFlush, coversWindow, isAtRest, lacksRows, seemsAtRest } from "./collect-flush";
 import { insertsPredatingTopic, loggedPastEnd } from "./collect-restart";
+import { lacksNoBatch, offsetsBeforeSearch } from "./collect-unlogged";
 import { ledgerUnfit, queryLogsCaughtUp } from "./coverage-gaps";
 
 /** Kafka accepts a timestamp up to an hour ahead of its own clock, so a record's insert can be that much older. */
@@ -66,12 +67,13 @@ export async function collectInserts(collection: TableCollection, toDate = false
   let replaced: Observed<unknown>[] = [];
   if (flushed || isPast) {
     early = await readRanges(clickhouse, subject);
-    if (flushed || !early.ok) return { ...state, ...(await readInsertFacts(collection, table.value, subject, early)) };
+    if (flushed || !early.ok)
+      return { ...state, ...(await readInsertFacts({ ...collection, facts: known }, table.value, subject, early)) };
     const covered = coversWindow(known, early.value);
     const { written, irregular } = early.value;
     const byIds = scope.connector === null && scope.identity !== null && written.length + irregular.length === 0;
     if (covered || seemsAtRest(known, early.value, byIds)) {
-      const read = await readInsertFacts(collection, table.value, subject, early);
+      const read = await readInsertFacts({ ...collection, facts: known }, table.value, subject, early);
       if (covered && !lacksRows({ ...known, ...read })) return { ...state, ...read };
       if (isAtRest({ ...known, ...read }, byIds)) {
         return { ...state, ...read, ledger: mapObserved(read.ledger, (ledger) => ({ ...ledger, atRest: true })) };
@@ -84,7 +86,8 @@ export async function collectInserts(collection: TableCollection, toDate = false
   const ranges = await readRanges(clickhouse, subject, undefined, early?.ok ? early.value : undefined);
   const stale = evidenceOf(...replaced, ...(early ? [early] : [])).filter((id) => !ranges.evidence.includes(id));
   recorder.forget(observed(null, stale));
-  return { ...later, ...(await readInsertFacts(collection, table.value, subject, ranges)) };
+  const waited = { ...collection, facts: { ...facts, ...later } };
+  return { ...later, ...(await readInsertFacts(waited, table.value, subject, ranges)) };
 }
 
 /** Everything else that the logs and the table say of the inserts. */
@@ -99,7 +102,7 @@ async function readInsertFacts(
     .filter(mayHaveLostItsHead)
     .map(({ partition }) => partition);
   const slices = valueOf(ranges)?.slices.map(({ value }) => value);
-  const [ledger, arrivals, removals, tablePartitions, ledgerEdges, laterFailures, viaOthers] = await Promise.all([
+  const [ledger, arrivals, stated, tablePartitions, ledgerEdges, laterFailures, viaOthers] = await Promise.all([
     ledgerUnfit(facts) ?? (ranges.ok ? readLedger(collection, table, subject, ranges) : ranges),
     readArrivals(clickhouse, subject.storage, subject, slices),
     collectRemovals(collection, table, { ...subject, sinceMs: Math.max(0, scope.fromMs - 1000) }),
@@ -108,6 +111,9 @@ async function readInsertFacts(
     ranges.ok ? readLaterFailures(collection, subject, ranges.value) : ranges,
     readViewsAndQueue(collection, table, subject),
   ]);
+  // Only where the logs speak for records, and do not explain every part, can an attached one go unseen.
+  const mayHide = valueOf(ledger)?.anyInsert && valueOf(arrivals)?.some((one) => one.lastUnexplainedMs !== null);
+  const removals = mayHide ? await withAttachedParts(collection, subject, stated) : stated;
   return { ledger, arrivals, removals, tablePartitions, ledgerEdges, laterFailures, ...viaOthers };
 }
 
@@ -182,6 +188,7 @@ async function readLedger(
   if (!listed.ok) return { ...listed, evidence };
   const { complete } = listed.value;
   const traced = await traceAsyncInserts(collection, table, subject, listed.value.attempts);
+  const unsearched = await offsetsBeforeSearch(collection, table, subject, logged);
   const ledger: Ledger = {
     sinceMs: subject.sinceMs,
     untilMs: subject.untilMs,
@@ -194,8 +201,10 @@ async function readLedger(
     offsetsRestarted: restarted,
     ...(restartedAfterMs !== null && { restartedAfterMs }),
     ...(predating.value.length > 0 && { predating: predating.value }),
+    ...(unsearched.spans.length > 0 && { unsearched: unsearched.spans }),
+    ...(lacksNoBatch(facts, logged) && { unbroken: true }),
   };
-  return observed(ledger, [...evidence, ...traced.evidence]);
+  return observed(ledger, [...evidence, ...traced.evidence, ...unsearched.evidence]);
 }
 
 async function readLaterFailures(

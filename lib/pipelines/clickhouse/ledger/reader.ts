@@ -25,7 +25,7 @@ const CLOCK_SKEW_MS = 60_000;
 const UNSEARCHED: CoverageGap = {
   kind: "inconclusive",
   reason:
-    "The records' timestamps are far from the window, so their inserts may be older than the logs that were read.",
+    "The records' timestamps may be far from when they were sent, so their inserts may be older than the logs that were read.",
   remedy: "Start the window before they were sent, or give the pipeline an `identity`.",
   evidence: [],
 };
@@ -51,6 +51,7 @@ interface Share {
   /** Where watch saw every insert, whatever the logs have lost since. */
   recalled: Span[];
   predating: Span[];
+  unsearched: Span[];
   offsetsRestarted: boolean;
   restartedAfterMs: number;
   searched: Pick<Ledger, "sinceMs" | "untilMs"> | null;
@@ -61,7 +62,7 @@ export function ledgerReaders(facts: Facts, scope: Scope): (partition: number, r
   const ledger = valueOf(facts.ledger);
   const [written, attempts] = [byPartition(ledger?.written), byPartition(ledger?.attempts)];
   const [doubtful, recalled] = [byPartition(ledger?.doubtful), byPartition(valueOf(facts.recalled)?.whole)];
-  const predating = byPartition(ledger?.predating);
+  const [predating, unsearched] = [byPartition(ledger?.predating), byPartition(ledger?.unsearched)];
   const [judge, coverageGapAt] = [new BatchJudge(facts), coverageGapFinder(facts, scope.timezone)];
   const coverageGapFor = (timestampMs: number): CoverageGap | null =>
     coverageGapAt(earliestAppendMs({ timestampMs }, scope));
@@ -72,6 +73,7 @@ export function ledgerReaders(facts: Facts, scope: Scope): (partition: number, r
       doubtful: doubtful.get(partition) ?? [],
       recalled: recalled.get(partition) ?? [],
       predating: predating.get(partition) ?? [],
+      unsearched: unsearched.get(partition) ?? [],
       offsetsRestarted: ledger?.offsetsRestarted ?? false,
       restartedAfterMs: ledger?.restartedAfterMs ?? -Infinity,
       searched: ledger && { sinceMs: ledger.sinceMs, untilMs: facts.nowMs + CLOCK_SKEW_MS },
@@ -155,6 +157,7 @@ export class LedgerReader {
 
   // A record with a wrong timestamp may have been inserted before the time that was searched, unless an earlier one was in it.
   #unsearched(offset: bigint, producedMs: number): CoverageGap | null {
+    if (spanAt(this.share.unsearched, offset)) return UNSEARCHED;
     const { sinceMs = 0, untilMs = Infinity } = this.share.searched ?? {};
     if (producedMs >= sinceMs && producedMs <= untilMs) return null;
     return this.#firstLogged < offset ? null : UNSEARCHED;

@@ -35,7 +35,9 @@ export function pageOf(scope: Scope, facts: Facts, offsetMap: PartitionMap[]): P
   // A partition that was dropped unseen holds rows that only `received` can name.
   const knowsPartitions = seesAll && facts.arrivals.ok && recalled?.received !== null;
   const proven = spansOf(offsetMap, ({ bucket, method }) => isMissing(bucket) && method === "ledger");
-  const whole = seesAll ? decided : united([...proven, ...clipped(recalled?.whole ?? [], decided)]);
+  const whole = seesAll
+    ? without(decided, ledger.unsearched ?? [])
+    : united([...proven, ...clipped(recalled?.whole ?? [], decided)]);
   const usable = ledger.offsetsRestarted ? [] : whole;
   const plain = ledger.offsetsRestarted ? [] : without(decided, ledger.doubtful);
   const attempts = touching(ledger.attempts, usable).map((attempt): Attempt =>

@@ -91,6 +91,19 @@ function copiesIn(
   });
 }
 
+/** A newer value that is missing too is sent after the older one. */
+function outdatedAmong(missing: TopicRecord[], found: TopicRecord[]): Place[] {
+  const seen = new Set(missing.map(({ digest }) => digest));
+  const newest = new Map<string, bigint>();
+  const keyOf = ({ partition, keyDigest }: TopicRecord): string => `${partition} ${keyDigest}`;
+  for (const record of found) {
+    if (record.keyDigest !== undefined && !seen.has(record.digest)) newest.set(keyOf(record), record.offset);
+  }
+  return missing
+    .filter((record) => (newest.get(keyOf(record)) ?? -1n) > record.offset)
+    .map(({ partition, offset }) => ({ partition, offset }));
+}
+
 /** Looks for later copies of the missing records. A run that checks a replay before it is sent looks much further. */
 export async function collectReplays(
   collection: Collection,
@@ -112,11 +125,14 @@ export async function collectReplays(
   const savedAs = new Map(saved?.map((own) => [placeOf(own), own.digest]));
   const mayBeElsewhere = (record: TopicRecord): boolean =>
     mayHaveSuccessor(record, facts) ||
+    record.keyDigest !== undefined ||
     (!record.misfit && (savedAs.get(placeOf(record)) ?? record.digest) !== record.digest);
   const changing = records.filter((record) => mayHaveSuccessor(record, facts));
   const names = new Set([...suspects, ...changing].map(({ id, preview }) => id ?? preview?.key));
   const isNamed = ({ id, preview }: TopicRecord): boolean => names.has(id) || names.has(preview?.key);
-  const keeps = (record: TopicRecord): boolean => digests.has(record.digest) || isNamed(record);
+  const compactedKeys = new Set(records.flatMap(({ keyDigest }) => keyDigest ?? []));
+  const keeps = (record: TopicRecord): boolean =>
+    digests.has(record.digest) || isNamed(record) || compactedKeys.has(record.keyDigest ?? NaN);
   const { read, whole } = await readNewest(
     collection,
     "Replays",
@@ -132,6 +148,7 @@ export async function collectReplays(
     found: [...missing].flatMap(([partition, own]) =>
       copiesIn(later.get(partition) ?? [], own, savedIn.get(partition) ?? [], beside.get(partition) ?? [], signs),
     ),
+    outdated: outdatedAmong(records, allRecords(read)),
     whole,
   }));
 }

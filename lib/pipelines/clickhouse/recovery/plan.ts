@@ -93,10 +93,10 @@ function replayHazards({ facts }: Case, replayed: Entry[]): PlanWarning[] {
       "They go back into the topic with new offsets and timestamps. Do not rewind the group instead: it would also repeat the records around them.",
     ),
     ...warning(
-      table?.collapses === true || valueOf(facts.topicSettings)?.compacted === true,
+      valueOf(facts.topicSettings)?.compacted === true,
       "other",
-      "An old version may replace a newer one",
-      "In a compacted topic or a collapsing table, a replayed record counts as the latest for its key. Compaction can also take a record away before it is saved, so check the files against the plan's ids.",
+      "Compaction can take a record away before it is saved",
+      "Save them soon, and check the files against the plan's ids.",
     ),
   ];
 }

@@ -20,6 +20,7 @@ import type { Plan, PlanStep } from "@/lib/model/plan";
 import { agree, listed, plural } from "@/lib/wording/count";
 import { credentialsNote } from "@/lib/wording/kafka-commands";
 import { shellWord } from "@/lib/wording/shell";
+import { withoutOverwrites } from "./overwrites";
 import { deadLetterReplicas, passedOver, setDeadLetterTopic, skippedByState } from "../writers/passed-over";
 
 const step = (title: string, detail: string, command: string | null = null): PlanStep => ({
@@ -204,11 +205,17 @@ export function stepsOf(
   gone: number,
 ): Pick<Plan, "steps" | "files"> {
   if (replayable.length + gone === 0) return { steps: [] };
+  const { safe, step: withheld } = withoutOverwrites(investigated, replayable);
   const replay = replaySteps(
     investigated,
-    replayable.filter((entry) => !needsOwnClient(entry)),
+    safe.filter((entry) => !needsOwnClient(entry)),
   );
-  const steps = [...stopLossSteps(investigated, stages, replayable), ...replay.steps, ...ownClientSteps(replayable)];
+  const steps = [
+    ...stopLossSteps(investigated, stages, replayable),
+    ...replay.steps,
+    ...ownClientSteps(safe),
+    ...withheld,
+  ];
   if (gone > 0) {
     const detail = "Kafka does not have them. The plan's ranges and ids say which, as far as that is known.";
     steps.push({ kind: "resend", title: `Send ${plural(gone, "record")} again from upstream`, detail, command: null });

@@ -28,15 +28,14 @@ export async function collectTable({ facts, clickhouse, recorder }: TableCollect
   const called = await readNodes(clickhouse, server.value, cluster);
   const nodes = { ...called, evidence: evidenceOf(called, server) };
   if (!nodes.ok) return { nodes, table: nodes };
-  const { answered, shortfall, clustersHidden } = nodes.value;
+  const { answered, shortfall } = nodes.value;
   const alone = observed(shape.exists ? answered.map(({ name }) => name) : [], []);
   const holders = clickhouse.cluster === null ? alone : await readHolders(clickhouse, shape.storage);
   if (!holders.ok) return { nodes, table: holders };
   const [node] = holders.value;
   const onlyHere = holders.value.length === 1;
-  const othersAreKnown = clickhouse.cluster !== null || shortfall !== null || shape.replicated;
-  if (onlyHere && node !== undefined && shape.exists && (othersAreKnown || clustersHidden))
-    clickhouse.pinned = { node, othersAreKnown };
+  const mayHaveOthers = clickhouse.cluster !== null || shortfall !== null || shape.replicated;
+  if (onlyHere && node !== undefined && shape.exists && mayHaveOthers) clickhouse.pinned = node;
   const mayCopy = cluster !== null && !shape.replicated && holders.value.length > 1;
   const shards = mayCopy ? await readSharedShards(clickhouse, cluster) : observed(null, []);
   if (!shards.ok) return { nodes, table: shards };

@@ -13,7 +13,7 @@ import { readRowsShown } from "../client/lookup";
 import type { TableCollection } from "../client/session";
 import { reachDoubt } from "../ledger/coverage-gaps";
 import { BulkCheck } from "./bulk-check";
-import { findAnyRow, findRespelled, findRows } from "./collect-rows";
+import { findAnyRow, findRespelled, findRows, searchOrder } from "./collect-rows";
 import { compareValues, findOutranked, findOwners } from "./collect-values";
 import { Placement } from "./placement";
 import {
@@ -46,8 +46,11 @@ function spent(records: Observed<RecordsRead> | undefined): { read: number; held
 class RecordCheck {
   readonly #bulk: BulkCheck | null;
 
-  constructor(private readonly collection: TableCollection) {
-    this.#bulk = BulkCheck.of(collection);
+  constructor(
+    private readonly collection: TableCollection,
+    inBulk: boolean,
+  ) {
+    this.#bulk = inBulk ? BulkCheck.of(collection) : null;
   }
 
   /** How many more records the run may hold. */
@@ -113,9 +116,9 @@ const WRITE_IN_FLIGHT_MS = 5000;
 const STRAY_PARTITION_MS = 366 * 86_400_000;
 
 /** Reads records from Kafka and looks their ids up: all of a small window, or the gaps and a sample of a large one. */
-export async function checkIdentities(collection: TableCollection): Promise<Checked> {
+export async function checkIdentities(collection: TableCollection, inBulk = true): Promise<Checked> {
   const { scope, facts } = collection;
-  const check = new RecordCheck(collection);
+  const check = new RecordCheck(collection, inBulk);
   let known = collection;
   const learn = (more: Partial<Checked> | null): void => {
     known = { ...known, facts: { ...known.facts, ...more } };
@@ -143,12 +146,24 @@ export async function checkIdentities(collection: TableCollection): Promise<Chec
   learn(later);
   if (later) await compareVersions();
   learn({ rows: await findOwners(known) });
+  if (inBulk && mayHaveTakenStrangers(known.facts)) return checkIdentities(collection, false);
 
   const { records } = known.facts;
   if (!known.facts.rows.ok) return { records, rows: known.facts.rows };
   const { entries } = classify(scope, known.facts);
   const [shown, rows] = await Promise.all([showExceptions(known, entries), unlessHidden(known, entries)]);
   return { records, rows: { ...rows, evidence: [...shown, ...rows.evidence] } };
+}
+
+/** The bulk check goes by id and time alone. Once other records are seen to share those, only the logs can back it. */
+function mayHaveTakenStrangers({ rows, records, ledger }: Facts): boolean {
+  const written = byPartition(valueOf(ledger)?.written);
+  return (
+    [...(valueOf(rows)?.strangers?.values() ?? [])].some((count) => count > 0) &&
+    [...(valueOf(records)?.partitions ?? [])].some(
+      ([partition, { plain = [] }]) => subtract(plain, written.get(partition) ?? []).length > 0,
+    )
+  );
 }
 
 /** A row that has the values of no record in the window may be a version from after it. */
@@ -195,8 +210,15 @@ async function unlessHidden({ facts, clickhouse }: TableCollection, entries: Ent
   const { rows, table } = facts;
   const restsOnId = ({ decision }: Entry): boolean =>
     decision.method === "identity" && !!decision.coverageGap && needsReplay(bucketOf(decision));
-  if (!rows.ok || !table.ok || rows.value.doubt || !entries.some(restsOnId)) return rows;
-  const counted = await readRowsShown(clickhouse, table.value);
+  const absent = entries.filter(restsOnId).flatMap(({ record }) => record ?? []);
+  if (!rows.ok || !table.ok || rows.value.doubt || absent.length === 0) return rows;
+  const searched = searchOrder(valueOf(facts.tablePartitions), absent).flatMap((ids) => ids ?? []);
+  const counted = await readRowsShown(clickhouse, table.value, searched.length > 0 ? searched : null);
+  // Without system.parts no count can be compared, and the ids are all that such a user has.
+  if (!counted.ok && !counted.reason.includes("ACCESS_DENIED")) {
+    const { reason, remedy } = counted;
+    return observed({ ...rows.value, doubt: { reason, remedy } }, evidenceOf(counted, rows));
+  }
   const doubt = {
     reason: "The table shows Rowtrace's user fewer rows than its parts hold, as a row policy would.",
     remedy: "Give that user a row policy that shows every row of the table.",
@@ -252,7 +274,9 @@ function surprised({ scope, facts }: TableCollection): boolean {
     ({ id, times }) =>
       received.has(id) && (times ? Math.abs(times.toMs - scope.fromMs) > STRAY_PARTITION_MS : id.startsWith("1970")),
   );
-  if (strayed || placement?.zonesDiffer(scope.fromMs)) return true;
+  // Another writer may have added a second row for any record.
+  const shared = valueOf(facts.arrivals)?.some(({ lastUnexplainedMs }) => (lastUnexplainedMs ?? 0) >= scope.fromMs);
+  if (strayed || (shared && scope.identity !== null) || placement?.zonesDiffer(scope.fromMs)) return true;
   return classify(scope, facts).entries.some(
     ({ decision }) =>
       decision.logged &&

@@ -47,6 +47,9 @@ export class RemovalFinder {
       .sort((a, b) => Number(a.kind === "lost-part") - Number(b.kind === "lost-part") || a.atMs - b.atMs);
     this.#removals = all.filter(({ kind }) => kind !== "copy");
     this.#copies = all.filter(({ kind }) => kind === "copy");
+    const { newMs } = valueOf(facts.unloggedParts) ?? {};
+    if (newMs !== undefined && valueOf(facts.ledger)?.unbroken)
+      this.#copies.push({ kind: "copy", atMs: newMs, partitionId: null, what: "the parts that part_log lacks" });
   }
 
   /** The removal that best explains a missing row. One that names the row's own partition comes first. */
