@@ -27,6 +27,8 @@ export interface About {
   explains?: Explains;
   /** The findings that merely follow from this one, by id or by what they explain. The verdict blames this one. */
   behind?: string[];
+  /** Whether the verdict's headline already says what its summary does. */
+  isHeadline?: true;
   /** Whether its `nextStep` has to come before a replay, which would otherwise be lost the same way. */
   mendFirst?: true;
   /** A finding's own text quotes errors, ids and values, so managers read this in its place when it fails a stage. */

@@ -8,7 +8,7 @@ import {
 } from "@/lib/model/accounting";
 import { distinct, greatest } from "@/lib/model/grouping";
 import type { Verdict } from "@/lib/model/run";
-import { STAGE_LABELS, type Finding, type Stage } from "@/lib/model/stage";
+import { STAGE_LABELS, type Stage } from "@/lib/model/stage";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
 import type { Case } from "./case";
 import { lacksUnnamedRows } from "./classification";
@@ -122,7 +122,7 @@ function recoveryDetail(investigated: Case): string[] {
 }
 
 /** The first finding of the chain that explains the outcome, or else the gravest. */
-function culprit(outcome: Outcome, stages: Assessed[]): { stage: Stage; finding: Finding } | null {
+function culprit(outcome: Outcome, stages: Assessed[]): { stage: Stage; finding: Assessed["findings"][number] } | null {
   type Test = (finding: Assessed["findings"][number]) => boolean;
   const explains: Record<Outcome, Test> = {
     "rows-missing": ({ effect, when, about }) =>
@@ -148,13 +148,11 @@ function culprit(outcome: Outcome, stages: Assessed[]): { stage: Stage; finding:
 }
 
 /** Where the headline already says what the finding's summary would, its detail stands alone. */
-function explanation(outcome: Outcome, { summary, detail, rule }: Finding): string {
+function explanation(outcome: Outcome, { summary, detail, about }: Assessed["findings"][number]): string {
   if (outcome === "all-accounted-for")
     return `Worth a look: ${summary.replace(/^(?!Kafka|ClickHouse)[A-Z]/, (first) => first.toLowerCase())}.`;
   if (detail.length > LONGEST_DETAIL) return `${summary}.`;
-  return outcome === "rows-wrong" || rule === "kafka.unreadable" || rule === "upstream.short"
-    ? detail
-    : `${summary}. ${detail}`;
+  return outcome === "rows-wrong" || about.isHeadline ? detail : `${summary}. ${detail}`;
 }
 
 export function verdictOf(outcome: Outcome, investigated: Case, stages: Assessed[]): Verdict {

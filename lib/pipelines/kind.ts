@@ -26,7 +26,7 @@ export interface Opened<Sources> {
  */
 export interface PipelineKind<Sources extends object = object, Own extends Classified = Classified> {
   scope(pipeline: Pipeline): Pick<Scope, "destination"> & Partial<Scope>;
-  open(pipeline: Pipeline, recorder: Recorder): Promise<Opened<Sources>>;
+  open(pipeline: Pipeline, recorder: Recorder, scope: Scope): Promise<Opened<Sources>>;
   /** The reads that follow Kafka's. */
   steps(request: RunRequest): Step<Collection & Sources>[];
   idSearch(collection: Collection & Sources, pipeline: Pipeline): IdSearch;

@@ -40,7 +40,7 @@ export async function withSources<Sources extends object, T>(
   const scope = scopeOf(kind, pipeline, question);
   const nowMs = Date.now();
   const recorder = new Recorder(signal, pipeline.limits, maskFor(pipeline));
-  const opened = await kind.open(pipeline, recorder);
+  const opened = await kind.open(pipeline, recorder, scope);
   const kafka = new KafkaSource(pipeline.kafka.connection, recorder);
   try {
     const facts = { ...NO_READINGS, nowMs, ...opened.facts };

@@ -38,6 +38,7 @@ const reached = (investigated: Case): number =>
 
 const short: Rule = {
   id: "upstream.short",
+  isHeadline: true,
   meaning:
     "Listed ids are in neither the topic, in all that it retains, nor the table. With a count, only that the topic has fewer records. It cannot say why the producer failed, or see a record that Kafka has deleted. A count is off if the two sides cut the window differently.",
   cause: "Some records never left the system that sends them.",

@@ -10,6 +10,7 @@ import { incidentRules } from "../brokers/rules";
 
 const unreadable: Rule = {
   id: "kafka.unreadable",
+  isHeadline: true,
   meaning:
     "The topic's layout, offsets or config could not be read. It cannot say anything about the partitions concerned.",
   explains: "unread",

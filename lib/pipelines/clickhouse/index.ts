@@ -55,9 +55,9 @@ const AFTER_THE_WRITER = [offsetsStage, insertStage, partitionStage];
 /** A topic that is written to a ClickHouse table. */
 export const clickhouseKind: PipelineKind<{ clickhouse: Session }> = {
   scope: (pipeline) => ({ destination: "table", ...writerScopeOf(pipeline) }),
-  async open(pipeline, recorder) {
+  async open(pipeline, recorder, scope) {
     if (!pipeline.sink) throw new Error("This pipeline has no table to read.");
-    const facts = await writerOf(writerScopeOf(pipeline)).discover(pipeline, recorder);
+    const facts = await writerOf(scope).discover(pipeline, recorder);
     const clickhouse = new Session(pipeline.sink.connection, recorder, pipeline.limits.callTimeoutMs);
     return { facts, sources: { clickhouse }, close: () => clickhouse.close() };
   },

@@ -15,5 +15,8 @@ export function writerScopeOf(pipeline: Pipeline): Partial<Scope> {
   return {};
 }
 
-export const writerOf = ({ writer }: Pick<Scope, "writer">): Writer =>
-  WRITERS.find(({ name }) => name === writer) ?? consumerWriter;
+export function writerOf({ writer }: Pick<Scope, "writer">): Writer {
+  const known = WRITERS.find(({ name }) => name === writer);
+  if (!known) throw new Error(`No writer is called ${writer}.`);
+  return known;
+}
