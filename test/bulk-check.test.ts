@@ -142,13 +142,14 @@ test("a row counts once however many replicas hold it, and twice on two shards",
   const exceptionsWith = async (paths: string[] | null) => {
     const replicaPaths = paths && new Map(names.map((name, index) => [name, paths[index] ?? ""]));
     const lookup = {
+      session,
       storage,
       idColumns: [idColumn("id", "UInt8", "UTC")],
       timeColumn: null,
       everyNode: true,
       replicaPaths,
     };
-    const found = await findExceptions(session, lookup, list, { title: "", partitionIds: null, byPartition: false });
+    const found = await findExceptions(lookup, list, { title: "", partitionIds: null, byPartition: false });
     return valueOf(found) ?? found;
   };
   try {

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, it } from "vitest";
-import { partitionNamedIn } from "@/lib/pipelines/clickhouse/client/removing-statements";
+import { partitionNamedIn } from "@/lib/pipelines/clickhouse/client/removals";
 import { identifier, sql } from "@/lib/pipelines/clickhouse/client/sql";
 import { disclosable } from "@/lib/pipelines/clickhouse/writers/connect/client/config-secrets";
 import { shellCommand } from "@/lib/wording/shell";

@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { takeInStrays } from "@/lib/kafka/topic/collect";
 import type { TopicBounds } from "@/lib/model/facts/kafka";
 import { gap, observed, valueOf, type Observed } from "@/lib/model/observed";
-import { loggedPastEnd } from "./ledger/collect-restart";
+import { loggedPastEnd } from "./ledger/collect-ledger";
 
 // A broker cannot be made to fail between two given calls of a run, so its answers are written out here.
 const WINDOW = { fromMs: 0, toMs: 1000 };

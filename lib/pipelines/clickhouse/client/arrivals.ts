@@ -4,7 +4,7 @@ import { greatest, groupBy, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, observed, type Observed } from "@/lib/model/observed";
 import { hasAsyncLog } from "./async-inserts";
 import { insertsSince, namesOffsets } from "./insert-rows";
-import { withLogs, type Logs } from "./logs";
+import { withLogs, type PartSearch } from "./logs";
 import { utc, type Session } from "./session";
 import type { SliceRanges } from "./slice-ranges";
 import { sql, type Sql } from "./sql";
@@ -13,11 +13,7 @@ import { ALL_TIMES, loggedWithin, type Times } from "./time-slices";
 
 const LONGEST_INSERT_MS = 10 * 60_000;
 
-interface Search {
-  session: Session;
-  logs: Logs;
-  storage: TableName;
-  period: Period;
+interface Search extends PartSearch {
   /** Whether asynchronous_insert_log can be read. */
   withFlushes: boolean;
 }
@@ -26,7 +22,7 @@ const arrived = ({ storage, period }: Pick<Search, "storage" | "period">, times:
   ${loggedIn(period)} ${loggedWithin(times)}
   AND event_type = 'NewPart' AND ${MADE_A_PART} AND rows > 0 AND ${partsOf(storage)}`;
 
-function countParts(search: Search, times: Times): Promise<Observed<PartArrivals[]>> {
+function countParts(search: PartSearch, times: Times): Promise<Observed<PartArrivals[]>> {
   const { session, logs } = search;
   const each = sql`
     SELECT partition_id, rows, event_time_microseconds AS written

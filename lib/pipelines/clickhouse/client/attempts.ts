@@ -4,17 +4,7 @@ import type { Attempt } from "@/lib/model/facts/ledger";
 import type { PartitionSpan } from "@/lib/model/facts/memory";
 import { distinct } from "@/lib/model/grouping";
 import { evidenceOf, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
-import {
-  insertsSince,
-  newParts,
-  onRoute,
-  spanOf,
-  startedInPeriod,
-  startsWithTopic,
-  tokenFields,
-  touches,
-  type LedgerSubject,
-} from "./insert-rows";
+import { newParts, spanOf, tokenFields, tokenRows, touches, type LedgerSubject } from "./insert-rows";
 import { withLogs, type Logs } from "./logs";
 import { utc, type Row, type Session } from "./session";
 import { NOTHING, sql, type Sql } from "./sql";
@@ -80,16 +70,12 @@ export function errorIn({ recorder }: Session, row: Row, lead = ""): string {
 /** `columns` of the rows of query_log that the search is for. */
 function rowsFound(logs: Logs, search: AttemptSearch, columns: Sql, also: Sql = NOTHING): Sql {
   const { subject, touching, logged = ALL_TIMES } = search;
-  const isInsert = sql`
-    ${insertsSince(subject)} ${loggedWithin(logged)} ${also}
-    AND ${startedInPeriod(subject)} AND ${startsWithTopic(subject, TOKEN)}
-    AND ${onRoute(subject)}`;
+  const shown = sql`
+    of_topic AND ${touches(touching)} AS wanted,
+      ${columns}`;
   return sql`
     SELECT * FROM (
-      WITH ${tokenFields(subject, TOKEN)}
-      SELECT of_topic AND ${touches(touching)} AS wanted,
-        ${columns}
-      FROM ${logs.rows("query", isInsert)}
+      ${tokenRows(logs, subject, shown, sql`${loggedWithin(logged)} ${also}`)}
     ) WHERE wanted`;
 }
 
@@ -180,7 +166,8 @@ function readCutoff(session: Session, logs: Logs, search: AttemptSearch, title: 
 }
 
 export function listAttempts(session: Session, search: AttemptSearch, title: string): Promise<Observed<AttemptList>> {
-  const { most = MOST_ATTEMPTS } = search;
+  const { most = MOST_ATTEMPTS, touching } = search;
+  if (touching.length === 0) return Promise.resolve(observed({ attempts: [], complete: true }, []));
   return withLogs(session, ["query", "part"], async (logs) => {
     // One row is enough to say that the rest were cut short.
     const order = sql`ORDER BY cut_short DESC, min(node_started), insert_id, token LIMIT 1 BY if(cut_short, ('', ''), (insert_id, token)) LIMIT ${most}`;

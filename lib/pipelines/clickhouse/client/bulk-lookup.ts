@@ -4,7 +4,7 @@ import type { SinkRows } from "@/lib/model/facts/records";
 import type { Observed } from "@/lib/model/observed";
 import { blockOfRow, comparable, inPartitions, millisecondsOf, UNCACHED, type LookupSubject } from "./lookup";
 import { shardOf } from "./replicas";
-import { NODE_NAME, type Session } from "./session";
+import { NODE_NAME } from "./session";
 import { identifier, NOTHING, sql, tableIdentifier, type Sql } from "./sql";
 
 const FIRST_BYTES = 2 ** 16;
@@ -24,10 +24,6 @@ export class IdList {
   #partition = { id: "", number: 0 };
 
   constructor(private readonly parts: number) {}
-
-  get length(): number {
-    return this.#length;
-  }
 
   get bytes(): Buffer {
     return this.#bytes.subarray(0, this.#length);
@@ -88,12 +84,11 @@ function isOneRow({ replicaPaths, removalMayLag }: LookupSubject): Sql {
  * thousand ids cost one scan, and those that are in order cost nothing to send back.
  */
 export function findExceptions(
-  session: Session,
   subject: LookupSubject,
   list: IdList,
   query: { title: string; partitionIds: string[] | null; byPartition: boolean },
 ): Promise<Observed<number[]>> {
-  const { idColumns, timeColumn } = subject;
+  const { session, idColumns, timeColumn } = subject;
   const sent = idColumns.map(({ comparedAs }, index) => sql`CAST(${identifier(`id${index}`)}, ${comparedAs})`);
   const held = idColumns.map((_, index) => identifier(`row id ${index}`));
   const time = timeColumn === null ? sql`toInt64(0)` : sql`ifNull(${millisecondsOf(timeColumn)}, -1)`;

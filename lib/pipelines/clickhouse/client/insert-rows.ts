@@ -1,11 +1,12 @@
 import type { PartitionSpan } from "@/lib/model/facts/memory";
-import type { TableName } from "@/lib/model/facts/table";
+import type { TableName, TableShape } from "@/lib/model/facts/table";
 import { distinct } from "@/lib/model/grouping";
 import { maxOffset } from "@/lib/model/span";
 import { united } from "../partition-spans";
-import type { Row } from "./session";
-import { anyOf, instant, sql, type Sql } from "./sql";
-import { loggedSince, namesInLog, partsOf, type Period } from "./system-logs";
+import type { Logs } from "./logs";
+import type { Row, TableCollection } from "./session";
+import { anyOf, instant, NOTHING, sql, type Sql } from "./sql";
+import { loggedSince, namesInLog, partsOf, TOKEN, type Period } from "./system-logs";
 
 // Which rows of the logs are a pipeline's inserts, and what their tokens say.
 
@@ -18,6 +19,12 @@ export interface LedgerSubject extends Period {
   startedAfterMs?: number;
   /** How many inserts one query takes on, where the default is not wanted. */
   insertsPerSlice?: number;
+}
+
+/** A collection whose table is resolved, and whose nodes have answered. */
+export interface LedgerCollection extends TableCollection {
+  table: TableShape;
+  subject: LedgerSubject;
 }
 
 export const literally = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
@@ -67,6 +74,18 @@ export function tokenFields({ tokenTopic }: LedgerSubject, token: Sql): Sql {
     ifNull(toInt32OrNull(fields[1]), -1) AS kafka_partition,
     ifNull(toInt64OrNull(fields[2]), -1) AS first_offset, ifNull(toInt64OrNull(fields[3]), -1) AS last_offset,
     length(fields) = 3 AND kafka_partition >= 0 AND first_offset >= 0 AND last_offset >= first_offset AS of_topic`;
+}
+
+/** `columns` of the topic's inserts, which may name the fields of their tokens. `also` is a further condition. */
+export function tokenRows(logs: Logs, subject: LedgerSubject, columns: Sql, also: Sql = NOTHING): Sql {
+  const isInsert = sql`
+    ${insertsSince(subject)} ${also}
+    AND ${startedInPeriod(subject)} AND ${startsWithTopic(subject, TOKEN)}
+    AND ${onRoute(subject)}`;
+  return sql`
+    WITH ${tokenFields(subject, TOKEN)}
+    SELECT ${columns}
+    FROM ${logs.rows("query", isInsert)}`;
 }
 
 export const spanOf = (row: Row): PartitionSpan => ({

@@ -6,19 +6,12 @@ import { greatest, least } from "@/lib/model/grouping";
 import { evidenceOf, observed, type Observed } from "@/lib/model/observed";
 import { addRanges, touching } from "../partition-spans";
 import { errorIn, MOST_ATTEMPTS, type AttemptSearch } from "./attempts";
-import {
-  insertsSince,
-  onRoute,
-  startedInPeriod,
-  startsWithTopic,
-  tokenFields,
-  type LedgerSubject,
-} from "./insert-rows";
-import { withLogs, type Logs } from "./logs";
+import { tokenRows, type LedgerSubject } from "./insert-rows";
+import { withLogs } from "./logs";
 import { utc, type Row, type Session } from "./session";
 import { readSlice, type SliceRanges } from "./slice-ranges";
-import { instant, sql, type Sql } from "./sql";
-import { loggedIn, namesInLog, TOKEN } from "./system-logs";
+import { instant, sql } from "./sql";
+import { loggedIn, namesInLog } from "./system-logs";
 import { surveyLogs, type TimeSlice } from "./time-slices";
 
 // One query leaves cores idle while it is planned and while its ranges are merged.
@@ -86,18 +79,6 @@ export function searchIn(ranges: LedgerRanges, subject: LedgerSubject, spans: Pa
   return { subject, touching: spans, logged, reusesIds: all.some(({ reusesIds }) => reusesIds) };
 }
 
-/** `columns` of the topic's inserts, which may name the fields of their tokens. */
-function tokenRows(logs: Logs, subject: LedgerSubject, columns: Sql): Sql {
-  const isInsert = sql`
-    ${insertsSince(subject)}
-    AND ${startedInPeriod(subject)} AND ${startsWithTopic(subject, TOKEN)}
-    AND ${onRoute(subject)}`;
-  return sql`
-    WITH ${tokenFields(subject, TOKEN)}
-    SELECT of_topic, kafka_partition, ${columns}
-    FROM ${logs.rows("query", isInsert)}`;
-}
-
 /** Deleted records took their timestamps with them, so the times of the inserts have to place the window. */
 export function readEdges(
   session: Session,
@@ -106,7 +87,7 @@ export function readEdges(
   partitions: number[],
 ): Promise<Observed<LedgerEdge[]>> {
   return withLogs(session, ["query"], (logs) => {
-    const columns = sql`first_offset, last_offset, query_start_time_microseconds AS started, is_initial_query = 1 AS initial`;
+    const columns = sql`of_topic, kafka_partition, first_offset, last_offset, query_start_time_microseconds AS started, is_initial_query = 1 AS initial`;
     const each = tokenRows(logs, { ...subject, sinceMs: 0 }, columns);
     // A shard may get its share long after the insert, so shares count only where the inserts themselves are not logged.
     const after = sql`started >= ${instant(window.toMs)}`;
@@ -133,7 +114,7 @@ export function readInsertedBefore(
   timesMs: Map<number, number>,
 ): Promise<Observed<PartitionSpan[]>> {
   return withLogs(session, ["query"], (logs) => {
-    const columns = sql`last_offset, toUnixTimestamp64Milli(query_start_time_microseconds) AS started_ms`;
+    const columns = sql`of_topic, kafka_partition, last_offset, toUnixTimestamp64Milli(query_start_time_microseconds) AS started_ms`;
     const each = tokenRows(logs, { ...subject, untilMs: greatest([...timesMs.values()]) ?? 0 }, columns);
     const query = sql`
       SELECT kafka_partition, max(last_offset) AS highest_offset FROM ${logs.across(each)}

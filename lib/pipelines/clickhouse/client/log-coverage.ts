@@ -1,14 +1,14 @@
 import { showing } from "@/lib/core/masking/cells";
 import type { LogName } from "@/lib/model/connections";
 import type { NodeLogs, UnloggedParts } from "@/lib/model/facts/ledger";
-import type { TableName } from "@/lib/model/facts/table";
+import type { ServerNodes, TableName } from "@/lib/model/facts/table";
 import { greatest, groupBy } from "@/lib/model/grouping";
-import { evidenceOf, observed, type Observed } from "@/lib/model/observed";
-import { withLogs, type Logs } from "./logs";
+import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { withLogs, type Logs, type PartSearch } from "./logs";
 import { wroteRows } from "./lost-parts";
 import { readDownloadsOfUnknownOrigin, type ReplicaPaths } from "./replicas";
 import { NODE_NAME, utc, type Row, type Session } from "./session";
-import { instant, NOTHING, sql, type Sql } from "./sql";
+import { instant, NOTHING, sql, unionOf, type Sql } from "./sql";
 import { loggedIn, loggedSince, MADE_A_PART, partsOf, second, SYSTEM_LOGS, type Period } from "./system-logs";
 
 // An upgrade is a restart, so a renamed log ends a little before its successor begins.
@@ -55,10 +55,7 @@ function spansQuery(logs: Logs, sinceMs: number | null): Sql {
         : ofCopies,
     );
   };
-  const each = sql`
-    ${spanOf("query")}
-    UNION ALL
-    ${spanOf("part")}`;
+  const each = unionOf([spanOf("query"), spanOf("part")]);
   return sql`
     SELECT node, log, oldest, newest
     FROM ${logs.across(each)}
@@ -68,7 +65,7 @@ function spansQuery(logs: Logs, sinceMs: number | null): Sql {
 /** With `sinceMs`, older rows are not read. That is enough to see how far the logs have been flushed. */
 export function readLogSpans(
   session: Session,
-  nodes: string[],
+  nodes: Observed<ServerNodes>,
   sinceMs: number | null = null,
 ): Promise<Observed<NodeLogs[]>> {
   return withLogs(session, ["query", "part"], (logs) =>
@@ -76,7 +73,7 @@ export function readLogSpans(
       { title: "Log coverage", sql: spansQuery(logs, sinceMs), live: true, cells: showing("node") },
       (rows) => {
         const byNode = groupBy(rows, (row) => row.text("node"));
-        return nodes.map((node) => {
+        return (valueOf(nodes)?.answered ?? []).map(({ name: node }) => {
           const copies = (log: string, holders = [node, ARCHIVED]): Copy[] =>
             holders
               .flatMap((holder) => byNode.get(holder) ?? [])
@@ -127,13 +124,14 @@ export function readUnloggedParts(
   paths: ReplicaPaths = null,
 ): Promise<Observed<UnloggedParts>> {
   return withLogs(session, ["part"], async (logs) => {
+    const search = { session, logs, storage, period };
     const [held, fetched] = await Promise.all([
-      (logs.gathered ? readPartsNotArchived : readPartsNotLogged)(session, logs, storage, period),
-      paths && readDownloadsOfUnknownOrigin(session, logs, { storage, paths }, period),
+      logs.gathered ? readPartsNotArchived(search) : readPartsNotLogged(search),
+      paths && readDownloadsOfUnknownOrigin(search, paths),
     ]);
     if (!held.ok) return held;
     const { lastMs, mayAwaitFlush } = held.value;
-    const newer = await lastNewPart(session, logs, storage, period, held.value);
+    const newer = await lastNewPart(search, held.value);
     if (!newer.ok) return newer;
     if (!fetched) return observed({ lastMs, mayAwaitFlush, ...newer.value }, evidenceOf(held, newer));
     if (!fetched.ok) return fetched;
@@ -150,10 +148,7 @@ export function readUnloggedParts(
 
 /** A merge also uses up parts that are only older than the logs. Their blocks come before the first that was logged. */
 function lastNewPart(
-  session: Session,
-  logs: Logs,
-  storage: TableName,
-  period: Period,
+  { session, logs, storage, period }: PartSearch,
   { parts }: MissingParts,
 ): Promise<Observed<Pick<UnloggedParts, "newMs">>> {
   if (parts.length === 0) return Promise.resolve(observed({}, []));
@@ -176,12 +171,7 @@ function lastNewPart(
  * A server that is killed keeps its parts and loses the log rows that it had not flushed. Such a part is still in
  * system.parts, or a later merge names it. One that is newer than the log's last row may only be waiting for a flush.
  */
-function readPartsNotLogged(
-  session: Session,
-  logs: Logs,
-  storage: TableName,
-  period: Period,
-): Promise<Observed<MissingParts>> {
+function readPartsNotLogged({ session, logs, storage, period }: PartSearch): Promise<Observed<MissingParts>> {
   const partLog = logs.system("part").from;
   const inPeriod = sql`event_time_microseconds BETWEEN ${second(period.sinceMs)} AND ${instant(period.untilMs)}`;
   const held = sql`
@@ -231,12 +221,7 @@ function readPartsNotLogged(
  * leads back to its insert, or a hole shows, even one that took in whole generations of merges. Names repeat between nodes
  * and an archive need not say whose a row is, so they are counted.
  */
-export function readPartsNotArchived(
-  session: Session,
-  logs: Logs,
-  storage: TableName,
-  period: Period,
-): Promise<Observed<MissingParts>> {
+export function readPartsNotArchived({ session, logs, storage, period }: PartSearch): Promise<Observed<MissingParts>> {
   const until = instant(period.untilMs);
   // The replicas of a Shared table list the same parts, which one of them made.
   const onNode = sql`

@@ -200,12 +200,9 @@ async function readFitness(session: Session, log: LogName, name: TableName): Pro
 
 /** Where only some nodes have it, it is taken for a central one. The rows that it then lacks show as unlogged parts. */
 function isOnEveryNode(session: Session, log: LogName, { database, table }: TableName): Promise<Observed<boolean>> {
-  const each = sql`
+  const query = session.byNode(sql`
     SELECT ${NODE_NAME} AS node, count() AS columns_needed
-    FROM system.columns WHERE database = ${database} AND table = ${table} AND name IN (${LOG_COLUMNS[log]})`;
-  const query = sql`
-    SELECT node, columns_needed FROM ${session.onEveryNode(each)}
-    ORDER BY node`;
+    FROM system.columns WHERE database = ${database} AND table = ${table} AND name IN (${LOG_COLUMNS[log]})`);
   return session.select({ title: `Archive of ${SYSTEM_LOGS[log]} by node`, sql: query }, (rows) =>
     rows.every((row) => row.number("columns_needed") === LOG_COLUMNS[log].length),
   );

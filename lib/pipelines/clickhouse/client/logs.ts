@@ -1,11 +1,12 @@
 import type { LogName } from "@/lib/model/connections";
+import type { TableName } from "@/lib/model/facts/table";
 import type { Observed } from "@/lib/model/observed";
 import { listed } from "@/lib/wording/count";
 import { grantLine, spelledTable } from "./grants";
 import { openArchive, openSystemLog, type Archive, type SystemLog } from "./log-tables";
 import type { Session } from "./session";
-import { identifier, nested, sql, tableIdentifier, type Sql } from "./sql";
-import { LOG_COLUMNS, logColumn, optionalColumn, SYSTEM_LOGS } from "./system-logs";
+import { identifier, nested, sql, tableIdentifier, unionOf, type Sql } from "./sql";
+import { LOG_COLUMNS, logColumn, optionalColumn, SYSTEM_LOGS, type Period } from "./system-logs";
 
 /**
  * How a query reads the logs. A system log holds its own node's rows, once each, so each node works on its own. An archive
@@ -90,22 +91,23 @@ export class Logs {
     if (!archive) return own;
     const copy = each(tableIdentifier(archive.table), true);
     const copied = archive.onEveryNode ? everywhere(copy) : copy;
-    if (!archive.withSystemLog) return copied;
-    return sql`
-      ${copied}
-      UNION ALL
-      ${own}`;
+    return archive.withSystemLog ? unionOf([copied, own]) : copied;
   }
 
   /** A table expression with what two queries of the same columns give from every copy of query_log and of part_log. */
   fromBoth(ofQueries: (table: Sql) => Sql, ofParts: (table: Sql) => Sql): Sql {
     const from = (log: LogName, each: (table: Sql) => Sql): Sql =>
       this.gathered ? this.fromEach(log, each) : each(this.system(log).from);
-    return this.across(sql`
-      ${from("query", ofQueries)}
-      UNION ALL
-      ${from("part", ofParts)}`);
+    return this.across(unionOf([from("query", ofQueries), from("part", ofParts)]));
   }
+}
+
+/** What became of one table's parts in a period is read with these. */
+export interface PartSearch {
+  session: Session;
+  logs: Logs;
+  storage: TableName;
+  period: Period;
 }
 
 /** Every read of the logs goes through here. An archive that is denied or unfit comes back as the gap. */

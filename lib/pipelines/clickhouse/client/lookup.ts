@@ -15,6 +15,7 @@ const LONGEST_ID_LIST_BYTES = 160_000;
 const MOST_IDS_PER_QUERY = 8000;
 
 export interface LookupSubject {
+  session: Session;
   storage: TableName;
   idColumns: IdColumn[];
   timeColumn: string | null;
@@ -73,11 +74,8 @@ export const inPartitions = (ids: string[] | null): Sql => (ids === null ? sql`1
 export const blockOfRow = ({ sharesBlocks }: LookupSubject, end: "first" | "last"): Sql =>
   sharesBlocks ? sql`toInt64(splitByChar('_', _part)[${end === "first" ? 2 : 3}])` : sql`materialize(toInt64(0))`;
 
-export function hasRows(
-  session: Session,
-  subject: LookupSubject,
-  partitionIds: string[] | null,
-): Promise<Observed<boolean>> {
+export function hasRows(subject: LookupSubject, partitionIds: string[] | null): Promise<Observed<boolean>> {
+  const { session } = subject;
   const each = sql`SELECT 1 AS \`has a row\` FROM ${tableIdentifier(subject.storage)} WHERE ${inPartitions(partitionIds)} AND ${UNCACHED} LIMIT 1`;
   const query = subject.everyNode ? sql`SELECT * FROM ${session.onEveryNode(each)} LIMIT 1` : each;
   return session.select({ title: "Any row at all", sql: query }, (rows) => rows.length > 0);
@@ -86,13 +84,19 @@ export function hasRows(
 // The aliases have spaces so that no column of the table is likely to be shadowed by one.
 const aliasOf = (column: string): string => `${column} as text`;
 
-/** Groups the rows that have these ids by id and by `shown`, which maps an alias to its expression. */
-function selectByIds(
-  session: Session,
-  subject: LookupSubject,
-  query: { title: string; ids: string[]; partitionIds: string[] | null; shown: [string, Sql][]; cells?: CellRules },
-): Promise<Observed<Map<string, Row[]>>> {
-  const { idColumns } = subject;
+interface IdQuery {
+  title: string;
+  ids: string[];
+  /** Null searches the whole table. */
+  partitionIds: string[] | null;
+}
+
+/** Each of `shown` is an alias with its expression. */
+type GroupedQuery = IdQuery & { shown: [string, Sql][]; cells?: CellRules };
+
+/** Groups the rows that have these ids by id and by `shown`. */
+function selectByIds(subject: LookupSubject, query: GroupedQuery): Promise<Observed<Map<string, Row[]>>> {
+  const { session, idColumns } = subject;
   const idAliases = idColumns.map(({ name }) => aliasOf(name));
   const shown = [
     ...idColumns.map((column): [string, Sql] => [aliasOf(column.name), sql`toString(${comparable(column)})`]),
@@ -113,41 +117,28 @@ function selectByIds(
   );
 }
 
-/** `partitionIds` null searches the whole table. The answer has only the ids that were found. */
-export async function lookUp(
-  session: Session,
-  subject: LookupSubject,
-  ids: string[],
-  partitionIds: string[] | null,
-  title: string,
-): Promise<Observed<Map<string, SinkRows[]>>> {
+/** The answer has only the ids that were found. */
+export async function lookUp(subject: LookupSubject, query: IdQuery): Promise<Observed<Map<string, SinkRows[]>>> {
   const time: [string, Sql][] =
     subject.timeColumn === null ? [] : [["event time ms", millisecondsOf(subject.timeColumn)]];
   const shown: [string, Sql][] = [["table partition", sql`_partition_id`], ...time, ["on node", NODE_NAME]];
   if (subject.replicaPaths)
     shown.push(["first block", blockOfRow(subject, "first")], ["last block", blockOfRow(subject, "last")]);
-  const found = await selectByIds(session, subject, { title, ids, partitionIds, shown });
+  const found = await selectByIds(subject, { ...query, shown });
   return mapObserved(found, (byId) => new Map([...byId].map(([id, own]) => [id, countOnce(own, subject)])));
 }
 
 /** For each id, the text of these columns in each of its rows. */
 export async function readValues(
-  session: Session,
   subject: LookupSubject,
-  ids: string[],
-  partitionIds: string[],
+  query: IdQuery,
   columns: string[],
 ): Promise<Observed<Map<string, Map<string, string>[]>>> {
   const others = columns.filter((column) => !subject.idColumns.some(({ name }) => name === column));
   const shown = others.map((column): [string, Sql] => [aliasOf(column), sql`toString(${identifier(column)})`]);
-  const found = await selectByIds(session, subject, {
-    title: "Rows of unwritten records' ids",
-    ids,
-    partitionIds,
-    shown,
-    // A row of an older record can hold a masked value in any column, and its record is not there to say which.
-    cells: (alias) => (others.some((column) => aliasOf(column) === alias) ? () => MASKED : undefined),
-  });
+  // A row of an older record can hold a masked value in any column, and its record is not there to say which.
+  const cells: CellRules = (alias) => (others.some((column) => aliasOf(column) === alias) ? () => MASKED : undefined);
+  const found = await selectByIds(subject, { ...query, shown, cells });
   const valuesIn = (row: Row): Map<string, string> =>
     new Map(columns.map((column) => [column, row.text(aliasOf(column))]));
   return mapObserved(found, (byId) => new Map([...byId].map(([id, own]) => [id, own.map(valuesIn)])));
@@ -217,19 +208,6 @@ function countByPart(session: Session, table: Table, title: string, each: Sql): 
   );
 }
 
-function listParts(
-  session: Session,
-  table: Table,
-  partitionIds: string[] | null,
-  title: string,
-): Promise<Observed<Map<string, number>>> {
-  const each = sql`
-    SELECT ${NODE_NAME} AS \`on node\`, name AS \`part name\`, rows AS \`row count\` FROM system.parts
-    WHERE ${partsOf(table.storage)} AND active AND rows > 0 AND NOT has_lightweight_delete
-      ${partitionIds ? sql`AND partition_id IN (${partitionIds})` : NEWEST_SMALL_PARTS}`;
-  return countByPart(session, table, title, each);
-}
-
 /**
  * A row policy hides rows with no error, and only an administrator may list policies. A part never changes, though, so
  * one that shows fewer rows than it holds gives the policy away.
@@ -239,7 +217,11 @@ export async function readRowsShown(
   table: Table,
   partitionIds: string[] | null = null,
 ): Promise<Observed<RowsShown>> {
-  const before = await listParts(session, table, partitionIds, "Parts to count");
+  const parts = sql`
+    SELECT ${NODE_NAME} AS \`on node\`, name AS \`part name\`, rows AS \`row count\` FROM system.parts
+    WHERE ${partsOf(table.storage)} AND active AND rows > 0 AND NOT has_lightweight_delete
+      ${partitionIds ? sql`AND partition_id IN (${partitionIds})` : NEWEST_SMALL_PARTS}`;
+  const before = await countByPart(session, table, "Parts to count", parts);
   if (!before.ok) return before;
   if (before.value.size === 0) return observed({ held: 0, shown: 0 }, before.evidence);
   const names = distinct([...before.value.keys()].map((key) => key.slice(key.lastIndexOf(" ") + 1)));
@@ -249,7 +231,7 @@ export async function readRowsShown(
   const counted = await countByPart(session, table, "Rows shown of those parts", each);
   if (!counted.ok) return counted;
   // A part that was merged away meanwhile shows no row either.
-  const after = await listParts(session, table, partitionIds, "Parts to count, again");
+  const after = await countByPart(session, table, "Parts to count, again", parts);
   if (!after.ok) return after;
   const lasting = [...before.value].filter(([name]) => after.value.has(name) || counted.value.has(name));
   const held = sumOf(lasting, ([, rows]) => rows);

@@ -1,7 +1,7 @@
 import { showing } from "@/lib/core/masking/cells";
 import type { Removal, TableName } from "@/lib/model/facts/table";
 import type { Observed } from "@/lib/model/observed";
-import { withLogs, type Logs } from "./logs";
+import { withLogs, type PartSearch } from "./logs";
 import { shardOf, type ReplicaPaths } from "./replicas";
 import { NODE_NAME, utc, type Row, type Session } from "./session";
 import { instant, NOTHING, sql, type Sql } from "./sql";
@@ -100,17 +100,18 @@ export interface Vanished {
 export const wroteRows = (storage: TableName, period: Period): Sql =>
   sql`${loggedIn(period)} AND ${partsOf(storage)} AND event_type = 'NewPart' AND error = 0 AND rows > 0`;
 
-function selectVanished(
-  session: Session,
-  query: Sql,
-  isUnattributed: (row: Row) => boolean,
-  title = "Parts that are gone",
-): Promise<Observed<Vanished[]>> {
-  return session.selectEach({ title, sql: query, live: true }, (row) => ({
-    partitionId: row.text("partition_id"),
-    writtenMs: row.ms("last_written"),
-    unattributed: isUnattributed(row),
-  }));
+const vanishedIn = (row: Row, unattributed = false): Vanished => ({
+  partitionId: row.text("partition_id"),
+  writtenMs: row.ms("last_written"),
+  unattributed,
+});
+
+/** `each` gives the partitions in which a node's parts are gone, and when the `last` of them was written. */
+function selectVanished({ session, logs }: PartSearch, title: string, each: Sql): Promise<Observed<Vanished[]>> {
+  const query = sql`
+    SELECT partition_id, ${utc(sql`max(last)`)} AS last_written FROM ${logs.across(each)}
+    GROUP BY partition_id ORDER BY partition_id`;
+  return session.selectEach({ title, sql: query, live: true }, (row) => vanishedIn(row));
 }
 
 /**
@@ -118,12 +119,7 @@ function selectVanished(
  * it. Each shard numbers its own blocks, so every node that can have written one must hold it. Servers that share a host
  * differ in their folders.
  */
-export function readVanishedParts(
-  session: Session,
-  logs: Logs,
-  storage: TableName,
-  period: Period,
-): Promise<Observed<Vanished[]>> {
+export function readVanishedParts({ session, logs, storage, period }: PartSearch): Promise<Observed<Vanished[]>> {
   const holder = sql`
     SELECT ${NODE_NAME} AS node, FQDN() AS host_name, data_paths
     FROM system.tables WHERE database = ${storage.database} AND name = ${storage.table}`;
@@ -159,16 +155,13 @@ export function readVanishedParts(
     ) AS held USING partition_id
     WHERE arrayCount(span -> has(writers, span.1) AND block BETWEEN span.2 AND span.3, spans) < greatest(times, length(writers))
     GROUP BY partition_id ORDER BY partition_id`;
-  return selectVanished(session, query, (row) => row.flag("writer_unknown"));
+  const title = "Parts that are gone";
+  return session.selectEach({ title, sql: query, live: true }, (row) => vanishedIn(row, row.flag("writer_unknown")));
 }
 
 /** The same from the system log, where each node checks its own blocks. That costs little enough for every run. */
-export function readDroppedBlocks(
-  session: Session,
-  logs: Logs,
-  storage: TableName,
-  period: Period,
-): Promise<Observed<Vanished[]>> {
+export function readDroppedBlocks(search: PartSearch): Promise<Observed<Vanished[]>> {
+  const { logs, storage, period } = search;
   const each = sql`
     SELECT logged.partition_id AS partition_id, max(written) AS last FROM (
       SELECT partition_id, toInt64OrZero(splitByChar('_', part_name)[2]) AS block, event_time_microseconds AS written
@@ -179,19 +172,12 @@ export function readDroppedBlocks(
     ) AS held ON logged.partition_id = held.partition_id AND logged.block >= held.first_held
     WHERE block >= ifNull(past_held, 0)
     GROUP BY partition_id`;
-  const query = sql`
-    SELECT partition_id, ${utc(sql`max(last)`)} AS last_written FROM ${logs.across(each)}
-    GROUP BY partition_id ORDER BY partition_id`;
-  return selectVanished(session, query, () => false);
+  return selectVanished(search, "Parts that are gone", each);
 }
 
 /** A merged part's name takes in the blocks between its sources, so only the merge's own row shows one that was dropped. */
-export function readSkippedBlocks(
-  session: Session,
-  logs: Logs,
-  storage: TableName,
-  period: Period,
-): Promise<Observed<Vanished[]>> {
+export function readSkippedBlocks(search: PartSearch): Promise<Observed<Vanished[]>> {
+  const { logs, storage, period } = search;
   const rows = (where: Sql): Sql => logs.rowsWithRepeats("part", where, ["hostname", "path_on_disk"]);
   // Each shard numbers its own blocks. An archive that does not say where a part lay cannot tell them apart.
   const folder = sql`extract(${logs.optional("path_on_disk")}, '^(.*/)[^/]+/$')`;
@@ -214,8 +200,5 @@ export function readSkippedBlocks(
     ) AS skipped ON logged.place = skipped.place AND logged.partition_id = skipped.partition_id AND logged.block >= skipped.first_skipped
     WHERE block < past_skipped
     GROUP BY partition_id`;
-  const query = sql`
-    SELECT partition_id, ${utc(sql`max(last)`)} AS last_written FROM ${logs.across(each)}
-    GROUP BY partition_id ORDER BY partition_id`;
-  return selectVanished(session, query, () => false, "Parts that merges passed over");
+  return selectVanished(search, "Parts that merges passed over", each);
 }

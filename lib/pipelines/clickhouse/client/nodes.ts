@@ -2,7 +2,7 @@ import { HOLDS_NO_CONTENT } from "@/lib/core/masking/cells";
 import type { ServerNode, ServerNodes } from "@/lib/model/facts/table";
 import { evidenceOf, gap, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { grantLine } from "./grants";
-import { isAtLeast, isSupported, LOOSE_SETTINGS, modesThatCutShort, tooOld } from "./requirements";
+import { isSupported, LOOSE_SETTINGS, modesThatCutShort, tooOld } from "./requirements";
 import { NODE_NAME, utc, type Session } from "./session";
 import { sql } from "./sql";
 
@@ -34,12 +34,9 @@ export function ownCluster(clusters: Cluster[]): Cluster | null {
 
 /** The shard of each node, if some shard of the cluster has several. Otherwise null. */
 export function readSharedShards(session: Session, cluster: string): Promise<Observed<Record<string, string> | null>> {
-  const each = sql`
+  const query = session.byNode(sql`
     SELECT ${NODE_NAME} AS node, minIf(shard_num, is_local) AS shard, max(replica_num) AS most_replicas
-    FROM system.clusters WHERE cluster = ${cluster}`;
-  const query = sql`
-    SELECT * FROM ${session.onEveryNode(each)}
-    ORDER BY node`;
+    FROM system.clusters WHERE cluster = ${cluster}`);
   return session.select({ title: "Shards", sql: query, cells: HOLDS_NO_CONTENT }, (rows) =>
     rows.some((row) => row.number("most_replicas") > 1)
       ? Object.fromEntries(rows.map((row) => [row.text("node"), row.text("shard")]))
@@ -54,6 +51,7 @@ const LACKS_WHAT_IS_ASKED = /\bCode: (46|73)\b|\((46|73)\)/;
 
 export interface Server {
   name: string;
+  version: string;
   zone: string;
   skipsDeadNodes: boolean;
   /** Whether a query goes on after Rowtrace has hung up. A user with `readonly = 1` cannot ask for it to be stopped. */
@@ -73,6 +71,7 @@ export async function greet(session: Session): Promise<Observed<Server>> {
     session.useSettingsFor(row.number("readonly"), modesThatCutShort(row.text("limits")));
     return {
       name: row.text("node"),
+      version: row.text("version"),
       zone: row.text("timezone"),
       skipsDeadNodes: row.flag("skips_dead_nodes"),
       outlivesClient: row.number("readonly") === 1 && !row.flag("stops_on_close"),
@@ -84,13 +83,9 @@ export async function greet(session: Session): Promise<Observed<Server>> {
 }
 
 function pingNodes(session: Session): Promise<Observed<ServerNode[]>> {
-  const each = sql`
+  const query = session.byNode(sql`
     SELECT ${NODE_NAME} AS node, ${utc(sql`now64(3)`)} AS now, ${utc(sql`now() - uptime()`)} AS started
-    FROM system.one`;
-  const query = sql`
-    SELECT node, now, started
-    FROM ${session.onEveryNode(each)}
-    ORDER BY node`;
+    FROM system.one`);
   return session.selectEach({ title: "Nodes", sql: query, live: true }, (row) => ({
     name: row.text("node"),
     nowMs: row.ms("now"),
@@ -160,12 +155,4 @@ async function readNodesOf(session: Session, server: Server, cluster: string | n
     /ACCESS_DENIED|CLUSTER_DOESNT_EXIST|BAD_GET/.test(whole.reason) && { remedy: whole.remedy };
   const nodes = complete ? { cluster, answered, shortfall: null } : { cluster, answered, shortfall, ...mends };
   return observed(nodes, evidenceOf(whole, roll, listed));
-}
-
-/** Whether the server takes a grant on `query_log*`. */
-export function takesWildcardGrants(session: Session): Promise<Observed<boolean>> {
-  const query = sql`SELECT version() AS version`;
-  return session.select({ title: "Version", sql: query, cells: HOLDS_NO_CONTENT }, ([row]) =>
-    isAtLeast(row?.text("version") ?? "", "24.10"),
-  );
 }

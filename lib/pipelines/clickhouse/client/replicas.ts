@@ -2,10 +2,10 @@ import { HOLDS_NO_CONTENT } from "@/lib/core/masking/cells";
 import type { UnloggedParts } from "@/lib/model/facts/ledger";
 import type { ReplicaState, TableName } from "@/lib/model/facts/table";
 import { evidenceOf, observed, type Observed } from "@/lib/model/observed";
-import type { Logs } from "./logs";
+import type { PartSearch } from "./logs";
 import { NODE_NAME, utc, type Session } from "./session";
 import { sql, type Sql } from "./sql";
-import { loggedIn, MADE_A_PART, partsOf, type Period } from "./system-logs";
+import { loggedIn, MADE_A_PART, partsOf } from "./system-logs";
 
 // ClickHouse flushes its logs every 7.5 s by default.
 const FLUSHED_WITHIN_MS = 10_000;
@@ -22,13 +22,10 @@ export function shardOf(paths: ReplicaPaths, node: Sql): Sql {
 }
 
 export function readReplicas(session: Session, table: TableName): Promise<Observed<ReplicaState[]>> {
-  const each = sql`
+  const query = session.byNode(sql`
     SELECT ${NODE_NAME} AS node, zookeeper_path, total_replicas, is_readonly, inserts_in_queue, absolute_delay, lost_part_count,
       queue_size - inserts_in_queue - merges_in_queue - part_mutations_in_queue AS other_in_queue
-    FROM system.replicas WHERE ${partsOf(table)}`;
-  const query = sql`
-    SELECT * FROM ${session.onEveryNode(each)}
-    ORDER BY node`;
+    FROM system.replicas WHERE ${partsOf(table)}`);
   return session.selectEach({ title: "Replicas", sql: query, cells: HOLDS_NO_CONTENT, live: true }, (row) => ({
     node: row.text("node"),
     path: row.text("zookeeper_path"),
@@ -50,10 +47,8 @@ const NAME_FIELDS = sql`
 
 /** A part that one replica downloaded and no replica logged as made came from one whose logs are gone. */
 export async function readDownloadsOfUnknownOrigin(
-  session: Session,
-  logs: Logs,
-  { storage, paths }: { storage: TableName; paths: ReplicaPaths },
-  period: Period,
+  { session, logs, storage, period }: PartSearch,
+  paths: ReplicaPaths,
 ): Promise<Observed<UnloggedParts>> {
   const downloaded = sql`event_type = 'DownloadPart' AND ${loggedIn(period)}`;
   const ofTable = sql`${partsOf(storage)} AND rows > 0 AND ${MADE_A_PART}`;

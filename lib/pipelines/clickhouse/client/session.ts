@@ -172,6 +172,13 @@ export class Session {
       ))`;
   }
 
+  /** A query for those rows, in the order of their column `node`. */
+  byNode(each: Sql): Sql {
+    return sql`
+      SELECT * FROM ${this.onEveryNode(each)}
+      ORDER BY node`;
+  }
+
   select<T>(query: Query, interpret: (rows: Row[]) => T): Promise<Observed<T>> {
     const spread = query.sql.text.includes("clusterAllReplicas(");
     const pinned = spread ? null : this.pinned;
@@ -200,7 +207,7 @@ export class Session {
     });
   }
 
-  selectEach<T>(query: Query, interpret: (row: Row) => T): Promise<Observed<T[]>> {
+  selectEach<T>(query: Query, interpret: (row: Row, index: number, rows: Row[]) => T): Promise<Observed<T[]>> {
     return this.select(query, (rows) => rows.map(interpret));
   }
 

@@ -15,12 +15,8 @@ const DISTRIBUTED = /^Distributed\('((?:[^'\\]|\\.)*)', '((?:[^'\\]|\\.)*)', '((
 const VERSION_COLUMN = new RegExp(String.raw`^\w*ReplacingMergeTree\((?:'(?:[^'\\]|\\.)*', )*${NAME}`);
 const DAY_MS = 86_400_000;
 
-interface Definition extends TableName {
-  engine: string;
+interface Definition extends TableName, Pick<TableShape, "engine" | "partitionKey" | "sortingKey" | "changedMs"> {
   engineFull: string;
-  partitionKey: string;
-  sortingKey: string[];
-  changedMs: number;
   /** The materialized views that read from it, as "database.view". */
   readers: string[];
   /** For a materialized view or a Distributed table, the table that it writes to. */
@@ -153,10 +149,7 @@ function readColumns(session: Session, { database, table }: TableName): Promise<
 
 export function readHolders(session: Session, { database, table }: TableName): Promise<Observed<string[]>> {
   const each = sql`SELECT ${NODE_NAME} AS node, engine FROM system.tables WHERE database = ${database} AND name = ${table}`;
-  const query = sql`
-    SELECT node, engine FROM ${session.onEveryNode(each)}
-    ORDER BY node`;
-  return session.selectEach({ title: "Table by node", sql: query }, (row) => row.text("node"));
+  return session.selectEach({ title: "Table by node", sql: session.byNode(each) }, (row) => row.text("node"));
 }
 
 /** A shard has the rows of its fullest replica. */

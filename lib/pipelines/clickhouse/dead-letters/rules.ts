@@ -1,30 +1,24 @@
 import type { Case } from "@/lib/core/case";
 import { errorBehind } from "@/lib/core/classification";
 import { BAD_RECORD } from "@/lib/core/error-kinds";
-import {
-  batches,
-  batchesIn,
-  causesPhrase,
-  code,
-  offsetsPhrase,
-  replayPhrase,
-  subject,
-  withReason,
-} from "@/lib/core/phrases";
+import { batches, batchesIn, causesPhrase, code, offsetsPhrase, replayPhrase, subject } from "@/lib/core/phrases";
 import type { Reason } from "@/lib/core/reasons";
-import { recordsIn } from "@/lib/core/segments";
+import { recordsIn, type Segment } from "@/lib/core/segments";
 import { couldNotRead, type Draft, type Rule } from "@/lib/core/stage";
 import { isInTable } from "@/lib/model/accounting";
-import { evidenceOf } from "@/lib/model/observed";
+import { evidenceOf, gap } from "@/lib/model/observed";
 import { formatCount } from "@/lib/wording/count";
+import { forRecords } from "../for-records";
 
 // Reading more of the dead-letter topic would not change these.
 const EXPLAINED: Reason[] = ["undecoded", "rowless"];
 
-function deadLettered(investigated: Case): Draft | null {
+/** The records that are in both the dead-letter topic and the table. */
+export const writtenAnyway = ({ segments }: Case): Segment[] =>
+  segments.filter(({ letter, bucket }) => letter && isInTable(bucket));
+
+function deadLettered(dead: Segment[], investigated: Case): Draft {
   const { facts } = investigated;
-  const dead = withReason(investigated, "dead-letter");
-  if (dead.length === 0) return null;
   const badRecord = dead.some(
     (segment) => BAD_RECORD.test(errorBehind(segment) ?? "") || errorBehind(segment) === null,
   );
@@ -39,15 +33,13 @@ function deadLettered(investigated: Case): Draft | null {
     summary: `${subject(dead, "is", "are")} in ${code(facts.target.dlq ?? "")} and not in the table`,
     detail: `${batches(dead)} failed: ${offsetsPhrase(dead)}.${wholeBatches ? whole : ""}${causesPhrase(dead)} ${replayPhrase(investigated, dead)}`,
     nextStep: badRecord
-      ? `Mend the bad record, then replay each batch whole, with its good records${alreadyWritten(investigated) ? ", but for those that are already in the table" : ""}.`
+      ? `Mend the bad record, then replay each batch whole, with its good records${writtenAnyway(investigated).length > 0 ? ", but for those that are already in the table" : ""}.`
       : "Remove the cause, then replay these records.",
     evidence: evidenceOf(facts.deadLetters, facts.ledger, facts.rows),
   };
 }
 
-function alreadyWritten({ segments, facts }: Case): Draft | null {
-  const written = segments.filter(({ letter, bucket }) => letter && isInTable(bucket));
-  if (written.length === 0) return null;
+function alreadyWritten(written: Segment[], { facts }: Case): Draft {
   return {
     effect: "warning",
     certainty: written.every(({ logged }) => logged) ? "proven" : "inferred",
@@ -73,12 +65,8 @@ function unreadable({ facts, segments, incomplete }: Case): Draft | null {
   const reason = deadLetters.value.complete
     ? "It has records from the window that could not be traced to the table."
     : "Only part of it was read, because a partition failed or it holds more than `limits.maxRecords`.";
-  return couldNotRead("All of the dead-letter topic", {
-    ok: false,
-    reason,
-    remedy: "Run again with a shorter window.",
-    evidence: deadLetters.evidence,
-  });
+  const partly = gap(reason, "Run again with a shorter window.", deadLetters.evidence);
+  return couldNotRead("All of the dead-letter topic", partly);
 }
 
 /** The same rules serve a connector and a consumer that is known only by its group. */
@@ -89,13 +77,13 @@ export function deadLetterRules(stage: "connector" | "consumer"): Rule[] {
       meaning:
         "Records are in the dead-letter topic and not in the table. Without headers they are matched by key and value. It cannot prove which record spoiled a batch. The triage infers it.",
       cause: "The loader could not store some records, and set them aside.",
-      check: deadLettered,
+      check: forRecords("dead-letter", deadLettered),
     },
     {
       id: `${stage}.dead-letters-written`,
       meaning:
         "Records in the dead-letter topic have a row all the same. It cannot say whether the row came before or after the letter.",
-      check: alreadyWritten,
+      check: forRecords(writtenAnyway, alreadyWritten),
     },
     {
       id: `${stage}.dead-letters-unread`,

@@ -2,15 +2,12 @@ import type { Case } from "@/lib/core/case";
 import { batchStartOf, bucketOf, errorBehind, type Entry } from "@/lib/core/classification";
 import { kindOfCause } from "@/lib/core/error-kinds";
 import { isInTable } from "@/lib/model/accounting";
-import type { DeadLetter } from "@/lib/model/facts/records";
 import { groupBy, sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { DeadBatch, DeadLetterCause, Suspect, Triage } from "@/lib/model/plan";
 
 const MOST_BATCHES_PER_CAUSE = 200;
 const MOST_SUSPECTS_PER_BATCH = 20;
-
-type Dead = Entry & { letter: DeadLetter };
 
 export function suspectsAmong(entries: readonly Entry[], most: number): Suspect[] {
   return entries
@@ -25,17 +22,17 @@ export function suspectsAmong(entries: readonly Entry[], most: number): Suspect[
     }));
 }
 
-function causeOf({ letter, decision }: Dead): Pick<DeadLetterCause, "cause" | "takenFrom"> {
+function causeOf({ decision }: Entry): Pick<DeadLetterCause, "cause" | "takenFrom"> {
   // The row's number holds for one batch, and a cause stands for many.
   const cause = errorBehind(decision)?.replace(/:? \(at row \d+\)/, "");
-  if (cause) return { cause, takenFrom: letter.rootCause ? "trace" : "query_log" };
+  if (cause) return { cause, takenFrom: decision.letter?.rootCause ? "trace" : "query_log" };
   return { cause: "The dead letters have no context headers, and no failed insert is logged.", takenFrom: "none" };
 }
 
 /** The sink names a failed batch in its message, and the insert in its token. Otherwise neighbours go together. */
-function batchesOf(dead: Dead[]): Dead[][] {
-  const nameOf = ({ decision }: Dead): bigint | undefined => batchStartOf(decision);
-  const batches: Dead[][] = [];
+function batchesOf(dead: Entry[]): Entry[][] {
+  const nameOf = ({ decision }: Entry): bigint | undefined => batchStartOf(decision);
+  const batches: Entry[][] = [];
   for (const entry of dead) {
     const last = batches.at(-1)?.at(-1);
     const together = last?.partition === entry.partition && nameOf(last) === nameOf(entry);
@@ -45,9 +42,9 @@ function batchesOf(dead: Dead[]): Dead[][] {
   return batches;
 }
 
-const writtenAmong = (dead: Dead[]): number => dead.filter(({ decision }) => isInTable(bucketOf(decision))).length;
+const writtenAmong = (dead: Entry[]): number => dead.filter(({ decision }) => isInTable(bucketOf(decision))).length;
 
-function describeBatch(batch: Dead[]): DeadBatch {
+function describeBatch(batch: Entry[]): DeadBatch {
   return {
     partition: batch[0]?.partition ?? 0,
     firstOffset: String(batch[0]?.start),
@@ -60,9 +57,7 @@ function describeBatch(batch: Dead[]): DeadBatch {
 
 /** Null where no record of the window is in the dead-letter topic. */
 export function triageOf({ entries, facts }: Case): Triage | null {
-  const dead = entries.flatMap((entry): Dead[] =>
-    entry.decision.letter ? [{ ...entry, letter: entry.decision.letter }] : [],
-  );
+  const dead = entries.filter(({ decision }) => decision.letter);
   if (dead.length === 0) return null;
   const causes = [...groupBy(dead, (entry) => kindOfCause(causeOf(entry).cause)).values()].flatMap(
     (same): DeadLetterCause[] => {

@@ -1,10 +1,10 @@
-import { faultOf, problem, type Fault } from "@/lib/core/doctor/findings";
+import { faultOf, problem, type Fault, type Findings, type Subject } from "@/lib/core/doctor/findings";
 import type { Examination } from "@/lib/kafka/doctor/examination";
 import type { LogName } from "@/lib/model/connections";
 import type { TableName } from "@/lib/model/facts/table";
-import { valueOf, type Gap, type Observed } from "@/lib/model/observed";
+import type { Gap, Observed } from "@/lib/model/observed";
 import { spelled, spelledTable } from "../client/grants";
-import { takesWildcardGrants } from "../client/nodes";
+import { isAtLeast } from "../client/requirements";
 import type { Session } from "../client/session";
 import { SYSTEM_LOGS } from "../client/system-logs";
 import { tryTable } from "../client/table";
@@ -19,14 +19,28 @@ const NAMED_GRANT = new RegExp(
 const REMOTE = /necessary to have (?:the )?grant (?:READ ON REMOTE|REMOTE ON \*\.\*)/;
 const SYSTEM_LOG = new RegExp(`^(${Object.values(SYSTEM_LOGS).join("|")})(_\\d+)?$`);
 
+type FaultsIn<T> = (answer: T) => Fault[];
+
 const isDenial = (reason: string): boolean => reason.includes("ACCESS_DENIED");
 const isAbsence = (reason: string): boolean => /UNKNOWN_(TABLE|DATABASE)/.test(reason);
 
 const unquoted = (name: string): string => (name.startsWith("`") ? name.slice(1, -1).replace(/\\(.)/g, "$1") : name);
 
+const WILDCARD_GRANTS_SINCE = "24.10";
+
 /** Works out which grants a failed read lacks. */
 export class Grants {
-  constructor(private readonly session: Session) {}
+  constructor(
+    private readonly session: Session,
+    private readonly version: string,
+    private readonly findings: Findings,
+  ) {}
+
+  /** A read of these tables passes if it was answered, and the answer has no faults. */
+  async check<T>(subject: Subject, read: Observed<T>, tables: TableName[], faultsIn?: FaultsIn<T>): Promise<void> {
+    const faults = read.ok ? faultsIn?.(read.value) : await this.explain(read, tables);
+    this.findings.judged(subject, { faults }, read);
+  }
 
   lacks(privilege: string): Fault {
     const { url, username } = this.session.connection;
@@ -55,8 +69,8 @@ export class Grants {
       if (tried.ok && everyNode && !isArchive && this.session.cluster !== null) tried = await this.#try(name, true);
       if (tried.ok) continue;
       // An archive that is a view can be denied for its source.
-      const [named] = isArchive ? await this.#named(tried.reason) : [];
-      if (isDenial(tried.reason)) faults.push(named ?? (await this.#lacksSelect(name)));
+      const [named] = isArchive ? this.#named(tried.reason) : [];
+      if (isDenial(tried.reason)) faults.push(named ?? this.#lacksSelect(name));
       else if (isAbsence(tried.reason)) faults.push(absent(name));
     }
     return faults;
@@ -65,26 +79,22 @@ export class Grants {
   /** `tables` are those that the read selects from. */
   async explain(failure: Pick<Gap, "reason" | "remedy">, tables: TableName[], everyNode = true): Promise<Fault[]> {
     const mayBeAccess = isDenial(failure.reason) || isAbsence(failure.reason);
-    const faults = mayBeAccess
-      ? [...(await this.ofTables(tables, everyNode)), ...(await this.#named(failure.reason))]
-      : [];
+    const faults = mayBeAccess ? [...(await this.ofTables(tables, everyNode)), ...this.#named(failure.reason)] : [];
     return faults.length > 0 ? faults : [faultOf(failure)];
   }
 
-  async #named(reason: string): Promise<Fault[]> {
+  #named(reason: string): Fault[] {
     if (REMOTE.test(reason)) return [this.lacks("REMOTE ON *.*")];
     const [, privilege, database = "", table = ""] = NAMED_GRANT.exec(reason) ?? [];
     if (privilege === undefined) return [];
     if (privilege !== "SELECT" || table === "*") return [this.lacks(`${privilege} ON ${database}.${table}`)];
-    return [await this.#lacksSelect({ database: unquoted(database), table: unquoted(table) })];
+    return [this.#lacksSelect({ database: unquoted(database), table: unquoted(table) })];
   }
 
-  async #lacksSelect({ database, table }: TableName): Promise<Fault> {
+  #lacksSelect({ database, table }: TableName): Fault {
     const log = database === "system" ? SYSTEM_LOG.exec(table)?.[1] : undefined;
     // The star takes in the copies that upgrades leave behind, such as query_log_0.
-    if (log && valueOf(await this.session.once("wildcard grants", () => takesWildcardGrants(this.session)))) {
-      return this.lacks(`SELECT ON system.${log}*`);
-    }
+    if (log && isAtLeast(this.version, WILDCARD_GRANTS_SINCE)) return this.lacks(`SELECT ON system.${log}*`);
     return this.lacks(`SELECT ON ${spelledTable({ database, table })}`);
   }
 

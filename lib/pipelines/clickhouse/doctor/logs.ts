@@ -1,8 +1,7 @@
-import { subjectsOf, warning, type Fault, type Judgement, type Subject } from "@/lib/core/doctor/findings";
+import { subjectsOf, warning, type Fault, type Judgement } from "@/lib/core/doctor/findings";
 import type { Horizon } from "@/lib/model/checkup";
 import type { Facts } from "@/lib/model/facts";
 import type { NodeLogs, PartArrivals, UnloggedParts } from "@/lib/model/facts/ledger";
-import type { TableName } from "@/lib/model/facts/table";
 import { greatest, least } from "@/lib/model/grouping";
 import { valueOf, type Observed } from "@/lib/model/observed";
 import type { Pipeline } from "@/lib/model/pipeline";
@@ -141,65 +140,61 @@ const SOME_SINKS = subjectsOf("clickhouse", "ClickHouse", { views: "View runs", 
 
 export async function examineLogs(examination: TableExamination, oldestRecordMs: number | null): Promise<void> {
   const { clickhouse, facts, findings, grants } = examination;
-  const [queryLog, partLog, viewsLog] = [grants.logTable("query"), grants.logTable("part"), grants.logTable("views")];
-  const tried = async (subject: Subject, read: Observed<unknown>, ...tables: TableName[]): Promise<void> => {
-    findings.judged(subject, { faults: read.ok ? [] : await grants.explain(read, tables) }, read);
-  };
+  const partLog = grants.logTable("part");
+  const bothLogs = [grants.logTable("query"), partLog];
   if (!facts.nodes.ok) {
     findings.notTried(Object.values(LOG_CHECKS), "No node answered the roll call.");
     return;
   }
-  const nodes = facts.nodes.value.answered.map(({ name }) => name);
-  await readFlushedSpans(examination, nodes);
-  await tried(LOG_CHECKS.logs, facts.logs, queryLog, partLog);
+  await readFlushedSpans(examination);
   const hasIdentity = examination.scope.identity !== null;
   // Without the connector's tokens, a run does not rest on the logs.
   const goesByLogs = examination.pipeline.consumer.connect !== null || !hasIdentity;
   const stale = goesByLogs ? staleLogFaults(facts, hasIdentity) : [];
-  if (stale.length > 0) findings.judged(LOG_CHECKS.logs, { faults: stale }, facts.logs);
+  await grants.check(LOG_CHECKS.logs, facts.logs, bothLogs, () => stale);
+  // A log that has stopped is the cause of whatever it lacks.
+  const unlessStale = (faults: Fault[]): Fault[] => (stale.length > 0 || !goesByLogs ? stale : faults);
   await examineReach(examination, oldestRecordMs);
 
   const subject = ledgerSubject(examination);
   const table = valueOf(facts.table);
   if (!subject || !table) return;
   const ranges = await readRanges(clickhouse, subject);
-  await tried(LOG_CHECKS.ledger, ranges, queryLog, partLog);
+  await grants.check(LOG_CHECKS.ledger, ranges, bothLogs, (read) => unlessStale(ledgerFaults(examination, read)));
   const anySpan = [{ partition: 0, start: 0n, end: 1n }];
   const inserts = await listAttempts(clickhouse, { subject, touching: anySpan }, "Single inserts");
-  await tried(LOG_CHECKS.inserts, inserts, queryLog, partLog);
+  await grants.check(LOG_CHECKS.inserts, inserts, bothLogs);
   // The two logs are flushed apart, so a part that is newer than query_log's last row may yet be explained.
   const flushedMs = least(logsOfHolders(facts).map(({ queryLogUntilMs }) => queryLogUntilMs)) ?? subject.untilMs;
   const arrivals = await readArrivals(clickhouse, subject.storage, { ...subject, untilMs: flushedMs });
   const unlogged = await readUnloggedParts(clickhouse, subject.storage, subject, replicaPathsOf(facts));
-  await tried(LOG_CHECKS.parts, arrivals, queryLog, partLog);
-  await tried(LOG_CHECKS.unlogged, unlogged, partLog, system("parts"));
-  // A log that has stopped is the cause of whatever it lacks.
-  const unlessStale = (faults: Fault[]): Judgement => ({ faults: stale.length > 0 || !goesByLogs ? stale : faults });
-  if (ranges.ok) findings.judged(LOG_CHECKS.ledger, unlessStale(ledgerFaults(examination, ranges.value)), ranges);
-  if (arrivals.ok)
-    findings.judged(LOG_CHECKS.parts, unlessStale(unexplainedPartFaults(facts, arrivals.value, hasIdentity)), arrivals);
-  if (unlogged.ok)
-    findings.judged(LOG_CHECKS.unlogged, unlessStale(unloggedPartFaults(facts, unlogged.value, hasIdentity)), unlogged);
+  await grants.check(LOG_CHECKS.parts, arrivals, bothLogs, (read) =>
+    unlessStale(unexplainedPartFaults(facts, read, hasIdentity)),
+  );
+  await grants.check(LOG_CHECKS.unlogged, unlogged, [partLog, system("parts")], (read) =>
+    unlessStale(unloggedPartFaults(facts, read, hasIdentity)),
+  );
   const removals = await readRemovals(clickhouse, table, subject);
-  await tried(LOG_CHECKS.removals, removals, queryLog, partLog, system("mutations"));
+  await grants.check(LOG_CHECKS.removals, removals, [...bothLogs, system("mutations")]);
   const detached = await readDetachedParts(clickhouse, table.storage, replicaPathsOf(facts), subject);
   // A run needs these only after a restart, or while no replica has a part, which is too late to find them denied.
-  await tried(LOG_CHECKS.detached, detached, system("detached_parts"));
-  if (table.fedByView) await tried(SOME_SINKS.views, await readViewRuns(clickhouse, subject), viewsLog);
+  await grants.check(LOG_CHECKS.detached, detached, [system("detached_parts")]);
+  if (table.fedByView)
+    await grants.check(SOME_SINKS.views, await readViewRuns(clickhouse, subject), [grants.logTable("views")]);
   if (valueOf(facts.connectorSettings)?.insertsAsync) {
     const read = await readAsyncInserts(clickhouse, subject, anySpan, { fromMs: subject.untilMs - 60_000, toMs: null });
-    await tried(SOME_SINKS.async, read, queryLog, partLog, grants.logTable("async"));
+    await grants.check(SOME_SINKS.async, read, [...bothLogs, grants.logTable("async")]);
   }
 }
 
 /** On an idle node the newest row is old until doctor's own queries have been flushed. */
-async function readFlushedSpans({ clickhouse, facts, recorder }: TableExamination, nodes: string[]): Promise<void> {
+async function readFlushedSpans({ clickhouse, facts, recorder }: TableExamination): Promise<void> {
   const deadline = performance.now() + LONGEST_FLUSH_WAIT_MS;
-  facts.logs = await readLogSpans(clickhouse, nodes);
+  facts.logs = await readLogSpans(clickhouse, facts.nodes);
   while (staleLogs(facts).length > 0 && performance.now() < deadline) {
     await recorder.pause(FLUSH_POLL_MS);
     recorder.forget(facts.logs);
-    facts.logs = await readLogSpans(clickhouse, nodes);
+    facts.logs = await readLogSpans(clickhouse, facts.nodes);
   }
 }
 

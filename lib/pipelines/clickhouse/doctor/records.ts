@@ -74,7 +74,7 @@ async function lookUpRows(
   shape: TableShape,
   records: TopicRecord[],
 ): Promise<Observed<RowsFound> | null> {
-  const { clickhouse, findings, grants, scope } = examination;
+  const { findings, grants, scope } = examination;
   if (scope.identity === null) return null;
   const subject = lookupSubject(examination);
   if (!subject.ok) {
@@ -86,7 +86,7 @@ async function lookUpRows(
     return null;
   }
   // With no id to look up, or no partition to look in, a look-up asks nothing. This always does.
-  const anyRow = await hasRows(clickhouse, subject.value, null);
+  const anyRow = await hasRows(subject.value, null);
   const found = anyRow.ok ? await findRows(examination, "Sampled ids", records) : anyRow;
   const faults = found.ok ? [] : await grants.explain(found, [shape.storage], !shape.onlyHere);
   findings.judged(TABLE.rows, { faults }, anyRow, found);

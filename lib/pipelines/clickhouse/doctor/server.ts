@@ -1,6 +1,6 @@
-import { faultOf, problem, subjectsOf, warning, type Fault, type Subject } from "@/lib/core/doctor/findings";
+import { faultOf, problem, subjectsOf, warning, type Fault } from "@/lib/core/doctor/findings";
 import type { TableName } from "@/lib/model/facts/table";
-import { valueOf, type Observed } from "@/lib/model/observed";
+import { valueOf } from "@/lib/model/observed";
 import { plural } from "@/lib/wording/count";
 import { spelled } from "../client/grants";
 import { greet, IF_ALONE, readNodes, type Server } from "../client/nodes";
@@ -43,7 +43,7 @@ export async function examineClickHouse(
   if (server.value.outlivesClient) findings.judged(CHECKS.server, { faults: [OUTLIVES_CLIENT] }, server);
 
   findings.notTried(all, "The table is not known.");
-  const whole = { ...examination, grants: new Grants(clickhouse) };
+  const whole = { ...examination, grants: new Grants(clickhouse, server.value.version, findings) };
   Object.assign(facts, await collectTable(whole));
   // A run gives up on the nodes where it cannot find the table. Their grants can be tried all the same.
   if (!facts.nodes.ok) facts.nodes = await readNodes(clickhouse, server.value, null);
@@ -84,9 +84,6 @@ async function examineNodes({ clickhouse, facts: { nodes }, findings, grants }: 
 
 async function examineTable(examination: TableExamination, server: Server): Promise<void> {
   const { clickhouse, facts, findings, grants } = examination;
-  const tried = async (subject: Subject, read: Observed<unknown>, table: string): Promise<void> => {
-    findings.judged(subject, { faults: read.ok ? [] : await grants.explain(read, [system(table)]) }, read);
-  };
   const shape = valueOf(facts.table);
   const settings = await readDeduplicationWindow(clickhouse, shape?.replicated ?? false);
   const unset = settings.ok ? [] : await grants.explain(settings, [system("merge_tree_settings")], false);
@@ -104,14 +101,16 @@ async function examineTable(examination: TableExamination, server: Server): Prom
   findings.judged(CHECKS.table, { faults, detail }, facts.table);
 
   facts.tablePartitions = await readPartitions(clickhouse, named, replicaPathsOf(facts));
-  await tried(CHECKS.partitions, facts.tablePartitions, "parts");
+  await grants.check(CHECKS.partitions, facts.tablePartitions, [system("parts")]);
   if (shape?.distributed) {
-    await tried(SOME_TABLES.queue, await readQueuedFiles(clickhouse, shape.distributed), "distribution_queue");
+    const queued = await readQueuedFiles(clickhouse, shape.distributed);
+    await grants.check(SOME_TABLES.queue, queued, [system("distribution_queue")]);
   }
   if (shape?.engine.startsWith("Replicated")) {
-    await tried(SOME_TABLES.replicas, facts.replicas, "replicas");
-    const doubt = facts.replicas.ok && valueOf(facts.nodes)?.shortfall === null ? reachDoubt(facts) : null;
-    if (doubt) findings.judged(SOME_TABLES.replicas, { faults: [faultOf(doubt)] }, facts.replicas);
+    const doubt = valueOf(facts.nodes)?.shortfall === null ? reachDoubt(facts) : null;
+    await grants.check(SOME_TABLES.replicas, facts.replicas, [system("replicas")], () =>
+      doubt ? [faultOf(doubt)] : [],
+    );
   }
 }
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { AsyncInsert, Attempt } from "@/lib/model/facts/ledger";
-import { withFlush } from "./collect-async";
+import { withFlush } from "./collect-ledger";
 
 const TABLE = { collapses: false, distributed: null };
 

@@ -6,13 +6,13 @@ import { MOST_PLAN_RECORDS, planRanges, unsentRecords } from "@/lib/core/present
 import { needsReplay, sourceOf } from "@/lib/core/recovery";
 import { recordsIn, type Segment } from "@/lib/core/segments";
 import type { Assessed } from "@/lib/core/stage";
-import { isInTable } from "@/lib/model/accounting";
 import { groupBy, sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Plan, PlanRecord, PlanWarning } from "@/lib/model/plan";
 import { sizeOf } from "@/lib/model/span";
 import { listed, plural } from "@/lib/wording/count";
 import { instantOf } from "@/lib/wording/time";
+import { writtenAnyway } from "../dead-letters/rules";
 import { suspectsAmong } from "../dead-letters/triage";
 import { ongoingOf } from "./ongoing";
 import { stepsOf } from "./steps";
@@ -33,7 +33,7 @@ function doNotReplay(investigated: Case): PlanWarning[] {
     );
   return [
     ...about(
-      segments.filter(({ letter, bucket }) => letter && isInTable(bucket)),
+      writtenAnyway(investigated),
       "in both the dead-letter topic and the table",
       "Sending the whole dead-letter topic back would write these rows a second time.",
     ),

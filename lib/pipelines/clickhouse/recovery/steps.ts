@@ -1,7 +1,7 @@
 import type { Case } from "@/lib/core/case";
 import { batchStartOf, errorBehind, type Entry } from "@/lib/core/classification";
 import { BAD_RECORD, kindOfCause } from "@/lib/core/error-kinds";
-import { code } from "@/lib/core/phrases";
+import { code, offsetsPhrase } from "@/lib/core/phrases";
 import type { Assessed } from "@/lib/core/stage";
 import {
   fileFor,
@@ -14,14 +14,44 @@ import {
   verifyCommand,
 } from "@/lib/kafka/replay/commands";
 import { labelOf } from "@/lib/kafka/replay/saved-records";
+import { placeOf } from "@/lib/model/facts/records";
 import { groupBy } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Plan, PlanStep } from "@/lib/model/plan";
 import { agree, listed, plural } from "@/lib/wording/count";
 import { credentialsNote } from "@/lib/wording/kafka-commands";
 import { shellWord } from "@/lib/wording/shell";
-import { withoutOverwrites } from "./overwrites";
-import { deadLetterReplicas, passedOver, setDeadLetterTopic, skippedByState } from "../writers/passed-over";
+import { isReplacing } from "../table/removal-finder";
+import {
+  deadLetterReplicas,
+  dropsFailedBatches,
+  passedOver,
+  setDeadLetterTopic,
+  skippedByState,
+} from "../writers/passed-over";
+
+/** A replayed record counts as the newest of its key. Where it may not be, the plan gives no command that sends it. */
+function withoutOverwrites({ scope, facts }: Case, entries: Entry[]): { safe: Entry[]; step: PlanStep[] } {
+  const table = valueOf(facts.table);
+  if (entries.length > 0 && table && isReplacing(table) && scope.identity === null) {
+    const detail =
+      "The table keeps one row of each sorting key, so a replay could replace a newer one. Name the key's columns in `identity` and run again: the plan then sends only what no later record has replaced.";
+    return {
+      safe: [],
+      step: [{ kind: "resend", title: "Give the pipeline an identity first", detail, command: null }],
+    };
+  }
+  const outdated = new Set(valueOf(facts.replays)?.outdated?.map(placeOf));
+  const isOutdated = ({ partition, start }: Entry): boolean => outdated.has(placeOf({ partition, offset: start }));
+  const held = entries.filter(isOutdated);
+  if (held.length === 0) return { safe: entries, step: [] };
+  const title = `Insert ${plural(held.length, "record")} into the table by hand`;
+  const detail = `Their keys have newer values, which compaction would delete if these were sent again, so no command here includes them. They are ${offsetsPhrase(held)}.`;
+  return {
+    safe: entries.filter((entry) => !isOutdated(entry)),
+    step: [{ kind: "resend", title, detail, command: null }],
+  };
+}
 
 const step = (title: string, detail: string, command: string | null = null): PlanStep => ({
   kind: "stop-loss",
@@ -74,37 +104,23 @@ function restartSteps(investigated: Case, stages: Assessed[]): PlanStep[] {
 /** What has to be so before a replay can arrive. */
 function stopLossSteps(investigated: Case, stages: Assessed[], replayable: Entry[]): PlanStep[] {
   const { facts } = investigated;
-  const settings = valueOf(facts.connectorSettings);
   const cause = stages.flatMap(({ findings }) => findings).find(({ about }) => about.mendFirst);
   const state = skippedByState(investigated, passedOver(investigated));
-  // New each time, since a state that is out of date may have been made by this very step.
-  const own = `${nameFor(investigated)}_${Math.floor(facts.nowMs / 1000)}`;
-  const dropsFailures = settings?.toleratesErrors && settings.dlq === null;
-  return [
-    ...(cause?.nextStep ? [step("Remove the cause", `${cause.summary}. ${cause.nextStep}`)] : []),
-    ...(valueOf(facts.table)?.exists === false
-      ? [step("Create the table", "Until it exists, a replay is lost the same way.")]
-      : []),
-    ...(state
-      ? [
-          step(
-            "Give the connector a state of its own",
-            `${state.why} ${state.fix}`,
-            configure(investigated, { zkPath: `/kafka-connect-${own}`, zkDatabase: `connect_state_${own}` }),
-          ),
-        ]
-      : []),
-    ...(dropsFailures && replayable.some(({ decision }) => decision.reason !== "removed")
-      ? [
-          step(
-            "Give the connector a dead-letter topic",
-            `${setDeadLetterTopic(facts)} The next batch that fails is then kept. Let Rowtrace's user read that topic.`,
-            configure(investigated, keepFailedBatches(investigated)),
-          ),
-        ]
-      : []),
-    ...restartSteps(investigated, stages),
-  ];
+  const steps = cause?.nextStep ? [step("Remove the cause", `${cause.summary}. ${cause.nextStep}`)] : [];
+  if (valueOf(facts.table)?.exists === false)
+    steps.push(step("Create the table", "Until it exists, a replay is lost the same way."));
+  if (state) {
+    // New each time, since a state that is out of date may have been made by this very step.
+    const own = `${nameFor(investigated)}_${Math.floor(facts.nowMs / 1000)}`;
+    const command = configure(investigated, { zkPath: `/kafka-connect-${own}`, zkDatabase: `connect_state_${own}` });
+    steps.push(step("Give the connector a state of its own", `${state.why} ${state.fix}`, command));
+  }
+  if (dropsFailedBatches(facts) && replayable.some(({ decision }) => decision.reason !== "removed")) {
+    const detail = `${setDeadLetterTopic(facts)} The next batch that fails is then kept. Let Rowtrace's user read that topic.`;
+    const command = configure(investigated, keepFailedBatches(investigated));
+    steps.push(step("Give the connector a dead-letter topic", detail, command));
+  }
+  return [...steps, ...restartSteps(investigated, stages)];
 }
 
 const MOST_SUSPECTS_NAMED = 5;
@@ -125,14 +141,10 @@ function mendStep(entries: Entry[], topic: string): PlanStep[] {
     .slice(0, MOST_SUSPECTS_NAMED)
     .map((entry) => `On the line of ${where(entry)}: ${entry.record?.misfit?.problem ?? ""}`);
   const more = suspects.length > named.length ? ["The list of suspects has the others."] : [];
-  const causes = [...groupBy(unexplained, ({ decision }) => kindOfCause(errorBehind(decision) ?? "")).values()].flatMap(
+  const errorOf = (entry?: Entry): string => (entry && errorBehind(entry.decision)) ?? "";
+  const causes = [...groupBy(unexplained, (entry) => kindOfCause(errorOf(entry))).values()].map(
     (same) =>
-      same
-        .slice(0, 1)
-        .map(
-          ({ decision }) =>
-            `No record stands out in the ${agree(same.length, "batch", "batches")} from ${listed(same.map(where), 3)}. The error was ${code(errorBehind(decision) ?? "")}.`,
-        ),
+      `No record stands out in the ${agree(same.length, "batch", "batches")} from ${listed(same.map(where), 3)}. The error was ${code(errorOf(same[0]))}.`,
   );
   const what = [
     suspects.length > 0 && plural(suspects.length, "record"),
@@ -148,12 +160,12 @@ function mendStep(entries: Entry[], topic: string): PlanStep[] {
   return [{ kind: "mend", title: `Mend ${listed(what.filter((part) => part !== false))}`, detail, command: null }];
 }
 
-function replaySteps(investigated: Case, entries: Entry[]): Pick<Plan, "steps" | "files"> {
+function replaySteps(investigated: Case, safe: Entry[]): Pick<Plan, "steps" | "files"> {
   const { scope, facts } = investigated;
+  const entries = safe.filter((entry) => !needsOwnClient(entry));
   if (entries.length === 0) return { steps: [], files: [] };
-  const [deleted, lost] = [true, false].map((wanted) =>
-    entries.filter(({ decision }) => (decision.reason === "removed") === wanted),
-  ) as [Entry[], Entry[]];
+  const deleted = entries.filter(({ decision }) => decision.reason === "removed");
+  const lost = entries.filter(({ decision }) => decision.reason !== "removed");
   // A binary record cannot be mended, so one that would spoil its batch again gets a file apart.
   const apart = lost.every(isBinarySuspect) ? [] : lost.filter(isBinarySuspect);
   const sends = [
@@ -206,10 +218,7 @@ export function stepsOf(
 ): Pick<Plan, "steps" | "files"> {
   if (replayable.length + gone === 0) return { steps: [] };
   const { safe, step: withheld } = withoutOverwrites(investigated, replayable);
-  const replay = replaySteps(
-    investigated,
-    safe.filter((entry) => !needsOwnClient(entry)),
-  );
+  const replay = replaySteps(investigated, safe);
   const steps = [
     ...stopLossSteps(investigated, stages, replayable),
     ...replay.steps,

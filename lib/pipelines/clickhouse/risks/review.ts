@@ -34,10 +34,7 @@ async function readStorage(collection: TableCollection): Promise<StorageSetup> {
     return without(gap("The table was not found.", "Check `sink.table` and the grants.", table.evidence));
   const { deduplicationWindow: own, replicated } = table.value;
   const [logs, logLifetimeMs, deduplicationWindow] = await Promise.all([
-    readLogSpans(
-      clickhouse,
-      nodes.value.answered.map((node) => node.name),
-    ),
+    readLogSpans(clickhouse, nodes),
     readLogLifetime(clickhouse),
     own === null ? readDeduplicationWindow(clickhouse, replicated) : observed(own, []),
   ]);

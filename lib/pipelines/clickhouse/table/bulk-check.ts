@@ -192,7 +192,7 @@ export class BulkCheck {
   }
 
   async #ask(title: string, batch: LookupBatch, pass: Pass): Promise<void> {
-    const { scope, facts, clickhouse, recorder } = this.collection;
+    const { scope, facts, recorder } = this.collection;
     if (batch.list.size === 0) return;
     const { earliestMs: timestampMs, eventTimes } = batch;
     const times = this.#placement ? [eventTimes.fromMs, eventTimes.toMs, scope.fromMs, scope.toMs] : [null];
@@ -203,12 +203,10 @@ export class BulkCheck {
     );
     const query = { title, partitionIds, byPartition: this.#placement?.hasDailyKey ?? false };
     const found =
-      pass.failed || partitionIds?.length === 0
-        ? null
-        : await findExceptions(clickhouse, this.subject, batch.list, query);
+      pass.failed || partitionIds?.length === 0 ? null : await findExceptions(this.subject, batch.list, query);
     if (!found?.ok) {
       pass.failed ||= found !== null;
-      for (const place of batch.places) leave(pass, place);
+      for (const place of batch.ranges) leave(pass, place);
       return;
     }
     if (isWorthKeeping(pass.evidence, found.value.length === 0)) pass.evidence.push(...found.evidence);

@@ -1,7 +1,8 @@
 import type { Facts } from "@/lib/model/facts";
-import type { Removal, TableName, TableShape } from "@/lib/model/facts/table";
+import type { Removal, TableShape } from "@/lib/model/facts/table";
 import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { readAttachedParts } from "../client/arrivals";
+import type { LedgerCollection } from "../client/insert-rows";
 import { readDetachedParts, readEmptiedParts } from "../client/lost-parts";
 import { readRemovals } from "../client/removals";
 import type { TableCollection } from "../client/session";
@@ -42,8 +43,7 @@ export async function collectRemovals(
 
 /** Adds the parts that were attached, whether or not query_log has the statement. */
 export async function withAttachedParts(
-  { clickhouse, recorder }: TableCollection,
-  subject: Period & { storage: TableName },
+  { clickhouse, recorder, subject }: LedgerCollection,
   removals: Observed<Removal[]>,
 ): Promise<Observed<Removal[]>> {
   if (!removals.ok) return removals;

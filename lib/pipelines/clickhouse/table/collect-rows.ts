@@ -35,7 +35,7 @@ export function searchOrder(partitions: TablePartition[] | null, records: Wanted
   return [partitions.filter(near), far].filter((list) => list.length > 0).map((list) => list.map(({ id }) => id));
 }
 
-export function lookupSubject({ scope, facts }: TableCollection): Observed<LookupSubject> {
+export function lookupSubject({ scope, facts, clickhouse }: TableCollection): Observed<LookupSubject> {
   const { table } = facts;
   if (scope.identity === null) return gap("The pipeline has no `identity`.", "Add one to the config.");
   if (!table.ok) return table;
@@ -47,6 +47,7 @@ export function lookupSubject({ scope, facts }: TableCollection): Observed<Looku
   if (!columns.ok) return { ...columns, evidence: table.evidence };
   const { storage, onlyHere, unreplicatedCopies } = table.value;
   const subject: LookupSubject = {
+    session: clickhouse,
     storage,
     idColumns: columns.value,
     timeColumn: Placement.of(scope, table.value) ? (scope.eventTime?.column ?? null) : null,
@@ -64,11 +65,7 @@ export async function findAnyRow(collection: TableCollection, records: Wanted[])
   if (!subject.ok) return subject;
   const passes = searchOrder(valueOf(collection.facts.tablePartitions), records);
   if (passes.length === 0) return observed(false, []);
-  return hasRows(
-    collection.clickhouse,
-    subject.value,
-    passes.includes(null) ? null : passes.flatMap((ids) => ids ?? []),
-  );
+  return hasRows(subject.value, passes.includes(null) ? null : passes.flatMap((ids) => ids ?? []));
 }
 
 /** Two at a time, since ClickHouse parses and plans a long list of ids on one core. The answers come in order. */
@@ -91,7 +88,7 @@ export async function findRows(
   records: Wanted[],
   before: Observed<RowsFound> | null = null,
 ): Promise<Observed<RowsFound>> {
-  const { scope, facts, clickhouse, recorder } = collection;
+  const { scope, facts, recorder } = collection;
   const subject = lookupSubject(collection);
   if (!subject.ok) return subject;
   if (before && !before.ok) return before;
@@ -108,7 +105,7 @@ export async function findRows(
     const batches = inQuerySizedBatches(missing);
     const ask = (ids: string[], index: number) => {
       const name = `${title}${pass > 0 ? ", other partitions" : ""}${batches.length > 1 ? ` ${index + 1} of ${batches.length}` : ""}`;
-      return lookUp(clickhouse, subject.value, ids, partitionIds, name);
+      return lookUp(subject.value, { title: name, ids, partitionIds });
     };
     for await (const [ids, found] of inPairs(batches, ask)) {
       if (!found.ok) {

@@ -27,11 +27,11 @@ interface Stored {
 async function findStored(
   collection: TableCollection,
   records: TopicRecord[],
-  valuesOf: (record: TopicRecord) => Values,
+  valuesOf: (record: TopicRecord) => Values | null | undefined,
 ): Promise<Stored> {
-  const { facts, clickhouse } = collection;
+  const { facts } = collection;
   const [subject, table] = [valueOf(lookupSubject(collection)), valueOf(facts.table)];
-  const columns = distinct(records.flatMap((record) => [...valuesOf(record).keys()]));
+  const columns = distinct(records.flatMap((record) => [...(valuesOf(record)?.keys() ?? [])]));
   if (!subject || !table || columns.length === 0)
     return { differences: () => [], isStored: () => false, whole: true, evidence: [] };
   const rows = records.flatMap(({ id }) => valueOf(facts.rows)?.byId.get(id ?? "") ?? []);
@@ -40,7 +40,7 @@ async function findStored(
   const evidence: string[] = [];
   let whole = true;
   for (const ids of inQuerySizedBatches(distinct(records.map(({ id }) => id ?? "")))) {
-    const found = await readValues(clickhouse, subject, ids, partitionIds, columns);
+    const found = await readValues(subject, { title: "Rows of unwritten records' ids", ids, partitionIds }, columns);
     evidence.push(...found.evidence);
     whole &&= found.ok;
     // Each replica gives its own copy of a row.
@@ -53,7 +53,7 @@ async function findStored(
   };
   const differences = (record: TopicRecord): string[][] =>
     (stored.get(record.id ?? "") ?? []).map((row) =>
-      [...valuesOf(record)].filter((field) => differs(row, field)).map(([name]) => name),
+      [...(valuesOf(record) ?? [])].filter((field) => differs(row, field)).map(([name]) => name),
     );
   return {
     differences,
@@ -119,11 +119,7 @@ export async function compareValues(collection: TableCollection): Promise<Observ
     ...withRows.filter(({ id }) => openIds.has(id)),
   ]);
   // Where the values could not be read, the row is not shown to be the record's either.
-  const { isStored, evidence } = await findStored(
-    collection,
-    candidates,
-    ({ values }) => values ?? new Map<string, string>(),
-  );
+  const { isStored, evidence } = await findStored(collection, candidates, ({ values }) => values);
   const unlike = new Set(
     candidates.filter((record) => record.version?.telling === false || (record.values?.size && !isStored(record))),
   );
@@ -138,14 +134,12 @@ export async function compareValues(collection: TableCollection): Promise<Observ
 const SAME_EVENT_MS = 1000;
 const MOST_WITNESSES = 20;
 
-interface Compared {
-  /** For each distinct row of the record's id, the columns that differ, and how many were compared beside the id's. */
-  rowsOf: (record: TopicRecord) => { differing: string[]; compared: number }[];
+interface Compared extends Stored {
+  /** The values of each record that were compared, which leave out the id's. */
+  values: Map<TopicRecord, Values>;
   /** The columns that no row has as its record does: a consumer may change a field and keep its name. */
   changed: string[];
   columns: number;
-  whole: boolean;
-  evidence: string[];
 }
 
 async function compare(collection: TableCollection, records: TopicRecord[]): Promise<Compared> {
@@ -153,7 +147,7 @@ async function compare(collection: TableCollection, records: TopicRecord[]): Pro
   const read = await readAgain(collection, records, ({ row }) => valuesOf(row, valueOf(facts.table)?.columns ?? {}));
   const values = valueOf(read) ?? new Map<TopicRecord, Values>();
   for (const own of values.values()) for (const { column } of scope.identity ?? []) own.delete(column);
-  const stored = await findStored(collection, records, (record) => values.get(record) ?? new Map<string, string>());
+  const stored = await findStored(collection, records, (record) => values.get(record));
   const [columns, copied] = [new Set<string>(), new Set<string>()];
   for (const [record, own] of values) {
     const rows = stored.differences(record);
@@ -163,8 +157,8 @@ async function compare(collection: TableCollection, records: TopicRecord[]): Pro
     }
   }
   return {
-    rowsOf: (record) =>
-      stored.differences(record).map((differing) => ({ differing, compared: values.get(record)?.size ?? 0 })),
+    ...stored,
+    values,
     changed: [...columns].filter((name) => !copied.has(name)),
     columns: columns.size,
     whole: read.ok && stored.whole,
@@ -183,10 +177,9 @@ async function makersOf(
     (valueOf(collection.facts.bounds)?.partitions ?? []).map(({ partition, windowStart }) => [partition, windowStart]),
   );
   const { read } = await readNewest(collection, "Later records of the ids", from, ({ id }) => ids.has(id));
-  const { rowsOf, evidence } = await compare(collection, allRecords(read));
+  const { isStored, evidence } = await compare(collection, allRecords(read));
   collection.recorder.forget(observed(null, [...read.evidence, ...evidence]));
-  const makers = allRecords(read).filter((record) => rowsOf(record).some(({ differing }) => differing.length === 0));
-  return groupBy(makers, ({ id }) => id);
+  return groupBy(allRecords(read).filter(isStored), ({ id }) => id);
 }
 
 /**
@@ -217,7 +210,7 @@ export async function findOwners(collection: TableCollection): Promise<Observed<
   if (open.size === 0) return rows;
 
   const ids = distinct([...open.keys()].map(({ id }) => id));
-  const { rowsOf, changed, columns, whole, evidence } = await compare(
+  const { differences, values, changed, columns, whole, evidence } = await compare(
     collection,
     distinct([...ids.flatMap((id) => sharing.get(id) ?? []), ...witnesses]),
   );
@@ -227,8 +220,8 @@ export async function findOwners(collection: TableCollection): Promise<Observed<
   const excused = (record: TopicRecord): string[] =>
     2 * changed.length < columns || (isTimed(record) && open.get(record)?.coverageGap) ? changed : [];
   const misses = (record: TopicRecord): number[] =>
-    rowsOf(record).map(
-      ({ differing, compared }) => differing.filter((name) => !excused(record).includes(name)).length / compared || 0,
+    differences(record).map(
+      (names) => names.filter((name) => !excused(record).includes(name)).length / (values.get(record)?.size ?? 0) || 0,
     );
   const isOdd = (record: TopicRecord): boolean => misses(record).length > 0 && !misses(record).includes(0);
   const doubtful = [...open].filter(

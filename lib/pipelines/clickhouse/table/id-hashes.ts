@@ -37,16 +37,14 @@ class Slots {
     }
   }
 
-  /** Those of the hashes whose slot has several. */
-  crowded(hashes: Float64Array): Float64Array {
+  /** Adds to `found` those of the hashes whose slot has several. */
+  crowded(hashes: Float64Array, found: number[]): void {
     const [words, mask] = [this.#words, this.#mask];
-    const found: number[] = [];
     for (let index = 0; index < hashes.length; index++) {
       const hash = hashes[index] as number;
       const slot = hash & mask;
       if ((words[slot >>> 4] as number) & (2 << (2 * slot)) && hash !== VACANT) found.push(hash);
     }
-    return Float64Array.from(found);
   }
 }
 
@@ -63,14 +61,10 @@ export class IdHashes {
   repeated(): Set<number> {
     const slots = new Slots(sumOf(this.#runs, ({ hashes }) => hashes.length));
     for (const { hashes } of this.#runs) slots.fill(hashes);
-    const crowded = this.#runs.map(({ hashes }) => slots.crowded(hashes));
-    const suspects = new Float64Array(sumOf(crowded, ({ length }) => length));
-    let filled = 0;
-    for (const hashes of crowded) {
-      suspects.set(hashes, filled);
-      filled += hashes.length;
-    }
-    return new Set(suspects.sort().filter((hash, index) => hash === suspects[index - 1]));
+    const crowded: number[] = [];
+    for (const { hashes } of this.#runs) slots.crowded(hashes, crowded);
+    const suspects = new Float64Array(crowded).sort();
+    return new Set(suspects.filter((hash, index) => hash === suspects[index - 1]));
   }
 
   /** Forgets the records that have one of these hashes, and says where they are. */

@@ -25,7 +25,7 @@ export class LookupBatch {
   readonly list: IdList;
   earliestMs = Infinity;
   eventTimes = { fromMs: Infinity, toMs: -Infinity };
-  #ranges: OffsetRange[] = [];
+  ranges: OffsetRange[] = [];
   #times = new Float64Array(1024);
   #hashes = new Float64Array(1024);
 
@@ -34,17 +34,13 @@ export class LookupBatch {
   }
 
   get isFull(): boolean {
-    return this.list.size >= MOST_IDS || this.list.length >= MOST_BYTES;
-  }
-
-  get places(): PartitionSpan[] {
-    return this.#ranges;
+    return this.list.size >= MOST_IDS || this.list.bytes.length >= MOST_BYTES;
   }
 
   /** Its buffers are used again, since large ones that are let go wait long for the collector. */
   clear(): void {
     this.list.clear();
-    this.#ranges = [];
+    this.ranges = [];
     this.earliestMs = Infinity;
     this.eventTimes = { fromMs: Infinity, toMs: -Infinity };
   }
@@ -60,9 +56,9 @@ export class LookupBatch {
       this.eventTimes.fromMs = Math.min(this.eventTimes.fromMs, row.eventMs);
       this.eventTimes.toMs = Math.max(this.eventTimes.toMs, row.eventMs);
     }
-    const last = this.#ranges[this.#ranges.length - 1];
+    const last = this.ranges[this.ranges.length - 1];
     if (last?.end === offset && last.partition === partition && last.basis === basis) last.end++;
-    else this.#ranges.push({ partition, start: offset, end: offset + 1n, basis, first: number });
+    else this.ranges.push({ partition, start: offset, end: offset + 1n, basis, first: number });
   }
 
   /** Splits the records by ClickHouse's answer, which is in order. */
@@ -71,7 +67,7 @@ export class LookupBatch {
     const others: (PartitionSpan & { basis: Basis })[] = [];
     const hashes = this.#hashes.slice(0, this.list.size);
     let next = 0;
-    for (const { partition, start, end, basis, first } of this.#ranges) {
+    for (const { partition, start, end, basis, first } of this.ranges) {
       const place = (from: number, to: number) => ({
         partition,
         basis,

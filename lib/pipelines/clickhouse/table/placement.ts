@@ -28,11 +28,9 @@ export class Placement {
   /** Null where no event time is configured, or its column is not a date or a time. */
   static of(scope: Scope, table: TableShape | null): Placement | null {
     const column = scope.eventTime?.column;
-    const type =
-      column !== undefined && table && Object.hasOwn(table.columns, column)
-        ? timeType(table.columns[column] ?? "")
-        : null;
-    return type && table && column !== undefined ? new Placement(type, scope.timezone, table, column) : null;
+    if (column === undefined || !table || !Object.hasOwn(table.columns, column)) return null;
+    const type = timeType(table.columns[column] ?? "");
+    return type && new Placement(type, scope.timezone, table, column);
   }
 
   /** Whether the two zones can disagree on a day. */

@@ -18,6 +18,10 @@ export function consumerMayDrop({ scope, facts }: Case): boolean {
   return settings.toleratesErrors || settings.skipsMissingTable || settings.skipsStateMismatch;
 }
 
+export function dropsFailedBatches({ connectorSettings }: Facts): boolean {
+  return connectorSettings.ok && connectorSettings.value.toleratesErrors && connectorSettings.value.dlq === null;
+}
+
 /** Which records, why, and whether they can be had back. */
 export function describeLoss(investigated: Case, lost: Segment[]): Pick<Draft, "detail" | "evidence"> {
   const { facts } = investigated;

@@ -128,19 +128,14 @@ const undecided: Rule = {
       };
     });
     if (!incomplete || !valueOf(facts.ledger)) return drafts;
-    const detail = "Kafka did not give all of the window's offsets, so a batch that was never sent would not show.";
-    const summary = "The inserts could not be compared with the whole window";
-    return [
-      ...drafts,
-      {
-        effect: "unknown",
-        label: "Only partly checked",
-        summary,
-        detail,
-        nextStep: "See the Kafka stage.",
-        evidence: facts.ledger.evidence,
-      },
-    ];
+    return drafts.concat({
+      effect: "unknown",
+      label: "Only partly checked",
+      summary: "The inserts could not be compared with the whole window",
+      detail: "Kafka did not give all of the window's offsets, so a batch that was never sent would not show.",
+      nextStep: "See the Kafka stage.",
+      evidence: facts.ledger.evidence,
+    });
   },
 };
 

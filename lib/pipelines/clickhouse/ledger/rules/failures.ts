@@ -9,13 +9,13 @@ import {
   offsetsPhrase,
   replayPhrase,
   subject,
-  withReason,
 } from "@/lib/core/phrases";
 import type { Reason } from "@/lib/core/reasons";
 import type { Segment } from "@/lib/core/segments";
-import type { About, Draft, Rule } from "@/lib/core/stage";
+import type { About, Rule } from "@/lib/core/stage";
 import { distinct } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
+import { forRecords } from "@/lib/pipelines/clickhouse/for-records";
 import { agree, listed, plural } from "@/lib/wording/count";
 import { without } from "../../partition-spans";
 import { consumerMayDrop, describeLoss, passedOver, skippedByState } from "../../writers/passed-over";
@@ -26,16 +26,10 @@ export const insertEvidence = ({ facts }: Case): string[] => [
   ...facts.rows.evidence,
 ];
 
-/** A check that has a finding wherever some records have this reason. */
-export function forReason(reason: Reason, draft: (segments: Segment[], investigated: Case) => Draft): Rule["check"] {
-  return (investigated) => {
-    const segments = withReason(investigated, reason);
-    return segments.length === 0 ? null : draft(segments, investigated);
-  };
-}
-
-const failedAmong = ({ segments }: Case, ...buckets: Segment["bucket"][]): Segment[] =>
-  segments.filter(({ attempt, bucket }) => attempt?.ending === "failed" && buckets.includes(bucket));
+const failedAmong =
+  (...buckets: Segment["bucket"][]) =>
+  ({ segments }: Case): Segment[] =>
+    segments.filter(({ attempt, bucket }) => attempt?.ending === "failed" && buckets.includes(bucket));
 
 const errorCodes = (segments: Segment[]): string =>
   listed(distinct(segments.map(({ attempt }) => attempt?.errorCode ?? 0)));
@@ -45,9 +39,7 @@ const failed: Rule = {
   meaning:
     "An insert failed, and no other wrote its offsets. It cannot say which row ClickHouse refused, beyond its own message.",
   cause: "The database refused some batches.",
-  check: (investigated) => {
-    const segments = failedAmong(investigated, "lost", "deadLettered");
-    if (segments.length === 0) return null;
+  check: forRecords(failedAmong("lost", "deadLettered"), (segments, investigated) => {
     const looked = segments.every(({ method }) => method === "identity")
       ? ", and a look-up found no row of theirs"
       : "";
@@ -59,7 +51,7 @@ const failed: Rule = {
       nextStep: "Mend the record or the table that the error names before replaying, or the batch will fail again.",
       evidence: insertEvidence(investigated),
     };
-  },
+  }),
 };
 
 const refused: Rule = {
@@ -67,18 +59,14 @@ const refused: Rule = {
   meaning: "An insert failed, and the consumer has not gone past it. It cannot say whether a retry will succeed.",
   explains: "delay",
   cause: "The database keeps refusing a batch, and the rest wait behind it.",
-  check: (investigated) => {
-    const segments = failedAmong(investigated, "pending");
-    if (segments.length === 0) return null;
-    return {
-      effect: "failing",
-      label: `${batches(segments)} refused`,
-      summary: `ClickHouse refuses ${batches(segments)} with code ${errorCodes(segments)}`,
-      detail: `The consumer has not gone past ${offsetsPhrase(segments)}, so nothing is lost yet.${causesPhrase(segments)}`,
-      nextStep: "Remove the cause. The consumer then sends these records again, so do not replay them.",
-      evidence: insertEvidence(investigated),
-    };
-  },
+  check: forRecords(failedAmong("pending"), (segments, investigated) => ({
+    effect: "failing",
+    label: `${batches(segments)} refused`,
+    summary: `ClickHouse refuses ${batches(segments)} with code ${errorCodes(segments)}`,
+    detail: `The consumer has not gone past ${offsetsPhrase(segments)}, so nothing is lost yet.${causesPhrase(segments)}`,
+    nextStep: "Remove the cause. The consumer then sends these records again, so do not replay them.",
+    evidence: insertEvidence(investigated),
+  })),
 };
 
 /** With Kafka out of reach there is no accounting, and the logs still show which batches were never made good. */
@@ -136,11 +124,12 @@ const neverWritten: Rule = {
   },
 };
 
-/** A loss inside ClickHouse, behind an insert that it acknowledged. */
+/** A loss inside ClickHouse, behind an insert that it acknowledged. A replay would be lost the same way. */
 function discarded(reason: Reason, text: About & Record<"label" | "what" | "why" | "fix", string>): Rule {
   return {
     ...text,
-    check: forReason(reason, (lost, investigated) => ({
+    mendFirst: true,
+    check: forRecords(reason, (lost, investigated) => ({
       effect: "failing",
       label: text.label,
       summary: `${subject(lost, "was", "were")} ${text.what}`,
@@ -158,7 +147,7 @@ const shortBatch: Rule = {
   id: "insert.short-batch",
   meaning: "A batch wrote fewer rows than it has records. It cannot say which are missing, without `identity`.",
   cause: "Some batches were only partly stored.",
-  check: forReason("short-batch", (segments, investigated) => {
+  check: forRecords("short-batch", (segments, investigated) => {
     const proven = segments.some(lacksUnnamedRows);
     return {
       effect: proven ? "failing" : "unknown",
@@ -180,7 +169,6 @@ export const failureRules: Rule[] = [
     id: "insert.rows-skipped",
     meaning:
       "An insert that allowed errors wrote too few rows, and these ids are missing. It cannot say which of them was the bad one.",
-    mendFirst: true,
     cause: "The database skipped badly formed records and reported success.",
     label: "Bad rows skipped",
     what: "skipped by ClickHouse in an insert that succeeded",
@@ -190,7 +178,6 @@ export const failureRules: Rule[] = [
   discarded("view-failed", {
     id: "insert.view-failed",
     meaning: "A materialized view threw while its insert succeeded. It cannot speak for the view's other targets.",
-    mendFirst: true,
     cause: "A step inside the database failed, and the failure was ignored.",
     label: "A view threw",
     what: "lost in a materialized view that threw",
@@ -201,7 +188,6 @@ export const failureRules: Rule[] = [
     id: "insert.no-part",
     meaning:
       "An insert was acknowledged, and the ids are not in the table. It cannot tell a failed asynchronous insert from a missing view or a lost shard file.",
-    mendFirst: true,
     cause: "The database accepted some batches but did not store them.",
     label: "Acknowledged, not written",
     what: "acknowledged by ClickHouse and never stored",
@@ -212,7 +198,6 @@ export const failureRules: Rule[] = [
     id: "insert.flush-failed",
     meaning:
       "An asynchronous insert was acknowledged, and `asynchronous_insert_log` has its parse error or its failed flush. It cannot say which insert spoiled a flush that held several.",
-    mendFirst: true,
     cause: "The database accepted some batches, and then failed to store them.",
     label: "Acknowledged, then failed",
     what: "acknowledged as an asynchronous insert, which then failed",
@@ -223,7 +208,6 @@ export const failureRules: Rule[] = [
     id: "insert.old-token",
     meaning:
       "A batch was deduplicated against other records with the same token. It cannot see the topic's id. It goes by the ids, or by an older insert with another size or with offsets past the end.",
-    mendFirst: true,
     cause: "The database mistook new batches for repeats, and discarded them.",
     label: "Wrongly deduplicated",
     what: "deduplicated against an older batch",

@@ -3,11 +3,12 @@ import { recordsIn } from "@/lib/core/segments";
 import type { Rule, StageDefinition } from "@/lib/core/stage";
 import { sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
+import { forRecords } from "@/lib/pipelines/clickhouse/for-records";
 import { agree, plural } from "@/lib/wording/count";
 import { hasMoreRowsThanOffsets } from "../batch-outcome";
 import { goesByIds } from "../coverage-gaps";
 import { coverageGapRules } from "./coverage-gaps";
-import { failureRules, forReason, insertEvidence } from "./failures";
+import { failureRules, insertEvidence } from "./failures";
 
 const rewritten: Rule = {
   id: "insert.rewritten",
@@ -71,7 +72,7 @@ const queued: Rule = {
   explains: "delay",
   cause: "Records are queued between the database's servers.",
   causeAsWarning: true,
-  check: forReason("queued", (segments, investigated) => ({
+  check: forRecords("queued", (segments, investigated) => ({
     effect: "warning",
     certainty: "inferred",
     when: "now",
@@ -86,7 +87,7 @@ const queued: Rule = {
 const lateCommit: Rule = {
   id: "insert.late-commit",
   meaning: "The part was written, though the query failed or logged no end. It cannot say why the client gave up.",
-  check: forReason("late-commit", (segments, investigated) => ({
+  check: forRecords("late-commit", (segments, investigated) => ({
     effect: "info",
     label: "Late commit",
     summary: `${batches(segments)} ${agree(batchesIn(segments), "looks", "look")} unfinished in query_log, but ${agree(batchesIn(segments), "was", "were")} written`,
@@ -100,7 +101,7 @@ const noQuorum: Rule = {
   id: "insert.quorum-timeout",
   meaning:
     "An insert stored its part on one replica, and ended with error 319 because too few others fetched it in time. It cannot say why they were slow.",
-  check: forReason("no-quorum", (segments, investigated) => ({
+  check: forRecords("no-quorum", (segments, investigated) => ({
     effect: "warning",
     label: "Quorum timed out",
     summary: `${batches(segments)} timed out waiting for a quorum, but ${agree(batchesIn(segments), "was", "were")} written`,
@@ -114,7 +115,7 @@ const deduplicated: Rule = {
   id: "insert.deduplicated",
   meaning:
     "A repeat of a written batch was discarded, on whichever replica it reached. It cannot say why it was sent twice.",
-  check: forReason("deduplicated", (segments, investigated) => ({
+  check: forRecords("deduplicated", (segments, investigated) => ({
     effect: "info",
     label: "Retry deduplicated",
     summary: `${batches(segments)} ${agree(batchesIn(segments), "was", "were")} sent again and deduplicated`,
@@ -128,7 +129,7 @@ const restored: Rule = {
   id: "insert.restored",
   meaning:
     "Records that no insert wrote have a row with their id, and with their event time or else their other values, and the table was written to after they failed. A row that differs leaves its record unknown. It cannot compare a field that had to be mended, nested fields, or anything behind a view, so an older row that differs only there looks the same.",
-  check: forReason("restored", (segments, investigated) => ({
+  check: forRecords("restored", (segments, investigated) => ({
     effect: investigated.scope.eventTime ? "info" : "warning",
     certainty: "inferred",
     label: "Restored, going by ids",

@@ -42,18 +42,16 @@ const undecoded: Rule = {
   check: ({ entries, facts }) => {
     const unread = entries.filter((entry) => problemOf(entry) !== null);
     const causes = [...groupBy(unread, problemOf)].sort(([, a], [, b]) => b.length - a.length);
-    return causes.slice(0, MOST_CAUSES).flatMap(([problem, own]): Draft[] => {
+    return causes.slice(0, MOST_CAUSES).flatMap(([problem, own]): Draft | [] => {
       if (!problem) return [];
-      return [
-        {
-          effect: "unknown",
-          label: `${plural(unread.length, "record")} not decoded`,
-          summary: `${plural(own.length, "record")} could not be decoded`,
-          detail: [problem.reason, ...consequences(own)].join(" "),
-          nextStep: problem.remedy,
-          evidence: [...problem.evidence, ...facts.records.evidence],
-        },
-      ];
+      return {
+        effect: "unknown",
+        label: `${plural(unread.length, "record")} not decoded`,
+        summary: `${plural(own.length, "record")} could not be decoded`,
+        detail: [problem.reason, ...consequences(own)].join(" "),
+        nextStep: problem.remedy,
+        evidence: [...problem.evidence, ...facts.records.evidence],
+      };
     });
   },
 };
@@ -109,30 +107,26 @@ const unconfigured: Rule = {
   explains: "consequence",
   check: (investigated) => {
     const { scope, facts } = investigated;
-    const table = valueOf(facts.table);
-    const base = { effect: "unknown", evidence: facts.table.evidence } as const;
     if (scope.identity === null) {
-      const detail = "The logs say what was written, but not whether a row is still there or under the right day.";
-      const nextStep = "Give the pipeline an `identity` and an `eventTime`.";
       return {
-        ...base,
+        effect: "unknown",
         label: "Rows not looked up",
         summary: "The rows themselves were not looked up",
-        detail,
-        nextStep,
+        detail: "The logs say what was written, but not whether a row is still there or under the right day.",
+        nextStep: "Give the pipeline an `identity` and an `eventTime`.",
+        evidence: facts.table.evidence,
       };
     }
-    if (!table?.exists || placementOf(investigated)) return null;
-    const detail = scope.eventTime
-      ? `The table has no date or time column ${code(scope.eventTime.column)}.`
-      : "The pipeline has no `eventTime`.";
-    const nextStep = "Set `eventTime` to the record's time field and the column that it goes to.";
+    if (!valueOf(facts.table)?.exists || placementOf(investigated)) return null;
     return {
-      ...base,
+      effect: "unknown",
       label: "Days not checked",
       summary: "The rows were not checked for being under the right day",
-      detail,
-      nextStep,
+      detail: scope.eventTime
+        ? `The table has no date or time column ${code(scope.eventTime.column)}.`
+        : "The pipeline has no `eventTime`.",
+      nextStep: "Set `eventTime` to the record's time field and the column that it goes to.",
+      evidence: facts.table.evidence,
     };
   },
 };

@@ -4,6 +4,7 @@ import { recordsIn, type Segment } from "@/lib/core/segments";
 import type { Draft, Rule, StageDefinition } from "@/lib/core/stage";
 import { distinct, groupBy, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
+import { forRecords } from "@/lib/pipelines/clickhouse/for-records";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
 import type { Placement } from "../placement";
@@ -171,14 +172,11 @@ const duplicates: Rule = {
   check: ({ segments, facts }) => {
     const twice = segments.filter((segment) => segment.duplicates > 0 && !segment.rewritten);
     if (twice.length === 0) return null;
-    const surplus = plural(
-      sumOf(twice, (segment) => segment.duplicates),
-      "duplicate row",
-    );
+    const surplus = sumOf(twice, (segment) => segment.duplicates);
     return {
       effect: "failing",
-      label: surplus,
-      summary: `The table has ${surplus}`,
+      label: plural(surplus, "duplicate row"),
+      summary: `The table has ${plural(surplus, "duplicate row")}`,
       detail: `The ids of ${offsetsPhrase(twice)} have several rows with the same values. The logs show no second write of those offsets, so the copies came from a producer's retry, a replay, another writer, or an insert that is not logged.`,
       nextStep: "Delete the surplus rows. If one id is meant to have several rows, add a field to `identity`.",
       evidence: facts.rows.evidence,
@@ -189,10 +187,8 @@ const duplicates: Rule = {
 const spared: Rule = {
   id: "partition.no-row-by-design",
   meaning: "A later change of the same id replaced or cancelled their rows.",
-  check: (investigated) => {
-    const count = recordsIn(withReason(investigated, "collapsed"));
-    if (count === 0) return null;
-    const { table } = investigated.facts;
+  check: forRecords("collapsed", (segments, { facts: { table } }) => {
+    const count = recordsIn(segments);
     return {
       effect: "info",
       certainty: "inferred",
@@ -202,7 +198,7 @@ const spared: Rule = {
       nextStep: null,
       evidence: table.evidence,
     };
-  },
+  }),
 };
 
 const folded: Rule = {
@@ -212,21 +208,16 @@ const folded: Rule = {
   mendFirst: true,
   cause: "The database took different records for one, and kept only one of them.",
   caveat: "Whether the database was meant to merge some different records into one.",
-  check: (investigated) => {
-    const segments = withReason(investigated, "folded");
-    if (segments.length === 0) return null;
-    const { facts } = investigated;
-    return {
-      effect: "failing",
-      certainty: "inferred",
-      label: `${plural(recordsIn(segments), "id")} folded away`,
-      summary: `${subject(segments, "has", "have")} no row with ${agree(recordsIn(segments), "its", "their")} id, because ${valueOf(facts.table)?.engine ?? ""} folded ${agree(recordsIn(segments), "it", "them")} into others`,
-      detail: `The engine keeps one row for each sorting key, and that key is not the pipeline's identity. See ${offsetsPhrase(segments)}.`,
-      nextStep:
-        "Make a table whose ORDER BY has the identity's columns before any replay, which this one would fold away too. If these records are versions of one row, set `identity` to the sorting key.",
-      evidence: evidenceOf(facts.table, facts.rows),
-    };
-  },
+  check: forRecords("folded", (segments, { facts }) => ({
+    effect: "failing",
+    certainty: "inferred",
+    label: `${plural(recordsIn(segments), "id")} folded away`,
+    summary: `${subject(segments, "has", "have")} no row with ${agree(recordsIn(segments), "its", "their")} id, because ${valueOf(facts.table)?.engine ?? ""} folded ${agree(recordsIn(segments), "it", "them")} into others`,
+    detail: `The engine keeps one row for each sorting key, and that key is not the pipeline's identity. See ${offsetsPhrase(segments)}.`,
+    nextStep:
+      "Make a table whose ORDER BY has the identity's columns before any replay, which this one would fold away too. If these records are versions of one row, set `identity` to the sorting key.",
+    evidence: evidenceOf(facts.table, facts.rows),
+  })),
 };
 
 export const partitionStage: StageDefinition = {

@@ -4,8 +4,7 @@ import { evidenceOf, gap, observed, valueOf, type Gap } from "@/lib/model/observ
 import type { Pipeline } from "@/lib/model/pipeline";
 import { listed } from "@/lib/wording/count";
 import { NO_DLQ, targetOf, type Writer } from "../writer";
-import { ConnectClient } from "./client/client";
-import { connectorCurlOf, readDefinition, readStatus } from "./client/source";
+import { ConnectClient, connectorCurlOf, readDefinition, readStatus } from "./client/source";
 import { examineConnector } from "./doctor";
 import { connectorStage } from "./rules";
 import {

@@ -1,16 +1,18 @@
 import type { Case } from "@/lib/core/case";
 import { waitingIn } from "@/lib/core/delay";
 import { BAD_RECORD, RETRIED_ERRORS, SINK_NOT_CONNECTED, STATE_CONFLICT } from "@/lib/core/error-kinds";
-import { code, countOf, partitionsPhrase, subject, withReason } from "@/lib/core/phrases";
+import { code, countOf, partitionsPhrase, subject } from "@/lib/core/phrases";
 import { recordsIn } from "@/lib/core/segments";
 import { couldNotRead, type Rule, type StageDefinition } from "@/lib/core/stage";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
+import { forRecords } from "@/lib/pipelines/clickhouse/for-records";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
 import { keepsLetters } from "../../dead-letters/guessed-topic";
 import { deadLetterRules } from "../../dead-letters/rules";
 import {
   consumerMayDrop,
   describeLoss,
+  dropsFailedBatches,
   MEND_AND_REPLAY,
   passedOver,
   setDeadLetterTopic,
@@ -128,7 +130,7 @@ function dropPath({ facts }: Case): { why: string; fix: string } {
       fix: "Create the table and turn that setting off.",
     };
   }
-  if (settings?.toleratesErrors && settings.dlq === null) {
+  if (dropsFailedBatches(facts)) {
     return {
       why: "Its config now has `errors.tolerance=all` and no dead-letter topic, which drops a failed batch whole, good records too.",
       fix: `${setDeadLetterTopic(facts)} That stops further losses.`,
@@ -148,9 +150,8 @@ const dropped: Rule = {
   meaning:
     "The group committed past records that have no row and no dead letter. It cannot see the config as it was, or a dead-letter topic that nobody named.",
   cause: "The loader skipped some records and carried on.",
-  check: (investigated) => {
-    const lost = passedOver(investigated);
-    if (lost.length === 0 || !consumerMayDrop(investigated)) return null;
+  check: forRecords(passedOver, (lost, investigated) => {
+    if (!consumerMayDrop(investigated)) return null;
     const { facts } = investigated;
     const { detail, evidence } = describeLoss(investigated, lost);
     const { why, fix } = dropPath(investigated);
@@ -168,7 +169,7 @@ const dropped: Rule = {
       nextStep: [fix, state?.fix, MEND_AND_REPLAY].filter(Boolean).join(" "),
       evidence: [...evidenceOf(facts.connectorSettings, facts.connectorStatus), ...evidence],
     };
-  },
+  }),
 };
 
 const dropsSilently: Rule = {
@@ -178,8 +179,7 @@ const dropsSilently: Rule = {
   risk: "The loader will skip the next batch that fails, too.",
   check: (investigated) => {
     const { facts } = investigated;
-    const settings = valueOf(facts.connectorSettings);
-    if (!settings?.toleratesErrors || settings.dlq !== null || passedOver(investigated).length > 0) return null;
+    if (!dropsFailedBatches(facts) || passedOver(investigated).length > 0) return null;
     return {
       effect: "warning",
       when: "now",
@@ -197,19 +197,15 @@ const filtered: Rule = {
   id: "connector.filtered",
   meaning:
     "Records match one of Connect's own Filter transforms as it is set now. It cannot know that the filter was the same during the window.",
-  check: (investigated) => {
-    const segments = withReason(investigated, "filtered");
-    if (segments.length === 0) return null;
-    return {
-      effect: "info",
-      certainty: "inferred",
-      label: `${formatCount(recordsIn(segments))} filtered`,
-      summary: `${subject(segments, "matches", "match")} ${investigated.scope.skips ? "the pipeline's `skips`, or a" : "the connector's"} Filter transform`,
-      detail: "They are meant to make no row. This goes by the config as it is now.",
-      nextStep: null,
-      evidence: investigated.facts.connectorSettings.evidence,
-    };
-  },
+  check: forRecords("filtered", (segments, investigated) => ({
+    effect: "info",
+    certainty: "inferred",
+    label: `${formatCount(recordsIn(segments))} filtered`,
+    summary: `${subject(segments, "matches", "match")} ${investigated.scope.skips ? "the pipeline's `skips`, or a" : "the connector's"} Filter transform`,
+    detail: "They are meant to make no row. This goes by the config as it is now.",
+    nextStep: null,
+    evidence: investigated.facts.connectorSettings.evidence,
+  })),
 };
 
 export const connectorStage: StageDefinition = {

@@ -1,4 +1,5 @@
 import type { ConnectApi } from "@/lib/model/connections";
+import type { Target } from "@/lib/model/facts";
 import type { ConnectorSettings, DebeziumHandling, RecordFilter } from "@/lib/model/facts/connector";
 import type { TableName } from "@/lib/model/facts/table";
 import { wholeMatch } from "./java-regex";
@@ -186,12 +187,7 @@ const SINK_CLASS = /^(?:[\w.]+\.)?ClickHouseSink(?:Connector)?$/;
 const DECIDING_KEY =
   /^(topics(\.regex)?|database|topic2TableMap|clickhouseSettings|exactlyOnce|errors\.(tolerance|deadletterqueue\.topic\.name)|consumer\.override\.group\.id|(transforms|predicates)(\.[^.]+\.(type|predicate|negate|regex|pattern|name))?)$/;
 
-interface Names {
-  group: string | null;
-  dlq: string | null;
-  /** The names that follow from a cloud's habits alone. Kafka has to bear them out before anything rests on them. */
-  guessed: ("group" | "dlq")[];
-}
+type Names = Required<Pick<Target, "group" | "dlq" | "guessed">>;
 
 export const isClickHouseSink = (config: ConnectorConfig): boolean =>
   SINK_CLASS.test(config["connector.class"]?.trim() ?? "");

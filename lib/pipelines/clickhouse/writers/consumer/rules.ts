@@ -1,9 +1,10 @@
 import { lagOf } from "@/lib/core/consumer-position";
-import { code, countOf, offsetsPhrase, withReason } from "@/lib/core/phrases";
+import { code, countOf, offsetsPhrase } from "@/lib/core/phrases";
 import type { Rule, StageDefinition } from "@/lib/core/stage";
 import { notRunning } from "@/lib/kafka/offsets/rules";
 import { sumOf } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
+import { forRecords } from "@/lib/pipelines/clickhouse/for-records";
 import { listed, plural } from "@/lib/wording/count";
 import { deadLetterRules } from "../../dead-letters/rules";
 import { describeLoss, MEND_AND_REPLAY, passedOver, unconfirmed } from "../passed-over";
@@ -14,9 +15,7 @@ const dropped: Rule = {
     "The group committed past records that have no row and no dead letter. It cannot see the config as it was, or a dead-letter topic that nobody named.",
   mendFirst: true,
   cause: "The loader skipped some records and carried on.",
-  check: (investigated) => {
-    const lost = passedOver(investigated);
-    if (lost.length === 0) return null;
+  check: forRecords(passedOver, (lost, investigated) => {
     const { detail, evidence } = describeLoss(investigated, lost);
     const unseen =
       investigated.facts.target.dlq === null
@@ -35,26 +34,20 @@ const dropped: Rule = {
       nextStep: `Make the consumer commit only what it has written or dead-lettered. ${untried ? "Then replay exactly these offsets." : MEND_AND_REPLAY}`,
       evidence,
     };
-  },
+  }),
 };
 
 const maybeFiltered: Rule = {
   id: "consumer.maybe-filtered",
   meaning: "Records with no row lie among written ones, and share a header or a value that none of those has.",
-  check: (investigated) => {
-    const segments = withReason(investigated, "maybe-filtered");
-    if (segments.length === 0) return null;
-    const { filterSigns, rows } = investigated.facts;
-    return {
-      effect: "unknown",
-      label: "May filter records",
-      summary: `The consumer left out ${countOf(segments)} of one kind`,
-      detail: `By ${listed((valueOf(filterSigns)?.names ?? []).map(code), 3)}, they differ from every record that has a row. They are ${offsetsPhrase(segments)}.`,
-      nextStep:
-        "If that is meant, name them in the pipeline's `skips`. Otherwise the consumer loses every such record.",
-      evidence: rows.evidence,
-    };
-  },
+  check: forRecords("maybe-filtered", (segments, { facts: { filterSigns, rows } }) => ({
+    effect: "unknown",
+    label: "May filter records",
+    summary: `The consumer left out ${countOf(segments)} of one kind`,
+    detail: `By ${listed((valueOf(filterSigns)?.names ?? []).map(code), 3)}, they differ from every record that has a row. They are ${offsetsPhrase(segments)}.`,
+    nextStep: "If that is meant, name them in the pipeline's `skips`. Otherwise the consumer loses every such record.",
+    evidence: rows.evidence,
+  })),
 };
 
 const repeated: Rule = {
@@ -67,16 +60,13 @@ const repeated: Rule = {
     // Where the logs confirm the batch, the insert and partition stages know better where the copies came from.
     const twice = segments.filter(({ duplicates, logged }) => duplicates > 0 && !logged);
     if (twice.length === 0) return null;
-    const surplus = plural(
-      sumOf(twice, ({ duplicates }) => duplicates),
-      "duplicate row",
-    );
+    const surplus = sumOf(twice, ({ duplicates }) => duplicates);
     return {
       effect: "failing",
       certainty: "inferred",
       label: `Repeated ${countOf(twice)}`,
       summary: `The consumer wrote ${countOf(twice)} more than once`,
-      detail: `The table has ${surplus} from ${offsetsPhrase(twice)}. A consumer that dies or loses its partitions after it writes and before it commits reads that batch again.`,
+      detail: `The table has ${plural(surplus, "duplicate row")} from ${offsetsPhrase(twice)}. A consumer that dies or loses its partitions after it writes and before it commits reads that batch again.`,
       nextStep:
         "Do not replay them, and delete the surplus rows. Keep committing after the write, and make a repeat harmless with `insert_deduplication_token` or a ReplacingMergeTree.",
       evidence: evidenceOf(facts.rows, facts.commits),

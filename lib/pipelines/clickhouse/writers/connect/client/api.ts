@@ -60,18 +60,6 @@ export interface ListedConnector {
   problem: string | null;
 }
 
-interface Part {
-  state: string;
-  worker: string | null;
-  trace: string | null;
-}
-
-interface StatusAnswer {
-  connector: Part;
-  /** Null where the answer has no list of tasks, which is not the same as an empty one. */
-  tasks: (Part & { id: number })[] | null;
-}
-
 export const configSchema = z.record(
   z.string(),
   z.union([z.string(), z.number(), z.boolean(), z.null()]).transform((value) => String(value ?? "")),
@@ -111,29 +99,27 @@ export const LISTS: Record<ConnectApi, { path: string; schema: z.ZodType<ListedC
 };
 
 // Confluent Cloud gives a task's error as `msg`.
-const part = z.object({
-  state: z.string(),
-  worker_id: z.string().nullish(),
-  trace: z.string().nullish(),
-  msg: z.string().nullish(),
-});
-const partOf = ({ state, worker_id, trace, msg }: z.output<typeof part>): Part => ({
-  state,
-  worker: worker_id ?? null,
-  trace: trace || msg || null,
-});
+const part = z
+  .object({
+    state: z.string(),
+    worker_id: z.string().nullish(),
+    trace: z.string().nullish(),
+    msg: z.string().nullish(),
+  })
+  .transform(({ state, worker_id, trace, msg }) => ({ state, worker: worker_id ?? null, trace: trace || msg || null }));
+// Null where the answer has no list of tasks, which is not the same as an empty one.
 const tasks = z
-  .array(part.extend({ id: z.number() }).transform((task) => ({ id: task.id, ...partOf(task) })))
+  .array(part.and(z.object({ id: z.number() })))
   .nullish()
   .transform((listed) => listed ?? null);
-const status = z.object({ connector: part.transform(partOf), tasks });
+const status = z.object({ connector: part, tasks });
 
-export const STATUSES: Record<ConnectApi, z.ZodType<StatusAnswer>> = {
+export const STATUSES: Record<ConnectApi, z.ZodType<z.output<typeof status>>> = {
   connect: status.transform((answer) => ({ ...answer, tasks: answer.tasks ?? [] })),
   confluent: status,
   aiven: z
-    .object({ status: part.extend({ tasks }) })
-    .transform((answer) => ({ connector: partOf(answer.status), tasks: answer.status.tasks })),
+    .object({ status: part.and(z.object({ tasks })) })
+    .transform(({ status: { tasks, ...connector } }) => ({ connector, tasks })),
 };
 
 export const errorSchema = z.union([

@@ -1,0 +1,229 @@
+import { positionIn } from "@/lib/core/consumer-position";
+import type { TopicReader } from "@/lib/kafka/client/source";
+import type { Facts } from "@/lib/model/facts";
+import type { TopicBounds } from "@/lib/model/facts/kafka";
+import type { AsyncInsert, Attempt, Ledger } from "@/lib/model/facts/ledger";
+import type { PartitionSpan } from "@/lib/model/facts/memory";
+import type { TableShape } from "@/lib/model/facts/table";
+import { byPartition, greatest, least } from "@/lib/model/grouping";
+import { evidenceOf, gap, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { maxOffset, minOffset } from "@/lib/model/span";
+import { hasAsyncLog, readAsyncInserts } from "../client/async-inserts";
+import { listAttempts } from "../client/attempts";
+import type { LedgerCollection } from "../client/insert-rows";
+import { readEdges, readInsertedBefore, searchIn, type LedgerRanges } from "../client/ledger";
+import { clipped, fewSpans, spansOfInterest, without } from "../partition-spans";
+import { logsOfHolders } from "./coverage-gaps";
+
+type Table = Pick<TableShape, "collapses" | "distributed">;
+
+/** What became of one insert's rows in a flush, or null where the flush's parts do not say. */
+function shareOf({ status, repeatsToken, flush }: AsyncInsert, table: Table): "written" | "repeat" | "failed" | null {
+  if (status === "ParsingError") return "failed";
+  if (flush.unsureRows > 0) return null;
+  if (flush.partRows === flush.rows) return "written";
+  // Another shard's parts are under another query id, and those of a late flush may not be logged yet.
+  if (table.distributed) return null;
+  if (status !== "Ok") return flush.partRows + flush.deduplicatedRows === 0 && !flush.late ? "failed" : null;
+  if (flush.partRows === flush.rows - flush.repeatedRows) return repeatsToken ? "repeat" : "written";
+  if (flush.partRows === 0) return flush.deduplicatedRows > 0 ? "repeat" : null;
+  return table.collapses && flush.deduplicatedRows === 0 && !repeatsToken ? "written" : null;
+}
+
+/** The attempt as if it had written its own parts. It stays `async` where they cannot be told from the others'. */
+export function withFlush(attempt: Attempt, insert: AsyncInsert, table: Table): Attempt {
+  const traced = { ...attempt, async: false, reportedRows: insert.rows };
+  switch (shareOf(insert, table)) {
+    case "written":
+      return { ...traced, partRows: insert.rows };
+    case "repeat":
+      return { ...traced, deduplicatedRows: insert.rows };
+    case "failed":
+      // A client that waited has been told, and its own insert is logged as failed.
+      return {
+        ...traced,
+        reportedRows: 0,
+        ...(attempt.ending === "finished" && { flushFailed: true, error: insert.error }),
+      };
+    case null:
+      return { ...attempt, async: true, ...(!insert.flush.late && { queuedUntilMs: attempt.startedMs }) };
+  }
+}
+
+// The inserts of one flush arrive within its busy timeout, which is seconds.
+const LONGEST_FLUSH_MS = 10 * 60_000;
+
+const madeNoPart = ({ partRows, deduplicatedRows, unconfirmedRows = 0 }: Attempt): boolean =>
+  partRows + deduplicatedRows + unconfirmedRows === 0;
+
+/** Follows each asynchronous insert to its flush. One with parts of its own was run at once, whatever it asked for. */
+async function traceAsyncInserts(
+  { facts, clickhouse, table, subject }: LedgerCollection,
+  listed: Attempt[],
+): Promise<{ attempts: Attempt[]; evidence: string[] }> {
+  // query_log leaves out a setting that is at its default, and newer servers default to asynchronous inserts.
+  const allAsync = valueOf(facts.connectorSettings)?.insertsAsync ?? false;
+  const attempts = listed.map((attempt) => ({ ...attempt, async: (allAsync || attempt.async) && madeNoPart(attempt) }));
+  const mayBeAsync = (attempt: Attempt): boolean =>
+    attempt.async || (attempt.ending === "finished" && madeNoPart(attempt));
+  const wanted = attempts.filter(mayBeAsync);
+  if (wanted.length === 0 || (!wanted.some(({ async }) => async) && !(await hasAsyncLog(clickhouse)))) {
+    return { attempts, evidence: [] };
+  }
+
+  const starts = wanted.map(({ startedMs }) => startedMs);
+  const times = { fromMs: (least(starts) ?? 0) - LONGEST_FLUSH_MS, toMs: (greatest(starts) ?? 0) + LONGEST_FLUSH_MS };
+  const inserts = await readAsyncInserts(clickhouse, subject, fewSpans(wanted), times);
+  const trace = (attempt: Attempt): Attempt => {
+    if (!mayBeAsync(attempt)) return attempt;
+    if (!inserts.ok) return { ...attempt, async: true, untraced: { reason: inserts.reason, remedy: inserts.remedy } };
+    const insert = inserts.value.get(attempt.queryId);
+    return insert ? withFlush(attempt, insert, table) : attempt;
+  };
+  return { attempts: attempts.map(trace), evidence: inserts.evidence };
+}
+
+// How far a producer's clock may be ahead of ClickHouse's before an insert counts as older than its record.
+const CLOCK_SKEW_MS = 1000;
+
+/**
+ * The last logged offset of each partition that ends before it, as after its offsets started again. New traffic also takes
+ * the ledger past an end that was read earlier, so the ends are read again to be sure.
+ */
+export async function loggedPastEnd(
+  bounds: Observed<TopicBounds>,
+  logged: PartitionSpan[],
+  topic: Pick<TopicReader, "bounds"> | null,
+  window: { fromMs: number; toMs: number },
+): Promise<Observed<PartitionSpan[]>> {
+  const reached = new Map<number, bigint>();
+  for (const { partition, end } of logged) reached.set(partition, maxOffset(end, reached.get(partition) ?? 0n));
+  const beyond = (read: Observed<TopicBounds>): PartitionSpan[] =>
+    (valueOf(read)?.partitions ?? []).flatMap(({ partition, highWatermark }) => {
+      const end = reached.get(partition) ?? 0n;
+      return end > highWatermark ? [{ partition, start: end - 1n, end }] : [];
+    });
+  const suspects = beyond(bounds).map(({ partition }) => partition);
+  if (!topic || suspects.length === 0) return observed([], []);
+  const later = await topic.bounds(window.fromMs, window.toMs, "End offsets, after the ledger");
+  if (!later.ok) return later;
+  if (beyond(later).length > 0) return observed(beyond(later), later.evidence);
+  const unheard = later.value.unreadable.find(({ partition }) => suspects.includes(partition));
+  if (!unheard) return observed([], later.evidence);
+  const reason = `The logs go past the end of partition ${unheard.partition}, and may be of an earlier topic. ${unheard.problem}`;
+  return gap(reason, "Run again once Kafka answers for that partition.", later.evidence);
+}
+
+/**
+ * A recreated topic that has grown past its old end looks as if the old inserts had written its records. Each of those is
+ * older than its oldest record, so only a topic that began within the logs' search needs the question.
+ */
+async function insertsPredatingTopic(collection: LedgerCollection): Promise<Observed<PartitionSpan[]>> {
+  const { scope, facts, topic, clickhouse, recorder, subject } = collection;
+  if (!topic || !facts.bounds.ok) return observed([], []);
+  const bounds = await topic.bounds(subject.sinceMs, scope.toMs, "Offsets since the start of the logs' search");
+  if (!bounds.ok) return bounds;
+  const timesMs = new Map(
+    bounds.value.partitions.flatMap(({ partition, oldestMs }) =>
+      oldestMs ? [[partition, oldestMs - CLOCK_SKEW_MS]] : [],
+    ),
+  );
+  const older = timesMs.size > 0 ? await readInsertedBefore(clickhouse, subject, timesMs) : observed([], []);
+  if (!older.ok) return older;
+  const logStarts = new Map(bounds.value.partitions.map(({ partition, logStart }) => [partition, logStart]));
+  const retained = older.value
+    .map((span) => ({ ...span, start: logStarts.get(span.partition) ?? 0n }))
+    .filter(({ start, end }) => start < end);
+  if (retained.length > 0) return observed(retained, evidenceOf(older, bounds));
+  for (const read of [older, bounds]) recorder.forget(read);
+  return observed([], []);
+}
+
+// What the committed offsets with no logged insert say of the logs themselves.
+
+const DAY_MS = 86_400_000;
+
+/**
+ * Whether logged inserts name every committed offset from the window's start on. If so, a part that the logs lack is no
+ * batch that they missed, and may hold a copy of one that they have.
+ */
+function lacksNoBatch(facts: Facts, logged: PartitionSpan[]): boolean {
+  const committed = (valueOf(facts.bounds)?.partitions ?? []).map(({ partition, windowStart, windowEnd }) => ({
+    partition,
+    start: windowStart,
+    end: positionIn(partition, facts) ?? windowEnd,
+  }));
+  return without(committed, logged).length === 0;
+}
+
+/**
+ * A producer whose clock is hours ahead has its records inserted before the time that is searched. So offsets that come
+ * before every logged insert count as never sent only once the older logs show where the inserts stood.
+ */
+async function offsetsBeforeSearch(
+  { scope, facts, clickhouse, table, subject }: LedgerCollection,
+  logged: PartitionSpan[],
+): Promise<{ spans: PartitionSpan[]; evidence: string[] }> {
+  const own = byPartition(logged);
+  const heads = (valueOf(facts.bounds)?.partitions ?? []).flatMap(({ partition, windowStart: start, windowEnd }) => {
+    const passed = minOffset(windowEnd, positionIn(partition, facts) ?? windowEnd);
+    const end = (own.get(partition) ?? []).reduce((first, span) => minOffset(first, span.start), passed);
+    return logged.length > 0 && start < end ? [{ partition, start, end }] : [];
+  });
+  if (heads.length === 0) return { spans: [], evidence: [] };
+  const partitions = heads.map(({ partition }) => partition);
+  const edges = await readEdges(clickhouse, subject, scope, partitions);
+  const logsSinceMs =
+    greatest(logsOfHolders(facts).map(({ queryLogSinceMs }) => queryLogSinceMs ?? Infinity)) ?? Infinity;
+  // No zone is a day ahead, and nothing was written to the table before it was made. Its time is in whole seconds.
+  const reachesBack = logsSinceMs <= Math.max(scope.fromMs - DAY_MS, table.changedMs + 999);
+  const spans = heads.filter(({ partition, start }) => {
+    const stood = valueOf(edges)?.find((edge) => edge.partition === partition)?.endBeforeWindow ?? null;
+    return !edges.ok || (stood === null ? !reachesBack : stood > start);
+  });
+  return { spans, evidence: edges.evidence };
+}
+
+type RangesRead = Extract<Observed<LedgerRanges>, { ok: true }>;
+
+export async function readLedger(collection: LedgerCollection, ranges: RangesRead): Promise<Observed<Ledger>> {
+  const { facts, clickhouse, subject } = collection;
+  const { written, irregular } = ranges.value;
+  const logged = [...written, ...irregular];
+  const pastEnd = await loggedPastEnd(facts.bounds, logged, collection.topic, collection.scope);
+  if (!pastEnd.ok) return { ...pastEnd, evidence: evidenceOf(pastEnd, ranges) };
+  const restarted = pastEnd.value.length > 0;
+  const earlier = await listAttempts(
+    clickhouse,
+    searchIn(ranges.value, subject, pastEnd.value),
+    "Inserts past the end",
+  );
+  const restartedAfterMs = greatest((valueOf(earlier)?.attempts ?? []).map(({ startedMs }) => startedMs));
+  const predating = logged.length > 0 ? await insertsPredatingTopic(collection) : observed([], []);
+  if (!predating.ok) return { ...predating, evidence: evidenceOf(predating, ranges) };
+  const repeated = written.filter((range) => range.times > 1);
+  const suspect = restarted ? logged : [...irregular, ...repeated, ...predating.value];
+  const doubtful = fewSpans(facts.bounds.ok ? clipped(spansOfInterest(facts), suspect) : suspect);
+  const listed = await listAttempts(clickhouse, searchIn(ranges.value, subject, doubtful), "Irregular inserts");
+  const evidence = evidenceOf(pastEnd, predating, ranges, listed, earlier);
+  if (!listed.ok) return { ...listed, evidence };
+  const { complete } = listed.value;
+  const traced = await traceAsyncInserts(collection, listed.value.attempts);
+  const unsearched = await offsetsBeforeSearch(collection, logged);
+  const ledger: Ledger = {
+    sinceMs: subject.sinceMs,
+    untilMs: subject.untilMs,
+    // After a restart only its own insert says whether a range is of these records or of older ones.
+    written: (restarted || predating.value.length > 0) && !complete ? [] : written,
+    anyInsert: logged.length > 0,
+    doubtful,
+    attempts: traced.attempts,
+    attemptsComplete: complete,
+    offsetsRestarted: restarted,
+    ...(restartedAfterMs !== null && { restartedAfterMs }),
+    ...(predating.value.length > 0 && { predating: predating.value }),
+    ...(unsearched.spans.length > 0 && { unsearched: unsearched.spans }),
+    ...(lacksNoBatch(facts, logged) && { unbroken: true }),
+  };
+  return observed(ledger, [...evidence, ...traced.evidence, ...unsearched.evidence]);
+}
