@@ -6,7 +6,8 @@ export interface Gap {
   evidence: string[];
 }
 
-export type Observed<T> = { ok: true; value: T; evidence: string[] } | Gap;
+export type Known<T> = { ok: true; value: T; evidence: string[] };
+export type Observed<T> = Known<T> | Gap;
 
 export function observed<T>(value: T, evidence: string[]): Observed<T> {
   return { ok: true, value, evidence };

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { Sampled } from "@/lib/pipelines/clickhouse/doctor/fit";
+import type { Sampled } from "@/lib/pipelines/clickhouse/doctor/records";
 import { doubtOfId, idColumnsIn, timeColumnsIn, type Table } from "./propose";
 
 const table: Table = {

@@ -3,7 +3,7 @@ import { showing } from "@/lib/core/masking/cells";
 import type { LedgerEdge, ViewRun, WrittenRange } from "@/lib/model/facts/ledger";
 import type { PartitionSpan } from "@/lib/model/facts/memory";
 import { greatest, least } from "@/lib/model/grouping";
-import { evidenceOf, observed, type Observed } from "@/lib/model/observed";
+import { evidenceOf, observed, type Known, type Observed } from "@/lib/model/observed";
 import { addRanges, touching } from "../partition-spans";
 import { errorIn, MOST_ATTEMPTS, type AttemptSearch } from "./attempts";
 import { tokenRows, type LedgerSubject } from "./insert-rows";
@@ -17,12 +17,10 @@ import { surveyLogs, type TimeSlice } from "./time-slices";
 // One query leaves cores idle while it is planned and while its ranges are merged.
 const SLICES_AT_ONCE = 2;
 
-type SliceRead = Extract<Observed<SliceRanges>, { ok: true }>;
-
 export interface LedgerRanges {
   written: WrittenRange[];
   irregular: PartitionSpan[];
-  slices: SliceRead[];
+  slices: Known<SliceRanges>[];
 }
 
 /** Logs only grow, so a closed slice with as many rows as before has the same ones. */

@@ -19,7 +19,7 @@ const NAMED_GRANT = new RegExp(
 const REMOTE = /necessary to have (?:the )?grant (?:READ ON REMOTE|REMOTE ON \*\.\*)/;
 const SYSTEM_LOG = new RegExp(`^(${Object.values(SYSTEM_LOGS).join("|")})(_\\d+)?$`);
 
-type FaultsIn<T> = (answer: T) => Fault[];
+export type FaultsIn<T> = (answer: T) => Fault[];
 
 const isDenial = (reason: string): boolean => reason.includes("ACCESS_DENIED");
 const isAbsence = (reason: string): boolean => /UNKNOWN_(TABLE|DATABASE)/.test(reason);

@@ -4,7 +4,7 @@ import type { Facts } from "@/lib/model/facts";
 import type { NodeLogs, PartArrivals, UnloggedParts } from "@/lib/model/facts/ledger";
 import { greatest, least } from "@/lib/model/grouping";
 import { valueOf, type Observed } from "@/lib/model/observed";
-import type { Pipeline } from "@/lib/model/pipeline";
+import type { Scope } from "@/lib/model/scope";
 import { formatDuration } from "@/lib/wording/time";
 import { readArrivals } from "../client/arrivals";
 import { readAsyncInserts } from "../client/async-inserts";
@@ -17,13 +17,13 @@ import { readRemovals } from "../client/removals";
 import { ledgerSubject } from "../ledger/collect";
 import { KEEP_THE_LOGS, ledgerUnfit, logsOfHolders } from "../ledger/coverage-gaps";
 import { replicaPathsOf } from "../table/replicas";
-import { system, type TableExamination } from "./grants";
+import { system, type FaultsIn, type TableExamination } from "./grants";
 
 // Two of ClickHouse's flushes, at their default interval.
 const FLUSHED_WITHIN_MS = 15_000;
 
-const instead = (hasIdentity: boolean): string =>
-  `A run then cannot prove from the logs that a batch was dropped${hasIdentity ? ", and goes by ids alone" : ""}.`;
+const instead = ({ identity }: Scope): string =>
+  `A run then cannot prove from the logs that a batch was dropped${identity ? ", and goes by ids alone" : ""}.`;
 
 /** The logs that have stood still for longer than a flush takes, with how long. Null for one that is empty. */
 function staleLogs(facts: Facts): { log: NodeLogs; behindMs: number | null }[] {
@@ -36,44 +36,40 @@ function staleLogs(facts: Facts): { log: NodeLogs; behindMs: number | null }[] {
     .filter(({ behindMs }) => behindMs === null || behindMs > FLUSHED_WITHIN_MS);
 }
 
-function staleLogFaults(facts: Facts, hasIdentity: boolean): Fault[] {
+function staleLogFaults({ scope, facts }: TableExamination): Fault[] {
   return staleLogs(facts).map(({ log: { node, archive }, behindMs }) => {
     const name = archive ? `\`${archive.query}\`` : `query_log on ${node}`;
     const state =
       behindMs === null ? `${name} is empty.` : `The newest row of ${name} is ${formatDuration(behindMs)} old.`;
     return {
       ...warning(
-        `${state} ${instead(hasIdentity)}`,
+        `${state} ${instead(scope)}`,
         archive?.remedy ?? "Turn `log_queries` on for Rowtrace's user, and flush the logs at least every 7.5 s.",
       ),
-      key: `stale ${name} ${String(hasIdentity)}`,
+      key: `stale ${name} ${String(scope.identity !== null)}`,
     };
   });
 }
 
 /** Only for a consumer that names its batches. Another's parts are never explained. */
-function unexplainedPartFaults(facts: Facts, arrivals: PartArrivals[], hasIdentity: boolean): Fault[] {
-  if (!valueOf(facts.connectorSettings)?.sendsTokens) return [];
-  if (arrivals.every(({ lastUnexplainedMs }) => lastUnexplainedMs === null)) return [];
+function unexplainedPartFault({ scope, facts }: TableExamination, arrivals: PartArrivals[]): Fault | null {
+  if (!valueOf(facts.connectorSettings)?.sendsTokens) return null;
+  if (arrivals.every(({ lastUnexplainedMs }) => lastUnexplainedMs === null)) return null;
   const archive = valueOf(facts.logs)?.[0]?.archive;
-  return [
-    warning(
-      `The table has lately got parts that no logged insert of the connector accounts for. ${instead(hasIdentity)}`,
-      `If something else writes to it, there is nothing to mend. Otherwise, for the connector's user set \`log_queries=1\`, \`log_query_settings=1\` and \`log_queries_probability=1\`.${archive ? ` ${archive.remedy}` : ""}`,
-    ),
-  ];
+  return warning(
+    `The table has lately got parts that no logged insert of the connector accounts for. ${instead(scope)}`,
+    `If something else writes to it, there is nothing to mend. Otherwise, for the connector's user set \`log_queries=1\`, \`log_query_settings=1\` and \`log_queries_probability=1\`.${archive ? ` ${archive.remedy}` : ""}`,
+  );
 }
 
-function unloggedPartFaults(facts: Facts, parts: UnloggedParts, hasIdentity: boolean): Fault[] {
-  if (parts.lastMs === null || parts.mayAwaitFlush) return [];
+function unloggedPartFault({ scope, facts }: TableExamination, parts: UnloggedParts): Fault | null {
+  if (parts.lastMs === null || parts.mayAwaitFlush) return null;
   const archive = valueOf(facts.logs)?.[0]?.archive;
-  return [
-    warning(
-      `The table has recent parts that \`${archive?.part ?? "system.part_log"}\` knows nothing of. ${instead(hasIdentity)}`,
-      archive?.remedy ??
-        "If a node was restarted or replaced, or its logs were cleared, only older records are affected.",
-    ),
-  ];
+  return warning(
+    `The table has recent parts that \`${archive?.part ?? "system.part_log"}\` knows nothing of. ${instead(scope)}`,
+    archive?.remedy ??
+      "If a node was restarted or replaced, or its logs were cleared, only older records are affected.",
+  );
 }
 
 function horizonsOfLogs(nodes: NodeLogs[], lifetime: Observed<number | null>): Horizon[] {
@@ -92,33 +88,30 @@ function horizonsOfLogs(nodes: NodeLogs[], lifetime: Observed<number | null>): H
 }
 
 /** Warns where the topic holds records, now or once it has filled, whose inserts the logs no longer show. */
-function judgeReach(
-  topic: { name: string; oldestMs: number | null; retentionMs: number | null },
-  logs: { nodes: NodeLogs[]; lifetimeMs: number | null },
-  { identity, watch }: Pick<Pipeline, "identity" | "watch">,
-  nowMs: number,
-): Judgement {
-  const starts = logs.nodes.flatMap((log) => [log.queryLogSinceMs ?? nowMs, log.partLogSinceMs ?? nowMs]);
+function judgeReach(examination: TableExamination, oldestMs: number | null, lifetimeMs: number | null): Judgement {
+  const { facts, pipeline } = examination;
+  const { nowMs } = facts;
+  const starts = logsOfHolders(facts).flatMap((log) => [log.queryLogSinceMs ?? nowMs, log.partLogSinceMs ?? nowMs]);
   const sinceMs = greatest(starts) ?? nowMs;
   const age = (ms: number): string => formatDuration(Math.max(0, nowMs - ms));
-  const { name, oldestMs, retentionMs } = topic;
+  const [name, retentionMs] = [facts.target.topic ?? "", valueOf(facts.topicSettings)?.retentionMs ?? null];
   const keeps = retentionMs === null ? "with no limit of age" : `for ${formatDuration(retentionMs)}`;
   const shortfall =
-    logs.lifetimeMs !== null && logs.lifetimeMs < (retentionMs ?? Infinity)
-      ? `ClickHouse keeps its logs for ${formatDuration(logs.lifetimeMs)}, and \`${name}\` keeps records ${keeps}.`
+    lifetimeMs !== null && lifetimeMs < (retentionMs ?? Infinity)
+      ? `ClickHouse keeps its logs for ${formatDuration(lifetimeMs)}, and \`${name}\` keeps records ${keeps}.`
       : oldestMs !== null && oldestMs < sinceMs
         ? `ClickHouse's logs go back ${age(sinceMs)} on every node, and \`${name}\` goes back ${age(oldestMs)}.`
         : null;
   if (shortfall === null) return { detail: "The logs go back as far as the topic." };
-  const older = identity
+  const older = pipeline.identity
     ? "For older records a run has only the look-up of ids, and cannot say why one is missing."
     : "For older records a run cannot tell.";
   const ways = [
     KEEP_THE_LOGS,
-    watch
+    pipeline.watch
       ? "`watch` stores what the logs show from its first check on."
       : "Or turn on `watch`, which stores what the logs show.",
-    ...(identity ? [] : ["An `identity` also helps."]),
+    ...(pipeline.identity ? [] : ["An `identity` also helps."]),
   ];
   return { faults: [warning(`${shortfall} ${older}`, ways.join(" "))] };
 }
@@ -147,20 +140,21 @@ export async function examineLogs(examination: TableExamination, oldestRecordMs:
     return;
   }
   await readFlushedSpans(examination);
-  const hasIdentity = examination.scope.identity !== null;
   // Without the connector's tokens, a run does not rest on the logs.
-  const goesByLogs = examination.pipeline.consumer.connect !== null || !hasIdentity;
-  const stale = goesByLogs ? staleLogFaults(facts, hasIdentity) : [];
+  const goesByLogs = examination.pipeline.consumer.connect !== null || examination.scope.identity === null;
+  const stale = goesByLogs ? staleLogFaults(examination) : [];
   await grants.check(LOG_CHECKS.logs, facts.logs, bothLogs, () => stale);
   // A log that has stopped is the cause of whatever it lacks.
-  const unlessStale = (faults: Fault[]): Fault[] => (stale.length > 0 || !goesByLogs ? stale : faults);
+  function unlessStale<T>(faultIn: (examination: TableExamination, answer: T) => Fault | null): FaultsIn<T> {
+    return (answer) => (stale.length > 0 || !goesByLogs ? stale : [faultIn(examination, answer) ?? []].flat());
+  }
   await examineReach(examination, oldestRecordMs);
 
   const subject = ledgerSubject(examination);
   const table = valueOf(facts.table);
   if (!subject || !table) return;
   const ranges = await readRanges(clickhouse, subject);
-  await grants.check(LOG_CHECKS.ledger, ranges, bothLogs, (read) => unlessStale(ledgerFaults(examination, read)));
+  await grants.check(LOG_CHECKS.ledger, ranges, bothLogs, unlessStale(ledgerFault));
   const anySpan = [{ partition: 0, start: 0n, end: 1n }];
   const inserts = await listAttempts(clickhouse, { subject, touching: anySpan }, "Single inserts");
   await grants.check(LOG_CHECKS.inserts, inserts, bothLogs);
@@ -168,12 +162,8 @@ export async function examineLogs(examination: TableExamination, oldestRecordMs:
   const flushedMs = least(logsOfHolders(facts).map(({ queryLogUntilMs }) => queryLogUntilMs)) ?? subject.untilMs;
   const arrivals = await readArrivals(clickhouse, subject.storage, { ...subject, untilMs: flushedMs });
   const unlogged = await readUnloggedParts(clickhouse, subject.storage, subject, replicaPathsOf(facts));
-  await grants.check(LOG_CHECKS.parts, arrivals, bothLogs, (read) =>
-    unlessStale(unexplainedPartFaults(facts, read, hasIdentity)),
-  );
-  await grants.check(LOG_CHECKS.unlogged, unlogged, [partLog, system("parts")], (read) =>
-    unlessStale(unloggedPartFaults(facts, read, hasIdentity)),
-  );
+  await grants.check(LOG_CHECKS.parts, arrivals, bothLogs, unlessStale(unexplainedPartFault));
+  await grants.check(LOG_CHECKS.unlogged, unlogged, [partLog, system("parts")], unlessStale(unloggedPartFault));
   const removals = await readRemovals(clickhouse, table, subject);
   await grants.check(LOG_CHECKS.removals, removals, [...bothLogs, system("mutations")]);
   const detached = await readDetachedParts(clickhouse, table.storage, replicaPathsOf(facts), subject);
@@ -199,50 +189,40 @@ async function readFlushedSpans({ clickhouse, facts, recorder }: TableExaminatio
 }
 
 /** Logs that can be read are of no use if the sink's inserts are not in them. */
-function ledgerFaults({ scope, facts }: TableExamination, { written, irregular }: LedgerRanges): Fault[] {
+function ledgerFault({ scope, facts }: TableExamination, { written, irregular }: LedgerRanges): Fault | null {
   const settings = valueOf(facts.connectorSettings);
-  if (!settings || !valueOf(facts.table)?.exists) return [];
+  if (!settings || !valueOf(facts.table)?.exists) return null;
   const instead = scope.identity
     ? "A run then looks every record up by its id."
     : "Without `identity`, a run then cannot tell.";
   const unfit = ledgerUnfit(facts);
-  if (unfit) return [warning(`${unfit.reason} ${instead}`, unfit.remedy)];
+  if (unfit) return warning(`${unfit.reason} ${instead}`, unfit.remedy);
   if (!settings.sendsTokens) {
     const fix = "Take `insert_deduplication_token` and `ignorePartitionsWhenBatching` out of the connector's config.";
-    return [warning(`The connector does not name its batches' offsets in its inserts. ${instead}`, fix)];
+    return warning(`The connector does not name its batches' offsets in its inserts. ${instead}`, fix);
   }
   const committed = valueOf(facts.commits)?.[0]?.committed;
   const consumed = valueOf(facts.bounds)?.partitions.some(
     ({ partition, windowStart, windowEnd }) =>
       windowStart < windowEnd && (committed?.get(partition) ?? 0n) >= windowEnd,
   );
-  if (!consumed || written.length + irregular.length > 0) return [];
-  return [
-    warning(
-      `The connector has lately consumed \`${facts.target.topic ?? ""}\`, and query_log has no insert from it. ${instead}`,
-      "Set the connection's `cluster` so that every node is read, and keep `log_queries` on for the connector's user.",
-    ),
-  ];
+  if (!consumed || written.length + irregular.length > 0) return null;
+  return warning(
+    `The connector has lately consumed \`${facts.target.topic ?? ""}\`, and query_log has no insert from it. ${instead}`,
+    "Set the connection's `cluster` so that every node is read, and keep `log_queries` on for the connector's user.",
+  );
 }
 
 async function examineReach(examination: TableExamination, oldestRecordMs: number | null): Promise<void> {
-  const { clickhouse, pipeline, facts, findings } = examination;
+  const { clickhouse, facts, findings } = examination;
   if (!facts.logs.ok) {
     findings.notTried([LOG_CHECKS.reach], "The logs could not be read.");
     return;
   }
   const lifetime = await readLogLifetime(clickhouse);
   findings.horizons.push(...horizonsOfLogs(facts.logs.value, lifetime));
-  if (!lifetime.ok) {
-    findings.read(LOG_CHECKS.reach, lifetime);
-    return;
-  }
-  const settings = valueOf(facts.topicSettings);
-  if (!settings || !facts.bounds.ok) {
+  if (!lifetime.ok) findings.read(LOG_CHECKS.reach, lifetime);
+  else if (!facts.topicSettings.ok || !facts.bounds.ok)
     findings.notTried([LOG_CHECKS.reach], "How far back the topic goes is not known.");
-    return;
-  }
-  const topic = { name: facts.target.topic ?? "", oldestMs: oldestRecordMs, retentionMs: settings.retentionMs };
-  const logs = { nodes: logsOfHolders(facts), lifetimeMs: lifetime.value };
-  findings.judged(LOG_CHECKS.reach, judgeReach(topic, logs, pipeline, facts.nowMs), facts.logs, lifetime);
+  else findings.judged(LOG_CHECKS.reach, judgeReach(examination, oldestRecordMs, lifetime.value), facts.logs, lifetime);
 }

@@ -6,7 +6,7 @@ import type { AsyncInsert, Attempt, Ledger } from "@/lib/model/facts/ledger";
 import type { PartitionSpan } from "@/lib/model/facts/memory";
 import type { TableShape } from "@/lib/model/facts/table";
 import { byPartition, greatest, least } from "@/lib/model/grouping";
-import { evidenceOf, gap, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { evidenceOf, gap, observed, valueOf, type Known, type Observed } from "@/lib/model/observed";
 import { maxOffset, minOffset } from "@/lib/model/span";
 import { hasAsyncLog, readAsyncInserts } from "../client/async-inserts";
 import { listAttempts } from "../client/attempts";
@@ -139,8 +139,6 @@ async function insertsPredatingTopic(collection: LedgerCollection): Promise<Obse
   return observed([], []);
 }
 
-// What the committed offsets with no logged insert say of the logs themselves.
-
 const DAY_MS = 86_400_000;
 
 /**
@@ -184,9 +182,8 @@ async function offsetsBeforeSearch(
   return { spans, evidence: edges.evidence };
 }
 
-type RangesRead = Extract<Observed<LedgerRanges>, { ok: true }>;
-
-export async function readLedger(collection: LedgerCollection, ranges: RangesRead): Promise<Observed<Ledger>> {
+/** Lists the inserts that the ranges leave in doubt, and works out what else limits the logs' word. */
+export async function readLedger(collection: LedgerCollection, ranges: Known<LedgerRanges>): Promise<Observed<Ledger>> {
   const { facts, clickhouse, subject } = collection;
   const { written, irregular } = ranges.value;
   const logged = [...written, ...irregular];

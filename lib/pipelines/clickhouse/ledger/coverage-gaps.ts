@@ -159,11 +159,8 @@ function unloggedHole({ unloggedParts, logs }: Facts): TimedCoverageGap | null {
   if (downloaded) {
     const reason =
       "A replica downloaded parts that no node logged as written. A replica that is retired or replaced takes its logs with it.";
-    return {
-      ...hole,
-      reason,
-      remedy: "Copy query_log and part_log into replicated tables, and name those in the connection's `logs`.",
-    };
+    const remedy = "Copy query_log and part_log into replicated tables, and name those in the connection's `logs`.";
+    return { ...hole, reason, remedy };
   }
   const reason =
     "The table has parts that system.part_log knows nothing of. A server that is killed keeps its parts and loses its last log rows.";

@@ -7,7 +7,7 @@ import type { Facts, Readings } from "@/lib/model/facts";
 import type { LedgerPage, Memory, Sample, WatchCheckpoint } from "@/lib/model/facts/memory";
 import type { Removal } from "@/lib/model/facts/table";
 import { byPartition, greatest, sumOf } from "@/lib/model/grouping";
-import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { evidenceOf, observed, valueOf, type Known, type Observed } from "@/lib/model/observed";
 import type { PartitionMap } from "@/lib/model/offset-map";
 import type { Pipeline } from "@/lib/model/pipeline";
 import type { Trail } from "@/lib/model/request";
@@ -113,7 +113,7 @@ async function recall(
   collection: TableCollection,
   pipeline: Pipeline,
   memory: Memory,
-  checkpoint: Extract<Observed<WatchCheckpoint>, { ok: true }>,
+  checkpoint: Known<WatchCheckpoint>,
 ): Promise<Partial<Readings>> {
   const { scope, facts, recorder } = collection;
   const { sample, since } = checkpoint.value;

@@ -2,7 +2,7 @@ import type { Collection } from "@/lib/kafka/collection";
 import { collectTopic } from "@/lib/kafka/topic/collect";
 import type { Facts } from "@/lib/model/facts";
 import { greatest } from "@/lib/model/grouping";
-import { evidenceOf, gap, mapObserved, observed, valueOf, type Gap, type Observed } from "@/lib/model/observed";
+import { evidenceOf, gap, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
 import type { Pipeline } from "@/lib/model/pipeline";
 import type { RiskReview } from "@/lib/model/risk";
 import { withSources } from "@/lib/pipelines/sources";
@@ -21,17 +21,13 @@ type StorageSetup = Pick<Setup, "table" | "logs" | "logLifetimeMs" | "deduplicat
 
 async function readStorage(collection: TableCollection): Promise<StorageSetup> {
   const { clickhouse } = collection;
-  const without = (missing: Gap): StorageSetup => ({
-    table: missing,
-    logs: missing,
-    logLifetimeMs: missing,
-    deduplicationWindow: missing,
-  });
   const { nodes, table } = await collectTable(collection);
-  if (!nodes.ok) return without(nodes);
-  if (!table.ok) return without(table);
-  if (!table.value.exists)
-    return without(gap("The table was not found.", "Check `sink.table` and the grants.", table.evidence));
+  if (!table.ok || !table.value.exists) {
+    const missing = table.ok
+      ? gap("The table was not found.", "Check `sink.table` and the grants.", table.evidence)
+      : table;
+    return { table: missing, logs: missing, logLifetimeMs: missing, deduplicationWindow: missing };
+  }
   const { deduplicationWindow: own, replicated } = table.value;
   const [logs, logLifetimeMs, deduplicationWindow] = await Promise.all([
     readLogSpans(clickhouse, nodes),

@@ -66,136 +66,123 @@ const rewritten: Rule = {
   },
 };
 
-const queued: Rule = {
-  id: "insert.queued",
-  meaning: "A batch is short, and the Distributed table has files queued. It cannot look inside the queue.",
-  explains: "delay",
-  cause: "Records are queued between the database's servers.",
-  causeAsWarning: true,
-  check: forRecords("queued", (segments, investigated) => ({
-    effect: "warning",
-    certainty: "inferred",
-    when: "now",
-    label: `${countOf(segments)} queued`,
-    summary: `${subject(segments, "is", "are")} queued for a shard of the Distributed table`,
-    detail: `The inserts of ${offsetsPhrase(segments)} were accepted, and a shard has not received its share.`,
-    nextStep: "Do not replay them: they arrive once the shard does. system.distribution_queue has its last error.",
-    evidence: [...investigated.facts.queuedFiles.evidence, ...insertEvidence(investigated)],
-  })),
-};
-
-const lateCommit: Rule = {
-  id: "insert.late-commit",
-  meaning: "The part was written, though the query failed or logged no end. It cannot say why the client gave up.",
-  check: forRecords("late-commit", (segments, investigated) => ({
-    effect: "info",
-    label: "Late commit",
-    summary: `${batches(segments)} ${agree(batchesIn(segments), "looks", "look")} unfinished in query_log, but ${agree(batchesIn(segments), "was", "were")} written`,
-    detail: `system.part_log has the parts for ${offsetsPhrase(segments)}. The client may have given up before the insert committed.`,
-    nextStep: "Do not replay these records: their rows are there.",
-    evidence: insertEvidence(investigated),
-  })),
-};
-
-const noQuorum: Rule = {
-  id: "insert.quorum-timeout",
-  meaning:
-    "An insert stored its part on one replica, and ended with error 319 because too few others fetched it in time. It cannot say why they were slow.",
-  check: forRecords("no-quorum", (segments, investigated) => ({
-    effect: "warning",
-    label: "Quorum timed out",
-    summary: `${batches(segments)} timed out waiting for a quorum, but ${agree(batchesIn(segments), "was", "were")} written`,
-    detail: `The inserts of ${offsetsPhrase(segments)} ended with error 319. The replica that took them had stored the rows, and too few others fetched them within \`insert_quorum_timeout\`.`,
-    nextStep: "Do not replay these records: their rows are there. Find out why the other replicas were slow to fetch.",
-    evidence: [...insertEvidence(investigated), ...investigated.facts.replicas.evidence],
-  })),
-};
-
-const deduplicated: Rule = {
-  id: "insert.deduplicated",
-  meaning:
-    "A repeat of a written batch was discarded, on whichever replica it reached. It cannot say why it was sent twice.",
-  check: forRecords("deduplicated", (segments, investigated) => ({
-    effect: "info",
-    label: "Retry deduplicated",
-    summary: `${batches(segments)} ${agree(batchesIn(segments), "was", "were")} sent again and deduplicated`,
-    detail: `query_log counts the rows of ${offsetsPhrase(segments)} twice. ClickHouse knew the repeat's token, so they were written once.`,
-    nextStep: null,
-    evidence: insertEvidence(investigated),
-  })),
-};
-
-const restored: Rule = {
-  id: "insert.restored",
-  meaning:
-    "Records that no insert wrote have a row with their id, and with their event time or else their other values, and the table was written to after they failed. A row that differs leaves its record unknown. It cannot compare a field that had to be mended, nested fields, or anything behind a view, so an older row that differs only there looks the same.",
-  check: forRecords("restored", (segments, investigated) => ({
-    effect: investigated.scope.eventTime ? "info" : "warning",
-    certainty: "inferred",
-    label: "Restored, going by ids",
-    summary: `${subject(segments, "was", "were")} passed over, but ${agree(recordsIn(segments), "is", "are")} in the table now`,
-    detail: `No insert wrote ${offsetsPhrase(segments)}, yet rows with their ${investigated.scope.eventTime ? "ids and times are there, as after a replay." : "ids are there, and agree with them as far as they could be compared. A replay looks like that, and so can an older record with the same id."}`,
-    nextStep: investigated.scope.eventTime
-      ? "Do not replay them again."
-      : "If nobody replayed them, the ids are not unique: add `eventTime`, or a field to `identity`, and run again.",
-    evidence: insertEvidence(investigated),
-  })),
-};
-
-const offsetsRestarted: Rule = {
-  id: "insert.offsets-restarted",
-  meaning:
-    "The logs hold offsets past the end of the topic. It cannot account for the records of the topic's earlier life.",
-  check: (investigated) =>
-    valueOf(investigated.facts.ledger)?.offsetsRestarted
-      ? {
-          effect: "warning",
-          label: "Offsets started again",
-          summary: "The logs hold offsets that the topic has not reached",
-          detail:
-            "The topic was recreated or cut back. Its earlier records are not in this run's accounting, and new batches can meet their tokens.",
-          nextStep: "Compare the table with upstream for the time before that.",
-          evidence: investigated.facts.ledger.evidence,
-        }
-      : null,
-};
-
-const remembered: Rule = {
-  id: "insert.remembered",
-  meaning:
-    "Watch saw these offsets' inserts while the logs had them, and has seen no later insert of them. It cannot see into a time for which neither a check nor a log is left. The table's row counts must then match the traffic exactly.",
-  check: ({ facts }) => {
-    const recalled = valueOf(facts.recalled);
-    if (!recalled || recalled.runs.length === 0) return null;
-    const since = recalled.counted
-      ? "For some of the time since, no log is left. The table's row counts show no rewind or deletion then, but a small one on a busy table could hide in them."
-      : "The checks since then, and the logs, show every later insert and deletion.";
-    return {
-      effect: recalled.counted ? "warning" : "info",
-      certainty: recalled.counted ? "inferred" : "proven",
-      label: "From watch's ledger",
-      summary: "ClickHouse's logs no longer show all of the window, so the ledger that watch kept was used",
-      detail: `${plural(recalled.runs.length, "check")} saw the inserts of ${offsetsPhrase(recalled.covered)}. ${since}`,
-      nextStep: recalled.counted ? "Before a replay, make sure that nobody has rewound the group meanwhile." : null,
-      evidence: facts.recalled.evidence,
-    };
+/** None of these fails the stage or leaves it unknown. */
+const notes: Rule[] = [
+  {
+    id: "insert.queued",
+    meaning: "A batch is short, and the Distributed table has files queued. It cannot look inside the queue.",
+    explains: "delay",
+    cause: "Records are queued between the database's servers.",
+    causeAsWarning: true,
+    check: forRecords("queued", (segments, investigated) => ({
+      effect: "warning",
+      certainty: "inferred",
+      when: "now",
+      label: `${countOf(segments)} queued`,
+      summary: `${subject(segments, "is", "are")} queued for a shard of the Distributed table`,
+      detail: `The inserts of ${offsetsPhrase(segments)} were accepted, and a shard has not received its share.`,
+      nextStep: "Do not replay them: they arrive once the shard does. system.distribution_queue has its last error.",
+      evidence: [...investigated.facts.queuedFiles.evidence, ...insertEvidence(investigated)],
+    })),
   },
-};
+  {
+    id: "insert.offsets-restarted",
+    meaning:
+      "The logs hold offsets past the end of the topic. It cannot account for the records of the topic's earlier life.",
+    check: (investigated) =>
+      valueOf(investigated.facts.ledger)?.offsetsRestarted
+        ? {
+            effect: "warning",
+            label: "Offsets started again",
+            summary: "The logs hold offsets that the topic has not reached",
+            detail:
+              "The topic was recreated or cut back. Its earlier records are not in this run's accounting, and new batches can meet their tokens.",
+            nextStep: "Compare the table with upstream for the time before that.",
+            evidence: investigated.facts.ledger.evidence,
+          }
+        : null,
+  },
+  {
+    id: "insert.late-commit",
+    meaning: "The part was written, though the query failed or logged no end. It cannot say why the client gave up.",
+    check: forRecords("late-commit", (segments, investigated) => ({
+      effect: "info",
+      label: "Late commit",
+      summary: `${batches(segments)} ${agree(batchesIn(segments), "looks", "look")} unfinished in query_log, but ${agree(batchesIn(segments), "was", "were")} written`,
+      detail: `system.part_log has the parts for ${offsetsPhrase(segments)}. The client may have given up before the insert committed.`,
+      nextStep: "Do not replay these records: their rows are there.",
+      evidence: insertEvidence(investigated),
+    })),
+  },
+  {
+    id: "insert.quorum-timeout",
+    meaning:
+      "An insert stored its part on one replica, and ended with error 319 because too few others fetched it in time. It cannot say why they were slow.",
+    check: forRecords("no-quorum", (segments, investigated) => ({
+      effect: "warning",
+      label: "Quorum timed out",
+      summary: `${batches(segments)} timed out waiting for a quorum, but ${agree(batchesIn(segments), "was", "were")} written`,
+      detail: `The inserts of ${offsetsPhrase(segments)} ended with error 319. The replica that took them had stored the rows, and too few others fetched them within \`insert_quorum_timeout\`.`,
+      nextStep:
+        "Do not replay these records: their rows are there. Find out why the other replicas were slow to fetch.",
+      evidence: [...insertEvidence(investigated), ...investigated.facts.replicas.evidence],
+    })),
+  },
+  {
+    id: "insert.deduplicated",
+    meaning:
+      "A repeat of a written batch was discarded, on whichever replica it reached. It cannot say why it was sent twice.",
+    check: forRecords("deduplicated", (segments, investigated) => ({
+      effect: "info",
+      label: "Retry deduplicated",
+      summary: `${batches(segments)} ${agree(batchesIn(segments), "was", "were")} sent again and deduplicated`,
+      detail: `query_log counts the rows of ${offsetsPhrase(segments)} twice. ClickHouse knew the repeat's token, so they were written once.`,
+      nextStep: null,
+      evidence: insertEvidence(investigated),
+    })),
+  },
+  {
+    id: "insert.restored",
+    meaning:
+      "Records that no insert wrote have a row with their id, and with their event time or else their other values, and the table was written to after they failed. A row that differs leaves its record unknown. It cannot compare a field that had to be mended, nested fields, or anything behind a view, so an older row that differs only there looks the same.",
+    check: forRecords("restored", (segments, investigated) => ({
+      effect: investigated.scope.eventTime ? "info" : "warning",
+      certainty: "inferred",
+      label: "Restored, going by ids",
+      summary: `${subject(segments, "was", "were")} passed over, but ${agree(recordsIn(segments), "is", "are")} in the table now`,
+      detail: `No insert wrote ${offsetsPhrase(segments)}, yet rows with their ${investigated.scope.eventTime ? "ids and times are there, as after a replay." : "ids are there, and agree with them as far as they could be compared. A replay looks like that, and so can an older record with the same id."}`,
+      nextStep: investigated.scope.eventTime
+        ? "Do not replay them again."
+        : "If nobody replayed them, the ids are not unique: add `eventTime`, or a field to `identity`, and run again.",
+      evidence: insertEvidence(investigated),
+    })),
+  },
+  {
+    id: "insert.remembered",
+    meaning:
+      "Watch saw these offsets' inserts while the logs had them, and has seen no later insert of them. It cannot see into a time for which neither a check nor a log is left. The table's row counts must then match the traffic exactly.",
+    check: ({ facts }) => {
+      const recalled = valueOf(facts.recalled);
+      if (!recalled || recalled.runs.length === 0) return null;
+      const since = recalled.counted
+        ? "For some of the time since, no log is left. The table's row counts show no rewind or deletion then, but a small one on a busy table could hide in them."
+        : "The checks since then, and the logs, show every later insert and deletion.";
+      return {
+        effect: recalled.counted ? "warning" : "info",
+        certainty: recalled.counted ? "inferred" : "proven",
+        label: "From watch's ledger",
+        summary: "ClickHouse's logs no longer show all of the window, so the ledger that watch kept was used",
+        detail: `${plural(recalled.runs.length, "check")} saw the inserts of ${offsetsPhrase(recalled.covered)}. ${since}`,
+        nextStep: recalled.counted ? "Before a replay, make sure that nobody has rewound the group meanwhile." : null,
+        evidence: facts.recalled.evidence,
+      };
+    },
+  },
+];
 
 export const insertStage: StageDefinition = {
   id: "insert",
-  rules: [
-    ...failureRules,
-    rewritten,
-    ...coverageGapRules,
-    queued,
-    offsetsRestarted,
-    lateCommit,
-    noQuorum,
-    deduplicated,
-    restored,
-    remembered,
-  ],
+  rules: [...failureRules, rewritten, ...coverageGapRules, ...notes],
   readings: ({ facts }) => [
     facts.ledger,
     facts.laterFailures,

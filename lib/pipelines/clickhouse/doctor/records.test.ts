@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import type { Judgement } from "@/lib/core/doctor/findings";
 import type { FieldMapping } from "@/lib/model/pipeline";
-import { judgeEventTime, judgeIdentity, type Sampled } from "./fit";
+import { judgeEventTime, judgeIdentity, type Sampled } from "./records";
 
 const ID: FieldMapping = { from: "value", field: "id", column: "id" };
 const HOUR_MS = 3_600_000;
