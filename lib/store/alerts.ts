@@ -1,6 +1,6 @@
-import type { Kysely } from "kysely";
+import type { Expression, ExpressionBuilder, Kysely, SqlBool } from "kysely";
 import type { Delivery, Notice } from "@/lib/model/alert";
-import { atomically } from "./database";
+import { addsOnce, atomically, changes } from "./database";
 import { newId } from "./ids";
 import type { Tables } from "./tables";
 
@@ -13,6 +13,12 @@ export interface StatusChange {
   after: string;
 }
 
+/** Whether the alert's thread has a later one. */
+export function isFollowed(eb: ExpressionBuilder<Tables, "alerts">): Expression<SqlBool> {
+  const later = eb.selectFrom("alerts as later").select("later.id").whereRef("later.seq", ">", "alerts.seq");
+  return eb.exists(later.whereRef("later.thread", "=", "alerts.thread"));
+}
+
 /** The outbox: what is to be said, and to which webhooks. */
 export class AlertStore {
   constructor(private readonly db: Kysely<Tables>) {}
@@ -21,15 +27,10 @@ export class AlertStore {
   add(occasion: string, notice: Notice & { pipeline: string }, webhooks: string[]): Promise<boolean> {
     const { id, event, thread, pipeline, at } = notice;
     return atomically(this.db, async (tx) => {
-      const added = await tx
-        .insertInto("alerts")
-        .values({ id, occasion, event, thread, pipeline, raised_at: at, notice: JSON.stringify(notice) })
-        .onConflict((conflict) => conflict.column("occasion").doNothing())
-        .returning("id")
-        .executeTakeFirst();
-      if (!added) return false;
+      const row = { id, occasion, event, thread, pipeline, raisedAt: at, notice: JSON.stringify(notice) };
+      if (!(await addsOnce(tx, "alerts", row, "occasion"))) return false;
       for (const webhook of webhooks) {
-        await tx.insertInto("alert_deliveries").values({ alert_id: id, webhook, attempts: 0, next_at: at }).execute();
+        await tx.insertInto("alert_deliveries").values({ alertId: id, webhook, attempts: 0, nextAt: at }).execute();
       }
       return true;
     });
@@ -40,10 +41,7 @@ export class AlertStore {
       .selectFrom("alerts")
       .innerJoin("incidents", "incidents.id", "thread")
       .select(["alerts.id as after", "thread as incidentId", "pipeline", "status"])
-      .where((eb) => {
-        const later = eb.selectFrom("alerts as later").select("later.id").whereRef("later.seq", ">", "alerts.seq");
-        return eb.not(eb.exists(later.whereRef("later.thread", "=", "alerts.thread")));
-      })
+      .where((eb) => eb.not(isFollowed(eb)))
       .where((eb) =>
         eb.or([
           eb("status", "=", "resolved").and("event", "<>", "resolved"),
@@ -56,7 +54,7 @@ export class AlertStore {
   }
 
   async recipients(id: string): Promise<string[]> {
-    const rows = await this.db.selectFrom("alert_deliveries").select("webhook").where("alert_id", "=", id).execute();
+    const rows = await this.db.selectFrom("alert_deliveries").select("webhook").where("alertId", "=", id).execute();
     return rows.map(({ webhook }) => webhook);
   }
 
@@ -103,54 +101,39 @@ export class DeliveryStore {
     const waiting = this.waiting().where("webhook", "=", webhook);
     const firstOfEach = waiting.select((eb) => eb.fn.min("seq").as("seq")).groupBy("pipeline");
     const due = await waiting
-      .select(["alert_id", "attempts", "next_at", "notice"])
-      .where("next_at", "<=", now)
+      .select(["alertId", "attempts", "nextAt", "notice"])
+      .where("nextAt", "<=", now)
       .where("seq", "in", firstOfEach)
-      .where((eb) => eb.not(eb.exists(waiting.select("seq").where("quiet_until", ">", now))))
-      .orderBy("next_at")
+      .where((eb) => eb.not(eb.exists(waiting.select("seq").where("quietUntil", ">", now))))
+      .orderBy("nextAt")
       .orderBy("seq")
       .limit(1)
       .executeTakeFirst();
     if (!due) return null;
     const { notice, ...seen } = due;
-    const lease = newId();
-    const { numUpdatedRows } = await this.db
-      .updateTable("alert_deliveries")
-      .set({ lease, next_at: instantIn(leaseMs), attempts: seen.attempts + 1 })
-      .where((eb) => eb.and({ ...seen, webhook }))
-      .where("delivered_at", "is", null)
-      .executeTakeFirstOrThrow();
-    if (numUpdatedRows === 0n) return null;
-    return { notice: JSON.parse(notice) as Notice, webhook, lease, attempt: seen.attempts + 1 };
+    const [lease, attempt] = [newId(), seen.attempts + 1];
+    const unclaimed = this.undelivered().where((eb) => eb.and({ ...seen, webhook }));
+    if (!(await changes(this.db, unclaimed.set({ lease, nextAt: instantIn(leaseMs), attempts: attempt })))) return null;
+    return { notice: JSON.parse(notice) as Notice, webhook, lease, attempt };
   }
 
   /** It counts even after the lease has run out: the webhook has the alert. */
   async delivered({ notice, webhook }: Claim): Promise<void> {
-    await this.db
-      .updateTable("alert_deliveries")
-      .set({ delivered_at: instantIn(0), lease: null, error: null })
-      .where((eb) => eb.and({ alert_id: notice.id, webhook }))
-      .where("delivered_at", "is", null)
-      .execute();
+    const own = this.undelivered().where((eb) => eb.and({ alertId: notice.id, webhook }));
+    await own.set({ deliveredAt: instantIn(0), lease: null, error: null }).execute();
   }
 
   /** For `quietMs`, which the webhook asked for, it gets no other pipeline's alerts either. */
   async failed({ notice, webhook, lease }: Claim, error: string, retryMs: number, quietMs: number): Promise<void> {
-    await this.db
-      .updateTable("alert_deliveries")
-      .set({ lease: null, error, next_at: instantIn(Math.max(retryMs, quietMs)), quiet_until: instantIn(quietMs) })
-      .where((eb) => eb.and({ alert_id: notice.id, webhook, lease }))
-      .execute();
+    const held = this.undelivered().where((eb) => eb.and({ alertId: notice.id, webhook, lease }));
+    const [nextAt, quietUntil] = [instantIn(Math.max(retryMs, quietMs)), instantIn(quietMs)];
+    await held.set({ lease: null, error, nextAt, quietUntil }).execute();
   }
 
   /** Ends every backoff, but no lease and no wait that a webhook asked for. */
   async hurry(): Promise<void> {
-    await this.db
-      .updateTable("alert_deliveries")
-      .set({ next_at: instantIn(0) })
-      .where("delivered_at", "is", null)
-      .where("lease", "is", null)
-      .execute();
+    const unleased = this.undelivered().where("lease", "is", null);
+    await unleased.set({ nextAt: instantIn(0) }).execute();
   }
 
   backlog(pipeline: string): Promise<Backlog[]> {
@@ -160,7 +143,7 @@ export class DeliveryStore {
         "webhook",
         fn.countAll<number>().as("waiting"),
         fn.count<number>("error").as("failing"),
-        fn.min("raised_at").as("oldestRaisedAt"),
+        fn.min("raisedAt").as("oldestRaisedAt"),
       ])
       .groupBy("webhook")
       .execute();
@@ -168,29 +151,26 @@ export class DeliveryStore {
 
   /** Up to `limit` that wait, in their order, then up to `limit` that were delivered, the latest first. */
   async list(pipeline: string, limit: number): Promise<Delivery[]> {
-    const all = this.all().selectAll().where("pipeline", "=", pipeline).limit(limit);
+    const all = this.all()
+      .select(["alertId", "event", "pipeline", "webhook", "raisedAt", "attempts", "deliveredAt", "nextAt", "error"])
+      .where("pipeline", "=", pipeline)
+      .limit(limit);
     const rows = [
-      ...(await all.where("delivered_at", "is", null).orderBy("seq").orderBy("webhook").execute()),
-      ...(await all.where("delivered_at", "is not", null).orderBy("seq", "desc").orderBy("webhook").execute()),
+      ...(await all.where("deliveredAt", "is", null).orderBy("seq").orderBy("webhook").execute()),
+      ...(await all.where("deliveredAt", "is not", null).orderBy("seq", "desc").orderBy("webhook").execute()),
     ];
-    return rows.map((row) => ({
-      alertId: row.id,
-      event: row.event,
-      pipeline,
-      webhook: row.webhook,
-      raisedAt: row.raised_at,
-      attempts: row.attempts,
-      deliveredAt: row.delivered_at,
-      nextAttemptAt: row.delivered_at === null ? row.next_at : null,
-      error: row.error,
-    }));
+    return rows.map(({ nextAt, error, ...row }) => ({ ...row, nextAttemptAt: row.deliveredAt ? null : nextAt, error }));
   }
 
   private all() {
-    return this.db.selectFrom("alert_deliveries").innerJoin("alerts", "alerts.id", "alert_id");
+    return this.db.selectFrom("alert_deliveries").innerJoin("alerts", "alerts.id", "alertId");
+  }
+
+  private undelivered() {
+    return this.db.updateTable("alert_deliveries").where("deliveredAt", "is", null);
   }
 
   private waiting() {
-    return this.all().where("delivered_at", "is", null);
+    return this.all().where("deliveredAt", "is", null);
   }
 }

@@ -73,7 +73,7 @@ test("counts and sums are numbers", async () => {
   await store.bundles.add(sampleBundle());
   const totals = tablesOf(store)
     .selectFrom("run_snapshots")
-    .select(({ fn }) => [fn.countAll().as("count"), fn.sum("format_version").as("sum")]);
+    .select(({ fn }) => [fn.countAll().as("count"), fn.sum("formatVersion").as("sum")]);
   expect(await totals.execute()).toEqual([{ count: 1, sum: sampleSnapshot().formatVersion }]);
 });
 

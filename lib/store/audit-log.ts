@@ -10,11 +10,11 @@ export class AuditLog {
       .insertInto("audit_log")
       .values({
         at: new Date().toISOString(),
-        actor_kind: actor.kind,
-        actor_name: actor.name,
+        actorKind: actor.kind,
+        actorName: actor.name,
         action,
-        target_kind: target?.kind ?? null,
-        target_id: target?.id ?? null,
+        targetKind: target?.kind ?? null,
+        targetId: target?.id ?? null,
         detail,
       })
       .execute();
@@ -26,13 +26,10 @@ export class AuditLog {
     if (filter.action) query = query.where("action", "=", filter.action);
     if (filter.before !== undefined) query = query.where("id", "<", filter.before);
     const rows = await query.orderBy("id", "desc").limit(filter.limit).execute();
-    return rows.map((row) => ({
-      id: row.id,
-      at: row.at,
-      actor: { kind: row.actor_kind, name: row.actor_name },
-      action: row.action,
-      target: row.target_kind && row.target_id !== null ? { kind: row.target_kind, id: row.target_id } : null,
-      detail: row.detail,
+    return rows.map(({ actorKind, actorName, targetKind, targetId, ...entry }) => ({
+      ...entry,
+      actor: { kind: actorKind, name: actorName },
+      target: targetKind && targetId !== null ? { kind: targetKind, id: targetId } : null,
     }));
   }
 }

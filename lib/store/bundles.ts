@@ -1,11 +1,11 @@
 import type { Kysely } from "kysely";
 import { headerIn, type Bundle, type BundledIncident, type BundledRun, type ImportResult } from "@/lib/model/bundle";
 import { INCIDENT_LIMITS, type IncidentEvent, type IncidentHeader } from "@/lib/model/incident";
-import { atomically } from "./database";
+import { addsOnce, atomically, upsert } from "./database";
 import { eventRow, incidentOf, incidentRow } from "./incidents";
 import { wholeBasisSchema } from "./migrations";
-import { finishedColumns, newRow, snapshotRow } from "./runs";
-import type { RunRow, Tables } from "./tables";
+import { finishedColumns, newRow, snapshotRow, type RunRow } from "./runs";
+import type { Tables } from "./tables";
 
 /** A bundle cannot be stored beside what is here. The message tells the person why, and what to do. */
 class BundleConflict extends Error {
@@ -38,10 +38,10 @@ async function packRun(run: BundledRun): Promise<PackedRun> {
 }
 
 function isSameRun(held: RunRow, brought: RunRow): boolean {
-  const asked = (row: RunRow): string => JSON.stringify([row.pipeline, row.window_from, row.window_to]);
+  const asked = (row: RunRow): string => JSON.stringify([row.pipeline, row.windowFrom, row.windowTo]);
   const found = (row: RunRow): string => {
     const { outcome, headline } = JSON.parse(row.result ?? "") as Record<string, unknown>;
-    return JSON.stringify([row.pipeline, row.updated_at, outcome, headline]);
+    return JSON.stringify([row.pipeline, row.updatedAt, outcome, headline]);
   };
   const mark = held.result === null || brought.result === null ? asked : found;
   return mark(held) === mark(brought);
@@ -64,27 +64,16 @@ async function storeRun(db: Kysely<Tables>, run: PackedRun): Promise<"added" | "
 
 /** A run that looked interrupted can still finish. Its row is frozen, so it is swapped, and its ties are made again. */
 async function replaceUnfinished(db: Kysely<Tables>, row: RunRow): Promise<void> {
-  const filed = await db.deleteFrom("incident_runs").where("run_id", "=", row.id).returningAll().execute();
+  const filed = await db.deleteFrom("incident_runs").where("runId", "=", row.id).returningAll().execute();
   const repeats = await db
     .deleteFrom("run_repeats")
-    .where((eb) => eb.or({ run_id: row.id, earlier_id: row.id }))
+    .where((eb) => eb.or({ runId: row.id, earlierId: row.id }))
     .returningAll()
     .execute();
   await db.deleteFrom("runs").where("id", "=", row.id).execute();
   await db.insertInto("runs").values(row).execute();
   if (filed.length > 0) await db.insertInto("incident_runs").values(filed).execute();
   if (repeats.length > 0) await db.insertInto("run_repeats").values(repeats).execute();
-}
-
-/** False where the run is tied to an earlier one already. */
-async function storeRepeat(db: Kysely<Tables>, id: string, earlierId: string): Promise<boolean> {
-  const added = await db
-    .insertInto("run_repeats")
-    .values({ run_id: id, earlier_id: earlierId })
-    .onConflict((conflict) => conflict.column("run_id").doNothing())
-    .returning("run_id")
-    .executeTakeFirst();
-  return added !== undefined;
 }
 
 export class BundleStore {
@@ -98,7 +87,7 @@ export class BundleStore {
 }
 
 async function storeAll(db: Kysely<Tables>, bundle: Bundle, runs: PackedRun[]): Promise<ImportResult> {
-  const { subject, incident, exportedAt } = bundle;
+  const { subject, incident } = bundle;
   const results: Awaited<ReturnType<typeof storeRun>>[] = [];
   for (const run of runs) results.push(await storeRun(db, run));
   const runsAdded = results.filter((result) => result === "added").length;
@@ -114,33 +103,23 @@ async function storeAll(db: Kysely<Tables>, bundle: Bundle, runs: PackedRun[]): 
   }
 
   let changed = runsAdded > 0;
-  for (const { row, repeats } of runs) {
-    if (repeats !== null && (await storeRepeat(db, row.id, repeats))) changed = true;
+  for (const { row, repeats: earlierId } of runs) {
+    if (earlierId && (await addsOnce(db, "run_repeats", { runId: row.id, earlierId }, "runId"))) changed = true;
   }
   if (!incident) return { subject, changed, runsAdded, notesAdded: 0 };
-  const stored = await storeIncident(db, {
-    id: subject.id,
-    exportedAt,
-    incident,
-    runIds: runs.map(({ row }) => row.id),
-  });
+  const stored = await storeIncident(db, { ...bundle, incident });
   return { subject, changed: changed || stored.changed, runsAdded, notesAdded: stored.notesAdded };
 }
 
 /** True where a bundle that came home brings no incident or note that is not here. */
 async function holdsIncidentOf(db: Kysely<Tables>, { subject, incident }: Bundle): Promise<boolean> {
   if (!incident) return true;
-  const events = await db.selectFrom("incident_events").select("id").where("incident_id", "=", subject.id).execute();
+  const events = await db.selectFrom("incident_events").select("id").where("incidentId", "=", subject.id).execute();
   const held = new Set(events.map(({ id }) => id));
   return held.size > 0 && incident.events.every(({ id }) => held.has(id));
 }
 
-interface Arrival {
-  id: string;
-  exportedAt: string;
-  incident: BundledIncident;
-  runIds: string[];
-}
+type Arrival = Bundle & { incident: BundledIncident };
 
 /** What earlier bundles brought. Whatever differs from it was changed here, and a later bundle leaves that alone. */
 interface Brought {
@@ -151,7 +130,7 @@ interface Brought {
 
 const sortable = (instant: string): string => new Date(instant).toISOString();
 
-function headerOf({ id, incident }: Arrival): IncidentHeader {
+function headerOf({ subject: { id }, incident }: Arrival): IncidentHeader {
   const { title, status, owner, nextUpdateAt } = incident;
   const times = { createdAt: sortable(incident.createdAt), updatedAt: sortable(incident.updatedAt) };
   return { id, title, status, owner, nextUpdateAt: nextUpdateAt && sortable(nextUpdateAt), ...times, imported: true };
@@ -171,27 +150,23 @@ function merged(here: IncidentHeader, was: IncidentHeader, is: IncidentHeader): 
 
 /** Its runs must be stored already, and none of them be this installation's own. */
 async function storeIncident(db: Kysely<Tables>, arrival: Arrival): Promise<{ changed: boolean; notesAdded: number }> {
-  const { id, incident } = arrival;
-  const exportedAt = sortable(arrival.exportedAt);
   const header = headerOf(arrival);
+  const { id } = header;
+  const exportedAt = sortable(arrival.exportedAt);
   const held = await db.selectFrom("incidents").selectAll().where("id", "=", id).executeTakeFirst();
-  const last = await db.selectFrom("incident_imports").selectAll().where("incident_id", "=", id).executeTakeFirst();
-  if (held && (!last || held.created_at !== header.createdAt)) {
+  const last = await db.selectFrom("incident_imports").selectAll().where("incidentId", "=", id).executeTakeFirst();
+  if (held && (!last || held.createdAt !== header.createdAt)) {
     throw new BundleConflict(`Another incident with the id "${id}" is here already. ${ELSEWHERE}`);
   }
   // An older bundle can hold a note that was deleted since, perhaps for a pasted password.
-  if (last && exportedAt < last.exported_at) return { changed: false, notesAdded: 0 };
+  if (last && exportedAt < last.exportedAt) return { changed: false, notesAdded: 0 };
 
   const was: Brought = last ? (JSON.parse(last.brought) as Brought) : { header, runIds: [], eventIds: [] };
   const row = incidentRow(held ? merged(incidentOf(held), was.header, header) : header);
-  await db
-    .insertInto("incidents")
-    .values(row)
-    .onConflict((conflict) => conflict.column("id").doUpdateSet(row))
-    .execute();
+  await upsert(db, "incidents", row, "id");
   const knownEvents = new Set(was.eventIds);
-  const events = incident.events.filter((event) => !knownEvents.has(event.id));
-  const runIds = arrival.runIds.filter((runId) => !was.runIds.includes(runId));
+  const events = arrival.incident.events.filter((event) => !knownEvents.has(event.id));
+  const runIds = arrival.runs.map((run) => headerIn(run).id).filter((runId) => !was.runIds.includes(runId));
   await fileRuns(db, id, runIds);
   const added = await addEvents(db, id, events);
 
@@ -200,26 +175,22 @@ async function storeIncident(db: Kysely<Tables>, arrival: Arrival): Promise<{ ch
     runIds: [...was.runIds, ...runIds],
     eventIds: [...was.eventIds, ...events.map((event) => event.id)],
   };
-  const mark = { incident_id: id, exported_at: exportedAt, brought: JSON.stringify(brought) };
-  await db
-    .insertInto("incident_imports")
-    .values(mark)
-    .onConflict((conflict) => conflict.column("incident_id").doUpdateSet(mark))
-    .execute();
+  const mark = { incidentId: id, exportedAt, brought: JSON.stringify(brought) };
+  await upsert(db, "incident_imports", mark, "incidentId");
   return { changed: mark.brought !== last?.brought, notesAdded: added.filter(({ kind }) => kind === "note").length };
 }
 
 async function fileRuns(db: Kysely<Tables>, id: string, runIds: string[]): Promise<void> {
   for (const runId of runIds) {
-    const filed = await db.selectFrom("incident_runs").selectAll().where("run_id", "=", runId).executeTakeFirst();
-    if (!filed) await db.insertInto("incident_runs").values({ run_id: runId, incident_id: id }).execute();
-    else if (filed.incident_id !== id) {
+    const filed = await db.selectFrom("incident_runs").selectAll().where("runId", "=", runId).executeTakeFirst();
+    if (!filed) await db.insertInto("incident_runs").values({ runId, incidentId: id }).execute();
+    else if (filed.incidentId !== id) {
       throw new BundleConflict(
-        `The run "${runId}" is in the incident "${filed.incident_id}" here. Take it out of that one first. ${ELSEWHERE}`,
+        `The run "${runId}" is in the incident "${filed.incidentId}" here. Take it out of that one first. ${ELSEWHERE}`,
       );
     }
   }
-  const all = await db.selectFrom("incident_runs").select("run_id").where("incident_id", "=", id).execute();
+  const all = await db.selectFrom("incident_runs").select("runId").where("incidentId", "=", id).execute();
   if (all.length > INCIDENT_LIMITS.runs) {
     throw new BundleConflict(`An incident holds at most ${INCIDENT_LIMITS.runs} runs. Take some out first.`);
   }
@@ -230,7 +201,7 @@ async function addEvents(db: Kysely<Tables>, id: string, events: IncidentEvent[]
   for (const event of events) {
     const held = await db.selectFrom("incident_events").selectAll().where("id", "=", event.id).executeTakeFirst();
     // A note that was written here can come back in a bundle of this same incident.
-    if (held?.incident_id === id) continue;
+    if (held?.incidentId === id) continue;
     if (held) throw new BundleConflict(`Another incident here has a note with the id "${event.id}". ${ELSEWHERE}`);
     await db
       .insertInto("incident_events")

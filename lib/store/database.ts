@@ -1,6 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import type { CreateTableBuilder, Kysely, RawBuilder } from "kysely";
-import { isStoreError } from "./errors";
+import { CamelCasePlugin, Kysely } from "kysely";
+import type { AnyColumn, Compilable, CreateTableBuilder, Dialect, InsertObject, RawBuilder } from "kysely";
+import type { ColumnType } from "./columns";
+import { isStoreError, retrying } from "./errors";
 import type { Tables } from "./tables";
 
 /** A trigger that refuses a change to a row. */
@@ -14,13 +15,8 @@ export interface Refusal {
 }
 
 /** What the schema builder cannot say for both databases: the column types, strict tables and triggers. */
-export interface Ddl {
-  text: RawBuilder<unknown>;
-  integer: RawBuilder<unknown>;
-  bytes: RawBuilder<unknown>;
-  /** A primary key that counts up. */
-  serial: RawBuilder<unknown>;
-  createTable: (tx: Kysely<Tables>, name: keyof Tables) => CreateTableBuilder<string>;
+export interface Ddl extends Record<ColumnType, RawBuilder<unknown>> {
+  createTable: (tx: Kysely<Tables>, name: keyof Tables) => CreateTableBuilder<string, string>;
   refuse: (tx: Kysely<Tables>, refusal: Refusal) => Promise<unknown>;
   /** Drops the trigger. */
   allow: (tx: Kysely<Tables>, refusal: Refusal) => Promise<unknown>;
@@ -37,6 +33,8 @@ export interface Database {
   elsewhere: string;
 }
 
+export const tablesIn = (dialect: Dialect): Kysely<Tables> => new Kysely({ dialect, plugins: [new CamelCasePlugin()] });
+
 const MOST_ATTEMPTS = 100;
 const LONGEST_PAUSE_MS = 500;
 
@@ -45,13 +43,38 @@ const LONGEST_PAUSE_MS = 500;
  * rolls one back where two collide, so `work` may be run again and must change nothing but the store. A statement
  * outside a transaction must be right by itself, as `UPDATE … WHERE status = 'running'` is.
  */
-export async function atomically<T>(db: Kysely<Tables>, work: (tx: Kysely<Tables>) => Promise<T>): Promise<T> {
-  for (let attempt = 1; ; attempt += 1) {
-    try {
-      return await db.transaction().setIsolationLevel("serializable").execute(work);
-    } catch (error) {
-      if (!isStoreError(error) || !error.collided || attempt === MOST_ATTEMPTS) throw error;
-      await sleep(Math.random() * Math.min(2 ** attempt, LONGEST_PAUSE_MS));
-    }
-  }
+export function atomically<T>(db: Kysely<Tables>, work: (tx: Kysely<Tables>) => Promise<T>): Promise<T> {
+  return retrying(
+    () => db.transaction().setIsolationLevel("serializable").execute(work),
+    (error, attempt) => isStoreError(error) && error.collided && attempt < MOST_ATTEMPTS,
+    (attempt) => Math.random() * Math.min(2 ** attempt, LONGEST_PAUSE_MS),
+  );
+}
+
+/** Runs an insert, an update or a deletion. False where it touched no row. */
+export async function changes(db: Kysely<Tables>, statement: Compilable): Promise<boolean> {
+  return Boolean((await db.executeQuery(statement)).numAffectedRows);
+}
+
+/** False where a row has that value of `unique` already, and then nothing changes. */
+export function addsOnce<Table extends keyof Tables>(
+  db: Kysely<Tables>,
+  table: Table,
+  row: InsertObject<Tables, Table>,
+  unique: AnyColumn<Tables, Table>,
+): Promise<boolean> {
+  const insert = db.insertInto(table).onConflict((conflict) => conflict.column(unique).doNothing());
+  return changes(db, insert.values(row));
+}
+
+/** Adds the row, or writes it over the one that has its `key`. */
+export async function upsert<Table extends keyof Tables>(
+  db: Kysely<Tables>,
+  table: Table,
+  row: InsertObject<Tables, Table>,
+  ...key: AnyColumn<Tables, Table>[]
+): Promise<void> {
+  const insert = db.insertInto(table).values(row);
+  // Kysely cannot tell that a row of an unknown table is also an update of it.
+  await insert.onConflict((conflict) => conflict.columns(key).doUpdateSet(row as never)).execute();
 }

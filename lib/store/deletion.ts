@@ -1,12 +1,13 @@
-import type { ExpressionBuilder, Kysely } from "kysely";
+import { sql, type ExpressionBuilder, type Kysely } from "kysely";
 import type { Subject } from "@/lib/model/share";
+import { isFollowed } from "./alerts";
 import { atomically } from "./database";
 import { isMadeBy } from "./runs";
 import type { Tables } from "./tables";
 
 /** No foreign key ties a link to what it shows. */
 async function deleteLinks(db: Kysely<Tables>, kind: Subject["kind"], ids: string[]): Promise<void> {
-  await db.deleteFrom("shares").where("subject_kind", "=", kind).where("subject_id", "in", ids).execute();
+  await db.deleteFrom("shares").where("subjectKind", "=", kind).where("subjectId", "in", ids).execute();
 }
 
 /** For within a transaction. It fails for a run that is in an incident. */
@@ -23,8 +24,7 @@ export class Deleter {
   /** False where it is in an incident. */
   run(id: string): Promise<boolean> {
     return atomically(this.db, async (tx) => {
-      if (await tx.selectFrom("incident_runs").select("run_id").where("run_id", "=", id).executeTakeFirst())
-        return false;
+      if (await tx.selectFrom("incident_runs").select("runId").where("runId", "=", id).executeTakeFirst()) return false;
       await deleteRuns(tx, [id]);
       return true;
     });
@@ -33,8 +33,8 @@ export class Deleter {
   /** With its notes, links and alerts. It says how many runs went with it. */
   incident(id: string, withRuns: boolean): Promise<number> {
     return atomically(this.db, async (tx) => {
-      const held = await tx.selectFrom("incident_runs").select("run_id").where("incident_id", "=", id).execute();
-      const runIds = withRuns ? held.map(({ run_id }) => run_id) : [];
+      const held = await tx.selectFrom("incident_runs").select("runId").where("incidentId", "=", id).execute();
+      const runIds = withRuns ? held.map(({ runId }) => runId) : [];
       await deleteLinks(tx, "incident", [id]);
       await tx.deleteFrom("alerts").where("thread", "=", id).execute();
       await tx.deleteFrom("incidents").where("id", "=", id).execute();
@@ -49,6 +49,16 @@ export type RunClass = "clean" | "watch" | "other";
 
 type Runs = ExpressionBuilder<Tables, "runs">;
 
+/** The tables whose rows go by age alone: the column that holds the age, and those that tell rows apart. */
+const AGING = {
+  watch_checks: { age: "windowTo", key: ["pipeline", "windowFrom"] },
+  // Never one from the middle: a later page can be what takes back an earlier one's word.
+  ledger_pages: { age: "readAt", key: ["pipeline", "readAt"] },
+  sessions: { age: "expiresAt", key: ["secretHash"] },
+  // Attempts have no key, so those of one millisecond go together.
+  sign_in_attempts: { age: "at", key: ["at"] },
+};
+
 /** Each method deletes at most `limit` of what is older than `before`, the oldest first, and says how many went. */
 export class Pruner {
   constructor(private readonly db: Kysely<Tables>) {}
@@ -59,11 +69,11 @@ export class Pruner {
       const rows = await tx
         .selectFrom("runs")
         .select("id")
-        .where("started_at", "<", before)
-        .where("updated_at", "<", before)
+        .where("startedAt", "<", before)
+        .where("updatedAt", "<", before)
         .where((eb) => isOfClass(eb, kind))
         .where((eb) => eb.not(isHeld(eb, before)))
-        .orderBy("started_at")
+        .orderBy("startedAt")
         .limit(limit)
         .execute();
       const ids = rows.map(({ id }) => id);
@@ -72,29 +82,10 @@ export class Pruner {
     });
   }
 
-  async checks(before: string, limit: number): Promise<number> {
-    const oldest = this.db
-      .selectFrom("watch_checks")
-      .select(["pipeline", "window_from"])
-      .where("window_to", "<", before)
-      .orderBy("window_from")
-      .limit(limit)
-      .$asTuple("pipeline", "window_from");
-    const query = this.db.deleteFrom("watch_checks");
-    return deleted(query.where((eb) => eb(eb.refTuple("pipeline", "window_from"), "in", oldest)));
-  }
-
-  /** Never one from the middle: a later page can be what takes back an earlier one's word. */
-  async ledgerPages(before: string, limit: number): Promise<number> {
-    const oldest = this.db
-      .selectFrom("ledger_pages")
-      .select(["pipeline", "read_at"])
-      .where("read_at", "<", before)
-      .orderBy("read_at")
-      .limit(limit)
-      .$asTuple("pipeline", "read_at");
-    const query = this.db.deleteFrom("ledger_pages");
-    return deleted(query.where((eb) => eb(eb.refTuple("pipeline", "read_at"), "in", oldest)));
+  rows(table: keyof typeof AGING, before: string, limit: number): Promise<number> {
+    const [age, key] = [sql.ref(AGING[table].age), sql.join(AGING[table].key.map((column) => sql.ref(column)))];
+    const oldest = sql`SELECT ${key} FROM ${sql.table(table)} WHERE ${age} < ${before} ORDER BY ${age} LIMIT ${limit}`;
+    return deleted(this.db.deleteFrom(table).where(sql<boolean>`(${key}) IN (${oldest})`));
   }
 
   /**
@@ -105,27 +96,13 @@ export class Pruner {
     let oldest = this.db
       .selectFrom("alerts")
       .select("id")
-      .where("raised_at", "<", before)
-      .where((eb) => {
-        const later = eb.selectFrom("alerts as later").select("later.id").whereRef("later.seq", ">", "alerts.seq");
-        return eb.or([eb("event", "=", "can-tell"), eb.exists(later.whereRef("later.thread", "=", "alerts.thread"))]);
-      });
+      .where("raisedAt", "<", before)
+      .where((eb) => eb.or([eb("event", "=", "can-tell"), isFollowed(eb)]));
     if (webhooks.length > 0) {
-      const waiting = this.db.selectFrom("alert_deliveries").select("alert_id").where("delivered_at", "is", null);
+      const waiting = this.db.selectFrom("alert_deliveries").select("alertId").where("deliveredAt", "is", null);
       oldest = oldest.where("id", "not in", waiting.where("webhook", "in", webhooks));
     }
     return deleted(this.db.deleteFrom("alerts").where("id", "in", oldest.orderBy("seq").limit(limit)));
-  }
-
-  async sessions(before: string, limit: number): Promise<number> {
-    const ended = this.db.selectFrom("sessions").select("secret_hash").where("expires_at", "<", before).limit(limit);
-    return deleted(this.db.deleteFrom("sessions").where("secret_hash", "in", ended));
-  }
-
-  /** Attempts have no key, so those of one millisecond go together. */
-  async signInAttempts(before: string, limit: number): Promise<number> {
-    const oldest = this.db.selectFrom("sign_in_attempts").select("at").where("at", "<", before).limit(limit);
-    return deleted(this.db.deleteFrom("sign_in_attempts").where("at", "in", oldest));
   }
 }
 
@@ -147,26 +124,26 @@ function isHeld(eb: Runs, before: string) {
   const liveLinks = eb
     .selectFrom("shares")
     .select("shares.id")
-    .where("subject_kind", "=", "run")
-    .whereRef("subject_id", "=", "runs.id")
-    .where("revoked_at", "is", null)
-    .where((link) => link.or([link("expires_at", "is", null), link("expires_at", ">", new Date().toISOString())]));
+    .where("subjectKind", "=", "run")
+    .whereRef("subjectId", "=", "runs.id")
+    .where("revokedAt", "is", null)
+    .where((link) => link.or([link("expiresAt", "is", null), link("expiresAt", ">", new Date().toISOString())]));
   const lateImports = eb
     .selectFrom("audit_log")
     .select("audit_log.id")
-    .whereRef("target_id", "=", "runs.id")
+    .whereRef("targetId", "=", "runs.id")
     .where("action", "=", "import")
     .where("at", ">=", before);
   const openChecks = eb
     .selectFrom("watch_checks")
-    .select("run_id")
-    .whereRef("run_id", "=", "runs.id")
+    .select("runId")
+    .whereRef("runId", "=", "runs.id")
     .where("watch_checks.result", "like", '%"open":true%');
   return eb.or([
-    eb.exists(eb.selectFrom("incident_runs").select("run_id").whereRef("run_id", "=", "runs.id")),
+    eb.exists(eb.selectFrom("incident_runs").select("runId").whereRef("runId", "=", "runs.id")),
     eb.exists(liveLinks),
     // A chain of repeats goes from its end, so whatever stays has all the runs that it repeats.
-    eb.exists(eb.selectFrom("run_repeats").select("run_id").whereRef("earlier_id", "=", "runs.id")),
+    eb.exists(eb.selectFrom("run_repeats").select("runId").whereRef("earlierId", "=", "runs.id")),
     eb.exists(openChecks),
     // An imported run is as old as its import.
     eb.and([eb("origin", "=", "recorded"), eb.exists(lateImports)]),

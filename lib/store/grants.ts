@@ -1,103 +1,81 @@
 import type { Kysely } from "kysely";
-import type { Share, Subject } from "@/lib/model/share";
-import { TOKEN_PREFIX, type Holder, type Token } from "@/lib/model/sign-in";
-import { atomically } from "./database";
+import { shareSchema, type Share, type Subject } from "@/lib/model/share";
+import { TOKEN_PREFIX, tokenSchema, type Holder, type Token } from "@/lib/model/sign-in";
+import { atomically, changes } from "./database";
 import { hashOfSecret, newId, newSecret } from "./ids";
 import { holderColumns, holderOf } from "./sign-in";
-import type { GrantColumns, ShareRow, Tables, TokenRow } from "./tables";
+import type { Tables } from "./tables";
 
 // Share links and API tokens: secrets that grant access until they expire or are revoked.
 
 export const SHARE_PREFIX = "rts";
 
-const newGrant = (secret: string, { createdBy, expiresAt }: Pick<Share, "createdBy" | "expiresAt">): GrantColumns => ({
-  id: newId(),
-  secret_hash: hashOfSecret(secret),
-  created_by: createdBy,
-  created_at: new Date().toISOString(),
-  expires_at: expiresAt,
-  revoked_at: null,
-});
+type GrantTable = "shares" | "tokens";
 
-function grantOf(row: GrantColumns): Omit<Share, "subject" | "audience" | "label"> {
-  const expired = row.expires_at !== null && Date.parse(row.expires_at) <= Date.now();
-  return {
-    id: row.id,
-    createdBy: row.created_by,
-    createdAt: row.created_at,
-    expiresAt: row.expires_at,
-    revokedAt: row.revoked_at,
-    status: row.revoked_at !== null ? "revoked" : expired ? "expired" : "active",
-  };
+function newGrant(secret: string) {
+  return { id: newId(), secretHash: hashOfSecret(secret), createdAt: new Date().toISOString(), revokedAt: null };
 }
 
-async function revoke(db: Kysely<Tables>, table: "shares" | "tokens", id: string): Promise<boolean> {
-  const { numUpdatedRows } = await db
-    .updateTable(table)
-    .set({ revoked_at: new Date().toISOString() })
-    .where("id", "=", id)
-    .where("revoked_at", "is", null)
-    .executeTakeFirstOrThrow();
-  return numUpdatedRows > 0n;
+function statusOf({ expiresAt, revokedAt }: Tables[GrantTable]): Share["status"] {
+  if (revokedAt !== null) return "revoked";
+  return expiresAt !== null && Date.parse(expiresAt) <= Date.now() ? "expired" : "active";
 }
 
-export class ShareStore {
-  constructor(private readonly db: Kysely<Tables>) {}
+abstract class GrantStore<Table extends GrantTable, Grant> {
+  protected abstract readonly table: GrantTable;
 
-  async create(
-    wanted: Pick<Share, "subject" | "audience" | "label" | "createdBy" | "expiresAt">,
-  ): Promise<{ share: Share; secret: string }> {
-    const secret = newSecret(SHARE_PREFIX);
-    const row: ShareRow = {
-      ...newGrant(secret, wanted),
-      subject_kind: wanted.subject.kind,
-      subject_id: wanted.subject.id,
-      audience: wanted.audience,
-      label: wanted.label,
-    };
-    await atomically(this.db, async (tx) => {
-      await tx.insertInto("shares").values(row).execute();
-      // No foreign key ties a link to its run, and pruning may just have taken it.
-      if (row.subject_kind === "run") {
-        await tx.selectFrom("runs").select("id").where("id", "=", row.subject_id).executeTakeFirstOrThrow();
-      }
-    });
-    return { share: shareOf(row), secret };
+  constructor(protected readonly db: Kysely<Tables>) {}
+
+  /** It parses the row, which drops whatever the schema does not list, such as the secret's hash. */
+  protected abstract grantOf(row: Tables[Table]): Grant;
+
+  async bySecret(secret: string): Promise<Grant | null> {
+    return (await this.matching({ secretHash: hashOfSecret(secret) }))[0] ?? null;
   }
 
-  bySecret(secret: string): Promise<Share | null> {
-    return this.find("secret_hash", hashOfSecret(secret));
-  }
-
-  byId(id: string): Promise<Share | null> {
-    return this.find("id", id);
-  }
-
-  /** Newest first. */
-  async list(subject?: Subject): Promise<Share[]> {
-    let query = this.db.selectFrom("shares").selectAll();
-    if (subject) query = query.where("subject_kind", "=", subject.kind).where("subject_id", "=", subject.id);
-    return (await query.orderBy("created_at", "desc").orderBy("id").execute()).map(shareOf);
+  async byId(id: string): Promise<Grant | null> {
+    return (await this.matching({ id }))[0] ?? null;
   }
 
   /** False where it was revoked already. */
   revoke(id: string): Promise<boolean> {
-    return revoke(this.db, "shares", id);
+    const standing = this.db.updateTable(this.table).where("id", "=", id).where("revokedAt", "is", null);
+    return changes(this.db, standing.set({ revokedAt: new Date().toISOString() }));
   }
 
-  private async find(column: "id" | "secret_hash", value: string): Promise<Share | null> {
-    const row = await this.db.selectFrom("shares").selectAll().where(column, "=", value).executeTakeFirst();
-    return row ? shareOf(row) : null;
+  /** Newest first. */
+  protected async matching(columns: Partial<Tables[GrantTable]>): Promise<Grant[]> {
+    const all = this.db.selectFrom(this.table).selectAll().orderBy("createdAt", "desc").orderBy("id");
+    const rows = await all.where((eb) => eb.and(columns)).execute();
+    return rows.map((row) => this.grantOf(row as Tables[Table]));
   }
 }
 
-function shareOf(row: ShareRow): Share {
-  return {
-    ...grantOf(row),
-    subject: { kind: row.subject_kind, id: row.subject_id },
-    audience: row.audience,
-    label: row.label,
-  };
+type WantedShare = Pick<Share, "subject" | "audience" | "label" | "createdBy" | "expiresAt">;
+
+export class ShareStore extends GrantStore<"shares", Share> {
+  protected readonly table = "shares";
+
+  async create({ subject, ...wanted }: WantedShare): Promise<{ share: Share; secret: string }> {
+    const secret = newSecret(SHARE_PREFIX);
+    const row = { ...wanted, ...newGrant(secret), subjectKind: subject.kind, subjectId: subject.id };
+    await atomically(this.db, async (tx) => {
+      await tx.insertInto("shares").values(row).execute();
+      // No foreign key ties a link to its run, and pruning may just have taken it.
+      if (subject.kind === "run") {
+        await tx.selectFrom("runs").select("id").where("id", "=", subject.id).executeTakeFirstOrThrow();
+      }
+    });
+    return { share: this.grantOf(row), secret };
+  }
+
+  list(subject?: Subject): Promise<Share[]> {
+    return this.matching(subject ? { subjectKind: subject.kind, subjectId: subject.id } : {});
+  }
+
+  protected grantOf(row: Tables["shares"]): Share {
+    return shareSchema.parse({ ...row, subject: { kind: row.subjectKind, id: row.subjectId }, status: statusOf(row) });
+  }
 }
 
 /** The token as it was made. What its holder may still do is the service's to say. */
@@ -106,60 +84,28 @@ export interface StoredToken {
   holder: Holder;
 }
 
-export class TokenStore {
-  constructor(private readonly db: Kysely<Tables>) {}
+export class TokenStore extends GrantStore<"tokens", StoredToken> {
+  protected readonly table = "tokens";
 
   async create(
     holder: Holder,
     wanted: Pick<Token, "label" | "role" | "createdBy" | "expiresAt">,
   ): Promise<{ token: Token; secret: string }> {
     const secret = newSecret(TOKEN_PREFIX);
-    const row: TokenRow = {
-      ...newGrant(secret, wanted),
-      label: wanted.label,
-      role: wanted.role,
-      ...holderColumns(holder),
-      last_used_at: null,
-    };
+    const row = { ...wanted, ...newGrant(secret), ...holderColumns(holder), lastUsedAt: null };
     await this.db.insertInto("tokens").values(row).execute();
-    return { token: storedToken(row).token, secret };
+    return { token: this.grantOf(row).token, secret };
   }
 
-  bySecret(secret: string): Promise<StoredToken | null> {
-    return this.find("secret_hash", hashOfSecret(secret));
-  }
-
-  byId(id: string): Promise<StoredToken | null> {
-    return this.find("id", id);
-  }
-
-  /** Newest first. */
-  async list(): Promise<StoredToken[]> {
-    const rows = await this.db.selectFrom("tokens").selectAll().orderBy("created_at", "desc").orderBy("id").execute();
-    return rows.map(storedToken);
+  list(): Promise<StoredToken[]> {
+    return this.matching({});
   }
 
   async markUsed(id: string): Promise<void> {
-    await this.db.updateTable("tokens").set({ last_used_at: new Date().toISOString() }).where("id", "=", id).execute();
+    await this.db.updateTable("tokens").set({ lastUsedAt: new Date().toISOString() }).where("id", "=", id).execute();
   }
 
-  /** False where it was revoked already. */
-  revoke(id: string): Promise<boolean> {
-    return revoke(this.db, "tokens", id);
+  protected grantOf(row: Tables["tokens"]): StoredToken {
+    return { token: tokenSchema.parse({ ...row, status: statusOf(row) }), holder: holderOf(row) };
   }
-
-  private async find(column: "id" | "secret_hash", value: string): Promise<StoredToken | null> {
-    const row = await this.db.selectFrom("tokens").selectAll().where(column, "=", value).executeTakeFirst();
-    return row ? storedToken(row) : null;
-  }
-}
-
-function storedToken(row: TokenRow): StoredToken {
-  const token: Token = {
-    ...grantOf(row),
-    label: row.label,
-    role: row.role,
-    lastUsedAt: row.last_used_at,
-  };
-  return { token, holder: holderOf(row) };
 }

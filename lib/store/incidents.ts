@@ -1,10 +1,10 @@
 import { sql, type ExpressionBuilder, type Kysely } from "kysely";
 import type { IncidentStatus } from "@/lib/model/briefing";
-import type { IncidentEvent, IncidentHeader } from "@/lib/model/incident";
+import { incidentHeaderSchema, type IncidentEvent, type IncidentHeader } from "@/lib/model/incident";
 import type { RunSummary } from "@/lib/model/run-state";
-import { atomically } from "./database";
+import { addsOnce, atomically, changes } from "./database";
 import { summaryOf } from "./runs";
-import type { IncidentEventRow, IncidentRow, Tables } from "./tables";
+import type { Tables } from "./tables";
 
 export interface IncidentQuery {
   status?: IncidentStatus;
@@ -31,7 +31,7 @@ export class IncidentStore {
     await atomically(this.db, async (tx) => {
       await tx.insertInto("incidents").values(incidentRow(header)).execute();
       for (const runId of runIds) {
-        if (!(await attach(tx, header.id, runId))) throw refusal(runId);
+        if (!(await addsOnce(tx, "incident_runs", { runId, incidentId: header.id }, "runId"))) throw refusal(runId);
       }
       await tx.insertInto("incident_events").values(eventRow(header.id, opened)).execute();
     });
@@ -45,9 +45,9 @@ export class IncidentStore {
   async holding(runId: string): Promise<IncidentHeader | null> {
     const row = await this.db
       .selectFrom("incident_runs")
-      .innerJoin("incidents", "incidents.id", "incident_id")
+      .innerJoin("incidents", "incidents.id", "incidentId")
       .selectAll("incidents")
-      .where("run_id", "=", runId)
+      .where("runId", "=", runId)
       .executeTakeFirst();
     return row ? incidentOf(row) : null;
   }
@@ -70,7 +70,7 @@ export class IncidentStore {
   /** False where the run is in an incident already. */
   addRun(id: string, runId: string): Promise<boolean> {
     return atomically(this.db, async (tx) => {
-      if (!(await attach(tx, id, runId))) return false;
+      if (!(await addsOnce(tx, "incident_runs", { runId, incidentId: id }, "runId"))) return false;
       await touch(tx, id, new Date().toISOString());
       return true;
     });
@@ -79,15 +79,14 @@ export class IncidentStore {
   /** False where it is the incident's only run. */
   removeRun(id: string, runId: string, event: IncidentEvent): Promise<boolean> {
     return atomically(this.db, async (tx) => {
-      const others = tx.selectFrom("incident_runs").select("run_id").where("incident_id", "=", id);
-      const { numDeletedRows } = await tx
-        .deleteFrom("incident_runs")
-        .where("incident_id", "=", id)
-        .where("run_id", "=", runId)
-        .where((eb) => eb.exists(others.where("run_id", "<>", runId)))
-        .executeTakeFirstOrThrow();
-      if (numDeletedRows > 0n) await record(tx, id, event);
-      return numDeletedRows > 0n;
+      const others = tx.selectFrom("incident_runs").select("runId").where("incidentId", "=", id);
+      const own = tx.deleteFrom("incident_runs").where("incidentId", "=", id).where("runId", "=", runId);
+      const removed = await changes(
+        tx,
+        own.where((eb) => eb.exists(others.where("runId", "<>", runId))),
+      );
+      if (removed) await record(tx, id, event);
+      return removed;
     });
   }
 
@@ -95,10 +94,10 @@ export class IncidentStore {
   async runs(id: string): Promise<RunSummary[]> {
     const rows = await this.db
       .selectFrom("incident_runs")
-      .innerJoin("runs", "runs.id", "run_id")
+      .innerJoin("runs", "runs.id", "runId")
       .selectAll("runs")
-      .where("incident_id", "=", id)
-      .orderBy("started_at")
+      .where("incidentId", "=", id)
+      .orderBy("startedAt")
       .orderBy("runs.id")
       .execute();
     return rows.map(summaryOf);
@@ -109,12 +108,9 @@ export class IncidentStore {
   }
 
   /** False where the incident has no such note. */
-  async deleteNote(id: string, noteId: string): Promise<boolean> {
-    const { numDeletedRows } = await this.db
-      .deleteFrom("incident_events")
-      .where((eb) => eb.and({ id: noteId, incident_id: id, kind: "note" }))
-      .executeTakeFirstOrThrow();
-    return numDeletedRows > 0n;
+  deleteNote(id: string, noteId: string): Promise<boolean> {
+    const notes = this.db.deleteFrom("incident_events").where("incidentId", "=", id).where("kind", "=", "note");
+    return changes(this.db, notes.where("id", "=", noteId));
   }
 
   /** Oldest first. */
@@ -122,7 +118,7 @@ export class IncidentStore {
     return this.db
       .selectFrom("incident_events")
       .select(["id", "at", "kind", "author", "audience", "text"])
-      .where("incident_id", "=", id)
+      .where("incidentId", "=", id)
       .orderBy("at")
       .orderBy("id")
       .execute();
@@ -136,7 +132,7 @@ export class IncidentStore {
       .where("status", "<>", "resolved")
       .where("origin", "=", "local")
       .where((eb) => eb.exists(runsOf(eb).where("pipeline", "=", pipeline)))
-      .orderBy("created_at", "desc")
+      .orderBy("createdAt", "desc")
       .orderBy("id")
       .execute();
     return rows.map(({ id }) => id);
@@ -151,42 +147,32 @@ export class IncidentStore {
       const pattern = `%${folded(word).replace(/[!%_]/g, "!$&")}%`;
       const holds = (column: string) => sql<boolean>`lower(${sql.ref(column)}) like ${pattern} escape '!'`;
       query = query.where((eb) => {
-        const notes = eb.selectFrom("incident_events").select("at").whereRef("incident_id", "=", "incidents.id");
+        const notes = eb.selectFrom("incident_events").select("at").whereRef("incidentId", "=", "incidents.id");
         const readable = allNotes ? notes : notes.where("audience", "=", "everyone");
         return eb.or([
-          holds("incidents.search_text"),
+          holds("incidents.searchText"),
           eb.exists(runsOf(eb).where(holds("pipeline"))),
-          eb.exists(readable.where(holds("incident_events.search_text"))),
+          eb.exists(readable.where(holds("incident_events.searchText"))),
         ]);
       });
     }
     if (before) {
-      query = query.where((eb) => eb(eb.refTuple("created_at", "id"), "<", eb.tuple(before.createdAt, before.id)));
+      query = query.where((eb) => eb(eb.refTuple("createdAt", "id"), "<", eb.tuple(before.createdAt, before.id)));
     }
-    return (await query.orderBy("created_at", "desc").orderBy("id", "desc").limit(limit).execute()).map(incidentOf);
+    return (await query.orderBy("createdAt", "desc").orderBy("id", "desc").limit(limit).execute()).map(incidentOf);
   }
 }
 
 function runsOf(eb: ExpressionBuilder<Tables, "incidents">) {
   return eb
     .selectFrom("incident_runs")
-    .innerJoin("runs", "runs.id", "run_id")
-    .select("run_id")
-    .whereRef("incident_id", "=", "incidents.id");
-}
-
-async function attach(db: Kysely<Tables>, id: string, runId: string): Promise<boolean> {
-  const added = await db
-    .insertInto("incident_runs")
-    .values({ run_id: runId, incident_id: id })
-    .onConflict((conflict) => conflict.column("run_id").doNothing())
-    .returning("run_id")
-    .executeTakeFirst();
-  return added !== undefined;
+    .innerJoin("runs", "runs.id", "runId")
+    .select("runId")
+    .whereRef("incidentId", "=", "incidents.id");
 }
 
 async function touch(db: Kysely<Tables>, id: string, at: string): Promise<void> {
-  await db.updateTable("incidents").set({ updated_at: at }).where("id", "=", id).execute();
+  await db.updateTable("incidents").set({ updatedAt: at }).where("id", "=", id).execute();
 }
 
 async function record(db: Kysely<Tables>, id: string, event: IncidentEvent): Promise<void> {
@@ -197,33 +183,15 @@ async function record(db: Kysely<Tables>, id: string, event: IncidentEvent): Pro
 /** For both the rows and the search. The database folds the case of ASCII only, and SQLite's LIKE stops at a NUL. */
 const folded = (text: string): string => text.normalize("NFKC").toLowerCase().replaceAll("\0", "\uFFFD");
 
-export function incidentRow(header: IncidentHeader): IncidentRow {
-  return {
-    id: header.id,
-    title: header.title,
-    status: header.status,
-    owner: header.owner,
-    next_update_at: header.nextUpdateAt,
-    origin: header.imported ? "imported" : "local",
-    created_at: header.createdAt,
-    updated_at: header.updatedAt,
-    search_text: folded([header.id, header.title, header.owner ?? ""].join("\n")),
-  };
+export function incidentRow({ imported, ...header }: IncidentHeader): Tables["incidents"] {
+  const searchText = folded([header.id, header.title, header.owner ?? ""].join("\n"));
+  return { ...header, origin: imported ? "imported" : "local", searchText };
 }
 
-export function incidentOf(row: IncidentRow): IncidentHeader {
-  return {
-    id: row.id,
-    title: row.title,
-    status: row.status,
-    owner: row.owner,
-    nextUpdateAt: row.next_update_at,
-    createdAt: row.created_at,
-    updatedAt: row.updated_at,
-    imported: row.origin === "imported",
-  };
+export function incidentOf(row: Tables["incidents"]): IncidentHeader {
+  return incidentHeaderSchema.parse({ ...row, imported: row.origin === "imported" });
 }
 
-export function eventRow(incidentId: string, event: IncidentEvent): IncidentEventRow {
-  return { ...event, incident_id: incidentId, search_text: event.kind === "note" ? folded(event.text) : "" };
+export function eventRow(incidentId: string, event: IncidentEvent): Tables["incident_events"] {
+  return { ...event, incidentId, searchText: event.kind === "note" ? folded(event.text) : "" };
 }

@@ -53,7 +53,7 @@ async function migratedWith(bases: Record<string, Buffer>): Promise<Store> {
       .insertInto("runs")
       .values({ ...newRow({ ...run, recorded: true }), ...finishedColumns(run) })
       .execute();
-    const row = { run_id: id, format_version: 1, run: JSON.stringify(run), basis };
+    const row = { runId: id, formatVersion: 1, run: JSON.stringify(run), basis };
     await db.insertInto("run_snapshots").values(row).execute();
   }
   return storeAt(place);

@@ -1,49 +1,37 @@
-import { type ColumnDefinitionBuilder as Column, type Kysely, sql } from "kysely";
+import { sql, type Kysely } from "kysely";
 import { z } from "zod";
 import { NOT_READ } from "@/lib/model/observed";
-import type { Ddl, Refusal } from "./database";
+import type { Column } from "./columns";
+import type { Database, Ddl, Refusal } from "./database";
+import { StoreError } from "./errors";
 import { pack, unpack } from "./packed-json";
-import type { Tables } from "./tables";
+import { TABLES, type Tables } from "./tables";
 
-type Migration = (tx: Kysely<Tables>, ddl: Ddl) => Promise<void>;
+const toolsFor = (tx: Kysely<Tables>, ddl: Ddl) => ({
+  ...ddl,
+  tx,
+  table: (name: keyof typeof TABLES) =>
+    Object.entries<Column<unknown>>(TABLES[name]).reduce(
+      (table, [column, { type, constrain }]) => table.addColumn(column, ddl[type], constrain),
+      ddl.createTable(tx, name),
+    ),
+  index: (name: string, table: keyof Tables, columns: string[]) =>
+    tx.schema.createIndex(name).on(table).columns(columns),
+});
 
-const required = (column: Column): Column => column.notNull();
-const key = (column: Column): Column => column.primaryKey();
-const unique = (column: Column): Column => column.notNull().unique();
-const partOf = (column: Column, parent: string): Column => column.references(parent).onDelete("cascade");
+type Migration = (tools: ReturnType<typeof toolsFor>) => Promise<void>;
 
 function frozen(table: keyof Tables): Refusal {
   return { name: `${table}_frozen`, table, of: "UPDATE", when: "TRUE", message: "a run that has ended is frozen" };
 }
 
-const runs: Migration = async (tx, { createTable, text, integer, bytes, refuse }) => {
-  await createTable(tx, "runs")
-    .addColumn("id", text, key)
-    .addColumn("pipeline", text, required)
-    .addColumn("window_from", text, required)
-    .addColumn("window_to", text, required)
-    .addColumn("timezone", text, required)
-    .addColumn("origin", text, required)
-    .addColumn("status", text, required)
-    .addColumn("started_at", text, required)
-    .addColumn("updated_at", text, required)
-    .addColumn("progress", text)
-    .addColumn("error", text)
-    .addColumn("result", text)
-    .addCheckConstraint("runs_check", sql`(status = 'finished') = (result IS NOT NULL)`)
-    .execute();
-  await tx.schema.createIndex("runs_by_start").on("runs").columns(["started_at", "id"]).execute();
-  await tx.schema.createIndex("runs_by_pipeline").on("runs").columns(["pipeline", "started_at", "id"]).execute();
-  await createTable(tx, "run_claims")
-    .addColumn("run_id", text, (column) => partOf(key(column), "runs.id"))
-    .addColumn("claim", bytes, required)
-    .execute();
-  await createTable(tx, "run_snapshots")
-    .addColumn("run_id", text, (column) => partOf(key(column), "runs.id"))
-    .addColumn("format_version", integer, required)
-    .addColumn("run", text, required)
-    .addColumn("basis", bytes, required)
-    .execute();
+const runs: Migration = async ({ tx, table, index, refuse }) => {
+  const hasResult = sql`(status = 'finished') = (result IS NOT NULL)`;
+  await table("runs").addCheckConstraint("runs_check", hasResult).execute();
+  await index("runs_by_start", "runs", ["startedAt", "id"]).execute();
+  await index("runs_by_pipeline", "runs", ["pipeline", "startedAt", "id"]).execute();
+  await table("run_claims").execute();
+  await table("run_snapshots").execute();
   await refuse(tx, { ...frozen("runs"), when: "OLD.status <> 'running'" });
   await refuse(tx, frozen("run_claims"));
   await refuse(tx, frozen("run_snapshots"));
@@ -52,183 +40,51 @@ const runs: Migration = async (tx, { createTable, text, integer, bytes, refuse }
   await refuse(tx, { ...frozen("run_snapshots"), name: "run_snapshots_kept", of: "DELETE", when });
 };
 
-const incidents: Migration = async (tx, { createTable, text, serial, refuse }) => {
-  await createTable(tx, "run_repeats")
-    .addColumn("run_id", text, (column) => partOf(key(column), "runs.id"))
-    .addColumn("earlier_id", text, (column) => partOf(required(column), "runs.id"))
-    .execute();
-  await tx.schema.createIndex("run_repeats_by_earlier").on("run_repeats").column("earlier_id").execute();
-  await createTable(tx, "incidents")
-    .addColumn("id", text, key)
-    .addColumn("title", text, required)
-    .addColumn("status", text, required)
-    .addColumn("owner", text)
-    .addColumn("next_update_at", text)
-    .addColumn("origin", text, required)
-    .addColumn("created_at", text, required)
-    .addColumn("updated_at", text, required)
-    .addColumn("search_text", text, required)
-    .execute();
-  await tx.schema.createIndex("incidents_by_creation").on("incidents").columns(["created_at", "id"]).execute();
-  await createTable(tx, "incident_runs")
-    .addColumn("run_id", text, (column) => key(column).references("runs.id"))
-    .addColumn("incident_id", text, (column) => partOf(required(column), "incidents.id"))
-    .execute();
-  await tx.schema.createIndex("incident_runs_by_incident").on("incident_runs").column("incident_id").execute();
-  await createTable(tx, "incident_events")
-    .addColumn("id", text, key)
-    .addColumn("incident_id", text, (column) => partOf(required(column), "incidents.id"))
-    .addColumn("at", text, required)
-    .addColumn("kind", text, required)
-    .addColumn("author", text, required)
-    .addColumn("audience", text, required)
-    .addColumn("text", text, required)
-    .addColumn("search_text", text, required)
-    .execute();
-  await tx.schema
-    .createIndex("incident_events_by_incident")
-    .on("incident_events")
-    .columns(["incident_id", "at"])
-    .execute();
-  await createTable(tx, "shares")
-    .addColumn("id", text, key)
-    .addColumn("secret_hash", text, unique)
-    .addColumn("subject_kind", text, required)
-    .addColumn("subject_id", text, required)
-    .addColumn("audience", text, required)
-    .addColumn("label", text)
-    .addColumn("created_by", text, required)
-    .addColumn("created_at", text, required)
-    .addColumn("expires_at", text)
-    .addColumn("revoked_at", text)
-    .execute();
-  await tx.schema.createIndex("shares_by_subject").on("shares").columns(["subject_kind", "subject_id"]).execute();
-  await createTable(tx, "audit_log")
-    .addColumn("id", serial)
-    .addColumn("at", text, required)
-    .addColumn("actor_kind", text, required)
-    .addColumn("actor_name", text, required)
-    .addColumn("action", text, required)
-    .addColumn("target_kind", text)
-    .addColumn("target_id", text)
-    .addColumn("detail", text, required)
-    .execute();
+const incidents: Migration = async ({ tx, table, index, refuse }) => {
+  await table("run_repeats").execute();
+  await index("run_repeats_by_earlier", "run_repeats", ["earlierId"]).execute();
+  await table("incidents").execute();
+  await index("incidents_by_creation", "incidents", ["createdAt", "id"]).execute();
+  await table("incident_runs").execute();
+  await index("incident_runs_by_incident", "incident_runs", ["incidentId"]).execute();
+  await table("incident_events").execute();
+  await index("incident_events_by_incident", "incident_events", ["incidentId", "at"]).execute();
+  await table("shares").execute();
+  await index("shares_by_subject", "shares", ["subjectKind", "subjectId"]).execute();
+  await table("audit_log").execute();
   await refuse(tx, { ...frozen("audit_log"), message: "the audit log cannot be rewritten" });
 };
 
-const signIn: Migration = async (tx, { createTable, text }) => {
-  await createTable(tx, "server_keys").addColumn("name", text, key).addColumn("secret", text, required).execute();
-  await createTable(tx, "sessions")
-    .addColumn("secret_hash", text, key)
-    .addColumn("holder_kind", text, required)
-    .addColumn("holder_id", text, required)
-    .addColumn("holder_stamp", text, required)
-    .addColumn("created_at", text, required)
-    .addColumn("expires_at", text, required)
-    .execute();
-  await createTable(tx, "oidc_users")
-    .addColumn("stamp", text, required)
-    .addColumn("subject", text, required)
-    .addColumn("name", text, required)
-    .addColumn("group_names", text, required)
-    .addPrimaryKeyConstraint("oidc_users_pkey", ["stamp", "subject"])
-    .execute();
-  await createTable(tx, "sign_in_attempts")
-    .addColumn("name_key", text, required)
-    .addColumn("source_key", text, required)
-    .addColumn("at", text, required)
-    .execute();
-  await tx.schema.createIndex("sign_in_attempts_by_name").on("sign_in_attempts").column("name_key").execute();
-  await createTable(tx, "tokens")
-    .addColumn("id", text, key)
-    .addColumn("secret_hash", text, unique)
-    .addColumn("label", text, required)
-    .addColumn("role", text, required)
-    .addColumn("holder_kind", text, required)
-    .addColumn("holder_id", text, required)
-    .addColumn("holder_stamp", text, required)
-    .addColumn("created_by", text, required)
-    .addColumn("created_at", text, required)
-    .addColumn("expires_at", text)
-    .addColumn("last_used_at", text)
-    .addColumn("revoked_at", text)
+const signIn: Migration = async ({ table, index }) => {
+  await table("server_keys").execute();
+  await table("sessions").execute();
+  await table("oidc_users").addPrimaryKeyConstraint("oidc_users_pkey", ["stamp", "subject"]).execute();
+  await table("sign_in_attempts").execute();
+  await index("sign_in_attempts_by_name", "sign_in_attempts", ["nameKey"]).execute();
+  await table("tokens").execute();
+};
+
+const imports: Migration = ({ table }) => table("incident_imports").execute();
+
+const watch: Migration = async ({ table, index }) => {
+  await table("watches").execute();
+  await table("watch_checks").addPrimaryKeyConstraint("watch_checks_pkey", ["pipeline", "windowFrom"]).execute();
+  await index("watch_checks_by_run", "watch_checks", ["runId"]).execute();
+  await table("watch_runs").execute();
+  await table("ledger_pages").addPrimaryKeyConstraint("ledger_pages_pkey", ["pipeline", "readAt"]).execute();
+};
+
+const alerts: Migration = async ({ table, index }) => {
+  await table("alerts").execute();
+  await index("alerts_by_thread", "alerts", ["thread", "seq"]).execute();
+  await index("alerts_by_pipeline", "alerts", ["pipeline", "seq"]).execute();
+  await table("alert_deliveries").addPrimaryKeyConstraint("alert_deliveries_pkey", ["alertId", "webhook"]).execute();
+  await index("alert_deliveries_waiting", "alert_deliveries", ["webhook"])
+    .where(sql.ref("deliveredAt"), "is", null)
     .execute();
 };
 
-const imports: Migration = async (tx, { createTable, text }) => {
-  await createTable(tx, "incident_imports")
-    .addColumn("incident_id", text, (column) => partOf(key(column), "incidents.id"))
-    .addColumn("exported_at", text, required)
-    .addColumn("brought", text, required)
-    .execute();
-};
-
-const watch: Migration = async (tx, { createTable, text, integer, bytes }) => {
-  await createTable(tx, "watches")
-    .addColumn("pipeline", text, key)
-    .addColumn("next_at", text, required)
-    .addColumn("lease", text)
-    .addColumn("lease_until", text)
-    .addColumn("state", text)
-    .addColumn("sample", bytes)
-    .execute();
-  await createTable(tx, "watch_checks")
-    .addColumn("pipeline", text, required)
-    .addColumn("window_from", text, required)
-    .addColumn("window_to", text, required)
-    .addColumn("checked_at", text, required)
-    .addColumn("run_id", text, (column) => column.references("runs.id").onDelete("set null"))
-    .addColumn("result", text, required)
-    .addPrimaryKeyConstraint("watch_checks_pkey", ["pipeline", "window_from"])
-    .execute();
-  await tx.schema.createIndex("watch_checks_by_run").on("watch_checks").column("run_id").execute();
-  await createTable(tx, "watch_runs")
-    .addColumn("run_id", text, (column) => partOf(key(column), "runs.id"))
-    .execute();
-  await createTable(tx, "ledger_pages")
-    .addColumn("pipeline", text, required)
-    .addColumn("read_at", text, required)
-    .addColumn("window_from", text, required)
-    .addColumn("window_to", text, required)
-    .addColumn("eventful", integer, required)
-    .addColumn("page", bytes, required)
-    .addPrimaryKeyConstraint("ledger_pages_pkey", ["pipeline", "read_at"])
-    .execute();
-};
-
-const alerts: Migration = async (tx, { createTable, text, integer, serial }) => {
-  await createTable(tx, "alerts")
-    .addColumn("seq", serial)
-    .addColumn("id", text, unique)
-    .addColumn("occasion", text, unique)
-    .addColumn("event", text, required)
-    .addColumn("thread", text, required)
-    .addColumn("pipeline", text, required)
-    .addColumn("raised_at", text, required)
-    .addColumn("notice", text, required)
-    .execute();
-  await tx.schema.createIndex("alerts_by_thread").on("alerts").columns(["thread", "seq"]).execute();
-  await tx.schema.createIndex("alerts_by_pipeline").on("alerts").columns(["pipeline", "seq"]).execute();
-  await createTable(tx, "alert_deliveries")
-    .addColumn("alert_id", text, (column) => partOf(required(column), "alerts.id"))
-    .addColumn("webhook", text, required)
-    .addColumn("attempts", integer, required)
-    .addColumn("next_at", text, required)
-    .addColumn("lease", text)
-    .addColumn("quiet_until", text)
-    .addColumn("delivered_at", text)
-    .addColumn("error", text)
-    .addPrimaryKeyConstraint("alert_deliveries_pkey", ["alert_id", "webhook"])
-    .execute();
-  await tx.schema
-    .createIndex("alert_deliveries_waiting")
-    .on("alert_deliveries")
-    .column("webhook")
-    .where(sql.ref("delivered_at"), "is", null)
-    .execute();
-};
-
-const runCopies: Migration = (tx, { text }) => tx.schema.alterTable("runs").addColumn("copy_id", text).execute();
+const runCopies: Migration = ({ tx, text }) => tx.schema.alterTable("runs").addColumn("copyId", text).execute();
 
 const mapping = z.looseObject({ from: z.enum(["key", "value"]), field: z.string().nullable(), column: z.string() });
 const unread = z.unknown().default(NOT_READ);
@@ -241,26 +97,52 @@ export const wholeBasisSchema = z.object({
   facts: z.looseObject({ lineage: unread, logHistory: unread }).catch({ lineage: NOT_READ, logHistory: NOT_READ }),
 });
 
-const currentShapes: Migration = async (tx, { allow, refuse }) => {
+const currentShapes: Migration = async ({ tx, allow, refuse }) => {
   await sql`UPDATE watches SET state = replace(state, '"errands":', '"pendingActions":')`.execute(tx);
   // A run that was made here since version 7 lacks nothing, and a store can hold very many of those.
   const older = await tx
     .selectFrom("runs")
     .select("id")
     .where("status", "=", "finished")
-    .where((eb) => eb("copy_id", "is", null).or("origin", "=", "recorded"))
+    .where((eb) => eb("copyId", "is", null).or("origin", "=", "recorded"))
     .execute();
   await allow(tx, frozen("run_snapshots"));
   for (const { id } of older) {
-    const row = await tx.selectFrom("run_snapshots").select("basis").where("run_id", "=", id).executeTakeFirst();
+    const row = await tx.selectFrom("run_snapshots").select("basis").where("runId", "=", id).executeTakeFirst();
     // One damaged run must not keep the whole store shut.
     const stored = row && (await unpack(row.basis).catch(() => null));
     if (!stored) continue;
     const basis = await pack(wholeBasisSchema.parse(stored));
-    await tx.updateTable("run_snapshots").set({ basis }).where("run_id", "=", id).execute();
+    await tx.updateTable("run_snapshots").set({ basis }).where("runId", "=", id).execute();
   }
   await refuse(tx, frozen("run_snapshots"));
 };
 
 /** A migration's version is its place here, from 1. Add to the end, and never edit one that has been released. */
-export const MIGRATIONS: Migration[] = [runs, incidents, signIn, imports, watch, alerts, runCopies, currentShapes];
+const MIGRATIONS: Migration[] = [runs, incidents, signIn, imports, watch, alerts, runCopies, currentShapes];
+
+/** In one transaction, so processes that start together take turns, and the later ones find nothing left to do. */
+export async function migrate({ db, location, ddl, prepare, elsewhere }: Database): Promise<void> {
+  await db.transaction().execute(async (tx) => {
+    if (!(await prepare(tx))) {
+      await tx.schema
+        .createTable("migrations")
+        .addColumn("version", ddl.integer, (column) => column.primaryKey())
+        .addColumn("appliedAt", ddl.text, (column) => column.notNull())
+        .execute();
+    }
+    const newest = await tx.selectFrom("migrations").select("version").orderBy("version", "desc").executeTakeFirst();
+    let version = newest?.version ?? 0;
+    if (version > MIGRATIONS.length) {
+      throw new StoreError(
+        `The store in ${location} was written by a newer Rowtrace (store version ${version}; this one reads up to ` +
+          `${MIGRATIONS.length}). Upgrade Rowtrace, or ${elsewhere}.`,
+      );
+    }
+    for (const migration of MIGRATIONS.slice(version)) {
+      await migration(toolsFor(tx, ddl));
+      version += 1;
+      await tx.insertInto("migrations").values({ version, appliedAt: new Date().toISOString() }).execute();
+    }
+  });
+}

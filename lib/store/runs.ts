@@ -5,12 +5,14 @@ import type { UpstreamClaim } from "@/lib/model/request";
 import type { Run, Snapshot } from "@/lib/model/run";
 import type { Progress, RunHeader, RunMaker, RunState, RunStatus, RunSummary } from "@/lib/model/run-state";
 import type { Edges } from "@/lib/model/scope";
-import { atomically } from "./database";
+import { atomically, changes } from "./database";
 import { newId } from "./ids";
 import { pack, unpack } from "./packed-json";
 import { RunCache } from "./run-cache";
 import { sampleIn, type Basis } from "./stored-sample";
-import type { RunRow, Tables } from "./tables";
+import type { Tables } from "./tables";
+
+export type RunRow = Tables["runs"];
 
 /** A run leaves `running` once. Of a finish and a cancel that race, the first holds and the other changes nothing. */
 export class RunStore {
@@ -21,18 +23,15 @@ export class RunStore {
   /** A run that repeats another joins its incident. */
   async begin(header: RunHeader, upstream: UpstreamClaim | null, repeats?: string, isCheck = false): Promise<void> {
     const claim = upstream && (await pack(upstream));
+    const runId = header.id;
     await atomically(this.db, async (tx) => {
       await tx.insertInto("runs").values(newRow(header)).execute();
-      if (claim) await tx.insertInto("run_claims").values({ run_id: header.id, claim }).execute();
-      if (isCheck) await tx.insertInto("watch_runs").values({ run_id: header.id }).execute();
+      if (claim) await tx.insertInto("run_claims").values({ runId, claim }).execute();
+      if (isCheck) await tx.insertInto("watch_runs").values({ runId }).execute();
       if (repeats === undefined) return;
-      await tx.insertInto("run_repeats").values({ run_id: header.id, earlier_id: repeats }).execute();
-      const held = await tx.selectFrom("incident_runs").selectAll().where("run_id", "=", repeats).executeTakeFirst();
-      if (held)
-        await tx
-          .insertInto("incident_runs")
-          .values({ ...held, run_id: header.id })
-          .execute();
+      await tx.insertInto("run_repeats").values({ runId, earlierId: repeats }).execute();
+      const held = await tx.selectFrom("incident_runs").selectAll().where("runId", "=", repeats).executeTakeFirst();
+      if (held) await tx.insertInto("incident_runs").values({ runId, incidentId: held.incidentId }).execute();
     });
   }
 
@@ -67,8 +66,8 @@ export class RunStore {
       const progress = row.progress === null ? null : (JSON.parse(row.progress) as Progress);
       return { ...headerOf(row), status, progress, error: row.error };
     }
-    const run = await this.results.get(JSON.stringify([id, row.copy_id]), async () => {
-      const query = this.db.selectFrom("run_snapshots").select("run").where("run_id", "=", id);
+    const run = await this.results.get(JSON.stringify([id, row.copyId]), async () => {
+      const query = this.db.selectFrom("run_snapshots").select("run").where("runId", "=", id);
       return (await query.executeTakeFirst())?.run ?? null;
     });
     // Another process may have pruned it just now.
@@ -81,9 +80,9 @@ export class RunStore {
     for (let later = id; ;) {
       const row = await this.db
         .selectFrom("run_repeats")
-        .innerJoin("runs", "runs.id", "earlier_id")
+        .innerJoin("runs", "runs.id", "earlierId")
         .selectAll("runs")
-        .where("run_id", "=", later)
+        .where("runId", "=", later)
         .executeTakeFirst();
       // A bundle can claim a loop.
       if (!row || row.id === id || found.has(row.id)) return [...found.values()];
@@ -93,10 +92,10 @@ export class RunStore {
   }
 
   async snapshot(id: string): Promise<Snapshot | null> {
-    const row = await this.db.selectFrom("run_snapshots").selectAll().where("run_id", "=", id).executeTakeFirst();
+    const row = await this.db.selectFrom("run_snapshots").selectAll().where("runId", "=", id).executeTakeFirst();
     if (!row) return null;
     const { scope, facts } = (await unpack(row.basis)) as Pick<Snapshot, "scope" | "facts">;
-    const formatVersion = row.format_version as Snapshot["formatVersion"];
+    const formatVersion = row.formatVersion as Snapshot["formatVersion"];
     return { formatVersion, run: JSON.parse(row.run) as Run, scope, facts };
   }
 
@@ -117,7 +116,7 @@ export class RunStore {
       .selectAll()
       .where("pipeline", "=", pipeline)
       .where("status", "=", "finished")
-      .orderBy("started_at", "desc")
+      .orderBy("startedAt", "desc")
       .limit(limit)
       .execute();
     // An imported run may be of any cluster, and says whatever its file says.
@@ -129,7 +128,7 @@ export class RunStore {
   }
 
   async claim(id: string): Promise<UpstreamClaim | null> {
-    const row = await this.db.selectFrom("run_claims").select("claim").where("run_id", "=", id).executeTakeFirst();
+    const row = await this.db.selectFrom("run_claims").select("claim").where("runId", "=", id).executeTakeFirst();
     return row ? ((await unpack(row.claim)) as UpstreamClaim) : null;
   }
 
@@ -145,9 +144,9 @@ export class RunStore {
     if (pipeline !== undefined) query = query.where("pipeline", "=", pipeline);
     if (by) query = query.where((eb) => isMadeBy(eb, by));
     if (before) {
-      query = query.where((eb) => eb(eb.refTuple("started_at", "id"), "<", eb.tuple(before.startedAt, before.id)));
+      query = query.where((eb) => eb(eb.refTuple("startedAt", "id"), "<", eb.tuple(before.startedAt, before.id)));
     }
-    const rows = await query.orderBy("started_at", "desc").orderBy("id", "desc").limit(limit).execute();
+    const rows = await query.orderBy("startedAt", "desc").orderBy("id", "desc").limit(limit).execute();
     return rows.map(summaryOf);
   }
 
@@ -157,7 +156,7 @@ export class RunStore {
   }
 
   private async basis(id: string): Promise<Basis | undefined> {
-    const row = await this.db.selectFrom("run_snapshots").select("basis").where("run_id", "=", id).executeTakeFirst();
+    const row = await this.db.selectFrom("run_snapshots").select("basis").where("runId", "=", id).executeTakeFirst();
     return row && ((await unpack(row.basis)) as Basis);
   }
 
@@ -167,23 +166,18 @@ export class RunStore {
 }
 
 export function isMadeBy(eb: ExpressionBuilder<Tables, "runs">, maker: RunMaker): Expression<SqlBool> {
-  const byWatch = eb.exists(eb.selectFrom("watch_runs").select("run_id").whereRef("run_id", "=", "runs.id"));
+  const byWatch = eb.exists(eb.selectFrom("watch_runs").select("runId").whereRef("runId", "=", "runs.id"));
   return maker === "watch" ? byWatch : eb.not(byWatch);
 }
 
-async function updateRunning(db: Kysely<Tables>, id: string, columns: Partial<RunRow>): Promise<boolean> {
-  const { numUpdatedRows } = await db
-    .updateTable("runs")
-    .set({ updated_at: new Date().toISOString(), ...columns })
-    .where("id", "=", id)
-    .where("status", "=", "running")
-    .executeTakeFirstOrThrow();
-  return numUpdatedRows > 0n;
+function updateRunning(db: Kysely<Tables>, id: string, columns: Partial<RunRow>): Promise<boolean> {
+  const running = db.updateTable("runs").where("id", "=", id).where("status", "=", "running");
+  return changes(db, running.set({ updatedAt: new Date().toISOString(), ...columns }));
 }
 
 export async function snapshotRow(id: string, snapshot: Snapshot): Promise<Tables["run_snapshots"]> {
   const { formatVersion, run, scope, facts } = snapshot;
-  return { run_id: id, format_version: formatVersion, run: JSON.stringify(run), basis: await pack({ scope, facts }) };
+  return { runId: id, formatVersion, run: JSON.stringify(run), basis: await pack({ scope, facts }) };
 }
 
 /** Far above the heartbeat's period, because on the command line a large diagnosis holds the event loop for seconds. */
@@ -194,21 +188,21 @@ export function newRow(header: RunHeader): RunRow {
   return {
     id: header.id,
     pipeline: header.pipeline,
-    window_from: header.window.from,
-    window_to: header.window.to,
+    windowFrom: header.window.from,
+    windowTo: header.window.to,
     timezone: header.timezone,
     origin: header.recorded ? "recorded" : "local",
     status: "running",
-    started_at: startedAt,
-    updated_at: startedAt,
+    startedAt,
+    updatedAt: startedAt,
     progress: null,
     error: null,
     result: null,
-    copy_id: newId(),
+    copyId: newId(),
   };
 }
 
-export function finishedColumns(run: Run): Pick<RunRow, "status" | "updated_at" | "progress" | "result"> {
+export function finishedColumns(run: Run): Pick<RunRow, "status" | "updatedAt" | "progress" | "result"> {
   const result: RunSummary["result"] = {
     outcome: run.outcome,
     headline: run.verdict.headline,
@@ -216,23 +210,23 @@ export function finishedColumns(run: Run): Pick<RunRow, "status" | "updated_at" 
     stages: run.stages.map(({ id, status }) => ({ id, status })),
   };
   const endedAt = new Date(run.finishedAt).toISOString();
-  return { status: "finished", updated_at: endedAt, progress: null, result: JSON.stringify(result) };
+  return { status: "finished", updatedAt: endedAt, progress: null, result: JSON.stringify(result) };
 }
 
 function headerOf(row: RunRow): RunHeader {
   return {
     id: row.id,
     pipeline: row.pipeline,
-    window: { from: row.window_from, to: row.window_to },
+    window: { from: row.windowFrom, to: row.windowTo },
     timezone: row.timezone,
-    startedAt: row.started_at,
+    startedAt: row.startedAt,
     recorded: row.origin === "recorded",
   };
 }
 
 /** Staleness is worked out on reading and never stored, so a process that was only suspended can still finish. */
 function statusOf(row: RunRow): RunStatus {
-  const isStale = row.status === "running" && Date.now() - Date.parse(row.updated_at) > STALE_AFTER_MS;
+  const isStale = row.status === "running" && Date.now() - Date.parse(row.updatedAt) > STALE_AFTER_MS;
   return isStale ? "interrupted" : row.status;
 }
 

@@ -1,6 +1,6 @@
 import type { Kysely } from "kysely";
 import type { Holder } from "@/lib/model/sign-in";
-import { atomically } from "./database";
+import { atomically, upsert } from "./database";
 import { hashOfSecret, newSecret } from "./ids";
 import type { HolderColumns, Tables } from "./tables";
 
@@ -25,14 +25,14 @@ export class SessionStore {
   async create(holder: Holder, lifeMs: number): Promise<string> {
     const secret = newSecret("");
     const now = new Date();
-    await this.db.deleteFrom("sessions").where("expires_at", "<=", now.toISOString()).execute();
+    await this.db.deleteFrom("sessions").where("expiresAt", "<=", now.toISOString()).execute();
     await this.db
       .insertInto("sessions")
       .values({
-        secret_hash: hashOfSecret(secret),
+        secretHash: hashOfSecret(secret),
         ...holderColumns(holder),
-        created_at: now.toISOString(),
-        expires_at: new Date(now.getTime() + lifeMs).toISOString(),
+        createdAt: now.toISOString(),
+        expiresAt: new Date(now.getTime() + lifeMs).toISOString(),
       })
       .execute();
     return secret;
@@ -43,30 +43,27 @@ export class SessionStore {
     const row = await this.db
       .selectFrom("sessions")
       .selectAll()
-      .where("secret_hash", "=", hashOfSecret(secret))
-      .where("expires_at", ">", new Date().toISOString())
-      .where("created_at", ">", new Date(Date.now() - lifeMs).toISOString())
+      .where("secretHash", "=", hashOfSecret(secret))
+      .where("expiresAt", ">", new Date().toISOString())
+      .where("createdAt", ">", new Date(Date.now() - lifeMs).toISOString())
       .executeTakeFirst();
     return row ? holderOf(row) : null;
   }
 
   async end(secret: string): Promise<void> {
-    await this.db.deleteFrom("sessions").where("secret_hash", "=", hashOfSecret(secret)).execute();
+    await this.db.deleteFrom("sessions").where("secretHash", "=", hashOfSecret(secret)).execute();
   }
 }
 
 export function holderColumns({ kind, id, stamp }: Holder): HolderColumns {
-  return { holder_kind: kind, holder_id: id, holder_stamp: stamp };
+  return { holderKind: kind, holderId: id, holderStamp: stamp };
 }
 
 export function holderOf(row: HolderColumns): Holder {
-  return { kind: row.holder_kind, id: row.holder_id, stamp: row.holder_stamp };
+  return { kind: row.holderKind, id: row.holderId, stamp: row.holderStamp };
 }
 
-export interface Attempt {
-  nameKey: string;
-  sourceKey: string;
-}
+export type Attempt = Omit<Tables["sign_in_attempts"], "at">;
 
 export interface AttemptLimit {
   perSource: number;
@@ -82,11 +79,9 @@ export class AttemptStore {
     return atomically(this.db, async (tx) => {
       const since = new Date(Date.now() - windowMs).toISOString();
       await tx.deleteFrom("sign_in_attempts").where("at", "<=", since).execute();
-      const made = await tx.selectFrom("sign_in_attempts").selectAll().where("name_key", "=", nameKey).execute();
-      if (made.length >= perName || made.filter((row) => row.source_key === sourceKey).length >= perSource)
-        return false;
-      const row = { name_key: nameKey, source_key: sourceKey, at: new Date().toISOString() };
-      await tx.insertInto("sign_in_attempts").values(row).execute();
+      const made = await tx.selectFrom("sign_in_attempts").selectAll().where("nameKey", "=", nameKey).execute();
+      if (made.length >= perName || made.filter((row) => row.sourceKey === sourceKey).length >= perSource) return false;
+      await tx.insertInto("sign_in_attempts").values({ nameKey, sourceKey, at: new Date().toISOString() }).execute();
       return true;
     });
   }
@@ -107,7 +102,7 @@ export class AttemptStore {
 }
 
 function deleting(db: Kysely<Tables>, { nameKey, sourceKey }: Attempt) {
-  return db.deleteFrom("sign_in_attempts").where("name_key", "=", nameKey).where("source_key", "=", sourceKey);
+  return db.deleteFrom("sign_in_attempts").where("nameKey", "=", nameKey).where("sourceKey", "=", sourceKey);
 }
 
 export interface OidcUser {
@@ -120,12 +115,8 @@ export class OidcUserStore {
   constructor(private readonly db: Kysely<Tables>) {}
 
   async remember({ id, stamp }: Holder, { name, groups }: OidcUser): Promise<void> {
-    const known = { name, group_names: JSON.stringify(groups) };
-    await this.db
-      .insertInto("oidc_users")
-      .values({ stamp, subject: id, ...known })
-      .onConflict((conflict) => conflict.columns(["stamp", "subject"]).doUpdateSet(known))
-      .execute();
+    const row = { stamp, subject: id, name, groupNames: JSON.stringify(groups) };
+    await upsert(this.db, "oidc_users", row, "stamp", "subject");
   }
 
   async find({ id, stamp }: Holder): Promise<OidcUser | null> {
@@ -135,6 +126,6 @@ export class OidcUserStore {
       .where("stamp", "=", stamp)
       .where("subject", "=", id)
       .executeTakeFirst();
-    return row ? { name: row.name, groups: JSON.parse(row.group_names) as string[] } : null;
+    return row ? { name: row.name, groups: JSON.parse(row.groupNames) as string[] } : null;
   }
 }

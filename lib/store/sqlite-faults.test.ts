@@ -17,7 +17,7 @@ afterEach(() => {
 });
 
 async function expectUndamaged(store: Store): Promise<void> {
-  expect((await sql`PRAGMA integrity_check`.execute(tablesOf(store))).rows).toEqual([{ integrity_check: "ok" }]);
+  expect((await sql`PRAGMA integrity_check`.execute(tablesOf(store))).rows).toEqual([{ integrityCheck: "ok" }]);
   expect(await store.runs.snapshot("whole")).toEqual(sampleSnapshot({ id: "whole" }));
 }
 

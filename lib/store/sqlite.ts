@@ -1,10 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import Sqlite from "better-sqlite3";
-import { CompiledQuery, Kysely, sql, SqliteDialect, SqliteDriver, type DatabaseConnection } from "kysely";
-import type { Database, Ddl } from "./database";
+import { CompiledQuery, sql, SqliteDialect, SqliteDriver, type DatabaseConnection } from "kysely";
+import { tablesIn, type Database, type Ddl } from "./database";
 import { StoreError } from "./errors";
-import type { Tables } from "./tables";
 
 export const STORE_FILE = "rowtrace.db";
 
@@ -23,21 +22,19 @@ const DDL: Ddl = {
 };
 
 class LockingDriver extends SqliteDriver {
-  private explaining: DatabaseConnection | undefined;
-
   constructor(private readonly database: Sqlite.Database) {
     super({ database });
   }
 
   override async acquireConnection(): Promise<DatabaseConnection> {
     const connection = await super.acquireConnection();
-    return (this.explaining ??= {
+    return {
       executeQuery: <Row>(query: CompiledQuery) =>
         connection.executeQuery<Row>(query).catch((error: unknown) => {
           throw explainFailure(error, this.database.name);
         }),
       streamQuery: (query, chunkSize) => connection.streamQuery(query, chunkSize),
-    });
+    };
   }
 
   /** On a full disk SQLite has rolled back by itself, and the error of a second rollback would hide the cause. */
@@ -69,7 +66,7 @@ export function openSqlite(directory: string): Database {
   const dialect = new SqliteDialect({ database });
   dialect.createDriver = () => new LockingDriver(database);
   return {
-    db: new Kysely<Tables>({ dialect }),
+    db: tablesIn(dialect),
     location: directory,
     ddl: DDL,
     prepare: async (tx) =>

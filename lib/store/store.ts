@@ -4,14 +4,13 @@ import { AuditLog } from "./audit-log";
 import { BundleStore } from "./bundles";
 import type { Database } from "./database";
 import { Deleter, Pruner } from "./deletion";
-import { StoreError } from "./errors";
 import { ShareStore, TokenStore } from "./grants";
 import { IncidentStore } from "./incidents";
-import { MIGRATIONS } from "./migrations";
+import { migrate } from "./migrations";
 import { RunStore } from "./runs";
 import { AttemptStore, OidcUserStore, SessionStore } from "./sign-in";
 import { explainOpenFailure, fileIn, openSqlite } from "./sqlite";
-import { LedgerPageStore, WatchStore } from "./watches";
+import { WatchStore } from "./watches";
 
 const storeOn = ({ db, location }: Database) => ({
   /** For people: SQLite's folder, or PostgreSQL's address without its password. */
@@ -27,7 +26,6 @@ const storeOn = ({ db, location }: Database) => ({
   tokens: new TokenStore(db),
   alerts: new AlertStore(db),
   watches: new WatchStore(db),
-  ledgerPages: new LedgerPageStore(db),
   deliveries: new DeliveryStore(db),
   pruner: new Pruner(db),
   deleter: new Deleter(db),
@@ -50,30 +48,4 @@ export async function openStore(place: string | StoreAddress): Promise<Store> {
     await database?.db.destroy();
     throw typeof place === "string" ? explainOpenFailure(error, fileIn(place)) : error;
   }
-}
-
-/** In one transaction, so processes that start together take turns, and the later ones find nothing left to do. */
-async function migrate({ db, location, ddl, prepare, elsewhere }: Database): Promise<void> {
-  await db.transaction().execute(async (tx) => {
-    if (!(await prepare(tx))) {
-      await tx.schema
-        .createTable("migrations")
-        .addColumn("version", ddl.integer, (column) => column.primaryKey())
-        .addColumn("applied_at", ddl.text, (column) => column.notNull())
-        .execute();
-    }
-    const newest = await tx.selectFrom("migrations").select("version").orderBy("version", "desc").executeTakeFirst();
-    let version = newest?.version ?? 0;
-    if (version > MIGRATIONS.length) {
-      throw new StoreError(
-        `The store in ${location} was written by a newer Rowtrace (store version ${version}; this one reads up to ` +
-          `${MIGRATIONS.length}). Upgrade Rowtrace, or ${elsewhere}.`,
-      );
-    }
-    for (const migration of MIGRATIONS.slice(version)) {
-      await migration(tx, ddl);
-      version += 1;
-      await tx.insertInto("migrations").values({ version, applied_at: new Date().toISOString() }).execute();
-    }
-  });
 }

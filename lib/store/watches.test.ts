@@ -68,7 +68,7 @@ it("gives back the pages near a window and the eventful ones after, with offsets
     ...{ backlog: [span], settled: [span], tablePartitions: [] },
   });
   for (const page of pages) await store.watches.save(lease, STATE, null, { page, sample: sampleOf(page) });
-  const memory = await store.ledgerPages.memory("orders", { from: at(200), to: at(205) });
+  const memory = await store.watches.memory("orders", { from: at(200), to: at(205) });
   expect(memory.sample).toMatchObject({ readAt: at(806), backlog: [span] });
   expect(await memory.pages()).toEqual([pages[1], pages[3]]);
 });

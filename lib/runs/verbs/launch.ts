@@ -121,7 +121,7 @@ async function carryOut(
   try {
     options.signal?.throwIfAborted();
     const earlier = await earlierSamples(runs, request.pipeline);
-    const memory = await ctx.store.ledgerPages.memory(request.pipeline.id, request.window);
+    const memory = await ctx.store.watches.memory(request.pipeline.id, request.window);
     const { trail, ...snapshot } = await ctx.investigate(
       { ...request, earlier, memory },
       { signal: controller.signal, onProgress },

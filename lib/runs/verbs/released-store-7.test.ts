@@ -56,13 +56,13 @@ test("the link and the token of store version 7 still open", async () => {
 });
 
 test("watch can go on from store version 7", async () => {
-  const { watches, ledgerPages, deliveries } = (await storedThen()).store;
+  const { watches, deliveries } = (await storedThen()).store;
   expect(await watches.history("orders", 10)).toHaveLength(4);
   expect((await watches.claim("orders", 1000))?.state).toMatchObject({
     open: expect.any(Array) as unknown,
     pendingActions: [],
   });
-  const memory = await ledgerPages.memory("orders", {
+  const memory = await watches.memory("orders", {
     from: "2026-12-25T17:40:00.000Z",
     to: "2026-12-25T17:50:00.000Z",
   });

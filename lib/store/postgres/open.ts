@@ -1,14 +1,14 @@
 import {
   CompiledQuery,
-  Kysely,
   PostgresDialect,
   PostgresDriver,
   sql,
   type DatabaseConnection,
+  type Kysely,
   type TransactionSettings,
 } from "kysely";
 import type { StoreAddress } from "@/lib/model/connections";
-import type { Database, Ddl } from "../database";
+import { tablesIn, type Database, type Ddl } from "../database";
 import { StoreError } from "../errors";
 import type { Tables } from "../tables";
 import { serverOf } from "./failures";
@@ -57,7 +57,7 @@ export function openPostgres(address: StoreAddress): Database {
   const location = `postgres://${address.username}@${serverOf(address)}/${address.database}`;
   const elsewhere = `name another database in ${address.setting}`;
   return {
-    db: new Kysely<Tables>({ dialect }),
+    db: tablesIn(dialect),
     location,
     ddl: DDL,
     elsewhere,

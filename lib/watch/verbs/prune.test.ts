@@ -31,7 +31,7 @@ async function room(rest: object = {}) {
   const byPerson = (run: Run, earlier?: string) => finishedAs(ctx, { ...run, finishedAt: daysAgo(0) }, earlier);
   const byWatch = async (run: Run, earlier?: string): Promise<string> => {
     const id = await byPerson(run, earlier);
-    await db.insertInto("watch_runs").values({ run_id: id }).execute();
+    await db.insertInto("watch_runs").values({ runId: id }).execute();
     return id;
   };
   const left = async (runs: Record<string, string>): Promise<string[]> => {
@@ -133,19 +133,19 @@ test("checks and ledger pages go oldest first, and an open check keeps its run",
   const now = daysAgo(0);
   const ages = [2, 200, 100, 1, 150];
   for (const age of ages) {
-    const window = { pipeline: "orders", window_from: daysAgo(age + 0.5), window_to: daysAgo(age) };
-    const run_id = age === 1 ? runs.open : runs.closed;
+    const window = { pipeline: "orders", windowFrom: daysAgo(age + 0.5), windowTo: daysAgo(age) };
+    const runId = age === 1 ? runs.open : runs.closed;
     const result = JSON.stringify({ open: age === 1 });
     await db
       .insertInto("watch_checks")
-      .values({ ...window, checked_at: now, run_id, result })
+      .values({ ...window, checkedAt: now, runId, result })
       .execute();
-    const page = { ...window, read_at: window.window_to, eventful: 0, page: Buffer.from([age]) };
+    const page = { ...window, readAt: window.windowTo, eventful: 0, page: Buffer.from([age]) };
     await db.insertInto("ledger_pages").values(page).execute();
   }
   const pages = async () =>
-    (await db.selectFrom("ledger_pages").select("page").orderBy("read_at").execute()).map(({ page }) => page[0]);
-  await ctx.store.pruner.ledgerPages(daysAgo(90), 1);
+    (await db.selectFrom("ledger_pages").select("page").orderBy("readAt").execute()).map(({ page }) => page[0]);
+  await ctx.store.pruner.rows("ledger_pages", daysAgo(90), 1);
   expect(await pages()).toEqual([150, 100, 2, 1]);
 
   daysPass(3);

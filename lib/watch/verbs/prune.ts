@@ -20,14 +20,14 @@ export async function prune(ctx: ServiceContext, stopping?: AbortSignal): Promis
   const { pruner } = ctx.store;
   const webhooks = [...(ctx.config.webhooks?.keys() ?? [])];
   const kinds: [name: string, keepMs: number | null, batch: (before: string) => Promise<number>][] = [
-    ["checks", historyMs, (before) => pruner.checks(before, ROW_BATCH)],
-    ["ledgerPages", historyMs, (before) => pruner.ledgerPages(before, ROW_BATCH)],
+    ["checks", historyMs, (before) => pruner.rows("watch_checks", before, ROW_BATCH)],
+    ["ledgerPages", historyMs, (before) => pruner.rows("ledger_pages", before, ROW_BATCH)],
     ["alerts", historyMs, (before) => pruner.alerts(webhooks, before, ROW_BATCH)],
     ["otherRuns", otherRunsMs, (before) => pruner.runs("other", before, RUN_BATCH)],
     ["cleanRuns", cleanRunsMs, (before) => pruner.runs("clean", before, RUN_BATCH)],
     ["watchRuns", watchRunsMs, (before) => pruner.runs("watch", before, RUN_BATCH)],
-    ["sessions", 0, (before) => pruner.sessions(before, ROW_BATCH)],
-    ["signInAttempts", SIGN_IN_ATTEMPTS_MS, (before) => pruner.signInAttempts(before, ROW_BATCH)],
+    ["sessions", 0, (before) => pruner.rows("sessions", before, ROW_BATCH)],
+    ["signInAttempts", SIGN_IN_ATTEMPTS_MS, (before) => pruner.rows("sign_in_attempts", before, ROW_BATCH)],
   ];
   const deleted: Record<string, number> = {};
   for (const [name, keepMs, batch] of kinds) {
