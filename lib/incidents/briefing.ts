@@ -58,12 +58,8 @@ function standingOf(period: Period): Standing {
   if (heldUp || run.outcome === "delayed" || comparison.stillMissing > 0) return "delayed";
   if (misplaced + duplicates > 0) return "wrong";
   const newest = runs.findLast(({ outcome }) => outcome !== "rows-missing");
-  if (
-    [newest, period.lead].some(
-      (one) => one?.outcome !== "rows-missing" && one?.stages.some(({ status }) => status === "failing"),
-    )
-  )
-    return "at-risk";
+  const lossless = [newest, period.lead].filter((one) => one?.outcome !== "rows-missing");
+  if (lossless.some((one) => one?.stages.some(({ status }) => status === "failing"))) return "at-risk";
   return comparison.recovered > 0 ? "repaired" : "clear";
 }
 
@@ -101,7 +97,28 @@ function wordsFor({ stages, unit }: Run, given: Impact = DEFAULT_IMPACT): Impact
   return named && impact.destination === DEFAULT_IMPACT.destination ? { ...impact, destination: named } : impact;
 }
 
-const ALONE = { checking: false, otherPeriods: [], incident: null };
+/** All that can be said without a result. */
+function outline({ pipeline, window, timezone }: Run | RunSummary, standing: Standing, words: Impact): Briefing {
+  return {
+    pipeline,
+    window,
+    timezone,
+    standing,
+    headline: headlineOf(standing, null, words),
+    asOf: null,
+    figures: null,
+    deadline: null,
+    causes: [],
+    risks: [],
+    affects: words.affects,
+    unchecked: [],
+    stages: [],
+    checking: standing === "checking",
+    recorded: false,
+    otherPeriods: [],
+    incident: null,
+  };
+}
 
 export function briefingOf(period: Period, impact: Impact | undefined, now: Date): Briefing {
   const { run, runs, lead, missingBy, foundBy } = period;
@@ -119,45 +136,20 @@ export function briefingOf(period: Period, impact: Impact | undefined, now: Date
   ].filter((caveat) => caveat !== false);
   // Parsing drops whatever the schema does not list.
   return briefingSchema.parse({
-    ...ALONE,
-    pipeline: run.pipeline,
-    window: run.window,
-    timezone: run.timezone,
-    standing,
+    ...outline(run, standing, words),
     headline: withFailover(onlyWrong ? unmendedHeadline(words) : headlineOf(standing, figures, words), run),
     asOf: (runs.findLast((one) => !isBlank(one)) ?? run).finishedAt,
     figures,
     deadline: untilMs === null ? null : { at: new Date(untilMs).toISOString(), passed: untilMs <= now.getTime() },
     causes: causesOf(...found, run),
     risks: risksIn(run),
-    affects: words.affects,
     unchecked: [...caveats, ...uncheckedIn(run)],
     stages: run.stages,
-    recorded: false,
   } satisfies Briefing);
 }
 
-export function briefingOfUnfinished(run: RunSummary, impact: Impact | undefined): Briefing {
-  const words = impact ?? DEFAULT_IMPACT;
-  const standing = run.status === "running" ? "checking" : "not-checked";
-  return {
-    ...ALONE,
-    pipeline: run.pipeline,
-    window: run.window,
-    timezone: run.timezone,
-    standing,
-    headline: headlineOf(standing, null, words),
-    asOf: null,
-    figures: null,
-    deadline: null,
-    causes: [],
-    risks: [],
-    affects: words.affects,
-    unchecked: [],
-    stages: [],
-    checking: standing === "checking",
-    recorded: run.recorded,
-  };
+export function briefingOfUnfinished(run: RunSummary, impact: Impact = DEFAULT_IMPACT): Briefing {
+  return { ...outline(run, run.status === "running" ? "checking" : "not-checked", impact), recorded: run.recorded };
 }
 
 /** Of two that stand alike, the one with more missing, and then the newer. */

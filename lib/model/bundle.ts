@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { BUCKETS, countSchema, missingIn } from "./accounting";
-import { incidentStatusSchema } from "./briefing";
 import { sumOf } from "./grouping";
-import { INCIDENT_LIMITS, incidentEventSchema } from "./incident";
+import { INCIDENT_LIMITS, incidentEventSchema, incidentHeaderSchema } from "./incident";
 import { runSchema, type Run } from "./run";
 import { runStatusSchema } from "./run-state";
 import { subjectSchema } from "./share";
@@ -47,57 +46,55 @@ const isRange = ({ firstOffset, lastOffset }: Bounds): boolean =>
 const areInOrder = (ranges: Bounds[]): boolean =>
   ranges.every((range, index) => BigInt(ranges[index - 1]?.lastOffset ?? -1) < BigInt(range.firstOffset));
 
-/** Each as the field at fault, and what is wrong with it. */
-function faultsIn(run: Run): ([keyof Run, string] | false)[] {
+type Refuse = (message: string, ...path: (string | number)[]) => void;
+
+/** `check` sees only a value that has the schema's shape. */
+function checked<Schema extends z.ZodType>(schema: Schema, check: (value: z.output<Schema>, refuse: Refuse) => void) {
+  return schema.superRefine(
+    (value, ctx) => {
+      check(value, (message, ...path) => {
+        ctx.addIssue({ code: "custom", path, message });
+      });
+    },
+    { when: ({ issues }) => issues.length === 0 },
+  );
+}
+
+const importableRunSchema = checked(runSchema.extend(importedHeaderSchema.shape), (run, refuse) => {
   const { accounting, offsetMap, evidence, impact } = run;
   const missing = missingIn(accounting);
   const segments = offsetMap.flatMap((partition) => partition.segments);
   const phrases = impact ? [impact.records, impact.destination, ...impact.affects] : [];
   const badRange = "a range's offsets are out of order, or too long";
-  return [
-    accounting !== null &&
-      sumOf(BUCKETS, (bucket) => accounting[bucket]) !== accounting.total && [
-        "accounting",
-        "the buckets do not sum to the total",
-      ],
-    missing > 0 && run.outcome !== "rows-missing" && ["outcome", "it leaves out records that are counted as missing"],
-    accounting !== null &&
-      (run.recovery?.recoverable ?? 0) > missing && ["recovery", "more records are recoverable than are missing"],
-    !run.ranges.every(isRange) && ["ranges", badRange],
-    !(run.plan?.ranges ?? []).every(isRange) && ["plan", badRange],
-    !(segments.every(isRange) && offsetMap.every((state) => areInOrder(state.segments))) && ["offsetMap", badRange],
-    repeatsAny(offsetMap.map(({ topic, partition }) => `${topic}/${partition}`)) && [
-      "offsetMap",
-      "a partition is listed twice",
-    ],
-    sumOf(segments, ({ records, duplicates }) => records + duplicates) > MOST_RECORDS && [
-      "offsetMap",
-      "it counts more records than a run can hold",
-    ],
-    !run.records.every(({ offset }) => isOffset(offset)) && ["records", "an offset is too long"],
-    run.timeline.length > 10_000 && ["timeline", "it has over 10,000 steps"],
-    repeatsAny(run.stages.map(({ id }) => id)) && ["stages", "a stage is listed twice"],
-    (repeatsAny(evidence.map(({ id }) => id)) ||
-      evidence.some(({ id }) => !importedIdSchema.safeParse(id).success)) && [
-      "evidence",
-      "each call needs an id of its own, of letters and digits",
-    ],
-    run.verdict.headline.length > 2000 && ["verdict", "its headline is over 2,000 characters"],
-    (phrases.length > 1000 || phrases.some(({ length }) => length > 200)) && [
-      "impact",
-      "it takes at most 1,000 phrases of 200 characters",
-    ],
-  ];
-}
-
-const importableRunSchema = runSchema.extend(importedHeaderSchema.shape).superRefine(
-  (run, ctx) => {
-    for (const fault of faultsIn(run)) {
-      if (fault) ctx.addIssue({ code: "custom", path: [fault[0]], message: fault[1] });
-    }
-  },
-  { when: ({ issues }) => issues.length === 0 },
-);
+  if (accounting && sumOf(BUCKETS, (bucket) => accounting[bucket]) !== accounting.total) {
+    refuse("the buckets do not sum to the total", "accounting");
+  }
+  if (missing > 0 && run.outcome !== "rows-missing") {
+    refuse("it leaves out records that are counted as missing", "outcome");
+  }
+  if (accounting && (run.recovery?.recoverable ?? 0) > missing) {
+    refuse("more records are recoverable than are missing", "recovery");
+  }
+  if (!run.ranges.every(isRange)) refuse(badRange, "ranges");
+  if (run.plan && !run.plan.ranges.every(isRange)) refuse(badRange, "plan");
+  if (!segments.every(isRange) || !offsetMap.every((own) => areInOrder(own.segments))) refuse(badRange, "offsetMap");
+  if (repeatsAny(offsetMap.map(({ topic, partition }) => `${topic}/${partition}`))) {
+    refuse("a partition is listed twice", "offsetMap");
+  }
+  if (sumOf(segments, ({ records, duplicates }) => records + duplicates) > MOST_RECORDS) {
+    refuse("it counts more records than a run can hold", "offsetMap");
+  }
+  if (!run.records.every(({ offset }) => isOffset(offset))) refuse("an offset is too long", "records");
+  if (run.timeline.length > 10_000) refuse("it has over 10,000 steps", "timeline");
+  if (repeatsAny(run.stages.map(({ id }) => id))) refuse("a stage is listed twice", "stages");
+  if (repeatsAny(evidence.map(({ id }) => id)) || evidence.some(({ id }) => !importedIdSchema.safeParse(id).success)) {
+    refuse("each call needs an id of its own, of letters and digits", "evidence");
+  }
+  if (run.verdict.headline.length > 2000) refuse("its headline is over 2,000 characters", "verdict");
+  if (phrases.length > 1000 || phrases.some(({ length }) => length > 200)) {
+    refuse("it takes at most 1,000 phrases of 200 characters", "impact");
+  }
+});
 
 const importableSnapshotSchema = z.object({
   formatVersion: z.literal(1),
@@ -123,13 +120,9 @@ export type BundledRun = z.infer<typeof bundledRunSchema>;
 export const headerIn = (run: BundledRun): z.infer<typeof importedHeaderSchema> =>
   run.status === "finished" ? run.snapshot.run : run.header;
 
-const bundledIncidentSchema = z.object({
+const bundledIncidentSchema = incidentHeaderSchema.omit({ id: true, imported: true }).extend({
   title: z.string().min(1).max(INCIDENT_LIMITS.titleLength),
-  status: incidentStatusSchema,
   owner: z.string().max(INCIDENT_LIMITS.ownerLength).nullable(),
-  nextUpdateAt: instantSchema.nullable(),
-  createdAt: instantSchema,
-  updatedAt: instantSchema,
   events: z
     .array(
       incidentEventSchema.extend({
@@ -143,8 +136,8 @@ const bundledIncidentSchema = z.object({
 export type BundledIncident = z.infer<typeof bundledIncidentSchema>;
 
 /** A run with those that it repeats, or an incident with its runs and notes. It has no place for a share or a secret. */
-export const bundleSchema = z
-  .object({
+export const bundleSchema = checked(
+  z.object({
     format: z.literal(BUNDLE_FORMAT),
     formatVersion: z.literal(BUNDLE_VERSION),
     exportedAt: instantSchema,
@@ -153,29 +146,24 @@ export const bundleSchema = z
     incident: bundledIncidentSchema.nullable(),
     /** Oldest first. */
     runs: z.array(bundledRunSchema).min(1).max(INCIDENT_LIMITS.runs),
-  })
-  .superRefine(
-    ({ subject, incident, runs }, ctx) => {
-      const refuse = (message: string, ...path: (string | number)[]): void => {
-        ctx.addIssue({ code: "custom", path, message });
-      };
-      const earlier = new Set<string>();
-      for (const [index, run] of runs.entries()) {
-        const { id } = headerIn(run);
-        if (earlier.has(id)) refuse("this run is listed twice", "runs", index);
-        if (run.repeats !== null && !earlier.has(run.repeats)) {
-          refuse("it names no earlier run of the bundle", "runs", index, "repeats");
-        }
-        earlier.add(id);
+  }),
+  ({ subject, incident, runs }, refuse) => {
+    const earlier = new Set<string>();
+    for (const [index, run] of runs.entries()) {
+      const { id } = headerIn(run);
+      if (earlier.has(id)) refuse("this run is listed twice", "runs", index);
+      if (run.repeats !== null && !earlier.has(run.repeats)) {
+        refuse("it names no earlier run of the bundle", "runs", index, "repeats");
       }
-      const isHeld = subject.kind === "incident" ? incident !== null : incident === null && earlier.has(subject.id);
-      if (!isHeld) refuse("it is not what the bundle holds", "subject");
-      if (incident && new Set(incident.events.map(({ id }) => id)).size < incident.events.length) {
-        refuse("an event is listed twice", "incident", "events");
-      }
-    },
-    { when: ({ issues }) => issues.length === 0 },
-  );
+      earlier.add(id);
+    }
+    const isHeld = subject.kind === "incident" ? incident !== null : incident === null && earlier.has(subject.id);
+    if (!isHeld) refuse("it is not what the bundle holds", "subject");
+    if (incident && repeatsAny(incident.events.map(({ id }) => id))) {
+      refuse("an event is listed twice", "incident", "events");
+    }
+  },
+);
 export type Bundle = z.infer<typeof bundleSchema>;
 
 export const importResultSchema = z.object({

@@ -1,17 +1,13 @@
 import { z } from "zod";
-import { accountingSchema, bucketSchema, countSchema, outcomeSchema } from "./accounting";
+import { accountingSchema, bucketSchema, countSchema } from "./accounting";
 import { briefingSchema, incidentStatusSchema, standingSchema } from "./briefing";
 import { offsetSchema } from "./offset-map";
 import { planRangeSchema } from "./plan";
+import { runSchema } from "./run";
 import { runSummarySchema } from "./run-state";
 import { instantSchema } from "./time";
 
-const sideSchema = z.object({
-  id: z.string(),
-  finishedAt: instantSchema,
-  outcome: outcomeSchema,
-  accounting: accountingSchema.nullable(),
-});
+const sideSchema = runSchema.pick({ id: true, finishedAt: true, outcome: true, accounting: true });
 
 export const changeSchema = z.enum(["recovered", "stillMissing", "undecided"]);
 export type Change = z.infer<typeof changeSchema>;

@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { accountingSchema, countSchema, outcomeSchema } from "./accounting";
-import type { Run } from "./run";
+import { runSchema, type Run } from "./run";
 import { stageIdSchema, stageSchema, statusSchema } from "./stage";
-import { instantSchema, windowSchema } from "./time";
 import { watchStatusSchema } from "./watch";
 
 export const progressSchema = z.object({
@@ -20,11 +19,7 @@ export const runStatusSchema = z.enum(["running", "finished", "cancelled", "inte
 export type RunStatus = z.infer<typeof runStatusSchema>;
 
 export const runHeaderSchema = z.object({
-  id: z.string(),
-  pipeline: z.string(),
-  window: windowSchema,
-  timezone: z.string(),
-  startedAt: instantSchema,
+  ...runSchema.pick({ id: true, pipeline: true, window: true, timezone: true, startedAt: true }).shape,
   /** Loaded from a bundle, not made by this installation. */
   recorded: z.boolean(),
 });

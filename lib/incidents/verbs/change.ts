@@ -150,12 +150,8 @@ export async function deleteIncident(ctx: ServiceContext, id: string, raw: unkno
     throw new ServiceError("conflict", "One of its runs is still under way. Cancel that first.");
   }
   const runs = await ctx.store.deleter.incident(id, withRuns);
-  await audit(
-    ctx,
-    "incident.delete",
-    { kind: "incident", id },
-    withRuns ? `With ${plural(runs, "run")}.` : "Its runs stay.",
-  );
+  const detail = withRuns ? `With ${plural(runs, "run")}.` : "Its runs stay.";
+  await audit(ctx, "incident.delete", { kind: "incident", id }, detail);
 }
 
 export const addedRunSchema = fields("Adding a run", { run: runIdSchema });

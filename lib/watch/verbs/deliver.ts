@@ -1,10 +1,10 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Delivery, Notice, Webhook } from "@/lib/model/alert";
 import { requireInvestigator } from "@/lib/service/access";
 import { logOf, type ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
 import { repeat, type Background } from "@/lib/service/repeat";
 import type { Claim } from "@/lib/store/alerts";
+import { retrying } from "@/lib/store/errors";
 import { listed } from "@/lib/wording/count";
 import { slackMessage } from "../alerts/slack";
 import { callWebhook, type WebhookFailure } from "../alerts/webhook";
@@ -19,15 +19,14 @@ export function send(webhook: Webhook, notice: Notice, origin: string | null): P
   return callWebhook(webhook, body, { "idempotency-key": notice.id, "x-rowtrace-event": notice.event });
 }
 
-export interface Pace {
-  pollMs: number;
-  firstRetryMs: number;
-  longestRetryMs: number;
+const PACE = {
+  pollMs: 500,
+  firstRetryMs: 1000,
+  longestRetryMs: 300_000,
   /** Far above a call's time limit, because a server can stall for many seconds, as on a large import. */
-  leaseMs: number;
-}
-
-const PACE: Pace = { pollMs: 500, firstRetryMs: 1000, longestRetryMs: 300_000, leaseMs: 120_000 };
+  leaseMs: 120_000,
+};
+export type Pace = typeof PACE;
 
 /** Works through the outbox, each webhook apart from the others. `origin` is where links lead. */
 export function startDelivering(ctx: ServiceContext, origin: string, pace: Pace = PACE): Background {
@@ -66,25 +65,14 @@ async function attempt(
   const failure = await send(webhook, notice, origin);
   if (!failure) {
     logOf(ctx).info({ event: "delivery.done", ...fields }, `Delivered an alert to ${webhook.name}.`);
-    return insist(() => ctx.store.deliveries.delivered(claim), pace.pollMs, stopping);
+    // A delivery that is not written down is made again, so this outlasts a store that is away for a while.
+    const writeDown = (): Promise<void> => ctx.store.deliveries.delivered(claim);
+    return retrying(writeDown, () => !stopping.aborted);
   }
   const retryMs = Math.min(pace.longestRetryMs, pace.firstRetryMs * 2 ** (attempt - 1));
   const retryInMs = Math.max(retryMs, failure.retryAfterMs);
   logOf(ctx).warn({ event: "delivery.failed", ...fields, retryInMs }, failure.message);
   await ctx.store.deliveries.failed(claim, failure.message, retryMs, failure.retryAfterMs);
-}
-
-/** A delivery that is not written down is made again, so this outlasts a store that is away for a while. */
-async function insist(write: () => Promise<void>, pauseMs: number, stopping: AbortSignal): Promise<void> {
-  for (;;) {
-    try {
-      await write();
-      return;
-    } catch (error) {
-      if (stopping.aborted) throw error;
-      await sleep(pauseMs);
-    }
-  }
 }
 
 const MOST = 50;

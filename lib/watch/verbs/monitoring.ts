@@ -85,14 +85,10 @@ function addWatch(
   if (!check) return;
 
   scrape.gauge("check_duration_seconds", "How long the newest window took to check.", labels, check.durationMs / 1000);
+  const gravest = outcomeNow({ state: now, standing }, check);
+  const help = "1 for the outcome of the newest window, unless an earlier one is graver.";
   for (const outcome of OUTCOMES) {
-    const value = Number(outcome === outcomeNow({ state: now, standing }, check));
-    scrape.gauge(
-      "check_outcome",
-      "1 for the outcome of the newest window, unless an earlier one is graver.",
-      { ...labels, outcome },
-      value,
-    );
+    scrape.gauge("check_outcome", help, { ...labels, outcome }, Number(outcome === gravest));
   }
   for (const bucket of BUCKETS) {
     scrape.gauge("check_records", "The newest window's records.", { ...labels, bucket }, check.accounting?.[bucket]);

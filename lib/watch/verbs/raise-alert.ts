@@ -8,6 +8,8 @@ import {
   type ConditionChange,
   type Notice,
 } from "@/lib/model/alert";
+import type { Briefing } from "@/lib/model/briefing";
+import type { IncidentHeader } from "@/lib/model/incident";
 import { logOf, type ServiceContext } from "@/lib/service/context";
 import { findIncident } from "@/lib/service/find";
 import type { StatusChange } from "@/lib/store/alerts";
@@ -23,17 +25,22 @@ export async function raiseAlert(ctx: ServiceContext, alert: Alert): Promise<voi
   const isEarlier = (change: StatusChange): boolean =>
     change.pipeline === pipeline && change.incidentId !== notice.thread;
   await raiseStatusChanges(ctx, isEarlier).catch(() => undefined);
-  const webhooks = ctx.config.pipelines.get(pipeline)?.watch?.notify ?? [];
-  await post(ctx, JSON.stringify([pipeline, kind, key]), notice, webhooks);
+  await post(ctx, [pipeline, kind, key], notice);
 }
 
 /** Calls only where the last alert of the condition said otherwise, so any replica may report it any number of times. */
 export async function raiseCondition(ctx: ServiceContext, pipeline: string, change: ConditionChange): Promise<void> {
-  const notice = noticeOfCondition(pipeline, change);
-  const last = await ctx.store.alerts.last(pipeline, "thread", notice.thread);
-  if (change.holds === (last !== null && last.event !== "cleared")) return;
-  const webhooks = ctx.config.pipelines.get(pipeline)?.watch?.notify ?? [];
-  await post(ctx, JSON.stringify(["after", last?.id ?? notice.thread]), notice, webhooks);
+  const { condition, holds, summary } = change;
+  const thread = `${pipeline}/${condition}`;
+  const last = await ctx.store.alerts.last(pipeline, "thread", thread);
+  if (holds === (last !== null && last.event !== "cleared")) return;
+  const [event, titleOf] = CONDITIONS[condition];
+  const title = holds ? titleOf(pipeline) : `Over: ${titleOf(pipeline)}`;
+  await post(
+    ctx,
+    ["after", last?.id ?? thread],
+    notice(holds ? event : "cleared", pipeline, title, { thread, summary }),
+  );
 }
 
 /**
@@ -51,29 +58,30 @@ export async function raiseStatusChanges(
   if (failures.length > 0) throw failures[0];
 }
 
+/** People may resolve an incident whose rows are still missing, so the summary is what its runs say. */
 async function raiseStatusChange(ctx: ServiceContext, change: StatusChange): Promise<void> {
-  const notice = await noticeOfStatusChange(ctx, change);
-  await post(ctx, JSON.stringify(["after", change.after]), notice, await ctx.store.alerts.recipients(change.after));
+  const { incidentId, pipeline, event, after } = change;
+  const incident = await findIncident(ctx, incidentId);
+  const { briefing } = await loadIncident(ctx, incident);
+  const title = `${event === "resolved" ? "Resolved" : "Reopened"}: rows missing in ${pipeline}`;
+  const summary = `The incident was ${event}. Its runs say: ${briefing.headline}`;
+  const told = notice(event, pipeline, title, { ...about(incident, briefing), summary });
+  await post(ctx, ["after", after], told, await ctx.store.alerts.recipients(after));
 }
 
-async function post(ctx: ServiceContext, occasion: string, notice: PipelineNotice, webhooks: string[]): Promise<void> {
-  if (!(await ctx.store.alerts.add(occasion, notice, webhooks))) return;
+async function post(
+  ctx: ServiceContext,
+  occasion: string[],
+  notice: PipelineNotice,
+  webhooks = ctx.config.pipelines.get(notice.pipeline)?.watch?.notify ?? [],
+): Promise<void> {
+  if (!(await ctx.store.alerts.add(JSON.stringify(occasion), notice, webhooks))) return;
   const { id, event: kind, pipeline, incident, title, summary } = notice;
   const fields = { event: "alert.raised", alert: id, kind, pipeline, incident: incident?.id, webhooks };
   logOf(ctx)[["can-tell", "resolved", "cleared"].includes(kind) ? "info" : "warn"](fields, `${title}. ${summary}`);
 }
 
-type Title = (pipeline: string) => string;
-
-const TITLES: Record<Alert["kind"] | StatusChange["event"], Title> = {
-  loss: (pipeline) => `Rows missing in ${pipeline}`,
-  resolved: (pipeline) => `Resolved: rows missing in ${pipeline}`,
-  reopened: (pipeline) => `Reopened: rows missing in ${pipeline}`,
-  "cannot-tell": (pipeline) => `Cannot tell whether ${pipeline} is losing rows`,
-  "can-tell": (pipeline) => `Rowtrace can tell again for ${pipeline}`,
-};
-
-const CONDITIONS: Record<Condition, [AlertEvent, Title]> = {
+const CONDITIONS: Record<Condition, [event: AlertEvent, title: (pipeline: string) => string]> = {
   kafka: ["failing", (pipeline) => `Kafka is failing for ${pipeline}`],
   mirror: ["failing", (pipeline) => `The mirror of ${pipeline} is not ready for a failover`],
   consumer: ["failing", (pipeline) => `Loading has a fault in ${pipeline}`],
@@ -81,37 +89,22 @@ const CONDITIONS: Record<Condition, [AlertEvent, Title]> = {
   late: ["late", (pipeline) => `The checks of ${pipeline} are overdue`],
 };
 
-export type PipelineNotice = Notice & { pipeline: string };
+type PipelineNotice = Notice & { pipeline: string };
 
 function blank(event: AlertEvent) {
   const id = newId();
   return { id, event, thread: id, at: new Date().toISOString(), incident: null, briefing: null, undecidedSince: null };
 }
 
-function notice(event: keyof typeof TITLES, pipeline: string, parts: Partial<Notice>): PipelineNotice {
+function notice(event: AlertEvent, pipeline: string, title: string, parts: Partial<Notice>): PipelineNotice {
+  // The pipeline's page has the run, and outlives it.
+  const path = `/pipelines/${pipeline}`;
   // Parsing drops whatever the schema does not list.
-  return { ...noticeSchema.parse({ ...blank(event), pipeline, title: TITLES[event](pipeline), ...parts }), pipeline };
+  return { ...noticeSchema.parse({ ...blank(event), pipeline, title, path, ...parts }), pipeline };
 }
 
-/** People may resolve an incident whose rows are still missing, so the summary is what its runs say. */
-async function noticeOfStatusChange(ctx: ServiceContext, change: StatusChange): Promise<PipelineNotice> {
-  const incident = await findIncident(ctx, change.incidentId);
-  const { briefing } = await loadIncident(ctx, incident);
-  const summary = `The incident was ${change.event}. Its runs say: ${briefing.headline}`;
-  const path = `/incidents/${incident.id}`;
-  return notice(change.event, change.pipeline, { thread: incident.id, summary, path, incident, briefing });
-}
-
-function noticeOfCondition(pipeline: string, { condition, holds, summary }: ConditionChange): PipelineNotice {
-  const [event, title] = CONDITIONS[condition];
-  return {
-    ...blank(holds ? event : "cleared"),
-    thread: `${pipeline}/${condition}`,
-    pipeline,
-    title: holds ? title(pipeline) : `Over: ${title(pipeline)}`,
-    summary,
-    path: `/pipelines/${pipeline}`,
-  };
+function about(incident: IncidentHeader, briefing: Briefing): Partial<Notice> {
+  return { thread: incident.id, summary: briefing.headline, path: `/incidents/${incident.id}`, incident, briefing };
 }
 
 export function testNotice(pipelines: string[]): Notice {
@@ -128,13 +121,14 @@ async function noticeOf(ctx: ServiceContext, alert: Alert): Promise<PipelineNoti
   if (alert.kind === "loss") {
     const incident = await findIncident(ctx, alert.incidentId);
     const briefing = await getRunBriefing({ ...ctx, actor: OPERATOR }, alert.runId);
-    const path = `/incidents/${incident.id}`;
-    return notice("loss", pipeline, { thread: incident.id, summary: briefing.headline, path, incident, briefing });
+    return notice("loss", pipeline, `Rows missing in ${pipeline}`, about(incident, briefing));
   }
-  // The pipeline's page has the run, and outlives it.
-  const parts = { summary: alert.summary, path: `/pipelines/${pipeline}` };
-  if (alert.kind === "cannot-tell") return notice(alert.kind, pipeline, { ...parts, undecidedSince: alert.since });
+  const { kind, summary } = alert;
+  if (kind === "cannot-tell") {
+    const title = `Cannot tell whether ${pipeline} is losing rows`;
+    return notice(kind, pipeline, title, { summary, undecidedSince: alert.since });
+  }
   const doubt = await ctx.store.alerts.last(pipeline, "event", "cannot-tell");
   const ended = doubt && { thread: doubt.thread, undecidedSince: doubt.undecidedSince };
-  return notice(alert.kind, pipeline, { ...parts, ...ended });
+  return notice(kind, pipeline, `Rowtrace can tell again for ${pipeline}`, { summary, ...ended });
 }

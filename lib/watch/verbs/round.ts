@@ -23,6 +23,8 @@ import { raiseAlert, raiseCondition } from "./raise-alert";
 // Each incident keeps room for the run that shows each of its windows repaired.
 const MOST_LOSSES_PER_INCIDENT = INCIDENT_LIMITS.runs / 2;
 
+export type Watched = Pipeline & { watch: WatchSettings };
+
 /** One pipeline's turn: the time since the last check, then the windows that are still open. */
 export class Round {
   readonly #startedMs = Date.now();
@@ -31,7 +33,7 @@ export class Round {
 
   constructor(
     private readonly ctx: ServiceContext,
-    private readonly pipeline: Pipeline & { watch: WatchSettings },
+    private readonly pipeline: Watched,
     private readonly lease: Lease,
     stored: WatchState | null,
     /** Fires when the server stops, or the lease is lost. */

@@ -1,11 +1,9 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import type { Pipeline } from "@/lib/model/pipeline";
-import { watchStatusOf, type WatchSettings } from "@/lib/model/watch";
+import { watchStatusOf } from "@/lib/model/watch";
 import { logOf, type ServiceContext } from "@/lib/service/context";
-import type { Background } from "@/lib/service/repeat";
+import { repeat, type Background } from "@/lib/service/repeat";
 import { formatInstant } from "@/lib/wording/time";
 import { raiseCondition } from "./raise-alert";
-import { Round, WATCHER } from "./round";
+import { Round, WATCHER, type Watched } from "./round";
 
 const POLL_MS = 250;
 const RENEW_MS = 2000;
@@ -15,8 +13,6 @@ const LATENESS_MS = 5000;
 const LEASE_MS = 30_000;
 /** Besides the runs that people start. */
 const MOST_ROUNDS_AT_ONCE = 4;
-
-type Watched = Pipeline & { watch: WatchSettings };
 
 async function takeTurn(ctx: ServiceContext, pipeline: Watched, stopping: AbortSignal): Promise<void> {
   const { watches } = ctx.store;
@@ -68,15 +64,15 @@ async function reportLateness(ctx: ServiceContext, { id, watch }: Watched): Prom
 export function startWatching(server: ServiceContext): Background {
   const ctx: ServiceContext = { ...server, actor: WATCHER, active: new Map() };
   const watched = new Map([...ctx.config.pipelines].filter((entry): entry is [string, Watched] => !!entry[1].watch));
-  const stopping = new AbortController();
+  if (watched.size === 0) return { stop: () => Promise.resolve() };
   const rounds = new Map<string, Promise<void>>();
-  const failed = (pipeline: string | null) => (err: unknown) => {
+  const failed = (pipeline: string) => (err: unknown) => {
     logOf(ctx).error({ event: "check.failed", pipeline, err }, "A check could not be made. It will be tried again.");
   };
 
   let enrolled = false;
   let latenessDueMs = 0;
-  const startDue = async (): Promise<void> => {
+  const polling = repeat(ctx, "check", POLL_MS, async (stopping) => {
     if (!enrolled) for (const { id, watch } of watched.values()) await ctx.store.watches.enrol(id, watch.everyMs);
     enrolled = true;
     if (Date.now() >= latenessDueMs) {
@@ -86,28 +82,17 @@ export function startWatching(server: ServiceContext): Background {
     for (const id of await ctx.store.watches.due()) {
       const pipeline = watched.get(id);
       if (!pipeline || rounds.has(id) || rounds.size >= MOST_ROUNDS_AT_ONCE) continue;
-      const turn = takeTurn(ctx, pipeline, stopping.signal).catch(failed(id));
+      const turn = takeTurn(ctx, pipeline, stopping).catch(failed(id));
       rounds.set(
         id,
         turn.finally(() => rounds.delete(id)),
       );
     }
-  };
-
-  const polling = (async (): Promise<void> => {
-    while (watched.size > 0 && !stopping.signal.aborted) {
-      const pauseMs = await startDue().then(
-        () => POLL_MS,
-        (error: unknown) => (failed(null)(error), RETRY_MS),
-      );
-      await sleep(pauseMs, undefined, { signal: stopping.signal }).catch(() => undefined);
-    }
-  })();
+  });
 
   return {
     stop: async () => {
-      stopping.abort();
-      await polling;
+      await polling.stop();
       await Promise.all(rounds.values());
     },
   };
