@@ -2,7 +2,7 @@ import { z } from "zod";
 import { BUCKETS, countSchema, missingIn } from "./accounting";
 import { sumOf } from "./grouping";
 import { INCIDENT_LIMITS, incidentEventSchema, incidentHeaderSchema } from "./incident";
-import { runSchema, type Run } from "./run";
+import { runSchema } from "./run";
 import { runStatusSchema } from "./run-state";
 import { subjectSchema } from "./share";
 import { instantSchema, windowSchema } from "./time";
