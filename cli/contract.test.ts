@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { expect, test, vi } from "vitest";
 import { z } from "zod";
-import { openApiDocument } from "@/app/_openapi/document";
+import { openApiDocument } from "@/app/_api/document";
 import { configJsonSchema } from "@/lib/config/json-schema";
 import { outcomeSchema } from "@/lib/model/accounting";
 import { noticeSchema } from "@/lib/model/alert";

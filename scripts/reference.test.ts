@@ -3,7 +3,7 @@
 import { Command, type Option } from "commander";
 import { format } from "prettier";
 import { expect, test, vi } from "vitest";
-import { openApiDocument } from "@/app/_openapi/document";
+import { openApiDocument } from "@/app/_api/document";
 import { runProgram } from "@/cli/program";
 import { DESCRIPTIONS, entryFor } from "@/lib/config/descriptions";
 import { configJsonSchema } from "@/lib/config/json-schema";

@@ -1,11 +1,11 @@
 import { MAX_LOG_UPLOAD_BYTES } from "@/lib/model/adapter-log";
+import { BUNDLE_LIMITS, MIB } from "@/lib/model/bundle-limits";
 import { LOG_FIELD } from "@/lib/runs/verbs/run-input";
 import { requireInvestigator } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
+import { ServiceError } from "@/lib/service/errors";
 import { MAX_ID_BYTES } from "@/lib/service/parse-input";
-import { RequestError } from "./error-response";
 
-const MIB = 1024 * 1024;
 /** The most in files, of ids or of logs, and the rest of their form. `proxyClientMaxBodySize` in next.config.js must stay above it. */
 const MAX_BODY_BYTES = Math.max(MAX_ID_BYTES, MAX_LOG_UPLOAD_BYTES) + MIB;
 const MAX_JSON_BYTES = MIB;
@@ -14,19 +14,23 @@ const SEND_LESS = "Send only the column of ids. Gzip a log, or give it on the co
 // Only investigators change anything, and they are checked first so that nobody else can have a body parsed.
 
 /** The body as a JSON value, or a multipart form as an object of strings, bytes and a list of logs. */
-export async function readBody(ctx: ServiceContext, request: Request): Promise<unknown> {
+export async function readBody(ctx: ServiceContext, request: Request, mediaTypes: string[]): Promise<unknown> {
   requireInvestigator(ctx);
-  return parse(request, ["application/json", "multipart/form-data"], MAX_BODY_BYTES, SEND_LESS);
+  const takesFiles = mediaTypes.includes("multipart/form-data");
+  return takesFiles ? parse(request, mediaTypes, MAX_BODY_BYTES, SEND_LESS) : readJson(request);
 }
 
-/** A small body, such as a note. */
-export async function readJson(ctx: ServiceContext, request: Request): Promise<unknown> {
+export async function readUploadedBundle(ctx: ServiceContext, request: Request): Promise<Uint8Array> {
   requireInvestigator(ctx);
-  return parse(request, ["application/json"], MAX_JSON_BYTES, "Send less.");
+  if (/^multipart\//i.test(request.headers.get("content-type") ?? "")) {
+    throw new ServiceError("unsupported-type", "Send the file itself as the body, as with curl --data-binary @FILE.");
+  }
+  const body = await readWithinLimit(request, BUNDLE_LIMITS.uploadMib * MIB, "Gzip it, or use rowtrace import.");
+  return new Uint8Array(await body.arrayBuffer());
 }
 
-/** The one body that is read for a stranger. */
-export function readSignIn(request: Request): Promise<unknown> {
+/** A small body, such as a note. It checks nobody, since a sign-in's is the one body that is read for a stranger. */
+export function readJson(request: Request): Promise<unknown> {
   return parse(request, ["application/json"], MAX_JSON_BYTES, "Send less.");
 }
 
@@ -34,19 +38,19 @@ async function parse(request: Request, mediaTypes: string[], mostBytes: number, 
   const contentType = request.headers.get("content-type") ?? "";
   const mediaType = contentType.split(";")[0]?.trim().toLowerCase() ?? "";
   if (!mediaTypes.includes(mediaType)) {
-    throw new RequestError("unsupported-type", `Send the body as ${mediaTypes.join(" or ")}.`);
+    throw new ServiceError("unsupported-type", `Send the body as ${mediaTypes.join(" or ")}.`);
   }
   const bytes = await readWithinLimit(request, mostBytes, advice);
   const body = new Response(bytes, { headers: { "content-type": contentType } });
   try {
     return mediaType === "application/json" ? await body.json() : await fieldsOf(await body.formData());
   } catch {
-    throw new RequestError("invalid", `The body is not valid ${mediaType}.`);
+    throw new ServiceError("invalid", `The body is not valid ${mediaType}.`);
   }
 }
 
 /** Counts what arrives, since a chunked request declares no length. */
-export async function readWithinLimit(request: Request, mostBytes: number, advice: string): Promise<Blob> {
+async function readWithinLimit(request: Request, mostBytes: number, advice: string): Promise<Blob> {
   const chunks: Uint8Array<ArrayBuffer>[] = [];
   let size = 0;
   await request.body?.pipeTo(
@@ -58,7 +62,7 @@ export async function readWithinLimit(request: Request, mostBytes: number, advic
     }),
   );
   if (size > mostBytes) {
-    throw new RequestError("too-large", `The request is over ${mostBytes / MIB} MiB. ${advice}`);
+    throw new ServiceError("too-large", `The request is over ${mostBytes / MIB} MiB. ${advice}`);
   }
   return new Blob(chunks);
 }
@@ -74,9 +78,4 @@ async function fieldsOf(form: FormData): Promise<Record<string, unknown>> {
   const logs = form.getAll(LOG_FIELD).filter((part) => (typeof part === "string" ? part : part.name || part.size));
   if (logs.length > 0) fields.set(LOG_FIELD, logs);
   return Object.fromEntries(fields);
-}
-
-/** A request's query, less the parameters that were left blank. */
-export function queryOf(request: Request): Record<string, string> {
-  return Object.fromEntries([...new URL(request.url).searchParams].filter(([, value]) => value !== ""));
 }

@@ -11,19 +11,9 @@ const STATUS_OF_CODE = {
   unavailable: 503,
 } as const;
 
-export type ErrorCode = keyof typeof STATUS_OF_CODE;
+type ErrorCode = keyof typeof STATUS_OF_CODE;
 
 export function errorResponse(code: ErrorCode, message: string, field: string | null = null): Response {
   const headers = code === "unauthenticated" ? { "WWW-Authenticate": 'Bearer realm="Rowtrace"' } : undefined;
   return Response.json({ error: { code, message, field } }, { status: STATUS_OF_CODE[code], headers });
-}
-
-/** A request that could not be read, so that no service verb was called. */
-export class RequestError extends Error {
-  constructor(
-    readonly code: ErrorCode,
-    message: string,
-  ) {
-    super(message);
-  }
 }

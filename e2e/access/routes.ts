@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { OPERATIONS } from "@/app/_api/document";
 import { PIPELINE } from "../support/incident";
 import type { Link, Room } from "./room";
 
@@ -168,7 +169,9 @@ export const DOORS: Record<string, number[]> = {
   "POST /auth/sign-out": [303],
 };
 
-/** What the built server really answers, from the manifest of its build and the methods that each handler exports. */
+const asRoute = (operation: string): string => operation.replace(" ", " /api/v1").replace(/\{(\w+)\}/g, "[$1]");
+
+/** What the built server really answers: by its manifest, the methods that each handler exports, and the API's table. */
 export function routesOfServer(): string[] {
   const root = path.resolve(import.meta.dirname, "../..");
   const built = path.join(root, "dist/server/.next");
@@ -178,6 +181,7 @@ export function routesOfServer(): string[] {
     .filter(([, route]) => !["/_not-found", "/_global-error", "/icon.svg"].includes(route))
     .flatMap(([file, route]) => {
       if (file.endsWith("/page")) return [`PAGE ${route}`];
+      if (route === "/api/v1/[...segments]") return OPERATIONS.map((operation) => asRoute(operation.route));
       const source = fs.readFileSync(path.join(root, "app", `${file}.ts`), "utf8");
       const exported = source.match(/^export\b.*/gm) ?? [];
       // An export of another form comes out as a route that no list has.

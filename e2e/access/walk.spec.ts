@@ -1,6 +1,6 @@
 import { type APIRequestContext, type APIResponse, expect, request, test } from "@playwright/test";
 import { Validator } from "@seriousme/openapi-schema-validator";
-import { errorSchema, OPERATIONS } from "@/app/_openapi/document";
+import { errorSchema, OPERATIONS } from "@/app/_api/document";
 import { signIn } from "../support/accounts";
 import { Rowtrace } from "../support/rowtrace";
 import { plant, type Planted } from "./planted";

@@ -1,5 +1,13 @@
 export type ServiceErrorCode =
-  "invalid" | "unauthenticated" | "forbidden" | "not-found" | "conflict" | "busy" | "unavailable";
+  | "invalid"
+  | "too-large"
+  | "unsupported-type"
+  | "unauthenticated"
+  | "forbidden"
+  | "not-found"
+  | "conflict"
+  | "busy"
+  | "unavailable";
 
 // Next bundles each route apart, so one process holds several copies of this class and `instanceof` would miss.
 const BRAND = Symbol.for("rowtrace.ServiceError");
@@ -7,15 +15,15 @@ const BRAND = Symbol.for("rowtrace.ServiceError");
 /** A refusal that the person can act on. Its message is safe to show. Anything else thrown is a fault in Rowtrace. */
 export class ServiceError extends Error {
   readonly [BRAND] = true;
-  readonly code: ServiceErrorCode;
-  /** The input field at fault, if one is. */
-  readonly field: string | null;
+  override readonly name = "ServiceError";
 
-  constructor(code: ServiceErrorCode, message: string, field: string | null = null) {
+  constructor(
+    readonly code: ServiceErrorCode,
+    message: string,
+    /** The input field at fault, if one is. */
+    readonly field: string | null = null,
+  ) {
     super(message);
-    this.name = "ServiceError";
-    this.code = code;
-    this.field = field;
   }
 }
 

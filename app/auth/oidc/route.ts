@@ -1,4 +1,4 @@
-import { readSignIn } from "@/app/_http/body";
+import { readJson } from "@/app/_http/body";
 import { publicOrigin, writeCookie } from "@/app/_http/context";
 import { route } from "@/app/_http/respond";
 import { beginOidcSignIn } from "@/lib/access/verbs/sign-in";
@@ -7,7 +7,7 @@ import { beginOidcSignIn } from "@/lib/access/verbs/sign-in";
 // security policy lets no form be redirected to another site.
 export const POST = route(async ({ ctx, request }) => {
   const redirectUri = `${await publicOrigin()}/auth/oidc/callback`;
-  const { url, flow } = await beginOidcSignIn(ctx, await readSignIn(request), redirectUri);
+  const { url, flow } = await beginOidcSignIn(ctx, await readJson(request), redirectUri);
   await writeCookie(ctx, "oidc", flow);
   return { location: url };
 });

@@ -68,7 +68,7 @@ const PAGE = "The page must be a whole number from 1.";
 
 const journeyInputSchema = z.object({
   limit: pageLimit(MAX_JOURNEY_LIMIT).default(DEFAULT_JOURNEY_LIMIT),
-  page: z.int(PAGE).min(1, PAGE).default(1),
+  page: z.coerce.number(PAGE).int(PAGE).min(1, PAGE).default(1),
   bucket: orBlank(oneOf("The bucket", JOURNEY_GROUPS)),
   search: z.string().trim().default(""),
   order: z.enum(SORT_ORDERS, "The order must be asc or desc.").default("asc"),

@@ -1,4 +1,6 @@
 import type { z } from "zod";
+import type { ExportedFile } from "@/lib/exports/verbs/export-file";
+import type { ServiceContext } from "@/lib/service/context";
 
 /** Who may call, as the document says it. The service layer is what enforces it. */
 export const AUDIENCES = {
@@ -16,6 +18,17 @@ export interface Reply {
   file?: string[];
 }
 
+interface Call {
+  ctx: ServiceContext;
+  request: Request;
+  /** What stands for the first name in braces in the route, and for the second. */
+  id: string;
+  part: string;
+  query: Partial<Record<string, string>>;
+  /** Read where the operation's `body` has a schema for JSON. */
+  body: unknown;
+}
+
 export interface Operation {
   /** The method and the path under /api/v1, as in "GET /runs/{id}". */
   route: `${"GET" | "POST" | "PATCH" | "DELETE"} /${string}`;
@@ -28,6 +41,19 @@ export interface Operation {
   body?: Record<string, z.ZodType | null>;
   /** By status. Errors have one shape, and are not listed. */
   replies: Record<number, Reply>;
+  /** An answer that is no `Response` is sent as JSON, with the first status of `replies`. */
+  handle: (call: Call) => unknown;
 }
 
 export const JSON_TYPE = "application/json";
+
+export const withoutBlanks = (query: Call["query"]): Call["query"] =>
+  Object.fromEntries(Object.entries(query).filter(([, value]) => value !== ""));
+
+export function download({ name, mediaType, text }: ExportedFile): Response {
+  const headers = {
+    "Content-Type": `${mediaType}; charset=utf-8`,
+    "Content-Disposition": `attachment; filename="${name}"`,
+  };
+  return new Response(text, { headers });
+}

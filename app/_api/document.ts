@@ -11,13 +11,22 @@ import { pipelineSummarySchema, runSummarySchema, unfinishedRunSchema } from "@/
 import { shareSchema } from "@/lib/model/share";
 import { stageSchema } from "@/lib/model/stage";
 import { instantSchema, windowSchema } from "@/lib/model/time";
-import manifest from "../../package.json" with { type: "json" };
+import manifest from "@/package.json" with { type: "json" };
 import { ACCESS_OPERATIONS } from "./access-operations";
 import { INCIDENT_OPERATIONS } from "./incident-operations";
 import { AUDIENCES, JSON_TYPE, type Operation, type Reply } from "./operation";
 import { RUN_OPERATIONS } from "./run-operations";
 
-const GROUPS = { Runs: RUN_OPERATIONS, Incidents: INCIDENT_OPERATIONS, Access: ACCESS_OPERATIONS };
+const GET_DOCUMENT: Operation = {
+  route: "GET /openapi.json",
+  id: "getOpenApi",
+  summary: "Read this document",
+  who: "anyone",
+  replies: { 200: { means: "OpenAPI 3.1.", json: z.looseObject({ openapi: z.string() }) } },
+  handle: openApiDocument,
+};
+
+const GROUPS = { Runs: RUN_OPERATIONS, Incidents: INCIDENT_OPERATIONS, Access: [...ACCESS_OPERATIONS, GET_DOCUMENT] };
 
 export const OPERATIONS: Operation[] = Object.values(GROUPS).flat();
 

@@ -1,37 +1,37 @@
 import { z } from "zod";
-import { newShareInputSchema } from "@/lib/access/verbs/grants";
-import {
-  addedRunSchema,
-  deleteIncidentSchema,
-  incidentChangeSchema,
-  newIncidentSchema,
-  newNoteSchema,
-} from "@/lib/incidents/verbs/change";
-import { incidentFilterSchema } from "@/lib/incidents/verbs/read";
+import { readUploadedBundle } from "@/app/_http/body";
+import { createShare, listShares, newShareInputSchema, revokeShare } from "@/lib/access/verbs/grants";
+import { exportIncidentFile } from "@/lib/exports/verbs/export-file";
+import { importBundle } from "@/lib/exports/verbs/import-bundle";
+import * as change from "@/lib/incidents/verbs/change";
+import { getIncident, getIncidentBriefing, incidentFilterSchema, listIncidents } from "@/lib/incidents/verbs/read";
 import { briefingSchema } from "@/lib/model/briefing";
 import { importResultSchema } from "@/lib/model/bundle";
+import { BUNDLE_LIMITS } from "@/lib/model/bundle-limits";
 import { incidentEventSchema, incidentSchema, incidentSummarySchema } from "@/lib/model/incident";
-import { newShareSchema, shareSchema } from "@/lib/model/share";
-import { JSON_TYPE, type Operation } from "./operation";
+import { newShareSchema, shareSchema, type Subject } from "@/lib/model/share";
+import { download, JSON_TYPE, withoutBlanks, type Operation } from "./operation";
 
 const INCIDENT = { means: "The incident as it is now.", json: incidentSchema };
 const SHARES = {
   200: { means: "Newest first, without their secrets.", json: z.object({ shares: z.array(shareSchema) }) },
 };
 
-const sharing = (subject: "Run" | "Incident"): Operation[] => [
+const sharing = (kind: Subject["kind"], name: string): Operation[] => [
   {
-    route: `GET /${subject.toLowerCase()}s/{id}/shares`,
-    id: `list${subject}Shares`,
-    summary: `List the ${subject.toLowerCase()}'s share links`,
+    route: `GET /${kind}s/{id}/shares`,
+    id: `list${name}Shares`,
+    summary: `List the ${kind}'s share links`,
     replies: SHARES,
+    handle: async ({ ctx, id }) => ({ shares: await listShares(ctx, { kind, id }) }),
   },
   {
-    route: `POST /${subject.toLowerCase()}s/{id}/shares`,
-    id: `share${subject}`,
-    summary: `Make a share link to the ${subject.toLowerCase()}`,
+    route: `POST /${kind}s/{id}/shares`,
+    id: `share${name}`,
+    summary: `Make a share link to the ${kind}`,
     body: { [JSON_TYPE]: newShareInputSchema },
     replies: { 201: { means: "`path` is the link, and is never shown again.", json: newShareSchema } },
+    handle: ({ ctx, id, body }) => createShare(ctx, { kind, id }, body),
   },
 ];
 
@@ -43,13 +43,18 @@ export const INCIDENT_OPERATIONS: Operation[] = [
     who: "member",
     query: incidentFilterSchema,
     replies: { 200: { means: "One page.", json: z.object({ incidents: z.array(incidentSummarySchema) }) } },
+    handle: async ({ ctx, query }) => ({ incidents: await listIncidents(ctx, withoutBlanks(query)) }),
   },
   {
     route: "POST /incidents",
     id: "openIncident",
     summary: "Open an incident",
-    body: { [JSON_TYPE]: newIncidentSchema },
+    body: { [JSON_TYPE]: change.newIncidentSchema },
     replies: { 201: INCIDENT },
+    handle: async ({ ctx, body }) => {
+      const incident = await change.openIncident(ctx, body);
+      return Response.json(incident, { status: 201, headers: { Location: `/api/v1/incidents/${incident.id}` } });
+    },
   },
   {
     route: "GET /incidents/{id}",
@@ -57,13 +62,15 @@ export const INCIDENT_OPERATIONS: Operation[] = [
     summary: "Read an incident with its runs, notes and timeline",
     who: "detail",
     replies: { 200: INCIDENT },
+    handle: ({ ctx, id }) => getIncident(ctx, id),
   },
   {
     route: "PATCH /incidents/{id}",
     id: "changeIncident",
     summary: "Change an incident's title, status, owner or next update",
-    body: { [JSON_TYPE]: incidentChangeSchema },
+    body: { [JSON_TYPE]: change.incidentChangeSchema },
     replies: { 200: INCIDENT },
+    handle: ({ ctx, id, body }) => change.changeIncident(ctx, id, body),
   },
   {
     route: "GET /incidents/{id}/briefing",
@@ -71,39 +78,45 @@ export const INCIDENT_OPERATIONS: Operation[] = [
     summary: "Read an incident in plain words",
     who: "reader",
     replies: { 200: { means: "What the manager view shows.", json: briefingSchema } },
+    handle: ({ ctx, id }) => getIncidentBriefing(ctx, id),
   },
   {
     route: "POST /incidents/{id}/runs",
     id: "addRun",
     summary: "Add a run to an incident",
-    body: { [JSON_TYPE]: addedRunSchema },
+    body: { [JSON_TYPE]: change.addedRunSchema },
     replies: { 200: INCIDENT },
+    handle: ({ ctx, id, body }) => change.addRun(ctx, id, body),
   },
   {
     route: "DELETE /incidents/{id}",
     id: "deleteIncident",
     summary: "Delete an incident, with its notes and its links",
-    query: deleteIncidentSchema,
+    query: change.deleteIncidentSchema,
     replies: { 204: { means: "It is deleted." } },
+    handle: ({ ctx, id, query }) => change.deleteIncident(ctx, id, withoutBlanks(query)),
   },
   {
     route: "DELETE /incidents/{id}/runs/{run}",
     id: "removeRun",
     summary: "Take a run out of an incident",
     replies: { 200: INCIDENT },
+    handle: ({ ctx, id, part }) => change.removeRun(ctx, id, part),
   },
   {
     route: "POST /incidents/{id}/notes",
     id: "addNote",
     summary: "Write a note",
-    body: { [JSON_TYPE]: newNoteSchema },
+    body: { [JSON_TYPE]: change.newNoteSchema },
     replies: { 201: { means: "The note.", json: incidentEventSchema } },
+    handle: ({ ctx, id, body }) => change.addNote(ctx, id, body),
   },
   {
     route: "DELETE /incidents/{id}/notes/{note}",
     id: "deleteNote",
     summary: "Delete a note",
     replies: { 204: { means: "It is deleted." } },
+    handle: ({ ctx, id, part }) => change.deleteNote(ctx, id, part),
   },
   {
     route: "GET /incidents/{id}/files/{name}",
@@ -111,6 +124,7 @@ export const INCIDENT_OPERATIONS: Operation[] = [
     summary: "Download postmortem.md or bundle.json",
     who: "detail",
     replies: { 200: { means: "An attachment.", file: ["text/markdown", JSON_TYPE] } },
+    handle: async ({ ctx, id, part }) => download(await exportIncidentFile(ctx, id, part)),
   },
   {
     route: "POST /bundles",
@@ -121,14 +135,26 @@ export const INCIDENT_OPERATIONS: Operation[] = [
       200: { means: "All of it was here already.", json: importResultSchema },
       201: { means: "It is imported.", json: importResultSchema },
     },
+    handle: async ({ ctx, request }) => {
+      const result = await importBundle(ctx, await readUploadedBundle(ctx, request), BUNDLE_LIMITS.unpackedUploadMib);
+      const headers = { Location: `/api/v1/${result.subject.kind}s/${result.subject.id}` };
+      return Response.json(result, { status: result.changed ? 201 : 200, headers });
+    },
   },
-  ...sharing("Run"),
-  ...sharing("Incident"),
-  { route: "GET /shares", id: "listShares", summary: "List every share link", replies: SHARES },
+  ...sharing("run", "Run"),
+  ...sharing("incident", "Incident"),
+  {
+    route: "GET /shares",
+    id: "listShares",
+    summary: "List every share link",
+    replies: SHARES,
+    handle: async ({ ctx }) => ({ shares: await listShares(ctx) }),
+  },
   {
     route: "DELETE /shares/{id}",
     id: "revokeShare",
     summary: "Revoke a share link",
     replies: { 200: { means: "The link, revoked.", json: shareSchema } },
+    handle: ({ ctx, id }) => revokeShare(ctx, id),
   },
 ];

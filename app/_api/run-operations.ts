@@ -1,4 +1,7 @@
 import { z } from "zod";
+import { download, JSON_TYPE, type Operation } from "./operation";
+import { exportFile } from "@/lib/exports/verbs/export-file";
+import { compareRun, getRunBriefing } from "@/lib/incidents/verbs/read";
 import { deliverySchema } from "@/lib/model/alert";
 import { briefingSchema } from "@/lib/model/briefing";
 import { checkupSchema } from "@/lib/model/checkup";
@@ -14,10 +17,19 @@ import {
   runSummarySchema,
   unfinishedRunSchema,
 } from "@/lib/model/run-state";
+import { getRunLinks, getRunStatus, listJourneys, listRuns } from "@/lib/runs/verbs/list-runs";
 import { runInputSchema } from "@/lib/runs/verbs/run-input";
-import { JSON_TYPE, type Operation } from "./operation";
+import { cancelRun, deleteRun, rerun, startRun } from "@/lib/runs/verbs/start";
+import { ServiceError } from "@/lib/service/errors";
+import { getRun, getRunWith } from "@/lib/service/find";
+import { checkServer, reviewPipeline } from "@/lib/setup/verbs/doctor";
+import { listDeliveries } from "@/lib/watch/verbs/deliver";
+import { getPipeline, listPipelines } from "@/lib/watch/verbs/pipelines";
 
 const ACCEPTED = { 202: { means: "The run is under way.", json: z.object({ id: z.string() }) } };
+
+const accepted = ({ id }: { id: string }): Response =>
+  Response.json({ id }, { status: 202, headers: { Location: `/api/v1/runs/${encodeURIComponent(id)}` } });
 
 export const RUN_OPERATIONS: Operation[] = [
   {
@@ -26,6 +38,7 @@ export const RUN_OPERATIONS: Operation[] = [
     summary: "List the pipelines, each with its latest run and its last 24 checks",
     who: "member",
     replies: { 200: { means: "The pipelines.", json: z.object({ pipelines: z.array(pipelineSummarySchema) }) } },
+    handle: async ({ ctx }) => ({ pipelines: await listPipelines(ctx) }),
   },
   {
     route: "GET /pipelines/{id}",
@@ -33,6 +46,7 @@ export const RUN_OPERATIONS: Operation[] = [
     summary: "Read one pipeline, with its last 96 checks",
     who: "member",
     replies: { 200: { means: "The pipeline.", json: pipelineSummarySchema } },
+    handle: ({ ctx, id }) => getPipeline(ctx, id),
   },
   {
     route: "GET /pipelines/{id}/deliveries",
@@ -44,12 +58,15 @@ export const RUN_OPERATIONS: Operation[] = [
         json: z.object({ deliveries: z.array(deliverySchema) }),
       },
     },
+    handle: async ({ ctx, id }) => ({ deliveries: await listDeliveries(ctx, id) }),
   },
+  // These two are POSTs that store nothing: they query the sources, which a page on another site must not set off.
   {
     route: "POST /pipelines/{id}/review",
     id: "reviewPipeline",
     summary: "Look for settings that could lose rows",
     replies: { 200: { means: "The review. It is not stored.", json: riskReviewSchema } },
+    handle: ({ ctx, id, request }) => reviewPipeline(ctx, id, request.signal),
   },
   {
     route: "POST /doctor",
@@ -57,6 +74,7 @@ export const RUN_OPERATIONS: Operation[] = [
     summary: "Try each read that a run makes, and list what is missing",
     query: z.object({ pipeline: z.string().optional().describe("Only this pipeline.") }),
     replies: { 200: { means: "What was found, also where `ok` is false. It is not stored.", json: checkupSchema } },
+    handle: ({ ctx, query, request }) => checkServer(ctx, query.pipeline ?? null, request.signal),
   },
   {
     route: "GET /runs",
@@ -70,6 +88,7 @@ export const RUN_OPERATIONS: Operation[] = [
       limit: z.int().min(1).max(500).optional(),
     }),
     replies: { 200: { means: "A page of runs.", json: z.object({ runs: z.array(runSummarySchema) }) } },
+    handle: async ({ ctx, query }) => ({ runs: await listRuns(ctx, query) }),
   },
   {
     route: "POST /runs",
@@ -86,6 +105,7 @@ export const RUN_OPERATIONS: Operation[] = [
       }),
     },
     replies: ACCEPTED,
+    handle: async ({ ctx, body }) => accepted(await startRun(ctx, body)),
   },
   {
     route: "GET /runs/{id}",
@@ -97,6 +117,13 @@ export const RUN_OPERATIONS: Operation[] = [
       202: { means: "It is still running.", json: unfinishedRunSchema },
       410: { means: "It stopped without a result.", json: unfinishedRunSchema },
     },
+    handle: async ({ ctx, id }) => {
+      const state = await getRun(ctx, id);
+      // 200 always carries a finished run, so that a script cannot take a stopped one for a result.
+      if (state.status === "finished") return Response.json(state.run);
+      if (state.status === "running") return Response.json(state, { status: 202, headers: { "Retry-After": "1" } });
+      return Response.json(state, { status: 410 });
+    },
   },
   {
     route: "GET /runs/{id}/status",
@@ -104,6 +131,7 @@ export const RUN_OPERATIONS: Operation[] = [
     summary: "Poll a run",
     who: "reader",
     replies: { 200: { means: "Viewers and managers' links get no progress.", json: liveStatusSchema } },
+    handle: ({ ctx, id }) => getRunStatus(ctx, id),
   },
   {
     route: "GET /runs/{id}/briefing",
@@ -111,6 +139,7 @@ export const RUN_OPERATIONS: Operation[] = [
     summary: "Read a run in plain words",
     who: "reader",
     replies: { 200: { means: "What the manager view shows.", json: briefingSchema } },
+    handle: ({ ctx, id }) => getRunBriefing(ctx, id),
   },
   {
     route: "GET /runs/{id}/links",
@@ -118,24 +147,28 @@ export const RUN_OPERATIONS: Operation[] = [
     summary: "Find a run's incident, and the run that it repeats",
     who: "reader",
     replies: { 200: { means: "A link to the run alone is told of neither.", json: runLinksSchema } },
+    handle: ({ ctx, id }) => getRunLinks(ctx, id),
   },
   {
     route: "DELETE /runs/{id}",
     id: "deleteRun",
     summary: "Delete a run, with its evidence and its links",
     replies: { 204: { means: "It is deleted." } },
+    handle: ({ ctx, id }) => deleteRun(ctx, id),
   },
   {
     route: "POST /runs/{id}/cancel",
     id: "cancelRun",
     summary: "Cancel a run",
     replies: { 202: { ...ACCEPTED[202], means: "It is cancelled." } },
+    handle: ({ ctx, id }) => cancelRun(ctx, id).then(() => accepted({ id })),
   },
   {
     route: "POST /runs/{id}/rerun",
     id: "rerun",
     summary: "Run the same window again, in the same incident",
     replies: ACCEPTED,
+    handle: async ({ ctx, id }) => accepted(await rerun(ctx, id)),
   },
   {
     route: "GET /runs/{id}/comparison",
@@ -144,6 +177,11 @@ export const RUN_OPERATIONS: Operation[] = [
     who: "detail",
     query: z.object({ with: z.string().optional().describe("Defaults to the run that this one repeats.") }),
     replies: { 200: { means: "Before and after.", json: comparisonSchema } },
+    handle: async ({ ctx, id, query }) => {
+      const comparison = await compareRun(ctx, id, query.with || undefined);
+      if (comparison) return comparison;
+      throw new ServiceError("not-found", "This run repeats no finished run. Name an earlier one with ?with=ID.");
+    },
   },
   {
     route: "GET /runs/{id}/plan",
@@ -151,6 +189,7 @@ export const RUN_OPERATIONS: Operation[] = [
     summary: "Read a run's recovery plan",
     who: "detail",
     replies: { 200: { means: "The plan.", json: planSchema } },
+    handle: async ({ ctx, id }) => (await getRunWith(ctx, id, "plan")).plan,
   },
   {
     route: "GET /runs/{id}/triage",
@@ -158,6 +197,7 @@ export const RUN_OPERATIONS: Operation[] = [
     summary: "Read a run's dead letters by root cause",
     who: "detail",
     replies: { 200: { means: "The causes, the largest first.", json: triageSchema } },
+    handle: async ({ ctx, id }) => (await getRunWith(ctx, id, "triage")).triage,
   },
   {
     route: "GET /runs/{id}/journeys",
@@ -166,6 +206,7 @@ export const RUN_OPERATIONS: Operation[] = [
     who: "detail",
     query: journeyQuerySchema,
     replies: { 200: { means: "One page, trouble first.", json: journeyPageSchema } },
+    handle: ({ ctx, id, query }) => listJourneys(ctx, id, query),
   },
   {
     route: "GET /runs/{id}/files/{name}",
@@ -175,5 +216,6 @@ export const RUN_OPERATIONS: Operation[] = [
     who: "detail",
     query: journeyQuerySchema.pick({ bucket: true, search: true }),
     replies: { 200: { means: "An attachment.", file: ["text/markdown", "text/csv", "text/plain", JSON_TYPE] } },
+    handle: async ({ ctx, id, part, query }) => download(await exportFile(ctx, id, part, query)),
   },
 ];
