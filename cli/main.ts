@@ -1,6 +1,6 @@
 import { format } from "node:util";
 import { beRunner } from "@/lib/runs/runners/be-runner";
-import { isRunner } from "./process";
+import { AS_RUNNER } from "./process";
 import { runProgram } from "./program";
 
 // Node's own code for a crash is 1, which a script would read as "a problem was found".
@@ -18,7 +18,7 @@ for (const stream of [process.stdout, process.stderr]) {
 }
 
 async function main(args: string[]): Promise<never> {
-  if (isRunner(args)) {
+  if (args[0] === AS_RUNNER && process.send !== undefined) {
     await beRunner();
     process.exit(0);
   }

@@ -15,20 +15,15 @@ export function exitCodeOfReview({ checks }: Pick<RiskReview, "checks">): ExitCo
   return checks.some(({ status }) => status === "unknown") ? EXIT.cannotTell : EXIT.ok;
 }
 
-const SIGNALS = ["SIGINT", "SIGTERM"] as const;
-
-/** Resolves at Ctrl-C or SIGTERM. The handlers stay, because npm passes on a Ctrl-C that has already arrived. */
-export function stopRequested(): Promise<void> {
-  return new Promise((resolve) => {
-    for (const signal of SIGNALS) {
-      process.on(signal, () => {
-        resolve();
-      });
-    }
-  });
+/** Fires at Ctrl-C or SIGTERM. The handlers stay, because npm passes on a Ctrl-C that has already arrived. */
+export function stopSignal(): AbortSignal {
+  const controller = new AbortController();
+  const stop = (): void => {
+    controller.abort();
+  };
+  process.on("SIGINT", stop).on("SIGTERM", stop);
+  return controller.signal;
 }
 
 /** The only argument of a process that `serve` starts to make its runs. It is no command for people. */
 export const AS_RUNNER = "--as-runner";
-
-export const isRunner = (args: string[]): boolean => args[0] === AS_RUNNER && process.send !== undefined;

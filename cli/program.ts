@@ -2,22 +2,18 @@ import { Command, CommanderError, Option } from "commander";
 import { JOURNEY_GROUPS } from "@/lib/model/journey";
 import { isServiceError, isStoreError } from "@/lib/service/errors";
 import manifest from "../package.json";
-import { addDeleteCommand } from "./commands/delete";
-import { addDemoCommand } from "./commands/demo";
-import { addDoctorCommand } from "./commands/doctor";
+import { addDoctorCommand, addWebhookCommands, review, type ReviewOptions } from "./commands/checks";
+import { addHashPasswordCommand, addTokenCommands } from "./commands/credentials";
 import { addExportCommand, addImportCommand } from "./commands/export-import";
-import { addHashPasswordCommand } from "./commands/hash-password";
 import { addInitCommand } from "./commands/init";
 import { investigate, type InvestigateOptions } from "./commands/investigate";
 import { addReplayCommands, OFFSETS_HELP } from "./commands/replay";
-import { review, type ReviewOptions } from "./commands/review";
-import { serve } from "./commands/serve";
-import { showJourneys, showPlan } from "./commands/show-run";
-import { addTokenCommands } from "./commands/token";
-import { addWebhookCommands } from "./commands/webhook";
+import { addDemoCommand, serve } from "./commands/serve";
+import { addDeleteCommand, showJourneys, showPlan } from "./commands/stored-runs";
 import { CONFIG_HELP, inPackage, STORE_CONFIG_HELP } from "./files";
 import { EXIT, type ExitCode } from "./process";
 import { neutralise } from "./render/layout";
+import { repeated, Stopped } from "./run-command";
 
 const INVESTIGATE_NOTES = `
 Examples:
@@ -38,25 +34,6 @@ Exit codes:
   3  no risk was found, but a check could not be made`;
 const RUN_HELP = "the id of a stored run";
 
-const FLAG_OF_FIELD: Partial<Record<string, string>> = {
-  pipeline: "--pipeline",
-  from: "--from",
-  to: "--to",
-  last: "--last",
-  timezone: "--timezone",
-  offsets: "--offsets",
-  count: "--count",
-  idsFile: "--ids",
-  idColumn: "--id-column",
-  adapterLog: "--adapter-log",
-  bucket: "--bucket",
-  host: "--host",
-  port: "--port",
-  label: "--label",
-  role: "--role",
-  expiresIn: "--expires-in",
-};
-
 export async function runProgram(args: string[]): Promise<ExitCode> {
   let code: ExitCode = EXIT.ok;
   const finish = (result: ExitCode): void => {
@@ -68,6 +45,10 @@ export async function runProgram(args: string[]): Promise<ExitCode> {
     .showHelpAfterError("Add --help to see the options.")
     .addHelpText("after", `\nThe docs are in ${inPackage("docs")}`)
     .exitOverride();
+  let commandOptions: readonly Option[] = [];
+  program.hook("preAction", (_program, command) => {
+    commandOptions = command.options;
+  });
 
   program
     .command("investigate")
@@ -85,7 +66,7 @@ export async function runProgram(args: string[]): Promise<ExitCode> {
     .option(
       "--adapter-log <file>",
       "canal-adapter's log, plain or gzipped; repeat it for more files; - reads standard input",
-      (file: string, earlier: string[] | undefined) => [...(earlier ?? []), file],
+      repeated,
     )
     .option("--json", "print the run as one JSON object")
     .addHelpText("after", INVESTIGATE_NOTES)
@@ -145,24 +126,25 @@ export async function runProgram(args: string[]): Promise<ExitCode> {
     await program.parseAsync(args, { from: "user" });
     return code;
   } catch (error) {
-    return report(error);
+    return report(error, commandOptions);
   }
 }
 
-function report(error: unknown): ExitCode {
+function report(error: unknown, options: readonly Option[]): ExitCode {
   // Commander has printed its own message. It also throws after --help and --version.
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
+  if (error instanceof Stopped) {
+    console.error(error.message);
+    return EXIT.cancelled;
+  }
   if (!isServiceError(error)) {
     console.error("Rowtrace failed:", isStoreError(error) ? neutralise(error.message) : error);
     return EXIT.cannotTell;
   }
-  const flag = FLAG_OF_FIELD[error.field ?? ""];
-  console.error(
-    error.message
-      .split("\n")
-      .map(neutralise)
-      .join("\n")
-      .replace(/^/, flag ? `${flag}: ` : ""),
-  );
+  // A verb's fields are named like the options that fill them, but for the file of --ids.
+  const field = error.field === "idsFile" ? "ids" : error.field;
+  const flag = options.find((option) => option.attributeName() === field)?.long;
+  const message = error.message.split("\n").map(neutralise).join("\n");
+  console.error(flag ? `${flag}: ${message}` : message);
   return EXIT.usage;
 }

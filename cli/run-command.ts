@@ -1,7 +1,16 @@
 import { closeContext, openContext, type ContextOptions, type ServiceContext } from "@/lib/service/context";
 import { DEFAULT_CONFIG_FILE, findConfigFile } from "./files";
-import { stopRequested } from "./process";
+import { stopSignal } from "./process";
 import { styleFor, type Style } from "./render/layout";
+
+/** Most commands take one of these, or both. */
+export interface CommonOptions {
+  config?: string;
+  json?: boolean;
+}
+
+/** Gathers the values of an option that may be given several times. */
+export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 type Work<T> = (ctx: ServiceContext) => Promise<T>;
 
@@ -22,17 +31,18 @@ export const withStore = <T>(config: string | undefined, work: Work<T>): Promise
 export const withConfig = <T>(config: string | undefined, work: Work<T>): Promise<T> =>
   withContext({ configFile: findConfigFile(config) ?? DEFAULT_CONFIG_FILE }, work);
 
-/** Null if Ctrl-C came first. `farewell` has then been printed. */
-export async function unlessStopped<T extends object>(
-  farewell: string,
-  work: (signal: AbortSignal) => Promise<T>,
-): Promise<T | null> {
-  const controller = new AbortController();
-  const result = await Promise.race([stopRequested(), work(controller.signal)]);
-  if (result) return result;
-  controller.abort();
-  console.error(farewell);
-  return null;
+/** Ctrl-C came before the answer. */
+export class Stopped extends Error {}
+
+/** It does not wait for work that was stopped. */
+export function unlessStopped<T>(farewell: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const signal = stopSignal();
+  return new Promise((resolve, reject) => {
+    signal.addEventListener("abort", () => {
+      reject(new Stopped(farewell));
+    });
+    work(signal).then(resolve, reject);
+  });
 }
 
 export function printAnswer(answer: object, json: boolean | undefined, render: (style: Style) => string): void {

@@ -4,12 +4,15 @@ import http from "node:http";
 import { createRequire } from "node:module";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ServiceError } from "@/lib/service/errors";
+import { formatAddress, reachableHost } from "./address";
 import { inPackage } from "./files";
+import { hideSecretsIn } from "./log";
 
 const START_TIMEOUT_MS = 120_000;
 
-/** Starts the dashboard in this process, on `serverContext()`, and returns once it answers at `address`. */
-export async function startNext(host: string, port: number, address: string): Promise<void> {
+/** Starts the dashboard in this process, on `serverContext()`, and gives its address once it answers there. */
+export async function startNext(host: string, port: number): Promise<string> {
+  for (const stream of [process.stdout, process.stderr]) hideSecretsIn(stream);
   const entry = inPackage("dist/server/start.cjs");
   if (!fs.existsSync(entry)) {
     throw new ServiceError("invalid", "The dashboard is not built yet. In Rowtrace's folder, run: npm run build");
@@ -25,20 +28,20 @@ export async function startNext(host: string, port: number, address: string): Pr
   console.log = () => undefined;
   try {
     await (createRequire(entry)(entry) as Promise<unknown>);
-    await untilAnswering(address);
+    return await untilAnswering(formatAddress(reachableHost(host), port));
   } finally {
     console.log = log;
   }
 }
 
-async function untilAnswering(address: string): Promise<void> {
+async function untilAnswering(address: string): Promise<string> {
   const signal = AbortSignal.timeout(START_TIMEOUT_MS);
   for (;;) {
     try {
       const request = http.request(address, { method: "HEAD", agent: false, signal }).end();
       const [response] = (await once(request, "response")) as [http.IncomingMessage];
       response.resume();
-      return;
+      return address;
     } catch (error) {
       if (signal.aborted) throw new Error(`The server did not answer at ${address}.`, { cause: error });
       await sleep(50);

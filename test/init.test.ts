@@ -9,9 +9,8 @@ import { waitFor } from "@/lab/wait";
 import { SCHEMA_FILE, schemaValidator } from "@/lib/config/json-schema.fixture";
 import { parseConfig } from "@/lib/config/load";
 import { investigate } from "@/lib/investigation/investigate";
-import type { InitResult } from "@/lib/model/init";
 import { parseRunInput } from "@/lib/runs/verbs/run-input";
-import { draftConfig } from "@/lib/setup/verbs/draft-config";
+import { draftConfig, type DraftedConfig } from "@/lib/setup/verbs/draft-config";
 import { Bench, type Incident } from "./support/bench";
 import { Installation } from "./support/installation";
 import { refusingAddress } from "./support/listener";
@@ -32,7 +31,7 @@ afterAll(async () => {
 const env = () => ({ CH_PASSWORD: bench.lab.endpoints.clickhouse.reader.password });
 
 /** In this process. The lab's other connectors are in the result too, unless some are named. */
-async function init(named: string[] = []): Promise<Extract<InitResult, { ok: true }>> {
+async function init(named: string[] = []): Promise<DraftedConfig> {
   const { kafka, connect, clickhouse } = bench.lab.endpoints;
   const request = {
     kafka: { address: kafka.brokers.join() },

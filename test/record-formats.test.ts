@@ -84,7 +84,7 @@ describe("orders in Avro", () => {
     expect(issuesIn(refused)).toEqual([expect.stringContaining("wants credentials")]);
 
     const [pipeline] = parseConfig(config, "rowtrace.yaml", {}).pipelines.values();
-    const proposed = pipeline && (await inspect({ pipeline, otherAddress: null }, new AbortController().signal));
+    const proposed = pipeline && (await inspect(pipeline, null, new AbortController().signal));
     expect(proposed).toMatchObject({
       identity: { mapping: { field: "id" }, holds: false },
       eventTime: { holds: true },

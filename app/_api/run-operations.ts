@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { download, JSON_TYPE, type Operation } from "./operation";
 import { exportFile } from "@/lib/exports/verbs/export-file";
 import { compareRun, getRunBriefing } from "@/lib/incidents/verbs/read";
 import { deliverySchema } from "@/lib/model/alert";
@@ -10,14 +9,8 @@ import { journeyPageSchema, journeyQuerySchema } from "@/lib/model/journey";
 import { planSchema, triageSchema } from "@/lib/model/plan";
 import { riskReviewSchema } from "@/lib/model/risk";
 import { runSchema } from "@/lib/model/run";
-import {
-  liveStatusSchema,
-  pipelineSummarySchema,
-  RUN_MAKERS,
-  runSummarySchema,
-  unfinishedRunSchema,
-} from "@/lib/model/run-state";
-import { getRunLinks, getRunStatus, listJourneys, listRuns } from "@/lib/runs/verbs/list-runs";
+import { liveStatusSchema, pipelineSummarySchema, runSummarySchema, unfinishedRunSchema } from "@/lib/model/run-state";
+import { getRunLinks, getRunStatus, listJourneys, listRuns, runFilterSchema } from "@/lib/runs/verbs/list-runs";
 import { runInputSchema } from "@/lib/runs/verbs/run-input";
 import { cancelRun, deleteRun, rerun, startRun } from "@/lib/runs/verbs/start";
 import { ServiceError } from "@/lib/service/errors";
@@ -25,6 +18,7 @@ import { getRun, getRunWith } from "@/lib/service/find";
 import { checkServer, reviewPipeline } from "@/lib/setup/verbs/doctor";
 import { listDeliveries } from "@/lib/watch/verbs/deliver";
 import { getPipeline, listPipelines } from "@/lib/watch/verbs/pipelines";
+import { download, JSON_TYPE, type Operation } from "./operation";
 
 const ACCEPTED = { 202: { means: "The run is under way.", json: z.object({ id: z.string() }) } };
 
@@ -81,12 +75,7 @@ export const RUN_OPERATIONS: Operation[] = [
     id: "listRuns",
     summary: "List runs, newest first",
     who: "member",
-    query: z.object({
-      pipeline: z.string().optional(),
-      by: z.enum(RUN_MAKERS).optional().describe("Only the runs that people made or imported, or only watch's."),
-      before: z.string().optional().describe("The id of the last run of the previous page."),
-      limit: z.int().min(1).max(500).optional(),
-    }),
+    query: runFilterSchema,
     replies: { 200: { means: "A page of runs.", json: z.object({ runs: z.array(runSummarySchema) }) } },
     handle: async ({ ctx, query }) => ({ runs: await listRuns(ctx, query) }),
   },

@@ -1,12 +1,11 @@
 import fs from "node:fs/promises";
 import { gzipSync } from "node:zlib";
 import { Option, type Command } from "commander";
-import { exportFile, exportIncidentFile, type ExportedFile } from "@/lib/exports/verbs/export-file";
+import { exportFile, exportIncidentFile } from "@/lib/exports/verbs/export-file";
 import { importBundle } from "@/lib/exports/verbs/import-bundle";
 import type { ImportResult } from "@/lib/model/bundle";
 import { BUNDLE_LIMITS, MIB } from "@/lib/model/bundle-limits";
 import type { Subject } from "@/lib/model/share";
-import type { ServiceContext } from "@/lib/service/context";
 import { isServiceError, ServiceError } from "@/lib/service/errors";
 import { findSubject } from "@/lib/service/find";
 import { plural } from "@/lib/wording/count";
@@ -45,25 +44,23 @@ export function addExportCommand(program: Command): void {
 }
 
 async function exportRun(id: string, file: string | undefined, options: ExportOptions): Promise<void> {
+  const { evidence } = options;
   await withContext({ configFile: options.config, storeFrom: findConfigFile(undefined) }, async (ctx) => {
     const subject = await findSubject(ctx, id);
     const format = options.format ?? (/\.md$/i.test(file ?? "") ? "postmortem" : "bundle");
-    const exported = await textOf(ctx, subject, { ...options, format });
+    const name = format === "postmortem" ? "postmortem.md" : "bundle.json";
+    const exportOf = subject.kind === "run" ? exportFile : exportIncidentFile;
+    const exported = await exportOf(ctx, id, evidence === undefined ? name : evidenceFile(subject, evidence));
     if (file === undefined) printFile(exported);
     else await write(file, /\.gz$/i.test(file) ? gzipSync(exported.text) : exported.text);
   });
 }
 
-function textOf(ctx: ServiceContext, subject: Subject, { format, evidence }: ExportOptions): Promise<ExportedFile> {
-  const { kind, id } = subject;
-  if (evidence === undefined) {
-    const name = format === "postmortem" ? "postmortem.md" : "bundle.json";
-    return kind === "run" ? exportFile(ctx, id, name) : exportIncidentFile(ctx, id, name);
-  }
+function evidenceFile({ kind }: Subject, evidence: string): string {
   if (kind === "incident")
     throw new ServiceError("invalid", "Evidence belongs to a run. Name one of the incident's runs.");
   if (!/^[\w-]+$/.test(evidence)) throw new ServiceError("invalid", "--evidence takes the id of a call, such as e4.");
-  return exportFile(ctx, id, `evidence-${evidence}.csv`);
+  return `evidence-${evidence}.csv`;
 }
 
 async function write(file: string, content: string | Uint8Array): Promise<void> {

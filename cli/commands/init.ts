@@ -1,16 +1,17 @@
 import path from "node:path";
+import { pathToFileURL } from "node:url";
 import type { Command } from "commander";
 import type { InitRequest } from "@/lib/model/init";
 import { ServiceError } from "@/lib/service/errors";
 import { draftConfig, RequestError } from "@/lib/setup/verbs/draft-config";
-import { DEFAULT_CONFIG_FILE } from "../files";
+import { DEFAULT_CONFIG_FILE, inPackage } from "../files";
 import { addConnectionFlags, flagOf } from "../init/flags";
 import { checkOutput, writeOutput } from "../init/output";
 import { RequestReader, type Flags } from "../init/request";
 import { EXIT, type ExitCode } from "../process";
 import { renderDraft, renderUnreachable } from "../render/init";
 import { styleFor } from "../render/layout";
-import { unlessStopped } from "../run-command";
+import { repeated, unlessStopped } from "../run-command";
 import { Terminal } from "../terminal";
 
 const NOTES = `
@@ -40,10 +41,7 @@ export function addInitCommand(program: Command, finish: (code: ExitCode) => voi
     .description("find the ClickHouse sink connectors, and write a config for them")
     .option("--output <file>", "where to write it; - prints it", DEFAULT_CONFIG_FILE)
     .option("--force", "replace the file if it exists")
-    .option("--connector <name>", "only this connector; repeat it for more", (name: string, earlier?: string[]) => [
-      ...(earlier ?? []),
-      name,
-    ])
+    .option("--connector <name>", "only this connector; repeat it for more", repeated)
     .option("--ca <file>", "a private CA, for every connection that is encrypted")
     .addHelpText("after", NOTES)
     .action((options: Options) => init(options).then(finish));
@@ -57,13 +55,14 @@ async function init(options: Options): Promise<ExitCode> {
   const terminal = process.stdin.isTTY && process.stderr.isTTY ? new Terminal() : null;
   const reader = new RequestReader(options, process.env, terminal);
   const answers = await reader.read().finally(() => terminal?.close());
-  const request: InitRequest = { ...answers, file: path.resolve(file ?? DEFAULT_CONFIG_FILE), schema: schemaAddress() };
+  // The copy that this installation came with, so that it needs no network and fits this version.
+  const schema = pathToFileURL(inPackage("rowtrace.schema.json")).href;
+  const request: InitRequest = { ...answers, file: path.resolve(file ?? DEFAULT_CONFIG_FILE), schema };
 
   if (process.stderr.isTTY) console.error("Reading the connectors, and sampling their topics…");
   const result = await unlessStopped("Cancelled. Nothing was written.", (signal) =>
     draftConfig(request, { ...process.env, ...reader.typed }, signal).catch(inTermsOfFlags),
   );
-  if (!result) return EXIT.cancelled;
   if (!result.ok) {
     process.stderr.write(renderUnreachable(result.unreachable, styleFor(process.stderr, process.env)));
     return EXIT.problem;
@@ -82,9 +81,4 @@ function inTermsOfFlags(error: unknown): never {
       `${flagOf(system, key) ?? `--${system}`}: ${text.replace(CONFIG_RELATIVE, ".").replace(CONFIG_EXAMPLE, ", such as $1")}`,
   );
   throw new ServiceError("invalid", lines.join("\n"));
-}
-
-/** The copy that this installation came with, so that it needs no network and fits this version. The bundle is in dist. */
-function schemaAddress(): string {
-  return new URL("../rowtrace.schema.json", import.meta.url).href;
 }

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import type { RunState } from "@/lib/model/run-state";
 import { LOG_FIELD } from "@/lib/runs/verbs/run-input";
 import { cancelRun, startRun } from "@/lib/runs/verbs/start";
@@ -5,26 +6,14 @@ import type { ServiceContext } from "@/lib/service/context";
 import { isServiceError, ServiceError } from "@/lib/service/errors";
 import { MAX_ID_BYTES } from "@/lib/service/parse-input";
 import { openLogFile, readInputFile } from "../files";
-import { EXIT, exitCodeOf, stopRequested, type ExitCode } from "../process";
+import { EXIT, exitCodeOf, stopSignal, type ExitCode } from "../process";
 import { neutralise } from "../render/layout";
 import { progressLine } from "../render/progress";
 import { renderRun } from "../render/run";
-import { printAnswer, withConfig } from "../run-command";
+import { printAnswer, Stopped, withConfig, type CommonOptions } from "../run-command";
 
-export interface InvestigateOptions {
-  config?: string;
-  pipeline: string;
-  from?: string;
-  to?: string;
-  last?: string;
-  timezone?: string;
-  offsets?: string;
-  count?: string;
-  ids?: string;
-  idColumn?: string;
-  adapterLog?: string[];
-  json?: boolean;
-}
+/** The other options go to the run as they were typed. */
+export type InvestigateOptions = CommonOptions & { ids?: string; adapterLog?: string[] };
 
 export async function investigate(options: InvestigateOptions): Promise<ExitCode> {
   const { config, ids, adapterLog: logs = [], json, ...typed } = options;
@@ -39,10 +28,7 @@ export async function investigate(options: InvestigateOptions): Promise<ExitCode
       printAnswer(run, json, (style) => renderRun(run, style, ctx.store.location));
       return exitCodeOf(run);
     }
-    if (!state || state.status === "cancelled") {
-      console.error("The run was cancelled.");
-      return EXIT.cancelled;
-    }
+    if (!state || state.status === "cancelled") throw new Stopped("The run was cancelled.");
     console.error(`Rowtrace could not finish the run: ${neutralise(state.error ?? state.status)}`);
     return EXIT.cannotTell;
   });
@@ -50,13 +36,11 @@ export async function investigate(options: InvestigateOptions): Promise<ExitCode
 
 /** Null if it was stopped while the logs were read, before there was a run. */
 async function runToEnd(ctx: ServiceContext, typed: object, logs: string[]): Promise<RunState | null> {
-  const reading = new AbortController();
-  const stopped = stopRequested().then(() => {
-    reading.abort();
-  });
+  const signal = stopSignal();
+  const stopped = once(signal, "abort").then(() => null);
   const progress = progressLine(process.stderr);
   try {
-    const adapterLog = await Promise.all(logs.map((file) => openLogFile(file, reading.signal)));
+    const adapterLog = await Promise.all(logs.map((file) => openLogFile(file, signal)));
     const { id, done } = await startRun(ctx, { ...typed, adapterLog }, { onProgress: progress.show });
     const ended = await Promise.race([done, stopped]);
     if (ended) return ended;
@@ -66,7 +50,7 @@ async function runToEnd(ctx: ServiceContext, typed: object, logs: string[]): Pro
     });
     return await done;
   } catch (error) {
-    if (reading.signal.aborted && error === reading.signal.reason) return null;
+    if (signal.aborted && error === signal.reason) return null;
     throw error;
   } finally {
     progress.clear();

@@ -4,17 +4,9 @@ import { MAX_SAVED_BYTES, saveMissing, scriptForMissing } from "@/lib/runs/verbs
 import type { ServiceContext } from "@/lib/service/context";
 import { formatCount, listed, plural } from "@/lib/wording/count";
 import { CONFIG_HELP, readInputFile } from "../files";
-import { EXIT, stopRequested, type ExitCode } from "../process";
+import { EXIT, stopSignal, type ExitCode } from "../process";
 import { neutralise } from "../render/layout";
-import { withConfig } from "../run-command";
-
-interface ReplayOptions {
-  config?: string;
-  pipeline: string;
-  from: string;
-  to: string;
-  offsets?: string;
-}
+import { withConfig, type CommonOptions } from "../run-command";
 
 export const OFFSETS_HELP = "also take in these offsets, whatever their timestamps: 0:5-7,2:40-52";
 
@@ -31,29 +23,17 @@ export function addReplayCommands(program: Command, finish: (code: ExitCode) => 
       .requiredOption("--from <time>", "the start of the window, included")
       .requiredOption("--to <time>", "the end of the window, not included")
       .option("--offsets <list>", OFFSETS_HELP);
-  command("save", "save a window's missing records to files in this folder").action((options: ReplayOptions) =>
-    runStep(options, save).then(finish),
+  command("save", "save a window's missing records to files in this folder").action(
+    ({ config, ...input }: CommonOptions) => withConfig(config, (ctx) => save(ctx, input)).then(finish),
   );
   command("script", "print kcat commands that send those of a file's records that are still missing")
     .argument("<file>", "a file that `replay save` wrote")
-    .action((file: string, options: ReplayOptions) =>
-      runStep(options, (...args) => printScript(file, ...args)).then(finish),
+    .action((file: string, { config, ...input }: CommonOptions) =>
+      withConfig(config, (ctx) => printScript(ctx, input, file)).then(finish),
     );
 }
 
-type Work = (ctx: ServiceContext, input: object, signal: AbortSignal) => Promise<ExitCode>;
-
-async function runStep({ config, ...input }: ReplayOptions, work: Work): Promise<ExitCode> {
-  return withConfig(config, (ctx) => {
-    const stopping = new AbortController();
-    void stopRequested().then(() => {
-      stopping.abort();
-    });
-    return work(ctx, input, stopping.signal);
-  });
-}
-
-async function save(ctx: ServiceContext, input: object, signal: AbortSignal): Promise<ExitCode> {
+async function save(ctx: ServiceContext, input: object): Promise<ExitCode> {
   const opened = new Map<string, number>();
   const append = (name: string, line: string): void => {
     if (!opened.has(name)) {
@@ -66,7 +46,7 @@ async function save(ctx: ServiceContext, input: object, signal: AbortSignal): Pr
   };
   const read = async (name: string): Promise<Uint8Array> =>
     fs.existsSync(name) ? readInputFile(name, null, MAX_SAVED_BYTES) : new Uint8Array();
-  const { run, files, problems } = await saveMissing(ctx, input, { read, append }, signal);
+  const { run, files, problems } = await saveMissing(ctx, input, { read, append }, stopSignal());
   for (const descriptor of opened.values()) fs.closeSync(descriptor);
   for (const { name, added, kept } of files) {
     const before = kept > 0 ? `, beside the ${formatCount(kept)} that it had` : "";
@@ -77,11 +57,11 @@ async function save(ctx: ServiceContext, input: object, signal: AbortSignal): Pr
   return problems.length > 0 || (files.length === 0 && run.accounting?.unknown !== 0) ? EXIT.cannotTell : EXIT.ok;
 }
 
-async function printScript(name: string, ctx: ServiceContext, input: object, signal: AbortSignal): Promise<ExitCode> {
+async function printScript(ctx: ServiceContext, input: object, name: string): Promise<ExitCode> {
   // What the command line redirects to was made with the user's own mask, and is about to hold payloads.
   if (fs.fstatSync(process.stdout.fd).isFile()) fs.fchmodSync(process.stdout.fd, 0o600);
   const bytes = await readInputFile(name, null, MAX_SAVED_BYTES);
-  const { run, script, counts, unseen } = await scriptForMissing(ctx, input, { name, bytes }, signal);
+  const { run, script, counts, unseen } = await scriptForMissing(ctx, input, { name, bytes }, stopSignal());
   const { send, arrived, waiting, held } = counts;
   const others = [
     arrived > 0 && `${formatCount(arrived)} that arrived`,

@@ -1,14 +1,21 @@
+import { once } from "node:events";
+import fs from "node:fs/promises";
+import os from "node:os";
+import path from "node:path";
+import type { Command } from "commander";
+import { stageDemo } from "@/lib/exports/verbs/import-bundle";
 import { RunnerPool } from "@/lib/runs/runners/pool";
 import { closeContext, serverContext, type ServiceContext } from "@/lib/service/context";
+import { ServiceError } from "@/lib/service/errors";
 import { startDelivering } from "@/lib/watch/verbs/deliver";
 import { startPruning } from "@/lib/watch/verbs/prune";
 import { startWatching } from "@/lib/watch/verbs/start-watching";
 import { listed, plural } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
-import { findUsablePort, formatAddress, isLoopback, parseHost, parsePort, reachableHost } from "../address";
+import { findUsablePort, isLoopback, parseHost, parsePort } from "../address";
 import { DEFAULT_CONFIG_FILE, findConfigFile, inPackage } from "../files";
-import { hideSecretsIn, logConsoleTo, openLog, parseLogLevel } from "../log";
-import { AS_RUNNER, stopRequested } from "../process";
+import { logConsoleTo, openLog, parseLogLevel } from "../log";
+import { AS_RUNNER, stopSignal } from "../process";
 import { startNext } from "../start-next";
 
 /** What `serve` says about who can get in, and about settings that will not do what was meant. */
@@ -59,14 +66,12 @@ export async function serve(options: ServeOptions): Promise<void> {
   const port = await findUsablePort(host, wantedPort);
   // For proxy.ts, which lets this host in beside loopback.
   process.env.ROWTRACE_SERVED_URL = (signIn && server?.publicUrl) ?? "";
-  for (const stream of [process.stdout, process.stderr]) hideSecretsIn(stream);
   const log = (ctx.log = openLog(logLevel, process.stderr));
   const runners = new RunnerPool({ script: inPackage("bin/rowtrace.js"), args: [AS_RUNNER] });
   ctx.investigate = runners.investigate;
 
-  const stopped = stopRequested();
-  const address = formatAddress(reachableHost(host), port);
-  await startNext(host, port, address);
+  const stopped = once(stopSignal(), "abort");
+  const address = await startNext(host, port);
   console.log(
     configFile
       ? `Serving ${plural(ctx.config.pipelines.size, "pipeline")} from ${configFile}.`
@@ -92,5 +97,49 @@ export async function serve(options: ServeOptions): Promise<void> {
   } finally {
     await runners.close();
     restoreConsole();
+  }
+}
+
+// The demo has no sign-in.
+const DEMO_HOST = "127.0.0.1";
+
+export function addDemoCommand(program: Command): void {
+  program
+    .command("demo")
+    .description("show recorded incidents in the dashboard, with no servers and no config")
+    .option("--port <number>", "0 takes any free port", "3000")
+    .action(demo);
+}
+
+async function readBundles(): Promise<Buffer[]> {
+  const folder = inPackage("demo");
+  const names = (await fs.readdir(folder).catch(() => [])).filter((name) => name.endsWith(".json.gz"));
+  if (names.length === 0) throw new ServiceError("invalid", `${folder} has no bundles. Install Rowtrace again.`);
+  return Promise.all(names.sort().map((name) => fs.readFile(path.join(folder, name))));
+}
+
+async function demo(options: { port: string }): Promise<void> {
+  const port = await findUsablePort(DEMO_HOST, parsePort(options.port));
+  const bundles = await readBundles();
+  const stopped = once(stopSignal(), "abort");
+  const folder = await fs.mkdtemp(path.join(os.tmpdir(), "rowtrace-demo-"));
+  try {
+    // Whatever this shell names, the server gets no config and a store of its own.
+    Object.assign(process.env, {
+      ROWTRACE_CONFIG: "",
+      ROWTRACE_STORE_URL: "",
+      ROWTRACE_SERVED_URL: "",
+      ROWTRACE_DATA_DIR: folder,
+    });
+    const ctx = await serverContext();
+    const incidents = await stageDemo(ctx, bundles);
+    const address = await startNext(DEMO_HOST, port);
+    console.log(`Showing ${plural(bundles.length, "recorded run")}, ${incidents} of them in an incident.`);
+    console.log("Change what you like: nothing is kept, and Ctrl-C ends it. For your own pipeline, run: rowtrace init");
+    console.log(`Dashboard: ${address}`);
+    await stopped;
+    await closeContext(ctx);
+  } finally {
+    await fs.rm(folder, { recursive: true, force: true });
   }
 }

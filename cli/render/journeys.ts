@@ -2,30 +2,30 @@ import { countByGroup, groupOf, isTroubled, JOURNEY_GROUPS, troubleFirst, type J
 import { STAGE_LABELS } from "@/lib/model/stage";
 import { formatCount, plural } from "@/lib/wording/count";
 import { describePlace, JOURNEY_GROUP_LABELS } from "@/lib/wording/plan";
-import { capped, joinBlocks, paragraph, type Style } from "./layout";
+import { capped, joinBlocks, paragraph, type Lines, type Style } from "./layout";
 
 const MAX_TROUBLED = 10;
 
 /** The journeys that a filter selected, out of `total`, all of them in full. */
 export function renderJourneys(selected: readonly Journey[], total: number, style: Style): string {
   const share = selected.length === total ? "" : `${formatCount(selected.length)} of `;
-  return joinBlocks([
-    paragraph(style, `${share}${plural(total, "traced id")}${countsOf(selected)}`),
-    selected.flatMap((journey) => journeyLines(style, journey, 0)),
+  return joinBlocks(style, [
+    paragraph(`${share}${plural(total, "traced id")}${countsOf(selected)}`),
+    selected.map((journey) => journeyLines(journey, 0)),
   ]);
 }
 
 /** For the account of a whole run: the counts, and the first ids that fared badly. */
-export function troubledJourneyLines(style: Style, runId: string, journeys: readonly Journey[]): string[] {
+export function troubledJourneyLines(runId: string, journeys: readonly Journey[]): Lines {
   return [
-    ...paragraph(style, `${plural(journeys.length, "traced id")}${countsOf(journeys)}`),
-    ...capped(
+    paragraph(`${plural(journeys.length, "traced id")}${countsOf(journeys)}`),
+    capped(
       troubleFirst(journeys.filter(isTroubled)),
       MAX_TROUBLED,
-      (journey) => journeyLines(style, journey, 2),
-      (rest) => paragraph(style, `and ${rest} more like these`, 2),
+      (journey) => journeyLines(journey, 2),
+      (rest) => paragraph(`and ${rest} more like these`, 2),
     ),
-    ...paragraph(style, `For every id: rowtrace journeys ${runId}`, 2, "dim"),
+    paragraph(`For every id: rowtrace journeys ${runId}`, 2, "dim"),
   ];
 }
 
@@ -38,7 +38,7 @@ function countsOf(journeys: readonly Journey[]): string {
   return parts.length > 0 ? `: ${parts.join(", ")}` : "";
 }
 
-function journeyLines(style: Style, journey: Journey, indent: number): string[] {
+function journeyLines(journey: Journey, indent: number): Lines {
   const { id, kafka, records, batch, deadLetter, tablePartitions, rows, lastStage, note } = journey;
   const stops = [
     kafka && `Kafka ${describePlace(kafka)}${records > 1 ? ` (one of ${formatCount(records)} records)` : ""}`,
@@ -48,8 +48,8 @@ function journeyLines(style: Style, journey: Journey, indent: number): string[] 
   ];
   const reason = `${JOURNEY_GROUP_LABELS[groupOf(journey)]}, last seen at ${STAGE_LABELS[lastStage].name}`;
   return [
-    ...paragraph(style, `${id}: ${reason}`, indent, isTroubled(journey) ? "bold" : "plain"),
-    ...paragraph(style, stops.filter(Boolean).join(" → "), indent + 2),
-    ...paragraph(style, note, indent + 2, "dim"),
+    paragraph(`${id}: ${reason}`, indent, isTroubled(journey) ? "bold" : "plain"),
+    paragraph(stops.filter(Boolean).join(" → "), indent + 2),
+    paragraph(note, indent + 2, "dim"),
   ];
 }

@@ -1,4 +1,5 @@
 import wrap from "word-wrap";
+import type { Status } from "@/lib/model/stage";
 import { formatCount } from "@/lib/wording/count";
 
 // Control characters, and the marks that reverse the direction of text.
@@ -37,44 +38,69 @@ export function styleFor(stream: { isTTY?: boolean; columns?: number }, env: Par
   };
 }
 
-const SHORT_COMMAND = 30;
-const COMMAND = /(?<=\bRun) `([^`]+)`\./;
+/** What is to be printed, nested at will. A string goes out as it is, so data must come through `paragraph`. */
+export type Lines = string | false | null | undefined | readonly Lines[] | ((style: Style) => Lines);
 
-/** Wrapped, and safe to print whatever the text quotes. A long command to run stays whole, to be pasted. */
-export function paragraph(style: Style, text: string, indent = 0, tone: Tone = "plain"): string[] {
-  const found = COMMAND.exec(text);
-  if (found?.[1] !== undefined && found[1].length > SHORT_COMMAND) {
-    return [
-      ...paragraph(style, text.slice(0, found.index), indent, tone),
-      " ".repeat(indent + 2) + neutralise(found[1]),
-      ...paragraph(style, text.slice(found.index + found[0].length), indent, tone),
-    ];
-  }
-  // A longer word stays whole, so that a path or a token can still be copied.
-  const lines = wrap(neutralise(text).trim(), { width: style.width - indent, indent: "", trim: true }).split("\n");
-  return lines.filter(Boolean).map((line) => " ".repeat(indent) + style.paint(tone, line));
-}
-
-/** The lines of the first `most` items, and then one that says where the rest are. */
-export function capped<T>(
-  items: readonly T[],
-  most: number,
-  linesOf: (item: T) => string[],
-  rest: (count: string) => string[],
-): string[] {
-  const lines = items.slice(0, most).flatMap(linesOf);
-  return items.length > most ? [...lines, ...rest(formatCount(items.length - most))] : lines;
-}
-
-/** What `capped` says of the rest, where `--json` has them. */
-export function restInJson(style: Style, indent: number): (count: string) => string[] {
-  return (count) => paragraph(style, `and ${count} more; see --json`, indent);
+function layOut(style: Style, lines: Lines): string[] {
+  if (typeof lines === "string") return [lines];
+  if (!lines) return [];
+  return typeof lines === "function" ? layOut(style, lines(style)) : lines.flatMap((inner) => layOut(style, inner));
 }
 
 /** Puts a blank line between blocks, and leaves out the empty ones. */
-export function joinBlocks(blocks: readonly string[][]): string {
+export function joinBlocks(style: Style, blocks: readonly Lines[]): string {
   return blocks
+    .map((block) => layOut(style, block))
     .filter((lines) => lines.length > 0)
     .map((lines) => `${lines.join("\n")}\n`)
     .join("\n");
 }
+
+const SHORT_COMMAND = 30;
+const COMMAND = /(?<=\bRun) `([^`]+)`\./;
+
+/** Wrapped, and safe to print whatever the text quotes. A long command to run stays whole, to be pasted. */
+export function paragraph(text: string, indent = 0, tone: Tone = "plain"): Lines {
+  const found = COMMAND.exec(text);
+  if (found?.[1] !== undefined && found[1].length > SHORT_COMMAND) {
+    return [
+      paragraph(text.slice(0, found.index), indent, tone),
+      " ".repeat(indent + 2) + neutralise(found[1]),
+      paragraph(text.slice(found.index + found[0].length), indent, tone),
+    ];
+  }
+  return ({ width, paint }) => {
+    // A longer word stays whole, so that a path or a token can still be copied.
+    const lines = wrap(neutralise(text).trim(), { width: width - indent, indent: "", trim: true }).split("\n");
+    return lines.filter(Boolean).map((line) => " ".repeat(indent) + paint(tone, line));
+  };
+}
+
+/** A paragraph that hangs from its label. */
+export function labelled(label: string, tone: Tone, text: string, indent = 0): Lines {
+  return (style) => {
+    const [first = "", ...rest] = layOut(style, paragraph(text, indent + label.length + 1));
+    return [`${" ".repeat(indent)}${style.paint(tone, label)} ${first.trimStart()}`.trimEnd(), rest];
+  };
+}
+
+/** The lines of the first `most` items, and then one that says where the rest are. */
+export function capped<T>(items: readonly T[], most: number, linesOf: (item: T) => Lines, rest: Rest): Lines {
+  return [items.slice(0, most).map(linesOf), items.length > most && rest(formatCount(items.length - most))];
+}
+
+type Rest = (count: string) => Lines;
+
+/** What `capped` says of the rest, where a flag such as `--json` prints them. */
+export function restIn(flag: string, indent: number): Rest {
+  return (count) => paragraph(`and ${count} more; see ${flag}`, indent);
+}
+
+/** How a stage stands. Doctor's checks and a review's risks are marked alike. */
+export const MARKS: Record<Status, { symbol: string; tone: Tone }> = {
+  ok: { symbol: "✓", tone: "green" },
+  warning: { symbol: "!", tone: "yellow" },
+  failing: { symbol: "✗", tone: "red" },
+  unknown: { symbol: "?", tone: "magenta" },
+  skipped: { symbol: "-", tone: "dim" },
+};

@@ -1,34 +1,26 @@
 import type { RiskCheck, RiskReview } from "@/lib/model/risk";
 import { describeCheck, RISK_LABELS, summariseReview } from "@/lib/wording/risk";
-import { joinBlocks, paragraph, type Style, type Tone } from "./layout";
+import { joinBlocks, MARKS, paragraph, type Lines, type Style } from "./layout";
 
-const MARKS: Record<RiskCheck["status"], { symbol: string; tone: Tone }> = {
-  high: { symbol: "✗", tone: "red" },
-  medium: { symbol: "!", tone: "yellow" },
-  unknown: { symbol: "?", tone: "magenta" },
-  clear: { symbol: "✓", tone: "dim" },
-};
+const RISK_MARKS = { high: MARKS.failing, medium: MARKS.warning, unknown: MARKS.unknown, clear: MARKS.ok };
 
 export function renderReview({ pipeline, checks }: RiskReview, style: Style): string {
   const clear = checks.filter(({ status }) => status === "clear");
-  return joinBlocks([
-    [
-      ...paragraph(style, `Risk review of ${pipeline}`, 0, "dim"),
-      ...paragraph(style, summariseReview(checks), 0, "bold"),
-    ],
-    ...checks.filter(({ status }) => status !== "clear").map((check) => checkLines(style, check)),
-    clear.flatMap(({ title }) => paragraph(style, `${MARKS.clear.symbol} ${title}`, 0, MARKS.clear.tone)),
-    paragraph(style, "A review is not stored. For its queries and their rows, add --json.", 0, "dim"),
+  return joinBlocks(style, [
+    [paragraph(`Risk review of ${pipeline}`, 0, "dim"), paragraph(summariseReview(checks), 0, "bold")],
+    ...checks.filter(({ status }) => status !== "clear").map(checkLines),
+    clear.map(({ title }) => paragraph(`${MARKS.ok.symbol} ${title}`, 0, "dim")),
+    paragraph("A review is not stored. For its queries and their rows, add --json.", 0, "dim"),
   ]);
 }
 
-function checkLines(style: Style, { rule, title, status, detail, fix, evidence }: RiskCheck): string[] {
-  const { symbol, tone } = MARKS[status];
+function checkLines({ rule, title, status, detail, fix, evidence }: RiskCheck): Lines {
+  const { symbol, tone } = RISK_MARKS[status];
   const cited = evidence.length > 0 ? `; evidence ${evidence.join(", ")}` : "";
   return [
-    ...paragraph(style, `${symbol} ${RISK_LABELS[status]}`, 0, tone),
-    ...paragraph(style, detail, 2),
-    ...paragraph(style, fix ? `${status === "unknown" ? "To check it" : "Fix"}: ${fix}` : "", 2),
-    ...paragraph(style, `${describeCheck(title)} (${rule}${cited})`, 2, "dim"),
+    paragraph(`${symbol} ${RISK_LABELS[status]}`, 0, tone),
+    paragraph(detail, 2),
+    paragraph(fix ? `${status === "unknown" ? "To check it" : "Fix"}: ${fix}` : "", 2),
+    paragraph(`${describeCheck(title)} (${rule}${cited})`, 2, "dim"),
   ];
 }

@@ -1,25 +1,17 @@
 import { BUCKET_LABELS, BUCKETS, OUTCOME_LABELS, type Accounting, type Outcome } from "@/lib/model/accounting";
+import type { Failover, FailoverGroup } from "@/lib/model/failover";
 import type { Range } from "@/lib/model/offset-map";
 import type { Recovery, Run } from "@/lib/model/run";
-import { STAGE_LABELS, STATUS_LABELS, type Finding, type Stage, type Status } from "@/lib/model/stage";
+import { STAGE_LABELS, STATUS_LABELS, type Finding, type Stage } from "@/lib/model/stage";
 import { formatCount, plural } from "@/lib/wording/count";
-import { describeTopic } from "@/lib/wording/failover";
+import { describeGroup, describeTopic, describeUncopied, FAILOVER_LABELS, failoverRows } from "@/lib/wording/failover";
 import { describeSpan } from "@/lib/wording/plan";
 import { formatInstant, formatWindow } from "@/lib/wording/time";
-import { failoverLines } from "./failover";
 import { troubledJourneyLines } from "./journeys";
-import { capped, joinBlocks, paragraph, restInJson, type Style, type Tone } from "./layout";
+import { capped, joinBlocks, labelled, MARKS, paragraph, restIn, type Lines, type Style, type Tone } from "./layout";
 import { triageLines } from "./triage";
 
 const MAX_RANGES = 20;
-
-const STATUS_MARKS: Record<Status, { symbol: string; tone: Tone }> = {
-  ok: { symbol: "✓", tone: "green" },
-  warning: { symbol: "!", tone: "yellow" },
-  failing: { symbol: "✗", tone: "red" },
-  unknown: { symbol: "?", tone: "magenta" },
-  skipped: { symbol: "-", tone: "dim" },
-};
 
 const OUTCOME_TONES: Record<Outcome, Tone> = {
   "rows-missing": "red",
@@ -33,43 +25,37 @@ const OUTCOME_TONES: Record<Outcome, Tone> = {
 /** The run as a person reads it. All text from the run passes through `paragraph`, which makes it safe to print. */
 export function renderRun(run: Run, style: Style, dataDir: string): string {
   const zone = run.timezone;
-  const blocks = [
-    paragraph(style, `${run.pipeline}, ${formatWindow(run.window, zone)} ${zone}`, 0, "dim"),
+  const more = "For its queries and their rows, open it in the dashboard (rowtrace serve), or add --json.";
+  return joinBlocks(style, [
+    paragraph(`${run.pipeline}, ${formatWindow(run.window, zone)} ${zone}`, 0, "dim"),
     [
       style.paint(OUTCOME_TONES[run.outcome], OUTCOME_LABELS[run.outcome].toUpperCase()),
-      ...paragraph(style, run.verdict.headline, 0, "bold"),
-      ...paragraph(style, run.verdict.detail),
+      paragraph(run.verdict.headline, 0, "bold"),
+      paragraph(run.verdict.detail),
     ],
-    [...accountingLines(run.accounting, run.unit), ...paragraph(style, describeRecovery(run.recovery, zone, run.unit))],
-    run.stages.flatMap((stage) => stageLines(style, stage)),
-    run.failover ? failoverLines(style, run.failover, run.verdict.headline) : [],
-    rangeLines(style, run.ranges),
-    run.triage ? triageLines(style, run.triage) : [],
-    run.journeys ? troubledJourneyLines(style, run.id, run.journeys) : [],
-    paragraph(style, run.coverage.summary),
-    planLines(style, run),
-    paragraph(
-      style,
-      `Run ${run.id} is stored in ${dataDir}. For its queries and their rows, open it in the dashboard ` +
-        "(rowtrace serve), or add --json.",
-      0,
-      "dim",
-    ),
-  ];
-  return joinBlocks(blocks);
+    [accountingLines(run.accounting, run.unit), paragraph(describeRecovery(run.recovery, zone, run.unit))],
+    run.stages.map(stageLines),
+    run.failover && failoverLines(run.failover, run.verdict.headline),
+    rangeLines(run.ranges),
+    run.triage && triageLines(run.triage),
+    run.journeys && troubledJourneyLines(run.id, run.journeys),
+    paragraph(run.coverage.summary),
+    planLines(run),
+    paragraph(`Run ${run.id} is stored in ${dataDir}. ${more}`, 0, "dim"),
+  ]);
 }
 
-function planLines(style: Style, { id, plan, outcome }: Run): string[] {
+function planLines({ id, plan, outcome }: Run): Lines {
   if (!plan) return [];
   const aim = outcome === "rows-missing" ? "To get the rows back" : "What to do";
   const title = plan.steps.length > 0 ? aim : "Before you replay anything";
   return [
-    ...plan.warnings.flatMap(({ summary }) => paragraph(style, `Warning: ${summary}`, 0, "yellow")),
-    ...paragraph(style, `${title}: rowtrace plan ${id}`, 0, "bold"),
+    plan.warnings.map(({ summary }) => paragraph(`Warning: ${summary}`, 0, "yellow")),
+    paragraph(`${title}: rowtrace plan ${id}`, 0, "bold"),
   ];
 }
 
-function accountingLines(accounting: Accounting | null, unit = "record"): string[] {
+function accountingLines(accounting: Accounting | null, unit = "record"): Lines {
   if (!accounting) return ["The records in this window could not be counted."];
   const { total, duplicates } = accounting;
   const width = formatCount(Math.max(total, duplicates)).length;
@@ -77,7 +63,7 @@ function accountingLines(accounting: Accounting | null, unit = "record"): string
   return [
     plural(total, unit),
     ...BUCKETS.filter((bucket) => accounting[bucket] > 0).map((b) => line(accounting[b], BUCKET_LABELS[b])),
-    ...(duplicates > 0 ? [line(duplicates, "duplicated, counted apart")] : []),
+    duplicates > 0 && line(duplicates, "duplicated, counted apart"),
   ];
 }
 
@@ -91,36 +77,66 @@ function describeRecovery(recovery: Recovery | null, zone: string, unit = "recor
   ].join(" ");
 }
 
-function stageLines(style: Style, stage: Stage): string[] {
-  const { symbol, tone } = STATUS_MARKS[stage.status];
+function stageLines(stage: Stage): Lines {
+  const { symbol, tone } = MARKS[stage.status];
   const label = `${symbol} ${STATUS_LABELS[stage.status].padEnd(8)} ${STAGE_LABELS[stage.id].name.padEnd(10)}`;
   const summary = [stage.headline, stage.note].filter(Boolean).join(" · ");
-  const [first = "", ...rest] = paragraph(style, summary, label.length + 1);
-  return [
-    `${style.paint(tone, label)} ${first.trimStart()}`.trimEnd(),
-    ...rest,
-    ...stage.findings.flatMap((finding) => findingLines(style, finding)),
-  ];
+  return [labelled(label, tone, summary), stage.findings.map(findingLines)];
 }
 
-function findingLines(style: Style, finding: Finding): string[] {
-  if (finding.effect === "info") return paragraph(style, finding.summary, 4, "dim");
+function findingLines(finding: Finding): Lines {
+  if (finding.effect === "info") return paragraph(finding.summary, 4, "dim");
   const tags = [finding.rule, finding.certainty, finding.when === "now" ? "as of now" : null].filter(Boolean);
   const evidence = finding.evidence.length > 0 ? `; evidence ${finding.evidence.join(", ")}` : "";
   return [
-    ...paragraph(style, finding.summary, 4, "bold"),
-    ...paragraph(style, finding.detail, 6),
-    ...paragraph(style, finding.nextStep ? `Next: ${finding.nextStep}` : "", 6),
-    ...paragraph(style, `(${tags.join(", ")}${evidence})`, 6, "dim"),
+    paragraph(finding.summary, 4, "bold"),
+    paragraph(finding.detail, 6),
+    paragraph(finding.nextStep ? `Next: ${finding.nextStep}` : "", 6),
+    paragraph(`(${tags.join(", ")}${evidence})`, 6, "dim"),
   ];
 }
 
-function rangeLines(style: Style, ranges: Range[]): string[] {
+function rangeLines(ranges: Range[]): Lines {
   if (ranges.length === 0) return [];
   // Losses first, so that the cap never hides them behind records that are only pending.
   const gravity = (range: Range) => ["deadLettered", "removed", "lost"].indexOf(range.bucket);
   const gravestFirst = ranges.toSorted((a, b) => gravity(b) - gravity(a));
-  const linesOf = (range: Range): string[] =>
-    paragraph(style, `${BUCKET_LABELS[range.bucket]}: ${describeTopic(range)} ${describeSpan(range)}`, 2);
-  return ["Ranges that are not present", ...capped(gravestFirst, MAX_RANGES, linesOf, restInJson(style, 2))];
+  const linesOf = (range: Range): Lines =>
+    paragraph(`${BUCKET_LABELS[range.bucket]}: ${describeTopic(range)} ${describeSpan(range)}`, 2);
+  return ["Ranges that are not present", capped(gravestFirst, MAX_RANGES, linesOf, restIn("--json", 2))];
+}
+
+const MAX_GROUPS = 10;
+const MAX_PARTITIONS = 12;
+
+const FAILOVER_TONES: Record<Failover["answer"], Tone> = {
+  safe: "green",
+  manual: "yellow",
+  unsafe: "red",
+  unknown: "magenta",
+};
+
+/** `said` is the verdict's headline, which is not repeated. */
+function failoverLines(failover: Failover, said: string): Lines {
+  const { answer, headline, topic, groups } = failover;
+  const name = topic === null ? "" : ` On the target the topic is ${topic}.`;
+  return [
+    paragraph(`Failover: ${FAILOVER_LABELS[answer]}`, 0, FAILOVER_TONES[answer]),
+    paragraph(`${headline === said ? "" : `${headline} `}${describeUncopied(failover)}${name}`, 2),
+    capped(groups, MAX_GROUPS, (group) => groupLines(failover, group), restIn("--json", 2)),
+  ];
+}
+
+function groupLines(failover: Failover, group: FailoverGroup): Lines {
+  const rowLines = ([partition = "", reread = "", skipped = "", , committed = "", , resumed = ""]: string[]): Lines =>
+    paragraph(
+      `partition ${partition}: source ${committed}, target ${resumed}; reread ${reread}, skipped ${skipped}`,
+      4,
+      "dim",
+    );
+  return [
+    paragraph(group.group, 2, "bold"),
+    paragraph(describeGroup(group), 4),
+    capped(failoverRows(failover, group), MAX_PARTITIONS, rowLines, restIn("--json", 4)),
+  ];
 }

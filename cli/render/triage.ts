@@ -1,19 +1,19 @@
 import type { DeadBatch, DeadLetterCause, Suspect, Triage } from "@/lib/model/plan";
 import { formatCount, plural } from "@/lib/wording/count";
 import { CAUSE_ORIGINS, describeAlreadyInTable, describePlace, describeSpan, PARTIAL_TRIAGE } from "@/lib/wording/plan";
-import { capped, paragraph, restInJson, type Style } from "./layout";
+import { capped, paragraph, restIn, type Lines } from "./layout";
 
 const MAX_CAUSES = 5;
 const MAX_BATCHES = 5;
 const MAX_SUSPECTS = 3;
 
-export function triageLines(style: Style, triage: Triage): string[] {
+export function triageLines(triage: Triage): Lines {
   const { topic, records, alreadyInTable, complete, causes } = triage;
   return [
-    ...paragraph(style, `Dead letters: ${plural(records, "record")} in ${topic}`),
-    ...paragraph(style, alreadyInTable > 0 ? describeAlreadyInTable(alreadyInTable) : "", 2, "yellow"),
-    ...paragraph(style, complete ? "" : PARTIAL_TRIAGE, 2, "yellow"),
-    ...capped(causes, MAX_CAUSES, (cause) => causeLines(style, cause), restInJson(style, 2)),
+    paragraph(`Dead letters: ${plural(records, "record")} in ${topic}`),
+    alreadyInTable > 0 && paragraph(describeAlreadyInTable(alreadyInTable), 2, "yellow"),
+    !complete && paragraph(PARTIAL_TRIAGE, 2, "yellow"),
+    capped(causes, MAX_CAUSES, causeLines, restIn("--json", 2)),
   ];
 }
 
@@ -22,27 +22,23 @@ export function describeSuspect(suspect: Suspect): string {
   return `${describePlace(suspect)}${id}: ${suspect.problem}`;
 }
 
-function causeLines(style: Style, cause: DeadLetterCause): string[] {
+function causeLines(cause: DeadLetterCause): Lines {
   const size = `${plural(cause.records, "record")} in ${plural(cause.batchCount, "batch", "batches")}`;
   const batches = cause.batches.slice(0, MAX_BATCHES);
   const rest = cause.batchCount - batches.length;
   return [
-    ...paragraph(style, cause.cause, 2, "bold"),
-    ...paragraph(style, `(${size}; ${CAUSE_ORIGINS[cause.takenFrom]})`, 4, "dim"),
-    ...batches.flatMap((batch) => batchLines(style, batch)),
-    ...paragraph(style, rest > 0 ? `and ${plural(rest, "more batch", "more batches")}; see --json` : "", 4),
+    paragraph(cause.cause, 2, "bold"),
+    paragraph(`(${size}; ${CAUSE_ORIGINS[cause.takenFrom]})`, 4, "dim"),
+    batches.map(batchLines),
+    rest > 0 && paragraph(`and ${plural(rest, "more batch", "more batches")}; see --json`, 4),
   ];
 }
 
-function batchLines(style: Style, batch: DeadBatch): string[] {
+function batchLines(batch: DeadBatch): Lines {
   const inTable = batch.alreadyInTable > 0 ? `, ${formatCount(batch.alreadyInTable)} already in the table` : "";
+  const suspectLines = (suspect: Suspect): Lines => paragraph(`Suspect (inferred): ${describeSuspect(suspect)}`, 6);
   return [
-    ...paragraph(style, `${describeSpan(batch)}: ${plural(batch.records, "record")}${inTable}`, 4),
-    ...capped(
-      batch.suspects,
-      MAX_SUSPECTS,
-      (suspect) => paragraph(style, `Suspect (inferred): ${describeSuspect(suspect)}`, 6),
-      restInJson(style, 6),
-    ),
+    paragraph(`${describeSpan(batch)}: ${plural(batch.records, "record")}${inTable}`, 4),
+    capped(batch.suspects, MAX_SUSPECTS, suspectLines, restIn("--json", 6)),
   ];
 }

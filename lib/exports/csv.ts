@@ -99,19 +99,9 @@ export function journeysCsv(journeys: readonly Journey[], identity: FieldMapping
 }
 
 export function rangesCsv({ ranges }: Plan): string {
-  return toCsv(
-    ["topic", "partition", "first_offset", "last_offset", "records", "bucket", "source", "until"],
-    ranges.map(({ topic, partition, firstOffset, lastOffset, records, bucket, source, until }) => [
-      topic,
-      partition,
-      firstOffset,
-      lastOffset,
-      records,
-      bucket,
-      source,
-      until,
-    ]),
-  );
+  const keys = ["topic", "partition", "firstOffset", "lastOffset", "records", "bucket", "source", "until"] as const;
+  const rows = ranges.map((range) => keys.map((key) => range[key]));
+  return toCsv(["topic", "partition", "first_offset", "last_offset", "records", "bucket", "source", "until"], rows);
 }
 
 /** A line with no id would make the file useless as a list of ids. The ranges cover those records. */

@@ -39,21 +39,3 @@ export interface Unreachable {
   cause: string;
   fix: string;
 }
-
-export interface DraftedPipeline {
-  id: string;
-  topic: string;
-  table: string;
-  /** The column proposed for each. */
-  identity: string | null;
-  eventTime: string | null;
-}
-
-export type InitResult =
-  | { ok: false; unreachable: Unreachable[] }
-  | {
-      ok: true;
-      text: string;
-      pipelines: DraftedPipeline[];
-      /** What was left out or is in doubt, and why. */ notes: string[];
-    };

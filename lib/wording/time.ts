@@ -4,14 +4,7 @@ import { plural } from "./count";
 const MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
 const formatters = new Map<string, Intl.DateTimeFormat>();
 
-interface WallClock {
-  year: string;
-  month: string;
-  day: string;
-  hour: string;
-  minute: string;
-  second: string;
-}
+type WallClock = Record<"year" | "month" | "day" | "hour" | "minute" | "second", string>;
 
 // Only digits are taken from Intl: its words and punctuation differ between Node and browsers.
 function wallClock(instant: string | number, zone: string): WallClock {

@@ -26,6 +26,12 @@ export interface ExportedFile {
 const FILES =
   "A run's files are postmortem.md, bundle.json, evidence-ID.csv, step-N.sh, and ranges, ids and journeys as .csv or .json.";
 
+const MEDIA_TYPES: Partial<Record<string, string>> = { md: "text/markdown", json: "application/json", csv: "text/csv" };
+
+function fileOf(owner: Pick<Run, "id" | "pipeline">, file: string, text: string): ExportedFile {
+  return { name: downloadName(owner, file), mediaType: MEDIA_TYPES[file.replace(/.*\./, "")] ?? "text/plain", text };
+}
+
 /** One of a run's `FILES`. Only journeys are filtered. */
 export async function exportFile(
   ctx: ServiceContext,
@@ -34,12 +40,12 @@ export async function exportFile(
   filter: TypedJourneyFilter = {},
 ): Promise<ExportedFile> {
   await requireDetail(ctx, { kind: "run", id });
-  const exported = await fileOf(ctx, id, file, filter);
+  const exported = await runFile(ctx, id, file, filter);
   await audit(ctx, "export", { kind: "run", id }, file);
   return exported;
 }
 
-async function fileOf(
+async function runFile(
   ctx: ServiceContext,
   id: string,
   file: string,
@@ -47,10 +53,7 @@ async function fileOf(
 ): Promise<ExportedFile> {
   if (file === "postmortem.md" || file === "bundle.json") {
     const run = await getFinishedRun(ctx, id);
-    const name = downloadName(run, file);
-    return file === "bundle.json"
-      ? { name, mediaType: "application/json", text: await bundleOfRun(ctx, id) }
-      : { name, mediaType: "text/markdown", text: await postMortemOfRun(ctx, run) };
+    return fileOf(run, file, await (file === "bundle.json" ? bundleOfRun(ctx, id) : postMortemOfRun(ctx, run)));
   }
 
   const evidenceId = /^evidence-([\w-]{1,64})\.csv$/.exec(file)?.[1];
@@ -58,7 +61,7 @@ async function fileOf(
     const run = await getFinishedRun(ctx, id);
     const evidence = run.evidence.find((call) => call.id === evidenceId);
     if (!evidence) throw new ServiceError("not-found", `The run "${id}" has no evidence "${evidenceId}".`);
-    return { name: downloadName(run, evidenceFileName(evidence)), mediaType: "text/csv", text: evidenceCsv(evidence) };
+    return fileOf(run, evidenceFileName(evidence), evidenceCsv(evidence));
   }
 
   const step = /^step-([1-9]\d{0,5})\.sh$/.exec(file)?.[1];
@@ -66,39 +69,33 @@ async function fileOf(
     const run = await getRunWith(ctx, id, "plan");
     const command = run.plan.steps[Number(step) - 1]?.command;
     if (!command) throw new ServiceError("not-found", `This plan has no step ${step} with a command.`);
-    return { name: downloadName(run, file), mediaType: "text/plain", text: command };
+    return fileOf(run, file, command);
   }
 
   const [, list, format] = /^(ranges|ids|journeys)\.(csv|json)$/.exec(file) ?? [];
   if (!list) throw new ServiceError("not-found", FILES);
-  const write = async (run: Run, items: unknown[], csv: () => string | Promise<string>): Promise<ExportedFile> => ({
-    name: downloadName(run, file),
-    mediaType: format === "csv" ? "text/csv" : "application/json",
-    text: format === "csv" ? await csv() : `${JSON.stringify(items)}\n`,
-  });
+  const asJson = (items: unknown[]): string => `${JSON.stringify(items)}\n`;
+  const identity = () => ctx.store.runs.identity(id);
   if (list === "journeys") {
     const wanted = parseJourneyFilter(filter);
     const run = await getRunWith(ctx, id, "journeys");
     const journeys = selectJourneys(run.journeys, wanted);
-    return write(run, journeys, async () => journeysCsv(journeys, await ctx.store.runs.identity(id)));
+    return fileOf(run, file, format === "csv" ? journeysCsv(journeys, await identity()) : asJson(journeys));
   }
-  const run = await getRunWith(ctx, id, "plan");
-  if (list === "ranges") return write(run, run.plan.ranges, () => rangesCsv(run.plan));
-  return write(run, recordsWithIds(run.plan), async () => idsCsv(run.plan, await ctx.store.runs.identity(id)));
+  const { plan, ...run } = await getRunWith(ctx, id, "plan");
+  if (list === "ranges") return fileOf(run, file, format === "csv" ? rangesCsv(plan) : asJson(plan.ranges));
+  return fileOf(run, file, format === "csv" ? idsCsv(plan, await identity()) : asJson(recordsWithIds(plan)));
 }
-
-const INCIDENT_FILES = new Map([
-  ["postmortem.md", { mediaType: "text/markdown", write: postMortemOfIncident }],
-  ["bundle.json", { mediaType: "application/json", write: bundleOfIncident }],
-]);
 
 export async function exportIncidentFile(ctx: ServiceContext, id: string, file: string): Promise<ExportedFile> {
   await requireDetail(ctx, { kind: "incident", id });
-  const kind = INCIDENT_FILES.get(file);
-  if (!kind) throw new ServiceError("not-found", "An incident's files are postmortem.md and bundle.json.");
-  const text = await kind.write(ctx, await findIncident(ctx, id));
+  if (file !== "postmortem.md" && file !== "bundle.json") {
+    throw new ServiceError("not-found", "An incident's files are postmortem.md and bundle.json.");
+  }
+  const header = await findIncident(ctx, id);
+  const text = await (file === "bundle.json" ? bundleOfIncident(ctx, header) : postMortemOfIncident(ctx, header));
   await audit(ctx, "export", { kind: "incident", id }, file);
-  return { name: downloadName({ pipeline: "incident", id }, file), mediaType: kind.mediaType, text };
+  return fileOf({ pipeline: "incident", id }, file, text);
 }
 
 const LONGEST_PART = 64;

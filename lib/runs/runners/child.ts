@@ -1,3 +1,4 @@
+import { EventEmitter, once } from "node:events";
 import type { LedgerPage, Sample } from "@/lib/model/facts/memory";
 import type { RunRequest, RunResult } from "@/lib/model/request";
 import type { Progress } from "@/lib/model/run-state";
@@ -22,47 +23,22 @@ function tell(message: FromRunner): void {
   process.send?.(message, undefined, undefined, () => undefined);
 }
 
-class Job {
-  readonly cancel = new AbortController();
-  readonly #waiting: ((pages: LedgerPage[]) => void)[] = [];
-  readonly done: Promise<void>;
+const replies = new EventEmitter();
 
-  constructor(investigate: Investigator, message: RunMessage) {
-    this.done = this.#carryOut(investigate, message).then((ending) => {
-      tell({ ...ending, rssBytes: process.memoryUsage.rss() });
-    });
-  }
-
-  take(pages: LedgerPage[]): void {
-    this.#waiting.shift()?.(pages);
-  }
-
-  async #carryOut(investigate: Investigator, message: RunMessage): Promise<Ending> {
-    const request: RunRequest = { ...message.request };
-    if (message.memory) request.memory = { ...message.memory, pages: () => this.#pages() };
-    try {
-      const snapshot = await investigate(request, {
-        signal: this.cancel.signal,
-        onProgress: (progress) => {
-          tell({ type: "progress", progress });
-        },
-      });
-      return { type: "finished", snapshot };
-    } catch (error) {
-      return { type: "failed", error: error instanceof Error ? error.message : String(error) };
-    }
-  }
-
-  #pages(): Promise<LedgerPage[]> {
-    const { signal } = this.cancel;
-    return new Promise((resolve, reject) => {
-      signal.throwIfAborted();
-      signal.addEventListener("abort", () => {
-        reject(signal.reason as Error);
-      });
-      this.#waiting.push(resolve);
-      tell({ type: "wants-pages" });
-    });
+async function carryOut(investigate: Investigator, message: RunMessage, signal: AbortSignal): Promise<Ending> {
+  const pages = async (): Promise<LedgerPage[]> => {
+    tell({ type: "wants-pages" });
+    const [reply] = (await once(replies, "pages", { signal })) as [LedgerPage[]];
+    return reply;
+  };
+  const onProgress = (progress: Progress): void => {
+    tell({ type: "progress", progress });
+  };
+  const request = { ...message.request, ...(message.memory && { memory: { ...message.memory, pages } }) };
+  try {
+    return { type: "finished", snapshot: await investigate(request, { signal, onProgress }) };
+  } catch (error) {
+    return { type: "failed", error: error instanceof Error ? error.message : String(error) };
   }
 }
 
@@ -70,14 +46,20 @@ class Job {
 export async function serveRuns(investigate: Investigator): Promise<void> {
   // Ctrl-C and systemd signal the whole group. The server must end its runs itself, to store why they ended.
   for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => undefined);
-  let job = null as Job | null;
+  let cancel = new AbortController();
+  let done = Promise.resolve();
   process.on("message", (message: ToRunner) => {
-    if (message.type === "run") job = new Job(investigate, message);
-    else if (message.type === "pages") job?.take(message.pages);
-    else job?.cancel.abort();
+    if (message.type === "cancel") cancel.abort();
+    else if (message.type === "pages") replies.emit("pages", message.pages);
+    else {
+      cancel = new AbortController();
+      done = carryOut(investigate, message, cancel.signal).then((ending) => {
+        tell({ ...ending, rssBytes: process.memoryUsage.rss() });
+      });
+    }
   });
   if (process.connected) await new Promise((gone) => process.once("disconnect", gone));
   // This stops its queries on their servers.
-  job?.cancel.abort();
-  await job?.done;
+  cancel.abort();
+  await done;
 }

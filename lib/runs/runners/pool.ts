@@ -3,7 +3,15 @@ import type { Investigator } from "@/lib/service/context";
 import { formatDuration } from "@/lib/wording/time";
 import type { FromRunner, ToRunner } from "./child";
 
-export interface PoolOptions extends RunnerOptions {
+export interface PoolOptions {
+  /** A script that calls `serveRuns`, and its arguments. */
+  script: string;
+  args: string[];
+  execArgv?: string[];
+  /** How long a cancelled run gets to stop its queries, before its process is killed. */
+  graceMs: number;
+  /** How long a run may go on computing after `limits.runTimeout` has ended its reads. */
+  overtimeMs: number;
   /** A start costs about a second, which matters only to checks that come more often than this. */
   idleMs: number;
   /** A process that has grown past this is not kept, since only its end gives all of its memory back. */
@@ -63,17 +71,6 @@ export class RunnerPool {
   }
 }
 
-export interface RunnerOptions {
-  /** A script that calls `serveRuns`, and its arguments. */
-  script: string;
-  args: string[];
-  execArgv?: string[];
-  /** How long a cancelled run gets to stop its queries, before its process is killed. */
-  graceMs: number;
-  /** How long a run may go on computing after `limits.runTimeout` has ended its reads. */
-  overtimeMs: number;
-}
-
 const STDERR_TAIL_LENGTH = 16_384;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const ASK_FOR_LESS = "Investigate a shorter window, or lower `limits.maxRecords`";
@@ -104,7 +101,7 @@ class Runner {
   #onDeath: ((error: Error) => void) | null = null;
   #ending = false;
 
-  constructor(private readonly options: RunnerOptions) {
+  constructor(private readonly options: PoolOptions) {
     const { script, args, execArgv } = options;
     const child = fork(script, args, {
       execArgv,

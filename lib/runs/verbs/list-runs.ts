@@ -22,13 +22,13 @@ import { oneOf, pageLimit, parseInput } from "@/lib/service/parse-input";
 const orBlank = <Value>(schema: z.ZodType<Value>) =>
   z.preprocess((value) => (value === "" ? null : value), schema.nullable()).default(null);
 
-const runFilterSchema = z.object({
+const makerSchema = z.enum(RUN_MAKERS, "Runs are made by people or by watch. Name one, or neither.");
+
+export const runFilterSchema = z.object({
   pipeline: z.string().optional(),
+  by: orBlank(makerSchema).describe("Only the runs that people made or imported, or only watch's."),
+  before: z.string().optional().describe("The id of the last run of the previous page."),
   limit: pageLimit(500).default(50),
-  /** With neither, all runs. */
-  by: orBlank(z.enum(RUN_MAKERS, "Runs are made by people or by watch. Name one, or neither.")),
-  /** The id of the last run of the previous page. */
-  before: z.string().optional(),
 });
 
 /** Newest first. */

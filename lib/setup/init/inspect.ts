@@ -20,12 +20,6 @@ const SAMPLE = 1000;
 const LOGS_SEARCHED_MS = 24 * 3_600_000;
 const ASK_DOCTOR = "`rowtrace doctor` prints the access that is missing.";
 
-export interface Subject {
-  pipeline: Pipeline;
-  /** Where the connector writes, if its config does not name the connection's own address. */
-  otherAddress: string | null;
-}
-
 export type Inspection = Pick<PipelineDraft, "timezone" | "identity" | "eventTime" | "leftOut" | "doubts">;
 
 const unproposed = (why: string): Proposals => ({
@@ -95,7 +89,7 @@ function knownZone(zone: string | null | undefined): string {
 }
 
 /** Samples one topic and its table. What cannot be read costs the proposals, and not the pipeline. */
-export function inspect({ pipeline, otherAddress }: Subject, signal: AbortSignal): Promise<Inspection> {
+export function inspect(pipeline: Pipeline, otherAddress: string | null, signal: AbortSignal): Promise<Inspection> {
   const nowMs = Date.now();
   const question = { fromMs: nowMs, toMs: nowMs, upstream: null };
   return withSources(clickhouseKind, pipeline, question, signal, async (collection) => {

@@ -17,6 +17,7 @@ const LOOPBACK = /^(localhost|127(\.\d+){3}|\[?::1\]?)$/;
 const PLAIN_ADDRESS = /^[\w.:[\]-]{1,260}$/;
 
 export type Planned = Pick<PipelineDraft, "id" | "connector" | "topic" | "table" | "group" | "dlq" | "guessed"> & {
+  /** Where the connector writes, if its config does not name the connection's own address. */
   otherAddress: string | null;
 };
 
@@ -106,12 +107,8 @@ export function topicsReadBy(name: string, config: ConnectorConfig, dlq: string 
   const pattern = wholeMatch(source);
   const matches = pattern && matching(pattern, known);
   if (!matches) {
-    return {
-      topics: [],
-      notes: [
-        `${name} is left out: its topics.regex, ${source}, cannot be matched here. Write a pipeline for each of its topics.`,
-      ],
-    };
+    const why = `its topics.regex, ${source}, cannot be matched here. Write a pipeline for each of its topics.`;
+    return { topics: [], notes: [`${name} is left out: ${why}`] };
   }
   const isOwn = (topic: string): boolean => topic === dlq || INTERNAL.test(topic);
   const [topics, own] = [matches.filter((topic) => !isOwn(topic)).sort(), matches.filter(isOwn).sort()];

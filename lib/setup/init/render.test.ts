@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseConfig } from "@/lib/config/load";
 import type { InitRequest } from "@/lib/model/init";
-import { connectionsOf, renderConfig, type PipelineDraft } from "./render";
+import { renderConfig, type PipelineDraft } from "./render";
 
 const request: InitRequest = {
   kafka: { address: "a:1, b:2", tls: {}, mechanism: "plain", username: "no", password: { env: "P" } },
@@ -64,13 +64,7 @@ test("whatever a server calls things is read back as it was, and comments stay c
     fc.property(awkward, (text) => {
       const pipelines = [draftOf(text, null), draftOf(text, text)];
       const cluster = { note: text, suggestion: text };
-      const yaml = renderConfig({
-        schema: request.schema,
-        connections: connectionsOf(request),
-        cluster,
-        pipelines,
-        notes: [text],
-      });
+      const yaml = renderConfig(request, { cluster, pipelines, notes: [text] });
       expect(yaml.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\u2028]/u);
       const config = parseConfig(yaml, request.file, { P: "secret" });
       expect([...config.pipelines.values()]).toMatchObject([
@@ -93,7 +87,6 @@ test("whatever a server calls things is read back as it was, and comments stay c
 });
 
 test("a config with every pipeline left out still loads", () => {
-  const draft = { schema: request.schema, connections: connectionsOf(request), cluster: null, notes: [] };
-  const yaml = renderConfig({ ...draft, pipelines: [draftOf("a", "it writes elsewhere")] });
+  const yaml = renderConfig(request, { cluster: null, notes: [], pipelines: [draftOf("a", "it writes elsewhere")] });
   expect(parseConfig(yaml, request.file, { P: "secret" }).pipelines.size).toBe(0);
 });

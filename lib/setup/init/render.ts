@@ -41,16 +41,6 @@ function kafkaOf(kafka: InitRequest["kafka"]): Entries {
   };
 }
 
-/** The config's `connections`, by system. */
-export function connectionsOf({ kafka, connect, clickhouse, registry }: InitRequest): [System, Entries][] {
-  const all: [System, Entries][] = [
-    ["kafka", kafkaOf(kafka)],
-    ["connect", { ...overHttp("connect", connect), api: connect.api }],
-    ["clickhouse", { ...overHttp("clickhouse", clickhouse), cluster: clickhouse.cluster }],
-  ];
-  return registry ? [...all, ["registry", overHttp("schema-registry", registry)]] : all;
-}
-
 export interface PipelineDraft {
   id: string;
   connector: string;
@@ -69,8 +59,6 @@ export interface PipelineDraft {
 }
 
 export interface ConfigDraft {
-  schema: string;
-  connections: [System, Entries][];
   /** Follows ClickHouse's connection. */
   cluster: { note: string; suggestion: string | null } | null;
   pipelines: PipelineDraft[];
@@ -125,32 +113,37 @@ function pipelineLines(pipeline: PipelineDraft, hasRegistry: boolean): string[] 
   return leftOut === null ? lines : [...comment(`Left out: ${leftOut}`), ...commentedOut(lines)];
 }
 
-function connectionLines({ connections, cluster }: ConfigDraft): string[] {
+function connectionLines({ kafka, connect, clickhouse, registry }: InitRequest, { cluster }: ConfigDraft): string[] {
   const clusterLines = cluster
     ? [...comment(cluster.note), ...commentedOut(block({ cluster: cluster.suggestion ?? undefined }))]
     : [];
-  return connections.flatMap(([system, entries]) => [
+  const connection = (system: System, lines: string[]): string[] => [
     `${CONNECTION_NAMES[system]}:`,
-    ...indented(block({ ...entries, cluster: undefined })),
-    ...indented(system === "clickhouse" ? [...clusterLines, ...block({ cluster: entries.cluster })] : []),
-  ]);
+    ...indented(lines),
+  ];
+  return [
+    ...connection("kafka", block(kafkaOf(kafka))),
+    ...connection("connect", block({ ...overHttp("connect", connect), api: connect.api })),
+    ...connection("clickhouse", block(overHttp("clickhouse", clickhouse))),
+    ...indented([...clusterLines, ...block({ cluster: clickhouse.cluster })]),
+    ...(registry ? connection("registry", block(overHttp("schema-registry", registry))) : []),
+  ];
 }
 
-export function renderConfig(draft: ConfigDraft): string {
-  const hasRegistry = draft.connections.some(([system]) => system === "registry");
+export function renderConfig(request: InitRequest, draft: ConfigDraft): string {
   const pipelines = draft.pipelines.flatMap((pipeline, index) => [
     ...(index > 0 ? [""] : []),
-    ...pipelineLines(pipeline, hasRegistry),
+    ...pipelineLines(pipeline, request.registry !== undefined),
   ]);
   const isEmpty = draft.pipelines.every(({ leftOut }) => leftOut !== null);
   const lines = [
-    `# yaml-language-server: $schema=${draft.schema}`,
+    `# yaml-language-server: $schema=${request.schema}`,
     ...comment(
       "Written by `rowtrace init`. Check it with `rowtrace doctor`. docs/reference/config.md describes every key.",
     ),
     "",
     "connections:",
-    ...indented(connectionLines(draft)),
+    ...indented(connectionLines(request, draft)),
     "",
     ...draft.notes.flatMap(comment),
     ...(isEmpty ? [...comment("Remove the {} when you add a pipeline."), "pipelines: {}"] : ["pipelines:"]),

@@ -2,7 +2,7 @@ import pMap from "p-map";
 import { parseConfig } from "@/lib/config/load";
 import { ConfigError } from "@/lib/config/mistake";
 import type { Environment } from "@/lib/config/variables";
-import { SYSTEMS, type InitRequest, type InitResult, type System } from "@/lib/model/init";
+import { SYSTEMS, type InitRequest, type System, type Unreachable } from "@/lib/model/init";
 import type { Pipeline } from "@/lib/model/pipeline";
 import { apiOf } from "@/lib/pipelines/clickhouse/writers/connect/client/api";
 import { listed } from "@/lib/wording/count";
@@ -10,7 +10,7 @@ import { PIPELINES_AT_ONCE } from "../doctor";
 import { inspect } from "../init/inspect";
 import { planPipelines, type Planned } from "../init/plan";
 import { noProposal } from "../init/propose";
-import { CONNECTION_NAMES, connectionsOf, renderConfig, type PipelineDraft } from "../init/render";
+import { CONNECTION_NAMES, renderConfig, type PipelineDraft } from "../init/render";
 import { survey, type Connections } from "../init/survey";
 
 // A config can be 1 MB, and a pipeline with its comments takes about a thousandth of that.
@@ -23,6 +23,10 @@ export class RequestError extends Error {
   }
 }
 
+/** `notes` say what was left out or is in doubt, and why. */
+export type DraftedConfig = { ok: true; text: string; pipelines: PipelineDraft[]; notes: string[] };
+type InitResult = DraftedConfig | { ok: false; unreachable: Unreachable[] };
+
 const UNINSPECTED = { timezone: "UTC", identity: noProposal(""), eventTime: noProposal(""), leftOut: null, doubts: [] };
 const ANY_PIPELINE: PipelineDraft = {
   ...{ id: "any", connector: "any", topic: "any", table: { database: "any", table: "any" } },
@@ -31,14 +35,8 @@ const ANY_PIPELINE: PipelineDraft = {
 
 /** Everything is used as the loader reads it back, so what is tried is what the config will say. */
 function load(request: InitRequest, env: Environment, pipeline: PipelineDraft): Pipeline | undefined {
-  const draft = {
-    schema: request.schema,
-    connections: connectionsOf(request),
-    cluster: null,
-    pipelines: [pipeline],
-    notes: [],
-  };
-  return parseConfig(renderConfig(draft), request.file, env).pipelines.get(pipeline.id);
+  const text = renderConfig(request, { cluster: null, pipelines: [pipeline], notes: [] });
+  return parseConfig(text, request.file, env).pipelines.get(pipeline.id);
 }
 
 function connectionsIn(request: InitRequest, env: Environment): Connections {
@@ -83,7 +81,7 @@ async function draftPipeline(
   const bare = { ...planned, ...UNINSPECTED };
   const pipeline = loadIntact(request, env, bare);
   if (!pipeline) return { ...bare, leftOut: "its topic, its table or its own name is not one that a config can hold." };
-  const draft = { ...planned, ...(await inspect({ pipeline, otherAddress: planned.otherAddress }, signal)) };
+  const draft = { ...planned, ...(await inspect(pipeline, planned.otherAddress, signal)) };
   if (loadIntact(request, env, draft)) return draft;
   const unfit = noProposal("Not proposed: the column's name is not one that a config can hold.");
   return { ...draft, identity: unfit, eventTime: unfit };
@@ -125,26 +123,13 @@ export async function draftConfig(given: InitRequest, env: Environment, signal: 
     concurrency: PIPELINES_AT_ONCE,
   });
   signal.throwIfAborted();
-  const text = renderConfig({
-    schema: request.schema,
-    connections: connectionsOf(request),
-    cluster: found.cluster.comment,
-    pipelines,
-    notes,
-  });
+  const text = renderConfig(request, { cluster: found.cluster.comment, pipelines, notes });
   parseConfig(text, request.file, env);
 
-  const columnOf = ({ holds, mapping }: PipelineDraft["identity"]): string | null =>
-    holds ? (mapping?.column ?? null) : null;
   return {
     ok: true,
     text,
-    pipelines: pipelines
-      .filter(({ leftOut }) => leftOut === null)
-      .map(({ id, topic, table, identity, eventTime }) => ({
-        ...{ id, topic, table: `${table.database}.${table.table}` },
-        ...{ identity: columnOf(identity), eventTime: columnOf(eventTime) },
-      })),
+    pipelines: pipelines.filter(({ leftOut }) => leftOut === null),
     notes: [
       ...(found.cluster.comment?.suggestion ? [`No cluster is set. ${found.cluster.comment.note}`] : []),
       ...notes,

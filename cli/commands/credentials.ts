@@ -1,10 +1,12 @@
 import type { Command } from "commander";
 import { createToken, listTokens, revokeToken } from "@/lib/access/verbs/grants";
+import { hashNewPassword } from "@/lib/access/verbs/sign-in";
 import type { Token } from "@/lib/model/sign-in";
-import type { ServiceContext } from "@/lib/service/context";
-import { CONFIG_HELP, findConfigFile, STORE_CONFIG_HELP } from "../files";
+import { ServiceError } from "@/lib/service/errors";
+import { CONFIG_HELP, findConfigFile, readInputFile, STORE_CONFIG_HELP } from "../files";
 import { neutralise } from "../render/layout";
-import { withContext, withStore } from "../run-command";
+import { withContext, withStore, type CommonOptions } from "../run-command";
+import { Terminal } from "../terminal";
 
 const HEADINGS = ["ID", "STATUS", "ROLE", "EXPIRES", "LAST USED", "MADE BY", "LABEL"];
 
@@ -23,13 +25,6 @@ function renderTokens(tokens: Token[]): string {
   return rows.map((row) => line(row).trimEnd()).join("\n");
 }
 
-interface CreateOptions {
-  label: string;
-  role: string;
-  expiresIn?: string;
-  json?: boolean;
-}
-
 export function addTokenCommands(program: Command): void {
   const token = program.command("token").description("make, list and revoke API tokens");
   token
@@ -40,41 +35,65 @@ export function addTokenCommands(program: Command): void {
     .option("--expires-in <duration>", "such as 90d (default: never)")
     .option("--json", "print it with its id, as one JSON object")
     .option("--config <file>", STORE_CONFIG_HELP)
-    .action(({ config, ...options }: CreateOptions & { config?: string }) =>
-      withStore(config, (ctx) => create(ctx, options)),
-    );
+    .action(create);
   token
     .command("list")
     .description("list every token, newest first")
     .option("--config <file>", CONFIG_HELP)
     .option("--json", "print them as a JSON list")
-    .action((options: { config?: string; json?: boolean }) =>
-      withContext({ configFile: findConfigFile(options.config) }, (ctx) => list(ctx, options)),
-    );
+    .action(list);
   token
     .command("revoke")
     .description("stop a token, from its next request on")
     .argument("<id>", "as `rowtrace token list` shows it")
     .option("--config <file>", STORE_CONFIG_HELP)
-    .action((id: string, { config }: { config?: string }) =>
+    .action((id: string, { config }: CommonOptions) =>
       withStore(config, async (ctx) => {
         console.log(`The token for ${neutralise((await revokeToken(ctx, id)).label)} is revoked.`);
       }),
     );
 }
 
-async function create(ctx: ServiceContext, { json, ...wanted }: CreateOptions): Promise<void> {
-  const token = await createToken(ctx, wanted);
-  console.log(json ? JSON.stringify(token) : token.secret);
-  console.error(
-    `Made ${token.role} token ${token.id}, for the server that uses ${ctx.store.location}. It cannot be shown again.`,
-  );
+async function create({ config, json, ...wanted }: CommonOptions): Promise<void> {
+  await withStore(config, async (ctx) => {
+    const token = await createToken(ctx, wanted);
+    console.log(json ? JSON.stringify(token) : token.secret);
+    console.error(
+      `Made ${token.role} token ${token.id}, for the server that uses ${ctx.store.location}. It cannot be shown again.`,
+    );
+  });
 }
 
-async function list(ctx: ServiceContext, { json }: { json?: boolean }): Promise<void> {
-  const tokens = await listTokens(ctx);
-  console.log(json ? JSON.stringify(tokens) : renderTokens(tokens));
-  if (!ctx.config.signIn && tokens.some(({ status }) => status === "orphaned")) {
-    console.error("No signIn was read, so people's tokens show as orphaned. Give the server's config with --config.");
+async function list({ config, json }: CommonOptions): Promise<void> {
+  await withContext({ configFile: findConfigFile(config) }, async (ctx) => {
+    const tokens = await listTokens(ctx);
+    console.log(json ? JSON.stringify(tokens) : renderTokens(tokens));
+    if (!ctx.config.signIn && tokens.some(({ status }) => status === "orphaned")) {
+      console.error("No signIn was read, so people's tokens show as orphaned. Give the server's config with --config.");
+    }
+  });
+}
+
+const MOST_PIPED_BYTES = 65_536;
+
+export function addHashPasswordCommand(program: Command): void {
+  program
+    .command("hash-password")
+    .description("print an account's passwordHash, for a password that is typed or piped in")
+    .action(async () => {
+      const password = process.stdin.isTTY ? await askTwice() : await readInputFile("-", null, MOST_PIPED_BYTES);
+      console.log(await hashNewPassword(password));
+    });
+}
+
+async function askTwice(): Promise<string> {
+  const terminal = new Terminal();
+  try {
+    const password = await terminal.askHidden("Password: ");
+    if ((await terminal.askHidden("Again: ")) !== password)
+      throw new ServiceError("invalid", "The two differ. Run this again.");
+    return password;
+  } finally {
+    terminal.close();
   }
 }
