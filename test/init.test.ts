@@ -177,13 +177,13 @@ test("a regex gives a pipeline for each topic that is not internal, and a run on
   await settled(two);
 
   const { text, pipelines, notes } = await init([name]);
-  expect(pipelines).toEqual(
-    [one, two].map(({ names: { topic }, qualifiedTable }) => ({
+  expect(pipelines).toMatchObject(
+    [one, two].map(({ names: { topic, database, table } }) => ({
       id: topic,
       topic,
-      table: qualifiedTable,
-      identity: "id",
-      eventTime: "ts",
+      table: { database, table },
+      identity: { holds: true, mapping: { column: "id" } },
+      eventTime: { holds: true, mapping: { column: "ts" } },
     })),
   );
   expect(notes.join()).toContain(`as dead letters or internal: ${stem}-mm.internal.`);
@@ -230,7 +230,10 @@ test("an id that repeats is commented out; a connector is kept only if it writes
   await addConnector(`${own}-alias`, incident.pipeline, { ...elsewhere, topic2TableMap: `${own}=${table}` }, true);
 
   const { text, pipelines, notes } = await init();
-  expect(pipelines.find(({ id }) => id === repeating.names.topic)).toMatchObject({ identity: null, eventTime: "ts" });
+  expect(pipelines.find(({ id }) => id === repeating.names.topic)).toMatchObject({
+    identity: { holds: false },
+    eventTime: { holds: true, mapping: { column: "ts" } },
+  });
   expect(text).toMatch(
     /# Not proposed: it repeats in 4 of 24 sampled records\..*?\n\s+# identity: \{ field: id, column: id \}\n/s,
   );

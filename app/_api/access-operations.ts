@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { JSON_TYPE, withoutBlanks, type Operation } from "./operation";
 import { createToken, listTokens, newTokenInputSchema, revokeToken } from "@/lib/access/verbs/grants";
 import { meSchema } from "@/lib/model/actor";
 import { auditEntrySchema } from "@/lib/model/audit";
 import { newTokenSchema, tokenSchema } from "@/lib/model/sign-in";
 import { auditFilterSchema, listAudit, requireMember } from "@/lib/service/access";
+import { JSON_TYPE, withoutBlanks, type Operation } from "./operation";
 
 export const ACCESS_OPERATIONS: Operation[] = [
   {
