@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { Workflow } from "lucide-react";
 import { requestContext, requestReader } from "@/app/_http/context";
 import { orNotFound } from "@/app/_http/pages";
-import { KeepCurrent } from "@/components/incident/keep-current";
+import { KeepCurrent } from "@/components/api/polling";
 import { HistoryStrip } from "@/components/pipelines/history-strip";
 import { markOfRun } from "@/components/pipelines/marks";
 import { DoctorLink, PipelineParts } from "@/components/pipelines/pipeline-parts";

@@ -13,10 +13,7 @@ import { Link } from "@/components/ui/link";
 import { AUDIT_ACTIONS, type AuditEntry } from "@/lib/model/audit";
 import { listAudit } from "@/lib/service/access";
 
-const OPTIONS = [
-  { value: "", label: "Every action" },
-  ...Object.entries(AUDIT_ACTIONS).map(([value, label]) => ({ value, label })),
-];
+const OPTIONS = { "": "Every action", ...AUDIT_ACTIONS };
 
 const ACTOR_KINDS: Record<AuditEntry["actor"]["kind"], string> = {
   operator: "on the server",

@@ -1,14 +1,27 @@
-import { cache, type ReactNode } from "react";
+import { cache, Fragment, type ReactNode } from "react";
+import { Braces, Siren } from "lucide-react";
 import { requestReader } from "@/app/_http/context";
+import { runJsonPath } from "@/components/api/client";
+import { KeepCurrent } from "@/components/api/polling";
+import { ComparisonCard } from "@/components/comparison/comparison-card";
 import { BriefingPage } from "@/components/incident/briefing-page";
-import { RunPage } from "@/components/run/run-page";
-import type { Query } from "@/components/shell/paths";
+import { OpenIncidentButton } from "@/components/incident/open-incident-button";
+import { FinishedRun } from "@/components/run/finished-run";
+import { LiveRun, RerunButton } from "@/components/run/live-run";
+import { StoppedRun } from "@/components/run/unfinished-run";
+import { SubjectActions } from "@/components/share/subject-actions";
+import { Page } from "@/components/shell/page";
+import { pipelinePath, subjectPath, type Query } from "@/components/shell/paths";
+import { buttonClass } from "@/components/ui/button-look";
+import { Anchor, Link } from "@/components/ui/link";
+import { Notice } from "@/components/ui/tone";
 import { RUN_STATUS_LABELS } from "@/components/verdict/badges";
 import { compareRun, getRunBriefing } from "@/lib/incidents/verbs/read";
 import { OUTCOME_LABELS } from "@/lib/model/accounting";
 import { mayChange, seesDetail } from "@/lib/model/actor";
 import { STANDING_LABELS } from "@/lib/model/briefing";
-import type { RunHeader } from "@/lib/model/run-state";
+import type { RunLinks } from "@/lib/model/incident";
+import type { LiveStatus, RunHeader, RunState } from "@/lib/model/run-state";
 import { getRunLinks } from "@/lib/runs/verbs/list-runs";
 import { actorOf } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
@@ -35,30 +48,84 @@ export async function runTitle(ctx: ServiceContext, id: string): Promise<string>
 /** The manager view never loads the run itself, so nothing of it can reach the HTML or the React payload. */
 export async function renderRun(ctx: ServiceContext, id: string, query: Query): Promise<ReactNode> {
   const { incident } = await getRunLinks(ctx, id);
-  const reader = await requestReader();
   const detail = seesDetail(actorOf(ctx));
-  if (!detail || query.view === "manager") {
-    const briefing = await loadRunBriefing(ctx, id);
-    return (
-      <BriefingPage
-        subject={{ kind: "run", id }}
-        briefing={briefing}
-        reader={reader}
-        preview={detail}
-        incident={incident}
-      />
-    );
-  }
+  if (detail && query.view !== "manager") return fullRun(ctx, id, query, incident);
+  const briefing = await loadRunBriefing(ctx, id);
+  const reader = await requestReader();
+  const subject = { kind: "run", id } as const;
+  return <BriefingPage subject={subject} briefing={briefing} reader={reader} preview={detail} incident={incident} />;
+}
+
+// It never changes, so asking for it only finds out that the link is gone.
+const FINISHED: LiveStatus = { status: "finished", progress: null };
+
+async function fullRun(
+  ctx: ServiceContext,
+  id: string,
+  query: Query,
+  incident: RunLinks["incident"],
+): Promise<ReactNode> {
   const state = await loadRun(ctx, id);
-  return (
-    <RunPage
-      state={state}
-      query={query}
-      reader={reader}
-      publicUrl={ctx.config.server?.publicUrl ?? null}
-      canRerun={await mayRerun(ctx, state)}
-      incident={incident}
-      comparison={state.status === "finished" ? await compareRun(ctx, id) : null}
-    />
+  const reader = await requestReader();
+  const finished = state.status === "finished";
+  const canRerun = state.status !== "running" && (await mayRerun(ctx, state));
+  const comparison = finished ? await compareRun(ctx, id) : null;
+  const trail = [
+    { label: state.pipeline, href: reader.member ? pipelinePath(state.pipeline) : undefined },
+    { label: state.recorded ? "Recorded run" : "Run" },
+  ];
+  const actions = (
+    <Fragment key={id}>
+      {finished && (
+        <Anchor href={runJsonPath(id)} className={`${buttonClass()} max-sm:hidden`}>
+          <Braces aria-hidden />
+          JSON
+        </Anchor>
+      )}
+      <SubjectActions
+        subject={{ kind: "run", id }}
+        reader={reader}
+        publicUrl={ctx.config.server?.publicUrl ?? null}
+        timezone={state.timezone}
+        exportable={finished}
+      />
+      {reader.mayChange && !incident && <OpenIncidentButton runId={id} />}
+      {canRerun && <RerunButton id={id} />}
+    </Fragment>
   );
+  return (
+    <Page trail={trail} actions={actions}>
+      {!reader.member && finished && (
+        <KeepCurrent path={`${runJsonPath(id)}/status`} shown={FINISHED} running={false} />
+      )}
+      {incident && (
+        <Notice tone="neutral">
+          <Siren aria-hidden className="mr-1.5 -mt-0.5 inline size-4" />
+          Part of the incident{" "}
+          <Link href={subjectPath({ kind: "incident", id: incident.id }, reader)} className="link font-semibold">
+            {incident.title}
+          </Link>
+        </Notice>
+      )}
+      {state.recorded && (
+        <Notice tone="info">
+          <strong className="font-semibold">Recorded run.</strong> It was made elsewhere and imported, so it says
+          nothing about your own systems.
+        </Notice>
+      )}
+      <RunBody key={id} state={state} query={query}>
+        {comparison && (
+          // A share link may not reach the earlier run.
+          <ComparisonCard comparison={comparison} timezone={state.timezone} linked={reader.member ? ["before"] : []} />
+        )}
+      </RunBody>
+    </Page>
+  );
+}
+
+function RunBody({ state, ...view }: { state: RunState; query: Query; children: ReactNode }): ReactNode {
+  if (state.status === "finished") return <FinishedRun run={state.run} {...view} />;
+  const { status, progress, error, ...header } = state;
+  if (status === "running") return <LiveRun header={header} initial={progress} />;
+  return <StoppedRun header={header} status={status} progress={progress} error={error} />;
 }

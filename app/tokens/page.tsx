@@ -4,7 +4,7 @@ import { KeyRound } from "lucide-react";
 import { publicOrigin, requestContext } from "@/app/_http/context";
 import { orNotFound } from "@/app/_http/pages";
 import { NewTokenDialog } from "@/components/account/new-token-dialog";
-import { RevokeTokenButton } from "@/components/shell/confirm-dialogs";
+import { RevokeTokenButton } from "@/components/api/confirm";
 import { Page } from "@/components/shell/page";
 import { DatedTime, ZoneName } from "@/components/shell/time";
 import { Badge } from "@/components/ui/badge";

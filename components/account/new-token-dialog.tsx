@@ -8,24 +8,16 @@ import { ApiError, send } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
 import { Button } from "@/components/ui/button";
 import { CodeBlock } from "@/components/ui/code-block";
-import { Dialog, DialogActions, DialogClose } from "@/components/ui/dialog";
-import { SelectField, TextField } from "@/components/ui/fields";
+import { Dialog, DialogActions } from "@/components/ui/dialog";
+import { bound, SelectField, TextField } from "@/components/ui/fields";
+import { Form } from "@/components/ui/form";
 import { Notice } from "@/components/ui/tone";
 import type { NewToken } from "@/lib/model/sign-in";
 import { shellCommand } from "@/lib/wording/shell";
 
 const EMPTY_DRAFT = { label: "", role: "viewer", expiresIn: "90d" };
-const ROLE_OPTIONS = [
-  { value: "viewer", label: "Viewer: reads the plain answers" },
-  { value: "investigator", label: "Investigator: runs and reads everything" },
-];
-const EXPIRY_OPTIONS = [
-  { value: "7d", label: "In 7 days" },
-  { value: "30d", label: "In 30 days" },
-  { value: "90d", label: "In 90 days" },
-  { value: "365d", label: "In a year" },
-  { value: "", label: "Never" },
-];
+const ROLES = { viewer: "Viewer: reads the plain answers", investigator: "Investigator: runs and reads everything" };
+const EXPIRIES = { "7d": "In 7 days", "30d": "In 30 days", "90d": "In 90 days", "365d": "In a year", "": "Never" };
 
 export function NewTokenDialog({ origin }: { origin: string }): ReactNode {
   const router = useRouter();
@@ -39,12 +31,10 @@ export function NewTokenDialog({ origin }: { origin: string }): ReactNode {
     },
   });
   const labelError = create.error instanceof ApiError && create.error.field === "label" ? create.error : null;
-  const bound = (field: keyof typeof draft) => ({
-    value: draft[field],
-    onChange: ({ target }: { target: { value: string } }) => {
-      setDraft({ ...draft, [field]: target.value });
-    },
-  });
+  const field = (name: keyof typeof draft) =>
+    bound(draft[name], (value) => {
+      setDraft({ ...draft, [name]: value });
+    });
 
   return (
     <Dialog
@@ -61,10 +51,9 @@ export function NewTokenDialog({ origin }: { origin: string }): ReactNode {
       {create.data ? (
         <MadeToken secret={create.data.secret} origin={origin} />
       ) : (
-        <form
+        <Form
           className="flex flex-col gap-4"
-          onSubmit={(event) => {
-            event.preventDefault();
+          onSubmit={() => {
             create.mutate(draft);
           }}
         >
@@ -72,20 +61,17 @@ export function NewTokenDialog({ origin }: { origin: string }): ReactNode {
             label="Label"
             hint="What will use it, such as “nightly check”."
             error={labelError?.message}
-            {...bound("label")}
+            {...field("label")}
           />
-          <SelectField label="Role" options={ROLE_OPTIONS} {...bound("role")} />
-          <SelectField label="Expires" options={EXPIRY_OPTIONS} {...bound("expiresIn")} />
+          <SelectField label="Role" options={ROLES} {...field("role")} />
+          <SelectField label="Expires" options={EXPIRIES} {...field("expiresIn")} />
           {!labelError && <ErrorNotice error={create.error} />}
-          <DialogActions>
-            <DialogClose asChild>
-              <Button>Cancel</Button>
-            </DialogClose>
+          <DialogActions close="Cancel">
             <Button type="submit" variant="primary" busy={create.isPending}>
               Make token
             </Button>
           </DialogActions>
-        </form>
+        </Form>
       )}
     </Dialog>
   );
@@ -100,11 +86,7 @@ function MadeToken({ secret, origin }: { secret: string; origin: string }): Reac
       </Notice>
       <CodeBlock label="Token" language="shell" text={secret} />
       <CodeBlock label="Try it, with the token in ROWTRACE_TOKEN" language="shell" text={example} />
-      <DialogActions>
-        <DialogClose asChild>
-          <Button variant="primary">Done</Button>
-        </DialogClose>
-      </DialogActions>
+      <DialogActions close="Done" />
     </>
   );
 }

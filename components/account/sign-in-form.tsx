@@ -6,6 +6,7 @@ import { useRef, type ReactNode } from "react";
 import { send } from "@/components/api/client";
 import { Button } from "@/components/ui/button";
 import { TextField } from "@/components/ui/fields";
+import { Form } from "@/components/ui/form";
 import { Notice } from "@/components/ui/tone";
 
 interface Props {
@@ -60,11 +61,10 @@ export function SignInForm({ password, provider, next, problem }: Props): ReactN
         </p>
       )}
       {password && (
-        <form
+        <Form
           method="post"
           className="flex flex-col gap-4"
-          onSubmit={(event) => {
-            event.preventDefault();
+          onSubmit={() => {
             attempt.mutate({ name: nameField.current?.value ?? "", password: passwordField.current?.value ?? "" });
           }}
         >
@@ -93,7 +93,7 @@ export function SignInForm({ password, provider, next, problem }: Props): ReactN
           >
             Sign in
           </Button>
-        </form>
+        </Form>
       )}
       <noscript>Signing in takes JavaScript. Turn it on for this site.</noscript>
     </>

@@ -1,3 +1,4 @@
+import type { QueryFunction } from "@tanstack/react-query";
 import { signInPath, withQuery } from "@/components/shell/paths";
 import { basePathOf, within } from "@/components/ui/base-path";
 import type { Subject } from "@/lib/model/share";
@@ -51,6 +52,11 @@ export async function call<T>(path: string, init: RequestInit = {}): Promise<T> 
   }
   const { error } = (await response.json().catch(() => ({}))) as { error?: { message: string; field: string | null } };
   throw new ApiError(error?.message ?? `The server answered with status ${status}.`, error?.field, status);
+}
+
+/** The query for the JSON at a path, which is also its key. */
+export function jsonAt<T>(path: string): { queryKey: [string]; queryFn: QueryFunction<T> } {
+  return { queryKey: [path], queryFn: ({ signal }) => call<T>(path, { signal }) };
 }
 
 export function subjectApiPath({ kind, id }: Subject): string {

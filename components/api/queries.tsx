@@ -1,10 +1,9 @@
 "use client";
 
-import { QueryClient, QueryClientProvider, useMutation, useQuery, type UseQueryResult } from "@tanstack/react-query";
+import { QueryClient, QueryClientProvider, useMutation, type UseMutationResult } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
-import { useEffect, useState, useTransition, type ReactNode } from "react";
-import type { LiveStatus } from "@/lib/model/run-state";
-import { ApiError, call, runJsonPath } from "./client";
+import { useState, useTransition, type ReactNode } from "react";
+import { call } from "./client";
 
 export interface Change {
   send: () => void;
@@ -34,39 +33,36 @@ export function useChange(request: () => Promise<unknown>, onShown?: () => void)
   return { send, busy, error, reset };
 }
 
+/** A change after which its control goes, and so stays busy. `pathOf` gives the page that it leads to. */
+export function useFinalChange<T>(request: () => Promise<T>, pathOf?: (answer: T) => string): Change {
+  const router = useRouter();
+  const { mutate, isPending, isSuccess, error, reset } = useMutation({
+    mutationFn: request,
+    onSuccess: (answer) => {
+      if (pathOf) router.push(pathOf(answer));
+    },
+  });
+  const send = (): void => {
+    mutate();
+  };
+  return { send, busy: isPending || isSuccess, error, reset };
+}
+
+/** A check made on request. It forgets its last answer when it starts again, so a failure never leaves an old "OK". */
+export function useCheck<T>(path: string): UseMutationResult<T, Error, void> & { start: () => void } {
+  const check = useMutation({ mutationFn: () => call<T>(path, { method: "POST" }) });
+  const start = (): void => {
+    check.mutate();
+  };
+  return { ...check, start };
+}
+
 // The server is on loopback, so it can be reached even when the browser believes itself offline.
 const ALWAYS = { networkMode: "always" } as const;
+// The next poll is the retry, or else the reader's next click.
+const OPTIONS = { defaultOptions: { queries: { ...ALWAYS, retry: false }, mutations: ALWAYS } };
 
 export function QueryProvider({ children }: { children: ReactNode }): ReactNode {
-  const [client] = useState(() => new QueryClient({ defaultOptions: { queries: ALWAYS, mutations: ALWAYS } }));
+  const [client] = useState(() => new QueryClient(OPTIONS));
   return <QueryClientProvider client={client}>{children}</QueryClientProvider>;
-}
-
-/** Follows a run, and has the server render the page again once it has ended. */
-export function useLiveStatus(id: string, intervalMs: number): UseQueryResult<LiveStatus> {
-  const router = useRouter();
-  const query = useQuery({
-    queryKey: ["run-status", id],
-    queryFn: ({ signal }) => call<LiveStatus>(`${runJsonPath(id)}/status`, { signal }),
-    refetchInterval: ({ state }) => (hasEnded(state.data) ? false : intervalMs),
-    // The next poll is the retry.
-    retry: false,
-  });
-  // A run is not found once the link through which it was read is revoked. The page then says so.
-  const ended = hasEnded(query.data) || (query.error instanceof ApiError && query.error.status === 404);
-  useEffect(() => {
-    if (ended) router.refresh();
-  }, [ended, router]);
-  return query;
-}
-
-function hasEnded(live: LiveStatus | undefined): boolean {
-  return live !== undefined && live.status !== "running";
-}
-
-const POLL_MS = 1500;
-
-/** What a listed run is doing. The list shows its result as soon as it has one. */
-export function RunningActivity({ id }: { id: string }): ReactNode {
-  return useLiveStatus(id, POLL_MS).data?.progress?.activity ?? "Investigating";
 }

@@ -7,26 +7,22 @@ import { STATUS_LOOKS, StatusBadge } from "@/components/verdict/badges";
 import { STAGE_LABELS, STATUS_LABELS, type Stage, type StageId, type Status } from "@/lib/model/stage";
 
 /** The stages in the order that a record passes them: one row with arrows where there is room, a grid where not. */
-export function Chain({ children }: { children: ReactNode }): ReactNode {
+export function Chain({ children }: { children: ReactNode[] }): ReactNode {
   return (
     <ol
       aria-label="Stages"
       className="grid grid-cols-2 gap-2.5 sm:grid-cols-3 lg:auto-cols-fr lg:grid-flow-col lg:grid-cols-none lg:gap-6"
     >
-      {children}
+      {children.map((card, index) => (
+        <li key={index} className="group/item relative min-w-0">
+          {card}
+          <ArrowRight
+            aria-hidden
+            className="text-neutral absolute top-1/2 -right-4.75 size-3.5 -translate-y-1/2 group-last/item:hidden max-lg:hidden"
+          />
+        </li>
+      ))}
     </ol>
-  );
-}
-
-export function ChainItem({ children }: { children: ReactNode }): ReactNode {
-  return (
-    <li className="group/item relative min-w-0">
-      {children}
-      <ArrowRight
-        aria-hidden
-        className="text-neutral absolute top-1/2 -right-4.75 size-3.5 -translate-y-1/2 group-last/item:hidden max-lg:hidden"
-      />
-    </li>
   );
 }
 

@@ -2,6 +2,7 @@
 
 import { Download, FileJson, FileText } from "lucide-react";
 import type { ReactNode } from "react";
+import { subjectApiPath } from "@/components/api/client";
 import { Button } from "@/components/ui/button";
 import { MENU_ITEM } from "@/components/ui/button-look";
 import { Anchor } from "@/components/ui/link";
@@ -13,12 +14,12 @@ const FILES = [
   { name: "bundle.json", icon: FileJson, label: "Bundle", about: "JSON, for another Rowtrace to import." },
 ];
 
-export function ExportMenu({ subject: { kind, id } }: { subject: Subject }): ReactNode {
+export function ExportMenu({ subject }: { subject: Subject }): ReactNode {
   return (
-    <Popover label={`Export this ${kind}`} trigger={<Button icon={Download} label="Export" />}>
+    <Popover label={`Export this ${subject.kind}`} trigger={<Button icon={Download} label="Export" />}>
       {FILES.map(({ name, icon: Icon, label, about }) => (
         <PopoverClose key={name} asChild>
-          <Anchor href={`/api/v1/${kind}s/${encodeURIComponent(id)}/files/${name}`} download className={MENU_ITEM}>
+          <Anchor href={`${subjectApiPath(subject)}/files/${name}`} download className={MENU_ITEM}>
             <Icon aria-hidden />
             <span>
               {label} <span className="text-muted block font-normal">{about}</span>

@@ -7,7 +7,7 @@ import { useRouter } from "next/navigation";
 import { useRef, type ReactNode } from "react";
 import { call } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
-import { incidentPath, runPath } from "@/components/shell/paths";
+import { subjectPath } from "@/components/shell/paths";
 import { Button } from "@/components/ui/button";
 import type { ImportResult } from "@/lib/model/bundle";
 import { BUNDLE_LIMITS, MIB } from "@/lib/model/bundle-limits";
@@ -30,7 +30,7 @@ export function ImportButton(): ReactNode {
   const { mutate, reset, error, variables, isPending } = useMutation({
     mutationFn: upload,
     onSuccess: ({ subject }) => {
-      router.push((subject.kind === "run" ? runPath : incidentPath)(subject.id));
+      router.push(subjectPath(subject));
     },
   });
   return (

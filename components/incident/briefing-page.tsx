@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { subjectApiPath } from "@/components/api/client";
+import { KeepCurrent } from "@/components/api/polling";
 import { BriefingView } from "@/components/briefing/briefing-view";
 import { Page } from "@/components/shell/page";
 import { incidentPath, incidentsPath, pipelinePath, subjectPath } from "@/components/shell/paths";
@@ -9,7 +10,6 @@ import { Notice } from "@/components/ui/tone";
 import type { Briefing } from "@/lib/model/briefing";
 import type { RunLinks } from "@/lib/model/incident";
 import type { Subject } from "@/lib/model/share";
-import { KeepCurrent } from "./keep-current";
 
 interface Props {
   subject: Subject;

@@ -1,7 +1,7 @@
 "use client";
 
 import { Pencil } from "lucide-react";
-import { useEffect, useRef, useState, type ReactNode } from "react";
+import { useState, type ReactNode } from "react";
 import { ApiError, incidentApiPath, send } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
 import { useChange } from "@/components/api/queries";
@@ -10,8 +10,9 @@ import { Time } from "@/components/shell/time";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { TextField } from "@/components/ui/fields";
+import { Form } from "@/components/ui/form";
 import { Segmented } from "@/components/ui/segmented";
-import { INCIDENT_STATUS_LABELS, INCIDENT_STATUSES } from "@/lib/model/briefing";
+import { INCIDENT_STATUS_LABELS } from "@/lib/model/briefing";
 import type { IncidentHeader } from "@/lib/model/incident";
 import { dayIn, formatInstant } from "@/lib/wording/time";
 
@@ -72,26 +73,15 @@ type Details = Pick<IncidentHeader, "id" | "title" | "status" | "owner" | "nextU
 const TEXT_FIELDS = ["title", "owner", "nextUpdateAt"] as const;
 /** A field that is left out stays as it is, and a blank clears the owner or the next update. */
 type IncidentChange = Partial<Record<(typeof TEXT_FIELDS)[number], string> & Pick<Details, "status">>;
-const STATUSES = INCIDENT_STATUSES.map((value) => ({ value, label: INCIDENT_STATUS_LABELS[value] }));
 
 const asTyped = (at: string, zone: string): string => `${dayIn(at, zone)} ${formatInstant(at, zone).slice(-5)}`;
 
-interface DetailsFormProps {
-  incident: Details;
-  timezone: string;
-  onClose: () => void;
-}
-
-function DetailsForm({ incident, timezone, onClose }: DetailsFormProps): ReactNode {
+function DetailsForm({ incident, timezone, onClose }: Omit<Props, "mayChange"> & { onClose: () => void }): ReactNode {
   const zone = useZone(timezone);
-  const form = useRef<HTMLFormElement>(null);
   // Only what was touched is sent, so that a colleague's change to another field stands.
   const [edits, setEdits] = useState<IncidentChange>({});
   const save = useChange(() => send("PATCH", incidentApiPath(incident.id), { ...edits, timezone: zone }), onClose);
   const blamed = TEXT_FIELDS.find((name) => save.error instanceof ApiError && save.error.field === name);
-  useEffect(() => {
-    if (save.error) form.current?.querySelector<HTMLElement>('[aria-invalid="true"]')?.focus();
-  }, [save.error]);
 
   const edit = (change: IncidentChange): void => {
     setEdits({ ...edits, ...change });
@@ -113,18 +103,11 @@ function DetailsForm({ incident, timezone, onClose }: DetailsFormProps): ReactNo
   );
 
   return (
-    <form
-      ref={form}
-      className="flex flex-col gap-3"
-      onSubmit={(event) => {
-        event.preventDefault();
-        save.send();
-      }}
-    >
+    <Form className="flex flex-col gap-3" error={save.error} onSubmit={save.send}>
       {textField("title", "Title", incident.title)}
       <Segmented
         legend="Status"
-        options={STATUSES}
+        options={INCIDENT_STATUS_LABELS}
         value={edits.status ?? incident.status}
         onChange={(status) => {
           edit({ status });
@@ -144,6 +127,6 @@ function DetailsForm({ incident, timezone, onClose }: DetailsFormProps): ReactNo
           Save
         </Button>
       </div>
-    </form>
+    </Form>
   );
 }

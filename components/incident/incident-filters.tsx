@@ -6,13 +6,9 @@ import { useState, useTransition, type ReactNode } from "react";
 import { incidentsPath, type IncidentFilter } from "@/components/shell/paths";
 import { Button } from "@/components/ui/button";
 import { SelectField, TextField } from "@/components/ui/fields";
+import { Form } from "@/components/ui/form";
 import { useHydrated } from "@/components/ui/hooks";
 import { INCIDENT_STATUS_LABELS, INCIDENT_STATUSES } from "@/lib/model/briefing";
-
-const STATUSES = [
-  { value: "", label: "Any status" },
-  ...INCIDENT_STATUSES.map((value) => ({ value, label: INCIDENT_STATUS_LABELS[value] })),
-];
 
 export function IncidentFilters({ filter, pipelines }: { filter: IncidentFilter; pipelines: string[] }): ReactNode {
   const router = useRouter();
@@ -36,11 +32,10 @@ export function IncidentFilters({ filter, pipelines }: { filter: IncidentFilter;
     filter.pipeline === null || pipelines.includes(filter.pipeline) ? pipelines : [filter.pipeline, ...pipelines];
 
   return (
-    <form
+    <Form
       role="search"
       aria-label="Incidents"
-      onSubmit={(event) => {
-        event.preventDefault();
+      onSubmit={() => {
         apply(draft);
       }}
     >
@@ -67,7 +62,7 @@ export function IncidentFilters({ filter, pipelines }: { filter: IncidentFilter;
         </div>
         <SelectField
           label="Status"
-          options={STATUSES}
+          options={{ "": "Any status", ...INCIDENT_STATUS_LABELS }}
           value={draft.status ?? ""}
           onChange={({ target }) => {
             apply({ ...draft, status: INCIDENT_STATUSES.find((status) => status === target.value) ?? null });
@@ -76,7 +71,7 @@ export function IncidentFilters({ filter, pipelines }: { filter: IncidentFilter;
         />
         <SelectField
           label="Pipeline"
-          options={[{ value: "", label: "Any pipeline" }, ...offered.map((id) => ({ value: id, label: id }))]}
+          options={[["", "Any pipeline"], ...offered.map((id): [string, string] => [id, id])]}
           value={draft.pipeline ?? ""}
           onChange={({ target }) => {
             apply({ ...draft, pipeline: target.value || null });
@@ -84,6 +79,6 @@ export function IncidentFilters({ filter, pipelines }: { filter: IncidentFilter;
           className="h-9 py-0"
         />
       </fieldset>
-    </form>
+    </Form>
   );
 }

@@ -6,7 +6,8 @@ import { ErrorNotice } from "@/components/api/error-notice";
 import { useChange } from "@/components/api/queries";
 import { useReader } from "@/components/shell/reader";
 import { Button } from "@/components/ui/button";
-import { TextArea } from "@/components/ui/fields";
+import { bound, TextArea } from "@/components/ui/fields";
+import { Form } from "@/components/ui/form";
 import { useHydrated } from "@/components/ui/hooks";
 import { Segmented } from "@/components/ui/segmented";
 import type { NoteAudience } from "@/lib/model/incident";
@@ -36,10 +37,7 @@ function useDraft(name: string): [text: string, setText: (text: string) => void]
   return [typed ?? "", setText];
 }
 
-const AUDIENCES = [
-  { value: "engineers", label: "Engineers only" },
-  { value: "everyone", label: "Everyone" },
-] as const;
+const AUDIENCES: Record<NoteAudience, string> = { engineers: "Engineers only", everyone: "Everyone" };
 
 const HINTS: Record<NoteAudience, string> = {
   engineers: "Investigators and engineers' links see it. Ctrl+Enter sends.",
@@ -65,25 +63,19 @@ export function NoteForm({ incidentId }: { incidentId: string }): ReactNode {
     },
   );
   return (
-    <form
+    <Form
       aria-label="New note"
       className="mt-4 border-t pt-4 print:hidden"
       onKeyDown={submitOnCtrlEnter}
-      onSubmit={(event) => {
-        event.preventDefault();
-        save.send();
-      }}
+      onSubmit={save.send}
     >
       <fieldset disabled={!hydrated} className="flex min-w-0 flex-col gap-3">
         <TextArea
           label="Note"
           hint={HINTS[audience]}
-          value={text}
           readOnly={save.busy}
           placeholder="What you found, tried or decided"
-          onChange={(event) => {
-            setText(event.target.value);
-          }}
+          {...bound(text, setText)}
           className="field-sizing-content max-h-96 min-h-20"
         />
         <ErrorNotice error={save.error}>The note was not saved.</ErrorNotice>
@@ -96,6 +88,6 @@ export function NoteForm({ incidentId }: { incidentId: string }): ReactNode {
           </Button>
         </div>
       </fieldset>
-    </form>
+    </Form>
   );
 }

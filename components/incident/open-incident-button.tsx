@@ -4,12 +4,13 @@ import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { Siren } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useState, type ReactNode } from "react";
-import { call, incidentApiPath, send } from "@/components/api/client";
+import { incidentApiPath, jsonAt, send } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
 import { incidentPath, withQuery } from "@/components/shell/paths";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
-import { TextField } from "@/components/ui/fields";
+import { bound, TextField } from "@/components/ui/fields";
+import { Form } from "@/components/ui/form";
 import { IncidentStatusBadge } from "@/components/verdict/badges";
 import type { Incident, IncidentSummary } from "@/lib/model/incident";
 import { listed } from "@/lib/wording/count";
@@ -38,10 +39,9 @@ export function OpenIncidentButton({ runId }: { runId: string }): ReactNode {
       title="Open an incident"
       description="It gathers this run, its repeats and your notes under one lasting address."
     >
-      <form
+      <Form
         className="flex flex-col gap-3"
-        onSubmit={(event) => {
-          event.preventDefault();
+        onSubmit={() => {
           fileUnder(null);
         }}
       >
@@ -49,16 +49,13 @@ export function OpenIncidentButton({ runId }: { runId: string }): ReactNode {
           label="Title"
           hint="Managers see it. Left blank, it is the pipeline and the window."
           autoComplete="off"
-          value={title}
-          onChange={(event) => {
-            setTitle(event.target.value);
-          }}
+          {...bound(title, setTitle)}
         />
         <ErrorNotice error={file.error} />
         <Button type="submit" variant="primary" busy={busy && file.variables === null}>
           Open incident
         </Button>
-      </form>
+      </Form>
       <ExistingIncidents adding={busy ? file.variables : null} onAdd={fileUnder} />
     </Dialog>
   );
@@ -68,11 +65,10 @@ function ExistingIncidents({ adding, onAdd }: { adding: string | null; onAdd: (i
   const [search, setSearch] = useState("");
   const path = withQuery("/api/v1/incidents", { search: search.trim(), limit: String(OFFERED) });
   const { data, error, isPlaceholderData } = useQuery({
-    queryKey: ["incidents", search.trim()],
-    queryFn: async ({ signal }) => (await call<{ incidents: IncidentSummary[] }>(path, { signal })).incidents,
+    ...jsonAt<{ incidents: IncidentSummary[] }>(path),
+    select: ({ incidents }) => incidents,
     placeholderData: keepPreviousData,
     gcTime: 0,
-    retry: false,
   });
   const noneExists = data?.length === 0 && search === "" && !isPlaceholderData;
   if (noneExists || (!data && !error && search === "")) return null;
@@ -82,10 +78,7 @@ function ExistingIncidents({ adding, onAdd }: { adding: string | null; onAdd: (i
         label="Or add the run to an existing one"
         type="search"
         placeholder="Search incidents"
-        value={search}
-        onChange={(event) => {
-          setSearch(event.target.value);
-        }}
+        {...bound(search, setSearch)}
       />
       <ErrorNotice error={error} />
       {data?.length === 0 && <p className="text-muted">No incident matches. Try fewer words.</p>}

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { MiniChain } from "@/components/chain/chain";
+import { RunAgain, RunProgress } from "@/components/run/live-run";
 import { runPath } from "@/components/shell/paths";
 import { Time, TimeWindow } from "@/components/shell/time";
 import { ButtonLink } from "@/components/ui/button-look";
@@ -9,7 +10,6 @@ import { StandingBadge } from "@/components/verdict/badges";
 import type { Briefing } from "@/lib/model/briefing";
 import type { Incident } from "@/lib/model/incident";
 import { agree, formatCount } from "@/lib/wording/count";
-import { RunAgain, RunProgress } from "./run-again";
 
 const CERTAINTIES = { confirmed: "Confirmed cause", suspected: "Suspected cause" };
 

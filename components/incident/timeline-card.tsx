@@ -10,15 +10,15 @@ import {
   type LucideIcon,
 } from "lucide-react";
 import type { ReactNode } from "react";
+import { DeleteNoteButton } from "@/components/api/confirm";
 import { runPath } from "@/components/shell/paths";
 import { Time } from "@/components/shell/time";
 import { Badge } from "@/components/ui/badge";
 import { Card, CardHeading } from "@/components/ui/card";
 import { Link } from "@/components/ui/link";
-import { TONE_WASH, type Tone } from "@/components/ui/tone";
 import { Prose } from "@/components/ui/prose";
+import { TONE_WASH, type Tone } from "@/components/ui/tone";
 import type { Incident, TimelineEntry } from "@/lib/model/incident";
-import { DeleteNoteButton } from "./confirm-button";
 import { NoteForm } from "./note-form";
 
 const LOOKS: Record<TimelineEntry["kind"], { label: string; icon: LucideIcon; tone: Tone }> = {

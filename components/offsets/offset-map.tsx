@@ -1,45 +1,24 @@
 import { useRef, useState, type KeyboardEvent, type ReactNode } from "react";
 import { ChevronRight } from "lucide-react";
 import { SelectionLink } from "@/components/run/navigation";
+import type { Explored } from "@/components/run/selection";
 import { Card, CardHeading } from "@/components/ui/card";
 import { useKeepInView } from "@/components/ui/hooks";
+import { moveFocus } from "@/components/ui/move-focus";
 import { AREA_COLOURS, BUCKET_ORDER, Swatch } from "@/components/verdict/buckets";
 import { BUCKET_LABELS } from "@/lib/model/accounting";
-import type { PartitionMap, RecordPreview } from "@/lib/model/offset-map";
 import { formatCount, plural } from "@/lib/wording/count";
 import { DUPLICATE_STRIPES, PartitionRow } from "./partition-row";
 import { RangeDetail } from "./range-detail";
 import { allRanges, describeContent, describeOffsets, standsOut, type MapRange } from "./ranges";
 
 /** The map is one tab stop however many ranges it has. Arrow keys, Home and End move the focus within it. */
-function moveFocus(event: KeyboardEvent<HTMLElement>): void {
+function moveOnMap(event: KeyboardEvent<HTMLElement>): void {
   const from = event.target;
-  if (!(from instanceof HTMLButtonElement) || event.altKey || event.ctrlKey || event.metaKey) return;
-  const to = destination(event.key, from, event.currentTarget);
-  if (!(to instanceof HTMLElement)) return;
-  event.preventDefault();
-  to.focus();
-}
-
-function destination(key: string, from: HTMLElement, map: HTMLElement): Element | null | undefined {
-  const tracks = [...map.querySelectorAll("[data-track]")];
+  if (!(from instanceof HTMLButtonElement)) return;
+  const tracks = [...event.currentTarget.querySelectorAll("[data-track]")];
   const row = tracks.findIndex((track) => track === from.parentElement);
-  switch (key) {
-    case "ArrowLeft":
-      return from.previousElementSibling;
-    case "ArrowRight":
-      return from.nextElementSibling;
-    case "Home":
-      return tracks[row]?.firstElementChild;
-    case "End":
-      return tracks[row]?.lastElementChild;
-    case "ArrowUp":
-      return inLineWith(from, tracks[row - 1]);
-    case "ArrowDown":
-      return inLineWith(from, tracks[row + 1]);
-    default:
-      return null;
-  }
+  moveFocus(event, { ArrowUp: inLineWith(from, tracks[row - 1]), ArrowDown: inLineWith(from, tracks[row + 1]) });
 }
 
 function inLineWith(from: HTMLElement, track: Element | undefined): Element | undefined {
@@ -50,15 +29,8 @@ function inLineWith(from: HTMLElement, track: Element | undefined): Element | un
 /** With more rows than this the map scrolls, and what matters could be out of sight. */
 const ROWS_IN_SIGHT = 12;
 
-interface Props {
-  map: PartitionMap[];
-  selected: MapRange | null;
-  records: RecordPreview[];
-  timezone: string;
-  unit?: "row";
-}
-
-export function OffsetMap({ map, selected, records, timezone, unit }: Props): ReactNode {
+export function OffsetMap({ run, selected }: { run: Explored; selected: MapRange | null }): ReactNode {
+  const { offsetMap: map, unit } = run;
   const [showAll, setShowAll] = useState(false);
   const list = useRef<HTMLUListElement>(null);
   useKeepInView(list, '[aria-pressed="true"]', selected?.key ?? null);
@@ -84,7 +56,7 @@ export function OffsetMap({ map, selected, records, timezone, unit }: Props): Re
       <ul
         ref={list}
         aria-label="Partitions. The arrow keys move between ranges."
-        onKeyDown={moveFocus}
+        onKeyDown={moveOnMap}
         className="-m-1 grid max-h-84 grid-cols-[auto_1fr_auto] gap-x-3 gap-y-2 overflow-y-auto p-1 empty:hidden"
       >
         {rows.map((row) => (
@@ -110,11 +82,7 @@ export function OffsetMap({ map, selected, records, timezone, unit }: Props): Re
         </label>
       )}
       <div id="range" className="mt-3.5 scroll-my-4 border-t pt-3.5 empty:hidden">
-        {selected ? (
-          <RangeDetail range={selected} notable={notable} records={records} timezone={timezone} unit={unit} />
-        ) : (
-          <RangeList ranges={notable} />
-        )}
+        {selected ? <RangeDetail run={run} range={selected} notable={notable} /> : <RangeList ranges={notable} />}
       </div>
     </Card>
   );

@@ -1,6 +1,7 @@
 import { ChevronLeft, ChevronRight, X, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { SelectionLink } from "@/components/run/navigation";
+import type { Explored } from "@/components/run/selection";
 import { useZone } from "@/components/shell/preferences";
 import { DataTable } from "@/components/table/data-table";
 import { Prose } from "@/components/ui/prose";
@@ -27,12 +28,10 @@ interface Props {
   range: MapRange;
   /** The ranges that Previous and Next step through. */
   notable: MapRange[];
-  records: RecordPreview[];
-  timezone: string;
-  unit?: "row";
+  run: Explored;
 }
 
-export function RangeDetail({ range, notable, records, timezone, unit: special }: Props): ReactNode {
+export function RangeDetail({ range, notable, run: { records, timezone, unit: special } }: Props): ReactNode {
   const { segment } = range;
   const [unit, methods] = special ? [special, ROW_METHOD_SENTENCES] : ["record", METHOD_SENTENCES];
   const kept = recordsIn(range, records);

@@ -27,7 +27,7 @@ export function standsOut(segment: MapSegment): boolean {
   return segment.bucket !== "present" || segment.duplicates > 0;
 }
 
-export function describeOffsets({ firstOffset, lastOffset }: MapSegment): string {
+export function describeOffsets({ firstOffset, lastOffset }: Pick<MapSegment, "firstOffset" | "lastOffset">): string {
   return firstOffset === lastOffset ? `offset ${firstOffset}` : `offsets ${firstOffset} to ${lastOffset}`;
 }
 

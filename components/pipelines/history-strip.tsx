@@ -1,10 +1,11 @@
 "use client";
 
 import { CircleHelp, Hourglass, LoaderCircle, type LucideIcon } from "lucide-react";
-import { useState, type KeyboardEvent, type ReactNode } from "react";
+import { useState, type ReactNode } from "react";
 import { runPath } from "@/components/shell/paths";
 import { useZone } from "@/components/shell/preferences";
 import { Link } from "@/components/ui/link";
+import { moveFocus } from "@/components/ui/move-focus";
 import { TONE_WASH } from "@/components/ui/tone";
 import { OUTCOME_LOOKS } from "@/components/verdict/badges";
 import { plural } from "@/lib/wording/count";
@@ -29,20 +30,6 @@ function lookOf({ look }: Mark, stale: boolean): { icon: LucideIcon; paint: stri
   // Trouble is solid and the rest is pale, so that it stands out without colour too.
   const solid = { bad: "bg-bad-ink text-card", warn: "bg-warn-ink text-card", neutral: "bg-neutral-ink text-card" };
   return { icon, paint: tone === "good" || tone === "info" ? TONE_WASH[tone] : solid[tone] };
-}
-
-function moveFocus(event: KeyboardEvent<HTMLElement>): void {
-  if (!(event.target instanceof HTMLElement) || event.altKey || event.ctrlKey || event.metaKey) return;
-  const targets: Partial<Record<string, Element | null>> = {
-    ArrowLeft: event.target.previousElementSibling,
-    ArrowRight: event.target.nextElementSibling,
-    Home: event.currentTarget.firstElementChild,
-    End: event.currentTarget.lastElementChild,
-  };
-  const to = targets[event.key];
-  if (!(to instanceof HTMLElement)) return;
-  event.preventDefault();
-  to.focus();
 }
 
 /** One tab stop however long it is. Arrow keys, Home and End move within it. */

@@ -1,11 +1,11 @@
 import type { ReactNode } from "react";
-import { RunningActivity } from "@/components/api/queries";
+import { RunningActivity } from "@/components/api/polling";
 import { MiniChain } from "@/components/chain/chain";
 import { runPath } from "@/components/shell/paths";
 import { Time, TimeWindow } from "@/components/shell/time";
 import { Link } from "@/components/ui/link";
 import { Prose } from "@/components/ui/prose";
-import { OutcomeBadge, RecordedBadge, RunStatusBadge } from "@/components/verdict/badges";
+import { RunBadges } from "@/components/verdict/badges";
 import type { RunSummary } from "@/lib/model/run-state";
 
 /** One run in a list. The link's box is stretched over the whole of it, so a click anywhere opens the run. */
@@ -13,9 +13,7 @@ export function RunResult({ run }: { run: RunSummary }): ReactNode {
   return (
     <div className="hover:bg-sunken relative -m-2 flex min-w-0 flex-col gap-2 rounded-lg p-2 wrap-anywhere">
       <div className="text-muted flex flex-wrap items-center gap-x-2 gap-y-1 text-xs">
-        {run.result && <OutcomeBadge outcome={run.result.outcome} />}
-        {run.status !== "finished" && <RunStatusBadge status={run.status} />}
-        {run.recorded && <RecordedBadge />}
+        <RunBadges run={run} />
         <span>
           <TimeWindow window={run.window} zone={run.timezone} /> · run{" "}
           <Time at={run.startedAt} zone={run.timezone} bare />

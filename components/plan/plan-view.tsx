@@ -1,18 +1,17 @@
-import { Check, CircleHelp, TriangleAlert, X } from "lucide-react";
+import { TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { runFileFormats, runFilePath } from "@/components/api/client";
 import { CitedEvidence } from "@/components/evidence/cited-evidence";
 import { Time } from "@/components/shell/time";
 import { firstRows, fitsList } from "@/components/table/whole-list";
 import { SuspectList, SUSPECTS_NOTE } from "@/components/triage/suspect-list";
-import { SuspectsTable } from "@/components/triage/tables";
-import { Badge } from "@/components/ui/badge";
 import { Card, CardHeading } from "@/components/ui/card";
 import { CodeBlock } from "@/components/ui/code-block";
 import { DownloadLinks } from "@/components/ui/download-links";
 import { Anchor } from "@/components/ui/link";
 import { Paragraph, Prose } from "@/components/ui/prose";
 import { Notice } from "@/components/ui/tone";
+import { StatusBadge } from "@/components/verdict/badges";
 import { BUCKET_COLOURS, Swatch } from "@/components/verdict/buckets";
 import { BUCKET_LABELS } from "@/lib/model/accounting";
 import { distinct } from "@/lib/model/grouping";
@@ -27,13 +26,9 @@ import {
   recoverableShares,
   REPLAY_SOURCE_LABELS,
 } from "@/lib/wording/plan";
-import { RangesTable } from "./ranges-table";
+import { RangesTable, SuspectsTable } from "./tables";
 
-const ONGOING_LOOKS = {
-  yes: { tone: "bad", icon: X },
-  no: { tone: "good", icon: Check },
-  unknown: { tone: "neutral", icon: CircleHelp },
-} as const;
+const ONGOING_STATUSES = { yes: "failing", no: "ok", unknown: "unknown" } as const;
 
 interface Props {
   run: Run;
@@ -78,7 +73,7 @@ function Ongoing({ run, plan: { ongoing } }: Props): ReactNode {
     <Card aria-label="Is it still happening?" className="flex flex-col gap-2">
       <div className="flex flex-wrap items-center gap-x-3 gap-y-1">
         <h2 className="text-base font-semibold">Is it still happening?</h2>
-        <Badge {...ONGOING_LOOKS[ongoing.answer]}>{ONGOING_LABELS[ongoing.answer]}</Badge>
+        <StatusBadge status={ONGOING_STATUSES[ongoing.answer]}>{ONGOING_LABELS[ongoing.answer]}</StatusBadge>
         <span className="text-muted text-xs sm:ml-auto">At the time of the run</span>
       </div>
       <Paragraph className="text-muted" text={ongoing.detail} />

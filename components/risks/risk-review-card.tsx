@@ -1,30 +1,28 @@
 "use client";
 
-import { useMutation } from "@tanstack/react-query";
-import { Check, CircleHelp, RotateCw, ShieldQuestion, TriangleAlert, X } from "lucide-react";
+import { Check, RotateCw, ShieldQuestion } from "lucide-react";
 import type { ReactNode } from "react";
-import { send } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
+import { useCheck } from "@/components/api/queries";
 import { EvidenceDisclosure } from "@/components/evidence/evidence-view";
 import { pipelinePath } from "@/components/shell/paths";
 import { Time } from "@/components/shell/time";
-import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Paragraph, Prose } from "@/components/ui/prose";
+import { StatusBadge } from "@/components/verdict/badges";
 import type { RiskCheck, RiskReview } from "@/lib/model/risk";
 import { plural } from "@/lib/wording/count";
 import { describeCheck, RISK_LABELS, summariseReview } from "@/lib/wording/risk";
 
 export function RiskReviewCard({ pipeline, timezone }: { pipeline: string; timezone: string }): ReactNode {
-  // A mutation forgets its last answer when it starts again, so a failed review never leaves an old "clear" on screen.
   const {
-    mutate,
+    start,
     data: review,
     error,
     isPending,
     isIdle,
-  } = useMutation({ mutationFn: () => send<RiskReview>("POST", `/api/v1${pipelinePath(pipeline)}/review`) });
+  } = useCheck<RiskReview>(`/api/v1${pipelinePath(pipeline)}/review`);
   return (
     <Card aria-label="Risk review" className="flex flex-col gap-3">
       <div className="flex items-start justify-between gap-x-6 gap-y-3 max-sm:flex-col">
@@ -43,13 +41,7 @@ export function RiskReviewCard({ pipeline, timezone }: { pipeline: string; timez
               "Finds settings that could lose rows, before any incident. It only reads, and is not stored."}
           </p>
         </div>
-        <Button
-          icon={isIdle ? ShieldQuestion : RotateCw}
-          busy={isPending}
-          onClick={() => {
-            mutate();
-          }}
-        >
+        <Button icon={isIdle ? ShieldQuestion : RotateCw} busy={isPending} onClick={start}>
           {review ? "Review again" : error ? "Try again" : "Review risks"}
         </Button>
       </div>
@@ -59,12 +51,7 @@ export function RiskReviewCard({ pipeline, timezone }: { pipeline: string; timez
   );
 }
 
-const LOOKS = {
-  high: { tone: "bad", icon: X },
-  medium: { tone: "warn", icon: TriangleAlert },
-  unknown: { tone: "neutral", icon: CircleHelp },
-  clear: { tone: "good", icon: Check },
-} as const;
+const STATUSES = { high: "failing", medium: "warning", unknown: "unknown", clear: "ok" } as const;
 
 interface Props {
   review: RiskReview;
@@ -107,7 +94,7 @@ function CheckItem({ check, review, timezone }: Props & { check: RiskCheck }): R
   return (
     <li className="flex flex-col gap-1.5 border-t py-3.5 wrap-anywhere last:pb-0">
       <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
-        <Badge {...LOOKS[check.status]}>{RISK_LABELS[check.status]}</Badge>
+        <StatusBadge status={STATUSES[check.status]}>{RISK_LABELS[check.status]}</StatusBadge>
         <h3 className="text-muted text-xs">
           <Prose text={describeCheck(check.title)} />
         </h3>

@@ -72,11 +72,9 @@ function View({ run, view }: { run: Run; view: RunView }): ReactNode {
       return <JourneysView runId={run.id} timezone={run.timezone} unit={run.unit} page={view.page} sort={view.sort} />;
     case "diagnosis": {
       // Whatever the explorer is given goes to the browser, and the journeys and the plan can be tens of megabytes.
-      const { id, verdict, stages, evidence, records, timeline, timezone } = run;
+      const { id, verdict, stages, evidence, records, timeline, timezone, unit } = run;
       const offsetMap = abridged(run.offsetMap);
-      return (
-        <RunExplorer run={{ id, verdict, stages, evidence, offsetMap, records, timeline, timezone }} unit={run.unit} />
-      );
+      return <RunExplorer run={{ id, verdict, stages, evidence, offsetMap, records, timeline, timezone, unit }} />;
     }
   }
 }

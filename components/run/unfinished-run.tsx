@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { Chain, ChainItem, StageCard } from "@/components/chain/chain";
+import { Chain, StageCard } from "@/components/chain/chain";
 import { FindingItem } from "@/components/chain/finding-item";
 import { IfMayChange } from "@/components/shell/reader";
 import { TimeWindow } from "@/components/shell/time";
@@ -45,9 +45,7 @@ function PartialChain({ progress, running }: { progress: Progress | null; runnin
     <>
       <Chain>
         {progress.stages.map(({ id, result }) => (
-          <ChainItem key={id}>
-            <StageCard id={id} stage={result} running={running} />
-          </ChainItem>
+          <StageCard key={id} id={id} stage={result} running={running} />
         ))}
       </Chain>
       {findings.length > 0 && (

@@ -3,13 +3,14 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Link2, Share2 } from "lucide-react";
 import { useId, useState, type ReactNode } from "react";
-import { call, send, subjectApiPath } from "@/components/api/client";
+import { jsonAt, send, subjectApiPath } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
 import { useReader } from "@/components/shell/reader";
 import { Button } from "@/components/ui/button";
 import { CopyButton } from "@/components/ui/copy-button";
 import { Dialog } from "@/components/ui/dialog";
-import { SelectField, TextField } from "@/components/ui/fields";
+import { bound, SelectField, TextField } from "@/components/ui/fields";
+import { Form } from "@/components/ui/form";
 import { Notice } from "@/components/ui/tone";
 import {
   AUDIENCE_LABELS,
@@ -57,11 +58,7 @@ export function ShareButton(props: Props): ReactNode {
 function Sharing({ subject, timezone, publicUrl }: Props): ReactNode {
   const noSignIn = useReader().member?.kind === "operator";
   const path = `${subjectApiPath(subject)}/shares`;
-  const shares = useQuery({
-    queryKey: ["shares", subject],
-    queryFn: async ({ signal }) => (await call<{ shares: Share[] }>(path, { signal })).shares,
-    retry: false,
-  });
+  const shares = useQuery({ ...jsonAt<{ shares: Share[] }>(path), select: (answer) => answer.shares });
   const create = useMutation({
     mutationFn: (request: ShareRequest) => send<NewShare>("POST", path, request),
     onSuccess: () => shares.refetch(),
@@ -110,13 +107,7 @@ const SEES: Record<Subject["kind"], Record<Audience, string>> = {
   },
 };
 
-const LIVES = [
-  { value: "1h", label: "In 1 hour" },
-  { value: "1d", label: "In 1 day" },
-  { value: "7d", label: "In 7 days" },
-  { value: "30d", label: "In 30 days" },
-  { value: "never", label: "Never" },
-];
+const LIVES = { "1h": "In 1 hour", "1d": "In 1 day", "7d": "In 7 days", "30d": "In 30 days", never: "Never" };
 
 interface ShareFormProps {
   kind: Subject["kind"];
@@ -127,34 +118,35 @@ interface ShareFormProps {
 
 function ShareForm({ kind, busy, error, onSubmit }: ShareFormProps): ReactNode {
   const group = useId();
-  const [draft, setDraft] = useState<ShareRequest>({ audience: "manager", expiresIn: "7d", label: "" });
+  const [audience, setAudience] = useState<Audience>("manager");
+  const [expiresIn, setExpiresIn] = useState("7d");
+  const [label, setLabel] = useState("");
   return (
-    <form
+    <Form
       className="flex flex-col gap-3"
-      onSubmit={(event) => {
-        event.preventDefault();
-        if (!busy) onSubmit(draft);
+      onSubmit={() => {
+        if (!busy) onSubmit({ audience, expiresIn, label });
       }}
     >
       <fieldset className="flex min-w-0 flex-col gap-2">
         <legend className="mb-1.5 font-medium">Who is it for?</legend>
-        {audienceSchema.options.map((audience) => (
+        {audienceSchema.options.map((option) => (
           <label
-            key={audience}
+            key={option}
             className="has-checked:border-ink hover:bg-sunken flex cursor-pointer gap-3 rounded-lg border px-3 py-2.5"
           >
             <input
               type="radio"
               name={group}
-              checked={draft.audience === audience}
+              checked={option === audience}
               onChange={() => {
-                setDraft({ ...draft, audience });
+                setAudience(option);
               }}
               className="accent-ink mt-0.5 size-4 shrink-0"
             />
             <span>
-              <span className="block font-semibold">{AUDIENCE_LABELS[audience]}</span>{" "}
-              <span className="text-muted block">{SEES[kind][audience]}</span>
+              <span className="block font-semibold">{AUDIENCE_LABELS[option]}</span>{" "}
+              <span className="text-muted block">{SEES[kind][option]}</span>
             </span>
           </label>
         ))}
@@ -165,25 +157,15 @@ function ShareForm({ kind, busy, error, onSubmit }: ShareFormProps): ReactNode {
           hint="Optional, for your list."
           autoComplete="off"
           placeholder="Who gets it"
-          value={draft.label}
-          onChange={(event) => {
-            setDraft({ ...draft, label: event.target.value });
-          }}
+          {...bound(label, setLabel)}
         />
-        <SelectField
-          label="Expires"
-          options={LIVES}
-          value={draft.expiresIn}
-          onChange={(event) => {
-            setDraft({ ...draft, expiresIn: event.target.value });
-          }}
-        />
+        <SelectField label="Expires" options={LIVES} {...bound(expiresIn, setExpiresIn)} />
       </div>
       <ErrorNotice error={error} />
       <Button type="submit" variant="primary" icon={Link2} busy={busy}>
         Create link
       </Button>
-    </form>
+    </Form>
   );
 }
 

@@ -2,9 +2,9 @@
 
 import { useQueryClient } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { send } from "@/components/api/client";
+import { send, subjectApiPath } from "@/components/api/client";
+import { ConfirmButton } from "@/components/api/confirm";
 import { useChange } from "@/components/api/queries";
-import { ConfirmButton } from "@/components/incident/confirm-button";
 import { Time } from "@/components/shell/time";
 import { Badge } from "@/components/ui/badge";
 import { AUDIENCE_LABELS, type Share } from "@/lib/model/share";
@@ -16,7 +16,7 @@ export function ShareItem({ share, timezone }: { share: Share; timezone: string 
   const queries = useQueryClient();
   const revoke = useChange(async () => {
     await send("DELETE", `/api/v1/shares/${encodeURIComponent(id)}`);
-    await queries.invalidateQueries({ queryKey: ["shares"] });
+    await queries.invalidateQueries({ queryKey: [`${subjectApiPath(share.subject)}/shares`] });
   });
   const name = `${AUDIENCE_LABELS[audience]} link${label === null ? "" : `: ${label}`}`;
   const endsAt = revokedAt ?? expiresAt;

@@ -1,7 +1,7 @@
 import { Eye } from "lucide-react";
 import type { ReactNode } from "react";
+import { DeleteButton } from "@/components/api/confirm";
 import { ExportMenu } from "@/components/export/export-menu";
-import { DeleteButton } from "@/components/shell/confirm-dialogs";
 import { subjectPath, withQuery } from "@/components/shell/paths";
 import type { Reader } from "@/components/shell/reader";
 import { ActionLabel, ButtonLink } from "@/components/ui/button-look";

@@ -72,17 +72,8 @@ function Sections(): ReactNode {
   );
 }
 
-const ZONES = [
-  { value: "pipeline", label: "Pipeline" },
-  { value: "utc", label: "UTC" },
-  { value: "browser", label: "Browser" },
-] as const;
-
-const THEMES = [
-  { value: "system", label: "System" },
-  { value: "light", label: "Light" },
-  { value: "dark", label: "Dark" },
-] as const;
+const ZONES = { pipeline: "Pipeline", utc: "UTC", browser: "Browser" };
+const THEMES = { system: "System", light: "Light", dark: "Dark" };
 
 function DisplayMenu(): ReactNode {
   const { zone, browserZone, theme, setZone, setTheme } = usePreferences();

@@ -1,23 +1,12 @@
 import { MAX_LOG_UPLOAD_BYTES } from "@/lib/model/adapter-log";
 
-export const WINDOW_CHOICES = [
-  { value: "15m", label: "15 min" },
-  { value: "1h", label: "1 hour" },
-  { value: "6h", label: "6 hours" },
-  { value: "24h", label: "24 hours" },
-  { value: "custom", label: "Custom" },
-] as const;
+export const WINDOW_CHOICES = { "15m": "15 min", "1h": "1 hour", "6h": "6 hours", "24h": "24 hours", custom: "Custom" };
 
 /** Giving nothing skips the upstream stage, unless the pipeline has a source to ask. */
 const nothingGiven = (hasSource: boolean): string => (hasSource ? "Source" : "Skip");
 
-export function upstreamChoices(hasSource: boolean): { value: Draft["upstream"]; label: string }[] {
-  return [
-    { value: "none", label: nothingGiven(hasSource) },
-    { value: "count", label: "Count" },
-    { value: "ids", label: "Paste ids" },
-    { value: "idsFile", label: "Upload ids" },
-  ];
+export function upstreamChoices(hasSource: boolean): Record<Draft["upstream"], string> {
+  return { none: nothingGiven(hasSource), count: "Count", ids: "Paste ids", idsFile: "Upload ids" };
 }
 
 export type TextName = "from" | "to" | "timezone" | "count" | "ids" | "idColumn";
@@ -25,7 +14,7 @@ export type FieldName = TextName | "idsFile" | "adapterLog";
 
 /** Everything entered, including under a choice that is no longer selected, so that going back to it loses nothing. */
 export interface Draft extends Record<TextName, string> {
-  window: (typeof WINDOW_CHOICES)[number]["value"];
+  window: keyof typeof WINDOW_CHOICES;
   upstream: "none" | "count" | "ids" | "idsFile";
   idsFile: File | null;
   adapterLog: File[];

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import type { PlanRange } from "@/lib/model/plan";
 import type { SortValue } from "@/lib/model/sorting";
 import { formatCount } from "@/lib/wording/count";
 
@@ -13,40 +14,31 @@ export interface Column<Row, Id extends string = string> {
   cell: (row: Row, index: number) => ReactNode;
 }
 
-interface CountedSpan {
-  partition: number;
-  firstOffset: string;
-  lastOffset: string;
-  records: number;
+export function offsetColumn<Id extends string>(id: Id, header: string): Column<Record<Id, string>> {
+  return { id, header, width: "8rem", numeric: true, sortBy: (row) => row[id], cell: (row) => row[id] };
 }
 
-const offsetColumn = (id: "firstOffset" | "lastOffset", header: string): Column<CountedSpan> => ({
-  id,
-  header,
-  width: "8rem",
-  numeric: true,
-  sortBy: (span) => span[id],
-  cell: (span) => span[id],
-});
+export function countColumn<Id extends string>(id: Id, header: string, width: string): Column<Record<Id, number>> {
+  return { id, header, width, numeric: true, sortBy: (row) => row[id], cell: (row) => formatCount(row[id]) };
+}
 
-/** The first columns of every table whose rows are runs of offsets. */
-export const SPAN_COLUMNS: readonly Column<CountedSpan>[] = [
-  {
+/** The rows of one partition are in the order of their `offset`. */
+export function partitionColumn<Id extends string>(offset: Id): Column<Record<Id, string> & { partition: number }> {
+  return {
     id: "partition",
     header: "Partition",
     width: "6rem",
     numeric: true,
-    sortBy: ({ partition, firstOffset }) => [partition, firstOffset],
+    sortBy: (row) => [row.partition, row[offset]],
     cell: ({ partition }) => partition,
-  },
-  offsetColumn("firstOffset", "First offset"),
-  offsetColumn("lastOffset", "Last offset"),
-  {
-    id: "records",
-    header: "Records",
-    width: "6rem",
-    numeric: true,
-    sortBy: ({ records }) => records,
-    cell: ({ records }) => formatCount(records),
-  },
-];
+  };
+}
+
+/** The first columns of every table whose rows are runs of offsets. */
+export const SPAN_COLUMNS: readonly Column<Pick<PlanRange, "partition" | "firstOffset" | "lastOffset" | "records">>[] =
+  [
+    partitionColumn("firstOffset"),
+    offsetColumn("firstOffset", "First offset"),
+    offsetColumn("lastOffset", "Last offset"),
+    countColumn("records", "Records", "6rem"),
+  ];

@@ -1,13 +1,16 @@
 import { useQuery } from "@tanstack/react-query";
 import { useMemo, type ReactNode } from "react";
-import { call } from "@/components/api/client";
+import type { RowData } from "@tanstack/react-table";
+import { jsonAt } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
 import { Button } from "@/components/ui/button";
+import type { Column } from "./columns";
+import { VirtualTable } from "./virtual-table";
 
 const SENT_WITH_PAGE = 200;
 const MOST_LISTED = 8;
 
-/** As much of a list as goes to the browser with the page. `useWholeList` fetches the rest. */
+/** As much of a list as goes to the browser with the page. `WholeTable` fetches the rest. */
 export interface FirstRows<Row> {
   rows: Row[];
   total: number;
@@ -22,24 +25,27 @@ export function fitsList(items: readonly unknown[]): boolean {
   return items.length <= MOST_LISTED;
 }
 
-/** A finished run never changes, and a failure has its own button. */
-export const FROZEN = { staleTime: Infinity, retry: false } as const;
+/** A finished run never changes. */
+export const FROZEN = { staleTime: Infinity } as const;
 
-interface WholeList<Row> extends FirstRows<Row> {
-  error: Error | null;
-  retry: () => void;
+interface Props<Row> {
+  label: string;
+  columns: readonly Column<Row>[];
+  first: FirstRows<Row>;
+  path: string;
+  pick: (json: never) => Row[];
 }
 
 /** The first rows at once, then all of them, which `pick` finds in the JSON at `path`. */
-export function useWholeList<Row>(first: FirstRows<Row>, path: string, pick: (json: never) => Row[]): WholeList<Row> {
-  const { data, error, refetch } = useQuery({
-    queryKey: ["frozen", path],
-    queryFn: ({ signal }) => call<object>(path, { signal }),
-    enabled: first.rows.length < first.total,
-    ...FROZEN,
-  });
+export function WholeTable<Row extends RowData>({ first, path, pick, ...table }: Props<Row>): ReactNode {
+  const { data, error, refetch } = useQuery({ ...jsonAt(path), ...FROZEN, enabled: first.rows.length < first.total });
   const rows = useMemo(() => (data ? pick(data as never) : first.rows), [data, pick, first.rows]);
-  return { rows, total: first.total, error, retry: () => void refetch() };
+  return (
+    <>
+      <FetchFailure error={error} retry={() => void refetch()} />
+      <VirtualTable {...table} rows={rows} total={first.total} />
+    </>
+  );
 }
 
 export function FetchFailure({ error, retry }: { error: Error | null; retry: () => void }): ReactNode {

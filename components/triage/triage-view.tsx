@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { Layers2 } from "lucide-react";
 import { runJsonPath } from "@/components/api/client";
 import { CitedEvidence } from "@/components/evidence/cited-evidence";
+import { BatchesTable, CauseSuspects } from "@/components/plan/tables";
 import { firstRows, fitsList } from "@/components/table/whole-list";
 import { Badge } from "@/components/ui/badge";
 import { Card, CardHeading } from "@/components/ui/card";
@@ -12,7 +13,6 @@ import type { Run } from "@/lib/model/run";
 import { agree, formatCount, plural } from "@/lib/wording/count";
 import { CAUSE_ORIGINS, describeAlreadyInTable, describeSpan, PARTIAL_TRIAGE } from "@/lib/wording/plan";
 import { SuspectList, SUSPECTS_NOTE } from "./suspect-list";
-import { BatchesTable, CauseSuspects } from "./tables";
 
 const CAUSES_SHOWN = 20;
 
@@ -91,15 +91,8 @@ function CauseCard({ cause, position, title, whole }: Props): ReactNode {
             ))}
           </ul>
         ) : (
-          <BatchesTable
-            batches={batches.map(({ partition, firstOffset, lastOffset, records, alreadyInTable }) => ({
-              partition,
-              firstOffset,
-              lastOffset,
-              records,
-              alreadyInTable,
-            }))}
-          />
+          // What the table is given goes to the browser, and the suspects have a table of their own.
+          <BatchesTable batches={batches.map((batch) => ({ ...batch, suspects: [] }))} />
         )}
         {listed && suspects.length > 0 && <p className="text-muted mt-3 text-xs">{SUSPECTS_NOTE}</p>}
         {cause.batchCount > batches.length && (

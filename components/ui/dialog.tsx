@@ -3,6 +3,7 @@
 import * as Radix from "@radix-ui/react-dialog";
 import { X } from "lucide-react";
 import type { ReactNode } from "react";
+import { Button } from "./button";
 
 interface Props {
   title: string;
@@ -12,8 +13,6 @@ interface Props {
   wide?: boolean;
   children: ReactNode;
 }
-
-export const DialogClose = Radix.Close;
 
 export function Dialog({ title, description, trigger, wide = false, onOpenChange, children }: Props): ReactNode {
   return (
@@ -49,6 +48,14 @@ export function Dialog({ title, description, trigger, wide = false, onOpenChange
   );
 }
 
-export function DialogActions({ children }: { children: ReactNode }): ReactNode {
-  return <div className="flex flex-wrap justify-end gap-2">{children}</div>;
+/** `close` names the button that closes the dialog. It is the main one where there is no other. */
+export function DialogActions({ close, children }: { close: string; children?: ReactNode }): ReactNode {
+  return (
+    <div className="flex flex-wrap justify-end gap-2">
+      <Radix.Close asChild>
+        <Button variant={children ? "plain" : "primary"}>{close}</Button>
+      </Radix.Close>
+      {children}
+    </div>
+  );
 }

@@ -1,11 +1,8 @@
 import { ChevronDown } from "lucide-react";
 import { useId, type ComponentProps, type ReactNode } from "react";
 
-type Props<Tag extends "input" | "textarea" | "select"> = Omit<ComponentProps<Tag>, "id" | "children"> & {
-  label: string;
-  hint?: string;
-  error?: string;
-};
+type Props<Tag extends "input" | "textarea" | "select"> = Omit<ComponentProps<Tag>, "id" | "children"> &
+  Omit<FieldProps, "children">;
 
 export function TextField({ label, hint, error, className = "", ...rest }: Props<"input">): ReactNode {
   return (
@@ -23,7 +20,8 @@ export function TextArea({ label, hint, error, className = "", ...rest }: Props<
   );
 }
 
-type SelectProps = Props<"select"> & { options: readonly { value: string; label: string }[] };
+/** Labels by value. Values that people chose come as pairs, since an object would put the numeric ones first. */
+type SelectProps = Props<"select"> & { options: Record<string, string> | [value: string, label: string][] };
 
 export function SelectField({ label, hint, error, options, className = "", ...rest }: SelectProps): ReactNode {
   return (
@@ -31,9 +29,9 @@ export function SelectField({ label, hint, error, options, className = "", ...re
       {(control) => (
         <div className="relative">
           <select {...rest} {...control} className={`control appearance-none truncate pr-9 ${className}`}>
-            {options.map((option) => (
-              <option key={option.value} value={option.value}>
-                {option.label}
+            {(Array.isArray(options) ? options : Object.entries(options)).map(([value, text]) => (
+              <option key={value} value={value}>
+                {text}
               </option>
             ))}
           </select>
@@ -78,4 +76,17 @@ export function Field({ label, hint, error, children }: FieldProps): ReactNode {
       </p>
     </div>
   );
+}
+
+/** Ties a field to a piece of state. */
+export function bound(
+  value: string,
+  set: (value: string) => void,
+): { value: string; onChange: (event: { target: { value: string } }) => void } {
+  return {
+    value,
+    onChange: ({ target }) => {
+      set(target.value);
+    },
+  };
 }

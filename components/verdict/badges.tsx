@@ -21,7 +21,7 @@ import type { Tone } from "@/components/ui/tone";
 import { OUTCOME_LABELS, type Outcome } from "@/lib/model/accounting";
 import { INCIDENT_STATUS_LABELS, STANDING_LABELS, type IncidentStatus, type Standing } from "@/lib/model/briefing";
 import type { Failover } from "@/lib/model/failover";
-import type { RunStatus } from "@/lib/model/run-state";
+import type { RunStatus, RunSummary } from "@/lib/model/run-state";
 import { STATUS_LABELS, type Status } from "@/lib/model/stage";
 import { FAILOVER_LABELS } from "@/lib/wording/failover";
 
@@ -46,21 +46,18 @@ export const STATUS_LOOKS: Record<Status, { tone: Tone; icon: LucideIcon }> = {
   skipped: { tone: "neutral", icon: Minus },
 };
 
-export function StatusBadge({ status }: { status: Status }): ReactNode {
-  return <Badge {...STATUS_LOOKS[status]}>{STATUS_LABELS[status]}</Badge>;
+/** Other answers that are good, doubtful or bad borrow the looks of a stage's status, with their own words. */
+export function StatusBadge({ status, children }: { status: Status; children?: ReactNode }): ReactNode {
+  return <Badge {...STATUS_LOOKS[status]}>{children ?? STATUS_LABELS[status]}</Badge>;
 }
 
-const FAILOVER_LOOKS = {
-  safe: { tone: "good", icon: Check },
-  manual: { tone: "warn", icon: TriangleAlert },
-  unsafe: { tone: "bad", icon: X },
-  unknown: { tone: "neutral", icon: CircleHelp },
-} as const;
+const FAILOVER_STATUSES = { safe: "ok", manual: "warning", unsafe: "failing", unknown: "unknown" } as const;
 
 /** `named` is for a place with no heading that says what the answer is about. */
 export function FailoverBadge({ answer, named = false }: { answer: Failover["answer"]; named?: boolean }): ReactNode {
   const label = FAILOVER_LABELS[answer];
-  return <Badge {...FAILOVER_LOOKS[answer]}>{named ? `Failover: ${label.toLowerCase()}` : label}</Badge>;
+  const words = named ? `Failover: ${label.toLowerCase()}` : label;
+  return <StatusBadge status={FAILOVER_STATUSES[answer]}>{words}</StatusBadge>;
 }
 
 const INCIDENT_ICONS = { open: CircleDot, monitoring: Eye, resolved: CircleCheck };
@@ -75,13 +72,6 @@ export function IncidentStatusBadge({ status }: { status: IncidentStatus }): Rea
     </span>
   );
 }
-
-export const CHECK_LOOKS = {
-  ok: { tone: "good", icon: Check },
-  warning: { tone: "warn", icon: TriangleAlert },
-  problem: { tone: "bad", icon: X },
-  "not-tried": { tone: "neutral", icon: CircleHelp },
-} as const;
 
 export const STANDING_LOOKS: Record<Standing, { tone: Tone; icon: LucideIcon }> = {
   ongoing: { tone: "bad", icon: X },
@@ -126,10 +116,17 @@ export function RunStatusBadge({ status }: { status: UnfinishedStatus }): ReactN
   return <Badge {...RUN_STATUS_LOOKS[status]}>{RUN_STATUS_LABELS[status]}</Badge>;
 }
 
-export function RecordedBadge(): ReactNode {
+/** Those of a run in a list. */
+export function RunBadges({ run }: { run: RunSummary }): ReactNode {
   return (
-    <Badge tone="info" icon={CassetteTape}>
-      Recorded
-    </Badge>
+    <>
+      {run.result && <OutcomeBadge outcome={run.result.outcome} />}
+      {run.status !== "finished" && <RunStatusBadge status={run.status} />}
+      {run.recorded && (
+        <Badge tone="info" icon={CassetteTape}>
+          Recorded
+        </Badge>
+      )}
+    </>
   );
 }

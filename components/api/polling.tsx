@@ -1,10 +1,11 @@
 "use client";
 
-import { useQuery } from "@tanstack/react-query";
+import { useQuery, type UseQueryResult } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
 import { useEffect, type ReactNode } from "react";
-import { ApiError, call } from "@/components/api/client";
-import { ErrorNotice } from "@/components/api/error-notice";
+import type { LiveStatus } from "@/lib/model/run-state";
+import { ApiError, call, jsonAt, runJsonPath } from "./client";
+import { ErrorNotice } from "./error-notice";
 
 const QUIET_POLL_MS = 10_000;
 const RUNNING_POLL_MS = 2000;
@@ -31,8 +32,6 @@ export function KeepCurrent({ path, shown, running }: Props): ReactNode {
     initialData: false,
     gcTime: 0,
     refetchInterval: running ? RUNNING_POLL_MS : QUIET_POLL_MS,
-    // The next poll is the retry.
-    retry: false,
   });
   useEffect(() => {
     if (data) router.refresh();
@@ -45,4 +44,30 @@ export function KeepCurrent({ path, shown, running }: Props): ReactNode {
   }, [gone]);
 
   return <ErrorNotice error={error}>This page may be out of date.</ErrorNotice>;
+}
+
+/** Follows a run, and has the server render the page again once it has ended. */
+export function useLiveStatus(id: string, intervalMs: number): UseQueryResult<LiveStatus> {
+  const router = useRouter();
+  const query = useQuery({
+    ...jsonAt<LiveStatus>(`${runJsonPath(id)}/status`),
+    refetchInterval: ({ state }) => (hasEnded(state.data) ? false : intervalMs),
+  });
+  // A run is not found once the link through which it was read is revoked. The page then says so.
+  const ended = hasEnded(query.data) || (query.error instanceof ApiError && query.error.status === 404);
+  useEffect(() => {
+    if (ended) router.refresh();
+  }, [ended, router]);
+  return query;
+}
+
+function hasEnded(live: LiveStatus | undefined): boolean {
+  return live !== undefined && live.status !== "running";
+}
+
+const LISTED_POLL_MS = 1500;
+
+/** What a listed run is doing. The list shows its result as soon as it has one. */
+export function RunningActivity({ id }: { id: string }): ReactNode {
+  return useLiveStatus(id, LISTED_POLL_MS).data?.progress?.activity ?? "Investigating";
 }
