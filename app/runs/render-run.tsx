@@ -47,24 +47,20 @@ export async function runTitle(ctx: ServiceContext, id: string): Promise<string>
 
 /** The manager view never loads the run itself, so nothing of it can reach the HTML or the React payload. */
 export async function renderRun(ctx: ServiceContext, id: string, query: Query): Promise<ReactNode> {
-  const { incident } = await getRunLinks(ctx, id);
+  const links = await getRunLinks(ctx, id);
   const detail = seesDetail(actorOf(ctx));
-  if (detail && query.view !== "manager") return fullRun(ctx, id, query, incident);
+  if (detail && query.view !== "manager") return fullRun(ctx, id, query, links);
   const briefing = await loadRunBriefing(ctx, id);
   const reader = await requestReader();
   const subject = { kind: "run", id } as const;
+  const { incident } = links;
   return <BriefingPage subject={subject} briefing={briefing} reader={reader} preview={detail} incident={incident} />;
 }
 
 // It never changes, so asking for it only finds out that the link is gone.
 const FINISHED: LiveStatus = { status: "finished", progress: null };
 
-async function fullRun(
-  ctx: ServiceContext,
-  id: string,
-  query: Query,
-  incident: RunLinks["incident"],
-): Promise<ReactNode> {
+async function fullRun(ctx: ServiceContext, id: string, query: Query, { incident }: RunLinks): Promise<ReactNode> {
   const state = await loadRun(ctx, id);
   const reader = await requestReader();
   const finished = state.status === "finished";
@@ -125,7 +121,5 @@ async function fullRun(
 
 function RunBody({ state, ...view }: { state: RunState; query: Query; children: ReactNode }): ReactNode {
   if (state.status === "finished") return <FinishedRun run={state.run} {...view} />;
-  const { status, progress, error, ...header } = state;
-  if (status === "running") return <LiveRun header={header} initial={progress} />;
-  return <StoppedRun header={header} status={status} progress={progress} error={error} />;
+  return state.status === "running" ? <LiveRun run={state} /> : <StoppedRun run={state} status={state.status} />;
 }

@@ -1,5 +1,5 @@
 import type { QueryFunction } from "@tanstack/react-query";
-import { signInPath, withQuery } from "@/components/shell/paths";
+import { signInPath } from "@/components/shell/paths";
 import { basePathOf, within } from "@/components/ui/base-path";
 import type { Subject } from "@/lib/model/share";
 
@@ -20,18 +20,6 @@ export function runJsonPath(id: string): string {
 
 export function runFilePath(id: string, name: string): string {
   return `${runJsonPath(id)}/files/${name}`;
-}
-
-/** One of a run's lists in each format that it comes in. */
-export function runFileFormats(
-  id: string,
-  list: string,
-  filter: Record<string, string | null> = {},
-): { format: string; href: string }[] {
-  return ["CSV", "JSON"].map((format) => ({
-    format,
-    href: withQuery(runFilePath(id, `${list}.${format.toLowerCase()}`), filter),
-  }));
 }
 
 export function send<T>(method: "POST" | "PATCH" | "DELETE", path: string, body?: unknown): Promise<T> {

@@ -33,7 +33,7 @@ export function useChange(request: () => Promise<unknown>, onShown?: () => void)
   return { send, busy, error, reset };
 }
 
-/** A change after which its control goes, and so stays busy. `pathOf` gives the page that it leads to. */
+/** A change that does away with its control, which stays busy until then. `pathOf` gives the page that it leads to. */
 export function useFinalChange<T>(request: () => Promise<T>, pathOf?: (answer: T) => string): Change {
   const router = useRouter();
   const { mutate, isPending, isSuccess, error, reset } = useMutation({

@@ -8,7 +8,7 @@ import { Card } from "@/components/ui/card";
 import { useHydrated, useKeepInView } from "@/components/ui/hooks";
 import { Prose } from "@/components/ui/prose";
 import { STAGE_LABELS, type Stage, type StageId } from "@/lib/model/stage";
-import { FindingItem } from "./finding-item";
+import { FindingItem } from "./chain";
 
 interface Props {
   run: Explored;

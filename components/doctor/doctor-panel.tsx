@@ -20,13 +20,8 @@ import { listed } from "@/lib/wording/count";
 const STATUSES = { ok: "ok", warning: "warning", problem: "failing", "not-tried": "unknown" } as const;
 
 export function DoctorPanel({ pipeline, subject }: { pipeline: string | null; subject: string }): ReactNode {
-  const {
-    start,
-    data: checkup,
-    error,
-    isPending,
-    isIdle,
-  } = useCheck<Checkup>(withQuery("/api/v1/doctor", { pipeline }));
+  const path = withQuery("/api/v1/doctor", { pipeline });
+  const { start, data: checkup, error, isPending, isIdle } = useCheck<Checkup>(path);
   return (
     <>
       <Card aria-label="Checks" className="flex flex-col gap-3">

@@ -9,7 +9,7 @@ import { useZone } from "@/components/shell/preferences";
 import { Time } from "@/components/shell/time";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
-import { TextField } from "@/components/ui/fields";
+import { bound, TextField } from "@/components/ui/fields";
 import { Form } from "@/components/ui/form";
 import { Segmented } from "@/components/ui/segmented";
 import { INCIDENT_STATUS_LABELS } from "@/lib/model/briefing";
@@ -95,10 +95,9 @@ function DetailsForm({ incident, timezone, onClose }: Omit<Props, "mayChange"> &
       autoFocus={name === "title"}
       autoComplete="off"
       readOnly={save.busy}
-      value={edits[name] ?? saved}
-      onChange={(event) => {
-        edit({ [name]: event.target.value });
-      }}
+      {...bound(edits[name] ?? saved, (text) => {
+        edit({ [name]: text });
+      })}
     />
   );
 

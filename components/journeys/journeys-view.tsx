@@ -1,11 +1,10 @@
 import { Search, SearchX } from "lucide-react";
 import type { ReactNode } from "react";
-import { runFileFormats } from "@/components/api/client";
+import { DownloadLinks } from "@/components/export/download-links";
 import { journeysPath, journeysQuery } from "@/components/run/views";
 import { runPath } from "@/components/shell/paths";
 import { buttonClass } from "@/components/ui/button-look";
 import { Card, EmptyState } from "@/components/ui/card";
-import { DownloadLinks } from "@/components/ui/download-links";
 import { QueryForm, SearchBox } from "@/components/ui/form";
 import { Link } from "@/components/ui/link";
 import { GROUP_COLOURS, Swatch } from "@/components/verdict/buckets";
@@ -29,7 +28,7 @@ export function JourneysView(props: JourneysProps): ReactNode {
           <p className="text-muted">How far each one got{!sort && ", trouble first"}</p>
         </div>
         {matching > 0 && (
-          <DownloadLinks subject="these journeys" files={runFileFormats(runId, "journeys", { bucket, search })} />
+          <DownloadLinks subject="these journeys" runId={runId} list="journeys" filter={{ bucket, search }} />
         )}
       </div>
       <JourneyFilters {...props} />

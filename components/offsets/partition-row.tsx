@@ -61,7 +61,7 @@ export const PartitionRow = memo(function PartitionRow({ map, selectedKey, tabSt
         <div data-track className="relative isolate h-4.5">
           {layOut(segments).map(({ segment, leftPercent, widthPercent }) => {
             const key = rangeKey(partition, segment);
-            const label = describe(partition, segment);
+            const label = `Partition ${partition}, ${describeOffsets(segment)}: ${describeContent(segment)}`;
             return (
               <button
                 key={key}
@@ -93,7 +93,3 @@ export const PartitionRow = memo(function PartitionRow({ map, selectedKey, tabSt
     </li>
   );
 });
-
-function describe(partition: number, segment: MapSegment): string {
-  return `Partition ${partition}, ${describeOffsets(segment)}: ${describeContent(segment)}`;
-}

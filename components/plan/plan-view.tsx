@@ -1,13 +1,13 @@
 import { TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import { runFileFormats, runFilePath } from "@/components/api/client";
+import { runFilePath } from "@/components/api/client";
 import { CitedEvidence } from "@/components/evidence/cited-evidence";
+import { DownloadLinks } from "@/components/export/download-links";
 import { Time } from "@/components/shell/time";
 import { firstRows, fitsList } from "@/components/table/whole-list";
 import { SuspectList, SUSPECTS_NOTE } from "@/components/triage/suspect-list";
 import { Card, CardHeading } from "@/components/ui/card";
 import { CodeBlock } from "@/components/ui/code-block";
-import { DownloadLinks } from "@/components/ui/download-links";
 import { Anchor } from "@/components/ui/link";
 import { Paragraph, Prose } from "@/components/ui/prose";
 import { Notice } from "@/components/ui/tone";
@@ -154,7 +154,7 @@ function PlanLists({ run, plan }: { run: Run; plan: Plan }): ReactNode {
           .map(({ name, label }) => (
             <div key={name} className="flex items-center justify-between gap-3">
               <span className="font-medium">{label}</span>
-              <DownloadLinks subject={name} files={runFileFormats(run.id, name)} />
+              <DownloadLinks runId={run.id} list={name} />
             </div>
           ))}
         {shortfall && <Notice tone="neutral">{shortfall}</Notice>}

@@ -16,13 +16,8 @@ import { plural } from "@/lib/wording/count";
 import { describeCheck, RISK_LABELS, summariseReview } from "@/lib/wording/risk";
 
 export function RiskReviewCard({ pipeline, timezone }: { pipeline: string; timezone: string }): ReactNode {
-  const {
-    start,
-    data: review,
-    error,
-    isPending,
-    isIdle,
-  } = useCheck<RiskReview>(`/api/v1${pipelinePath(pipeline)}/review`);
+  const path = `/api/v1${pipelinePath(pipeline)}/review`;
+  const { start, data: review, error, isPending, isIdle } = useCheck<RiskReview>(path);
   return (
     <Card aria-label="Risk review" className="flex flex-col gap-3">
       <div className="flex items-start justify-between gap-x-6 gap-y-3 max-sm:flex-col">

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { FailoverCard } from "@/components/failover/failover-card";
+import type { JourneysProps } from "@/components/journeys/journeys-table";
 import { JourneysView } from "@/components/journeys/journeys-view";
 import { abridged } from "@/components/offsets/abridge";
 import { PlanView } from "@/components/plan/plan-view";
@@ -12,6 +13,7 @@ import {
   JOURNEY_COLUMNS,
   JOURNEY_GROUPS,
   pageOfJourneys,
+  type Journey,
   type JourneySort,
 } from "@/lib/model/journey";
 import type { Run } from "@/lib/model/run";
@@ -19,27 +21,34 @@ import { formatCount } from "@/lib/wording/count";
 import { RunExplorer } from "./run-explorer";
 import { viewPath, type RunView } from "./views";
 
-/** What the address selects. A value that the run does not have falls back, so a mangled link still opens. */
-function resolveView({ plan, triage, journeys }: Run, query: Query): RunView {
-  const first = (name: string): string => [query[name]].flat()[0] ?? "";
-  const name = first("view");
-  if (name === "plan" && plan) return { name, plan };
-  if (name === "dead-letters" && triage) return { name, triage };
-  if (name !== "ids" || !journeys) return { name: "diagnosis" };
+const firstOf = (query: Query, name: string): string => [query[name]].flat()[0] ?? "";
 
-  const bucket = JOURNEY_GROUPS.find((group) => group === first("bucket")) ?? null;
-  const column = JOURNEY_COLUMNS.find((id) => id === first("sort"));
-  const sort: JourneySort | null = column ? { column, order: first("order") === "desc" ? "desc" : "asc" } : null;
-  const filter = { bucket, sort, search: first("search").trim(), limit: DEFAULT_JOURNEY_LIMIT };
-  const page = pageOfJourneys(journeys, {
-    ...filter,
-    page: /^[1-9]\d*$/.test(first("page")) ? Number(first("page")) : 1,
-  });
-  return {
-    name,
-    sort,
-    page: page.page > page.pages ? pageOfJourneys(journeys, { ...filter, page: page.pages }) : page,
-  };
+/** What the address selects. A value that the run does not have falls back, so a mangled link still opens. */
+function resolveView(run: Run, query: Query): { name: RunView; content: ReactNode } {
+  const name = firstOf(query, "view");
+  if (name === "plan" && run.plan) return { name, content: <PlanView run={run} plan={run.plan} /> };
+  if (name === "dead-letters" && run.triage) return { name, content: <TriageView run={run} triage={run.triage} /> };
+  const { id, verdict, stages, evidence, records, timeline, timezone, unit } = run;
+  if (name === "ids" && run.journeys) {
+    const selection = selectJourneys(run.journeys, query);
+    return { name, content: <JourneysView runId={id} timezone={timezone} unit={unit} {...selection} /> };
+  }
+  // Whatever the explorer is given goes to the browser, and the journeys and the plan can be tens of megabytes.
+  const offsetMap = abridged(run.offsetMap);
+  const explored = { id, verdict, stages, evidence, offsetMap, records, timeline, timezone, unit };
+  return { name: "diagnosis", content: <RunExplorer run={explored} /> };
+}
+
+function selectJourneys(journeys: Journey[], query: Query): Pick<JourneysProps, "page" | "sort"> {
+  const bucket = JOURNEY_GROUPS.find((group) => group === firstOf(query, "bucket")) ?? null;
+  const column = JOURNEY_COLUMNS.find((id) => id === firstOf(query, "sort"));
+  const sort: JourneySort | null = column
+    ? { column, order: firstOf(query, "order") === "desc" ? "desc" : "asc" }
+    : null;
+  const filter = { bucket, sort, search: firstOf(query, "search").trim(), limit: DEFAULT_JOURNEY_LIMIT };
+  const wanted = /^[1-9]\d*$/.test(firstOf(query, "page")) ? Number(firstOf(query, "page")) : 1;
+  const page = pageOfJourneys(journeys, { ...filter, page: wanted });
+  return { sort, page: page.page > page.pages ? pageOfJourneys(journeys, { ...filter, page: page.pages }) : page };
 }
 
 interface Props {
@@ -57,30 +66,13 @@ export function FinishedRun({ run, query, children }: Props): ReactNode {
       {run.failover && <FailoverCard failover={run.failover} headline={run.verdict.headline} />}
       {children}
       <ViewTabs run={run} selected={view.name} />
-      <View run={run} view={view} />
+      {view.content}
     </>
   );
 }
 
-function View({ run, view }: { run: Run; view: RunView }): ReactNode {
-  switch (view.name) {
-    case "plan":
-      return <PlanView run={run} plan={view.plan} />;
-    case "dead-letters":
-      return <TriageView run={run} triage={view.triage} />;
-    case "ids":
-      return <JourneysView runId={run.id} timezone={run.timezone} unit={run.unit} page={view.page} sort={view.sort} />;
-    case "diagnosis": {
-      // Whatever the explorer is given goes to the browser, and the journeys and the plan can be tens of megabytes.
-      const { id, verdict, stages, evidence, records, timeline, timezone, unit } = run;
-      const offsetMap = abridged(run.offsetMap);
-      return <RunExplorer run={{ id, verdict, stages, evidence, offsetMap, records, timeline, timezone, unit }} />;
-    }
-  }
-}
-
 /** Links and not a tab widget: the server renders each view, so that the page carries only what it shows. */
-function ViewTabs({ run, selected }: { run: Run; selected: RunView["name"] }): ReactNode {
+function ViewTabs({ run, selected }: { run: Run; selected: RunView }): ReactNode {
   const tabs = [
     { name: "diagnosis", label: "Diagnosis", has: true, count: undefined },
     { name: "plan", label: "Recovery plan", has: run.plan !== null, count: undefined },

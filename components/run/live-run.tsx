@@ -11,21 +11,21 @@ import { IfMayChange } from "@/components/shell/reader";
 import { Button } from "@/components/ui/button";
 import { Link } from "@/components/ui/link";
 import { RunStatusBadge } from "@/components/verdict/badges";
-import type { Progress, RunHeader } from "@/lib/model/run-state";
-import { UnfinishedRun } from "./unfinished-run";
+import type { Progress } from "@/lib/model/run-state";
+import { UnfinishedRun, type Unfinished } from "./unfinished-run";
 
 const POLL_MS = 500;
 
-export function LiveRun({ header, initial }: { header: RunHeader; initial: Progress | null }): ReactNode {
-  const live = useLiveStatus(header.id, POLL_MS);
-  const cancel = useFinalChange(() => send("POST", `${runJsonPath(header.id)}/cancel`));
+export function LiveRun({ run }: { run: Unfinished }): ReactNode {
+  const live = useLiveStatus(run.id, POLL_MS);
+  const cancel = useFinalChange(() => send("POST", `${runJsonPath(run.id)}/cancel`));
   // A finished run reports no progress. Its last one stays up while the verdict loads.
-  const [progress, setProgress] = useState(initial);
+  const [progress, setProgress] = useState(run.progress);
   if (live.data?.progress && live.data.progress !== progress) setProgress(live.data.progress);
 
   const finished = live.data?.status === "finished";
   return (
-    <UnfinishedRun header={header} status="running" title={`Investigating ${header.pipeline}`} progress={progress}>
+    <UnfinishedRun run={run} title={`Investigating ${run.pipeline}`} progress={progress}>
       <div className="flex items-center justify-between gap-4">
         <p role="status" className="text-muted text-[15px]">
           {finished ? "Opening the result" : (progress?.activity ?? "Starting")}

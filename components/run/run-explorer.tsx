@@ -31,7 +31,7 @@ export function RunExplorer({ run }: { run: Explored }): ReactNode {
         {stage && <StagePanel run={run} stage={stage} tabs={tabs} selected={tab} />}
         <div className="flex min-w-0 flex-col gap-4">
           <OffsetMap run={run} selected={range} />
-          <TimelineCard bins={run.timeline} unit={run.unit} timezone={run.timezone} />
+          <TimelineCard run={run} />
         </div>
       </div>
     </>

@@ -1,30 +1,30 @@
 import type { ReactNode } from "react";
-import { Chain, StageCard } from "@/components/chain/chain";
-import { FindingItem } from "@/components/chain/finding-item";
+import { Chain, FindingItem, StageCard } from "@/components/chain/chain";
 import { IfMayChange } from "@/components/shell/reader";
 import { TimeWindow } from "@/components/shell/time";
 import { Card, CardHeading } from "@/components/ui/card";
 import { Notice } from "@/components/ui/tone";
-import { RunStatusBadge, type UnfinishedStatus } from "@/components/verdict/badges";
-import type { Progress, RunHeader } from "@/lib/model/run-state";
+import { RunStatusBadge } from "@/components/verdict/badges";
+import type { Progress, RunState } from "@/lib/model/run-state";
+
+export type Unfinished = Exclude<RunState, { status: "finished" }>;
 
 interface Props {
-  header: RunHeader;
-  status: UnfinishedStatus;
+  run: Unfinished;
   title: string;
   progress: Progress | null;
   children: ReactNode;
 }
 
 /** A run's status stands where the verdict would, over the stages that it got through. */
-export function UnfinishedRun({ header, status, title, progress, children }: Props): ReactNode {
+export function UnfinishedRun({ run: { status, window, timezone }, title, progress, children }: Props): ReactNode {
   return (
     <>
       <Card aria-label="Run status" className="flex flex-col gap-2.5 wrap-anywhere">
         <div className="text-muted flex flex-wrap items-center gap-x-3 gap-y-1.5">
           <RunStatusBadge status={status} />
           <span>
-            <TimeWindow window={header.window} zone={header.timezone} />
+            <TimeWindow window={window} zone={timezone} />
           </span>
         </div>
         <h1 className="text-xl leading-tight font-bold tracking-tight sm:text-2xl">{title}</h1>
@@ -73,14 +73,10 @@ const WORDS = {
   failed: { title: "Rowtrace could not finish this run", advice: "Deal with the error below, then run it again." },
 };
 
-interface StoppedRunProps extends Pick<Props, "header" | "progress"> {
-  status: keyof typeof WORDS;
-  error: string | null;
-}
-
-export function StoppedRun({ header, status, progress, error }: StoppedRunProps): ReactNode {
+export function StoppedRun({ run, status }: { run: Unfinished; status: keyof typeof WORDS }): ReactNode {
+  const { progress, error } = run;
   return (
-    <UnfinishedRun header={header} status={status} title={WORDS[status].title} progress={progress}>
+    <UnfinishedRun run={run} title={WORDS[status].title} progress={progress}>
       <p className="text-muted text-[15px]">
         It has no verdict on the pipeline.{" "}
         <IfMayChange otherwise="Ask an investigator to run it again.">{WORDS[status].advice}</IfMayChange>

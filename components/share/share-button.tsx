@@ -1,6 +1,6 @@
 "use client";
 
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useMutation, useQuery, type UseMutationResult } from "@tanstack/react-query";
 import { Link2, Share2 } from "lucide-react";
 import { useId, useState, type ReactNode } from "react";
 import { jsonAt, send, subjectApiPath } from "@/components/api/client";
@@ -77,7 +77,7 @@ function Sharing({ subject, timezone, publicUrl }: Props): ReactNode {
       {create.data && !revoked ? (
         <NewLink share={create.data} origin={publicUrl ?? window.location.origin} onAnother={create.reset} />
       ) : (
-        <ShareForm kind={subject.kind} busy={create.isPending} error={create.error} onSubmit={create.mutate} />
+        <ShareForm kind={subject.kind} create={create} />
       )}
       <div className="border-t pt-4">
         <h3 className="font-semibold">Links to this {subject.kind}</h3>
@@ -109,14 +109,9 @@ const SEES: Record<Subject["kind"], Record<Audience, string>> = {
 
 const LIVES = { "1h": "In 1 hour", "1d": "In 1 day", "7d": "In 7 days", "30d": "In 30 days", never: "Never" };
 
-interface ShareFormProps {
-  kind: Subject["kind"];
-  busy: boolean;
-  error: Error | null;
-  onSubmit: (request: ShareRequest) => void;
-}
+type Creating = UseMutationResult<NewShare, Error, ShareRequest>;
 
-function ShareForm({ kind, busy, error, onSubmit }: ShareFormProps): ReactNode {
+function ShareForm({ kind, create }: { kind: Subject["kind"]; create: Creating }): ReactNode {
   const group = useId();
   const [audience, setAudience] = useState<Audience>("manager");
   const [expiresIn, setExpiresIn] = useState("7d");
@@ -125,7 +120,7 @@ function ShareForm({ kind, busy, error, onSubmit }: ShareFormProps): ReactNode {
     <Form
       className="flex flex-col gap-3"
       onSubmit={() => {
-        if (!busy) onSubmit({ audience, expiresIn, label });
+        if (!create.isPending) create.mutate({ audience, expiresIn, label });
       }}
     >
       <fieldset className="flex min-w-0 flex-col gap-2">
@@ -161,8 +156,8 @@ function ShareForm({ kind, busy, error, onSubmit }: ShareFormProps): ReactNode {
         />
         <SelectField label="Expires" options={LIVES} {...bound(expiresIn, setExpiresIn)} />
       </div>
-      <ErrorNotice error={error} />
-      <Button type="submit" variant="primary" icon={Link2} busy={busy}>
+      <ErrorNotice error={create.error} />
+      <Button type="submit" variant="primary" icon={Link2} busy={create.isPending}>
         Create link
       </Button>
     </Form>

@@ -1,10 +1,15 @@
-import { Eye } from "lucide-react";
+"use client";
+
+import { Download, Eye, FileJson, FileText } from "lucide-react";
 import type { ReactNode } from "react";
+import { subjectApiPath } from "@/components/api/client";
 import { DeleteButton } from "@/components/api/confirm";
-import { ExportMenu } from "@/components/export/export-menu";
 import { subjectPath, withQuery } from "@/components/shell/paths";
 import type { Reader } from "@/components/shell/reader";
-import { ActionLabel, ButtonLink } from "@/components/ui/button-look";
+import { Button } from "@/components/ui/button";
+import { ActionLabel, ButtonLink, MENU_ITEM } from "@/components/ui/button-look";
+import { Anchor } from "@/components/ui/link";
+import { Popover, PopoverClose } from "@/components/ui/popover";
 import type { Subject } from "@/lib/model/share";
 import { ShareButton } from "./share-button";
 
@@ -32,5 +37,31 @@ export function SubjectActions({ subject, reader, timezone, publicUrl, exportabl
       {exportable && <ExportMenu subject={subject} />}
       {reader.mayChange && <DeleteButton subject={subject} />}
     </>
+  );
+}
+
+const FILES = [
+  { name: "postmortem.md", icon: FileText, label: "Post-mortem", about: "Markdown, to edit for the review." },
+  { name: "bundle.json", icon: FileJson, label: "Bundle", about: "JSON, for another Rowtrace to import." },
+];
+
+function ExportMenu({ subject }: { subject: Subject }): ReactNode {
+  return (
+    <Popover label={`Export this ${subject.kind}`} trigger={<Button icon={Download} label="Export" />}>
+      {FILES.map(({ name, icon: Icon, label, about }) => (
+        <PopoverClose key={name} asChild>
+          <Anchor href={`${subjectApiPath(subject)}/files/${name}`} download className={MENU_ITEM}>
+            <Icon aria-hidden />
+            <span>
+              {label} <span className="text-muted block font-normal">{about}</span>
+            </span>
+          </Anchor>
+        </PopoverClose>
+      ))}
+      <p className="text-muted mt-1.5 border-t px-2.5 pt-2 pb-1 text-xs">
+        Both are for engineers: they can hold ids, queries, errors and parts of records. Each evidence table has its own
+        CSV.
+      </p>
+    </Popover>
   );
 }

@@ -1,13 +1,13 @@
 "use client";
 
 import { Search } from "lucide-react";
-import { useRef, useState, type ChangeEvent, type ReactNode } from "react";
+import { useRef, useState, type ReactNode } from "react";
 import { ApiError, call } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
 import { useFinalChange } from "@/components/api/queries";
 import { runPath } from "@/components/shell/paths";
 import { Button } from "@/components/ui/button";
-import { Field, TextArea, TextField } from "@/components/ui/fields";
+import { bound, Field, TextArea, TextField } from "@/components/ui/fields";
 import { Form } from "@/components/ui/form";
 import { useHydrated } from "@/components/ui/hooks";
 import { Segmented } from "@/components/ui/segmented";
@@ -215,13 +215,12 @@ function upstreamHint({ upstream }: Draft, source: string | null): string {
 
 function bind(editor: DraftEditor, field: TextName) {
   return {
-    value: editor.draft[field],
     error: errorOf(editor, field),
     spellCheck: false,
     autoComplete: "off",
-    onChange: (event: ChangeEvent<HTMLInputElement | HTMLTextAreaElement>) => {
-      editor.update({ [field]: event.target.value });
-    },
+    ...bound(editor.draft[field], (text) => {
+      editor.update({ [field]: text });
+    }),
   };
 }
 

@@ -34,11 +34,12 @@ export function partitionColumn<Id extends string>(offset: Id): Column<Record<Id
   };
 }
 
+type CountedSpan = Pick<PlanRange, "partition" | "firstOffset" | "lastOffset" | "records">;
+
 /** The first columns of every table whose rows are runs of offsets. */
-export const SPAN_COLUMNS: readonly Column<Pick<PlanRange, "partition" | "firstOffset" | "lastOffset" | "records">>[] =
-  [
-    partitionColumn("firstOffset"),
-    offsetColumn("firstOffset", "First offset"),
-    offsetColumn("lastOffset", "Last offset"),
-    countColumn("records", "Records", "6rem"),
-  ];
+export const SPAN_COLUMNS: readonly Column<CountedSpan>[] = [
+  partitionColumn("firstOffset"),
+  offsetColumn("firstOffset", "First offset"),
+  offsetColumn("lastOffset", "Last offset"),
+  countColumn("records", "Records", "6rem"),
+];

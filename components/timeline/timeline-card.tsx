@@ -1,8 +1,8 @@
 import dynamic from "next/dynamic";
 import { memo, type ReactNode } from "react";
+import type { Explored } from "@/components/run/selection";
 import { useZone } from "@/components/shell/preferences";
 import { Card, CardHeading } from "@/components/ui/card";
-import type { TimeBin } from "@/lib/model/offset-map";
 import { formatDuration } from "@/lib/wording/time";
 
 // The chart needs the browser to measure it, and its library is the page's largest script.
@@ -11,13 +11,8 @@ const TimelineChart = dynamic(async () => (await import("./timeline-chart")).Tim
   loading: () => <div className="bg-sunken h-full rounded-lg motion-safe:animate-pulse" />,
 });
 
-interface Props {
-  bins: TimeBin[];
-  timezone: string;
-  unit?: "row";
-}
-
-export const TimelineCard = memo(function TimelineCard({ bins, timezone, unit }: Props): ReactNode {
+export const TimelineCard = memo(function TimelineCard({ run }: { run: Explored }): ReactNode {
+  const { timeline: bins, timezone, unit } = run;
   const zone = useZone(timezone);
   const filled = bins.some((bin) => Object.values(bin.counts).some((count) => count > 0));
   // The window cuts the first and the last bin short.

@@ -96,7 +96,7 @@ export function StandingBadge({ standing }: { standing: Standing }): ReactNode {
   );
 }
 
-export type UnfinishedStatus = Exclude<RunStatus, "finished">;
+type UnfinishedStatus = Exclude<RunStatus, "finished">;
 
 export const RUN_STATUS_LABELS: Record<UnfinishedStatus, string> = {
   running: "Running",
