@@ -2,10 +2,6 @@
 
 declare module "kafkajs/src/network/connectionPool.js" {
   import type Connection from "kafkajs/src/network/connection.js";
-  export interface ProtocolCall {
-    request: { apiKey: number; apiVersion: number; apiName: string; encode: () => unknown };
-    response: { decode: (payload: Buffer) => Promise<unknown>; parse: (decoded: unknown) => unknown };
-  }
   export default class ConnectionPool {
     constructor(options: Record<string, unknown>);
     pool: Connection[];
@@ -14,7 +10,10 @@ declare module "kafkajs/src/network/connectionPool.js" {
 
 declare module "kafkajs/src/broker/index.js" {
   import type ConnectionPool from "kafkajs/src/network/connectionPool.js";
-  import type { ProtocolCall } from "kafkajs/src/network/connectionPool.js";
+  export interface ProtocolCall {
+    request: { apiKey: number; apiVersion: number; apiName: string; encode: () => unknown };
+    response: { decode: (payload: Buffer) => unknown };
+  }
   export default class Broker {
     constructor(options: { connectionPool: ConnectionPool; logger: unknown; allowAutoTopicCreation: false });
     connectionPool: ConnectionPool;
@@ -36,6 +35,7 @@ declare module "kafkajs/src/protocol/encoder.js" {
     writeInt32(value: number): this;
     writeUVarInt(value: number): this;
     writeString(value: string): this;
+    writeUVarIntString(value: string): this;
     writeBuffer(value: Buffer): this;
     writeArray(values: number[], type: "int32"): this;
   }
@@ -44,6 +44,7 @@ declare module "kafkajs/src/protocol/encoder.js" {
 declare module "kafkajs/src/protocol/decoder.js" {
   export default class Decoder {
     constructor(buffer: Buffer);
+    buffer: Buffer;
     offset: number;
     forward(bytes: number): void;
     readInt16(): number;
@@ -51,6 +52,7 @@ declare module "kafkajs/src/protocol/decoder.js" {
     readInt64(): { toString(): string };
     readUVarInt(): number;
     readString(): string | null;
+    readUVarIntString(): string | null;
     readArray<T>(readItem: () => T): T[];
   }
 }

@@ -1,8 +1,8 @@
 import net from "node:net";
 import tls from "node:tls";
-import Broker from "kafkajs/src/broker/index.js";
+import Broker, { type ProtocolCall } from "kafkajs/src/broker/index.js";
 import type Connection from "kafkajs/src/network/connection.js";
-import ConnectionPool, { type ProtocolCall } from "kafkajs/src/network/connectionPool.js";
+import ConnectionPool from "kafkajs/src/network/connectionPool.js";
 import { requests } from "kafkajs/src/protocol/requests/index.js";
 import { untilAborted } from "@/lib/core/evidence/recorder";
 import { SourceError } from "@/lib/core/evidence/source-error";
@@ -30,8 +30,7 @@ function fetchCall({ request }: ProtocolCall): ProtocolCall {
   if (request.apiVersion < OLDEST_FETCH) {
     throw new UnsupportedRequest("It is older than Kafka 0.11.", "Read the records with Kafka's own tools.");
   }
-  const decode = (payload: Buffer): Promise<unknown> => Promise.resolve(decodeFetch(payload, request.apiVersion));
-  return { request, response: { decode, parse: (decoded) => decoded } };
+  return { request, response: { decode: (payload) => decodeFetch(payload, request.apiVersion) } };
 }
 
 function callOf(broker: Broker, api: keyof Exchanges, args: object): ProtocolCall {
@@ -45,7 +44,7 @@ function callOf(broker: Broker, api: keyof Exchanges, args: object): ProtocolCal
   }
   return {
     request: { apiKey, apiVersion: own.version, apiName: api, encode: () => own.encode(args as never) },
-    response: { decode: (payload) => Promise.resolve(own.decode(payload)), parse: (decoded) => decoded },
+    response: own,
   };
 }
 

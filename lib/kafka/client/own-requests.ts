@@ -15,16 +15,27 @@ interface OwnRequest<Answer> {
 const ORDINARY_CONSUMER = -1;
 const ANY_CURRENT_EPOCH = -1;
 const UUID_BYTES = 16;
+const NO_TAGS = 0;
+const DESCRIBE_BIT = 1 << 8;
 
 /** kafkajs reads past the end without a word, and gives zeros there. An answer must end just where its last field does. */
 const whole =
-  <Answer>(read: (from: Decoder, payload: Buffer) => Answer) =>
+  <Answer>(read: (from: Decoder) => Answer) =>
   (payload: Buffer): Answer => {
     const from = new Decoder(payload);
-    const answer = read(from, payload);
+    const answer = read(from);
     if (from.offset !== payload.length) throw new RangeError(NOT_KAFKA);
     return answer;
   };
+
+/** An answer lists partitions by topic, and only one topic is ever asked about. */
+function partitionsIn<T>(from: Decoder, readPartition: () => T): T[] {
+  const readTopic = (): T[] => {
+    from.readString();
+    return from.readArray(readPartition);
+  };
+  return from.readArray(readTopic).flat();
+}
 
 const describeLogDirs: OwnRequest<Answers["DescribeLogDirs"]> = {
   version: 1,
@@ -32,19 +43,14 @@ const describeLogDirs: OwnRequest<Answers["DescribeLogDirs"]> = {
     new Encoder().writeInt32(1).writeString(topic).writeArray(partitions, "int32"),
   decode: whole((from) => {
     from.readInt32(); // throttle time
-    const replica = (): number => {
-      const partition = from.readInt32();
-      from.forward(8 + 8 + 1); // size, lag, whether it is a future replica
-      return partition;
-    };
-    const replicasOfTopic = (): number[] => {
-      from.readString();
-      return from.readArray(replica);
-    };
     return from.readArray(() => ({
       errorCode: from.readInt16(),
       dir: from.readString() ?? "",
-      partitions: from.readArray(replicasOfTopic).flat(),
+      partitions: partitionsIn(from, () => {
+        const partition = from.readInt32();
+        from.forward(8 + 8 + 1); // size, lag, whether it is a future replica
+        return partition;
+      }),
     }));
   }),
 };
@@ -60,47 +66,35 @@ const offsetForLeaderEpoch: OwnRequest<Answers["OffsetForLeaderEpoch"]> = {
   },
   decode: whole((from) => {
     from.readInt32(); // throttle time
-    const end = (): Answers["OffsetForLeaderEpoch"][number] => {
+    return partitionsIn(from, () => {
       const [errorCode, partition] = [from.readInt16(), from.readInt32()];
       from.readInt32(); // the epoch that was found
       return { errorCode, partition, offset: from.readInt64().toString() };
-    };
-    const endsOfTopic = (): Answers["OffsetForLeaderEpoch"] => {
-      from.readString();
-      return from.readArray(end);
-    };
-    return from.readArray(endsOfTopic).flat();
+    });
   }),
 };
 
 /** Metadata in the first version that gives the topic's id. Lengths are varints, and each struct ends in tagged fields. */
 const topicIdentity: OwnRequest<Answers["TopicIdentity"]> = {
   version: 10,
-  encode: ({ topic }: { topic: string }) => {
-    const name = Buffer.from(topic);
-    const noTags = 0;
-    return new Encoder()
-      .writeUVarInt(noTags) // of the header
+  encode: ({ topic }: { topic: string }) =>
+    new Encoder()
+      .writeUVarInt(NO_TAGS) // of the header
       .writeUVarInt(1 + 1)
       .writeBuffer(Buffer.alloc(UUID_BYTES))
-      .writeUVarInt(name.length + 1)
-      .writeBuffer(name)
-      .writeUVarInt(noTags)
+      .writeUVarIntString(topic)
+      .writeUVarInt(NO_TAGS)
       .writeBoolean(false) // allow_auto_topic_creation
       .writeBoolean(false) // include_cluster_authorized_operations
       .writeBoolean(false) // include_topic_authorized_operations
-      .writeUVarInt(noTags);
-  },
-  decode: whole((from, payload) => {
+      .writeUVarInt(NO_TAGS),
+  decode: whole((from) => {
     const count = (): number => {
       const value = from.readUVarInt();
-      if (value > payload.length - from.offset + 1) throw new RangeError(NOT_KAFKA);
+      if (value > from.buffer.length - from.offset + 1) throw new RangeError(NOT_KAFKA);
       return value;
     };
     const length = (): number => Math.max(0, count() - 1);
-    const skipText = (): void => {
-      from.forward(length());
-    };
     const skipTags = (): void => {
       for (let left = count(); left > 0; left--) {
         from.readUVarInt();
@@ -111,17 +105,17 @@ const topicIdentity: OwnRequest<Answers["TopicIdentity"]> = {
     from.readInt32(); // throttle time
     for (let brokers = length(); brokers > 0; brokers--) {
       from.readInt32();
-      skipText();
+      from.readUVarIntString();
       from.readInt32();
-      skipText();
+      from.readUVarIntString();
       skipTags();
     }
-    skipText(); // cluster id
+    from.readUVarIntString(); // cluster id
     from.readInt32(); // controller
     if (length() !== 1) throw new Error("its answer does not describe the topic");
     const errorCode = from.readInt16();
-    skipText();
-    const id = payload.subarray(from.offset, from.offset + UUID_BYTES);
+    from.readUVarIntString();
+    const id = from.buffer.subarray(from.offset, from.offset + UUID_BYTES);
     from.forward(UUID_BYTES + 1);
     const epochs = new Map<number, number>();
     for (let partitions = length(); partitions > 0; partitions--) {
@@ -139,8 +133,6 @@ const topicIdentity: OwnRequest<Answers["TopicIdentity"]> = {
     return { errorCode, topicId: id.some((byte) => byte !== 0) ? id.toString("base64url") : null, epochs };
   }),
 };
-
-const DESCRIBE_BIT = 1 << 8;
 
 /** Metadata in the first version that says what is allowed. The answer ends in a bit for each operation on the cluster. */
 const clusterRights: OwnRequest<Answers["ClusterRights"]> = {
@@ -171,18 +163,13 @@ export function decodeFetch(payload: Buffer, version: number): Answers["Fetch"] 
     from.forward(8);
     return payload.readBigInt64BE(from.offset - 8);
   };
-  const list = <T>(item: () => T): T[] => {
-    const items: T[] = [];
-    for (let left = from.readInt32(); left > 0; left--) items.push(item());
-    return items;
-  };
   const partition = (): WireFetchPartition => {
     const [id, errorCode, highWatermark, lastStableOffset] = [from.readInt32(), from.readInt16(), offset(), offset()];
     if (version >= 5) offset(); // log start
-    const abortedTransactions = list(() => ({ producerId: offset(), firstOffset: offset() }));
+    const abortedTransactions = from.readArray(() => ({ producerId: offset(), firstOffset: offset() }));
     if (version >= 11) from.readInt32(); // preferred replica
     const size = Math.max(0, from.readInt32());
-    if (from.offset + size > payload.length) throw new Error("the answer is not Kafka's protocol");
+    if (from.offset + size > payload.length) throw new Error(NOT_KAFKA);
     const batches = batchesIn(payload.subarray(from.offset, from.offset + size));
     from.forward(size);
     return { partition: id, errorCode, highWatermark, lastStableOffset, abortedTransactions, batches };
@@ -190,10 +177,7 @@ export function decodeFetch(payload: Buffer, version: number): Answers["Fetch"] 
 
   const throttleMs = from.readInt32();
   if (version >= 7) from.forward(2 + 4); // error code and id of a session, which is never asked for
-  const partitions = list(() => {
-    from.readString();
-    return list(partition);
-  }).flat();
+  const partitions = partitionsIn(from, partition);
   // From version 8 it is the client that waits, and kafkajs does so for a field of this name.
   return { clientSideThrottleTime: version >= 8 ? throttleMs : 0, throttled: throttleMs > 0, partitions };
 }
