@@ -2,7 +2,7 @@ import { Recorder } from "@/lib/core/evidence/recorder";
 import { maskFor } from "@/lib/core/masking/mask";
 import { KafkaSource } from "@/lib/kafka/client/source";
 import type { Collection } from "@/lib/kafka/collection";
-import { decoderFor } from "@/lib/kafka/records/decoder-for";
+import { decoderFor } from "@/lib/kafka/records/decoder";
 import { clusterOf } from "@/lib/model/connections";
 import { NO_READINGS } from "@/lib/model/facts";
 import { valueOf } from "@/lib/model/observed";

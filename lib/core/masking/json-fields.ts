@@ -22,14 +22,6 @@ export interface JsonReading {
   names: string[];
 }
 
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 /** What is left of the paths under a field, or "all". A name may hold dots itself, as flattened records' names do. */
 function below(paths: string[], name: string): string[] | "all" {
   if (paths.some((path) => name === path || name.startsWith(`${path}.`))) return "all";
@@ -38,8 +30,7 @@ function below(paths: string[], name: string): string[] | "all" {
 
 /** Finds the values at some lower-case paths. Null unless the text is a JSON object that can be followed to its end. */
 export function readJson(text: string, paths: string[] | "all"): JsonReading | null {
-  const root = parsed(text);
-  if (root === undefined || (paths !== "all" && !text.trimStart().startsWith("{"))) return null;
+  if (paths !== "all" && !text.trimStart().startsWith("{")) return null;
   const reading: JsonReading = { masked: [], open: [], values: [], names: [] };
   const tokens = text.matchAll(TOKEN);
   const next = (): Piece & { raw: string } => {
@@ -71,11 +62,12 @@ export function readJson(text: string, paths: string[] | "all"): JsonReading | n
     if (hidden && !inside) reading.masked.push({ start: first.start, end: last.end });
   };
   try {
+    // The walk takes it for granted that the text is JSON.
+    JSON.parse(text);
     visit(next(), paths, false, 0);
     return reading;
-  } catch (error) {
-    if (error instanceof RangeError) return null;
-    throw error;
+  } catch {
+    return null;
   }
 }
 

@@ -2,7 +2,7 @@ import { X509Certificate } from "node:crypto";
 import { SourceError } from "@/lib/core/evidence/source-error";
 import type { KafkaConnection } from "@/lib/model/connections";
 import { shellCommand } from "@/lib/wording/shell";
-import { fieldsOf } from "./tokens";
+import { fieldsOf } from "../records/json";
 
 /** Every permission that a read can need. Kafka takes Read or DescribeConfigs to be granted apart; Read brings Describe. */
 export type Acl =

@@ -8,6 +8,7 @@ import { learnTlsSecrets, NetworkError } from "@/lib/core/net/tls";
 import { decodeText } from "@/lib/input/text";
 import type { TokenSource } from "@/lib/model/connections";
 import { clip } from "@/lib/wording/count";
+import { fieldsOf } from "../records/json";
 
 const MOST_BYTES = 2 ** 20;
 // Shorter than a call's usual limit, so that a silent endpoint is not blamed on the broker.
@@ -36,14 +37,6 @@ async function fromFile({ file }: From<"file">): Promise<Issued> {
   if (!TOKEN.test(token))
     throw new SourceError("The file with Kafka's token is empty, or holds more than a token.", remedy);
   return { token, lifetimeMs: 0 };
-}
-
-export function fieldsOf(text: string): Record<string, unknown> {
-  try {
-    return { ...(JSON.parse(text) as object) };
-  } catch {
-    return {};
-  }
 }
 
 /** OAuth 2.0's client-credentials grant. */

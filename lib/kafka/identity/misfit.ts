@@ -1,7 +1,7 @@
 import { MASKED } from "@/lib/model/evidence";
 import type { Misfit } from "@/lib/model/facts/records";
 import { clip } from "@/lib/wording/count";
-import { decodeJson } from "../records/decoder";
+import { decodeJson } from "../records/json";
 import { RecordReading } from "../records/reading";
 import { fieldOf, isFields, jsonOf, Scalar, textOf, type Tree } from "../records/tree";
 import { bareType, integerRange, oncePerType, timeType } from "./column-type";

@@ -1,4 +1,6 @@
 import { isUtf8 } from "node:buffer";
+import type { Recorder } from "@/lib/core/evidence/recorder";
+import type { ConnectorSettings } from "@/lib/model/facts/connector";
 import { notTooDeep } from "@/lib/model/nesting";
 import {
   DEFAULT_ENCODING,
@@ -11,7 +13,8 @@ import {
 import { SchemaCatalog, type SchemaSource } from "./catalog";
 import { frameOf, type Frame } from "./framing";
 import { Glance } from "./glance";
-import { isEnveloped, parseJson, payloadOf } from "./json";
+import { decodeJson, parseJson } from "./json";
+import { RegistrySource } from "./registry";
 import { isFields, numberOf, type Tree } from "./tree";
 
 export type Side = "key" | "value";
@@ -31,7 +34,6 @@ export const SCHEMA_HEADERS: Record<Side, string> = { key: "__key_schema_id", va
 const FORMAT_KEYS: Record<Side, string> = { key: "`kafka.keyFormat`", value: "`kafka.format`" };
 // A binary key of any other kind can start as a frame does, each with another id.
 const MOST_KEY_MISSES = 10;
-const ENVELOPE_START = Buffer.from('{"schema":');
 
 /** Whether these bytes could be shown as they are. */
 export function isText(bytes: Buffer): boolean {
@@ -40,19 +42,6 @@ export function isText(bytes: Buffer): boolean {
     if (byte < 0x20 && byte !== 0x09 && byte !== 0x0a && byte !== 0x0d) return false;
   }
   return isUtf8(bytes);
-}
-
-/** JSON, with or without Connect's envelope. Null for anything else. */
-export function decodeJson(bytes: Buffer): Extract<Decoded, { ok: true }> | null {
-  // Connect writes the schema first, so its records are parsed only once.
-  const expected = ENVELOPE_START.compare(bytes, 0, Math.min(bytes.length, ENVELOPE_START.length)) === 0;
-  const first = parseJson(bytes, expected);
-  if (first === undefined) return null;
-  const enveloped = isEnveloped(first);
-  const tree = enveloped === expected ? first : (parseJson(bytes, enveloped) ?? null);
-  if (!enveloped) return { ok: true, format: "json", value: tree };
-  const { value, hasSchema } = payloadOf(tree);
-  return { ok: true, format: hasSchema ? "connect-json" : "json", value };
 }
 
 /** Turns the keys and values of one topic into fields. Call `prepare` on records before decoding them. */
@@ -128,7 +117,7 @@ export class RecordDecoder {
       );
     }
     const json = decodeJson(bytes);
-    if (json) return json;
+    if (json) return { ok: true, ...json };
     if (isText(bytes)) return { ok: true, format: "string", value: bytes.toString("utf8") };
     return this.#problem(
       "format",
@@ -207,4 +196,14 @@ export class RecordDecoder {
     this.#problems.set(reason, known);
     return known;
   }
+}
+
+/** The registry's address comes from Rowtrace's config alone. The one in the connector's converter is never called. */
+export function decoderFor(
+  { registry, value, key }: Encoding = DEFAULT_ENCODING,
+  recorder: Recorder,
+  connector: Pick<ConnectorSettings, "integerKeys"> | null = null,
+): RecordDecoder {
+  const formats = { value, key: key === "auto" && connector?.integerKeys ? "integer" : key } as const;
+  return new RecordDecoder(formats, registry && new RegistrySource(registry, recorder));
 }

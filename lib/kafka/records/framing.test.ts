@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import protobuf from "protobufjs";
 import { expect, it } from "vitest";
-import { frameOf, messageIndexesOf } from "./framing";
+import { frameOf } from "./framing";
 import { decimalOf, instantOf } from "./logical-types";
+import { messageIndexesOf } from "./protobuf";
 
 const SEEDED = { seed: 6, numRuns: 300 };
 const bytes = fc.uint8Array({ maxLength: 40 }).map((array) => Buffer.from(array));
@@ -26,13 +27,13 @@ it("text is never taken for a frame", () => {
   );
 });
 
-it("message indexes give back their path, and nothing where they are cut short or negative", () => {
+it("message indexes give back their path, and are refused where they are cut short or negative", () => {
   const property = fc.property(fc.array(fc.nat(), { minLength: 1 }), bytes, fc.nat(), (indexes, message, cut) => {
     const written = zigzag([indexes.length, ...indexes]);
     expect(messageIndexesOf(Buffer.concat([written, message]))).toEqual({ indexes, message });
     expect(messageIndexesOf(Buffer.concat([zigzag([0]), message]))).toEqual({ indexes: [0], message });
-    expect(messageIndexesOf(written.subarray(0, cut % written.length))).toBeNull();
-    expect(messageIndexesOf(zigzag([indexes.length + 1, ...indexes, -1]))).toBeNull();
+    expect(() => messageIndexesOf(written.subarray(0, cut % written.length))).toThrow();
+    expect(() => messageIndexesOf(zigzag([indexes.length + 1, ...indexes, -1]))).toThrow();
   });
   fc.assert(property, SEEDED);
 });

@@ -7,6 +7,7 @@ import { fieldOf, isFields, numberOf, Scalar, textOf, type Tree } from "./tree";
 const LAST_WINS = { onDuplicateKey: ({ newValue }: { newValue: unknown }): unknown => newValue };
 const AS_TEXT = { ...LAST_WINS, parseNumber: (digits: string): string => digits };
 const AS_SCALARS = { ...LAST_WINS, parseNumber: numberOf };
+const ENVELOPE_START = '{"schema":';
 const UTF8 = new TextDecoder();
 
 /** Undefined where it is not JSON. `typed` keeps numbers apart from strings. */
@@ -18,11 +19,6 @@ export function parseJson(bytes: Buffer, typed = false): Tree | undefined {
     return undefined;
   }
 }
-
-export const isEnveloped = (tree: Tree | undefined): boolean =>
-  fieldOf(tree, "payload") !== undefined &&
-  fieldOf(tree, "schema") !== undefined &&
-  Object.keys(tree ?? {}).length === 2;
 
 /** What is needed of a schema, in whichever language, to give JSON its types. */
 export interface JsonTypes<Schema> {
@@ -57,8 +53,35 @@ const CONNECT_TYPES: JsonTypes<Tree> = {
   }),
 };
 
-/** The payload of Connect's envelope, under its schema. The envelope must have been parsed as `typed`. */
-export function payloadOf(envelope: Tree): { value: Tree; hasSchema: boolean } {
-  const schema = fieldOf(envelope, "schema");
-  return { value: typed(fieldOf(envelope, "payload") ?? null, schema, CONNECT_TYPES), hasSchema: isFields(schema) };
+const isEnveloped = (tree: Tree): boolean =>
+  fieldOf(tree, "payload") !== undefined &&
+  fieldOf(tree, "schema") !== undefined &&
+  Object.keys(tree ?? {}).length === 2;
+
+/** Connect writes the schema first. */
+export const startsAsEnvelope = (bytes: Buffer): boolean =>
+  bytes.toString("latin1", 0, ENVELOPE_START.length) === ENVELOPE_START;
+
+/** JSON, or the payload of Connect's envelope under its schema. Null for anything else. */
+export function decodeJson(bytes: Buffer): { format: "json" | "connect-json"; value: Tree } | null {
+  // An envelope is parsed with its types, so a right guess spares a second parse.
+  const expected = startsAsEnvelope(bytes);
+  const first = parseJson(bytes, expected);
+  if (first === undefined) return null;
+  const enveloped = isEnveloped(first);
+  const tree = enveloped === expected ? first : (parseJson(bytes, enveloped) ?? null);
+  if (!enveloped) return { format: "json", value: tree };
+  const schema = fieldOf(tree, "schema");
+  const value = typed(fieldOf(tree, "payload") ?? null, schema, CONNECT_TYPES);
+  return { format: isFields(schema) ? "connect-json" : "json", value };
+}
+
+/** The fields of a server's answer or of a token. Text that is not JSON has none. */
+export function fieldsOf(text: string): Record<string, unknown> {
+  try {
+    const parsed: unknown = JSON.parse(text);
+    return isFields(parsed) ? parsed : {};
+  } catch {
+    return {};
+  }
 }

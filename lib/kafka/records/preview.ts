@@ -3,14 +3,12 @@ import type { RecordContent } from "@/lib/core/masking/record";
 import { MASKED } from "@/lib/model/evidence";
 import { clip, plural } from "@/lib/wording/count";
 import type { RawRecord, Side } from "./decoder";
-import { parseJson } from "./json";
+import { parseJson, startsAsEnvelope } from "./json";
 import { RecordReading } from "./reading";
 import { fieldOf, jsonOf, textOf } from "./tree";
 
 const LONGEST_PREVIEW = 600;
 const MOST_BYTES_SHOWN = 64;
-// Connect writes the schema first, and it alone would fill a preview.
-const ENVELOPE_START = '{"schema":';
 
 /** The start of a key or a value, as text. */
 export function previewOf(bytes: Buffer | null): string | null {
@@ -21,8 +19,8 @@ export function previewOf(bytes: Buffer | null): string | null {
 function readable(reading: RecordReading, side: Side): Buffer | null | undefined {
   const bytes = reading.record[side];
   if (bytes === null) return null;
-  const isBinary = reading.isBinary(side);
-  if (!isBinary && bytes.toString("latin1", 0, ENVELOPE_START.length) !== ENVELOPE_START) return bytes;
+  // An envelope's schema alone would fill a preview.
+  if (!reading.isBinary(side) && !startsAsEnvelope(bytes)) return bytes;
   const decoded = reading.decoded(side);
   if (!decoded?.ok) return undefined;
   if (decoded.format === "json" || decoded.format === "string") return bytes;

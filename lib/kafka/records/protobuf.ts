@@ -1,5 +1,4 @@
 import protobuf, { type Field, type FieldBase, type Reader, type Type } from "protobufjs";
-import { messageIndexesOf } from "./framing";
 import { dateOf, instantOf, withLogicalType } from "./logical-types";
 import { messagesIn, parseMessages } from "./protobuf-schema";
 import {
@@ -16,6 +15,7 @@ import {
 
 type Message = Record<string, unknown>;
 
+const DEEPEST_MESSAGE = 100;
 const [VARINT, DELIMITED, GROUP] = [0, 2, 3];
 const WIRE_TYPES: Partial<Record<string, number>> = protobuf.types.basic;
 
@@ -106,16 +106,27 @@ function messageOf(message: Message, type: Type): Tree {
   return unwrapped(fields, type.fullName.slice(1));
 }
 
+/**
+ * Which message of a file a payload is: its place among the file's messages, then among that one's, and so on. They
+ * are zigzag varints after their count, and a count of 0 stands for the file's first message.
+ */
+export function messageIndexesOf(payload: Buffer): { indexes: number[]; message: Buffer } {
+  const reader = protobuf.Reader.create(payload);
+  const count = reader.sint32();
+  if (count < 0 || count > DEEPEST_MESSAGE) throw new RangeError("No message lies that deep.");
+  const indexes = count === 0 ? [0] : Array.from({ length: count }, () => reader.sint32());
+  if (indexes.some((index) => index < 0)) throw new RangeError("An index is negative.");
+  return { indexes, message: payload.subarray(reader.pos) };
+}
+
 export function protobufReader(schemas: SchemaSet): PayloadReader {
   const messages = parseMessages(schemas);
   return (payload) => {
-    const framed = messageIndexesOf(payload);
+    const { indexes, message } = messageIndexesOf(payload);
     let type: Type | undefined;
-    for (const [depth, index] of framed?.indexes.entries() ?? []) {
-      type = (depth === 0 ? messages : type && messagesIn(type))?.[index];
-    }
-    if (!framed || !type) throw new RangeError("The schema has no such message.");
-    checkWire(framed.message, type);
-    return messageOf(type.decode(framed.message) as unknown as Message, type);
+    for (const [depth, index] of indexes.entries()) type = (depth === 0 ? messages : type && messagesIn(type))?.[index];
+    if (!type) throw new RangeError("The schema has no such message.");
+    checkWire(message, type);
+    return messageOf(type.decode(message) as unknown as Message, type);
   };
 }

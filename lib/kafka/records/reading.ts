@@ -3,11 +3,9 @@ import type { FieldMapping } from "@/lib/model/pipeline";
 import type { Undecodable } from "@/lib/model/record-format";
 import { changeEventOf, rowOf, stateOf, type ChangeEvent } from "./debezium";
 import { isText, RecordDecoder, type Decoded, type RawRecord, type Side } from "./decoder";
-import type { Glance } from "./glance";
+import { BRACE, QUOTE, type Glance } from "./glance";
 import { fieldOf, isFields, type Tree } from "./tree";
 
-const QUOTE = 0x22;
-const BRACE = 0x7b;
 const WITHOUT_REGISTRY = new RecordDecoder();
 
 /** A name that itself holds a dot wins over the nested reading of it. A number picks an item of a list. */

@@ -7,6 +7,7 @@ import { basicAuthorization, request, type HttpResponse } from "@/lib/core/net/h
 import { learnTlsSecrets } from "@/lib/core/net/tls";
 import { gap, type Gap, type Observed } from "@/lib/model/observed";
 import type { RegistryConnection, RegistryFormat } from "@/lib/model/record-format";
+import { fieldsOf } from "./json";
 
 const LARGEST_ANSWER_BYTES = 4 * 2 ** 20;
 export const MOST_REGISTRY_CALLS = 400;
@@ -30,14 +31,6 @@ export interface RegisteredSchema {
   format: RegistryFormat;
   text: string;
   references: SchemaReference[];
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** The reads of a Schema Registry, for one run. Only GET is ever sent, and nothing is asked twice. */
@@ -98,8 +91,8 @@ export class RegistrySource {
 
   #interpret({ status, text }: HttpResponse, what: string): Answer<RegisteredSchema> {
     const { url } = this.connection;
-    const body = parseJson(text);
-    if (status !== 200) throw this.#refusal(status, body, what);
+    const body = fieldsOf(text);
+    if (status !== 200) throw this.#refusal(status, body.error_code, what);
     const answer = answerSchema.safeParse(body).data;
     if (!answer) {
       throw new PlainError(
@@ -121,7 +114,7 @@ export class RegistrySource {
     return { value: { format, text: answer.schema, references }, columns: ["type", "schema", "references"], rows };
   }
 
-  #refusal(status: number, body: unknown, what: string): SourceError {
+  #refusal(status: number, code: unknown, what: string): SourceError {
     const { url, username, token } = this.connection;
     const failed = (reason: string, remedy: string): PlainError =>
       new PlainError(`The Schema Registry at ${url} ${reason} (${status}).`, remedy);
@@ -136,8 +129,7 @@ export class RegistrySource {
     if (status === 403) {
       return failed(`denied reading ${what}`, "Let Rowtrace's user read the topic's subjects and those they refer to.");
     }
-    const code = z.object({ error_code: z.number() }).safeParse(body).data?.error_code;
-    if (status === 404 && code !== undefined && code > 40_000) {
+    if (status === 404 && typeof code === "number" && code > 40_000) {
       return failed(
         `has no ${what}`,
         "Check that `kafka.registry` names the registry, and the context, that the producer uses, and that the schema was not deleted for good.",
