@@ -1,8 +1,7 @@
-import type { Recorder } from "@/lib/core/evidence/recorder";
 import { code } from "@/lib/core/phrases";
 import type { Doubt, IndexShape } from "@/lib/model/facts/search-index";
 import { distinct } from "@/lib/model/grouping";
-import type { Observed } from "@/lib/model/observed";
+import { mapObserved, observed, type Observed } from "@/lib/model/observed";
 import { listed } from "@/lib/wording/count";
 import { GRANT_READS, type IndexSource } from "./client/source";
 
@@ -42,17 +41,14 @@ export function obstacleIn(index: Observed<IndexShape>, name: string): Doubt | n
 }
 
 /** Why a document that is not found under this name may be in its index all the same. */
-export async function doubtOfAlias(
-  source: IndexSource,
-  { indices }: IndexShape,
-  name: string,
-): Promise<{ doubt: Doubt | null; evidence: string[] }> {
-  if (indices.includes(name)) return { doubt: null, evidence: [] };
-  const narrowed = await source.isNarrowed();
-  const { evidence } = narrowed;
-  if (!narrowed.ok) return { doubt: { reason: narrowed.reason, remedy: narrowed.remedy }, evidence };
-  return { doubt: narrowed.value ? NARROWED : null, evidence };
+export async function doubtOfAlias(source: IndexSource, { indices }: IndexShape): Promise<Observed<Doubt | null>> {
+  if (indices.includes(source.index)) return observed(null, []);
+  return mapObserved(await source.isNarrowed(), (narrowed) => (narrowed ? NARROWED : null));
 }
+
+/** A check that failed leaves a doubt too. */
+export const doubtIn = (check: Observed<Doubt | null>): Doubt | null =>
+  check.ok ? check.value : { reason: check.reason, remedy: check.remedy };
 
 /** An error for one id comes inside an answer whose status is 200. */
 export function doubtOfRefusal(error: string): Doubt {
@@ -75,7 +71,7 @@ export class Documents {
 
   constructor(
     private readonly source: IndexSource,
-    private readonly recorder: Recorder,
+    readonly shape: IndexShape,
   ) {}
 
   async lookUp(title: string, wanted: Iterable<string>, fields: string[] = []): Promise<void> {
@@ -98,23 +94,18 @@ export class Documents {
       }
       const routine = answer.value.every((document) => "found" in document && document.found);
       if (this.evidence.length >= (routine ? MOST_ROUTINE_LOOKUPS_KEPT : MOST_LOOKUPS_KEPT))
-        this.recorder.forget(answer);
+        this.source.recorder.forget(answer);
       else this.evidence.push(...answer.evidence);
     }
   }
 
   /** A wrong id column, routing or an alias would make rows look lost. So the misses count only once those are ruled out. */
-  async doubtOfMisses(
-    shape: IndexShape,
-    name: string,
-    neighbours: string[],
-    oldest: () => Promise<string[]>,
-  ): Promise<Doubt | null> {
+  async doubtOfMisses(neighbours: string[], oldest: () => Promise<string[]>): Promise<Doubt | null> {
     const missed = [...this.found].flatMap(([id, found]) => (found ? [] : [id]));
     if (missed.length === 0) return null;
-    const alias = await doubtOfAlias(this.source, shape, name);
+    const alias = await doubtOfAlias(this.source, this.shape);
     this.evidence.push(...alias.evidence);
-    const doubt = alias.doubt ?? (await this.#doubtOfRouting(missed));
+    const doubt = doubtIn(alias) ?? (await this.#doubtOfRouting(missed));
     if (doubt) return doubt;
     if (!this.#anyFound) await this.lookUp("Documents of neighbouring rows", neighbours);
     if (!this.#anyFound) await this.lookUp("Documents of the oldest rows", await oldest());
@@ -137,7 +128,7 @@ export class Documents {
     for (let start = 0; start < missed.length; start += IDS_PER_CALL) {
       const routed = await this.source.routed(missed.slice(start, start + IDS_PER_CALL));
       const routine = routed.ok && routed.value.length === 0;
-      if (routine && start > 0) this.recorder.forget(routed);
+      if (routine && start > 0) this.source.recorder.forget(routed);
       else this.evidence.push(...routed.evidence);
       if (!routed.ok) return { reason: routed.reason, remedy: routed.remedy };
       if (!routine) return ROUTED;

@@ -5,24 +5,15 @@ import type { PartitionBounds } from "@/lib/model/facts/kafka";
 import type { RowChange, TopicRecord } from "@/lib/model/facts/records";
 import type { DocumentsRead, Doubt, IndexShape } from "@/lib/model/facts/search-index";
 import { groupBy } from "@/lib/model/grouping";
-import { evidenceOf, type Observed } from "@/lib/model/observed";
+import { evidenceOf, observed, type Observed } from "@/lib/model/observed";
 import type { IndexTarget } from "@/lib/model/search-index";
-import { intersect, maxOffset, minOffset, sizeOf, subtract, totalSize, unite, type Span } from "@/lib/model/span";
+import { intersect, maxOffset, minOffset, sizeOf, subtract, unite, type Span } from "@/lib/model/span";
 import { formatCount } from "@/lib/wording/count";
 import { compareStamps } from "./classify/row";
-import {
-  changesIn,
-  formerIdOf,
-  isWanted,
-  readRows,
-  recordOf,
-  tableOf,
-  type DecodedRow,
-  type RowReading,
-} from "./collect-rows";
+import { changesIn, isWanted, readRows, recordOf, tableOf, type DecodedRow, type Visit } from "./collect-rows";
 import type { ColumnChange } from "./messages/comparison";
 import { ConflictFinder } from "./messages/conflicts";
-import type { Columns, FlatMessage } from "./messages/flat-message";
+import type { Columns } from "./messages/flat-message";
 
 const MESSAGES_BEFORE = 2000n;
 const MOST_ROWS_BEFORE = 50_000;
@@ -116,9 +107,9 @@ export class History {
     return [...ids.values()].flat();
   }
 
-  async readWindow(bounds: PartitionBounds[]): Promise<Observed<unknown> | null> {
+  async readWindow(bounds: PartitionBounds[]): Promise<Observed<unknown>> {
     const wanted = spansOf(bounds, ({ windowStart, windowEnd }) => ({ start: windowStart, end: windowEnd }));
-    const { result, doubt } = await this.#readWithinLimits("Rows", wanted, (rows, flat) => {
+    const result = await this.#readWithinLimits("Rows", wanted, (rows, flat) => {
       if (flat?.wipe && isWanted(flat, this.target)) this.wipes.push({ statement: flat.wipe, table: tableOf(flat) });
       for (const row of rows) {
         const record = recordOf(row, this.collection, this.records.length < MOST_CONTENTS_KEPT);
@@ -126,7 +117,7 @@ export class History {
         this.#inspect(row);
         this.#track(row, record);
         if (row.id === null) continue;
-        this.ids.add(row.id).add(formerIdOf(row) ?? row.id);
+        this.ids.add(row.id).add(row.formerId ?? row.id);
         this.windowTables.add(row.table);
         if (row.row?.operation === "insert" && this.inserts.length < MOST_INSERTS_COMPARED) {
           this.inserts.push({ id: row.id, data: new Map([...row.row.data].filter(([name]) => name !== row.idColumn)) });
@@ -134,7 +125,7 @@ export class History {
       }
       return rows;
     });
-    this.shortfall = this.laterUnread = doubt;
+    this.shortfall = this.laterUnread;
     return result;
   }
 
@@ -142,24 +133,23 @@ export class History {
   async readAfter(title: string, bounds: PartitionBounds[]): Promise<void> {
     if (this.ids.size === 0) return;
     const wanted = spansOf(bounds, ({ windowEnd, highWatermark }) => ({ start: windowEnd, end: highWatermark }));
-    for (const [partition, spans] of wanted) wanted.set(partition, subtract(spans, this.read.get(partition) ?? []));
-    const { doubt } = await this.#readWithinLimits(title, wanted, (rows) =>
+    await this.#readWithinLimits(title, this.#unreadOf(wanted), (rows) =>
       rows.filter((row) => {
         this.#noteNeighbour(row, this.neighbours.after);
         if (row.problem === "packet") this.records.push(recordOf(row, this.collection, false));
-        if (![row.id, formerIdOf(row)].some((id) => id !== null && this.ids.has(id))) return row.problem === "packet";
+        if (![row.id, row.formerId].some((id) => id !== null && this.ids.has(id))) return row.problem === "packet";
         this.#track(row, recordOf(row, this.collection, false));
         return true;
       }),
     );
-    this.laterUnread ??= doubt;
   }
 
-  async #readWithinLimits(
-    title: string,
-    wanted: Spans,
-    keep: RowReading["visit"],
-  ): Promise<{ result: Observed<unknown> | null; doubt: Doubt | null }> {
+  #unreadOf(wanted: Spans): Spans {
+    return new Map([...wanted].map(([partition, own]) => [partition, subtract(own, this.read.get(partition) ?? [])]));
+  }
+
+  /** Where it reads less than is wanted, `laterUnread` says why. */
+  async #readWithinLimits(title: string, wanted: Spans, keep: Visit): Promise<Observed<unknown>> {
     const grant = (spans: Span[]): Span[] => spans.map((span) => this.#grant(span));
     const granted: Spans = new Map([...wanted].map(([partition, spans]) => [partition, grant(spans)]));
     const stops = new Map<number, bigint>();
@@ -170,34 +160,34 @@ export class History {
       this.#rowsLeft -= kept.length;
       return kept;
     });
-    if (result && !result.ok) return { result, doubt: { reason: result.reason, remedy: result.remedy } };
-    for (const [partition, spans] of result?.value.read ?? []) {
+    if (!result.ok) {
+      this.laterUnread ??= { reason: result.reason, remedy: result.remedy };
+      return result;
+    }
+    for (const [partition, spans] of result.value.read) {
       const stop = stops.get(partition);
       const kept = stop === undefined ? spans : intersect(spans, [{ start: 0n, end: stop }]);
       this.read.set(partition, unite([...(this.read.get(partition) ?? []), ...kept]));
     }
-    if (![...wanted].some(([partition, spans]) => totalSize(subtract(spans, this.read.get(partition) ?? [])) > 0)) {
-      return { result, doubt: null };
-    }
+    if (spanCount(this.#unreadOf(wanted)) === 0) return result;
     const overBudget = stops.size > 0 || spanCount(granted) < spanCount(wanted);
-    const doubt = overBudget
+    this.laterUnread ??= overBudget
       ? {
           reason: `The window and what follows it hold more than the ${formatCount(this.collection.scope.limits.maxRecords)} messages or rows that one run may read.`,
           remedy: "Raise `limits.maxRecords`, or investigate a shorter or more recent window.",
         }
-      : { reason: result?.value.problems[0] ?? "A partition ended early.", remedy: CHECK_BROKERS };
-    return { result, doubt };
+      : { reason: result.value.problems[0] ?? "A partition ended early.", remedy: CHECK_BROKERS };
+    return result;
   }
 
-  async #read(title: string, spans: Spans, keep: RowReading["visit"]): Promise<Observed<ReadResult> | null> {
+  async #read(title: string, spans: Spans, keep: Visit): Promise<Observed<ReadResult>> {
     const some = new Map([...spans].map(([partition, own]) => [partition, unite(own)]));
-    if (spanCount(some) === 0) return null;
-    const visit = (rows: DecodedRow[], flat: FlatMessage | null): DecodedRow[] => {
+    if (spanCount(some) === 0) return observed({ read: new Map(), problems: [] }, []);
+    const result = await readRows(this.collection, this.target, { title, spans: some }, (rows, flat) => {
       if (flat?.table && this.tables.size < MOST_TABLES) this.tables.add(tableOf(flat));
       this.sawWantedTable ||= flat !== null && isWanted(flat, this.target);
       return keep(rows, flat);
-    };
-    const result = await readRows(this.collection, this.target, { title, spans: some, visit });
+    });
     this.evidence.push(...evidenceOf(result));
     return result;
   }
@@ -216,28 +206,17 @@ export class History {
     if (id !== null && row?.operation !== "delete" && ids.length < MOST_NEIGHBOURS) ids.push(id);
   }
 
-  #track(decoded: DecodedRow, record: TopicRecord): void {
-    const { id, row, table, stamp } = decoded;
+  #track({ id, formerId, row, table, stamp }: DecodedRow, record: TopicRecord): void {
     if (id === null || !row) return;
-    // An UPDATE of the id should take one document away and make another.
-    const former = formerIdOf(decoded);
-    if (former !== null) {
-      this.#tracked.push({
-        id: former,
-        table,
-        record: { ...record, id: former },
-        kind: "delete",
-        stamp,
-        changes: [],
-        again: false,
-        data: new Map([...row.data, ...row.old]),
-        movedBy: record,
-      });
-    }
-    const kind = former === null ? row.operation : "insert";
+    const kind = formerId === null ? row.operation : "insert";
     const changes = kind === "update" ? changesIn(row.data, row.old, this.target) : [];
-    const data = kind === "update" ? null : row.data;
-    this.#tracked.push({ id, table, record, kind, stamp, changes, again: false, data });
+    const own = { id, table, record, kind, stamp, changes, again: false, data: kind === "update" ? null : row.data };
+    // An UPDATE of the id should take one document away and make another.
+    if (formerId !== null) {
+      const former = { id: formerId, record: { ...record, id: formerId }, data: new Map([...row.data, ...row.old]) };
+      this.#tracked.push({ ...own, ...former, kind: "delete", movedBy: record });
+    }
+    this.#tracked.push(own);
   }
 }
 

@@ -14,6 +14,7 @@ import { columnNamed, decodeMessage, type Columns, type FlatMessage, type FlatRo
 import { isIgnored } from "./messages/json";
 
 const LONGEST_ID_BYTES = 512;
+const UNDECODED = { table: null, id: null, formerId: null, stamp: null, row: null, idColumn: null };
 
 /** A row, or a message that could not be decoded, while the run still has its values. */
 export interface DecodedRow {
@@ -21,6 +22,8 @@ export interface DecodedRow {
   /** As `database.table`. Null where the message was not decoded. */
   table: string | null;
   id: string | null;
+  /** The id that an UPDATE took from the row. */
+  formerId: string | null;
   stamp: FlatMessage["stamp"];
   row: FlatRow | null;
   idColumn: string | null;
@@ -48,17 +51,13 @@ function rowsIn(
   const masked = named !== undefined && recorder.mask?.hides(`data.${named}`) === true;
   return flat.rows.map((row) => {
     const idColumn = (named && columnNamed(row.data, named)) ?? null;
-    const id = idColumn === null ? null : row.data.get(idColumn);
-    const usable = id && Buffer.byteLength(id) <= LONGEST_ID_BYTES;
+    const [text, before] = idColumn === null ? [] : [row.data.get(idColumn), row.old.get(idColumn)];
+    const usable = text && Buffer.byteLength(text) <= LONGEST_ID_BYTES;
     const problem = !wanted ? "other-table" : masked ? "masked-id" : usable ? null : "no-id";
-    return { message, table, stamp: flat.stamp, row, idColumn, id: problem === null ? (id ?? null) : null, problem };
+    const id = problem === null ? (text ?? null) : null;
+    const formerId = id !== null && before && before !== id ? before : null;
+    return { message, table, stamp: flat.stamp, row, idColumn, id, formerId, problem };
   });
-}
-
-/** The id that an UPDATE took from its row. */
-export function formerIdOf({ id, row, idColumn }: DecodedRow): string | null {
-  const former = id === null || idColumn === null ? null : (row?.old.get(idColumn) ?? null);
-  return former === id || former === "" ? null : former;
 }
 
 /** The columns in which a row differs from `before`, of those that the adapter copies. */
@@ -96,18 +95,15 @@ export function recordOf(decoded: DecodedRow, { recorder }: Collection, keepCont
   };
 }
 
-export interface RowReading {
-  title: string;
-  spans: Spans;
-  /** Given each message that the adapter would read. It answers with the rows that are worth showing as evidence. */
-  visit: (rows: DecodedRow[], flat: FlatMessage | null) => DecodedRow[];
-}
+/** Given each message that the adapter would read. It answers with the rows that are worth showing as evidence. */
+export type Visit = (rows: DecodedRow[], flat: FlatMessage | null) => DecodedRow[];
 
 /** Reads messages and decodes them. The adapter reads only committed transactions. */
 export async function readRows(
   collection: Collection,
   target: IndexTarget,
-  { title, spans, visit }: RowReading,
+  { title, spans }: { title: string; spans: Spans },
+  visit: Visit,
 ): Promise<Observed<ReadResult>> {
   const { topic, recorder } = collection;
   if (!topic) return gap("The topic is not known.", "Name it in `kafka.topic`.");
@@ -115,7 +111,7 @@ export async function readRows(
     if (message.aborted || message.value === null) return [];
     const flat = decodeMessage(message.value);
     if (typeof flat !== "string") return visit(rowsIn(message, flat, collection, target), flat);
-    return visit([{ message, table: null, id: null, stamp: null, row: null, idColumn: null, problem: flat }], null);
+    return visit([{ ...UNDECODED, message, problem: flat }], null);
   };
   return topic.read({
     title,

@@ -1,13 +1,12 @@
 import { positionIn } from "@/lib/core/consumer-position";
 import type { Collection } from "@/lib/kafka/collection";
-import type { Spans } from "@/lib/kafka/topic/collect-records";
+import { addRead, type Spans } from "@/lib/kafka/topic/collect-records";
 import type { Readings } from "@/lib/model/facts";
 import type { RecordsRead, Sighting, TopicRecord } from "@/lib/model/facts/records";
 import type { Doubt, IndexShape, MappingConflict } from "@/lib/model/facts/search-index";
 import { distinct, groupBy } from "@/lib/model/grouping";
 import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
 import type { IndexTarget, SearchIndex } from "@/lib/model/search-index";
-import { compareOffsets } from "@/lib/model/span";
 import type { IdSearch } from "@/lib/upstream/collect";
 import { clip } from "@/lib/wording/count";
 import { readSwitches } from "./adapter-client";
@@ -24,15 +23,14 @@ const NO_COLUMNS: readonly string[] = [];
 const NO_SIGHTINGS: ReadonlyMap<string, Sighting> = new Map();
 
 function recordsRead(records: TopicRecord[], read: Spans, shortfall: Doubt | null): RecordsRead {
-  const byPartition = groupBy(records, (record) => record.partition);
-  const partitions = distinct([...read.keys(), ...byPartition.keys()]).map((partition) => {
-    const own = (byPartition.get(partition) ?? []).sort((a, b) => compareOffsets(a.offset, b.offset));
-    return [partition, { read: read.get(partition) ?? [], records: own }] as const;
-  });
-  return { partitions: new Map(partitions), shortfall, widened: false };
+  const partitions: RecordsRead["partitions"] = new Map();
+  // A row from before the window can be in a partition of which nothing else was read.
+  const ids = distinct([...read.keys(), ...records.map(({ partition }) => partition)]);
+  addRead(partitions, new Map(ids.map((id) => [id, read.get(id) ?? []])), records);
+  return { partitions, shortfall, widened: false };
 }
 
-function insertsIn(tracked: Tracked[]): (Inserted & { record: TopicRecord })[] {
+function insertsIn(tracked: Tracked[]): Inserted[] {
   const rowsById = groupBy(tracked, ({ id }) => id);
   return tracked.flatMap(({ kind, id, data, record }) =>
     kind === "insert" && data ? [{ id, data, record, alone: rowsById.get(id)?.length === 1 }] : [],
@@ -40,12 +38,7 @@ function insertsIn(tracked: Tracked[]): (Inserted & { record: TopicRecord })[] {
 }
 
 /** Only the documents whose values will be compared are fetched with any. */
-async function lookUpAll(
-  history: History,
-  documents: Documents,
-  shape: IndexShape,
-  target: IndexTarget,
-): Promise<void> {
+async function lookUpAll(history: History, documents: Documents, target: IndexTarget): Promise<void> {
   const [tracked, { finder }] = [history.tracked(), history];
   const changed = tracked.filter(({ changes }) => changes.length > 0);
   const inserts = insertsIn(tracked);
@@ -55,7 +48,7 @@ async function lookUpAll(
   ]);
   const fields = distinct([...columns.flatMap((column) => fieldNamesFor(column, target)), ...finder.witnesses.fields]);
   const compared = [...[...inserts, ...changed].map(({ id }) => id), ...finder.witnesses.ids];
-  if (shape.source !== "off") await documents.lookUp("Documents", compared, fields);
+  if (documents.shape.source !== "off") await documents.lookUp("Documents", compared, fields);
   await documents.lookUp("Documents by id", history.ids);
 }
 
@@ -77,11 +70,8 @@ async function catchUp({ scope, topic }: Collection, history: History): Promise<
 /** A DELETE that was in flight is usually committed a moment later. */
 async function commitsAfter({ facts, kafka }: Collection, history: History): Promise<Observed<Map<number, bigint>>> {
   const { group, topic } = facts.target;
-  const flying = history
-    .tracked()
-    .flatMap(({ kind, record }) =>
-      kind === "delete" && record.offset >= (positionIn(record.partition, facts) ?? record.offset + 1n) ? [record] : [],
-    );
+  const deletes = history.tracked().flatMap(({ kind, record }) => (kind === "delete" ? [record] : []));
+  const flying = deletes.filter(({ partition, offset }) => offset >= (positionIn(partition, facts) ?? Infinity));
   if (flying.length === 0 || group === null || topic === null) return observed(new Map(), []);
   const commits = await kafka
     .group(group, topic)
@@ -95,10 +85,9 @@ async function commitsAfter({ facts, kafka }: Collection, history: History): Pro
 }
 
 /** Says of each row how its document looked, or that its table is in doubt. */
-function describeRows(history: History, documents: Documents, comparison: Comparison): TopicRecord[] {
+function describeRows(history: History, tracked: Tracked[], documents: Documents, comparison: Comparison) {
   const { records } = history;
-  const tracked = history.tracked();
-  const unshownIn = new Map([...comparison.unshownIn(insertsIn(tracked))].map(([{ record }, own]) => [record, own]));
+  const unshownIn = comparison.unshownIn(insertsIn(tracked));
   for (const { id, record, kind, stamp, again, changes } of tracked) {
     const found = documents.found.get(id);
     const sightings = changes.map((change) => [change.column, comparison.sighting(id, change)] as const);
@@ -136,34 +125,30 @@ export async function collectIndex(
   const history = new History(collection, target, shape);
   await history.readBefore(partitions);
   const window = await history.readWindow(partitions);
-  if (window && !window.ok) return { ...adapter, index, records: window, documents: window };
+  if (!window.ok) return { ...adapter, index, records: window, documents: window };
 
-  const documents = new Documents(source, recorder);
+  const documents = new Documents(source, shape);
   const comparison = new Comparison(documents.sources, shape, target, scope.timezone);
   let doubt = obstacleIn(index, target.name);
   const ends: string[] = [];
   if (!doubt && history.ids.size > 0) {
     await history.readAfter("Later rows of the same ids", partitions);
-    await lookUpAll(history, documents, shape, target);
+    await lookUpAll(history, documents, target);
     ends.push(...(await catchUp(collection, history)));
     const rowsById = groupBy(history.tracked(), ({ id }) => id);
     doubt = comparison.areOfOtherRows(history.inserts.filter(({ id }) => rowsById.get(id)?.length === 1))
       ? { reason: "The documents with these ids do not hold these rows' values.", remedy: WRONG_ID }
-      : await documents.doubtOfMisses(
-          shape,
-          target.name,
-          [...history.neighbours.before, ...history.neighbours.after],
-          () => history.oldestIds(partitions),
-        );
+      : await documents.doubtOfMisses(Object.values(history.neighbours).flat(), () => history.oldestIds(partitions));
   }
   const laterCommits = await commitsAfter(collection, history);
   const answers = [...history.ids].flatMap((id) => documents.found.get(id) ?? []);
   const conflicts = history.finder.conflicts((id, field) => valueAt(documents.sources.get(id), field));
-  const records = recordsRead(describeRows(history, documents, comparison), history.read, history.shortfall);
+  const tracked = history.tracked();
+  const records = recordsRead(describeRows(history, tracked, documents, comparison), history.read, history.shortfall);
   return {
     ...adapter,
     index,
-    records: observed(records, distinct([...(window?.evidence ?? []), ...history.evidence])),
+    records: observed(records, distinct([...window.evidence, ...history.evidence])),
     documents: observed(
       {
         lookedUp: answers.length,
@@ -173,9 +158,7 @@ export async function collectIndex(
         laterUnread: history.laterUnread,
         laterCommits: valueOf(laterCommits) ?? new Map<number, bigint>(),
         tables: [...history.tables].sort(),
-        moves: history
-          .tracked()
-          .flatMap(({ record, movedBy }) => (movedBy ? [{ update: movedBy, removal: record }] : [])),
+        moves: tracked.flatMap(({ record, movedBy }) => (movedBy ? [{ update: movedBy, removal: record }] : [])),
         wipes: history.wipes.filter(({ table }) => history.windowTables.size === 0 || history.windowTables.has(table)),
         conflicts: conflicts.map((conflict) => withSafeExample(collection, conflict)),
       },
@@ -189,22 +172,19 @@ export function searchInIndex(collection: Collection, { connection, target }: Se
   return {
     read: async (title, spans, keeps) => {
       const records: TopicRecord[] = [];
-      const result = await readRows(collection, target, {
-        title,
-        spans,
-        visit: (rows) =>
-          rows.filter((row) => {
-            const record = recordOf(row, collection, false);
-            return row.id !== null && keeps(record) && records.push(record) > 0;
-          }),
-      });
+      const result = await readRows(collection, target, { title, spans }, (rows) =>
+        rows.filter((row) => {
+          const record = recordOf(row, collection, false);
+          return row.id !== null && keeps(record) && records.push(record) > 0;
+        }),
+      );
       if (!result.ok) return result;
       const [reason] = result.value.problems;
       const shortfall = reason === undefined ? null : { reason, remedy: "Check that the brokers are up." };
       return observed(recordsRead(records, result.value.read, shortfall), result.evidence);
     },
     lookUp: async (wanted) => {
-      const documents = new Documents(new IndexSource(connection, target.name, recorder), recorder);
+      const documents = new Documents(new IndexSource(connection, target.name, recorder), NO_SHAPE);
       const obstacle = obstacleIn(facts.index, target.name);
       const ids = wanted.flatMap(({ id }) => id ?? []);
       if (!obstacle) await documents.lookUp("Listed ids in the index", ids);

@@ -3,12 +3,12 @@ import { faultOf, problem, subjectsOf, warning, type Judgement } from "@/lib/cor
 import type { Examination } from "@/lib/kafka/doctor/examination";
 import { planSample } from "@/lib/kafka/doctor/sample";
 import { distinct } from "@/lib/model/grouping";
-import { valueOf, type Observed } from "@/lib/model/observed";
+import { observed, valueOf } from "@/lib/model/observed";
 import type { SearchIndex } from "@/lib/model/search-index";
 import { formatCount, listed, plural } from "@/lib/wording/count";
 import { readSwitches } from "./adapter-client";
 import { IndexSource } from "./client/source";
-import { doubtOfAlias, doubtOfRefusal, obstacleIn, WRONG_ID } from "./collect-documents";
+import { doubtIn, doubtOfAlias, doubtOfRefusal, obstacleIn, WRONG_ID } from "./collect-documents";
 import { readRows, type DecodedRow } from "./collect-rows";
 
 const SAMPLED_MESSAGES = 200;
@@ -30,7 +30,7 @@ export async function examineIndex(examination: Examination, index: SearchIndex,
   const { connection, target } = index;
   const source = new IndexSource(connection, target.name, recorder);
   findings.notTried(Object.values(INDEX), "The index could not be asked.");
-  if (target.adapter) await examineAdapter(examination, target.adapter, index.adapterTls);
+  await examineAdapter(examination, index);
   findings.notTried(Object.values(ROWS), "No record could be read.");
   const ids = readable ? await sampleIds(examination, index) : [];
 
@@ -41,10 +41,9 @@ export async function examineIndex(examination: Examination, index: SearchIndex,
     ({ reason }) => !isDenial(reason),
   );
   const obstacle = obstacleIn(shape, target.name);
-  const alias = shape.ok && !obstacle ? await doubtOfAlias(source, shape.value, target.name) : null;
-  const doubt = obstacle ?? alias?.doubt;
-  const evidence = [...shape.evidence, ...(alias?.evidence ?? [])];
-  findings.judged(INDEX.mapping, { faults: doubt ? [faultOf(doubt)] : [] }, { ...shape, evidence });
+  const alias = shape.ok && !obstacle ? await doubtOfAlias(source, shape.value) : observed(obstacle, []);
+  const doubt = doubtIn(alias);
+  findings.judged(INDEX.mapping, { faults: doubt ? [faultOf(doubt)] : [] }, shape, alias);
   if (ids.length > 0) findings.notTried([ROWS.identity], "The sampled ids could not be looked up.");
   if (obstacle && !isDenial(obstacle.reason)) return;
 
@@ -71,12 +70,10 @@ function judgeDocuments(found: number, asked: number, index: string): Judgement 
   };
 }
 
-async function examineAdapter(
-  { findings, recorder }: Examination,
-  { url, destination }: NonNullable<SearchIndex["target"]["adapter"]>,
-  tls: SearchIndex["adapterTls"],
-): Promise<void> {
-  const switches = await readSwitches(url, recorder, tls);
+async function examineAdapter({ findings, recorder }: Examination, { target, adapterTls }: SearchIndex): Promise<void> {
+  if (!target.adapter) return;
+  const { url, destination } = target.adapter;
+  const switches = await readSwitches(url, recorder, adapterTls);
   const names = valueOf(switches)?.map((entry) => entry.destination);
   if (names && destination !== null && !names.includes(destination)) {
     const fix = `Set \`canal.destination\` to one that it has: ${listed(names) || "it lists none"}.`;
@@ -90,13 +87,9 @@ async function sampleIds(examination: Examination, { target }: SearchIndex): Pro
   const { facts, findings } = examination;
   const spans = planSample(facts, SAMPLED_MESSAGES);
   const rows: DecodedRow[] = [];
-  const read: Observed<unknown> = await readRows(examination, target, {
-    title: "Sampled rows",
-    spans,
-    visit: (own) => {
-      for (const row of own) rows.push(row);
-      return own;
-    },
+  const read = await readRows(examination, target, { title: "Sampled rows", spans }, (own) => {
+    for (const row of own) rows.push(row);
+    return own;
   });
   if (!read.ok) findings.read(ROWS.decoding, read);
   if (!read.ok || rows.length === 0) {

@@ -1,4 +1,5 @@
 import type { FailingBulk, TimeSpan } from "@/lib/model/adapter-log";
+import type { LogCounts } from "./counts";
 import type { Entry } from "./entries";
 import type { LogEvent } from "./events";
 
@@ -12,13 +13,13 @@ interface Streak extends Omit<FailingBulk, "endedAtMs"> {
   acknowledged: boolean;
 }
 
-/** The streak as a bulk that grew. A few retries of one batch fail alike also where the bulk is emptied each time. */
-function grown(streak: Streak | null, endedAtMs: number | null): FailingBulk[] {
-  if (!streak) return [];
+/** Counts a streak whose bulk grew. A few retries of one batch fail alike also where the bulk is emptied each time. */
+function countIfGrown(counts: LogCounts, streak: Streak | null, endedAtMs: number | null): void {
+  if (!streak) return;
   const { firstMs, lastMs, attempts, batches, fullAtMs, actions } = streak;
   const grew =
     actions && attempts > 1 ? actions.last > actions.first : batches > 1 || (fullAtMs !== null && attempts > 2);
-  return grew ? [{ firstMs, lastMs, attempts, batches, fullAtMs, actions, endedAtMs }] : [];
+  if (grew) counts.addBulk({ firstMs, lastMs, attempts, batches, fullAtMs, actions, endedAtMs });
 }
 
 function followedBy(a: Streak, b: Streak): Streak {
@@ -41,7 +42,7 @@ export class BulkWatch {
   #unansweredSinceMs: number | null = null;
   #lastRequest: number | null = null;
 
-  constructor(private readonly onGrown: (bulk: FailingBulk) => void) {}
+  constructor(private readonly counts: LogCounts) {}
 
   see({ atMs, sentWhenFull }: Entry, event: LogEvent): void {
     if (this.#unansweredSinceMs !== null && atMs - this.#unansweredSinceMs > SUCCESS_AFTER_MS) {
@@ -60,7 +61,7 @@ export class BulkWatch {
   }
 
   #end(endedAtMs: number): void {
-    if (this.head) grown(this.open, endedAtMs).forEach(this.onGrown);
+    if (this.head) countIfGrown(this.counts, this.open, endedAtMs);
     else this.head = { streak: this.open, endedAtMs };
     this.open = null;
     this.#unansweredSinceMs = null;
@@ -86,24 +87,21 @@ export class BulkWatch {
 }
 
 /**
- * The bulks at the ends of files, given oldest first. A file continues the last one that ended before it began, as a
- * rotated log does. Files that overlap are different adapters'.
+ * Counts the bulks at the ends of files, given oldest first. A file continues the last one that ended before it began,
+ * as a rotated log does. Files that overlap are different adapters'.
  */
-export function bulksAcross(files: (TimeSpan & { watch: BulkWatch })[]): FailingBulk[] {
-  const bulks: FailingBulk[] = [];
+export function countBulksAcross(counts: LogCounts, files: { file: TimeSpan; watch: BulkWatch }[]): void {
   let tails: { lastMs: number; streak: Streak | null }[] = [];
-  for (const { firstMs, lastMs, watch } of files) {
-    const [tail] = tails.filter((earlier) => earlier.lastMs <= firstMs).sort((a, b) => b.lastMs - a.lastMs);
+  for (const { file, watch } of files) {
+    const [tail] = tails.filter((earlier) => earlier.lastMs <= file.firstMs).sort((a, b) => b.lastMs - a.lastMs);
     tails = tails.filter((other) => other !== tail);
-    const carried = tail?.streak && {
-      ...tail.streak,
-      acknowledged: tail.streak.acknowledged || watch.startsAcknowledged,
-    };
+    const carried = tail?.streak;
+    if (carried && watch.startsAcknowledged) carried.acknowledged = true;
     let first = watch.head ? watch.head.streak : watch.open;
-    if (carried && first && carried.text !== first.text) bulks.push(...grown(carried, first.firstMs));
+    if (carried && first && carried.text !== first.text) countIfGrown(counts, carried, first.firstMs);
     else if (carried) first = first ? followedBy(carried, first) : carried;
-    if (watch.head) bulks.push(...grown(first, watch.head.endedAtMs));
-    tails.push({ lastMs, streak: watch.head ? watch.open : first });
+    if (watch.head) countIfGrown(counts, first, watch.head.endedAtMs);
+    tails.push({ lastMs: file.lastMs, streak: watch.head ? watch.open : first });
   }
-  return [...bulks, ...tails.flatMap(({ streak }) => grown(streak, null))];
+  for (const { streak } of tails) countIfGrown(counts, streak, null);
 }

@@ -4,16 +4,14 @@ import {
   type AdapterLog,
   type FailingBulk,
   type FailureCause,
-  type LogEventKind,
   type Occurrences,
   type Phase,
   type SampleLine,
 } from "@/lib/model/adapter-log";
+import type { Scope } from "@/lib/model/scope";
+import type { Failure } from "./events";
 
-export interface WindowMs {
-  fromMs: number;
-  toMs: number;
-}
+type Summary = Pick<AdapterLog, "events" | "causes" | "bulk" | "samples">;
 
 const MOST_CAUSES = 20;
 const MOST_SAMPLES_OF_A_KIND = 3;
@@ -39,9 +37,9 @@ export class LogCounts {
   readonly #samples = new Map<string, SampleLine[]>();
   #bulk: FailingBulk | null = null;
 
-  constructor(private readonly window: WindowMs) {}
+  constructor(private readonly window: Pick<Scope, "fromMs" | "toMs">) {}
 
-  get summary(): Pick<AdapterLog, "events" | "causes" | "bulk" | "samples"> {
+  get summary(): Summary {
     return {
       events: this.#events,
       causes: [...this.#causes.values()].sort(nearestFirst),
@@ -50,13 +48,13 @@ export class LogCounts {
     };
   }
 
-  count(line: SampleLine, cause?: Omit<FailureCause, "seen">): void {
+  count(line: SampleLine, failure: Failure | null): void {
     const { kind, atMs } = line;
-    const once = { before: 0, during: 0, after: 0, firstMs: atMs, lastMs: atMs };
-    once[this.#phaseOf(atMs)] = 1;
-    this.#addEvents(kind, once);
+    const seen = { before: 0, during: 0, after: 0, firstMs: atMs, lastMs: atMs };
+    seen[this.#phaseOf(atMs)] = 1;
+    this.#events[kind] = combine(this.#events[kind], seen);
     this.#addSample(line);
-    if (cause) this.#addCause({ ...cause, seen: once });
+    if (failure) this.#addCause({ type: failure.type, field: failure.field, text: failure.text, seen });
   }
 
   addBulk(bulk: FailingBulk): void {
@@ -66,8 +64,8 @@ export class LogCounts {
     if (nearer > 0) this.#bulk = bulk;
   }
 
-  addAll({ summary: { events, causes, bulk, samples } }: LogCounts): void {
-    for (const kind of LOG_EVENTS) if (events[kind]) this.#addEvents(kind, events[kind]);
+  addAll({ events, causes, bulk, samples }: Summary): void {
+    for (const kind of LOG_EVENTS) if (events[kind]) this.#events[kind] = combine(this.#events[kind], events[kind]);
     for (const cause of causes) this.#addCause(cause);
     for (const sample of samples) this.#addSample(sample);
     if (bulk) this.addBulk(bulk);
@@ -75,10 +73,6 @@ export class LogCounts {
 
   #phaseOf(atMs: number): Phase {
     return atMs < this.window.fromMs ? "before" : atMs < this.window.toMs + LOG_GRACE_MS ? "during" : "after";
-  }
-
-  #addEvents(kind: LogEventKind, seen: Occurrences): void {
-    this.#events[kind] = combine(this.#events[kind], seen);
   }
 
   #addCause(cause: FailureCause): void {

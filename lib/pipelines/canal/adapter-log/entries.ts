@@ -1,4 +1,4 @@
-import { Temporal } from "temporal-polyfill";
+import { eventTimeMs } from "@/lib/kafka/identity/event-time";
 
 /** A line with a time, and what the lines under it add. */
 export interface Entry {
@@ -17,7 +17,7 @@ export interface Entry {
   actionLines: number;
 }
 
-const TIME = String.raw`(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d):([0-5]\d)[.,](\d{3})`;
+const TIME = String.raw`(\d{4}-\d\d-\d\d[ T]\d\d:\d\d:[0-5]\d)[.,](\d{3})`;
 const LEVEL = "(TRACE|DEBUG|INFO|WARN|ERROR)";
 /** The adapter's logback.xml, and Spring Boot's own layout, which versions up to 1.1.3 used. */
 const LOGBACK = String.raw`\[(.{1,120}?)\] +${LEVEL} +(\S+) +[-–—] ?`;
@@ -45,11 +45,10 @@ function unwrapped(line: string): string {
 /** Groups lines into entries. Lines before the first entry belong to none. */
 export class EntryReader {
   #entry: Entry | null = null;
-  #minute = { text: "", ms: NaN };
 
   constructor(
     private readonly timezone: string,
-    private readonly onEntry: (entry: Entry) => void,
+    private readonly entries: { add(entry: Entry): void },
   ) {}
 
   get started(): boolean {
@@ -58,7 +57,7 @@ export class EntryReader {
 
   push(saved: string): void {
     const line = unwrapped(saved).replace(COLOUR, "").replaceAll(NO_BREAK_SPACE, " ");
-    const next = this.#entryAt(line);
+    const next = entryAt(line, this.timezone);
     if (next) {
       this.end();
       this.#entry = next;
@@ -68,41 +67,29 @@ export class EntryReader {
   }
 
   end(): void {
-    if (this.#entry) this.onEntry(this.#entry);
+    if (this.#entry) this.entries.add(this.#entry);
     this.#entry = null;
   }
+}
 
-  #entryAt(line: string): Entry | null {
-    const found = HEADER.exec(line.slice(0, LONGEST_HEADER));
-    if (!found) return null;
-    const [header, day, minute, second, millisecond] = found;
-    const atMs = this.#minuteMs(`${day}T${minute}`) + Number(second) * 1000 + Number(millisecond);
-    if (Number.isNaN(atMs)) return null;
-    return {
-      atMs,
-      thread: found[5] ?? found[9] ?? "",
-      level: found[6] ?? found[8] ?? "",
-      logger: found[7] ?? found[10] ?? "",
-      message: line.slice(found.index + header.length).trim(),
-      indexes: null,
-      exception: null,
-      sentWhenFull: false,
-      actionLines: 0,
-    };
-  }
-
-  /** An hour that a clock change repeats is read as its first pass. */
-  #minuteMs(text: string): number {
-    if (text === this.#minute.text) return this.#minute.ms;
-    let ms = NaN;
-    try {
-      ms = Temporal.PlainDateTime.from(text).toZonedDateTime(this.timezone).epochMilliseconds;
-    } catch (error) {
-      if (!(error instanceof RangeError)) throw error;
-    }
-    this.#minute = { text, ms };
-    return ms;
-  }
+/** An hour that a clock change repeats is read as its first pass. */
+function entryAt(line: string, timezone: string): Entry | null {
+  const found = HEADER.exec(line.slice(0, LONGEST_HEADER));
+  if (!found) return null;
+  const [header, second, millisecond] = found;
+  const atMs = eventTimeMs(`${second}.${millisecond}`, timezone);
+  if (atMs === null) return null;
+  return {
+    atMs,
+    thread: found[3] ?? found[7] ?? "",
+    level: found[4] ?? found[6] ?? "",
+    logger: found[5] ?? found[8] ?? "",
+    message: line.slice(found.index + header.length).trim(),
+    indexes: null,
+    exception: null,
+    sentWhenFull: false,
+    actionLines: 0,
+  };
 }
 
 function extend(entry: Entry, line: string): void {

@@ -82,8 +82,3 @@ export function eventOf(entry: Entry): LogEvent | null {
   const destination = SUBSCRIBED.exec(message)?.[1];
   return destination ? { kind: "subscribed", destination, indexes: null } : null;
 }
-
-/** canal's server writes the same layout, under other loggers. */
-export function isAdapters({ logger }: Entry): boolean {
-  return /adapter|ESSyncService/i.test(logger);
-}

@@ -1,10 +1,11 @@
-import type { LogEventKind } from "@/lib/model/adapter-log";
+import { LOG_EVENTS, type LogFileSummary, type SampleLine } from "@/lib/model/adapter-log";
+import type { Scope } from "@/lib/model/scope";
 import { BulkWatch } from "./bulk";
-import { LogCounts, type WindowMs } from "./counts";
+import { LogCounts } from "./counts";
 import type { Entry } from "./entries";
-import { eventOf, isAdapters, type LogEvent, type Naming } from "./events";
+import { eventOf, type LogEvent, type Naming } from "./events";
 
-export interface Subject {
+export interface LogQuestion extends Pick<Scope, "fromMs" | "toMs" | "timezone"> {
   /** The names that the pipeline's destination may go by. */
   destinations: string[];
   index: string;
@@ -29,7 +30,7 @@ class Ownership {
   #lastFailed: Owner = "ours";
   #lastFailedHere: Owner = "ours";
 
-  constructor(private readonly subject: Subject) {}
+  constructor(private readonly subject: LogQuestion) {}
 
   isOurs({ thread, atMs }: Entry, event: LogEvent): boolean {
     const known = this.#threads.get(thread);
@@ -76,75 +77,55 @@ class Ownership {
   }
 }
 
-interface Load {
-  atMs: number;
-  failed: boolean;
-}
-
 /** Follows the entries of one file. Files are kept apart because each may be another adapter's. */
 export class FileSummary {
-  readonly logCounts: LogCounts;
+  readonly file: LogFileSummary;
+  readonly content = { bytes: 0, lines: 0, fingerprint: "" };
+  readonly counts: LogCounts;
   readonly ownership: Ownership;
-  readonly counts = { entries: 0, foreign: 0, firstMs: Infinity, lastMs: -Infinity };
+  readonly watch: BulkWatch;
   isAdapterLog = false;
   /** The last load of the Elasticsearch adapter before the window, and the first that failed in it. */
-  loadBefore: Load | null = null;
+  loadBefore: SampleLine | null = null;
   loadFailedAtMs: number | null = null;
-  readonly bulks: BulkWatch;
 
   constructor(
-    private readonly name: string,
-    private readonly question: Subject & WindowMs,
+    name: string,
+    private readonly question: LogQuestion,
   ) {
-    this.logCounts = new LogCounts(question);
+    const noEntries = { entries: 0, foreign: 0, firstMs: Infinity, lastMs: -Infinity };
+    this.file = { name, gzipped: false, partial: false, ...noEntries, repeated: false };
+    this.counts = new LogCounts(question);
     this.ownership = new Ownership(question);
-    this.bulks = new BulkWatch((bulk) => {
-      this.logCounts.addBulk(bulk);
-    });
+    this.watch = new BulkWatch(this.counts);
   }
 
   add(entry: Entry): void {
-    const { counts } = this;
-    counts.entries++;
-    counts.firstMs = Math.min(counts.firstMs, entry.atMs);
-    counts.lastMs = Math.max(counts.lastMs, entry.atMs);
+    const { file } = this;
+    file.entries++;
+    file.firstMs = Math.min(file.firstMs, entry.atMs);
+    file.lastMs = Math.max(file.lastMs, entry.atMs);
     const event = eventOf(entry);
-    this.isAdapterLog ||= isAdapters(entry) || (event !== null && event.kind !== "failure");
+    // canal's server writes the same layout, under other loggers.
+    this.isAdapterLog ||= /adapter|ESSyncService/i.test(entry.logger) || (event !== null && event.kind !== "failure");
     if (!event) return;
     if (this.ownership.isOurs(entry, event)) this.#count(entry, event);
-    else counts.foreign++;
+    else file.foreign++;
   }
 
   #count(entry: Entry, event: LogEvent): void {
-    const { atMs, message } = entry;
-    const line = (kind: LogEventKind, text = message) => ({ file: this.name, atMs, kind, text });
-    this.bulks.see(entry, event);
-    if (event.kind === "start" || event.kind === "not-loaded") this.#loaded({ atMs, failed: event.kind !== "start" });
-    switch (event.kind) {
-      case "failure":
-      case "skipped-item":
-        this.logCounts.count(line("failure"), { type: event.type, field: event.field, text: event.text });
-        break;
-      case "row-error":
-        // The rest of the line is the message's rows.
-        this.logCounts.count(line(event.kind, message.replace(/, (?:es|sql|data)=.*/s, ", …")));
-        break;
-      case "start":
-      case "not-loaded":
-      case "retry":
-      case "acknowledged":
-      case "stopped":
-        this.logCounts.count(line(event.kind));
-        break;
-      default:
-    }
-  }
-
-  #loaded(load: Load): void {
-    if (load.atMs < this.question.fromMs) {
-      if (load.atMs >= (this.loadBefore?.atMs ?? -Infinity)) this.loadBefore = load;
-    } else if (load.failed && load.atMs < this.question.toMs) {
-      this.loadFailedAtMs ??= load.atMs;
+    this.watch.see(entry, event);
+    const kind = event.kind === "skipped-item" ? "failure" : LOG_EVENTS.find((counted) => counted === event.kind);
+    if (!kind) return;
+    // The rest of such a line is the message's rows.
+    const text = kind === "row-error" ? entry.message.replace(/, (?:es|sql|data)=.*/s, ", …") : entry.message;
+    const line = { file: this.file.name, atMs: entry.atMs, kind, text };
+    this.counts.count(line, "lasting" in event ? event : null);
+    if (kind !== "start" && kind !== "not-loaded") return;
+    if (line.atMs < this.question.fromMs) {
+      if (line.atMs >= (this.loadBefore?.atMs ?? -Infinity)) this.loadBefore = line;
+    } else if (kind === "not-loaded" && line.atMs < this.question.toMs) {
+      this.loadFailedAtMs ??= line.atMs;
     }
   }
 }

@@ -1,5 +1,6 @@
 import type { AdapterLog } from "@/lib/model/adapter-log";
-import { readLogs, type LogFile, type LogQuestion } from "./read-logs";
+import type { LogQuestion } from "./file-summary";
+import { readLogs, type LogFile } from "./read-logs";
 
 /** 09:00 to 10:00 on the log's clock. */
 export const QUESTION: LogQuestion = {

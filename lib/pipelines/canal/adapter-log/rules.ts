@@ -1,7 +1,7 @@
 import type { Case } from "@/lib/core/case";
 import { isDelayed } from "@/lib/core/delay";
 import { code, timePhrase } from "@/lib/core/phrases";
-import type { About, Draft, Rule } from "@/lib/core/stage";
+import type { Draft, Rule } from "@/lib/core/stage";
 import {
   LOG_GRACE_MS,
   type AdapterLog,
@@ -128,14 +128,11 @@ function weigh(phase: Phase, harmed: boolean): Pick<Draft, "effect" | "certainty
   return phase === "after" && harmed ? { effect: "warning", certainty: "inferred" } : { effect: "info" };
 }
 
-function onLog(about: About, check: (investigated: Case, log: AdapterLog) => Omit<Draft, "evidence"> | null): Rule {
-  return {
-    ...about,
-    check: (investigated) => {
-      const { adapterLog } = investigated.facts;
-      const draft = adapterLog.ok ? check(investigated, adapterLog.value) : null;
-      return draft && { ...draft, evidence: adapterLog.evidence };
-    },
+function onLog(check: (investigated: Case, log: AdapterLog) => Omit<Draft, "evidence"> | null): Rule["check"] {
+  return (investigated) => {
+    const { adapterLog } = investigated.facts;
+    const draft = adapterLog.ok ? check(investigated, adapterLog.value) : null;
+    return draft && { ...draft, evidence: adapterLog.evidence };
   };
 }
 
@@ -151,14 +148,12 @@ function causeSentence(investigated: Case, { type, field, text, seen }: FailureC
   return `${what}, ${times} since ${timePhrase(investigated, seen.firstMs, true)}${text === null ? "" : `: ${code(text)}`}.`;
 }
 
-const failures = onLog(
-  {
-    id: "consumer.log-failures",
-    meaning:
-      "Writes failed, with each error's type, the field of a mapping error, and when the log first has it. Also that the adapter switched the destination off. It cannot name the rows. Only a bulk's first refused item is logged, and it may be from an earlier batch.",
-    cause: "The loader's attempts to update the search index failed.",
-  },
-  (investigated, { events, causes }) => {
+const failures: Rule = {
+  id: "consumer.log-failures",
+  meaning:
+    "Writes failed, with each error's type, the field of a mapping error, and when the log first has it. Also that the adapter switched the destination off. It cannot name the rows. Only a bulk's first refused item is logged, and it may be from an earlier batch.",
+  cause: "The loader's attempts to update the search index failed.",
+  check: onLog((investigated, { events, causes }) => {
     // A log that was filtered may have kept only the lines that follow from a failure.
     const seen = events.failure ?? events["row-error"] ?? events.retry ?? events.stopped;
     if (!seen) return null;
@@ -167,36 +162,31 @@ const failures = onLog(
     const field = own.find((cause) => cause.field !== null)?.field ?? null;
     const detail = [
       ...own.slice(0, MOST_CAUSES_NAMED).map((cause) => causeSentence(investigated, cause)),
-      ...(own.length > MOST_CAUSES_NAMED ? ["The counts list more kinds of error."] : []),
-      ...(own.length === 0 ? ["The lines that would give the cause are not in this log."] : []),
+      own.length > MOST_CAUSES_NAMED && "The counts list more kinds of error.",
+      own.length === 0 && "The lines that would give the cause are not in this log.",
       ...elsewhere(seen),
-      ...(events.stopped
-        ? [
-            `It ran out of retries and switched the destination off at ${timePhrase(investigated, events.stopped.lastMs, true)}.`,
-          ]
-        : []),
+      events.stopped &&
+        `It ran out of retries and switched the destination off at ${timePhrase(investigated, events.stopped.lastMs, true)}.`,
     ];
     return {
       ...weigh(phase, hasLoss(investigated) || isDelayed(investigated)),
       label: "Writes failed",
       summary: `The adapter logged ${plural(seen[phase], "failed write")} ${WHEN[phase]}${field === null ? "" : `, with a mapping error on ${code(field)}`}`,
-      detail: detail.join(" "),
+      detail: detail.filter(Boolean).join(" "),
       nextStep:
         field === null
           ? "Remove the cause that the sample lines name."
           : `Make the adapter's mapping file and the index agree on ${code(field)}, then restart the adapter. A column that holds an object needs an entry in \`objFields\`.`,
     };
-  },
-);
+  }),
+};
 
-const acknowledged = onLog(
-  {
-    id: "consumer.log-acknowledged",
-    meaning:
-      "The adapter committed batches that had failed (`Error sync but ACK!`). It cannot say which offsets they held, or that all their rows are missing. The index takes the rest of a bulk.",
-    cause: "The loader gave up on some batches, and marked them as done.",
-  },
-  (investigated, { events: { acknowledged: seen } }) => {
+const acknowledged: Rule = {
+  id: "consumer.log-acknowledged",
+  meaning:
+    "The adapter committed batches that had failed (`Error sync but ACK!`). It cannot say which offsets they held, or that all their rows are missing. The index takes the rest of a bulk.",
+  cause: "The loader gave up on some batches, and marked them as done.",
+  check: onLog((investigated, { events: { acknowledged: seen } }) => {
     if (!seen) return null;
     const phase = phaseOf(seen);
     const batches = plural(seen[phase], "batch", "batches");
@@ -213,17 +203,15 @@ const acknowledged = onLog(
       detail: detail.join(" "),
       nextStep: `Set \`retries: -1\`, or \`terminateOnException: true\` from 1.1.6, so that a failed batch waits in Kafka.${widen}`,
     };
-  },
-);
+  }),
+};
 
-const growingBulk = onLog(
-  {
-    id: "consumer.log-growing-bulk",
-    meaning:
-      "One refusal came back in batch after batch, with no restart or success in between. A stack trace through `commitBulk` shows that the bulk had reached 1,000 actions, after which each attempt writes one row. It cannot give the bulk's size, which the adapter does not log, so the growth is inferred. With the `tracer` logger at `TRACE` the requests are in the log, and their actions are counted.",
-    cause: "The loader kept resending one bad record, which made later batches fail too.",
-  },
-  (investigated, { bulk }) => {
+const growingBulk: Rule = {
+  id: "consumer.log-growing-bulk",
+  meaning:
+    "One refusal came back in batch after batch, with no restart or success in between. A stack trace through `commitBulk` shows that the bulk had reached 1,000 actions, after which each attempt writes one row. It cannot give the bulk's size, which the adapter does not log, so the growth is inferred. With the `tracer` logger at `TRACE` the requests are in the log, and their actions are counted.",
+  cause: "The loader kept resending one bad record, which made later batches fail too.",
+  check: onLog((investigated, { bulk }) => {
     if (!bulk) return null;
     const { fromMs, toMs } = investigated.scope;
     const { firstMs, lastMs, attempts, batches, fullAtMs, actions, endedAtMs } = bulk;
@@ -251,17 +239,15 @@ const growingBulk = onLog(
           ? "Correct the mapping, then restart the adapter before you replay anything. A corrected mapping file is reloaded, but the bulk stays as it is."
           : null,
     };
-  },
-);
+  }),
+};
 
-const notLoaded = onLog(
-  {
-    id: "consumer.log-not-loaded",
-    meaning:
-      "The Elasticsearch adapter failed to load in the window, or at its last start before it. It cannot see a later start in a file that was not given.",
-    cause: "The part of the loader that writes to the search index did not start.",
-  },
-  (investigated, { notLoadedAtMs }) =>
+const notLoaded: Rule = {
+  id: "consumer.log-not-loaded",
+  meaning:
+    "The Elasticsearch adapter failed to load in the window, or at its last start before it. It cannot see a later start in a file that was not given.",
+  cause: "The part of the loader that writes to the search index did not start.",
+  check: onLog((investigated, { notLoadedAtMs }) =>
     notLoadedAtMs === null
       ? null
       : {
@@ -273,6 +259,7 @@ const notLoaded = onLog(
           nextStep:
             "Read the stack trace under `Load canal adapter: … failed`, remove its cause and restart the adapter.",
         },
-);
+  ),
+};
 
 export const adapterLogRules: Rule[] = [failures, acknowledged, growingBulk, notLoaded, logRead];

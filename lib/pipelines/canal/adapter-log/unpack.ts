@@ -1,5 +1,7 @@
+import { finished, pipeline } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
 import { InputError } from "@/lib/input/errors";
+import type { LogFileSummary } from "@/lib/model/adapter-log";
 
 const BLOCK_BYTES = 64 * 1024;
 const GZIP = "1f8b";
@@ -8,28 +10,16 @@ const OTHER_ARCHIVES = { zip: "504b0304", xz: "fd377a58", zstd: "28b52ffd", bzip
 /** `bytesRead` is how much of the file, as it is given, has been used so far. It may throw to stop the reading. */
 type Take = (bytes: Buffer, bytesRead: number) => void;
 
-export interface Unpacked {
-  gzipped: boolean;
-  partial: boolean;
-}
+type Unpacked = Pick<LogFileSummary, "gzipped" | "partial">;
 
 /** Blocks of one size, so that how a file arrives cannot change where a damaged one is given up. */
 async function* blocksOf(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Buffer> {
-  let block = Buffer.allocUnsafe(BLOCK_BYTES);
-  let filled = 0;
+  let held = Buffer.alloc(0);
   for await (const chunk of chunks) {
-    for (let taken = 0; taken < chunk.length;) {
-      const part = chunk.subarray(taken, taken + BLOCK_BYTES - filled);
-      block.set(part, filled);
-      taken += part.length;
-      filled += part.length;
-      if (filled < BLOCK_BYTES) continue;
-      yield block;
-      block = Buffer.allocUnsafe(BLOCK_BYTES);
-      filled = 0;
-    }
+    held = Buffer.concat([held, chunk]);
+    for (; held.length >= BLOCK_BYTES; held = held.subarray(BLOCK_BYTES)) yield held.subarray(0, BLOCK_BYTES);
   }
-  if (filled > 0) yield block.subarray(0, filled);
+  if (held.length > 0) yield held;
 }
 
 /** Hands `take` the file's content piece by piece, unpacked if its first bytes are gzip's. */
@@ -54,42 +44,20 @@ export async function unpack(chunks: AsyncIterable<Uint8Array>, take: Take): Pro
 /** Whether the stream was whole. It listens for data, since an iterator drops what it has buffered at an error. */
 async function gunzip(first: Buffer, rest: AsyncIterable<Buffer>, take: Take): Promise<boolean> {
   const stream = createGunzip({ chunkSize: 4 * BLOCK_BYTES });
-  const refusals: unknown[] = [];
   stream.on("data", (bytes: Buffer) => {
     try {
-      if (refusals.length === 0) take(bytes, stream.bytesWritten);
+      take(bytes, stream.bytesWritten);
     } catch (error) {
-      refusals.push(error);
-      stream.destroy();
+      stream.destroy(error as Error);
     }
   });
-  stream.on("error", () => undefined);
-  let wake = (): void => undefined;
-  const closed = new Promise<void>((resolve) => {
-    stream.once("close", () => {
-      resolve();
-      wake();
-    });
-  });
-  // A write that fails never calls back.
-  const write = (block: Buffer): Promise<void> =>
-    new Promise((resolve) => {
-      wake = resolve;
-      stream.write(block, () => {
-        resolve();
-      });
-    });
+  stream.write(first);
   try {
-    await write(first);
-    for await (const block of rest) {
-      if (stream.destroyed) break;
-      await write(block);
-    }
-    stream.end();
-    await closed;
-  } finally {
-    stream.destroy();
+    // That a stream is cut off shows only after its last write has finished.
+    await Promise.all([pipeline(rest, stream), finished(stream)]);
+    return true;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code?.startsWith("Z_")) return false;
+    throw error;
   }
-  if (refusals.length > 0) throw refusals[0];
-  return stream.errored === null;
 }

@@ -101,8 +101,8 @@ export class IndexSource {
 
   constructor(
     private readonly connection: IndexConnection,
-    private readonly index: string,
-    private readonly recorder: Recorder,
+    readonly index: string,
+    readonly recorder: Recorder,
   ) {
     const { username, password, apiKey } = connection;
     const basic = username === null ? null : Buffer.from(`${username}:${password ?? ""}`).toString("base64");

@@ -1,4 +1,4 @@
-import type { Sighting } from "@/lib/model/facts/records";
+import type { Sighting, TopicRecord } from "@/lib/model/facts/records";
 import type { IndexShape } from "@/lib/model/facts/search-index";
 import { distinct } from "@/lib/model/grouping";
 import type { IndexTarget } from "@/lib/model/search-index";
@@ -18,6 +18,7 @@ export interface ColumnChange {
 export interface Inserted {
   id: string;
   data: Columns;
+  record: TopicRecord;
   /** Whether it is the only row of its id, so that nothing else accounts for a difference. */
   alone: boolean;
 }
@@ -66,9 +67,9 @@ export class Comparison {
    * For each INSERT, the columns whose values its document does not have. A field may be computed, so one that is
    * lacking counts only if another document has its row's value, and one that differs only if half of the others do.
    */
-  unshownIn<Row extends Inserted>(inserts: Row[]): Map<Row, string[]> {
+  unshownIn(inserts: Inserted[]): Map<TopicRecord, string[]> {
     const counts = new Map<string, { agreeing: number; differing: number }>();
-    const misses: { row: Row; column: string; lacking: boolean }[] = [];
+    const misses: { row: Inserted; column: string; lacking: boolean }[] = [];
     for (const row of inserts) {
       const source = this.sources.get(row.id);
       for (const [column, text] of source === undefined ? [] : row.data) {
@@ -85,11 +86,11 @@ export class Comparison {
         }
       }
     }
-    const unshown = new Map<Row, string[]>();
+    const unshown = new Map<TopicRecord, string[]>();
     for (const { row, column, lacking } of misses) {
       const { agreeing = 0, differing = 0 } = counts.get(column) ?? {};
       if (agreeing > 0 && (lacking || agreeing >= differing - Number(row.alone))) {
-        unshown.set(row, [...(unshown.get(row) ?? []), column]);
+        unshown.set(row.record, [...(unshown.get(row.record) ?? []), column]);
       }
     }
     return unshown;

@@ -34,7 +34,7 @@ export function fits(text: string, field: IndexField): boolean {
 }
 
 interface Watch {
-  name: string;
+  about: Pick<MappingConflict, "column" | "field" | "type">;
   field: IndexField;
   conflicts: Map<MappingConflict["kind"], MappingConflict>;
   witnesses: string[];
@@ -57,15 +57,8 @@ export class ConflictFinder {
       if (!watch || value === null || (operation === "update" && !old.has(column))) continue;
       const kind = !fits(value, watch.field) ? "misfit" : holdsObjects(watch.field) ? "json-text" : null;
       if (kind === null) continue;
-      const { name: field, field: mapped, conflicts, witnesses } = watch;
-      const conflict = conflicts.get(kind) ?? {
-        column,
-        field,
-        type: mapped.type,
-        kind,
-        rows: 0,
-        first: { ...place, value },
-      };
+      const { about, conflicts, witnesses } = watch;
+      const conflict = conflicts.get(kind) ?? { ...about, kind, rows: 0, first: { ...place, value } };
       conflict.rows++;
       conflicts.set(kind, conflict);
       if (kind === "json-text" && place.id !== null && witnesses.push(place.id) > MOST_WITNESSES) witnesses.shift();
@@ -75,19 +68,17 @@ export class ConflictFinder {
   /** The documents that can show whether the adapter parses JSON text, and the fields to look at. */
   get witnesses(): { ids: string[]; fields: string[] } {
     const watches = [...this.#watches.values()].flatMap((watch) => (watch?.witnesses.length ? [watch] : []));
-    return { ids: watches.flatMap(({ witnesses }) => witnesses), fields: watches.map(({ name }) => name) };
+    return { ids: watches.flatMap(({ witnesses }) => witnesses), fields: watches.map(({ about }) => about.field) };
   }
 
   conflicts(heldBy: (id: string, field: string) => unknown): MappingConflict[] {
-    return [...this.#watches].flatMap(([column, watch]): MappingConflict[] => {
+    return [...this.#watches.values()].flatMap((watch): MappingConflict[] => {
       if (!watch) return [];
-      const { name, field, conflicts, witnesses } = watch;
-      const parsed = witnesses.some((id) => [heldBy(id, name)].flat().some(isObject));
+      const { about, field, conflicts, witnesses } = watch;
+      const parsed = witnesses.some((id) => [heldBy(id, about.field)].flat().some(isObject));
       const found = [...conflicts.values()].filter(({ kind }) => kind === "misfit" || !parsed);
       if (found.length > 0) return found;
-      return holdsObjects(field)
-        ? [{ column, field: name, type: field.type, kind: "object", rows: 0, first: null }]
-        : [];
+      return holdsObjects(field) ? [{ ...about, kind: "object", rows: 0, first: null }] : [];
     });
   }
 
@@ -96,7 +87,8 @@ export class ConflictFinder {
       const name = fieldNamesFor(column, this.target).find((candidate) => this.shape.fields.has(candidate)) ?? "";
       const field = this.shape.fields.get(name);
       const watched = field && !field.lenient && !isIgnored(column, this.target);
-      this.#watches.set(column, watched ? { name, field, conflicts: new Map(), witnesses: [] } : null);
+      const about = { column, field: name, type: field?.type ?? "" };
+      this.#watches.set(column, watched ? { about, field, conflicts: new Map(), witnesses: [] } : null);
     }
     return this.#watches.get(column) ?? null;
   }

@@ -1,13 +1,144 @@
 import type { Case } from "@/lib/core/case";
-import { code } from "@/lib/core/phrases";
+import { sentenceOf } from "@/lib/core/classification";
+import { code, countOf, offsetsPhrase } from "@/lib/core/phrases";
 import type { Reason } from "@/lib/core/reasons";
-import type { Rule, StageDefinition } from "@/lib/core/stage";
-import type { MappingConflict } from "@/lib/model/facts/search-index";
-import { distinct } from "@/lib/model/grouping";
+import { couldNotRead, type Draft, type Rule, type StageDefinition } from "@/lib/core/stage";
+import type { RowChange, Sighting } from "@/lib/model/facts/records";
+import type { Doubt, MappingConflict } from "@/lib/model/facts/search-index";
+import { distinct, groupBy } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
-import { hasLoss, idsOf, lostAfter, lostIn, orphansIn } from "../classify/window";
-import { undecided, unreadable } from "./coverage-gaps";
+import { hasLoss, idsOf, isRow, lostAfter, lostIn, orphansIn } from "../classify/window";
+
+/** Where there is no doubt with a remedy of its own. */
+const REMEDIES: Partial<Record<Reason, string>> = {
+  "message-unread": "Start the window after the oldest message that Kafka still holds.",
+  "document-unread": "Run the investigation again.",
+  "later-unread": "Compare these ids with the table, since binary messages follow them.",
+  packet: "Set `canal.mq.flatMessage = true` on the canal server and `flatMessage: true` on the adapter.",
+  "not-flat": "Check that `kafka.topic` is canal's topic, and find out what else writes to it.",
+  "no-id": "Name the column that becomes `_id` in `identity`. An id that is made of several columns cannot be checked.",
+  "masked-id": "A run stores ids. Take that column out of `masked`.",
+  "later-unshown": "Compare these ids with the table.",
+  "later-in-flight": "Run again once the adapter has caught up.",
+  unordered: "Set `canal.mq.partitionHash` to the table's key, and compare these ids with the table.",
+};
+
+/** Names the columns that `blamed` picks from the rows with this reason. */
+function columnsPhrase({ entries }: Case, reason: Reason, blamed: (change: RowChange) => readonly string[]): string {
+  const rows = entries.flatMap(({ record, decision }) => (decision.reason === reason && isRow(record) ? [record] : []));
+  return listed(distinct(rows.flatMap(({ change }) => blamed(change))).map(code));
+}
+
+const seenAs = (sightings: Sighting[]) => (change: RowChange) =>
+  [...change.columns].flatMap(([column, own]) => (sightings.includes(own) ? [column] : []));
+
+function tablesPhrase({ scope, facts }: Case): string {
+  const { database = null, table = null } = scope.index ?? {};
+  const named = [database, table].filter((part) => part !== null).join(".");
+  const seen = `messages are of ${listed(valueOf(facts.documents)?.tables.map(code) ?? [])}.`;
+  return named ? `The config names ${code(named)}, and the ${seen}` : `The ${seen}`;
+}
+
+/** What there is to say beyond the reason's own sentence. */
+function doubtOf(reason: Reason, investigated: Case): Doubt | null {
+  const { facts } = investigated;
+  const documents = valueOf(facts.documents);
+  switch (reason) {
+    case "message-unread":
+      return facts.records.ok ? facts.records.value.shortfall : facts.records;
+    case "unsure-table":
+      return {
+        reason: tablesPhrase(investigated),
+        remedy:
+          "Name the index's own in `canal.database` and `canal.table`. If they are right, widen the window to a row of it.",
+      };
+    case "document-unread":
+      return documents?.doubt ?? documents?.failure ?? null;
+    case "no-field":
+      return valueOf(facts.index)?.source === "off"
+        ? {
+            reason: "The index keeps no `_source`.",
+            remedy: "Turn `_source` on. Until then only inserts and deletes can be checked.",
+          }
+        : {
+            reason: `No document has a field for ${columnsPhrase(investigated, reason, seenAs(["unmatched"]))}.`,
+            remedy:
+              "Name each one's field in `canal.fields`, or list it in `canal.ignore` if the adapter does not copy it.",
+          };
+    case "other-value":
+      return {
+        reason: `That is so for ${columnsPhrase(investigated, reason, seenAs(["other", "either"]))}. An earlier update may be lost too, or something else writes the field.`,
+        remedy: "Start the window earlier. If the adapter computes the field, list its column in `canal.ignore`.",
+      };
+    case "other-document":
+      return {
+        reason: `That is so for ${columnsPhrase(investigated, reason, ({ unshown }) => unshown)}. It may be an older document, or one that an upsert made from an UPDATE.`,
+        remedy:
+          "Compare these ids with the table. If the adapter computes the field, list its column in `canal.ignore`.",
+      };
+    case "later-unread":
+      return documents?.laterUnread ?? null;
+    default:
+      return null;
+  }
+}
+
+const undecided: Rule = {
+  id: "index.undecided",
+  meaning:
+    "Some rows could not be checked: a binary or foreign message, a failed shard, no stored `_source`, a column with no field, a third value, a document without the inserted values, later rows that are past `limits.maxRecords` or in flight, or one id in several partitions at one binlog time. It cannot call them present or lost.",
+  explains: "undecided",
+  check: (investigated) => {
+    const { facts, segments, incomplete } = investigated;
+    const open = segments.filter(({ bucket }) => bucket === "unknown");
+    const evidence = evidenceOf(facts.documents, facts.index, facts.records);
+    const drafts = [...groupBy(open, ({ reason }) => reason)].map(([reason, own]): Draft => {
+      const doubt = doubtOf(reason, investigated);
+      const said = reason === "document-unread" && doubt?.reason ? null : sentenceOf({ reason });
+      return {
+        effect: "unknown",
+        label: `${countOf(open)} undecided`,
+        summary: `${countOf(own)} could not be checked`,
+        detail: [said, doubt?.reason, `See ${offsetsPhrase(own)}.`].filter(Boolean).join(" "),
+        nextStep: doubt?.remedy ?? REMEDIES[reason] ?? "See what the offsets stage could not read.",
+        evidence,
+      };
+    });
+    if (drafts.length > 0 || !incomplete) return drafts;
+    return {
+      effect: "unknown",
+      label: "Only partly checked",
+      summary: "Part of the window was not checked against the index",
+      detail: "Some of its messages could not be read, so their rows are not known.",
+      nextStep: valueOf(facts.records)?.shortfall?.remedy ?? "See what the Kafka stage could not read.",
+      evidence,
+    };
+  },
+};
+
+const unreadable: Rule = {
+  id: "index.unreadable",
+  meaning:
+    "Look-ups by id do not decide. The index is missing, closed or denied, an alias has several indices, a filter or a routing value, documents are routed, the cluster gave a partial answer, the ids find other rows' documents, or no id finds a document in an index that has some. Ids are also tried from around the window and from each partition's oldest 500 messages. It cannot say which rows arrived.",
+  explains: "unread",
+  check: ({ facts }) => {
+    if (!facts.index.ok) return couldNotRead("The index", facts.index, "now");
+    if (!facts.documents.ok) return couldNotRead("The window's rows", facts.documents);
+    const { doubt } = facts.documents.value;
+    if (!doubt) return null;
+    const exists = facts.index.value.indices.length > 0;
+    return {
+      effect: "unknown",
+      when: "now",
+      label: exists ? "Cannot look up by id" : "No such index",
+      summary: exists ? "The rows' documents cannot be found by their ids" : "The index was not found",
+      detail: doubt.reason,
+      nextStep: doubt.remedy,
+      evidence: evidenceOf(facts.index, facts.documents),
+    };
+  },
+};
 
 const MOST_DESCRIBED = 10;
 
@@ -82,15 +213,11 @@ const missing: Rule = {
   check: (investigated) => {
     const lost = lostIn(investigated);
     if (lost.length === 0) return null;
-    const wrongs = WRONGS.flatMap(([reason, name, one, many]) => {
-      const ids =
-        reason === "document-orphaned"
-          ? orphansIn(investigated)
-          : idsOf(lost.filter(({ decision }) => decision.reason === reason));
-      return ids.length > 0
-        ? [{ said: `${plural(ids.length, "document")} ${agree(ids.length, one, many)}`, name, ids }]
-        : [];
-    });
+    const wrongs = WRONGS.map(([reason, name, one, many]) => {
+      const own = lost.filter(({ decision }) => decision.reason === reason);
+      const ids = reason === "document-orphaned" ? orphansIn(investigated) : idsOf(own);
+      return { said: `${plural(ids.length, "document")} ${agree(ids.length, one, many)}`, name, ids };
+    }).filter(({ ids }) => ids.length > 0);
     const onlyAbsent = lost.every(({ decision }) => decision.reason === "document-absent");
     return {
       effect: "failing",
