@@ -1,9 +1,8 @@
-import { KafkaSource } from "@/lib/kafka/client/source";
 import type { Collection } from "@/lib/kafka/collection";
 import type { MirroredGroup } from "@/lib/model/facts/mirror";
 import { gap, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { formatCount } from "@/lib/wording/count";
-import type { Flow } from "./client/internal-topics";
+import type { End, Flow } from "./client/internal-topics";
 
 const MOST_GROUPS_SEARCHED = 500;
 const THROWAWAY = /^console-consumer-\d+$/;
@@ -11,17 +10,13 @@ const NAME_THEM = "Name the groups in `mirror.groups`.";
 
 type Commits = Observed<Map<number, bigint>>;
 
-async function commitsOn(cluster: KafkaSource, group: string, topic: string, partitions: number[]): Promise<Commits> {
+async function commitsOn({ cluster, topic }: End, group: string, partitions: number[]): Promise<Commits> {
   const samples = await cluster.group(group, topic).commits(partitions, () => true);
   return mapObserved(samples, ([sample]) => sample?.committed ?? new Map<number, bigint>());
 }
 
-async function discover(
-  { recorder }: Collection,
-  { ends, topics }: Flow,
-  partitions: number[],
-): Promise<Observed<string[]>> {
-  const listed = await ends.source.consumerGroups();
+async function discover({ recorder }: Collection, source: End, partitions: number[]): Promise<Observed<string[]>> {
+  const listed = await source.cluster.consumerGroups();
   if (!listed.ok) return { ...listed, remedy: `${NAME_THEM} ${listed.remedy}` };
   const candidates = listed.value.filter((name) => !THROWAWAY.test(name));
   if (candidates.length > MOST_GROUPS_SEARCHED) {
@@ -30,7 +25,7 @@ async function discover(
   }
   const readers: string[] = [];
   for (const name of candidates) {
-    const commits = await commitsOn(ends.source, name, topics.source, partitions);
+    const commits = await commitsOn(source, name, partitions);
     if (!commits.ok) return { ...commits, remedy: `${NAME_THEM} ${commits.remedy}` };
     if (commits.value.size > 0) readers.push(name);
     recorder.forget(commits);
@@ -42,20 +37,20 @@ async function namesOf(collection: Collection, flow: Flow, partitions: number[])
   const [{ scope, facts }, { mirror }] = [collection, flow];
   if (mirror.groups) return observed(mirror.groups, []);
   if (mirror.direction === "in") return observed([], []);
-  if (scope.destination === "mirror") return discover(collection, flow, partitions);
+  if (scope.destination === "mirror") return discover(collection, flow.source, partitions);
   const { group } = facts.target;
   return group === null ? gap("The consumer's group is not known.", NAME_THEM) : observed([group], []);
 }
 
 /** A cluster that no group has used yet has no offsets topic, and asking for a group's coordinator would create it. */
-async function commitsReader({ recorder }: Collection, cluster: KafkaSource, topic: string, partitions: number[]) {
-  const offsets = await cluster.topic("__consumer_offsets").layout("Offsets topic");
+async function commitsReader({ recorder }: Collection, end: End, partitions: number[]) {
+  const offsets = await end.cluster.topic("__consumer_offsets").layout("Offsets topic");
   // A user may be allowed a group's commits and not this topic. Any other failure shows again in that read.
   if (!offsets.ok) recorder.forget(offsets);
   return async (group: string): Promise<Commits> =>
     valueOf(offsets)?.exists === false
       ? observed(new Map<number, bigint>(), offsets.evidence)
-      : commitsOn(cluster, group, topic, partitions);
+      : commitsOn(end, group, partitions);
 }
 
 /**
@@ -67,13 +62,12 @@ export async function collectGroups(
   flow: Flow,
   partitions: number[],
 ): Promise<Observed<MirroredGroup[]>> {
-  const { ends, topics } = flow;
   const names = await namesOf(collection, flow, partitions);
   if (!names.ok) return names;
   if (names.value.length === 0) return observed([], names.evidence);
   const [askTarget, askSource] = await Promise.all([
-    commitsReader(collection, ends.target, topics.target, partitions),
-    commitsReader(collection, ends.source, topics.source, partitions),
+    commitsReader(collection, flow.target, partitions),
+    commitsReader(collection, flow.source, partitions),
   ]);
   const groups: MirroredGroup[] = [];
   for (const name of names.value) {

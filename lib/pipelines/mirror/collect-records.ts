@@ -1,8 +1,16 @@
 import { recordsWithin } from "@/lib/core/window";
-import { KafkaSource, type FetchedRecord, type TopicReader } from "@/lib/kafka/client/source";
+import type { FetchedRecord } from "@/lib/kafka/client/source";
+import type { Collection } from "@/lib/kafka/collection";
 import { addRead, CHECK_BROKERS } from "@/lib/kafka/topic/collect-records";
 import type { PartitionBounds } from "@/lib/model/facts/kafka";
-import type { Arrival, MirrorReadings, MirrorRecords, Original, RecordsInRanges } from "@/lib/model/facts/mirror";
+import type {
+  Arrival,
+  MirrorEnd,
+  MirrorReadings,
+  MirrorRecords,
+  Original,
+  RecordsInRanges,
+} from "@/lib/model/facts/mirror";
 import { greatest, groupBy, least, sumOf } from "@/lib/model/grouping";
 import { observed, valueOf, type Observed } from "@/lib/model/observed";
 import type { Limits } from "@/lib/model/pipeline";
@@ -10,6 +18,7 @@ import { intersect, maxOffset, minOffset, sizeOf, subtract, totalSize, unite, ty
 import { formatCount } from "@/lib/wording/count";
 import { backlogOf, partitionStatesOf, restampsIn, type PartitionState } from "./classify/partitions";
 import { boundaryOf, startOf } from "./classify/positions";
+import type { End } from "./client/internal-topics";
 
 /** How many records on each side of an offset are read to recognise it on the other cluster. */
 const PAD = 20n;
@@ -28,16 +37,6 @@ interface Period {
   toMs: number;
 }
 
-interface Setup<T> {
-  cluster: KafkaSource;
-  topic: string;
-  reader: TopicReader;
-  bounds: PartitionBounds[];
-  maxRecords: number;
-  prepare: (records: FetchedRecord[]) => Promise<void>;
-  describe: (record: FetchedRecord) => T;
-}
-
 /** What has been read of the topic on one cluster. No offset is read twice, and no more than `maxRecords` in all. */
 export class Side<T extends Arrival> {
   readonly partitions = new Map<number, RecordsInRanges<T>>();
@@ -46,9 +45,14 @@ export class Side<T extends Arrival> {
   bounds: PartitionBounds[];
   left: number;
 
-  constructor(private readonly setup: Setup<T>) {
-    this.bounds = setup.bounds;
-    this.left = setup.maxRecords;
+  constructor(
+    private readonly collection: Collection,
+    readonly end: End,
+    found: Observed<MirrorEnd>,
+    private readonly describe: (record: FetchedRecord) => T,
+  ) {
+    this.bounds = valueOf(found)?.bounds.partitions ?? [];
+    this.left = collection.scope.limits.maxRecords;
   }
 
   get whole(): Place[] {
@@ -62,7 +66,7 @@ export class Side<T extends Arrival> {
 
   /** Reads as much of them as `most` allows, from their starts. */
   async read(title: string, places: Place[], most = this.left): Promise<void> {
-    const { reader, prepare, describe, maxRecords } = this.setup;
+    const { scope, decoder } = this.collection;
     const spans = this.#unread(places);
     let allowed = Math.min(most, this.left);
     for (const [partition, wanted] of spans) {
@@ -74,7 +78,7 @@ export class Side<T extends Arrival> {
       });
       if (totalSize(granted) < totalSize(wanted)) {
         this.shortfall ??= {
-          reason: `A run reads at most ${formatCount(maxRecords)} records from each cluster.`,
+          reason: `A run reads at most ${formatCount(scope.limits.maxRecords)} records from each cluster.`,
           remedy: "Investigate a shorter window, or raise `limits.maxRecords`.",
         };
       }
@@ -84,13 +88,13 @@ export class Side<T extends Arrival> {
     if (spans.size === 0) return;
 
     const fresh: T[] = [];
-    const result = await reader.read({
+    const result = await this.end.reader.read({
       title,
       spans,
       columns: ["partition", "offset", "timestamp"],
-      prepare,
+      prepare: decoder.prepare,
       visit: (record) => {
-        fresh.push(describe(record));
+        fresh.push(this.describe(record));
         return () => [record.partition, record.offset, record.timestampMs];
       },
     });
@@ -128,7 +132,7 @@ export class Side<T extends Arrival> {
     const seeks = asked.flatMap(({ partition, fromMs, toMs }) =>
       [fromMs, toMs + 1].map((atMs) => ({ partition, atMs: Math.max(0, atMs) })),
     );
-    const found = await this.setup.cluster.seek(title, this.setup.topic, seeks);
+    const found = await this.end.cluster.seek(title, this.end.topic, seeks);
     this.evidence.push(...found.evidence);
     if (!found.ok) {
       this.shortfall = { reason: found.reason, remedy: found.remedy };
@@ -164,9 +168,9 @@ export class Comparison {
 
   constructor(
     private readonly source: Side<Original>,
-    private readonly target: Side<Arrival>,
+    readonly target: Side<Arrival>,
     /** Kept up to date by the caller. */
-    private readonly facts: MirrorReadings,
+    readonly facts: MirrorReadings,
   ) {}
 
   get records(): Observed<MirrorRecords> {

@@ -1,12 +1,11 @@
 import { crc32 } from "node:zlib";
-import { KafkaSource, type FetchedRecord, type TopicReader } from "@/lib/kafka/client/source";
+import { KafkaSource, type FetchedRecord } from "@/lib/kafka/client/source";
 import type { Collection } from "@/lib/kafka/collection";
 import { takeInStrays } from "@/lib/kafka/topic/collect";
 import { MOST_CONTENTS_KEPT } from "@/lib/kafka/topic/collect-records";
 import { describer, digestOf } from "@/lib/kafka/topic/describe-record";
 import type { KafkaConnection } from "@/lib/model/connections";
 import type { Facts, Readings } from "@/lib/model/facts";
-import type { TopicBounds } from "@/lib/model/facts/kafka";
 import {
   NO_MIRROR_READINGS,
   type Arrival,
@@ -21,7 +20,14 @@ import { topicsOf, type Mirror } from "@/lib/model/mirror";
 import { evidenceOf, gap, mapObserved, observed, valueOf, type Gap, type Observed } from "@/lib/model/observed";
 import { maxOffset } from "@/lib/model/span";
 import { backlogOf } from "./classify/partitions";
-import { readCheckpoints, readHeartbeats, readOffsetSyncs, type Flow } from "./client/internal-topics";
+import {
+  checkpointsOf,
+  heartbeatsOf,
+  offsetSyncsOf,
+  readInternal,
+  type End,
+  type Flow,
+} from "./client/internal-topics";
 import { collectGroups } from "./collect-groups";
 import { Comparison, Side } from "./collect-records";
 import { WATCH_MS } from "./delay";
@@ -38,7 +44,7 @@ function arrivalOf(record: FetchedRecord): Arrival {
 }
 
 /** The ends are read anew, since a commit may lie past the old ones. The pipeline's own window stays as it was. */
-async function readSource(collection: Collection, reader: TopicReader, topic: string): Promise<Observed<MirrorEnd>> {
+async function readSource(collection: Collection, { reader, topic }: End): Promise<Observed<MirrorEnd>> {
   const { scope, facts } = collection;
   const [settings, now] = await Promise.all([reader.settings(), reader.bounds(scope.fromMs, scope.toMs)]);
   if (!now.ok) return now;
@@ -52,22 +58,21 @@ async function readSource(collection: Collection, reader: TopicReader, topic: st
   return observed({ topic, settings, bounds: { ...window.value, partitions } }, evidenceOf(now, window, settings));
 }
 
-async function readTarget({ mirror, ends, topics }: Flow, reader: TopicReader): Promise<Observed<MirrorTarget>> {
-  const topic = topics.target;
+async function readTarget({ mirror, source, target }: Flow): Promise<Observed<MirrorTarget>> {
+  const { cluster, topic, reader } = target;
   const layout = await reader.layout();
   if (!layout.ok) return layout;
   if (!layout.value.exists) {
-    const endings = [".", mirror.separator].map((before) => before + topics.source);
-    const like = await ends.target.topicsNamed(
-      (name) => name === topics.source || endings.some((end) => name.endsWith(end)),
-    );
+    const endings = [".", mirror.separator].map((before) => before + source.topic);
+    const isAlike = (name: string): boolean => name === source.topic || endings.some((end) => name.endsWith(end));
+    const like = await cluster.topicsNamed(isAlike);
     const none = gap("The target has no such topic.", "Check that the mirror copies it.", layout.evidence);
     const empty = { topic, exists: false, bounds: { partitions: [], unreadable: [] }, settings: none, restamps: none };
     return like.ok ? observed({ ...empty, lookalikes: like.value }, evidenceOf(layout, like)) : like;
   }
   const [settings, restamps, bounds] = await Promise.all([
     reader.settings(),
-    ends.target.restamps(topic),
+    cluster.restamps(topic),
     reader.bounds(0, 0, "End offsets"),
   ]);
   if (!bounds.ok) return bounds;
@@ -76,12 +81,8 @@ async function readTarget({ mirror, ends, topics }: Flow, reader: TopicReader): 
 }
 
 /** Gives waiting records time to cross. What has not by then is slow or stuck, and `moved` says which. */
-async function watch(
-  { recorder }: Collection,
-  comparison: Comparison,
-  look: () => Promise<Observed<TopicBounds>>,
-  takeIn: (bounds: TopicBounds) => Promise<number[]>,
-): Promise<Observed<MirrorWatch>> {
+async function watch({ recorder }: Collection, comparison: Comparison): Promise<Observed<MirrorWatch>> {
+  const { target, facts } = comparison;
   const someWait = (): boolean => comparison.states().some((state) => (backlogOf(state).records ?? 0) > 0);
   const fromMs = Date.now();
   const moved = new Set<number>();
@@ -89,87 +90,68 @@ async function watch(
   let waiting = someWait();
   while (waiting && Date.now() - fromMs < WATCH_MS) {
     await recorder.pause(LOOK_INTERVAL_MS);
-    const bounds = await look();
+    const bounds = await target.end.reader.bounds(0, 0, "End offsets, later");
     recorder.forget(last);
     if (!bounds.ok) return bounds;
     if (bounds.value.unreadable[0]) return gap(bounds.value.unreadable[0].problem, "Run again.", bounds.evidence);
     last = bounds;
-    const grown = await takeIn(bounds.value);
-    for (const partition of grown) moved.add(partition);
+    const known = new Map(target.whole.map(({ partition, end }) => [partition, end]));
+    target.bounds = bounds.value.partitions;
+    facts.mirrorTarget = mapObserved(facts.mirrorTarget, (value) => ({ ...value, bounds: bounds.value }));
+    const grown = target.whole
+      .map((log) => ({ ...log, start: known.get(log.partition) ?? 0n }))
+      .filter(({ start, end }) => end > start);
+    await target.read("Records that arrived meanwhile", grown);
+    for (const { partition } of grown) moved.add(partition);
     if (grown.length > 0) waiting = someWait();
   }
   return observed({ fromMs, toMs: Date.now(), moved: [...moved] }, last.evidence);
 }
 
 /** Where both connections reach one cluster, on which the topic and its copy have one name. */
-export function selfComparison({ topics }: Flow, source: Facts["layout"], target: Facts["layout"]): Gap | null {
+export function selfComparison(flow: Flow, source: Facts["layout"], target: Facts["layout"]): Gap | null {
   const clusterId = valueOf(source)?.clusterId;
-  if (clusterId === undefined || clusterId !== valueOf(target)?.clusterId || topics.source !== topics.target)
-    return null;
+  const sameCluster = clusterId !== undefined && clusterId === valueOf(target)?.clusterId;
+  if (!sameCluster || flow.source.topic !== flow.target.topic) return null;
   const reason = "Both of the mirror's connections reach the same cluster, so the topic would be compared with itself.";
   return gap(reason, "Check the `brokers` of each.", evidenceOf(source, target));
 }
 
 async function compare(collection: Collection, flow: Flow): Promise<MirrorReadings> {
-  const [{ scope, recorder }, { ends, topics }] = [collection, flow];
+  const { scope, recorder } = collection;
   const facts: MirrorReadings = { ...NO_MIRROR_READINGS };
-  const readers = { source: ends.source.topic(topics.source), target: ends.target.topic(topics.target) };
-  const [layout, reached] = await Promise.all([readers.source.layout(), readers.target.layout()]);
+  const [layout, reached] = await Promise.all([flow.source.reader.layout(), flow.target.reader.layout()]);
   if (!layout.ok) return { ...facts, mirrorSource: layout };
   if (!layout.value.exists) {
     const remedy = "Check `kafka.topic`, and the mirror's `sourceAlias` and `naming`.";
-    return { ...facts, mirrorSource: gap(`The source has no topic ${topics.source}.`, remedy, layout.evidence) };
+    return { ...facts, mirrorSource: gap(`The source has no topic ${flow.source.topic}.`, remedy, layout.evidence) };
   }
   const withItself = selfComparison(flow, layout, reached);
   if (withItself) return { ...facts, mirrorSource: withItself };
   const partitions = layout.value.partitions.map(({ partition }) => partition);
   if (reached.ok) {
     recorder.forget(reached);
-    facts.checkpoints = await readCheckpoints(flow);
+    facts.checkpoints = await readInternal(checkpointsOf(flow));
     facts.mirrorGroups = await collectGroups(collection, flow, partitions);
   }
-  facts.mirrorSource = await readSource(collection, readers.source, topics.source);
-  facts.mirrorTarget = reached.ok ? await readTarget(flow, readers.target) : reached;
+  facts.mirrorSource = await readSource(collection, flow.source);
+  facts.mirrorTarget = reached.ok ? await readTarget(flow) : reached;
   if (!facts.mirrorSource.ok) return facts;
 
   const describe = describer(collection, false);
   let described = 0;
-  const setup = (end: "source" | "target", read: Observed<MirrorEnd>) => ({
-    cluster: ends[end],
-    topic: topics[end],
-    reader: readers[end],
-    bounds: valueOf(read)?.bounds.partitions ?? [],
-    maxRecords: scope.limits.maxRecords,
-    prepare: collection.decoder.prepare,
-  });
-  const source = new Side<Original>({
-    ...setup("source", facts.mirrorSource),
-    describe: (record) => ({
-      ...describe(record, described++ < MOST_CONTENTS_KEPT),
-      keyDigest: keyDigestOf(record),
-      kind: kindOf(record),
-    }),
-  });
-  const target = new Side({ ...setup("target", facts.mirrorTarget), describe: arrivalOf });
-  const comparison = new Comparison(source, target, facts);
+  const source = new Side<Original>(collection, flow.source, facts.mirrorSource, (record) => ({
+    ...describe(record, described++ < MOST_CONTENTS_KEPT),
+    keyDigest: keyDigestOf(record),
+    kind: kindOf(record),
+  }));
+  const comparison = new Comparison(source, new Side(collection, flow.target, facts.mirrorTarget, arrivalOf), facts);
   await comparison.read(scope.limits);
 
-  const takeIn = async (bounds: TopicBounds): Promise<number[]> => {
-    const known = new Map(target.whole.map(({ partition, end }) => [partition, end]));
-    const grown = bounds.partitions
-      .map(({ partition, highWatermark: end }) => ({ partition, start: known.get(partition) ?? 0n, end }))
-      .filter(({ start, end }) => end > start);
-    target.bounds = bounds.partitions;
-    facts.mirrorTarget = mapObserved(facts.mirrorTarget, (value) => ({ ...value, bounds }));
-    await target.read("Records that arrived meanwhile", grown);
-    return grown.map(({ partition }) => partition);
-  };
-  if (valueOf(facts.mirrorTarget)?.exists) {
-    const look = () => readers.target.bounds(0, 0, "End offsets, later");
-    facts.mirrorWatch = await watch(collection, comparison, look, takeIn);
-  }
+  if (valueOf(facts.mirrorTarget)?.exists) facts.mirrorWatch = await watch(collection, comparison);
   if (facts.mirrorTarget.ok) {
-    [facts.heartbeats, facts.offsetSyncs] = await Promise.all([readHeartbeats(flow), readOffsetSyncs(flow)]);
+    const logs = [readInternal(heartbeatsOf(flow)), readInternal(offsetSyncsOf(flow))] as const;
+    [facts.heartbeats, facts.offsetSyncs] = await Promise.all(logs);
   }
   return { ...facts, mirrorRecords: comparison.records };
 }
@@ -187,12 +169,14 @@ export async function withFlow<T>(
     return gap(reason, "Check the mirror's `sourceAlias`, `separator` and `naming`.");
   }
   const [from, to] = mirror.direction === "out" ? [own, mirror.connection] : [mirror.connection, own];
-  const ends = { source: new KafkaSource(from, recorder, "Source"), target: new KafkaSource(to, recorder, "Target") };
+  const endAt = (cluster: KafkaSource, topic: string): End => ({ cluster, topic, reader: cluster.topic(topic) });
+  const source = endAt(new KafkaSource(from, recorder, "Source"), topics.source);
+  const target = endAt(new KafkaSource(to, recorder, "Target"), topics.target);
   try {
-    return observed(await use({ mirror, ends, topics }), []);
+    return observed(await use({ mirror, source, target }), []);
   } finally {
-    ends.source.close();
-    ends.target.close();
+    source.cluster.close();
+    target.cluster.close();
   }
 }
 

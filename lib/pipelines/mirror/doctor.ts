@@ -1,10 +1,17 @@
-import { faultOf, problem, subjectsOf, warning, type Fault } from "@/lib/core/doctor/findings";
-import { KafkaSource } from "@/lib/kafka/client/source";
+import { faultOf, problem, subjectsOf, warning, type Fault, type Subject } from "@/lib/core/doctor/findings";
 import { isDenial, kafkaFault, type Examination } from "@/lib/kafka/doctor/examination";
 import { examineTopic, topicChecks, tryFetch, type TopicFindings } from "@/lib/kafka/doctor/topic";
+import type { InternalLog } from "@/lib/model/facts/mirror";
 import type { Mirror } from "@/lib/model/mirror";
 import { valueOf, type Observed } from "@/lib/model/observed";
-import { internalPlaces, readCheckpoints, readHeartbeats, readOffsetSyncs, type Flow } from "./client/internal-topics";
+import {
+  checkpointsOf,
+  heartbeatsOf,
+  offsetSyncsOf,
+  readInternal,
+  type Flow,
+  type Place,
+} from "./client/internal-topics";
 import { selfComparison, withFlow } from "./collect";
 import { collectGroups } from "./collect-groups";
 
@@ -33,13 +40,13 @@ export async function examineMirror(
 
 async function examineFlow(examination: Examination, flow: Flow, own: TopicFindings): Promise<void> {
   const { findings } = examination;
-  const { mirror, ends, topics } = flow;
+  const { mirror } = flow;
   const end = mirror.direction === "out" ? "target" : "source";
   const other = await examineTopic(examination, {
-    ...{ connection: mirror.connection, name: topics[end], reader: ends[end].topic(topics[end]) },
+    ...{ connection: mirror.connection, name: flow[end].topic, reader: flow[end].reader },
     ...{ checks: OTHER_TOPIC, horizon: "mirror" },
     ifAbsent: problem(
-      `The mirror's ${end} has no topic \`${topics[end]}\`.`,
+      `The mirror's ${end} has no topic \`${flow[end].topic}\`.`,
       "Check the mirror's `sourceAlias`, `separator` and `naming`, and that it copies this topic.",
     ),
   });
@@ -51,7 +58,7 @@ async function examineFlow(examination: Examination, flow: Flow, own: TopicFindi
   const withItself = selfComparison(flow, source.layout, target.layout);
   if (withItself) findings.judged(OTHER_TOPIC.partitions, { faults: [faultOf(withItself)] }, other.layout);
   if (valueOf(target.layout)?.exists === false) findings.notTried([CHECKS.timestamps], "The topic does not exist.");
-  else findings.read(CHECKS.timestamps, await ends.target.restamps(topics.target), kafkaFault);
+  else findings.read(CHECKS.timestamps, await flow.target.cluster.restamps(flow.target.topic), kafkaFault);
   await examineGroups(examination, flow, valueOf(source.layout)?.partitions.map(({ partition }) => partition) ?? []);
   await examineInternals(examination, flow);
 }
@@ -66,26 +73,25 @@ async function examineGroups(examination: Examination, flow: Flow, partitions: n
 }
 
 async function examineInternals({ findings }: Examination, flow: Flow): Promise<void> {
-  const places = internalPlaces(flow);
-  const logs = {
-    checkpoints: await readCheckpoints(flow),
-    syncs: await readOffsetSyncs(flow),
-    heartbeats: await readHeartbeats(flow),
-  };
-  for (const name of ["checkpoints", "syncs", "heartbeats"] as const) {
-    const log = logs[name];
+  const [checkpoints, syncs, heartbeats] = [checkpointsOf(flow), offsetSyncsOf(flow), heartbeatsOf(flow)];
+  const logs: [Subject, Place[], Observed<InternalLog<object>>][] = [
+    [CHECKS.checkpoints, checkpoints.places, await readInternal(checkpoints)],
+    [CHECKS.syncs, syncs.places, await readInternal(syncs)],
+    [CHECKS.heartbeats, heartbeats.places, await readInternal(heartbeats)],
+  ];
+  for (const [check, places, log] of logs) {
     const absent = warning(
-      `The mirror has no topic \`${valueOf<{ topic: string }>(log)?.topic ?? ""}\`, so a run goes without its ${CHECKS[name].title.toLowerCase()}.`,
+      `The mirror has no topic \`${valueOf(log)?.topic ?? ""}\`, so a run goes without its ${check.title.toLowerCase()}.`,
       "Check the mirror's `sourceAlias`, `targetAlias` and `separator`, and that MirrorMaker emits them.",
     );
     // An empty topic is never fetched from, and a denial in one place hides those in the others.
-    const denials = valueOf<{ exists: boolean }>(log)?.exists === false ? [] : await denialsIn(places[name], log);
+    const denials = valueOf(log)?.exists === false ? [] : await denialsIn(places, log);
     const others = !log.ok ? [kafkaFault(log)] : log.value.exists ? [] : [absent];
-    findings.judged(CHECKS[name], { faults: denials.length > 0 ? denials : others }, log);
+    findings.judged(check, { faults: denials.length > 0 ? denials : others }, log);
   }
 }
 
-async function denialsIn(places: [KafkaSource, string][], log: Observed<{ topic: string }>): Promise<Fault[]> {
+async function denialsIn(places: Place[], log: Observed<{ topic: string }>): Promise<Fault[]> {
   const faults: Fault[] = [];
   for (const [cluster, name] of places.filter(([, topic]) => !log.ok || topic === log.value.topic)) {
     const reader = cluster.topic(name);

@@ -83,95 +83,71 @@ function checkpointSteps(investigated: MirrorCase): PlanStep[] {
   ];
 }
 
-function warningsOf(investigated: MirrorCase, lost: Entry[]): PlanWarning[] {
-  const warnings: (PlanWarning | false)[] = [
-    holdUpOf(investigated) !== null && {
-      kind: "duplicates",
-      summary: "Do not copy the waiting records by hand",
-      detail: "The mirror sends them itself once it runs, and the target would then have them twice.",
-    },
-    lost.length > 0 && {
-      kind: "duplicates",
-      summary: "Do not send them to the mirror's source again",
-      detail: "The source has them, and all of its consumers would get them a second time.",
-    },
-    lost.length > 0 && {
-      kind: "other",
-      summary: "They arrive out of order, with new timestamps",
-      detail:
-        "An old record may so replace a newer one with the same key. A later run knows them by their content, unless another record has the same: make sure that nobody has sent them already.",
-    },
-  ];
-  return warnings.filter((warning) => warning !== false);
-}
+const WHILE_HELD_UP: PlanWarning = {
+  kind: "duplicates",
+  summary: "Do not copy the waiting records by hand",
+  detail: "The mirror sends them itself once it runs, and the target would then have them twice.",
+};
 
-function ongoingOf(investigated: MirrorCase): Plan["ongoing"] {
-  const { facts } = investigated;
-  const evidence = evidenceOf(facts.mirrorWatch, facts.mirrorTarget, facts.checkpoints);
-  if (holdUpOf(investigated)) return { answer: "yes", detail: "Records are still held up at the mirror.", evidence };
-  const positionless = [lacksPosition, overshoots, needsApplying].some(
-    (test) => groupsWhere(investigated, test).length > 0,
-  );
-  if (positionless && !investigated.recovery) {
-    return { answer: "yes", detail: "The consumers' positions on the target are not ready for a failover.", evidence };
+const WHEN_COPYING: PlanWarning[] = [
+  {
+    kind: "duplicates",
+    summary: "Do not send them to the mirror's source again",
+    detail: "The source has them, and all of its consumers would get them a second time.",
+  },
+  {
+    kind: "other",
+    summary: "They arrive out of order, with new timestamps",
+    detail:
+      "An old record may so replace a newer one with the same key. A later run knows them by their content, unless another record has the same: make sure that nobody has sent them already.",
+  },
+];
+
+function ongoingOf(investigated: MirrorCase): Omit<Plan["ongoing"], "evidence"> {
+  if (holdUpOf(investigated)) return { answer: "yes", detail: "Records are still held up at the mirror." };
+  const positionless = groupsWhere(investigated, (row) => lacksPosition(row) || overshoots(row) || needsApplying(row));
+  if (positionless.length > 0 && !investigated.recovery) {
+    return { answer: "yes", detail: "The consumers' positions on the target are not ready for a failover." };
   }
-  return {
-    answer: "unknown",
-    detail: "Only the window was checked for this. Run again on one that ends now.",
-    evidence,
-  };
+  return { answer: "unknown", detail: "Only the window was checked for this. Run again on one that ends now." };
 }
 
-/** What the mirror needs, without the closing check. Null where it needs nothing. */
-function crossingPlan(investigated: MirrorCase, stages: Stage[]): Plan | null {
+/** What the mirror needs, and `unsent` records from upstream, without the closing check. Null where that is nothing. */
+function crossingPlan(investigated: MirrorCase, stages: Stage[], unsent: number): Plan | null {
   const { crossing, facts } = investigated;
   const lost = crossing.entries.filter(({ decision }) => bucketOf(decision) === "lost");
   const { steps: copying, files } = copySteps(investigated, lost);
   const steps = [...remedySteps(stages), ...copying, ...checkpointSteps(investigated)];
+  if (unsent > 0) {
+    const title = `Send ${plural(unsent, "record")} again from upstream`;
+    steps.push({ kind: "resend", title, detail: "Neither cluster has them.", command: null });
+  }
   if (steps.length === 0) return null;
-  const records = lostRecords(lost, "topic");
+  const records = [...lostRecords(lost, "topic"), ...(unsent > 0 ? unsentRecords(facts) : [])];
+  const evidence = evidenceOf(facts.mirrorWatch, facts.mirrorTarget, facts.checkpoints);
   return {
-    ongoing: ongoingOf(investigated),
+    ongoing: { ...ongoingOf(investigated), evidence },
     ranges: planRanges(crossing.ruled, facts, sourceLogOf(investigated)),
     records,
-    recordsComplete: records.length === lost.length,
+    recordsComplete: records.length === lost.length + unsent,
     suspects: [],
     steps,
     files,
-    warnings: warningsOf(investigated, lost),
-  };
-}
-
-function unsentPlan(investigated: MirrorCase): Plan | null {
-  const count = investigated.accounting?.neverProduced ?? 0;
-  if (count === 0) return null;
-  const records = unsentRecords(investigated.facts).slice(0, MOST_PLAN_RECORDS);
-  const title = `Send ${plural(count, "record")} again from upstream`;
-  return {
-    ongoing: ongoingOf(investigated),
-    ranges: [],
-    records,
-    recordsComplete: records.length === count,
-    suspects: [],
-    steps: [{ kind: "resend", title, detail: "Neither cluster has them.", command: null }],
-    warnings: [],
+    warnings: [...(holdUpOf(investigated) ? [WHILE_HELD_UP] : []), ...(lost.length > 0 ? WHEN_COPYING : [])],
   };
 }
 
 /** The mirror's part comes first, and the whole ends with one check. */
-function merged(investigated: MirrorCase, first: Plan | null, second: Plan | null): Plan | null {
-  const plans = [first, second].filter((plan) => plan !== null);
-  const gravest = ["yes", "unknown", "no"].flatMap((answer) =>
-    plans.filter(({ ongoing }) => ongoing.answer === answer),
-  )[0];
-  if (!gravest) return null;
+function merged(investigated: MirrorCase, first: Plan, second: Plan | null): Plan {
+  const plans = second ? [first, second] : [first];
   const steps = plans.flatMap((plan) => plan.steps);
   const { command, note } = verifyCommand(investigated);
   const detail = `The run should show nothing missing, and the Mirror stage clear.${note}`;
   const check: PlanStep = { kind: "verify", title: "Check the same window again", detail, command };
   const records = plans.flatMap((plan) => plan.records);
   return {
-    ongoing: gravest.ongoing,
+    // The mirror's part never answers no.
+    ongoing: plans.find(({ ongoing }) => ongoing.answer === "yes")?.ongoing ?? first.ongoing,
     ranges: plans.flatMap((plan) => plan.ranges),
     records: records.slice(0, MOST_PLAN_RECORDS),
     recordsComplete: records.length <= MOST_PLAN_RECORDS && plans.every((plan) => plan.recordsComplete),
@@ -185,13 +161,14 @@ function merged(investigated: MirrorCase, first: Plan | null, second: Plan | nul
 
 /** For a pipeline that ends at the mirror's target. */
 export function mirrorPlanOf(investigated: MirrorCase, stages: Stage[]): Plan | null {
-  return merged(investigated, crossingPlan(investigated, stages), unsentPlan(investigated));
+  const crossing = crossingPlan(investigated, stages, investigated.accounting?.neverProduced ?? 0);
+  return crossing && merged(investigated, crossing, null);
 }
 
 /** Adds what the mirror needs to the plan of a pipeline that reads the copy. */
 export function withUncrossed(plan: Plan | null, investigated: MirrorCase, stages: Stage[]): Plan | null {
   // Old messages would overwrite an index's newer documents.
   const { mirror, index } = investigated.scope;
-  const crossing = mirror?.direction === "in" && !index ? crossingPlan(investigated, stages) : null;
+  const crossing = mirror?.direction === "in" && !index ? crossingPlan(investigated, stages, 0) : null;
   return crossing ? merged(investigated, crossing, plan) : plan;
 }

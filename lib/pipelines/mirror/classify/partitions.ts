@@ -187,8 +187,7 @@ function judge(state: PartitionState, hole: Hole, facts: PartitionFacts, lastByK
   };
 }
 
-/** For each original that was read and has no copy. One of an aborted transaction is not owed, and is left out. */
-export function reasonsOfAbsent(state: PartitionState, facts: PartitionFacts): Map<Original, MirrorReason> {
+function reasonsOfAbsent(state: PartitionState, facts: PartitionFacts): Map<Original, MirrorReason> {
   const compacted = facts.mirrorTarget.ok && valueOf(facts.mirrorTarget.value.settings)?.compacted;
   const lastByKey = new Map(compacted ? state.target.records.map((arrival) => [arrival.keyDigest, arrival]) : []);
   const reasons = new Map<Original, MirrorReason>();
@@ -197,11 +196,17 @@ export function reasonsOfAbsent(state: PartitionState, facts: PartitionFacts): M
     const reasonFor = judge(state, hole, facts, lastByKey);
     for (const original of hole.originals) {
       const reason = original.filtered ? "left-on-source" : reasonFor(original);
-      reasons.set(
-        original,
-        reason === "mirror-skipped" && !copiedKinds.has(original.kind) ? "maybe-left-on-source" : reason,
-      );
+      const mayBeFiltered = reason === "mirror-skipped" && !copiedKinds.has(original.kind);
+      reasons.set(original, mayBeFiltered ? "maybe-left-on-source" : reason);
     }
   }
   return reasons;
 }
+
+export interface JudgedPartition extends PartitionState {
+  /** Each original that was read and has no copy. One of an aborted transaction is not owed, and is left out. */
+  absent: Map<Original, MirrorReason>;
+}
+
+export const judgePartitions = (facts: PartitionFacts): JudgedPartition[] =>
+  partitionStatesOf(facts).map((state) => ({ ...state, absent: reasonsOfAbsent(state, facts) }));

@@ -1,8 +1,10 @@
+import { bucketOf } from "@/lib/core/classification";
+import type { Bucket } from "@/lib/model/accounting";
 import type { Arrival, MirroredGroup, MirrorReadings, Original } from "@/lib/model/facts/mirror";
 import type { FailoverGroup, FailoverPartition } from "@/lib/model/failover";
 import { valueOf } from "@/lib/model/observed";
 import type { Span } from "@/lib/model/span";
-import { backlogOf, copyOffsetOf, unreadIn, type PartitionState } from "./partitions";
+import { backlogOf, copyOffsetOf, unreadIn, type JudgedPartition, type PartitionState } from "./partitions";
 
 type Counts = Pick<FailoverPartition, "reread" | "skipped" | "exact">;
 type Start = { resume: "group" | "checkpoint"; offset: bigint } | { resume: "reset" | "unknown"; offset: null };
@@ -34,12 +36,9 @@ function copiesIn(state: PartitionState, compacted: boolean): Arrival[] {
   );
 }
 
-function countFrom(
-  state: PartitionState,
-  copies: Arrival[],
-  at: { committed: bigint; boundary: bigint; resume: bigint },
-) {
-  const { committed, boundary, resume } = at;
+function countFrom(state: PartitionState, copies: Arrival[], committed: bigint, resume: bigint): Counts {
+  const boundary = boundaryOf(state, committed);
+  if (boundary === null) return UNCOUNTED;
   let reread = unreadIn({ start: resume, end: boundary }, state.target);
   let skipped = unreadIn({ start: boundary, end: resume }, state.target);
   const exact = reread + skipped === 0;
@@ -73,49 +72,42 @@ export function startOf(
 }
 
 function countsOf(state: PartitionState, copies: Arrival[], committed: bigint, start: Start): Counts {
-  const boundary = boundaryOf(state, committed);
-  if (boundary === null || !state.log || start.resume === "unknown") return UNCOUNTED;
-  const from = (resume: bigint) => countFrom(state, copies, { committed, boundary, resume });
+  if (!state.log || start.resume === "unknown") return UNCOUNTED;
+  const from = (resume: bigint): Counts => countFrom(state, copies, committed, resume);
   if (start.offset !== null) return from(start.offset);
   const [earliest, latest] = [from(state.log.start), from(state.log.end)];
   return { reread: earliest.reread, skipped: latest.skipped, exact: earliest.exact && latest.exact };
 }
 
-/** A partition's source offsets that are not on the target, though the mirror is past them. */
-export interface Holes {
-  lost: bigint[];
-  /** Retention, a later start or a transform may be why. */
-  undecided: bigint[];
+/** The source's offsets that are not on the target, though the mirror is past them. */
+function holesOf({ absent }: JudgedPartition): { offset: bigint; bucket: Bucket }[] {
+  const compared = [...absent].filter(([, reason]) => reason !== "not-compared");
+  return compared.map(([{ offset }, reason]) => ({ offset, bucket: bucketOf({ reason }) }));
 }
 
-export function positionsOf(
-  states: PartitionState[],
-  holes: Map<number, Holes>,
-  facts: MirrorReadings,
-): FailoverGroup[] {
+export function positionsOf(states: JudgedPartition[], facts: MirrorReadings): FailoverGroup[] {
   const compacted = !facts.mirrorSource.ok || valueOf(facts.mirrorSource.value.settings)?.compacted !== false;
-  const copies = states.map((state) => copiesIn(state, compacted));
+  const partitions = states.map((state) => ({ state, copies: copiesIn(state, compacted), holes: holesOf(state) }));
   return (valueOf(facts.mirrorGroups) ?? []).map((group) => ({
     group: group.name,
-    partitions: states.flatMap((state, index): FailoverPartition[] => {
+    partitions: partitions.flatMap(({ state, copies, holes }): FailoverPartition | [] => {
       const { partition, bounds, log } = state;
       const own = valueOf(group.onSource)?.get(partition);
       const start = startOf(group, state, facts);
       // With no commit on the source, a position inside the target's log passes over records that it may not have read.
       if (own === undefined && (start.offset === null || start.offset === log?.start)) return [];
       const committed = own ?? bounds.logStart;
-      const { lost = [], undecided = [] } = holes.get(partition) ?? {};
-      const countable = own !== undefined && undecided.every((offset) => offset < committed);
-      return [
-        {
-          partition,
-          committed: String(committed),
-          resume: start.resume,
-          resumeOffset: start.offset === null ? null : String(start.offset),
-          ...(countable ? countsOf(state, copies[index] ?? [], committed, start) : UNCOUNTED),
-          missing: lost.filter((offset) => offset >= committed).length,
-        },
-      ];
+      const ahead = holes.filter(({ offset }) => offset >= committed);
+      // Retention, a later start or a transform may be why an undecided record is not there.
+      const countable = own !== undefined && ahead.every(({ bucket }) => bucket !== "unknown");
+      return {
+        partition,
+        committed: String(committed),
+        resume: start.resume,
+        resumeOffset: start.offset === null ? null : String(start.offset),
+        ...(countable ? countsOf(state, copies, committed, start) : UNCOUNTED),
+        missing: ahead.filter(({ bucket }) => bucket === "lost").length,
+      };
     }),
   }));
 }

@@ -1,12 +1,11 @@
 import type { Case, Classified } from "@/lib/core/case";
 import { bucketOf, type Decision, type Entry } from "@/lib/core/classification";
-import type { MirrorReason } from "@/lib/core/reasons";
 import { segmentsOf, type Segment } from "@/lib/core/segments";
 import type { Rule } from "@/lib/core/stage";
 import { mayHaveLostItsHead, recordsWithin, type WindowSpan } from "@/lib/core/window";
-import type { Bucket } from "@/lib/model/accounting";
 import type { Facts } from "@/lib/model/facts";
 import type { Original } from "@/lib/model/facts/mirror";
+import { placeOf } from "@/lib/model/facts/records";
 import type { FailoverGroup } from "@/lib/model/failover";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
@@ -14,14 +13,14 @@ import { compareOffsets, subtract } from "@/lib/model/span";
 import {
   backlogOf,
   copyOffsetOf,
-  partitionStatesOf,
-  reasonsOfAbsent,
+  judgePartitions,
   restampsIn,
   unreadIn,
   type Backlog,
+  type JudgedPartition,
   type PartitionState,
 } from "./partitions";
-import { positionsOf, type Holes } from "./positions";
+import { positionsOf } from "./positions";
 
 /** The source's records of the window, by whether they are on the target. */
 export interface Crossing extends Pick<Classified, "windows"> {
@@ -34,10 +33,8 @@ export interface Crossing extends Pick<Classified, "windows"> {
   ruled: Segment[];
   backlogs: Backlog[];
   groups: FailoverGroup[];
-  /** The target's offsets that hold a record for the second time or more, by partition. */
-  repeats: Map<number, Set<bigint>>;
-  /** Records of aborted transactions that are ordinary records on the target. */
-  abortedCopies: number;
+  /** The places on the target that hold a record for the second time or more. */
+  repeats: Set<string>;
   /** Source offsets that were deleted and that, by the offset syncs, made no record on the target. */
   overtaken: { partition: number; offsets: number }[];
 }
@@ -51,12 +48,9 @@ export type MirrorRule = Rule<MirrorCase>;
 /** Where the pipeline reads the copy, a record with one of these may be in its own accounting already. */
 const MAYBE_COUNTED: Decision["reason"][] = ["maybe-changed", "maybe-restamped", "not-compared"];
 
-function decisionOnCopied(
-  state: PartitionState,
-  original: Original,
-  scope: Scope,
-  facts: Facts,
-): Pick<Decision, "reason" | "duplicates"> {
+type Said = Pick<Decision, "reason" | "duplicates">;
+
+function decisionOnCopied(state: PartitionState, original: Original, scope: Scope, facts: Facts): Said {
   const copies = state.copiesOf.get(original) ?? [];
   const first = copies[0];
   // The pipeline's own window was fixed earlier in the run, and does not hold what has arrived since.
@@ -71,17 +65,12 @@ function decisionOnCopied(
   return { reason, duplicates: sure ? copies.length - 1 : 0 };
 }
 
-function entriesOf(
-  state: PartitionState,
-  absent: Map<Original, MirrorReason>,
-  backlog: Backlog,
-  scope: Scope,
-  facts: Facts,
-) {
-  const { partition, bounds, source } = state;
+function entriesOf(state: JudgedPartition, scope: Scope, facts: Facts): Entry[] {
+  const { partition, bounds, source, absent } = state;
+  const backlog = backlogOf(state);
   const window = { start: bounds.windowStart, end: bounds.windowEnd };
   const settings = facts.mirrorSource.ok ? valueOf(facts.mirrorSource.value.settings) : null;
-  const decide = (said: Pick<Decision, "reason" | "duplicates">): Decision => {
+  const decide = (said: Said): Decision => {
     const method = said.reason === "not-compared" ? "none" : "kafka";
     return { logged: false, retentionMs: settings?.retentionMs ?? null, ...said, method };
   };
@@ -94,12 +83,8 @@ function entriesOf(
   }
   for (const span of subtract([window], source.read)) {
     const waits = backlog.span !== null && span.start >= backlog.span.start;
-    entries.push({
-      partition,
-      ...span,
-      record: null,
-      decision: decide({ reason: waits ? "uncopied" : "not-compared" }),
-    });
+    const decision = decide({ reason: waits ? "uncopied" : "not-compared" });
+    entries.push({ partition, ...span, record: null, decision });
   }
   return entries.sort((a, b) => compareOffsets(a.start, b.start));
 }
@@ -133,33 +118,17 @@ function windowOf(state: PartitionState, scope: Scope, facts: Facts): WindowSpan
 
 function repeatsIn(states: PartitionState[], entries: Entry[]): Crossing["repeats"] {
   const repeated = new Set(entries.flatMap(({ record, decision }) => (decision.duplicates ? [record] : [])));
-  const repeats: Crossing["repeats"] = new Map();
-  for (const { partition, copiesOf } of repeated.size > 0 ? states : []) {
-    const later = [...copiesOf].flatMap(([original, copies]) => (repeated.has(original) ? copies.slice(1) : []));
-    repeats.set(partition, new Set(later.map(({ offset }) => offset)));
-  }
-  return repeats;
+  const pairs = repeated.size > 0 ? states.flatMap(({ copiesOf }) => [...copiesOf]) : [];
+  return new Set(pairs.flatMap(([original, copies]) => (repeated.has(original) ? copies.slice(1).map(placeOf) : [])));
 }
 
 export function classifyCrossing(scope: Scope, facts: Facts): Crossing {
   const source = valueOf(facts.mirrorSource);
-  const judged = partitionStatesOf(facts).map((state) => ({
-    state,
-    absent: reasonsOfAbsent(state, facts),
-    backlog: backlogOf(state),
-  }));
-  const states = judged.map(({ state }) => state);
-  const all = judged.flatMap(({ state, absent, backlog }) => entriesOf(state, absent, backlog, scope, facts));
+  const states = judgePartitions(facts);
+  const all = states.flatMap((state) => entriesOf(state, scope, facts));
   const entries =
     scope.mirror?.direction === "in" ? all.filter(({ decision }) => !MAYBE_COUNTED.includes(decision.reason)) : all;
   const windows = states.map((state) => windowOf(state, scope, facts));
-  const holes = judged.map(({ state, absent }): [number, Holes] => {
-    const under = (bucket: Bucket): bigint[] =>
-      [...absent].flatMap(([{ offset }, reason]) =>
-        bucketOf({ reason }) === bucket && reason !== "not-compared" ? [offset] : [],
-      );
-    return [state.partition, { lost: under("lost"), undecided: under("unknown") }];
-  });
   return {
     topic: source?.topic ?? facts.target.topic ?? "",
     windows,
@@ -171,10 +140,9 @@ export function classifyCrossing(scope: Scope, facts: Facts): Crossing {
       entries.length < all.length ||
       windows.some(({ head }) => head === "unknown"),
     ruled: segmentsOf(all),
-    backlogs: judged.map(({ backlog }) => backlog),
-    groups: positionsOf(states, new Map(holes), facts),
+    backlogs: states.map(backlogOf),
+    groups: positionsOf(states, facts),
     repeats: repeatsIn(states, all),
-    abortedCopies: all.filter(({ record }) => record?.aborted).length,
     overtaken: states
       .map((state) => ({ partition: state.partition, offsets: overtakenIn(state, facts) }))
       .filter(({ offsets }) => offsets > 0),
@@ -189,11 +157,9 @@ export function withoutRepeats(counted: Classified, { repeats }: Crossing, facts
   if (repeats.size === 0) return counted;
   const collapses = valueOf(facts.table)?.collapses ?? false;
   let strayRows = counted.strayRows;
-  const isOwnRecord = ({ partition, record, decision }: Entry): boolean => {
-    if (!record) return true;
+  const isOwnRecord = ({ record, decision }: Entry): boolean => {
     const bucket = bucketOf(decision);
-    if (!repeats.get(partition)?.has(record.offset) || !["present", "pending", "byDesign"].includes(bucket))
-      return true;
+    if (!record || !repeats.has(placeOf(record)) || !["present", "pending", "byDesign"].includes(bucket)) return true;
     // A look-up of the id has counted the surplus rows already.
     if (bucket === "present" && !collapses && decision.method !== "identity") strayRows++;
     strayRows += decision.duplicates ?? 0;

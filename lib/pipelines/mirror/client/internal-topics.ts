@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import type { Cell } from "@/lib/core/evidence/recorder";
-import { KafkaSource } from "@/lib/kafka/client/source";
+import { KafkaSource, type TopicReader } from "@/lib/kafka/client/source";
 import { CHECK_BROKERS } from "@/lib/kafka/topic/collect-records";
 import type { Checkpoint, Heartbeat, InternalLog, OffsetSync } from "@/lib/model/facts/mirror";
 import { distinct } from "@/lib/model/grouping";
@@ -90,21 +90,22 @@ export const decodeHeartbeat: Decoder<Heartbeat> = decoder((key, value) => {
 });
 
 const FIRST_STEP = 5000;
-const MOST_CHECKPOINTS = 200_000;
-const MOST_SYNCS = 20_000;
-const HEARTBEATS = 40;
+const SYNCS = "mm2-offset-syncs";
 
-/** A mirror, with its two clusters and the topic's name on each. */
-export interface Flow {
-  mirror: Mirror;
-  ends: Record<"source" | "target", KafkaSource>;
-  topics: Record<"source" | "target", string>;
+/** The topic on one of the two clusters. */
+export interface End {
+  cluster: KafkaSource;
+  topic: string;
+  reader: TopicReader;
 }
 
-type Place = [cluster: KafkaSource, topic: string];
-type Places = [Place, ...Place[]];
+export type Flow = { mirror: Mirror; source: End; target: End };
 
-interface Reading<T> {
+export type Place = [cluster: KafkaSource, topic: string];
+
+interface InternalTopic<T> {
+  /** Where it is looked for, in order. There is at least one. */
+  places: Place[];
   title: string;
   decode: Decoder<T>;
   concerns: (entry: T) => boolean;
@@ -115,7 +116,7 @@ interface Reading<T> {
 }
 
 /** From the end backwards, in growing steps: these topics are compacted, so their older offsets are mostly holes. */
-async function readBack<T>([cluster, topic]: Place, reading: Reading<T>): Promise<Observed<InternalLog<T>>> {
+async function readBack<T>([cluster, topic]: Place, reading: InternalTopic<T>): Promise<Observed<InternalLog<T>>> {
   const { title, decode, concerns, most } = reading;
   const reader = cluster.topic(topic);
   const log: InternalLog<T> = { topic, exists: false, end: 0n, entries: [], complete: true, undecodable: 0 };
@@ -165,7 +166,8 @@ async function readBack<T>([cluster, topic]: Place, reading: Reading<T>): Promis
 }
 
 /** The first of the places that has the topic. If none has, the first of all, or the failure to look in one. */
-async function readFirst<T>([first, ...others]: Places, reading: Reading<T>): Promise<Observed<InternalLog<T>>> {
+export async function readInternal<T>(reading: InternalTopic<T>): Promise<Observed<InternalLog<T>>> {
+  const [first, ...others] = reading.places as [Place, ...Place[]];
   let best = await readBack(first, reading);
   for (const place of others) {
     if (best.ok && best.value.exists) break;
@@ -176,51 +178,40 @@ async function readFirst<T>([first, ...others]: Places, reading: Reading<T>): Pr
 }
 
 // `replication.policy.internal.topic.separator.enabled=false` leaves the dots in the names of internal topics.
-const spellings = (cluster: KafkaSource, { separator }: Mirror, ...parts: string[]): Place[] =>
+const spellings = ({ cluster }: End, { separator }: Mirror, ...parts: string[]): Place[] =>
   distinct([separator, "."]).map((between) => [cluster, parts.join(between)]);
 
-/** Where each of the mirror's own topics is looked for, in order. */
-export function internalPlaces({ mirror, ends }: Flow): Record<"checkpoints" | "syncs" | "heartbeats", Places> {
-  const syncs = (cluster: KafkaSource, alias: string | null): Place[] =>
-    alias === null ? [] : spellings(cluster, mirror, "mm2-offset-syncs", alias, "internal");
-  return {
-    checkpoints: spellings(ends.target, mirror, mirror.sourceAlias, "checkpoints", "internal") as Places,
-    // On the source under the target's alias, or with `offset-syncs.topic.location=target` the other way round.
-    syncs: [...syncs(ends.source, mirror.targetAlias), ...syncs(ends.target, mirror.sourceAlias)] as Places,
-    heartbeats: [[ends.target, `${mirror.sourceAlias}${mirror.separator}heartbeats`]],
-  };
-}
+export const checkpointsOf = ({ mirror, target }: Flow): InternalTopic<Checkpoint> => ({
+  places: spellings(target, mirror, mirror.sourceAlias, "checkpoints", "internal"),
+  title: "Checkpoints",
+  decode: decodeCheckpoint,
+  concerns: (checkpoint) => checkpoint.topic === target.topic,
+  columns: ["group", "partition", "source offset", "target offset"],
+  row: ({ group, partition, upstream, downstream }) => [group, partition, upstream, downstream],
+  most: 200_000,
+});
 
-export function readCheckpoints(flow: Flow): Promise<Observed<InternalLog<Checkpoint>>> {
-  return readFirst(internalPlaces(flow).checkpoints, {
-    title: "Checkpoints",
-    decode: decodeCheckpoint,
-    concerns: (checkpoint) => checkpoint.topic === flow.topics.target,
-    columns: ["group", "partition", "source offset", "target offset"],
-    row: ({ group, partition, upstream, downstream }) => [group, partition, upstream, downstream],
-    most: MOST_CHECKPOINTS,
-  });
-}
-
-export function readOffsetSyncs(flow: Flow): Promise<Observed<InternalLog<OffsetSync>>> {
-  return readFirst(internalPlaces(flow).syncs, {
-    title: "Offset syncs",
-    decode: decodeOffsetSync,
-    concerns: (sync) => sync.topic === flow.topics.source,
-    columns: ["partition", "source offset", "target offset"],
-    row: ({ partition, upstream, downstream }) => [partition, upstream, downstream],
-    most: MOST_SYNCS,
-  });
-}
+export const offsetSyncsOf = ({ mirror, source, target }: Flow): InternalTopic<OffsetSync> => ({
+  // On the source under the target's alias, or with `offset-syncs.topic.location=target` the other way round.
+  places: [
+    ...(mirror.targetAlias === null ? [] : spellings(source, mirror, SYNCS, mirror.targetAlias, "internal")),
+    ...spellings(target, mirror, SYNCS, mirror.sourceAlias, "internal"),
+  ],
+  title: "Offset syncs",
+  decode: decodeOffsetSync,
+  concerns: (sync) => sync.topic === source.topic,
+  columns: ["partition", "source offset", "target offset"],
+  row: ({ partition, upstream, downstream }) => [partition, upstream, downstream],
+  most: 20_000,
+});
 
 /** Only the source's heartbeats that were copied show that copying works. They get the prefix under either naming. */
-export function readHeartbeats(flow: Flow): Promise<Observed<InternalLog<Heartbeat>>> {
-  return readFirst(internalPlaces(flow).heartbeats, {
-    title: "Copied heartbeats",
-    decode: decodeHeartbeat,
-    concerns: () => true,
-    columns: ["flow", "sent at"],
-    row: ({ sourceAlias, targetAlias, sentMs }) => [`${sourceAlias}->${targetAlias}`, new Date(sentMs).toISOString()],
-    most: HEARTBEATS,
-  });
-}
+export const heartbeatsOf = ({ mirror, target }: Flow): InternalTopic<Heartbeat> => ({
+  places: [[target.cluster, `${mirror.sourceAlias}${mirror.separator}heartbeats`]],
+  title: "Copied heartbeats",
+  decode: decodeHeartbeat,
+  concerns: () => true,
+  columns: ["flow", "sent at"],
+  row: ({ sourceAlias, targetAlias, sentMs }) => [`${sourceAlias}->${targetAlias}`, new Date(sentMs).toISOString()],
+  most: 40,
+});

@@ -43,28 +43,20 @@ const noCopy: MirrorRule = {
   check: ({ facts }) => {
     const target = valueOf(facts.mirrorTarget);
     if (!target || target.exists) return null;
-    const base = {
-      when: "now" as const,
+    const absent: Draft = {
+      effect: "failing",
+      when: "now",
       label: "No copy on the target",
       summary: `The target has no topic ${code(target.topic)}`,
-      evidence: facts.mirrorTarget.evidence,
-    };
-    if (target.lookalikes.length > 0) {
-      const detail = `It has ${listed(target.lookalikes.map(code), 3)}, so the copy may go by another name.`;
-      return {
-        ...base,
-        effect: "unknown",
-        detail,
-        nextStep: "Check the mirror's `sourceAlias`, `separator` and `naming`.",
-      };
-    }
-    return {
-      ...base,
-      effect: "failing",
       detail: "It has none with a like name either, so nothing of this topic is there.",
       nextStep:
         "Check that the flow is enabled and that its `topics` covers this one. MirrorMaker looks for new topics every `refresh.topics.interval.seconds`, by default 10 minutes.",
+      evidence: facts.mirrorTarget.evidence,
     };
+    if (target.lookalikes.length === 0) return absent;
+    const detail = `It has ${listed(target.lookalikes.map(code), 3)}, so the copy may go by another name.`;
+    const nextStep = "Check the mirror's `sourceAlias`, `separator` and `naming`.";
+    return { ...absent, effect: "unknown", detail, nextStep };
   },
 };
 
@@ -209,7 +201,7 @@ const abortedCopied: MirrorRule = {
     "Records of aborted transactions are ordinary records on the target. It cannot say whether a consumer has read them.",
   risk: "The second site has some records that their sender had withdrawn.",
   check: (investigated) => {
-    const count = investigated.crossing.abortedCopies;
+    const count = investigated.crossing.entries.filter(({ record }) => record?.aborted).length;
     if (count === 0) return null;
     return {
       effect: "warning",
