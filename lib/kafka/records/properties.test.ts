@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { holds, sightingOf } from "@/lib/pipelines/canal/messages/comparison";
 import { parseExactly } from "@/lib/pipelines/canal/messages/json";
-import { holds, sightingOf } from "@/lib/pipelines/canal/messages/same-value";
 import { ANSWERS, encodedOne } from "@/test/support/encoded";
 import { eventTimeMs } from "../identity/event-time";
 import { idColumn } from "../identity/id-columns";

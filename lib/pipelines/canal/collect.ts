@@ -136,9 +136,10 @@ export async function collectIndex(
     await lookUpAll(history, documents, target);
     ends.push(...(await catchUp(collection, history)));
     const rowsById = groupBy(history.tracked(), ({ id }) => id);
+    const { before, after } = history.neighbours;
     doubt = comparison.areOfOtherRows(history.inserts.filter(({ id }) => rowsById.get(id)?.length === 1))
       ? { reason: "The documents with these ids do not hold these rows' values.", remedy: WRONG_ID }
-      : await documents.doubtOfMisses(Object.values(history.neighbours).flat(), () => history.oldestIds(partitions));
+      : await documents.doubtOfMisses([...before, ...after], () => history.oldestIds(partitions));
   }
   const laterCommits = await commitsAfter(collection, history);
   const answers = [...history.ids].flatMap((id) => documents.found.get(id) ?? []);

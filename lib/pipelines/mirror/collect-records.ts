@@ -3,14 +3,7 @@ import type { FetchedRecord } from "@/lib/kafka/client/source";
 import type { Collection } from "@/lib/kafka/collection";
 import { addRead, CHECK_BROKERS } from "@/lib/kafka/topic/collect-records";
 import type { PartitionBounds } from "@/lib/model/facts/kafka";
-import type {
-  Arrival,
-  MirrorEnd,
-  MirrorReadings,
-  MirrorRecords,
-  Original,
-  RecordsInRanges,
-} from "@/lib/model/facts/mirror";
+import type { Arrival, MirrorReadings, MirrorRecords, Original, RecordsInRanges } from "@/lib/model/facts/mirror";
 import { greatest, groupBy, least, sumOf } from "@/lib/model/grouping";
 import { observed, valueOf, type Observed } from "@/lib/model/observed";
 import type { Limits } from "@/lib/model/pipeline";
@@ -42,16 +35,14 @@ export class Side<T extends Arrival> {
   readonly partitions = new Map<number, RecordsInRanges<T>>();
   readonly evidence: string[] = [];
   shortfall: MirrorRecords["shortfall"] = null;
-  bounds: PartitionBounds[];
   left: number;
 
   constructor(
     private readonly collection: Collection,
     readonly end: End,
-    found: Observed<MirrorEnd>,
+    public bounds: PartitionBounds[],
     private readonly describe: (record: FetchedRecord) => T,
   ) {
-    this.bounds = valueOf(found)?.bounds.partitions ?? [];
     this.left = collection.scope.limits.maxRecords;
   }
 
@@ -156,6 +147,10 @@ export class Side<T extends Arrival> {
   }
 }
 
+function windowOf({ partition, windowStart, windowEnd }: PartitionBounds): Place {
+  return { partition, start: windowStart, end: windowEnd };
+}
+
 const before = (partition: number, end: bigint): Place => ({ partition, start: end - PAD, end });
 const after = (partition: number, start: bigint): Place => ({ partition, start, end: start + PAD });
 
@@ -190,11 +185,7 @@ export class Comparison {
       await Promise.all([source.read("Records", source.whole), target.read("Records", target.whole)]);
       return;
     }
-    const windows = source.bounds.map((own) => ({
-      partition: own.partition,
-      start: own.windowStart,
-      end: own.windowEnd,
-    }));
+    const windows = source.bounds.map(windowOf);
     const most = Math.ceil(maxRecords * WINDOW_SHARE);
     await source.read("Records of the window", windows, most);
     const periods = source.periodsOf(windows);
@@ -204,7 +195,7 @@ export class Comparison {
 
     await this.#readLandmarks(windows, copies);
     await source.read("Rest of the window", windows);
-    await this.#readForOpenRecords(windows);
+    await this.#readForOpenRecords();
     await this.#readForCounts();
     const reach = periods.map((period) => ({ ...period, toMs: period.toMs + REPEAT_REACH_MS }));
     await target.read("Later copies of the window", await this.#onTarget("Offsets after the window", reach));
@@ -247,9 +238,9 @@ export class Comparison {
   }
 
   /** A record with no copy so far may have one out of order, or from a repair, anywhere up to the target's end. */
-  async #readForOpenRecords(windows: Place[]): Promise<void> {
-    const open = this.states().flatMap(({ partition, source, copiesOf, floor, log }) => {
-      const window = windows.find((own) => own.partition === partition) ?? { start: 0n, end: 0n };
+  async #readForOpenRecords(): Promise<void> {
+    const open = this.states().flatMap(({ partition, bounds, source, copiesOf, floor, log }) => {
+      const window = windowOf(bounds);
       const isOpen = recordsWithin(source.records, window).some((record) => !record.aborted && !copiesOf.has(record));
       return isOpen && log ? [{ partition, start: floor, end: log.end }] : [];
     });

@@ -20,14 +20,7 @@ import { topicsOf, type Mirror } from "@/lib/model/mirror";
 import { evidenceOf, gap, mapObserved, observed, valueOf, type Gap, type Observed } from "@/lib/model/observed";
 import { maxOffset } from "@/lib/model/span";
 import { backlogOf } from "./classify/partitions";
-import {
-  checkpointsOf,
-  heartbeatsOf,
-  offsetSyncsOf,
-  readInternal,
-  type End,
-  type Flow,
-} from "./client/internal-topics";
+import { internalTopicsOf, readInternal, type End, type Flow } from "./client/internal-topics";
 import { collectGroups } from "./collect-groups";
 import { Comparison, Side } from "./collect-records";
 import { WATCH_MS } from "./delay";
@@ -119,6 +112,7 @@ export function selfComparison(flow: Flow, source: Facts["layout"], target: Fact
 
 async function compare(collection: Collection, flow: Flow): Promise<MirrorReadings> {
   const { scope, recorder } = collection;
+  const { checkpoints, syncs, heartbeats } = internalTopicsOf(flow);
   const facts: MirrorReadings = { ...NO_MIRROR_READINGS };
   const [layout, reached] = await Promise.all([flow.source.reader.layout(), flow.target.reader.layout()]);
   if (!layout.ok) return { ...facts, mirrorSource: layout };
@@ -131,7 +125,7 @@ async function compare(collection: Collection, flow: Flow): Promise<MirrorReadin
   const partitions = layout.value.partitions.map(({ partition }) => partition);
   if (reached.ok) {
     recorder.forget(reached);
-    facts.checkpoints = await readInternal(checkpointsOf(flow));
+    facts.checkpoints = await readInternal(checkpoints);
     facts.mirrorGroups = await collectGroups(collection, flow, partitions);
   }
   facts.mirrorSource = await readSource(collection, flow.source);
@@ -140,18 +134,19 @@ async function compare(collection: Collection, flow: Flow): Promise<MirrorReadin
 
   const describe = describer(collection, false);
   let described = 0;
-  const source = new Side<Original>(collection, flow.source, facts.mirrorSource, (record) => ({
+  const partitionsIn = (end: Observed<MirrorEnd>) => valueOf(end)?.bounds.partitions ?? [];
+  const source = new Side<Original>(collection, flow.source, partitionsIn(facts.mirrorSource), (record) => ({
     ...describe(record, described++ < MOST_CONTENTS_KEPT),
     keyDigest: keyDigestOf(record),
     kind: kindOf(record),
   }));
-  const comparison = new Comparison(source, new Side(collection, flow.target, facts.mirrorTarget, arrivalOf), facts);
+  const target = new Side(collection, flow.target, partitionsIn(facts.mirrorTarget), arrivalOf);
+  const comparison = new Comparison(source, target, facts);
   await comparison.read(scope.limits);
 
   if (valueOf(facts.mirrorTarget)?.exists) facts.mirrorWatch = await watch(collection, comparison);
   if (facts.mirrorTarget.ok) {
-    const logs = [readInternal(heartbeatsOf(flow)), readInternal(offsetSyncsOf(flow))] as const;
-    [facts.heartbeats, facts.offsetSyncs] = await Promise.all(logs);
+    [facts.heartbeats, facts.offsetSyncs] = await Promise.all([readInternal(heartbeats), readInternal(syncs)]);
   }
   return { ...facts, mirrorRecords: comparison.records };
 }

@@ -55,10 +55,6 @@ export function holdUpOf({ crossing, facts, scope }: Pick<MirrorCase, "crossing"
   return late.length > 0 ? { kind: "behind", backlogs: late } : null;
 }
 
-/** Whether the mirror lies on the way to where the run counts records, and not beside it. */
-export const mirrorIsOnPath = ({ scope }: MirrorCase): boolean =>
-  scope.destination === "mirror" || scope.mirror?.direction === "in";
-
 /** Whether records are held up at the mirror, and not merely in flight. */
 export function mirrorHoldsUp(investigated: Pick<MirrorCase, "crossing" | "facts" | "scope">): boolean {
   const held = new Set(holdUpOf(investigated)?.backlogs.map(({ partition }) => partition));

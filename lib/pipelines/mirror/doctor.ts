@@ -4,14 +4,7 @@ import { examineTopic, topicChecks, tryFetch, type TopicFindings } from "@/lib/k
 import type { InternalLog } from "@/lib/model/facts/mirror";
 import type { Mirror } from "@/lib/model/mirror";
 import { valueOf, type Observed } from "@/lib/model/observed";
-import {
-  checkpointsOf,
-  heartbeatsOf,
-  offsetSyncsOf,
-  readInternal,
-  type Flow,
-  type Place,
-} from "./client/internal-topics";
+import { internalTopicsOf, readInternal, type Flow, type Place } from "./client/internal-topics";
 import { selfComparison, withFlow } from "./collect";
 import { collectGroups } from "./collect-groups";
 
@@ -73,7 +66,7 @@ async function examineGroups(examination: Examination, flow: Flow, partitions: n
 }
 
 async function examineInternals({ findings }: Examination, flow: Flow): Promise<void> {
-  const [checkpoints, syncs, heartbeats] = [checkpointsOf(flow), offsetSyncsOf(flow), heartbeatsOf(flow)];
+  const { checkpoints, syncs, heartbeats } = internalTopicsOf(flow);
   const logs: [Subject, Place[], Observed<InternalLog<object>>][] = [
     [CHECKS.checkpoints, checkpoints.places, await readInternal(checkpoints)],
     [CHECKS.syncs, syncs.places, await readInternal(syncs)],

@@ -1,3 +1,4 @@
+import type { FailureCause } from "@/lib/model/adapter-log";
 import type { Entry } from "./entries";
 
 /** Whom an entry says it is about. */
@@ -6,9 +7,7 @@ export interface Naming {
   indexes: string[] | null;
 }
 
-export interface Failure {
-  type: string | null;
-  field: string | null;
+export interface Failure extends Pick<FailureCause, "type" | "field"> {
   text: string;
   /** The index refused a document for what it holds, and so will refuse it every time that the bulk is sent. */
   lasting: boolean;

@@ -25,20 +25,15 @@ async function* blocksOf(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Buff
 /** Hands `take` the file's content piece by piece, unpacked if its first bytes are gzip's. */
 export async function unpack(chunks: AsyncIterable<Uint8Array>, take: Take): Promise<Unpacked> {
   const blocks = blocksOf(chunks);
-  try {
-    const first = await blocks.next();
-    if (first.done) return { gzipped: false, partial: false };
-    const magic = first.value.toString("hex", 0, 4);
-    if (magic.startsWith(GZIP)) return { gzipped: true, partial: !(await gunzip(first.value, blocks, take)) };
+  let bytesRead = 0;
+  for await (const block of blocks) {
+    const magic = bytesRead === 0 ? block.toString("hex", 0, 4) : "";
+    if (magic.startsWith(GZIP)) return { gzipped: true, partial: !(await gunzip(block, blocks, take)) };
     const [archive] = Object.entries(OTHER_ARCHIVES).find(([, start]) => magic.startsWith(start)) ?? [];
     if (archive) throw new InputError(`is a ${archive} archive. Unpack it: only plain and gzipped logs are read.`);
-    let bytesRead = first.value.length;
-    take(first.value, bytesRead);
-    for await (const block of blocks) take(block, (bytesRead += block.length));
-    return { gzipped: false, partial: false };
-  } finally {
-    await blocks.return(undefined);
+    take(block, (bytesRead += block.length));
   }
+  return { gzipped: false, partial: false };
 }
 
 /** Whether the stream was whole. It listens for data, since an iterator drops what it has buffered at an error. */

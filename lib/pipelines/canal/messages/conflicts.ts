@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { IndexField, IndexShape, MappingConflict } from "@/lib/model/facts/search-index";
 import type { IndexTarget } from "@/lib/model/search-index";
+import { DATE, NUMBER } from "./comparison";
 import type { FlatRow } from "./flat-message";
 import { fieldNamesFor, isIgnored, isObject, parseExactly } from "./json";
-import { DATE, NUMBER } from "./same-value";
 
 const INTEGER_BITS = new Map([
   ["byte", 8n],

@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
 import type { Sighting } from "@/lib/model/facts/records";
+import { sightingOf } from "./comparison";
 import { fits } from "./conflicts";
 import { parseExactly } from "./json";
-import { sightingOf } from "./same-value";
 
 it.each<[string | null, string | null, string, string, Sighting]>([
   ["1.00", "2.50", "2.5", "scaled_float", "new"],

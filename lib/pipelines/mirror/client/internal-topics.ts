@@ -181,37 +181,43 @@ export async function readInternal<T>(reading: InternalTopic<T>): Promise<Observ
 const spellings = ({ cluster }: End, { separator }: Mirror, ...parts: string[]): Place[] =>
   distinct([separator, "."]).map((between) => [cluster, parts.join(between)]);
 
-export const checkpointsOf = ({ mirror, target }: Flow): InternalTopic<Checkpoint> => ({
-  places: spellings(target, mirror, mirror.sourceAlias, "checkpoints", "internal"),
-  title: "Checkpoints",
-  decode: decodeCheckpoint,
-  concerns: (checkpoint) => checkpoint.topic === target.topic,
-  columns: ["group", "partition", "source offset", "target offset"],
-  row: ({ group, partition, upstream, downstream }) => [group, partition, upstream, downstream],
-  most: 200_000,
-});
+interface InternalTopics {
+  checkpoints: InternalTopic<Checkpoint>;
+  syncs: InternalTopic<OffsetSync>;
+  heartbeats: InternalTopic<Heartbeat>;
+}
 
-export const offsetSyncsOf = ({ mirror, source, target }: Flow): InternalTopic<OffsetSync> => ({
-  // On the source under the target's alias, or with `offset-syncs.topic.location=target` the other way round.
-  places: [
-    ...(mirror.targetAlias === null ? [] : spellings(source, mirror, SYNCS, mirror.targetAlias, "internal")),
-    ...spellings(target, mirror, SYNCS, mirror.sourceAlias, "internal"),
-  ],
-  title: "Offset syncs",
-  decode: decodeOffsetSync,
-  concerns: (sync) => sync.topic === source.topic,
-  columns: ["partition", "source offset", "target offset"],
-  row: ({ partition, upstream, downstream }) => [partition, upstream, downstream],
-  most: 20_000,
-});
-
-/** Only the source's heartbeats that were copied show that copying works. They get the prefix under either naming. */
-export const heartbeatsOf = ({ mirror, target }: Flow): InternalTopic<Heartbeat> => ({
-  places: [[target.cluster, `${mirror.sourceAlias}${mirror.separator}heartbeats`]],
-  title: "Copied heartbeats",
-  decode: decodeHeartbeat,
-  concerns: () => true,
-  columns: ["flow", "sent at"],
-  row: ({ sourceAlias, targetAlias, sentMs }) => [`${sourceAlias}->${targetAlias}`, new Date(sentMs).toISOString()],
-  most: 40,
+export const internalTopicsOf = ({ mirror, source, target }: Flow): InternalTopics => ({
+  checkpoints: {
+    places: spellings(target, mirror, mirror.sourceAlias, "checkpoints", "internal"),
+    title: "Checkpoints",
+    decode: decodeCheckpoint,
+    concerns: (checkpoint) => checkpoint.topic === target.topic,
+    columns: ["group", "partition", "source offset", "target offset"],
+    row: ({ group, partition, upstream, downstream }) => [group, partition, upstream, downstream],
+    most: 200_000,
+  },
+  syncs: {
+    // On the source under the target's alias, or with `offset-syncs.topic.location=target` the other way round.
+    places: [
+      ...(mirror.targetAlias === null ? [] : spellings(source, mirror, SYNCS, mirror.targetAlias, "internal")),
+      ...spellings(target, mirror, SYNCS, mirror.sourceAlias, "internal"),
+    ],
+    title: "Offset syncs",
+    decode: decodeOffsetSync,
+    concerns: (sync) => sync.topic === source.topic,
+    columns: ["partition", "source offset", "target offset"],
+    row: ({ partition, upstream, downstream }) => [partition, upstream, downstream],
+    most: 20_000,
+  },
+  // Only the source's heartbeats that were copied show that copying works. They get the prefix under either naming.
+  heartbeats: {
+    places: [[target.cluster, `${mirror.sourceAlias}${mirror.separator}heartbeats`]],
+    title: "Copied heartbeats",
+    decode: decodeHeartbeat,
+    concerns: () => true,
+    columns: ["flow", "sent at"],
+    row: ({ sourceAlias, targetAlias, sentMs }) => [`${sourceAlias}->${targetAlias}`, new Date(sentMs).toISOString()],
+    most: 40,
+  },
 });

@@ -7,7 +7,6 @@ import { groupBy, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { agree, listed, plural } from "@/lib/wording/count";
 import type { MirrorCase, MirrorRule } from "../classify/window";
-import { mirrorIsOnPath } from "../delay";
 import { groupsWhere } from "../failover";
 
 const ruled = ({ crossing }: MirrorCase, test: (segment: Segment) => boolean): Segment[] => crossing.ruled.filter(test);
@@ -15,7 +14,8 @@ export const comparison = ({ facts }: MirrorCase): string[] =>
   evidenceOf(facts.mirrorRecords, facts.mirrorTarget, facts.mirrorSource);
 
 /** A standby's gaps are its state today. They explain nothing about the rows of a sink that reads the source. */
-const whenFor = (investigated: MirrorCase): Draft["when"] => (mirrorIsOnPath(investigated) ? "window" : "now");
+const whenFor = ({ scope }: MirrorCase): Draft["when"] =>
+  scope.destination === "mirror" || scope.mirror?.direction === "in" ? "window" : "now";
 
 const unreadable: MirrorRule = {
   id: "mirror.unreadable",

@@ -1,6 +1,7 @@
 import { offsetsPhrase, timePhrase } from "@/lib/core/phrases";
 import { recordsIn } from "@/lib/core/segments";
 import type { StageDefinition } from "@/lib/core/stage";
+import { NO_MIRROR_READINGS, type MirrorReadings } from "@/lib/model/facts/mirror";
 import { least } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { formatCount, plural } from "@/lib/wording/count";
@@ -10,6 +11,8 @@ import type { MirrorCase, MirrorRule } from "../classify/window";
 import { heartbeatOf, holdUpOf, lastSyncMs, lookedAtMs, WATCH_MS, type HoldUp } from "../delay";
 import { comparison, dataRules } from "./data";
 import { groupRules } from "./groups";
+
+const READINGS = Object.keys(NO_MIRROR_READINGS) as (keyof MirrorReadings)[];
 
 function describeHoldUp(investigated: MirrorCase, { backlogs }: HoldUp) {
   const { facts } = investigated;
@@ -106,16 +109,7 @@ const silent: MirrorRule = {
 export const mirrorStage: StageDefinition<MirrorCase> = {
   id: "mirror",
   rules: [...dataRules, stopped, behind, silent, ...groupRules],
-  readings: ({ facts }) => [
-    facts.mirrorSource,
-    facts.mirrorTarget,
-    facts.mirrorRecords,
-    facts.mirrorWatch,
-    facts.mirrorGroups,
-    facts.checkpoints,
-    facts.offsetSyncs,
-    facts.heartbeats,
-  ],
+  readings: ({ facts }) => READINGS.map((name) => facts[name]),
   describe: ({ crossing: { ruled, groups }, facts }) => {
     const copied = recordsIn(ruled.filter(({ bucket }) => bucket === "present"));
     const compared = facts.mirrorSource.ok && facts.mirrorTarget.ok;
