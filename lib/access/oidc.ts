@@ -1,7 +1,8 @@
 import * as client from "openid-client";
 import { z } from "zod";
+import type { OidcSettings } from "@/lib/config/sign-in-schema";
 import { ROLES, type Role } from "@/lib/model/actor";
-import type { OidcProblem, OidcSettings } from "@/lib/model/sign-in";
+import type { OidcProblem } from "@/lib/model/sign-in";
 
 const TIMEOUT_SECONDS = 10;
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { DEFAULT_KEEP } from "@/lib/model/watch";
 import { parseConfig } from "./load";
+import { DEFAULT_KEEP } from "./watch-schema";
 
 const HOOK = "{ kind: webhook, url: 'https://example.com/a@b/?sig=SECRET' }";
 
@@ -41,7 +41,7 @@ test.each([
 
 test("each age has its own default", () => {
   const { keep } = configWith({ rest: "keep: { otherRuns: 52w, history: forever }" });
-  expect(keep).toEqual({ ...DEFAULT_KEEP, otherRunsMs: 364 * 86_400_000, historyMs: null });
+  expect(keep).toEqual({ ...DEFAULT_KEEP, otherRuns: 364 * 86_400_000, history: null });
 });
 
 test.each([

@@ -1,6 +1,7 @@
 const PASSWORD = 'Best as a reference, such as "${NAME}" or "${file:PATH}".';
 
-const CONNECTIONS = {
+/** What an editor shows for each key. A `*` stands for one or more parts of a path, and a whole path wins over it. */
+export const DESCRIPTIONS: Record<string, string> = {
   connections: "The systems that Rowtrace reads, and the webhooks that it calls, each under a name of your own.",
   "connections.*.kind": "What is at the other end. It decides the other keys.",
   "connections.*.username": "The user to sign in as.",
@@ -54,9 +55,7 @@ const CONNECTIONS = {
   "connections.canal.url": "canal-adapter's REST API.",
   "connections.webhook.url": `Where alerts are posted. It is treated as a secret. ${PASSWORD}`,
   "connections.webhook.format": "Rowtrace's own JSON, or Slack's. By default slack for an address of Slack's.",
-};
 
-const PIPELINES = {
   pipelines: "What Rowtrace accounts for, each under a name of your own. A pipeline is one Kafka topic.",
   "pipelines.timezone": "The zone in which people reckon this table's days, such as Europe/Berlin. By default UTC.",
   "pipelines.kafka": "The topic that the records are in.",
@@ -137,9 +136,7 @@ const PIPELINES = {
   "pipelines.limits.fullCheckRecords": "Up to this size every record of a window is looked up. By default 50000.",
   "pipelines.limits.stalledAfter":
     "How long a record may wait for its row and still be in normal flight. By default 2m.",
-};
 
-const SERVER = {
   keep: "How long old data is kept. A run that an incident or a link holds is spared. See docs/deployment.md.",
   "keep.cleanRuns": "For watch's runs that found nothing. By default 2d.",
   "keep.watchRuns": "For watch's other runs. By default 30d.",
@@ -167,9 +164,6 @@ const SERVER = {
   "signIn.oidc.roles.investigator": "The groups whose members may do everything.",
   "signIn.oidc.roles.viewer": "The groups whose members see only the plain view.",
 };
-
-/** What an editor shows for each key. A `*` stands for one or more parts of a path, and a whole path wins over it. */
-export const DESCRIPTIONS: Record<string, string> = { ...CONNECTIONS, ...PIPELINES, ...SERVER };
 
 /** The entry of `DESCRIPTIONS` that is about a key. */
 export function entryFor(path: string): string | undefined {

@@ -19,20 +19,12 @@ import { UNDECODABLE } from "@/lib/input/text";
 import { configError, type KeyPath, type Mistake } from "./mistake";
 import { isPemText } from "./pem";
 import { FILE_KEYS } from "./tls-schema";
-import { expandVariables, type Environment, type Surroundings } from "./variables";
+import { expandVariables, type Environment } from "./variables";
 
 // Aliases can multiply a small file without end.
 const MAX_NODES = 100_000;
 const MAX_DEPTH = 20;
 const NO_VALUE = /^(|~|null|Null|NULL)$/;
-
-export interface ConfigDocument {
-  /** Objects, arrays and strings: every scalar is kept as typed, so a password of 007 stays 007. */
-  value: unknown;
-  mistakes: Required<Mistake>[];
-  /** Gives a mistake the line of its key, or of the nearest key above it that exists. */
-  locate: (mistake: Mistake) => Required<Mistake>;
-}
 
 /** The parser's time grows with the square of the depth. Nesting by indentation alone runs out of room first. */
 function lineNestingTooDeeply(text: string): number | null {
@@ -71,34 +63,36 @@ export function readDocument(text: string, file: string, env: Environment): Conf
     });
     throw configError(file, mistakes);
   }
-  const reader = new Reader(document, counter, { env, folder: dirname(file) });
-  const value = reader.read(document.contents, [], 0);
-  if (reader.gaveUp) throw configError(file, reader.mistakes);
-  return { value, mistakes: reader.mistakes, locate: ({ path, text }) => ({ path, text, line: reader.lineOf(path) }) };
+  return new ConfigDocument(document, counter, file, env);
 }
 
-class Reader {
+class ConfigDocument {
+  /** Objects, arrays and strings: every scalar is kept as typed, so a password of 007 stays 007. */
+  readonly value: unknown;
   readonly mistakes: Required<Mistake>[] = [];
-  gaveUp = false;
   private readonly lines = new Map<string, number>();
   private nodes = 0;
 
   constructor(
     private readonly document: Document,
     private readonly counter: LineCounter,
-    private readonly around: Surroundings,
-  ) {}
+    private readonly file: string,
+    private readonly env: Environment,
+  ) {
+    this.value = this.read(document.contents, [], 0);
+  }
 
-  lineOf(path: KeyPath): number {
+  /** Gives a mistake the line of its key, or of the nearest key above it that exists. */
+  readonly locate = ({ path, text }: Mistake): Required<Mistake> => ({ path, text, line: this.lineOf(path) });
+
+  private lineOf(path: KeyPath): number {
     return this.lines.get(JSON.stringify(path)) ?? (path.length > 0 ? this.lineOf(path.slice(0, -1)) : 1);
   }
 
-  read(node: unknown, path: KeyPath, depth: number): unknown {
-    if (this.gaveUp) return undefined;
+  private read(node: unknown, path: KeyPath, depth: number): unknown {
     if (++this.nodes > MAX_NODES || depth > MAX_DEPTH) {
-      this.gaveUp = true;
       this.report(node, [], "This nests or repeats too much. Look for an alias inside its own anchor.");
-      return undefined;
+      throw configError(this.file, this.mistakes);
     }
     if (isScalar(node)) return this.readScalar(node, path);
     if (isMap(node)) return Object.fromEntries(this.readMap(node, path, depth));
@@ -122,10 +116,11 @@ class Reader {
       return undefined;
     }
     if (text.includes(UNDECODABLE)) this.report(node, path, "This is not valid UTF-8. Save the file as UTF-8.");
-    const value = expandVariables(text, this.around, (problem) => {
+    const folder = dirname(this.file);
+    const value = expandVariables(text, { env: this.env, folder }, (problem) => {
       this.report(node, path, problem);
     });
-    return namesFile(path, value) ? resolve(this.around.folder, value.trim()) : value;
+    return namesFile(path, value) ? resolve(folder, value.trim()) : value;
   }
 
   private readMap(map: YAMLMap, path: KeyPath, depth: number): Map<string, unknown> {

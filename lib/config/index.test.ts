@@ -19,7 +19,7 @@ function load(pipeline: object = {}, search: object = {}): ReturnType<typeof par
 it("keeps the credentials out of the target, which a run stores", () => {
   const canal = { table: "works", connection: "adapter", fields: { a_b: "c" }, ignore: "d" };
   expect(load({ canal }, { apiKey: "a2V5" }).pipelines.get("works")?.index).toEqual({
-    connection: { url: "http://127.0.0.1:9200", username: null, password: null, apiKey: "a2V5" },
+    connection: { kind: "elasticsearch", url: "http://127.0.0.1:9200", username: null, password: null, apiKey: "a2V5" },
     target: {
       name: "works",
       database: null,

@@ -78,8 +78,8 @@ function ofKinds(options: readonly z.core.$ZodType[], path: string[], describe: 
 
 function convert(schema: z.core.$ZodType, path: string[], describe: Describe): JsonSchema {
   const within = (inner: z.core.$ZodType): JsonSchema => convert(inner, path, describe);
-  if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault)
-    return within(schema.unwrap());
+  if (schema instanceof z.ZodOptional || schema instanceof z.ZodNullable) return within(schema.unwrap());
+  if (schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault) return within(schema.unwrap());
   if (schema instanceof z.ZodPipe) {
     if (schema.in instanceof z.ZodTransform) return withShortForms(schema.in, schema.out, path, describe);
     return schema.out instanceof z.ZodBoolean ? FLAG : within(schema.in);

@@ -4,6 +4,7 @@ import path from "node:path";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { DEFAULT_LIMITS } from "@/lib/model/pipeline";
+import { DEFAULT_ENCODING } from "@/lib/model/record-format";
 import { loadConfig, parseConfig } from "./load";
 import { ConfigError } from "./mistake";
 
@@ -55,19 +56,26 @@ describe("a good config", () => {
       kafka: { connection: { brokers: ["127.0.0.1:9092"] }, topic: "orders" },
       consumer: {
         connect: {
-          connection: { url: "http://127.0.0.1:8083", username: null, password: null },
+          connection: { kind: "connect", url: "http://127.0.0.1:8083", username: null, password: null },
           connector: "orders-sink",
         },
         group: null,
         dlq: null,
       },
       sink: {
-        connection: { url: "http://127.0.0.1:8123", username: "rowtrace", password: "hunter2", cluster: "default" },
+        connection: {
+          kind: "clickhouse",
+          url: "http://127.0.0.1:8123",
+          username: "rowtrace",
+          password: "hunter2",
+          cluster: "default",
+        },
         database: "shop",
         table: "orders",
       },
       identity: [{ from: "value", field: "id", column: "id" }],
       eventTime: { from: "value", field: "ts", column: "ts" },
+      encoding: DEFAULT_ENCODING,
       limits: DEFAULT_LIMITS,
     });
   });

@@ -4,27 +4,19 @@ import { z } from "zod";
 import { decodeText, SAVE_AS_TEXT } from "@/lib/input/text";
 import type { Webhook } from "@/lib/model/alert";
 import type { Pipeline } from "@/lib/model/pipeline";
-import type { SignInSettings } from "@/lib/model/sign-in";
-import type { KeepSettings } from "@/lib/model/watch";
 import { readDocument } from "./document";
 import { ConfigError, configError, explainIssues, formatPath, type KeyPath } from "./mistake";
-import { buildPipeline } from "./pipelines";
+import { buildPipeline, buildWebhooks } from "./pipelines";
 import { checkRelations } from "./relations";
-import { fileSchema } from "./schema";
+import { fileSchema, type ConfigFile } from "./schema";
 import { store, type StoreEntry } from "./store-schema";
 import type { Environment } from "./variables";
-import { buildWebhooks } from "./watch-schema";
 
 const MAX_BYTES = 1024 * 1024;
 
-export interface Config {
+export interface Config extends Omit<ConfigFile, "connections" | "pipelines"> {
   pipelines: ReadonlyMap<string, Pipeline>;
   webhooks?: ReadonlyMap<string, Webhook>;
-  keep?: KeepSettings;
-  /** `publicUrl` is an origin, with no last slash. */
-  server?: { publicUrl?: string };
-  signIn?: SignInSettings;
-  store?: StoreEntry;
 }
 
 export const EMPTY_CONFIG: Config = { pipelines: new Map() };
@@ -64,7 +56,7 @@ export function parseConfig(text: string, file: string, env: Environment): Confi
   if (!parsed.success || mistakes.length > 0) throw configError(file, mistakes);
   const { pipelines, connections, ...sections } = parsed.data;
   return {
-    pipelines: new Map(Object.entries(pipelines).map(([id, entry]) => [id, buildPipeline(parsed.data, id, entry)])),
+    pipelines: new Map(Object.entries(pipelines).map(([id, entry]) => [id, buildPipeline(connections, id, entry)])),
     webhooks: buildWebhooks(connections),
     ...sections,
   };

@@ -1,9 +1,7 @@
 import { z } from "zod";
-import type { KafkaConnection } from "@/lib/model/connections";
-import { distinct } from "@/lib/model/grouping";
-import { topicsOf, type Mirror } from "@/lib/model/mirror";
-import type { KeyPath, Mistake } from "./mistake";
-import { keysOf, list, section, text, textAsList, type Keys } from "./values";
+import { topicsOf } from "@/lib/model/mirror";
+import type { Part } from "./part";
+import { list, orNull, section, text, textAsList } from "./values";
 
 const GROUPS = "groups: [billing, shipping]";
 const MOST_GROUPS_NAMED = 100;
@@ -18,7 +16,7 @@ export const mirror = section("mirror: { to: standby, sourceAlias: A }", {
   to: text("to: standby").optional(),
   from: text("from: primary").optional(),
   sourceAlias: namePart("sourceAlias: A"),
-  targetAlias: namePart("targetAlias: B").optional(),
+  targetAlias: orNull(namePart("targetAlias: B")),
   naming: z.enum(["default", "identity"], "This must be default or identity: naming: identity").default("default"),
   separator: namePart('separator: "_"').default("."),
   groups: z
@@ -31,48 +29,27 @@ export const mirror = section("mirror: { to: standby, sourceAlias: A }", {
     .optional(),
 });
 
-const textOf = (value: unknown): string | null => (typeof value === "string" ? value.trim() : null);
-
 /** The rules that span the pipeline's keys, before validation. */
-export function checkMirror(path: KeyPath, pipeline: Keys): Mistake[] {
-  const keys = keysOf(pipeline.mirror);
-  if (!keys) return [];
-  const at = (key: string, said: string): Mistake[] => [{ path: [...path, "mirror", key], text: said }];
-  if (keys.to === undefined && keys.from === undefined) {
-    return at("to", "This is missing. Add to: standby, or from: primary where the pipeline's topic is the copy.");
-  }
-  if (keys.to !== undefined && keys.from !== undefined) {
-    return at("from", "A mirror has to or from, not both. The connection under kafka is its other end.");
-  }
-  const end = keys.to === undefined ? "from" : "to";
-  const kafka = keysOf(pipeline.kafka);
-  if (textOf(keys[end]) !== null && textOf(keys[end]) === textOf(kafka?.connection)) {
-    return at(end, "This is the connection under kafka. Name the mirror's other cluster.");
-  }
-  return kafka ? checkTopic([...path, "kafka", "topic"], kafka.topic, keys, pipeline) : [];
+export function checkMirror(pipeline: Part): void {
+  const [flow, kafka] = [pipeline.at("mirror"), pipeline.at("kafka")];
+  if (!flow.keys) return;
+  const otherEnd = flow.at(flow.has("to") ? "to" : "from");
+  if (otherEnd.value === undefined) {
+    flow.require("to", "Add to: standby, or from: primary where the pipeline's topic is the copy.");
+  } else if (flow.has("to") && flow.has("from")) {
+    flow.at("from").refuse("A mirror has to or from, not both. The connection under kafka is its other end.");
+  } else if (otherEnd.text !== undefined && otherEnd.text === kafka.at("connection").text) {
+    otherEnd.refuse("This is the connection under kafka. Name the mirror's other cluster.");
+  } else if (!kafka.has("topic") && !pipeline.has("consumer")) {
+    kafka.require("topic", "With no connector named it cannot be discovered. Add topic: orders");
+  } else if (flow.has("from")) checkCopysName(kafka.at("topic"), flow);
 }
 
-function checkTopic(path: KeyPath, topic: unknown, keys: Keys, pipeline: Keys): Mistake[] {
-  if (topic === undefined && pipeline.consumer === undefined) {
-    return [{ path, text: "This is missing. With no connector named it cannot be discovered. Add topic: orders" }];
-  }
-  const [own, sourceAlias] = [textOf(topic), textOf(keys.sourceAlias)];
-  if (keys.from === undefined || !own || !sourceAlias || (keys.naming ?? "default") !== "default") return [];
-  const flow = { direction: "in", sourceAlias, naming: "default", separator: textOf(keys.separator) ?? "." } as const;
-  const said =
-    "A copy's name starts with the mirror's sourceAlias and separator, as in A.orders. If it keeps its name, add naming: identity to the mirror.";
-  return topicsOf(flow, own) ? [] : [{ path, text: said }];
-}
-
-export function buildMirror(entry: z.output<typeof mirror>, cluster: (name: string) => KafkaConnection): Mirror {
-  const { to, from, sourceAlias, targetAlias = null, naming, separator, groups } = entry;
-  return {
-    direction: to === undefined ? "in" : "out",
-    connection: cluster(to ?? from ?? ""),
-    sourceAlias,
-    targetAlias,
-    naming,
-    separator,
-    groups: groups ? distinct(groups) : null,
-  };
+function checkCopysName(topic: Part, flow: Part): void {
+  const [sourceAlias, separator = "."] = [flow.at("sourceAlias").text, flow.at("separator").text];
+  if (!topic.text || !sourceAlias || (flow.keys?.naming ?? "default") !== "default") return;
+  if (topicsOf({ direction: "in", sourceAlias, naming: "default", separator }, topic.text)) return;
+  topic.refuse(
+    "A copy's name starts with the mirror's sourceAlias and separator, as in A.orders. If it keeps its name, add naming: identity to the mirror.",
+  );
 }

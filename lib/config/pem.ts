@@ -1,11 +1,13 @@
 import { createPrivateKey, X509Certificate, type KeyObject } from "node:crypto";
+import { createSecureContext } from "node:tls";
+import { inField, InputError } from "@/lib/input/errors";
 import { decodeText } from "@/lib/input/text";
+import type { TlsSettings } from "@/lib/model/connections";
 import { readSmallFile } from "./small-file";
 
-/** Its message never holds a path or any of the file. */
-export class PemError extends Error {}
+// No refusal here holds a path or any of the file.
 
-export interface PemBlock {
+interface PemBlock {
   label: string;
   text: string;
 }
@@ -18,10 +20,9 @@ export const isPemText = (value: string): boolean => value.includes("-----BEGIN 
 /** The blocks of PEM text, or of the file that `value` names. */
 export function readPem(value: string): PemBlock[] {
   if (isPemText(value)) return blocksIn(value);
-  const read = readSmallFile(value);
-  if ("problem" in read) throw new PemError(`This file ${read.problem}`);
-  const text = decodeText(read.bytes);
-  if (text === null || !isPemText(text)) throw new PemError(whyNotPem(read.bytes, text));
+  const bytes = readSmallFile(value, "This file");
+  const text = decodeText(bytes);
+  if (text === null || !isPemText(text)) throw new InputError(whyNotPem(bytes, text));
   return blocksIn(text);
 }
 
@@ -35,7 +36,7 @@ function blocksIn(text: string): PemBlock[] {
     return { label, text: `${lines.join("\n")}\n-----END ${label}-----\n` };
   });
   if (blocks.length < text.split("-----BEGIN ").length - 1) {
-    throw new PemError("This PEM is cut short: a BEGIN line has no END line. Copy it again, whole.");
+    throw new InputError("This PEM is cut short: a BEGIN line has no END line. Copy it again, whole.");
   }
   return blocks;
 }
@@ -64,7 +65,7 @@ function whyNotPem(bytes: Buffer, text: string | null): string {
 export function certificatesIn(blocks: PemBlock[]): X509Certificate[] {
   const found = blocks.filter(({ label }) => /^(TRUSTED |X509 )?CERTIFICATE$/.test(label));
   if (found.length === 0) {
-    throw new PemError(
+    throw new InputError(
       blocks.some(({ label }) => label === "PKCS7")
         ? "This is a PKCS#7 bundle. Convert it: openssl pkcs7 -print_certs -in certs.p7b -out certs.pem"
         : "This holds no certificate. Name the file that has -----BEGIN CERTIFICATE-----.",
@@ -74,21 +75,56 @@ export function certificatesIn(blocks: PemBlock[]): X509Certificate[] {
     try {
       return new X509Certificate(text);
     } catch {
-      throw new PemError(`Certificate ${index + 1} of ${found.length} in this is damaged. Copy it again, whole.`);
+      throw new InputError(`Certificate ${index + 1} of ${found.length} in this is damaged. Copy it again, whole.`);
     }
   });
 }
 
-export const keyBlockIn = (blocks: PemBlock[]): PemBlock | undefined =>
-  blocks.find(({ label }) => label.endsWith("PRIVATE KEY"));
-
-export const isEncrypted = ({ text }: PemBlock): boolean => /BEGIN ENCRYPTED|4,ENCRYPTED/.test(text);
-
-/** Null for a key that is damaged, or that the passphrase does not open. */
-export function openKey({ text }: PemBlock, passphrase: string | undefined): KeyObject | null {
+/** A refusal names the key of `tls` that is at fault. */
+export function readClient(
+  cert: string,
+  key: string | undefined,
+  passphrase: string | undefined,
+): TlsSettings["client"] {
+  const certBlocks = inField("cert", () => readPem(cert));
+  const chain = inField("cert", () => certificatesIn(certBlocks));
+  // One file may hold both.
+  const keyBlocks = key === undefined ? certBlocks : inField("key", () => readPem(key));
+  const pem = keyBlocks.find(({ label }) => label.endsWith("PRIVATE KEY"))?.text;
+  if (pem === undefined) {
+    throw key === undefined
+      ? new InputError("This is missing. A certificate needs its key: add key: client.key", "key")
+      : new InputError("This holds no private key. Name the file that has -----BEGIN PRIVATE KEY-----.", "key");
+  }
+  const opened = openKey(pem, passphrase);
+  const own = chain.find((certificate) => certificate.checkPrivateKey(opened));
+  if (!own)
+    throw new InputError("This is not the key of the certificate in cert. Use the pair issued together.", "key");
+  // TLS sends the client's own certificate first, wherever a converted keystore has put it.
+  const ordered = [own, ...chain.filter((other) => other !== own)];
+  const client = { cert: ordered.join(""), key: pem, passphrase: passphrase ?? null };
   try {
-    return createPrivateKey({ key: text, passphrase });
+    createSecureContext({ ...client, passphrase });
+  } catch (error) {
+    const { code = "unknown error" } = error as NodeJS.ErrnoException;
+    throw new InputError(`OpenSSL will not use this certificate (${code}). Have a stronger one issued.`, "cert");
+  }
+  return client;
+}
+
+function openKey(key: string, passphrase: string | undefined): KeyObject {
+  const isEncrypted = /BEGIN ENCRYPTED|4,ENCRYPTED/.test(key);
+  if (isEncrypted && passphrase === undefined) {
+    throw new InputError(
+      'This is missing, and the key is encrypted. Add passphrase: "${KEY_PASSPHRASE}"',
+      "passphrase",
+    );
+  }
+  try {
+    return createPrivateKey({ key, passphrase });
   } catch {
-    return null;
+    const check = "Check it with: openssl pkey -noout -in";
+    if (isEncrypted) throw new InputError(`This does not open the key. ${check} client.key`, "passphrase");
+    throw new InputError(`This key is damaged, or not in a form for TLS. ${check} FILE`, "key");
   }
 }

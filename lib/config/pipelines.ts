@@ -1,83 +1,83 @@
-import { DEFAULT_LIMITS, type Pipeline, type UpstreamSource } from "@/lib/model/pipeline";
-import { buildClickHouseConnection, buildConnectConnection, buildEncoding } from "./http-connections";
-import { buildIndex, INDEX_KINDS } from "./index-schema";
+import type { Webhook } from "@/lib/model/alert";
+import { distinct } from "@/lib/model/grouping";
+import type { Mirror } from "@/lib/model/mirror";
+import type { Pipeline, UpstreamSource } from "@/lib/model/pipeline";
+import { INDEX_KINDS, NO_CLUSTER, UPSTREAM_KINDS, type ConnectionEntry } from "./connections";
+import { canal } from "./index-schema";
 import { buildKafka } from "./kafka-schema";
-import { buildMirror } from "./mirror-schema";
-import type { ConfigFile, ConnectionEntry, PipelineEntry } from "./schema";
-import { webhookNames } from "./watch-schema";
+import type { ConfigFile, PipelineEntry } from "./schema";
 
-/** Fills in the connections and defaults. The file must have passed `checkRelations`. */
-export function buildPipeline(file: ConfigFile, id: string, entry: PipelineEntry): Pipeline {
-  const { kafka, consumer = {}, limits } = entry;
-  const cluster = (name: string) => buildKafka(name, connectionOf(file, name, "kafka"));
-  const callTimeoutMs = limits?.callTimeout ?? DEFAULT_LIMITS.callTimeoutMs;
+type Connections = ConfigFile["connections"];
+type Section<Key extends keyof PipelineEntry> = NonNullable<PipelineEntry[Key]>;
+
+/** Fills in the connections. The file must have passed `checkRelations`. */
+export function buildPipeline(all: Connections, id: string, entry: PipelineEntry): Pipeline {
+  const { kafka, consumer, sink, canal: adapter, mirror, upstream, watch, limits, ...asParsed } = entry;
+  const { callTimeout, runTimeout, stalledAfter, ...counts } = limits;
+  const registry = kafka.registry ? connectionOf(all, kafka.registry, "schema-registry") : null;
   return {
     id,
-    timezone: entry.timezone,
-    upstream: buildUpstream(file, entry.upstream, callTimeoutMs),
-    kafka: { connection: cluster(kafka.connection), topic: kafka.topic ?? null },
-    consumer: { connect: buildConnect(file, consumer), group: consumer.group ?? null, dlq: consumer.dlq ?? null },
-    ...buildSink(file, entry),
-    ...buildEncoding(kafka, (name) => connectionOf(file, name, "schema-registry")),
-    ...(entry.mirror && { mirror: buildMirror(entry.mirror, cluster) }),
-    ...(entry.producer && { producer: entry.producer }),
-    identity: entry.identity ?? null,
-    eventTime: entry.eventTime ?? null,
-    ...(entry.skips && { skips: entry.skips }),
-    ...(entry.masked && { masked: entry.masked }),
-    ...(entry.impact && { impact: entry.impact }),
-    ...(entry.watch && { watch: { ...entry.watch, notify: entry.watch.notify ?? webhookNames(file.connections) } }),
-    limits: {
-      callTimeoutMs,
-      runTimeoutMs: limits?.runTimeout ?? DEFAULT_LIMITS.runTimeoutMs,
-      maxRecords: limits?.maxRecords ?? DEFAULT_LIMITS.maxRecords,
-      maxScannedRecords: limits?.maxScannedRecords ?? DEFAULT_LIMITS.maxScannedRecords,
-      fullCheckRecords: limits?.fullCheckRecords ?? DEFAULT_LIMITS.fullCheckRecords,
-      stalledAfterMs: limits?.stalledAfter ?? DEFAULT_LIMITS.stalledAfterMs,
-    },
+    ...asParsed,
+    upstream: upstream ? buildUpstream(all, upstream, callTimeout) : null,
+    kafka: { connection: clusterNamed(all, kafka.connection), topic: kafka.topic ?? null },
+    encoding: { registry, value: kafka.format, key: kafka.keyFormat },
+    consumer: consumer ? buildConsumer(all, consumer) : { connect: null, group: null, dlq: null },
+    ...(sink ? buildSink(all, sink, adapter) : { sink: null }),
+    mirror: mirror && buildMirror(all, mirror),
+    watch: watch && { ...watch, notify: watch.notify ?? [...buildWebhooks(all).keys()] },
+    limits: { callTimeoutMs: callTimeout, runTimeoutMs: runTimeout, ...counts, stalledAfterMs: stalledAfter },
   };
 }
 
-function buildSink(file: ConfigFile, { sink, canal }: PipelineEntry): Pick<Pipeline, "sink" | "index"> {
-  if (sink === undefined) return { sink: null };
-  const found = connectionOf(file, sink.connection, "clickhouse", ...INDEX_KINDS);
-  if (found.kind !== "clickhouse") {
-    return {
-      sink: null,
-      index: buildIndex(found, sink.index ?? "", canal, (name) => connectionOf(file, name, "canal")),
-    };
+function buildConsumer(all: Connections, consumer: Section<"consumer">): Pipeline["consumer"] {
+  const { connection, connector, group, dlq } = consumer;
+  const connect = connection && connector ? { connection: connectionOf(all, connection, "connect"), connector } : null;
+  return { connect, group, dlq };
+}
+
+function buildSink(all: Connections, sink: Section<"sink">, entry = canal.parse({})): Pick<Pipeline, "sink" | "index"> {
+  const connection = connectionOf(all, sink.connection, "clickhouse", ...INDEX_KINDS);
+  if (connection.kind === "clickhouse") {
+    const nodes = connection.cluster === NO_CLUSTER && ({ cluster: null, oneNode: true } as const);
+    return { sink: { connection: { ...connection, ...nodes }, database: sink.database, table: sink.table } };
   }
-  const { database = null, table = null } = sink;
-  return { sink: { connection: buildClickHouseConnection(found), database, table } };
+  const { database, table, fields, ignore, destination } = entry;
+  const api = entry.connection ? connectionOf(all, entry.connection, "canal") : null;
+  const adapter = api && { url: api.url, destination };
+  const target = { name: sink.index ?? "", database, table, fields, ignored: ignore, adapter };
+  return { sink: null, index: { connection, target, adapterTls: api?.tls } };
 }
 
-function buildConnect(
-  file: ConfigFile,
-  consumer: NonNullable<PipelineEntry["consumer"]>,
-): Pipeline["consumer"]["connect"] {
-  if (consumer.connection === undefined || consumer.connector === undefined) return null;
-  const connection = buildConnectConnection(connectionOf(file, consumer.connection, "connect"));
-  return { connection, connector: consumer.connector };
+function buildMirror(all: Connections, { to, from, groups, ...naming }: Section<"mirror">): Mirror {
+  const connection = clusterNamed(all, to ?? from ?? "");
+  return { direction: to ? "out" : "in", connection, ...naming, groups: groups ? distinct(groups) : null };
 }
 
-function buildUpstream(file: ConfigFile, entry: PipelineEntry["upstream"], timeoutMs: number): UpstreamSource | null {
-  if (entry === undefined) return null;
+function buildUpstream(all: Connections, entry: Section<"upstream">, timeoutMs: number): UpstreamSource {
   const gives = entry.ids === undefined ? "count" : "ids";
-  const template = entry[gives];
+  const { [gives]: template, field, idColumn, timezone } = entry;
   if (template === undefined) throw new Error("The upstream source was not checked.");
-  const found = connectionOf(file, entry.connection, "postgres", "mysql", "http");
-  if (found.kind === "http") {
-    const { kind, url, token = null, headers, tls } = found;
-    const { field = null, idColumn = null } = entry;
-    return { kind, gives, connection: { url, token, headers, ...(tls && { tls }) }, path: template, field, idColumn };
-  }
-  const { kind, tls, ...rest } = found;
-  const connection = { ...rest, tls: tls !== undefined, ...(tls && { tlsSettings: tls }) };
-  return { kind, gives, connection, query: template, timezone: entry.timezone ?? "UTC", timeoutMs };
+  const connection = connectionOf(all, entry.connection, ...UPSTREAM_KINDS);
+  return connection.kind === "http"
+    ? { kind: connection.kind, gives, connection, path: template, field, idColumn }
+    : { kind: connection.kind, gives, connection, query: template, timezone, timeoutMs };
 }
 
-function connectionOf<Kind extends ConnectionEntry["kind"]>(file: ConfigFile, name: string, ...kinds: Kind[]) {
-  const connection = file.connections[name];
+export function buildWebhooks(all: Connections): Map<string, Webhook> {
+  const webhooks = new Map<string, Webhook>();
+  for (const [name, entry] of Object.entries(all)) {
+    if (entry.kind !== "webhook") continue;
+    // Slack would refuse every message in the other format.
+    const isSlack = new URL(entry.url).href.startsWith("https://hooks.slack.com/services/");
+    webhooks.set(name, { ...entry, name, format: entry.format ?? (isSlack ? "slack" : "json") });
+  }
+  return webhooks;
+}
+
+const clusterNamed = (all: Connections, name: string) => buildKafka(name, connectionOf(all, name, "kafka"));
+
+function connectionOf<Kind extends ConnectionEntry["kind"]>(all: Connections, name: string, ...kinds: Kind[]) {
+  const connection = all[name];
   if (!kinds.some((kind) => kind === connection?.kind)) throw new Error(`The connection ${name} was not checked.`);
   return connection as Extract<ConnectionEntry, { kind: Kind }>;
 }

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { InputError } from "@/lib/input/errors";
-import { PemError, readPem } from "./pem";
+import { readPem } from "./pem";
 import { parseStoreUrl } from "./store-schema";
 import { expandVariables } from "./variables";
 
@@ -51,7 +51,7 @@ test("PEM reads the same however its lines were joined, and is refused wherever 
     const given = lines.join(joint);
     expect(readPem(given)).toEqual([{ label: "CERTIFICATE", text: `${lines.join("\n")}\n` }]);
     const start = "-----BEGIN ".length;
-    expect(() => readPem(given.slice(0, start + (cut % (given.length - start))))).toThrow(PemError);
+    expect(() => readPem(given.slice(0, start + (cut % (given.length - start))))).toThrow(InputError);
   });
   fc.assert(property, SEEDED);
 });

@@ -1,39 +1,50 @@
 import { z } from "zod";
 import type { RecordFilter } from "@/lib/model/facts/connector";
-import type { FieldMapping, MaskedField, Producer } from "@/lib/model/pipeline";
-import { anyAsList, fieldPath, flag, list, refuse, section, text } from "./values";
+import type { FieldMapping, MaskedField, Pipeline, Producer } from "@/lib/model/pipeline";
+import { anyAsList, fieldPath, flag, list, orNull, parsed, refuse, section, text } from "./values";
 
-const ACKS = new Map<string, Producer["acks"]>([
-  ["0", "0"],
-  ["1", "1"],
-  ["all", "all"],
-  ["-1", "all"],
-]);
+const ACKS = ["0", "1", "all"] as const;
+const acksIn = (typed: string) => (typed === "-1" ? "all" : ACKS.find((acks) => acks === typed.toLowerCase()));
 
-const acks = text("acks: all").transform((typed, ctx) => {
-  const meant = ACKS.get(typed.toLowerCase());
-  if (meant) return meant;
-  ctx.addIssue("This must be 0, 1 or all (also written -1): acks: all");
-  return z.NEVER;
-});
-
-const version = text("version: 1.43.3").transform((typed, ctx) => {
-  const numbers = /^v?(\d{1,9}(?:\.\d{1,9}){0,3})(?:[-+][\w.+-]{1,60})?$/i.exec(typed)?.[1];
-  if (numbers !== undefined) return numbers;
-  ctx.addIssue("This must be a version number: version: 1.43.3");
-  return z.NEVER;
-});
+const versionIn = (typed: string) => /^v?(\d{1,9}(?:\.\d{1,9}){0,3})(?:[-+][\w.+-]{1,60})?$/i.exec(typed)?.[1];
 
 export const producer: z.ZodType<Producer> = section("producer: { acks: all, client: sarama, version: 1.43.3 }", {
-  acks: acks.optional(),
-  client: text("client: sarama").max(100, "This can be at most 100 characters: client: sarama").optional(),
-  version: version.optional(),
+  acks: orNull(parsed(acksIn, "acks: all", "0, 1 or all (also written -1)")),
+  client: orNull(text("client: sarama").max(100, "This can be at most 100 characters: client: sarama")),
+  version: orNull(parsed(versionIn, "version: 1.43.3", "a version number")),
 }).transform((declared, ctx) => {
-  if (declared.version !== undefined && declared.client === undefined) {
-    refuse(ctx, "version", "Say whose version this is. Add client: sarama");
-  }
-  return { acks: declared.acks ?? null, client: declared.client ?? null, version: declared.version ?? null };
+  if (declared.version && !declared.client) refuse(ctx, "version", "Say whose version this is. Add client: sarama");
+  return declared;
 });
+
+function mapping(example: string) {
+  return section(example, {
+    field: fieldPath("field: order.id").optional(),
+    key: flag.optional(),
+    column: text("column: id").optional(),
+  }).transform(({ field, key, column }, ctx): FieldMapping => {
+    const target = column ?? field?.split(".").at(-1);
+    if (!field && !key) ctx.addIssue(`This needs a field, or key: true for the record's key: ${example}`);
+    else if (!target) ctx.addIssue("Name the column that holds the record's key: { key: true, column: id }");
+    else return { from: key ? "key" : "value", field: field ?? null, column: target };
+    return z.NEVER;
+  });
+}
+
+const IDENTITY = "identity: { field: id, column: id }";
+
+export const identity = z.preprocess(
+  anyAsList,
+  z
+    .array(mapping(IDENTITY))
+    .min(1, `This list is empty. Write ${IDENTITY}`)
+    .refine(
+      (parts) => new Set(parts.map((part) => part.column)).size === parts.length,
+      "Two parts name the same column. Give each part a column of its own.",
+    ),
+);
+
+export const eventTime = mapping("eventTime: { field: ts, column: ts }");
 
 const SKIPS = "skips: [{ field: type, values: [heartbeat] }, { header: probe }, { tombstone: true }]";
 
@@ -90,26 +101,15 @@ function overlaps(hidden: MaskedField, needed: FieldMapping): boolean {
   return within(hidden.field, needed.field) || within(ofRow(hidden.field), ofRow(needed.field));
 }
 
-interface Needs {
-  masked?: MaskedField[];
-  identity?: FieldMapping[];
-  eventTime?: FieldMapping;
-}
+const MASKS_IDENTITY =
+  "This would mask the identity, and a run stores ids: in its look-ups, its journeys and its recovery plan. Mask only the fields beside it, or identify records by another field.";
+const MASKS_EVENT_TIME =
+  "This would mask the eventTime, and a run stores event times to show which day each row is under. Mask only the fields beside it, or remove eventTime.";
 
 /** Ids and event times are all over a run, so a promise not to store them could not be kept. */
-export function checkMasked({ masked: fields = [], identity = [], eventTime }: Needs, ctx: z.RefinementCtx): void {
-  for (const [index, field] of fields.entries()) {
-    const refuse = (message: string): void => {
-      ctx.addIssue({ code: "custom", path: ["masked", index], message });
-    };
-    if (identity.some((part) => overlaps(field, part))) {
-      refuse(
-        "This would mask the identity, and a run stores ids: in its look-ups, its journeys and its recovery plan. Mask only the fields beside it, or identify records by another field.",
-      );
-    } else if (eventTime && overlaps(field, eventTime)) {
-      refuse(
-        "This would mask the eventTime, and a run stores event times to show which day each row is under. Mask only the fields beside it, or remove eventTime.",
-      );
-    }
+export function checkMasked(entry: Pick<Pipeline, "masked" | "identity" | "eventTime">, ctx: z.RefinementCtx): void {
+  for (const [index, field] of entry.masked?.entries() ?? []) {
+    if (entry.identity?.some((part) => overlaps(field, part))) refuse(ctx, ["masked", index], MASKS_IDENTITY);
+    else if (entry.eventTime && overlaps(field, entry.eventTime)) refuse(ctx, ["masked", index], MASKS_EVENT_TIME);
   }
 }

@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { DEFAULT_ENCODING } from "@/lib/model/record-format";
 import { parseConfig } from "./load";
 
 const pipelineOf = (registry: string, kafka: string) =>
@@ -19,11 +20,11 @@ pipelines:
 
 it("a pipeline gets the registry that it names, and no other", () => {
   expect(pipelineOf("token: abc", "registry: schemas, keyFormat: integer")?.encoding).toEqual({
-    registry: { url: "http://127.0.0.1:8081", username: null, password: null, token: "abc" },
+    registry: { kind: "schema-registry", url: "http://127.0.0.1:8081", username: null, password: null, token: "abc" },
     value: "auto",
     key: "integer",
   });
-  expect(pipelineOf("", "")?.encoding).toBeUndefined();
+  expect(pipelineOf("", "")?.encoding).toEqual(DEFAULT_ENCODING);
 });
 
 it.each([

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { ROLES } from "@/lib/model/actor";
-import { accountKey, PASSWORD_HASH, type SignInSettings } from "@/lib/model/sign-in";
-import { duration, expecting, httpUrl, refuse, secret, section, text, textList } from "./values";
+import { distinct } from "@/lib/model/grouping";
+import { accountKey, PASSWORD_HASH } from "@/lib/model/sign-in";
+import { duration, expecting, httpUrl, orNull, refuse, secret, section, text, textList } from "./values";
 
 const ACCOUNT = "oncall: { role: investigator, passwordHash: HASH }";
 const MAKE_HASH = "Run `rowtrace hash-password`, and write what it prints as passwordHash.";
@@ -10,7 +11,6 @@ const ISSUER = 'issuer: "https://id.example.com"';
 const PUBLIC_URL = 'publicUrl: "https://rowtrace.example.com"';
 const ACCOUNT_NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.@+-]{0,99}$/u;
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
-const DEFAULT_SESSION_MS = 12 * 3_600_000;
 
 /** A password is reported once, and not also as an unknown key and a missing hash. */
 function refusePassword(value: unknown, ctx: z.RefinementCtx): unknown {
@@ -30,6 +30,7 @@ const account = z.preprocess(
       .regex(PASSWORD_HASH, `This is not a whole hash of Rowtrace's. ${MAKE_HASH}`),
   }),
 );
+export type Account = z.output<typeof account> & { name: string };
 
 const accounts = z
   .record(z.string(), account, { error: expecting("a set of named accounts", `accounts: { ${ACCOUNT} }`) })
@@ -57,9 +58,12 @@ const issuer = text(ISSUER).superRefine((typed, ctx) => {
 const oidc = section(`oidc: { ${ISSUER}, clientId: rowtrace, clientSecret: SECRET, ${ROLE_MAP} }`, {
   issuer,
   clientId: text("clientId: rowtrace"),
-  clientSecret: secret.min(1, "This is empty. Give the secret, or remove the key for a public client.").optional(),
+  /** Null for a public client, which has only PKCE. */
+  clientSecret: orNull(secret.min(1, "This is empty. Give the secret, or remove the key for a public client.")),
   groupsClaim: text("groupsClaim: groups").default("groups"),
-  scopes: textList("scopes: [openid, profile, email, groups]").default(["profile", "email"]),
+  scopes: textList("scopes: [openid, profile, email, groups]")
+    .default(["profile", "email"])
+    .transform((scopes) => distinct(["openid", ...scopes.flatMap((scope) => scope.split(/[\s,]+/))])),
   label: text("label: Okta").max(40, "This can be at most 40 characters: label: Okta").default("single sign-on"),
   roles: section(ROLE_MAP, {
     investigator: textList("investigator: [data-oncall]").default([]),
@@ -69,29 +73,26 @@ const oidc = section(`oidc: { ${ISSUER}, clientId: rowtrace, clientSecret: SECRE
     `This names no group, so nobody could sign in. Write ${ROLE_MAP}`,
   ),
 });
+export type OidcSettings = z.output<typeof oidc>;
 
 export const signIn = section(`signIn: { accounts: { ${ACCOUNT} } }`, {
   accounts: accounts.default({}),
   oidc: oidc.optional(),
   sessionLength: duration("sessionLength: 12h")
     .refine((ms) => ms >= 60_000, "This must be at least 1m: sessionLength: 12h")
-    .default(DEFAULT_SESSION_MS),
+    .prefault("12h"),
 })
   .refine((entry) => entry.oidc !== undefined || Object.keys(entry.accounts).length > 0, {
     error: "This gives nobody a way to sign in. Add accounts or oidc, as in docs/deployment.md.",
     when: ({ issues }) => issues.length === 0,
   })
-  .transform((entry): SignInSettings => ({
+  .transform((entry) => ({
+    /** By `accountKey`. */
     accounts: new Map(Object.entries(entry.accounts).map(([name, rest]) => [accountKey(name), { name, ...rest }])),
-    oidc: entry.oidc
-      ? {
-          ...entry.oidc,
-          clientSecret: entry.oidc.clientSecret ?? null,
-          scopes: [...new Set(["openid", ...entry.oidc.scopes.flatMap((scope) => scope.split(/[\s,]+/))])],
-        }
-      : null,
+    oidc: entry.oidc ?? null,
     sessionLengthMs: entry.sessionLength,
   }));
+export type SignInSettings = z.output<typeof signIn>;
 
 export const server = section(`server: { ${PUBLIC_URL} }`, {
   publicUrl: httpUrl(PUBLIC_URL, "under signIn")

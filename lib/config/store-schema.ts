@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { InputError } from "@/lib/input/errors";
-import type { StoreAddress, TlsSettings } from "@/lib/model/connections";
+import { attempt, InputError } from "@/lib/input/errors";
+import type { SqlConnection, StoreAddress, TlsSettings } from "@/lib/model/connections";
 import { ConfigError } from "./mistake";
 import { tls } from "./tls-schema";
 import { parsed, secret, section } from "./values";
@@ -17,7 +17,7 @@ const TLS_KEYS: Record<string, string> = {
 const OPTIONS = ["sslmode", ...Object.keys(TLS_KEYS)];
 
 /** An address as libpq takes it. No message repeats a part of it, since a password can end up in any of them. */
-export function parseStoreUrl(typed: string): Omit<StoreAddress, "setting"> {
+export function parseStoreUrl(typed: string): SqlConnection {
   if (!/^postgres(ql)?:\/\//i.test(typed)) throw new InputError(`This must be a PostgreSQL address: ${STORE_URL}`);
   const url = URL.parse(typed);
   if (!url || url.hash || (url.pathname + url.search).includes("@") || !/^([\w.-]+|\[.+\])$/.test(url.hostname)) {
@@ -72,9 +72,8 @@ export type StoreEntry = z.output<typeof store>;
  */
 export function storeAddress(entry: StoreEntry | undefined, env: Environment): StoreAddress | null {
   const variable = env[VARIABLE]?.trim();
-  const given = variable ? url.safeParse(variable) : null;
-  if (given?.error) throw new ConfigError(`${VARIABLE}: ${given.error.issues[0]?.message ?? ""}`);
-  const address = given?.data ?? entry?.url;
+  const address = variable ? attempt(() => parseStoreUrl(variable)) : entry?.url;
+  if (address instanceof InputError) throw new ConfigError(`${VARIABLE}: ${address.message}`);
   if (!address) {
     // SQLite in its place would give each replica a state of its own, and nobody would be told.
     if (entry) throw new ConfigError(`store: This has no address. Add ${EXAMPLE}, or set ${VARIABLE}.`);

@@ -28,25 +28,28 @@ test("a query gets its connection, its defaults and the pipeline's time limit", 
     kind: "postgres",
     gives: "ids",
     connection: {
+      kind: "postgres",
       host: "127.0.0.1",
       port: 5432,
       database: "shop",
       username: "rowtrace",
       password: "hunter2",
-      tls: false,
     },
     query: QUERY,
     timezone: "UTC",
     timeoutMs: 5000,
   });
-  expect(upstreamIn(edited("postgres", "mysql, tls: true"))?.connection).toMatchObject({ port: 3306, tls: true });
+  expect(upstreamIn(edited("postgres", "mysql, tls: true"))?.connection).toMatchObject({
+    port: 3306,
+    tls: { ca: null },
+  });
 });
 
 test("an endpoint gets its connection", () => {
   expect(upstreamIn(edited(SQL, `{ connection: api, count: "${PATH}", field: meta.total }`))).toEqual({
     kind: "http",
     gives: "count",
-    connection: { url: "http://127.0.0.1:8080", token: "hunter2", headers: {} },
+    connection: { kind: "http", url: "http://127.0.0.1:8080", token: "hunter2", headers: {} },
     path: PATH,
     field: "meta.total",
     idColumn: null,

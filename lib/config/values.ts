@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { parseCount } from "@/lib/input/count";
 import { parseDurationMs } from "@/lib/input/duration";
-import { InputError } from "@/lib/input/errors";
+import { attempt, InputError } from "@/lib/input/errors";
 import { parseTimezone } from "@/lib/input/time";
 
 // The kinds of value in the file. No message here repeats a value, since any of them may come from a secret.
@@ -46,39 +46,31 @@ export const anyAsList = (value: unknown): unknown => (Array.isArray(value) ? va
 export const textList = (example: string): z.ZodType<string[]> =>
   z.preprocess(textAsList, list(text(example), example));
 
-export function refuse(ctx: z.RefinementCtx, key: string, message: string): void {
-  ctx.addIssue({ code: "custom", path: [key], message });
-}
-
-/** For `superRefine` on a connection that takes either a username and a password, or the secret under `key`. */
-export function checkCredentials(key: string, notBoth: string): (entry: Keys, ctx: z.RefinementCtx) => void {
-  return ({ username, password, [key]: other }, ctx) => {
-    if (other !== undefined && (username ?? password) !== undefined) refuse(ctx, key, notBoth);
-    else if (password !== undefined && username === undefined) {
-      refuse(ctx, "username", "This is missing. A password needs a username.");
-    }
-  };
+export function refuse(ctx: z.RefinementCtx, key: string | PropertyKey[], message: string): void {
+  ctx.addIssue({ code: "custom", path: [key].flat(), message });
 }
 
 export const headerValue = (example: string): z.ZodString =>
   text(example).regex(/^[ -~]*$/, "This goes into a header, so it must be ASCII on one line.");
 
-/** Text that `parse` reads. Where it throws an `InputError`, the mistake says `what` it must be, or else what the error does. */
-export function parsed<T>(parse: (typed: string) => T, example: string, what?: string): z.ZodType<T, string> {
+/** For a key that the model holds as null where the file leaves it out. */
+export const orNull = <Schema extends z.ZodType>(schema: Schema): z.ZodDefault<z.ZodNullable<Schema>> =>
+  schema.nullable().default(null);
+
+/** Text that `parse` reads. Where it gives nothing or refuses, the mistake says `what` it must be, or else what the refusal does. */
+export function parsed<T>(parse: (typed: string) => T | undefined, example: string, what?: string): z.ZodType<T> {
   return text(example).transform((typed, ctx) => {
-    try {
-      return parse(typed);
-    } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      ctx.addIssue(what === undefined ? error.message : `This must be ${what}: ${example}`);
-      return z.NEVER;
-    }
+    const read = attempt(() => parse(typed));
+    if (read !== undefined && !(read instanceof InputError)) return read;
+    const said = read instanceof InputError ? read.message : `Write ${example}`;
+    ctx.addIssue(what === undefined ? said : `This must be ${what}: ${example}`);
+    return z.NEVER;
   });
 }
 
 export const timezone = parsed(parseTimezone, "timezone: Europe/Berlin", "UTC or the name of a time zone");
 
-export function duration(example: string): z.ZodType<number, string> {
+export function duration(example: string): z.ZodType<number> {
   // Timers overflow at 24.8 days and then fire at once.
   return parsed(parseDurationMs, example, "a duration with its unit").refine(
     (ms) => ms <= 7 * 86_400_000,
@@ -86,7 +78,7 @@ export function duration(example: string): z.ZodType<number, string> {
   );
 }
 
-export function count(example: string): z.ZodType<number, string> {
+export function count(example: string): z.ZodType<number> {
   return parsed(parseCount, example, "a whole number");
 }
 
@@ -125,10 +117,3 @@ export const brokers = z.preprocess(
     .min(1, `This list is empty. Write ${BROKERS}`)
     .transform((lists) => lists.flat()),
 );
-
-export type Keys = Partial<Record<string, unknown>>;
-
-/** A part of the file that has not been validated, if it is a set of keys. */
-export function keysOf(value: unknown): Keys | undefined {
-  return typeof value === "object" && value !== null && !Array.isArray(value) ? value : undefined;
-}

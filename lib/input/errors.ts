@@ -15,3 +15,20 @@ export class InputError extends Error {
 export function quote(value: string): string {
   return JSON.stringify(value.length > 60 ? `${value.slice(0, 60)}…` : value);
 }
+
+/** What `read` gives, or its refusal. */
+export function attempt<T>(read: () => T): T | InputError {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof InputError) return error;
+    throw error;
+  }
+}
+
+/** Lays a refusal of `read` at `field`. */
+export function inField<T>(field: string, read: () => T): T {
+  const result = attempt(read);
+  if (result instanceof InputError) throw new InputError(result.message, field);
+  return result;
+}

@@ -1,6 +1,6 @@
 import type { Window } from "@/lib/model/time";
 import { parseDurationMs } from "./duration";
-import { InputError } from "./errors";
+import { inField, InputError } from "./errors";
 import { parseTimeMs } from "./time";
 
 const MAX_DAYS = 31;
@@ -46,12 +46,4 @@ export function parseWindow(typed: { from?: string; to?: string; last?: string }
 
 function iso(epochMs: number): string {
   return new Date(epochMs).toISOString();
-}
-
-function inField(field: string, parse: () => number): number {
-  try {
-    return parse();
-  } catch (error) {
-    throw error instanceof InputError ? new InputError(error.message, field) : error;
-  }
 }

@@ -67,8 +67,7 @@ export interface ConnectConnection extends HttpApi {
 /** query_log, part_log, query_views_log and asynchronous_insert_log. */
 export type LogName = "query" | "part" | "views" | "async";
 
-export interface ClickHouseConnection {
-  url: string;
+export interface ClickHouseConnection extends HttpApi {
   username: string;
   password: string;
   /** Null for the one that the server is a node of, if any. */
@@ -77,7 +76,6 @@ export interface ClickHouseConnection {
   oneNode?: true;
   /** The user's own tables that keep copies of the system logs. */
   logs?: Partial<Record<LogName, { database: string; table: string }>>;
-  tls?: TlsSettings;
 }
 
 export interface SqlConnection {
@@ -86,9 +84,7 @@ export interface SqlConnection {
   database: string;
   username: string;
   password: string;
-  /** The server's certificate and name are always verified. */
-  tls: boolean;
-  tlsSettings?: TlsSettings;
+  tls?: TlsSettings | null;
 }
 
 export interface HttpConnection {
@@ -101,8 +97,7 @@ export interface HttpConnection {
 }
 
 /** The PostgreSQL database that several servers keep their one state in. */
-export interface StoreAddress extends Omit<SqlConnection, "tls" | "tlsSettings"> {
-  tls: TlsSettings | null;
+export interface StoreAddress extends SqlConnection {
   /** The setting that gave it, for messages: `store.url` or `ROWTRACE_STORE_URL`. */
   setting: string;
 }

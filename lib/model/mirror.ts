@@ -1,7 +1,7 @@
-import { clusterOf, type KafkaConnection } from "./connections";
+import { clusterOf, type KafkaCluster, type KafkaConnection } from "./connections";
 
-/** One MirrorMaker 2 flow. The pipeline's own cluster is one of its ends. */
-export interface MirrorFlow {
+/** One MirrorMaker 2 flow. The pipeline's own cluster is one of its ends, and `brokers` are the other's. */
+export interface MirrorFlow extends KafkaCluster {
   /** `out`: the pipeline's topic is copied to the other cluster. `in`: it is itself the copy. */
   direction: "out" | "in";
   sourceAlias: string;
@@ -11,12 +11,9 @@ export interface MirrorFlow {
   separator: string;
   /** Null where the config names none. */
   groups: string[] | null;
-  /** Of the other cluster, for the commands of the recovery plan. */
-  brokers: string;
-  clientFile?: string;
 }
 
-export interface Mirror extends Omit<MirrorFlow, "brokers" | "clientFile"> {
+export interface Mirror extends Omit<MirrorFlow, keyof KafkaCluster> {
   /** The flow's other end. */
   connection: KafkaConnection;
 }

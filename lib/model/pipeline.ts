@@ -101,7 +101,7 @@ export interface Pipeline {
   };
   /** Null where the records go to an index, or only to a mirror. */
   sink: { connection: ClickHouseConnection; database: string | null; table: string | null } | null;
-  /** Absent where there is no registry and the formats are left to be recognised. */
+  /** Without one there is no registry, and the formats are left to be recognised. */
   encoding?: Encoding;
   index?: SearchIndex;
   mirror?: Mirror;

@@ -1,30 +1,6 @@
 import { z } from "zod";
-import { roleSchema, type Role } from "./actor";
+import { roleSchema } from "./actor";
 import { instantSchema } from "./time";
-
-export interface Account {
-  name: string;
-  role: Role;
-  passwordHash: string;
-}
-
-export interface OidcSettings {
-  issuer: string;
-  clientId: string;
-  /** Null for a public client, which has only PKCE. */
-  clientSecret: string | null;
-  groupsClaim: string;
-  scopes: string[];
-  label: string;
-  roles: Record<Role, string[]>;
-}
-
-export interface SignInSettings {
-  /** By `accountKey`. */
-  accounts: ReadonlyMap<string, Account>;
-  oidc: OidcSettings | null;
-  sessionLengthMs: number;
-}
 
 /** Phones capitalise a name and add a space after it. */
 export const accountKey = (typed: string): string => typed.normalize("NFKC").trim().toLowerCase();

@@ -85,19 +85,3 @@ export function outcomeNow({ state, standing }: Pick<WatchStatus, "state" | "sta
   if (standing?.unrepaired) return "rows-missing";
   return state === "current" ? newest.outcome : "cannot-tell";
 }
-
-const DAY_MS = 86_400_000;
-
-/** How long each kind of data is kept. Null is for ever. */
-export type KeepSettings = Record<keyof typeof DEFAULT_KEEP, number | null>;
-
-export const DEFAULT_KEEP = {
-  /** Watch's runs that accounted for everything. */
-  cleanRunsMs: 2 * DAY_MS,
-  /** Every run that watch made. */
-  watchRunsMs: 30 * DAY_MS,
-  /** Runs that people made or imported. */
-  otherRunsMs: null,
-  /** Checks, the remembered ledger and alerts. */
-  historyMs: 90 * DAY_MS,
-};

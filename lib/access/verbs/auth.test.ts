@@ -1,7 +1,7 @@
 import os from "node:os";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import type { Account } from "@/lib/config/sign-in-schema";
 import { ANONYMOUS, OPERATOR } from "@/lib/model/actor";
-import type { Account } from "@/lib/model/sign-in";
 import { actorOf } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { newRoom } from "@/lib/service/context.fixture";

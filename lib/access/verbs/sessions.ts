@@ -1,6 +1,7 @@
 import { z } from "zod";
+import type { Account, OidcSettings, SignInSettings } from "@/lib/config/sign-in-schema";
 import type { Member } from "@/lib/model/actor";
-import { accountKey, type Account, type Holder, type OidcSettings, type SignInSettings } from "@/lib/model/sign-in";
+import { accountKey, type Holder } from "@/lib/model/sign-in";
 import { audit } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { hashOfSecret } from "@/lib/store/ids";

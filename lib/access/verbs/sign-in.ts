@@ -1,15 +1,9 @@
 import { createHmac } from "node:crypto";
 import { z } from "zod";
+import type { Account, OidcSettings, SignInSettings } from "@/lib/config/sign-in-schema";
 import { decodeText, UNDECODABLE } from "@/lib/input/text";
 import { ANONYMOUS } from "@/lib/model/actor";
-import {
-  accountKey,
-  OIDC_PROBLEMS,
-  type Account,
-  type OidcProblem,
-  type OidcSettings,
-  type SignInSettings,
-} from "@/lib/model/sign-in";
+import { accountKey, OIDC_PROBLEMS, type OidcProblem } from "@/lib/model/sign-in";
 import { audit } from "@/lib/service/access";
 import type { ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";

@@ -1,5 +1,8 @@
 import type { Duplex } from "node:stream";
+import { checkServerIdentity } from "node:tls";
 import pg, { type ClientConfig } from "pg";
+import type { SqlConnection } from "@/lib/model/connections";
+import { tlsOptions } from "./tls";
 
 interface Listening {
   attachListeners: (stream: Duplex) => void;
@@ -30,4 +33,19 @@ export class PostgresClient extends pg.Client {
       attach(stream);
     };
   }
+}
+
+export function postgresOptions({ host, port, database, username, password, tls }: SqlConnection): ClientConfig {
+  // The driver puts the host in place of any other `servername`.
+  const checkName: typeof checkServerIdentity = (_, cert) => checkServerIdentity(tls?.servername ?? host, cert);
+  return {
+    host,
+    port,
+    database,
+    user: username,
+    // Given an empty string, the driver would send PGPASSWORD or a line of ~/.pgpass instead.
+    password: () => password,
+    ssl: tls ? { ...tlsOptions(tls), host, checkServerIdentity: checkName } : false,
+    application_name: "rowtrace",
+  };
 }

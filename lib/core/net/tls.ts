@@ -47,20 +47,7 @@ export interface Peer {
   ports?: string;
 }
 
-export type NetworkFault =
-  | "unknown-ca"
-  | "wrong-name"
-  | "expired"
-  | "client-certificate"
-  | "not-tls"
-  | "wants-tls"
-  | "handshake"
-  | "not-http"
-  | "refused"
-  | "unknown-host"
-  | "unreachable"
-  | "closed"
-  | "other";
+export type NetworkFault = (typeof SIGNS)[number][0] | "wants-tls" | "other";
 
 export class NetworkError extends PlainError {
   constructor(
@@ -73,7 +60,7 @@ export class NetworkError extends PlainError {
 }
 
 // Drivers wrap Node's errors, and some keep only the code and some only the words. The first that fits decides.
-const SIGNS: [NetworkFault, RegExp][] = [
+const SIGNS = [
   ["client-certificate", /alert[ _](certificate[ _]\w+|(bad|unsupported)[ _]certificate|unknown[ _]ca)/i],
   ["wrong-name", /ERR_TLS_CERT_ALTNAME_INVALID|does not match certificate's altnames/],
   ["expired", /CERT_HAS_EXPIRED|CERT_NOT_YET_VALID|certificate (has expired|is not yet valid)/],
@@ -87,7 +74,7 @@ const SIGNS: [NetworkFault, RegExp][] = [
   ["unknown-host", /ENOTFOUND|EAI_AGAIN|EAI_FAIL/],
   ["unreachable", /ETIMEDOUT|EHOSTUNREACH|ENETUNREACH/],
   ["closed", /ECONNRESET|EPIPE|socket hang up|other side closed|Closed connection/],
-];
+] as const;
 
 function signsOf(error: unknown, depth = 0): string {
   if (!(error instanceof Error) || depth > 5) return "";
@@ -108,80 +95,62 @@ export function networkError(error: unknown, peer: Peer, fault: NetworkFault = f
   const said = messageOf(error);
   // OpenSSL's messages begin with addresses and end with its own source files.
   const detail = (/SSL routines:[^:]*:([^:]+)/.exec(said)?.[1] ?? said).trim().replace(/\.$/, "").slice(0, 300);
-  const [cause, fix] = wordsFor(fault, peer, detail);
+  const [cause, fix] = wordsFor(peer, detail)[fault];
   return new NetworkError(fault, `${peer.name} ${cause}.`, fix.trim());
 }
 
-function wordsFor(fault: NetworkFault, peer: Peer, detail: string): [cause: string, fix: string] {
+function wordsFor(peer: Peer, detail: string): Record<NetworkFault, [cause: string, fix: string]> {
   const { addressKey, encrypted, tls, ports = "" } = peer;
   const address = `the connection's \`${addressKey}\``;
   const port = addressKey === "host" ? "the connection's `host` and `port`" : `the port in ${address}`;
   const turnOn = addressKey === "url" ? `start ${address} with https://` : "add `tls: true` to the connection";
   const turnOff = addressKey === "url" ? `start ${address} with http://` : "remove `tls` from the connection";
   const giveCertificate = "set `tls.cert` and `tls.key` on the connection";
-  switch (fault) {
-    case "unknown-ca":
-      return [
-        `has a certificate from an unknown certificate authority (${detail})`,
-        tls?.ca
-          ? "The connection's `tls.ca` did not sign it. Name the CA that did, with any intermediate certificates."
-          : "Set `tls: { ca: FILE }` on the connection, with the PEM certificate of the CA that signed it.",
-      ];
-    case "wrong-name":
-      return [
-        `has a certificate for another name (${detail.replace(/^.*?altnames: |:$/g, "")})`,
-        `Use one of the certificate's names in ${address}, or set \`tls.servername\` to one.`,
-      ];
-    case "expired":
-      return [
-        `has a certificate that ${/not.yet/i.test(detail) ? "is not valid yet" : "has expired"}, or its CA has`,
-        "Renew the certificate. If its dates are right, check this machine's clock.",
-      ];
-    case "client-certificate":
-      return tls?.client
-        ? [
-            `refused the client certificate (${detail})`,
-            "Set `tls.cert` to one that has not expired and is signed by a CA that the server trusts.",
-          ]
-        : [`wants a client certificate (${detail})`, `Have one issued, and ${giveCertificate}.`];
-    case "not-tls":
-      return [`does not speak TLS on that port (${detail})`, `Use its TLS port, or ${turnOff}. ${ports}`];
-    case "wants-tls":
-      return ["expects TLS on that port, and was sent plain text", `To use TLS, ${turnOn}. ${ports}`];
-    case "handshake":
-      return [
-        `broke off the TLS handshake (${detail})`,
-        `${tls?.client ? "Check that it trusts the CA of `tls.cert`" : `If it wants a client certificate, ${giveCertificate}`}. It must offer TLS 1.2 or later.`,
-      ];
-    case "not-http":
-      return ["answered with something other than HTTP", `Check ${port}. ${ports}`];
-    case "refused":
-      return [
-        `did not answer: nothing listens on that port (${detail})`,
-        `Check that it is up, and check ${port}. ${ports}`,
-      ];
-    case "unknown-host":
-      return [
-        `did not answer: its host name is unknown here (${detail})`,
-        `Check the name in ${address}, and that this machine's DNS knows it.`,
-      ];
-    case "unreachable":
-      return [
-        `did not answer: it cannot be reached from here (${detail})`,
-        `Check ${address}, and that firewalls and IP allow-lists let this machine in.`,
-      ];
-    case "closed": {
-      const hint = encrypted
-        ? tls?.client
-          ? "Check that it trusts the CA of `tls.cert`."
-          : `If it wants a client certificate, ${giveCertificate}.`
-        : `If that port expects TLS, ${turnOn}.`;
-      return [
-        `did not answer: it closed the connection (${detail})`,
-        `${hint} Otherwise check that it is up. ${ports}`,
-      ];
-    }
-    case "other":
-      return [`did not answer: ${detail}`, `Check that it is up and that ${address} is right.`];
-  }
+  const aboutCertificate = tls?.client
+    ? "Check that it trusts the CA of `tls.cert`"
+    : `If it wants a client certificate, ${giveCertificate}`;
+  const whyClosed = encrypted ? aboutCertificate : `If that port expects TLS, ${turnOn}`;
+  return {
+    "unknown-ca": [
+      `has a certificate from an unknown certificate authority (${detail})`,
+      tls?.ca
+        ? "The connection's `tls.ca` did not sign it. Name the CA that did, with any intermediate certificates."
+        : "Set `tls: { ca: FILE }` on the connection, with the PEM certificate of the CA that signed it.",
+    ],
+    "wrong-name": [
+      `has a certificate for another name (${detail.replace(/^.*?altnames: |:$/g, "")})`,
+      `Use one of the certificate's names in ${address}, or set \`tls.servername\` to one.`,
+    ],
+    expired: [
+      `has a certificate that ${/not.yet/i.test(detail) ? "is not valid yet" : "has expired"}, or its CA has`,
+      "Renew the certificate. If its dates are right, check this machine's clock.",
+    ],
+    "client-certificate": tls?.client
+      ? [
+          `refused the client certificate (${detail})`,
+          "Set `tls.cert` to one that has not expired and is signed by a CA that the server trusts.",
+        ]
+      : [`wants a client certificate (${detail})`, `Have one issued, and ${giveCertificate}.`],
+    "not-tls": [`does not speak TLS on that port (${detail})`, `Use its TLS port, or ${turnOff}. ${ports}`],
+    "wants-tls": ["expects TLS on that port, and was sent plain text", `To use TLS, ${turnOn}. ${ports}`],
+    handshake: [`broke off the TLS handshake (${detail})`, `${aboutCertificate}. It must offer TLS 1.2 or later.`],
+    "not-http": ["answered with something other than HTTP", `Check ${port}. ${ports}`],
+    refused: [
+      `did not answer: nothing listens on that port (${detail})`,
+      `Check that it is up, and check ${port}. ${ports}`,
+    ],
+    "unknown-host": [
+      `did not answer: its host name is unknown here (${detail})`,
+      `Check the name in ${address}, and that this machine's DNS knows it.`,
+    ],
+    unreachable: [
+      `did not answer: it cannot be reached from here (${detail})`,
+      `Check ${address}, and that firewalls and IP allow-lists let this machine in.`,
+    ],
+    closed: [
+      `did not answer: it closed the connection (${detail})`,
+      `${whyClosed}. Otherwise check that it is up. ${ports}`,
+    ],
+    other: [`did not answer: ${detail}`, `Check that it is up and that ${address} is right.`],
+  };
 }

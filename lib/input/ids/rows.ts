@@ -66,7 +66,8 @@ export function readRows(text: string, wanted: Wanted): Row[] {
 }
 
 function chooseDelimiter(head: string[], wanted: Wanted): string[] {
-  const split = (line: string, delimiter: string) => line.replace(/"[^"]*"/g, mask(delimiter)).split(delimiter);
+  const split = (line: string, delimiter: string) =>
+    line.replace(/"[^"]*"/g, (quoted) => quoted.replaceAll(delimiter, " ")).split(delimiter);
   const splitsHeader = (delimiter: string) =>
     head.some((line) => line.includes(delimiter) && hasColumns(split(line, delimiter).map(unwrap), wanted));
   // A bar counts only with a header to vouch for it, since ids such as "tenant|7" are common.
@@ -77,10 +78,6 @@ function chooseDelimiter(head: string[], wanted: Wanted): string[] {
   );
   // In a single column every delimiter still splits, so that a stray "2;3" is noticed instead of taken for one id.
   return byMajority ? [byMajority] : DELIMITERS;
-}
-
-function mask(delimiter: string): (quoted: string) => string {
-  return (quoted) => quoted.replaceAll(delimiter, " ");
 }
 
 /** Takes off what protects a value: ="007" and '007 from spreadsheets, and the quotes of SQL and word processors. */

@@ -1,4 +1,4 @@
-import { NO_CLUSTER } from "@/lib/config/http-connections";
+import { NO_CLUSTER } from "@/lib/config/connections";
 import { Recorder } from "@/lib/core/evidence/recorder";
 import { KafkaSource } from "@/lib/kafka/client/source";
 import { registryOutage } from "@/lib/kafka/doctor/sample";

@@ -1,8 +1,6 @@
-import { checkServerIdentity, type ConnectionOptions } from "node:tls";
 import type { PostgresPool, PostgresPoolClient } from "kysely";
 import pg, { type PoolClient } from "pg";
-import { PostgresClient } from "@/lib/core/net/postgres-client";
-import { tlsOptions } from "@/lib/core/net/tls";
+import { PostgresClient, postgresOptions } from "@/lib/core/net/postgres-client";
 import type { StoreAddress } from "@/lib/model/connections";
 import { isStoreError } from "../errors";
 import { explainFailure } from "./failures";
@@ -24,16 +22,6 @@ export const escapeText = (text: string): string => text.replaceAll(MARK, MARK +
 export const unescapeText = (stored: string): string =>
   stored.replace(/\uFFFF[\uFFFE\uFFFF]/g, (pair) => (pair === NUL ? "\0" : MARK));
 
-function sslOf({ host, tls }: StoreAddress): ConnectionOptions | false {
-  if (!tls) return false;
-  return {
-    ...tlsOptions(tls),
-    host,
-    // pg sets `servername` itself, over any that it is given.
-    checkServerIdentity: (name, certificate) => checkServerIdentity(tls.servername ?? name, certificate),
-  };
-}
-
 /** Its connections give the values that SQLite would, and failures that name their fix. */
 export function createPool(address: StoreAddress): PostgresPool {
   const parsers = new TypeOverrides();
@@ -43,14 +31,7 @@ export function createPool(address: StoreAddress): PostgresPool {
   parsers.setTypeParser(types.builtins.NUMERIC, Number);
   const pool = new Pool({
     Client: PostgresClient,
-    host: address.host,
-    port: address.port,
-    database: address.database,
-    user: address.username,
-    // Given an empty string, the driver would send PGPASSWORD or a line of ~/.pgpass instead.
-    password: () => address.password,
-    ssl: sslOf(address),
-    application_name: "rowtrace",
+    ...postgresOptions(address),
     types: parsers,
     max: MAX_CONNECTIONS,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,

@@ -2,7 +2,7 @@ import { isLosslessNumber, parse, stringify } from "lossless-json";
 import { SourceError } from "@/lib/core/evidence/source-error";
 import { parseCount } from "@/lib/input/count";
 import { hasColumns, wantedColumns } from "@/lib/input/ids/columns";
-import { looksLikeJson } from "@/lib/input/ids/json";
+import { isRecord, looksLikeJson } from "@/lib/input/ids/json";
 import { parseIds } from "@/lib/input/ids/parse-ids";
 import { readRows } from "@/lib/input/ids/rows";
 import type { FieldMapping, HttpUpstream } from "@/lib/model/pipeline";
@@ -27,10 +27,6 @@ const PAGE_SIZE = /^(limit|perpage|pagesize|maxresults|top)$/;
 
 const plain = (name: string): string => name.toLowerCase().replace(/^x-|[^a-z]/g, "");
 const isSet = (text: string): boolean => !/^(|false|0)$/i.test(text);
-
-function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value) && !isLosslessNumber(value);
-}
 
 /** The keys of a JSON answer at any depth, but not those inside its lists. */
 function remarksIn(document: unknown): Remark[] {

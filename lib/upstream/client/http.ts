@@ -3,7 +3,7 @@ import type { Answer, Recorder } from "@/lib/core/evidence/recorder";
 import { PlainError, SourceError } from "@/lib/core/evidence/source-error";
 import { HOLDS_NO_CONTENT } from "@/lib/core/masking/cells";
 import { request } from "@/lib/core/net/http-request";
-import { InputError } from "@/lib/input/errors";
+import { attempt, InputError } from "@/lib/input/errors";
 import { MAX_ID_BYTES } from "@/lib/input/ids/limits";
 import { normaliseText } from "@/lib/input/text";
 import type { Observed } from "@/lib/model/observed";
@@ -35,15 +35,12 @@ export function readHttp(
   const call = { source: "upstream", title: `Upstream ${gives}`, text, address: connection.url } as const;
   return recorder.record(call, async (signal) => {
     const answer = await get(source, url, signal);
-    try {
-      return interpret(answer, source, identity);
-    } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      throw new SourceError(
-        `The answer cannot be read as ${gives === "count" ? "a count" : "ids"}. ${error.message}`,
-        `Paste the command in the evidence to see the answer.${error.field === "idColumn" ? " The id column is `upstream.idColumn`." : ""}`,
-      );
-    }
+    const claim = attempt(() => interpret(answer, source, identity));
+    if (!(claim instanceof InputError)) return claim;
+    throw new SourceError(
+      `The answer cannot be read as ${gives === "count" ? "a count" : "ids"}. ${claim.message}`,
+      `Paste the command in the evidence to see the answer.${claim.field === "idColumn" ? " The id column is `upstream.idColumn`." : ""}`,
+    );
   });
 }
 

@@ -18,7 +18,7 @@ const ERROR_NUMBERS: [Refusal, number[]][] = [
   ["zone", [1298]],
 ];
 
-function connect({ host, port, database, username, password, tls, tlsSettings }: SqlConnection): SqlSession {
+function connect({ host, port, database, username, password, tls }: SqlConnection): SqlSession {
   // The driver only half-closes a socket of its own, which a server that hangs would keep open.
   const socket = net.connect({ host, port, noDelay: true });
   // For an IP address the driver gives TLS no name, and Node then takes this one, or else checks for "localhost".
@@ -26,11 +26,11 @@ function connect({ host, port, database, username, password, tls, tlsSettings }:
   // Given a socket, the driver uses `host` only as the name to expect.
   const client = createConnection({
     stream: socket,
-    host: tlsSettings?.servername ?? host,
+    host: tls?.servername ?? host,
     database,
     user: username,
     password,
-    ssl: tls ? { ...tlsOptions(tlsSettings), verifyIdentity: true } : undefined,
+    ssl: tls ? { ...tlsOptions(tls), verifyIdentity: true } : undefined,
     connectTimeout: 0,
     multipleStatements: false,
     flags: ["-LOCAL_FILES"],
@@ -89,11 +89,11 @@ function sessionZone({ from, to }: Window, timezone: string): string {
 export const mysql: SqlDriver = {
   name: "MySQL",
   connect,
-  client: ({ host, port, database, username, password, tls, tlsSettings }) => [
+  client: ({ host, port, database, username, password, tls }) => [
     ...["mysql", "--batch", "--protocol=tcp", "-h", host, "-P", String(port), "-u", username, "-D", database],
     ...(password === "" ? [] : ["-p"]),
     ...(tls ? ["--loose-ssl-mode=VERIFY_IDENTITY", "--loose-ssl-verify-server-cert"] : []),
-    ...Object.entries(pemFiles(tlsSettings)).map(([part, file]) => `--ssl-${part}=${file}`),
+    ...Object.entries(pemFiles(tls)).map(([part, file]) => `--ssl-${part}=${file}`),
   ],
   begin: ({ timezone }, window) => [
     `SET time_zone = '${sessionZone(window, timezone)}'`,

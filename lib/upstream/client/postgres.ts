@@ -1,8 +1,7 @@
 import { isIP } from "node:net";
-import { checkServerIdentity, type ConnectionOptions } from "node:tls";
 import pg, { type QueryArrayConfig } from "pg";
-import { PostgresClient } from "@/lib/core/net/postgres-client";
-import { pemFiles, tlsOptions } from "@/lib/core/net/tls";
+import { PostgresClient, postgresOptions } from "@/lib/core/net/postgres-client";
+import { pemFiles } from "@/lib/core/net/tls";
 import type { SqlConnection } from "@/lib/model/pipeline";
 import type { Refusal, SqlColumn, SqlDriver, SqlRow, SqlSession } from "./sql-driver";
 
@@ -28,16 +27,10 @@ const REFUSALS: Partial<Record<string, Refusal>> = {
   "42": "query",
 };
 
-function secured({ host, tlsSettings }: SqlConnection): ConnectionOptions {
-  // The driver puts the host in place of any other `servername`.
-  const name = tlsSettings?.servername ?? host;
-  return { ...tlsOptions(tlsSettings), host, checkServerIdentity: (_, cert) => checkServerIdentity(name, cert) };
-}
-
-function clientFor({ host, port, database, username, tls, tlsSettings }: SqlConnection): string[] {
-  const { ca, cert, key } = pemFiles(tlsSettings);
+function clientFor({ host, port, database, username, tls }: SqlConnection): string[] {
+  const { ca, cert, key } = pemFiles(tls);
   // psql can expect another name only when it is given the server's IP address.
-  const name = isIP(host) === 0 ? null : tlsSettings?.servername;
+  const name = isIP(host) === 0 ? null : tls?.servername;
   const variables = Object.entries({ PGSSLROOTCERT: ca, PGSSLCERT: cert, PGSSLKEY: key, PGHOSTADDR: name && host })
     .filter(([, value]) => value)
     .map((pair) => pair.join("="));
@@ -50,18 +43,8 @@ function clientFor({ host, port, database, username, tls, tlsSettings }: SqlConn
 }
 
 function connect(connection: SqlConnection): SqlSession {
-  const { host, port, database, username, password, tls } = connection;
-  const client = new PostgresClient({
-    host,
-    port,
-    database,
-    user: username,
-    // Given an empty string, the driver would send PGPASSWORD or a line of ~/.pgpass instead.
-    password: () => password,
-    ssl: tls && secured(connection),
-    application_name: "rowtrace",
-    types: { getTypeParser: () => (text: string) => text },
-  });
+  const asText = { getTypeParser: () => (text: string) => text };
+  const client = new PostgresClient({ ...postgresOptions(connection), types: asText });
   // The statement under way fails with the same error, and unheard it would end the process.
   client.on("error", () => undefined);
   return {

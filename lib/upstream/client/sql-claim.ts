@@ -1,7 +1,7 @@
 import { SourceError } from "@/lib/core/evidence/source-error";
 import { asItIs, type CellRules } from "@/lib/core/masking/cells";
 import { parseCount } from "@/lib/input/count";
-import { InputError, quote } from "@/lib/input/errors";
+import { attempt, InputError, quote } from "@/lib/input/errors";
 import { fold, wantedColumns } from "@/lib/input/ids/columns";
 import { MAX_ID_LENGTH } from "@/lib/input/ids/limits";
 import { MASKED } from "@/lib/model/evidence";
@@ -25,12 +25,9 @@ export function countFromRows({ columns, rows }: SqlResult): UpstreamClaim {
       "A sum of no rows is NULL. Write `COALESCE(sum(…), 0)`.",
     );
   }
-  try {
-    return { kind: "count", count: parseCount(value) };
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    throw new SourceError(`The query gave ${quote(value)}, not a count.`, remedy);
-  }
+  const count = attempt(() => parseCount(value));
+  if (count instanceof InputError) throw new SourceError(`The query gave ${quote(value)}, not a count.`, remedy);
+  return { kind: "count", count };
 }
 
 export function idsFromRows({ columns, rows }: SqlResult, identity: FieldMapping[]): UpstreamClaim {

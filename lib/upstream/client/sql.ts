@@ -21,35 +21,27 @@ const DRIVERS: Record<SqlUpstream["kind"], () => Promise<SqlDriver>> = {
 const SERVER_LIMIT_MARGIN_MS = 1000;
 const STOP_TIMEOUT_MS = 2000;
 
-function remedyFor(refusal: Refusal, { gives, connection }: SqlUpstream): string {
-  switch (refusal) {
-    case "sign-in":
-      return "Check the upstream connection's `username` and `password`, that the user may connect from this host, and whether the server requires `tls: true`.";
-    case "database":
-      return "Check the upstream connection's `database`, and that the user has access to it.";
-    case "privilege":
-      return `Grant ${connection.username} SELECT on what \`upstream.${gives}\` reads.`;
-    case "write":
-      return `Rowtrace only reads. Take whatever writes or locks rows out of \`upstream.${gives}\`.`;
-    case "stopped":
-      return "Index the column that the window is compared with, or investigate a shorter window.";
-    case "zone":
-      return "The server needs its time zone tables for this window: load them with `mysql_tzinfo_to_sql`, or investigate each side of the clock change apart. For a TIMESTAMP column, remove `upstream.timezone`.";
-    case "query":
-      return `Mend \`upstream.${gives}\`. It must be a single SELECT, and runs as a subquery.`;
-    case "other":
-      return "Paste the command in the evidence to try the query by hand, and look at the server's log.";
-  }
-}
+const remediesFor = ({ gives, connection }: SqlUpstream): Record<Refusal, string> => ({
+  "sign-in":
+    "Check the upstream connection's `username` and `password`, that the user may connect from this host, and whether the server requires `tls: true`.",
+  database: "Check the upstream connection's `database`, and that the user has access to it.",
+  privilege: `Grant ${connection.username} SELECT on what \`upstream.${gives}\` reads.`,
+  write: `Rowtrace only reads. Take whatever writes or locks rows out of \`upstream.${gives}\`.`,
+  stopped: "Index the column that the window is compared with, or investigate a shorter window.",
+  zone: "The server needs its time zone tables for this window: load them with `mysql_tzinfo_to_sql`, or investigate each side of the clock change apart. For a TIMESTAMP column, remove `upstream.timezone`.",
+  query: `Mend \`upstream.${gives}\`. It must be a single SELECT, and runs as a subquery.`,
+  other: "Paste the command in the evidence to try the query by hand, and look at the server's log.",
+});
 
 function explainSqlError(error: unknown, driver: SqlDriver, source: SqlUpstream, address: string): SourceError {
   if (error instanceof SourceError) return error;
   // A driver that reads past the end of an answer says so in words that mean nothing to an operator.
   const message = error instanceof RangeError ? "the answer is not its protocol" : messageOf(error).replace(/\.$/, "");
   const refusal = driver.refusalOf(error);
-  if (refusal) return new SourceError(`${driver.name} answered: ${message}.`, remedyFor(refusal, source));
-  const { tls: encrypted, tlsSettings: tls } = source.connection;
-  const known = networkError(error, { name: `${driver.name} at ${address}`, addressKey: "host", encrypted, tls });
+  if (refusal) return new SourceError(`${driver.name} answered: ${message}.`, remediesFor(source)[refusal]);
+  const { tls } = source.connection;
+  const name = `${driver.name} at ${address}`;
+  const known = networkError(error, { name, addressKey: "host", encrypted: Boolean(tls), tls });
   // These servers speak first, in plain text, so a closed connection says nothing of TLS.
   if (known.fault !== "other" && known.fault !== "closed") return known;
   return new PlainError(
@@ -136,8 +128,15 @@ async function execute(
     if (signal.aborted) return;
     rows.push(row);
     size += row.reduce((sum, cell) => sum + (cell?.length ?? 0), 0);
-    if (rows.length > MAX_IDS) overflow.abort(tooMany());
-    else if (size > MAX_ID_BYTES) overflow.abort(tooLarge());
+    if (rows.length > MAX_IDS) {
+      const remedy = "Investigate a shorter window, or give a count. If ids repeat, add DISTINCT.";
+      overflow.abort(
+        new SourceError(`The query gives more than ${formatCount(MAX_IDS)} rows for this window.`, remedy),
+      );
+    } else if (size > MAX_ID_BYTES) {
+      const remedy = "Select only the columns of the identity.";
+      overflow.abort(new SourceError(`The query's rows take more than ${MAX_ID_BYTES / 2 ** 20} MiB.`, remedy));
+    }
   };
 
   const session = driver.connect(connection);
@@ -165,18 +164,4 @@ async function stopQuery(driver: SqlDriver, connection: SqlConnection, sessionId
   // If this fails, the server's own limit ends the query.
   await untilAborted(stopped, AbortSignal.timeout(STOP_TIMEOUT_MS)).catch(() => undefined);
   session.close();
-}
-
-function tooMany(): SourceError {
-  return new SourceError(
-    `The query gives more than ${formatCount(MAX_IDS)} rows for this window.`,
-    "Investigate a shorter window, or give a count. If ids repeat, add DISTINCT.",
-  );
-}
-
-function tooLarge(): SourceError {
-  return new SourceError(
-    `The query's rows take more than ${MAX_ID_BYTES / 2 ** 20} MiB.`,
-    "Select only the columns of the identity.",
-  );
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { DEFAULT_KEEP } from "@/lib/model/watch";
+import { DEFAULT_KEEP } from "@/lib/config/watch-schema";
 import { logOf, type ServiceContext } from "@/lib/service/context";
 import { repeat, type Background } from "@/lib/service/repeat";
 
@@ -16,16 +16,16 @@ export const startPruning = (ctx: ServiceContext): Background =>
 
 /** Applies the config's `keep`, and says how many of each kind went. Replicas may do it at the same time. */
 export async function prune(ctx: ServiceContext, stopping?: AbortSignal): Promise<Record<string, number>> {
-  const { cleanRunsMs, watchRunsMs, otherRunsMs, historyMs } = ctx.config.keep ?? DEFAULT_KEEP;
+  const { cleanRuns, watchRuns, otherRuns, history } = ctx.config.keep ?? DEFAULT_KEEP;
   const { pruner } = ctx.store;
   const webhooks = [...(ctx.config.webhooks?.keys() ?? [])];
   const kinds: [name: string, keepMs: number | null, batch: (before: string) => Promise<number>][] = [
-    ["checks", historyMs, (before) => pruner.rows("watch_checks", before, ROW_BATCH)],
-    ["ledgerPages", historyMs, (before) => pruner.rows("ledger_pages", before, ROW_BATCH)],
-    ["alerts", historyMs, (before) => pruner.alerts(webhooks, before, ROW_BATCH)],
-    ["otherRuns", otherRunsMs, (before) => pruner.runs("other", before, RUN_BATCH)],
-    ["cleanRuns", cleanRunsMs, (before) => pruner.runs("clean", before, RUN_BATCH)],
-    ["watchRuns", watchRunsMs, (before) => pruner.runs("watch", before, RUN_BATCH)],
+    ["checks", history, (before) => pruner.rows("watch_checks", before, ROW_BATCH)],
+    ["ledgerPages", history, (before) => pruner.rows("ledger_pages", before, ROW_BATCH)],
+    ["alerts", history, (before) => pruner.alerts(webhooks, before, ROW_BATCH)],
+    ["otherRuns", otherRuns, (before) => pruner.runs("other", before, RUN_BATCH)],
+    ["cleanRuns", cleanRuns, (before) => pruner.runs("clean", before, RUN_BATCH)],
+    ["watchRuns", watchRuns, (before) => pruner.runs("watch", before, RUN_BATCH)],
     ["sessions", 0, (before) => pruner.rows("sessions", before, ROW_BATCH)],
     ["signInAttempts", SIGN_IN_ATTEMPTS_MS, (before) => pruner.rows("sign_in_attempts", before, ROW_BATCH)],
   ];
