@@ -10,7 +10,7 @@ import { importResultSchema } from "@/lib/model/bundle";
 import { BUNDLE_LIMITS } from "@/lib/model/bundle-limits";
 import { incidentEventSchema, incidentSchema, incidentSummarySchema } from "@/lib/model/incident";
 import { newShareSchema, shareSchema, type Subject } from "@/lib/model/share";
-import { download, JSON_TYPE, withoutBlanks, type Operation } from "./operation";
+import { download, JSON_TYPE, withoutBlanks, type Call, type Operation } from "./operation";
 
 const INCIDENT = { means: "The incident as it is now.", json: incidentSchema };
 const SHARES = {
@@ -51,7 +51,7 @@ export const INCIDENT_OPERATIONS: Operation[] = [
     summary: "Open an incident",
     body: { [JSON_TYPE]: change.newIncidentSchema },
     replies: { 201: INCIDENT },
-    handle: async ({ ctx, body }) => {
+    handle: async ({ ctx, body }: Call): Promise<Response> => {
       const incident = await change.openIncident(ctx, body);
       return Response.json(incident, { status: 201, headers: { Location: `/api/v1/incidents/${incident.id}` } });
     },
@@ -135,7 +135,7 @@ export const INCIDENT_OPERATIONS: Operation[] = [
       200: { means: "All of it was here already.", json: importResultSchema },
       201: { means: "It is imported.", json: importResultSchema },
     },
-    handle: async ({ ctx, request }) => {
+    handle: async ({ ctx, request }: Call): Promise<Response> => {
       const result = await importBundle(ctx, await readUploadedBundle(ctx, request), BUNDLE_LIMITS.unpackedUploadMib);
       const headers = { Location: `/api/v1/${result.subject.kind}s/${result.subject.id}` };
       return Response.json(result, { status: result.changed ? 201 : 200, headers });

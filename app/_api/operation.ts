@@ -18,7 +18,7 @@ export interface Reply {
   file?: string[];
 }
 
-interface Call {
+export interface Call {
   ctx: ServiceContext;
   request: Request;
   /** What stands for the first name in braces in the route, and for the second. */

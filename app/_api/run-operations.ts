@@ -4,7 +4,7 @@ import { compareRun, getRunBriefing } from "@/lib/incidents/verbs/read";
 import { deliverySchema } from "@/lib/model/alert";
 import { briefingSchema } from "@/lib/model/briefing";
 import { checkupSchema } from "@/lib/model/checkup";
-import { comparisonSchema, runLinksSchema } from "@/lib/model/incident";
+import { comparisonSchema, runLinksSchema, type Comparison } from "@/lib/model/incident";
 import { journeyPageSchema, journeyQuerySchema } from "@/lib/model/journey";
 import { planSchema, triageSchema } from "@/lib/model/plan";
 import { riskReviewSchema } from "@/lib/model/risk";
@@ -18,7 +18,7 @@ import { getRun, getRunWith } from "@/lib/service/find";
 import { checkServer, reviewPipeline } from "@/lib/setup/verbs/doctor";
 import { listDeliveries } from "@/lib/watch/verbs/deliver";
 import { getPipeline, listPipelines } from "@/lib/watch/verbs/pipelines";
-import { download, JSON_TYPE, type Operation } from "./operation";
+import { download, JSON_TYPE, type Call, type Operation } from "./operation";
 
 const ACCEPTED = { 202: { means: "The run is under way.", json: z.object({ id: z.string() }) } };
 
@@ -106,7 +106,7 @@ export const RUN_OPERATIONS: Operation[] = [
       202: { means: "It is still running.", json: unfinishedRunSchema },
       410: { means: "It stopped without a result.", json: unfinishedRunSchema },
     },
-    handle: async ({ ctx, id }) => {
+    handle: async ({ ctx, id }: Call): Promise<Response> => {
       const state = await getRun(ctx, id);
       // 200 always carries a finished run, so that a script cannot take a stopped one for a result.
       if (state.status === "finished") return Response.json(state.run);
@@ -166,7 +166,7 @@ export const RUN_OPERATIONS: Operation[] = [
     who: "detail",
     query: z.object({ with: z.string().optional().describe("Defaults to the run that this one repeats.") }),
     replies: { 200: { means: "Before and after.", json: comparisonSchema } },
-    handle: async ({ ctx, id, query }) => {
+    handle: async ({ ctx, id, query }: Call): Promise<Comparison> => {
       const comparison = await compareRun(ctx, id, query.with || undefined);
       if (comparison) return comparison;
       throw new ServiceError("not-found", "This run repeats no finished run. Name an earlier one with ?with=ID.");

@@ -161,7 +161,7 @@ test("the OpenAPI document is valid, and has every route of the API", async () =
   const documented = Object.entries(document.paths).flatMap(([path, methods]) =>
     Object.keys(methods).map((method) => `${method.toUpperCase()} ${path}`),
   );
-  const served = routesOfServer().filter((route) => route.includes(" /api/"));
+  const served = Object.keys({ ...ROUTES, ...DOORS }).filter((route) => route.includes(" /api/"));
   expect(documented.sort()).toEqual(served.map(asOperation).sort());
 });
 
