@@ -180,7 +180,7 @@ describe.concurrent("an archive", () => {
     await node.run(`SYSTEM FLUSH LOGS`);
     const logs = await archive("view", (log) => {
       if (log !== "part_log") return all(log);
-      const later = `event_time + 2 * (table != '${subject.pipeline.names.table}')`;
+      const later = `event_time + 120 * (table != '${subject.pipeline.names.table}')`;
       return `${all(log).replace("*", `* REPLACE (${later} AS event_time)`)} AND part_name != 'all_2_2_0'`;
     });
 

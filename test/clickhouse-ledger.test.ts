@@ -138,7 +138,13 @@ describe.concurrent("the ledger", () => {
     ]);
     const stretchesRead = ranges.slices.map((read) => read.value);
     expect(value(await readArrivals(session, subject.storage, subject, stretchesRead))).toEqual([
-      { partitionId: "all", rows: 120, lastMs: DIRECT_MS + 3409, lastUnexplainedMs: DIRECT_MS + 1509 },
+      {
+        partitionId: "all",
+        rows: 120,
+        lastMs: DIRECT_MS + 3409,
+        lastUnexplainedMs: DIRECT_MS + 1509,
+        lastForeignMs: DIRECT_MS + 1509,
+      },
     ]);
   });
 

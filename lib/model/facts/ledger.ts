@@ -103,6 +103,8 @@ export interface PartArrivals {
   lastMs: number;
   /** The last part that no logged insert with a token accounts for. The search may end with the table's last. */
   lastUnexplainedMs: number | null;
+  /** The last of those whose insert cannot just be waiting for a flush. */
+  lastForeignMs?: number;
 }
 
 /** Parts of the table that part_log knows nothing of. */

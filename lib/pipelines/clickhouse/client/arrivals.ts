@@ -7,7 +7,7 @@ import { insertsSince, namesOffsets } from "./insert-rows";
 import { withLogs, type PartSearch } from "./logs";
 import { utc, type Session } from "./session";
 import type { SliceRanges } from "./slice-ranges";
-import { sql, type Sql } from "./sql";
+import { instant, sql, type Sql } from "./sql";
 import { loggedIn, loggedSince, MADE_A_PART, partsOf, TOKEN, type Period } from "./system-logs";
 import { ALL_TIMES, loggedWithin, type Times } from "./time-slices";
 
@@ -67,7 +67,7 @@ function explainedIds({ logs, period, withFlushes }: Search, partIds: Sql): Sql 
 }
 
 /** A part that no logged insert with a token explains means a hole in query_log, or another writer. */
-function findUnexplained(search: Search, times: Times): Promise<Observed<PartArrivals[]>> {
+function findUnexplained(search: Search, times: Times, flushedMs: number): Promise<Observed<PartArrivals[]>> {
   const { session, logs } = search;
   const parts = logs.rowsWithRepeats("part", arrived(search, times));
   const each = sql`
@@ -78,7 +78,8 @@ function findUnexplained(search: Search, times: Times): Promise<Observed<PartArr
       ${explainedIds(search, sql`SELECT query_id FROM ${parts}`)}
     )`;
   const query = sql`
-    SELECT partition_id, ${utc(sql`max(written)`)} AS last_unexplained
+    SELECT partition_id, ${utc(sql`max(written)`)} AS last_unexplained,
+      ${utc(sql`maxIf(written, written <= ${instant(flushedMs)})`)} AS last_before_flush
     FROM ${logs.across(each)}
     GROUP BY partition_id ORDER BY partition_id`;
   return session.selectEach({ title: "Parts of no logged batch", sql: query }, (row) => ({
@@ -86,18 +87,23 @@ function findUnexplained(search: Search, times: Times): Promise<Observed<PartArr
     rows: 0,
     lastMs: row.ms("last_unexplained"),
     lastUnexplainedMs: row.ms("last_unexplained"),
+    ...(row.ms("last_before_flush") > 0 && { lastForeignMs: row.ms("last_before_flush") }),
   }));
 }
 
 const overlap = (a: Times, b: Times): boolean =>
   (a.fromMs ?? -Infinity) < (b.toMs ?? Infinity) && (b.fromMs ?? -Infinity) < (a.toMs ?? Infinity);
 
-/** With the ledger's `slices`, unexplained parts are looked for only where it saw that there may be some. */
+/**
+ * With the ledger's `slices`, unexplained parts are looked for only where it saw that there may be some. A part after
+ * `flushedMs` may only be ahead of its insert, since each log is flushed on its own.
+ */
 export async function readArrivals(
   session: Session,
   storage: TableName,
   period: Period,
   slices?: SliceRanges[],
+  flushedMs: number = period.untilMs,
 ): Promise<Observed<PartArrivals[]>> {
   const withFlushes = await hasAsyncLog(session);
   return withLogs(session, withFlushes ? ["query", "part", "async"] : ["query", "part"], async (logs) => {
@@ -115,17 +121,18 @@ export async function readArrivals(
     }
     // The last such part casts its doubt on all that came before it.
     for (const times of each.filter((one) => doubted.some((reach) => overlap(one, reach))).reverse()) {
-      const unexplained = await findUnexplained(search, times);
+      const unexplained = await findUnexplained(search, times, flushedMs);
       if (!unexplained.ok) return unexplained;
       reads.unshift(unexplained);
       for (const arrival of unexplained.value) found.push(arrival);
-      if (unexplained.value.length > 0) break;
+      if (unexplained.value.some(({ lastForeignMs }) => lastForeignMs)) break;
     }
     const arrivals = [...groupBy(found, ({ partitionId }) => partitionId)].map(([partitionId, own]) => ({
       partitionId,
       rows: sumOf(own, ({ rows }) => rows),
       lastMs: greatest(own.map(({ lastMs }) => lastMs)) ?? 0,
       lastUnexplainedMs: greatest(own.map(({ lastUnexplainedMs }) => lastUnexplainedMs)),
+      lastForeignMs: greatest(own.map(({ lastForeignMs }) => lastForeignMs ?? null)) ?? undefined,
     }));
     return observed(arrivals, evidenceOf(...reads));
   });

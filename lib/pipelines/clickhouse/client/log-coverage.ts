@@ -98,6 +98,9 @@ export function readLogSpans(
 
 // A log can lag, skip a period, a node or a user, and shows none of it. The table's own parts do.
 
+// A part is made before it is logged, and each node flushes on its own.
+const LONGEST_WAY_TO_LOG_S = 60;
+
 interface MissingParts extends UnloggedParts {
   /** Whether a merge is among what is missing. */
   merges: boolean;
@@ -110,9 +113,9 @@ function selectUnlogged(session: Session, query: Sql, recentColumn: string): Pro
     // The times are in whole seconds.
     lastMs: rows[0] ? rows[0].ms("seen_utc") + 999 : null,
     mayAwaitFlush: rows.some((row) => row.flag(recentColumn)),
-    parts: rows.flatMap((row) =>
-      row.flag(recentColumn) ? [] : { name: row.text("part"), seenMs: row.ms("seen_utc") + 999 },
-    ),
+    parts: rows
+      .filter((row) => row.number("seconds_before_newest_row") > LONGEST_WAY_TO_LOG_S)
+      .map((row) => ({ name: row.text("part"), seenMs: row.ms("seen_utc") + 999 })),
     merges: rows.length === 100 || rows.some((row) => !/^[^_]+_\d+_\d+_0$/.test(row.text("part"))),
   }));
 }
@@ -193,8 +196,8 @@ function readPartsNotLogged({ session, logs, storage, period }: PartSearch): Pro
     ) ARRAY JOIN bitmapToArray(blocks) AS block`;
   const each = sql`
     SELECT ${NODE_NAME} AS node, part, seen,
-      seen >= now() - uptime()
-        AND seen >= (SELECT max(event_time) FROM ${partLog} WHERE ${loggedSince(period.sinceMs)}) AS recent
+      (SELECT max(event_time) FROM ${partLog} WHERE ${loggedSince(period.sinceMs)}) - seen AS age,
+      seen >= now() - uptime() AND age <= 0 AS recent
     FROM (
       SELECT name AS part, modification_time AS seen ${held}
         AND name NOT IN (
@@ -209,7 +212,8 @@ function readPartsNotLogged({ session, logs, storage, period }: PartSearch): Pro
         )
     )`;
   const query = sql`
-    SELECT node, part, ${utc(sql`min(seen)`)} AS seen_utc, min(recent) AS may_await_flush
+    SELECT node, part, ${utc(sql`min(seen)`)} AS seen_utc, min(recent) AS may_await_flush,
+      max(age) AS seconds_before_newest_row
     FROM ${session.onEveryNode(each)}
     GROUP BY node, part ORDER BY seen_utc DESC, node, part
     LIMIT 100`;
@@ -230,9 +234,9 @@ export function readPartsNotArchived({ session, logs, storage, period }: PartSea
   const query = sql`
     SELECT part, ${utc(sql`max(seen)`)} AS seen_utc, sum(made) AS times_made,
       greatest(sum(held), sum(in_use) + sum(used_up)) AS times_seen,
-      max(seen) >= (SELECT max(newest) FROM (
+      (SELECT max(newest) FROM (
         ${logs.fromEach("part", (log) => sql`SELECT max(event_time) AS newest FROM ${log} WHERE ${loggedSince(period.sinceMs)}`)}
-      )) AS after_newest_row
+      )) - max(seen) AS seconds_before_newest_row, seconds_before_newest_row <= 0 AS after_newest_row
     FROM (
       SELECT name AS part, toDateTime(max(modification_time), 'UTC') AS seen,
         uniqExact(holder) AS held, uniqExactIf(holder, active) AS in_use, 0 AS used_up, 0 AS made

@@ -18,7 +18,7 @@ import { collectRemovals, withAttachedParts } from "../table/collect-removals";
 import { replicaPathsOf } from "../table/replicas";
 import { awaitsFlush, coversWindow, isAtRest, lacksRows, seemsAtRest } from "./collect-flush";
 import { readLedger } from "./collect-ledger";
-import { ledgerUnfit, queryLogsCaughtUp } from "./coverage-gaps";
+import { ledgerUnfit, logsOfHolders, queryLogsCaughtUp } from "./coverage-gaps";
 
 /** Kafka accepts a timestamp up to an hour ahead of its own clock, so a record's insert can be that much older. */
 export const CLOCK_SLACK_MS = 3_600_000;
@@ -90,10 +90,12 @@ async function readInsertFacts(collection: LedgerCollection, ranges: Observed<Le
     .filter(mayHaveLostItsHead)
     .map(({ partition }) => partition);
   const slices = valueOf(ranges)?.slices.map(({ value }) => value);
+  const newestMs = least(logsOfHolders(facts).map(({ queryLogUntilMs }) => queryLogUntilMs)) ?? 0;
+  const flushedMs = queryLogsCaughtUp(facts) ? subject.untilMs : Math.max(0, newestMs - LONGEST_FLUSH_WAIT_MS);
   const [ledger, arrivals, stated, tablePartitions, ledgerEdges, laterFailures, viewRuns, queuedFiles] =
     await Promise.all([
       ledgerUnfit(facts) ?? (ranges.ok ? readLedger(collection, ranges) : ranges),
-      readArrivals(clickhouse, subject.storage, subject, slices),
+      readArrivals(clickhouse, subject.storage, subject, slices, flushedMs),
       collectRemovals(collection, table, { ...subject, sinceMs: Math.max(0, scope.fromMs - 1000) }),
       readPartitions(clickhouse, subject.storage, replicaPathsOf(facts)),
       headless.length > 0 ? readEdges(clickhouse, subject, scope, headless) : observed([], []),

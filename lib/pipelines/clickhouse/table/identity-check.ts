@@ -275,7 +275,7 @@ function surprised({ scope, facts }: TableCollection): boolean {
       received.has(id) && (times ? Math.abs(times.toMs - scope.fromMs) > STRAY_PARTITION_MS : id.startsWith("1970")),
   );
   // Another writer may have added a second row for any record.
-  const shared = valueOf(facts.arrivals)?.some(({ lastUnexplainedMs }) => (lastUnexplainedMs ?? 0) >= scope.fromMs);
+  const shared = valueOf(facts.arrivals)?.some(({ lastForeignMs = 0 }) => lastForeignMs >= scope.fromMs);
   if (strayed || (shared && scope.identity !== null) || placement?.zonesDiffer(scope.fromMs)) return true;
   return classify(scope, facts).entries.some(
     ({ decision }) =>
