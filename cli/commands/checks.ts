@@ -1,12 +1,10 @@
 import type { Command } from "commander";
 import { checkInstallation, reviewPipeline } from "@/lib/setup/verbs/doctor";
-import { testWebhooks } from "@/lib/watch/verbs/deliver";
 import { CONFIG_HELP, DEFAULT_CONFIG_FILE, findConfigFile } from "../files";
 import { EXIT, exitCodeOfReview, type ExitCode } from "../process";
 import { renderCheckup } from "../render/checkup";
-import { neutralise } from "../render/layout";
 import { renderReview } from "../render/review";
-import { printAnswer, unlessStopped, withConfig, withContext, type CommonOptions } from "../run-command";
+import { printAnswer, unlessStopped, withConfig, type CommonOptions } from "../run-command";
 
 const DOCTOR_NOTES = `
 Exit codes:
@@ -48,28 +46,4 @@ export async function review({ config, pipeline, json }: ReviewOptions): Promise
     printAnswer(result, json, (style) => renderReview(result, style));
     return exitCodeOfReview(result);
   });
-}
-
-const WEBHOOK_NOTES = `
-Exit codes:
-  0  every webhook took the message
-  1  one did not
-  2  bad usage or config`;
-
-export function addWebhookCommands(program: Command, finish: (code: ExitCode) => void): void {
-  program
-    .command("webhook")
-    .description("try the webhooks that alerts go to")
-    .command("test")
-    .description("send a test message, once")
-    .argument("[names...]", "connections of the kind webhook (default: all of them)")
-    .option("--config <file>", CONFIG_HELP)
-    .addHelpText("after", WEBHOOK_NOTES)
-    .action(async (names: string[], options: CommonOptions) => {
-      await withContext({ configFile: findConfigFile(options.config) }, async (ctx) => {
-        const results = await testWebhooks(ctx, names);
-        for (const { webhook, error } of results) console.log(neutralise(`${webhook}: ${error ?? "delivered"}`));
-        finish(results.every(({ error }) => error === null) ? EXIT.ok : EXIT.problem);
-      });
-    });
 }

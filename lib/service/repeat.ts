@@ -6,12 +6,13 @@ export interface Background {
   stop: () => Promise<void>;
 }
 
-/** Does `work` now, and again `pauseMs` after each time. A failure that lasts is logged once, as `NAME.failed`. */
+/** Does `work` now, and again `pauseMs` after each time, or `retryMs`. A failure that lasts is logged once, as `NAME.failed`. */
 export function repeat(
   ctx: ServiceContext,
   name: string,
   pauseMs: number,
   work: (stopping: AbortSignal) => Promise<unknown>,
+  retryMs: number = pauseMs,
 ): Background {
   const controller = new AbortController();
   const { signal } = controller;
@@ -25,7 +26,7 @@ export function repeat(
         if (String(err) !== lastFailure) logOf(ctx).error({ event: `${name}.failed`, err }, "It will be tried again.");
         lastFailure = String(err);
       }
-      await sleep(pauseMs, undefined, { signal }).catch(() => undefined);
+      await sleep(lastFailure === null ? pauseMs : retryMs, undefined, { signal }).catch(() => undefined);
     }
   };
   const done = loop();

@@ -1,7 +1,16 @@
-import { CamelCasePlugin, Kysely } from "kysely";
-import type { AnyColumn, Compilable, CreateTableBuilder, Dialect, InsertObject, RawBuilder } from "kysely";
+import {
+  CamelCasePlugin,
+  Kysely,
+  type AnyColumn,
+  type Compilable,
+  type CreateTableBuilder,
+  type Dialect,
+  type InsertObject,
+  type RawBuilder,
+} from "kysely";
 import type { ColumnType } from "./columns";
-import { isStoreError, retrying } from "./errors";
+import { isStoreError } from "./errors";
+import { retrying } from "./retries";
 import type { Tables } from "./tables";
 
 /** A trigger that refuses a change to a row. */

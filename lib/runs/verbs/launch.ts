@@ -6,8 +6,8 @@ import { audit } from "@/lib/service/access";
 import { logOf, type ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
 import { getRun } from "@/lib/service/find";
-import { patiently } from "@/lib/store/errors";
 import { newId } from "@/lib/store/ids";
+import { patiently } from "@/lib/store/retries";
 import type { RunStore } from "@/lib/store/runs";
 
 /** A failed run's error is left to its page, since it can quote a record. */

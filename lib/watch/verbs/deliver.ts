@@ -4,7 +4,7 @@ import { logOf, type ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
 import { repeat, type Background } from "@/lib/service/repeat";
 import type { Claim } from "@/lib/store/alerts";
-import { retrying } from "@/lib/store/errors";
+import { retrying } from "@/lib/store/retries";
 import { listed } from "@/lib/wording/count";
 import { slackMessage } from "../alerts/slack";
 import { callWebhook, type WebhookFailure } from "../alerts/webhook";

@@ -72,7 +72,7 @@ export function startWatching(server: ServiceContext): Background {
 
   let enrolled = false;
   let latenessDueMs = 0;
-  const polling = repeat(ctx, "check", POLL_MS, async (stopping) => {
+  const startDue = async (stopping: AbortSignal): Promise<void> => {
     if (!enrolled) for (const { id, watch } of watched.values()) await ctx.store.watches.enrol(id, watch.everyMs);
     enrolled = true;
     if (Date.now() >= latenessDueMs) {
@@ -88,7 +88,8 @@ export function startWatching(server: ServiceContext): Background {
         turn.finally(() => rounds.delete(id)),
       );
     }
-  });
+  };
+  const polling = repeat(ctx, "check", POLL_MS, startDue, RETRY_MS);
 
   return {
     stop: async () => {

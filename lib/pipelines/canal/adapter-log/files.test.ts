@@ -7,6 +7,7 @@ import type { AdapterLog } from "@/lib/model/adapter-log";
 import { LineReader } from "./lines";
 import { fileOf, INCIDENT, line, Lines, QUESTION, read, works } from "./log.fixture";
 import { LOG_LIMITS, readLogs, type LogFile } from "./read-logs";
+import { unpack } from "./unpack";
 
 const SEEDED = { seed: 20261224, numRuns: 150 };
 
@@ -80,6 +81,15 @@ test("a gzip that is damaged further on gives what came before, and is marked", 
   const sound = gzipSync(INCIDENT.repeat(40), { level: 0 });
   const log = await read(Buffer.concat([sound, Buffer.from([0x1f, 0x8b]), Buffer.alloc(200_000, 7)]));
   expect(log).toMatchObject({ files: [{ partial: true }], causes: [{ field: "studentJson" }] });
+});
+
+test("cancelling in the middle of a gzip is passed on as it is", async () => {
+  const reason = AbortSignal.abort().reason as Error;
+  async function* cancelled(): AsyncGenerator<Buffer> {
+    yield gzipSync(INCIDENT.repeat(400), { level: 0 }).subarray(0, 70_000);
+    await Promise.reject(reason);
+  }
+  await expect(unpack(cancelled(), () => undefined)).rejects.toBe(reason);
 });
 
 test("a huge line is known by its two ends", async () => {

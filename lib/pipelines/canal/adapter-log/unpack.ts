@@ -52,7 +52,7 @@ async function gunzip(first: Buffer, rest: AsyncIterable<Buffer>, take: Take): P
     await Promise.all([pipeline(rest, stream), finished(stream)]);
     return true;
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code?.startsWith("Z_")) return false;
+    if (String((error as { code?: unknown }).code).startsWith("Z_")) return false;
     throw error;
   }
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { AsyncInsert, Attempt } from "@/lib/model/facts/ledger";
-import { withFlush } from "./collect-ledger";
+import { withFlush } from "./collect-async";
 
 const TABLE = { collapses: false, distributed: null };
 
