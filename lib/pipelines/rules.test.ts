@@ -15,8 +15,9 @@ test("a rule is behind only rules that exist", () => {
   expect(known).toEqual(expect.arrayContaining(RULES.flatMap(({ behind = [] }) => behind)));
 });
 
+// A check that is made by a function hides its text. `answerTo` holds those to the same, in each row that fails a stage.
 test("every rule that can fail its stage has a sentence for managers", () => {
   const failing = RULES.filter((rule) => rule.check.toString().includes('"failing"'));
-  expect(failing.length).toBeGreaterThan(30);
+  expect(failing.map(({ id }) => id)).toContain("kafka.log-cut");
   expect(failing.filter(({ cause }) => !cause).map(({ id }) => id)).toEqual([]);
 });

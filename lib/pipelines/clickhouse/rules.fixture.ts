@@ -2,6 +2,7 @@ import { diagnose } from "@/lib/investigation/diagnose";
 import type { Accounting, Outcome } from "@/lib/model/accounting";
 import type { Attempt } from "@/lib/model/facts/ledger";
 import type { TopicRecord } from "@/lib/model/facts/records";
+import { RULES } from "@/lib/pipelines";
 import { attempt, valueIn, worldOf, type Batch, type History, type World } from "./classify/history.fixture";
 
 export interface Row {
@@ -54,6 +55,9 @@ export function answerTo({ stories, history, change }: Row): {
   const world = worldOf({ partitions: [stories.map((story) => ({ story, size: 3 }))], ...history });
   change?.(world);
   const { outcome, accounting, stages } = diagnose(world.scope, world.facts);
+  for (const { rule, effect } of stages.flatMap(({ findings }) => findings)) {
+    if (effect === "failing" && !RULES.find(({ id }) => id === rule)?.cause) throw new Error(`${rule} needs a cause.`);
+  }
   return {
     outcome,
     counts: accounting,
