@@ -71,7 +71,8 @@ function quickChecks() {
 
 function checkOlderServer({ clickhouse, kafka, flags, oldestEngine }) {
   const work = async (env) => {
-    await browse(env, ["replicas"]);
+    // The dashboard is the same on either.
+    if (oldestEngine) await browse(env, ["replicas"]);
     await testOnLab(env, "replicas", TAGS.any);
     await score(env, ...flags);
     if (oldestEngine) await runLab(["statements"], { env });
