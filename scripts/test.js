@@ -23,15 +23,15 @@ async function checkWithoutServers() {
 }
 
 // For time, each has one value of `readonly`. The oldest has every scenario that the newest cannot stage, and the one
-// between them a few.
+// between them a few, with only the tests of what differs by version.
 // On 24.8 the user with 2 has the analyzer that 23.8 has.
 const OLDER_SERVERS = [
-  { clickhouse: "24.8", kafka: "3.7", flags: ["--readonly=2", "--main", "--whole"], oldestEngine: true },
+  { clickhouse: "24.8", kafka: "3.7", flags: ["--readonly=2", "--main", "--whole"], isOldest: true },
   {
     clickhouse: "25.8",
     kafka: "4.3",
     flags: ["--readonly=1", "silent-drop", "removed-later", "replica-retired", "async-lost"],
-    oldestEngine: false,
+    isOldest: false,
   },
 ];
 const ON_THE_NEWEST = ["lab up", "more servers", "stops the lab"];
@@ -69,13 +69,12 @@ function quickChecks() {
   return sideBySide(first, { score: () => withOwnLab("score", second) });
 }
 
-function checkOlderServer({ clickhouse, kafka, flags, oldestEngine }) {
+function checkOlderServer({ clickhouse, kafka, flags, isOldest }) {
   const work = async (env) => {
-    // The dashboard is the same on either.
-    if (oldestEngine) await browse(env, ["replicas"]);
-    await testOnLab(env, "replicas", TAGS.any);
+    if (isOldest) await browse(env, ["replicas"]);
+    await testOnLab(env, "replicas", isOldest ? TAGS.any : ["clickhouse-versions", "doctor-grants"]);
     await score(env, ...flags);
-    if (oldestEngine) await runLab(["statements"], { env });
+    if (isOldest) await runLab(["statements"], { env });
   };
   return withOwnLab(`replicas-${clickhouse}`, work, { clickhouse, kafka });
 }
