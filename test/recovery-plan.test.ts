@@ -167,13 +167,15 @@ test("a record whose id was mended in the saved file is not sent again", async (
   ).toHaveLength(1);
 });
 
-test("with no identity, no command replays into a table that keeps one row of a key", async () => {
+test("with no identity in its sorting key, no command replays into a table that keeps one row of a key", async () => {
   const engine = "ENGINE = ReplacingMergeTree ORDER BY id";
   const incident = await bench.refusedBatch("replacing-blind", { engine });
   const plan = planIn(await runOn(incident, NO_IDENTITY));
-  expect(plan.steps.map(({ title }) => title)).toContain("Give the pipeline an identity first");
+  expect(plan.steps.map(({ title }) => title)).toContain("Check 3 records against newer rows first");
   expect(plan.files).toEqual([]);
   expect(planIn(await runOn(incident)).files).toHaveLength(1);
+  const identity = { field: "customer", column: "customer" };
+  expect((await runOn(incident, { pipeline: { identity } })).plan?.files ?? []).toEqual([]);
 });
 
 test("a saved record is not sent once its key has a newer value in a compacted topic", async () => {
@@ -191,6 +193,18 @@ test("a saved record is not sent once its key has a newer value in a compacted t
   const after = await runOn(incident);
   expect(placesIn(after, "lost")).toEqual(placesOf(batch.slice(0, 1)));
   expect(planIn(after).steps.map(({ title }) => title)).toContain("Insert 1 record into the table by hand");
+});
+
+test("records that were saved in time are sent after Kafka has deleted them", async () => {
+  const incident = await bench.refusedBatch("saved-in-time");
+  const run = await runOn(incident);
+  const { follow, mend } = terminal(configFor(incident.pipeline));
+  await follow(run, "save");
+  mend();
+  const partitions = [{ partition: 2, offset: "8" }];
+  await bench.lab.admin.deleteTopicRecords({ topic: incident.pipeline.names.topic, partitions });
+  await follow(run, "replay");
+  await expectRepaired(incident);
 });
 
 test("a later update of a record from a refused batch does not pass for its replay", async () => {

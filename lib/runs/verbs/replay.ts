@@ -9,12 +9,14 @@ import { sendScript } from "@/lib/kafka/replay/send-script";
 import { digestOf } from "@/lib/kafka/topic/describe-record";
 import { isInTable, type Bucket } from "@/lib/model/accounting";
 import { clusterOf } from "@/lib/model/connections";
+import type { Facts } from "@/lib/model/facts";
 import { byPartition, groupBy } from "@/lib/model/grouping";
 import { topicsOf } from "@/lib/model/mirror";
+import { valueOf } from "@/lib/model/observed";
 import type { KafkaConnection, Pipeline } from "@/lib/model/pipeline";
 import type { PlanFile } from "@/lib/model/plan";
 import type { RunRequest } from "@/lib/model/request";
-import type { Run } from "@/lib/model/run";
+import type { Run, Stored } from "@/lib/model/run";
 import { spanAt, spanOf, unite } from "@/lib/model/span";
 import { sourceWindowIn } from "@/lib/pipelines/mirror/stored";
 import { requireInvestigator } from "@/lib/service/access";
@@ -117,6 +119,11 @@ function bucketFinder({ offsetMap, ranges, plan }: Run): (record: SavedRecord) =
     finders.map((logs) => spanAt(logs.get(keyOf(log, partition)) ?? [], offset)?.bucket).find(Boolean) ?? null;
 }
 
+function keepsNewestOfKey(stored: unknown): boolean {
+  const { table, topicSettings } = stored as Stored<Pick<Facts, "table" | "topicSettings">>;
+  return valueOf(table)?.engine.includes("Replacing") === true || valueOf(topicSettings)?.compacted === true;
+}
+
 /** The plan of the new check leaves out what has become unsafe to send since the file was saved. */
 function offerFinder(files: PlanFile[]): (record: SavedRecord) => boolean {
   const offered = files.flatMap(({ topic, cluster, reads }) =>
@@ -159,7 +166,8 @@ export async function scriptForMissing(
   const unseen = run.plan?.mayMissReplay === true;
   const snapshot = await ctx.store.runs.snapshot(run.id);
   const wasCompared = snapshot ? sourceWindowIn(snapshot.facts) : () => false;
-  const isOffered = offerFinder(run.plan?.files ?? []);
+  // Elsewhere a record that Kafka has deleted since it was saved is in no file of the plan, and is still safe to send.
+  const isOffered = !snapshot || keepsNewestOfKey(snapshot.facts) ? offerFinder(run.plan?.files ?? []) : () => true;
   const sendingOf = (record: SavedRecord): Sending => {
     const bucket = bucketOf(record);
     if (bucket === "pending") return "waiting";

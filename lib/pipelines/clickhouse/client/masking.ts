@@ -31,7 +31,7 @@ export class PartitionAliases {
 
   /** The query still runs when pasted, over the whole table. */
   inQuery(text: string): string {
-    return text.replace(/\b(_partition_id|_part|part_key) IN \('[\w', -]*\)/g, `1 /* in partitions ${MASKED} */`);
+    return text.replace(/\b(_?partition_id|_part|part_key) IN \('[\w', -]*\)/g, `1 /* in partitions ${MASKED} */`);
   }
 
   /** The facts with each table partition under its alias. Look-ups need the real ids, so this comes after the last. */

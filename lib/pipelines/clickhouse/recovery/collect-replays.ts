@@ -91,18 +91,7 @@ function copiesIn(
   });
 }
 
-/** A newer value that is missing too is sent after the older one. */
-function outdatedAmong(missing: TopicRecord[], found: TopicRecord[]): Place[] {
-  const seen = new Set(missing.map(({ digest }) => digest));
-  const newest = new Map<string, bigint>();
-  const keyOf = ({ partition, keyDigest }: TopicRecord): string => `${partition} ${keyDigest}`;
-  for (const record of found) {
-    if (record.keyDigest !== undefined && !seen.has(record.digest)) newest.set(keyOf(record), record.offset);
-  }
-  return missing
-    .filter((record) => (newest.get(keyOf(record)) ?? -1n) > record.offset)
-    .map(({ partition, offset }) => ({ partition, offset }));
-}
+const keyOf = ({ partition, keyDigest }: TopicRecord): string => `${partition} ${keyDigest}`;
 
 /** Looks for later copies of the missing records. A run that checks a replay before it is sent looks much further. */
 export async function collectReplays(
@@ -130,9 +119,15 @@ export async function collectReplays(
   const changing = records.filter((record) => mayHaveSuccessor(record, facts));
   const names = new Set([...suspects, ...changing].map(({ id, preview }) => id ?? preview?.key));
   const isNamed = ({ id, preview }: TopicRecord): boolean => names.has(id) || names.has(preview?.key);
-  const compactedKeys = new Set(records.flatMap(({ keyDigest }) => keyDigest ?? []));
-  const keeps = (record: TopicRecord): boolean =>
-    digests.has(record.digest) || isNamed(record) || compactedKeys.has(record.keyDigest ?? NaN);
+  // A hot key has too many values to hold. One that is missing too is sent after the older one, and so does not count.
+  const newestOfKey = new Map(
+    records.flatMap((record) => (record.keyDigest === undefined ? [] : [[keyOf(record), -1n]])),
+  );
+  const keeps = (record: TopicRecord): boolean => {
+    if (digests.has(record.digest)) return true;
+    if (record.keyDigest !== undefined && newestOfKey.has(keyOf(record))) newestOfKey.set(keyOf(record), record.offset);
+    return isNamed(record);
+  };
   const { read, whole } = await readNewest(
     collection,
     "Replays",
@@ -148,7 +143,9 @@ export async function collectReplays(
     found: [...missing].flatMap(([partition, own]) =>
       copiesIn(later.get(partition) ?? [], own, savedIn.get(partition) ?? [], beside.get(partition) ?? [], signs),
     ),
-    outdated: outdatedAmong(records, allRecords(read)),
+    outdated: records
+      .filter((record) => (newestOfKey.get(keyOf(record)) ?? -1n) > record.offset)
+      .map(({ partition, offset }) => ({ partition, offset })),
     whole,
   }));
 }

@@ -1,7 +1,7 @@
 import type { Case } from "@/lib/core/case";
 import { batchStartOf, errorBehind, type Entry } from "@/lib/core/classification";
 import { BAD_RECORD, kindOfCause } from "@/lib/core/error-kinds";
-import { code, offsetsPhrase } from "@/lib/core/phrases";
+import { code } from "@/lib/core/phrases";
 import type { Assessed } from "@/lib/core/stage";
 import {
   fileFor,
@@ -14,14 +14,12 @@ import {
   verifyCommand,
 } from "@/lib/kafka/replay/commands";
 import { labelOf } from "@/lib/kafka/replay/saved-records";
-import { placeOf } from "@/lib/model/facts/records";
 import { groupBy } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Plan, PlanStep } from "@/lib/model/plan";
 import { agree, listed, plural } from "@/lib/wording/count";
 import { credentialsNote } from "@/lib/wording/kafka-commands";
 import { shellWord } from "@/lib/wording/shell";
-import { isReplacing } from "../table/removal-finder";
 import {
   deadLetterReplicas,
   dropsFailedBatches,
@@ -29,29 +27,7 @@ import {
   setDeadLetterTopic,
   skippedByState,
 } from "../writers/passed-over";
-
-/** A replayed record counts as the newest of its key. Where it may not be, the plan gives no command that sends it. */
-function withoutOverwrites({ scope, facts }: Case, entries: Entry[]): { safe: Entry[]; step: PlanStep[] } {
-  const table = valueOf(facts.table);
-  if (entries.length > 0 && table && isReplacing(table) && scope.identity === null) {
-    const detail =
-      "The table keeps one row of each sorting key, so a replay could replace a newer one. Name the key's columns in `identity` and run again: the plan then sends only what no later record has replaced.";
-    return {
-      safe: [],
-      step: [{ kind: "resend", title: "Give the pipeline an identity first", detail, command: null }],
-    };
-  }
-  const outdated = new Set(valueOf(facts.replays)?.outdated?.map(placeOf));
-  const isOutdated = ({ partition, start }: Entry): boolean => outdated.has(placeOf({ partition, offset: start }));
-  const held = entries.filter(isOutdated);
-  if (held.length === 0) return { safe: entries, step: [] };
-  const title = `Insert ${plural(held.length, "record")} into the table by hand`;
-  const detail = `Their keys have newer values, which compaction would delete if these were sent again, so no command here includes them. They are ${offsetsPhrase(held)}.`;
-  return {
-    safe: entries.filter((entry) => !isOutdated(entry)),
-    step: [{ kind: "resend", title, detail, command: null }],
-  };
-}
+import { withoutOverwrites } from "./overwrites";
 
 const step = (title: string, detail: string, command: string | null = null): PlanStep => ({
   kind: "stop-loss",

@@ -24,14 +24,15 @@ export const isWorthKeeping = (kept: string[], foundAll: boolean): boolean =>
 export function searchOrder(partitions: TablePartition[] | null, records: Wanted[]): (string[] | null)[] {
   if (partitions === null) return [null];
   // Whatever the partition key, a row can only be in a partition that has changed since its record was produced.
-  const sinceMs = (least(records.map((record) => record.timestampMs)) ?? 0) - CLOCK_SLACK_MS;
+  const producedMs = least(records.map((record) => record.timestampMs)) ?? 0;
   const times = records.map((record) => record.eventMs);
   const [firstMs, lastMs] = [least(times), greatest(times)];
   const near = ({ times: held, modifiedMs }: TablePartition): boolean =>
     held && firstMs !== null && lastMs !== null
       ? held.toMs >= firstMs - NEIGHBOURHOOD_MS && held.fromMs <= lastMs + NEIGHBOURHOOD_MS
-      : modifiedMs >= sinceMs;
-  const far = partitions.filter((partition) => !near(partition) && partition.modifiedMs >= sinceMs);
+      : modifiedMs >= producedMs - CLOCK_SLACK_MS;
+  // A producer that stamps its local time as UTC is ahead by its zone.
+  const far = partitions.filter((one) => !near(one) && one.modifiedMs >= producedMs - NEIGHBOURHOOD_MS);
   return [partitions.filter(near), far].filter((list) => list.length > 0).map((list) => list.map(({ id }) => id));
 }
 

@@ -4,7 +4,7 @@ import { needsReplay } from "@/lib/core/recovery";
 import { readRecords, spanCount } from "@/lib/kafka/topic/collect-records";
 import type { Facts } from "@/lib/model/facts";
 import { allRecords, type RecordsRead, type RowsFound, type TopicRecord } from "@/lib/model/facts/records";
-import { byPartition, sumOf } from "@/lib/model/grouping";
+import { byPartition, distinct, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, mapObserved, NOT_READ, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { sizeOf, subtract, totalSize } from "@/lib/model/span";
 import { formatCount } from "@/lib/wording/count";
@@ -158,8 +158,11 @@ export async function checkIdentities(collection: TableCollection, inBulk = true
 /** The bulk check goes by id and time alone. Once other records are seen to share those, only the logs can back it. */
 function mayHaveTakenStrangers({ rows, records, ledger }: Facts): boolean {
   const written = byPartition(valueOf(ledger)?.written);
+  const { strangers = [], byId } = valueOf(rows) ?? {};
+  const hasOneTime = (id: string): boolean =>
+    distinct((byId?.get(id) ?? []).map(({ eventMs }) => eventMs)).length === 1;
   return (
-    [...(valueOf(rows)?.strangers?.values() ?? [])].some((count) => count > 0) &&
+    [...strangers].some(([id, count]) => count > 0 && hasOneTime(id)) &&
     [...(valueOf(records)?.partitions ?? [])].some(
       ([partition, { plain = [] }]) => subtract(plain, written.get(partition) ?? []).length > 0,
     )
@@ -276,7 +279,8 @@ function surprised({ scope, facts }: TableCollection): boolean {
   );
   // Another writer may have added a second row for any record.
   const shared = valueOf(facts.arrivals)?.some(({ lastForeignMs = 0 }) => lastForeignMs >= scope.fromMs);
-  if (strayed || (shared && scope.identity !== null) || placement?.zonesDiffer(scope.fromMs)) return true;
+  const countsCopies = scope.identity !== null && !valueOf(facts.table)?.collapses;
+  if (strayed || (shared && countsCopies) || placement?.zonesDiffer(scope.fromMs)) return true;
   return classify(scope, facts).entries.some(
     ({ decision }) =>
       decision.logged &&

@@ -1,0 +1,43 @@
+import type { Case } from "@/lib/core/case";
+import type { Entry } from "@/lib/core/classification";
+import { offsetsPhrase } from "@/lib/core/phrases";
+import { placeOf } from "@/lib/model/facts/records";
+import { valueOf } from "@/lib/model/observed";
+import type { PlanStep } from "@/lib/model/plan";
+import { plural } from "@/lib/wording/count";
+import { isReplacing } from "../table/removal-finder";
+
+/** Only the look-up of an id that is in the sorting key shows that no later record has a row under that key. */
+function mayReplaceRow({ scope, facts }: Case, { decision }: Entry): boolean {
+  const table = valueOf(facts.table);
+  if (!table || !isReplacing(table)) return false;
+  return decision.method !== "identity" || !scope.identity?.every(({ column }) => table.sortingKey?.includes(column));
+}
+
+/** A replayed record counts as the newest of its key. Where it may not be, the plan gives no command that sends it. */
+export function withoutOverwrites(investigated: Case, entries: Entry[]): { safe: Entry[]; step: PlanStep[] } {
+  const outdated = new Set(valueOf(investigated.facts.replays)?.outdated?.map(placeOf));
+  const isOutdated = ({ partition, start }: Entry): boolean => outdated.has(placeOf({ partition, offset: start }));
+  const unchecked = entries.filter((entry) => mayReplaceRow(investigated, entry));
+  const others = entries.filter((entry) => !mayReplaceRow(investigated, entry));
+  const leftOut = (held: Entry[], title: string, why: string): PlanStep[] =>
+    held.length === 0
+      ? []
+      : [{ kind: "resend", title, detail: `${why} No command here includes ${offsetsPhrase(held)}.`, command: null }];
+  const replaced = others.filter(isOutdated);
+  return {
+    safe: others.filter((entry) => !isOutdated(entry)),
+    step: [
+      ...leftOut(
+        unchecked,
+        `Check ${plural(unchecked.length, "record")} against newer rows first`,
+        "The table keeps one row of each sorting key, so a replay could replace a newer one. With an `identity` whose columns are in that key, a run checks this for each record whose id it can read.",
+      ),
+      ...leftOut(
+        replaced,
+        `Insert ${plural(replaced.length, "record")} into the table by hand`,
+        "Their keys have newer values, which compaction would delete if these were sent again.",
+      ),
+    ],
+  };
+}
