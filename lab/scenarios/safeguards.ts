@@ -9,7 +9,7 @@ import { loggingOff, loggingOffSampled, loggingOffSettings } from "./logging-off
 import { noTokens } from "./no-tokens";
 import { nodeDown } from "./node-down";
 import { replacing, replacingMerge } from "./replacing";
-import { serverKilled } from "./server-killed";
+import { serverKilled, serverKilledRetried } from "./server-killed";
 import { transactions, transactionsDefault, transactionsReadUncommitted } from "./transactions";
 import { uncommitted } from "./uncommitted";
 
@@ -30,6 +30,7 @@ export const SAFEGUARD_SCENARIOS: readonly Scenario[] = [
   loggingOffSampled,
   loggingOffSettings,
   serverKilled,
+  serverKilledRetried,
   denied,
   connectDown,
   connectDownDrop,

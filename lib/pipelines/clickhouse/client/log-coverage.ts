@@ -114,7 +114,7 @@ function selectUnlogged(session: Session, query: Sql, recentColumn: string): Pro
     lastMs: rows[0] ? rows[0].ms("seen_utc") + 999 : null,
     mayAwaitFlush: rows.some((row) => row.flag(recentColumn)),
     parts: rows
-      .filter((row) => row.number("seconds_before_newest_row") > LONGEST_WAY_TO_LOG_S)
+      .filter((row) => row.flag("overdue"))
       .map((row) => ({ name: row.text("part"), seenMs: row.ms("seen_utc") + 999 })),
     merges: rows.length === 100 || rows.some((row) => !/^[^_]+_\d+_\d+_0$/.test(row.text("part"))),
   }));
@@ -197,15 +197,16 @@ function readPartsNotLogged({ session, logs, storage, period }: PartSearch): Pro
   const each = sql`
     SELECT ${NODE_NAME} AS node, part, seen,
       (SELECT max(event_time) FROM ${partLog} WHERE ${loggedSince(period.sinceMs)}) - seen AS age,
-      seen >= now() - uptime() AND age <= 0 AS recent
+      seen >= now() - uptime() AND age <= 0 AS recent,
+      merged OR seen <= now() - uptime() OR age > ${LONGEST_WAY_TO_LOG_S} AS never_logged
     FROM (
-      SELECT name AS part, modification_time AS seen ${held}
+      SELECT name AS part, modification_time AS seen, 0 AS merged ${held}
         AND name NOT IN (
           SELECT part_name FROM ${partLog}
           WHERE ${partsOf(storage)} AND ${MADE_A_PART} AND part_name IN (SELECT name ${held})
         )
       UNION ALL
-      SELECT arrayJoin(merged_from) AS part, event_time AS seen FROM ${partLog}
+      SELECT arrayJoin(merged_from) AS part, event_time AS seen, 1 AS merged FROM ${partLog}
       WHERE ${loggedIn(period)}
         AND ${partsOf(storage)} AND part IN (
           ${mergedAndNeverMade}
@@ -213,7 +214,7 @@ function readPartsNotLogged({ session, logs, storage, period }: PartSearch): Pro
     )`;
   const query = sql`
     SELECT node, part, ${utc(sql`min(seen)`)} AS seen_utc, min(recent) AS may_await_flush,
-      max(age) AS seconds_before_newest_row
+      max(never_logged) AS overdue
     FROM ${session.onEveryNode(each)}
     GROUP BY node, part ORDER BY seen_utc DESC, node, part
     LIMIT 100`;
@@ -236,7 +237,7 @@ export function readPartsNotArchived({ session, logs, storage, period }: PartSea
       greatest(sum(held), sum(in_use) + sum(used_up)) AS times_seen,
       (SELECT max(newest) FROM (
         ${logs.fromEach("part", (log) => sql`SELECT max(event_time) AS newest FROM ${log} WHERE ${loggedSince(period.sinceMs)}`)}
-      )) - max(seen) AS seconds_before_newest_row, seconds_before_newest_row <= 0 AS after_newest_row
+      )) - max(seen) AS age, age <= 0 AS after_newest_row, age > ${LONGEST_WAY_TO_LOG_S} AS overdue
     FROM (
       SELECT name AS part, toDateTime(max(modification_time), 'UTC') AS seen,
         uniqExact(holder) AS held, uniqExactIf(holder, active) AS in_use, 0 AS used_up, 0 AS made

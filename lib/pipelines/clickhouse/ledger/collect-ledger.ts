@@ -82,7 +82,8 @@ function lacksNoBatch(facts: Facts, logged: PartitionSpan[]): boolean {
     start: windowStart,
     end: positionIn(partition, facts) ?? windowEnd,
   }));
-  return without(committed, logged).length === 0;
+  // One offset between two batches may be a transaction's marker.
+  return without(committed, logged).every(({ start, end }) => end - start === 1n);
 }
 
 /**
