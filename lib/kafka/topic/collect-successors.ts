@@ -1,6 +1,7 @@
 import { positionIn } from "@/lib/core/consumer-position";
 import type { Facts } from "@/lib/model/facts";
 import { placeOf, type TopicRecord } from "@/lib/model/facts/records";
+import { isReplacing } from "@/lib/model/facts/table";
 import { groupBy } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Collection } from "../collection";
@@ -14,7 +15,7 @@ const MOST_SUCCESSORS = 8;
 
 type Successors = Map<TopicRecord, TopicRecord[]>;
 
-const keepsOneVersion = ({ table }: Facts): boolean => valueOf(table)?.engine.includes("Replacing") === true;
+const keepsOneVersion = ({ table }: Facts): boolean => table.ok && isReplacing(table.value);
 
 export function mayHaveSuccessor({ id }: TopicRecord, facts: Facts): boolean {
   if (id === null) return false;

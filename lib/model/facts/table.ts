@@ -96,3 +96,6 @@ export interface Misplacement {
   /** Null where the row was not seen and its day was worked out from the column's zone. */
   partitionId: string | null;
 }
+
+/** Such an engine always leaves one row of a key, with its values as they were written. */
+export const isReplacing = ({ engine }: Pick<TableShape, "engine">): boolean => engine.includes("Replacing");

@@ -5,13 +5,13 @@ import type { ReasonIn } from "@/lib/core/reasons";
 import type { Bucket } from "@/lib/model/accounting";
 import type { Facts } from "@/lib/model/facts";
 import type { DeadLetter } from "@/lib/model/facts/records";
-import type { Removal } from "@/lib/model/facts/table";
+import { isReplacing, type Removal } from "@/lib/model/facts/table";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
 import { hasMoreRowsThanOffsets, isDelivered, type BatchOutcome } from "../ledger/batch-outcome";
 import { takesUnknownRoute } from "../ledger/coverage-gaps";
 import type { Placement } from "../table/placement";
-import { earliestAppendMs, isReplacing, type RemovalFinder } from "../table/removal-finder";
+import { earliestAppendMs, type RemovalFinder } from "../table/removal-finder";
 import type { Candidate } from "./row-matching";
 
 // The one place where a record of a table earns a bucket. Each proof gives only the buckets that its type names, and only

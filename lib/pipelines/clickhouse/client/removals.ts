@@ -1,8 +1,7 @@
 import { showing, type CellRules } from "@/lib/core/masking/cells";
-import type { Removal, TableName, TableShape } from "@/lib/model/facts/table";
+import { isReplacing, type Removal, type TableName, type TableShape } from "@/lib/model/facts/table";
 import { evidenceOf, gap, mapObserved, observed, type Observed } from "@/lib/model/observed";
 import { clip } from "@/lib/wording/count";
-import { isReplacing } from "../table/removal-finder";
 import { literally } from "./insert-rows";
 import { readPartsNotArchived } from "./log-coverage";
 import { withLogs, type PartSearch } from "./logs";

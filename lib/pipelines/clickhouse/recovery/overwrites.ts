@@ -2,10 +2,10 @@ import type { Case } from "@/lib/core/case";
 import type { Entry } from "@/lib/core/classification";
 import { offsetsPhrase } from "@/lib/core/phrases";
 import { placeOf } from "@/lib/model/facts/records";
+import { isReplacing } from "@/lib/model/facts/table";
 import { valueOf } from "@/lib/model/observed";
 import type { PlanStep } from "@/lib/model/plan";
 import { plural } from "@/lib/wording/count";
-import { isReplacing } from "../table/removal-finder";
 
 /** Only the look-up of an id that is in the sorting key shows that no later record has a row under that key. */
 function mayReplaceRow({ scope, facts }: Case, { decision }: Entry): boolean {

@@ -3,6 +3,7 @@ import { comparableText, valuesOf } from "@/lib/kafka/identity/row-values";
 import { readAgain, readNewest } from "@/lib/kafka/topic/collect-records";
 import { isInTable } from "@/lib/model/accounting";
 import { allRecords, type RowsFound, type TopicRecord } from "@/lib/model/facts/records";
+import { isReplacing } from "@/lib/model/facts/table";
 import { distinct, groupBy, sumOf } from "@/lib/model/grouping";
 import { observed, valueOf, type Observed } from "@/lib/model/observed";
 import { classify } from "../classify/window";
@@ -10,7 +11,7 @@ import { inQuerySizedBatches, readValues } from "../client/lookup";
 import type { TableCollection } from "../client/session";
 import { lookupSubject } from "./collect-rows";
 import { Placement } from "./placement";
-import { earliestAppendMs, isReplacing, RemovalFinder } from "./removal-finder";
+import { earliestAppendMs, RemovalFinder } from "./removal-finder";
 
 type Values = Map<string, string>;
 

@@ -1,6 +1,6 @@
 import type { Facts } from "@/lib/model/facts";
 import type { TopicRecord } from "@/lib/model/facts/records";
-import type { Removal, TableShape } from "@/lib/model/facts/table";
+import type { Removal } from "@/lib/model/facts/table";
 import { greatest } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
@@ -13,9 +13,6 @@ const SAME_MOMENT_MS = 60_000;
 /** A record that is stamped past its window's end was appended at some time in the window. */
 export const earliestAppendMs = ({ timestampMs }: Pick<TopicRecord, "timestampMs">, { fromMs, toMs }: Scope): number =>
   timestampMs < toMs ? timestampMs : fromMs;
-
-/** Such an engine always leaves one row of a key, with its values as they were written. */
-export const isReplacing = ({ engine }: Pick<TableShape, "engine">): boolean => engine.includes("Replacing");
 
 /** Works out what may have deleted the row of a record. */
 export class RemovalFinder {
