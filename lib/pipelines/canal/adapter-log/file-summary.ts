@@ -1,4 +1,6 @@
+import { crc32 } from "node:zlib";
 import { LOG_EVENTS, type LogFileSummary, type SampleLine } from "@/lib/model/adapter-log";
+import { sumOf } from "@/lib/model/grouping";
 import type { Scope } from "@/lib/model/scope";
 import { BulkWatch } from "./bulk";
 import { LogCounts } from "./counts";
@@ -17,6 +19,8 @@ type Owner = "ours" | "other-index" | "other-destination";
 const ONE_ATTEMPT_MS = 5000;
 const MOST_THREADS = 1000;
 const MOST_NAMES = 5;
+// About 40 MB.
+const MOST_CHECKSUMS = 1_000_000;
 
 /**
  * One adapter serves many destinations, and its error lines name none. Each destination has threads of its own, so an
@@ -88,10 +92,13 @@ export class FileSummary {
   /** The last load of the Elasticsearch adapter before the window, and the first that failed in it. */
   loadBefore: SampleLine | null = null;
   loadFailedAtMs: number | null = null;
+  /** Checksums of the lines that were counted, since two copies of a growing log overlap. */
+  readonly #counted = new Set<number>();
 
   constructor(
     name: string,
     private readonly question: LogQuestion,
+    private readonly earlier: readonly FileSummary[],
   ) {
     const noEntries = { entries: 0, foreign: 0, firstMs: Infinity, lastMs: -Infinity };
     this.file = { name, gzipped: false, partial: false, ...noEntries, repeated: false };
@@ -120,7 +127,11 @@ export class FileSummary {
     // The rest of such a line is the message's rows.
     const text = kind === "row-error" ? entry.message.replace(/, (?:es|sql|data)=.*/s, ", …") : entry.message;
     const line = { file: this.file.name, atMs: entry.atMs, kind, text };
-    this.counts.count(line, "lasting" in event ? event : null);
+    const checksum = (entry.atMs % 2 ** 21) * 2 ** 32 + crc32(`${entry.atMs} ${entry.thread} ${entry.message}`);
+    if (!this.earlier.some((other) => other.#counted.has(checksum))) {
+      this.counts.count(line, "lasting" in event ? event : null);
+      if (sumOf([...this.earlier, this], (one) => one.#counted.size) < MOST_CHECKSUMS) this.#counted.add(checksum);
+    }
     if (kind !== "start" && kind !== "not-loaded") return;
     if (line.atMs < this.question.fromMs) {
       if (line.atMs >= (this.loadBefore?.atMs ?? -Infinity)) this.loadBefore = line;

@@ -152,6 +152,12 @@ test("files add up in any order, and a repeated one counts once", async () => {
   expect(log.files.map(({ repeated }) => repeated)).toEqual([false, false, true]);
 });
 
+test("the lines that two copies of a growing log share count once", async () => {
+  const [first, shared, last] = ["09:10:00", "09:20:00", "09:30:00"].map((time) => works.lostBatch(time));
+  const log = await read(`${first}${shared}`, `${shared}${last}`, `${shared}`);
+  expect(log.events.acknowledged).toMatchObject({ during: 3 });
+});
+
 test("the summary stays small, and old errors do not crowd out the window's", async () => {
   const old = Array.from({ length: 2000 }, (_, n) => {
     const error = refusal("mapper_parsing_exception", `failed to parse field [f${n}]`);

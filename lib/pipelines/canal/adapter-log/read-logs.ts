@@ -86,7 +86,7 @@ async function* withinLimit(file: LogFile, limits: Limits): AsyncGenerator<Uint8
 }
 
 async function readFile(file: LogFile, question: LogQuestion, limits: Limits, earlier: FileSummary[]) {
-  const summary = new FileSummary(nameOf(file), question);
+  const summary = new FileSummary(nameOf(file), question, [...earlier]);
   const { content } = summary;
   const entries = new EntryReader(question.timezone, summary);
   const linesLeft = limits.lines - sumOf(earlier, (read) => read.content.lines);
