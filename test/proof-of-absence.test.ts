@@ -53,6 +53,13 @@ describe("ids in a text column", () => {
     expect(countsOf(await writer.run())).toEqual({ total: 4, present: 3, lost: 1 });
   });
 
+  test("are not called never produced where the first of a list may be its heading", async () => {
+    const writer = await writerOfText("words");
+    await write(writer, ["oak"], (id) => id);
+    const run = await writer.run({ claim: { ids: "species\noak\nelm" } });
+    expect(countsOf(run)).toEqual({ total: 3, present: 1, neverProduced: 1, unknown: 1 });
+  });
+
   test("are unknown where a row's id differs only in case", async () => {
     const writer = await writerOfText("cased");
     await write(writer, ["Order-A", "order-b"], (id) => id.toLowerCase());
@@ -109,4 +116,14 @@ describe("dead letters", () => {
     const run = await writer.run({ pipeline: { consumer: { group: names.group, dlq } } });
     expect(countsOf(run)).toEqual({ total: 5, present: 3, deadLettered: 2 });
   });
+});
+
+test("a count that is short by no more than came just after the window calls nothing never produced", async () => {
+  const writer = await OwnWriter.start(bench, "count-edge");
+  await writer.deliver(batch(3));
+  const { window } = writer;
+  await writer.pipeline.produce(batch(2), () => Date.parse(window.to) + 100);
+  const countsFor = async (count: number) => countsOf(await writer.run({ claim: { count } }, window));
+  expect(await countsFor(5)).toEqual({ total: 5, present: 3, unknown: 2 });
+  expect(await countsFor(13)).toEqual({ total: 13, present: 3, neverProduced: 10 });
 });

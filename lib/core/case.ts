@@ -90,7 +90,8 @@ function upstreamShortfall(
     };
   }
   const short = Math.max(0, (valueOf(facts.upstreamCount) ?? 0) - recordsIn(segments));
-  return incomplete ? { neverProduced: 0, undecided: short } : { neverProduced: short, undecided: 0 };
+  const mayBeLate = short <= (valueOf(facts.justAfterWindow) ?? Infinity);
+  return incomplete || mayBeLate ? { neverProduced: 0, undecided: short } : { neverProduced: short, undecided: 0 };
 }
 
 function account(

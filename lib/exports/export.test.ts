@@ -46,13 +46,13 @@ test.each([
   const identity = identityOf(column);
   const journeys = ids.map((id) => sampleJourney({ id }));
   for (const csv of [csvOfIds(ids, identity), journeysCsv(journeys, identity)]) {
-    expect(parseIds(csv, identity).flat()).toEqual(ids);
+    expect(parseIds(csv, identity).ids.flat()).toEqual(ids);
   }
 });
 
 test("an id of several parts gets a column for each", () => {
   const identity = identityOf("shop", "number");
-  expect(parseIds(csvOfIds(['["a,b","1"]', '["c","2"]'], identity), identity)).toEqual([
+  expect(parseIds(csvOfIds(['["a,b","1"]', '["c","2"]'], identity), identity).ids).toEqual([
     ["a,b", "1"],
     ["c", "2"],
   ]);
@@ -64,7 +64,7 @@ test("an id that is no list of parts is refused on the way back, not guessed", (
 });
 
 test("a record with no id is left out of the ids", () => {
-  expect(parseIds(csvOfIds(["1", null, "3"], identityOf("id")), identityOf("id"))).toEqual([["1"], ["3"]]);
+  expect(parseIds(csvOfIds(["1", null, "3"], identityOf("id")), identityOf("id")).ids).toEqual([["1"], ["3"]]);
 });
 
 test("a download's name has nothing that a header or a file system would act on", () => {

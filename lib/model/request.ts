@@ -7,8 +7,14 @@ import type { Snapshot } from "./run";
 import type { Edges } from "./scope";
 import type { Window } from "./time";
 
-/** What upstream says it produced in the window. Each id has one value for each part of the pipeline's identity. */
-export type UpstreamClaim = { kind: "count"; count: number } | { kind: "ids"; ids: string[][] };
+export interface IdList {
+  /** Each has one value for each part of the pipeline's identity. */
+  ids: string[][];
+  firstMayBeHeading?: true;
+}
+
+/** What upstream says it produced in the window. */
+export type UpstreamClaim = { kind: "count"; count: number } | ({ kind: "ids" } & IdList);
 
 export interface RunRequest {
   id: string;

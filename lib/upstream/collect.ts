@@ -16,10 +16,11 @@ import {
   type UpstreamIds,
   type Wanted,
 } from "@/lib/model/facts/records";
+import { sumOf } from "@/lib/model/grouping";
 import { evidenceOf, gap, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { idPartsOf, type FieldMapping, type UpstreamSource } from "@/lib/model/pipeline";
-import type { RunRequest, UpstreamClaim } from "@/lib/model/request";
-import { intersect, subtract, type Span } from "@/lib/model/span";
+import type { IdList, RunRequest, UpstreamClaim } from "@/lib/model/request";
+import { intersect, sizeOf, subtract, type Span } from "@/lib/model/span";
 import type { Window } from "@/lib/model/time";
 import { formatCount, plural } from "@/lib/wording/count";
 import { readHttp } from "./client/http";
@@ -36,6 +37,13 @@ const WHERE: Record<ListedId["where"], string> = {
   unfit: "does not fit the id column",
   undecided: "not found, but not every record could be compared",
 };
+
+const MAYBE_A_HEADING = {
+  reason: "The list's first line is a plain word, and may be its heading.",
+  remedy: "If it is, name it as the id column. If it is an id, put a heading above it.",
+};
+// How long a producer that is keeping up takes to send a record that it has counted.
+const SENDING_MS = 5000;
 
 /** Asks upstream what it produced in the window. Ids come back distinct, and there may be none. */
 export async function readUpstream(
@@ -131,7 +139,7 @@ function spelledOnce(collection: Collection, given: string[][]): Pick<ListedId, 
 /** An id is called missing only when all that the topic retains was compared with it, and the whole table lacks it. */
 async function collectUpstreamIds(
   collection: Collection,
-  given: string[][],
+  { ids: given, firstMayBeHeading }: IdList,
   search: IdSearch,
   { entries: own, uncrossed, incomplete }: Case,
 ): Promise<Observed<UpstreamIds>> {
@@ -154,15 +162,17 @@ async function collectUpstreamIds(
     records.length === entries.length &&
     records.every(({ id, tombstone, change }) => id !== null || tombstone || change?.kind === "other-table");
 
-  const listed = ids.map(({ id, shown }): ListedId => {
+  const listed = ids.map(({ id, shown }, index): ListedId => {
     if (id === null || inWindow.has(id))
       return { id, shown, where: id === null ? "unfit" : "window", record: null, rows: [] };
     const record = elsewhere.records.get(id) ?? null;
     const rows = (found && valueOf(found)?.byId.get(id)) ?? [];
     const own = { id, shown, record, rows };
     if (record) return { ...own, where: rows.length > 0 || !found || record.filtered ? "nearby" : "unaccounted" };
-    return { ...own, where: rows.length > 0 ? "table" : sawAll ? "missing" : "undecided" };
+    if (rows.length > 0) return { ...own, where: "table" };
+    return { ...own, where: sawAll && !(index === 0 && firstMayBeHeading) ? "missing" : "undecided" };
   });
+  const doubt = unsearched ?? (sawAll && listed[0]?.where === "undecided" ? MAYBE_A_HEADING : null);
   const asked = new Set(ids.map(({ id }) => id));
   const batches = await search.carriers(
     own.flatMap(({ record }) => (record?.id && asked.has(record.id) ? [record] : [])),
@@ -170,7 +180,7 @@ async function collectUpstreamIds(
   const value = {
     listed,
     batches: valueOf(batches) ?? [],
-    ...(unsearched && { unsearched: { reason: unsearched.reason, remedy: unsearched.remedy } }),
+    ...(doubt && { unsearched: { reason: doubt.reason, remedy: doubt.remedy } }),
   };
 
   const text = `# The ${plural(ids.length, "listed id")}, less those that a record of the window has.`;
@@ -186,6 +196,18 @@ async function collectUpstreamIds(
     ...(found?.evidence ?? []),
     ...elsewhere.evidence,
   ]);
+}
+
+/** Upstream's clock may have put these in the window. */
+async function countJustAfterWindow({ topic, scope, facts }: Collection): Promise<Observed<number>> {
+  if (!topic || !facts.bounds.ok) return observed(0, []);
+  const ends = new Map(facts.bounds.value.partitions.map(({ partition, windowEnd }) => [partition, windowEnd]));
+  const later = await topic.bounds(scope.toMs, scope.toMs + SENDING_MS, "Offsets just after the window");
+  return mapObserved(later, ({ partitions }) =>
+    sumOf(partitions, ({ partition, windowEnd: end }) =>
+      Math.max(0, sizeOf({ start: ends.get(partition) ?? end, end })),
+    ),
+  );
 }
 
 /** For a pipeline with no sink. */
@@ -212,9 +234,10 @@ export function betweenUpstreamSteps<Sources extends Collection>(
       ? { upstreamCount: mapObserved(claim, (said) => (said.kind === "ids" ? said.ids.length : said.count)) }
       : {};
   };
-  const compare: Step<Sources>["read"] = async (collection) =>
-    claim?.ok && claim.value.kind === "ids"
-      ? { upstreamIds: await collectUpstreamIds(collection, claim.value.ids, ...compareBy(collection)) }
-      : {};
+  const compare: Step<Sources>["read"] = async (collection) => {
+    if (!claim?.ok) return {};
+    if (claim.value.kind === "count") return { justAfterWindow: await countJustAfterWindow(collection) };
+    return { upstreamIds: await collectUpstreamIds(collection, claim.value, ...compareBy(collection)) };
+  };
   return [{ activity: "Asking upstream", read: ask }, ...steps, { activity: "Comparing with upstream", read: compare }];
 }

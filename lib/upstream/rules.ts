@@ -40,7 +40,7 @@ const short: Rule = {
   id: "upstream.short",
   isHeadline: true,
   meaning:
-    "Listed ids are in neither the topic, in all that it retains, nor the table. With a count, only that the topic has fewer records. It cannot say why the producer failed, or see a record that Kafka has deleted. A count is off if the two sides cut the window differently.",
+    "Listed ids are in neither the topic, in all that it retains, nor the table. With a count, only that the topic has fewer records. It cannot say why the producer failed, or see a record that Kafka has deleted.",
   cause: "Some records never left the system that sends them.",
   check: (investigated) => {
     const { scope, facts, accounting } = investigated;
@@ -67,7 +67,7 @@ const short: Rule = {
       ...base,
       certainty: "inferred",
       summary,
-      detail: `Upstream counts ${formatCount(valueOf(facts.upstreamCount) ?? 0)} and the topic has ${formatCount(inKafka(investigated))} in the window. A count cannot say which are missing, and it is off if upstream's clock or window differs from Kafka's.${fresh}`,
+      detail: `Upstream counts ${formatCount(valueOf(facts.upstreamCount) ?? 0)} and the topic has ${formatCount(inKafka(investigated))} in the window. A count cannot say which are missing. Check that upstream counted the same window.${fresh}`,
       nextStep: `Run again with a list of ids to name them. ${CHECK_PRODUCER}`,
       evidence: evidenceOf(facts.upstreamCount, facts.bounds),
     };
@@ -100,14 +100,27 @@ const surplus: Rule = {
 const undecided: Rule = {
   id: "upstream.undecided",
   meaning:
-    "Upstream, the topic or the table could not be read in full, or an id does not fit its column. It cannot call any of those ids missing.",
+    "Upstream, the topic or the table could not be read in full, an id does not fit its column, or a count may take in records from just after the window. It cannot call any of those ids missing.",
   explains: "undecided",
-  check: ({ scope, facts, incomplete, segments }) => {
+  check: (investigated) => {
+    const { scope, facts, incomplete, segments, accounting } = investigated;
     if (scope.upstream === null) return null;
     if (!facts.upstreamCount.ok) return couldNotRead("Upstream", facts.upstreamCount);
     if (!facts.bounds.ok) return couldNotRead("The topic", facts.bounds);
     if (scope.upstream === "ids" && !facts.upstreamIds.ok) return couldNotRead("The records' ids", facts.upstreamIds);
     const ids = scope.upstream === "ids";
+    const short = facts.upstreamCount.value - inKafka(investigated);
+    if (!ids && !incomplete && short > 0 && accounting?.neverProduced === 0) {
+      if (!facts.justAfterWindow.ok) return couldNotRead("The offsets after the window", facts.justAfterWindow);
+      return {
+        effect: "unknown",
+        label: `${formatCount(short)} more than in the window`,
+        summary: `Upstream counts ${plural(short, "record")} more than the window has`,
+        detail: `${plural(facts.justAfterWindow.value, "record")} reached the topic just after it, and upstream may have counted those.`,
+        nextStep: "Run again with a list of ids, which are found wherever they are.",
+        evidence: evidenceOf(facts.upstreamCount, facts.bounds, facts.justAfterWindow),
+      };
+    }
     const open = listedAs(facts, "unfit", "undecided").length;
     const unread = segments.some((segment) => segment.firstMs === null && !segment.logged);
     // Offsets that were not read may be markers.

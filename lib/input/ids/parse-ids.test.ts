@@ -8,7 +8,7 @@ import { parseIds } from "./parse-ids";
 const BY_ID: FieldMapping[] = [{ from: "value", field: "order.id", column: "id" }];
 const BY_TWO: FieldMapping[] = [{ from: "key", field: null, column: "shop" }, ...BY_ID];
 const BIG = "9007199254740993";
-const read = (source: string | Uint8Array, idColumn?: string) => parseIds(source, BY_ID, idColumn).flat();
+const read = (source: string | Uint8Array, idColumn?: string) => parseIds(source, BY_ID, idColumn).ids.flat();
 
 describe("the same two ids", () => {
   test.each([
@@ -99,9 +99,9 @@ test("a byte that is not UTF-8 matters only in an id", () => {
 
 test("an identity of several parts takes several columns", () => {
   for (const text of ["id,n,shop\n7,0,a", "a,7", '[{"shop": "a", "id": 7}]', '[["a", 7]]']) {
-    expect(parseIds(text, BY_TWO)).toEqual([["a", "7"]]);
+    expect(parseIds(text, BY_TWO).ids).toEqual([["a", "7"]]);
   }
-  expect(parseIds("x,y\n7,a", BY_TWO, "y, x")).toEqual([["a", "7"]]);
+  expect(parseIds("x,y\n7,a", BY_TWO, "y, x").ids).toEqual([["a", "7"]]);
   expect(() => parseIds("x,y\na,7\nb,8", BY_TWO)).toThrow("Line 1");
   expect(() => parseIds("7\n8", BY_TWO)).toThrow("one for each part");
   expect(() => parseIds("x,y\n7,a", BY_TWO, "x")).toThrow("2 parts");

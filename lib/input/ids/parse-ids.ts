@@ -1,4 +1,5 @@
 import type { FieldMapping } from "@/lib/model/pipeline";
+import type { IdList } from "@/lib/model/request";
 import { InputError } from "../errors";
 import { decodeText, SAVE_AS_TEXT } from "../text";
 import { wantedColumns } from "./columns";
@@ -8,7 +9,7 @@ import { readTable } from "./table";
 import { checkUsable } from "./values";
 
 /** Distinct ids in the order given, each with one value for each part of the identity. Case is kept. */
-export function parseIds(source: string | Uint8Array, identity: FieldMapping[], idColumn?: string): string[][] {
+export function parseIds(source: string | Uint8Array, identity: FieldMapping[], idColumn?: string): IdList {
   if (source.length > MAX_ID_BYTES) {
     throw new InputError(`The ids take more than ${MAX_ID_BYTES / 1024 / 1024} MiB. Export only the id column.`);
   }
@@ -26,5 +27,5 @@ export function parseIds(source: string | Uint8Array, identity: FieldMapping[], 
   const distinct = new Map(rows.map(({ parts }) => [JSON.stringify(parts), parts]));
   if (distinct.size === 0) throw new InputError("There are no ids in this. If none were produced, give a count of 0.");
   if (distinct.size > MAX_IDS) throw tooManyRows();
-  return [...distinct.values()];
+  return { ids: [...distinct.values()], ...(rows[0]?.mayBeHeading && { firstMayBeHeading: true }) };
 }

@@ -31,8 +31,13 @@ export function readTable(text: string, wanted: Wanted): IdRow[] {
     if (headings) checkTitles(rows.slice(0, header), body, column);
     else if (body[0]) checkFirstIsId(body[0], column, shapes, wanted);
   }
-  const ids = body.map(({ line, cells }) => ({ where: `Line ${line}`, parts: columns.map((i) => cells[i] ?? "") }));
+  const ids = body.map(({ line, cells }): IdRow => ({
+    where: `Line ${line}`,
+    parts: columns.map((i) => cells[i] ?? ""),
+  }));
   for (const part of columns.keys()) checkColumn(ids, part);
+  const [first] = ids;
+  if (first && !headings && first.parts.every((part) => /^\D+$/.test(part))) first.mayBeHeading = true;
   return ids;
 }
 

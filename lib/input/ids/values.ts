@@ -6,6 +6,8 @@ export interface IdRow {
   /** "Line 7" or "Item 7". */
   where: string;
   parts: string[];
+  /** A first line of plain words, over others like it. */
+  mayBeHeading?: true;
 }
 
 export type Shape = "integer" | "uuid" | "code" | "word" | "phrase";

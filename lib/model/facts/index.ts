@@ -32,6 +32,8 @@ export interface Target {
 export const NO_READINGS = {
   /** How many records, or ids, upstream says it produced. */
   upstreamCount: notRead<number>(),
+  /** How many records reached the topic so soon after the window that a count may include them. */
+  justAfterWindow: notRead<number>(),
   connectorSettings: notRead<ConnectorSettings>(),
   connectorStatus: notRead<ConnectorStatus>(),
   layout: notRead<TopicLayout>(),

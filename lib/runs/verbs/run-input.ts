@@ -106,5 +106,5 @@ function parseClaim(pipeline: Pipeline, { count, ids, idsFile, idColumn }: RunIn
       field,
     );
   }
-  return { kind: "ids", ids: parseField(field, () => parseIds(source, identity, idColumn)) };
+  return { kind: "ids", ...parseField(field, () => parseIds(source, identity, idColumn)) };
 }

@@ -125,14 +125,14 @@ export function idsFromAnswer(answer: HttpAnswer, source: HttpUpstream, identity
   if (list.length === 0) return [];
   const json = stringify(list) ?? "";
   if (!looksLikeJson(json)) throw new SourceError("The list holds something other than ids.", SEE_ANSWER);
-  return parseIds(json, identity, idColumn);
+  return parseIds(json, identity, idColumn).ids;
 }
 
 function idsFromText({ body, remarks }: HttpAnswer, identity: FieldMapping[], idColumn?: string): string[][] {
   const wanted = wantedColumns(identity, idColumn);
   const rows = readRows(body, wanted);
   const hasHeader = hasColumns(rows[0]?.cells ?? [], wanted);
-  const ids = hasHeader && rows.length === 1 ? [] : parseIds(body, identity, idColumn);
+  const ids = hasHeader && rows.length === 1 ? [] : parseIds(body, identity, idColumn).ids;
   const values = ids.flat();
   // "Unauthorized" and "Error 503" are well-formed lists of one id.
   if (!hasHeader && (values.some((value) => /\s/.test(value)) || !values.some((value) => /\d/.test(value)))) {

@@ -208,6 +208,7 @@ export function worldOf(history: History): World {
     },
     ledgerEdges: [],
     laterFailures: [],
+    justAfterWindow: 0,
     upstreamCount: 0,
     logs: [
       { node: "node", queryLogSinceMs: FROM_MS - DAY_MS, queryLogUntilMs: NOW_MS, partLogSinceMs: FROM_MS - DAY_MS },
