@@ -1,3 +1,5 @@
+import type { Observed } from "../observed";
+
 export interface PartitionLayout {
   partition: number;
   leader: number | null;
@@ -24,6 +26,9 @@ export interface TopicSettings {
   /** Whether a replica that is out of sync may become leader. */
   uncleanElection?: boolean;
 }
+
+export const mayBeCompacted = (settings: Observed<Pick<TopicSettings, "compacted">>): boolean =>
+  !settings.ok || settings.value.compacted;
 
 export interface PartitionBounds {
   partition: number;

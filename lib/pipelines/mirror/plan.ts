@@ -1,4 +1,5 @@
 import { bucketOf, type Entry } from "@/lib/core/classification";
+import { offsetsPhrase } from "@/lib/core/phrases";
 import { lostRecords, MOST_PLAN_RECORDS, planRanges, unsentRecords } from "@/lib/core/presentation";
 import {
   fileFor,
@@ -11,6 +12,7 @@ import {
   verifyCommand,
 } from "@/lib/kafka/replay/commands";
 import type { KafkaCluster } from "@/lib/model/connections";
+import { isReplacing } from "@/lib/model/facts/table";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import type { Plan, PlanRange, PlanStep, PlanWarning } from "@/lib/model/plan";
 import type { Stage } from "@/lib/model/stage";
@@ -45,7 +47,16 @@ function remedySteps(stages: Stage[]): PlanStep[] {
   });
 }
 
+/** No row was looked up for a record that never crossed, so a later one of its key may have the place that it would take. */
+const mayReplaceRows = ({ scope, facts: { table } }: MirrorCase): boolean =>
+  scope.mirror?.direction === "in" && scope.destination === "table" && (!table.ok || isReplacing(table.value));
+
 function copySteps(investigated: MirrorCase, all: Entry[]): Pick<Plan, "steps" | "files"> {
+  if (all.length > 0 && mayReplaceRows(investigated)) {
+    const title = `Check ${plural(all.length, "record")} of the mirror's source against newer rows first`;
+    const detail = `The table may keep one row of each sorting key, so a late copy could replace a newer one. No command here includes ${offsetsPhrase(all)}.`;
+    return { steps: [{ kind: "resend", title, detail, command: null }] };
+  }
   const lost = all.filter((entry) => !needsOwnClient(entry));
   if (lost.length === 0) return { steps: ownClientSteps(all) };
   const file = fileFor(investigated, "uncopied", lost, sourceLogOf(investigated));

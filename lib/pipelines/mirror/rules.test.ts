@@ -158,6 +158,7 @@ it("where the pipeline reads the copy, what has not crossed joins the accounting
     Object.assign(scope, { destination: "table", mirror: { ...scope.mirror, direction: "in" } });
     facts.bounds = observed(valueIn(facts, "mirrorTarget").bounds, []);
     facts.mirrorGroups = observed([], []);
+    facts.table = worldOf({ partitions: [] }).facts.table;
   });
   expect(accounting).toMatchObject({ total: 6, lost: 1, pending: 1 });
   expect(ranges.filter(({ cluster }) => cluster === "A")).toMatchObject([
@@ -171,11 +172,12 @@ it("where the pipeline reads the copy, what has not crossed joins the accounting
 });
 
 /** The copy has these letters, and the table has a row for each of them. */
-function throughTable(source: string, target: string): Diagnosis {
+function throughTable(source: string, target: string, engine = "MergeTree"): Diagnosis {
   const mirrored = mirroredWorld({ source, target, targetStart: 0 });
   const { scope, facts } = worldOf({ partitions: [[{ story: "written", size: target.length }]] });
   const { mirrorSource, mirrorTarget, mirrorRecords } = mirrored.facts;
   const mirror = mirrored.scope.mirror && { ...mirrored.scope.mirror, direction: "in" as const };
+  valueIn(facts, "table").engine = engine;
   const rows = valueIn(facts, "rows").byId;
   const [row] = [...rows.values()].flat();
   for (const [index, record] of allRecords(facts.records).entries()) {
@@ -189,6 +191,12 @@ function throughTable(source: string, target: string): Diagnosis {
 it("a repeat that a sink wrote is a duplicate row, and not another record", () => {
   const { accounting, outcome } = throughTable("abc", "ababc");
   expect({ outcome, ...accounting }).toMatchObject({ outcome: "rows-wrong", total: 3, present: 3, duplicates: 2 });
+});
+
+it("a record that never crossed gets no command where its row could replace a newer one", () => {
+  const stepsFor = (engine: string) => throughTable("abcd", "acd", engine).plan?.steps.map(({ kind }) => kind);
+  expect(stepsFor("MergeTree")).toEqual(["stop-loss", "save", "replay", "verify"]);
+  expect(stepsFor("ReplacingMergeTree")).toEqual(["stop-loss", "resend", "verify"]);
 });
 
 it("a record dropped before the topic is never taken for the copy at its offset in a later run", () => {

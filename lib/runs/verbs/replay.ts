@@ -10,10 +10,10 @@ import { digestOf } from "@/lib/kafka/topic/describe-record";
 import { isInTable, type Bucket } from "@/lib/model/accounting";
 import { clusterOf } from "@/lib/model/connections";
 import type { Facts } from "@/lib/model/facts";
+import { mayBeCompacted } from "@/lib/model/facts/kafka";
 import { isReplacing } from "@/lib/model/facts/table";
 import { byPartition, groupBy } from "@/lib/model/grouping";
 import { topicsOf } from "@/lib/model/mirror";
-import { valueOf } from "@/lib/model/observed";
 import type { KafkaConnection, Pipeline } from "@/lib/model/pipeline";
 import type { PlanFile } from "@/lib/model/plan";
 import type { RunRequest } from "@/lib/model/request";
@@ -122,7 +122,7 @@ function bucketFinder({ offsetMap, ranges, plan }: Run): (record: SavedRecord) =
 
 function keepsNewestOfKey(stored: unknown): boolean {
   const { table, topicSettings } = stored as Stored<Pick<Facts, "table" | "topicSettings">>;
-  return (table.ok && isReplacing(table.value)) || valueOf(topicSettings)?.compacted === true;
+  return (table.ok && isReplacing(table.value)) || mayBeCompacted(topicSettings);
 }
 
 /** The plan of the new check leaves out what has become unsafe to send since the file was saved. */

@@ -1,6 +1,7 @@
 import type { Case } from "@/lib/core/case";
 import type { Entry } from "@/lib/core/classification";
 import { offsetsPhrase } from "@/lib/core/phrases";
+import { mayBeCompacted } from "@/lib/model/facts/kafka";
 import { placeOf } from "@/lib/model/facts/records";
 import { isReplacing } from "@/lib/model/facts/table";
 import { valueOf } from "@/lib/model/observed";
@@ -17,7 +18,10 @@ function mayReplaceRow({ scope, facts }: Case, { decision }: Entry): boolean {
 /** A replayed record counts as the newest of its key. Where it may not be, the plan gives no command that sends it. */
 export function withoutOverwrites(investigated: Case, entries: Entry[]): { safe: Entry[]; step: PlanStep[] } {
   const outdated = new Set(valueOf(investigated.facts.replays)?.outdated?.map(placeOf));
-  const isOutdated = ({ partition, start }: Entry): boolean => outdated.has(placeOf({ partition, offset: start }));
+  const { topicSettings } = investigated.facts;
+  // The key of a record that Kafka has deleted was not searched for.
+  const isOutdated = ({ partition, start, record }: Entry): boolean =>
+    record ? outdated.has(placeOf({ partition, offset: start })) : mayBeCompacted(topicSettings);
   const unchecked = entries.filter((entry) => mayReplaceRow(investigated, entry));
   const others = entries.filter((entry) => !mayReplaceRow(investigated, entry));
   const leftOut = (held: Entry[], title: string, why: string): PlanStep[] =>
@@ -36,7 +40,7 @@ export function withoutOverwrites(investigated: Case, entries: Entry[]): { safe:
       ...leftOut(
         replaced,
         `Insert ${plural(replaced.length, "record")} into the table by hand`,
-        "Their keys have newer values, which compaction would delete if these were sent again.",
+        `Their keys may have newer values, which compaction would delete if these were sent again.${topicSettings.ok ? "" : ` Whether the topic is compacted could not be read. ${topicSettings.remedy}`}`,
       ),
     ],
   };

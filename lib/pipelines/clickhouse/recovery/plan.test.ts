@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { diagnose } from "@/lib/investigation/diagnose";
-import { observed } from "@/lib/model/observed";
+import { NOT_READ, observed } from "@/lib/model/observed";
 import type { Plan } from "@/lib/model/plan";
 import { claimUpstream, valueIn, worldOf, type Batch, type History, type World } from "../classify/history.fixture";
 import { deleteUpTo, recordsOf } from "../rules.fixture";
@@ -51,6 +51,17 @@ it("sends nothing without having searched the topic for an earlier replay", () =
   const searched = (whole: boolean) => (world: World) => (world.facts.replays = observed({ found: [], whole }, []));
   expect(planFor(["failed"], { identity: false }, searched(false))?.mayMissReplay).toBe(true);
   expect(planFor(["failed"], { identity: false }, searched(true))?.mayMissReplay).toBeUndefined();
+});
+
+it("sends no dead letter whose key may have a newer value, where the topic may be compacted", () => {
+  const filesWith = (change: (world: World) => void) =>
+    planFor(["written", "dead", "written"], {}, (world) => {
+      deleteUpTo(world, 6n);
+      change(world);
+    })?.files;
+  expect(filesWith(() => undefined)).toHaveLength(1);
+  expect(filesWith(({ facts }) => (valueIn(facts, "topicSettings").compacted = true))).toEqual([]);
+  expect(filesWith(({ facts }) => (facts.topicSettings = NOT_READ))).toEqual([]);
 });
 
 it("takes records that the topic has deleted from the dead letters, or else from upstream", () => {

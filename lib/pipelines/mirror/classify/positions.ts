@@ -1,5 +1,6 @@
 import { bucketOf } from "@/lib/core/classification";
 import type { Bucket } from "@/lib/model/accounting";
+import { mayBeCompacted } from "@/lib/model/facts/kafka";
 import type { Arrival, MirroredGroup, MirrorReadings, Original } from "@/lib/model/facts/mirror";
 import type { FailoverGroup, FailoverPartition } from "@/lib/model/failover";
 import { valueOf } from "@/lib/model/observed";
@@ -86,7 +87,7 @@ function holesOf({ absent }: JudgedPartition): { offset: bigint; bucket: Bucket 
 }
 
 export function positionsOf(states: JudgedPartition[], facts: MirrorReadings): FailoverGroup[] {
-  const compacted = !facts.mirrorSource.ok || valueOf(facts.mirrorSource.value.settings)?.compacted !== false;
+  const compacted = !facts.mirrorSource.ok || mayBeCompacted(facts.mirrorSource.value.settings);
   const partitions = states.map((state) => ({ state, copies: copiesIn(state, compacted), holes: holesOf(state) }));
   return (valueOf(facts.mirrorGroups) ?? []).map((group) => ({
     group: group.name,
