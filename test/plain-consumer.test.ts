@@ -41,7 +41,11 @@ test.concurrent.each([
   await consume(pipeline, produced.slice(kept, kept + 1));
   const window = { from: new Date(startMs + 500).toISOString(), to: new Date(startMs + 2500).toISOString() };
 
-  const run = await runOn({ pipeline, window }, { pipeline: { consumer: { group: pipeline.names.group } } });
-
-  expect([run.outcome, countsOf(run)]).toEqual([outcome, counts]);
+  for (const clickhouse of [{}, { username: "rowtrace_no_logs" }]) {
+    const run = await runOn(
+      { pipeline, window },
+      { clickhouse, pipeline: { consumer: { group: pipeline.names.group } } },
+    );
+    expect([run.outcome, countsOf(run)]).toEqual([outcome, counts]);
+  }
 });

@@ -1,6 +1,7 @@
 import { crc32 } from "node:zlib";
 import type { RecordContent } from "@/lib/core/masking/record";
 import type { RecordFilter } from "@/lib/model/facts/connector";
+import { mayBeCompacted } from "@/lib/model/facts/kafka";
 import type { TopicRecord } from "@/lib/model/facts/records";
 import { groupBy } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
@@ -163,13 +164,15 @@ export function describer(
   // A view may convert the fields, and then the table's types say nothing of what the insert accepts.
   const types = table && !table.fedByView ? table.columns : {};
   const written = groupBy(valueOf(facts.ledger)?.written ?? [], (range) => range.partition);
-  const compacted = valueOf(facts.topicSettings)?.compacted === true;
+  const compacted = mayBeCompacted(facts.topicSettings);
   return (record, keepContent) => {
     const logged = !forSink || spanAt(written.get(record.partition) ?? [], record.offset) !== null;
     const reading = readingOf(collection, record);
     const { id, eventMs, undecoded } = identify(reading);
     const makesNoRow = forSink && reading.isUnwrapped && reading.row === null;
     const isOpen = !logged && record.value !== null && !makesNoRow;
+    // In a table that folds rows, an id's row may be any version's, however large the window.
+    const keepsValues = table?.collapses || (keepContent && facts.ledger.ok);
     const described: TopicRecord = {
       partition: record.partition,
       offset: record.offset,
@@ -184,7 +187,7 @@ export function describer(
         isOpen && !settings?.insertsText
           ? misfitIn(reading, types, mask ? () => maskedRowOf(reading, mask) : undefined)
           : null,
-      values: isOpen && keepContent && facts.ledger.ok ? valuesOf(reading.row, types) : null,
+      values: isOpen && keepsValues ? valuesOf(reading.row, types) : null,
       preview: keepContent ? contentOf(reading, mask) : null,
     };
     if (undecoded) described.undecoded = undecoded;
@@ -192,7 +195,7 @@ export function describer(
     if (makesNoRow) described.rowless = true;
     if (isOpen && reading.isBinary("value")) described.binary = true;
     if (record.headers.size > 0 && ![...record.headers].every(kcatCanWrite)) described.binaryHeader = true;
-    if (forSink && keepContent && table?.versionColumn && !described.tombstone) {
+    if (forSink && table?.versionColumn && !described.tombstone) {
       const row = reading.event && !reading.isUnwrapped ? stateOf(reading.event) : reading.row;
       if (fieldOf(row, table.versionColumn) === undefined) {
         const values = JSON.stringify([...valuesOf(row, types)]);
@@ -201,8 +204,9 @@ export function describer(
     }
     const change = isOpen && table && id !== null ? versionOf(reading, table, scope.identity ?? []) : null;
     if (change) {
-      described.version = keepContent ? change.version : { ...change.version, telling: false };
-      described.values = keepContent ? change.values : new Map();
+      const isKept = keepContent || keepsValues;
+      described.version = isKept ? change.version : { ...change.version, telling: false };
+      described.values = isKept ? change.values : new Map();
     }
     return described;
   };

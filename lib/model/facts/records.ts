@@ -32,11 +32,11 @@ export interface TopicRecord {
   eventMs: number | null;
   /** A checksum of key and value. */
   digest: number;
-  /** A checksum of the key, in a compacted topic. */
+  /** A checksum of the key, in a topic that may be compacted. */
   keyDigest?: number;
   /** Looked for only where the ledger does not confirm the record. */
   misfit: Misfit | null;
-  /** Its fields that can be compared with a row. Kept only where there is a ledger and it does not confirm the record. */
+  /** Its fields that can be compared with a row. Kept only where the ledger does not confirm the record. */
   values: Map<string, string> | null;
   /**
    * The same fields as JSON, also of a written record, where the table chooses among versions by a column that the record

@@ -32,7 +32,7 @@ export class PlainJudge {
     this.#irregular = byPartition([...doubtful, ...attempts, ...written.filter(({ times }) => times > 1)]);
     this.#recalled = byPartition(valueOf(facts.recalled)?.whole);
     // Where the logs do not say which version such a table has kept, each record's values have to.
-    const comparesValues = facts.ledger.ok && valueOf(facts.table)?.collapses === true;
+    const comparesValues = valueOf(facts.table)?.collapses === true;
     this.#coverageGapFor = comparesValues ? () => null : coverageGapFinder(facts, scope.timezone);
   }
 
