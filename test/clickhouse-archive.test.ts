@@ -222,6 +222,66 @@ describe.concurrent("an archive", () => {
 
     expect(countsOf(run)).toEqual({ total: 2, present: 1, unknown: 1 });
     expect(adviceIn(run)).toContain("older than the logs that were read");
+
+    // Logs that begin after the table did, and before its last ALTER, do not show that it had no earlier insert.
+    await node.run(`ALTER TABLE ${subject.pipeline.qualifiedTable} ADD COLUMN added UInt8`);
+    await node.run(`OPTIMIZE TABLE ${subject.pipeline.qualifiedTable} FINAL`);
+    await flush();
+    const expired: Logs = { query_log: `query_kind = 'Create' OR query_id = '${first?.id}'` };
+    const short = await archive("view", (log) =>
+      log === "part_log" ? `SELECT * FROM ${logs.part}` : `${all(log)} AND NOT (${expired[log] ?? "0"})`,
+    );
+    expect(countsOf(await byLogs(subject, short))).toEqual({ total: 2, present: 1, unknown: 1 });
+  });
+
+  test.for([
+    ["logged", "0"],
+    ["in the hole too", "query_kind = 'Drop'"],
+  ])("that lacks an insert calls nothing lost where the drop of its rows is %s", { tags: "long" }, async ([, drop]) => {
+    const { clickhouse: node } = bench.lab;
+    const subject = await writtenTo([node], "archive-both");
+    const { pipeline } = subject;
+    await node.run(`TRUNCATE TABLE ${pipeline.qualifiedTable}`);
+    // An insert that fails shows that the archive has the topic's inserts.
+    const refused = `INSERT INTO ${pipeline.qualifiedTable} (id) SETTINGS insert_deduplication_token = '${pipeline.names.topic}-1-0-0' SELECT throwIf(1)`;
+    await expect(node.run(refused)).rejects.toThrow("throwIf");
+    await flush();
+    const inHole: Logs = {
+      query_log: `Settings['insert_deduplication_token'] = '${pipeline.names.topic}-0-0-0' OR ${drop}`,
+      part_log: `table = '${pipeline.names.table}'`,
+    };
+    const logs = await archive("view", (log) => `${all(log)} AND NOT (${inHole[log] ?? "0"})`);
+    const listing = `SELECT name FROM system.parts WHERE table = '${pipeline.names.table}' AND rows > 0`;
+    await waitFor("the dropped part to go", async () => (await node.rows(listing)).length === 0);
+
+    const run = await byLogs(subject, logs);
+
+    expect(countsOf(run)).toEqual({ total: 1, unknown: 1 });
+    expect(run.offsetMap[0]?.segments[0]?.reason).toContain("Rows were deleted");
+  });
+
+  test("with a hole that took in the first of two writes calls nothing present", { tags: "long" }, async () => {
+    const { clickhouse: node } = bench.lab;
+    await writtenTo([node], "archive-earlier");
+    const subject = await writtenTo([node], "archive-first");
+    const { qualifiedTable: table, names } = subject.pipeline;
+    await node.run(`SYSTEM STOP MERGES ${table}`);
+    await node.run(
+      `INSERT INTO ${table} SETTINGS insert_deduplication_token = '${names.topic}-0-0-0' SELECT * FROM ${table}`,
+    );
+    await flush();
+    const [first] = await node.rows<{ id: string }>(
+      `SELECT query_id AS id FROM system.part_log WHERE table = '${names.table}' AND part_name = 'all_1_1_0'`,
+    );
+    // Rows on either side show that the missing ones are neither older than the archive nor waiting to be copied.
+    const moved = (by: number) =>
+      `SELECT * REPLACE (event_time + ${by} AS event_time, event_time_microseconds + ${by} AS event_time_microseconds) FROM system.part_log WHERE table != '${names.table}'`;
+    const logs = await archive("view", (log) => {
+      const kept = `${all(log)} AND ${log === "query_views_log" ? "initial_" : ""}query_id != '${first?.id}'`;
+      return log === "part_log" ? [kept, moved(-120), moved(120)].join(" UNION ALL ") : kept;
+    });
+
+    expect(countsOf(await byLogs(subject, logs))).toEqual({ total: 1, unknown: 1 });
   });
 
   test("that lacks a node calls nothing lost, though its parts have the same names", { tags: "long" }, async () => {

@@ -80,8 +80,6 @@ export interface Ledger {
   predating?: (Span & { partition: number })[];
   /** Offsets that may have been inserted before the time that was searched. */
   unsearched?: (Span & { partition: number })[];
-  /** Some insert names each offset that was committed since the window began. */
-  unbroken?: true;
   /** The table's parts show that nothing has happened to it since the logs were last flushed. */
   atRest?: true;
 }
@@ -111,7 +109,7 @@ export interface PartArrivals {
 export interface UnloggedParts {
   lastMs: number | null;
   mayAwaitFlush: boolean;
-  /** The time of the last one that has a later block than a logged insert, and so cannot be older than the logs. */
+  /** The time of the last one that is not simply older than the logs. */
   newMs?: number;
   /** The last of them was downloaded from a replica that did not log it. */
   downloaded?: true;

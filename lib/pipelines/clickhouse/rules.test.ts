@@ -219,6 +219,19 @@ const ROWS: Row[] = [
     rules: ["kafka.window-deleted", "offsets.unreadable", "insert.unreadable", "partition.undecided"],
   },
   {
+    name: "a part that the logs lack, while a batch after the window is unlogged too",
+    stories: ["written"],
+    history: NO_IDENTITY,
+    change: ({ facts }) => {
+      Object.assign(valueIn(facts, "unloggedParts"), { lastMs: facts.nowMs, newMs: facts.nowMs });
+      for (const { committed } of valueIn(facts, "commits")) committed.set(0, 6n);
+      for (const bounds of valueIn(facts, "bounds").partitions) bounds.highWatermark = 6n;
+    },
+    outcome: "cannot-tell",
+    counts: { unknown: 3 },
+    rules: ["partition.unconfigured", "partition.undecided"],
+  },
+  {
     name: "a count from upstream that is higher",
     stories: ["written"],
     history: STRICT,

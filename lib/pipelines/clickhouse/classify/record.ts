@@ -114,9 +114,12 @@ function doubtAboutAbsence(evidence: Evidence, ledger: Unwritten): Doubt | null 
   // The logs speak only of these offsets. A replay has others, and only the id would show that one has made the row.
   if (record.undecoded?.hides === "row") return "undecoded";
   if (ledger.says === "unwritten" && !ledger.coverageGap) {
-    // A hole in an archive shows only in the table's parts, and a drop has taken those.
+    // A hole in an archive shows only in the table's parts, and a drop takes those. The hole may have the drop too.
     const isArchived = valueOf(facts.logs)?.[0]?.archive !== undefined;
-    return isArchived && !ledger.attempt && removal?.kind === "drop" ? "maybe-removed" : null;
+    if (!isArchived || ledger.attempt) return null;
+    const mayBeDropped =
+      removal?.kind === "drop" || removals.holdsNothingOlder(earliestAppendMs(record, scope), record.eventMs);
+    return mayBeDropped ? "maybe-removed" : null;
   }
   if (identity.says !== "absent") return ledger.says === "short" ? "short-batch" : "no-ledger";
   // The id is not there, but with no proof that it never was, whatever takes rows away has to be ruled out.

@@ -3,11 +3,12 @@ import type { Entry } from "@/lib/core/classification";
 import { connectorHalted, positionIn } from "@/lib/core/consumer-position";
 import type { WindowSpan } from "@/lib/core/window";
 import type { Facts } from "@/lib/model/facts";
+import { mayBeCompacted } from "@/lib/model/facts/kafka";
 import type { PartitionRecords, TopicRecord } from "@/lib/model/facts/records";
 import { groupBy } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
-import { compareOffsets, maxOffset, sizeOf, subtract, totalSize } from "@/lib/model/span";
+import { compareOffsets, maxOffset, sizeOf, spanAt, subtract, totalSize } from "@/lib/model/span";
 import { DeadLetterIndex } from "../dead-letters/by-record";
 import { loggedLifeStartMs } from "../ledger/coverage-gaps";
 import { ledgerReaders, type LedgerReader } from "../ledger/reader";
@@ -43,6 +44,17 @@ const FOUND_ONCE: LookupResult = { says: "found", row: { partitionId: "", eventM
 
 const makesRow = ({ tombstone, filtered, aborted }: TopicRecord): boolean => !tombstone && !filtered && !aborted;
 
+const lacksBatch = ({ window, candidates }: PartitionState): boolean =>
+  candidates.some(
+    ({ record, ledger, passed, identity }) =>
+      ledger.says === "unwritten" &&
+      ledger.attempt === null &&
+      passed === true &&
+      identity.says === "unchecked" &&
+      makesRow(record) &&
+      spanAt([window], record.offset) !== null,
+  );
+
 /** Puts every record of the window in one bucket. */
 export function classify(scope: Scope, facts: Facts): Classified {
   const windows = loggedWindows(scope, facts);
@@ -69,7 +81,8 @@ export function classify(scope: Scope, facts: Facts): Classified {
     (identity.says === "found" || (ledger.says === "written" && ledger.everyRecord));
   const readsAborted =
     valueOf(facts.connectorSettings)?.isolation === "read_uncommitted" || candidates.some(abortedRowSeen);
-  const context: Context = { scope, facts, placement, removals: new RemovalFinder(facts, placement), readsAborted };
+  const removals = new RemovalFinder(facts, placement, states.some(lacksBatch));
+  const context: Context = { scope, facts, placement, removals, readsAborted };
   const letters = new DeadLetterIndex(valueOf(facts.deadLetters));
   const sparse = scope.skips !== undefined || isSparse(states, facts);
   const entries = withReplays(
@@ -149,7 +162,7 @@ function isSparse(states: PartitionState[], facts: Facts): boolean {
     read.records.some((record) => record.tombstone) ||
     ledger.share.attempts.some((attempt) => attempt.partRows > 0 && attempt.partRows < sizeOf(attempt));
   if (settings?.debezium?.deletesMakeRows === false) return true;
-  return filters || valueOf(facts.topicSettings)?.compacted !== false || !facts.records.ok || states.some(gappy);
+  return filters || mayBeCompacted(facts.topicSettings) || !facts.records.ok || states.some(gappy);
 }
 
 function entriesOf(state: PartitionState, letters: DeadLetterIndex, sparse: boolean, context: Context): Entry[] {

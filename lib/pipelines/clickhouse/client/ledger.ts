@@ -105,6 +105,20 @@ export function readEdges(
   });
 }
 
+/** A table's own time does not say when it was made, since an ALTER moves it. */
+export function readIsCreationLogged(session: Session, subject: LedgerSubject): Promise<Observed<boolean>> {
+  return withLogs(session, ["query"], (logs) => {
+    const changesTable = sql`
+      ${loggedIn({ ...subject, sinceMs: 0 })} AND type = 'QueryFinish'
+      AND query_kind IN ('Create', 'Alter', 'Rename', 'Insert') AND hasAny(tables, [${namesInLog([subject.storage])}])`;
+    const each = sql`
+      SELECT query_kind, query_start_time_microseconds AS started FROM ${logs.rows("query", changesTable)}`;
+    const query = sql`SELECT argMin(query_kind, started) AS first_kind FROM ${logs.across(each)}`;
+    const title = "First logged statement on the table";
+    return session.select({ title, sql: query }, ([row]) => row?.text("first_kind") === "Create");
+  });
+}
+
 /** For each partition, the offsets from 0 to the highest that an insert named before that partition's time. */
 export function readInsertedBefore(
   session: Session,

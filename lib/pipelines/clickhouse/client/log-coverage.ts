@@ -1,7 +1,7 @@
 import { showing } from "@/lib/core/masking/cells";
 import type { LogName } from "@/lib/model/connections";
 import type { NodeLogs, UnloggedParts } from "@/lib/model/facts/ledger";
-import type { ServerNodes, TableName } from "@/lib/model/facts/table";
+import type { ServerNode, ServerNodes, TableName } from "@/lib/model/facts/table";
 import { greatest, groupBy } from "@/lib/model/grouping";
 import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { withLogs, type Logs, type PartSearch } from "./logs";
@@ -105,7 +105,7 @@ interface MissingParts extends UnloggedParts {
   /** Whether a merge is among what is missing. */
   merges: boolean;
   /** Those that no flush will bring. */
-  parts: { name: string; seenMs: number }[];
+  parts: { name: string; node: string; seenMs: number; isHeld: boolean }[];
 }
 
 function selectUnlogged(session: Session, query: Sql, recentColumn: string): Promise<Observed<MissingParts>> {
@@ -115,7 +115,12 @@ function selectUnlogged(session: Session, query: Sql, recentColumn: string): Pro
     mayAwaitFlush: rows.some((row) => row.flag(recentColumn)),
     parts: rows
       .filter((row) => row.flag("overdue"))
-      .map((row) => ({ name: row.text("part"), seenMs: row.ms("seen_utc") + 999 })),
+      .map((row) => ({
+        name: row.text("part"),
+        node: row.text("node"),
+        seenMs: row.ms("seen_utc") + 999,
+        isHeld: row.flag("is_held"),
+      })),
     merges: rows.length === 100 || rows.some((row) => !/^[^_]+_\d+_\d+_0$/.test(row.text("part"))),
   }));
 }
@@ -125,6 +130,7 @@ export function readUnloggedParts(
   storage: TableName,
   period: Period,
   paths: ReplicaPaths = null,
+  histories: NodeHistory[] = [],
 ): Promise<Observed<UnloggedParts>> {
   return withLogs(session, ["part"], async (logs) => {
     const search = { session, logs, storage, period };
@@ -134,7 +140,7 @@ export function readUnloggedParts(
     ]);
     if (!held.ok) return held;
     const { lastMs, mayAwaitFlush } = held.value;
-    const newer = await lastNewPart(search, held.value);
+    const newer = await lastNewPart(search, held.value, histories);
     if (!newer.ok) return newer;
     if (!fetched) return observed({ lastMs, mayAwaitFlush, ...newer.value }, evidenceOf(held, newer));
     if (!fetched.ok) return fetched;
@@ -149,22 +155,35 @@ export function readUnloggedParts(
   });
 }
 
-/** A merge also uses up parts that are only older than the logs. Their blocks come before the first that was logged. */
+type NodeHistory = Pick<NodeLogs, "node" | "partLogSinceMs"> & Pick<ServerNode, "startedMs">;
+
+/**
+ * A merge also uses up parts that are only older than the logs. Their blocks come before the first that their node logged.
+ * So may that of a part whose log row went with a crash, or with a hole in an archive.
+ */
 function lastNewPart(
   { session, logs, storage, period }: PartSearch,
   { parts }: MissingParts,
+  histories: NodeHistory[],
 ): Promise<Observed<Pick<UnloggedParts, "newMs">>> {
   if (parts.length === 0) return Promise.resolve(observed({}, []));
+  const isFromLoggedTime = ({ node, seenMs, isHeld }: MissingParts["parts"][number]): boolean =>
+    histories.some(({ node: own, partLogSinceMs, startedMs = 0 }) => {
+      const sinceMs = Math.max(partLogSinceMs ?? Infinity, period.sinceMs);
+      return [own, ARCHIVED].includes(node) && sinceMs < (isHeld ? seenMs - 999 : Math.min(seenMs, startedMs));
+    });
   const each = sql`
-    SELECT partition_id, min(toInt64OrZero(splitByChar('_', part_name)[2])) AS block
+    SELECT ${logs.gathered ? ARCHIVED : NODE_NAME} AS node, partition_id,
+      min(toInt64OrZero(splitByChar('_', part_name)[2])) AS first_block
     FROM ${logs.rowsWithRepeats("part", wroteRows(storage, period))} GROUP BY partition_id`;
-  const query = sql`
-    SELECT partition_id, max(block) AS first_block FROM ${logs.across(each)} GROUP BY partition_id ORDER BY partition_id`;
+  const query = sql`SELECT * FROM ${logs.across(each)} ORDER BY node, partition_id`;
   return session.select({ title: "First logged blocks", sql: query }, (rows) => {
-    const first = new Map(rows.map((row) => [row.text("partition_id"), row.number("first_block")]));
-    const newMs = parts.find(({ name }) => {
-      const [partitionId = "", , lastBlock] = name.split("_");
-      return Number(lastBlock) > (first.get(partitionId) ?? Infinity);
+    const first = new Map(
+      rows.map((row) => [`${row.text("node")} ${row.text("partition_id")}`, row.number("first_block")]),
+    );
+    const newMs = parts.find((part) => {
+      const [partitionId = "", , lastBlock] = part.name.split("_");
+      return Number(lastBlock) > (first.get(`${part.node} ${partitionId}`) ?? Infinity) || isFromLoggedTime(part);
     })?.seenMs;
     return newMs === undefined ? {} : { newMs };
   });
@@ -195,7 +214,7 @@ function readPartsNotLogged({ session, logs, storage, period }: PartSearch): Pro
       GROUP BY partition
     ) ARRAY JOIN bitmapToArray(blocks) AS block`;
   const each = sql`
-    SELECT ${NODE_NAME} AS node, part, seen,
+    SELECT ${NODE_NAME} AS node, part, seen, merged,
       (SELECT max(event_time) FROM ${partLog} WHERE ${loggedSince(period.sinceMs)}) - seen AS age,
       seen >= now() - uptime() AND age <= 0 AS recent,
       merged OR seen <= now() - uptime() OR age > ${LONGEST_WAY_TO_LOG_S} AS never_logged
@@ -214,7 +233,7 @@ function readPartsNotLogged({ session, logs, storage, period }: PartSearch): Pro
     )`;
   const query = sql`
     SELECT node, part, ${utc(sql`min(seen)`)} AS seen_utc, min(recent) AS may_await_flush,
-      max(never_logged) AS overdue
+      max(never_logged) AS overdue, NOT min(merged) AS is_held
     FROM ${session.onEveryNode(each)}
     GROUP BY node, part ORDER BY seen_utc DESC, node, part
     LIMIT 100`;
@@ -233,7 +252,7 @@ export function readPartsNotArchived({ session, logs, storage, period }: PartSea
     SELECT name, modification_time, active, if(engine LIKE 'Shared%', '', ${NODE_NAME}) AS holder
     FROM system.parts WHERE ${partsOf(storage)} AND rows > 0`;
   const query = sql`
-    SELECT part, ${utc(sql`max(seen)`)} AS seen_utc, sum(made) AS times_made,
+    SELECT ${ARCHIVED} AS node, part, ${utc(sql`max(seen)`)} AS seen_utc, sum(made) AS times_made, sum(used_up) = 0 AS is_held,
       greatest(sum(held), sum(in_use) + sum(used_up)) AS times_seen,
       (SELECT max(newest) FROM (
         ${logs.fromEach("part", (log) => sql`SELECT max(event_time) AS newest FROM ${log} WHERE ${loggedSince(period.sinceMs)}`)}

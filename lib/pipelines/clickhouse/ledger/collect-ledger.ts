@@ -1,6 +1,5 @@
 import { positionIn } from "@/lib/core/consumer-position";
 import type { TopicReader } from "@/lib/kafka/client/source";
-import type { Facts } from "@/lib/model/facts";
 import type { TopicBounds } from "@/lib/model/facts/kafka";
 import type { Ledger } from "@/lib/model/facts/ledger";
 import type { PartitionSpan } from "@/lib/model/facts/memory";
@@ -9,8 +8,8 @@ import { evidenceOf, gap, observed, valueOf, type Known, type Observed } from "@
 import { maxOffset, minOffset } from "@/lib/model/span";
 import { listAttempts } from "../client/attempts";
 import type { LedgerCollection } from "../client/insert-rows";
-import { readEdges, readInsertedBefore, searchIn, type LedgerRanges } from "../client/ledger";
-import { clipped, fewSpans, spansOfInterest, without } from "../partition-spans";
+import { readEdges, readInsertedBefore, readIsCreationLogged, searchIn, type LedgerRanges } from "../client/ledger";
+import { clipped, fewSpans, spansOfInterest } from "../partition-spans";
 import { traceAsyncInserts } from "./collect-async";
 import { logsOfHolders } from "./coverage-gaps";
 
@@ -73,20 +72,6 @@ async function insertsPredatingTopic(collection: LedgerCollection): Promise<Obse
 const DAY_MS = 86_400_000;
 
 /**
- * Whether logged inserts name every committed offset from the window's start on. If so, a part that the logs lack is no
- * batch that they missed, and may hold a copy of one that they have.
- */
-function lacksNoBatch(facts: Facts, logged: PartitionSpan[]): boolean {
-  const committed = (valueOf(facts.bounds)?.partitions ?? []).map(({ partition, windowStart, windowEnd }) => ({
-    partition,
-    start: windowStart,
-    end: positionIn(partition, facts) ?? windowEnd,
-  }));
-  // One offset between two batches may be a transaction's marker.
-  return without(committed, logged).every(({ start, end }) => end - start === 1n);
-}
-
-/**
  * A producer whose clock is hours ahead has its records inserted before the time that is searched. So offsets that come
  * before every logged insert count as never sent only once the older logs show where the inserts stood.
  */
@@ -105,13 +90,18 @@ async function offsetsBeforeSearch(
   const edges = await readEdges(clickhouse, subject, scope, partitions);
   const logsSinceMs =
     greatest(logsOfHolders(facts).map(({ queryLogSinceMs }) => queryLogSinceMs ?? Infinity)) ?? Infinity;
+  const stoodAt = (partition: number): bigint | null =>
+    valueOf(edges)?.find((edge) => edge.partition === partition)?.endBeforeWindow ?? null;
   // No zone is a day ahead, and nothing was written to the table before it was made. Its time is in whole seconds.
-  const reachesBack = logsSinceMs <= Math.max(scope.fromMs - DAY_MS, table.changedMs + 999);
+  const holdsDay = logsSinceMs <= scope.fromMs - DAY_MS;
+  const mayHoldLife =
+    !holdsDay && logsSinceMs <= table.changedMs + 999 && partitions.some((one) => stoodAt(one) === null);
+  const holdsLife = mayHoldLife ? await readIsCreationLogged(clickhouse, subject) : observed(false, []);
   const spans = heads.filter(({ partition, start }) => {
-    const stood = valueOf(edges)?.find((edge) => edge.partition === partition)?.endBeforeWindow ?? null;
-    return !edges.ok || (stood === null ? !reachesBack : stood > start);
+    const stood = stoodAt(partition);
+    return !edges.ok || (stood === null ? !holdsDay && !valueOf(holdsLife) : stood > start);
   });
-  return { spans, evidence: edges.evidence };
+  return { spans, evidence: evidenceOf(edges, holdsLife) };
 }
 
 /** Lists the inserts that the ranges leave in doubt, and works out what else limits the logs' word. */
@@ -152,7 +142,6 @@ export async function readLedger(collection: LedgerCollection, ranges: Known<Led
     ...(restartedAfterMs !== null && { restartedAfterMs }),
     ...(predating.value.length > 0 && { predating: predating.value }),
     ...(unsearched.spans.length > 0 && { unsearched: unsearched.spans }),
-    ...(lacksNoBatch(facts, logged) && { unbroken: true }),
   };
   return observed(ledger, [...evidence, ...traced.evidence, ...unsearched.evidence]);
 }

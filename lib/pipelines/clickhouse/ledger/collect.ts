@@ -112,8 +112,10 @@ async function readInsertFacts(collection: LedgerCollection, ranges: Observed<Le
 async function readLogState(collection: LedgerCollection): Promise<LogState> {
   const { facts, clickhouse, subject } = collection;
   const logs = await readLogSpans(clickhouse, facts.nodes);
+  const started = new Map(valueOf(facts.nodes)?.answered.map(({ name, startedMs }) => [name, startedMs]));
+  const histories = (valueOf(logs) ?? []).map((log) => ({ ...log, startedMs: started.get(log.node) }));
   const [parts, awaitsAsync] = await Promise.all([
-    readUnloggedParts(clickhouse, subject.storage, subject, replicaPathsOf(facts)),
+    readUnloggedParts(clickhouse, subject.storage, subject, replicaPathsOf(facts), histories),
     awaitsAsyncFlush(collection),
   ]);
   return {

@@ -25,6 +25,8 @@ export class RemovalFinder {
   constructor(
     private readonly facts: Facts,
     private readonly placement: Placement | null,
+    /** The window is open anyway for a batch that the logs lack, which is then what their missing parts are taken for. */
+    lacksBatch = false,
   ) {
     const { holders = [] } = valueOf(facts.table) ?? {};
     const logs = (valueOf(facts.logs) ?? []).filter(({ node }) => holders.includes(node));
@@ -45,7 +47,7 @@ export class RemovalFinder {
     this.#removals = all.filter(({ kind }) => kind !== "copy");
     this.#copies = all.filter(({ kind }) => kind === "copy");
     const { newMs } = valueOf(facts.unloggedParts) ?? {};
-    if (newMs !== undefined && valueOf(facts.ledger)?.unbroken)
+    if (newMs !== undefined && !lacksBatch)
       this.#copies.push({ kind: "copy", atMs: newMs, partitionId: null, what: "the parts that part_log lacks" });
   }
 
@@ -75,7 +77,11 @@ export class RemovalFinder {
 
   /** A dropped partition leaves no trace but in the logs. Where they have expired, only rows from before it rule that out. */
   mayHaveDroppedUnseen(producedMs: number, eventMs: number | null): boolean {
-    if (this.#logsSinceMs <= producedMs) return false;
+    return this.#logsSinceMs > producedMs && this.holdsNothingOlder(producedMs, eventMs);
+  }
+
+  /** Whether no table partition that could have taken the row still has one from before it. */
+  holdsNothingOlder(producedMs: number, eventMs: number | null): boolean {
     const atMs = eventMs ?? producedMs;
     const own = this.placement?.partitionFor(dayIn(atMs, this.placement.tableZone));
     return !valueOf(this.facts.tablePartitions)?.some(
