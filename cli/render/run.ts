@@ -57,13 +57,14 @@ function planLines({ id, plan, outcome }: Run): Lines {
 
 function accountingLines(accounting: Accounting | null, unit = "record"): Lines {
   if (!accounting) return ["The records in this window could not be counted."];
-  const { total, duplicates } = accounting;
+  const { total, duplicates, altered = 0 } = accounting;
   const width = formatCount(Math.max(total, duplicates)).length;
   const line = (count: number, label: string) => `  ${formatCount(count).padStart(width)}  ${label}`;
   return [
     plural(total, unit),
     ...BUCKETS.filter((bucket) => accounting[bucket] > 0).map((b) => line(accounting[b], BUCKET_LABELS[b])),
     duplicates > 0 && line(duplicates, "duplicated, counted apart"),
+    altered > 0 && line(altered, "altered, counted apart"),
   ];
 }
 

@@ -13,7 +13,7 @@ interface Tile {
 /** The counts to show large. A zero is a promise, so it is shown only where every record was decided. */
 export function tilesOf({ figures, standing, deadline }: Briefing): Tile[] {
   if (figures === null) return [];
-  const { delayed, recoverable, gone, missing, undecided, recovered, misplaced, duplicates } = figures;
+  const { delayed, recoverable, gone, missing, undecided, recovered, misplaced, duplicates, altered = 0 } = figures;
   const uncounted = missing === 0 && ["ongoing", "missing", "stopped", "cannot-tell"].includes(standing);
   const open = undecided > 0 || uncounted || standing === "unconfirmed";
   const overdue = deadline?.passed === true && recoverable > 0;
@@ -23,6 +23,7 @@ export function tilesOf({ figures, standing, deadline }: Briefing): Tile[] {
     tile("not yet known", undecided, "warn"),
     tile("recovered", recovered, standing === "repaired" ? "good" : "neutral"),
     tile("wrong day or time", misplaced, "warn"),
+    tile(agree(altered, "wrong value", "wrong values"), altered, "warn"),
     tile(agree(duplicates, "extra copy", "extra copies"), duplicates, "warn"),
   ];
   // With nothing missing, "0 recoverable" would read as if nothing could be saved.

@@ -22,6 +22,7 @@ function together(segments: MapSegment[]): MapSegment[] {
       records: counts[gravest.bucket] ?? 0,
       counts,
       duplicates: sumOf(segments, ({ duplicates }) => duplicates),
+      ...(segments.some(({ altered }) => altered) && { altered: true }),
       method: gravest.method,
       reason: `${plural(segments.length, "range")}, drawn as one. The run's JSON lists each. The gravest: ${gravest.reason}`,
     },

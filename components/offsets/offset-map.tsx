@@ -92,9 +92,11 @@ function Legend({ ranges }: { ranges: MapRange[] }): ReactNode {
   const entries = BUCKET_ORDER.filter((bucket) => ranges.some(({ segment }) => segment.bucket === bucket)).map(
     (bucket) => ({ label: BUCKET_LABELS[bucket], colour: AREA_COLOURS[bucket] }),
   );
-  if (ranges.some(({ segment }) => segment.duplicates > 0)) {
-    entries.push({ label: "with duplicates", colour: DUPLICATE_STRIPES });
-  }
+  const wrong = [
+    ranges.some(({ segment }) => segment.duplicates > 0) && "with duplicates",
+    ranges.some(({ segment }) => segment.altered) && "altered",
+  ].filter((label) => label !== false);
+  if (wrong.length > 0) entries.push({ label: wrong.join(" or "), colour: DUPLICATE_STRIPES });
   return (
     <p className="text-muted mt-3 flex flex-wrap gap-x-4 gap-y-1 text-xs">
       {entries.map(({ label, colour }) => (

@@ -5,7 +5,7 @@ import { Paragraph } from "@/components/ui/prose";
 import { AREA_COLOURS } from "@/components/verdict/buckets";
 import type { MapSegment, PartitionMap } from "@/lib/model/offset-map";
 import { formatCount } from "@/lib/wording/count";
-import { describeContent, describeOffsets, rangeKey, sizeOf, standsOut } from "./ranges";
+import { hasWrongRows, describeContent, describeOffsets, rangeKey, sizeOf, standsOut } from "./ranges";
 
 interface PlacedSegment {
   segment: MapSegment;
@@ -79,7 +79,7 @@ export const PartitionRow = memo(function PartitionRow({ map, selectedKey, tabSt
                   left: `${leftPercent.toFixed(3)}%`,
                   width: `${widthPercent.toFixed(3)}%`,
                   backgroundColor: AREA_COLOURS[segment.bucket],
-                  backgroundImage: segment.duplicates > 0 ? DUPLICATE_STRIPES : undefined,
+                  backgroundImage: hasWrongRows(segment) ? DUPLICATE_STRIPES : undefined,
                 }}
               />
             );

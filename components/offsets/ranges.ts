@@ -22,9 +22,11 @@ export function allRanges(map: PartitionMap[]): MapRange[] {
   );
 }
 
-/** Anything other than records that are present once. */
+export const hasWrongRows = ({ duplicates, altered }: MapSegment): boolean => duplicates > 0 || altered === true;
+
+/** Anything other than records that are present once, as they were sent. */
 export function standsOut(segment: MapSegment): boolean {
-  return segment.bucket !== "present" || segment.duplicates > 0;
+  return segment.bucket !== "present" || hasWrongRows(segment);
 }
 
 export function describeOffsets({ firstOffset, lastOffset }: Pick<MapSegment, "firstOffset" | "lastOffset">): string {
@@ -43,8 +45,16 @@ export const sizeOf = ({ records, counts }: MapSegment): number =>
   counts ? sumOf(Object.values(counts), (rows) => rows) : records;
 
 /** "3 lost", and for messages of many rows the other buckets too: "24 lost, 1 present". */
-export function describeContent({ bucket, records, counts = { [bucket]: records }, duplicates }: MapSegment): string {
+export function describeContent({
+  bucket,
+  records,
+  counts = { [bucket]: records },
+  duplicates,
+  altered,
+}: MapSegment): string {
   const buckets = BUCKETS.toSorted(byGravity).filter((own) => counts[own] !== undefined);
   const parts = buckets.map((own) => `${formatCount(counts[own] ?? 0)} ${BUCKET_LABELS[own]}`);
-  return [...parts, ...(duplicates > 0 ? [plural(duplicates, "duplicate")] : [])].join(", ");
+  return [...parts, ...(duplicates > 0 ? [plural(duplicates, "duplicate")] : []), ...(altered ? ["altered"] : [])].join(
+    ", ",
+  );
 }

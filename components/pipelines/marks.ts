@@ -21,6 +21,7 @@ export function describeCounts(accounting: Accounting | null): string {
     .filter((bucket) => accounting[bucket] > 0)
     .map((bucket) => `${formatCount(accounting[bucket])} ${BUCKET_LABELS[bucket]}`);
   if (accounting.duplicates > 0) notable.push(plural(accounting.duplicates, "duplicate"));
+  if (accounting.altered) notable.push(`${formatCount(accounting.altered)} altered`);
   return [plural(accounting.total, "record"), listed(notable)].filter(Boolean).join(", ");
 }
 

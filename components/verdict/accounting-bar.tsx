@@ -1,4 +1,4 @@
-import { Layers2 } from "lucide-react";
+import { Layers2, PencilOff } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import { BUCKET_LABELS, type Accounting, type Bucket } from "@/lib/model/accounting";
@@ -52,6 +52,13 @@ export function AccountingBar({ accounting, unit }: { accounting: Accounting; un
             )}
           </li>
         )}
+        {accounting.altered ? (
+          <li title="Rows that are there, with a wrong value." className="flex">
+            <Badge tone="warn" icon={PencilOff}>
+              {formatCount(accounting.altered)} altered
+            </Badge>
+          </li>
+        ) : null}
       </ul>
     </div>
   );

@@ -111,6 +111,7 @@ function account(
     neverProduced: upstream.neverProduced,
     unknown: upstream.undecided,
     duplicates: counted.strayRows + sumOf(segments, (segment) => segment.duplicates),
+    altered: recordsIn(segments.filter(({ altered }) => altered)),
   };
   for (const { bucket, records } of segments) accounting[bucket] += records;
   return { ...accounting, total: sumOf(BUCKETS, (bucket) => accounting[bucket]) };

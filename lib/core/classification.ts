@@ -14,6 +14,8 @@ export interface Decision {
   logged: boolean;
   /** Surplus rows, over all the records that the decision covers. */
   duplicates?: number;
+  /** Its row has a wrong value. */
+  altered?: true;
   /** Whether the logs show the batch being written more than once. */
   rewritten?: boolean;
   /** Only where it is on a row of a message. */

@@ -3,6 +3,7 @@ import {
   isMissing,
   MISSING_BUCKETS,
   missingIn,
+  wrongIn,
   type Accounting,
   type Outcome,
 } from "@/lib/model/accounting";
@@ -36,7 +37,7 @@ export function outcomeOf(investigated: Case, stages: Assessed[]): Outcome {
   if (isDelayed(investigated)) return "delayed";
   const consumerUnseen = accounting.pending > 0 && scope.connector !== null && !facts.connectorStatus.ok;
   if (!investigated.destinationSeen || consumerUnseen) return "cannot-tell";
-  if (accounting.misplaced + accounting.duplicates > 0) return "rows-wrong";
+  if (wrongIn(accounting) > 0) return "rows-wrong";
   return stages.some(({ status }) => status === "failing") ? "stage-failing" : "all-accounted-for";
 }
 
@@ -79,7 +80,7 @@ function missingHeadline({ segments, scope, recovery }: Case, accounting: Accoun
 function headlineOf(outcome: Outcome, investigated: Case, stages: Assessed[]): string {
   const { accounting } = investigated;
   if (accounting === null) return "Rowtrace cannot tell, because the topic's offsets could not be read.";
-  const { total, pending, misplaced, duplicates, unknown } = accounting;
+  const { total, pending, misplaced, duplicates, altered = 0, unknown } = accounting;
   switch (outcome) {
     case "rows-missing":
       return missingHeadline(investigated, accounting);
@@ -95,6 +96,7 @@ function headlineOf(outcome: Outcome, investigated: Case, stages: Assessed[]): s
     case "rows-wrong": {
       const wrong = [
         misplaced > 0 && `${plural(misplaced, "row")} ${agree(misplaced, "is", "are")} under the wrong day or time`,
+        altered > 0 && `${plural(altered, "row")} ${agree(altered, "has a wrong value", "have wrong values")}`,
         duplicates > 0 && `the table has ${plural(duplicates, "duplicate row")}`,
       ];
       return `Nothing is lost, but ${listed(wrong.filter((part) => part !== false))}.`;

@@ -42,12 +42,20 @@ function shortTable(headings: string[], rows: string[][]): string {
   return table(headings, rows.slice(0, MOST_ROWS)) + rest;
 }
 
-const LABELS: Record<keyof Accounting, string> = { ...BUCKET_LABELS, total: "total", duplicates: "duplicate rows" };
+const LABELS: Record<keyof Accounting, string> = {
+  ...BUCKET_LABELS,
+  total: "total",
+  duplicates: "duplicate rows",
+  altered: "altered rows",
+};
 
 function countsTable(columns: [heading: string, counts: Accounting | null][]): string {
-  const rows = (["total", ...BUCKETS, "duplicates"] as const)
+  const rows = (["total", ...BUCKETS, "duplicates", "altered"] as const)
     .filter((key) => key === "total" || columns.some(([, counts]) => counts?.[key]))
-    .map((key) => [LABELS[key], ...columns.map(([, counts]) => (counts ? formatCount(counts[key]) : "not known"))]);
+    .map((key) => [
+      LABELS[key],
+      ...columns.map(([, counts]) => (counts ? formatCount(counts[key] ?? 0) : "not known")),
+    ]);
   return table(["Records", ...columns.map(([heading]) => heading)], rows);
 }
 

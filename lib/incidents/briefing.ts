@@ -1,4 +1,4 @@
-import { missingIn } from "@/lib/model/accounting";
+import { missingIn, wrongIn } from "@/lib/model/accounting";
 import {
   briefingSchema,
   DEFAULT_IMPACT,
@@ -47,7 +47,7 @@ function hasUntoldTime({ runs }: Period): boolean {
 
 function standingOf(period: Period): Standing {
   const { runs, run, missingBy, segments, comparison } = period;
-  const { unknown = 0, misplaced = 0, duplicates = 0 } = run.accounting ?? {};
+  const { unknown = 0 } = run.accounting ?? {};
   if (unconfirmed(period, missingBy)) return "unconfirmed";
   const uncounted = run.outcome === "rows-missing" && missingIn(period.lead.accounting) === 0;
   if (missingIn(run.accounting) > 0 || uncounted) return ongoingIn(period);
@@ -56,7 +56,7 @@ function standingOf(period: Period): Standing {
   const heldUp = segments.some((segment) => segment.bucket === "pending" && segment.run.outcome === "delayed");
   // A consumer that was rewound, or has yet to reach a replay, has them as pending. Until it writes them, nothing is repaired.
   if (heldUp || run.outcome === "delayed" || comparison.stillMissing > 0) return "delayed";
-  if (misplaced + duplicates > 0) return "wrong";
+  if (wrongIn(run.accounting) > 0) return "wrong";
   const newest = runs.findLast(({ outcome }) => outcome !== "rows-missing");
   const lossless = [newest, period.lead].filter((one) => one?.outcome !== "rows-missing");
   if (lossless.some((one) => one?.stages.some(({ status }) => status === "failing"))) return "at-risk";
@@ -83,6 +83,7 @@ function figuresOf(
     delayed: inNormalFlight ? 0 : accounting.pending,
     misplaced: accounting.misplaced,
     duplicates: accounting.duplicates,
+    altered: accounting.altered ?? 0,
     undecided: accounting.unknown,
     recovered: comparison.recovered,
   };
@@ -169,9 +170,10 @@ function part(count: number, { total }: Figures, { records }: Impact): string {
 const are = (count: number): string => agree(count, "is", "are");
 
 function wrongRows(figures: Figures, impact: Impact): string {
-  const { misplaced, duplicates, recovered } = figures;
+  const { misplaced, duplicates, altered = 0, recovered } = figures;
   const faults = [
     misplaced > 0 && `${part(misplaced, figures, impact)} ${are(misplaced)} under the wrong day or time`,
+    altered > 0 && `${part(altered, figures, impact)} ${are(altered)} stored with a wrong value`,
     duplicates > 0 &&
       `there ${are(duplicates)} ${formatCount(duplicates)} extra ${agree(duplicates, "copy", "copies")}`,
   ].filter((fault) => fault !== false);

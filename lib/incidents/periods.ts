@@ -39,7 +39,10 @@ const unrepeated = (runs: readonly Run[]): Run[] =>
   runs.filter((run, index) => !runs.slice(index + 1).some((later) => covers(later, run)));
 
 const countsOf = (segments: RunSegment[], bucket: Exclude<keyof Accounting, "total">): number =>
-  sumOf(segments, (segment) => (bucket === "duplicates" ? segment.duplicates : countIn(segment, [bucket])));
+  sumOf(segments, (segment) => {
+    if (bucket === "altered") return segment.altered ? segment.records : 0;
+    return bucket === "duplicates" ? segment.duplicates : countIn(segment, [bucket]);
+  });
 
 /** `withRest` add what they count beside their offset maps, such as ids that they could not place. */
 function accountingOf({ segments }: SegmentIndex, neverProduced: number, withRest: Run[]): Accounting {
@@ -50,7 +53,12 @@ function accountingOf({ segments }: SegmentIndex, neverProduced: number, withRes
     return Math.max(0, countsOf(segments, key) + rest);
   };
   const counts = Object.fromEntries(BUCKETS.map((bucket) => [bucket, count(bucket)])) as Accounting;
-  return { ...counts, duplicates: count("duplicates"), total: sumOf(BUCKETS, (bucket) => counts[bucket]) };
+  return {
+    ...counts,
+    duplicates: count("duplicates"),
+    altered: count("altered"),
+    total: sumOf(BUCKETS, (bucket) => counts[bucket]),
+  };
 }
 
 const rangeOf = ({ topic, partition, cluster, bucket, ...span }: RunSegment): Run["ranges"][number] => ({

@@ -14,7 +14,8 @@ export interface RecordStates {
   worst: SegmentIndex;
 }
 
-export const isWrong = ({ bucket, duplicates }: RunSegment): boolean => bucket === "misplaced" || duplicates > 0;
+export const isWrong = ({ bucket, duplicates, altered }: RunSegment): boolean =>
+  bucket === "misplaced" || duplicates > 0 || altered === true;
 
 // Once Kafka has deleted a record, a run has no id to look up and goes by the insert logs. Those show neither a replay
 // nor where a row is, so a later run can know less than an earlier one did.
@@ -24,6 +25,10 @@ function decides(later: RunSegment, earlier: RunSegment): boolean {
   if (isMissing(earlier.bucket)) return changeOf(earlier.bucket, later) !== "undecided";
   // A consumer that was rewound has yet to commit rows that are there.
   if (later.bucket === "pending") return !isInTable(earlier.bucket);
+  // Only some of a large window's records have their values compared.
+  const { compared = 0, byIdentity } = later.run.coverage;
+  if (earlier.altered && !later.altered && isInTable(later.bucket) && compared < Math.min(byIdentity, later.records))
+    return false;
   return !isWrong(earlier) || isWrong(later) || later.method === "identity";
 }
 

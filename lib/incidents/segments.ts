@@ -6,7 +6,7 @@ import { compareOffsets, overlapOf, overlapping, sizeOf, spanOf, subtract, type 
 import { hasFinding } from "./plain-findings";
 
 /** A segment of a run's offset map, ready for arithmetic. Offsets name the same records only within one `log`. */
-export type RunSegment = Pick<MapSegment, "bucket" | "records" | "counts" | "duplicates" | "method"> &
+export type RunSegment = Pick<MapSegment, "bucket" | "records" | "counts" | "duplicates" | "altered" | "method"> &
   Pick<Range, "topic" | "partition" | "cluster"> &
   Span & { log: string; run: Run };
 

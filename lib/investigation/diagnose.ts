@@ -21,7 +21,11 @@ function offsetMapOf({ offsetRanges, scope, facts, windows }: Case): PartitionMa
   const topicId = valueOf(facts.lineage)?.topicId;
   const shown = joined(
     offsetRanges,
-    (a, b) => a.reason === b.reason && a.method === b.method && a.duplicates > 0 === b.duplicates > 0,
+    (a, b) =>
+      a.reason === b.reason &&
+      a.method === b.method &&
+      a.duplicates > 0 === b.duplicates > 0 &&
+      a.altered === b.altered,
   );
   const byPartition = groupBy(shown, (segment) => segment.partition);
   const read = windows.map(({ partition }) => ({
@@ -31,13 +35,14 @@ function offsetMapOf({ offsetRanges, scope, facts, windows }: Case): PartitionMa
     ...(topicId && { topicId }),
     ...(quiet.has(partition) && { quiet: quiet.get(partition) }),
     segments: (byPartition.get(partition) ?? []).map((segment) => {
-      const { bucket, records, counts, duplicates, method } = segment;
+      const { bucket, records, counts, duplicates, altered, method } = segment;
       return {
         ...offsetsOf(segment),
         bucket,
         records,
         ...(counts && { counts }),
         duplicates,
+        ...(altered && { altered }),
         method,
         reason: sentenceOf(segment),
       };

@@ -62,6 +62,7 @@ export function storedFacts(facts: Facts, ofKind: object = {}): unknown {
     upstreamIds: mapObserved(facts.upstreamIds, ({ listed }) => ({ listedCount: listed.length })),
     filterSigns: mapObserved(facts.filterSigns, ({ names, records }) => ({ names, recordCount: records.size })),
     replays: mapObserved(facts.replays, ({ found, whole }) => ({ foundCount: found.length, whole })),
+    values: mapObserved(facts.values, ({ altered, ...rest }) => ({ ...rest, alteredCount: altered.size })),
     rows: mapObserved(facts.rows, ({ byId, doubt }) => ({ idsLookedUp: byId.size, doubt })),
     deadLetters: mapObserved(facts.deadLetters, ({ letters, ...rest }) => ({ ...rest, letterCount: letters.length })),
   };
@@ -78,8 +79,8 @@ interface Kept {
 const PAYLOAD_COLUMNS = new Set(["key", "value", "first row", "_source"]);
 
 /** Records in normal flight are pending too, and in no trouble. */
-function isInTrouble({ bucket, duplicates }: MapSegment, { outcome }: Pick<Diagnosis, "outcome">): boolean {
-  if (bucket === "present" || bucket === "byDesign") return duplicates > 0;
+function isInTrouble({ bucket, duplicates, altered }: MapSegment, { outcome }: Pick<Diagnosis, "outcome">): boolean {
+  if (bucket === "present" || bucket === "byDesign") return duplicates > 0 || altered === true;
   return outcome !== "all-accounted-for";
 }
 

@@ -63,11 +63,19 @@ export const accountingSchema = z.object({
   neverProduced: countSchema,
   unknown: countSchema,
   duplicates: countSchema,
+  /** Records whose row has a wrong value. They are in the table, and stand apart too. Absent in a run that predates the check. */
+  altered: countSchema.optional(),
 });
 export type Accounting = z.infer<typeof accountingSchema>;
 
 export const missingIn = (accounting: Accounting | null): number =>
   MISSING_BUCKETS.reduce((sum, bucket) => sum + (accounting?.[bucket] ?? 0), 0);
+
+/** Rows that are there, and wrong. */
+export function wrongIn(accounting: Accounting | null): number {
+  const { misplaced = 0, duplicates = 0, altered = 0 } = accounting ?? {};
+  return misplaced + duplicates + altered;
+}
 
 /** In order of precedence: a run gets the first that applies. */
 export const OUTCOMES = [

@@ -69,6 +69,8 @@ export const figuresSchema = z.object({
   delayed: countSchema,
   misplaced: countSchema,
   duplicates: countSchema,
+  /** Absent in an alert that predates the check. */
+  altered: countSchema.optional(),
   undecided: countSchema,
   /** Missing in an earlier run, and found since. */
   recovered: countSchema,

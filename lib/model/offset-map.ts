@@ -30,6 +30,8 @@ export const mapSegmentSchema = z.object({
   /** Only where a message holds several rows: all the rows of the range. `bucket` is then the gravest among them. */
   counts: z.partialRecord(bucketSchema, countSchema).optional(),
   duplicates: countSchema,
+  /** Each of its rows has a wrong value. */
+  altered: z.literal(true).optional(),
   method: methodSchema,
   /** One sentence on why the range is in its bucket. */
   reason: z.string(),

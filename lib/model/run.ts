@@ -33,6 +33,8 @@ export const coverageSchema = z.object({
   byIdentity: countSchema,
   /** True when ids were looked up for only a spread of the records that the ledger confirms. */
   sampled: z.boolean(),
+  /** Records whose values were compared with their rows. Only for a table. */
+  compared: countSchema.optional(),
   /** The same in a sentence. */
   summary: z.string(),
 });

@@ -1,4 +1,5 @@
 import { causesOf } from "@/lib/incidents/plain-findings";
+import { wrongIn } from "@/lib/model/accounting";
 import type { Condition, ConditionChange } from "@/lib/model/alert";
 import { sumOf } from "@/lib/model/grouping";
 import type { Run } from "@/lib/model/run";
@@ -30,15 +31,15 @@ export function failingParts(run: Run): ConditionChange[] {
   });
 }
 
-export const wrongRowsIn = (run: Run | null): number =>
-  (run?.accounting?.misplaced ?? 0) + (run?.accounting?.duplicates ?? 0);
+export const wrongRowsIn = (run: Run | null): number => wrongIn(run?.accounting ?? null);
 
 /** `told` is how many wrong rows were reported of the window before, or null for a new window. */
 export function wrongRows(run: Run, told: number | null): ConditionChange[] {
-  const { misplaced = 0, duplicates = 0, present = 0 } = run.accounting ?? {};
+  const { misplaced = 0, duplicates = 0, altered = 0, present = 0 } = run.accounting ?? {};
   if (wrongRowsIn(run) > (told ?? 0)) {
     const faults = [
       duplicates > 0 && plural(duplicates, "duplicate row"),
+      altered > 0 && `${plural(altered, "row")} with a wrong value`,
       misplaced > 0 && `${plural(misplaced, "row")} that ${agree(misplaced, "is", "are")} under the wrong day or time`,
     ];
     const summary = `A check found ${listed(faults.filter((fault) => fault !== false))}.`;

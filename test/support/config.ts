@@ -18,7 +18,7 @@ export interface ConfigChanges {
 }
 
 /** The text of a rowtrace.yaml that names everything, and reaches ClickHouse as the least privileged user. */
-export function configFor({ lab, names }: Pipeline, changes: ConfigChanges = {}): string {
+export function configFor({ lab, names }: Pick<Pipeline, "lab" | "names">, changes: ConfigChanges = {}): string {
   const { kafka, connect, clickhouse } = lab.endpoints;
   const { url, cluster, reader } = clickhouse;
   return stringify({

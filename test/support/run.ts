@@ -17,7 +17,7 @@ export interface RunOptions extends ConfigChanges, Partial<Hooks> {
 
 /** Investigates in this process, from the same config text and input as the command line. */
 export async function runOn(
-  subject: { pipeline: Pipeline; window: TimeWindow },
+  subject: { pipeline: Pick<Pipeline, "lab" | "names">; window: TimeWindow },
   options: RunOptions = {},
 ): Promise<Run> {
   const { signal = new AbortController().signal, onProgress = () => undefined, claim, offsets } = options;

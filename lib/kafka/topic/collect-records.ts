@@ -113,7 +113,7 @@ export async function readNewest(
 export async function readAgain<P extends Place, T>(
   collection: Collection,
   places: P[],
-  ask: (reading: RecordReading) => T,
+  ask: (reading: RecordReading, place: P, timestampMs: number) => T,
 ): Promise<Observed<Map<P, T>>> {
   const { topic, decoder, recorder } = collection;
   const wanted = new Map(places.map((place) => [placeOf(place), place]));
@@ -127,7 +127,7 @@ export async function readAgain<P extends Place, T>(
     prepare: decoder.prepare,
     visit: (record) => {
       const place = wanted.get(placeOf(record));
-      if (place) answers.set(place, ask(readingOf(collection, record)));
+      if (place) answers.set(place, ask(readingOf(collection, record), place, record.timestampMs));
       return null;
     },
   });

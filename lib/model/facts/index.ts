@@ -9,6 +9,7 @@ import { NO_MIRROR_READINGS } from "./mirror";
 import type { DeadLetters, FilterSigns, RecordsRead, Replays, RowsFound, UpstreamIds } from "./records";
 import type { DocumentsRead, IndexShape } from "./search-index";
 import type { Removal, ReplicaState, ServerNodes, TableName, TablePartition, TableShape } from "./table";
+import type { ValuesCompared } from "./values";
 
 /** The names that a run works with, from the config or else from the connector. Null where neither gave one. */
 export interface Target {
@@ -63,6 +64,7 @@ export const NO_READINGS = {
   removals: notRead<Removal[]>(),
   records: notRead<RecordsRead>(),
   rows: notRead<RowsFound>(),
+  values: notRead<ValuesCompared>(),
   deadLetters: notRead<DeadLetters>(),
   filterSigns: notRead<FilterSigns>(),
   replays: notRead<Replays>(),

@@ -57,6 +57,8 @@ export interface TableShape {
   /** How many blocks it remembers for deduplication. Null where it takes the server's default. */
   deduplicationWindow: number | null;
   columns: Record<string, string>;
+  /** The columns that have an expression of their own, with its kind: DEFAULT, MATERIALIZED, ALIAS or EPHEMERAL. */
+  defaults?: Record<string, string>;
   serverZone: string;
   changedMs: number;
   /** The nodes that hold `storage`. */

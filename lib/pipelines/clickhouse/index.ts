@@ -21,6 +21,7 @@ import { findRows } from "./table/collect-rows";
 import { collectTable } from "./table/collect-table";
 import { checkIdentities } from "./table/identity-check";
 import { partitionStage } from "./table/rules";
+import { collectValues } from "./values/collect";
 import { coverageOf, whereabouts } from "./verdict";
 import { writerOf, WRITERS, writerScopeOf } from "./writers";
 
@@ -39,6 +40,7 @@ const steps = ({ pipeline, memory, isCheck = false, saved }: RunRequest): Step<T
     settles: true,
   },
   { activity: "Reading records and looking up their ids", read: checkIdentities },
+  { activity: "Comparing values", read: async (collection) => ({ values: await collectValues(collection) }) },
   { activity: "Reading dead letters", read: collectLettersAndRows },
   {
     activity: "Looking for a replay",

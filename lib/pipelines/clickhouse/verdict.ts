@@ -9,7 +9,7 @@ import { inTable, type Whereabouts } from "@/lib/upstream/journeys";
 import { formatCount, plural } from "@/lib/wording/count";
 import { writerOf } from "./writers";
 
-export function coverageOf({ segments, scope, accounting }: Case): Coverage {
+export function coverageOf({ segments, scope, accounting, facts }: Case): Coverage {
   const decided = segments.filter((segment) => segment.bucket !== "unknown");
   const byLedger = recordsIn(decided.filter((segment) => segment.method === "ledger"));
   const byIdentity = recordsIn(segments.filter((segment) => segment.method === "identity"));
@@ -23,7 +23,9 @@ export function coverageOf({ segments, scope, accounting }: Case): Coverage {
   if (byIdentity > 0) summary = byLedger > 0 ? `${looked}${sampled ? ", as a sample" : ""}. ${logged}.` : `${looked}.`;
   else if (byLedger > 0) summary = `${logged}. ${summary}`;
   else if (accounting === null || accounting.total === 0) summary = "No record was checked.";
-  return { byLedger, byIdentity, sampled, summary };
+  const compared = valueOf(facts.values)?.records ?? 0;
+  if (compared > 0) summary += ` The values of ${formatCount(compared)} were compared with their rows.`;
+  return { byLedger, byIdentity, sampled, compared, summary };
 }
 
 function lastStageOf({ decision }: Entry, rows: number, consumer: StageId): StageId {

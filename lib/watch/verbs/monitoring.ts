@@ -94,6 +94,7 @@ function addWatch(
     scrape.gauge("check_records", "The newest window's records.", { ...labels, bucket }, check.accounting?.[bucket]);
   }
   scrape.gauge("check_duplicates", "The newest window's surplus rows.", labels, check.accounting?.duplicates);
+  scrape.gauge("check_altered", "The newest window's rows with a wrong value.", labels, check.accounting?.altered);
 }
 
 async function addDeliveries(scrape: Scrape, { config, store }: ServiceContext): Promise<void> {

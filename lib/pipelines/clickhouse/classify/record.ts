@@ -182,7 +182,8 @@ const rowFound: Proof<"present" | "misplaced"> = (evidence) => {
   const duplicates = identity.says === "found" ? copiesAmong(identity.surplus, evidence) : null;
   if (identity.says !== "found" || duplicates === null) return null;
   const rewritten = duplicates > 0 && (isRewritten(ledger) || hasMoreRowsThanOffsets(ledger.attempt));
-  const base = { method: "identity", letter, duplicates, rewritten } as const;
+  const altered = valueOf(evidence.facts.values)?.altered.has(record) === true;
+  const base = { method: "identity", letter, duplicates, rewritten, ...(altered && { altered }) } as const;
   const misplacement = record.eventMs === null ? null : placement?.check(record.eventMs, identity.row);
   if (misplacement) return { ...base, reason: "misplaced", misplacement };
   const { attempt } = ledger;

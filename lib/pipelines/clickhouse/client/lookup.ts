@@ -46,13 +46,13 @@ function literal(id: string, columns: IdColumn[]): SqlValue {
   return parts.length === 1 ? parts : sql`(${parts})`;
 }
 
-export function inQuerySizedBatches(ids: Iterable<string>): string[][] {
+export function inQuerySizedBatches(ids: Iterable<string>, most: number = MOST_IDS_PER_QUERY): string[][] {
   const batches: string[][] = [];
   let bytes = Infinity;
   for (const id of ids) {
     // At worst, escaping makes a character four times as long.
     const size = (/^[\w -]*$/.test(id) ? id.length : 4 * Buffer.byteLength(id)) + 6;
-    if (bytes + size > LONGEST_ID_LIST_BYTES || batches.at(-1)?.length === MOST_IDS_PER_QUERY) {
+    if (bytes + size > LONGEST_ID_LIST_BYTES || batches.at(-1)?.length === Math.min(most, MOST_IDS_PER_QUERY)) {
       batches.push([]);
       bytes = 0;
     }
@@ -142,6 +142,18 @@ export async function readValues(
   const valuesIn = (row: Row): Map<string, string> =>
     new Map(columns.map((column) => [column, row.text(aliasOf(column))]));
   return mapObserved(found, (byId) => new Map([...byId].map(([id, own]) => [id, own.map(valuesIn)])));
+}
+
+/** For each id, what these expressions give in each of its distinct rows. Each has the name of the column that it reads. */
+export async function readCells(
+  subject: LookupSubject,
+  query: IdQuery,
+  expressions: Map<string, Sql>,
+): Promise<Observed<Map<string, ((column: string) => string | null)[]>>> {
+  const shown = [...expressions].map(([column, expression]): [string, Sql] => [aliasOf(column), expression]);
+  const found = await selectByIds(subject, { ...query, shown, cells: () => () => MASKED });
+  const cellsOf = (row: Row) => (column: string) => row.maybe(aliasOf(column));
+  return mapObserved(found, (byId) => new Map([...byId].map(([id, own]) => [id, own.map(cellsOf)])));
 }
 
 /**

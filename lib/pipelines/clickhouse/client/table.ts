@@ -5,7 +5,7 @@ import { evidenceOf, gap, observed, type Observed } from "@/lib/model/observed";
 import { deletingRules } from "@/lib/model/ttl";
 import type { Server } from "./nodes";
 import { shardOf, type ReplicaPaths } from "./replicas";
-import { NODE_NAME, utc, type Session } from "./session";
+import { NODE_NAME, utc, type Row, type Session } from "./session";
 import { sql, tableIdentifier } from "./sql";
 
 const COLLAPSING_ENGINE = /Replacing|Collapsing|Summing|Aggregating|Coalescing|Graphite/;
@@ -87,14 +87,14 @@ export async function resolveTable(
     const wanted = dotted(name);
     const found = definitions.value.find((definition) => dotted(definition) === wanted);
     if (!found || found.engine.endsWith("MergeTree")) {
-      const columns = found ? await readColumns(session, name) : observed({}, []);
+      const columns = found ? await readColumns(session, name) : observed({ columns: {} }, []);
       if (!columns.ok) return columns;
       const feeders = definitions.value.filter(({ target }) => target !== null && dotted(target) === wanted);
       const fedByView = feeders.some(({ cluster }) => cluster === null);
       const inUse = feeders.filter((feeder) => landing === null || fedByView || dotted(feeder) === dotted(landing));
       const front = [...passed, ...inUse].find(({ cluster }) => cluster !== null);
       const distributed = front ? { database: front.database, table: front.table } : null;
-      const shape = shapeOf(name, found, { distributed, fedByView, columns: columns.value, server });
+      const shape = shapeOf(name, found, { distributed, fedByView, ...columns.value, server });
       return observed({ shape, cluster: front?.cluster ?? null }, [...evidence, ...evidenceOf(columns)]);
     }
     const views = definitions.value.filter((view) => found.engine === "Null" && found.readers.includes(dotted(view)));
@@ -112,7 +112,7 @@ export async function resolveTable(
 function shapeOf(
   storage: TableName,
   definition: Definition | undefined,
-  { server, ...rest }: Pick<TableShape, "distributed" | "fedByView" | "columns"> & { server: Server },
+  { server, ...rest }: Pick<TableShape, "distributed" | "fedByView"> & Columns & { server: Server },
 ): TableShape {
   const { engine = "", engineFull = "", partitionKey = "", sortingKey = [], changedMs = 0 } = definition ?? {};
   const ttl = /\sTTL (.+?)(?: SETTINGS |$)/.exec(engineFull)?.[1] ?? null;
@@ -139,12 +139,17 @@ function shapeOf(
   };
 }
 
-function readColumns(session: Session, { database, table }: TableName): Promise<Observed<Record<string, string>>> {
+type Columns = Pick<TableShape, "columns" | "defaults">;
+
+export function readColumns(session: Session, { database, table }: TableName): Promise<Observed<Columns>> {
   const query = sql`
-    SELECT name, type FROM system.columns WHERE database = ${database} AND table = ${table} ORDER BY position`;
-  return session.select({ title: "Columns", sql: query, cells: HOLDS_NO_CONTENT }, (rows) =>
-    Object.fromEntries(rows.map((row) => [row.text("name"), row.text("type")])),
-  );
+    SELECT name, type, default_kind FROM system.columns WHERE database = ${database} AND table = ${table} ORDER BY position`;
+  const byName = (rows: Row[], column: string): Record<string, string> =>
+    Object.fromEntries(rows.filter((row) => row.text(column)).map((row) => [row.text("name"), row.text(column)]));
+  return session.select({ title: "Columns", sql: query, cells: HOLDS_NO_CONTENT }, (rows) => ({
+    columns: byName(rows, "type"),
+    defaults: byName(rows, "default_kind"),
+  }));
 }
 
 export function readHolders(session: Session, { database, table }: TableName): Promise<Observed<string[]>> {

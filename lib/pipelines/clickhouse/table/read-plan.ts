@@ -2,6 +2,7 @@ import { positionIn } from "@/lib/core/consumer-position";
 import type { Spans } from "@/lib/kafka/topic/collect-records";
 import type { Facts } from "@/lib/model/facts";
 import type { PartitionBounds } from "@/lib/model/facts/kafka";
+import type { Place } from "@/lib/model/facts/records";
 import { byPartition } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import { intersect, minOffset, overlaps, sizeOf, subtract, unite, type Span } from "@/lib/model/span";
@@ -105,6 +106,17 @@ export function planNeighbours(facts: Facts): Spans {
     ];
     return [sides.flatMap((side) => spread(side, 4))];
   }).spans;
+}
+
+/** A few offsets from all that the topic retains before the window, of its first partitions. */
+export function placesBeforeWindow(facts: Facts): Place[] {
+  return (valueOf(facts.bounds)?.partitions ?? [])
+    .slice(0, 8)
+    .flatMap(({ partition, logStart, windowStart }) =>
+      unite(spread({ start: logStart, end: windowStart }, 4)).flatMap((span) =>
+        Array.from({ length: sizeOf(span) }, (_, index) => ({ partition, offset: span.start + BigInt(index) })),
+      ),
+    );
 }
 
 /** A few records from between the window's end and the consumer's position. */

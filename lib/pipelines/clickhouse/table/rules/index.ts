@@ -7,6 +7,7 @@ import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { forRecords } from "@/lib/pipelines/clickhouse/for-records";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
+import { valueRules } from "../../values/rules";
 import type { Placement } from "../placement";
 import { coverageGapRules, placementOf } from "./coverage-gaps";
 
@@ -222,8 +223,19 @@ const folded: Rule = {
 
 export const partitionStage: StageDefinition = {
   id: "partition",
-  rules: [misplaced, removed, partLost, replicaBehind, replicasDiffer, duplicates, ...coverageGapRules, folded, spared],
-  readings: ({ facts }) => [facts.rows, facts.tablePartitions, facts.table, facts.removals],
+  rules: [
+    misplaced,
+    removed,
+    partLost,
+    replicaBehind,
+    replicasDiffer,
+    duplicates,
+    ...valueRules,
+    ...coverageGapRules,
+    folded,
+    spared,
+  ],
+  readings: ({ facts }) => [facts.rows, facts.values, facts.tablePartitions, facts.table, facts.removals],
   describe: (investigated) => {
     const found = investigated.segments.filter(({ bucket, method }) => bucket === "present" && method === "identity");
     const placement = placementOf(investigated);

@@ -1,0 +1,121 @@
+import { randomBytes } from "node:crypto";
+import { untilServed } from "../clients/kafka";
+import { isWholeServer } from "../versions";
+import { waitFor } from "../wait";
+import type { Lab } from "./connections";
+import type { Names, TimeWindow } from "./pipeline";
+import { replicating } from "./table-options";
+
+/** A record's value: fields to send as JSON, or the text itself. */
+export type Value = Record<string, unknown> | string;
+
+const textOf = (value: Value): string => (typeof value === "string" ? value : JSON.stringify(value));
+
+/** A topic of one partition, and any tables and views in a database of their own, for which `$` stands in SQL. */
+export class Route {
+  readonly names: Names;
+  #fromMs = Date.now() - 1000;
+  #end = 0;
+
+  private constructor(
+    readonly lab: Lab,
+    label: string,
+    table: string,
+  ) {
+    const topic = `${label}-${randomBytes(3).toString("hex")}`;
+    const database = topic.replaceAll("-", "_");
+    this.names = {
+      topic,
+      database,
+      table,
+      connector: `${topic}-sink`,
+      group: `connect-${topic}-sink`,
+      deadLetterTopic: null,
+    };
+  }
+
+  /** `table` is the one that the config names. Where the lab's nodes can be replicas, its MergeTree tables replicate. */
+  static async create(lab: Lab, label: string, table: string, statements: string[]): Promise<Route> {
+    const route = new Route(lab, label, table);
+    const { topic } = route.names;
+    await lab.admin.createTopics({
+      topics: [{ topic, numPartitions: 1, replicationFactor: 1 }],
+      waitForLeaders: false,
+    });
+    await untilServed(lab.admin, topic);
+    await route.define("CREATE DATABASE $", ...statements);
+    return route;
+  }
+
+  get window(): TimeWindow {
+    return { from: new Date(this.#fromMs).toISOString(), to: new Date(Date.now() + 1).toISOString() };
+  }
+
+  /** Leaves all that was produced so far before the window. */
+  async startWindow(): Promise<void> {
+    this.#fromMs = Date.now() + 1;
+    await waitFor("the window to open", () => Date.now() > this.#fromMs, { intervalMs: 1 });
+  }
+
+  #spelled(statement: string): string {
+    return statement.replaceAll("$", this.names.database);
+  }
+
+  /** On every node. */
+  async define(...statements: string[]): Promise<void> {
+    for (const statement of statements) {
+      const replicates = isWholeServer() && /ENGINE = \w*MergeTree/.test(statement);
+      const own = replicates ? replicating(statement, `/tables/$/${randomBytes(4).toString("hex")}`) : statement;
+      for (const node of this.lab.nodes) await node.run(this.#spelled(own));
+    }
+  }
+
+  /** On the node that is written to. */
+  run(statement: string): Promise<void> {
+    return this.lab.clickhouse.run(this.#spelled(statement));
+  }
+
+  async number(query: string): Promise<number> {
+    const [row] = await this.lab.clickhouse.rows<{ value: unknown }>(`SELECT (${this.#spelled(query)}) AS value`);
+    return Number(row?.value);
+  }
+
+  /** Returns the token that the sink would give the batch. */
+  async produce(values: Value[]): Promise<string> {
+    const { topic } = this.names;
+    await this.lab.producer.send({ topic, messages: values.map((value) => ({ value: textOf(value) })) });
+    this.#end += values.length;
+    return `${topic}-0-${this.#end - values.length}-${this.#end - 1}`;
+  }
+
+  async insert(table: string, rows: Value[], token = ""): Promise<void> {
+    const settings = `async_insert = 0, date_time_input_format = 'best_effort', insert_deduplication_token = '${token}'`;
+    const into = `${this.names.database}.${table}`;
+    await this.lab.clickhouse.run(
+      `INSERT INTO ${into} SETTINGS ${settings} FORMAT JSONEachRow\n${rows.map(textOf).join("\n")}`,
+    );
+  }
+
+  /** Plays a writer that sets the sink's token, and writes `rows` for the records. Returns that token. */
+  async deliver(table: string, values: Value[], rows: Value[] = values): Promise<string> {
+    const token = await this.produce(values);
+    if (rows.length > 0) await this.insert(table, rows, token);
+    const { group: groupId, topic } = this.names;
+    await this.lab.admin.setOffsets({ groupId, topic, partitions: [{ partition: 0, offset: String(this.#end) }] });
+    return token;
+  }
+
+  /** Waits until the group has committed all that was produced. */
+  async settle(): Promise<void> {
+    const { group: groupId, topic } = this.names;
+    await waitFor(`${groupId} to commit what was produced`, async () => {
+      const [own] = await this.lab.admin.fetchOffsets({ groupId, topics: [topic] });
+      return Number(own?.partitions[0]?.offset) >= this.#end;
+    });
+  }
+
+  async remove(): Promise<void> {
+    await this.lab.connect.remove(this.names.connector);
+    await this.define("DROP DATABASE IF EXISTS $");
+  }
+}
