@@ -13,7 +13,7 @@ import {
 
 const answerSchema = z.object({
   outcome: z.string(),
-  accounting: z.record(z.enum([...BUCKETS, "total", "duplicates"]), z.number()),
+  accounting: z.record(z.enum([...BUCKETS, "total", "duplicates", "altered"]), z.number()),
   ranges: z.array(
     z.object({
       topic: z.string(),
@@ -101,7 +101,7 @@ export function judge(
     ...(outcome === outcomeOf(due) || (missingIn(due) === 0 && alarms.some((one) => one === outcome))
       ? []
       : [`outcome: expected ${outcomeOf(due)}, got ${outcome}`]),
-    ...(["total", ...BUCKETS, "duplicates"] as const)
+    ...(["total", ...BUCKETS, "duplicates", "altered"] as const)
       .filter((field) => accounting[field] !== due[field])
       .map((field) => `${field}: expected ${due[field]}, got ${accounting[field]}`),
     ...dueRanges.filter((range) => !saidRanges.includes(range)).map((range) => `range not given: ${range}`),

@@ -17,7 +17,7 @@ export const BUCKETS = [
 ] as const;
 
 export type Bucket = (typeof BUCKETS)[number];
-export type Accounting = Record<Bucket | "total" | "duplicates", number>;
+export type Accounting = Record<Bucket | "total" | "duplicates" | "altered", number>;
 
 export interface OffsetRange {
   topic: string;
@@ -90,6 +90,7 @@ export function accountingOf(fates: Fate[]): Accounting {
     total: fates.length,
     ...(Object.fromEntries(counts) as Record<Bucket, number>),
     duplicates: fates.reduce((sum, { rows }) => sum + Math.max(0, rows.length - 1), 0),
+    altered: 0,
   };
 }
 
