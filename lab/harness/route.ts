@@ -71,7 +71,7 @@ export class Route {
   }
 
   /** On the node that is written to. */
-  run(statement: string): Promise<void> {
+  run(statement: string): Promise<string> {
     return this.lab.clickhouse.run(this.#spelled(statement));
   }
 

@@ -98,8 +98,8 @@ const asyncLost: Scenario = {
   async stage(bench) {
     const pipeline = await bench.pipeline({ connector: insertSetting(UNCONFIRMED) });
     const lost: Produced[] = [];
-    await pipeline.onEveryNode(
-      `ALTER TABLE ${pipeline.qualifiedTable} ADD CONSTRAINT IF NOT EXISTS some CHECK quantity > 0`,
+    await bench.lab.clickhouse.run(
+      `ALTER TABLE ${pipeline.qualifiedTable} ADD CONSTRAINT some CHECK quantity > 0 SETTINGS alter_sync = 2`,
     );
     const window = await pipeline.window(async () => {
       lost.push(...(await pipeline.deliver([...batchOfThree(UNPARSABLE), ...bystanders()])).slice(0, 3));

@@ -77,7 +77,7 @@ export const idsIn = (fates: RowFate[], bucket: Bucket): string[] =>
 
 function accountingOf(fates: RowFate[]): Accounting {
   const counts = Object.fromEntries(BUCKETS.map((bucket) => [bucket, idsIn(fates, bucket).length]));
-  return { total: fates.length, ...(counts as Record<Bucket, number>), duplicates: 0 };
+  return { total: fates.length, ...(counts as Record<Bucket, number>), duplicates: 0, altered: 0 };
 }
 
 /** Fails the injection unless the buckets hold just these numbers of rows. */
