@@ -195,6 +195,17 @@ test("a saved record is not sent once its key has a newer value in a compacted t
   expect(planIn(after).steps.map(({ title }) => title)).toContain("Insert 1 record into the table by hand");
 });
 
+test("a newer value keeps a record out of a replay, though an older missing one has the same bytes", async () => {
+  const writer = await OwnWriter.start(bench, "there-and-back", undefined, { "cleanup.policy": "compact" });
+  const fields = { customer: "c", sku: "s", quantity: 1, amount_cents: 1, currency: "EUR" };
+  const locked = order(0, { eventTimeMs: Date.now(), fields });
+  await writer.deliver([order(0)]);
+  await writer.pipeline.produce([locked, { ...locked, fields: { ...fields, quantity: 2 } }]);
+  await writer.deliver([locked]);
+  const plan = planIn(await writer.run(NO_IDENTITY));
+  expect(plan.steps.map(({ title }) => title)).toContain("Insert 1 record into the table by hand");
+});
+
 test("records that were saved in time are sent after Kafka has deleted them", async () => {
   const incident = await bench.refusedBatch("saved-in-time");
   const run = await runOn(incident);

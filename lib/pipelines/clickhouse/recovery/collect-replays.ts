@@ -120,13 +120,17 @@ export async function collectReplays(
   const names = new Set([...suspects, ...changing].map(({ id, preview }) => id ?? preview?.key));
   const isNamed = ({ id, preview }: TopicRecord): boolean => names.has(id) || names.has(preview?.key);
   // A hot key has too many values to hold. One that is missing too is sent after the older one, and so does not count.
-  const newestOfKey = new Map(
-    records.flatMap((record) => (record.keyDigest === undefined ? [] : [[keyOf(record), -1n]])),
+  const newestOfKey = new Map<string, TopicRecord | null>(
+    records.flatMap((record) => (record.keyDigest === undefined ? [] : [[keyOf(record), null]])),
   );
   const keeps = (record: TopicRecord): boolean => {
-    if (digests.has(record.digest)) return true;
-    if (record.keyDigest !== undefined && newestOfKey.has(keyOf(record))) newestOfKey.set(keyOf(record), record.offset);
-    return isNamed(record);
+    if (newestOfKey.has(keyOf(record)) && !spanAt(missing.get(record.partition) ?? [], record.offset))
+      newestOfKey.set(keyOf(record), record);
+    return digests.has(record.digest) || isNamed(record);
+  };
+  const isOutdated = (record: TopicRecord): boolean => {
+    const { offset, digest } = newestOfKey.get(keyOf(record)) ?? record;
+    return offset > record.offset && digest !== record.digest;
   };
   const { read, whole } = await readNewest(
     collection,
@@ -143,9 +147,7 @@ export async function collectReplays(
     found: [...missing].flatMap(([partition, own]) =>
       copiesIn(later.get(partition) ?? [], own, savedIn.get(partition) ?? [], beside.get(partition) ?? [], signs),
     ),
-    outdated: records
-      .filter((record) => (newestOfKey.get(keyOf(record)) ?? -1n) > record.offset)
-      .map(({ partition, offset }) => ({ partition, offset })),
+    outdated: records.filter(isOutdated).map(({ partition, offset }) => ({ partition, offset })),
     whole,
   }));
 }
