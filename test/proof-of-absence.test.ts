@@ -56,8 +56,14 @@ describe("ids in a text column", () => {
   test("are not called never produced where the first of a list may be its heading", async () => {
     const writer = await writerOfText("words");
     await write(writer, ["oak"], (id) => id);
-    const run = await writer.run({ claim: { ids: "species\noak\nelm" } });
-    expect(countsOf(run)).toEqual({ total: 3, present: 1, neverProduced: 1, unknown: 1 });
+    const runs = await Promise.all(
+      ["species\noak\nelm", "Trees\nspecies\noak", "NO\noak"].map((ids) => writer.run({ claim: { ids } })),
+    );
+    expect(runs.map(countsOf)).toEqual([
+      { total: 3, present: 1, neverProduced: 1, unknown: 1 },
+      { total: 3, present: 1, unknown: 2 },
+      { total: 2, present: 1, unknown: 1 },
+    ]);
   });
 
   test("are unknown where a row's id differs only in case", async () => {
@@ -125,5 +131,5 @@ test("a count that is short by no more than came just after the window calls not
   await writer.pipeline.produce(batch(2), () => Date.parse(window.to) + 100);
   const countsFor = async (count: number) => countsOf(await writer.run({ claim: { count } }, window));
   expect(await countsFor(5)).toEqual({ total: 5, present: 3, unknown: 2 });
-  expect(await countsFor(13)).toEqual({ total: 13, present: 3, neverProduced: 10 });
+  expect(await countsFor(13)).toEqual({ total: 13, present: 3, unknown: 2, neverProduced: 8 });
 });

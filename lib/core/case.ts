@@ -90,8 +90,8 @@ function upstreamShortfall(
     };
   }
   const short = Math.max(0, (valueOf(facts.upstreamCount) ?? 0) - recordsIn(segments));
-  const mayBeLate = short <= (valueOf(facts.justAfterWindow) ?? Infinity);
-  return incomplete || mayBeLate ? { neverProduced: 0, undecided: short } : { neverProduced: short, undecided: 0 };
+  const undecided = incomplete ? short : Math.min(short, valueOf(facts.justAfterWindow) ?? short);
+  return { neverProduced: short - undecided, undecided };
 }
 
 function account(

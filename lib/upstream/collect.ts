@@ -162,6 +162,9 @@ async function collectUpstreamIds(
     records.length === entries.length &&
     records.every(({ id, tombstone, change }) => id !== null || tombstone || change?.kind === "other-table");
 
+  // A title may stand above the heading.
+  const isSeen = ({ id }: Pick<ListedId, "id">): boolean => inWindow.has(id) || elsewhere.records.has(id ?? "");
+  const headings = firstMayBeHeading ? Math.max(0, ids.slice(0, 3).findIndex(isSeen)) || 1 : 0;
   const listed = ids.map(({ id, shown }, index): ListedId => {
     if (id === null || inWindow.has(id))
       return { id, shown, where: id === null ? "unfit" : "window", record: null, rows: [] };
@@ -170,7 +173,7 @@ async function collectUpstreamIds(
     const own = { id, shown, record, rows };
     if (record) return { ...own, where: rows.length > 0 || !found || record.filtered ? "nearby" : "unaccounted" };
     if (rows.length > 0) return { ...own, where: "table" };
-    return { ...own, where: sawAll && !(index === 0 && firstMayBeHeading) ? "missing" : "undecided" };
+    return { ...own, where: sawAll && index >= headings ? "missing" : "undecided" };
   });
   const doubt = unsearched ?? (sawAll && listed[0]?.where === "undecided" ? MAYBE_A_HEADING : null);
   const asked = new Set(ids.map(({ id }) => id));

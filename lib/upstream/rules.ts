@@ -110,7 +110,7 @@ const undecided: Rule = {
     if (scope.upstream === "ids" && !facts.upstreamIds.ok) return couldNotRead("The records' ids", facts.upstreamIds);
     const ids = scope.upstream === "ids";
     const short = facts.upstreamCount.value - inKafka(investigated);
-    if (!ids && !incomplete && short > 0 && accounting?.neverProduced === 0) {
+    if (!ids && !incomplete && short > (accounting?.neverProduced ?? 0)) {
       if (!facts.justAfterWindow.ok) return couldNotRead("The offsets after the window", facts.justAfterWindow);
       return {
         effect: "unknown",

@@ -84,7 +84,12 @@ function withLikelyHeader(rows: Row[], columns: number[]): Layout {
   const header = rows.slice(0, HEAD_ROWS).findLastIndex(({ cells }) =>
     columns.every((column) => {
       const cell = cells[column] ?? "";
-      return isIdHeading(cell) && rows.slice(-2).some((row) => !isIdHeading(row.cells[column] ?? "") || !rows[1]);
+      // Among plain words, NO may be Norway.
+      const mayBeId =
+        /^\p{L}{2,3}$/u.test(cell) && shapeOf(rows.at(-1)?.cells[column] ?? "") === "word" && rows.length > 1;
+      return (
+        isIdHeading(cell) && !mayBeId && rows.slice(-2).some((row) => !isIdHeading(row.cells[column] ?? "") || !rows[1])
+      );
     }),
   );
   return { header, columns };
