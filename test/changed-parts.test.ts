@@ -65,6 +65,14 @@ test("a logged ATTACH casts doubt on copies, since a plain table logs no part fo
   expect(countsOf(await writer.run(NO_IDENTITY))).toEqual({ total: 2, unknown: 2 });
 });
 
+test("a second write that query_log lacks is not called free of copies", async () => {
+  const writer = await OwnWriter.start(bench, "unlogged-copy", NO_DEDUPLICATION);
+  await writer.deliver(batch(2));
+  const table = writer.pipeline.qualifiedTable;
+  await bench.lab.clickhouse.run(`INSERT INTO ${table} SETTINGS log_queries = 0 SELECT * FROM ${table}`);
+  expect(countsOf(await writer.run(NO_IDENTITY))).toEqual({ total: 2, unknown: 2 });
+});
+
 test("the rows of a part that was detached unlogged, between two others, are not called lost", async () => {
   const writer = await OwnWriter.start(
     bench,

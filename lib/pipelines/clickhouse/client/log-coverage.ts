@@ -100,6 +100,8 @@ export function readLogSpans(
 
 // A part is made before it is logged, and each node flushes on its own.
 const LONGEST_WAY_TO_LOG_S = 60;
+// A node's own log that has later rows has this one too, a flush later.
+const LONGEST_FLUSH_S = 9;
 
 interface MissingParts extends UnloggedParts {
   /** Whether a merge is among what is missing. */
@@ -216,8 +218,8 @@ function readPartsNotLogged({ session, logs, storage, period }: PartSearch): Pro
   const each = sql`
     SELECT ${NODE_NAME} AS node, part, seen, merged,
       (SELECT max(event_time) FROM ${partLog} WHERE ${loggedSince(period.sinceMs)}) - seen AS age,
-      seen >= now() - uptime() AND age <= 0 AS recent,
-      merged OR seen <= now() - uptime() OR age > ${LONGEST_WAY_TO_LOG_S} AS never_logged
+      merged OR seen <= now() - uptime() OR age > 0 AND now() - seen > ${LONGEST_FLUSH_S} AS never_logged,
+      seen >= now() - uptime() AND (age <= 0 OR NOT never_logged) AS recent
     FROM (
       SELECT name AS part, modification_time AS seen, 0 AS merged ${held}
         AND name NOT IN (
@@ -256,7 +258,7 @@ export function readPartsNotArchived({ session, logs, storage, period }: PartSea
       greatest(sum(held), sum(in_use) + sum(used_up)) AS times_seen,
       (SELECT max(newest) FROM (
         ${logs.fromEach("part", (log) => sql`SELECT max(event_time) AS newest FROM ${log} WHERE ${loggedSince(period.sinceMs)}`)}
-      )) - max(seen) AS age, age <= 0 AS after_newest_row, age > ${LONGEST_WAY_TO_LOG_S} AS overdue
+      )) - max(seen) AS age, age <= 0 AS after_newest_row, age > ${LONGEST_WAY_TO_LOG_S} OR NOT is_held AS overdue
     FROM (
       SELECT name AS part, toDateTime(max(modification_time), 'UTC') AS seen,
         uniqExact(holder) AS held, uniqExactIf(holder, active) AS in_use, 0 AS used_up, 0 AS made
