@@ -2,7 +2,8 @@
 import { expect, test } from "vitest";
 import { order, type Order, type Pipeline, type Produced } from "@/lab";
 import { Bench } from "./support/bench";
-import { countsOf, runOn } from "./support/run";
+import { routeFor, runOnRoute } from "./support/route";
+import { countsOf, placesIn, runOn } from "./support/run";
 
 const bench = new Bench({ oneNode: true });
 
@@ -48,4 +49,31 @@ test.concurrent.each([
     );
     expect([run.outcome, countsOf(run)]).toEqual([outcome, counts]);
   }
+});
+
+const REPLACING = "n UInt8, seen DateTime('UTC'), note Nullable(String), tags Array(UInt8), price Decimal(18, 2)";
+const FIRST = { id: 1, n: 1, seen: "2026-01-01 00:00:00", note: "a", tags: [1], price: 1000000.01 };
+
+test.concurrent("a dropped update is not present, whichever one value it changes", async (context) => {
+  const table = `CREATE TABLE $.t (id UInt64, ${REPLACING}) ENGINE = ReplacingMergeTree ORDER BY id`;
+  const route = await routeFor(context, bench, "t", table, "SYSTEM STOP MERGES $.t");
+  const changes = [{ seen: "2026-01-01 00:00:01" }, { note: null }, { tags: [2] }, { price: 1000000.03 }];
+  const firsts = [...changes, {}, {}].map((_, id) => ({ ...FIRST, id }));
+  const updates = changes.map((change, id) => ({ ...FIRST, ...change, id }));
+  // The last two go there and back, and only one of them comes back in the table.
+  const there = firsts.slice(-2).map((first) => ({ ...first, n: 2 }));
+  for (const rows of [firsts, there, firsts.slice(-1)]) await route.insert("t", rows);
+  await route.deliver("t", [...firsts, ...there, ...updates, ...firsts.slice(-2)], []);
+  const run = await runOnRoute(route, { eventTime: undefined });
+  context.expect(placesIn(run, "unknown")).toEqual(["0:10", "0:11", "0:12", "0:8", "0:9"]);
+});
+
+test.concurrent("a late record with a lower version than its row is expected to make none", async (context) => {
+  const table = "CREATE TABLE $.t (id UInt64, n UInt8) ENGINE = ReplacingMergeTree(n) ORDER BY id";
+  const route = await routeFor(context, bench, "t", table);
+  const versions = [2, 1].map((n) => ({ id: 1, n }));
+  await route.insert("t", versions);
+  await route.deliver("t", versions, []);
+  const run = await runOnRoute(route, { eventTime: undefined });
+  context.expect(countsOf(run)).toEqual({ total: 2, present: 1, byDesign: 1 });
 });

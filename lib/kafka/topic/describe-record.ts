@@ -19,7 +19,7 @@ import { stateOf } from "../records/debezium";
 import { Layouts } from "../records/layouts";
 import { contentOf, maskedRowOf } from "../records/preview";
 import { RecordReading } from "../records/reading";
-import { fieldOf, Scalar, textOf } from "../records/tree";
+import { fieldOf, Scalar, textOf, type Tree } from "../records/tree";
 
 const UNSPELLABLE_ID: Undecodable = {
   kind: "format",
@@ -163,6 +163,10 @@ export function describer(
   const table = valueOf(facts.table);
   // A view may convert the fields, and then the table's types say nothing of what the insert accepts.
   const types = table && !table.fedByView ? table.columns : {};
+  // A row under another time is misplaced, and no other version.
+  const ofVersions = Object.fromEntries(Object.entries(types).filter(([name]) => name !== scope.eventTime?.column));
+  const valuesIn = (row: Tree): Map<string, string> =>
+    table?.collapses ? valuesOf(row, ofVersions, table.serverZone) : valuesOf(row, types);
   const written = groupBy(valueOf(facts.ledger)?.written ?? [], (range) => range.partition);
   const compacted = mayBeCompacted(facts.topicSettings);
   return (record, keepContent) => {
@@ -187,7 +191,7 @@ export function describer(
         isOpen && !settings?.insertsText
           ? misfitIn(reading, types, mask ? () => maskedRowOf(reading, mask) : undefined)
           : null,
-      values: isOpen && keepsValues ? valuesOf(reading.row, types) : null,
+      values: isOpen && keepsValues ? valuesIn(reading.row) : null,
       preview: keepContent ? contentOf(reading, mask) : null,
     };
     if (undecoded) described.undecoded = undecoded;
@@ -198,7 +202,7 @@ export function describer(
     if (forSink && table?.versionColumn && !described.tombstone) {
       const row = reading.event && !reading.isUnwrapped ? stateOf(reading.event) : reading.row;
       if (fieldOf(row, table.versionColumn) === undefined) {
-        const values = JSON.stringify([...valuesOf(row, types)]);
+        const values = JSON.stringify([...valuesIn(row)]);
         described.state = { values, deletes: reading.event?.operation === "delete" };
       }
     }

@@ -103,6 +103,8 @@ export interface RowsFound {
   alike?: Set<TopicRecord>;
   /** Records that were compared with their id's rows, to tell which version the table has kept. */
   versions?: Set<TopicRecord>;
+  /** Versions that make no difference, written or not: their id has a row with a higher one. */
+  outdone?: Set<TopicRecord>;
   /** The last changes of ids whose row has an earlier change's values, and not theirs. */
   outranked?: Set<TopicRecord>;
   /** For ids whose rows were compared with their records: how many are none of theirs, at least. */

@@ -135,6 +135,8 @@ function matchAll(candidates: Candidate[], scope: Scope, facts: Facts, placement
       if (found.alike?.has(candidate.record)) matchChange(candidate, rows, placement);
       if (found.unlike?.has(candidate.record) && candidate.identity.says === "found")
         candidate.identity = { says: "shared" };
+      if (found.outdone?.has(candidate.record) && candidate.identity.says === "shared")
+        candidate.identity = { says: "superseded" };
       if (found.outranked?.has(candidate.record) && candidate.ledger.says !== "unwritten")
         candidate.identity = { says: "unsettled", doubt: "outranked" };
       if (found.doubt && candidate.identity.says === "absent") candidate.identity = UNSEEN;

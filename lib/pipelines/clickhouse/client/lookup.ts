@@ -1,5 +1,6 @@
 import { asItIs, type CellRules } from "@/lib/core/masking/cells";
 import { joinId, splitId, type IdColumn } from "@/lib/kafka/identity/id-columns";
+import { isCollection } from "@/lib/kafka/identity/row-values";
 import { MASKED } from "@/lib/model/evidence";
 import type { SinkRows } from "@/lib/model/facts/records";
 import type { TableName, TableShape } from "@/lib/model/facts/table";
@@ -128,14 +129,24 @@ export async function lookUp(subject: LookupSubject, query: IdQuery): Promise<Ob
   return mapObserved(found, (byId) => new Map([...byId].map(([id, own]) => [id, countOnce(own, subject)])));
 }
 
-/** For each id, the text of these columns in each of its rows. */
+/** The number of the last insert that a row's part holds. Of two rows with one version, a Replacing table keeps the later. */
+export const LAST_BLOCK = "_last_block";
+
+/** For each id, the text of these columns in each of its rows. `types` are the table's. */
 export async function readValues(
   subject: LookupSubject,
   query: IdQuery,
   columns: string[],
+  types: Record<string, string>,
 ): Promise<Observed<Map<string, Map<string, string>[]>>> {
+  const textOf = (column: string): Sql => {
+    if (column === LAST_BLOCK) return sql`splitByChar('_', _part)[3]`;
+    return isCollection(types[column] ?? "")
+      ? sql`toJSONString(${identifier(column)})`
+      : sql`toString(${identifier(column)})`;
+  };
   const others = columns.filter((column) => !subject.idColumns.some(({ name }) => name === column));
-  const shown = others.map((column): [string, Sql] => [aliasOf(column), sql`toString(${identifier(column)})`]);
+  const shown = others.map((column): [string, Sql] => [aliasOf(column), textOf(column)]);
   // A row of an older record can hold a masked value in any column, and its record is not there to say which.
   const cells: CellRules = (alias) => (others.some((column) => aliasOf(column) === alias) ? () => MASKED : undefined);
   const found = await selectByIds(subject, { ...query, shown, cells });

@@ -6,8 +6,9 @@ import { allRecords, type RowsFound, type TopicRecord } from "@/lib/model/facts/
 import { isReplacing } from "@/lib/model/facts/table";
 import { distinct, groupBy, sumOf } from "@/lib/model/grouping";
 import { observed, valueOf, type Observed } from "@/lib/model/observed";
+import { maxOffset } from "@/lib/model/span";
 import { classify } from "../classify/window";
-import { inQuerySizedBatches, readValues } from "../client/lookup";
+import { inQuerySizedBatches, LAST_BLOCK, readValues } from "../client/lookup";
 import type { TableCollection } from "../client/session";
 import { lookupSubject } from "./collect-rows";
 import { Placement } from "./placement";
@@ -19,6 +20,10 @@ interface Stored {
   /** For each distinct row of the record's id, the columns in which it differs from the record. */
   differences: (record: TopicRecord) => string[][];
   isStored: (record: TopicRecord) => boolean;
+  /** The same, of the rows that a Replacing table will keep once it has merged. */
+  isKept: (record: TopicRecord) => boolean;
+  /** The table has a row of its id with a higher version than the record's own. */
+  isOutranked: (record: TopicRecord) => boolean;
   /** False where some rows could not be read. */
   whole: boolean;
   evidence: string[];
@@ -34,14 +39,27 @@ async function findStored(
   const [subject, table] = [valueOf(lookupSubject(collection)), valueOf(facts.table)];
   const columns = distinct(records.flatMap((record) => [...(valuesOf(record)?.keys() ?? [])]));
   if (!subject || !table || columns.length === 0)
-    return { differences: () => [], isStored: () => false, whole: true, evidence: [] };
+    return {
+      differences: () => [],
+      isStored: () => false,
+      isKept: () => false,
+      isOutranked: () => false,
+      whole: true,
+      evidence: [],
+    };
   const rows = records.flatMap(({ id }) => valueOf(facts.rows)?.byId.get(id ?? "") ?? []);
   const partitionIds = distinct(rows.map((row) => row.partitionId));
+  const ranking = isReplacing(table) ? [table.versionColumn ?? [], LAST_BLOCK].flat() : [];
   const stored = new Map<string, Map<string, string>[]>();
   const evidence: string[] = [];
   let whole = true;
   for (const ids of inQuerySizedBatches(distinct(records.map(({ id }) => id ?? "")))) {
-    const found = await readValues(subject, { title: "Rows of unwritten records' ids", ids, partitionIds }, columns);
+    const found = await readValues(
+      subject,
+      { title: "Rows of unwritten records' ids", ids, partitionIds },
+      distinct([...columns, ...ranking]),
+      table.columns,
+    );
     evidence.push(...found.evidence);
     whole &&= found.ok;
     // Each replica gives its own copy of a row.
@@ -56,8 +74,27 @@ async function findStored(
     (stored.get(record.id ?? "") ?? []).map((row) =>
       [...(valuesOf(record) ?? [])].filter((field) => differs(row, field)).map(([name]) => name),
     );
+  const rankOf = (row: Values, column: string): bigint => {
+    const text = comparableText(row.get(column) ?? "", table.columns[column] ?? "UInt64", table.serverZone);
+    return BigInt(text?.replaceAll("-", "") ?? 0);
+  };
+  const keptRows = ({ id }: TopicRecord): Values[] =>
+    ranking.reduce(
+      (rows, column) => {
+        const highest = rows.reduce((most, row) => maxOffset(most, rankOf(row, column)), 0n);
+        return rows.filter((row) => rankOf(row, column) === highest);
+      },
+      stored.get(id ?? "") ?? [],
+    );
   return {
     differences,
+    isKept: (record) =>
+      keptRows(record).some((row) => ![...(valuesOf(record) ?? [])].some((field) => differs(row, field))),
+    isOutranked: (record) => {
+      const { versionColumn: column = "" } = table;
+      const own = valuesOf(record)?.get(column);
+      return !!own && keptRows(record).some((row) => rankOf(row, column) > BigInt(own.replaceAll("-", "")));
+    },
     isStored: (record) => differences(record).some((names) => names.length === 0),
     whole,
     evidence,
@@ -120,15 +157,21 @@ export async function compareValues(collection: TableCollection): Promise<Observ
     ...withRows.filter(({ id }) => openIds.has(id)),
   ]);
   // Where the values could not be read, the row is not shown to be the record's either.
-  const { isStored, evidence } = await findStored(collection, candidates, ({ values }) => values);
+  const { isStored, isKept, isOutranked, evidence } = await findStored(collection, candidates, ({ values }) => values);
+  // An id's last record may have the values of a row that has yet to be merged away.
+  const inOrder = allRecords(facts.records).toSorted((a, b) => a.timestampMs - b.timestampMs);
+  const lastOf = new Map(inOrder.map((record) => [record.id, record]));
+  const isShown = (record: TopicRecord): boolean =>
+    lastOf.get(record.id) === record ? isKept(record) : isStored(record);
   const unlike = new Set(
-    candidates.filter((record) => record.version?.telling === false || (record.values?.size && !isStored(record))),
+    candidates.filter((record) => record.version?.telling === false || (record.values?.size && !isShown(record))),
   );
   const alike = new Set(
     candidates.filter((record) => record.version?.telling && isStored(record) && record.values?.size),
   );
   const versions = new Set(candidates.filter(({ id }) => openIds.has(id)));
-  return observed({ ...rows.value, unlike, alike, versions }, [...evidence, ...rows.evidence]);
+  const outdone = new Set([...unlike].filter((record) => versions.has(record) && isOutranked(record)));
+  return observed({ ...rows.value, unlike, alike, versions, outdone }, [...evidence, ...rows.evidence]);
 }
 
 // A replay comes after someone has noticed. Another event with the same time is produced within that time's precision.
