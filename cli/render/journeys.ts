@@ -1,5 +1,5 @@
 import { countByGroup, groupOf, isTroubled, JOURNEY_GROUPS, troubleFirst, type Journey } from "@/lib/model/journey";
-import { STAGE_LABELS } from "@/lib/model/stage";
+import { labelOf } from "@/lib/model/stage";
 import { formatCount, plural } from "@/lib/wording/count";
 import { describePlace, JOURNEY_GROUP_LABELS } from "@/lib/wording/plan";
 import { capped, joinBlocks, paragraph, type Lines, type Style } from "./layout";
@@ -46,7 +46,7 @@ function journeyLines(journey: Journey, indent: number): Lines {
     deadLetter && `dead-letter ${describePlace(deadLetter)}`,
     tablePartitions.length > 0 && `${plural(rows, "row")} in table partition ${tablePartitions.join(", ")}`,
   ];
-  const reason = `${JOURNEY_GROUP_LABELS[groupOf(journey)]}, last seen at ${STAGE_LABELS[lastStage].name}`;
+  const reason = `${JOURNEY_GROUP_LABELS[groupOf(journey)]}, last seen at ${labelOf({ id: lastStage }).name}`;
   return [
     paragraph(`${id}: ${reason}`, indent, isTroubled(journey) ? "bold" : "plain"),
     paragraph(stops.filter(Boolean).join(" → "), indent + 2),

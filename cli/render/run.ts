@@ -2,7 +2,7 @@ import { BUCKET_LABELS, BUCKETS, OUTCOME_LABELS, type Accounting, type Outcome }
 import type { Failover, FailoverGroup } from "@/lib/model/failover";
 import type { Range } from "@/lib/model/offset-map";
 import type { Recovery, Run } from "@/lib/model/run";
-import { STAGE_LABELS, STATUS_LABELS, type Finding, type Stage } from "@/lib/model/stage";
+import { labelOf, STATUS_LABELS, type Finding, type Stage } from "@/lib/model/stage";
 import { formatCount, plural } from "@/lib/wording/count";
 import { describeGroup, describeTopic, describeUncopied, FAILOVER_LABELS, failoverRows } from "@/lib/wording/failover";
 import { describeSpan } from "@/lib/wording/plan";
@@ -80,7 +80,7 @@ function describeRecovery(recovery: Recovery | null, zone: string, unit = "recor
 
 function stageLines(stage: Stage): Lines {
   const { symbol, tone } = MARKS[stage.status];
-  const label = `${symbol} ${STATUS_LABELS[stage.status].padEnd(8)} ${STAGE_LABELS[stage.id].name.padEnd(10)}`;
+  const label = `${symbol} ${STATUS_LABELS[stage.status].padEnd(8)} ${`${labelOf(stage).name} `.padEnd(10)}`;
   const summary = [stage.headline, stage.note].filter(Boolean).join(" · ");
   return [labelled(label, tone, summary), stage.findings.map(findingLines)];
 }

@@ -1,28 +1,66 @@
-import { ArrowRight, Info, LoaderCircle, Minus } from "lucide-react";
-import type { ReactNode } from "react";
+import { ArrowRight, CornerDownRight, Info, LoaderCircle, Minus } from "lucide-react";
+import type { CSSProperties, ReactNode } from "react";
 import { Badge } from "@/components/ui/badge";
 import { Paragraph, Prose } from "@/components/ui/prose";
 import { TONE_FILL, TONE_WASH } from "@/components/ui/tone";
 import { STATUS_LOOKS, StatusBadge } from "@/components/verdict/badges";
-import { STAGE_LABELS, STATUS_LABELS, type Finding, type Stage, type StageId, type Status } from "@/lib/model/stage";
+import { isHop, labelOf, STATUS_LABELS, type Finding, type Stage, type StageId, type Status } from "@/lib/model/stage";
 
-/** The stages in the order that a record passes them: one row with arrows where there is room, a grid where not. */
-export function Chain({ children }: { children: ReactNode[] }): ReactNode {
+const GRID = "grid grid-cols-2 gap-2.5 sm:grid-cols-3 lg:grid-cols-[repeat(var(--columns),minmax(0,1fr))] lg:gap-x-6";
+const ARROW = "text-neutral absolute top-1/2 -left-4.75 size-3.5 -translate-y-1/2 max-lg:hidden";
+
+interface Link extends Pick<Stage, "id" | "after"> {
+  card: ReactNode;
+}
+
+/** Each hop to the right of the one that feeds it, and each further branch on a row of its own. */
+function laidOut(hops: Link[]): (Link & { row: number; column: number; branches: boolean })[] {
+  let row = 1;
+  const from = (after: StageId | undefined, column: number): ReturnType<typeof laidOut> =>
+    hops
+      .filter((hop) => hop.after === after)
+      .flatMap((hop, index) => {
+        if (index > 0) row++;
+        return [{ ...hop, row, column, branches: index > 0 }, ...from(hop.id, column + 1)];
+      });
+  return from(undefined, 1);
+}
+
+/** The stages in the order that a record passes them: rows with arrows where there is room, a grid where not. */
+export function Chain({ links }: { links: Link[] }): ReactNode {
+  const [fixed, hops] = [links.filter(({ id }) => !isHop(id)), laidOut(links.filter(({ id }) => isHop(id)))];
+  const columnsOf = (count: number) => ({ "--columns": count }) as CSSProperties;
   return (
-    <ol
-      aria-label="Stages"
-      className="grid grid-cols-2 gap-2.5 sm:grid-cols-3 lg:auto-cols-fr lg:grid-flow-col lg:grid-cols-none lg:gap-6"
-    >
-      {children.map((card, index) => (
-        <li key={index} className="group/item relative min-w-0">
-          {card}
-          <ArrowRight
-            aria-hidden
-            className="text-neutral absolute top-1/2 -right-4.75 size-3.5 -translate-y-1/2 group-last/item:hidden max-lg:hidden"
-          />
-        </li>
-      ))}
-    </ol>
+    <>
+      <ol aria-label="Stages" className={GRID} style={columnsOf(fixed.length)}>
+        {fixed.map(({ id, card }, index) => (
+          <li key={id} className="relative min-w-0">
+            {index > 0 && <ArrowRight aria-hidden className={ARROW} />}
+            {card}
+          </li>
+        ))}
+      </ol>
+      {hops.length > 0 && (
+        <section className="flex flex-col gap-2">
+          <h2 className="text-muted text-xs font-semibold">From table to table in ClickHouse</h2>
+          <ol aria-label="Views" className={GRID} style={columnsOf(Math.max(4, ...hops.map(({ column }) => column)))}>
+            {hops.map(({ id, card, row, column, branches }) => {
+              const Arrow = branches ? CornerDownRight : ArrowRight;
+              return (
+                <li
+                  key={id}
+                  className="relative min-w-0 lg:[grid-area:var(--place)]"
+                  style={{ "--place": `${row} / ${column}` } as CSSProperties}
+                >
+                  {column > 1 && <Arrow aria-hidden className={ARROW} />}
+                  {card}
+                </li>
+              );
+            })}
+          </ol>
+        </section>
+      )}
+    </>
   );
 }
 
@@ -39,7 +77,7 @@ export function StageCard({ id, stage, running = false }: Props): ReactNode {
     <div className="bg-card group-hover:border-line-strong relative h-full overflow-hidden rounded-xl border p-3 pt-3.5 wrap-anywhere">
       <div className={`absolute inset-x-0 top-0 h-0.75 ${stripe}`} />
       <div className="mb-2 flex flex-wrap items-start justify-between gap-1 max-sm:flex-col lg:max-xl:flex-col">
-        <span className="font-semibold">{STAGE_LABELS[id].name}</span>{" "}
+        <span className="font-semibold">{labelOf(stage ?? { id }).name}</span>{" "}
         {stage ? (
           <StatusBadge status={stage.status} />
         ) : (
@@ -49,27 +87,33 @@ export function StageCard({ id, stage, running = false }: Props): ReactNode {
         )}
       </div>
       {stage && <Paragraph className="text-[13px] leading-snug font-medium" text={stage.headline} />}
-      <Paragraph className="text-muted mt-0.5 text-xs" text={stage ? stage.note : STAGE_LABELS[id].question} />
+      <Paragraph className="text-muted mt-0.5 text-xs" text={stage ? stage.note : labelOf({ id }).question} />
     </div>
   );
 }
 
+const GRAVITY: Status[] = ["failing", "unknown", "warning", "ok"];
+
+/** The worst hop stands for all of them. */
 export function MiniChain({ stages }: { stages: { id: StageId; status: Status }[] }): ReactNode {
+  const [worst] = GRAVITY.flatMap((status) => stages.filter((stage) => isHop(stage.id) && stage.status === status));
   return (
     <ol aria-label="Stages" className="flex flex-wrap gap-1">
-      {stages.map(({ id, status }) => {
-        const { tone, icon: Icon } = STATUS_LOOKS[status];
-        return (
-          <li
-            key={id}
-            className={`flex items-center gap-1 rounded-md px-1.5 py-0.5 text-[11px] font-medium ${status === "skipped" ? "text-muted inset-ring-line inset-ring" : TONE_WASH[tone]}`}
-          >
-            <Icon aria-hidden strokeWidth={2.75} className="size-3" />
-            {STAGE_LABELS[id].name}
-            <span className="sr-only">: {STATUS_LABELS[status]}</span>
-          </li>
-        );
-      })}
+      {stages
+        .filter((stage) => !isHop(stage.id) || stage === worst)
+        .map(({ id, status }) => {
+          const { tone, icon: Icon } = STATUS_LOOKS[status];
+          return (
+            <li
+              key={id}
+              className={`flex items-center gap-1 rounded-md px-1.5 py-0.5 text-[11px] font-medium ${status === "skipped" ? "text-muted inset-ring-line inset-ring" : TONE_WASH[tone]}`}
+            >
+              <Icon aria-hidden strokeWidth={2.75} className="size-3" />
+              {labelOf({ id }).name}
+              <span className="sr-only">: {STATUS_LABELS[status]}</span>
+            </li>
+          );
+        })}
     </ol>
   );
 }

@@ -7,7 +7,7 @@ import type { EvidenceTab, Explored } from "@/components/run/selection";
 import { Card } from "@/components/ui/card";
 import { useHydrated, useKeepInView } from "@/components/ui/hooks";
 import { Prose } from "@/components/ui/prose";
-import { STAGE_LABELS, type Stage, type StageId } from "@/lib/model/stage";
+import { labelOf, type Stage, type StageId } from "@/lib/model/stage";
 import { FindingItem } from "./chain";
 
 interface Props {
@@ -18,7 +18,7 @@ interface Props {
 }
 
 export function StagePanel({ run, stage, tabs, selected }: Props): ReactNode {
-  const { name, question } = STAGE_LABELS[stage.id];
+  const { name, question } = labelOf(stage);
   return (
     <Card id="stage" aria-label={`${name} stage`} className="scroll-mt-4">
       <div className="mb-3 flex flex-wrap items-baseline gap-x-3">

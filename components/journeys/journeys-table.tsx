@@ -24,7 +24,7 @@ import {
   type JourneyPage,
   type JourneySort,
 } from "@/lib/model/journey";
-import { STAGE_LABELS } from "@/lib/model/stage";
+import { labelOf } from "@/lib/model/stage";
 import { formatCount, listed, plural } from "@/lib/wording/count";
 import { describePlace, JOURNEY_GROUP_LABELS } from "@/lib/wording/plan";
 
@@ -131,7 +131,7 @@ function journeyColumns(timezone: string, unit?: "row"): Column<Journey, Journey
       cell: ({ id }) => <code className="text-xs leading-5 font-semibold">{id}</code>,
     },
     { id: "bucket", header: "Result", width: "min(21rem, 60cqw)", cell: (journey) => <Result journey={journey} /> },
-    { id: "lastStage", header: "Last seen", width: "6.5rem", cell: ({ lastStage }) => STAGE_LABELS[lastStage].name },
+    { id: "lastStage", header: "Last seen", width: "6.5rem", cell: ({ lastStage }) => labelOf({ id: lastStage }).name },
     {
       id: "kafka",
       header: "Kafka",

@@ -14,19 +14,21 @@ export function RunExplorer({ run }: { run: Explored }): ReactNode {
   const { stage, tabs, tab, range } = resolveSelection(run, useSearchParams());
   return (
     <>
-      <Chain>
-        {run.stages.map((item) => (
-          <SelectionLink
-            key={item.id}
-            change={{ stage: item.id, evidence: null }}
-            reveal="stage"
-            aria-current={item === stage ? "step" : undefined}
-            className="group ring-ink block h-full rounded-xl outline-offset-3 aria-[current]:ring-2"
-          >
-            <StageCard id={item.id} stage={item} />
-          </SelectionLink>
-        ))}
-      </Chain>
+      <Chain
+        links={run.stages.map((item) => ({
+          ...item,
+          card: (
+            <SelectionLink
+              change={{ stage: item.id, evidence: null }}
+              reveal="stage"
+              aria-current={item === stage ? "step" : undefined}
+              className="group ring-ink block h-full rounded-xl outline-offset-3 aria-[current]:ring-2"
+            >
+              <StageCard id={item.id} stage={item} />
+            </SelectionLink>
+          ),
+        }))}
+      />
       <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-[minmax(0,7fr)_minmax(0,5fr)]">
         {stage && <StagePanel run={run} stage={stage} tabs={tabs} selected={tab} />}
         <div className="flex min-w-0 flex-col gap-4">

@@ -43,11 +43,13 @@ function PartialChain({ progress, running }: { progress: Progress | null; runnin
     .filter((finding) => finding.effect !== "info");
   return (
     <>
-      <Chain>
-        {progress.stages.map(({ id, result }) => (
-          <StageCard key={id} id={id} stage={result} running={running} />
-        ))}
-      </Chain>
+      <Chain
+        links={progress.stages.map(({ id, result }) => ({
+          id,
+          after: result?.after,
+          card: <StageCard id={id} stage={result} running={running} />,
+        }))}
+      />
       {findings.length > 0 && (
         <Card>
           <CardHeading aside="Evidence is kept only with a finished run">

@@ -77,8 +77,13 @@ export const DESCRIPTIONS: Record<string, string> = {
 
   "pipelines.identity":
     "What makes a record unique: one field, or a list that are unique together. It lets a run look records up.",
+  "pipelines.offsets":
+    "The columns in which a plain consumer stores each record's place. A view's or a transform's are found.",
+  "pipelines.offsets.topic": "Needed where several topics share the table.",
+  "pipelines.offsets.partition": "The column with the record's partition.",
+  "pipelines.offsets.offset": "The column with its offset.",
   "pipelines.eventTime": "The record's own time. It lets a run find rows under the wrong day.",
-  "pipelines.skips": "Records that a consumer, a view or a mirror leaves out on purpose.",
+  "pipelines.skips": "Records that a consumer or a mirror leaves out on purpose.",
   "pipelines.skips.field": "A field of the record's value. Dots lead into nested objects.",
   "pipelines.skips.values": "The values of that field that mark such a record.",
   "pipelines.skips.header": "A header that marks such a record.",

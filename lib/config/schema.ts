@@ -72,6 +72,11 @@ const pipeline = section("the keys kafka, consumer and sink under it", {
   upstream: upstream.optional(),
   identity: orNull(identity),
   eventTime: orNull(eventTime),
+  offsets: section("offsets: { partition: kafka_partition, offset: kafka_offset }", {
+    topic: text("topic: kafka_topic").optional(),
+    partition: text("partition: kafka_partition"),
+    offset: text("offset: kafka_offset"),
+  }).optional(),
   skips: skips.optional(),
   masked: masked.optional(),
   impact: impact.optional(),

@@ -18,6 +18,8 @@ export interface Classified {
   entries: Entry[];
   /** Surplus rows that cannot be pinned on a record. */
   strayRows: number;
+  /** Rows are known to be missing, and not whose they are. */
+  lacksRows?: boolean;
   /** Whether there may be more records, or rows, than the entries count. */
   inexact?: boolean;
   /** Where a message holds several rows: the segments with no offset in more than one. */

@@ -4,6 +4,7 @@ import type { DeadLetter, PlainRun, TopicRecord } from "@/lib/model/facts/record
 import type { Misplacement, Removal } from "@/lib/model/facts/table";
 import type { Method } from "@/lib/model/offset-map";
 import type { Span } from "@/lib/model/span";
+import type { HopId } from "@/lib/model/stage";
 import { REASONS, type Reason } from "./reasons";
 
 /** What became of one record, or of a run of offsets that were not read. */
@@ -27,6 +28,8 @@ export interface Decision {
   letter?: DeadLetter | null;
   misplacement?: Misplacement;
   removal?: Removal;
+  /** The hop that lost it, left it out or holds it. */
+  hop?: HopId | null;
   /** For a record of another topic than the pipeline's: how long that one keeps it. */
   retentionMs?: number | null;
 }

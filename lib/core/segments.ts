@@ -22,6 +22,7 @@ function sameStory(segment: Segment, { partition, record, plain, decision }: Ent
     segment.reason === decision.reason &&
     segment.method === decision.method &&
     segment.logged === decision.logged &&
+    segment.hop === decision.hop &&
     segment.altered === decision.altered &&
     (segment.firstMs === null) === (record === null && !plain) &&
     segment.duplicates > 0 === (decision.duplicates ?? 0) > 0 &&

@@ -1,6 +1,6 @@
 import { distinct } from "@/lib/model/grouping";
 import { evidenceOf, type Gap, type Observed } from "@/lib/model/observed";
-import { stageSchema, type Finding, type Stage, type StageId } from "@/lib/model/stage";
+import { stageSchema, type Finding, type Stage } from "@/lib/model/stage";
 import type { Case } from "./case";
 
 /** A finding before its rule's id is put on it. Unless it says otherwise, it is a proven claim about the window. */
@@ -51,8 +51,7 @@ export interface Rule<Investigated = Case> extends About {
   check(investigated: Investigated): Draft | Draft[] | null;
 }
 
-export interface StageDefinition<Investigated = Case> {
-  id: StageId;
+export interface StageDefinition<Investigated = Case> extends Pick<Stage, "id" | "name" | "after"> {
   rules: Rule<Investigated>[];
   /** The readings that the stage rests on. */
   readings(investigated: Investigated): Observed<unknown>[];
@@ -116,6 +115,8 @@ export function assess(definition: StageDefinition, investigated: Case): Assesse
   const trouble = gravest && gravest.effect !== "info" ? { status: gravest.effect, headline: gravest.label } : {};
   return {
     id: definition.id,
+    ...(definition.name !== undefined && { name: definition.name }),
+    ...(definition.after && { after: definition.after }),
     status: definition.skipped?.(investigated) ? "skipped" : "ok",
     ...definition.describe(investigated),
     ...trouble,

@@ -9,7 +9,7 @@ import {
 } from "@/lib/model/accounting";
 import { distinct, greatest } from "@/lib/model/grouping";
 import type { Verdict } from "@/lib/model/run";
-import { STAGE_LABELS, type Stage } from "@/lib/model/stage";
+import { isHop, labelOf, type Stage } from "@/lib/model/stage";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
 import type { Case } from "./case";
 import { lacksUnnamedRows } from "./classification";
@@ -29,7 +29,8 @@ const producerUnheard = ({ scope }: Case, stages: Assessed[]): boolean =>
 export function outcomeOf(investigated: Case, stages: Assessed[]): Outcome {
   const { accounting, incomplete, scope, facts } = investigated;
   if (accounting === null) return "cannot-tell";
-  if (missingIn(accounting) > 0 || investigated.segments.some(lacksUnnamedRows)) return "rows-missing";
+  if (missingIn(accounting) > 0 || investigated.lacksRows || investigated.segments.some(lacksUnnamedRows))
+    return "rows-missing";
   const upstreamUnheard =
     scope.upstream !== null && !(scope.upstream === "ids" ? facts.upstreamIds : facts.upstreamCount).ok;
   if (accounting.unknown > 0 || incomplete || upstreamUnheard || producerUnheard(investigated, stages))
@@ -45,14 +46,15 @@ function howLost(reason: Reason, count: number, consumer: string): string {
   const were = agree(count, "was", "were");
   if (reason === "expired-unread")
     return `${were} deleted by Kafka before the ${consumer} read ${agree(count, "it", "them")}`;
-  const byClickHouse: Reason[] = ["rows-skipped", "view-failed", "no-part", "flush-failed", "old-token"];
+  const byClickHouse: Reason[] = ["rows-skipped", "view-failed", "no-part", "flush-failed", "old-token", "unparsed"];
+  if (reason === "hop-lost") return `${were} lost on the way from one table to the next`;
   if (reason === "part-lost") return `${were} lost with a part of the table`;
   return `${were} ${byClickHouse.includes(reason) ? "discarded by ClickHouse" : `dropped by the ${consumer}`}`;
 }
 
-function missingHeadline({ segments, scope, recovery }: Case, accounting: Accounting): string {
+function missingHeadline({ segments, scope, recovery, lacksRows }: Case, accounting: Accounting): string {
   const count = missingIn(accounting);
-  if (count === 0) return "Rows are missing from a batch that was only partly written.";
+  if (count === 0) return `Rows are missing from ${lacksRows ? "a rollup" : "a batch that was only partly written"}.`;
   const records = plural(count, "record");
   const kinds = MISSING_BUCKETS.filter((bucket) => accounting[bucket] > 0);
   if (kinds.length > 1) {
@@ -65,7 +67,10 @@ function missingHeadline({ segments, scope, recovery }: Case, accounting: Accoun
     const withPart = segments.every(({ bucket, removal }) => bucket !== "removed" || removal?.kind === "lost-part");
     return `${records} ${agree(count, "was", "were")} written and later ${withPart ? "lost with a part of" : "deleted from"} the table.`;
   }
-  if (kinds[0] === "deadLettered") return `${records} went to the dead-letter topic and can still be replayed.`;
+  const letters = segments.some(({ reason }) => reason === "unparsed-kept")
+    ? "a table of errors"
+    : "the dead-letter topic";
+  if (kinds[0] === "deadLettered") return `${records} went to ${letters} and can still be replayed.`;
   const consumer = scope.connector === null ? "consumer" : "connector";
   const ways = distinct(
     segments.filter(({ bucket }) => bucket === "lost").map(({ reason }) => howLost(reason, count, consumer)),
@@ -92,12 +97,16 @@ function headlineOf(outcome: Outcome, investigated: Case, stages: Assessed[]): s
         return `Rowtrace cannot tell what became of ${formatCount(unknown)} of ${plural(total, "record")}.`;
       return `Rowtrace cannot tell, because ${!investigated.destinationSeen ? "the table could not be read" : "part of the window could not be checked"}.`;
     case "delayed":
-      return `${plural(pending, "record")} ${agree(pending, "is", "are")} held up ${connectorHalted(investigated.facts) ? "because the connector has stopped" : "on the way to the table"}, and none is lost.`;
+      return `${plural(pending, "record")} ${agree(pending, "is", "are")} held up ${connectorHalted(investigated.facts) ? `because the ${investigated.scope.connector === null ? "consumer" : "connector"} has stopped` : "on the way to the table"}, and none is lost.`;
     case "rows-wrong": {
+      const isBehindView = stages.some(
+        ({ id, findings }) => isHop(id) && findings.some(({ about }) => about.explains === "wrong-rows"),
+      );
       const wrong = [
         misplaced > 0 && `${plural(misplaced, "row")} ${agree(misplaced, "is", "are")} under the wrong day or time`,
         altered > 0 && `${plural(altered, "row")} ${agree(altered, "has a wrong value", "have wrong values")}`,
-        duplicates > 0 && `the table has ${plural(duplicates, "duplicate row")}`,
+        duplicates > 0 &&
+          `${isBehindView ? "a table behind a view" : "the table"} has ${plural(duplicates, "duplicate row")}`,
       ];
       return `Nothing is lost, but ${listed(wrong.filter((part) => part !== false))}.`;
     }
@@ -160,7 +169,7 @@ function explanation(outcome: Outcome, { summary, detail, about }: Assessed["fin
 export function verdictOf(outcome: Outcome, investigated: Case, stages: Assessed[]): Verdict {
   const blamed = culprit(outcome, stages);
   const { unknown = 0, pending = 0 } = investigated.accounting ?? {};
-  const unseen = stages.filter((stage) => stage.status === "unknown").map(({ id }) => STAGE_LABELS[id].name);
+  const unseen = stages.filter((stage) => stage.status === "unknown").map((stage) => labelOf(stage).name);
   const detail = outcome === "rows-missing" ? recoveryDetail(investigated) : [];
   if (outcome === "rows-missing" && unknown > 0) detail.push(`${plural(unknown, "record")} could not be decided.`);
   if (outcome === "all-accounted-for" && pending > 0)

@@ -3,7 +3,7 @@ import type { Evidence } from "@/lib/model/evidence";
 import { distinct } from "@/lib/model/grouping";
 import type { Comparison, ConfigChanges } from "@/lib/model/incident";
 import type { Run } from "@/lib/model/run";
-import { STAGE_LABELS, type Finding, type StageId } from "@/lib/model/stage";
+import { labelOf, type Finding, type StageId } from "@/lib/model/stage";
 import { formatCount, plural } from "@/lib/wording/count";
 import { describeGroup, describeTopic, describeUncopied, FAILOVER_COLUMNS, failoverRows } from "@/lib/wording/failover";
 import { ONGOING_LABELS, recoverableShares, REPLAY_SOURCE_LABELS } from "@/lib/wording/plan";
@@ -26,10 +26,13 @@ function worstOf({ latest, baseline }: Chapter): Run {
   return baseline && missingIn(baseline.accounting) > missingIn(latest.accounting) ? baseline : latest;
 }
 
-export function findingsOf({ stages }: Run, ...effects: Finding["effect"][]): (Finding & { stage: StageId })[] {
+export function findingsOf(
+  { stages }: Run,
+  ...effects: Finding["effect"][]
+): (Finding & { stage: StageId; name?: string })[] {
   return effects.flatMap((effect) =>
-    stages.flatMap(({ id, findings }) =>
-      findings.filter((finding) => finding.effect === effect).map((finding) => ({ ...finding, stage: id })),
+    stages.flatMap(({ id, name, findings }) =>
+      findings.filter((finding) => finding.effect === effect).map((finding) => ({ ...finding, stage: id, name })),
     ),
   );
 }
@@ -111,10 +114,10 @@ export function beforeAndAfterOf({ comparison }: { comparison: Comparison | null
 const sentence = (words: string): string => (/[.?!]$/.test(words) ? words : `${words}.`);
 
 function describeFinding(finding: ReturnType<typeof findingsOf>[number]): string {
-  const { stage, effect, certainty, when, summary, detail, evidence } = finding;
+  const { stage, name, effect, certainty, when, summary, detail, evidence } = finding;
   const marks = [effect, certainty, when === "now" && "at the time of the run"].filter(Boolean).join(", ");
   const cited = evidence.length > 0 ? ` Evidence: ${text(evidence.join(", "))}.` : "";
-  return `**${STAGE_LABELS[stage].name}** (${marks}): ${prose(sentence(summary))} ${prose(detail)}${cited}`;
+  return `**${text(labelOf({ id: stage, name }).name)}** (${marks}): ${prose(sentence(summary))} ${prose(detail)}${cited}`;
 }
 
 function faultsOf(run: Run): string {
@@ -148,7 +151,7 @@ export function uncheckedOf({ latest, comparison }: Chapter): string {
     ...findingsOf(latest, "unknown").map(describeFinding),
     ...latest.stages
       .filter(({ status }) => status === "skipped")
-      .map(({ id }) => `**${STAGE_LABELS[id].name}** (skipped): ${STAGE_LABELS[id].question}`),
+      .map(({ id }) => `**${labelOf({ id }).name}** (skipped): ${labelOf({ id }).question}`),
   ];
   return blocks(
     items.length > 0 ? list(items) : "Every stage was checked.",

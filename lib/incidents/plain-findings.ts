@@ -3,12 +3,12 @@ import type { Briefing } from "@/lib/model/briefing";
 import type { Failover } from "@/lib/model/failover";
 import { distinct } from "@/lib/model/grouping";
 import type { Run } from "@/lib/model/run";
-import type { Finding, StageId } from "@/lib/model/stage";
+import { isHop, type Finding, type FixedStageId } from "@/lib/model/stage";
 import { RULES } from "@/lib/pipelines";
 
 const CONSUMER = { fault: "The loader has a fault.", question: "Whether the loader is working properly." };
 
-const PLAIN_STAGES: Record<StageId, { fault: string; question: string }> = {
+const PLAIN_STAGES: Record<FixedStageId | "hop", { fault: string; question: string }> = {
   upstream: { fault: "The sending system has a fault.", question: "Whether the sender's own count agrees." },
   kafka: { fault: "The message queue has a fault.", question: "Part of what the message queue holds." },
   mirror: {
@@ -20,6 +20,10 @@ const PLAIN_STAGES: Record<StageId, { fault: string; question: string }> = {
   consumer: CONSUMER,
   offsets: { fault: "The loader is not keeping up.", question: "How far the loader has got." },
   insert: { fault: "Storing the records failed.", question: "The database's own account of what it stored." },
+  hop: {
+    fault: "A step inside the database has a fault.",
+    question: "Whether each step inside the database passed the records on.",
+  },
   partition: { fault: "Stored records are wrong.", question: "Whether each record is still in its right place." },
 };
 
@@ -44,7 +48,7 @@ export function causesOf(...runs: Run[]): Briefing["causes"] {
     .flatMap(({ id, findings, run }) =>
       findings.filter(isCause).map((finding) => ({
         certainty: certaintyOf(finding, run),
-        text: aboutOf(finding)?.cause ?? PLAIN_STAGES[id].fault,
+        text: aboutOf(finding)?.cause ?? PLAIN_STAGES[isHop(id) ? "hop" : id].fault,
       })),
     )
     .sort((a, b) => Number(a.certainty === "suspected") - Number(b.certainty === "suspected"));
@@ -63,7 +67,7 @@ export function uncheckedIn({ stages, coverage }: Run): string[] {
   );
   const warnings = stages.flatMap(({ findings }) => findings.filter(({ effect }) => effect === "warning"));
   return distinct([
-    ...coverageGap.map(({ id }) => PLAIN_STAGES[id].question),
+    ...coverageGap.map(({ id }) => PLAIN_STAGES[isHop(id) ? "hop" : id].question),
     ...warnings.flatMap((finding) => aboutOf(finding)?.caveat ?? []),
     ...(coverage.sampled ? ["Each record singly: most were confirmed from the database's own account."] : []),
   ]);

@@ -35,7 +35,7 @@ export function runFrom(picture: string, at: number, changes: Partial<Run> = {},
   const counts = Object.fromEntries(BUCKETS.map((bucket) => [bucket, extra[bucket] ?? 0])) as Record<Bucket, number>;
   for (const { bucket, records } of segments) counts[bucket] += records;
   const total = BUCKETS.reduce((sum, bucket) => sum + counts[bucket], 0);
-  const accounting = { ...counts, total, duplicates: extra.duplicates ?? 0 };
+  const accounting = { ...counts, total, duplicates: extra.duplicates ?? 0, altered: 0 };
   const missing = missingIn(accounting);
   const wrong = counts.misplaced + accounting.duplicates > 0;
   const fine = counts.unknown > 0 ? "cannot-tell" : wrong ? "rows-wrong" : "all-accounted-for";

@@ -30,7 +30,7 @@ export async function investigate(request: RunRequest, { signal, onProgress }: H
   const upstream = request.upstream?.kind ?? pipeline.upstream?.gives ?? null;
   const question = { fromMs: Date.parse(window.from), toMs: Date.parse(window.to), upstream, ...(edges && { edges }) };
   const kind = kindOf(pipeline);
-  const scope = scopeOf(kind, pipeline, question);
+  let scope = scopeOf(kind, pipeline, question);
   const startedAt = new Date().toISOString();
   const steps = betweenUpstreamSteps(request, [...kafkaSteps(request), ...kind.steps(request)], (collection) => [
     kind.idSearch(collection, pipeline),
@@ -46,7 +46,9 @@ export async function investigate(request: RunRequest, { signal, onProgress }: H
     let collection = opened;
     for (const [index, step] of steps.entries()) {
       report(step.activity, index + 1);
-      collection = { ...collection, facts: { ...collection.facts, ...(await step.read(collection)) } };
+      const facts = { ...collection.facts, ...(await step.read(collection)) };
+      scope = { ...scope, ...kind.discovered?.(facts) };
+      collection = { ...collection, scope, facts };
       signal.throwIfAborted();
       if (!step.settles) continue;
       stages = stagesOf(caseOf(scope, collection.facts)).map((stage) => ({

@@ -23,10 +23,10 @@ export interface InitRequest {
     clientId?: string;
     clientSecret?: SecretPlace;
   };
-  connect: Access & { api?: string };
+  connect?: Access & { api?: string };
   clickhouse: Access & { cluster?: string };
   registry?: Access;
-  /** Only these connectors, and these even where they seem to write elsewhere. Empty for all ClickHouse sinks. */
+  /** Only these connectors, and these even where they seem to write elsewhere. Empty for all ClickHouse sinks and Kafka tables. */
   connectors: string[];
   /** Where the config will be. */
   file: string;

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { bucketSchema, countSchema, type Bucket } from "./accounting";
 import { offsetSchema } from "./offset-map";
 import { SORT_ORDERS, sortedBy, type Sort, type SortValue } from "./sorting";
-import { stageIdSchema } from "./stage";
+import { fixedStageIdSchema } from "./stage";
 import { instantSchema } from "./time";
 
 const placeSchema = z.object({ partition: countSchema, offset: offsetSchema });
@@ -14,7 +14,7 @@ export const journeySchema = z.object({
   /** Null for an id that turned up only outside the window, and so is in none of the run's buckets. */
   bucket: bucketSchema.nullable(),
   /** The last stage that saw it. */
-  lastStage: stageIdSchema,
+  lastStage: fixedStageIdSchema,
   kafka: placeSchema.extend({ timestamp: instantSchema }).nullable(),
   /** How many records of the window have this id. With several, the journey is of the one that fared worst. */
   records: countSchema,
@@ -65,7 +65,7 @@ export type JourneySort = Sort<JourneyColumn>;
 const SORT_VALUES: Record<JourneyColumn, (journey: Journey) => SortValue> = {
   id: ({ id }) => id,
   bucket: (journey) => JOURNEY_GROUPS.indexOf(groupOf(journey)),
-  lastStage: ({ lastStage }) => stageIdSchema.options.indexOf(lastStage),
+  lastStage: ({ lastStage }) => fixedStageIdSchema.options.indexOf(lastStage),
   kafka: ({ kafka }) => kafka && [kafka.partition, kafka.offset],
   batch: ({ batch }) => batch,
   deadLetter: ({ deadLetter }) => deadLetter && [deadLetter.partition, deadLetter.offset],

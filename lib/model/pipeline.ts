@@ -7,6 +7,7 @@ import type {
   SqlConnection,
 } from "./connections";
 import type { RecordFilter } from "./facts/connector";
+import type { Position } from "./facts/route";
 import type { Mirror } from "./mirror";
 import type { Encoding } from "./record-format";
 import type { SearchIndex } from "./search-index";
@@ -109,6 +110,7 @@ export interface Pipeline {
   /** Together the parts identify one record. */
   identity: FieldMapping[] | null;
   eventTime: FieldMapping | null;
+  offsets?: Partial<Record<Position, string>>;
   masked?: MaskedField[];
   /** Records that are not meant to arrive. */
   skips?: RecordFilter[];

@@ -1,4 +1,5 @@
 import type { RecordFilter } from "./facts/connector";
+import type { Hop, Position } from "./facts/route";
 import type { MirrorFlow } from "./mirror";
 import type { FieldMapping, Limits, Producer } from "./pipeline";
 import type { IndexTarget } from "./search-index";
@@ -36,6 +37,10 @@ export interface Scope {
   destination: "table" | "index" | "mirror";
   /** The name of what writes to the table. */
   writer?: string;
+  /** The steps from the table that it inserts into, once those are discovered. */
+  hops?: Hop[];
+  /** The columns that the writer fills with each record's place in Kafka, where the config names them. */
+  offsets?: Partial<Record<Position, string>>;
   index?: IndexTarget;
   mirror?: MirrorFlow;
   producer?: Producer;

@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-export const stageIdSchema = z.enum([
+export const fixedStageIdSchema = z.enum([
   "upstream",
   "kafka",
   "mirror",
@@ -11,9 +11,16 @@ export const stageIdSchema = z.enum([
   "partition",
   "index",
 ]);
+export type FixedStageId = z.infer<typeof fixedStageIdSchema>;
+
+/** A route has a stage for each of its hops. */
+export type HopId = `hop-${number}`;
+export const stageIdSchema = z.union([fixedStageIdSchema, z.templateLiteral(["hop-", z.int()])]);
 export type StageId = z.infer<typeof stageIdSchema>;
 
-export const STAGE_LABELS: Record<StageId, { name: string; question: string }> = {
+export const isHop = (id: StageId): id is HopId => id.startsWith("hop-");
+
+const STAGE_LABELS: Record<FixedStageId, { name: string; question: string }> = {
   upstream: { name: "Upstream", question: "Did everything that was produced reach the topic?" },
   kafka: {
     name: "Kafka",
@@ -27,6 +34,16 @@ export const STAGE_LABELS: Record<StageId, { name: string; question: string }> =
   partition: { name: "Table", question: "Are the rows where people look for them, and still there?" },
   index: { name: "Index", question: "Is each document there, as its last row left it?" },
 };
+
+const HOP_LABEL = {
+  name: "Views",
+  question: "Does the next table hold what this step should have made of the records?",
+};
+
+export function labelOf({ id, name }: { id: StageId; name?: string }): { name: string; question: string } {
+  const label = isHop(id) ? HOP_LABEL : STAGE_LABELS[id];
+  return { ...label, name: name ?? label.name };
+}
 
 export const statusSchema = z.enum(["ok", "warning", "failing", "unknown", "skipped"]);
 export type Status = z.infer<typeof statusSchema>;
@@ -57,6 +74,10 @@ export type Finding = z.infer<typeof findingSchema>;
 
 export const stageSchema = z.object({
   id: stageIdSchema,
+  /** Only where it is not that of its id, as for a view. */
+  name: z.string().optional(),
+  /** Only for a hop that another feeds. */
+  after: stageIdSchema.optional(),
   status: statusSchema,
   /** Two short lines for the stage's card in the chain. */
   headline: z.string(),

@@ -27,6 +27,8 @@ export interface Opened<Sources> {
 export interface PipelineKind<Sources extends object = object, Own extends Classified = Classified> {
   scope(pipeline: Pipeline): Pick<Scope, "destination"> & Partial<Scope>;
   open(pipeline: Pipeline, recorder: Recorder, scope: Scope): Promise<Opened<Sources>>;
+  /** What the facts so far add to the scope. */
+  discovered?(facts: Facts): Partial<Scope>;
   /** The reads that follow Kafka's. */
   steps(request: RunRequest): Step<Collection & Sources>[];
   idSearch(collection: Collection & Sources, pipeline: Pipeline): IdSearch;

@@ -196,6 +196,7 @@ export function describer(
     };
     if (undecoded) described.undecoded = undecoded;
     if (compacted) described.keyDigest = crc32(record.key ?? "");
+    if (facts.route.ok) described.bytes = record.value?.length ?? 0;
     if (makesNoRow) described.rowless = true;
     if (isOpen && reading.isBinary("value")) described.binary = true;
     if (record.headers.size > 0 && ![...record.headers].every(kcatCanWrite)) described.binaryHeader = true;

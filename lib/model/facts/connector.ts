@@ -1,3 +1,5 @@
+import type { Position } from "./route";
+
 export interface TaskStatus {
   id: number;
   state: string;
@@ -55,6 +57,11 @@ export interface ConnectorSettings {
   opaqueTransforms: string[];
   /** Absent where envelopes go to the table as they are. */
   debezium?: DebeziumHandling;
+  /** The field into which HoistField puts the whole value, and those that InsertField adds. */
+  hoistedAs?: string;
+  inserted?: Partial<Record<Position, string>>;
+  /** A transform changes the fields in some other way. */
+  reshapes?: boolean;
   /** Values are lines of CSV or TSV. */
   insertsText?: boolean;
   /** The key converter reads binary integers. */

@@ -7,6 +7,7 @@ import type { Attempt, Ledger, LedgerEdge, NodeLogs, PartArrivals, UnloggedParts
 import type { Recalled, WatchCheckpoint } from "./memory";
 import { NO_MIRROR_READINGS } from "./mirror";
 import type { DeadLetters, FilterSigns, RecordsRead, Replays, RowsFound, UpstreamIds } from "./records";
+import type { ConsumerError, Route, RouteChecked } from "./route";
 import type { DocumentsRead, IndexShape } from "./search-index";
 import type { Removal, ReplicaState, ServerNodes, TableName, TablePartition, TableShape } from "./table";
 import type { ValuesCompared } from "./values";
@@ -65,6 +66,10 @@ export const NO_READINGS = {
   records: notRead<RecordsRead>(),
   rows: notRead<RowsFound>(),
   values: notRead<ValuesCompared>(),
+  /** Read only where views, a Buffer table or offset columns make one. */
+  route: notRead<Route>(),
+  hops: notRead<RouteChecked>(),
+  consumerErrors: notRead<ConsumerError[]>(),
   deadLetters: notRead<DeadLetters>(),
   filterSigns: notRead<FilterSigns>(),
   replays: notRead<Replays>(),

@@ -32,6 +32,8 @@ export interface TopicRecord {
   eventMs: number | null;
   /** A checksum of key and value. */
   digest: number;
+  /** The size of its value, where the run has a route to follow it down. */
+  bytes?: number;
   /** A checksum of the key, in a topic that may be compacted. */
   keyDigest?: number;
   /** Looked for only where the ledger does not confirm the record. */

@@ -101,3 +101,5 @@ export interface Misplacement {
 
 /** Such an engine always leaves one row of a key, with its values as they were written. */
 export const isReplacing = ({ engine }: Pick<TableShape, "engine">): boolean => engine.includes("Replacing");
+
+export const dotted = ({ database, table }: TableName): string => `${database}.${table}`;

@@ -2,6 +2,7 @@ import { outcomeOf, verdictOf } from "@/lib/core/verdict";
 import type { Step } from "@/lib/kafka/collection";
 import { offsetsStage } from "@/lib/kafka/offsets/rules";
 import { kafkaStage } from "@/lib/kafka/topic/rules";
+import { mapObserved } from "@/lib/model/observed";
 import type { RunRequest } from "@/lib/model/request";
 import type { PipelineKind } from "@/lib/pipelines/kind";
 import { searchInTopic } from "@/lib/upstream/collect";
@@ -17,6 +18,8 @@ import { insertStage } from "./ledger/rules";
 import { collectMemory, pageToKeep } from "./memory/collect";
 import { collectReplays } from "./recovery/collect-replays";
 import { planOf } from "./recovery/plan";
+import { collectHops } from "./route/collect";
+import { ANY_HOP, hopStage, leftOutSentence } from "./route/rules";
 import { findRows } from "./table/collect-rows";
 import { collectTable } from "./table/collect-table";
 import { checkIdentities } from "./table/identity-check";
@@ -40,8 +43,9 @@ const steps = ({ pipeline, memory, isCheck = false, saved }: RunRequest): Step<T
     settles: true,
   },
   { activity: "Reading records and looking up their ids", read: checkIdentities },
-  { activity: "Comparing values", read: async (collection) => ({ values: await collectValues(collection) }) },
   { activity: "Reading dead letters", read: collectLettersAndRows },
+  { activity: "Running the views", read: async (collection) => ({ hops: await collectHops(collection) }) },
+  { activity: "Comparing values", read: async (collection) => ({ values: await collectValues(collection) }) },
   {
     activity: "Looking for a replay",
     read: async (collection) => {
@@ -56,7 +60,15 @@ const AFTER_THE_WRITER = [offsetsStage, insertStage, partitionStage];
 
 /** A topic that is written to a ClickHouse table. */
 export const clickhouseKind: PipelineKind<{ clickhouse: Session }> = {
-  scope: (pipeline) => ({ destination: "table", ...writerScopeOf(pipeline) }),
+  scope: (pipeline) => ({
+    destination: "table",
+    ...writerScopeOf(pipeline),
+    ...(pipeline.offsets && { offsets: pipeline.offsets }),
+  }),
+  discovered(facts) {
+    const writer = WRITERS.find((one) => one.recognises?.(facts));
+    return { ...(writer && { writer: writer.name }), ...(facts.route.ok && { hops: facts.route.value.hops }) };
+  },
   async open(pipeline, recorder, scope) {
     if (!pipeline.sink) throw new Error("This pipeline has no table to read.");
     const facts = await writerOf(scope).discover(pipeline, recorder);
@@ -70,16 +82,19 @@ export const clickhouseKind: PipelineKind<{ clickhouse: Session }> = {
     carriers: (records) => readInsertsOf(collection, records),
   }),
   shown: ({ facts, clickhouse: { partitionAliases } }) => partitionAliases?.inFacts(facts) ?? facts,
+  stored: ({ hops }) => ({ hops: mapObserved(hops, ({ traces, ...rest }) => ({ ...rest, tracedCount: traces.size })) }),
   kept: (collection, { id, pipeline }, { offsetMap }) => pageToKeep(collection, { id, pipeline, offsetMap }),
 
   classify,
-  stages: (scope) => [kafkaStage, writerOf(scope).stage, ...AFTER_THE_WRITER],
-  allStages: [kafkaStage, ...WRITERS.map(({ stage }) => stage), ...AFTER_THE_WRITER],
+  stages: (scope) => [kafkaStage, writerOf(scope).stage, ...AFTER_THE_WRITER, ...(scope.hops ?? []).map(hopStage)],
+  allStages: [kafkaStage, ...WRITERS.map(({ stage }) => stage), ...AFTER_THE_WRITER, ANY_HOP],
   present(investigated, stages) {
     const outcome = outcomeOf(investigated, stages);
+    const verdict = verdictOf(outcome, investigated, stages);
+    const place = outcome === "all-accounted-for" ? "headline" : "detail";
     return {
       outcome,
-      verdict: verdictOf(outcome, investigated, stages),
+      verdict: { ...verdict, [place]: `${verdict[place]} ${leftOutSentence(investigated)}`.trim() },
       coverage: coverageOf(investigated),
       triage: triageOf(investigated),
       plan: planOf(investigated, stages),

@@ -4,7 +4,7 @@ import { recordsIn } from "@/lib/core/segments";
 import { isInTable } from "@/lib/model/accounting";
 import { valueOf } from "@/lib/model/observed";
 import type { Coverage } from "@/lib/model/run";
-import type { StageId } from "@/lib/model/stage";
+import type { FixedStageId } from "@/lib/model/stage";
 import { inTable, type Whereabouts } from "@/lib/upstream/journeys";
 import { formatCount, plural } from "@/lib/wording/count";
 import { writerOf } from "./writers";
@@ -14,7 +14,7 @@ export function coverageOf({ segments, scope, accounting, facts }: Case): Covera
   const byLedger = recordsIn(decided.filter((segment) => segment.method === "ledger"));
   const byIdentity = recordsIn(segments.filter((segment) => segment.method === "identity"));
   const sampled = byIdentity > 0 && decided.some((segment) => segment.method === "ledger" && segment.firstMs === null);
-  const looked = `The ids of ${plural(byIdentity, "record")} were looked up in the table`;
+  const looked = `The ${scope.identity ? "ids" : "rows"} of ${plural(byIdentity, "record")} were looked up in the table`;
   const logged = `ClickHouse's insert logs alone decided ${byIdentity > 0 ? `the other ${formatCount(byLedger)}` : plural(byLedger, "record")}`;
   const noIds = scope.identity
     ? "No id could be looked up"
@@ -28,16 +28,16 @@ export function coverageOf({ segments, scope, accounting, facts }: Case): Covera
   return { byLedger, byIdentity, sampled, compared, summary };
 }
 
-function lastStageOf({ decision }: Entry, rows: number, consumer: StageId): StageId {
+function lastStageOf({ decision }: Entry, rows: number, consumer: FixedStageId): FixedStageId {
   const bucket = bucketOf(decision);
   if (
     bucket === "deadLettered" ||
-    ["filtered", "tombstone", "rowless", "never-sent", "left-out"].includes(decision.reason)
+    ["filtered", "tombstone", "rowless", "never-sent", "left-out", "unparsed"].includes(decision.reason)
   )
     return consumer;
   if (bucket === "removed" || ["collapsed", "folded"].includes(decision.reason) || (rows > 0 && isInTable(bucket)))
     return "partition";
-  if (decision.logged || decision.attempt) return "insert";
+  if (decision.logged || decision.attempt || decision.reason === "buffered") return "insert";
   return decision.reason === "absent" ? consumer : "kafka";
 }
 

@@ -5,11 +5,13 @@ import type { ReasonIn } from "@/lib/core/reasons";
 import type { Bucket } from "@/lib/model/accounting";
 import type { Facts } from "@/lib/model/facts";
 import type { DeadLetter } from "@/lib/model/facts/records";
+import type { Trace } from "@/lib/model/facts/route";
 import { isReplacing, type Removal } from "@/lib/model/facts/table";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
+import { sizeOf } from "@/lib/model/span";
 import { hasMoreRowsThanOffsets, isDelivered, type BatchOutcome } from "../ledger/batch-outcome";
-import { takesUnknownRoute } from "../ledger/coverage-gaps";
+import { hasBuffer, takesUnknownRoute } from "../ledger/coverage-gaps";
 import type { Placement } from "../table/placement";
 import { earliestAppendMs, type RemovalFinder } from "../table/removal-finder";
 import type { Candidate } from "./row-matching";
@@ -40,6 +42,8 @@ interface Evidence extends Candidate, Context {
   removal: Removal | null;
   /** What may have doubled it, where its rows were not counted. */
   copy: Removal | null;
+  /** What the route says of it, where it has one and was followed down it. */
+  trace: Trace | null;
 }
 
 /** Why a written row is gone from a table that folds rows with the same sorting key. Null where that does not explain it. */
@@ -77,7 +81,8 @@ function doubtOf(evidence: Evidence): Doubt | null {
   const absence = doubtAboutAbsence(evidence, ledger);
   if (passed === null) return absence ?? "no-position";
   if (!passed) return letter && tolerates(facts) ? absence : "passed-uncommitted";
-  if (absence || letter) return absence;
+  // An earlier table on the route has its row, so the consumer did send it.
+  if (absence || letter || evidence.trace?.lostAt) return absence;
   if (!knowsEveryLetter(facts)) return "maybe-dead-letter";
   if (!followed && mayBeBuffered(evidence, ledger)) return "maybe-buffered";
   if (valueOf(facts.filterSigns)?.records.has(evidence.record)) return "maybe-filtered";
@@ -130,19 +135,22 @@ function doubtAboutAbsence(evidence: Evidence, ledger: Unwritten): Doubt | null 
   // A consumer of unknown make may carry out a delete, or pass it over.
   if (record.version?.deletes && !facts.connectorSettings.ok) return "maybe-by-design";
   const table = valueOf(facts.table);
-  if (ledger.says === "short") return table?.collapses || table?.fedByView ? "maybe-by-design" : null;
+  // Only the views' own queries, run on the record, show that it should have a row.
+  const isOwed = evidence.trace?.table?.says === "lacks" || !!evidence.trace?.unparsed;
+  const mayOweNone = !isOwed && (table?.collapses || table?.fedByView || hasBuffer(facts));
+  if (ledger.says === "short") return mayOweNone ? "maybe-by-design" : null;
   const appendedMs = earliestAppendMs(record, scope);
   if (removals.ttlMayHaveExpired(record.eventMs ?? appendedMs)) return "maybe-removed";
   if (ledger.attempt?.ending === "failed" || ledger.reason === "old-token") return null;
   if (!removal && removals.mayHaveDroppedUnseen(appendedMs, record.eventMs)) return "maybe-removed";
   const mayBeQueued = table?.distributed ? valueOf(facts.queuedFiles) !== 0 : takesUnknownRoute(facts);
-  return mayBeQueued || table?.collapses || table?.fedByView ? "maybe-by-design" : null;
+  return mayBeQueued || mayOweNone ? "maybe-by-design" : null;
 }
 
 /** Connect commits only what it has put. Any other consumer may commit on a timer, ahead of a buffer of its own. */
 function mayBeBuffered({ record, scope, facts }: Evidence, ledger: Unwritten): boolean {
   if (scope.connector !== null || ledger.says !== "unwritten" || !ledger.coverageGap || ledger.attempt) return false;
-  if (groupIsEmpty(facts)) return false;
+  if (groupIsEmpty(facts) || valueOf(facts.route)?.kafkaTable) return false;
   // A consumer that is working off a backlog has old records in its buffer.
   return record.timestampMs > facts.nowMs - scope.limits.stalledAfterMs || lagOf(facts) > 0;
 }
@@ -160,8 +168,9 @@ type Proof<B extends Bucket> = (evidence: Evidence) => Earned<B> | null;
 const isRewritten = (ledger: BatchOutcome): boolean =>
   ledger.says === "written" && (ledger.times > 1 || ledger.strayRows > 0);
 
-/** How many of a record's `surplus` rows are copies. Behind a view, only the logs show how many rows a record makes. */
-function copiesAmong(surplus: number, { ledger, facts }: Evidence): number | null {
+/** How many of a record's `surplus` rows are copies. Behind a view, only its query or the logs show how many rows a record makes. */
+function copiesAmong(surplus: number, { ledger, facts, trace }: Evidence): number | null {
+  if (trace?.table?.says === "whole") return trace.table.rows > 1 ? trace.table.surplus : surplus;
   if (surplus === 0 || !valueOf(facts.table)?.fedByView) return surplus;
   if (ledger.says !== "written") return null;
   return ledger.fansOut ? Math.floor(((surplus + 1) * (ledger.times - 1)) / ledger.times) : surplus;
@@ -169,11 +178,28 @@ function copiesAmong(surplus: number, { ledger, facts }: Evidence): number | nul
 
 /** The rule that leaves it out, evaluated on this record. That a view or a folding engine exists is no such rule. */
 const byDesign: Proof<"byDesign"> = (evidence) => {
-  const { record, identity } = evidence;
+  const { record, identity, trace } = evidence;
   if (record.tombstone) return { reason: record.rowless ? "rowless" : "tombstone", method: "kafka" };
   if (record.filtered && identity.says !== "found") return { reason: "filtered", method: "kafka" };
+  if (trace?.droppedBy && !trace.lostAt) return { reason: "view-dropped", method: "identity", hop: trace.droppedBy };
   const cancelled = isGone(evidence) && !evidence.removal && reasonInFold(evidence) === "collapsed";
   return identity.says === "superseded" || cancelled ? { reason: "collapsed", method: "identity" } : null;
+};
+
+/** It came as far as a table, and the route says where it went from there. */
+const stoppedOnRoute: Proof<"lost" | "pending" | "unknown"> = (evidence) => {
+  const { trace, identity, ledger, removal, facts } = evidence;
+  if (!trace) return null;
+  const isShort = trace.table?.says === "lacks";
+  if (trace.isBuffered) return { reason: "buffered", method: "identity" };
+  // What the run's own table lacks may have been taken out of it.
+  if (isShort && (removal || !facts.removals.ok || identity.says === "shared" || identity.says === "unsettled"))
+    return null;
+  const hop = trace.lostAt ?? (ledger.says === "thinned" && ledger.by === "view" ? trace.through : null);
+  const isArrived = isShort ? ledger.says === "thinned" || identity.says === "found" : true;
+  if (hop && isArrived) return { reason: "hop-lost", method: "identity", hop };
+  const isInTable = identity.says === "found" || (identity.says === "unchecked" && isDelivered(ledger));
+  return trace.isOpen && isInTable ? { reason: "maybe-hop-lost", method: "identity" } : null;
 };
 
 /** Its row, found by id. */
@@ -225,17 +251,28 @@ const taken: Proof<"removed"> = (evidence) => {
   return reasonInFold(evidence) === "folded" ? { reason: "folded", method: "identity" } : null;
 };
 
+/** The writer's own table took every row of the batch, and none came out at the other end. */
+const wasTakenWhole = ({ attempt }: Unwritten): boolean =>
+  attempt?.ending === "finished" &&
+  attempt.partRows === 0 &&
+  !attempt.async &&
+  attempt.deduplicatedRows === 0 &&
+  attempt.reportedRows >= sizeOf(attempt);
+
 /** The consumer passed it, no insert wrote it, and every other place where it could be was read. */
 const passedOver: Proof<"lost" | "deadLettered"> = (evidence) => {
-  const { identity, ledger, letter, removal } = evidence;
+  const { identity, ledger, letter, removal, trace } = evidence;
   if ((ledger.says !== "unwritten" && ledger.says !== "short") || doubtOf(evidence) !== null) return null;
   const base = { method: identity.says === "absent" ? "identity" : "ledger", attempt: ledger.attempt, letter } as const;
   if (letter) return { ...base, reason: "dead-letter" };
+  if (trace?.unparsed) return { ...base, reason: trace.unparsed === "kept" ? "unparsed-kept" : "unparsed" };
+  const hop = trace?.lostAt ?? (wasTakenWhole(ledger) ? trace?.through : null);
+  if (hop && ledger.reason !== "view-failed") return { ...base, reason: "hop-lost", hop };
   if (ledger.reason === "absent" && removal?.kind === "lost-part") return { ...base, reason: "part-lost", removal };
   return ledger.reason === "maybe-by-design" ? null : { ...base, reason: ledger.reason };
 };
 
-const PROOFS = [byDesign, rowFound, insertLogged, onItsWay, taken, passedOver];
+const PROOFS = [byDesign, stoppedOnRoute, rowFound, insertLogged, onItsWay, taken, passedOver];
 
 function unknown(evidence: Evidence): Earned<"unknown"> {
   const { identity, ledger, letter, removal, copy } = evidence;
@@ -257,7 +294,10 @@ export function decide(evidence: Evidence): Decision | null {
   const earned =
     PROOFS.reduce<Omit<Decision, "logged"> | null>((found, proof) => found ?? proof(evidence), null) ??
     unknown(evidence);
-  const leftOut = earned.method === "kafka" && earned.reason !== "waiting";
+  // Behind several views, the logs cannot say which of them thinned a batch. The route does.
+  const isTraced =
+    !!earned.hop || (!!evidence.trace?.isHeld && !!evidence.trace.table && ledger.attempt?.ending === "finished");
+  const leftOut = (earned.method === "kafka" && earned.reason !== "waiting") || isTraced;
   const coverageGap = ledger.says === "unwritten" && passed !== false && !leftOut ? ledger.coverageGap : null;
   return { ...earned, logged: leftOut || (isDelivered(ledger) && earned.reason !== "maybe-routed"), coverageGap };
 }

@@ -13,8 +13,8 @@ import { compareOffsets, overlapFinder, overlapping, spanAt, subtract, unite } f
 export const isReplayable = ({ decision }: Entry): boolean => isMissing(bucketOf(decision));
 
 /** Whether a written replay would have been found. In a table that folds rows, a later change can have replaced it. */
-export const showsReplays = ({ method }: Decision, { table }: Facts): boolean =>
-  method === "identity" && !valueOf(table)?.collapses;
+export const showsReplays = ({ method }: Decision, { table, rows }: Facts): boolean =>
+  method === "identity" && rows.ok && !valueOf(table)?.collapses;
 
 /** A replay that failed, or a producer's retry, leaves several missing records for one row. One of them counts. */
 function repeatsAmong(missing: Entry[]): Set<TopicRecord | null> {

@@ -5,7 +5,7 @@ import type { WindowSpan } from "@/lib/core/window";
 import type { Facts } from "@/lib/model/facts";
 import { mayBeCompacted } from "@/lib/model/facts/kafka";
 import type { PartitionRecords, TopicRecord } from "@/lib/model/facts/records";
-import { groupBy } from "@/lib/model/grouping";
+import { groupBy, sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
 import { compareOffsets, maxOffset, sizeOf, spanAt, subtract, totalSize } from "@/lib/model/span";
@@ -40,7 +40,8 @@ interface PartitionState {
 const CLOCK_SKEW_MS = 60_000;
 const UNCHECKED: LookupResult = { says: "unchecked" };
 const UNSEEN: LookupResult = { says: "unsettled", doubt: "conflict" };
-const FOUND_ONCE: LookupResult = { says: "found", row: { partitionId: "", eventMs: null, count: 1 }, surplus: 0 };
+const ANY_ROW = { partitionId: "", eventMs: null, count: 1 };
+const FOUND_ONCE: LookupResult = { says: "found", row: ANY_ROW, surplus: 0 };
 
 const makesRow = ({ tombstone, filtered, aborted }: TopicRecord): boolean => !tombstone && !filtered && !aborted;
 
@@ -75,6 +76,7 @@ export function classify(scope: Scope, facts: Facts): Classified {
   const placement = Placement.of(scope, valueOf(facts.table));
   const candidates = states.flatMap((state) => state.candidates);
   matchAll(candidates, scope, facts, placement);
+  matchTraces(candidates, facts);
   const abortedRowSeen = ({ record, ledger, identity }: Candidate): boolean =>
     record.aborted &&
     !record.tombstone &&
@@ -91,7 +93,19 @@ export function classify(scope: Scope, facts: Facts): Classified {
     facts,
   );
   const destinationSeen = valueOf(facts.table)?.exists === true;
-  return { windows, entries, strayRows: strayRowsIn(states), destinationSeen, halted: connectorHalted(facts) };
+  const hops = [...(valueOf(facts.hops)?.hops.values() ?? [])];
+  const groups = hops.flatMap((hop) => hop.groups?.differences ?? []);
+  const surplus =
+    sumOf(hops, (hop) => hop.surplus) +
+    sumOf(groups, ({ direction, rows }) => (direction === "over" ? (rows ?? 1) : 0));
+  return {
+    windows,
+    entries,
+    strayRows: strayRowsIn(states) + surplus,
+    lacksRows: groups.some(({ direction }) => direction === "short"),
+    destinationSeen,
+    halted: connectorHalted(facts) || !!valueOf(facts.consumerErrors)?.length,
+  };
 }
 
 /** A record that was passed over has a row only through a replay, and a replay is a write that comes after it. */
@@ -116,7 +130,10 @@ function matchAll(candidates: Candidate[], scope: Scope, facts: Facts, placement
   if (!found) return;
   const rules = { collapses: valueOf(facts.table)?.collapses ?? false, placement };
   const lastArrivalMs = new Map(valueOf(facts.arrivals)?.map(({ partitionId, lastMs }) => [partitionId, lastMs]));
-  const withId = candidates.filter(({ record }) => record.id !== null && !record.tombstone);
+  const traces = valueOf(facts.hops)?.traces;
+  // A record that a view keeps from the table has no claim to a row of its id.
+  const isKeptOut = (record: TopicRecord): boolean => !!traces?.get(record)?.droppedBy && !traces.get(record)?.table;
+  const withId = candidates.filter(({ record }) => record.id !== null && !record.tombstone && !isKeptOut(record));
   for (const candidate of candidates) {
     const { id, undecoded } = candidate.record;
     if (id === null) candidate.identity = { says: "unsettled", doubt: undecoded ? "undecoded" : "id-missing" };
@@ -144,6 +161,20 @@ function matchAll(candidates: Candidate[], scope: Scope, facts: Facts, placement
   }
   if (rules.collapses) yieldToDeletes(withId, valueOf(facts.table)?.columns ?? {});
   if (!found.doubt) settleShortBatches(candidates);
+}
+
+/** Where no id was looked up, the rows that the route worked out for a record were. */
+function matchTraces(candidates: Candidate[], facts: Facts): void {
+  const traces = valueOf(facts.hops)?.traces;
+  for (const candidate of traces ? candidates : []) {
+    const { record, identity } = candidate;
+    const { table, unparsed } = traces?.get(record) ?? {};
+    // One row of a record that lacks its id is a damaged one. Several are of a message that holds several.
+    const isOpen = identity.says === "unchecked" || (record.id === null && (table?.says !== "whole" || table.rows > 1));
+    if (!isOpen) continue;
+    if (table?.says === "whole") candidate.identity = { says: "found", row: ANY_ROW, surplus: table.surplus };
+    else if (table?.says === "lacks" || unparsed) candidate.identity = { says: "absent" };
+  }
 }
 
 /** Once every row of a short batch has been found, its records with no readable id are the ones that it lacks. */
@@ -204,6 +235,7 @@ function entriesOf(state: PartitionState, letters: DeadLetterIndex, sparse: bool
       followed: lastFound > offset,
       letter: letters.of(record, () => record.digest),
       removal: candidate.identity.says === "found" ? null : removals.after(appendedMs, record.eventMs),
+      trace: valueOf(facts.hops)?.traces.get(record) ?? null,
       copy: candidate.identity.says === "unchecked" ? removals.copiedAfter(appendedMs, record.eventMs) : null,
     });
     if (decision) entries.push({ partition, start: offset, end: offset + 1n, record, decision });
@@ -217,7 +249,7 @@ function entriesOf(state: PartitionState, letters: DeadLetterIndex, sparse: bool
       passed: position === null ? null : true,
       identity: FOUND_ONCE,
     };
-    const untouched = { overtaken: false, followed: true, letter: null, removal: null, copy: null };
+    const untouched = { overtaken: false, followed: true, letter: null, removal: null, copy: null, trace: null };
     const decision = decide({ ...candidate, ...context, ...untouched });
     if (decision) entries.push({ partition, start: run.start, end: run.end, record: null, plain: run, decision });
   }

@@ -113,8 +113,9 @@ export function findExceptions(
   const attachment = {
     name: "_ids",
     columns: `number UInt32, ${ids}, ms Float64, partition UInt32`,
-    rowBinary: list.bytes,
-  };
+    format: "RowBinary",
+    bytes: list.bytes,
+  } as const;
   return session.select({ title: query.title, sql: text, attachment }, ([row]) => {
     const exceptions = row?.text("without their one row") ?? "";
     const numbers = exceptions === "" ? [] : exceptions.split(" ").map(Number);

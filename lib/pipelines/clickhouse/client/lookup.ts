@@ -47,6 +47,9 @@ function literal(id: string, columns: IdColumn[]): SqlValue {
   return parts.length === 1 ? parts : sql`(${parts})`;
 }
 
+export const hasIdAmong = (columns: IdColumn[], ids: string[]): Sql =>
+  sql`(${columns.map(comparable)}) IN (${ids.map((id) => literal(id, columns))})`;
+
 export function inQuerySizedBatches(ids: Iterable<string>, most: number = MOST_IDS_PER_QUERY): string[][] {
   const batches: string[][] = [];
   let bytes = Infinity;
@@ -106,7 +109,7 @@ function selectByIds(subject: LookupSubject, query: GroupedQuery): Promise<Obser
   const each = sql`
     SELECT ${shown.map(([alias, expression]) => sql`${expression} AS ${identifier(alias)}`)}, count() AS \`row count\`
     FROM ${tableIdentifier(subject.storage)}
-    PREWHERE (${idColumns.map(comparable)}) IN (${query.ids.map((id) => literal(id, idColumns))}) AND ${UNCACHED}
+    PREWHERE ${hasIdAmong(idColumns, query.ids)} AND ${UNCACHED}
     WHERE ${inPartitions(query.partitionIds)}
     GROUP BY ALL`;
   const text = sql`
@@ -164,7 +167,11 @@ export async function readCells(
   const shown = [...expressions].map(([column, expression]): [string, Sql] => [aliasOf(column), expression]);
   const found = await selectByIds(subject, { ...query, shown, cells: () => () => MASKED });
   const cellsOf = (row: Row) => (column: string) => row.maybe(aliasOf(column));
-  return mapObserved(found, (byId) => new Map([...byId].map(([id, own]) => [id, own.map(cellsOf)])));
+  // Each replica answers with its copy.
+  const once = (rows: Row[]): Row[] => [
+    ...new Map(rows.map((row) => [JSON.stringify(shown.map(([alias]) => row.maybe(alias))), row])).values(),
+  ];
+  return mapObserved(found, (byId) => new Map([...byId].map(([id, own]) => [id, once(own).map(cellsOf)])));
 }
 
 /**

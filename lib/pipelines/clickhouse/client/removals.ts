@@ -7,7 +7,7 @@ import { readPartsNotArchived } from "./log-coverage";
 import { withLogs, type PartSearch } from "./logs";
 import { readDroppedBlocks, readSkippedBlocks, readVanishedParts, type Vanished } from "./lost-parts";
 import { maskStatement } from "./masking";
-import { utc, type Session } from "./session";
+import { utc, type Row, type Session } from "./session";
 import { instant, NOTHING, sql, type Sql } from "./sql";
 import { loggedIn, namesInLog, partsOf, type Period } from "./system-logs";
 
@@ -28,6 +28,18 @@ const dropsOnlyPartitions = (statement: string): boolean =>
   Buffer.byteLength(statement) < LONGEST_STATEMENT &&
   /\b(DROP|DETACH)\s+PARTITION\b/i.test(statement) &&
   !/\b(ATTACH|REPLACE|MOVE|DELETE|PART)\b/i.test(statement);
+
+const namesIn = (rename: Row): string[] =>
+  /^\s*RENAME\s+TABLE\s+(\S+)\s+TO\s+([^\s,;]+)[\s;]*$/i.exec(rename.text("statement"))?.slice(1) ?? [];
+
+/** A table that was renamed, and then renamed back, is the same table. Only its parts can say that it lost rows meanwhile. */
+function isUndone(statement: Row, all: Row[]): boolean {
+  const [from, to] = namesIn(statement);
+  const renames = all.filter((other) => /RENAME|EXCHANGE/i.test(other.text("statement")));
+  return (
+    from !== undefined && renames.length === 2 && renames.some((other) => namesIn(other).join() === [to, from].join())
+  );
+}
 
 /** A statement that deletes rows often names them by a masked value. */
 function shownStatement({ recorder, partitionAliases }: Session, statement: string): string {
@@ -97,7 +109,9 @@ function readStatements(session: Session, table: TableShape, period: Period): Pr
         atMs: row.ms("time_utc"),
         startedMs: row.ms("started_utc"),
         partitionId,
-        ...(whole && partitionId === null && dropsOnlyPartitions(row.text("statement")) && { unplaced: "any" }),
+        ...(whole &&
+          partitionId === null &&
+          (dropsOnlyPartitions(row.text("statement")) || isUndone(row, rows)) && { unplaced: "any" }),
         what: `\`${clip(shown.replaceAll("`", ""), 160)}\` by user ${row.text("user")}`,
       };
     });

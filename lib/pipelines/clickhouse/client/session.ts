@@ -11,21 +11,23 @@ import { learnTlsSecrets, tlsOptions } from "@/lib/core/net/tls";
 import type { Collection } from "@/lib/kafka/collection";
 import type { Observed } from "@/lib/model/observed";
 import type { ClickHouseConnection } from "@/lib/model/pipeline";
+import type { Step } from "./definitions";
 import { ANOTHER_NODE, explain, isFromAnotherNode, refusedSettings } from "./errors";
 import type { PartitionAliases } from "./masking";
 import { cannotBeTrusted } from "./requirements";
 import { nested, sql, type Sql } from "./sql";
 
 /** A table that is sent beside a query and lasts only as long: ClickHouse's "external data". It needs no grant. */
-interface Attachment {
+export interface Attachment {
   name: string;
   /** As in CREATE TABLE. */
   columns: string;
-  rowBinary: Buffer;
+  format: "RowBinary" | "JSONEachRow" | "TabSeparated";
+  bytes: Buffer;
 }
 
 /** The body and the headers of a request that carries it. */
-function asForm({ name, columns, rowBinary }: Attachment): {
+function asForm({ name, columns, format, bytes }: Attachment): {
   values: Readable;
   http_headers: Record<string, string>;
 } {
@@ -33,8 +35,8 @@ function asForm({ name, columns, rowBinary }: Attachment): {
   const part = (disposition: string): string =>
     `--${boundary}\r\nContent-Disposition: form-data; ${disposition}\r\n\r\n`;
   const field = (suffix: string, value: string): string => `${part(`name="${name}_${suffix}"`)}${value}\r\n`;
-  const head = field("structure", columns) + field("format", "RowBinary") + part(`name="${name}"; filename="${name}"`);
-  const body = [Buffer.from(head), rowBinary, Buffer.from(`\r\n--${boundary}--\r\n`)];
+  const head = field("structure", columns) + field("format", format) + part(`name="${name}"; filename="${name}"`);
+  const body = [Buffer.from(head), bytes, Buffer.from(`\r\n--${boundary}--\r\n`)];
   return {
     values: Readable.from(body, { objectMode: false }),
     http_headers: { "Content-Type": `multipart/form-data; boundary=${boundary}` },
@@ -111,6 +113,8 @@ export class Session {
   reach: string | null = null;
   /** Set where the table is partitioned by a masked column. */
   partitionAliases: PartitionAliases | null = null;
+  /** The route, once it is discovered. */
+  steps: Step[] = [];
 
   constructor(
     readonly connection: ClickHouseConnection,

@@ -43,6 +43,9 @@ export function sql(parts: TemplateStringsArray, ...values: SqlValue[]): Sql {
   return trusted(text.trim().replace(/\n\s*\n/g, "\n"));
 }
 
+/** A piece of a definition, as ClickHouse itself prints it in its system tables. Nothing that a person typed here may be one. */
+export const asDefined = (text: string): Sql => trusted(text);
+
 export const NOTHING: Sql = trusted("");
 
 export function identifier(name: string): Sql {

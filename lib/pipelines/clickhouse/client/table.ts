@@ -1,29 +1,19 @@
 import { HOLDS_NO_CONTENT } from "@/lib/core/masking/cells";
-import type { TableName, TablePartition, TableShape } from "@/lib/model/facts/table";
+import { dotted, type TableName, type TablePartition, type TableShape } from "@/lib/model/facts/table";
 import { sumOf } from "@/lib/model/grouping";
 import { evidenceOf, gap, observed, type Observed } from "@/lib/model/observed";
 import { deletingRules } from "@/lib/model/ttl";
+import type { Definition } from "./definitions";
 import type { Server } from "./nodes";
 import { shardOf, type ReplicaPaths } from "./replicas";
+import { readDefinitions } from "./route";
 import { NODE_NAME, utc, type Row, type Session } from "./session";
 import { sql, tableIdentifier } from "./sql";
 
 const COLLAPSING_ENGINE = /Replacing|Collapsing|Summing|Aggregating|Coalescing|Graphite/;
 const NAME = String.raw`(?:\x60((?:[^\x60\\]|\\.)+)\x60|(\w+))`;
-const VIEW_TARGET = new RegExp(String.raw`^CREATE MATERIALIZED VIEW ${NAME}\.${NAME} TO ${NAME}\.${NAME}`);
-const DISTRIBUTED = /^Distributed\('((?:[^'\\]|\\.)*)', '((?:[^'\\]|\\.)*)', '((?:[^'\\]|\\.)*)'/;
 const VERSION_COLUMN = new RegExp(String.raw`^\w*ReplacingMergeTree\((?:'(?:[^'\\]|\\.)*', )*${NAME}`);
 const DAY_MS = 86_400_000;
-
-interface Definition extends TableName, Pick<TableShape, "engine" | "partitionKey" | "sortingKey" | "changedMs"> {
-  engineFull: string;
-  /** The materialized views that read from it, as "database.view". */
-  readers: string[];
-  /** For a materialized view or a Distributed table, the table that it writes to. */
-  target: TableName | null;
-  /** For a Distributed table, the cluster that it spreads over. */
-  cluster: string | null;
-}
 
 interface ResolvedTable {
   shape: TableShape;
@@ -31,41 +21,7 @@ interface ResolvedTable {
   cluster: string | null;
 }
 
-const dotted = ({ database, table }: TableName): string => `${database}.${table}`;
 const unescape = (text = ""): string => text.replace(/\\(.)/g, "$1");
-
-// A view's SELECT and the definitions of other engines can hold credentials, so only what is needed is read.
-function readDefinitions(session: Session, { database, table }: TableName): Promise<Observed<Definition[]>> {
-  const query = sql`
-    SELECT database, name, engine, partition_key, sorting_key, ${utc(sql`metadata_modification_time`)} AS changed,
-      if(engine LIKE '%MergeTree' OR engine = 'Distributed', engine_full, '') AS definition,
-      arrayStringConcat(arrayMap((d, t) -> concat(d, '.', t), dependencies_database, dependencies_table), ', ') AS read_by,
-      extract(create_table_query, '^CREATE MATERIALIZED VIEW [^(]+') AS view_head
-    FROM system.tables
-    WHERE database = ${database} AND name = ${table}
-      OR engine IN ('MaterializedView', 'Distributed') AND position(create_table_query, ${table}) > 0
-    ORDER BY database, name`;
-  return session.selectEach({ title: "Table definition", sql: query, cells: HOLDS_NO_CONTENT }, (row) => {
-    const to = VIEW_TARGET.exec(row.text("view_head"));
-    const spread = DISTRIBUTED.exec(row.text("definition"));
-    const shards = spread && { database: unescape(spread[2]) || row.text("database"), table: unescape(spread[3]) };
-    return {
-      database: row.text("database"),
-      table: row.text("name"),
-      engine: row.text("engine"),
-      engineFull: row.text("definition"),
-      partitionKey: row.text("partition_key"),
-      sortingKey: row
-        .text("sorting_key")
-        .split(", ")
-        .map((term) => unescape(term.replace(/^`(.*)`$/, "$1"))),
-      changedMs: row.ms("changed"),
-      readers: row.text("read_by").split(", ").filter(Boolean),
-      target: to ? { database: unescape(to[5] ?? to[6]), table: unescape(to[7] ?? to[8]) } : shards,
-      cluster: spread && unescape(spread[1]),
-    };
-  });
-}
 
 /**
  * Follows a Distributed table, a view or a Null table with one view to the MergeTree table that holds the rows, and
@@ -81,7 +37,7 @@ export async function resolveTable(
   const passed: Definition[] = [];
   let name = named;
   for (let hops = 0; hops < 4; hops++) {
-    const definitions = await readDefinitions(session, name);
+    const definitions = await readDefinitions(session, [name]);
     if (!definitions.ok) return definitions;
     evidence.push(...definitions.evidence);
     const wanted = dotted(name);
@@ -90,14 +46,16 @@ export async function resolveTable(
       const columns = found ? await readColumns(session, name) : observed({ columns: {} }, []);
       if (!columns.ok) return columns;
       const feeders = definitions.value.filter(({ target }) => target !== null && dotted(target) === wanted);
-      const fedByView = feeders.some(({ cluster }) => cluster === null);
+      const fedByView = feeders.some(({ engine }) => engine === "MaterializedView");
       const inUse = feeders.filter((feeder) => landing === null || fedByView || dotted(feeder) === dotted(landing));
       const front = [...passed, ...inUse].find(({ cluster }) => cluster !== null);
       const distributed = front ? { database: front.database, table: front.table } : null;
       const shape = shapeOf(name, found, { distributed, fedByView, ...columns.value, server });
       return observed({ shape, cluster: front?.cluster ?? null }, [...evidence, ...evidenceOf(columns)]);
     }
-    const views = definitions.value.filter((view) => found.engine === "Null" && found.readers.includes(dotted(view)));
+    const views = definitions.value.filter(
+      (view) => /^(Null|Kafka)$/.test(found.engine) && found.readers.map(dotted).includes(dotted(view)),
+    );
     const next = found.target ?? (views.length === 1 ? views[0]?.target : null);
     if (!next) {
       const reason = `${wanted} is a ${found.engine} table, and no single MergeTree table behind it holds its rows.`;
@@ -109,12 +67,16 @@ export async function resolveTable(
   return gap(`${dotted(named)} leads through too many tables.`, "Set `sink.table` to the last of them.", evidence);
 }
 
-function shapeOf(
+export function shapeOf(
   storage: TableName,
   definition: Definition | undefined,
-  { server, ...rest }: Pick<TableShape, "distributed" | "fedByView"> & Columns & { server: Server },
+  {
+    server,
+    ...rest
+  }: Pick<TableShape, "distributed" | "fedByView"> & Columns & { server: Pick<Server, "name" | "zone"> },
 ): TableShape {
-  const { engine = "", engineFull = "", partitionKey = "", sortingKey = [], changedMs = 0 } = definition ?? {};
+  const { engine = "", engineFull = "", partitionKey = "", changedMs = 0 } = definition ?? {};
+  const sortingKey = (definition?.sortingKey.split(", ") ?? []).map((term) => unescape(term.replace(/^`(.*)`$/, "$1")));
   const ttl = /\sTTL (.+?)(?: SETTINGS |$)/.exec(engineFull)?.[1] ?? null;
   const replicated = /^(Replicated|Shared)/.test(engine);
   const window = new RegExp(String.raw`\b${replicated ? "" : "non_"}replicated_deduplication_window = '?(\d+)`);

@@ -49,12 +49,13 @@ export function reachDoubt(facts: Facts): RowsFound["doubt"] {
 }
 
 /** The connector inserts into another table, and nothing that is known leads from there to this one. */
-export function takesUnknownRoute({ target: { landing, table: named }, table }: Facts): boolean {
+export function takesUnknownRoute({ target: { landing, table: named }, table, route }: Facts): boolean {
   const shape = valueOf(table);
   const isLanding = (name: TableName | null): boolean =>
     name?.database === landing?.database && name?.table === landing?.table;
   return (
     landing !== null &&
+    !route.ok &&
     shape !== null &&
     !shape.fedByView &&
     !shape.distributed &&
@@ -62,6 +63,10 @@ export function takesUnknownRoute({ target: { landing, table: named }, table }: 
     !isLanding(named)
   );
 }
+
+/** A Buffer table flushes on its own, so no part is under the insert that brought its rows. */
+export const hasBuffer = ({ route }: Facts): boolean =>
+  valueOf(route)?.hops.some(({ kind, isOnTheWay }) => kind === "buffer" && isOnTheWay) ?? false;
 
 /** Why nothing in the logs can be taken for this topic's batch, however whole they are. */
 export function ledgerUnfit({ table, connectorSettings }: Facts): Gap | null {
@@ -244,7 +249,14 @@ export function loggedLifeStartMs(facts: Facts): number | null {
   return createdMs !== null && coverageGapFinder(facts, "UTC")(createdMs) === null ? createdMs : null;
 }
 
+/** Whether the route has looked for the records' rows in the table. */
+export function isTraced({ hops }: Facts): boolean {
+  for (const { table } of valueOf(hops)?.traces.values() ?? []) if (table && table.says !== "unsure") return true;
+  return false;
+}
+
 /** A plain consumer's inserts name no offsets. That is no fault of the logs, and the ids decide in their place. */
 export function goesByIds({ connector, identity }: Scope, facts: Facts): boolean {
-  return connector === null && identity !== null && valueOf(facts.ledger)?.anyInsert === false && !ledgerOutage(facts);
+  const isSilent = connector === null && valueOf(facts.ledger)?.anyInsert === false;
+  return (identity !== null || isTraced(facts)) && (isSilent || hasBuffer(facts)) && !ledgerOutage(facts);
 }

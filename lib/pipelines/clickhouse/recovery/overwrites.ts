@@ -7,6 +7,7 @@ import { isReplacing } from "@/lib/model/facts/table";
 import { valueOf } from "@/lib/model/observed";
 import type { PlanStep } from "@/lib/model/plan";
 import { plural } from "@/lib/wording/count";
+import { hopRepairs, isHeldOnRoute } from "./hop-repairs";
 
 /** Only the look-up of an id that is in the sorting key shows that no later record has a row under that key. */
 function mayReplaceRow({ scope, facts }: Case, { decision }: Entry): boolean {
@@ -16,7 +17,8 @@ function mayReplaceRow({ scope, facts }: Case, { decision }: Entry): boolean {
 }
 
 /** A replayed record counts as the newest of its key. Where it may not be, the plan gives no command that sends it. */
-export function withoutOverwrites(investigated: Case, entries: Entry[]): { safe: Entry[]; step: PlanStep[] } {
+export function withoutOverwrites(investigated: Case, all: Entry[]): { safe: Entry[]; step: PlanStep[] } {
+  const entries = all.filter((entry) => !isHeldOnRoute(investigated, entry));
   const outdated = new Set(valueOf(investigated.facts.replays)?.outdated?.map(placeOf));
   const { topicSettings } = investigated.facts;
   // The key of a record that Kafka has deleted was not searched for.
@@ -32,6 +34,10 @@ export function withoutOverwrites(investigated: Case, entries: Entry[]): { safe:
   return {
     safe: others.filter((entry) => !isOutdated(entry)),
     step: [
+      ...hopRepairs(
+        investigated,
+        all.filter((entry) => isHeldOnRoute(investigated, entry)),
+      ),
       ...leftOut(
         unchecked,
         `Check ${plural(unchecked.length, "record")} against newer rows first`,

@@ -17,6 +17,7 @@ import { writtenAnyway } from "../dead-letters/rules";
 import { suspectsAmong } from "../dead-letters/triage";
 import { without } from "../partition-spans";
 import { dropsFailedBatches } from "../writers/passed-over";
+import { isHeldOnRoute } from "./hop-repairs";
 import { stepsOf } from "./steps";
 
 type Ongoing = Plan["ongoing"];
@@ -87,7 +88,10 @@ function ongoingOf(investigated: Case): Ongoing {
   }
   // The ledger after the window says that batches arrive. It does not say what upstream sent, or what is still there.
   const { neverProduced = 0, misplaced = 0, unknown = 0 } = accounting ?? {};
-  if (neverProduced + misplaced + removed.length > 0)
+  if (
+    neverProduced + misplaced + removed.length + withReason(investigated, "hop-lost").length > 0 ||
+    investigated.lacksRows
+  )
     return answer("unknown", `Only the window was checked for this. ${RUN_LATER}`);
   if (unknown > 0) return answer("unknown", "Part of the window is undecided.");
   return loss ?? answer("no", "No record of the window is missing.");
@@ -210,6 +214,12 @@ export function planOf(investigated: Case, stages: Assessed[]): Plan | null {
     suspects: suspectsAmong(replayable, MOST_SUSPECTS),
     ...stepsOf(investigated, stages, replayable, total - replayable.length),
     ...(missing.length > 0 && !valueOf(facts.replays)?.whole && { mayMissReplay: true }),
-    warnings: [...cautions, ...replayHazards(investigated, replayable)],
+    warnings: [
+      ...cautions,
+      ...replayHazards(
+        investigated,
+        replayable.filter((entry) => !isHeldOnRoute(investigated, entry)),
+      ),
+    ],
   };
 }

@@ -1,15 +1,18 @@
 import type { Facts } from "@/lib/model/facts";
-import { evidenceOf, gap, observed } from "@/lib/model/observed";
+import { evidenceOf, gap, observed, type Observed } from "@/lib/model/observed";
 import { PartitionAliases } from "../client/masking";
 import { greet, readNodes, readSharedShards } from "../client/nodes";
 import { readReplicas } from "../client/replicas";
 import type { TableCollection } from "../client/session";
 import { readHolders, resolveTable } from "../client/table";
+import { discoverRoute, endsOf, type RouteMap } from "../route/discover";
+import { Graph } from "../route/graph";
 
-type TableFacts = Pick<Facts, "nodes" | "table"> & Partial<Pick<Facts, "replicas">>;
+type TableFacts = Pick<Facts, "nodes" | "table"> & Partial<Pick<Facts, "replicas" | "route" | "target">>;
 
 /** The roll call also reads ClickHouse's clock. Whatever the group had committed before it is in the logs by then. */
-export async function collectTable({ facts, clickhouse, recorder }: TableCollection): Promise<TableFacts> {
+export async function collectTable(collection: TableCollection): Promise<TableFacts> {
+  const { facts, clickhouse, recorder } = collection;
   if (facts.target.table === null) {
     const why = facts.connectorSettings.ok ? "" : ` ${facts.connectorSettings.reason}`;
     const unnamed = gap(
@@ -20,7 +23,10 @@ export async function collectTable({ facts, clickhouse, recorder }: TableCollect
   }
   const server = await greet(clickhouse);
   if (!server.ok) return { nodes: server, table: server };
-  const resolved = await resolveTable(clickhouse, server.value, facts.target.table, facts.target.landing);
+  const graph = new Graph(clickhouse);
+  const ends = await endsOf(collection, graph, facts.target.table);
+  if (!ends.ok) return { nodes: ends, table: ends };
+  const resolved = await resolveTable(clickhouse, server.value, ends.value.storage, facts.target.landing);
   if (!resolved.ok) return { nodes: resolved, table: resolved };
 
   const { shape, cluster } = resolved.value;
@@ -43,6 +49,19 @@ export async function collectTable({ facts, clickhouse, recorder }: TableCollect
     { ...shape, holders: holders.value, onlyHere, ...(shards.value && { unreplicatedCopies: shards.value }) },
     evidenceOf(resolved, holders, shards),
   );
-  if (!shape.engine.startsWith("Replicated")) return { nodes, table };
-  return { nodes, table, replicas: await readReplicas(clickhouse, shape.storage) };
+  const route = routeFacts(collection, await discoverRoute(collection, graph, ends.value));
+  if (!shape.engine.startsWith("Replicated")) return { nodes, table, ...route };
+  return { nodes, table, ...route, replicas: await readReplicas(clickhouse, shape.storage) };
+}
+
+/** The views' queries stay with the session, since a run stores its facts. */
+function routeFacts(
+  { clickhouse, facts }: TableCollection,
+  found: Observed<RouteMap | null>,
+): Pick<TableFacts, "route" | "target"> {
+  if (!found.ok) return { route: found };
+  if (!found.value) return {};
+  const { steps, ...route } = found.value;
+  clickhouse.steps = steps;
+  return { route: observed(route, found.evidence), target: { ...facts.target, landing: route.landing } };
 }

@@ -193,7 +193,7 @@ async function checkAfterWindow({ scope, facts }: TableCollection, check: Record
 async function lookUpAgain(collection: TableCollection): Promise<Observed<RowsFound>> {
   const { scope, facts, recorder } = collection;
   const { rows } = facts;
-  if (scope.connector !== null || groupIsEmpty(facts) || !rows.ok) return rows;
+  if (scope.connector !== null || valueOf(facts.route)?.kafkaTable || groupIsEmpty(facts) || !rows.ok) return rows;
   const fresh = classify(scope, facts).entries.flatMap(({ record, decision }) =>
     record && decision.reason === "absent" && record.timestampMs > facts.nowMs - scope.limits.stalledAfterMs
       ? [record]

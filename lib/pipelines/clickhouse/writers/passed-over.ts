@@ -5,7 +5,7 @@ import type { Draft, Rule } from "@/lib/core/stage";
 import type { Facts } from "@/lib/model/facts";
 import { greatest } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
-import type { StageId } from "@/lib/model/stage";
+import type { FixedStageId } from "@/lib/model/stage";
 
 /** Lost records that the consumer committed past without their having been written. */
 export const passedOver = (investigated: Case): Segment[] =>
@@ -32,13 +32,15 @@ export function describeLoss(investigated: Case, lost: Segment[]): Pick<Draft, "
 }
 
 /** A running consumer with no lag proves nothing, so it is clear only once every record has been found. */
-export const unconfirmed = (stage: StageId): Rule => ({
+export const unconfirmed = (stage: FixedStageId): Rule => ({
   id: `${stage}.unconfirmed`,
   meaning:
     "This consumer can drop records, and some could not be traced to the table. It cannot take a running task and no lag for health.",
   explains: "consequence",
   check: (investigated) => {
-    const undecided = investigated.segments.filter((segment) => segment.bucket === "unknown" && !segment.logged);
+    const undecided = investigated.segments.filter(
+      (segment) => segment.bucket === "unknown" && !segment.logged && segment.reason !== "maybe-hop-lost",
+    );
     if (!consumerMayDrop(investigated) || (undecided.length === 0 && !investigated.incomplete)) return null;
     return {
       effect: "unknown",

@@ -4,6 +4,7 @@ import type { Examination } from "@/lib/kafka/doctor/examination";
 import type { Facts, Target } from "@/lib/model/facts";
 import type { Pipeline } from "@/lib/model/pipeline";
 import type { Scope } from "@/lib/model/scope";
+import type { FixedStageId } from "@/lib/model/stage";
 import type { Opened } from "@/lib/pipelines/kind";
 import type { TableCollection } from "../client/session";
 
@@ -12,12 +13,14 @@ export interface Writer {
   name: string;
   /** What it adds to a run's scope, or null if the pipeline has another writer. */
   scope(pipeline: Pipeline): Partial<Scope> | null;
+  /** For one that the config cannot tell from a plain consumer: whether the table's route starts with it. */
+  recognises?(facts: Facts): boolean;
   /** Finds its topic, group, dead-letter topic and table. */
   discover(pipeline: Pipeline, recorder: Recorder): Promise<Opened<object>["facts"]>;
   /** What else it reads, once the records and their rows are in. */
   collect?(collection: TableCollection): Promise<Partial<Facts>>;
   /** Says whether it is running, and what it dropped. */
-  stage: StageDefinition;
+  stage: StageDefinition & { id: FixedStageId };
   examine?(examination: Examination): void;
 }
 

@@ -100,6 +100,7 @@ const undecided: Rule = {
         !logged &&
         (byIds || !coverageGap) &&
         reason !== "short-batch" &&
+        reason !== "maybe-hop-lost" &&
         reason !== "several-rows",
     );
     const shortfall = facts.records.ok ? facts.records.value.shortfall : facts.records;

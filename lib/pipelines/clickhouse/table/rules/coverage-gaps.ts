@@ -9,6 +9,7 @@ import { groupBy } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import type { Undecodable } from "@/lib/model/record-format";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
+import { isTraced } from "../../ledger/coverage-gaps";
 import { Placement } from "../placement";
 
 const MOST_CAUSES = 10;
@@ -108,6 +109,10 @@ const unconfigured: Rule = {
   check: (investigated) => {
     const { scope, facts } = investigated;
     if (scope.identity === null) {
+      if (isTraced(facts)) return null;
+      const doubt = valueOf(facts.hops)?.doubt;
+      if (doubt)
+        return couldNotRead("The rows under their offsets", { ok: false, ...doubt, evidence: facts.hops.evidence });
       return {
         effect: "unknown",
         label: "Rows not looked up",
@@ -154,7 +159,9 @@ const undecided: Rule = {
     const evidence = evidenceOf(facts.rows, facts.removals);
     const open = segments.filter(
       ({ bucket, logged, reason }) =>
-        bucket === "unknown" && (logged || reason === "maybe-removed" || reason === "several-rows"),
+        bucket === "unknown" &&
+        reason !== "maybe-hop-lost" &&
+        (logged || reason === "maybe-removed" || reason === "several-rows"),
     );
     const drafts = [...groupBy(open, ({ reason }) => reason)].map(([reason, own]): Draft => {
       const removal = own.find((segment) => segment.removal)?.removal;

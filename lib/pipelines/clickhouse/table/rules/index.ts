@@ -235,7 +235,15 @@ export const partitionStage: StageDefinition = {
     folded,
     spared,
   ],
-  readings: ({ facts }) => [facts.rows, facts.values, facts.tablePartitions, facts.table, facts.removals],
+  readings: ({ facts }) => [
+    facts.rows,
+    facts.values,
+    facts.hops,
+    facts.route,
+    facts.tablePartitions,
+    facts.table,
+    facts.removals,
+  ],
   describe: (investigated) => {
     const found = investigated.segments.filter(({ bucket, method }) => bucket === "present" && method === "identity");
     const placement = placementOf(investigated);

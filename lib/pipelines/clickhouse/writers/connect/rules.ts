@@ -3,7 +3,7 @@ import { waitingIn } from "@/lib/core/delay";
 import { BAD_RECORD, RETRIED_ERRORS, SINK_NOT_CONNECTED, STATE_CONFLICT } from "@/lib/core/error-kinds";
 import { code, countOf, partitionsPhrase, subject } from "@/lib/core/phrases";
 import { recordsIn } from "@/lib/core/segments";
-import { couldNotRead, type Rule, type StageDefinition } from "@/lib/core/stage";
+import { couldNotRead, type Rule } from "@/lib/core/stage";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import { forRecords } from "@/lib/pipelines/clickhouse/for-records";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
@@ -19,6 +19,7 @@ import {
   skippedByState,
   unconfirmed,
 } from "../passed-over";
+import type { Writer } from "../writer";
 
 const unreadable: Rule = {
   id: "connector.unreadable",
@@ -208,7 +209,7 @@ const filtered: Rule = {
   })),
 };
 
-export const connectorStage: StageDefinition = {
+export const connectorStage: Writer["stage"] = {
   id: "connector",
   rules: [
     unreadable,

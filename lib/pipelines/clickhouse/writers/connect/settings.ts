@@ -121,6 +121,29 @@ function traceTransforms(
   return { filters, opaqueTransforms, debezium, routed, mergesNames };
 }
 
+/** What the transforms make of a value's fields. */
+function fieldsAfter(config: ConnectorConfig): Pick<ConnectorSettings, "hoistedAs" | "inserted" | "reshapes"> {
+  const found: ReturnType<typeof fieldsAfter> = {};
+  for (const name of listOf(config.transforms)) {
+    // InsertField takes a mark after the name, for whether the field is required.
+    const option = (key: string): string | undefined =>
+      config[`transforms.${name}.${key}`]?.trim().replace(/[!?]$/, "");
+    const type = option("type")?.replace(KAFKA_TRANSFORMS, "") ?? "";
+    const takesAll = !option("predicate");
+    if (takesAll && type === "HoistField$Value" && !found.inserted && !found.hoistedAs)
+      found.hoistedAs = option("field");
+    else if (takesAll && type === "InsertField$Value") {
+      const named = (["topic", "partition", "offset"] as const).flatMap((what) => {
+        const field = option(`${what}.field`);
+        return field ? [[what, field] as const] : [];
+      });
+      found.inserted = { ...found.inserted, ...Object.fromEntries(named) };
+      if (option("static.field") ?? option("timestamp.field")) found.reshapes = true;
+    } else if (!/^Filter$|Router$|Headers?$|\$Key$/.test(type) && type !== UNWRAP) found.reshapes = true;
+  }
+  return found;
+}
+
 /** The table that the sink inserts a topic's records into, and the name that its tokens give the topic. */
 export function destinationOf(config: ConnectorConfig, topic: string): { table: TableName; tokenTopic: string } {
   const { routed } = traceTransforms(config, topic);
@@ -172,6 +195,7 @@ export function settingsOf(config: ConnectorConfig, connector: string, topic: st
     filters,
     opaqueTransforms,
     ...(debezium && { debezium }),
+    ...fieldsAfter(config),
     insertsText: /^(csv|tsv)$/i.test(config.insertFormat?.trim() ?? ""),
     integerKeys: /\.(Short|Integer|Long)Converter$/.test(config["key.converter"]?.trim() ?? ""),
     insertsAsync: !isOff("async_insert"),

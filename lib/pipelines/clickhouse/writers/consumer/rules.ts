@@ -1,6 +1,6 @@
 import { lagOf } from "@/lib/core/consumer-position";
 import { code, countOf, offsetsPhrase } from "@/lib/core/phrases";
-import type { Rule, StageDefinition } from "@/lib/core/stage";
+import type { Rule } from "@/lib/core/stage";
 import { notRunning } from "@/lib/kafka/offsets/rules";
 import { sumOf } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
@@ -8,6 +8,7 @@ import { forRecords } from "@/lib/pipelines/clickhouse/for-records";
 import { listed, plural } from "@/lib/wording/count";
 import { deadLetterRules } from "../../dead-letters/rules";
 import { describeLoss, MEND_AND_REPLAY, passedOver, unconfirmed } from "../passed-over";
+import type { Writer } from "../writer";
 
 const dropped: Rule = {
   id: "consumer.dropped",
@@ -74,7 +75,7 @@ const repeated: Rule = {
   },
 };
 
-export const consumerStage: StageDefinition = {
+export const consumerStage: Writer["stage"] = {
   id: "consumer",
   rules: [notRunning, dropped, maybeFiltered, repeated, ...deadLetterRules("consumer"), unconfirmed("consumer")],
   readings: ({ facts }) => [facts.group, facts.deadLetters],

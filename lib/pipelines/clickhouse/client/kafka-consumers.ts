@@ -1,0 +1,51 @@
+import type { ConsumerError } from "@/lib/model/facts/route";
+import type { TableName } from "@/lib/model/facts/table";
+import { observed, type Observed } from "@/lib/model/observed";
+import { errorIn } from "./attempts";
+import { NODE_NAME, utc, type Session } from "./session";
+import { sql } from "./sql";
+import { loggedSince, partsOf } from "./system-logs";
+
+/** The last error of each of a Kafka table's consumers, unless it has committed since. */
+export function readConsumerErrors(session: Session, table: TableName): Promise<Observed<ConsumerError[]>> {
+  const each = sql`
+    SELECT ${NODE_NAME} AS node, num_messages_read, num_commits, ${utc(sql`last_commit_time`)} AS committed_utc,
+      ${utc(sql`exceptions.time[-1]`)} AS error_utc, substring(exceptions.text[-1], 1, 500) AS error_text
+    FROM system.kafka_consumers WHERE ${partsOf(table)}`;
+  return session.select({ title: "Kafka consumers", sql: session.byNode(each), live: true }, (rows) =>
+    rows
+      .filter((row) => row.text("error_text") !== "" && row.ms("error_utc") >= row.ms("committed_utc"))
+      .map((row) => ({ node: row.text("node"), atMs: row.ms("error_utc"), text: errorIn(session, row) })),
+  );
+}
+
+/** The places, as `partition:offset`, of the topic's records that a Kafka table has set aside since then. */
+export function readSetAside(
+  session: Session,
+  table: TableName,
+  topic: string,
+  sinceMs: number,
+): Promise<Observed<Set<string>>> {
+  const each = sql`
+    SELECT ${NODE_NAME} AS node, kafka_partition, kafka_offset FROM system.dead_letter_queue
+    WHERE ${partsOf(table)} AND kafka_topic_name = ${topic} AND ${loggedSince(sinceMs)}`;
+  return session.select(
+    { title: "The Kafka table's dead letters", sql: session.byNode(each), live: true },
+    (rows) => new Set(rows.map((row) => `${row.text("kafka_partition")}:${row.text("kafka_offset")}`)),
+  );
+}
+
+/** Each Kafka table that a view reads. Its settings can hold credentials, so the answer is kept as no evidence. */
+export async function readKafkaEngines(session: Session): Promise<Observed<(TableName & { engineFull: string })[]>> {
+  const query = sql`
+    SELECT database, name, engine_full FROM system.tables
+    WHERE engine = 'Kafka' AND notEmpty(dependencies_table) ORDER BY database, name`;
+  const read = await session.selectEach({ title: "Kafka tables", sql: query }, (row) => ({
+    database: row.text("database"),
+    table: row.text("name"),
+    engineFull: row.text("engine_full"),
+  }));
+  if (!read.ok) return read;
+  session.recorder.forget(read);
+  return observed(read.value, []);
+}

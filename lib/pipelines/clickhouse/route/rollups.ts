@@ -1,0 +1,204 @@
+import { code } from "@/lib/core/phrases";
+import { timeType } from "@/lib/kafka/identity/column-type";
+import type { HopCheck } from "@/lib/model/facts/route";
+import { dotted } from "@/lib/model/facts/table";
+import { least } from "@/lib/model/grouping";
+import { observed, type Observed } from "@/lib/model/observed";
+import type { RouteTable } from "../client/definitions";
+import { readTableHolders, readTotals, type Side } from "../client/hops";
+import type { TableCollection } from "../client/session";
+import { nested, tableIdentifier } from "../client/sql";
+import { keepingOf } from "./discover";
+import { doubtOfRemoval, doubtOfSpread } from "./doubts";
+import { wholeOf } from "./inputs";
+import type { Comparing } from "./keys";
+import { matchGroups, type GroupMismatch } from "./match";
+import type { Rows } from "./rows";
+import { isWholeTopic, LAGGING, SECOND_LOOK_MS, type StepCheck } from "./step-check";
+
+// A group takes in records from outside the window too, so it is compared whole: with all that the table before has of it.
+
+type Doubt = HopCheck["doubt"];
+
+const MOST_LOOKS = 4;
+// Those who set a pipeline up make its tables and views one after another.
+const SET_UP_MS = 60_000;
+
+/** The nearest table before that keeps its rows, and what the steps since make of all of them. */
+function fromSource({ parent }: StepCheck): { source: RouteTable; rows: Rows } | null {
+  if (!parent?.step.table) return null;
+  if (parent.keepsRows) return { source: parent.step.table, rows: wholeOf(parent.step.table) };
+  const before = fromSource(parent);
+  return before && parent.step.table.feeders <= 1 ? { ...before, rows: parent.rowsFrom(before.rows).held } : null;
+}
+
+interface Look {
+  mismatches: Map<string, GroupMismatch>;
+  /** The groups that the table before, or the records, have anything of. */
+  made: Set<string>;
+  mayLag: boolean;
+}
+
+async function look(
+  collection: TableCollection,
+  check: StepCheck,
+  table: RouteTable,
+  comparing: Comparing,
+): Promise<Observed<Look>> {
+  const { clickhouse } = collection;
+  const before = fromSource(check);
+  const [own, others] = [
+    await readTableHolders(collection, table),
+    before && (await readTableHolders(collection, before.source)),
+  ];
+  if (!own.ok) return own;
+  if (others?.ok === false) return others;
+  const [batch] = check.batches;
+  const what = { ...comparing, bounds: check.bounds };
+  const held: Side = { name: "held", rows: tableIdentifier(table.readAs), holders: own.value };
+  const whole: Side[] = before
+    ? [{ name: "expected", rows: nested(check.rowsFrom(before.rows).held.query), holders: others?.value ?? null }]
+    : [];
+  const sent =
+    !before && batch
+      ? await readTotals(
+          clickhouse,
+          "The records' totals",
+          [{ name: "expected", rows: nested(batch.rows.query), holders: null }],
+          what,
+          batch.attach(batch.numbers),
+        )
+      : observed([], []);
+  if (!sent.ok) return sent;
+  const read = await readTotals(
+    clickhouse,
+    `Totals in ${table.readAs.table}`,
+    [...whole, held],
+    what,
+    new Set(check.groups.keys()),
+  );
+  if (!read.ok) return read;
+  const totals = [...sent.value, ...read.value];
+  const made = new Set(totals.filter(({ side }) => side === "expected").map(({ key }) => key));
+  const mayLag = own.value.mayLag || (others?.value.mayLag ?? false);
+  return observed({ mismatches: matchGroups(totals, comparing), made, mayLag }, [...sent.evidence, ...read.evidence]);
+}
+
+/** Why a difference in this direction need be no fault of the hop. */
+async function whyNotAmiss(
+  collection: TableCollection,
+  check: StepCheck,
+  table: RouteTable,
+  direction: GroupMismatch["direction"],
+): Promise<Doubt> {
+  const source = fromSource(check)?.source;
+  const [name, { view }] = [code(dotted(table.readAs)), check.step];
+  const remedy = "Compare the two by hand.";
+  const times = check.comparing?.keys.bounded.flatMap((column) =>
+    timeType(column.type) ? Number(check.bounds.get(column.name)?.[0]) : [],
+  );
+  const sinceMs = Math.max(0, Math.min(least(times ?? []) ?? 0, collection.scope.fromMs));
+  if (direction === "over") {
+    if (table.feeders > 1) return { reason: `Several views write to ${name}.`, remedy };
+    if (!source) {
+      const reason =
+        "Its groups also take in records from outside the window, and no table before it keeps their rows.";
+      return isWholeTopic(collection)
+        ? null
+        : {
+            reason,
+            remedy: "Keep the rows in a table that the view reads, or investigate a window that holds whole groups.",
+          };
+    }
+    if (keepingOf(source) !== "rows")
+      return { reason: `${code(dotted(source))} has folded rows that the view saw one by one.`, remedy };
+    return (
+      (await doubtOfSpread(collection, check.parent?.step ?? check.step)) ?? doubtOfRemoval(collection, source, sinceMs)
+    );
+  }
+  const isLater = source && view && view.changedMs > source.changedMs + SET_UP_MS;
+  if (isLater && view.changedMs > sinceMs && view.changedMs < collection.scope.fromMs)
+    return {
+      reason: "The view is younger than its groups, which may lack only what came before it.",
+      remedy: `Fill ${name} for the time before the view.`,
+    };
+  if (
+    !source &&
+    check.batches[0]?.basis === "guessed" &&
+    ![...check.fates.values()].some(({ says }) => says === "whole")
+  )
+    return { reason: "No group matches, so the writer may change the records on their way.", remedy };
+  return (await doubtOfSpread(collection, check.step)) ?? doubtOfRemoval(collection, table, sinceMs);
+}
+
+/** Settles the records of each group that the window touches. */
+export async function checkGroups(collection: TableCollection, check: StepCheck): Promise<void> {
+  const { comparing, step } = check;
+  const { table } = step;
+  if (!table || comparing?.by !== "group" || check.groups.size === 0) return;
+  const source = fromSource(check)?.source;
+  const isTimed = comparing.keys.bounded.some(({ type }) => timeType(type));
+  const unfit =
+    check.tooLarge(source ?? table, isTimed) ??
+    (comparing.measures.length === 0
+      ? { reason: "None of its columns can be added up exactly.", remedy: "Give the rollup a count." }
+      : null) ??
+    (!source && check.batches.length > 1
+      ? {
+          reason: "No table before it keeps the rows, and there are too many records to send at once.",
+          remedy: "Investigate a shorter window.",
+        }
+      : null);
+  check.doubt ??= unfit;
+  if (unfit) return;
+
+  // While rows arrive, the two sides are never read at quite the same moment. A real difference is the same each time.
+  const [open, amiss] = [
+    new Map<string, GroupMismatch | null>([...check.groups.keys()].map((key) => [key, null])),
+    new Map<string, GroupMismatch>(),
+  ];
+  let mayLag = false;
+  for (let looks = 0; looks < MOST_LOOKS && open.size > 0; looks++) {
+    if (looks > 0) await collection.recorder.pause(SECOND_LOOK_MS);
+    const seen = await look(collection, check, table, comparing);
+    if (!seen.ok) {
+      check.giveUp(seen);
+      return;
+    }
+    check.keep(seen, 3);
+    mayLag = seen.value.mayLag;
+    for (const [key, earlier] of open) {
+      const mismatch = seen.value.mismatches.get(key);
+      if (mismatch && mismatch.signature !== earlier?.signature) open.set(key, mismatch);
+      else open.delete(key);
+      if (mismatch && !open.has(key)) amiss.set(key, mismatch);
+      if (mismatch || !seen.value.made.has(key)) continue;
+      for (const record of check.groups.get(key) ?? []) check.fates.set(record, { says: "whole", rows: 1, surplus: 0 });
+    }
+  }
+  if (open.size > 0)
+    check.doubt ??= {
+      reason: "Some of its totals kept changing while they were read.",
+      remedy: "Run again once those groups are complete.",
+    };
+
+  for (const direction of ["over", "short"] as const) {
+    // Rows that cancel each other wrongly are dropped at a merge, so only a group that is gone says anything.
+    const own = [...amiss].filter(
+      ([, one]) => one.direction === direction && (one.isAbsent || !table.engine.includes("Collapsing")),
+    );
+    const doubt = own.length === 0 ? null : mayLag ? LAGGING : await whyNotAmiss(collection, check, table, direction);
+    check.doubt ??= doubt;
+    for (const [key, mismatch] of doubt ? [] : own) {
+      check.mismatches.push(mismatch);
+      for (const record of check.groups.get(key) ?? []) {
+        if (mismatch.isAbsent) check.fates.set(record, { says: "lacks", some: false });
+        else
+          check.fates.set(record, direction === "over" ? { says: "whole", rows: 1, surplus: 0 } : { says: "unsure" });
+      }
+    }
+  }
+  // A record can be in several groups, and is whole only if none of them is open.
+  for (const key of open.keys())
+    for (const record of check.groups.get(key) ?? []) check.fates.set(record, { says: "unsure" });
+}
