@@ -55,7 +55,7 @@ test("a ClickHouse user with no grant is given all of them at once, and passes o
     "clusters",
     "merge_tree_settings",
   ];
-  const expected = [`SELECT ON ${pipeline.qualifiedTable}`, "SHOW TABLES ON shop.*", "REMOTE ON *.*"];
+  const expected = [`SELECT ON ${pipeline.qualifiedTable}`, "SHOW ON shop.*", "REMOTE ON *.*"];
   expect(grantLines(before).sort()).toEqual(
     [...expected, ...tables.map((table) => `SELECT ON system.${table}`)]
       .map((grant) => `GRANT ${grant} TO "new-reader";`)

@@ -38,7 +38,7 @@ type Options = Flags & { output: string; force?: boolean };
 export function addInitCommand(program: Command, finish: (code: ExitCode) => void): void {
   const command = program
     .command("init")
-    .description("find the ClickHouse sink connectors, and write a config for them")
+    .description("find the ClickHouse sink connectors and Kafka tables, and write a config for them")
     .option("--output <file>", "where to write it; - prints it", DEFAULT_CONFIG_FILE)
     .option("--force", "replace the file if it exists")
     .option("--connector <name>", "only this connector; repeat it for more", repeated)
@@ -59,7 +59,7 @@ async function init(options: Options): Promise<ExitCode> {
   const schema = pathToFileURL(inPackage("rowtrace.schema.json")).href;
   const request: InitRequest = { ...answers, file: path.resolve(file ?? DEFAULT_CONFIG_FILE), schema };
 
-  if (process.stderr.isTTY) console.error("Reading the connectors, and sampling their topics…");
+  if (process.stderr.isTTY) console.error("Finding the pipelines, and sampling their topics…");
   const result = await unlessStopped("Cancelled. Nothing was written.", (signal) =>
     draftConfig(request, { ...process.env, ...reader.typed }, signal).catch(inTermsOfFlags),
   );

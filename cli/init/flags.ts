@@ -50,7 +50,7 @@ function flagsOf(system: System): Flag[] {
 
 const ADDRESSES: Record<System, Flag> = {
   kafka: ["<host:port>", "one or more brokers, with commas between"],
-  connect: ["<url>", "a worker's REST API, or Confluent Cloud's or Aiven's"],
+  connect: ["<url>", "a worker's REST API, or Confluent Cloud's or Aiven's, if there is one"],
   clickhouse: ["<url>", "the HTTP interface"],
   registry: ["<url>", "for records in Avro, Protobuf or JSON Schema"],
 };

@@ -36,7 +36,7 @@ export class RequestReader {
 
   async read(): Promise<Omit<InitRequest, "file" | "schema">> {
     const kafka = await this.#kafka();
-    const connect = { ...(await this.#http("connect")), api: this.#given("connect-api") };
+    const connect = await this.#connect();
     const clickhouse = { ...(await this.#http("clickhouse")), cluster: this.#given("cluster") };
     const wantsRegistry = Object.keys(this.flags).some((name) => name.startsWith("registry"));
     const registry = wantsRegistry ? await this.#http("registry") : undefined;
@@ -111,8 +111,17 @@ export class RequestReader {
     };
   }
 
-  async #http(system: System): Promise<Access> {
-    const address = await this.#required(system, `Address of ${NAMES[system]}`, EXAMPLES[system]);
+  /** A ClickHouse that consumes through Kafka tables has none. */
+  async #connect(): Promise<InitRequest["connect"]> {
+    const isWanted = Object.keys(this.flags).some((name) => name.startsWith("connect"));
+    const question = `Address of ${NAMES.connect}, such as ${EXAMPLES.connect}`;
+    const address = isWanted ? undefined : await this.#optional("connect", question);
+    if (!isWanted && address === undefined) return undefined;
+    return { ...(await this.#http("connect", address)), api: this.#given("connect-api") };
+  }
+
+  async #http(system: System, answered?: string): Promise<Access> {
+    const address = answered ?? (await this.#required(system, `Address of ${NAMES[system]}`, EXAMPLES[system]));
     const tls = await this.#tls(system, /^https:/i.test(address));
     const isAiven =
       system === "connect" && (this.#given("connect-api") === "aiven" || address.includes("/v1/project/"));

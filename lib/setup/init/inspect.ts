@@ -3,6 +3,8 @@ import { parseTimezone } from "@/lib/input/time";
 import { readSample } from "@/lib/kafka/doctor/sample";
 import { collectTopic } from "@/lib/kafka/topic/collect";
 import { readingOf } from "@/lib/kafka/topic/describe-record";
+import { dotted } from "@/lib/model/facts/table";
+import { distinct } from "@/lib/model/grouping";
 import { valueOf, type Gap } from "@/lib/model/observed";
 import type { Pipeline } from "@/lib/model/pipeline";
 import { clickhouseKind } from "@/lib/pipelines/clickhouse";
@@ -20,7 +22,7 @@ const SAMPLE = 1000;
 const LOGS_SEARCHED_MS = 24 * 3_600_000;
 const ASK_DOCTOR = "`rowtrace doctor` prints the access that is missing.";
 
-export type Inspection = Pick<PipelineDraft, "timezone" | "identity" | "eventTime" | "leftOut" | "doubts">;
+export type Inspection = Pick<PipelineDraft, "timezone" | "identity" | "eventTime" | "leftOut" | "doubts" | "fills">;
 
 const unproposed = (why: string): Proposals => ({
   identity: noProposal(`Not proposed: ${why}`),
@@ -105,6 +107,7 @@ export function inspect(pipeline: Pipeline, otherAddress: string | null, signal:
       otherAddress === null
         ? { leftOut: null, doubts: [] }
         : await judgeAddress(collection, otherAddress, proposals.identity.holds);
-    return { ...proposals, ...address, timezone: knownZone(timezone ?? valueOf(facts.table)?.serverZone) };
+    const fills = distinct(valueOf(facts.route)?.hops.map(({ to }) => dotted(to)) ?? []);
+    return { ...proposals, ...address, fills, timezone: knownZone(timezone ?? valueOf(facts.table)?.serverZone) };
   });
 }

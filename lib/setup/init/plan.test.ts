@@ -8,6 +8,7 @@ function plan(changes: ConnectorConfig, topics: string[] = []): ReturnType<typeo
   const connectors = [{ name: "sink", id: "lcc-1", config: { ...SINK, ...changes }, problem: null }];
   return planPipelines(connectors, {
     api: "confluent",
+    kafkaTables: [],
     clickhouseUrl: "https://ch.example.com:8443",
     topics,
     named: [],

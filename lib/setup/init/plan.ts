@@ -1,5 +1,7 @@
 import vm from "node:vm";
 import type { ConnectApi } from "@/lib/model/connections";
+import type { KafkaTable } from "@/lib/model/facts/route";
+import { dotted } from "@/lib/model/facts/table";
 import { distinct } from "@/lib/model/grouping";
 import type { ListedConnector } from "@/lib/pipelines/clickhouse/writers/connect/client/api";
 import { wholeMatch } from "@/lib/pipelines/clickhouse/writers/connect/java-regex";
@@ -22,11 +24,18 @@ export type Planned = Pick<PipelineDraft, "id" | "connector" | "topic" | "table"
 };
 
 interface Known {
-  api: ConnectApi;
+  /** Null where there is no Connect. */
+  api: ConnectApi | null;
+  kafkaTables: KafkaTable[];
   clickhouseUrl: string;
   topics: string[];
   /** The connectors that were asked for by name. */
   named: string[];
+}
+
+interface Plan {
+  planned: Omit<Planned, "id">[];
+  notes: string[];
 }
 
 function otherAddressOf(config: ConnectorConfig, clickhouseUrl: string): string | null {
@@ -41,15 +50,12 @@ function otherAddressOf(config: ConnectorConfig, clickhouseUrl: string): string 
     : "an address that its config does not show";
 }
 
-function planConnector(
-  { name, id, config, problem }: ListedConnector,
-  known: Known,
-): { planned: Omit<Planned, "id">[]; notes: string[] } {
+function planConnector({ name, id, config, problem }: ListedConnector, api: ConnectApi, known: Known): Plan {
   const leftOut = (why: string) => ({ planned: [], notes: [`${name} is left out: ${why}`] });
   if (!config) return leftOut(`its config could not be read. ${problem ?? ""}`);
   const starred = starredOutKeys(config);
   if (starred.length > 0) return leftOut(`its config came with stars in place of ${listed(starred)}.`);
-  const names = namesOf(known.api, { name, id, config });
+  const names = namesOf(api, { name, id, config });
   const { topics, notes } = topicsReadBy(name, config, names.dlq, known.topics);
   const otherAddress = known.named.includes(name) ? null : otherAddressOf(config, known.clickhouseUrl);
   const planned = topics.map((topic) => ({
@@ -62,18 +68,51 @@ function planConnector(
   return { planned, notes };
 }
 
-/** A pipeline for each topic of each ClickHouse sink, from the connectors' configs alone. */
-export function planPipelines(connectors: ListedConnector[], known: Known): { planned: Planned[]; notes: string[] } {
-  const sinks = connectors.filter(({ name, config }) =>
-    known.named.length > 0 ? known.named.includes(name) : config === null || isClickHouseSink(config),
+function planKafkaTable({ name, topics, group }: KafkaTable, known: Known): Plan {
+  if (topics === null || group === null || group.includes("{")) {
+    const why = "a named collection or a macro hides its topics or its group. Write its pipeline by hand.";
+    return { planned: [], notes: [`${dotted(name)} is left out: ${why}`] };
+  }
+  const read = topics.map((topic) =>
+    topic.startsWith("^")
+      ? topicsReadBy(
+          dotted(name),
+          { "topics.regex": `${topic.slice(1).replace(/\$$/, "")}${topic.endsWith("$") ? "" : ".*"}` },
+          null,
+          known.topics,
+        )
+      : known.topics.includes(topic)
+        ? { topics: [topic], notes: [] }
+        : { topics: [], notes: [`${dotted(name)} reads ${topic}, which this Kafka does not show to this user.`] },
   );
-  const plans = sinks.map((connector) => planConnector(connector, known));
+  const common = { connector: null, table: name, group, dlq: null, guessed: [], otherAddress: null };
+  return {
+    planned: read.flatMap((one) => one.topics).map((topic) => ({ ...common, topic })),
+    notes: read.flatMap(({ notes }) => notes),
+  };
+}
+
+/** A pipeline for each topic of each ClickHouse sink and each Kafka table, from their settings alone. */
+export function planPipelines(connectors: ListedConnector[], known: Known): { planned: Planned[]; notes: string[] } {
+  const { api, named, kafkaTables } = known;
+  const sinks = connectors.filter(({ name, config }) =>
+    named.length > 0 ? named.includes(name) : config === null || isClickHouseSink(config),
+  );
+  const plans = [
+    ...(api === null ? [] : sinks.map((connector) => planConnector(connector, api, known))),
+    ...(named.length > 0 ? [] : kafkaTables.map((table) => planKafkaTable(table, known))),
+  ];
   const planned = plans.flatMap((plan) => plan.planned);
-  const ids = pipelineIds(planned);
-  const none = `Connect has ${plural(connectors.length, "connector")}, and no ClickHouse sink. Name one of another class with --connector, or see docs/clickhouse.md.`;
+  const ids = pipelineIds(
+    planned.map(({ topic, connector, table }) => ({ topic, connector: connector ?? table.table })),
+  );
+  const none =
+    api === null
+      ? "ClickHouse shows this user no Kafka table with a view. If a connector writes to it, add --connect."
+      : `Connect has ${plural(connectors.length, "connector")}, and no ClickHouse sink. Name one of another class with --connector, or see docs/clickhouse.md.`;
   return {
     planned: planned.map((pipeline, index) => ({ ...pipeline, id: ids[index] ?? "" })),
-    notes: sinks.length === 0 ? [none] : plans.flatMap(({ notes }) => notes),
+    notes: plans.length === 0 ? [none] : plans.flatMap(({ notes }) => notes),
   };
 }
 

@@ -1,6 +1,7 @@
 import type { TableName } from "@/lib/model/facts/table";
 import type { Access, InitRequest, SecretPlace, System } from "@/lib/model/init";
 import type { FieldMapping } from "@/lib/model/pipeline";
+import { listed } from "@/lib/wording/count";
 import type { Proposal } from "./propose";
 import { block, comment, commentedOut, indented, key, Reference, type Entries } from "./yaml-text";
 
@@ -43,7 +44,8 @@ function kafkaOf(kafka: InitRequest["kafka"]): Entries {
 
 export interface PipelineDraft {
   id: string;
-  connector: string;
+  /** Null for a Kafka table. */
+  connector: string | null;
   topic: string;
   table: TableName;
   group: string | null;
@@ -56,6 +58,8 @@ export interface PipelineDraft {
   /** Why the whole pipeline is commented out. */
   leftOut: string | null;
   doubts: string[];
+  /** The tables that views fill from its records. */
+  fills?: string[];
 }
 
 export interface ConfigDraft {
@@ -77,6 +81,7 @@ function proposalLines(name: keyof typeof EXAMPLES, { mapping, holds, why }: Pro
 }
 
 function consumerLines({ connector, group, dlq, guessed }: PipelineDraft): string[] {
+  if (connector === null) return block({ group: group ?? undefined });
   const named = (name: "group" | "dlq", value: string | null): string[] => {
     const lines = block({ [name]: value ?? undefined });
     if (value === null || !guessed.includes(name)) return lines;
@@ -93,7 +98,7 @@ function consumerLines({ connector, group, dlq, guessed }: PipelineDraft): strin
 }
 
 function pipelineLines(pipeline: PipelineDraft, hasRegistry: boolean): string[] {
-  const { id, topic, table, timezone, leftOut, doubts } = pipeline;
+  const { id, topic, table, timezone, leftOut, doubts, fills = [] } = pipeline;
   const registry = hasRegistry ? CONNECTION_NAMES.registry : undefined;
   const lines = [
     `${key(id)}:`,
@@ -103,6 +108,9 @@ function pipelineLines(pipeline: PipelineDraft, hasRegistry: boolean): string[] 
       ...block({ timezone, kafka: { connection: CONNECTION_NAMES.kafka, topic, registry } }),
       "consumer:",
       ...indented(consumerLines(pipeline)),
+      ...(fills.length > 0
+        ? comment(`A run also checks what views write to ${listed(fills, 10)}. Name one as the table to ask about it.`)
+        : []),
       ...block({ sink: { connection: CONNECTION_NAMES.clickhouse, ...table } }),
       ...proposalLines("identity", pipeline.identity),
       ...proposalLines("eventTime", pipeline.eventTime),
@@ -123,7 +131,7 @@ function connectionLines({ kafka, connect, clickhouse, registry }: InitRequest, 
   ];
   return [
     ...connection("kafka", block(kafkaOf(kafka))),
-    ...connection("connect", block({ ...overHttp("connect", connect), api: connect.api })),
+    ...(connect ? connection("connect", block({ ...overHttp("connect", connect), api: connect.api })) : []),
     ...connection("clickhouse", block(overHttp("clickhouse", clickhouse))),
     ...indented([...clusterLines, ...block({ cluster: clickhouse.cluster })]),
     ...(registry ? connection("registry", block(overHttp("schema-registry", registry))) : []),

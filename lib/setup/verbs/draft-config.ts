@@ -41,10 +41,16 @@ function load(request: InitRequest, env: Environment, pipeline: PipelineDraft): 
 
 function connectionsIn(request: InitRequest, env: Environment): Connections {
   try {
-    const { kafka, consumer, sink, encoding } = load(request, env, ANY_PIPELINE) ?? {};
-    if (!kafka || !consumer?.connect || !sink) throw new Error("The connections were not written.");
+    const { kafka, consumer, sink, encoding } =
+      load(request, env, { ...ANY_PIPELINE, ...(!request.connect && { connector: null, group: "any" }) }) ?? {};
+    if (!kafka || !sink) throw new Error("The connections were not written.");
     const registry = encoding?.registry ?? null;
-    return { kafka: kafka.connection, connect: consumer.connect.connection, clickhouse: sink.connection, registry };
+    return {
+      kafka: kafka.connection,
+      connect: consumer?.connect?.connection ?? null,
+      clickhouse: sink.connection,
+      registry,
+    };
   } catch (error) {
     if (!(error instanceof ConfigError)) throw error;
     throw new RequestError(
@@ -109,7 +115,8 @@ export async function draftConfig(given: InitRequest, env: Environment, signal: 
 
   const request = { ...given, clickhouse: { ...given.clickhouse, cluster: found.cluster.name ?? undefined } };
   const { planned, notes } = planPipelines(found.connectors, {
-    api: apiOf(connections.connect),
+    api: connections.connect && apiOf(connections.connect),
+    kafkaTables: found.kafkaTables,
     clickhouseUrl: connections.clickhouse.url,
     topics: found.topics,
     named: given.connectors,
@@ -136,7 +143,7 @@ export async function draftConfig(given: InitRequest, env: Environment, signal: 
       ...pipelines.flatMap(({ id, connector, leftOut, doubts }) =>
         leftOut === null
           ? doubts.map((doubt) => `${id}: ${doubt}`)
-          : [`${id}, of ${connector}, is commented out: ${leftOut}`],
+          : [`${id}${connector === null ? "" : `, of ${connector},`} is commented out: ${leftOut}`],
       ),
     ],
   };

@@ -10,6 +10,7 @@ import { collectTable } from "../table/collect-table";
 import { replicaPathsOf } from "../table/replicas";
 import { Grants, system, type TableExamination } from "./grants";
 import { examineLogs, LOG_CHECKS } from "./logs";
+import { examineRoute } from "./route";
 
 const CHECKS = subjectsOf("clickhouse", "ClickHouse", {
   server: "Sign-in",
@@ -49,6 +50,7 @@ export async function examineClickHouse(
   if (!facts.nodes.ok) facts.nodes = await readNodes(clickhouse, server.value, null);
   await examineNodes(whole);
   await examineTable(whole, server.value);
+  await examineRoute(whole);
   await examineLogs(whole, oldestRecordMs);
   return whole;
 }
@@ -138,14 +140,12 @@ async function routeFaults({ clickhouse, facts, grants }: TableExamination, serv
   if (valueOf(await resolveTable(clickhouse, server, landing, null))?.shape.exists === false) {
     const faults = await grants.ofTables([landing], false);
     // The way there is found from definitions alone, so the rows of that table need not be open.
-    return faults.some((fault) => fault.grants)
-      ? [grants.lacks(`SHOW TABLES ON ${spelled(landing.database)}.*`)]
-      : faults;
+    return faults.some((fault) => fault.grants) ? [grants.lacks(`SHOW ON ${spelled(landing.database)}.*`)] : faults;
   }
   return [
     warning(
       `The connector inserts into ${dotted(landing)}, and no view or Distributed table that this user sees leads from there to ${dotted(table)}.`,
-      "Check `sink.table`, and that the user has SHOW TABLES on the view between them.",
+      "Check `sink.table`, and that the user has SHOW on the view between them.",
     ),
   ];
 }

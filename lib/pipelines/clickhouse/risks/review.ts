@@ -2,31 +2,35 @@ import type { Collection } from "@/lib/kafka/collection";
 import { collectTopic } from "@/lib/kafka/topic/collect";
 import type { Facts } from "@/lib/model/facts";
 import { greatest } from "@/lib/model/grouping";
-import { evidenceOf, gap, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { evidenceOf, gap, mapObserved, NOT_READ, observed, valueOf, type Observed } from "@/lib/model/observed";
 import type { Pipeline } from "@/lib/model/pipeline";
 import type { RiskReview } from "@/lib/model/risk";
 import { withSources } from "@/lib/pipelines/sources";
 import { clickhouseKind } from "..";
+import { dotted } from "@/lib/model/facts/table";
+import { readKafkaEngines } from "../client/kafka-consumers";
 import { readLogSpans } from "../client/log-coverage";
 import { readLogLifetime } from "../client/log-tables";
 import type { TableCollection } from "../client/session";
 import { readDeduplicationWindow } from "../client/table";
 import { doubtAboutUse, noSuchTopic } from "../dead-letters/guessed-topic";
 import { logsOfHolders } from "../ledger/coverage-gaps";
+import { takesErrors } from "../route/trace";
 import { collectTable } from "../table/collect-table";
+import { consumes, kafkaTableOf } from "../writers/kafka-engine/settings";
 import type { Setup } from "./risk";
 import { judgeRisks } from "./rules";
 
-type StorageSetup = Pick<Setup, "table" | "logs" | "logLifetimeMs" | "deduplicationWindow">;
+type StorageSetup = Pick<Setup, "table" | "logs" | "logLifetimeMs" | "deduplicationWindow" | "route">;
 
 async function readStorage(collection: TableCollection): Promise<StorageSetup> {
   const { clickhouse } = collection;
-  const { nodes, table } = await collectTable(collection);
+  const { nodes, table, route = NOT_READ } = await collectTable(collection);
   if (!table.ok || !table.value.exists) {
     const missing = table.ok
       ? gap("The table was not found.", "Check `sink.table` and the grants.", table.evidence)
       : table;
-    return { table: missing, logs: missing, logLifetimeMs: missing, deduplicationWindow: missing };
+    return { table: missing, logs: missing, logLifetimeMs: missing, deduplicationWindow: missing, route };
   }
   const { deduplicationWindow: own, replicated } = table.value;
   const [logs, logLifetimeMs, deduplicationWindow] = await Promise.all([
@@ -34,7 +38,7 @@ async function readStorage(collection: TableCollection): Promise<StorageSetup> {
     readLogLifetime(clickhouse),
     own === null ? readDeduplicationWindow(clickhouse, replicated) : observed(own, []),
   ]);
-  return { table, logs, logLifetimeMs, deduplicationWindow };
+  return { table, logs, logLifetimeMs, deduplicationWindow, route };
 }
 
 async function readOutlivesLogs({ topic }: Collection, facts: Facts): Promise<Observed<boolean>> {
@@ -60,6 +64,17 @@ async function readDlqDoubt({ facts, kafka }: Collection): Promise<Setup["dlqDou
   return observed(doubtAboutUse(dlq, bounds), evidenceOf(layout, bounds));
 }
 
+async function readRivals({ clickhouse }: TableCollection, { route, target }: Facts): Promise<Setup["rivals"]> {
+  const own = valueOf(route)?.kafkaTable;
+  if (!own) return observed([], []);
+  return mapObserved(await readKafkaEngines(clickhouse), (engines) =>
+    engines
+      .map(kafkaTableOf)
+      .filter((other) => other.group !== null && consumes(other, target.topic ?? "", target.group ?? ""))
+      .flatMap(({ name }) => (dotted(name) === dotted(own.name) ? [] : [name])),
+  );
+}
+
 /** Judges how a pipeline is set up now. It reads no record, and only cancelling rejects. */
 export function reviewRisks(pipeline: Pipeline, signal: AbortSignal): Promise<RiskReview> {
   const nowMs = Date.now();
@@ -75,7 +90,8 @@ export function reviewRisks(pipeline: Pipeline, signal: AbortSignal): Promise<Ri
       );
     }
     const [outlivesLogs, dlqDoubt] = await Promise.all([readOutlivesLogs(collection, facts), readDlqDoubt(collection)]);
-    const checks = judgeRisks({ ...facts, scope, outlivesLogs, dlqDoubt });
+    const [rivals, keepsErrors] = [await readRivals(collection, facts), collection.clickhouse.steps.some(takesErrors)];
+    const checks = judgeRisks({ ...facts, scope, outlivesLogs, dlqDoubt, rivals, keepsErrors });
     const { evidence } = collection.recorder;
     return { schemaVersion: 1, pipeline: pipeline.id, reviewedAt: new Date(nowMs).toISOString(), checks, evidence };
   });

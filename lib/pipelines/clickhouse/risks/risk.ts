@@ -1,10 +1,14 @@
 import type { About } from "@/lib/core/stage";
 import type { Facts } from "@/lib/model/facts";
+import type { TableName } from "@/lib/model/facts/table";
 import type { Gap, Observed } from "@/lib/model/observed";
 import type { RiskCheck } from "@/lib/model/risk";
 import type { Scope } from "@/lib/model/scope";
 
-export interface Setup extends Pick<Facts, "connectorSettings" | "topicSettings" | "table" | "logs" | "nowMs"> {
+export interface Setup extends Pick<
+  Facts,
+  "connectorSettings" | "topicSettings" | "table" | "logs" | "nowMs" | "route"
+> {
   scope: Scope;
   logLifetimeMs: Observed<number | null>;
   /** Whether the topic holds records from before the logs begin. */
@@ -12,6 +16,10 @@ export interface Setup extends Pick<Facts, "connectorSettings" | "topicSettings"
   deduplicationWindow: Observed<number>;
   /** Why Kafka does not bear out a dead-letter topic that the connector's config does not spell out, if it does not. */
   dlqDoubt: Observed<Gap | null>;
+  /** Whether a view keeps the records that a Kafka table cannot parse. */
+  keepsErrors: boolean;
+  /** The other Kafka tables that read the topic in its group. */
+  rivals: Observed<TableName[]>;
 }
 
 export type Judgement = Pick<RiskCheck, "status" | "detail" | "fix">;

@@ -30,6 +30,8 @@ function risksOf(
     outlivesLogs: observed(false, []),
     deduplicationWindow: observed(100, []),
     dlqDoubt: observed(null, []),
+    rivals: observed([], []),
+    keepsErrors: false,
   };
   const found = judgeRisks({ ...facts, scope, ...readings, ...changes }).filter(({ status }) => status !== "clear");
   expect(found.filter(({ fix }) => !fix)).toEqual([]);

@@ -9,6 +9,7 @@ import { formatDuration } from "@/lib/wording/time";
 import { KEEP_THE_LOGS } from "../ledger/coverage-gaps";
 import { Placement } from "../table/placement";
 import { CONNECTOR_RISKS } from "./connector-rules";
+import { KAFKA_TABLE_RISKS } from "./kafka-table-rules";
 import { high, medium, unknown, type Risk, type Setup } from "./risk";
 
 // A loss in the night is noticed in the morning.
@@ -174,16 +175,26 @@ const STORAGE_RISKS: Risk[] = [
   },
 ];
 
-export const RISKS: Risk[] = [...CONNECTOR_RISKS, ...STORAGE_RISKS];
+export const RISKS: Risk[] = [...CONNECTOR_RISKS, ...KAFKA_TABLE_RISKS, ...STORAGE_RISKS];
+
+// A Kafka table sets no token, and its inserts are in no log.
+const NEED_TOKENS = ["risk.no-deduplication", "risk.log-retention"];
+
+function risksOf({ route }: Setup): Risk[] {
+  if (!valueOf(route)?.kafkaTable) return [...CONNECTOR_RISKS, ...STORAGE_RISKS];
+  return [...KAFKA_TABLE_RISKS, ...STORAGE_RISKS.filter(({ id }) => !NEED_TOKENS.includes(id))];
+}
 
 const GRAVITY: RiskCheck["status"][] = ["high", "medium", "unknown", "clear"];
 
 /** Pure. The gravest first. */
 export function judgeRisks(setup: Setup): RiskCheck[] {
-  return RISKS.map(({ id, title, needs, judge }): RiskCheck => {
-    const readings = needs(setup);
-    const missing = readings.find((reading) => !reading.ok);
-    const judgement = (missing ? unknown(missing) : judge(setup)) ?? { status: "clear", detail: "", fix: null };
-    return { rule: id, title, ...judgement, evidence: evidenceOf(...readings) };
-  }).sort((a, b) => GRAVITY.indexOf(a.status) - GRAVITY.indexOf(b.status));
+  return risksOf(setup)
+    .map(({ id, title, needs, judge }): RiskCheck => {
+      const readings = needs(setup);
+      const missing = readings.find((reading) => !reading.ok);
+      const judgement = (missing ? unknown(missing) : judge(setup)) ?? { status: "clear", detail: "", fix: null };
+      return { rule: id, title, ...judgement, evidence: evidenceOf(...readings) };
+    })
+    .sort((a, b) => GRAVITY.indexOf(a.status) - GRAVITY.indexOf(b.status));
 }
