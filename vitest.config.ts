@@ -34,7 +34,10 @@ export default defineConfig({
         test: {
           ...ON_A_LAB,
           name: "replicas",
-          include: ["test/replicated/*.test.ts", "test/{clickhouse-versions,doctor-grants,changed-parts}.test.ts"],
+          include: [
+            "test/replicated/*.test.ts",
+            "test/{clickhouse-versions,doctor-grants,changed-parts,routes,kafka-engine}.test.ts",
+          ],
         },
       },
     ],

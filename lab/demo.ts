@@ -26,6 +26,8 @@ const CAST = [
   { pipelineId: "shipments", scenario: "poison-pill", records: 2000 },
   { pipelineId: "invoices", scenario: "adjacent-day", records: 2400 },
   { pipelineId: "refunds", scenario: "healthy", records: 1600 },
+  { pipelineId: "revenue", scenario: "short-revenue", records: 0 },
+  { pipelineId: "clicks", scenario: "engine-skipped", records: 0 },
 ];
 const LONGEST_SPAN_MS = 10 * 60_000;
 const HORIZON_MARGIN_MS = 2000;

@@ -41,3 +41,6 @@ export const isWholeServer = ({ clickhouse }: Versions = labVersions()): boolean
 
 /** Such as `system.query_log*`. They came in 24.10. */
 export const takesWildcardGrants = (): boolean => !labVersions().clickhouse.startsWith("24.");
+
+/** The error mode of Kafka tables by that name came in 25.8. */
+export const hasDeadLetterQueue = (): boolean => !labVersions().clickhouse.startsWith("24.");

@@ -43,10 +43,10 @@ export function writeConfigFile(
   }: Variant,
 ): void {
   const { cluster, reader, balancerUrl: url = clickhouse.url } = clickhouse;
-  const describe = ({ topic, connector, group, database, table }: Names): object => ({
+  const describe = ({ topic, connector, group, database, table, ...own }: Names): object => ({
     timezone: "UTC",
     kafka: { connection: "events", topic },
-    consumer: groupOnly ? { group } : { connection: "workers", connector, dlq },
+    consumer: groupOnly || own.groupOnly ? { group } : { connection: "workers", connector, dlq },
     sink: { connection: "warehouse", database, table },
     ...(identity && { identity: { field: "id", column: "id" }, eventTime: { field: "ts", column: "ts" } }),
     ...(limits && { limits }),

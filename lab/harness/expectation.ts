@@ -42,7 +42,7 @@ const EXIT_CODES: Record<Outcome, number> = {
 };
 
 /** Completes a verdict with the numbers that follow from the fates. */
-export function expectation(pipeline: Pipeline, fates: Fate[], verdict: Verdict): Expectation {
+export function expectation(pipeline: Pick<Pipeline, "names">, fates: Fate[], verdict: Verdict): Expectation {
   const gone = fates.filter(({ bucket }) => bucket === "lost" || bucket === "removed");
   const goneAtMs = gone.map(({ record }) => record.timestampMs);
   return {

@@ -58,6 +58,8 @@ export interface Names {
   connector: string;
   group: string;
   deadLetterTopic: string | null;
+  /** No connector of that name runs, so a config names only the group. */
+  groupOnly?: boolean;
 }
 
 export interface TimeWindow {

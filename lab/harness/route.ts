@@ -3,7 +3,8 @@ import { untilServed } from "../clients/kafka";
 import { isWholeServer } from "../versions";
 import { waitFor } from "../wait";
 import type { Lab } from "./connections";
-import type { Names, TimeWindow } from "./pipeline";
+import { order } from "./orders";
+import { RETENTION_MS, type Names, type Produced, type TimeWindow } from "./pipeline";
 import { replicating } from "./table-options";
 
 /** A record's value: fields to send as JSON, or the text itself. */
@@ -14,8 +15,9 @@ const textOf = (value: Value): string => (typeof value === "string" ? value : JS
 /** A topic of one partition, and any tables and views in a database of their own, for which `$` stands in SQL. */
 export class Route {
   readonly names: Names;
+  /** Only their places and times are the records' own. */
+  readonly produced: Produced[] = [];
   #fromMs = Date.now() - 1000;
-  #end = 0;
 
   private constructor(
     readonly lab: Lab,
@@ -31,6 +33,7 @@ export class Route {
       connector: `${topic}-sink`,
       group: `connect-${topic}-sink`,
       deadLetterTopic: null,
+      groupOnly: true,
     };
   }
 
@@ -39,7 +42,14 @@ export class Route {
     const route = new Route(lab, label, table);
     const { topic } = route.names;
     await lab.admin.createTopics({
-      topics: [{ topic, numPartitions: 1, replicationFactor: 1 }],
+      topics: [
+        {
+          topic,
+          numPartitions: 1,
+          replicationFactor: 1,
+          configEntries: [{ name: "retention.ms", value: String(RETENTION_MS) }],
+        },
+      ],
       waitForLeaders: false,
     });
     await untilServed(lab.admin, topic);
@@ -83,9 +93,27 @@ export class Route {
   /** Returns the token that the sink would give the batch. */
   async produce(values: Value[]): Promise<string> {
     const { topic } = this.names;
-    await this.lab.producer.send({ topic, messages: values.map((value) => ({ value: textOf(value) })) });
-    this.#end += values.length;
-    return `${topic}-0-${this.#end - values.length}-${this.#end - 1}`;
+    const [first, timestampMs] = [this.produced.length, Date.now()];
+    const messages = values.map((value) => ({ value: textOf(value), timestamp: String(timestampMs) }));
+    await this.lab.producer.send({ topic, messages });
+    for (const { value } of messages)
+      this.produced.push({
+        ...order(0),
+        offset: BigInt(this.produced.length),
+        timestampMs,
+        eventTimeMs: timestampMs,
+        value,
+      });
+    return `${topic}-0-${first}-${this.produced.length - 1}`;
+  }
+
+  /** Makes the Kafka table `queue` on the node that is written to, and the views that read it. */
+  async consume(columns: string, settings: string, ...views: string[]): Promise<void> {
+    const { topic, group } = this.names;
+    const brokers = this.lab.endpoints.kafka.brokers.join();
+    await this.run(`CREATE TABLE $.queue (${columns}) ENGINE = Kafka SETTINGS kafka_broker_list = '${brokers}',
+      kafka_topic_list = '${topic}', kafka_group_name = '${group}', kafka_flush_interval_ms = 300, ${settings}`);
+    for (const view of views) await this.run(view);
   }
 
   async insert(table: string, rows: Value[], token = ""): Promise<void> {
@@ -101,7 +129,11 @@ export class Route {
     const token = await this.produce(values);
     if (rows.length > 0) await this.insert(table, rows, token);
     const { group: groupId, topic } = this.names;
-    await this.lab.admin.setOffsets({ groupId, topic, partitions: [{ partition: 0, offset: String(this.#end) }] });
+    await this.lab.admin.setOffsets({
+      groupId,
+      topic,
+      partitions: [{ partition: 0, offset: String(this.produced.length) }],
+    });
     return token;
   }
 
@@ -110,12 +142,19 @@ export class Route {
     const { group: groupId, topic } = this.names;
     await waitFor(`${groupId} to commit what was produced`, async () => {
       const [own] = await this.lab.admin.fetchOffsets({ groupId, topics: [topic] });
-      return Number(own?.partitions[0]?.offset) >= this.#end;
+      return Number(own?.partitions[0]?.offset) >= this.produced.length;
     });
   }
 
+  async untilReplicated(): Promise<void> {
+    const lagging = `SELECT table FROM system.replicas WHERE database = '${this.names.database}'`;
+    for (const node of isWholeServer() ? this.lab.nodes : [])
+      for (const { table } of await node.rows<{ table: string }>(lagging))
+        await node.run(`SYSTEM SYNC REPLICA ${this.names.database}.\`${table}\` LIGHTWEIGHT`);
+  }
+
+  /** It needs no connection to Kafka. */
   async remove(): Promise<void> {
-    await this.lab.connect.remove(this.names.connector);
     await this.define("DROP DATABASE IF EXISTS $");
   }
 }

@@ -1,7 +1,7 @@
 import { bystanders, order, type Order } from "../harness/orders";
 import type { Pipeline, Produced, TimeWindow } from "../harness/pipeline";
 import { absentAs } from "../harness/relabel";
-import { allClear, bothWays, undecided } from "../harness/safeguard-cases";
+import { allClear, bothWays } from "../harness/safeguard-cases";
 import type { Case, Scenario } from "../harness/scenario";
 import { observeFates, type Fate } from "../harness/truth";
 
@@ -20,13 +20,6 @@ async function sendMarked(
     marked.push(...sent.filter(({ headers, fields }) => headers ?? fields));
   });
   return { window, fates: absentAs("byDesign", marked, await observeFates(pipeline, window)) };
-}
-
-/** The logs say how many rows a view left out, and not which. Each partition's last send was one batch. */
-function batchesOf(marked: Produced[], fates: Fate[]): Produced[] {
-  const together = (record: Produced): boolean =>
-    marked.some(({ partition, timestampMs }) => partition === record.partition && timestampMs === record.timestampMs);
-  return fates.map(({ record }) => record).filter(together);
 }
 
 export const filtered: Scenario = {
@@ -55,11 +48,13 @@ export const filteredView: Scenario = {
   async stage(bench) {
     const pipeline = await bench.pipeline({ viewFilter: "customer != 'probe'" });
     const { window, fates } = await sendMarked(pipeline, { fields: { customer: "probe" } });
-    const marked = fates.filter(({ bucket }) => bucket === "byDesign").map(({ record }) => record);
+    const evaluated = allClear(pipeline, fates, [
+      { stage: "hop-1", rule: "hop.left-out", phrases: ["customer != 'probe'"] },
+    ]);
     const declared = allClear(pipeline, fates, [{ stage: "connector", rule: "connector.filtered" }]);
     const skips = [{ field: "customer", values: ["probe"] }];
     const cases: [Case, ...Case[]] = [
-      ...bothWays(undecided(pipeline, fates, marked), undecided(pipeline, fates, batchesOf(marked, fates))),
+      ...bothWays(evaluated),
       ...bothWays(declared, declared, { skips }).map((one) => ({ ...one, name: `${one.name}-skips` })),
     ];
     return { pipeline, window, cases };

@@ -33,6 +33,7 @@ import { stateMismatch, stateMismatchDlq } from "./state-mismatch";
 import { threeCauses } from "./three-causes";
 import { topicRecreated } from "./topic-recreated";
 import { GONE_WITHOUT_DELETE_SCENARIOS } from "./gone-without-delete";
+import { ROUTE_SCENARIOS } from "./routes";
 import { upstreamShort } from "./upstream-short";
 import { viewSwallowed } from "./view-swallowed";
 
@@ -82,6 +83,7 @@ export const SCENARIOS: readonly Scenario[] = [
 
 export const ALL_SCENARIOS: readonly AnyScenario[] = [
   ...SCENARIOS,
+  ...ROUTE_SCENARIOS,
   ...CLIENT_SCENARIOS,
   ...BROKER_SCENARIOS,
   ...MIRROR_SCENARIOS,
@@ -93,6 +95,7 @@ const DEPEND_ON_THE_VERSION = [
   ...["state-contains", "view-swallowed", "distributed-short", "removed-later", "replacing", "transactions"],
   ...["log-rotated", "logs-one-hour-archived", "part-broken", "ttl-modified", "distributed-copies"],
   ...["replica-lagging", "replica-retired", "quorum-timeout", "async-retried", "async-lost"],
+  ...["short-revenue", "engine-skipped"],
 ];
 
 /** For a quick score on another version: each kind of read at least once. */

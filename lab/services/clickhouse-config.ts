@@ -1,5 +1,5 @@
 import { servicePath } from "../paths";
-import { isWholeServer } from "../versions";
+import { hasDeadLetterQueue, isWholeServer } from "../versions";
 import { LOOPBACK } from "./ports";
 
 export const CLUSTER = "default";
@@ -58,11 +58,12 @@ function wholeServerXml({ service, interserver }: NodePlace, { zookeeperPort }: 
   <!-- chDB builds in pools for one embedded query, too small for a server's background work. -->
   <background_schedule_pool_size>16</background_schedule_pool_size>
   <background_distributed_schedule_pool_size>4</background_distributed_schedule_pool_size>
+  <background_message_broker_schedule_pool_size>4</background_message_broker_schedule_pool_size>
   <shutdown_wait_unfinished>0</shutdown_wait_unfinished>`;
 }
 
 export function serverXml(own: NodePlace, plan: ClusterPlan): string {
-  const logs = systemLogs().map(
+  const logs = [...systemLogs(), ...(hasDeadLetterQueue() ? ["dead_letter_queue"] : [])].map(
     (log) => `<${log}>
     <database>system</database>
     <table>${log}</table>

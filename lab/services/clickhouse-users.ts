@@ -20,6 +20,8 @@ const OTHER_SYSTEM_TABLES = [
   "one",
   "replicas",
   "distribution_queue",
+  "kafka_consumers",
+  "dead_letter_queue",
 ];
 
 // A profile under which a query that reaches its limit ends early with no error.

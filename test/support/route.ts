@@ -41,6 +41,7 @@ export async function runOnRoute(
   options: RunOptions = {},
 ): Promise<Run> {
   const { window } = route;
+  await route.untilReplicated();
   for (const node of route.lab.nodes) await node.flushLogs();
   return runOn(
     { pipeline: route, window },

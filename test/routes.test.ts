@@ -1,0 +1,134 @@
+import { test } from "vitest";
+import type { Run } from "@/lib/model/run";
+import { Bench } from "./support/bench";
+import { BY_DAY, NO_IDENTITY, routeFor, runOnRoute, sales } from "./support/route";
+import { countsOf, findingsOf, placesIn } from "./support/run";
+
+const bench = new Bench();
+const SALE = "id UInt64, ts DateTime('UTC'), amount UInt32";
+const table = (name: string, more = ""): string => `CREATE TABLE $.${name} (${SALE}${more}) ${BY_DAY}`;
+const view = (to: string, select: string): string => `CREATE MATERIALIZED VIEW $.to_${to} TO $.${to} AS ${select}`;
+const rulesOfHops = ({ stages }: Run): string[] =>
+  stages
+    .flatMap(({ findings }) => findings.map(({ rule }) => rule))
+    .filter((rule) => /^hop\.(?!view-changed)/.test(rule));
+
+test.concurrent(
+  "a view that was away has lost its rows, and the plan's statement restores them once",
+  async (context) => {
+    const { expect } = context;
+    const copy = view("b", "SELECT id, ts, amount * 2 AS amount FROM $.a WHERE id % 10 != 0");
+    const route = await routeFor(context, bench, "a", table("a"), table("b"), copy);
+    await route.deliver("a", sales(1, 20));
+    const healthy = await runOnRoute(route);
+    expect([healthy.outcome, countsOf(healthy)]).toEqual(["all-accounted-for", { total: 20, present: 20 }]);
+    expect(healthy.verdict.headline).toContain("leaves out 2, by `WHERE (id % 10) != 0`");
+
+    await route.run("DETACH TABLE $.to_b");
+    await route.deliver("a", sales(21, 23));
+    await route.run("ATTACH TABLE $.to_b");
+    const run = await runOnRoute(route);
+    expect([run.verdict.stage, placesIn(run, "lost")]).toEqual(["hop-1", ["0:20", "0:21", "0:22"]]);
+    const commands = run.plan?.steps.flatMap(({ command }) => command ?? []) ?? [];
+    expect(commands).toEqual([expect.stringMatching(/^INSERT INTO/)]);
+    for (const statement of [...commands, ...commands]) await route.run(statement);
+    expect(await route.number("SELECT sum(amount) FROM $.b WHERE id > 20")).toBe(2 * (210 + 220 + 230));
+    expect((await runOnRoute(route)).outcome).toBe("all-accounted-for");
+  },
+);
+
+test.concurrent.for([
+  ["Summing", "orders UInt64, revenue UInt64", "count() AS orders, sum(amount) AS revenue"],
+  [
+    "Aggregating",
+    "orders AggregateFunction(count), buyers AggregateFunction(uniq, UInt64)",
+    "countState() AS orders, uniqState(id) AS buyers",
+  ],
+])(
+  "a %s rollup is compared by group, with the rows from before the window",
+  async ([engine, columns, totals], context) => {
+    const { expect } = context;
+    const rollup = `CREATE TABLE $.r (day Date, odd UInt8, ${columns}) ENGINE = ${engine}MergeTree ORDER BY (day, odd)`;
+    const select = `SELECT toDate(ts) AS day, id % 2 AS odd, ${totals} FROM $.a`;
+    const route = await routeFor(context, bench, "r", table("a"), rollup, view("r", `${select} GROUP BY day, odd`));
+    await route.deliver("a", sales(1, 10));
+    await route.startWindow();
+    await route.deliver("a", sales(11, 20));
+    expect((await runOnRoute(route)).outcome).toBe("all-accounted-for");
+
+    await route.run(`INSERT INTO $.r ${select} WHERE id = 11 GROUP BY day, odd`);
+    const over = await runOnRoute(route);
+    expect([over.outcome, over.accounting?.duplicates]).toEqual(["rows-wrong", 1]);
+    await route.run("DETACH TABLE $.to_r");
+    await route.deliver("a", sales(22, 22));
+    await route.run("ATTACH TABLE $.to_r");
+    const short = await runOnRoute(route);
+    expect([short.outcome, short.accounting?.lost]).toEqual(["rows-missing", 0]);
+    expect(findingsOf(short, "hop-1")[0]?.detail).toMatch(/is 1100 and should be 1320|is 10 and should be 11/);
+  },
+);
+
+test.concurrent("a record that makes several rows in a view's own table is no duplicate", async (context) => {
+  const lines = `CREATE MATERIALIZED VIEW $.lines ENGINE = MergeTree() ORDER BY id AS SELECT id, ts, item FROM $.a ARRAY JOIN items AS item`;
+  const route = await routeFor(
+    context,
+    bench,
+    "lines",
+    `CREATE TABLE $.a (${SALE}, items Array(String)) ENGINE = Null`,
+    lines,
+  );
+  await route.deliver(
+    "a",
+    sales(1, 9, (id) => ({ items: ["x", "y"].slice(0, id % 3) })),
+  );
+  for (const config of [{}, NO_IDENTITY]) {
+    const run = await runOnRoute(route, config);
+    context.expect([run.outcome, countsOf(run)]).toEqual(["all-accounted-for", { total: 9, present: 6, byDesign: 3 }]);
+  }
+});
+
+test.concurrent("a view that calls out is not run, and one that goes by the clock decides nothing", async (context) => {
+  const { expect } = context;
+  const route = await routeFor(
+    context,
+    bench,
+    "a",
+    ...["a", "b", "c"].map((name) => table(name)),
+    view("b", "SELECT * FROM $.a WHERE id IN (SELECT number FROM numbers(3))"),
+    view("c", "SELECT * FROM $.a WHERE ts > now() - 60"),
+  );
+  await route.deliver(
+    "a",
+    sales(1, 4, (id) => (id === 4 ? { ts: 1_700_000_000 } : {})),
+  );
+  const run = await runOnRoute(route);
+  expect([countsOf(run), rulesOfHops(run)]).toEqual([{ total: 4, present: 4 }, ["hop.unchecked", "hop.unchecked"]]);
+  expect(run.evidence.filter(({ text }) => text.includes("numbers("))).toEqual([]);
+  const named = await runOnRoute(route, {
+    sink: { connection: "warehouse", database: route.names.database, table: "c" },
+  });
+  expect(countsOf(named)).toEqual({ total: 4, present: 3, unknown: 1 });
+});
+
+test.concurrent("offset columns give exact ranges with no token and no identity", async (context) => {
+  const route = await routeFor(context, bench, "a", table("a", ", p UInt32, o UInt64"));
+  await route.deliver("a", sales(0, 9), []);
+  const rows = sales(0, 9, (id) => ({ p: 0, o: id }));
+  await route.insert("a", [...rows.slice(0, 4), ...rows.slice(6), ...rows.slice(9)]);
+  const run = await runOnRoute(route, { ...NO_IDENTITY, offsets: { partition: "p", offset: "o" } });
+  context.expect([placesIn(run, "lost"), run.accounting?.duplicates]).toEqual([["0:4", "0:5"], 1]);
+});
+
+test.concurrent("a masked field stays out of a run under any name that a view gives it", async (context) => {
+  const rollup = "CREATE TABLE $.r (caller UInt64, calls UInt64) ENGINE = SummingMergeTree ORDER BY caller";
+  const calls = view("r", "SELECT phone AS caller, count() AS calls FROM $.a GROUP BY caller");
+  const route = await routeFor(context, bench, "a", table("a", ", phone UInt64"), rollup, calls);
+  await route.deliver(
+    "a",
+    sales(1, 4, () => ({ phone: 5550123987 })),
+  );
+  await route.run("INSERT INTO $.r VALUES (5550123987, 1)");
+  const run = await runOnRoute(route, { masked: ["phone"] });
+  context.expect(rulesOfHops(run)).toEqual(["hop.rollup-over"]);
+  context.expect(JSON.stringify(run)).not.toContain("5550123987");
+});
