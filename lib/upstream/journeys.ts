@@ -7,7 +7,7 @@ import type { ListedId, SinkRows, TopicRecord } from "@/lib/model/facts/records"
 import { distinct, groupBy, sumOf } from "@/lib/model/grouping";
 import type { Journey } from "@/lib/model/journey";
 import { valueOf } from "@/lib/model/observed";
-import type { StageId } from "@/lib/model/stage";
+import type { FixedStageId } from "@/lib/model/stage";
 import { instantOf } from "@/lib/wording/time";
 
 const OUTSIDE: Record<Exclude<ListedId["where"], "window">, Pick<Journey, "bucket" | "lastStage" | "note">> = {
@@ -57,7 +57,7 @@ function carriers({ facts }: Case, attempts: Attempt[]): Map<TopicRecord, Attemp
 /** How far a record has come, in the terms of its kind of pipeline. */
 export interface Whereabouts {
   /** The stage that holds what has arrived. */
-  last: StageId;
+  last: FixedStageId;
   placeOf(entry: Entry, investigated: Case): Pick<Journey, "lastStage" | "tablePartitions" | "rows">;
 }
 

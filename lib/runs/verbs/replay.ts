@@ -120,9 +120,10 @@ function bucketFinder({ offsetMap, ranges, plan }: Run): (record: SavedRecord) =
     finders.map((logs) => spanAt(logs.get(keyOf(log, partition)) ?? [], offset)?.bucket).find(Boolean) ?? null;
 }
 
-function keepsNewestOfKey(stored: unknown): boolean {
-  const { table, topicSettings } = stored as Stored<Pick<Facts, "table" | "topicSettings">>;
-  return (table.ok && isReplacing(table.value)) || mayBeCompacted(topicSettings);
+/** A replay can take a newer value's place, or double the rows that another table on the route has. */
+function mayDoHarm(stored: unknown): boolean {
+  const { table, topicSettings, route } = stored as Stored<Pick<Facts, "table" | "topicSettings" | "route">>;
+  return route.ok || (table.ok && isReplacing(table.value)) || mayBeCompacted(topicSettings);
 }
 
 /** The plan of the new check leaves out what has become unsafe to send since the file was saved. */
@@ -168,7 +169,7 @@ export async function scriptForMissing(
   const snapshot = await ctx.store.runs.snapshot(run.id);
   const wasCompared = snapshot ? sourceWindowIn(snapshot.facts) : () => false;
   // Elsewhere a record that Kafka has deleted since it was saved is in no file of the plan, and is still safe to send.
-  const isOffered = !snapshot || keepsNewestOfKey(snapshot.facts) ? offerFinder(run.plan?.files ?? []) : () => true;
+  const isOffered = !snapshot || mayDoHarm(snapshot.facts) ? offerFinder(run.plan?.files ?? []) : () => true;
   const sendingOf = (record: SavedRecord): Sending => {
     const bucket = bucketOf(record);
     if (bucket === "pending") return "waiting";
