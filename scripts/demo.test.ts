@@ -14,5 +14,7 @@ it("the recorded demo opens, and shows each kind of outcome that the live one do
     "delayed",
     "rows-wrong",
     "all-accounted-for",
+    "rows-missing",
+    "rows-missing",
   ]);
 });

@@ -76,6 +76,8 @@ function missingHeadline({ segments, scope, recovery, lacksRows }: Case, account
     segments.filter(({ bucket }) => bucket === "lost").map(({ reason }) => howLost(reason, count, consumer)),
   );
   const what = `${records} ${ways.length === 1 ? (ways[0] ?? "") : "were lost"}`;
+  // Replaying is not how those come back, where an earlier table still has their rows.
+  if (segments.every(({ bucket, reason }) => bucket !== "lost" || reason === "hop-lost")) return `${what}.`;
   if (!recovery?.recoverable) return `${what} and cannot be replayed.`;
   return recovery.unrecoverable > 0
     ? `${what}, and ${formatCount(recovery.recoverable)} can still be replayed.`
@@ -170,7 +172,10 @@ export function verdictOf(outcome: Outcome, investigated: Case, stages: Assessed
   const blamed = culprit(outcome, stages);
   const { unknown = 0, pending = 0 } = investigated.accounting ?? {};
   const unseen = stages.filter((stage) => stage.status === "unknown").map((stage) => labelOf(stage).name);
-  const detail = outcome === "rows-missing" ? recoveryDetail(investigated) : [];
+  const atHops = stages
+    .flatMap(({ id, findings }) => (isHop(id) ? findings : []))
+    .flatMap(({ effect, summary }) => (effect === "failing" ? [`${summary}.`] : []));
+  const detail = outcome === "rows-missing" ? [...atHops.slice(0, 3), ...recoveryDetail(investigated)] : [];
   if (outcome === "rows-missing" && unknown > 0) detail.push(`${plural(unknown, "record")} could not be decided.`);
   if (outcome === "all-accounted-for" && pending > 0)
     detail.push(`${formatCount(pending)} ${agree(pending, "is", "are")} in normal flight.`);

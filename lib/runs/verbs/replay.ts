@@ -122,8 +122,10 @@ function bucketFinder({ offsetMap, ranges, plan }: Run): (record: SavedRecord) =
 
 /** A replay can take a newer value's place, or double the rows that another table on the route has. */
 function mayDoHarm(stored: unknown): boolean {
-  const { table, topicSettings, route } = stored as Stored<Pick<Facts, "table" | "topicSettings" | "route">>;
-  return route.ok || (table.ok && isReplacing(table.value)) || mayBeCompacted(topicSettings);
+  const { table, topicSettings, route } = stored as Stored<
+    Pick<Facts, "table" | "topicSettings"> & Partial<Pick<Facts, "route">>
+  >;
+  return !!route?.ok || (table.ok && isReplacing(table.value)) || mayBeCompacted(topicSettings);
 }
 
 /** The plan of the new check leaves out what has become unsafe to send since the file was saved. */
