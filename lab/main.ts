@@ -3,6 +3,7 @@ import { Command, InvalidArgumentError, Option } from "commander";
 import { demo } from "./demo";
 import type { Endpoints } from "./endpoints";
 import { generate } from "./generate/generate";
+import { generateRoutes } from "./generate/routes";
 import { parseSeeds } from "./generate/seeds";
 import { formatHistory, formatTotals, passed } from "./generate/summary";
 import type { AnyScenario } from "./harness/scenario";
@@ -159,12 +160,13 @@ program
 labCommand("generate")
   .description("build random histories, investigate each in three ways, and count false greens and false losses")
   .option("--seeds <list>", "seeds and ranges of seeds, such as 7 or 1-20,31", "1-200")
+  .option("--routes", "build routes of views and rollups, in place of one table")
   .option("--parallel <count>", "how many histories run at once", positiveInteger, 6)
-  .action(async (options: Partial<Versions> & { seeds: string; parallel: number }) => {
+  .action(async (options: Partial<Versions> & { seeds: string; parallel: number; routes?: true }) => {
     const seeds = parseSeeds(options.seeds);
     await upUnlessInterrupted(versionsFor(options));
     const startedMs = Date.now();
-    const results = await generate(seeds, options.parallel, (result) => {
+    const results = await (options.routes ? generateRoutes : generate)(seeds, options.parallel, (result) => {
       say(formatHistory(result));
     });
     say(`\n${formatTotals(results, Date.now() - startedMs)}`);

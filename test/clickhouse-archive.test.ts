@@ -23,7 +23,8 @@ let archives = 0;
 
 beforeAll(async () => {
   for (const node of bench.lab.nodes) await node.run(`CREATE DATABASE ${DATABASE}`);
-  drop = await bench.refusedBatch("archive", { viewFilter: "1" });
+  // Rowtrace runs no view that has a table function, so the logs are all that it has.
+  drop = await bench.refusedBatch("archive", { viewFilter: "0 IN (SELECT number FROM numbers(1))" });
   await flush();
 });
 

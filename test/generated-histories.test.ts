@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { generate } from "@/lab/generate/generate";
 import { ingredientsOf, planOf } from "@/lab/generate/plan";
+import { generateRoutes } from "@/lab/generate/routes";
 import { formatHistory, passed } from "@/lab/generate/summary";
 
 const SEEDS = [4, 68, 82, 161, 194, 292, 330, 350, 354, 383, 649, 676, 796];
@@ -15,4 +16,11 @@ test("generated histories are accounted for with identity, without it and on the
 
   expect(results.filter((result) => !passed(result)).map(formatHistory)).toEqual([]);
   expect(results.filter(({ runs }) => runs.length >= 2)).toHaveLength(SEEDS.length);
+});
+
+test("generated routes give no false green and no false loss", { tags: "long" }, async () => {
+  const results = await generateRoutes([8, 9, 12, 17], 4);
+
+  expect(results.filter((result) => !passed(result)).map(formatHistory)).toEqual([]);
+  expect(results.flatMap(({ runs }) => runs)).toHaveLength(8);
 });

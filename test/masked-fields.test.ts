@@ -74,7 +74,7 @@ const maskedColumns = ({ evidence }: Run): string[] =>
       .map((column) => `${title}: ${column}`),
   );
 const MAY_BE_MASKED =
-  /: (key|value|message|root cause|trace|error_text|statement|mutation|(first|last)_(time|date)|(?!id ).* as text)$/;
+  /: ((row|key) hash|key|value|message|root cause|trace|error_text|statement|mutation|(first|last)_(time|date)|(?!id ).* as text)$/;
 
 /** Runs with and without masking. Only the run without may hold the markers, and it must hold them all. */
 async function expectMasked(subject: Subject): Promise<Run> {

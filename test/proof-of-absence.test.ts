@@ -73,7 +73,7 @@ describe("ids in a text column", () => {
   });
 });
 
-test("a batch that came while a filtering view was away is not called lost", async () => {
+test("a batch that came while a filtering view was away is lost at that view", async () => {
   const writer = await OwnWriter.start(bench, "view-away");
   const { pipeline } = writer;
   const landing = `${pipeline.qualifiedTable}_in`;
@@ -85,7 +85,8 @@ test("a batch that came while a filtering view was away is not called lost", asy
     await writer.insert(records.map(rowOf), records, landing);
   }
   await writer.commit();
-  expect(countsOf(await writer.run())).toEqual({ total: 6, present: 4, unknown: 2 });
+  const run = await writer.run();
+  expect([countsOf(run), run.verdict.stage]).toEqual([{ total: 6, present: 4, lost: 2 }, "hop-1"]);
 });
 
 describe("dead letters", () => {

@@ -80,7 +80,7 @@ describe("more rows than offsets", () => {
     expect(countsOf(await writer.run(NO_IDENTITY))).toEqual({ total: 7, present: 4, unknown: 3 });
   });
 
-  test("are no copies where a view made them, and unknown where the logs cannot say", async () => {
+  test("are no copies where a view made them, with a token or without", async () => {
     const writer = await OwnWriter.start(bench, "fan-out");
     const { pipeline } = writer;
     const landing = `${pipeline.qualifiedTable}_in`;
@@ -95,7 +95,7 @@ describe("more rows than offsets", () => {
 
     await writer.insert((await pipeline.produce(batch(2))).map(rowOf), [], landing);
     await writer.commit();
-    expect(countsOf(await writer.run({ pipeline: { sink } }))).toEqual({ total: 6, present: 4, unknown: 2 });
+    expect(countsOf(await writer.run({ pipeline: { sink } }))).toEqual({ total: 6, present: 6 });
   });
 });
 

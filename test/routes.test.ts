@@ -29,8 +29,9 @@ test.concurrent(
     await route.run("ATTACH TABLE $.to_b");
     const run = await runOnRoute(route);
     expect([run.verdict.stage, placesIn(run, "lost")]).toEqual(["hop-1", ["0:20", "0:21", "0:22"]]);
-    const commands = run.plan?.steps.flatMap(({ command }) => command ?? []) ?? [];
-    expect(commands).toEqual([expect.stringMatching(/^INSERT INTO/)]);
+    const commands =
+      run.plan?.steps.flatMap(({ command }) => /^INSERT INTO.*;$/ms.exec(command ?? "")?.[0] ?? []) ?? [];
+    expect(commands).toHaveLength(1);
     for (const statement of [...commands, ...commands]) await route.run(statement);
     expect(await route.number("SELECT sum(amount) FROM $.b WHERE id > 20")).toBe(2 * (210 + 220 + 230));
     expect((await runOnRoute(route)).outcome).toBe("all-accounted-for");

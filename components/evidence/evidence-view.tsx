@@ -31,7 +31,11 @@ export const EvidenceView = memo(function EvidenceView({ runId, evidence, timezo
   ];
   return (
     <div className="flex flex-col gap-2.5">
-      <CodeBlock text={evidence.text} language={isSql ? "sql" : "shell"} label={isSql ? "SQL" : "Shell command"} />
+      {/^# [^\n]*$/.test(evidence.text) ? (
+        <p className="text-muted">{evidence.text.slice(2)}</p>
+      ) : (
+        <CodeBlock text={evidence.text} language={isSql ? "sql" : "shell"} label={isSql ? "SQL" : "Shell command"} />
+      )}
       {failed && (
         <Notice tone="bad">
           <strong className="font-semibold">This call failed.</strong>

@@ -149,7 +149,7 @@ async function investigate({ plan, pipeline, window, truth, aborted }: History, 
 }
 
 /** Most histories end in an exit code other than 0, so only what was printed counts. */
-function rowtrace(args: string[]): Promise<{ stdout: string; stderr: string }> {
+export function rowtrace(args: string[]): Promise<{ stdout: string; stderr: string }> {
   const env = { ...process.env, ROWTRACE_DATA_DIR: labPath("generated", "store") };
   const options = { cwd: PROJECT_DIR, env, timeout: 180_000, maxBuffer: Infinity };
   return new Promise((resolve) => {

@@ -11,7 +11,7 @@ import {
   type OffsetRange,
 } from "../harness/truth";
 
-const answerSchema = z.object({
+export const answerSchema = z.object({
   outcome: z.string(),
   accounting: z.record(z.enum([...BUCKETS, "total", "duplicates", "altered"]), z.number()),
   ranges: z.array(
@@ -35,7 +35,7 @@ export interface Judgement {
   falseLoss: boolean;
 }
 
-const MISSING: Bucket[] = ["lost", "deadLettered", "removed"];
+export const MISSING: Bucket[] = ["lost", "deadLettered", "removed"];
 const missingIn = (accounting: Accounting): number => MISSING.reduce((sum, bucket) => sum + accounting[bucket], 0);
 
 export function unanswered(why: string): Judgement {

@@ -45,9 +45,7 @@ export function formatTotals(results: HistoryResult[], durationMs: number): stri
   };
   return [
     ...Object.entries(totals).map(([label, value]) => `${label.padEnd(16)}${value}`),
-    ...(failed.length > 0
-      ? [`Run again with: npm run lab -- generate --seeds ${failed.sort((a, b) => a - b).join()}`]
-      : []),
+    ...(failed.length > 0 ? [`Run again with --seeds ${failed.sort((a, b) => a - b).join()}`] : []),
     `${results.length - failed.length} passed, ${failed.length} failed`,
   ].join("\n");
 }

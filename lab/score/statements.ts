@@ -15,7 +15,7 @@ import { freePort, LOOPBACK } from "../services/ports";
 
 export const OLDEST_ENGINE = { version: "23.10", wheel: "1.4.1" };
 /** Those that it has itself. */
-const BUILT_IN = ["merge_tree_settings", "one", "tables", "columns", "settings"];
+const BUILT_IN = ["merge_tree_settings", "one", "tables", "columns", "settings", "functions"];
 /** The logs got this column in 23.11. Rowtrace names it only where it has seen it. */
 const TOO_NEW = "hostname";
 
@@ -61,7 +61,7 @@ async function definitionOf(node: ClickHouseNode, database: string, table: strin
 }
 
 async function scriptFor(node: ClickHouseNode, statement: string): Promise<string | null> {
-  const named = [...statement.matchAll(/FROM `?(\w+)`?\.`?(\w+)/g)].map(
+  const named = [...statement.matchAll(/(?:FROM|JOIN) `?(\w+)`?\.`?(\w+)/g)].map(
     ([, database = "", table = ""]) => `${database}.${table}`,
   );
   const setup = ["SET allow_suspicious_low_cardinality_types = 1"];
@@ -71,7 +71,10 @@ async function scriptFor(node: ClickHouseNode, statement: string): Promise<strin
     if (definition === null) return null;
     setup.push(definition);
   }
-  setup.push("CREATE TEMPORARY TABLE _ids (number UInt32, id0 String, id1 String, ms Float64, partition UInt32)");
+  const sent = /as external data: (.*)/.exec(statement)?.[1];
+  setup.push(
+    `CREATE TEMPORARY TABLE ${sent ?? "_ids (number UInt32, id0 String, id1 String, ms Float64, partition UInt32)"}`,
+  );
   // This is not the node that a statement may insist on.
   return [...setup, statement.replace("throwIf(", "throwIf(0 AND ").replaceAll(`, \`${TOO_NEW}\``, "")].join(";\n");
 }

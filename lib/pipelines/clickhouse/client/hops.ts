@@ -113,8 +113,8 @@ export function within(bounded: TableColumn[], bounds: Bounds): Sql {
 /** Even a hash gives a masked value away to someone who can guess it. */
 const cells: CellRules = (column) => (/ (hash|as text)$/.test(column) ? () => MASKED : undefined);
 
-const noteOn = (attachment: Attachment): Sql =>
-  asDefined(`-- ${attachment.name} is sent with the query, as external data.`);
+const noteOn = ({ name, columns }: Attachment): Sql =>
+  asDefined(`-- Sent with the query, as external data: ${name} (${columns.replace(/\s+/g, " ")})`);
 
 /** Runs the views on the records. Only hashes come back. */
 export function readExpected(
