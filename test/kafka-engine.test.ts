@@ -79,7 +79,7 @@ test.concurrent("by default a record that cannot be parsed holds the others up",
   const errors =
     "SELECT count() FROM system.kafka_consumers WHERE database = '$' AND exceptions.text[-1] LIKE '%parse%'";
   await waitFor("the consumer to fail", async () => (await route.number(errors)) > 0);
-  const run = await runOnRoute(route);
+  const run = await runOnRoute(route, {}, { clickhouse: { username: "rowtrace_shows_all" } });
   context.expect([run.outcome, countsOf(run)]).toEqual(["delayed", { total: 8, present: 2, pending: 6 }]);
   context.expect(findingsOf(run, "consumer")[0]?.rule).toBe("consumer.engine-failing");
 });
@@ -108,4 +108,13 @@ test.concurrent("so is one in system.dead_letter_queue", async (context) => {
   await route.define("SYSTEM FLUSH LOGS dead_letter_queue");
   const run = await runOnRoute(route);
   context.expect([placesIn(run, "deadLettered"), run.accounting?.present]).toEqual([["0:2"], 5]);
+});
+
+test.concurrent("what a view on another node leaves out is not called lost", async (context) => {
+  const route = await routeFor(context, bench, "t", TABLE);
+  await route.consume(SALE, JSON_ROWS, `${STORE} WHERE id != 2`);
+  await route.produce(sales(1, 3));
+  await route.settle();
+  const run = await runOnRoute(route, {}, { clickhouse: { url: bench.lab.nodes.at(-1)?.url } });
+  context.expect(countsOf(run)).toEqual({ total: 3, present: 2, unknown: 1 });
 });

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import type { ClickHouseNode } from "../clients/clickhouse";
 import { untilServed } from "../clients/kafka";
 import { isWholeServer } from "../versions";
 import { waitFor } from "../wait";
@@ -17,6 +18,8 @@ export class Route {
   readonly names: Names;
   /** Only their places and times are the records' own. */
   readonly produced: Produced[] = [];
+  /** The nodes that get a Kafka table. */
+  consumers: ClickHouseNode[];
   #fromMs = Date.now() - 1000;
 
   private constructor(
@@ -26,6 +29,7 @@ export class Route {
   ) {
     const topic = `${label}-${randomBytes(3).toString("hex")}`;
     const database = topic.replaceAll("-", "_");
+    this.consumers = [lab.clickhouse];
     this.names = {
       topic,
       database,
@@ -74,7 +78,7 @@ export class Route {
   /** On every node. */
   async define(...statements: string[]): Promise<void> {
     for (const statement of statements) {
-      const replicates = isWholeServer() && /ENGINE = \w*MergeTree/.test(statement);
+      const replicates = isWholeServer() && /^CREATE TABLE .*ENGINE = \w*MergeTree/.test(statement);
       const own = replicates ? replicating(statement, `/tables/$/${randomBytes(4).toString("hex")}`) : statement;
       for (const node of this.lab.nodes) await node.run(this.#spelled(own));
     }
@@ -107,13 +111,19 @@ export class Route {
     return `${topic}-0-${first}-${this.produced.length - 1}`;
   }
 
-  /** Makes the Kafka table `queue` on the node that is written to, and the views that read it. */
+  /** Makes the Kafka table `queue`, and the views that read it. */
   async consume(columns: string, settings: string, ...views: string[]): Promise<void> {
     const { topic, group } = this.names;
     const brokers = this.lab.endpoints.kafka.brokers.join();
-    await this.run(`CREATE TABLE $.queue (${columns}) ENGINE = Kafka SETTINGS kafka_broker_list = '${brokers}',
-      kafka_topic_list = '${topic}', kafka_group_name = '${group}', kafka_flush_interval_ms = 300, ${settings}`);
-    for (const view of views) await this.run(view);
+    const queue = `CREATE TABLE $.queue (${columns}) ENGINE = Kafka SETTINGS kafka_broker_list = '${brokers}',
+      kafka_topic_list = '${topic}', kafka_group_name = '${group}', kafka_flush_interval_ms = 300, ${settings}`;
+    for (const node of this.consumers)
+      for (const statement of [queue, ...views]) await node.run(this.#spelled(statement));
+    // A rebalance in the middle of a block would write it twice.
+    await waitFor(`${group} to have all its members`, async () => {
+      const [own] = (await this.lab.admin.describeGroups([group])).groups;
+      return own?.state === "Stable" && own.members.length === this.consumers.length;
+    });
   }
 
   async insert(table: string, rows: Value[], token = ""): Promise<void> {

@@ -3,6 +3,7 @@ import { expectation } from "../harness/expectation";
 import { Route } from "../harness/route";
 import { withAndWithoutIdentity, type Scenario } from "../harness/scenario";
 import type { Bucket, Fate } from "../harness/truth";
+import { isWholeServer } from "../versions";
 
 const BY_DAY = "ENGINE = MergeTree PARTITION BY toYYYYMMDD(ts) ORDER BY id";
 const SALE = "id UInt64, ts DateTime('UTC'), shop UInt32, amount UInt32";
@@ -74,6 +75,8 @@ const engineSkipped: Scenario<Route> = {
   summary: "ClickHouse's Kafka engine skips 3 records that it cannot parse",
   async stage({ lab, onCleanup }) {
     const route = await Route.create(lab, "clicks", "clicks", [`CREATE TABLE $.clicks (${SALE}) ${BY_DAY}`]);
+    // The balancer may lead to any replica.
+    if (isWholeServer()) route.consumers = lab.nodes;
     await route.consume(
       SALE,
       "kafka_format = 'JSONEachRow', kafka_skip_broken_messages = 10",

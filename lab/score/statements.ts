@@ -15,7 +15,7 @@ import { freePort, LOOPBACK } from "../services/ports";
 
 export const OLDEST_ENGINE = { version: "23.10", wheel: "1.4.1" };
 /** Those that it has itself. */
-const BUILT_IN = ["merge_tree_settings", "one", "tables", "columns", "settings", "functions"];
+const BUILT_IN = ["merge_tree_settings", "one", "tables", "columns", "settings", "functions", "kafka_consumers"];
 /** The logs got this column in 23.11. Rowtrace names it only where it has seen it. */
 const TOO_NEW = "hostname";
 
@@ -61,11 +61,12 @@ async function definitionOf(node: ClickHouseNode, database: string, table: strin
 }
 
 async function scriptFor(node: ClickHouseNode, statement: string): Promise<string | null> {
-  const named = [...statement.matchAll(/(?:FROM|JOIN) `?(\w+)`?\.`?(\w+)/g)].map(
-    ([, database = "", table = ""]) => `${database}.${table}`,
+  const named = statement.matchAll(/(?:FROM|JOIN) `?(\w+)`?\.`?([\w.-]+)/g);
+  const tables = new Map(
+    [...named].map(([, database = "", table = ""]) => [`${database}.${table}`, { database, table }]),
   );
   const setup = ["SET allow_suspicious_low_cardinality_types = 1"];
-  for (const [database = "", table = ""] of [...new Set(named)].map((name) => name.split("."))) {
+  for (const { database, table } of tables.values()) {
     if (database === "system" && BUILT_IN.includes(table)) continue;
     const definition = await definitionOf(node, database, table);
     if (definition === null) return null;

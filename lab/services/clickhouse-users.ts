@@ -67,6 +67,7 @@ export function usersXml(secrets: Secrets): string {
     reader("_cut_short1", "cut_short1"),
     reader("_cut_short2", "cut_short2"),
     reader("_constrained", "constrained"),
+    reader("_shows_all", "default", LOGS, ["GRANT SHOW TABLES ON *.*"]),
     reader("_no_logs", "default", [], ["REVOKE ALL ON denied.*"]),
     reader("_no_part_log", "default", without("part_log")),
     reader("_no_async_log", "default", without("asynchronous_insert_log")),

@@ -1,21 +1,28 @@
 import type { ConsumerError } from "@/lib/model/facts/route";
 import type { TableName } from "@/lib/model/facts/table";
-import { observed, type Observed } from "@/lib/model/observed";
+import { gap, mapObserved, observed, type Observed } from "@/lib/model/observed";
 import { errorIn } from "./attempts";
+import { grantLine } from "./grants";
 import { NODE_NAME, utc, type Session } from "./session";
 import { sql } from "./sql";
 import { loggedSince, partsOf } from "./system-logs";
 
 /** The last error of each of a Kafka table's consumers, unless it has committed since. */
-export function readConsumerErrors(session: Session, table: TableName): Promise<Observed<ConsumerError[]>> {
+export async function readConsumerErrors(session: Session, table: TableName): Promise<Observed<ConsumerError[]>> {
   const each = sql`
     SELECT ${NODE_NAME} AS node, num_messages_read, num_commits, ${utc(sql`last_commit_time`)} AS committed_utc,
       ${utc(sql`exceptions.time[-1]`)} AS error_utc, substring(exceptions.text[-1], 1, 500) AS error_text
     FROM system.kafka_consumers WHERE ${partsOf(table)}`;
-  return session.select({ title: "Kafka consumers", sql: session.byNode(each), live: true }, (rows) =>
-    rows
-      .filter((row) => row.text("error_text") !== "" && row.ms("error_utc") >= row.ms("committed_utc"))
-      .map((row) => ({ node: row.text("node"), atMs: row.ms("error_utc"), text: errorIn(session, row) })),
+  const read = await session.selectEach({ title: "Kafka consumers", sql: session.byNode(each), live: true }, (row) =>
+    row.text("error_text") !== "" && row.ms("error_utc") >= row.ms("committed_utc")
+      ? [{ node: row.text("node"), atMs: row.ms("error_utc"), text: errorIn(session, row) }]
+      : [],
+  );
+  if (!read.ok || read.value.length > 0) return mapObserved(read, (errors) => errors.flat());
+  return gap(
+    "system.kafka_consumers shows this user none of the table's consumers.",
+    `An older ClickHouse needs ${grantLine("SHOW TABLES", "*.*", session.connection.username)} for that.`,
+    read.evidence,
   );
 }
 

@@ -119,6 +119,14 @@ export function readHolders(session: Session, { database, table }: TableName): P
   return session.selectEach({ title: "Table by node", sql: session.byNode(each) }, (row) => row.text("node"));
 }
 
+/** Whether a view on any node writes to the table. Kafka tables and their views are often on some nodes only. */
+export function readIsFedOnAnyNode(session: Session, { database, table }: TableName): Promise<Observed<boolean>> {
+  const each = sql`
+    SELECT ${NODE_NAME} AS node, database, name FROM system.tables WHERE engine = 'MaterializedView'
+      AND position(replaceAll(create_table_query, char(96), ''), ${` TO ${database}.${table} `}) > 0`;
+  return session.select({ title: "Views by node", sql: session.byNode(each) }, (rows) => rows.length > 0);
+}
+
 /** A shard has the rows of its fullest replica. */
 export function readPartitions(
   session: Session,

@@ -4,6 +4,7 @@ import { valueOf } from "@/lib/model/observed";
 import { listed } from "@/lib/wording/count";
 import type { Step } from "../client/definitions";
 import { spelled } from "../client/grants";
+import { readConsumerErrors } from "../client/kafka-consumers";
 import { keepingOf } from "../route/discover";
 import { vet } from "../route/vetting";
 import { system, type TableExamination } from "./grants";
@@ -32,6 +33,8 @@ export async function examineRoute(examination: TableExamination): Promise<void>
   const { hops = [], kafkaTable } = valueOf(facts.route) ?? {};
   if (hops.length === 0) return;
   const faults = kafkaTable ? await grants.ofTables([system("kafka_consumers")]) : [];
+  const consumers = kafkaTable && faults.length === 0 ? await readConsumerErrors(clickhouse, kafkaTable.name) : null;
+  if (consumers?.ok === false) faults.push(warning(consumers.reason, consumers.remedy));
   // That table appears with its first row, so only a denial says anything.
   if (kafkaTable?.errorMode === "dead_letter_queue")
     faults.push(...(await grants.ofTables([system("dead_letter_queue")])).filter((fault) => fault.grants));

@@ -4,7 +4,7 @@ import { PartitionAliases } from "../client/masking";
 import { greet, readNodes, readSharedShards } from "../client/nodes";
 import { readReplicas } from "../client/replicas";
 import type { TableCollection } from "../client/session";
-import { readHolders, resolveTable } from "../client/table";
+import { readHolders, readIsFedOnAnyNode, resolveTable } from "../client/table";
 import { discoverRoute, endsOf, type RouteMap } from "../route/discover";
 import { Graph } from "../route/graph";
 
@@ -12,7 +12,7 @@ type TableFacts = Pick<Facts, "nodes" | "table"> & Partial<Pick<Facts, "replicas
 
 /** The roll call also reads ClickHouse's clock. Whatever the group had committed before it is in the logs by then. */
 export async function collectTable(collection: TableCollection): Promise<TableFacts> {
-  const { facts, clickhouse, recorder } = collection;
+  const { facts, scope, clickhouse, recorder } = collection;
   if (facts.target.table === null) {
     const why = facts.connectorSettings.ok ? "" : ` ${facts.connectorSettings.reason}`;
     const unnamed = gap(
@@ -45,9 +45,19 @@ export async function collectTable(collection: TableCollection): Promise<TableFa
   const mayCopy = cluster !== null && !shape.replicated && holders.value.length > 1;
   const shards = mayCopy ? await readSharedShards(clickhouse, cluster) : observed(null, []);
   if (!shards.ok) return { nodes, table: shards };
+  // A connector says where it inserts. Of any other consumer, a view that this node lacks may be all there is to see.
+  const mayBeFed = scope.connector === null && !shape.fedByView && clickhouse.cluster !== null && shape.exists;
+  const fed = mayBeFed ? await readIsFedOnAnyNode(clickhouse, shape.storage) : observed(shape.fedByView, []);
+  if (!fed.ok) return { nodes, table: fed };
   const table = observed(
-    { ...shape, holders: holders.value, onlyHere, ...(shards.value && { unreplicatedCopies: shards.value }) },
-    evidenceOf(resolved, holders, shards),
+    {
+      ...shape,
+      fedByView: fed.value,
+      holders: holders.value,
+      onlyHere,
+      ...(shards.value && { unreplicatedCopies: shards.value }),
+    },
+    evidenceOf(resolved, holders, shards, fed),
   );
   const route = routeFacts(collection, await discoverRoute(collection, graph, ends.value));
   if (!shape.engine.startsWith("Replicated")) return { nodes, table, ...route };
