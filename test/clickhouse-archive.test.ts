@@ -1,12 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { order, tokenOf, type ClickHouseNode, type Pipeline } from "@/lab";
-import { encodeOrder } from "@/lab/harness/orders";
 import { waitFor } from "@/lab/wait";
 import type { Run } from "@/lib/model/run";
 import { Bench, type Incident } from "./support/bench";
 import { configFor } from "./support/config";
 import { doctorOn, issuesIn, unpassed } from "./support/doctor";
+import { writtenTo, type Subject } from "./support/node-writes";
 import { countsOf, placesIn, placesOf, runOn } from "./support/run";
 
 // A view of a system log stands in for an archive that is fed as the rows are logged. A table is one that was copied once.
@@ -14,7 +13,6 @@ import { countsOf, placesIn, placesOf, runOn } from "./support/run";
 const DATABASE = `archive_${randomBytes(3).toString("hex")}`;
 const NO_LOGS = "rowtrace_no_logs";
 
-type Subject = Pick<Incident, "pipeline" | "window">;
 type Logs = Record<string, string>;
 
 const bench = new Bench();
@@ -75,36 +73,16 @@ const byLogs = (subject: Subject, logs: Logs, username = NO_LOGS): Promise<Run> 
     pipeline: { identity: undefined, eventTime: undefined, ...consumerOf(subject) },
   });
 
-function consumerOf({ pipeline }: Subject): object {
-  return pipeline === drop.pipeline ? {} : { consumer: { group: pipeline.names.group } };
-}
+const consumerOf = ({ pipeline }: Subject): object =>
+  pipeline === drop.pipeline ? {} : { consumer: { group: pipeline.names.group } };
 
 const adviceIn = (run: Run): string =>
   run.stages
     .flatMap(({ findings }) => findings.map(({ detail, nextStep }) => `${detail} ${nextStep ?? ""}`))
     .join("\n");
 
-/** Writes one record to each of the nodes in turn, as the sink would. */
-async function writtenTo(nodes: ClickHouseNode[], label: string): Promise<Subject> {
-  const engine =
-    "ENGINE = MergeTree ORDER BY id SETTINGS old_parts_lifetime = 0, cleanup_delay_period = 1, max_cleanup_delay_period = 1, cleanup_delay_period_random_add = 0, cleanup_thread_preferred_points_per_iteration = 0";
-  const pipeline = await bench.pipeline(label, { noConnector: true, partitions: 1, engine });
-  const from = new Date().toISOString();
-  for (const node of nodes) await write(pipeline, node);
-  const { group: groupId, topic } = pipeline.names;
-  await bench.lab.admin.setOffsets({ groupId, topic, partitions: [{ partition: 0, offset: String(nodes.length) }] });
-  return { pipeline, window: { from, to: new Date().toISOString() } };
-}
-
-async function write(pipeline: Pipeline, node: ClickHouseNode): Promise<void> {
-  const batch = await pipeline.produce([order(0)]);
-  const settings = `insert_deduplication_token = '${tokenOf(pipeline, batch)}', async_insert = 0, date_time_input_format = 'best_effort'`;
-  const rows = batch.map((record) => String(encodeOrder(record, record.timestampMs))).join("\n");
-  await node.run(`INSERT INTO ${pipeline.qualifiedTable} SETTINGS ${settings} FORMAT JSONEachRow ${rows}`);
-}
-
 test("with no cluster named, rows that went to another shard are found", async () => {
-  const subject = await writtenTo(bench.lab.nodes, "other-shard");
+  const subject = await writtenTo(bench, bench.lab.nodes, "other-shard");
   const ask = (cluster?: string) => runOn(subject, { clickhouse: { cluster }, pipeline: consumerOf(subject) });
   const [unnamed, alone] = await Promise.all([ask(), ask("none")]);
 
@@ -153,7 +131,7 @@ describe.concurrent("an archive", () => {
 
   test("with a hole that took in an insert and its merge calls nothing lost", { tags: "long" }, async () => {
     const { clickhouse: node } = bench.lab;
-    const subject = await writtenTo([node, node], "archive-hole");
+    const subject = await writtenTo(bench, [node, node], "archive-hole");
     const { qualifiedTable, names } = subject.pipeline;
     await node.run(`OPTIMIZE TABLE ${qualifiedTable} FINAL`);
     await node.run(`OPTIMIZE TABLE ${qualifiedTable} FINAL`);
@@ -173,11 +151,11 @@ describe.concurrent("an archive", () => {
 
   test("with a hole that took in a second write calls nothing present", { tags: "long" }, async () => {
     const { clickhouse: node } = bench.lab;
-    const subject = await writtenTo([node], "archive-copy");
+    const subject = await writtenTo(bench, [node], "archive-copy");
     const table = subject.pipeline.qualifiedTable;
     await node.run(`INSERT INTO ${table} SELECT * FROM ${table} SETTINGS log_queries = 0`);
     // A later part shows that the missing one is not just waiting to be copied.
-    await writtenTo([node], "archive-later");
+    await writtenTo(bench, [node], "archive-later");
     await node.run(`SYSTEM FLUSH LOGS`);
     const logs = await archive("view", (log) => {
       if (log !== "part_log") return all(log);
@@ -193,7 +171,7 @@ describe.concurrent("an archive", () => {
     { tags: "long" },
     async () => {
       const { clickhouse: node } = bench.lab;
-      const subject = await writtenTo([node, node, node], "archive-part");
+      const subject = await writtenTo(bench, [node, node, node], "archive-part");
       const table = subject.pipeline.qualifiedTable;
       await node.run(`ALTER TABLE ${table} DROP PART 'all_2_2_0' SETTINGS log_queries = 0`);
       await node.run(`OPTIMIZE TABLE ${table} FINAL`);
@@ -206,7 +184,7 @@ describe.concurrent("an archive", () => {
 
   test("calls no record lost that was inserted hours before its timestamp", { tags: "long" }, async () => {
     const { clickhouse: node } = bench.lab;
-    const subject = await writtenTo([node, node], "archive-ahead");
+    const subject = await writtenTo(bench, [node, node], "archive-ahead");
     await flush();
     const [first] = await node.rows<{ id: string }>(
       "SELECT query_id AS id FROM system.query_log WHERE Settings['insert_deduplication_token'] = {token:String}",
@@ -240,7 +218,7 @@ describe.concurrent("an archive", () => {
     ["in the hole too", "query_kind = 'Drop'"],
   ])("that lacks an insert calls nothing lost where the drop of its rows is %s", { tags: "long" }, async ([, drop]) => {
     const { clickhouse: node } = bench.lab;
-    const subject = await writtenTo([node], "archive-both");
+    const subject = await writtenTo(bench, [node], "archive-both");
     const { pipeline } = subject;
     await node.run(`TRUNCATE TABLE ${pipeline.qualifiedTable}`);
     // An insert that fails shows that the archive has the topic's inserts.
@@ -263,8 +241,8 @@ describe.concurrent("an archive", () => {
 
   test("with a hole that took in the first of two writes calls nothing present", { tags: "long" }, async () => {
     const { clickhouse: node } = bench.lab;
-    await writtenTo([node], "archive-earlier");
-    const subject = await writtenTo([node], "archive-first");
+    await writtenTo(bench, [node], "archive-earlier");
+    const subject = await writtenTo(bench, [node], "archive-first");
     const { qualifiedTable: table, names } = subject.pipeline;
     await node.run(`SYSTEM STOP MERGES ${table}`);
     await node.run(
@@ -286,7 +264,7 @@ describe.concurrent("an archive", () => {
   });
 
   test("that lacks a node calls nothing lost, though its parts have the same names", { tags: "long" }, async () => {
-    const subject = await writtenTo(bench.lab.nodes, "archive-node");
+    const subject = await writtenTo(bench, bench.lab.nodes, "archive-node");
     const [partial, whole] = await Promise.all([
       byLogs(subject, await archive("view", all, [bench.lab.clickhouse])),
       byLogs(subject, await archive("view", all)),
@@ -297,7 +275,7 @@ describe.concurrent("an archive", () => {
   });
 
   test("that lacks every trace of what emptied the table calls nothing present", { tags: "long" }, async () => {
-    const subject = await writtenTo([bench.lab.clickhouse], "archive-drop");
+    const subject = await writtenTo(bench, [bench.lab.clickhouse], "archive-drop");
     await bench.lab.clickhouse.run(`TRUNCATE TABLE ${subject.pipeline.qualifiedTable}`);
     await flush();
     const kept: Logs = { query_log: "query_kind != 'Drop'", part_log: "rows > 0" };
@@ -313,7 +291,7 @@ describe.concurrent("an archive", () => {
     "that lacks a drop on one shard does not take another shard's older block for the dropped one",
     { tags: "long" },
     async () => {
-      const subject = await writtenTo([bench.lab.clickhouse], "archive-shard");
+      const subject = await writtenTo(bench, [bench.lab.clickhouse], "archive-shard");
       const { qualifiedTable, names } = subject.pipeline;
       const [, other] = bench.lab.nodes;
       // Left out of the archive, this stands for a part that is older than it. The merge hides the part's age.

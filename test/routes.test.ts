@@ -133,3 +133,46 @@ test.concurrent("a masked field stays out of a run under any name that a view gi
   context.expect(rulesOfHops(run)).toEqual(["hop.rollup-over"]);
   context.expect(JSON.stringify(run)).not.toContain("5550123987");
 });
+
+test.concurrent("totals that depend on the inserts, or that two views add to, raise no alarm", async (context) => {
+  const sums = (name: string, columns: string): string =>
+    `CREATE TABLE $.${name} (day Date, ${columns}) ENGINE = SummingMergeTree ORDER BY day`;
+  const totals = "count() AS n, uniqExact(id % 2) AS kinds, sum(amount / 7) AS cut, sum(amount) > 0 AS any";
+  const route = await routeFor(
+    context,
+    bench,
+    "legs",
+    table("a"),
+    sums("r", "n UInt64, kinds UInt64, cut UInt64, any UInt64"),
+    view("r", `SELECT toDate(ts) AS day, ${totals} FROM $.a GROUP BY day`),
+    sums("net", "net Int64"),
+    view("net", "SELECT toDate(ts) AS day, toInt64(amount) AS net FROM $.a"),
+    view("net", "SELECT toDate(ts) AS day, -1 AS net FROM $.a").replace("to_net", "fees"),
+    table("legs", ", side String"),
+    view("legs", "SELECT *, 'debit' AS side FROM $.a"),
+    view("legs", "SELECT *, 'credit' AS side FROM $.a").replace("to_legs", "credits"),
+  );
+  for (const first of [1, 4, 7]) await route.deliver("a", sales(first, first + 2));
+  const run = await runOnRoute(route);
+  context.expect([run.outcome, countsOf(run)]).toEqual(["all-accounted-for", { total: 9, present: 9 }]);
+  const headlines = Object.fromEntries(run.stages.map(({ name = "", headline }) => [name, headline]));
+  context.expect(headlines).toMatchObject({ to_r: "1 group agrees", to_net: "9 records undecided" });
+});
+
+test.concurrent.for([
+  ["a sum of floats", "total SimpleAggregateFunction(sum, Float64)", "sum(if(id = 1, 5e7, 1.5)) AS total"],
+  [
+    "a least time",
+    "first SimpleAggregateFunction(min, DateTime), ids AggregateFunction(uniq, UInt64)",
+    "min(ts) AS first, uniqState(id) AS ids",
+  ],
+])("%s that hides a loss is not green", async ([, columns, totals], context) => {
+  const rollup = `CREATE TABLE $.r (day Date, ${columns}) ENGINE = AggregatingMergeTree ORDER BY day`;
+  const select = `SELECT toDate(ts) AS day, ${totals} FROM $.a GROUP BY day`;
+  const route = await routeFor(context, bench, "r", table("a"), rollup, view("r", select));
+  await route.deliver("a", sales(1, 3));
+  await route.run("DETACH TABLE $.to_r");
+  await route.deliver("a", sales(4, 5));
+  await route.run("ATTACH TABLE $.to_r");
+  context.expect(countsOf(await runOnRoute(route))).toEqual({ total: 5, unknown: 5 });
+});

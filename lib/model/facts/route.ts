@@ -62,6 +62,8 @@ export interface HopCheck {
   passedOn: number;
   dropped: { clause: string; records: number }[];
   unsure: number;
+  /** How many the table before has, and its own lacks. */
+  lacking: number;
   surplus: number;
   /** Null for a table whose rows are not added up. */
   groups: { count: number; differences: GroupDifference[] } | null;

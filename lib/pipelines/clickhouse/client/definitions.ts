@@ -33,8 +33,8 @@ export interface RouteTable extends Definition {
   columns: TableColumn[];
   /** A view's own table is open to those who may read the view. */
   readAs: TableName;
-  /** How many views write to it. */
-  feeders: number;
+  /** The queries of the views that write to it. */
+  feeders: string[];
 }
 
 /** A hop with all that its check needs. The first stands for the writer's inserts, and has none. */

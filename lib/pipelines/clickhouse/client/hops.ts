@@ -4,6 +4,7 @@ import { MASKED } from "@/lib/model/evidence";
 import { dotted } from "@/lib/model/facts/table";
 import { groupBy } from "@/lib/model/grouping";
 import { gap, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { maxOffset, minOffset } from "@/lib/model/span";
 import type { RouteTable, TableColumn } from "./definitions";
 import { millisecondsOf, UNCACHED } from "./lookup";
 import { readReplicas } from "./replicas";
@@ -99,6 +100,14 @@ export const canBound = ({ type }: TableColumn): boolean =>
 /** The least and the greatest value of each bounded column. */
 export type Bounds = Map<string, [bigint, bigint]>;
 
+export function widened(bounds: Bounds, more: Bounds): Bounds {
+  for (const [name, [low, high]] of more) {
+    const [least, most] = bounds.get(name) ?? [low, high];
+    bounds.set(name, [minOffset(least, low), maxOffset(most, high)]);
+  }
+  return bounds;
+}
+
 export function within(bounded: TableColumn[], bounds: Bounds): Sql {
   return bounded.reduce((all, { name, type }) => {
     const [least, most] = bounds.get(name) ?? [0n, 0n];
@@ -164,6 +173,17 @@ export function readKept(session: Session, title: string, rows: Tagged): Promise
   return session.select(
     { title, sql: query, attachment: rows.attachment },
     (found) => new Set(found.map((row) => row.number("record number"))),
+  );
+}
+
+export function readTypes(session: Session, rows: Tagged, columns: string[]): Promise<Observed<Map<string, string>>> {
+  const types = columns.map((column) => sql`toTypeName(any(${identifier(column)})) AS ${identifier(`${column} type`)}`);
+  const query = sql`
+    ${noteOn(rows.attachment)}
+    SELECT ${types} FROM ${nested(rows.query)}`;
+  return session.select(
+    { title: "Types of the totals", sql: query, attachment: rows.attachment },
+    ([row]) => new Map(columns.map((column) => [column, row?.text(`${column} type`) ?? ""])),
   );
 }
 

@@ -25,7 +25,7 @@ export function hopRepairs({ scope, facts }: Case, entries: Entry[]): PlanStep[]
       return {
         kind: "replay",
         title: `Pass ${what}`,
-        detail: `This runs the view's query on ${code(dotted(hop.from))}, for the records that have no row there, so it is safe to repeat. Run it on one replica of each shard, as a user who may insert.`,
+        detail: `This runs the view's query on ${code(dotted(hop.from))}, for the records that have no row in the next table, so it is safe to repeat. An id that was written to the first more than once is left for you to choose a row for. Run it on one replica of each shard, as a user who may insert.`,
         command: `clickhouse-client --multiquery <<'_END_'\n${statements.join("\n")}\n_END_`,
       };
     },

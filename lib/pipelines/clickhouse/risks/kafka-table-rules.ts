@@ -2,7 +2,7 @@ import { code } from "@/lib/core/phrases";
 import { dotted } from "@/lib/model/facts/table";
 import { valueOf } from "@/lib/model/observed";
 import { listed } from "@/lib/wording/count";
-import { high, medium, type Risk } from "./risk";
+import { high, medium, type Judgement, type Risk, type Setup } from "./risk";
 
 const KEEP_THEM =
   "Recreate it with `kafka_handle_error_mode = 'stream'`, and a view that keeps `_error` and `_raw_message`.";
@@ -13,7 +13,7 @@ export const KAFKA_TABLE_RISKS: Risk[] = [
     meaning: "The Kafka table skips a record that it cannot parse, or stops at it, or no view keeps its errors.",
     title: "The Kafka table keeps what it cannot parse",
     needs: ({ route }) => [route],
-    judge: ({ route, keepsErrors }) => {
+    judge: ({ route, keepsErrors }: Setup): Judgement | null => {
       const { errorMode, skipsBroken } = valueOf(route)?.kafkaTable ?? {};
       if (errorMode === "dead_letter_queue" || (errorMode === "stream" && keepsErrors)) return null;
       if (errorMode === "stream")
@@ -31,7 +31,7 @@ export const KAFKA_TABLE_RISKS: Risk[] = [
     meaning: "More than one view reads the Kafka table's rows.",
     title: "One view reads the Kafka table",
     needs: ({ route }) => [route],
-    judge: ({ route, keepsErrors }) => {
+    judge: ({ route, keepsErrors }: Setup): Judgement | null => {
       const views = valueOf(route)?.hops.filter(({ after }) => after === null) ?? [];
       if (views.length <= (keepsErrors ? 2 : 1)) return null;
       return medium(
@@ -45,7 +45,7 @@ export const KAFKA_TABLE_RISKS: Risk[] = [
     meaning: "Another Kafka table reads the topic in the same group. It sees only the tables of the node that answers.",
     title: "The Kafka table has its group to itself",
     needs: ({ rivals }) => [rivals],
-    judge: ({ rivals }) => {
+    judge: ({ rivals }: Setup): Judgement | null => {
       const others = valueOf(rivals) ?? [];
       if (others.length === 0) return null;
       return high(

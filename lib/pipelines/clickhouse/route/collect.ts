@@ -96,7 +96,7 @@ function crossCheck({ facts }: TableCollection, checks: StepCheck[], broken: Set
       ?.some((row) => row.eventMs === null || eventMs === null || Math.abs(row.eventMs - eventMs) < 1000);
   const storage = checks.filter(({ isOfStorage }) => isOfStorage);
   for (
-    let check = storage.length === 1 && storage[0]?.step.table?.feeders === 1 ? (storage[0] ?? null) : null;
+    let check = storage.length === 1 && storage[0]?.step.table?.feeders.length === 1 ? storage[0] : null;
     check;
     check = check.parent
   ) {
@@ -192,6 +192,7 @@ async function resultOf(
   const whollyLost = lost.flatMap(([record, fate]) => (fate.says === "lacks" && !fate.some ? [record] : []));
   return {
     records: fates.length,
+    lacking: lost.length,
     passedOn: fates.filter(([, { says }]) => says === "whole").length,
     dropped: [...groupBy(dropped, ({ clause }) => clause)].map(([clause, own]) => ({ clause, records: own.length })),
     unsure: fates.filter(([, { says }]) => says === "unsure").length,

@@ -189,7 +189,12 @@ export async function discoverRoute(
         .filter(isView);
       return [
         dotted(table),
-        { ...table, columns: columns.value.get(dotted(table)) ?? [], readAs: readAs(table), feeders: views.length },
+        {
+          ...table,
+          columns: columns.value.get(dotted(table)) ?? [],
+          readAs: readAs(table),
+          feeders: views.map(({ select }) => select),
+        },
       ];
     }),
   );

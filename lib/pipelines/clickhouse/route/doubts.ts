@@ -3,6 +3,7 @@ import type { HopCheck } from "@/lib/model/facts/route";
 import { dotted, type TableShape } from "@/lib/model/facts/table";
 import { observed, valueOf } from "@/lib/model/observed";
 import { lifetimeMs } from "@/lib/model/ttl";
+import { formatCount } from "@/lib/wording/count";
 import type { RouteTable, Step } from "../client/definitions";
 import { readRowsShown } from "../client/lookup";
 import { readReplicas } from "../client/replicas";
@@ -16,6 +17,23 @@ import { collectRemovals } from "../table/collect-removals";
 type Doubt = HopCheck["doubt"];
 
 const RUN_AGAIN = "Run again in a minute.";
+
+export const LAGGING: NonNullable<Doubt> = {
+  reason: "A node did not answer, or a replica is behind, so it may have rows that the others lack.",
+  remedy: "Run again when every replica has caught up.",
+};
+
+/** Whether the window holds all that the topic ever had, so that no other record of it can have made a row. */
+export function isWholeTopic({ facts }: TableCollection): boolean {
+  const { partitions = [], unreadable } = valueOf(facts.bounds) ?? {};
+  const { topics = [] } = valueOf(facts.route)?.kafkaTable ?? {};
+  const isOnlyTopic = topics !== null && topics.length <= 1 && !topics[0]?.startsWith("^");
+  return (
+    isOnlyTopic &&
+    unreadable?.length === 0 &&
+    partitions.every((own) => own.windowStart === 0n && own.windowEnd === own.highWatermark)
+  );
+}
 
 /** Rows that a Distributed table has yet to pass on, or has passed to nodes that were not read. */
 export async function doubtOfSpread({ clickhouse }: TableCollection, step: Step): Promise<Doubt> {
@@ -67,5 +85,14 @@ export async function doubtOfRemoval(collection: TableCollection, table: RouteTa
   return {
     reason: `${name} shows Rowtrace's user fewer rows than it holds.`,
     remedy: "Give that user a row policy that shows every row.",
+  };
+}
+
+/** Why reading the table would take more than the window's part of it. */
+export function tooLarge({ scope }: TableCollection, table: RouteTable, isBounded: boolean): Doubt {
+  if (isBounded || table.rows <= scope.limits.maxScannedRecords) return null;
+  return {
+    reason: `Its key has no time or number by which to narrow the ${formatCount(table.rows)} rows of ${code(dotted(table.readAs))}.`,
+    remedy: "Raise `limits.maxScannedRecords` to have them all read.",
   };
 }

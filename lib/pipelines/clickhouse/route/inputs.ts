@@ -58,7 +58,7 @@ const storedColumns = ({ columns }: RouteTable): string[] =>
   columns.filter(({ kind }) => kind !== "EPHEMERAL").map(({ name }) => name);
 
 function rowsOf(table: RouteTable, query: Sql): Rows {
-  const columns = new Map(storedColumns(table).map((name) => [name, {}]));
+  const columns = new Map(storedColumns(table).map((name) => [name, { origin: name }]));
   return { query, tag: RECORD, columns, unknownCondition: null, isGrouped: false };
 }
 

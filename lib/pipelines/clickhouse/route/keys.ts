@@ -1,9 +1,10 @@
-import { bareType, timeType } from "@/lib/kafka/identity/column-type";
+import { timeType } from "@/lib/kafka/identity/column-type";
 import type { Scope } from "@/lib/model/scope";
 import type { RouteTable, TableColumn } from "../client/definitions";
-import { canBound, termOf, type Keys, type Measure } from "../client/hops";
+import { canBound, termOf, type Keys } from "../client/hops";
 import { asDefined } from "../client/sql";
 import { keepingOf } from "./discover";
+import { measuresOf, type Total } from "./measures";
 import { columnOf, type Rows } from "./rows";
 import { split, unquoted } from "./view-query";
 
@@ -14,31 +15,13 @@ export interface Comparing {
   by: "id" | "version" | "row" | "group";
   /** The columns that name a record, where the table has them. */
   idColumns: TableColumn[];
-  measures: (Measure & { counts: boolean; isFloat: boolean })[];
+  measures: Total[];
   leftOut: string[];
   /** Whether a time, finer than a day, is among what is compared. */
   hasTime?: boolean;
 }
 
 const UNHASHED = /AggregateFunction|JSON|Object|Dynamic|Variant/;
-const EXACT = /^(sum|count|min|max|avg|uniqExact)(If)?$/;
-const ADDITIVE = /^(sum|count)(If)?$/;
-
-/** The function that adds a rollup's column up exactly, or null. */
-function mergeOf({ name, type, isInKey }: TableColumn, table: RouteTable, call = ""): string | null {
-  const [, simple, state] = /^(Simple)?AggregateFunction\((\w+),/.exec(`${type.replace(/\)$/, ",")}`) ?? [];
-  if (state) return EXACT.test(state) ? (simple ? state : `${state}Merge`) : null;
-  const own = split(/^\w+\((.*?)\)(?: |$)/s.exec(table.engineFull)?.[1] ?? "", ",").filter(
-    (argument) => !argument.startsWith("'"),
-  );
-  const named = own.flatMap((argument) => split(argument.replace(/^\((.*)\)$/, "$1"), ",")).map(unquoted);
-  if (table.engine.includes("Collapsing")) return name === named[0] ? "sum" : null;
-  if (isInKey && keepingOf(table) === "sums") return null;
-  if (!/^(U?Int\d|Float|Decimal)/.test(bareType(type))) return null;
-  if (table.engine.includes("Summing")) return named.length === 0 || named.includes(name) ? "sum" : null;
-  return keepingOf(table) === "rows" && ADDITIVE.test(call) ? "sum" : null;
-}
-
 /** `made` are the rows as the view made them, and `rows` as the table holds them. */
 export function comparingOf(
   table: RouteTable,
@@ -65,17 +48,15 @@ export function comparingOf(
   const leftOutBut = (used: string[]): string[] => given.map(({ name }) => name).filter((name) => !used.includes(name));
 
   if (keepingOf(table) === "sums" || rows.isGrouped) {
-    const measures = given.flatMap((column) => {
-      const { call, doubt } = made.columns.get(column.name) ?? {};
-      const merge = doubt ? null : mergeOf(column, table, call);
-      const counts = /^count/.test(call ?? "") || /^count/.test(merge ?? "");
-      return merge ? [{ column: column.name, merge, counts, isFloat: /Float|avg/.test(column.type) }] : [];
-    });
+    const measures = measuresOf(table, given, made);
     const isSummed = keepingOf(table) === "sums";
     // What is no measure of a plain table may be a key, or an aggregate that cannot be added up.
     const grouping = isSummed
       ? inSortingKey
-      : sure.filter(({ name, isInKey }) => isInKey && !measures.some(({ column }) => column === name));
+      : sure.filter(
+          ({ name, isInKey }) =>
+            isInKey && !/^(sum|count|min|max|avg|uniqExact)$/.test(made.columns.get(name)?.total ?? ""),
+        );
     const key = isSummed ? terms : grouping.map(termOf);
     const row = isSummed ? sureTerms.map(asDefined) : grouping.map(({ name }) => termOf({ name, type: "" }));
     const leftOut = leftOutBut([

@@ -56,6 +56,7 @@ export function matchRows(
 export interface GroupMismatch extends GroupDifference {
   /** The rollup has no row of the group. */
   isAbsent: boolean;
+  mayBeRounding: boolean;
   /** The same for two readings only if the same rows are amiss in both. */
   signature: string;
 }
@@ -68,11 +69,15 @@ export function matchGroups(totals: GroupTotals[], { measures }: Comparing): Map
       // A Summing table deletes a row whose sums are all zero.
       const [want = "0", has = "0"] = [expected?.totals[index], held?.totals[index]];
       const gap = Number(want) - Number(has);
-      const isSame =
-        want === has || (measure.isFloat && Math.abs(gap) <= 1e-5 * Math.max(1e-3, Math.abs(Number(want))));
+      const share = Math.abs(gap) / Math.max(1, Math.abs(Number(want)));
+      const isSame = want === has || (measure.isFloat && share <= 1e-11);
       const isShort = /^min/.test(measure.merge) ? gap < 0 : Math.abs(Number(has)) < Math.abs(Number(want));
-      return isSame ? [] : [{ ...measure, want, has, gap, isShort }];
+      return isSame ? [] : [{ ...measure, want, has, gap, share, isShort }];
     });
+    // Floats add up differently in another order. A count that agrees says that no more than that has happened.
+    const isRounding = differing.every(({ isFloat, share }) => isFloat && share <= 1e-4);
+    const isCounted = measures.some(({ counts }) => counts);
+    if (isRounding && isCounted) return [];
     const counter = differing.find(({ counts }) => counts);
     const shown = differing.find(({ counts, merge }) => !counts && merge.startsWith("sum")) ?? counter ?? differing[0];
     if (!shown) return [];
@@ -84,6 +89,7 @@ export function matchGroups(totals: GroupTotals[], { measures }: Comparing): Map
       held: shown.has,
       rows: counter ? Math.abs(counter.gap) : null,
       isAbsent: !held,
+      mayBeRounding: !!held && (isRounding || (isCounted && differing.every(({ isFloat }) => isFloat))),
       signature: distinct(
         differing.filter(({ merge }) => /^(sum|count)/.test(merge)).map(({ gap }) => gap.toPrecision(4)),
       ).join(),

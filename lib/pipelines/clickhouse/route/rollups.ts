@@ -9,12 +9,12 @@ import { readTableHolders, readTotals, type Side } from "../client/hops";
 import type { TableCollection } from "../client/session";
 import { nested, tableIdentifier } from "../client/sql";
 import { keepingOf } from "./discover";
-import { doubtOfRemoval, doubtOfSpread } from "./doubts";
+import { doubtOfRemoval, doubtOfSpread, isWholeTopic, LAGGING, tooLarge } from "./doubts";
 import { wholeOf } from "./inputs";
 import type { Comparing } from "./keys";
 import { matchGroups, type GroupMismatch } from "./match";
 import type { Rows } from "./rows";
-import { isWholeTopic, LAGGING, SECOND_LOOK_MS, type StepCheck } from "./step-check";
+import { SECOND_LOOK_MS, type StepCheck } from "./step-check";
 
 // A group takes in records from outside the window too, so it is compared whole: with all that the table before has of it.
 
@@ -29,7 +29,9 @@ function fromSource({ parent }: StepCheck): { source: RouteTable; rows: Rows } |
   if (!parent?.step.table) return null;
   if (parent.keepsRows) return { source: parent.step.table, rows: wholeOf(parent.step.table) };
   const before = fromSource(parent);
-  return before && parent.step.table.feeders <= 1 ? { ...before, rows: parent.rowsFrom(before.rows).held } : null;
+  return before && parent.step.table.feeders.length <= 1
+    ? { ...before, rows: parent.rowsFrom(before.rows).held }
+    : null;
 }
 
 interface Look {
@@ -99,7 +101,7 @@ async function whyNotAmiss(
   );
   const sinceMs = Math.max(0, Math.min(least(times ?? []) ?? 0, collection.scope.fromMs));
   if (direction === "over") {
-    if (table.feeders > 1) return { reason: `Several views write to ${name}.`, remedy };
+    if (table.feeders.length > 1) return { reason: `Several views write to ${name}.`, remedy };
     if (!source) {
       const reason =
         "Its groups also take in records from outside the window, and no table before it keeps their rows.";
@@ -139,9 +141,12 @@ export async function checkGroups(collection: TableCollection, check: StepCheck)
   const source = fromSource(check)?.source;
   const isTimed = comparing.keys.bounded.some(({ type }) => timeType(type));
   const unfit =
-    check.tooLarge(source ?? table, isTimed) ??
+    tooLarge(collection, source ?? table, isTimed) ??
     (comparing.measures.length === 0
-      ? { reason: "None of its columns can be added up exactly.", remedy: "Give the rollup a count." }
+      ? {
+          reason: "None of its columns can be added up exactly, or is filled by this view alone.",
+          remedy: "Give the rollup a count of this view's rows.",
+        }
       : null) ??
     (!source && check.batches.length > 1
       ? {
@@ -157,6 +162,9 @@ export async function checkGroups(collection: TableCollection, check: StepCheck)
     new Map<string, GroupMismatch | null>([...check.groups.keys()].map((key) => [key, null])),
     new Map<string, GroupMismatch>(),
   ];
+  // A lost row need change no least or greatest value, and may well change a column that is not compared.
+  const isTelling =
+    comparing.leftOut.length === 0 || comparing.measures.some(({ merge }) => /^(sum|count)/.test(merge));
   let mayLag = false;
   for (let looks = 0; looks < MOST_LOOKS && open.size > 0; looks++) {
     if (looks > 0) await collection.recorder.pause(SECOND_LOOK_MS);
@@ -172,7 +180,7 @@ export async function checkGroups(collection: TableCollection, check: StepCheck)
       if (mismatch && mismatch.signature !== earlier?.signature) open.set(key, mismatch);
       else open.delete(key);
       if (mismatch && !open.has(key)) amiss.set(key, mismatch);
-      if (mismatch || !seen.value.made.has(key)) continue;
+      if (mismatch || !seen.value.made.has(key) || !isTelling) continue;
       for (const record of check.groups.get(key) ?? []) check.fates.set(record, { says: "whole", rows: 1, surplus: 0 });
     }
   }
@@ -182,10 +190,17 @@ export async function checkGroups(collection: TableCollection, check: StepCheck)
       remedy: "Run again once those groups are complete.",
     };
 
+  if (!isTelling || [...amiss.values()].some(({ mayBeRounding }) => mayBeRounding))
+    check.doubt ??= {
+      reason: "Its totals need not show a missing row, or may differ only by rounding.",
+      remedy: "Give the rollup a count.",
+    };
+
   for (const direction of ["over", "short"] as const) {
     // Rows that cancel each other wrongly are dropped at a merge, so only a group that is gone says anything.
     const own = [...amiss].filter(
-      ([, one]) => one.direction === direction && (one.isAbsent || !table.engine.includes("Collapsing")),
+      ([, one]) =>
+        one.direction === direction && !one.mayBeRounding && (one.isAbsent || !table.engine.includes("Collapsing")),
     );
     const doubt = own.length === 0 ? null : mayLag ? LAGGING : await whyNotAmiss(collection, check, table, direction);
     check.doubt ??= doubt;

@@ -12,8 +12,10 @@ type Doubt = "looked-up" | "unknown";
 export interface Column {
   doubt?: Doubt;
   position?: Position;
-  /** The function at the top of its expression. */
-  call?: string;
+  /** The column of a table that it is a plain copy of. */
+  origin?: string;
+  /** Once a view has grouped the rows: `key`, the aggregate function such as `sum`, or `other` where it depends on the inserts. */
+  total?: string;
   /** One of a Kafka table's, which `*` leaves out. */
   isVirtual?: true;
 }
@@ -39,6 +41,13 @@ const KEYWORD = /^([A-Z]+|true|false|inf|nan)$/;
 const graver = (doubts: (Doubt | undefined)[]): Doubt | undefined =>
   doubts.includes("unknown") ? "unknown" : doubts.find(Boolean);
 
+/** False for `a) / count(b`, which is what lies between the outer brackets of `sum(a) / count(b)`. */
+function isEnclosed(argument: string): boolean {
+  let depth = 0;
+  const brackets = argument.replace(/'(?:[^'\\]|\\.)*'/g, "").match(/[()]/g) ?? [];
+  return brackets.every((bracket) => (depth += bracket === "(" ? 1 : -1) >= 0);
+}
+
 /** Works out what the expressions of one SELECT rest on. */
 class Lineage {
   readonly #aliases = new Map<string, string>();
@@ -63,12 +72,25 @@ class Lineage {
     const [only, ...others] = sources;
     const isCopy =
       others.length === 0 && /^((to(U?Int\d+|String|LowCardinality)|CAST)\()*[\w.`]+(, '[^']*')?\)*$/.test(expression);
-    const call = isCopy && only?.call ? only.call : /^(\w+)\(/.exec(expression)?.[1];
-    return {
-      doubt: graver([own, ...sources.map(({ doubt }) => doubt)]),
-      position: isCopy ? only?.position : undefined,
-      call,
-    };
+    const { position, origin, total } = (isCopy && only) || {};
+    return { doubt: graver([own, ...sources.map(({ doubt }) => doubt)]), position, origin, total };
+  }
+
+  /** What an item of a SELECT with GROUP BY is. A total of totals holds only if it is of the same kind. */
+  #totalOf(expression: string, alias: string | null, isRegrouped: boolean): string {
+    const keys = split(this.select.groupBy ?? "", ",").map(unquoted);
+    if (keys.includes(unquoted(expression)) || keys.includes(alias ?? "")) return "key";
+    const [, call = "", argument = ""] =
+      /^(\w+)\((.*)\)$/s.exec(expression.replace(/^toU?Int\d+\((count.*)\)$/s, "$1")) ?? [];
+    const kind = /^(sum|count|min|max|avg|uniqExact)(If)?(Merge)?(Simple)?(State)?(If)?$/.exec(call)?.[1];
+    if (!kind || !isEnclosed(argument) || argument.startsWith("DISTINCT ")) return "other";
+    const inner = isRegrouped ? (this.of(argument, [alias ?? ""]).total ?? "other") : kind;
+    return inner === kind || (inner === "count" && kind === "sum") ? inner : "other";
+  }
+
+  /** Whether a condition is on a value that differs with the rows that came in one insert. */
+  isOnTotal(condition: string): boolean {
+    return mentionsIn(condition).names.some((path) => ![undefined, "key"].includes(this.#named(path, []).total));
   }
 
   #named(path: string[], within: string[]): Column {
@@ -80,13 +102,15 @@ class Lineage {
     return column ?? (this.#joinsTable && !KEYWORD.test(name) ? { doubt: "looked-up" } : {});
   }
 
-  outputs(): Map<string, Column> {
+  outputs(isGrouped: boolean): Map<string, Column> {
     const entries = this.select.items.flatMap((item): [string, Column][] => {
       const [, table, changes] = /^(?:(\S+)\.)?\*(.*)$/s.exec(item) ?? [];
       if (changes === undefined) {
         const { expression, alias } = aliased(item);
         const bare = /^[\w.`]+$/.test(expression) ? mentionsIn(expression).names[0]?.at(-1) : undefined;
-        return [[alias ?? bare ?? unquoted(expression), this.of(expression, alias === null ? [] : [alias])]];
+        const column = this.of(expression, alias === null ? [] : [alias]);
+        if (this.select.groupBy !== null) column.total = this.#totalOf(expression, alias, isGrouped);
+        return [[alias ?? bare ?? unquoted(expression), column]];
       }
       if (table !== undefined && unquoted(table) !== this.select.alias) return [];
       const [, excepted = "", replaced = ""] = /^(?: EXCEPT (.*?))?(?: REPLACE \(?(.*?)\)?)?$/s.exec(changes) ?? [];
@@ -136,8 +160,10 @@ export function through(rows: Rows, selects: Select[], applied = Infinity): Rows
       ${clause("WHERE", conditions.join(" AND "))}
       ${clause("GROUP BY", groupBy)}
       ${clause("SETTINGS", select.settings)}`;
-    const unknown = [...select.joins, ...select.conditions].find((term) => lineage.of(term).doubt === "unknown");
-    const columns = lineage.outputs();
+    const unknown = [...select.joins, ...select.conditions].find(
+      (term) => lineage.of(term).doubt === "unknown" || lineage.isOnTotal(term),
+    );
+    const columns = lineage.outputs(input.isGrouped);
     const isGrouped = input.isGrouped || select.groupBy !== null;
     return { query, tag, columns, unknownCondition: input.unknownCondition ?? unknown ?? null, isGrouped };
   }, rows);

@@ -1,5 +1,6 @@
 import type { Case } from "@/lib/core/case";
 import { code, countOf, offsetsPhrase, subject, timePhrase, withReason } from "@/lib/core/phrases";
+import { recordsIn } from "@/lib/core/segments";
 import { couldNotRead, type About, type Draft, type Rule, type StageDefinition } from "@/lib/core/stage";
 import type { GroupDifference, Hop, HopCheck } from "@/lib/model/facts/route";
 import { dotted } from "@/lib/model/facts/table";
@@ -21,12 +22,12 @@ const lost: HopRule = {
     if (own.length === 0) return null;
     const why =
       hop.kind === "buffer"
-        ? "The Buffer table no longer has them. It discards its rows if its destination is away at a flush, and loses them in a crash."
+        ? "They never reached the Buffer table, or it has lost them. It discards its rows if its destination is away at a flush, and loses them in a crash."
         : `${named(hop.name)} makes rows of them when it is run now. It was away or different then, it threw, or a table that it joins has changed.`;
     return {
       effect: "failing",
       label: `Lost ${countOf(own)}`,
-      summary: `${subject(own, "is", "are")} missing from ${named(hop.to)}, after reaching ${named(hop.from)}`,
+      summary: `${subject(own, "is", "are")} missing from ${named(hop.to)}, ${hop.kind === "buffer" ? "and from" : "after reaching"} ${named(hop.from)}`,
       detail: `${why} They are ${offsetsPhrase(own)}.`,
       nextStep:
         repair.length > 0
@@ -84,13 +85,23 @@ const unchecked: HopRule = {
     "The hop could not be checked for some or all records, for the reason that the finding gives. Only on the way to `sink.table` does that leave records unknown.",
   explains: "undecided",
   behind: ["partition.undecided", "insert.undecided", "insert.inconclusive"],
-  check: (hop, { doubt, unsure, groups }) => {
+  check: (hop, { doubt, lacking, groups, ...found }, { segments }) => {
+    // The run can know of a deletion that leaves open whether the hop ever wrote them.
+    const open = Math.min(
+      lacking - recordsIn(segments.filter((one) => one.hop === hop.id)),
+      recordsIn(segments.filter(({ bucket }) => bucket === "unknown")),
+    );
+    const unsure = found.unsure + Math.max(0, open);
     if (!doubt && (unsure === 0 || groups?.differences.length)) return null;
     return {
       effect: "unknown",
       label: unsure > 0 ? `${plural(unsure, "record")} undecided` : "Not checked",
       summary: `The step from ${named(hop.from)} to ${named(hop.to)} could not be checked${unsure > 0 ? ` for ${plural(unsure, "record")}` : ""}`,
-      detail: doubt?.reason ?? "The table has rows that may be theirs with other values, or may be other records'.",
+      detail:
+        doubt?.reason ??
+        (open > 0
+          ? "The table lacks their rows, which may have been written and then deleted."
+          : "The table has rows that may be theirs with other values, or may be other records'."),
       nextStep:
         doubt?.remedy ??
         "Compare them by hand. A view that keeps each record's id, or its partition and offset, lets a run decide.",
@@ -165,7 +176,7 @@ const uncompared: HopRule = {
           effect: "info",
           label: "Some columns left out",
           summary: `${listed(columns.map(code))} ${agree(columns.length, "was", "were")} not compared`,
-          detail: "Such a value depends on the time or on another table, or is approximate.",
+          detail: "Such a value depends on the time, on another table or on how the records were batched.",
           nextStep: null,
         },
 };

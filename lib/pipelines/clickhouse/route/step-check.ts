@@ -4,16 +4,23 @@ import type { Fate, HopCheck } from "@/lib/model/facts/route";
 import { dotted } from "@/lib/model/facts/table";
 import { least } from "@/lib/model/grouping";
 import { observed, valueOf, type Observed } from "@/lib/model/observed";
-import { maxOffset, minOffset } from "@/lib/model/span";
-import { formatCount } from "@/lib/wording/count";
 import type { RouteTable, Step } from "../client/definitions";
-import { readExpected, readHeld, readKept, readTableHolders, type Bounds, type Expected } from "../client/hops";
+import {
+  readExpected,
+  readHeld,
+  readKept,
+  readTableHolders,
+  widened,
+  type Bounds,
+  type Expected,
+} from "../client/hops";
 import type { TableCollection } from "../client/session";
 import { keepingOf } from "./discover";
-import { doubtOfRemoval, doubtOfSpread } from "./doubts";
+import { doubtOfRemoval, doubtOfSpread, isWholeTopic, LAGGING, tooLarge } from "./doubts";
 import type { Input } from "./inputs";
 import { comparingOf, type Comparing } from "./keys";
 import { matchRows, UNSURE, type GroupMismatch } from "./match";
+import { withoutRounded } from "./measures";
 import { clausesOf, into, through, type Rows } from "./rows";
 import type { Select } from "./view-query";
 
@@ -25,31 +32,6 @@ const ONE_RECORD_CAN_CAUSE =
 const MOST_SPLITS = 30;
 const MOST_CLAUSES = 8;
 export const SECOND_LOOK_MS = 500;
-
-export const LAGGING: Doubt = {
-  reason: "A node did not answer, or a replica is behind, so it may have rows that the others lack.",
-  remedy: "Run again when every replica has caught up.",
-};
-
-/** Whether the window holds all that the topic ever had, so that no other record of it can have made a row. */
-export function isWholeTopic({ facts }: TableCollection): boolean {
-  const { partitions = [], unreadable } = valueOf(facts.bounds) ?? {};
-  const { topics = [] } = valueOf(facts.route)?.kafkaTable ?? {};
-  const isOnlyTopic = topics !== null && topics.length <= 1 && !topics[0]?.startsWith("^");
-  return (
-    isOnlyTopic &&
-    unreadable?.length === 0 &&
-    partitions.every((own) => own.windowStart === 0n && own.windowEnd === own.highWatermark)
-  );
-}
-
-export function widened(bounds: Bounds, more: Bounds): Bounds {
-  for (const [name, [low, high]] of more) {
-    const [least, most] = bounds.get(name) ?? [low, high];
-    bounds.set(name, [minOffset(least, low), maxOffset(most, high)]);
-  }
-  return bounds;
-}
 
 /** Runs one step's view on batches of records, and holds its rows against the table's. */
 export class StepCheck {
@@ -127,6 +109,10 @@ export class StepCheck {
     if (!comparing) this.settle(input, kept, { says: "whole", rows: 0, surplus: 0 });
     else if (comparing.by === "group") this.#gather(output, comparing, expected, bounds);
     else if (kept.size > 0) await this.#compare(output, table, comparing, expected, bounds);
+    if (!this.comparing && comparing?.by === "group" && made.isGrouped) {
+      const sent = { ...made, attachment: input.attach([...kept].slice(0, 1)) };
+      Object.assign(comparing, await withoutRounded(this.collection.clickhouse, sent, comparing));
+    }
     this.comparing ??= comparing;
     return output;
   }
@@ -205,7 +191,7 @@ export class StepCheck {
   #distrust(rows: Rows): Doubt | null {
     if (rows.unknownCondition === null) return null;
     return {
-      reason: `${code(rows.unknownCondition)} rests on the time, on chance or on a value that the records do not have.`,
+      reason: `${code(rows.unknownCondition)} rests on the time, on chance, on how the records were batched, or on a value that the records do not have.`,
       remedy: "If it is meant to leave these records out, name them in `skips`.",
     };
   }
@@ -269,15 +255,6 @@ export class StepCheck {
     }
   }
 
-  /** Why reading the table would take more than the window's part of it. */
-  tooLarge(table: RouteTable, isBounded: boolean): Doubt | null {
-    if (isBounded || table.rows <= this.collection.scope.limits.maxScannedRecords) return null;
-    return {
-      reason: `Its key has no time or number by which to narrow the ${formatCount(table.rows)} rows of ${code(dotted(table.readAs))}.`,
-      remedy: "Raise `limits.maxScannedRecords` to have them all read.",
-    };
-  }
-
   async #compare(
     output: Input,
     table: RouteTable,
@@ -289,7 +266,8 @@ export class StepCheck {
     const { by, keys } = comparing;
     const isFromTable = output.basis === "table";
     const isKnownAlone = by === "id" || isWholeTopic(collection);
-    const matching = { by, isFromTable, ownsSurplus: table.feeders <= 1 && table.engine !== "Buffer" && isKnownAlone };
+    const isOnlyWriter = table.feeders.length <= 1 || (this.isOfStorage && by === "id");
+    const matching = { by, isFromTable, ownsSurplus: isOnlyWriter && table.engine !== "Buffer" && isKnownAlone };
     const look = async (): Promise<Observed<{ fates: Map<number, Fate>; mayLag: boolean }>> => {
       const holders = await readTableHolders(collection, table);
       if (!holders.ok) return holders;
@@ -306,7 +284,7 @@ export class StepCheck {
     // Without a time, the row of a record from outside the window could pass for one of these.
     const isAnonymous = keys.row.length === 0 || (by === "row" && !isKnownAlone && !comparing.hasTime);
     const unfit =
-      this.tooLarge(table, keys.bounded.length > 0) ??
+      tooLarge(collection, table, keys.bounded.length > 0) ??
       (isAnonymous
         ? {
             reason: "Its rows have no id, offset or time that would tie them to their records.",

@@ -1,5 +1,6 @@
 import type { TopicRecord } from "@/lib/model/facts/records";
 import type { Fate, Trace } from "@/lib/model/facts/route";
+import { sumOf } from "@/lib/model/grouping";
 import type { Step } from "../client/definitions";
 import type { StepCheck } from "./step-check";
 
@@ -61,14 +62,21 @@ export function traceOf(record: TopicRecord, checks: StepCheck[], unparsed: bool
   // What the writer lost is missing wherever else it should have gone, though this way leaves it out.
   const isDropped = ends.length > 0 && ends.every(dropOnWayTo) && (isHeld || lacking.length === 0);
   const fates = own.flatMap((check) => (dropOnWayTo(check) ? [] : [fateAt(check)]));
-  const worst = ["lacks", "unsure", undefined, "whole"].flatMap((says) =>
-    fates.filter((fate) => fate?.says === says),
-  )[0];
+  // Several views may each write rows of it to one table.
+  const wholes = fates.flatMap((fate) => (fate?.says === "whole" ? fate : []));
+  const together = {
+    rows: sumOf(wholes, ({ rows }) => rows),
+    surplus: Math.max(0, ...wholes.map(({ surplus }) => surplus)),
+  };
+  const worst: Trace["table"] | undefined =
+    wholes.length > 0 && wholes.length === fates.length
+      ? { says: "whole", ...together }
+      : (fates.find((fate) => fate?.says === "lacks") ?? fates.find((fate) => fate?.says === "unsure"));
   const undelivered = own.length > 0 && fates.length === 0 && !isDropped && lacking.length > 0 && !isHeld;
   const feeding = own.find((check) => fateAt(check)?.says === "lacks" && !before(check));
   return {
     ...none,
-    table: undelivered ? { says: "lacks", some: false } : worst?.says === "dropped" ? null : (worst ?? null),
+    table: undelivered ? { says: "lacks", some: false } : (worst ?? null),
     droppedBy: isDropped ? (ends.map(dropOnWayTo)[0]?.step.hop?.id ?? null) : null,
     lostAt: lost?.step.hop?.id ?? null,
     through: feeding?.step.hop?.id ?? null,
