@@ -1,3 +1,4 @@
+import avsc from "avsc";
 import { test } from "vitest";
 import { hasDeadLetterQueue } from "@/lab/versions";
 import { waitFor } from "@/lab/wait";
@@ -7,6 +8,7 @@ import { reviewRisks } from "@/lib/pipelines/clickhouse/risks/review";
 import { draftConfig } from "@/lib/setup/verbs/draft-config";
 import { Bench } from "./support/bench";
 import { doctorOn } from "./support/doctor";
+import { mockRegistry } from "./support/registry";
 import { BY_DAY, NO_IDENTITY, routeFor, runOnRoute, sales } from "./support/route";
 import { countsOf, findingsOf, placesIn } from "./support/run";
 
@@ -117,4 +119,18 @@ test.concurrent("what a view on another node leaves out is not called lost", asy
   await route.settle();
   const run = await runOnRoute(route, {}, { clickhouse: { url: bench.lab.nodes.at(-1)?.url } });
   context.expect(countsOf(run)).toEqual({ total: 3, present: 2, unknown: 1 });
+});
+
+test("Avro from a registry, through a view that filters", async (context) => {
+  const fields = ["id", "ts", "amount"].map((name) => ({ name, type: "long" }));
+  const schema = { type: "record" as const, name: "Sale", fields };
+  const registry = await mockRegistry({ answers: { "/schemas/ids/1": { schema: JSON.stringify(schema) } } });
+  const route = await routeFor(context, bench, "t", TABLE);
+  const format = `kafka_format = 'AvroConfluent', format_avro_schema_registry_url = '${registry.url}'`;
+  await route.consume("id Int64, ts Int64, amount Int64", format, `${STORE} WHERE amount > 20`);
+  const type = avsc.Type.forSchema(schema);
+  await route.produce(sales(1, 6).map((sale) => Buffer.concat([Buffer.from([0, 0, 0, 0, 1]), type.toBuffer(sale)])));
+  await route.settle();
+  const run = await runOnRoute(route, NO_IDENTITY, { registry: { url: registry.url } });
+  context.expect([run.outcome, countsOf(run)]).toEqual(["all-accounted-for", { total: 6, present: 4, byDesign: 2 }]);
 });

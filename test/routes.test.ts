@@ -2,7 +2,7 @@ import { test } from "vitest";
 import type { Run } from "@/lib/model/run";
 import { Bench } from "./support/bench";
 import { BY_DAY, NO_IDENTITY, routeFor, runOnRoute, sales } from "./support/route";
-import { countsOf, findingsOf, placesIn } from "./support/run";
+import { countsOf, evidenceTitled, findingsOf, placesIn } from "./support/run";
 
 const bench = new Bench();
 const SALE = "id UInt64, ts DateTime('UTC'), amount UInt32";
@@ -55,7 +55,9 @@ test.concurrent.for([
     await route.deliver("a", sales(1, 10));
     await route.startWindow();
     await route.deliver("a", sales(11, 20));
-    expect((await runOnRoute(route)).outcome).toBe("all-accounted-for");
+    const healthy = await runOnRoute(route);
+    expect(healthy.outcome).toBe("all-accounted-for");
+    expect(evidenceTitled(healthy, "Totals in r").rows.join()).not.toMatch(/\d{4}-\d\d-\d\d/);
 
     await route.run(`INSERT INTO $.r ${select} WHERE id = 11 GROUP BY day, odd`);
     const over = await runOnRoute(route);
@@ -175,4 +177,25 @@ test.concurrent.for([
   await route.deliver("a", sales(4, 5));
   await route.run("ATTACH TABLE $.to_r");
   context.expect(countsOf(await runOnRoute(route))).toEqual({ total: 5, unknown: 5 });
+});
+
+test.concurrent("a rollup that the config names is checked on every record of a large window", async (context) => {
+  const { expect } = context;
+  const rollup = "CREATE TABLE $.r (id UInt64, n UInt64) ENGINE = SummingMergeTree ORDER BY id";
+  const counts = view("r", "SELECT id, count() AS n FROM $.a GROUP BY id");
+  const route = await routeFor(context, bench, "r", table("a"), rollup, counts);
+  await route.deliver("a", sales(1, 3021));
+  await route.run("DETACH TABLE $.to_r");
+  await route.deliver("a", sales(3022, 3022));
+  await route.run("ATTACH TABLE $.to_r");
+  await route.deliver("a", sales(3023, 12_000));
+  const sink = { connection: "warehouse", database: route.names.database, table: "a" };
+  const [named, beside, cut] = await Promise.all([
+    runOnRoute(route, { limits: { fullCheckRecords: 100 } }),
+    runOnRoute(route, { limits: { fullCheckRecords: 100 }, sink }),
+    runOnRoute(route, { limits: { fullCheckRecords: 100, maxRecords: 1000 } }),
+  ]);
+  expect(placesIn(named, "lost")).toEqual(["0:3021"]);
+  expect(rulesOfHops(beside)).toEqual(["hop.sampled"]);
+  expect(cut.outcome).toBe("cannot-tell");
 });

@@ -95,10 +95,13 @@ export class Route {
   }
 
   /** Returns the token that the sink would give the batch. */
-  async produce(values: Value[]): Promise<string> {
+  async produce(values: (Value | Buffer)[]): Promise<string> {
     const { topic } = this.names;
     const [first, timestampMs] = [this.produced.length, Date.now()];
-    const messages = values.map((value) => ({ value: textOf(value), timestamp: String(timestampMs) }));
+    const messages = values.map((value) => ({
+      value: Buffer.isBuffer(value) ? value : textOf(value),
+      timestamp: String(timestampMs),
+    }));
     await this.lab.producer.send({ topic, messages });
     for (const { value } of messages)
       this.produced.push({
@@ -106,7 +109,7 @@ export class Route {
         offset: BigInt(this.produced.length),
         timestampMs,
         eventTimeMs: timestampMs,
-        value,
+        value: String(value),
       });
     return `${topic}-0-${first}-${this.produced.length - 1}`;
   }

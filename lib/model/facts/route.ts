@@ -1,3 +1,4 @@
+import type { Observed } from "../observed";
 import type { HopId } from "../stage";
 import type { TopicRecord } from "./records";
 import type { TableName } from "./table";
@@ -28,6 +29,8 @@ export interface Hop {
   to: TableName;
   /** Whether it lies on the way to the table that the config names, so that the answer rests on it. */
   isOnTheWay: boolean;
+  /** Whether it lies on the way to the table in which the run looks for rows, so that a row there vouches for it. */
+  feedsTable: boolean;
 }
 
 /** The tables that a topic's records pass, each hop after the one that feeds it. */
@@ -36,6 +39,10 @@ export interface Route {
   hops: Hop[];
   kafkaTable: KafkaTable | null;
 }
+
+/** Whether the config names a table, such as a rollup, past the one in which the run looks for rows. */
+export const asksPastTable = (route: Observed<Route>): boolean =>
+  route.ok && route.value.hops.some(({ isOnTheWay, feedsTable }) => isOnTheWay && !feedsTable);
 
 /** What a hop made of one record. */
 export type Fate =

@@ -5,6 +5,7 @@ import type { WindowSpan } from "@/lib/core/window";
 import type { Facts } from "@/lib/model/facts";
 import { mayBeCompacted } from "@/lib/model/facts/kafka";
 import type { PartitionRecords, TopicRecord } from "@/lib/model/facts/records";
+import { asksPastTable } from "@/lib/model/facts/route";
 import { groupBy, sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
@@ -102,6 +103,8 @@ export function classify(scope: Scope, facts: Facts): Classified {
     windows,
     entries,
     strayRows: strayRowsIn(states) + surplus,
+    // Only a record that was read can be followed past the table.
+    inexact: asksPastTable(facts.route) && (!facts.hops.ok || !!valueOf(facts.records)?.shortfall),
     lacksRows: groups.some(({ direction }) => direction === "short"),
     destinationSeen,
     halted: connectorHalted(facts) || !!valueOf(facts.consumerErrors)?.length,

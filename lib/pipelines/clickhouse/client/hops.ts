@@ -243,7 +243,7 @@ export function readTotals(
   session: Session,
   title: string,
   sides: Side[],
-  { keys, measures, bounds }: { keys: Keys; measures: Measure[]; bounds: Bounds },
+  { keys, measures, bounds, showsGroups }: { keys: Keys; measures: Measure[]; bounds: Bounds; showsGroups: boolean },
   groups: Set<string> | Attachment,
 ): Promise<Observed<GroupTotals[]>> {
   const attachment = groups instanceof Set ? hashesOf(groups) : groups;
@@ -254,7 +254,7 @@ export function readTotals(
   const totalsOf = ({ name, rows, holders }: Side): Sql => {
     const wanted = groups instanceof Set ? sql`AND \`key hash\` IN (SELECT hash FROM _hashes)` : NOTHING;
     const each = sql`
-      SELECT ${[sql`${hashOf(keys.key)} AS \`key hash\``, sql`toString(tuple(${keys.row.length > 0 ? keys.row : "all"})) AS \`key text\``, ...measures.map(({ column }) => identifier(column))]}
+      SELECT ${[sql`${hashOf(keys.key)} AS \`key hash\``, sql`toString(tuple(${showsGroups && keys.row.length > 0 ? keys.row : ""})) AS \`key text\``, ...measures.map(({ column }) => identifier(column))]}
       FROM ${rows}
       WHERE ${within(keys.bounded, bounds)} AND ${holders?.isChosen ?? 1} ${wanted}`;
     return sql`

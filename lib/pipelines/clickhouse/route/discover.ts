@@ -1,13 +1,13 @@
 import type { Hop, KafkaTable, Position, Route } from "@/lib/model/facts/route";
 import { dotted, type TableName } from "@/lib/model/facts/table";
-import { observed, valueOf, type Observed } from "@/lib/model/observed";
+import { gap, observed, valueOf, type Observed } from "@/lib/model/observed";
 import type { Definition, RouteTable, Step } from "../client/definitions";
 import { readAllColumns, readInsertTargets } from "../client/route";
 import type { TableCollection } from "../client/session";
 import { consumes, kafkaTableOf } from "../writers/kafka-engine/settings";
 import { isView, type Graph } from "./graph";
 
-const MOST_HOPS = 40;
+const MOST_HOPS = 200;
 const SEARCHED_MS = 3_600_000;
 
 /** What a table does with the rows that it gets. `latest` is one row for each key, and `sums` adds a key's rows up. */
@@ -114,7 +114,7 @@ function stepsFrom(
   graph: Graph,
   landing: Definition,
   tableOf: (name: TableName) => RouteTable | null,
-  named: TableName,
+  { named, storage }: Ends,
 ): Step[] {
   const reaching = (name: TableName): Pick<Step, "table" | "spread"> => {
     const front = graph.get(name);
@@ -128,7 +128,7 @@ function stepsFrom(
       database,
       table,
     }));
-    if (!name || !from || !to || steps.length > MOST_HOPS) return;
+    if (!name || !from || !to || steps.length > MOST_HOPS + 1) return;
     const hop: Hop = {
       id: `hop-${steps.length}`,
       after: parent.hop?.id ?? null,
@@ -137,6 +137,7 @@ function stepsFrom(
       from,
       to,
       isOnTheWay: false,
+      feedsTable: false,
     };
     const view = kind === "view" ? (graph.get(via) ?? null) : null;
     steps.push({ hop, parent, view, source, ...reached, ...(kind === "view" && !view && { table: null }) });
@@ -149,9 +150,12 @@ function stepsFrom(
       for (const view of source.readers) add(step, source, "view", view, graph.get(view)?.target ?? view);
     }
   }
-  for (const step of steps.filter(({ table }) => table && dotted(table) === dotted(named))) {
-    for (let on: Step | null = step; on?.hop; on = on.parent) on.hop.isOnTheWay = true;
-  }
+  for (const [end, mark] of [
+    [named, "isOnTheWay"],
+    [storage, "feedsTable"],
+  ] as const)
+    for (const step of steps.filter(({ table }) => table && dotted(table) === dotted(end)))
+      for (let on: Step | null = step; on?.hop; on = on.parent) on.hop[mark] = true;
   return steps;
 }
 
@@ -159,7 +163,7 @@ function stepsFrom(
 export const writtenPositions = ({ scope, facts }: TableCollection): Partial<Record<Position, string>> =>
   scope.offsets ?? valueOf(facts.connectorSettings)?.inserted ?? {};
 
-/** Null where the writer's rows simply stay in the table, or nothing is known to lead there from the writer. */
+/** Null where the writer's rows simply stay in the table. */
 export async function discoverRoute(
   collection: TableCollection,
   graph: Graph,
@@ -170,12 +174,16 @@ export async function discoverRoute(
   const first =
     scope.connector === null ? await findLanding(collection, graph, storage) : observed(facts.target.landing, []);
   if (!first.ok) return first;
-  const tables = first.value ? await graph.downstreamOf(first.value) : observed([], []);
+  const fromWriter = first.value ? await graph.downstreamOf(first.value) : observed([], []);
+  if (!fromWriter.ok) return fromWriter;
+  // What comes after the table can be checked even where the way to it is hidden.
+  const reaches = fromWriter.value.some((table) => dotted(table) === dotted(storage));
+  const tables = reaches ? fromWriter : await graph.downstreamOf(storage);
   if (!tables.ok) return tables;
   const [landing] = tables.value;
   const isPlain = tables.value.every(({ engine, readers }) => engine !== "Buffer" && readers.length === 0);
-  const reaches = tables.value.some((table) => dotted(table) === dotted(storage));
-  if (!landing || !reaches || (isPlain && writtenPositions(collection).offset === undefined)) return observed(null, []);
+  if (!landing || (isPlain && (!reaches || writtenPositions(collection).offset === undefined)))
+    return observed(null, []);
 
   const readAs = (table: Definition): TableName =>
     (table.table.startsWith(".inner") ? graph.feedersOf(table)[0] : null) ?? table;
@@ -198,7 +206,9 @@ export async function discoverRoute(
       ];
     }),
   );
-  const steps = stepsFrom(graph, landing, (name) => known.get(dotted(name)) ?? null, ends.named);
+  const steps = stepsFrom(graph, landing, (name) => known.get(dotted(name)) ?? null, { ...ends, storage });
+  if (steps.length > MOST_HOPS + 1)
+    return gap(`More than ${MOST_HOPS} views and Buffer tables take the topic's records.`, "Check its tables by hand.");
   const kafkaTable: KafkaTable | null = landing.engine === "Kafka" ? kafkaTableOf(landing) : null;
   const hops = steps.flatMap(({ hop }) => hop ?? []);
   const route = { landing: { database: landing.database, table: landing.table }, hops, kafkaTable, steps };

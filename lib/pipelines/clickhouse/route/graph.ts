@@ -6,8 +6,6 @@ import { readDefinitions, withQueries } from "../client/route";
 import type { Session } from "../client/session";
 import { mentionsIn } from "./view-query";
 
-const MOST_ROUNDS = 12;
-
 export const isView = ({ engine }: Definition): boolean => engine === "MaterializedView";
 
 /** The tables and views that lead to or from some table, read a step at a time. */
@@ -66,7 +64,7 @@ export class Graph {
     if (failed) return failed;
     const found = [this.get(start) ?? []].flat();
     let edge = [...found];
-    for (let round = 0; edge.length > 0 && round < MOST_ROUNDS; round++) {
+    while (edge.length > 0) {
       const unread = await this.load(edge.flatMap(wanted));
       if (unread) return unread;
       edge = distinct(edge.flatMap(next)).filter((table) => !found.includes(table));

@@ -46,6 +46,7 @@ async function look(
   check: StepCheck,
   table: RouteTable,
   comparing: Comparing,
+  differing: Set<string> | null,
 ): Promise<Observed<Look>> {
   const { clickhouse } = collection;
   const before = fromSource(check);
@@ -56,7 +57,8 @@ async function look(
   if (!own.ok) return own;
   if (others?.ok === false) return others;
   const [batch] = check.batches;
-  const what = { ...comparing, bounds: check.bounds };
+  // A group's name is made of records' values, which a run keeps only where there is trouble.
+  const what = { ...comparing, bounds: check.bounds, showsGroups: differing !== null };
   const held: Side = { name: "held", rows: tableIdentifier(table.readAs), holders: own.value };
   const whole: Side[] = before
     ? [{ name: "expected", rows: nested(check.rowsFrom(before.rows).held.query), holders: others?.value ?? null }]
@@ -77,7 +79,7 @@ async function look(
     `Totals in ${table.readAs.table}`,
     [...whole, held],
     what,
-    new Set(check.groups.keys()),
+    differing ?? new Set(check.groups.keys()),
   );
   if (!read.ok) return read;
   const totals = [...sent.value, ...read.value];
@@ -168,12 +170,12 @@ export async function checkGroups(collection: TableCollection, check: StepCheck)
   let mayLag = false;
   for (let looks = 0; looks < MOST_LOOKS && open.size > 0; looks++) {
     if (looks > 0) await collection.recorder.pause(SECOND_LOOK_MS);
-    const seen = await look(collection, check, table, comparing);
+    const seen = await look(collection, check, table, comparing, looks === 0 ? null : new Set(open.keys()));
     if (!seen.ok) {
       check.giveUp(seen);
       return;
     }
-    check.keep(seen, 3);
+    check.keep(seen, 4);
     mayLag = seen.value.mayLag;
     for (const [key, earlier] of open) {
       const mismatch = seen.value.mismatches.get(key);

@@ -1,7 +1,9 @@
 import type { Case } from "@/lib/core/case";
+import { bucketOf } from "@/lib/core/classification";
 import { code, countOf, offsetsPhrase, subject, timePhrase, withReason } from "@/lib/core/phrases";
 import { recordsIn } from "@/lib/core/segments";
 import { couldNotRead, type About, type Draft, type Rule, type StageDefinition } from "@/lib/core/stage";
+import { isInTable } from "@/lib/model/accounting";
 import type { GroupDifference, Hop, HopCheck } from "@/lib/model/facts/route";
 import { dotted } from "@/lib/model/facts/table";
 import { sumOf } from "@/lib/model/grouping";
@@ -109,6 +111,22 @@ const unchecked: HopRule = {
   },
 };
 
+const sampled: HopRule = {
+  id: "hop.sampled",
+  meaning: "The run did not read every record of the window, and the hop does not lead to the table that it looked in.",
+  explains: "consequence",
+  check: (hop, _, { entries }) =>
+    hop.feedsTable || entries.every(({ record, decision }) => record || !isInTable(bucketOf(decision)))
+      ? null
+      : {
+          effect: "unknown",
+          label: "Only partly checked",
+          summary: `${named(hop.name)} was run on only some of the window's records`,
+          detail: "A run samples a large window.",
+          nextStep: "Investigate a shorter window, or raise `limits.fullCheckRecords`.",
+        },
+};
+
 const changed: HopRule = {
   id: "hop.view-changed",
   meaning: "The view was made or changed after the window's first record. It was checked as it is now.",
@@ -206,7 +224,7 @@ const HOP_RULES = [
     "too high",
     "A view counts a batch again that its source takes for a repeat.",
   ),
-  ...[doubled, unchecked, changed, leftOut, buffered, uncompared],
+  ...[doubled, unchecked, sampled, changed, leftOut, buffered, uncompared],
 ];
 
 const unreadable: Rule = {
@@ -259,6 +277,7 @@ export const ANY_HOP: StageDefinition = hopStage({
   from: NOWHERE,
   to: NOWHERE,
   isOnTheWay: false,
+  feedsTable: false,
 });
 
 /** A view that leaves out real orders looks like any other, so the verdict says what each leaves out. */

@@ -1,5 +1,5 @@
 import type { Facts } from "@/lib/model/facts";
-import { evidenceOf, gap, observed, type Observed } from "@/lib/model/observed";
+import { evidenceOf, gap, observed } from "@/lib/model/observed";
 import { PartitionAliases } from "../client/masking";
 import { greet, readNodes, readSharedShards } from "../client/nodes";
 import { readReplicas } from "../client/replicas";
@@ -59,7 +59,9 @@ export async function collectTable(collection: TableCollection): Promise<TableFa
     },
     evidenceOf(resolved, holders, shards, fed),
   );
-  const route = routeFacts(collection, await discoverRoute(collection, graph, ends.value));
+  const found = await discoverRoute(collection, graph, ends.value);
+  if (!found.ok) return { nodes, table: found };
+  const route = found.value && routeFacts(collection, found.value, found.evidence);
   if (!shape.engine.startsWith("Replicated")) return { nodes, table, ...route };
   return { nodes, table, ...route, replicas: await readReplicas(clickhouse, shape.storage) };
 }
@@ -67,11 +69,12 @@ export async function collectTable(collection: TableCollection): Promise<TableFa
 /** The views' queries stay with the session, since a run stores its facts. */
 function routeFacts(
   { clickhouse, facts }: TableCollection,
-  found: Observed<RouteMap | null>,
+  { steps, ...route }: RouteMap,
+  evidence: string[],
 ): Pick<TableFacts, "route" | "target"> {
-  if (!found.ok) return { route: found };
-  if (!found.value) return {};
-  const { steps, ...route } = found.value;
   clickhouse.steps = steps;
-  return { route: observed(route, found.evidence), target: { ...facts.target, landing: route.landing } };
+  return {
+    route: observed(route, evidence),
+    target: { ...facts.target, landing: facts.target.landing ?? route.landing },
+  };
 }

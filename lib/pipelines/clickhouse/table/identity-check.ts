@@ -4,6 +4,7 @@ import { needsReplay } from "@/lib/core/recovery";
 import { readRecords, spanCount } from "@/lib/kafka/topic/collect-records";
 import type { Facts } from "@/lib/model/facts";
 import { allRecords, type RecordsRead, type RowsFound, type TopicRecord } from "@/lib/model/facts/records";
+import { asksPastTable } from "@/lib/model/facts/route";
 import { byPartition, distinct, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, mapObserved, NOT_READ, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { sizeOf, subtract, totalSize } from "@/lib/model/span";
@@ -116,7 +117,10 @@ const WRITE_IN_FLIGHT_MS = 5000;
 const STRAY_PARTITION_MS = 366 * 86_400_000;
 
 /** Reads records from Kafka and looks their ids up: all of a small window, or the gaps and a sample of a large one. */
-export async function checkIdentities(collection: TableCollection, inBulk = true): Promise<Checked> {
+export async function checkIdentities(
+  collection: TableCollection,
+  inBulk = !asksPastTable(collection.facts.route),
+): Promise<Checked> {
   const { scope, facts } = collection;
   const check = new RecordCheck(collection, inBulk);
   let known = collection;
@@ -131,7 +135,7 @@ export async function checkIdentities(collection: TableCollection, inBulk = true
   const size = sumOf(valueOf(facts.bounds)?.partitions ?? [], (bounds) =>
     sizeOf({ start: bounds.windowStart, end: bounds.windowEnd }),
   );
-  const whole = size <= scope.limits.fullCheckRecords || scope.upstream === "ids";
+  const whole = size <= scope.limits.fullCheckRecords || scope.upstream === "ids" || asksPastTable(facts.route);
   learn(await check.many("Records", whole ? planEverything : planGapsAndSample, null));
   learn({ rows: await calibrated(known) });
   if (!whole && surprised(known)) {
