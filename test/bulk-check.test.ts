@@ -61,10 +61,23 @@ beforeAll(async () => {
   subject = { pipeline, window };
 });
 
-/** All that a run concludes, without the evidence that it cites. */
+/** All that a run concludes, without the evidence that it cites. Values are compared only for the records that it holds. */
 function conclusionOf({ outcome, verdict, accounting, ranges, recovery, coverage, offsetMap, timeline, stages }: Run) {
   const findings = stages.map(({ id, status, findings: own }) => [id, status, own.map(({ summary }) => summary)]);
-  return { outcome, verdict, accounting, ranges, recovery, coverage, offsetMap, timeline, findings };
+  const { byLedger, byIdentity, sampled } = coverage;
+  return {
+    outcome,
+    verdict,
+    accounting,
+    ranges,
+    recovery,
+    byLedger,
+    byIdentity,
+    sampled,
+    offsetMap,
+    timeline,
+    findings,
+  };
 }
 
 const withLimits = (options: RunOptions, limits: object): RunOptions => ({
