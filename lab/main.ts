@@ -126,13 +126,13 @@ labCommand("score")
     ]),
   )
   .option("--main", "where none is named, only the scenarios that depend most on the version")
-  .option("--whole", "with --main, also every scenario that needs replicas or asynchronous inserts")
+  .option("--whole", "also every scenario that needs replicas or asynchronous inserts")
   .action(async (names: string[], options: Partial<Versions> & { readonly?: string; main?: true; whole?: true }) => {
     const named = [...new Set(names)].map(findScenario);
     const versions = versionsFor(options, named);
     const more = options.whole ? ALL_SCENARIOS.filter(({ wholeServer }) => wholeServer) : [];
-    const main = [...MAIN_SCENARIOS.filter((one) => !more.includes(one)), ...more];
-    const wanted = named.length > 0 ? named : options.main ? main : ALL_SCENARIOS;
+    const chosen = named.length > 0 ? named : options.main ? MAIN_SCENARIOS : ALL_SCENARIOS;
+    const wanted = [...chosen.filter((one) => !more.includes(one)), ...more];
     const leftOut = isWholeServer(versions) ? [] : wanted.filter(({ wholeServer }) => wholeServer);
     const scenarios = wanted.filter((one) => !leftOut.includes(one));
     await upUnlessInterrupted(versions);

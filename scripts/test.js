@@ -26,7 +26,22 @@ async function checkWithoutServers() {
 // between them a few, with only the tests of what differs by version.
 // On 24.8 the user with 2 has the analyzer that 23.8 has.
 const OLDER_SERVERS = [
-  { clickhouse: "24.8", kafka: "3.7", flags: ["--readonly=2", "--main", "--whole"], isOldest: true },
+  {
+    clickhouse: "24.8",
+    kafka: "3.7",
+    flags: [
+      "--readonly=2",
+      "--whole",
+      "silent-drop",
+      "dlq-batch",
+      "view-swallowed",
+      "removed-later",
+      "log-rotated",
+      "short-revenue",
+      "engine-skipped",
+    ],
+    isOldest: true,
+  },
   {
     clickhouse: "25.8",
     kafka: "4.3",
@@ -82,8 +97,13 @@ function checkOlderServer({ clickhouse, kafka, flags, isOldest }) {
 /** All that `quickChecks` leaves out. Much of each third is waiting, so three fit on two cores. */
 function slowChecks() {
   const [oldest, older] = OLDER_SERVERS;
-  return sideBySide(() => checkOlderServer(oldest), {
-    long: () => withOwnLab("test", (env) => testOnLab(env, "lab", TAGS.long)),
+  const longest = "test/recovery-plan.test.ts";
+  const first = async () => {
+    await checkOlderServer(oldest);
+    await withOwnLab("plans", (env) => testOnLab(env, "lab", [...TAGS.long, longest]));
+  };
+  return sideBySide(first, {
+    long: () => withOwnLab("test", (env) => testOnLab(env, "lab", [...TAGS.long, `--exclude=${longest}`])),
     browser: async () => {
       await checkOlderServer(older);
       // Last, since these can use both cores once the others have ended.

@@ -177,7 +177,8 @@ describe("orders in Avro", () => {
         [4, 6, 5].map((index) => ({ ...rowOf(index), ...valuesOf(index) })),
       );
       await subject.settle();
-      expect(countsOf(await investigate({ registry }))).toEqual({ total: 8, present: 8 });
+      // The other five were written with nothing but their ids and times.
+      expect(countsOf(await investigate({ registry }))).toEqual({ total: 8, present: 8, altered: 5 });
       const blind = await investigate({ registry: { url: `http://${await refusingAddress()}` } });
       expect(countsOf(blind)).toEqual({ total: 8, unknown: 8 });
     },

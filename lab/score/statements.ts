@@ -72,7 +72,7 @@ async function scriptFor(node: ClickHouseNode, statement: string): Promise<strin
     if (definition === null) return null;
     setup.push(definition);
   }
-  const sent = /as external data: (.*)/.exec(statement)?.[1];
+  const sent = /^-- Sent with the query, as external data: (.*)/m.exec(statement)?.[1];
   setup.push(
     `CREATE TEMPORARY TABLE ${sent ?? "_ids (number UInt32, id0 String, id1 String, ms Float64, partition UInt32)"}`,
   );
