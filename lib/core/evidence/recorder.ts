@@ -4,7 +4,7 @@ import type { Evidence, Source } from "@/lib/model/evidence";
 import { gap, observed, type Observed } from "@/lib/model/observed";
 import { clip } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
-import { maskCell, type CellRules } from "../masking/cells";
+import { HOLDS_NO_CONTENT, maskCell, type CellRules } from "../masking/cells";
 import type { Mask } from "../masking/mask";
 import { maskFailure } from "../masking/message";
 import { Redactor } from "./redaction";
@@ -149,6 +149,19 @@ export class Recorder {
   /** Drops a reading that a later one replaces, such as a poll. Nothing may cite it afterwards. */
   forget(replaced: Observed<unknown>): void {
     for (const id of replaced.evidence) this.#evidence.delete(id);
+  }
+
+  /** The value without its evidence, for an answer that a run should not keep. A failure keeps its own. */
+  unkept<T>(read: Observed<T>): Observed<T> {
+    if (!read.ok) return read;
+    this.forget(read);
+    return { ...read, evidence: [] };
+  }
+
+  /** Keeps rows that were worked out from other calls, and gives their evidence. They must be masked already. */
+  async derive(title: string, note: string, columns: string[], rows: Cell[][]): Promise<string[]> {
+    const call = { source: "kafka", title, text: `# ${note}`, address: "Rowtrace", cells: HOLDS_NO_CONTENT } as const;
+    return (await this.record(call, () => Promise.resolve({ value: null, columns, rows }))).evidence;
   }
 
   async pause(ms: number): Promise<void> {

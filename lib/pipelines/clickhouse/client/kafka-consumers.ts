@@ -1,6 +1,6 @@
 import type { ConsumerError } from "@/lib/model/facts/route";
 import type { TableName } from "@/lib/model/facts/table";
-import { gap, mapObserved, observed, type Observed } from "@/lib/model/observed";
+import { gap, mapObserved, type Observed } from "@/lib/model/observed";
 import { errorIn } from "./attempts";
 import { grantLine } from "./grants";
 import { NODE_NAME, utc, type Session } from "./session";
@@ -52,7 +52,5 @@ export async function readKafkaEngines(session: Session): Promise<Observed<(Tabl
     table: row.text("name"),
     engineFull: row.text("engine_full"),
   }));
-  if (!read.ok) return read;
-  session.recorder.forget(read);
-  return observed(read.value, []);
+  return session.recorder.unkept(read);
 }

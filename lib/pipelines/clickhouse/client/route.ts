@@ -1,7 +1,7 @@
 import { HOLDS_NO_CONTENT } from "@/lib/core/masking/cells";
 import { dotted, type TableName } from "@/lib/model/facts/table";
 import { distinct, groupBy } from "@/lib/model/grouping";
-import { mapObserved, observed, type Observed } from "@/lib/model/observed";
+import { mapObserved, type Observed } from "@/lib/model/observed";
 import type { Definition, TableColumn } from "./definitions";
 import { withLogs } from "./logs";
 import { NODE_NAME, utc, type Row, type Session } from "./session";
@@ -75,9 +75,7 @@ export async function withQueries(session: Session, definitions: Definition[]): 
       return { ...definition, engineFull, select: row?.text("as_select") ?? "", rows: row?.number("total_rows") ?? 0 };
     });
   });
-  if (!read.ok) return read;
-  session.recorder.forget(read);
-  return observed(read.value, []);
+  return session.recorder.unkept(read);
 }
 
 export async function readAllColumns(
@@ -98,9 +96,7 @@ export async function readAllColumns(
     }));
     return groupBy(columns, ({ table }) => table);
   });
-  if (!read.ok) return read;
-  session.recorder.forget(read);
-  return observed(read.value, []);
+  return session.recorder.unkept(read);
 }
 
 /** Those of the tables that a statement has inserted into since then, each with whether a token named the topic. */

@@ -8,6 +8,7 @@ import { isAtLeast } from "../client/requirements";
 import type { Session } from "../client/session";
 import { SYSTEM_LOGS } from "../client/system-logs";
 import { tryTable } from "../client/table";
+import { unquoted } from "../route/view-query";
 
 export const system = (table: string): TableName => ({ database: "system", table });
 
@@ -23,8 +24,6 @@ export type FaultsIn<T> = (answer: T) => Fault[];
 
 const isDenial = (reason: string): boolean => reason.includes("ACCESS_DENIED");
 const isAbsence = (reason: string): boolean => /UNKNOWN_(TABLE|DATABASE)/.test(reason);
-
-const unquoted = (name: string): string => (name.startsWith("`") ? name.slice(1, -1).replace(/\\(.)/g, "$1") : name);
 
 const WILDCARD_GRANTS_SINCE = "24.10";
 

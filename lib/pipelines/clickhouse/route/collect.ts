@@ -1,7 +1,6 @@
 import { bucketOf } from "@/lib/core/classification";
 import { positionIn } from "@/lib/core/consumer-position";
 import type { Cell } from "@/lib/core/evidence/recorder";
-import { HOLDS_NO_CONTENT } from "@/lib/core/masking/cells";
 import { MASKED } from "@/lib/model/evidence";
 import { allRecords, type TopicRecord } from "@/lib/model/facts/records";
 import type { HopCheck, RouteChecked, Trace } from "@/lib/model/facts/route";
@@ -122,15 +121,7 @@ async function listed(
   columns: string[],
   rows: Cell[][],
 ): Promise<string[]> {
-  if (rows.length === 0) return [];
-  const call = {
-    source: "kafka",
-    title,
-    text: "# Worked out from this stage's other queries.",
-    address: "Rowtrace",
-    cells: HOLDS_NO_CONTENT,
-  } as const;
-  return (await recorder.record(call, () => Promise.resolve({ value: null, columns, rows }))).evidence;
+  return rows.length === 0 ? [] : recorder.derive(title, "Worked out from this stage's other queries.", columns, rows);
 }
 
 async function resultOf(

@@ -1,5 +1,4 @@
 import { bucketOf } from "@/lib/core/classification";
-import { HOLDS_NO_CONTENT } from "@/lib/core/masking/cells";
 import { maskedRowOf } from "@/lib/kafka/records/preview";
 import { stateOf } from "@/lib/kafka/records/debezium";
 import { parseJson } from "@/lib/kafka/records/json";
@@ -157,22 +156,13 @@ async function explain(
     example.sent,
     example.stored,
   ];
-  const paired = await collection.recorder.record(
-    {
-      source: "kafka",
-      title: `Altered ${column}, side by side`,
-      text: `# The field in Kafka, beside what "Altered ${column.replace(/\s/g, " ")}" read.`,
-      address: "Rowtrace",
-      cells: HOLDS_NO_CONTENT,
-    },
-    () =>
-      Promise.resolve({
-        value: null,
-        columns: ["partition", "offset", "field", "in the record", "in the row"],
-        rows: examples.map(rowOf),
-      }),
+  const paired = await collection.recorder.derive(
+    `Altered ${column}, side by side`,
+    `The field in Kafka, beside what "Altered ${column.replace(/\s/g, " ")}" read.`,
+    ["partition", "offset", "field", "in the record", "in the row"],
+    examples.map(rowOf),
   );
-  return { examples: examples.slice(0, 3), evidence: [...paired.evidence, ...stored.evidence] };
+  return { examples: examples.slice(0, 3), evidence: [...paired, ...stored.evidence] };
 }
 
 function comparedCells({ scope }: TableCollection, { columns, defaults = {} }: TableShape): Map<string, Sql> {
