@@ -199,3 +199,12 @@ test.concurrent("a rollup that the config names is checked on every record of a 
   expect(rulesOfHops(beside)).toEqual(["hop.sampled"]);
   expect(cut.outcome).toBe("cannot-tell");
 });
+
+test.concurrent("a record in two groups is unknown where one agrees and the other is in doubt", async (context) => {
+  const rollup = "CREATE TABLE $.r (tag String, n UInt64) ENGINE = SummingMergeTree ORDER BY tag";
+  const counts = view("r", "SELECT tag, count() AS n FROM $.a ARRAY JOIN ['x', 'y'] AS tag GROUP BY tag");
+  const route = await routeFor(context, bench, "r", table("a"), rollup, counts);
+  await route.deliver("a", sales(1, 3));
+  await route.run("ALTER TABLE $.r DELETE WHERE tag = 'y' SETTINGS mutations_sync = 1");
+  context.expect(countsOf(await runOnRoute(route))).toEqual({ total: 3, unknown: 3 });
+});

@@ -215,7 +215,9 @@ export async function checkGroups(collection: TableCollection, check: StepCheck)
       }
     }
   }
-  // A record can be in several groups, and is whole only if none of them is open.
-  for (const key of open.keys())
+  // A record can be in several groups, and is whole only if none of them is open, or differs for a doubtful reason.
+  const reported = new Set(check.mismatches);
+  const doubted = [...amiss].flatMap(([key, mismatch]) => (reported.has(mismatch) ? [] : key));
+  for (const key of [...open.keys(), ...doubted])
     for (const record of check.groups.get(key) ?? []) check.fates.set(record, { says: "unsure" });
 }
