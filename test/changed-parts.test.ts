@@ -3,7 +3,7 @@ import { orders } from "@/lab";
 import { DAY_MS, utcDayId } from "@/lab/harness/orders";
 import { NO_DEDUPLICATION } from "@/lab/harness/table-options";
 import { Bench } from "./support/bench";
-import { batch, OwnWriter, rowOf } from "./support/own-writer";
+import { batch, OwnWriter, rowLike, rowOf } from "./support/own-writer";
 import { countsOf, findingsOf, runOn } from "./support/run";
 
 const bench = new Bench();
@@ -71,6 +71,20 @@ test("a second write that query_log lacks is not called free of copies", async (
   const table = writer.pipeline.qualifiedTable;
   await bench.lab.clickhouse.run(`INSERT INTO ${table} SETTINGS log_queries = 0 SELECT * FROM ${table}`);
   expect(countsOf(await writer.run(NO_IDENTITY))).toEqual({ total: 2, unknown: 2 });
+});
+
+test("another writer's rows leave a run with no ids green, unless one is like a row that is there", async () => {
+  const writer = await OwnWriter.start(bench, "second-writer", NO_DEDUPLICATION);
+  const table = writer.pipeline.qualifiedTable;
+  await bench.lab.clickhouse.run(`ALTER TABLE ${table} ADD COLUMN inserted DateTime64(9) DEFAULT now64(9)`);
+  const records = await writer.deliver(batch(3));
+  await writer.insert(records.map((record) => rowLike({ ...record, fields: { currency: "XXX" } })));
+  const shared = await writer.run(NO_IDENTITY);
+  expect([shared.outcome, countsOf(shared)]).toEqual(["all-accounted-for", { total: 3, present: 3 }]);
+
+  await writer.insert(records.slice(0, 1).map(rowOf));
+  const doubled = await writer.run(NO_IDENTITY);
+  expect([doubled.outcome, countsOf(doubled)]).toEqual(["cannot-tell", { total: 3, unknown: 3 }]);
 });
 
 test("the rows of a part that was detached unlogged, between two others, are not called lost", async () => {

@@ -144,7 +144,6 @@ describe.concurrent("the ledger", () => {
         lastMs: DIRECT_MS + 3409,
         lastUnexplainedMs: DIRECT_MS + 1509,
         lastForeignMs: DIRECT_MS + 1509,
-        lastUnloggedMs: DIRECT_MS + 1509,
       },
     ]);
   });

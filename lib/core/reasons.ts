@@ -119,7 +119,7 @@ export const REASONS = {
   "maybe-removed": ["unknown", "Rows were deleted from the table since, or that could not be ruled out."],
   "maybe-copied": [
     "unknown",
-    "Written, but the table has got parts since that no logged insert made, which may hold the row again.",
+    "Written, but the table has got parts since that no logged batch made, which may hold the row again.",
   ],
   "maybe-routed": ["unknown", "An insert that names the offset may be another topic's, by a router that was not seen."],
   "maybe-by-design": ["unknown", "No row was found, but a filter, a view or the table's engine may mean that."],

@@ -103,8 +103,6 @@ export interface PartArrivals {
   lastUnexplainedMs: number | null;
   /** The last of those whose insert cannot just be waiting for a flush. */
   lastForeignMs?: number;
-  /** The last of those whose query is in no log, and so may have been the sink's own. */
-  lastUnloggedMs?: number;
 }
 
 /** Parts of the table that part_log knows nothing of. */

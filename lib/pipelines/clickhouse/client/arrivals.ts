@@ -71,11 +71,7 @@ function findUnexplained(search: Search, times: Times, flushedMs: number): Promi
   const { session, logs } = search;
   const parts = logs.rowsWithRepeats("part", arrived(search, times));
   const each = sql`
-    SELECT partition_id, written, query_id != '' AND query_id NOT IN (
-      SELECT query_id FROM (
-        SELECT query_id FROM ${logs.rows("query", loggedSince(search.period.sinceMs - LONGEST_INSERT_MS))}
-      ) WHERE query_id IN (SELECT query_id FROM ${parts})
-    ) AS unlogged FROM (
+    SELECT partition_id, written FROM (
       SELECT partition_id, event_time_microseconds AS written, query_id FROM ${parts}
     )
     WHERE query_id NOT IN (
@@ -83,8 +79,7 @@ function findUnexplained(search: Search, times: Times, flushedMs: number): Promi
     )`;
   const query = sql`
     SELECT partition_id, ${utc(sql`max(written)`)} AS last_unexplained,
-      ${utc(sql`maxIf(written, written <= ${instant(flushedMs)})`)} AS last_before_flush,
-      ${utc(sql`maxIf(written, unlogged AND written <= ${instant(flushedMs)})`)} AS last_of_no_query
+      ${utc(sql`maxIf(written, written <= ${instant(flushedMs)})`)} AS last_before_flush
     FROM ${logs.across(each)}
     GROUP BY partition_id ORDER BY partition_id`;
   return session.selectEach({ title: "Parts of no logged batch", sql: query }, (row) => ({
@@ -93,7 +88,6 @@ function findUnexplained(search: Search, times: Times, flushedMs: number): Promi
     lastMs: row.ms("last_unexplained"),
     lastUnexplainedMs: row.ms("last_unexplained"),
     ...(row.ms("last_before_flush") > 0 && { lastForeignMs: row.ms("last_before_flush") }),
-    ...(row.ms("last_of_no_query") > 0 && { lastUnloggedMs: row.ms("last_of_no_query") }),
   }));
 }
 
@@ -131,7 +125,7 @@ export async function readArrivals(
       if (!unexplained.ok) return unexplained;
       reads.unshift(unexplained);
       for (const arrival of unexplained.value) found.push(arrival);
-      if (unexplained.value.some(({ lastUnloggedMs }) => lastUnloggedMs)) break;
+      if (unexplained.value.some(({ lastForeignMs }) => lastForeignMs)) break;
     }
     const arrivals = [...groupBy(found, ({ partitionId }) => partitionId)].map(([partitionId, own]) => ({
       partitionId,
@@ -139,7 +133,6 @@ export async function readArrivals(
       lastMs: greatest(own.map(({ lastMs }) => lastMs)) ?? 0,
       lastUnexplainedMs: greatest(own.map(({ lastUnexplainedMs }) => lastUnexplainedMs)),
       lastForeignMs: greatest(own.map(({ lastForeignMs }) => lastForeignMs ?? null)) ?? undefined,
-      lastUnloggedMs: greatest(own.map(({ lastUnloggedMs }) => lastUnloggedMs ?? null)) ?? undefined,
     }));
     return observed(arrivals, evidenceOf(...reads));
   });

@@ -8,7 +8,7 @@ import type { Server } from "./nodes";
 import { shardOf, type ReplicaPaths } from "./replicas";
 import { readDefinitions } from "./route";
 import { NODE_NAME, utc, type Row, type Session } from "./session";
-import { sql, tableIdentifier } from "./sql";
+import { identifier, instant, sql, tableIdentifier } from "./sql";
 
 const COLLAPSING_ENGINE = /Replacing|Collapsing|Summing|Aggregating|Coalescing|Graphite/;
 const NAME = String.raw`(?:\x60((?:[^\x60\\]|\\.)+)\x60|(\w+))`;
@@ -153,6 +153,38 @@ export function readPartitions(
       times: byTime.toMs > 0 ? byTime : byDate.toMs > DAY_MS ? byDate : null,
       modifiedMs: row.ms("modified"),
     };
+  });
+}
+
+const MOST_ROWS_COMPARED = 2_000_000;
+
+/**
+ * Whether no two rows of the parts that changed since then are alike. Columns that the table fills, such as a time of
+ * insertion, differ in a copy too. Older parts are left out by name, so that a merge meanwhile hides no row.
+ */
+export function readAreRowsDistinct(
+  session: Session,
+  { storage, columns, defaults = {} }: TableShape,
+  paths: ReplicaPaths,
+  sinceMs: number,
+): Promise<Observed<boolean>> {
+  const written = Object.keys(columns).filter((name) => !(name in defaults));
+  const each = sql`
+    SELECT ${shardOf(paths, NODE_NAME)} AS shard, fingerprint, count() AS on_node FROM (
+      SELECT cityHash64(toString(tuple(${[0, ...written.map(identifier)]}))) AS fingerprint FROM ${tableIdentifier(storage)}
+      WHERE _part NOT IN (
+        SELECT name FROM system.parts
+        WHERE database = ${storage.database} AND table = ${storage.table} AND modification_time < ${instant(sinceMs)}
+      ) LIMIT ${MOST_ROWS_COMPARED}
+    ) GROUP BY fingerprint`;
+  const query = sql`
+    SELECT sum(on_shard) AS total_rows, uniqExact(fingerprint) AS distinct_rows FROM (
+      SELECT fingerprint, max(on_node) AS on_shard FROM ${session.onEveryNode(each)}
+      GROUP BY shard, fingerprint
+    )`;
+  return session.select({ title: "Rows that are alike", sql: query, live: true }, ([row]) => {
+    const rows = row?.number("total_rows") ?? Infinity;
+    return rows < MOST_ROWS_COMPARED && rows === row?.number("distinct_rows");
   });
 }
 

@@ -59,8 +59,8 @@ export function isAtRest(facts: Facts, byIds = false): boolean {
 /** Rows that were written are gone, and the statement that removed them may not be in the log yet. */
 export function lacksRows(facts: Facts): boolean {
   const [arrivals, partitions] = [valueOf(facts.arrivals), valueOf(facts.tablePartitions)];
-  if (!arrivals || !partitions || valueOf(facts.table)?.collapses || valueOf(facts.removals)?.length !== 0)
-    return false;
+  const isExplained = valueOf(facts.removals)?.some(({ kind }) => kind !== "copy") ?? true;
+  if (!arrivals || !partitions || valueOf(facts.table)?.collapses || isExplained) return false;
   const held = new Map(partitions.map(({ id, rows }) => [id, rows]));
   return arrivals.some(({ partitionId, rows }) => (held.get(partitionId) ?? 0) < rows);
 }

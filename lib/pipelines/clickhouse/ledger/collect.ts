@@ -14,7 +14,8 @@ import { readLogSpans, readUnloggedParts } from "../client/log-coverage";
 import type { TableCollection } from "../client/session";
 import { readPartitions, readQueuedFiles } from "../client/table";
 import { fewSpans } from "../partition-spans";
-import { collectRemovals, withAttachedParts } from "../table/collect-removals";
+import { withCopies } from "../table/collect-copies";
+import { collectRemovals } from "../table/collect-removals";
 import { replicaPathsOf } from "../table/replicas";
 import { awaitsFlush, coversWindow, isAtRest, lacksRows, seemsAtRest } from "./collect-flush";
 import { readLedger } from "./collect-ledger";
@@ -103,9 +104,8 @@ async function readInsertFacts(collection: LedgerCollection, ranges: Observed<Le
       table.fedByView ? readViewRuns(clickhouse, subject) : observed([], []),
       table.distributed ? readQueuedFiles(clickhouse, table.distributed) : observed(0, []),
     ]);
-  // Only where the logs speak for records, and do not explain every part, can an attached one go unseen.
-  const mayHide = valueOf(ledger)?.anyInsert && valueOf(arrivals)?.some((one) => one.lastUnexplainedMs !== null);
-  const removals = mayHide ? await withAttachedParts(collection, stated) : stated;
+  // Only where the logs speak for records can a copy go unseen.
+  const removals = valueOf(ledger)?.anyInsert ? await withCopies(collection, stated, valueOf(arrivals) ?? []) : stated;
   return { ledger, arrivals, removals, tablePartitions, ledgerEdges, laterFailures, viewRuns, queuedFiles };
 }
 

@@ -1,8 +1,6 @@
 import type { Facts } from "@/lib/model/facts";
 import type { Removal, TableShape } from "@/lib/model/facts/table";
 import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
-import { readAttachedParts } from "../client/arrivals";
-import type { LedgerCollection } from "../client/insert-rows";
 import { readDetachedParts, readEmptiedParts } from "../client/lost-parts";
 import { readRemovals } from "../client/removals";
 import type { TableCollection } from "../client/session";
@@ -39,18 +37,4 @@ export async function collectRemovals(
   const evidence = evidenceOf(...reads);
   const failed = reads.find((read) => !read.ok);
   return failed ? { ...failed, evidence } : observed([...(valueOf(removals) ?? []), ...lost], evidence);
-}
-
-/** Adds the parts that were attached, whether or not query_log has the statement. */
-export async function withAttachedParts(
-  { clickhouse, recorder, subject }: LedgerCollection,
-  removals: Observed<Removal[]>,
-): Promise<Observed<Removal[]>> {
-  if (!removals.ok) return removals;
-  const attached = await readAttachedParts(clickhouse, subject.storage, subject);
-  if (attached.ok) return observed([...removals.value, ...attached.value], evidenceOf(removals, attached));
-  // An archive is there for users who may not read the system log.
-  if (!clickhouse.connection.logs?.part) return attached;
-  recorder.forget(attached);
-  return removals;
 }

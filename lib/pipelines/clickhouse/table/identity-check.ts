@@ -281,10 +281,7 @@ function surprised({ scope, facts }: TableCollection): boolean {
     ({ id, times }) =>
       received.has(id) && (times ? Math.abs(times.toMs - scope.fromMs) > STRAY_PARTITION_MS : id.startsWith("1970")),
   );
-  // Another writer may have added a second row for any record.
-  const shared = valueOf(facts.arrivals)?.some(({ lastForeignMs = 0 }) => lastForeignMs >= scope.fromMs);
-  const countsCopies = scope.identity !== null && !valueOf(facts.table)?.collapses;
-  if (strayed || (shared && countsCopies) || placement?.zonesDiffer(scope.fromMs)) return true;
+  if (strayed || placement?.zonesDiffer(scope.fromMs)) return true;
   return classify(scope, facts).entries.some(
     ({ decision }) =>
       decision.logged &&

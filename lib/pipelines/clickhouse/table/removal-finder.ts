@@ -47,13 +47,8 @@ export class RemovalFinder {
     this.#removals = all.filter(({ kind }) => kind !== "copy");
     this.#copies = all.filter(({ kind }) => kind === "copy");
     const { newMs } = valueOf(facts.unloggedParts) ?? {};
-    if (lacksBatch) return;
-    if (newMs !== undefined)
+    if (newMs !== undefined && !lacksBatch)
       this.#copies.push({ kind: "copy", atMs: newMs, partitionId: null, what: "the parts that part_log lacks" });
-    for (const { partitionId, lastUnloggedMs: atMs } of valueOf(facts.arrivals) ?? []) {
-      if (atMs !== undefined)
-        this.#copies.push({ kind: "copy", atMs, partitionId, what: "the parts of an insert that query_log lacks" });
-    }
   }
 
   /** The removal that best explains a missing row. One that names the row's own partition comes first. */
