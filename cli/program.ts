@@ -7,7 +7,7 @@ import { addHashPasswordCommand, addTokenCommands } from "./commands/credentials
 import { addExportCommand, addImportCommand } from "./commands/export-import";
 import { addInitCommand } from "./commands/init";
 import { investigate, type InvestigateOptions } from "./commands/investigate";
-import { addReplayCommands, OFFSETS_HELP } from "./commands/replay";
+import { addReplayCommands, OFFSETS_HELP, TOPIC_HELP } from "./commands/replay";
 import { addDemoCommand, serve } from "./commands/serve";
 import { addDeleteCommand, showJourneys, showPlan } from "./commands/stored-runs";
 import { addWebhookCommands } from "./commands/webhook";
@@ -60,6 +60,7 @@ export async function runProgram(args: string[]): Promise<ExitCode> {
     .option("--to <time>", "the end of the window, not included")
     .option("--last <duration>", "in place of --from and --to: 15m, 2h, 1d")
     .option("--timezone <zone>", "for times that name no zone (default: the pipeline's)")
+    .option("--topic <name>", TOPIC_HELP)
     .option("--offsets <list>", OFFSETS_HELP)
     .option("--count <n>", "how many records upstream produced in the window")
     .option("--ids <file>", "the ids that upstream produced; - reads standard input")

@@ -4,7 +4,7 @@ import path from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { runJava } from "@/lab";
-import { wholeMatch } from "@/lib/pipelines/clickhouse/writers/connect/java-regex";
+import { wholeMatch } from "@/lib/kafka/topic/java-regex";
 
 const NAMES = ["a", "A", "b", "z", "x", "1", "-", ".", "_", "aa", "ab", "a1", "a.b", "a-b", "A1"];
 const IN_CLASS = String.raw`a b z 1 - ] ^ . && [a] \d \w \Qa-\E \p{Digit} \p{Lower} \x61 \b`.split(" ");

@@ -7,10 +7,12 @@ import { parseConfig } from "@/lib/config/load";
 import { reviewRisks } from "@/lib/pipelines/clickhouse/risks/review";
 import { draftConfig } from "@/lib/setup/verbs/draft-config";
 import { Bench } from "./support/bench";
+import { configFor, PIPELINE_ID } from "./support/config";
 import { doctorOn } from "./support/doctor";
+import { terminal } from "./support/kafka-commands";
 import { mockRegistry } from "./support/registry";
 import { BY_DAY, NO_IDENTITY, routeFor, runOnRoute, sales } from "./support/route";
-import { countsOf, findingsOf, placesIn } from "./support/run";
+import { countsOf, findingsOf, placesIn, runOn } from "./support/run";
 
 const bench = new Bench();
 const SALE = "id UInt64, ts DateTime('UTC'), amount UInt32";
@@ -134,3 +136,44 @@ test("Avro from a registry, through a view that filters", async (context) => {
   const run = await runOnRoute(route, NO_IDENTITY, { registry: { url: registry.url } });
   context.expect([run.outcome, countsOf(run)]).toEqual(["all-accounted-for", { total: 6, present: 4, byDesign: 2 }]);
 });
+
+test("the plan brings back a record that the table skipped, once", async (context) => {
+  const route = await routeFor(context, bench, "t", TABLE);
+  await route.consume(SALE, `${JSON_ROWS}, kafka_skip_broken_messages = 1`, STORE);
+  await route.produce(sales(1, 4, (id) => (id === 3 ? { amount: "2 boxes" } : {})));
+  await route.settle();
+  const run = await runOnRoute(route);
+  const pipeline = { consumer: { group: route.names.group } };
+  const { follow, mend } = terminal(configFor(route, { pipeline }));
+  await follow(run, "save");
+  mend();
+  await follow(run, "replay");
+  await waitFor("the replay", async () => (await route.number("SELECT count() FROM $.t")) === 4);
+  await route.untilReplicated();
+  await follow(run, "replay");
+  const [end] = await bench.lab.admin.fetchTopicOffsets(route.names.topic);
+  const after = await runOn({ pipeline: route, window: run.window }, { pipeline });
+  context.expect([end?.high, countsOf(after)]).toEqual(["5", { total: 4, present: 4 }]);
+});
+
+test.concurrent(
+  "records that a second table of the group took are missing, and the review names it",
+  async (context) => {
+    const route = await routeFor(context, bench, "t", TABLE, TABLE.replace("$.t", "$.other"));
+    await route.consume(SALE, JSON_ROWS, STORE);
+    await route.produce(sales(1, 2));
+    await route.settle();
+    await route.run("CREATE TABLE $.rival AS $.queue");
+    await route.run("DETACH TABLE $.queue SYNC");
+    await route.run("CREATE MATERIALIZED VIEW $.take TO $.other AS SELECT * FROM $.rival");
+    await route.produce(sales(3, 4));
+    await route.settle();
+    await route.run("ATTACH TABLE $.queue");
+    const { expect, signal } = context;
+    expect(placesIn(await runOnRoute(route), "lost")).toEqual(["0:2", "0:3"]);
+    const text = configFor(route, { pipeline: { consumer: { group: route.names.group } } });
+    const pipeline = parseConfig(text, "rowtrace.yaml", {}).pipelines.get(PIPELINE_ID);
+    const [gravest] = (pipeline && (await reviewRisks(pipeline, signal)))?.checks ?? [];
+    expect(gravest).toMatchObject({ status: "high", detail: expect.stringContaining("rival") as unknown });
+  },
+);

@@ -208,3 +208,74 @@ test.concurrent("a record in two groups is unknown where one agrees and the othe
   await route.run("ALTER TABLE $.r DELETE WHERE tag = 'y' SETTINGS mutations_sync = 1");
   context.expect(countsOf(await runOnRoute(route))).toEqual({ total: 3, unknown: 3 });
 });
+
+test.concurrent("what a view leaves out in front of a Distributed table is by design", async (context) => {
+  const route = await routeFor(
+    ...([context, bench, "t", table("raw"), table("t")] as const),
+    `CREATE TABLE $.spread (${SALE}) ENGINE = Distributed('${bench.lab.endpoints.clickhouse.cluster}', $, t, id)`,
+    "CREATE MATERIALIZED VIEW $.store TO $.spread AS SELECT * FROM $.raw WHERE id != 2",
+  );
+  await route.deliver("raw", sales(1, 6));
+  await route.run("SYSTEM FLUSH DISTRIBUTED $.spread");
+  const run = await runOnRoute(route);
+  context.expect([run.outcome, countsOf(run)]).toEqual(["all-accounted-for", { total: 6, present: 5, byDesign: 1 }]);
+});
+
+test.concurrent(
+  "a value that wraps in a later table, or a row that is deleted there, is not green",
+  async (context) => {
+    const route = await routeFor(
+      ...([context, bench, "raw", table("raw")] as const),
+      `CREATE TABLE $.t (${SALE.replace("UInt32", "UInt8")}) ${BY_DAY}`,
+      "CREATE MATERIALIZED VIEW $.store TO $.t AS SELECT * FROM $.raw",
+    );
+    await route.deliver("raw", sales(23, 27));
+    const wrapped = await runOnRoute(route);
+    const { expect } = context;
+    expect([wrapped.outcome, countsOf(wrapped)]).toEqual(["rows-wrong", { total: 5, present: 5, altered: 2 }]);
+    expect(findingsOf(wrapped, "hop-1")[0]?.detail).toContain("offset 3 has `260`, and its row has `4`");
+
+    await route.run("DELETE FROM $.t WHERE id = 23");
+    expect(countsOf(await runOnRoute(route))).toMatchObject({ present: 4, unknown: 1 });
+  },
+);
+
+test.concurrent("rows in a Buffer table are on their way, and those that it dropped are missing", async (context) => {
+  const buffer = `CREATE TABLE $.buffer (${SALE}) ENGINE = Buffer($, t, 1, 3600, 3600, 1e6, 1e6, 1e8, 1e8)`;
+  const route = await routeFor(context, bench, "t", table("t"), buffer);
+  await route.deliver("buffer", sales(1, 3));
+  await route.run("OPTIMIZE TABLE $.buffer");
+  await route.deliver("buffer", sales(4, 5));
+  await route.run("RENAME TABLE $.t TO $.away");
+  await route.run("OPTIMIZE TABLE $.buffer");
+  await route.run("RENAME TABLE $.away TO $.t");
+  await route.deliver("buffer", sales(6, 6));
+  const run = await runOnRoute(route);
+  context.expect([placesIn(run, "lost"), placesIn(run, "pending")]).toEqual([["0:3", "0:4"], ["0:5"]]);
+});
+
+test.concurrent("a Collapsing table's cancelled rows are no loss, and those that never came are", async (context) => {
+  const route = await routeFor(
+    ...([context, bench, "raw", table("raw", ", kind String, state UInt64")] as const),
+    "CREATE TABLE $.t (state UInt64, sign Int8) ENGINE = CollapsingMergeTree(sign) ORDER BY state",
+    view("t", "SELECT state, if(kind = 'cancel', -1, 1) AS sign FROM $.raw"),
+  );
+  await route.deliver(
+    "raw",
+    sales(1, 3, (id) => ({ kind: "new", state: id })),
+  );
+  await route.deliver(
+    "raw",
+    sales(4, 4, () => ({ kind: "cancel", state: 1 })),
+  );
+  await route.run("OPTIMIZE TABLE $.t FINAL");
+  const healthy = await runOnRoute(route);
+  context.expect([healthy.outcome, rulesOfHops(healthy)]).toEqual(["all-accounted-for", []]);
+  await route.run("DETACH TABLE $.to_t");
+  await route.deliver(
+    "raw",
+    sales(5, 5, (id) => ({ kind: "new", state: id })),
+  );
+  await route.run("ATTACH TABLE $.to_t");
+  context.expect(placesIn(await runOnRoute(route), "lost")).toEqual(["0:4"]);
+});

@@ -8,6 +8,7 @@ import { EXIT, stopSignal, type ExitCode } from "../process";
 import { neutralise } from "../render/layout";
 import { withConfig, type CommonOptions } from "../run-command";
 
+export const TOPIC_HELP = "only this one of the pipeline's topics";
 export const OFFSETS_HELP = "also take in these offsets, whatever their timestamps: 0:5-7,2:40-52";
 
 export function addReplayCommands(program: Command, finish: (code: ExitCode) => void): void {
@@ -22,6 +23,7 @@ export function addReplayCommands(program: Command, finish: (code: ExitCode) => 
       .requiredOption("--pipeline <id>", "a pipeline in the config")
       .requiredOption("--from <time>", "the start of the window, included")
       .requiredOption("--to <time>", "the end of the window, not included")
+      .option("--topic <name>", TOPIC_HELP)
       .option("--offsets <list>", OFFSETS_HELP);
   command("save", "save a window's missing records to files in this folder").action(
     ({ config, ...input }: CommonOptions) => withConfig(config, (ctx) => save(ctx, input)).then(finish),

@@ -1,4 +1,11 @@
-import type { Check, Checkup, GrantScript, Issue, PipelineCheckup } from "@/lib/model/checkup";
+import {
+  titleOf,
+  type Check,
+  type Checkup,
+  type GrantScript,
+  type Issue,
+  type PipelineCheckup,
+} from "@/lib/model/checkup";
 import { groupBy } from "@/lib/model/grouping";
 import { CHECK_LABELS, horizonReach, horizonTitle, seeIssues, summariseCheckup } from "@/lib/wording/checkup";
 import { listed } from "@/lib/wording/count";
@@ -31,7 +38,8 @@ function marked(status: Check["status"], text: string, indent = 0): Lines {
   return labelled(CHECK_MARKS[status].symbol, CHECK_MARKS[status].tone, text, indent);
 }
 
-function pipelineBlocks({ pipeline, timezone, checks, horizons }: PipelineCheckup, at: string): Lines[] {
+function pipelineBlocks(checkup: PipelineCheckup, at: string): Lines[] {
+  const { timezone, checks, horizons } = checkup;
   const systems = [...groupBy(checks, ({ system }) => system)].map(([system, own]) => [
     paragraph(system, 2),
     // Checks that came out alike share a line.
@@ -44,7 +52,7 @@ function pipelineBlocks({ pipeline, timezone, checks, horizons }: PipelineChecku
     return paragraph(`${horizonTitle(horizon)}: ${reach && `${reach}. `}${horizon.detail}`, 4);
   });
   return [
-    [paragraph(`Pipeline ${pipeline}`, 0, "bold"), systems],
+    [paragraph(`Pipeline ${titleOf(checkup)}`, 0, "bold"), systems],
     reaches.length > 0 && [paragraph(`How far back it can see (${timezone})`, 2), reaches],
   ];
 }

@@ -1,7 +1,7 @@
 import { BUCKET_LABELS, BUCKETS, OUTCOME_LABELS, type Accounting, type Outcome } from "@/lib/model/accounting";
 import type { Failover, FailoverGroup } from "@/lib/model/failover";
 import type { Range } from "@/lib/model/offset-map";
-import type { Recovery, Run } from "@/lib/model/run";
+import type { Recovery, Run, TopicResult } from "@/lib/model/run";
 import { labelOf, STATUS_LABELS, type Finding, type Stage } from "@/lib/model/stage";
 import { formatCount, plural } from "@/lib/wording/count";
 import { describeGroup, describeTopic, describeUncopied, FAILOVER_LABELS, failoverRows } from "@/lib/wording/failover";
@@ -34,6 +34,7 @@ export function renderRun(run: Run, style: Style, dataDir: string): string {
       paragraph(run.verdict.detail),
     ],
     [accountingLines(run.accounting, run.unit), paragraph(describeRecovery(run.recovery, zone, run.unit))],
+    topicLines(run.topics ?? []),
     run.stages.map(stageLines),
     run.failover && failoverLines(run.failover, run.verdict.headline),
     rangeLines(run.ranges),
@@ -43,6 +44,13 @@ export function renderRun(run: Run, style: Style, dataDir: string): string {
     planLines(run),
     paragraph(`Run ${run.id} is stored in ${dataDir}. ${more}`, 0, "dim"),
   ]);
+}
+
+function topicLines(topics: TopicResult[]): Lines {
+  if (topics.length < 2) return [];
+  const linesOf = ({ topic, outcome, verdict }: TopicResult): Lines =>
+    paragraph(`${topic}: ${verdict.headline}`, 2, OUTCOME_TONES[outcome]);
+  return [plural(topics.length, "topic"), capped(topics, MAX_RANGES, linesOf, restIn("--json", 2))];
 }
 
 function planLines({ id, plan, outcome }: Run): Lines {

@@ -23,7 +23,7 @@ export function describeSuspect(suspect: Suspect): string {
 }
 
 function causeLines(cause: DeadLetterCause): Lines {
-  const size = `${plural(cause.records, "record")} in ${plural(cause.batchCount, "batch", "batches")}`;
+  const size = `${plural(cause.records, "record")} in ${plural(cause.batchCount, "batch", "batches")}${cause.topic ? ` of ${cause.topic}` : ""}`;
   const batches = cause.batches.slice(0, MAX_BATCHES);
   const rest = cause.batchCount - batches.length;
   return [

@@ -4,7 +4,16 @@ import { Badge } from "@/components/ui/badge";
 import { Paragraph, Prose } from "@/components/ui/prose";
 import { TONE_FILL, TONE_WASH } from "@/components/ui/tone";
 import { STATUS_LOOKS, StatusBadge } from "@/components/verdict/badges";
-import { isHop, labelOf, STATUS_LABELS, type Finding, type Stage, type StageId, type Status } from "@/lib/model/stage";
+import {
+  isHop,
+  labelOf,
+  STATUS_LABELS,
+  STATUSES_BY_GRAVITY,
+  type Finding,
+  type Stage,
+  type StageId,
+  type Status,
+} from "@/lib/model/stage";
 
 const GRID = "grid grid-cols-2 gap-2.5 sm:grid-cols-3 lg:grid-cols-[repeat(var(--columns),minmax(0,1fr))] lg:gap-x-6";
 const ARROW = "text-neutral absolute top-1/2 -left-4.75 size-3.5 -translate-y-1/2 max-lg:hidden";
@@ -92,11 +101,11 @@ export function StageCard({ id, stage, running = false }: Props): ReactNode {
   );
 }
 
-const GRAVITY: Status[] = ["failing", "unknown", "warning", "ok"];
-
 /** The worst hop stands for all of them. */
 export function MiniChain({ stages }: { stages: { id: StageId; status: Status }[] }): ReactNode {
-  const [worst] = GRAVITY.flatMap((status) => stages.filter((stage) => isHop(stage.id) && stage.status === status));
+  const [worst] = STATUSES_BY_GRAVITY.flatMap((status) =>
+    stages.filter((stage) => isHop(stage.id) && stage.status === status),
+  );
   return (
     <ol aria-label="Stages" className="flex flex-wrap gap-1">
       {stages

@@ -98,9 +98,9 @@ function ChangedRanges({ ranges }: { ranges: ChangedRange[] }): ReactNode {
   const rows = Object.entries(CHANGE_LABELS).flatMap(([wanted, label]) =>
     ranges
       .filter(({ change }) => change === wanted)
-      .map(({ partition, firstOffset, lastOffset, before, after }) => [
+      .map(({ topic, partition, firstOffset, lastOffset, before, after }) => [
         label,
-        String(partition),
+        topic === undefined ? String(partition) : `${topic}-${partition}`,
         firstOffset,
         lastOffset,
         BUCKET_LABELS[before],

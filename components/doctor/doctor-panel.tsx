@@ -12,7 +12,7 @@ import { Card, CardHeading } from "@/components/ui/card";
 import { CodeBlock } from "@/components/ui/code-block";
 import { Paragraph, Prose } from "@/components/ui/prose";
 import { StatusBadge } from "@/components/verdict/badges";
-import type { Check, Checkup, Issue, PipelineCheckup } from "@/lib/model/checkup";
+import { titleOf, type Check, type Checkup, type Issue, type PipelineCheckup } from "@/lib/model/checkup";
 import { groupBy } from "@/lib/model/grouping";
 import { CHECK_LABELS, horizonReach, horizonTitle, summariseCheckup } from "@/lib/wording/checkup";
 import { listed } from "@/lib/wording/count";
@@ -65,7 +65,7 @@ export function DoctorPanel({ pipeline, subject }: { pipeline: string | null; su
         </Card>
       )}
       {checkup?.pipelines.map((one) => (
-        <PipelineChecks key={one.pipeline} checkup={one} checkedAt={checkup.checkedAt} />
+        <PipelineChecks key={titleOf(one)} checkup={one} checkedAt={checkup.checkedAt} />
       ))}
     </>
   );
@@ -110,10 +110,10 @@ function foldAlike(checks: Check[]): Check[] {
 }
 
 function PipelineChecks({ checkup, checkedAt }: { checkup: PipelineCheckup; checkedAt: string }): ReactNode {
-  const { pipeline, timezone, checks, horizons } = checkup;
+  const { timezone, checks, horizons } = checkup;
   return (
-    <Card aria-label={`Pipeline ${pipeline}`} className="wrap-anywhere">
-      <CardHeading aside={`Times in ${timezone}`}>{pipeline}</CardHeading>
+    <Card aria-label={`Pipeline ${titleOf(checkup)}`} className="wrap-anywhere">
+      <CardHeading aside={`Times in ${timezone}`}>{titleOf(checkup)}</CardHeading>
       {horizons.length > 0 && (
         <div className={SECTION}>
           <h3 className={HEADING}>How far back each stage can see</h3>

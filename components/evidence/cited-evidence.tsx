@@ -9,7 +9,9 @@ import { EvidenceDisclosure } from "./evidence-view";
 export function CitedEvidence({ run, ids }: { run: Run; ids: string[] }): ReactNode {
   const calls = run.evidence.filter(({ id }) => ids.includes(id));
   if (calls.length === 0) return null;
-  const tabs = run.stages.flatMap((stage) => stageEvidence(stage, run.evidence).map((tab) => ({ ...tab, stage })));
+  const tabs = (run.topics ?? [run])
+    .flatMap(({ stages }) => stages)
+    .flatMap((stage) => stageEvidence(stage, run.evidence).map((tab) => ({ ...tab, stage })));
   return (
     <div className="text-muted flex flex-wrap gap-x-3 gap-y-1 text-xs">
       <span>Evidence:</span>

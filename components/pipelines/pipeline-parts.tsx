@@ -25,6 +25,7 @@ export function PipelineParts({ pipeline }: { pipeline: PipelineSummary }): Reac
   const parts = Object.entries({
     Upstream: pipeline.upstream && describeUpstream(pipeline.upstream),
     Topic: pipeline.topic,
+    Topics: pipeline.topics ?? null,
     Mirror: pipeline.mirror ? MIRROR_ROLES[pipeline.mirror] : null,
     Consumer: pipeline.consumer,
     Table: pipeline.table,

@@ -162,19 +162,25 @@ function PlanLists({ run, plan }: { run: Run; plan: Plan }): ReactNode {
       {fitsList(ranges) ? (
         <ul aria-label="Ranges" className="mt-4 flex flex-col gap-2.5 border-t pt-4 text-[13px] empty:hidden">
           {ranges.map((range, index) => (
-            <RangeItem key={index} range={range} timezone={run.timezone} />
+            <RangeItem key={index} range={range} run={run} />
           ))}
         </ul>
       ) : (
         <div className="mt-4 flex flex-col gap-3">
-          <RangesTable runId={run.id} timezone={run.timezone} first={firstRows(ranges)} unit={run.unit} />
+          <RangesTable
+            runId={run.id}
+            timezone={run.timezone}
+            first={firstRows(ranges)}
+            unit={run.unit}
+            namesTopics={!!run.topics}
+          />
         </div>
       )}
     </Card>
   );
 }
 
-function RangeItem({ range, timezone }: { range: PlanRange; timezone: string }): ReactNode {
+function RangeItem({ range, run: { timezone, topics } }: { range: PlanRange; run: Run }): ReactNode {
   return (
     <li className="flex items-baseline gap-2">
       <Swatch colour={BUCKET_COLOURS[range.bucket]} />
@@ -182,7 +188,7 @@ function RangeItem({ range, timezone }: { range: PlanRange; timezone: string }):
         <span className="text-ink font-semibold">
           {formatCount(range.records)} {BUCKET_LABELS[range.bucket]}
         </span>{" "}
-        in {range.cluster !== undefined && `${describeTopic(range)}, `}
+        in {(range.cluster !== undefined || topics) && `${describeTopic(range)}, `}
         {describeSpan(range)}
         <p className="text-xs">
           From {REPLAY_SOURCE_LABELS[range.source]}

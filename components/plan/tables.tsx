@@ -3,7 +3,14 @@
 import { useCallback, useMemo, type ReactNode } from "react";
 import { runJsonPath } from "@/components/api/client";
 import { Time } from "@/components/shell/time";
-import { countColumn, offsetColumn, partitionColumn, SPAN_COLUMNS, type Column } from "@/components/table/columns";
+import {
+  countColumn,
+  offsetColumn,
+  partitionColumn,
+  SPAN_COLUMNS,
+  TOPIC_COLUMN,
+  type Column,
+} from "@/components/table/columns";
 import { VirtualTable } from "@/components/table/virtual-table";
 import { WholeTable, type FirstRows } from "@/components/table/whole-list";
 import { Prose } from "@/components/ui/prose";
@@ -53,12 +60,14 @@ const SUSPECT_COLUMNS: Column<Suspect>[] = [
   },
 ];
 
+const WITH_TOPIC: Column<Suspect>[] = [TOPIC_COLUMN, ...SUSPECT_COLUMNS];
+
 function code(value: string | null, otherwise: string): ReactNode {
   return value === null ? <span className="text-muted">{otherwise}</span> : <code className="text-xs">{value}</code>;
 }
 
 export function SuspectsTable({ rows }: { rows: Suspect[] }): ReactNode {
-  return <VirtualTable label="Suspects" columns={SUSPECT_COLUMNS} rows={rows} />;
+  return <VirtualTable label="Suspects" columns={rows[0]?.topic ? WITH_TOPIC : SUSPECT_COLUMNS} rows={rows} />;
 }
 
 interface RangesProps {
@@ -66,15 +75,19 @@ interface RangesProps {
   timezone: string;
   first: FirstRows<PlanRange>;
   unit?: "row";
+  namesTopics: boolean;
 }
 
 const rangesOf = (plan: Plan): PlanRange[] => plan.ranges;
 
-export function RangesTable({ runId, timezone, first, unit }: RangesProps): ReactNode {
+export function RangesTable({ runId, timezone, first, unit, namesTopics }: RangesProps): ReactNode {
   // Rows all come from the database, which sets no deadline.
   const columns = useMemo(
-    () => rangeColumns(timezone).filter(({ id }) => !unit || (id !== "source" && id !== "until")),
-    [timezone, unit],
+    () => [
+      ...(namesTopics ? [TOPIC_COLUMN] : []),
+      ...rangeColumns(timezone).filter(({ id }) => !unit || (id !== "source" && id !== "until")),
+    ],
+    [timezone, unit, namesTopics],
   );
   const path = `${runJsonPath(runId)}/plan`;
   return <WholeTable label="Ranges" columns={columns} first={first} path={path} pick={rangesOf} />;

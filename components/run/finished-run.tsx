@@ -16,9 +16,11 @@ import {
   type Journey,
   type JourneySort,
 } from "@/lib/model/journey";
-import type { Run } from "@/lib/model/run";
+import type { Run, TopicResult } from "@/lib/model/run";
 import { formatCount } from "@/lib/wording/count";
 import { RunExplorer } from "./run-explorer";
+import type { Explored } from "./selection";
+import { TopicsCard } from "./topics-card";
 import { viewPath, type RunView } from "./views";
 
 const firstOf = (query: Query, name: string): string => [query[name]].flat()[0] ?? "";
@@ -28,15 +30,36 @@ function resolveView(run: Run, query: Query): { name: RunView; content: ReactNod
   const name = firstOf(query, "view");
   if (name === "plan" && run.plan) return { name, content: <PlanView run={run} plan={run.plan} /> };
   if (name === "dead-letters" && run.triage) return { name, content: <TriageView run={run} triage={run.triage} /> };
-  const { id, verdict, stages, evidence, records, timeline, timezone, unit } = run;
+  const { id, timezone, unit, topics } = run;
   if (name === "ids" && run.journeys) {
     const selection = selectJourneys(run.journeys, query);
     return { name, content: <JourneysView runId={id} timezone={timezone} unit={unit} {...selection} /> };
   }
-  // Whatever the explorer is given goes to the browser, and the journeys and the plan can be tens of megabytes.
-  const offsetMap = abridged(run.offsetMap);
-  const explored = { id, verdict, stages, evidence, offsetMap, records, timeline, timezone, unit };
-  return { name: "diagnosis", content: <RunExplorer run={explored} /> };
+  const chosen = selectTopic(topics ?? [], query);
+  const content = (
+    <>
+      {chosen && topics && topics.length > 1 && <TopicsCard runId={id} topics={topics} selected={chosen.topic} />}
+      <RunExplorer key={chosen?.topic} run={exploredIn(run, chosen)} />
+    </>
+  );
+  return { name: "diagnosis", content };
+}
+
+const cites = ({ stages }: Pick<Run, "stages">, evidence: string): boolean =>
+  stages.some((stage) => stage.evidence.includes(evidence));
+
+const selectTopic = (topics: TopicResult[], query: Query): TopicResult | undefined =>
+  topics.find(({ topic }) => topic === firstOf(query, "topic")) ??
+  topics.find((one) => cites(one, firstOf(query, "evidence"))) ??
+  topics[0];
+
+/** Whatever the explorer is given goes to the browser, and the journeys and the plan can be tens of megabytes. */
+function exploredIn(run: Run, chosen: TopicResult | undefined): Explored {
+  const [{ id, timezone, unit }, { verdict, stages, timeline }] = [run, chosen ?? run];
+  const isOwn = ({ topic }: { topic?: string }): boolean => !chosen || topic === chosen.topic;
+  const evidence = run.evidence.filter((call) => !chosen || cites(chosen, call.id));
+  const [offsetMap, records] = [abridged(run.offsetMap.filter(isOwn)), run.records.filter(isOwn)];
+  return { id, verdict, stages, evidence, offsetMap, records, timeline, timezone, unit };
 }
 
 function selectJourneys(journeys: Journey[], query: Query): Pick<JourneysProps, "page" | "sort"> {

@@ -9,7 +9,7 @@ export function upstreamChoices(hasSource: boolean): Record<Draft["upstream"], s
   return { none: nothingGiven(hasSource), count: "Count", ids: "Paste ids", idsFile: "Upload ids" };
 }
 
-export type TextName = "from" | "to" | "timezone" | "count" | "ids" | "idColumn";
+export type TextName = "from" | "to" | "timezone" | "topic" | "count" | "ids" | "idColumn";
 export type FieldName = TextName | "idsFile" | "adapterLog";
 
 /** Everything entered, including under a choice that is no longer selected, so that going back to it loses nothing. */
@@ -18,6 +18,8 @@ export interface Draft extends Record<TextName, string> {
   upstream: "none" | "count" | "ids" | "idsFile";
   idsFile: File | null;
   adapterLog: File[];
+  /** The config names no one topic. */
+  mayHaveSeveral: boolean;
 }
 
 export interface FieldError {
@@ -34,11 +36,13 @@ const whenBlank = (otherwise: string): Partial<Record<FieldName, string>> => ({
   idsFile: `Choose a file of ids, or choose ${otherwise}.`,
 });
 
-export function emptyDraft(timezone: string): Draft {
+export function emptyDraft(timezone: string, mayHaveSeveral = false): Draft {
   return {
+    mayHaveSeveral,
     window: "1h",
     upstream: "none",
     timezone,
+    topic: "",
     from: "",
     to: "",
     count: "",
@@ -50,9 +54,9 @@ export function emptyDraft(timezone: string): Draft {
 }
 
 /** The fields that the draft's choices put on screen. Only these are sent. */
-export function activeFields({ window, upstream, adapterLog }: Draft): FieldName[] {
+export function activeFields({ window, upstream, adapterLog, mayHaveSeveral }: Draft): FieldName[] {
   const fields: FieldName[] = window === "custom" ? ["from", "to", "timezone"] : ["timezone"];
-  if (upstream !== "none") fields.push(upstream);
+  if (upstream !== "none") fields.push(upstream, ...(mayHaveSeveral ? ["topic" as const] : []));
   if (upstream === "ids" || upstream === "idsFile") fields.push("idColumn");
   if (adapterLog.length > 0) fields.push("adapterLog");
   return fields;

@@ -34,12 +34,13 @@ interface Props {
   source: string | null;
   /** Whether the pipeline ends in a search index, which canal-adapter writes. */
   takesLog: boolean;
+  mayHaveSeveral: boolean;
 }
 
 export function StartRunForm(props: Props): ReactNode {
   const { pipeline, timezone, source, takesLog } = props;
   const hydrated = useHydrated();
-  const [draft, setDraft] = useState(() => emptyDraft(timezone));
+  const [draft, setDraft] = useState(() => emptyDraft(timezone, props.mayHaveSeveral));
   const request = async (): Promise<{ id: string }> => {
     const mistake = firstBlank(draft, source !== null) ?? oversizedLog(draft);
     if (mistake) throw new ApiError(mistake.message, mistake.field);
@@ -172,6 +173,9 @@ function UpstreamFields({ editor, hasIdentity, source }: Props & { editor: Draft
       </div>
       {byIds && (
         <TextField {...bind(editor, "idColumn")} label="Id column" hint="Needed only where there are several." />
+      )}
+      {activeFields(draft).includes("topic") && (
+        <TextField {...bind(editor, "topic")} label="Topic" hint="Needed only where the pipeline has several." />
       )}
     </>
   );

@@ -34,6 +34,14 @@ export function partitionColumn<Id extends string>(offset: Id): Column<Record<Id
   };
 }
 
+export const TOPIC_COLUMN: Column<{ topic?: string }> = {
+  id: "topic",
+  header: "Topic",
+  width: "14rem",
+  sortBy: ({ topic = "" }) => topic,
+  cell: ({ topic }) => topic,
+};
+
 type CountedSpan = Pick<PlanRange, "partition" | "firstOffset" | "lastOffset" | "records">;
 
 /** The first columns of every table whose rows are runs of offsets. */

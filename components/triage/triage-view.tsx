@@ -46,7 +46,7 @@ export function TriageView({ run, triage }: { run: Run; triage: Triage }): React
           key={index}
           cause={cause}
           position={index}
-          title={causes.length > 1 ? `Root cause ${index + 1}` : "Root cause"}
+          title={`Root cause${causes.length > 1 ? ` ${index + 1}` : ""}${cause.topic ? `, in ${cause.topic}` : ""}`}
           whole={whole}
         />
       ))}

@@ -1,63 +1,20 @@
-import assert from "node:assert/strict";
 import fs from "node:fs";
 import pMap from "p-map";
 import { writeConfigFile } from "../harness/config-file";
 import { withLab } from "../harness/connections";
 import { Route } from "../harness/route";
+import type { OffsetRange } from "../harness/truth";
 import { labPath } from "../paths";
 import { rowtrace, type HistoryResult, type RunResult } from "./generate";
 import { answerSchema, MISSING, unanswered, type Judgement } from "./judge";
-import { isRollup, routePlanOf, rowsOf, SALE, statementsOf, type RoutePlan, type RouteTable } from "./route-plan";
+import { playRoute, type Places } from "./play-route";
+import { folds, isRollup, routePlanOf, rowsOf, statementsOf, type RoutePlan, type RouteTable } from "./route-plan";
 
-async function play(route: Route, { writer, tables, before, batches }: RoutePlan): Promise<void> {
-  const ts = Math.floor(Date.now() / 1000);
-  if (writer === "kafka-table")
-    await route.consume(
-      SALE,
-      "kafka_format = 'JSONEachRow'",
-      "CREATE MATERIALIZED VIEW $.store TO $.t0 AS SELECT * FROM $.queue",
-    );
-  const send = async (ids: number[], times: number): Promise<void> => {
-    const values = ids.map((id) => ({ id, ts, amount: 7 * id }));
-    if (writer === "kafka-table") return route.produce(values).then(() => route.settle());
-    const token = await route.deliver("t0", values, []);
-    for (let time = 0; time < times; time++)
-      await route.insert("t0", values, writer === "tokens" && time === 0 ? token : "");
-  };
-  // A Kafka table keeps to the views that it had when its poll began.
-  const change = async (statement: string): Promise<void> => {
-    const around =
-      writer === "kafka-table" ? ["DETACH TABLE $.queue SYNC", statement, "ATTACH TABLE $.queue"] : [statement];
-    for (const each of around) await route.run(each);
-  };
-  if (before.length > 0) await send(before, 1);
-  await route.startWindow();
-  for (const batch of batches) {
-    if (batch.away) await change(`DETACH TABLE $.to_${batch.away.name}`);
-    await send(batch.ids, rowsOf(tables[0], 0, batch));
-    if (batch.away) await change(`ATTACH TABLE $.to_${batch.away.name}`);
-  }
-  await route.untilReplicated();
-
-  for (const table of tables.filter(({ shape }) => shape !== "null")) {
-    const made = [
-      ...before.map((id) => rowsOf(table, id)),
-      ...batches.flatMap((one) => one.ids.map((id) => rowsOf(table, id, one))),
-    ];
-    const count = { summing: "sum(sales)", aggregating: "countMerge(sales)", replacing: "uniqExact(id)" }[
-      table.shape as string
-    ];
-    const rows = made.reduce((sum, own) => sum + (table.shape === "replacing" ? Math.min(1, own) : own), 0);
-    assert.equal(
-      await route.number(`SELECT ${count ?? "count()"} FROM $.${table.name}`),
-      rows,
-      `${table.name} has other rows.`,
-    );
-  }
-}
+const holds = (range: OffsetRange, place?: { topic: string; offset: number }): boolean =>
+  range.topic === place?.topic && Number(range.firstOffset) <= place.offset && place.offset <= Number(range.lastOffset);
 
 /** Unknown is no miss here, except in a healthy history with `identity` and no rollup. */
-function judgeRoute({ tables, named, batches }: RoutePlan, hasIdentity: boolean, output: unknown): Judgement {
+function judgeRoute({ tables, named, batches, hasIdentity }: RoutePlan, places: Places, output: unknown): Judgement {
   const parsed = answerSchema.safeParse(output);
   if (!parsed.success) return unanswered("no usable answer");
   const { outcome, accounting, ranges } = parsed.data;
@@ -66,16 +23,13 @@ function judgeRoute({ tables, named, batches }: RoutePlan, hasIdentity: boolean,
     batch.ids.map((id) => ({
       isMissingFrom: (table: RouteTable) => rowsOf(table, id, batch) < rowsOf(table, id),
       isDoubledIn: (table: RouteTable) => rowsOf(table, id, batch) > rowsOf(table, id),
-      // Ids count from 1, and offsets from 0.
-      said:
-        ranges.find((range) => Number(range.firstOffset) < id && id <= Number(range.lastOffset) + 1)?.bucket ??
-        "present",
+      said: ranges.find((range) => holds(range, places.get(id)))?.bucket ?? "present",
     })),
   );
   const isShort = records.some(({ isMissingFrom }) => keeping.some(isMissingFrom));
   const isDoubled = records.some(({ isDoubledIn }) => keeping.some(isDoubledIn));
   const isNamedWrong = records.some(
-    ({ isMissingFrom, isDoubledIn }) => isMissingFrom(named) || (isDoubledIn(named) && named.shape !== "replacing"),
+    ({ isMissingFrom, isDoubledIn }) => isMissingFrom(named) || (isDoubledIn(named) && !folds(named)),
   );
   const isGreen = outcome === "all-accounted-for";
   const leavesAHopOpen = JSON.stringify(output).includes('"rule":"hop.unchecked"');
@@ -99,13 +53,18 @@ function judgeRoute({ tables, named, batches }: RoutePlan, hasIdentity: boolean,
   return { misses, exact: misses.length === 0 && unknown === 0, unknown, falseGreen, falseLoss };
 }
 
-async function investigate(route: Route, plan: RoutePlan, identity: boolean): Promise<RunResult> {
+async function investigate(route: Route, plan: RoutePlan, places: Places): Promise<RunResult> {
+  const identity = plan.hasIdentity;
   const way = identity ? "identity" : "no-identity";
   const [config, outputFile] = [
     labPath("generated", route.names.topic, `${way}.yaml`),
     labPath("generated", route.names.topic, `${way}.json`),
   ];
-  writeConfigFile(config, route.lab.endpoints, { history: route.names }, { identity });
+  const pipeline = {
+    ...(plan.topics > 1 && { kafka: { connection: "events", topicPattern: `${route.names.topic}.*` } }),
+    ...(plan.hasOffsets && plan.writer !== "kafka-table" && { offsets: { topic: "k", partition: "p", offset: "o" } }),
+  };
+  writeConfigFile(config, route.lab.endpoints, { history: route.names }, { identity, pipeline });
   const { from, to } = route.window;
   const { stdout, stderr } = await rowtrace([
     "investigate",
@@ -121,7 +80,7 @@ async function investigate(route: Route, plan: RoutePlan, identity: boolean): Pr
   ]);
   fs.writeFileSync(outputFile, stdout);
   const judgement =
-    stdout === "" ? unanswered(`no answer: ${stderr.slice(0, 400)}`) : judgeRoute(plan, identity, JSON.parse(stdout));
+    stdout === "" ? unanswered(`no answer: ${stderr.slice(0, 400)}`) : judgeRoute(plan, places, JSON.parse(stdout));
   return { ...judgement, way, outputFile };
 }
 
@@ -130,22 +89,24 @@ async function historyOf(seed: number): Promise<HistoryResult> {
   const { writer, tables, named, batches } = plan;
   const ingredients = [
     writer,
+    ...(plan.topics > 1 ? ["topics"] : []),
+    ...(plan.hasOffsets ? ["offsets"] : []),
     ...tables.map(
       (one) =>
         `${one === named ? "*" : ""}${one.name}:${one.shape}${one.source ? `<${one.source.name}` : ""}${one.leavesOut ? `%${one.leavesOut}` : ""}`,
     ),
-    ...batches.map(({ ids, fault, away }) => `${ids[0] ?? 0}:${fault ?? "ok"}${away ? `-${away.name}` : ""}`),
+    ...batches.map(
+      ({ ids, topic, fault, away }) =>
+        `${ids[0] ?? 0}${topic ? "b" : ""}:${fault ?? "ok"}${away ? `-${away.name}` : ""}`,
+    ),
   ];
   const about = { seed, ingredients, records: batches.flatMap(({ ids }) => ids).length };
   return withLab(async (lab) => {
-    const route = await Route.create(lab, `route-${seed}`, named.name, tables.flatMap(statementsOf));
+    const route = await Route.create(lab, `route-${seed}`, named.name, statementsOf(plan));
     try {
-      await play(route, plan);
+      const places = await playRoute(route, plan);
       for (const node of lab.nodes) await node.flushLogs();
-      // Where only rollups keep rows, there is no column for an id.
-      const hasIds = !isRollup(named) || !tables.every((one) => one.shape === "null" || isRollup(one));
-      const ways = hasIds ? [true, false] : [false];
-      return { ...about, runs: await Promise.all(ways.map((identity) => investigate(route, plan, identity))) };
+      return { ...about, runs: [await investigate(route, plan, places)] };
     } catch (error) {
       return { ...about, runs: [], error: error instanceof Error ? error.message : String(error) };
     } finally {

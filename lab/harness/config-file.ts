@@ -23,6 +23,8 @@ export interface Variant {
   skips?: { field: string; values: string[] }[];
   /** The pipeline's `limits`, as they are written in the file. */
   limits?: Record<string, string | number>;
+  /** Laid over the pipeline's other keys. */
+  pipeline?: Record<string, unknown>;
 }
 
 /** Writes a rowtrace.yaml that reaches ClickHouse with the reader's privileges only, and through the balancer if there is one. */
@@ -40,6 +42,7 @@ export function writeConfigFile(
     logs,
     limits,
     skips,
+    pipeline,
   }: Variant,
 ): void {
   const { cluster, reader, balancerUrl: url = clickhouse.url } = clickhouse;
@@ -51,6 +54,7 @@ export function writeConfigFile(
     ...(identity && { identity: { field: "id", column: "id" }, eventTime: { field: "ts", column: "ts" } }),
     ...(limits && { limits }),
     ...(skips && { skips }),
+    ...pipeline,
   });
   const config = {
     connections: {

@@ -15,50 +15,46 @@ const textOf = (value: Value): string => (typeof value === "string" ? value : JS
 
 /** A topic of one partition, and any tables and views in a database of their own, for which `$` stands in SQL. */
 export class Route {
-  readonly names: Names;
   /** Only their places and times are the records' own. */
   readonly produced: Produced[] = [];
   /** The nodes that get a Kafka table. */
   consumers: ClickHouseNode[];
   #fromMs = Date.now() - 1000;
 
+  /** The other topics of its consumer. */
+  readonly siblings: Route[] = [];
+
   private constructor(
     readonly lab: Lab,
-    label: string,
-    table: string,
+    readonly names: Names,
   ) {
-    const topic = `${label}-${randomBytes(3).toString("hex")}`;
-    const database = topic.replaceAll("-", "_");
     this.consumers = [lab.clickhouse];
-    this.names = {
-      topic,
-      database,
-      table,
-      connector: `${topic}-sink`,
-      group: `connect-${topic}-sink`,
-      deadLetterTopic: null,
-      groupOnly: true,
-    };
   }
 
   /** `table` is the one that the config names. Where the lab's nodes can be replicas, its MergeTree tables replicate. */
   static async create(lab: Lab, label: string, table: string, statements: string[]): Promise<Route> {
-    const route = new Route(lab, label, table);
-    const { topic } = route.names;
-    await lab.admin.createTopics({
-      topics: [
-        {
-          topic,
-          numPartitions: 1,
-          replicationFactor: 1,
-          configEntries: [{ name: "retention.ms", value: String(RETENTION_MS) }],
-        },
-      ],
-      waitForLeaders: false,
-    });
-    await untilServed(lab.admin, topic);
+    const topic = `${label}-${randomBytes(3).toString("hex")}`;
+    const [database, connector] = [topic.replaceAll("-", "_"), `${topic}-sink`];
+    const group = `connect-${connector}`;
+    const route = new Route(lab, { topic, database, table, connector, group, deadLetterTopic: null, groupOnly: true });
+    await route.#createTopic();
     await route.define("CREATE DATABASE $", ...statements);
     return route;
+  }
+
+  /** Another topic, with this one's group and tables, and its name and a dot before `suffix`. */
+  async sibling(suffix: string): Promise<Route> {
+    const other = new Route(this.lab, { ...this.names, topic: `${this.names.topic}.${suffix}` });
+    await other.#createTopic();
+    this.siblings.push(other);
+    return other;
+  }
+
+  async #createTopic(): Promise<void> {
+    const configEntries = [{ name: "retention.ms", value: String(RETENTION_MS) }];
+    const topics = [{ topic: this.names.topic, numPartitions: 1, replicationFactor: 1, configEntries }];
+    await this.lab.admin.createTopics({ topics, waitForLeaders: false });
+    await untilServed(this.lab.admin, this.names.topic);
   }
 
   get window(): TimeWindow {
@@ -116,7 +112,8 @@ export class Route {
 
   /** Makes the Kafka table `queue`, and the views that read it. */
   async consume(columns: string, settings: string, ...views: string[]): Promise<void> {
-    const { topic, group } = this.names;
+    const { group } = this.names;
+    const topic = [this, ...this.siblings].map(({ names }) => names.topic).join();
     const brokers = this.lab.endpoints.kafka.brokers.join();
     const queue = `CREATE TABLE $.queue (${columns}) ENGINE = Kafka SETTINGS kafka_broker_list = '${brokers}',
       kafka_topic_list = '${topic}', kafka_group_name = '${group}', kafka_flush_interval_ms = 300, ${settings}`;

@@ -15,11 +15,17 @@ export function buildPipeline(all: Connections, id: string, entry: PipelineEntry
   const { kafka, consumer, sink, canal: adapter, mirror, upstream, watch, limits, ...asParsed } = entry;
   const { callTimeout, runTimeout, stalledAfter, ...counts } = limits;
   const registry = kafka.registry ? connectionOf(all, kafka.registry, "schema-registry") : null;
+  const { topics, topicPattern: pattern } = kafka;
+  const subscription = topics ? { names: distinct(topics) } : pattern !== undefined && { pattern };
   return {
     id,
     ...asParsed,
     upstream: upstream ? buildUpstream(all, upstream, callTimeout) : null,
-    kafka: { connection: clusterNamed(all, kafka.connection), topic: kafka.topic ?? null },
+    kafka: {
+      connection: clusterNamed(all, kafka.connection),
+      topic: kafka.topic ?? null,
+      ...(subscription && { subscription }),
+    },
     encoding: { registry, value: kafka.format, key: kafka.keyFormat },
     consumer: consumer ? buildConsumer(all, consumer) : { connect: null, group: null, dlq: null },
     ...(sink ? buildSink(all, sink, adapter) : { sink: null }),

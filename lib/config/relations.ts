@@ -33,6 +33,7 @@ export function checkRelations(document: unknown): Mistake[] {
     if (connections.keys) checkReferences(pipeline, connections);
     if (INDEX_KINDS.some((kind) => kind === kindAt(pipeline.at("sink").at("connection")))) checkIndex(pipeline);
     else checkTable(pipeline);
+    checkTopics(pipeline);
     checkMirror(pipeline);
     checkUpstream(pipeline, kindAt(pipeline.at("upstream").at("connection")));
     if (connections.keys) checkNotify(pipeline, connections);
@@ -84,6 +85,20 @@ function checkNotify(pipeline: Part, connections: Part): void {
   }
 }
 
+const SEVERAL = ["topics", "topicPattern"];
+
+function checkTopics(pipeline: Part): void {
+  const kafka = pipeline.at("kafka");
+  const single =
+    ["mirror", "upstream"].find((key) => pipeline.has(key)) ?? (pipeline.at("sink").has("index") && "an index");
+  if (single) kafka.forbid(SEVERAL, `With ${single}, a pipeline has one topic. Write one for each, with topic: orders`);
+  else
+    kafka.forbid(
+      ["topic", ...SEVERAL].filter((key) => kafka.has(key)).slice(1),
+      "Give only one of topic, topics and topicPattern.",
+    );
+}
+
 /** A pipeline with no index ends in a table, or at a mirror's target. */
 function checkTable(pipeline: Part): void {
   const [mirror, consumer, sink] = [pipeline.at("mirror"), pipeline.at("consumer"), pipeline.at("sink")];
@@ -100,7 +115,8 @@ function checkTable(pipeline: Part): void {
     consumer.require("connector", "Name the connector, or remove connection and name only a group.");
   } else if (consumer.has("group")) {
     const why = "With no connector named it cannot be discovered.";
-    pipeline.at("kafka").require("topic", `${why} Add topic: orders`);
+    const kafka = pipeline.at("kafka");
+    if (!SEVERAL.some((key) => kafka.has(key))) kafka.require("topic", `${why} Add topic: orders`);
     sink.require("database", `${why} Add database: shop`);
     sink.require("table", `${why} Add table: orders`);
   } else consumer.require("group", "Name the consumer group, or a connection and a connector.");

@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { wholeMatch } from "@/lib/kafka/topic/java-regex";
 import { DEFAULT_IMPACT } from "@/lib/model/briefing";
-import { DEFAULT_LIMITS } from "@/lib/model/pipeline";
+import { DEFAULT_LIMITS, TOPIC_NAME } from "@/lib/model/pipeline";
 import { KEY_FORMATS, VALUE_FORMATS } from "@/lib/model/record-format";
 import { connections } from "./connections";
 import { canal } from "./index-schema";
@@ -24,10 +25,22 @@ const impact = section(`impact: { records: orders, destination: the warehouse, $
 const format = <Name extends string>(key: string, names: readonly Name[]) =>
   z.enum(names, `This must be one of ${names.join(", ")}: ${key}: avro`);
 
+const [TOPICS, PATTERN] = ["topics: [orders, refunds]", "topicPattern: orders-.*"];
+const topicName = (example: string, hint = "") =>
+  text(example).regex(
+    TOPIC_NAME,
+    `This must be one topic's name: letters, digits, dots, dashes and underscores.${hint}`,
+  );
+
 const kafka = section("kafka: { connection: events, topic: orders }", {
   connection: text("connection: events"),
-  topic: text("topic: orders")
-    .regex(/^[\w.-]{0,249}$/, "This must be one topic's name: letters, digits, dots, dashes and underscores.")
+  topic: topicName("topic: orders", " For several, use topics or topicPattern.").optional(),
+  topics: z.preprocess(textAsList, list(topicName(TOPICS), TOPICS).min(1, `Name at least one: ${TOPICS}`)).optional(),
+  topicPattern: text(PATTERN)
+    .refine(
+      (pattern) => wholeMatch(pattern) !== null,
+      `This must be a regular expression, as in topics.regex: ${PATTERN}`,
+    )
     .optional(),
   registry: text("registry: schemas").optional(),
   format: format("format", VALUE_FORMATS).default("auto"),

@@ -1,6 +1,6 @@
 import { distinct } from "@/lib/model/grouping";
 import { evidenceOf, type Gap, type Observed } from "@/lib/model/observed";
-import { stageSchema, type Finding, type Stage } from "@/lib/model/stage";
+import { EFFECTS_BY_GRAVITY, stageSchema, type Finding, type Stage } from "@/lib/model/stage";
 import type { Case } from "./case";
 
 /** A finding before its rule's id is put on it. Unless it says otherwise, it is a proven claim about the window. */
@@ -60,8 +60,6 @@ export interface StageDefinition<Investigated = Case> extends Pick<Stage, "id" |
   skipped?(investigated: Investigated): boolean;
 }
 
-const GRAVITY: Finding["effect"][] = ["failing", "unknown", "warning", "info"];
-
 /** The finding for a reading that is missing. */
 export function couldNotRead(what: string, missing: Gap, when: Finding["when"] = "window"): Draft {
   const { reason: detail, remedy: nextStep, evidence } = missing;
@@ -99,7 +97,7 @@ function draftsOf(rule: Rule, investigated: Case): Draft[] {
 export function assess(definition: StageDefinition, investigated: Case): Assessed {
   const drafts = definition.rules
     .flatMap((rule) => draftsOf(rule, investigated).map((draft) => ({ about: rule, ...draft })))
-    .sort((a, b) => GRAVITY.indexOf(a.effect) - GRAVITY.indexOf(b.effect));
+    .sort((a, b) => EFFECTS_BY_GRAVITY.indexOf(a.effect) - EFFECTS_BY_GRAVITY.indexOf(b.effect));
   const findings = drafts.map(({ about, effect, certainty, when = "window", summary, detail, nextStep, evidence }) => ({
     about,
     rule: about.id,

@@ -111,6 +111,9 @@ export function recordsWithIds({ records }: Plan): (PlanRecord & { id: string })
 
 export function idsCsv(plan: Plan, identity: FieldMapping[] | null): string {
   return idTable(recordsWithIds(plan), identity, {
+    ...(plan.records[0]?.topic !== undefined && {
+      kafka_topic: ({ topic = null }: { topic?: string | null }) => topic,
+    }),
     kafka_partition: ({ partition }) => partition,
     kafka_offset: ({ offset }) => offset,
     bucket: ({ bucket }) => bucket,

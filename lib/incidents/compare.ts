@@ -61,6 +61,7 @@ function byOffset(
       return [...seen, ...unseen.map((span) => ({ ...span, after: null, change: "undecided" as const }))]
         .sort((a, b) => compareOffsets(a.start, b.start))
         .map(({ after, change, ...span }) => ({
+          ...(segment.run.topics && { topic: segment.topic }),
           partition: segment.partition,
           ...offsetsOf(span),
           before: segment.bucket,

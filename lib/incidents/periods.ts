@@ -76,7 +76,8 @@ function missingRangesOf(segments: RunSegment[], run: Run): MissingRange[] {
     if (segment.run !== run) return [];
     const { source = "upstream", until = null } =
       planned(segment).find(
-        ({ partition, cluster }) => partition === segment.partition && cluster === segment.cluster,
+        ({ topic, partition, cluster }) =>
+          topic === segment.topic && partition === segment.partition && cluster === segment.cluster,
       ) ?? {};
     const records = sumOf(BUCKETS.filter(isMissing), (bucket) => countIn(segment, [bucket]));
     return [{ ...rangeOf(segment), records, source, until, runId: run.id }];

@@ -30,7 +30,7 @@ const PLAIN_STAGES: Record<FixedStageId | "hop", { fault: string; question: stri
 // A briefing takes only the id of a finding's rule, and says what that rule declares for managers.
 const aboutOf = ({ rule }: Finding): About | undefined => RULES.find(({ id }) => id === rule);
 
-export const hasFinding = ({ stages }: Run, rule: string): boolean =>
+export const hasFinding = ({ stages }: Pick<Run, "stages">, rule: string): boolean =>
   stages.some(({ findings }) => findings.some((finding) => finding.rule === rule));
 
 const isCause = (finding: Finding): boolean =>

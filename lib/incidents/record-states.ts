@@ -36,8 +36,13 @@ function decides(later: RunSegment, earlier: RunSegment): boolean {
 function withoutFailedReplays(runs: readonly Run[]): SegmentIndex[] {
   const firstSeen = new Map<string, { place: string; eventTime: string | null }[]>();
   return placed(runs).map((own, index) => {
-    const missing = (runs[index]?.plan?.records ?? []).flatMap(({ id, partition, offset, eventTime = null }) =>
-      id === null || offset === null ? [] : [{ id, partition, offset, eventTime, place: `${partition}/${offset}` }],
+    const { plan, offsetMap = [] } = runs[index] ?? {};
+    const missing = (plan?.records ?? []).flatMap(
+      ({ topic = offsetMap[0]?.topic, id, partition, offset, eventTime = null }) => {
+        if (id === null || offset === null) return [];
+        const log = `${topic}/${partition}`;
+        return [{ id: `${topic}/${id}`, log, offset, eventTime, place: `${log}/${offset}` }];
+      },
     );
     const repeats = missing.filter(({ id, place, eventTime }) => {
       const earlier = firstSeen.get(id) ?? [];
@@ -50,11 +55,11 @@ function withoutFailedReplays(runs: readonly Run[]): SegmentIndex[] {
     }
     if (repeats.length === 0) return own;
     const offsets = groupBy(
-      repeats.map(({ partition, offset }) => ({ partition, start: BigInt(offset), end: BigInt(offset) + 1n })),
-      ({ partition }) => partition,
+      repeats.map(({ log, offset }) => ({ log, start: BigInt(offset), end: BigInt(offset) + 1n })),
+      ({ log }) => log,
     );
     const repeatsIn = (segment: RunSegment): RunSegment[] =>
-      overlapping(offsets.get(segment.partition) ?? [], segment).map(({ start, end }) => ({
+      overlapping(offsets.get(`${segment.topic}/${segment.partition}`) ?? [], segment).map(({ start, end }) => ({
         ...segment,
         start,
         end,

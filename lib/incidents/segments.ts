@@ -17,14 +17,28 @@ export interface SegmentIndex {
 }
 
 export function indexed(segments: RunSegment[]): SegmentIndex {
-  const inOrder = segments.toSorted((a, b) => a.partition - b.partition || compareOffsets(a.start, b.start));
+  const inOrder = segments.toSorted(
+    (a, b) => a.topic.localeCompare(b.topic) || a.partition - b.partition || compareOffsets(a.start, b.start),
+  );
   const logs = groupBy(inOrder, ({ log }) => log);
   return { segments: inOrder, meeting: (other) => overlapping(logs.get(other.log) ?? [], other) };
 }
 
-function segmentsOf(run: Run, life: number): RunSegment[] {
+/** How often a topic has been recreated, and what was last seen of it. */
+interface Life {
+  count: number;
+  id?: string;
+  wasRecreated: boolean;
+}
+
+function segmentsOf(run: Run, lives: Map<string, Life>): RunSegment[] {
   const own = run.offsetMap.flatMap(({ topic, partition, segments }) =>
-    segments.map((segment) => ({ ...segment, topic, partition, log: `${life}/${topic}/${partition}` })),
+    segments.map((segment) => ({
+      ...segment,
+      topic,
+      partition,
+      log: `${lives.get(topic)?.count ?? 0}/${topic}/${partition}`,
+    })),
   );
   // What a mirror dropped before the topic has only its source's offsets, which no offset map holds.
   const uncrossed = (run.plan?.ranges ?? []).flatMap((range) => {
@@ -36,12 +50,15 @@ function segmentsOf(run: Run, life: number): RunSegment[] {
 
 /** For runs of one pipeline, oldest first. A recreated topic gives its offsets to other records. */
 export function placed<const Runs extends readonly Run[]>(runs: Runs): { [Index in keyof Runs]: SegmentIndex } {
-  let [life, knownId, wasRecreated] = [0, undefined as string | undefined, false];
+  const lives = new Map<string, Life>();
   return runs.map((run) => {
-    const [topicId, recreated] = [run.offsetMap[0]?.topicId, hasFinding(run, "kafka.topic-recreated")];
-    if (topicId && knownId ? topicId !== knownId : recreated && !wasRecreated) life += 1;
-    [knownId, wasRecreated] = [topicId ?? knownId, wasRecreated || recreated];
-    return indexed(segmentsOf(run, life));
+    for (const [topic, id] of new Map(run.offsetMap.map((own) => [own.topic, own.topicId]))) {
+      const recreated = hasFinding(run.topics?.find((own) => own.topic === topic) ?? run, "kafka.topic-recreated");
+      const { count = 0, id: knownId, wasRecreated = false } = lives.get(topic) ?? {};
+      const isNew = id && knownId ? id !== knownId : recreated && !wasRecreated;
+      lives.set(topic, { count: count + Number(isNew), id: id ?? knownId, wasRecreated: wasRecreated || recreated });
+    }
+    return indexed(segmentsOf(run, lives));
   }) as { [Index in keyof Runs]: SegmentIndex };
 }
 

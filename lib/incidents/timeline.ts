@@ -23,10 +23,13 @@ const shownBy = (runId: string, kind: TimelineEntry["kind"], at: string, text: s
 
 /** From the missing records' own times where the run kept the first of each range, and else from its chart. */
 function firstLossIn(run: Run): TimelineEntry[] {
-  const kept = groupBy(run.records, ({ partition, offset }) => `${partition}/${offset}`);
+  const kept = groupBy(run.records, ({ topic = "", partition, offset }) => `${topic}/${partition}/${offset}`);
   const times = run.ranges
     .filter(({ bucket }) => isMissing(bucket))
-    .map(({ partition, firstOffset }) => kept.get(`${partition}/${firstOffset}`)?.[0]?.timestamp);
+    .map(
+      ({ topic, partition, firstOffset }) =>
+        kept.get(`${run.topics ? topic : ""}/${partition}/${firstOffset}`)?.[0]?.timestamp,
+    );
   const firstMs = times.includes(undefined) ? null : least(times.map((time) => Date.parse(time ?? "")));
   if (firstMs !== null) {
     return [shownBy(run.id, "first-loss", new Date(firstMs).toISOString(), "The first missing record was produced.")];

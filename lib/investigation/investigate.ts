@@ -1,13 +1,20 @@
 import { withoutRules } from "@/lib/core/stage";
+import type { Collection } from "@/lib/kafka/collection";
 import { kafkaSteps } from "@/lib/kafka/steps";
 import { edgesSeen } from "@/lib/kafka/topic/collect-edges";
+import type { LedgerPage } from "@/lib/model/facts/memory";
+import { valueOf } from "@/lib/model/observed";
 import type { RunRequest, RunResult } from "@/lib/model/request";
 import type { Progress } from "@/lib/model/run-state";
+import type { Scope } from "@/lib/model/scope";
 import type { Stage } from "@/lib/model/stage";
 import { kindOf } from "@/lib/pipelines";
-import { scopeOf, withSources } from "@/lib/pipelines/sources";
+import { withEachTopic } from "@/lib/pipelines/each-topic";
+import { scopeOf } from "@/lib/pipelines/sources";
 import { betweenUpstreamSteps } from "@/lib/upstream/collect";
+import { plural } from "@/lib/wording/count";
 import { caseOf, chainOf, diagnose, stagesOf } from "./diagnose";
+import { combined, type Investigated } from "./several-topics/combine";
 import { previewsFor, storedFacts, withPayloadsOfTrouble } from "./snapshot";
 
 export interface Hooks {
@@ -24,50 +31,84 @@ function isSettled({ id, status, findings }: Stage): boolean {
   );
 }
 
-/** Reads the pipeline and diagnoses it. A source that fails becomes a gap in the facts. Only cancelling rejects. */
-export async function investigate(request: RunRequest, { signal, onProgress }: Hooks): Promise<RunResult> {
-  const { id, pipeline, window, edges } = request;
-  const upstream = request.upstream?.kind ?? pipeline.upstream?.gives ?? null;
-  const question = { fromMs: Date.parse(window.from), toMs: Date.parse(window.to), upstream, ...(edges && { edges }) };
-  const kind = kindOf(pipeline);
-  let scope = scopeOf(kind, pipeline, question);
-  const startedAt = new Date().toISOString();
+const undecided = (scope: Scope): Progress["stages"] => chainOf(scope).map(({ id }) => ({ id, result: null }));
+
+/** Takes the steps of one topic, and diagnoses it. */
+async function investigateTopic(
+  request: RunRequest,
+  opened: Collection,
+  signal: AbortSignal,
+  onProgress: Hooks["onProgress"],
+): Promise<Investigated> {
+  const kind = kindOf(request.pipeline);
   const steps = betweenUpstreamSteps(request, [...kafkaSteps(request), ...kind.steps(request)], (collection) => [
-    kind.idSearch(collection, pipeline),
-    caseOf(scope, collection.facts),
+    kind.idSearch(collection, request.pipeline),
+    caseOf(collection.scope, collection.facts),
   ]);
-  let stages: Progress["stages"] = chainOf(scope).map((stage) => ({ id: stage.id, result: null }));
-  const report = (activity: string, stepsDone: number): void => {
-    onProgress({ activity, stepsDone, stepsTotal: steps.length + 1, stages });
-  };
+  let stages = undecided(opened.scope);
+  let read = opened;
+  for (const [index, step] of steps.entries()) {
+    onProgress({ activity: step.activity, stepsDone: index + 1, stepsTotal: steps.length + 1, stages });
+    const facts = { ...read.facts, ...(await step.read(read)) };
+    read = { ...read, scope: { ...read.scope, ...kind.discovered?.(facts) }, facts };
+    signal.throwIfAborted();
+    if (!step.settles) continue;
+    stages = stagesOf(caseOf(read.scope, facts)).map((stage) => ({
+      id: stage.id,
+      result: isSettled(stage) ? withoutRules(stage) : null,
+    }));
+  }
 
-  report(scope.connector === null ? "Starting" : "Reading the connector", 0);
-  const read = await withSources(kind, pipeline, question, signal, async (opened) => {
-    let collection = opened;
-    for (const [index, step] of steps.entries()) {
-      report(step.activity, index + 1);
-      const facts = { ...collection.facts, ...(await step.read(collection)) };
-      scope = { ...scope, ...kind.discovered?.(facts) };
-      collection = { ...collection, scope, facts };
-      signal.throwIfAborted();
-      if (!step.settles) continue;
-      stages = stagesOf(caseOf(scope, collection.facts)).map((stage) => ({
-        id: stage.id,
-        result: isSettled(stage) ? withoutRules(stage) : null,
-      }));
-    }
-    return collection;
-  });
-
-  const { recorder } = read;
+  const { scope, recorder } = read;
   const facts = kind.shown?.(read) ?? read.facts;
   const diagnosis = diagnose(scope, facts);
   const records = previewsFor(diagnosis.offsetMap, facts, recorder.redactor);
+  const kept = request.isCheck ? kind.kept?.(read, request, diagnosis) : null;
   return {
-    formatVersion: 1,
     scope,
     facts: storedFacts(facts, kind.stored?.(facts)),
-    ...(request.isCheck && { trail: { seen: edgesSeen(facts), kept: kind.kept?.(read, request, diagnosis) ?? null } }),
+    trail: { seen: edgesSeen(facts), kept: kept ? [kept] : [] },
+    ...diagnosis,
+    ...withPayloadsOfTrouble({ records, evidence: recorder.evidence }, diagnosis, {
+      mask: recorder.mask,
+      idParts: scope.identity?.length ?? 0,
+    }),
+  };
+}
+
+/** Reads the pipeline and diagnoses it. A source that fails becomes a gap in the facts. Only cancelling rejects. */
+export async function investigate(asked: RunRequest, { signal, onProgress }: Hooks): Promise<RunResult> {
+  const { id, pipeline, window, edges, topic, memory } = asked;
+  const upstream = asked.upstream?.kind ?? pipeline.upstream?.gives ?? null;
+  const times = { fromMs: Date.parse(window.from), toMs: Date.parse(window.to) };
+  const question = { ...times, upstream, ...(edges && { edges }), ...(topic !== undefined && { topic }) };
+  const kind = kindOf(pipeline);
+  const whole = scopeOf(kind, pipeline, question);
+  const startedAt = new Date().toISOString();
+  let pages: Promise<LedgerPage[]> | undefined;
+  const request = memory ? { ...asked, memory: { ...memory, pages: () => (pages ??= memory.pages()) } } : asked;
+
+  const stages = undecided(whole);
+  onProgress({ activity: whole.connector ? "Reading the connector" : "Starting", stepsDone: 0, stepsTotal: 1, stages });
+  let stepsDone = 0;
+  const read = await withEachTopic(kind, pipeline, question, signal, async (collection) => {
+    const stepsTotal = valueOf(collection.facts.topicCount) ?? 1;
+    // One topic's stages say nothing of the others'.
+    const report: Hooks["onProgress"] = (own) => {
+      const activity = `Checking ${plural(stepsTotal, "topic")}`;
+      onProgress(stepsTotal > 1 ? { activity, stepsDone, stepsTotal, stages } : own);
+    };
+    const result = await investigateTopic(request, collection, signal, report);
+    stepsDone += 1;
+    return result;
+  });
+
+  const { scope, facts, trail, ...found } = "only" in read ? read.only : combined(read.topics, read.evidence);
+  return {
+    formatVersion: 1,
+    scope: { ...scope, topic },
+    facts,
+    ...(asked.isCheck && { trail }),
     run: {
       schemaVersion: 1,
       id,
@@ -77,11 +118,7 @@ export async function investigate(request: RunRequest, { signal, onProgress }: H
       startedAt,
       finishedAt: new Date().toISOString(),
       ...(pipeline.impact && { impact: pipeline.impact }),
-      ...diagnosis,
-      ...withPayloadsOfTrouble({ records, evidence: recorder.evidence }, diagnosis, {
-        mask: recorder.mask,
-        idParts: scope.identity?.length ?? 0,
-      }),
+      ...found,
     },
   };
 }

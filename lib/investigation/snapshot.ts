@@ -12,7 +12,7 @@ import { spanAt, spanOf } from "@/lib/model/span";
 import { listed } from "@/lib/wording/count";
 import { instantOf } from "@/lib/wording/time";
 
-const MOST_PREVIEWS = 3000;
+export const MOST_PREVIEWS = 3000;
 const MOST_PREVIEWS_PER_RANGE = 50;
 const MOST_PREVIEWS_PER_PRESENT_RANGE = 10;
 
@@ -50,7 +50,7 @@ export function previewsFor(offsetMap: PartitionMap[], facts: Facts, redactor: R
 }
 
 /** The facts as plain JSON. Those that are kept for each record are left out: there can be a million of them. */
-export function storedFacts(facts: Facts, ofKind: object = {}): unknown {
+export function storedFacts(facts: Facts, ofKind: object = {}): object {
   const slim = {
     ...facts,
     records: mapObserved(facts.records, ({ partitions, ...rest }) => ({
@@ -68,7 +68,7 @@ export function storedFacts(facts: Facts, ofKind: object = {}): unknown {
   };
   const plain = (_key: string, value: unknown): unknown =>
     typeof value === "bigint" ? String(value) : value instanceof Map ? Object.fromEntries(value) : value;
-  return JSON.parse(JSON.stringify(slim, plain));
+  return JSON.parse(JSON.stringify(slim, plain)) as object;
 }
 
 interface Kept {

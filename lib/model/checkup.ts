@@ -54,12 +54,16 @@ export type GrantScript = z.infer<typeof grantScriptSchema>;
 
 export const pipelineCheckupSchema = z.object({
   pipeline: z.string(),
+  /** Only where the pipeline has several. It is then listed once for each. */
+  topic: z.string().optional(),
   timezone: z.string(),
   checks: z.array(checkSchema),
   horizons: z.array(horizonSchema),
   evidence: z.array(evidenceSchema),
 });
 export type PipelineCheckup = z.infer<typeof pipelineCheckupSchema>;
+
+export const titleOf = ({ pipeline, topic }: PipelineCheckup): string => (topic ? `${pipeline}, ${topic}` : pipeline);
 
 /** What `rowtrace doctor` found. It is not stored. */
 export const checkupSchema = z.object({

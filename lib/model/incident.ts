@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { accountingSchema, bucketSchema, countSchema } from "./accounting";
 import { briefingSchema, incidentStatusSchema, standingSchema } from "./briefing";
-import { offsetSchema } from "./offset-map";
+import { amongSeveral, offsetSchema } from "./offset-map";
 import { planRangeSchema } from "./plan";
 import { runSchema } from "./run";
 import { runSummarySchema } from "./run-state";
@@ -14,6 +14,7 @@ export type Change = z.infer<typeof changeSchema>;
 
 /** Offsets that the earlier run found missing, and what the later one says of them. */
 export const changedRangeSchema = z.object({
+  topic: amongSeveral,
   partition: countSchema,
   firstOffset: offsetSchema,
   lastOffset: offsetSchema,

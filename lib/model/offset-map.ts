@@ -5,6 +5,9 @@ import { instantSchema } from "./time";
 /** Offsets pass 2^53, so they travel as text. */
 export const offsetSchema = z.string().regex(/^\d+$/);
 
+/** A topic's name, where a run has `topics`. */
+export const amongSeveral = z.string().optional();
+
 const boundsShape = { firstOffset: offsetSchema, lastOffset: offsetSchema };
 
 /** Both ends are included. */
@@ -54,6 +57,7 @@ export type PartitionMap = z.infer<typeof partitionMapSchema>;
 
 /** A record kept with the run so that a range can show its content later. Long keys and values are cut. */
 export const recordPreviewSchema = z.object({
+  topic: amongSeveral,
   partition: countSchema,
   offset: offsetSchema,
   timestamp: instantSchema,

@@ -88,12 +88,20 @@ export const DEFAULT_LIMITS: Limits = {
   stalledAfterMs: 120_000,
 };
 
+export const TOPIC_NAME: RegExp = /^[\w.-]{0,249}$/;
+
+/** Several topics, as a consumer subscribes to them. The pattern is Java's, and matches a whole name. */
+export type Subscription = { names: string[] } | { pattern: string };
+
+export const describeSubscription = (topics: Subscription): string =>
+  "names" in topics ? topics.names.join(", ") : topics.pattern;
+
 /** A validated pipeline with its connections filled in. A null topic, database or table is found from the connector. */
 export interface Pipeline {
   id: string;
   timezone: string;
   upstream: UpstreamSource | null;
-  kafka: { connection: KafkaConnection; topic: string | null };
+  kafka: { connection: KafkaConnection; topic: string | null; subscription?: Subscription };
   /** With a sink or an index, at least one of `connect` and `group` is set. `group` and `dlq` override what the connector says. */
   consumer: {
     connect: { connection: ConnectConnection; connector: string } | null;

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { bucketSchema, countSchema } from "./accounting";
-import { offsetSchema, rangeSchema } from "./offset-map";
+import { amongSeveral, offsetSchema, rangeSchema } from "./offset-map";
 import { instantSchema } from "./time";
 
 /** A record that does not seem to fit the table. It is inferred from the column's type: ClickHouse was not asked. */
 export const suspectSchema = z.object({
+  topic: amongSeveral,
   partition: countSchema,
   offset: offsetSchema,
   id: z.string().nullable(),
@@ -28,6 +29,7 @@ export const deadBatchSchema = z.object({
 export type DeadBatch = z.infer<typeof deadBatchSchema>;
 
 export const deadLetterCauseSchema = z.object({
+  topic: amongSeveral,
   /** The root cause of the first batch. The others differ only in the values that they quote. */
   cause: z.string(),
   /** `trace`: the dead letter's stack trace. `query_log`: the failed insert, where the letters have no headers. */
@@ -66,6 +68,7 @@ export type PlanRange = z.infer<typeof planRangeSchema>;
 
 /** One missing record. An id that was never produced has no partition or offset. */
 export const planRecordSchema = z.object({
+  topic: amongSeveral,
   id: z.string().nullable(),
   partition: countSchema.nullable(),
   offset: offsetSchema.nullable(),

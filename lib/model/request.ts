@@ -1,6 +1,6 @@
 import type { AdapterLog } from "./adapter-log";
 import type { EarlierSample } from "./facts/brokers";
-import type { LedgerPage, Memory, Sample } from "./facts/memory";
+import type { Kept, Memory } from "./facts/memory";
 import type { SavedDigest } from "./facts/records";
 import type { Pipeline } from "./pipeline";
 import type { Snapshot } from "./run";
@@ -25,6 +25,8 @@ export interface RunRequest {
   /** What stored runs of the pipeline saw of its topic, the newest first. */
   earlier?: EarlierSample[];
   edges?: Edges;
+  /** Narrows the run to one of the pipeline's topics. */
+  topic?: string;
   /** Makes the run the check before a replay of these. */
   saved?: SavedDigest[];
   memory?: Memory;
@@ -36,8 +38,8 @@ export interface RunRequest {
 export interface Trail {
   /** The offsets of its window, and those from there to the end of the log. Null where Kafka did not give them. */
   seen: { window: Edges; beyond: Edges } | null;
-  /** Null where there is no ledger. */
-  kept: { page: LedgerPage; sample: Sample } | null;
+  /** One for each topic that has a ledger. */
+  kept: Kept[];
 }
 
 export type RunResult = Snapshot & { trail?: Trail };

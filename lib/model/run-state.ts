@@ -61,6 +61,8 @@ export const pipelineSummarySchema = z.object({
   /** False for a pipeline that only stored runs remember. It cannot be run again. */
   configured: z.boolean(),
   topic: z.string().nullable(),
+  /** In place of `topic`: the config's list, or its pattern. */
+  topics: z.string().optional(),
   consumer: z.string().nullable(),
   table: z.string().nullable(),
   /** The search index, for a pipeline that has one in place of a table. */

@@ -64,6 +64,12 @@ export const diagnosisSchema = z.object({
 });
 export type Diagnosis = z.infer<typeof diagnosisSchema>;
 
+/** One of a run's several topics. Its ranges, records and plan are among the run's own. */
+export const topicResultSchema = diagnosisSchema
+  .pick({ outcome: true, verdict: true, accounting: true, stages: true, timeline: true })
+  .extend({ topic: z.string() });
+export type TopicResult = z.infer<typeof topicResultSchema>;
+
 /** A finished run: what `investigate --json` prints and the HTTP API returns. */
 export const runSchema = z.object({
   schemaVersion: z.literal(1),
@@ -77,6 +83,8 @@ export const runSchema = z.object({
   /** As the config had it. Absent where it had none. */
   impact: impactSchema.optional(),
   ...diagnosisSchema.shape,
+  /** Only where the pipeline has a list or a pattern. The gravest first. The rest of the run is their sum. */
+  topics: z.array(topicResultSchema).optional(),
   records: z.array(recordPreviewSchema),
   evidence: z.array(evidenceSchema),
 });

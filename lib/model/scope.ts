@@ -9,19 +9,25 @@ import type { IndexTarget } from "./search-index";
  * checks: one that is stamped inside a window and appended after that window was read.
  */
 export interface Edges {
-  /** Null where a person gave them, for whichever topic the pipeline reads. */
+  /** Null where they are of several, or a person gave them for whichever topic the pipeline reads. */
   topic: string | null;
   clusterId: string | null;
   topicId: string | null;
-  partitions: {
-    partition: number;
-    /** The leader's epoch when the offsets were read. While it lasts, the log cannot have been cut. */
-    epoch: number | null;
-    first: string | null;
-    /** The first offset that need not be in the window. */
-    next: string | null;
-  }[];
+  partitions: Edge[];
 }
+
+export interface Edge {
+  /** Only among several topics. `isOpen`: it had undecided records, so it is checked even once the pipeline has let it go. */
+  of?: Pick<Edges, "topicId"> & { topic: string; isOpen?: true };
+  partition: number;
+  /** The leader's epoch when the offsets were read. While it lasts, the log cannot have been cut. */
+  epoch: number | null;
+  first: string | null;
+  /** The first offset that need not be in the window. */
+  next: string | null;
+}
+
+export const partitionOf = ({ of, partition }: Edge): string => `${of?.topic ?? ""}/${partition}`;
 
 /** The question that a run answers. It holds no credential. */
 export interface Scope {
@@ -31,6 +37,8 @@ export interface Scope {
   toMs: number;
   /** Only for a check of watch, and a run that repeats one or is given offsets. */
   edges?: Edges;
+  /** Which of a pipeline's several topics it is about. */
+  topic?: string;
   /** Null where only a consumer group is named. */
   connector: string | null;
   /** Where the records are bound. */

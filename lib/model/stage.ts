@@ -48,6 +48,8 @@ export function labelOf({ id, name }: { id: StageId; name?: string }): { name: s
 export const statusSchema = z.enum(["ok", "warning", "failing", "unknown", "skipped"]);
 export type Status = z.infer<typeof statusSchema>;
 
+export const STATUSES_BY_GRAVITY: Status[] = ["failing", "unknown", "warning", "ok", "skipped"];
+
 export const STATUS_LABELS: Record<Status, string> = {
   ok: "Clear",
   warning: "Warning",
@@ -71,6 +73,8 @@ export const findingSchema = z.object({
   evidence: z.array(z.string()),
 });
 export type Finding = z.infer<typeof findingSchema>;
+
+export const EFFECTS_BY_GRAVITY: Finding["effect"][] = findingSchema.shape.effect.options;
 
 export const stageSchema = z.object({
   id: stageIdSchema,

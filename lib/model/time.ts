@@ -11,13 +11,19 @@ export type Window = z.infer<typeof windowSchema>;
 interface Asked {
   pipeline: string;
   window: Window;
+  topics?: { topic: string }[];
 }
 
 const fromMs = ({ window }: Asked): number => Date.parse(window.from);
 const toMs = ({ window }: Asked): number => Date.parse(window.to);
 
+function hasTopicsOf({ pipeline, topics }: Asked, other: Asked): boolean {
+  const own = new Set(topics?.map(({ topic }) => topic));
+  return pipeline === other.pipeline && (!topics || (other.topics ?? []).every(({ topic }) => own.has(topic)));
+}
+
 export const covers = (a: Asked, b: Asked): boolean =>
-  a.pipeline === b.pipeline && fromMs(a) <= fromMs(b) && toMs(a) >= toMs(b);
+  hasTopicsOf(a, b) && fromMs(a) <= fromMs(b) && toMs(a) >= toMs(b);
 export const overlaps = (a: Asked, b: Asked): boolean =>
   a.pipeline === b.pipeline && fromMs(a) < toMs(b) && fromMs(b) < toMs(a);
 export const touches = (a: Asked, b: Asked): boolean =>
@@ -31,7 +37,9 @@ export function hullOf(runs: readonly [Asked, ...Asked[]]): Window {
 
 /** Whether the windows of `runs` leave no part of the window of `asked` out. */
 export function coverTogether(runs: readonly Asked[], asked: Asked): boolean {
-  const inOrder = runs.filter((run) => touches(run, asked)).sort((a, b) => fromMs(a) - fromMs(b));
+  const inOrder = runs
+    .filter((run) => hasTopicsOf(run, asked) && touches(run, asked))
+    .sort((a, b) => fromMs(a) - fromMs(b));
   const reachedMs = inOrder.reduce((ms, run) => (fromMs(run) <= ms ? Math.max(ms, toMs(run)) : ms), fromMs(asked));
   return reachedMs >= toMs(asked);
 }

@@ -2,6 +2,9 @@ import type { Condition, ConditionChange } from "./alert";
 import type { Edges } from "./scope";
 import type { Window } from "./time";
 
+/** Past this a window is no longer checked again, unless its records are still on their way. */
+export const LONGEST_OPEN_MS: number = 7 * 86_400_000;
+
 /** A window that will be checked again: some of it is undecided, or it has a loss that may be repaired. */
 export interface OpenWindow {
   window: Window;
@@ -50,8 +53,6 @@ export interface WatchState {
   /** Oldest first. */
   open: OpenWindow[];
   reported: ReportedRange[];
-  /** The last that Kafka gave. A check that cannot read it must not take reported offsets for another topic's. */
-  topicId?: string;
   missingFound: number;
   /** The incident of the last loss, and how many windows have been opened since. */
   streak: { incidentId: string; at: string; windowsSince: number } | null;

@@ -5,8 +5,9 @@ import type { Collection, Step } from "@/lib/kafka/collection";
 import type { Examination } from "@/lib/kafka/doctor/examination";
 import type { TopicFindings } from "@/lib/kafka/doctor/topic";
 import type { Facts } from "@/lib/model/facts";
+import type { Kept } from "@/lib/model/facts/memory";
 import type { Pipeline } from "@/lib/model/pipeline";
-import type { RunRequest, Trail } from "@/lib/model/request";
+import type { RunRequest } from "@/lib/model/request";
 import type { Diagnosis } from "@/lib/model/run";
 import type { Scope } from "@/lib/model/scope";
 import type { IdSearch } from "@/lib/upstream/collect";
@@ -37,7 +38,7 @@ export interface PipelineKind<Sources extends object = object, Own extends Class
   /** What to store in place of readings that hold something for each record. */
   stored?(facts: Facts): object;
   /** What a check of watch leaves for later runs. */
-  kept?(collection: Collection & Sources, request: RunRequest, diagnosis: Diagnosis): Trail["kept"];
+  kept?(collection: Collection & Sources, request: RunRequest, diagnosis: Diagnosis): Kept | null;
 
   classify(scope: Scope, facts: Facts): Own;
   /** The stages from Kafka's on, in the order in which a record passes them. */

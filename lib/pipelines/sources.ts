@@ -10,7 +10,7 @@ import type { Pipeline } from "@/lib/model/pipeline";
 import type { Scope } from "@/lib/model/scope";
 import type { PipelineKind } from "./kind";
 
-type Question = Pick<Scope, "fromMs" | "toMs" | "upstream" | "edges">;
+export type Question = Pick<Scope, "fromMs" | "toMs" | "upstream" | "edges" | "topic">;
 
 export function scopeOf(kind: Pick<PipelineKind, "scope">, pipeline: Pipeline, question: Question): Scope {
   const { id, timezone, identity, eventTime, limits, kafka, skips, producer } = pipeline;
@@ -36,10 +36,11 @@ export async function withSources<Sources extends object, T>(
   question: Question,
   signal: AbortSignal,
   use: (collection: Collection & Sources) => Promise<T>,
+  partOf?: { whole: Recorder; prefix: string },
 ): Promise<T> {
   const scope = scopeOf(kind, pipeline, question);
   const nowMs = Date.now();
-  const recorder = new Recorder(signal, pipeline.limits, maskFor(pipeline));
+  const recorder = new Recorder(signal, pipeline.limits, maskFor(pipeline), partOf);
   const opened = await kind.open(pipeline, recorder, scope);
   const kafka = new KafkaSource(pipeline.kafka.connection, recorder);
   try {

@@ -5,7 +5,7 @@ import type { Checkup, Issue, PipelineCheckup } from "@/lib/model/checkup";
 import { distinct, groupBy } from "@/lib/model/grouping";
 import type { Pipeline } from "@/lib/model/pipeline";
 import { kindOf } from "@/lib/pipelines";
-import { withSources } from "@/lib/pipelines/sources";
+import { withEachTopic } from "@/lib/pipelines/each-topic";
 import { examineUpstream } from "@/lib/upstream/doctor";
 
 // Enough to hide the latency of a large config, and few enough for a production server not to notice.
@@ -14,10 +14,10 @@ const WINDOW_MS = 15 * 60_000;
 // What is older than this has had time to be inserted and logged.
 const SETTLE_MS = 60_000;
 
-function examine(pipeline: Pipeline, outages: Outages, signal: AbortSignal): Promise<Examined> {
+async function examine(pipeline: Pipeline, outages: Outages, signal: AbortSignal): Promise<Examined[]> {
   const toMs = Date.now() - SETTLE_MS;
   const [kind, question] = [kindOf(pipeline), { fromMs: toMs - WINDOW_MS, toMs, upstream: null }];
-  return withSources(kind, pipeline, question, signal, async (collection) => {
+  const examined = await withEachTopic(kind, pipeline, question, signal, async (collection) => {
     const findings = new Findings();
     const examination = { ...collection, pipeline, findings, outages };
     if (pipeline.upstream) await examineUpstream(examination, pipeline.upstream);
@@ -26,12 +26,14 @@ function examine(pipeline: Pipeline, outages: Outages, signal: AbortSignal): Pro
     const { evidence } = collection.recorder;
     return { pipeline: pipeline.id, timezone: pipeline.timezone, checks, horizons, evidence };
   });
+  return "only" in examined ? [examined.only] : examined.topics.map(({ topic, result }) => ({ ...result, topic }));
 }
 
 /** Makes each read that a run would make, through the same sources. It changes nothing, and only cancelling rejects. */
-export function examinePipelines(pipelines: Pipeline[], signal: AbortSignal): Promise<Examined[]> {
+export async function examinePipelines(pipelines: Pipeline[], signal: AbortSignal): Promise<Examined[]> {
   const outages = new Outages();
-  return pMap(pipelines, (pipeline) => examine(pipeline, outages, signal), { concurrency: PIPELINES_AT_ONCE });
+  const examineOne = (pipeline: Pipeline): Promise<Examined[]> => examine(pipeline, outages, signal);
+  return (await pMap(pipelines, examineOne, { concurrency: PIPELINES_AT_ONCE })).flat();
 }
 
 export type Examined = Omit<PipelineCheckup, "checks"> & { checks: Finding[] };

@@ -1,15 +1,14 @@
 import type { Expression, ExpressionBuilder, Kysely, SqlBool } from "kysely";
-import type { EarlierSample } from "@/lib/model/facts/brokers";
 import type { FieldMapping } from "@/lib/model/pipeline";
 import type { UpstreamClaim } from "@/lib/model/request";
 import type { Run, Snapshot } from "@/lib/model/run";
 import type { Progress, RunHeader, RunMaker, RunState, RunStatus, RunSummary } from "@/lib/model/run-state";
-import type { Edges } from "@/lib/model/scope";
+import type { Scope } from "@/lib/model/scope";
 import { atomically, changes } from "./database";
 import { newId } from "./ids";
 import { pack, unpack } from "./packed-json";
 import { RunCache } from "./run-cache";
-import { sampleIn, type Basis } from "./stored-sample";
+import { samplesIn, type Basis } from "./stored-sample";
 import type { Tables } from "./tables";
 
 export type RunRow = Tables["runs"];
@@ -104,13 +103,14 @@ export class RunStore {
     return (await this.basis(id))?.scope.identity ?? null;
   }
 
-  /** The offsets that a finished run had to take in, if it was a check of watch or repeats one. */
-  async edges(id: string): Promise<Edges | undefined> {
-    return (await this.basis(id))?.scope.edges;
+  /** The offsets that a finished run had to take in, and the topic that it was narrowed to, if it had any. */
+  async narrowing(id: string): Promise<Pick<Scope, "edges" | "topic">> {
+    const { edges, topic } = (await this.basis(id))?.scope ?? {};
+    return { edges, topic };
   }
 
-  /** What the pipeline's latest runs saw of its topic, the newest first. Each is unpacked only when it is asked for. */
-  async *samples(pipeline: string, limit: number): AsyncGenerator<EarlierSample> {
+  /** What the pipeline's latest runs saw of its topics, the newest first. Each is unpacked only when it is asked for. */
+  async *samples(pipeline: string, limit: number): AsyncGenerator<ReturnType<typeof samplesIn>> {
     const rows = await this.db
       .selectFrom("runs")
       .selectAll()
@@ -122,8 +122,7 @@ export class RunStore {
     // An imported run may be of any cluster, and says whatever its file says.
     for (const { id } of rows.map(headerOf).filter(({ recorded }) => !recorded)) {
       const basis = await this.basis(id);
-      const sample = basis && sampleIn(id, basis);
-      if (sample) yield sample;
+      if (basis) yield samplesIn(id, basis);
     }
   }
 

@@ -6,12 +6,19 @@ import type { Scope } from "@/lib/model/scope";
 
 /** What is read again of a snapshot's scope and facts. Of an imported run, only `identity` may be trusted. */
 export interface Basis {
-  scope: Pick<Scope, "identity" | "edges" | "brokers">;
-  facts: Stored<Pick<Facts, "nowMs" | "target" | "layout" | "bounds" | "lineage" | "logHistory">>;
+  scope: Pick<Scope, "identity" | "edges" | "topic" | "brokers">;
+  facts: TopicFacts & { others?: TopicFacts[] };
 }
 
-/** Null where the run could not read the topic. */
-export function sampleIn(run: string, { scope, facts }: Basis): EarlierSample | null {
+type TopicFacts = Stored<Pick<Facts, "nowMs" | "target" | "layout" | "bounds" | "lineage" | "logHistory">>;
+
+/** One for each topic that the run could read. `whole` where they stand for all that earlier runs saw. */
+export function samplesIn(run: string, { scope, facts }: Basis): { samples: EarlierSample[]; whole: boolean } {
+  const all = [facts, ...(facts.others ?? [])].map((own) => sampleIn(run, { scope, facts: own }));
+  return { samples: all.filter((one) => one !== null), whole: !scope.topic && all.every((one) => one?.whole) };
+}
+
+function sampleIn(run: string, { scope, facts }: Basis): EarlierSample | null {
   const { nowMs, target, layout, bounds } = facts;
   if (!layout.ok || !bounds.ok || target.topic === null) return null;
   const [lineage, history] = [valueOf(facts.lineage), valueOf(facts.logHistory)];

@@ -56,7 +56,7 @@ it("gives back the pages near a window and the eventful ones after, with offsets
   const { store, lease } = await leased();
   const span = { partition: 0, start: 2n ** 60n + 1n, end: 2n ** 60n + 3n };
   const pageAt = (minute: number, counted: boolean): LedgerPage => ({
-    ...{ subject: "orders", run: "run", readAt: at(minute + 6), masking: "", received: null },
+    ...{ subject: '[null, null, "orders"]', run: "run", readAt: at(minute + 6), masking: "", received: null },
     ...{ fromMs: Date.parse(at(minute)), toMs: Date.parse(at(minute + 5)) },
     ...{ window: [span], whole: [span], written: [{ ...span, times: 1 }] },
     ...{ doubtful: [], attempts: [], viewRuns: [], removals: [] },
@@ -64,11 +64,19 @@ it("gives back the pages near a window and the eventful ones after, with offsets
   });
   const pages = [pageAt(0, true), pageAt(200, false), pageAt(400, false), pageAt(600, true), pageAt(800, false)];
   const sampleOf = ({ readAt }: LedgerPage): Sample => ({
-    ...{ subject: "orders", readAt, untilMs: 0, lastModifiedMs: 0 },
+    ...{ subject: '[null, null, "orders"]', readAt, untilMs: 0, lastModifiedMs: 0 },
     ...{ backlog: [span], settled: [span], tablePartitions: [] },
   });
-  for (const page of pages) await store.watches.save(lease, STATE, null, { page, sample: sampleOf(page) });
+  for (const page of pages) await store.watches.save(lease, STATE, null, [{ page, sample: sampleOf(page) }]);
   const memory = await store.watches.memory("orders", { from: at(200), to: at(205) });
-  expect(memory.sample).toMatchObject({ readAt: at(806), backlog: [span] });
+  expect(memory.samples).toMatchObject([{ readAt: at(806), backlog: [span] }]);
   expect(await memory.pages()).toEqual([pages[1], pages[3]]);
+
+  // A check that has a sample of another topic alone leaves this one's.
+  const other = { ...pageAt(900, true), subject: '[null, null, "refunds"]' };
+  await store.watches.save(lease, STATE, null, [
+    { page: other, sample: { ...sampleOf(other), subject: other.subject } },
+  ]);
+  const later = await store.watches.memory("orders", { from: at(200), to: at(205) });
+  expect(later.samples.map(({ readAt }) => readAt)).toEqual([at(806), at(906)]);
 });

@@ -1,9 +1,8 @@
 import type { ExpressionBuilder, Kysely } from "kysely";
-import { isEventful, type LedgerPage, type Memory, type Sample } from "@/lib/model/facts/memory";
-import type { Trail } from "@/lib/model/request";
+import { isEventful, topicIn, type Kept, type LedgerPage, type Memory, type Sample } from "@/lib/model/facts/memory";
 import type { Window } from "@/lib/model/time";
 import type { Check, WatchStanding } from "@/lib/model/watch";
-import { isUrgent, type WatchState } from "@/lib/model/watch-state";
+import { isUrgent, LONGEST_OPEN_MS, type WatchState } from "@/lib/model/watch-state";
 import { atomically, changes } from "./database";
 import { newId } from "./ids";
 import { packSpans, unpackSpans } from "./packed-json";
@@ -59,14 +58,9 @@ export class WatchStore {
   }
 
   /** All or nothing. False where the lease has passed to another server. */
-  async save(
-    lease: Lease,
-    state: WatchState,
-    check: Check | null = null,
-    kept: Trail["kept"] = null,
-  ): Promise<boolean> {
+  async save(lease: Lease, state: WatchState, check: Check | null = null, kept: Kept[] = []): Promise<boolean> {
     const { pipeline } = lease;
-    const packed = kept && { page: await pageRow(pipeline, kept.page), sample: await packSpans(kept.sample) };
+    const packed = await this.packed(pipeline, kept);
     return atomically(this.db, async (tx) => {
       const columns = { state: JSON.stringify(state), ...(packed && { sample: packed.sample }) };
       if (!(await updateHeld(tx, lease, columns))) return false;
@@ -126,13 +120,31 @@ export class WatchStore {
 
   /** What watch kept of ClickHouse's logs. Each page leads on from the one before, so only the oldest may be deleted. */
   async memory(pipeline: string, window: Window): Promise<Memory> {
-    const row = await this.db
-      .selectFrom("watches")
-      .select("sample")
-      .where("pipeline", "=", pipeline)
-      .executeTakeFirst();
-    const sample = row?.sample ? ((await unpackSpans(row.sample)) as Sample) : null;
-    return { sample, pages: async () => (sample ? this.bearingOn(pipeline, window, sample.readAt) : []) };
+    const samples = await this.samples(pipeline);
+    const until = lastRead(samples);
+    return { samples, pages: async () => (until ? this.bearingOn(pipeline, window, until) : []) };
+  }
+
+  private async samples(pipeline: string): Promise<Sample[]> {
+    const query = this.db.selectFrom("watches").select("sample").where("pipeline", "=", pipeline);
+    const row = await query.executeTakeFirst();
+    return row?.sample ? unpackEach(row.sample) : [];
+  }
+
+  /** A topic that this check has no sample of keeps its last, for as long as its windows may be open. */
+  private async packed(pipeline: string, kept: Kept[]) {
+    const [pages, fresh] = [kept.map(({ page }) => page), kept.map(({ sample }) => sample)];
+    const [first, readAt] = [pages[0], lastRead(pages)];
+    if (!first || !readAt) return null;
+    const renewed = new Set(fresh.map(topicIn));
+    const earlier = (await this.samples(pipeline)).filter(
+      (sample) => !renewed.has(topicIn(sample)) && Date.parse(readAt) - Date.parse(sample.readAt) < LONGEST_OPEN_MS,
+    );
+    const times = { readAt, windowFrom: iso(first.fromMs), windowTo: iso(first.toMs) };
+    return {
+      page: { pipeline, ...times, eventful: pages.some(isEventful) ? 1 : 0, page: await packSpans(pages) },
+      sample: await packSpans([...earlier, ...fresh]),
+    };
   }
 
   private async bearingOn(pipeline: string, window: Window, until: string): Promise<LedgerPage[]> {
@@ -149,7 +161,7 @@ export class WatchStore {
       .limit(MOST_PAGES)
       .execute();
     const pages: LedgerPage[] = [];
-    for (const { page } of rows.toReversed()) pages.push((await unpackSpans(page)) as LedgerPage);
+    for (const { page } of rows.toReversed()) pages.push(...(await unpackEach<LedgerPage>(page)));
     return pages;
   }
 }
@@ -170,13 +182,13 @@ const MOST_PAGES = 50_000;
 
 const iso = (ms: number): string => new Date(Math.max(0, ms)).toISOString();
 
-async function pageRow(pipeline: string, page: LedgerPage): Promise<Tables["ledger_pages"]> {
-  return {
-    pipeline,
-    readAt: page.readAt,
-    windowFrom: iso(page.fromMs),
-    windowTo: iso(page.toMs),
-    eventful: isEventful(page) ? 1 : 0,
-    page: await packSpans(page),
-  };
+const lastRead = (all: Pick<Sample, "readAt">[]): string | undefined =>
+  all
+    .map(({ readAt }) => readAt)
+    .sort()
+    .at(-1);
+
+/** A stored value is a list with an item for each topic, or one topic's alone. */
+async function unpackEach<Item>(packed: Parameters<typeof unpackSpans>[0]): Promise<Item[]> {
+  return [await unpackSpans(packed)].flat() as Item[];
 }

@@ -2,15 +2,19 @@ import { missingIn } from "@/lib/model/accounting";
 import type { Comparison } from "@/lib/model/incident";
 import type { Trail } from "@/lib/model/request";
 import type { Run } from "@/lib/model/run";
-import type { Edges } from "@/lib/model/scope";
+import { partitionOf, type Edges } from "@/lib/model/scope";
 import type { Check } from "@/lib/model/watch";
-import { isResting, isUrgent, type OpenWindow, type PendingAction, type WatchState } from "@/lib/model/watch-state";
+import {
+  isResting,
+  isUrgent,
+  LONGEST_OPEN_MS,
+  type OpenWindow,
+  type PendingAction,
+  type WatchState,
+} from "@/lib/model/watch-state";
 import { excusing, failingParts, withUndecidedAlert, wrongRows, wrongRowsIn } from "./conditions";
 import { newLossesIn } from "./losses";
 import { halvesOf, type Rules, type Task } from "./schedule";
-
-/** Past this a window is no longer checked again, unless its records are still on their way. */
-export const LONGEST_OPEN_MS: number = 7 * 86_400_000;
 
 /** How a check ended, and what the store says of the incidents that it bears on. */
 export interface Checked {
@@ -31,15 +35,21 @@ export interface Checked {
 
 function undecidedIn(run: Run | null): OpenWindow["undecided"] {
   const { pending = 0, unknown = 0 } = run?.accounting ?? {};
-  const partly = !run || run.outcome === "cannot-tell" || run.offsetMap.some(({ problem }) => problem !== null);
+  const partly =
+    !run ||
+    (run.topics ?? [run]).some(({ outcome }) => outcome === "cannot-tell") ||
+    run.offsetMap.some(({ problem }) => problem !== null);
   return partly || pending + unknown > 0 ? { pending, unknown } : null;
 }
 
 /** A partition that could not be read this time keeps what was known of it. */
 function updated(asked: Edges | null, seen: Edges | undefined): Edges | null {
   if (!seen || asked?.topic !== seen.topic) return seen ?? asked;
-  const read = new Set(seen.partitions.map(({ partition }) => partition));
-  return { ...seen, partitions: [...seen.partitions, ...asked.partitions.filter((own) => !read.has(own.partition))] };
+  const read = new Set(seen.partitions.map(partitionOf));
+  return {
+    ...seen,
+    partitions: [...seen.partitions, ...asked.partitions.filter((own) => !read.has(partitionOf(own)))],
+  };
 }
 
 function incidentFor({ streak }: WatchState, { task, joinable, spareId, nowMs }: Checked, rules: Rules): string {
@@ -71,8 +81,7 @@ function withConditions(state: WatchState, { task, run, runId }: Checked, newest
 function movedOn(state: WatchState, { task, run, seen, nowMs }: Checked): WatchState {
   const at = new Date(nowMs).toISOString();
   const decided = undecidedIn(run) === null && (run?.accounting?.total ?? 0) > 0;
-  const topicId = seen?.window.topicId ?? state.topicId;
-  const after = { ...state, topicId, lastCheckAt: at, decidedAt: decided ? at : state.decidedAt };
+  const after = { ...state, lastCheckAt: at, decidedAt: decided ? at : state.decidedAt };
   if (!isNewest(task, state)) return after;
   return {
     ...after,
@@ -96,7 +105,7 @@ export function advance(
   const pendingActions: PendingAction[] = [];
 
   const edges = updated(task.edges, seen?.window);
-  const news = run && newLossesIn(run, state.topicId ?? null, state.reported, again?.reported ?? null);
+  const news = run && newLossesIn(run, state.reported, again?.reported ?? null);
   let loss = again?.loss ?? null;
   if (news?.any) {
     const incidentId = incidentFor(state, checked, rules);

@@ -31,16 +31,16 @@ function few(spans: Span[]): Span[] {
   return first && lastJoined ? [{ ...first, end: lastJoined.end }, ...spans.slice(1 - MOST_RANGES_PER_LOG)] : spans;
 }
 
-/** What a run found missing over and above what earlier checks did. `topicId` tells a recreated topic's offsets apart. */
-export function newLossesIn(
-  run: Run,
-  topicId: string | null,
-  known: ReportedRange[],
-  before: OpenWindow["reported"] | null,
-): NewLosses {
+/** What a run found missing over and above what earlier checks did. */
+export function newLossesIn(run: Run, known: ReportedRange[], before: OpenWindow["reported"] | null): NewLosses {
+  // Its id tells a recreated topic's offsets apart. A check that cannot read it must not take reported ones for another's.
+  const topicIds = new Map([
+    ...known.map(({ log }) => JSON.parse(log) as [string | null, string]).map(([id, topic]) => [topic, id] as const),
+    ...run.offsetMap.flatMap(({ topic, topicId }) => (topicId ? [[topic, topicId] as const] : [])),
+  ]);
   const missing = groupBy(
     run.ranges.filter(({ bucket }) => isMissing(bucket)),
-    ({ cluster, topic, partition }) => JSON.stringify([cluster ?? topicId, topic, partition]),
+    ({ cluster, topic, partition }) => JSON.stringify([cluster ?? topicIds.get(topic) ?? null, topic, partition]),
   );
   const earlier = groupBy(known, ({ log }) => log);
   const logs = [...missing].map(([log, ranges]) => {

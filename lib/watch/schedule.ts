@@ -1,4 +1,4 @@
-import type { Edges } from "@/lib/model/scope";
+import { partitionOf, type Edges } from "@/lib/model/scope";
 import type { Window } from "@/lib/model/time";
 import type { WatchSettings } from "@/lib/model/watch";
 import { isResting, isUrgent, type OpenWindow, type WatchState } from "@/lib/model/watch-state";
@@ -84,15 +84,13 @@ export function queuesOf({ open }: WatchState, { everyMs }: WatchSettings, round
 function spanning(first: Edges | null, last: Edges | null): Edges | null {
   const base = first ?? last;
   if (!base) return null;
-  const ends = new Map(last?.topic === base.topic ? last.partitions.map((own) => [own.partition, own.next]) : []);
-  return {
-    ...base,
-    partitions: base.partitions.map((own) => ({
-      ...own,
-      first: first && own.first,
-      next: ends.get(own.partition) ?? null,
-    })),
-  };
+  const lasts = new Map(last?.topic === base.topic ? last.partitions.map((own) => [partitionOf(own), own]) : []);
+  const spanned = base.partitions.map((own) => {
+    const { next = null, of } = lasts.get(partitionOf(own)) ?? {};
+    lasts.delete(partitionOf(own));
+    return { ...own, ...(of?.isOpen && { of }), first: first && own.first, next };
+  });
+  return { ...base, partitions: [...spanned, ...[...lasts.values()].map((own) => ({ ...own, first: null }))] };
 }
 
 /** A window that was too much for one check. The halves keep its outer offsets, and meet where the time cuts the log. */

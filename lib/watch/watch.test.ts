@@ -5,8 +5,8 @@ import type { Run } from "@/lib/model/run";
 import type { Edges } from "@/lib/model/scope";
 import type { Finding, Stage } from "@/lib/model/stage";
 import type { Check } from "@/lib/model/watch";
-import type { PendingAction, WatchState } from "@/lib/model/watch-state";
-import { advance, LONGEST_OPEN_MS, withIncidentsResolved, type Checked } from "./advance";
+import { LONGEST_OPEN_MS, type PendingAction, type WatchState } from "@/lib/model/watch-state";
+import { advance, withIncidentsResolved, type Checked } from "./advance";
 import { firstState, nextWindow, queuesOf, withNeighboursJoined, type Rules, type Task } from "./schedule";
 
 const MINUTE = 60_000;
@@ -19,10 +19,10 @@ const RULES: Rules = {
   maxRecords: 1000,
 };
 
-const edges = (first: number, next: number, topicId = "life 1"): Edges => ({
+const edges = (first: number, next: number): Edges => ({
   topic: "orders",
   clusterId: "cluster",
-  topicId,
+  topicId: "life 1",
   partitions: [{ partition: 0, epoch: 0, first: String(first), next: String(next) }],
 });
 
@@ -184,10 +184,24 @@ describe("a loss", () => {
 
   it("at the same offsets of a recreated topic is another loss", () => {
     const desk = new Desk();
-    for (const life of ["life 1", "life 2"]) {
-      desk.round("LL", "PP", { seen: { window: edges(0, 2, life), beyond: edges(2, 2, life) } });
-    }
+    const run = runFrom("LL", 12);
+    // A check that cannot read the id takes the topic for the same.
+    for (const topicId of ["life 1", undefined, "life 2"])
+      desk.round({ ...run, offsetMap: run.offsetMap.map((own) => ({ ...own, topicId })) }, "PP");
     expect(desk.state.missingFound).toBe(4);
+  });
+
+  it("in one topic leaves the window open while another could not be read", () => {
+    const desk = new Desk();
+    const run = runFrom("LL", 12);
+    desk.round({
+      ...run,
+      topics: [
+        { ...run, topic: "orders" },
+        { ...UNREAD, topic: "refunds" },
+      ],
+    });
+    expect([desk.said, desk.checks.at(-1)?.open]).toEqual([["loss"], true]);
   });
 
   it("is not reported again by a check that could not read the topic's id", () => {

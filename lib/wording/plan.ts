@@ -74,8 +74,16 @@ export function describeAlreadyInTable(count: number): string {
 
 export const JOURNEY_GROUP_LABELS: Record<JourneyGroup, string> = { ...BUCKET_LABELS, outside: "outside the window" };
 
-export function describePlace({ partition, offset }: { partition: number; offset: string }): string {
-  return `partition ${partition}, offset ${offset}`;
+export function describePlace({
+  topic,
+  partition,
+  offset,
+}: {
+  topic?: string;
+  partition: number;
+  offset: string;
+}): string {
+  return `${topic === undefined ? "" : `${topic}, `}partition ${partition}, offset ${offset}`;
 }
 
 export function describeSpan(span: { partition: number; firstOffset: string; lastOffset: string }): string {

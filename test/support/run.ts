@@ -12,6 +12,7 @@ import { configFor, PIPELINE_ID, type ConfigChanges } from "./config";
 export interface RunOptions extends ConfigChanges, Partial<Hooks> {
   /** Upstream's claim, as it is typed into the form. */
   offsets?: string;
+  topic?: string;
   claim?: { count: number } | { ids: string };
 }
 
@@ -20,9 +21,13 @@ export async function runOn(
   subject: { pipeline: Pick<Pipeline, "lab" | "names">; window: TimeWindow },
   options: RunOptions = {},
 ): Promise<Run> {
-  const { signal = new AbortController().signal, onProgress = () => undefined, claim, offsets } = options;
+  const { signal = new AbortController().signal, onProgress = () => undefined, claim, offsets, topic } = options;
   const config = parseConfig(configFor(subject.pipeline, options), "rowtrace.yaml", {});
-  const request = parseRunInput(config, { pipeline: PIPELINE_ID, ...subject.window, ...claim, offsets }, new Date());
+  const request = parseRunInput(
+    config,
+    { pipeline: PIPELINE_ID, ...subject.window, ...claim, offsets, topic },
+    new Date(),
+  );
   const { run } = await investigate({ id: randomUUID(), ...request }, { signal, onProgress });
   return runSchema.parse(run);
 }

@@ -79,6 +79,7 @@ async function Workbench({ pipeline, query }: Props): Promise<ReactNode> {
             pipeline={pipeline.id}
             timezone={pipeline.timezone}
             hasIdentity={pipeline.hasIdentity}
+            mayHaveSeveral={pipeline.topic === null}
             takesLog={pipeline.index !== undefined}
             source={pipeline.upstream && describeUpstream(pipeline.upstream)}
           />

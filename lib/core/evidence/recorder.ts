@@ -82,22 +82,24 @@ export class Recorder {
     cancel: AbortSignal,
     limits: { callTimeoutMs: number; runTimeoutMs: number },
     readonly mask: Mask | null = null,
+    /** For one of a run's topics: the recorder whose time limit it shares, and what sets its calls' ids apart. */
+    private readonly partOf?: { whole: Recorder; prefix: string },
   ) {
     this.#cancel = cancel;
     // Each call under way listens to it.
     setMaxListeners(0, cancel);
     this.callTimeoutMs = limits.callTimeoutMs;
     this.#runTimeoutMs = limits.runTimeoutMs;
-    this.#deadline = performance.now() + limits.runTimeoutMs;
+    this.#deadline = partOf ? partOf.whole.#deadline : performance.now() + limits.runTimeoutMs;
   }
 
   get evidence(): Evidence[] {
-    return [...this.#evidence.values()].sort((a, b) => Number(a.id.slice(1)) - Number(b.id.slice(1)));
+    return [...this.#evidence.values()].sort((a, b) => a.id.length - b.id.length || a.id.localeCompare(b.id));
   }
 
   /** A failed call comes back as a gap. Only cancelling the run throws. */
   async record<T>(call: Call, perform: (signal: AbortSignal) => Promise<Answer<T>>): Promise<Observed<T>> {
-    const id = `e${++this.#calls}`;
+    const id = `${this.partOf?.prefix ?? ""}e${++this.#calls}`;
     const startedAt = new Date().toISOString();
     const began = performance.now();
     const keep = (answer: Omit<Answer<T>, "value">, error: string | null): void => {

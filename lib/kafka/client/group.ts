@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import kafkajs from "kafkajs";
-import type { Cell } from "@/lib/core/evidence/recorder";
+import type { Answer, Cell } from "@/lib/core/evidence/recorder";
 import { SourceError } from "@/lib/core/evidence/source-error";
 import type { CommitSample, GroupState } from "@/lib/model/facts/kafka";
+import { distinct } from "@/lib/model/grouping";
 import type { Observed } from "@/lib/model/observed";
 import type { KafkaAccess } from "./access";
 import { describeGroup, describeTopic, readTopic } from "./acls";
@@ -12,6 +13,11 @@ const COORDINATOR_LOADING = 14;
 const NO_COORDINATOR_HERE = new Set([15, 16]);
 const COORDINATOR_MOVING = new Set([COORDINATOR_LOADING, ...NO_COORDINATOR_HERE]);
 const SAMPLE_INTERVAL_MS = 1000;
+
+interface Described {
+  state: string;
+  members: { clientId: string; clientHost: string; assigned: Partial<Record<string, number[]>> }[];
+}
 
 /** The reads of one consumer group, as far as it concerns one topic. Rowtrace never joins it. */
 export class GroupReader {
@@ -40,18 +46,11 @@ export class GroupReader {
   }
 
   members(): Promise<Observed<GroupState>> {
-    const flags = ["--describe", "--members", "--verbose", "--group", this.group];
-    const text = this.kafka.tool("kafka-consumer-groups.sh", ...flags);
-    return this.kafka.record({ title: "Group members", text, live: true }, async (signal) => {
-      const group = await this.#askCoordinator(signal, async (address) => {
-        const { groups } = await this.kafka.wire.send(address, "DescribeGroups", { groupIds: [this.group] }, signal);
-        if (!groups[0]) throw new Error(`Kafka's answer left out group ${this.group}.`);
-        return groups[0];
-      });
+    return this.#describe("Group members", (group) => {
       const members = group.members.map((member) => ({
         clientId: member.clientId,
         host: member.clientHost,
-        partitions: group.protocolType === "consumer" ? this.#assigned(member.memberAssignment) : [],
+        partitions: member.assigned[this.topic]?.toSorted((a, b) => a - b) ?? [],
       }));
       const rows = members.map((member) => [group.state, member.clientId, member.host, member.partitions.join()]);
       return {
@@ -62,10 +61,30 @@ export class GroupReader {
     });
   }
 
-  #assigned(assignment: Buffer | null): number[] {
-    if (!assignment || assignment.length === 0) return [];
-    const partitions = kafkajs.AssignerProtocol.MemberAssignment.decode(assignment)?.assignment[this.topic] ?? [];
-    return partitions.toSorted((a, b) => a - b);
+  /** Kafka names them also to a user who may not describe them. */
+  assignedTopics(): Promise<Observed<string[]>> {
+    return this.#describe("Assigned topics", ({ members }) => {
+      const value = distinct(members.flatMap(({ assigned }) => Object.keys(assigned)));
+      return { value, columns: ["topic"], rows: value.map((topic) => [topic]) };
+    });
+  }
+
+  #describe<T>(title: string, interpret: (group: Described) => Answer<T>): Promise<Observed<T>> {
+    const flags = ["--describe", "--members", "--verbose", "--group", this.group];
+    const text = this.kafka.tool("kafka-consumer-groups.sh", ...flags);
+    return this.kafka.record({ title, text, live: true }, async (signal) => {
+      const { state, protocolType, members } = await this.#askCoordinator(signal, async (address) => {
+        const { groups } = await this.kafka.wire.send(address, "DescribeGroups", { groupIds: [this.group] }, signal);
+        if (!groups[0]) throw new Error(`Kafka's answer left out group ${this.group}.`);
+        return groups[0];
+      });
+      const decoded = members.map(({ memberAssignment: bytes, ...member }) => {
+        const own =
+          protocolType === "consumer" && bytes?.length ? kafkajs.AssignerProtocol.MemberAssignment.decode(bytes) : null;
+        return { ...member, assigned: own?.assignment ?? {} };
+      });
+      return interpret({ state, members: decoded });
+    });
   }
 
   async #sample(partitions: number[], signal: AbortSignal): Promise<CommitSample> {

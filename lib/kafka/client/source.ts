@@ -63,6 +63,15 @@ export class KafkaSource {
     return this.#listTopics("Topics", (names) => names.sort());
   }
 
+  /** Whether `topics` leaves none out. */
+  showsAllTopics(): Promise<Observed<boolean>> {
+    const text = this.#kafka.tool("kafka-topics.sh", "--describe", "--topic", NOBODYS_TOPIC);
+    return this.#kafka.record({ title: "Access to any topic", text, live: true }, async (signal) => {
+      const value = !(await this.#hidesTopics(signal));
+      return { value, columns: ["may describe"], rows: [[value ? "yes" : "no"]] };
+    });
+  }
+
   topicsNamed(fits: (name: string) => boolean): Promise<Observed<string[]>> {
     return this.#listTopics("Topics with a like name", async (names, signal) => {
       if (!names.some(fits)) await this.#requireAllTopicsShown(signal);
@@ -124,9 +133,13 @@ export class KafkaSource {
   }
 
   /** A list silently leaves out what the user may not describe. Only asking by name is refused aloud. */
-  async #requireAllTopicsShown(signal: AbortSignal): Promise<void> {
+  async #hidesTopics(signal: AbortSignal): Promise<boolean> {
     const { topicMetadata } = await this.#kafka.metadata([NOBODYS_TOPIC], signal);
-    if (topicMetadata[0]?.topicErrorCode !== TOPIC_DENIED) return;
+    return topicMetadata[0]?.topicErrorCode === TOPIC_DENIED;
+  }
+
+  async #requireAllTopicsShown(signal: AbortSignal): Promise<void> {
+    if (!(await this.#hidesTopics(signal))) return;
     throw this.#kafka.denied(
       describeTopic("*"),
       "The copy is not under its expected name, and Rowtrace's user may not see every topic to look for another.",

@@ -17,6 +17,7 @@ function windowFlags({ scope, segments }: Case): string[] {
   return [
     "--pipeline",
     scope.pipeline,
+    ...(scope.topic === undefined ? [] : ["--topic", scope.topic]),
     ...times,
     ...(scope.edges && open.size > 0 ? ["--offsets", offsets.join()] : []),
   ];

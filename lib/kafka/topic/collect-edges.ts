@@ -2,11 +2,9 @@ import type { Facts } from "@/lib/model/facts";
 import type { Lineage } from "@/lib/model/facts/brokers";
 import type { PartitionBounds, TopicBounds } from "@/lib/model/facts/kafka";
 import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
-import type { Edges } from "@/lib/model/scope";
+import type { Edge, Edges } from "@/lib/model/scope";
 import { maxOffset, minOffset } from "@/lib/model/span";
 import type { TopicReader } from "../client/source";
-
-type Edge = Edges["partitions"][number];
 
 /** The start may also move forward, past what was checked already, but only while those offsets hold the same records. */
 export function stretched(bounds: PartitionBounds, { first, next }: Edge, sameLog: boolean): PartitionBounds {
@@ -32,14 +30,22 @@ export function withinEdges(partitions: PartitionBounds[], edges: Edges, now: Li
   });
 }
 
+/** Of several topics' edges, those of one. */
+function edgesOf(topic: string | null, edges: Edges): Edges {
+  if (!edges.partitions.some(({ of }) => of)) return edges;
+  const partitions = edges.partitions.filter(({ of }) => of?.topic === topic);
+  return { ...edges, topic, topicId: partitions[0]?.of?.topicId ?? null, partitions };
+}
+
 /** Makes the window begin where the check before it ended. */
 export async function takeInEdges(
   topic: TopicReader,
   bounds: Observed<TopicBounds>,
-  edges: Edges | undefined,
+  given: Edges | undefined,
   here: { topic: string | null; clusterId: string | null },
 ): Promise<Observed<TopicBounds>> {
-  if (!bounds.ok || !edges) return bounds;
+  if (!bounds.ok || !given) return bounds;
+  const edges = edgesOf(here.topic, given);
   if (edges.topic !== null && (edges.topic !== here.topic || edges.clusterId !== here.clusterId)) return bounds;
   const lineage = edges.topicId === null ? observed(null, []) : await topic.brokers().lineage();
   const partitions = withinEdges(bounds.value.partitions, edges, valueOf(lineage));

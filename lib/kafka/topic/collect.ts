@@ -142,6 +142,7 @@ export async function collectTopic(collection: Collection): Promise<TopicFacts> 
     bounds: missing,
     timeMarks: missing,
   });
+  if (!topic && !facts.topicCount.ok && facts.target.subscription) return without(facts.topicCount);
   if (!topic) {
     const why = facts.connectorSettings.ok ? "" : ` ${facts.connectorSettings.reason}`;
     return without(gap(`The topic could not be found from the connector.${why}`, "Name it in `kafka.topic`."));

@@ -217,6 +217,7 @@ export const kafkaStage: StageDefinition = {
   readings: ({ facts }) => [
     facts.layout,
     facts.bounds,
+    facts.topicCount,
     facts.silences,
     facts.topicSettings,
     facts.logDirs,

@@ -47,6 +47,8 @@ export interface ConnectorSettings {
   clientV2: boolean;
   /** The connector's other topics whose tokens get the same name as this one's. Null where a pattern hides them. */
   namesakes: string[] | null;
+  /** Another of its topics goes to the same table, or may. */
+  sharesTable?: true;
   splitsDatabase: boolean;
   skipsMissingTable: boolean;
   skipsStateMismatch: boolean;

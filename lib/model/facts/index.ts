@@ -1,5 +1,6 @@
 import type { AdapterLog } from "../adapter-log";
 import { NOT_READ, notRead } from "../observed";
+import type { Subscription } from "../pipeline";
 import type { BrokerDirs, Lineage, LogHistory, Silence } from "./brokers";
 import type { ConnectorSettings, ConnectorStatus } from "./connector";
 import type { CommitSample, GroupState, TimeMark, TopicBounds, TopicLayout, TopicSettings } from "./kafka";
@@ -15,6 +16,8 @@ import type { ValuesCompared } from "./values";
 /** The names that a run works with, from the config or else from the connector. Null where neither gave one. */
 export interface Target {
   topic: string | null;
+  /** In place of `topic`, where there are several. */
+  subscription?: Subscription;
   /** The topic's name in the inserts' tokens, which a transform may have changed. */
   tokenTopic: string | null;
   group: string | null;
@@ -38,6 +41,8 @@ export const NO_READINGS = {
   justAfterWindow: notRead<number>(),
   connectorSettings: notRead<ConnectorSettings>(),
   connectorStatus: notRead<ConnectorStatus>(),
+  /** How many topics the pipeline has, where it has several. A gap stands for those that could not be named. */
+  topicCount: notRead<number>(),
   layout: notRead<TopicLayout>(),
   topicSettings: notRead<TopicSettings>(),
   bounds: notRead<TopicBounds>(),

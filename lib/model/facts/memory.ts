@@ -71,11 +71,19 @@ export interface Recalled {
   counted: boolean;
 }
 
+export interface Kept {
+  page: LedgerPage;
+  sample: Sample;
+}
+
+/** A subject is a JSON list, which has the topic after the ids of its cluster and itself. */
+export const topicIn = ({ subject }: Pick<Sample, "subject">): unknown => (JSON.parse(subject) as unknown[])[2];
+
 /** What earlier checks left for a run. */
 export interface Memory {
-  /** Of the last check that ended before the run began. */
-  sample: Sample | null;
-  /** Oldest first, up to the sample's: the pages near the window, and the eventful ones after them. */
+  /** For each topic, that of the last check that ended before the run began. */
+  samples: Sample[];
+  /** Oldest first, up to the samples': the pages near the window, and the eventful ones after them. */
   pages: () => Promise<LedgerPage[]>;
 }
 

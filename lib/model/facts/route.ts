@@ -50,7 +50,8 @@ export type Fate =
   | { says: "dropped"; clause: string }
   /** `some`: the table has only part of its rows. */
   | { says: "lacks"; some: boolean }
-  | { says: "unsure" };
+  /** `isAmiss`: the view throws on it, or its rows are gone for what may be a good reason. */
+  | { says: "unsure"; isAmiss?: true };
 
 export interface GroupDifference {
   direction: "short" | "over";
@@ -97,7 +98,7 @@ export interface Trace {
   through: HopId | null;
   /** A table on the route has a row of it, which a replay would double. */
   isHeld: boolean;
-  /** It is in the table that the run reads, and may not have gone on to the one that the config names. */
+  /** It is in the table that the run reads, and may not have gone on to the one that the config names, or something is amiss after it. */
   isOpen: boolean;
   isBuffered: boolean;
   /** The Kafka table cannot parse it. `kept`: it is in a table of errors. */

@@ -1,3 +1,4 @@
+import type { HopId } from "../stage";
 import type { Place, TopicRecord } from "./records";
 
 /** `zeroed`: text that is no number became 0. `defaulted`: the record has a value, or `absent` has no such field. */
@@ -5,6 +6,8 @@ export type AlterationKind = "wrapped" | "cut" | "zeroed" | "defaulted" | "absen
 
 /** Rows that hold another value than their records in one column, for one cause. */
 export interface Alteration {
+  /** The hop to the table that has them, where that is after the one in which the run found the records. */
+  hop?: HopId;
   column: string;
   type: string;
   kind: AlterationKind;

@@ -8,7 +8,7 @@ import type { Investigator } from "@/lib/service/context";
 export interface RunMessage {
   type: "run";
   request: Omit<RunRequest, "memory">;
-  memory: { sample: Sample | null } | null;
+  memory: { samples: Sample[] } | null;
 }
 
 export type ToRunner = RunMessage | { type: "cancel" } | { type: "pages"; pages: LedgerPage[] };

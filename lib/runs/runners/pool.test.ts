@@ -61,12 +61,12 @@ test("a check gets the store's pages and hands its trail back, with offsets past
   const spans = [{ partition: 0, start: 2n ** 60n, end: 2n ** 60n + 1n }];
   const [sample, page] = [{ backlog: spans } as Sample, { whole: spans } as LedgerPage];
   const { trail } = await start(pool, "check", {
-    memory: { sample, pages: () => Promise.resolve([page]) },
+    memory: { samples: [sample], pages: () => Promise.resolve([page]) },
     isCheck: true,
   }).done;
-  expect(trail).toEqual({ seen: null, kept: { page, sample } });
+  expect(trail).toEqual({ seen: null, kept: [{ page, sample }] });
 
-  const memory = { sample, pages: () => Promise.reject(new Error("The store is away.")) };
+  const memory = { samples: [sample], pages: () => Promise.reject(new Error("The store is away.")) };
   await expect(start(pool, "check", { memory }).done).rejects.toThrow("The store is away.");
 });
 

@@ -172,7 +172,7 @@ class Runner {
             else reject(new Error(message.error));
           }
         });
-        this.#send({ type: "run", request, memory: memory ? { sample: memory.sample } : null });
+        this.#send({ type: "run", request, memory: memory ? { samples: memory.samples } : null });
       });
     } catch (error) {
       throw cause ?? error;

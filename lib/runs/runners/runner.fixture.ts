@@ -20,7 +20,7 @@ await serveRuns(async ({ id, memory, isCheck, window }, { signal, onProgress }) 
     signal.throwIfAborted();
   }
   const [page] = (await memory?.pages()) ?? [];
-  const trail = { seen: null, kept: page && memory?.sample ? { page, sample: memory.sample } : null };
+  const trail = { seen: null, kept: (memory?.samples ?? []).flatMap((sample) => (page ? [{ page, sample }] : [])) };
   return { ...sampleSnapshot({ id, window }), facts: pid, ...(isCheck && { trail }) };
 });
 process.exit(0);

@@ -149,10 +149,10 @@ const MOST_RUNS = 50;
  */
 async function earlierSamples(runs: RunStore, { id, kafka }: Pipeline): Promise<EarlierSample[]> {
   const samples: EarlierSample[] = [];
-  for await (const sample of runs.samples(id, MOST_RUNS)) {
-    if (sample.topic !== (kafka.topic ?? sample.topic)) continue;
-    samples.push(sample);
-    if (sample.whole && sample.brokers.some((broker) => kafka.connection.brokers.includes(broker))) break;
+  for await (const { samples: all, whole } of runs.samples(id, MOST_RUNS)) {
+    const own = all.filter(({ topic }) => topic === (kafka.topic ?? topic));
+    samples.push(...own);
+    if (whole && own[0]?.brokers.some((broker) => kafka.connection.brokers.includes(broker))) break;
   }
   return samples;
 }

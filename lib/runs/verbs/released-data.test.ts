@@ -85,6 +85,6 @@ test("the store of release 0.1.0 keeps every run, and the ids that one was given
 test("the runs of release 0.1.0 are of no known cluster", async () => {
   const { runs } = (await releasedStore()).store;
   const samples = [];
-  for await (const sample of runs.samples(SNAPSHOT.run.pipeline, 9)) samples.push(sample);
+  for await (const ofRun of runs.samples(SNAPSHOT.run.pipeline, 9)) samples.push(...ofRun.samples);
   expect(samples).toMatchObject(Array(2).fill({ clusterId: null, history: null, whole: false }));
 });

@@ -66,15 +66,15 @@ test("watch can go on from store version 7", async () => {
     from: "2026-12-25T17:40:00.000Z",
     to: "2026-12-25T17:50:00.000Z",
   });
-  expect(memory.sample?.settled[0]?.end).toBeTypeOf("bigint");
-  expect((await memory.pages()).map(({ subject }) => subject)).toEqual(Array(3).fill(memory.sample?.subject));
+  expect(memory.samples[0]?.settled[0]?.end).toBeTypeOf("bigint");
+  expect((await memory.pages()).map(({ subject }) => subject)).toEqual(Array(3).fill(memory.samples[0]?.subject));
   expect((await deliveries.list("orders", 10)).map(({ event }) => event).sort()).toEqual(["loss", "resolved"]);
 });
 
 test("a new run can be compared with those of store version 7", async () => {
   const { runs } = (await storedThen()).store;
   const samples = [];
-  for await (const sample of runs.samples("orders", 1)) samples.push(sample);
+  for await (const ofRun of runs.samples("orders", 1)) samples.push(...ofRun.samples);
   expect(samples).toMatchObject([{ history: { cuts: [] }, whole: true }]);
   expect(samples[0]?.clusterId).toHaveLength(22);
   expect(samples[0]?.ends[0]).toEqual({ partition: 0, highWatermark: expect.any(BigInt) as unknown, epoch: 0 });

@@ -165,6 +165,8 @@ export async function scriptForMissing(
     digest: digestOf(record),
   }));
   const run = await check(ctx, { ...question, saved }, signal);
+  if ((run.topics?.length ?? 1) > 1)
+    throw new ServiceError("invalid", `The pipeline has several topics. Name that of ${file.name}.`, "topic");
   const [bucketOf, topic] = [bucketFinder(run), run.offsetMap[0]?.topic ?? ""];
   if (run.offsetMap.length > 0) refuseOtherLogs(file.name, records, pipeline, topic);
   const unseen = run.plan?.mayMissReplay === true;

@@ -6,8 +6,9 @@ import { parseIds } from "@/lib/input/ids/parse-ids";
 import { parseOffsets } from "@/lib/input/offsets";
 import { parseTimezone } from "@/lib/input/time";
 import { parseWindow } from "@/lib/input/window";
+import { namesMatching } from "@/lib/kafka/topic/java-regex";
 import type { AdapterLog } from "@/lib/model/adapter-log";
-import { idPartsOf, type Pipeline } from "@/lib/model/pipeline";
+import { describeSubscription, idPartsOf, TOPIC_NAME, type Pipeline } from "@/lib/model/pipeline";
 import type { RunRequest, UpstreamClaim } from "@/lib/model/request";
 import { readLogs, type LogFile } from "@/lib/pipelines/canal/adapter-log/read-logs";
 import { ServiceError } from "@/lib/service/errors";
@@ -56,6 +57,12 @@ const typed = z.string("Give this as text.").max(200, "This is too long.").nulli
 export const runInputSchema = z.strictObject(
   {
     pipeline: z.string("Name a pipeline.").min(1, "Name a pipeline.").max(200, "This is too long."),
+    topic: z
+      .string("Give this as text.")
+      .trim()
+      .regex(TOPIC_NAME, "Give one topic's name.")
+      .nullish()
+      .transform(blankAsAbsent),
     from: typed,
     to: typed,
     last: typed,
@@ -85,7 +92,25 @@ export function parseRunInput(config: Config, raw: unknown, now: Date): Omit<Run
   const files = input.adapterLog ?? [];
   const logs = files.length > 0 && { logs: { files, timezone: zone } };
   const edges = offsets && { edges: parseField("offsets", () => parseOffsets(offsets)) };
-  return { pipeline, window, upstream: parseClaim(pipeline, input), ...edges, ...logs };
+  const upstream = parseClaim(pipeline, input);
+  return { pipeline, window, upstream, ...parseTopic(pipeline, input.topic, !!upstream || !!edges), ...edges, ...logs };
+}
+
+/** A connector's own topics are not known here. The run says so if it does not read this one. */
+function parseTopic({ id, kafka }: Pipeline, topic: string | undefined, isNeeded: boolean): Pick<RunRequest, "topic"> {
+  const topics = kafka.subscription ?? (kafka.topic === null ? null : { names: [kafka.topic] });
+  const refuse = (why: string): never => {
+    const message = `The pipeline "${id}" reads ${topics ? describeSubscription(topics) : ""}. ${why}`;
+    throw new ServiceError("invalid", message, "topic");
+  };
+  if (topic === undefined)
+    return isNeeded && kafka.subscription
+      ? refuse("Name the topic that the count, the ids or the offsets are of.")
+      : {};
+  const isRead =
+    !topics || ("names" in topics ? topics.names : namesMatching(topics.pattern, [topic]))?.includes(topic);
+  if (!isRead) refuse(`Name a topic of its own in place of "${topic}".`);
+  return kafka.topic === null ? { topic } : {};
 }
 
 function parseClaim(pipeline: Pipeline, { count, ids, idsFile, idColumn }: RunInput): UpstreamClaim | null {

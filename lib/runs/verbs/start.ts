@@ -34,8 +34,13 @@ export async function rerun(ctx: ServiceContext, id: string, options: RunOptions
   }
   const incident = await ctx.store.incidents.holding(id);
   if (incident) await requireRoomIn(ctx, incident.id);
-  const edges = await ctx.store.runs.edges(id);
-  return unlessPruned(ctx, [id], null, launch(ctx, { pipeline, window: earlier.window, upstream, edges }, options, id));
+  const narrowing = await ctx.store.runs.narrowing(id);
+  return unlessPruned(
+    ctx,
+    [id],
+    null,
+    launch(ctx, { pipeline, window: earlier.window, upstream, ...narrowing }, options, id),
+  );
 }
 
 /** Works on another process's run too: that process learns of it at its next heartbeat. Harmless when repeated. */

@@ -1,10 +1,9 @@
-import vm from "node:vm";
+import { namesMatching } from "@/lib/kafka/topic/java-regex";
 import type { ConnectApi } from "@/lib/model/connections";
 import type { KafkaTable } from "@/lib/model/facts/route";
 import { dotted } from "@/lib/model/facts/table";
 import { distinct } from "@/lib/model/grouping";
 import type { ListedConnector } from "@/lib/pipelines/clickhouse/writers/connect/client/api";
-import { wholeMatch } from "@/lib/pipelines/clickhouse/writers/connect/java-regex";
 import {
   destinationOf,
   isClickHouseSink,
@@ -18,7 +17,10 @@ import type { PipelineDraft } from "./render";
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[?::1\]?)$/;
 const PLAIN_ADDRESS = /^[\w.:[\]-]{1,260}$/;
 
-export type Planned = Pick<PipelineDraft, "id" | "connector" | "topic" | "table" | "group" | "dlq" | "guessed"> & {
+export type Planned = Pick<
+  PipelineDraft,
+  "id" | "connector" | "topic" | "table" | "group" | "dlq" | "guessed" | "follows"
+> & {
   /** Where the connector writes, if its config does not name the connection's own address. */
   otherAddress: string | null;
 };
@@ -65,7 +67,23 @@ function planConnector({ name, id, config, problem }: ListedConnector, api: Conn
     ...names,
     otherAddress,
   }));
-  return { planned, notes };
+  return asOne(name, planned, notes, config["topics.regex"]?.trim() ? {} : null);
+}
+
+/** A pattern's topics that all go to one table are one pipeline, which takes in later ones. Tables differ in their ids. */
+function asOne(
+  name: string,
+  planned: Plan["planned"],
+  notes: string[],
+  follows: PipelineDraft["follows"] | null,
+): Plan {
+  const [first] = planned;
+  if (!first || !follows) return { planned, notes };
+  const isOneTable = planned.every(({ table }) => dotted(table) === dotted(first.table));
+  if (isOneTable && (planned.length > 1 || first.table.table !== first.topic))
+    return { planned: [{ ...first, follows }], notes };
+  const later = `${name} reads by a pattern. A later topic needs a pipeline of its own, unless one leaves out kafka.topic to follow them all.`;
+  return { planned, notes: [...notes, later] };
 }
 
 function planKafkaTable({ name, topics, group }: KafkaTable, known: Known): Plan {
@@ -73,26 +91,27 @@ function planKafkaTable({ name, topics, group }: KafkaTable, known: Known): Plan
     const why = "a named collection or a macro hides its topics or its group. Write its pipeline by hand.";
     return { planned: [], notes: [`${dotted(name)} is left out: ${why}`] };
   }
+  const patternOf = (topic: string): string => `${topic.slice(1).replace(/\$$/, "")}${topic.endsWith("$") ? "" : ".*"}`;
   const read = topics.map((topic) =>
     topic.startsWith("^")
-      ? topicsReadBy(
-          dotted(name),
-          { "topics.regex": `${topic.slice(1).replace(/\$$/, "")}${topic.endsWith("$") ? "" : ".*"}` },
-          null,
-          known.topics,
-        )
+      ? topicsReadBy(dotted(name), { "topics.regex": patternOf(topic) }, null, known.topics)
       : known.topics.includes(topic)
         ? { topics: [topic], notes: [] }
         : { topics: [], notes: [`${dotted(name)} reads ${topic}, which this Kafka does not show to this user.`] },
   );
   const common = { connector: null, table: name, group, dlq: null, guessed: [], otherAddress: null };
-  return {
-    planned: read.flatMap((one) => one.topics).map((topic) => ({ ...common, topic })),
-    notes: read.flatMap(({ notes }) => notes),
-  };
+  const planned = read.flatMap((one) => one.topics).map((topic) => ({ ...common, topic }));
+  const patterns = topics.map((topic) => (topic.startsWith("^") ? patternOf(topic) : topic.replaceAll(".", "\\.")));
+  const follows = topics.some((topic) => topic.startsWith("^")) ? { topicPattern: patterns.join("|") } : null;
+  return asOne(
+    dotted(name),
+    planned,
+    read.flatMap(({ notes }) => notes),
+    follows,
+  );
 }
 
-/** A pipeline for each topic of each ClickHouse sink and each Kafka table, from their settings alone. */
+/** The pipelines of each ClickHouse sink and each Kafka table, from their settings alone. */
 export function planPipelines(connectors: ListedConnector[], known: Known): { planned: Planned[]; notes: string[] } {
   const { api, named, kafkaTables } = known;
   const sinks = connectors.filter(({ name, config }) =>
@@ -104,7 +123,10 @@ export function planPipelines(connectors: ListedConnector[], known: Known): { pl
   ];
   const planned = plans.flatMap((plan) => plan.planned);
   const ids = pipelineIds(
-    planned.map(({ topic, connector, table }) => ({ topic, connector: connector ?? table.table })),
+    planned.map(({ topic, connector, table, follows }) => ({
+      topic: follows ? (connector ?? table.table) : topic,
+      connector: connector ?? table.table,
+    })),
   );
   const none =
     api === null
@@ -119,21 +141,10 @@ export function planPipelines(connectors: ListedConnector[], known: Known): { pl
 // Kafka's, Confluent's and the registry's own, Connect's under their usual names, and MirrorMaker's.
 const INTERNAL =
   /^(__|_schemas|_confluent)|^_?([\w.-]+[-_.])?connect([-_.][\w.-]+)?[-_.](offsets?|configs?|status(es)?)$|\.internal$|^([\w-]+\.)*heartbeats$/;
-const MATCH_TIME_MS = 5000;
 
 export interface TopicsRead {
   topics: string[];
   notes: string[];
-}
-
-/** A pattern can backtrack without end, and only a script can be given a time limit. */
-function matching(pattern: RegExp, names: string[]): string[] | null {
-  const run = (): string[] => names.filter((name) => pattern.test(name));
-  try {
-    return vm.runInNewContext("run()", { run }, { timeout: MATCH_TIME_MS }) as string[];
-  } catch {
-    return null;
-  }
 }
 
 /** The topics that a connector reads. `known` are those that Kafka showed. */
@@ -143,8 +154,7 @@ export function topicsReadBy(name: string, config: ConnectorConfig, dlq: string 
     const topics = distinct((config.topics ?? "").split(",").map((topic) => topic.trim())).filter(Boolean);
     return { topics, notes: topics.length > 0 ? [] : [`${name} is left out: it names no topic.`] };
   }
-  const pattern = wholeMatch(source);
-  const matches = pattern && matching(pattern, known);
+  const matches = namesMatching(source, known);
   if (!matches) {
     const why = `its topics.regex, ${source}, cannot be matched here. Write a pipeline for each of its topics.`;
     return { topics: [], notes: [`${name} is left out: ${why}`] };
@@ -152,9 +162,11 @@ export function topicsReadBy(name: string, config: ConnectorConfig, dlq: string 
   const isOwn = (topic: string): boolean => topic === dlq || INTERNAL.test(topic);
   const [topics, own] = [matches.filter((topic) => !isOwn(topic)).sort(), matches.filter(isOwn).sort()];
   const notes = [
-    topics.length > 0
-      ? `${name} reads every topic that matches ${source}. One that is created later, or that this user may not describe, needs a pipeline of its own.`
-      : `${name} is left out: no topic that this user may describe matches ${source}. Allow it Read on those topics.`,
+    ...(topics.length > 0
+      ? []
+      : [
+          `${name} is left out: no topic that this user may describe matches ${source}. Allow it Read on those topics.`,
+        ]),
     ...(own.length > 0 ? [`Left out of ${name}'s topics, as dead letters or internal: ${listed(own)}.`] : []),
   ];
   return { topics, notes };

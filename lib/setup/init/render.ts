@@ -60,6 +60,8 @@ export interface PipelineDraft {
   doubts: string[];
   /** The tables that views fill from its records. */
   fills?: string[];
+  /** In place of `topic`, which is then only the one that was sampled. Empty where the connector has the pattern. */
+  follows?: { topicPattern?: string };
 }
 
 export interface ConfigDraft {
@@ -98,14 +100,14 @@ function consumerLines({ connector, group, dlq, guessed }: PipelineDraft): strin
 }
 
 function pipelineLines(pipeline: PipelineDraft, hasRegistry: boolean): string[] {
-  const { id, topic, table, timezone, leftOut, doubts, fills = [] } = pipeline;
+  const { id, topic, table, timezone, leftOut, doubts, fills = [], follows } = pipeline;
   const registry = hasRegistry ? CONNECTION_NAMES.registry : undefined;
   const lines = [
     `${key(id)}:`,
     ...indented([
       ...doubts.flatMap(comment),
       ...comment("The zone in which people reckon this table's days."),
-      ...block({ timezone, kafka: { connection: CONNECTION_NAMES.kafka, topic, registry } }),
+      ...block({ timezone, kafka: { connection: CONNECTION_NAMES.kafka, ...(follows ?? { topic }), registry } }),
       "consumer:",
       ...indented(consumerLines(pipeline)),
       ...(fills.length > 0

@@ -65,7 +65,7 @@ function connectionsIn(request: InitRequest, env: Environment): Connections {
 /** Null where a name from a server is one that the config cannot hold as it is. */
 function loadIntact(request: InitRequest, env: Environment, draft: PipelineDraft): Pipeline | null {
   try {
-    const pipeline = load(request, env, { ...draft, leftOut: null });
+    const pipeline = load(request, env, { ...draft, leftOut: null, follows: undefined });
     if (!pipeline) return null;
     const { kafka, consumer, sink, identity, eventTime } = pipeline;
     const read = [kafka.topic, consumer.connect?.connector, sink?.database, sink?.table, identity?.[0], eventTime];

@@ -1,5 +1,5 @@
 import { sumOf } from "@/lib/model/grouping";
-import { idPartsOf } from "@/lib/model/pipeline";
+import { describeSubscription, idPartsOf } from "@/lib/model/pipeline";
 import type { PipelineSummary } from "@/lib/model/run-state";
 import { watchStatusOf } from "@/lib/model/watch";
 import { requireMember } from "@/lib/service/access";
@@ -30,6 +30,7 @@ export async function getPipeline(
     timezone,
     configured: pipeline !== undefined,
     topic: kafka?.topic ?? null,
+    ...(kafka?.subscription && { topics: describeSubscription(kafka.subscription) }),
     consumer: consumer?.connect?.connector ?? consumer?.group ?? null,
     table: database && table ? `${database}.${table}` : table,
     ...(index && { index: index.target.name }),

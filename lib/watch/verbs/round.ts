@@ -79,7 +79,7 @@ export class Round {
     const startedMs = Date.now();
     const request = { pipeline, window: task.window, upstream: null, edges: task.edges ?? undefined, isCheck: true };
     const { id: runId, done, trail: left } = await launch(ctx, request, { signal });
-    const [ended, trail = { seen: null, kept: null }] = await Promise.all([done, left]);
+    const [ended, trail = { seen: null, kept: [] }] = await Promise.all([done, left]);
     signal.throwIfAborted();
     const run = ended.status === "finished" ? ended.run : null;
     const facts = { repair: await this.#repair(task, run), joinable: await this.#joinable(task) };
@@ -87,7 +87,7 @@ export class Round {
     const { state, check } = advance(this.#state, checked, this.#rules);
     const fields = { pipeline: pipeline.id, run: runId, ...task.window, again: task.again !== null };
     logOf(ctx).info({ event: "check.end", ...fields, outcome: run?.outcome ?? ended.status }, "A check ended.");
-    await this.#save(state, check, run && trail.kept);
+    await this.#save(state, check, run ? trail.kept : []);
   }
 
   async #repair({ again }: Task, run: Run | null): Promise<Checked["repair"]> {
@@ -107,7 +107,7 @@ export class Round {
   }
 
   /** Pending actions are stored with the state that calls for them, and struck off once they are done. */
-  async #save(state: WatchState, check: Check | null = null, kept: Trail["kept"] = null): Promise<void> {
+  async #save(state: WatchState, check: Check | null = null, kept: Trail["kept"] = []): Promise<void> {
     if (!(await this.ctx.store.watches.save(this.lease, state, check, kept))) {
       throw new Error("Another server has taken over this pipeline's checks.");
     }

@@ -27,7 +27,10 @@ export async function readTableHolders(
   table: RouteTable,
 ): Promise<Observed<Holders>> {
   const everyNode = valueOf(facts.nodes)?.answered.length ?? 1;
-  const nodes = clickhouse.cluster === null ? observed([""], []) : await readHolders(clickhouse, table.readAs);
+  const nodes =
+    clickhouse.cluster === null
+      ? observed([""], [])
+      : await clickhouse.once(`holders ${dotted(table.readAs)}`, () => readHolders(clickhouse, table.readAs));
   if (!nodes.ok) return nodes;
   // A Buffer table shows its destination's rows too, which every replica of that would show again.
   const stored = table.engine === "Buffer" ? clickhouse.steps.find(({ source }) => source === table)?.table : table;

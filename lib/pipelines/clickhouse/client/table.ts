@@ -13,6 +13,7 @@ import { identifier, instant, sql, tableIdentifier } from "./sql";
 const COLLAPSING_ENGINE = /Replacing|Collapsing|Summing|Aggregating|Coalescing|Graphite/;
 const NAME = String.raw`(?:\x60((?:[^\x60\\]|\\.)+)\x60|(\w+))`;
 const VERSION_COLUMN = new RegExp(String.raw`^\w*ReplacingMergeTree\((?:'(?:[^'\\]|\\.)*', )*${NAME}`);
+const MOST_FRONTS = 4;
 const DAY_MS = 86_400_000;
 
 interface ResolvedTable {
@@ -22,6 +23,17 @@ interface ResolvedTable {
 }
 
 const unescape = (text = ""): string => text.replace(/\\(.)/g, "$1");
+
+/** A view may write to a Distributed or a Buffer table in front of the one that holds the rows. */
+async function readIsFedByView(session: Session, feeders: Definition[], depth = 0): Promise<Observed<boolean>> {
+  const isFed = feeders.some(({ engine }) => engine === "MaterializedView");
+  if (isFed || feeders.length === 0 || depth === MOST_FRONTS) return observed(isFed, []);
+  const read = await readDefinitions(session, feeders);
+  if (!read.ok) return read;
+  const before = read.value.filter(({ target }) => target && feeders.map(dotted).includes(dotted(target)));
+  const found = await readIsFedByView(session, before, depth + 1);
+  return { ...found, evidence: evidenceOf(read, found) };
+}
 
 /**
  * Follows a Distributed table, a view or a Null table with one view to the MergeTree table that holds the rows, and
@@ -36,7 +48,7 @@ export async function resolveTable(
   const evidence: string[] = [];
   const passed: Definition[] = [];
   let name = named;
-  for (let hops = 0; hops < 4; hops++) {
+  for (let hops = 0; hops < MOST_FRONTS; hops++) {
     const definitions = await readDefinitions(session, [name]);
     if (!definitions.ok) return definitions;
     evidence.push(...definitions.evidence);
@@ -46,12 +58,14 @@ export async function resolveTable(
       const columns = found ? await readColumns(session, name) : observed({ columns: {} }, []);
       if (!columns.ok) return columns;
       const feeders = definitions.value.filter(({ target }) => target !== null && dotted(target) === wanted);
-      const fedByView = feeders.some(({ engine }) => engine === "MaterializedView");
+      const isFed = await readIsFedByView(session, feeders);
+      if (!isFed.ok) return isFed;
+      const fedByView = isFed.value;
       const inUse = feeders.filter((feeder) => landing === null || fedByView || dotted(feeder) === dotted(landing));
       const front = [...passed, ...inUse].find(({ cluster }) => cluster !== null);
       const distributed = front ? { database: front.database, table: front.table } : null;
       const shape = shapeOf(name, found, { distributed, fedByView, ...columns.value, server });
-      return observed({ shape, cluster: front?.cluster ?? null }, [...evidence, ...evidenceOf(columns)]);
+      return observed({ shape, cluster: front?.cluster ?? null }, [...evidence, ...evidenceOf(columns, isFed)]);
     }
     const views = definitions.value.filter(
       (view) => /^(Null|Kafka)$/.test(found.engine) && found.readers.map(dotted).includes(dotted(view)),
@@ -119,11 +133,11 @@ export function readHolders(session: Session, { database, table }: TableName): P
   return session.selectEach({ title: "Table by node", sql: session.byNode(each) }, (row) => row.text("node"));
 }
 
-/** Whether a view on any node writes to the table. Kafka tables and their views are often on some nodes only. */
-export function readIsFedOnAnyNode(session: Session, { database, table }: TableName): Promise<Observed<boolean>> {
+/** Whether a view on any node writes to one of them. Kafka tables and their views are often on some nodes only. */
+export function readIsFedOnAnyNode(session: Session, names: TableName[]): Promise<Observed<boolean>> {
   const each = sql`
     SELECT ${NODE_NAME} AS node, database, name FROM system.tables WHERE engine = 'MaterializedView'
-      AND position(replaceAll(create_table_query, char(96), ''), ${` TO ${database}.${table} `}) > 0`;
+      AND multiSearchAny(replaceAll(create_table_query, char(96), ''), [${names.map((name) => ` TO ${dotted(name)} `)}])`;
   return session.select({ title: "Views by node", sql: session.byNode(each) }, (rows) => rows.length > 0);
 }
 

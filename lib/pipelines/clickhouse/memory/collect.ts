@@ -4,13 +4,19 @@ import { HOLDS_NO_CONTENT } from "@/lib/core/masking/cells";
 import { mayHaveLostItsHead } from "@/lib/core/window";
 import { MASKED } from "@/lib/model/evidence";
 import type { Facts, Readings } from "@/lib/model/facts";
-import type { LedgerPage, Memory, Sample, WatchCheckpoint } from "@/lib/model/facts/memory";
+import {
+  topicIn,
+  type Kept,
+  type LedgerPage,
+  type Memory,
+  type Sample,
+  type WatchCheckpoint,
+} from "@/lib/model/facts/memory";
 import type { Removal } from "@/lib/model/facts/table";
 import { byPartition, greatest, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, observed, valueOf, type Known, type Observed } from "@/lib/model/observed";
 import type { PartitionMap } from "@/lib/model/offset-map";
 import type { Pipeline } from "@/lib/model/pipeline";
-import type { Trail } from "@/lib/model/request";
 import { maxOffset } from "@/lib/model/span";
 import { readRanges } from "../client/ledger";
 import type { TableCollection } from "../client/session";
@@ -118,7 +124,9 @@ async function recall(
   const { scope, facts, recorder } = collection;
   const { sample, since } = checkpoint.value;
   if (!since) return {};
-  const pages = (await memory.pages()).map((page) => shownUnder(maskingOf(pipeline), page));
+  const pages = (await memory.pages())
+    .filter((page) => topicIn(page) === facts.target.topic)
+    .map((page) => shownUnder(maskingOf(pipeline), page));
   const excerpts = excerptsOf(facts, sample.subject, pages, since);
   const headless = valueOf(facts.bounds)?.partitions.some(mayHaveLostItsHead) ?? false;
   if (!excerpts.some(({ covered }) => headless || covered.length > 0)) return {};
@@ -144,8 +152,9 @@ export async function collectMemory(
 ): Promise<Partial<Facts>> {
   const { scope, facts } = collection;
   const coverageGap = coverageGapFinder(facts, scope.timezone)(scope.fromMs) !== null;
-  const needed = coverageGap && memory.sample !== null && valueOf(facts.ledger)?.offsetsRestarted === false;
-  const checkpoint = needed || isCheck ? await readCheckpoint(collection, memory.sample) : null;
+  const before = memory.samples.find((sample) => topicIn(sample) === facts.target.topic) ?? null;
+  const needed = coverageGap && before !== null && valueOf(facts.ledger)?.offsetsRestarted === false;
+  const checkpoint = needed || isCheck ? await readCheckpoint(collection, before) : null;
   if (!checkpoint?.ok) return {};
   return { ...(needed && (await recall(collection, pipeline, memory, checkpoint))), checkpoint: checkpoint.value };
 }
@@ -154,7 +163,7 @@ export async function collectMemory(
 export function pageToKeep(
   collection: TableCollection,
   run: { id: string; pipeline: Pipeline; offsetMap: PartitionMap[] },
-): Trail["kept"] {
+): Kept | null {
   if (!collection.facts.checkpoint) return null;
   const { sample, since } = collection.facts.checkpoint;
   const content = pageOf(collection.scope, collection.facts, run.offsetMap);

@@ -1,13 +1,15 @@
 import type { Collection } from "@/lib/kafka/collection";
 import { collectTopic } from "@/lib/kafka/topic/collect";
 import type { Facts } from "@/lib/model/facts";
-import { greatest } from "@/lib/model/grouping";
+import { greatest, groupBy } from "@/lib/model/grouping";
 import { evidenceOf, gap, mapObserved, NOT_READ, observed, valueOf, type Observed } from "@/lib/model/observed";
 import type { Pipeline } from "@/lib/model/pipeline";
-import type { RiskReview } from "@/lib/model/risk";
-import { withSources } from "@/lib/pipelines/sources";
+import { riskCheckSchema, type RiskReview } from "@/lib/model/risk";
+import { withEachTopic, type OfTopic } from "@/lib/pipelines/each-topic";
 import { clickhouseKind } from "..";
+import { code } from "@/lib/core/phrases";
 import { dotted } from "@/lib/model/facts/table";
+import { listed } from "@/lib/wording/count";
 import { readKafkaEngines } from "../client/kafka-consumers";
 import { readLogSpans } from "../client/log-coverage";
 import { readLogLifetime } from "../client/log-tables";
@@ -75,11 +77,31 @@ async function readRivals({ clickhouse }: TableCollection, { route, target }: Fa
   );
 }
 
+type Judged = Pick<RiskReview, "checks" | "evidence">;
+
+/** Each check as the first topic that fares worst has it, with the others that fare as badly. */
+function gravestOf(topics: OfTopic<Judged>[]): Judged {
+  const { options } = riskCheckSchema.shape.status;
+  const all = topics
+    .flatMap(({ topic, result }) => result.checks.map((check) => ({ topic, check })))
+    .sort((a, b) => options.indexOf(a.check.status) - options.indexOf(b.check.status));
+  const checks = [...groupBy(all, ({ check }) => check.rule).values()].flatMap((own) =>
+    own.slice(0, 1).map(({ check }) => {
+      const alike = own.filter((other) => other.check.status === check.status).map(({ topic }) => code(topic));
+      return check.status === "clear"
+        ? check
+        : { ...check, detail: `${check.detail} This is so for ${listed(alike, 5)}.` };
+    }),
+  );
+  const cited = new Set(checks.flatMap(({ evidence }) => evidence));
+  return { checks, evidence: topics.flatMap(({ result }) => result.evidence).filter(({ id }) => cited.has(id)) };
+}
+
 /** Judges how a pipeline is set up now. It reads no record, and only cancelling rejects. */
-export function reviewRisks(pipeline: Pipeline, signal: AbortSignal): Promise<RiskReview> {
+export async function reviewRisks(pipeline: Pipeline, signal: AbortSignal): Promise<RiskReview> {
   const nowMs = Date.now();
   const question = { fromMs: nowMs, toMs: nowMs, upstream: null };
-  return withSources(clickhouseKind, pipeline, question, signal, async (collection) => {
+  const judged = await withEachTopic(clickhouseKind, pipeline, question, signal, async (collection) => {
     const { scope } = collection;
     const [topic, storage] = await Promise.all([collectTopic(collection), readStorage(collection)]);
     const facts = { ...collection.facts, ...topic, ...storage };
@@ -92,7 +114,8 @@ export function reviewRisks(pipeline: Pipeline, signal: AbortSignal): Promise<Ri
     const [outlivesLogs, dlqDoubt] = await Promise.all([readOutlivesLogs(collection, facts), readDlqDoubt(collection)]);
     const [rivals, keepsErrors] = [await readRivals(collection, facts), collection.clickhouse.steps.some(takesErrors)];
     const checks = judgeRisks({ ...facts, scope, outlivesLogs, dlqDoubt, rivals, keepsErrors });
-    const { evidence } = collection.recorder;
-    return { schemaVersion: 1, pipeline: pipeline.id, reviewedAt: new Date(nowMs).toISOString(), checks, evidence };
+    return { checks, evidence: collection.recorder.evidence };
   });
+  const found = "only" in judged ? judged.only : gravestOf(judged.topics);
+  return { schemaVersion: 1, pipeline: pipeline.id, reviewedAt: new Date(nowMs).toISOString(), ...found };
 }

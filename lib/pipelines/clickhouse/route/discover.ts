@@ -105,7 +105,7 @@ async function findLanding(
   );
   // Someone may have repaired a later table by hand, so the earliest that is written to counts.
   const earliest = (among: Definition[]): Definition[] =>
-    among.filter((one) => !among.some((other) => graph.sourcesOf(one).includes(other)));
+    among.filter((one) => !graph.allBefore(one).some((other) => among.includes(other)));
   const [only = own, ...others] = earliest([tagged, written, roots].find((among) => among.length > 0) ?? []);
   return observed(others.length === 0 ? only : own, targets.evidence);
 }

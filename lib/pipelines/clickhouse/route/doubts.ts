@@ -27,7 +27,8 @@ export const LAGGING: NonNullable<Doubt> = {
 export function isWholeTopic({ facts }: TableCollection): boolean {
   const { partitions = [], unreadable } = valueOf(facts.bounds) ?? {};
   const { topics = [] } = valueOf(facts.route)?.kafkaTable ?? {};
-  const isOnlyTopic = topics !== null && topics.length <= 1 && !topics[0]?.startsWith("^");
+  const hasOthers = (valueOf(facts.topicCount) ?? 1) > 1 || valueOf(facts.connectorSettings)?.sharesTable;
+  const isOnlyTopic = !hasOthers && topics !== null && topics.length <= 1 && !topics[0]?.startsWith("^");
   return (
     isOnlyTopic &&
     unreadable?.length === 0 &&
@@ -52,19 +53,26 @@ export async function doubtOfSpread({ clickhouse }: TableCollection, step: Step)
   return null;
 }
 
+/** A table of the route in the terms of `anchor`, the one in which the run looks for rows. */
+export function shapeOnRoute({ clickhouse }: TableCollection, table: RouteTable, anchor: TableShape): TableShape {
+  const columns = Object.fromEntries(table.columns.map(({ name, type }) => [name, type]));
+  const defaults = Object.fromEntries(table.columns.flatMap(({ name, kind }) => (kind ? [[name, kind]] : [])));
+  const rest = { distributed: null, fedByView: true, columns, defaults, server: { name: "", zone: anchor.serverZone } };
+  return {
+    ...shapeOf({ database: table.database, table: table.table }, table, rest),
+    holders: anchor.holders,
+    onlyHere: clickhouse.cluster === null || anchor.onlyHere,
+  };
+}
+
 /** Rows that were taken out of the table since then, changed in it, or are hidden from this user. */
 export async function doubtOfRemoval(collection: TableCollection, table: RouteTable, sinceMs: number): Promise<Doubt> {
   const { clickhouse, facts } = collection;
   const anchor = valueOf(facts.table);
   if (!anchor || !table.engine.endsWith("MergeTree")) return null;
   const name = code(dotted(table.readAs));
-  const storage = { database: table.database, table: table.table };
-  const rest = { distributed: null, fedByView: true, columns: {}, server: { name: "", zone: anchor.serverZone } };
-  const shape: TableShape = {
-    ...shapeOf(storage, table, rest),
-    holders: anchor.holders,
-    onlyHere: clickhouse.cluster === null || anchor.onlyHere,
-  };
+  const shape = shapeOnRoute(collection, table, anchor);
+  const { storage } = shape;
   const meant = `Find out whether rows of ${name} were meant to go or to change.`;
   // A TTL that counts from a date starts up to a day early.
   if (shape.ttl !== null && facts.nowMs - sinceMs >= (lifetimeMs(shape.ttl) ?? 0) - 86_400_000)

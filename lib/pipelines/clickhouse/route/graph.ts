@@ -36,6 +36,13 @@ export class Graph {
     return this.feedersOf(name).flatMap((feeder) => (isView(feeder) ? (this.sourceOf(feeder) ?? []) : feeder));
   }
 
+  /** The same at any distance, among those that have been read. */
+  allBefore(name: TableName): Definition[] {
+    const found = new Set(this.sourcesOf(name));
+    for (const table of found) for (const source of this.sourcesOf(table)) found.add(source);
+    return [...found];
+  }
+
   /** The tables that its rows go on to, directly. */
   targetsOf({ readers, target }: Definition): TableName[] {
     return [target, ...readers.map((view) => this.get(view)?.target)].flatMap((name) => name ?? []);

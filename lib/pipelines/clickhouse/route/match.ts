@@ -14,6 +14,7 @@ export interface Matching {
 }
 
 export const UNSURE: Fate = { says: "unsure" };
+export const AMISS: Fate = { says: "unsure", isAmiss: true };
 
 const countOf = (rows: Held[] = []): number => sumOf(rows, ({ count }) => count);
 

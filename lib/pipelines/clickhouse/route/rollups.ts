@@ -12,7 +12,7 @@ import { keepingOf } from "./discover";
 import { doubtOfRemoval, doubtOfSpread, isWholeTopic, LAGGING, tooLarge } from "./doubts";
 import { wholeOf } from "./inputs";
 import type { Comparing } from "./keys";
-import { matchGroups, type GroupMismatch } from "./match";
+import { AMISS, matchGroups, UNSURE, type GroupMismatch } from "./match";
 import type { Rows } from "./rows";
 import { SECOND_LOOK_MS, type StepCheck } from "./step-check";
 
@@ -94,7 +94,7 @@ async function whyNotAmiss(
   check: StepCheck,
   table: RouteTable,
   direction: GroupMismatch["direction"],
-): Promise<Doubt> {
+): Promise<(NonNullable<Doubt> & { isAmiss?: true }) | null> {
   const source = fromSource(check)?.source;
   const [name, { view }] = [code(dotted(table.readAs)), check.step];
   const remedy = "Compare the two by hand.";
@@ -132,7 +132,9 @@ async function whyNotAmiss(
     ![...check.fates.values()].some(({ says }) => says === "whole")
   )
     return { reason: "No group matches, so the writer may change the records on their way.", remedy };
-  return (await doubtOfSpread(collection, check.step)) ?? doubtOfRemoval(collection, table, sinceMs);
+  const spread = await doubtOfSpread(collection, check.step);
+  const removal = spread ? null : await doubtOfRemoval(collection, table, sinceMs);
+  return spread ?? (removal && { ...removal, isAmiss: true });
 }
 
 /** Settles the records of each group that the window touches. */
@@ -198,6 +200,7 @@ export async function checkGroups(collection: TableCollection, check: StepCheck)
       remedy: "Give the rollup a count.",
     };
 
+  const removed = new Set<string>();
   for (const direction of ["over", "short"] as const) {
     // Rows that cancel each other wrongly are dropped at a merge, so only a group that is gone says anything.
     const own = [...amiss].filter(
@@ -206,18 +209,18 @@ export async function checkGroups(collection: TableCollection, check: StepCheck)
     );
     const doubt = own.length === 0 ? null : mayLag ? LAGGING : await whyNotAmiss(collection, check, table, direction);
     check.doubt ??= doubt;
+    if (doubt && "isAmiss" in doubt) for (const [key] of own) removed.add(key);
     for (const [key, mismatch] of doubt ? [] : own) {
       check.mismatches.push(mismatch);
       for (const record of check.groups.get(key) ?? []) {
         if (mismatch.isAbsent) check.fates.set(record, { says: "lacks", some: false });
-        else
-          check.fates.set(record, direction === "over" ? { says: "whole", rows: 1, surplus: 0 } : { says: "unsure" });
+        else check.fates.set(record, direction === "over" ? { says: "whole", rows: 1, surplus: 0 } : UNSURE);
       }
     }
   }
   // A record can be in several groups, and is whole only if none of them is open, or differs for a doubtful reason.
   const reported = new Set(check.mismatches);
   const doubted = [...amiss].flatMap(([key, mismatch]) => (reported.has(mismatch) ? [] : key));
-  for (const key of [...open.keys(), ...doubted])
-    for (const record of check.groups.get(key) ?? []) check.fates.set(record, { says: "unsure" });
+  for (const key of [...open.keys(), ...doubted, ...removed])
+    for (const record of check.groups.get(key) ?? []) check.fates.set(record, removed.has(key) ? AMISS : UNSURE);
 }

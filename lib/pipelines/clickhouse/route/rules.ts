@@ -9,6 +9,7 @@ import { dotted } from "@/lib/model/facts/table";
 import { sumOf } from "@/lib/model/grouping";
 import { observed, valueOf } from "@/lib/model/observed";
 import { agree, formatCount, listed, plural } from "@/lib/wording/count";
+import { alteredAt } from "../values/rules";
 
 type HopRule = About & { check(hop: Hop, found: HopCheck, investigated: Case): Omit<Draft, "evidence"> | null };
 
@@ -84,7 +85,7 @@ const doubled: HopRule = {
 const unchecked: HopRule = {
   id: "hop.unchecked",
   meaning:
-    "The hop could not be checked for some or all records, for the reason that the finding gives. Only on the way to `sink.table` does that leave records unknown.",
+    "The hop could not be checked for some or all records, for the reason that the finding gives. That leaves records unknown on the way to `sink.table`, and wherever the view throws or rows were deleted.",
   explains: "undecided",
   behind: ["partition.undecided", "insert.undecided", "insert.inconclusive"],
   check: (hop, { doubt, lacking, groups, ...found }, { segments }) => {
@@ -248,7 +249,7 @@ export function hopStage(hop: Hop): StageDefinition {
     id: hop.id,
     name: hop.name.table,
     ...(hop.after && { after: hop.after }),
-    rules: [unreadable, ...HOP_RULES.map(forHop)],
+    rules: [unreadable, alteredAt(hop.id), ...HOP_RULES.map(forHop)],
     readings: (investigated) => [observed(null, foundIn(investigated)?.evidence ?? [])],
     describe: (investigated) => {
       const { records = 0, passedOn = 0, dropped = [], groups = null } = foundIn(investigated) ?? {};

@@ -19,7 +19,7 @@ import { keepingOf } from "./discover";
 import { doubtOfRemoval, doubtOfSpread, isWholeTopic, LAGGING, tooLarge } from "./doubts";
 import type { Input } from "./inputs";
 import { comparingOf, type Comparing } from "./keys";
-import { matchRows, UNSURE, type GroupMismatch } from "./match";
+import { AMISS, matchRows, UNSURE, type GroupMismatch } from "./match";
 import { withoutRounded } from "./measures";
 import { clausesOf, into, through, type Rows } from "./rows";
 import type { Select } from "./view-query";
@@ -99,7 +99,7 @@ export class StepCheck {
     if (!evaluated.ok) return this.giveUp(evaluated);
     const { expected, bounds, thrown } = evaluated.value;
     const kept = new Set(expected.map(({ record }) => record));
-    this.settle(input, thrown, UNSURE);
+    this.settle(input, thrown, AMISS);
     await this.#explainDropped(
       input,
       rows,
@@ -308,7 +308,8 @@ export class StepCheck {
     const doubt =
       lacking.length === 0 ? null : mayLag ? LAGGING : await this.#whyNotLacking(output, comparing, fates, lacking);
     if (doubt) this.giveUp(doubt);
-    for (const [number, fate] of fates) this.settle(output, [number], doubt && fate.says === "lacks" ? UNSURE : fate);
+    const open = doubt === (await this.#removal) ? AMISS : UNSURE;
+    for (const [number, fate] of fates) this.settle(output, [number], doubt && fate.says === "lacks" ? open : fate);
   }
 
   async #whyNotLacking(

@@ -23,6 +23,10 @@ export function traceOf(record: TopicRecord, checks: StepCheck[], unparsed: bool
   };
   const dropOnWayTo = (check: StepCheck): StepCheck | undefined =>
     [...upFrom(check)].find((on) => fateAt(on)?.says === "dropped");
+  const isAmissAt = (check: StepCheck): boolean => {
+    const fate = fateAt(check);
+    return fate?.says === "unsure" && !!fate.isAmiss && !check.isOfStorage && !check.step.hop?.feedsTable;
+  };
   const isHeld = checks.some(isIn);
   const none = {
     table: null,
@@ -81,7 +85,9 @@ export function traceOf(record: TopicRecord, checks: StepCheck[], unparsed: bool
     lostAt: lost?.step.hop?.id ?? null,
     through: feeding?.step.hop?.id ?? null,
     isHeld,
-    isOpen: ends.some((end) => !end.isOfStorage && !dropOnWayTo(end) && fateAt(end)?.says !== "whole"),
+    isOpen:
+      checks.some(isAmissAt) ||
+      ends.some((end) => !end.isOfStorage && !dropOnWayTo(end) && fateAt(end)?.says !== "whole"),
     isBuffered,
   };
 }

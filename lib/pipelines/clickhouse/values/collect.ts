@@ -8,22 +8,19 @@ import { readAgain } from "@/lib/kafka/topic/collect-records";
 import { isInTable } from "@/lib/model/accounting";
 import { MASKED } from "@/lib/model/evidence";
 import { allRecords, type Place, type TopicRecord } from "@/lib/model/facts/records";
-import { isReplacing, type TableShape } from "@/lib/model/facts/table";
 import type { Alteration, AlterationKind, ValuesCompared } from "@/lib/model/facts/values";
-import { distinct, groupBy } from "@/lib/model/grouping";
-import { observed, valueOf, type Observed } from "@/lib/model/observed";
+import { groupBy } from "@/lib/model/grouping";
+import { mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { clip } from "@/lib/wording/count";
 import { classify } from "../classify/window";
-import { inQuerySizedBatches, readCells, type LookupSubject } from "../client/lookup";
+import { inQuerySizedBatches, readCells } from "../client/lookup";
 import type { TableCollection } from "../client/session";
-import type { Sql } from "../client/sql";
-import { lookupSubject } from "../table/collect-rows";
 import { placesBeforeWindow } from "../table/read-plan";
 import { ColumnTally, stoppedField, type Outline } from "./columns";
-import { cellOf, differenceOf, isTypeDefault } from "./difference";
+import { differenceOf, isTypeDefault } from "./difference";
+import { comparedTables, type ComparedTable } from "./tables";
 
 const MOST_COMPARED = 50_000;
-const MOST_COLUMNS = 200;
 // With the widest table, one answer stays well within its limit.
 const MOST_CELLS_PER_QUERY = 200_000;
 const MOST_EXAMPLES = 20;
@@ -54,11 +51,9 @@ class Comparison {
 
   constructor(
     private readonly collection: TableCollection,
-    private readonly subject: LookupSubject,
-    private readonly table: TableShape,
-    readonly cells: Map<string, Sql>,
+    readonly of: ComparedTable,
   ) {
-    for (const column of cells.keys()) this.tallies.set(column, new ColumnTally(table.columns[column] ?? ""));
+    for (const column of of.cells.keys()) this.tallies.set(column, new ColumnTally(of.table.columns[column] ?? ""));
   }
 
   outlineOf(fields: Fields): Outline {
@@ -71,10 +66,9 @@ class Comparison {
     return { fields: this.#outlines.get(key) ?? new Set(), labels };
   }
 
-  rowsOf(title: string, records: TopicRecord[], cells = this.cells): ReturnType<typeof readCells> {
+  rowsOf(title: string, records: TopicRecord[], cells = this.of.cells): ReturnType<typeof readCells> {
     const ids = records.map(({ id }) => id ?? "");
-    const rows = ids.flatMap((id) => valueOf(this.collection.facts.rows)?.byId.get(id) ?? []);
-    return readCells(this.subject, { title, ids, partitionIds: distinct(rows.map((row) => row.partitionId)) }, cells);
+    return readCells(this.of.subject, { title, ids, partitionIds: this.of.partitionsOf(records) }, cells);
   }
 
   async add(records: TopicRecord[]): Promise<Observed<unknown>> {
@@ -90,7 +84,12 @@ class Comparison {
         const [sent, held] = [fieldOf(fields, column), row(column)];
         if (sent === undefined && !isTypeDefault(held)) this.filled.add(column);
         if (sent === undefined) continue;
-        tally.add(record, differenceOf(sent, held, this.table.columns[column] ?? ""), textOf(sent) ?? "", held ?? "");
+        tally.add(
+          record,
+          differenceOf(sent, held, this.of.table.columns[column] ?? ""),
+          textOf(sent) ?? "",
+          held ?? "",
+        );
       }
     });
   }
@@ -99,12 +98,8 @@ class Comparison {
 type Fault = Pick<Alteration, "column" | "kind" | "sinceMs" | "successor"> & { records: TopicRecord[] };
 
 /** A field may have gone before the window began, and only older records show that it is not an optional one. */
-async function absentFields(
-  collection: TableCollection,
-  table: TableShape,
-  comparison: Comparison,
-): Promise<Observed<Fault[]>> {
-  const { sightings, filled, cells } = comparison;
+async function absentFields(collection: TableCollection, comparison: Comparison): Promise<Observed<Fault[]>> {
+  const [{ sightings, filled }, { table, cells }] = [comparison, comparison.of];
   const open = [...cells.keys()].filter(
     (column) => !filled.has(column) && !table.defaults?.[column] && sightings.some(({ fields }) => !fields.has(column)),
   );
@@ -135,7 +130,7 @@ async function explain(
 ): Promise<Pick<Alteration, "examples" | "evidence">> {
   const { mask } = collection.recorder;
   const few = records.slice(0, MOST_EXAMPLES);
-  const cells = new Map([...comparison.cells].filter(([name]) => name === column));
+  const cells = new Map([...comparison.of.cells].filter(([name]) => name === column));
   const stored = await comparison.rowsOf(`Altered ${column}`, few, cells);
   const read = await readAgain(collection, few, (reading, { partition, offset, id }): Alteration["examples"] => {
     const [value, row] = [fieldOf(fieldsOf(reading), column), valueOf(stored)?.get(id ?? "")?.[0]];
@@ -165,67 +160,65 @@ async function explain(
   return { examples: examples.slice(0, 3), evidence: [...paired, ...stored.evidence] };
 }
 
-function comparedCells({ scope }: TableCollection, { columns, defaults = {} }: TableShape): Map<string, Sql> {
-  // The look-up has compared these, and an insert cannot set a column that is computed.
-  const known = [...(scope.identity ?? []), scope.eventTime].map((part) => part?.column);
-  const open = Object.entries(columns).filter(
-    ([name]) => !known.includes(name) && [undefined, "DEFAULT"].includes(defaults[name]),
-  );
-  const cells = open.flatMap(([name, type]): [string, Sql][] => {
-    const cell = cellOf(name, type);
-    return cell ? [[name, cell]] : [];
-  });
-  return new Map(cells.slice(0, MOST_COLUMNS));
-}
-
-/** Holds the fields of the records that were found against the columns of the same names. */
-export async function collectValues(collection: TableCollection): Promise<Observed<ValuesCompared>> {
-  const { scope, facts } = collection;
-  const [subject, table] = [valueOf(lookupSubject(collection)), valueOf(facts.table)];
-  const none = observed<ValuesCompared>({ records: 0, converted: [], alterations: [], altered: new Set() }, []);
-  // The other folding engines add rows up, so a row is no one record's.
-  if (!subject || !table || (table.collapses && !isReplacing(table))) return none;
-  const cells = comparedCells(collection, table);
-  const sharing = groupBy(allRecords(facts.records), ({ id }) => id);
-  const found = classify(scope, facts).entries.flatMap(({ record, decision }) =>
-    record && decision.method === "identity" && isInTable(bucketOf(decision)) ? [record] : [],
-  );
+async function faultsIn(
+  collection: TableCollection,
+  comparison: Comparison,
+  found: TopicRecord[],
+): Promise<Observed<Fault[]>> {
+  const { table, cells } = comparison.of;
+  const sharing = groupBy(allRecords(collection.facts.records), ({ id }) => id);
   // Of several records with one id, only a table that keeps the last says whose the row is.
   const owners = found.filter(({ id }) => table.collapses || sharing.get(id)?.length === 1);
   const step = Math.ceil(owners.length / MOST_COMPARED);
   const byId = new Map(owners.filter((_, index) => index % step === 0).map((record) => [record.id ?? "", record]));
-  if (byId.size === 0 || cells.size === 0) return none;
-
-  const comparison = new Comparison(collection, subject, table, cells);
   for (const ids of inQuerySizedBatches(byId.keys(), Math.floor(MOST_CELLS_PER_QUERY / cells.size))) {
     const added = await comparison.add(ids.flatMap((id) => byId.get(id) ?? []));
     if (!added.ok) return added;
   }
-  const absent = await absentFields(collection, table, comparison);
-  if (!absent.ok) return absent;
   const faultOf = (column: string, kind: AlterationKind, own: TopicRecord[]): Fault => {
     const records = own.toSorted((a, b) => a.timestampMs - b.timestampMs);
     return { column, kind, records, sinceMs: records[0]?.timestampMs ?? 0, successor: null };
   };
-  const faults = [...comparison.tallies]
-    .flatMap(([column, tally]) => [...tally.faults(table)].map(([kind, own]) => faultOf(column, kind, own)))
-    .concat(absent.value)
-    .sort((a, b) => b.records.length - a.records.length);
-  const alterations: Alteration[] = [];
-  for (const { records, ...fault } of faults) {
-    const shown =
-      alterations.length < MOST_EXPLAINED
-        ? await explain(collection, comparison, { ...fault, records })
-        : { examples: [], evidence: [] };
-    alterations.push({ ...fault, ...shown, type: table.columns[fault.column] ?? "", count: records.length });
+  return mapObserved(await absentFields(collection, comparison), (absent) =>
+    [...comparison.tallies]
+      .flatMap(([column, tally]) => [...tally.faults(table)].map(([kind, own]) => faultOf(column, kind, own)))
+      .concat(absent)
+      .sort((a, b) => b.records.length - a.records.length),
+  );
+}
+
+/** Holds the fields of the records that were found against the columns of the same names, in each table that has their ids. */
+export async function collectValues(collection: TableCollection): Promise<Observed<ValuesCompared>> {
+  const { scope, facts } = collection;
+  const tables = await comparedTables(collection);
+  const found = (tables.length > 0 ? classify(scope, facts).entries : []).flatMap(({ record, decision }) =>
+    record && decision.method === "identity" && isInTable(bucketOf(decision)) ? [record] : [],
+  );
+  const compared: ValuesCompared = { records: 0, converted: [], alterations: [], altered: new Set() };
+  const { alterations, altered } = compared;
+  for (const of of found.length > 0 ? tables : []) {
+    const comparison = new Comparison(collection, of);
+    const faults = await faultsIn(collection, comparison, found);
+    if (!faults.ok && alterations.length === 0) return faults;
+    compared.records = Math.max(compared.records, comparison.sightings.length);
+    if (!of.hop)
+      compared.converted = [...comparison.tallies].flatMap(([name, tally]) => (tally.isConverted ? name : []));
+    // A wrong value is told where it first is.
+    const told = new Set(alterations.map(({ column }) => column));
+    for (const { records: all, ...fault } of valueOf(faults) ?? []) {
+      const records = told.has(fault.column) ? all.filter((record) => !altered.has(record)) : all;
+      if (records.length === 0) continue;
+      const shown =
+        alterations.length < MOST_EXPLAINED
+          ? await explain(collection, comparison, { ...fault, records })
+          : { examples: [], evidence: [] };
+      const type = of.table.columns[fault.column] ?? "";
+      alterations.push({ ...fault, ...shown, ...(of.hop && { hop: of.hop }), type, count: records.length });
+      for (const record of records) altered.add(record);
+    }
   }
   return observed(
-    {
-      records: comparison.sightings.length,
-      converted: [...comparison.tallies].flatMap(([column, { isConverted }]) => (isConverted ? [column] : [])),
-      alterations,
-      altered: new Set(faults.flatMap(({ records }) => records)),
-    },
+    compared,
     alterations.flatMap(({ evidence }) => evidence),
   );
 }

@@ -2,6 +2,7 @@ import { code, timePhrase } from "@/lib/core/phrases";
 import { couldNotRead, type Draft, type Rule } from "@/lib/core/stage";
 import type { Alteration, AlterationKind } from "@/lib/model/facts/values";
 import { NOT_READ, valueOf } from "@/lib/model/observed";
+import type { HopId } from "@/lib/model/stage";
 import { agree, clip, listed, plural } from "@/lib/wording/count";
 
 const WORDS: Record<AlterationKind, { has: string; fix: string }> = {
@@ -29,16 +30,18 @@ function examplePhrase({ partition, offset, sent, stored }: Alteration["examples
   return `Partition ${partition}, offset ${offset} has ${field}, and its row has ${stored === "" ? "empty text" : code(clip(stored, 60))}.`;
 }
 
-const altered: Rule = {
-  id: "partition.altered",
+/** For the table that a hop fills, or else the one in which the run found the records. */
+export const alteredAt = (hop?: HopId): Rule => ({
+  id: hop ? "hop.altered" : "partition.altered",
   meaning:
     "Rows are there, with a value that wrapped, was cut, became zero, or was left at its default. It cannot compare a field that has another name than its column, or know that the writer means it.",
   explains: "wrong-rows",
   cause: "Some records are stored with wrong values.",
   check: (investigated) => {
     const values = valueOf(investigated.facts.values);
-    return (values?.alterations ?? []).map(
-      ({ column, type, kind, count, sinceMs, successor, examples, evidence }): Draft => ({
+    return (values?.alterations ?? [])
+      .filter((one) => one.hop === hop)
+      .map(({ column, type, kind, count, sinceMs, successor, examples, evidence }): Draft => ({
         effect: "failing",
         certainty: kind === "absent" || kind === "defaulted" ? "inferred" : "proven",
         label: `${plural(values?.altered.size ?? 0, "row")} altered`,
@@ -50,10 +53,9 @@ const altered: Rule = {
         ].join(" "),
         nextStep: `${WORDS[kind].fix} Then rewrite these rows. A replay alone would add a second copy.`,
         evidence,
-      }),
-    );
+      }));
   },
-};
+});
 
 const converted: Rule = {
   id: "partition.converted",
@@ -82,4 +84,4 @@ const uncompared: Rule = {
     values.ok || values === NOT_READ ? null : couldNotRead("The rows' values", values),
 };
 
-export const valueRules: Rule[] = [altered, uncompared, converted];
+export const valueRules: Rule[] = [alteredAt(), uncompared, converted];

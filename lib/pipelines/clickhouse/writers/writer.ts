@@ -26,7 +26,7 @@ export interface Writer {
 
 /** The names that a run works with. Those of the config win over those that were found. */
 export function targetOf(
-  { consumer, sink }: Pipeline,
+  { kafka, consumer, sink }: Pipeline,
   topic: string | null,
   found: Partial<Target>,
   connectorId: string | null = null,
@@ -35,8 +35,10 @@ export function targetOf(
   const table = sink?.table ?? found.landing?.table;
   const guessed = found.guessed?.filter((name) => consumer[name] === null) ?? [];
   const configuredDlq = found.guessed?.includes("dlq") ? null : (found.dlq ?? null);
+  const subscription = topic === null && (kafka.subscription ?? found.subscription);
   return {
     topic,
+    ...(subscription && { subscription }),
     tokenTopic: found.tokenTopic ?? topic,
     group: consumer.group ?? found.group ?? null,
     dlq: consumer.dlq === NO_DLQ ? configuredDlq : (consumer.dlq ?? found.dlq ?? null),

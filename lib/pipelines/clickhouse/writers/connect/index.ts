@@ -13,7 +13,7 @@ import {
   readsTopic,
   settingsOf,
   starredOutKeys,
-  topicOf,
+  topicsOf,
   type ConnectorConfig,
 } from "./settings";
 
@@ -31,8 +31,9 @@ async function collectConnector(pipeline: Pipeline, recorder: Recorder): Promise
   // Where both fail, the first says more: a list can tell why a connector has no status.
   const connectorStatus = !read.ok && !status.ok ? { ...read, evidence: evidenceOf(read, status) } : status;
   const { id = null, config = null } = valueOf(read) ?? {};
-  const topic = pipeline.kafka.topic ?? topicOf(config ?? {});
-  const names = namesOf(client.api, { name: connector, id, config });
+  const { topic: only = null, subscription } = pipeline.kafka.subscription ? {} : topicsOf(config ?? {});
+  const topic = pipeline.kafka.topic ?? only;
+  const names = { ...namesOf(client.api, { name: connector, id, config }), subscription };
   const unread = (connectorSettings: Gap): ConnectorFacts => ({
     target: {
       ...targetOf(pipeline, topic, names, id),

@@ -1,8 +1,10 @@
+import { wholeMatch } from "@/lib/kafka/topic/java-regex";
 import type { ConnectApi } from "@/lib/model/connections";
 import type { Target } from "@/lib/model/facts";
 import type { ConnectorSettings, DebeziumHandling, RecordFilter } from "@/lib/model/facts/connector";
-import type { TableName } from "@/lib/model/facts/table";
-import { wholeMatch } from "./java-regex";
+import { dotted, type TableName } from "@/lib/model/facts/table";
+import { distinct } from "@/lib/model/grouping";
+import type { Subscription } from "@/lib/model/pipeline";
 
 const UNWRAP = "io.debezium.transforms.ExtractNewRecordState";
 
@@ -51,10 +53,12 @@ function pairsOf(value?: string): Record<string, string> {
   return Object.fromEntries(pairs.filter((pair): pair is [string, string] => pair.length === 2));
 }
 
-/** The one topic that the connector reads, if it reads only one. */
-export function topicOf(config: ConnectorConfig): string | null {
-  const topics = listOf(config.topics);
-  return topics.length === 1 ? (topics[0] ?? null) : null;
+/** The one topic that the connector reads, or else its several. */
+export function topicsOf(config: ConnectorConfig): { topic?: string; subscription?: Subscription } {
+  if (starredOutKeys(config).some((key) => key.startsWith("topics"))) return {};
+  const [names, pattern] = [distinct(listOf(config.topics)), textOf(config["topics.regex"])];
+  if (pattern !== null) return { subscription: { pattern } };
+  return names.length > 1 ? { subscription: { names } } : { topic: names[0] };
 }
 
 export function readsTopic(config: ConnectorConfig, topic: string): boolean {
@@ -168,6 +172,17 @@ function namesakesOf(config: ConnectorConfig, topic: string): string[] | null {
   );
 }
 
+function sharesTable(config: ConnectorConfig, topic: string): boolean {
+  const tableOf = (name: string): string => dotted(destinationOf(config, name).table);
+  const others = [...listOf(config.topics), ...Object.keys(pairsOf(config.topic2TableMap))].filter(
+    (one) => one !== topic,
+  );
+  return (
+    namesakesOf(config, topic) === null ||
+    others.some((one) => readsTopic(config, one) && tableOf(one) === tableOf(topic))
+  );
+}
+
 export function settingsOf(config: ConnectorConfig, connector: string, topic: string): ConnectorSettings {
   const { filters, opaqueTransforms, debezium } = traceTransforms(config, topic);
   const clickhouseSettings = pairsOf(config.clickhouseSettings);
@@ -188,6 +203,7 @@ export function settingsOf(config: ConnectorConfig, connector: string, topic: st
     logsErrors: isOn(config["errors.log.enable"]),
     clientV2: (textOf(config.client_version) ?? "V1") !== "V1",
     namesakes: namesakesOf(config, topic),
+    ...(sharesTable(config, topic) && { sharesTable: true }),
     splitsDatabase: isOn(config.enableDbTopicSplit),
     skipsMissingTable: isOn(config.suppressTableExistenceException),
     skipsStateMismatch: isOn(config.tolerateStateMismatch),

@@ -1,3 +1,5 @@
+import vm from "node:vm";
+
 const POSIX_CLASSES: Partial<Record<string, string>> = {
   Lower: "a-z",
   Ll: "a-z",
@@ -47,6 +49,19 @@ export function wholeMatch(pattern: string | undefined): RegExp | null {
   const source = translate(pattern.replace(anyCase, "$1"));
   try {
     return source === null ? null : new RegExp(`^(?:${source})$`, anyCase.test(pattern) ? "i" : "");
+  } catch {
+    return null;
+  }
+}
+
+const MATCH_TIME_MS = 1000;
+
+/** Null where the pattern cannot be matched here. It can backtrack without end, and only a script can be given a time limit. */
+export function namesMatching(pattern: string, names: string[]): string[] | null {
+  const whole = wholeMatch(pattern);
+  const run = (): string[] | null => whole && names.filter((name) => whole.test(name));
+  try {
+    return vm.runInNewContext("run()", { run }, { timeout: MATCH_TIME_MS }) as string[] | null;
   } catch {
     return null;
   }
