@@ -1,5 +1,6 @@
 import { AxeBuilder } from "@axe-core/playwright";
 import { expect, test } from "@playwright/test";
+import { parse } from "yaml";
 import { withLab } from "@/lab";
 import { Route } from "@/lab/harness/route";
 import { runSchema } from "@/lib/model/run";
@@ -31,7 +32,9 @@ test("each of a run's topics has its own chain, with a stage for each hop and br
   });
   const { names, window } = route;
   const kafka = { connection: "events", topics: [names.topic, eu] };
-  const rowtrace = new Rowtrace(configFor(route, { pipeline: { kafka, consumer: { group: names.group } } }));
+  const rowtrace = new Rowtrace(
+    parse(configFor(route, { pipeline: { kafka, consumer: { group: names.group } } })) as object,
+  );
   try {
     const scope = ["--pipeline", PIPELINE_ID, "--from", window.from, "--to", window.to];
     const [{ stdout }] = await Promise.all([rowtrace.command("investigate", ...scope, "--json"), rowtrace.start()]);
