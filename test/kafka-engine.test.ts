@@ -163,12 +163,12 @@ test.concurrent(
     await route.consume(SALE, JSON_ROWS, STORE);
     await route.produce(sales(1, 2));
     await route.settle();
-    await route.run("CREATE TABLE $.rival AS $.queue");
-    await route.run("DETACH TABLE $.queue SYNC");
-    await route.run("CREATE MATERIALIZED VIEW $.take TO $.other AS SELECT * FROM $.rival");
+    // Of a group's members, the one whose name sorts first gets the only partition.
+    await route.run("CREATE TABLE $.a_rival AS $.queue");
+    await route.run("CREATE MATERIALIZED VIEW $.take TO $.other AS SELECT * FROM $.a_rival");
+    await route.untilMembers(2);
     await route.produce(sales(3, 4));
     await route.settle();
-    await route.run("ATTACH TABLE $.queue");
     const { expect, signal } = context;
     expect(placesIn(await runOnRoute(route), "lost")).toEqual(["0:2", "0:3"]);
     const text = configFor(route, { pipeline: { consumer: { group: route.names.group } } });

@@ -1,3 +1,4 @@
+// @module-tag long
 import { expect, onTestFinished, test, type TestContext } from "vitest";
 import type { Route } from "@/lab/harness/route";
 import { waitFor } from "@/lab/wait";

@@ -17,7 +17,7 @@ import { BUCKET_LABELS } from "@/lib/model/accounting";
 import { distinct } from "@/lib/model/grouping";
 import type { Plan, PlanRange, PlanStep } from "@/lib/model/plan";
 import type { Run } from "@/lib/model/run";
-import { formatCount, plural } from "@/lib/wording/count";
+import { formatCount, listed, plural } from "@/lib/wording/count";
 import { describeTopic } from "@/lib/wording/failover";
 import {
   describeIdShortfall,
@@ -145,7 +145,7 @@ function PlanLists({ run, plan }: { run: Run; plan: Plan }): ReactNode {
   ];
   return (
     <Card aria-label={title}>
-      <CardHeading aside={ranges.length > 0 && <code>{distinct(ranges.map(describeTopic)).join(", ")}</code>}>
+      <CardHeading aside={ranges.length > 0 && <code>{listed(distinct(ranges.map(describeTopic)), 3)}</code>}>
         {title}
       </CardHeading>
       <div className="flex flex-col gap-2">

@@ -18,7 +18,7 @@ export function TopicsCard({ runId, topics, selected }: Props): ReactNode {
   return (
     <Card aria-label="Topics">
       <CardHeading aside="The gravest first · click one for its stages">{plural(topics.length, "topic")}</CardHeading>
-      <ul className="-m-2 grid max-h-60 grid-cols-[auto_minmax(0,1fr)] overflow-y-auto p-0.5 md:grid-cols-[auto_fit-content(35%)_minmax(0,1fr)]">
+      <ul className="-mx-2 -mb-2 grid max-h-60 grid-cols-[auto_minmax(0,1fr)] overflow-y-auto p-0.5 md:grid-cols-[auto_fit-content(35%)_minmax(0,1fr)]">
         {topics.map(({ topic, outcome, verdict }) => (
           <li key={topic} className="col-span-full grid grid-cols-subgrid">
             <Link

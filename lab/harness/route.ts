@@ -119,10 +119,15 @@ export class Route {
       kafka_topic_list = '${topic}', kafka_group_name = '${group}', kafka_flush_interval_ms = 300, ${settings}`;
     for (const node of this.consumers)
       for (const statement of [queue, ...views]) await node.run(this.#spelled(statement));
-    // A rebalance in the middle of a block would write it twice.
+    await this.untilMembers(this.consumers.length);
+  }
+
+  /** A rebalance in the middle of a block would write it twice. */
+  async untilMembers(count: number): Promise<void> {
+    const { group } = this.names;
     await waitFor(`${group} to have all its members`, async () => {
       const [own] = (await this.lab.admin.describeGroups([group])).groups;
-      return own?.state === "Stable" && own.members.length === this.consumers.length;
+      return own?.state === "Stable" && own.members.length === count;
     });
   }
 

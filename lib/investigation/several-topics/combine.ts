@@ -72,9 +72,14 @@ function coverageOf(parts: [Part, ...Part[]]): Coverage {
     parts.map(({ coverage: { byLedger, byIdentity, compared = 0 } }) => ({ byLedger, byIdentity, compared })),
   );
   const sampled = parts.some(({ coverage }) => coverage.sampled);
-  const looked = `${formatCount(counts.byIdentity)} were looked up in their tables${sampled ? ", some as a sample" : ""}`;
-  const summary = `Of the records of ${plural(parts.length, "topic")}, ${looked}, and ClickHouse's insert logs alone decided ${formatCount(counts.byLedger)}. The values of ${formatCount(counts.compared)} were compared with their rows.`;
-  return { ...counts, sampled, summary };
+  const { byIdentity, byLedger, compared } = counts;
+  const sentences = [
+    byIdentity > 0 &&
+      `The rows of ${plural(byIdentity, "record")} were looked up${sampled ? ", some as a sample" : ""}.`,
+    byLedger > 0 && `ClickHouse's insert logs alone decided ${plural(byLedger, "record")}.`,
+    compared > 0 && `The values of ${formatCount(compared)} were compared with their rows.`,
+  ];
+  return { ...counts, sampled, summary: sentences.filter(Boolean).join(" ") || "No record was checked." };
 }
 
 function timelineOf(parts: Part[]): TimeBin[] {

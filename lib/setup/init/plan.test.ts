@@ -35,3 +35,14 @@ test.each([
 ])("%j gives no pipeline, and says why", (changes, why) => {
   expect(plan(changes)).toEqual({ planned: [], notes: [expect.stringContaining(why)] });
 });
+
+test("a pattern's topics are one pipeline where they share a table, and one each where they do not", () => {
+  const byPattern = { topics: "", "topics.regex": "[ab]" };
+  const shared = plan({ ...byPattern, topic2TableMap: "a=t,b=t" }, ["a", "b", "c"]);
+  expect(shared).toMatchObject({ planned: [{ id: "sink", follows: {} }], notes: [] });
+  const apart = plan(byPattern, ["a", "b", "c"]);
+  expect([apart.planned.map(({ id }) => id), apart.notes]).toEqual([
+    ["a", "b"],
+    [expect.stringContaining("later topic")],
+  ]);
+});
