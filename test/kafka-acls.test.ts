@@ -116,6 +116,19 @@ describe.concurrent("without", () => {
     expect(unknownsOf(run)).toContain(lineFor(user, `--operation Read --topic ${names.topic}`));
   });
 
+  test("Describe on a pattern's topic, its group names it, or else the run says that some may be hidden", async ({
+    expect,
+  }) => {
+    const { connection } = await kafkaUser(bench.lab.admin, documentedGrants([names.dlq], [names.group, "idle"]));
+    const kafka = { connection: "events", topicPattern: `${names.topic}.*` };
+    const topicsOf = async (group: string) => {
+      const run = await runOn(incident, { kafka: connection, pipeline: { kafka, consumer: { group } } });
+      return Object.fromEntries(run.topics?.map(({ topic, verdict }) => [topic, verdict.detail]) ?? []);
+    };
+    expect((await topicsOf(names.group))[names.topic]).toContain("lacks");
+    expect((await topicsOf("idle"))["other topics"]).toContain("Kafka may hide topics");
+  });
+
   test("DescribeConfigs on the dead letters, only their retention is not read", async ({ expect }) => {
     const run = await runOn(incident, { kafka: (await userWithout("DescribeConfigs", names.dlq)).connection });
     expect(countsOf(run)).toEqual({ total: 11, present: 8, deadLettered: 3 });
