@@ -73,16 +73,16 @@ test("a second write that query_log lacks is not called free of copies", async (
   expect(countsOf(await writer.run(NO_IDENTITY))).toEqual({ total: 2, unknown: 2 });
 });
 
-test("another writer's rows leave a run with no ids green, unless one is like a row that is there", async () => {
+test("another writer's rows leave a run with no ids green, unless one has the sorting key of another", async () => {
   const writer = await OwnWriter.start(bench, "second-writer", NO_DEDUPLICATION);
   const table = writer.pipeline.qualifiedTable;
   await bench.lab.clickhouse.run(`ALTER TABLE ${table} ADD COLUMN inserted DateTime64(9) DEFAULT now64(9)`);
   const records = await writer.deliver(batch(3));
-  await writer.insert(records.map((record) => rowLike({ ...record, fields: { currency: "XXX" } })));
+  await writer.insert(records.map((record) => rowLike({ ...record, id: `7${record.id.slice(2)}` })));
   const shared = await writer.run(NO_IDENTITY);
   expect([shared.outcome, countsOf(shared)]).toEqual(["all-accounted-for", { total: 3, present: 3 }]);
 
-  await writer.insert(records.slice(0, 1).map(rowOf));
+  await writer.insert(records.slice(0, 1).map((record) => rowLike({ ...record, fields: { currency: "XXX" } })));
   const doubled = await writer.run(NO_IDENTITY);
   expect([doubled.outcome, countsOf(doubled)]).toEqual(["cannot-tell", { total: 3, unknown: 3 }]);
 });

@@ -14,7 +14,7 @@ import { configFor, PIPELINE_ID } from "./support/config";
 import { doctorOn, issuesIn } from "./support/doctor";
 import { Installation } from "./support/installation";
 import { terminal } from "./support/kafka-commands";
-import { BY_DAY, NO_IDENTITY, routeFor, runOnRoute, sales } from "./support/route";
+import { BY_DAY, NO_IDENTITY, NOW, routeFor, runOnRoute, sales } from "./support/route";
 import { countsOf, findingsOf, runOn } from "./support/run";
 
 const bench = new Bench();
@@ -174,3 +174,52 @@ test("watch takes in a new topic, and finds a loss behind a view there once", as
   const [first] = incidentSchema.parse(await read(`/incidents/${openIncidents[0]}`)).runs;
   expect(rangesIn(runSchema.parse(await read(`/runs/${first?.id}`)), route)).toEqual([".eu 2-4 lost"]);
 });
+
+test.concurrent(
+  "a record that two topics have is no duplicate, and one row does not pass for both",
+  async (context) => {
+    const [route, eu] = await twoTopics(context);
+    for (const own of [route, eu]) await own.deliver("t", sales(1, 3));
+    const healthy = await runOnRoute(route, byPattern(route));
+    context.expect([healthy.outcome, countsOf(healthy)]).toEqual(["all-accounted-for", { total: 6, present: 6 }]);
+    await route.deliver("t", sales(4, 4));
+    await eu.deliver("t", sales(4, 4), []);
+    const alone = await runOnRoute(route, byPattern(route), { topic: eu.names.topic });
+    context.expect(rangesIn(alone, route)).toEqual([".eu 3-3 unknown"]);
+  },
+);
+
+test.concurrent("a hop that lacks another topic's row of an id has not lost this one's", async (context) => {
+  const [route, eu] = await twoTopics(context);
+  await route.define(
+    `CREATE TABLE $.u (${SALE}) ${BY_DAY}`,
+    "CREATE MATERIALIZED VIEW $.copy TO $.u AS SELECT * FROM $.t",
+  );
+  await eu.deliver(
+    "t",
+    sales(1, 2, () => ({ ts: NOW - 5 })),
+  );
+  await route.run("DETACH TABLE $.copy");
+  await route.deliver("t", sales(2, 3));
+  await route.run("ATTACH TABLE $.copy");
+  const run = await runOnRoute(route, byPattern(route));
+  context.expect(rangesIn(run, route)).toEqual([" 0-0 unknown", " 1-1 lost", ".eu 1-1 unknown"]);
+});
+
+test.concurrent.for(["another topic's", "earlier"])(
+  "%s records do not make up for a rollup's loss",
+  async (whose, context) => {
+    const route = await routeFor(
+      ...([context, bench, "t", `CREATE TABLE $.raw (${SALE}) ENGINE = Null`] as const),
+      "CREATE TABLE $.t (day Date, sales UInt64) ENGINE = SummingMergeTree ORDER BY day",
+      "CREATE MATERIALIZED VIEW $.count TO $.t AS SELECT toDate(ts) AS day, count() AS sales FROM $.raw GROUP BY day",
+    );
+    await (whose === "earlier" ? route : await route.sibling("eu")).deliver("raw", sales(1, 3));
+    if (whose === "earlier") await route.startWindow();
+    await route.run("DETACH TABLE $.count");
+    await route.deliver("raw", sales(4, 6));
+    await route.run("ATTACH TABLE $.count");
+    const run = await runOnRoute(route, { ...NO_IDENTITY, ...(whose !== "earlier" && byPattern(route)) });
+    context.expect(run.outcome).toBe("cannot-tell");
+  },
+);

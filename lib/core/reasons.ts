@@ -119,7 +119,7 @@ export const REASONS = {
   "maybe-removed": ["unknown", "Rows were deleted from the table since, or that could not be ruled out."],
   "maybe-copied": [
     "unknown",
-    "Written, but the table has got parts since that no logged batch made, which may hold the row again.",
+    "Written, but the table has parts that no logged batch made, which may hold the row again.",
   ],
   "maybe-routed": ["unknown", "An insert that names the offset may be another topic's, by a router that was not seen."],
   "maybe-by-design": ["unknown", "No row was found, but a filter, a view or the table's engine may mean that."],
@@ -129,7 +129,7 @@ export const REASONS = {
   ],
   "shared-id": [
     "unknown",
-    "A row has the id, but not the same values or time. It may be a mended replay, or another record's.",
+    "A row has the id, and is not shown to be this record's. It may be a mended replay, or another record's.",
   ],
   "no-position": ["unknown", "Not known to be written, and the consumer's position is unknown."],
   "passed-uncommitted": ["unknown", "The consumer seems to have gone past, but has not committed that yet."],

@@ -72,6 +72,7 @@ export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<
 export class Recorder {
   readonly redactor = new Redactor();
   readonly #evidence = new Map<string, Evidence>();
+  readonly #answers = new Map<string, Promise<unknown>>();
   readonly #cancel: AbortSignal;
   readonly callTimeoutMs: number;
   readonly #runTimeoutMs: number;
@@ -164,6 +165,13 @@ export class Recorder {
   async derive(title: string, note: string, columns: string[], rows: Cell[][]): Promise<string[]> {
     const call = { source: "kafka", title, text: `# ${note}`, address: "Rowtrace", cells: HOLDS_NO_CONTENT } as const;
     return (await this.record(call, () => Promise.resolve({ value: null, columns, rows }))).evidence;
+  }
+
+  /** For what does not change during a run, and is the same for each of its topics. */
+  once<T>(key: string, ask: () => Promise<T>): Promise<T> {
+    if (this.partOf) return this.partOf.whole.once(key, ask);
+    if (!this.#answers.has(key)) this.#answers.set(key, ask());
+    return this.#answers.get(key) as Promise<T>;
   }
 
   async pause(ms: number): Promise<void> {

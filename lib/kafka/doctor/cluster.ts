@@ -23,7 +23,7 @@ export async function examineKafka(examination: Examination, further: Subject[] 
     .flatMap((checks) => Object.values<Subject>(checks))
     .concat(further);
   findings.notTried(all, "The connector has not named it.");
-  if (facts.target.subscription) findings.read(TOPIC.partitions, facts.topicCount);
+  if (name === null && facts.target.subscription) findings.read(TOPIC.partitions, facts.topicCount);
   if (name === null || !reader) return null;
 
   const found = await examineTopic(examination, {

@@ -1,3 +1,4 @@
+import type { Subscription } from "../pipeline";
 import type { Position } from "./route";
 
 export interface TaskStatus {
@@ -47,8 +48,8 @@ export interface ConnectorSettings {
   clientV2: boolean;
   /** The connector's other topics whose tokens get the same name as this one's. Null where a pattern hides them. */
   namesakes: string[] | null;
-  /** Another of its topics goes to the same table, or may. */
-  sharesTable?: true;
+  /** Its topics that go to the same table, or may, where there are any. This one may be among them. */
+  sharers?: Subscription;
   splitsDatabase: boolean;
   skipsMissingTable: boolean;
   skipsStateMismatch: boolean;

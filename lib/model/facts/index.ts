@@ -16,7 +16,7 @@ import type { ValuesCompared } from "./values";
 /** The names that a run works with, from the config or else from the connector. Null where neither gave one. */
 export interface Target {
   topic: string | null;
-  /** In place of `topic`, where there are several. */
+  /** All the pipeline's topics, where it has several. `topic` is then null until one is taken. */
   subscription?: Subscription;
   /** The topic's name in the inserts' tokens, which a transform may have changed. */
   tokenTopic: string | null;

@@ -94,6 +94,9 @@ export interface SinkRows {
   onSomeReplicas?: true;
 }
 
+/** A record of another topic that goes to the same table. */
+export type Rival = Pick<TopicRecord, "eventMs" | "digest"> & { topic: string };
+
 export interface RowsFound {
   /** An id that was looked up and not found has an empty list. One that was not looked up has no entry. */
   byId: Map<string, SinkRows[]>;
@@ -111,6 +114,8 @@ export interface RowsFound {
   outranked?: Set<TopicRecord>;
   /** For ids whose rows were compared with their records: how many are none of theirs, at least. */
   strangers?: Map<string, number>;
+  /** For each id that they have too. */
+  rivals?: Map<string, Rival[]>;
   /** Why "not found" cannot be taken for "not there". */
   doubt: { reason: string; remedy: string } | null;
 }

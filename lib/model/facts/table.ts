@@ -86,6 +86,8 @@ export interface Removal {
   /** Null where it may have touched any partition. */
   partitionId: string | null;
   what: string;
+  /** For a copy: another writer may have had a record before Kafka did. */
+  mayPrecede?: true;
   /** For a drop of whole partitions whose ids are not known. `older`: every block that the period logged is still there. */
   unplaced?: "any" | "older";
 }

@@ -11,6 +11,7 @@ import {
   starredOutKeys,
   type ConnectorConfig,
 } from "@/lib/pipelines/clickhouse/writers/connect/settings";
+import { patternOf } from "@/lib/pipelines/clickhouse/writers/kafka-engine/settings";
 import { listed, plural } from "@/lib/wording/count";
 import type { PipelineDraft } from "./render";
 
@@ -91,18 +92,16 @@ function planKafkaTable({ name, topics, group }: KafkaTable, known: Known): Plan
     const why = "a named collection or a macro hides its topics or its group. Write its pipeline by hand.";
     return { planned: [], notes: [`${dotted(name)} is left out: ${why}`] };
   }
-  const patternOf = (topic: string): string => `${topic.slice(1).replace(/\$$/, "")}${topic.endsWith("$") ? "" : ".*"}`;
   const read = topics.map((topic) =>
     topic.startsWith("^")
-      ? topicsReadBy(dotted(name), { "topics.regex": patternOf(topic) }, null, known.topics)
+      ? topicsReadBy(dotted(name), { "topics.regex": patternOf([topic]) }, null, known.topics)
       : known.topics.includes(topic)
         ? { topics: [topic], notes: [] }
         : { topics: [], notes: [`${dotted(name)} reads ${topic}, which this Kafka does not show to this user.`] },
   );
   const common = { connector: null, table: name, group, dlq: null, guessed: [], otherAddress: null };
   const planned = read.flatMap((one) => one.topics).map((topic) => ({ ...common, topic }));
-  const patterns = topics.map((topic) => (topic.startsWith("^") ? patternOf(topic) : topic.replaceAll(".", "\\.")));
-  const follows = topics.some((topic) => topic.startsWith("^")) ? { topicPattern: patterns.join("|") } : null;
+  const follows = topics.some((topic) => topic.startsWith("^")) ? { topicPattern: patternOf(topics) } : null;
   return asOne(
     dotted(name),
     planned,

@@ -1,6 +1,7 @@
 import type { ReasonIn } from "@/lib/core/reasons";
 import { withoutRepeats } from "@/lib/core/repeats";
-import type { RowsFound, SinkRows, TopicRecord } from "@/lib/model/facts/records";
+import type { Rival, RowsFound, SinkRows, TopicRecord } from "@/lib/model/facts/records";
+import type { Trace } from "@/lib/model/facts/route";
 import { groupBy, sumOf } from "@/lib/model/grouping";
 import { isDelivered, type BatchOutcome } from "../ledger/batch-outcome";
 import { looksLikeZoneShift, type Placement } from "../table/placement";
@@ -123,6 +124,40 @@ export function yieldToStrangers(all: Candidate[], rows: SinkRows[], strangers: 
     candidate.identity =
       strangers >= spare ? { ...candidate.identity, surplus: 0 } : { says: "unsettled", doubt: "several-rows" };
   }
+}
+
+/** What else is known of an id that records of another topic have too. */
+interface Contest {
+  rivals: Rival[];
+  rows: SinkRows[];
+  /** How many of this topic's records have the id. */
+  records: number;
+  /** What the route found of the very row that the record should make. */
+  fate: Trace["table"] | undefined;
+  mayBeRemoved: boolean;
+  placement: Placement | null;
+}
+
+/** A row with an id and a time that another topic's record has too is this one's only on more evidence, and is no copy. */
+export function yieldToRivals(candidate: Candidate, { rows, fate, placement, ...contest }: Contest): void {
+  const { record, ledger, identity } = candidate;
+  const isThen = ({ eventMs }: Pick<Rival, "eventMs">): boolean =>
+    !placement || eventMs === null || record.eventMs === null || placement.sameTime(record.eventMs, eventMs);
+  const rivals = contest.rivals.filter(isThen);
+  if (identity.says !== "found" || rivals.length === 0) return;
+  const twins = rivals.filter(({ digest }) => digest === record.digest).length;
+  const isOwn = (delivered(candidate) && !contest.mayBeRemoved) || (fate?.says === "whole" && twins === 0);
+  if (!isOwn && sumOf(rows.filter(isThen), ({ count }) => count) < contest.records + rivals.length) {
+    candidate.identity = SHARED;
+    return;
+  }
+  const spare = fate?.says === "whole" ? Math.min(fate.surplus, identity.surplus) : identity.surplus;
+  const rewrites = ledger.says === "written" ? ledger.times - 1 : 0;
+  const isExplained = twins === 0 || spare === rewrites;
+  candidate.identity =
+    isExplained || spare === rewrites + twins
+      ? { ...identity, surplus: isExplained ? spare : rewrites }
+      : { says: "unsettled", doubt: "several-rows" };
 }
 
 /** A change whose own values are in the table has its row, whichever record the sharing gave that to. */

@@ -24,6 +24,7 @@ import {
   matchVersions,
   withoutFiltered,
   yieldToDeletes,
+  yieldToRivals,
   yieldToStrangers,
   type Candidate,
   type LookupResult,
@@ -134,6 +135,7 @@ function matchAll(candidates: Candidate[], scope: Scope, facts: Facts, placement
   const rules = { collapses: valueOf(facts.table)?.collapses ?? false, placement };
   const lastArrivalMs = new Map(valueOf(facts.arrivals)?.map(({ partitionId, lastMs }) => [partitionId, lastMs]));
   const traces = valueOf(facts.hops)?.traces;
+  const mayBeRemoved = valueOf(facts.removals)?.some(({ kind }) => kind !== "copy") ?? true;
   // A record that a view keeps from the table has no claim to a row of its id.
   const isKeptOut = (record: TopicRecord): boolean => !!traces?.get(record)?.droppedBy && !traces.get(record)?.table;
   const withId = candidates.filter(({ record }) => record.id !== null && !record.tombstone && !isKeptOut(record));
@@ -150,7 +152,10 @@ function matchAll(candidates: Candidate[], scope: Scope, facts: Facts, placement
     matchVersions(same, rows, found);
     const strangers = found.strangers?.get(id);
     if (strangers !== undefined) yieldToStrangers(same, rows, strangers);
+    const rivals = found.rivals?.get(id);
     for (const candidate of same) {
+      const fate = traces?.get(candidate.record)?.table;
+      if (rivals) yieldToRivals(candidate, { rivals, rows, records: same.length, fate, mayBeRemoved, placement });
       if (rowIsOlder(candidate, same, lastArrivalMs, scope)) candidate.identity = { says: "absent" };
       if (found.alike?.has(candidate.record)) matchChange(candidate, rows, placement);
       if (found.unlike?.has(candidate.record) && candidate.identity.says === "found")

@@ -173,16 +173,16 @@ export function readPartitions(
 const MOST_ROWS_COMPARED = 2_000_000;
 
 /**
- * Whether no two rows of the parts that changed since then are alike. Columns that the table fills, such as a time of
- * insertion, differ in a copy too. Older parts are left out by name, so that a merge meanwhile hides no row.
+ * Whether no two rows of the parts that changed since then have one sorting key. A copy may differ in its other columns,
+ * and in any that the table fills. Older parts are left out by name, so that a merge meanwhile hides no row.
  */
 export function readAreRowsDistinct(
   session: Session,
-  { storage, columns, defaults = {} }: TableShape,
+  { storage, columns, sortingKey = [], defaults = {} }: TableShape,
   paths: ReplicaPaths,
   sinceMs: number,
 ): Promise<Observed<boolean>> {
-  const written = Object.keys(columns).filter((name) => !(name in defaults));
+  const written = sortingKey.filter((term) => Object.hasOwn(columns, term) && !Object.hasOwn(defaults, term));
   const each = sql`
     SELECT ${shardOf(paths, NODE_NAME)} AS shard, fingerprint, count() AS on_node FROM (
       SELECT cityHash64(toString(tuple(${[0, ...written.map(identifier)]}))) AS fingerprint FROM ${tableIdentifier(storage)}
@@ -196,7 +196,7 @@ export function readAreRowsDistinct(
       SELECT fingerprint, max(on_node) AS on_shard FROM ${session.onEveryNode(each)}
       GROUP BY shard, fingerprint
     )`;
-  return session.select({ title: "Rows that are alike", sql: query, live: true }, ([row]) => {
+  return session.select({ title: "Rows with one sorting key", sql: query, live: true }, ([row]) => {
     const rows = row?.number("total_rows") ?? Infinity;
     return rows < MOST_ROWS_COMPARED && rows === row?.number("distinct_rows");
   });

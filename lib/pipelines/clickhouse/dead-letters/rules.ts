@@ -65,8 +65,16 @@ function unreadable({ facts, segments, incomplete }: Case): Draft | null {
   const reason = deadLetters.value.complete
     ? "It has records from the window that could not be traced to the table."
     : "Only part of it was read, because a partition failed or it holds more than `limits.maxRecords`.";
-  const partly = gap(reason, "Run again with a shorter window.", deadLetters.evidence);
-  return couldNotRead("All of the dead-letter topic", partly);
+  const draft = couldNotRead(
+    "All of the dead-letter topic",
+    gap(reason, "Run again with a shorter window.", deadLetters.evidence),
+  );
+  if (!deadLetters.value.complete) return draft;
+  return {
+    ...draft,
+    summary: "Some dead letters could not be traced",
+    nextStep: "See what the Table stage could not decide.",
+  };
 }
 
 /** The same rules serve a connector and a consumer that is known only by its group. */

@@ -90,6 +90,7 @@ function crossCheck({ facts }: TableCollection, checks: StepCheck[], broken: Set
   const sharing = groupBy(allRecords(facts.records), ({ id }) => id);
   const hasOwnRow = ({ id, eventMs }: TopicRecord): boolean =>
     sharing.get(id)?.length === 1 &&
+    !valueOf(facts.rows)?.rivals?.has(id ?? "") &&
     !!found
       ?.get(id ?? "")
       ?.some((row) => row.eventMs === null || eventMs === null || Math.abs(row.eventMs - eventMs) < 1000);

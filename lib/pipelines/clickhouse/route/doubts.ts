@@ -1,4 +1,5 @@
 import { code } from "@/lib/core/phrases";
+import type { Facts } from "@/lib/model/facts";
 import type { HopCheck } from "@/lib/model/facts/route";
 import { dotted, type TableShape } from "@/lib/model/facts/table";
 import { observed, valueOf } from "@/lib/model/observed";
@@ -11,6 +12,7 @@ import { readIsMutated } from "../client/route";
 import type { TableCollection } from "../client/session";
 import { readQueuedFiles, shapeOf } from "../client/table";
 import { collectRemovals } from "../table/collect-removals";
+import { sharersOf } from "../table/collect-rivals";
 
 // What else can make a table hold fewer rows than it was given. It is asked only once a table does.
 
@@ -23,14 +25,15 @@ export const LAGGING: NonNullable<Doubt> = {
   remedy: "Run again when every replica has caught up.",
 };
 
+/** A named collection hides a Kafka table's topics. */
+export const hasOtherTopics = (facts: Facts): boolean =>
+  sharersOf(facts) !== null || valueOf(facts.route)?.kafkaTable?.topics === null;
+
 /** Whether the window holds all that the topic ever had, so that no other record of it can have made a row. */
 export function isWholeTopic({ facts }: TableCollection): boolean {
   const { partitions = [], unreadable } = valueOf(facts.bounds) ?? {};
-  const { topics = [] } = valueOf(facts.route)?.kafkaTable ?? {};
-  const hasOthers = (valueOf(facts.topicCount) ?? 1) > 1 || valueOf(facts.connectorSettings)?.sharesTable;
-  const isOnlyTopic = !hasOthers && topics !== null && topics.length <= 1 && !topics[0]?.startsWith("^");
   return (
-    isOnlyTopic &&
+    !hasOtherTopics(facts) &&
     unreadable?.length === 0 &&
     partitions.every((own) => own.windowStart === 0n && own.windowEnd === own.highWatermark)
   );

@@ -1,6 +1,6 @@
 import { splitId } from "@/lib/kafka/identity/id-columns";
 import { readAgain } from "@/lib/kafka/topic/collect-records";
-import type { TopicRecord } from "@/lib/model/facts/records";
+import type { RowsFound, TopicRecord } from "@/lib/model/facts/records";
 import { distinct, groupBy } from "@/lib/model/grouping";
 import { observed, valueOf, type Observed } from "@/lib/model/observed";
 import type { RouteTable } from "../client/definitions";
@@ -23,6 +23,15 @@ export interface Input {
   /** `table`: they are read from one. `exact`: the writer is known. `guessed`: only rows that match can bear them out. */
   basis: "table" | "exact" | "guessed";
   broken: ReadonlySet<TopicRecord>;
+}
+
+/** Whether some of the rows that were taken from a table under a number's id may be other records'. */
+export function mayBeAnothers({ basis, records }: Input, number: number, found: RowsFound | null): boolean {
+  const [record, ...others] = records[number] ?? [];
+  if (basis !== "table" || !record) return false;
+  const id = record.id ?? "";
+  const times = distinct((found?.byId.get(id) ?? []).map(({ eventMs }) => eventMs));
+  return others.length > 0 || times.length > 1 || !!found?.strangers?.get(id) || !!found?.rivals?.has(id);
 }
 
 /** Works out from the records what the writer gave its table. */

@@ -3,13 +3,13 @@ import { timeType } from "@/lib/kafka/identity/column-type";
 import type { HopCheck } from "@/lib/model/facts/route";
 import { dotted } from "@/lib/model/facts/table";
 import { least } from "@/lib/model/grouping";
-import { observed, type Observed } from "@/lib/model/observed";
+import { observed, valueOf, type Observed } from "@/lib/model/observed";
 import type { RouteTable } from "../client/definitions";
 import { readTableHolders, readTotals, type Side } from "../client/hops";
 import type { TableCollection } from "../client/session";
 import { nested, tableIdentifier } from "../client/sql";
 import { keepingOf } from "./discover";
-import { doubtOfRemoval, doubtOfSpread, isWholeTopic, LAGGING, tooLarge } from "./doubts";
+import { doubtOfRemoval, doubtOfSpread, hasOtherTopics, isWholeTopic, LAGGING, tooLarge } from "./doubts";
 import { wholeOf } from "./inputs";
 import type { Comparing } from "./keys";
 import { AMISS, matchGroups, UNSURE, type GroupMismatch } from "./match";
@@ -88,6 +88,30 @@ async function look(
   return observed({ mismatches: matchGroups(totals, comparing), made, mayLag }, [...sent.evidence, ...read.evidence]);
 }
 
+/** The time from which records can be in the window's groups. */
+function startOfGroups({ scope }: TableCollection, check: StepCheck): number {
+  const times = check.comparing?.keys.bounded.flatMap((column) =>
+    timeType(column.type) ? Number(check.bounds.get(column.name)?.[0]) : [],
+  );
+  return Math.max(0, Math.min(least(times ?? []) ?? 0, scope.fromMs));
+}
+
+function fedFromOutside({ facts }: TableCollection): NonNullable<Doubt> {
+  const others = hasOtherTopics(facts);
+  return {
+    reason: `Its groups also take in ${others ? "other topics' records" : "records from outside the window"}, and no table before it keeps their rows.`,
+    remedy: `Keep the rows in a table that the view reads${others ? "" : ", or investigate a window that holds whole groups"}.`,
+  };
+}
+
+/** Without a table before it, a total is held against the window's records alone. Others' can make up for a loss. */
+async function hasOnlyWindow(collection: TableCollection, check: StepCheck): Promise<boolean> {
+  const { topic, facts, scope, recorder } = collection;
+  if (!topic || hasOtherTopics(facts)) return false;
+  const earlier = await topic.bounds(startOfGroups(collection, check), scope.fromMs, "Offsets since the groups began");
+  return valueOf(recorder.unkept(earlier))?.partitions.every((own) => own.windowStart === own.windowEnd) ?? false;
+}
+
 /** Why a difference in this direction need be no fault of the hop. */
 async function whyNotAmiss(
   collection: TableCollection,
@@ -98,22 +122,10 @@ async function whyNotAmiss(
   const source = fromSource(check)?.source;
   const [name, { view }] = [code(dotted(table.readAs)), check.step];
   const remedy = "Compare the two by hand.";
-  const times = check.comparing?.keys.bounded.flatMap((column) =>
-    timeType(column.type) ? Number(check.bounds.get(column.name)?.[0]) : [],
-  );
-  const sinceMs = Math.max(0, Math.min(least(times ?? []) ?? 0, collection.scope.fromMs));
+  const sinceMs = startOfGroups(collection, check);
   if (direction === "over") {
     if (table.feeders.length > 1) return { reason: `Several views write to ${name}.`, remedy };
-    if (!source) {
-      const reason =
-        "Its groups also take in records from outside the window, and no table before it keeps their rows.";
-      return isWholeTopic(collection)
-        ? null
-        : {
-            reason,
-            remedy: "Keep the rows in a table that the view reads, or investigate a window that holds whole groups.",
-          };
-    }
+    if (!source) return isWholeTopic(collection) ? null : fedFromOutside(collection);
     if (keepingOf(source) !== "rows")
       return { reason: `${code(dotted(source))} has folded rows that the view saw one by one.`, remedy };
     return (
@@ -217,6 +229,11 @@ export async function checkGroups(collection: TableCollection, check: StepCheck)
         else check.fates.set(record, direction === "over" ? { says: "whole", rows: 1, surplus: 0 } : UNSURE);
       }
     }
+  }
+  // One group that differs leaves the run open. Where none does, that has to be more than chance.
+  if (!source && amiss.size + open.size === 0 && !(await hasOnlyWindow(collection, check))) {
+    check.doubt ??= fedFromOutside(collection);
+    for (const key of check.groups.keys()) open.set(key, null);
   }
   // A record can be in several groups, and is whole only if none of them is open, or differs for a doubtful reason.
   const reported = new Set(check.mismatches);

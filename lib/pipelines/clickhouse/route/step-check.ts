@@ -17,7 +17,7 @@ import {
 import type { TableCollection } from "../client/session";
 import { keepingOf } from "./discover";
 import { doubtOfRemoval, doubtOfSpread, isWholeTopic, LAGGING, tooLarge } from "./doubts";
-import type { Input } from "./inputs";
+import { mayBeAnothers, type Input } from "./inputs";
 import { comparingOf, type Comparing } from "./keys";
 import { AMISS, matchRows, UNSURE, type GroupMismatch } from "./match";
 import { withoutRounded } from "./measures";
@@ -265,7 +265,9 @@ export class StepCheck {
     const { collection } = this;
     const { by, keys } = comparing;
     const isFromTable = output.basis === "table";
-    const isKnownAlone = by === "id" || isWholeTopic(collection);
+    const found = valueOf(collection.facts.rows);
+    // Rows that were worked out from this topic's records leave out those of another topic's with the same ids.
+    const isKnownAlone = by === "id" ? isFromTable || this.isOfStorage || !found?.rivals : isWholeTopic(collection);
     const isOnlyWriter = table.feeders.length <= 1 || (this.isOfStorage && by === "id");
     const matching = { by, isFromTable, ownsSurplus: isOnlyWriter && table.engine !== "Buffer" && isKnownAlone };
     const look = async (): Promise<Observed<{ fates: Map<number, Fate>; mayLag: boolean }>> => {
@@ -309,7 +311,11 @@ export class StepCheck {
       lacking.length === 0 ? null : mayLag ? LAGGING : await this.#whyNotLacking(output, comparing, fates, lacking);
     if (doubt) this.giveUp(doubt);
     const open = doubt === (await this.#removal) ? AMISS : UNSURE;
-    for (const [number, fate] of fates) this.settle(output, [number], doubt && fate.says === "lacks" ? open : fate);
+    for (const [number, fate] of fates) {
+      const own =
+        fate.says !== "lacks" ? fate : doubt ? open : fate.some && mayBeAnothers(output, number, found) ? AMISS : fate;
+      this.settle(output, [number], own);
+    }
   }
 
   async #whyNotLacking(

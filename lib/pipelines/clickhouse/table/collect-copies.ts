@@ -16,17 +16,23 @@ async function attachedParts({ clickhouse, recorder, subject }: LedgerCollection
   return observed([], []);
 }
 
-/** A backfill, a second consumer or a retry that was not logged may have written any earlier record again. */
+/** A backfill, a second consumer or a retry that was not logged may have written any record too. */
 async function otherInserts(collection: LedgerCollection, arrivals: PartArrivals[]): Promise<Observed<Removal[]>> {
   const { scope, facts, clickhouse, table, subject } = collection;
   const atMs = greatest(arrivals.map(({ lastForeignMs }) => lastForeignMs ?? null));
-  if (atMs === null || atMs < scope.fromMs || isReplacing(table)) return observed([], []);
+  if (atMs === null || (scope.identity && atMs < scope.fromMs) || isReplacing(table)) return observed([], []);
   // Ids count the copies one by one. An engine that adds rows up leaves none to be seen.
   const asksRows = scope.identity === null && !table.collapses;
   const distinct = asksRows
     ? await readAreRowsDistinct(clickhouse, table, replicaPathsOf(facts), subject.sinceMs)
     : observed(false, []);
-  const copy: Removal = { kind: "copy", atMs, partitionId: null, what: "inserts that name no offsets" };
+  const copy: Removal = {
+    kind: "copy",
+    atMs,
+    partitionId: null,
+    mayPrecede: true,
+    what: "inserts that name no offsets",
+  };
   return observed(valueOf(distinct) ? [] : [copy], distinct.evidence);
 }
 

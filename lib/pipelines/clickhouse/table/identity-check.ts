@@ -14,6 +14,7 @@ import { readRowsShown } from "../client/lookup";
 import type { TableCollection } from "../client/session";
 import { reachDoubt } from "../ledger/coverage-gaps";
 import { BulkCheck } from "./bulk-check";
+import { findRivals } from "./collect-rivals";
 import { findAnyRow, findRespelled, findRows, searchOrder } from "./collect-rows";
 import { compareValues, findOutranked, findOwners } from "./collect-values";
 import { Placement } from "./placement";
@@ -151,6 +152,7 @@ export async function checkIdentities(
   if (later) await compareVersions();
   learn({ rows: await findOwners(known) });
   if (inBulk && mayHaveTakenStrangers(known.facts)) return checkIdentities(collection, false);
+  learn({ rows: await findRivals(known) });
 
   const { records } = known.facts;
   if (!known.facts.rows.ok) return { records, rows: known.facts.rows };

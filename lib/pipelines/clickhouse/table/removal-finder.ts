@@ -63,7 +63,8 @@ export class RemovalFinder {
 
   #first(among: Removal[], producedMs: number, eventMs: number | null): Removal | null {
     const later = among.filter(
-      ({ atMs, unplaced }) => atMs >= producedMs && (unplaced !== "older" || producedMs < this.#blocksSinceMs),
+      ({ atMs, unplaced, mayPrecede }) =>
+        (atMs >= producedMs || mayPrecede) && (unplaced !== "older" || producedMs < this.#blocksSinceMs),
     );
     if (later.length === 0) return null;
     const own = eventMs === null ? null : this.placement?.partitionFor(dayIn(eventMs, this.placement.tableZone));

@@ -35,7 +35,7 @@ export function targetOf(
   const table = sink?.table ?? found.landing?.table;
   const guessed = found.guessed?.filter((name) => consumer[name] === null) ?? [];
   const configuredDlq = found.guessed?.includes("dlq") ? null : (found.dlq ?? null);
-  const subscription = topic === null && (kafka.subscription ?? found.subscription);
+  const subscription = kafka.subscription ?? (topic === null && found.subscription);
   return {
     topic,
     ...(subscription && { subscription }),

@@ -15,7 +15,7 @@ const WORDS: Record<CoverageGap["kind"], About & { label: string; summary: strin
     meaning: "ClickHouse or one of its logs could not be read. It cannot use the ledger at all. The ids decide.",
     explains: "unread",
     label: "Logs unreadable",
-    summary: "ClickHouse's logs could not be read",
+    summary: "ClickHouse's logs could not be used",
   },
   nodes: {
     id: "insert.nodes-missing",

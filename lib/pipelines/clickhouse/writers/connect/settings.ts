@@ -172,15 +172,13 @@ function namesakesOf(config: ConnectorConfig, topic: string): string[] | null {
   );
 }
 
-function sharesTable(config: ConnectorConfig, topic: string): boolean {
+function sharersOf(config: ConnectorConfig, topic: string): Pick<ConnectorSettings, "sharers"> {
+  if (namesakesOf(config, topic) === null) return { sharers: topicsOf(config).subscription };
   const tableOf = (name: string): string => dotted(destinationOf(config, name).table);
-  const others = [...listOf(config.topics), ...Object.keys(pairsOf(config.topic2TableMap))].filter(
-    (one) => one !== topic,
+  const names = distinct([...listOf(config.topics), ...Object.keys(pairsOf(config.topic2TableMap))]).filter(
+    (one) => one !== topic && readsTopic(config, one) && tableOf(one) === tableOf(topic),
   );
-  return (
-    namesakesOf(config, topic) === null ||
-    others.some((one) => readsTopic(config, one) && tableOf(one) === tableOf(topic))
-  );
+  return names.length > 0 ? { sharers: { names } } : {};
 }
 
 export function settingsOf(config: ConnectorConfig, connector: string, topic: string): ConnectorSettings {
@@ -203,7 +201,7 @@ export function settingsOf(config: ConnectorConfig, connector: string, topic: st
     logsErrors: isOn(config["errors.log.enable"]),
     clientV2: (textOf(config.client_version) ?? "V1") !== "V1",
     namesakes: namesakesOf(config, topic),
-    ...(sharesTable(config, topic) && { sharesTable: true }),
+    ...sharersOf(config, topic),
     splitsDatabase: isOn(config.enableDbTopicSplit),
     skipsMissingTable: isOn(config.suppressTableExistenceException),
     skipsStateMismatch: isOn(config.tolerateStateMismatch),

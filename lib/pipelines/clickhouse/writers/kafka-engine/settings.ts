@@ -49,3 +49,13 @@ function fits(pattern: string, name: string): boolean {
 /** A topic that starts with ^ is a pattern, and any topic is taken to match it. */
 export const consumes = ({ topics, group: own }: KafkaTable, topic: string, group: string): boolean =>
   (own === null || fits(own, group)) && (topics?.some((one) => one.startsWith("^") || fits(one, topic)) ?? true);
+
+/** Its topics as one of Kafka's own patterns, which match a whole name. */
+export const patternOf = (topics: string[]): string =>
+  topics
+    .map((topic) =>
+      topic.startsWith("^")
+        ? `${topic.slice(1).replace(/\$$/, "")}${topic.endsWith("$") ? "" : ".*"}`
+        : topic.replaceAll(".", "\\."),
+    )
+    .join("|");
