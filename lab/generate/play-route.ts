@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import type { Route } from "../harness/route";
 import { CLUSTER } from "../services/clickhouse-config";
 import { isWholeServer } from "../versions";
+import { waitFor } from "../wait";
 import { folds, frontOf, rowsOf, SALE, type RouteBatch, type RoutePlan } from "./route-plan";
 
 /** Where the record with each id is. */
@@ -55,11 +56,15 @@ export async function playRoute(route: Route, plan: RoutePlan): Promise<Places> 
         `${table.shape === "buffer" ? "OPTIMIZE TABLE" : "SYSTEM FLUSH DISTRIBUTED"} $.${frontOf(table)}`,
       );
   };
-  // A Kafka table keeps to the views that it had when its poll began.
+  // A Kafka table keeps to the views that it had when its block began. Detaching it would cost a session's timeout.
   const change = async (statement: string): Promise<void> => {
-    if (writer === "kafka-table") await route.run("DETACH TABLE $.queue SYNC");
     await route.define(statement);
-    if (writer === "kafka-table") await route.run("ATTACH TABLE $.queue");
+    const lastPoll = (): Promise<number> =>
+      route.number("SELECT max(toUInt32(last_poll_time)) FROM system.kafka_consumers WHERE database = '$'");
+    for (let polls = writer === "kafka-table" ? 3 : 0; polls > 0; polls--) {
+      const before = await lastPoll();
+      await waitFor("the Kafka table to poll again", async () => (await lastPoll()) > before, { intervalMs: 500 });
+    }
   };
   if (before.length > 0) await send({ ids: before, topic: 0 }, 1);
   await route.startWindow();
