@@ -7,6 +7,7 @@ import type {
   SqlConnection,
 } from "./connections";
 import type { RecordFilter } from "./facts/connector";
+import type { Subscription } from "./facts/kafka";
 import type { Position } from "./facts/route";
 import type { Mirror } from "./mirror";
 import type { Encoding } from "./record-format";
@@ -89,9 +90,6 @@ export const DEFAULT_LIMITS: Limits = {
 };
 
 export const TOPIC_NAME: RegExp = /^[\w.-]{0,249}$/;
-
-/** Several topics, as a consumer subscribes to them. The pattern is Java's, and matches a whole name. */
-export type Subscription = { names: string[] } | { pattern: string };
 
 export const describeSubscription = (topics: Subscription): string =>
   "names" in topics ? topics.names.join(", ") : topics.pattern;

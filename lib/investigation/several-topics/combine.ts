@@ -1,3 +1,4 @@
+import { code } from "@/lib/core/phrases";
 import { OUTCOME_LABELS, OUTCOMES, missingIn, type Accounting } from "@/lib/model/accounting";
 import type { Evidence } from "@/lib/model/evidence";
 import { groupBy, sumOf } from "@/lib/model/grouping";
@@ -6,7 +7,7 @@ import type { Trail } from "@/lib/model/request";
 import type { Coverage, Diagnosis, Recovery, Run, Verdict } from "@/lib/model/run";
 import type { Edges, Scope } from "@/lib/model/scope";
 import type { OfTopic } from "@/lib/pipelines/each-topic";
-import { agree, formatCount, plural } from "@/lib/wording/count";
+import { agree, formatCount, listed, plural } from "@/lib/wording/count";
 import { MOST_PREVIEWS } from "../snapshot";
 import { combinedPlan, combinedTriage } from "./plans";
 import { combinedStages } from "./stages";
@@ -26,8 +27,8 @@ function added<Counts extends Partial<Record<string, number>>>(all: Counts[]): C
 
 /** `parts` are the gravest first. A green headline says what views left out, so those topics are told too. */
 function verdictOf([worst, ...others]: [Part, ...Part[]], accounting: Accounting | null): Omit<Verdict, "stage"> {
-  const told = ({ topic, verdict }: Part): string => `In \`${topic}\`: ${verdict.headline}`;
-  const listed = (parts: Part[]): string[] => [
+  const told = ({ topic, verdict }: Part): string => `In ${code(topic)}: ${verdict.headline}`;
+  const eachOf = (parts: Part[]): string[] => [
     ...parts.slice(0, MOST_TOPICS_TOLD).map(told),
     ...(parts.length > MOST_TOPICS_TOLD ? [`And ${plural(parts.length - MOST_TOPICS_TOLD, "more topic")}.`] : []),
   ];
@@ -36,15 +37,16 @@ function verdictOf([worst, ...others]: [Part, ...Part[]], accounting: Accounting
   if (alike.length === 1) {
     const rest = others.length - troubled.length;
     const clear = rest > 0 ? [`${plural(rest, "other topic")} ${agree(rest, "is", "are")} accounted for.`] : [];
-    return { headline: told(worst), detail: [worst.verdict.detail, ...listed(troubled), ...clear].join(" ").trim() };
+    return { headline: told(worst), detail: [worst.verdict.detail, ...eachOf(troubled), ...clear].join(" ").trim() };
   }
   const topics = plural(all.length, "topic");
   if (!isTroubled(worst)) {
     const { total = 0 } = accounting ?? {};
-    const notes = all.flatMap(({ topic, verdict, accounting: own }) => {
-      const said = [own?.byDesign ? verdict.headline : "", verdict.detail].join(" ").trim();
-      return said ? [`In \`${topic}\`: ${said}`] : [];
-    });
+    const said = groupBy(all, ({ verdict, accounting: own }) =>
+      [own?.byDesign ? verdict.headline : "", verdict.detail].join(" ").trim(),
+    );
+    said.delete("");
+    const notes = [...said].map(([text, own]) => (own.length === all.length ? text : `In ${namesOf(own)}: ${text}`));
     const headline = `Everything in ${topics} is accounted for: ${plural(total, "record")}.`;
     return { headline, detail: notes.slice(0, MOST_TOPICS_TOLD).join(" ") };
   }
@@ -53,10 +55,15 @@ function verdictOf([worst, ...others]: [Part, ...Part[]], accounting: Accounting
     missing > 0 ? `${plural(missing, "record")} ${agree(missing, "is", "are")} missing` : OUTCOME_LABELS[worst.outcome];
   return {
     headline: `${what}, in ${formatCount(alike.length)} of ${topics}.`,
-    detail: listed([worst, ...troubled]).join(" "),
+    detail: eachOf([worst, ...troubled]).join(" "),
   };
 }
 
+const namesOf = (parts: Part[]): string =>
+  listed(
+    parts.map(({ topic }) => code(topic)),
+    MOST_TOPICS_TOLD,
+  );
 const isTroubled = ({ outcome }: Part): boolean => outcome !== "all-accounted-for";
 
 function recoveryOf(parts: Part[]): Recovery | null {

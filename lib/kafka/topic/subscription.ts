@@ -1,6 +1,6 @@
+import type { Subscription } from "@/lib/model/facts/kafka";
 import { distinct } from "@/lib/model/grouping";
 import { evidenceOf, gap, observed, valueOf, type Gap, type Observed } from "@/lib/model/observed";
-import type { Subscription } from "@/lib/model/pipeline";
 import { formatCount } from "@/lib/wording/count";
 import type { Collection } from "../collection";
 import { namesMatching } from "./java-regex";

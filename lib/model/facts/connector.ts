@@ -1,4 +1,4 @@
-import type { Subscription } from "../pipeline";
+import type { Subscription } from "./kafka";
 import type { Position } from "./route";
 
 export interface TaskStatus {

@@ -1,9 +1,16 @@
 import type { AdapterLog } from "../adapter-log";
 import { NOT_READ, notRead } from "../observed";
-import type { Subscription } from "../pipeline";
 import type { BrokerDirs, Lineage, LogHistory, Silence } from "./brokers";
 import type { ConnectorSettings, ConnectorStatus } from "./connector";
-import type { CommitSample, GroupState, TimeMark, TopicBounds, TopicLayout, TopicSettings } from "./kafka";
+import type {
+  CommitSample,
+  GroupState,
+  Subscription,
+  TimeMark,
+  TopicBounds,
+  TopicLayout,
+  TopicSettings,
+} from "./kafka";
 import type { Attempt, Ledger, LedgerEdge, NodeLogs, PartArrivals, UnloggedParts, ViewRun } from "./ledger";
 import type { Recalled, WatchCheckpoint } from "./memory";
 import { NO_MIRROR_READINGS } from "./mirror";

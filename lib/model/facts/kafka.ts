@@ -68,3 +68,6 @@ export interface GroupState {
   state: string;
   members: { clientId: string; host: string; partitions: number[] }[];
 }
+
+/** Several topics, as a consumer subscribes to them. The pattern is Java's, and matches a whole name. */
+export type Subscription = { names: string[] } | { pattern: string };

@@ -3,11 +3,11 @@ import { digestOf, ordinaryIdentifier } from "@/lib/kafka/topic/describe-record"
 import { findTopics } from "@/lib/kafka/topic/subscription";
 import { isInTable } from "@/lib/model/accounting";
 import type { Facts } from "@/lib/model/facts";
+import type { Subscription } from "@/lib/model/facts/kafka";
 import type { Rival, RowsFound } from "@/lib/model/facts/records";
 import { dotted } from "@/lib/model/facts/table";
 import { groupBy, sumOf } from "@/lib/model/grouping";
 import { observed, valueOf, type Observed } from "@/lib/model/observed";
-import type { Subscription } from "@/lib/model/pipeline";
 import { sizeOf } from "@/lib/model/span";
 import { classify } from "../classify/window";
 import type { TableCollection } from "../client/session";

@@ -2,9 +2,9 @@ import { wholeMatch } from "@/lib/kafka/topic/java-regex";
 import type { ConnectApi } from "@/lib/model/connections";
 import type { Target } from "@/lib/model/facts";
 import type { ConnectorSettings, DebeziumHandling, RecordFilter } from "@/lib/model/facts/connector";
+import type { Subscription } from "@/lib/model/facts/kafka";
 import { dotted, type TableName } from "@/lib/model/facts/table";
 import { distinct } from "@/lib/model/grouping";
-import type { Subscription } from "@/lib/model/pipeline";
 
 const UNWRAP = "io.debezium.transforms.ExtractNewRecordState";
 
