@@ -211,15 +211,16 @@ test.concurrent.for(["another topic's", "earlier"])(
   async (whose, context) => {
     const route = await routeFor(
       ...([context, bench, "t", `CREATE TABLE $.raw (${SALE}) ENGINE = Null`] as const),
-      "CREATE TABLE $.t (day Date, sales UInt64) ENGINE = SummingMergeTree ORDER BY day",
-      "CREATE MATERIALIZED VIEW $.count TO $.t AS SELECT toDate(ts) AS day, count() AS sales FROM $.raw GROUP BY day",
+      "CREATE TABLE $.t (day Date, odd UInt8, sales UInt64) ENGINE = SummingMergeTree ORDER BY (day, odd)",
+      "CREATE MATERIALIZED VIEW $.count TO $.t AS SELECT toDate(ts) AS day, id % 2 AS odd, count() AS sales FROM $.raw GROUP BY day, odd",
     );
     await (whose === "earlier" ? route : await route.sibling("eu")).deliver("raw", sales(1, 3));
     if (whose === "earlier") await route.startWindow();
     await route.run("DETACH TABLE $.count");
-    await route.deliver("raw", sales(4, 6));
+    // The even ids agree by chance, and the odd ones are too many.
+    await route.deliver("raw", sales(4, 5));
     await route.run("ATTACH TABLE $.count");
     const run = await runOnRoute(route, { ...NO_IDENTITY, ...(whose !== "earlier" && byPattern(route)) });
-    context.expect(run.outcome).toBe("cannot-tell");
+    context.expect([run.outcome, run.accounting?.present]).toEqual(["cannot-tell", 0]);
   },
 );

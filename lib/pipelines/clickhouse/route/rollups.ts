@@ -230,10 +230,11 @@ export async function checkGroups(collection: TableCollection, check: StepCheck)
       }
     }
   }
-  // One group that differs leaves the run open. Where none does, that has to be more than chance.
-  if (!source && amiss.size + open.size === 0 && !(await hasOnlyWindow(collection, check))) {
+  const agreeing = source ? [] : [...check.groups.keys()].filter((key) => !amiss.has(key) && !open.has(key));
+  const isAnyOver = [...amiss.values()].some(({ direction }) => direction === "over") && !isWholeTopic(collection);
+  if (agreeing.length > 0 && (isAnyOver || !(await hasOnlyWindow(collection, check)))) {
     check.doubt ??= fedFromOutside(collection);
-    for (const key of check.groups.keys()) open.set(key, null);
+    for (const key of agreeing) open.set(key, null);
   }
   // A record can be in several groups, and is whole only if none of them is open, or differs for a doubtful reason.
   const reported = new Set(check.mismatches);
