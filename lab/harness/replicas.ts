@@ -43,8 +43,9 @@ export async function stopSecondNode({ lab, onCleanup }: Bench): Promise<void> {
 export async function retireSecondNode(bench: Bench, pipeline: Pipeline): Promise<void> {
   const { clickhouse } = bench.lab;
   const [{ port } = { port: 0 }] = await secondNode(bench.lab).rows<{ port: number }>("SELECT tcpPort() AS port");
-  // Otherwise the replica counts as active until its session in Keeper has run out.
-  await secondNode(bench.lab).run(`DETACH TABLE ${pipeline.qualifiedTable} PERMANENTLY SYNC`);
+  // Otherwise the replica counts as active until its session in Keeper has run out. It is not logged, since an
+  // archive would get the statement or not as the last flush falls.
+  await secondNode(bench.lab).run(`DETACH TABLE ${pipeline.qualifiedTable} PERMANENTLY SYNC SETTINGS log_queries = 0`);
   await stopSecondNode(bench);
   const file = servicePath(FIRST_SERVICE, "config.xml");
   const whole = fs.readFileSync(file, "utf8");
