@@ -184,8 +184,13 @@ test.concurrent(
     context.expect([healthy.outcome, countsOf(healthy)]).toEqual(["all-accounted-for", { total: 6, present: 6 }]);
     await route.deliver("t", sales(4, 4));
     await eu.deliver("t", sales(4, 4), []);
-    const alone = await runOnRoute(route, byPattern(route), { topic: eu.names.topic });
-    context.expect(rangesIn(alone, route)).toEqual([".eu 3-3 unknown"]);
+    await route.deliver("t", sales(5, 9));
+    // The other topic has 9 records: held whole, read through, and too many to read.
+    for (const limits of [{}, { fullCheckRecords: 5 }, { fullCheckRecords: 5, maxScannedRecords: 5 }]) {
+      const alone = await runOnRoute(route, { ...byPattern(route), limits }, { topic: eu.names.topic });
+      const unknown = "maxScannedRecords" in limits ? ".eu 0-3 unknown" : ".eu 3-3 unknown";
+      context.expect(rangesIn(alone, route)).toEqual([unknown]);
+    }
   },
 );
 
@@ -224,3 +229,16 @@ test.concurrent.for(["another topic's", "earlier"])(
     context.expect([run.outcome, run.accounting?.present]).toEqual(["cannot-tell", 0]);
   },
 );
+
+test.concurrent("a rollup's surplus is counted once, however many topics have its group", async (context) => {
+  const [route, eu] = await twoTopics(context);
+  await route.define(
+    "CREATE TABLE $.daily (day Date, sales UInt64) ENGINE = SummingMergeTree ORDER BY day",
+    "CREATE MATERIALIZED VIEW $.count TO $.daily AS SELECT toDate(ts) AS day, count() AS sales FROM $.t GROUP BY day",
+  );
+  await route.deliver("t", sales(1, 3));
+  await eu.deliver("t", sales(4, 5));
+  await route.run(`INSERT INTO $.daily VALUES (toDate(toDateTime(${NOW}, 'UTC')), 3)`);
+  const run = await runOnRoute(route, byPattern(route));
+  context.expect([run.outcome, countsOf(run)]).toEqual(["rows-wrong", { total: 5, present: 5, duplicates: 3 }]);
+});

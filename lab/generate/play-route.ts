@@ -24,25 +24,59 @@ async function confirm(route: Route, { tables, before, batches }: RoutePlan): Pr
   }
 }
 
+const ERROR_SETTINGS: Record<RoutePlan["errorMode"], string> = {
+  default: "kafka_skip_broken_messages = 0",
+  skip: "kafka_skip_broken_messages = 1000",
+  stream: "kafka_handle_error_mode = 'stream'",
+  kept: "kafka_handle_error_mode = 'stream'",
+};
+
+async function consume(route: Route, { tables, hasOffsets, errorMode }: RoutePlan): Promise<void> {
+  const place = "_topic AS k, _partition AS p, _offset AS o";
+  const parsed = errorMode === "stream" || errorMode === "kept" ? "WHERE _error = ''" : "";
+  const views = [
+    `CREATE MATERIALIZED VIEW $.store TO $.${frontOf(tables[0])} AS SELECT *${hasOffsets ? `, ${place}` : ""} FROM $.queue ${parsed}`,
+  ];
+  if (errorMode === "kept") {
+    await route.define(
+      "CREATE TABLE $.errors (k String, p UInt32, o UInt64, raw String) ENGINE = MergeTree ORDER BY o",
+    );
+    views.push(
+      `CREATE MATERIALIZED VIEW $.keep TO $.errors AS SELECT ${place}, _raw_message AS raw FROM $.queue WHERE _error != ''`,
+    );
+  }
+  await route.consume(SALE, `kafka_format = 'JSONEachRow', ${ERROR_SETTINGS[errorMode]}`, ...views);
+  if (errorMode === "kept") await untilNextBlock(route);
+}
+
+/** A Kafka table keeps to the views that it had when its block began. Detaching it would cost a session's timeout. */
+async function untilNextBlock(route: Route): Promise<void> {
+  const lastPoll = (): Promise<number> =>
+    route.number("SELECT max(toUInt32(last_poll_time)) FROM system.kafka_consumers WHERE database = '$'");
+  for (let polls = 3; polls > 0; polls--) {
+    const before = await lastPoll();
+    await waitFor("the Kafka table to poll again", async () => (await lastPoll()) > before, { intervalMs: 500 });
+  }
+}
+
+const amountOf = (id: number, fault: RouteBatch["fault"]): number | string =>
+  fault === "broken" ? "n/a" : 7 * id + (fault === "wrapped" ? 2 ** 32 : 0);
+
 /** Sends a plan's batches down its route, with their faults. */
 export async function playRoute(route: Route, plan: RoutePlan): Promise<Places> {
-  const { writer, hasOffsets, tables, before, batches } = plan;
+  const { writer, tables, before, batches, hasOffsets } = plan;
   const [ts, landing] = [Math.floor(Date.now() / 1000), frontOf(tables[0])];
   const topics = plan.topics > 1 ? [route, await route.sibling("b")] : [route];
   if (tables.some(({ shape }) => shape === "join"))
     await route[isWholeServer() ? "run" : "define"]("INSERT INTO $.shops SELECT number, 'north' FROM numbers(3)");
   await route.untilReplicated();
-  if (writer === "kafka-table") {
-    const columns = hasOffsets ? "*, _topic AS k, _partition AS p, _offset AS o" : "*";
-    const store = `CREATE MATERIALIZED VIEW $.store TO $.${landing} AS SELECT ${columns} FROM $.queue`;
-    await route.consume(SALE, "kafka_format = 'JSONEachRow'", store);
-  }
+  if (writer === "kafka-table") await consume(route, plan);
   const places: Places = new Map();
-  const send = async ({ ids, topic: index }: Pick<RouteBatch, "ids" | "topic">, times: number): Promise<void> => {
+  const send = async ({ ids, topic: index, fault }: Omit<RouteBatch, "away">, times: number): Promise<void> => {
     const own = topics[index] ?? route;
     const [{ topic }, first] = [own.names, own.produced.length];
     for (const [at, id] of ids.entries()) places.set(id, { topic, offset: first + at });
-    const values = ids.map((id) => ({ id, ts, amount: 7 * id }));
+    const values = ids.map((id) => ({ id, ts, amount: amountOf(id, fault) }));
     if (writer === "kafka-table") await own.produce(values).then(() => own.settle());
     else {
       const token = await own.deliver(landing, values, []);
@@ -56,17 +90,11 @@ export async function playRoute(route: Route, plan: RoutePlan): Promise<Places> 
         `${table.shape === "buffer" ? "OPTIMIZE TABLE" : "SYSTEM FLUSH DISTRIBUTED"} $.${frontOf(table)}`,
       );
   };
-  // A Kafka table keeps to the views that it had when its block began. Detaching it would cost a session's timeout.
   const change = async (statement: string): Promise<void> => {
     await route.define(statement);
-    const lastPoll = (): Promise<number> =>
-      route.number("SELECT max(toUInt32(last_poll_time)) FROM system.kafka_consumers WHERE database = '$'");
-    for (let polls = writer === "kafka-table" ? 3 : 0; polls > 0; polls--) {
-      const before = await lastPoll();
-      await waitFor("the Kafka table to poll again", async () => (await lastPoll()) > before, { intervalMs: 500 });
-    }
+    if (writer === "kafka-table") await untilNextBlock(route);
   };
-  if (before.length > 0) await send({ ids: before, topic: 0 }, 1);
+  if (before.length > 0) await send({ ids: before, topic: 0, fault: null }, 1);
   await route.startWindow();
   for (const batch of batches) {
     if (batch.away) await change(`DETACH TABLE $.to_${batch.away.name}`);

@@ -28,13 +28,16 @@ export interface RouteBatch {
   ids: number[];
   /** The place of its topic among the pipeline's. */
   topic: number;
-  fault: "away" | "dropped" | "twice" | null;
+  /** The amounts of a wrapped batch are too large for their column, and those of a broken one are no numbers. */
+  fault: "away" | "dropped" | "twice" | "wrapped" | "broken" | null;
   /** The table whose view is detached meanwhile. */
   away: RouteTable | null;
 }
 
 export interface RoutePlan {
   writer: "tokens" | "no-tokens" | "kafka-table";
+  /** What a Kafka table does with a record that it cannot parse. `kept` has a table of errors. */
+  errorMode: "default" | "skip" | "stream" | "kept";
   topics: number;
   hasIdentity: boolean;
   /** The first table keeps each record's topic, partition and offset. */
@@ -87,12 +90,19 @@ export function routePlanOf(seed: number): RoutePlan {
   const named = dice.pick(last, ...[first, ...others].filter(({ shape }) => shape !== "null"));
   // Where only rollups keep rows, there is no column for an id.
   const hasIdentity = dice.chance(0.5) && ![first, ...later].every((one) => one.shape === "null" || isRollup(one));
-  return { writer, hasIdentity, topics, hasOffsets, tables: [first, ...later], named, before, batches };
+  const errorMode =
+    writer === "kafka-table" ? dice.pick<RoutePlan["errorMode"]>("default", "skip", "stream", "kept") : "default";
+  for (const batch of isHealthy ? [] : batches)
+    batch.fault ??= dice.pick<RouteBatch["fault"]>(null, null, "wrapped", errorMode === "default" ? null : "broken");
+  if (errorMode !== "default" && !isHealthy && dice.chance(0.5))
+    batches.splice(1, 0, { ids: idsOf(dice.between(1, 3)), topic: 0, fault: "broken", away: null });
+  return { writer, errorMode, hasIdentity, topics, hasOffsets, tables: [first, ...later], named, before, batches };
 }
 
 /** How many rows of a record should reach the table, or with `batch`, how many did. */
 export function rowsOf(table: RouteTable, id: number, batch?: RouteBatch): number {
-  if (!table.source) return batch?.fault === "dropped" ? 0 : batch?.fault === "twice" ? 2 : 1;
+  if (!table.source)
+    return batch?.fault === "dropped" || batch?.fault === "broken" ? 0 : batch?.fault === "twice" ? 2 : 1;
   if (batch?.away === table || (table.leavesOut !== null && id % table.leavesOut === 0)) return 0;
   if (table.shape === "join" && id % 4 === 3) return 0;
   return rowsOf(table.source, id, batch) * (table.shape === "lines" ? 1 + (id % 2) : 1);

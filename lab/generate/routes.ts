@@ -14,7 +14,8 @@ const holds = (range: OffsetRange, place?: { topic: string; offset: number }): b
   range.topic === place?.topic && Number(range.firstOffset) <= place.offset && place.offset <= Number(range.lastOffset);
 
 /** Unknown is no miss here, except in a healthy history with `identity` and no rollup. */
-function judgeRoute({ tables, named, batches, hasIdentity }: RoutePlan, places: Places, output: unknown): Judgement {
+function judgeRoute(plan: RoutePlan, places: Places, output: unknown): Judgement {
+  const { tables, named, batches, hasIdentity, errorMode } = plan;
   const parsed = answerSchema.safeParse(output);
   if (!parsed.success) return unanswered("no usable answer");
   const { outcome, accounting, ranges } = parsed.data;
@@ -23,13 +24,16 @@ function judgeRoute({ tables, named, batches, hasIdentity }: RoutePlan, places: 
     batch.ids.map((id) => ({
       isMissingFrom: (table: RouteTable) => rowsOf(table, id, batch) < rowsOf(table, id),
       isDoubledIn: (table: RouteTable) => rowsOf(table, id, batch) > rowsOf(table, id),
+      isBroken: batch.fault === "broken",
+      isWrappedIn: (table: RouteTable) => batch.fault === "wrapped" && !isRollup(table) && rowsOf(table, id, batch) > 0,
       said: ranges.find((range) => holds(range, places.get(id)))?.bucket ?? "present",
     })),
   );
   const isShort = records.some(({ isMissingFrom }) => keeping.some(isMissingFrom));
   const isDoubled = records.some(({ isDoubledIn }) => keeping.some(isDoubledIn));
   const isNamedWrong = records.some(
-    ({ isMissingFrom, isDoubledIn }) => isMissingFrom(named) || (isDoubledIn(named) && !folds(named)),
+    ({ isMissingFrom, isDoubledIn, isWrappedIn }) =>
+      isMissingFrom(named) || (isDoubledIn(named) && !folds(named)) || (hasIdentity && isWrappedIn(named)),
   );
   const isGreen = outcome === "all-accounted-for";
   const leavesAHopOpen = JSON.stringify(output).includes('"rule":"hop.unchecked"');
@@ -40,13 +44,19 @@ function judgeRoute({ tables, named, batches, hasIdentity }: RoutePlan, places: 
       ({ said, isMissingFrom }) => said === "present" && isMissingFrom(named) && !(isRollup(named) && isDoubled),
     );
   const falseLoss =
-    (outcome === "rows-missing" && !isShort) ||
-    records.some(({ said, isMissingFrom }) => MISSING.includes(said) && !keeping.some(isMissingFrom));
+    (outcome === "rows-missing" && !isShort && !records.some(({ isBroken }) => isBroken)) ||
+    records.some(
+      ({ said, isMissingFrom, isBroken }) => MISSING.includes(said) && !isBroken && !keeping.some(isMissingFrom),
+    );
+  const wrapped = records.filter(({ isWrappedIn }) => keeping.some(isWrappedIn)).length;
+  const misfiled = errorMode === "kept" ? "lost" : "deadLettered";
   const mustBeGreen = hasIdentity && batches.every(({ fault }) => fault === null) && !tables.some(isRollup);
   const misses = [
     ...(falseGreen ? ["a fault is not seen"] : []),
     ...(falseLoss ? ["a record that arrived is called missing"] : []),
     ...(accounting.duplicates > 0 && !isDoubled ? ["nothing was written twice"] : []),
+    ...(accounting.altered > wrapped ? ["a right value is called altered"] : []),
+    ...(records.some(({ said, isBroken }) => isBroken && said === misfiled) ? [`a broken record is ${misfiled}`] : []),
     ...(mustBeGreen && !isGreen ? [`a healthy route is ${outcome}`] : []),
   ];
   const { unknown } = accounting;
@@ -89,6 +99,7 @@ async function historyOf(seed: number): Promise<HistoryResult> {
   const { writer, tables, named, batches } = plan;
   const ingredients = [
     writer,
+    ...(plan.errorMode === "default" ? [] : [plan.errorMode]),
     ...(plan.topics > 1 ? ["topics"] : []),
     ...(plan.hasOffsets ? ["offsets"] : []),
     ...tables.map(

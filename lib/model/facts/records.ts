@@ -116,6 +116,8 @@ export interface RowsFound {
   strangers?: Map<string, number>;
   /** For each id that they have too. */
   rivals?: Map<string, Rival[]>;
+  /** The table's other topics whose ids could not be read, so that any id may have a rival. */
+  unreadTopics?: string[];
   /** Why "not found" cannot be taken for "not there". */
   doubt: { reason: string; remedy: string } | null;
 }

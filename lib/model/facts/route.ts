@@ -62,6 +62,8 @@ export interface GroupDifference {
   held: string;
   /** By how many rows, where the rollup counts them. */
   rows: number | null;
+  /** Another of the run's topics has the group too, and counts its surplus. */
+  isAnothers?: true;
 }
 
 export interface HopCheck {

@@ -1,3 +1,5 @@
+import type { Observed } from "../observed";
+
 export interface TableName {
   database: string;
   table: string;
@@ -105,3 +107,6 @@ export interface Misplacement {
 export const isReplacing = ({ engine }: Pick<TableShape, "engine">): boolean => engine.includes("Replacing");
 
 export const dotted = ({ database, table }: TableName): string => `${database}.${table}`;
+
+export const mayHaveLostRows = (removals: Observed<Removal[]>): boolean =>
+  !removals.ok || removals.value.some(({ kind }) => kind !== "copy");

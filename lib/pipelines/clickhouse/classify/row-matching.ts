@@ -34,6 +34,7 @@ interface MatchingRules {
 
 const ABSENT: LookupResult = { says: "absent" };
 const SHARED: LookupResult = { says: "shared" };
+const SEVERAL_ROWS: LookupResult = { says: "unsettled", doubt: "several-rows" };
 const SUPERSEDED: LookupResult = { says: "superseded" };
 
 const delivered = ({ ledger }: Candidate): boolean => isDelivered(ledger);
@@ -121,14 +122,14 @@ export function yieldToStrangers(all: Candidate[], rows: SinkRows[], strangers: 
   if (spare <= 0 || (strangers === 0 && counted >= spare)) return;
   for (const candidate of all) {
     if (candidate.identity.says !== "found") continue;
-    candidate.identity =
-      strangers >= spare ? { ...candidate.identity, surplus: 0 } : { says: "unsettled", doubt: "several-rows" };
+    candidate.identity = strangers >= spare ? { ...candidate.identity, surplus: 0 } : SEVERAL_ROWS;
   }
 }
 
 /** What else is known of an id that records of another topic have too. */
 interface Contest {
-  rivals: Rival[];
+  /** Null where they could not be read. */
+  rivals: Rival[] | null;
   rows: SinkRows[];
   /** How many of this topic's records have the id. */
   records: number;
@@ -143,21 +144,24 @@ export function yieldToRivals(candidate: Candidate, { rows, fate, placement, ...
   const { record, ledger, identity } = candidate;
   const isThen = ({ eventMs }: Pick<Rival, "eventMs">): boolean =>
     !placement || eventMs === null || record.eventMs === null || placement.sameTime(record.eventMs, eventMs);
-  const rivals = contest.rivals.filter(isThen);
-  if (identity.says !== "found" || rivals.length === 0) return;
+  const rivals = contest.rivals?.filter(isThen);
+  if (identity.says !== "found" || rivals?.length === 0) return;
+  const isLogged = delivered(candidate) && !contest.mayBeRemoved;
+  const rewrites = ledger.says === "written" ? ledger.times - 1 : 0;
+  if (!rivals) {
+    if (!isLogged || identity.surplus > rewrites) candidate.identity = isLogged ? SEVERAL_ROWS : SHARED;
+    return;
+  }
   const twins = rivals.filter(({ digest }) => digest === record.digest).length;
-  const isOwn = (delivered(candidate) && !contest.mayBeRemoved) || (fate?.says === "whole" && twins === 0);
+  const isOwn = isLogged || (fate?.says === "whole" && twins === 0);
   if (!isOwn && sumOf(rows.filter(isThen), ({ count }) => count) < contest.records + rivals.length) {
     candidate.identity = SHARED;
     return;
   }
   const spare = fate?.says === "whole" ? Math.min(fate.surplus, identity.surplus) : identity.surplus;
-  const rewrites = ledger.says === "written" ? ledger.times - 1 : 0;
   const isExplained = twins === 0 || spare === rewrites;
   candidate.identity =
-    isExplained || spare === rewrites + twins
-      ? { ...identity, surplus: isExplained ? spare : rewrites }
-      : { says: "unsettled", doubt: "several-rows" };
+    isExplained || spare === rewrites + twins ? { ...identity, surplus: isExplained ? spare : rewrites } : SEVERAL_ROWS;
 }
 
 /** A change whose own values are in the table has its row, whichever record the sharing gave that to. */

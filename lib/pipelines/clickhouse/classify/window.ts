@@ -6,6 +6,7 @@ import type { Facts } from "@/lib/model/facts";
 import { mayBeCompacted } from "@/lib/model/facts/kafka";
 import type { PartitionRecords, TopicRecord } from "@/lib/model/facts/records";
 import { asksPastTable } from "@/lib/model/facts/route";
+import { mayHaveLostRows } from "@/lib/model/facts/table";
 import { groupBy, sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { Scope } from "@/lib/model/scope";
@@ -99,7 +100,7 @@ export function classify(scope: Scope, facts: Facts): Classified {
   const groups = hops.flatMap((hop) => hop.groups?.differences ?? []);
   const surplus =
     sumOf(hops, (hop) => hop.surplus) +
-    sumOf(groups, ({ direction, rows }) => (direction === "over" ? (rows ?? 1) : 0));
+    sumOf(groups, ({ direction, rows, isAnothers }) => (direction === "over" && !isAnothers ? (rows ?? 1) : 0));
   return {
     windows,
     entries,
@@ -135,7 +136,7 @@ function matchAll(candidates: Candidate[], scope: Scope, facts: Facts, placement
   const rules = { collapses: valueOf(facts.table)?.collapses ?? false, placement };
   const lastArrivalMs = new Map(valueOf(facts.arrivals)?.map(({ partitionId, lastMs }) => [partitionId, lastMs]));
   const traces = valueOf(facts.hops)?.traces;
-  const mayBeRemoved = valueOf(facts.removals)?.some(({ kind }) => kind !== "copy") ?? true;
+  const mayBeRemoved = mayHaveLostRows(facts.removals);
   // A record that a view keeps from the table has no claim to a row of its id.
   const isKeptOut = (record: TopicRecord): boolean => !!traces?.get(record)?.droppedBy && !traces.get(record)?.table;
   const withId = candidates.filter(({ record }) => record.id !== null && !record.tombstone && !isKeptOut(record));
@@ -152,10 +153,11 @@ function matchAll(candidates: Candidate[], scope: Scope, facts: Facts, placement
     matchVersions(same, rows, found);
     const strangers = found.strangers?.get(id);
     if (strangers !== undefined) yieldToStrangers(same, rows, strangers);
-    const rivals = found.rivals?.get(id);
+    const rivals = found.unreadTopics ? null : found.rivals?.get(id);
     for (const candidate of same) {
       const fate = traces?.get(candidate.record)?.table;
-      if (rivals) yieldToRivals(candidate, { rivals, rows, records: same.length, fate, mayBeRemoved, placement });
+      if (rivals !== undefined)
+        yieldToRivals(candidate, { rivals, rows, records: same.length, fate, mayBeRemoved, placement });
       if (rowIsOlder(candidate, same, lastArrivalMs, scope)) candidate.identity = { says: "absent" };
       if (found.alike?.has(candidate.record)) matchChange(candidate, rows, placement);
       if (found.unlike?.has(candidate.record) && candidate.identity.says === "found")

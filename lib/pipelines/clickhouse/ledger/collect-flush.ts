@@ -1,4 +1,5 @@
 import type { Facts } from "@/lib/model/facts";
+import { mayHaveLostRows } from "@/lib/model/facts/table";
 import { greatest } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import { maxOffset } from "@/lib/model/span";
@@ -59,7 +60,7 @@ export function isAtRest(facts: Facts, byIds = false): boolean {
 /** Rows that were written are gone, and the statement that removed them may not be in the log yet. */
 export function lacksRows(facts: Facts): boolean {
   const [arrivals, partitions] = [valueOf(facts.arrivals), valueOf(facts.tablePartitions)];
-  const isExplained = valueOf(facts.removals)?.some(({ kind }) => kind !== "copy") ?? true;
+  const isExplained = mayHaveLostRows(facts.removals);
   if (!arrivals || !partitions || valueOf(facts.table)?.collapses || isExplained) return false;
   const held = new Map(partitions.map(({ id, rows }) => [id, rows]));
   return arrivals.some(({ partitionId, rows }) => (held.get(partitionId) ?? 0) < rows);

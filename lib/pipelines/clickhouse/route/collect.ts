@@ -3,7 +3,8 @@ import { positionIn } from "@/lib/core/consumer-position";
 import type { Cell } from "@/lib/core/evidence/recorder";
 import { MASKED } from "@/lib/model/evidence";
 import { allRecords, type TopicRecord } from "@/lib/model/facts/records";
-import type { HopCheck, RouteChecked, Trace } from "@/lib/model/facts/route";
+import type { GroupDifference, HopCheck, RouteChecked, Trace } from "@/lib/model/facts/route";
+import { dotted } from "@/lib/model/facts/table";
 import { groupBy, sumOf } from "@/lib/model/grouping";
 import { NOT_READ, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { clip } from "@/lib/wording/count";
@@ -125,6 +126,12 @@ async function listed(
   return rows.length === 0 ? [] : recorder.derive(title, "Worked out from this stage's other queries.", columns, rows);
 }
 
+async function isFirstToTell({ recorder, facts }: TableCollection, { step }: StepCheck, key: string): Promise<boolean> {
+  const { topic } = facts.target;
+  const group = `Group ${key} of ${step.table ? dotted(step.table) : ""}`;
+  return (await recorder.once(group, () => Promise.resolve(topic))) === topic;
+}
+
 async function resultOf(
   collection: TableCollection,
   check: StepCheck,
@@ -147,12 +154,15 @@ async function resultOf(
     fate.says === "whole" && fate.surplus > 0 && !isInherited(record) ? [{ record, ...fate }] : [],
   );
   // A group's key and totals come from any of the fields.
-  const differences = check.mismatches.map(({ direction, key, measure, expected, held, rows }) => ({
-    direction,
-    measure,
-    rows,
-    ...(mask ? { key: MASKED, expected: MASKED, held: MASKED } : { key: clip(key, 200), expected, held }),
-  }));
+  const differences = await Promise.all(
+    check.mismatches.map(async ({ direction, key, measure, expected, held, rows }): Promise<GroupDifference> => ({
+      direction,
+      measure,
+      rows,
+      ...(mask ? { key: MASKED, expected: MASKED, held: MASKED } : { key: clip(key, 200), expected, held }),
+      ...(!(await isFirstToTell(collection, check, key)) && { isAnothers: true }),
+    })),
+  );
   const placeOf = ({ partition, offset, id }: TopicRecord): Cell[] => [partition, offset, id];
   const places = ["partition", "offset", "id"];
   const lists = [

@@ -109,7 +109,8 @@ async function hasOnlyWindow(collection: TableCollection, check: StepCheck): Pro
   const { topic, facts, scope, recorder } = collection;
   if (!topic || hasOtherTopics(facts)) return false;
   const earlier = await topic.bounds(startOfGroups(collection, check), scope.fromMs, "Offsets since the groups began");
-  return valueOf(recorder.unkept(earlier))?.partitions.every((own) => own.windowStart === own.windowEnd) ?? false;
+  const { partitions = [], unreadable } = valueOf(recorder.unkept(earlier)) ?? {};
+  return unreadable?.length === 0 && partitions.every((own) => own.windowStart === own.windowEnd);
 }
 
 /** Why a difference in this direction need be no fault of the hop. */

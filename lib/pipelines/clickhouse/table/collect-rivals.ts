@@ -1,4 +1,5 @@
 import { bucketOf } from "@/lib/core/classification";
+import type { TopicReader } from "@/lib/kafka/client/topic";
 import { digestOf, ordinaryIdentifier } from "@/lib/kafka/topic/describe-record";
 import { findTopics } from "@/lib/kafka/topic/subscription";
 import { isInTable } from "@/lib/model/accounting";
@@ -8,7 +9,8 @@ import type { Rival, RowsFound } from "@/lib/model/facts/records";
 import { dotted } from "@/lib/model/facts/table";
 import { groupBy, sumOf } from "@/lib/model/grouping";
 import { observed, valueOf, type Observed } from "@/lib/model/observed";
-import { sizeOf } from "@/lib/model/span";
+import { describeSubscription } from "@/lib/model/pipeline";
+import { sizeOf, totalSize, type Span } from "@/lib/model/span";
 import { classify } from "../classify/window";
 import type { TableCollection } from "../client/session";
 import { patternOf } from "../writers/kafka-engine/settings";
@@ -24,34 +26,52 @@ export function sharersOf({ connectorSettings, route, target }: Facts): Subscrip
   return topics && topics.length > 1 ? { names: topics } : (target.subscription ?? null);
 }
 
-/** Empty for a window past `limits.fullCheckRecords`, where the rows' values have to tell whose they are. */
-async function readTopic(collection: TableCollection, name: string): Promise<(Rival & { id: string })[]> {
-  const { scope, kafka, decoder, recorder } = collection;
-  const topic = kafka.topic(name);
+type Identified = Rival & { id: string };
+
+/** Null where the topic's part of the window cannot be read whole. */
+async function spansOf({ scope, recorder }: TableCollection, topic: TopicReader): Promise<Map<number, Span[]> | null> {
   const layout = recorder.unkept(await topic.layout());
-  if (!valueOf(layout)?.exists) return [];
+  if (!layout.ok || !layout.value.exists) return layout.ok ? new Map() : null;
   const bounds = recorder.unkept(await topic.bounds(Math.max(0, scope.fromMs - NEAR_MS), scope.toMs + NEAR_MS));
-  const spans = (valueOf(bounds)?.partitions ?? []).map((own) => ({
-    ...own,
-    start: own.windowStart,
-    end: own.windowEnd,
-  }));
-  const size = sumOf(spans, sizeOf);
-  if (size === 0 || size > scope.limits.fullCheckRecords) return [];
-  const [identify, rivals] = [ordinaryIdentifier(collection), [] as (Rival & { id: string })[]];
-  const read = await topic.read({
-    title: `Ids in ${name}`,
-    spans: new Map(spans.filter(sizeOf).map(({ partition, start, end }) => [partition, [{ start, end }]])),
-    columns: [],
-    prepare: decoder.prepare,
-    visit: (record) => {
-      const own = identify(record, true);
-      if (own) rivals.push({ ...own, topic: name, digest: digestOf(record) });
-      return null;
-    },
+  if (!bounds.ok || bounds.value.unreadable.length > 0) return null;
+  const spans = bounds.value.partitions.map((own) => ({ ...own, start: own.windowStart, end: own.windowEnd }));
+  if (sumOf(spans, sizeOf) > scope.limits.maxScannedRecords) return null;
+  return new Map(spans.filter(sizeOf).map(({ partition, start, end }) => [partition, [{ start, end }]]));
+}
+
+/** The records with the `wanted` ids. One that has no more than `mostShared` is read once for all of the run's topics. */
+async function readTopic(
+  collection: TableCollection,
+  name: string,
+  wanted: (id: string) => boolean,
+  mostShared: number,
+): Promise<Identified[] | null> {
+  const { facts, kafka, decoder, recorder } = collection;
+  const topic = kafka.topic(name);
+  const read = async (spans: Map<number, Span[]>, keeps: typeof wanted): Promise<Identified[] | null> => {
+    const [identify, rivals] = [ordinaryIdentifier(collection), [] as Identified[]];
+    const result = await topic.read({
+      title: `Ids in ${name}`,
+      spans,
+      columns: [],
+      prepare: decoder.prepare,
+      visit: (record) => {
+        const own = identify(record, true);
+        if (own && keeps(own.id)) rivals.push({ ...own, topic: name, digest: digestOf(record) });
+        return null;
+      },
+    });
+    return valueOf(recorder.unkept(result))?.problems.length === 0 ? rivals : null;
+  };
+  const storage = valueOf(facts.table)?.storage;
+  const shared = await recorder.once(`${name} in ${storage ? dotted(storage) : ""}`, async () => {
+    const spans = await spansOf(collection, topic);
+    if (!spans?.size) return spans && [];
+    return totalSize([...spans.values()].flat()) > mostShared ? "large" : read(spans, () => true);
   });
-  recorder.unkept(read);
-  return rivals;
+  if (shared !== "large") return shared && shared.filter(({ id }) => wanted(id));
+  const spans = await spansOf(collection, topic);
+  return spans && read(spans, wanted);
 }
 
 /** Where the logs do not say whose a row is, finds the records of the table's other topics that have the same id. */
@@ -66,19 +86,24 @@ export async function findRivals(collection: TableCollection): Promise<Observed<
       (isInTable(bucketOf(decision)) && (!decision.logged || !!decision.duplicates || isChanged)),
   );
   if (!isOpen) return rows;
-  const { names, evidence } = await findTopics(collection, sharers);
-  const found: (Rival & { id: string })[] = [];
-  let held = 0;
-  for (const name of names.filter((one) => one !== facts.target.topic)) {
-    if (held >= scope.limits.maxRecords) break;
-    const all = await recorder.once(`${name} in ${dotted(table.storage)}`, () => readTopic(collection, name));
-    held += all.length;
-    for (const rival of all) if (rows.value.byId.has(rival.id)) found.push(rival);
+  const { names, evidence, shortfall } = await findTopics(collection, sharers);
+  const others = names.filter((one) => one !== facts.target.topic);
+  const mostShared = Math.min(scope.limits.fullCheckRecords, scope.limits.maxRecords / others.length);
+  const found: Identified[] = [];
+  const unreadTopics = shortfall ? [describeSubscription(sharers)] : [];
+  for (const name of others) {
+    const own = await readTopic(collection, name, (id) => rows.value.byId.has(id), mostShared);
+    if (!own) unreadTopics.push(name);
+    for (const rival of own ?? []) found.push(rival);
   }
   recorder.forget(observed(null, evidence));
-  if (found.length === 0) return rows;
-  const counts = [...groupBy(found, ({ topic }) => topic)].map(([topic, own]) => [topic, own.length]);
+  if (found.length + unreadTopics.length === 0) return rows;
+  const counts = [
+    ...[...groupBy(found, ({ topic }) => topic)].map(([topic, own]) => [topic, own.length]),
+    ...unreadTopics.map((topic) => [topic, "not read"]),
+  ];
   const note = "Records of the table's other topics, from the same time, with an id that this window has too.";
   const shown = await recorder.derive("Ids of other topics", note, ["topic", "records"], counts);
-  return observed({ ...rows.value, rivals: groupBy(found, ({ id }) => id) }, [...rows.evidence, ...shown]);
+  const rivals = { rivals: groupBy(found, ({ id }) => id), ...(unreadTopics.length > 0 && { unreadTopics }) };
+  return observed({ ...rows.value, ...rivals }, [...rows.evidence, ...shown]);
 }

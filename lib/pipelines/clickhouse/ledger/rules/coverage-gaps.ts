@@ -1,10 +1,11 @@
 import type { Case } from "@/lib/core/case";
 import { sentenceOf } from "@/lib/core/classification";
-import { countOf, offsetsPhrase, subject } from "@/lib/core/phrases";
+import { code, countOf, offsetsPhrase, subject } from "@/lib/core/phrases";
 import type { About, Draft, Rule } from "@/lib/core/stage";
 import type { CoverageGap } from "@/lib/model/facts/ledger";
 import { groupBy } from "@/lib/model/grouping";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
+import { listed } from "@/lib/wording/count";
 import { NAME_IT } from "../../dead-letters/guessed-topic";
 import { problemOf } from "../../table/rules/coverage-gaps";
 import { goesByIds, ledgerOutage } from "../coverage-gaps";
@@ -104,13 +105,15 @@ const undecided: Rule = {
         reason !== "several-rows",
     );
     const shortfall = facts.records.ok ? facts.records.value.shortfall : facts.records;
+    const { unreadTopics } = valueOf(facts.rows) ?? {};
     const drafts = [...groupBy(open, ({ reason }) => reason)].map(([reason, own]): Draft => {
       const undecoded = entries.find(({ decision }) => decision.reason === "undecoded");
       const cause = reason === "unread" ? shortfall : reason === "undecoded" && undecoded ? problemOf(undecoded) : null;
       const remedies: Partial<Record<typeof reason, string>> = {
         "passed-uncommitted": "Run again after the consumer's next commit, which Connect makes once a minute.",
-        "shared-id":
-          "Compare the record with its row. If the id is not unique, add a field to `identity`, such as a version, and run again.",
+        "shared-id": unreadTopics
+          ? `Let Rowtrace read ${listed(unreadTopics.map(code), 3)} too, within \`limits.maxScannedRecords\`: the table has rows from there.`
+          : "Compare the record with its row. If the id is not unique, add a field to `identity`, such as a version, and run again.",
         "maybe-by-design":
           "Check whether these records are meant to make a row. Name the connector, if there is one, so that its filters are known.",
         "maybe-buffered":
