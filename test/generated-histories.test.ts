@@ -19,8 +19,8 @@ test("generated histories are accounted for with identity, without it and on the
 });
 
 test("generated routes give no false green and no false loss", { tags: "long" }, async () => {
-  const results = await generateRoutes([8, 12, 17, 388], 4);
+  const results = await generateRoutes([8, 12, 17, 232, 388], 5);
 
   expect(results.filter((result) => !passed(result)).map(formatHistory)).toEqual([]);
-  expect(results.flatMap(({ runs }) => runs)).toHaveLength(4);
+  expect(results.flatMap(({ runs }) => runs)).toHaveLength(5);
 });

@@ -78,12 +78,15 @@ class Comparison {
     this.collection.recorder.forget(stored);
     return readAgain(this.collection, records, (reading, record) => {
       const [fields, [row, ...others] = []] = [fieldsOf(reading), stored.value.get(record.id ?? "")];
-      if (!fields || !row || others.length > 0) return;
+      // A folding table's rows may be those of an id's earlier records.
+      if (!fields || !row || (others.length > 0 && this.of.table.collapses)) return;
       this.sightings.push({ ...this.outlineOf(fields), timestampMs: record.timestampMs, record });
       for (const [column, tally] of this.tallies) {
         const [sent, held] = [fieldOf(fields, column), row(column)];
-        if (sent === undefined && !isTypeDefault(held)) this.filled.add(column);
-        if (sent === undefined) continue;
+        // A view can make several rows of a record. Only what they all have is a copy of its field.
+        const varies = others.some((other) => other(column) !== held);
+        if (sent === undefined && (varies || !isTypeDefault(held))) this.filled.add(column);
+        if (sent === undefined || varies) continue;
         tally.add(
           record,
           differenceOf(sent, held, this.of.table.columns[column] ?? ""),
