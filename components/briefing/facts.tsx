@@ -1,7 +1,8 @@
 import type { ReactNode } from "react";
 import { Time } from "@/components/shell/time";
+import { FoldedText } from "@/components/ui/folded-text";
 import type { Briefing } from "@/lib/model/briefing";
-import { agree, clip, formatCount } from "@/lib/wording/count";
+import { agree, formatCount } from "@/lib/wording/count";
 
 const NEEDS_A_CAUSE = ["ongoing", "missing", "stopped", "unconfirmed", "delayed", "wrong"];
 
@@ -105,32 +106,15 @@ export function TeamFacts({ incident, zone, nowMs }: Props): ReactNode {
   );
 }
 
-const SHORT_UPDATE = 160;
+const SHORT_UPDATE = { characters: 160, lines: 4 };
 
 function Update({ at, text, zone }: { at: string; text: string; zone: string }): ReactNode {
   const time = (
     <span className="text-muted">
-      <Time at={at} zone={zone} bare />:
+      <Time at={at} zone={zone} bare />:{" "}
     </span>
   );
-  if (text.length <= SHORT_UPDATE) {
-    return (
-      <p>
-        {time} {text}
-      </p>
-    );
-  }
-  return (
-    <details className="group/update">
-      <summary className="block rounded-xs">
-        {time}{" "}
-        <span className="group-open/update:hidden">
-          {clip(text, SHORT_UPDATE)} <span className="link whitespace-nowrap print:hidden">Read all</span>
-        </span>
-      </summary>
-      <p className="whitespace-pre-line">{text}</p>
-    </details>
-  );
+  return <FoldedText text={text} most={SHORT_UPDATE} lead={time} />;
 }
 
 export function Fact({ name, children }: { name: string; children: ReactNode }): ReactNode {

@@ -15,6 +15,7 @@ import { runPath } from "@/components/shell/paths";
 import { Time } from "@/components/shell/time";
 import { Badge } from "@/components/ui/badge";
 import { Card, CardHeading } from "@/components/ui/card";
+import { FoldedText } from "@/components/ui/folded-text";
 import { Link } from "@/components/ui/link";
 import { Prose } from "@/components/ui/prose";
 import { TONE_WASH, type Tone } from "@/components/ui/tone";
@@ -30,6 +31,9 @@ const LOOKS: Record<TimelineEntry["kind"], { label: string; icon: LucideIcon; to
   change: { label: "Change", icon: Pencil, tone: "neutral" },
   note: { label: "Note", icon: MessageSquare, tone: "info" },
 };
+
+const SHORT_NOTE = { characters: 600, lines: 8 };
+const PRINTED_WHOLE = "print:[&_details::details-content]:[content-visibility:visible] print:[&_summary]:hidden";
 
 interface Props {
   incident: Incident;
@@ -78,7 +82,11 @@ function Entry({ entry, incident, mayChange }: Props & { entry: TimelineEntry })
           )}
           {note && mayChange && <DeleteNoteButton incidentId={incident.id} noteId={note.id} />}
         </div>
-        {note && <p className="bg-sunken mt-1.5 rounded-lg px-3 py-2 whitespace-pre-wrap">{text}</p>}
+        {note && (
+          <div className={`bg-sunken mt-1.5 rounded-lg px-3 py-2 ${PRINTED_WHOLE}`}>
+            <FoldedText text={text} most={SHORT_NOTE} />
+          </div>
+        )}
         {kind === "change" && <p className="text-muted mt-0.5">{text}</p>}
         {runId !== null && (
           <p className="mt-0.5">

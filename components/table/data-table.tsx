@@ -2,6 +2,7 @@
 
 import { ChevronRight } from "lucide-react";
 import { useId, useMemo, type ReactNode, type SyntheticEvent } from "react";
+import { cut } from "@/lib/wording/count";
 import type { Column } from "./columns";
 import { VirtualTable } from "./virtual-table";
 
@@ -53,7 +54,7 @@ export function DataTable({ label, columns: names, rows, show }: Props): ReactNo
 }
 
 const isShort = (value: string): boolean => value.length <= SHORT_CELL_CHARS && !value.includes("\n");
-const startOf = (value: string): string => value.slice(0, SHORT_CELL_CHARS).split("\n")[0] ?? "";
+const startOf = (value: string): string => cut(value, SHORT_CELL_CHARS).split("\n")[0] ?? "";
 
 function cellsFor(value: string | null): number {
   const text = value ?? "null";

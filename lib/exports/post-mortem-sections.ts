@@ -4,7 +4,7 @@ import { distinct } from "@/lib/model/grouping";
 import type { Comparison, ConfigChanges } from "@/lib/model/incident";
 import type { Run } from "@/lib/model/run";
 import { labelOf, type Finding, type StageId } from "@/lib/model/stage";
-import { formatCount, plural } from "@/lib/wording/count";
+import { cut, formatCount, plural } from "@/lib/wording/count";
 import { describeGroup, describeTopic, describeUncopied, FAILOVER_COLUMNS, failoverRows } from "@/lib/wording/failover";
 import { ONGOING_LABELS, recoverableShares, REPLAY_SOURCE_LABELS } from "@/lib/wording/plan";
 import { blocks, fenced, list, prose, table, text } from "./markdown";
@@ -197,11 +197,11 @@ function citedIn(run: Run): Evidence[] {
 }
 
 function describeCall(call: Evidence): string {
-  const answer = call.error === null ? plural(call.rowCount, "row") : `failed: ${text(call.error.slice(0, 300))}`;
+  const answer = call.error === null ? plural(call.rowCount, "row") : `failed: ${text(cut(call.error, 300))}`;
   const left = call.text.length - MOST_CHARACTERS;
   return blocks(
     `Evidence ${text(call.id)}: ${text(call.title)} (${answer})`,
-    fenced(call.text.slice(0, MOST_CHARACTERS), call.source === "clickhouse" ? "sql" : "sh"),
+    fenced(cut(call.text, MOST_CHARACTERS), call.source === "clickhouse" ? "sql" : "sh"),
     left > 0 && `Cut short by ${formatCount(left)} characters, so it will not run. Copy it from the run's page.`,
   );
 }

@@ -1,3 +1,5 @@
+import { clip } from "@/lib/wording/count";
+
 /** Something a person typed or uploaded cannot be read with certainty. The message gives the reason and the fix. */
 export class InputError extends Error {
   override name = "InputError";
@@ -13,7 +15,7 @@ export class InputError extends Error {
 
 /** A value as a message shows it: in quotes, on one line, and short. */
 export function quote(value: string): string {
-  return JSON.stringify(value.length > 60 ? `${value.slice(0, 60)}…` : value);
+  return JSON.stringify(clip(value, 61));
 }
 
 /** What `read` gives, or its refusal. */

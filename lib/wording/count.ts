@@ -20,8 +20,16 @@ export function listed(items: readonly (string | number)[], most = 8): string {
   return shown.length === 0 ? last : `${shown.join(", ")} and ${last}`;
 }
 
+/** The start of a text, which never ends inside an emoji or between a letter and its accent. */
+export function cut(text: string, mostCharacters: number): string {
+  if (text.length <= mostCharacters) return text;
+  // Whether there is a boundary depends on the next code point, and on nothing after it.
+  const graphemes = new Intl.Segmenter("en").segment(text.slice(0, mostCharacters + 2));
+  return text.slice(0, graphemes.containing(mostCharacters)?.index ?? 0);
+}
+
 export function clip(text: string, mostCharacters: number): string {
-  return text.length <= mostCharacters ? text : `${text.slice(0, mostCharacters - 1)}…`;
+  return text.length <= mostCharacters ? text : `${cut(text, mostCharacters - 1)}…`;
 }
 
 /** A percentage that never rounds some down to none, or most up to all. */
