@@ -45,6 +45,12 @@ test("ids uploaded as UTF-16 CSV each get a journey", async ({
     ]);
   });
 
+  await test.step("every column is in sight on a laptop", async () => {
+    await page.setViewportSize({ width: 1280, height: 720 });
+    const frame = page.getByRole("group", { name: "Journeys", exact: true });
+    await expect.poll(() => frame.evaluate(({ scrollWidth, clientWidth }) => scrollWidth - clientWidth)).toBe(0);
+  });
+
   await test.step("the filter and the order are in the address", async () => {
     await buckets.getByRole("link", { name: "never produced" }).click();
     await expect(page).toHaveURL(/\?view=ids&bucket=neverProduced$/);

@@ -121,21 +121,21 @@ export function JourneysTable({ runId, timezone, unit, page, sort }: JourneysPro
   );
 }
 
-/** After the result come the stops, in the order in which a record passes them. */
+/** After the result come the stops, in the order in which a record passes them. They fit a window of 1280 px. */
 function journeyColumns(timezone: string, unit?: "row"): Column<Journey, JourneyColumn>[] {
   const common: Column<Journey, JourneyColumn>[] = [
     {
       id: "id",
       header: "Id",
-      width: "min(11.5rem, 34cqw)",
+      width: "min(11rem, 34cqw)",
       cell: ({ id }) => <code className="text-xs leading-5 font-semibold">{id}</code>,
     },
-    { id: "bucket", header: "Result", width: "min(21rem, 60cqw)", cell: (journey) => <Result journey={journey} /> },
+    { id: "bucket", header: "Result", width: "min(15rem, 60cqw)", cell: (journey) => <Result journey={journey} /> },
     { id: "lastStage", header: "Last seen", width: "6.5rem", cell: ({ lastStage }) => labelOf({ id: lastStage }).name },
     {
       id: "kafka",
       header: "Kafka",
-      width: "13rem",
+      width: "11.5rem",
       cell: ({ kafka, records }) => (
         <Stop value={kafka && describePlace(kafka)}>
           {records > 1
@@ -151,11 +151,11 @@ function journeyColumns(timezone: string, unit?: "row"): Column<Journey, Journey
   }
   return [
     ...common,
-    { id: "batch", header: "Batch", width: "13rem", cell: ({ batch }) => <Stop value={batch} /> },
+    { id: "batch", header: "Batch", width: "11rem", cell: ({ batch }) => <Stop value={batch} /> },
     {
       id: "deadLetter",
       header: "Dead letter",
-      width: "9.5rem",
+      width: "8.5rem",
       cell: ({ deadLetter }) => <Stop value={deadLetter && describePlace(deadLetter)} />,
     },
     {

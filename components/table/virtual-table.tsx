@@ -129,7 +129,7 @@ export function VirtualTable<Row extends RowData>(props: Props<Row>): ReactNode 
         const index = target.closest("tr")?.dataset.index;
         setPinned(index === undefined ? null : Number(index));
       }}
-      className={`@container relative scroll-pt-10 overflow-auto rounded-lg border [overflow-anchor:none] ${className}`}
+      className={`scroll-shadows @container relative scroll-pt-10 overflow-auto rounded-lg border [overflow-anchor:none] ${className}`}
     >
       <table
         aria-label={label}
