@@ -40,6 +40,14 @@ test("every time follows the zone switch, which is remembered", async ({ page, r
   await expect(runPage.plan).toContainText(new RegExp(`Kept until about \\d+ \\w+ \\d\\d:\\d\\d ${BROWSER_ZONE}`));
   await page.goto(`/pipelines/${PIPELINE}`);
   await expect(page.getByRole("region", { name: "Past runs" })).toContainText(BROWSER_ZONE);
+
+  const field = page.getByRole("combobox", { name: "Time zone", exact: true });
+  await expect(field).toHaveValue(BROWSER_ZONE);
+  await choose(page, "UTC");
+  await expect(field).toHaveValue("UTC");
+  await field.fill("Asia/Tokyo");
+  await choose(page, "Browser");
+  await expect(field).toHaveValue("Asia/Tokyo");
 });
 
 test("times are in the pipeline's zone until UTC is chosen", async ({ page, runPage, finishedRun, rowtrace }) => {

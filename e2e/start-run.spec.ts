@@ -112,3 +112,19 @@ test("pasted ids that all reached Kafka clear the upstream stage", async ({ pipe
   await runPage.untilFinished();
   await expect(runPage.stage("Upstream")).toContainText("Clear");
 });
+
+test("two clicks before the next render send one request", async ({ page, pipelinePage }) => {
+  let requests = 0;
+  await page.route("**/api/v1/runs", (route) => {
+    requests++;
+    return route.fulfill({ status: 503, json: { error: { message: "Too many runs.", field: null } } });
+  });
+  await pipelinePage.open(IDLE_PIPELINE);
+  await expect(pipelinePage.startButton).toBeEnabled();
+  await pipelinePage.startButton.evaluate((button: HTMLElement) => {
+    button.click();
+    button.click();
+  });
+  await expect(page.getByText("Too many runs.")).toBeVisible();
+  expect(requests).toBe(1);
+});

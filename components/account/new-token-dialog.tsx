@@ -1,11 +1,11 @@
 "use client";
 
-import { useMutation } from "@tanstack/react-query";
 import { Plus } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useState, type ReactNode } from "react";
 import { ApiError, send } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
+import { useSoleMutation } from "@/components/api/queries";
 import { Button } from "@/components/ui/button";
 import { CodeBlock } from "@/components/ui/code-block";
 import { Dialog, DialogActions } from "@/components/ui/dialog";
@@ -22,7 +22,7 @@ const EXPIRIES = { "7d": "In 7 days", "30d": "In 30 days", "90d": "In 90 days", 
 export function NewTokenDialog({ origin }: { origin: string }): ReactNode {
   const router = useRouter();
   const [draft, setDraft] = useState(EMPTY_DRAFT);
-  const create = useMutation({
+  const create = useSoleMutation({
     mutationFn: (wanted: typeof EMPTY_DRAFT) => send<NewToken>("POST", "/api/v1/tokens", wanted),
     gcTime: 0,
     onSuccess: () => {

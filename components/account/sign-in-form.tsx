@@ -1,9 +1,9 @@
 "use client";
 
-import { useMutation } from "@tanstack/react-query";
 import { KeyRound } from "lucide-react";
 import { useRef, type ReactNode } from "react";
 import { send } from "@/components/api/client";
+import { useSoleMutation } from "@/components/api/queries";
 import { Button } from "@/components/ui/button";
 import { TextField } from "@/components/ui/fields";
 import { Form } from "@/components/ui/form";
@@ -21,7 +21,7 @@ export function SignInForm({ password, provider, next, problem }: Props): ReactN
   // The fields keep their own text, so that whatever a password manager fills in before hydration stays.
   const nameField = useRef<HTMLInputElement>(null);
   const passwordField = useRef<HTMLInputElement>(null);
-  const attempt = useMutation({
+  const attempt = useSoleMutation({
     // With no account it goes through the provider. Either way the answer says where the browser goes next.
     mutationFn: (account: { name: string; password: string } | null) =>
       send<{ location: string }>("POST", account ? "/auth/sign-in" : "/auth/oidc", { ...account, next }),

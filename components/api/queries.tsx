@@ -1,9 +1,34 @@
 "use client";
 
-import { QueryClient, QueryClientProvider, useMutation, type UseMutationResult } from "@tanstack/react-query";
+import {
+  QueryClient,
+  QueryClientProvider,
+  useMutation,
+  type UseMutationOptions,
+  type UseMutationResult,
+} from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
-import { useState, useTransition, type ReactNode } from "react";
+import { useRef, useState, useTransition, type ReactNode } from "react";
 import { call } from "./client";
+
+/** Ignores a call while one is under way. `isPending` cannot: a second click can come before the render that sets it. */
+export function useSoleMutation<Answer, Input = void>(
+  options: Omit<UseMutationOptions<Answer, Error, Input>, "onSettled">,
+): UseMutationResult<Answer, Error, Input> {
+  const underWay = useRef(false);
+  const mutation = useMutation({
+    ...options,
+    onSettled: () => {
+      underWay.current = false;
+    },
+  });
+  const mutate: typeof mutation.mutate = (...input) => {
+    if (underWay.current) return;
+    underWay.current = true;
+    mutation.mutate(...input);
+  };
+  return { ...mutation, mutate };
+}
 
 export interface Change {
   send: () => void;
@@ -17,7 +42,7 @@ export interface Change {
 export function useChange(request: () => Promise<unknown>, onShown?: () => void): Change {
   const router = useRouter();
   const [refreshing, startTransition] = useTransition();
-  const { mutate, isPending, error, reset } = useMutation({
+  const { mutate, isPending, error, reset } = useSoleMutation({
     mutationFn: request,
     onSuccess: () => {
       startTransition(() => {
@@ -36,21 +61,22 @@ export function useChange(request: () => Promise<unknown>, onShown?: () => void)
 /** A change that does away with its control, which stays busy until then. `pathOf` gives the page that it leads to. */
 export function useFinalChange<T>(request: () => Promise<T>, pathOf?: (answer: T) => string): Change {
   const router = useRouter();
-  const { mutate, isPending, isSuccess, error, reset } = useMutation({
+  const { mutate, isPending, isSuccess, error, reset } = useSoleMutation({
     mutationFn: request,
     onSuccess: (answer) => {
       if (pathOf) router.push(pathOf(answer));
     },
   });
+  const busy = isPending || isSuccess;
   const send = (): void => {
-    mutate();
+    if (!busy) mutate();
   };
-  return { send, busy: isPending || isSuccess, error, reset };
+  return { send, busy, error, reset };
 }
 
 /** A check made on request. It forgets its last answer when it starts again, so a failure never leaves an old "OK". */
 export function useCheck<T>(path: string): UseMutationResult<T, Error, void> & { start: () => void } {
-  const check = useMutation({ mutationFn: () => call<T>(path, { method: "POST" }) });
+  const check = useSoleMutation({ mutationFn: () => call<T>(path, { method: "POST" }) });
   const start = (): void => {
     check.mutate();
   };

@@ -1,11 +1,12 @@
 "use client";
 
-import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Siren } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useState, type ReactNode } from "react";
 import { incidentApiPath, jsonAt, send } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
+import { useSoleMutation } from "@/components/api/queries";
 import { incidentPath, withQuery } from "@/components/shell/paths";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
@@ -20,7 +21,7 @@ const OFFERED = 5;
 export function OpenIncidentButton({ runId }: { runId: string }): ReactNode {
   const router = useRouter();
   const [title, setTitle] = useState("");
-  const file = useMutation({
+  const file = useSoleMutation({
     mutationFn: (existing: string | null) =>
       existing === null
         ? send<Incident>("POST", "/api/v1/incidents", { runs: [runId], ...(title.trim() && { title }) })

@@ -1,10 +1,11 @@
 "use client";
 
-import { useMutation, useQuery, type UseMutationResult } from "@tanstack/react-query";
+import { useQuery, type UseMutationResult } from "@tanstack/react-query";
 import { Link2, Share2 } from "lucide-react";
 import { useId, useState, type ReactNode } from "react";
 import { jsonAt, send, subjectApiPath } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
+import { useSoleMutation } from "@/components/api/queries";
 import { useReader } from "@/components/shell/reader";
 import { Button } from "@/components/ui/button";
 import { CopyButton } from "@/components/ui/copy-button";
@@ -59,7 +60,7 @@ function Sharing({ subject, timezone, publicUrl }: Props): ReactNode {
   const noSignIn = useReader().member?.kind === "operator";
   const path = `${subjectApiPath(subject)}/shares`;
   const shares = useQuery({ ...jsonAt<{ shares: Share[] }>(path), select: (answer) => answer.shares });
-  const create = useMutation({
+  const create = useSoleMutation({
     mutationFn: (request: ShareRequest) => send<NewShare>("POST", path, request),
     onSuccess: () => shares.refetch(),
     gcTime: 0,
@@ -120,7 +121,7 @@ function ShareForm({ kind, create }: { kind: Subject["kind"]; create: Creating }
     <Form
       className="flex flex-col gap-3"
       onSubmit={() => {
-        if (!create.isPending) create.mutate({ audience, expiresIn, label });
+        create.mutate({ audience, expiresIn, label });
       }}
     >
       <fieldset className="flex min-w-0 flex-col gap-2">

@@ -6,6 +6,7 @@ import { ApiError, call } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
 import { useFinalChange } from "@/components/api/queries";
 import { runPath } from "@/components/shell/paths";
+import { useZone } from "@/components/shell/preferences";
 import { Button } from "@/components/ui/button";
 import { bound, Field, TextArea, TextField } from "@/components/ui/fields";
 import { Form } from "@/components/ui/form";
@@ -40,7 +41,9 @@ interface Props {
 export function StartRunForm(props: Props): ReactNode {
   const { pipeline, timezone, source, takesLog } = props;
   const hydrated = useHydrated();
-  const [draft, setDraft] = useState(() => emptyDraft(timezone, props.mayHaveSeveral));
+  // Only what was touched is held, so the zone follows the header's until it is edited.
+  const [edits, setEdits] = useState<Partial<Draft>>({});
+  const draft = { ...emptyDraft(useZone(timezone), props.mayHaveSeveral), ...edits };
   const request = async (): Promise<{ id: string }> => {
     const mistake = firstBlank(draft, source !== null) ?? oversizedLog(draft);
     if (mistake) throw new ApiError(mistake.message, mistake.field);
@@ -52,7 +55,7 @@ export function StartRunForm(props: Props): ReactNode {
     draft,
     error: placeError(start.error, draft),
     update: (change) => {
-      setDraft((current) => ({ ...current, ...change }));
+      setEdits((current) => ({ ...current, ...change }));
       if (start.error) start.reset();
     },
   };
