@@ -76,7 +76,7 @@ test("markup in a title, an owner and a note shows as text", async ({ page, onca
 });
 
 test("a note's draft outlasts a failed save and a reload", async ({ page, oncall, incidentPage, allowedErrors }) => {
-  allowedErrors.push(/status of 401/);
+  allowedErrors.push(/status of 401/, /ERR_FAILED/);
   const { id } = await oncall.openIncident(await oncall.cancelledRun());
   await incidentPage.open(id);
   await incidentPage.note.fill("Half a thought");
@@ -84,13 +84,19 @@ test("a note's draft outlasts a failed save and a reload", async ({ page, oncall
   await incidentPage.noteForm.getByRole("button", { name: "Add note" }).click();
   await expect(incidentPage.noteForm.getByRole("alert")).toContainText("The note was not saved");
   await expect(incidentPage.note).toHaveValue("Half a thought");
+  await page.getByRole("button", { name: "Export" }).click();
+  await page.getByRole("link", { name: /^Post-mortem/ }).click();
+  await expect(page.getByRole("alert").filter({ hasText: "not downloaded" })).toContainText("Your session has ended");
 
   await signIn(page, "investigator");
   await page.reload();
   await expect(incidentPage.note).toHaveValue("Half a thought");
+  await page.route("**/notes", (route) => route.fetch().then(() => route.abort()), { times: 1 });
   await incidentPage.note.press("Control+Enter");
-  await expect(incidentPage.entry("Half a thought")).toContainText("oncall");
+  await expect(incidentPage.noteForm.getByRole("alert")).toContainText("may not have been saved");
+  await incidentPage.note.press("Control+Enter");
   await expect(incidentPage.note).toHaveValue("");
+  await expect(incidentPage.entry("Half a thought")).toHaveText([/oncall/]);
 
   await confirm(incidentPage.entry("Half a thought"), "Delete");
   await expect(incidentPage.entry("Half a thought")).toHaveCount(0);

@@ -117,7 +117,7 @@ function DetailsForm({ incident, timezone, onClose }: Omit<Props, "mayChange"> &
         "nextUpdateAt",
         "Next update",
         incident.nextUpdateAt === null ? "" : asTyped(incident.nextUpdateAt, zone),
-        `From now, such as 30m, or a time in ${zone}, such as 09:00. Blank for none.`,
+        `From now, such as 30m, or a time in ${zone}, such as 9am or 14:00. Blank for none.`,
       )}
       {blamed === undefined && <ErrorNotice error={save.error} />}
       <div className="flex justify-end gap-2">

@@ -1,7 +1,7 @@
 "use client";
 
-import { useState, type KeyboardEvent, type ReactNode } from "react";
-import { incidentApiPath, send } from "@/components/api/client";
+import { useRef, useState, type KeyboardEvent, type ReactNode } from "react";
+import { ApiError, incidentApiPath, send } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
 import { useChange } from "@/components/api/queries";
 import { useReader } from "@/components/shell/reader";
@@ -50,13 +50,26 @@ function submitOnCtrlEnter(event: KeyboardEvent<HTMLFormElement>): void {
   event.currentTarget.requestSubmit();
 }
 
+// `crypto.randomUUID` is missing on a page that is served without TLS.
+const randomId = (): string => crypto.getRandomValues(new Uint32Array(4)).join("-").padEnd(16, "0");
+
+/** Without a refusal from Rowtrace itself, it may be only the answer that was lost. */
+const wasRefused = (error: Error | null): boolean => error instanceof ApiError && (error.status ?? 500) < 500;
+
 export function NoteForm({ incidentId }: { incidentId: string }): ReactNode {
   const hydrated = useHydrated();
   const [text, setText] = useDraft(`note:${incidentId}`);
   const [audience, setAudience] = useState<NoteAudience>("engineers");
+  const unconfirmed = useRef<{ id: string; text: string; audience: NoteAudience }>(null);
   const save = useChange(
-    () => send("POST", `${incidentApiPath(incidentId)}/notes`, { text, audience }),
     () => {
+      const last = unconfirmed.current;
+      unconfirmed.current =
+        last?.text === text && last.audience === audience ? last : { id: randomId(), text, audience };
+      return send("POST", `${incidentApiPath(incidentId)}/notes`, unconfirmed.current);
+    },
+    () => {
+      unconfirmed.current = null;
       setText("");
       // The next note may hold an id or an error, so showing one to everyone is chosen each time.
       setAudience("engineers");
@@ -78,7 +91,11 @@ export function NoteForm({ incidentId }: { incidentId: string }): ReactNode {
           {...bound(text, setText)}
           className="field-sizing-content max-h-96 min-h-20"
         />
-        <ErrorNotice error={save.error}>The note was not saved.</ErrorNotice>
+        <ErrorNotice error={save.error}>
+          {wasRefused(save.error)
+            ? "The note was not saved."
+            : "The note may not have been saved. Adding it again will not store it twice."}
+        </ErrorNotice>
         <div className="flex flex-wrap items-end justify-between gap-3">
           <div className="w-56">
             <Segmented legend="Who sees it" options={AUDIENCES} value={audience} onChange={setAudience} />

@@ -103,8 +103,13 @@ export class IncidentStore {
     return rows.map(summaryOf);
   }
 
-  async addEvent(id: string, event: IncidentEvent): Promise<void> {
-    await atomically(this.db, (tx) => record(tx, id, event));
+  /** False where an event of any incident has that id already, and then nothing changes. */
+  addEvent(id: string, event: IncidentEvent): Promise<boolean> {
+    return atomically(this.db, async (tx) => {
+      if (!(await addsOnce(tx, "incident_events", eventRow(id, event), "id"))) return false;
+      await touch(tx, id, event.at);
+      return true;
+    });
   }
 
   /** False where the incident has no such note. */

@@ -1,7 +1,6 @@
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { parseDurationMs } from "@/lib/input/duration";
-import { InputError } from "@/lib/input/errors";
-import { parseTimeMs, parseTimezone } from "@/lib/input/time";
+import { parseTimezone } from "@/lib/input/time";
 import type { Member } from "@/lib/model/actor";
 import { INCIDENT_STATUS_LABELS, INCIDENT_STATUSES } from "@/lib/model/briefing";
 import { distinct } from "@/lib/model/grouping";
@@ -14,44 +13,34 @@ import { findIncident, findRun, unlessPruned } from "@/lib/service/find";
 import { fields, oneOf, parseField, parseInput, typedLine, typedText } from "@/lib/service/parse-input";
 import { newId } from "@/lib/store/ids";
 import { clip, plural } from "@/lib/wording/count";
-import { dayIn, formatInstant, formatWindow } from "@/lib/wording/time";
+import { formatInstant, formatWindow } from "@/lib/wording/time";
+import { parseNextUpdateMs } from "../next-update";
 import { getIncident } from "./read";
-
-const DAY_MS = 86_400_000;
-const YEAR_MS = 366 * DAY_MS;
 
 export const incidentChangeSchema = fields("An incident", {
   title: typedLine("the title", INCIDENT_LIMITS.titleLength).min(1, "Give the incident a title.").optional(),
   status: oneOf("The status", INCIDENT_STATUSES).optional(),
   owner: typedLine("the owner", INCIDENT_LIMITS.ownerLength).nullish(),
-  nextUpdateAt: typedLine("the next update", 100).nullish().describe("A time, or a duration from now such as 30m."),
+  nextUpdateAt: typedLine("the next update", 100)
+    .nullish()
+    .describe("A time to come, such as 9am, or a duration from now such as 30m."),
   timezone: typedLine("the time zone", 100).optional().describe("For a time with no offset. Defaults to the run's."),
 });
 
 const runIdSchema: z.ZodString = typedLine("the run's id", 64).min(1, "Name a run.");
-
-/** A time of day with no date is the next time that the clocks show it. */
-function nextTimeMs(typed: string, zone: string, now: Date): number {
-  if (!/^\d{1,2}:\d{2}$/.test(typed)) return parseTimeMs(typed, zone, now);
-  const today = dayIn(now.getTime(), zone);
-  const ms = parseTimeMs(`${today} ${typed}`, zone, now);
-  return ms > now.getTime() ? ms : parseTimeMs(`${dayIn(Date.parse(today) + DAY_MS, "UTC")} ${typed}`, zone, now);
-}
 
 /** Undefined leaves it as it is, and null or a blank clears it. */
 export function nextUpdateIn(
   { nextUpdateAt: typed, timezone }: z.output<typeof incidentChangeSchema>,
   defaultZone: string,
   now: Date,
+  current: string | null = null,
 ): string | null | undefined {
   if (!typed) return typed === undefined ? undefined : null;
   const zone = timezone ? parseField("timezone", () => parseTimezone(timezone)) : defaultZone;
-  return parseField("nextUpdateAt", () => {
-    const span = /^(?:in\s+)?([\d.]+\s*[a-z].*)$/i.exec(typed)?.[1];
-    const ms = span ? now.getTime() + parseDurationMs(span) : nextTimeMs(typed, zone, now);
-    if (Math.abs(ms - now.getTime()) > YEAR_MS) throw new InputError("Give a time within a year of today.");
-    return new Date(ms).toISOString();
-  });
+  // A program that sends back what it read changes nothing, even where the update is overdue.
+  if (typed === current) return current;
+  return new Date(parseField("nextUpdateAt", () => parseNextUpdateMs(typed, zone, now))).toISOString();
 }
 
 export function eventBy({ name }: Member, kind: IncidentEvent["kind"], text: string): IncidentEvent {
@@ -119,9 +108,9 @@ function describeChanges(was: IncidentHeader, { title, status, owner, nextUpdate
 export async function changeIncident(ctx: ServiceContext, id: string, raw: unknown): Promise<Incident> {
   const member = requireInvestigator(ctx);
   const input = parseInput(incidentChangeSchema, raw);
-  await findIncident(ctx, id);
+  const standing = await findIncident(ctx, id);
   const zone = (await ctx.store.incidents.runs(id))[0]?.timezone ?? "UTC";
-  const nextUpdateAt = nextUpdateIn(input, zone, new Date());
+  const nextUpdateAt = nextUpdateIn(input, zone, new Date(), standing.nextUpdateAt);
   const event = await ctx.store.incidents.change(id, (was) => {
     const header = {
       ...was,
@@ -193,18 +182,29 @@ export async function removeRun(ctx: ServiceContext, id: string, runId: string):
   return getIncident(ctx, id);
 }
 
+const NOTE_ID = "A note's id is 16 to 64 letters, digits, - and _, such as a UUID.";
+
 export const newNoteSchema = fields("A note", {
   text: typedText("the note", INCIDENT_LIMITS.noteLength).min(1, "Write the note first."),
   // People paste ids and errors into notes, so managers see only those that were meant for them.
   audience: oneOf("The audience", ["engineers", "everyone"]).default("engineers"),
+  id: z
+    .string(NOTE_ID)
+    .regex(/^[\w-]{16,64}$/, NOTE_ID)
+    .optional()
+    .describe("A random id of your own. A note that is sent again under it is stored once."),
 });
 
 export async function addNote(ctx: ServiceContext, id: string, raw: unknown): Promise<IncidentEvent> {
   const member = requireInvestigator(ctx);
-  const { text, audience } = parseInput(newNoteSchema, raw);
+  const { text, audience, id: noteId = newId() } = parseInput(newNoteSchema, raw);
   await findIncident(ctx, id);
-  const note = { ...eventBy(member, "note", text), audience };
-  await ctx.store.incidents.addEvent(id, note);
+  const note = { ...eventBy(member, "note", text), audience, id: noteId };
+  if (!(await ctx.store.incidents.addEvent(id, note))) {
+    const stored = (await ctx.store.incidents.events(id)).find((event) => event.id === noteId);
+    if (stored && isDeepStrictEqual({ ...stored, at: note.at }, note)) return stored;
+    throw new ServiceError("conflict", `Another note has the id "${noteId}". Give this one a new id.`, "id");
+  }
   await audit(ctx, "note.add", { kind: "incident", id }, `For ${audience}.`);
   return note;
 }

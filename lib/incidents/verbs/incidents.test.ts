@@ -124,7 +124,7 @@ describe("changes", () => {
 
   test("a next update with no offset is in the run's zone, unless another is named", async () => {
     const { ctx, id } = await opened();
-    const day = new Date().toISOString().slice(0, 10);
+    const day = new Date(Date.now() + 2 * 86_400_000).toISOString().slice(0, 10);
     const at = async (more: object) =>
       (await changeIncident(ctx, id, { nextUpdateAt: `${day}T09:00`, ...more })).nextUpdateAt;
     expect([await at({}), await at({ timezone: "UTC" })]).toEqual([`${day}T00:00:00.000Z`, `${day}T09:00:00.000Z`]);
@@ -132,9 +132,26 @@ describe("changes", () => {
 
   test.each([
     ["09:00", "2026-12-25T00:00:00.000Z"],
+    ["9am", "2026-12-25T00:00:00.000Z"],
+    ["9:30", "2026-12-25T00:30:00.000Z"],
+    ["2:15 PM", "2026-12-24T05:15:00.000Z"],
+    ["12am", "2026-12-24T15:00:00.000Z"],
     ["23:30", "2026-12-24T14:30:00.000Z"],
   ])("%s is the next time that the clocks show it", (nextUpdateAt, expected) => {
     expect(nextUpdateIn({ nextUpdateAt }, "Asia/Tokyo", new Date("2026-12-24T03:00:00Z"))).toBe(expected);
+  });
+
+  test.each([
+    ["30", "has no unit. Write 30m"],
+    ["13pm", "not on the clock"],
+    ["2026-12-24 11:59", "has passed"],
+  ])("a next update of %s is refused", (nextUpdateAt, why) => {
+    expect(() => nextUpdateIn({ nextUpdateAt }, "Asia/Tokyo", new Date("2026-12-24T03:00:00Z"))).toThrow(why);
+  });
+
+  test("an overdue update may be sent back as it was read", () => {
+    const nextUpdateAt = "2026-12-24T02:00:00.000Z";
+    expect(nextUpdateIn({ nextUpdateAt }, "UTC", new Date("2026-12-24T03:00:00Z"), nextUpdateAt)).toBe(nextUpdateAt);
   });
 
   test.each([
@@ -153,6 +170,16 @@ describe("changes", () => {
 });
 
 describe("notes and search", () => {
+  test("a note that is sent again under its id is stored once", async () => {
+    const { ctx, id } = await opened();
+    const note = { id: "0123456789abcdef", text: "Asked the sender." };
+    const [first, second] = await Promise.all([addNote(ctx, id, note), addNote(ctx, id, note)]);
+    expect(second).toEqual(first);
+    expect(await refusalOf(addNote(ctx, id, { ...note, text: "Another." }))).toBe("conflict id");
+    expect((await getIncident(ctx, id)).timeline.filter(({ kind }) => kind === "note")).toHaveLength(1);
+    expect(await listAudit(ctx, { action: "note.add" })).toHaveLength(1);
+  });
+
   test("a viewer neither sees nor finds a note for engineers", async () => {
     const { ctx, id } = await opened();
     const viewer = as(ctx, "viewer");
