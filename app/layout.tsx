@@ -8,6 +8,7 @@ import { QueryProvider } from "@/components/api/queries";
 import { readDisplay } from "@/components/shell/display";
 import { PreferencesProvider } from "@/components/shell/preferences";
 import { ReaderProvider } from "@/components/shell/reader";
+import { ToastProvider } from "@/components/ui/toast";
 import "./globals.css";
 
 // Pages show the store and the config of the machine that serves them, so none may be rendered at build time.
@@ -27,7 +28,9 @@ export default async function RootLayout({ children }: { children: ReactNode }):
       <body>
         <ReaderProvider reader={await requestReader()}>
           <PreferencesProvider initial={display}>
-            <QueryProvider>{children}</QueryProvider>
+            <QueryProvider>
+              <ToastProvider>{children}</ToastProvider>
+            </QueryProvider>
           </PreferencesProvider>
         </ReaderProvider>
       </body>

@@ -109,6 +109,7 @@ test("an incident is written up, and shows whole in another installation", async
   await page.keyboard.press("Escape");
   await importOn(page, bundle);
   await expect(page).toHaveURL(`${away.url}/incidents/${id}`);
+  await expect(page.getByRole("complementary", { name: "Message" })).toContainText("1 new run and 1 new note");
   for (const said of [MARKUP, HEADLINE, "Imported", "Asked the producer's team."]) {
     await expect(page.getByRole("main")).toContainText(said);
   }
@@ -138,7 +139,10 @@ test("an engineer's link exports by keyboard, and gives an evidence table as CSV
   const evidence = run.evidence.find(({ title }) => title === "Connector config");
   await page.goto(`${link.path}?stage=connector&evidence=${evidence?.id}`);
   const csv = await saved(page, () => page.getByRole("link", { name: "Download these rows as CSV" }).click());
-  expect(parseCsv(csv.buffer)).toEqual(expect.arrayContaining([evidence?.columns, ["errors.tolerance", "all"]]));
+  expect(csv.buffer.subarray(0, 3).toString("hex")).toBe("efbbbf");
+  expect(parseCsv(csv.buffer, { bom: true })).toEqual(
+    expect.arrayContaining([evidence?.columns, ["errors.tolerance", "all"]]),
+  );
 
   await page.getByRole("button", { name: "Export" }).press("Enter");
   await expect(page.getByRole("link", { name: /^Post-mortem/ })).toBeFocused();

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { ExportedFile } from "@/lib/exports/verbs/export-file";
+import { savedText, type ExportedFile } from "@/lib/exports/verbs/export-file";
 import type { ServiceContext } from "@/lib/service/context";
 
 /** Who may call, as the document says it. The service layer is what enforces it. */
@@ -50,10 +50,11 @@ export const JSON_TYPE = "application/json";
 export const withoutBlanks = (query: Call["query"]): Call["query"] =>
   Object.fromEntries(Object.entries(query).filter(([, value]) => value !== ""));
 
-export function download({ name, mediaType, text }: ExportedFile): Response {
+export function download(file: ExportedFile): Response {
+  const { name, mediaType } = file;
   const headers = {
     "Content-Type": `${mediaType}; charset=utf-8`,
     "Content-Disposition": `attachment; filename="${name}"`,
   };
-  return new Response(text, { headers });
+  return new Response(savedText(file), { headers });
 }

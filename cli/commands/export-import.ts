@@ -1,7 +1,7 @@
 import fs from "node:fs/promises";
 import { gzipSync } from "node:zlib";
 import { Option, type Command } from "commander";
-import { exportFile, exportIncidentFile } from "@/lib/exports/verbs/export-file";
+import { exportFile, exportIncidentFile, savedText } from "@/lib/exports/verbs/export-file";
 import { importBundle } from "@/lib/exports/verbs/import-bundle";
 import type { ImportResult } from "@/lib/model/bundle";
 import { BUNDLE_LIMITS, MIB } from "@/lib/model/bundle-limits";
@@ -52,7 +52,7 @@ async function exportRun(id: string, file: string | undefined, options: ExportOp
     const exportOf = subject.kind === "run" ? exportFile : exportIncidentFile;
     const exported = await exportOf(ctx, id, evidence === undefined ? name : evidenceFile(subject, evidence));
     if (file === undefined) printFile(exported);
-    else await write(file, /\.gz$/i.test(file) ? gzipSync(exported.text) : exported.text);
+    else await write(file, /\.gz$/i.test(file) ? gzipSync(savedText(exported)) : savedText(exported));
   });
 }
 

@@ -27,13 +27,18 @@ export function send<T>(method: "POST" | "PATCH" | "DELETE", path: string, body?
   return call(path, { method, headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
 }
 
-/** Under a share link the call goes through the link, which is then its only credential. */
 export async function call<T>(path: string, init: RequestInit = {}): Promise<T> {
+  const response = await answerTo(path, init);
+  return (response.status === 204 ? undefined : await response.json()) as T;
+}
+
+/** Throws unless it is a success. Under a share link the call goes through the link, which is then its only credential. */
+export async function answerTo(path: string, init: RequestInit = {}): Promise<Response> {
   const response = await fetch(within(basePathOf(window.location.pathname), path), init).catch(() => {
     throw new ApiError("The Rowtrace server does not answer. Check that it is still running.");
   });
   const { ok, status } = response;
-  if (ok) return (status === 204 ? undefined : await response.json()) as T;
+  if (ok) return response;
   // The server's own words for this are meant for scripts.
   if (status === 401 && !window.location.pathname.startsWith(signInPath())) {
     throw new ApiError("Your session has ended.", null, status);

@@ -3,10 +3,10 @@
 import { ChevronRight, Download } from "lucide-react";
 import { memo, useState, type ComponentProps, type ReactNode } from "react";
 import { runFilePath } from "@/components/api/client";
+import { FileLink } from "@/components/export/file-link";
 import { useZone } from "@/components/shell/preferences";
 import { DataTable } from "@/components/table/data-table";
 import { CodeBlock } from "@/components/ui/code-block";
-import { Anchor } from "@/components/ui/link";
 import { Notice } from "@/components/ui/tone";
 import type { Evidence } from "@/lib/model/evidence";
 import { formatCount, plural } from "@/lib/wording/count";
@@ -56,15 +56,14 @@ export const EvidenceView = memo(function EvidenceView({ runId, evidence, timezo
           {evidence.live && !failed && " · a reading of that moment, which may since have changed"}
         </p>
         {runId !== null && evidence.rows.length > 0 && (
-          <Anchor
+          <FileLink
             href={runFilePath(runId, `evidence-${encodeURIComponent(evidence.id)}.csv`)}
-            download
             aria-label="Download these rows as CSV"
             className="link -my-1 flex shrink-0 items-center gap-1 py-1 font-medium"
           >
             <Download aria-hidden className="size-3.5" />
             CSV
-          </Anchor>
+          </FileLink>
         )}
       </div>
       {evidence.rows.length > 0 && <DataTable label="Raw rows" columns={evidence.columns} rows={evidence.rows} />}

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { runFilePath } from "@/components/api/client";
 import { withQuery } from "@/components/shell/paths";
 import { buttonClass } from "@/components/ui/button-look";
-import { Anchor } from "@/components/ui/link";
+import { FileLink } from "./file-link";
 
 interface Props {
   runId: string;
@@ -18,16 +18,15 @@ export function DownloadLinks({ runId, list, subject = list, filter = {} }: Prop
   return (
     <div className="flex shrink-0 gap-2">
       {["CSV", "JSON"].map((format) => (
-        <Anchor
+        <FileLink
           key={format}
           href={withQuery(runFilePath(runId, `${list}.${format.toLowerCase()}`), filter)}
-          download
           aria-label={`Download ${subject} as ${format}`}
           className={buttonClass()}
         >
           <Download aria-hidden />
           {format}
-        </Anchor>
+        </FileLink>
       ))}
     </div>
   );

@@ -1,16 +1,19 @@
 "use client";
 
 import * as Popover from "@radix-ui/react-popover";
-import { useMutation } from "@tanstack/react-query";
 import { Upload } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useRef, type ReactNode } from "react";
 import { call } from "@/components/api/client";
 import { ErrorNotice } from "@/components/api/error-notice";
+import { useSoleMutation } from "@/components/api/queries";
 import { subjectPath } from "@/components/shell/paths";
 import { Button } from "@/components/ui/button";
+import { useToast } from "@/components/ui/toast";
+import { Notice } from "@/components/ui/tone";
 import type { ImportResult } from "@/lib/model/bundle";
 import { BUNDLE_LIMITS, MIB } from "@/lib/model/bundle-limits";
+import { plural } from "@/lib/wording/count";
 
 async function upload(file: File): Promise<ImportResult> {
   if (file.size > BUNDLE_LIMITS.uploadMib * MIB) {
@@ -23,14 +26,29 @@ async function upload(file: File): Promise<ImportResult> {
   });
 }
 
-/** Asks for a bundle, and opens what it held. */
+function describeImport({ changed, runsAdded, notesAdded }: ImportResult, file: string): string {
+  if (!changed) return `All of ${file} was here already. Nothing changed.`;
+  return `Imported ${file}: ${plural(runsAdded, "new run")} and ${plural(notesAdded, "new note")}.`;
+}
+
+/** Asks for a bundle, opens what it held, and says what was new. */
 export function ImportButton(): ReactNode {
   const router = useRouter();
+  const show = useToast();
   const input = useRef<HTMLInputElement>(null);
-  const { mutate, reset, error, variables, isPending } = useMutation({
+  const { mutate, reset, error, variables, isPending } = useSoleMutation({
     mutationFn: upload,
-    onSuccess: ({ subject }) => {
-      router.push(subjectPath(subject));
+    onSuccess: (result, { name }) => {
+      const on = subjectPath(result.subject);
+      show({
+        on,
+        content: (
+          <Notice tone="info" alert>
+            {describeImport(result, name)}
+          </Notice>
+        ),
+      });
+      router.push(on);
     },
   });
   return (

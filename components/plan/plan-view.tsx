@@ -3,12 +3,12 @@ import type { ReactNode } from "react";
 import { runFilePath } from "@/components/api/client";
 import { CitedEvidence } from "@/components/evidence/cited-evidence";
 import { DownloadLinks } from "@/components/export/download-links";
+import { FileLink } from "@/components/export/file-link";
 import { Time } from "@/components/shell/time";
 import { firstRows, fitsList } from "@/components/table/whole-list";
 import { SuspectList, SUSPECTS_NOTE } from "@/components/triage/suspect-list";
 import { Card, CardHeading } from "@/components/ui/card";
 import { CodeBlock } from "@/components/ui/code-block";
-import { Anchor } from "@/components/ui/link";
 import { Paragraph, Prose } from "@/components/ui/prose";
 import { Notice } from "@/components/ui/tone";
 import { StatusBadge } from "@/components/verdict/badges";
@@ -17,7 +17,7 @@ import { BUCKET_LABELS } from "@/lib/model/accounting";
 import { distinct } from "@/lib/model/grouping";
 import type { Plan, PlanRange, PlanStep } from "@/lib/model/plan";
 import type { Run } from "@/lib/model/run";
-import { formatCount, listed, plural } from "@/lib/wording/count";
+import { clip, formatCount, listed, plural } from "@/lib/wording/count";
 import { describeTopic } from "@/lib/wording/failover";
 import {
   describeIdShortfall,
@@ -239,16 +239,16 @@ function Command({ command, file }: { command: string; file: string }): ReactNod
   return (
     <>
       <CodeBlock
-        text={`${command.slice(0, EXCERPT_CHARS)}…`}
+        text={clip(command, EXCERPT_CHARS + 1)}
         whole={file}
         language="shell"
         label="Start of a shell command"
       />
       <p className="text-muted text-xs">
         Only the start of its {formatCount(command.length)} characters is shown. Copy takes them all, or{" "}
-        <Anchor href={file} download className="link">
+        <FileLink href={file} className="link">
           download the command
-        </Anchor>
+        </FileLink>
         .
       </p>
     </>

@@ -4,11 +4,11 @@ import { Download, Eye, FileJson, FileText } from "lucide-react";
 import type { ReactNode } from "react";
 import { subjectApiPath } from "@/components/api/client";
 import { DeleteButton } from "@/components/api/confirm";
+import { FileLink } from "@/components/export/file-link";
 import { subjectPath, withQuery } from "@/components/shell/paths";
 import type { Reader } from "@/components/shell/reader";
 import { Button } from "@/components/ui/button";
 import { ActionLabel, ButtonLink, MENU_ITEM } from "@/components/ui/button-look";
-import { Anchor } from "@/components/ui/link";
 import { Popover, PopoverClose } from "@/components/ui/popover";
 import type { Subject } from "@/lib/model/share";
 import { ShareButton } from "./share-button";
@@ -50,12 +50,12 @@ function ExportMenu({ subject }: { subject: Subject }): ReactNode {
     <Popover label={`Export this ${subject.kind}`} trigger={<Button icon={Download} label="Export" />}>
       {FILES.map(({ name, icon: Icon, label, about }) => (
         <PopoverClose key={name} asChild>
-          <Anchor href={`${subjectApiPath(subject)}/files/${name}`} download className={MENU_ITEM}>
+          <FileLink href={`${subjectApiPath(subject)}/files/${name}`} className={MENU_ITEM}>
             <Icon aria-hidden />
             <span>
               {label} <span className="text-muted block font-normal">{about}</span>
             </span>
-          </Anchor>
+          </FileLink>
         </PopoverClose>
       ))}
       <p className="text-muted mt-1.5 border-t px-2.5 pt-2 pb-1 text-xs">

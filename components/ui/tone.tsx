@@ -20,7 +20,7 @@ export const TONE_FILL: Record<Tone, string> = {
 
 interface Props {
   tone: Tone;
-  /** Set for something that has just gone wrong, so that screen readers announce it. */
+  /** Set for something that has just happened, so that screen readers announce it. */
   alert?: boolean;
   children: ReactNode;
 }

@@ -32,6 +32,10 @@ function fileOf(owner: Pick<Run, "id" | "pipeline">, file: string, text: string)
   return { name: downloadName(owner, file), mediaType: MEDIA_TYPES[file.replace(/.*\./, "")] ?? "text/plain", text };
 }
 
+/** What a saved file holds. Without a byte order mark, Excel reads a CSV file in the system's own code page. */
+export const savedText = ({ mediaType, text }: ExportedFile): string =>
+  mediaType === MEDIA_TYPES.csv ? `\uFEFF${text}` : text;
+
 /** One of a run's `FILES`. Only journeys are filtered. */
 export async function exportFile(
   ctx: ServiceContext,
