@@ -1,6 +1,6 @@
 "use client";
 
-import { CircleHelp, Hourglass, LoaderCircle, type LucideIcon } from "lucide-react";
+import { CircleHelp, Hourglass, LoaderCircle, Wrench, type LucideIcon } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import { runPath } from "@/components/shell/paths";
 import { useZone } from "@/components/shell/preferences";
@@ -24,6 +24,7 @@ interface Props {
 function lookOf({ look }: Mark, stale: boolean): { icon: LucideIcon; paint: string } {
   if (look === "running") return { icon: LoaderCircle, paint: TONE_WASH.info };
   if (look === "pending") return { icon: Hourglass, paint: TONE_WASH.info };
+  if (look === "repaired") return { icon: Wrench, paint: TONE_WASH.warn };
   if (look === "no-result") return { icon: CircleHelp, paint: TONE_WASH.neutral };
   const { icon, tone } = OUTCOME_LOOKS[look];
   if (stale && tone === "good") return { icon, paint: TONE_WASH.neutral };

@@ -3,14 +3,14 @@ import { BUCKET_LABELS, MISSING_BUCKETS, OUTCOME_LABELS, type Accounting, type O
 import type { RunSummary } from "@/lib/model/run-state";
 import type { Window } from "@/lib/model/time";
 import type { Check } from "@/lib/model/watch";
-import { formatCount, listed, plural } from "@/lib/wording/count";
+import { agree, formatCount, listed, plural } from "@/lib/wording/count";
 
 /** One cell of a history strip. */
 export interface Mark {
   key: string;
   window: Window;
   runId: string | null;
-  look: Outcome | "pending" | "running" | "no-result";
+  look: Outcome | "pending" | "repaired" | "running" | "no-result";
   words: string;
 }
 
@@ -29,15 +29,18 @@ export function describeCounts(accounting: Accounting | null): string {
 export const isPending = ({ outcome, open }: Check): boolean => open && outcome === "all-accounted-for";
 
 export function markOfCheck(check: Check): Mark {
-  const { window, runId, outcome, accounting, open } = check;
+  const { window, runId, outcome, accounting, open, repaired = 0 } = check;
   const sentences = [
     isPending(check) ? "Still arriving" : OUTCOME_LABELS[outcome],
     describeCounts(accounting),
+    repaired > 0 &&
+      `${plural(repaired, "record")} ${agree(repaired, "was missing and is", "were missing and are")} back`,
     open && "It will be checked again",
     runId === null && "Its run is no longer kept",
   ];
   const words = `${sentences.filter(Boolean).join(". ")}.`;
-  return { key: window.from, window, runId, look: isPending(check) ? "pending" : outcome, words };
+  const settled = repaired > 0 && outcome === "all-accounted-for" ? "repaired" : outcome;
+  return { key: window.from, window, runId, look: isPending(check) ? "pending" : settled, words };
 }
 
 export function markOfRun({ id, window, status, result }: RunSummary): Mark {

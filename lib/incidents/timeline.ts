@@ -22,7 +22,7 @@ const shownBy = (runId: string, kind: TimelineEntry["kind"], at: string, text: s
 });
 
 /** From the missing records' own times where the run kept the first of each range, and else from its chart. */
-function firstLossIn(run: Run): TimelineEntry[] {
+export function firstLossIn(run: Run): TimelineEntry[] {
   const kept = groupBy(run.records, ({ topic = "", partition, offset }) => `${topic}/${partition}/${offset}`);
   const times = run.ranges
     .filter(({ bucket }) => isMissing(bucket))

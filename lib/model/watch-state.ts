@@ -19,6 +19,8 @@ export interface OpenWindow {
   excused: boolean;
   /** The latest run that found something newly missing in it, and how much of that its incident knows to be back. */
   loss: { incidentId: string; runId: string; recovered?: number; resolved?: boolean } | null;
+  /** How many of its missing records have come back. It outlasts `loss`. */
+  repaired?: number;
   /** What was reported of it that has no offsets. */
   reported: { neverProduced: number; uncounted: boolean; wrong?: number };
   /** It is a half of one that was too much for a check. */

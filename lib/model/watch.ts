@@ -26,6 +26,8 @@ export const checkSchema = z.object({
   accounting: accountingSchema.nullable(),
   /** Some of it is pending or unknown, and it will be checked again. */
   open: z.boolean(),
+  /** Records that an earlier check of this window found missing, and that are back. Left out where there are none. */
+  repaired: countSchema.optional(),
 });
 export type Check = z.infer<typeof checkSchema>;
 

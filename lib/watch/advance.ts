@@ -107,6 +107,7 @@ export function advance(
   const edges = updated(task.edges, seen?.window);
   const news = run && newLossesIn(run, state.reported, again?.reported ?? null);
   let loss = again?.loss ?? null;
+  let repaired = again?.repaired ?? 0;
   if (news?.any) {
     const incidentId = incidentFor(state, checked, rules);
     pendingActions.push({ kind: "loss", incidentId, runId });
@@ -120,6 +121,7 @@ export function advance(
     };
   } else if (loss && repair && repair.recovered > (loss.recovered ?? 0)) {
     pendingActions.push({ kind: "repair", incidentId: loss.incidentId, runId });
+    repaired += repair.recovered - (loss.recovered ?? 0);
     const whole = repair.recovered === repair.missingBefore && run?.outcome !== "rows-missing";
     loss = whole ? null : { ...loss, recovered: repair.recovered };
   }
@@ -136,6 +138,7 @@ export function advance(
     undecided,
     excused: again?.excused ?? false,
     loss,
+    ...(repaired > 0 && { repaired }),
     reported: {
       ...(news?.reported ?? again?.reported ?? { neverProduced: 0, uncounted: false }),
       wrong: Math.max(wrongRowsIn(run), again?.reported.wrong ?? 0),
@@ -168,6 +171,7 @@ export function advance(
     outcome: run?.outcome ?? "cannot-tell",
     accounting: run?.accounting ?? null,
     open: stays && undecided !== null,
+    ...(repaired > 0 && { repaired }),
   };
   const linked = run?.outcome === "all-accounted-for" && state.alert === null ? null : runId;
   return { state: withUndecidedAlert(state, rules, nowMs, linked), check: lesser ? null : check };

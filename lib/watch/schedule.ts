@@ -106,8 +106,9 @@ export function halvesOf(whole: OpenWindow): OpenWindow[] {
       ...half,
       window: { from: middle, to: window.to },
       edges: spanning(null, edges),
-      // What is undecided is not known by half, and must count once.
+      // What is undecided is not known by half, and must count once. So must a repair.
       undecided: undecided && { pending: 0, unknown: 0 },
+      repaired: undefined,
     },
   ];
 }
@@ -119,6 +120,7 @@ export function withNeighboursJoined(state: WatchState, rules: Rules): WatchStat
     own.checks > 1 &&
     !own.split &&
     !own.loss &&
+    !own.repaired &&
     !own.reported.uncounted &&
     own.reported.neverProduced === 0;
   const open: OpenWindow[] = [];

@@ -230,6 +230,16 @@ describe("a loss", () => {
     desk.round("...P", "PP", { repair: { missingBefore: 1, recovered: 1 } });
     expect(ofLoss().map(({ outcome }) => outcome)).toEqual(["rows-missing", "all-accounted-for"]);
     expect([desk.said, desk.state.open]).toEqual([["loss", "repair"], []]);
+    expect(ofLoss().map(({ repaired }) => repaired)).toEqual([undefined, 1]);
+  });
+
+  it("keeps the mark of its repair while the rest of its window is checked again", () => {
+    const desk = new Desk();
+    desk.round("L?");
+    desk.round("..P", "P?", { repair: { missingBefore: 1, recovered: 1 } });
+    desk.round("...P", "PP");
+    const last = desk.checks.findLast(({ window }) => window.from === desk.checks[0]?.window.from);
+    expect(last).toMatchObject({ outcome: "all-accounted-for", repaired: 1 });
   });
 });
 

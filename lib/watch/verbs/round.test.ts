@@ -60,3 +60,13 @@ it("reopens an incident that was resolved just before a loss joined it", async (
   expect(await statusOf(ctx, incidentId)).toBe("open");
   expect(await ctx.store.incidents.runs(incidentId)).toHaveLength(2);
 });
+
+it("names an incident for the time of its first missing record", async () => {
+  const ctx = await watchedRoom();
+  const found = runFrom("PLLP", 3, { pipeline: "orders", timezone: "UTC" });
+  const at = new Date(Date.parse(found.window.from) + 17 * 60_000).toISOString();
+  const timeline = [{ from: at, to: found.window.to, counts: { lost: 2 } }];
+  const runId = await finishedAs(ctx, { ...found, records: [], timeline });
+  await carryOutAction(ctx, "orders", { kind: "loss", incidentId: "incident", runId });
+  expect((await ctx.store.incidents.header("incident"))?.title).toMatch(/^orders: rows missing since .*:17 UTC$/);
+});

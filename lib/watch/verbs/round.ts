@@ -1,4 +1,5 @@
 import { compareRuns } from "@/lib/incidents/compare";
+import { firstLossIn } from "@/lib/incidents/timeline";
 import { eventBy, newIncident } from "@/lib/incidents/verbs/change";
 import { loadIncident } from "@/lib/incidents/verbs/read";
 import type { Member } from "@/lib/model/actor";
@@ -12,6 +13,7 @@ import type { PendingAction, WatchState } from "@/lib/model/watch-state";
 import { launch } from "@/lib/runs/verbs/launch";
 import { audit } from "@/lib/service/access";
 import { logOf, type ServiceContext } from "@/lib/service/context";
+import { resultsOf } from "@/lib/service/find";
 import { newId } from "@/lib/store/ids";
 import type { Lease } from "@/lib/store/watches";
 import { clip } from "@/lib/wording/count";
@@ -150,7 +152,8 @@ async function fileLoss(ctx: ServiceContext, pipeline: string, incidentId: strin
   }
   if (!opened && !holder) {
     const event = eventBy(WATCHER, "opened", "Opened the incident, as a scheduled check found rows missing.");
-    const since = `${formatInstant(run.window.from, run.timezone)} ${run.timezone}`;
+    const [firstLoss] = (await resultsOf(ctx, [run])).flatMap(firstLossIn);
+    const since = `${formatInstant(firstLoss?.at ?? run.window.from, run.timezone)} ${run.timezone}`;
     const title = clip(`${pipeline}: rows missing since ${since}`, INCIDENT_LIMITS.titleLength);
     const header = newIncident(incidentId, title, event);
     await incidents.create(header, [runId], event, () => new Error(`The run ${runId} was just put in an incident.`));
