@@ -19,6 +19,8 @@ test.each([
   ["a line of short cells", () => "1,".repeat(15_000_000), "2.5 million values"],
   ["a line of too many ids", () => "1,".repeat(400_000), "more than 100,000 ids"],
   ["a line of too many ids with spaces between", () => "1 ".repeat(400_000), "more than 100,000 ids"],
+  ["an SQL list of too many ids", () => `(${"1,".repeat(400_000)}1)`, "more than 100,000 ids"],
+  ["brackets", () => "(".repeat(1_000_000), "over 1024 characters"],
   ["carriage returns", () => "\ra".repeat(15_000_000), "2.5 million values"],
   ["rows of uneven length", () => `a;b${"\n1".repeat(350_000)}`, "more than 100,000 ids"],
   ["empty lines", () => "\n".repeat(1_000_000), "more than 100,000 ids"],

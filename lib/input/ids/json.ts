@@ -3,7 +3,7 @@ import { InputError, quote } from "../errors";
 import { limitPassedBy } from "../json-size";
 import { findColumns, hasColumns, noSuchColumn, type Wanted } from "./columns";
 import { MAX_ROWS, MAX_VALUES, tooManyRows, tooManyValues } from "./limits";
-import { checkNumberIntact, type IdRow } from "./values";
+import { asWhole, checkNumberIntact, type IdRow } from "./values";
 
 interface Item {
   where: string;
@@ -117,7 +117,8 @@ function textOf(value: unknown, where: string): string {
     return value;
   }
   if (!isLosslessNumber(value)) throw new InputError(`${where} has no id: an id is a string or a whole number.`);
-  if (/^-?\d+$/.test(value.value)) return value.value;
+  const whole = asWhole(value.value);
+  if (/^-?\d+$/.test(whole)) return whole;
   checkNumberIntact(value.value, where);
   throw new InputError(`${where}: ${value.value.slice(0, 60)} is not a whole number. If it is an id, quote it.`);
 }

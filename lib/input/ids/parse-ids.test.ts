@@ -16,6 +16,16 @@ describe("the same two ids", () => {
     `\n 7 \r\n\r\n${BIG}\r\n7\r\n`,
     `7, ${BIG}`,
     `7 ${BIG}`,
+    `- 7\n- ${BIG}`,
+    `ids:\n  - "7"\n  - '${BIG}'\n`,
+    `* \`7\`\n* \`${BIG}\``,
+    `1. 7\n2. ${BIG}`,
+    `('7','${BIG}')`,
+    `WHERE id IN (\n  7,\n  ${BIG}\n);`,
+    `VALUES (7), (${BIG})`,
+    `7.0\n${BIG}`,
+    `id,sum\n7.00,1.5\n${BIG},2`,
+    `[7.0, ${BIG}]`,
     `\`\`\`json\n// sent\n[7, ${BIG}]\n\`\`\``,
     `'7',\n'${BIG}'`,
     `\uFEFFID\r7\r${BIG}`,
@@ -54,6 +64,8 @@ describe("the same two ids", () => {
 
 test.each([
   [["007", "0"]],
+  [["-1", "-2"]],
+  [["(a)", "(b)"]],
   [["paid", "void", "grid"]],
   [["12e45678", "deadbeef", "0badf00d", "cafebabe"]],
   [["6F9619FF-8B86-D011-B42D-00C04FC964FF"]],
@@ -69,7 +81,11 @@ test.each([
   ["[1.79e18]", /Item 1: "1.79e18"/],
   ['id\n"1,234"', /Line 2: "1,234" is a formatted number/],
   ["id\n1\n1,234", /Line 3: "1,234"/],
-  ["id\n12.0", /Line 2: "12.0"/],
+  ["id\n12.000", /Line 2: "12.000"/],
+  ["id\n1.5\n1.0", /Line 3: "1.0"/],
+  [`id\n${BIG}.0`, /Line 2: .* is a formatted number/],
+  ["('1', '2", /Line 1 opens an SQL list/],
+  ["(1,\nNULL)", /Line 2: "NULL"/],
   ["1790000000000010000\n1790000000000020000\n1790000000000030000", /Line 1.*15 digits/],
   ["sent\n1\n2", /Line 1: "sent" is unlike the ids/],
   ["Sent on 24 December\n1\n2", /Line 1: "Sent on 24 December"/],
@@ -144,4 +160,12 @@ test("any text gives ids or a refusal, never a crash", () => {
     }
   });
   fc.assert(property, { seed: 1, numRuns: 2000 });
+});
+
+test("an SQL list keeps what its quotes hold, and its tuples are ids of several parts", () => {
+  expect(read("('a,1', 'it''s(2)')")).toEqual(["a,1", "it's(2)"]);
+  expect(parseIds("(('a', 1), ('b', 2))", BY_TWO).ids).toEqual([
+    ["a", "1"],
+    ["b", "2"],
+  ]);
 });

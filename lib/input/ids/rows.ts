@@ -80,9 +80,9 @@ function chooseDelimiter(head: string[], wanted: Wanted): string[] {
   return byMajority ? [byMajority] : DELIMITERS;
 }
 
-/** Takes off what protects a value: ="007" and '007 from spreadsheets, and the quotes of SQL and word processors. */
+/** Takes off what protects a value: ="007" and '007 from spreadsheets, and the quotes of SQL, Markdown and word processors. */
 function unwrap(cell: string): string {
   const value = cell.replace(/[\u200B\u200E\u200F]/g, "").trim();
-  const inner = /^(?:=?"(.*)"|'(.*)'|[“‘](.*)[”’]|'(\d+))$/.exec(value);
+  const inner = /^(?:=?"(.*)"|'(.*)'|[“‘](.*)[”’]|`(.*)`|'(\d+))$/.exec(value);
   return inner ? inner.slice(1).join("").trim() : value;
 }

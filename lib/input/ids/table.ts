@@ -1,8 +1,9 @@
 import { InputError, quote } from "../errors";
 import { findColumns, fold, hasColumns, LONGEST_HEADING, noSuchColumn, type Wanted } from "./columns";
 import { MAX_ROWS, tooManyRows } from "./limits";
+import { readSqlList, withoutMarkers } from "./lists";
 import { HEAD_ROWS, readRows, type Row } from "./rows";
-import { checkColumn, checkNumberIntact, type IdRow, IF_IT_IS_AN_ID, type Shape, shapeOf } from "./values";
+import { asWhole, checkColumn, checkNumberIntact, type IdRow, IF_IT_IS_AN_ID, type Shape, shapeOf } from "./values";
 
 const ID_WORD = /(^|[\s_.-])(ids?|identifiers?|[ug]uids?|keys?|numbers?|no\.?|ref|reference)$/i;
 
@@ -17,7 +18,8 @@ interface Layout {
  * taken for a header would never be checked, so a first row that could be either is refused.
  */
 export function readTable(text: string, wanted: Wanted): IdRow[] {
-  const rows = spreadSingleLine(readRows(text, wanted), wanted);
+  const rows =
+    readSqlList(text, wanted.names.length) ?? spreadSingleLine(readRows(withoutMarkers(text), wanted), wanted);
   if (rows.length === 0) return [];
   const { header, columns } = findLayout(rows, wanted);
   const headings = rows[header]?.cells;
@@ -27,6 +29,7 @@ export function readTable(text: string, wanted: Wanted): IdRow[] {
   for (const row of body) checkWidth(row, width);
 
   for (const column of columns) {
+    makeWhole(body, column);
     const shapes = usualShapes(body, column);
     if (headings) checkTitles(rows.slice(0, header), body, column);
     else if (body[0]) checkFirstIsId(body[0], column, shapes, wanted);
@@ -41,6 +44,12 @@ export function readTable(text: string, wanted: Wanted): IdRow[] {
   return ids;
 }
 
+/** Not beside a 1.5, where 1.0 is an id as it stands. */
+function makeWhole(body: Row[], column: number): void {
+  if (body.some(({ cells }) => /^-?\d+\.0*[1-9]/.test(cells[column] ?? ""))) return;
+  for (const { cells } of body) cells[column] = asWhole(cells[column] ?? "");
+}
+
 /** Ids pasted on one line, as from an IN list. */
 function spreadSingleLine(rows: Row[], wanted: Wanted): Row[] {
   const [row] = rows;
@@ -50,7 +59,7 @@ function spreadSingleLine(rows: Row[], wanted: Wanted): Row[] {
     .trim()
     .split(/\s+/, MAX_ROWS + 1);
   if (values.length > MAX_ROWS) throw tooManyRows();
-  const shapes = new Set(values.map(shapeOf));
+  const shapes = new Set(values.map(asWhole).map(shapeOf));
   return shapes.size === 1 && !shapes.has("word") ? values.map((value) => ({ line: row.line, cells: [value] })) : rows;
 }
 

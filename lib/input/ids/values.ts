@@ -42,6 +42,11 @@ export function checkUsable({ where, parts }: IdRow): void {
   }
 }
 
+/** 81723.0 as 81723, which is how pandas writes a column with a gap. Past 15 digits a float may have been rounded. */
+export function asWhole(value: string): string {
+  return GROUPED_BY_DOTS.test(value) ? value : (/^(0|-?[1-9]\d{0,14})\.0+$/.exec(value)?.[1] ?? value);
+}
+
 export function checkNumberIntact(value: string, where: string): void {
   if (SCIENTIFIC.test(value)) {
     throw new InputError(
