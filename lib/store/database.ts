@@ -38,6 +38,8 @@ export interface Database {
   ddl: Ddl;
   /** Runs first in the transaction that migrates, which no other process can enter after it. False for a new store. */
   prepare: (tx: Kysely<Tables>) => Promise<boolean>;
+  /** Rejects where the disk is full. Only for a store whose disk can be seen from here. */
+  checkRoom?: () => Promise<void>;
   /** Ends the sentence "Upgrade Rowtrace, or …". */
   elsewhere: string;
 }

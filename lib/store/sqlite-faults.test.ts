@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 import { sql } from "kysely";
 import { afterEach, expect, test, vi } from "vitest";
 import { isStoreError } from "./errors";
+import { pingOf } from "./ping";
 import { RunStore, STALE_AFTER_MS } from "./runs";
 import { sampleBundle, sampleRun, sampleSnapshot } from "./snapshot.fixture";
 import { STORE_FILE } from "./sqlite";
@@ -61,4 +62,19 @@ test("a full disk is named, damages nothing, and is forgotten once there is room
   await sql`PRAGMA max_page_count = 100000`.execute(db);
   await runs.finish("run1", large);
   expect(await store.runs.snapshot("run1")).toEqual(large);
+});
+
+test("a ping fails while the store can be read but not written", async () => {
+  const db = tablesOf(await newStore());
+  const ping = pingOf({ db });
+  await sql`PRAGMA query_only = ON`.execute(db);
+  await expect(ping()).rejects.toThrow("Cannot write to");
+  await sql`PRAGMA query_only = OFF`.execute(db);
+  await expect(ping()).resolves.toBeUndefined();
+});
+
+test("a ping fails on a full disk, where a small write may still fit", async () => {
+  const store = await newStore();
+  vi.spyOn(fs.promises, "statfs").mockResolvedValueOnce(Object.assign(fs.statfsSync("."), { bavail: 0 }));
+  await expect(store.ping()).rejects.toThrow("its disk is full");
 });

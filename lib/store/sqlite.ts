@@ -48,6 +48,16 @@ class LockingDriver extends SqliteDriver {
   }
 }
 
+const LEAST_FREE_BYTES = 2 ** 20;
+
+/** A small write proves little: it fits into the write-ahead log's old pages long after a run no longer does. */
+async function checkRoom(file: string): Promise<void> {
+  const { blocks, bavail, bsize } = await fs.promises.statfs(file);
+  // Some network file systems report no size at all.
+  if (blocks === 0 || bavail * bsize >= LEAST_FREE_BYTES) return;
+  throw explainFailure(Object.assign(new Error("The disk is full."), { code: "ENOSPC" }), file);
+}
+
 export function openSqlite(directory: string): Database {
   const file = fileIn(directory);
   // Runs hold record contents, so only the owner may read them. SQLite gives its side files the same mode.
@@ -71,6 +81,7 @@ export function openSqlite(directory: string): Database {
     ddl: DDL,
     prepare: async (tx) =>
       (await sql`SELECT 1 FROM sqlite_schema WHERE name = 'migrations'`.execute(tx)).rows.length > 0,
+    checkRoom: () => checkRoom(file),
     elsewhere: "set ROWTRACE_DATA_DIR to another folder",
   };
 }

@@ -7,12 +7,13 @@ import { Deleter, Pruner } from "./deletion";
 import { ShareStore, TokenStore } from "./grants";
 import { IncidentStore } from "./incidents";
 import { migrate } from "./migrations";
+import { pingOf } from "./ping";
 import { RunStore } from "./runs";
 import { AttemptStore, OidcUserStore, SessionStore } from "./sign-in";
 import { explainOpenFailure, fileIn, openSqlite } from "./sqlite";
 import { WatchStore } from "./watches";
 
-const storeOn = ({ db, location }: Database) => ({
+const storeOn = ({ db, location, checkRoom }: Database) => ({
   /** For people: SQLite's folder, or PostgreSQL's address without its password. */
   location,
   runs: new RunStore(db),
@@ -29,7 +30,7 @@ const storeOn = ({ db, location }: Database) => ({
   deliveries: new DeliveryStore(db),
   pruner: new Pruner(db),
   deleter: new Deleter(db),
-  ping: (): Promise<unknown> => db.selectFrom("migrations").select("version").limit(1).execute(),
+  ping: pingOf({ db, checkRoom }),
   close: () => db.destroy(),
 });
 export type Store = ReturnType<typeof storeOn>;
