@@ -48,3 +48,17 @@ test("Retry-After is passed on, up to an hour", async () => {
   };
   expect([await waitFor("30"), await waitFor("999999"), await waitFor("soon")]).toEqual([30_000, 3_600_000, 0]);
 });
+
+test.each([
+  [{ errcode: 310000, errmsg: "PLANTED" }, "errcode 310000"],
+  [{ code: 19024, msg: "PLANTED" }, "code 19024"],
+  [{ errcode: 0, errmsg: "ok" }, null],
+  [{ code: 0, msg: "success" }, null],
+  [{ code: 200, msg: "queued" }, null],
+  [{ code: 1, msg: "OK" }, null],
+])("a 200 with %j is refused with %s", async (body, refusal) => {
+  const hook = await newReceiver((response) => response.end(JSON.stringify(body)));
+  const failure = await callWebhook(at(hook.url), {}, {});
+  expect(failure && /refused the message with (\w+ \d+)\./.exec(failure.message)?.[1]).toBe(refusal);
+  expect(JSON.stringify(failure)).not.toContain("PLANTED");
+});

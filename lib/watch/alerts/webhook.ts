@@ -4,6 +4,7 @@ import { Redactor } from "@/lib/core/evidence/redaction";
 import { messageOf, SourceError } from "@/lib/core/evidence/source-error";
 import { request, retryAfterMs } from "@/lib/core/net/http-request";
 import { learnTlsSecrets } from "@/lib/core/net/tls";
+import { fieldsOf } from "@/lib/kafka/records/json";
 import type { Webhook } from "@/lib/model/alert";
 
 const TIMEOUT_MS = 10_000;
@@ -39,7 +40,7 @@ export async function callWebhook(
   };
   // After other work has held the event loop, timers fire before sockets are read. An answer that came must count.
   const timer = setTimeout(() => setImmediate(abort), timeoutMs);
-  // The status decides, whatever becomes of the body.
+  // Where the body cannot be read, the status decides.
   let answered = 0;
   const onStatus = (status: number): void => {
     answered = status;
@@ -52,7 +53,15 @@ export async function callWebhook(
     const signal = endingIn(timeoutMs, limit.signal);
     const init = { method: "POST", body: JSON.stringify(body), headers, tls, name, signal, onStatus } as const;
     const response = await request(url, { ...init, waits: false }, MOST_BYTES);
-    if (isSuccess(response.status)) return null;
+    if (isSuccess(response.status)) {
+      const refused = refusalIn(response.text);
+      if (refused === null) return null;
+      const remedy = `Look that up in the receiver's documentation, and check that it takes the connection's \`format\`, which is ${webhook.format}.`;
+      return {
+        message: `${name} answered ${response.status}, but refused the message with ${refused}. ${remedy}`,
+        retryAfterMs: 0,
+      };
+    }
     // A body can repeat the request, so only a bare word such as Slack's `channel_is_archived` is passed on.
     const word = /^[a-z]+(_[a-z]+){1,6}$/.exec(response.text.trim())?.[0];
     return { message: refusal(word), retryAfterMs: Math.min(LONGEST_WAIT_MS, retryAfterMs(response.headers) ?? 0) };
@@ -66,6 +75,15 @@ export async function callWebhook(
 }
 
 const isSuccess = (status: number): boolean => status >= 200 && status < 300;
+
+/** DingTalk and WeCom refuse with a 200 and an `errcode`, and Feishu with a `code` and a `msg`. Their words can repeat the request. */
+function refusalIn(body: string): string | null {
+  const { errcode, code, msg } = fieldsOf(body);
+  if (typeof errcode === "number" && errcode !== 0) return `errcode ${errcode}`;
+  // Other receivers report success as `"code": 200`, or as any code with "ok".
+  if (typeof code !== "number" || code === 0 || isSuccess(code)) return null;
+  return typeof msg === "string" && !/^(ok|success)/i.test(msg) ? `code ${code}` : null;
+}
 
 function remedyFor(status: number, { format }: Webhook): string {
   if (status < 400) return "Redirects are not followed. Write the final address as the connection's `url`.";
