@@ -108,7 +108,11 @@ test.concurrent.for<[string, RunOptions]>([
     expect(conclusionOf(sieved)).toEqual(conclusionOf(whole));
     expect(whole.accounting?.duplicates).toBe(1);
     expect(countsOf(whole).present).toBeLessThanOrEqual((whole.accounting?.total ?? 0) - RUN);
-    expect(evidenceTitled(sieved, "Bulk id look-up 1").error).toBeNull();
+    const { error, text } = evidenceTitled(sieved, "Bulk id look-up 1");
+    expect(error).toBeNull();
+    const { url, reader } = bench.lab.endpoints.clickhouse;
+    const headers = { "X-ClickHouse-User": reader.username, "X-ClickHouse-Key": reader.password };
+    expect(await (await fetch(url, { method: "POST", body: text, headers })).text()).toMatch(/^5\t[\d ]*\n$/);
     expect(evidenceTitled(sieved, "Records").rowCount).toBeLessThan(
       evidenceTitled(whole, "Records").rowCount - 3 * RUN,
     );

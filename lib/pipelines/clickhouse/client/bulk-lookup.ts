@@ -5,9 +5,10 @@ import type { Observed } from "@/lib/model/observed";
 import { blockOfRow, comparable, inPartitions, millisecondsOf, UNCACHED, type LookupSubject } from "./lookup";
 import { shardOf } from "./replicas";
 import { NODE_NAME } from "./session";
-import { identifier, NOTHING, sql, tableIdentifier, type Sql } from "./sql";
+import { identifier, nested, NOTHING, sql, tableIdentifier, unionOf, type Sql } from "./sql";
 
 const FIRST_BYTES = 2 ** 16;
+const IDS_SHOWN = 5;
 
 const viewOf = ({ buffer, byteOffset, length }: Buffer): DataView => new DataView(buffer, byteOffset, length);
 
@@ -17,6 +18,7 @@ export type ExpectedRow = Pick<SinkRows, "partitionId" | "eventMs">;
 /** Ids, each with the row that it should have, as ClickHouse's RowBinary. They are numbered from 0. */
 export class IdList {
   size = 0;
+  #first: (ExpectedRow & { id: string })[] = [];
   #bytes = Buffer.allocUnsafe(FIRST_BYTES);
   #view = viewOf(this.#bytes);
   #length = 0;
@@ -29,7 +31,18 @@ export class IdList {
     return this.#bytes.subarray(0, this.#length);
   }
 
+  /** The first few, as a table expression with the same columns. */
+  get sample(): Sql {
+    const rows = this.#first.map(({ id, eventMs, partitionId }, number) => {
+      const parts = this.parts === 1 ? [id] : splitId(id, this.parts);
+      const ids = parts.map((part, index) => sql`${part} AS ${identifier(`id${index}`)}`);
+      return sql`SELECT ${number} AS number, ${ids}, toInt64(${Math.trunc(eventMs ?? 0)}) AS ms, toUInt32(${Number(partitionId)}) AS \`partition\``;
+    });
+    return nested(unionOf(rows));
+  }
+
   add(id: string, { eventMs, partitionId }: ExpectedRow): void {
+    if (this.size < IDS_SHOWN) this.#first.push({ id, eventMs, partitionId });
     const most = this.#length + 3 * id.length + 3 * this.parts + 16;
     if (most > this.#bytes.length) {
       this.#bytes = Buffer.concat([this.bytes], 2 * most);
@@ -47,6 +60,7 @@ export class IdList {
 
   clear(): void {
     this.size = this.#length = 0;
+    this.#first = [];
   }
 
   #text(text: string): void {
@@ -95,20 +109,24 @@ export function findExceptions(
   const day = query.byPartition ? sql`toUInt32OrZero(_partition_id)` : sql`toUInt32(0)`;
   const blocks = sql`, ${blockOfRow(subject, "first")} AS \`first block\`, ${blockOfRow(subject, "last")} AS \`last block\``;
   // With WHERE, ClickHouse weighs the ids against its column statistics first, and that is a third of the query.
-  const each = sql`
+  const each = (ids: Sql): Sql => sql`
     SELECT ${idColumns.map((column, index) => sql`${comparable(column)} AS ${held[index] ?? ""}`)},
       ${time} AS \`row ms\`, ${day} AS \`table partition\`, ${NODE_NAME} AS \`on node\`${subject.replicaPaths ? blocks : NOTHING}
     FROM ${tableIdentifier(subject.storage)}
-    PREWHERE (${idColumns.map(comparable)}) IN (SELECT ${sent} FROM _ids) AND ${UNCACHED}
+    PREWHERE (${idColumns.map(comparable)}) IN (SELECT ${sent} FROM ${ids}) AND ${UNCACHED}
     WHERE ${inPartitions(query.partitionIds)}`;
-  const text = sql`
-    -- _ids is sent with the query, as external data: each record's number, id, event time and table partition.
+  const over = (ids: Sql): Sql => sql`
     SELECT count() AS ids, arrayStringConcat(arraySort(groupArrayIf(number, (${sent}, toInt64(ms), partition) NOT IN (
       SELECT ${held}, any(\`row ms\`), any(\`table partition\`)
-      FROM ${subject.everyNode ? session.onEveryNode(each) : sql`(${each})`}
+      FROM ${subject.everyNode ? session.onEveryNode(each(ids)) : sql`(${each(ids)})`}
       GROUP BY ${held} HAVING ${isOneRow(subject)}
     ))), ' ') AS \`without their one row\`
-    FROM _ids`;
+    FROM ${ids}`;
+  const byHand = sql`
+    -- The run sent ${list.size} ids as external data, each with its number, event time and table partition, and keeps
+    -- only the first ${Math.min(list.size, IDS_SHOWN)}. They stand in for the list here, in both places, so this answers for them alone.
+    -- The recorded answer is for the whole list. To check other records, put their ids in.
+    ${over(list.sample)}`;
   const ids = idColumns.map((_, index) => `id${index} String`).join(", ");
   const attachment = {
     name: "_ids",
@@ -116,7 +134,7 @@ export function findExceptions(
     format: "RowBinary",
     bytes: list.bytes,
   } as const;
-  return session.select({ title: query.title, sql: text, attachment }, ([row]) => {
+  return session.select({ title: query.title, sql: over(sql`_ids`), byHand, attachment }, ([row]) => {
     const exceptions = row?.text("without their one row") ?? "";
     const numbers = exceptions === "" ? [] : exceptions.split(" ").map(Number);
     // Silence means that all is well, so it must be the silence of someone who heard every id.

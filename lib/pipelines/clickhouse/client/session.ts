@@ -61,6 +61,8 @@ interface Query {
   live?: boolean;
   cells?: CellRules;
   attachment?: Attachment;
+  /** Recorded in place of `sql`, which cannot be pasted without its attachment. It must say how it differs. */
+  byHand?: Sql;
 }
 
 export class Row {
@@ -186,15 +188,16 @@ export class Session {
   select<T>(query: Query, interpret: (rows: Row[]) => T): Promise<Observed<T>> {
     const spread = query.sql.text.includes("clusterAllReplicas(");
     const pinned = spread ? null : this.pinned;
-    const statement = pinned ? onlyOn(pinned, query.sql) : query.sql;
-    const text = statement.text + (spread && this.skipsDeadNodes ? "\nSETTINGS skip_unavailable_shards = 1" : "");
+    const settings = spread && this.skipsDeadNodes ? "\nSETTINGS skip_unavailable_shards = 1" : "";
+    const textOf = (statement: Sql): string => (pinned ? onlyOn(pinned, statement) : statement).text + settings;
+    const [text, shown] = [textOf(query.sql), textOf(query.byHand ?? query.sql)];
     const tries = pinned ? MOST_TRIES_FOR_A_NODE : 1;
     const { url } = this.connection;
     const aliases = this.partitionAliases;
     const call: Call = {
       source: "clickhouse",
       title: query.title,
-      text: aliases?.inQuery(text) ?? text,
+      text: aliases?.inQuery(shown) ?? shown,
       address: url,
       live: query.live,
       cells: (column) => aliases?.cells(column) ?? query.cells?.(column),
