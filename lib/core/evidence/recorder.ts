@@ -7,6 +7,7 @@ import { formatDuration } from "@/lib/wording/time";
 import { HOLDS_NO_CONTENT, maskCell, type CellRules } from "../masking/cells";
 import type { Mask } from "../masking/mask";
 import { maskFailure } from "../masking/message";
+import { withoutHtml } from "./html";
 import { Redactor } from "./redaction";
 import { messageOf, PlainError, SourceError } from "./source-error";
 
@@ -136,7 +137,7 @@ export class Recorder {
       this.#cancel.throwIfAborted();
       // Kafka's protocol answers with error codes, and its brokers never look inside a record.
       const mayQuote = this.mask !== null && call.source !== "kafka" && !(error instanceof PlainError);
-      const said = this.redactor.clean(messageOf(error));
+      const said = withoutHtml(this.redactor.clean(messageOf(error)));
       const reason = clip(mayQuote ? maskFailure(said) : said, 1000);
       keep({ columns: [], rows: [] }, reason);
       const remedy = error instanceof SourceError ? error.remedy : `Check that ${call.address} is the right address.`;

@@ -1,5 +1,6 @@
 import { clip } from "@/lib/wording/count";
 import type { Mask } from "../masking/mask";
+import { withoutHtml } from "./html";
 
 /** Connect wraps a failure several times over. ClickHouse's own message, or else the last cause, is the real one. */
 export function rootCauseOf(trace: string): string {
@@ -7,7 +8,9 @@ export function rootCauseOf(trace: string): string {
   const fromClickHouse = lines.findLast((line) => /Code: \d+\. DB::/.test(line));
   if (fromClickHouse) return tidyClickHouseError(fromClickHouse.slice(fromClickHouse.search(/Code: \d+\. DB::/)));
   const line = lines.findLast((candidate) => candidate.startsWith("Caused by: ")) ?? lines[0] ?? "";
-  return clip(line.replace(/^Caused by: /, "").replace(/^(?:[a-z]\w*\.)+(?=[A-Z])/, ""), 400);
+  // A page that the line quotes goes on over the lines after it.
+  const cause = withoutHtml(line) === line ? line : withoutHtml(trace.slice(trace.lastIndexOf(line)));
+  return clip(cause.replace(/^Caused by: /, "").replace(/^(?:[a-z]\w*\.)+(?=[A-Z])/, ""), 400);
 }
 
 /** The root cause, as a fact may hold it. */

@@ -1,9 +1,11 @@
 import { ClickHouseError } from "@clickhouse/client";
+import { withoutHtml } from "@/lib/core/evidence/html";
 import { messageOf, PlainError, SourceError } from "@/lib/core/evidence/source-error";
 import { tidyClickHouseError } from "@/lib/core/evidence/stack-trace";
 import { saysItWantsTls } from "@/lib/core/net/http-request";
 import { networkError, type Peer } from "@/lib/core/net/tls";
 import type { ClickHouseConnection } from "@/lib/model/pipeline";
+import { clip } from "@/lib/wording/count";
 import { grantAskedFor } from "./grants";
 
 const SETTING_REFUSED = new Set(["115", "164", "452"]);
@@ -55,7 +57,7 @@ function explainNoAnswer(error: unknown, { url, tls }: ClickHouseConnection): So
   }
   if (!peer.encrypted && saysItWantsTls(body)) return networkError(error, peer, "wants-tls");
   return new SourceError(
-    `${name} did not answer, or something else answered in its place: ${body.replace(/\s+/g, " ").trim().slice(0, 200)}.`,
+    `${name} did not answer, or something else answered in its place: ${clip(withoutHtml(body).replace(/\s+/g, " ").trim(), 200)}.`,
     `Check that it is up and that the connection's \`url\` is its HTTP address. ${PORTS}`,
   );
 }
