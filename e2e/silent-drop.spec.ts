@@ -29,7 +29,7 @@ test("finds a silent drop, and shows the same page after a restart with the lab 
     await expect(runPage.accounting).toContainText("8 present");
     await expect(runPage.accounting).toContainText("3 lost");
     await expect(runPage.stage("Upstream")).toContainText("Skipped");
-    await expect(runPage.stage("Kafka")).toContainText(/Warning\s*One replica/);
+    await expect(runPage.stage("Kafka")).toContainText("Clear");
     await expect(runPage.selectedStage).toHaveText(/^Connector\s*Failing/);
     await expect(runPage.findings).toContainText("Next step");
   });

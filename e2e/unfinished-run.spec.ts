@@ -7,7 +7,7 @@ test("a run shows its progress and can be cancelled", async ({ page, request, pi
   await pipelinePage.choose("15 min");
   await pipelinePage.start();
   await expect(runPage.status.getByRole("progressbar")).toBeVisible();
-  await expect(runPage.stage("Kafka")).toContainText(/Warning\s*One replica/);
+  await expect(runPage.stage("Kafka")).toContainText("Clear");
   await expect(runPage.stage("Insert")).toContainText("Checking");
 
   const running = await request.get(`/api/v1/runs/${runPage.id}`);

@@ -59,7 +59,7 @@ describe.each([
 
     expect(statusesOf(run)).toEqual({
       upstream: "skipped",
-      kafka: "warning",
+      kafka: "ok",
       connector: "unknown",
       offsets: "ok",
       insert: "ok",

@@ -138,7 +138,7 @@ describe.concurrent("without", () => {
   test("Describe on the cluster and with logDirs off, the stage says what it did not ask", async ({ expect }) => {
     const { connection } = await userWithout("Describe", names.cluster);
     const run = await runOn(incident, { kafka: { ...connection, logDirs: false } });
-    expect(findingsOf(run, "kafka").map(({ rule }) => rule)).toEqual(["kafka.weak-durability", "kafka.disks-skipped"]);
+    expect(findingsOf(run, "kafka").map(({ rule }) => rule)).toEqual(["kafka.disks-skipped", "kafka.weak-durability"]);
   });
 });
 

@@ -53,6 +53,7 @@ test.concurrent(
     const review = pipeline && (await reviewRisks(pipeline, signal));
     expect(review?.checks.filter(({ status }) => status !== "clear").map(({ rule }) => rule)).toEqual([
       "risk.engine-errors",
+      "risk.weak-durability",
     ]);
   },
 );

@@ -6,11 +6,12 @@ const bench = new Bench();
 
 test("a careful pipeline is clear, and one whose connector cannot be seen is not", async () => {
   const pipeline = await bench.pipeline("careful", { deadLetters: true });
-  expect(await review(pipeline)).toEqual({});
+  // The lab has one broker.
+  expect(await review(pipeline)).toEqual({ "risk.weak-durability": "medium" });
 
   const unseen = await review(pipeline, { pipeline: { consumer: { group: pipeline.names.group } } });
   expect(unseen["risk.no-dead-letter-topic"]).toBe("unknown");
-  expect(new Set(Object.values(unseen))).toEqual(new Set(["unknown"]));
+  expect(Object.keys(unseen).filter((rule) => unseen[rule] !== "unknown")).toEqual(["risk.weak-durability"]);
 });
 
 test("a careless one has each of its risks named", async () => {
@@ -36,6 +37,7 @@ test("a careless one has each of its risks named", async () => {
     "risk.log-retention": "medium",
     "risk.server-zone": "medium",
     "risk.zones-differ": "medium",
+    "risk.weak-durability": "medium",
   });
 });
 

@@ -42,6 +42,7 @@ export function renderRun(run: Run, style: Style, dataDir: string): string {
     run.journeys && troubledJourneyLines(run.id, run.journeys),
     paragraph(run.coverage.summary),
     planLines(run),
+    adviceLines(run.stages),
     paragraph(`Run ${run.id} is stored in ${dataDir}. ${more}`, 0, "dim"),
   ]);
 }
@@ -90,7 +91,16 @@ function stageLines(stage: Stage): Lines {
   const { symbol, tone } = MARKS[stage.status];
   const label = `${symbol} ${STATUS_LABELS[stage.status].padEnd(8)} ${`${labelOf(stage).name} `.padEnd(10)}`;
   const summary = [stage.headline, stage.note].filter(Boolean).join(" · ");
-  return [labelled(label, tone, summary), stage.findings.map(findingLines)];
+  return [labelled(label, tone, summary), stage.findings.filter(({ standing }) => !standing).map(findingLines)];
+}
+
+function adviceLines(stages: Stage[]): Lines {
+  const advice = stages.flatMap(({ findings }) => findings.filter(({ standing }) => standing));
+  if (advice.length === 0) return [];
+  return [
+    paragraph("Standing advice, which explains nothing in this window", 0, "dim"),
+    advice.map(({ summary, nextStep, rule }) => paragraph(`${summary}. ${nextStep ?? ""} (${rule})`, 2, "dim")),
+  ];
 }
 
 function findingLines(finding: Finding): Lines {

@@ -7,7 +7,7 @@ import type { EvidenceTab, Explored } from "@/components/run/selection";
 import { Card } from "@/components/ui/card";
 import { useHydrated, useKeepInView } from "@/components/ui/hooks";
 import { Prose } from "@/components/ui/prose";
-import { labelOf, type Stage, type StageId } from "@/lib/model/stage";
+import { labelOf, type Finding, type Stage, type StageId } from "@/lib/model/stage";
 import { FindingItem } from "./chain";
 
 interface Props {
@@ -19,25 +19,34 @@ interface Props {
 
 export function StagePanel({ run, stage, tabs, selected }: Props): ReactNode {
   const { name, question } = labelOf(stage);
+  const findings = stage.findings.filter(({ standing }) => !standing);
+  const advice = stage.findings.filter(({ standing }) => standing);
+  const item = (finding: Finding, index: number): ReactNode => (
+    <FindingItem key={index} finding={finding}>
+      <EvidenceLinks stage={stage.id} tabs={tabs.filter((tab) => finding.evidence.includes(tab.evidence.id))} />
+    </FindingItem>
+  );
   return (
     <Card id="stage" aria-label={`${name} stage`} className="scroll-mt-4">
       <div className="mb-3 flex flex-wrap items-baseline gap-x-3">
         <h2 className="text-base font-semibold">{name}</h2>
         <p className="text-muted">{question}</p>
       </div>
-      {stage.findings.length === 0 ? (
+      {findings.length === 0 ? (
         <p className="border-t pt-3.5 wrap-anywhere">
           {stage.status === "ok" && <strong className="font-semibold">Nothing wrong was found. </strong>}
           <Prose text={[stage.headline, stage.note].filter(Boolean).join(" · ")} />
         </p>
       ) : (
-        <ul aria-label="Findings">
-          {stage.findings.map((finding, index) => (
-            <FindingItem key={index} finding={finding}>
-              <EvidenceLinks stage={stage.id} tabs={tabs.filter((tab) => finding.evidence.includes(tab.evidence.id))} />
-            </FindingItem>
-          ))}
-        </ul>
+        <ul aria-label="Findings">{findings.map(item)}</ul>
+      )}
+      {advice.length > 0 && (
+        <details className="mt-3.5">
+          <summary className="text-muted w-fit rounded-xs py-0.5">Standing advice ({advice.length})</summary>
+          <ul aria-label="Standing advice" className="mt-2">
+            {advice.map(item)}
+          </ul>
+        </details>
       )}
       {selected && <EvidenceTabs run={run} stage={stage} tabs={tabs} selected={selected} />}
     </Card>

@@ -41,3 +41,21 @@ test("calls that share a title are numbered in the order they were recorded", ()
   const { tabs } = resolveSelection(run, new URLSearchParams("stage=insert"));
   expect(tabs.map((tab) => tab.label)).toEqual(["Look-up 2", "Look-up 1"]);
 });
+
+test("a run that blames no stage opens on a finding that is not standing advice", () => {
+  const note = {
+    rule: "",
+    effect: "info",
+    certainty: null,
+    when: "now",
+    summary: "",
+    detail: "",
+    nextStep: null,
+  } as const;
+  const stages: Stage[] = [
+    { ...stage("kafka", "ok", []), findings: [{ ...note, evidence: [], standing: true }] },
+    { ...stage("hop-1", "ok", []), findings: [{ ...note, evidence: [] }] },
+  ];
+  const clear = { ...run, stages, verdict: { ...run.verdict, stage: null } };
+  expect(resolveSelection(clear, new URLSearchParams()).stage?.id).toBe("hop-1");
+});

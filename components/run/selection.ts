@@ -46,6 +46,7 @@ export function resolveSelection(
     [blamed, ...run.stages].find((other) => other?.evidence.some((id) => id === evidenceId)) ??
     blamed ??
     run.stages.find(({ status }) => status === "unknown") ??
+    run.stages.find(({ findings }) => findings.some(({ standing }) => !standing)) ??
     run.stages.find(({ status }) => status !== "skipped") ??
     run.stages[0] ??
     null;

@@ -43,12 +43,12 @@ describe("compare", () => {
     expect(compare(expected, 0, rightAnswer)).toEqual(["exit code: expected 1, got 0"]);
   });
 
-  it("allows Kafka the warning of its one replica, and no other finding", () => {
+  it("allows Kafka the note of its one replica, and no other finding", () => {
     const oneReplica = { rule: "kafka.weak-durability", summary: "The topic has one replica" };
     const answer = (...findings: object[]): string[] =>
       compare({ ...expected, stages: { kafka: "only-one-replica" } }, 1, {
         ...rightAnswer,
-        stages: [{ id: "kafka", status: "warning", findings }, connector],
+        stages: [{ id: "kafka", status: "ok", findings }, connector],
       });
     expect(answer(oneReplica)).toEqual([]);
     expect(answer(oneReplica, { rule: "kafka.went-quiet", summary: "Quiet" })).toHaveLength(1);

@@ -63,7 +63,7 @@ function compareStage(id: string, status: StageStatus, report: Report): string[]
   if (status !== "only-one-replica") return differ(`stage ${id}`, status, stage?.status);
   const findings = stage?.findings.map(({ rule, summary }) => `${rule}: ${summary}`).join("; ");
   return [
-    ...differ(`stage ${id}`, "warning", stage?.status),
+    ...differ(`stage ${id}`, "ok", stage?.status),
     ...differ(`findings of ${id}`, "kafka.weak-durability: The topic has one replica", findings),
   ];
 }

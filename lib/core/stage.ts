@@ -15,7 +15,7 @@ export interface Draft extends Pick<Finding, "effect" | "summary" | "detail" | "
 /**
  * What a finding accounts for, where that is not missing records. `unsent`: records may not be reaching the topic.
  * `consequence`: a stage could not be cleared, which another finding usually explains. `setup`: it holds in every run,
- * and so explains none.
+ * and so explains none: it leaves its stage clear, and comes after every other finding.
  */
 type Explains = "delay" | "wrong-rows" | "unsent" | "unread" | "undecided" | "consequence" | "setup";
 
@@ -94,16 +94,25 @@ function draftsOf(rule: Rule, investigated: Case): Draft[] {
   }
 }
 
+type Ranked = Pick<Assessed["findings"][number], "about" | "effect">;
+
+// A check that could not be made is no advice, whatever its rule.
+const isStanding = ({ about, effect }: Ranked): boolean => about.explains === "setup" && effect !== "unknown";
+const rankOf = (finding: Ranked): number =>
+  isStanding(finding) ? EFFECTS_BY_GRAVITY.length : EFFECTS_BY_GRAVITY.indexOf(finding.effect);
+
 export function assess(definition: StageDefinition, investigated: Case): Assessed {
   const drafts = definition.rules
     .flatMap((rule) => draftsOf(rule, investigated).map((draft) => ({ about: rule, ...draft })))
-    .sort((a, b) => EFFECTS_BY_GRAVITY.indexOf(a.effect) - EFFECTS_BY_GRAVITY.indexOf(b.effect));
+    .map((draft) => (isStanding(draft) ? { ...draft, effect: "info" as const } : draft))
+    .sort((a, b) => rankOf(a) - rankOf(b));
   const findings = drafts.map(({ about, effect, certainty, when = "window", summary, detail, nextStep, evidence }) => ({
     about,
     rule: about.id,
     effect,
     certainty: effect === "unknown" ? null : certainty === undefined ? "proven" : certainty,
     when,
+    ...(isStanding({ about, effect }) && { standing: true as const }),
     summary,
     detail,
     nextStep,

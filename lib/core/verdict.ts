@@ -20,6 +20,7 @@ import type { Reason } from "./reasons";
 import type { Assessed } from "./stage";
 
 const LONGEST_DETAIL = 320;
+const LEFT_OUT = "hop.left-out";
 export const STAGE_FAILING = "Nothing from this window is missing, but a stage is failing.";
 
 /** What a stuck producer holds never reaches the topic, so only upstream can say that nothing is missing. */
@@ -154,6 +155,8 @@ function culprit(outcome: Outcome, stages: Assessed[]): { stage: Stage; finding:
   const first =
     suspects.find(({ finding }) => explains[outcome](finding)) ??
     suspects.find(({ finding }) => finding.effect === graver) ??
+    // Whoever misses rows in a window that is all accounted for is most likely missing these.
+    suspects.find(({ finding }) => outcome === "all-accounted-for" && finding.rule === LEFT_OUT) ??
     suspects.find(({ finding }) => finding.effect === lesser);
   if (!first) return null;
   const { id, explains: what } = first.finding.about;
@@ -179,7 +182,9 @@ export function verdictOf(outcome: Outcome, investigated: Case, stages: Assessed
   if (outcome === "rows-missing" && unknown > 0) detail.push(`${plural(unknown, "record")} could not be decided.`);
   if (outcome === "all-accounted-for" && pending > 0)
     detail.push(`${formatCount(pending)} ${agree(pending, "is", "are")} in normal flight.`);
-  if (blamed && (outcome !== "rows-missing" || detail.length === 0)) detail.push(explanation(outcome, blamed.finding));
+  // The headline goes on to name each view that leaves records out.
+  const isTold = blamed?.finding.rule === LEFT_OUT || (outcome === "rows-missing" && detail.length > 0);
+  if (blamed && !isTold) detail.push(explanation(outcome, blamed.finding));
   if (outcome === "all-accounted-for" && unseen.length > 0) {
     detail.push(`The ${listed(unseen)} ${agree(unseen.length, "stage", "stages")} could not be checked in full.`);
   }

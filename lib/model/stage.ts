@@ -67,6 +67,8 @@ export const findingSchema = z.object({
   certainty: z.enum(["proven", "inferred"]).nullable(),
   /** Whether it speaks of what happened in the window, or of the state when the run was made. */
   when: z.enum(["window", "now"]),
+  /** Advice on how the pipeline is set up. It holds in every run, so it explains none and is told last. */
+  standing: z.literal(true).optional(),
   summary: z.string(),
   detail: z.string(),
   nextStep: z.string().nullable(),

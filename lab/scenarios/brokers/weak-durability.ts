@@ -45,7 +45,7 @@ export const weakDurability: Scenario = {
         const expected = expectation(on.pipeline, on.fates, {
           outcome: "all-accounted-for",
           blamed: null,
-          stages: { kafka: findings.length > 0 ? "warning" : "ok" },
+          stages: { kafka: "ok" },
           findings,
         });
         const { pipeline, window } = on;

@@ -1,7 +1,9 @@
 import { code, partitionsPhrase } from "@/lib/core/phrases";
 import type { Rule } from "@/lib/core/stage";
+import type { Facts } from "@/lib/model/facts";
 import { evidenceOf, valueOf } from "@/lib/model/observed";
 import type { Producer } from "@/lib/model/pipeline";
+import type { Scope } from "@/lib/model/scope";
 import { listed } from "@/lib/wording/count";
 
 const SARAMA_FIXED = "1.43.3";
@@ -32,10 +34,16 @@ export const FAULTY_CLIENTS: string = `sarama before ${SARAMA_FIXED}, and the Fi
 
 export const clientPhrase = ({ client, version }: Producer): string => code([client, version].join(" ").trim());
 
-const weakDurability: Rule = {
+/** All that these rules read, so that the risk review can ask them too. */
+export interface Configured {
+  scope: Pick<Scope, "producer">;
+  facts: Pick<Facts, "layout" | "topicSettings">;
+}
+
+export const weakDurability: Rule<Configured> = {
   id: "kafka.weak-durability",
   meaning:
-    "The topic has one replica, `min.insync.replicas=1`, or unclean elections allowed, as the broker reports it. It cannot say that anything was lost. Like the next two, it never changes the verdict or the exit code.",
+    "The topic has one replica, `min.insync.replicas=1`, or unclean elections allowed, as the broker reports it. It cannot say that anything was lost. Like the next two, it is a note, and never changes its stage's status, the verdict or the exit code.",
   explains: "setup",
   check: ({ scope, facts }) => {
     const partitions = valueOf(facts.layout)?.partitions ?? [];
@@ -67,7 +75,7 @@ const weakDurability: Rule = {
     if (!weaknesses[0]) return null;
     const fixes = weaknesses.map(({ fix }) => fix);
     return {
-      effect: "warning",
+      effect: "info",
       when: "now",
       label: weaknesses[0].label,
       summary: `The topic has ${listed(weaknesses.map(({ has }) => has))}`,
@@ -83,7 +91,7 @@ const ACKS_RISKS = {
   "1": "The leader answers before any follower has the record. If it failed just then, the record would be gone, whatever `min.insync.replicas` says.",
 };
 
-const weakAcks: Rule = {
+export const weakAcks: Rule<Configured> = {
   id: "kafka.weak-acks",
   meaning: "The config declares `acks` 0 or 1. It cannot see what the producer really uses.",
   explains: "setup",
@@ -91,7 +99,7 @@ const weakAcks: Rule = {
     const acks = scope.producer?.acks;
     if ((acks !== "0" && acks !== "1") || !valueOf(facts.layout)?.exists) return null;
     return {
-      effect: "warning",
+      effect: "info",
       when: "now",
       label: `Producer has acks=${acks}`,
       summary: `The producer is declared with \`acks=${acks}\``,
@@ -102,7 +110,7 @@ const weakAcks: Rule = {
   },
 };
 
-const faultyClient: Rule = {
+export const faultyClient: Rule<Configured> = {
   id: "kafka.faulty-client",
   meaning:
     'The declared client is sarama before 1.43.3 or Filebeat before 8.17, which do not look for a new leader after a storage error. With no version, or a later Filebeat 8, it says "may". It cannot see what is really deployed, or know other programs that are built on sarama.',
@@ -111,7 +119,7 @@ const faultyClient: Rule = {
     const answer = producer && keepsOldLeader(producer);
     if (!producer || (answer !== "yes" && answer !== "maybe") || !valueOf(facts.layout)?.exists) return null;
     return {
-      effect: "warning",
+      effect: "info",
       certainty: "inferred",
       when: "now",
       label: "Client with a known fault",

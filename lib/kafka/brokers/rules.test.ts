@@ -93,15 +93,15 @@ const BROKER_DOWN: Change = ({ facts }) => valueIn(facts, "logDirs").shift();
 
 it.each<[string, Change[], string[]]>([
   ["a durable topic", [declare({ acks: "all", client: "java" })], []],
-  ["one replica", [ONE_REPLICA], ["weak-durability warning"]],
-  ["min.insync.replicas=1", [settings({ minInSync: 1 })], ["weak-durability warning"]],
+  ["one replica", [ONE_REPLICA], ["weak-durability info"]],
+  ["min.insync.replicas=1", [settings({ minInSync: 1 })], ["weak-durability info"]],
   ["no word of min.insync.replicas", [settings({ minInSync: undefined })], []],
-  ["unclean elections", [settings({ uncleanElection: true })], ["weak-durability warning"]],
-  ["acks=0", [declare({ acks: "0" })], ["weak-acks warning"]],
+  ["unclean elections", [settings({ uncleanElection: true })], ["weak-durability info"]],
+  ["acks=0", [declare({ acks: "0" })], ["weak-acks info"]],
   [
     "an old sarama",
     [declare({ acks: "1", client: "sarama", version: "1.9" })],
-    ["weak-acks warning", "faulty-client warning"],
+    ["weak-acks info", "faulty-client info"],
   ],
   ["log dirs that are denied", [dirs({ problem: { reason: "No.", remedy: "Ask." } })], ["brokers-unread unknown"]],
   [

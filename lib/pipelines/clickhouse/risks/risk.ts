@@ -7,7 +7,7 @@ import type { Scope } from "@/lib/model/scope";
 
 export interface Setup extends Pick<
   Facts,
-  "connectorSettings" | "topicSettings" | "table" | "logs" | "nowMs" | "route"
+  "connectorSettings" | "layout" | "topicSettings" | "table" | "logs" | "nowMs" | "route"
 > {
   scope: Scope;
   logLifetimeMs: Observed<number | null>;
@@ -26,6 +26,8 @@ export type Judgement = Pick<RiskCheck, "status" | "detail" | "fix">;
 
 export interface Risk extends Pick<About, "id" | "meaning"> {
   title: string;
+  /** False where the config gives it nothing to judge. It is then left out, and not called clear. */
+  applies?: (setup: Setup) => boolean;
   /** The readings that it needs. If one is missing, the risk is unknown and `judge` is not asked. */
   needs: (setup: Setup) => Observed<unknown>[];
   /** Null where the pipeline is clear of it. */

@@ -99,3 +99,14 @@ it("compares the logs' TTL with the topic's three days, and notices compaction",
   );
   expect(risksOf({}, {}, { topicSettings })).toEqual(["tombstones medium"]);
 });
+
+it("has the standing advice on replicas and on the declared producer", () => {
+  const { scope, facts } = worldOf({ partitions: [[]] });
+  for (const partition of valueIn(facts, "layout").partitions) partition.replicas = [1];
+  scope.producer = { acks: "1", client: "sarama", version: "1.42.1" };
+  expect(risksOf({}, {}, { scope, layout: facts.layout })).toEqual([
+    "weak-durability medium",
+    "weak-acks medium",
+    "faulty-client medium",
+  ]);
+});

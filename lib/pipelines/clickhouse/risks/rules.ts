@@ -9,6 +9,7 @@ import { formatDuration } from "@/lib/wording/time";
 import { KEEP_THE_LOGS } from "../ledger/coverage-gaps";
 import { Placement } from "../table/placement";
 import { CONNECTOR_RISKS } from "./connector-rules";
+import { DURABILITY_RISKS } from "./durability-rules";
 import { KAFKA_TABLE_RISKS } from "./kafka-table-rules";
 import { high, medium, unknown, type Risk, type Setup } from "./risk";
 
@@ -173,6 +174,7 @@ const STORAGE_RISKS: Risk[] = [
           )
         : null,
   },
+  ...DURABILITY_RISKS,
 ];
 
 export const RISKS: Risk[] = [...CONNECTOR_RISKS, ...KAFKA_TABLE_RISKS, ...STORAGE_RISKS];
@@ -190,6 +192,7 @@ const GRAVITY: RiskCheck["status"][] = ["high", "medium", "unknown", "clear"];
 /** Pure. The gravest first. */
 export function judgeRisks(setup: Setup): RiskCheck[] {
   return risksOf(setup)
+    .filter(({ applies }) => applies?.(setup) ?? true)
     .map(({ id, title, needs, judge }): RiskCheck => {
       const readings = needs(setup);
       const missing = readings.find((reading) => !reading.ok);
