@@ -6,9 +6,9 @@ import {
   type Issue,
   type PipelineCheckup,
 } from "@/lib/model/checkup";
-import { groupBy } from "@/lib/model/grouping";
+import { distinct, groupBy } from "@/lib/model/grouping";
 import { CHECK_LABELS, horizonReach, horizonTitle, seeIssues, summariseCheckup } from "@/lib/wording/checkup";
-import { listed } from "@/lib/wording/count";
+import { listed, plural } from "@/lib/wording/count";
 import { shellCommand } from "@/lib/wording/shell";
 import { joinBlocks, labelled, MARKS, neutralise, paragraph, spellOutControls, type Lines, type Style } from "./layout";
 
@@ -18,10 +18,17 @@ const CHECK_MARKS = { ok: MARKS.ok, warning: MARKS.warning, problem: MARKS.faili
 export function renderCheckup(checkup: Checkup, style: Style, configFile?: string): string {
   const { pipelines, issues, grants, store } = checkup;
   const [first] = pipelines;
+  // A pipeline with several topics is listed once for each.
+  const byId = groupBy(pipelines, ({ pipeline }) => pipeline);
   const config = configFile === undefined ? [] : ["--config", configFile];
   const next = shellCommand("rowtrace", "investigate", ...config, "--pipeline", first?.pipeline ?? "", "--last", "1h");
   return joinBlocks(style, [
-    ...pipelines.flatMap((pipeline) => pipelineBlocks(pipeline, checkup.checkedAt)),
+    ...(byId.size > 1
+      ? [
+          [...byId].map(([id, own]) => summaryLine(id, own)),
+          paragraph("For one pipeline's checks, add --pipeline ID.", 0, "dim"),
+        ]
+      : pipelines.flatMap((pipeline) => pipelineBlocks(pipeline, checkup.checkedAt))),
     store.opens
       ? marked("ok", `The store opens: ${store.location ?? ""}`)
       : marked("problem", "The store does not open."),
@@ -36,6 +43,19 @@ export function renderCheckup(checkup: Checkup, style: Style, configFile?: strin
 
 function marked(status: Check["status"], text: string, indent = 0): Lines {
   return labelled(CHECK_MARKS[status].symbol, CHECK_MARKS[status].tone, text, indent);
+}
+
+const BY_GRAVITY: Check["status"][] = ["problem", "not-tried", "warning"];
+
+function summaryLine(id: string, own: PipelineCheckup[]): Lines {
+  const checks = own.flatMap((checkup) => checkup.checks);
+  const gravest = BY_GRAVITY.find((status) => checks.some((check) => check.status === status)) ?? "ok";
+  const passed = checks.filter(({ status }) => status === "ok").length;
+  const issues = distinct(checks.flatMap((check) => check.issues)).sort((a, b) => a - b);
+  return marked(
+    gravest,
+    `${id}: ${passed} of ${plural(checks.length, "check")} passed. ${seeIssues({ issues })}`.trim(),
+  );
 }
 
 function pipelineBlocks(checkup: PipelineCheckup, at: string): Lines[] {

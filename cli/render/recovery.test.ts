@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import type { Plan } from "@/lib/model/plan";
 import type { RiskCheck } from "@/lib/model/risk";
+import type { Stage } from "@/lib/model/stage";
 import { sampleCheck, sampleJourney, samplePlan, sampleTriage } from "@/lib/store/recovery.fixture";
 import { sampleRun } from "@/lib/store/snapshot.fixture";
 import { renderJourneys } from "./journeys";
@@ -137,4 +138,21 @@ test("a review gives each risk its fix, and the clear checks last", () => {
 test("a review is called clear only when every check was made", () => {
   expect(review("clear", "clear")).toContain("All 2 checks are clear.");
   expect(review("unknown", "clear")).toContain("Cannot tell: 1 check could not be made.");
+});
+
+test("a review tells one outage once", () => {
+  const text = review("unknown", "unknown", "unknown");
+  expect(text.match(/What was found/g)).toHaveLength(1);
+  expect(text).toContain("3 checks could not be made (risk.unknown, ");
+});
+
+test("standing advice comes after every stage", () => {
+  const finding = { rule: "a.b", effect: "info", certainty: null, when: "now", detail: "", nextStep: null } as const;
+  const stage = { status: "ok" as const, headline: "", note: "", evidence: [] };
+  const stages: Stage[] = [
+    { ...stage, id: "kafka", findings: [{ ...finding, evidence: [], summary: "One replica", standing: true }] },
+    { ...stage, id: "hop-1", findings: [{ ...finding, evidence: [], summary: "Left out" }] },
+  ];
+  const text = renderRun(sampleRun({ stages }), PIPE, "data");
+  expect(text.match(/One replica|Left out/g)).toEqual(["Left out", "One replica"]);
 });

@@ -11,9 +11,9 @@ import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/card";
 import { Paragraph, Prose } from "@/components/ui/prose";
 import { StatusBadge } from "@/components/verdict/badges";
-import type { RiskCheck, RiskReview } from "@/lib/model/risk";
+import type { RiskReview } from "@/lib/model/risk";
 import { plural } from "@/lib/wording/count";
-import { describeCheck, RISK_LABELS, summariseReview } from "@/lib/wording/risk";
+import { describeItem, openItems, RISK_LABELS, summariseReview, type ReviewItem } from "@/lib/wording/risk";
 
 export function RiskReviewCard({ pipeline, timezone }: { pipeline: string; timezone: string }): ReactNode {
   const path = `/api/v1${pipelinePath(pipeline)}/review`;
@@ -54,7 +54,7 @@ interface Props {
 }
 
 function RiskChecks({ review, timezone }: Props): ReactNode {
-  const open = review.checks.filter(({ status }) => status !== "clear");
+  const open = openItems(review.checks);
   const clear = review.checks.filter(({ status }) => status === "clear");
   return (
     <>
@@ -84,16 +84,18 @@ function RiskChecks({ review, timezone }: Props): ReactNode {
   );
 }
 
-function CheckItem({ check, review, timezone }: Props & { check: RiskCheck }): ReactNode {
+function CheckItem({ check, review, timezone }: Props & { check: ReviewItem }): ReactNode {
   const calls = review.evidence.filter(({ id }) => check.evidence.includes(id));
   return (
     <li className="flex flex-col gap-1.5 border-t py-3.5 wrap-anywhere last:pb-0">
       <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
         <StatusBadge status={STATUSES[check.status]}>{RISK_LABELS[check.status]}</StatusBadge>
         <h3 className="text-muted text-xs">
-          <Prose text={describeCheck(check.title)} />
+          <Prose text={describeItem(check)} />
         </h3>
-        <code className="text-muted ml-auto text-[11px] max-sm:hidden">{check.rule}</code>
+        {check.checks.length === 1 && (
+          <code className="text-muted ml-auto text-[11px] max-sm:hidden">{check.checks[0]?.rule}</code>
+        )}
       </div>
       <Paragraph className="font-medium whitespace-pre-line empty:hidden" text={check.detail} />
       {check.fix && (
@@ -101,6 +103,12 @@ function CheckItem({ check, review, timezone }: Props & { check: RiskCheck }): R
           <strong className="font-semibold">{check.status === "unknown" ? "To check it. " : "Fix. "}</strong>
           <Prose text={check.fix} />
         </p>
+      )}
+      {check.checks.length > 1 && (
+        <Paragraph
+          className="text-muted text-xs"
+          text={`Not checked: ${check.checks.map(({ title }) => title).join(" · ")}`}
+        />
       )}
       {calls.length > 0 && (
         <div className="text-muted flex flex-wrap gap-x-3 gap-y-1 text-xs">

@@ -22,7 +22,7 @@ export function summariseCheckup({ issues, pipelines }: Checkup): string {
   return `${found.join(" ")}. ${withStatus("ok")} of ${plural(checks.length, "check")} passed${untried}.`;
 }
 
-export function seeIssues({ issues }: Check): string {
+export function seeIssues({ issues }: Pick<Check, "issues">): string {
   return issues.length === 0 ? "" : `See ${listed(issues.map((number) => `[${number}]`))}.`;
 }
 
