@@ -29,6 +29,7 @@ const LAYERS = [
   "runs/",
   "exports/",
   "watch/",
+  "questions/",
   "setup/",
 ].map((folder) => `^lib/${folder}`);
 

@@ -2,11 +2,13 @@ import { once } from "node:events";
 import fs from "node:fs/promises";
 import os from "node:os";
 import path from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import type { Command } from "commander";
 import { stageDemo } from "@/lib/exports/verbs/import-bundle";
 import { RunnerPool } from "@/lib/runs/runners/pool";
 import { closeContext, serverContext, type ServiceContext } from "@/lib/service/context";
 import { ServiceError } from "@/lib/service/errors";
+import { followConfig } from "@/lib/setup/verbs/reload";
 import { startDelivering } from "@/lib/watch/verbs/deliver";
 import { startPruning } from "@/lib/watch/verbs/prune";
 import { startWatching } from "@/lib/watch/verbs/start-watching";
@@ -16,6 +18,7 @@ import { findUsablePort, isLoopback, parseHost, parsePort } from "../address";
 import { DEFAULT_CONFIG_FILE, findConfigFile, inPackage } from "../files";
 import { logConsoleTo, openLog, parseLogLevel } from "../log";
 import { AS_RUNNER, stopSignal } from "../process";
+import { neutralise } from "../render/layout";
 import { startNext } from "../start-next";
 
 /** What `serve` says about who can get in, and about settings that will not do what was meant. */
@@ -58,6 +61,9 @@ export async function serve(options: ServeOptions): Promise<void> {
   const logLevel = parseLogLevel(options.logLevel);
   const configFile = findConfigFile(options.config);
   process.env.ROWTRACE_CONFIG = configFile ?? "";
+  const followedFile = configFile && path.resolve(configFile);
+  let following: ReturnType<typeof followConfig> | null = null;
+  process.on("SIGHUP", () => following?.hurry());
   // The routes get this very context. It is opened here so that a bad config stops the start, and so that relative
   // paths are resolved before Next changes the working directory.
   const ctx = await serverContext();
@@ -77,6 +83,7 @@ export async function serve(options: ServeOptions): Promise<void> {
       ? `Serving ${plural(ctx.config.pipelines.size, "pipeline")} from ${configFile}.`
       : `There is no ${DEFAULT_CONFIG_FILE} here and no --config, so only stored runs are served.`,
   );
+  for (const why of ctx.config.undiscovered ?? []) console.log(`Warning: ${neutralise(why)}`);
   console.log(`Runs are kept in ${ctx.store.location}. Ctrl-C stops the server.`);
   for (const line of describeAccess(ctx.config, host)) console.log(line);
   for (const line of describeWatching(ctx.config, address)) console.log(line);
@@ -84,12 +91,24 @@ export async function serve(options: ServeOptions): Promise<void> {
 
   const restoreConsole = logConsoleTo(log);
   log.info({ event: "server.start", address }, "Started.");
-  const watching = startWatching(ctx);
-  const delivering = startDelivering(ctx, server?.publicUrl ?? address);
+  const origin = server?.publicUrl ?? address;
+  let watching = startWatching(ctx);
+  let delivering = startDelivering(ctx, origin);
+  let { webhooks } = ctx.config;
   const pruning = startPruning(ctx);
+  // A pipe cannot be read twice.
+  if (followedFile && (await fs.stat(followedFile)).isFile())
+    following = followConfig(ctx, followedFile, async () => {
+      await watching.stop();
+      watching = startWatching(ctx);
+      if (isDeepStrictEqual(webhooks, ctx.config.webhooks)) return;
+      await delivering.stop();
+      [delivering, webhooks] = [startDelivering(ctx, origin), ctx.config.webhooks];
+    });
   await stopped;
   try {
     log.info({ event: "server.stop" }, "Stopping.");
+    await following?.stop();
     await Promise.all([watching.stop(), pruning.stop()]);
     // It finishes the call in flight, and needs the store to write that down.
     await delivering.stop();

@@ -126,6 +126,10 @@ export const DESCRIPTIONS: Record<string, string> = {
   "pipelines.impact.records": "What to call the records, such as orders.",
   "pipelines.impact.destination": "What to call the sink, such as the warehouse.",
   "pipelines.impact.affects": "The reports or systems that a loss affects.",
+  "pipelines.impact.amount": "Has runs add up what the missing records are worth.",
+  "pipelines.impact.amount.field": "The number in each record.",
+  "pipelines.impact.amount.unit": "Such as EUR.",
+  "pipelines.impact.amount.decimals": "2 for a field that counts cents. By default 0.",
 
   "pipelines.watch":
     "Has `rowtrace serve` check the pipeline on a schedule. true takes every default. See docs/watch.md.",
@@ -143,6 +147,10 @@ export const DESCRIPTIONS: Record<string, string> = {
   "pipelines.limits.fullCheckRecords": "Up to this size every record of a window is looked up. By default 50000.",
   "pipelines.limits.stalledAfter":
     "How long a record may wait for its row and still be in normal flight. By default 2m.",
+
+  defaults: "Keys of a pipeline, for all of them. See docs/configuration.md.",
+  discover: "true for a pipeline, made of the defaults, for each ClickHouse sink and Kafka table that has none.",
+  "discover.except": "Regular expressions for connectors, and Kafka tables as database.table, to leave out.",
 
   keep: "How long old data is kept. A run that an incident or a link holds is spared. See docs/deployment.md.",
   "keep.cleanRuns": "For watch's runs that found nothing. By default 2d.",

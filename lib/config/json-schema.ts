@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { DECLINABLE_KEYS, MERGED_KEYS } from "./defaults";
 import { fileSchema } from "./schema";
 
 export type JsonSchema = Record<string, unknown>;
@@ -11,6 +12,7 @@ const SCALAR = { type: ["string", "number", "boolean"] };
 const VARIABLE = { type: "string", pattern: String.raw`\$\{` };
 const FLAG_WORDS = { type: "string", pattern: "^(true|false|yes|no|on|off|y|n|enabled|disabled)$" };
 const FLAG = { anyOf: [{ type: "boolean" }, { enum: [0, 1] }, FLAG_WORDS, VARIABLE] };
+const A_PIPELINE = { allOf: [{ $ref: "#/properties/pipelines/additionalProperties" }] };
 
 const isKeys = (value: unknown): boolean => typeof value === "object" && value !== null && !Array.isArray(value);
 
@@ -40,9 +42,16 @@ function withShortForms(
 
 function ofObject({ shape }: z.ZodObject<z.ZodRawShape>, path: string[], describe: Describe): JsonSchema {
   const keys = Object.entries(shape);
-  const required = keys.filter(([, schema]) => !z.safeParse(schema, undefined).success).map(([name]) => name);
+  const isOfPipeline = path.join() === "pipelines";
+  // `defaults` may give these, and `discover` the pipelines themselves.
+  const mayInherit =
+    isOfPipeline || (path.length === 2 && path[0] === "pipelines" && MERGED_KEYS.includes(path[1] ?? ""));
+  const required = keys
+    .filter(([name, schema]) => !mayInherit && name !== "pipelines" && !z.safeParse(schema, undefined).success)
+    .map(([name]) => name);
   const properties = keys.map(([name, schema]): [string, JsonSchema] => {
-    const own = convert(schema, [...path, name], describe);
+    const full = name === "defaults" ? A_PIPELINE : convert(schema, [...path, name], describe);
+    const own = isOfPipeline && DECLINABLE_KEYS.includes(name) ? { anyOf: [full, { const: "none" }] } : full;
     // `password:` with nothing after it is no password.
     const blank = name === "password" && { type: [...SCALAR.type, "null"] };
     return [name, { description: describe([...path, name].join(".")), ...own, ...blank }];

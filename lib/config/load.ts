@@ -4,6 +4,8 @@ import { z } from "zod";
 import { decodeText, SAVE_AS_TEXT } from "@/lib/input/text";
 import type { Webhook } from "@/lib/model/alert";
 import type { Pipeline } from "@/lib/model/pipeline";
+import { TEMPLATE, whereWritten, withDefaults } from "./defaults";
+import { discover, type Discovery } from "./discover";
 import { readDocument } from "./document";
 import { ConfigError, configError, explainIssues, formatPath, type KeyPath } from "./mistake";
 import { buildPipeline, buildWebhooks } from "./pipelines";
@@ -14,18 +16,25 @@ import type { Environment } from "./variables";
 
 const MAX_BYTES = 1024 * 1024;
 
-export interface Config extends Omit<ConfigFile, "connections" | "pipelines"> {
+export interface Config extends Omit<ConfigFile, "connections" | "pipelines" | "defaults" | "discover"> {
   pipelines: ReadonlyMap<string, Pipeline>;
+  discovery?: Discovery;
+  /** Why there may be pipelines that `discover` has not covered. */
+  undiscovered?: string[];
   webhooks?: ReadonlyMap<string, Webhook>;
 }
 
 export const EMPTY_CONFIG: Config = { pipelines: new Map() };
 
-export async function loadConfig(file: string, env: Environment): Promise<Config> {
-  return parseConfig(await readConfigText(file), file, env);
+/** With the pipelines that `discover` finds. Where a source does not answer, those of `earlier` stay. */
+export async function loadConfig(file: string, env: Environment, earlier: Config = EMPTY_CONFIG): Promise<Config> {
+  const config = parseConfig(await readConfigText(file), file, env);
+  return config.discovery
+    ? { ...config, ...(await discover(config.discovery, config.pipelines, earlier.pipelines)) }
+    : config;
 }
 
-async function readConfigText(file: string): Promise<string> {
+export async function readConfigText(file: string): Promise<string> {
   // `end` is included, so this reads one byte more than is allowed, and a pipe or a huge file no further.
   const bytes = await buffer(createReadStream(file, { end: MAX_BYTES })).catch((error: unknown) => {
     throw new ConfigError(`${file}: ${whyUnreadable(error as NodeJS.ErrnoException)}`);
@@ -41,8 +50,9 @@ async function readConfigText(file: string): Promise<string> {
 export function parseConfig(text: string, file: string, env: Environment): Config {
   const document = readDocument(text, file, env);
 
-  const parsed = fileSchema.safeParse(document.value);
-  const issues = explainIssues(parsed.error?.issues ?? [], document.value);
+  const whole = withDefaults(document.value);
+  const parsed = fileSchema.safeParse(whole);
+  const issues = explainIssues(parsed.error?.issues ?? [], whole);
   // One slip gets one line: an unset variable is not also a bad URL, nor a misspelt key also a missing one.
   const explained = [
     ...document.mistakes.map(({ path }) => path),
@@ -51,14 +61,26 @@ export function parseConfig(text: string, file: string, env: Environment): Confi
   const isExplained = (path: KeyPath) => explained.some((other) => formatPath(other) === formatPath(path));
   const mistakes = [
     ...document.mistakes,
-    ...[...issues, ...checkRelations(document.value)].filter(({ path }) => !isExplained(path)).map(document.locate),
+    ...[...issues, ...checkRelations(whole)]
+      .filter(({ path }) => !isExplained(path))
+      .map((mistake) => whereWritten(mistake, document.value))
+      .filter(({ path }) => !isExplained(path))
+      .map(document.locate),
   ];
   if (!parsed.success || mistakes.length > 0) throw configError(file, mistakes);
-  const { pipelines, connections, ...sections } = parsed.data;
+  const { connections, discover: discovery, keep, server, signIn, store: storeEntry } = parsed.data;
+  const entries = Object.entries(parsed.data.pipelines);
+  const pipelines = new Map(entries.map(([id, entry]) => [id, buildPipeline(connections, id, entry)]));
+  const template = pipelines.get(TEMPLATE);
+  pipelines.delete(TEMPLATE);
   return {
-    pipelines: new Map(Object.entries(pipelines).map(([id, entry]) => [id, buildPipeline(connections, id, entry)])),
+    pipelines,
     webhooks: buildWebhooks(connections),
-    ...sections,
+    ...(discovery && template && { discovery: { ...discovery, template } }),
+    keep,
+    server,
+    signIn,
+    store: storeEntry,
   };
 }
 

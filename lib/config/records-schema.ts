@@ -105,11 +105,18 @@ const MASKS_IDENTITY =
   "This would mask the identity, and a run stores ids: in its look-ups, its journeys and its recovery plan. Mask only the fields beside it, or identify records by another field.";
 const MASKS_EVENT_TIME =
   "This would mask the eventTime, and a run stores event times to show which day each row is under. Mask only the fields beside it, or remove eventTime.";
+const MASKS_AMOUNT =
+  "This would mask impact.amount, and the total of one missing record is its own amount. Remove one of the two.";
 
 /** Ids and event times are all over a run, so a promise not to store them could not be kept. */
-export function checkMasked(entry: Pick<Pipeline, "masked" | "identity" | "eventTime">, ctx: z.RefinementCtx): void {
+export function checkMasked(
+  entry: Pick<Pipeline, "masked" | "identity" | "eventTime" | "impact">,
+  ctx: z.RefinementCtx,
+): void {
+  const amount = entry.impact?.amount && ({ from: "value", field: entry.impact.amount.field, column: "" } as const);
   for (const [index, field] of entry.masked?.entries() ?? []) {
     if (entry.identity?.some((part) => overlaps(field, part))) refuse(ctx, ["masked", index], MASKS_IDENTITY);
     else if (entry.eventTime && overlaps(field, entry.eventTime)) refuse(ctx, ["masked", index], MASKS_EVENT_TIME);
+    else if (amount && overlaps(field, amount)) refuse(ctx, ["masked", index], MASKS_AMOUNT);
   }
 }

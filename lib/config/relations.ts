@@ -1,4 +1,5 @@
 import { INDEX_KINDS, UPSTREAM_KINDS } from "./connections";
+import { TEMPLATE } from "./defaults";
 import { checkIndex } from "./index-schema";
 import { checkMirror } from "./mirror-schema";
 import { closest, type Mistake } from "./mistake";
@@ -37,6 +38,11 @@ export function checkRelations(document: unknown): Mistake[] {
     checkMirror(pipeline);
     checkUpstream(pipeline, kindAt(pipeline.at("upstream").at("connection")));
     if (connections.keys) checkNotify(pipeline, connections);
+  }
+  if (pipelines.has(TEMPLATE)) {
+    const why =
+      "Discovered pipelines end in ClickHouse, each with topics of its own. Move this to the pipelines that need it.";
+    file.at("defaults").forbid(["mirror", "upstream", "canal"], why);
   }
   return mistakes;
 }

@@ -10,7 +10,19 @@ import { checkMasked, eventTime, identity, masked, producer, skips } from "./rec
 import { server, signIn } from "./sign-in-schema";
 import { store } from "./store-schema";
 import { upstream } from "./upstream-schema";
-import { count, duration, expecting, list, orNull, refuse, section, text, textAsList, timezone } from "./values";
+import {
+  count,
+  duration,
+  expecting,
+  fieldPath,
+  list,
+  orNull,
+  refuse,
+  section,
+  text,
+  textAsList,
+  timezone,
+} from "./values";
 import { keep, watch } from "./watch-schema";
 
 const AFFECTS = "affects: [Daily settlement report]";
@@ -20,6 +32,13 @@ const impact = section(`impact: { records: orders, destination: the warehouse, $
   records: phrase("records: orders").default(DEFAULT_IMPACT.records),
   destination: phrase("destination: the warehouse").default(DEFAULT_IMPACT.destination),
   affects: z.preprocess(textAsList, list(phrase(AFFECTS), AFFECTS)).default([]),
+  amount: section("amount: { field: total, unit: EUR }", {
+    field: fieldPath("field: total"),
+    unit: phrase("unit: EUR"),
+    decimals: count("decimals: 2")
+      .refine((places) => places <= 18, "This can be at most 18: decimals: 2")
+      .optional(),
+  }).optional(),
 });
 
 const format = <Name extends string>(key: string, names: readonly Name[]) =>
@@ -32,16 +51,17 @@ const topicName = (example: string, hint = "") =>
     `This must be one topic's name: letters, digits, dots, dashes and underscores.${hint}`,
   );
 
+const pattern = (example: string) =>
+  text(example).refine(
+    (typed) => wholeMatch(typed) !== null,
+    `This must be a regular expression, as in topics.regex: ${example}`,
+  );
+
 const kafka = section("kafka: { connection: events, topic: orders }", {
   connection: text("connection: events"),
   topic: topicName("topic: orders", " For several, use topics or topicPattern.").optional(),
   topics: z.preprocess(textAsList, list(topicName(TOPICS), TOPICS).min(1, `Name at least one: ${TOPICS}`)).optional(),
-  topicPattern: text(PATTERN)
-    .refine(
-      (pattern) => wholeMatch(pattern) !== null,
-      `This must be a regular expression, as in topics.regex: ${PATTERN}`,
-    )
-    .optional(),
+  topicPattern: pattern(PATTERN).optional(),
   registry: text("registry: schemas").optional(),
   format: format("format", VALUE_FORMATS).default("auto"),
   keyFormat: format("keyFormat", KEY_FORMATS).default("auto"),
@@ -98,11 +118,25 @@ const pipeline = section("the keys kafka, consumer and sink under it", {
 }).superRefine(checkMasked);
 export type PipelineEntry = z.output<typeof pipeline>;
 
+const EXCEPT = "except: [staging-.*]";
+
+const discover = z.preprocess(
+  (value): unknown => (value === "true" ? {} : value === "false" ? undefined : value),
+  section(`discover: true, or discover: { ${EXCEPT} }`, {
+    except: z.preprocess(textAsList, list(pattern(EXCEPT), EXCEPT)).default([]),
+  }).optional(),
+);
+
 export const fileSchema = section("the keys connections and pipelines, as in docs/clickhouse.md", {
   connections,
   pipelines: z.record(z.string(), pipeline, {
     error: expecting("a set of named pipelines", "pipelines: { orders: { kafka: …, consumer: …, sink: … } }"),
   }),
+  // Its keys are checked in the pipelines that take them.
+  defaults: z
+    .looseObject({}, { error: expecting("a set of keys", "defaults: { kafka: { connection: events } }") })
+    .optional(),
+  discover: discover.optional(),
   keep: keep.optional(),
   server: server.optional(),
   signIn: signIn.optional(),

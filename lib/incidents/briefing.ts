@@ -1,3 +1,4 @@
+import { totalOf } from "@/lib/core/decimal";
 import { missingIn, wrongIn } from "@/lib/model/accounting";
 import {
   briefingSchema,
@@ -13,6 +14,7 @@ import type { Run } from "@/lib/model/run";
 import type { RunSummary } from "@/lib/model/run-state";
 import type { StageId } from "@/lib/model/stage";
 import { covers, coverTogether } from "@/lib/model/time";
+import { formatDecimal } from "@/lib/wording/amount";
 import { agree, formatCount, formatShare, listed } from "@/lib/wording/count";
 import { cannotTell, isBlank, type Period } from "./periods";
 import { causesOf, risksIn, uncheckedIn, withFailover } from "./plain-findings";
@@ -121,6 +123,24 @@ function outline({ pipeline, window, timezone }: Run | RunSummary, standing: Sta
   };
 }
 
+/** A run has only a total, so it holds only while all that the run found missing still is, and is counted once. */
+function worthOf({ run, missingBy }: Period): string {
+  const [missing, units] = [missingIn(run.accounting), distinct(missingBy.map(({ impact }) => impact?.amount?.unit))];
+  const amounts = missingBy.flatMap(({ missingAmount }) => missingAmount ?? []);
+  if (
+    amounts.length === 0 ||
+    units.length > 1 ||
+    sumOf(missingBy, ({ accounting }) => missingIn(accounting)) !== missing
+  )
+    return "";
+  const [sum, counted] = [totalOf(amounts.map((one) => one.sum)), sumOf(amounts, ({ records }) => records)];
+  // Money is not written as 12.5.
+  const shown = formatDecimal(sum.toFixed().replace(/\.\d$/, "$&0"));
+  const which =
+    counted === missing ? agree(missing, "It is", "They are") : `${formatCount(counted)} of them ${are(counted)}`;
+  return ` ${which} worth ${shown} ${units[0] ?? ""}.`;
+}
+
 export function briefingOf(period: Period, impact: Impact | undefined, now: Date): Briefing {
   const { run, runs, lead, missingBy, foundBy } = period;
   const words = wordsFor(run, impact);
@@ -135,10 +155,11 @@ export function briefingOf(period: Period, impact: Impact | undefined, now: Date
     unconfirmed(period, wrongBy(period)) && NOT_RECHECKED,
     runs.slice(runs.indexOf(lead) + 1).some((later) => later === runs.at(-1) && isBlank(later)) && NOTHING_NEW,
   ].filter((caveat) => caveat !== false);
+  const headline = onlyWrong ? unmendedHeadline(words) : headlineOf(standing, figures, words) + worthOf(period);
   // Parsing drops whatever the schema does not list.
   return briefingSchema.parse({
     ...outline(run, standing, words),
-    headline: withFailover(onlyWrong ? unmendedHeadline(words) : headlineOf(standing, figures, words), run),
+    headline: withFailover(headline, run),
     asOf: (runs.findLast((one) => !isBlank(one)) ?? run).finishedAt,
     figures,
     deadline: untilMs === null ? null : { at: new Date(untilMs).toISOString(), passed: untilMs <= now.getTime() },

@@ -78,3 +78,19 @@ export function parseTimezone(typed: string): string {
   }
   throw new InputError(`${quote(text)} is not a time zone. Use a name such as UTC, Europe/Berlin or Asia/Tokyo.`);
 }
+
+/** A calendar day in a zone, from its start to the next one's. */
+export function parseDay(typed: string, timezone: string, now: Date): { from: string; to: string } {
+  const text = typed.trim();
+  const back = ["today", "yesterday"].indexOf(text.toLowerCase());
+  if (back < 0 && !new RegExp(`^${DATE}$`).test(text))
+    throw new InputError(`${quote(text)} is not a day. Write it like 2026-12-24, or today or yesterday.`);
+  const atMs = back < 0 ? parseTimeMs(text, timezone, now) : now.getTime();
+  const day = Temporal.Instant.fromEpochMilliseconds(atMs)
+    .toZonedDateTimeISO(timezone)
+    .toPlainDate()
+    .subtract({ days: Math.max(0, back) });
+  const startOf = (date: Temporal.PlainDate): string =>
+    new Date(date.toZonedDateTime(timezone).epochMilliseconds).toISOString();
+  return { from: startOf(day), to: startOf(day.add({ days: 1 })) };
+}

@@ -2,6 +2,7 @@ import { withoutRules } from "@/lib/core/stage";
 import type { Collection } from "@/lib/kafka/collection";
 import { kafkaSteps } from "@/lib/kafka/steps";
 import { edgesSeen } from "@/lib/kafka/topic/collect-edges";
+import { missingIn } from "@/lib/model/accounting";
 import type { LedgerPage } from "@/lib/model/facts/memory";
 import { valueOf } from "@/lib/model/observed";
 import type { RunRequest, RunResult } from "@/lib/model/request";
@@ -14,6 +15,9 @@ import { scopeOf } from "@/lib/pipelines/sources";
 import { betweenUpstreamSteps } from "@/lib/upstream/collect";
 import { plural } from "@/lib/wording/count";
 import { caseOf, chainOf, diagnose, stagesOf } from "./diagnose";
+import { followRecord } from "./find/follow";
+import { missingAmountOf } from "./missing-amount";
+import { inLightOf, reconciliationOf } from "./reconcile";
 import { combined, type Investigated } from "./several-topics/combine";
 import { previewsFor, storedFacts, withPayloadsOfTrouble } from "./snapshot";
 
@@ -64,8 +68,13 @@ async function investigateTopic(
   const diagnosis = diagnose(scope, facts);
   const records = previewsFor(diagnosis.offsetMap, facts, recorder.redactor);
   const kept = request.isCheck ? kind.kept?.(read, request, diagnosis) : null;
+  const { amount } = request.pipeline.impact ?? {};
+  const missingAmount = amount && missingIn(diagnosis.accounting) > 0 && (await missingAmountOf(read, amount));
   return {
     scope,
+    followed: request.follow && (await followRecord(read, request.follow, diagnosis)),
+    figures: [facts.figures],
+    ...(missingAmount && { missingAmount }),
     facts: storedFacts(facts, kind.stored?.(facts)),
     trail: { seen: edgesSeen(facts), kept: kept ? [kept] : [] },
     ...diagnosis,
@@ -78,10 +87,16 @@ async function investigateTopic(
 
 /** Reads the pipeline and diagnoses it. A source that fails becomes a gap in the facts. Only cancelling rejects. */
 export async function investigate(asked: RunRequest, { signal, onProgress }: Hooks): Promise<RunResult> {
-  const { id, pipeline, window, edges, topic, memory } = asked;
+  const { id, pipeline, window, edges, topic, memory, reconcile } = asked;
   const upstream = asked.upstream?.kind ?? pipeline.upstream?.gives ?? null;
   const times = { fromMs: Date.parse(window.from), toMs: Date.parse(window.to) };
-  const question = { ...times, upstream, ...(edges && { edges }), ...(topic !== undefined && { topic }) };
+  const question = {
+    ...times,
+    upstream,
+    ...(edges && { edges }),
+    ...(topic !== undefined && { topic }),
+    ...(reconcile && { reconcile }),
+  };
   const kind = kindOf(pipeline);
   const whole = scopeOf(kind, pipeline, question);
   const startedAt = new Date().toISOString();
@@ -103,12 +118,15 @@ export async function investigate(asked: RunRequest, { signal, onProgress }: Hoo
     return result;
   });
 
-  const { scope, facts, trail, ...found } = "only" in read ? read.only : combined(read.topics, read.evidence);
+  const { scope, facts, trail, followed, figures, ...found } =
+    "only" in read ? read.only : combined(read.topics, read.evidence);
+  const reconciliation = reconcile && reconciliationOf(reconcile, figures);
   return {
     formatVersion: 1,
     scope: { ...scope, topic },
     facts,
     ...(asked.isCheck && { trail }),
+    ...(followed && { followed }),
     run: {
       schemaVersion: 1,
       id,
@@ -119,6 +137,7 @@ export async function investigate(asked: RunRequest, { signal, onProgress }: Hoo
       finishedAt: new Date().toISOString(),
       ...(pipeline.impact && { impact: pipeline.impact }),
       ...found,
+      ...(reconciliation && { reconciliation, ...inLightOf(reconciliation, found) }),
     },
   };
 }

@@ -5,6 +5,7 @@ export const AUDIT_ACTIONS = {
   "run.start": "Started a run",
   "run.cancel": "Cancelled a run",
   "run.delete": "Deleted a run",
+  find: "Searched for ids",
   "incident.open": "Opened an incident",
   "incident.change": "Changed an incident",
   "incident.delete": "Deleted an incident",

@@ -21,6 +21,8 @@ export const impactSchema = z.object({
   /** Where they go, as it reads after "missing from": "the warehouse". */
   destination: z.string(),
   affects: z.array(z.string()),
+  /** What a record is worth. `decimals` is 2 for a field that counts hundredths of the unit. */
+  amount: z.object({ field: z.string(), unit: z.string(), decimals: countSchema.optional() }).optional(),
 });
 export type Impact = z.infer<typeof impactSchema>;
 

@@ -97,6 +97,8 @@ export const describeSubscription = (topics: Subscription): string =>
 /** A validated pipeline with its connections filled in. A null topic, database or table is found from the connector. */
 export interface Pipeline {
   id: string;
+  /** The name of its connector or its Kafka table, where the config does not list it. */
+  discoveredAs?: string;
   timezone: string;
   upstream: UpstreamSource | null;
   kafka: { connection: KafkaConnection; topic: string | null; subscription?: Subscription };
@@ -133,3 +135,15 @@ export function idPartsOf({ identity, index }: Pick<Pipeline, "identity" | "inde
 }
 
 export const hasConsumer = ({ consumer }: Pipeline): boolean => consumer.group !== null || consumer.connect !== null;
+
+/** A name that a pipeline can have, as like `wish` as may be. */
+export function pipelineIdFrom(wish: string, taken: Pick<ReadonlySet<string>, "has">): string {
+  const stem =
+    wish
+      .replace(/[^\w.-]+/g, "-")
+      .replace(/^[^A-Za-z\d]+/, "")
+      .slice(0, 90) || "pipeline";
+  let id = stem;
+  for (let count = 2; taken.has(id); count++) id = `${stem}-${count}`;
+  return id;
+}

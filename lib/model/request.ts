@@ -1,8 +1,10 @@
 import type { AdapterLog } from "./adapter-log";
 import type { EarlierSample } from "./facts/brokers";
 import type { Kept, Memory } from "./facts/memory";
-import type { SavedDigest } from "./facts/records";
+import type { Place, SavedDigest } from "./facts/records";
+import type { Followed } from "./id-search";
 import type { Pipeline } from "./pipeline";
+import type { NumberAsked } from "./reconciliation";
 import type { Snapshot } from "./run";
 import type { Edges } from "./scope";
 import type { Window } from "./time";
@@ -29,6 +31,9 @@ export interface RunRequest {
   topic?: string;
   /** Makes the run the check before a replay of these. */
   saved?: SavedDigest[];
+  /** Has the run say how this record of its window fared at each step. */
+  follow?: Place & { id: string | null };
+  reconcile?: NumberAsked;
   memory?: Memory;
   /** Makes the run a check of watch, whose result has a trail. */
   isCheck?: boolean;
@@ -42,4 +47,4 @@ export interface Trail {
   kept: Kept[];
 }
 
-export type RunResult = Snapshot & { trail?: Trail };
+export type RunResult = Snapshot & { trail?: Trail; followed?: Followed };

@@ -6,6 +6,7 @@ import { failoverSchema } from "./failover";
 import { journeySchema } from "./journey";
 import { partitionMapSchema, rangeSchema, recordPreviewSchema, timeBinSchema } from "./offset-map";
 import { planSchema, triageSchema } from "./plan";
+import { decimalSchema, reconciliationSchema } from "./reconciliation";
 import { stageIdSchema, stageSchema } from "./stage";
 import { instantSchema, windowSchema } from "./time";
 
@@ -85,6 +86,10 @@ export const runSchema = z.object({
   ...diagnosisSchema.shape,
   /** Only where the pipeline has a list or a pattern. The gravest first. The rest of the run is their sum. */
   topics: z.array(topicResultSchema).optional(),
+  /** Only for a run that checks a number. */
+  reconciliation: reconciliationSchema.optional(),
+  /** Only with `impact.amount`: what the missing records are worth, and how many of them that counts. */
+  missingAmount: z.object({ sum: decimalSchema, records: countSchema }).optional(),
   records: z.array(recordPreviewSchema),
   evidence: z.array(evidenceSchema),
 });

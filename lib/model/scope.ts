@@ -2,6 +2,7 @@ import type { RecordFilter } from "./facts/connector";
 import type { Hop, Position } from "./facts/route";
 import type { MirrorFlow } from "./mirror";
 import type { FieldMapping, Limits, Producer } from "./pipeline";
+import type { NumberAsked } from "./reconciliation";
 import type { IndexTarget } from "./search-index";
 
 /**
@@ -39,6 +40,8 @@ export interface Scope {
   edges?: Edges;
   /** Which of a pipeline's several topics it is about. */
   topic?: string;
+  /** Only for a run that checks a number. */
+  reconcile?: NumberAsked;
   /** Null where only a consumer group is named. */
   connector: string | null;
   /** Where the records are bound. */

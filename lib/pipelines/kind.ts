@@ -1,11 +1,15 @@
 import type { Case, Classified } from "@/lib/core/case";
+import type { Entry } from "@/lib/core/classification";
 import { Recorder } from "@/lib/core/evidence/recorder";
 import type { Assessed, StageDefinition } from "@/lib/core/stage";
 import type { Collection, Step } from "@/lib/kafka/collection";
 import type { Examination } from "@/lib/kafka/doctor/examination";
 import type { TopicFindings } from "@/lib/kafka/doctor/topic";
+import type { SharedReads } from "@/lib/kafka/shared-reads";
 import type { Facts } from "@/lib/model/facts";
 import type { Kept } from "@/lib/model/facts/memory";
+import type { Pulse } from "@/lib/model/health";
+import type { Waypoint } from "@/lib/model/id-search";
 import type { Pipeline } from "@/lib/model/pipeline";
 import type { RunRequest } from "@/lib/model/request";
 import type { Diagnosis } from "@/lib/model/run";
@@ -32,6 +36,8 @@ export interface PipelineKind<Sources extends object = object, Own extends Class
   discovered?(facts: Facts): Partial<Scope>;
   /** The reads that follow Kafka's. */
   steps(request: RunRequest): Step<Collection & Sources>[];
+  /** Outside a run: reads as much of the destination as `idSearch` needs. */
+  readDestination?(collection: Collection & Sources, pipeline: Pipeline): Promise<Partial<Facts>>;
   idSearch(collection: Collection & Sources, pipeline: Pipeline): IdSearch;
   /** The facts as a run may show them, where that is not as they were read. */
   shown?(collection: Collection & Sources): Facts;
@@ -47,6 +53,11 @@ export interface PipelineKind<Sources extends object = object, Own extends Class
   allStages: StageDefinition<Case & Own>[];
   present(investigated: Case & Own, stages: Assessed[]): Presented;
   whereabouts: Whereabouts;
+  /** Where a record went after the topic, if there is more to say than how far along the stages it got. */
+  wayOf?(collection: Collection & Sources, entry: Entry): Promise<Waypoint[]>;
+
+  /** For the list of all pipelines, so each read must be cheap or shared. */
+  pulse(pipeline: Pipeline, reads: SharedReads): Promise<Pulse>;
 
   /** For `doctor`. Null where the topic's name is not known. */
   examineTopic(examination: Examination & Sources): Promise<TopicFindings | null>;

@@ -10,7 +10,7 @@ import type { Pipeline } from "@/lib/model/pipeline";
 import type { Scope } from "@/lib/model/scope";
 import type { PipelineKind } from "./kind";
 
-export type Question = Pick<Scope, "fromMs" | "toMs" | "upstream" | "edges" | "topic">;
+export type Question = Pick<Scope, "fromMs" | "toMs" | "upstream" | "edges" | "topic" | "reconcile">;
 
 export function scopeOf(kind: Pick<PipelineKind, "scope">, pipeline: Pipeline, question: Question): Scope {
   const { id, timezone, identity, eventTime, limits, kafka, skips, producer } = pipeline;

@@ -13,8 +13,8 @@ import { findPipeline } from "./find";
 
 const CONFIG = `
 connections:
-  events: { kind: kafka, brokers: ["127.0.0.1:9092"] }
-  warehouse: { kind: clickhouse, url: "http://127.0.0.1:8123" }
+  events: { kind: kafka, brokers: ["127.0.0.1:1"] }
+  warehouse: { kind: clickhouse, url: "http://127.0.0.1:1" }
 pipelines:
   refunds: &plain
     kafka: { connection: events, topic: orders }

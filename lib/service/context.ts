@@ -21,6 +21,8 @@ export interface ServiceContext {
   actor?: Actor;
   /** Whose session the actor came by. The tokens that it makes are tied to them. */
   holder?: Holder;
+  /** Why the config file, as it is now, is not the one in use. */
+  refusedConfig?: string;
   /** Read it with `logOf`. Only `serve` has one. */
   log?: Log;
   /** The runs that this process is making, by id. */
@@ -94,4 +96,15 @@ export async function closeContext(ctx: ServiceContext): Promise<void> {
   }
   await Promise.all(active.map(([, { done }]) => done));
   await ctx.store.close();
+}
+
+const KEPT = Symbol.for("rowtrace.kept");
+
+/** What all requests to one server share, such as a reading. It too lives on `globalThis`. */
+export function keptFor<T>({ store }: ServiceContext, name: string, make: () => T): T {
+  const all = ((globalThis as { [KEPT]?: WeakMap<Store, Map<string, unknown>> })[KEPT] ??= new WeakMap());
+  const own = all.get(store) ?? new Map<string, unknown>();
+  all.set(store, own);
+  if (!own.has(name)) own.set(name, make());
+  return own.get(name) as T;
 }

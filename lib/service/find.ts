@@ -4,15 +4,19 @@ import type { Pipeline } from "@/lib/model/pipeline";
 import type { Run } from "@/lib/model/run";
 import type { RunState, RunSummary } from "@/lib/model/run-state";
 import type { Subject } from "@/lib/model/share";
+import { clip } from "@/lib/wording/count";
 import { requireDetail, requireInvestigator } from "./access";
 import type { ServiceContext } from "./context";
 import { ServiceError } from "./errors";
 
+const LONGEST_LIST = 600;
+
 export function findPipeline(config: Config, id: string): Pipeline {
   const pipeline = config.pipelines.get(id);
   if (pipeline) return pipeline;
-  const known = [...config.pipelines.keys()].join(", ") || "none";
-  throw new ServiceError("not-found", `There is no pipeline "${id}" in the config. It has: ${known}.`, "pipeline");
+  const known = clip([...config.pipelines.keys()].join(", "), LONGEST_LIST) || "none";
+  const message = [`There is no pipeline "${id}" in the config. It has: ${known}.`, ...(config.undiscovered ?? [])];
+  throw new ServiceError("not-found", message.join(" "), "pipeline");
 }
 
 // For verbs that have checked the actor already.

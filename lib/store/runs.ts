@@ -103,10 +103,10 @@ export class RunStore {
     return (await this.basis(id))?.scope.identity ?? null;
   }
 
-  /** The offsets that a finished run had to take in, and the topic that it was narrowed to, if it had any. */
-  async narrowing(id: string): Promise<Pick<Scope, "edges" | "topic">> {
-    const { edges, topic } = (await this.basis(id))?.scope ?? {};
-    return { edges, topic };
+  /** The offsets that a finished run had to take in, the topic that it was narrowed to and the number that it checked. */
+  async narrowing(id: string): Promise<Pick<Scope, "edges" | "topic" | "reconcile">> {
+    const scope = (await this.basis(id))?.scope;
+    return { edges: scope?.edges, topic: scope?.topic, reconcile: scope?.reconcile };
   }
 
   /** What the pipeline's latest runs saw of its topics, the newest first. Each is unpacked only when it is asked for. */

@@ -6,7 +6,7 @@ import type { Scope } from "@/lib/model/scope";
 
 /** What is read again of a snapshot's scope and facts. Of an imported run, only `identity` may be trusted. */
 export interface Basis {
-  scope: Pick<Scope, "identity" | "edges" | "topic" | "brokers">;
+  scope: Pick<Scope, "identity" | "edges" | "topic" | "brokers" | "reconcile">;
   facts: TopicFacts & { others?: TopicFacts[] };
 }
 

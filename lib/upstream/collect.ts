@@ -9,9 +9,11 @@ import type { PartitionBounds } from "@/lib/model/facts/kafka";
 import type { Attempt } from "@/lib/model/facts/ledger";
 import {
   allRecords,
+  type DeadLetters,
   type ListedId,
   type RecordsRead,
   type RowsFound,
+  type SinkRows,
   type TopicRecord,
   type UpstreamIds,
   type Wanted,
@@ -67,6 +69,8 @@ type ReadKeeping = (
   title: string,
   spans: Spans,
   keeps: (record: TopicRecord) => boolean,
+  /** Lets it pass over a record whose id is plain to see, which is many times faster. */
+  wants: (id: string) => boolean,
 ) => Promise<Observed<RecordsRead>>;
 
 interface FoundOutside {
@@ -110,7 +114,9 @@ async function findOutsideWindow(
       };
       break;
     }
-    const result = await read(title, new Map([...spans].filter(([, own]) => own.length > 0)), keeps);
+    const result = await read(title, new Map([...spans].filter(([, own]) => own.length > 0)), keeps, (id) =>
+      open.has(id),
+    );
     found.evidence.push(...result.evidence);
     found.shortfall ??= result.ok ? result.value.shortfall : result;
     for (const record of allRecords(result)) found.records.set(record.id ?? "", record);
@@ -124,6 +130,10 @@ export interface IdSearch {
   /** In the sink, if the pipeline has one. */
   lookUp: ((wanted: Wanted[]) => Promise<Observed<RowsFound>>) | null;
   carriers: (records: TopicRecord[]) => Promise<Observed<Attempt[]>>;
+  /** Reads the rows with that id, for a person to see, and gives the evidence. */
+  showRows?: (id: string, rows: SinkRows[]) => Promise<string[]>;
+  /** The dead letters with these ids, each with its `original`. */
+  letters?: (ids: ReadonlySet<string>) => Promise<Observed<DeadLetters>>;
 }
 
 /** Two spellings of one id, such as a UUID in upper and lower case, count once. */
@@ -216,7 +226,7 @@ async function countJustAfterWindow({ topic, scope, facts }: Collection): Promis
 /** For a pipeline with no sink. */
 export function searchInTopic(collection: Collection): IdSearch {
   return {
-    read: (title, spans, keeps) => readRecords(collection, title, spans, null, keeps),
+    read: (title, spans, keeps, wants) => readRecords(collection, title, spans, null, keeps, wants),
     lookUp: null,
     carriers: () => Promise.resolve(observed([], [])),
   };

@@ -99,6 +99,11 @@ export class Recorder {
     return [...this.#evidence.values()].sort((a, b) => a.id.length - b.id.length || a.id.localeCompare(b.id));
   }
 
+  /** Those of these calls that were kept. */
+  cited(ids: string[]): Evidence[] {
+    return ids.flatMap((id) => this.#evidence.get(id) ?? []);
+  }
+
   /** A failed call comes back as a gap. Only cancelling the run throws. */
   async record<T>(call: Call, perform: (signal: AbortSignal) => Promise<Answer<T>>): Promise<Observed<T>> {
     const id = `${this.partOf?.prefix ?? ""}e${++this.#calls}`;

@@ -1,9 +1,11 @@
+import { totalOf } from "@/lib/core/decimal";
 import { code } from "@/lib/core/phrases";
 import { OUTCOME_LABELS, OUTCOMES, missingIn, type Accounting } from "@/lib/model/accounting";
 import type { Evidence } from "@/lib/model/evidence";
+import type { Facts } from "@/lib/model/facts";
 import { groupBy, sumOf } from "@/lib/model/grouping";
 import type { TimeBin } from "@/lib/model/offset-map";
-import type { Trail } from "@/lib/model/request";
+import type { RunResult, Trail } from "@/lib/model/request";
 import type { Coverage, Diagnosis, Recovery, Run, Verdict } from "@/lib/model/run";
 import type { Edges, Scope } from "@/lib/model/scope";
 import type { OfTopic } from "@/lib/pipelines/each-topic";
@@ -14,7 +16,8 @@ import { combinedStages } from "./stages";
 
 /** What came of one topic, or of all. `facts` are as they are stored. */
 export type Investigated = Diagnosis &
-  Pick<Run, "records" | "evidence" | "topics"> & { scope: Scope; facts: object; trail: Trail };
+  Pick<Run, "records" | "evidence" | "topics" | "missingAmount"> &
+  Pick<RunResult, "followed"> & { scope: Scope; facts: object; trail: Trail; figures: Facts["figures"][] };
 
 type Part = Investigated & { topic: string };
 
@@ -129,8 +132,13 @@ export function combined(results: OfTopic<Investigated>[], evidence: Evidence[])
   const counted = parts.flatMap(({ accounting }) => accounting ?? []);
   const accounting = counted.length > 0 ? added(counted) : null;
   const { stages, blamed } = combinedStages(parts);
+  const amounts = parts.flatMap(({ missingAmount }) => missingAmount ?? []);
+  const sum = totalOf(amounts.map((one) => one.sum)).toFixed();
   return {
     scope: worst.scope,
+    followed: worst.followed,
+    figures: inOrder.flatMap(({ figures }) => figures),
+    ...(amounts.length > 0 && { missingAmount: { sum, records: sumOf(amounts, ({ records }) => records) } }),
     facts: { ...worst.facts, others: others.map(({ facts }) => facts) },
     trail: { seen: seenOf(inOrder), kept: parts.flatMap(({ trail }) => trail.kept) },
     outcome: worst.outcome,

@@ -251,6 +251,7 @@ function boundsOf(
     highWatermark,
     windowStart,
     windowEnd: maxOffset(windowStart, minOffset(to?.offset ?? highWatermark, highWatermark)),
+    ...(from && from.offset !== null && { firstMs: from.timestampMs }),
     ...(from?.offset === logStart && { oldestMs: from.timestampMs }),
   };
 }

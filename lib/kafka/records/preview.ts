@@ -11,8 +11,8 @@ const LONGEST_PREVIEW = 600;
 const MOST_BYTES_SHOWN = 64;
 
 /** The start of a key or a value, as text. */
-export function previewOf(bytes: Buffer | null): string | null {
-  return bytes && clip(bytes.toString("utf8", 0, 4 * LONGEST_PREVIEW + 4), LONGEST_PREVIEW);
+export function previewOf(bytes: Buffer | null, longest: number = LONGEST_PREVIEW): string | null {
+  return bytes && clip(bytes.toString("utf8", 0, 4 * longest + 4), longest);
 }
 
 /** Text as it was written, and anything with a schema as JSON. Undefined for bytes that cannot be read. */
@@ -33,20 +33,20 @@ function hexOf(bytes: Buffer | null): string | null {
 }
 
 /** The start of a record's key and value. Masking comes first, since a record that is cut short cannot be read. */
-export function contentOf(reading: RecordReading, mask: Mask | null): RecordContent<string> {
+export function contentOf(reading: RecordReading, mask: Mask | null, longest?: number): RecordContent<string> {
   const { record } = reading;
   const [key, value] = [readable(reading, "key"), readable(reading, "value")];
   if (!mask) {
     return {
       key: key === undefined ? hexOf(record.key) : previewOf(key),
-      value: value === undefined ? hexOf(record.value) : previewOf(value),
+      value: value === undefined ? hexOf(record.value) : previewOf(value, longest),
     };
   }
   // Bytes that cannot be read could hold a masked field anywhere, and a copy of it could be in the key.
   if (value === undefined) return { key: record.key && MASKED, value: MASKED };
   const masked = mask.record({ key: key === undefined ? record.key : key, value });
   // Through a buffer, so that the preview does not keep the whole text alive as a slice of it.
-  const start = (text: string | null): string | null => (text === null ? null : previewOf(Buffer.from(text)));
+  const start = (text: string | null): string | null => (text === null ? null : previewOf(Buffer.from(text), longest));
   return { key: key === undefined ? MASKED : start(masked.key), value: start(masked.value) };
 }
 

@@ -6,7 +6,7 @@ import { formatCount } from "@/lib/wording/count";
 import type { ReadResult } from "../client/fetch";
 import type { Collection } from "../collection";
 import type { RecordReading } from "../records/reading";
-import { describer, readingOf, shownContent } from "./describe-record";
+import { describer, ordinaryIdentifier, readingOf, shownContent } from "./describe-record";
 
 export const MOST_CONTENTS_KEPT = 100_000;
 const MOST_SEARCHED = 50_000;
@@ -49,13 +49,14 @@ export async function readRecords(
   wanted: Spans,
   before: Observed<RecordsRead> | null = null,
   keeps: (record: TopicRecord) => boolean = () => true,
+  wants?: (id: string) => boolean,
 ): Promise<Observed<RecordsRead>> {
   const { topic, facts } = collection;
   const earlier = before ?? NO_RECORDS;
   if (!facts.bounds.ok) return facts.bounds;
   if (!topic || !earlier.ok || spanCount(wanted) === 0) return earlier;
 
-  const describe = describer(collection);
+  const [describe, identify] = [describer(collection), ordinaryIdentifier(collection)];
   const kept = sumOf([...earlier.value.partitions.values()], ({ records }) => records.length);
   const fresh: TopicRecord[] = [];
   const result = await topic.read({
@@ -64,6 +65,8 @@ export async function readRecords(
     columns: ["partition", "offset", "timestamp", "key", "value"],
     prepare: collection.decoder.prepare,
     visit: (record) => {
+      const ordinary = wants && identify(record, true);
+      if (ordinary && !wants(ordinary.id)) return null;
       const described = describe(record, kept + fresh.length < MOST_CONTENTS_KEPT);
       if (!keeps(described)) return null;
       fresh.push(described);

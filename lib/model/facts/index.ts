@@ -1,5 +1,6 @@
 import type { AdapterLog } from "../adapter-log";
 import { NOT_READ, notRead } from "../observed";
+import type { TopicFigures } from "../reconciliation";
 import type { BrokerDirs, Lineage, LogHistory, Silence } from "./brokers";
 import type { ConnectorSettings, ConnectorStatus } from "./connector";
 import type {
@@ -81,6 +82,7 @@ export const NO_READINGS = {
   /** Read only where views, a Buffer table or offset columns make one. */
   route: notRead<Route>(),
   hops: notRead<RouteChecked>(),
+  figures: notRead<TopicFigures>(),
   consumerErrors: notRead<ConsumerError[]>(),
   deadLetters: notRead<DeadLetters>(),
   filterSigns: notRead<FilterSigns>(),

@@ -40,6 +40,8 @@ export interface PartitionBounds {
   windowEnd: bigint;
   /** The timestamp of the log's first record, where the window begins with that one. */
   oldestMs?: number;
+  /** The timestamp of the first record at or after the window's start. */
+  firstMs?: number;
   /** Whether the end was moved on, past records that are stamped inside the window and come after a later one. */
   extended?: true;
   /** Its newest records have timestamps that cannot be true, so they may belong in the window. */

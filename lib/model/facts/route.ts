@@ -110,6 +110,8 @@ export interface Trace {
 export interface RouteChecked {
   hops: Map<HopId, HopCheck>;
   traces: Map<TopicRecord, Trace>;
+  /** By hop, and under null for the table that the writer inserts into. */
+  fates: Map<HopId | null, ReadonlyMap<TopicRecord, Fate>>;
   /** Why that table's own rows could not be checked by their offset columns. */
   doubt: HopCheck["doubt"];
 }

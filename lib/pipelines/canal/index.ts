@@ -2,14 +2,20 @@ import { bucketOf } from "@/lib/core/classification";
 import { outcomeOf } from "@/lib/core/verdict";
 import type { Step } from "@/lib/kafka/collection";
 import { examineKafka } from "@/lib/kafka/doctor/cluster";
+import { delayIn, groupStanding, readBacklog, topicsNow } from "@/lib/kafka/offsets/backlog";
 import { offsetsStage } from "@/lib/kafka/offsets/rules";
+import { partOf, topicPart } from "@/lib/kafka/shared-reads";
 import { kafkaStage } from "@/lib/kafka/topic/rules";
+import { unread } from "@/lib/model/health";
+import { gap } from "@/lib/model/observed";
 import type { Pipeline } from "@/lib/model/pipeline";
 import type { SearchIndex } from "@/lib/model/search-index";
 import { openNamed, type PipelineKind } from "@/lib/pipelines/kind";
 import { collectAdapterLog } from "./adapter-log/collect";
 import { classifyRows, isRow } from "./classify/window";
+import { IndexSource } from "./client/source";
 import { collectIndex, searchInIndex } from "./collect";
+import { obstacleIn } from "./collect-documents";
 import { examineIndex } from "./doctor";
 import { indexPlanOf } from "./plan";
 import { indexStage } from "./rules";
@@ -35,6 +41,10 @@ export const canalKind: PipelineKind = {
     if (!adapterLog) return [documents];
     const read: Step["read"] = async (collection) => ({ adapterLog: await collectAdapterLog(collection, adapterLog) });
     return [documents, { activity: "Reading the adapter's log", read }];
+  },
+  async readDestination({ recorder }, pipeline) {
+    const { connection, target } = indexOf(pipeline);
+    return { index: await new IndexSource(connection, target.name, recorder).shape() };
   },
   idSearch: (collection, pipeline) => searchInIndex(collection, indexOf(pipeline)),
 
@@ -63,6 +73,33 @@ export const canalKind: PipelineKind = {
         rows: Number(found),
       };
     },
+  },
+
+  async pulse(pipeline, reads) {
+    const [{ kafka, consumer }, { connection, target }] = [pipeline, indexOf(pipeline)];
+    const topics = await topicsNow(pipeline, { names: [kafka.topic ?? ""] }, reads);
+    const [backlog, shape] = await Promise.all([
+      readBacklog(pipeline, topics, consumer.group, reads),
+      new IndexSource(connection, target.name, reads.recorder).shape(),
+    ]);
+    const [{ writer, symptoms }, obstacle] = [groupStanding(backlog), obstacleIn(shape, target.name)];
+    const adapter = partOf("writer", consumer.group ?? "", kafka.connection.brokers.join());
+    return {
+      symptoms: [
+        ...symptoms,
+        ...backlog.symptoms,
+        ...delayIn(backlog, null),
+        ...(obstacle ? [unread("The index", gap(obstacle.reason, obstacle.remedy))] : []),
+      ],
+      writer,
+      lag: backlog.lag,
+      lastRowMs: null,
+      links: [
+        [topicPart(kafka.topic ?? "", kafka.connection), adapter],
+        [adapter, partOf("table", target.name, connection.url)],
+      ],
+      evidence: reads.recorder.cited([...backlog.evidence, ...shape.evidence]),
+    };
   },
 
   examineTopic: examineKafka,

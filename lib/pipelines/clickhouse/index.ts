@@ -8,7 +8,8 @@ import type { PipelineKind } from "@/lib/pipelines/kind";
 import { searchInTopic } from "@/lib/upstream/collect";
 import { classify } from "./classify/window";
 import { Session, type TableCollection } from "./client/session";
-import { collectLettersAndRows } from "./dead-letters/collect";
+import { readPartitions } from "./client/table";
+import { collectDeadLetters, collectLettersAndRows } from "./dead-letters/collect";
 import { examineWithDeadLetters } from "./dead-letters/doctor";
 import { triageOf } from "./dead-letters/triage";
 import { examineRecords } from "./doctor/records";
@@ -16,13 +17,18 @@ import { examineClickHouse } from "./doctor/server";
 import { collectInserts, readInsertsOf } from "./ledger/collect";
 import { insertStage } from "./ledger/rules";
 import { collectMemory, pageToKeep } from "./memory/collect";
+import { pulseOf } from "./pulse";
+import { collectReconciliation } from "./reconcile/collect";
+import { takeInLateRecords } from "./reconcile/late-records";
 import { collectReplays } from "./recovery/collect-replays";
 import { planOf } from "./recovery/plan";
 import { collectHops } from "./route/collect";
 import { ANY_HOP, hopStage, leftOutSentence } from "./route/rules";
+import { showStoredRows, wayOf } from "./route/way";
 import { findRows } from "./table/collect-rows";
 import { collectTable } from "./table/collect-table";
 import { checkIdentities } from "./table/identity-check";
+import { replicaPathsOf } from "./table/replicas";
 import { partitionStage } from "./table/rules";
 import { collectValues } from "./values/collect";
 import { coverageOf, whereabouts } from "./verdict";
@@ -30,8 +36,9 @@ import { writerOf, WRITERS, writerScopeOf } from "./writers";
 
 // The order is what makes a gap a loss. Whatever the group had committed is in the logs when they are read, and
 // whatever the logs show is in the table, or the dead-letter topic, when those are.
-const steps = ({ pipeline, memory, isCheck = false, saved }: RunRequest): Step<TableCollection>[] => [
+const steps = ({ pipeline, memory, isCheck = false, saved, reconcile }: RunRequest): Step<TableCollection>[] => [
   { activity: "Calling ClickHouse's nodes", read: collectTable },
+  ...(reconcile ? [{ activity: "Looking for late records", read: takeInLateRecords }] : []),
   {
     activity: "Reading the insert logs",
     read: async (collection) => {
@@ -54,6 +61,7 @@ const steps = ({ pipeline, memory, isCheck = false, saved }: RunRequest): Step<T
       return { ...own, replays: await collectReplays({ ...collection, facts }, saved) };
     },
   },
+  ...(reconcile ? [{ activity: "Adding up each table", read: collectReconciliation }] : []),
 ];
 
 const AFTER_THE_WRITER = [offsetsStage, insertStage, partitionStage];
@@ -76,13 +84,26 @@ export const clickhouseKind: PipelineKind<{ clickhouse: Session }> = {
     return { facts, sources: { clickhouse }, close: () => clickhouse.close() };
   },
   steps,
+  async readDestination(collection) {
+    const read = await collectTable(collection);
+    const facts = { ...collection.facts, ...read };
+    if (!facts.table.ok) return read;
+    return {
+      ...read,
+      tablePartitions: await readPartitions(collection.clickhouse, facts.table.value.storage, replicaPathsOf(facts)),
+    };
+  },
   idSearch: (collection) => ({
     ...searchInTopic(collection),
     lookUp: (wanted) => findRows(collection, "Listed ids in the table", wanted),
     carriers: (records) => readInsertsOf(collection, records),
+    showRows: (id, rows) => showStoredRows(collection, id, rows),
+    letters: (ids) => collectDeadLetters(collection, ids),
   }),
   shown: ({ facts, clickhouse: { partitionAliases } }) => partitionAliases?.inFacts(facts) ?? facts,
-  stored: ({ hops }) => ({ hops: mapObserved(hops, ({ traces, ...rest }) => ({ ...rest, tracedCount: traces.size })) }),
+  stored: ({ hops }) => ({
+    hops: mapObserved(hops, ({ hops: checks, doubt, traces }) => ({ hops: checks, doubt, tracedCount: traces.size })),
+  }),
   kept: (collection, { id, pipeline }, { offsetMap }) => pageToKeep(collection, { id, pipeline, offsetMap }),
 
   classify,
@@ -101,6 +122,8 @@ export const clickhouseKind: PipelineKind<{ clickhouse: Session }> = {
     };
   },
   whereabouts,
+  wayOf,
+  pulse: pulseOf,
 
   examineTopic(examination) {
     writerOf(examination.scope).examine?.(examination);

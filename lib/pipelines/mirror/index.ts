@@ -7,8 +7,11 @@ import { outcomeOf } from "@/lib/core/verdict";
 import type { Step } from "@/lib/kafka/collection";
 import { examineKafka } from "@/lib/kafka/doctor/cluster";
 import { examineSample } from "@/lib/kafka/doctor/sample";
+import { readBacklog, topicsNow } from "@/lib/kafka/offsets/backlog";
+import { partOf, topicPart } from "@/lib/kafka/shared-reads";
 import { kafkaStage } from "@/lib/kafka/topic/rules";
-import { flowOf, type Mirror } from "@/lib/model/mirror";
+import type { PartLink } from "@/lib/model/health";
+import { flowOf, topicsOf, type Mirror } from "@/lib/model/mirror";
 import type { Pipeline } from "@/lib/model/pipeline";
 import { openNamed, type PipelineKind } from "@/lib/pipelines/kind";
 import { searchInTopic } from "@/lib/upstream/collect";
@@ -49,6 +52,18 @@ function uncrossedIn({ entries, segments, topic }: Crossing, cluster: string): C
   };
 }
 
+function linksOf(pipeline: Pipeline): PartLink[] {
+  const [mirror, { connection, topic }] = [mirrorOf(pipeline), pipeline.kafka];
+  const names = topic === null ? null : topicsOf(mirror, topic);
+  if (!names) return [];
+  const [from, to] = mirror.direction === "out" ? [connection, mirror.connection] : [mirror.connection, connection];
+  const flow = partOf("writer", "MirrorMaker 2", [names.source, ...to.brokers].join());
+  return [
+    [topicPart(names.source, from), flow],
+    [flow, topicPart(names.target, to)],
+  ];
+}
+
 /** Any kind of pipeline, with a mirror that feeds its topic or copies it. */
 export function besideMirror(kind: PipelineKind): PipelineKind<object, MirrorClassified> {
   return {
@@ -79,6 +94,11 @@ export function besideMirror(kind: PipelineKind): PipelineKind<object, MirrorCla
     present(investigated, stages) {
       const own = kind.present(investigated, stages);
       return { ...own, plan: withUncrossed(own.plan, investigated, stages), failover: failoverOf(investigated) };
+    },
+
+    async pulse(pipeline, reads) {
+      const own = await kind.pulse(pipeline, reads);
+      return { ...own, links: [...own.links, ...linksOf(pipeline)], needsRun: true };
     },
 
     async examineDestination(examination, topic) {
@@ -120,6 +140,13 @@ export const mirrorKind: PipelineKind<object, MirrorClassified> = {
   whereabouts: {
     last: "mirror",
     placeOf: ({ decision }) => ({ lastStage: bucketOf(decision) === "present" ? "mirror" : "kafka", ...inTable([]) }),
+  },
+
+  async pulse(pipeline, reads) {
+    const topics = await topicsNow(pipeline, { names: [pipeline.kafka.topic ?? ""] }, reads);
+    const backlog = await readBacklog(pipeline, topics, null, reads);
+    const [{ symptoms }, evidence] = [backlog, reads.recorder.cited(backlog.evidence)];
+    return { symptoms, writer: null, lag: null, lastRowMs: null, links: linksOf(pipeline), needsRun: true, evidence };
   },
 
   examineTopic: examineKafka,

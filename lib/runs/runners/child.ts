@@ -45,7 +45,7 @@ async function carryOut(investigate: Investigator, message: RunMessage, signal: 
 /** A runner's whole life: one run at a time for the process that started it, until that lets go or dies. */
 export async function serveRuns(investigate: Investigator): Promise<void> {
   // Ctrl-C and systemd signal the whole group. The server must end its runs itself, to store why they ended.
-  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => undefined);
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => undefined);
   let cancel = new AbortController();
   let done = Promise.resolve();
   process.on("message", (message: ToRunner) => {

@@ -3,6 +3,7 @@ import type { ConnectApi } from "@/lib/model/connections";
 import type { KafkaTable } from "@/lib/model/facts/route";
 import { dotted } from "@/lib/model/facts/table";
 import { distinct } from "@/lib/model/grouping";
+import { pipelineIdFrom } from "@/lib/model/pipeline";
 import type { ListedConnector } from "@/lib/pipelines/clickhouse/writers/connect/client/api";
 import {
   destinationOf,
@@ -176,10 +177,7 @@ export function pipelineIds(pipelines: { connector: string; topic: string }[]): 
   const taken = new Set<string>();
   return pipelines.map(({ connector, topic }) => {
     const shared = pipelines.filter((other) => other.topic === topic).length > 1;
-    const wish = (shared ? `${topic}.${connector}` : topic).replace(/[^\w.-]+/g, "-").replace(/^[^A-Za-z\d]+/, "");
-    const stem = wish.slice(0, 90) || "pipeline";
-    let id = stem;
-    for (let count = 2; taken.has(id); count++) id = `${stem}-${count}`;
+    const id = pipelineIdFrom(shared ? `${topic}.${connector}` : topic, taken);
     taken.add(id);
     return id;
   });

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import type { Sampled } from "@/lib/pipelines/clickhouse/doctor/records";
-import { doubtOfId, idColumnsIn, timeColumnsIn, type Table } from "./propose";
+import { timeColumnsIn } from "@/lib/pipelines/clickhouse/reconcile/columns";
+import { doubtOfId, idColumnsIn, type Table } from "./propose";
 
 const table: Table = {
   names: ["orders", "shop.orders"],

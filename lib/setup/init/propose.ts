@@ -1,6 +1,5 @@
 import type { FetchedRecord } from "@/lib/kafka/client/source";
 import { rowMakers } from "@/lib/kafka/doctor/sample";
-import { timeType } from "@/lib/kafka/identity/column-type";
 import { idColumn } from "@/lib/kafka/identity/id-columns";
 import { isFields, type Tree } from "@/lib/kafka/records/tree";
 import { readingOf } from "@/lib/kafka/topic/describe-record";
@@ -10,6 +9,7 @@ import type { FieldMapping } from "@/lib/model/pipeline";
 import type { Scope } from "@/lib/model/scope";
 import type { TableCollection } from "@/lib/pipelines/clickhouse/client/session";
 import { countRepeats, timeDifferences, withRows, type Sampled } from "@/lib/pipelines/clickhouse/doctor/records";
+import { timeColumnsIn } from "@/lib/pipelines/clickhouse/reconcile/columns";
 import { findRows } from "@/lib/pipelines/clickhouse/table/collect-rows";
 import { Placement } from "@/lib/pipelines/clickhouse/table/placement";
 import { formatCount, plural } from "@/lib/wording/count";
@@ -60,19 +60,6 @@ export function idColumnsIn(table: Table): string[] {
   return Object.entries(table.columns)
     .filter(([name, type]) => ["integer", "uuid", "text"].includes(idColumn(name, type, "UTC").kind) && rank(name) > 0)
     .map(([name]) => name)
-    .sort((a, b) => rank(b) - rank(a))
-    .slice(0, MOST_CANDIDATES);
-}
-
-/** The columns that hold a time. The one that decides a row's partition comes first. */
-export function timeColumnsIn({ columns, partitionKey, sortingKey }: Table): string[] {
-  const partitioning = partitionKey.split(/[^\p{L}\p{N}_]+/u);
-  const rank = (column: string): number =>
-    4 * Number(partitioning.includes(column)) +
-    2 * Number(!timeType(columns[column] ?? "")?.dateOnly) +
-    Number(sortingKey.includes(column));
-  return Object.keys(columns)
-    .filter((name) => timeType(columns[name] ?? "") !== null)
     .sort((a, b) => rank(b) - rank(a))
     .slice(0, MOST_CANDIDATES);
 }
@@ -187,7 +174,9 @@ export class Proposer {
 
   async #eventTime(identity: FieldMapping | null): Promise<Omit<Proposals, "identity">> {
     let best: Proposal | null = null;
-    for (const eventTime of timeColumnsIn(this.table).flatMap((column) => this.#fieldsFor(column))) {
+    for (const eventTime of timeColumnsIn(this.table)
+      .slice(0, MOST_CANDIDATES)
+      .flatMap((column) => this.#fieldsFor(column))) {
       const { scope } = this.collection;
       const timezone = Placement.of({ ...scope, eventTime }, this.shape)?.tableZone ?? scope.timezone;
       const changes = { identity: identity && [identity], eventTime, timezone };

@@ -28,8 +28,15 @@ describe("metrics", () => {
     await lose(ctx);
 
     const series = await seriesOf(as(ctx, "viewer"));
-    expect(await seriesOf({ ...ctx, store: await sameStore(ctx.store) })).toEqual(series);
+    expect(await seriesOf({ ...ctx, store: await sameStore(ctx.store) })).toEqual({
+      ...series,
+      // The evidence does not date it, so each replica gives the time at which it first saw it.
+      'health_since_timestamp_seconds{pipeline="refunds"}': expect.any(Number),
+    });
     expect(series).toMatchObject({
+      'health{pipeline="orders",health="failing"}': 1,
+      'health{pipeline="refunds",health="unknown"}': 1,
+      'health{pipeline="refunds",health="ok"}': 0,
       'watch_state{pipeline="orders",state="current"}': 1,
       'checked_until_timestamp_seconds{pipeline="orders"}': until / 1000,
       'check_outcome{pipeline="orders",outcome="rows-missing"}': 1,

@@ -1,8 +1,10 @@
 import { collectDefaultMetrics, Counter, Gauge, Registry } from "prom-client";
 import { BUCKETS, OUTCOMES } from "@/lib/model/accounting";
+import { HEALTHS, type PipelineHealth } from "@/lib/model/health";
 import { outcomeNow, WATCH_CONDITIONS, watchStatusOf, type WatchStatus } from "@/lib/model/watch";
 import { requireMember } from "@/lib/service/access";
 import { logOf, type ServiceContext } from "@/lib/service/context";
+import { readStatus } from "./status";
 
 /** Gauges that are named like counters, which promtool refuses. Each is the sum of a series that stays. */
 const MISNAMED = ["nodejs_active_handles_total", "nodejs_active_requests_total", "nodejs_active_resources_total"];
@@ -44,7 +46,7 @@ class Scrape {
   }
 }
 
-/** Prometheus text. All but the process's own series is read from the store, so every replica says the same. */
+/** Prometheus text. All but the process's own series is read from the store and the sources, so replicas agree. */
 export async function readMetrics(ctx: ServiceContext): Promise<{ text: string; contentType: string }> {
   requireMember(ctx);
   const { watches, incidents } = ctx.store;
@@ -57,12 +59,32 @@ export async function readMetrics(ctx: ServiceContext): Promise<{ text: string; 
     const [standing, checks] = [await watches.standing(pipeline), await watches.history(pipeline, 1)];
     addWatch(scrape, { pipeline }, watchStatusOf(watch, standing, checks, Date.now()));
   }
+  for (const pipeline of (await readStatus(ctx)).pipelines) addHealth(scrape, pipeline);
+  const help = "1 while the config file is not the one in use, or `discover` may have left pipelines out.";
+  scrape.gauge(
+    "config_incomplete",
+    help,
+    {},
+    Number(ctx.refusedConfig !== undefined || !!ctx.config.undiscovered?.length),
+  );
   await addDeliveries(scrape, ctx);
   scrape.gauge("active_runs", "Runs that this process is making for people.", {}, ctx.active.size);
   return {
     text: `${await scrape.registry.metrics()}\n${await processMetrics()}`,
     contentType: scrape.registry.contentType,
   };
+}
+
+function addHealth(
+  scrape: Scrape,
+  { id: pipeline, health: now, since, lag, lastRowAt, unrepaired }: PipelineHealth,
+): void {
+  for (const health of HEALTHS)
+    scrape.gauge("health", "1 for how the pipeline stands now.", { pipeline, health }, Number(health === now));
+  scrape.gauge("health_since_timestamp_seconds", "Since when, at the latest.", { pipeline }, secondsAt(since));
+  scrape.gauge("lag_records", "Offsets that the group has yet to commit.", { pipeline }, lag ?? undefined);
+  scrape.gauge("last_row_timestamp_seconds", "When the table last got rows.", { pipeline }, secondsAt(lastRowAt));
+  scrape.gauge("unrepaired_records", "Missing records that have not been found since.", { pipeline }, unrepaired);
 }
 
 function addWatch(
@@ -124,7 +146,7 @@ export async function isHealthy(ctx: ServiceContext, timeoutMs: number = TIMEOUT
     await Promise.race([ctx.store.ping(), late]);
     return true;
   } catch (err) {
-    logOf(ctx).error({ event: "health.failed", err }, "The store cannot be read.");
+    logOf(ctx).error({ event: "health.failed", err }, "The store cannot be read or written.");
     return false;
   } finally {
     clearTimeout(timer);

@@ -47,6 +47,13 @@ export async function getPipeline(
   };
 }
 
+/** Those that only stored runs remember. */
+export async function listUnconfigured(ctx: ServiceContext): Promise<PipelineSummary[]> {
+  requireMember(ctx);
+  const ids = (await ctx.store.runs.pipelineIds()).filter((id) => !ctx.config.pipelines.has(id));
+  return Promise.all(ids.map((id) => getPipeline(ctx, id)));
+}
+
 /** The configured pipelines in the config's order, then those that only stored runs remember. */
 export async function listPipelines(ctx: ServiceContext): Promise<PipelineSummary[]> {
   requireMember(ctx);

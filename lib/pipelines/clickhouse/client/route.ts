@@ -17,18 +17,22 @@ const NO_UUID = "00000000-0000-0000-0000-000000000000";
 const unescaped = (text = ""): string => text.replace(/^`(.*)`$/s, "$1").replace(/\\(.)/g, "$1");
 
 /**
- * These tables, and each view, Distributed or Buffer table whose definition mentions one of them. Definitions can hold
- * credentials, so the evidence shows only what is known to hold none.
+ * These tables, and each view, Distributed or Buffer table whose definition mentions one of them. With null, all that
+ * users have made. Definitions can hold credentials, so the evidence shows only what is known to hold none.
  */
-export function readDefinitions(session: Session, names: TableName[]): Promise<Observed<Definition[]>> {
+export function readDefinitions(session: Session, names: TableName[] | null): Promise<Observed<Definition[]>> {
+  const isWanted = names
+    ? sql`
+      (database, name) IN (${names.map(({ database, table }) => sql`(${database}, ${table})`)})
+        OR engine IN ('MaterializedView', 'Distributed', 'Buffer') AND multiSearchAny(create_table_query, [${distinct(names.map(({ table }) => table))}])`
+    : sql`database NOT IN ('system', 'information_schema', 'INFORMATION_SCHEMA')`;
   const query = sql`
     SELECT database, name, engine, partition_key, sorting_key, ${utc(sql`metadata_modification_time`)} AS changed,
       if(engine LIKE '%MergeTree' OR engine IN ('Distributed', 'Buffer'), engine_full, '') AS definition,
       toJSONString(arrayZip(dependencies_database, dependencies_table)) AS read_by, uuid,
       extract(create_table_query, '^CREATE MATERIALIZED VIEW [^(]+') AS view_head
     FROM system.tables
-    WHERE (database, name) IN (${names.map(({ database, table }) => sql`(${database}, ${table})`)})
-      OR engine IN ('MaterializedView', 'Distributed', 'Buffer') AND multiSearchAny(create_table_query, [${distinct(names.map(({ table }) => table))}])
+    WHERE ${isWanted}
     ORDER BY database, name`;
   return session.once(query.text, () =>
     session.selectEach({ title: "Table definition", sql: query, cells: HOLDS_NO_CONTENT }, definitionIn),

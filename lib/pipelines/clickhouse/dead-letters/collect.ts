@@ -47,8 +47,11 @@ function mayBeOwnId(sender: string | null, { connectorId }: Target): boolean {
   return connectorId === undefined ? /^c?lcc-\w+$/.test(sender ?? "") : sender === connectorId;
 }
 
-/** A dead letter keeps its record's timestamp, and may be written at any later time, so the read goes to the end. */
-export async function collectDeadLetters(collection: Collection): Promise<Observed<DeadLetters>> {
+/** A dead letter keeps its record's timestamp, and may be written at any later time, so the read goes to the end. With `ids`, it keeps only theirs. */
+export async function collectDeadLetters(
+  collection: Collection,
+  ids?: ReadonlySet<string>,
+): Promise<Observed<DeadLetters>> {
   const { scope, facts, kafka, recorder } = collection;
   const none = { letters: [], complete: true, retentionMs: null };
   const { dlq, topic } = facts.target;
@@ -108,10 +111,11 @@ export async function collectDeadLetters(collection: Collection): Promise<Observ
           visit: (record) => {
             if (!isOwn(record)) return null;
             const letter = letterOf(record);
-            if (letter.origin && letter.origin.offset < (logStarts.get(letter.origin.partition) ?? 0n)) {
+            if (ids || (letter.origin && letter.origin.offset < (logStarts.get(letter.origin.partition) ?? 0n))) {
               const { id, timestampMs, eventMs, undecoded } = describe(record, false);
               letter.original = { id, timestampMs, eventMs, undecoded };
             }
+            if (ids && !ids.has(letter.original?.id ?? "")) return null;
             letters.push(letter);
             const origin = [letter.origin?.partition ?? null, letter.origin?.offset ?? null];
             return () => {

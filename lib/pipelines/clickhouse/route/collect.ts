@@ -35,7 +35,7 @@ function dueRecords({ scope, facts }: TableCollection): TopicRecord[] {
   });
 }
 
-function inBatches(records: TopicRecord[]): TopicRecord[][] {
+export function inBatches(records: TopicRecord[]): TopicRecord[][] {
   const batches: TopicRecord[][] = [];
   let bytes = Infinity;
   for (const record of records) {
@@ -246,5 +246,6 @@ export async function collectHops(collection: TableCollection): Promise<Observed
     if (check.step.hop) hops.set(check.step.hop.id, await resultOf(collection, check, traces));
   const doubt =
     first.isOfStorage && !goesByLogs && first.doubt ? { reason: first.doubt.reason, remedy: first.doubt.remedy } : null;
-  return observed({ hops, traces, doubt }, [...first.evidence, ...(letters?.evidence ?? [])]);
+  const fates = new Map(checks.map((check) => [check.step.hop?.id ?? null, check.fates]));
+  return observed({ hops, traces, fates, doubt }, [...first.evidence, ...(letters?.evidence ?? [])]);
 }

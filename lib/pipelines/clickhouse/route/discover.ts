@@ -1,8 +1,8 @@
 import type { Hop, KafkaTable, Position, Route } from "@/lib/model/facts/route";
 import { dotted, type TableName } from "@/lib/model/facts/table";
-import { gap, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { gap, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
 import type { Definition, RouteTable, Step } from "../client/definitions";
-import { readAllColumns, readInsertTargets } from "../client/route";
+import { readAllColumns, readDefinitions, readInsertTargets } from "../client/route";
 import type { TableCollection } from "../client/session";
 import { consumes, kafkaTableOf } from "../writers/kafka-engine/settings";
 import { isView, type Graph } from "./graph";
@@ -213,4 +213,18 @@ export async function discoverRoute(
   const hops = steps.flatMap(({ hop }) => hop ?? []);
   const route = { landing: { database: landing.database, table: landing.table }, hops, kafkaTable, steps };
   return observed(route, [...graph.evidence, ...first.evidence]);
+}
+
+/** The route's steps. Where the writer's rows simply stay in the table, that is the only one. */
+export async function stepsOf({ clickhouse, facts }: TableCollection): Promise<Observed<Step[]>> {
+  if (clickhouse.steps.length > 0) return observed(clickhouse.steps, []);
+  if (!facts.table.ok) return facts.table;
+  const { storage } = facts.table.value;
+  const definitions = await readDefinitions(clickhouse, [storage]);
+  if (!definitions.ok) return definitions;
+  const own = definitions.value.find((one) => dotted(one) === dotted(storage));
+  return mapObserved(await readAllColumns(clickhouse, [storage]), (columns) => {
+    const table = own ? { ...own, columns: columns.get(dotted(own)) ?? [], readAs: storage, feeders: [] } : null;
+    return [{ hop: null, parent: null, view: null, source: null, spread: null, table }];
+  });
 }

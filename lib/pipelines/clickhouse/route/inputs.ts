@@ -39,8 +39,9 @@ export async function fromRecords(
   collection: TableCollection,
   table: RouteTable,
   batch: TopicRecord[],
-): Promise<Observed<Input>> {
-  const landing = new Landing(collection, table);
+  manner?: "lenient",
+): Promise<Observed<Input & { shapeless: ReadonlySet<TopicRecord> }>> {
+  const landing = new Landing(collection, table, manner === "lenient");
   if (landing.problem) return cannotRun(landing.problem);
   const read = await readAgain(collection, batch, (reading, record) => landing.of(reading, record));
   if (!read.ok) return read;
@@ -60,7 +61,10 @@ export async function fromRecords(
     basis: landing.isExact ? "exact" : "guessed",
     broken: new Set(all.flatMap(({ record, isBroken }) => (isBroken ? [record] : []))),
   };
-  return observed(input, []);
+  return observed(
+    { ...input, shapeless: new Set(all.flatMap(({ record, hasFields }) => (hasFields ? [] : [record]))) },
+    [],
+  );
 }
 
 const storedColumns = ({ columns }: RouteTable): string[] =>

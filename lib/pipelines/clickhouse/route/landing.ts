@@ -36,6 +36,7 @@ interface Landed {
   rows: string[];
   /** It is no row of that table for certain, or one of its fields is no value of its column. */
   isBroken: boolean;
+  hasFields: boolean;
 }
 
 /** Makes of each record what its writer makes of it, as far as that can be told from outside. */
@@ -49,6 +50,8 @@ export class Landing {
   constructor(
     private readonly collection: TableCollection,
     private readonly table: RouteTable,
+    /** Makes rows also of what a Kafka table would refuse, without the fields that are wrong. */
+    private readonly isLenient = false,
   ) {}
 
   get #kafkaTable() {
@@ -76,11 +79,14 @@ export class Landing {
     const isBroken =
       found.length === 0 ||
       found.some((fields) => this.table.columns.some((column) => isRefused(fieldOf(fields, column.name), column)));
-    const kafkaTable = this.#kafkaTable;
-    if (isBroken && kafkaTable && kafkaTable.errorMode !== "stream") return { record, rows: [], isBroken };
-    const placed = this.#placeOf(reading, record, isBroken);
-    const all = isBroken && (kafkaTable || found.length === 0) ? [{}] : found;
-    return { record, rows: all.map((fields) => this.#encoded({ ...fields, ...placed }, !isBroken)), isBroken };
+    const [isRefusedWhole, about] = [
+      isBroken && !!this.#kafkaTable && !this.isLenient,
+      { record, isBroken, hasFields: found.length > 0 },
+    ];
+    if (isRefusedWhole && this.#kafkaTable?.errorMode !== "stream") return { ...about, rows: [] };
+    const placed = this.#placeOf(reading, record, isRefusedWhole);
+    const all = isRefusedWhole || found.length === 0 ? [{}] : found;
+    return { ...about, rows: all.map((fields) => this.#encoded({ ...fields, ...placed }, !isBroken)) };
   }
 
   /** Empty for a value that is no row. */

@@ -117,10 +117,12 @@ const MOST_EXCEPTIONS_SHOWN = 200;
 const WRITE_IN_FLIGHT_MS = 5000;
 const STRAY_PARTITION_MS = 366 * 86_400_000;
 
+const needsEachRecord = ({ scope, facts }: TableCollection): boolean => !!scope.reconcile || asksPastTable(facts.route);
+
 /** Reads records from Kafka and looks their ids up: all of a small window, or the gaps and a sample of a large one. */
 export async function checkIdentities(
   collection: TableCollection,
-  inBulk = !asksPastTable(collection.facts.route),
+  inBulk = !needsEachRecord(collection),
 ): Promise<Checked> {
   const { scope, facts } = collection;
   const check = new RecordCheck(collection, inBulk);
@@ -136,7 +138,7 @@ export async function checkIdentities(
   const size = sumOf(valueOf(facts.bounds)?.partitions ?? [], (bounds) =>
     sizeOf({ start: bounds.windowStart, end: bounds.windowEnd }),
   );
-  const whole = size <= scope.limits.fullCheckRecords || scope.upstream === "ids" || asksPastTable(facts.route);
+  const whole = size <= scope.limits.fullCheckRecords || scope.upstream === "ids" || needsEachRecord(collection);
   learn(await check.many("Records", whole ? planEverything : planGapsAndSample, null));
   learn({ rows: await calibrated(known) });
   if (!whole && surprised(known)) {

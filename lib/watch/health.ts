@@ -1,0 +1,129 @@
+import type { Outcome } from "@/lib/model/accounting";
+import type { Standing } from "@/lib/model/briefing";
+import { worstFirst, type PipelineHealth, type Pulse, type Symptom } from "@/lib/model/health";
+import type { RunSummary } from "@/lib/model/run-state";
+import type { WatchStatus } from "@/lib/model/watch";
+import { agree, plural } from "@/lib/wording/count";
+
+/** Where the gravest of a pipeline's known faults stands. `records` are all that are still missing. */
+export interface Unmended {
+  standing: Standing;
+  records: number;
+  runId: string;
+  foundAt: string;
+}
+
+/** What runs and checks have said of a pipeline. */
+export interface TrackRecord {
+  watch: WatchStatus | null;
+  openIncidents: string[];
+  alertsFailing: boolean;
+  /** People's finished runs, newest first. */
+  runs: RunSummary[];
+  unmended: Unmended | null;
+}
+
+export const NO_TRACK_RECORD: TrackRecord = {
+  watch: null,
+  openIncidents: [],
+  alertsFailing: false,
+  runs: [],
+  unmended: null,
+};
+
+/** How long a person's run speaks for what only a run can judge. */
+const RUN_LASTS_MS = 3_600_000;
+// An insert fails some time after its records were produced.
+const IN_FLIGHT_MS = 60_000;
+
+function lossesIn({ unmended, watch }: TrackRecord): Symptom[] {
+  const { standing = "clear", records = 0, runId, foundAt } = unmended ?? {};
+  const found = { runId, sinceMs: foundAt === undefined ? null : Date.parse(foundAt) };
+  if (records > 0)
+    return [
+      { health: "failing", summary: `${plural(records, "record")} ${agree(records, "is", "are")} missing.`, ...found },
+    ];
+  if (["ongoing", "missing", "stopped"].includes(standing) || watch?.standing?.unrepaired)
+    return [{ health: "failing", summary: "Rows are missing.", ...found }];
+  if (standing === "wrong")
+    return [{ health: "degraded", summary: "Some rows are duplicated, misplaced or altered.", ...found }];
+  return ["unconfirmed", "cannot-tell", "delayed"].includes(standing)
+    ? [{ health: "unknown", summary: "A repair is not confirmed.", ...found }]
+    : [];
+}
+
+/** A loss is not here, since it stands until it is repaired, whatever later windows show. */
+const OF_LAST_CHECK: Partial<Record<Outcome, Symptom>> = {
+  "cannot-tell": { health: "unknown", summary: "The last check could not tell." },
+  delayed: { health: "degraded", summary: "The last check found records held up." },
+  "rows-wrong": { health: "degraded", summary: "The last check found wrong rows." },
+  "stage-failing": { health: "degraded", summary: "The last check found a stage failing." },
+};
+
+function ofChecks({ watch, runs: [run], alertsFailing }: TrackRecord, needsRun: boolean, nowMs: number): Symptom[] {
+  const alerts: Symptom[] = alertsFailing ? [{ health: "degraded", summary: "Alerts are not getting through." }] : [];
+  const { checkedUntil, undecidedSince } = watch?.standing ?? {};
+  if (watch?.state === "overdue")
+    return [
+      { health: "unknown", summary: "Watch is overdue.", sinceMs: checkedUntil ? Date.parse(checkedUntil) : null },
+      ...alerts,
+    ];
+  if (watch?.state === "undecided") {
+    const { runId } = watch.checks.find(({ open, outcome }) => open && outcome !== "all-accounted-for") ?? {};
+    return [
+      {
+        health: "unknown",
+        summary: "Watch cannot decide some records.",
+        sinceMs: Date.parse(undecidedSince ?? ""),
+        runId,
+      },
+      ...alerts,
+    ];
+  }
+  const isRecent = needsRun && run?.result && nowMs - Date.parse(run.window.to) < RUN_LASTS_MS;
+  const last = watch?.checks[0] ?? (isRecent ? { runId: run.id, outcome: run.result?.outcome ?? "cannot-tell" } : null);
+  if (!last)
+    return needsRun
+      ? [{ health: "unknown", summary: "Only a run or watch compares a mirror's two clusters." }, ...alerts]
+      : alerts;
+  const symptom = OF_LAST_CHECK[last.outcome];
+  return symptom ? [{ ...symptom, runId: last.runId }, ...alerts] : alerts;
+}
+
+function wasChecked(atMs: number, { watch, runs }: TrackRecord): boolean {
+  const isWatched = watch?.checks.some(({ window }) => Date.parse(window.from) <= atMs && atMs < Date.parse(window.to));
+  return (
+    isWatched === true ||
+    runs.some(
+      ({ window, startedAt, result }) =>
+        result?.outcome !== "cannot-tell" &&
+        Date.parse(window.from) <= atMs + 1000 &&
+        Date.parse(window.to) > atMs - IN_FLIGHT_MS &&
+        Date.parse(startedAt) >= atMs,
+    )
+  );
+}
+
+/** All that is wrong with a pipeline or not known of it, the worst first. `pulse` is null until its sources have answered. */
+export function symptomsOf(pulse: Pulse | null, record: TrackRecord, nowMs: number): Symptom[] {
+  const live =
+    pulse?.symptoms.filter(({ isSuspicion, sinceMs }) => !isSuspicion || !wasChecked(sinceMs ?? nowMs, record)) ?? [];
+  const waiting: Symptom[] = pulse ? [] : [{ health: "unknown", summary: "Its sources have not answered yet." }];
+  const all = [...lossesIn(record), ...live, ...ofChecks(record, pulse?.needsRun === true, nowMs), ...waiting];
+  return [...new Map(all.map((one) => [one.summary, one])).values()].sort(worstFirst);
+}
+
+export function checksOf({ watch, runs }: TrackRecord): PipelineHealth["checks"] {
+  if (watch) return watch.checks.map(({ runId, window, outcome, open }) => ({ runId, window, outcome, open }));
+  return runs.flatMap(({ id, window, result }) =>
+    result ? { runId: id, window, outcome: result.outcome, open: false } : [],
+  );
+}
+
+/** A consumer commits in steps, so the lowest lag of each half says more than the last two do. */
+export function trendOf(lags: number[]): PipelineHealth["lagTrend"] {
+  if (lags.length < 2) return null;
+  const half = lags.length >> 1;
+  const [earlier, later] = [Math.min(...lags.slice(0, half)), Math.min(...lags.slice(half))];
+  return later > 1.1 * earlier ? "rising" : later < 0.9 * earlier ? "falling" : "steady";
+}
