@@ -7,6 +7,7 @@ import { addHashPasswordCommand, addTokenCommands } from "./commands/credentials
 import { addExportCommand, addImportCommand } from "./commands/export-import";
 import { addInitCommand } from "./commands/init";
 import { investigate, type InvestigateOptions } from "./commands/investigate";
+import { addQuestionCommands } from "./commands/questions";
 import { addReplayCommands, OFFSETS_HELP, TOPIC_HELP } from "./commands/replay";
 import { addDemoCommand, serve } from "./commands/serve";
 import { addDeleteCommand, showJourneys, showPlan } from "./commands/stored-runs";
@@ -50,6 +51,8 @@ export async function runProgram(args: string[]): Promise<ExitCode> {
   program.hook("preAction", (_program, command) => {
     commandOptions = command.options;
   });
+
+  addQuestionCommands(program, finish);
 
   program
     .command("investigate")

@@ -15,6 +15,7 @@ import manifest from "@/package.json" with { type: "json" };
 import { ACCESS_OPERATIONS } from "./access-operations";
 import { INCIDENT_OPERATIONS } from "./incident-operations";
 import { AUDIENCES, JSON_TYPE, type Operation, type Reply } from "./operation";
+import { QUESTION_OPERATIONS } from "./question-operations";
 import { RUN_OPERATIONS } from "./run-operations";
 
 const GET_DOCUMENT: Operation = {
@@ -26,7 +27,12 @@ const GET_DOCUMENT: Operation = {
   handle: openApiDocument,
 };
 
-const GROUPS = { Runs: RUN_OPERATIONS, Incidents: INCIDENT_OPERATIONS, Access: [...ACCESS_OPERATIONS, GET_DOCUMENT] };
+const GROUPS = {
+  Runs: RUN_OPERATIONS,
+  Questions: QUESTION_OPERATIONS,
+  Incidents: INCIDENT_OPERATIONS,
+  Access: [...ACCESS_OPERATIONS, GET_DOCUMENT],
+};
 
 export const OPERATIONS: Operation[] = Object.values(GROUPS).flat();
 

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import { z } from "zod";
 import { savedText, type ExportedFile } from "@/lib/exports/verbs/export-file";
 import type { ServiceContext } from "@/lib/service/context";
 
@@ -58,3 +58,10 @@ export function download(file: ExportedFile): Response {
   };
   return new Response(savedText(file), { headers });
 }
+
+export const ACCEPTED: { 202: Reply } = {
+  202: { means: "The run is under way.", json: z.object({ id: z.string() }) },
+};
+
+export const accepted = ({ id }: { id: string }): Response =>
+  Response.json({ id }, { status: 202, headers: { Location: `/api/v1/runs/${encodeURIComponent(id)}` } });

@@ -18,12 +18,7 @@ import { getRun, getRunWith } from "@/lib/service/find";
 import { checkServer, reviewPipeline } from "@/lib/setup/verbs/doctor";
 import { listDeliveries } from "@/lib/watch/verbs/deliver";
 import { getPipeline, listPipelines } from "@/lib/watch/verbs/pipelines";
-import { download, JSON_TYPE, type Call, type Operation } from "./operation";
-
-const ACCEPTED = { 202: { means: "The run is under way.", json: z.object({ id: z.string() }) } };
-
-const accepted = ({ id }: { id: string }): Response =>
-  Response.json({ id }, { status: 202, headers: { Location: `/api/v1/runs/${encodeURIComponent(id)}` } });
+import { accepted, ACCEPTED, download, JSON_TYPE, type Call, type Operation } from "./operation";
 
 export const RUN_OPERATIONS: Operation[] = [
   {

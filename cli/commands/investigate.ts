@@ -1,5 +1,7 @@
 import { once } from "node:events";
+import type { Run } from "@/lib/model/run";
 import type { RunState } from "@/lib/model/run-state";
+import type { RunOptions, StartedRun } from "@/lib/runs/verbs/launch";
 import { LOG_FIELD } from "@/lib/runs/verbs/run-input";
 import { cancelRun, startRun } from "@/lib/runs/verbs/start";
 import type { ServiceContext } from "@/lib/service/context";
@@ -22,26 +24,34 @@ export async function investigate(options: InvestigateOptions): Promise<ExitCode
   }
   return withConfig(config, async (ctx) => {
     const idsFile = ids === undefined ? undefined : await readInputFile(ids, "idsFile", MAX_ID_BYTES);
-    const state = await runToEnd(ctx, { ...typed, idsFile }, logs);
-    if (state?.status === "finished") {
-      const { run } = state;
-      printAnswer(run, json, (style) => renderRun(run, style, ctx.store.location));
-      return exitCodeOf(run);
-    }
-    if (!state || state.status === "cancelled") throw new Stopped("The run was cancelled.");
-    console.error(`Rowtrace could not finish the run: ${neutralise(state.error ?? state.status)}`);
-    return EXIT.cannotTell;
+    const run = await runToEnd(ctx, async (signal, runOptions) => {
+      const adapterLog = await Promise.all(logs.map((file) => openLogFile(file, signal)));
+      return startRun(ctx, { ...typed, idsFile, adapterLog }, runOptions);
+    });
+    if (!run) return EXIT.cannotTell;
+    printAnswer(run, json, (style) => renderRun(run, style, ctx.store.location));
+    return exitCodeOf(run);
   });
 }
 
-/** Null if it was stopped while the logs were read, before there was a run. */
-async function runToEnd(ctx: ServiceContext, typed: object, logs: string[]): Promise<RunState | null> {
+type Start = (signal: AbortSignal, options: RunOptions) => Promise<StartedRun>;
+
+/** Null for a run that failed, once it has said why. */
+export async function runToEnd(ctx: ServiceContext, start: Start): Promise<Run | null> {
+  const state = await followRun(ctx, start);
+  if (state?.status === "finished") return state.run;
+  if (!state || state.status === "cancelled") throw new Stopped("The run was cancelled.");
+  console.error(`Rowtrace could not finish the run: ${neutralise(state.error ?? state.status)}`);
+  return null;
+}
+
+/** Null if it was stopped before there was a run. */
+async function followRun(ctx: ServiceContext, start: Start): Promise<RunState | null> {
   const signal = stopSignal();
   const stopped = once(signal, "abort").then(() => null);
   const progress = progressLine(process.stderr);
   try {
-    const adapterLog = await Promise.all(logs.map((file) => openLogFile(file, signal)));
-    const { id, done } = await startRun(ctx, { ...typed, adapterLog }, { onProgress: progress.show });
+    const { id, done } = await start(signal, { onProgress: progress.show });
     const ended = await Promise.race([done, stopped]);
     if (ended) return ended;
     await cancelRun(ctx, id).catch((error: unknown) => {

@@ -11,7 +11,11 @@ interface Terminal {
 }
 
 /** One line that rewrites itself. It writes nothing to a pipe or a file. */
-export function progressLine(stream: Terminal): { show: (progress: Progress) => void; clear: () => void } {
+export function progressLine(stream: Terminal): {
+  show: (progress: Progress) => void;
+  say: (text: string) => void;
+  clear: () => void;
+} {
   const draw = (text: string) => {
     if (stream.isTTY && process.env.TERM !== "dumb") stream.write(ERASE_LINE + clip(text, (stream.columns || 80) - 1));
   };
@@ -19,6 +23,7 @@ export function progressLine(stream: Terminal): { show: (progress: Progress) => 
     show: ({ stepsDone, stepsTotal, activity }) => {
       draw(`[${stepsDone}/${stepsTotal}] ${neutralise(activity)}`);
     },
+    say: draw,
     clear: () => {
       draw("");
     },
