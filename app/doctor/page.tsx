@@ -35,7 +35,7 @@ export default async function Doctor({ searchParams }: PageProps): Promise<React
         />
       ) : (
         <EmptyCard icon={Stethoscope} title="Nothing to check">
-          The config has no pipeline. Run <code>rowtrace init</code> to write one, and start the server again.
+          The config has no pipeline. Run <code>rowtrace init</code> to write one.
         </EmptyCard>
       )}
     </Page>

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import { Time } from "@/components/shell/time";
-import { FoldedText } from "@/components/ui/folded-text";
 import type { Briefing } from "@/lib/model/briefing";
 import { agree, formatCount } from "@/lib/wording/count";
+import { FoldedText } from "./folded-text";
 
 const NEEDS_A_CAUSE = ["ongoing", "missing", "stopped", "unconfirmed", "delayed", "wrong"];
 

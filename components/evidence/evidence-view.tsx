@@ -99,3 +99,16 @@ export function EvidenceDisclosure(props: ComponentProps<typeof EvidenceView>): 
     </details>
   );
 }
+
+/** Calls that are stored with no run. */
+export function EvidenceList({ calls, timezone }: { calls: Evidence[]; timezone: string }): ReactNode {
+  if (calls.length === 0) return null;
+  return (
+    <div className="text-muted flex flex-wrap gap-x-3 gap-y-1 text-xs">
+      <span>Evidence:</span>
+      {calls.map((call, index) => (
+        <EvidenceDisclosure key={index} runId={null} evidence={call} timezone={timezone} />
+      ))}
+    </div>
+  );
+}

@@ -11,11 +11,11 @@ import {
 } from "lucide-react";
 import type { ReactNode } from "react";
 import { DeleteNoteButton } from "@/components/api/confirm";
+import { FoldedText } from "@/components/briefing/folded-text";
 import { runPath } from "@/components/shell/paths";
 import { Time } from "@/components/shell/time";
 import { Badge } from "@/components/ui/badge";
 import { Card, CardHeading } from "@/components/ui/card";
-import { FoldedText } from "@/components/ui/folded-text";
 import { Link } from "@/components/ui/link";
 import { Prose } from "@/components/ui/prose";
 import { TONE_WASH, type Tone } from "@/components/ui/tone";

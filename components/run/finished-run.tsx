@@ -4,7 +4,8 @@ import type { JourneysProps } from "@/components/journeys/journeys-table";
 import { JourneysView } from "@/components/journeys/journeys-view";
 import { abridged } from "@/components/offsets/abridge";
 import { PlanView } from "@/components/plan/plan-view";
-import type { Query } from "@/components/shell/paths";
+import { NumberCard } from "@/components/reconcile/number-card";
+import { firstOf, type Query } from "@/components/shell/paths";
 import { TriageView } from "@/components/triage/triage-view";
 import { Link } from "@/components/ui/link";
 import { VerdictCard } from "@/components/verdict/verdict-card";
@@ -22,8 +23,6 @@ import { RunExplorer } from "./run-explorer";
 import type { Explored } from "./selection";
 import { TopicsCard } from "./topics-card";
 import { viewPath, type RunView } from "./views";
-
-const firstOf = (query: Query, name: string): string => [query[name]].flat()[0] ?? "";
 
 /** What the address selects. A value that the run does not have falls back, so a mangled link still opens. */
 function resolveView(run: Run, query: Query): { name: RunView; content: ReactNode } {
@@ -85,6 +84,7 @@ export function FinishedRun({ run, query, children }: Props): ReactNode {
   const view = resolveView(run, query);
   return (
     <>
+      {run.reconciliation && <NumberCard run={run} reconciliation={run.reconciliation} />}
       <VerdictCard run={run} />
       {run.failover && <FailoverCard failover={run.failover} headline={run.verdict.headline} />}
       {children}

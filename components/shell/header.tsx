@@ -1,12 +1,13 @@
 "use client";
 
 import Image from "next/image";
-import { usePathname } from "next/navigation";
+import { usePathname, useSearchParams } from "next/navigation";
 import type { ReactNode } from "react";
-import { CircleUser, Globe, KeyRound, Link2, LogOut, ScrollText } from "lucide-react";
+import { CircleUser, Globe, KeyRound, Link2, LogOut, ScrollText, Search } from "lucide-react";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { MENU_ITEM } from "@/components/ui/button-look";
+import { QueryForm, SearchBox } from "@/components/ui/form";
 import { Link, useBasePath } from "@/components/ui/link";
 import { Popover, PopoverClose } from "@/components/ui/popover";
 import { Segmented } from "@/components/ui/segmented";
@@ -16,10 +17,12 @@ import { useReader } from "./reader";
 
 const SECTIONS = [
   { label: "Pipelines", href: "/", holds: /^\/($|pipelines\/|runs\/)/ },
+  { label: "Map", href: "/map", holds: /^\/map$/ },
+  { label: "Check a number", href: "/reconcile", holds: /^\/reconcile$/, readsLive: true },
   { label: "Incidents", href: "/incidents", holds: /^\/incidents($|\/)/ },
 ];
 
-const BRAND = "flex shrink-0 items-center gap-2 rounded-sm text-base font-bold tracking-tight";
+const BRAND = "flex h-13 shrink-0 items-center gap-2 rounded-sm text-base font-bold tracking-tight";
 
 /** Whoever is not a member gets no way into the rest, and a header as wide as the page. */
 export function Header({ frame, guestFrame }: { frame: string; guestFrame: string }): ReactNode {
@@ -28,19 +31,22 @@ export function Header({ frame, guestFrame }: { frame: string; guestFrame: strin
   const logo = <Image src="/icon.svg" alt="" width={24} height={24} loading="eager" />;
   return (
     <header className="bg-card border-b print:hidden">
-      <div className={`${member ? frame : guestFrame} flex h-13 items-center gap-3 sm:gap-6`}>
+      <div className={`${member ? frame : guestFrame} flex flex-wrap items-center gap-x-3 sm:gap-x-6`}>
         {member ? (
           <>
             <Link href="/" className={BRAND}>
               {logo}
               <span className="max-sm:sr-only">Rowtrace</span>
             </Link>
-            <Sections />
+            <Sections mayReadLive={reader.mayChange} />
+            {reader.mayChange && <IdBox />}
           </>
         ) : (
           <span className={BRAND}>{logo}Rowtrace</span>
         )}
-        <div className="-mr-1.5 ml-auto flex min-w-0 items-center sm:gap-1">
+        <div
+          className={`-mr-1.5 flex min-w-0 items-center sm:gap-1 ${member && reader.mayChange ? "sm:-ml-3" : "ml-auto"}`}
+        >
           {reader.kind !== "anonymous" && !reader.mayChange && (
             <span className="mr-1 flex">
               <Badge>Read-only</Badge>
@@ -54,11 +60,37 @@ export function Header({ frame, guestFrame }: { frame: string; guestFrame: strin
   );
 }
 
-function Sections(): ReactNode {
+function IdBox(): ReactNode {
+  const typed = useSearchParams().get("id");
+  return (
+    <QueryForm
+      action="/find"
+      role="search"
+      aria-label="Records"
+      className="relative w-0 min-w-0 flex-1 md:ml-auto md:max-w-72"
+    >
+      <Search
+        aria-hidden
+        className="text-muted pointer-events-none absolute top-1/2 left-2.5 size-4 -translate-y-1/2"
+      />
+      <SearchBox
+        name="id"
+        search={typed ?? ""}
+        aria-label="Where is this id?"
+        placeholder="Where is this id?"
+        required
+        autoComplete="off"
+        className="control h-9 py-0 pl-8"
+      />
+    </QueryForm>
+  );
+}
+
+function Sections({ mayReadLive }: { mayReadLive: boolean }): ReactNode {
   const pathname = usePathname();
   return (
-    <nav aria-label="Sections" className="flex h-full gap-3 max-sm:text-[13px] sm:gap-5">
-      {SECTIONS.map(({ label, href, holds }) => (
+    <nav aria-label="Sections" className="flex h-13 gap-5 max-md:order-last max-md:h-9 max-md:w-full">
+      {SECTIONS.filter(({ readsLive }) => mayReadLive || !readsLive).map(({ label, href, holds }) => (
         <Link
           key={href}
           href={href}
@@ -88,7 +120,7 @@ function DisplayMenu(): ReactNode {
       trigger={
         <Button variant="quiet" icon={Globe} title="Time zone and theme">
           <span className="sr-only">Time zone and theme: </span>
-          <span className="max-md:sr-only">{name}</span>
+          <span className="max-lg:sr-only">{name}</span>
         </Button>
       }
     >

@@ -31,6 +31,8 @@ export function withQuery(path: string, query: Record<string, string | null>): s
 
 export type Query = Record<string, string | string[] | undefined>;
 
+export const firstOf = (query: Query, name: string): string => [query[name]].flat()[0] ?? "";
+
 export interface IncidentFilter {
   search: string;
   status: IncidentStatus | null;

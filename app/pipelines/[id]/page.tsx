@@ -4,6 +4,7 @@ import { Check, Clock, History, TriangleAlert } from "lucide-react";
 import { requestContext, requestReader } from "@/app/_http/context";
 import { orNotFound, type PageProps } from "@/app/_http/pages";
 import { KeepCurrent } from "@/components/api/polling";
+import { HealthCard } from "@/components/health/health-card";
 import { describeUpstream, DoctorLink, PipelineParts } from "@/components/pipelines/pipeline-parts";
 import { RunResult } from "@/components/pipelines/run-result";
 import { WatchSummary } from "@/components/pipelines/watch-summary";
@@ -21,6 +22,7 @@ import { RUN_MAKERS, type PipelineSummary, type RunMaker } from "@/lib/model/run
 import { listRuns } from "@/lib/runs/verbs/list-runs";
 import { listDeliveries } from "@/lib/watch/verbs/deliver";
 import { getPipeline } from "@/lib/watch/verbs/pipelines";
+import { readHealth } from "@/lib/watch/verbs/status";
 import { formatCount, plural } from "@/lib/wording/count";
 
 const PAGE_SIZE = 20;
@@ -42,6 +44,7 @@ export default async function Pipeline({ params, searchParams }: PageProps<"id">
   const pipeline = await loadPipeline((await params).id);
   const query = await searchParams;
   const { mayChange } = await requestReader();
+  const health = pipeline.configured && (await readHealth(await requestContext(), pipeline.id));
   return (
     <Page trail={[{ label: pipeline.id }]}>
       <div className="flex flex-col gap-2 py-1">
@@ -51,6 +54,7 @@ export default async function Pipeline({ params, searchParams }: PageProps<"id">
         </div>
         <PipelineParts pipeline={pipeline} />
       </div>
+      {health && <HealthCard key={pipeline.id} first={health} />}
       {pipeline.watch && (
         <>
           <KeepCurrent path={`/api/v1${pipelinePath(pipeline.id)}`} shown={pipeline} running={false} />
@@ -86,7 +90,7 @@ async function Workbench({ pipeline, query }: Props): Promise<ReactNode> {
         ) : (
           <p className="text-muted">
             This pipeline is not in the config, so it cannot be run: only its stored runs remain. To investigate it, add
-            it to <code>rowtrace.yaml</code> and start the server again.
+            it to <code>rowtrace.yaml</code>.
           </p>
         )}
       </Card>
@@ -214,7 +218,7 @@ function DeliveryItem({ delivery, zone }: { delivery: Delivery; zone: string }):
           <span className="font-mono">{webhook}</span>
         </span>
         <span className="text-muted w-full text-xs sm:ml-auto sm:w-auto">
-          <Time at={raisedAt} zone={zone} />
+          <Time at={deliveredAt ?? raisedAt} zone={zone} />
           {(attempts > 1 || error) && ` · ${plural(attempts, "attempt")}`}
         </span>
       </div>
