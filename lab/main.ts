@@ -1,11 +1,14 @@
+import fs from "node:fs";
 import { constants } from "node:os";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { demo } from "./demo";
 import type { Endpoints } from "./endpoints";
+import { buildEstate, discoveringConfig } from "./estate";
 import { generate } from "./generate/generate";
 import { generateRoutes } from "./generate/routes";
 import { parseSeeds } from "./generate/seeds";
 import { formatHistory, formatTotals, passed } from "./generate/summary";
+import { withLab } from "./harness/connections";
 import type { AnyScenario } from "./harness/scenario";
 import { inject, investigateArguments } from "./inject";
 import { down, up } from "./lifecycle";
@@ -180,6 +183,18 @@ labCommand("demo")
     const { configFile, incidentsFile } = await demo(say);
     say(`  Config      ${configFile}`);
     say(`  Incidents   ${incidentsFile}`);
+  });
+
+labCommand("estate")
+  .description("make 30 pipelines, three of them in trouble, and write a config that discovers them")
+  .action(async (options: Partial<Versions>) => {
+    const endpoints = await upUnlessInterrupted(versionsFor(options));
+    const { dropped, sales } = await withLab(buildEstate);
+    const configFile = labPath("estate.yaml");
+    fs.writeFileSync(configFile, discoveringConfig({ endpoints }), { mode: 0o600 });
+    say(`  Config      ${configFile}`);
+    say(`  Lost ids    81723, ${dropped.join(", ")}`);
+    say(`  Low number  merchant 42 in ${sales.names.database}.revenue, today`);
   });
 
 try {

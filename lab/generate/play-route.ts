@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import type { Route } from "../harness/route";
 import { CLUSTER } from "../services/clickhouse-config";
 import { isWholeServer } from "../versions";
-import { waitFor } from "../wait";
 import { folds, frontOf, rowsOf, SALE, type RouteBatch, type RoutePlan } from "./route-plan";
 
 /** Where the record with each id is. */
@@ -46,17 +45,7 @@ async function consume(route: Route, { tables, hasOffsets, errorMode }: RoutePla
     );
   }
   await route.consume(SALE, `kafka_format = 'JSONEachRow', ${ERROR_SETTINGS[errorMode]}`, ...views);
-  if (errorMode === "kept") await untilNextBlock(route);
-}
-
-/** A Kafka table keeps to the views that it had when its block began. Detaching it would cost a session's timeout. */
-async function untilNextBlock(route: Route): Promise<void> {
-  const lastPoll = (): Promise<number> =>
-    route.number("SELECT max(toUInt32(last_poll_time)) FROM system.kafka_consumers WHERE database = '$'");
-  for (let polls = 3; polls > 0; polls--) {
-    const before = await lastPoll();
-    await waitFor("the Kafka table to poll again", async () => (await lastPoll()) > before, { intervalMs: 500 });
-  }
+  if (errorMode === "kept") await route.untilNextBlock();
 }
 
 const amountOf = (id: number, fault: RouteBatch["fault"]): number | string =>
@@ -92,7 +81,7 @@ export async function playRoute(route: Route, plan: RoutePlan): Promise<Places> 
   };
   const change = async (statement: string): Promise<void> => {
     await route.define(statement);
-    if (writer === "kafka-table") await untilNextBlock(route);
+    if (writer === "kafka-table") await route.untilNextBlock();
   };
   if (before.length > 0) await send({ ids: before, topic: 0, fault: null }, 1);
   await route.startWindow();

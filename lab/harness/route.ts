@@ -131,6 +131,16 @@ export class Route {
     });
   }
 
+  /** A Kafka table keeps to the views that it had when its block began. Detaching it would cost a session's timeout. */
+  async untilNextBlock(): Promise<void> {
+    const lastPoll = (): Promise<number> =>
+      this.number("SELECT max(toUInt32(last_poll_time)) FROM system.kafka_consumers WHERE database = '$'");
+    for (let polls = 3; polls > 0; polls--) {
+      const before = await lastPoll();
+      await waitFor("the Kafka table to poll again", async () => (await lastPoll()) > before, { intervalMs: 500 });
+    }
+  }
+
   async insert(table: string, rows: Value[], token = ""): Promise<void> {
     const settings = `async_insert = 0, date_time_input_format = 'best_effort', insert_deduplication_token = '${token}'`;
     const into = `${this.names.database}.${table}`;
