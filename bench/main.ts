@@ -4,6 +4,7 @@ import { Command, InvalidArgumentError } from "commander";
 import { withLab, type Lab } from "@/lab";
 import { RECENT_MS } from "@/lib/pipelines/clickhouse/ledger/collect";
 import { againstDiff } from "./against-diff";
+import { openEstate } from "./estate";
 import { benchLedger } from "./ledger";
 import { TRIALS, tryLimit, type Trial } from "./limits";
 import { describeFigures, describeTrials, figuresOf, type Sizes } from "./report";
@@ -56,16 +57,23 @@ async function tryLimits(lab: Lab): Promise<Trial[]> {
   return trials;
 }
 
-const { json, limits, scale } = new Command("npm run bench --")
+const { json, limits, estate, scale } = new Command("npm run bench --")
   .description("Measures Rowtrace against baselines on the running lab, and fails if an answer is wrong.")
   .option("--json", "print one JSON object")
   .option("--scale <share>", "use this share of the full size", share, 1)
   .option("--limits", "try awkward pipelines in place of the benchmark")
+  .option("--estate", "open the home page over 30 and 500 pipelines in place of the benchmark")
   .parse()
-  .opts<{ json?: true; limits?: true; scale: number }>();
+  .opts<{ json?: true; limits?: true; estate?: true; scale: number }>();
 
 await withLab(async (lab) => {
   const machine = { cores: os.availableParallelism(), cpu: os.cpus()[0]?.model ?? "", node: process.version };
+  if (estate) {
+    const [few, many] = [await openEstate(lab, 30), await openEstate(lab, 500)];
+    const ratio = Number((many.medianMs / few.medianMs).toFixed(1));
+    console.log(JSON.stringify({ few, many, ratio, machine }, null, json ? 0 : 2));
+    return;
+  }
   if (limits) {
     const trials = await tryLimits(lab);
     console.log(json ? JSON.stringify({ trials, machine }) : describeTrials(trials));

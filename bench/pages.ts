@@ -17,7 +17,7 @@ export interface PageTimes {
   runPageKb: number;
 }
 
-async function load(url: string): Promise<{ ms: number; bytes: number }> {
+export async function load(url: string): Promise<{ ms: number; bytes: number }> {
   const began = performance.now();
   const response = await fetch(url);
   const { byteLength } = await response.arrayBuffer();

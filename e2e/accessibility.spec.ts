@@ -132,7 +132,7 @@ test("a night's work needs no mouse", async ({ page, pipelinesPage, pipelinePage
     await press(page.getByRole("link", { name: "Skip to content" }));
     await keyboard.press("Tab");
     await expect(page.getByRole("main").locator(":focus")).toBeVisible();
-    await press(pipelinesPage.row(SOURCED_PIPELINE).getByRole("link", { name: "Investigate" }));
+    await press(pipelinesPage.link(SOURCED_PIPELINE));
     await tabTo(page, pipelinePage.form.getByRole("radio", { checked: true }).first());
     while (!(await pipelinePage.field("From").isVisible())) await keyboard.press("ArrowRight");
     await type(pipelinePage.field("From"), incident.window.from);

@@ -88,19 +88,23 @@ test("a viewer sees each pipeline's history, and no green that is stale", async 
   await signIn(page, "viewer", rowtrace.url);
   await page.goto(rowtrace.url);
   const list = new PipelinesPage(page);
-  await expect(list.row("orders")).toContainText("All accounted for");
+  await expect(list.row("orders")).toContainText("Failing");
   await expect(list.row("stale")).toContainText("Watch is overdue.");
   await expect(list.row("stale")).not.toContainText("All accounted for");
-  await expect(list.row("blind")).toContainText("Undecided since");
-  await expect(list.row("blind").getByRole("link", { name: "See why" })).toHaveAttribute("href", /^\/runs\//);
+  await expect(list.row("blind")).toContainText("Watch cannot decide some records.");
   await expect(list.row("blind")).toContainText("Alerts are not getting through.");
+  await list.investigate("blind");
+  const watch = page.getByRole("region", { name: "Watch" });
+  await expect(watch).toContainText("Undecided since");
+  await expect(watch.getByRole("link", { name: "See why" })).toHaveAttribute("href", /^\/runs\//);
+  await page.goto(`${rowtrace.url}/pipelines/orders`);
 
   await page.setViewportSize({ width: 360, height: 740 });
   await page.emulateMedia({ colorScheme: "dark" });
   expect(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth)).toBeLessThanOrEqual(0);
   expect((await new AxeBuilder({ page }).setLegacyMode().analyze()).violations).toEqual([]);
 
-  const strip = list.row("orders").getByRole("toolbar", { name: "Last 24 checks" });
+  const strip = watch.getByRole("toolbar", { name: "Last 30 checks" });
   await strip.locator("[tabindex='0']").press("ArrowLeft");
   await expect(strip.getByRole("link", { name: "Rows missing. 4 records, 2 lost." })).toBeFocused();
   await page.keyboard.press("Enter");

@@ -1,20 +1,17 @@
 import path from "node:path";
-import { IDLE_PIPELINE } from "./support/config";
+import { IDLE_PIPELINE, STUCK_PIPELINE } from "./support/config";
 import { PIPELINE } from "./support/incident";
 import { Rowtrace } from "./support/rowtrace";
 import { expect, test } from "./support/test";
 
-test("the list shows each pipeline's latest result, and leads to it", async ({
-  pipelinesPage,
-  runPage,
-  finishedRun,
-}) => {
+test("the list shows a loss that stands, and leads to its run", async ({ pipelinesPage, runPage, finishedRun }) => {
   await pipelinesPage.open();
-  await expect(pipelinesPage.row(IDLE_PIPELINE)).toContainText("Not investigated yet");
-  const row = pipelinesPage.row(PIPELINE);
-  await expect(row).toContainText("Rows missing");
-  await expect(row).toContainText("Connector: Failing");
-  await row.getByRole("link", { name: finishedRun.verdict.headline }).click();
+  await expect(pipelinesPage.row(IDLE_PIPELINE)).toContainText("None yet");
+  await expect(pipelinesPage.row(IDLE_PIPELINE)).toContainText("1 task running");
+  // Its ClickHouse never answers, which holds up no other row.
+  await expect(pipelinesPage.row(STUCK_PIPELINE)).toContainText("Its sources have not answered yet.");
+  await expect(pipelinesPage.row(PIPELINE)).toContainText("Failing");
+  await pipelinesPage.row(PIPELINE).getByRole("link", { name: "3 records are missing." }).click();
   await expect(runPage.verdict).toContainText(finishedRun.verdict.headline);
 });
 

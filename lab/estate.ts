@@ -23,13 +23,15 @@ export interface Estate {
    * merchant 42's, those from 81900 on were not paid, and 81720 to 81725 did not reach `paid`.
    */
   sales: Route;
+  /** In UTC. */
+  salesDay: string;
   healthy: Pipeline[];
   remove: () => Promise<void>;
 }
 
 const SALE = "id UInt64, ts DateTime('UTC'), merchant UInt32, status String, amount Decimal(12, 2), email String";
 
-async function shortRevenue(lab: Lab): Promise<Route> {
+async function shortRevenue(lab: Lab, ts: number): Promise<Route> {
   const route = await Route.create(lab, "sales", "revenue", [
     ...["raw", "paid"].map((name) => `CREATE TABLE $.${name} (${SALE}) ENGINE = MergeTree ORDER BY id`),
     "CREATE TABLE $.revenue (day Date, merchant UInt32, revenue Decimal(18, 2)) ENGINE = SummingMergeTree ORDER BY (day, merchant)",
@@ -42,7 +44,6 @@ async function shortRevenue(lab: Lab): Promise<Route> {
     "kafka_format = 'JSONEachRow'",
     "CREATE MATERIALIZED VIEW $.to_raw TO $.raw AS SELECT * FROM $.queue",
   );
-  const ts = Math.floor(Date.now() / 1000);
   const sell = async (first: number, last: number): Promise<void> => {
     const sales = Array.from({ length: last - first + 1 }, (_, at) => first + at).map((id) => ({
       ...{ id, ts, merchant: 42 + (id % 2), status: id < 81900 ? "paid" : "open" },
@@ -75,13 +76,20 @@ export async function buildEstate(lab: Lab, healthyCount: number = HEALTHY.lengt
     await refunds.waitForTask("FAILED");
     return (await refuseOneBatch(dropping)).batch.map(({ id }) => id);
   };
-  const [sales, dropped] = await Promise.all([shortRevenue(lab), connect()]);
+  const now = new Date();
+  const [sales, dropped] = await Promise.all([shortRevenue(lab, Math.floor(now.getTime() / 1000)), connect()]);
   for (const node of lab.nodes) await node.flushLogs();
   const remove = async (): Promise<void> => {
     for (const { names } of connected) await lab.connect.remove(names.connector);
     await sales.remove();
   };
-  return { refunds, orders: dropping, dropped, sales, healthy, remove };
+  return { refunds, orders: dropping, dropped, sales, salesDay: now.toISOString().slice(0, 10), healthy, remove };
+}
+
+/** For a lab that has other pipelines too. */
+export function onlyOf({ refunds, orders, sales, healthy }: Estate): object {
+  const own = [...[refunds, orders, ...healthy].map(({ names }) => names.connector), `${sales.names.database}.queue`];
+  return { discover: { except: [`(?!${own.join("|")}).*`] } };
 }
 
 /** It names no pipeline, and covers every connector and Kafka table of the lab. */

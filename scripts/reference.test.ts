@@ -91,6 +91,7 @@ async function commandsPage(): Promise<string[]> {
   const leaves = (command: Command): Command[] =>
     command.commands.length > 0 ? command.commands.flatMap(leaves) : [command];
   const nameOf = (one: Command): string => (one.parent?.parent ? `${nameOf(one.parent)} ${one.name()}` : one.name());
+  const told = new Set<string>();
   const sections = leaves(program).flatMap((command) => {
     const help = command.createHelp();
     const printed: string[] = [];
@@ -98,25 +99,36 @@ async function commandsPage(): Promise<string[]> {
     const notes = printed.join("").slice(command.helpInformation().length).trim().split("\n\n");
     const describe = (option: Option): string =>
       `${option.mandatory ? "required, " : ""}${help.optionDescription(option)}`;
+    const own = command.options.filter(({ long, hidden }) => long !== "--config" && !hidden);
+    // An option that means the same for several commands is described for the first.
+    const isTold = (option: Option): boolean => option.long === "--json" || told.has(option.flags + describe(option));
     const options = grouped(
-      command.options.filter(({ long, hidden }) => long !== "--config" && !hidden),
+      own.filter((option) => !isTold(option)),
       describe,
     );
+    const repeated = own.filter(isTold).map(({ long = "" }) => code(long));
+    for (const option of own) told.add(option.flags + describe(option));
     return [
       `## ${code(nameOf(command))}`,
       `${command.description().replace(/^./, (first) => first.toUpperCase())}.`,
       list([
         ...command.registeredArguments.map((one) => `${code(one.name().toUpperCase())}: ${one.description}`),
         ...options.map(([text, same]) => `${same.map(({ flags }) => code(flags)).join(", ")}: ${text}`),
+        ...(repeated.length > 0 ? [repeated.join(", ")] : []),
       ]),
       ...notes
         .filter((note) => !note.startsWith("Examples:"))
-        .map((note) => note.replaceAll(/\n +(\d) +(.*)/g, " **$1** $2.").replaceAll(/<\w+>/g, code)),
+        .map((note) =>
+          note
+            .replace(/\n +2 +bad usage.*/, "")
+            .replaceAll(/\n +(\d) +(.*)/g, " **$1** $2.")
+            .replaceAll(/<\w+>/g, code),
+        ),
     ];
   });
   return [
     "# Commands",
-    "Each follows `rowtrace`, and `--help` has examples. Those that read the config take `--config FILE`. Any command exits with 2 for bad usage or config, and 3 if Rowtrace itself fails. A cancelled run or review gives 130.",
+    "Each follows `rowtrace`, and `--help` has examples. Those that read the config take `--config FILE`. `--json` prints the answer as JSON, and an option is described only where it first stands. Any command exits with 2 for bad usage or config, and 3 if Rowtrace itself fails. A cancelled run or review gives 130.",
     ...sections,
   ];
 }

@@ -2,6 +2,7 @@ import { expect, request, type APIRequestContext } from "@playwright/test";
 import { z } from "zod";
 import { incidentEventSchema, incidentSchema } from "@/lib/model/incident";
 import { runSchema } from "@/lib/model/run";
+import { pipelineSummarySchema } from "@/lib/model/run-state";
 import { newShareSchema } from "@/lib/model/share";
 import { newTokenSchema } from "@/lib/model/sign-in";
 import { signIn } from "../support/accounts";
@@ -16,6 +17,8 @@ export type Link = (typeof LINKS | typeof DEAD_LINKS)[number];
 export interface Room {
   investigator: APIRequestContext;
   newRun: object;
+  ids: string[];
+  table: string;
   first: string;
   run: string;
   stranger: string;
@@ -66,6 +69,9 @@ export async function furnish(url: string, planted: Planted): Promise<Room> {
   return {
     investigator,
     newRun,
+    ids: planted.ids,
+    table:
+      pipelineSummarySchema.parse(await (await investigator.get(`/api/v1/pipelines/${PIPELINE}`)).json()).table ?? "",
     first: first.id,
     run: run.id,
     stranger: stranger.id,

@@ -41,6 +41,9 @@ const manager = (): object => ({ audience: "manager" });
 /** Every route of the server, and who may use it. They are visited in this order. */
 export const ROUTES: Record<string, Visit | Visit[]> = {
   "PAGE /": { open: MEMBERS },
+  "PAGE /map": { open: MEMBERS },
+  "PAGE /find": { open: INVESTIGATORS, urls: () => ["/find?id=1"] },
+  "PAGE /reconcile": { open: INVESTIGATORS },
   "PAGE /pipelines/[id]": { open: MEMBERS, urls: () => [`/pipelines/${PIPELINE}`] },
   "PAGE /runs/[id]": { open: RUN_READERS, urls: ({ run }) => VIEWS.map((view) => `/runs/${run}${view}`) },
   "PAGE /incidents": { open: MEMBERS, urls: () => ["/incidents", "/incidents?search=bad+order"] },
@@ -64,6 +67,10 @@ export const ROUTES: Record<string, Visit | Visit[]> = {
     open: INVESTIGATORS,
     urls: () => [`/api/v1/pipelines/${PIPELINE}/deliveries`],
   },
+  "GET /api/v1/status": { open: MEMBERS },
+  "GET /api/v1/map": { open: MEMBERS },
+  "GET /api/v1/pipelines/[id]/health": { open: MEMBERS, urls: () => [`/api/v1/pipelines/${PIPELINE}/health`] },
+  "GET /api/v1/tables": { open: INVESTIGATORS },
   "GET /metrics": { open: MEMBERS },
   "GET /api/v1/runs": { open: MEMBERS },
   "GET /api/v1/runs/[id]": [
@@ -106,6 +113,11 @@ export const ROUTES: Record<string, Visit | Visit[]> = {
 
   "POST /api/v1/pipelines/[id]/review": { open: INVESTIGATORS, urls: () => [`/api/v1/pipelines/${PIPELINE}/review`] },
   "POST /api/v1/doctor": { open: INVESTIGATORS, urls: () => [`/api/v1/doctor?pipeline=${PIPELINE}`] },
+  "POST /api/v1/find": { open: INVESTIGATORS, body: ({ ids }) => ({ ids: ids.slice(0, 1) }) },
+  "POST /api/v1/tables/[name]/describe": {
+    open: INVESTIGATORS,
+    urls: ({ table }) => [`/api/v1/tables/${table}/describe`],
+  },
   "POST /api/v1/runs/[id]/cancel": { open: INVESTIGATORS, urls: ofRun("/cancel"), status: 409 },
   "POST /api/v1/runs/[id]/shares": { open: INVESTIGATORS, urls: ofRun("/shares"), body: manager, status: 201 },
   "POST /api/v1/incidents/[id]/shares": {
@@ -156,6 +168,7 @@ export const ROUTES: Record<string, Visit | Visit[]> = {
     urls: ({ spare }) => [`/api/v1/runs/${spare.run}/rerun`],
     status: 202,
   },
+  "POST /api/v1/reconciliations": { open: INVESTIGATORS, body: ({ table }) => ({ table, day: "today" }), status: 202 },
 };
 
 /** The way in and out, and the health check, which nobody is refused. Their statuses are for a server without OpenID Connect. */

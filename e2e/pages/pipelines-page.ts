@@ -7,12 +7,20 @@ export class PipelinesPage {
     await this.page.goto("/");
   }
 
+  get rows(): Locator {
+    return this.page.getByRole("table", { name: "Pipelines" }).locator("tbody tr");
+  }
+
+  link(pipeline: string): Locator {
+    return this.page.getByRole("link", { name: pipeline, exact: true });
+  }
+
+  /** A pipeline that is not in the config has a list item in place of a row. */
   row(pipeline: string): Locator {
-    const heading = this.page.getByRole("heading", { name: pipeline, exact: true });
-    return this.page.getByRole("listitem").filter({ has: heading });
+    return this.rows.or(this.page.getByRole("listitem")).filter({ has: this.link(pipeline) });
   }
 
   async investigate(pipeline: string): Promise<void> {
-    await this.row(pipeline).getByRole("link", { name: "Investigate" }).click();
+    await this.link(pipeline).click();
   }
 }

@@ -23,7 +23,7 @@ export class Rowtrace {
     if (config) this.configure(config);
   }
 
-  /** A server reads it at its next start. */
+  /** A server that runs takes it up by itself. */
   configure(config: object): void {
     fs.writeFileSync(path.join(this.folder, "rowtrace.yaml"), stringify(config));
   }

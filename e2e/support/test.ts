@@ -90,7 +90,13 @@ export const test = base.extend<TestFixtures, WorkerFixtures>({
         if (message.type() === "error") errors.push(message.text());
       });
       page.on("request", (request) => {
-        if (!request.url().startsWith(rowtrace.url)) errors.push(`A request left the server: ${request.url()}`);
+        if (
+          !request
+            .url()
+            .replace(/^blob:/, "")
+            .startsWith(rowtrace.url)
+        )
+          errors.push(`A request left the server: ${request.url()}`);
       });
       await use(allowed);
       expect(errors.filter((error) => !allowed.some((pattern) => pattern.test(error)))).toEqual([]);

@@ -100,7 +100,7 @@ const surplus: Rule = {
 const undecided: Rule = {
   id: "upstream.undecided",
   meaning:
-    "Upstream, the topic or the table could not be read in full, an id does not fit its column, or a count may take in records from just after the window. It cannot call any of those ids missing.",
+    "Upstream, the topic or the table could not be read in full, an id does not fit its column, or a count may take in records from just after the window.",
   explains: "undecided",
   check: (investigated) => {
     const { scope, facts, incomplete, segments, accounting } = investigated;
@@ -143,7 +143,7 @@ const undecided: Rule = {
 
 const outsideWindow: Rule = {
   id: "upstream.outside-window",
-  meaning: "Listed ids were produced outside the window, or are in the table. It cannot account for them in this run.",
+  meaning: "Listed ids were produced outside the window, or are in the table.",
   check: (investigated) => {
     const { scope, facts } = investigated;
     const unaccounted = listedAs(facts, "unaccounted");

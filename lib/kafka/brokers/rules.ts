@@ -16,7 +16,7 @@ const counted = (list: { partition: number }[]): string =>
 
 const unasked: Rule = {
   id: "kafka.brokers-unread",
-  meaning: "The log dirs, the leader epochs or the traffic could not be read. It cannot clear the brokers.",
+  meaning: "The log dirs, the leader epochs or the traffic could not be read.",
   check: ({ facts }) => {
     if (!valueOf(facts.layout)?.exists || !facts.bounds.ok) return null;
     const { logDirs, lineage, logHistory, silences } = facts;

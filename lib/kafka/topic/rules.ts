@@ -11,8 +11,7 @@ import { incidentRules } from "../brokers/rules";
 const unreadable: Rule = {
   id: "kafka.unreadable",
   isHeadline: true,
-  meaning:
-    "The topic's layout, offsets or config could not be read. It cannot say anything about the partitions concerned.",
+  meaning: "The topic's layout, offsets or config could not be read.",
   explains: "unread",
   check: ({ facts }) => {
     if (!facts.layout.ok) return couldNotRead("The topic", facts.layout, "now");

@@ -87,7 +87,7 @@ function doubtOf(reason: Reason, investigated: Case): Doubt | null {
 const undecided: Rule = {
   id: "index.undecided",
   meaning:
-    "Some rows could not be checked: a binary or foreign message, a failed shard, no stored `_source`, a column with no field, a third value, a document without the inserted values, later rows that are past `limits.maxRecords` or in flight, or one id in several partitions at one binlog time. It cannot call them present or lost.",
+    "Some rows could not be checked: a binary or foreign message, a failed shard, no stored `_source`, a column with no field, a third value, a document without the inserted values, later rows that are past `limits.maxRecords` or in flight, or one id in several partitions at one binlog time.",
   explains: "undecided",
   check: (investigated) => {
     const { facts, segments, incomplete } = investigated;
@@ -120,7 +120,7 @@ const undecided: Rule = {
 const unreadable: Rule = {
   id: "index.unreadable",
   meaning:
-    "Look-ups by id do not decide. The index is missing, closed or denied, an alias has several indices, a filter or a routing value, documents are routed, the cluster gave a partial answer, the ids find other rows' documents, or no id finds a document in an index that has some. Ids are also tried from around the window and from each partition's oldest 500 messages. It cannot say which rows arrived.",
+    "Look-ups by id do not decide. The index is missing, closed or denied, an alias has several indices, a filter or a routing value, documents are routed, the cluster gave a partial answer, the ids find other rows' documents, or no id finds a document in an index that has some. Ids are also tried from around the window and from each partition's oldest 500 messages.",
   explains: "unread",
   check: ({ facts }) => {
     if (!facts.index.ok) return couldNotRead("The index", facts.index, "now");
@@ -232,7 +232,7 @@ const missing: Rule = {
 
 const lostLater: Rule = {
   id: "index.lost-later",
-  meaning: "A row after the window, with the id of one in it, is lost. It cannot speak for later rows with other ids.",
+  meaning: "A row after the window, with the id of one in it, is lost.",
   check: (investigated) => {
     const later = lostAfter(investigated);
     if (later.length === 0) return null;

@@ -12,7 +12,7 @@ interface ConnectorRisk extends Pick<Risk, "id" | "meaning" | "title"> {
 const OF_SETTINGS: ConnectorRisk[] = [
   {
     id: "risk.no-dead-letter-topic",
-    meaning: "`errors.tolerance=all` with no dead-letter topic. It cannot say that a batch was dropped.",
+    meaning: "`errors.tolerance=all` with no dead-letter topic.",
     title: "Failed batches are kept",
     restsOnDlq: true,
     judge: ({ toleratesErrors, dlq }) =>
@@ -25,7 +25,7 @@ const OF_SETTINGS: ConnectorRisk[] = [
   },
   {
     id: "risk.dead-letter-headers",
-    meaning: "Dead letters carry no offset and no error. It cannot add them to letters that exist.",
+    meaning: "Dead letters carry no offset and no error.",
     title: "No dead letter lacks its context headers",
     restsOnDlq: true,
     judge: ({ dlq, dlqHeaders }) =>
@@ -49,7 +49,7 @@ const OF_SETTINGS: ConnectorRisk[] = [
   },
   {
     id: "risk.state-mismatch-tolerated",
-    meaning: "Batches below the stored offsets are skipped. It cannot say whether offsets will ever start again.",
+    meaning: "Batches below the stored offsets are skipped.",
     title: "Unexpected offsets stop the task",
     judge: ({ skipsStateMismatch }) =>
       skipsStateMismatch &&
@@ -72,8 +72,7 @@ const OF_SETTINGS: ConnectorRisk[] = [
   },
   {
     id: "risk.overlap-discarded",
-    meaning:
-      "With `exactlyOnce`, the report of an overlapping batch goes nowhere. It cannot say how often batches overlap.",
+    meaning: "With `exactlyOnce`, the report of an overlapping batch goes nowhere.",
     title: "An overlapping batch is reported",
     restsOnDlq: true,
     judge: ({ exactlyOnce, dlq, logsErrors }) =>

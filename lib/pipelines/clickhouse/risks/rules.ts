@@ -145,7 +145,7 @@ const STORAGE_RISKS: Risk[] = [
   },
   {
     id: "risk.zones-differ",
-    meaning: "The table and the pipeline reckon days differently. It cannot know which is meant.",
+    meaning: "The table and the pipeline reckon days differently.",
     title: "The table and the pipeline agree on days",
     needs: ({ table }) => [table],
     judge: ({ scope, table, nowMs }) => {

@@ -153,8 +153,7 @@ const droppedPhrase = ({ dropped }: HopCheck): string =>
 
 const leftOut: HopRule = {
   id: "hop.left-out",
-  meaning:
-    "The view's own query, run on these records, makes no row of them. It names the clause. It cannot know whether that is meant.",
+  meaning: "The view's own query, run on these records, makes no row of them. It names the clause.",
   check: (hop, found) => {
     const count = sumOf(found.dropped, ({ records }) => records);
     if (count === 0) return null;

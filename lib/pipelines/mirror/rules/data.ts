@@ -19,7 +19,7 @@ const whenFor = ({ scope }: MirrorCase): Draft["when"] =>
 
 const unreadable: MirrorRule = {
   id: "mirror.unreadable",
-  meaning: "A cluster, or a partition's leader, did not answer. It cannot say anything of those records.",
+  meaning: "A cluster, or a partition's leader, did not answer.",
   explains: "unread",
   check: ({ facts: { mirrorSource, mirrorTarget, bounds } }) => {
     if (!bounds.ok) return couldNotRead("The pipeline's topic", bounds);
@@ -139,7 +139,7 @@ const REMEDIES: Partial<Record<MirrorReason, string>> = {
 const undecided: MirrorRule = {
   id: "mirror.undecided",
   meaning:
-    "Records were not found, and retention, compaction, a later start, a transform, another producer or a limit may be why. It cannot call them lost.",
+    "Records were not found, and retention, compaction, a later start, a transform, another producer or a limit may be why.",
   explains: "undecided",
   check: (investigated) => {
     const { facts, crossing } = investigated;
@@ -197,8 +197,7 @@ const copiedTwice: MirrorRule = {
 
 const abortedCopied: MirrorRule = {
   id: "mirror.aborted-copied",
-  meaning:
-    "Records of aborted transactions are ordinary records on the target. It cannot say whether a consumer has read them.",
+  meaning: "Records of aborted transactions are ordinary records on the target.",
   risk: "The second site has some records that their sender had withdrawn.",
   check: (investigated) => {
     const count = investigated.crossing.entries.filter(({ record }) => record?.aborted).length;

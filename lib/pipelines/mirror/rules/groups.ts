@@ -158,8 +158,7 @@ function whyUnplaced(investigated: MirrorCase, groups: FailoverGroup[]): Draft {
 
 const unchecked: MirrorRule = {
   id: "mirror.groups-unchecked",
-  meaning:
-    "No group was found, or a position could not be read, decoded or found among the records. It cannot say that a failover is safe.",
+  meaning: "No group was found, or a position could not be read, decoded or found among the records.",
   check: (investigated) => {
     const { mirrorGroups, mirrorSource, mirrorTarget } = investigated.facts;
     if (!asksFailover(investigated) || !mirrorSource.ok || valueOf(mirrorTarget)?.exists !== true) return null;
@@ -189,7 +188,7 @@ const unchecked: MirrorRule = {
 
 const wouldReread: MirrorRule = {
   id: "mirror.would-reread",
-  meaning: "How many records the synced groups would get again. It cannot say whether that does harm.",
+  meaning: "How many records the synced groups would get again.",
   check: (investigated) => {
     const groups = groupsWhere(investigated, ({ resume, reread }) => resume === "group" && reread !== null);
     if (groups.length === 0) return null;

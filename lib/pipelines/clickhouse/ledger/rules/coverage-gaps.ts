@@ -91,7 +91,7 @@ function coverageGaps(kind: CoverageGap["kind"], investigated: Case): Draft[] {
 
 const undecided: Rule = {
   id: "insert.undecided",
-  meaning: "Records are not known to be written, for the reason that the finding gives. It cannot call them lost.",
+  meaning: "Records are not known to be written, for the reason that the finding gives.",
   explains: "undecided",
   check: ({ scope, segments, entries, facts, incomplete }) => {
     const byIds = goesByIds(scope, facts);

@@ -56,7 +56,7 @@ const failed: Rule = {
 
 const refused: Rule = {
   id: "insert.refused",
-  meaning: "An insert failed, and the consumer has not gone past it. It cannot say whether a retry will succeed.",
+  meaning: "An insert failed, and the consumer has not gone past it.",
   explains: "delay",
   cause: "The database keeps refusing a batch, and the rest wait behind it.",
   check: forRecords(failedAmong("pending"), (segments, investigated) => ({

@@ -70,7 +70,7 @@ const rewritten: Rule = {
 const notes: Rule[] = [
   {
     id: "insert.queued",
-    meaning: "A batch is short, and the Distributed table has files queued. It cannot look inside the queue.",
+    meaning: "A batch is short, and the Distributed table has files queued.",
     explains: "delay",
     cause: "Records are queued between the database's servers.",
     causeAsWarning: true,
@@ -104,7 +104,7 @@ const notes: Rule[] = [
   },
   {
     id: "insert.late-commit",
-    meaning: "The part was written, though the query failed or logged no end. It cannot say why the client gave up.",
+    meaning: "The part was written, though the query failed or logged no end.",
     check: forRecords("late-commit", (segments, investigated) => ({
       effect: "info",
       label: "Late commit",
@@ -117,7 +117,7 @@ const notes: Rule[] = [
   {
     id: "insert.quorum-timeout",
     meaning:
-      "An insert stored its part on one replica, and ended with error 319 because too few others fetched it in time. It cannot say why they were slow.",
+      "An insert stored its part on one replica, and ended with error 319 because too few others fetched it in time.",
     check: forRecords("no-quorum", (segments, investigated) => ({
       effect: "warning",
       label: "Quorum timed out",
@@ -130,8 +130,7 @@ const notes: Rule[] = [
   },
   {
     id: "insert.deduplicated",
-    meaning:
-      "A repeat of a written batch was discarded, on whichever replica it reached. It cannot say why it was sent twice.",
+    meaning: "A repeat of a written batch was discarded, on whichever replica it reached.",
     check: forRecords("deduplicated", (segments, investigated) => ({
       effect: "info",
       label: "Retry deduplicated",

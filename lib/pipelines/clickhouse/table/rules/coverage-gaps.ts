@@ -84,8 +84,7 @@ const tableMissing: Rule = {
 
 const unreadable: Rule = {
   id: "partition.unreadable",
-  meaning:
-    "The table, its rows or the record of deletions could not be read, or no id was found at all. It cannot take a missing id for a missing row.",
+  meaning: "The table, its rows or the record of deletions could not be read, or no id was found at all.",
   explains: "unread",
   behind: ["insert.undecided", "insert.inconclusive"],
   check: ({ scope, facts }) => {
@@ -152,7 +151,7 @@ function remedyFor(reason: Reason, { scope, facts }: Case): string {
 const undecided: Rule = {
   id: "partition.undecided",
   meaning:
-    "The logs and the table disagree, a deletion may have touched the rows, a view may have made several rows of a record, an earlier change has outranked the last, or some records have no usable id or time. It cannot call them present or lost.",
+    "The logs and the table disagree, a deletion may have touched the rows, a view may have made several rows of a record, an earlier change has outranked the last, or some records have no usable id or time.",
   explains: "undecided",
   check: (investigated) => {
     const { facts, scope, segments, incomplete } = investigated;

@@ -109,7 +109,7 @@ function movesPhrase(segments: Segment[], placement: Placement | null): string {
 const misplaced: Rule = {
   id: "partition.misplaced",
   meaning:
-    "Rows are under another day or time than their records say. Without `identity` it is inferred from the column's zone. It cannot know which zone was meant.",
+    "Rows are under another day or time than their records say. Without `identity` it is inferred from the column's zone.",
   explains: "wrong-rows",
   cause: "Some records are stored under the wrong day or time.",
   check: (investigated) => {

@@ -97,7 +97,7 @@ const taskFailed: Rule = {
 
 const notRunning: Rule = {
   id: "connector.not-running",
-  meaning: "The connector is paused, stopped, unassigned or has no tasks. It cannot say since when.",
+  meaning: "The connector is paused, stopped, unassigned or has no tasks.",
   explains: "delay",
   cause: "The loader is not running.",
   check: ({ facts }) => {
@@ -175,8 +175,7 @@ const dropped: Rule = {
 
 const dropsSilently: Rule = {
   id: "connector.no-dead-letter-topic",
-  meaning:
-    "The connector now has `errors.tolerance=all` and nowhere to put a failed batch. It cannot say that anything was dropped.",
+  meaning: "The connector now has `errors.tolerance=all` and nowhere to put a failed batch.",
   risk: "The loader will skip the next batch that fails, too.",
   check: (investigated) => {
     const { facts } = investigated;

@@ -1,0 +1,36 @@
+import { expect, test } from "vitest";
+import type { Pulse, Symptom } from "@/lib/model/health";
+import { NO_TRACK_RECORD, symptomsOf, trendOf, type TrackRecord } from "./health";
+
+const pulse = (...symptoms: Symptom[]): Pulse => ({
+  symptoms,
+  writer: null,
+  lag: 0,
+  lastRowMs: null,
+  links: [],
+  evidence: [],
+});
+const healthsOf = (read: Pulse | null, record: Partial<TrackRecord> = {}) =>
+  symptomsOf(read, { ...NO_TRACK_RECORD, ...record }, 0).map(({ health }) => health);
+
+test("nothing is OK before its sources have answered, or where only a run can tell", () => {
+  expect([healthsOf(pulse()), healthsOf(null), healthsOf({ ...pulse(), needsRun: true })]).toEqual([
+    [],
+    ["unknown"],
+    ["unknown"],
+  ]);
+});
+
+test("an unrepaired loss comes first, however well the pipeline runs now", () => {
+  const unmended = { standing: "stopped", records: 3, runId: "r", foundAt: "2026-12-24T00:00:00Z" } as const;
+  expect(healthsOf(pulse({ health: "degraded", summary: "Behind." }), { unmended })).toEqual(["failing", "degraded"]);
+});
+
+test.each([
+  [[5], null],
+  [[0, 900, 0, 950], "steady"],
+  [[10, 900, 400, 950], "rising"],
+  [[900, 800, 300, 400], "falling"],
+])("the trend of the lags %j is %s", (lags, trend) => {
+  expect(trendOf(lags)).toBe(trend);
+});

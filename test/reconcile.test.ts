@@ -1,0 +1,111 @@
+import { expect, test } from "vitest";
+import type { Route } from "@/lab/harness/route";
+import { reconciliationSchema } from "@/lib/model/reconciliation";
+import { Bench } from "./support/bench";
+import { configFor } from "./support/config";
+import { Installation } from "./support/installation";
+import { BY_DAY, NOW, routeFor, sales } from "./support/route";
+
+const bench = new Bench({ oneNode: true });
+const SALE = "(id UInt64, ts DateTime('UTC'), shop String, amount Decimal(12, 2))";
+const DAY = new Date(1000 * NOW).toISOString().slice(0, 10);
+
+async function ask(route: Route, table: string, ...flags: string[]) {
+  await route.lab.clickhouse.flushLogs();
+  const config = configFor(route, { pipeline: { consumer: { group: route.names.group }, masked: ["email"] } });
+  return new Installation(config).run("reconcile", "--table", table, "--day", DAY, ...flags, "--json");
+}
+
+async function reconcile(route: Route, table: string, ...flags: string[]) {
+  const { exitCode, stdout, stderr } = await ask(route, table, ...flags);
+  expect(stderr).toBe("");
+  const { hops, causes } = reconciliationSchema.parse(JSON.parse(stdout));
+  return {
+    exitCode,
+    hops: hops.map(({ count, sum }) => [count, sum]),
+    causes: causes.map(({ kind, count, sum }) => [kind, count, sum]),
+  };
+}
+
+test("a loss and a duplicate that cancel out are both shown, and a filter's value stays text", async (context) => {
+  const route = await routeFor(context, bench, "sales", `CREATE TABLE $.sales ${SALE} ${BY_DAY}`);
+  const shop = "O'Brien\\' OR 1 --";
+  const own = (first: number, last: number) => sales(first, last, () => ({ shop, amount: "0.10" }));
+  await route.deliver("sales", [...own(1, 3), ...sales(4, 5, () => ({ shop: "other" }))]);
+  await route.deliver("sales", own(6, 6), []);
+  await route.deliver("sales", own(7, 7));
+  await route.insert("sales", own(7, 7));
+
+  const { causes, ...figures } = await reconcile(route, "sales", "--where", `shop=${shop}`, "--sum", "amount");
+  expect(figures).toEqual({
+    exitCode: 1,
+    hops: [
+      [5, "0.5"],
+      [5, "0.5"],
+    ],
+  });
+  expect(causes.sort()).toEqual([
+    ["duplicated", 1, "0.1"],
+    ["lost", -1, "-0.1"],
+  ]);
+});
+
+test("a sound rollup agrees, and what its view leaves out is named", async (context) => {
+  const route = await routeFor(
+    context,
+    bench,
+    "sales",
+    `CREATE TABLE $.sales ${SALE} ${BY_DAY}`,
+    "CREATE TABLE $.daily (day Date, store String, total AggregateFunction(sum, Decimal(12, 2))) ENGINE = AggregatingMergeTree ORDER BY (day, store)",
+    "CREATE MATERIALIZED VIEW $.roll TO $.daily AS SELECT toDate(ts) AS day, shop AS store, sumState(amount) AS total FROM $.sales WHERE id != 2 GROUP BY day, store",
+  );
+  await route.deliver(
+    "sales",
+    sales(1, 4, (id) => ({ shop: id < 4 ? "a" : "b" })),
+  );
+
+  expect(await reconcile(route, "daily", "--where", "store=a", "--sum", "total")).toEqual({
+    exitCode: 0,
+    hops: [
+      [3, "60"],
+      [3, "60"],
+      [null, "40"],
+    ],
+    causes: [["left-out", null, "-20"]],
+  });
+});
+
+test("rows that no record explains leave the number unknown", async (context) => {
+  const route = await routeFor(context, bench, "sales", `CREATE TABLE $.sales ${SALE} ${BY_DAY}`);
+  await route.deliver("sales", sales(1, 2));
+  await route.insert("sales", sales(9, 9));
+
+  expect(await reconcile(route, "sales", "--sum", "amount")).toEqual({
+    exitCode: 3,
+    hops: [
+      [2, "30"],
+      [3, "120"],
+    ],
+    causes: [["unexplained", 1, "90"]],
+  });
+});
+
+test("a name that is not there gets the nearest, and a masked column is refused", async (context) => {
+  const route = await routeFor(
+    context,
+    bench,
+    "receipts",
+    `CREATE TABLE $.receipts (id UInt64, ts DateTime, amount UInt32, email String) ${BY_DAY}`,
+  );
+  const refusals = [
+    await ask(route, "reciepts"),
+    await ask(route, "receipts", "--sum", "amuont"),
+    await ask(route, "receipts", "--where", "email=a@example.com"),
+  ];
+
+  expect(refusals.map(({ exitCode, stderr }) => [exitCode, stderr])).toEqual([
+    [2, expect.stringContaining(`Did you mean ${route.names.database}.receipts?`)],
+    [2, expect.stringMatching(/^--sum: .* Did you mean amount\?/)],
+    [2, expect.stringContaining("email is masked")],
+  ]);
+});
