@@ -189,9 +189,14 @@ test("a viewer gets the manager view, and nothing to press", async ({ page, onca
   await page.goto("/incidents");
   await expect(controls).toHaveText(["Search"]);
   await page.goto("/");
-  await expect(page.getByRole("link", { name: "Investigate" })).toHaveCount(0);
+  await expect(page.getByRole("navigation", { name: "Sections" }).getByRole("link")).toHaveText([
+    "Pipelines",
+    "Map",
+    "Incidents",
+  ]);
+  await expect(page.getByRole("banner").getByRole("searchbox")).toHaveCount(0);
   await page.goto(`/pipelines/${SILENT_PIPELINE}`);
-  await expect(page.getByRole("main").getByRole("region")).toHaveText([/^Past runs/]);
+  await expect(page.getByRole("main").getByRole("region")).toHaveText([/^Health now/, /^Past runs/]);
   await expect(controls).toHaveCount(0);
 });
 

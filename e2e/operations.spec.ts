@@ -88,7 +88,11 @@ test("a viewer sees each pipeline's history, and no green that is stale", async 
   await signIn(page, "viewer", rowtrace.url);
   await page.goto(rowtrace.url);
   const list = new PipelinesPage(page);
-  await expect(list.row("orders")).toContainText("Failing");
+  // Its checks are clean, but its sources do not answer now.
+  await expect(list.row("orders")).toContainText("Unknown");
+  await expect(
+    list.row("orders").getByRole("link", { name: "12 checks. The latest: All accounted for" }),
+  ).toBeVisible();
   await expect(list.row("stale")).toContainText("Watch is overdue.");
   await expect(list.row("stale")).not.toContainText("All accounted for");
   await expect(list.row("blind")).toContainText("Watch cannot decide some records.");

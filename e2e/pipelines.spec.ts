@@ -9,7 +9,7 @@ test("the list shows a loss that stands, and leads to its run", async ({ pipelin
   await expect(pipelinesPage.row(IDLE_PIPELINE)).toContainText("None yet");
   await expect(pipelinesPage.row(IDLE_PIPELINE)).toContainText("1 task running");
   // Its ClickHouse never answers, which holds up no other row.
-  await expect(pipelinesPage.row(STUCK_PIPELINE)).toContainText("Its sources have not answered yet.");
+  await expect(pipelinesPage.row(STUCK_PIPELINE)).toContainText("Unknown");
   await expect(pipelinesPage.row(PIPELINE)).toContainText("Failing");
   await pipelinesPage.row(PIPELINE).getByRole("link", { name: "3 records are missing." }).click();
   await expect(runPage.verdict).toContainText(finishedRun.verdict.headline);

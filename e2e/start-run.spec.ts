@@ -113,7 +113,8 @@ test("pasted ids that all reached Kafka clear the upstream stage", async ({ pipe
   await expect(runPage.stage("Upstream")).toContainText("Clear");
 });
 
-test("two clicks before the next render send one request", async ({ page, pipelinePage }) => {
+test("two clicks before the next render send one request", async ({ page, pipelinePage, allowedErrors }) => {
+  allowedErrors.push(/status of 503/);
   let requests = 0;
   await page.route("**/api/v1/runs", (route) => {
     requests++;

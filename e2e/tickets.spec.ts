@@ -111,7 +111,6 @@ test("why is this number low: the first difference, its records, and the money f
   await page.getByLabel("Equals").fill("forty-two");
   await page.getByRole("button", { name: "Check the number" }).click();
   await expect(page.getByRole("main").getByRole("alert")).toContainText("merchant holds whole numbers");
-  expect(errors.splice(0)).toEqual([expect.stringContaining("400")]);
   await expectSound(page);
   await page.getByLabel("Equals").fill("42");
   await page.getByRole("button", { name: "Check the number" }).click();

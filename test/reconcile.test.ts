@@ -109,3 +109,73 @@ test("a name that is not there gets the nearest, and a masked column is refused"
     [2, expect.stringContaining("email is masked")],
   ]);
 });
+
+const DAILY = "CREATE TABLE $.daily (day Date, total Decimal(18, 2)) ENGINE = SummingMergeTree ORDER BY day";
+const rollUp = (total: string, from = "$.sales", day = "toDate(ts)") =>
+  `CREATE MATERIALIZED VIEW $.roll TO $.daily AS SELECT ${day} AS day, sum(${total}) AS total FROM ${from} GROUP BY day`;
+
+test("records that were sent twice count once at the topic", { tags: "long" }, async (context) => {
+  const route = await routeFor(context, bench, "sales", `CREATE TABLE $.sales ${SALE} ${BY_DAY}`);
+  await route.deliver("sales", sales(1, 3));
+  await route.deliver("sales", sales(3, 3));
+
+  expect(await reconcile(route, "sales", "--sum", "amount")).toEqual({
+    exitCode: 1,
+    hops: [
+      [3, "60"],
+      [4, "90"],
+    ],
+    causes: [["duplicated", 1, "30"]],
+  });
+});
+
+test("a sum that falls back on another field agrees", { tags: "long" }, async (context) => {
+  const table = `CREATE TABLE $.sales (id UInt64, ts DateTime('UTC'), amount UInt32, offer Nullable(UInt32)) ${BY_DAY}`;
+  const route = await routeFor(context, bench, "sales", table, DAILY, rollUp("coalesce(offer, amount)"));
+  await route.deliver(
+    "sales",
+    sales(1, 2, (id) => ({ offer: id === 1 ? 5 : null })),
+  );
+
+  expect(await reconcile(route, "daily", "--sum", "total")).toMatchObject({
+    exitCode: 0,
+    hops: [
+      [2, "25"],
+      [2, "25"],
+      [null, "25"],
+    ],
+  });
+});
+
+const NARROW = `CREATE TABLE $.sales (id UInt64, ts DateTime('UTC'), shop UInt8, amount UInt32) ${BY_DAY}`;
+const SHOPS = "CREATE TABLE $.shops (shop UInt8) ENGINE = Memory AS SELECT 42 FROM numbers(2)";
+
+test.for([
+  ["a filter on a value that wrapped", [DAILY], ["sales", "--where", "shop=42"], []],
+  ["a filter that nothing fits", [DAILY], ["sales", "--where", "id=7"], []],
+  [
+    "a join that doubles rows",
+    [DAILY, SHOPS, rollUp("amount", "$.sales JOIN $.shops USING shop")],
+    ["daily", "--sum", "total"],
+    ["joined"],
+  ],
+  [
+    "a day of a table that keeps centuries",
+    [DAILY, rollUp("amount", "$.sales", "toStartOfInterval(ts, INTERVAL 100 YEAR)")],
+    ["daily", "--sum", "total"],
+    ["bucketed"],
+  ],
+] as const)(
+  "the number is unknown for %s",
+  { tags: "long" },
+  async ([, statements, [table, ...flags], kinds], context) => {
+    const route = await routeFor(context, bench, "sales", NARROW, ...statements);
+    await route.deliver(
+      "sales",
+      sales(1, 2, (id) => ({ shop: id === 1 ? 42 : 298 })),
+    );
+
+    const { exitCode, causes } = await reconcile(route, table, ...flags);
+    expect([exitCode, causes.map(([kind]) => kind)]).toEqual([3, kinds]);
+  },
+);

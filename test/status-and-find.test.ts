@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { order, UNPARSABLE } from "@/lab";
 import { buildEstate, discoveringConfig, onlyOf, type Estate } from "@/lab/estate";
 import { waitFor } from "@/lab/wait";
 import { estateStatusSchema } from "@/lib/model/health";
@@ -9,6 +10,7 @@ import { Bench } from "./support/bench";
 import { dashboardOf } from "./support/command";
 import { configFor } from "./support/config";
 import { Installation } from "./support/installation";
+import { BY_DAY, routeFor, runOnRoute, sales } from "./support/route";
 
 const bench = new Bench({ oneNode: true });
 let estate: Estate;
@@ -105,3 +107,61 @@ test("a server takes up a changed config, keeps the old one over a bad one, and 
   server.process.kill("SIGHUP");
   await waitFor("the new password to be tried", async () => (await status()).counts.ok === 1);
 });
+
+test("a discovered reader of a topic takes on the masks of the pipeline that names it", async () => {
+  const { names } = estate.sales;
+  const pipelines = {
+    other: {
+      kafka: { topic: names.topic },
+      consumer: { group: "other" },
+      sink: { database: names.database, table: "raw" },
+      masked: ["email"],
+    },
+  };
+  const installation = new Installation(discoveringConfig(bench.lab, { ...onlyOf(estate), pipelines }));
+  const { results, stdout } = await find(installation, "81701", "--pipeline", `${names.database}.queue`);
+
+  expect(results[0]?.value).toContain('"email":"[masked]"');
+  expect(stdout).not.toContain("buyer81701");
+});
+
+test("an id goes by its last record, though an earlier one has a row", { tags: "long" }, async () => {
+  const pipeline = await bench.pipeline("resent", { connector: { "errors.tolerance": "all" } });
+  const first = order(2);
+  await pipeline.produce([first], () => Date.now() - 3_600_000);
+  await pipeline.settle();
+  await pipeline.deliver([{ ...first, fields: UNPARSABLE }]);
+
+  const { exitCode, results } = await find(new Installation(configFor(pipeline)), first.id);
+  expect(results).toMatchObject([{ offset: "1" }]);
+  expect(exitCode).not.toBe(0);
+});
+
+test(
+  "a Kafka table whose view to the table is gone is failing, and its plan replays nothing",
+  { tags: "long" },
+  async (context) => {
+    const columns = "id UInt64, ts DateTime('UTC')";
+    const route = await routeFor(
+      context,
+      bench,
+      "paid",
+      ...["raw", "paid"].map((name) => `CREATE TABLE $.${name} (${columns}) ${BY_DAY}`),
+    );
+    await route.insert("paid", sales(1, 1));
+    await route.consume(
+      columns,
+      "kafka_format = 'JSONEachRow'",
+      "CREATE MATERIALIZED VIEW $.to_raw TO $.raw AS SELECT * FROM $.queue",
+    );
+    await route.produce(sales(1, 2));
+    await route.settle();
+    const pipeline = { consumer: { group: route.names.group }, limits: { stalledAfter: "1ms" } };
+
+    const status = await new Installation(configFor(route, { pipeline })).run("status");
+    expect(status).toMatchObject({ exitCode: 1, stdout: expect.stringContaining("No view leads from") });
+    const { accounting, plan } = await runOnRoute(route, pipeline);
+    expect(accounting?.lost).toBe(1);
+    expect(plan?.steps.map(({ kind }) => kind)).toEqual(["stop-loss", "verify"]);
+  },
+);

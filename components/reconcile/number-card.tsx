@@ -102,6 +102,11 @@ export function NumberCard({ run, reconciliation }: { run: Run; reconciliation: 
           ))}
         </tbody>
       </table>
+      {reconciliation.where.length > 0 && (
+        <p className="text-muted border-t pt-3 text-xs">
+          The run below is of all the period&apos;s records, whatever the filter.
+        </p>
+      )}
     </Card>
   );
 }

@@ -66,6 +66,9 @@ export async function prepareTour(site: Rowtrace, real: Run): Promise<Tour> {
   const tour: Tour = {
     investigator: [
       { name: "pipelines", address: "/" },
+      { name: "map", address: "/map" },
+      { name: "find an id", address: "/find" },
+      { name: "check a number", address: "/reconcile" },
       {
         name: "pipeline",
         address: `/pipelines/${SOURCED_PIPELINE}`,

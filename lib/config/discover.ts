@@ -1,16 +1,18 @@
 import { Recorder } from "@/lib/core/evidence/recorder";
 import { namesMatching } from "@/lib/kafka/topic/java-regex";
+import type { Subscription } from "@/lib/model/facts/kafka";
 import type { KafkaTable } from "@/lib/model/facts/route";
 import { dotted } from "@/lib/model/facts/table";
 import { distinct } from "@/lib/model/grouping";
-import { mapObserved, observed, type Observed } from "@/lib/model/observed";
+import { mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
 import { pipelineIdFrom, type ClickHouseConnection, type Pipeline } from "@/lib/model/pipeline";
 import { readKafkaEngines } from "@/lib/pipelines/clickhouse/client/kafka-consumers";
 import { greet } from "@/lib/pipelines/clickhouse/client/nodes";
 import { Session } from "@/lib/pipelines/clickhouse/client/session";
 import { listConnectors } from "@/lib/pipelines/clickhouse/writers/connect/client/source";
-import { isClickHouseSink } from "@/lib/pipelines/clickhouse/writers/connect/settings";
+import { isClickHouseSink, topicsOf } from "@/lib/pipelines/clickhouse/writers/connect/settings";
 import { kafkaTableOf, patternOf } from "@/lib/pipelines/clickhouse/writers/kafka-engine/settings";
+import { overlaps } from "./records-schema";
 
 // Every command that reads the config waits for this.
 const LONGEST_WAIT_MS = 10_000;
@@ -22,8 +24,10 @@ export interface Discovery {
   except: string[];
 }
 
-/** A writer's name, with its pipeline or why it can have none. */
-type Found = [name: string, pipeline: Pipeline | string];
+type Topics = { topic?: string | null; subscription?: Subscription };
+
+/** A writer's name, with its pipeline or why it can have none, and a connector's topics. */
+type Found = [name: string, pipeline: Pipeline | string, topics?: Topics];
 
 async function findConnectors(template: Pipeline, recorder: Recorder): Promise<Observed<Found[]>> {
   const { kafka, consumer, sink } = template;
@@ -32,7 +36,7 @@ async function findConnectors(template: Pipeline, recorder: Recorder): Promise<O
   return mapObserved(await listConnectors(connection, recorder), (connectors) =>
     connectors
       .filter(({ config }) => config === null || isClickHouseSink(config))
-      .map(({ name }): Found => [
+      .map(({ name, config }): Found => [
         name,
         {
           ...template,
@@ -40,6 +44,7 @@ async function findConnectors(template: Pipeline, recorder: Recorder): Promise<O
           consumer: { ...consumer, connect: { connection, connector: name }, group: null },
           sink: { ...sink, database: null, table: null },
         },
+        topicsOf(config ?? {}),
       ]),
   );
 }
@@ -91,6 +96,41 @@ function isWrittenOut([name, found]: Found, named: Pipeline[]): boolean {
   });
 }
 
+/** True unless both are known, and differ. */
+function mayShare(...both: [Topics, Topics]): boolean {
+  const [a, b] = both.map(({ topic, subscription }) => subscription ?? (topic ? { names: [topic] } : null));
+  const [listed, other] = a && "names" in a ? [a, b] : [b, a];
+  if (!listed || !other || !("names" in listed)) return true;
+  return (
+    ("names" in other
+      ? listed.names.filter((name) => other.names.includes(name))
+      : namesMatching(other.pattern, listed.names)
+    )?.length !== 0
+  );
+}
+
+/** A field that is masked in a topic must not come into the open through another reader of it. */
+function withMasksOfTopic([, found, topics]: Found, named: Pipeline[], writers: Found[]): Pipeline | string {
+  if (typeof found === "string") return found;
+  const topicsIn = ({ kafka, consumer }: Pipeline): Topics =>
+    kafka.topic || kafka.subscription
+      ? kafka
+      : (writers.find(([name]) => name === consumer.connect?.connector)?.[2] ?? {});
+  const inherited = named.flatMap((one) =>
+    one.masked && mayShare(topicsIn(one), topics ?? found.kafka) ? one.masked : [],
+  );
+  const masked = [
+    ...new Map([...(found.masked ?? []), ...inherited].map((field) => [JSON.stringify(field), field])).values(),
+  ];
+  if (
+    inherited.some((field) =>
+      [...(found.identity ?? []), found.eventTime].some((needed) => needed && overlaps(field, needed)),
+    )
+  )
+    return "Another pipeline masks a field of its topic that the defaults need.";
+  return masked.length > 0 ? { ...found, masked } : found;
+}
+
 /** Adds a pipeline for each ClickHouse sink and each Kafka table that has none. It is named after its writer. */
 export async function discover(
   { template, except }: Discovery,
@@ -124,7 +164,8 @@ export async function discover(
           ) ?? [],
       ),
     );
-    for (const [name, found] of all.filter(([one]) => !excepted.includes(one))) {
+    for (const writer of all.filter(([one]) => !excepted.includes(one))) {
+      const [[name], found] = [writer, withMasksOfTopic(writer, [...named.values()], valueOf(connectors) ?? [])];
       const id = pipelineIdFrom(name, pipelines);
       if (typeof found === "string")
         undiscovered.push(`${name} is not covered. ${found} Write its pipeline, or name it in \`discover.except\`.`);

@@ -90,7 +90,7 @@ const maskedField = z.preprocess(
 
 export const masked: z.ZodType<MaskedField[]> = z.preprocess(anyAsList, list(maskedField, MASKED));
 
-function overlaps(hidden: MaskedField, needed: FieldMapping): boolean {
+export function overlaps(hidden: MaskedField, needed: FieldMapping): boolean {
   if (hidden.column?.toLowerCase() === needed.column.toLowerCase()) return true;
   if (hidden.from !== needed.from) return false;
   if (hidden.field === null || needed.field === null) return true;

@@ -32,7 +32,7 @@ test("the causes add up to the difference, to the cent, whatever the topics' rec
     const sent = totalOf(all.map(([{ sum }]) => sum));
     expect(totalOf(result.causes.map(({ sum }) => sum ?? "0")).toFixed()).toBe(new Big(last.sum).minus(sent).toFixed());
     expect(sumOf(result.causes, ({ count }) => count ?? 0)).toBe(last.count - sumOf(all, ([{ count }]) => count));
-    expect(result.answer === "agrees").toBe(result.causes.every(({ kind }) => CAUSES[kind][0] === "meant"));
+    expect(result.answer === "differs").toBe(result.causes.some(({ kind }) => CAUSES[kind][0] === "fault"));
   });
   fc.assert(property, { seed: 1, numRuns: 200 });
 });

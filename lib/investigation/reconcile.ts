@@ -44,6 +44,14 @@ function restAt(hop: Hop, rest: Figures, { alsoFilledBy }: NumberAsked): Cause {
   const isShort = rest.count ? rest.count < 0 : rest.sum?.startsWith("-") === true;
   if (hop.isFloat && !rest.count && Math.abs(Number(rest.sum)) <= ROUNDING * Math.abs(Number(hop.sum)))
     return { ...base, kind: "rounding", detail: "The column is a float." };
+  const isWithin = (key: "count" | "sum"): boolean =>
+    rest[key] === null || new Big(rest[key]).abs().lte(new Big(hop.later?.[key] ?? 0).abs());
+  if (hop.later && isWithin("count") && isWithin("sum"))
+    return {
+      ...base,
+      kind: "later",
+      detail: "The table has whole days, and rows went on coming while it was checked.",
+    };
   if (hop.rollup === (isShort ? "rollup-short" : "rollup-over"))
     return {
       ...base,
@@ -58,9 +66,12 @@ function restAt(hop: Hop, rest: Figures, { alsoFilledBy }: NumberAsked): Cause {
   return { ...base, kind: "unexplained", detail };
 }
 
-function headlineOf(asked: NumberAsked, first: Figures | undefined, last: Figures | undefined): string {
+/** A mistyped filter gives this too. */
+const isEmpty = (topic: Figures, causes: Cause[]): boolean => topic.count === 0 && causes.length === 0;
+
+function headlineOf(asked: NumberAsked, first: Hop, last: Figures | undefined, causes: Cause[]): string {
   const key = asked.sum !== null && (last?.sum ?? null) !== null ? "sum" : "count";
-  const [own, sent] = [last?.[key] ?? null, first?.[key] ?? null].map((one) => (one === null ? null : new Big(one)));
+  const [own, sent] = [last?.[key] ?? null, first[key]].map((one) => (one === null ? null : new Big(one)));
   if (!own) return `Rowtrace cannot work out the figure in ${code(asked.table)}.`;
   const shown = (amount: Big): string =>
     key === "sum" ? formatDecimal(amount.toFixed()) : plural(amount.toNumber(), "row");
@@ -69,7 +80,16 @@ function headlineOf(asked: NumberAsked, first: Figures | undefined, last: Figure
       ? `${code(asked.sum ?? "")} in ${code(asked.table)} is ${shown(own)}`
       : `${code(asked.table)} has ${shown(own)}`;
   if (!sent) return `${is}. What the topic has is not known.`;
-  if (own.eq(sent)) return `${is}, as in the topic.`;
+  if (first.isDoubtful) return `${is}. What the topic has is in doubt.`;
+  if (isEmpty(first, causes)) return "No record and no row of the period fits. Check the filters and the period.";
+  const faults = causes.filter(({ kind }) => CAUSES[kind][0] === "fault");
+  const isAllKnown = causes.every((cause) => CAUSES[cause.kind][0] !== "unknown" && cause[key] !== null);
+  const due = own.minus(totalOf(faults.map((cause) => String(cause[key] ?? 0))));
+  if (isAllKnown && !due.eq(sent))
+    return due.eq(own)
+      ? `${is}, and its difference from the topic's ${formatDecimal(sent.toFixed())} is ${faults.length > 0 ? "right by chance" : "meant"}.`
+      : `${is}, and should be ${formatDecimal(due.toFixed())}.`;
+  if (own.eq(sent)) return `${is}, as in the topic${causes.length > 0 ? ", but differences cancel out" : ""}.`;
   const gap = own.minus(sent).abs();
   const share = gap.lt(sent) ? ` (${formatShare(gap.toNumber(), sent.toNumber())})` : "";
   return `${is}: ${formatDecimal(gap.toFixed())}${share} ${own.lt(sent) ? "less" : "more"} than the topic's ${formatDecimal(sent.toFixed())}.`;
@@ -89,6 +109,7 @@ export function reconciliationOf(asked: NumberAsked, read: Observed<TopicFigures
       ) || "The topic",
     ...(failure || topics.length === 0 ? unmeasured : { ...added(topics), evidence: [] }),
     note: [...new Set([why, ...topics.map(({ note }) => note)])].join(" ").trim(),
+    ...(topics.some(({ isDoubtful }) => isDoubtful) && { isDoubtful: true }),
   };
   const tables = parts[0]?.hops.slice(1) ?? [
     { name: asked.table, ...unmeasured, note: why ? "" : "The pipeline's route does not lead to it." },
@@ -130,11 +151,12 @@ export function reconciliationOf(asked: NumberAsked, read: Observed<TopicFigures
     !overall ||
     (asked.sum === null ? overall.count : overall.sum) === null ||
     classes.has("unknown") ||
-    topic.note !== "";
+    topic.isDoubtful === true ||
+    isEmpty(topic, causes);
   return {
     ...asked,
     answer: classes.has("fault") ? "differs" : isOpen ? "unknown" : "agrees",
-    headline: headlineOf(asked, topic, last),
+    headline: headlineOf(asked, topic, last, causes),
     hops: [topic, ...tables].map(({ name, via, count, sum, note, evidence }) => ({
       name,
       ...(via !== undefined && { via }),

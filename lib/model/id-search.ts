@@ -81,7 +81,7 @@ export type Followed = Pick<FoundId, "bucket" | "note" | "isWrong" | "why" | "wa
 export const searchedSchema = z.object({
   pipeline: z.string(),
   /** What is being read, or comes next. */
-  step: z.enum(["tables", "topic", "done"]),
+  step: z.enum(["tables", "topic", "way", "done"]),
   /** Records that were read, of those that its topics retain. */
   scanned: countSchema,
   retained: countSchema,

@@ -31,7 +31,11 @@ export const CAUSES = {
   replaced: ["meant", "Replaced by a later change"],
   reshaped: ["meant", "Several rows, or other rows"],
   kept: ["meant", "Gone only from the table before"],
+  later: ["meant", "Came after the period's end"],
   rounding: ["meant", "Rounding"],
+  joined: ["unknown", "Left out or multiplied by a join"],
+  "every-change": ["unknown", "Every change is added up"],
+  bucketed: ["unknown", "Kept by a coarser time"],
   pending: ["unknown", "Still on their way"],
   unexplained: ["unknown", "Unexplained"],
 } as const;
@@ -79,7 +83,14 @@ export type Reconciliation = z.infer<typeof reconciliationSchema>;
 /** One topic's share, before the differences that no record explains are worked out. */
 export interface TopicFigures {
   /** Empty where the topic does not lead to the table. */
-  hops: (HopFigures & { rollup?: "rollup-short" | "rollup-over"; isFloat?: true })[];
+  hops: (HopFigures & {
+    rollup?: "rollup-short" | "rollup-over";
+    isFloat?: true;
+    /** Its note says why it may be wrong. */
+    isDoubtful?: true;
+    /** For a sound rollup by days: what the table before has got since the period's end. */
+    later?: Pick<HopFigures, "count" | "sum">;
+  })[];
   causes: Cause[];
 }
 

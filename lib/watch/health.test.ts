@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import type { Pulse, Symptom } from "@/lib/model/health";
+import type { RunSummary } from "@/lib/model/run-state";
 import { NO_TRACK_RECORD, symptomsOf, trendOf, type TrackRecord } from "./health";
 
 const pulse = (...symptoms: Symptom[]): Pulse => ({
@@ -33,4 +34,13 @@ test.each([
   [[900, 800, 300, 400], "falling"],
 ])("the trend of the lags %j is %s", (lags, trend) => {
   expect(trendOf(lags)).toBe(trend);
+});
+
+test("a refused batch is put to rest by a run that finds the loss, and not by a clean one", () => {
+  const refused = pulse({ health: "degraded", summary: "Refused.", sinceMs: 0, isSuspicion: true });
+  const window = { from: "1969-12-31T23:45:00Z", to: "1970-01-01T00:01:00Z" };
+  const after = (outcome: string) =>
+    healthsOf(refused, { runs: [{ window, startedAt: window.to, result: { outcome } } as RunSummary] });
+
+  expect([after("all-accounted-for"), after("rows-missing")]).toEqual([["degraded"], []]);
 });

@@ -90,18 +90,15 @@ function ofChecks({ watch, runs: [run], alertsFailing }: TrackRecord, needsRun: 
   return symptom ? [{ ...symptom, runId: last.runId }, ...alerts] : alerts;
 }
 
+/** A person's clean run is no proof, since the records may be from before its window. Watch goes by offsets. */
 function wasChecked(atMs: number, { watch, runs }: TrackRecord): boolean {
   const isWatched = watch?.checks.some(({ window }) => Date.parse(window.from) <= atMs && atMs < Date.parse(window.to));
-  return (
-    isWatched === true ||
-    runs.some(
-      ({ window, startedAt, result }) =>
-        result?.outcome !== "cannot-tell" &&
-        Date.parse(window.from) <= atMs + 1000 &&
-        Date.parse(window.to) > atMs - IN_FLIGHT_MS &&
-        Date.parse(startedAt) >= atMs,
-    )
-  );
+  const foundIt = ({ window, startedAt, result }: RunSummary): boolean =>
+    result?.outcome === "rows-missing" &&
+    Date.parse(window.from) <= atMs + 1000 &&
+    Date.parse(window.to) > atMs - IN_FLIGHT_MS &&
+    Date.parse(startedAt) >= atMs;
+  return isWatched === true || runs.some(foundIt);
 }
 
 /** All that is wrong with a pipeline or not known of it, the worst first. `pulse` is null until its sources have answered. */

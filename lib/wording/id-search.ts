@@ -6,6 +6,7 @@ import { formatCount, listed, plural } from "./count";
 export function describeReach({ searched }: Pick<IdSearchResult, "searched">): string {
   const [all, lookedUp] = [searched.length, searched.filter(({ step }) => step !== "tables").length];
   if (lookedUp < all) return `Looked in the tables of ${formatCount(lookedUp)} of ${plural(all, "pipeline")}.`;
+  if (searched.some(({ step }) => step === "way")) return "A record was found, and its way is not checked yet.";
   const [scanned, retained] = [sumOf(searched, (one) => one.scanned), sumOf(searched, (one) => one.retained)];
   return `Looked in the tables of ${plural(all, "pipeline")}, and at ${formatCount(scanned)} of the ${plural(retained, "record")} in Kafka.`;
 }
@@ -25,7 +26,10 @@ const ANSWERS: Record<FoundId["bucket"], string> = {
 export function describeAnswer({ bucket, isWrong, way }: FoundId): string {
   if (bucket !== "present") return ANSWERS[bucket];
   if (isWrong) return "Arrived, but wrong";
-  return way.some(({ state }) => state === "left-out") ? "Arrived, and left out by a view" : ANSWERS.present;
+  const reached = way.flatMap(({ name, state }) => (state === "passed" ? name : []));
+  return way.some(({ name, state }) => state === "left-out" && !reached.includes(name))
+    ? "Arrived, and left out by a view"
+    : ANSWERS.present;
 }
 
 /** Each reason why a search may have missed something, with the pipelines that it holds for. */

@@ -188,6 +188,8 @@ export async function findIds(
       scanTopic(collection, own, target, onRead),
     );
     addGaps(progress, gaps);
+    if (located.size > 0) progress.step = "way";
+    report();
     for (const lead of target.leads) {
       const record = located.get(lead.typed);
       if (record) followed.set(lead, await withRecord(target, lead, record, hooks));

@@ -54,11 +54,18 @@ export async function followRecord(
   const [bucket, isWrong] = [bucketOf(decision), !!decision.duplicates || !!decision.altered];
   const { stages, verdict } = diagnosis;
   const blamed = decision.hop ?? verdict.stage;
-  const findings = stages.find((stage) => stage.id === blamed)?.findings ?? [];
+  // The run may blame another record's loss.
+  const findings =
+    bucket === "unknown"
+      ? stages.flatMap((stage) => stage.findings).filter(({ effect }) => effect === "unknown")
+      : (stages.find((stage) => stage.id === blamed)?.findings ?? []);
   const isPlain = (bucket === "present" && !isWrong) || (bucket === "byDesign" && !(blamed && isHop(blamed)));
   const [why] = isPlain
     ? []
-    : findings.filter(({ effect, rule }) => (bucket === "byDesign" ? rule === "hop.left-out" : effect !== "info"));
+    : // How the pipeline stands now explains only why a record waits.
+      findings.filter(({ effect, rule, when }) =>
+        bucket === "byDesign" ? rule === "hop.left-out" : effect !== "info" && (when !== "now" || !isMissing(bucket)),
+      );
   const faults = [
     decision.duplicates ? "It has surplus rows." : "",
     decision.altered ? "Its row has a wrong value." : "",
@@ -66,7 +73,7 @@ export async function followRecord(
   return {
     bucket,
     isWrong,
-    note: [sentenceOf(decision), ...faults].join(" ").trim(),
+    note: [sentenceOf(decision), ...faults].filter(Boolean).join(" "),
     why: why ? { summary: why.summary, detail: why.detail, nextStep: why.nextStep } : null,
     way: (await kindOf(collection.scope).wayOf?.(collection, entry)) ?? alongStages(investigated, entry, diagnosis),
   };

@@ -1,11 +1,13 @@
 import type { RecordContent } from "@/lib/core/masking/record";
 import { partitionsForKey } from "@/lib/kafka/client/partitioner";
 import type { Collection } from "@/lib/kafka/collection";
+import { spellId, splitId } from "@/lib/kafka/identity/id-columns";
 import { contentOf } from "@/lib/kafka/records/preview";
 import { readAgain, spanCount, type Spans } from "@/lib/kafka/topic/collect-records";
+import { idColumnsFor } from "@/lib/kafka/topic/describe-record";
 import type { PartitionBounds } from "@/lib/model/facts/kafka";
 import type { TopicRecord } from "@/lib/model/facts/records";
-import { distinct, sumOf } from "@/lib/model/grouping";
+import { distinct, least, sumOf } from "@/lib/model/grouping";
 import { NOT_READ, valueOf } from "@/lib/model/observed";
 import { idPartsOf, type FieldMapping, type Pipeline } from "@/lib/model/pipeline";
 import { intersect, maxOffset, sizeOf, subtract, unite, type Span } from "@/lib/model/span";
@@ -99,13 +101,25 @@ export async function scanTopic(
   const reader = { ...collection, facts: { ...facts, ...(isAsWritten && { table: NOT_READ }) } };
   const search = kindOf(pipeline).idSearch(reader, pipeline);
   const open = new Map(leads.flatMap((lead) => distinct([lead.id ?? lead.raw, lead.raw]).map((id) => [id, lead])));
+  const sought = new Map(open);
+  const columns = idColumnsFor(collection);
+  const leadOf = (id: string | null): Lead | undefined =>
+    id === null
+      ? undefined
+      : (sought.get(id) ?? (isAsWritten ? sought.get(spellId(splitId(id, columns.length), columns) ?? "") : undefined));
   const found = new Map<Lead, TopicRecord>();
   const keeps = (record: TopicRecord): boolean => {
     if (record.undecoded?.hides === "row")
       gaps.add(`Some records could not be decoded. ${said(record.undecoded.problem)}`);
-    const lead = record.aborted ? undefined : open.get(record.id ?? "");
+    const lead = record.aborted ? undefined : leadOf(record.id);
     const earlier = lead && found.get(lead);
-    if (lead && (!earlier || earlier.partition === record.partition || earlier.timestampMs <= record.timestampMs))
+    if (
+      lead &&
+      (!earlier ||
+        (earlier.partition === record.partition
+          ? earlier.offset < record.offset
+          : earlier.timestampMs <= record.timestampMs))
+    )
       found.set(lead, record);
     return false;
   };
@@ -114,11 +128,11 @@ export async function scanTopic(
   const [retained, { maxScannedRecords }] = [sumOf(bounds.value.partitions.map(retainedOf), sizeOf), scope.limits];
   onRead(0, retained);
   let scanned = 0;
-  for (const tier of await tiersFor(collection, leads)) {
-    while (open.size > 0 && scanned < maxScannedRecords) {
-      const spans = nextStep(tier, unread, Math.min(RECORDS_PER_STEP, maxScannedRecords - scanned));
+  const readWhile = async (tier: Spans, most: number, goesOn: () => boolean): Promise<void> => {
+    while (goesOn() && scanned < most) {
+      const spans = nextStep(tier, unread, Math.min(RECORDS_PER_STEP, most - scanned));
       if (spans.size === 0) break;
-      const read = recorder.unkept(await search.read("Search for the id", spans, keeps, (id) => open.has(id)));
+      const read = recorder.unkept(await search.read("Search for the id", spans, keeps, (id) => !!leadOf(id)));
       const shortfall = read.ok ? read.value.shortfall : read;
       if (shortfall) gaps.add(said(shortfall));
       for (const [partition, own] of spans)
@@ -127,7 +141,19 @@ export async function scanTopic(
       scanned += read.ok ? spanCount(spans) : 0;
       onRead(read.ok ? spanCount(spans) : 0, 0);
     }
-  }
+  };
+  for (const tier of await tiersFor(collection, leads)) await readWhile(tier, maxScannedRecords, () => open.size > 0);
+  // An id that was sent again goes by its last record, which may be the one that is missing.
+  const earliestMs = least([...found.values()].map(({ timestampMs }) => Math.max(0, timestampMs)));
+  const since = earliestMs === null ? null : valueOf(recorder.unkept(await topic.bounds(earliestMs, earliestMs)));
+  const later: Spans = new Map(
+    since?.partitions.map((own) => [own.partition, unite([{ start: own.windowStart, end: own.highWatermark }])]),
+  );
+  await readWhile(later, scanned + scope.limits.maxRecords, () => true);
+  if (nextStep(later, unread, 1).size > 0)
+    gaps.add(
+      `After its record, only the newest ${formatCount(scope.limits.maxRecords)} were searched for a later one with the same id.`,
+    );
   if (open.size > 0 && spanCount(unread) > 0)
     gaps.add(`The search stopped after ${formatCount(scanned)} records. Raise \`limits.maxScannedRecords\`.`);
 
@@ -137,7 +163,12 @@ export async function scanTopic(
   const withheld = mask?.unmatched.length ? `[withheld: the record lacks the masked ${listed(mask.unmatched)}]` : null;
   const shown = (text: string | null = null): string | null =>
     text === null ? null : (withheld ?? redactor.clean(text));
-  for (const [{ typed }, record] of found)
+  // Two spellings of one id share its record.
+  const placed = leads.flatMap((lead) => {
+    const record = found.get(lead) ?? found.get(sought.get(lead.id ?? lead.raw) ?? lead);
+    return record ? [[lead, record] as const] : [];
+  });
+  for (const [{ typed }, record] of placed)
     located.set(typed, { record, key: shown(contents?.get(record)?.key), value: shown(contents?.get(record)?.value) });
-  return { located, gaps: open.size > 0 ? [...gaps] : [] };
+  return { located, gaps: [...gaps] };
 }

@@ -83,6 +83,8 @@ export const NO_READINGS = {
   route: notRead<Route>(),
   hops: notRead<RouteChecked>(),
   figures: notRead<TopicFigures>(),
+  /** A Kafka table that reads the topic in the pipeline's group, though no view leads from it to the table. */
+  strayKafkaTable: notRead<string | null>(),
   consumerErrors: notRead<ConsumerError[]>(),
   deadLetters: notRead<DeadLetters>(),
   filterSigns: notRead<FilterSigns>(),

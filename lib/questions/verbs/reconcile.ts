@@ -1,8 +1,9 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { maskFor } from "@/lib/core/masking/mask";
 import { parseDay, parseTimezone } from "@/lib/input/time";
 import { parseWindow } from "@/lib/input/window";
-import { integerRange, timeType } from "@/lib/kafka/identity/column-type";
+import { bareType, integerRange, timeType } from "@/lib/kafka/identity/column-type";
 import type { Window } from "@/lib/model/time";
 import { launch, type RunOptions, type StartedRun } from "@/lib/runs/verbs/launch";
 import { requireInvestigator } from "@/lib/service/access";
@@ -61,6 +62,8 @@ function periodOf({ day, from, to }: Input, zone: string, byDays: boolean): Wind
   const now = new Date();
   const days = (first: string, last: string): Window =>
     parseWindow({ from: parseDay(first, zone, now).from, to: parseDay(last, zone, now).to }, zone, now);
+  if (day && Date.parse(parseField("day", () => parseDay(day, zone, now)).from) > now.getTime())
+    throw new ServiceError("invalid", "This day has not begun.", "day");
   if (day) return parseField("day", () => days(day, day));
   const window = parseField("from", () => parseWindow({ from, to: to || undefined }, zone, now));
   return byDays
@@ -92,6 +95,8 @@ export async function startReconciliation(
     columnNamed(found, column, columns.filters, "where", "compared with a value");
     if (integerRange(typeOf(column)) && !/^-?\d+$/.test(value))
       throw new ServiceError("invalid", `${column} holds whole numbers. Give one, with no quotes.`, "where");
+    if (bareType(typeOf(column)) === "Bool" && !/^(true|false|[01])$/i.test(value))
+      throw new ServiceError("invalid", `${column} holds true or false. Give one of them.`, "where");
     return { column, value };
   });
   const sum = input.sum ? columnNamed(found, input.sum, columns.sums, "sum", "added up") : null;
@@ -100,10 +105,12 @@ export async function startReconciliation(
   if (timezone !== pipeline.timezone && timeType(typeOf(time))?.dateOnly)
     throw new ServiceError(
       "invalid",
-      `${time} holds dates, which are days in ${pipeline.timezone}. Leave the zone out.`,
+      `${time} holds dates, which are taken for days in ${pipeline.timezone}. If they are not, set the pipeline's \`timezone\`.`,
       "timezone",
     );
   const window = periodOf(input, timezone, timeType(typeOf(time))?.dateOnly === true);
+  // A row whose time is in whole seconds falls into the period until its last second is over.
+  await sleep(Math.max(0, 1000 * Math.ceil(Date.parse(window.to) / 1000) - Date.now()));
   const reconcile = { table: table.stored, time, where, sum, alsoFilledBy: columns.pipelines.slice(1) };
   return launch(ctx, { pipeline, window, upstream: null, reconcile }, options);
 }

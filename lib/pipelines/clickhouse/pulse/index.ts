@@ -86,6 +86,24 @@ function serverSymptoms(server: Observed<ServerPulse>, destinations: Destination
   ];
 }
 
+/** A Kafka table goes on committing while any view reads it, whether or not that leads to the pipeline's table. */
+function deadEnds(
+  { consumer: { group } }: Pipeline,
+  { tables, kafkaTables }: ServerPulse,
+  destinations: Destination[],
+): Symptom[] {
+  return destinations.flatMap(({ topic, named, kafkaTable }): Symptom[] => {
+    if (kafkaTable)
+      return tables.after(dotted(kafkaTable)).length > 1
+        ? []
+        : [{ health: "failing", summary: `No view reads ${dotted(kafkaTable)}.` }];
+    const astray = kafkaTables.find((one) => one.group === group && consumes(one, topic, group ?? ""));
+    return astray && named && tables.has(named)
+      ? [{ health: "failing", summary: `No view leads from ${dotted(astray.name)} to ${dotted(named)}.` }]
+      : [];
+  });
+}
+
 /** A connector that goes on past errors stays RUNNING and has no lag, whatever it drops. */
 function refusals(
   { consumer }: Pipeline,
@@ -180,6 +198,7 @@ export async function pulseOf(pipeline: Pipeline, reads: SharedReads): Promise<P
       ...(halts.every(({ health }) => health === "unknown") ? delayIn(backlog, isWriting) : []),
       ...serverSymptoms(read, destinations),
       ...(connector && server ? refusals(pipeline, connector, server, topics) : []),
+      ...(!connector && server ? deadEnds(pipeline, server, destinations) : []),
       ...letters.symptoms,
     ],
     writer,

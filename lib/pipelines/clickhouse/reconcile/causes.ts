@@ -9,6 +9,7 @@ import type { CauseKind } from "@/lib/model/reconciliation";
 import type { Scope } from "@/lib/model/scope";
 import type { Share } from "../client/figures";
 import { keepingOf } from "../route/discover";
+import type { Figure } from "./figure";
 import type { Leg } from "./lineage";
 import type { RecordShare } from "./shares";
 
@@ -28,6 +29,10 @@ export interface Judged {
   decision: Decision;
   /** A later record of the window has its id, and reached the table. */
   isOutdated: boolean;
+  /** Another record stands for the same event: this one was sent twice, or was mended and replayed. */
+  isCopy: boolean;
+  /** It has such a copy, or is one. */
+  isResent: boolean;
 }
 
 const WRITER_CAUSES = {
@@ -42,8 +47,13 @@ const twice = (times: number): Held => ({
   why: { kind: "duplicated", detail: "The table has their rows more than once." },
 });
 
-function afterWriter({ decision }: Judged): Held {
+/** What such a join does to a record depends on another table, and may not be meant. */
+const isTableJoin = (clause: string): boolean => /^([A-Z]+ )*JOIN /.test(clause) && !/^(LEFT )?ARRAY /.test(clause);
+
+function afterWriter({ decision, isCopy }: Judged): Held {
   const bucket = bucketOf(decision);
+  // The row that was found is its replay's.
+  if (isCopy && decision.reason === "restored") return gone("replaced", sentenceOf(decision));
   const isWriters = !decision.hop && !["buffered", "collapsed", "view-dropped"].includes(decision.reason);
   if (isWriters && Object.hasOwn(WRITER_CAUSES, bucket))
     return gone(WRITER_CAUSES[bucket as keyof typeof WRITER_CAUSES], sentenceOf(decision));
@@ -63,13 +73,19 @@ function heldAlong(legs: Leg[], judged: Judged, facts: Facts, { fromMs, toMs }: 
       !!hop &&
       (hops?.traces.get(record)?.lostAt === hop.id || (decision.reason === "hop-lost" && decision.hop === hop.id));
     const row = isStorage && decision.misplacement ? valueOf(facts.rows)?.byId.get(record.id ?? "")?.[0] : null;
-    const ownTimes =
-      fate?.says === "whole" && fate.rows > 0
+    // A copy's row is its own, and no surplus of the record's.
+    const ownTimes = judged.isResent
+      ? 1
+      : fate?.says === "whole" && fate.rows > 0
         ? 1 + fate.surplus / fate.rows
         : isStorage
           ? 1 + (decision.duplicates ?? 0)
           : 1;
-    if (fate?.says === "dropped") passedOn = gone("left-out", `${view} leaves them out by ${code(fate.clause)}.`);
+    if (fate?.says === "dropped")
+      passedOn = gone(
+        isTableJoin(fate.clause) ? "joined" : "left-out",
+        `${view} leaves them out by ${code(fate.clause)}.`,
+      );
     else if (isLostHere) passedOn = gone("lost", `${view} makes rows of them, and the table lacks those.`);
     else if (decision.reason === "buffered" && hop?.kind === "buffer") passedOn = gone("pending", sentenceOf(decision));
     else if (row && row.eventMs !== null && (row.eventMs < fromMs || row.eventMs >= toMs))
@@ -90,11 +106,23 @@ export interface Change extends Why, Share {
 
 const NONE: Share = { count: 0, sum: ZERO };
 
-function whyOther(before: RecordShare, after: RecordShare, isReshaped: boolean): Why {
+/** Why the views of some `legs` make another share of a record than it had. */
+function whyOther(before: RecordShare, after: RecordShare, legs: Leg[], isBucketed: boolean): Why {
   if (before && after && before.isInPeriod !== after.isInPeriod) {
-    const detail = `Their own time is ${after.isInPeriod ? "outside" : "in"} the period, and the table has them ${after.isInPeriod ? "in" : "outside"} it. Compare its time zone with the pipeline's.`;
+    if (isBucketed)
+      return {
+        kind: "bucketed",
+        detail: "The table's times are rounded, and the period cuts through them. Ask for a period that does not.",
+      };
+    const detail = `Their own time is ${after.isInPeriod ? "outside" : "in"} the period, and the table has them ${after.isInPeriod ? "in" : "outside"} it. Compare its time zone with the pipeline's \`timezone\`.`;
     return { kind: "other-time", detail };
   }
+  const selects = legs.flatMap((leg) => leg.selects);
+  const joins = selects.flatMap((select) => select.joins);
+  const spreads = joins.length > 0 || selects.some(({ items }) => items.join().includes("arrayJoin("));
+  const isReshaped = after ? !!before && before.count !== after.count : spreads;
+  if (joins.some(isTableJoin) && (isReshaped || after?.sum.abs().gt(before?.sum.abs() ?? 0)))
+    return { kind: "joined", detail: "The table that the view joins has several rows for them, or none." };
   if (isReshaped)
     return { kind: "reshaped", detail: "The view makes several rows of a record, or leaves some of them out." };
   return {
@@ -103,17 +131,25 @@ function whyOther(before: RecordShare, after: RecordShare, isReshaped: boolean):
   };
 }
 
+const SENT_TWICE: Why = { kind: "duplicated", detail: "They are in the topic twice, and the table has both." };
+const EVERY_CHANGE: Why = {
+  kind: "every-change",
+  detail: "The table before keeps only the last change of each id, and this one has them all.",
+};
+const KEPT: Why = { kind: "kept", detail: "Only the table before lacks them, or has them twice." };
+
 /** What one record changes in the figure at each of the `measured` legs, against the one before. */
 export function changesOf(
   judged: Judged,
   { own, atLeg }: { own: RecordShare; atLeg: (RecordShare | undefined)[] },
-  { legs, measured, facts, scope }: { legs: Leg[]; measured: number[]; facts: Facts; scope: Scope },
+  { figure, measured, facts, scope }: { figure: Figure; measured: number[]; facts: Facts; scope: Scope },
 ): Change[] {
+  const { legs, isBucketed } = figure;
   const held = heldAlong(legs, judged, facts, scope);
   const counted = (share: RecordShare, times: number): Share =>
     share?.isInPeriod ? { count: share.count * times, sum: share.sum.times(times) } : NONE;
   const changes: Change[] = [];
-  let before = { share: own, times: 1, leg: -1 };
+  let before = { share: judged.isCopy ? null : own, times: 1, leg: -1 };
   for (const leg of measured) {
     const [{ times, why } = { times: 1, why: null }, known] = [held[leg], atLeg[leg]];
     const share = times === 0 || known === undefined ? before.share : known;
@@ -121,22 +157,13 @@ export function changesOf(
       if (from.count !== to.count || !from.sum.eq(to.sum))
         changes.push({ ...cause, leg, count: to.count - from.count, sum: to.sum.minus(from.sum) });
     };
-    const kept: Why = {
-      kind: times > before.times ? "kept" : "replaced",
-      detail: "Only the table before lacks them, or has them twice.",
-    };
+    const kept = held[before.leg]?.why?.kind === "replaced" && figure.isRollup(leg) ? EVERY_CHANGE : KEPT;
     add(why ?? kept, counted(before.share, before.times), counted(before.share, times));
-    const isReshaped = before.share?.count !== share?.count && !!share && !!before.share;
-    const spreads = legs
-      .slice(before.leg + 1, leg + 1)
-      .some(({ selects }) =>
-        selects.some(({ joins, items }) => joins.length > 0 || items.join().includes("arrayJoin(")),
-      );
-    add(
-      whyOther(before.share, share, isReshaped || (spreads && !share)),
-      counted(before.share, times),
-      counted(share, times),
-    );
+    const other =
+      judged.isCopy && !before.share
+        ? SENT_TWICE
+        : whyOther(before.share, share, legs.slice(before.leg + 1, leg + 1), isBucketed);
+    add(other, counted(before.share, times), counted(share, times));
     before = { share, times, leg };
   }
   return changes;

@@ -1,77 +1,20 @@
 import { bucketOf } from "@/lib/core/classification";
 import { buildCase } from "@/lib/core/case";
 import { totalOf } from "@/lib/core/decimal";
+import { code } from "@/lib/core/phrases";
 import { isInTable } from "@/lib/model/accounting";
 import type { Facts } from "@/lib/model/facts";
 import { dotted } from "@/lib/model/facts/table";
 import { groupBy, sumOf } from "@/lib/model/grouping";
 import { gap, mapObserved, observed, valueOf, type Observed } from "@/lib/model/observed";
-import type { Cause, TopicFigures } from "@/lib/model/reconciliation";
+import type { Cause } from "@/lib/model/reconciliation";
 import { plural } from "@/lib/wording/count";
 import { classify } from "../classify/window";
-import { readFigure } from "../client/figures";
-import { readTableHolders } from "../client/hops";
-import { UNCACHED } from "../client/lookup";
 import type { TableCollection } from "../client/session";
-import { asDefined, identifier, nested, NOTHING, sql, tableIdentifier } from "../client/sql";
-import { keepingOf } from "../route/discover";
-import { LAGGING, tooLarge } from "../route/doubts";
-import { wholeOf } from "../route/inputs";
 import { changesOf, type Judged } from "./causes";
 import { Figure } from "./figure";
-import type { Leg } from "./lineage";
 import { collectShares } from "./shares";
-
-type Hop = TopicFigures["hops"][number];
-type Figures = Omit<Hop, "name">;
-
-const without = (note: string, evidence: string[] = []): Figures => ({ count: null, sum: null, note, evidence });
-
-async function figuresOfTable(
-  collection: TableCollection,
-  figure: Figure,
-  { table, step }: Leg,
-  index: number,
-): Promise<Figures> {
-  const formula = figure.formulaAt(index);
-  if (keepingOf(table) === "none") return without("It keeps no rows.");
-  if (!formula) return without("The table no longer has the columns that were asked for.");
-  const unfit = tooLarge(collection, table, formula.narrowing !== null);
-  const holders = unfit ? gap(unfit.reason, unfit.remedy) : await readTableHolders(collection, table);
-  if (!holders.ok) return without(`${holders.reason} ${holders.remedy}`, holders.evidence);
-  if (holders.value.mayLag) return without(`${LAGGING.reason} ${LAGGING.remedy}`);
-
-  // A report must read such a table with FINAL, or its figure would change with each merge.
-  const stored = sql`${tableIdentifier(table.readAs)} ${/Replacing|Collapsing/.test(table.engine) ? sql`FINAL` : NOTHING}`;
-  const whole = wholeOf(table);
-  const numbered = sql`
-    SELECT ${[...whole.columns.keys()].map(identifier)}, rowNumberInAllBlocks() AS ${asDefined(whole.tag)}
-    FROM ${stored} WHERE ${formula.narrowing ?? 1}`;
-  const rows = formula.from({ ...whole, query: numbered });
-  const asking = {
-    ...formula,
-    isInPeriod: sql`${formula.narrowing && !formula.isOwn ? 1 : formula.isInPeriod} AND ${UNCACHED}`,
-    count: formula.count?.(rows) ?? sql`0`,
-  };
-  const title = `The figure in ${table.readAs.table}`;
-  const read = await readFigure(
-    collection.clickhouse,
-    title,
-    formula.isOwn ? stored : nested(rows.query),
-    holders.value,
-    asking,
-  );
-  if (!read.ok) return without(`${read.reason} ${read.remedy}`, read.evidence);
-  const [difference] = (step.hop && valueOf(collection.facts.hops)?.hops.get(step.hop.id)?.groups?.differences) ?? [];
-  return {
-    count: formula.count ? read.value.count : null,
-    sum: formula.amount ? read.value.sum.toFixed() : null,
-    note: formula.isOwn ? "" : "Worked out by running the views after it on its rows.",
-    evidence: read.evidence,
-    ...(difference && { rollup: `rollup-${difference.direction}` }),
-    ...(formula.amount?.type.includes("Float") && { isFloat: true }),
-  };
-}
+import { cameLater, figuresOfTable, without, type Figures, type Hop } from "./table-figures";
 
 /** A figure for part of the records would pass for the whole. */
 function judgedRecords({ scope, facts }: TableCollection): Observed<Judged[]> {
@@ -83,12 +26,27 @@ function judgedRecords({ scope, facts }: TableCollection): Observed<Judged[]> {
     return gap("Kafka no longer has all of the period's records, or did not give them.", "See the Kafka stage.");
   const makers = entries.flatMap(({ record, decision }) => (record && !record.tombstone ? [{ record, decision }] : []));
   const written = makers.filter(({ decision }) => isInTable(bucketOf(decision)) || decision.logged);
+  // A replay may have its original's timestamp.
+  const isRestored = ({ decision }: Pick<Judged, "decision">): number => Number(decision.reason === "restored");
   const latest = new Map(
-    written.sort((a, b) => a.record.timestampMs - b.record.timestampMs).map(({ record }) => [record.id, record]),
+    written
+      .sort((a, b) => isRestored(b) - isRestored(a) || a.record.timestampMs - b.record.timestampMs)
+      .map(({ record }) => [record.id, record]),
   );
+  const isWritten = new Set(written.flatMap(({ record, decision }) => (decision.reason === "restored" ? [] : record)));
+  // The one that stands for an event is its last that was written.
+  const ranked = makers.toSorted((a, b) => Number(isWritten.has(a.record)) - Number(isWritten.has(b.record)));
+  const eventOf = ({ record, decision }: (typeof makers)[number]): unknown => {
+    const last = latest.get(record.id);
+    const { id, digest } = decision.reason === "restored" && last && isWritten.has(last) ? last : record;
+    return id === null ? record : `${digest} ${id}`;
+  };
+  const events = groupBy(ranked, eventOf);
   return observed(
     makers.map((one) => ({
       ...one,
+      isCopy: events.get(eventOf(one))?.at(-1) !== one,
+      isResent: events.get(eventOf(one))?.length !== 1,
       isOutdated: one.record.id !== null && (latest.get(one.record.id) ?? one.record) !== one.record,
     })),
     [],
@@ -101,7 +59,7 @@ async function figuresOfTopic(
   tables: Hop[],
 ): Promise<{ topic: Figures; causes: Cause[] }> {
   const { scope, facts, recorder } = collection;
-  const { legs, cutOff } = figure;
+  const { cutOff } = figure;
   const measured = tables.flatMap(({ count, sum }, index) => (count !== null || sum !== null ? index : []));
   const judged = cutOff === null ? judgedRecords(collection) : gap(cutOff, "");
   const read = judged.ok
@@ -117,12 +75,12 @@ async function figuresOfTopic(
       topic: read.ok ? without("") : without(`${read.reason} ${read.remedy}`.trim(), read.evidence),
       causes: [],
     };
-  const { byRecord, lacksAmounts, unreadable } = read.value;
+  const { byRecord, lacksAmounts, unreadable, isLookedUp } = read.value;
   const hasSum = figure.amount !== null && !lacksAmounts;
   const changes = judged.value.flatMap((one) => {
     const shares = byRecord.get(one.record);
     return shares
-      ? changesOf(one, shares, { legs, measured, facts, scope }).map((change) => ({ ...change, record: one.record }))
+      ? changesOf(one, shares, { figure, measured, facts, scope }).map((change) => ({ ...change, record: one.record }))
       : [];
   });
   const causes: Cause[] = [];
@@ -152,16 +110,30 @@ async function figuresOfTopic(
       evidence,
     });
   }
-  const counted = [...byRecord.values()].flatMap(({ own }) => (own?.isInPeriod ? own.sum : []));
-  const notes = [
-    lacksAmounts ? "The records have no field from which the sum is made." : "",
-    unreadable > 0 ? `It leaves out ${plural(unreadable, "record")} whose fields cannot be read.` : "",
-  ];
-  const topic = {
+  const inPeriod = judged.value.filter(({ record }) => byRecord.get(record)?.own?.isInPeriod);
+  const counted = inPeriod.flatMap(({ record, isCopy }) => (isCopy ? [] : (byRecord.get(record)?.own?.sum ?? [])));
+  // The topic's figure is worked out in the table's types, so it shares their faults.
+  const spoiled = (valueOf(facts.values)?.alterations ?? []).filter(
+    ({ column, kind }) => figure.derivesFrom(column) || (kind === "absent" && figure.amount?.columns.includes(column)),
+  );
+  const doubts = [
+    lacksAmounts && "The records have no field from which the sum is made.",
+    unreadable > 0 && `It may be off by ${plural(unreadable, "record")} whose fields cannot be read.`,
+    isLookedUp && "The sum takes values from another table, so this figure rests on that table as it is now.",
+    ...spoiled.map(
+      ({ column, count }) => `It rests on ${code(column)}, which is wrong in the rows of ${plural(count, "record")}.`,
+    ),
+  ].filter((doubt) => doubt !== false);
+  const copies = inPeriod.length - counted.length;
+  const topic: Figures = {
     count: counted.length,
     sum: hasSum ? totalOf(counted).toFixed() : null,
-    note: notes.join(" ").trim(),
+    note: [
+      ...doubts,
+      ...(copies > 0 ? [`It leaves out ${plural(copies, "copy", "copies")} of records that were sent again.`] : []),
+    ].join(" "),
     evidence: [],
+    ...(doubts.length > 0 && { isDoubtful: true }),
   };
   return { topic, causes };
 }
@@ -179,6 +151,8 @@ export async function collectReconciliation(collection: TableCollection): Promis
         : await figuresOfTable(collection, figure, leg, index);
     tables.push({ name: dotted(leg.table.readAs), ...(leg.step.hop && { via: leg.step.hop.name.table }), ...figures });
   }
+  for (const [index, own] of tables.entries())
+    own.later = await cameLater(collection, figure, index, tables[index - 1]);
   const { topic, causes } = await figuresOfTopic(collection, figure, tables);
   // A Kafka table is the writer, and no stop on the way.
   const shown = tables.filter((_, index) => figure.legs[index]?.table.engine !== "Kafka");

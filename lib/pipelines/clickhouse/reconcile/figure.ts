@@ -74,6 +74,9 @@ export class Figure {
     for (; step?.table && cutOff === null; step = step.parent) {
       const selects = await vet(collection.clickhouse, step);
       if (!selects.ok) cutOff = `The step to ${dotted(step.table.readAs)} cannot be followed. ${selects.reason}`;
+      const { readAs } = step.table;
+      if (steps.value.filter(({ table }) => table && dotted(table.readAs) === dotted(readAs)).length > 1)
+        cutOff = `Several of the route's views fill ${dotted(readAs)}, and a number is followed along one way only.`;
       legs.unshift({ step, table: step.table, selects: selects.ok ? selects.value : [] });
     }
     const { mask } = collection.recorder;
@@ -81,6 +84,35 @@ export class Figure {
     const masked = named.find((column) => mask?.covers(ancestryOf(legs, column)));
     if (masked !== undefined) return gap(`\`${masked}\` may hold a masked field.`, "Choose another column.");
     return observed(legs.length > 0 ? new Figure(legs, asked, collection.scope, cutOff) : null, []);
+  }
+
+  /** The same figure for the day after the period's end. */
+  get afterwards(): Figure {
+    const { toMs } = this.scope;
+    return new Figure(this.legs, this.asked, { ...this.scope, fromMs: toMs, toMs: toMs + 86_400_000 }, this.cutOff);
+  }
+
+  get looksUp(): boolean {
+    return this.legs.some(({ selects }) =>
+      selects.some(({ joins, items }) =>
+        /\b(?<!ARRAY )JOIN |dictGet|joinGet|SELECT /.test([...joins, ...items].join()),
+      ),
+    );
+  }
+
+  get isBucketed(): boolean {
+    return /toStartOf(?!Day)|toMonday|toLastDay|date_?trunc|timeSlot/i.test(ancestryOf(this.legs, this.asked.time));
+  }
+
+  /** Whether the figure is made from a column, other than by adding up the field that it copies. */
+  derivesFrom(column: string): boolean {
+    const { sum, where } = this.asked;
+    const named = [...where.map((one) => one.column), ...(sum === null || this.amount?.fields.length ? [] : [sum])];
+    return named.some((name) =>
+      ancestryOf(this.legs, name)
+        .split(/[^\p{L}\p{N}_]+/u)
+        .includes(column),
+    );
   }
 
   /** The rows that the legs from `first` to `last` make of these. `keepsAll`: as if no view left anything out. */

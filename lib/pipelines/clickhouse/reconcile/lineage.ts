@@ -13,7 +13,7 @@ export interface Leg {
 /** Functions whose result is their first argument, as far as the result's type can hold it. */
 export const KEEPING = {
   amount:
-    /^(sum(Simple)?(State)?|to(U?Int|Float|Decimal)\d+(Or(Zero|Null|Default))?|CAST|accurateCast\w*|ifNull|coalesce|assumeNotNull|toNullable|toString)$/,
+    /^(sum(Simple)?(State)?|to(U?Int|Float|Decimal)\d+(Or(Zero|Null|Default))?|CAST|accurateCast\w*|assumeNotNull|toNullable|toString)$/,
   time: /^(toDate(32|Time\w*)?|toStartOf\w+|parseDateTime\w*|fromUnixTimestamp\w*|toTimeZone|CAST|assumeNotNull)$/,
   value: /^toLowCardinality$/,
 };

@@ -21,6 +21,8 @@ export interface Shares {
   lacksAmounts: boolean;
   /** Records that cannot be read, so that nothing says whether they match. */
   unreadable: number;
+  /** The sum takes values from another table or a dictionary. */
+  isLookedUp: boolean;
 }
 
 /** Runs the views on the records, to find what each should add to the figure at each of the `measured` legs. */
@@ -32,14 +34,14 @@ export async function collectShares(
 ): Promise<Observed<Shares>> {
   const { clickhouse, recorder, scope } = collection;
   const [first] = figure.legs;
-  const shares: Shares = { byRecord: new Map(), lacksAmounts: false, unreadable: 0 };
+  const shares: Shares = { byRecord: new Map(), lacksAmounts: false, unreadable: 0, isLookedUp: false };
   const isWithin = (ms: number): boolean => scope.fromMs <= ms && ms < scope.toMs;
   const fields = figure.amount?.fields ?? [];
   for (const batch of first ? inBatches(records) : []) {
     const input = first && (await fromRecords(collection, first.table, batch, "lenient"));
     if (!input?.ok) return input ?? gap("The route has no table.", "Check `sink.table`.");
     const written = await readAgain(collection, fields.length > 0 ? batch : [], (reading) =>
-      fields.map((field) => decimalOf(textOf(reading.at({ from: "value", field })))).find(Boolean),
+      fields.map((field) => textOf(reading.at({ from: "value", field }))).find(Boolean),
     );
     if (!written.ok) return written;
     const { numbers, attach, records: numbered, shapeless } = input.value;
@@ -70,9 +72,18 @@ export async function collectShares(
       if (!read.ok) failure ??= read;
       else earliest ??= index;
       if (isUnknown(formula.time.name)) timeless.add(index);
+      shares.isLookedUp ||=
+        fields.length === 0 && rows.columns.get(formula.amount?.name ?? "")?.doubt === "looked-up" && figure.looksUp;
       shares.lacksAmounts ||= isUnknown(formula.amount?.name);
     }
-    if (earliest === null) return failure ?? gap("No table on the way could be read.", "See each table's note.");
+    if (earliest === null)
+      return (
+        failure ??
+        gap(
+          "No table on the way has this figure.",
+          "A table that adds rows up has no count, unless a view counts them. Choose a column to sum.",
+        )
+      );
 
     const isFiltered = (scope.reconcile?.where.length ?? 0) > 0;
     shares.unreadable += batch.length - numbered.flat().length;
@@ -86,10 +97,12 @@ export async function collectShares(
         });
         const share = atLeg[earliest] ?? null;
         const eventMs = goesByEventTime(collection, figure) ? record.eventMs : null;
-        if (isFiltered && shapeless.has(record)) shares.unreadable += 1;
+        const text = written.value.get(record);
+        const amount = decimalOf(text ?? null);
+        if (shapeless.has(record) ? isFiltered : share?.isInPeriod && text && !amount) shares.unreadable += 1;
         const own = share && {
           count: 1,
-          sum: written.value.get(record) ?? share.sum,
+          sum: amount ?? share.sum,
           isInPeriod: eventMs === null ? share.isInPeriod : isWithin(eventMs),
         };
         shares.byRecord.set(record, { own, atLeg });

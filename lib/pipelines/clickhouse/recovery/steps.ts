@@ -193,7 +193,10 @@ export function stepsOf(
   gone: number,
 ): Pick<Plan, "steps" | "files"> {
   if (replayable.length + gone === 0) return { steps: [] };
-  const { safe, step: withheld } = withoutOverwrites(investigated, replayable);
+  const { safe, step: withheld } = withoutOverwrites(
+    investigated,
+    valueOf(investigated.facts.strayKafkaTable) ? [] : replayable,
+  );
   const replay = replaySteps(investigated, safe);
   const steps = [
     ...stopLossSteps(investigated, stages, replayable),

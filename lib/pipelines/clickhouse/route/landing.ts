@@ -81,12 +81,19 @@ export class Landing {
       found.some((fields) => this.table.columns.some((column) => isRefused(fieldOf(fields, column.name), column)));
     const [isRefusedWhole, about] = [
       isBroken && !!this.#kafkaTable && !this.isLenient,
-      { record, isBroken, hasFields: found.length > 0 },
+      { record, isBroken, hasFields: found.length > 0 && !found.some((fields) => this.#lacksTime(fields)) },
     ];
     if (isRefusedWhole && this.#kafkaTable?.errorMode !== "stream") return { ...about, rows: [] };
     const placed = this.#placeOf(reading, record, isRefusedWhole);
     const all = isRefusedWhole || found.length === 0 ? [{}] : found;
     return { ...about, rows: all.map((fields) => this.#encoded({ ...fields, ...placed }, !isBroken)) };
+  }
+
+  #lacksTime(fields: Fields): boolean {
+    return (
+      this.isLenient &&
+      this.table.columns.some(({ name, type }) => timeType(type) && isUnfit(fieldOf(fields, name), type))
+    );
   }
 
   /** Empty for a value that is no row. */
@@ -158,7 +165,7 @@ export class Landing {
     if (counts) this.#rows++;
     const entries = this.#columns.flatMap(({ name, type }) => {
       const value = fieldOf(fields, name) ?? null;
-      if (value === null || isRefused(value, { type })) return [];
+      if (value === null || isRefused(value, { type }) || (this.isLenient && isUnfit(value, type))) return [];
       if (counts) this.#given.set(name, (this.#given.get(name) ?? 0) + 1);
       const isText = bareType(type).includes("String") && !/^(Array|Map|Tuple)/.test(type);
       const isSpelled =
@@ -239,4 +246,10 @@ function isRefused(value: Tree | undefined, { type }: Pick<TableColumn, "type">)
   if (value instanceof Scalar && value.kind !== "number") return false;
   const text = textOf(value);
   return text === null || !(integerRange(type) ? /^[+-]?\d*$/ : NUMBER).test(text);
+}
+
+/** What ClickHouse refuses under its usual settings. One such value would fail a query on the whole batch. */
+function isUnfit(value: Tree | undefined, type: string): boolean {
+  const text = textOf(value) ?? "";
+  return timeType(type) ? /^\D/.test(text) : bareType(type).startsWith("UInt") && text.startsWith("-");
 }

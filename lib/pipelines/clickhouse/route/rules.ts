@@ -26,7 +26,7 @@ const lost: HopRule = {
     const why =
       hop.kind === "buffer"
         ? "They never reached the Buffer table, or it has lost them. It discards its rows if its destination is away at a flush, and loses them in a crash."
-        : `${named(hop.name)} makes rows of them when it is run now. It was away or different then, it threw, or a table that it joins has changed.`;
+        : `${named(hop.name)} makes rows of them when it is run now. So at the time the view was detached, failed or was different, or a table that it joins was.`;
     return {
       effect: "failing",
       label: `Lost ${countOf(own)}`,

@@ -78,6 +78,8 @@ function atTable(
   if (isOwn && decision.reason === "collapsed") return { state: "left-out", note: sentenceOf(decision) };
   if (isOwn && (isInTable(bucket) || (rows > 0 && trace?.isHeld)))
     return { state: "passed", note: rows > 0 ? `${plural(rows, "row")}.` : sentenceOf(decision) };
+  if (isOwn && bucket === "unknown" && rows === 0 && before.state === "passed")
+    return { state: "unknown", note: sentenceOf(decision) };
   if (before.state !== "passed" && before.state !== "unknown" && bucket !== "removed")
     return { state: "not-reached", note: "" };
   const check = hop && hops?.hops.get(hop.id);

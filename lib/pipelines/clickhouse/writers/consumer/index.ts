@@ -1,12 +1,17 @@
+import { bucketOf } from "@/lib/core/classification";
 import type { Collection } from "@/lib/kafka/collection";
 import type { RecordReading } from "@/lib/kafka/records/reading";
 import { isFields, textOf } from "@/lib/kafka/records/tree";
 import { readAgain } from "@/lib/kafka/topic/collect-records";
 import type { FilterSigns, Place, TopicRecord } from "@/lib/model/facts/records";
+import { dotted } from "@/lib/model/facts/table";
 import { byPartition, groupBy } from "@/lib/model/grouping";
-import { mapObserved, type Observed } from "@/lib/model/observed";
+import { mapObserved, observed, type Observed } from "@/lib/model/observed";
 import { compareOffsets, firstIndex, sizeOf } from "@/lib/model/span";
 import { classify } from "../../classify/window";
+import { readKafkaEngines } from "../../client/kafka-consumers";
+import type { TableCollection } from "../../client/session";
+import { consumes, kafkaTableOf } from "../kafka-engine/settings";
 import { targetOf, type Writer } from "../writer";
 import { consumerStage } from "./rules";
 
@@ -75,11 +80,24 @@ async function collectFilterSigns(collection: Collection): Promise<Observed<Filt
   );
 }
 
+/** With its view gone, a Kafka table looks like a plain consumer that drops everything. */
+async function findStrayKafkaTable({ clickhouse, scope, facts }: TableCollection): Promise<Observed<string | null>> {
+  const { topic, group } = facts.target;
+  if (!classify(scope, facts).entries.some(({ decision }) => bucketOf(decision) === "lost")) return observed(null, []);
+  return mapObserved(await readKafkaEngines(clickhouse), (engines) => {
+    const own = engines.map(kafkaTableOf).find((one) => one.group === group && consumes(one, topic ?? "", group ?? ""));
+    return own ? dotted(own.name) : null;
+  });
+}
+
 /** Any consumer that is known by its group alone. */
 export const consumerWriter: Writer = {
   name: "consumer",
   scope: () => ({}),
   discover: (pipeline) => Promise.resolve({ target: targetOf(pipeline, pipeline.kafka.topic, {}) }),
-  collect: async (collection) => ({ filterSigns: await collectFilterSigns(collection) }),
+  collect: async (collection) => ({
+    filterSigns: await collectFilterSigns(collection),
+    strayKafkaTable: await findStrayKafkaTable(collection),
+  }),
   stage: consumerStage,
 };

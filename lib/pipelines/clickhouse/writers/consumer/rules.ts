@@ -18,6 +18,17 @@ const dropped: Rule = {
   cause: "The loader skipped some records and carried on.",
   check: forRecords(passedOver, (lost, investigated) => {
     const { detail, evidence } = describeLoss(investigated, lost);
+    const stray = valueOf(investigated.facts.strayKafkaTable);
+    if (stray)
+      return {
+        effect: "failing",
+        label: `Dropped ${countOf(lost)}`,
+        summary: `${code(stray)} went past ${countOf(lost)}, and no view leads from it to the table`,
+        detail: `They are ${offsetsPhrase(lost)}. The view was dropped or is detached, or Rowtrace may not see it.`,
+        nextStep:
+          "Restore the view, and fill the table from one that has the rows. A replay would give the other views the records twice.",
+        evidence: [...investigated.facts.strayKafkaTable.evidence, ...evidence],
+      };
     const unseen =
       investigated.facts.target.dlq === null
         ? " If the consumer has a dead-letter topic, name it in `consumer.dlq`: they may be there."
