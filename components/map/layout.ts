@@ -3,7 +3,7 @@ import { distinct, groupBy } from "@/lib/model/grouping";
 import type { EstateMap, Part } from "@/lib/model/health";
 
 const KIND_LABELS: Record<Part["kind"], string> = { topic: "Topic", writer: "Writer", view: "View", table: "Table" };
-const BOX = { height: 36, narrowest: 84, widest: 220, padding: 20, perCharacter: 6.6 };
+const BOX = { height: 36, narrowest: 76, widest: 220, padding: 20, perCharacter: 7 };
 
 interface Point {
   x: number;
@@ -23,11 +23,9 @@ export interface Island {
 }
 
 function boxOf(part: EstateMap["parts"][number]): Box {
-  const [, database, shortName = part.name] =
-    (["view", "table"].includes(part.kind) && /^([^.]+)\.(.+)$/.exec(part.name)) || [];
+  const shortName = part.kind === "view" || part.kind === "table" ? part.name.replace(/^[^.]+\./, "") : part.name;
   const width = Math.min(BOX.widest, Math.max(BOX.narrowest, BOX.padding + BOX.perCharacter * shortName.length));
-  const label = KIND_LABELS[part.kind] + (database ? ` in ${database}` : "");
-  return { ...part, label, shortName, width, height: BOX.height, x: 0, y: 0 };
+  return { ...part, label: KIND_LABELS[part.kind], shortName, width, height: BOX.height, x: 0, y: 0 };
 }
 
 function draw({ parts, links }: Pick<EstateMap, "parts" | "links">, rankdir: "LR" | "TB"): Island {

@@ -54,7 +54,7 @@ function Islands({ map: { parts, links, pipelines } }: { map: EstateMap }): Reac
       {all.map(({ island, own }) => (
         <li
           key={island?.boxes[0]?.key ?? own[0]?.id}
-          className="bg-card flex max-w-full grow flex-col gap-2 rounded-xl border p-2.5"
+          className="bg-card flex max-w-full grow flex-col justify-between gap-2 rounded-xl border p-2.5 max-sm:w-full"
         >
           <p className="w-0 min-w-full text-[13px] leading-6 wrap-anywhere">
             {own.map(({ id, health, summary }) => (
@@ -81,7 +81,7 @@ function Islands({ map: { parts, links, pipelines } }: { map: EstateMap }): Reac
 function Drawing({ island: { width, height, boxes, lines } }: { island: Island }): ReactNode {
   return (
     <div className="scroll-shadows overflow-x-auto">
-      <div className="relative" style={{ width, height }}>
+      <div className="relative max-sm:mx-auto" style={{ width, height }}>
         <svg aria-hidden width={width} height={height} className="stroke-neutral absolute fill-none">
           {lines.map((points, index) => (
             <polyline
