@@ -50,7 +50,10 @@ export async function openEstate(lab: Lab, size: number): Promise<EstateTimes> {
         times.push((await load(address)).ms);
         const status = estateStatusSchema.parse(await (await fetch(`${address}/api/v1/status?wait=no`)).json());
         assert.equal(status.matching, size);
-        return status.pipelines.every(({ lag }) => lag === 0);
+        // No consumer runs, and it takes every read of Kafka to find that out.
+        return status.pipelines.every(
+          ({ symptoms }) => symptoms.length === 1 && symptoms[0]?.summary.includes("no members"),
+        );
       });
       const allReadMs = Math.round(performance.now() - began);
       while (times.length < LOADS) times.push((await load(address)).ms);

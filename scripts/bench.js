@@ -15,6 +15,6 @@ await main(async () => {
   await ensureInstalled();
   if (args.includes("--help")) return bench(args);
   await ensureTestTools(["kcat", "curl", "openssl"]);
-  await (args.includes("--limits") ? ensureBuilt() : ensureBuilt(["cli"]));
+  await (args.includes("--limits") || args.includes("--estate") ? ensureBuilt() : ensureBuilt(["cli"]));
   await withOwnLab("bench", (env) => bench(args, { env }));
 });

@@ -32,7 +32,7 @@ export function FoundCard({ found }: { found: FoundId }): ReactNode {
             {id}
             {pipeline && (
               <>
-                <span className="text-muted font-normal"> in </span>
+                <span className="text-muted font-normal"> of the pipeline </span>
                 <Link href={pipelinePath(pipeline)} className="link">
                   {pipeline}
                 </Link>

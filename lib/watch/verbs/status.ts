@@ -49,7 +49,7 @@ function healthOf(
     health,
     since: instantOf(sinceMs ?? seen.get(id)?.atMs ?? nowMs),
     isFirstSeen: sinceMs === null,
-    summary: summary ?? (isChecked ? "All accounted for." : "Keeping up."),
+    summary: summary ?? (isChecked ? "All accounted for." : "Keeping up. Rows are not checked."),
     symptoms: symptoms.map((one) => ({
       health: one.health,
       summary: one.summary,

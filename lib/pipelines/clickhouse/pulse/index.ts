@@ -18,7 +18,7 @@ import { readServer, SUSPECTED_FOR_MS, withSession, type ServerPulse } from "./s
 
 type Found = Pick<Pulse, "symptoms" | "evidence">;
 const NOTHING: Found = { symptoms: [], evidence: [] };
-const RUN_TO_SEE = "Investigate that time to see whether rows are missing.";
+const RUN_TO_SEE = "Rows may be missing. Start a run that takes in that time.";
 
 function subscriptionOf({ kafka }: Pipeline, connector: ConnectorPulse | null): Subscription | null {
   const { topic, subscription } =

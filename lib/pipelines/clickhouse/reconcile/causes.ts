@@ -86,7 +86,8 @@ function heldAlong(legs: Leg[], judged: Judged, facts: Facts, { fromMs, toMs }: 
         isTableJoin(fate.clause) ? "joined" : "left-out",
         `${view} leaves them out by ${code(fate.clause)}.`,
       );
-    else if (isLostHere) passedOn = gone("lost", `${view} makes rows of them, and the table lacks those.`);
+    else if (isLostHere)
+      passedOn = gone("lost", `${view} should have passed them on, and the table has no rows for them.`);
     else if (decision.reason === "buffered" && hop?.kind === "buffer") passedOn = gone("pending", sentenceOf(decision));
     else if (row && row.eventMs !== null && (row.eventMs < fromMs || row.eventMs >= toMs))
       passedOn = gone("other-time", sentenceOf(decision));

@@ -73,7 +73,8 @@ function atTable(
   const isLostHere = !!hop && (trace?.lostAt === hop.id || (decision.hop === hop.id && isMissing(bucket)));
   if (fate?.says === "dropped" && before.state === "passed")
     return { state: "left-out", note: `By ${code(fate.clause)}.` };
-  if (isLostHere) return { state: "stopped", note: "The view makes a row of it, and the table lacks that." };
+  if (isLostHere)
+    return { state: "stopped", note: "The view should have passed it on, and the table has no row for it." };
   if (isOwn && bucket === "removed") return { state: "stopped", note: sentenceOf(decision) };
   if (isOwn && decision.reason === "collapsed") return { state: "left-out", note: sentenceOf(decision) };
   if (isOwn && (isInTable(bucket) || (rows > 0 && trace?.isHeld)))
