@@ -36,7 +36,7 @@ test("status covers what it discovers, the worst first, and the metrics say the 
   expect(pipelines).toMatchObject([
     { id: estate.refunds.names.connector, health: "failing", lag: 3, lastRowAt: null },
     { id: estate.orders.names.connector, health: "degraded", lag: 0, writer: "1 task running" },
-    { id: estate.healthy[0]?.names.connector, health: "ok", lag: 0, lastRowAt: expect.any(String) },
+    { id: estate.healthy[0]?.names.connector, health: "ok", lag: 0, lastRowAt: expect.any(String) as unknown },
     { id: `${estate.sales.names.database}.queue`, health: "ok", writer: "1 consumer" },
   ]);
   const dashboard = await dashboardOf(installation.start("serve", "--port", "0"));
@@ -51,7 +51,10 @@ test("status is 0 for a sound pipeline, and 3 once its ClickHouse cannot be read
   if (!sound) throw new Error("The estate has no healthy pipeline.");
   expect((await new Installation(configFor(sound)).run("status")).exitCode).toBe(0);
   const blind = await new Installation(configFor(sound, { clickhouse: { url: "http://127.0.0.1:1" } })).run("status");
-  expect(blind).toMatchObject({ exitCode: 3, stdout: expect.stringContaining("ClickHouse could not be read.") });
+  expect(blind).toMatchObject({
+    exitCode: 3,
+    stdout: expect.stringContaining("ClickHouse could not be read.") as unknown,
+  });
 });
 
 test("find tells each id's fate with no pipeline and no window", async () => {
@@ -72,7 +75,10 @@ test("find masks payloads and rows, and calls no id absent where it could not lo
   const { sales } = estate;
   const pipeline = { consumer: { group: sales.names.group }, masked: ["email"] };
   const found = await find(new Installation(configFor(sales, { pipeline })), "81701");
-  expect(found).toMatchObject({ exitCode: 0, results: [{ value: expect.stringContaining('"merchant":43') }] });
+  expect(found).toMatchObject({
+    exitCode: 0,
+    results: [{ value: expect.stringContaining('"merchant":43') as unknown }],
+  });
   expect(found.stdout).not.toContain("buyer81701");
 
   const blind = new Installation(configFor(sales, { pipeline, brokers: ["127.0.0.1:1"] }));
@@ -159,7 +165,7 @@ test(
     const pipeline = { consumer: { group: route.names.group }, limits: { stalledAfter: "1ms" } };
 
     const status = await new Installation(configFor(route, { pipeline })).run("status");
-    expect(status).toMatchObject({ exitCode: 1, stdout: expect.stringContaining("No view leads from") });
+    expect(status).toMatchObject({ exitCode: 1, stdout: expect.stringContaining("No view leads from") as unknown });
     const { accounting, plan } = await runOnRoute(route, pipeline);
     expect(accounting?.lost).toBe(1);
     expect(plan?.steps.map(({ kind }) => kind)).toEqual(["stop-loss", "verify"]);

@@ -31,7 +31,7 @@ describe("metrics", () => {
     expect(await seriesOf({ ...ctx, store: await sameStore(ctx.store) })).toEqual({
       ...series,
       // The evidence does not date it, so each replica gives the time at which it first saw it.
-      'health_since_timestamp_seconds{pipeline="refunds"}': expect.any(Number),
+      'health_since_timestamp_seconds{pipeline="refunds"}': expect.any(Number) as unknown,
     });
     expect(series).toMatchObject({
       'health{pipeline="orders",health="failing"}': 1,
