@@ -61,4 +61,9 @@ test("rows that canal-adapter dropped are counted, named and given a plan", asyn
     "2 of 12 rows (17%) are missing from the search index",
   );
   await expect(page.getByRole("main")).not.toContainText("studentJson");
+
+  await page.goto(`${rowtrace.url}/find?id=10+11`);
+  await expect(page.getByRole("main").getByRole("region")).toHaveText([/^Arrived10 /, /^Lost11 /]);
+  await page.goto(`${rowtrace.url}/map`);
+  await expect(page.getByRole("list", { name: "Map" })).toContainText(new RegExp(`Failing.*${canal.index}`));
 });
