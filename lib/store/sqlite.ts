@@ -58,6 +58,17 @@ async function checkRoom(file: string): Promise<void> {
   throw explainFailure(Object.assign(new Error("The disk is full."), { code: "ENOSPC" }), file);
 }
 
+/** This one statement does not wait for a lock, so of two processes that open a new store at once, one would fail. */
+function useWriteAheadLog(database: Sqlite.Database, triesLeft = 10): void {
+  try {
+    database.pragma("journal_mode = WAL");
+  } catch (error) {
+    if (triesLeft === 0 || !(error instanceof Error && codeOf(error).startsWith("SQLITE_BUSY"))) throw error;
+    database.exec("BEGIN IMMEDIATE; COMMIT");
+    useWriteAheadLog(database, triesLeft - 1);
+  }
+}
+
 export function openSqlite(directory: string): Database {
   const file = fileIn(directory);
   // Runs hold record contents, so only the owner may read them. SQLite gives its side files the same mode.
@@ -65,7 +76,7 @@ export function openSqlite(directory: string): Database {
   if (!fs.existsSync(file)) fs.writeFileSync(file, "", { flag: "a", mode: 0o600 });
   const database = new Sqlite(file, { timeout: 15_000 });
   try {
-    database.pragma("journal_mode = WAL");
+    useWriteAheadLog(database);
     database.pragma("foreign_keys = ON");
     // Otherwise the records of a deleted run stay readable in the file's free pages.
     database.pragma("secure_delete = ON");
