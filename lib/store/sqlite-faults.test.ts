@@ -34,6 +34,21 @@ async function afterKill(moment: "before" | "after"): Promise<Store> {
   return store;
 }
 
+test("a new store opens while another process is making it", async () => {
+  const folder = (await newPlace()) as string;
+  fs.mkdirSync(folder, { recursive: true });
+  // Opening blocks this thread, so the other process has to let go by itself.
+  const script = `const db = new (require("better-sqlite3"))(process.argv[1]);
+    db.exec("BEGIN IMMEDIATE"); console.log("locked"); setTimeout(() => db.exec("COMMIT"), 500);`;
+  const other = spawn(process.execPath, ["-e", script, path.join(folder, STORE_FILE)]);
+  const exited = once(other, "exit");
+  await once(other.stdout, "data");
+
+  const store = await storeAt(folder);
+  expect((await sql`PRAGMA journal_mode`.execute(tablesOf(store))).rows).toEqual([{ journalMode: "wal" }]);
+  expect(await exited).toEqual([0, null]);
+});
+
 test("kill -9 in the middle of a write leaves nothing of it, and its run is interrupted", async () => {
   const { runs } = await afterKill("before");
   expect(await runs.summary("broken")).toMatchObject({ status: "interrupted", result: null });
