@@ -1,4 +1,5 @@
 import { groupIsEmpty, groupUnseen, lagOf, positionIn } from "@/lib/core/consumer-position";
+import type { SharedReads } from "@/lib/kafka/shared-reads";
 import { NO_READINGS, type Facts } from "@/lib/model/facts";
 import type { Subscription } from "@/lib/model/facts/kafka";
 import { greatest, least, sumOf } from "@/lib/model/grouping";
@@ -9,7 +10,6 @@ import { maxOffset, minOffset } from "@/lib/model/span";
 import { plural } from "@/lib/wording/count";
 import { formatDuration } from "@/lib/wording/time";
 import type { TopicReader } from "../client/source";
-import type { SharedReads } from "../shared-reads";
 import { namesMatching } from "../topic/java-regex";
 
 // Past the markers of a few transactions.

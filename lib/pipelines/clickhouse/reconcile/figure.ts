@@ -50,6 +50,7 @@ function totalIn({ name, type }: TableColumn): Sql {
 export class Figure {
   readonly time: Traced;
   readonly amount: Traced | null;
+  readonly isBucketed: boolean;
   readonly #filters: Traced[];
 
   private constructor(
@@ -60,6 +61,7 @@ export class Figure {
     readonly cutOff: string | null,
   ) {
     this.time = traceBack(legs, asked.time, KEEPING.time);
+    this.isBucketed = /toStartOf(?!Day)|toMonday|toLastDay|date_?trunc|timeSlot/i.test(ancestryOf(legs, asked.time));
     this.amount = asked.sum === null ? null : traceBack(legs, asked.sum, KEEPING.amount);
     this.#filters = asked.where.map(({ column }) => traceBack(legs, column, KEEPING.value));
   }
@@ -98,10 +100,6 @@ export class Figure {
         /\b(?<!ARRAY )JOIN |dictGet|joinGet|SELECT /.test([...joins, ...items].join()),
       ),
     );
-  }
-
-  get isBucketed(): boolean {
-    return /toStartOf(?!Day)|toMonday|toLastDay|date_?trunc|timeSlot/i.test(ancestryOf(this.legs, this.asked.time));
   }
 
   /** Whether the figure is made from a column, other than by adding up the field that it copies. */

@@ -1,4 +1,4 @@
-import { bucketOf } from "@/lib/core/classification";
+import { bucketOf, type Entry } from "@/lib/core/classification";
 import type { Collection } from "@/lib/kafka/collection";
 import type { RecordReading } from "@/lib/kafka/records/reading";
 import { isFields, textOf } from "@/lib/kafka/records/tree";
@@ -39,8 +39,7 @@ function areScattered(records: TopicRecord[], arrived: Map<number, Place[]>): bo
 }
 
 /** A plain consumer's code cannot be seen. Where it leaves out just the records of one kind, it probably means to. */
-async function collectFilterSigns(collection: Collection): Promise<Observed<FilterSigns>> {
-  const { entries } = classify(collection.scope, collection.facts);
+async function collectFilterSigns(collection: Collection, entries: Entry[]): Promise<Observed<FilterSigns>> {
   const missing = entries.flatMap(({ record, decision }) =>
     record && !record.misfit && (decision.reason === "absent" || decision.reason === "never-sent") ? [record] : [],
   );
@@ -81,9 +80,12 @@ async function collectFilterSigns(collection: Collection): Promise<Observed<Filt
 }
 
 /** With its view gone, a Kafka table looks like a plain consumer that drops everything. */
-async function findStrayKafkaTable({ clickhouse, scope, facts }: TableCollection): Promise<Observed<string | null>> {
+async function findStrayKafkaTable(
+  { clickhouse, facts }: TableCollection,
+  entries: Entry[],
+): Promise<Observed<string | null>> {
   const { topic, group } = facts.target;
-  if (!classify(scope, facts).entries.some(({ decision }) => bucketOf(decision) === "lost")) return observed(null, []);
+  if (!entries.some(({ decision }) => bucketOf(decision) === "lost")) return observed(null, []);
   return mapObserved(await readKafkaEngines(clickhouse), (engines) => {
     const own = engines.map(kafkaTableOf).find((one) => one.group === group && consumes(one, topic ?? "", group ?? ""));
     return own ? dotted(own.name) : null;
@@ -95,9 +97,12 @@ export const consumerWriter: Writer = {
   name: "consumer",
   scope: () => ({}),
   discover: (pipeline) => Promise.resolve({ target: targetOf(pipeline, pipeline.kafka.topic, {}) }),
-  collect: async (collection) => ({
-    filterSigns: await collectFilterSigns(collection),
-    strayKafkaTable: await findStrayKafkaTable(collection),
-  }),
+  async collect(collection) {
+    const { entries } = classify(collection.scope, collection.facts);
+    return {
+      filterSigns: await collectFilterSigns(collection, entries),
+      strayKafkaTable: await findStrayKafkaTable(collection, entries),
+    };
+  },
   stage: consumerStage,
 };
