@@ -167,6 +167,17 @@ describe("several runs", () => {
     const after = (eventTime: string) => brief([unnamed, lost("....LLP", 4, 1, eventTime)]).figures;
     expect(after(first.window.from)).toMatchObject({ missing: 2, undecided: 2 });
     expect(after(first.window.to)).toMatchObject({ missing: 4, undecided: 0 });
+    // No more are in doubt than went unnamed.
+    const late = lost("....LLLLLP", 4, 1, first.window.from);
+    expect(brief([unnamed, late]).figures).toMatchObject({ missing: 5, undecided: 2 });
+
+    // With no event time, the named records show that a window holds a replay.
+    const firstOnly = (run: Run): Run => {
+      const records = run.plan?.records.slice(0, 1).map((record) => ({ ...record, eventTime: undefined }));
+      return { ...run, plan: { ...run.plan, records, recordsComplete: false } as Plan };
+    };
+    const replayed = [lost("PLLLP", 3, 0, ""), lost(".....LLLLP", 4, 1, "")].map(firstOnly);
+    expect(brief(replayed).figures).toMatchObject({ missing: 4, undecided: 2 });
   });
 
   test("the same offsets of a recreated topic are no repair", () => {

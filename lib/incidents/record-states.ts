@@ -1,5 +1,5 @@
-import { isInTable, isMissing } from "@/lib/model/accounting";
-import { distinct, groupBy, sumOf } from "@/lib/model/grouping";
+import { isInTable, isMissing, missingIn } from "@/lib/model/accounting";
+import { distinct, greatest, groupBy, sumOf } from "@/lib/model/grouping";
 import type { Run } from "@/lib/model/run";
 import { overlapping } from "@/lib/model/span";
 import { covers, overlaps } from "@/lib/model/time";
@@ -69,20 +69,32 @@ function withoutFailedReplays(runs: readonly Run[]): SegmentIndex[] {
     for (const record of missing.filter((one) => !isRepeat.has(one))) {
       firstSeen.set(record.id, [...(firstSeen.get(record.id) ?? []), record]);
     }
-    // A plan names only so many records. An event from the time of a larger loss may be one of its others, sent again.
-    const cutShort = runs.slice(0, index).filter((run) => run.plan?.recordsComplete === false);
-    const isOf = (run: Run, eventMs: number): boolean =>
-      eventMs < Date.parse(run.window.to) && Date.parse(run.window.to) <= Date.parse(window?.from ?? "");
-    const mayRepeat = missing.filter(
-      (one) => !isRepeat.has(one) && cutShort.some((run) => isOf(run, Date.parse(one.eventTime ?? ""))),
-    );
-    if (repeats.length + mayRepeat.length === 0) return own;
-    const [repeatsIn, undecidedIn] = [piecesAt(repeats), piecesAt(mayRepeat)];
+    // A plan names only so many records. Its others may be sent again too: with their old event times, or beside the named.
+    const cutShort = runs
+      .slice(0, index)
+      .filter(
+        (run) => run.plan?.recordsComplete === false && Date.parse(run.window.to) <= Date.parse(window?.from ?? ""),
+      );
+    const endMs = greatest(cutShort.map((run) => Date.parse(run.window.to))) ?? -Infinity;
+    const [old, fresh] = [
+      piecesAt(missing.filter(({ eventTime }) => eventTime !== null && Date.parse(eventTime) < endMs)),
+      piecesAt(missing.filter(({ eventTime }) => eventTime !== null && Date.parse(eventTime) >= endMs)),
+    ];
+    let unnamed = sumOf(cutShort, (run) => missingIn(run.accounting) - (run.plan?.records.length ?? 0));
+    if (repeats.length === 0 && unnamed <= 0) return own;
+    const repeatsIn = piecesAt(repeats);
     return indexed(
-      own.segments.flatMap((one) => {
-        if (!isMissing(one.bucket)) return [one];
-        const undecided = undecidedIn(one).map((piece) => ({ ...piece, bucket: "unknown" as const }));
-        return [...without(one, [...repeatsIn(one), ...undecided]), ...undecided];
+      own.segments.flatMap((whole) => {
+        if (!isMissing(whole.bucket)) return [whole];
+        return without(whole, repeatsIn(whole)).flatMap((one) => {
+          const undecided = (repeats.length > 0 ? without(one, fresh(one)) : old(one)).flatMap((piece) => {
+            const records = Math.min(piece.records, unnamed);
+            unnamed -= records;
+            const end = piece.end - BigInt(piece.records - records);
+            return records > 0 ? [{ ...piece, end, records, bucket: "unknown" as const }] : [];
+          });
+          return [...without(one, undecided), ...undecided];
+        });
       }),
     );
   });
