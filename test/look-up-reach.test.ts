@@ -114,6 +114,35 @@ test("the row of an id's earlier record is no misplaced row of a lost one", { ta
   expect(countsOf((await check(route)).run)).toEqual({ total: 20, present: 19, unknown: 1 });
 });
 
+test.for([
+  ["it is out of the search's reach", 7, 7, { maxScannedRecords: 100 }, { present: 39, unknown: 1 }],
+  ["Kafka has deleted it", 7, 7, null, { present: 39, unknown: 1 }],
+  ["many times were moved alike", 11, 40, null, { present: 10, misplaced: 30 }],
+  ["the search has met every record", 7, 7, {}, { present: 39, misplaced: 1 }],
+] as const)(
+  "a row at an earlier time may be an earlier record's: %s",
+  { tags: "long" },
+  async ([, first, last, limits, counts], context) => {
+    const route = await routeFor(context, bench, "sales", TABLE);
+    await route.produce(sales(1001, 1200));
+    const { topic } = route.names;
+    if (!limits) await bench.lab.admin.deleteTopicRecords({ topic, partitions: [{ partition: 0, offset: "100" }] });
+    await route.startWindow();
+    const timeOf = (id: number): number => NOW - id;
+    await route.deliver(
+      "sales",
+      sales(1, 40, (id) => ({ ts: timeOf(id) })),
+      [],
+    );
+    await route.insert(
+      "sales",
+      sales(1, 40, (id) => ({ ts: timeOf(id) - (id >= first && id <= last ? 7200 : 0) })),
+    );
+    const { run } = await check(route, undefined, limits ? { ...limits } : {});
+    expect(countsOf(run)).toEqual({ total: 40, ...counts });
+  },
+);
+
 test("a miss is searched for everywhere once, and then only among newer rows", { tags: "long" }, async (context) => {
   const route = await withHistory(context);
   await route.deliver("sales", sales(1, 3), []);

@@ -14,9 +14,10 @@ import type { TableCollection } from "../client/session";
 import { readPartitions } from "../client/table";
 import { reachDoubt } from "../ledger/coverage-gaps";
 import { BulkCheck } from "./bulk-check";
+import { findOwners } from "./collect-owners";
 import { findRivals } from "./collect-rivals";
 import { findAnyRow, findRespelled, findRows, mayBeInFlight } from "./collect-rows";
-import { compareValues, findOutranked, findOwners } from "./collect-values";
+import { compareValues, findOutranked } from "./collect-values";
 import { Placement } from "./placement";
 import { RangeCheck, type Checked } from "./range-check";
 import {

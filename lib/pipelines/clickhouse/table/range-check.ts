@@ -12,9 +12,10 @@ import { compareOffsets, minOffset, sizeOf } from "@/lib/model/span";
 import { PlainJudge } from "../classify/plain-records";
 import { classify } from "../classify/window";
 import type { TableCollection } from "../client/session";
+import { findOwners } from "./collect-owners";
 import { sharersOf } from "./collect-rivals";
 import { findRespelled, findRows, lookupSubject, mayBeInFlight } from "./collect-rows";
-import { compareValues, findOwners } from "./collect-values";
+import { compareValues } from "./collect-values";
 import { hashOf } from "./id-hashes";
 import type { Released } from "./released";
 

@@ -10,7 +10,7 @@ import { Placement } from "./placement";
 import { earliestAppendMs } from "./removal-finder";
 
 // No zone is a day from UTC, so a row that a zone displaced is within this of where it belongs.
-const NEIGHBOURHOOD_MS = 26 * 3_600_000;
+export const NEIGHBOURHOOD_MS: number = 26 * 3_600_000;
 const ROWS_PER_GRANULE = 8192;
 
 /** A producer that stamps its local time as UTC is ahead by its zone. */
