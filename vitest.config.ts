@@ -41,7 +41,7 @@ export default defineConfig({
           name: "replicas",
           include: [
             "test/replicated/*.test.ts",
-            "test/{clickhouse-versions,doctor-grants,changed-parts,kafka-engine}.test.ts",
+            "test/{clickhouse-versions,doctor-grants,changed-parts,kafka-engine,shared-reads}.test.ts",
           ],
         },
       },

@@ -83,7 +83,11 @@ function checkOlderServer({ clickhouse, kafka, readonly, scenarios, isOldest }, 
   const work = async (env) => {
     if (isOldest) await browse(env, ["replicas"], isWhole ? [] : ["--grep=dead-letter topic"]);
     if (isOldest || isWhole)
-      await testOnLab(env, "replicas", isWhole ? [] : ["replicated/", "clickhouse-versions", "doctor-grants"]);
+      await testOnLab(
+        env,
+        "replicas",
+        isWhole ? [] : ["replicated/", "clickhouse-versions", "doctor-grants", "shared-reads"],
+      );
     await score(env, `--readonly=${readonly}`, ...(isWhole ? ["--main", "--whole"] : scenarios));
     if (isOldest) await runLab(["statements"], { env });
   };

@@ -21,7 +21,7 @@ export interface PoolOptions {
 const DEFAULTS = { graceMs: 3000, overtimeMs: 600_000, idleMs: 90_000, mostKeptBytes: 256 * 2 ** 20 };
 
 /** A check mostly waits for ClickHouse to flush its logs, and a process for each would take gigabytes. */
-const CHECKS_PER_RUNNER = 10;
+const CHECKS_PER_RUNNER = 20;
 
 /** Makes runs apart from the server, a person's in a process of its own, and uses a process again while runs keep coming. */
 export class RunnerPool {

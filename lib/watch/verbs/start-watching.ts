@@ -12,7 +12,7 @@ const LATENESS_MS = 5000;
 /** How long the checks of a server that was killed wait for another. */
 const LEASE_MS = 30_000;
 /** Besides the runs that people start. */
-const MOST_ROUNDS_AT_ONCE = 20;
+const MOST_ROUNDS_AT_ONCE = 40;
 
 async function takeTurn(ctx: ServiceContext, pipeline: Watched, stopping: AbortSignal): Promise<void> {
   const { watches } = ctx.store;

@@ -2,13 +2,14 @@ import type { PartArrivals } from "@/lib/model/facts/ledger";
 import type { Removal, TableName } from "@/lib/model/facts/table";
 import { greatest, groupBy, sumOf } from "@/lib/model/grouping";
 import { evidenceOf, observed, type Observed } from "@/lib/model/observed";
+import { AskedTables, ofTable } from "./asked-tables";
 import { hasAsyncLog } from "./async-inserts";
 import { insertsSince, namesOffsets } from "./insert-rows";
 import { withLogs, type PartSearch } from "./logs";
 import { utc, type Session } from "./session";
 import type { SliceRanges } from "./slice-ranges";
 import { instant, sql, type Sql } from "./sql";
-import { loggedIn, loggedSince, MADE_A_PART, partsOf, TOKEN, type Period } from "./system-logs";
+import { loggedSince, MADE_A_PART, TOKEN, type Period } from "./system-logs";
 import { ALL_TIMES, loggedWithin, type Times } from "./time-slices";
 
 const LONGEST_INSERT_MS = 10 * 60_000;
@@ -18,20 +19,20 @@ interface Search extends PartSearch {
   withFlushes: boolean;
 }
 
-const arrived = ({ storage, period }: Pick<Search, "storage" | "period">, times: Times): Sql => sql`
-  ${loggedIn(period)} ${loggedWithin(times)}
-  AND event_type = 'NewPart' AND ${MADE_A_PART} AND rows > 0 AND ${partsOf(storage)}`;
+const arrived = ({ logged }: AskedTables, times: Times): Sql => sql`
+  ${logged} ${loggedWithin(times)}
+  AND event_type = 'NewPart' AND ${MADE_A_PART} AND rows > 0`;
 
 function countParts(search: PartSearch, times: Times): Promise<Observed<PartArrivals[]>> {
   const { session, logs } = search;
-  const each = sql`
-    SELECT partition_id, rows, event_time_microseconds AS written
-    FROM ${logs.rows("part", arrived(search, times))}`;
-  const query = sql`
+  const each = (tables: AskedTables): Sql => sql`
+    SELECT ${tables.column("partition_id")}, rows, event_time_microseconds AS written
+    FROM ${logs.rows("part", arrived(tables, times))}`;
+  const sqlOf = (tables: AskedTables): Sql => sql`
     SELECT partition_id, count() AS parts, sum(rows) AS total_rows, ${utc(sql`max(written)`)} AS last_part
-    FROM ${logs.across(each)}
+    FROM ${logs.across(each(tables))}
     GROUP BY partition_id ORDER BY partition_id`;
-  return session.selectEach({ title: "Parts written", sql: query }, (row) => ({
+  return session.selectEach({ title: "Parts written", ...ofTable(search, "partition_id", sqlOf) }, (row) => ({
     partitionId: row.text("partition_id"),
     rows: row.number("total_rows"),
     lastMs: row.ms("last_part"),
@@ -69,7 +70,7 @@ function explainedIds({ logs, period, withFlushes }: Search, partIds: Sql): Sql 
 /** A part that no logged insert with a token explains means a hole in query_log, or another writer. */
 function findUnexplained(search: Search, times: Times, flushedMs: number): Promise<Observed<PartArrivals[]>> {
   const { session, logs } = search;
-  const parts = logs.rowsWithRepeats("part", arrived(search, times));
+  const parts = logs.rowsWithRepeats("part", arrived(new AskedTables([search]), times));
   const each = sql`
     SELECT partition_id, written FROM (
       SELECT partition_id, event_time_microseconds AS written, query_id FROM ${parts}
@@ -142,7 +143,7 @@ export async function readArrivals(
 export function readAttachedParts(session: Session, storage: TableName, period: Period): Promise<Observed<Removal[]>> {
   const each = sql`
     SELECT partition_id, event_time_microseconds AS written FROM system.part_log
-    WHERE ${arrived({ storage, period }, ALL_TIMES)}
+    WHERE ${arrived(new AskedTables([{ storage, period }]), ALL_TIMES)}
       AND notEmpty(ProfileEvents) AND ProfileEvents['MergeTreeDataWriterRows'] = 0`;
   const query = sql`
     SELECT partition_id, ${utc(sql`max(written)`)} AS last_part FROM ${session.onEveryNode(each)}

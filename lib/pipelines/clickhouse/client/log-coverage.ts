@@ -4,12 +4,13 @@ import type { NodeLogs, UnloggedParts } from "@/lib/model/facts/ledger";
 import type { ServerNode, ServerNodes, TableName } from "@/lib/model/facts/table";
 import { greatest, groupBy } from "@/lib/model/grouping";
 import { evidenceOf, observed, valueOf, type Observed } from "@/lib/model/observed";
+import { AskedTables, ofTable, type TableQuery } from "./asked-tables";
 import { withLogs, type Logs, type PartSearch } from "./logs";
 import { wroteRows } from "./lost-parts";
 import { readDownloadsOfUnknownOrigin, type ReplicaPaths } from "./replicas";
 import { NODE_NAME, utc, type Row, type Session } from "./session";
 import { instant, NOTHING, sql, unionOf, type Sql } from "./sql";
-import { loggedIn, loggedSince, MADE_A_PART, partsOf, second, SYSTEM_LOGS, type Period } from "./system-logs";
+import { loggedSince, MADE_A_PART, partsOf, SYSTEM_LOGS, type Period } from "./system-logs";
 
 // An upgrade is a restart, so a renamed log ends a little before its successor begins.
 const LONGEST_HANDOVER_MS = 10 * 60_000;
@@ -102,6 +103,7 @@ export function readLogSpans(
 const LONGEST_WAY_TO_LOG_S = 60;
 // A node's own log that has later rows has this one too, a flush later.
 const LONGEST_FLUSH_S = 9;
+const MOST_LISTED = 100;
 
 interface MissingParts extends UnloggedParts {
   /** Whether a merge is among what is missing. */
@@ -110,8 +112,8 @@ interface MissingParts extends UnloggedParts {
   parts: { name: string; node: string; seenMs: number; isHeld: boolean }[];
 }
 
-function selectUnlogged(session: Session, query: Sql, recentColumn: string): Promise<Observed<MissingParts>> {
-  return session.select({ title: "Unlogged parts", sql: query, live: true }, (rows) => ({
+function selectUnlogged(session: Session, query: TableQuery, recentColumn: string): Promise<Observed<MissingParts>> {
+  return session.select({ title: "Unlogged parts", ...query, live: true }, (rows) => ({
     // The times are in whole seconds.
     lastMs: rows[0] ? rows[0].ms("seen_utc") + 999 : null,
     mayAwaitFlush: rows.some((row) => row.flag(recentColumn)),
@@ -123,7 +125,7 @@ function selectUnlogged(session: Session, query: Sql, recentColumn: string): Pro
         seenMs: row.ms("seen_utc") + 999,
         isHeld: row.flag("is_held"),
       })),
-    merges: rows.length === 100 || rows.some((row) => !/^[^_]+_\d+_\d+_0$/.test(row.text("part"))),
+    merges: rows.length === MOST_LISTED || rows.some((row) => !/^[^_]+_\d+_\d+_0$/.test(row.text("part"))),
   }));
 }
 
@@ -177,7 +179,7 @@ function lastNewPart(
   const each = sql`
     SELECT ${logs.gathered ? ARCHIVED : NODE_NAME} AS node, partition_id,
       min(toInt64OrZero(splitByChar('_', part_name)[2])) AS first_block
-    FROM ${logs.rowsWithRepeats("part", wroteRows(storage, period))} GROUP BY partition_id`;
+    FROM ${logs.rowsWithRepeats("part", wroteRows(new AskedTables([{ storage, period }])))} GROUP BY partition_id`;
   const query = sql`SELECT * FROM ${logs.across(each)} ORDER BY node, partition_id`;
   return session.select({ title: "First logged blocks", sql: query }, (rows) => {
     const first = new Map(
@@ -195,12 +197,15 @@ function lastNewPart(
  * A server that is killed keeps its parts and loses the log rows that it had not flushed. Such a part is still in
  * system.parts, or a later merge names it. One that is newer than the log's last row may only be waiting for a flush.
  */
-function readPartsNotLogged({ session, logs, storage, period }: PartSearch): Promise<Observed<MissingParts>> {
+function partsNotLogged({ session, logs }: PartSearch, tables: AskedTables): Sql {
+  const { have, period, since, until } = tables;
+  const [name, partName] = [tables.marked(sql`name`), tables.marked(sql`part_name`)];
+  const sources = tables.markedEach(sql`merged_from`);
   const partLog = logs.system("part").from;
-  const inPeriod = sql`event_time_microseconds BETWEEN ${second(period.sinceMs)} AND ${instant(period.untilMs)}`;
+  const inPeriod = sql`event_time_microseconds BETWEEN ${tables.sinceSecond} AND ${until}`;
   const held = sql`
-    FROM system.parts WHERE ${partsOf(storage)} AND rows > 0
-      AND modification_time BETWEEN ${instant(period.sinceMs)} AND ${instant(period.untilMs)}`;
+    FROM system.parts WHERE ${have} AND rows > 0
+      AND modification_time BETWEEN ${since} AND ${until}`;
   // A set of the names of all parts would take memory for each. An insert's part is named by its block number, and a
   // bitmap holds millions of those.
   const mergedAndNeverMade = sql`
@@ -209,8 +214,8 @@ function readPartsNotLogged({ session, logs, storage, period }: PartSearch): Pro
       SELECT fields[1] AS partition,
         bitmapAndnot(groupBitmapStateIf(number, place > 1), groupBitmapStateIf(number, place = 1)) AS blocks
       FROM (
-        SELECT arrayPushFront(if(${inPeriod}, merged_from, []), if(${MADE_A_PART}, part_name, '')) AS names
-        FROM ${partLog} WHERE ${partsOf(storage)} AND (${MADE_A_PART} OR notEmpty(merged_from))
+        SELECT arrayPushFront(if(${inPeriod}, ${sources}, []), if(${MADE_A_PART}, ${partName}, '')) AS names
+        FROM ${partLog} WHERE ${have} AND (${MADE_A_PART} OR notEmpty(merged_from))
       ) ARRAY JOIN names AS name, arrayEnumerate(names) AS place
       WHERE length(fields) = 4 AND fields[4] = '0'
       GROUP BY partition
@@ -221,25 +226,29 @@ function readPartsNotLogged({ session, logs, storage, period }: PartSearch): Pro
       merged OR seen <= now() - uptime() OR age > 0 AND now() - seen > ${LONGEST_FLUSH_S} AS never_logged,
       seen >= now() - uptime() AND (age <= 0 OR NOT never_logged) AS recent
     FROM (
-      SELECT name AS part, modification_time AS seen, 0 AS merged ${held}
-        AND name NOT IN (
-          SELECT part_name FROM ${partLog}
-          WHERE ${partsOf(storage)} AND ${MADE_A_PART} AND part_name IN (SELECT name ${held})
+      SELECT ${name} AS part, modification_time AS seen, 0 AS merged ${held}
+        AND part NOT IN (
+          SELECT ${partName} FROM ${partLog}
+          WHERE ${have} AND ${MADE_A_PART} AND part_name IN (SELECT name ${held})
         )
       UNION ALL
-      SELECT arrayJoin(merged_from) AS part, event_time AS seen, 1 AS merged FROM ${partLog}
-      WHERE ${loggedIn(period)}
-        AND ${partsOf(storage)} AND part IN (
+      SELECT arrayJoin(${sources}) AS part, event_time AS seen, 1 AS merged FROM ${partLog}
+      WHERE ${tables.logged}
+        AND part IN (
           ${mergedAndNeverMade}
         )
     )`;
-  const query = sql`
+  return sql`
     SELECT node, part, ${utc(sql`min(seen)`)} AS seen_utc, min(recent) AS may_await_flush,
       max(never_logged) AS overdue, NOT min(merged) AS is_held
     FROM ${session.onEveryNode(each)}
     GROUP BY node, part ORDER BY seen_utc DESC, node, part
-    LIMIT 100`;
-  return selectUnlogged(session, query, "may_await_flush");
+    LIMIT ${MOST_LISTED}`;
+}
+
+function readPartsNotLogged(search: PartSearch): Promise<Observed<MissingParts>> {
+  const query = ofTable(search, "part", (tables) => partsNotLogged(search, tables), MOST_LISTED - 1);
+  return selectUnlogged(search.session, query, "may_await_flush");
 }
 
 /**
@@ -271,6 +280,6 @@ export function readPartsNotArchived({ session, logs, storage, period }: PartSea
     )
     GROUP BY part HAVING times_made < times_seen AND max(seen) >= ${instant(period.sinceMs)}
     ORDER BY seen_utc DESC, part
-    LIMIT 100`;
-  return selectUnlogged(session, query, "after_newest_row");
+    LIMIT ${MOST_LISTED}`;
+  return selectUnlogged(session, { sql: query }, "after_newest_row");
 }

@@ -1,11 +1,12 @@
 import { showing } from "@/lib/core/masking/cells";
 import type { Removal, TableName } from "@/lib/model/facts/table";
 import type { Observed } from "@/lib/model/observed";
+import { AskedTables, ofTable } from "./asked-tables";
 import { withLogs, type PartSearch } from "./logs";
 import { shardOf, type ReplicaPaths } from "./replicas";
 import { NODE_NAME, utc, type Row, type Session } from "./session";
 import { instant, NOTHING, sql, type Sql } from "./sql";
-import { loggedIn, loggedSince, optionalColumn, partsOf, second, type Period } from "./system-logs";
+import { loggedSince, optionalColumn, partsOf, type Period } from "./system-logs";
 
 // Rows that went with their part. No logged statement need have taken them, so query_log may have nothing.
 
@@ -20,6 +21,34 @@ function lossIn({ partitionAliases }: Session, row: Row, what: (part: string) =>
   };
 }
 
+function detachedParts(session: Session, tables: AskedTables, paths: ReplicaPaths): Sql {
+  const shard = shardOf(paths, NODE_NAME);
+  // 23.8 does not say when the part was written.
+  const detached = sql`
+    SELECT ${shard} AS shard, ${tables.marked(sql`ifNull(partition_id, '')`)} AS partition, ifNull(reason, '') AS why, substring(name, length(why) + 2) AS part,
+      min_block_number AS first_block, max_block_number AS last_block,
+      toUnixTimestamp(ifNull(toDateTimeOrNull(${optionalColumn("modification_time")}), toDateTime(${tables.until}))) AS written
+    FROM system.detached_parts
+    WHERE ${tables.have} AND match(why, ${paths ? "^(broken|unexpected)" : "^broken"})
+      AND written >= toUnixTimestamp(${tables.sinceSecond})`;
+  const active = sql`
+    SELECT ${shard} AS shard, ${tables.marked(sql`partition_id`)} AS partition, min_block_number, max_block_number
+    FROM system.parts WHERE ${tables.have} AND active AND rows > 0`;
+  const heldElsewhere = sql`
+    LEFT JOIN (
+      SELECT shard, partition, groupArray((min_block_number, max_block_number)) AS held
+      FROM ${session.onEveryNode(active)}
+      GROUP BY shard, partition
+    ) AS active_parts USING (shard, partition)`;
+  return sql`
+    SELECT partition AS partition_id, part, max(why) AS reason, ${utc(sql`toDateTime(max(written))`)} AS seen_utc
+    FROM (
+      SELECT * FROM ${session.onEveryNode(detached)}
+    ) AS detached_parts ${paths ? heldElsewhere : NOTHING}
+    ${paths ? sql`WHERE NOT arrayExists(blocks -> blocks.1 <= first_block AND last_block <= blocks.2, held)` : NOTHING}
+    GROUP BY partition, part ORDER BY seen_utc DESC, part`;
+}
+
 /**
  * The parts that ClickHouse set aside by itself. A replica fetches such a part again, if another still has its rows. One that
  * is detached as `noquorum` is no loss, since its insert was never acknowledged.
@@ -30,32 +59,8 @@ export function readDetachedParts(
   paths: ReplicaPaths,
   period: Period,
 ): Promise<Observed<Removal[]>> {
-  const shard = shardOf(paths, NODE_NAME);
-  // 23.8 does not say when the part was written.
-  const detached = sql`
-    SELECT ${shard} AS shard, ifNull(partition_id, '') AS partition, ifNull(reason, '') AS why, substring(name, length(why) + 2) AS part,
-      min_block_number AS first_block, max_block_number AS last_block,
-      toUnixTimestamp(ifNull(toDateTimeOrNull(${optionalColumn("modification_time")}), ${second(period.untilMs)})) AS written
-    FROM system.detached_parts
-    WHERE ${partsOf(storage)} AND match(why, ${paths ? "^(broken|unexpected)" : "^broken"})`;
-  const active = sql`
-    SELECT ${shard} AS shard, partition_id AS partition, min_block_number, max_block_number
-    FROM system.parts WHERE ${partsOf(storage)} AND active AND rows > 0`;
-  const heldElsewhere = sql`
-    LEFT JOIN (
-      SELECT shard, partition, groupArray((min_block_number, max_block_number)) AS held
-      FROM ${session.onEveryNode(active)}
-      GROUP BY shard, partition
-    ) AS active_parts USING (shard, partition)`;
-  const query = sql`
-    SELECT partition AS partition_id, part, max(why) AS reason, ${utc(sql`toDateTime(max(written))`)} AS seen_utc
-    FROM (
-      SELECT * FROM ${session.onEveryNode(detached)}
-    ) AS detached_parts ${paths ? heldElsewhere : NOTHING}
-    WHERE written >= toUnixTimestamp(${second(period.sinceMs)})
-      ${paths ? sql`AND NOT arrayExists(blocks -> blocks.1 <= first_block AND last_block <= blocks.2, held)` : NOTHING}
-    GROUP BY partition, part ORDER BY seen_utc DESC, part`;
-  return session.selectEach({ title: "Detached parts", sql: query, cells: showing("reason"), live: true }, (row) =>
+  const query = ofTable({ storage, period }, "partition_id", (tables) => detachedParts(session, tables, paths));
+  return session.selectEach({ title: "Detached parts", ...query, cells: showing("reason"), live: true }, (row) =>
     lossIn(session, row, (part) => `the part ${part}, which was detached as ${row.text("reason")}`),
   );
 }
@@ -97,8 +102,8 @@ export interface Vanished {
   unattributed: boolean;
 }
 
-export const wroteRows = (storage: TableName, period: Period): Sql =>
-  sql`${loggedIn(period)} AND ${partsOf(storage)} AND event_type = 'NewPart' AND error = 0 AND rows > 0`;
+export const wroteRows = ({ logged }: AskedTables): Sql =>
+  sql`${logged} AND event_type = 'NewPart' AND error = 0 AND rows > 0`;
 
 const vanishedIn = (row: Row, unattributed = false): Vanished => ({
   partitionId: row.text("partition_id"),
@@ -107,11 +112,16 @@ const vanishedIn = (row: Row, unattributed = false): Vanished => ({
 });
 
 /** `each` gives the partitions in which a node's parts are gone, and when the `last` of them was written. */
-function selectVanished({ session, logs }: PartSearch, title: string, each: Sql): Promise<Observed<Vanished[]>> {
-  const query = sql`
-    SELECT partition_id, ${utc(sql`max(last)`)} AS last_written FROM ${logs.across(each)}
+function selectVanished(
+  search: PartSearch,
+  title: string,
+  each: (tables: AskedTables) => Sql,
+): Promise<Observed<Vanished[]>> {
+  const sqlOf = (tables: AskedTables): Sql => sql`
+    SELECT partition_id, ${utc(sql`max(last)`)} AS last_written FROM ${search.logs.across(each(tables))}
     GROUP BY partition_id ORDER BY partition_id`;
-  return session.selectEach({ title, sql: query, live: true }, (row) => vanishedIn(row));
+  const query = { title, ...ofTable(search, "partition_id", sqlOf), live: true };
+  return search.session.selectEach(query, (row) => vanishedIn(row));
 }
 
 /**
@@ -130,7 +140,7 @@ export function readVanishedParts({ session, logs, storage, period }: PartSearch
     SELECT partition_id, part_name, event_time_microseconds,
       ${optionalColumn("hostname")} AS host, ${optionalColumn("path_on_disk")} AS folder
     FROM ${log}
-    WHERE ${wroteRows(storage, period)}`;
+    WHERE ${wroteRows(new AskedTables([{ storage, period }]))}`;
   const query = sql`
     SELECT partition_id, count() AS blocks_gone, ${utc(sql`max(written)`)} AS last_written,
       min(arrayCount(span -> block BETWEEN span.2 AND span.3, spans) >= times AND length(writers) > 1) AS writer_unknown
@@ -161,14 +171,14 @@ export function readVanishedParts({ session, logs, storage, period }: PartSearch
 
 /** The same from the system log, where each node checks its own blocks. That costs little enough for every run. */
 export function readDroppedBlocks(search: PartSearch): Promise<Observed<Vanished[]>> {
-  const { logs, storage, period } = search;
-  const each = sql`
+  const { logs } = search;
+  const each = (tables: AskedTables): Sql => sql`
     SELECT logged.partition_id AS partition_id, max(written) AS last FROM (
-      SELECT partition_id, toInt64OrZero(splitByChar('_', part_name)[2]) AS block, event_time_microseconds AS written
-      FROM ${logs.rows("part", wroteRows(storage, period))}
+      SELECT ${tables.column("partition_id")}, toInt64OrZero(splitByChar('_', part_name)[2]) AS block, event_time_microseconds AS written
+      FROM ${logs.rows("part", wroteRows(tables))}
     ) AS logged ASOF LEFT JOIN (
-      SELECT partition_id, min_block_number AS first_held, max_block_number + 1 AS past_held
-      FROM system.parts WHERE ${partsOf(storage)} AND active AND rows > 0
+      SELECT ${tables.column("partition_id")}, min_block_number AS first_held, max_block_number + 1 AS past_held
+      FROM system.parts WHERE ${tables.have} AND active AND rows > 0
     ) AS held ON logged.partition_id = held.partition_id AND logged.block >= held.first_held
     WHERE block >= ifNull(past_held, 0)
     GROUP BY partition_id`;
@@ -177,24 +187,24 @@ export function readDroppedBlocks(search: PartSearch): Promise<Observed<Vanished
 
 /** A merged part's name takes in the blocks between its sources, so only the merge's own row shows one that was dropped. */
 export function readSkippedBlocks(search: PartSearch): Promise<Observed<Vanished[]>> {
-  const { logs, storage, period } = search;
+  const { logs } = search;
   const rows = (where: Sql): Sql => logs.rowsWithRepeats("part", where, ["hostname", "path_on_disk"]);
   // Each shard numbers its own blocks. An archive that does not say where a part lay cannot tell them apart.
   const folder = sql`extract(${logs.optional("path_on_disk")}, '^(.*/)[^/]+/$')`;
   const place = logs.gathered ? sql`concat(${logs.optional("hostname")}, ${folder})` : sql`materialize('this node')`;
-  const merged = sql`${loggedIn(period)} AND ${partsOf(storage)} AND event_type = 'MergeParts' AND error = 0`;
+  const merged = sql`event_type = 'MergeParts' AND error = 0`;
   const blocks = (field: number): Sql =>
     sql`arraySort(arrayMap(name -> toInt64OrZero(splitByChar('_', name)[${field}]), merged_from))`;
-  const each = sql`
+  const each = (tables: AskedTables): Sql => sql`
     SELECT logged.partition_id AS partition_id, max(written) AS last FROM (
-      SELECT ${place} AS place, partition_id, toInt64OrZero(splitByChar('_', part_name)[2]) AS block,
+      SELECT ${place} AS place, ${tables.column("partition_id")}, toInt64OrZero(splitByChar('_', part_name)[2]) AS block,
         event_time_microseconds AS written
-      FROM ${rows(wroteRows(storage, period))}
+      FROM ${rows(wroteRows(tables))}
     ) AS logged ASOF JOIN (
       SELECT place, partition_id, edges.1 + 1 AS first_skipped, edges.2 AS past_skipped FROM (
-        SELECT ${place} AS place, partition_id,
+        SELECT ${place} AS place, ${tables.column("partition_id")},
           arrayJoin(arrayZip(arrayPopBack(${blocks(3)}), arrayPopFront(${blocks(2)}))) AS edges
-        FROM ${rows(merged)}
+        FROM ${rows(sql`${tables.logged} AND ${merged}`)}
       )
       WHERE first_skipped < past_skipped AND place != ''
     ) AS skipped ON logged.place = skipped.place AND logged.partition_id = skipped.partition_id AND logged.block >= skipped.first_skipped

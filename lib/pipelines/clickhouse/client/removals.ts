@@ -1,15 +1,17 @@
 import { showing, type CellRules } from "@/lib/core/masking/cells";
 import { isReplacing, type Removal, type TableName, type TableShape } from "@/lib/model/facts/table";
+import { distinct } from "@/lib/model/grouping";
 import { evidenceOf, gap, mapObserved, observed, type Observed } from "@/lib/model/observed";
 import { clip } from "@/lib/wording/count";
+import { ofTable, type AskedTables } from "./asked-tables";
 import { literally } from "./insert-rows";
 import { readPartsNotArchived } from "./log-coverage";
-import { withLogs, type PartSearch } from "./logs";
+import { withLogs, type Logs, type PartSearch } from "./logs";
 import { readDroppedBlocks, readSkippedBlocks, readVanishedParts, type Vanished } from "./lost-parts";
 import { maskStatement } from "./masking";
 import { utc, type Row, type Session } from "./session";
-import { instant, NOTHING, sql, type Sql } from "./sql";
-import { loggedIn, namesInLog, partsOf, type Period } from "./system-logs";
+import { NOTHING, sql, type Sql } from "./sql";
+import { loggedIn, namesInLog, type Period } from "./system-logs";
 
 const REMOVING_STATEMENT = String.raw`(?i)\b(DELETE\s+(FROM|WHERE|IN)|DEDUPLICATE|TRUNCATE|(DROP|DETACH|REPLACE)\s+(PARTITION|PART|TABLE)|(TO|RENAME)\s+TABLE|EXCHANGE)\b`;
 // A change of the TTL applies it at once, as a mutation. The TTL may have been taken back since.
@@ -56,47 +58,67 @@ const statementsIn =
     column === name ? (text) => shownStatement(session, text) : showing("user")(column);
 
 /** Such a statement takes the tables with it, and query_log lists none of them. */
-function takingDatabase({ database }: TableName): string {
-  return String.raw`(?i:\b(DROP|RENAME|TRUNCATE)\s+(DATABASE|(ALL\s+)?TABLES\s+FROM)\s+(IF\s+EXISTS\s+)?)[\x60"]?${literally(database)}($|\W)`;
+function takingDatabase(tables: TableName[]): string {
+  const databases = distinct(tables.map(({ database }) => literally(database))).join("|");
+  return String.raw`(?i:\b(DROP|RENAME|TRUNCATE)\s+(DATABASE|(ALL\s+)?TABLES\s+FROM)\s+(IF\s+EXISTS\s+)?)[\x60"]?(${databases})($|\W)`;
 }
 
 const quoted = (name: string): string => String.raw`[\x60"]?${literally(name)}[\x60"]?`;
 const naming = ({ database, table }: TableName): string => String.raw`(${quoted(database)}\.)?${quoted(table)}(\s|,|$)`;
 
 /** Whether a statement of query_log takes rows out of the table, and whether it puts whole parts in. */
-function effectsOn({ storage, distributed }: TableShape): Record<"removes" | "copies", Sql> {
-  const listsIt = sql`hasAny(tables, [${namesInLog(distributed ? [storage, distributed] : [storage])}])`;
+function effectsOn(
+  { names, only: storage }: AskedTables,
+  distributed: TableName | null,
+): Record<"removes" | "copies", Sql> {
+  const listsIt = sql`hasAny(tables, [${namesInLog(distributed ? [...names, distributed] : names)}])`;
   const says = (pattern: string): Sql => sql`match(query, ${pattern})`;
+  const attaches = says(String.raw`(?i)\bATTACH\s+PART`);
+  // Several tables are only asked whether anything may have. If so, each asks for itself.
+  if (!storage) {
+    return {
+      removes: sql`(${listsIt} AND ${says(REMOVING_STATEMENT)} OR ${says(takingDatabase(names))})`,
+      copies: sql`(${listsIt} AND ${attaches} OR query_kind = 'Restore')`,
+    };
+  }
   const altersIt = says(String.raw`(?i:\bALTER\s+TABLE\s+)${naming(storage)}`);
   // query_log lists both tables of these. A backup only reads this one.
   const betweenTables = says(String.raw`(?is)\bALTER\s+TABLE\b.*\bPARTITION\b.*\b(FROM|TO\s+TABLE)\b`);
   const restoring = String.raw`(?i:\b(TABLE|AS)\s+)${naming(storage)}|(?i:\b(DATABASE|AS)\s+)${quoted(storage.database)}(\s|,|$)|(?i:\bRESTORE\s+ALL\b)`;
   return {
     removes: sql`(${listsIt} AND ${says(REMOVING_STATEMENT)} AND (${altersIt} OR NOT ${betweenTables})
-      OR ${says(takingDatabase(storage))})`,
-    copies: sql`(${listsIt} AND ${says(String.raw`(?i)\bATTACH\s+PART`)} AND ${altersIt}
+      OR ${says(takingDatabase(names))})`,
+    copies: sql`(${listsIt} AND ${attaches} AND ${altersIt}
       OR ${listsIt} AND ${says(String.raw`(?i)\bTO\s+TABLE\b`)}
       OR query_kind = 'Restore' AND ${says(restoring)})`,
   };
 }
 
-function readStatements(session: Session, table: TableShape, period: Period): Promise<Observed<Removal[]>> {
-  const { removes, copies } = effectsOn(table);
+function statementsQuery(logs: Logs, tables: AskedTables, distributed: TableName | null): Sql {
+  const { removes, copies } = effectsOn(tables, distributed);
+  const changes = sql`
+    ${loggedIn(tables.period)}
+    AND type = 'QueryFinish' AND query_kind IN ('Alter', 'Delete', 'Drop', 'Create', 'Rename', 'Optimize', 'Restore')
+    AND (${removes} OR ${copies})`;
+  const each = sql`
+    SELECT ${utc(sql`event_time_microseconds`)} AS time_utc, user, substring(query, 1, ${LONGEST_STATEMENT}) AS statement,
+      NOT ${removes} AS copies, ${utc(sql`query_start_time_microseconds`)} AS started_utc
+    FROM ${logs.rows("query", changes)}`;
+  return sql`
+    SELECT DISTINCT * FROM ${logs.across(each)}
+    ORDER BY time_utc DESC, statement
+    LIMIT ${MOST_REMOVALS}`;
+}
+
+function readStatements(
+  session: Session,
+  { storage, distributed }: TableShape,
+  period: Period,
+): Promise<Observed<Removal[]>> {
   return withLogs(session, ["query"], (logs) => {
-    const changes = sql`
-      ${loggedIn(period)}
-      AND type = 'QueryFinish' AND query_kind IN ('Alter', 'Delete', 'Drop', 'Create', 'Rename', 'Optimize', 'Restore')
-      AND (${removes} OR ${copies})`;
-    const each = sql`
-      SELECT ${utc(sql`event_time_microseconds`)} AS time_utc, user, substring(query, 1, ${LONGEST_STATEMENT}) AS statement,
-        NOT ${removes} AS copies, ${utc(sql`query_start_time_microseconds`)} AS started_utc
-      FROM ${logs.rows("query", changes)}`;
-    const query = sql`
-      SELECT DISTINCT * FROM ${logs.across(each)}
-      ORDER BY time_utc DESC, statement
-      LIMIT ${MOST_REMOVALS}`;
+    const query = ofTable({ storage, period }, null, (tables) => statementsQuery(logs, tables, distributed), 0);
     const cells = statementsIn(session, "statement");
-    return session.selectEach({ title: "Deletes and drops", sql: query, cells }, (row, _, rows) => {
+    return session.selectEach({ title: "Deletes and drops", ...query, cells }, (row, _, rows) => {
       const written = session.recorder.redactor.clean(row.text("statement"));
       const statement = written.replace(/\s+/g, " ");
       const shown = shownStatement(session, written).replace(/\s+/g, " ");
@@ -120,15 +142,16 @@ function readStatements(session: Session, table: TableShape, period: Period): Pr
 
 // system.mutations outlives the logs, and does not wait for a flush.
 function readMutations(session: Session, storage: TableName, period: Period): Promise<Observed<Removal[]>> {
-  const each = sql`
-    SELECT ${utc(sql`create_time`)} AS time_utc, substring(command, 1, 500) AS mutation
+  const each = (tables: AskedTables): Sql => sql`
+    SELECT ${utc(sql`create_time`)} AS time_utc, ${tables.marked(sql`substring(command, 1, 500)`)} AS mutation
     FROM system.mutations
-    WHERE ${partsOf(storage)} AND create_time BETWEEN ${instant(period.sinceMs)} AND ${instant(period.untilMs)}
+    WHERE ${tables.have} AND create_time BETWEEN ${tables.since} AND ${tables.until}
       AND match(command, ${REMOVING_MUTATION})`;
-  const query = sql`
-    SELECT DISTINCT * FROM ${session.onEveryNode(each)}
+  const sqlOf = (tables: AskedTables): Sql => sql`
+    SELECT DISTINCT * FROM ${session.onEveryNode(each(tables))}
     ORDER BY time_utc DESC, mutation`;
-  return session.selectEach({ title: "Mutations", sql: query, cells: statementsIn(session, "mutation") }, (row) => {
+  const query = ofTable({ storage, period }, "mutation", sqlOf);
+  return session.selectEach({ title: "Mutations", ...query, cells: statementsIn(session, "mutation") }, (row) => {
     const mutation = session.recorder.redactor.clean(row.text("mutation"));
     return {
       kind: /^\(?MATERIALIZE TTL/.test(mutation) ? "ttl" : "delete",
@@ -150,19 +173,19 @@ function readPartEvents(session: Session, table: TableShape, period: Period): Pr
   return withLogs(session, ["part"], (logs) => {
     const shrank = table.collapses || table.ttl === null ? NOTHING : sql`OR rows < read_rows`;
     const removes = sql`
-      ${loggedIn(period)}
-      AND error = 0 AND ${partsOf(table.storage)} AND (event_type = 'NewPart' AND rows = 0
+      error = 0 AND (event_type = 'NewPart' AND rows = 0
         OR event_type = 'MergeParts' AND (toString(merge_reason) LIKE 'TTLD%' AND (rows < read_rows OR rows = 0) ${shrank}))`;
-    const each = sql`
-      SELECT partition_id, event_type = 'NewPart' AS dropped, event_time_microseconds AS happened, read_rows, rows
-      FROM ${logs.rows("part", removes)}`;
-    const query = sql`
+    const each = (tables: AskedTables): Sql => sql`
+      SELECT ${tables.column("partition_id")}, event_type = 'NewPart' AS dropped, event_time_microseconds AS happened, read_rows, rows
+      FROM ${logs.rows("part", sql`${tables.logged} AND ${removes}`)}`;
+    const sqlOf = (tables: AskedTables): Sql => sql`
       SELECT partition_id, dropped, ${utc(sql`max(happened)`)} AS last_time_utc, count() AS times,
         sum(read_rows) AS rows_before, sum(rows) AS rows_after
-      FROM ${logs.across(each)}
+      FROM ${logs.across(each(tables))}
       GROUP BY partition_id, dropped ORDER BY partition_id, dropped`;
+    const query = ofTable({ storage: table.storage, period }, "partition_id", sqlOf);
     const ttl = table.ttl === null ? "the table's TTL" : `the table's TTL, \`${table.ttl.replaceAll("`", "")}\``;
-    return session.selectEach({ title: "TTL merges and dropped parts", sql: query }, (row) => ({
+    return session.selectEach({ title: "TTL merges and dropped parts", ...query }, (row) => ({
       atMs: row.ms("last_time_utc"),
       partitionId: row.text("partition_id"),
       ...(row.flag("dropped") ? { kind: "drop", what: UNLOGGED_DROP } : { kind: "ttl", what: ttl }),

@@ -2,10 +2,11 @@ import { HOLDS_NO_CONTENT } from "@/lib/core/masking/cells";
 import type { UnloggedParts } from "@/lib/model/facts/ledger";
 import type { ReplicaState, TableName } from "@/lib/model/facts/table";
 import { evidenceOf, observed, type Observed } from "@/lib/model/observed";
+import { ANY_TIME, AskedTables, ofTable } from "./asked-tables";
 import type { PartSearch } from "./logs";
 import { NODE_NAME, utc, type Session } from "./session";
 import { sql, type Sql } from "./sql";
-import { loggedIn, MADE_A_PART, partsOf } from "./system-logs";
+import { MADE_A_PART } from "./system-logs";
 
 // ClickHouse flushes its logs every 7.5 s by default.
 const FLUSHED_WITHIN_MS = 10_000;
@@ -18,15 +19,16 @@ export function shardOf(paths: ReplicaPaths, node: Sql): Sql {
   if (paths === null) return node;
   const shards = [...new Set(paths.values())];
   if (shards.length <= 1) return sql`''`;
-  return sql`transform(${node}, [${[...paths.keys()]}], [${[...paths.values()]}], '')`;
+  return sql`transform(${node}, [${[...paths.keys()]}], [${[...paths.values()].map((path) => `shard ${shards.indexOf(path) + 1}`)}], '')`;
 }
 
-export function readReplicas(session: Session, table: TableName): Promise<Observed<ReplicaState[]>> {
-  const query = session.byNode(sql`
-    SELECT ${NODE_NAME} AS node, zookeeper_path, total_replicas, is_readonly, inserts_in_queue, absolute_delay, lost_part_count,
+export function readReplicas(session: Session, storage: TableName): Promise<Observed<ReplicaState[]>> {
+  const each = (tables: AskedTables): Sql => sql`
+    SELECT ${tables.marked(NODE_NAME)} AS node, zookeeper_path, total_replicas, is_readonly, inserts_in_queue, absolute_delay, lost_part_count,
       queue_size - inserts_in_queue - merges_in_queue - part_mutations_in_queue AS other_in_queue
-    FROM system.replicas WHERE ${partsOf(table)}`);
-  return session.selectEach({ title: "Replicas", sql: query, cells: HOLDS_NO_CONTENT, live: true }, (row) => ({
+    FROM system.replicas WHERE ${tables.have}`;
+  const query = ofTable({ storage, period: ANY_TIME }, "node", (tables) => session.byNode(each(tables)));
+  return session.selectEach({ title: "Replicas", ...query, cells: HOLDS_NO_CONTENT, live: true }, (row) => ({
     node: row.text("node"),
     path: row.text("zookeeper_path"),
     totalReplicas: row.number("total_replicas"),
@@ -50,32 +52,34 @@ export async function readDownloadsOfUnknownOrigin(
   { session, logs, storage, period }: PartSearch,
   paths: ReplicaPaths,
 ): Promise<Observed<UnloggedParts>> {
-  const downloaded = sql`event_type = 'DownloadPart' AND ${loggedIn(period)}`;
-  const ofTable = sql`${partsOf(storage)} AND rows > 0 AND ${MADE_A_PART}`;
+  const downloaded = ({ logged }: AskedTables): Sql => sql`event_type = 'DownloadPart' AND ${logged}`;
+  const made = ({ have }: AskedTables): Sql => sql`${have} AND rows > 0 AND ${MADE_A_PART}`;
   // Each shard numbers its own blocks. An archive need not say whose a row is, so there the size tells them apart.
   const shard = logs.gathered ? sql`toString(size_in_bytes)` : shardOf(paths, NODE_NAME);
-  const blocks = sql`
+  const blocks = (tables: AskedTables): Sql => sql`
     WITH ${NAME_FIELDS}
-    SELECT ${shard} AS shard, partition_id, level, groupBitmapStateIf(first_block, ${downloaded}) AS fetched,
+    SELECT ${shard} AS shard, ${tables.column("partition_id")}, level, groupBitmapStateIf(first_block, ${downloaded(tables)}) AS fetched,
       groupBitmapStateIf(first_block, event_type != 'DownloadPart') AS made
-    FROM ${logs.rowsWithRepeats("part", ofTable)}
+    FROM ${logs.rowsWithRepeats("part", made(tables))}
     GROUP BY shard, partition_id, level`;
-  const query = sql`
+  const sqlOf = (tables: AskedTables): Sql => sql`
     SELECT partition_id, level, max(bitmapMax(unmade)) AS newest_first_block FROM (
       SELECT partition_id, level, bitmapAndnot(groupBitmapOrState(fetched), groupBitmapOrState(made)) AS unmade
-      FROM ${logs.across(blocks)}
+      FROM ${logs.across(blocks(tables))}
       GROUP BY shard, partition_id, level HAVING bitmapCardinality(unmade) > 0
     ) GROUP BY partition_id, level ORDER BY partition_id, level`;
-  const unmade = await session.selectEach({ title: "Downloads of unknown origin", sql: query }, (row) =>
+  const query = ofTable({ storage, period }, "partition_id", sqlOf);
+  const unmade = await session.selectEach({ title: "Downloads of unknown origin", ...query }, (row) =>
     ["partition_id", "newest_first_block", "level"].map((column) => row.text(column)).join("_"),
   );
   if (!unmade.ok) return unmade;
   if (unmade.value.length === 0) return observed({ lastMs: null, mayAwaitFlush: false }, unmade.evidence);
 
+  const table = new AskedTables([{ storage, period }]);
   const each = sql`
     WITH ${NAME_FIELDS}
     SELECT part_name AS part, concat(partition_id, '_', toString(first_block), '_', level) AS part_key, event_time_microseconds AS fetched
-    FROM ${logs.rowsWithRepeats("part", sql`${ofTable} AND ${downloaded}`)}`;
+    FROM ${logs.rowsWithRepeats("part", sql`${made(table)} AND ${downloaded(table)}`)}`;
   const when = sql`
     SELECT part, ${utc(sql`min(fetched)`)} AS first_downloaded_utc FROM ${logs.across(each)}
     WHERE part_key IN (${unmade.value})

@@ -11,6 +11,7 @@ import { learnTlsSecrets, tlsOptions } from "@/lib/core/net/tls";
 import type { Collection } from "@/lib/kafka/collection";
 import type { Observed } from "@/lib/model/observed";
 import type { ClickHouseConnection } from "@/lib/model/pipeline";
+import { AskedTables, formOf, type AskedTable, type TableQuery } from "./asked-tables";
 import type { Step } from "./definitions";
 import { ANOTHER_NODE, explain, isFromAnotherNode, refusedSettings } from "./errors";
 import type { PartitionAliases } from "./masking";
@@ -68,9 +69,8 @@ const answerSchema = z.object({
 
 type ServerAnswer = z.infer<typeof answerSchema>;
 
-export interface Query {
+export interface Query extends TableQuery {
   title: string;
-  sql: Sql;
   live?: boolean;
   cells?: CellRules;
   attachment?: Attachment;
@@ -222,7 +222,7 @@ export class Session {
     };
     return this.recorder.record(call, async (signal) => {
       const { attachment } = query;
-      const sent = attachment ? this.#send(text, signal, attachment, tries) : this.#share(text, signal, tries);
+      const sent = attachment ? this.#send(text, signal, attachment, tries) : this.#share(query, textOf, signal, tries);
       const answer = await sent.catch((error: unknown) => {
         throw explain(error, this.connection);
       });
@@ -243,14 +243,20 @@ export class Session {
     this.#agent?.destroy();
   }
 
-  async #share(text: string, signal: AbortSignal, tries: number): Promise<ServerAnswer> {
-    const asked = this.#settings;
-    const { answer, refused } = await together(JSON.stringify([this.connection, asked, text]), async () => ({
-      answer: await this.#send(text, signal, undefined, tries),
-      refused: Object.keys(asked).filter((name) => !this.sets(name)),
-    }));
+  async #share(query: Query, textOf: (sql: Sql) => string, signal: AbortSignal, tries: number): Promise<ServerAnswer> {
+    const [settings, { shared }] = [this.#settings, query];
+    const key = JSON.stringify([this.connection, settings, textOf(formOf(query))]);
+    const { answer: sent, askers } = await together(key, shared?.asked, async (all) => {
+      const tables = new AskedTables(all.filter((one): one is AskedTable => !!one));
+      const answer = await this.#send(textOf(shared?.sqlOf(tables) ?? query.sql), signal, undefined, tries);
+      return { answer, tables, refused: Object.keys(settings).filter((name) => !this.sets(name)) };
+    });
+    const { answer, tables, refused } = sent;
     this.#stopSetting(refused);
-    return answer;
+    if (!shared || askers.length === 1) return answer;
+    const column = answer.meta.findIndex(({ name }) => name === shared.by);
+    const data = answer.data.length > shared.mostRows ? null : tables.rowsOf(shared.asked, answer.data, column);
+    return data ? { ...answer, data } : this.#send(textOf(query.sql), signal, undefined, tries);
   }
 
   #stopSetting(refused: string[]): void {

@@ -1,22 +1,36 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { together } from "./shared-reads";
 
-test("one query answers those who asked before it was sent, and nobody who asked later", async () => {
-  let sent = 0;
-  let late: Promise<number> | undefined;
-  const send = () => {
-    late ??= together("a", () => Promise.resolve(++sent));
-    return Promise.resolve(++sent);
-  };
+const listing = (askers: string[]) => Promise.resolve(askers.join(""));
 
-  expect(await Promise.all([together("a", send), together("a", send), together("b", send)])).toEqual([1, 1, 2]);
-  expect(await late).toBe(3);
+test("one query answers those who asked before it was sent, and the next all who asked while it ran", async () => {
+  let end = (): void => undefined;
+  const slow = (askers: string[]) =>
+    new Promise<string>((resolve) => {
+      end = () => {
+        resolve(askers.join(""));
+      };
+    });
+  const asked = [together("one", "a", slow), together("one", "b", slow), together("other", "c", listing)];
+  await asked[2];
+  for (const late of ["d", "e"]) {
+    asked.push(together("one", late, listing));
+    await nextTurn();
+    await nextTurn();
+  }
+  end();
+
+  expect((await Promise.all(asked)).map(({ answer }) => answer)).toEqual(["ab", "ab", "c", "de", "de"]);
 });
 
-test("a run that is cancelled takes no other run's answer with it", async () => {
-  const cancelled = together("a", () => Promise.reject(new Error("Cancelled.")));
-  const other = together("a", () => Promise.resolve("answer"));
+test("one asker's fault takes no other's answer with it", async () => {
+  const send = (askers: string[]) => (askers.includes("a") ? Promise.reject(new Error("Denied.")) : listing(askers));
+  const [first, denied, last] = ["b", "a", "c"].map((asker) => together("one", asker, send));
 
-  await expect(cancelled).rejects.toThrow("Cancelled.");
-  expect(await other).toBe("answer");
+  await expect(denied).rejects.toThrow("Denied.");
+  expect([await first, await last]).toEqual([
+    { answer: "b", askers: ["b"] },
+    { answer: "c", askers: ["c"] },
+  ]);
 });

@@ -1,21 +1,52 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 
-const unsent = new Map<string, Promise<unknown>>();
+/** So that one slow query holds up no others of its kind. */
+const LONGEST_WAIT_MS = 1000;
+
+interface Batch {
+  askers: unknown[];
+  answer: Promise<unknown>;
+}
+
+const unsent = new Map<string, Batch>();
+const underWay = new Map<string, Promise<unknown>>();
 
 /**
- * Those who ask the same at one moment get one answer. Nobody joins a query that is under way, so no answer is older than
- * its question, which the order of a run's reads depends on.
+ * Those who ask the same at one moment, or while such a query is under way, get one answer: the busier ClickHouse is, the
+ * more of them. Nobody joins a query that was sent, so no answer is older than its question, which the order of a run's
+ * reads depends on.
  */
-export function together<T>(key: string, send: () => Promise<T>): Promise<T> {
-  // The one that sent it may have been cancelled, or have had less time.
-  const joined = unsent.get(key)?.catch(send);
-  if (joined) return joined as Promise<T>;
-  const own = nextTurn().then(() => {
+export async function together<Asker, T>(
+  key: string,
+  asker: Asker,
+  send: (askers: Asker[]) => Promise<T>,
+): Promise<{ answer: T; askers: Asker[] }> {
+  const batch = unsent.get(key) ?? begin(key, send);
+  batch.askers.push(asker);
+  try {
+    return { answer: (await batch.answer) as T, askers: batch.askers as Asker[] };
+  } catch (error) {
+    if (batch.askers.length === 1) throw error;
+    // The fault may be another's: its table, its time limit, or its run's end.
+    return { answer: await send([asker]), askers: [asker] };
+  }
+}
+
+function begin<Asker>(key: string, send: (askers: Asker[]) => Promise<unknown>): Batch {
+  const [askers, before] = [[] as Asker[], underWay.get(key)];
+  const turn = before ? Promise.race([before, sleep(LONGEST_WAIT_MS, null, { ref: false })]) : Promise.resolve();
+  const answer = turn.then(async () => {
+    await nextTurn();
     unsent.delete(key);
-    return send();
+    underWay.set(key, ended);
+    return send(askers);
   });
-  unsent.set(key, own);
-  return own;
+  const ended: Promise<unknown> = Promise.allSettled([answer]).then(
+    () => underWay.get(key) === ended && underWay.delete(key),
+  );
+  const batch = { askers, answer };
+  unsent.set(key, batch);
+  return batch;
 }
 
 /** Runs that pause for this long wake at one moment. */

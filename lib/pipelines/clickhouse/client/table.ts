@@ -3,12 +3,13 @@ import { dotted, type TableName, type TablePartition, type TableShape } from "@/
 import { sumOf } from "@/lib/model/grouping";
 import { evidenceOf, gap, observed, type Observed } from "@/lib/model/observed";
 import { deletingRules } from "@/lib/model/ttl";
+import { ANY_TIME, ofTable, type AskedTables } from "./asked-tables";
 import type { Definition } from "./definitions";
 import type { Server } from "./nodes";
 import { shardOf, type ReplicaPaths } from "./replicas";
 import { readDefinitions } from "./route";
 import { NODE_NAME, utc, type Row, type Session } from "./session";
-import { identifier, instant, sql, tableIdentifier } from "./sql";
+import { identifier, instant, sql, tableIdentifier, type Sql } from "./sql";
 
 const COLLAPSING_ENGINE = /Replacing|Collapsing|Summing|Aggregating|Coalescing|Graphite/;
 const NAME = String.raw`(?:\x60((?:[^\x60\\]|\\.)+)\x60|(\w+))`;
@@ -133,36 +134,43 @@ export function readColumns(session: Session, { database, table }: TableName): P
   }));
 }
 
-export function readHolders(session: Session, { database, table }: TableName): Promise<Observed<string[]>> {
-  const each = sql`SELECT ${NODE_NAME} AS node, engine FROM system.tables WHERE database = ${database} AND name = ${table}`;
-  return session.selectEach({ title: "Table by node", sql: session.byNode(each) }, (row) => row.text("node"));
+export function readHolders(session: Session, storage: TableName): Promise<Observed<string[]>> {
+  const query = ofTable({ storage, period: ANY_TIME }, "node", (tables) =>
+    session.byNode(sql`
+      WITH name AS table
+      SELECT ${tables.marked(NODE_NAME)} AS node, engine FROM system.tables WHERE ${tables.have}`),
+  );
+  return session.selectEach({ title: "Table by node", ...query }, (row) => row.text("node"));
 }
 
-/** Whether a view on any node writes to one of them. Kafka tables and their views are often on some nodes only. */
-export function readIsFedOnAnyNode(session: Session, names: TableName[]): Promise<Observed<boolean>> {
-  const each = sql`
+/** Whether a view on any node writes to the table. Kafka tables and their views are often on some nodes only. */
+export function readIsFedOnAnyNode(session: Session, { storage, distributed }: TableShape): Promise<Observed<boolean>> {
+  const each = (names: TableName[]): Sql => sql`
     SELECT ${NODE_NAME} AS node, database, name FROM system.tables WHERE engine = 'MaterializedView'
       AND multiSearchAny(replaceAll(create_table_query, char(96), ''), [${names.map((name) => ` TO ${dotted(name)} `)}])`;
-  return session.select({ title: "Views by node", sql: session.byNode(each) }, (rows) => rows.length > 0);
+  const sqlOf = ({ names }: AskedTables): Sql => session.byNode(each(distributed ? [...names, distributed] : names));
+  const query = ofTable({ storage, period: ANY_TIME }, null, sqlOf, 0);
+  return session.select({ title: "Views by node", ...query }, (rows) => rows.length > 0);
 }
 
 /** A shard has the rows of its fullest replica. */
 export function readPartitions(
   session: Session,
-  { database, table }: TableName,
+  storage: TableName,
   paths: ReplicaPaths,
 ): Promise<Observed<TablePartition[]>> {
-  const each = sql`
-    SELECT ${shardOf(paths, NODE_NAME)} AS shard, partition_id, sum(rows) AS held, max(modification_time) AS changed,
+  const each = (tables: AskedTables): Sql => sql`
+    SELECT ${shardOf(paths, NODE_NAME)} AS shard, ${tables.column("partition_id")}, sum(rows) AS held, max(modification_time) AS changed,
       min(min_time) AS from_time, max(max_time) AS to_time, min(min_date) AS from_date, max(max_date) AS to_date
-    FROM system.parts WHERE database = ${database} AND table = ${table} AND active GROUP BY partition_id`;
-  const query = sql`
+    FROM system.parts WHERE ${tables.have} AND active GROUP BY partition_id`;
+  const sqlOf = (tables: AskedTables): Sql => sql`
     SELECT partition_id, arraySum(maxMap([shard], [held]).2) AS total_rows, ${utc(sql`max(changed)`)} AS modified,
       ${utc(sql`min(from_time)`)} AS first_time, ${utc(sql`max(to_time)`)} AS last_time,
       min(from_date) AS first_date, max(to_date) AS last_date
-    FROM ${session.onEveryNode(each)}
+    FROM ${session.onEveryNode(each(tables))}
     GROUP BY partition_id ORDER BY partition_id`;
-  return session.selectEach({ title: "Table partitions", sql: query, live: true }, (row) => {
+  const query = ofTable({ storage, period: ANY_TIME }, "partition_id", sqlOf);
+  return session.selectEach({ title: "Table partitions", ...query, live: true }, (row) => {
     // ClickHouse fills in the times or the dates, whichever the partition key is made of, and leaves the rest 0.
     const byTime = { fromMs: row.ms("first_time"), toMs: row.ms("last_time") };
     const byDate = { fromMs: Date.parse(row.text("first_date")), toMs: Date.parse(row.text("last_date")) + DAY_MS };

@@ -1,9 +1,10 @@
 import type { Observed } from "@/lib/model/observed";
-import { insertsSince, newParts, type LedgerSubject } from "./insert-rows";
+import { ofTable, type AskedTables } from "./asked-tables";
+import { insertsSince, type LedgerSubject } from "./insert-rows";
 import type { Logs } from "./logs";
 import type { Session } from "./session";
 import { NOTHING, sql, type Sql } from "./sql";
-import { second, type Period } from "./system-logs";
+import { loggedSince, second, type Period } from "./system-logs";
 
 // Joining the two logs takes memory for each insert, so a long period is read a slice at a time.
 
@@ -89,20 +90,20 @@ function slicesOf(counted: Counted[]): TimeSlice[] {
 }
 
 /** Counts every insert, whatever its table: that reads only narrow columns, and also limits each query's time. */
-export function surveyLogs(session: Session, logs: Logs, subject: LedgerSubject): Promise<Observed<Survey>> {
+function surveyQuery(logs: Logs, { period, have }: AskedTables, insertsPerSlice: number): Sql {
   const start = startOfInsert(logs, true);
   const inserts = (table: Sql): Sql => sql`
-    SELECT ${stepOf(start, subject)} AS step, count() AS query_rows, toUInt64(0) AS parts, toUInt32(max(event_time)) AS last_row,
+    SELECT ${stepOf(start, period)} AS step, count() AS query_rows, toUInt64(0) AS parts, toUInt32(max(event_time)) AS last_row,
       toUInt32(minIf(${startOfInsert(logs, false)}, is_initial_query = 0)) AS first_share
     FROM ${table}
-    WHERE ${insertsSince(subject)} AND ${start} <= ${second(subject.untilMs)}
+    WHERE ${insertsSince(period)} AND ${start} <= ${second(period.untilMs)}
     GROUP BY step`;
   const parts = (table: Sql): Sql => sql`
-    SELECT ${stepOf(sql`event_time`, subject)} AS step, toUInt64(0) AS query_rows, count() AS parts, step AS last_row, toUInt32(0) AS first_share
+    SELECT ${stepOf(sql`event_time`, period)} AS step, toUInt64(0) AS query_rows, count() AS parts, step AS last_row, toUInt32(0) AS first_share
     FROM ${table}
-    WHERE ${newParts(subject)} AND event_time <= ${second(subject.untilMs)}
+    WHERE ${loggedSince(period.sinceMs)} AND event_type = 'NewPart' AND ${have} AND event_time <= ${second(period.untilMs)}
     GROUP BY step`;
-  const query = sql`
+  return sql`
     SELECT min(step) AS first_start_unix, min(share) AS first_share_unix, max(last) AS last_row_unix, sum(rows) AS log_rows
     FROM (
       SELECT step, min(nullIf(first_share, 0)) AS share, max(last_row) AS last, sum(query_rows + parts) AS rows,
@@ -110,8 +111,14 @@ export function surveyLogs(session: Session, logs: Logs, subject: LedgerSubject)
       FROM ${logs.fromBoth(inserts, parts)}
       GROUP BY step
     )
-    GROUP BY intDiv(so_far - 1, ${subject.insertsPerSlice ?? INSERTS_PER_SLICE}) ORDER BY first_start_unix`;
-  return session.select({ title: "Size of the logs", sql: query, live: true }, (rows) => {
+    GROUP BY intDiv(so_far - 1, ${insertsPerSlice}) ORDER BY first_start_unix`;
+}
+
+/** What fits in one slice with other tables' inserts does so alone. */
+export function surveyLogs(session: Session, logs: Logs, subject: LedgerSubject): Promise<Observed<Survey>> {
+  const { storage, insertsPerSlice = INSERTS_PER_SLICE } = subject;
+  const query = ofTable({ storage, period: subject }, null, (tables) => surveyQuery(logs, tables, insertsPerSlice), 1);
+  return session.select({ title: "Size of the logs", ...query, live: true }, (rows) => {
     const counted = rows.map((row) => ({
       firstStartMs: row.number("first_start_unix") * 1000,
       firstShareMs: row.maybe("first_share_unix") === null ? null : row.number("first_share_unix") * 1000,

@@ -59,12 +59,8 @@ export async function collectInserts(collection: TableCollection, toDate = false
   const resolved = { ...collection, table: table.value, subject };
   // How far the logs reach is read before the ledger, or it could promise rows that the ledger came too early for.
   const deadline = performance.now() + LONGEST_FLUSH_WAIT_MS;
-  if (toDate)
-    await untilCaughtUp(
-      resolved,
-      deadline,
-      scope.toMs - scope.fromMs > LONGEST_FLUSH_WAIT_MS ? CHECK_POLL_MS : FLUSH_POLL_MS,
-    );
+  const isUnhurried = toDate && scope.toMs - scope.fromMs > LONGEST_FLUSH_WAIT_MS;
+  if (toDate) await untilCaughtUp(resolved, deadline, isUnhurried ? CHECK_POLL_MS : FLUSH_POLL_MS);
   const state = await readLogState(resolved);
   const known = { ...facts, ...state };
   const flushed = !awaitsFlush(known);
@@ -73,6 +69,8 @@ export async function collectInserts(collection: TableCollection, toDate = false
   let replaced: Observed<unknown>[] = [];
   if (flushed || isPast) {
     early = await readRanges(clickhouse, subject);
+    // Each check's ledger takes its own time, and they share what follows only if they go on together.
+    if (isUnhurried) await recorder.pause(msUntilBeat(CHECK_POLL_MS));
     if (flushed || !early.ok) return { ...state, ...(await readInsertFacts({ ...resolved, facts: known }, early)) };
     const covered = coversWindow(known, early.value);
     const { written, irregular } = early.value;

@@ -47,9 +47,7 @@ export async function collectTable(collection: TableCollection): Promise<TableFa
   if (!shards.ok) return { nodes, table: shards };
   // A connector says where it inserts. Of any other consumer, a view that this node lacks may be all there is to see.
   const mayBeFed = scope.connector === null && !shape.fedByView && clickhouse.cluster !== null && shape.exists;
-  const fed = mayBeFed
-    ? await readIsFedOnAnyNode(clickhouse, [shape.storage, shape.distributed ?? shape.storage])
-    : observed(shape.fedByView, []);
+  const fed = mayBeFed ? await readIsFedOnAnyNode(clickhouse, shape) : observed(shape.fedByView, []);
   if (!fed.ok) return { nodes, table: fed };
   const table = observed(
     {
