@@ -16,15 +16,19 @@ export const MOST_PREVIEWS = 3000;
 const MOST_PREVIEWS_PER_RANGE = 50;
 const MOST_PREVIEWS_PER_PRESENT_RANGE = 10;
 
-/** The first records of each range, for the offset map to show once Kafka no longer has them. Trouble comes first. */
+function* troubleFirst(offsetMap: PartitionMap[]): Generator<MapSegment & { partition: number }> {
+  for (const isPresent of [false, true])
+    for (const { partition, segments } of offsetMap)
+      for (const segment of segments) if ((segment.bucket === "present") === isPresent) yield { partition, ...segment };
+}
+
+/** The first records of each range, for the offset map to show once Kafka no longer has them. */
 export function previewsFor(offsetMap: PartitionMap[], facts: Facts, redactor: Redactor): RecordPreview[] {
   const read = valueOf(facts.records)?.partitions;
   const clean = (text: string | null): string | null => (text === null ? null : redactor.clean(text));
-  const ranges = offsetMap
-    .flatMap(({ partition, segments }) => segments.map((segment) => ({ partition, ...segment })))
-    .sort((a, b) => Number(a.bucket === "present") - Number(b.bucket === "present"));
   const previews: RecordPreview[] = [];
-  for (const { partition, firstOffset, lastOffset, bucket } of ranges) {
+  for (const { partition, firstOffset, lastOffset, bucket } of troubleFirst(offsetMap)) {
+    if (previews.length === MOST_PREVIEWS) break;
     const most = Math.min(
       MOST_PREVIEWS - previews.length,
       bucket === "present" ? MOST_PREVIEWS_PER_PRESENT_RANGE : MOST_PREVIEWS_PER_RANGE,

@@ -82,6 +82,8 @@ export class RunnerPool {
   }
 }
 
+/** Otherwise glibc keeps what Kafka's answers took, some 60 MB, long after they are let go. */
+const RETURNING_MEMORY = { MALLOC_ARENA_MAX: "1", MALLOC_MMAP_THRESHOLD_: "65536" };
 const STDERR_TAIL_LENGTH = 16_384;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const ASK_FOR_LESS = "Investigate a shorter window, or lower `limits.maxRecords`";
@@ -117,6 +119,7 @@ class Runner {
     const { script, args, execArgv } = options;
     const child = fork(script, args, {
       execArgv,
+      env: { ...RETURNING_MEMORY, ...process.env },
       serialization: "advanced",
       stdio: ["ignore", "ignore", "pipe", "ipc"],
     });
