@@ -4,6 +4,7 @@ import { kafkaSteps } from "@/lib/kafka/steps";
 import { edgesSeen } from "@/lib/kafka/topic/collect-edges";
 import { missingIn } from "@/lib/model/accounting";
 import type { LedgerPage } from "@/lib/model/facts/memory";
+import { sumOf } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
 import type { RunRequest, RunResult } from "@/lib/model/request";
 import type { Progress } from "@/lib/model/run-state";
@@ -11,6 +12,7 @@ import type { Scope } from "@/lib/model/scope";
 import type { Stage } from "@/lib/model/stage";
 import { kindOf } from "@/lib/pipelines";
 import { withEachTopic } from "@/lib/pipelines/each-topic";
+import { withRoomFor } from "@/lib/pipelines/heap";
 import { scopeOf } from "@/lib/pipelines/sources";
 import { betweenUpstreamSteps } from "@/lib/upstream/collect";
 import { plural } from "@/lib/wording/count";
@@ -51,18 +53,31 @@ async function investigateTopic(
   ]);
   let stages = undecided(opened.scope);
   let read = opened;
-  for (const [index, step] of steps.entries()) {
-    onProgress({ activity: step.activity, stepsDone: index + 1, stepsTotal: steps.length + 1, stages });
-    const facts = { ...read.facts, ...(await step.read(read)) };
-    read = { ...read, scope: { ...read.scope, ...kind.discovered?.(facts) }, facts };
-    signal.throwIfAborted();
-    if (!step.settles) continue;
-    stages = stagesOf(caseOf(read.scope, facts)).map((stage) => ({
-      id: stage.id,
-      result: isSettled(stage) ? withoutRules(stage) : null,
-    }));
-  }
+  const take = async (own: typeof steps): Promise<Collection> => {
+    for (const step of own) {
+      onProgress({ activity: step.activity, stepsDone: steps.indexOf(step) + 1, stepsTotal: steps.length + 1, stages });
+      const facts = { ...read.facts, ...(await step.read(read)) };
+      read = { ...read, scope: { ...read.scope, ...kind.discovered?.(facts) }, facts };
+      signal.throwIfAborted();
+      if (!step.settles) continue;
+      stages = stagesOf(caseOf(read.scope, facts)).map((stage) => ({
+        id: stage.id,
+        result: isSettled(stage) ? withoutRules(stage) : null,
+      }));
+    }
+    return read;
+  };
 
+  const beforeRecords = steps.findLastIndex(({ settles }) => settles) + 1;
+  const { scope, facts } = await take(steps.slice(0, beforeRecords));
+  const offsets = sumOf(valueOf(facts.bounds)?.partitions ?? [], (own) => Number(own.windowEnd - own.windowStart));
+  return withRoomFor(Math.min(offsets, scope.limits.maxRecords), signal, async () =>
+    diagnoseTopic(request, await take(steps.slice(beforeRecords))),
+  );
+}
+
+async function diagnoseTopic(request: RunRequest, read: Collection): Promise<Investigated> {
+  const kind = kindOf(request.pipeline);
   const { scope, recorder } = read;
   const facts = kind.shown?.(read) ?? read.facts;
   const diagnosis = diagnose(scope, facts);

@@ -19,6 +19,6 @@ export interface Collection {
 export interface Step<Sources = Collection> {
   activity: string;
   read(collection: Sources): Promise<Partial<Facts>>;
-  /** Whether to work out again which stages are settled. After the records are in, that costs a whole diagnosis. */
+  /** Whether to work out again which stages are settled. Only before the records are in: then it costs a whole diagnosis. */
   settles?: true;
 }

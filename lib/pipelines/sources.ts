@@ -1,4 +1,3 @@
-import { getHeapStatistics } from "node:v8";
 import { Recorder } from "@/lib/core/evidence/recorder";
 import { maskFor } from "@/lib/core/masking/mask";
 import { KafkaSource } from "@/lib/kafka/client/source";
@@ -7,21 +6,12 @@ import { decoderFor } from "@/lib/kafka/records/decoder";
 import { clusterOf } from "@/lib/model/connections";
 import { NO_READINGS } from "@/lib/model/facts";
 import { valueOf } from "@/lib/model/observed";
-import type { Limits, Pipeline } from "@/lib/model/pipeline";
+import type { Pipeline } from "@/lib/model/pipeline";
 import type { Scope } from "@/lib/model/scope";
+import { withinHeap } from "./heap";
 import type { PipelineKind } from "./kind";
 
 export type Question = Pick<Scope, "fromMs" | "toMs" | "upstream" | "edges" | "searchedMs" | "topic" | "reconcile">;
-
-const BYTES_PER_RECORD = 4000;
-const BYTES_FOR_THE_REST = 140e6;
-
-/** A run that would outgrow its process stops short, and leaves the rest unknown. */
-export function withinHeap(limits: Limits): Limits {
-  const fitting =
-    Math.floor((getHeapStatistics().heap_size_limit - BYTES_FOR_THE_REST) / BYTES_PER_RECORD / 1000) * 1000;
-  return { ...limits, maxRecords: Math.min(limits.maxRecords, Math.max(1000, fitting)) };
-}
 
 export function scopeOf(kind: Pick<PipelineKind, "scope">, pipeline: Pipeline, question: Question): Scope {
   const { id, timezone, identity, eventTime, limits, kafka, skips, producer } = pipeline;

@@ -10,7 +10,7 @@ import type { Trail } from "@/lib/model/request";
 import type { Run } from "@/lib/model/run";
 import type { Check, WatchSettings } from "@/lib/model/watch";
 import type { PendingAction, WatchState } from "@/lib/model/watch-state";
-import { withinHeap } from "@/lib/pipelines/sources";
+import { withinHeap } from "@/lib/pipelines/heap";
 import { launch } from "@/lib/runs/verbs/launch";
 import { audit } from "@/lib/service/access";
 import { logOf, type ServiceContext } from "@/lib/service/context";
