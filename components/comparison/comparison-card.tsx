@@ -58,7 +58,7 @@ export function ComparisonCard({ comparison, timezone, linked }: Props): ReactNo
           count as recovered.
         </p>
       )}
-      <div className="mt-4 grid grid-cols-1 gap-x-6 gap-y-4 @5xl:auto-cols-fr @5xl:grid-flow-col">
+      <div className="mt-4 grid grid-cols-1 gap-x-6 gap-y-4 @5xl:grid-cols-[3fr_2fr]">
         {comparison.ranges.length > 0 && <ChangedRanges ranges={comparison.ranges} />}
         <ConfigChangeList config={comparison.config} />
       </div>
