@@ -162,3 +162,13 @@ test("a filter of one kind of record does not explain a large loss beside it", {
   const run = await runOnRoute(route, { consumer: { group: route.names.group }, limits });
   expect(countsOf(run)).toEqual({ total: 900, present: 540, lost: 270, unknown: 90 });
 });
+
+test("lost records are shown, however many were read before them", { tags: "long" }, async (context) => {
+  const table = `CREATE TABLE $.sales (id UInt64, ts DateTime('UTC'), amount UInt32) ${BY_DAY}`;
+  const route = await routeFor(context, bench, "sales", table);
+  const records = sales(1, 10_100);
+  await route.deliver("sales", records, []);
+  await route.insert("sales", records.toSpliced(10_050, 1));
+  const run = await runOnRoute(route, { consumer: { group: route.names.group }, limits: { stalledAfter: "1ms" } });
+  expect(run.records.find(({ id }) => id === "10051")?.value).toBe(JSON.stringify(records[10_050]));
+});

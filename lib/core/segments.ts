@@ -37,21 +37,20 @@ export function isSameStory(a: Decision, b: Decision): boolean {
   );
 }
 
-/** With every field named, all have one shape. Spread ones each get their own, at many times the memory and time. */
-function segmentOf(
-  entry: Entry,
-  firstMs: number | null,
-  lastMs: number | null,
-): Segment & Record<keyof Decision, unknown> {
+/** With their fields named, they have one of two shapes. Spread ones each get their own, at many times the memory and time. */
+function segmentOf(entry: Entry, firstMs: number | null, lastMs: number | null): Segment {
   const { partition, start, end, decision } = entry;
-  const { reason, method, logged, duplicates = 0, altered, rewritten, unit, attempt, coverageGap, letter } = decision;
-  const { misplacement, removal, hop, retentionMs } = decision;
+  const { reason, method, logged, duplicates = 0, coverageGap, attempt } = decision;
+  const { altered, rewritten, unit, letter, misplacement, removal, hop, retentionMs } = decision;
   const [bucket, records] = [bucketOf(decision), sizeOf(entry)];
   // prettier-ignore
-  return {
-    partition, start, end, bucket, records, firstMs, lastMs, reason, method, logged, duplicates, altered, rewritten, unit,
-    attempt, coverageGap, letter, misplacement, removal, hop, retentionMs,
+  const segment = {
+    partition, start, end, bucket, records, firstMs, lastMs, reason, method, logged, duplicates, coverageGap, attempt,
   };
+  const isPlain = [altered, unit, misplacement, removal, hop, retentionMs].every((field) => field === undefined);
+  if (isPlain && !letter && !rewritten) return segment;
+  const rare = { altered, rewritten, unit, letter, misplacement, removal, hop, retentionMs };
+  return Object.assign(segment, rare) satisfies Record<keyof Decision, unknown>;
 }
 
 export function segmentsOf(entries: Entry[]): Segment[] {

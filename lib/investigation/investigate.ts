@@ -81,7 +81,7 @@ async function diagnoseTopic(request: RunRequest, read: Collection): Promise<Inv
   const { scope, recorder } = read;
   const facts = kind.shown?.(read) ?? read.facts;
   const diagnosis = diagnose(scope, facts);
-  const records = previewsFor(diagnosis.offsetMap, facts, recorder.redactor);
+  const records = await previewsFor(read, diagnosis.offsetMap);
   const kept = request.isCheck ? kind.kept?.(read, request, diagnosis) : null;
   const { amount } = request.pipeline.impact ?? {};
   const missingAmount = amount && missingIn(diagnosis.accounting) > 0 && (await missingAmountOf(read, amount));

@@ -1,9 +1,12 @@
-import type { Redactor } from "@/lib/core/evidence/redaction";
 import type { Mask } from "@/lib/core/masking/mask";
 import { recordsWithin } from "@/lib/core/window";
+import type { Collection } from "@/lib/kafka/collection";
 import { joinId } from "@/lib/kafka/identity/id-columns";
+import { contentOf } from "@/lib/kafka/records/preview";
+import { readAgain } from "@/lib/kafka/topic/collect-records";
 import { NOT_KEPT, type Evidence } from "@/lib/model/evidence";
 import type { Facts } from "@/lib/model/facts";
+import type { TopicRecord } from "@/lib/model/facts/records";
 import { byPartition, sumOf } from "@/lib/model/grouping";
 import { mapObserved, valueOf } from "@/lib/model/observed";
 import type { MapSegment, PartitionMap, RecordPreview } from "@/lib/model/offset-map";
@@ -23,34 +26,28 @@ function* troubleFirst(offsetMap: PartitionMap[]): Generator<MapSegment & { part
 }
 
 /** The first records of each range, for the offset map to show once Kafka no longer has them. */
-export function previewsFor(offsetMap: PartitionMap[], facts: Facts, redactor: Redactor): RecordPreview[] {
-  const read = valueOf(facts.records)?.partitions;
-  const clean = (text: string | null): string | null => (text === null ? null : redactor.clean(text));
-  const previews: RecordPreview[] = [];
-  for (const { partition, firstOffset, lastOffset, bucket } of troubleFirst(offsetMap)) {
-    if (previews.length === MOST_PREVIEWS) break;
+export async function previewsFor(collection: Collection, offsetMap: PartitionMap[]): Promise<RecordPreview[]> {
+  const { redactor, mask } = collection.recorder;
+  const read = valueOf(collection.facts.records)?.partitions;
+  const shown: TopicRecord[] = [];
+  for (const segment of troubleFirst(offsetMap)) {
+    if (shown.length === MOST_PREVIEWS) break;
     const most = Math.min(
-      MOST_PREVIEWS - previews.length,
-      bucket === "present" ? MOST_PREVIEWS_PER_PRESENT_RANGE : MOST_PREVIEWS_PER_RANGE,
+      MOST_PREVIEWS - shown.length,
+      segment.bucket === "present" ? MOST_PREVIEWS_PER_PRESENT_RANGE : MOST_PREVIEWS_PER_RANGE,
     );
-    const span = spanOf({ firstOffset, lastOffset });
-    for (const { offset, timestampMs, id, preview } of recordsWithin(read?.get(partition)?.records ?? [], span).slice(
-      0,
-      most,
-    )) {
-      if (!preview) continue;
-      const timestamp = instantOf(timestampMs);
-      previews.push({
-        partition,
-        offset: String(offset),
-        timestamp,
-        id,
-        key: clean(preview.key),
-        value: clean(preview.value),
-      });
-    }
+    const records = recordsWithin(read?.get(segment.partition)?.records ?? [], spanOf(segment));
+    shown.push(...records.slice(0, most).filter(({ preview }) => preview !== null));
   }
-  return previews;
+  const unheld = shown.filter(({ preview }) => preview === undefined);
+  const again = valueOf(await readAgain(collection, unheld, (reading) => contentOf(reading, mask)));
+  const clean = (text: string | null): string | null => (text === null ? null : redactor.clean(text));
+  return shown.flatMap((record) => {
+    const { partition, offset, timestampMs, id, preview = again?.get(record) } = record;
+    if (!preview) return [];
+    const timestamp = instantOf(timestampMs);
+    return { partition, offset: String(offset), timestamp, id, key: clean(preview.key), value: clean(preview.value) };
+  });
 }
 
 /** The facts as plain JSON. Those that are kept for each record are left out: there can be a million of them. */

@@ -70,6 +70,7 @@ function abortFinder({ abortedTransactions }: WireFetchPartition): (batch: Recor
 export class Fetcher {
   #waitMs: number;
   #emptyInARow = 0;
+  #largestBytes = LARGEST_FETCH_BYTES;
 
   /**
    * Kafka 3.6 and 3.7 give up a read from tiered storage after the fetch's own wait, which is `waitMs`. A fetch asks for
@@ -109,6 +110,8 @@ export class Fetcher {
 
   /** The same, with several partitions taking turns, so that records of about the same time come together. */
   async *readSideBySide(wanted: Map<number, Span[]>): AsyncGenerator<Piece> {
+    // An answer that waits long for its turn outlives the young heap, and its bytes are then held until a full collection.
+    this.#largestBytes = Math.floor(LARGEST_FETCH_BYTES / Math.min(wanted.size, PARTITIONS_AT_ONCE));
     const waiting = [...wanted].reverse();
     const turns: { pieces: AsyncGenerator<Piece>; first?: Promise<IteratorResult<Piece>> }[] = [];
     for (;;) {
@@ -178,7 +181,7 @@ export class Fetcher {
 
   async #ask(partition: number, { start, end }: Span, isolationLevel: number): Promise<WireFetchPartition> {
     const guess = Number(end - start) * GUESSED_RECORD_BYTES;
-    const maxBytes = Math.min(LARGEST_FETCH_BYTES, Math.max(SMALLEST_FETCH_BYTES, guess));
+    const maxBytes = Math.min(this.#largestBytes, Math.max(SMALLEST_FETCH_BYTES, guess));
     const topics = [{ topic: this.topic, partitions: [{ partition, fetchOffset: String(start), maxBytes }] }];
     for (;;) {
       const reply = await this.send(partition, {

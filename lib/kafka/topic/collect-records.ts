@@ -11,6 +11,7 @@ import { describer, readingOf, shownContent } from "./describe-record";
 import { RecordCache } from "./record-cache";
 
 export const MOST_CONTENTS_KEPT = 100_000;
+const MOST_PREVIEWS_HELD = 10_000;
 const MOST_SEARCHED = 50_000;
 export const CHECK_BROKERS =
   "Check that the brokers are up and that Rowtrace's user may read the topic, then run again.";
@@ -75,6 +76,8 @@ export async function readRecords(
       if (search?.mayKeep?.(record) === false) return null;
       const described = describe(record, kept + fresh.length < MOST_CONTENTS_KEPT);
       if (search?.keeps(described) === false) return null;
+      // A replay of a record with no id is known by its key.
+      if (!search && described.id !== null && kept + fresh.length >= MOST_PREVIEWS_HELD) described.preview = undefined;
       fresh.push(described);
       cache.add(record);
       return () => {

@@ -45,7 +45,8 @@ export interface TopicRecord {
    * does not carry.
    */
   state?: { values: string; deletes: boolean };
-  preview: { key: string | null; value: string | null } | null;
+  /** Left out where it is to be read again if it is shown. */
+  preview?: { key: string | null; value: string | null } | null;
   /** Only where something that the run needs could not be read: which row is the record's, or only its event time. */
   undecoded?: { problem: Undecodable; hides: "row" | "time" };
   /** This and `binary` are looked for only where the ledger does not confirm the record. */

@@ -71,8 +71,11 @@ export function classify(scope: Scope, facts: Facts): Classified {
   return classified;
 }
 
-const isShallowEqual = <T extends object>(a: T, b: T): boolean =>
-  (Object.keys({ ...a, ...b }) as (keyof T)[]).every((key) => a[key] === b[key]);
+function isShallowEqual<T extends object>(a: T, b: T): boolean {
+  for (const key in a) if (a[key] !== b[key]) return false;
+  for (const key in b) if (a[key] !== b[key]) return false;
+  return true;
+}
 
 function classifyAnew(scope: Scope, facts: Facts): Classified {
   const windows = loggedWindows(scope, facts);
@@ -262,7 +265,11 @@ function entriesOf(state: PartitionState, letters: DeadLetterIndex, sparse: bool
       trace: valueOf(facts.hops)?.traces.get(record) ?? null,
       copy: candidate.identity.says === "unchecked" ? removals.copiedAfter(appendedMs, record.eventMs) : null,
     });
-    if (decision) entries.push({ partition, start: offset, end: offset + 1n, record, decision });
+    if (!decision) continue;
+    // A hundred thousand records can fare just alike.
+    const last = entries.at(-1)?.decision;
+    const shared = last && isShallowEqual(last, decision) ? last : decision;
+    entries.push({ partition, start: offset, end: offset + 1n, record, decision: shared });
   }
 
   for (const entry of countedEntries(counted, entries)) entries.push(entry);
