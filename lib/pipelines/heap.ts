@@ -5,8 +5,6 @@ import type { Limits } from "@/lib/model/pipeline";
 
 const BYTES_PER_RECORD = 4000;
 const BYTES_FOR_THE_REST = 140e6;
-/** The rest is left for small runs, so that a large one holds none of them up. */
-const LARGEST_SHARE = 0.9;
 
 export const RECORDS_IN_HEAP: number = Math.max(
   1000,
@@ -19,11 +17,13 @@ export const withinHeap = (limits: Limits): Limits => ({
   maxRecords: Math.min(limits.maxRecords, RECORDS_IN_HEAP),
 });
 
+/** A small window's ids can lead to many more rows and records. As much is kept free, so that no large run holds the small up. */
+const LEAST_SHARE = Math.min(25_000, RECORDS_IN_HEAP / 4);
 const room = new Semaphore(RECORDS_IN_HEAP);
 
 /** Checks share a process, and so do a run's topics. Each waits until the heap has room for the records that it may hold. */
 export async function withRoomFor<T>(records: number, signal: AbortSignal, hold: () => Promise<T>): Promise<T> {
-  const share = Math.max(1, Math.min(records, LARGEST_SHARE * RECORDS_IN_HEAP));
+  const share = Math.max(LEAST_SHARE, Math.min(records, RECORDS_IN_HEAP - LEAST_SHARE));
   const turn = room.acquire(share, -share);
   try {
     await untilAborted(turn, signal);
