@@ -100,18 +100,40 @@ test("nor does it where the right rows come later than their records", { tags: "
   expect(countsOf((await check(route)).run)).toEqual({ total: 100, present: 99, unknown: 1 });
 });
 
-test("the row of an id's earlier record is no misplaced row of a lost one", { tags: "long" }, async (context) => {
+test.for([
+  ["it has the same values", TABLE],
+  ["the table has no value to compare", TABLE.replace("amount UInt32", "cents UInt32")],
+] as const)(
+  "the row of an id's earlier record is no misplaced row of a lost one: %s",
+  { tags: "long" },
+  async ([, table], context) => {
+    const route = await routeFor(context, bench, "sales", table);
+    const [earlier, window] = [sales(7, 7, () => ({ ts: NOW - 7200 })), sales(1, 20)];
+    await route.produce(earlier);
+    await route.insert("sales", earlier);
+    await route.startWindow();
+    await route.deliver("sales", window, []);
+    await route.insert(
+      "sales",
+      window.filter(({ id }) => id !== 7),
+    );
+    expect(countsOf((await check(route)).run)).toEqual({ total: 20, present: 19, unknown: 1 });
+  },
+);
+
+test("nor are many rows at once, whose records lie far back", { tags: "long" }, async (context) => {
   const route = await routeFor(context, bench, "sales", TABLE);
-  const [earlier, window] = [sales(7, 7, () => ({ ts: NOW - 7200 })), sales(1, 20)];
-  await route.produce(earlier);
+  const earlier = sales(1, 30, (id) => ({ ts: NOW - id - 3600 }));
+  await route.produce([...earlier, ...sales(1001, 1500)]);
   await route.insert("sales", earlier);
   await route.startWindow();
-  await route.deliver("sales", window, []);
-  await route.insert(
+  await route.deliver(
     "sales",
-    window.filter(({ id }) => id !== 7),
+    sales(1, 30, (id) => ({ ts: NOW - id })),
+    [],
   );
-  expect(countsOf((await check(route)).run)).toEqual({ total: 20, present: 19, unknown: 1 });
+  const { run } = await check(route, undefined, { maxScannedRecords: 100 });
+  expect(countsOf(run)).toEqual({ total: 30, unknown: 30 });
 });
 
 test.for([
@@ -124,7 +146,7 @@ test.for([
   { tags: "long" },
   async ([, first, last, limits, counts], context) => {
     const route = await routeFor(context, bench, "sales", TABLE);
-    await route.produce(sales(1001, 1200));
+    await route.produce(sales(1001, 1300));
     const { topic } = route.names;
     if (!limits) await bench.lab.admin.deleteTopicRecords({ topic, partitions: [{ partition: 0, offset: "100" }] });
     await route.startWindow();

@@ -1,27 +1,19 @@
-import { bucketOf, type Decision, type Entry } from "@/lib/core/classification";
+import { bucketOf, type Decision } from "@/lib/core/classification";
 import { valuesOf } from "@/lib/kafka/identity/row-values";
-import { readAgain, readNewest, readRecords, type Search } from "@/lib/kafka/topic/collect-records";
-import { ordinaryIdentifier } from "@/lib/kafka/topic/describe-record";
+import { readAgain, readNewest } from "@/lib/kafka/topic/collect-records";
 import { isInTable } from "@/lib/model/accounting";
 import { allRecords, type RowsFound, type TopicRecord } from "@/lib/model/facts/records";
-import { distinct, greatest, groupBy, sumOf } from "@/lib/model/grouping";
+import { distinct, groupBy, sumOf } from "@/lib/model/grouping";
 import { observed, valueOf, type Observed } from "@/lib/model/observed";
 import { classify } from "../classify/window";
 import type { TableCollection } from "../client/session";
+import { isMoved, mayBeOtherEvents } from "./collect-other-events";
 import { findStored, type Stored, type Values } from "./collect-values";
 import { Placement } from "./placement";
-import { spansBeforeWindow } from "./read-plan";
 import { earliestAppendMs, RemovalFinder } from "./removal-finder";
-import { NEIGHBOURHOOD_MS } from "./search-order";
 
 // A replay comes after someone has noticed. Another event with the same time is produced within that time's precision.
 const SAME_EVENT_MS = 1000;
-const USUAL_SEARCH = 50_000;
-const WIDEST_SEARCH = 1_000_000;
-/** So many event times that were all moved are the writer's doing, and no chance. */
-const HABIT_TIMES = 20;
-/** An older time is a default, or was read in the wrong unit. */
-const OLDEST_EVENT_MS = Date.parse("1980-01-01");
 const MOST_WITNESSES = 20;
 
 interface Compared extends Stored {
@@ -56,77 +48,29 @@ async function compare(collection: TableCollection, records: TopicRecord[]): Pro
   };
 }
 
-interface Makers {
-  byId: Map<string | null, TopicRecord[]>;
-  /** Every record from this time on was searched. */
-  sinceMs: number;
-}
-
-/** Among the newest records and the last before the window, those with these ids whose values a row has. Null if a read failed. */
+/** The newest records with these ids that have their values in a row. Null if a read failed. */
 async function makersOf(
   collection: TableCollection,
   records: TopicRecord[],
-  most: { earlier: number; later?: number },
-): Promise<Makers | null> {
-  if (records.length === 0) return { byId: new Map(), sinceMs: Infinity };
-  const [ids, identify] = [new Set(records.map(({ id }) => id)), ordinaryIdentifier(collection)];
-  const partitions = valueOf(collection.facts.bounds)?.partitions ?? [];
-  const from = new Map(partitions.map(({ partition, windowStart }) => [partition, windowStart]));
-  const firstMs = new Map<number, number>();
-  const search: Search = {
-    keeps: ({ id }) => ids.has(id),
-    mayKeep: (record) => {
-      const { partition, offset, timestampMs } = record;
-      if (!firstMs.has(partition) && offset < (from.get(partition) ?? 0n)) firstMs.set(partition, timestampMs);
-      const own = identify(record, true);
-      return !own || ids.has(own.id);
-    },
-  };
-  const later = await readNewest(collection, "Later records of the ids", from, search, most.later);
-  const before = spansBeforeWindow(collection.facts, most.earlier);
-  const read = await readRecords(collection, "Earlier records of the ids", before, later.read, search);
+): Promise<Map<string | null, TopicRecord[]> | null> {
+  if (records.length === 0) return new Map();
+  const ids = new Set(records.map(({ id }) => id));
+  const from = new Map(
+    (valueOf(collection.facts.bounds)?.partitions ?? []).map(({ partition, windowStart }) => [partition, windowStart]),
+  );
+  const { read } = await readNewest(collection, "Later records of the ids", from, { keeps: ({ id }) => ids.has(id) });
   const { isStored, whole, evidence } = await compare(collection, allRecords(read));
   if (!whole || valueOf(read)?.shortfall !== null) return null;
   collection.recorder.forget(observed(null, [...read.evidence, ...evidence]));
-  const reached = partitions.map(({ partition, windowStart }) =>
-    (before.get(partition)?.[0]?.start ?? windowStart) === 0n ? 0 : (firstMs.get(partition) ?? collection.scope.fromMs),
-  );
-  return {
-    byId: groupBy(allRecords(read).filter(isStored), ({ id }) => id),
-    sinceMs: later.whole ? (greatest(reached) ?? 0) : Infinity,
-  };
-}
-
-/**
- * For each record whose row has another time, the earliest at which another record could have made that row. None is given
- * where the writer is seen to move times: many of them alike, or all.
- */
-function otherEventsOf(entries: Entry[], { byId }: RowsFound, nowMs: number): Map<TopicRecord, number> {
-  const isMoved = ({ decision }: Entry): boolean => decision.misplacement?.kind === "time";
-  const moved = entries.filter(isMoved).flatMap(({ record }) =>
-    (byId.get(record?.id ?? "") ?? []).flatMap(({ eventMs: rowMs }) => {
-      if (!record || record.eventMs === null || rowMs === null) return [];
-      const second = Math.floor(record.eventMs / 1000);
-      return [{ record, second, rowMs, shift: Math.floor(rowMs / 1000) - second }];
-    }),
-  );
-  const isHabit = (own: typeof moved): boolean => distinct(own.map(({ second }) => second)).length >= HABIT_TIMES;
-  const isAnyInPlace = entries.some((entry) => isInTable(bucketOf(entry.decision)) && !isMoved(entry));
-  if (!isAnyInPlace && isHabit(moved)) return new Map();
-  return new Map(
-    [...groupBy(moved, ({ shift }) => shift).values()]
-      .flatMap((alike) => (isHabit(alike) ? [] : alike))
-      .filter(({ rowMs }) => rowMs > OLDEST_EVENT_MS && rowMs < nowMs + NEIGHBOURHOOD_MS)
-      .sort((a, b) => b.rowMs - a.rowMs)
-      .map(({ record, rowMs }) => [record, rowMs]),
-  );
+  return groupBy(allRecords(read).filter(isStored), ({ id }) => id);
 }
 
 /**
  * An id and a time do not say whose a row is: another record may have had them, in this topic or in one that shares the
- * table. The values decide, wherever the logs do not confirm a record, or its id has rows to spare.
+ * table. The values decide, wherever the logs do not confirm a record, or its id has rows to spare. A slice's misplaced
+ * records are all held, so the topic is searched for them once, at the end.
  */
-export async function findOwners(collection: TableCollection): Promise<Observed<RowsFound>> {
+export async function findOwners(collection: TableCollection, isSlice = false): Promise<Observed<RowsFound>> {
   const { scope, facts, recorder } = collection;
   const [{ rows }, table] = [facts, valueOf(facts.table)];
   if (!rows.ok || !table || table.collapses || table.fedByView) return rows;
@@ -142,8 +86,7 @@ export async function findOwners(collection: TableCollection): Promise<Observed<
   const open = new Map<TopicRecord, Decision>();
   // Written records show which columns the writer copies as they are.
   const witnesses: TopicRecord[] = [];
-  const { entries } = classify(scope, facts);
-  for (const { record, decision } of entries) {
+  for (const { record, decision } of classify(scope, facts).entries) {
     if (!record || decision.method !== "identity" || !isInTable(bucketOf(decision)) || decision.rewritten) continue;
     if (mayLackRow(record, decision) || spareRows(record) > 0) open.set(record, decision);
     else if (witnesses.length < MOST_WITNESSES) witnesses.push(record);
@@ -165,32 +108,22 @@ export async function findOwners(collection: TableCollection): Promise<Observed<
       (names) => names.filter((name) => !excused(record).includes(name)).length / (values.get(record)?.size ?? 0) || 0,
     );
   const isOdd = (record: TopicRecord): boolean => misses(record).length > 0 && !misses(record).includes(0);
-  const doubtful = [...open].filter(
-    ([record, decision]) => mayLackRow(record, decision) && (isOdd(record) || decision.misplacement?.kind === "time"),
-  );
-  const otherEvents = otherEventsOf(entries, rows.value, facts.nowMs);
-  const widest = Math.min(WIDEST_SEARCH, scope.limits.maxScannedRecords);
-  const makers = await makersOf(
-    collection,
-    doubtful.map(([record]) => record),
-    doubtful.some(([record]) => otherEvents.has(record) && !isOdd(record))
-      ? { earlier: widest, later: widest }
-      : { earlier: doubtful.some(([, { misplacement }]) => misplacement?.kind === "time") ? USUAL_SEARCH : 0 },
-  );
+  const doubtful = [...open].filter(([record, decision]) => mayLackRow(record, decision));
+  const odd = doubtful.filter(([record]) => isOdd(record));
+  const makers = await makersOf(collection, odd.map(([record]) => record).filter(isTimed));
+  const moved = doubtful.flatMap(([record, decision]) => (isMoved({ decision }) && !isOdd(record) ? record : []));
+  const ofOtherEvents = whole && !isSlice ? await mayBeOtherEvents(collection, moved) : [];
 
-  const isAnothers = ([record, { coverageGap, misplacement }]: [TopicRecord, Decision]): boolean => {
-    // No record is produced before its event, so a search that reaches back to the row's time has met its maker.
-    if (!makers || (otherEvents.get(record) ?? Infinity) < makers.sinceMs) return true;
-    const others = (makers.byId.get(record.id) ?? []).filter(({ digest }) => digest !== record.digest);
-    if (misplacement?.kind === "time") return isOdd(record) || others.some(({ eventMs }) => eventMs !== record.eventMs);
-    if (!isTimed(record)) return true;
+  const isAnothers = ([record, { coverageGap }]: [TopicRecord, Decision]): boolean => {
+    if (!makers || !isTimed(record)) return true;
+    const others = (makers.get(record.id) ?? []).filter(({ digest }) => digest !== record.digest);
     const isLater = ({ timestampMs }: TopicRecord): boolean => timestampMs > record.timestampMs + SAME_EVENT_MS;
     // Only a record that is seen to need mending is taken to have been mended. Another may just have been updated.
     if (record.misfit && others.some(isLater)) return false;
     // A few values can have been changed on the way, but not in a record that no insert wrote.
     return others.length > 0 || !coverageGap || misses(record).every((share) => share > 0.5);
   };
-  const anothers = whole ? doubtful.filter(isAnothers).map(([record]) => record) : [...open.keys()];
+  const anothers = whole ? [...odd.filter(isAnothers).map(([record]) => record), ...ofOtherEvents] : [...open.keys()];
   const strangers = new Map(
     ids.map((id) => {
       const claims = (sharing.get(id) ?? []).map(misses);

@@ -124,9 +124,9 @@ export class RangeCheck {
     const records = await readRecords(collection, title, slice);
     const makers = allRecords(records).filter(({ tombstone }) => !tombstone);
     let facts = { ...collection.facts, records, deadLetters, rows: await findRows(collection, "Id look-up", makers) };
-    for (const learn of [findRespelled, compareValues, findOwners])
+    for (const learn of [findRespelled, compareValues])
       facts = { ...facts, rows: await learn({ ...collection, facts }) };
-    return facts;
+    return { ...facts, rows: await findOwners({ ...collection, facts }, true) };
   }
 
   /** Whether there is no more to be said of a record than its decision does. */

@@ -5,7 +5,7 @@ import type { PartitionBounds } from "@/lib/model/facts/kafka";
 import type { Place } from "@/lib/model/facts/records";
 import { byPartition } from "@/lib/model/grouping";
 import { valueOf } from "@/lib/model/observed";
-import { intersect, maxOffset, minOffset, overlaps, sizeOf, subtract, unite, type Span } from "@/lib/model/span";
+import { intersect, minOffset, overlaps, sizeOf, subtract, unite, type Span } from "@/lib/model/span";
 
 const SAMPLE_RECORDS = 4000;
 const SAMPLE_RUN = 20n;
@@ -111,18 +111,6 @@ export function planNeighbours(facts: Facts): Spans {
     ];
     return [sides.flatMap((side) => spread(side, 4))];
   }).spans;
-}
-
-/** The last offsets before the window, shared out among the partitions. */
-export function spansBeforeWindow(facts: Facts, most: number): Spans {
-  const partitions = valueOf(facts.bounds)?.partitions ?? [];
-  const each = BigInt(Math.ceil(most / (partitions.length || 1)));
-  return new Map(
-    partitions.map(({ partition, logStart, windowStart: end }) => [
-      partition,
-      unite([{ start: maxOffset(logStart, end - each), end }]),
-    ]),
-  );
 }
 
 /** A few offsets from all that the topic retains before the window, of its first partitions. */
