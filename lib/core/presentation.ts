@@ -38,7 +38,8 @@ export function planRanges(segments: Segment[], facts: Facts, log: Pick<PlanRang
 
 export const lostRecords = (lost: Entry[], source: ReplaySource): PlanRecord[] =>
   lost.slice(0, MOST_PLAN_RECORDS).map(({ record, partition, start }) => {
-    return { id: record?.id ?? null, partition, offset: String(start), bucket: "lost", source };
+    const digest = record?.change ? undefined : record?.digest;
+    return { id: record?.id ?? null, partition, offset: String(start), digest, bucket: "lost", source };
   });
 
 export const unsentRecords = (facts: Facts): PlanRecord[] =>

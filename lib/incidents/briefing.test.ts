@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import type { Plan } from "@/lib/model/plan";
+import type { Plan, PlanRecord } from "@/lib/model/plan";
 import type { Run } from "@/lib/model/run";
 import type { Finding, Stage } from "@/lib/model/stage";
 import { formatShare } from "@/lib/wording/count";
@@ -148,36 +148,68 @@ describe("several runs", () => {
     expect(period?.comparison).toMatchObject({ missingBefore: 4, recovered: 2, stillMissing: 2, undecided: 0 });
   });
 
-  test("a replay that fails in a later window does not double the count, and another event of the id does count", () => {
-    const lost = (picture: string, at: number, by: number, eventTime: string): Run => {
-      const records = [...picture.matchAll(/L/g)].map(({ index }, id) => ({
-        id: String(id),
-        partition: 0,
-        offset: String(index),
-        eventTime,
-      }));
-      return { ...shifted(picture, at, by), plan: { ongoing: { answer: "no" }, records } as Plan };
+  describe("a second missing record of an id", () => {
+    type Own = (id: number) => Partial<PlanRecord>;
+    /** Its plan names the `most` first of its lost records, whose ids count from 0. */
+    const lost = (picture: string, at: number, by: number, own: Own = () => ({}), most = Infinity): Run => {
+      const all = [...picture.matchAll(/L/g)].map(({ index }, place) => {
+        const record = { id: String(place), partition: 0, offset: String(index), eventTime: hour(1), ...own(place) };
+        return { digest: Number(record.id), ...record };
+      });
+      const plan = { ongoing: { answer: "no" }, records: all.slice(0, most), recordsComplete: all.length <= most };
+      return { ...shifted(picture, at, by), plan: plan as Plan };
     };
-    const first = lost("PLLP", 3, 0, hour(1));
-    expect(brief([first, lost("....LLP", 4, 1, hour(1))]).figures).toMatchObject({ total: 5, missing: 2 });
-    expect(brief([first, lost("....LLP", 4, 1, hour(2))]).figures).toMatchObject({ total: 7, missing: 4 });
+    const figuresOf = (...runs: Run[]) => brief(runs).figures;
+    const first = lost("PLLP", 3, 0);
+    const untimed: Own = () => ({ eventTime: undefined });
 
-    // Past what a plan names, a replay cannot be told from a late event.
-    const unnamed = { ...first, plan: { ...first.plan, records: [], recordsComplete: false } as Plan };
-    const after = (eventTime: string) => brief([unnamed, lost("....LLP", 4, 1, eventTime)]).figures;
-    expect(after(first.window.from)).toMatchObject({ missing: 2, undecided: 2 });
-    expect(after(first.window.to)).toMatchObject({ missing: 4, undecided: 0 });
-    // No more are in doubt than went unnamed.
-    const late = lost("....LLLLLP", 4, 1, first.window.from);
-    expect(brief([unnamed, late]).figures).toMatchObject({ missing: 5, undecided: 2 });
+    test("is a failed replay if it has the same bytes, in whichever order the windows were run", () => {
+      expect(figuresOf(first, lost("....LLP", 4, 1))).toMatchObject({ total: 5, missing: 2, undecided: 0 });
+      expect(figuresOf(lost("....LLP", 3, 1), lost("PLLP", 4, 0))).toMatchObject({ missing: 2, undecided: 0 });
+    });
 
-    // With no event time, the named records show that a window holds a replay.
-    const firstOnly = (run: Run): Run => {
-      const records = run.plan?.records.slice(0, 1).map((record) => ({ ...record, eventTime: undefined }));
-      return { ...run, plan: { ...run.plan, records, recordsComplete: false } as Plan };
-    };
-    const replayed = [lost("PLLLP", 3, 0, ""), lost(".....LLLLP", 4, 1, "")].map(firstOnly);
-    expect(brief(replayed).figures).toMatchObject({ missing: 4, undecided: 2 });
+    test("is missing in its own right if it has others, also once the first is back", () => {
+      const update = lost("....LLP", 4, 1, (id) => ({ digest: 100 + id }));
+      expect(figuresOf(first, update)).toMatchObject({ total: 7, missing: 4 });
+      expect(figuresOf(first, update, shifted("PPPP", 5, 0))).toMatchObject({ missing: 2, recovered: 2 });
+    });
+
+    test("is undecided where the bytes are not known, unless its time differs", () => {
+      const masked = (eventTime: string) => lost("....LLP", 4, 1, () => ({ digest: undefined, eventTime }));
+      expect(figuresOf(first, masked(hour(1)))).toMatchObject({ missing: 2, undecided: 2 });
+      expect(brief([first, masked(hour(1)), shifted("PPPP", 5, 0)]).standing).not.toBe("repaired");
+      expect(figuresOf(first, masked(hour(2)))).toMatchObject({ missing: 4, undecided: 0 });
+    });
+
+    test("may be a late event, past what a plan names, but no more are than went unnamed", () => {
+      const after = (picture: string, eventTime: string) =>
+        figuresOf(
+          lost("PLLP", 3, 0, undefined, 0),
+          lost(picture, 4, 1, () => ({ eventTime })),
+        );
+      expect(after("....LLP", first.window.from)).toMatchObject({ missing: 2, undecided: 2 });
+      expect(after("....LLP", first.window.to)).toMatchObject({ missing: 4, undecided: 0 });
+      expect(after("....LLLLLP", first.window.from)).toMatchObject({ missing: 5, undecided: 2 });
+    });
+
+    test("is not counted twice where either plan is cut short", () => {
+      const backwards: Own = (place) => ({ id: String(3 - place), eventTime: undefined });
+      for (const [named, replayNamed] of [
+        [4, 3],
+        [3, 4],
+        [3, 3],
+      ])
+        expect(
+          figuresOf(lost("LLLLP", 3, 0, untimed, named), lost(".....LLLLP", 4, 1, backwards, replayNamed)),
+        ).toMatchObject({ missing: 4 });
+      const halves = [0, 2].map((from, half) =>
+        lost(`${".".repeat(5 + 3 * half)}LLP`, 4 + half, 1 + half, (place) => ({
+          ...untimed(0),
+          id: String(from + place),
+        })),
+      );
+      expect(figuresOf(lost("LLLLP", 3, 0, untimed, 2), ...halves)).toMatchObject({ missing: 4, undecided: 2 });
+    });
   });
 
   test("the same offsets of a recreated topic are no repair", () => {

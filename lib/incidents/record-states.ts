@@ -1,10 +1,10 @@
-import { isInTable, isMissing, missingIn } from "@/lib/model/accounting";
-import { distinct, greatest, groupBy, sumOf } from "@/lib/model/grouping";
+import { isInTable, isMissing } from "@/lib/model/accounting";
+import { distinct, sumOf } from "@/lib/model/grouping";
 import type { Run } from "@/lib/model/run";
-import { overlapping } from "@/lib/model/span";
 import { covers, overlaps } from "@/lib/model/time";
 import { changeOf, hasArrived, missesReplay, ofUnproduced, type Counts } from "./compare";
-import { indexed, overlaid, placed, without, type RunSegment, type SegmentIndex } from "./segments";
+import { withoutFailedReplays } from "./failed-replays";
+import { indexed, overlaid, type RunSegment, type SegmentIndex } from "./segments";
 
 /** What several runs of one pipeline say of each offset. Each segment names the run that it is from. */
 export interface RecordStates {
@@ -30,74 +30,6 @@ function decides(later: RunSegment, earlier: RunSegment): boolean {
   if (earlier.altered && !later.altered && isInTable(later.bucket) && compared < Math.min(byIdentity, later.records))
     return false;
   return !isWrong(earlier) || isWrong(later) || later.method === "identity";
-}
-
-/** Finds a segment's pieces, of one record each, that lie at these places. */
-function piecesAt(places: { log: string; offset: string }[]): (segment: RunSegment) => RunSegment[] {
-  const offsets = groupBy(
-    places.map(({ log, offset }) => ({ log, start: BigInt(offset), end: BigInt(offset) + 1n })),
-    ({ log }) => log,
-  );
-  return (segment) =>
-    overlapping(offsets.get(`${segment.topic}/${segment.partition}`) ?? [], segment).map(({ start, end }) => ({
-      ...segment,
-      start,
-      end,
-      records: 1,
-    }));
-}
-
-/** A replay that fails leaves a second missing record for one row, often in another run's window. */
-function withoutFailedReplays(runs: readonly Run[]): SegmentIndex[] {
-  if (runs.length === 1) return [...placed(runs)];
-  const firstSeen = new Map<string, { place: string; eventTime: string | null }[]>();
-  return placed(runs).map((own, index) => {
-    const { plan, window, offsetMap = [] } = runs[index] ?? {};
-    const missing = (plan?.records ?? []).flatMap(
-      ({ topic = offsetMap[0]?.topic, id, partition, offset, eventTime = null }) => {
-        if (id === null || offset === null) return [];
-        const log = `${topic}/${partition}`;
-        return [{ id: `${topic}/${id}`, log, offset, eventTime, place: `${log}/${offset}` }];
-      },
-    );
-    const repeats = missing.filter(({ id, place, eventTime }) => {
-      const earlier = firstSeen.get(id) ?? [];
-      const isSameEvent = (other: string | null): boolean => other === eventTime || other === null;
-      return earlier.every((one) => one.place !== place) && earlier.some((one) => isSameEvent(one.eventTime));
-    });
-    const isRepeat = new Set(repeats);
-    for (const record of missing.filter((one) => !isRepeat.has(one))) {
-      firstSeen.set(record.id, [...(firstSeen.get(record.id) ?? []), record]);
-    }
-    // A plan names only so many records. Its others may be sent again too: with their old event times, or beside the named.
-    const cutShort = runs
-      .slice(0, index)
-      .filter(
-        (run) => run.plan?.recordsComplete === false && Date.parse(run.window.to) <= Date.parse(window?.from ?? ""),
-      );
-    const endMs = greatest(cutShort.map((run) => Date.parse(run.window.to))) ?? -Infinity;
-    const [old, fresh] = [
-      piecesAt(missing.filter(({ eventTime }) => eventTime !== null && Date.parse(eventTime) < endMs)),
-      piecesAt(missing.filter(({ eventTime }) => eventTime !== null && Date.parse(eventTime) >= endMs)),
-    ];
-    let unnamed = sumOf(cutShort, (run) => missingIn(run.accounting) - (run.plan?.records.length ?? 0));
-    if (repeats.length === 0 && unnamed <= 0) return own;
-    const repeatsIn = piecesAt(repeats);
-    return indexed(
-      own.segments.flatMap((whole) => {
-        if (!isMissing(whole.bucket)) return [whole];
-        return without(whole, repeatsIn(whole)).flatMap((one) => {
-          const undecided = (repeats.length > 0 ? without(one, fresh(one)) : old(one)).flatMap((piece) => {
-            const records = Math.min(piece.records, unnamed);
-            unnamed -= records;
-            const end = piece.end - BigInt(piece.records - records);
-            return records > 0 ? [{ ...piece, end, records, bucket: "unknown" as const }] : [];
-          });
-          return [...without(one, undecided), ...undecided];
-        });
-      }),
-    );
-  });
 }
 
 /** `runs` are oldest first. */

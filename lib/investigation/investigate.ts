@@ -81,6 +81,7 @@ async function diagnoseTopic(request: RunRequest, read: Collection): Promise<Inv
   const { scope, recorder } = read;
   const facts = kind.shown?.(read) ?? read.facts;
   const diagnosis = diagnose(scope, facts);
+  if (recorder.mask) for (const record of diagnosis.plan?.records ?? []) record.digest = undefined;
   const records = await previewsFor(read, diagnosis.offsetMap);
   const kept = request.isCheck ? kind.kept?.(read, request, diagnosis) : null;
   const { amount } = request.pipeline.impact ?? {};

@@ -74,6 +74,8 @@ export const planRecordSchema = z.object({
   offset: offsetSchema.nullable(),
   /** Only where the pipeline has an `eventTime` and the record's could be read. */
   eventTime: instantSchema.optional(),
+  /** A hash of its key and value, by which a replay is known. Left out where fields are masked, since it could give one away. */
+  digest: z.number().optional(),
   bucket: bucketSchema,
   source: replaySourceSchema,
 });

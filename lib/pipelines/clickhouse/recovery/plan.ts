@@ -197,7 +197,8 @@ function planRecordsOf(entries: Entry[]): PlanRecord[] {
     for (const [index, { id, eventMs }] of named.entries()) {
       const offset = String(start + BigInt(index));
       const eventTime = eventMs === null ? undefined : instantOf(eventMs);
-      records.push({ id, partition, offset, eventTime, bucket, source });
+      const digest = run ? run.digests[skipped + index] : record?.digest;
+      records.push({ id, partition, offset, eventTime, digest, bucket, source });
     }
   }
   return records;
