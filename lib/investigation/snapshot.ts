@@ -7,11 +7,11 @@ import { readAgain } from "@/lib/kafka/topic/collect-records";
 import { NOT_KEPT, type Evidence } from "@/lib/model/evidence";
 import type { Facts } from "@/lib/model/facts";
 import type { TopicRecord } from "@/lib/model/facts/records";
-import { byPartition, sumOf } from "@/lib/model/grouping";
+import { sumOf } from "@/lib/model/grouping";
 import { mapObserved, valueOf } from "@/lib/model/observed";
 import type { MapSegment, PartitionMap, RecordPreview } from "@/lib/model/offset-map";
 import type { Diagnosis } from "@/lib/model/run";
-import { spanAt, spanOf } from "@/lib/model/span";
+import { firstIndex, spanOf } from "@/lib/model/span";
 import { listed } from "@/lib/wording/count";
 import { instantOf } from "@/lib/wording/time";
 
@@ -98,15 +98,16 @@ export function withPayloadsOfTrouble(
   diagnosis: Pick<Diagnosis, "outcome" | "offsetMap">,
   { mask, idParts }: { mask: Mask | null; idParts: number },
 ): Kept {
-  const troubled = byPartition(
-    diagnosis.offsetMap.flatMap(({ partition, segments }) =>
-      segments
-        .filter((segment) => isInTrouble(segment, diagnosis))
-        .map((segment) => ({ partition, ...spanOf(segment) })),
-    ),
+  const troubled = new Map(
+    diagnosis.offsetMap
+      .map(({ partition, segments }) => [partition, segments.filter((one) => isInTrouble(one, diagnosis))] as const)
+      .filter(([, segments]) => segments.length > 0),
   );
-  const isTroubled = (partition: unknown, offset: unknown): boolean =>
-    spanAt(troubled.get(Number(partition)) ?? [], BigInt(String(offset))) !== null;
+  const isTroubled = (partition: unknown, offset: unknown): boolean => {
+    const [segments = [], at] = [troubled.get(Number(partition)), BigInt(String(offset))];
+    const next = segments[firstIndex(segments, ({ lastOffset }) => BigInt(lastOffset) >= at)];
+    return next !== undefined && BigInt(next.firstOffset) <= at;
+  };
   const ids = new Set(records.filter(({ partition, offset }) => isTroubled(partition, offset)).map(({ id }) => id));
   const unmatched = mask?.unmatched ?? [];
   const withheld = unmatched.length > 0 && `[withheld: no record has the masked ${listed(unmatched)}]`;
