@@ -45,7 +45,7 @@ function substance({ outcome, verdict, accounting, ranges, coverage, offsetMap, 
     verdict: [verdict.headline, verdict.stage],
     stages: stages.map(({ id, status, findings }) => ({ id, status, findings })),
   };
-  const quoting = ["detail", "cause", "problem", "evidence"];
+  const quoting = ["detail", "cause", "problem", "evidence", "digest"];
   return JSON.parse(JSON.stringify(kept, (key, value: unknown) => (quoting.includes(key) ? undefined : value)));
 }
 
@@ -95,6 +95,8 @@ test("a silent drop, a replay and a malformed record", async () => {
   const run = await expectMasked({ pipeline, window, markers, config: { eventTime: undefined } });
 
   expect(evidenceTitled(run, "Rows of unwritten records' ids").rows.flat()).toContain(replayed.id);
+  expect(run.plan?.records[0]).toMatchObject({ offset: expect.any(String) as string });
+  expect(JSON.stringify(run.plan)).not.toContain("digest");
   expect(run.plan?.suspects[0]?.problem).toBe("`quantity` is `[masked]`, which does not fit `UInt16`.");
   const preview = run.records.find(({ id }) => id === replayed.id)?.value;
   expect(preview).toContain(`{"id":${replayed.id},`);

@@ -66,9 +66,14 @@ function otherEventOf(collection: TableCollection, records: TopicRecord[]): Sear
 
 /**
  * Those of the moved records whose row may be another's. No record is produced before its event, so the search begins at
- * the rows' time. It also takes in the records before the window, and the newest.
+ * the rows' time. It also takes in the records before the window, and the newest. Only values that are the same speak
+ * against another topic's record.
  */
-export async function mayBeOtherEvents(collection: TableCollection, records: TopicRecord[]): Promise<TopicRecord[]> {
+export async function mayBeOtherEvents(
+  collection: TableCollection,
+  records: TopicRecord[],
+  hasValues: boolean,
+): Promise<TopicRecord[]> {
   const { scope, facts, topic, recorder } = collection;
   if (records.length === 0 || !topic) return records;
   const asked = new Set(records);
@@ -98,6 +103,7 @@ export async function mayBeOtherEvents(collection: TableCollection, records: Top
   if (!read.ok || read.value.shortfall) return records;
 
   const isWhole =
+    hasValues &&
     !mayBeCompacted(facts.topicSettings) &&
     partitions.every(({ partition, logStart, highWatermark: end }) => {
       const start = starts.get(partition) ?? logStart;

@@ -112,7 +112,7 @@ export async function findOwners(collection: TableCollection, isSlice = false): 
   const odd = doubtful.filter(([record]) => isOdd(record));
   const makers = await makersOf(collection, odd.map(([record]) => record).filter(isTimed));
   const moved = doubtful.flatMap(([record, decision]) => (isMoved({ decision }) && !isOdd(record) ? record : []));
-  const ofOtherEvents = whole && !isSlice ? await mayBeOtherEvents(collection, moved) : [];
+  const ofOtherEvents = whole && !isSlice ? await mayBeOtherEvents(collection, moved, columns > 0) : [];
 
   const isAnothers = ([record, { coverageGap }]: [TopicRecord, Decision]): boolean => {
     if (!makers || !isTimed(record)) return true;
