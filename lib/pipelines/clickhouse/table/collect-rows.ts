@@ -139,7 +139,8 @@ export async function findRows(
     }
     missing = missing.filter((id) => !byId.has(id) && !disputed.has(id));
   }
-  for (const id of missing) byId.set(id, []);
+  const none: SinkRows[] = [];
+  for (const id of missing) byId.set(id, none);
   return observed({ byId, disputed, doubt, isAstray }, evidence);
 }
 
