@@ -1,3 +1,4 @@
+import { sumOf } from "@/lib/model/grouping";
 import { partitionOf, type Edges } from "@/lib/model/scope";
 import type { Window } from "@/lib/model/time";
 import type { WatchSettings } from "@/lib/model/watch";
@@ -25,6 +26,26 @@ const iso = (ms: number): string => new Date(ms).toISOString();
 
 /** A backlog is taken in pieces, so that none of them runs into a run's limits where ordinary windows do not. */
 const longestWindowMs = ({ everyMs }: WatchSettings): number => Math.max(everyMs, HOUR_MS / 4);
+
+/** Rounds that begin together share their queries. */
+const ROUNDS_TOGETHER = 20;
+const LONGEST_SPACING_MS = 12_000;
+
+/**
+ * Says whether another round may begin now. A server's rounds are all due as it starts, and each then keeps its place in
+ * the interval. So they are spread over it, with a tenth to spare for catching up.
+ */
+export function pacerOf(watched: Pick<WatchSettings, "everyMs">[]): (nowMs: number) => boolean {
+  const spacingMs = Math.min(
+    LONGEST_SPACING_MS,
+    (0.9 * ROUNDS_TOGETHER) / sumOf(watched, ({ everyMs }) => 1 / everyMs),
+  );
+  let begunMs: number[] = [];
+  return (nowMs) => {
+    begunMs = begunMs.filter((atMs) => Math.abs(nowMs - atMs) < spacingMs);
+    return begunMs.length < ROUNDS_TOGETHER && begunMs.push(nowMs) > 0;
+  };
+}
 
 export function firstState({ everyMs, settleMs }: WatchSettings, nowMs: number): WatchState {
   return {

@@ -2,6 +2,7 @@ import { watchStatusOf } from "@/lib/model/watch";
 import { logOf, type ServiceContext } from "@/lib/service/context";
 import { repeat, type Background } from "@/lib/service/repeat";
 import { summaryIn } from "@/lib/wording/words";
+import { pacerOf } from "../schedule";
 import { raiseCondition } from "./raise-alert";
 import { Round, WATCHER, type Watched } from "./round";
 
@@ -77,6 +78,7 @@ export function startWatching(server: ServiceContext): Background {
     logOf(ctx).error({ event: "check.failed", pipeline, err }, "A check could not be made. It will be tried again.");
   };
 
+  const mayBegin = pacerOf([...watched.values()].map(({ watch }) => watch));
   let enrolled = false;
   let latenessDueMs = 0;
   const startDue = async (stopping: AbortSignal): Promise<void> => {
@@ -88,7 +90,7 @@ export function startWatching(server: ServiceContext): Background {
     }
     for (const id of await ctx.store.watches.due()) {
       const pipeline = watched.get(id);
-      if (!pipeline || rounds.has(id) || rounds.size >= MOST_ROUNDS_AT_ONCE) continue;
+      if (!pipeline || rounds.has(id) || rounds.size >= MOST_ROUNDS_AT_ONCE || !mayBegin(Date.now())) continue;
       const turn = takeTurn(ctx, pipeline, stopping).catch(failed(id));
       rounds.set(
         id,
