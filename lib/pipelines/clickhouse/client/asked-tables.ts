@@ -90,10 +90,10 @@ export class AskedTables {
   }
 
   /** One's own rows, with the mark taken off their cell at `column`. Null where the query did not ask for it. */
-  rowsOf(asked: AskedTable, rows: (string | null)[][], column: number): (string | null)[][] | null {
+  rowsOf(asked: AskedTable, rows: (string | null)[][], column: number | null): (string | null)[][] | null {
     const number = this.#tables.findIndex((one) => isDeepStrictEqual(one, asked)) + 1;
-    if (number === 0) return null;
-    if (!this.#number || column < 0) return rows;
+    if (number === 0 || column === -1) return null;
+    if (!this.#number || column === null) return rows;
     const mark = `${number}/`;
     return rows.flatMap((row) =>
       row[column]?.startsWith(mark) ? [row.with(column, row[column].slice(mark.length))] : [],

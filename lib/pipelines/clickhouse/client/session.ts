@@ -254,7 +254,7 @@ export class Session {
     const { answer, tables, refused } = sent;
     this.#stopSetting(refused);
     if (!shared || askers.length === 1) return answer;
-    const column = answer.meta.findIndex(({ name }) => name === shared.by);
+    const column = shared.by === null ? null : answer.meta.findIndex(({ name }) => name === shared.by);
     const data = answer.data.length > shared.mostRows ? null : tables.rowsOf(shared.asked, answer.data, column);
     return data ? { ...answer, data } : this.#send(textOf(query.sql), signal, undefined, tries);
   }

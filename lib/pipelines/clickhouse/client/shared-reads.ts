@@ -21,7 +21,7 @@ export async function together<Asker, T>(
   asker: Asker,
   send: (askers: Asker[]) => Promise<T>,
 ): Promise<{ answer: T; askers: Asker[] }> {
-  const batch = unsent.get(key) ?? begin(key, send);
+  const batch = unsent.get(key) ?? begin(key, (askers) => send(askers as Asker[]));
   batch.askers.push(asker);
   try {
     return { answer: (await batch.answer) as T, askers: batch.askers as Asker[] };
@@ -32,8 +32,8 @@ export async function together<Asker, T>(
   }
 }
 
-function begin<Asker>(key: string, send: (askers: Asker[]) => Promise<unknown>): Batch {
-  const [askers, before] = [[] as Asker[], underWay.get(key)];
+function begin(key: string, send: (askers: unknown[]) => Promise<unknown>): Batch {
+  const [askers, before] = [[] as unknown[], underWay.get(key)];
   const turn = before ? Promise.race([before, sleep(LONGEST_WAIT_MS, null, { ref: false })]) : Promise.resolve();
   const answer = turn.then(async () => {
     await nextTurn();
