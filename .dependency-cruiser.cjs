@@ -17,7 +17,7 @@ const LAYERS = [
   "core/",
   "kafka/",
   "upstream/",
-  "pipelines/(kind|sources|each-topic)\\.ts",
+  "pipelines/(kind|heap|sources|each-topic)\\.ts",
   "pipelines/[^/]+/",
   "pipelines/index\\.ts",
   "investigation/",
